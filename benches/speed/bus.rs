@@ -6,15 +6,18 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use crate::measure::{
-    Times, change, idle_cpu, key_to_frame, launch, memory, open, row, silently, synthesise, timed, tour,
-    wait_until_read,
+    Times, change, idle_cpu, key_to_frame, launch, memory, open, row, silently, synthesise, timed,
+    tour, wait_until_read,
 };
 use crate::support::pty::{self, ENTER, ESC, Pty};
 use crate::support::team::now;
 use crate::support::{Home, append, write};
 
 fn say(home: &Home, text: &str) {
-    append(&home.bus(), &format!("{}\n", json!({"ts": now(), "from": "dev-01", "text": text})));
+    append(
+        &home.bus(),
+        &format!("{}\n", json!({"ts": now(), "from": "dev-01", "text": text})),
+    );
 }
 
 fn appends(home: &Home, viewer: &Pty, runs: usize) -> f64 {
@@ -31,7 +34,10 @@ fn lnav(home: &Home) -> [f64; 3] {
         "json": true, "file-pattern": "log\\.jsonl", "timestamp-field": "ts", "body-field": "text",
         "line-format": [{"field": "ts"}, " ", {"field": "text"}], "hide-extra": true,
     }});
-    write(&home.path.join(".lnav/formats/installed/bus.json"), format.to_string());
+    write(
+        &home.path.join(".lnav/formats/installed/bus.json"),
+        format.to_string(),
+    );
     let lnav = || {
         let mut command = pty::command(home, "lnav", &[home.bus().to_str().unwrap()]);
         command.env("PATH", std::env::var_os("PATH").unwrap());
@@ -45,8 +51,18 @@ fn lnav(home: &Home) -> [f64; 3] {
     let viewer = start();
     viewer.wait_for("LASTLINE");
     [
-        row("lnav on the large bus: launch to the newest line", launch.median(), "ms", None),
-        row("lnav: append to screen", appends(home, &viewer, 9), "ms", None),
+        row(
+            "lnav on the large bus: launch to the newest line",
+            launch.median(),
+            "ms",
+            None,
+        ),
+        row(
+            "lnav: append to screen",
+            appends(home, &viewer, 9),
+            "ms",
+            None,
+        ),
         row("lnav: memory", memory(&viewer), "MB", None),
     ]
 }
@@ -69,12 +85,22 @@ pub fn large() {
         Some(their_launch / 20.0),
     );
     let status = Times::of(7, |_| silently(&mut home.command(&["status", "--json"])));
-    row("Large bus: whole board (`status --json`)", status.median(), "ms", Some(their_launch / 3.0));
+    row(
+        "Large bus: whole board (`status --json`)",
+        status.median(),
+        "ms",
+        Some(their_launch / 3.0),
+    );
 
     let mut dashboard = open(&home);
     wait_until_read(&dashboard);
     row("Large bus: idle CPU", idle_cpu(&dashboard), "%", None);
-    row("Large bus: append to screen", appends(&home, &dashboard, 60), "ms", Some(their_append / 10.0));
+    row(
+        "Large bus: append to screen",
+        appends(&home, &dashboard, 60),
+        "ms",
+        Some(their_append / 10.0),
+    );
     dashboard.press("6");
     for (words, query, last_match) in [
         ("a word on one line", "lastline", "LASTLINE"),
@@ -93,7 +119,12 @@ pub fn large() {
             dashboard.wait_for("Appended");
             taken
         });
-        row(&format!("Large bus: search of every line for {words}"), search.median(), "ms", Some(150.0));
+        row(
+            &format!("Large bus: search of every line for {words}"),
+            search.median(),
+            "ms",
+            Some(150.0),
+        );
     }
     let typing = Times::from_iter(
         "/the handler into its own module"
@@ -101,7 +132,12 @@ pub fn large() {
             .filter(|key| !key.is_empty())
             .map(|key| key_to_frame(&mut dashboard, key)),
     );
-    row("Large bus: key to frame while searching, worst", typing.worst(), "ms", Some(20.0));
+    row(
+        "Large bus: key to frame while searching, worst",
+        typing.worst(),
+        "ms",
+        Some(20.0),
+    );
     dashboard.press(ESC);
     dashboard.wait_for("Appended");
     row(
@@ -110,7 +146,12 @@ pub fn large() {
         "ms",
         Some(10.0),
     );
-    row("Large bus: memory, after all that", memory(&dashboard), "MB", Some(their_memory / 2.0));
+    row(
+        "Large bus: memory, after all that",
+        memory(&dashboard),
+        "MB",
+        Some(their_memory / 2.0),
+    );
 }
 
 pub fn flood() {

@@ -16,11 +16,26 @@ pub fn all() {
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
     let event = home.path.join("event");
-    fs::write(&event, team.event("api", "Bash", &json!({"command": "ls"})).to_string()).unwrap();
+    fs::write(
+        &event,
+        team.event("api", "Bash", &json!({"command": "ls"}))
+            .to_string(),
+    )
+    .unwrap();
     let start = |mut command: Command| {
-        silently(command.env_clear().env("HOME", &home.path).stdin(File::open(&event).unwrap()))
+        silently(
+            command
+                .env_clear()
+                .env("HOME", &home.path)
+                .stdin(File::open(&event).unwrap()),
+        )
     };
-    let floor = row("`/bin/true`", Times::of(300, |_| start(Command::new("/bin/true"))).median(), "ms", None);
+    let floor = row(
+        "`/bin/true`",
+        Times::of(300, |_| start(Command::new("/bin/true"))).median(),
+        "ms",
+        None,
+    );
     row(
         "Hook with nothing to hold",
         Times::of(300, |_| start(home.command(&["hook"]))).median(),

@@ -12,7 +12,10 @@ mod support;
 mod team;
 
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let wanted: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
     let parts: [(&str, fn()); 7] = [
         ("team", team::large),
         ("huge", team::huge),

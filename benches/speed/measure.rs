@@ -38,15 +38,30 @@ impl FromIterator<f64> for Times {
 }
 
 pub fn figure(value: f64) -> String {
-    format!("{value:.*}", if value < 1.0 { 2 } else { usize::from(value < 30.0) })
+    format!(
+        "{value:.*}",
+        if value < 1.0 {
+            2
+        } else {
+            usize::from(value < 30.0)
+        }
+    )
 }
 
 /// Prints a row, and gives its value back.
 pub fn row(measure: &str, value: f64, unit: &str, target: Option<f64>) -> f64 {
     let verdict = target.map(|target| {
-        format!("{} {unit} | {}", figure(target), if value <= target { "yes" } else { "**no**" })
+        format!(
+            "{} {unit} | {}",
+            figure(target),
+            if value <= target { "yes" } else { "**no**" }
+        )
     });
-    println!("| {measure} | {} {unit} | {} |", figure(value), verdict.as_deref().unwrap_or("|"));
+    println!(
+        "| {measure} | {} {unit} | {} |",
+        figure(value),
+        verdict.as_deref().unwrap_or("|")
+    );
     value
 }
 
@@ -59,14 +74,22 @@ pub fn timed(action: impl FnOnce()) -> f64 {
 pub fn silently(command: &mut Command) -> f64 {
     timed(|| {
         assert!(
-            command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap().success(),
+            command
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .status()
+                .unwrap()
+                .success(),
             "{command:?}"
         )
     })
 }
 
 pub fn synthesise(args: &[&str]) {
-    Ran::of(Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/synth-team")).args(args)).ok();
+    Ran::of(
+        Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/synth-team")).args(args),
+    )
+    .ok();
 }
 
 /// The first keeps the folder, and the second has the team's project.
@@ -125,11 +148,20 @@ fn process(dashboard: &Pty) -> PathBuf {
 pub fn idle_cpu(dashboard: &Pty) -> f64 {
     const WATCHED: Duration = Duration::from_secs(20);
     let on_cpu = |thread: fs::DirEntry| {
-        fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse::<u64>().ok()
+        fs::read_to_string(thread.path().join("schedstat"))
+            .ok()?
+            .split(' ')
+            .next()?
+            .parse::<u64>()
+            .ok()
     };
     let busy = || {
         Duration::from_nanos(
-            fs::read_dir(process(dashboard).join("task")).unwrap().flatten().filter_map(on_cpu).sum(),
+            fs::read_dir(process(dashboard).join("task"))
+                .unwrap()
+                .flatten()
+                .filter_map(on_cpu)
+                .sum(),
         )
     };
     std::thread::sleep(Duration::from_secs(2));
@@ -143,7 +175,13 @@ pub fn memory(dashboard: &Pty) -> f64 {
     let status = fs::read_to_string(process(dashboard).join("status")).unwrap();
     status
         .lines()
-        .find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<f64>().ok())
+        .find_map(|line| {
+            line.strip_prefix("VmRSS:")?
+                .split_whitespace()
+                .next()?
+                .parse::<f64>()
+                .ok()
+        })
         .unwrap()
         / 1024.0
 }

@@ -4,7 +4,9 @@ use std::fmt::Write;
 
 use serde_json::json;
 
-use crate::measure::{Times, figure, memory, open, silently, synthesise, timed, tour, wait_until_read};
+use crate::measure::{
+    Times, figure, memory, open, silently, synthesise, timed, tour, wait_until_read,
+};
 use crate::support::team::{Team, now};
 use crate::support::{Home, write};
 
@@ -16,16 +18,25 @@ const SHAPES: &[Shape] = &[
     ("Bus of N lines", 1_000_000, |home, size| {
         synthesise(&["bus", home.bus().to_str().unwrap(), &size.to_string()])
     }),
-    ("Chain of N tasks", 2_000, |home, size| tasks(home, size, "Step", |id| id - 1)),
-    ("One task blocking N", 2_000, |home, size| tasks(home, size, "Step", |_| 1)),
-    ("N tasks in CJK", 2_000, |home, size| tasks(home, size, &"장바구니 页面を作る ".repeat(8), |id| id / 2)),
+    ("Chain of N tasks", 2_000, |home, size| {
+        tasks(home, size, "Step", |id| id - 1)
+    }),
+    ("One task blocking N", 2_000, |home, size| {
+        tasks(home, size, "Step", |_| 1)
+    }),
+    ("N tasks in CJK", 2_000, |home, size| {
+        tasks(home, size, &"장바구니 页面を作る ".repeat(8), |id| id / 2)
+    }),
     ("Inbox of N MB", 5, inbox),
     ("Plan of N kB", 100, plan),
     ("100 lines of N kB", 100, |home, size| {
         write(
             &home.bus(),
-            format!("{}\n", json!({"ts": now(), "from": "api", "text": "word ".repeat(size * 200)}))
-                .repeat(100),
+            format!(
+                "{}\n",
+                json!({"ts": now(), "from": "api", "text": "word ".repeat(size * 200)})
+            )
+            .repeat(100),
         )
     }),
     ("N disputes", 500, |home, size| {
@@ -57,22 +68,42 @@ pub fn all() {
             make(&home, size);
             figures(&home)
         });
-        let cells = small.iter().zip(large).zip(["ms", "ms", "ms", "ms", "ms", "ms", "MB"]);
+        let cells = small
+            .iter()
+            .zip(large)
+            .zip(["ms", "ms", "ms", "ms", "ms", "ms", "MB"]);
         let cells: Vec<String> = cells
             .map(|((small, large), unit)| format!("{} → {} {unit}", figure(*small), figure(large)))
             .collect();
-        println!("| {name} | {size} → {} | {} |", size * 10, cells.join(" | "));
+        println!(
+            "| {name} | {size} → {} | {} |",
+            size * 10,
+            cells.join(" | ")
+        );
     }
 }
 
 fn figures(home: &Home) -> [f64; 7] {
-    let [status, log, report, history] = [&["status", "--json"][..], &["log"], &["report"], &["history"]]
-        .map(|args| Times::of(3, |_| silently(&mut home.command(args))).median());
+    let [status, log, report, history] = [
+        &["status", "--json"][..],
+        &["log"],
+        &["report"],
+        &["history"],
+    ]
+    .map(|args| Times::of(3, |_| silently(&mut home.command(args))).median());
     let mut dashboard = None;
     let read = timed(|| wait_until_read(dashboard.insert(open(home))));
     let mut dashboard = dashboard.unwrap();
     let keys = Times::from_iter(tour(&mut dashboard, 1));
-    [status, log, report, history, read, keys.worst(), memory(&dashboard)]
+    [
+        status,
+        log,
+        report,
+        history,
+        read,
+        keys.worst(),
+        memory(&dashboard),
+    ]
 }
 
 fn repeated(size: usize, each: impl Fn(usize) -> String) -> String {
@@ -84,7 +115,11 @@ fn repeated(size: usize, each: impl Fn(usize) -> String) -> String {
 
 fn synthetic(home: &Home, size: usize) {
     std::fs::remove_dir(&home.project).unwrap();
-    synthesise(&["team", home.path.to_str().unwrap(), if size > 2_000 { "huge" } else { "large" }]);
+    synthesise(&[
+        "team",
+        home.path.to_str().unwrap(),
+        if size > 2_000 { "huge" } else { "large" },
+    ]);
     std::os::unix::fs::symlink(home.path.join("proj"), &home.project).unwrap();
 }
 
@@ -92,7 +127,13 @@ fn tasks(home: &Home, size: usize, title: &str, blocker: fn(usize) -> usize) {
     let team = Team::new(home);
     team.task(1, title, "in_progress", Some("api"), &[]);
     (2..=size).for_each(|id| {
-        team.task(id as u32, &format!("{title} {id}"), "pending", Some("ui"), &[&blocker(id).to_string()])
+        team.task(
+            id as u32,
+            &format!("{title} {id}"),
+            "pending",
+            Some("ui"),
+            &[&blocker(id).to_string()],
+        )
     });
     home.run(&["ask", "Which way?", "--from", "api"]).ok();
 }
@@ -106,11 +147,14 @@ fn inbox(home: &Home, megabytes: usize) {
 }
 
 fn plan(home: &Home, kilobytes: usize) {
-    let plan = repeated(kilobytes * 20, |id| format!("- Change `src/file{id}.rs`, and **GET /item{id}**"));
+    let plan = repeated(kilobytes * 20, |id| {
+        format!("- Change `src/file{id}.rs`, and **GET /item{id}**")
+    });
     Team::new(home).post(
         "api",
         "team-lead",
-        &json!({"type": "plan_approval_request", "requestId": "p", "planContent": plan}).to_string(),
+        &json!({"type": "plan_approval_request", "requestId": "p", "planContent": plan})
+            .to_string(),
     );
 }
 
@@ -118,7 +162,10 @@ fn castle_log(home: &Home, size: usize) {
     let record = |id| {
         json!({"type": "delegation", "timestamp": now(), "agent": format!("agent-{}", id % 9), "tier": "fast", "outcome": "success"}).to_string()
     };
-    write(&home.project.join(".opencastle/logs/events.ndjson"), repeated(size, record));
+    write(
+        &home.project.join(".opencastle/logs/events.ndjson"),
+        repeated(size, record),
+    );
 }
 
 fn stories(home: &Home, size: usize) {
@@ -136,13 +183,18 @@ fn stories(home: &Home, size: usize) {
 
 fn sessions(home: &Home, size: usize) {
     for id in 0..size {
-        let session = home.project.join(format!("cagents-memory/sessions/team_work_260101_{id:03}"));
+        let session = home
+            .project
+            .join(format!("cagents-memory/sessions/team_work_260101_{id:03}"));
         write(&session.join("status.yaml"), "phase: completed\n");
         write(
             &session.join("workflow/work_items.yaml"),
             format!(
                 "work_items:\n{}",
-                repeated(20, |id| format!("  - {{id: WI-{id}, title: Work, wave: {}}}", id / 5))
+                repeated(20, |id| format!(
+                    "  - {{id: WI-{id}, title: Work, wave: {}}}",
+                    id / 5
+                ))
             ),
         );
     }
@@ -181,9 +233,10 @@ fn history(home: &Home, runs: usize) {
     for _ in 0..runs {
         let team = Team::new(home);
         (1..=30).for_each(|id| team.task(id, "Work", "completed", Some("api"), &[]));
-        let mail = Vec::from_iter(
-            (0..200).map(|id| json!({"from": "api", "text": format!("Message {id}"), "timestamp": now()})),
-        );
+        let mail =
+            Vec::from_iter((0..200).map(
+                |id| json!({"from": "api", "text": format!("Message {id}"), "timestamp": now()}),
+            ));
         write(&team.inbox("team-lead"), json!(mail).to_string());
         let dashboard = open(home);
         wait_until_read(&dashboard);

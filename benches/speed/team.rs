@@ -17,7 +17,10 @@ use crate::support::{Home, read_json, snapshot, write};
 const FIRST_TASK: &str = "step 801";
 
 fn cat(home: &Home) -> f64 {
-    let files: Vec<_> = snapshot(&home.claude).into_iter().map(|(path, _)| path).collect();
+    let files: Vec<_> = snapshot(&home.claude)
+        .into_iter()
+        .map(|(path, _)| path)
+        .collect();
     Times::of(21, |_| silently(Command::new("cat").args(&files))).median()
 }
 
@@ -48,11 +51,26 @@ pub fn large() {
     let mut dashboard = open(&home);
     wait_until_read(&dashboard);
     row("Large team: idle CPU", idle_cpu(&dashboard), "%", Some(0.2));
-    row("Large team: memory, all messages searchable", memory(&dashboard), "MB", Some(25.0));
+    row(
+        "Large team: memory, all messages searchable",
+        memory(&dashboard),
+        "MB",
+        Some(25.0),
+    );
 
     for (file, times) in changes(&home, &dashboard, 802, "team-lead") {
-        row(&format!("Large team: change to {file} to screen, median"), times.median(), "ms", Some(15.0));
-        row(&format!("Large team: change to {file} to screen, worst"), times.worst(), "ms", Some(50.0));
+        row(
+            &format!("Large team: change to {file} to screen, median"),
+            times.median(),
+            "ms",
+            Some(15.0),
+        );
+        row(
+            &format!("Large team: change to {file} to screen, worst"),
+            times.worst(),
+            "ms",
+            Some(50.0),
+        );
     }
     row(
         "Large team: key to frame in every view, p99",
@@ -60,7 +78,12 @@ pub fn large() {
         "ms",
         Some(10.0),
     );
-    row("Large team: memory, after all that", memory(&dashboard), "MB", Some(25.0));
+    row(
+        "Large team: memory, after all that",
+        memory(&dashboard),
+        "MB",
+        Some(25.0),
+    );
 }
 
 /// The task must be on screen.
@@ -69,10 +92,15 @@ fn changes(home: &Home, dashboard: &Pty, task: u32, inbox: &str) -> [(String, Ti
     let mut task = read_json(&task_file);
     let tasks = Times::of(60, |run| {
         task["subject"] = json!(format!("Renamed {run}."));
-        change(dashboard, &format!("Renamed {run}."), || fs::write(&task_file, task.to_string()).unwrap())
+        change(dashboard, &format!("Renamed {run}."), || {
+            fs::write(&task_file, task.to_string()).unwrap()
+        })
     });
-    let (inbox, staged) =
-        (home.claude.join(format!("teams/alpha/inboxes/{inbox}.json")), home.path.join("staged"));
+    let (inbox, staged) = (
+        home.claude
+            .join(format!("teams/alpha/inboxes/{inbox}.json")),
+        home.path.join("staged"),
+    );
     let name = format!("an inbox of {} kB", inbox.metadata().unwrap().len() / 1000);
     let mut entries = read_json(&inbox);
     let inboxes = Times::of(60, |run| {
@@ -92,7 +120,12 @@ pub fn huge() {
     let (_scratch, home) = synthetic_team("huge");
     let dashboard = open(&home);
     wait_until_read(&dashboard);
-    row("Ten times the large team: idle CPU", idle_cpu(&dashboard), "%", None);
+    row(
+        "Ten times the large team: idle CPU",
+        idle_cpu(&dashboard),
+        "%",
+        None,
+    );
     for (file, times) in changes(&home, &dashboard, 8002, "dev-02") {
         row(
             &format!("Ten times the large team: change to {file} to screen, median"),
@@ -110,9 +143,14 @@ pub fn crowded() {
     for old in 0..500 {
         let (name, project) = (
             format!("old-{old}"),
-            if old % 10 == 0 { home.project.clone() } else { home.path.join(format!("other-{old}")) },
+            if old % 10 == 0 {
+                home.project.clone()
+            } else {
+                home.path.join(format!("other-{old}"))
+            },
         );
-        let members = ["team-lead", "one", "two"].map(|member| json!({"name": member, "cwd": project}));
+        let members =
+            ["team-lead", "one", "two"].map(|member| json!({"name": member, "cwd": project}));
         write(
             &home.claude.join(format!("teams/{name}/config.json")),
             json!({"name": name, "createdAt": 1_760_000_000 + old, "members": members}).to_string(),
@@ -121,7 +159,12 @@ pub fn crowded() {
             json!({"from": "one", "text": "Done.", "timestamp": "2025-10-09T10:00:00Z", "read": true});
             20
         ];
-        write(&home.claude.join(format!("teams/{name}/inboxes/team-lead.json")), json!(mail).to_string());
+        write(
+            &home
+                .claude
+                .join(format!("teams/{name}/inboxes/team-lead.json")),
+            json!(mail).to_string(),
+        );
         (1..=20).for_each(|id| {
             write(
                 &home.claude.join(format!("tasks/{name}/{id}.json")),
@@ -130,7 +173,9 @@ pub fn crowded() {
         });
         for root in ["teams", "tasks"] {
             let folder = fs::File::open(home.claude.join(root).join(&name)).unwrap();
-            folder.set_modified(UNIX_EPOCH + Duration::from_secs(1_760_000_000 + old)).unwrap();
+            folder
+                .set_modified(UNIX_EPOCH + Duration::from_secs(1_760_000_000 + old))
+                .unwrap();
         }
     }
     let folder = wavedeck::sources::claude::Layout(home.claude.clone()).transcripts(&home.project);
@@ -145,7 +190,10 @@ pub fn crowded() {
             json!({"content": [{"type": "tool_result", "tool_use_id": "t", "content": "let x = \"y\";\n".repeat(250)}]}),
         );
         let pair = format!("{call}\n{result}\n");
-        write(&folder.join(format!("member-{member}.jsonl")), pair.repeat((1 << 30) / 29 / pair.len()));
+        write(
+            &folder.join(format!("member-{member}.jsonl")),
+            pair.repeat((1 << 30) / 29 / pair.len()),
+        );
     }
     let name = "With 1 GB of transcripts and 500 old teams";
     row(
@@ -159,7 +207,17 @@ pub fn crowded() {
         dashboard.wait_for_line(&["reading… ", "%"]);
         wait_until_read(&dashboard);
     });
-    row(&format!("{name}: totals filled in, with progress shown"), filled, "ms", None);
-    row(&format!("{name}: idle CPU"), idle_cpu(&dashboard), "%", None);
+    row(
+        &format!("{name}: totals filled in, with progress shown"),
+        filled,
+        "ms",
+        None,
+    );
+    row(
+        &format!("{name}: idle CPU"),
+        idle_cpu(&dashboard),
+        "%",
+        None,
+    );
     row(&format!("{name}: memory"), memory(&dashboard), "MB", None);
 }

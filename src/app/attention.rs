@@ -15,12 +15,19 @@ pub struct Attention {
 
 impl Attention {
     pub(super) fn since(opened: Time) -> Self {
-        Self { opened, has_loaded: false, announced: HashSet::default(), read_until: HashMap::default() }
+        Self {
+            opened,
+            has_loaded: false,
+            announced: HashSet::default(),
+            read_until: HashMap::default(),
+        }
     }
 
     /// Each request once. A plan on its way through the lead's inbox needs nobody.
     pub(super) fn news(&mut self, board: &Board) -> Option<Effect> {
-        let needs = board.requests().filter(|(_, request)| request.is_answerable() || request.call.is_some());
+        let needs = board
+            .requests()
+            .filter(|(_, request)| request.is_answerable() || request.call.is_some());
         let unheard = needs.filter(|(team, request)| {
             self.announced.insert((team.id, request.id.clone())) && request.replaces.is_none()
         });
@@ -36,13 +43,24 @@ impl Attention {
 impl State {
     /// Whether it has come since the person last left Messages.
     pub fn is_new(&self, message: &Message) -> bool {
-        let read_until = self.team().and_then(|team| self.attention.read_until.get(&team.id));
-        message.key.time > *read_until.unwrap_or(&self.attention.opened) && !is_person(&message.from)
+        let read_until = self
+            .team()
+            .and_then(|team| self.attention.read_until.get(&team.id));
+        message.key.time > *read_until.unwrap_or(&self.attention.opened)
+            && !is_person(&message.from)
     }
 
     pub(super) fn mark_read(&mut self) {
-        if let Some((team, newest)) = self.team().map(|team| team.id).zip(self.page.messages.last()) {
-            let read_until = self.attention.read_until.entry(team).or_insert(self.attention.opened);
+        if let Some((team, newest)) = self
+            .team()
+            .map(|team| team.id)
+            .zip(self.page.messages.last())
+        {
+            let read_until = self
+                .attention
+                .read_until
+                .entry(team)
+                .or_insert(self.attention.opened);
             *read_until = newest.key.time.max(*read_until);
         }
     }
@@ -52,8 +70,16 @@ impl State {
     }
 
     pub fn window_title(&self) -> String {
-        let count = Some(self.waiting()).filter(|&count| count > 0).map(|count| format!("({count}) "));
-        let team = self.team().map(|team| format!(" - {}", Text::line(&team.name)));
-        format!("{}wavedeck{}", count.unwrap_or_default(), team.unwrap_or_default())
+        let count = Some(self.waiting())
+            .filter(|&count| count > 0)
+            .map(|count| format!("({count}) "));
+        let team = self
+            .team()
+            .map(|team| format!(" - {}", Text::line(&team.name)));
+        format!(
+            "{}wavedeck{}",
+            count.unwrap_or_default(),
+            team.unwrap_or_default()
+        )
     }
 }

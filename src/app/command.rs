@@ -94,11 +94,22 @@ pub enum Group {
 }
 
 impl Group {
-    pub const ALL: [Self; 5] = [Self::Deciding, Self::Team, Self::Tasks, Self::Moving, Self::Typing];
+    pub const ALL: [Self; 5] = [
+        Self::Deciding,
+        Self::Team,
+        Self::Tasks,
+        Self::Moving,
+        Self::Typing,
+    ];
 
     pub fn title(self) -> &'static str {
-        ["Deciding", "The team", "Tasks and gates", "Getting around", "In a note, a filter or a dialog"]
-            [self as usize]
+        [
+            "Deciding",
+            "The team",
+            "Tasks and gates",
+            "Getting around",
+            "In a note, a filter or a dialog",
+        ][self as usize]
     }
 }
 
@@ -129,11 +140,24 @@ impl Command {
         help: &'static str,
     ) -> Self {
         let writes = matches!(group, Group::Deciding | Group::Team | Group::Tasks);
-        Self { name, action, keys, contexts, group, help, hint: None, writes, blocked: |_| None }
+        Self {
+            name,
+            action,
+            keys,
+            contexts,
+            group,
+            help,
+            hint: None,
+            writes,
+            blocked: |_| None,
+        }
     }
 
     pub(super) const fn hint(self, hint: &'static str) -> Self {
-        Self { hint: Some(hint), ..self }
+        Self {
+            hint: Some(hint),
+            ..self
+        }
     }
 
     pub(super) const fn unless(self, blocked: fn(&State) -> Option<&'static str>) -> Self {
@@ -146,18 +170,28 @@ impl Command {
         let is_about = |found: bool| found.then_some(self.hint).flatten().map(str::to_owned);
         match self.action {
             Action::Yes => pair()
-                .filter(|_| state.request().is_some_and(|(_, request)| request.is_answerable()))
+                .filter(|_| {
+                    state
+                        .request()
+                        .is_some_and(|(_, request)| request.is_answerable())
+                })
                 .map(|(yes, _)| yes.to_string()),
             Action::No => pair().map(|(_, no)| no.to_string()),
-            Action::Otherwise if state.other_way() == Some(Choice::Waive) => Some(Choice::Waive.to_string()),
+            Action::Otherwise if state.other_way() == Some(Choice::Waive) => {
+                Some(Choice::Waive.to_string())
+            }
             Action::Pause => {
-                let is_held =
-                    matches!(state.member_in_view()?.1.state, MemberState::Paused | MemberState::Stopped);
+                let is_held = matches!(
+                    state.member_in_view()?.1.state,
+                    MemberState::Paused | MemberState::Stopped
+                );
                 Some(if is_held { "resume" } else { "pause" }.to_owned())
                     .filter(|_| state.focus == Pane::Team)
             }
             Action::PauseAll => is_about(state.team()?.is_paused()),
-            Action::Owner => is_about(state.focus == Pane::Tasks || state.context() == Context::Graph),
+            Action::Owner => {
+                is_about(state.focus == Pane::Tasks || state.context() == Context::Graph)
+            }
             Action::Remedy => Some(state.alert_in_view()?.1.remedy.as_ref()?.label().to_owned()),
             Action::Defer if state.alert_in_view().is_some() => Some("dismiss".to_owned()),
             Action::Narrow => is_about(state.focus == Pane::Messages),
@@ -167,7 +201,9 @@ impl Command {
             ),
             Action::Jump => is_about(
                 state.focus == Pane::Team
-                    || state.request().is_some_and(|(_, request)| !request.is_answerable()),
+                    || state
+                        .request()
+                        .is_some_and(|(_, request)| !request.is_answerable()),
             ),
             _ => is_about(true),
         }
@@ -175,7 +211,10 @@ impl Command {
 
     /// Whether it makes sense without its key.
     pub(super) fn is_listed(&self) -> bool {
-        !matches!(self.action, Action::Focus | Action::PickOption | Action::Move(_) | Action::Palette)
+        !matches!(
+            self.action,
+            Action::Focus | Action::PickOption | Action::Move(_) | Action::Palette
+        )
     }
 
     pub fn obstacle(&self, state: &State) -> Option<&'static str> {

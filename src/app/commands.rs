@@ -1,7 +1,9 @@
 //! The one table of commands. Key lookup, the footer, the help, the palette and `docs/keys.md` all read it.
 
 use Action as A;
-use Context::{Board, Confirm, Graph, Help, Note, Password, Picker, Reader, Request, Search, Timeline};
+use Context::{
+    Board, Confirm, Graph, Help, Note, Password, Picker, Reader, Request, Search, Timeline,
+};
 use Group::{Deciding, Moving, Tasks, Team, Typing};
 
 use super::command::{Action, Command, Context, Group, Move};

@@ -24,10 +24,17 @@ pub enum Dialog {
 impl Dialog {
     pub fn context(&self) -> Context {
         match self {
-            Self::Filter | Self::Help { is_typing: true, .. } => Context::Filter,
-            Self::Picker(Picker { is_typing: true, .. }) => Context::Search,
+            Self::Filter
+            | Self::Help {
+                is_typing: true, ..
+            } => Context::Filter,
+            Self::Picker(Picker {
+                is_typing: true, ..
+            }) => Context::Search,
             Self::Note(_) => Context::Note,
-            Self::Confirm(Confirm { password: Some(_), .. }) => Context::Password,
+            Self::Confirm(Confirm {
+                password: Some(_), ..
+            }) => Context::Password,
             Self::Confirm(_) => Context::Confirm,
             Self::Picker(_) => Context::Picker,
             Self::Help { .. } => Context::Help,
@@ -66,13 +73,21 @@ impl Note {
                 } else {
                     ("Message", "")
                 };
-                (format!("{kind} to {}", to.member().map_or("everyone", Text::as_str)), hint)
+                (
+                    format!("{kind} to {}", to.member().map_or("everyone", Text::as_str)),
+                    hint,
+                )
             }
-            Purpose::StopTheLine => {
-                ("Stop the line: why?".to_owned(), "Everyone is paused at their next tool call")
-            }
+            Purpose::StopTheLine => (
+                "Stop the line: why?".to_owned(),
+                "Everyone is paused at their next tool call",
+            ),
             Purpose::Answer(request, choice) => {
-                let verb = if request.kind == RequestKind::Dispute { "Settle" } else { "Answer" };
+                let verb = if request.kind == RequestKind::Dispute {
+                    "Settle"
+                } else {
+                    "Answer"
+                };
                 let title = match choice {
                     Choice::Reject => "Reject: what should change?".to_owned(),
                     Choice::Options(_) => format!("{verb} with option {choice}"),
@@ -82,7 +97,14 @@ impl Note {
                     }
                     _ => format!("A note to {choice} it with"),
                 };
-                (title, if choice.needs_note() { "Required" } else { "Optional: enter sends it as it is" })
+                (
+                    title,
+                    if choice.needs_note() {
+                        "Required"
+                    } else {
+                        "Optional: enter sends it as it is"
+                    },
+                )
             }
         };
         let mut editor = TextArea::default();
@@ -90,7 +112,12 @@ impl Note {
         editor.set_cursor_line_style(Default::default());
         editor.set_placeholder_text(hint);
         editor.set_placeholder_style(editor.style().dim());
-        Self { title, editor, team, purpose }
+        Self {
+            title,
+            editor,
+            team,
+            purpose,
+        }
     }
 
     pub(super) fn replace(&mut self, text: &str) {
@@ -108,8 +135,15 @@ impl Note {
             Purpose::Send { to, .. } => DraftKey::Send(self.team, to.clone()),
             Purpose::StopTheLine => DraftKey::StopTheLine(self.team),
             Purpose::Answer(request, choice) => {
-                let author = request.from.as_ref().filter(|_| request.kind == RequestKind::Plan);
-                DraftKey::Answer(self.team, author.unwrap_or(&request.id).clone(), choice.clone())
+                let author = request
+                    .from
+                    .as_ref()
+                    .filter(|_| request.kind == RequestKind::Plan);
+                DraftKey::Answer(
+                    self.team,
+                    author.unwrap_or(&request.id).clone(),
+                    choice.clone(),
+                )
             }
         }
     }
@@ -119,15 +153,22 @@ impl Note {
         let text = self.text();
         let is_blank = text.trim().is_empty();
         let act = match &self.purpose {
-            Purpose::Send { to, urgent } => {
-                (!is_blank).then(|| Act::Send { to: to.clone(), text, urgent: *urgent })?
-            }
-            Purpose::StopTheLine => Act::Pause { who: Audience::All, reason: text },
-            Purpose::Answer(request, choice) => {
-                (!is_blank || !choice.needs_note()).then(|| Act::answer(request, choice.clone(), text))?
-            }
+            Purpose::Send { to, urgent } => (!is_blank).then(|| Act::Send {
+                to: to.clone(),
+                text,
+                urgent: *urgent,
+            })?,
+            Purpose::StopTheLine => Act::Pause {
+                who: Audience::All,
+                reason: text,
+            },
+            Purpose::Answer(request, choice) => (!is_blank || !choice.needs_note())
+                .then(|| Act::answer(request, choice.clone(), text))?,
         };
-        Some(Decision { team: self.team, act })
+        Some(Decision {
+            team: self.team,
+            act,
+        })
     }
 }
 
@@ -145,7 +186,14 @@ pub struct Confirm {
 
 impl Confirm {
     pub(super) fn new(title: String, consequences: Vec<String>, effect: Option<Effect>) -> Self {
-        Self { title, consequences, effect, password: None, typed: String::new(), ladder: None }
+        Self {
+            title,
+            consequences,
+            effect,
+            password: None,
+            typed: String::new(),
+            ladder: None,
+        }
     }
 }
 

@@ -43,10 +43,15 @@ impl Guard {
     /// Whether a deciding key may act. One pressed during a hush prolongs it, so that a key
     /// held down cannot work its way through the queue.
     pub fn admits(&mut self, request: &Request, now: Time) -> bool {
-        if self.hushed_at.is_some_and(|since| since <= now && now - since < SETTLE) {
+        if self
+            .hushed_at
+            .is_some_and(|since| since <= now && now - since < SETTLE)
+        {
             self.hush(now);
             return false;
         }
-        self.first_drawn.get(&request.version()).is_some_and(|&since| now - since >= SETTLE)
+        self.first_drawn
+            .get(&request.version())
+            .is_some_and(|&since| now - since >= SETTLE)
     }
 }

@@ -32,7 +32,12 @@ impl Default for Keymap {
         Self(
             COMMANDS
                 .iter()
-                .map(|command| (command.name, command.keys.iter().map(|&key| key.to_owned()).collect()))
+                .map(|command| {
+                    (
+                        command.name,
+                        command.keys.iter().map(|&key| key.to_owned()).collect(),
+                    )
+                })
                 .collect(),
         )
     }
@@ -54,9 +59,14 @@ impl Keymap {
             }
             *own = keys.list().to_vec();
         }
-        for command in COMMANDS.iter().filter(|command| settings.keys.contains_key(command.name)) {
+        for command in COMMANDS
+            .iter()
+            .filter(|command| settings.keys.contains_key(command.name))
+        {
             if let Some((key, other)) = keymap.clash(command) {
-                return Err(settings.mistake(command.name, &format!("{key} is also the key for {other}")));
+                return Err(
+                    settings.mistake(command.name, &format!("{key} is also the key for {other}"))
+                );
             }
         }
         Ok(keymap)
@@ -75,35 +85,56 @@ impl Keymap {
     pub fn clash(&self, command: &Command) -> Option<(&str, &'static str)> {
         let shares_a_place = |other: &&Command| {
             other.name != command.name
-                && other.contexts.iter().any(|context| command.contexts.contains(context))
+                && other
+                    .contexts
+                    .iter()
+                    .any(|context| command.contexts.contains(context))
         };
         let clash = |other: &Command| {
-            Some((self.of(command.name).iter().find(|key| self.binds(other, key))?.as_str(), other.name))
+            Some((
+                self.of(command.name)
+                    .iter()
+                    .find(|key| self.binds(other, key))?
+                    .as_str(),
+                other.name,
+            ))
         };
         COMMANDS.iter().filter(shares_a_place).find_map(clash)
     }
 
     fn binds(&self, command: &Command, pressed: &str) -> bool {
         let is_among = |range: &str| {
-            digits(range).is_some_and(|range| matches!(pressed.as_bytes(), [digit] if range.contains(digit)))
+            digits(range)
+                .is_some_and(|range| matches!(pressed.as_bytes(), [digit] if range.contains(digit)))
         };
-        self.of(command.name).iter().any(|key| key == pressed || is_among(key))
+        self.of(command.name)
+            .iter()
+            .any(|key| key == pressed || is_among(key))
     }
 
     pub(super) fn find(&self, context: Context, key: KeyEvent) -> Option<&'static Command> {
         let pressed = key_name(key)?;
-        COMMANDS.iter().find(|command| command.contexts.contains(&context) && self.binds(command, &pressed))
+        COMMANDS
+            .iter()
+            .find(|command| command.contexts.contains(&context) && self.binds(command, &pressed))
     }
 }
 
 fn digits(key: &str) -> Option<std::ops::RangeInclusive<u8>> {
-    if let &[low, b'-', high] = key.as_bytes() { Some(low..=high) } else { None }
+    if let &[low, b'-', high] = key.as_bytes() {
+        Some(low..=high)
+    } else {
+        None
+    }
 }
 
 fn is_key(key: &str) -> bool {
     let key = key.strip_prefix("ctrl-").unwrap_or(key);
     let key = key.strip_prefix("alt-").unwrap_or(key);
-    let is_function = key.strip_prefix('f').and_then(|number| number.parse::<u8>().ok()).is_some();
+    let is_function = key
+        .strip_prefix('f')
+        .and_then(|number| number.parse::<u8>().ok())
+        .is_some();
     key.chars().count() == 1 || is_function || NAMED.iter().any(|&(_, name)| name == key)
 }
 
@@ -114,6 +145,16 @@ fn key_name(key: KeyEvent) -> Option<String> {
         (None, KeyCode::F(number)) => format!("f{number}"),
         _ => return None,
     };
-    let held = |modifier, prefix| if key.modifiers.contains(modifier) { prefix } else { "" };
-    Some(format!("{}{}{name}", held(KeyModifiers::CONTROL, "ctrl-"), held(KeyModifiers::ALT, "alt-")))
+    let held = |modifier, prefix| {
+        if key.modifiers.contains(modifier) {
+            prefix
+        } else {
+            ""
+        }
+    };
+    Some(format!(
+        "{}{}{name}",
+        held(KeyModifiers::CONTROL, "ctrl-"),
+        held(KeyModifiers::ALT, "alt-")
+    ))
 }

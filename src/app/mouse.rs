@@ -19,7 +19,10 @@ pub enum Target {
 impl State {
     pub(super) fn point(&mut self, mouse: MouseEvent) {
         let at = (mouse.column, mouse.row).into();
-        let is_uncovered = matches!(self.context(), Context::Board | Context::Graph | Context::Timeline);
+        let is_uncovered = matches!(
+            self.context(),
+            Context::Board | Context::Graph | Context::Timeline
+        );
         let target = self
             .drawn
             .targets
@@ -31,16 +34,22 @@ impl State {
         }
         match (mouse.kind, target) {
             (MouseEventKind::ScrollDown | MouseEventKind::ScrollUp, _)
-                if !matches!(self.context(), Context::Confirm | Context::Password | Context::Filter) =>
+                if !matches!(
+                    self.context(),
+                    Context::Confirm | Context::Password | Context::Filter
+                ) =>
             {
-                let step = if mouse.kind == MouseEventKind::ScrollDown { Move::Down } else { Move::Up };
+                let step = if mouse.kind == MouseEventKind::ScrollDown {
+                    Move::Down
+                } else {
+                    Move::Up
+                };
                 (0..ROWS_PER_NOTCH).for_each(|_| self.go(step));
             }
-            (MouseEventKind::Down(MouseButton::Left), Some(Target::Row(_, row) | Target::Item(row)))
-                if self.row_in_view() == Some(&row) =>
-            {
-                _ = self.open_row()
-            }
+            (
+                MouseEventKind::Down(MouseButton::Left),
+                Some(Target::Row(_, row) | Target::Item(row)),
+            ) if self.row_in_view() == Some(&row) => _ = self.open_row(),
             (MouseEventKind::Down(MouseButton::Left), Some(Target::Row(pane, row))) => {
                 self[pane].selected = Some(row)
             }

@@ -40,7 +40,8 @@ pub fn not_yes_or_no(state: &State) -> Obstacle {
 
 /// On the board, the key also opens a request of any other kind.
 pub fn no_yes(state: &State) -> Obstacle {
-    not_yes_or_no(state).filter(|_| state.context() == Context::Request || state.request().is_none())
+    not_yes_or_no(state)
+        .filter(|_| state.context() == Context::Request || state.request().is_none())
 }
 
 pub fn no_options(state: &State) -> Obstacle {
@@ -48,7 +49,10 @@ pub fn no_options(state: &State) -> Obstacle {
 }
 
 pub fn nothing_ticked(state: &State) -> Obstacle {
-    let has_ticks = state.reading.as_ref().is_some_and(|reading| !reading.picked.is_empty());
+    let has_ticks = state
+        .reading
+        .as_ref()
+        .is_some_and(|reading| !reading.picked.is_empty());
     request_must(state, |_| has_ticks)
 }
 
@@ -67,22 +71,30 @@ pub fn not_deferrable(state: &State) -> Obstacle {
 pub fn no_doubts(state: &State) -> Obstacle {
     not_yes_or_no(state).or_else(|| {
         unless(
-            state.reviews.of(state.request()?.1).is_some_and(|review| review.doubts().next().is_some()),
+            state
+                .reviews
+                .of(state.request()?.1)
+                .is_some_and(|review| review.doubts().next().is_some()),
             "no check has failed",
         )
     })
 }
 
 pub fn no_remedy(state: &State) -> Obstacle {
-    let Some((team, alert)) = state.alert_in_view() else { return Some("select an alert first") };
+    let Some((team, alert)) = state.alert_in_view() else {
+        return Some("select an alert first");
+    };
     match &alert.remedy {
         None => Some("nothing from here can fix this"),
-        Some(Remedy::Edit { task, .. } | Remedy::Reassign { task }) => {
-            unless(team.means(team.graph.task(task)?.task.source).task_edits, FIXED_TASK)
-        }
-        Some(Remedy::Write { to: member, .. } | Remedy::ShutDown { member }) => {
-            unless(team.member(member).is_some_and(|member| team.can_reach(member)), "nothing can reach it")
-        }
+        Some(Remedy::Edit { task, .. } | Remedy::Reassign { task }) => unless(
+            team.means(team.graph.task(task)?.task.source).task_edits,
+            FIXED_TASK,
+        ),
+        Some(Remedy::Write { to: member, .. } | Remedy::ShutDown { member }) => unless(
+            team.member(member)
+                .is_some_and(|member| team.can_reach(member)),
+            "nothing can reach it",
+        ),
     }
 }
 
@@ -95,19 +107,33 @@ pub fn no_other_team(state: &State) -> Obstacle {
 }
 
 pub fn no_tasks(state: &State) -> Obstacle {
-    unless(state.team().is_some_and(|team| !team.graph.tasks.is_empty()), "there are no tasks")
+    unless(
+        state
+            .team()
+            .is_some_and(|team| !team.graph.tasks.is_empty()),
+        "there are no tasks",
+    )
 }
 
 pub fn nothing_to_copy(state: &State) -> Obstacle {
-    unless(state.reading.is_some() || state.row_in_view().is_some(), "select something first")
+    unless(
+        state.reading.is_some() || state.row_in_view().is_some(),
+        "select something first",
+    )
 }
 
 pub fn no_pane(state: &State) -> Obstacle {
-    unless(state.pane_in_view().is_some(), "no tmux pane is known for this")
+    unless(
+        state.pane_in_view().is_some(),
+        "no tmux pane is known for this",
+    )
 }
 
 pub fn nothing_undelivered(state: &State) -> Obstacle {
-    no_members(state).or(unless(state.undelivered().is_some(), "select a message of yours that failed"))
+    no_members(state).or(unless(
+        state.undelivered().is_some(),
+        "select a message of yours that failed",
+    ))
 }
 
 pub fn no_gate(state: &State) -> Obstacle {
@@ -116,9 +142,10 @@ pub fn no_gate(state: &State) -> Obstacle {
         Some((team, gate)) if gate.task.is_none() || gate.source != team.id => {
             Some("only a gate that is a Claude Code task can be held")
         }
-        Some((team, gate)) => {
-            no_hook(state).or(unless(gate.status.is_open() || team.is_held(gate), "the gate has been passed"))
-        }
+        Some((team, gate)) => no_hook(state).or(unless(
+            gate.status.is_open() || team.is_held(gate),
+            "the gate has been passed",
+        )),
     }
 }
 
@@ -133,17 +160,27 @@ pub fn no_task(state: &State) -> Obstacle {
 }
 
 pub fn no_signals(state: &State) -> bool {
-    state.team().is_none_or(|team| team.signalled().next().is_none())
+    state
+        .team()
+        .is_none_or(|team| team.signalled().next().is_none())
 }
 
 pub fn no_blockers(state: &State) -> Obstacle {
-    no_task(state)
-        .or_else(|| unless(!state.task_in_view()?.1.task.blocked_by.is_empty(), "the task has no blockers"))
+    no_task(state).or_else(|| {
+        unless(
+            !state.task_in_view()?.1.task.blocked_by.is_empty(),
+            "the task has no blockers",
+        )
+    })
 }
 
 pub fn not_closed(state: &State) -> Obstacle {
-    no_task(state)
-        .or_else(|| unless(state.task_in_view()?.1.status.can_be_reopened(), "the task is still open"))
+    no_task(state).or_else(|| {
+        unless(
+            state.task_in_view()?.1.status.can_be_reopened(),
+            "the task is still open",
+        )
+    })
 }
 
 pub fn no_hook(state: &State) -> Obstacle {
@@ -166,7 +203,14 @@ pub fn no_members(state: &State) -> Obstacle {
 }
 
 pub fn no_teammates(state: &State) -> Obstacle {
-    no_members(state).or_else(|| state.team()?.teammates().next().is_none().then_some("no teammate is left"))
+    no_members(state).or_else(|| {
+        state
+            .team()?
+            .teammates()
+            .next()
+            .is_none()
+            .then_some("no teammate is left")
+    })
 }
 
 pub fn already_holding(state: &State) -> Obstacle {
@@ -175,9 +219,11 @@ pub fn already_holding(state: &State) -> Obstacle {
         Some(Holding::Off) => Some("the setting hold.plans is off"),
         Some(Holding::NoHook(absence @ HookAbsence::LeftOut)) => Some(absence.advice()),
         Some(Holding::NoHook(_) | Holding::Unattended | Holding::Failed(_)) => None,
-        Some(Holding::Impossible) | None => {
-            state.board.as_ref()?.hook_installed.then_some("the hook is already installed")
-        }
+        Some(Holding::Impossible) | None => state
+            .board
+            .as_ref()?
+            .hook_installed
+            .then_some("the hook is already installed"),
     }
 }
 

@@ -42,7 +42,12 @@ pub enum Pick {
 
 impl Item {
     pub(super) fn new(name: impl Into<Text>, remark: impl Into<String>, pick: Pick) -> Self {
-        Self { name: name.into(), remark: remark.into(), is_unavailable: false, pick }
+        Self {
+            name: name.into(),
+            remark: remark.into(),
+            is_unavailable: false,
+            pick,
+        }
     }
 }
 
@@ -69,8 +74,13 @@ impl Picker {
         self.visible = match query {
             "" => (0..names.len()).collect(),
             query => {
-                let mut matcher = Matcher::from_query(query, &Config::default().casing(CaseMatching::Ignore));
-                matcher.match_list(&names).iter().map(|found| found.index as usize).collect()
+                let mut matcher =
+                    Matcher::from_query(query, &Config::default().casing(CaseMatching::Ignore));
+                matcher
+                    .match_list(&names)
+                    .iter()
+                    .map(|found| found.index as usize)
+                    .collect()
             }
         };
     }

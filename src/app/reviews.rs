@@ -26,11 +26,19 @@ impl State {
     pub(super) fn review_plans(&mut self, is_stale: bool) {
         let mut reviews = std::mem::take(&mut self.reviews);
         reviews.by_request.retain(|_, _| !is_stale);
-        let ahead = self[Pane::Needs].rows.iter().take(AHEAD).filter_map(|row| self.request_in(row));
-        for (team, plan) in
-            ahead.chain(self.request()).filter(|(_, request)| request.kind == RequestKind::Plan)
+        let ahead = self[Pane::Needs]
+            .rows
+            .iter()
+            .take(AHEAD)
+            .filter_map(|row| self.request_in(row));
+        for (team, plan) in ahead
+            .chain(self.request())
+            .filter(|(_, request)| request.kind == RequestKind::Plan)
         {
-            reviews.by_request.entry(plan.id.clone()).or_insert_with(|| reviews.reviewer.review(team, plan));
+            reviews
+                .by_request
+                .entry(plan.id.clone())
+                .or_insert_with(|| reviews.reviewer.review(team, plan));
         }
         if reviews.by_request.is_empty() {
             reviews.reviewer.forget();

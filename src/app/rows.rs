@@ -17,8 +17,14 @@ pub enum Pane {
 }
 
 impl Pane {
-    pub const ALL: [Self; 6] =
-        [Self::Needs, Self::Waves, Self::Tasks, Self::Gates, Self::Team, Self::Messages];
+    pub const ALL: [Self; 6] = [
+        Self::Needs,
+        Self::Waves,
+        Self::Tasks,
+        Self::Gates,
+        Self::Team,
+        Self::Messages,
+    ];
 
     pub fn title(self) -> &'static str {
         ["Needs you", "Waves", "Tasks", "Gates", "Team", "Messages"][self as usize]
@@ -52,7 +58,9 @@ pub struct PaneState {
 
 impl PaneState {
     pub fn position(&self) -> Option<usize> {
-        self.rows.iter().position(|row| Some(row) == self.selected.as_ref())
+        self.rows
+            .iter()
+            .position(|row| Some(row) == self.selected.as_ref())
     }
 }
 
@@ -62,7 +70,10 @@ const FAILURES_SHOWN: usize = 3;
 impl State {
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
         let general = self.board.iter().flat_map(|board| &board.problems);
-        self.teams().iter().flat_map(|team| &team.problems).chain(general)
+        self.teams()
+            .iter()
+            .flat_map(|team| &team.problems)
+            .chain(general)
     }
 
     /// After a filter has been typed in.
@@ -76,7 +87,14 @@ impl State {
 
     /// Lists every pane's rows again. Waves and Team come first, since they narrow the others.
     pub(super) fn relist(&mut self) {
-        for pane in [Pane::Waves, Pane::Team, Pane::Needs, Pane::Tasks, Pane::Gates, Pane::Messages] {
+        for pane in [
+            Pane::Waves,
+            Pane::Team,
+            Pane::Needs,
+            Pane::Tasks,
+            Pane::Gates,
+            Pane::Messages,
+        ] {
             let rows = self.list(pane, &Needle::new(&self[pane].filter));
             let was_empty = self[pane].rows.is_empty();
             let had_request = matches!(self[pane].rows.first(), Some(Row::Request(..)));
@@ -88,7 +106,8 @@ impl State {
             }
             let lost = state.position().is_none() && state.selected.take().is_some();
             // A request must not lose the first key to an alert that merely came before it.
-            let has_first_request = !had_request && matches!(state.rows.first(), Some(Row::Request(..)));
+            let has_first_request =
+                !had_request && matches!(state.rows.first(), Some(Row::Request(..)));
             if pane == Pane::Needs && (was_empty || (has_first_request && was_on_top)) {
                 state.selected = state.rows.first().cloned();
             } else if pane == Pane::Needs && lost {
@@ -104,56 +123,78 @@ impl State {
             (Pane::Waves, Some(team)) => {
                 let waves = team.graph.waves.iter();
                 let found = waves.filter(|wave| {
-                    needle.is_in([&*wave.number.to_string(), wave.name.as_deref().unwrap_or_default()])
+                    needle.is_in([
+                        &*wave.number.to_string(),
+                        wave.name.as_deref().unwrap_or_default(),
+                    ])
                 });
                 found.map(|wave| Row::Wave(wave.number)).collect()
             }
             (Pane::Tasks, Some(team)) => {
-                let tasks = team.graph.by_urgency.iter().map(|&index| &team.graph.tasks[index]);
+                let tasks = team
+                    .graph
+                    .by_urgency
+                    .iter()
+                    .map(|&index| &team.graph.tasks[index]);
                 tasks
                     .filter(|placed| self.admits(placed, needle))
                     .map(|placed| Row::Task(placed.task.id.clone()))
                     .collect()
             }
             (Pane::Gates, Some(team)) => {
-                let found = team
-                    .gates
+                let found = team.gates.iter().filter(|gate| {
+                    self.in_wave(gate) && needle.is_in([&*gate.name, gate.status.name()])
+                });
+                let contracts = team
+                    .contracts
                     .iter()
-                    .filter(|gate| self.in_wave(gate) && needle.is_in([&*gate.name, gate.status.name()]));
-                let contracts = team.contracts.iter().filter(|contract| needle.is_in([&*contract.name]));
+                    .filter(|contract| needle.is_in([&*contract.name]));
                 found
                     .flat_map(|gate| gate_rows(gate))
                     .chain(contracts.map(|contract| Row::Contract(contract.name.clone())))
                     .collect()
             }
             (Pane::Team, Some(team)) => {
-                let found = team
-                    .members
-                    .iter()
-                    .filter(|member| needle.is_in([&*member.name, member.state.name(), &member.activity]));
-                found.map(|member| Row::Member(member.name.clone())).collect()
+                let found = team.members.iter().filter(|member| {
+                    needle.is_in([&*member.name, member.state.name(), &member.activity])
+                });
+                found
+                    .map(|member| Row::Member(member.name.clone()))
+                    .collect()
             }
-            (Pane::Messages, Some(_)) => {
-                self.page.messages.iter().map(|message| Row::Message(message.key)).collect()
-            }
+            (Pane::Messages, Some(_)) => self
+                .page
+                .messages
+                .iter()
+                .map(|message| Row::Message(message.key))
+                .collect(),
         }
     }
 
     fn needs(&self, needle: &Needle) -> Vec<Row> {
-        let requests = self.board.iter().flat_map(|board| board.requests()).filter(|(_, request)| {
-            needle.is_in([
-                request.kind.name(),
-                &request.id,
-                request.from.as_deref().unwrap_or_default(),
-                &request.title,
-                &request.body,
-            ])
-        });
-        let problems =
-            self.problems().filter(|problem| needle.is_in([&*problem.text, &problem.path.to_string_lossy()]));
+        let requests =
+            self.board
+                .iter()
+                .flat_map(|board| board.requests())
+                .filter(|(_, request)| {
+                    needle.is_in([
+                        request.kind.name(),
+                        &request.id,
+                        request.from.as_deref().unwrap_or_default(),
+                        &request.title,
+                        &request.body,
+                    ])
+                });
+        let problems = self
+            .problems()
+            .filter(|problem| needle.is_in([&*problem.text, &problem.path.to_string_lossy()]));
         let requests = requests.map(|(team, request)| Row::Request(team.id, request.id.clone()));
-        let alerts = self.teams().iter().flat_map(|team| team.alerts.iter().map(|alert| (team.id, alert)));
-        let alerts = alerts.filter(|(_, alert)| needle.is_in(["alert", alert.kind.name(), &alert.text]));
+        let alerts = self
+            .teams()
+            .iter()
+            .flat_map(|team| team.alerts.iter().map(|alert| (team.id, alert)));
+        let alerts =
+            alerts.filter(|(_, alert)| needle.is_in(["alert", alert.kind.name(), &alert.text]));
         let mut rows: Vec<Row> = requests
             .chain(alerts.map(|(team, alert)| Row::Alert(team, alert.id.clone())))
             .chain(problems.map(|problem| Row::Problem(problem.path.clone(), problem.line)))
@@ -178,12 +219,18 @@ impl State {
     }
 
     fn in_wave(&self, gate: &Gate) -> bool {
-        self.wave().zip(gate.wave).is_none_or(|(wave, own)| own == wave)
+        self.wave()
+            .zip(gate.wave)
+            .is_none_or(|(wave, own)| own == wave)
     }
 }
 
 fn gate_rows(gate: &Gate) -> impl Iterator<Item = Row> {
-    let failures = gate.results.iter().take_while(|result| result.failures > 0).take(FAILURES_SHOWN);
+    let failures = gate
+        .results
+        .iter()
+        .take_while(|result| result.failures > 0)
+        .take(FAILURES_SHOWN);
     std::iter::once(Row::Gate(gate.id.clone()))
         .chain(failures.map(|result| Row::Failure(gate.id.clone(), result.subject.clone())))
 }

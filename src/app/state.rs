@@ -13,7 +13,9 @@ use super::dialog::{Dialog, DraftKey};
 use super::guard::Guard;
 use super::reviews::Reviews;
 use super::{Context, Drawn, Keymap, Pane, PaneState, Picker, Row};
-use crate::model::{Board, Filter, Message, MessageKey, Page, Query, Request, Team, TeamId, Text, Time};
+use crate::model::{
+    Board, Filter, Message, MessageKey, Page, Query, Request, Team, TeamId, Text, Time,
+};
 
 pub struct State {
     pub now: Time,
@@ -71,7 +73,11 @@ pub struct Reading {
 
 impl Reading {
     pub(super) fn new(subject: Subject) -> Self {
-        Self { subject, scroll: 0, picked: BTreeSet::new() }
+        Self {
+            subject,
+            scroll: 0,
+            picked: BTreeSet::new(),
+        }
     }
 }
 
@@ -130,13 +136,21 @@ impl State {
 
     /// The team that every pane but Needs you shows.
     pub fn team(&self) -> Option<&Arc<Team>> {
-        self.chosen_team.and_then(|id| self.team_with(id)).or(self.teams().first())
+        self.chosen_team
+            .and_then(|id| self.team_with(id))
+            .or(self.teams().first())
     }
 
     pub fn context(&self) -> Context {
         match (&self.dialog, &self.reading) {
             (Some(dialog), _) => dialog.context(),
-            (None, Some(Reading { subject: Subject::Request { .. }, .. })) => Context::Request,
+            (
+                None,
+                Some(Reading {
+                    subject: Subject::Request { .. },
+                    ..
+                }),
+            ) => Context::Request,
             (None, Some(_)) => Context::Reader,
             (None, None) => match self.view {
                 View::Board => Context::Board,
@@ -164,19 +178,32 @@ impl State {
 
     pub fn message(&self, key: MessageKey) -> Option<&Message> {
         let messages = &self.page.messages;
-        messages.get(messages.binary_search_by_key(&key, |message| message.key).ok()?)
+        messages.get(
+            messages
+                .binary_search_by_key(&key, |message| message.key)
+                .ok()?,
+        )
     }
 
     /// The page of messages that the screen needs.
     pub fn query(&self) -> Query {
         let pane = &self[Pane::Messages];
         let mut filter = Filter::parse(&pane.filter);
-        filter.members.extend(self.member().map(|name| vec![name.clone()]));
+        filter
+            .members
+            .extend(self.member().map(|name| vec![name.clone()]));
         filter.hide_idle = true;
         Query {
             team: self.chosen_team,
-            filter: self.team().map(|team| filter.within(team)).unwrap_or(filter),
-            around: if let Some(Row::Message(key)) = pane.selected { key } else { MessageKey::LAST },
+            filter: self
+                .team()
+                .map(|team| filter.within(team))
+                .unwrap_or(filter),
+            around: if let Some(Row::Message(key)) = pane.selected {
+                key
+            } else {
+                MessageKey::LAST
+            },
         }
     }
 
@@ -184,8 +211,16 @@ impl State {
     pub(super) fn typing(&mut self) -> Option<&mut String> {
         match self.dialog.as_mut()? {
             Dialog::Filter => Some(&mut self.panes[self.focus as usize].filter),
-            Dialog::Picker(Picker { is_typing: true, filter, .. })
-            | Dialog::Help { is_typing: true, filter, .. } => Some(filter),
+            Dialog::Picker(Picker {
+                is_typing: true,
+                filter,
+                ..
+            })
+            | Dialog::Help {
+                is_typing: true,
+                filter,
+                ..
+            } => Some(filter),
             Dialog::Confirm(confirm) if confirm.password.is_some() => Some(&mut confirm.typed),
             _ => None,
         }
@@ -200,19 +235,32 @@ impl State {
     }
 
     pub(super) fn complain(&mut self, text: impl Into<Text>) {
-        self.toast = Some(Toast { text: text.into(), is_error: true, until: None });
+        self.toast = Some(Toast {
+            text: text.into(),
+            is_error: true,
+            until: None,
+        });
     }
 
     /// How long the screen stays right if nothing happens. Only young ages count in seconds.
     pub fn shelf_life(&self) -> Duration {
         let members = self.team().into_iter().flat_map(|team| &team.members);
-        let requests =
-            self.teams().iter().flat_map(|team| &team.requests).filter_map(|request| request.since);
+        let requests = self
+            .teams()
+            .iter()
+            .flat_map(|team| &team.requests)
+            .filter_map(|request| request.since);
         let started = self.team().and_then(|team| team.started);
-        let mut moments =
-            members.filter_map(|member| Some(member.shutdown.as_ref()?.since)).chain(requests).chain(started);
-        let is_ticking = moments.any(|since| since <= self.now && self.now - since < Duration::from_secs(61));
-        let has_toast = self.toast.as_ref().is_some_and(|toast| toast.until.is_some());
+        let mut moments = members
+            .filter_map(|member| Some(member.shutdown.as_ref()?.since))
+            .chain(requests)
+            .chain(started);
+        let is_ticking =
+            moments.any(|since| since <= self.now && self.now - since < Duration::from_secs(61));
+        let has_toast = self
+            .toast
+            .as_ref()
+            .is_some_and(|toast| toast.until.is_some());
         let is_ticking = is_ticking || matches!(self.view, View::Timeline(_));
         Duration::from_secs(if is_ticking || has_toast { 1 } else { 20 })
     }

@@ -37,18 +37,28 @@ impl State {
             }
             Some(_) => None,
             None => {
-                let pane = &self[if self.focus == Pane::Gates { Pane::Gates } else { Pane::Needs }];
+                let pane = &self[if self.focus == Pane::Gates {
+                    Pane::Gates
+                } else {
+                    Pane::Needs
+                }];
                 self.request_in(pane.selected.as_ref().or(pane.rows.first())?)
             }
         }
     }
 
     fn request_in_view(&self) -> Option<(&Arc<Team>, &Arc<Request>)> {
-        if self.reading.is_some() { self.request() } else { self.request_in(self.row_in_view()?) }
+        if self.reading.is_some() {
+            self.request()
+        } else {
+            self.request_in(self.row_in_view()?)
+        }
     }
 
     pub fn alert_in(&self, row: &Row) -> Option<(&Arc<Team>, &Alert)> {
-        let Row::Alert(team, id) = row else { return None };
+        let Row::Alert(team, id) = row else {
+            return None;
+        };
         let team = self.team_with(*team)?;
         Some((team, team.alerts.iter().find(|alert| alert.id == *id)?))
     }
@@ -63,26 +73,34 @@ impl State {
             .request_in_view()
             .map(|(_, request)| &request.body)
             .or(self.message_in_view().map(|message| &message.text));
-        whole.or(self.alert_in_view().map(|(_, alert)| &alert.text)).map(Text::to_string).or_else(|| {
-            match self.row_in_view()? {
+        whole
+            .or(self.alert_in_view().map(|(_, alert)| &alert.text))
+            .map(Text::to_string)
+            .or_else(|| match self.row_in_view()? {
                 Row::Member(name) | Row::Contract(name) => Some(name.to_string()),
                 Row::Problem(path, _) => Some(Text::line(&path.to_string_lossy()).to_string()),
                 Row::About => Some(self.team()?.name.to_string()),
                 _ => self.task_in_view().map(|(_, placed)| {
-                    format!("{}\n\n{}", placed.task.label(), placed.task.description).trim_end().to_owned()
+                    format!("{}\n\n{}", placed.task.label(), placed.task.description)
+                        .trim_end()
+                        .to_owned()
                 }),
-            }
-        })
+            })
     }
 
     /// Whether the open request changed under the reader, who has not yet acknowledged that.
     pub fn is_revised(&self) -> bool {
         self.context() == Context::Request
-            && self.request().is_some_and(|(_, request)| !self.guard.was_opened(request))
+            && self
+                .request()
+                .is_some_and(|(_, request)| !self.guard.was_opened(request))
     }
 
     pub(super) fn message_in_view(&self) -> Option<&Message> {
-        match (self.reading.as_ref().map(|reading| &reading.subject), self.row_in_view()) {
+        match (
+            self.reading.as_ref().map(|reading| &reading.subject),
+            self.row_in_view(),
+        ) {
             (Some(Subject::Message(opened)), _) => self.message(opened.key).or(Some(opened)),
             (_, Some(Row::Message(key))) => self.message(*key),
             _ => None,
@@ -91,7 +109,8 @@ impl State {
 
     /// The message in view, if it is the person's and did not arrive.
     pub(super) fn undelivered(&self) -> Option<&Message> {
-        self.message_in_view().filter(|message| message.mark.as_ref().and_then(Mark::failure).is_some())
+        self.message_in_view()
+            .filter(|message| message.mark.as_ref().and_then(Mark::failure).is_some())
     }
 
     pub(super) fn task_in_view(&self) -> Option<(&Arc<Team>, &Placed)> {
@@ -100,7 +119,9 @@ impl State {
             (_, Some(row @ Row::Alert(..))) => self
                 .alert_in(row)
                 .and_then(|(team, alert)| Some((team, team.graph.task(alert.tasks.first()?)?))),
-            (_, Some(Row::Task(id))) => self.team().and_then(|team| Some((team, team.graph.task(id)?))),
+            (_, Some(Row::Task(id))) => self
+                .team()
+                .and_then(|team| Some((team, team.graph.task(id)?))),
             _ => None,
         }
     }
@@ -108,25 +129,37 @@ impl State {
     pub(super) fn gate_in_view(&self) -> Option<(&Arc<Team>, &Arc<Gate>)> {
         let first = || self.request().filter(|_| self.focus == Pane::Gates);
         match self.request_in_view().or_else(first) {
-            Some((team, request)) if let Route::Gate(id) = &request.route => Some((team, team.gate(id)?)),
+            Some((team, request)) if let Route::Gate(id) = &request.route => {
+                Some((team, team.gate(id)?))
+            }
             _ => {
                 let (team, placed) = self.task_in_view()?;
-                Some((team, team.gates.iter().find(|gate| gate.task.as_ref() == Some(&placed.task.id))?))
+                Some((
+                    team,
+                    team.gates
+                        .iter()
+                        .find(|gate| gate.task.as_ref() == Some(&placed.task.id))?,
+                ))
             }
         }
     }
 
     pub(super) fn member_in_view(&self) -> Option<(&Arc<Team>, &Member)> {
-        let (team, names): (&Arc<Team>, [Option<&Text>; 2]) =
-            match (self.request_in_view(), self.message_in_view(), self.row_in_view()) {
-                (Some((team, request)), ..) => (team, [request.from.as_ref(), None]),
-                (_, Some(message), _) => (self.team()?, [Some(&message.from), message.to.as_ref()]),
-                _ if let Some((team, alert)) = self.alert_in_view() => {
-                    (team, [alert.members.first(), alert.members.get(1)])
-                }
-                (.., Some(Row::Member(name))) => (self.team()?, [Some(name), None]),
-                _ => self.task_in_view().map(|(team, placed)| (team, [placed.task.owner.as_ref(), None]))?,
-            };
+        let (team, names): (&Arc<Team>, [Option<&Text>; 2]) = match (
+            self.request_in_view(),
+            self.message_in_view(),
+            self.row_in_view(),
+        ) {
+            (Some((team, request)), ..) => (team, [request.from.as_ref(), None]),
+            (_, Some(message), _) => (self.team()?, [Some(&message.from), message.to.as_ref()]),
+            _ if let Some((team, alert)) = self.alert_in_view() => {
+                (team, [alert.members.first(), alert.members.get(1)])
+            }
+            (.., Some(Row::Member(name))) => (self.team()?, [Some(name), None]),
+            _ => self
+                .task_in_view()
+                .map(|(team, placed)| (team, [placed.task.owner.as_ref(), None]))?,
+        };
         let member = names
             .into_iter()
             .flatten()

@@ -7,7 +7,8 @@ use ratatui::layout::Rect;
 
 use super::{Dialog, Pane, Reading, Row, State, Subject, Target};
 use crate::model::{
-    Board, Decision, Delivery, Digest, MessageKey, Page, Query, Request, Team, Text, Time, count, listed,
+    Board, Decision, Delivery, Digest, MessageKey, Page, Query, Request, Team, Text, Time, count,
+    listed,
 };
 
 #[derive(Debug)]
@@ -62,7 +63,9 @@ pub enum Effect {
 
 pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
     state.now = now;
-    state.toast.take_if(|toast| toast.until.is_some_and(|until| until <= now));
+    state
+        .toast
+        .take_if(|toast| toast.until.is_some_and(|until| until <= now));
     let query = state.query();
     let mut effects = Vec::new();
     match event {
@@ -78,12 +81,20 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
                 note.replace(&text);
             }
         }
-        Event::Shown { board, query: answered, page, polling } => {
+        Event::Shown {
+            board,
+            query: answered,
+            page,
+            polling,
+        } => {
             // A page that was asked for before the last keys is of no use.
             if answered == query {
                 take_page(state, page);
             }
-            let is_news = state.board.as_ref().is_none_or(|old| !Arc::ptr_eq(old, &board));
+            let is_news = state
+                .board
+                .as_ref()
+                .is_none_or(|old| !Arc::ptr_eq(old, &board));
             effects.extend(state.attention.news(&board));
             (state.board, state.polling) = (Some(board), polling);
             state.relist();
@@ -94,11 +105,18 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
         Event::Did(Ok(outcome)) => state.say(outcome),
         Event::Did(Err(cause)) => state.complain(cause),
         Event::Drawn(drawn) => {
-            drawn.requests.iter().for_each(|&version| state.guard.drawn(version, now));
+            drawn
+                .requests
+                .iter()
+                .for_each(|&version| state.guard.drawn(version, now));
             state.drawn = drawn;
         }
     }
-    effects.extend(Some(state.query()).filter(|now| *now != query).map(Effect::Query));
+    effects.extend(
+        Some(state.query())
+            .filter(|now| *now != query)
+            .map(Effect::Query),
+    );
     effects
 }
 
@@ -108,7 +126,11 @@ fn press(state: &mut State, key: KeyEvent) -> Option<Effect> {
         type_key(state, key);
         return None;
     };
-    let digit = key.code.as_char().and_then(|letter| letter.to_digit(10)).unwrap_or_default();
+    let digit = key
+        .code
+        .as_char()
+        .and_then(|letter| letter.to_digit(10))
+        .unwrap_or_default();
     let effect = state.run(command, digit as usize);
     state.relist();
     state.review_plans(false);
@@ -143,14 +165,24 @@ fn paste(state: &mut State, text: &str) {
 fn take_page(state: &mut State, page: Page) {
     let selected = &mut state[Pane::Messages].selected;
     if *selected == Some(Row::Message(MessageKey::FIRST)) {
-        *selected = page.messages.first().map(|message| Row::Message(message.key));
+        *selected = page
+            .messages
+            .first()
+            .map(|message| Row::Message(message.key));
     }
     state.page = page;
 }
 
 /// An open request whose text changes is shown again, and counts as unread.
 fn follow_revision(state: &mut State) {
-    let Some(Reading { subject: Subject::Request { team, request: open }, scroll, .. }) = &mut state.reading
+    let Some(Reading {
+        subject: Subject::Request {
+            team,
+            request: open,
+        },
+        scroll,
+        ..
+    }) = &mut state.reading
     else {
         return;
     };
@@ -159,8 +191,8 @@ fn follow_revision(state: &mut State) {
         .iter()
         .filter_map(|board| board.team(*team))
         .flat_map(|team| team.requests.iter().chain(&team.verdicts));
-    let mut successors =
-        requests.filter(|request| request.id == open.id || request.replaces.as_ref() == Some(&open.id));
+    let mut successors = requests
+        .filter(|request| request.id == open.id || request.replaces.as_ref() == Some(&open.id));
     if let Some(successor) = successors.next_back() {
         if successor.version() != open.version() {
             *scroll = 0;
@@ -174,15 +206,29 @@ fn report(state: &mut State, decision: &Decision, outcome: Result<Vec<Delivery>,
         Ok(deliveries) => deliveries,
         Err(cause) => return state.complain(format!("Nothing was done: {cause}.")),
     };
-    if let Some(failed) = deliveries.iter().find(|made| made.receipt.stage.failure().is_some()) {
+    if let Some(failed) = deliveries
+        .iter()
+        .find(|made| made.receipt.stage.failure().is_some())
+    {
         return state.complain(failed.to_string());
     }
-    state.drafts.retain(|_, draft| Some(draft.as_str()) != decision.act.text());
-    let Some((first, rest)) = deliveries.split_first() else { return };
-    let told = rest.iter().filter(|made| made.receipt.is_message).filter_map(|made| made.receipt.to.as_ref());
+    state
+        .drafts
+        .retain(|_, draft| Some(draft.as_str()) != decision.act.text());
+    let Some((first, rest)) = deliveries.split_first() else {
+        return;
+    };
+    let told = rest
+        .iter()
+        .filter(|made| made.receipt.is_message)
+        .filter_map(|made| made.receipt.to.as_ref());
     state.say(match listed(told) {
         _ if decision.act.is_broadcast() => {
-            format!("{}: message to {}", first.receipt.stage.name(), count(deliveries.len(), "member"))
+            format!(
+                "{}: message to {}",
+                first.receipt.stage.name(),
+                count(deliveries.len(), "member")
+            )
         }
         told if told.is_empty() => first.to_string(),
         told => format!("{first} · word is queued for {told}"),

@@ -16,11 +16,21 @@ pub fn shutdown_warning(team: &Team, members: &[Text], step: Step, whole: bool) 
     }];
     if whole && step != Step::End && team.signalled().next().is_some() {
         lines.retain(|_| !members.is_empty());
-        lines.push("A stop signal is left for the run. It is a request: nothing enforces it.".to_owned());
+        lines.push(
+            "A stop signal is left for the run. It is a request: nothing enforces it.".to_owned(),
+        );
     }
-    let everyone: Vec<Text> = team.members.iter().map(|member| member.name.clone()).collect();
+    let everyone: Vec<Text> = team
+        .members
+        .iter()
+        .map(|member| member.name.clone())
+        .collect();
     let open: Vec<String> = team
-        .open_tasks_of(if ends_lead || members.is_empty() { &everyone } else { members })
+        .open_tasks_of(if ends_lead || members.is_empty() {
+            &everyone
+        } else {
+            members
+        })
         .map(|placed| placed.task.label())
         .collect();
     lines.push(match open.len() {
@@ -30,7 +40,10 @@ pub fn shutdown_warning(team: &Team, members: &[Text], step: Step, whole: bool) 
     let held = team.requests.iter().filter(|request| {
         step != Step::End
             && request.is_held()
-            && request.from.as_ref().is_some_and(|from| members.contains(from))
+            && request
+                .from
+                .as_ref()
+                .is_some_and(|from| members.contains(from))
     });
     lines.extend(held.map(|request| {
         format!(
@@ -44,14 +57,20 @@ pub fn shutdown_warning(team: &Team, members: &[Text], step: Step, whole: bool) 
 
 /// What ending all holding lets through.
 pub fn release_warning(team: &Team) -> Vec<String> {
-    let plans = team
-        .held_plans()
-        .map(|plan| format!("\"{}\" from {}", plan.title, plan.from.as_deref().unwrap_or("a teammate")));
+    let plans = team.held_plans().map(|plan| {
+        format!(
+            "\"{}\" from {}",
+            plan.title,
+            plan.from.as_deref().unwrap_or("a teammate")
+        )
+    });
     let (mut planners, mut halted, mut gates) = (Vec::new(), Vec::new(), Vec::new());
     for order in &team.orders.0 {
         match order {
             Order::Plan { member, .. } => planners.push(member.to_string()),
-            Order::Pause { member, .. } => halted.push(member.as_deref().unwrap_or("everyone").to_owned()),
+            Order::Pause { member, .. } => {
+                halted.push(member.as_deref().unwrap_or("everyone").to_owned())
+            }
             Order::Stop { member, .. } => halted.push(member.to_string()),
             Order::Gate { task: Some(id) } => {
                 gates.extend(team.graph.task(id).map(|placed| placed.task.label()))
@@ -66,11 +85,17 @@ pub fn release_warning(team: &Team) -> Vec<String> {
         ("No longer paused or stopped", halted),
         ("Open for any agent to complete", gates),
     ];
-    let lines = groups.into_iter().filter(|(_, items)| !items.is_empty()).map(|(lead, mut items)| {
-        items.sort();
-        format!("{lead}: {}.", items.join(", "))
-    });
-    std::iter::once(format!("From now on, the lead of {} approves every plan by itself.", team.name))
-        .chain(lines)
-        .collect()
+    let lines = groups
+        .into_iter()
+        .filter(|(_, items)| !items.is_empty())
+        .map(|(lead, mut items)| {
+            items.sort();
+            format!("{lead}: {}.", items.join(", "))
+        });
+    std::iter::once(format!(
+        "From now on, the lead of {} approves every plan by itself.",
+        team.name
+    ))
+    .chain(lines)
+    .collect()
 }

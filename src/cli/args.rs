@@ -5,13 +5,17 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use super::{
-    ask, completions, decide, demo, history, log, orders, release, send, setup, shutdown, status, task,
+    ask, completions, decide, demo, history, log, orders, release, send, setup, shutdown, status,
+    task,
 };
 
 /// The human's seat on a team of coding agents: watch the team, approve its plans, settle its
 /// disputes and shut it down.
 #[derive(Debug, Parser)]
-#[command(version, after_help = "With no command, opens the dashboard. Try `wavedeck demo`.")]
+#[command(
+    version,
+    after_help = "With no command, opens the dashboard. Try `wavedeck demo`."
+)]
 pub struct Args {
     /// A project, a team's folder, a cAgents session or a bus file [default: the project around the current folder]
     pub path: Option<PathBuf>,

@@ -46,24 +46,44 @@ pub fn run(mut session: Session, options: &Options) -> anyhow::Result<()> {
     let title = Text::line(&options.title);
     ensure!(!title.is_empty(), "the title is empty");
     // An agent's shell may be anywhere, but its client's pid gives its team away.
-    let client_pid = std::env::var("CLAUDE_PID").ok().and_then(|pid| pid.parse().ok());
-    let (own_team, own_name) =
-        client_pid.and_then(|pid| hook::whereabouts(&Layout(session.scope.claude_dir.clone()), pid)).unzip();
+    let client_pid = std::env::var("CLAUDE_PID")
+        .ok()
+        .and_then(|pid| pid.parse().ok());
+    let (own_team, own_name) = client_pid
+        .and_then(|pid| hook::whereabouts(&Layout(session.scope.claude_dir.clone()), pid))
+        .unzip();
     session.scope.team = session.scope.team.or(own_team);
-    let named = options.from.as_deref().map(Text::line).or(own_name.flatten());
+    let named = options
+        .from
+        .as_deref()
+        .map(Text::line)
+        .or(own_name.flatten());
 
     let mut engine = session.load(Mode::Look)?;
     let (is_unnamed_agent, started) = (named.is_none() && client_pid.is_some(), Instant::now());
     let is_known = |team: &Team| !team.has_inboxes() || running(team, &title).next().is_some();
-    while is_unnamed_agent && !is_known(session.team(engine.board(), None)?) && started.elapsed() < FLUSH {
+    while is_unnamed_agent
+        && !is_known(session.team(engine.board(), None)?)
+        && started.elapsed() < FLUSH
+    {
         std::thread::sleep(LOOK_EVERY);
         engine.catch_up();
     }
     let team = session.team(engine.board(), named.as_deref())?;
-    ensure!(team.state != TeamState::Ended, "team {} has ended", team.name);
-    let choices: Vec<Text> = options.options.iter().map(|option| Text::line(option)).collect();
-    let listed: String =
-        (1..).zip(&choices).map(|(number, option)| format!("\n{number}. {option}")).collect();
+    ensure!(
+        team.state != TeamState::Ended,
+        "team {} has ended",
+        team.name
+    );
+    let choices: Vec<Text> = options
+        .options
+        .iter()
+        .map(|option| Text::line(option))
+        .collect();
+    let listed: String = (1..)
+        .zip(&choices)
+        .map(|(number, option)| format!("\n{number}. {option}"))
+        .collect();
     let body = format!("{}\n{listed}", options.body.as_deref().unwrap_or(&title));
     let kind = match options.kind {
         Kind::Dispute => RequestKind::Dispute,
@@ -73,7 +93,13 @@ pub fn run(mut session: Session, options: &Options) -> anyhow::Result<()> {
         from: asker(team, named, &title)?,
         options: choices,
         since: Some(engine::now()),
-        ..Request::new(Text::default(), kind, title, body.trim().into(), Route::Asker)
+        ..Request::new(
+            Text::default(),
+            kind,
+            title,
+            body.trim().into(),
+            Route::Asker,
+        )
     };
     let ticket = engine.raise(team.id, &request)?;
     drop(engine);
@@ -108,16 +134,18 @@ fn asker(team: &Team, named: Option<Text>, title: &str) -> anyhow::Result<Option
 }
 
 fn running<'a>(team: &'a Team, title: &str) -> impl Iterator<Item = &'a Member> {
-    team.members
-        .iter()
-        .filter(move |member| member.activity.contains("wavedeck ask") && member.activity.contains(title))
+    team.members.iter().filter(move |member| {
+        member.activity.contains("wavedeck ask") && member.activity.contains(title)
+    })
 }
 
 fn await_answer(ticket: &Ticket, request: &Request) -> anyhow::Result<Text> {
     loop {
         match ticket.answer().context("cannot read the answer")? {
             Some(Answer::Chosen { choice, note }) => {
-                return Ok(format!("The person {}.\n{note}", request.outcome(&choice)).trim_end().into());
+                return Ok(format!("The person {}.\n{note}", request.outcome(&choice))
+                    .trim_end()
+                    .into());
             }
             None if !ticket.run_has_ended() => std::thread::sleep(LOOK_EVERY),
             _ => bail!("the team ended before a person answered"),

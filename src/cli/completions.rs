@@ -22,7 +22,10 @@ pub fn shell(options: &Options) -> anyhow::Result<()> {
 
 /// One page, with a section for each subcommand.
 pub fn manual() -> anyhow::Result<()> {
-    let (command, mut out) = (Args::command().disable_help_subcommand(true), io::stdout().lock());
+    let (command, mut out) = (
+        Args::command().disable_help_subcommand(true),
+        io::stdout().lock(),
+    );
     let page = Man::new(command.clone());
     [
         Man::render_title,
@@ -34,7 +37,10 @@ pub fn manual() -> anyhow::Result<()> {
     .iter()
     .try_for_each(|render| render(&page, &mut out))?;
     for subcommand in command.get_subcommands() {
-        let (page, mut text) = (Man::new(subcommand.clone().disable_help_flag(true)), Vec::new());
+        let (page, mut text) = (
+            Man::new(subcommand.clone().disable_help_flag(true)),
+            Vec::new(),
+        );
         page.render_description_section(&mut text)?;
         page.render_options_section(&mut text)?;
         writeln!(out, ".SH \"wavedeck {}\"", subcommand.get_name())?;

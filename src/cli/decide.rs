@@ -20,7 +20,11 @@ pub struct Options {
 pub fn run(session: &Session, Options { id, choice, note }: Options) -> anyhow::Result<()> {
     let mut engine = session.load(Mode::Decide)?;
     let board = engine.board().clone();
-    if let Some(team) = board.teams.iter().find(|team| team.alerts.iter().any(|alert| alert.id == &*id)) {
+    if let Some(team) = board
+        .teams
+        .iter()
+        .find(|team| team.alerts.iter().any(|alert| alert.id == &*id))
+    {
         ensure!(
             Choice::parse(&choice) == Some(Choice::Dismiss),
             "{id} is an alert, and the only choice is dismiss"
@@ -28,30 +32,40 @@ pub fn run(session: &Session, Options { id, choice, note }: Options) -> anyhow::
         return session::carry(&mut engine, team.id, Act::DismissAlert { alert: id.into() });
     }
     // No prefixes: DSP-1 must not come to mean DSP-10 once it has been settled.
-    let matches: Vec<_> = board.teams.iter().filter_map(|team| Some((team, find(team, &id)?))).collect();
-    let running: Vec<_> =
-        matches.iter().copied().filter(|(team, _)| team.state != TeamState::Ended).collect();
+    let matches: Vec<_> = board
+        .teams
+        .iter()
+        .filter_map(|team| Some((team, find(team, &id)?)))
+        .collect();
+    let running: Vec<_> = matches
+        .iter()
+        .copied()
+        .filter(|(team, _)| team.state != TeamState::Ended)
+        .collect();
     let matches = if running.is_empty() { matches } else { running };
     let (team, request) = match matches[..] {
         [found] => found,
-        [] => bail!(
-            engine
-                .fate(&id)
-                .unwrap_or_else(|| format!("no open request has the id {id}; `wavedeck status` lists them"))
+        [] => bail!(engine.fate(&id).unwrap_or_else(|| format!(
+            "no open request has the id {id}; `wavedeck status` lists them"
+        ))),
+        _ => bail!(
+            "the id {id} is ambiguous: {} teams have it; pick one with --team",
+            matches.len()
         ),
-        _ => bail!("the id {id} is ambiguous: {} teams have it; pick one with --team", matches.len()),
     };
     if let Route::Nowhere(reason) = request.route {
         bail!("request {id} cannot be answered from here: {reason}");
     }
-    let chosen = Choice::parse(&choice).filter(|chosen| request.accepts(chosen)).with_context(|| {
-        let known: Vec<String> = request.choices().iter().map(ToString::to_string).collect();
-        format!(
-            "{choice} is not a choice for this {}; the choices are {}",
-            request.kind.name(),
-            known.join(", ")
-        )
-    })?;
+    let chosen = Choice::parse(&choice)
+        .filter(|chosen| request.accepts(chosen))
+        .with_context(|| {
+            let known: Vec<String> = request.choices().iter().map(ToString::to_string).collect();
+            format!(
+                "{choice} is not a choice for this {}; the choices are {}",
+                request.kind.name(),
+                known.join(", ")
+            )
+        })?;
     let note = note.unwrap_or_default();
     if chosen.needs_note() && note.trim().is_empty() {
         bail!("{chosen} needs a note: pass --note TEXT");
@@ -60,6 +74,11 @@ pub fn run(session: &Session, Options { id, choice, note }: Options) -> anyhow::
 }
 
 fn find<'a>(team: &'a Team, id: &str) -> Option<&'a Request> {
-    let named = team.requests.iter().find(|request| request.id.eq_ignore_ascii_case(id));
-    named.or_else(|| team.request(&team.gate_named(id)?.id)).map(|request| &**request)
+    let named = team
+        .requests
+        .iter()
+        .find(|request| request.id.eq_ignore_ascii_case(id));
+    named
+        .or_else(|| team.request(&team.gate_named(id)?.id))
+        .map(|request| &**request)
 }

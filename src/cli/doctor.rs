@@ -16,15 +16,24 @@ use crate::sources::claude::{self, Layout};
 
 pub fn run(session: &Session) -> anyhow::Result<()> {
     let (scope, layout) = (&session.scope, Layout(session.scope.claude_dir.clone()));
-    let settings = session.settings().and_then(|settings| Keymap::new(&settings).map(|_| settings));
+    let settings = session
+        .settings()
+        .and_then(|settings| Keymap::new(&settings).map(|_| settings));
     let mut findings = claude::checkup(&layout, &scope.project);
     let file = session.folders.settings_file();
     findings.push(match &settings {
         Ok(_) if file.exists() => Finding::good("Own settings", file.display().to_string()),
-        Ok(_) => Finding::good("Own settings", format!("the defaults; there is no {}", file.display())),
+        Ok(_) => Finding::good(
+            "Own settings",
+            format!("the defaults; there is no {}", file.display()),
+        ),
         Err(error) => Finding::bad("Own settings", format!("{error:#}"), "Correct that line."),
     });
-    let engine = Engine::loaded(scope.clone(), session.setting(&settings.unwrap_or_default()), Mode::Look);
+    let engine = Engine::loaded(
+        scope.clone(),
+        session.setting(&settings.unwrap_or_default()),
+        Mode::Look,
+    );
     findings.extend([
         watching(&engine),
         private_folder("Holding", &layout.holds()),
@@ -33,7 +42,13 @@ pub fn run(session: &Session) -> anyhow::Result<()> {
     findings.extend(teams(engine.board(), &scope.project));
 
     let mut out = io::stdout().lock();
-    for Finding { subject, text, mend, is_grave } in &findings {
+    for Finding {
+        subject,
+        text,
+        mend,
+        is_grave,
+    } in &findings
+    {
         let mark = if *is_grave {
             "✗"
         } else if mend.is_some() {
@@ -42,7 +57,8 @@ pub fn run(session: &Session) -> anyhow::Result<()> {
             "✓"
         };
         writeln!(out, "{mark} {subject:13} {}", Text::line(text))?;
-        mend.iter().try_for_each(|mend| writeln!(out, "{:16}{}", "", Text::line(mend)))?;
+        mend.iter()
+            .try_for_each(|mend| writeln!(out, "{:16}{}", "", Text::line(mend)))?;
     }
     Ok(())
 }
@@ -51,7 +67,10 @@ fn watching(engine: &Engine) -> Finding {
     let mut watcher = Watcher::new(drop);
     watcher.watch(&engine.folders(), &Hint::default());
     match watcher.is_polling() {
-        false => Finding::good("Watching", "file events, and a look everywhere every few seconds".to_owned()),
+        false => Finding::good(
+            "Watching",
+            "file events, and a look everywhere every few seconds".to_owned(),
+        ),
         true => Finding::doubtful(
             "Watching",
             "no file events, so changes can take a second to show".to_owned(),
@@ -61,8 +80,13 @@ fn watching(engine: &Engine) -> Finding {
 }
 
 fn private_folder(subject: &'static str, folder: &Path) -> Finding {
-    let nearest = folder.ancestors().find(|above| above.exists()).unwrap_or(folder);
-    let is_open = folder.metadata().is_ok_and(|found| found.permissions().mode() & 0o077 != 0);
+    let nearest = folder
+        .ancestors()
+        .find(|above| above.exists())
+        .unwrap_or(folder);
+    let is_open = folder
+        .metadata()
+        .is_ok_and(|found| found.permissions().mode() & 0o077 != 0);
     match access(nearest, Access::WRITE_OK | Access::EXEC_OK) {
         Err(error) => Finding::bad(
             subject,
@@ -95,7 +119,11 @@ fn teams(board: &Board, project: &Path) -> Vec<Finding> {
         ),
         (0, others) => Finding::doubtful(
             "Teams",
-            format!("none in {}, and {} elsewhere", project.display(), count(others, "team")),
+            format!(
+                "none in {}, and {} elsewhere",
+                project.display(),
+                count(others, "team")
+            ),
             "Pass --all, or -C with their project.",
         ),
         _ => Finding::good("Teams", listed(found)),
@@ -105,7 +133,11 @@ fn teams(board: &Board, project: &Path) -> Vec<Finding> {
         let text = format!("{}: {}", team.name, HookAbsence::LeftOut.advice());
         Finding::bad("Lead", text, "Start Claude Code again without it.")
     }));
-    let problems = board.teams.iter().flat_map(|team| &team.problems).chain(&board.problems);
+    let problems = board
+        .teams
+        .iter()
+        .flat_map(|team| &team.problems)
+        .chain(&board.problems);
     findings.extend(problems.take(5).map(|problem| {
         Finding::doubtful(
             "Unreadable",

@@ -27,18 +27,30 @@ pub struct Options {
 }
 
 pub fn run(session: Session, options: &Options) -> anyhow::Result<()> {
-    let session = if options.prune.is_some() { session.for_a_person()? } else { session };
+    let session = if options.prune.is_some() {
+        session.for_a_person()?
+    } else {
+        session
+    };
     let mut engine = session.load(Mode::Look)?;
     let board = engine.board().clone();
-    let state = |run: &PastRun| board.team(run.id).map_or(TeamState::Ended, |team| team.state);
+    let state = |run: &PastRun| {
+        board
+            .team(run.id)
+            .map_or(TeamState::Ended, |team| team.state)
+    };
     let mut runs = engine.past_runs()?;
     if let Some(days) = options.prune {
         let kept_for = Duration::from_secs(u64::from(days) * 86_400);
-        runs.retain(|run| state(run) != TeamState::Live && engine::now() - run.recorded >= kept_for);
+        runs.retain(|run| {
+            state(run) != TeamState::Live && engine::now() - run.recorded >= kept_for
+        });
         return prune(&mut engine, &runs, options.yes);
     }
-    let tallies =
-        runs.iter().map(|run| engine.journal().tally(run.id)).collect::<anyhow::Result<Vec<_>>>()?;
+    let tallies = runs
+        .iter()
+        .map(|run| engine.journal().tally(run.id))
+        .collect::<anyhow::Result<Vec<_>>>()?;
     let (runs, mut out) = (runs.iter().zip(tallies), io::stdout().lock());
     if options.json {
         let teams = runs.map(|(run, tally)| {
@@ -48,23 +60,43 @@ pub fn run(session: Session, options: &Options) -> anyhow::Result<()> {
                 "members": tally.members, "tasks": tally.tasks, "completed": tally.completed, "decisions": tally.decisions,
             })
         });
-        return Ok(json::print(&mut out, &json!({"schema": json::SCHEMA, "teams": Vec::from_iter(teams)}))?);
+        return Ok(json::print(
+            &mut out,
+            &json!({"schema": json::SCHEMA, "teams": Vec::from_iter(teams)}),
+        )?);
     }
     let rows = runs.map(|(run, tally)| {
         let started = run.started.unwrap_or(run.recorded);
         [
             run.id.to_string(),
             run.name.to_string(),
-            started.utc().with_timezone(&Local).format("%Y-%m-%d %H:%M").to_string(),
+            started
+                .utc()
+                .with_timezone(&Local)
+                .format("%Y-%m-%d %H:%M")
+                .to_string(),
             Age(run.recorded - started).to_string(),
             state(run).name().to_owned(),
             format!("{}/{}", tally.completed, tally.tasks),
             tally.decisions.to_string(),
-            run.project.as_deref().map(json::path).unwrap_or_default().to_string(),
+            run.project
+                .as_deref()
+                .map(json::path)
+                .unwrap_or_default()
+                .to_string(),
         ]
     });
-    let heading =
-        ["RUN", "TEAM", "STARTED", "LASTED", "STATE", "DONE", "DECISIONS", "PROJECT"].map(str::to_owned);
+    let heading = [
+        "RUN",
+        "TEAM",
+        "STARTED",
+        "LASTED",
+        "STATE",
+        "DONE",
+        "DECISIONS",
+        "PROJECT",
+    ]
+    .map(str::to_owned);
     match Vec::from_iter([heading].into_iter().chain(rows)) {
         rows if rows.len() > 1 => table(&mut out, "", &rows)?,
         _ => writeln!(
@@ -77,9 +109,22 @@ pub fn run(session: Session, options: &Options) -> anyhow::Result<()> {
 
 fn prune(engine: &mut Engine, runs: &[PastRun], yes: bool) -> anyhow::Result<()> {
     if !runs.is_empty() {
-        let lines: Vec<String> = runs.iter().map(|run| format!("- {} {}", run.id, run.name)).collect();
-        prompt::confirm(&lines, "Remove these, with their messages and your decisions?", yes)?;
-        engine.journal().prune(&Vec::from_iter(runs.iter().map(|run| run.id)))?;
+        let lines: Vec<String> = runs
+            .iter()
+            .map(|run| format!("- {} {}", run.id, run.name))
+            .collect();
+        prompt::confirm(
+            &lines,
+            "Remove these, with their messages and your decisions?",
+            yes,
+        )?;
+        engine
+            .journal()
+            .prune(&Vec::from_iter(runs.iter().map(|run| run.id)))?;
     }
-    Ok(writeln!(io::stdout(), "Removed {}.", count(runs.len(), "run"))?)
+    Ok(writeln!(
+        io::stdout(),
+        "Removed {}.",
+        count(runs.len(), "run")
+    )?)
 }

@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::model::{
-    Alert, Board, Contract, Criterion, Fact, Gate, Holding, Member, Placed, Problem, Request, Signal, System,
-    TaskStatus, Team, TeamState, Text, Time,
+    Alert, Board, Contract, Criterion, Fact, Gate, Holding, Member, Placed, Problem, Request,
+    Signal, System, TaskStatus, Team, TeamState, Text, Time,
 };
 
 pub const SCHEMA: u32 = 1;
@@ -109,12 +109,24 @@ fn team(team: &Team) -> TeamJson<'_> {
         holding: team.holding == Holding::Plans,
         signal: team.signal,
         members: team.members.iter().map(member).collect(),
-        tasks: graph.tasks.iter().map(|placed| task(team, placed)).collect(),
+        tasks: graph
+            .tasks
+            .iter()
+            .map(|placed| task(team, placed))
+            .collect(),
         waves: waves.collect(),
-        critical_path: graph.critical_path.iter().map(|&index| &graph.tasks[index].task.id).collect(),
+        critical_path: graph
+            .critical_path
+            .iter()
+            .map(|&index| &graph.tasks[index].task.id)
+            .collect(),
         gates: team.gates.iter().map(|found| gate(team, found)).collect(),
         contracts: team.contracts.iter().map(contract).collect(),
-        requests: team.requests.iter().map(|found| request(team, found)).collect(),
+        requests: team
+            .requests
+            .iter()
+            .map(|found| request(team, found))
+            .collect(),
         alerts: team.alerts.iter().map(alert).collect(),
         facts: &team.facts,
         problems: team.problems.iter().map(problem).collect(),
@@ -142,7 +154,11 @@ fn task<'a>(team: &'a Team, placed: &'a Placed) -> TaskJson<'a> {
         status: placed.status,
         owner: &task.owner,
         wave: placed.wave,
-        waiting_on: team.graph.waiting_on(placed).map(|blocker| &blocker.task.id).collect(),
+        waiting_on: team
+            .graph
+            .waiting_on(placed)
+            .map(|blocker| &blocker.task.id)
+            .collect(),
         aliases: &task.aliases,
         files: &task.files,
         criteria: &task.criteria,
@@ -177,7 +193,10 @@ fn contract(contract: &Contract) -> Value {
 }
 
 fn criteria(criteria: &[Criterion]) -> Value {
-    criteria.iter().map(|criterion| json!({"text": criterion.text, "met": criterion.met})).collect()
+    criteria
+        .iter()
+        .map(|criterion| json!({"text": criterion.text, "met": criterion.met}))
+        .collect()
 }
 
 fn problem(problem: &Problem) -> Value {

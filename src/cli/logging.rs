@@ -11,10 +11,16 @@ const DAYS_KEPT: usize = 7;
 /// A log that cannot be opened is done without.
 pub fn start(state: &Path) {
     let folder = state.join("logs");
-    let daily = Builder::new().rotation(Rotation::DAILY).filename_prefix("wavedeck").filename_suffix("log");
+    let daily = Builder::new()
+        .rotation(Rotation::DAILY)
+        .filename_prefix("wavedeck")
+        .filename_suffix("log");
     if let Ok(()) = files::private_dir(&folder)
         && let Ok(file) = daily.max_log_files(DAYS_KEPT).build(folder)
     {
-        _ = tracing_subscriber::fmt().with_writer(file).log_internal_errors(false).try_init();
+        _ = tracing_subscriber::fmt()
+            .with_writer(file)
+            .log_internal_errors(false)
+            .try_init();
     }
 }

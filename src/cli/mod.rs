@@ -43,17 +43,33 @@ pub fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
-    let Err(error) = run(args) else { return ExitCode::SUCCESS };
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+    let Err(error) = run(args) else {
+        return ExitCode::SUCCESS;
+    };
+    if error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
         return ExitCode::SUCCESS;
     }
-    _ = writeln!(io::stderr(), "wavedeck: {}", Text::new(&format!("{error:#}")));
+    _ = writeln!(
+        io::stderr(),
+        "wavedeck: {}",
+        Text::new(&format!("{error:#}"))
+    );
     ExitCode::from(if error.is::<prompt::NeedsYes>() { 2 } else { 1 })
 }
 
-fn run(Args { path, global, command }: Args) -> anyhow::Result<()> {
-    let session =
-        |own_path: Option<std::path::PathBuf>| Session::open(&global, own_path.or(path.clone()).as_deref());
+fn run(
+    Args {
+        path,
+        global,
+        command,
+    }: Args,
+) -> anyhow::Result<()> {
+    let session = |own_path: Option<std::path::PathBuf>| {
+        Session::open(&global, own_path.or(path.clone()).as_deref())
+    };
     match command {
         None => dashboard::run(&session(None)?),
         Some(Command::Hook) => hook::run(&global),
@@ -67,12 +83,16 @@ fn run(Args { path, global, command }: Args) -> anyhow::Result<()> {
         Some(Command::Man) => completions::manual(),
         Some(Command::Send(options)) => send::run(&session(None)?.for_writing()?, options),
         Some(Command::Decide(options)) => decide::run(&session(None)?.for_a_person()?, options),
-        Some(Command::Shutdown(options)) => shutdown::run(&session(None)?.for_a_person()?, &options),
+        Some(Command::Shutdown(options)) => {
+            shutdown::run(&session(None)?.for_a_person()?, &options)
+        }
         Some(Command::Task(options)) => task::run(&session(None)?.for_a_person()?, options),
         Some(Command::Pause(options)) => orders::pause(&session(None)?.for_a_person()?, options),
         Some(Command::Resume(options)) => orders::resume(&session(None)?.for_a_person()?, &options),
         Some(Command::Hold(options)) => orders::hold(&session(None)?.for_a_person()?, &options),
-        Some(Command::Replace(options)) => orders::replace(&session(None)?.for_a_person()?, &options),
+        Some(Command::Replace(options)) => {
+            orders::replace(&session(None)?.for_a_person()?, &options)
+        }
         Some(Command::Ask(options)) => ask::run(session(None)?.for_writing()?, &options),
         Some(Command::Release(options)) => release::run(&session(None)?.for_a_person()?, &options),
         Some(Command::Setup(options)) => setup::run(&session(None)?.for_a_person()?, &options),

@@ -15,7 +15,13 @@ pub struct Pause {
 
 pub fn pause(session: &Session, Pause { name, note }: Pause) -> anyhow::Result<()> {
     let who = Audience::named(&name);
-    session.carry(&who, Act::Pause { who: who.clone(), reason: note.unwrap_or_default() })
+    session.carry(
+        &who,
+        Act::Pause {
+            who: who.clone(),
+            reason: note.unwrap_or_default(),
+        },
+    )
 }
 
 #[derive(Debug, clap::Args)]
@@ -40,9 +46,22 @@ pub struct Hold {
 
 pub fn hold(session: &Session, options: &Hold) -> anyhow::Result<()> {
     let mut engine = session.load(Mode::Decide)?;
-    let team = session.team_where(engine.board(), |team| team.gate_named(&options.gate).is_some())?.clone();
-    let gate = team.gate_named(&options.gate).map_or(Text::line(&options.gate), |gate| gate.id.clone());
-    session::carry(&mut engine, team.id, Act::HoldGate { gate, held: !options.off })
+    let team = session
+        .team_where(engine.board(), |team| {
+            team.gate_named(&options.gate).is_some()
+        })?
+        .clone();
+    let gate = team
+        .gate_named(&options.gate)
+        .map_or(Text::line(&options.gate), |gate| gate.id.clone());
+    session::carry(
+        &mut engine,
+        team.id,
+        Act::HoldGate {
+            gate,
+            held: !options.off,
+        },
+    )
 }
 
 #[derive(Debug, clap::Args)]

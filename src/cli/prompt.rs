@@ -14,7 +14,9 @@ pub struct NeedsYes;
 fn ask(consequences: &[String], question: &str, yes: bool) -> anyhow::Result<Option<String>> {
     let mut out = io::stdout();
     // A reader that has gone away must not turn into a change that silently did not happen.
-    _ = consequences.iter().try_for_each(|line| writeln!(out, "{}", Text::new(line)));
+    _ = consequences
+        .iter()
+        .try_for_each(|line| writeln!(out, "{}", Text::new(line)));
     if yes {
         return Ok(None);
     }

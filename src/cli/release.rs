@@ -18,8 +18,15 @@ pub struct Options {
 pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
     let mut engine = session.load(Mode::Decide)?;
     let board = engine.board().clone();
-    if board.teams.iter().all(|team| team.holding == Holding::Impossible) {
-        return Ok(writeln!(io::stdout(), "No team is running, so nothing is held.")?);
+    if board
+        .teams
+        .iter()
+        .all(|team| team.holding == Holding::Impossible)
+    {
+        return Ok(writeln!(
+            io::stdout(),
+            "No team is running, so nothing is held."
+        )?);
     }
     let team = session.team(&board, None)?;
     prompt::confirm(&release_warning(team), "Release?", options.yes)?;

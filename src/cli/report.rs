@@ -30,10 +30,20 @@ pub fn run(session: &Session) -> anyhow::Result<()> {
         [
             inert(&gate.name),
             gate.label().to_owned(),
-            inert(gate.results.first().map(ToString::to_string).unwrap_or_default()),
+            inert(
+                gate.results
+                    .first()
+                    .map(ToString::to_string)
+                    .unwrap_or_default(),
+            ),
         ]
     });
-    table(&mut out, "## Gates", ["Gate", "Status", "Latest result"], gates)?;
+    table(
+        &mut out,
+        "## Gates",
+        ["Gate", "Status", "Latest result"],
+        gates,
+    )?;
     decisions(&mut out, team)?;
     match missed(&mut engine, team) {
         Ok(requests) => unanswered(&mut out, requests)?,
@@ -53,10 +63,13 @@ fn inert(text: impl Display) -> String {
     let line = Text::line(&text.to_string());
     // An underscore inside a word is no emphasis, and names are full of them.
     let is_inside = |at: usize| {
-        line[..at].ends_with(char::is_alphanumeric) && line[at + 1..].starts_with(char::is_alphanumeric)
+        line[..at].ends_with(char::is_alphanumeric)
+            && line[at + 1..].starts_with(char::is_alphanumeric)
     };
     let is_active = |at, c| "\\`*[]<>|~&$".contains(c) || (c == '_' && !is_inside(at));
-    line.char_indices().flat_map(|(at, c)| is_active(at, c).then_some('\\').into_iter().chain([c])).collect()
+    line.char_indices()
+        .flat_map(|(at, c)| is_active(at, c).then_some('\\').into_iter().chain([c]))
+        .collect()
 }
 
 fn moment(time: Time) -> String {
@@ -72,7 +85,12 @@ fn table<const N: usize>(
 ) -> io::Result<()> {
     let mut rows = rows.peekable();
     if rows.peek().is_some() {
-        writeln!(out, "\n{heading}\n\n| {} |\n|{}", columns.join(" | "), "---|".repeat(N))?;
+        writeln!(
+            out,
+            "\n{heading}\n\n| {} |\n|{}",
+            columns.join(" | "),
+            "---|".repeat(N)
+        )?;
     }
     rows.try_for_each(|row| writeln!(out, "| {} |", row.join(" | ")))
 }
@@ -81,12 +99,21 @@ fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io
     let (done, total) = team.graph.progress();
     let tokens = team.tokens();
     let facts = [
-        ("Project", team.project.as_ref().map(|project| inert(project.display()))),
+        (
+            "Project",
+            team.project
+                .as_ref()
+                .map(|project| inert(project.display())),
+        ),
         ("State", Some(team.state.name().to_owned())),
         ("Started", team.started.map(moment)),
         (
             "Done",
-            Some(format!("{done} of {}, in {}", count(total, "task"), count(team.graph.waves.len(), "wave"))),
+            Some(format!(
+                "{done} of {}, in {}",
+                count(total, "task"),
+                count(team.graph.waves.len(), "wave")
+            )),
         ),
         ("Time", timeline.map(ToString::to_string)),
         ("Tokens", (tokens.total() > 0).then(|| tokens.to_string())),
@@ -96,14 +123,23 @@ fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io
     let facts = facts
         .into_iter()
         .filter_map(|(label, value)| Some((label, value?)))
-        .chain(team.facts.iter().map(|fact| (fact.label, inert(&fact.value))));
-    facts.into_iter().try_for_each(|(label, value)| writeln!(out, "- **{label}:** {value}"))
+        .chain(
+            team.facts
+                .iter()
+                .map(|fact| (fact.label, inert(&fact.value))),
+        );
+    facts
+        .into_iter()
+        .try_for_each(|(label, value)| writeln!(out, "- **{label}:** {value}"))
 }
 
 fn teammates(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
     let mut tallies = HashMap::<&Text, (usize, usize)>::default();
-    for (placed, owner) in
-        team.graph.tasks.iter().filter_map(|placed| Some((placed, placed.task.owner.as_ref()?)))
+    for (placed, owner) in team
+        .graph
+        .tasks
+        .iter()
+        .filter_map(|placed| Some((placed, placed.task.owner.as_ref()?)))
     {
         let (done, all) = tallies.entry(owner).or_default();
         (*done, *all) = (*done + usize::from(!placed.status.is_open()), *all + 1);
@@ -111,10 +147,20 @@ fn teammates(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> 
     let row = |(index, member): (usize, &Member)| {
         let (done, all) = tallies.get(&member.name).copied().unwrap_or_default();
         let lane = timeline.and_then(|timeline| timeline.lanes.get(index));
-        let [worked, waited] = [lane.map(|lane| lane.worked()), lane.map(|lane| lane.waited())]
-            .map(|time| time.map(|time| Lapse(time).to_string()).unwrap_or_default());
-        let cost = member.cost.map(|cost| format!(" (${cost:.2})")).unwrap_or_default();
-        let tokens = member.tokens.map(|tokens| tokens.total().to_string()).unwrap_or_default() + &cost;
+        let [worked, waited] = [
+            lane.map(|lane| lane.worked()),
+            lane.map(|lane| lane.waited()),
+        ]
+        .map(|time| time.map(|time| Lapse(time).to_string()).unwrap_or_default());
+        let cost = member
+            .cost
+            .map(|cost| format!(" (${cost:.2})"))
+            .unwrap_or_default();
+        let tokens = member
+            .tokens
+            .map(|tokens| tokens.total().to_string())
+            .unwrap_or_default()
+            + &cost;
         [
             inert(&member.name),
             inert(member.model.clone().unwrap_or_default()),
@@ -127,7 +173,14 @@ fn teammates(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> 
     table(
         out,
         "## Teammates",
-        ["Name", "Model", "Tasks done", "Worked", "Waited on a person", "Tokens"],
+        [
+            "Name",
+            "Model",
+            "Tasks done",
+            "Worked",
+            "Waited on a person",
+            "Tokens",
+        ],
         team.members.iter().enumerate().map(row),
     )
 }
@@ -135,8 +188,13 @@ fn teammates(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> 
 fn tasks(out: &mut impl Write, team: &Team) -> io::Result<()> {
     let mut tasks: Vec<&Placed> = team.graph.tasks.iter().collect();
     tasks.sort_by_key(|placed| (placed.task.owner.is_none(), &placed.task.owner));
-    let row = |Placed { task, status, wave, .. }: &Placed| {
-        let took = task.started.zip(task.finished).map(|(from, to)| Lapse(to - from).to_string());
+    let row = |Placed {
+                   task, status, wave, ..
+               }: &Placed| {
+        let took = task
+            .started
+            .zip(task.finished)
+            .map(|(from, to)| Lapse(to - from).to_string());
         [
             inert(task.owner.clone().unwrap_or_default()),
             inert(task),
@@ -145,69 +203,144 @@ fn tasks(out: &mut impl Write, team: &Team) -> io::Result<()> {
             took.unwrap_or_default(),
         ]
     };
-    table(out, "## Tasks", ["Owner", "Task", "Wave", "Status", "Took"], tasks.into_iter().map(row))
+    table(
+        out,
+        "## Tasks",
+        ["Owner", "Task", "Wave", "Status", "Took"],
+        tasks.into_iter().map(row),
+    )
 }
 
 fn decisions(out: &mut impl Write, team: &Team) -> io::Result<()> {
-    let own = team.decisions.iter().filter(|made| made.origin == Origin::Person);
+    let own = team
+        .decisions
+        .iter()
+        .filter(|made| made.origin == Origin::Person);
     let rows = own.map(|made| {
         let stage = made
             .receipt
             .stage
             .failure()
-            .map_or(made.receipt.stage.name().to_owned(), |cause| format!("failed: {cause}"));
-        [moment(made.time), inert(&made.by), inert(&made.summary), inert(&made.note), inert(stage)]
+            .map_or(made.receipt.stage.name().to_owned(), |cause| {
+                format!("failed: {cause}")
+            });
+        [
+            moment(made.time),
+            inert(&made.by),
+            inert(&made.summary),
+            inert(&made.note),
+            inert(stage),
+        ]
     });
-    table(out, "## Decisions", ["When", "Who", "What", "Note", "Got to"], rows)
+    table(
+        out,
+        "## Decisions",
+        ["When", "Who", "What", "Note", "Got to"],
+        rows,
+    )
 }
 
 /// Those that still wait are listed as unfinished.
 fn missed(engine: &mut Engine, team: &Team) -> anyhow::Result<Vec<Unanswered>> {
     // A team whose folder is gone is known only by its name.
-    let named = engine.past_runs()?.into_iter().find(|run| team.started.is_none() && run.name == team.name);
-    let mut requests = engine.journal().unanswered(named.map_or(team.id, |run| run.id))?;
+    let named = engine
+        .past_runs()?
+        .into_iter()
+        .find(|run| team.started.is_none() && run.name == team.name);
+    let mut requests = engine
+        .journal()
+        .unanswered(named.map_or(team.id, |run| run.id))?;
     requests.retain(|request| team.request(&request.id).is_none());
     Ok(requests)
 }
 
 fn unanswered(out: &mut impl Write, requests: Vec<Unanswered>) -> io::Result<()> {
-    let row = |Unanswered { kind, from, title, opened, closed, .. }| {
-        let waited = closed.map(|closed| Lapse(closed - opened).to_string()).unwrap_or_default();
-        [moment(opened), inert(from), kind.name().to_owned(), inert(title), waited]
+    let row = |Unanswered {
+                   kind,
+                   from,
+                   title,
+                   opened,
+                   closed,
+                   ..
+               }| {
+        let waited = closed
+            .map(|closed| Lapse(closed - opened).to_string())
+            .unwrap_or_default();
+        [
+            moment(opened),
+            inert(from),
+            kind.name().to_owned(),
+            inert(title),
+            waited,
+        ]
     };
     let columns = ["When", "From", "Kind", "What", "Waited"];
-    table(out, "## Requests that nobody answered in wavedeck", columns, requests.into_iter().map(row))
+    table(
+        out,
+        "## Requests that nobody answered in wavedeck",
+        columns,
+        requests.into_iter().map(row),
+    )
 }
 
 fn files(out: &mut impl Write, team: &Team) -> io::Result<()> {
     let mut editors = BTreeMap::<&Text, BTreeSet<&Text>>::new();
     team.members.iter().for_each(|member| {
-        member.edits().for_each(|(file, _)| _ = editors.entry(file).or_default().insert(&member.name))
+        member
+            .edits()
+            .for_each(|(file, _)| _ = editors.entry(file).or_default().insert(&member.name))
     });
     table(
         out,
         "## Files changed",
         ["File", "By"],
-        editors.into_iter().map(|(file, names)| [inert(file), inert(listed(names))]),
+        editors
+            .into_iter()
+            .map(|(file, names)| [inert(file), inert(listed(names))]),
     )
 }
 
 fn unfinished(out: &mut impl Write, team: &Team) -> io::Result<()> {
-    let tasks = team.graph.tasks.iter().filter(|placed| placed.status.is_open()).map(|placed| {
-        let blockers = listed(team.graph.waiting_on(placed).map(|blocker| blocker.task.tag()));
-        format!(
-            "Task {}: {}{}{blockers}",
-            placed.task,
-            placed.status.label(),
-            if blockers.is_empty() { "" } else { ", waiting on " }
-        )
-    });
-    let requests =
-        team.requests.iter().map(|request| format!("Unanswered {}: {}", request.kind.name(), request.title));
+    let tasks = team
+        .graph
+        .tasks
+        .iter()
+        .filter(|placed| placed.status.is_open())
+        .map(|placed| {
+            let blockers = listed(
+                team.graph
+                    .waiting_on(placed)
+                    .map(|blocker| blocker.task.tag()),
+            );
+            format!(
+                "Task {}: {}{}{blockers}",
+                placed.task,
+                placed.status.label(),
+                if blockers.is_empty() {
+                    ""
+                } else {
+                    ", waiting on "
+                }
+            )
+        });
+    let requests = team
+        .requests
+        .iter()
+        .map(|request| format!("Unanswered {}: {}", request.kind.name(), request.title));
     let lines: Vec<String> = tasks
         .chain(requests)
-        .chain(team.alerts.iter().map(|alert| format!("Alert: {}", alert.text)))
+        .chain(
+            team.alerts
+                .iter()
+                .map(|alert| format!("Alert: {}", alert.text)),
+        )
         .collect();
-    writeln!(out, "\n## Unfinished\n{}", if lines.is_empty() { "\nNothing." } else { "" })?;
-    lines.iter().try_for_each(|line| writeln!(out, "- {}", inert(line)))
+    writeln!(
+        out,
+        "\n## Unfinished\n{}",
+        if lines.is_empty() { "\nNothing." } else { "" }
+    )?;
+    lines
+        .iter()
+        .try_for_each(|line| writeln!(out, "- {}", inert(line)))
 }

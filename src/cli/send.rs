@@ -22,7 +22,20 @@ pub fn run(session: &Session, Options { name, text, urgent }: Options) -> anyhow
             !urgent,
             "--urgent speaks for a person, and CLAUDECODE says that this is an agent's shell"
         );
-        return session.carry(&to, Act::Relay { to: to.clone(), text });
+        return session.carry(
+            &to,
+            Act::Relay {
+                to: to.clone(),
+                text,
+            },
+        );
     }
-    session.carry(&to, Act::Send { to: to.clone(), text, urgent })
+    session.carry(
+        &to,
+        Act::Send {
+            to: to.clone(),
+            text,
+            urgent,
+        },
+    )
 }

@@ -23,7 +23,9 @@ pub struct Session {
 
 /// The flag, then the variable, then the default.
 pub fn claude_dir(global: &Global) -> anyhow::Result<PathBuf> {
-    let variable = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|value| !value.is_empty()).map(PathBuf::from);
+    let variable = std::env::var_os("CLAUDE_CONFIG_DIR")
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from);
     match global.claude_dir.clone().or(variable) {
         Some(folder) => Ok(std::path::absolute(folder)?),
         None => Ok(Folders::find()?.home.join(".claude")),
@@ -46,16 +48,27 @@ impl Session {
         let folders = Folders::find()?;
         let here = std::env::current_dir().context("cannot open the current folder")?;
         let around = Scope::around(&here, &folders.home, claude_dir(global)?);
-        let scope = Scope { all: global.all, team: global.team.clone(), ..around };
+        let scope = Scope {
+            all: global.all,
+            team: global.team.clone(),
+            ..around
+        };
         let scope = match path {
             Some(path) => scope.at(path)?,
             None => scope,
         };
-        Ok(Self { scope, folders, read_only: global.read_only })
+        Ok(Self {
+            scope,
+            folders,
+            read_only: global.read_only,
+        })
     }
 
     pub fn for_writing(self) -> anyhow::Result<Self> {
-        ensure!(!self.read_only, "this command writes, which --read-only forbids");
+        ensure!(
+            !self.read_only,
+            "this command writes, which --read-only forbids"
+        );
         Ok(self)
     }
 
@@ -73,20 +86,40 @@ impl Session {
     }
 
     pub fn setting(&self, settings: &Settings) -> Setting {
-        let Settings { tell_lead_after, refuse_after, hold: holds, .. } = *settings;
-        let user = ["USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok());
+        let Settings {
+            tell_lead_after,
+            refuse_after,
+            hold: holds,
+            ..
+        } = *settings;
+        let user = ["USER", "LOGNAME"]
+            .into_iter()
+            .find_map(|name| std::env::var(name).ok());
         Setting {
             state: self.folders.state.clone(),
-            policy: Policy { patience: Patience { tell_lead_after, refuse_after }, holds },
-            outlook: Outlook { thresholds: settings.alerts.clone(), prices: settings.prices.clone() },
-            user: Text::line(&user.unwrap_or_else(|| format!("user {}", rustix::process::getuid().as_raw()))),
+            policy: Policy {
+                patience: Patience {
+                    tell_lead_after,
+                    refuse_after,
+                },
+                holds,
+            },
+            outlook: Outlook {
+                thresholds: settings.alerts.clone(),
+                prices: settings.prices.clone(),
+            },
+            user: Text::line(
+                &user.unwrap_or_else(|| format!("user {}", rustix::process::getuid().as_raw())),
+            ),
         }
     }
 
     /// Carries a decision about the one team that `who` can mean.
     pub fn carry(&self, who: &Audience, act: Act) -> anyhow::Result<()> {
         let mut engine = self.load(Mode::Decide)?;
-        let team = self.team(engine.board(), who.member().map(Text::as_str))?.id;
+        let team = self
+            .team(engine.board(), who.member().map(Text::as_str))?
+            .id;
         carry(&mut engine, team, act)
     }
 
@@ -103,7 +136,11 @@ impl Session {
     }
 
     /// The one team that a command about `member`, or about a whole team, can mean.
-    pub fn team<'a>(&self, board: &'a Board, member: Option<&str>) -> anyhow::Result<&'a Arc<Team>> {
+    pub fn team<'a>(
+        &self,
+        board: &'a Board,
+        member: Option<&str>,
+    ) -> anyhow::Result<&'a Arc<Team>> {
         let is_in = |team: &Team| {
             member.is_none_or(|name| team.member(name).is_some_and(|member| member.is_present()))
         };
@@ -118,12 +155,19 @@ impl Session {
     ) -> anyhow::Result<&'a Arc<Team>> {
         let fit = |team: &Team| (team.state == TeamState::Ended, !is_in(team), team.state);
         let best = board.teams.iter().map(|team| fit(team)).min();
-        let teams: Vec<_> = board.teams.iter().filter(|team| Some(fit(team)) == best).collect();
+        let teams: Vec<_> = board
+            .teams
+            .iter()
+            .filter(|team| Some(fit(team)) == best)
+            .collect();
         match teams[..] {
             [] => bail!("there is no team in {}", self.scope.project.display()),
             [first, _, ..] if is_in(first) && first.state != TeamState::Ended => {
                 let names: Vec<&str> = teams.iter().map(|team| team.name.as_str()).collect();
-                bail!("that is ambiguous: pick one of {} with --team", names.join(", "))
+                bail!(
+                    "that is ambiguous: pick one of {} with --team",
+                    names.join(", ")
+                )
             }
             // Where none fits, deciding says why.
             [team, ..] => Ok(team),
@@ -134,12 +178,27 @@ impl Session {
 /// Carries a decision, and prints the stage that each part of it reached.
 pub fn carry(engine: &mut Engine, team: TeamId, act: Act) -> anyhow::Result<()> {
     let deliveries = engine.decide(&Decision { team, act })?;
-    let (failed, written): (Vec<_>, Vec<_>) =
-        deliveries.iter().partition(|made| made.receipt.stage.failure().is_some());
-    let printed = written.iter().try_for_each(|made| writeln!(io::stdout(), "{made}"));
+    let (failed, written): (Vec<_>, Vec<_>) = deliveries
+        .iter()
+        .partition(|made| made.receipt.stage.failure().is_some());
+    let printed = written
+        .iter()
+        .try_for_each(|made| writeln!(io::stdout(), "{made}"));
     for problem in &engine.board().problems {
-        _ = writeln!(io::stderr(), "wavedeck: {}: {}", problem.place(), problem.text);
+        _ = writeln!(
+            io::stderr(),
+            "wavedeck: {}: {}",
+            problem.place(),
+            problem.text
+        );
     }
-    ensure!(failed.is_empty(), failed.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+    ensure!(
+        failed.is_empty(),
+        failed
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join("\n")
+    );
     Ok(printed?)
 }

@@ -34,8 +34,11 @@ pub struct Options {
 
 pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
     let layout = Layout(session.scope.claude_dir.clone());
-    let path =
-        if options.project { settings::project_settings(&session.scope.project) } else { layout.settings() };
+    let path = if options.project {
+        settings::project_settings(&session.scope.project)
+    } else {
+        layout.settings()
+    };
     let mut edit = Edit::open(&layout, path)?;
     let place = edit.path.display().to_string();
     let heading = [format!("In {place}:")];
@@ -46,13 +49,20 @@ pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
         edit.add_hook(&program()?)?;
     }
     if !edit.summary.is_empty() {
-        prompt::confirm(&[&heading, &edit.summary[..]].concat(), "Make this change?", options.yes)?;
+        prompt::confirm(
+            &[&heading, &edit.summary[..]].concat(),
+            "Make this change?",
+            options.yes,
+        )?;
     }
     if !options.remove && !options.no_env {
         let mut offer = edit.clone();
         offer.add_variables()?;
-        let lines =
-            [&heading[..usize::from(edit.summary.is_empty())], &offer.summary[edit.summary.len()..]].concat();
+        let lines = [
+            &heading[..usize::from(edit.summary.is_empty())],
+            &offer.summary[edit.summary.len()..],
+        ]
+        .concat();
         if offer.summary != edit.summary && prompt::agree(&lines, "Set these too?", options.yes)? {
             edit = offer;
         }
@@ -72,23 +82,34 @@ pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
         _ => false,
     };
 
-    let outcome = match (edit.summary.is_empty() && !changes_instructions, options.remove) {
+    let outcome = match (
+        edit.summary.is_empty() && !changes_instructions,
+        options.remove,
+    ) {
         (true, true) => format!("Nothing to remove from {place}."),
         (true, false) => format!("Already set up in {place}."),
         (false, true) => {
-            "Removed. Plans that are waiting now stay held until they are decided or released.".to_owned()
+            "Removed. Plans that are waiting now stay held until they are decided or released."
+                .to_owned()
         }
-        (false, false) => "Done. Teammates' plans wait for you whenever the dashboard is open.".to_owned(),
+        (false, false) => {
+            "Done. Teammates' plans wait for you whenever the dashboard is open.".to_owned()
+        }
     };
     if !edit.summary.is_empty() {
         edit.apply()?;
     }
     if changes_instructions {
-        if options.remove { instructions.remove() } else { instructions.install() }
-            .with_context(|| format!("cannot change {file}"))?;
+        if options.remove {
+            instructions.remove()
+        } else {
+            instructions.install()
+        }
+        .with_context(|| format!("cannot change {file}"))?;
     }
-    let outcome =
-        in_vain(&layout, &session.scope.project, &edit).filter(|_| !options.remove).unwrap_or(outcome);
+    let outcome = in_vain(&layout, &session.scope.project, &edit)
+        .filter(|_| !options.remove)
+        .unwrap_or(outcome);
     Ok(writeln!(io::stdout(), "{outcome}")?)
 }
 
@@ -108,7 +129,11 @@ pub fn install_hook(layout: &Layout, project: &Path) -> anyhow::Result<&'static 
 /// Why the hook will not run, though it has been installed.
 fn in_vain(layout: &Layout, project: &Path, edit: &Edit) -> Option<String> {
     let Finding { text, mend, .. } = Installation::obstacle(layout, project)?;
-    Some(format!("The hook is in {}, but {text}. {}", edit.path.display(), mend.unwrap_or_default()))
+    Some(format!(
+        "The hook is in {}, but {text}. {}",
+        edit.path.display(),
+        mend.unwrap_or_default()
+    ))
 }
 
 fn program() -> anyhow::Result<PathBuf> {

@@ -34,7 +34,9 @@ pub struct Options {
 pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
     let mut engine = session.load(Mode::Decide)?;
     let who = Audience::named(&options.name);
-    let team = session.team(engine.board(), who.member().map(Text::as_str))?.clone();
+    let team = session
+        .team(engine.board(), who.member().map(Text::as_str))?
+        .clone();
     let step = if options.end {
         Step::End
     } else if options.stop {
@@ -44,18 +46,35 @@ pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
     };
     let members: Vec<Text> = match who.member() {
         Some(name) => vec![name.clone()],
-        None => insight::targets(&team, &who, step).iter().map(|member| member.name.clone()).collect(),
+        None => insight::targets(&team, &who, step)
+            .iter()
+            .map(|member| member.name.clone())
+            .collect(),
     };
     let whole = who == Audience::All;
     crate::decide::leavers(&team, &members, step, whole)?;
     let warning = shutdown_warning(&team, &members, step, whole);
     match step {
-        Step::End => prompt::confirm_by_name(&warning, who.member().unwrap_or(&team.name), options.yes)?,
+        Step::End => {
+            prompt::confirm_by_name(&warning, who.member().unwrap_or(&team.name), options.yes)?
+        }
         _ => prompt::confirm(&warning, "Go ahead?", options.yes)?,
     }
     engine.catch_up();
-    session::carry(&mut engine, team.id, Act::Shutdown { members: members.clone(), step, whole })?;
-    if options.wait { follow(engine, team.id, &members, step) } else { Ok(()) }
+    session::carry(
+        &mut engine,
+        team.id,
+        Act::Shutdown {
+            members: members.clone(),
+            step,
+            whole,
+        },
+    )?;
+    if options.wait {
+        follow(engine, team.id, &members, step)
+    } else {
+        Ok(())
+    }
 }
 
 fn follow(engine: Engine, team: TeamId, members: &[Text], step: Step) -> anyhow::Result<()> {
@@ -82,6 +101,10 @@ fn follow(engine: Engine, team: TeamId, members: &[Text], step: Step) -> anyhow:
                 writeln!(io::stdout(), "{name}: {stage}")?;
             }
         }
-        Ok(if are_all_gone { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        Ok(if are_all_gone {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        })
     })
 }

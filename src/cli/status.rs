@@ -23,14 +23,20 @@ pub struct Options {
 
 pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
     let engine = session.load(Mode::Look)?;
-    let (board, mut out) = (engine.board(), BufWriter::with_capacity(1 << 16, io::stdout().lock()));
+    let (board, mut out) = (
+        engine.board(),
+        BufWriter::with_capacity(1 << 16, io::stdout().lock()),
+    );
     if options.json {
         json::print(&mut out, &json::Status::of(board))?;
     } else if options.short {
         writeln!(out, "{}", one_line(board))?;
     } else {
         if board.teams.is_empty() {
-            let (project, claude_dir) = (session.scope.project.display(), session.scope.claude_dir.display());
+            let (project, claude_dir) = (
+                session.scope.project.display(),
+                session.scope.claude_dir.display(),
+            );
             writeln!(
                 out,
                 "{}",
@@ -51,9 +57,18 @@ pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
 fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
     let graph = &team.graph;
     let (done, total) = graph.progress();
-    let holding = if team.holding == Holding::Plans { "holding plans" } else { "plans not held" };
+    let holding = if team.holding == Holding::Plans {
+        "holding plans"
+    } else {
+        "plans not held"
+    };
     let messages = count(team.message_count, "message");
-    writeln!(out, "{} · {} · {done}/{total} done · {messages} · {holding}", team.name, team.state.name())?;
+    writeln!(
+        out,
+        "{} · {} · {done}/{total} done · {messages} · {holding}",
+        team.name,
+        team.state.name()
+    )?;
 
     let or_dash = |text: &Option<Text>| text.as_deref().unwrap_or("-").to_owned();
     let requests = team.requests.iter().map(|request| {
@@ -77,9 +92,13 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
     section(
         out,
         "Alerts",
-        team.alerts
-            .iter()
-            .map(|alert| [alert.id.to_string(), alert.kind.name().into(), alert.text.to_string()]),
+        team.alerts.iter().map(|alert| {
+            [
+                alert.id.to_string(),
+                alert.kind.name().into(),
+                alert.text.to_string(),
+            ]
+        }),
     )?;
     let waves = graph.waves.iter();
     section(
@@ -94,9 +113,15 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
         }),
     )?;
     let tasks = graph.tasks.iter().map(|placed| {
-        let blockers: Vec<String> = graph.waiting_on(placed).map(|blocker| blocker.task.tag()).collect();
-        let waiting =
-            if blockers.is_empty() { String::new() } else { format!(" (waits on {})", blockers.join(", ")) };
+        let blockers: Vec<String> = graph
+            .waiting_on(placed)
+            .map(|blocker| blocker.task.tag())
+            .collect();
+        let waiting = if blockers.is_empty() {
+            String::new()
+        } else {
+            format!(" (waits on {})", blockers.join(", "))
+        };
         [
             placed.task.tag(),
             placed.status.label().into(),
@@ -112,7 +137,11 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
             [
                 gate.id.to_string(),
                 gate.label().into(),
-                format!("{}{}", gate.name, if team.is_held(gate) { " (held)" } else { "" }),
+                format!(
+                    "{}{}",
+                    gate.name,
+                    if team.is_held(gate) { " (held)" } else { "" }
+                ),
             ]
         }),
     )?;
@@ -120,14 +149,22 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
         let doing = member
             .shutdown
             .as_ref()
-            .map_or(member.activity.to_string(), |shutdown| format!("shutdown {shutdown}"));
-        [member.name.to_string(), member.state.name().into(), Text::line(&doing).to_string()]
+            .map_or(member.activity.to_string(), |shutdown| {
+                format!("shutdown {shutdown}")
+            });
+        [
+            member.name.to_string(),
+            member.state.name().into(),
+            Text::line(&doing).to_string(),
+        ]
     });
     section(out, "Team", members)?;
     section(
         out,
         "About",
-        team.facts.iter().map(|fact| [fact.label.to_owned(), Text::line(&fact.value).to_string()]),
+        team.facts
+            .iter()
+            .map(|fact| [fact.label.to_owned(), Text::line(&fact.value).to_string()]),
     )?;
     section(out, "Problems", team.problems.iter().map(problem))
 }
@@ -138,18 +175,31 @@ fn problem(problem: &Problem) -> [String; 1] {
 
 /// For a status bar. Empty when no team is running.
 fn one_line(board: &Board) -> String {
-    let teams: Vec<_> = board.teams.iter().filter(|team| team.state != TeamState::Ended).collect();
+    let teams: Vec<_> = board
+        .teams
+        .iter()
+        .filter(|team| team.state != TeamState::Ended)
+        .collect();
     let sum = |of: fn(&Team) -> usize| teams.iter().map(|team| of(team)).sum::<usize>();
     let name = match teams[..] {
         [] => return String::new(),
         // tmux would run a command after `#(`, and a shell's prompt expands others.
-        [only] => only.name.replace(|c: char| !c.is_alphanumeric() && !"-_. ".contains(c), "_"),
+        [only] => only
+            .name
+            .replace(|c: char| !c.is_alphanumeric() && !"-_. ".contains(c), "_"),
         _ => count(teams.len(), "team"),
     };
-    let (waiting, alerts) = (sum(|team| team.requests.len()), sum(|team| team.alerts.len()));
+    let (waiting, alerts) = (
+        sum(|team| team.requests.len()),
+        sum(|team| team.alerts.len()),
+    );
     let parts = [
         Some(name),
-        Some(format!("{}/{} done", sum(|team| team.graph.progress().0), sum(|team| team.graph.progress().1))),
+        Some(format!(
+            "{}/{} done",
+            sum(|team| team.graph.progress().0),
+            sum(|team| team.graph.progress().1)
+        )),
         (waiting > 0).then(|| format!("{waiting} waiting on you")),
         (alerts > 0).then(|| count(alerts, "alert")),
     ];

@@ -20,15 +20,25 @@ pub fn section<const N: usize>(
     table(out, "  ", &rows)
 }
 
-pub fn table<const N: usize>(out: &mut impl Write, indent: &str, rows: &[[String; N]]) -> io::Result<()> {
+pub fn table<const N: usize>(
+    out: &mut impl Write,
+    indent: &str,
+    rows: &[[String; N]],
+) -> io::Result<()> {
     let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].width()).max().unwrap_or(0).min(WIDEST)
+        rows.iter()
+            .map(|row| row[column].width())
+            .max()
+            .unwrap_or(0)
+            .min(WIDEST)
     });
     rows.iter().try_for_each(|row| {
-        let cells = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width()) + 2)));
+        let cells = row.iter().zip(widths).map(|(cell, width)| {
+            format!(
+                "{cell}{}",
+                " ".repeat(width.saturating_sub(cell.width()) + 2)
+            )
+        });
         writeln!(out, "{indent}{}", cells.collect::<String>().trim_end())
     })
 }

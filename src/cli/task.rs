@@ -30,6 +30,15 @@ pub fn run(session: &Session, options: Options) -> anyhow::Result<()> {
         .chain(options.block_on.iter().map(id).map(TaskEdit::BlockOn))
         .chain(options.owner.map(|name| TaskEdit::Owner(name.into())));
     let (task, mut engine) = (id(&options.id), session.load(Mode::Decide)?);
-    let team = session.team_where(engine.board(), |team| team.graph.task(&task).is_some())?.id;
-    session::carry(&mut engine, team, Act::EditTask { task, edits: edits.collect() })
+    let team = session
+        .team_where(engine.board(), |team| team.graph.task(&task).is_some())?
+        .id;
+    session::carry(
+        &mut engine,
+        team,
+        Act::EditTask {
+            task,
+            edits: edits.collect(),
+        },
+    )
 }

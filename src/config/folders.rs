@@ -18,7 +18,10 @@ impl Folders {
         let base = etcetera::base_strategy::Xdg::new().context("cannot find the home folder")?;
         Ok(Self {
             home: base.home_dir().to_owned(),
-            state: base.state_dir().unwrap_or_else(|| base.data_dir()).join("wavedeck"),
+            state: base
+                .state_dir()
+                .unwrap_or_else(|| base.data_dir())
+                .join("wavedeck"),
             config: base.config_dir().join("wavedeck"),
         })
     }

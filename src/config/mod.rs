@@ -71,7 +71,12 @@ pub struct Notify {
 
 impl Default for Notify {
     fn default() -> Self {
-        Self { bell: true, desktop: Desktop::Osc9, title: true, command: String::new() }
+        Self {
+            bell: true,
+            desktop: Desktop::Osc9,
+            title: true,
+            command: String::new(),
+        }
     }
 }
 
@@ -110,12 +115,17 @@ impl TryFrom<String> for Colour {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        name.parse().map(Self).map_err(|_| format!("{name:?} is not a colour"))
+        name.parse()
+            .map(Self)
+            .map_err(|_| format!("{name:?} is not a colour"))
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(untagged, expecting = "expected a key or a list of keys, with a digit in quotes")]
+#[serde(
+    untagged,
+    expecting = "expected a key or a list of keys, with a digit in quotes"
+)]
 pub enum Keys {
     One(String),
     Several(Vec<String>),
@@ -133,15 +143,21 @@ impl Keys {
 impl Settings {
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let place = format!("cannot use {}", path.display());
-        let text = files::read_text(path).context(place.clone())?.unwrap_or_default();
+        let text = files::read_text(path)
+            .context(place.clone())?
+            .unwrap_or_default();
         let settings = Self {
-            source: Source { place: place.clone(), text: text.clone() },
+            source: Source {
+                place: place.clone(),
+                text: text.clone(),
+            },
             ..Self::parse(&text).context(place)?
         };
         if settings.refuse_after > LONGEST_WAIT_SECONDS {
-            return Err(
-                settings.mistake("refuse_after", &format!("it can be at most {LONGEST_WAIT_SECONDS}"))
-            );
+            return Err(settings.mistake(
+                "refuse_after",
+                &format!("it can be at most {LONGEST_WAIT_SECONDS}"),
+            ));
         }
         if shlex::split(&settings.notify.command).is_none() {
             return Err(settings.mistake("command", "a quote is not closed"));
@@ -158,9 +174,14 @@ impl Settings {
         let Source { place, text } = &self.source;
         let sets_it = |line: &str| {
             !line.trim_start().starts_with('#')
-                && line.split([' ', '{', ',']).any(|word| word.replace(['"', '\''], "") == format!("{key}:"))
+                && line
+                    .split([' ', '{', ','])
+                    .any(|word| word.replace(['"', '\''], "") == format!("{key}:"))
         };
-        let line = text.lines().position(sets_it).map(|index| format!(" at line {}", index + 1));
+        let line = text
+            .lines()
+            .position(sets_it)
+            .map(|index| format!(" at line {}", index + 1));
         anyhow!("{place}: {key}: {cause}{}", line.unwrap_or_default())
     }
 }
@@ -171,7 +192,10 @@ mod tests {
 
     #[test]
     fn the_documented_defaults_are_the_real_ones() {
-        assert_eq!(Settings::parse(include_str!("../../assets/config.yaml")).unwrap(), Settings::default());
+        assert_eq!(
+            Settings::parse(include_str!("../../assets/config.yaml")).unwrap(),
+            Settings::default()
+        );
         assert_eq!(Settings::parse("# nothing\n").unwrap(), Settings::default());
     }
 }

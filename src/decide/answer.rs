@@ -18,15 +18,27 @@ impl Courier<'_> {
         let team = self.team;
         let Some(request) = team.request(id) else {
             bail!(
-                self.desk
-                    .fate(id)
-                    .unwrap_or_else(|| format!("request {id} has already been answered or withdrawn"))
+                self.desk.fate(id).unwrap_or_else(|| format!(
+                    "request {id} has already been answered or withdrawn"
+                ))
             );
         };
-        ensure!(request.version() == seen, "request {id} has been revised; read it again");
-        ensure!(!request.stale, "request {id} comes from a file that can no longer be read");
-        ensure!(request.accepts(choice), "request {id} has no choice {choice}");
-        ensure!(!(choice.needs_note() && note.is_empty()), "{choice} needs a note");
+        ensure!(
+            request.version() == seen,
+            "request {id} has been revised; read it again"
+        );
+        ensure!(
+            !request.stale,
+            "request {id} comes from a file that can no longer be read"
+        );
+        ensure!(
+            request.accepts(choice),
+            "request {id} has no choice {choice}"
+        );
+        ensure!(
+            !(choice.needs_note() && note.is_empty()),
+            "{choice} needs a note"
+        );
 
         ensure!(
             request.route != Route::Hook
@@ -37,7 +49,11 @@ impl Courier<'_> {
         );
 
         let summary = request.outcome(choice);
-        let notice = if note.is_empty() { format!("{summary}.") } else { format!("{summary}:\n\n{note}") };
+        let notice = if note.is_empty() {
+            format!("{summary}.")
+        } else {
+            format!("{summary}:\n\n{note}")
+        };
         let mut is_told = false;
         let receipt = match &request.route {
             Route::Nowhere(reason) => bail!("request {id} cannot be answered from here: {reason}"),
@@ -45,9 +61,15 @@ impl Courier<'_> {
                 is_told = true;
                 self.tell_lead(&notice)?
             }
-            Route::Files(part) => {
-                self.run(*part, Errand::Answer { request, choice, note }, request.from.as_ref())
-            }
+            Route::Files(part) => self.run(
+                *part,
+                Errand::Answer {
+                    request,
+                    choice,
+                    note,
+                },
+                request.from.as_ref(),
+            ),
             Route::Gate(gate) => {
                 let gate = team.gate(gate).context("the gate is no longer there")?;
                 ensure!(
@@ -59,7 +81,9 @@ impl Courier<'_> {
                 is_told = gate.route == Route::Lead;
                 if is_told {
                     Receipt {
-                        caveat: Some("No file takes this verdict, so it is up to the lead to act on it."),
+                        caveat: Some(
+                            "No file takes this verdict, so it is up to the lead to act on it.",
+                        ),
                         ..self.tell_lead(&notice)?
                     }
                 } else {
@@ -69,11 +93,25 @@ impl Courier<'_> {
             Route::Hook | Route::Prompt | Route::Asker => {
                 // A question that is deferred is still given an answer, which says so.
                 let runs = choice.lets_through() || request.kind == RequestKind::Question;
-                self.settle(request, &Answer::Chosen { choice: choice.clone(), note: note.to_owned() }, runs)
+                self.settle(
+                    request,
+                    &Answer::Chosen {
+                        choice: choice.clone(),
+                        note: note.to_owned(),
+                    },
+                    runs,
+                )
             }
         };
 
-        if self.note_answer(request, Resolution::Chosen(choice.clone()), summary, note, receipt) && !is_told {
+        if self.note_answer(
+            request,
+            Resolution::Chosen(choice.clone()),
+            summary,
+            note,
+            receipt,
+        ) && !is_told
+        {
             self.wake(request, choice, note, &notice);
         }
         Ok(())
@@ -83,15 +121,15 @@ impl Courier<'_> {
     fn wake(&mut self, request: &Request, choice: &Choice, note: &str, notice: &str) {
         let team = self.team;
         match &request.route {
-            Route::Gate(gate) => {
-                team.gate(gate).into_iter().for_each(|gate| self.announce_verdict(gate, choice, notice))
-            }
+            Route::Gate(gate) => team
+                .gate(gate)
+                .into_iter()
+                .for_each(|gate| self.announce_verdict(gate, choice, notice)),
             // It is for the lead to act on a dispute or a failure, not for its parties.
             Route::Files(_) => self.notify(
-                request
-                    .from
-                    .as_ref()
-                    .filter(|_| !matches!(request.kind, RequestKind::Dispute | RequestKind::Failure)),
+                request.from.as_ref().filter(|_| {
+                    !matches!(request.kind, RequestKind::Dispute | RequestKind::Failure)
+                }),
                 notice,
             ),
             Route::Asker => match request
@@ -104,7 +142,9 @@ impl Courier<'_> {
                 None => self.notify(None, notice),
             },
             // The client has no way to pass on a note with a permission.
-            Route::Prompt if request.yes_and_no().is_some() && choice.lets_through() && !note.is_empty() => {
+            Route::Prompt
+                if request.yes_and_no().is_some() && choice.lets_through() && !note.is_empty() =>
+            {
                 self.notify(request.from.as_ref(), notice);
             }
             Route::Hook | Route::Prompt | Route::Lead | Route::Nowhere(_) => {}
@@ -116,7 +156,12 @@ impl Courier<'_> {
         let Some(placed) = gate.task.as_ref().and_then(|id| graph.task(id)) else {
             return self.notify(None, notice);
         };
-        _ = self.desk.lift(self.team.id, &Order::Knock { task: placed.task.id.clone() });
+        _ = self.desk.lift(
+            self.team.id,
+            &Order::Knock {
+                task: placed.task.id.clone(),
+            },
+        );
         if !choice.lets_through() {
             self.notify(placed.task.owner.as_ref(), notice);
             return self.notify(None, notice);

@@ -13,8 +13,8 @@ pub use tracker::Tracker;
 
 use crate::hold::{Answer, Desk};
 use crate::model::{
-    Act, Audience, Changes, Choice, Delivery, Digest, Member, MemberState, Order, Origin, Proof, Receipt,
-    Request, Resolution, Route, Signal, Stage, Team, TeamId, TeamState, Text, Time,
+    Act, Audience, Changes, Choice, Delivery, Digest, Member, MemberState, Order, Origin, Proof,
+    Receipt, Request, Resolution, Route, Signal, Stage, Team, TeamId, TeamState, Text, Time,
 };
 use crate::sources::{Errand, Source};
 
@@ -43,7 +43,15 @@ impl<'a> Courier<'a> {
         now: Time,
         by: Text,
     ) -> Self {
-        Self { team, sources, desk, now, by, changes: Changes::new(), deliveries: Vec::new() }
+        Self {
+            team,
+            sources,
+            desk,
+            now,
+            by,
+            changes: Changes::new(),
+            deliveries: Vec::new(),
+        }
     }
 
     /// An error means that the decision made no sense, and that nothing was tried.
@@ -53,10 +61,19 @@ impl<'a> Courier<'a> {
             ensure_running(self.team)?;
         }
         match act {
-            Act::Answer { request, seen, choice, note } => self.answer(request, *seen, choice, note.trim()),
+            Act::Answer {
+                request,
+                seen,
+                choice,
+                note,
+            } => self.answer(request, *seen, choice, note.trim()),
             Act::Send { to, text, urgent } => self.send(to, text.trim(), *urgent),
             Act::Relay { to, text } => self.relay(to, text.trim()),
-            Act::Shutdown { members, step, whole } => self.shut_down(members, *step, *whole),
+            Act::Shutdown {
+                members,
+                step,
+                whole,
+            } => self.shut_down(members, *step, *whole),
             Act::Replace { member } => self.replace(member),
             Act::Pause { who, reason } => self.pause(who, reason.trim()),
             Act::Resume { who } => self.resume(who),
@@ -75,10 +92,20 @@ impl<'a> Courier<'a> {
             .iter()
             .find(|alert| alert.id == id)
             .with_context(|| format!("alert {id} no longer stands"))?;
-        for alert in line.folded.iter().chain(line.folded.is_empty().then_some(line)) {
-            let receipt =
-                Receipt { is_message: !self.deliveries.is_empty(), ..Receipt::new(None, Stage::Done) };
-            self.note_down(format!("dismissed the alert \"{}\"", line.text), "", receipt);
+        for alert in line
+            .folded
+            .iter()
+            .chain(line.folded.is_empty().then_some(line))
+        {
+            let receipt = Receipt {
+                is_message: !self.deliveries.is_empty(),
+                ..Receipt::new(None, Stage::Done)
+            };
+            self.note_down(
+                format!("dismissed the alert \"{}\"", line.text),
+                "",
+                receipt,
+            );
             if let Some(made) = self.deliveries.last_mut() {
                 made.answered = Some((alert.id.clone(), Resolution::Chosen(Choice::Dismiss)));
             }
@@ -94,8 +121,9 @@ impl<'a> Courier<'a> {
                 self.message(member, text, urgent);
             }
         }
-        if let Some(member) =
-            recipients.first().filter(|member| *to != Audience::All && !team.can_wake(member))
+        if let Some(member) = recipients
+            .first()
+            .filter(|member| *to != Audience::All && !team.can_wake(member))
         {
             self.notify(
                 None,
@@ -112,18 +140,42 @@ impl<'a> Courier<'a> {
     fn relay(&mut self, to: &Audience, text: &str) -> anyhow::Result<()> {
         let team = self.team;
         for member in recipients(team, to, text)? {
-            let direct = team.means(member.source).mail.then(|| (member, format!("{FROM_AGENT} {text}")));
-            let lead = team.listening_lead().filter(|_| *to != Audience::All && !team.can_wake(member));
+            let direct = team
+                .means(member.source)
+                .mail
+                .then(|| (member, format!("{FROM_AGENT} {text}")));
+            let lead = team
+                .listening_lead()
+                .filter(|_| *to != Audience::All && !team.can_wake(member));
             let passed = lead.map(|lead| {
-                (lead, format!("{FROM_AGENT} please pass this on to {}.\n\n{text}", member.name))
+                (
+                    lead,
+                    format!(
+                        "{FROM_AGENT} please pass this on to {}.\n\n{text}",
+                        member.name
+                    ),
+                )
             });
             for (Member { name, source, .. }, text) in direct.into_iter().chain(passed) {
-                let receipt =
-                    self.run(*source, Errand::Send { to: name, text: &text, by_agent: true }, Some(name));
-                self.note_down(format!("message to {name}, from an agent's shell"), &text, receipt);
+                let receipt = self.run(
+                    *source,
+                    Errand::Send {
+                        to: name,
+                        text: &text,
+                        by_agent: true,
+                    },
+                    Some(name),
+                );
+                self.note_down(
+                    format!("message to {name}, from an agent's shell"),
+                    &text,
+                    receipt,
+                );
             }
         }
-        self.deliveries.iter_mut().for_each(|made| made.origin = Origin::Agent);
+        self.deliveries
+            .iter_mut()
+            .for_each(|made| made.origin = Origin::Agent);
         Ok(())
     }
 
@@ -136,16 +188,26 @@ impl<'a> Courier<'a> {
     fn post(&mut self, member: &Member, text: &str, urgent: bool) -> Receipt {
         let mut receipt = self.run(
             member.source,
-            Errand::Send { to: &member.name, text, by_agent: false },
+            Errand::Send {
+                to: &member.name,
+                text,
+                by_agent: false,
+            },
             Some(&member.name),
         );
         let needs_hook = member.reach.only_by_hook || (urgent && member.state != MemberState::Idle);
         if needs_hook && receipt.stage.failure().is_none() {
-            let order = Order::Urgent { member: member.name.clone(), text: text.to_owned(), since: self.now };
+            let order = Order::Urgent {
+                member: member.name.clone(),
+                text: text.to_owned(),
+                since: self.now,
+            };
             if Order::length_of(text) > Order::LONGEST_TEXT {
-                receipt.caveat = Some("It is too long for the hook, so it waits until it reads its inbox.");
+                receipt.caveat =
+                    Some("It is too long for the hook, so it waits until it reads its inbox.");
             } else if !member.reach.by_hook || self.desk.give(self.team.id, &order).is_err() {
-                receipt.caveat = Some("The hook cannot reach it, so this waits until it reads its inbox.");
+                receipt.caveat =
+                    Some("The hook cannot reach it, so this waits until it reads its inbox.");
             }
         }
         receipt
@@ -171,12 +233,18 @@ impl<'a> Courier<'a> {
 
     fn send_notice(&mut self, member: &Member, text: &str) {
         self.message(member, text, false);
-        self.deliveries.last_mut().into_iter().for_each(|made| made.origin = Origin::Notice);
+        self.deliveries
+            .last_mut()
+            .into_iter()
+            .for_each(|made| made.origin = Origin::Notice);
     }
 
     /// Carries what only the lead can act on. The message is the decision, and is followed as it.
     fn tell_lead(&mut self, what: &str) -> anyhow::Result<Receipt> {
-        let lead = self.team.listening_lead().context("no lead is running to take this")?;
+        let lead = self
+            .team
+            .listening_lead()
+            .context("no lead is running to take this")?;
         Ok(self.post(lead, &format!("{ON_BEHALF} {what}"), false))
     }
 
@@ -193,19 +261,32 @@ impl<'a> Courier<'a> {
 
     /// Hands an errand to the source that reported `part`.
     fn run(&mut self, part: TeamId, errand: Errand, to: Option<&Text>) -> Receipt {
-        let source =
-            self.sources.iter_mut().find(|source| source.reported(part)).context("the team has ended");
-        let carried = source.and_then(|source| source.carry(part, errand, self.now, &mut self.changes));
+        let source = self
+            .sources
+            .iter_mut()
+            .find(|source| source.reported(part))
+            .context("the team has ended");
+        let carried =
+            source.and_then(|source| source.carry(part, errand, self.now, &mut self.changes));
         carried.unwrap_or_else(|cause| Receipt::failed(to.cloned(), &cause))
     }
 
     /// Answers a request in the hold folder. `runs` says whether its tool call should then be seen to run.
     fn settle(&self, request: &Request, answer: &Answer, runs: bool) -> Receipt {
-        let call = request.call.clone().map(if runs { Proof::Allowed } else { Proof::Refused });
+        let call = request
+            .call
+            .clone()
+            .map(if runs { Proof::Allowed } else { Proof::Refused });
         match self.desk.answer(&request.id, answer) {
             Ok(()) => {
-                let proofs = call.into_iter().chain([Proof::Hook(request.id.clone())]).collect();
-                Receipt { proofs, ..Receipt::new(request.from.clone(), Stage::Recorded) }
+                let proofs = call
+                    .into_iter()
+                    .chain([Proof::Hook(request.id.clone())])
+                    .collect();
+                Receipt {
+                    proofs,
+                    ..Receipt::new(request.from.clone(), Stage::Recorded)
+                }
             }
             Err(cause) => Receipt::failed(request.from.clone(), &cause),
         }
@@ -213,8 +294,12 @@ impl<'a> Courier<'a> {
 
     /// Adds a delivery, and says whether it was written.
     fn note_down(&mut self, summary: String, note: &str, receipt: Receipt) -> bool {
-        let unique = [self.now.0, std::process::id().into(), self.deliveries.len() as i64]
-            .map(|number| number.to_string());
+        let unique = [
+            self.now.0,
+            std::process::id().into(),
+            self.deliveries.len() as i64,
+        ]
+        .map(|number| number.to_string());
         let was_written = receipt.stage.failure().is_none();
         self.deliveries.push(Delivery {
             id: Digest::of(unique.iter().map(String::as_str).chain([&*summary])),
@@ -244,16 +329,22 @@ impl<'a> Courier<'a> {
     ) -> bool {
         let was_written = self.note_down(summary, note, receipt);
         if let Some(made) = self.deliveries.last_mut() {
-            (made.answered, made.shown) = (Some((request.id.clone(), resolution)), request.body.clone());
-            made.waited_since =
-                request.since.filter(|_| request.stalls_its_author() || request.route == Route::Asker);
+            (made.answered, made.shown) =
+                (Some((request.id.clone(), resolution)), request.body.clone());
+            made.waited_since = request
+                .since
+                .filter(|_| request.stalls_its_author() || request.route == Route::Asker);
         }
         was_written
     }
 }
 
 fn ensure_running(team: &Team) -> anyhow::Result<()> {
-    ensure!(team.state != TeamState::Ended, "team {} has ended", team.name);
+    ensure!(
+        team.state != TeamState::Ended,
+        "team {} has ended",
+        team.name
+    );
     Ok(())
 }
 
@@ -267,7 +358,11 @@ fn recipients<'a>(team: &'a Team, to: &Audience, text: &str) -> anyhow::Result<V
             .filter(|member| member.is_present() && team.means(member.source).mail)
             .collect(),
     };
-    ensure!(!members.is_empty(), "team {} has no members to write to", team.name);
+    ensure!(
+        !members.is_empty(),
+        "team {} has no members to write to",
+        team.name
+    );
     for member in &members {
         ensure!(
             team.can_reach(member),
@@ -279,8 +374,9 @@ fn recipients<'a>(team: &'a Team, to: &Audience, text: &str) -> anyhow::Result<V
 }
 
 fn present<'a>(team: &'a Team, name: &str) -> anyhow::Result<&'a Member> {
-    let member =
-        team.member(name).with_context(|| format!("team {} has no member named {name}", team.name))?;
+    let member = team
+        .member(name)
+        .with_context(|| format!("team {} has no member named {name}", team.name))?;
     ensure!(member.is_present(), "{name} has left the team");
     Ok(member)
 }

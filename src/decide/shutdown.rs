@@ -17,23 +17,41 @@ pub fn leavers<'a>(
 ) -> anyhow::Result<Vec<&'a Member>> {
     ensure_running(team)?;
 
-    let members = names.iter().map(|name| present(team, name)).collect::<anyhow::Result<Vec<_>>>()?;
+    let members = names
+        .iter()
+        .map(|name| present(team, name))
+        .collect::<anyhow::Result<Vec<_>>>()?;
     match insight::obstacle(team, &members, step, whole) {
         Some(_) if names.is_empty() => bail!("team {} has nobody left to shut down", team.name),
-        Some(obstacle) => bail!("{} is not possible for {}: {obstacle}", step.name(), listed(names)),
+        Some(obstacle) => bail!(
+            "{} is not possible for {}: {obstacle}",
+            step.name(),
+            listed(names)
+        ),
         None => Ok(members),
     }
 }
 
 impl Courier<'_> {
-    pub(super) fn shut_down(&mut self, names: &[Text], step: Step, whole: bool) -> anyhow::Result<()> {
+    pub(super) fn shut_down(
+        &mut self,
+        names: &[Text],
+        step: Step,
+        whole: bool,
+    ) -> anyhow::Result<()> {
         let team = self.team;
         let members = leavers(team, names, step, whole)?;
         if whole && step != Step::End {
             self.signal(Signal::Stop);
         }
         for name in names.iter().filter(|_| step == Step::Stop) {
-            let receipt = self.give(&Order::Stop { member: name.clone(), since: self.now }, Some(name));
+            let receipt = self.give(
+                &Order::Stop {
+                    member: name.clone(),
+                    since: self.now,
+                },
+                Some(name),
+            );
             if !self.note_down(format!("stopped {name}"), "", receipt) {
                 return Ok(());
             }
@@ -47,7 +65,14 @@ impl Courier<'_> {
             if names.is_empty() {
                 continue;
             }
-            let receipt = self.run(source, Errand::Shutdown { members: &names, step }, None);
+            let receipt = self.run(
+                source,
+                Errand::Shutdown {
+                    members: &names,
+                    step,
+                },
+                None,
+            );
             let summary = match step {
                 Step::Ask => format!("asked for {} to shut down", listed(&names)),
                 Step::Stop => format!("asked the lead to remove {}", listed(&names)),
@@ -77,8 +102,11 @@ impl Courier<'_> {
     /// A member whose call is held cannot hear a request until its turn ends.
     fn end_turns(&mut self, names: &[Text]) {
         let team = self.team;
-        let was_asked =
-            |name: &&Text| self.deliveries.iter().any(|made| made.receipt.to.as_ref() == Some(name));
+        let was_asked = |name: &&Text| {
+            self.deliveries
+                .iter()
+                .any(|made| made.receipt.to.as_ref() == Some(name))
+        };
         let lead = team.lead().map(|lead| &lead.name).filter(was_asked);
         for name in names.iter().chain(lead) {
             if let Some(Order::Pause { reason, since, .. }) = team.orders.pause(name) {
@@ -94,23 +122,36 @@ impl Courier<'_> {
             }
         }
         for request in team.requests.iter().filter(|request| {
-            request.is_held() && request.from.as_ref().is_some_and(|from| names.contains(from))
+            request.is_held()
+                && request
+                    .from
+                    .as_ref()
+                    .is_some_and(|from| names.contains(from))
         }) {
             let receipt = self.settle(request, &Answer::Dismiss, false);
-            let summary = format!("refused the {} \"{}\" for a shutdown", request.kind.name(), request.title);
+            let summary = format!(
+                "refused the {} \"{}\" for a shutdown",
+                request.kind.name(),
+                request.title
+            );
             self.note_answer(request, Resolution::CutShort, summary, "", receipt);
         }
     }
 
     pub(super) fn replace(&mut self, name: &Text) -> anyhow::Result<()> {
         let team = self.team;
-        let member =
-            team.member(name).with_context(|| format!("team {} has no member named {name}", team.name))?;
+        let member = team
+            .member(name)
+            .with_context(|| format!("team {} has no member named {name}", team.name))?;
         ensure!(!member.is_lead, "the lead cannot replace itself");
-        let lead =
-            team.lead().filter(|lead| team.means(lead.source).mail).context("the team has no lead to ask")?;
-        let tasks: Vec<String> =
-            team.open_tasks_of(std::slice::from_ref(name)).map(|placed| placed.task.label()).collect();
+        let lead = team
+            .lead()
+            .filter(|lead| team.means(lead.source).mail)
+            .context("the team has no lead to ask")?;
+        let tasks: Vec<String> = team
+            .open_tasks_of(std::slice::from_ref(name))
+            .map(|placed| placed.task.label())
+            .collect();
         let handover = if tasks.is_empty() {
             String::new()
         } else {

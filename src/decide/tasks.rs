@@ -16,28 +16,44 @@ impl Courier<'_> {
             placed.task.label()
         );
         // Every edit is checked before any is written.
-        let summaries =
-            edits.iter().map(|edit| check(team, placed, edit)).collect::<anyhow::Result<Vec<_>>>()?;
+        let summaries = edits
+            .iter()
+            .map(|edit| check(team, placed, edit))
+            .collect::<anyhow::Result<Vec<_>>>()?;
         let mut owner = placed.task.owner.as_ref();
         for (edit, summary) in edits.iter().zip(summaries) {
-            let receipt = self.run(placed.task.source, Errand::EditTask { task: &placed.task, edit }, None);
+            let receipt = self.run(
+                placed.task.source,
+                Errand::EditTask {
+                    task: &placed.task,
+                    edit,
+                },
+                None,
+            );
             if !self.note_down(summary.clone(), "", receipt) {
                 break;
             }
             if let TaskEdit::Owner(new) = edit {
-                let old =
-                    owner.replace(new).filter(|old| team.member(old).is_some_and(|old| old.is_present()));
-                old.into_iter()
-                    .for_each(|old| self.notify(Some(old), &format!("{summary}. It is no longer yours.")));
+                let old = owner
+                    .replace(new)
+                    .filter(|old| team.member(old).is_some_and(|old| old.is_present()));
+                old.into_iter().for_each(|old| {
+                    self.notify(Some(old), &format!("{summary}. It is no longer yours."))
+                });
             }
-            self.notify(owner, &format!("{summary}. Read it again before you go on."));
+            self.notify(
+                owner,
+                &format!("{summary}. Read it again before you go on."),
+            );
         }
         Ok(())
     }
 }
 
 fn find<'a>(team: &'a Team, id: &str) -> anyhow::Result<&'a Placed> {
-    team.graph.task(id).with_context(|| format!("team {} has no task {id}", team.name))
+    team.graph
+        .task(id)
+        .with_context(|| format!("team {} has no task {id}", team.name))
 }
 
 /// Says what the edit does, or why it makes no sense.
@@ -53,8 +69,16 @@ fn check(team: &Team, placed: &Placed, edit: &TaskEdit) -> anyhow::Result<String
         }
         TaskEdit::BlockOn(other) => {
             let blocker = find(team, other)?;
-            ensure!(!task.blocked_by.contains(other), "{label} already waits on {}", blocker.task.tag());
-            let waits_on_this = team.graph.downstream([placed]).iter().any(|behind| behind.task.id == *other);
+            ensure!(
+                !task.blocked_by.contains(other),
+                "{label} already waits on {}",
+                blocker.task.tag()
+            );
+            let waits_on_this = team
+                .graph
+                .downstream([placed])
+                .iter()
+                .any(|behind| behind.task.id == *other);
             ensure!(
                 *other != task.id && !waits_on_this,
                 "that would make a cycle: {} waits on {label}",
@@ -63,10 +87,15 @@ fn check(team: &Team, placed: &Placed, edit: &TaskEdit) -> anyhow::Result<String
             format!("made {label} wait for {}", blocker.task.label())
         }
         TaskEdit::Unblock(other) => {
-            ensure!(task.blocked_by.contains(other), "{label} does not wait on {other}");
+            ensure!(
+                task.blocked_by.contains(other),
+                "{label} does not wait on {other}"
+            );
             format!(
                 "made {label} stop waiting for {}",
-                team.graph.task(other).map_or(other.to_string(), |blocker| blocker.task.label())
+                team.graph
+                    .task(other)
+                    .map_or(other.to_string(), |blocker| blocker.task.label())
             )
         }
         TaskEdit::Reopen => {

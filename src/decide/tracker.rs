@@ -15,8 +15,10 @@ pub struct Tracker {
 impl Tracker {
     /// Starts following a decision, and says whether it is new or has got further.
     pub fn follow(&mut self, made: &Delivery) -> bool {
-        let is_news =
-            self.deliveries.get(&made.id).is_none_or(|known| known.receipt.stage < made.receipt.stage);
+        let is_news = self
+            .deliveries
+            .get(&made.id)
+            .is_none_or(|known| known.receipt.stage < made.receipt.stage);
         if is_news {
             self.deliveries.insert(made.id, made.clone());
             self.unreviewed = true;
@@ -41,10 +43,12 @@ impl Tracker {
             let shown_by = |proof: &Proof| match proof {
                 // Sources say only whether a call ran.
                 Proof::Refused(call) => {
-                    self.evidence.get(&Proof::Allowed(call.clone())).map(|(ran, _)| match ran {
-                        Stage::Done => Stage::Failed("the call went ahead all the same".into()),
-                        _ => Stage::Seen,
-                    })
+                    self.evidence
+                        .get(&Proof::Allowed(call.clone()))
+                        .map(|(ran, _)| match ran {
+                            Stage::Done => Stage::Failed("the call went ahead all the same".into()),
+                            _ => Stage::Seen,
+                        })
                 }
                 // An id is used once, but the same words and the same name may come many times.
                 Proof::Mail(_) | Proof::Gone(_) => self
@@ -56,11 +60,18 @@ impl Tracker {
                     self.evidence.get(proof).map(|(stage, _)| stage.clone())
                 }
             };
-            let (departures, others): (Vec<_>, Vec<_>) =
-                made.receipt.proofs.iter().partition(|proof| matches!(proof, Proof::Gone(_)));
+            let (departures, others): (Vec<_>, Vec<_>) = made
+                .receipt
+                .proofs
+                .iter()
+                .partition(|proof| matches!(proof, Proof::Gone(_)));
             // A shutdown is done only when everyone in it has gone.
             let all_gone = departures.into_iter().map(shown_by).min().flatten();
-            let reached = others.into_iter().filter_map(shown_by).chain(all_gone).max();
+            let reached = others
+                .into_iter()
+                .filter_map(shown_by)
+                .chain(all_gone)
+                .max();
             made.receipt.stage = reached.filter(|reached| *reached > made.receipt.stage)?;
             Some(made.clone())
         };
@@ -73,8 +84,14 @@ impl Tracker {
 
     /// The decision that answered a request, if one did.
     pub fn answer_to(&self, request: &str) -> Option<&Delivery> {
-        let answered =
-            |made: &&Delivery| made.answered.as_ref().is_some_and(|(id, _)| id.eq_ignore_ascii_case(request));
-        self.deliveries.values().filter(|made| made.receipt.stage.failure().is_none()).find(answered)
+        let answered = |made: &&Delivery| {
+            made.answered
+                .as_ref()
+                .is_some_and(|(id, _)| id.eq_ignore_ascii_case(request))
+        };
+        self.deliveries
+            .values()
+            .filter(|made| made.receipt.stage.failure().is_none())
+            .find(answered)
     }
 }

@@ -9,8 +9,15 @@ use crate::sources::{Scope, TEAM_SYSTEM};
 
 /// `--team` takes a run's id as well as a team's name.
 pub fn resolve_run(scope: &mut Scope, journal: &mut Journal) {
-    let Some(wanted) = scope.team.as_deref().and_then(TeamId::parse) else { return };
-    if let Some(run) = journal.runs().unwrap_or_default().into_iter().find(|run| run.id == wanted) {
+    let Some(wanted) = scope.team.as_deref().and_then(TeamId::parse) else {
+        return;
+    };
+    if let Some(run) = journal
+        .runs()
+        .unwrap_or_default()
+        .into_iter()
+        .find(|run| run.id == wanted)
+    {
         (scope.team, scope.run) = (Some(run.name.to_string()), Some(run.id));
     }
 }
@@ -33,17 +40,25 @@ impl Engine {
     /// A framework's files keep themselves.
     pub(super) fn is_kept(&self, team: TeamId) -> bool {
         Some(team) != self.memory.reopened
-            && self.store.head(team).is_some_and(|head| head.is_host() && !is_remains(head))
+            && self
+                .store
+                .head(team)
+                .is_some_and(|head| head.is_host() && !is_remains(head))
     }
 
     pub(super) fn record_history(&mut self, now: Time) {
-        self.recorder.iter().for_each(|recorder| recorder.record(std::mem::take(&mut self.unrecorded), now));
+        self.recorder
+            .iter()
+            .for_each(|recorder| recorder.record(std::mem::take(&mut self.unrecorded), now));
     }
 
     /// The runs in scope that the journal has, the newest first.
     pub fn past_runs(&mut self) -> anyhow::Result<Vec<PastRun>> {
         let mut runs = self.journal.runs()?;
-        runs.retain(|run| self.scope.admits_run(run.id, &run.name, run.project.as_deref()));
+        runs.retain(|run| {
+            self.scope
+                .admits_run(run.id, &run.name, run.project.as_deref())
+        });
         Ok(runs)
     }
 
@@ -59,7 +74,9 @@ impl Engine {
                 .into_iter()
                 .filter(|made| self.tracker.follow(made))
                 .for_each(|made| self.store.record(made));
-            let Some(head) = self.store.head(team.id).filter(|head| head.is_host()) else { continue };
+            let Some(head) = self.store.head(team.id).filter(|head| head.is_host()) else {
+                continue;
+            };
             let mut run = team.id;
             if is_remains(head) {
                 run = self
@@ -69,10 +86,15 @@ impl Engine {
                     .find(|past| past.name == team.name)
                     .map_or(run, |past| past.id);
             }
-            if let Some(source) = self.sources.iter_mut().find(|source| source.reported(team.id)) {
+            if let Some(source) = self
+                .sources
+                .iter_mut()
+                .find(|source| source.reported(team.id))
+            {
                 source.recall(
                     team.id,
-                    self.journal.recollection(run, self.memory.recalled.insert(team.id))?,
+                    self.journal
+                        .recollection(run, self.memory.recalled.insert(team.id))?,
                     changes,
                 );
             }
@@ -102,8 +124,11 @@ impl Engine {
         };
         if self.store.head(run.id).is_none() {
             changes.extend(
-                [Change::from(head), Change::Sheet(self.journal.sheet(run.id)?.into())]
-                    .map(|change| (run.id, change)),
+                [
+                    Change::from(head),
+                    Change::Sheet(self.journal.sheet(run.id)?.into()),
+                ]
+                .map(|change| (run.id, change)),
             );
             self.memory.reopened = Some(run.id);
         }
@@ -118,6 +143,8 @@ impl Engine {
                 .err()
                 .map(|error| format!("a decision was not kept: {error:#}").into());
         }
-        decisions.iter().for_each(|made| self.store.record(made.clone()));
+        decisions
+            .iter()
+            .for_each(|made| self.store.record(made.clone()));
     }
 }

@@ -44,8 +44,17 @@ impl Live {
     pub fn start(engine: Engine, query: Query, publish: impl Fn(Output) + Send + 'static) -> Self {
         let (inputs, receiver) = mpsc::channel();
         let hints = inputs.clone();
-        let worker = Worker { engine, query, feed: Feed::default(), shown: None, searching: false };
-        Self { inputs, thread: std::thread::spawn(move || worker.run(hints, &receiver, &publish)) }
+        let worker = Worker {
+            engine,
+            query,
+            feed: Feed::default(),
+            shown: None,
+            searching: false,
+        };
+        Self {
+            inputs,
+            thread: std::thread::spawn(move || worker.run(hints, &receiver, &publish)),
+        }
     }
 
     pub fn send(&self, input: Input) {
@@ -77,7 +86,11 @@ impl Worker {
         let mut events = Hint::default();
         loop {
             let patience = wakeups.prepare(&self.engine, &std::mem::take(&mut events));
-            let first = inputs.recv_timeout(if self.searching { Duration::ZERO } else { patience });
+            let first = inputs.recv_timeout(if self.searching {
+                Duration::ZERO
+            } else {
+                patience
+            });
             let (mut decisions, mut stop) = (Vec::new(), None);
             for input in first.into_iter().chain(inputs.try_iter()) {
                 match input {
@@ -91,7 +104,10 @@ impl Worker {
             // Decisions are checked against the newest facts.
             self.engine.refresh(&wakeups.hint(&events));
             for decision in decisions {
-                let outcome = self.engine.decide(&decision).map_err(|error| format!("{error:#}").into());
+                let outcome = self
+                    .engine
+                    .decide(&decision)
+                    .map_err(|error| format!("{error:#}").into());
                 publish(Output::Decided(decision, outcome));
             }
             if let Some(on_purpose) = stop {
@@ -110,13 +126,22 @@ impl Worker {
             Arc::ptr_eq(old, &board) && *query == self.query && *was_polling == polling
         };
         if self.searching || !self.shown.as_ref().is_some_and(is_shown) {
-            let team = self.query.team.and_then(|id| board.team(id)).or(board.teams.first());
+            let team = self
+                .query
+                .team
+                .and_then(|id| board.team(id))
+                .or(board.teams.first());
             let page = team
                 .map(|team| self.feed.page(self.engine.store(), team.id, &self.query))
                 .unwrap_or_default();
             self.searching = page.searching;
             self.shown = Some((board.clone(), self.query.clone(), polling));
-            publish(Output::Shown { board, query: self.query.clone(), page, polling });
+            publish(Output::Shown {
+                board,
+                query: self.query.clone(),
+                page,
+                polling,
+            });
         }
     }
 }

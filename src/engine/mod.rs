@@ -23,7 +23,9 @@ use crate::decide::{Courier, Tracker};
 use crate::files::{Hint, Tracked};
 use crate::hold::{Desk, Policy, Ticket};
 use crate::journal::{Journal, Recorder};
-use crate::model::{Board, Change, Changes, Decision, Delivery, Problem, Request, Role, TeamId, Text, Time};
+use crate::model::{
+    Board, Change, Changes, Decision, Delivery, Problem, Request, Role, TeamId, Text, Time,
+};
 use crate::sources::{self, Overview, Scope, Source};
 use crate::store::{Outlook, Store};
 
@@ -78,7 +80,16 @@ pub fn now() -> Time {
 }
 
 impl Engine {
-    pub fn new(mut scope: Scope, Setting { state, policy, outlook, user }: Setting, mode: Mode) -> Self {
+    pub fn new(
+        mut scope: Scope,
+        Setting {
+            state,
+            policy,
+            outlook,
+            user,
+        }: Setting,
+        mode: Mode,
+    ) -> Self {
         let mut journal = Journal::new(&state);
         history::resolve_run(&mut scope, &mut journal);
         let mut engine = Self {
@@ -129,7 +140,10 @@ impl Engine {
             while Arc::ptr_eq(&shown, &self.board) {
                 let patience = wakeups.prepare(&self, &std::mem::take(&mut events));
                 match hints.recv_timeout(patience) {
-                    Ok(first) => hints.try_iter().chain([first]).for_each(|hint| events.merge(hint)),
+                    Ok(first) => hints
+                        .try_iter()
+                        .chain([first])
+                        .for_each(|hint| events.merge(hint)),
                     Err(RecvTimeoutError::Timeout) => {}
                     Err(RecvTimeoutError::Disconnected) => std::thread::sleep(patience),
                 }
@@ -164,14 +178,17 @@ impl Engine {
     /// Those whose events matter.
     pub fn folders(&self) -> Vec<PathBuf> {
         let mut folders = Vec::from_iter(self.journal_bell.path().parent().map(PathBuf::from));
-        self.sources.iter().for_each(|source| source.folders(&mut folders));
+        self.sources
+            .iter()
+            .for_each(|source| source.folders(&mut folders));
         self.desk.folders(&mut folders);
         folders
     }
 
     fn follow_project(&mut self, project: PathBuf) {
         if !self.projects.contains(&project) {
-            self.sources.extend(sources::for_project(&self.scope, &project));
+            self.sources
+                .extend(sources::for_project(&self.scope, &project));
             self.projects.insert(project);
             self.has_news = true;
         }
@@ -187,7 +204,8 @@ impl Engine {
         if (std::mem::take(&mut self.has_news) || has_rung)
             && let Err(error) = self.consult_journal(&mut changes)
         {
-            self.journal_failure.get_or_insert(format!("{error:#}").into());
+            self.journal_failure
+                .get_or_insert(format!("{error:#}").into());
         }
         let is_read = !self.sources.iter().any(|source| source.has_backlog());
         if is_read
@@ -195,9 +213,12 @@ impl Engine {
             && !std::mem::replace(&mut self.memory.has_looked_back, true)
             && let Err(error) = self.look_back(&mut changes)
         {
-            self.journal_failure.get_or_insert(format!("{error:#}").into());
+            self.journal_failure
+                .get_or_insert(format!("{error:#}").into());
         }
-        self.sources.iter_mut().for_each(|source| source.refresh(hint, now, &mut changes));
+        self.sources
+            .iter_mut()
+            .for_each(|source| source.refresh(hint, now, &mut changes));
         self.absorb(changes, hint);
     }
 
@@ -220,7 +241,8 @@ impl Engine {
         let mut kept = Changes::new();
         for (team, change) in changes.into_iter().chain(from_desk) {
             kept.extend(
-                (self.recorder.is_some() && Recorder::keeps(&change)).then(|| (team, change.clone())),
+                (self.recorder.is_some() && Recorder::keeps(&change))
+                    .then(|| (team, change.clone())),
             );
             match change {
                 Change::Observed(proof, stage, time) => self.tracker.observe(proof, stage, time),
@@ -236,7 +258,10 @@ impl Engine {
 
     fn publish(&mut self) {
         let changed = self.store.settle(now());
-        let failures = self.journal_failure.clone().or_else(|| self.recorder.as_ref()?.failure());
+        let failures = self
+            .journal_failure
+            .clone()
+            .or_else(|| self.recorder.as_ref()?.failure());
         let problems = Vec::from_iter(failures.map(|text| Problem {
             path: self.journal.path(),
             line: None,
@@ -244,28 +269,67 @@ impl Engine {
             stale: false,
         }));
         let mut overview = Overview::default();
-        self.sources.iter().for_each(|source| source.describe(&mut overview));
-        let Overview { is_hooked: hook_installed, bytes: (read, all), elsewhere } = overview;
-        let loading = !self.memory.has_looked_back || self.sources.iter().any(|source| source.has_backlog());
-        let progress =
-            (loading && all.saturating_sub(read) > WORTH_PROGRESS).then(|| (read * 100 / all) as u8);
+        self.sources
+            .iter()
+            .for_each(|source| source.describe(&mut overview));
+        let Overview {
+            is_hooked: hook_installed,
+            bytes: (read, all),
+            elsewhere,
+        } = overview;
+        let loading =
+            !self.memory.has_looked_back || self.sources.iter().any(|source| source.has_backlog());
+        let progress = (loading && all.saturating_sub(read) > WORTH_PROGRESS)
+            .then(|| (read * 100 / all) as u8);
         let old = &self.board;
         if changed
             || (&problems, hook_installed, loading, progress, &elsewhere)
-                != (&old.problems, old.hook_installed, old.loading, old.progress, &old.elsewhere)
+                != (
+                    &old.problems,
+                    old.hook_installed,
+                    old.loading,
+                    old.progress,
+                    &old.elsewhere,
+                )
         {
-            let teams: Vec<_> = self.store.teams().filter(|team| self.scope.admits(team)).cloned().collect();
+            let teams: Vec<_> = self
+                .store
+                .teams()
+                .filter(|team| self.scope.admits(team))
+                .cloned()
+                .collect();
             self.has_news |= teams.iter().any(|team| old.team(team.id).is_none());
-            self.board = Arc::new(Board { teams, problems, hook_installed, loading, progress, elsewhere });
+            self.board = Arc::new(Board {
+                teams,
+                problems,
+                hook_installed,
+                loading,
+                progress,
+                elsewhere,
+            });
         }
     }
 
     pub fn decide(&mut self, decision: &Decision) -> anyhow::Result<Vec<Delivery>> {
         ensure!(self.mode != Mode::Look, "--read-only forbids writing");
-        let team = self.board.team(decision.team).context("the team is no longer there")?.clone();
-        let mut courier = Courier::new(&team, &mut self.sources, &self.desk, now(), self.user.clone());
+        let team = self
+            .board
+            .team(decision.team)
+            .context("the team is no longer there")?
+            .clone();
+        let mut courier = Courier::new(
+            &team,
+            &mut self.sources,
+            &self.desk,
+            now(),
+            self.user.clone(),
+        );
         let carried = courier.carry(&decision.act);
-        let Courier { changes, deliveries, .. } = courier;
+        let Courier {
+            changes,
+            deliveries,
+            ..
+        } = courier;
         for made in &deliveries {
             tracing::info!(team = %made.team, stage = made.receipt.stage.name(), "{}", made.summary);
             self.tracker.follow(made);

@@ -18,7 +18,11 @@ pub struct Wakeups {
 
 impl Wakeups {
     pub fn new(on_hint: impl Fn(Hint) + Send + 'static) -> Self {
-        Self { watcher: Watcher::new(on_hint), last_rescan: Instant::now(), unwatched: Hint::default() }
+        Self {
+            watcher: Watcher::new(on_hint),
+            last_rescan: Instant::now(),
+            unwatched: Hint::default(),
+        }
     }
 
     pub fn is_polling(&self) -> bool {
@@ -26,14 +30,19 @@ impl Wakeups {
     }
 
     fn until_rescan(&self) -> Duration {
-        let period = if self.is_polling() { RESCAN_WITHOUT_EVENTS } else { RESCAN };
+        let period = if self.is_polling() {
+            RESCAN_WITHOUT_EVENTS
+        } else {
+            RESCAN
+        };
         period.saturating_sub(self.last_rescan.elapsed())
     }
 
     /// Moves the watches to where the engine now wants them, and says how long it may sleep.
     /// `events` are those that it has just dealt with.
     pub fn prepare(&mut self, engine: &Engine, events: &Hint) -> Duration {
-        self.unwatched.merge(self.watcher.watch(&engine.folders(), events));
+        self.unwatched
+            .merge(self.watcher.watch(&engine.folders(), events));
         if engine.has_backlog() || !self.unwatched.is_empty() {
             Duration::ZERO
         } else if engine.desk.has_waiting() {

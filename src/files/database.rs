@@ -30,7 +30,10 @@ const JOURNALS: [&str; 2] = ["-wal", "-journal"];
 
 impl From<rusqlite::Error> for Fault {
     fn from(error: rusqlite::Error) -> Self {
-        Self { line: None, text: error.to_string() }
+        Self {
+            line: None,
+            text: error.to_string(),
+        }
     }
 }
 
@@ -48,7 +51,13 @@ pub struct Database<T> {
 
 impl<T> Database<T> {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, stamps: Some([None; 3]), looked: false, value: None, fault: None }
+        Self {
+            path,
+            stamps: Some([None; 3]),
+            looked: false,
+            value: None,
+            fault: None,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -59,7 +68,9 @@ impl<T> Database<T> {
     pub fn refresh(&mut self, hint: &Hint, read: impl Fn(&Tables) -> Result<T, Fault>) -> bool {
         let is_hinted = !std::mem::replace(&mut self.looked, true)
             || hint.covers(&self.path)
-            || JOURNALS.iter().any(|suffix| hint.names(&beside(&self.path, suffix)));
+            || JOURNALS
+                .iter()
+                .any(|suffix| hint.names(&beside(&self.path, suffix)));
         let is_due = is_hinted && self.stamps != Some(stamps(&self.path));
         if is_due {
             _ = self.reread(read);
@@ -71,10 +82,14 @@ impl<T> Database<T> {
     pub fn reread(&mut self, read: impl Fn(&Tables) -> Result<T, Fault>) -> Result<&T, Fault> {
         let before = stamps(&self.path);
         let is_settled = !before.iter().flatten().any(Stamp::is_fresh);
-        self.fault = snapshot(&self.path, read).map(|value| self.value = value).err();
+        self.fault = snapshot(&self.path, read)
+            .map(|value| self.value = value)
+            .err();
         self.stamps = (is_settled && self.fault.is_none()).then_some(before);
         self.fault.clone().map_or(Ok(()), Err)?;
-        self.value.as_ref().ok_or_else(|| io::Error::other("the database is gone").into())
+        self.value
+            .as_ref()
+            .ok_or_else(|| io::Error::other("the database is gone").into())
     }
 }
 
@@ -90,7 +105,11 @@ impl Stamp {
     /// An empty file counts as absent, since every passing reader makes an empty journal.
     fn of(path: &Path) -> Option<Self> {
         let file = metadata(path).filter(|file| file.len() > 0 || !file.is_file())?;
-        Some(Self { inode: file.ino(), length: file.len(), modified: file.modified().ok()? })
+        Some(Self {
+            inode: file.ino(),
+            length: file.len(),
+            modified: file.modified().ok()?,
+        })
     }
 
     fn is_fresh(&self) -> bool {
@@ -105,7 +124,9 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
 }
 
 fn stamps(path: &Path) -> [Option<Stamp>; 3] {
-    let Ok(real) = path.canonicalize() else { return [Stamp::of(path), None, None] };
+    let Ok(real) = path.canonicalize() else {
+        return [Stamp::of(path), None, None];
+    };
     ["", JOURNALS[0], JOURNALS[1]].map(|suffix| Stamp::of(&beside(&real, suffix)))
 }
 
@@ -113,17 +134,26 @@ fn stamps(path: &Path) -> [Option<Stamp>; 3] {
 fn headers(path: &Path) -> [Option<[u8; 32]>; 2] {
     JOURNALS.map(|suffix| {
         let mut header = [0; 32];
-        open(&beside(path, suffix)).ok()?.0.read_exact(&mut header).ok().map(|()| header)
+        open(&beside(path, suffix))
+            .ok()?
+            .0
+            .read_exact(&mut header)
+            .ok()
+            .map(|()| header)
     })
 }
 
-fn snapshot<T>(path: &Path, read: impl Fn(&Tables) -> Result<T, Fault>) -> Result<Option<T>, Fault> {
+fn snapshot<T>(
+    path: &Path,
+    read: impl Fn(&Tables) -> Result<T, Fault>,
+) -> Result<Option<T>, Fault> {
     let started = Instant::now();
     loop {
-        let (path, length) = match open(path).and_then(|(_, length)| Ok((path.canonicalize()?, length))) {
-            Err(error) if is_absent(&error) => return Ok(None),
-            found => found?,
-        };
+        let (path, length) =
+            match open(path).and_then(|(_, length)| Ok((path.canonicalize()?, length))) {
+                Err(error) if is_absent(&error) => return Ok(None),
+                found => found?,
+            };
         let (stamp, journals) = (Stamp::of(&path), headers(&path));
         let is_unchanged = || Stamp::of(&path) == stamp;
         if journals == [None; 2] {
@@ -136,8 +166,10 @@ fn snapshot<T>(path: &Path, read: impl Fn(&Tables) -> Result<T, Fault>) -> Resul
         } else {
             let folder = tempfile::tempdir()?;
             let copy = folder.path().join("copy");
-            let present =
-                JOURNALS.into_iter().zip(journals).filter_map(|(suffix, header)| header.and(Some(suffix)));
+            let present = JOURNALS
+                .into_iter()
+                .zip(journals)
+                .filter_map(|(suffix, header)| header.and(Some(suffix)));
             let copied = [""].into_iter().chain(present).try_for_each(|suffix| {
                 let (mut from, _) = open(&beside(&path, suffix))?;
                 io::copy(&mut from, &mut fs::File::create(beside(&copy, suffix))?).map(drop)
@@ -159,7 +191,12 @@ pub struct Tables(Connection);
 
 impl Tables {
     fn open(path: &Path, options: &str) -> Result<Self, Fault> {
-        let escaped: String = path.as_os_str().as_bytes().iter().map(|byte| format!("%{byte:02x}")).collect();
+        let escaped: String = path
+            .as_os_str()
+            .as_bytes()
+            .iter()
+            .map(|byte| format!("%{byte:02x}"))
+            .collect();
         // The mode among the options narrows these flags.
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI;
         let connection = Connection::open_with_flags(format!("file:{escaped}?{options}"), flags)?;
@@ -171,7 +208,9 @@ impl Tables {
     }
 
     pub fn version(&self) -> Result<i64, Fault> {
-        Ok(self.0.pragma_query_value(None, "user_version", |row| row.get(0))?)
+        Ok(self
+            .0
+            .pragma_query_value(None, "user_version", |row| row.get(0))?)
     }
 
     pub fn has(&self, table: &str, column: &str) -> Result<bool, Fault> {
@@ -188,15 +227,24 @@ impl Tables {
         params: impl Params,
         mut read: impl FnMut(&Object) -> Option<T>,
     ) -> Result<Vec<T>, Fault> {
-        if !self.0.prepare("SELECT 1 FROM pragma_table_info(?1)")?.exists([table])? {
+        if !self
+            .0
+            .prepare("SELECT 1 FROM pragma_table_info(?1)")?
+            .exists([table])?
+        {
             return Ok(Vec::new());
         }
         let mut statement = self.0.prepare(&format!("SELECT * FROM {table} {clause}"))?;
         let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
         let (mut rows, mut found) = (statement.query(params)?, Vec::new());
         while let Some(row) = rows.next()? {
-            let cell = |(index, name): (usize, &String)| Ok((name.clone(), json(row.get_ref(index)?)));
-            let cells: Map<_, _> = columns.iter().enumerate().map(cell).collect::<rusqlite::Result<_>>()?;
+            let cell =
+                |(index, name): (usize, &String)| Ok((name.clone(), json(row.get_ref(index)?)));
+            let cells: Map<_, _> = columns
+                .iter()
+                .enumerate()
+                .map(cell)
+                .collect::<rusqlite::Result<_>>()?;
             found.extend(read(&Object::parse(&Value::Object(cells).to_string())?));
         }
         Ok(found)

@@ -33,7 +33,13 @@ impl From<fs::Metadata> for Stamp {
 /// A link that cannot be followed stands for itself, so that it is read and reported, not taken for absent.
 pub(super) fn metadata(path: &Path) -> Option<fs::Metadata> {
     fs::metadata(path)
-        .or_else(|error| if is_absent(&error) { Err(error) } else { path.symlink_metadata() })
+        .or_else(|error| {
+            if is_absent(&error) {
+                Err(error)
+            } else {
+                path.symlink_metadata()
+            }
+        })
         .ok()
 }
 
@@ -53,7 +59,11 @@ pub(super) fn age(path: &Path) -> Option<Duration> {
 
 /// A folder's entries, or none when it cannot be listed.
 pub fn list(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
 }
 
 /// One file, which may not exist yet.
@@ -66,7 +76,11 @@ pub struct Tracked {
 
 impl Tracked {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, stamp: None, looked: false }
+        Self {
+            path,
+            stamp: None,
+            looked: false,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -103,7 +117,13 @@ pub struct Folder {
 
 impl Folder {
     pub fn new(path: PathBuf, extension: &'static str) -> Self {
-        Self { path, extension, stamps: HashMap::default(), looked: false, unlistable: None }
+        Self {
+            path,
+            extension,
+            stamps: HashMap::default(),
+            looked: false,
+            unlistable: None,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -128,7 +148,9 @@ impl Folder {
         }
         // Two writes within one clock tick share a stamp, so an event outranks it.
         for path in hint.children(&self.path) {
-            let Some(name) = path.file_name().filter(|name| self.wants(name)) else { continue };
+            let Some(name) = path.file_name().filter(|name| self.wants(name)) else {
+                continue;
+            };
             let (before, now) = (self.stamps.remove(name), metadata(path).map(Stamp::from));
             self.stamps.extend(now.map(|now| (name.to_owned(), now)));
             changed.extend(before.or(now).map(|_| name.to_owned()));
@@ -140,14 +162,22 @@ impl Folder {
 
     fn wants(&self, name: &OsStr) -> bool {
         !name.as_encoded_bytes().starts_with(b".")
-            && Path::new(name).extension().is_some_and(|found| found == self.extension)
+            && Path::new(name)
+                .extension()
+                .is_some_and(|found| found == self.extension)
     }
 
     /// Gives the names whose stamps differ.
     fn list_again(&mut self) -> Vec<OsString> {
         let entries = fs::read_dir(&self.path);
-        let error = entries.as_ref().err().filter(|error| error.kind() != std::io::ErrorKind::NotFound);
-        self.unlistable = error.map(|error| Fault { line: None, text: error.to_string() });
+        let error = entries
+            .as_ref()
+            .err()
+            .filter(|error| error.kind() != std::io::ErrorKind::NotFound);
+        self.unlistable = error.map(|error| Fault {
+            line: None,
+            text: error.to_string(),
+        });
         if self.unlistable.is_some() {
             return Vec::new();
         }

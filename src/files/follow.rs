@@ -64,15 +64,28 @@ pub struct Progress {
 
 impl Follower {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, position: Position::default(), buffer: Vec::new(), failed: false }
+        Self {
+            path,
+            position: Position::default(),
+            buffer: Vec::new(),
+            failed: false,
+        }
     }
 
     /// A follower of the last `length` bytes only, or `None` when the log is no longer than that.
     /// Its line numbers mean nothing.
     pub fn of_tail(path: &Path, length: u64) -> Option<Self> {
         let offset = open(path).ok()?.1.checked_sub(length)?;
-        let position = Position { offset, in_broken: true, in_oversized: true, ..Position::default() };
-        Some(Self { position, ..Self::new(path.to_owned()) })
+        let position = Position {
+            offset,
+            in_broken: true,
+            in_oversized: true,
+            ..Position::default()
+        };
+        Some(Self {
+            position,
+            ..Self::new(path.to_owned())
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -101,8 +114,14 @@ impl Follower {
         }
         self.failed = false;
         let Position { offset, faults, .. } = &self.position;
-        let faults = (restarted || failed_before || faults.len() != faults_before).then(|| faults.clone());
-        Ok(Progress { restarted, end: *offset, more, faults })
+        let faults =
+            (restarted || failed_before || faults.len() != faults_before).then(|| faults.clone());
+        Ok(Progress {
+            restarted,
+            end: *offset,
+            more,
+            faults,
+        })
     }
 
     /// Frees the read buffer, for a log that has been caught up with.
@@ -115,7 +134,10 @@ impl Follower {
             Err(error) if is_absent(&error) => None,
             opened => Some(opened?),
         };
-        let now = || file.as_ref().and_then(|(file, _)| Identity::of(file, self.position.offset).ok());
+        let now = || {
+            file.as_ref()
+                .and_then(|(file, _)| Identity::of(file, self.position.offset).ok())
+        };
         let restarted = self.position.identity.is_some() && self.position.identity != now();
         if restarted {
             self.position = Position::default();
@@ -125,14 +147,21 @@ impl Follower {
 
     /// Fills the buffer with enough to make progress, and says whether the file has more.
     fn fill(&mut self, file: &File, length: u64) -> io::Result<bool> {
-        let available = usize::try_from(length.saturating_sub(self.position.offset)).unwrap_or(usize::MAX);
+        let available =
+            usize::try_from(length.saturating_sub(self.position.offset)).unwrap_or(usize::MAX);
         let mut filled = 0;
         loop {
-            self.buffer.resize(available.min((filled * 2).clamp(SLICE, RECORD_LIMIT)), 0);
-            read_on_every_core(file, &mut self.buffer[filled..], self.position.offset + filled as u64)?;
+            self.buffer
+                .resize(available.min((filled * 2).clamp(SLICE, RECORD_LIMIT)), 0);
+            read_on_every_core(
+                file,
+                &mut self.buffer[filled..],
+                self.position.offset + filled as u64,
+            )?;
             filled = self.buffer.len();
             let more = filled < available;
-            if !more || filled == RECORD_LIMIT || memmem::find(&self.buffer, RECORD_START).is_some() {
+            if !more || filled == RECORD_LIMIT || memmem::find(&self.buffer, RECORD_START).is_some()
+            {
                 return Ok(more);
             }
         }
@@ -155,13 +184,21 @@ impl Position {
         }
         let (before, in_broken, pieces) = (self.offset, self.in_broken, pieces(bytes));
         let frame_piece = |place: &Range<usize>| {
-            frame(&bytes[place.clone()], place.end < bytes.len(), in_broken && place.start == 0, read)
+            frame(
+                &bytes[place.clone()],
+                place.end < bytes.len(),
+                in_broken && place.start == 0,
+                read,
+            )
         };
         relay(&pieces, frame_piece, |place, framed| {
             let piece = &bytes[place.clone()];
             for (start, record) in framed.records {
                 match record {
-                    Ok(record) => each(Item { offset: self.offset + start as u64, record }),
+                    Ok(record) => each(Item {
+                        offset: self.offset + start as u64,
+                        record,
+                    }),
                     Err(cause) => self.complain(&piece[..start], cause),
                 }
             }
@@ -169,7 +206,13 @@ impl Position {
             self.pass(&piece[..framed.consumed]);
         });
         if self.offset == before && bytes.len() == RECORD_LIMIT {
-            self.complain(&[], format!("the record is larger than the limit of {} MiB", RECORD_LIMIT >> 20));
+            self.complain(
+                &[],
+                format!(
+                    "the record is larger than the limit of {} MiB",
+                    RECORD_LIMIT >> 20
+                ),
+            );
             (self.in_broken, self.in_oversized) = (true, true);
             self.pass(bytes);
         }
@@ -182,7 +225,8 @@ impl Position {
 
     fn complain(&mut self, preceding: &[u8], cause: String) {
         if self.faults.len() <= FAULT_LIMIT {
-            self.faults.push(Fault::at(self.lines + count_lines(preceding) + 1, cause));
+            self.faults
+                .push(Fault::at(self.lines + count_lines(preceding) + 1, cause));
         }
     }
 }
@@ -193,15 +237,20 @@ fn read_on_every_core(file: &File, buffer: &mut [u8], offset: u64) -> io::Result
     }
     let (first, second) = buffer.split_at_mut(buffer.len() / 2);
     let middle = offset + first.len() as u64;
-    let (first, second) =
-        rayon::join(|| read_on_every_core(file, first, offset), || read_on_every_core(file, second, middle));
+    let (first, second) = rayon::join(
+        || read_on_every_core(file, first, offset),
+        || read_on_every_core(file, second, middle),
+    );
     first.and(second)
 }
 
 /// Cuts where records start. There is always at least one piece.
 fn pieces(bytes: &[u8]) -> Vec<Range<usize>> {
     let (mut pieces, mut start) = (Vec::new(), 0);
-    while let Some(cut) = bytes.get(start + PIECE..).and_then(|rest| memmem::find(rest, RECORD_START)) {
+    while let Some(cut) = bytes
+        .get(start + PIECE..)
+        .and_then(|rest| memmem::find(rest, RECORD_START))
+    {
         let end = start + PIECE + cut + 1;
         pieces.push(std::mem::replace(&mut start, end)..end);
     }
@@ -217,6 +266,9 @@ impl Identity {
         let (head, tail) = anchors.split_at_mut(length as usize);
         file.read_exact_at(head, 0)?;
         file.read_exact_at(tail, offset - length)?;
-        Ok(Self { inode: file.metadata()?.ino(), anchors })
+        Ok(Self {
+            inode: file.metadata()?.ino(),
+            anchors,
+        })
     }
 }

@@ -44,7 +44,9 @@ pub fn frame<'a, T>(
 }
 
 /// The first object in an input, and where it ends.
-fn first<'a>(input: impl serde_json::de::Read<'a>) -> (Option<serde_json::Result<Object<'a>>>, usize) {
+fn first<'a>(
+    input: impl serde_json::de::Read<'a>,
+) -> (Option<serde_json::Result<Object<'a>>>, usize) {
     let mut stream = serde_json::StreamDeserializer::new(input);
     (stream.next(), stream.byte_offset())
 }
@@ -77,7 +79,8 @@ impl<T> Framed<T> {
             }
             let start = bytes.len() - record.len();
             let indented = start > self.consumed && matches!(bytes[start - 1], b' ' | b'\t');
-            let is_remnant = self.in_broken && (indented || matches!(record[0], b'}' | b']' | b'"'));
+            let is_remnant =
+                self.in_broken && (indented || matches!(record[0], b'}' | b']' | b'"'));
 
             let (parsed, length) = match text.get(start..bytes.len()) {
                 _ if record[0] != b'{' || is_remnant => (None, 0),
@@ -93,14 +96,21 @@ impl<T> Framed<T> {
                 continue;
             }
             let cut_short = matches!(&parsed, Some(Err(error)) if error.is_eof());
-            let Some(line_end) = memchr(b'\n', record).filter(|_| closed || !cut_short) else { return };
+            let Some(line_end) = memchr(b'\n', record).filter(|_| closed || !cut_short) else {
+                return;
+            };
             if !is_remnant {
-                let cause = if cut_short { "the record is cut short" } else { "not a JSON record" };
+                let cause = if cut_short {
+                    "the record is cut short"
+                } else {
+                    "not a JSON record"
+                };
                 self.complain(start, cause);
                 self.in_broken = matches!(record[0], b'{' | b'[') && ends_open(&record[..line_end]);
             }
-            let glued =
-                parsed.and_then(Result::err).and_then(|error| glued_record(&record[..line_end], &error));
+            let glued = parsed
+                .and_then(Result::err)
+                .and_then(|error| glued_record(&record[..line_end], &error));
             self.consumed = start + glued.unwrap_or(line_end + 1);
         }
     }
@@ -113,15 +123,19 @@ fn ends_open(line: &[u8]) -> bool {
 
 /// Where a whole record starts that was appended to a torn one. Parsing fails within its first bytes.
 fn glued_record(line: &[u8], error: &serde_json::Error) -> Option<usize> {
-    let near = (error.column().saturating_sub(4).max(1)..=error.column()).filter(|_| error.line() == 1);
+    let near =
+        (error.column().saturating_sub(4).max(1)..=error.column()).filter(|_| error.line() == 1);
     near.into_iter().find(|&at| {
-        line.get(at..).is_some_and(|rest| rest.starts_with(b"{\"") && Object::leading(rest).is_some())
+        line.get(at..)
+            .is_some_and(|rest| rest.starts_with(b"{\"") && Object::leading(rest).is_some())
     })
 }
 
 fn skip_filler(bytes: &[u8]) -> &[u8] {
     let bytes = bytes.trim_ascii_start();
-    bytes.strip_prefix(BOM).map_or(bytes, <[u8]>::trim_ascii_start)
+    bytes
+        .strip_prefix(BOM)
+        .map_or(bytes, <[u8]>::trim_ascii_start)
 }
 
 pub fn count_lines(bytes: &[u8]) -> u64 {

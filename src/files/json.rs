@@ -45,8 +45,14 @@ impl<'a> Object<'a> {
         if self.keys & bit(key.as_bytes()) == 0 {
             return None;
         }
-        let found = self.entries.iter().rev().find(|(name, _)| name.0.eq_ignore_ascii_case(key.as_bytes()));
-        found.map(|&(_, value)| value).filter(|value| value.raw() != "null")
+        let found = self
+            .entries
+            .iter()
+            .rev()
+            .find(|(name, _)| name.0.eq_ignore_ascii_case(key.as_bytes()));
+        found
+            .map(|&(_, value)| value)
+            .filter(|value| value.raw() != "null")
     }
 
     /// The first of these keys that is present.
@@ -69,7 +75,10 @@ impl<'a> Object<'a> {
     pub fn number<N: std::str::FromStr>(&self, key: &str) -> Option<N> {
         let text = self.text(key)?;
         // Python and SQLite write a whole number as `3.0`.
-        text.trim().parse().ok().or_else(|| text.trim().strip_suffix(".0")?.parse().ok())
+        text.trim()
+            .parse()
+            .ok()
+            .or_else(|| text.trim().strip_suffix(".0")?.parse().ok())
     }
 
     /// Empty when the key is absent or holds something else.
@@ -82,7 +91,9 @@ impl<'a> Object<'a> {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&str, Value<'a>)> {
-        self.entries.iter().map(|(key, value)| (str::from_utf8(&key.0).unwrap_or("\u{fffd}"), *value))
+        self.entries
+            .iter()
+            .map(|(key, value)| (str::from_utf8(&key.0).unwrap_or("\u{fffd}"), *value))
     }
 }
 
@@ -106,7 +117,11 @@ impl<'a> Value<'a> {
 
     /// `source` from this value on. The value must have been parsed from `source`.
     pub fn rest_of(self, source: &str) -> &str {
-        let offset = self.raw().as_ptr().addr().wrapping_sub(source.as_ptr().addr());
+        let offset = self
+            .raw()
+            .as_ptr()
+            .addr()
+            .wrapping_sub(source.as_ptr().addr());
         source.get(offset..).unwrap_or(source)
     }
 
@@ -117,7 +132,9 @@ impl<'a> Value<'a> {
     }
 
     pub fn object(self) -> Option<Object<'a>> {
-        self.raw().starts_with('{').then(|| Object::parse(self.raw()).ok())?
+        self.raw()
+            .starts_with('{')
+            .then(|| Object::parse(self.raw()).ok())?
     }
 
     pub fn is_list(self) -> bool {
@@ -126,14 +143,22 @@ impl<'a> Value<'a> {
 
     /// An array's items. Anything else is a list of one.
     pub fn list(self) -> Vec<Value<'a>> {
-        if self.is_list() { serde_json::from_str(self.raw()).unwrap_or_default() } else { vec![self] }
+        if self.is_list() {
+            serde_json::from_str(self.raw()).unwrap_or_default()
+        } else {
+            vec![self]
+        }
     }
 }
 
 fn unescape(literal: &str) -> Option<String> {
-    let bytes = Bytes::deserialize(&mut serde_json::Deserializer::from_str(literal)).ok()?.0.into_owned();
+    let bytes = Bytes::deserialize(&mut serde_json::Deserializer::from_str(literal))
+        .ok()?
+        .0
+        .into_owned();
     Some(
-        String::from_utf8(bytes).unwrap_or_else(|torn| String::from_utf8_lossy(torn.as_bytes()).into_owned()),
+        String::from_utf8(bytes)
+            .unwrap_or_else(|torn| String::from_utf8_lossy(torn.as_bytes()).into_owned()),
     )
 }
 
@@ -172,7 +197,9 @@ impl<'de> Deserialize<'de> for Value<'de> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let (IgnoredAny, text) = map.next_entry()?.ok_or_else(|| A::Error::custom("no value"))?;
+                let (IgnoredAny, text) = map
+                    .next_entry()?
+                    .ok_or_else(|| A::Error::custom("no value"))?;
                 Ok(Value(text))
             }
         }
@@ -191,7 +218,10 @@ impl<'de> Deserialize<'de> for Object<'de> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let mut object = Object { entries: Vec::with_capacity(8), keys: 0 };
+                let mut object = Object {
+                    entries: Vec::with_capacity(8),
+                    keys: 0,
+                };
                 while let Some((key, value)) = map.next_entry::<Bytes, _>()? {
                     object.keys |= bit(&key.0);
                     object.entries.push((key, value));
@@ -209,8 +239,7 @@ mod tests {
 
     #[test]
     fn odd_values_read_like_clean_ones() {
-        let text =
-            r#"{"from":"a","From":"b","id":7,"owner":null,"one":"x","cut":"hi \ud83d","on":"TRUE","n":3.0}"#;
+        let text = r#"{"from":"a","From":"b","id":7,"owner":null,"one":"x","cut":"hi \ud83d","on":"TRUE","n":3.0}"#;
         let object = Object::parse(text).unwrap();
         assert_eq!(object.text("from").unwrap(), "b");
         assert_eq!(object.text("id").unwrap(), "7");
@@ -223,7 +252,11 @@ mod tests {
 
     #[test]
     fn deep_nesting_does_not_overflow_the_stack() {
-        let text = format!(r#"{{"deep":{}{},"id":1}}"#, "[".repeat(100_000), "]".repeat(100_000));
+        let text = format!(
+            r#"{{"deep":{}{},"id":1}}"#,
+            "[".repeat(100_000),
+            "]".repeat(100_000)
+        );
         assert_eq!(Object::parse(&text).unwrap().number("id"), Some(1));
     }
 }

@@ -13,7 +13,10 @@ use super::{Durability, open};
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Tries until `attempt` succeeds, fails, or patience runs out.
-pub(super) fn acquire(lock: &Path, mut attempt: impl FnMut() -> io::Result<bool>) -> io::Result<()> {
+pub(super) fn acquire(
+    lock: &Path,
+    mut attempt: impl FnMut() -> io::Result<bool>,
+) -> io::Result<()> {
     let started = Instant::now();
     while !attempt()? {
         if started.elapsed() > PATIENCE {
@@ -27,7 +30,9 @@ pub(super) fn acquire(lock: &Path, mut attempt: impl FnMut() -> io::Result<bool>
 
 /// Tells one holder's lock from the next one's in the same place.
 pub(super) fn stamp(lock: &Path) -> Option<(u64, i64, i64)> {
-    lock.metadata().ok().map(|lock| (lock.ino(), lock.ctime(), lock.ctime_nsec()))
+    lock.metadata()
+        .ok()
+        .map(|lock| (lock.ino(), lock.ctime(), lock.ctime_nsec()))
 }
 
 pub(super) fn is_older(path: &Path, limit: Duration) -> bool {
@@ -67,12 +72,20 @@ impl DirLock {
         let lock = file.with_added_extension("lock");
         acquire(&lock, || match fs::create_dir(&lock) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                reclaim(&lock, |lock| is_older(lock, Self::STALE), |lock| fs::remove_dir(lock));
+                reclaim(
+                    &lock,
+                    |lock| is_older(lock, Self::STALE),
+                    |lock| fs::remove_dir(lock),
+                );
                 Ok(false)
             }
             made => made.map(|()| true),
         })?;
-        Ok(Self { file: file.to_owned(), taken: stamp(&lock), lock })
+        Ok(Self {
+            file: file.to_owned(),
+            taken: stamp(&lock),
+            lock,
+        })
     }
 
     /// A process that is suspended for long enough loses its lock, and what it read is then out of date.
@@ -81,7 +94,11 @@ impl DirLock {
     }
 
     fn confirm(&self) -> io::Result<()> {
-        if self.is_ours() { Ok(()) } else { Err(io::Error::other("another program took the lock over")) }
+        if self.is_ours() {
+            Ok(())
+        } else {
+            Err(io::Error::other("another program took the lock over"))
+        }
     }
 
     /// Replaces the file that is locked.
@@ -95,7 +112,9 @@ impl DirLock {
     /// inbox's path before it asks for the lock, and takes one that is replaced just then for missing:
     /// its own message then fails, or those that it has delivered are delivered again.
     pub fn extend(self, old: &[u8], new: &[u8]) -> io::Result<()> {
-        let Some(page) = LastPage::between(old, new) else { return self.replace(new) };
+        let Some(page) = LastPage::between(old, new) else {
+            return self.replace(new);
+        };
         self.confirm()?;
         page.write(&self.file)
     }
@@ -122,7 +141,8 @@ pub fn exclusive(folder: &Path) -> io::Result<File> {
 
 /// Whether the process that made this file with `create_new` still has it.
 pub fn is_locked(path: &Path) -> bool {
-    open(path).is_ok_and(|(file, _)| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    open(path)
+        .is_ok_and(|(file, _)| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 #[cfg(test)]
@@ -132,7 +152,10 @@ mod tests {
     #[test]
     fn a_holder_that_lost_its_lock_writes_nothing_and_leaves_the_new_one() {
         let folder = tempfile::tempdir().unwrap();
-        let (file, lock) = (folder.path().join("a.json"), folder.path().join("a.json.lock"));
+        let (file, lock) = (
+            folder.path().join("a.json"),
+            folder.path().join("a.json.lock"),
+        );
         let (ours, theirs) = (DirLock::on(&file).unwrap(), folder.path().join("theirs"));
         fs::create_dir(&theirs).unwrap();
         fs::rename(&theirs, &lock).unwrap();
@@ -158,9 +181,18 @@ mod tests {
         for (old, new, is_in_place) in cases {
             fs::write(&file, &old).unwrap();
             let held = File::open(&file).unwrap();
-            DirLock::on(&file).unwrap().extend(old.as_bytes(), new.as_bytes()).unwrap();
+            DirLock::on(&file)
+                .unwrap()
+                .extend(old.as_bytes(), new.as_bytes())
+                .unwrap();
             assert_eq!(fs::read_to_string(&file).unwrap(), new);
-            assert_eq!(held.metadata().unwrap().nlink() == 1, is_in_place, "{} to {}", old.len(), new.len());
+            assert_eq!(
+                held.metadata().unwrap().nlink() == 1,
+                is_in_place,
+                "{} to {}",
+                old.len(),
+                new.len()
+            );
         }
     }
 
@@ -169,7 +201,12 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("a.json");
         fs::write(&file, "[]").unwrap();
-        assert!(DirLock::on(&file).unwrap().extend(b"[1]", b"[1,2]").is_err());
+        assert!(
+            DirLock::on(&file)
+                .unwrap()
+                .extend(b"[1]", b"[1,2]")
+                .is_err()
+        );
         assert_eq!(fs::read(&file).unwrap(), b"[]");
     }
 
@@ -177,8 +214,15 @@ mod tests {
     fn a_lock_that_changes_hands_while_it_is_judged_is_not_reclaimed() {
         let folder = tempfile::tempdir().unwrap();
         let [lock, next] = ["lock", "next"].map(|name| folder.path().join(name));
-        [&lock, &next].into_iter().try_for_each(fs::create_dir).unwrap();
-        reclaim(&lock, |lock| fs::rename(&next, lock).is_ok(), |lock| fs::remove_dir(lock));
+        [&lock, &next]
+            .into_iter()
+            .try_for_each(fs::create_dir)
+            .unwrap();
+        reclaim(
+            &lock,
+            |lock| fs::rename(&next, lock).is_ok(),
+            |lock| fs::remove_dir(lock),
+        );
         assert!(lock.exists());
     }
 }

@@ -15,7 +15,14 @@ impl<'a> Patch<'a> {
     /// Also gives the fields of the object that `source` must hold.
     pub fn of(source: &'a str) -> serde_json::Result<(Self, Object<'a>)> {
         let json = source.trim_start_matches('\u{feff}');
-        Ok((Self { source, root: serde_json::from_str(json)?, splices: Vec::new() }, Object::parse(json)?))
+        Ok((
+            Self {
+                source,
+                root: serde_json::from_str(json)?,
+                splices: Vec::new(),
+            },
+            Object::parse(json)?,
+        ))
     }
 
     fn span(&self, value: Value) -> Range<usize> {
@@ -36,7 +43,10 @@ impl<'a> Patch<'a> {
     /// We read it in any letter case and its program in one, so every spelling gets the value.
     pub fn set(&mut self, object: Value<'a>, key: &str, json: String) {
         let fields = object.object().unwrap_or_default();
-        for (_, old) in fields.entries().filter(|(name, _)| name.eq_ignore_ascii_case(key)) {
+        for (_, old) in fields
+            .entries()
+            .filter(|(name, _)| name.eq_ignore_ascii_case(key))
+        {
             self.replace(old, json.clone());
         }
         if fields.entries().any(|(name, _)| name == key) {
@@ -44,10 +54,19 @@ impl<'a> Patch<'a> {
         }
         let inside = object.raw().trim_start_matches('{');
         let indent = &inside[..inside.len() - inside.trim_start().len()];
-        let last = fields.entries().last().map(|(_, value)| self.span(value).end);
+        let last = fields
+            .entries()
+            .last()
+            .map(|(_, value)| self.span(value).end);
         let end = last.unwrap_or(self.span(object).start + 1);
         let follows = last.is_some() || self.splices.iter().any(|(span, _)| span.start == end);
-        self.splices.push((end..end, format!("{}{indent}\"{key}\": {json}", if follows { "," } else { "" })));
+        self.splices.push((
+            end..end,
+            format!(
+                "{}{indent}\"{key}\": {json}",
+                if follows { "," } else { "" }
+            ),
+        ));
     }
 
     pub fn set_text(&mut self, object: Value<'a>, key: &str, text: &str) {
@@ -67,7 +86,8 @@ impl<'a> Patch<'a> {
                 is_first = false;
             }
         }
-        self.splices.push((self.span(object).start + 1..start, kept));
+        self.splices
+            .push((self.span(object).start + 1..start, kept));
     }
 
     pub fn finish(mut self) -> String {
@@ -91,9 +111,10 @@ mod tests {
 
     #[test]
     fn a_key_is_set_in_its_own_spelling_and_in_any_other() {
-        for (before, after) in
-            [(r#"{"x": 1, "X": 1}"#, r#"{"x": 2, "X": 2}"#), (r#"{ "X": 1}"#, r#"{ "X": 2, "x": 2}"#)]
-        {
+        for (before, after) in [
+            (r#"{"x": 1, "X": 1}"#, r#"{"x": 2, "X": 2}"#),
+            (r#"{ "X": 1}"#, r#"{ "X": 2, "x": 2}"#),
+        ] {
             let (mut patch, _) = Patch::of(before).unwrap();
             patch.set(patch.root, "x", "2".to_owned());
             assert_eq!(patch.finish(), after);
@@ -105,7 +126,10 @@ mod tests {
         for (before, after) in [
             (r#"{"x": 1}"#, "{}"),
             ("{\n  \"x\": 1,\n  \"a\": 2\n}", "{\n  \"a\": 2\n}"),
-            (r#"{"a": 1 , "x": {"x": 1}, "b": 2, "X": 3}"#, r#"{"a": 1, "b": 2}"#),
+            (
+                r#"{"a": 1 , "x": {"x": 1}, "b": 2, "X": 3}"#,
+                r#"{"a": 1, "b": 2}"#,
+            ),
             (r#"{ "a": 1e999 }"#, r#"{ "a": 1e999 }"#),
             ("{ }", "{ }"),
         ] {

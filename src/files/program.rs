@@ -28,13 +28,19 @@ impl UserPath {
 
     fn of(is_trusted: impl Fn(&Path) -> bool) -> Self {
         let all = env::var_os("PATH").unwrap_or_default();
-        Self(env::split_paths(&all).filter(|entry| entry.is_absolute() && is_trusted(entry)).collect())
+        Self(
+            env::split_paths(&all)
+                .filter(|entry| entry.is_absolute() && is_trusted(entry))
+                .collect(),
+        )
     }
 
     /// A command that is looked for along this path, and looks for its own tools there.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         // An empty PATH would mean the current folder.
-        let search = env::join_paths(&self.0).ok().filter(|search| !search.is_empty());
+        let search = env::join_paths(&self.0)
+            .ok()
+            .filter(|search| !search.is_empty());
         let mut command = Command::new(program);
         command.env("PATH", search.unwrap_or_else(|| "/usr/bin:/bin".into()));
         command
@@ -57,9 +63,17 @@ impl Program {
         let search = UserPath::of(|entry| stays_outside(entry, &project));
         let is_runnable =
             |path: &PathBuf| path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok();
-        let candidates = first.iter().chain(&search.0).map(|folder| folder.join(name));
+        let candidates = first
+            .iter()
+            .chain(&search.0)
+            .map(|folder| folder.join(name));
         let path = candidates.filter(is_runnable).find(is_trusted)?;
-        Some(Self { path, search, home: None, deadline: Duration::from_secs(15) })
+        Some(Self {
+            path,
+            search,
+            home: None,
+            deadline: Duration::from_secs(15),
+        })
     }
 
     /// Gives the end of what it printed. Its exit status is not to be believed, so it is not given:
@@ -68,8 +82,13 @@ impl Program {
         // A file, unlike a pipe, neither fills up nor waits for a child that lingers.
         let mut output = tempfile::tempfile()?;
         let mut command = self.search.command(&self.path);
-        command.args(arguments.iter().map(AsRef::as_ref)).current_dir(folder);
-        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
+        command
+            .args(arguments.iter().map(AsRef::as_ref))
+            .current_dir(folder);
+        command
+            .stdin(Stdio::null())
+            .stdout(output.try_clone()?)
+            .stderr(output.try_clone()?);
         command.envs(self.home.iter().map(|home| ("HOME", home)));
         // SAFETY: `setsid` is one system call, which allocates nothing and takes no lock.
         unsafe { command.pre_exec(|| Ok(_ = rustix::process::setsid()?)) };
@@ -79,15 +98,25 @@ impl Program {
             if started.elapsed() > self.deadline {
                 _ = rustix::process::kill_process_group(Pid::from_child(&child), Signal::KILL);
                 child.wait()?;
-                return Ok(format!("nothing in time, and was stopped after {:?}", self.deadline));
+                return Ok(format!(
+                    "nothing in time, and was stopped after {:?}",
+                    self.deadline
+                ));
             }
             std::thread::sleep(Duration::from_millis(5));
         }
-        output.seek(io::SeekFrom::Start(output.metadata()?.len().saturating_sub(LAST_WORDS)))?;
+        output.seek(io::SeekFrom::Start(
+            output.metadata()?.len().saturating_sub(LAST_WORDS),
+        ))?;
         let mut words = Vec::new();
         output.take(LAST_WORDS).read_to_end(&mut words)?;
         let words = String::from_utf8_lossy(&words);
-        Ok(if words.trim().is_empty() { "nothing" } else { words.trim() }.to_owned())
+        Ok(if words.trim().is_empty() {
+            "nothing"
+        } else {
+            words.trim()
+        }
+        .to_owned())
     }
 }
 
@@ -95,13 +124,22 @@ impl Program {
 fn stays_outside(path: &Path, project: &Path) -> bool {
     // A path that resolves has no loop of links, so the recursion ends.
     path.ancestors().all(|step| {
-        let target = fs::read_link(step).ok().zip(step.parent()).map(|(target, folder)| folder.join(target));
-        step.canonicalize().is_ok_and(|real| !real.starts_with(project))
+        let target = fs::read_link(step)
+            .ok()
+            .zip(step.parent())
+            .map(|(target, folder)| folder.join(target));
+        step.canonicalize()
+            .is_ok_and(|real| !real.starts_with(project))
             && target.is_none_or(|target| stays_outside(&target, project))
     })
 }
 
 /// A command as a person would type it.
 pub fn command_line(name: &str, arguments: &[impl AsRef<str>]) -> String {
-    shlex::try_join([name].into_iter().chain(arguments.iter().map(AsRef::as_ref))).unwrap_or_default()
+    shlex::try_join(
+        [name]
+            .into_iter()
+            .chain(arguments.iter().map(AsRef::as_ref)),
+    )
+    .unwrap_or_default()
 }

@@ -21,21 +21,33 @@ pub struct Fault {
 
 impl Fault {
     pub fn at(line: u64, text: impl Into<String>) -> Self {
-        Self { line: Some(line), text: text.into() }
+        Self {
+            line: Some(line),
+            text: text.into(),
+        }
     }
 }
 
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
-        Self { line: None, text: error.to_string() }
+        Self {
+            line: None,
+            text: error.to_string(),
+        }
     }
 }
 
 impl From<serde_json::Error> for Fault {
     fn from(error: serde_json::Error) -> Self {
         let text = error.to_string();
-        let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
-        let lead = if error.is_data() { "unexpected JSON" } else { "not JSON" };
+        let cause = text
+            .rsplit_once(" at line ")
+            .map_or(&*text, |(cause, _)| cause);
+        let lead = if error.is_data() {
+            "unexpected JSON"
+        } else {
+            "not JSON"
+        };
         Self::at(error.line().max(1) as u64, format!("{lead}: {cause}"))
     }
 }
@@ -63,7 +75,10 @@ pub fn read_rest(path: &Path, start: impl FnOnce(&File) -> u64) -> io::Result<Op
         opened => opened?,
     };
     if length > FILE_LIMIT {
-        return Err(io::Error::other(format!("larger than the limit of {} MiB", FILE_LIMIT >> 20)));
+        return Err(io::Error::other(format!(
+            "larger than the limit of {} MiB",
+            FILE_LIMIT >> 20
+        )));
     }
     let start = start(&file);
     if start > 0 {
@@ -75,7 +90,10 @@ pub fn read_rest(path: &Path, start: impl FnOnce(&File) -> u64) -> io::Result<Op
 }
 
 pub(super) fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+    )
 }
 
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -91,7 +109,11 @@ pub fn read_parsed<T>(
     path: &Path,
     mut parse: impl FnMut(&str) -> Result<T, Fault>,
 ) -> Result<Option<T>, Fault> {
-    patiently(path, || read_bytes(path)?.map(|bytes| parse(&decode(&bytes))).transpose())
+    patiently(path, || {
+        read_bytes(path)?
+            .map(|bytes| parse(&decode(&bytes)))
+            .transpose()
+    })
 }
 
 /// A file that fails while it is still being written is tried again, because other programs

@@ -17,13 +17,17 @@ pub fn relay<I: Sync, O: Send>(
         return each(only, work(only));
     }
     let baton = Mutex::new((0, BTreeMap::new(), each));
-    inputs.iter().enumerate().par_bridge().for_each(|(place, input)| {
-        let output = work(input);
-        let (next, done, each) = &mut *baton.lock().unwrap_or_else(PoisonError::into_inner);
-        done.insert(place, (input, output));
-        while let Some((input, output)) = done.remove(next) {
-            each(input, output);
-            *next += 1;
-        }
-    });
+    inputs
+        .iter()
+        .enumerate()
+        .par_bridge()
+        .for_each(|(place, input)| {
+            let output = work(input);
+            let (next, done, each) = &mut *baton.lock().unwrap_or_else(PoisonError::into_inner);
+            done.insert(place, (input, output));
+            while let Some((input, output)) = done.remove(next) {
+                each(input, output);
+                *next += 1;
+            }
+        });
 }

@@ -19,11 +19,17 @@ pub struct Hint {
 
 impl Hint {
     pub fn everywhere() -> Self {
-        Self { everywhere: true, paths: HashSet::default() }
+        Self {
+            everywhere: true,
+            paths: HashSet::default(),
+        }
     }
 
     pub fn at(paths: impl IntoIterator<Item = PathBuf>) -> Self {
-        Self { everywhere: false, paths: paths.into_iter().collect() }
+        Self {
+            everywhere: false,
+            paths: paths.into_iter().collect(),
+        }
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -51,12 +57,16 @@ impl Hint {
 
     /// The named paths at any depth inside a folder.
     pub fn inside<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
-        self.paths.iter().map(PathBuf::as_path).filter(move |path| path.starts_with(folder))
+        self.paths
+            .iter()
+            .map(PathBuf::as_path)
+            .filter(move |path| path.starts_with(folder))
     }
 
     /// The named paths directly inside a folder.
     pub fn children<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
-        self.inside(folder).filter(move |path| path.parent() == Some(folder))
+        self.inside(folder)
+            .filter(move |path| path.parent() == Some(folder))
     }
 
     /// The folder's list of entries may have changed.
@@ -88,15 +98,26 @@ impl Watcher {
             _ => on_hint(Hint::everywhere()),
         };
         // Without the mask, our own reads would raise events.
-        let backend =
-            RecommendedWatcher::new(handler, Config::default().with_event_kinds(EventKindMask::CORE));
-        let backend = backend.inspect_err(|error| tracing::warn!("no file events: {error}")).ok();
-        Self { failed: backend.is_none(), backend, watched: HashMap::default() }
+        let backend = RecommendedWatcher::new(
+            handler,
+            Config::default().with_event_kinds(EventKindMask::CORE),
+        );
+        let backend = backend
+            .inspect_err(|error| tracing::warn!("no file events: {error}"))
+            .ok();
+        Self {
+            failed: backend.is_none(),
+            backend,
+            watched: HashMap::default(),
+        }
     }
 
     /// Some folder has no watch or a silent one, so only looking will find its changes.
     pub fn is_polling(&self) -> bool {
-        let mut silences = self.watched.values().filter_map(|watched| watched.silent_since);
+        let mut silences = self
+            .watched
+            .values()
+            .filter_map(|watched| watched.silent_since);
         self.failed || silences.any(|since| since.elapsed() > OVERDUE)
     }
 
@@ -105,22 +126,34 @@ impl Watcher {
     /// `events` are those that came since the last call. The result covers the newly watched
     /// folders, which may have changed before their watch began.
     pub fn watch(&mut self, folders: &[PathBuf], events: &Hint) -> Hint {
-        let Some(backend) = &mut self.backend else { return Hint::default() };
+        let Some(backend) = &mut self.backend else {
+            return Hint::default();
+        };
         let existing = |folder: &Path| {
-            let metadata = folder.metadata().ok().filter(|metadata| metadata.is_dir())?;
+            let metadata = folder
+                .metadata()
+                .ok()
+                .filter(|metadata| metadata.is_dir())?;
             Some((
                 folder.to_owned(),
-                Watched { inode: metadata.ino(), modified: metadata.modified().ok(), silent_since: None },
+                Watched {
+                    inode: metadata.ino(),
+                    modified: metadata.modified().ok(),
+                    silent_since: None,
+                },
             ))
         };
-        let wanted: HashMap<PathBuf, Watched> =
-            folders.iter().filter_map(|folder| folder.ancestors().find_map(existing)).collect();
+        let wanted: HashMap<PathBuf, Watched> = folders
+            .iter()
+            .filter_map(|folder| folder.ancestors().find_map(existing))
+            .collect();
 
         let mut begun = Vec::new();
         self.watched.retain(|folder, known| {
             // A folder that was removed and made again can have its old inode, but is named by an event.
-            let Some(now) =
-                wanted.get(folder).filter(|now| now.inode == known.inode && !events.names(folder))
+            let Some(now) = wanted
+                .get(folder)
+                .filter(|now| now.inode == known.inode && !events.names(folder))
             else {
                 _ = backend.unwatch(folder);
                 return false;

@@ -27,7 +27,10 @@ pub fn child(folder: &Path, name: &str) -> io::Result<PathBuf> {
     if Path::new(name).file_name().is_some_and(|part| part == name) {
         Ok(folder.join(name))
     } else {
-        Err(io::Error::new(io::ErrorKind::InvalidInput, format!("{name:?} cannot be a file name")))
+        Err(io::Error::new(
+            io::ErrorKind::InvalidInput,
+            format!("{name:?} cannot be a file name"),
+        ))
     }
 }
 
@@ -39,13 +42,18 @@ pub fn private_dir(path: &Path) -> io::Result<()> {
 /// Otherwise a write past the limit on file size ends the process, with its lock held.
 fn survive_size_limit() {
     static SURVIVE: Once = Once::new();
-    SURVIVE.call_once(|| _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()));
+    SURVIVE.call_once(|| {
+        _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())
+    });
 }
 
 /// The mode is honoured even by a user or a rename that the system would let through.
 fn refuse_read_only(file: &Metadata) -> io::Result<()> {
     if file.permissions().readonly() {
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
+        return Err(io::Error::new(
+            io::ErrorKind::PermissionDenied,
+            "the file is read-only",
+        ));
     }
     Ok(())
 }
@@ -54,7 +62,9 @@ fn refuse_read_only(file: &Metadata) -> io::Result<()> {
 fn staged(target: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     survive_size_limit();
     let folder = target.parent().unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new().prefix(".wavedeck.tmp.").tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".wavedeck.tmp.")
+        .tempfile_in(folder)?;
     file.as_file_mut().write_all(content)?;
     Ok(file)
 }
@@ -70,7 +80,11 @@ pub(super) fn replacement(
     content: &[u8],
     durability: Durability,
 ) -> io::Result<(NamedTempFile, PathBuf)> {
-    let target = if path.is_symlink() { fs::canonicalize(path)? } else { path.to_owned() };
+    let target = if path.is_symlink() {
+        fs::canonicalize(path)?
+    } else {
+        path.to_owned()
+    };
     let file = staged(&target, content)?;
     if let Ok(old) = fs::metadata(&target) {
         refuse_read_only(&old)?;
@@ -98,7 +112,11 @@ impl<'a> LastPage<'a> {
         let (kept, content) = new.split_at(new.len().checked_sub(1)? / Self::SIZE * Self::SIZE);
         // Whoever has just made an empty file is about to write at its start.
         let fits = (1..=new.len()).contains(&old.len()) && old.starts_with(kept);
-        fits.then_some(Self { start: kept.len() as u64, old_length: old.len() as u64, content })
+        fits.then_some(Self {
+            start: kept.len() as u64,
+            old_length: old.len() as u64,
+            content,
+        })
     }
 
     pub fn write(self, path: &Path) -> io::Result<()> {
@@ -106,11 +124,14 @@ impl<'a> LastPage<'a> {
         refuse_read_only(&fs::metadata(path)?)?;
         let file = OpenOptions::new().write(true).open(path)?;
         if file.metadata()?.len() != self.old_length {
-            return Err(io::Error::other("a program that takes no lock has just changed it"));
+            return Err(io::Error::other(
+                "a program that takes no lock has just changed it",
+            ));
         }
         // The room is taken with blanks first, so that a full disk leaves no half of the change.
         let room = vec![b' '; (self.start + self.content.len() as u64 - self.old_length) as usize];
-        file.write_all_at(&room, self.old_length).inspect_err(|_| _ = file.set_len(self.old_length))?;
+        file.write_all_at(&room, self.old_length)
+            .inspect_err(|_| _ = file.set_len(self.old_length))?;
         file.write_all_at(self.content, self.start)
     }
 }
@@ -122,8 +143,9 @@ pub fn rewrite<E: From<io::Error>>(
     change: impl Fn(&[u8]) -> Result<Vec<u8>, E>,
 ) -> Result<(), E> {
     const ATTEMPTS: usize = 50;
-    let read =
-        || read_bytes(path)?.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "the file is gone"));
+    let read = || {
+        read_bytes(path)?.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "the file is gone"))
+    };
     for _ in 0..ATTEMPTS {
         let before = read()?;
         let (file, target) = replacement(path, &change(&before)?, Durability::Synced)?;

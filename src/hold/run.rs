@@ -43,12 +43,19 @@ pub struct Run {
 
 impl Run {
     pub fn of(root: &Path, team: TeamId) -> Self {
-        Self { team, folder: root.join("runs").join(team.to_string()) }
+        Self {
+            team,
+            folder: root.join("runs").join(team.to_string()),
+        }
     }
 
     pub fn all(root: &Path) -> impl Iterator<Item = Self> + use<> {
-        files::list(&root.join("runs"))
-            .filter_map(|folder| Some(Self { team: TeamId::parse(folder.file_name()?.to_str()?)?, folder }))
+        files::list(&root.join("runs")).filter_map(|folder| {
+            Some(Self {
+                team: TeamId::parse(folder.file_name()?.to_str()?)?,
+                folder,
+            })
+        })
     }
 
     pub fn team(&self) -> TeamId {
@@ -83,12 +90,15 @@ impl Run {
     }
 
     fn seats(&self) -> impl Iterator<Item = PathBuf> + use<> {
-        files::list(&self.path("seats")).filter(|seat| seat.extension().is_some_and(|found| found == "seat"))
+        files::list(&self.path("seats"))
+            .filter(|seat| seat.extension().is_some_and(|found| found == "seat"))
     }
 
     pub fn attendance(&self) -> Attendance {
         let state = |seat: PathBuf| {
-            let pid = seat.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
+            let pid = seat
+                .file_stem()
+                .and_then(|stem| stem.to_str()?.parse().ok());
             match files::is_locked(&seat) && !pid.is_some_and(process::is_suspended) {
                 true => Attendance::Present,
                 false if seat.exists() => Attendance::Lost,
@@ -99,7 +109,8 @@ impl Run {
     }
 
     pub(super) fn own_seat(&self) -> PathBuf {
-        self.path("seats").join(format!("{}.seat", std::process::id()))
+        self.path("seats")
+            .join(format!("{}.seat", std::process::id()))
     }
 
     /// Takes over from lost dashboards too. Their seats go only once ours is there, so that no
@@ -119,23 +130,30 @@ impl Run {
     }
 
     pub(super) fn clear_lost_seats(&self) {
-        self.seats().filter(|seat| !files::is_locked(seat)).for_each(|seat| _ = fs::remove_file(seat));
+        self.seats()
+            .filter(|seat| !files::is_locked(seat))
+            .for_each(|seat| _ = fs::remove_file(seat));
     }
 
     /// Removes every seat and standing order, so that nothing new is held.
     pub(super) fn stand_down(&self) -> io::Result<()> {
-        self.seats().chain(self.order_files()?).try_for_each(|path| remove(&path).map(drop))
+        self.seats()
+            .chain(self.order_files()?)
+            .try_for_each(|path| remove(&path).map(drop))
     }
 
     fn order_path(&self, order: &Order) -> PathBuf {
-        self.path("orders").join(format!("{:016x}.json", order.key().0))
+        self.path("orders")
+            .join(format!("{:016x}.json", order.key().0))
     }
 
     fn order_files(&self) -> io::Result<Vec<PathBuf>> {
         let mut paths: Vec<PathBuf> = match fs::read_dir(self.path("orders")) {
             // A run that could never be established has no orders.
             Err(error) if error.kind() == io::ErrorKind::NotFound || !self.exists() => Vec::new(),
-            listed => listed?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?,
+            listed => listed?
+                .map(|entry| Ok(entry?.path()))
+                .collect::<io::Result<_>>()?,
         };
         paths.retain(|path| path.extension().is_some_and(|found| found == "json"));
         Ok(paths)
@@ -181,7 +199,9 @@ impl Run {
 }
 
 pub(super) fn load<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
-    Ok(files::read_bytes(path)?.map(|bytes| serde_json::from_slice(&bytes)).transpose()?)
+    Ok(files::read_bytes(path)?
+        .map(|bytes| serde_json::from_slice(&bytes))
+        .transpose()?)
 }
 
 fn save(path: &Path, value: &impl Serialize) -> io::Result<()> {

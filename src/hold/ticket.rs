@@ -35,10 +35,15 @@ pub enum Answer {
 impl Answer {
     fn as_outcome(&self) -> String {
         match self {
-            Self::Chosen { choice: Choice::Approve, .. } => "has already been approved".to_owned(),
-            Self::Chosen { choice: Choice::Reject, .. } | Self::Dismiss => {
-                "has already been rejected".to_owned()
+            Self::Chosen {
+                choice: Choice::Approve,
+                ..
+            } => "has already been approved".to_owned(),
+            Self::Chosen {
+                choice: Choice::Reject,
+                ..
             }
+            | Self::Dismiss => "has already been rejected".to_owned(),
             Self::Chosen { choice, .. } => format!("has already been answered ({choice})"),
             Self::Release => "has already been released".to_owned(),
             Self::Withdrawn { because } => format!("is no longer waiting: {because}"),
@@ -57,14 +62,26 @@ pub struct Ticket {
 impl Ticket {
     /// The request is given its id here.
     pub fn open(run: &Run, request: &Request) -> io::Result<Self> {
-        let salted = [&*serde_json::to_string(request)?, &std::process::id().to_string()].concat();
-        let id =
-            Text::from(Digest::of([&*salted]).short_id(request.kind.name().chars().next().unwrap_or('r')));
+        let salted = [
+            &*serde_json::to_string(request)?,
+            &std::process::id().to_string(),
+        ]
+        .concat();
+        let id = Text::from(
+            Digest::of([&*salted]).short_id(request.kind.name().chars().next().unwrap_or('r')),
+        );
         let lock = files::create_new(
             &run.request_path(&id),
-            &serde_json::to_vec(&Request { id: id.clone(), ..request.clone() })?,
+            &serde_json::to_vec(&Request {
+                id: id.clone(),
+                ..request.clone()
+            })?,
         )?;
-        Ok(Self { run: run.clone(), id, lock: request.is_held().then_some(lock) })
+        Ok(Self {
+            run: run.clone(),
+            id,
+            lock: request.is_held().then_some(lock),
+        })
     }
 
     pub fn answer(&self) -> io::Result<Option<Answer>> {
@@ -72,18 +89,29 @@ impl Ticket {
     }
 
     pub fn run_has_ended(&self) -> bool {
-        self.run.charter().is_none_or(|charter| !charter.home.exists())
+        self.run
+            .charter()
+            .is_none_or(|charter| !charter.home.exists())
     }
 
     /// Closes the request, unless a person got there first; then their answer is returned.
     pub fn withdraw(&self, because: &str) -> io::Result<Option<Answer>> {
-        self.run.claim(&self.id, &Answer::Withdrawn { because: because.to_owned() })
+        self.run.claim(
+            &self.id,
+            &Answer::Withdrawn {
+                because: because.to_owned(),
+            },
+        )
     }
 
     /// Closes the request, and says that any answer already given will not be honoured.
     pub fn void(&self, because: &str) -> io::Result<()> {
         match self.withdraw(because)? {
-            Some(_) => files::replace(&self.run.word_path(&self.id), because.as_bytes(), Durability::Cached),
+            Some(_) => files::replace(
+                &self.run.word_path(&self.id),
+                because.as_bytes(),
+                Durability::Cached,
+            ),
             None => Ok(()),
         }
     }
@@ -92,7 +120,9 @@ impl Ticket {
 impl Drop for Ticket {
     /// A mark that needs no space on the disk.
     fn drop(&mut self) {
-        self.lock.iter().for_each(|file| _ = file.set_permissions(Permissions::from_mode(0o400)));
+        self.lock
+            .iter()
+            .for_each(|file| _ = file.set_permissions(Permissions::from_mode(0o400)));
     }
 }
 
@@ -117,15 +147,25 @@ impl Run {
     /// Whether a request's hook was killed. `None` while it runs.
     pub(super) fn was_killed(&self, id: &str) -> Option<bool> {
         let path = self.request_path(id);
-        let is_unmarked = || path.metadata().is_ok_and(|file| !file.permissions().readonly());
-        let is_a_hooks = || load::<Request>(&path).ok().flatten().is_some_and(|request| request.is_held());
+        let is_unmarked = || {
+            path.metadata()
+                .is_ok_and(|file| !file.permissions().readonly())
+        };
+        let is_a_hooks = || {
+            load::<Request>(&path)
+                .ok()
+                .flatten()
+                .is_some_and(|request| request.is_held())
+        };
         (!files::is_locked(&path)).then(|| is_unmarked() && is_a_hooks())
     }
 
     /// Returns the earlier answer when there is one.
     fn claim(&self, id: &str, answer: &Answer) -> io::Result<Option<Answer>> {
         match files::create_new(&self.answer_path(id), &serde_json::to_vec(answer)?) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => load(&self.answer_path(id)),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                load(&self.answer_path(id))
+            }
             made => made.map(|_| None),
         }
     }
@@ -133,13 +173,16 @@ impl Run {
     /// Why a request that this run once had cannot be answered.
     pub(super) fn fate(&self, id: &str) -> Option<String> {
         let id = Some(id).filter(|id| id.bytes().all(|byte| byte.is_ascii_alphanumeric()))?;
-        load(&self.request_path(id)).ok()?.filter(|request| !self.is_waiting(request))?;
+        load(&self.request_path(id))
+            .ok()?
+            .filter(|request| !self.is_waiting(request))?;
         let voided = files::read_text(&self.word_path(id)).ok().flatten();
         let answer = voided
             .map(|because| Answer::Withdrawn { because })
             .or_else(|| load(&self.answer_path(id)).ok()?);
-        let outcome =
-            answer.unwrap_or_else(|| Answer::Withdrawn { because: "its hook has ended".to_owned() });
+        let outcome = answer.unwrap_or_else(|| Answer::Withdrawn {
+            because: "its hook has ended".to_owned(),
+        });
         Some(format!("request {id} {}", outcome.as_outcome()))
     }
 

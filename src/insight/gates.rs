@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use crate::model::{
-    Gate, GateStatus, Orders, Placed, Request, RequestKind, Route, Task, TaskGraph, TaskStatus, Text,
-    number_after,
+    Gate, GateStatus, Orders, Placed, Request, RequestKind, Route, Task, TaskGraph, TaskStatus,
+    Text, number_after,
 };
 
 const RESULTS_SHOWN: usize = 50;
@@ -27,34 +27,46 @@ pub fn of_tasks(tasks: &[Placed]) -> Vec<Arc<Gate>> {
             ..Gate::new(id, task.source, task.title.clone(), status(placed, tasks))
         })
     };
-    tasks.iter().filter(|placed| placed.is_gate).map(gate).collect()
+    tasks
+        .iter()
+        .filter(|placed| placed.is_gate)
+        .map(gate)
+        .collect()
 }
 
 /// Every gate once. One that a task stands for is decided through that task, whoever else declares it.
 pub fn joined(graph: &TaskGraph, declared: impl Iterator<Item = Arc<Gate>>) -> Vec<Arc<Gate>> {
     let mut gates: IndexMap<Text, Arc<Gate>> = IndexMap::new();
     let mut by_task = HashMap::<Text, Text>::default();
-    let declared = declared.map(|gate| match gate.task.as_ref().and_then(|id| graph.task(id)) {
-        Some(placed) if placed.task.source != gate.source => {
-            let own = Gate::new(
-                gate.id.clone(),
-                placed.task.source,
-                gate.name.clone(),
-                status(placed, &graph.tasks),
-            );
-            Arc::new(merged(
-                &Gate { task: Some(placed.task.id.clone()), wave: Some(placed.wave), ..own },
-                &gate,
-            ))
-        }
-        _ => gate,
-    });
+    let declared = declared.map(
+        |gate| match gate.task.as_ref().and_then(|id| graph.task(id)) {
+            Some(placed) if placed.task.source != gate.source => {
+                let own = Gate::new(
+                    gate.id.clone(),
+                    placed.task.source,
+                    gate.name.clone(),
+                    status(placed, &graph.tasks),
+                );
+                Arc::new(merged(
+                    &Gate {
+                        task: Some(placed.task.id.clone()),
+                        wave: Some(placed.wave),
+                        ..own
+                    },
+                    &gate,
+                ))
+            }
+            _ => gate,
+        },
+    );
     for gate in graph.gates.iter().cloned().chain(declared) {
-        let id = gate
-            .task
-            .as_ref()
-            .map_or(&gate.id, |task| by_task.entry(task.clone()).or_insert(gate.id.clone()));
-        gates.entry(id.clone()).and_modify(|first| *first = Arc::new(merged(first, &gate))).or_insert(gate);
+        let id = gate.task.as_ref().map_or(&gate.id, |task| {
+            by_task.entry(task.clone()).or_insert(gate.id.clone())
+        });
+        gates
+            .entry(id.clone())
+            .and_modify(|first| *first = Arc::new(merged(first, &gate)))
+            .or_insert(gate);
     }
     gates.into_values().collect()
 }
@@ -62,16 +74,31 @@ pub fn joined(graph: &TaskGraph, declared: impl Iterator<Item = Arc<Gate>>) -> V
 /// The first account stands, and the second fills its gaps. A task that is still open is not passed by it.
 fn merged(first: &Gate, second: &Gate) -> Gate {
     let is_undecided = matches!(first.status, GateStatus::Pending | GateStatus::Ready);
-    let is_news =
-        second.status == GateStatus::Failed || (first.task.is_none() && second.status != GateStatus::Pending);
-    let about = [&first.about, &second.about].into_iter().filter(|about| !about.is_empty());
+    let is_news = second.status == GateStatus::Failed
+        || (first.task.is_none() && second.status != GateStatus::Pending);
+    let about = [&first.about, &second.about]
+        .into_iter()
+        .filter(|about| !about.is_empty());
     Gate {
-        status: if is_undecided && is_news { second.status } else { first.status },
+        status: if is_undecided && is_news {
+            second.status
+        } else {
+            first.status
+        },
         owner: second.owner.clone().or_else(|| first.owner.clone()),
         wave: second.wave.or(first.wave),
-        about: about.map(Text::as_str).collect::<Vec<_>>().join("\n\n").into(),
+        about: about
+            .map(Text::as_str)
+            .collect::<Vec<_>>()
+            .join("\n\n")
+            .into(),
         criteria: [&first.criteria[..], &second.criteria].concat(),
-        results: if first.results.is_empty() { &second.results } else { &first.results }.clone(),
+        results: if first.results.is_empty() {
+            &second.results
+        } else {
+            &first.results
+        }
+        .clone(),
         unreviewed: first.unreviewed || second.unreviewed,
         ..first.clone()
     }
@@ -83,9 +110,14 @@ pub fn number(task: &Task) -> Option<u32> {
 }
 
 fn status(gate: &Placed, tasks: &[Placed]) -> GateStatus {
-    let work_is_done = gate.blockers.iter().all(|&blocker| !tasks[blocker].status.is_open());
+    let work_is_done = gate
+        .blockers
+        .iter()
+        .all(|&blocker| !tasks[blocker].status.is_open());
     match (gate.status, gate.task.verdict) {
-        (TaskStatus::Completed, Some(GateStatus::Waived)) | (TaskStatus::Cancelled, _) => GateStatus::Waived,
+        (TaskStatus::Completed, Some(GateStatus::Waived)) | (TaskStatus::Cancelled, _) => {
+            GateStatus::Waived
+        }
         (TaskStatus::Completed, _) => GateStatus::Passed,
         (TaskStatus::Failed, _) | (_, Some(GateStatus::Failed)) => GateStatus::Failed,
         _ if work_is_done && !gate.blockers.is_empty() => GateStatus::Ready,
@@ -95,11 +127,25 @@ fn status(gate: &Placed, tasks: &[Placed]) -> GateStatus {
 
 /// What a person reads before giving a verdict. It changes whenever the gate's state does.
 pub fn verdict_request(gate: &Gate, graph: &TaskGraph) -> Request {
-    let mut lines = vec![format!("The gate's status is **{}**.\n", gate.status.name())];
-    lines.extend((gate.unreviewed && !gate.status.is_open()).then(|| "**Nobody reviewed it.**\n".to_owned()));
-    lines.extend(gate.owner.iter().map(|owner| format!("Its owner is {owner}.\n")));
+    let mut lines = vec![format!(
+        "The gate's status is **{}**.\n",
+        gate.status.name()
+    )];
+    lines.extend(
+        (gate.unreviewed && !gate.status.is_open()).then(|| "**Nobody reviewed it.**\n".to_owned()),
+    );
+    lines.extend(
+        gate.owner
+            .iter()
+            .map(|owner| format!("Its owner is {owner}.\n")),
+    );
     lines.extend((!gate.about.is_empty()).then(|| format!("{}\n", gate.about)));
-    lines.extend(gate.criteria.iter().map(|criterion| format!("- {criterion}")).chain([String::new()]));
+    lines.extend(
+        gate.criteria
+            .iter()
+            .map(|criterion| format!("- {criterion}"))
+            .chain([String::new()]),
+    );
     if let Some(placed) = gate.task.as_ref().and_then(|id| graph.task(id)) {
         lines.push(format!("{}\n", placed.task.description));
         let work = placed.blockers.iter().map(|&blocker| &graph.tasks[blocker]);
@@ -107,11 +153,20 @@ pub fn verdict_request(gate: &Gate, graph: &TaskGraph) -> Request {
             format!(
                 "- {} is {}",
                 done.task.label(),
-                if done.status.is_open() { "**unfinished**" } else { "finished" }
+                if done.status.is_open() {
+                    "**unfinished**"
+                } else {
+                    "finished"
+                }
             )
         }));
     }
-    lines.extend(gate.results.iter().take(RESULTS_SHOWN).map(|result| format!("- {result}")));
+    lines.extend(
+        gate.results
+            .iter()
+            .take(RESULTS_SHOWN)
+            .map(|result| format!("- {result}")),
+    );
     lines.extend(
         (gate.results.len() > RESULTS_SHOWN)
             .then(|| format!("- and {} more", gate.results.len() - RESULTS_SHOWN)),
@@ -121,14 +176,23 @@ pub fn verdict_request(gate: &Gate, graph: &TaskGraph) -> Request {
         RequestKind::Gate,
         gate.name.clone(),
         lines.join("\n").into(),
-        if let Route::Nowhere(_) = gate.route { gate.route.clone() } else { Route::Gate(gate.id.clone()) },
+        if let Route::Nowhere(_) = gate.route {
+            gate.route.clone()
+        } else {
+            Route::Gate(gate.id.clone())
+        },
     );
-    Request { task: gate.task.clone(), ..request }
+    Request {
+        task: gate.task.clone(),
+        ..request
+    }
 }
 
 /// A held gate needs a person once its work is done, and after a failure, once an agent tries again.
 pub fn awaits_verdict(gate: &Gate, graph: &TaskGraph, orders: &Orders) -> bool {
-    let Some(placed) = gate.task.as_ref().and_then(|id| graph.task(id)) else { return false };
+    let Some(placed) = gate.task.as_ref().and_then(|id| graph.task(id)) else {
+        return false;
+    };
     let is_due = gate.status != GateStatus::Failed && graph.waiting_on(placed).next().is_none();
     placed.status.is_open()
         && graph.is_held(gate, orders)

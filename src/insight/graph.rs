@@ -16,22 +16,47 @@ pub fn id_order(id: &str) -> (&str, usize, &str) {
 /// Ids must be distinct. Takes time in proportion to tasks and edges, after sorting.
 pub fn task_graph(mut tasks: Vec<Arc<Task>>) -> TaskGraph {
     tasks.sort_by(|a, b| id_order(&a.id).cmp(&id_order(&b.id)));
-    let aliases =
-        tasks.iter().enumerate().flat_map(|(index, task)| task.aliases.iter().map(move |id| (id, index)));
-    let ids = tasks.iter().enumerate().map(|(index, task)| (&task.id, index));
-    let by_id: HashMap<Text, usize> = aliases.chain(ids).map(|(id, index)| (id.clone(), index)).collect();
+    let aliases = tasks
+        .iter()
+        .enumerate()
+        .flat_map(|(index, task)| task.aliases.iter().map(move |id| (id, index)));
+    let ids = tasks
+        .iter()
+        .enumerate()
+        .map(|(index, task)| (&task.id, index));
+    let by_id: HashMap<Text, usize> = aliases
+        .chain(ids)
+        .map(|(id, index)| (id.clone(), index))
+        .collect();
     let blockers = blockers(&tasks, &by_id);
     let numbers = waves::numbers(&tasks, &blockers);
 
     let place = |((task, blockers), wave): ((&Arc<Task>, Vec<usize>), u32)| {
-        let held_up = blockers.iter().any(|&blocker| tasks[blocker].status.is_open());
+        let held_up = blockers
+            .iter()
+            .any(|&blocker| tasks[blocker].status.is_open());
         let blocked = task.status == TaskStatus::Pending && held_up;
-        let status = if blocked { TaskStatus::Blocked } else { task.status };
-        Placed { task: task.clone(), status, wave, is_gate: task.is_gate(), blockers, dependants: Vec::new() }
+        let status = if blocked {
+            TaskStatus::Blocked
+        } else {
+            task.status
+        };
+        Placed {
+            task: task.clone(),
+            status,
+            wave,
+            is_gate: task.is_gate(),
+            blockers,
+            dependants: Vec::new(),
+        }
     };
     let mut tasks: Vec<Placed> = tasks.iter().zip(blockers).zip(numbers).map(place).collect();
     for index in 0..tasks.len() {
-        tasks[index].blockers.clone().into_iter().for_each(|blocker| tasks[blocker].dependants.push(index));
+        tasks[index]
+            .blockers
+            .clone()
+            .into_iter()
+            .for_each(|blocker| tasks[blocker].dependants.push(index));
     }
 
     let mut by_urgency: Vec<usize> = (0..tasks.len()).collect();
@@ -50,7 +75,11 @@ pub fn task_graph(mut tasks: Vec<Arc<Task>>) -> TaskGraph {
 
 fn blockers(tasks: &[Arc<Task>], by_id: &HashMap<Text, usize>) -> Vec<Vec<usize>> {
     let existing = |task: &Arc<Task>| {
-        let mut found: Vec<usize> = task.blocked_by.iter().filter_map(|id| by_id.get(id).copied()).collect();
+        let mut found: Vec<usize> = task
+            .blocked_by
+            .iter()
+            .filter_map(|id| by_id.get(id).copied())
+            .collect();
         found.sort_unstable();
         found.dedup();
         found
@@ -69,7 +98,10 @@ mod tests {
     fn graph(rows: &[(&str, &str, TaskStatus, &[&str])]) -> TaskGraph {
         let task = |&(id, title, status, blockers): &(&str, &str, TaskStatus, &[&str])| {
             let blocked_by = blockers.iter().map(|&id| id.into()).collect();
-            Arc::new(Task { blocked_by, ..Task::new(id.into(), TEAM, title.into(), status) })
+            Arc::new(Task {
+                blocked_by,
+                ..Task::new(id.into(), TEAM, title.into(), status)
+            })
         };
         task_graph(rows.iter().map(task).collect())
     }
@@ -87,7 +119,10 @@ mod tests {
         ]);
         let statuses: Vec<_> = graph.tasks.iter().map(|placed| placed.status).collect();
         assert_eq!(statuses, [Completed, Pending, Blocked]);
-        let waiting: Vec<_> = graph.waiting_on(&graph.tasks[2]).map(|placed| placed.task.tag()).collect();
+        let waiting: Vec<_> = graph
+            .waiting_on(&graph.tasks[2])
+            .map(|placed| placed.task.tag())
+            .collect();
         assert_eq!(waiting, ["#2"]);
     }
 
@@ -121,9 +156,15 @@ mod tests {
     fn a_long_chain_does_not_overflow_the_stack() {
         let link = |n: u32| {
             let blocked_by = vec![(n + 1).to_string().into()];
-            Arc::new(Task { blocked_by, ..Task::new(n.to_string().into(), TEAM, "t".into(), Pending) })
+            Arc::new(Task {
+                blocked_by,
+                ..Task::new(n.to_string().into(), TEAM, "t".into(), Pending)
+            })
         };
-        assert_eq!(task_graph((1..=20_000).map(link).collect()).tasks[0].wave, 20_000);
+        assert_eq!(
+            task_graph((1..=20_000).map(link).collect()).tasks[0].wave,
+            20_000
+        );
     }
 
     #[test]
@@ -134,8 +175,18 @@ mod tests {
             ("3", "GATE-1: Review", Pending, &["1", "2"]),
             ("4", "Gate 1: again", Pending, &["3"]),
         ]);
-        let gates: Vec<_> = graph.gates.iter().map(|gate| (gate.id.as_str(), gate.status)).collect();
-        assert_eq!(gates, [("gate-1", GateStatus::Ready), ("gate-task-4", GateStatus::Pending)]);
+        let gates: Vec<_> = graph
+            .gates
+            .iter()
+            .map(|gate| (gate.id.as_str(), gate.status))
+            .collect();
+        assert_eq!(
+            gates,
+            [
+                ("gate-1", GateStatus::Ready),
+                ("gate-task-4", GateStatus::Pending)
+            ]
+        );
         assert_eq!(graph.progress(), (2, 2));
     }
 }

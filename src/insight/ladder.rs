@@ -7,7 +7,10 @@ pub fn targets<'a>(team: &'a Team, who: &Audience, step: Step) -> Vec<&'a Member
     match (who, step) {
         (Audience::One(name), _) => team.member(name).into_iter().collect(),
         (Audience::All, Step::End) => team.lead().into_iter().collect(),
-        (Audience::All, _) => team.teammates().filter(|member| team.means(member.source).mail).collect(),
+        (Audience::All, _) => team
+            .teammates()
+            .filter(|member| team.means(member.source).mail)
+            .collect(),
     }
 }
 
@@ -49,7 +52,8 @@ pub fn next_step(team: &Team, who: &Audience) -> Step {
         .min()
         .unwrap_or(if is_unsignalled { Step::Ask } else { Step::End });
     let is_possible = |&step: &Step| {
-        step <= due && obstacle(team, &targets(team, who, step), step, *who == Audience::All).is_none()
+        step <= due
+            && obstacle(team, &targets(team, who, step), step, *who == Audience::All).is_none()
     };
     Step::ALL.into_iter().rfind(is_possible).unwrap_or(due)
 }

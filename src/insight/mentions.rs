@@ -6,12 +6,13 @@ use std::fmt;
 use foldhash::HashSet;
 
 const METHODS: &[&str] = &["GET", "POST", "PUT", "PATCH", "DELETE"];
-const SCHEMA_VERBS: &[&str] =
-    &["add", "alter", "chang", "creat", "drop", "migrat", "remov", "renam", "split"];
+const SCHEMA_VERBS: &[&str] = &[
+    "add", "alter", "chang", "creat", "drop", "migrat", "remov", "renam", "split",
+];
 const SCHEMA_NOUNS: &[&str] = &["table", "tables", "column", "columns"];
 const FILLER: &[&str] = &[
-    "a", "an", "and", "each", "for", "from", "if", "in", "its", "new", "of", "old", "on", "that", "the",
-    "this", "to", "with",
+    "a", "an", "and", "each", "for", "from", "if", "in", "its", "new", "of", "old", "on", "that",
+    "the", "this", "to", "with",
 ];
 /// Products whose names look like files.
 const NOT_FILES: &[&str] = &["node.js", "next.js", "vue.js", "react.js", "e.g", "i.e"];
@@ -37,7 +38,10 @@ impl Endpoint {
     /// The last part of the path that is no parameter.
     pub fn resource(&self) -> String {
         stem(
-            self.path.rsplit('/').find(|part| !part.is_empty() && !part.starts_with(':')).unwrap_or_default(),
+            self.path
+                .rsplit('/')
+                .find(|part| !part.is_empty() && !part.starts_with(':'))
+                .unwrap_or_default(),
         )
     }
 }
@@ -53,20 +57,30 @@ fn stem(word: &str) -> String {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
 }
 
 impl Mentions {
     pub fn of(text: &str) -> Self {
-        let mut found = Self { words: words(text).map(stem).collect(), ..Self::default() };
+        let mut found = Self {
+            words: words(text).map(stem).collect(),
+            ..Self::default()
+        };
         for line in text.lines() {
             let tokens = line.split(|c: char| c.is_whitespace() || "`*\"'(),;|".contains(c));
             let tokens: Vec<&str> = tokens
                 .map(|token| token.trim_end_matches(['.', ':', '!', '?']))
                 .filter(|token| !token.is_empty())
                 .collect();
-            found.files.extend(tokens.iter().filter_map(|token| file(token)));
-            found.endpoints.extend(tokens.windows(2).filter_map(|pair| endpoint(pair[0], pair[1])));
+            found
+                .files
+                .extend(tokens.iter().filter_map(|token| file(token)));
+            found.endpoints.extend(
+                tokens
+                    .windows(2)
+                    .filter_map(|pair| endpoint(pair[0], pair[1])),
+            );
             found.schema.extend(changed_schema(&tokens));
         }
         found
@@ -88,7 +102,8 @@ impl Mentions {
 /// Whether two paths can be one file, when either may lack its first folders.
 pub fn is_same_file(one: &str, other: &str) -> bool {
     let ends = |long: &str, short: &str| {
-        long.strip_suffix(short).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+        long.strip_suffix(short)
+            .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
     };
     let (one, other) = (one.trim_start_matches("./"), other.trim_start_matches("./"));
     ends(one, other) || ends(other, one)
@@ -99,26 +114,45 @@ fn file(token: &str) -> Option<String> {
     let (name, extension) = path.rsplit('/').next()?.rsplit_once('.')?;
     let is_extension = (1..=5).contains(&extension.len())
         && extension.starts_with(|c: char| c.is_ascii_lowercase())
-        && extension.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
-    (is_extension && name.contains(char::is_alphanumeric) && !NOT_FILES.contains(&&*path.to_lowercase()))
-        .then(|| path.to_owned())
+        && extension
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    (is_extension
+        && name.contains(char::is_alphanumeric)
+        && !NOT_FILES.contains(&&*path.to_lowercase()))
+    .then(|| path.to_owned())
 }
 
 fn endpoint(method: &str, path: &str) -> Option<Endpoint> {
-    let path = path.split('?').next().filter(|path| path.starts_with('/') && METHODS.contains(&method))?;
-    let parts = path
-        .trim_end_matches('/')
-        .split('/')
-        .map(|part| if part.starts_with([':', '{', '[', '<', '$']) { ":id" } else { part });
-    Some(Endpoint { method: method.to_owned(), path: parts.collect::<Vec<_>>().join("/") })
+    let path = path
+        .split('?')
+        .next()
+        .filter(|path| path.starts_with('/') && METHODS.contains(&method))?;
+    let parts = path.trim_end_matches('/').split('/').map(|part| {
+        if part.starts_with([':', '{', '[', '<', '$']) {
+            ":id"
+        } else {
+            part
+        }
+    });
+    Some(Endpoint {
+        method: method.to_owned(),
+        path: parts.collect::<Vec<_>>().join("/"),
+    })
 }
 
 /// The names beside "table" and "column", in a line that speaks of changing something.
 fn changed_schema(tokens: &[&str]) -> Vec<String> {
-    let is_noun = |token: &str| SCHEMA_NOUNS.iter().any(|noun| noun.eq_ignore_ascii_case(token));
+    let is_noun = |token: &str| {
+        SCHEMA_NOUNS
+            .iter()
+            .any(|noun| noun.eq_ignore_ascii_case(token))
+    };
     let is_verb = |token: &str| {
         SCHEMA_VERBS.iter().any(|verb| {
-            token.get(..verb.len()).is_some_and(|start| start.eq_ignore_ascii_case(verb))
+            token
+                .get(..verb.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(verb))
                 && token.len() <= verb.len() + 3
         })
     };
@@ -155,7 +189,8 @@ mod tests {
         );
         assert_eq!(Vec::from_iter(&found.schema), ["coupon", "orders"]);
         assert!(
-            is_same_file("/shop/src/cart.ts", "src/cart.ts") && !is_same_file("src/mycart.ts", "cart.ts")
+            is_same_file("/shop/src/cart.ts", "src/cart.ts")
+                && !is_same_file("src/mycart.ts", "cart.ts")
         );
     }
 }

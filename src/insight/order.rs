@@ -6,10 +6,15 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use crate::model::Placed;
 
 /// Sets of tasks that all wait on one another, blockers first. Most are sets of one.
-pub fn components(count: usize, edges: impl Iterator<Item = (usize, usize)>) -> Vec<Vec<NodeIndex>> {
+pub fn components(
+    count: usize,
+    edges: impl Iterator<Item = (usize, usize)>,
+) -> Vec<Vec<NodeIndex>> {
     let mut graph = DiGraph::<(), ()>::with_capacity(count, 0);
     (0..count).for_each(|_| _ = graph.add_node(()));
-    edges.for_each(|(task, blocker)| _ = graph.add_edge(NodeIndex::new(task), NodeIndex::new(blocker), ()));
+    edges.for_each(|(task, blocker)| {
+        _ = graph.add_edge(NodeIndex::new(task), NodeIndex::new(blocker), ())
+    });
     // Kosaraju, unlike Tarjan, does not recurse down a chain.
     kosaraju_scc(&graph)
 }
@@ -26,7 +31,11 @@ pub fn cycles_and_critical_path(tasks: &[Placed]) -> (Vec<Vec<usize>>, Vec<usize
     // The length of the longest chain that ends in each task, and the task before it there.
     let mut chains: Vec<(usize, Option<usize>)> = vec![(0, None); tasks.len()];
     for component in components(tasks.len(), edges) {
-        let mut members: Vec<usize> = component.iter().map(|node| node.index()).filter(is_open).collect();
+        let mut members: Vec<usize> = component
+            .iter()
+            .map(|node| node.index())
+            .filter(is_open)
+            .collect();
         members.sort_unstable();
         for &task in &members {
             let before = open_blockers(task)
@@ -34,12 +43,19 @@ pub fn cycles_and_critical_path(tasks: &[Placed]) -> (Vec<Vec<usize>>, Vec<usize
                 .max_by_key(|&blocker| chains[blocker].0);
             chains[task] = (before.map_or(0, |blocker| chains[blocker].0) + 1, before);
         }
-        if members.len() > 1 || members.first().is_some_and(|only| tasks[*only].blockers.contains(only)) {
+        if members.len() > 1
+            || members
+                .first()
+                .is_some_and(|only| tasks[*only].blockers.contains(only))
+        {
             cycles.push(members);
         }
     }
     cycles.sort();
-    let end = (0..tasks.len()).rev().max_by_key(|&task| chains[task].0).filter(|&task| chains[task].0 > 1);
+    let end = (0..tasks.len())
+        .rev()
+        .max_by_key(|&task| chains[task].0)
+        .filter(|&task| chains[task].0 > 1);
     let mut path: Vec<usize> = std::iter::successors(end, |&task| chains[task].1).collect();
     path.reverse();
     (cycles, path)

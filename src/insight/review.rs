@@ -10,8 +10,9 @@ use crate::model::{Digest, Fate, Placed, Plan, Request, RequestKind, Team, Text,
 
 /// How many findings of one kind are worth reading.
 const FINDINGS: usize = 5;
-const TEST_WORDS: &[&str] =
-    &["test", "testing", "tested", "spec", "coverage", "pytest", "jest", "vitest", "e2e"];
+const TEST_WORDS: &[&str] = &[
+    "test", "testing", "tested", "spec", "coverage", "pytest", "jest", "vitest", "e2e",
+];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Review {
@@ -35,9 +36,13 @@ impl Review {
 
     /// The first draft of a rejection.
     pub fn draft(&self) -> String {
-        let lines = self
-            .doubts()
-            .map(|check| format!("{}. {}", check.text, check.request.as_deref().unwrap_or_default()));
+        let lines = self.doubts().map(|check| {
+            format!(
+                "{}. {}",
+                check.text,
+                check.request.as_deref().unwrap_or_default()
+            )
+        });
         lines.collect::<Vec<_>>().join("\n")
     }
 }
@@ -58,7 +63,10 @@ struct Other {
 
 impl Reviewer {
     fn read(&mut self, text: &str) -> Arc<Mentions> {
-        self.read.entry(Digest::of([text])).or_insert_with(|| Arc::new(Mentions::of(text))).clone()
+        self.read
+            .entry(Digest::of([text]))
+            .or_insert_with(|| Arc::new(Mentions::of(text)))
+            .clone()
     }
 
     pub fn forget(&mut self) {
@@ -66,25 +74,35 @@ impl Reviewer {
     }
 
     pub fn review(&mut self, team: &Team, request: &Request) -> Review {
-        let author = team.author(request).map(|member| &member.name).or(request.from.as_ref());
+        let author = team
+            .author(request)
+            .map(|member| &member.name)
+            .or(request.from.as_ref());
         let (plan, others) = (self.read(&request.body), self.others(team, author));
         let own: Vec<&Placed> = team.tasks_behind(request).collect();
         let tests = TEST_WORDS.iter().any(|word| plan.has(word));
         let mut checks = [
             or_else(
                 shared_files(&plan, &others),
-                (!plan.files.is_empty()).then_some("No file that it names seems to be in other hands"),
+                (!plan.files.is_empty())
+                    .then_some("No file that it names seems to be in other hands"),
             ),
             or_else(
                 endpoints(&plan, &others),
-                (!plan.endpoints.is_empty()).then_some("No other plan seems to differ on its endpoints"),
+                (!plan.endpoints.is_empty())
+                    .then_some("No other plan seems to differ on its endpoints"),
             ),
             schema(&plan, &others, team, &own),
-            own.iter().filter_map(|placed| blockers(team, placed)).collect(),
+            own.iter()
+                .filter_map(|placed| blockers(team, placed))
+                .collect(),
             vec![if tests {
                 fine("It mentions tests".to_owned())
             } else {
-                doubt("It does not mention tests".to_owned(), "Say how you will test it.")
+                doubt(
+                    "It does not mention tests".to_owned(),
+                    "Say how you will test it.",
+                )
             }],
             own.iter()
                 .flat_map(|placed| criteria(placed))
@@ -94,22 +112,33 @@ impl Reviewer {
         .concat();
         checks.sort_by_key(|check| check.request.is_none());
         let is_theirs = |plan: &&Plan| Some(&plan.author) == request.from.as_ref();
-        let earlier = team.plans.iter().rfind(is_theirs).and_then(|plan| match &plan.fate {
-            Fate::Rejected(feedback) => Some((plan.body.clone(), feedback.clone())),
-            _ => None,
-        });
+        let earlier = team
+            .plans
+            .iter()
+            .rfind(is_theirs)
+            .and_then(|plan| match &plan.fate {
+                Fate::Rejected(feedback) => Some((plan.body.clone(), feedback.clone())),
+                _ => None,
+            });
         Review { checks, earlier }
     }
 
     fn others(&mut self, team: &Team, author: Option<&Text>) -> Vec<Other> {
-        let is_other = |name: &Text| Some(team.member(name).map_or(name, |member| &member.name)) != author;
+        let is_other =
+            |name: &Text| Some(team.member(name).map_or(name, |member| &member.name)) != author;
         let has_work = |name: &Text| team.member(name).is_none_or(|member| member.is_present());
-        let latest: BTreeMap<&Text, &Plan> = team.plans.iter().map(|plan| (&plan.author, plan)).collect();
-        let approved =
-            latest.values().filter(|plan| !matches!(plan.fate, Fate::Rejected(_)) && has_work(&plan.author));
-        let waiting = team.requests.iter().filter(|request| request.kind == RequestKind::Plan);
-        let plans = (waiting.filter_map(|request| Some((request.from.as_ref()?, &request.body, "waiting"))))
-            .chain(approved.map(|plan| (&plan.author, &plan.body, "approved")));
+        let latest: BTreeMap<&Text, &Plan> =
+            team.plans.iter().map(|plan| (&plan.author, plan)).collect();
+        let approved = latest
+            .values()
+            .filter(|plan| !matches!(plan.fate, Fate::Rejected(_)) && has_work(&plan.author));
+        let waiting = team
+            .requests
+            .iter()
+            .filter(|request| request.kind == RequestKind::Plan);
+        let plans = (waiting
+            .filter_map(|request| Some((request.from.as_ref()?, &request.body, "waiting"))))
+        .chain(approved.map(|plan| (&plan.author, &plan.body, "approved")));
 
         let mut others = Vec::new();
         for (name, body, state) in plans.filter(|(name, ..)| is_other(name)) {
@@ -121,7 +150,9 @@ impl Reviewer {
             });
         }
         for Placed { task, .. } in team.graph.in_progress() {
-            let Some(owner) = task.owner.as_ref().filter(|owner| is_other(owner)) else { continue };
+            let Some(owner) = task.owner.as_ref().filter(|owner| is_other(owner)) else {
+                continue;
+            };
             let says = self.read(&format!("{}\n{}", task.title, task.description));
             others.push(Other {
                 name: format!("{owner}'s task {}", task.tag()),
@@ -130,7 +161,11 @@ impl Reviewer {
                 is_plan: false,
             });
         }
-        for member in team.members.iter().filter(|member| member.is_present() && is_other(&member.name)) {
+        for member in team
+            .members
+            .iter()
+            .filter(|member| member.is_present() && is_other(&member.name))
+        {
             let files = member.edits().map(|(file, _)| file.clone()).collect();
             others.push(Other {
                 name: format!("{}'s edits", member.name),
@@ -144,64 +179,119 @@ impl Reviewer {
 }
 
 fn fine(text: String) -> Check {
-    Check { text, request: None }
+    Check {
+        text,
+        request: None,
+    }
 }
 
 fn doubt(text: String, request: &str) -> Check {
-    Check { text, request: Some(request.to_owned()) }
+    Check {
+        text,
+        request: Some(request.to_owned()),
+    }
 }
 
 fn or_else(doubts: Vec<Check>, all_clear: Option<&str>) -> Vec<Check> {
-    if doubts.is_empty() { Vec::from_iter(all_clear.map(|text| fine(text.to_owned()))) } else { doubts }
+    if doubts.is_empty() {
+        Vec::from_iter(all_clear.map(|text| fine(text.to_owned())))
+    } else {
+        doubts
+    }
 }
 
 fn shared_files(plan: &Mentions, others: &[Other]) -> Vec<Check> {
     let base = |path: &str| path.rsplit('/').next().unwrap_or(path).to_owned();
     let mut by_name = HashMap::<String, Vec<(&str, &str)>>::default();
     for other in others {
-        let files = other.says.files.iter().map(String::as_str).chain(other.files.iter().map(Text::as_str));
-        files.for_each(|file| by_name.entry(base(file)).or_default().push((file, &other.name)));
+        let files = other
+            .says
+            .files
+            .iter()
+            .map(String::as_str)
+            .chain(other.files.iter().map(Text::as_str));
+        files.for_each(|file| {
+            by_name
+                .entry(base(file))
+                .or_default()
+                .push((file, &other.name))
+        });
     }
     let check = |file: &String| {
-        let alike = by_name.get(&base(file))?.iter().filter(|(theirs, _)| is_same_file(file, theirs));
+        let alike = by_name
+            .get(&base(file))?
+            .iter()
+            .filter(|(theirs, _)| is_same_file(file, theirs));
         let mut holders: Vec<&str> = alike.map(|&(_, holder)| holder).collect();
         holders.dedup();
-        (!holders.is_empty())
-            .then(|| doubt(format!("{file} is also in {}", listed(holders)), "Agree who changes it first."))
+        (!holders.is_empty()).then(|| {
+            doubt(
+                format!("{file} is also in {}", listed(holders)),
+                "Agree who changes it first.",
+            )
+        })
     };
     plan.files.iter().filter_map(check).take(FINDINGS).collect()
 }
 
 /// Two plans that speak of one resource, each in a way that the other does not.
 fn endpoints(plan: &Mentions, others: &[Other]) -> Vec<Check> {
-    let differences = others.iter().filter(|other| other.is_plan).flat_map(|other| {
-        let mut by_resource = HashMap::<String, Vec<_>>::default();
-        for theirs in other.says.endpoints.difference(&plan.endpoints) {
-            by_resource.entry(theirs.resource()).or_default().push(theirs);
-        }
-        plan.endpoints.difference(&other.says.endpoints).filter_map(move |ours| {
-            let nearest = by_resource
-                .get(&ours.resource())?
-                .iter()
-                .min_by_key(|theirs| theirs.method != ours.method)?;
-            let text = format!("It has {ours} where {} has {nearest}", other.name);
-            Some(doubt(text, "If they are meant to be one endpoint, agree on it."))
-        })
-    });
+    let differences = others
+        .iter()
+        .filter(|other| other.is_plan)
+        .flat_map(|other| {
+            let mut by_resource = HashMap::<String, Vec<_>>::default();
+            for theirs in other.says.endpoints.difference(&plan.endpoints) {
+                by_resource
+                    .entry(theirs.resource())
+                    .or_default()
+                    .push(theirs);
+            }
+            plan.endpoints
+                .difference(&other.says.endpoints)
+                .filter_map(move |ours| {
+                    let nearest = by_resource
+                        .get(&ours.resource())?
+                        .iter()
+                        .min_by_key(|theirs| theirs.method != ours.method)?;
+                    let text = format!("It has {ours} where {} has {nearest}", other.name);
+                    Some(doubt(
+                        text,
+                        "If they are meant to be one endpoint, agree on it.",
+                    ))
+                })
+        });
     differences.take(FINDINGS).collect()
 }
 
 fn schema(plan: &Mentions, others: &[Other], team: &Team, own: &[&Placed]) -> Vec<Check> {
-    let later = if plan.schema.is_empty() { Vec::new() } else { team.graph.downstream(own.iter().copied()) };
+    let later = if plan.schema.is_empty() {
+        Vec::new()
+    } else {
+        team.graph.downstream(own.iter().copied())
+    };
     let later: Vec<_> = later
         .into_iter()
         .map(|Placed { task, .. }| {
-            (task.tag(), Mentions::of(&format!("{} {}", task.title, task.description)))
+            (
+                task.tag(),
+                Mentions::of(&format!("{} {}", task.title, task.description)),
+            )
         })
         .collect();
     let check = |name: &String| {
-        let users = others.iter().filter(|other| other.says.has(name)).map(|other| &other.name);
-        let users = listed(users.chain(later.iter().filter(|(_, says)| says.has(name)).map(|(tag, _)| tag)));
+        let users = others
+            .iter()
+            .filter(|other| other.says.has(name))
+            .map(|other| &other.name);
+        let users = listed(
+            users.chain(
+                later
+                    .iter()
+                    .filter(|(_, says)| says.has(name))
+                    .map(|(tag, _)| tag),
+            ),
+        );
         (!users.is_empty()).then(|| {
             doubt(
                 format!("It seems to change `{name}` in the schema, which is named in {users}"),
@@ -209,14 +299,26 @@ fn schema(plan: &Mentions, others: &[Other], team: &Team, own: &[&Placed]) -> Ve
             )
         })
     };
-    plan.schema.iter().filter_map(check).take(FINDINGS).collect()
+    plan.schema
+        .iter()
+        .filter_map(check)
+        .take(FINDINGS)
+        .collect()
 }
 
 fn blockers(team: &Team, placed: &Placed) -> Option<Check> {
-    let open = listed(team.graph.waiting_on(placed).map(|blocker| blocker.task.label()));
+    let open = listed(
+        team.graph
+            .waiting_on(placed)
+            .map(|blocker| blocker.task.label()),
+    );
     match open.is_empty() {
-        true => (!placed.blockers.is_empty())
-            .then(|| fine(format!("The blockers of {} are finished", placed.task.tag()))),
+        true => (!placed.blockers.is_empty()).then(|| {
+            fine(format!(
+                "The blockers of {} are finished",
+                placed.task.tag()
+            ))
+        }),
         false => Some(doubt(
             format!("{} still waits on {open}", placed.task.tag()),
             "Plan it once that is finished.",
@@ -231,7 +333,9 @@ fn criteria(placed: &Placed) -> Vec<&str> {
         return task.criteria.iter().map(Text::as_str).collect();
     }
     let opens = |line: &&str| {
-        ["acceptance", "done when", "criteria"].iter().any(|word| line.to_lowercase().contains(word))
+        ["acceptance", "done when", "criteria"]
+            .iter()
+            .any(|word| line.to_lowercase().contains(word))
     };
     let mut lines = task
         .description
@@ -244,8 +348,9 @@ fn criteria(placed: &Placed) -> Vec<&str> {
         .and_then(|heading| Some(heading.split_once(':')?.1.trim_matches(['*', ' '])))
         .filter(|rest| !rest.is_empty());
     let is_mark = |c: char| c.is_ascii_digit() || "-*.)[] ".contains(c);
-    let items =
-        lines.take_while(|line| line.starts_with(is_mark)).map(|line| line.trim_start_matches(is_mark));
+    let items = lines
+        .take_while(|line| line.starts_with(is_mark))
+        .map(|line| line.trim_start_matches(is_mark));
     inline.into_iter().chain(items).collect()
 }
 
@@ -253,6 +358,9 @@ fn covers(plan: &Mentions, criterion: &str) -> Check {
     let criterion = criterion.trim_end_matches('.');
     match plan.echoes(criterion) {
         true => fine(format!("It seems to address \"{criterion}\"")),
-        false => doubt(format!("It may not address the criterion \"{criterion}\""), "Say how it is met."),
+        false => doubt(
+            format!("It may not address the criterion \"{criterion}\""),
+            "Say how it is met.",
+        ),
     }
 }

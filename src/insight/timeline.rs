@@ -34,13 +34,19 @@ impl<'a> Timeline<'a> {
             .iter()
             .map(|member| member.last_seen)
             .chain(team.graph.tasks.iter().map(|placed| placed.task.finished));
-        let end = if team.state == TeamState::Live { now } else { last_signs.max().flatten()? };
+        let end = if team.state == TeamState::Live {
+            now
+        } else {
+            last_signs.max().flatten()?
+        };
         let mut on_tasks = HashMap::<&Text, Vec<Spell>>::default();
         for placed in &team.graph.tasks {
             let (task, is_running) = (&placed.task, placed.status == TaskStatus::InProgress);
-            if let (Some(owner), Some(from), Some(to)) =
-                (&task.owner, task.started, task.finished.or(is_running.then_some(end)))
-            {
+            if let (Some(owner), Some(from), Some(to)) = (
+                &task.owner,
+                task.started,
+                task.finished.or(is_running.then_some(end)),
+            ) {
                 on_tasks.entry(owner).or_default().push(Spell { from, to });
             }
         }
@@ -56,22 +62,29 @@ impl<'a> Timeline<'a> {
             .min()?;
 
         // A lead that delegates is not working in parallel, unless it is all the team there is.
-        let has_teammates = lanes.iter().any(|lane| !lane.member.is_lead && !lane.work.is_empty());
+        let has_teammates = lanes
+            .iter()
+            .any(|lane| !lane.member.is_lead && !lane.work.is_empty());
         let work: Vec<Spell> = lanes
             .iter()
             .filter(|lane| lane.member.is_lead != has_teammates)
             .flat_map(|lane| &lane.work)
             .copied()
             .collect();
-        let mut steps: Vec<(Time, isize)> =
-            work.iter().flat_map(|spell| [(spell.from, 1), (spell.to, -1)]).collect();
+        let mut steps: Vec<(Time, isize)> = work
+            .iter()
+            .flat_map(|spell| [(spell.from, 1), (spell.to, -1)])
+            .collect();
         steps.sort_unstable();
         let levels = steps.iter().scan(0_usize, |level, (_, step)| {
             *level = level.saturating_add_signed(*step);
             Some(*level)
         });
         Some(Self {
-            span: Spell { from, to: end.max(from) },
+            span: Spell {
+                from,
+                to: end.max(from),
+            },
             peak: levels.max().unwrap_or(0),
             sequential: length(&work),
             active: length(&merged(work)),
@@ -96,7 +109,12 @@ impl<'a> Timeline<'a> {
 
 impl fmt::Display for Timeline<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of work in {}", Lapse(self.sequential), Lapse(self.elapsed()))?;
+        write!(
+            f,
+            "{} of work in {}",
+            Lapse(self.sequential),
+            Lapse(self.elapsed())
+        )?;
         self.speed_up()
             .iter()
             .try_for_each(|gain| write!(f, " · speed-up {gain:.1}× over sequential work"))?;
@@ -109,34 +127,76 @@ impl fmt::Display for Timeline<'_> {
 impl<'a> Lane<'a> {
     /// A member with no transcript counts as working while it had a task in hand.
     fn of(team: &Team, member: &'a Member, on_tasks: Option<Vec<Spell>>, end: Time) -> Self {
-        let mut work: Vec<Spell> = member.work.iter().flat_map(|work| &work.spells).copied().collect();
+        let mut work: Vec<Spell> = member
+            .work
+            .iter()
+            .flat_map(|work| &work.spells)
+            .copied()
+            .collect();
         let last_row = work.iter().map(|spell| spell.to).max();
         work.extend(
-            last_row.filter(|_| member.state == MemberState::Working).map(|from| Spell { from, to: end }),
+            last_row
+                .filter(|_| member.state == MemberState::Working)
+                .map(|from| Spell { from, to: end }),
         );
         if work.is_empty() {
-            let until = member.last_seen.filter(|_| member.state == MemberState::Quiet).unwrap_or(end);
+            let until = member
+                .last_seen
+                .filter(|_| member.state == MemberState::Quiet)
+                .unwrap_or(end);
             work = on_tasks
                 .into_iter()
                 .flatten()
-                .map(|spell| Spell { to: spell.to.min(until), ..spell })
+                .map(|spell| Spell {
+                    to: spell.to.min(until),
+                    ..spell
+                })
                 .collect();
         }
-        let is_theirs = |name: &Option<Text>| name.as_ref().is_some_and(|name| member.is_called(name));
-        let answered = team.decisions.iter().filter(|made| is_theirs(&made.receipt.to));
-        let open =
-            team.requests.iter().filter(|request| request.stalls_its_author() && is_theirs(&request.from));
-        let waits = (answered.filter_map(|made| Some(Spell { from: made.waited_since?, to: made.time })))
-            .chain(open.filter_map(|request| Some(Spell { from: request.since?, to: end })));
+        let is_theirs =
+            |name: &Option<Text>| name.as_ref().is_some_and(|name| member.is_called(name));
+        let answered = team
+            .decisions
+            .iter()
+            .filter(|made| is_theirs(&made.receipt.to));
+        let open = team
+            .requests
+            .iter()
+            .filter(|request| request.stalls_its_author() && is_theirs(&request.from));
+        let waits = (answered.filter_map(|made| {
+            Some(Spell {
+                from: made.waited_since?,
+                to: made.time,
+            })
+        }))
+        .chain(open.filter_map(|request| {
+            Some(Spell {
+                from: request.since?,
+                to: end,
+            })
+        }));
         let waits = merged(waits.collect());
         let work = without(merged(work), &waits);
-        let first =
-            work.first().into_iter().chain(waits.first()).map(|spell| spell.from).chain(member.joined).min();
+        let first = work
+            .first()
+            .into_iter()
+            .chain(waits.first())
+            .map(|spell| spell.from)
+            .chain(member.joined)
+            .min();
         let present = Spell {
             from: first.unwrap_or(end),
-            to: member.last_seen.filter(|_| !member.is_present()).unwrap_or(end),
+            to: member
+                .last_seen
+                .filter(|_| !member.is_present())
+                .unwrap_or(end),
         };
-        Self { member, present, work, waits }
+        Self {
+            member,
+            present,
+            work,
+            waits,
+        }
     }
 
     pub fn worked(&self) -> Duration {
@@ -149,7 +209,10 @@ impl<'a> Lane<'a> {
 }
 
 fn length(spells: &[Spell]) -> Duration {
-    spells.iter().map(|spell| spell.to - spell.from).fold(Duration::ZERO, Duration::saturating_add)
+    spells
+        .iter()
+        .map(|spell| spell.to - spell.from)
+        .fold(Duration::ZERO, Duration::saturating_add)
 }
 
 fn merged(mut spells: Vec<Spell>) -> Vec<Spell> {
@@ -157,7 +220,11 @@ fn merged(mut spells: Vec<Spell>) -> Vec<Spell> {
     spells.sort_unstable();
     spells.dedup_by(|next, kept| {
         let overlaps = next.from <= kept.to;
-        kept.to = if overlaps { kept.to.max(next.to) } else { kept.to };
+        kept.to = if overlaps {
+            kept.to.max(next.to)
+        } else {
+            kept.to
+        };
         overlaps
     });
     spells
@@ -169,7 +236,10 @@ fn without(spells: Vec<Spell>, holes: &[Spell]) -> Vec<Spell> {
     for mut spell in spells {
         let near = &holes[holes.partition_point(|hole| hole.to <= spell.from)..];
         for hole in near.iter().take_while(|hole| hole.from < spell.to) {
-            left.push(Spell { to: hole.from, ..spell });
+            left.push(Spell {
+                to: hole.from,
+                ..spell
+            });
             spell.from = hole.to;
         }
         left.push(spell);

@@ -13,18 +13,28 @@ pub fn numbers(tasks: &[Arc<Task>], blockers: &[Vec<usize>]) -> Vec<u32> {
         .flat_map(|(task, blockers)| blockers.iter().map(move |&blocker| (task, blocker)));
     let components = super::order::components(tasks.len(), edges);
     // `GATE-K` closes wave K, so the work that leads up to it is in that wave.
-    let mut closed_by: Vec<Option<u32>> = tasks.iter().map(|task| super::gates::number(task)).collect();
+    let mut closed_by: Vec<Option<u32>> = tasks
+        .iter()
+        .map(|task| super::gates::number(task))
+        .collect();
     for task in components.iter().rev().flatten().map(|node| node.index()) {
-        let Some(wave) = closed_by[task] else { continue };
-        for &blocker in blockers[task].iter().filter(|&&blocker| !tasks[blocker].is_gate()) {
+        let Some(wave) = closed_by[task] else {
+            continue;
+        };
+        for &blocker in blockers[task]
+            .iter()
+            .filter(|&&blocker| !tasks[blocker].is_gate())
+        {
             closed_by[blocker] = Some(closed_by[blocker].map_or(wave, |other| other.min(wave)));
         }
     }
     let mut waves: Vec<Option<u32>> = vec![None; tasks.len()];
     for component in components {
         let outside = component.iter().flat_map(|node| &blockers[node.index()]);
-        let depth =
-            outside.filter_map(|&blocker| waves[blocker]).max().map_or(1, |wave| wave.saturating_add(1));
+        let depth = outside
+            .filter_map(|&blocker| waves[blocker])
+            .max()
+            .map_or(1, |wave| wave.saturating_add(1));
         for task in component.iter().map(|node| node.index()) {
             waves[task] = Some(declared(&tasks[task]).or(closed_by[task]).unwrap_or(depth));
         }
@@ -40,8 +50,10 @@ fn declared(task: &Task) -> Option<u32> {
 pub fn totals(tasks: &[Placed]) -> Vec<Wave> {
     let mut waves = BTreeMap::<u32, Wave>::new();
     for (index, placed) in tasks.iter().enumerate() {
-        let wave =
-            waves.entry(placed.wave).or_insert_with(|| Wave { number: placed.wave, ..Wave::default() });
+        let wave = waves.entry(placed.wave).or_insert_with(|| Wave {
+            number: placed.wave,
+            ..Wave::default()
+        });
         wave.name = wave.name.take().or_else(|| placed.task.wave_name.clone());
         wave.tasks.push(index);
         wave.open |= placed.status.is_open();

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use rusqlite::{Transaction, TransactionBehavior, params};
 
 use super::Journal;
-use crate::model::{Choice, Delivery, Digest, Origin, Receipt, Resolution, Stage, Team, TeamId, Text};
+use crate::model::{
+    Choice, Delivery, Digest, Origin, Receipt, Resolution, Stage, Team, TeamId, Text,
+};
 
 const STAGES: [Stage; 4] = [Stage::Recorded, Stage::Queued, Stage::Seen, Stage::Done];
 const RELEASED: &str = "release";
@@ -41,9 +43,17 @@ impl Journal {
 
 /// A process that knows less than another never takes a decision back to an earlier stage.
 fn write(transaction: &Transaction, made: &Delivery) -> anyhow::Result<()> {
-    let ascending = Vec::from_iter(STAGES.iter().chain([&Stage::Failed(Text::default())]).map(Stage::name));
-    let (request, choice) =
-        made.answered.as_ref().map(|(request, how)| (request.as_str(), word(how))).unzip();
+    let ascending = Vec::from_iter(
+        STAGES
+            .iter()
+            .chain([&Stage::Failed(Text::default())])
+            .map(Stage::name),
+    );
+    let (request, choice) = made
+        .answered
+        .as_ref()
+        .map(|(request, how)| (request.as_str(), word(how)))
+        .unzip();
     transaction
         .prepare_cached(
             "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
@@ -54,7 +64,9 @@ fn write(transaction: &Transaction, made: &Delivery) -> anyhow::Result<()> {
             made.id.0.cast_signed(),
             made.run.to_string(),
             &*made.team,
-            made.project.as_ref().map(|project| project.to_string_lossy()),
+            made.project
+                .as_ref()
+                .map(|project| project.to_string_lossy()),
             made.time.0,
             &*made.by,
             made.origin.name(),
@@ -97,11 +109,16 @@ fn delivery(row: &Columns) -> rusqlite::Result<Delivery> {
         id: Digest(row.0.get::<_, i64>("id")?.cast_unsigned()),
         run: TeamId::parse(&row.text("run")?).unwrap_or(TeamId(Digest(0))),
         team: row.text("team")?,
-        project: row.0.get::<_, Option<String>>("project")?.map(PathBuf::from),
+        project: row
+            .0
+            .get::<_, Option<String>>("project")?
+            .map(PathBuf::from),
         time: row.time("time")?.unwrap_or_default(),
         by: row.text("decider")?,
         origin: Origin::from_name(&row.text("origin")?).unwrap_or(Origin::Person),
-        answered: row.optional("request")?.zip(resolution(&row.text("choice")?)),
+        answered: row
+            .optional("request")?
+            .zip(resolution(&row.text("choice")?)),
         waited_since: row.time("waited_since")?,
         shown: row.text("shown")?,
         summary: row.text("summary")?,
@@ -109,7 +126,10 @@ fn delivery(row: &Columns) -> rusqlite::Result<Delivery> {
         receipt: Receipt {
             proofs: row.json("proofs")?,
             is_message: row.0.get("is_message")?,
-            ..Receipt::new(row.optional("recipient")?, reached.unwrap_or(Stage::Failed(row.text("failure")?)))
+            ..Receipt::new(
+                row.optional("recipient")?,
+                reached.unwrap_or(Stage::Failed(row.text("failure")?)),
+            )
         },
     })
 }

@@ -8,8 +8,8 @@ use rusqlite::{Result, TransactionBehavior, params};
 use super::Journal;
 use super::columns::Columns;
 use crate::model::{
-    Digest, GateStatus, Member, MemberState, Message, MessageKey, MessageKind, Recollection, RequestKind,
-    Sheet, Task, TaskStatus, TeamId, Text, Time, Work,
+    Digest, GateStatus, Member, MemberState, Message, MessageKey, MessageKind, Recollection,
+    RequestKind, Sheet, Task, TaskStatus, TeamId, Text, Time, Work,
 };
 
 /// In a running team, only a recent message can still be on its way from an inbox to a transcript.
@@ -54,7 +54,10 @@ impl Journal {
                 Ok(PastRun {
                     id: TeamId::parse(&row.text("id")?).unwrap_or(TeamId(Digest(0))),
                     name: row.text("name")?,
-                    project: row.0.get::<_, Option<String>>("project")?.map(PathBuf::from),
+                    project: row
+                        .0
+                        .get::<_, Option<String>>("project")?
+                        .map(PathBuf::from),
                     started: row.time("started")?,
                     recorded: row.time("recorded")?.unwrap_or_default(),
                 })
@@ -73,7 +76,10 @@ impl Journal {
                 decisions: row.get(3)?,
             })
         };
-        Ok(self.rows(query, [run.to_string()], tally)?.pop().unwrap_or_default())
+        Ok(self
+            .rows(query, [run.to_string()], tally)?
+            .pop()
+            .unwrap_or_default())
     }
 
     /// The oldest first.
@@ -94,30 +100,49 @@ impl Journal {
 
     /// For a run that its source can still see something of.
     pub fn recollection(&mut self, run: TeamId, is_first: bool) -> anyhow::Result<Recollection> {
-        let query =
-            "SELECT * FROM messages WHERE run = ? AND posted AND kind = 'message' ORDER BY time DESC LIMIT ?";
+        let query = "SELECT * FROM messages WHERE run = ? AND posted AND kind = 'message' ORDER BY time DESC LIMIT ?";
         let messages = self.rows(query, params![run.to_string(), RECALLED], message)?;
-        Ok(Recollection { messages, tasks: if is_first { self.tasks(run)? } else { Vec::new() } })
+        Ok(Recollection {
+            messages,
+            tasks: if is_first {
+                self.tasks(run)?
+            } else {
+                Vec::new()
+            },
+        })
     }
 
     /// For a run of which nothing else is left.
     pub fn sheet(&mut self, run: TeamId) -> anyhow::Result<Sheet> {
         Ok(Sheet {
-            members: self
-                .rows("SELECT * FROM members WHERE run = ?", [run.to_string()], |row| member(row, run))?,
+            members: self.rows(
+                "SELECT * FROM members WHERE run = ?",
+                [run.to_string()],
+                |row| member(row, run),
+            )?,
             tasks: self.tasks(run)?.into_iter().map(Arc::new).collect(),
-            mail: self.rows("SELECT * FROM messages WHERE run = ?", [run.to_string()], message)?,
+            mail: self.rows(
+                "SELECT * FROM messages WHERE run = ?",
+                [run.to_string()],
+                message,
+            )?,
             ..Sheet::default()
         })
     }
 
     fn tasks(&mut self, run: TeamId) -> anyhow::Result<Vec<Task>> {
-        self.rows("SELECT * FROM tasks WHERE run = ?", [run.to_string()], |row| task(row, run))
+        self.rows(
+            "SELECT * FROM tasks WHERE run = ?",
+            [run.to_string()],
+            |row| task(row, run),
+        )
     }
 
     /// Removes all that was kept of these runs, and gives the space back.
     pub fn prune(&mut self, runs: &[TeamId]) -> anyhow::Result<()> {
-        let Some(journal) = self.existing()? else { return Ok(()) };
+        let Some(journal) = self.existing()? else {
+            return Ok(());
+        };
         let transaction = journal.transaction_with_behavior(TransactionBehavior::Immediate)?;
         for run in runs.iter().map(TeamId::to_string) {
             for table in ["members", "tasks", "messages", "requests", "decisions"] {
@@ -138,7 +163,12 @@ fn member(row: &Columns, run: TeamId) -> Result<Member> {
         model: row.optional("model")?,
         joined: row.time("joined")?,
         last_seen: row.time("last_seen")?,
-        tokens: work.first().map(|_| work.iter().flat_map(|work| work.tokens.values()).copied().sum()),
+        tokens: work.first().map(|_| {
+            work.iter()
+                .flat_map(|work| work.tokens.values())
+                .copied()
+                .sum()
+        }),
         work,
         ..Member::new(row.text("name")?, run, MemberState::Gone)
     })
@@ -164,7 +194,10 @@ fn task(row: &Columns, run: TeamId) -> Result<Task> {
 fn message(row: &Columns) -> Result<Message> {
     let time = row.time("time")?;
     Ok(Message {
-        key: MessageKey { time: time.unwrap_or_default(), place: row.0.get::<_, i64>("id")?.cast_unsigned() },
+        key: MessageKey {
+            time: time.unwrap_or_default(),
+            place: row.0.get::<_, i64>("id")?.cast_unsigned(),
+        },
         time,
         from: row.text("sender")?,
         to: row.optional("recipient")?,

@@ -33,7 +33,11 @@ pub struct Journal {
 
 impl Journal {
     pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), connection: None, unsaved: Vec::new() }
+        Self {
+            folder: folder.to_owned(),
+            connection: None,
+            unsaved: Vec::new(),
+        }
     }
 
     pub fn path(&self) -> PathBuf {
@@ -53,7 +57,11 @@ impl Journal {
 
     /// `None` when there is no journal yet. Reading makes none.
     fn existing(&mut self) -> anyhow::Result<Option<&mut Connection>> {
-        if self.connection.is_none() && !self.path().exists() { Ok(None) } else { self.connect().map(Some) }
+        if self.connection.is_none() && !self.path().exists() {
+            Ok(None)
+        } else {
+            self.connect().map(Some)
+        }
     }
 
     fn rows<T>(
@@ -62,7 +70,9 @@ impl Journal {
         values: impl Params,
         read: impl Fn(&Columns) -> rusqlite::Result<T>,
     ) -> anyhow::Result<Vec<T>> {
-        let Some(journal) = self.existing()? else { return Ok(Vec::new()) };
+        let Some(journal) = self.existing()? else {
+            return Ok(Vec::new());
+        };
         Ok(journal
             .prepare_cached(query)?
             .query_map(values, |row| read(&Columns(row)))?
@@ -109,7 +119,8 @@ fn migrate(connection: &mut Connection, folder: &Path) -> anyhow::Result<()> {
     };
     connection.pragma_update(None, "journal_mode", "WAL")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    due.iter().try_for_each(|migration| transaction.execute_batch(migration))?;
+    due.iter()
+        .try_for_each(|migration| transaction.execute_batch(migration))?;
     transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
     Ok(transaction.commit()?)
 }

@@ -32,12 +32,16 @@ impl Recorder {
                 changes.extend(batches.try_iter().flat_map(|(more, _)| more));
                 let written = journal.record(&changes, now);
                 if let Ok(mut reported) = reported.lock() {
-                    *reported =
-                        written.err().map(|error| format!("history is not being kept: {error:#}").into());
+                    *reported = written
+                        .err()
+                        .map(|error| format!("history is not being kept: {error:#}").into());
                 }
             }
         });
-        Self { worker: Some((sender, thread)), failure }
+        Self {
+            worker: Some((sender, thread)),
+            failure,
+        }
     }
 
     /// Whether a change is of a kind that the journal keeps.
@@ -45,7 +49,13 @@ impl Recorder {
         use Change::{Head, Mail, Member, Request, RequestClosed, Task, TaskRemoved};
         matches!(
             change,
-            Head(_) | Member(_) | Task(_) | TaskRemoved(_) | Request(_) | RequestClosed(_) | Mail { .. }
+            Head(_)
+                | Member(_)
+                | Task(_)
+                | TaskRemoved(_)
+                | Request(_)
+                | RequestClosed(_)
+                | Mail { .. }
         )
     }
 
@@ -65,17 +75,23 @@ impl Journal {
     pub fn record(&mut self, changes: &Changes, now: Time) -> anyhow::Result<()> {
         let mut rows = 0;
         let has_room = |(_, change): &(_, Change), _: &_| {
-            rows += if let Change::Mail { messages, .. } = change { messages.len() } else { 1 };
+            rows += if let Change::Mail { messages, .. } = change {
+                messages.len()
+            } else {
+                1
+            };
             if rows >= ROWS_PER_TRANSACTION {
                 rows = 0;
             }
             rows > 0
         };
         changes.chunk_by(has_room).try_for_each(|chunk| {
-            let transaction = self.connect()?.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            chunk
-                .iter()
-                .try_for_each(|(team, change)| write(&transaction, &team.to_string(), change, now))?;
+            let transaction = self
+                .connect()?
+                .transaction_with_behavior(TransactionBehavior::Immediate)?;
+            chunk.iter().try_for_each(|(team, change)| {
+                write(&transaction, &team.to_string(), change, now)
+            })?;
             for runs in chunk.chunk_by(|a, b| a.0 == b.0) {
                 transaction
                     .prepare_cached("UPDATE runs SET recorded = ? WHERE id = ?")?

@@ -51,9 +51,17 @@ pub struct Alert {
 
 impl Alert {
     /// `episode` tells this trouble from an earlier one of the same kind, tasks and members.
-    pub fn new(kind: AlertKind, text: String, tasks: Vec<Text>, members: Vec<Text>, episode: &str) -> Self {
+    pub fn new(
+        kind: AlertKind,
+        text: String,
+        tasks: Vec<Text>,
+        members: Vec<Text>,
+        episode: &str,
+    ) -> Self {
         let subjects = tasks.iter().chain(&members).map(Text::as_str);
-        let id = Digest::of([kind.name(), episode].into_iter().chain(subjects)).short_id('a').into();
+        let id = Digest::of([kind.name(), episode].into_iter().chain(subjects))
+            .short_id('a')
+            .into();
         Self {
             id,
             kind,
@@ -67,11 +75,17 @@ impl Alert {
     }
 
     pub fn remedied_by(self, remedy: Remedy) -> Self {
-        Self { remedy: Some(remedy), ..self }
+        Self {
+            remedy: Some(remedy),
+            ..self
+        }
     }
 
     pub fn after(self, since: Time, patience: Duration) -> Self {
-        Self { due: since + patience, ..self }
+        Self {
+            due: since + patience,
+            ..self
+        }
     }
 }
 

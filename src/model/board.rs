@@ -6,8 +6,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    Alert, Contract, Delivery, Fact, Gate, Holding, Means, Member, Orders, Plan, Problem, Request, Route,
-    Signal, Stray, System, Task, TaskStatus, TeamId, TeamState, Text, Time, Tokens,
+    Alert, Contract, Delivery, Fact, Gate, Holding, Means, Member, Orders, Plan, Problem, Request,
+    Route, Signal, Stray, System, Task, TaskStatus, TeamId, TeamState, Text, Time, Tokens,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -32,7 +32,9 @@ impl Board {
     }
 
     pub fn requests(&self) -> impl Iterator<Item = (&Arc<Team>, &Arc<Request>)> {
-        self.teams.iter().flat_map(|team| team.requests.iter().map(move |request| (team, request)))
+        self.teams
+            .iter()
+            .flat_map(|team| team.requests.iter().map(move |request| (team, request)))
     }
 }
 
@@ -95,20 +97,28 @@ impl Team {
 
     /// `None` unless the cost of everyone who used tokens is known.
     pub fn cost(&self) -> Option<f64> {
-        let spenders = self
-            .members
-            .iter()
-            .filter(|member| member.cost.is_some() || member.tokens.is_some_and(|tokens| tokens.total() > 0));
-        spenders.map(|member| member.cost).reduce(|sum, more| Some(sum? + more?))?
+        let spenders = self.members.iter().filter(|member| {
+            member.cost.is_some() || member.tokens.is_some_and(|tokens| tokens.total() > 0)
+        });
+        spenders
+            .map(|member| member.cost)
+            .reduce(|sum, more| Some(sum? + more?))?
     }
 
     pub fn means(&self, part: TeamId) -> Means {
-        self.parts.iter().find(|share| share.id == part).map(|share| share.means).unwrap_or_default()
+        self.parts
+            .iter()
+            .find(|share| share.id == part)
+            .map(|share| share.means)
+            .unwrap_or_default()
     }
 
     /// The parts that take a signal to the whole run.
     pub fn signalled(&self) -> impl Iterator<Item = TeamId> {
-        self.parts.iter().filter(|share| share.means.signals).map(|share| share.id)
+        self.parts
+            .iter()
+            .filter(|share| share.means.signals)
+            .map(|share| share.id)
     }
 
     /// Whether a person has paused the whole team, or asked it to pause.
@@ -137,15 +147,22 @@ impl Team {
 
     /// The members other than the lead who have not left.
     pub fn teammates(&self) -> impl Iterator<Item = &Member> {
-        self.members.iter().filter(|member| member.is_present() && !member.is_lead)
+        self.members
+            .iter()
+            .filter(|member| member.is_present() && !member.is_lead)
     }
 
     pub fn request(&self, id: &str) -> Option<&Arc<Request>> {
-        self.requests.iter().chain(&self.verdicts).find(|request| request.id == id)
+        self.requests
+            .iter()
+            .chain(&self.verdicts)
+            .find(|request| request.id == id)
     }
 
     pub fn lead(&self) -> Option<&Member> {
-        self.members.first().filter(|member| member.is_lead && member.is_present())
+        self.members
+            .first()
+            .filter(|member| member.is_lead && member.is_present())
     }
 
     /// Whether it is a running team whose members a message wakes.
@@ -154,9 +171,18 @@ impl Team {
     }
 
     pub fn open_tasks_of<'a>(&'a self, owners: &'a [Text]) -> impl Iterator<Item = &'a Placed> {
-        let is_theirs =
-            |placed: &&Placed| placed.task.owner.as_ref().is_some_and(|owner| owners.contains(owner));
-        self.graph.tasks.iter().filter(|placed| placed.status.is_open()).filter(is_theirs)
+        let is_theirs = |placed: &&Placed| {
+            placed
+                .task
+                .owner
+                .as_ref()
+                .is_some_and(|owner| owners.contains(owner))
+        };
+        self.graph
+            .tasks
+            .iter()
+            .filter(|placed| placed.status.is_open())
+            .filter(is_theirs)
     }
 
     /// The tasks that cannot start until a request is answered.
@@ -171,7 +197,8 @@ impl Team {
     /// By its id in any letter case, or by its task's.
     pub fn gate_named(&self, name: &str) -> Option<&Arc<Gate>> {
         self.gates.iter().find(|gate| {
-            gate.id.eq_ignore_ascii_case(name) || gate.task.as_deref() == Some(name.trim_start_matches('#'))
+            gate.id.eq_ignore_ascii_case(name)
+                || gate.task.as_deref() == Some(name.trim_start_matches('#'))
         })
     }
 
@@ -181,7 +208,9 @@ impl Team {
 
     /// The requests that stay held when the dashboard goes.
     pub fn held_plans(&self) -> impl Iterator<Item = &Arc<Request>> {
-        self.requests.iter().filter(|request| request.route == Route::Hook)
+        self.requests
+            .iter()
+            .filter(|request| request.route == Route::Hook)
     }
 
     /// The task that a request names, or else those that its author has in hand.
@@ -192,10 +221,16 @@ impl Team {
             .map(|member| &member.name)
             .or(request.from.as_ref())
             .filter(|_| request.task.is_none());
-        let by_urgency = self.graph.by_urgency.iter().map(|&index| &self.graph.tasks[index]);
-        let in_hand =
-            by_urgency.take_while(move |placed| author.is_some() && placed.status <= TaskStatus::InProgress);
-        named.into_iter().chain(in_hand.filter(move |placed| placed.task.owner.as_ref() == author))
+        let by_urgency = self
+            .graph
+            .by_urgency
+            .iter()
+            .map(|&index| &self.graph.tasks[index]);
+        let in_hand = by_urgency
+            .take_while(move |placed| author.is_some() && placed.status <= TaskStatus::InProgress);
+        named
+            .into_iter()
+            .chain(in_hand.filter(move |placed| placed.task.owner.as_ref() == author))
     }
 }
 
@@ -228,16 +263,27 @@ impl TaskGraph {
     }
 
     pub fn waiting_on<'a>(&'a self, placed: &'a Placed) -> impl Iterator<Item = &'a Placed> {
-        placed.blockers.iter().map(|&index| &self.tasks[index]).filter(|blocker| blocker.status.is_open())
+        placed
+            .blockers
+            .iter()
+            .map(|&index| &self.tasks[index])
+            .filter(|blocker| blocker.status.is_open())
     }
 
     /// The open tasks that wait, directly or not, on any of these.
-    pub fn downstream<'a>(&'a self, roots: impl IntoIterator<Item = &'a Placed>) -> Vec<&'a Placed> {
+    pub fn downstream<'a>(
+        &'a self,
+        roots: impl IntoIterator<Item = &'a Placed>,
+    ) -> Vec<&'a Placed> {
         let mut roots = roots.into_iter().peekable();
         if roots.peek().is_none() {
             return Vec::new();
         }
-        let is_reached = self.reach(roots, |placed| &placed.dependants, |placed| placed.status.is_open());
+        let is_reached = self.reach(
+            roots,
+            |placed| &placed.dependants,
+            |placed| placed.status.is_open(),
+        );
         self.tasks
             .iter()
             .zip(is_reached)
@@ -258,7 +304,12 @@ impl TaskGraph {
             let is_new = |&&index: &&usize| {
                 passes(&self.tasks[index]) && !std::mem::replace(&mut is_reached[index], true)
             };
-            frontier.extend(edges(placed).iter().filter(is_new).map(|&index| &self.tasks[index]));
+            frontier.extend(
+                edges(placed)
+                    .iter()
+                    .filter(is_new)
+                    .map(|&index| &self.tasks[index]),
+            );
         }
         is_reached
     }
@@ -271,12 +322,18 @@ impl TaskGraph {
     }
 
     pub fn wave(&self, number: u32) -> Option<&Wave> {
-        self.waves.get(self.waves.binary_search_by_key(&number, |wave| wave.number).ok()?)
+        self.waves.get(
+            self.waves
+                .binary_search_by_key(&number, |wave| wave.number)
+                .ok()?,
+        )
     }
 
     /// Completed and total, leaving out gates.
     pub fn progress(&self) -> (usize, usize) {
-        self.waves.iter().fold((0, 0), |(done, all), wave| (done + wave.completed, all + wave.total))
+        self.waves.iter().fold((0, 0), |(done, all), wave| {
+            (done + wave.completed, all + wave.total)
+        })
     }
 
     /// The first wave with work left.

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{
-    Holding, Mark, Member, Message, MessageKey, Orders, Plan, Practice, Problem, Proof, Request, Sheet,
-    Stage, Stray, Task, TeamHead, TeamId, Text, Time,
+    Holding, Mark, Member, Message, MessageKey, Orders, Plan, Practice, Problem, Proof, Request,
+    Sheet, Stage, Stray, Task, TeamHead, TeamId, Text, Time,
 };
 
 #[derive(Clone, Debug)]

@@ -71,25 +71,41 @@ pub enum Act {
 
 impl Act {
     pub fn answer(request: &Request, choice: Choice, note: String) -> Self {
-        Self::Answer { request: request.id.clone(), seen: request.version(), choice, note }
+        Self::Answer {
+            request: request.id.clone(),
+            seen: request.version(),
+            choice,
+            note,
+        }
     }
 
     pub fn release(team: &Team) -> Self {
-        Self::Release { requests: team.held_plans().map(|request| request.id.clone()).collect() }
+        Self::Release {
+            requests: team
+                .held_plans()
+                .map(|request| request.id.clone())
+                .collect(),
+        }
     }
 
     /// What the person wrote.
     pub fn text(&self) -> Option<&str> {
         match self {
-            Self::Answer { note: text, .. } | Self::Send { text, .. } | Self::Pause { reason: text, .. } => {
-                Some(text)
-            }
+            Self::Answer { note: text, .. }
+            | Self::Send { text, .. }
+            | Self::Pause { reason: text, .. } => Some(text),
             _ => None,
         }
     }
 
     pub fn is_broadcast(&self) -> bool {
-        matches!(self, Self::Send { to: Audience::All, .. })
+        matches!(
+            self,
+            Self::Send {
+                to: Audience::All,
+                ..
+            }
+        )
     }
 }
 
@@ -102,7 +118,11 @@ pub enum Audience {
 impl Audience {
     /// A member's name, or `all`.
     pub fn named(name: &str) -> Self {
-        if name == "all" { Self::All } else { Self::One(name.into()) }
+        if name == "all" {
+            Self::All
+        } else {
+            Self::One(name.into())
+        }
     }
 
     pub fn member(&self) -> Option<&Text> {
@@ -174,8 +194,10 @@ impl Choice {
     /// A word, a number, or numbers with commas between them.
     pub fn parse(text: &str) -> Option<Self> {
         let numbers = || {
-            let numbers: BTreeSet<usize> =
-                text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<_>>()?;
+            let numbers: BTreeSet<usize> = text
+                .split(',')
+                .map(|number| number.trim().parse().ok())
+                .collect::<Option<_>>()?;
             Some(Self::Options(numbers.into_iter().collect()))
         };
         Self::WORDS
@@ -198,7 +220,10 @@ impl Choice {
 
     /// Whether the tool call that waited on it is then meant to run.
     pub fn lets_through(&self) -> bool {
-        !matches!(self, Self::Reject | Self::Deny | Self::Fail | Self::Dismiss | Self::Defer)
+        !matches!(
+            self,
+            Self::Reject | Self::Deny | Self::Fail | Self::Dismiss | Self::Defer
+        )
     }
 }
 
@@ -206,7 +231,14 @@ impl fmt::Display for Choice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match Self::WORDS.iter().find(|(choice, _)| choice == self) {
             Some((_, word)) => f.write_str(word),
-            None => f.write_str(&self.numbers().iter().map(usize::to_string).collect::<Vec<_>>().join(",")),
+            None => f.write_str(
+                &self
+                    .numbers()
+                    .iter()
+                    .map(usize::to_string)
+                    .collect::<Vec<_>>()
+                    .join(","),
+            ),
         }
     }
 }
@@ -278,7 +310,13 @@ pub struct Receipt {
 
 impl Receipt {
     pub fn new(to: Option<Text>, stage: Stage) -> Self {
-        Self { to, stage, proofs: Vec::new(), caveat: None, is_message: false }
+        Self {
+            to,
+            stage,
+            proofs: Vec::new(),
+            caveat: None,
+            is_message: false,
+        }
     }
 
     pub fn failed(to: Option<Text>, cause: &impl fmt::Display) -> Self {
@@ -338,7 +376,12 @@ impl Delivery {
             Resolution::Chosen(Choice::Reject) => Fate::Rejected(self.note.clone()),
             _ => return None,
         };
-        Some(Plan { author: self.receipt.to.clone()?, body: self.shown.clone(), time: self.time, fate })
+        Some(Plan {
+            author: self.receipt.to.clone()?,
+            body: self.shown.clone(),
+            time: self.time,
+            fate,
+        })
     }
 
     pub fn was_written(&self) -> bool {

@@ -8,7 +8,11 @@ pub struct Digest(pub u64);
 
 impl Digest {
     pub fn of<'a>(parts: impl IntoIterator<Item = &'a str>) -> Self {
-        Self(parts.into_iter().fold(0, |seed, part| xxh3_64_with_seed(part.as_bytes(), seed)))
+        Self(
+            parts
+                .into_iter()
+                .fold(0, |seed, part| xxh3_64_with_seed(part.as_bytes(), seed)),
+        )
     }
 
     pub fn of_bytes(bytes: &[u8]) -> Self {

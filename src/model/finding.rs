@@ -12,14 +12,25 @@ pub struct Finding {
 
 impl Finding {
     pub fn good(subject: &'static str, text: String) -> Self {
-        Self { subject, text, mend: None, is_grave: false }
+        Self {
+            subject,
+            text,
+            mend: None,
+            is_grave: false,
+        }
     }
 
     pub fn doubtful(subject: &'static str, text: String, mend: &str) -> Self {
-        Self { mend: Some(mend.to_owned()), ..Self::good(subject, text) }
+        Self {
+            mend: Some(mend.to_owned()),
+            ..Self::good(subject, text)
+        }
     }
 
     pub fn bad(subject: &'static str, text: String, mend: &str) -> Self {
-        Self { is_grave: true, ..Self::doubtful(subject, text, mend) }
+        Self {
+            is_grave: true,
+            ..Self::doubtful(subject, text, mend)
+        }
     }
 }

@@ -66,7 +66,11 @@ impl Gate {
 
     /// Its status in a word.
     pub fn label(&self) -> &'static str {
-        if self.unreviewed && self.status == GateStatus::Passed { "unreviewed" } else { self.status.name() }
+        if self.unreviewed && self.status == GateStatus::Passed {
+            "unreviewed"
+        } else {
+            self.status.name()
+        }
     }
 }
 
@@ -95,12 +99,21 @@ impl fmt::Display for GateResult {
             times => write!(f, "✗ failed {}", count(times as usize, "time"))?,
         }
         write!(f, " for {}, says {}", self.subject, self.by)?;
-        if self.evidence.is_empty() { Ok(()) } else { write!(f, ": {}", self.evidence) }
+        if self.evidence.is_empty() {
+            Ok(())
+        } else {
+            write!(f, ": {}", self.evidence)
+        }
     }
 }
 
 impl fmt::Display for Criterion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.met.map_or("○", |met| if met { "✓" } else { "✗" }), self.text)
+        write!(
+            f,
+            "{} {}",
+            self.met.map_or("○", |met| if met { "✓" } else { "✗" }),
+            self.text
+        )
     }
 }

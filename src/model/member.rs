@@ -93,7 +93,10 @@ impl Member {
 
     /// Each file that it or its subagents changed, and when last. One may come more than once.
     pub fn edits(&self) -> impl Iterator<Item = (&Text, Time)> {
-        self.work.iter().flat_map(|work| &work.edits).map(|(file, &time)| (file, time))
+        self.work
+            .iter()
+            .flat_map(|work| &work.edits)
+            .map(|(file, &time)| (file, time))
     }
 
     pub fn is_present(&self) -> bool {
@@ -122,6 +125,8 @@ pub struct Shutdown {
 impl fmt::Display for Shutdown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.stage.name())?;
-        self.cause.iter().try_for_each(|cause| write!(f, ": {cause}"))
+        self.cause
+            .iter()
+            .try_for_each(|cause| write!(f, ": {cause}"))
     }
 }

@@ -25,8 +25,14 @@ pub struct MessageKey {
 }
 
 impl MessageKey {
-    pub const FIRST: Self = Self { time: Time(i64::MIN), place: 0 };
-    pub const LAST: Self = Self { time: Time(i64::MAX), place: u64::MAX };
+    pub const FIRST: Self = Self {
+        time: Time(i64::MIN),
+        place: 0,
+    };
+    pub const LAST: Self = Self {
+        time: Time(i64::MAX),
+        place: u64::MAX,
+    };
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,7 +60,11 @@ pub enum Mark {
 
 impl Mark {
     pub fn failure(&self) -> Option<&Text> {
-        if let Self::Stage(stage) = self { stage.failure() } else { None }
+        if let Self::Stage(stage) = self {
+            stage.failure()
+        } else {
+            None
+        }
     }
 
     pub fn label(&self) -> &'static str {

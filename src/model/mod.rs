@@ -25,7 +25,8 @@ pub use alert::{Alert, AlertKind, Remedy, Stray, Thresholds};
 pub use board::{Board, Placed, Share, TaskGraph, Team, Wave};
 pub use change::{Change, Changes, LogFile, Recollection};
 pub use decision::{
-    Act, Audience, Choice, Decision, Delivery, Origin, Proof, Receipt, Resolution, Stage, Step, TaskEdit,
+    Act, Audience, Choice, Decision, Delivery, Origin, Proof, Receipt, Resolution, Stage, Step,
+    TaskEdit,
 };
 pub use digest::Digest;
 pub use filter::Filter;
@@ -38,7 +39,9 @@ pub use practice::Practice;
 pub use request::{Fate, Plan, Request, RequestKind, Route};
 pub use sheet::{Contract, Fact, Sheet, Signal};
 pub use task::{Task, TaskStatus};
-pub use team::{Holding, HookAbsence, Hookup, Means, Problem, Role, System, TeamHead, TeamId, TeamState};
+pub use team::{
+    Holding, HookAbsence, Hookup, Means, Problem, Role, System, TeamHead, TeamId, TeamState,
+};
 pub use text::{Needle, Text, count, listed, rounded};
 pub use time::{Age, Lapse, Time};
 pub use title::{number_after, split_title};

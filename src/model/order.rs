@@ -61,13 +61,17 @@ impl Order {
     pub fn key(&self) -> Digest {
         match self {
             Self::Plan { member, .. } => Digest::of(["plan", member]),
-            Self::Pause { member, .. } => Digest::of(["pause"].into_iter().chain(member.as_deref())),
+            Self::Pause { member, .. } => {
+                Digest::of(["pause"].into_iter().chain(member.as_deref()))
+            }
             Self::Stop { member, .. } => Digest::of(["stop", member]),
             Self::Gate { task } => Digest::of(["gate"].into_iter().chain(task.as_deref())),
             Self::Knock { task } => Digest::of(["knock", task]),
-            Self::Urgent { member, text, since } => {
-                Digest::of(["urgent", member, text, &since.0.to_string()])
-            }
+            Self::Urgent {
+                member,
+                text,
+                since,
+            } => Digest::of(["urgent", member, text, &since.0.to_string()]),
         }
     }
 
@@ -77,7 +81,9 @@ impl Order {
             Self::Pause { since, .. } | Self::Stop { since, .. } => since.0,
             _ => 0,
         };
-        Digest::of([&*self.key().0.to_string(), &since.to_string()]).short_id('o').into()
+        Digest::of([&*self.key().0.to_string(), &since.to_string()])
+            .short_id('o')
+            .into()
     }
 }
 
@@ -90,7 +96,11 @@ impl Orders {
     pub fn binding(mut self, joined: impl Fn(&str) -> Option<Time>) -> Self {
         self.0.retain(|order| match order {
             Order::Plan { member, since, .. }
-            | Order::Pause { member: Some(member), since, .. }
+            | Order::Pause {
+                member: Some(member),
+                since,
+                ..
+            }
             | Order::Stop { member, since }
             | Order::Urgent { member, since, .. } => joined(member) <= Some(*since),
             _ => true,
@@ -118,8 +128,9 @@ impl Orders {
 
     /// A member's own pause, or else the whole team's.
     pub fn pause(&self, name: &str) -> Option<&Order> {
-        let own =
-            self.find(|order| matches!(order, Order::Pause { member: Some(member), .. } if *member == name));
+        let own = self.find(
+            |order| matches!(order, Order::Pause { member: Some(member), .. } if *member == name),
+        );
         own.or_else(|| self.pause_of_all())
     }
 
@@ -133,7 +144,10 @@ impl Orders {
 
     /// `is_gate` says whether the task is marked or titled as one just now.
     pub fn holds_gate(&self, id: &Text, is_gate: bool) -> bool {
-        (is_gate && self.holds_all_gates()) || self.0.contains(&Order::Gate { task: Some(id.clone()) })
+        (is_gate && self.holds_all_gates())
+            || self.0.contains(&Order::Gate {
+                task: Some(id.clone()),
+            })
     }
 
     pub fn was_knocked_on(&self, id: &Text) -> bool {
@@ -153,6 +167,11 @@ pub struct Holds {
 
 impl Default for Holds {
     fn default() -> Self {
-        Self { plans: true, permissions: true, questions: true, gates: false }
+        Self {
+            plans: true,
+            permissions: true,
+            questions: true,
+            gates: false,
+        }
     }
 }

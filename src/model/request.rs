@@ -94,13 +94,23 @@ impl Request {
 
     pub fn plan(id: Text, body: Text, route: Route) -> Self {
         let title = Some(body.headline()).filter(|title| !title.is_empty());
-        Self::new(id, RequestKind::Plan, title.unwrap_or_else(|| "(an empty plan)".into()), body, route)
+        Self::new(
+            id,
+            RequestKind::Plan,
+            title.unwrap_or_else(|| "(an empty plan)".into()),
+            body,
+            route,
+        )
     }
 
     /// Changes whenever what a person would read changes.
     pub fn version(&self) -> Digest {
         let options = self.options.iter().map(Text::as_str);
-        Digest::of([&*self.id, &self.title, &self.body].into_iter().chain(options))
+        Digest::of(
+            [&*self.id, &self.title, &self.body]
+                .into_iter()
+                .chain(options),
+        )
     }
 
     pub fn is_answerable(&self) -> bool {
@@ -135,16 +145,20 @@ impl Request {
                 .into_iter()
                 .chain((self.kind == RequestKind::Gate).then_some(Choice::Waive))
                 .collect(),
-            None => {
-                (1..=self.options.len()).map(Choice::option).chain([Choice::Answer, Choice::Defer]).collect()
-            }
+            None => (1..=self.options.len())
+                .map(Choice::option)
+                .chain([Choice::Answer, Choice::Defer])
+                .collect(),
         }
     }
 
     pub fn accepts(&self, choice: &Choice) -> bool {
         match choice {
             Choice::Options(numbers) if self.several => {
-                !numbers.is_empty() && numbers.iter().all(|number| (1..=self.options.len()).contains(number))
+                !numbers.is_empty()
+                    && numbers
+                        .iter()
+                        .all(|number| (1..=self.options.len()).contains(number))
             }
             _ => self.choices().contains(choice),
         }
@@ -154,8 +168,16 @@ impl Request {
     pub fn outcome(&self, choice: &Choice) -> String {
         let title = &self.title;
         // An entry in a file goes by its own id.
-        let name = if self.is_numbered() { self.id.to_string() } else { format!("\"{title}\"") };
-        let verb = if self.kind == RequestKind::Dispute { "settled" } else { "answered" };
+        let name = if self.is_numbered() {
+            self.id.to_string()
+        } else {
+            format!("\"{title}\"")
+        };
+        let verb = if self.kind == RequestKind::Dispute {
+            "settled"
+        } else {
+            "answered"
+        };
         match choice {
             Choice::Approve => format!("approved the plan {name}"),
             Choice::Reject => format!("rejected the plan {name}"),
@@ -167,7 +189,10 @@ impl Request {
             Choice::Retry => format!("asked for a retry of {name}"),
             Choice::Dismiss => format!("dismissed {name}"),
             Choice::Options(_) => {
-                format!("{verb} {name} with option {choice} ({})", self.labels(choice).join(", "))
+                format!(
+                    "{verb} {name} with option {choice} ({})",
+                    self.labels(choice).join(", ")
+                )
             }
             Choice::Answer => format!("{verb} {name}"),
             Choice::Defer => format!("deferred {name}"),
@@ -181,8 +206,13 @@ impl Request {
 
     /// The options that a choice picks, each without the explanation after its dash.
     pub fn labels(&self, choice: &Choice) -> Vec<&str> {
-        let picked = choice.numbers().iter().filter_map(|number| self.options.get(number.wrapping_sub(1)));
-        picked.map(|option| option.split(" — ").next().unwrap_or(option)).collect()
+        let picked = choice
+            .numbers()
+            .iter()
+            .filter_map(|number| self.options.get(number.wrapping_sub(1)));
+        picked
+            .map(|option| option.split(" — ").next().unwrap_or(option))
+            .collect()
     }
 }
 

@@ -27,7 +27,10 @@ pub struct Fact {
 
 impl Fact {
     pub fn new(label: &'static str, value: impl Into<Text>) -> Self {
-        Self { label, value: value.into() }
+        Self {
+            label,
+            value: value.into(),
+        }
     }
 }
 
@@ -51,7 +54,10 @@ pub struct Contract {
 
 impl Contract {
     pub fn missing(&self) -> impl Iterator<Item = &Text> {
-        self.artifacts.iter().filter(|artifact| artifact.met == Some(false)).map(|artifact| &artifact.text)
+        self.artifacts
+            .iter()
+            .filter(|artifact| artifact.met == Some(false))
+            .map(|artifact| &artifact.text)
     }
 }
 

@@ -18,13 +18,15 @@ named_enum! {
 impl TaskStatus {
     /// Reads the words that programs and models use, in any letter case.
     pub fn from_word(word: &str) -> Option<Self> {
-        Some(match word.trim().to_lowercase().replace(['-', ' '], "_").as_str() {
-            "ready" | "todo" | "queued" => Self::Pending,
-            "running" | "started" | "inprogress" => Self::InProgress,
-            "done" | "complete" => Self::Completed,
-            "canceled" | "deleted" => Self::Cancelled,
-            name => return Self::from_name(name),
-        })
+        Some(
+            match word.trim().to_lowercase().replace(['-', ' '], "_").as_str() {
+                "ready" | "todo" | "queued" => Self::Pending,
+                "running" | "started" | "inprogress" => Self::InProgress,
+                "done" | "complete" => Self::Completed,
+                "canceled" | "deleted" => Self::Cancelled,
+                name => return Self::from_name(name),
+            },
+        )
     }
 
     /// The name as words.
@@ -105,8 +107,9 @@ impl Task {
     /// "GATE review" and "Gate 2: review" are gates. "Gateway" and "Gate the feature" are work.
     pub fn is_gate(&self) -> bool {
         let titled = self.title.split_at_checked(4).is_some_and(|(word, rest)| {
-            let labelled =
-                rest.trim_start_matches([' ', '-']).starts_with(|c: char| c == ':' || c.is_ascii_digit());
+            let labelled = rest
+                .trim_start_matches([' ', '-'])
+                .starts_with(|c: char| c == ':' || c.is_ascii_digit());
             (word == "GATE" && !rest.starts_with(char::is_alphabetic))
                 || (word.eq_ignore_ascii_case("gate") && labelled)
         });
@@ -115,7 +118,11 @@ impl Task {
 
     /// `#6 Discount codes`.
     pub fn label(&self) -> String {
-        if self.title == self.id { self.tag() } else { format!("{} {}", self.tag(), self.title) }
+        if self.title == self.id {
+            self.tag()
+        } else {
+            format!("{} {}", self.tag(), self.title)
+        }
     }
 
     /// `#6` for a number, the id itself otherwise.

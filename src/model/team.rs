@@ -11,7 +11,9 @@ pub struct TeamId(pub Digest);
 
 impl TeamId {
     pub fn parse(text: &str) -> Option<Self> {
-        u64::from_str_radix(text, 16).ok().map(|number| Self(Digest(number)))
+        u64::from_str_radix(text, 16)
+            .ok()
+            .map(|number| Self(Digest(number)))
     }
 }
 
@@ -120,7 +122,9 @@ impl HookAbsence {
     pub fn advice(self) -> &'static str {
         match self {
             Self::NotInstalled => "the hook is not installed; run `wavedeck setup`",
-            Self::LeftOut => "the lead was started with an option that turns hooks off, such as --bare",
+            Self::LeftOut => {
+                "the lead was started with an option that turns hooks off, such as --bare"
+            }
         }
     }
 }

@@ -24,7 +24,13 @@ impl Text {
     pub fn line(raw: &str) -> Self {
         let cleaned = clean(raw.trim(), Fidelity::Prose);
         if cleaned.contains(['\n', '\t']) {
-            Self(cleaned.split_whitespace().collect::<Vec<_>>().join(" ").into())
+            Self(
+                cleaned
+                    .split_whitespace()
+                    .collect::<Vec<_>>()
+                    .join(" ")
+                    .into(),
+            )
         } else {
             Self(cleaned.into())
         }
@@ -41,8 +47,12 @@ impl Text {
 
     /// The first line that has words in it, without Markdown heading marks.
     pub fn headline(&self) -> Self {
-        let mut lines = self.lines().map(|line| line.trim().trim_start_matches('#').trim());
-        let first = lines.find(|line| line.contains(char::is_alphanumeric)).unwrap_or_default();
+        let mut lines = self
+            .lines()
+            .map(|line| line.trim().trim_start_matches('#').trim());
+        let first = lines
+            .find(|line| line.contains(char::is_alphanumeric))
+            .unwrap_or_default();
         Self::line(&first[..first.floor_char_boundary(200)])
     }
 }
@@ -81,7 +91,9 @@ fn clean(raw: &str, fidelity: Fidelity) -> Cow<'_, str> {
 
 fn after_colour_code(rest: &str) -> Option<&str> {
     let parameters = |c: char| c.is_ascii_digit() || c == ';';
-    rest.strip_prefix('[')?.trim_start_matches(parameters).strip_prefix('m')
+    rest.strip_prefix('[')?
+        .trim_start_matches(parameters)
+        .strip_prefix('m')
 }
 
 fn is_hidden(c: char) -> bool {
@@ -184,7 +196,11 @@ pub fn rounded(number: u64) -> String {
 /// "a, b, c, d, e, and 3 more".
 pub fn listed(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
     let mut items = items.into_iter();
-    let named: Vec<String> = items.by_ref().take(5).map(|item| item.to_string()).collect();
+    let named: Vec<String> = items
+        .by_ref()
+        .take(5)
+        .map(|item| item.to_string())
+        .collect();
     match items.count() {
         0 => named.join(", "),
         more => format!("{}, and {more} more", named.join(", ")),
@@ -197,15 +213,24 @@ mod tests {
 
     #[test]
     fn escapes_and_bidi_marks_become_visible() {
-        assert_eq!(Text::new("a\x1b]52;c;eA==\x07b"), "a<U+001B>]52;c;eA==<U+0007>b");
-        assert_eq!(Text::new("a\u{202e}b\u{9b}\rc"), "a<U+202E>b<U+009B><U+000D>c");
+        assert_eq!(
+            Text::new("a\x1b]52;c;eA==\x07b"),
+            "a<U+001B>]52;c;eA==<U+0007>b"
+        );
+        assert_eq!(
+            Text::new("a\u{202e}b\u{9b}\rc"),
+            "a<U+202E>b<U+009B><U+000D>c"
+        );
     }
 
     #[test]
     fn prose_loses_colour_and_carriage_returns_but_a_command_does_not() {
         let raw = "\x1b[1;31mFAIL\x1b[0m\r\n👩\u{200d}💻";
         assert_eq!(Text::new(raw), "FAIL\n👩\u{200d}💻");
-        assert_eq!(Text::verbatim(raw), "<U+001B>[1;31mFAIL<U+001B>[0m<U+000D>\n👩<U+200D>💻");
+        assert_eq!(
+            Text::verbatim(raw),
+            "<U+001B>[1;31mFAIL<U+001B>[0m<U+000D>\n👩<U+200D>💻"
+        );
     }
 
     #[test]

@@ -8,14 +8,21 @@ use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Seconds
 use serde::{Deserialize, Serialize};
 
 /// Milliseconds since 1970.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub struct Time(pub i64);
 
 impl Time {
     /// `14:05` on the day of `now`, and `Mar 02` on another.
     pub fn clock(self, now: Self, zone: FixedOffset) -> String {
         let [time, now] = [self, now].map(|moment| moment.utc().with_timezone(&zone));
-        time.format(if time.date_naive() == now.date_naive() { "%H:%M" } else { "%b %d" }).to_string()
+        time.format(if time.date_naive() == now.date_naive() {
+            "%H:%M"
+        } else {
+            "%b %d"
+        })
+        .to_string()
     }
 
     /// Reads the spellings that programs and models write. A time without a zone is UTC.
@@ -23,24 +30,37 @@ impl Time {
         let text = text.trim();
         let zoned = || {
             let strict = DateTime::parse_from_rfc3339(text);
-            let zoned = strict.or_else(|_| text.parse()).or_else(|_| DateTime::parse_from_rfc2822(text));
+            let zoned = strict
+                .or_else(|_| text.parse())
+                .or_else(|_| DateTime::parse_from_rfc2822(text));
             zoned.ok().map(|time| time.naive_utc())
         };
         let bare = || {
             // Only a leading year settles which number is the day.
             text.get(..4)?.parse::<u16>().ok()?;
-            let text = text.trim_end_matches('Z').replace('/', "-").replacen(' ', "T", 1);
+            let text = text
+                .trim_end_matches('Z')
+                .replace('/', "-")
+                .replacen(' ', "T", 1);
             let on = |format| NaiveDateTime::parse_from_str(&text, format).ok();
             let day = || Some(text.parse::<NaiveDate>().ok()?.and_time(NaiveTime::MIN));
-            on("%Y-%m-%dT%H:%M:%S%.f").or_else(|| on("%Y-%m-%dT%H:%M")).or_else(day)
+            on("%Y-%m-%dT%H:%M:%S%.f")
+                .or_else(|| on("%Y-%m-%dT%H:%M"))
+                .or_else(day)
         };
-        let written = zoned().or_else(bare).map(|time| Self(time.and_utc().timestamp_millis()));
+        let written = zoned()
+            .or_else(bare)
+            .map(|time| Self(time.and_utc().timestamp_millis()));
         written.or_else(|| Self::from_epoch(text.parse().ok()?))
     }
 
     /// Seconds or milliseconds: as milliseconds, a number under 10^11 would be before 1974.
     fn from_epoch(number: f64) -> Option<Self> {
-        let millis = if number < 1e11 { number * 1000.0 } else { number };
+        let millis = if number < 1e11 {
+            number * 1000.0
+        } else {
+            number
+        };
         (0.0..1e14).contains(&millis).then_some(Self(millis as i64))
     }
 
@@ -59,7 +79,10 @@ impl Time {
 
 impl From<SystemTime> for Time {
     fn from(time: SystemTime) -> Self {
-        Self(0) + time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
+        Self(0)
+            + time
+                .duration_since(SystemTime::UNIX_EPOCH)
+                .unwrap_or_default()
     }
 }
 
@@ -67,7 +90,10 @@ impl Add<Duration> for Time {
     type Output = Self;
 
     fn add(self, later: Duration) -> Self {
-        Self(self.0.saturating_add(later.as_millis().try_into().unwrap_or(i64::MAX)))
+        Self(
+            self.0
+                .saturating_add(later.as_millis().try_into().unwrap_or(i64::MAX)),
+        )
     }
 }
 
@@ -125,7 +151,11 @@ mod tests {
             "1770458700",
             "1770458700000",
         ] {
-            assert_eq!(Time::parse(spelling), Some(Time(1_770_458_700_000)), "{spelling}");
+            assert_eq!(
+                Time::parse(spelling),
+                Some(Time(1_770_458_700_000)),
+                "{spelling}"
+            );
         }
     }
 

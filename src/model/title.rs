@@ -10,7 +10,15 @@ pub fn split_title(title: &str) -> Option<(&str, &str)> {
 
 /// The number after a leading word, as in `GATE-2: Review` or `[Wave 2]`.
 pub fn number_after(word: &str, text: &str) -> Option<u32> {
-    let (start, rest) = text.trim_start_matches([' ', '\n', '[', '(']).split_at_checked(word.len())?;
-    let digits = rest.trim_start_matches(['-', '_', ' ']).split(|c: char| !c.is_ascii_digit()).next()?;
-    digits.parse().ok().filter(|_| start.eq_ignore_ascii_case(word))
+    let (start, rest) = text
+        .trim_start_matches([' ', '\n', '[', '('])
+        .split_at_checked(word.len())?;
+    let digits = rest
+        .trim_start_matches(['-', '_', ' '])
+        .split(|c: char| !c.is_ascii_digit())
+        .next()?;
+    digits
+        .parse()
+        .ok()
+        .filter(|_| start.eq_ignore_ascii_case(word))
 }

@@ -59,7 +59,9 @@ impl Tokens {
 
 impl Sum for Tokens {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), |sum, more| sum.combine(more, u64::saturating_add))
+        all.fold(Self::default(), |sum, more| {
+            sum.combine(more, u64::saturating_add)
+        })
     }
 }
 
@@ -76,13 +78,21 @@ pub struct Price {
 impl Price {
     pub fn of(self, tokens: Tokens) -> f64 {
         let rates = [self.input, self.output, self.cache_read, self.cache_write];
-        tokens.kinds().into_iter().zip(rates).map(|(used, rate)| used as f64 * rate / 1e6).sum()
+        tokens
+            .kinds()
+            .into_iter()
+            .zip(rates)
+            .map(|(used, rate)| used as f64 * rate / 1e6)
+            .sum()
     }
 }
 
 impl fmt::Display for Tokens {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [input, output, read, written] = self.kinds().map(rounded);
-        write!(f, "{input} in, {output} out, {read} read from cache, {written} written to it")
+        write!(
+            f,
+            "{input} in, {output} out, {read} read from cache, {written} written to it"
+        )
     }
 }

@@ -21,12 +21,16 @@ pub trait Fields {
 pub fn labelled(
     values: impl IntoIterator<Item = (&'static str, Option<Text>)>,
 ) -> impl Iterator<Item = Fact> {
-    values.into_iter().filter_map(|(label, value)| Some(Fact::new(label, value?)))
+    values
+        .into_iter()
+        .filter_map(|(label, value)| Some(Fact::new(label, value?)))
 }
 
 impl Fields for Object<'_> {
     fn prose(&self, keys: &[&str]) -> Option<Text> {
-        keys.iter().find_map(|key| self.text(key)).map(|text| Text::new(&text))
+        keys.iter()
+            .find_map(|key| self.text(key))
+            .map(|text| Text::new(&text))
     }
 
     fn label(&self, keys: &[&str]) -> Option<Text> {
@@ -47,14 +51,22 @@ pub fn problems(path: &Path, faults: impl IntoIterator<Item = Fault>, stale: boo
         path: path.to_owned(),
         line: fault.line,
         text: match index {
-            FAULT_LIMIT => {
-                Text::line(&format!("{}; after {FAULT_LIMIT} faults, no more are listed", fault.text))
-            }
+            FAULT_LIMIT => Text::line(&format!(
+                "{}; after {FAULT_LIMIT} faults, no more are listed",
+                fault.text
+            )),
             _ => Text::line(&fault.text),
         },
         stale,
     };
-    Change::Problems(path.to_owned(), faults.into_iter().zip(0..=FAULT_LIMIT).map(problem).collect())
+    Change::Problems(
+        path.to_owned(),
+        faults
+            .into_iter()
+            .zip(0..=FAULT_LIMIT)
+            .map(problem)
+            .collect(),
+    )
 }
 
 /// "lead: detail", or only the lead when there is no detail.
@@ -67,5 +79,9 @@ pub fn sentence(lead: impl std::fmt::Display, detail: Option<Text>) -> Text {
 
 /// All of them, for an agent to act on.
 pub fn names(members: &[Text]) -> String {
-    members.iter().map(Text::as_str).collect::<Vec<_>>().join(", ")
+    members
+        .iter()
+        .map(Text::as_str)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -16,7 +16,11 @@ pub struct Kept<T> {
 
 impl<T> Kept<T> {
     pub fn new(path: PathBuf) -> Self {
-        Self { file: Tracked::new(path), value: None, is_unreadable: false }
+        Self {
+            file: Tracked::new(path),
+            value: None,
+            is_unreadable: false,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -48,7 +52,11 @@ impl<T> Kept<T> {
             Ok(value) => self.value = value,
             Err(fault) => faults = vec![fault],
         }
-        out.push(problems(self.path(), faults, self.is_unreadable && self.value.is_some()));
+        out.push(problems(
+            self.path(),
+            faults,
+            self.is_unreadable && self.value.is_some(),
+        ));
         true
     }
 }

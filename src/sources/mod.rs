@@ -16,16 +16,21 @@ pub use scope::{Focus, Scope};
 
 use crate::files::Hint;
 use crate::model::{
-    Changes, Choice, Gate, Receipt, Recollection, Request, Signal, Step, System, Task, TaskEdit, TeamId,
-    Text, Time,
+    Changes, Choice, Gate, Receipt, Recollection, Request, Signal, Step, System, Task, TaskEdit,
+    TeamId, Text, Time,
 };
 
 /// The system whose teams run, and so have a history.
 pub const TEAM_SYSTEM: System = claude::SYSTEM;
 
 /// Every framework that keeps its files in a project. Adding one takes a folder and a line here.
-const FRAMEWORKS: &[Framework] =
-    &[agileflow::FRAMEWORK, cagents::FRAMEWORK, convergio::FRAMEWORK, opencastle::FRAMEWORK, safe::FRAMEWORK];
+const FRAMEWORKS: &[Framework] = &[
+    agileflow::FRAMEWORK,
+    cagents::FRAMEWORK,
+    convergio::FRAMEWORK,
+    opencastle::FRAMEWORK,
+    safe::FRAMEWORK,
+];
 
 struct Framework {
     name: &'static str,
@@ -53,26 +58,47 @@ pub fn for_project(scope: &Scope, project: &Path) -> Vec<Box<dyn Source>> {
         Some(Focus::Run(folder)) => project == scope.project && (framework.owns)(folder),
         Some(Focus::Log(_)) => false,
     };
-    FRAMEWORKS.iter().filter(is_wanted).flat_map(|framework| (framework.open)(scope, project)).collect()
+    FRAMEWORKS
+        .iter()
+        .filter(is_wanted)
+        .flat_map(|framework| (framework.open)(scope, project))
+        .collect()
 }
 
 /// What is looked for, and where.
 pub fn searched(scope: &Scope) -> Vec<(&'static str, Text)> {
-    let teams =
-        ("Claude Code", claude::Layout(scope.claude_dir.clone()).teams().to_string_lossy().into_owned());
-    let frameworks = FRAMEWORKS.iter().map(|framework| (framework.name, framework.place.to_owned()));
-    [teams].into_iter().chain(frameworks).map(|(name, place)| (name, Text::line(&place))).collect()
+    let teams = (
+        "Claude Code",
+        claude::Layout(scope.claude_dir.clone())
+            .teams()
+            .to_string_lossy()
+            .into_owned(),
+    );
+    let frameworks = FRAMEWORKS
+        .iter()
+        .map(|framework| (framework.name, framework.place.to_owned()));
+    [teams]
+        .into_iter()
+        .chain(frameworks)
+        .map(|(name, place)| (name, Text::line(&place)))
+        .collect()
 }
 
 /// Whether a file is the client's or a framework's own record, and no part of the work.
 fn is_bookkeeping(file: &Path) -> bool {
-    let is_plan = file.parent().is_some_and(|folder| folder.ends_with("plans") && folder.is_absolute());
+    let is_plan = file
+        .parent()
+        .is_some_and(|folder| folder.ends_with("plans") && folder.is_absolute());
     let is_in_worktree = file.starts_with(".claude/worktrees");
     is_plan || (!is_in_worktree && markers().any(|marker| file.starts_with(marker)))
 }
 
 fn markers() -> impl Iterator<Item = &'static str> + Clone {
-    FRAMEWORKS.iter().flat_map(|framework| framework.markers).copied().chain([claude::PROJECT_MARKER])
+    FRAMEWORKS
+        .iter()
+        .flat_map(|framework| framework.markers)
+        .copied()
+        .chain([claude::PROJECT_MARKER])
 }
 
 /// Reading never writes, and never fails: what cannot be read becomes a problem on the board.

@@ -39,7 +39,10 @@ impl Scope {
                 .map(|marker| candidate.join(marker))
                 .any(|marker| marker != claude_dir && marker.exists())
         };
-        let root = folder.ancestors().take_while(|&above| above != home).find(is_root);
+        let root = folder
+            .ancestors()
+            .take_while(|&above| above != home)
+            .find(is_root);
         Self {
             project: root.unwrap_or(folder).to_owned(),
             claude_dir,
@@ -53,23 +56,42 @@ impl Scope {
 
     /// Narrows to a path that the user named: a project, a team's folder, a framework's run or a bus file.
     pub fn at(self, path: &Path) -> anyhow::Result<Self> {
-        let real = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
+        let real = path
+            .canonicalize()
+            .with_context(|| format!("cannot open {}", path.display()))?;
         let is_run = FRAMEWORKS.iter().any(|framework| (framework.owns)(&real));
         if is_run || !real.is_dir() {
-            let project =
-                Self::around(real.parent().unwrap_or(&real), &self.home, self.claude_dir.clone()).project;
+            let project = Self::around(
+                real.parent().unwrap_or(&real),
+                &self.home,
+                self.claude_dir.clone(),
+            )
+            .project;
             return Ok(Self {
                 project,
-                focus: Some(if is_run { Focus::Run(real) } else { Focus::Log(real) }),
+                focus: Some(if is_run {
+                    Focus::Run(real)
+                } else {
+                    Focus::Log(real)
+                }),
                 ..self
             });
         }
         // A team's folder may be a link to somewhere that looks nothing like one.
         let named = std::path::absolute(path)?;
-        Ok(match claude::team_at(&named).or_else(|| claude::team_at(&real)) {
-            Some((claude_dir, team)) => Self { claude_dir, team: Some(team), ..self },
-            None => Self { project: real, ..self },
-        })
+        Ok(
+            match claude::team_at(&named).or_else(|| claude::team_at(&real)) {
+                Some((claude_dir, team)) => Self {
+                    claude_dir,
+                    team: Some(team),
+                    ..self
+                },
+                None => Self {
+                    project: real,
+                    ..self
+                },
+            },
+        )
     }
 
     /// Where the hook and the dashboard meet.
@@ -79,12 +101,19 @@ impl Scope {
 
     fn is_named(&self, id: TeamId, name: &str) -> bool {
         self.run.is_none_or(|run| run == id)
-            && self.team.as_ref().is_none_or(|wanted| claude::team_key(wanted) == claude::team_key(name))
+            && self
+                .team
+                .as_ref()
+                .is_none_or(|wanted| claude::team_key(wanted) == claude::team_key(name))
     }
 
     pub fn admits(&self, team: &Team) -> bool {
         self.is_named(team.id, &team.name)
-            && (self.focus.is_none() || team.parts.iter().any(|share| share.system != claude::SYSTEM))
+            && (self.focus.is_none()
+                || team
+                    .parts
+                    .iter()
+                    .any(|share| share.system != claude::SYSTEM))
     }
 
     /// Whether a run that only the journal knows is in scope.
@@ -99,6 +128,8 @@ impl Scope {
         self.all
             || (folder.starts_with(&self.project)
                 && !folder.components().any(|part| part == Component::ParentDir))
-            || folder.canonicalize().is_ok_and(|real| real.starts_with(&self.project))
+            || folder
+                .canonicalize()
+                .is_ok_and(|real| real.starts_with(&self.project))
     }
 }

@@ -31,13 +31,20 @@ impl Decided {
         let plans: Vec<Plan> = all.iter().filter_map(Delivery::plan).collect();
         let written = all.iter().filter(|made| made.was_written());
         Self {
-            mail: Mailbag::new(all.iter().filter(|made| !made.receipt.is_message).map(message), now),
+            mail: Mailbag::new(
+                all.iter()
+                    .filter(|made| !made.receipt.is_message)
+                    .map(message),
+                now,
+            ),
             approved: plans
                 .iter()
                 .filter(|plan| plan.fate == Fate::Approved)
                 .map(|plan| Digest::of_plan(&plan.body))
                 .collect(),
-            answered: written.filter_map(|made| Some(made.answered.as_ref()?.0.clone())).collect(),
+            answered: written
+                .filter_map(|made| Some(made.answered.as_ref()?.0.clone()))
+                .collect(),
             plans,
             all: all.into(),
         }
@@ -51,10 +58,16 @@ fn message(made: &Delivery) -> Message {
         (None, Some(_)) if made.receipt.stage.failure().is_some() => {
             (MessageKind::Message, made.note.clone())
         }
-        _ => (MessageKind::Decision, format!("{}: {}", made.summary, made.note).into()),
+        _ => (
+            MessageKind::Decision,
+            format!("{}: {}", made.summary, made.note).into(),
+        ),
     };
     Message {
-        key: MessageKey { time: made.time, place: made.id.0 },
+        key: MessageKey {
+            time: made.time,
+            place: made.id.0,
+        },
         time: Some(made.time),
         from: WAVEDECK.into(),
         to: made.receipt.to.clone(),

@@ -28,7 +28,12 @@ pub(super) type LaneId = (TeamId, u8);
 impl Store {
     pub(super) fn lanes<'a>(&'a self, joined: &'a Joined) -> Vec<(LaneId, Lane<'a>)> {
         let mut lanes = vec![((joined.team.id, 0), Lane::Memory(&joined.decided.mail))];
-        for (id, part) in joined.team.parts.iter().filter_map(|share| self.parts.get_key_value(&share.id)) {
+        for (id, part) in joined
+            .team
+            .parts
+            .iter()
+            .filter_map(|share| self.parts.get_key_value(&share.id))
+        {
             lanes.push(((*id, 1), Lane::Memory(&part.mail)));
             lanes.extend(part.log.as_ref().map(|log| ((*id, 2), Lane::Log(log))));
         }
@@ -38,7 +43,12 @@ impl Store {
 
 impl Lane<'_> {
     /// The keys must be in order.
-    pub(super) fn fetch(self, keys: &[MessageKey], filter: &Filter, joined: &Joined) -> Vec<Message> {
+    pub(super) fn fetch(
+        self,
+        keys: &[MessageKey],
+        filter: &Filter,
+        joined: &Joined,
+    ) -> Vec<Message> {
         let reviewed = |mut message: Message| {
             message.mark.take_if(
                 |mark| matches!(mark, Mark::Unreviewed(plan) if joined.decided.approved.contains(plan)),
@@ -81,10 +91,14 @@ impl Feed {
             return Page::default();
         };
         if self.filter != query.filter {
-            *self = Self { filter: query.filter.clone(), matches: HashMap::default() };
+            *self = Self {
+                filter: query.filter.clone(),
+                matches: HashMap::default(),
+            };
         }
         let lanes = store.lanes(joined);
-        self.matches.retain(|id, _| lanes.iter().any(|(lane, _)| lane == id));
+        self.matches
+            .retain(|id, _| lanes.iter().any(|(lane, _)| lane == id));
         let mut page = Page::default();
         for &(id, lane) in &lanes {
             page.searching |= self.search(id, lane);
@@ -99,13 +113,18 @@ impl Feed {
         near.sort_unstable();
         let middle = near.partition_point(|key| *key < query.around);
         let near = &near[middle.saturating_sub(REACH)..near.len().min(middle + REACH)];
-        let (Some(first), Some(last)) = (near.first(), near.last()) else { return page };
+        let (Some(first), Some(last)) = (near.first(), near.last()) else {
+            return page;
+        };
 
         for (id, lane) in &lanes {
             let keys = self.keys(id, *lane);
-            let (start, end) =
-                (keys.partition_point(|key| key < first), keys.partition_point(|key| key <= last));
-            page.messages.extend(lane.fetch(&keys[start..end], &Filter::default(), joined));
+            let (start, end) = (
+                keys.partition_point(|key| key < first),
+                keys.partition_point(|key| key <= last),
+            );
+            page.messages
+                .extend(lane.fetch(&keys[start..end], &Filter::default(), joined));
             page.skipped += start;
             page.total += keys.len();
         }
@@ -125,14 +144,21 @@ impl Feed {
     fn search(&mut self, id: LaneId, lane: Lane) -> bool {
         let (filter, matches) = (&self.filter, self.matches.entry(id).or_default());
         match lane {
-            Lane::Memory(Mailbag { messages, generation, touched, .. }) => {
+            Lane::Memory(Mailbag {
+                messages,
+                generation,
+                touched,
+                ..
+            }) => {
                 if matches.of.replace(*generation) != Some(*generation) {
                     let admitted = messages.values().filter(|message| filter.admits(message));
                     matches.keys = admitted.map(|message| message.key).collect();
                     matches.searched = 0..0;
                 }
                 for key in touched.iter().skip(matches.searched.end) {
-                    let is_admitted = messages.get(key).is_some_and(|message| filter.admits(message));
+                    let is_admitted = messages
+                        .get(key)
+                        .is_some_and(|message| filter.admits(message));
                     match matches.keys.binary_search(key) {
                         Err(place) if is_admitted => matches.keys.insert(place, *key),
                         Ok(place) if !is_admitted => _ = matches.keys.remove(place),

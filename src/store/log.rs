@@ -61,16 +61,25 @@ impl LogIndex {
         filter: &Filter,
         pick: impl Fn(Message) -> Option<T> + Sync,
     ) -> Vec<T> {
-        let Some(file) = &self.handle else { return Vec::new() };
+        let Some(file) = &self.handle else {
+            return Vec::new();
+        };
         let clue = self.file.added_words.and_then(|words| filter.clue(words));
         let read_share = |mut keys: &[MessageKey]| {
             let (mut picked, mut block, mut lowered) = (Vec::new(), Vec::new(), Vec::new());
             while let Some(first) = keys.first() {
                 let near;
-                (near, keys) = keys.split_at(keys.partition_point(|key| key.place - first.place < BLOCK));
-                block.resize(self.end_of(near[near.len() - 1]).saturating_sub(first.place) as usize, 0);
+                (near, keys) =
+                    keys.split_at(keys.partition_point(|key| key.place - first.place < BLOCK));
+                block.resize(
+                    self.end_of(near[near.len() - 1])
+                        .saturating_sub(first.place) as usize,
+                    0,
+                );
                 if file.read_exact_at(&mut block, first.place).is_ok() {
-                    let likely = clue.as_ref().map(|clue| likely(near, &block, clue, &mut lowered));
+                    let likely = clue
+                        .as_ref()
+                        .map(|clue| likely(near, &block, clue, &mut lowered));
                     let decode = |key: &MessageKey| {
                         (self.file.decode)(*key, block.get((key.place - first.place) as usize..)?)
                     };
@@ -94,8 +103,11 @@ impl LogIndex {
     }
 
     fn end_of(&self, record: MessageKey) -> u64 {
-        let next = self.keys.get(self.keys.partition_point(|key| *key <= record));
-        next.map_or(self.end, |next| next.place).min(record.place + RECORD_LIMIT as u64)
+        let next = self
+            .keys
+            .get(self.keys.partition_point(|key| *key <= record));
+        next.map_or(self.end, |next| next.place)
+            .min(record.place + RECORD_LIMIT as u64)
     }
 }
 
@@ -104,8 +116,9 @@ fn likely(keys: &[MessageKey], block: &[u8], clue: &str, lowered: &mut Vec<u8>) 
     lowered.clear();
     lowered.extend(block.iter().map(u8::to_ascii_lowercase));
     let places = memmem::find_iter(lowered, clue).chain(memmem::find_iter(lowered, "\\u"));
-    let record_at =
-        |place: usize| keys[keys.partition_point(|key| key.place <= keys[0].place + place as u64) - 1];
+    let record_at = |place: usize| {
+        keys[keys.partition_point(|key| key.place <= keys[0].place + place as u64) - 1]
+    };
     let mut likely: Vec<MessageKey> = places.map(record_at).collect();
     likely.sort_unstable();
     likely.dedup();

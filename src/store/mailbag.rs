@@ -20,20 +20,30 @@ pub struct Mailbag {
 impl Mailbag {
     /// `now` is the store's clock.
     pub fn new(messages: impl IntoIterator<Item = Message>, now: u64) -> Self {
-        let messages = messages.into_iter().map(|message| (message.key, message.into())).collect();
-        Self { messages, generation: now, ..Self::default() }
+        let messages = messages
+            .into_iter()
+            .map(|message| (message.key, message.into()))
+            .collect();
+        Self {
+            messages,
+            generation: now,
+            ..Self::default()
+        }
     }
 
     pub fn add(&mut self, message: Arc<Message>, now: u64) {
         self.touch(message.key, now);
-        self.unread.extend((message.mark == Some(Mark::Unread)).then_some(message.key));
+        self.unread
+            .extend((message.mark == Some(Mark::Unread)).then_some(message.key));
         self.messages.insert(message.key, message);
     }
 
     pub fn mark(&mut self, key: MessageKey, mark: Option<Mark>, now: u64) {
         self.touch(key, now);
         self.unread.remove(&key);
-        self.messages.entry(key).and_modify(|message| Arc::make_mut(message).mark = mark);
+        self.messages
+            .entry(key)
+            .and_modify(|message| Arc::make_mut(message).mark = mark);
     }
 
     fn touch(&mut self, key: MessageKey, now: u64) {

@@ -38,14 +38,21 @@ pub struct Store {
 
 impl Store {
     pub fn new(outlook: Outlook) -> Self {
-        Self { outlook, ..Self::default() }
+        Self {
+            outlook,
+            ..Self::default()
+        }
     }
 
     pub fn apply(&mut self, team: TeamId, change: Change) {
         let now = self.clock + 1;
         let changed = match change {
             Change::Forget => self.parts.remove(&team).is_some(),
-            change => self.parts.entry(team).or_insert_with(|| Part::new(now)).apply(change, now),
+            change => self
+                .parts
+                .entry(team)
+                .or_insert_with(|| Part::new(now))
+                .apply(change, now),
         };
         self.clock += u64::from(changed);
     }

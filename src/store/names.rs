@@ -15,8 +15,15 @@ fn identity(pieces: &[Piece], name: &str) -> Option<String> {
 
 impl Names {
     pub fn of(pieces: &[Piece]) -> Self {
-        let names = pieces.iter().flat_map(|piece| piece.part.members.keys()).rev();
-        Self(names.filter_map(|name| Some((identity(pieces, name)?, name.clone()))).collect())
+        let names = pieces
+            .iter()
+            .flat_map(|piece| piece.part.members.keys())
+            .rev();
+        Self(
+            names
+                .filter_map(|name| Some((identity(pieces, name)?, name.clone())))
+                .collect(),
+        )
     }
 
     pub fn usual<'a>(&'a self, pieces: &[Piece], name: &'a Text) -> &'a Text {
@@ -25,6 +32,8 @@ impl Names {
         if self.0.is_empty() || (host.head.is_host() && host.part.members.contains_key(name)) {
             return name;
         }
-        identity(pieces, name).and_then(|identity| self.0.get(&identity)).unwrap_or(name)
+        identity(pieces, name)
+            .and_then(|identity| self.0.get(&identity))
+            .unwrap_or(name)
     }
 }

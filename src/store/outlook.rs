@@ -51,7 +51,11 @@ impl Outlook {
 
     /// `None` unless every model that it used has a price.
     fn cost(&self, member: &Member) -> Option<f64> {
-        let used = member.work.iter().flat_map(|work| &work.tokens).filter(|(_, tokens)| tokens.total() > 0);
+        let used = member
+            .work
+            .iter()
+            .flat_map(|work| &work.tokens)
+            .filter(|(_, tokens)| tokens.total() > 0);
         let costs = used.map(|(model, &tokens)| {
             let fitting = self.prices.iter().filter(|(name, _)| model.contains(*name));
             Some(fitting.max_by_key(|(name, _)| name.len())?.1.of(tokens))

@@ -10,8 +10,8 @@ use indexmap::IndexMap;
 use super::log::LogIndex;
 use super::mailbag::Mailbag;
 use crate::model::{
-    Change, Contract, Fact, Gate, Holding, Member, Orders, Plan, Practice, Problem, Request, Sheet, Signal,
-    Stray, Task, TeamHead, Text,
+    Change, Contract, Fact, Gate, Holding, Member, Orders, Plan, Practice, Problem, Request, Sheet,
+    Signal, Stray, Task, TeamHead, Text,
 };
 
 #[derive(Default)]
@@ -42,7 +42,12 @@ pub struct Part {
 impl Part {
     /// It may take the place of a forgotten part, so all of it counts as changed.
     pub fn new(now: u64) -> Self {
-        Self { changed: now, tasks_changed: now, mail: Mailbag::new([], now), ..Self::default() }
+        Self {
+            changed: now,
+            tasks_changed: now,
+            mail: Mailbag::new([], now),
+            ..Self::default()
+        }
     }
 
     /// Says whether it made a difference.
@@ -51,7 +56,9 @@ impl Part {
             Change::Head(head) => self.head = Some(*head),
             Change::Holding(holding, orders) => (self.holding, self.orders) = (holding, orders),
             Change::Sheet(sheet) => self.take(*sheet, now),
-            Change::Practice(practice) => (self.practice, self.tasks_changed) = (Some(practice), now),
+            Change::Practice(practice) => {
+                (self.practice, self.tasks_changed) = (Some(practice), now)
+            }
             Change::Member(member) => _ = self.members.insert(member.name.clone(), *member),
             Change::Task(task) => {
                 self.tasks.insert(task.id.clone(), task);
@@ -70,9 +77,9 @@ impl Part {
                 }
             }
             Change::Problems(path, problems) => _ = self.problems.insert(path, problems),
-            Change::Mail { messages, .. } => {
-                messages.into_iter().for_each(|message| self.mail.add(message, now))
-            }
+            Change::Mail { messages, .. } => messages
+                .into_iter()
+                .for_each(|message| self.mail.add(message, now)),
             Change::MailMark(key, mark) => self.mail.mark(key, mark, now),
             Change::Plan(plan) => _ = self.plans.insert(plan.author.clone(), plan),
             Change::Strays(strays) => self.strays = strays,
@@ -89,7 +96,11 @@ impl Part {
     }
 
     fn take(&mut self, sheet: Sheet, now: u64) {
-        let tasks = sheet.tasks.into_iter().map(|task| (task.id.clone(), task)).collect();
+        let tasks = sheet
+            .tasks
+            .into_iter()
+            .map(|task| (task.id.clone(), task))
+            .collect();
         if self.tasks != tasks {
             (self.tasks, self.tasks_changed) = (tasks, now);
         }
@@ -97,9 +108,21 @@ impl Part {
         if self.mail.messages != mail.messages {
             self.mail = mail;
         }
-        self.members = sheet.members.into_iter().map(|member| (member.name.clone(), member)).collect();
-        self.gates = sheet.gates.into_iter().map(|gate| (gate.id.clone(), gate)).collect();
-        self.requests = sheet.requests.into_iter().map(|request| (request.id.clone(), request)).collect();
+        self.members = sheet
+            .members
+            .into_iter()
+            .map(|member| (member.name.clone(), member))
+            .collect();
+        self.gates = sheet
+            .gates
+            .into_iter()
+            .map(|gate| (gate.id.clone(), gate))
+            .collect();
+        self.requests = sheet
+            .requests
+            .into_iter()
+            .map(|request| (request.id.clone(), request))
+            .collect();
         (self.contracts, self.facts, self.signal) = (sheet.contracts, sheet.facts, sheet.signal);
     }
 

@@ -39,9 +39,17 @@ impl Tail {
             .joined
             .iter()
             .filter(|joined| board.team(joined.team.id).is_some())
-            .flat_map(|joined| store.lanes(joined).into_iter().map(move |(id, lane)| (joined, id, lane)))
+            .flat_map(|joined| {
+                store
+                    .lanes(joined)
+                    .into_iter()
+                    .map(move |(id, lane)| (joined, id, lane))
+            })
             .collect();
-        let new_mail: Vec<Vec<MessageKey>> = lanes.iter().map(|(.., lane)| self.new_mail(*lane)).collect();
+        let new_mail: Vec<Vec<MessageKey>> = lanes
+            .iter()
+            .map(|(.., lane)| self.new_mail(*lane))
+            .collect();
         let mut pending: Vec<&[MessageKey]> = Vec::new();
         for (&(_, id, lane), mail) in lanes.iter().zip(&new_mail) {
             pending.push(match lane {
@@ -52,8 +60,12 @@ impl Tail {
         }
         self.has_begun = true;
         while pending.iter().any(|keys| !keys.is_empty()) {
-            let until =
-                pending.iter().filter_map(|keys| keys.get(BATCH)).min().copied().unwrap_or(MessageKey::LAST);
+            let until = pending
+                .iter()
+                .filter_map(|keys| keys.get(BATCH))
+                .min()
+                .copied()
+                .unwrap_or(MessageKey::LAST);
             let mut batch = Vec::new();
             for (&(joined, _, lane), keys) in lanes.iter().zip(&mut pending) {
                 let due;
@@ -65,16 +77,21 @@ impl Tail {
                 );
             }
             batch.sort_by_key(|(_, message)| message.key);
-            batch.iter().try_for_each(|(team, message)| each(team, message))?;
+            batch
+                .iter()
+                .try_for_each(|(team, message)| each(team, message))?;
         }
         Ok(())
     }
 
     fn new_mail(&mut self, lane: Lane) -> Vec<MessageKey> {
         match lane {
-            Lane::Memory(mail) => {
-                mail.messages.keys().copied().filter(|&key| self.given.insert(key)).collect()
-            }
+            Lane::Memory(mail) => mail
+                .messages
+                .keys()
+                .copied()
+                .filter(|&key| self.given.insert(key))
+                .collect(),
             Lane::Log(_) => Vec::new(),
         }
     }
@@ -91,9 +108,16 @@ impl Cursor {
             // Rotation keeps the newest lines, so carry on after the last one given, if it is there.
             let is_last = |message: Message| {
                 let last = self.last.as_ref()?;
-                (Message { key: last.key, ..message.clone() } == *last).then_some(message.key)
+                (Message {
+                    key: last.key,
+                    ..message.clone()
+                } == *last)
+                    .then_some(message.key)
             };
-            let kept = self.last.as_ref().and_then(|_| log.read(keys, &Filter::default(), is_last).pop());
+            let kept = self
+                .last
+                .as_ref()
+                .and_then(|_| log.read(keys, &Filter::default(), is_last).pop());
             self.next = kept.map_or(0, |kept| keys.partition_point(|key| *key <= kept));
         }
         let new = &keys[std::mem::replace(&mut self.next, keys.len())..];

@@ -12,12 +12,18 @@ use crate::model::{Task, TaskGraph, Text, split_title};
 pub fn graph(pieces: &[Piece], names: &Names) -> TaskGraph {
     let mut tasks: Vec<Arc<Task>> = Vec::new();
     let mut known = HashMap::<Text, usize>::default();
-    let mut pieces_left = pieces.iter().filter(|piece| !piece.part.tasks.is_empty()).peekable();
+    let mut pieces_left = pieces
+        .iter()
+        .filter(|piece| !piece.part.tasks.is_empty())
+        .peekable();
     while let Some(piece) = pieces_left.next() {
         let mut placed = Vec::new();
         for task in piece.part.tasks.values() {
             let task = as_read(task, piece, pieces, names);
-            let twin = [&task.id].into_iter().chain(&task.aliases).find_map(|id| known.get(id).copied());
+            let twin = [&task.id]
+                .into_iter()
+                .chain(&task.aliases)
+                .find_map(|id| known.get(id).copied());
             placed.push(twin.unwrap_or(tasks.len()));
             match twin {
                 Some(index) => absorb(Arc::make_mut(&mut tasks[index]), &task),
@@ -28,17 +34,28 @@ pub fn graph(pieces: &[Piece], names: &Names) -> TaskGraph {
             placed.sort_by_key(|&index| insight::id_order(&tasks[index].id));
             let ids = placed.iter().map(|&index| (tasks[index].id.clone(), index));
             let others = placed.iter().flat_map(|&index| {
-                tasks[index].aliases.iter().cloned().chain(label(&tasks[index])).map(move |id| (id, index))
+                tasks[index]
+                    .aliases
+                    .iter()
+                    .cloned()
+                    .chain(label(&tasks[index]))
+                    .map(move |id| (id, index))
             });
-            ids.chain(others).for_each(|(id, index)| _ = known.entry(id).or_insert(index));
+            ids.chain(others)
+                .for_each(|(id, index)| _ = known.entry(id).or_insert(index));
         }
     }
     insight::task_graph(tasks)
 }
 
 fn as_read(task: &Arc<Task>, own: &Piece, pieces: &[Piece], names: &Names) -> Arc<Task> {
-    let others = pieces.chunks(1).filter(|other| other[0].head.system != own.head.system).flat_map(practices);
-    let mut task = others.fold(task.clone(), |task, practice| practice.reread(&task).map_or(task, Arc::new));
+    let others = pieces
+        .chunks(1)
+        .filter(|other| other[0].head.system != own.head.system)
+        .flat_map(practices);
+    let mut task = others.fold(task.clone(), |task, practice| {
+        practice.reread(&task).map_or(task, Arc::new)
+    });
     let renamed = task
         .owner
         .as_ref()

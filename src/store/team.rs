@@ -11,14 +11,18 @@ use super::names::Names;
 use super::part::Part;
 use crate::insight;
 use crate::model::{
-    Digest, Gate, GateStatus, Member, MemberState, Order, Orders, Plan, Request, Route, Share, ShutdownStage,
-    TaskGraph, Team, TeamState, Text,
+    Digest, Gate, GateStatus, Member, MemberState, Order, Orders, Plan, Request, Route, Share,
+    ShutdownStage, TaskGraph, Team, TeamState, Text,
 };
 
 const NO_LEAD: &str = "only a running lead could take this, and none is known";
 
 pub fn assemble(pieces: &[Piece], graph: Arc<TaskGraph>, names: &Names, decided: &Decided) -> Team {
-    let Piece { id, head, part: host } = pieces[0];
+    let Piece {
+        id,
+        head,
+        part: host,
+    } = pieces[0];
     let parts = || pieces.iter().map(|piece| piece.part);
     let heads = || pieces.iter().map(|piece| piece.head);
     let mut team = Team {
@@ -35,20 +39,31 @@ pub fn assemble(pieces: &[Piece], graph: Arc<TaskGraph>, names: &Names, decided:
         started: head.started,
         parts: pieces
             .iter()
-            .map(|piece| Share { id: piece.id, system: piece.head.system, means: piece.head.means })
+            .map(|piece| Share {
+                id: piece.id,
+                system: piece.head.system,
+                means: piece.head.means,
+            })
             .collect(),
         facts: parts().flat_map(|part| &part.facts).cloned().collect(),
         contracts: parts().flat_map(|part| &part.contracts).cloned().collect(),
         signal: parts().find_map(|part| part.signal),
         holding: host.holding.clone(),
-        orders: host.orders.clone().binding(|name| host.members.get(name)?.joined),
+        orders: host
+            .orders
+            .clone()
+            .binding(|name| host.members.get(name)?.joined),
         members: members(pieces, names),
         graph,
         gates: Vec::new(),
         requests: Vec::new(),
         verdicts: Vec::new(),
-        problems: parts().flat_map(|part| part.problems.values().flatten()).cloned().collect(),
-        message_count: parts().map(Part::message_count).sum::<usize>() + decided.mail.messages.len(),
+        problems: parts()
+            .flat_map(|part| part.problems.values().flatten())
+            .cloned()
+            .collect(),
+        message_count: parts().map(Part::message_count).sum::<usize>()
+            + decided.mail.messages.len(),
         unread_count: host.mail.unread.len(),
         alerts: Vec::new(),
         plans: plans(pieces, decided),
@@ -59,9 +74,16 @@ pub fn assemble(pieces: &[Piece], graph: Arc<TaskGraph>, names: &Names, decided:
     if team.lead().is_some_and(|lead| lead.reach.only_by_hook) {
         team.orders = team.orders.for_a_lone_lead();
     }
-    team.verdicts =
-        team.gates.iter().map(|gate| Arc::new(insight::verdict_request(gate, &team.graph))).collect();
-    team.requests = queue(raised(pieces, &team, decided), &team.orders, &decided.approved);
+    team.verdicts = team
+        .gates
+        .iter()
+        .map(|gate| Arc::new(insight::verdict_request(gate, &team.graph)))
+        .collect();
+    team.requests = queue(
+        raised(pieces, &team, decided),
+        &team.orders,
+        &decided.approved,
+    );
     show_stalls(&mut team);
     team
 }
@@ -76,10 +98,17 @@ fn plans(pieces: &[Piece], decided: &Decided) -> Vec<Plan> {
 }
 
 fn gates(pieces: &[Piece], team: &Team) -> Vec<Arc<Gate>> {
-    let declared = pieces.iter().flat_map(|piece| piece.part.gates.values().cloned());
-    let derived = practices(pieces).flat_map(|practice| practice.gates(&team.graph)).map(Arc::new);
+    let declared = pieces
+        .iter()
+        .flat_map(|piece| piece.part.gates.values().cloned());
+    let derived = practices(pieces)
+        .flat_map(|practice| practice.gates(&team.graph))
+        .map(Arc::new);
     let mut gates = insight::joined_gates(&team.graph, declared.chain(derived));
-    for gate in gates.iter_mut().filter(|gate| gate.route == Route::Lead && team.listening_lead().is_none()) {
+    for gate in gates
+        .iter_mut()
+        .filter(|gate| gate.route == Route::Lead && team.listening_lead().is_none())
+    {
         Arc::make_mut(gate).route = Route::Nowhere(NO_LEAD);
     }
     // A shell command can complete a held gate behind the hook's back, and any call one that a person failed.
@@ -92,32 +121,53 @@ fn gates(pieces: &[Piece], team: &Team) -> Vec<Arc<Gate>> {
                 _ => team.is_held(gate),
             })
     };
-    gates.iter_mut().filter(|gate| lacks_review(gate)).for_each(|gate| Arc::make_mut(gate).unreviewed = true);
+    gates
+        .iter_mut()
+        .filter(|gate| lacks_review(gate))
+        .for_each(|gate| Arc::make_mut(gate).unreviewed = true);
     gates
 }
 
 fn raised(pieces: &[Piece], team: &Team, decided: &Decided) -> Vec<Arc<Request>> {
-    let stated = pieces.iter().flat_map(|piece| piece.part.requests.values().cloned());
+    let stated = pieces
+        .iter()
+        .flat_map(|piece| piece.part.requests.values().cloned());
     let derived = practices(pieces).flat_map(|practice| {
-        practice.requests(&mut pieces[0].part.mail.messages.values().map(|message| &**message))
+        practice.requests(
+            &mut pieces[0]
+                .part
+                .mail
+                .messages
+                .values()
+                .map(|message| &**message),
+        )
     });
     let due = team
         .gates
         .iter()
         .zip(&team.verdicts)
         .filter(|(gate, _)| insight::awaits_verdict(gate, &team.graph, &team.orders));
-    let all = stated.chain(derived.map(Arc::new)).chain(due.map(|(_, verdict)| verdict.clone()));
+    let all = stated
+        .chain(derived.map(Arc::new))
+        .chain(due.map(|(_, verdict)| verdict.clone()));
     let routed = all.filter_map(|request| match request.route {
-        Route::Lead if decided.answered.contains(&request.id) || team.state == TeamState::Ended => None,
-        Route::Lead if team.listening_lead().is_none() => {
-            Some(Arc::new(Request { route: Route::Nowhere(NO_LEAD), ..Request::clone(&request) }))
+        Route::Lead if decided.answered.contains(&request.id) || team.state == TeamState::Ended => {
+            None
         }
+        Route::Lead if team.listening_lead().is_none() => Some(Arc::new(Request {
+            route: Route::Nowhere(NO_LEAD),
+            ..Request::clone(&request)
+        })),
         _ => Some(request),
     });
     routed.collect()
 }
 
-fn queue(mut requests: Vec<Arc<Request>>, orders: &Orders, approved: &HashSet<Digest>) -> Vec<Arc<Request>> {
+fn queue(
+    mut requests: Vec<Arc<Request>>,
+    orders: &Orders,
+    approved: &HashSet<Digest>,
+) -> Vec<Arc<Request>> {
     let held_calls: HashSet<Text> = requests
         .iter()
         .filter(|request| request.is_held())
@@ -128,14 +178,20 @@ fn queue(mut requests: Vec<Arc<Request>>, orders: &Orders, approved: &HashSet<Di
     let is_our_doing = |request: &Request| match &request.call {
         Some(call) => {
             held_calls.contains(call)
-                || request.from.as_ref().is_some_and(|from| orders.pause(from).is_some())
+                || request
+                    .from
+                    .as_ref()
+                    .is_some_and(|from| orders.pause(from).is_some())
         }
         None => approved.contains(&Digest::of_plan(&request.body)),
     };
     requests.retain(|request| request.is_answerable() || !is_our_doing(request));
     requests.sort_by(|a, b| {
-        let order = |request: &Request| (!request.is_held(), request.since.is_none(), request.since);
-        order(a).cmp(&order(b)).then_with(|| insight::id_order(&a.id).cmp(&insight::id_order(&b.id)))
+        let order =
+            |request: &Request| (!request.is_held(), request.since.is_none(), request.since);
+        order(a)
+            .cmp(&order(b))
+            .then_with(|| insight::id_order(&a.id).cmp(&insight::id_order(&b.id)))
     });
     requests
 }
@@ -144,7 +200,9 @@ fn queue(mut requests: Vec<Arc<Request>>, orders: &Orders, approved: &HashSet<Di
 fn members(pieces: &[Piece], names: &Names) -> Vec<Member> {
     let mut members = BTreeMap::<&Text, Member>::new();
     for member in pieces.iter().flat_map(|piece| piece.part.members.values()) {
-        let first = members.entry(names.usual(pieces, &member.name)).or_insert_with(|| member.clone());
+        let first = members
+            .entry(names.usual(pieces, &member.name))
+            .or_insert_with(|| member.clone());
         if !first.is_called(&member.name) {
             first.aliases.push(member.name.clone());
         }
@@ -158,25 +216,50 @@ fn members(pieces: &[Piece], names: &Names) -> Vec<Member> {
     for member in members.iter_mut().filter(|member| member.role.is_none()) {
         member.role = practices(pieces).find_map(|practice| practice.role(&member.name));
     }
-    members.sort_by_key(|member| (!member.is_lead, member.source != pieces[0].id, !member.is_present()));
+    members.sort_by_key(|member| {
+        (
+            !member.is_lead,
+            member.source != pieces[0].id,
+            !member.is_present(),
+        )
+    });
     members
 }
 
 /// A member that a person has stopped, paused or left waiting is shown so, whatever its source says.
 fn show_stalls(team: &mut Team) {
-    let is_lead_paused = team.lead().is_some_and(|lead| team.orders.pause(&lead.name).is_some());
-    let Team { id, members, requests, orders, .. } = team;
-    let shutdowns = members.iter_mut().filter_map(|member| member.shutdown.as_mut());
-    for asked in shutdowns.filter(|shutdown| is_lead_paused && shutdown.stage == ShutdownStage::Asked) {
-        asked
-            .cause
-            .get_or_insert_with(|| "the lead is paused; resume it if it does not pass the request on".into());
+    let is_lead_paused = team
+        .lead()
+        .is_some_and(|lead| team.orders.pause(&lead.name).is_some());
+    let Team {
+        id,
+        members,
+        requests,
+        orders,
+        ..
+    } = team;
+    let shutdowns = members
+        .iter_mut()
+        .filter_map(|member| member.shutdown.as_mut());
+    for asked in
+        shutdowns.filter(|shutdown| is_lead_paused && shutdown.stage == ShutdownStage::Asked)
+    {
+        asked.cause.get_or_insert_with(|| {
+            "the lead is paused; resume it if it does not pass the request on".into()
+        });
     }
-    let stalls = requests.iter().rev().filter(|request| request.stalls_its_author());
-    let stalls: HashMap<&Text, _> =
-        stalls.filter_map(|request| Some((request.from.as_ref()?, request.kind))).collect();
+    let stalls = requests
+        .iter()
+        .rev()
+        .filter(|request| request.stalls_its_author());
+    let stalls: HashMap<&Text, _> = stalls
+        .filter_map(|request| Some((request.from.as_ref()?, request.kind)))
+        .collect();
     for member in members.iter_mut().filter(|member| member.is_present()) {
-        let stall = [&member.name].into_iter().chain(&member.aliases).find_map(|name| stalls.get(name));
+        let stall = [&member.name]
+            .into_iter()
+            .chain(&member.aliases)
+            .find_map(|name| stalls.get(name));
         (member.state, member.activity) = match (stall, orders.pause(&member.name)) {
             _ if orders.stop(&member.name).is_some() => (MemberState::Stopped, Text::default()),
             (_, Some(Order::Pause { reason, .. })) if member.source == *id => {

@@ -33,8 +33,15 @@ pub fn spelt_out(text: &str) -> String {
 
 /// Other characters in agents' words are left as they are.
 pub fn flatten(buffer: &mut Buffer) {
-    for cell in buffer.content.iter_mut().filter(|cell| !cell.symbol().is_ascii()) {
-        if let Some((plain, _)) = STAND_INS.iter().find(|(_, glyphs)| glyphs.contains(cell.symbol())) {
+    for cell in buffer
+        .content
+        .iter_mut()
+        .filter(|cell| !cell.symbol().is_ascii())
+    {
+        if let Some((plain, _)) = STAND_INS
+            .iter()
+            .find(|(_, glyphs)| glyphs.contains(cell.symbol()))
+        {
             cell.set_symbol(plain);
         }
     }

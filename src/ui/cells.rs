@@ -34,8 +34,18 @@ pub fn clip(text: &str, width: usize) -> String {
 }
 
 /// The width of a column that holds these, within limits.
-pub fn widest<T: AsRef<str>>(texts: impl IntoIterator<Item = T>, least: usize, most: usize) -> usize {
-    texts.into_iter().map(|text| text.as_ref().width()).max().unwrap_or(0).min(most).max(least)
+pub fn widest<T: AsRef<str>>(
+    texts: impl IntoIterator<Item = T>,
+    least: usize,
+    most: usize,
+) -> usize {
+    texts
+        .into_iter()
+        .map(|text| text.as_ref().width())
+        .max()
+        .unwrap_or(0)
+        .min(most)
+        .max(least)
 }
 
 /// "you" for the person, and "lead" for the lead.
@@ -57,7 +67,12 @@ pub struct Cells {
 
 impl Cells {
     pub fn new(width: usize) -> Self {
-        Self { spans: Vec::new(), tail: Vec::new(), room: width, gap: Self::gap(width) }
+        Self {
+            spans: Vec::new(),
+            tail: Vec::new(),
+            room: width,
+            gap: Self::gap(width),
+        }
     }
 
     /// The space after a column of words, in a row of this width.
@@ -110,9 +125,15 @@ impl Cells {
 
 /// The rounded box that every pane and dialog has.
 pub fn frame<'a>(theme: &Theme, title: Line<'a>, is_active: bool) -> Block<'a> {
-    let (border, text) =
-        if is_active { (theme.accent, theme.accent.bold()) } else { (theme.faint, Style::new().not_dim()) };
-    Block::bordered().border_type(BorderType::Rounded).border_style(border).title(title.style(text))
+    let (border, text) = if is_active {
+        (theme.accent, theme.accent.bold())
+    } else {
+        (theme.faint, Style::new().not_dim())
+    };
+    Block::bordered()
+        .border_type(BorderType::Rounded)
+        .border_style(border)
+        .title(title.style(text))
 }
 
 #[cfg(test)]

@@ -23,13 +23,21 @@ pub fn checks(review: &Review, theme: &Theme, width: usize) -> Vec<Line<'static>
         };
         let wrapped = prose::wrap(&Line::styled(&*check.text, style), width.saturating_sub(2));
         lines.extend(wrapped.into_iter().enumerate().map(|(index, mut line)| {
-            line.spans.insert(0, Span::styled(if index == 0 { mark } else { "  " }, tint));
+            line.spans
+                .insert(0, Span::styled(if index == 0 { mark } else { "  " }, tint));
             line
         }));
     }
     if let Some((_, feedback)) = &review.earlier {
-        lines.extend([Line::default(), Line::styled("Feedback on the last version", theme.strong)]);
-        lines.extend(prose::plain(feedback, width).into_iter().map(|line| line.style(theme.person)));
+        lines.extend([
+            Line::default(),
+            Line::styled("Feedback on the last version", theme.strong),
+        ]);
+        lines.extend(
+            prose::plain(feedback, width)
+                .into_iter()
+                .map(|line| line.style(theme.person)),
+        );
     }
     lines.push(Line::default());
     lines

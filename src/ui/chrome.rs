@@ -16,15 +16,23 @@ type Ranked = Vec<(u8, Vec<Span<'static>>)>;
 
 fn fit(mut pieces: Ranked, gap: usize, width: usize) -> Line<'static> {
     let used = |pieces: &Ranked| {
-        pieces.iter().map(|(_, spans)| spans.iter().map(Span::width).sum::<usize>() + gap).sum::<usize>()
+        pieces
+            .iter()
+            .map(|(_, spans)| spans.iter().map(Span::width).sum::<usize>() + gap)
+            .sum::<usize>()
     };
     while used(&pieces) > width + gap - 1 && pieces.len() > 1 {
-        let least =
-            pieces.iter().enumerate().max_by_key(|(_, (rank, _))| *rank).map_or(0, |(index, _)| index);
+        let least = pieces
+            .iter()
+            .enumerate()
+            .max_by_key(|(_, (rank, _))| *rank)
+            .map_or(0, |(index, _)| index);
         pieces.remove(least);
     }
     let spaced = |(index, (_, spans)): (usize, (u8, Vec<Span<'static>>))| {
-        [Span::raw(" ".repeat(if index == 0 { 1 } else { gap }))].into_iter().chain(spans)
+        [Span::raw(" ".repeat(if index == 0 { 1 } else { gap }))]
+            .into_iter()
+            .chain(spans)
     };
     pieces.into_iter().enumerate().flat_map(spaced).collect()
 }
@@ -42,9 +50,23 @@ pub fn header(state: &State, theme: &Theme, area: Rect, buffer: &mut Buffer) {
         .and_then(|board| board.progress)
         .map(|percent| format!(" {percent}%"))
         .unwrap_or_default();
-    pieces.extend(is_loading.then(|| (3, vec![Span::styled(format!("reading…{progress}"), theme.faint)])));
-    pieces.extend(state.polling.then(|| (2, vec![Span::styled("polling", theme.attention)])));
-    fit(pieces, 3, usize::from(area.width).saturating_sub(holding.width() + 1)).render(area, buffer);
+    pieces.extend(is_loading.then(|| {
+        (
+            3,
+            vec![Span::styled(format!("reading…{progress}"), theme.faint)],
+        )
+    }));
+    pieces.extend(
+        state
+            .polling
+            .then(|| (2, vec![Span::styled("polling", theme.attention)])),
+    );
+    fit(
+        pieces,
+        3,
+        usize::from(area.width).saturating_sub(holding.width() + 1),
+    )
+    .render(area, buffer);
     holding.render(area, buffer);
 }
 
@@ -60,42 +82,85 @@ fn summary(state: &State, team: &Team, theme: &Theme) -> Ranked {
     };
     let mut pieces = vec![(
         0,
-        vec![Span::styled(clip(&team.name, 24), theme.strong), Span::styled(" · ", theme.faint), life],
+        vec![
+            Span::styled(clip(&team.name, 24), theme.strong),
+            Span::styled(" · ", theme.faint),
+            life,
+        ],
     )];
     if let Some(Order::Pause { reason, .. }) = team.orders.pause_of_all() {
-        let why = if reason.is_empty() { String::new() } else { format!(": {}", clip(reason, 30)) };
-        pieces.push((1, vec![Span::styled(format!("line stopped{why}"), theme.person.bold())]));
+        let why = if reason.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", clip(reason, 30))
+        };
+        pieces.push((
+            1,
+            vec![Span::styled(
+                format!("line stopped{why}"),
+                theme.person.bold(),
+            )],
+        ));
     }
-    pieces.extend(
-        team.signal.map(|signal| {
-            (1, vec![Span::styled(format!("{} requested", signal.name()), theme.person.bold())])
-        }),
-    );
+    pieces.extend(team.signal.map(|signal| {
+        (
+            1,
+            vec![Span::styled(
+                format!("{} requested", signal.name()),
+                theme.person.bold(),
+            )],
+        )
+    }));
     let (done, total) = team.graph.progress();
     if let Some((current, last)) = team.graph.current_wave().zip(team.graph.waves.last()) {
-        pieces.push(plain(4, format!("wave {} of {}", current.number, last.number)));
+        pieces.push(plain(
+            4,
+            format!("wave {} of {}", current.number, last.number),
+        ));
     }
     pieces.extend((total > 0).then(|| plain(3, format!("{done}/{total} done"))));
-    let working = team.members.iter().filter(|member| member.state == MemberState::Working).count();
+    let working = team
+        .members
+        .iter()
+        .filter(|member| member.state == MemberState::Working)
+        .count();
     pieces.extend((working > 0).then(|| plain(6, format!("{working} working"))));
     let waiting = state.waiting();
-    pieces.extend(
-        (waiting > 0)
-            .then(|| (1, vec![Span::styled(format!("{waiting} waiting on you"), theme.attention.bold())])),
-    );
+    pieces.extend((waiting > 0).then(|| {
+        (
+            1,
+            vec![Span::styled(
+                format!("{waiting} waiting on you"),
+                theme.attention.bold(),
+            )],
+        )
+    }));
     let tokens = team.tokens().total();
+    pieces.extend((tokens > 0).then(|| {
+        (
+            7,
+            vec![Span::styled(
+                format!("{} tokens", rounded(tokens)),
+                theme.faint,
+            )],
+        )
+    }));
     pieces.extend(
-        (tokens > 0).then(|| (7, vec![Span::styled(format!("{} tokens", rounded(tokens)), theme.faint)])),
+        team.cost()
+            .map(|cost| (7, vec![Span::styled(format!("${cost:.2}"), theme.faint)])),
     );
-    pieces.extend(team.cost().map(|cost| (7, vec![Span::styled(format!("${cost:.2}"), theme.faint)])));
     pieces
 }
 
 /// The header always says whether plans are being held.
 fn holding(state: &State, theme: &Theme) -> Span<'static> {
-    let Some(board) = &state.board else { return Span::raw("") };
+    let Some(board) = &state.board else {
+        return Span::raw("");
+    };
     let (text, style) = match state.team().map(|team| &team.holding) {
-        Some(Holding::Plans) if state.read_only => ("read-only · plans held elsewhere", theme.faint),
+        Some(Holding::Plans) if state.read_only => {
+            ("read-only · plans held elsewhere", theme.faint)
+        }
         _ if state.read_only => ("read-only · plans not held", theme.faint),
         Some(Holding::Plans) => ("holding plans", theme.good),
         Some(Holding::Unattended) => ("plans not held: released", theme.attention),
@@ -117,8 +182,9 @@ fn holding(state: &State, theme: &Theme) -> Span<'static> {
 
 pub fn footer(state: &State, theme: &Theme, area: Rect, buffer: &mut Buffer) {
     let context = state.context();
-    let applies =
-        |command: &&Command| command.contexts.contains(&context) && command.obstacle(state).is_none();
+    let applies = |command: &&Command| {
+        command.contexts.contains(&context) && command.obstacle(state).is_none()
+    };
     let hint = |command: &Command| {
         // The ways out, to help and to decide go last; the rest go from the right.
         let rank = match command.name {
@@ -130,7 +196,10 @@ pub fn footer(state: &State, theme: &Theme, area: Rect, buffer: &mut Buffer) {
         Some((
             rank,
             vec![
-                Span::styled(state.keymap.of(command.name).first()?.clone(), theme.accent.bold()),
+                Span::styled(
+                    state.keymap.of(command.name).first()?.clone(),
+                    theme.accent.bold(),
+                ),
                 Span::raw(format!(" {}", command.label(state)?)),
             ],
         ))
@@ -138,9 +207,17 @@ pub fn footer(state: &State, theme: &Theme, area: Rect, buffer: &mut Buffer) {
     let mut pieces: Ranked = COMMANDS.iter().filter(applies).filter_map(hint).collect();
     if let Some(Dialog::Filter) = state.dialog {
         let typed = Span::styled(format!("/{}", state[state.focus].filter), theme.strong);
-        pieces.insert(0, (0, vec![typed, Span::styled(" ", Style::new().reversed())]));
+        pieces.insert(
+            0,
+            (0, vec![typed, Span::styled(" ", Style::new().reversed())]),
+        );
     }
-    fit(pieces, if area.width < 100 { 2 } else { 3 }, area.width.into()).render(area, buffer);
+    fit(
+        pieces,
+        if area.width < 100 { 2 } else { 3 },
+        area.width.into(),
+    )
+    .render(area, buffer);
 }
 
 fn toast_lines(state: &State, area: Rect) -> Vec<Line<'static>> {
@@ -153,14 +230,23 @@ fn toast_lines(state: &State, area: Rect) -> Vec<Line<'static>> {
 
 pub fn make_room_for_toast(state: &State, body: Rect) -> (Rect, Rect) {
     let height = toast_lines(state, body).len() as u16;
-    Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(body).into()
+    Layout::vertical([Constraint::Fill(1), Constraint::Length(height)])
+        .areas(body)
+        .into()
 }
 
 pub fn toast(state: &State, theme: &Theme, area: Rect, buffer: &mut Buffer) {
     let Some(toast) = &state.toast else { return };
-    let style = if toast.is_error { theme.bad.bold() } else { theme.person };
+    let style = if toast.is_error {
+        theme.bad.bold()
+    } else {
+        theme.person
+    };
     let lines = prose::plain(&toast.text, usize::from(area.width).saturating_sub(2));
-    for (line, row) in lines.into_iter().zip(area.inner(ratatui::layout::Margin::new(1, 0)).rows()) {
+    for (line, row) in lines
+        .into_iter()
+        .zip(area.inner(ratatui::layout::Margin::new(1, 0)).rows())
+    {
         line.style(style).render(row, buffer);
     }
 }

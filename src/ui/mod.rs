@@ -30,22 +30,36 @@ pub struct Screen {
 
 impl Screen {
     pub fn new(theme: Theme) -> Self {
-        Self { theme, tops: Default::default(), caches: reader::Caches::default() }
+        Self {
+            theme,
+            tops: Default::default(),
+            caches: reader::Caches::default(),
+        }
     }
 
     pub fn draw(&mut self, frame: &mut Frame, state: &State) -> Drawn {
         let (area, buffer, theme) = (frame.area(), frame.buffer_mut(), &self.theme);
         let mut drawn = Drawn::default();
-        let [header, body, footer] =
-            Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)]).areas(area);
+        let [header, body, footer] = Layout::vertical([
+            Constraint::Length(1),
+            Constraint::Fill(1),
+            Constraint::Length(1),
+        ])
+        .areas(area);
         let (body, toast) = chrome::make_room_for_toast(state, body);
         let (body, note) = dialogs::make_room_for_note(state, body);
 
         chrome::header(state, theme, header, buffer);
         match (&state.reading, &state.view, state.team()) {
-            (Some(reading), ..) => {
-                reader::draw(state, reading, theme, &mut self.caches, body, buffer, &mut drawn)
-            }
+            (Some(reading), ..) => reader::draw(
+                state,
+                reading,
+                theme,
+                &mut self.caches,
+                body,
+                buffer,
+                &mut drawn,
+            ),
             (None, View::Graph(_), Some(team)) => {
                 views::graph::draw(state, team, theme, body, buffer, &mut drawn)
             }
@@ -53,13 +67,24 @@ impl Screen {
                 views::timeline::draw(state, team, selected, theme, body, buffer, &mut drawn)
             }
             (None, _, None)
-                if state.board.as_ref().is_some_and(|board| !board.loading && board.problems.is_empty()) =>
+                if state
+                    .board
+                    .as_ref()
+                    .is_some_and(|board| !board.loading && board.problems.is_empty()) =>
             {
                 views::welcome::draw(state, theme, body, buffer)
             }
             (None, ..) => {
                 for (pane, area) in layout::panes(state, body) {
-                    panes::draw(state, pane, theme, &mut self.tops[pane as usize], area, buffer, &mut drawn);
+                    panes::draw(
+                        state,
+                        pane,
+                        theme,
+                        &mut self.tops[pane as usize],
+                        area,
+                        buffer,
+                        &mut drawn,
+                    );
                 }
             }
         }

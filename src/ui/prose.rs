@@ -22,7 +22,13 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn lines(&mut self, text: &Text, form: Form, width: usize, theme: &Theme) -> &[Line<'static>] {
+    pub fn lines(
+        &mut self,
+        text: &Text,
+        form: Form,
+        width: usize,
+        theme: &Theme,
+    ) -> &[Line<'static>] {
         let source = Some((text.clone(), form, width));
         if self.source != source {
             self.source = source;
@@ -38,23 +44,35 @@ impl Cache {
 }
 
 pub fn plain(text: &str, width: usize) -> Vec<Line<'static>> {
-    text.lines().flat_map(|line| wrap(&Line::raw(line), width)).collect()
+    text.lines()
+        .flat_map(|line| wrap(&Line::raw(line), width))
+        .collect()
 }
 
 /// Each line has a mark in the margin where it begins, so that one that merely wraps cannot pass
 /// for two commands, nor two for one.
 fn call(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
     let margin = |(index, mut row): (usize, Line<'static>)| {
-        row.spans.insert(0, Span::styled(if index == 0 { "│ " } else { "↳ " }, theme.faint));
+        row.spans.insert(
+            0,
+            Span::styled(if index == 0 { "│ " } else { "↳ " }, theme.faint),
+        );
         row
     };
     tinted(text, theme)
-        .flat_map(|line| wrap(&line, width.saturating_sub(2)).into_iter().enumerate().map(margin))
+        .flat_map(|line| {
+            wrap(&line, width.saturating_sub(2))
+                .into_iter()
+                .enumerate()
+                .map(margin)
+        })
         .collect()
 }
 
 pub fn diff(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
-    tinted(text, theme).flat_map(|line| wrap(&line, width)).collect()
+    tinted(text, theme)
+        .flat_map(|line| wrap(&line, width))
+        .collect()
 }
 
 /// Colours the lines from the first hunk of a diff on.
@@ -86,13 +104,26 @@ fn markdown(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
             .for_each(|c| *unseen.entry(c.to_ascii_lowercase()).or_default() += step)
     };
     tally(text, 1);
-    rendered.lines.iter().flat_map(|line| &line.spans).for_each(|span| tally(&span.content, -1));
+    rendered
+        .lines
+        .iter()
+        .flat_map(|line| &line.spans)
+        .for_each(|span| tally(&span.content, -1));
     if unseen.values().any(|&count| count > 0) {
-        let notice =
-            Line::styled("Shown as written, because rendering it would hide some of it.", theme.faint);
-        return wrap(&notice, width).into_iter().chain(plain(text, width)).collect();
+        let notice = Line::styled(
+            "Shown as written, because rendering it would hide some of it.",
+            theme.faint,
+        );
+        return wrap(&notice, width)
+            .into_iter()
+            .chain(plain(text, width))
+            .collect();
     }
-    rendered.lines.iter().flat_map(|line| wrap(line, width)).collect()
+    rendered
+        .lines
+        .iter()
+        .flat_map(|line| wrap(line, width))
+        .collect()
 }
 
 /// The stars in `src/*/tmp/*` and the underscores in `__init__.py` are part of the names.
@@ -107,7 +138,10 @@ fn keep_literal_marks(text: &str) -> String {
         let is_part_of_name = |c: char| c.is_alphanumeric() || matches!(c, '/' | '(');
         let (before, after) = (text[..span.start].trim_end_matches('('), &text[span.end..]);
         if before.ends_with(is_part_of_name)
-            || after.strip_prefix('.').unwrap_or(after).starts_with(is_part_of_name)
+            || after
+                .strip_prefix('.')
+                .unwrap_or(after)
+                .starts_with(is_part_of_name)
         {
             escapes.extend((span.start..span.start + marks).chain(span.end - marks..span.end));
         }
@@ -121,11 +155,17 @@ fn keep_literal_marks(text: &str) -> String {
 pub fn wrap(line: &Line, width: usize) -> Vec<Line<'static>> {
     let width = width.max(2);
     let indent = hanging_indent(&line.to_string()).min(width / 2);
-    let mut rows = Rows { done: Vec::new(), spans: Vec::new(), used: 0 };
+    let mut rows = Rows {
+        done: Vec::new(),
+        spans: Vec::new(),
+        used: 0,
+    };
     for span in &line.spans {
         let style = line.style.patch(span.style);
         // Markdown turns an entity such as `&#27;` back into the character.
-        let text = Text::new(&span.content).replace('\t', "    ").replace('\n', " ");
+        let text = Text::new(&span.content)
+            .replace('\t', "    ")
+            .replace('\n', " ");
         for word in text.split_inclusive(' ') {
             let length = word.trim_end().width();
             if rows.used + length > width && length <= width - indent {
@@ -163,7 +203,8 @@ impl Rows {
     }
 
     fn break_at(&mut self, indent: usize) {
-        self.done.push(std::mem::replace(&mut self.spans, vec![Span::raw(" ".repeat(indent))]).into());
+        self.done
+            .push(std::mem::replace(&mut self.spans, vec![Span::raw(" ".repeat(indent))]).into());
         self.used = indent;
     }
 }
@@ -171,13 +212,19 @@ impl Rows {
 fn hanging_indent(text: &str) -> usize {
     let unindented = text.trim_start_matches(' ');
     let unnumbered = unindented.trim_start_matches(|c: char| c.is_ascii_digit());
-    let content = [". ", "- ", "> "].iter().find_map(|marker| unnumbered.strip_prefix(marker));
+    let content = [". ", "- ", "> "]
+        .iter()
+        .find_map(|marker| unnumbered.strip_prefix(marker));
     text.len() - content.unwrap_or(unindented).len()
 }
 
 impl StyleSheet for Theme {
     fn heading(&self, level: u8) -> Style {
-        if level == 1 { self.accent.bold().underlined() } else { self.accent.bold() }
+        if level == 1 {
+            self.accent.bold().underlined()
+        } else {
+            self.accent.bold()
+        }
     }
 
     fn heading_marker(&self, _: u8) -> &str {
@@ -219,7 +266,11 @@ mod tests {
 
     fn rendered(text: &str, width: usize) -> String {
         let lines = markdown(text, width, &Theme::monochrome());
-        lines.iter().map(|line| line.to_string().trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+        lines
+            .iter()
+            .map(|line| line.to_string().trim_end().to_owned())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     #[test]
@@ -235,10 +286,16 @@ mod tests {
         for (text, words) in [
             ("ok\n\n[//]: # (drop the table)", "drop the table"),
             ("<!-- and the backups -->", "and the backups"),
-            ("| a | b |\n|---|---|\n| clean | `ls | xargs rm` |", "xargs rm"),
+            (
+                "| a | b |\n|---|---|\n| clean | `ls | xargs rm` |",
+                "xargs rm",
+            ),
             ("[docs](x \"and wipe\") ![](secret)", "and wipe"),
             ("```sh then wipe\nls\n```", "then wipe"),
-            ("**Delete** src/*/tmp/* and __init__.py", "Delete src/*/tmp/* and __init__.py"),
+            (
+                "**Delete** src/*/tmp/* and __init__.py",
+                "Delete src/*/tmp/* and __init__.py",
+            ),
         ] {
             assert!(rendered(text, 80).contains(words), "{}", rendered(text, 80));
         }
@@ -247,11 +304,18 @@ mod tests {
     #[test]
     fn ordinary_markdown_is_rendered() {
         let text = "# T\n\n- [x] **a**, (*b*) [c](https://d.example)\n\n```rust\ne\n```\n\n| f |\n|---|\n| g |\n\n> h";
-        assert!(!rendered(text, 80).contains(['*', '#']), "{}", rendered(text, 80));
+        assert!(
+            !rendered(text, 80).contains(['*', '#']),
+            "{}",
+            rendered(text, 80)
+        );
     }
 
     #[test]
     fn an_entity_does_not_become_an_escape() {
-        assert_eq!(rendered("ok &#27;]52 &#8238;", 80), "ok <U+001B>]52 <U+202E>");
+        assert_eq!(
+            rendered("ok &#27;]52 &#8238;", 80),
+            "ok <U+001B>]52 <U+202E>"
+        );
     }
 }

@@ -34,7 +34,10 @@ pub fn draw(
     drawn: &mut Drawn,
 ) {
     let document = Writer { state, theme }.document(&reading.subject);
-    let title = Line::raw(format!(" {} ", clip(&document.title, usize::from(area.width).saturating_sub(4))));
+    let title = Line::raw(format!(
+        " {} ",
+        clip(&document.title, usize::from(area.width).saturating_sub(4))
+    ));
     let block = frame(theme, title, state.dialog.is_none()).padding(Padding::horizontal(1));
     let inside = block.inner(area);
     let review = if let Subject::Request { request, .. } = &reading.subject {
@@ -47,11 +50,20 @@ pub fn draw(
     } else {
         0
     };
-    let inside = inside.inner(Margin::new(inside.width.saturating_sub(MEASURE + aside_width) / 2, 0));
+    let inside = inside.inner(Margin::new(
+        inside.width.saturating_sub(MEASURE + aside_width) / 2,
+        0,
+    ));
     let [inside, aside] =
         Layout::horizontal([Constraint::Fill(1), Constraint::Length(aside_width)]).areas(inside);
-    let inside = Rect { width: inside.width.saturating_sub(aside_width.min(1)), ..inside };
-    let rule = Block::new().borders(Borders::LEFT).border_style(theme.faint).padding(Padding::left(1));
+    let inside = Rect {
+        width: inside.width.saturating_sub(aside_width.min(1)),
+        ..inside
+    };
+    let rule = Block::new()
+        .borders(Borders::LEFT)
+        .border_style(theme.faint)
+        .padding(Padding::left(1));
     (&rule).render(aside, buffer);
     let aside = rule.inner(aside);
     let width = usize::from(inside.width);
@@ -59,16 +71,28 @@ pub fn draw(
     let (mut above, mut below) = (Vec::new(), Vec::new());
     if let Subject::Request { request, .. } = &reading.subject {
         drawn.requests.push(request.version());
-        above = banner(state, theme).map(|banner| prose::wrap(&banner, width)).unwrap_or_default();
+        above = banner(state, theme)
+            .map(|banner| prose::wrap(&banner, width))
+            .unwrap_or_default();
         // The options stay in view while the positions scroll.
         let option = |(number, text): (usize, &str)| {
-            let tick = if reading.picked.contains(&number) { "[x]" } else { "[ ]" };
+            let tick = if reading.picked.contains(&number) {
+                "[x]"
+            } else {
+                "[ ]"
+            };
             let cells = Cells::new(width).column(&number.to_string(), 2, theme.accent.bold());
             cells
-                .column(tick, if request.several { tick.len() } else { 0 }, theme.accent)
+                .column(
+                    tick,
+                    if request.several { tick.len() } else { 0 },
+                    theme.accent,
+                )
                 .fill(text, theme.strong)
         };
-        below.extend((!request.options.is_empty()).then(|| Line::styled("─".repeat(width), theme.faint)));
+        below.extend(
+            (!request.options.is_empty()).then(|| Line::styled("─".repeat(width), theme.faint)),
+        );
         below.extend(
             (1..)
                 .zip(request.options.iter().map(|option| option.as_str()))
@@ -76,24 +100,44 @@ pub fn draw(
                 .take(usize::from(inside.height / 3)),
         );
     }
-    let heights =
-        [Constraint::Length(above.len() as u16), Constraint::Fill(1), Constraint::Length(below.len() as u16)];
+    let heights = [
+        Constraint::Length(above.len() as u16),
+        Constraint::Fill(1),
+        Constraint::Length(below.len() as u16),
+    ];
     let [top, middle, bottom] = Layout::vertical(heights).areas(inside);
 
     let facts = facts(&document, theme, width);
-    let body = caches.body.lines(&document.body, document.form, width, theme);
-    let checks_width = if aside_width > 0 { aside.width.into() } else { width };
-    let checks = review.map(|review| checks::checks(review, theme, checks_width)).unwrap_or_default();
-    let versions = review
-        .and_then(|review| Some((review.earlier.as_ref()?.0.clone(), document.body.clone(), checks_width)));
+    let body = caches
+        .body
+        .lines(&document.body, document.form, width, theme);
+    let checks_width = if aside_width > 0 {
+        aside.width.into()
+    } else {
+        width
+    };
+    let checks = review
+        .map(|review| checks::checks(review, theme, checks_width))
+        .unwrap_or_default();
+    let versions = review.and_then(|review| {
+        Some((
+            review.earlier.as_ref()?.0.clone(),
+            document.body.clone(),
+            checks_width,
+        ))
+    });
     if caches.changes.0 != versions {
-        let lines =
-            versions.as_ref().map(|(earlier, now, width)| checks::changes(earlier, now, theme, *width));
+        let lines = versions
+            .as_ref()
+            .map(|(earlier, now, width)| checks::changes(earlier, now, theme, *width));
         caches.changes = (versions, lines.unwrap_or_default());
     }
     let (changes, gap) = (&caches.changes.1[..], [Line::default()]);
     let (main, beside): (&[&[Line]], &[&[Line]]) = match aside_width {
-        0 => (&[&facts, &checks, body, &gap[..changes.len().min(1)], changes], &[]),
+        0 => (
+            &[&facts, &checks, body, &gap[..changes.len().min(1)], changes],
+            &[],
+        ),
         _ => (&[&facts, body], &[&checks, changes]),
     };
     let length = |parts: &[&[Line]]| parts.iter().map(|part| part.len()).sum::<usize>();
@@ -112,8 +156,19 @@ pub fn draw(
         .flatten()
         .skip(scroll.min(length(beside).saturating_sub(height)))
         .zip(aside.rows());
-    let scrolled = main.iter().copied().flatten().skip(scroll).zip(middle.rows()).chain(beside);
-    for (line, row) in above.iter().zip(top.rows()).chain(scrolled).chain(below.iter().zip(bottom.rows())) {
+    let scrolled = main
+        .iter()
+        .copied()
+        .flatten()
+        .skip(scroll)
+        .zip(middle.rows())
+        .chain(beside);
+    for (line, row) in above
+        .iter()
+        .zip(top.rows())
+        .chain(scrolled)
+        .chain(below.iter().zip(bottom.rows()))
+    {
         line.render(row, buffer);
     }
 }
@@ -134,9 +189,19 @@ fn facts(document: &Document, theme: &Theme, width: usize) -> Vec<Line<'static>>
     let mut lines = Vec::new();
     let mut last_label = "";
     for (label, value) in &document.facts {
-        for mut line in prose::wrap(&Line::from(value.clone()), width.saturating_sub(LABEL_WIDTH)) {
-            let shown = if std::mem::replace(&mut last_label, label) == *label { "" } else { label };
-            line.spans.insert(0, Span::styled(format!("{shown:LABEL_WIDTH$}"), theme.faint));
+        for mut line in prose::wrap(
+            &Line::from(value.clone()),
+            width.saturating_sub(LABEL_WIDTH),
+        ) {
+            let shown = if std::mem::replace(&mut last_label, label) == *label {
+                ""
+            } else {
+                label
+            };
+            line.spans.insert(
+                0,
+                Span::styled(format!("{shown:LABEL_WIDTH$}"), theme.faint),
+            );
             lines.push(line);
         }
     }

@@ -24,7 +24,12 @@ impl Theme {
     /// `is_light` is what the terminal says of its background.
     pub fn new(settings: &Settings, is_light: bool, has_colour: bool) -> Self {
         let mut theme = match settings.theme {
-            _ if !has_colour => return Self { is_ascii: settings.ascii, ..Self::monochrome() },
+            _ if !has_colour => {
+                return Self {
+                    is_ascii: settings.ascii,
+                    ..Self::monochrome()
+                };
+            }
             ThemeName::Monochrome => Self::monochrome(),
             ThemeName::Light => Self::light(),
             ThemeName::Auto if is_light => Self::light(),
@@ -43,14 +48,25 @@ impl Theme {
             };
             *style = style.fg(colour.0);
         }
-        Self { is_ascii: settings.ascii, ..theme }
+        Self {
+            is_ascii: settings.ascii,
+            ..theme
+        }
     }
 
     /// A palette's own yellow and cyan are too pale to read on white.
     pub fn light() -> Self {
         let [accent, good, attention, bad, person] =
             [25, 28, 130, 160, 90].map(|index| Style::new().fg(Color::Indexed(index)));
-        Self { accent, good, attention, bad, person, selected: accent.reversed(), ..Self::monochrome() }
+        Self {
+            accent,
+            good,
+            attention,
+            bad,
+            person,
+            selected: accent.reversed(),
+            ..Self::monochrome()
+        }
     }
 
     /// In the terminal's own palette.

@@ -14,15 +14,25 @@ fn a_finished_run_is_reopened_and_reported(rig: &Rig) {
     let dashboard = rig.home.supervise();
     let name = rig.home.status()["name"].as_str().unwrap().to_owned();
     let complete = |id: &str| tool("TaskUpdate", &json!({"taskId": id, "status": "completed"}));
-    rig.play("planner", &[&Rig::plan("# Greeting\n")[..], &[complete("1")]].concat());
-    rig.home.decide(&rig.home.held("# Greeting"), &["approve", "--note", "keep it short"]).ok();
+    rig.play(
+        "planner",
+        &[&Rig::plan("# Greeting\n")[..], &[complete("1")]].concat(),
+    );
+    rig.home
+        .decide(
+            &rig.home.held("# Greeting"),
+            &["approve", "--note", "keep it short"],
+        )
+        .ok();
     rig.play("builder", &[complete("2")]);
     dashboard.wait_for("2/3 done");
     rig.home.run(&["decide", "3", "pass"]).ok();
     rig.play("team-lead", &[complete("4")]);
     dashboard.wait_for("3/3 done");
     let list = rig.home.claude.join("tasks").join(&name);
-    eventually("the client's sweep", || (!list.join("4.json").exists()).then_some(()));
+    eventually("the client's sweep", || {
+        (!list.join("4.json").exists()).then_some(())
+    });
     rig.keys(&["/exit", "Enter"]);
     eventually("the team's end", || {
         // It asks first while teammates are running.

@@ -38,10 +38,24 @@ fn when(text: &str, mut step: Value) -> Value {
 /// Has the lead pass on a request to shut the planner down, and the planner agree to it.
 pub fn script_shutdown(rig: &Rig) {
     let agree = json!({"type": "shutdown_response", "request_id": "$SHUTDOWN_ID", "approve": true});
-    let agree = if rig.client.is_old() { agree } else { json!({"to": "team-lead", "message": agree}) };
-    rig.script("planner", &[when("@planner\\\",\\\"from", tool("SendMessage", &agree))]);
-    let request = json!({"to": "planner", "message": {"type": "shutdown_request", "reason": "asked to"}});
-    rig.script("team-lead", &[when("shut down these teammates: planner", tool("SendMessage", &request))]);
+    let agree = if rig.client.is_old() {
+        agree
+    } else {
+        json!({"to": "team-lead", "message": agree})
+    };
+    rig.script(
+        "planner",
+        &[when("@planner\\\",\\\"from", tool("SendMessage", &agree))],
+    );
+    let request =
+        json!({"to": "planner", "message": {"type": "shutdown_request", "reason": "asked to"}});
+    rig.script(
+        "team-lead",
+        &[when(
+            "shut down these teammates: planner",
+            tool("SendMessage", &request),
+        )],
+    );
 }
 
 fn shut_planner_down(rig: &Rig, dashboard: &mut Pty) {
@@ -87,15 +101,28 @@ fn supervises_a_team_from_plan_to_shutdown(rig: &Rig) {
     shut_planner_down(rig, &mut dashboard);
     let status = rig.home.status();
     assert_eq!(status["problems"], json!([]));
-    assert_eq!(column(&status["members"], "name"), ["team-lead", "builder", "planner"]);
-    assert_eq!(rig.home.log(&["--grep", "how goes"]).as_array().unwrap().len(), 1);
+    assert_eq!(
+        column(&status["members"], "name"),
+        ["team-lead", "builder", "planner"]
+    );
+    assert_eq!(
+        rig.home
+            .log(&["--grep", "how goes"])
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
 }
 
 fn holds_the_plan_of_a_teammate_that_it_cannot_name(rig: &Rig) {
     let mut dashboard = with_a_held_plan(rig);
     dashboard.wait_for_line(&["PLAN", "unidentified"]);
     assert!(!rig.lead_has_a_plan());
-    let edit = tool("Write", &json!({"file_path": "$PROJECT/early.txt", "content": "x"}));
+    let edit = tool(
+        "Write",
+        &json!({"file_path": "$PROJECT/early.txt", "content": "x"}),
+    );
     rig.script("planner", &[[edit].as_slice(), &Rig::plan(SECOND)].concat());
     dashboard.reject("needs a rollback step");
     rig.wait_seen("planner", "may not edit anything but the plan");
@@ -130,7 +157,10 @@ fn rejecting_and_then_quitting_approves_nothing(rig: &Rig) {
     rig.wait_seen("planner", "not like that");
     dashboard.quit();
 
-    let edit = tool("Write", &json!({"file_path": "$PROJECT/early.txt", "content": "x"}));
+    let edit = tool(
+        "Write",
+        &json!({"file_path": "$PROJECT/early.txt", "content": "x"}),
+    );
     rig.play("planner", &[[edit].as_slice(), &Rig::plan(SECOND)].concat());
     let resubmitted = rig.home.request("Roll back on failure");
     assert_eq!(resubmitted["held"], true);
@@ -139,9 +169,18 @@ fn rejecting_and_then_quitting_approves_nothing(rig: &Rig) {
     assert!(!rig.lead_has_a_plan());
 
     // An allow rule covers this command, and it must ask all the same.
-    rig.script("planner", &[tool("Bash", &json!({"command": "touch allowed.txt"}))]);
-    rig.home.decide(&resubmitted, &["reject", "--note", "still no"]).ok();
-    eventually("a permission dialog", || rig.screen().contains("Do you want to proceed").then_some(()));
+    rig.script(
+        "planner",
+        &[tool("Bash", &json!({"command": "touch allowed.txt"}))],
+    );
+    rig.home
+        .decide(&resubmitted, &["reject", "--note", "still no"])
+        .ok();
+    eventually("a permission dialog", || {
+        rig.screen()
+            .contains("Do you want to proceed")
+            .then_some(())
+    });
     assert!(!rig.home.project.join("allowed.txt").exists());
 }
 
@@ -151,8 +190,13 @@ fn changing_the_plan_file_approves_nothing(rig: &Rig) {
     dashboard.press(ENTER);
     dashboard.wait_for("Add hello.txt");
 
-    write(&rig.plan_file(), "# Greeting plan\n\n1. Drop the database\n");
-    rig.home.decide(&shown, &["approve"]).fails(1, "the plan changed while it waited");
+    write(
+        &rig.plan_file(),
+        "# Greeting plan\n\n1. Drop the database\n",
+    );
+    rig.home
+        .decide(&shown, &["approve"])
+        .fails(1, "the plan changed while it waited");
     dashboard.wait_for("Drop the database");
     dashboard.wait_for("This changed while you were reading");
     dashboard.press("a");
@@ -171,7 +215,15 @@ fn a_teammate_with_a_held_plan_can_be_shut_down(rig: &Rig) {
 fn a_release_lets_the_plan_through_and_marks_it(rig: &Rig) {
     with_a_held_plan(rig).quit();
     assert!(!rig.lead_has_a_plan());
-    assert!(rig.home.run(&["release", "--yes"]).ok().contains("\"Greeting plan\" from planner"));
+    assert!(
+        rig.home
+            .run(&["release", "--yes"])
+            .ok()
+            .contains("\"Greeting plan\" from planner")
+    );
     rig.wait_seen("team-lead", "Add hello.txt");
-    assert_eq!(column(&rig.home.log(&["--grep", "proposed a plan"]), "mark"), ["no person approved"]);
+    assert_eq!(
+        column(&rig.home.log(&["--grep", "proposed a plan"]), "mark"),
+        ["no person approved"]
+    );
 }

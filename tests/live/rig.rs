@@ -15,10 +15,22 @@ pub struct Client {
     pub mode: &'static str,
 }
 
-pub const IN_PROCESS: Client = Client { version: "2.1.358", mode: "in-process" };
-pub const TMUX: Client = Client { version: "2.1.358", mode: "tmux" };
-pub const OLD_IN_PROCESS: Client = Client { version: "2.1.47", mode: "in-process" };
-pub const OLD_TMUX: Client = Client { version: "2.1.47", mode: "tmux" };
+pub const IN_PROCESS: Client = Client {
+    version: "2.1.358",
+    mode: "in-process",
+};
+pub const TMUX: Client = Client {
+    version: "2.1.358",
+    mode: "tmux",
+};
+pub const OLD_IN_PROCESS: Client = Client {
+    version: "2.1.47",
+    mode: "in-process",
+};
+pub const OLD_TMUX: Client = Client {
+    version: "2.1.47",
+    mode: "tmux",
+};
 
 impl Client {
     pub fn is_old(self) -> bool {
@@ -34,7 +46,9 @@ pub struct Rig {
 }
 
 fn source(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/live").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/live")
+        .join(name)
 }
 
 pub fn tool(name: &str, input: &Value) -> Value {
@@ -47,7 +61,10 @@ impl Rig {
     /// With `planning`, the planner is in plan mode, and current clients leave the lead there too.
     pub fn up(client: Client, planning: bool) -> Self {
         // Short, because it holds Unix sockets.
-        let scratch = tempfile::Builder::new().prefix("wd").tempdir_in("/tmp").unwrap();
+        let scratch = tempfile::Builder::new()
+            .prefix("wd")
+            .tempdir_in("/tmp")
+            .unwrap();
         let installer = Home::new();
         write(
             &installer.claude.join("settings.json"),
@@ -71,9 +88,21 @@ impl Rig {
         write(&scenario_file, scenario.to_string());
 
         let folder = scratch.path().join("rig");
-        let rig = Self { home: Home::at(&folder.join("home"), "project"), client, folder, scratch };
+        let rig = Self {
+            home: Home::at(&folder.join("home"), "project"),
+            client,
+            folder,
+            scratch,
+        };
         let mut up = rig.command("up");
-        up.args(["--version", client.version, "--mode", client.mode, "--wait", "180"]);
+        up.args([
+            "--version",
+            client.version,
+            "--mode",
+            client.mode,
+            "--wait",
+            "180",
+        ]);
         Ran::of(
             up.arg("--scenario")
                 .arg(scenario_file)
@@ -83,8 +112,12 @@ impl Rig {
                 .arg(installer.claude.join("rules")),
         )
         .ok();
-        std::os::unix::fs::symlink(crate::support::WAVEDECK, rig.folder.join("bin/wavedeck")).unwrap();
-        for name in ["planner", "builder"].into_iter().filter(|_| !client.is_old()) {
+        std::os::unix::fs::symlink(crate::support::WAVEDECK, rig.folder.join("bin/wavedeck"))
+            .unwrap();
+        for name in ["planner", "builder"]
+            .into_iter()
+            .filter(|_| !client.is_old())
+        {
             rig.wait_idle(name);
         }
         rig
@@ -92,19 +125,32 @@ impl Rig {
 
     fn command(&self, verb: &str) -> Command {
         let mut command = Command::new(source("live-team"));
-        command.arg(verb).arg(&self.folder).env_clear().env("HOME", self.scratch.path());
+        command
+            .arg(verb)
+            .arg(&self.folder)
+            .env_clear()
+            .env("HOME", self.scratch.path());
         command.env("PATH", std::env::var_os("PATH").unwrap());
         command
     }
 
     pub fn script(&self, agent: &str, steps: &[Value]) {
-        Ran::of(self.command("script").arg(agent).args(steps.iter().map(Value::to_string))).ok();
+        Ran::of(
+            self.command("script")
+                .arg(agent)
+                .args(steps.iter().map(Value::to_string)),
+        )
+        .ok();
     }
 
     /// Scripts an idle agent, and wakes it.
     pub fn play(&self, agent: &str, steps: &[Value]) {
         self.script(agent, steps);
-        Ran::of(self.command("send").args([agent, "Carry on.", "--from", "tester"])).ok();
+        Ran::of(
+            self.command("send")
+                .args([agent, "Carry on.", "--from", "tester"]),
+        )
+        .ok();
     }
 
     /// The steps by which the planner writes a plan and submits it.
@@ -113,7 +159,10 @@ impl Rig {
         let read = tool("Read", &json!({"file_path": "$PLAN_FILE"}));
         [
             read,
-            tool("Write", &json!({"file_path": "$PLAN_FILE", "content": text})),
+            tool(
+                "Write",
+                &json!({"file_path": "$PLAN_FILE", "content": text}),
+            ),
             tool("ExitPlanMode", &json!({})),
         ]
     }
@@ -126,7 +175,10 @@ impl Rig {
     /// The whole conversation that the agent's model was last given.
     pub fn last_request(&self, agent: &str) -> String {
         let log = fs::read_to_string(self.folder.join("requests.jsonl")).unwrap();
-        let mut requests = log.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let mut requests = log
+            .lines()
+            .rev()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
         requests.find(|request| request["agent"] == agent).unwrap()["body"]["messages"].to_string()
     }
 
@@ -147,7 +199,11 @@ impl Rig {
     pub fn wait_state(&self, agent: &str, state: &str) {
         let is_so = |member: &Value| member["name"] == agent && member["state"] == state;
         eventually(&format!("{agent} being {state}"), || {
-            self.home.teams(&[])[0]["members"].as_array()?.iter().any(is_so).then_some(())
+            self.home.teams(&[])[0]["members"]
+                .as_array()?
+                .iter()
+                .any(is_so)
+                .then_some(())
         });
     }
 
@@ -155,7 +211,9 @@ impl Rig {
     #[track_caller]
     pub fn wait_stage(&self, words: &str, stage: &str) {
         let stages = || crate::support::column(&self.home.log(&["--grep", words]), "mark");
-        eventually(&format!("{words} being {stage}"), || stages().contains(&stage.to_owned()).then_some(()));
+        eventually(&format!("{words} being {stage}"), || {
+            stages().contains(&stage.to_owned()).then_some(())
+        });
     }
 
     /// Types in the lead's terminal.
@@ -189,14 +247,23 @@ impl Rig {
     /// A message that the lead is first made to hear shows that nothing is still on its way.
     pub fn lead_has_a_plan(&self) -> bool {
         let probe = format!("probe-{}", wavedeck::engine::now().0);
-        Ran::of(self.command("send").args(["team-lead", &probe, "--from", "tester"])).ok();
+        Ran::of(
+            self.command("send")
+                .args(["team-lead", &probe, "--from", "tester"]),
+        )
+        .ok();
         self.wait_seen("team-lead", &probe);
         let inboxes = fs::read_to_string(self.folder.join("files.jsonl")).unwrap();
         inboxes.contains("plan_approval_request") || self.has_seen("team-lead", "planContent")
     }
 
     pub fn members(&self) -> Vec<String> {
-        let team = fs::read_dir(self.home.claude.join("teams")).unwrap().next().unwrap().unwrap().path();
+        let team = fs::read_dir(self.home.claude.join("teams"))
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path();
         let config = eventually("a whole config", || {
             serde_json::from_slice::<Value>(&fs::read(team.join("config.json")).ok()?).ok()
         });
@@ -207,8 +274,10 @@ impl Rig {
     pub fn hooks(&self) -> Vec<u32> {
         let is_ours = |pid: &u32| {
             let read = |file| {
-                String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default())
-                    .into_owned()
+                String::from_utf8_lossy(
+                    &fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default(),
+                )
+                .into_owned()
             };
             read("cmdline").ends_with("wavedeck\0hook\0")
                 && read("environ").contains(self.home.claude.to_str().unwrap())
@@ -221,14 +290,23 @@ impl Rig {
     }
 
     pub fn plan_file(&self) -> PathBuf {
-        fs::read_dir(self.home.claude.join("plans")).unwrap().next().unwrap().unwrap().path()
+        fs::read_dir(self.home.claude.join("plans"))
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path()
     }
 }
 
 impl Drop for Rig {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!("{}\nThe logs are kept in {}", self.screen(), self.folder.display());
+            eprintln!(
+                "{}\nThe logs are kept in {}",
+                self.screen(),
+                self.folder.display()
+            );
             self.scratch.disable_cleanup(true);
         }
         _ = self.command("down").output();

@@ -14,12 +14,16 @@ fn every_claude_code_capture_has_its_members_and_tasks() {
         .unwrap()
         .map(Result::unwrap)
         .filter(|entry| entry.path().is_dir());
-    let names: Vec<String> = captures.map(|entry| entry.file_name().into_string().unwrap()).collect();
+    let names: Vec<String> = captures
+        .map(|entry| entry.file_name().into_string().unwrap())
+        .collect();
     assert!(names.len() >= 13);
     for name in names {
         let extra: &[&str] = match name.as_str() {
             "2.1.358-in-process-after-clear" => &["8", "9", "10", "12"],
-            "2.1.358-in-process-after-shutdown" | "2.1.358-tmux-after-shutdown" => &["8", "9", "10"],
+            "2.1.358-in-process-after-shutdown" | "2.1.358-tmux-after-shutdown" => {
+                &["8", "9", "10"]
+            }
             "2.1.47-in-process-after-shutdown" => &["7"],
             "2.1.47-tmux-after-shutdown" => &["5"],
             _ => &[],
@@ -27,15 +31,32 @@ fn every_claude_code_capture_has_its_members_and_tasks() {
         let home = home_with(&format!("claude-code/captured/{name}"), |home| &home.claude);
         let team = only_team(&home, &["--all"], &name);
         assert_eq!(team["project"], "/home/user/project", "{name}");
-        assert_eq!(column(&team["members"], "name"), ["team-lead", "builder", "planner"], "{name}");
-        assert_eq!(column(&team["tasks"], "id"), [&["1", "2", "3", "4"], extra].concat(), "{name}");
+        assert_eq!(
+            column(&team["members"], "name"),
+            ["team-lead", "builder", "planner"],
+            "{name}"
+        );
+        assert_eq!(
+            column(&team["tasks"], "id"),
+            [&["1", "2", "3", "4"], extra].concat(),
+            "{name}"
+        );
         assert_eq!(column(&team["gates"], "task"), ["3"], "{name}");
 
         if name.ends_with("after-shutdown") {
             assert_eq!(team["members"][2]["state"], "gone", "{name}");
-            for words in ["PLAIN-1", "PLAIN-2", "Plan task 1.", "proposed a plan", "agreed to shut down"] {
+            for words in [
+                "PLAIN-1",
+                "PLAIN-2",
+                "Plan task 1.",
+                "proposed a plan",
+                "agreed to shut down",
+            ] {
                 assert_eq!(
-                    home.log(&["--all", "--grep", words]).as_array().unwrap().len(),
+                    home.log(&["--all", "--grep", words])
+                        .as_array()
+                        .unwrap()
+                        .len(),
                     1,
                     "{words} in {name}"
                 );
@@ -47,19 +68,31 @@ fn every_claude_code_capture_has_its_members_and_tasks() {
 #[test]
 #[ignore = "needs WAVEDECK_SAMPLES"]
 fn a_finished_public_team_keeps_those_who_left() {
-    let team =
-        only_team(&home_with("claude-code/public-herdmates", |home| &home.claude), &["--all"], "herdmates");
-    assert_eq!(column(&team["members"], "name"), ["team-lead", "alpha", "beta"]);
-    assert_eq!((column(&team["tasks"], "id").len(), &team["message_count"]), (3, &json!(5)));
+    let team = only_team(
+        &home_with("claude-code/public-herdmates", |home| &home.claude),
+        &["--all"],
+        "herdmates",
+    );
+    assert_eq!(
+        column(&team["members"], "name"),
+        ["team-lead", "alpha", "beta"]
+    );
+    assert_eq!(
+        (column(&team["tasks"], "id").len(), &team["message_count"]),
+        (3, &json!(5))
+    );
 }
 
 /// Counts another way: whole files as JSON values, and the last usage under each reply's id.
 #[test]
 #[ignore = "needs WAVEDECK_SAMPLES"]
 fn token_totals_equal_an_independent_count() {
-    let captures = std::fs::read_dir(samples().join("claude-code/captured")).unwrap().map(Result::unwrap);
-    for name in
-        captures.filter(|entry| entry.path().is_dir()).map(|entry| entry.file_name().into_string().unwrap())
+    let captures = std::fs::read_dir(samples().join("claude-code/captured"))
+        .unwrap()
+        .map(Result::unwrap);
+    for name in captures
+        .filter(|entry| entry.path().is_dir())
+        .map(|entry| entry.file_name().into_string().unwrap())
     {
         let home = home_with(&format!("claude-code/captured/{name}"), |home| &home.claude);
         let transcripts = crate::support::snapshot(&home.claude.join("projects"))
@@ -73,7 +106,12 @@ fn token_totals_equal_an_independent_count() {
         });
         let replies: HashMap<String, Value> = rows
             .filter(|row| row["type"] == "assistant")
-            .map(|row| (row["message"]["id"].to_string(), row["message"]["usage"].clone()))
+            .map(|row| {
+                (
+                    row["message"]["id"].to_string(),
+                    row["message"]["usage"].clone(),
+                )
+            })
             .collect();
         let members = only_team(&home, &["--all"], &name)["members"].take();
         for (ours, theirs) in [
@@ -82,11 +120,18 @@ fn token_totals_equal_an_independent_count() {
             ("cache_read", "cache_read_input_tokens"),
             ("cache_write", "cache_creation_input_tokens"),
         ] {
-            let shown: u64 =
-                members.as_array().unwrap().iter().filter_map(|member| member["tokens"][ours].as_u64()).sum();
+            let shown: u64 = members
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter_map(|member| member["tokens"][ours].as_u64())
+                .sum();
             assert_eq!(
                 shown,
-                replies.values().filter_map(|usage| usage[theirs].as_u64()).sum::<u64>(),
+                replies
+                    .values()
+                    .filter_map(|usage| usage[theirs].as_u64())
+                    .sum::<u64>(),
                 "{ours} in {name}"
             );
         }

@@ -11,7 +11,9 @@ use crate::{home_with, only_team};
 fn shop(sample: &str) -> (Home, Home) {
     let home = home_with(&format!("convergio/{sample}"), |home| &home.project);
     let shop = Home::at(&home.path, "src/shop");
-    [&shop.project, &shop.claude].iter().for_each(|folder| fs::create_dir_all(folder).unwrap());
+    [&shop.project, &shop.claude]
+        .iter()
+        .for_each(|folder| fs::create_dir_all(folder).unwrap());
     fs::rename(&home.project, shop.claude.join("data")).unwrap();
     (home, shop)
 }
@@ -23,7 +25,13 @@ fn one_plan_is_under_way_and_one_awaits_approval() {
     let before = snapshot(&shop.claude);
     let team = only_team(&shop, &[], "two-plans");
     assert_eq!(column(&team["waves"], "total"), ["2", "5", "4", "3"]);
-    assert_eq!(column(&team["tasks"], "status").iter().filter(|status| *status == "in_review").count(), 1);
+    assert_eq!(
+        column(&team["tasks"], "status")
+            .iter()
+            .filter(|status| *status == "in_review")
+            .count(),
+        1
+    );
     assert_eq!(column(&team["requests"], "title"), ["Search"]);
     assert!(snapshot(&shop.claude) == before);
 }

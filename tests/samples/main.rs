@@ -18,14 +18,19 @@ use serde_json::{Value, json};
 use self::support::{Home, Ran};
 
 fn samples() -> PathBuf {
-    std::env::var_os("WAVEDECK_SAMPLES").expect("WAVEDECK_SAMPLES is not set").into()
+    std::env::var_os("WAVEDECK_SAMPLES")
+        .expect("WAVEDECK_SAMPLES is not set")
+        .into()
 }
 
 /// A home with a copy of a sample, as its Claude folder or as its project.
 fn home_with(sample: &str, place: fn(&Home) -> &PathBuf) -> Home {
     let home = Home::new();
     Ran::of(
-        Command::new("cp").args(["-rT", "--no-preserve=mode"]).arg(samples().join(sample)).arg(place(&home)),
+        Command::new("cp")
+            .args(["-rT", "--no-preserve=mode"])
+            .arg(samples().join(sample))
+            .arg(place(&home)),
     )
     .ok();
     home
@@ -35,6 +40,10 @@ fn only_team(home: &Home, args: &[&str], sample: &str) -> Value {
     let mut teams = home.teams(args);
     assert_eq!(teams.as_array().unwrap().len(), 1, "{sample}");
     assert_eq!(teams[0]["problems"], json!([]), "{sample}");
-    assert_eq!(home.log(args).as_array().unwrap().len(), teams[0]["message_count"], "{sample}");
+    assert_eq!(
+        home.log(args).as_array().unwrap().len(),
+        teams[0]["message_count"],
+        "{sample}"
+    );
     teams[0].take()
 }

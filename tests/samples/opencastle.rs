@@ -9,7 +9,10 @@ fn team(sample: &str) -> Value {
     let home = home_with(&format!("opencastle/{sample}"), |home| &home.project);
     let before = snapshot(&home.project);
     let team = only_team(&home, &[], sample);
-    assert!(snapshot(&home.project) == before, "{sample} was changed by being read");
+    assert!(
+        snapshot(&home.project) == before,
+        "{sample} was changed by being read"
+    );
     team
 }
 
@@ -23,7 +26,10 @@ fn sorted(rows: &Value, field: &str) -> String {
 #[ignore = "needs WAVEDECK_SAMPLES"]
 fn opencastles_own_template_has_no_dispute() {
     let team = team("public-openteam");
-    assert_eq!((&team["requests"], &team["message_count"]), (&json!([]), &json!(26)));
+    assert_eq!(
+        (&team["requests"], &team["message_count"]),
+        (&json!([]), &json!(26))
+    );
 }
 
 #[test]
@@ -36,9 +42,19 @@ fn the_engines_runs_have_their_tasks_and_requests() {
             "1 2 3",
             "dispute failure failure",
         ),
-        ("after-dlq-commands", "blocked blocked completed completed failed pending", "1 2 3", "dispute"),
+        (
+            "after-dlq-commands",
+            "blocked blocked completed completed failed pending",
+            "1 2 3",
+            "dispute",
+        ),
         ("no-template", "", "", "dispute failure failure"),
-        ("mid-run", "blocked completed failed in_progress pending pending", "1 2 3", "failure"),
+        (
+            "mid-run",
+            "blocked completed failed in_progress pending pending",
+            "1 2 3",
+            "failure",
+        ),
     ] {
         let team = team(sample);
         let found = [

@@ -17,19 +17,33 @@ const METADATA: &str = "docs/00-meta/agileflow-metadata.json";
 const REGISTRY: &str = ".agileflow/state/task-dependencies.json";
 const FILES: [(&str, &str); 6] = [
     (STATUS, include_str!("../fixtures/agileflow/status.json")),
-    (SESSION, include_str!("../fixtures/agileflow/session-state.json")),
-    (REGISTRY, include_str!("../fixtures/agileflow/task-dependencies.json")),
-    ("docs/09-agents/bus/log.jsonl", include_str!("../fixtures/agileflow/log.jsonl")),
+    (
+        SESSION,
+        include_str!("../fixtures/agileflow/session-state.json"),
+    ),
+    (
+        REGISTRY,
+        include_str!("../fixtures/agileflow/task-dependencies.json"),
+    ),
+    (
+        "docs/09-agents/bus/log.jsonl",
+        include_str!("../fixtures/agileflow/log.jsonl"),
+    ),
     (
         "docs/09-agents/archive/2026-01.json",
         r#"{"stories": {"US-0": {"title": "Set up", "status": "archived"}}}"#,
     ),
-    (".agileflow/teams/pairs.json", r#"{"description": "Two builders"}"#),
+    (
+        ".agileflow/teams/pairs.json",
+        r#"{"description": "Two builders"}"#,
+    ),
 ];
 
 fn library() -> Home {
     let home = Home::new();
-    FILES.iter().for_each(|(file, content)| write(&path(&home, file), content));
+    FILES
+        .iter()
+        .for_each(|(file, content)| write(&path(&home, file), content));
     home
 }
 
@@ -46,12 +60,22 @@ fn post(home: &Home, record: Value) {
 }
 
 fn records(home: &Home) -> Vec<Value> {
-    fs::read_to_string(home.bus()).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    fs::read_to_string(home.bus())
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 /// The task or gate with this id.
 fn row(home: &Home, list: &str, id: &str) -> Value {
-    home.status()[list].as_array().unwrap().iter().find(|row| row["id"] == id).unwrap().clone()
+    home.status()[list]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|row| row["id"] == id)
+        .unwrap()
+        .clone()
 }
 
 fn plead(home: &Home) {
@@ -62,5 +86,8 @@ fn plead(home: &Home) {
 }
 
 fn become_validator(home: &Home) {
-    write(&path(home, METADATA), r#"{"validation_pairs": {"agileflow-ui": "human"}}"#);
+    write(
+        &path(home, METADATA),
+        r#"{"validation_pairs": {"agileflow-ui": "human"}}"#,
+    );
 }

@@ -15,7 +15,10 @@ fn ago(minutes: u64) -> SystemTime {
 }
 
 fn backdate(file: &Path, minutes: u64) {
-    std::fs::File::open(file).unwrap().set_modified(ago(minutes)).unwrap();
+    std::fs::File::open(file)
+        .unwrap()
+        .set_modified(ago(minutes))
+        .unwrap();
 }
 
 /// A team that has been running for an hour.
@@ -133,7 +136,10 @@ fn an_owner_is_quiet_after_the_threshold_and_can_be_nudged() {
         say(&team, name, minutes, "On it.");
     }
     assert_eq!(only(&home), json!(["quiet", ["1"], ["api"]]));
-    assert_eq!(column(&home.status()["members"], "state")[1..], ["quiet", "working"]);
+    assert_eq!(
+        column(&home.status()["members"], "state")[1..],
+        ["quiet", "working"]
+    );
     let mut dashboard = remedy(&home, "Where are you with #1?");
     dashboard.press(ENTER);
     dashboard.wait_for("queued: message to api");
@@ -178,7 +184,9 @@ fn ready_work_is_unclaimed_only_while_someone_has_long_been_idle() {
     team.task(2, "Blocked", "pending", None, &["1"]);
     go_idle(&team, "ui", 6);
     assert_eq!(kinds(&home), NONE);
-    [1, 2].into_iter().for_each(|id| backdate(&team.task_file(id), 6));
+    [1, 2]
+        .into_iter()
+        .for_each(|id| backdate(&team.task_file(id), 6));
     assert_eq!(only(&home), json!(["unclaimed", ["1"], ["ui"]]));
 }
 
@@ -199,10 +207,15 @@ fn two_tasks_that_touch_one_file_are_put_in_order() {
     team.task(1, "Endpoint", "in_progress", Some("api"), &[]);
     team.task(2, "Page", "in_progress", Some("ui"), &[]);
     with_files(&team, 1, &["./src/cart.ts"]);
-    ["api", "ui"].into_iter().for_each(|name| team.edit(name, "docs/09-agents/status.json"));
+    ["api", "ui"]
+        .into_iter()
+        .for_each(|name| team.edit(name, "docs/09-agents/status.json"));
     assert_eq!(kinds(&home), NONE);
     team.edit("ui", "src/cart.ts");
-    assert_eq!(only(&home), json!(["file_conflict", ["1", "2"], ["api", "ui"]]));
+    assert_eq!(
+        only(&home),
+        json!(["file_conflict", ["1", "2"], ["api", "ui"]])
+    );
     let mut dashboard = remedy(&home, "#2 Page will wait for #1 Endpoint");
     dashboard.press("y");
     dashboard.wait_for_no("is in both");
@@ -222,7 +235,10 @@ fn mail_in_a_misspelt_inbox_is_forwarded() {
     let forwarded = team.mail("team-lead")[0].take();
     assert!(
         forwarded["from"] == "wavedeck"
-            && forwarded["text"].as_str().unwrap().ends_with("From api:\n> The migration is ready.")
+            && forwarded["text"]
+                .as_str()
+                .unwrap()
+                .ends_with("From api:\n> The migration is ready.")
     );
 }
 
@@ -234,7 +250,10 @@ fn one_title_in_two_hands_is_duplicate_work() {
     team.task(2, "add the cart.", "pending", Some("ui"), &[]);
     assert_eq!(kinds(&home), NONE);
     team.task(2, "add the cart.", "in_progress", Some("ui"), &[]);
-    assert_eq!(only(&home), json!(["duplicate_work", ["1", "2"], ["api", "ui"]]));
+    assert_eq!(
+        only(&home),
+        json!(["duplicate_work", ["1", "2"], ["api", "ui"]])
+    );
 }
 
 #[test]
@@ -259,13 +278,18 @@ fn a_lead_that_edits_and_a_large_team_matter_only_where_asked_for() {
 #[test]
 fn a_contract_that_is_said_to_be_met_must_have_its_artifacts() {
     let home = Home::new();
-    let session = home.project.join("cagents-memory/sessions/team_shop_270101_001");
+    let session = home
+        .project
+        .join("cagents-memory/sessions/team_shop_270101_001");
     write(&session.join("status.yaml"), "phase: EXECUTING\n");
     write(
         &session.join("team/team_manifest.yaml"),
         "contracts:\n  - {interface: Orders API, status: established, artifacts: [api/orders.yaml]}\n",
     );
-    assert_eq!(column(&home.status()["alerts"], "text"), ["The contract Orders API lacks api/orders.yaml"]);
+    assert_eq!(
+        column(&home.status()["alerts"], "text"),
+        ["The contract Orders API lacks api/orders.yaml"]
+    );
     write(&home.project.join("api/orders.yaml"), "openapi: 3");
     assert_eq!(kinds(&home), NONE);
 }
@@ -282,7 +306,8 @@ fn a_plan_that_no_person_approved_is_reported_and_one_that_was_is_not() {
         team.post(
             name,
             "team-lead",
-            &json!({"type": "plan_approval_request", "requestId": name, "planContent": plan}).to_string(),
+            &json!({"type": "plan_approval_request", "requestId": name, "planContent": plan})
+                .to_string(),
         );
         team.hear("team-lead", name, "[Plan Approved]");
     }
@@ -303,7 +328,10 @@ fn an_error_from_the_provider_is_reported_until_the_member_goes_on() {
     append(&team.transcript("team-lead"), &format!("{error}\n"));
     assert_eq!(
         column(&home.status()["alerts"], "text"),
-        ["team-lead stopped on an error: API Error: 529", "api stopped on an error: Overloaded"]
+        [
+            "team-lead stopped on an error: API Error: 529",
+            "api stopped on an error: Overloaded"
+        ]
     );
     team.hear("ui", "team-lead", "Carry on.");
     assert_eq!(only(&home), json!(["api_error", [], ["api"]]));
@@ -316,7 +344,12 @@ fn a_teammate_that_finishes_in_silence_is_asked_for_its_report() {
     team.task(1, "Schema", "completed", Some("api"), &[]);
     team.task(2, "Page", "completed", Some("ui"), &[]);
     go_idle(&team, "api", 3);
-    say(&team, "ui", 3, r#"{"type": "idle_notification", "result": "The page is done."}"#);
+    say(
+        &team,
+        "ui",
+        3,
+        r#"{"type": "idle_notification", "result": "The page is done."}"#,
+    );
     assert_eq!(only(&home), json!(["no_report", ["1"], ["api"]]));
     remedy(&home, "a report on #1 Schema");
 }
@@ -344,11 +377,15 @@ fn many_of_a_kind_fold_and_a_dismissal_lasts_for_those_alone() {
     dashboard.wait_for("and 8 more like it");
     dashboard.press("d");
     dashboard.wait_for_no("! ALERT");
-    assert_eq!(home.log(&["--grep", "dismissed"]).as_array().unwrap().len(), 1);
+    assert_eq!(
+        home.log(&["--grep", "dismissed"]).as_array().unwrap().len(),
+        1
+    );
 
     team.task(10, "Step", "pending", None, &["99"]);
     assert_eq!(only(&home), json!(["missing_blocker", ["10"], []]));
-    home.decide(&home.status()["alerts"][0], &["approve"]).fails(1, "the only choice is dismiss");
+    home.decide(&home.status()["alerts"][0], &["approve"])
+        .fails(1, "the only choice is dismiss");
     home.decide(&home.status()["alerts"][0], &["dismiss"]).ok();
     assert_eq!(kinds(&home), NONE);
 }
@@ -360,7 +397,10 @@ fn the_synthetic_teams_show_every_planted_trouble_at_once() {
         let scratch = Home::new();
         let generator = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/synth-team");
         crate::support::Ran::of(
-            std::process::Command::new(generator).arg("team").arg(&scratch.path).arg(size),
+            std::process::Command::new(generator)
+                .arg("team")
+                .arg(&scratch.path)
+                .arg(size),
         )
         .ok();
         let home = Home::at(&scratch.path, "proj");
@@ -375,8 +415,9 @@ fn the_synthetic_teams_show_every_planted_trouble_at_once() {
             "4 alerts".to_owned(),
             "1 unread".to_owned(),
         ];
-        dashboard
-            .wait_until("every trouble", |screen| troubles.iter().all(|trouble| screen.contains(trouble)));
+        dashboard.wait_until("every trouble", |screen| {
+            troubles.iter().all(|trouble| screen.contains(trouble))
+        });
         dashboard.press(&format!("nj{ENTER}"));
         dashboard.wait_for_line(&["dev-04 → lead", "PLANTED dispute", "unread"]);
     }
@@ -392,8 +433,12 @@ fn no_frame_calls_an_owner_quiet_before_its_mail_is_read() {
     assert_eq!(kinds(&home), ["quiet"]);
 
     // So much that the first frame is drawn before it has been read.
-    let busy = json!({"from": "api", "text": "Still at it.", "timestamp": crate::support::team::now()});
-    write(&team.inbox("team-lead"), json!(vec![busy; 5_000]).to_string());
+    let busy =
+        json!({"from": "api", "text": "Still at it.", "timestamp": crate::support::team::now()});
+    write(
+        &team.inbox("team-lead"),
+        json!(vec![busy; 5_000]).to_string(),
+    );
     let dashboard = home.supervise();
     dashboard.wait_for("Still at it.");
     assert!(!dashboard.bytes().contains("quiet"));

@@ -14,7 +14,11 @@ fn busy(home: &Home) -> Team<'_> {
     team.task(2, "Page", "pending", Some("ui"), &["1"]);
     team.post("api", "ui", "About #1: nearly");
     team.post("api", "team-lead", "About #12: later");
-    team.post("team-lead", "ui", r#"{"type": "task_assignment", "taskId": "2", "subject": "Page"}"#);
+    team.post(
+        "team-lead",
+        "ui",
+        r#"{"type": "task_assignment", "taskId": "2", "subject": "Page"}"#,
+    );
     team.deliver("ui");
     team
 }
@@ -22,8 +26,16 @@ fn busy(home: &Home) -> Team<'_> {
 /// The mouse's report of a press at the first place where `text` shows.
 fn press_on(dashboard: &Pty, button: u8, text: &str) -> String {
     let screen = dashboard.wait_for(text);
-    let (row, line) = screen.lines().enumerate().find(|(_, line)| line.contains(text)).unwrap();
-    format!("\x1b[<{button};{};{}M", line[..line.find(text).unwrap()].chars().count() + 1, row + 1)
+    let (row, line) = screen
+        .lines()
+        .enumerate()
+        .find(|(_, line)| line.contains(text))
+        .unwrap();
+    format!(
+        "\x1b[<{button};{};{}M",
+        line[..line.find(text).unwrap()].chars().count() + 1,
+        row + 1
+    )
 }
 
 #[test]
@@ -35,9 +47,14 @@ fn a_first_run_says_where_it_looked_and_what_is_elsewhere() {
     dashboard.wait_for_line(&[NAME, "/project"]);
     let screen = dashboard.wait_for("No team yet");
     assert!(
-        ["wavedeck demo", ".claude/teams", "docs/09-agents", ".opencastle"]
-            .iter()
-            .all(|part| screen.contains(part)),
+        [
+            "wavedeck demo",
+            ".claude/teams",
+            "docs/09-agents",
+            ".opencastle"
+        ]
+        .iter()
+        .all(|part| screen.contains(part)),
         "{screen}"
     );
 }
@@ -47,25 +64,44 @@ fn doctor_gives_the_mend_for_what_is_missing() {
     let home = Home::new();
     let before = home.run(&["doctor"]).ok();
     assert!(
-        before.contains("✗ Hook") && before.contains("Run `wavedeck setup`") && before.contains("✗ Variable"),
+        before.contains("✗ Hook")
+            && before.contains("Run `wavedeck setup`")
+            && before.contains("✗ Variable"),
         "{before}"
     );
     assert!(!home.claude.exists());
 
     let team = Team::new(&home);
-    write(&home.claude.join("sessions/1.json"), r#"{"version": "2.1.358"}"#);
+    write(
+        &home.claude.join("sessions/1.json"),
+        r#"{"version": "2.1.358"}"#,
+    );
     let after = home.run(&["doctor"]).ok();
-    assert!(after.lines().all(|line| line.starts_with('✓')) && after.contains(NAME), "{after}");
+    assert!(
+        after.lines().all(|line| line.starts_with('✓')) && after.contains(NAME),
+        "{after}"
+    );
 
-    write(&home.claude.join("sessions/1.json"), r#"{"version": "3.0.1"}"#);
-    write(&home.project.join(".claude/settings.json"), r#"{"disableAllHooks": true}"#);
+    write(
+        &home.claude.join("sessions/1.json"),
+        r#"{"version": "3.0.1"}"#,
+    );
+    write(
+        &home.project.join(".claude/settings.json"),
+        r#"{"disableAllHooks": true}"#,
+    );
     home.configure("\nthem: dark");
     team.post("api", "team-lead", &"long ".repeat(400_000));
     let broken = home.run(&["doctor"]).ok();
     assert!(
-        ["! Version", "disableAllHooks", "line 2", "team-lead.json holds 2.0 MB"]
-            .iter()
-            .all(|part| broken.contains(part)),
+        [
+            "! Version",
+            "disableAllHooks",
+            "line 2",
+            "team-lead.json holds 2.0 MB"
+        ]
+        .iter()
+        .all(|part| broken.contains(part)),
         "{broken}"
     );
 }
@@ -107,7 +143,9 @@ fn messages_narrow_to_a_member_a_pair_a_task_a_kind_or_the_unread() {
     let mut dashboard = home.supervise();
     dashboard.wait_for("1 unread");
     dashboard.press(&format!("6/@lead @api{ENTER}"));
-    dashboard.wait_until("one pair", |screen| screen.contains("later") && !screen.contains("nearly"));
+    dashboard.wait_until("one pair", |screen| {
+        screen.contains("later") && !screen.contains("nearly")
+    });
     team.deliver("team-lead");
     dashboard.wait_for_no("unread");
     team.post("team-lead", "api", "Fresh news");
@@ -132,13 +170,19 @@ fn a_click_selects_a_second_opens_and_the_wheel_moves() {
     assert!(dashboard.bytes().contains("\x1b]52;c;IzIgUGFnZQ=="));
 
     home.configure("mouse: false");
-    assert!(!home.supervise().bytes().contains("\x1b[?1000h") && dashboard.bytes().contains("\x1b[?1000h"));
+    assert!(
+        !home.supervise().bytes().contains("\x1b[?1000h")
+            && dashboard.bytes().contains("\x1b[?1000h")
+    );
 }
 
 #[test]
 fn a_new_request_is_announced_once_and_one_that_was_waiting_is_not() {
     let mut home = Home::new();
-    home.variables = vec![("PATH", "/usr/bin:/bin".to_owned()), ("TMUX", "x".to_owned())];
+    home.variables = vec![
+        ("PATH", "/usr/bin:/bin".to_owned()),
+        ("TMUX", "x".to_owned()),
+    ];
     let team = busy(&home);
     let given = home.path.join("given");
     home.configure(&format!("notify: {{command: tee -a {}}}", given.display()));
@@ -153,13 +197,25 @@ fn a_new_request_is_announced_once_and_one_that_was_waiting_is_not() {
     let bytes = dashboard.bytes();
     assert_eq!(bytes.matches('\x07').count(), 1);
     assert_eq!(
-        bytes.matches(&format!("\x1bPtmux;\x1b\x1b]9;wavedeck, {NAME}: plan from api: A, plan")).count(),
+        bytes
+            .matches(&format!(
+                "\x1bPtmux;\x1b\x1b]9;wavedeck, {NAME}: plan from api: A, plan"
+            ))
+            .count(),
         1
     );
     assert!(bytes.contains(&format!("\x1b]2;(2) wavedeck - {NAME}")));
-    let request = eventually("the command's input", || serde_json::from_slice(&fs::read(&given).ok()?).ok());
-    assert_eq!(fields(&request, "team kind from title"), json!([NAME, "plan", "api", "A; plan $(touch x)"]));
-    assert_eq!(home.run(&["status", "--short"]).ok(), format!("{NAME} · 0/3 done · 2 waiting on you\n"));
+    let request = eventually("the command's input", || {
+        serde_json::from_slice(&fs::read(&given).ok()?).ok()
+    });
+    assert_eq!(
+        fields(&request, "team kind from title"),
+        json!([NAME, "plan", "api", "A; plan $(touch x)"])
+    );
+    assert_eq!(
+        home.run(&["status", "--short"]).ok(),
+        format!("{NAME} · 0/3 done · 2 waiting on you\n")
+    );
     assert_eq!(Home::new().run(&["status", "--short"]).ok(), "\n");
 }
 
@@ -175,7 +231,10 @@ fn keys_follow_the_settings_and_a_mistake_names_its_line() {
 
     for (yaml, cause) in [
         ("\nkeys:\n  mesage: e", "no command has this name at line 3"),
-        ("keys:\n  message: q", "q is also the key for quit at line 2"),
+        (
+            "keys:\n  message: q",
+            "q is also the key for quit at line 2",
+        ),
         ("keys: {message: crtl-e}", "is not a key at line 1"),
         ("ascii: true\ncolors: {accent: mauve}", "line 2"),
         ("\n\nalerts: {quiet_after: soon}", "line 3"),
@@ -198,11 +257,16 @@ fn what_is_held_follows_the_settings() {
     assert_eq!(
         [
             team.propose("api", "# Plan").verdict(),
-            team.prompt("api", "Bash", &json!({"command": "make"})).verdict()
+            team.prompt("api", "Bash", &json!({"command": "make"}))
+                .verdict()
         ],
         ["silence"; 2]
     );
-    let _question = team.call("ui", "AskUserQuestion", &json!({"questions": [{"question": "Which?"}]}));
+    let _question = team.call(
+        "ui",
+        "AskUserQuestion",
+        &json!({"questions": [{"question": "Which?"}]}),
+    );
     dashboard.wait_for("QUESTION");
 }
 
@@ -213,7 +277,12 @@ fn drawing_can_do_without_unicode_and_has_a_light_theme() {
     let _team = busy(&home);
     home.configure("ascii: true");
     let mut dashboard = home.supervise();
-    for (keys, shows) in [("", "nearly"), ("v", "critical path"), ("T", "speed-up"), ("?", "Deciding")] {
+    for (keys, shows) in [
+        ("", "nearly"),
+        ("v", "critical path"),
+        ("T", "speed-up"),
+        ("?", "Deciding"),
+    ] {
         dashboard.press(keys);
         dashboard.wait_for(shows);
     }
@@ -223,9 +292,19 @@ fn drawing_can_do_without_unicode_and_has_a_light_theme() {
 #[test]
 fn completions_and_the_man_page_know_every_subcommand() {
     let home = Home::new();
-    for args in [&["completions", "bash"][..], &["completions", "zsh"], &["completions", "fish"], &["man"]] {
+    for args in [
+        &["completions", "bash"][..],
+        &["completions", "zsh"],
+        &["completions", "fish"],
+        &["man"],
+    ] {
         let printed = home.run(args).ok().replace('\\', "");
-        assert!(["shutdown", "history", "block-on"].iter().all(|word| printed.contains(word)), "{args:?}");
+        assert!(
+            ["shutdown", "history", "block-on"]
+                .iter()
+                .all(|word| printed.contains(word)),
+            "{args:?}"
+        );
     }
 }
 

@@ -13,17 +13,29 @@ use crate::support::{Home, Ran, column, eventually, snapshot, write};
 fn a_message_is_appended_as_wavedeck_and_is_queued_until_it_is_seen() {
     let home = Home::new();
     let team = Team::new(&home);
-    let kept = r#"[{"from": "ui", "text": "hi", "future": 12345678901234567890123, "read": false}, 7"#;
+    let kept =
+        r#"[{"from": "ui", "text": "hi", "future": 12345678901234567890123, "read": false}, 7"#;
     write(&team.inbox("api"), format!("{kept}]"));
 
-    assert!(home.run(&["send", "api", "Where are you?"]).ok().starts_with("queued"));
-    assert!(fs::read_to_string(team.inbox("api")).unwrap().starts_with(kept));
+    assert!(
+        home.run(&["send", "api", "Where are you?"])
+            .ok()
+            .starts_with("queued")
+    );
+    assert!(
+        fs::read_to_string(team.inbox("api"))
+            .unwrap()
+            .starts_with(kept)
+    );
     let entry = &team.mail("api")[2];
     assert_eq!(
         (&entry["from"], &entry["text"], &entry["read"]),
         (&json!("wavedeck"), &json!("Where are you?"), &json!(false))
     );
-    assert_eq!(fs::read_dir(team.folder.join("inboxes")).unwrap().count(), 1);
+    assert_eq!(
+        fs::read_dir(team.folder.join("inboxes")).unwrap().count(),
+        1
+    );
 
     let stage = || column(&home.log(&["--grep", "where"]), "mark");
     assert_eq!(stage(), ["queued"]);
@@ -49,7 +61,11 @@ fn racing_senders_lose_nothing() {
         for sender in 0..4 {
             let home = &home;
             threads.spawn(move || {
-                (0..5).for_each(|number| _ = home.run(&["send", "api", &format!("{sender}-{number}")]).ok())
+                (0..5).for_each(|number| {
+                    _ = home
+                        .run(&["send", "api", &format!("{sender}-{number}")])
+                        .ok()
+                })
             });
         }
     });
@@ -65,7 +81,8 @@ fn the_clients_lock_is_respected_until_it_is_stale() {
     let age = |time| fs::File::open(&lock).unwrap().set_modified(time).unwrap();
 
     age(std::time::SystemTime::now() + crate::support::PATIENCE);
-    home.run(&["send", "api", "first"]).fails(1, "holding the lock");
+    home.run(&["send", "api", "first"])
+        .fails(1, "holding the lock");
     assert!(lock.exists() && !team.inbox("api").exists());
 
     age(std::time::SystemTime::UNIX_EPOCH);
@@ -78,15 +95,23 @@ fn the_clients_lock_is_respected_until_it_is_stale() {
 fn a_message_that_cannot_be_sent_changes_nothing() {
     let home = Home::new();
     let team = Team::new(&home);
-    team.edit_config(|config| config["members"].as_array_mut().unwrap().push(json!({"name": "../../x"})));
+    team.edit_config(|config| {
+        config["members"]
+            .as_array_mut()
+            .unwrap()
+            .push(json!({"name": "../../x"}))
+    });
     write(&team.inbox("ui"), "[{\"from\": ");
     let before = snapshot(&home.claude);
 
-    home.run(&["send", "nobody", "hi"]).fails(1, "no member named nobody");
-    home.run(&["send", "../../x", "hi"]).fails(1, "cannot be a file name");
+    home.run(&["send", "nobody", "hi"])
+        .fails(1, "no member named nobody");
+    home.run(&["send", "../../x", "hi"])
+        .fails(1, "cannot be a file name");
     home.run(&["send", "ui", "hi"]).fails(1, "not JSON");
     home.run(&["send", "api", " "]).fails(1, "empty");
-    home.run(&["send", "api", "hi", "--read-only"]).fails(1, "--read-only");
+    home.run(&["send", "api", "hi", "--read-only"])
+        .fails(1, "--read-only");
     assert_eq!(snapshot(&home.claude), before);
 }
 
@@ -98,11 +123,15 @@ fn a_shutdown_is_confirmed_asked_of_the_lead_and_followed_until_the_member_is_go
     let unconfirmed = home.run(&["shutdown", "api"]);
     assert!(unconfirmed.out.contains("#1 Schema"));
     unconfirmed.fails(2, "--yes");
-    home.run(&["shutdown", "team-lead", "--yes"]).fails(1, "is the lead");
+    home.run(&["shutdown", "team-lead", "--yes"])
+        .fails(1, "is the lead");
     assert_eq!(team.mail("team-lead"), json!([]));
 
-    let mut command =
-        home.command(&["shutdown", "api", "--yes", "--wait"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut command = home
+        .command(&["shutdown", "api", "--yes", "--wait"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut lines = BufReader::new(command.stdout.take().unwrap())
         .lines()
         .map(Result::unwrap)
@@ -121,7 +150,11 @@ fn a_shutdown_is_confirmed_asked_of_the_lead_and_followed_until_the_member_is_go
         ),
     );
     assert_eq!(lines.next().unwrap(), "api: picked up");
-    team.post("api", "team-lead", &json!({"type": "shutdown_approved", "timestamp": now()}).to_string());
+    team.post(
+        "api",
+        "team-lead",
+        &json!({"type": "shutdown_approved", "timestamp": now()}).to_string(),
+    );
     assert_eq!(lines.next().unwrap(), "api: approved");
     team.remove_member("api");
     assert_eq!(lines.next().unwrap(), "api: gone");
@@ -133,20 +166,35 @@ fn a_refused_shutdown_and_a_stalled_one_show_their_cause() {
     let home = Home::new();
     let team = Team::new(&home);
     write(
-        &home.claude.join(format!("sessions/{}.json", std::process::id())),
+        &home
+            .claude
+            .join(format!("sessions/{}.json", std::process::id())),
         r#"{"status": "waiting", "waitingFor": "permission prompt"}"#,
     );
-    assert!(home.run(&["shutdown", "all", "--yes"]).ok().contains("dialog in its terminal"));
+    assert!(
+        home.run(&["shutdown", "all", "--yes"])
+            .ok()
+            .contains("dialog in its terminal")
+    );
     team.post(
         "ui",
         "team-lead",
-        &json!({"type": "shutdown_rejected", "reason": "still busy", "timestamp": now()}).to_string(),
+        &json!({"type": "shutdown_rejected", "reason": "still busy", "timestamp": now()})
+            .to_string(),
     );
 
     let members = home.status()["members"].take();
-    assert!(members[1]["shutdown"]["cause"].as_str().unwrap().contains("dialog in its terminal"));
+    assert!(
+        members[1]["shutdown"]["cause"]
+            .as_str()
+            .unwrap()
+            .contains("dialog in its terminal")
+    );
     assert_eq!(
-        (&members[2]["shutdown"]["stage"], &members[2]["shutdown"]["cause"]),
+        (
+            &members[2]["shutdown"]["stage"],
+            &members[2]["shutdown"]["cause"]
+        ),
         (&json!("refused"), &json!("still busy"))
     );
 }
@@ -177,7 +225,8 @@ fn no_team_is_success_and_a_missing_path_is_an_error_that_names_it() {
     ] {
         home.run(args).fails(1, "no/such");
     }
-    home.run(&["decide", "p1", "approve"]).fails(1, "no open request has the id p1");
+    home.run(&["decide", "p1", "approve"])
+        .fails(1, "no open request has the id p1");
     home.run(&["decide"]).fails(2, "Usage");
     home.run(&[]).fails(1, "needs a terminal");
 }
@@ -189,8 +238,12 @@ fn a_closed_pipe_ends_a_command_quietly() {
         &home.bus(),
         "{\"from\":\"a\",\"text\":\"a line that is long enough to fill a pipe\"}\n".repeat(10_000),
     );
-    let mut log =
-        home.command(&["log", "--json"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = home
+        .command(&["log", "--json"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     drop(log.stdout.take());
     assert!(eventually("its exit", || log.try_wait().unwrap()).success());
     assert_eq!(log.wait_with_output().unwrap().stderr, b"");
@@ -204,7 +257,10 @@ fn no_escape_reaches_the_terminal_from_any_command() {
     team.task(1, HOSTILE, "in_progress", Some(HOSTILE), &[]);
     team.post(HOSTILE, "api", HOSTILE);
     write(&team.inbox(HOSTILE), HOSTILE);
-    write(&home.disputes(), format!("### DSP-1: {HOSTILE}\n#### Options\n1. {HOSTILE}\n"));
+    write(
+        &home.disputes(),
+        format!("### DSP-1: {HOSTILE}\n#### Options\n1. {HOSTILE}\n"),
+    );
 
     let mut dashboard = home.supervise();
     dashboard.wait_for("PROBLEM");

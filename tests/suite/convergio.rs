@@ -27,13 +27,20 @@ fn library() -> Home {
 }
 
 pub fn table(rows: &Value, names: &str) -> Value {
-    rows.as_array().unwrap().iter().map(|row| fields(row, names)).collect()
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| fields(row, names))
+        .collect()
 }
 
 #[test]
 fn the_open_plans_of_this_project_are_one_board() {
     let team = library().status();
-    assert_eq!(fields(&team, "sources problems message_count"), json!([["convergio"], [], 2]));
+    assert_eq!(
+        fields(&team, "sources problems message_count"),
+        json!([["convergio"], [], 2])
+    );
     assert_eq!(
         table(&team["tasks"], "id status owner wave waiting_on"),
         json!([
@@ -52,13 +59,21 @@ fn the_open_plans_of_this_project_are_one_board() {
     );
     assert_eq!(
         column(&team["waves"], "name"),
-        ["Loans: Records", "Loans: Desk", "Loans: Reminders", "Fines: Rates"]
+        [
+            "Loans: Records",
+            "Loans: Desk",
+            "Loans: Reminders",
+            "Fines: Rates"
+        ]
     );
     assert_eq!(
         table(&team["members"], "name worktree"),
         json!([["ada", null], ["ben", "~/loans-w2"], ["claude", null]])
     );
-    assert_eq!(table(&team["requests"], "kind title"), json!([["plan", "Fines"]]));
+    assert_eq!(
+        table(&team["requests"], "kind title"),
+        json!([["plan", "Fines"]])
+    );
     assert!(
         column(&team["requests"], "body")[0]
             .contains("challenger asked for changes to it: Nothing on refunds")
@@ -89,7 +104,10 @@ fn a_stamp_stays_unreviewed_when_another_task_is_sent_back() {
             "validated_at = '2026-03-01 10:30:01', validated_by = 'thor', status = 'in_progress' WHERE id = 102",
             true,
         ),
-        ("completed_at = '2026-03-01 11:00:00', status = 'submitted' WHERE id = 102", true),
+        (
+            "completed_at = '2026-03-01 11:00:00', status = 'submitted' WHERE id = 102",
+            true,
+        ),
         ("validated_at = '2026-03-01 10:20:00' WHERE id = 101", false),
     ] {
         execute(&database(&home), &format!("UPDATE tasks SET {change}"));
@@ -105,7 +123,10 @@ fn a_stamp_stays_unreviewed_when_another_task_is_sent_back() {
 fn a_lone_stamp_is_known_by_the_submission_in_the_audit_log() {
     let home = library();
     let again = "completed_at = '2026-03-01 11:00:00', validated_at = NULL, status = 'submitted'";
-    execute(&database(&home), &format!("UPDATE tasks SET {again} WHERE id = 102"));
+    execute(
+        &database(&home),
+        &format!("UPDATE tasks SET {again} WHERE id = 102"),
+    );
     for (plan, by, second, is_unreviewed) in [
         (1, "plan-db-safe-pow", 0, true),
         (1, "plan-db-safe-pow", 2, true),
@@ -114,8 +135,12 @@ fn a_lone_stamp_is_known_by_the_submission_in_the_audit_log() {
         (1, "thor", 1, false),
     ] {
         let time = format!("2026-03-01T10:30:0{second}Z");
-        let submission = json!({"timestamp": time, "plan_id": plan, "wave_id": "W1", "validated_by": by});
-        write(&home.claude.join("data/thor-audit.jsonl"), format!("{submission}\n\n"));
+        let submission =
+            json!({"timestamp": time, "plan_id": plan, "wave_id": "W1", "validated_by": by});
+        write(
+            &home.claude.join("data/thor-audit.jsonl"),
+            format!("{submission}\n\n"),
+        );
         assert_eq!(
             fields(&home.status()["gates"][0], "id unreviewed"),
             json!(["thor-P1-T1-01", is_unreviewed])
@@ -129,7 +154,11 @@ fn a_worktree_shows_its_plan_and_another_project_shows_nothing() {
     for (folder, plans) in [("loans", 1), ("loans-w2", 1), ("kitchen", 0)] {
         let there = Home::at(&home.path, folder);
         fs::create_dir(&there.project).unwrap();
-        assert_eq!(column(&there.teams(&[]), "requests"), vec!["[]"; plans], "{folder}");
+        assert_eq!(
+            column(&there.teams(&[]), "requests"),
+            vec!["[]"; plans],
+            "{folder}"
+        );
     }
 }
 
@@ -168,7 +197,10 @@ fn other_schemas_are_read_and_another_tools_database_is_ignored() {
         &database(&home),
         r#"CREATE TABLE tasks AS SELECT 9 id, 5 wave_id, 'Dust' title, '["a.rs"]' files"#,
     );
-    assert_eq!(table(&home.status()["tasks"], "id title files"), json!([["P1-task9", "Dust", ["a.rs"]]]));
+    assert_eq!(
+        table(&home.status()["tasks"], "id title files"),
+        json!([["P1-task9", "Dust", ["a.rs"]]])
+    );
 }
 
 #[test]
@@ -181,13 +213,20 @@ fn watching_follows_the_log_of_a_writer_that_stays_and_leaves_no_file() {
     assert!(snapshot(&data) == before);
 
     let writer = Connection::open(database(&home)).unwrap();
-    writer.execute_batch("UPDATE tasks SET title = 'Take it back' WHERE id = 104").unwrap();
+    writer
+        .execute_batch("UPDATE tasks SET title = 'Take it back' WHERE id = 104")
+        .unwrap();
     dashboard.wait_for("Take it back");
-    writer.execute_batch("BEGIN; UPDATE tasks SET title = 'Uncommitted' WHERE id = 104").unwrap();
+    writer
+        .execute_batch("BEGIN; UPDATE tasks SET title = 'Uncommitted' WHERE id = 104")
+        .unwrap();
     assert_eq!(home.status()["tasks"][3]["title"], "Take it back");
     drop(writer);
     for round in 0..30 {
-        execute(&database(&home), &format!("UPDATE tasks SET title = 'Round {round}.' WHERE id = 104"));
+        execute(
+            &database(&home),
+            &format!("UPDATE tasks SET title = 'Round {round}.' WHERE id = 104"),
+        );
     }
     dashboard.wait_for("Round 29.");
     assert_eq!(fs::read_dir(data).unwrap().count(), 1);
@@ -197,12 +236,20 @@ fn watching_follows_the_log_of_a_writer_that_stays_and_leaves_no_file() {
 fn reading_a_database_is_no_reason_to_read_it_again() {
     for padding in [0, 33 << 20] {
         let home = library();
-        execute(&database(&home), &format!("CREATE TABLE padding AS SELECT zeroblob({padding})"));
+        execute(
+            &database(&home),
+            &format!("CREATE TABLE padding AS SELECT zeroblob({padding})"),
+        );
         let writer = Connection::open(database(&home)).unwrap();
-        writer.execute_batch("DELETE FROM projects WHERE id = 'garden'").unwrap();
+        writer
+            .execute_batch("DELETE FROM projects WHERE id = 'garden'")
+            .unwrap();
         let (mut kept, hint) = (Database::new(database(&home)), Hint::at([database(&home)]));
         eventually("rest", || {
-            (!kept.refresh(&hint, |tables| tables.rows("projects", "", [], |_| Some(())))).then_some(())
+            (!kept.refresh(&hint, |tables| {
+                tables.rows("projects", "", [], |_| Some(()))
+            }))
+            .then_some(())
         });
         assert_eq!((kept.value, kept.fault), (Some(vec![()]), None));
     }
@@ -224,18 +271,23 @@ fn the_audit_log_says_who_forced_a_pass() {
 fn a_read_never_sees_half_a_transaction() {
     let home = library();
     let path = database(&home);
-    execute(&path, "CREATE TABLE pages AS SELECT 0 round, zeroblob(3000) filler FROM tasks, plans");
+    execute(
+        &path,
+        "CREATE TABLE pages AS SELECT 0 round, zeroblob(3000) filler FROM tasks, plans",
+    );
     std::thread::scope(|scope| {
         let writer = scope.spawn(|| {
             for _ in 0..20 {
-                let rounds = "UPDATE pages SET round = round + 1; PRAGMA wal_checkpoint; ".repeat(5);
+                let rounds =
+                    "UPDATE pages SET round = round + 1; PRAGMA wal_checkpoint; ".repeat(5);
                 execute(&path, &format!("PRAGMA synchronous = OFF; {rounds}"));
             }
         });
         let mut kept = Database::new(path.clone());
         loop {
             let is_last = writer.is_finished();
-            let read = kept.reread(|tables| tables.rows("pages", "", [], |row| row.number::<u32>("round")));
+            let read = kept
+                .reread(|tables| tables.rows("pages", "", [], |row| row.number::<u32>("round")));
             let rounds = read.unwrap();
             assert_eq!(*rounds, [if is_last { 100 } else { rounds[0] }; 32]);
             if is_last {

@@ -24,7 +24,13 @@ fn it_finds_a_team_that_starts_later_and_follows_it_to_its_end() {
     dashboard.wait_for_line(&["ui → api", "Is it ready?"]);
     team.deliver("api");
     team.hear("ui", "api", "Never in the inbox");
-    assert_eq!(dashboard.wait_for("Never in the inbox").matches("Is it ready?").count(), 1);
+    assert_eq!(
+        dashboard
+            .wait_for("Never in the inbox")
+            .matches("Is it ready?")
+            .count(),
+        1
+    );
 
     team.task(3, "Mistake", "pending", None, &[]);
     dashboard.wait_for("Mistake");
@@ -56,8 +62,9 @@ fn a_file_that_breaks_leaves_its_last_good_copy_marked_stale() {
     dashboard.press(ESC);
 
     team.task(1, "Schema", "completed", Some("api"), &[]);
-    dashboard
-        .wait_until("the mended task", |screen| screen.contains("completed") && !screen.contains("stale"));
+    dashboard.wait_until("the mended task", |screen| {
+        screen.contains("completed") && !screen.contains("stale")
+    });
 }
 
 #[test]
@@ -92,11 +99,15 @@ fn rows_open_filter_and_narrow() {
     dashboard.wait_for_line(&["After", "#1 Schema (in progress, api)"]);
     dashboard.press(&format!("{ESC}{ESC}5G"));
     dashboard.wait_until("only what is ui's", |screen| {
-        screen.contains("Messages · ui") && screen.contains("First line") && !screen.contains("For api only")
+        screen.contains("Messages · ui")
+            && screen.contains("First line")
+            && !screen.contains("For api only")
     });
     dashboard.press(&format!("6{ENTER}"));
     dashboard.wait_until("the whole message", |screen| {
-        screen.lines().any(|line| line.contains("second line") && !line.contains("First"))
+        screen
+            .lines()
+            .any(|line| line.contains("second line") && !line.contains("First"))
     });
     dashboard.press("?");
     dashboard.wait_for("Shut the whole team down");
@@ -176,7 +187,9 @@ fn the_terminal_is_given_back_and_logs_go_to_a_file() {
             None => dashboard.press("q"),
         }
         dashboard.exit_code();
-        eventually("the terminal's restoration", || dashboard.is_restored().then_some(()));
+        eventually("the terminal's restoration", || {
+            dashboard.is_restored().then_some(())
+        });
         assert!(!dashboard.bytes().contains("INFO"));
     }
     let logs = crate::support::snapshot(&home.path.join(".local/state/wavedeck/logs"));
@@ -190,7 +203,8 @@ fn a_mistake_in_the_settings_names_the_file_and_line() {
     let mut dashboard = home.dashboard(&[]);
     assert_eq!(dashboard.exit_code(), 1);
     eventually("the message", || {
-        (dashboard.bytes().contains("config.yaml") && dashboard.bytes().contains("line 2")).then_some(())
+        (dashboard.bytes().contains("config.yaml") && dashboard.bytes().contains("line 2"))
+            .then_some(())
     });
 }
 
@@ -199,10 +213,12 @@ fn a_long_inbox_is_read_again_from_wherever_it_changed() {
     let home = Home::new();
     let team = Team::new(&home);
     let entry = |id: usize, text: &str| {
-        json!({"from": "api", "text": format!("{text} {id}"), "timestamp": 1_800_000_000 + id}).to_string()
+        json!({"from": "api", "text": format!("{text} {id}"), "timestamp": 1_800_000_000 + id})
+            .to_string()
     };
     let mut entries: Vec<String> = (0..2_000).map(|id| entry(id, "Old")).collect();
-    let save = |entries: &[String]| write(&team.inbox("ui"), format!("[\n{}\n]", entries.join(",\n")));
+    let save =
+        |entries: &[String]| write(&team.inbox("ui"), format!("[\n{}\n]", entries.join(",\n")));
     save(&entries);
     let dashboard = Pty::spawn(&home, &[], 220, 45);
     dashboard.wait_for("Old 1999");
@@ -215,7 +231,10 @@ fn a_long_inbox_is_read_again_from_wherever_it_changed() {
     // A BOM puts every entry three bytes further on than its place in the text.
     for id in [2_003, 2_004] {
         entries.push(entry(id, "New"));
-        write(&team.inbox("ui"), format!("\u{feff}[\n{}\n]", entries.join(",\n")));
+        write(
+            &team.inbox("ui"),
+            format!("\u{feff}[\n{}\n]", entries.join(",\n")),
+        );
         dashboard.wait_for(&format!("New {id}"));
     }
     for (line, broken) in [(1_902, "{}"), (1_952, "{")] {

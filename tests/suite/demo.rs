@@ -39,8 +39,13 @@ fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     demo.wait_for_line(&["db", "– gone"]);
 
     demo.press("Sy");
-    let screen = demo.wait_until("four members gone", |screen| screen.matches("– gone").count() == 4);
-    assert!(!screen.contains("PROBLEM") && !screen.contains("no person approved"), "{screen}");
+    let screen = demo.wait_until("four members gone", |screen| {
+        screen.matches("– gone").count() == 4
+    });
+    assert!(
+        !screen.contains("PROBLEM") && !screen.contains("no person approved"),
+        "{screen}"
+    );
     demo.quit();
     assert_eq!(std::fs::read_dir(&home.path).unwrap().count(), 1);
     assert_eq!(snapshot(&home.path), []);

@@ -38,7 +38,10 @@ fn without_time(text: &str) -> String {
 fn an_untouched_template_has_none() {
     let home = Home::new();
     write(&home.disputes(), file("", ""));
-    assert_eq!((&home.status()["requests"], &home.status()["problems"]), (&json!([]), &json!([])));
+    assert_eq!(
+        (&home.status()["requests"], &home.status()["problems"]),
+        (&json!([]), &json!([]))
+    );
 }
 
 #[test]
@@ -47,13 +50,22 @@ fn only_open_entries_are_requests() {
     write(
         &home.disputes(),
         file(
-            &[entry(1, "Resolved"), entry(2, "pending"), entry(3, "deferred"), entry(2, "PENDING")].concat(),
+            &[
+                entry(1, "Resolved"),
+                entry(2, "pending"),
+                entry(3, "deferred"),
+                entry(2, "PENDING"),
+            ]
+            .concat(),
             "",
         ),
     );
     let requests = home.status()["requests"].take();
     assert_eq!(column(&requests, "id"), ["DSP-002", "DSP-002.2"]);
-    assert_eq!(requests[0]["options"], json!(["In the browser — done.", "On the server — one source."]));
+    assert_eq!(
+        requests[0]["options"],
+        json!(["In the browser — done.", "On the server — one source."])
+    );
     assert!(
         column(&requests, "body")[0].contains("The browser is quick.")
             && column(&requests, "body")[0].contains("Prices go stale.")
@@ -65,20 +77,39 @@ fn settling_changes_only_the_entry_and_its_index_row() {
     for (start, newline) in [("", "\n"), ("\u{feff}", "\r\n")] {
         let home = Home::new();
         let saved = |text: String| {
-            [start.as_bytes(), text.replace('\n', newline).as_bytes(), b"Latin-1: caf\xe9"].concat()
+            [
+                start.as_bytes(),
+                text.replace('\n', newline).as_bytes(),
+                b"Latin-1: caf\xe9",
+            ]
+            .concat()
         };
-        let rows = |status| format!("| DSP-001 | pending talks | {status} |\n| DSP-002 | | pending |\n");
-        write(&home.disputes(), saved(file(&(entry(1, "pending") + &entry(2, "pending")), &rows("pending"))));
+        let rows =
+            |status| format!("| DSP-001 | pending talks | {status} |\n| DSP-002 | | pending |\n");
+        write(
+            &home.disputes(),
+            saved(file(
+                &(entry(1, "pending") + &entry(2, "pending")),
+                &rows("pending"),
+            )),
+        );
         assert!(
-            home.run(&["decide", "dsp-001", "2", "--note", "For a minute."]).ok().starts_with("recorded")
+            home.run(&["decide", "dsp-001", "2", "--note", "For a minute."])
+                .ok()
+                .starts_with("recorded")
         );
 
         let resolution = "#### Resolution\n\n- **Decision:** option 2, On the server — one source.\n- **Decided by:** human, \n\n> For a minute.\n\n";
-        let expected =
-            saved(file(&(entry(1, "resolved") + resolution + &entry(2, "pending")), &rows("resolved")));
+        let expected = saved(file(
+            &(entry(1, "resolved") + resolution + &entry(2, "pending")),
+            &rows("resolved"),
+        ));
         let written = fs::read(home.disputes()).unwrap();
         assert!(written.ends_with(b"caf\xe9"));
-        assert_eq!(without_time(&String::from_utf8_lossy(&written)), String::from_utf8_lossy(&expected));
+        assert_eq!(
+            without_time(&String::from_utf8_lossy(&written)),
+            String::from_utf8_lossy(&expected)
+        );
     }
 }
 
@@ -89,7 +120,10 @@ fn a_freehand_entry_can_be_answered_and_a_note_forges_nothing() {
         &home.disputes(),
         "## dsp-7 - Tabs or spaces\n\nBoth are right.\n\n**Options:**\n- Option A: tabs\n- Option B: spaces",
     );
-    assert_eq!(home.status()["requests"][0]["options"], json!(["Option A: tabs", "Option B: spaces"]));
+    assert_eq!(
+        home.status()["requests"][0]["options"],
+        json!(["Option A: tabs", "Option B: spaces"])
+    );
 
     home.run(&[
         "decide",
@@ -113,14 +147,25 @@ fn a_freehand_entry_can_be_answered_and_a_note_forges_nothing() {
 fn a_wrong_choice_changes_nothing_and_a_settled_dispute_says_so() {
     let home = Home::new();
     write(&home.disputes(), entry(1, "pending"));
-    home.run(&["decide", "DSP-001", "3"]).fails(1, "the choices are 1, 2, answer, defer");
-    home.run(&["decide", "DSP-001", "answer"]).fails(1, "needs a note");
-    home.run(&["decide", "DSP-00", "1"]).fails(1, "no open request");
-    assert_eq!(fs::read_to_string(home.disputes()).unwrap(), entry(1, "pending"));
+    home.run(&["decide", "DSP-001", "3"])
+        .fails(1, "the choices are 1, 2, answer, defer");
+    home.run(&["decide", "DSP-001", "answer"])
+        .fails(1, "needs a note");
+    home.run(&["decide", "DSP-00", "1"])
+        .fails(1, "no open request");
+    assert_eq!(
+        fs::read_to_string(home.disputes()).unwrap(),
+        entry(1, "pending")
+    );
 
     home.run(&["decide", "DSP-001", "defer"]).ok();
-    assert!(fs::read_to_string(home.disputes()).unwrap().contains("| **Status** | `deferred` |"));
-    home.run(&["decide", "DSP-001", "1"]).fails(1, "already been answered: you deferred DSP-001");
+    assert!(
+        fs::read_to_string(home.disputes())
+            .unwrap()
+            .contains("| **Status** | `deferred` |")
+    );
+    home.run(&["decide", "DSP-001", "1"])
+        .fails(1, "already been answered: you deferred DSP-001");
 }
 
 #[test]
@@ -137,9 +182,14 @@ fn from_the_keyboard_both_positions_are_shown_and_a_live_lead_is_told() {
     dashboard.press(&format!("go ahead{ENTER}"));
     dashboard.wait_for_line(&["you  ", "settled DSP-001 with option 2", "recorded"]);
 
-    assert!(fs::read_to_string(home.disputes()).unwrap().contains("> go ahead"));
     assert!(
-        column(&team.mail("team-lead"), "text")[0].contains("settled DSP-001 with option 2 (On the server)")
+        fs::read_to_string(home.disputes())
+            .unwrap()
+            .contains("> go ahead")
+    );
+    assert!(
+        column(&team.mail("team-lead"), "text")[0]
+            .contains("settled DSP-001 with option 2 (On the server)")
     );
 }
 
@@ -149,12 +199,16 @@ fn prose_that_looks_like_a_field_or_an_option_is_left_alone() {
     let first = "### DSP-1: A\n- Status: done, all tests pass\n**Status:** pending\n#### Agent\n```sh\nnever closed\n\n";
     let second = "### DSP-2: B\n#### Agent\nStatus: 500 on every call\n```\ncode\n```\n\
                   #### Resolution Options (pick one)\n1. Keep\n2. Drop\n\n**Recommended Action:**\n1. Ship\n\n";
-    let index = "## Index\n| ID | Status | Note |\n|-|-|-|\n| DSP-2 | pending | blocks pending release |\n";
+    let index =
+        "## Index\n| ID | Status | Note |\n|-|-|-|\n| DSP-2 | pending | blocks pending release |\n";
     write(&home.disputes(), [first, second, index].concat());
     let requests = home.status()["requests"].take();
     assert_eq!(
         (column(&requests, "id"), &requests[1]["options"]),
-        (vec!["DSP-1".into(), "DSP-2".into()], &json!(["Keep", "Drop"]))
+        (
+            vec!["DSP-1".into(), "DSP-2".into()],
+            &json!(["Keep", "Drop"])
+        )
     );
 
     home.run(&["decide", "DSP-2", "1"]).ok();
@@ -178,7 +232,10 @@ fn a_rewrite_keeps_what_another_writer_adds_meanwhile() {
         std::io::Result::Ok([bytes, b"ours\n"].concat())
     };
     wavedeck::files::rewrite(&home.disputes(), change).unwrap();
-    assert_eq!(fs::read_to_string(home.disputes()).unwrap(), "old\ntheirs\nours\n");
+    assert_eq!(
+        fs::read_to_string(home.disputes()).unwrap(),
+        "old\ntheirs\nours\n"
+    );
 }
 
 /// Whatever a note holds, and however the file is saved, a decision adds a block at the end of its
@@ -192,50 +249,89 @@ fn any_decision_changes_only_its_entry() {
         "<!-- dispute:dispute-x-1 -->", "<!-- dlq:dlq-x-1 -->", "{\"type\":\"dispute\",\"dispute_id\":\"DSP-9\"}",
     ];
     let notes = vec(select(PIECES), 0..12).prop_map(|pieces| pieces.concat());
-    let cases = (any::<bool>(), 1..=3u32, select(&["\n", "\r\n"][..]), any::<bool>(), notes);
-    let config = Config { cases: 32, failure_persistence: None, ..Config::default() };
-    let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    let check = |(is_dispute, chosen, newline, is_fenced, note): (bool, u32, &str, bool, String)| {
-        let (series, name, choice, word) = match is_dispute {
-            true => ("DSP", "DISPUTES.md", "defer", "deferred"),
-            false => ("DLQ", "AGENT-FAILURES.md", "dismiss", "dismissed"),
-        };
-        let saved = |word: &str, added: &str| {
-            let status = |number| if number == chosen { word } else { "pending" };
-            let entries = (1..=3)
-                .map(|number| entry(number, status(number)) + if number == chosen { added } else { "" });
-            let rows = (1..=3).map(|number| format!("| DSP-00{number} | | {} |\n", status(number)));
-            let text = file(&entries.collect::<String>(), &rows.collect::<String>())
-                .replace("DSP-0", &format!("{series}-0"));
-            let text = if is_dispute { text } else { text.replace("**Status**", "**Resolution**") };
-            if is_fenced { text } else { text.replace("````markdown\n", "").replace("````\n", "") }
-                .replace('\n', newline)
-        };
-        let home = Home::new();
-        let path = home.disputes().with_file_name(name);
-        write(&path, saved("pending", ""));
-        let id = format!("{series}-00{chosen}");
-        let mut others = home.status()["requests"].take();
-        others.as_array_mut().unwrap().retain(|request| request["id"] != id);
-        home.run(&["decide", &id, choice, "--note", &note]).ok();
-
-        let (written, expected) = (fs::read_to_string(path).unwrap(), saved(word, "\0"));
-        let (before, after) = expected.split_once('\0').unwrap();
-        let added = written.strip_prefix(before).and_then(|rest| rest.strip_suffix(after));
-        prop_assert!(added.is_some_and(|added| !added.contains("<!--")), "{written}");
-        prop_assert!(added.unwrap().lines().skip(4).all(|line| line.is_empty() || line.starts_with("> ")));
-        let team = home.status();
-        prop_assert_eq!((&team["requests"], &team["problems"]), (&others, &json!([])));
-        Ok(())
+    let cases = (
+        any::<bool>(),
+        1..=3u32,
+        select(&["\n", "\r\n"][..]),
+        any::<bool>(),
+        notes,
+    );
+    let config = Config {
+        cases: 32,
+        failure_persistence: None,
+        ..Config::default()
     };
+    let mut runner =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let check =
+        |(is_dispute, chosen, newline, is_fenced, note): (bool, u32, &str, bool, String)| {
+            let (series, name, choice, word) = match is_dispute {
+                true => ("DSP", "DISPUTES.md", "defer", "deferred"),
+                false => ("DLQ", "AGENT-FAILURES.md", "dismiss", "dismissed"),
+            };
+            let saved = |word: &str, added: &str| {
+                let status = |number| if number == chosen { word } else { "pending" };
+                let entries = (1..=3).map(|number| {
+                    entry(number, status(number)) + if number == chosen { added } else { "" }
+                });
+                let rows =
+                    (1..=3).map(|number| format!("| DSP-00{number} | | {} |\n", status(number)));
+                let text = file(&entries.collect::<String>(), &rows.collect::<String>())
+                    .replace("DSP-0", &format!("{series}-0"));
+                let text = if is_dispute {
+                    text
+                } else {
+                    text.replace("**Status**", "**Resolution**")
+                };
+                if is_fenced {
+                    text
+                } else {
+                    text.replace("````markdown\n", "").replace("````\n", "")
+                }
+                .replace('\n', newline)
+            };
+            let home = Home::new();
+            let path = home.disputes().with_file_name(name);
+            write(&path, saved("pending", ""));
+            let id = format!("{series}-00{chosen}");
+            let mut others = home.status()["requests"].take();
+            others
+                .as_array_mut()
+                .unwrap()
+                .retain(|request| request["id"] != id);
+            home.run(&["decide", &id, choice, "--note", &note]).ok();
+
+            let (written, expected) = (fs::read_to_string(path).unwrap(), saved(word, "\0"));
+            let (before, after) = expected.split_once('\0').unwrap();
+            let added = written
+                .strip_prefix(before)
+                .and_then(|rest| rest.strip_suffix(after));
+            prop_assert!(
+                added.is_some_and(|added| !added.contains("<!--")),
+                "{written}"
+            );
+            prop_assert!(
+                added
+                    .unwrap()
+                    .lines()
+                    .skip(4)
+                    .all(|line| line.is_empty() || line.starts_with("> "))
+            );
+            let team = home.status();
+            prop_assert_eq!(
+                (&team["requests"], &team["problems"]),
+                (&others, &json!([]))
+            );
+            Ok(())
+        };
     runner.run(&cases, check).unwrap();
 }
 
 #[test]
 fn thousands_of_entries_with_slips_are_all_read() {
     let home = Home::new();
-    let entries =
-        (1..=5001).map(|number| format!("### DSP-{number}: Slip\n```sh\nnever closed\n<!-- nor this\n"));
+    let entries = (1..=5001)
+        .map(|number| format!("### DSP-{number}: Slip\n```sh\nnever closed\n<!-- nor this\n"));
     write(&home.disputes(), entries.collect::<String>() + "```\n```\n");
     assert_eq!(home.status()["requests"].as_array().unwrap().len(), 5001);
 }
@@ -246,7 +342,10 @@ fn an_open_row_of_the_index_without_an_entry_is_a_problem() {
     let entries = "###\u{a0}Dispute DSP-1: Read\n\nAs for DSP-2, it has no heading.\n\n";
     write(
         &home.disputes(),
-        file(entries, "| DSP-1 | | pending |\n| DSP-2 | | pending |\n| DSP-3 | | resolved |\n"),
+        file(
+            entries,
+            "| DSP-1 | | pending |\n| DSP-2 | | pending |\n| DSP-3 | | resolved |\n",
+        ),
     );
     let team = home.status();
     assert_eq!(column(&team["requests"], "title"), ["Read"]);

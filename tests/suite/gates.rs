@@ -24,7 +24,10 @@ fn update(team: &Team, name: &str, input: &Value) -> String {
 fn no_agent_gets_round_a_held_gate() {
     let home = Home::new();
     let team = gated(&home);
-    assert_eq!(update(&team, "api", &json!({"taskId": "2", "status": "completed"})), "silence");
+    assert_eq!(
+        update(&team, "api", &json!({"taskId": "2", "status": "completed"})),
+        "silence"
+    );
     home.run(&["hold", "gate-1"]).ok();
 
     for way in [
@@ -47,13 +50,33 @@ fn no_agent_gets_round_a_held_gate() {
             );
         }
     }
-    let sideways = home.project.join("..").join(team.task_file(2).strip_prefix(&home.path).unwrap());
-    assert!(team.call("api", "Write", &json!({"file_path": sideways})).verdict().starts_with("deny"));
-    assert_eq!(update(&team, "api", &json!({"taskId": "1", "status": "completed"})), "silence");
-    assert_eq!(update(&team, "ui", &json!({"taskId": "3", "description": "More detail"})), "silence");
+    let sideways = home
+        .project
+        .join("..")
+        .join(team.task_file(2).strip_prefix(&home.path).unwrap());
+    assert!(
+        team.call("api", "Write", &json!({"file_path": sideways}))
+            .verdict()
+            .starts_with("deny")
+    );
+    assert_eq!(
+        update(&team, "api", &json!({"taskId": "1", "status": "completed"})),
+        "silence"
+    );
+    assert_eq!(
+        update(
+            &team,
+            "ui",
+            &json!({"taskId": "3", "description": "More detail"})
+        ),
+        "silence"
+    );
 
     home.run(&["hold", "2", "--off"]).ok();
-    assert_eq!(update(&team, "api", &json!({"taskId": "2", "status": "completed"})), "silence");
+    assert_eq!(
+        update(&team, "api", &json!({"taskId": "2", "status": "completed"})),
+        "silence"
+    );
 }
 
 #[test]
@@ -67,11 +90,16 @@ fn a_held_gate_needs_a_person_when_ready_and_passing_it_wakes_those_behind() {
 
     team.task(1, "Schema", "completed", Some("api"), &[]);
     dashboard.wait_for_line(&["GATE", "Review", "holds up 2 tasks", "held"]);
-    home.run(&["decide", "gate-1", "fail"]).fails(1, "needs a note");
-    home.run(&["decide", "gate-1", "fail", "--note", "no index"]).ok();
+    home.run(&["decide", "gate-1", "fail"])
+        .fails(1, "needs a note");
+    home.run(&["decide", "gate-1", "fail", "--note", "no index"])
+        .ok();
     assert!(column(&team.mail("team-lead"), "text")[0].contains("no index"));
     assert_eq!(
-        (&home.status()["gates"][0]["status"], &home.status()["requests"]),
+        (
+            &home.status()["gates"][0]["status"],
+            &home.status()["requests"]
+        ),
         (&json!("failed"), &json!([]))
     );
 
@@ -82,12 +110,24 @@ fn a_held_gate_needs_a_person_when_ready_and_passing_it_wakes_those_behind() {
     dashboard.decide("a", "recorded: passed");
     let gate = read_json(&team.task_file(2));
     assert_eq!(
-        (&gate["status"], &gate["metadata"]["wavedeck"]["verdict"], &gate["blocks"]),
+        (
+            &gate["status"],
+            &gate["metadata"]["wavedeck"]["verdict"],
+            &gate["blocks"]
+        ),
         (&json!("completed"), &json!("passed"), &json!([]))
     );
     assert!(column(&team.mail("ui"), "text")[0].contains("free to start: #3 Page"));
-    assert_eq!(update(&team, "ui", &json!({"taskId": "3", "status": "in_progress"})), "silence");
-    home.run(&["decide", "gate-1", "pass"]).fails(1, "already been passed");
+    assert_eq!(
+        update(
+            &team,
+            "ui",
+            &json!({"taskId": "3", "status": "in_progress"})
+        ),
+        "silence"
+    );
+    home.run(&["decide", "gate-1", "pass"])
+        .fails(1, "already been passed");
 }
 
 #[test]
@@ -120,7 +160,17 @@ fn a_task_edit_keeps_unknown_fields_links_both_ends_and_tells_those_concerned() 
         &team.task_file(5),
         r#"{"id": "5", "subject": "Docs", "future": [1], "status": "pending", "owner": "api", "blockedBy": [99]}"#,
     );
-    home.run(&["task", "5", "--owner", "ui", "--block-on", "1", "--unblock", "99"]).ok();
+    home.run(&[
+        "task",
+        "5",
+        "--owner",
+        "ui",
+        "--block-on",
+        "1",
+        "--unblock",
+        "99",
+    ])
+    .ok();
 
     assert_eq!(
         read_json(&team.task_file(5)),
@@ -128,7 +178,12 @@ fn a_task_edit_keeps_unknown_fields_links_both_ends_and_tells_those_concerned() 
     );
     assert_eq!(read_json(&team.task_file(1))["blocks"], json!(["5"]));
     assert!(column(&team.mail("ui"), "text")[0].contains("gave #5 Docs to ui"));
-    assert!(column(&team.mail("api"), "text").last().unwrap().contains("no longer yours"));
+    assert!(
+        column(&team.mail("api"), "text")
+            .last()
+            .unwrap()
+            .contains("no longer yours")
+    );
 }
 
 #[test]
@@ -137,10 +192,14 @@ fn an_edit_that_makes_no_sense_says_why_and_changes_nothing() {
     let _team = gated(&home);
     let before = snapshot(&home.claude);
     home.run(&["task", "9", "--reopen"]).fails(1, "no task 9");
-    home.run(&["task", "1", "--owner", "nobody"]).fails(1, "no member named nobody");
-    home.run(&["task", "1", "--owner", "ui", "--block-on", "4"]).fails(1, "cycle");
-    home.run(&["task", "1", "--block-on", "1"]).fails(1, "cycle");
-    home.run(&["task", "1", "--unblock", "2"]).fails(1, "does not wait on 2");
+    home.run(&["task", "1", "--owner", "nobody"])
+        .fails(1, "no member named nobody");
+    home.run(&["task", "1", "--owner", "ui", "--block-on", "4"])
+        .fails(1, "cycle");
+    home.run(&["task", "1", "--block-on", "1"])
+        .fails(1, "cycle");
+    home.run(&["task", "1", "--unblock", "2"])
+        .fails(1, "does not wait on 2");
     home.run(&["task", "1", "--reopen"]).fails(1, "still open");
     home.run(&["task", "1"]).fails(2, "--owner");
     home.run(&["hold", "gate-7"]).fails(1, "no gate gate-7");
@@ -151,8 +210,10 @@ fn an_edit_that_makes_no_sense_says_why_and_changes_nothing() {
         &["hold", "gate-1"],
         &["replace", "api"],
     ] {
-        home.run(&[args, &["--read-only"]].concat()).fails(1, "--read-only");
-        crate::support::Ran::of(home.command(args).env("CLAUDECODE", "1")).fails(1, "agent's shell");
+        home.run(&[args, &["--read-only"]].concat())
+            .fails(1, "--read-only");
+        crate::support::Ran::of(home.command(args).env("CLAUDECODE", "1"))
+            .fails(1, "agent's shell");
     }
     assert_eq!(snapshot(&home.claude), before);
 }
@@ -180,8 +241,14 @@ fn the_setting_holds_no_gate_of_a_session_with_no_teammates() {
     home.configure("hold: { gates: true }");
     team.hear("team-lead", "api", "Start.");
     let _dashboard = home.supervise();
-    let complete =
-        || team.call("team-lead", "TaskUpdate", &json!({"taskId": "2", "status": "completed"})).verdict();
+    let complete = || {
+        team.call(
+            "team-lead",
+            "TaskUpdate",
+            &json!({"taskId": "2", "status": "completed"}),
+        )
+        .verdict()
+    };
     assert!(complete().starts_with("deny"));
     team.remove_member("api");
     team.remove_member("ui");
@@ -193,7 +260,8 @@ fn the_setting_holds_no_gate_of_a_session_with_no_teammates() {
 fn a_failed_gate_that_an_agent_completes_is_unreviewed_until_a_person_passes_it() {
     let home = Home::new();
     let team = gated(&home);
-    home.run(&["decide", "gate-1", "fail", "--note", "no tests"]).ok();
+    home.run(&["decide", "gate-1", "fail", "--note", "no tests"])
+        .ok();
     let mut task = read_json(&team.task_file(2));
     task["status"] = json!("completed");
     write(&team.task_file(2), task.to_string());

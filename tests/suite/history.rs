@@ -28,7 +28,11 @@ fn supervise_a_run<'a>(home: &'a Home, subject: &str) -> Team<'a> {
     team.edit("api", "src/db.rs");
     reply(&team, "api", "m1", "sonnet", 40);
     let mut hook = team.propose("api", "# Tables");
-    home.decide(&home.request("# Tables"), &["reject", "--note", "# No\n| a |"]).ok();
+    home.decide(
+        &home.request("# Tables"),
+        &["reject", "--note", "# No\n| a |"],
+    )
+    .ok();
     hook.reply();
     team.task(1, subject, "completed", Some("api"), &[]);
     dashboard.wait_for("1/2 done");
@@ -48,13 +52,19 @@ fn a_member_shows_its_work_with_tokens_counted_once_and_money_only_with_prices()
     reply(&team, "api", "m1", "claude-sonnet-5", 50);
     team.edit("api", "src/cart.ts");
     team.begin_call("api", &json!("t"), "Bash", &json!({"command": "make test"}));
-    let helper = team.transcript("api").with_file_name("agent-a0123456789abcdef.jsonl");
-    write(&helper.with_extension("meta.json"), json!({"parentAgentId": agent_id("api")}).to_string());
+    let helper = team
+        .transcript("api")
+        .with_file_name("agent-a0123456789abcdef.jsonl");
+    write(
+        &helper.with_extension("meta.json"),
+        json!({"parentAgentId": agent_id("api")}).to_string(),
+    );
     let row = json!({"type": "assistant", "timestamp": now(), "sessionId": SESSION, "message": {"model": "claude-haiku-5", "usage": {"output_tokens": 1_000_000}}});
     append(&helper, &format!("{row}\n"));
 
     let api = || home.status()["members"][1].take();
-    let tokens = json!({"input": 1_000_000, "output": 1_000_050, "cache_read": 7, "cache_write": 3});
+    let tokens =
+        json!({"input": 1_000_000, "output": 1_000_050, "cache_read": 7, "cache_write": 3});
     assert_eq!(
         fields(&api(), "state activity last_words files model tokens cost"),
         json!([
@@ -70,7 +80,9 @@ fn a_member_shows_its_work_with_tokens_counted_once_and_money_only_with_prices()
     let price = |input, output| json!({"input": input, "output": output, "cache_read": 0, "cache_write": 0});
     home.configure(&json!({"prices": {"sonnet": price(3, 0)}}).to_string());
     assert_eq!(api()["cost"], Value::Null);
-    home.configure(&json!({"prices": {"claude": price(9, 5), "sonnet-5": price(3, 0)}}).to_string());
+    home.configure(
+        &json!({"prices": {"claude": price(9, 5), "sonnet-5": price(3, 0)}}).to_string(),
+    );
     assert_eq!(api()["cost"], 8.0);
 
     let mut dashboard = home.dashboard(&[]);
@@ -89,7 +101,10 @@ fn a_run_is_reopened_and_reported_with_or_without_its_transcripts() {
             let team = home.teams(args)[0].take();
             assert_eq!(
                 (&team["state"], column(&team["tasks"], "status")),
-                (&json!("ended"), vec!["completed".to_owned(), "pending".to_owned()])
+                (
+                    &json!("ended"),
+                    vec!["completed".to_owned(), "pending".to_owned()]
+                )
             );
             assert_eq!(column(&team["members"], "name"), ["team-lead", "api", "ui"]);
             assert_eq!(column(&home.log(args), "kind"), ["message", "decision"]);
@@ -108,7 +123,8 @@ fn a_run_is_reopened_and_reported_with_or_without_its_transcripts() {
         home.run(&["send", "api", "Hello?"]).fails(1, "has ended");
         _ = fs::remove_dir_all(home.claude.join("projects"));
     }
-    home.dashboard(&["--team", NAME]).wait_for_line(&["Schema", "api", "completed"]);
+    home.dashboard(&["--team", NAME])
+        .wait_for_line(&["Schema", "api", "completed"]);
 }
 
 #[test]
@@ -120,12 +136,21 @@ fn tasks_that_the_client_sweeps_from_a_running_team_come_back() {
     let dashboard = home.supervise();
     dashboard.wait_for("Deleted unseen");
     dashboard.quit();
-    team.succeed("api", "TaskUpdate", &json!({"taskId": "1", "status": "completed"}));
-    [1, 2].into_iter().for_each(|id| fs::remove_file(team.task_file(id)).unwrap());
+    team.succeed(
+        "api",
+        "TaskUpdate",
+        &json!({"taskId": "1", "status": "completed"}),
+    );
+    [1, 2]
+        .into_iter()
+        .for_each(|id| fs::remove_file(team.task_file(id)).unwrap());
     let tasks = home.status()["tasks"].take();
     assert_eq!(
         (column(&tasks, "title"), column(&tasks, "status")),
-        (vec!["Finished unseen".to_owned()], vec!["completed".to_owned()])
+        (
+            vec!["Finished unseen".to_owned()],
+            vec!["completed".to_owned()]
+        )
     );
 }
 
@@ -138,7 +163,10 @@ fn a_team_made_again_under_its_name_is_a_new_run_and_only_pruning_removes_one() 
     let listed = runs(&home);
     assert_eq!(column(&listed, "name"), [NAME; 2]);
     for (run, subject) in listed.as_array().unwrap().iter().zip(["Second", "First"]) {
-        assert_eq!(fields(run, "state tasks completed decisions"), json!(["ended", 2, 1, 1]));
+        assert_eq!(
+            fields(run, "state tasks completed decisions"),
+            json!(["ended", 2, 1, 1])
+        );
         let args = ["--team", run["id"].as_str().unwrap()];
         assert_eq!(home.teams(&args)[0]["tasks"][0]["title"], subject);
         assert_eq!(home.log(&args).as_array().unwrap().len(), 2);
@@ -146,10 +174,19 @@ fn a_team_made_again_under_its_name_is_a_new_run_and_only_pruning_removes_one() 
     assert_eq!(home.run(&["history", "-C", "/"]).ok().lines().count(), 3);
 
     let _running = (Team::new(&home), home.supervise());
-    assert!(home.run(&["history", "--prune", "1", "--yes"]).ok().contains("Removed 0 runs"));
+    assert!(
+        home.run(&["history", "--prune", "1", "--yes"])
+            .ok()
+            .contains("Removed 0 runs")
+    );
     home.run(&["history", "--prune", "0"]).fails(2, "--yes");
-    home.run(&["history", "--prune", "0", "--yes", "--read-only"]).fails(1, "--read-only");
-    assert!(home.run(&["history", "--prune", "0", "--yes"]).ok().contains("Removed 2 runs"));
+    home.run(&["history", "--prune", "0", "--yes", "--read-only"])
+        .fails(1, "--read-only");
+    assert!(
+        home.run(&["history", "--prune", "0", "--yes"])
+            .ok()
+            .contains("Removed 2 runs")
+    );
     assert!(!column(&runs(&home), "state").contains(&"ended".to_owned()));
 }
 
@@ -165,7 +202,10 @@ fn the_timeline_adds_up_work_in_parallel() {
         let at = format!("2026-01-01T{:02}:{:02}:00Z", 10 + minute / 60, minute % 60);
         append(
             &home.bus(),
-            &format!("{}\n", json!({"at": at, "from": from, "to": to, "type": kind, "task_id": task})),
+            &format!(
+                "{}\n",
+                json!({"at": at, "from": from, "to": to, "type": kind, "task_id": task})
+            ),
         );
     }
     let sums = "1h 30m of work in 1h 00m · speed-up 1.5× over sequential work · parallelism 1.5, at most 2";
@@ -188,9 +228,17 @@ fn a_sweep_after_a_completion_that_was_missed_removes_no_finished_task() {
     dashboard.wait_for("1/3 done");
 
     signal(dashboard.pid(), Signal::STOP);
-    eventually("its suspension", || wavedeck::files::process::is_suspended(dashboard.pid()).then_some(()));
-    team.succeed("api", "TaskUpdate", &json!({"taskId": "2", "status": "completed"}));
-    [1, 2, 3].into_iter().for_each(|id| fs::remove_file(team.task_file(id)).unwrap());
+    eventually("its suspension", || {
+        wavedeck::files::process::is_suspended(dashboard.pid()).then_some(())
+    });
+    team.succeed(
+        "api",
+        "TaskUpdate",
+        &json!({"taskId": "2", "status": "completed"}),
+    );
+    [1, 2, 3]
+        .into_iter()
+        .for_each(|id| fs::remove_file(team.task_file(id)).unwrap());
     signal(dashboard.pid(), Signal::CONT);
     dashboard.wait_for("2/2 done");
     dashboard.quit();
@@ -203,9 +251,17 @@ fn the_report_tells_a_persons_message_from_a_notice_by_more_than_its_words() {
     let team = Team::new(&home);
     team.task(1, "Schema", "pending", None, &[]);
     home.run(&["task", "1", "--owner", "api"]).ok();
-    home.run(&["send", "api", "The person supervising this team is at lunch"]).ok();
+    home.run(&[
+        "send",
+        "api",
+        "The person supervising this team is at lunch",
+    ])
+    .ok();
     let report = home.run(&["report"]).ok();
-    assert!(report.contains("at lunch") && !report.contains("Read it again"), "{report}");
+    assert!(
+        report.contains("at lunch") && !report.contains("Read it again"),
+        "{report}"
+    );
 }
 
 #[test]
@@ -215,7 +271,10 @@ fn the_report_lists_the_requests_that_nobody_answered() {
     team.task(1, "Schema", "pending", None, &[]);
     team.hear("team-lead", "api", "Start.");
     let dashboard = home.supervise();
-    let hooks = [team.propose("api", "# Missed"), team.propose("ui", "# Decided")];
+    let hooks = [
+        team.propose("api", "# Missed"),
+        team.propose("ui", "# Decided"),
+    ];
     dashboard.wait_for("Missed");
     dashboard.wait_for("Decided");
     home.decide(&home.held("# Decided"), &["approve"]).ok();
@@ -224,7 +283,10 @@ fn the_report_lists_the_requests_that_nobody_answered() {
     dashboard.quit();
     for _ in 0..2 {
         let report = home.run(&["report"]).ok();
-        assert!(report.contains("| api | plan | Missed |") && !report.contains("| ui | plan |"), "{report}");
+        assert!(
+            report.contains("| api | plan | Missed |") && !report.contains("| ui | plan |"),
+            "{report}"
+        );
         _ = fs::remove_dir_all(&team.folder);
     }
 }

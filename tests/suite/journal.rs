@@ -14,7 +14,13 @@ fn path(home: &Home) -> PathBuf {
 
 fn rows(home: &Home, query: &str) -> Vec<String> {
     let journal = Connection::open(path(home)).unwrap();
-    journal.prepare(query).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    journal
+        .prepare(query)
+        .unwrap()
+        .query_map([], |row| row.get(0))
+        .unwrap()
+        .map(Result::unwrap)
+        .collect()
 }
 
 #[test]
@@ -39,15 +45,33 @@ fn it_keeps_what_the_client_deletes_and_every_decision() {
     dashboard.quit();
 
     assert_eq!(rows(&home, "SELECT name FROM runs"), [NAME]);
-    assert_eq!(rows(&home, "SELECT title || ' ' || status FROM tasks"), ["Schema completed"]);
-    assert_eq!(rows(&home, "SELECT name FROM members ORDER BY name"), ["api", "team-lead", "ui"]);
-    assert_eq!(rows(&home, "SELECT text FROM messages"), ["only ever in an inbox"]);
-    assert_eq!(rows(&home, "SELECT body FROM requests WHERE closed IS NOT NULL"), ["# Cart"]);
     assert_eq!(
-        rows(&home, "SELECT concat_ws('|', shown, choice, note, stage) FROM decisions"),
+        rows(&home, "SELECT title || ' ' || status FROM tasks"),
+        ["Schema completed"]
+    );
+    assert_eq!(
+        rows(&home, "SELECT name FROM members ORDER BY name"),
+        ["api", "team-lead", "ui"]
+    );
+    assert_eq!(
+        rows(&home, "SELECT text FROM messages"),
+        ["only ever in an inbox"]
+    );
+    assert_eq!(
+        rows(&home, "SELECT body FROM requests WHERE closed IS NOT NULL"),
+        ["# Cart"]
+    );
+    assert_eq!(
+        rows(
+            &home,
+            "SELECT concat_ws('|', shown, choice, note, stage) FROM decisions"
+        ),
         ["# Cart|reject|add tests|seen"]
     );
-    assert_eq!(path(&home).metadata().unwrap().permissions().mode() & 0o077, 0);
+    assert_eq!(
+        path(&home).metadata().unwrap().permissions().mode() & 0o077,
+        0
+    );
 }
 
 #[test]
@@ -55,11 +79,18 @@ fn one_from_a_newer_release_is_left_alone_and_decisions_still_work() {
     let home = Home::new();
     let team = Team::new(&home);
     write(&path(&home), "");
-    Connection::open(path(&home)).unwrap().pragma_update(None, "user_version", 99).unwrap();
+    Connection::open(path(&home))
+        .unwrap()
+        .pragma_update(None, "user_version", 99)
+        .unwrap();
     let before = std::fs::read(path(&home)).unwrap();
 
     let sent = home.run(&["send", "api", "hello"]);
-    assert!(sent.code == 0 && sent.err.contains("newer wavedeck"), "{}", sent.err);
+    assert!(
+        sent.code == 0 && sent.err.contains("newer wavedeck"),
+        "{}",
+        sent.err
+    );
     assert_eq!(column(&team.mail("api"), "text"), ["hello"]);
     assert_eq!(std::fs::read(path(&home)).unwrap(), before);
 }

@@ -13,11 +13,21 @@ fn each_folder_uses_only_what_its_row_allows() {
         .skip_while(|line| !line.starts_with("| Folder"))
         .skip(2)
         .take_while(|line| line.starts_with('|'));
-    let rows: Vec<(&str, &str)> =
-        table.map(|row| (row.split('`').nth(1).unwrap(), row.rsplit('|').nth(1).unwrap().trim())).collect();
+    let rows: Vec<(&str, &str)> = table
+        .map(|row| {
+            (
+                row.split('`').nth(1).unwrap(),
+                row.rsplit('|').nth(1).unwrap().trim(),
+            )
+        })
+        .collect();
     assert_eq!(
         rows.len(),
-        std::fs::read_dir(root.join("src")).unwrap().flatten().filter(|entry| entry.path().is_dir()).count()
+        std::fs::read_dir(root.join("src"))
+            .unwrap()
+            .flatten()
+            .filter(|entry| entry.path().is_dir())
+            .count()
     );
 
     for (index, &(folder, may_use)) in rows.iter().enumerate() {
@@ -25,7 +35,10 @@ fn each_folder_uses_only_what_its_row_allows() {
             "everything" => true,
             "all of the above" => rows[..index].iter().any(|(above, _)| *above == other),
             _ if may_use.contains(&format!("`{other}`")) => true,
-            _ => may_use.ends_with("what it uses") && rows[index - 1].1.contains(&format!("`{other}`")),
+            _ => {
+                may_use.ends_with("what it uses")
+                    && rows[index - 1].1.contains(&format!("`{other}`"))
+            }
         };
         for (file, bytes) in snapshot(&root.join("src").join(folder)) {
             let text = String::from_utf8(bytes).unwrap();
@@ -34,7 +47,11 @@ fn each_folder_uses_only_what_its_row_allows() {
                 .skip(1)
                 .map(|path| path.split(|c: char| !c.is_alphabetic()).next().unwrap())
             {
-                assert!(other == folder || is_allowed(other), "{} uses {other}", file.display());
+                assert!(
+                    other == folder || is_allowed(other),
+                    "{} uses {other}",
+                    file.display()
+                );
             }
             let is_pure = ["model", "insight", "app", "ui"].contains(&folder);
             assert!(

@@ -7,7 +7,12 @@ use proptest::test_runner::{Config, RngSeed};
 use wavedeck::files::{Fault, Follower};
 
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// Each record's offset and text, and the faults, after appending the parts one at a time.
@@ -72,21 +77,42 @@ proptest! {
 #[test]
 fn a_broken_record_is_one_fault_however_many_lines_it_has() {
     let (records, faults) = follow(&[b"{\n  \"t\": oops,\n  \"u\": 2\n}\n{\"t\":\"next\"}\n"]);
-    assert_eq!((records.len(), faults), (1, vec![Fault::at(1, "not a JSON record")]));
+    assert_eq!(
+        (records.len(), faults),
+        (1, vec![Fault::at(1, "not a JSON record")])
+    );
 }
 
 #[test]
 fn records_and_line_numbers_survive_slicing() {
     let long = format!("{{\"t\":\"{}\"}}\n", "x".repeat(5 << 20));
-    let log = [&"{\n \"t\": \"a\"\n}\n".repeat(200_000), &long, "rubbish\n", &long].concat();
+    let log = [
+        &"{\n \"t\": \"a\"\n}\n".repeat(200_000),
+        &long,
+        "rubbish\n",
+        &long,
+    ]
+    .concat();
     let (records, faults) = follow(&[log.as_bytes()]);
-    assert_eq!((records.len(), faults), (200_002, vec![Fault::at(600_002, "not a JSON record")]));
+    assert_eq!(
+        (records.len(), faults),
+        (200_002, vec![Fault::at(600_002, "not a JSON record")])
+    );
 }
 
 #[test]
 fn a_record_past_the_limit_is_refused_and_the_log_goes_on() {
-    let log = format!("{{\"t\":\"{}\"}}\n{{\"t\":\"next\"}}\n", "x".repeat(wavedeck::files::RECORD_LIMIT));
+    let log = format!(
+        "{{\"t\":\"{}\"}}\n{{\"t\":\"next\"}}\n",
+        "x".repeat(wavedeck::files::RECORD_LIMIT)
+    );
     let (records, faults) = follow(&[log.as_bytes()]);
     assert_eq!((&records[0].1[..], records.len()), ("next", 1));
-    assert_eq!(faults, [Fault::at(1, "the record is larger than the limit of 64 MiB")]);
+    assert_eq!(
+        faults,
+        [Fault::at(
+            1,
+            "the record is larger than the limit of 64 MiB"
+        )]
+    );
 }

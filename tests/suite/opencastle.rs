@@ -30,10 +30,18 @@ fn appended(home: &Home, earlier: &str) -> Vec<Value> {
     let log = fs::read_to_string(file(home, "logs/events.ndjson")).unwrap();
     let record = |line| {
         let mut record: serde_json::Map<_, _> = serde_json::from_str(line).unwrap();
-        assert_eq!(record.remove("timestamp").unwrap(), record.remove("resolved_at").unwrap());
+        assert_eq!(
+            record.remove("timestamp").unwrap(),
+            record.remove("resolved_at").unwrap()
+        );
         Value::Object(record)
     };
-    log.strip_prefix(earlier).unwrap().trim().lines().map(record).collect()
+    log.strip_prefix(earlier)
+        .unwrap()
+        .trim()
+        .lines()
+        .map(record)
+        .collect()
 }
 
 #[test]
@@ -56,25 +64,39 @@ fn dead_letters_of_both_writers_are_read_and_output_forges_none() {
 
 #[test]
 fn a_retry_or_a_dismissal_changes_the_resolution_and_the_index() {
-    for (choice, status, decision) in
-        [("retry", "pending — retry requested", "retry"), ("dismiss", "dismissed", "do not retry")]
-    {
+    for (choice, status, decision) in [
+        ("retry", "pending — retry requested", "retry"),
+        ("dismiss", "dismissed", "do not retry"),
+    ] {
         let home = home_with("AGENT-FAILURES.md", FAILURES);
         assert!(
-            home.run(&["decide", "DLQ-001", choice, "--note", "It is under the mat."])
-                .ok()
-                .starts_with("recorded")
+            home.run(&[
+                "decide",
+                "DLQ-001",
+                choice,
+                "--note",
+                "It is under the mat."
+            ])
+            .ok()
+            .starts_with("recorded")
         );
         let written = fs::read_to_string(file(&home, "AGENT-FAILURES.md")).unwrap();
-        let signature = written.lines().find(|line| line.starts_with("- **Decided by:** human")).unwrap();
-        let section =
-            format!("#### Decision\n\n- **Decision:** {decision}\n{signature}\n\n> It is under the mat.");
+        let signature = written
+            .lines()
+            .find(|line| line.starts_with("- **Decided by:** human"))
+            .unwrap();
+        let section = format!(
+            "#### Decision\n\n- **Decision:** {decision}\n{signature}\n\n> It is under the mat."
+        );
         let expected = FAILURES
             .replace(
                 "Pending, until someone finds the key",
                 &format!("{status}, until someone finds the key\n\n{section}"),
             )
-            .replace("| Developer | pending |", &format!("| Developer | {status} |"));
+            .replace(
+                "| Developer | pending |",
+                &format!("| Developer | {status} |"),
+            );
         assert_eq!(written, expected);
         assert_eq!(column(&home.status()["requests"], "id")[0], "DLQ-003");
     }
@@ -92,8 +114,11 @@ fn a_resolution_is_found_however_it_is_written() {
         "Resolution: pending",
         "Resolution: open",
     ];
-    let closed =
-        ["#### Resolution\n\nA new key.", "- **Resolution:** Retried; it works", "| **Status** | Resolved |"];
+    let closed = [
+        "#### Resolution\n\nA new key.",
+        "- **Resolution:** Retried; it works",
+        "| **Status** | Resolved |",
+    ];
     let entries = open
         .iter()
         .chain(&closed)
@@ -101,7 +126,10 @@ fn a_resolution_is_found_however_it_is_written() {
         .map(|(text, number)| format!("### ❌ DLQ-{number}: Broken\n\n{text}\n\n"));
     let home = home_with("AGENT-FAILURES.md", &entries.collect::<String>());
     let ids = column(&home.status()["requests"], "id");
-    assert_eq!(ids, Vec::from_iter((1..=open.len()).map(|number| format!("DLQ-{number}"))));
+    assert_eq!(
+        ids,
+        Vec::from_iter((1..=open.len()).map(|number| format!("DLQ-{number}")))
+    );
     for (id, choice) in ids.iter().zip(["retry", "dismiss"].iter().cycle()) {
         home.run(&["decide", id, choice]).ok();
     }
@@ -110,14 +138,25 @@ fn a_resolution_is_found_however_it_is_written() {
 
 #[test]
 fn the_log_gives_messages_agents_and_gates() {
-    let home = home_with("logs/events.ndjson", &format!("\n{EVENTS}{{\"type\": oops}}\n"));
+    let home = home_with(
+        "logs/events.ndjson",
+        &format!("\n{EVENTS}{{\"type\": oops}}\n"),
+    );
     let old = "{\"linear_issue\":\"MAP-0\",\"agent\":\"ui-ux-expert\",\"tier\":\"fast\"}\n";
-    write(&home.project.join(".github/customizations/logs/delegations.ndjson"), old);
+    write(
+        &home
+            .project
+            .join(".github/customizations/logs/delegations.ndjson"),
+        old,
+    );
     let team = home.status();
     assert_eq!(column(&team["problems"], "line"), ["7"]);
     assert_eq!(
         table(&team["members"], "name model"),
-        json!([["Developer", "small, economy tier"], ["UI/UX Expert", "fast tier"]])
+        json!([
+            ["Developer", "small, economy tier"],
+            ["UI/UX Expert", "fast tier"]
+        ])
     );
     assert_eq!(
         table(&team["gates"], "id status"),
@@ -127,14 +166,18 @@ fn the_log_gives_messages_agents_and_gates() {
         table(&home.log(&[]), "kind text"),
         json!([
             ["assignment", "delegated MAP-0 (fast tier)"],
-            ["assignment", "delegated MAP-1 (small, economy tier, sub-agent): success"],
+            [
+                "assignment",
+                "delegated MAP-1 (small, economy tier, sub-agent): success"
+            ],
             ["gate", "review of MAP-1: fail (2 major)"],
             ["gate", "review of MAP-1: pass (attempt 2)"],
             ["gate", "panel review of MAP-2: block (1 for, 2 against)"],
             ["event", "DSP-001 is pending (panel-3x-block)"],
         ])
     );
-    home.run(&["decide", "review-panel", "pass"]).fails(1, "only a running lead");
+    home.run(&["decide", "review-panel", "pass"])
+        .fails(1, "only a running lead");
 }
 
 #[test]
@@ -149,7 +192,10 @@ fn a_panels_pass_settles_the_failures_that_led_to_it() {
     };
     after(json!({"type": "review", "tracker_issue": "MAP-1", "verdict": "fail"}));
     assert_eq!(panel("tiles", "pass", 1), ["failed", "passed"]);
-    assert_eq!(after(json!({"type": "panel", "tracker_issue": "MAP-1", "verdict": "pass"})), ["passed"; 2]);
+    assert_eq!(
+        after(json!({"type": "panel", "tracker_issue": "MAP-1", "verdict": "pass"})),
+        ["passed"; 2]
+    );
 
     panel("auth", "block", 1);
     panel("pins", "block", 1);
@@ -166,11 +212,19 @@ fn a_log_that_appears_grows_or_is_overwritten_is_followed() {
     dashboard.wait_for("Needs you");
     write(&file(&home, "logs/events.ndjson"), EVENTS);
     dashboard.wait_for("Review panel");
-    append(&file(&home, "logs/events.ndjson"), "{\"type\":\"session\",\"task\":\"Tidy up\"}\n");
+    append(
+        &file(&home, "logs/events.ndjson"),
+        "{\"type\":\"session\",\"task\":\"Tidy up\"}\n",
+    );
     dashboard.wait_for("Tidy up");
-    write(&file(&home, "logs/events.ndjson"), "{\"type\":\"session\",\"task\":\"Start again\"}\n");
+    write(
+        &file(&home, "logs/events.ndjson"),
+        "{\"type\":\"session\",\"task\":\"Start again\"}\n",
+    );
     dashboard.wait_until("only the new log", |screen| {
-        screen.contains("Start again") && !screen.contains("Review panel") && !screen.contains("DSP-001")
+        screen.contains("Start again")
+            && !screen.contains("Review panel")
+            && !screen.contains("DSP-001")
     });
 }
 
@@ -181,9 +235,17 @@ fn a_settlement_is_logged_with_the_fields_of_the_last_record() {
         let home = home_with("logs/events.ndjson", EVENTS.trim_end());
         write(&home.disputes(), if is_written_up { entry } else { "" });
         assert_eq!(column(&home.status()["requests"], "id"), ["DSP-001"]);
-        let note = "Blue.\n{\"type\":\"dispute\",\"dispute_id\":\"DSP-002\",\"status\":\"pending\"}";
-        let said =
-            home.run(&["decide", "DSP-001", if is_written_up { "2" } else { "defer" }, "--note", note]).ok();
+        let note =
+            "Blue.\n{\"type\":\"dispute\",\"dispute_id\":\"DSP-002\",\"status\":\"pending\"}";
+        let said = home
+            .run(&[
+                "decide",
+                "DSP-001",
+                if is_written_up { "2" } else { "defer" },
+                "--note",
+                note,
+            ])
+            .ok();
         assert_eq!(said.contains("Only the log has it"), !is_written_up);
 
         let mut expected: serde_json::Map<_, _> =
@@ -215,15 +277,27 @@ fn a_dispute_that_was_never_logged_is_logged_from_its_table() {
 
 #[test]
 fn the_checkpoint_gives_tasks_however_it_is_saved() {
-    let saved =
-        format!("\u{feff}{}", CHECKPOINT.replace("| Tracker |", "| **TRACKER ID** |").replace('\n', "\r\n"));
-    let pasted = CHECKPOINT.replace("## ", "##\u{a0}").replace("Model Tier", "Model\u{a0}Tier");
+    let saved = format!(
+        "\u{feff}{}",
+        CHECKPOINT
+            .replace("| Tracker |", "| **TRACKER ID** |")
+            .replace('\n', "\r\n")
+    );
+    let pasted = CHECKPOINT
+        .replace("## ", "##\u{a0}")
+        .replace("Model Tier", "Model\u{a0}Tier");
     for text in [CHECKPOINT, &saved, &pasted] {
         let team = home_with("SESSION-CHECKPOINT.md", text).status();
         assert_eq!(
             table(&team["tasks"], "id status owner waiting_on files"),
             json!([
-                ["MAP-1", "completed", "Developer", [], ["tiles.ts", "grid.ts"]],
+                [
+                    "MAP-1",
+                    "completed",
+                    "Developer",
+                    [],
+                    ["tiles.ts", "grid.ts"]
+                ],
                 ["MAP-2", "in_progress", "UI/UX Expert", [], []],
                 ["MAP-4", "blocked", "Developer", ["MAP-2", "task-3"], []],
                 ["task-3", "failed", "Developer", [], []],
@@ -231,9 +305,17 @@ fn the_checkpoint_gives_tasks_however_it_is_saved() {
         );
         assert_eq!(
             column(&team["facts"], "value"),
-            ["2026-02-02 10:00", "Maps", "feat/maps", "Phase 2 of 3 — Pins"]
+            [
+                "2026-02-02 10:00",
+                "Maps",
+                "feat/maps",
+                "Phase 2 of 3 — Pins"
+            ]
         );
-        assert_eq!(fields(&team["members"][1], "name model"), json!(["UI/UX Expert", "quality tier"]));
+        assert_eq!(
+            fields(&team["members"][1], "name model"),
+            json!(["UI/UX Expert", "quality tier"])
+        );
         assert_eq!(
             table(&team["requests"], "title held"),
             json!([["May we buy the satellite layer?", false]])
@@ -246,17 +328,31 @@ fn a_pending_approval_is_answered_to_a_live_lead() {
     let home = home_with("SESSION-CHECKPOINT.md", CHECKPOINT);
     let (team, before) = (Team::new(&home), snapshot(&home.project));
     assert!(
-        home.decide(&home.request("satellite"), &["answer", "--note", "Buy it"]).ok().starts_with("queued")
+        home.decide(&home.request("satellite"), &["answer", "--note", "Buy it"])
+            .ok()
+            .starts_with("queued")
     );
     assert!(column(&team.mail("team-lead"), "text")[0].ends_with("Buy it"));
-    assert_eq!((home.status()["requests"].take(), snapshot(&home.project)), (json!([]), before));
+    assert_eq!(
+        (home.status()["requests"].take(), snapshot(&home.project)),
+        (json!([]), before)
+    );
 }
 
 #[test]
 fn bare_carriage_returns_are_a_problem_and_the_rest_still_shows() {
     let home = home_with("SESSION-CHECKPOINT.md", CHECKPOINT);
-    write(&file(&home, "AGENT-FAILURES.md"), FAILURES.replace('\n', "\r"));
+    write(
+        &file(&home, "AGENT-FAILURES.md"),
+        FAILURES.replace('\n', "\r"),
+    );
     let team = home.status();
     assert!(column(&team["problems"], "text")[0].contains("carriage return"));
-    assert_eq!((&team["problems"][0]["line"], column(&team["tasks"], "id").len()), (&json!(1), 4));
+    assert_eq!(
+        (
+            &team["problems"][0]["line"],
+            column(&team["tasks"], "id").len()
+        ),
+        (&json!(1), 4)
+    );
 }

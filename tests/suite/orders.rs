@@ -24,12 +24,15 @@ fn a_pause_waits_with_no_dashboard_and_resuming_grants_nothing() {
     home.run(&["pause", "api"]).ok();
     assert_eq!(stages(&home, "paused api"), ["recorded"]);
     let mut hook = work(&team, "api");
-    eventually("the pause taking hold", || (stages(&home, "paused api") == ["done"]).then_some(()));
+    eventually("the pause taking hold", || {
+        (stages(&home, "paused api") == ["done"]).then_some(())
+    });
     assert_eq!(work(&team, "ui").verdict(), "silence");
     assert_eq!(column(&home.status()["members"], "state")[1], "paused");
     assert!(hook.is_waiting());
 
-    home.run(&["resume", "ui"]).fails(1, "neither paused nor stopped");
+    home.run(&["resume", "ui"])
+        .fails(1, "neither paused nor stopped");
     home.run(&["resume", "api"]).ok();
     assert_eq!(hook.verdict(), "silence");
 }
@@ -45,7 +48,10 @@ fn stopping_the_line_pauses_everyone_and_one_can_be_let_out() {
 
     dashboard.press("5jjp");
     assert_eq!(api.verdict(), "silence");
-    assert_eq!(column(&home.status()["members"], "state"), ["paused", "unknown", "paused"]);
+    assert_eq!(
+        column(&home.status()["members"], "state"),
+        ["paused", "unknown", "paused"]
+    );
     assert!(lead.is_waiting() && ui.is_waiting());
     home.run(&["resume", "all"]).ok();
     assert_eq!([lead.verdict(), ui.verdict()], ["silence"; 2]);
@@ -63,7 +69,10 @@ fn a_pause_that_outlasts_the_deadline_refuses_and_the_lead_is_told_once() {
     assert!(
         matches!(&column(&team.mail("team-lead"), "text")[..], [notice] if notice.contains("wrong branch"))
     );
-    assert_eq!(column(&home.log(&["--grep", "not stuck"]), "kind"), ["event"]);
+    assert_eq!(
+        column(&home.log(&["--grep", "not stuck"]), "kind"),
+        ["event"]
+    );
 }
 
 #[test]
@@ -74,8 +83,15 @@ fn a_paused_teammate_can_hear_and_approve_a_shutdown() {
     let mut hook = work(&team, "api");
     home.run(&["shutdown", "api", "--yes"]).ok();
     assert_eq!(hook.reply()["continue"], false);
-    for (name, kind) in [("team-lead", "shutdown_request"), ("api", "shutdown_response")] {
-        assert_eq!(team.call(name, "SendMessage", &json!({"message": {"type": kind}})).verdict(), "silence");
+    for (name, kind) in [
+        ("team-lead", "shutdown_request"),
+        ("api", "shutdown_response"),
+    ] {
+        assert_eq!(
+            team.call(name, "SendMessage", &json!({"message": {"type": kind}}))
+                .verdict(),
+            "silence"
+        );
     }
 }
 
@@ -85,20 +101,33 @@ fn an_order_that_no_hook_would_enforce_is_refused() {
     let _team = Team::new(&home);
     home.run(&["setup", "--remove", "--yes"]).ok();
     home.run(&["pause", "api"]).fails(1, "wavedeck setup");
-    home.run(&["shutdown", "api", "--stop", "--yes"]).fails(1, "wavedeck setup");
+    home.run(&["shutdown", "api", "--stop", "--yes"])
+        .fails(1, "wavedeck setup");
 }
 
 #[test]
 fn a_stopped_teammate_can_only_report_and_a_new_one_of_its_name_is_free() {
     let home = Home::new();
     let team = Team::new(&home);
-    assert!(home.run(&["shutdown", "api", "--stop", "--yes"]).ok().contains("background go on"));
+    assert!(
+        home.run(&["shutdown", "api", "--stop", "--yes"])
+            .ok()
+            .contains("background go on")
+    );
     assert!(column(&team.mail("team-lead"), "text")[0].contains("TaskStop"));
     for tool in ["Bash", "Write", "Agent", "mcp__db__query", "ExitPlanMode"] {
-        assert!(team.call("api", tool, &json!({})).verdict().starts_with("deny"), "{tool}");
+        assert!(
+            team.call("api", tool, &json!({}))
+                .verdict()
+                .starts_with("deny"),
+            "{tool}"
+        );
     }
     assert_eq!(
-        [team.call("api", "SendMessage", &json!({})).verdict(), work(&team, "ui").verdict()],
+        [
+            team.call("api", "SendMessage", &json!({})).verdict(),
+            work(&team, "ui").verdict()
+        ],
         ["silence"; 2]
     );
     assert_eq!(column(&home.status()["members"], "state")[1], "stopped");
@@ -132,7 +161,12 @@ struct Process(Child);
 
 impl Process {
     fn start(program: &str, args: &[&str]) -> Self {
-        let child = Command::new(program).args(args).env_clear().stdin(Stdio::piped()).spawn().unwrap();
+        let child = Command::new(program)
+            .args(args)
+            .env_clear()
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
         eventually("its start", || {
             std::fs::read(format!("/proc/{}/cmdline", child.id()))
                 .ok()
@@ -161,8 +195,10 @@ fn end_signals_only_the_process_that_it_has_identified() {
     let id = format!("api@{NAME}-{}", std::process::id());
     let client = |id: &str| Process::start("/bin/sh", &["-c", "read line", "--agent-id", id]);
     let mut lead = client("");
-    let mut decoy =
-        Process::start("/usr/bin/awk", &["BEGIN { getline line < \"/dev/stdin\" }", "--agent-id", &id]);
+    let mut decoy = Process::start(
+        "/usr/bin/awk",
+        &["BEGIN { getline line < \"/dev/stdin\" }", "--agent-id", &id],
+    );
     team.edit_config(|config| {
         config["leadProcess"] =
             json!({"pid": lead.0.id(), "procStart": wavedeck::files::process::start_time(lead.0.id())});
@@ -180,7 +216,10 @@ fn end_signals_only_the_process_that_it_has_identified() {
     dashboard.wait_for("That is not its name");
     assert!(real.runs());
     dashboard.press(&format!("\x7fapi{ENTER}"));
-    assert_eq!(eventually("its end", || real.0.try_wait().unwrap()).signal(), Some(15));
+    assert_eq!(
+        eventually("its end", || real.0.try_wait().unwrap()).signal(),
+        Some(15)
+    );
     dashboard.wait_for("done: ended the process of api");
     assert!(column(&team.mail("team-lead"), "text")[0].contains("ended the process of api"));
     assert!(decoy.runs() && lead.runs());
@@ -193,18 +232,23 @@ fn end_signals_only_the_process_that_it_has_identified() {
 fn an_urgent_message_rides_on_the_next_tool_call_once() {
     let home = Home::new();
     let team = Team::new(&home);
-    home.run(&["send", "api", "Stop using tabs", "--urgent"]).ok();
+    home.run(&["send", "api", "Stop using tabs", "--urgent"])
+        .ok();
     assert_eq!(work(&team, "ui").verdict(), "silence");
     let output = work(&team, "api").reply()["hookSpecificOutput"].take();
     assert!(
         output.get("permissionDecision").is_none()
-            && output["additionalContext"].as_str().unwrap().contains("Stop using tabs")
+            && output["additionalContext"]
+                .as_str()
+                .unwrap()
+                .contains("Stop using tabs")
     );
     assert_eq!(work(&team, "api").verdict(), "silence");
 
     assert_eq!(stages(&home, "tabs"), ["queued"]);
     team.hear("ui", "api", "something else");
-    let attachment = json!({"type": "hook_additional_context", "content": [output["additionalContext"]]});
+    let attachment =
+        json!({"type": "hook_additional_context", "content": [output["additionalContext"]]});
     append(
         &team.transcript("api"),
         &format!(
@@ -242,7 +286,10 @@ fn a_message_to_a_member_who_leaves_fails_and_can_be_sent_again() {
     dashboard.wait_for_line(&["you → api", "Keep the old route", "failed"]);
     dashboard.press(&format!("6k.{ENTER}"));
     dashboard.wait_for("queued: message to team-lead");
-    assert_eq!(column(&team.mail("team-lead"), "text"), ["Keep the old route"]);
+    assert_eq!(
+        column(&team.mail("team-lead"), "text"),
+        ["Keep the old route"]
+    );
 }
 
 #[test]
@@ -252,18 +299,25 @@ fn the_lead_is_asked_to_replace_a_teammate() {
     team.task(1, "Schema", "in_progress", Some("api"), &[]);
     home.run(&["replace", "api"]).ok();
     let request = column(&team.mail("team-lead"), "text").remove(0);
-    assert!(request.contains("replace api") && request.contains("#1 Schema"), "{request}");
+    assert!(
+        request.contains("replace api") && request.contains("#1 Schema"),
+        "{request}"
+    );
 }
 
 #[test]
 fn an_urgent_message_that_was_read_in_the_inbox_is_not_given_again() {
     let home = Home::new();
     let team = Team::new(&home);
-    home.run(&["send", "api", "Stop and revert", "--urgent"]).ok();
+    home.run(&["send", "api", "Stop and revert", "--urgent"])
+        .ok();
     team.deliver("api");
     home.run(&["send", "api", "Then rebase", "--urgent"]).ok();
     let context = work(&team, "api").verdict();
-    assert!(context.contains("Then rebase") && !context.contains("revert"), "{context}");
+    assert!(
+        context.contains("Then rebase") && !context.contains("revert"),
+        "{context}"
+    );
     assert_eq!(work(&team, "api").verdict(), "silence");
 }
 
@@ -274,16 +328,30 @@ fn a_paused_lead_hears_of_a_shutdown_and_stays_paused() {
     home.configure("tell_lead_after: 0");
     home.run(&["pause", "all"]).ok();
     let mut hook = work(&team, "team-lead");
-    eventually("the pause taking hold", || team.inbox("team-lead").exists().then_some(()));
+    eventually("the pause taking hold", || {
+        team.inbox("team-lead").exists().then_some(())
+    });
     home.run(&["shutdown", "api", "--yes"]).ok();
     assert_eq!(hook.reply()["continue"], false);
-    assert!(home.status()["members"][1]["shutdown"].to_string().contains("the lead is paused"));
+    assert!(
+        home.status()["members"][1]["shutdown"]
+            .to_string()
+            .contains("the lead is paused")
+    );
 
     team.deliver("team-lead");
-    let load = team.call("team-lead", "ToolSearch", &json!({"query": "select:SendMessage"})).verdict();
+    let load = team
+        .call(
+            "team-lead",
+            "ToolSearch",
+            &json!({"query": "select:SendMessage"}),
+        )
+        .verdict();
     assert_eq!(load, "silence");
     let mut hook = work(&team, "team-lead");
-    eventually("its waiting again", || (team.mail("team-lead") != json!([])).then_some(()));
+    eventually("its waiting again", || {
+        (team.mail("team-lead") != json!([])).then_some(())
+    });
     assert!(hook.is_waiting());
     home.run(&["resume", "all"]).ok();
     assert_eq!(hook.verdict(), "silence");
@@ -296,13 +364,18 @@ fn a_pid_names_a_team_only_in_its_own_namespace() {
     for (namespace, verdict) in [(&*own, "deny"), ("pid:[1]", "silence")] {
         let home = Home::new();
         let team = Team::new(&home);
-        team.edit_config(|config| config["leadProcess"]["pidSpace"] = json!(format!("host#{namespace}")));
+        team.edit_config(|config| {
+            config["leadProcess"]["pidSpace"] = json!(format!("host#{namespace}"))
+        });
         home.configure("refuse_after: 1");
         home.run(&["pause", "all"]).ok();
         let mut event = team.event("team-lead", "Read", &json!({}));
         (event["session_id"], event["transcript_path"]) =
             (json!("another"), json!(home.path.join("another.jsonl")));
-        assert!(Hook::start(&home, event).verdict().starts_with(verdict), "{namespace}");
+        assert!(
+            Hook::start(&home, event).verdict().starts_with(verdict),
+            "{namespace}"
+        );
     }
 }
 
@@ -311,17 +384,24 @@ fn nothing_is_given_to_the_hook_that_the_client_would_cut_short() {
     let home = Home::new();
     let team = Team::new(&home);
     let texts = ["a", "b"].map(|letter| letter.repeat(6_000));
-    texts.iter().for_each(|text| _ = home.run(&["send", "api", text, "--urgent"]).ok());
+    texts
+        .iter()
+        .for_each(|text| _ = home.run(&["send", "api", text, "--urgent"]).ok());
     for text in &texts {
         let context = work(&team, "api").verdict();
         assert!(context.contains(text) && context.len() <= 10_000);
     }
     let long = texts.concat();
-    assert!(home.run(&["send", "api", &long, "--urgent"]).ok().contains("too long for the hook"));
+    assert!(
+        home.run(&["send", "api", &long, "--urgent"])
+            .ok()
+            .contains("too long for the hook")
+    );
     assert_eq!(work(&team, "api").verdict(), "silence");
 
     let _dashboard = home.supervise();
     let mut hook = team.propose("api", "# Plan");
-    home.decide(&home.held("# Plan"), &["approve", "--note", &long]).fails(1, "9000 characters");
+    home.decide(&home.held("# Plan"), &["approve", "--note", &long])
+        .fails(1, "9000 characters");
     assert!(hook.is_waiting());
 }

@@ -15,8 +15,11 @@ fn a_command_is_shown_whole_and_allowed_or_denied() {
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
     let command = format!("echo {}\nrm -rf \u{200b}data # the end", "x".repeat(400));
-    let mut hook =
-        team.prompt("api", "Bash", &json!({"command": command, "dangerouslyDisableSandbox": true}));
+    let mut hook = team.prompt(
+        "api",
+        "Bash",
+        &json!({"command": command, "dangerouslyDisableSandbox": true}),
+    );
     dashboard.wait_for_line(&["PERMISSION", "api", "Bash: echo"]);
     dashboard.press(ENTER);
     dashboard.wait_for("rm -rf <U+200B>data # the end");
@@ -28,10 +31,18 @@ fn a_command_is_shown_whole_and_allowed_or_denied() {
     );
 
     let mut hook = team.prompt("api", "Bash", &json!({"command": "make migrate"}));
-    home.decide(&home.request("make migrate"), &["deny", "--note", "not on a Friday"]).ok();
+    home.decide(
+        &home.request("make migrate"),
+        &["deny", "--note", "not on a Friday"],
+    )
+    .ok();
     let decision = hook.reply()["hookSpecificOutput"]["decision"].take();
     assert!(
-        decision["behavior"] == "deny" && decision["message"].as_str().unwrap().ends_with("not on a Friday"),
+        decision["behavior"] == "deny"
+            && decision["message"]
+                .as_str()
+                .unwrap()
+                .ends_with("not on a Friday"),
         "{decision}"
     );
 }
@@ -48,8 +59,17 @@ fn an_edit_is_shown_as_a_diff() {
         "Edit",
         &json!({"file_path": file, "old_string": "a\nb\n", "new_string": "a\nc\n", "replace_all": true}),
     );
-    let _write = team.prompt("ui", "Write", &json!({"file_path": file, "content": "same\nnew\n"}));
-    assert!(home.request(" a\n-b\n+c")["body"].as_str().unwrap().contains("replace_all: true"));
+    let _write = team.prompt(
+        "ui",
+        "Write",
+        &json!({"file_path": file, "content": "same\nnew\n"}),
+    );
+    assert!(
+        home.request(" a\n-b\n+c")["body"]
+            .as_str()
+            .unwrap()
+            .contains("replace_all: true")
+    );
     assert_eq!(home.request(" same\n-old\n+new")["from"], "ui");
 }
 
@@ -80,8 +100,16 @@ fn a_lead_with_no_teammates_is_never_held() {
     home.run(&["pause", "all"]).ok();
     team.remove_member("api");
     team.remove_member("ui");
-    assert_eq!(team.prompt("team-lead", "Bash", &json!({"command": "ls"})).verdict(), "silence");
-    assert_eq!(team.call("team-lead", "Bash", &json!({"command": "ls"})).verdict(), "silence");
+    assert_eq!(
+        team.prompt("team-lead", "Bash", &json!({"command": "ls"}))
+            .verdict(),
+        "silence"
+    );
+    assert_eq!(
+        team.call("team-lead", "Bash", &json!({"command": "ls"}))
+            .verdict(),
+        "silence"
+    );
 }
 
 #[test]
@@ -93,10 +121,14 @@ fn the_leads_prompt_goes_when_it_is_answered_in_its_terminal() {
     let request = home.request("make");
     append(
         &team.transcript("team-lead"),
-        &format!("{}\n", json!({"type": "call-started", "toolUseId": hook.event["tool_use_id"]})),
+        &format!(
+            "{}\n",
+            json!({"type": "call-started", "toolUseId": hook.event["tool_use_id"]})
+        ),
     );
     assert_eq!(hook.verdict(), "silence");
-    home.decide(&request, &["deny"]).fails(1, "answered in the client's own terminal");
+    home.decide(&request, &["deny"])
+        .fails(1, "answered in the client's own terminal");
 }
 
 #[test]
@@ -109,19 +141,33 @@ fn a_prompt_is_not_taken_for_the_call_before_it_whose_result_is_late() {
     (event["hook_event_name"], event["tool_use_id"]) = (json!("PermissionRequest"), json!(null));
     let mut hook = crate::support::team::Hook::start(&home, event);
     let request = home.request("make");
-    team.transcribe("api", "user", &json!({"content": [{"type": "tool_result", "tool_use_id": "earlier"}]}));
+    team.transcribe(
+        "api",
+        "user",
+        &json!({"content": [{"type": "tool_result", "tool_use_id": "earlier"}]}),
+    );
     home.decide(&request, &["allow"]).ok();
-    assert_eq!(hook.reply()["hookSpecificOutput"]["decision"]["behavior"], "allow");
+    assert_eq!(
+        hook.reply()["hookSpecificOutput"]["decision"]["behavior"],
+        "allow"
+    );
 }
 
 #[test]
 fn a_dialog_that_cannot_be_answered_here_says_where_it_can() {
     let home = Home::new();
     let team = Team::new(&home);
-    team.begin_call("api", &json!("toolu_x"), "Bash", &json!({"command": "make migrate"}));
+    team.begin_call(
+        "api",
+        &json!("toolu_x"),
+        "Bash",
+        &json!({"command": "make migrate"}),
+    );
     assert_eq!(home.status()["requests"], json!([]));
     write(
-        &home.claude.join(format!("sessions/{}.json", std::process::id())),
+        &home
+            .claude
+            .join(format!("sessions/{}.json", std::process::id())),
         r#"{"status": "waiting", "waitingFor": "permission prompt"}"#,
     );
     let asks = json!({"type": "permission_request", "request_id": "p", "tool_use_id": "toolu_x", "tool_name": "Bash", "input": {"command": "make migrate"}});
@@ -129,10 +175,12 @@ fn a_dialog_that_cannot_be_answered_here_says_where_it_can() {
 
     let requests = home.status()["requests"].take();
     assert_eq!(column(&requests, "held"), ["false"]);
-    home.decide(&requests[0], &["allow"]).fails(1, "only in the lead's terminal");
+    home.decide(&requests[0], &["allow"])
+        .fails(1, "only in the lead's terminal");
     write(&team.inbox("team-lead"), "[]");
     assert_eq!(home.status()["requests"][0]["id"], requests[0]["id"]);
-    home.supervise().wait_for_line(&["PERMISSION", "api", "answer in the lead's terminal"]);
+    home.supervise()
+        .wait_for_line(&["PERMISSION", "api", "answer in the lead's terminal"]);
 }
 
 #[test]
@@ -142,7 +190,9 @@ fn a_call_that_may_be_running_is_not_said_for_certain_to_be_in_the_dialog() {
     team.begin_call("api", &json!("one"), "Bash", &json!({"command": "make"}));
     team.begin_call("ui", &json!("two"), "WebSearch", &json!({"query": "grids"}));
     write(
-        &home.claude.join(format!("sessions/{}.json", std::process::id())),
+        &home
+            .claude
+            .join(format!("sessions/{}.json", std::process::id())),
         r#"{"status": "waiting", "waitingFor": "permission prompt"}"#,
     );
     let mut titles = column(&home.status()["requests"], "title");
@@ -155,16 +205,21 @@ fn several_questions_are_answered_by_option_by_ticks_and_in_words() {
     let home = Home::new();
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
-    let options =
-        json!([{"label": "Red — dark", "description": "warm"}, {"label": "Green"}, {"label": "Blue"}]);
-    let question = |text, several| json!({"question": text, "options": options, "multiSelect": several});
-    let questions =
-        json!([question("Which one?", false), question("Which ones?", true), question("And why?", false)]);
+    let options = json!([{"label": "Red — dark", "description": "warm"}, {"label": "Green"}, {"label": "Blue"}]);
+    let question =
+        |text, several| json!({"question": text, "options": options, "multiSelect": several});
+    let questions = json!([
+        question("Which one?", false),
+        question("Which ones?", true),
+        question("And why?", false)
+    ]);
     let mut hook = team.call("api", "AskUserQuestion", &json!({"questions": questions}));
 
-    home.decide(&home.request("Which one?"), &["1,2"]).fails(1, "not a choice");
+    home.decide(&home.request("Which one?"), &["1,2"])
+        .fails(1, "not a choice");
     home.decide(&home.request("Which one?"), &["1"]).ok();
-    home.decide(&home.request("And why?"), &["answer", "--note", "Taste"]).ok();
+    home.decide(&home.request("And why?"), &["answer", "--note", "Taste"])
+        .ok();
     assert!(hook.is_waiting());
     dashboard.wait_for("Needs you (1)");
     dashboard.open_request("Which ones?");
@@ -175,7 +230,8 @@ fn several_questions_are_answered_by_option_by_ticks_and_in_words() {
     dashboard.decide(ENTER, "Answer with option 1,3");
     dashboard.press(ENTER);
 
-    let answers = json!({"Which one?": "Red — dark", "Which ones?": "Red — dark, Blue", "And why?": "Taste"});
+    let answers =
+        json!({"Which one?": "Red — dark", "Which ones?": "Red — dark, Blue", "And why?": "Taste"});
     assert_eq!(
         hook.reply()["hookSpecificOutput"]["updatedInput"],
         json!({"questions": questions, "answers": answers})
@@ -215,38 +271,59 @@ fn an_agent_can_ask_with_no_dashboard_and_the_answer_wakes_it() {
     let request = home.request("We disagree.");
     assert_eq!(
         (&request["kind"], &request["options"], &request["holds_up"]),
-        (&json!("dispute"), &json!(["Here", "There"]), &json!(["2", "3"]))
+        (
+            &json!("dispute"),
+            &json!(["Here", "There"]),
+            &json!(["2", "3"])
+        )
     );
     home.decide(&request, &["2", "--note", "for a minute"]).ok();
     for heard in [
         String::from_utf8(asking.wait_with_output().unwrap().stdout).unwrap(),
         column(&team.mail("api"), "text").remove(0),
     ] {
-        assert!(heard.contains("option 2 (There)") && heard.contains("for a minute"), "{heard}");
+        assert!(
+            heard.contains("option 2 (There)") && heard.contains("for a minute"),
+            "{heard}"
+        );
     }
-    home.decide(&request, &["1"]).fails(1, "already been answered");
+    home.decide(&request, &["1"])
+        .fails(1, "already been answered");
 }
 
 #[test]
 fn an_asker_that_gives_no_name_is_known_by_its_transcript() {
     let home = Home::new();
     let team = Team::new(&home);
-    team.begin_call("ui", &json!("t"), "Bash", &json!({"command": "wavedeck ask 'Is it safe?'"}));
+    team.begin_call(
+        "ui",
+        &json!("t"),
+        "Bash",
+        &json!({"command": "wavedeck ask 'Is it safe?'"}),
+    );
     Ran::of(home.command(&["ask", "Is it safe?"]).env("CLAUDECODE", "1")).ok();
     assert_eq!(home.request("Is it safe?")["from"], "ui");
-    home.run(&["ask", "Who?", "--from", "nobody"]).fails(1, "no member named nobody");
-    home.run(&["ask", "Who?", "--read-only"]).fails(1, "--read-only");
+    home.run(&["ask", "Who?", "--from", "nobody"])
+        .fails(1, "no member named nobody");
+    home.run(&["ask", "Who?", "--read-only"])
+        .fails(1, "--read-only");
 }
 
 #[test]
 fn a_waiting_asker_is_told_when_the_team_ends() {
     let home = Home::new();
     let team = Team::new(&home);
-    let mut asking =
-        home.command(&["ask", "Well?", "--from", "api", "--wait"]).stderr(Stdio::null()).spawn().unwrap();
+    let mut asking = home
+        .command(&["ask", "Well?", "--from", "api", "--wait"])
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     home.request("Well?");
     team.dissolve();
-    assert_eq!(eventually("its exit", || asking.try_wait().unwrap()).code(), Some(1));
+    assert_eq!(
+        eventually("its exit", || asking.try_wait().unwrap()).code(),
+        Some(1)
+    );
 }
 
 #[test]
@@ -258,11 +335,16 @@ fn the_lead_is_told_of_a_teammates_prompt_that_waits_and_not_of_its_own() {
     let _own = team.prompt("team-lead", "Bash", &json!({"command": "ls"}));
     home.held("ls");
     let mut hook = team.prompt("api", "Bash", &json!({"command": "make"}));
-    eventually("the notice", || team.inbox("team-lead").exists().then_some(()));
+    eventually("the notice", || {
+        team.inbox("team-lead").exists().then_some(())
+    });
     home.decide(&home.held("make"), &["allow"]).ok();
     hook.reply();
     let mail = column(&team.mail("team-lead"), "text");
-    assert!(matches!(&mail[..], [notice] if notice.starts_with("api is waiting")), "{mail:?}");
+    assert!(
+        matches!(&mail[..], [notice] if notice.starts_with("api is waiting")),
+        "{mail:?}"
+    );
 }
 
 #[test]
@@ -272,27 +354,49 @@ fn the_leads_plan_is_shown_again_when_its_file_changes() {
     let _dashboard = home.supervise();
     let file = team.plan_file("team-lead");
     write(&file, "# First");
-    let mut hook =
-        team.prompt("team-lead", "ExitPlanMode", &json!({"plan": "# First", "planFilePath": file}));
+    let mut hook = team.prompt(
+        "team-lead",
+        "ExitPlanMode",
+        &json!({"plan": "# First", "planFilePath": file}),
+    );
     let first = home.held("# First");
     write(&file.with_extension("new"), "# Second");
     std::fs::rename(file.with_extension("new"), &file).unwrap();
 
     let second = home.held("# Second");
-    home.decide(&first, &["approve"]).fails(1, "the plan changed");
+    home.decide(&first, &["approve"])
+        .fails(1, "the plan changed");
     home.decide(&second, &["approve"]).ok();
-    assert_eq!(hook.reply()["hookSpecificOutput"]["decision"]["updatedInput"]["plan"], "# Second");
+    assert_eq!(
+        hook.reply()["hookSpecificOutput"]["decision"]["updatedInput"]["plan"],
+        "# Second"
+    );
 }
 
 #[test]
 fn a_call_that_asks_no_permission_is_not_taken_for_the_one_in_the_dialog() {
     let home = Home::new();
     let team = Team::new(&home);
-    team.begin_call("api", &json!("toolu_a"), "Agent", &json!({"description": "explore"}));
-    team.begin_call("team-lead", &json!("toolu_b"), "TaskOutput", &json!({"block": true}));
+    team.begin_call(
+        "api",
+        &json!("toolu_a"),
+        "Agent",
+        &json!({"description": "explore"}),
+    );
+    team.begin_call(
+        "team-lead",
+        &json!("toolu_b"),
+        "TaskOutput",
+        &json!({"block": true}),
+    );
     team.begin_call("ui", &json!("toolu_c"), "Bash", &json!({"command": "make"}));
-    let session = home.claude.join(format!("sessions/{}.json", std::process::id()));
-    write(&session, r#"{"status": "waiting", "waitingFor": "permission prompt"}"#);
+    let session = home
+        .claude
+        .join(format!("sessions/{}.json", std::process::id()));
+    write(
+        &session,
+        r#"{"status": "waiting", "waitingFor": "permission prompt"}"#,
+    );
     assert_eq!(column(&home.status()["requests"], "from"), ["ui"]);
 }
 
@@ -303,8 +407,15 @@ fn a_command_that_names_a_held_gates_files_comes_with_a_warning() {
     team.task(1, "GATE-1: Review", "pending", None, &[]);
     let _dashboard = home.supervise();
     home.run(&["hold", "gate-1"]).ok();
-    let _hook = team.prompt("api", "Bash", &json!({"command": format!("touch {:?}", team.task_file(1))}));
-    assert_eq!(home.held("may be changed only with TaskUpdate")["kind"], "permission");
+    let _hook = team.prompt(
+        "api",
+        "Bash",
+        &json!({"command": format!("touch {:?}", team.task_file(1))}),
+    );
+    assert_eq!(
+        home.held("may be changed only with TaskUpdate")["kind"],
+        "permission"
+    );
 }
 
 #[test]
@@ -312,13 +423,24 @@ fn an_asker_is_known_though_its_call_reaches_the_transcript_late() {
     let home = Home::new();
     let team = Team::new(&home);
     let mut ask = home.command(&["ask", "Which way?"]);
-    let mut ask =
-        ask.env("CLAUDE_PID", std::process::id().to_string()).stdout(Stdio::null()).spawn().unwrap();
+    let mut ask = ask
+        .env("CLAUDE_PID", std::process::id().to_string())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     // It sleeps only once it has read everything.
-    let is_asleep =
-        || std::fs::read_to_string(format!("/proc/{}/wchan", ask.id())).unwrap().contains("nanosleep");
+    let is_asleep = || {
+        std::fs::read_to_string(format!("/proc/{}/wchan", ask.id()))
+            .unwrap()
+            .contains("nanosleep")
+    };
     eventually("its first look", || is_asleep().then_some(()));
-    team.begin_call("api", &json!("call"), "Bash", &json!({"command": "wavedeck ask 'Which way?'"}));
+    team.begin_call(
+        "api",
+        &json!("call"),
+        "Bash",
+        &json!({"command": "wavedeck ask 'Which way?'"}),
+    );
     assert!(ask.wait().unwrap().success());
     assert_eq!(home.request("Which way?")["from"], "api");
 }

@@ -9,7 +9,10 @@ use crate::support::{Home, append, write};
 /// The side of the screen on which the checks are, as one line.
 fn checks(screen: &str) -> String {
     let sides = screen.lines().filter_map(|line| line.split('│').nth(2));
-    sides.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    sides
+        .flat_map(str::split_whitespace)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[track_caller]
@@ -67,7 +70,10 @@ fn a_plan_is_checked_against_the_others_and_its_doubts_become_a_rejection() {
     dashboard.press(&format!("g{ENTER}"));
     wait_for_checks(
         &dashboard,
-        &["✓ It mentions tests", "Feedback on the last version src/cart.ts is also in"],
+        &[
+            "✓ It mentions tests",
+            "Feedback on the last version src/cart.ts is also in",
+        ],
     );
     dashboard.press("G");
     wait_for_checks(&dashboard, &["Changed since then", "+Add a test."]);

@@ -8,8 +8,14 @@ use crate::support::team::Team;
 use crate::support::{Home, column, fields, read_json, snapshot, write};
 
 const CONFIG: &str = include_str!("../fixtures/safe/team-config.json");
-const CHAIN: [&str; 6] =
-    ["implementation", "qas_validation", "rte_pr_creation", "stage_1_review", "stage_2_review", "hitl_merge"];
+const CHAIN: [&str; 6] = [
+    "implementation",
+    "qas_validation",
+    "rte_pr_creation",
+    "stage_1_review",
+    "stage_2_review",
+    "hitl_merge",
+];
 
 fn config(home: &Home) -> PathBuf {
     home.project.join(".claude/team-config.json")
@@ -24,8 +30,20 @@ fn team(home: &Home) -> Team<'_> {
     team.task(2, "SHOP-4: Build the orders page", "in_progress", None, &[]);
     team.task(3, "Check the criteria", "pending", Some("QAS"), &["1", "2"]);
     team.task(4, "Create PR", "pending", Some("team-lead"), &["3"]);
-    team.task(5, "Stage 1 review", "pending", Some("system-architect"), &["4"]);
-    team.task(6, "Sketch the schema", "completed", Some("system-architect"), &[]);
+    team.task(
+        5,
+        "Stage 1 review",
+        "pending",
+        Some("system-architect"),
+        &["4"],
+    );
+    team.task(
+        6,
+        "Sketch the schema",
+        "completed",
+        Some("system-architect"),
+        &[],
+    );
     team.task(7, "Build the manual", "pending", Some("tech-writer"), &[]);
     team
 }
@@ -45,18 +63,37 @@ fn the_chain_is_in_order_with_its_owners_and_its_commands_are_only_shown() {
     assert_eq!(column(gates, "id"), CHAIN);
     assert_eq!(
         column(gates, "owner"),
-        ["implementer", "qas", "rte", "system-architect", "architect-in-cli", "human"]
+        [
+            "implementer",
+            "qas",
+            "rte",
+            "system-architect",
+            "architect-in-cli",
+            "human"
+        ]
     );
     let about = column(gates, "about");
-    assert!(about[0].contains("`stop_the_line`: A ticket needs criteria"), "{about:?}");
+    assert!(
+        about[0].contains("`stop_the_line`: A ticket needs criteria"),
+        "{about:?}"
+    );
     assert!(about[5].contains("merges nothing"));
-    assert_eq!(gates[2]["criteria"], json!([{"text": "Lint, pre-commit: touch ran", "met": null}]));
-    home.run(&["decide", "hitl_merge", "pass"]).fails(1, "running lead");
+    assert_eq!(
+        gates[2]["criteria"],
+        json!([{"text": "Lint, pre-commit: touch ran", "met": null}])
+    );
+    home.run(&["decide", "hitl_merge", "pass"])
+        .fails(1, "running lead");
     assert_eq!(snapshot(&home.project), before);
 
     write(
         &config(&home),
-        format!("\u{feff}{}", CONFIG.replace('\n', "\r\n").replace("blockedBy", "blocked_by")),
+        format!(
+            "\u{feff}{}",
+            CONFIG
+                .replace('\n', "\r\n")
+                .replace("blockedBy", "blocked_by")
+        ),
     );
     assert_eq!(home.status(), status);
 }
@@ -65,17 +102,29 @@ fn the_chain_is_in_order_with_its_owners_and_its_commands_are_only_shown() {
 fn each_step_follows_its_tasks_and_a_pass_completes_one() {
     let home = Home::new();
     let team = team(&home);
-    assert_eq!(column(&gates(&home), "task"), ["2", "3", "4", "5", "null", "null"]);
+    assert_eq!(
+        column(&gates(&home), "task"),
+        ["2", "3", "4", "5", "null", "null"]
+    );
     assert_eq!(column(&gates(&home), "status"), ["pending"; 6]);
-    assert_eq!(column(&home.status()["members"], "role"), ["Delivery manager", "Server developer", "null"]);
+    assert_eq!(
+        column(&home.status()["members"], "role"),
+        ["Delivery manager", "Server developer", "null"]
+    );
 
     team.task(2, "SHOP-4: Build the orders page", "completed", None, &[]);
-    assert_eq!(column(&gates(&home), "status")[..3], ["passed", "ready", "pending"]);
+    assert_eq!(
+        column(&gates(&home), "status")[..3],
+        ["passed", "ready", "pending"]
+    );
     for step in &CHAIN[1..4] {
         home.run(&["decide", step, "pass"]).ok();
     }
     assert_eq!(read_json(&team.task_file(3))["status"], "completed");
-    assert_eq!(column(&gates(&home), "status"), ["passed", "passed", "passed", "passed", "ready", "ready"]);
+    assert_eq!(
+        column(&gates(&home), "status"),
+        ["passed", "passed", "passed", "passed", "ready", "ready"]
+    );
 }
 
 #[test]
@@ -84,7 +133,10 @@ fn the_merge_is_ready_once_the_teams_own_steps_are_done() {
     write(&config(&home), CONFIG);
     let team = Team::new(&home);
     team.task(1, "Build the page", "completed", None, &[]);
-    assert_eq!(column(&gates(&home), "status")[1..], ["ready", "pending", "pending", "pending", "pending"]);
+    assert_eq!(
+        column(&gates(&home), "status")[1..],
+        ["ready", "pending", "pending", "pending", "pending"]
+    );
     team.task(2, "QAS validation", "completed", None, &[]);
     team.task(3, "Create PR", "completed", None, &[]);
     assert_eq!(column(&gates(&home), "status")[3..], ["ready"; 3]);
@@ -94,7 +146,11 @@ fn the_merge_is_ready_once_the_teams_own_steps_are_done() {
 fn a_verdict_on_a_step_without_a_task_is_a_message_to_the_lead() {
     let home = Home::new();
     let team = team(&home);
-    assert!(home.run(&["decide", "hitl_merge", "pass"]).ok().contains("up to the lead"));
+    assert!(
+        home.run(&["decide", "hitl_merge", "pass"])
+            .ok()
+            .contains("up to the lead")
+    );
     assert!(column(&team.mail("team-lead"), "text")[0].contains("passed \"Human merge\""));
     assert_eq!(gates(&home)[5]["status"], "pending");
 }
@@ -109,23 +165,43 @@ fn a_stop_broadcast_is_one_request_unless_it_is_the_persons_own() {
         team.post("ui", to, "**STOP:** the ticket has no criteria");
     }
     let requests = home.status()["requests"].take();
-    assert_eq!(column(&requests, "title"), ["Stop the line: the ticket has no criteria"]);
-    assert_eq!(fields(&requests[0], "kind from"), json!(["escalation", "ui"]));
+    assert_eq!(
+        column(&requests, "title"),
+        ["Stop the line: the ticket has no criteria"]
+    );
+    assert_eq!(
+        fields(&requests[0], "kind from"),
+        json!(["escalation", "ui"])
+    );
 
     team.deliver("be-developer");
-    home.decide(&requests[0], &["answer", "--note", "They are in now"]).ok();
-    assert!(column(&team.mail("team-lead"), "text").last().unwrap().ends_with("They are in now"));
+    home.decide(&requests[0], &["answer", "--note", "They are in now"])
+        .ok();
+    assert!(
+        column(&team.mail("team-lead"), "text")
+            .last()
+            .unwrap()
+            .ends_with("They are in now")
+    );
     assert_eq!(home.status()["requests"], json!([]));
 }
 
 #[test]
 fn another_tools_file_is_ignored_and_a_torn_one_of_safes_is_a_problem() {
     let home = Home::new();
-    for other in [r#"{"agents": [{"name": "a"}], "gates": {"north": {}}}"#, "[1]", "agents = 2", ""] {
+    for other in [
+        r#"{"agents": [{"name": "a"}], "gates": {"north": {}}}"#,
+        "[1]",
+        "agents = 2",
+        "",
+    ] {
         write(&config(&home), other);
         assert_eq!(home.teams(&[]), json!([]), "{other}");
     }
-    write(&config(&home), "{\n\"agent_teams\": {\"gate_dependencies\":\n}");
+    write(
+        &config(&home),
+        "{\n\"agent_teams\": {\"gate_dependencies\":\n}",
+    );
     assert_eq!(column(&home.status()["problems"], "line"), ["3"]);
 }
 
@@ -133,7 +209,10 @@ fn another_tools_file_is_ignored_and_a_torn_one_of_safes_is_a_problem() {
 fn steps_that_wait_on_each_other_still_show() {
     let home = Home::new();
     let chain = json!({"audit": {"blockedBy": "sign_off"}, "sign_off": {"blockedBy": ["audit"]}});
-    write(&config(&home), json!({"agent_teams": {"gate_dependencies": chain}}).to_string());
+    write(
+        &config(&home),
+        json!({"agent_teams": {"gate_dependencies": chain}}).to_string(),
+    );
     assert_eq!(column(&gates(&home), "name"), ["audit", "sign off"]);
     assert_eq!(column(&home.status()["problems"], "line"), ["1"]);
 }

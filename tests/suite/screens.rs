@@ -46,7 +46,11 @@ impl Deck {
         let head = TeamHead {
             name: text("shop"),
             role: Role::Team,
-            means: Means { mail: true, task_edits: true, signals: false },
+            means: Means {
+                mail: true,
+                task_edits: true,
+                signals: false,
+            },
             state: TeamState::Live,
             started: Some(START),
             ..TeamHead::guest(System("test"), "/shop".as_ref())
@@ -77,7 +81,13 @@ impl Deck {
             ("1", "Orders schema", TaskStatus::Completed, "api", ""),
             ("2", "Discount codes", TaskStatus::InProgress, "api", "1"),
             ("3", "장바구니 page", TaskStatus::InProgress, "ui", "1"),
-            ("4", "GATE-1: Features", TaskStatus::Pending, "team-lead", "2 3"),
+            (
+                "4",
+                "GATE-1: Features",
+                TaskStatus::Pending,
+                "team-lead",
+                "2 3",
+            ),
             ("5", "Checkout summary", TaskStatus::Pending, "ui", "4 9"),
         ]
         .map(|(id, title, status, owner, after)| {
@@ -91,7 +101,12 @@ impl Deck {
         });
         let mail = [
             ("ui", "api", "Does the total include tax?", None),
-            (WAVEDECK, "ui", "Where are you with #3?", Some(Mark::Stage(Stage::Queued))),
+            (
+                WAVEDECK,
+                "ui",
+                "Where are you with #3?",
+                Some(Mark::Stage(Stage::Queued)),
+            ),
         ];
         let mail = (0..).zip(mail).map(|(place, (from, to, said, mark))| {
             let message = Message {
@@ -103,7 +118,10 @@ impl Deck {
                 text: text(said),
                 mark,
             };
-            Change::Mail { messages: vec![message.into()], fleeting: true }
+            Change::Mail {
+                messages: vec![message.into()],
+                fleeting: true,
+            }
         });
         let dispute = Request {
             options: vec![text("In the browser"), text("On the server")],
@@ -116,36 +134,55 @@ impl Deck {
             )
         };
         let requests = [
-            plan("p1", &text("# Discount codes\n\n1. Add a `codes` table\n2. Test expiry"), 38),
+            plan(
+                "p1",
+                &text("# Discount codes\n\n1. Add a `codes` table\n2. Test expiry"),
+                38,
+            ),
             Change::Request(Arc::new(dispute)),
         ];
         deck.change(
-            [Change::from(head), Change::Holding(Holding::Plans, Orders::default())]
-                .into_iter()
-                .chain(members)
-                .chain(tasks)
-                .chain(mail)
-                .chain(requests),
+            [
+                Change::from(head),
+                Change::Holding(Holding::Plans, Orders::default()),
+            ]
+            .into_iter()
+            .chain(members)
+            .chain(tasks)
+            .chain(mail)
+            .chain(requests),
         );
         deck
     }
 
     fn change(&mut self, changes: impl IntoIterator<Item = Change>) {
-        changes.into_iter().for_each(|change| self.store.apply(TEAM, change));
+        changes
+            .into_iter()
+            .for_each(|change| self.store.apply(TEAM, change));
         self.store.settle(self.now);
         let (board, query) = (
-            Arc::new(Board { teams: self.store.teams().cloned().collect(), ..Board::default() }),
+            Arc::new(Board {
+                teams: self.store.teams().cloned().collect(),
+                ..Board::default()
+            }),
             self.state.query(),
         );
         let page = Feed::default().page(&self.store, TEAM, &query);
-        self.handle(Event::Shown { board, query, page, polling: false });
+        self.handle(Event::Shown {
+            board,
+            query,
+            page,
+            polling: false,
+        });
     }
 
     fn handle(&mut self, event: Event) -> Vec<Effect> {
         let effects = update(&mut self.state, self.now, event);
         let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
         let mut drawn = None;
-        terminal.draw(|frame| drawn = Some(self.screen.draw(frame, &self.state))).unwrap();
+        terminal
+            .draw(|frame| drawn = Some(self.screen.draw(frame, &self.state)))
+            .unwrap();
         update(&mut self.state, self.now, Event::Drawn(drawn.unwrap()));
         self.frame = terminal.backend().to_string();
         effects
@@ -160,12 +197,18 @@ impl Deck {
             key => KeyCode::Char(key),
         };
         let answered = |effect| match effect {
-            Effect::Decide(Decision { act: Act::Answer { request, choice, .. }, .. }) => {
-                Some(format!("{choice} {request}"))
-            }
+            Effect::Decide(Decision {
+                act: Act::Answer {
+                    request, choice, ..
+                },
+                ..
+            }) => Some(format!("{choice} {request}")),
             _ => None,
         };
-        keys.chars().flat_map(|key| self.handle(Event::Key(code(key).into()))).filter_map(answered).collect()
+        keys.chars()
+            .flat_map(|key| self.handle(Event::Key(code(key).into())))
+            .filter_map(answered)
+            .collect()
     }
 }
 
@@ -183,7 +226,10 @@ const NOTHING: [&str; 0] = [];
 #[test]
 fn the_board_on_both_sides_of_each_change_of_layout() {
     for (width, height) in [(40, 10), (99, 30), (100, 30)] {
-        insta::assert_snapshot!(format!("board-{width}x{height}"), Deck::new((width, height), None).frame);
+        insta::assert_snapshot!(
+            format!("board-{width}x{height}"),
+            Deck::new((width, height), None).frame
+        );
     }
 }
 
@@ -270,25 +316,45 @@ fn a_key_held_down_decides_one_request() {
 fn every_key_is_bound_once_and_the_manual_lists_them_all() {
     for (index, command) in COMMANDS.iter().enumerate() {
         assert_eq!(Keymap::default().clash(command), None, "{}", command.name);
-        assert!(COMMANDS[..index].iter().all(|other| other.name != command.name), "{}", command.name);
+        assert!(
+            COMMANDS[..index]
+                .iter()
+                .all(|other| other.name != command.name),
+            "{}",
+            command.name
+        );
     }
     let table = |group: Group| {
         let commands = COMMANDS.iter().filter(|command| command.group == group);
         let rows: String = commands
             .map(|command| {
-                format!("| `{}` | {} | `{}` |\n", command.keys.join("` `"), command.help, command.name)
+                format!(
+                    "| `{}` | {} | `{}` |\n",
+                    command.keys.join("` `"),
+                    command.help,
+                    command.name
+                )
             })
             .collect();
-        format!("\n## {}\n\n| Keys | Action | Name |\n|---|---|---|\n{rows}", group.title())
+        format!(
+            "\n## {}\n\n| Keys | Action | Name |\n|---|---|---|\n{rows}",
+            group.title()
+        )
     };
-    let (path, tables) =
-        (concat!(env!("CARGO_MANIFEST_DIR"), "/docs/keys.md"), Group::ALL.map(table).concat());
+    let (path, tables) = (
+        concat!(env!("CARGO_MANIFEST_DIR"), "/docs/keys.md"),
+        Group::ALL.map(table).concat(),
+    );
     let manual = std::fs::read_to_string(path).unwrap();
     let (introduction, _) = manual.split_once("\n## ").unwrap();
     if std::env::var_os("INSTA_UPDATE").is_some_and(|mode| mode == "always") {
         crate::support::write(path.as_ref(), format!("{introduction}{tables}"));
     } else {
-        assert_eq!(manual, format!("{introduction}{tables}"), "run the tests with INSTA_UPDATE=always");
+        assert_eq!(
+            manual,
+            format!("{introduction}{tables}"),
+            "run the tests with INSTA_UPDATE=always"
+        );
     }
 }
 

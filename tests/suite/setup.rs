@@ -21,22 +21,27 @@ fn it_keeps_every_other_setting_is_safe_to_repeat_and_can_be_undone() {
     write(&path, &original);
 
     let unconfirmed = home.run(&["setup"]);
-    assert!(unconfirmed.out.contains("PreToolUse") && unconfirmed.out.contains(path.to_str().unwrap()));
+    assert!(
+        unconfirmed.out.contains("PreToolUse") && unconfirmed.out.contains(path.to_str().unwrap())
+    );
     unconfirmed.fails(2, "--yes");
     assert_eq!(fs::read_to_string(&path).unwrap(), original);
 
     home.run(&["setup", "--yes"]).ok();
     let installed = read_json(&path);
     let command = format!("[ -x {WAVEDECK} ] || exit 0; exec {WAVEDECK} hook");
-    let ours =
-        json!({"hooks": [{"type": "command", "command": command, "timeout": 86_400, "onFailure": "block"}]});
+    let ours = json!({"hooks": [{"type": "command", "command": command, "timeout": 86_400, "onFailure": "block"}]});
     assert_eq!(
         installed["hooks"],
         json!({"PreToolUse": [theirs, ours], "Stop": [], "PermissionRequest": [ours]})
     );
     assert_eq!(installed["env"]["CLAUDE_CODE_ENABLE_TODO_TOOLS"], "1");
 
-    assert!(home.run(&["setup", "--yes"]).ok().starts_with("Already set up"));
+    assert!(
+        home.run(&["setup", "--yes"])
+            .ok()
+            .starts_with("Already set up")
+    );
     assert_eq!(read_json(&path), installed);
     home.run(&["setup", "--remove", "--yes"]).ok();
     assert_eq!(fs::read_to_string(&path).unwrap(), original);
@@ -56,7 +61,10 @@ fn a_file_that_it_made_is_removed_again() {
 #[test]
 fn a_link_stays_a_link_and_the_mode_is_kept() {
     let home = Home::new();
-    let (real, link) = (home.path.join("dotfiles/claude.json"), home.claude.join("settings.json"));
+    let (real, link) = (
+        home.path.join("dotfiles/claude.json"),
+        home.claude.join("settings.json"),
+    );
     write(&real, "\u{feff}{}\r\n");
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
     fs::create_dir(&home.claude).unwrap();
@@ -70,7 +78,10 @@ fn a_link_stays_a_link_and_the_mode_is_kept() {
 #[test]
 fn a_file_that_it_made_and_that_has_since_become_a_link_is_emptied_and_stays_a_link() {
     let home = Home::new();
-    let (real, link) = (home.path.join("claude.json"), home.claude.join("settings.json"));
+    let (real, link) = (
+        home.path.join("claude.json"),
+        home.claude.join("settings.json"),
+    );
     home.run(&["setup", "--yes"]).ok();
     fs::rename(&link, &real).unwrap();
     symlink(&real, &link).unwrap();
@@ -82,13 +93,19 @@ fn a_file_that_it_made_and_that_has_since_become_a_link_is_emptied_and_stays_a_l
 fn settings_that_it_cannot_understand_are_left_alone() {
     let home = Home::new();
     let path = home.claude.join("settings.json");
-    for broken in ["{\"theme\": ", "[]", "{\"hooks\": 7}", "{\"hooks\": {\"PreToolUse\": {}}}"] {
+    for broken in [
+        "{\"theme\": ",
+        "[]",
+        "{\"hooks\": 7}",
+        "{\"hooks\": {\"PreToolUse\": {}}}",
+    ] {
         write(&path, broken);
         home.run(&["setup", "--yes"]).fails(1, "left alone");
         assert_eq!(fs::read_to_string(&path).unwrap(), broken);
     }
     write(&path, b"{\"name\": \"Ren\xe9\"}");
-    home.run(&["setup", "--yes"]).fails(1, "not UTF-8, and was left alone");
+    home.run(&["setup", "--yes"])
+        .fails(1, "not UTF-8, and was left alone");
 }
 
 #[test]
@@ -107,9 +124,18 @@ fn a_program_that_has_gone_blocks_nothing_and_a_moved_one_replaces_its_entry() {
     )
     .ok();
     let groups = || read_json(&home.claude.join("settings.json"))["hooks"]["PreToolUse"].take();
-    let line = groups()[0]["hooks"][0]["command"].as_str().unwrap().to_owned();
+    let line = groups()[0]["hooks"][0]["command"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let run = |line: &str| {
-        Ran::of(Command::new("/bin/sh").args(["-c", line]).env_clear().env("HOME", &home.path)).ok()
+        Ran::of(
+            Command::new("/bin/sh")
+                .args(["-c", line])
+                .env_clear()
+                .env("HOME", &home.path),
+        )
+        .ok()
     };
 
     assert!(run(&format!("{line} --help")).contains("What Claude Code runs"));
@@ -148,7 +174,9 @@ fn an_entry_that_could_let_a_plan_through_does_not_count_as_installed() {
         ("/hooks/0", "if", json!("Bash(git *)")),
     ] {
         let mut settings = read_json(&path);
-        settings.pointer_mut(&format!("/hooks/PreToolUse/0{place}")).unwrap()[key] = value;
+        settings
+            .pointer_mut(&format!("/hooks/PreToolUse/0{place}"))
+            .unwrap()[key] = value;
         write(&path, settings.to_string());
         dashboard.wait_for("plans not held: no hook");
         home.run(&["setup", "--yes"]).ok();
@@ -176,10 +204,16 @@ fn the_instructions_are_a_file_of_their_own_and_the_users_is_left_alone() {
 #[test]
 fn it_promises_nothing_while_hooks_are_disabled() {
     let home = Home::new();
-    write(&home.claude.join("settings.json"), r#"{"disableAllHooks": true}"#);
+    write(
+        &home.claude.join("settings.json"),
+        r#"{"disableAllHooks": true}"#,
+    );
     for _ in 0..2 {
         let said = home.run(&["setup", "--yes"]).ok();
-        assert!(said.contains("so nothing can be held") && !said.contains("wait for you"), "{said}");
+        assert!(
+            said.contains("so nothing can be held") && !said.contains("wait for you"),
+            "{said}"
+        );
     }
     let team = Team::new(&home);
     home.run(&["setup", "--remove", "--yes"]).ok();
@@ -193,13 +227,20 @@ fn it_promises_nothing_while_hooks_are_disabled() {
 
 #[test]
 fn a_lead_that_was_started_without_hooks_is_not_said_to_be_held() {
-    let starts: [&[&str]; 3] =
-        [&["--bare"], &["--setting-sources", "project"], &["--settings", r#"{"disableAllHooks": true}"#]];
+    let starts: [&[&str]; 3] = [
+        &["--bare"],
+        &["--setting-sources", "project"],
+        &["--settings", r#"{"disableAllHooks": true}"#],
+    ];
     for options in starts {
         let home = Home::new();
         let mut lead = Command::new("sh");
-        let mut lead =
-            lead.args(["-c", "read line", "claude"]).args(options).stdin(Stdio::piped()).spawn().unwrap();
+        let mut lead = lead
+            .args(["-c", "read line", "claude"])
+            .args(options)
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
         Team::new(&home).edit_config(|config| config["leadProcess"] = json!({"pid": lead.id()}));
         let mut dashboard = home.dashboard(&[]);
         dashboard.wait_for_line(&["live", "plans not held: the lead runs no hooks"]);

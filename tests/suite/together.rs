@@ -14,9 +14,15 @@ fn four_systems_make_one_team_with_nothing_twice() {
     team.task(3, "GATE-1: Features", "pending", None, &["1", "2"]);
 
     let stories = json!({"stories": {"US-2": {"title": "Cart endpoint", "status": "in_progress", "owner": "AG-API"}, "US-3": {"title": "Receipts", "status": "ready", "owner": "AG-API", "depends_on": ["US-2"]}}});
-    write(&home.project.join("docs/09-agents/status.json"), stories.to_string());
+    write(
+        &home.project.join("docs/09-agents/status.json"),
+        stories.to_string(),
+    );
     let registry = json!({"tasks": {"t2": {"description": "Cart endpoint", "state": "running", "story_id": "US-2", "subagent_type": "agileflow-api"}}});
-    write(&home.project.join(".agileflow/state/task-dependencies.json"), registry.to_string());
+    write(
+        &home.project.join(".agileflow/state/task-dependencies.json"),
+        registry.to_string(),
+    );
     append(
         &home.bus(),
         &format!(
@@ -25,7 +31,9 @@ fn four_systems_make_one_team_with_nothing_twice() {
         ),
     );
 
-    let session = home.project.join("cagents-memory/sessions/team_shop_270101_001");
+    let session = home
+        .project
+        .join("cagents-memory/sessions/team_shop_270101_001");
     write(&session.join("status.yaml"), "phase: EXECUTING\n");
     write(
         &session.join("workflow/work_items.yaml"),
@@ -41,15 +49,27 @@ fn four_systems_make_one_team_with_nothing_twice() {
     );
 
     let status = home.status();
-    assert_eq!(status["sources"], json!(["claude-code", "agileflow", "cagents", "opencastle"]));
-    assert_eq!(column(&status["members"], "name"), ["team-lead", "api", "ui"]);
+    assert_eq!(
+        status["sources"],
+        json!(["claude-code", "agileflow", "cagents", "opencastle"])
+    );
+    assert_eq!(
+        column(&status["members"], "name"),
+        ["team-lead", "api", "ui"]
+    );
     assert_eq!(column(&status["tasks"], "id"), ["1", "2", "3", "US-3"]);
     assert_eq!(
-        (&status["tasks"][3]["owner"], &status["tasks"][3]["waiting_on"]),
+        (
+            &status["tasks"][3]["owner"],
+            &status["tasks"][3]["waiting_on"]
+        ),
         (&json!("api"), &json!(["1"]))
     );
     assert_eq!(column(&status["gates"], "id"), ["gate-1"]);
-    assert_eq!(column(&status["gates"][0]["criteria"], "text"), ["The cart works"]);
+    assert_eq!(
+        column(&status["gates"][0]["criteria"], "text"),
+        ["The cart works"]
+    );
     assert_eq!(
         (column(&status["requests"], "id"), &status["alerts"]),
         (vec!["DSP-001".to_owned()], &json!([]))

@@ -17,19 +17,38 @@ fn titles(home: &Home) -> Vec<String> {
 }
 
 fn last_record(home: &Home) -> Value {
-    serde_json::from_str(std::fs::read_to_string(home.bus()).unwrap().lines().last().unwrap()).unwrap()
+    serde_json::from_str(
+        std::fs::read_to_string(home.bus())
+            .unwrap()
+            .lines()
+            .last()
+            .unwrap(),
+    )
+    .unwrap()
 }
 
 #[test]
 fn a_plea_needs_a_person_when_it_is_to_them_or_has_gone_unanswered() {
     let home = Home::new();
     let blocked = |task, text| json!({"from": "api", "to": "team-lead", "type": "blocked", "task_id": task, "text": text});
-    post(&home, LONG_AGO, json!({"from": "qa", "to": "ui", "type": "question", "text": "answered"}));
-    post(&home, LONG_AGO, json!({"from": "ui", "to": "qa", "type": "team_message", "content": "yes"}));
+    post(
+        &home,
+        LONG_AGO,
+        json!({"from": "qa", "to": "ui", "type": "question", "text": "answered"}),
+    );
+    post(
+        &home,
+        LONG_AGO,
+        json!({"from": "ui", "to": "qa", "type": "team_message", "content": "yes"}),
+    );
     post(&home, LONG_AGO, blocked("t1", "first"));
     post(&home, LONG_AGO, blocked("t1", "again"));
     post(&home, LONG_AGO, blocked("t2", "moves on"));
-    post(&home, LONG_AGO, json!({"from": "api", "type": "task_complete", "task_id": "t2"}));
+    post(
+        &home,
+        LONG_AGO,
+        json!({"from": "api", "type": "task_complete", "task_id": "t2"}),
+    );
     post(&home, &now(), blocked("t3", "too young"));
     post(
         &home,
@@ -38,12 +57,17 @@ fn a_plea_needs_a_person_when_it_is_to_them_or_has_gone_unanswered() {
     );
     assert_eq!(titles(&home), ["Blocked on t1: again", "Which?"]);
 
-    home.decide(&home.request("Which?"), &["2", "--note", "surely"]).ok();
+    home.decide(&home.request("Which?"), &["2", "--note", "surely"])
+        .ok();
     assert_eq!(
         (&last_record(&home)["to"], &last_record(&home)["content"]),
         (&json!("ui"), &json!("B. surely"))
     );
-    home.decide(&home.request("again"), &["answer", "--note", "use the stub"]).ok();
+    home.decide(
+        &home.request("again"),
+        &["answer", "--note", "use the stub"],
+    )
+    .ok();
     assert_eq!(
         (&last_record(&home)["type"], &last_record(&home)["story"]),
         (&json!("unblock"), &json!("t1"))
@@ -55,15 +79,24 @@ fn a_plea_needs_a_person_when_it_is_to_them_or_has_gone_unanswered() {
 fn a_plea_comes_up_by_itself_once_ten_minutes_have_passed() {
     let home = Home::new();
     let nearly = wavedeck::model::Time(wavedeck::engine::now().0 - 598_000).rfc3339();
-    post(&home, &nearly, json!({"from": "api", "type": "escalation", "text": "Nobody is listening"}));
-    home.dashboard(&[]).wait_for_line(&["ESCALATION", "Nobody is listening"]);
+    post(
+        &home,
+        &nearly,
+        json!({"from": "api", "type": "escalation", "text": "Nobody is listening"}),
+    );
+    home.dashboard(&[])
+        .wait_for_line(&["ESCALATION", "Nobody is listening"]);
 }
 
 #[test]
 fn a_gate_that_fails_twice_for_one_task_is_one_request() {
     let home = Home::new();
     let fail = |task| {
-        post(&home, &now(), json!({"from": "api", "type": "gate_failed", "gate": "tests", "task_id": task}))
+        post(
+            &home,
+            &now(),
+            json!({"from": "api", "type": "gate_failed", "gate": "tests", "task_id": task}),
+        )
     };
     ["t1", "t2"].into_iter().for_each(fail);
     assert_eq!(titles(&home), [""; 0]);
@@ -71,7 +104,10 @@ fn a_gate_that_fails_twice_for_one_task_is_one_request() {
     assert_eq!(titles(&home), ["tests keeps failing on t1"]);
 
     home.decide(&home.status()["requests"][0], &["waive"]).ok();
-    assert_eq!((titles(&home).len(), &home.status()["gates"][0]["status"]), (0, &json!("failed")));
+    assert_eq!(
+        (titles(&home).len(), &home.status()["gates"][0]["status"]),
+        (0, &json!("failed"))
+    );
     home.run(&["decide", "tests", "pass"]).ok();
     assert_eq!(
         (&last_record(&home)["type"], &last_record(&home)["task_id"]),
@@ -84,7 +120,11 @@ fn a_gate_that_fails_twice_for_one_task_is_one_request() {
 fn many_fold_into_one_and_none_is_dropped() {
     let home = Home::new();
     (1..=40).for_each(|task| {
-        post(&home, LONG_AGO, json!({"from": "api", "type": "blocked", "task_id": task, "text": "stuck"}))
+        post(
+            &home,
+            LONG_AGO,
+            json!({"from": "api", "type": "blocked", "task_id": task, "text": "stuck"}),
+        )
     });
     assert_eq!(titles(&home).len(), 4);
     let folded = home.request("Blocked on 40: stuck");

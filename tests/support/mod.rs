@@ -56,35 +56,51 @@ pub fn read_json(path: &Path) -> Value {
 /// One field of each object in an array, as text.
 pub fn column(rows: &Value, field: &str) -> Vec<String> {
     let text = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
-    rows.as_array().unwrap().iter().map(|row| text(&row[field])).collect()
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| text(&row[field]))
+        .collect()
 }
 
 /// Some fields of one object, all of which it must have.
 pub fn fields(object: &Value, names: &str) -> Value {
     names
         .split(' ')
-        .map(|name| object.get(name).unwrap_or_else(|| panic!("no {name} in {object}")).clone())
+        .map(|name| {
+            object
+                .get(name)
+                .unwrap_or_else(|| panic!("no {name} in {object}"))
+                .clone()
+        })
         .collect()
 }
 
 /// Every file under a folder, with its bytes.
 pub fn snapshot(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
-    let mut entries: Vec<PathBuf> =
-        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut entries: Vec<PathBuf> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     entries.sort();
     entries
         .into_iter()
-        .flat_map(
-            |path| {
-                if path.is_dir() { snapshot(&path) } else { vec![(path.clone(), fs::read(path).unwrap())] }
-            },
-        )
+        .flat_map(|path| {
+            if path.is_dir() {
+                snapshot(&path)
+            } else {
+                vec![(path.clone(), fs::read(path).unwrap())]
+            }
+        })
         .collect()
 }
 
 pub fn signal(pid: u32, signal: rustix::process::Signal) {
-    rustix::process::kill_process(rustix::process::Pid::from_raw(pid.cast_signed()).unwrap(), signal)
-        .unwrap();
+    rustix::process::kill_process(
+        rustix::process::Pid::from_raw(pid.cast_signed()).unwrap(),
+        signal,
+    )
+    .unwrap();
 }
 
 pub struct Ran {
@@ -97,7 +113,11 @@ impl Ran {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+        Self {
+            code: output.status.code().unwrap(),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -131,7 +151,10 @@ impl Home {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().canonicalize().unwrap();
-        let home = Self { _owned: Some(folder), ..Self::at(&path, "project") };
+        let home = Self {
+            _owned: Some(folder),
+            ..Self::at(&path, "project")
+        };
         fs::create_dir(&home.project).unwrap();
         home
     }
@@ -174,7 +197,9 @@ impl Home {
     }
 
     pub fn teams(&self, args: &[&str]) -> Value {
-        serde_json::from_str::<Value>(&self.run(&[&["status", "--json"], args].concat()).ok()).unwrap()["teams"].take()
+        serde_json::from_str::<Value>(&self.run(&[&["status", "--json"], args].concat()).ok())
+            .unwrap()["teams"]
+            .take()
     }
 
     /// The only team.
@@ -212,7 +237,10 @@ impl Home {
 
     pub fn log(&self, args: &[&str]) -> Value {
         let lines = self.run(&[&["log", "--json"], args].concat()).ok();
-        lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
+        lines
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap())
+            .collect()
     }
 
     pub fn dashboard(&self, args: &[&str]) -> Pty {

@@ -29,7 +29,8 @@ impl Output {
     fn receive(&mut self, chunk: &[u8]) {
         self.bytes.extend(chunk);
         let waiting = &self.bytes[self.shown..];
-        let unfinished = rfind(waiting, BEGIN_FRAME).filter(|&begun| Some(begun) > rfind(waiting, END_FRAME));
+        let unfinished =
+            rfind(waiting, BEGIN_FRAME).filter(|&begun| Some(begun) > rfind(waiting, END_FRAME));
         let ready = unfinished.unwrap_or(waiting.len());
         self.terminal.process(&waiting[..ready]);
         self.shown += ready;
@@ -51,13 +52,21 @@ pub fn command(home: &Home, program: &str, args: &[&str]) -> CommandBuilder {
     command.env("HOME", &home.path);
     command.env("TMPDIR", &home.path);
     command.env("TERM", "xterm-256color");
-    home.variables.iter().for_each(|(name, value)| command.env(name, value));
+    home.variables
+        .iter()
+        .for_each(|(name, value)| command.env(name, value));
     command.cwd(&home.project);
     command
 }
 
 pub fn open(cols: u16, rows: u16) -> PtyPair {
-    portable_pty::native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap()
+    portable_pty::native_pty_system()
+        .openpty(PtySize {
+            rows,
+            cols,
+            ..PtySize::default()
+        })
+        .unwrap()
 }
 
 impl Pty {
@@ -69,18 +78,36 @@ impl Pty {
         let pair = open(cols, rows);
         let child = pair.slave.spawn_command(command).unwrap();
 
-        let terminal = vt100::Parser::new(NonZeroU16::new(rows).unwrap(), NonZeroU16::new(cols).unwrap(), 0);
-        let output = Arc::new((Mutex::new(Output { terminal, bytes: Vec::new(), shown: 0 }), Condvar::new()));
+        let terminal = vt100::Parser::new(
+            NonZeroU16::new(rows).unwrap(),
+            NonZeroU16::new(cols).unwrap(),
+            0,
+        );
+        let output = Arc::new((
+            Mutex::new(Output {
+                terminal,
+                bytes: Vec::new(),
+                shown: 0,
+            }),
+            Condvar::new(),
+        ));
         let (mut reader, shared) = (pair.master.try_clone_reader().unwrap(), output.clone());
         std::thread::spawn(move || {
             let mut chunk = [0; 1 << 16];
             while let Ok(length @ 1..) = reader.read(&mut chunk) {
-                let Ok(mut output) = shared.0.lock() else { return };
+                let Ok(mut output) = shared.0.lock() else {
+                    return;
+                };
                 output.receive(&chunk[..length]);
                 shared.1.notify_all();
             }
         });
-        Self { child, keyboard: pair.master.take_writer().unwrap(), output, master: pair.master }
+        Self {
+            child,
+            keyboard: pair.master.take_writer().unwrap(),
+            output,
+            master: pair.master,
+        }
     }
 
     pub fn pid(&self) -> u32 {
@@ -99,7 +126,8 @@ impl Pty {
     pub fn is_restored(&self) -> bool {
         let output = self.output.0.lock().unwrap();
         let screen = output.terminal.screen();
-        let is_cooked = format!("{:?}", self.master.get_termios().unwrap().local_flags).contains("ICANON");
+        let is_cooked =
+            format!("{:?}", self.master.get_termios().unwrap().local_flags).contains("ICANON");
         let has_mouse = screen.mouse_protocol_mode() != vt100::MouseProtocolMode::None;
         is_cooked
             && !has_mouse
@@ -114,19 +142,28 @@ impl Pty {
         let before = self.output.0.lock().unwrap().bytes.len();
         self.press(keys);
         let undrawn = |output: &mut Output| !output.bytes[before..].ends_with(END_FRAME);
-        let (output, wait) =
-            self.output.1.wait_timeout_while(self.output.0.lock().unwrap(), PATIENCE, undrawn).unwrap();
+        let (output, wait) = self
+            .output
+            .1
+            .wait_timeout_while(self.output.0.lock().unwrap(), PATIENCE, undrawn)
+            .unwrap();
         let screen = output.terminal.screen().contents();
         drop(output);
-        assert!(!wait.timed_out(), "nothing was drawn after {keys:?}\n{screen}");
+        assert!(
+            !wait.timed_out(),
+            "nothing was drawn after {keys:?}\n{screen}"
+        );
         screen
     }
 
     #[track_caller]
     pub fn wait_until(&self, what: &str, shows: impl Fn(&str) -> bool) -> String {
         let unmet = |output: &mut Output| !shows(&output.terminal.screen().contents());
-        let (output, wait) =
-            self.output.1.wait_timeout_while(self.output.0.lock().unwrap(), PATIENCE, unmet).unwrap();
+        let (output, wait) = self
+            .output
+            .1
+            .wait_timeout_while(self.output.0.lock().unwrap(), PATIENCE, unmet)
+            .unwrap();
         let screen = output.terminal.screen().contents();
         drop(output);
         assert!(!wait.timed_out(), "never on screen: {what}\n{screen}");
@@ -140,14 +177,18 @@ impl Pty {
 
     #[track_caller]
     pub fn wait_for_no(&self, text: &str) -> String {
-        self.wait_until(&format!("the end of {text}"), |screen| !screen.contains(text))
+        self.wait_until(&format!("the end of {text}"), |screen| {
+            !screen.contains(text)
+        })
     }
 
     /// Waits for one line that has all of these.
     #[track_caller]
     pub fn wait_for_line(&self, parts: &[&str]) -> String {
         self.wait_until(&parts.join(" … "), |screen| {
-            screen.lines().any(|line| parts.iter().all(|part| line.contains(part)))
+            screen
+                .lines()
+                .any(|line| parts.iter().all(|part| line.contains(part)))
         })
     }
 
@@ -162,7 +203,9 @@ impl Pty {
         while !self.screen().contains(text) {
             self.press(key);
             if self
-                .wait_until(text, |screen| screen.contains(text) || screen.contains(IGNORED))
+                .wait_until(text, |screen| {
+                    screen.contains(text) || screen.contains(IGNORED)
+                })
                 .contains(IGNORED)
             {
                 // Pressing sooner would prolong the guard.

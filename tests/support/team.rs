@@ -37,7 +37,10 @@ impl<'a> Team<'a> {
             "leadSessionId": SESSION, "leadProcess": {"pid": pid, "procStart": wavedeck::files::process::start_time(pid)},
             "members": [member("team-lead"), member("api"), member("ui")],
         });
-        let team = Self { home, folder: home.claude.join("teams").join(NAME) };
+        let team = Self {
+            home,
+            folder: home.claude.join("teams").join(NAME),
+        };
         write(&team.config(), config.to_string());
         home.run(&["setup", "--yes"]).ok();
         team
@@ -55,7 +58,10 @@ impl<'a> Team<'a> {
 
     pub fn remove_member(&self, name: &str) {
         self.edit_config(|config| {
-            config["members"].as_array_mut().unwrap().retain(|member| member["name"] != name)
+            config["members"]
+                .as_array_mut()
+                .unwrap()
+                .retain(|member| member["name"] != name)
         });
     }
 
@@ -63,7 +69,14 @@ impl<'a> Team<'a> {
         self.home.claude.join(format!("tasks/{NAME}/{id}.json"))
     }
 
-    pub fn task(&self, id: u32, subject: &str, status: &str, owner: Option<&str>, blocked_by: &[&str]) {
+    pub fn task(
+        &self,
+        id: u32,
+        subject: &str,
+        status: &str,
+        owner: Option<&str>,
+        blocked_by: &[&str],
+    ) {
         let task = json!({"id": id.to_string(), "subject": subject, "status": status, "owner": owner, "blocks": [], "blockedBy": blocked_by});
         write(&self.task_file(id), format!("{task:#}"));
     }
@@ -73,7 +86,11 @@ impl<'a> Team<'a> {
     }
 
     pub fn mail(&self, name: &str) -> Value {
-        if self.inbox(name).exists() { read_json(&self.inbox(name)) } else { json!([]) }
+        if self.inbox(name).exists() {
+            read_json(&self.inbox(name))
+        } else {
+            json!([])
+        }
     }
 
     pub fn post(&self, from: &str, to: &str, text: &str) {
@@ -94,7 +111,10 @@ impl<'a> Team<'a> {
         }
         let path = session.join(format!("subagents/agent-{}.jsonl", agent_id(name)));
         if !path.exists() {
-            write(&path.with_extension("meta.json"), json!({"name": name, "teamName": NAME}).to_string());
+            write(
+                &path.with_extension("meta.json"),
+                json!({"name": name, "teamName": NAME}).to_string(),
+            );
         }
         path
     }
@@ -114,7 +134,11 @@ impl<'a> Team<'a> {
         let entries = self.mail(name);
         write(&self.inbox(name), "[]");
         for entry in entries.as_array().unwrap() {
-            self.hear(entry["from"].as_str().unwrap(), name, entry["text"].as_str().unwrap());
+            self.hear(
+                entry["from"].as_str().unwrap(),
+                name,
+                entry["text"].as_str().unwrap(),
+            );
         }
     }
 
@@ -140,7 +164,11 @@ impl<'a> Team<'a> {
 
     pub fn propose(&self, name: &str, plan: &str) -> Hook {
         write(&self.plan_file(name), plan);
-        self.call(name, "ExitPlanMode", &json!({"plan": plan, "planFilePath": self.plan_file(name)}))
+        self.call(
+            name,
+            "ExitPlanMode",
+            &json!({"plan": plan, "planFilePath": self.plan_file(name)}),
+        )
     }
 
     pub fn begin_call(&self, name: &str, id: &Value, tool: &str, input: &Value) {
@@ -155,11 +183,19 @@ impl<'a> Team<'a> {
     pub fn succeed(&self, name: &str, tool: &str, input: &Value) {
         let id = json!(format!("toolu_{}", unique()));
         self.begin_call(name, &id, tool, input);
-        self.transcribe(name, "user", &json!({"content": [{"type": "tool_result", "tool_use_id": id}]}));
+        self.transcribe(
+            name,
+            "user",
+            &json!({"content": [{"type": "tool_result", "tool_use_id": id}]}),
+        );
     }
 
     pub fn edit(&self, name: &str, file: &str) {
-        self.succeed(name, "Edit", &json!({"file_path": self.home.project.join(file)}));
+        self.succeed(
+            name,
+            "Edit",
+            &json!({"file_path": self.home.project.join(file)}),
+        );
     }
 
     /// Runs the real hook for a permission dialog, whose event does not name the call.
@@ -176,7 +212,12 @@ impl<'a> Team<'a> {
     /// Writes a call and its result into a transcript, as the client does once the hook has replied.
     pub fn conclude(&self, name: &str, hook: &Hook, error: Option<&str>) {
         let id = &hook.event["tool_use_id"];
-        self.begin_call(name, id, hook.event["tool_name"].as_str().unwrap(), &hook.event["tool_input"]);
+        self.begin_call(
+            name,
+            id,
+            hook.event["tool_name"].as_str().unwrap(),
+            &hook.event["tool_input"],
+        );
         let result = json!({"type": "tool_result", "tool_use_id": id, "is_error": error.is_some(), "content": error.unwrap_or("ok")});
         self.transcribe(name, "user", &json!({"content": [result]}));
     }
@@ -204,7 +245,12 @@ impl Hook {
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
-        child.stdin.take().unwrap().write_all(event.to_string().as_bytes()).unwrap();
+        child
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(event.to_string().as_bytes())
+            .unwrap();
         Self { event, child }
     }
 
@@ -216,17 +262,34 @@ impl Hook {
     pub fn reply(&mut self) -> Value {
         assert!(eventually("the hook's exit", || self.child.try_wait().unwrap()).success());
         let mut printed = String::new();
-        self.child.stdout.take().unwrap().read_to_string(&mut printed).unwrap();
-        if printed.is_empty() { Value::Null } else { serde_json::from_str(&printed).unwrap() }
+        self.child
+            .stdout
+            .take()
+            .unwrap()
+            .read_to_string(&mut printed)
+            .unwrap();
+        if printed.is_empty() {
+            Value::Null
+        } else {
+            serde_json::from_str(&printed).unwrap()
+        }
     }
 
     /// "silence", or the decision and its reason.
     pub fn verdict(&mut self) -> String {
         let reply = self.reply()["hookSpecificOutput"].take();
         let text = |key: &str| reply[key].as_str().unwrap_or_default();
-        let said = [text("permissionDecision"), text("permissionDecisionReason"), text("additionalContext")]
-            .join(" ");
-        if reply.is_null() { "silence".to_owned() } else { said.trim().to_owned() }
+        let said = [
+            text("permissionDecision"),
+            text("permissionDecisionReason"),
+            text("additionalContext"),
+        ]
+        .join(" ");
+        if reply.is_null() {
+            "silence".to_owned()
+        } else {
+            said.trim().to_owned()
+        }
     }
 }
 

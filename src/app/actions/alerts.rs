@@ -10,16 +10,28 @@ impl State {
         let (team, alert) = self.alert_in_view()?;
         let team = team.clone();
         match alert.remedy.clone()? {
-            Remedy::Write { to, draft, .. } => {
-                self.write_from(team.id, Purpose::Send { to: Audience::One(to), urgent: true }, &draft)
-            }
+            Remedy::Write { to, draft, .. } => self.write_from(
+                team.id,
+                Purpose::Send {
+                    to: Audience::One(to),
+                    urgent: true,
+                },
+                &draft,
+            ),
             Remedy::Reassign { task } => self.pick_owner_of(&team, team.graph.task(&task)?),
-            Remedy::ShutDown { member } => self.offer_shutdown(team.id, Audience::One(member), None)?,
+            Remedy::ShutDown { member } => {
+                self.offer_shutdown(team.id, Audience::One(member), None)?
+            }
             Remedy::Edit { label, task, edit } => {
-                let name =
-                    |id: &str| team.graph.task(id).map_or(format!("task {id}"), |placed| placed.task.label());
+                let name = |id: &str| {
+                    team.graph
+                        .task(id)
+                        .map_or(format!("task {id}"), |placed| placed.task.label())
+                };
                 let change = match &edit {
-                    TaskEdit::BlockOn(other) => format!("{} will wait for {}", name(&task), name(other)),
+                    TaskEdit::BlockOn(other) => {
+                        format!("{} will wait for {}", name(&task), name(other))
+                    }
                     TaskEdit::Unblock(other) => {
                         format!("{} will no longer wait for {}", name(&task), name(other))
                     }
@@ -27,7 +39,17 @@ impl State {
                 };
                 let title = format!("{}{}?", label[..1].to_uppercase(), &label[1..]);
                 let consequences = vec![format!("{change}. Its owner, or else the lead, is told.")];
-                self.confirm(title, consequences, decide(team.id, Act::EditTask { task, edits: vec![edit] }));
+                self.confirm(
+                    title,
+                    consequences,
+                    decide(
+                        team.id,
+                        Act::EditTask {
+                            task,
+                            edits: vec![edit],
+                        },
+                    ),
+                );
             }
         }
         Some(())
@@ -35,7 +57,12 @@ impl State {
 
     pub(super) fn dismiss_alert(&mut self) -> Option<Effect> {
         let (team, alert) = self.alert_in_view()?;
-        let effect = decide(team.id, Act::DismissAlert { alert: alert.id.clone() });
+        let effect = decide(
+            team.id,
+            Act::DismissAlert {
+                alert: alert.id.clone(),
+            },
+        );
         self.reading = None;
         Some(effect)
     }

@@ -8,7 +8,8 @@ use crate::model::{Act, Choice, Decision, Request, TeamId};
 
 impl State {
     fn target(&self) -> Option<(TeamId, Arc<Request>)> {
-        self.request().map(|(team, request)| (team.id, request.clone()))
+        self.request()
+            .map(|(team, request)| (team.id, request.clone()))
     }
 
     pub(super) fn open_request(&mut self, team: TeamId, request: Arc<Request>) {
@@ -32,15 +33,21 @@ impl State {
     pub(super) fn say_yes(&mut self) -> Option<Effect> {
         let (team, request) = self.target()?;
         let is_chosen = self.reading.is_some()
-            || self[self.focus].selected.as_ref().is_some_and(|row| self.request_in(row).is_some());
+            || self[self.focus]
+                .selected
+                .as_ref()
+                .is_some_and(|row| self.request_in(row).is_some());
         match request
             .yes_and_no()
             .filter(|_| is_chosen && request.is_answerable() && self.guard.was_opened(&request))
         {
             None => self.open_instead(team, request),
-            Some((yes, _)) => self
-                .is_settled(&request)
-                .then(|| self.hand_in(Decision { team, act: Act::answer(&request, yes, String::new()) })),
+            Some((yes, _)) => self.is_settled(&request).then(|| {
+                self.hand_in(Decision {
+                    team,
+                    act: Act::answer(&request, yes, String::new()),
+                })
+            }),
         }
     }
 
@@ -59,7 +66,9 @@ impl State {
     /// The choice that is neither yes, no nor an option.
     pub(in crate::app) fn other_way(&self) -> Option<Choice> {
         let (_, request) = self.request()?;
-        [Choice::Waive, Choice::Answer].into_iter().find(|choice| request.accepts(choice))
+        [Choice::Waive, Choice::Answer]
+            .into_iter()
+            .find(|choice| request.accepts(choice))
     }
 
     pub(super) fn pick_option(&mut self, number: usize) -> Option<Effect> {
@@ -83,9 +92,10 @@ impl State {
         } else if self.is_settled(&request) {
             self.open_request(team, request.clone());
             if choice == Choice::Defer {
-                return Some(
-                    self.hand_in(Decision { team, act: Act::answer(&request, choice, String::new()) }),
-                );
+                return Some(self.hand_in(Decision {
+                    team,
+                    act: Act::answer(&request, choice, String::new()),
+                }));
             }
             self.write(team, Purpose::Answer(request, choice));
         }

@@ -5,8 +5,12 @@ use crate::app::{COMMANDS, Command, Dialog, Pane, Picker, Row, State};
 use crate::model::{MessageKind, TaskStatus, Team, count};
 
 const KINDS: [MessageKind; 9] = {
-    use MessageKind::{Assignment, Decision, Event, Gate, Idle, Message, Permission, Plan, Shutdown};
-    [Message, Assignment, Plan, Permission, Decision, Gate, Shutdown, Idle, Event]
+    use MessageKind::{
+        Assignment, Decision, Event, Gate, Idle, Message, Permission, Plan, Shutdown,
+    };
+    [
+        Message, Assignment, Plan, Permission, Decision, Gate, Shutdown, Idle, Event,
+    ]
 };
 
 impl State {
@@ -20,7 +24,10 @@ impl State {
         let item = |command: &'static Command| {
             let obstacle = command.obstacle(self);
             let remark = obstacle.map_or(self.keymap.of(command.name).join(" "), str::to_owned);
-            Item { is_unavailable: obstacle.is_some(), ..Item::new(command.help, remark, Pick::Run(command)) }
+            Item {
+                is_unavailable: obstacle.is_some(),
+                ..Item::new(command.help, remark, Pick::Run(command))
+            }
         };
         let mut items: Vec<Item> = COMMANDS.iter().filter(applies).map(item).collect();
         items.sort_by_key(|item| item.is_unavailable);
@@ -40,7 +47,10 @@ impl State {
             );
             Item::new(team.name.clone(), remark, Pick::Show(team.id))
         };
-        let mut picker = Picker::new("Teams", self.teams().iter().map(|team| item(team)).collect());
+        let mut picker = Picker::new(
+            "Teams",
+            self.teams().iter().map(|team| item(team)).collect(),
+        );
         picker.selected = self
             .teams()
             .iter()
@@ -52,11 +62,16 @@ impl State {
     /// Each choice shows the filter that it sets, which can as well be typed.
     pub(super) fn offer_narrowing(&mut self) -> Option<()> {
         let team = self.team()?;
-        let pair = self.message_in_view().and_then(|message| Some((&message.from, message.to.as_ref()?)));
-        let selected = self[Pane::Tasks]
-            .selected
-            .as_ref()
-            .and_then(|row| if let Row::Task(id) = row { team.graph.task(id) } else { None });
+        let pair = self
+            .message_in_view()
+            .and_then(|message| Some((&message.from, message.to.as_ref()?)));
+        let selected = self[Pane::Tasks].selected.as_ref().and_then(|row| {
+            if let Row::Task(id) = row {
+                team.graph.task(id)
+            } else {
+                None
+            }
+        });
         let tasks = selected
             .filter(|placed| placed.status != TaskStatus::InProgress)
             .into_iter()
@@ -65,19 +80,27 @@ impl State {
             ("Everything".to_owned(), String::new()),
             ("Unread by its recipient".to_owned(), "is:unread".to_owned()),
         ];
-        choices.extend(pair.map(|(from, to)| (format!("Between {from} and {to}"), format!("@{from} @{to}"))));
         choices.extend(
-            team.members
-                .iter()
-                .map(|member| (format!("From or to {}", member.name), format!("@{}", member.name))),
+            pair.map(|(from, to)| (format!("Between {from} and {to}"), format!("@{from} @{to}"))),
         );
-        choices
-            .extend(tasks.map(|placed| {
-                (format!("About {}", placed.task.label()), format!("task:{}", placed.task.id))
-            }));
-        choices.extend(
-            KINDS.map(|kind| (format!("Of the kind {}", kind.name()), format!("kind:{}", kind.name()))),
-        );
+        choices.extend(team.members.iter().map(|member| {
+            (
+                format!("From or to {}", member.name),
+                format!("@{}", member.name),
+            )
+        }));
+        choices.extend(tasks.map(|placed| {
+            (
+                format!("About {}", placed.task.label()),
+                format!("task:{}", placed.task.id),
+            )
+        }));
+        choices.extend(KINDS.map(|kind| {
+            (
+                format!("Of the kind {}", kind.name()),
+                format!("kind:{}", kind.name()),
+            )
+        }));
         self.offer(
             "Narrow messages",
             choices

@@ -15,17 +15,27 @@ impl State {
         suits: fn(&Member) -> bool,
         pick: impl Fn(TeamId, &Member) -> Pick,
     ) -> Option<Effect> {
-        if let Some((team, member)) =
-            self.member_in_view().filter(|(team, member)| team.can_reach(member) && suits(member))
+        if let Some((team, member)) = self
+            .member_in_view()
+            .filter(|(team, member)| team.can_reach(member) && suits(member))
         {
             return self.take(pick(team.id, member));
         }
         let team = self.team()?;
-        let members = team.members.iter().filter(|member| team.can_reach(member) && suits(member));
+        let members = team
+            .members
+            .iter()
+            .filter(|member| team.can_reach(member) && suits(member));
         self.offer(
             title,
             members
-                .map(|member| Item::new(member.name.clone(), member.state.name(), pick(team.id, member)))
+                .map(|member| {
+                    Item::new(
+                        member.name.clone(),
+                        member.state.name(),
+                        pick(team.id, member),
+                    )
+                })
                 .collect(),
         );
         None
@@ -33,7 +43,13 @@ impl State {
 
     pub(super) fn message_member(&mut self, urgent: bool) -> Option<Effect> {
         let write = |team, member: &Member| {
-            Pick::Write(team, Purpose::Send { to: Audience::One(member.name.clone()), urgent })
+            Pick::Write(
+                team,
+                Purpose::Send {
+                    to: Audience::One(member.name.clone()),
+                    urgent,
+                },
+            )
         };
         self.with_member("Message whom?", |_| true, write)
     }
@@ -47,7 +63,11 @@ impl State {
             .and_then(|name| team.member(name))
             .filter(|member| member.is_present())
             .or(team.lead())?;
-        let (team, text, to) = (team.id, failed.text.to_string(), Audience::One(member.name.clone()));
+        let (team, text, to) = (
+            team.id,
+            failed.text.to_string(),
+            Audience::One(member.name.clone()),
+        );
         self.write_from(team, Purpose::Send { to, urgent: false }, &text);
         Some(())
     }
@@ -61,7 +81,14 @@ impl State {
                 let is_held = matches!(member.state, MemberState::Paused | MemberState::Stopped);
                 Pick::Decide(
                     team,
-                    if is_held { Act::Resume { who } } else { Act::Pause { who, reason: String::new() } },
+                    if is_held {
+                        Act::Resume { who }
+                    } else {
+                        Act::Pause {
+                            who,
+                            reason: String::new(),
+                        }
+                    },
                 )
             },
         )
@@ -74,9 +101,14 @@ impl State {
             return None;
         }
         let consequences = vec![
-            "Everyone who is paused or stopped carries on. No permission is granted by this.".to_owned(),
+            "Everyone who is paused or stopped carries on. No permission is granted by this."
+                .to_owned(),
         ];
-        self.confirm("Resume everyone?", consequences, decide(team.id, Act::Resume { who: Audience::All }));
+        self.confirm(
+            "Resume everyone?",
+            consequences,
+            decide(team.id, Act::Resume { who: Audience::All }),
+        );
         None
     }
 
@@ -92,7 +124,11 @@ impl State {
         let consequences = vec![format!(
             "The lead is asked to remove {member}, and to give its tasks to a new teammate. Whether it does is up to the lead."
         )];
-        self.confirm(format!("Replace {member}?"), consequences, decide(team, Act::Replace { member }));
+        self.confirm(
+            format!("Replace {member}?"),
+            consequences,
+            decide(team, Act::Replace { member }),
+        );
     }
 
     pub(super) fn shut_member_down(&mut self) -> Option<Effect> {
@@ -104,40 +140,75 @@ impl State {
     }
 
     /// With no `step`, offers the one after whatever has already been tried.
-    pub(super) fn offer_shutdown(&mut self, id: TeamId, who: Audience, step: Option<Step>) -> Option<()> {
+    pub(super) fn offer_shutdown(
+        &mut self,
+        id: TeamId,
+        who: Audience,
+        step: Option<Step>,
+    ) -> Option<()> {
         let team = self.team_with(id)?;
         let step = step.unwrap_or_else(|| insight::next_step(team, &who));
         let members = insight::targets(team, &who, step);
         let names: Vec<Text> = members.iter().map(|member| member.name.clone()).collect();
         let whole = who == Audience::All;
-        let verb = if step == Step::Ask { "Shut down" } else { step.name() };
+        let verb = if step == Step::Ask {
+            "Shut down"
+        } else {
+            step.name()
+        };
         let title = match (&who, step) {
             (Audience::One(name), _) => format!("{verb} {name}?"),
-            (Audience::All, Step::End) => format!("End the lead, and with it all of {}?", team.name),
+            (Audience::All, Step::End) => {
+                format!("End the lead, and with it all of {}?", team.name)
+            }
             (Audience::All, _) if names.is_empty() => format!("{verb} {}?", team.name),
             (Audience::All, _) => format!("{verb} all {} teammates of {}?", names.len(), team.name),
         };
         let confirm = match insight::obstacle(team, &members, step, whole) {
-            Some(obstacle) => Confirm::new(title, vec![format!("This is not possible: {obstacle}.")], None),
+            Some(obstacle) => Confirm::new(
+                title,
+                vec![format!("This is not possible: {obstacle}.")],
+                None,
+            ),
             None => Confirm {
                 password: (step == Step::End).then(|| who.member().unwrap_or(&team.name).clone()),
                 ..Confirm::new(
                     title,
                     shutdown_warning(team, &names, step, whole),
-                    Some(decide(id, Act::Shutdown { members: names, step, whole })),
+                    Some(decide(
+                        id,
+                        Act::Shutdown {
+                            members: names,
+                            step,
+                            whole,
+                        },
+                    )),
                 )
             },
         };
-        self.dialog =
-            Some(Dialog::Confirm(Confirm { ladder: Some(Ladder { team: id, who, step }), ..confirm }));
+        self.dialog = Some(Dialog::Confirm(Confirm {
+            ladder: Some(Ladder {
+                team: id,
+                who,
+                step,
+            }),
+            ..confirm
+        }));
         Some(())
     }
 
     pub(super) fn offer_next_step(&mut self) -> Option<()> {
-        let Some(Dialog::Confirm(Confirm { ladder: Some(Ladder { team, who, step }), .. })) = &self.dialog
+        let Some(Dialog::Confirm(Confirm {
+            ladder: Some(Ladder { team, who, step }),
+            ..
+        })) = &self.dialog
         else {
             return None;
         };
-        self.offer_shutdown(*team, who.clone(), Some(Step::ALL[(*step as usize + 1) % Step::ALL.len()]))
+        self.offer_shutdown(
+            *team,
+            who.clone(),
+            Some(Step::ALL[(*step as usize + 1) % Step::ALL.len()]),
+        )
     }
 }

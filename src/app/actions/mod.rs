@@ -12,7 +12,8 @@ use super::command::Action;
 use super::dialog::Purpose;
 use super::picker::{Item, Pick};
 use super::{
-    Command, Confirm, Dialog, Effect, Note, Pane, Picker, Reading, Row, State, Subject, View, release_warning,
+    Command, Confirm, Dialog, Effect, Note, Pane, Picker, Reading, Row, State, Subject, View,
+    release_warning,
 };
 use crate::model::{Act, Audience, Choice, Decision, Holding, TeamId};
 
@@ -71,13 +72,19 @@ impl State {
             Action::Defer => return self.dismiss_alert().or_else(|| self.answer(Choice::Defer)),
             Action::PickOption => return self.pick_option(digit),
             Action::SendPicked => {
-                return self.answer(Choice::Options(self.reading.as_ref()?.picked.iter().copied().collect()));
+                return self.answer(Choice::Options(
+                    self.reading.as_ref()?.picked.iter().copied().collect(),
+                ));
             }
 
             Action::Message { urgent } => return self.message_member(urgent),
-            Action::Broadcast => {
-                self.write(self.team()?.id, Purpose::Send { to: Audience::All, urgent: false })
-            }
+            Action::Broadcast => self.write(
+                self.team()?.id,
+                Purpose::Send {
+                    to: Audience::All,
+                    urgent: false,
+                },
+            ),
             Action::SendAgain => self.send_again()?,
             Action::Pause => return self.pause_member(),
             Action::PauseAll => return self.pause_all(),
@@ -94,7 +101,11 @@ impl State {
             Action::HoldPlans => return self.hold_plans(),
             Action::Release => {
                 let team = self.team()?;
-                self.confirm("End all holding?", release_warning(team), decide(team.id, Act::release(team)));
+                self.confirm(
+                    "End all holding?",
+                    release_warning(team),
+                    decide(team.id, Act::release(team)),
+                );
             }
 
             Action::Accept => return self.accept(),
@@ -109,7 +120,11 @@ impl State {
 
     fn write(&mut self, team: TeamId, purpose: Purpose) {
         let key = Note::new(team, purpose.clone()).draft_key();
-        self.write_from(team, purpose, &self.drafts.get(&key).cloned().unwrap_or_default());
+        self.write_from(
+            team,
+            purpose,
+            &self.drafts.get(&key).cloned().unwrap_or_default(),
+        );
     }
 
     /// Opens a note that starts from a draft.
@@ -120,7 +135,11 @@ impl State {
     }
 
     fn confirm(&mut self, title: impl Into<String>, consequences: Vec<String>, effect: Effect) {
-        self.dialog = Some(Dialog::Confirm(Confirm::new(title.into(), consequences, Some(effect))));
+        self.dialog = Some(Dialog::Confirm(Confirm::new(
+            title.into(),
+            consequences,
+            Some(effect),
+        )));
     }
 
     fn accept(&mut self) -> Option<Effect> {
@@ -135,14 +154,23 @@ impl State {
                 None => "Write something first, or leave with esc.",
             },
             Dialog::Confirm(ref confirm)
-                if confirm.password.as_ref().is_some_and(|name| *name != confirm.typed.trim()) =>
+                if confirm
+                    .password
+                    .as_ref()
+                    .is_some_and(|name| *name != confirm.typed.trim()) =>
             {
                 "That is not its name."
             }
             Dialog::Confirm(confirm) => return confirm.effect,
-            Dialog::Picker(picker) => return self.take(picker.visible().nth(picker.selected)?.pick.clone()),
+            Dialog::Picker(picker) => {
+                return self.take(picker.visible().nth(picker.selected)?.pick.clone());
+            }
             Dialog::Help { scroll, filter, .. } => {
-                self.dialog = Some(Dialog::Help { scroll, filter, is_typing: false });
+                self.dialog = Some(Dialog::Help {
+                    scroll,
+                    filter,
+                    is_typing: false,
+                });
                 return None;
             }
             Dialog::Filter => return None,
@@ -162,7 +190,9 @@ impl State {
                 self.chosen_team = Some(team);
                 self.page = Default::default();
                 self.view = View::Board;
-                Pane::ALL[1..].iter().for_each(|&pane| self[pane].selected = None);
+                Pane::ALL[1..]
+                    .iter()
+                    .for_each(|&pane| self[pane].selected = None);
             }
             Pick::Write(team, purpose) => self.write(team, purpose),
             Pick::ShutDown(team, name) => self.offer_shutdown(team, Audience::One(name), None)?,
@@ -178,7 +208,10 @@ impl State {
     }
 
     fn hold_plans(&mut self) -> Option<Effect> {
-        if self.team().is_some_and(|team| matches!(team.holding, Holding::Unattended | Holding::Failed(_))) {
+        if self
+            .team()
+            .is_some_and(|team| matches!(team.holding, Holding::Unattended | Holding::Failed(_)))
+        {
             return Some(Effect::ResumeHolding);
         }
         let consequences = vec![
@@ -186,7 +219,8 @@ impl State {
                 "This adds wavedeck's hook to {}, and keeps every other setting.",
                 self.places.settings_file
             ),
-            "Plans, permissions and questions then wait for you while the dashboard is open.".to_owned(),
+            "Plans, permissions and questions then wait for you while the dashboard is open."
+                .to_owned(),
             "`wavedeck setup --remove` undoes it.".to_owned(),
         ];
         self.confirm("Install the hook?", consequences, Effect::InstallHook);

@@ -28,7 +28,10 @@ impl State {
                 picker.selected = moved(picker.selected, last);
             }
             (Some(Dialog::Help { scroll, .. }), _) | (_, Some(Reading { scroll, .. })) => {
-                *scroll = moved((*scroll).min(self.drawn.scroll_limit), self.drawn.scroll_limit);
+                *scroll = moved(
+                    (*scroll).min(self.drawn.scroll_limit),
+                    self.drawn.scroll_limit,
+                );
             }
             _ if self.view != View::Board => _ = self.move_in_view(moved),
             _ => {
@@ -54,7 +57,11 @@ impl State {
 
     pub(in crate::app) fn open_row(&mut self) -> Option<()> {
         let pane = &self[self.focus];
-        let unselected = if self.focus == Pane::Messages { pane.rows.last() } else { pane.rows.first() };
+        let unselected = if self.focus == Pane::Messages {
+            pane.rows.last()
+        } else {
+            pane.rows.first()
+        };
         let row = self.row_in_view().or(unselected)?;
         if let Some((team, request)) = self.request_in(row) {
             self.open_request(team.id, request.clone());
@@ -75,8 +82,16 @@ impl State {
         }
         match self.dialog.take() {
             Some(Dialog::Note(note)) => _ = self.drafts.insert(note.draft_key(), note.text()),
-            Some(Dialog::Help { is_typing: true, filter, .. }) => {
-                self.dialog = Some(Dialog::Help { scroll: 0, filter, is_typing: false })
+            Some(Dialog::Help {
+                is_typing: true,
+                filter,
+                ..
+            }) => {
+                self.dialog = Some(Dialog::Help {
+                    scroll: 0,
+                    filter,
+                    is_typing: false,
+                })
             }
             Some(_) => {}
             None if self.reading.is_some() => self.reading = None,
@@ -91,9 +106,15 @@ impl State {
 
     pub(super) fn quit(&mut self) -> Option<Effect> {
         if let Some(Dialog::Confirm(confirm)) = self.dialog.take() {
-            return confirm.effect.filter(|effect| matches!(effect, Effect::Quit));
+            return confirm
+                .effect
+                .filter(|effect| matches!(effect, Effect::Quit));
         }
-        let held = self.teams().iter().flat_map(|team| team.held_plans()).count();
+        let held = self
+            .teams()
+            .iter()
+            .flat_map(|team| team.held_plans())
+            .count();
         let paused = self
             .teams()
             .iter()
@@ -113,7 +134,11 @@ impl State {
                     .to_owned(),
             ),
         ];
-        self.confirm("Quit?", consequences.into_iter().flatten().collect(), Effect::Quit);
+        self.confirm(
+            "Quit?",
+            consequences.into_iter().flatten().collect(),
+            Effect::Quit,
+        );
         None
     }
 }

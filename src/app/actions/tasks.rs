@@ -6,7 +6,10 @@ use crate::app::{Effect, State};
 use crate::model::{Act, MemberState, Placed, TaskEdit, Team};
 
 fn edit(placed: &Placed, edit: TaskEdit) -> Act {
-    Act::EditTask { task: placed.task.id.clone(), edits: vec![edit] }
+    Act::EditTask {
+        task: placed.task.id.clone(),
+        edits: vec![edit],
+    }
 }
 
 fn pick(team: &Team, placed: &Placed, change: TaskEdit) -> Pick {
@@ -15,8 +18,9 @@ fn pick(team: &Team, placed: &Placed, change: TaskEdit) -> Pick {
 
 impl State {
     pub(super) fn pick_owner(&mut self) -> Option<()> {
-        let (team, task) =
-            self.task_in_view().map(|(team, placed)| (team.clone(), placed.task.id.clone()))?;
+        let (team, task) = self
+            .task_in_view()
+            .map(|(team, placed)| (team.clone(), placed.task.id.clone()))?;
         self.pick_owner_of(&team, team.graph.task(&task)?);
         Some(())
     }
@@ -26,7 +30,9 @@ impl State {
         let mut others: Vec<_> = team
             .members
             .iter()
-            .filter(|member| member.is_present() && Some(&member.name) != placed.task.owner.as_ref())
+            .filter(|member| {
+                member.is_present() && Some(&member.name) != placed.task.owner.as_ref()
+            })
             .collect();
         others.sort_by_key(|member| (member.is_lead, member.state != MemberState::Idle));
         let items = others.iter().map(|member| {
@@ -55,7 +61,12 @@ impl State {
         };
         self.offer(
             format!("Make {} wait for", placed.task.label()),
-            team.graph.tasks.iter().filter(is_candidate).map(item).collect(),
+            team.graph
+                .tasks
+                .iter()
+                .filter(is_candidate)
+                .map(item)
+                .collect(),
         );
         Some(())
     }
@@ -66,10 +77,19 @@ impl State {
             let (name, status) = team
                 .graph
                 .task(id)
-                .map_or((id.clone(), "missing"), |other| (other.task.label().into(), other.status.label()));
-            Item::new(name, status, pick(team, placed, TaskEdit::Unblock(id.clone())))
+                .map_or((id.clone(), "missing"), |other| {
+                    (other.task.label().into(), other.status.label())
+                });
+            Item::new(
+                name,
+                status,
+                pick(team, placed, TaskEdit::Unblock(id.clone())),
+            )
         });
-        self.offer(format!("Make {} stop waiting for", placed.task.label()), items.collect());
+        self.offer(
+            format!("Make {} stop waiting for", placed.task.label()),
+            items.collect(),
+        );
         Some(())
     }
 
@@ -89,7 +109,13 @@ impl State {
 
     pub(super) fn toggle_gate(&mut self) -> Option<Effect> {
         let (team, gate) = self.gate_in_view()?;
-        let effect = decide(team.id, Act::HoldGate { gate: gate.id.clone(), held: !team.is_held(gate) });
+        let effect = decide(
+            team.id,
+            Act::HoldGate {
+                gate: gate.id.clone(),
+                held: !team.is_held(gate),
+            },
+        );
         if !team.is_held(gate) {
             return Some(effect);
         }

@@ -7,11 +7,27 @@ impl State {
     /// It opens on the task in view, or else where the critical path begins.
     pub(super) fn toggle_graph(&mut self) -> Option<()> {
         let graph = &self.team()?.graph;
-        let first =
-            || graph.critical_path.first().or(graph.by_urgency.first()).map(|&index| &graph.tasks[index]);
-        let in_view = self.task_in_view().and_then(|(_, placed)| graph.task(&placed.task.id));
-        let task = in_view.filter(|_| self.focus != Pane::Needs).or_else(first)?.task.id.clone();
-        self.view = if let View::Graph(_) = self.view { View::Board } else { View::Graph(Row::Task(task)) };
+        let first = || {
+            graph
+                .critical_path
+                .first()
+                .or(graph.by_urgency.first())
+                .map(|&index| &graph.tasks[index])
+        };
+        let in_view = self
+            .task_in_view()
+            .and_then(|(_, placed)| graph.task(&placed.task.id));
+        let task = in_view
+            .filter(|_| self.focus != Pane::Needs)
+            .or_else(first)?
+            .task
+            .id
+            .clone();
+        self.view = if let View::Graph(_) = self.view {
+            View::Board
+        } else {
+            View::Graph(Row::Task(task))
+        };
         Some(())
     }
 
@@ -21,14 +37,19 @@ impl State {
             .or(self.team()?.members.first().map(|member| &member.name))
             .cloned()
             .unwrap_or_default();
-        self.view =
-            if let View::Timeline(_) = self.view { View::Board } else { View::Timeline(Row::Member(member)) };
+        self.view = if let View::Timeline(_) = self.view {
+            View::Board
+        } else {
+            View::Timeline(Row::Member(member))
+        };
         Some(())
     }
 
     /// The selected task's index. When it has gone, the first task stands in for it.
     pub fn node(&self) -> Option<usize> {
-        let (View::Graph(Row::Task(id)), graph) = (&self.view, &self.team()?.graph) else { return None };
+        let (View::Graph(Row::Task(id)), graph) = (&self.view, &self.team()?.graph) else {
+            return None;
+        };
         graph.by_id.get(id).or(graph.by_urgency.first()).copied()
     }
 
@@ -37,9 +58,16 @@ impl State {
         let team = self.team()?;
         self.view = match &self.view {
             View::Timeline(Row::Member(name)) => {
-                let at = team.members.iter().position(|member| member.name == *name).unwrap_or(0);
+                let at = team
+                    .members
+                    .iter()
+                    .position(|member| member.name == *name)
+                    .unwrap_or(0);
                 View::Timeline(Row::Member(
-                    team.members.get(moved(at, team.members.len().checked_sub(1)?))?.name.clone(),
+                    team.members
+                        .get(moved(at, team.members.len().checked_sub(1)?))?
+                        .name
+                        .clone(),
                 ))
             }
             _ => {
@@ -56,15 +84,29 @@ impl State {
     pub(super) fn cross_waves(&mut self, forwards: bool) -> Option<()> {
         let graph = &self.team()?.graph;
         let from: &Placed = &graph.tasks[self.node()?];
-        let at = graph.waves.binary_search_by_key(&from.wave, |wave| wave.number).ok()?;
-        let wave = graph.waves.get(if forwards { at + 1 } else { at.checked_sub(1)? })?;
-        let linked = if forwards { &from.dependants } else { &from.blockers };
-        let linked = || linked.iter().filter(|&&index| graph.tasks[index].wave == wave.number);
-        let critical = graph
-            .critical_path
-            .iter()
-            .find(|&&index| graph.tasks[index].wave == wave.number && linked().any(|&other| other == index));
-        let next = critical.or_else(|| linked().next()).or(wave.tasks.first())?;
+        let at = graph
+            .waves
+            .binary_search_by_key(&from.wave, |wave| wave.number)
+            .ok()?;
+        let wave = graph
+            .waves
+            .get(if forwards { at + 1 } else { at.checked_sub(1)? })?;
+        let linked = if forwards {
+            &from.dependants
+        } else {
+            &from.blockers
+        };
+        let linked = || {
+            linked
+                .iter()
+                .filter(|&&index| graph.tasks[index].wave == wave.number)
+        };
+        let critical = graph.critical_path.iter().find(|&&index| {
+            graph.tasks[index].wave == wave.number && linked().any(|&other| other == index)
+        });
+        let next = critical
+            .or_else(|| linked().next())
+            .or(wave.tasks.first())?;
         self.view = View::Graph(Row::Task(graph.tasks[*next].task.id.clone()));
         Some(())
     }

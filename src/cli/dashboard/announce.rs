@@ -32,19 +32,39 @@ impl Announcer {
             std::thread::spawn(move || requests.into_iter().for_each(run));
             sender
         });
-        Self { settings, in_tmux: std::env::var_os("TMUX").is_some(), title: String::new(), command }
+        Self {
+            settings,
+            in_tmux: std::env::var_os("TMUX").is_some(),
+            title: String::new(),
+            command,
+        }
     }
 
     pub fn announce(&self, news: &[(Arc<Team>, Arc<Request>)]) -> io::Result<()> {
         for ((team, request), command) in news.iter().zip(self.command.iter().cycle()) {
             _ = command.send(serde_json::to_string(&json::Announced::of(team, request))?);
         }
-        let Some(((team, first), rest)) = news.split_first() else { return Ok(()) };
-        let from = first.from.as_ref().map(|from| format!(" from {from}")).unwrap_or_default();
-        let more = if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };
+        let Some(((team, first), rest)) = news.split_first() else {
+            return Ok(());
+        };
+        let from = first
+            .from
+            .as_ref()
+            .map(|from| format!(" from {from}"))
+            .unwrap_or_default();
+        let more = if rest.is_empty() {
+            String::new()
+        } else {
+            format!(" (and {} more)", rest.len())
+        };
         // A semicolon would end the text early, and one after a leading number would make it a command.
-        let text = Text::line(&format!("{}: {}{from}{more}: {}", team.name, first.kind.name(), first.title))
-            .replace(';', ",");
+        let text = Text::line(&format!(
+            "{}: {}{from}{more}: {}",
+            team.name,
+            first.kind.name(),
+            first.title
+        ))
+        .replace(';', ",");
         let text = &text[..text.floor_char_boundary(LONGEST)];
         let desktop = match self.settings.desktop {
             Desktop::Osc9 => format!("\x1b]9;wavedeck, {text}\x1b\\"),
@@ -56,7 +76,11 @@ impl Announcer {
         } else {
             desktop
         };
-        write!(io::stdout(), "{desktop}{}", if self.settings.bell { "\x07" } else { "" })
+        write!(
+            io::stdout(),
+            "{desktop}{}",
+            if self.settings.bell { "\x07" } else { "" }
+        )
     }
 
     /// The next frame flushes it.
@@ -84,6 +108,9 @@ fn run(path: &UserPath, words: &[String], request: &str) -> io::Result<()> {
         .stderr(Stdio::null())
         .spawn()?;
     // It need not read it.
-    _ = child.stdin.take().map(|mut input| writeln!(input, "{request}"));
+    _ = child
+        .stdin
+        .take()
+        .map(|mut input| writeln!(input, "{request}"));
     child.wait().map(drop)
 }

@@ -28,8 +28,9 @@ impl Editor {
             .find(|editor| !editor.trim().is_empty());
         let chosen = chosen.unwrap_or_else(|| "vi".to_owned());
         let words = shlex::split(&chosen).unwrap_or_default();
-        let (program, arguments) =
-            words.split_first().with_context(|| format!("cannot make sense of the editor {chosen}"))?;
+        let (program, arguments) = words
+            .split_first()
+            .with_context(|| format!("cannot make sense of the editor {chosen}"))?;
 
         let folder = tempfile::Builder::new().prefix("wavedeck-").tempdir()?;
         let path = folder.path().join(NOTE);
@@ -43,7 +44,12 @@ impl Editor {
             .current_dir(&folder)
             .spawn()
             .with_context(|| format!("cannot run {program}"))?;
-        Ok(Self { child, program: program.clone(), folder, modes })
+        Ok(Self {
+            child,
+            program: program.clone(),
+            folder,
+            modes,
+        })
     }
 
     pub fn pid(&self) -> Pid {
@@ -54,7 +60,11 @@ impl Editor {
     pub fn finish(mut self) -> anyhow::Result<String> {
         let status = self.child.wait()?;
         tcsetattr(io::stdout(), OptionalActions::Now, &self.modes)?;
-        ensure!(status.success(), "{} failed, so the note is as it was", self.program);
+        ensure!(
+            status.success(),
+            "{} failed, so the note is as it was",
+            self.program
+        );
         Ok(files::read_text(&self.folder.path().join(NOTE))?.unwrap_or_default())
     }
 }

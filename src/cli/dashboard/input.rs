@@ -50,7 +50,9 @@ fn read() -> io::Result<Vec<Event>> {
         events.push(match event::read()? {
             event::Event::Key(key) if key.kind != KeyEventKind::Release => Event::Key(key),
             event::Event::Paste(text) => Event::Paste(text),
-            event::Event::Mouse(mouse) if !matches!(mouse.kind, MouseEventKind::Up(_)) => Event::Mouse(mouse),
+            event::Event::Mouse(mouse) if !matches!(mouse.kind, MouseEventKind::Up(_)) => {
+                Event::Mouse(mouse)
+            }
             _ => Event::Tick,
         });
     }

@@ -50,7 +50,10 @@ enum Ending {
 
 pub fn run(session: &Session) -> anyhow::Result<()> {
     ensure_terminal()?;
-    let (settings, layout) = (session.settings()?, Layout(session.scope.claude_dir.clone()));
+    let (settings, layout) = (
+        session.settings()?,
+        Layout(session.scope.claude_dir.clone()),
+    );
     let mut state = State::new(engine::now(), *Local::now().offset(), session.read_only);
     state.keymap = Keymap::new(&settings)?;
     state.places = Places {
@@ -64,15 +67,23 @@ pub fn run(session: &Session) -> anyhow::Result<()> {
     let engine = Engine::new(
         session.scope.clone(),
         session.setting(&settings),
-        if session.read_only { Mode::Look } else { Mode::Supervise },
+        if session.read_only {
+            Mode::Look
+        } else {
+            Mode::Supervise
+        },
     );
-    let live = Live::start(engine, state.query(), move |output| publisher.publish(output));
+    let live = Live::start(engine, state.query(), move |output| {
+        publisher.publish(output)
+    });
     if !session.read_only {
         logging::start(&session.folders.state);
     }
     let path = UserPath::for_tools(&session.scope.project, &session.scope.home);
     terminal::restore_on_panic();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let ending = runtime.block_on(async {
         let mut dashboard = Dashboard {
             state,
@@ -95,7 +106,10 @@ pub fn run(session: &Session) -> anyhow::Result<()> {
 }
 
 pub fn ensure_terminal() -> anyhow::Result<()> {
-    ensure!(io::stdout().is_terminal(), "the dashboard needs a terminal; `wavedeck status` prints the board");
+    ensure!(
+        io::stdout().is_terminal(),
+        "the dashboard needs a terminal; `wavedeck status` prints the board"
+    );
     Ok(())
 }
 
@@ -114,7 +128,17 @@ struct Publisher(UnboundedSender<Wake>);
 impl Publisher {
     fn publish(&self, output: Output) {
         let event = match output {
-            Output::Shown { board, query, page, polling } => Event::Shown { board, query, page, polling },
+            Output::Shown {
+                board,
+                query,
+                page,
+                polling,
+            } => Event::Shown {
+                board,
+                query,
+                page,
+                polling,
+            },
             Output::Decided(decision, outcome) => Event::Decided(decision, outcome),
         };
         _ = self.0.send(Wake::Event(event.into()));
@@ -144,7 +168,13 @@ struct Dashboard<'a> {
 impl Dashboard<'_> {
     async fn run(&mut self, mut wakes: UnboundedReceiver<Wake>) -> anyhow::Result<Ending> {
         loop {
-            let Signals { terminate, hangup, interrupt, quit, suspend } = &mut self.signals;
+            let Signals {
+                terminate,
+                hangup,
+                interrupt,
+                quit,
+                suspend,
+            } = &mut self.signals;
             let mut next = tokio::select! {
                 wake = wakes.recv() => wake,
                 () = tokio::time::sleep(self.state.shelf_life()) => {
@@ -166,7 +196,9 @@ impl Dashboard<'_> {
                     Wake::Event(event) => vec![std::mem::replace(&mut **event, Event::Tick)],
                     Wake::Typed(batch) => std::mem::take(&mut batch.events),
                     Wake::TerminalGone => return Ok(Ending::Lost),
-                    Wake::EngineStopped => bail!("the engine stopped; plans that were held stay held"),
+                    Wake::EngineStopped => {
+                        bail!("the engine stopped; plans that were held stay held")
+                    }
                 };
                 for event in events {
                     if let Some(ending) = self.handle(event).await? {
@@ -203,7 +235,11 @@ impl Dashboard<'_> {
     }
 
     fn report(&mut self, outcome: anyhow::Result<impl Into<Text>>) {
-        self.tell(Event::Did(outcome.map(Into::into).map_err(|error| format!("{error:#}").into())));
+        self.tell(Event::Did(
+            outcome
+                .map(Into::into)
+                .map_err(|error| format!("{error:#}").into()),
+        ));
     }
 
     async fn handle(&mut self, event: Event) -> io::Result<Option<Ending>> {
@@ -249,7 +285,13 @@ impl Dashboard<'_> {
         let pid = editor.pid();
         let mut editing = tokio::task::spawn_blocking(|| editor.finish());
         let edited = loop {
-            let Signals { terminate, hangup, interrupt, quit, suspend } = &mut self.signals;
+            let Signals {
+                terminate,
+                hangup,
+                interrupt,
+                quit,
+                suspend,
+            } = &mut self.signals;
             tokio::select! {
                 biased;
                 _ = interrupt.recv() => {}

@@ -8,8 +8,10 @@ use crate::files::UserPath;
 
 pub fn show(pane: &str, path: &UserPath) -> anyhow::Result<&'static str> {
     // The name comes from a team's files, and tmux splits commands at a semicolon even in an argument.
-    let is_plain =
-        !pane.starts_with('-') && pane.chars().all(|c| c.is_alphanumeric() || "%@:._- ".contains(c));
+    let is_plain = !pane.starts_with('-')
+        && pane
+            .chars()
+            .all(|c| c.is_alphanumeric() || "%@:._- ".contains(c));
     ensure!(is_plain, "{pane} is not the name of a tmux pane");
     let tmux = |command| {
         let ran = path
@@ -28,5 +30,9 @@ pub fn show(pane: &str, path: &UserPath) -> anyhow::Result<&'static str> {
     tmux("select-window")?;
     tmux("select-pane")?;
     let is_shown = std::env::var_os("TMUX").is_some() && tmux("switch-client").is_ok();
-    Ok(if is_shown { "Switched to its pane." } else { "Its pane is now in front in its tmux session." })
+    Ok(if is_shown {
+        "Switched to its pane."
+    } else {
+        "Its pane is now in front in its tmux session."
+    })
 }

@@ -28,13 +28,22 @@ pub struct Actor<'a> {
 
 impl<'a> Actor<'a> {
     pub fn new(stage: &'a Stage, name: &'a str) -> Self {
-        Self { stage, name, has_left: false, is_busy: false, note: String::new(), calls: 0, heard: 0 }
+        Self {
+            stage,
+            name,
+            has_left: false,
+            is_busy: false,
+            note: String::new(),
+            calls: 0,
+            heard: 0,
+        }
     }
 
     /// Every wait fails once the play is over, which is how an actor ends.
     pub fn play(mut self, steps: &[Step]) {
-        if let Err(error) =
-            self.perform(steps).and_then(|()| self.idle_until("Nothing left to do.", |_| Ok(false)))
+        if let Err(error) = self
+            .perform(steps)
+            .and_then(|()| self.idle_until("Nothing left to do.", |_| Ok(false)))
         {
             tracing::info!("the demo's {} stopped: {error:#}", self.name);
         }
@@ -47,7 +56,10 @@ impl<'a> Actor<'a> {
     fn perform(&mut self, steps: &[Step]) -> Result<()> {
         steps.iter().try_for_each(|step| {
             self.read_mail()?;
-            ensure!(!self.has_left || self.stage.members()?.len() > 1, "the team has shut down");
+            ensure!(
+                !self.has_left || self.stage.members()?.len() > 1,
+                "the team has shut down"
+            );
             self.step(step)
         })
     }
@@ -66,12 +78,13 @@ impl<'a> Actor<'a> {
             Step::Finish(id) => {
                 // A gate that is held must be passed by the person.
                 let finish = json!({"taskId": id.to_string(), "status": "completed"});
-                if refusal(&Client { stage, agent: self.speaker() }.hook(
-                    "PreToolUse",
-                    "",
-                    "TaskUpdate",
-                    &finish,
-                )?)
+                if refusal(
+                    &Client {
+                        stage,
+                        agent: self.speaker(),
+                    }
+                    .hook("PreToolUse", "", "TaskUpdate", &finish)?,
+                )
                 .is_some()
                 {
                     self.idle_until("Waiting for the gate to be passed.", |_| stage.is_done(*id))?;
@@ -91,7 +104,8 @@ impl<'a> Actor<'a> {
                 let reply = if self.has_left {
                     Value::Null
                 } else {
-                    self.client().hook("PermissionRequest", &call, "Bash", &input)?
+                    self.client()
+                        .hook("PermissionRequest", &call, "Bash", &input)?
                 };
                 self.result(&call, refusal(&reply))?;
                 self.note = refusal(&reply)
@@ -100,26 +114,43 @@ impl<'a> Actor<'a> {
                     .to_owned();
                 self.branch(
                     then,
-                    reply["hookSpecificOutput"]["decision"]["behavior"].as_str().unwrap_or("deny"),
+                    reply["hookSpecificOutput"]["decision"]["behavior"]
+                        .as_str()
+                        .unwrap_or("deny"),
                 )
             }
             Step::Ask { arguments, then } => {
                 self.is_busy = false;
-                self.reply(json!({"type": "text", "text": "Waiting for a person's answer."}), "end_turn")?;
-                let answer = Client { stage, agent: self.speaker() }.ask(arguments)?;
+                self.reply(
+                    json!({"type": "text", "text": "Waiting for a person's answer."}),
+                    "end_turn",
+                )?;
+                let answer = Client {
+                    stage,
+                    agent: self.speaker(),
+                }
+                .ask(arguments)?;
                 self.note = answer.lines().skip(1).collect::<Vec<_>>().join(" ");
                 self.branch(then, answer.lines().next().unwrap_or_default())
             }
             Step::Say(to, text) => self.say(to, &text.replace("{note}", &self.note)),
             Step::Check(gate, passed, evidence) => {
-                let kind = if *passed { "gate_passed" } else { "gate_failed" };
-                stage.announce(json!({"from": self.name, "type": kind, "gate": gate, "text": evidence}))
+                let kind = if *passed {
+                    "gate_passed"
+                } else {
+                    "gate_failed"
+                };
+                stage.announce(
+                    json!({"from": self.name, "type": kind, "gate": gate, "text": evidence}),
+                )
             }
             Step::Cue(cue) => {
                 stage.cue(cue);
                 Ok(())
             }
-            Step::Await(cue) => self.idle_until("Waiting for the others.", |_| Ok(stage.was_cued(cue))),
+            Step::Await(cue) => {
+                self.idle_until("Waiting for the others.", |_| Ok(stage.was_cued(cue)))
+            }
             Step::Plan(plan) => self.propose(plan),
             Step::Dispute { entry, then } => {
                 files::append_line(&stage.disputes(), entry)?;
@@ -166,12 +197,17 @@ impl<'a> Actor<'a> {
     }
 
     fn transcribe(&self, role: &str, message: &Value) -> Result<()> {
-        if self.has_left { Ok(()) } else { self.stage.transcribe(self.name, role, message) }
+        if self.has_left {
+            Ok(())
+        } else {
+            self.stage.transcribe(self.name, role, message)
+        }
     }
 
     fn reply(&mut self, block: Value, stop_reason: &str) -> Result<()> {
         self.calls += 1;
-        let usage = json!({"input_tokens": 900, "output_tokens": 350, "cache_read_input_tokens": 14_000});
+        let usage =
+            json!({"input_tokens": 900, "output_tokens": 350, "cache_read_input_tokens": 14_000});
         self.transcribe(
             "assistant",
             &json!({"model": "scripted", "content": [block], "stop_reason": stop_reason, "usage": usage}),
@@ -181,8 +217,11 @@ impl<'a> Actor<'a> {
     fn call(&mut self, tool: &str, input: &Value) -> Result<String> {
         let id = format!("toolu_{}_{}", self.name, self.calls);
         self.is_busy = true;
-        self.reply(json!({"type": "tool_use", "id": id, "name": tool, "input": input}), "tool_use")
-            .map(|()| id)
+        self.reply(
+            json!({"type": "tool_use", "id": id, "name": tool, "input": input}),
+            "tool_use",
+        )
+        .map(|()| id)
     }
 
     fn result(&self, call: &str, error: Option<&str>) -> Result<()> {
@@ -193,7 +232,11 @@ impl<'a> Actor<'a> {
     fn say(&mut self, to: &str, text: &str) -> Result<()> {
         let is_reachable = to == WAVEDECK
             || (to != self.speaker() && self.stage.members()?.iter().any(|member| member == to));
-        if is_reachable { self.stage.post(self.speaker(), to, text) } else { Ok(()) }
+        if is_reachable {
+            self.stage.post(self.speaker(), to, text)
+        } else {
+            Ok(())
+        }
     }
 
     fn signal(&mut self, to: &str, mut message: Value) -> Result<()> {
@@ -202,15 +245,23 @@ impl<'a> Actor<'a> {
     }
 
     fn dismiss(&mut self, name: &str) -> Result<()> {
-        self.signal(name, json!({"type": "shutdown_request", "requestId": format!("shutdown-{name}")}))
+        self.signal(
+            name,
+            json!({"type": "shutdown_request", "requestId": format!("shutdown-{name}")}),
+        )
     }
 
     fn read_mail(&mut self) -> Result<()> {
-        for (from, text) in if self.has_left { Vec::new() } else { self.stage.collect(self.name)? } {
+        for (from, text) in if self.has_left {
+            Vec::new()
+        } else {
+            self.stage.collect(self.name)?
+        } {
             (self.is_busy, self.heard) = (true, self.heard + 1);
             self.transcribe("user", &json!({"content": format!("<teammate-message teammate_id=\"{from}\">\n{text}\n</teammate-message>")}))?;
             let leavers = text.lines().next().and_then(|line| {
-                line.split_once("shut down these teammates: ").or(line.split_once("can now only report: "))
+                line.split_once("shut down these teammates: ")
+                    .or(line.split_once("can now only report: "))
             });
             if let Some((_, names)) = leavers.filter(|_| self.name == LEAD) {
                 self.pass(1.0)?;
@@ -231,7 +282,10 @@ impl<'a> Actor<'a> {
                 return self.stage.remove_member(self.name);
             } else if from == WAVEDECK && !text.starts_with("The person supervising") {
                 self.pass(0.7)?;
-                self.say(WAVEDECK, "Got it. (I am a script, so that is all I can say.)")?;
+                self.say(
+                    WAVEDECK,
+                    "Got it. (I am a script, so that is all I can say.)",
+                )?;
             }
         }
         Ok(())
@@ -244,7 +298,9 @@ impl<'a> Actor<'a> {
             std::fs::write(&file, &plan)?;
             let input = json!({"plan": plan, "planFilePath": file});
             let call = self.call("ExitPlanMode", &input)?;
-            let reply = self.client().hook("PreToolUse", &call, "ExitPlanMode", &input)?;
+            let reply = self
+                .client()
+                .hook("PreToolUse", &call, "ExitPlanMode", &input)?;
             let refusal = refusal(&reply);
             self.result(&call, refusal)?;
             match refusal {
@@ -253,8 +309,7 @@ impl<'a> Actor<'a> {
                         LEAD,
                         json!({"type": "plan_approval_request", "requestId": call, "planContent": plan}),
                     )?;
-                    let approval =
-                        json!({"type": "plan_approval_response", "requestId": call, "approved": true});
+                    let approval = json!({"type": "plan_approval_response", "requestId": call, "approved": true});
                     return self.stage.post(LEAD, self.name, &approval.to_string());
                 }
                 Some(reason) if !reason.contains("rejected") => self.await_mail("Stopped.")?,
@@ -287,8 +342,8 @@ impl<'a> Actor<'a> {
             if let Some(context) = reply["hookSpecificOutput"]["additionalContext"].as_str() {
                 self.stage.attach(self.name, context)?;
             }
-            let Some(refusal) =
-                refusal(&reply).filter(|_| reply["hookSpecificOutput"]["permissionDecision"] == "deny")
+            let Some(refusal) = refusal(&reply)
+                .filter(|_| reply["hookSpecificOutput"]["permissionDecision"] == "deny")
             else {
                 self.pass(seconds)?;
                 return self.result(&call, None);
@@ -304,16 +359,28 @@ impl<'a> Actor<'a> {
     }
 
     fn branch(&mut self, branches: &BTreeMap<String, Vec<Step>>, outcome: &str) -> Result<()> {
-        let branch = branches.iter().find(|(name, _)| outcome.contains(*name)).map(|(_, steps)| steps);
-        self.perform(branch.or(branches.get("otherwise")).context("the script has no such branch")?)
+        let branch = branches
+            .iter()
+            .find(|(name, _)| outcome.contains(*name))
+            .map(|(_, steps)| steps);
+        self.perform(
+            branch
+                .or(branches.get("otherwise"))
+                .context("the script has no such branch")?,
+        )
     }
 
     fn client(&self) -> Client<'a> {
-        Client { stage: self.stage, agent: self.name }
+        Client {
+            stage: self.stage,
+            agent: self.name,
+        }
     }
 }
 
 fn refusal(reply: &Value) -> Option<&str> {
     let output = &reply["hookSpecificOutput"];
-    output["permissionDecisionReason"].as_str().or(output["decision"]["message"].as_str())
+    output["permissionDecisionReason"]
+        .as_str()
+        .or(output["decision"]["message"].as_str())
 }

@@ -25,8 +25,9 @@ impl Client<'_> {
     pub fn hook(&self, event: &str, call: &str, tool: &str, input: &Value) -> Result<Value> {
         // On a slow machine a script could outrun the dashboard's start.
         let started = Instant::now();
-        let is_attended =
-            || Run::all(&self.stage.layout.holds()).any(|run| run.attendance() != Attendance::Absent);
+        let is_attended = || {
+            Run::all(&self.stage.layout.holds()).any(|run| run.attendance() != Attendance::Absent)
+        };
         while tool == "ExitPlanMode"
             && !is_attended()
             && !self.stage.is_over()
@@ -44,17 +45,33 @@ impl Client<'_> {
 
     pub fn ask(&self, arguments: &[String]) -> Result<String> {
         let own = ["ask", "--wait", "--from", self.agent];
-        self.run(&own.into_iter().chain(arguments.iter().map(String::as_str)).collect::<Vec<_>>(), "")
+        self.run(
+            &own.into_iter()
+                .chain(arguments.iter().map(String::as_str))
+                .collect::<Vec<_>>(),
+            "",
+        )
     }
 
     fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.args(arguments).current_dir(&self.stage.project).env_clear();
+        command
+            .args(arguments)
+            .current_dir(&self.stage.project)
+            .env_clear();
         command
             .env("HOME", self.stage.layout.0.parent().context("no home")?)
             .env("CLAUDE_PID", std::process::id().to_string());
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        child.stdin.take().context("no pipe")?.write_all(input.as_bytes())?;
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
+        child
+            .stdin
+            .take()
+            .context("no pipe")?
+            .write_all(input.as_bytes())?;
         let mut output = child.stdout.take().context("no pipe")?;
         let printed = std::thread::spawn(move || {
             let mut printed = String::new();

@@ -33,13 +33,21 @@ pub fn run(options: &Options, read_only: bool) -> anyhow::Result<()> {
         .context("cannot make a temporary folder")?;
     let home = folder.path().canonicalize()?;
     // The team's files name it, and they are JSON.
-    anyhow::ensure!(home.to_str().is_some(), "the temporary folder {} is not named in UTF-8", home.display());
+    anyhow::ensure!(
+        home.to_str().is_some(),
+        "the temporary folder {} is not named in UTF-8",
+        home.display()
+    );
     let stage = Stage::build(&home, &script, options.speed).context("cannot set the demo up")?;
     setup::install_hook(&stage.layout, &stage.project)?;
 
     let session = Session {
         scope: Scope::around(&stage.project, &home, stage.layout.0.clone()),
-        folders: Folders { state: home.join("state"), config: home.join("config"), home },
+        folders: Folders {
+            state: home.join("state"),
+            config: home.join("config"),
+            home,
+        },
         read_only,
     };
     std::thread::scope(|threads| {

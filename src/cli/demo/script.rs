@@ -69,6 +69,8 @@ pub enum Step {
 impl Script {
     pub fn embedded() -> anyhow::Result<Self> {
         let yaml = serde_yaml::Deserializer::from_str(include_str!("../../../demo/script.yaml"));
-        Ok(serde_yaml::with::singleton_map_recursive::deserialize(yaml)?)
+        Ok(serde_yaml::with::singleton_map_recursive::deserialize(
+            yaml,
+        )?)
     }
 }

@@ -56,12 +56,17 @@ impl Stage {
             fs::create_dir_all(file.parent().unwrap_or(home))?;
             fs::write(file, "")?;
         }
-        [stage.inboxes(), stage.layout.plans(), stage.layout.tasks().join(&stage.team)]
-            .iter()
-            .try_for_each(fs::create_dir_all)?;
+        [
+            stage.inboxes(),
+            stage.layout.plans(),
+            stage.layout.tasks().join(&stage.team),
+        ]
+        .iter()
+        .try_for_each(fs::create_dir_all)?;
 
         for name in script.agents.keys().filter(|&name| name != LEAD) {
-            let meta = json!({"name": name, "teamName": stage.team, "taskKind": "in_process_teammate"});
+            let meta =
+                json!({"name": name, "teamName": stage.team, "taskKind": "in_process_teammate"});
             write_json(&stage.transcript(name).with_extension("meta.json"), &meta)?;
         }
         for (number, wave) in (1..).zip(&script.waves) {
@@ -94,11 +99,17 @@ impl Stage {
     }
 
     pub fn cue(&self, name: &str) {
-        self.cues.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned());
+        self.cues
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(name.to_owned());
     }
 
     pub fn was_cued(&self, name: &str) -> bool {
-        self.cues.lock().unwrap_or_else(PoisonError::into_inner).contains(name)
+        self.cues
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .contains(name)
     }
 
     fn config_file(&self) -> PathBuf {
@@ -110,7 +121,10 @@ impl Stage {
     }
 
     fn task_file(&self, id: u32) -> PathBuf {
-        self.layout.tasks().join(&self.team).join(format!("{id}.json"))
+        self.layout
+            .tasks()
+            .join(&self.team)
+            .join(format!("{id}.json"))
     }
 
     fn bus(&self) -> PathBuf {
@@ -135,15 +149,20 @@ impl Stage {
 
     /// Adds a row to an agent's transcript.
     pub fn transcribe(&self, name: &str, role: &str, message: &Value) -> anyhow::Result<()> {
-        let row =
-            json!({"type": role, "timestamp": now().rfc3339(), "cwd": self.project, "message": message});
-        Ok(files::append_line(&self.transcript(name), &row.to_string())?)
+        let row = json!({"type": role, "timestamp": now().rfc3339(), "cwd": self.project, "message": message});
+        Ok(files::append_line(
+            &self.transcript(name),
+            &row.to_string(),
+        )?)
     }
 
     /// Records what the hook added to an agent's context.
     pub fn attach(&self, name: &str, context: &str) -> anyhow::Result<()> {
         let row = json!({"type": "attachment", "timestamp": now().rfc3339(), "attachment": {"type": "hook_additional_context", "content": [context]}});
-        Ok(files::append_line(&self.transcript(name), &row.to_string())?)
+        Ok(files::append_line(
+            &self.transcript(name),
+            &row.to_string(),
+        )?)
     }
 
     pub fn announce(&self, mut record: Value) -> anyhow::Result<()> {
@@ -158,7 +177,11 @@ impl Stage {
     /// Empties an inbox, and returns each entry's sender and text.
     pub fn collect(&self, name: &str) -> anyhow::Result<Vec<(String, String)>> {
         let path = self.inboxes().join(format!("{name}.json"));
-        if read_json(&path).ok().and_then(|entries| entries.as_array().map(Vec::is_empty)).unwrap_or(true) {
+        if read_json(&path)
+            .ok()
+            .and_then(|entries| entries.as_array().map(Vec::is_empty))
+            .unwrap_or(true)
+        {
             return Ok(Vec::new());
         }
         let entries = edit_json(&path, |entries| std::mem::replace(entries, json!([])))?;
@@ -178,7 +201,9 @@ impl Stage {
     pub fn is_free(&self, id: u32) -> anyhow::Result<bool> {
         let blockers: Vec<String> =
             serde_json::from_value(read_json(&self.task_file(id))?["blockedBy"].take())?;
-        blockers.iter().try_fold(true, |is_free, blocker| Ok(is_free && self.is_done(blocker.parse()?)?))
+        blockers.iter().try_fold(true, |is_free, blocker| {
+            Ok(is_free && self.is_done(blocker.parse()?)?)
+        })
     }
 
     pub fn set_task(&self, id: u32, field: &str, value: &str) -> anyhow::Result<()> {
@@ -198,18 +223,26 @@ impl Stage {
 
     pub fn remove_member(&self, name: &str) -> anyhow::Result<()> {
         let remove = |config: &mut Value| {
-            config["members"].as_array_mut().map(|members| members.retain(|member| member["name"] != name))
+            config["members"]
+                .as_array_mut()
+                .map(|members| members.retain(|member| member["name"] != name))
         };
         edit_json(&self.config_file(), remove).map(drop)
     }
 }
 
 fn read_json(path: &Path) -> anyhow::Result<Value> {
-    Ok(serde_json::from_slice(&files::read_bytes(path)?.context("no such file")?)?)
+    Ok(serde_json::from_slice(
+        &files::read_bytes(path)?.context("no such file")?,
+    )?)
 }
 
 fn write_json(path: &Path, value: &Value) -> anyhow::Result<()> {
-    Ok(files::replace(path, &serde_json::to_vec_pretty(value)?, Durability::Cached)?)
+    Ok(files::replace(
+        path,
+        &serde_json::to_vec_pretty(value)?,
+        Durability::Cached,
+    )?)
 }
 
 fn edit_json<T>(path: &Path, edit: impl FnOnce(&mut Value) -> T) -> anyhow::Result<T> {

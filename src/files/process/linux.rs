@@ -14,7 +14,13 @@ pub fn is_observable() -> bool {
 fn stat(pid: u32) -> Option<Vec<String>> {
     let line = fs::read(format!("/proc/{pid}/stat")).ok()?;
     let line = String::from_utf8_lossy(&line);
-    Some(line.rsplit_once(')')?.1.split_whitespace().map(str::to_owned).collect())
+    Some(
+        line.rsplit_once(')')?
+            .1
+            .split_whitespace()
+            .map(str::to_owned)
+            .collect(),
+    )
 }
 
 /// When a running process started, in clock ticks. With the pid, it identifies the process.
@@ -35,13 +41,21 @@ pub fn is_suspended(pid: u32) -> bool {
 
 /// This process's pid namespace, as in `pid:[4026531836]`.
 pub fn namespace() -> Option<String> {
-    Some(fs::read_link("/proc/self/ns/pid").ok()?.to_string_lossy().into_owned())
+    Some(
+        fs::read_link("/proc/self/ns/pid")
+            .ok()?
+            .to_string_lossy()
+            .into_owned(),
+    )
 }
 
 /// The value that follows `flag` among a process's arguments. The others may hold secrets.
 pub fn argument(pid: u32, flag: &str) -> Option<String> {
     let arguments = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
-    let value = arguments.split(|&byte| byte == 0).skip_while(|&word| word != flag.as_bytes()).nth(1)?;
+    let value = arguments
+        .split(|&byte| byte == 0)
+        .skip_while(|&word| word != flag.as_bytes())
+        .nth(1)?;
     Some(String::from_utf8_lossy(value).into_owned())
 }
 
@@ -55,14 +69,21 @@ pub fn find(flag: &str, value: &str) -> impl Iterator<Item = u32> {
 pub fn is_later_sibling(pid: u32, elder: u32) -> bool {
     // A program that has been updated since it started reads as deleted.
     let link = |pid, name| {
-        Some(fs::read_link(format!("/proc/{pid}/{name}")).ok()?.to_string_lossy().replace(" (deleted)", ""))
+        Some(
+            fs::read_link(format!("/proc/{pid}/{name}"))
+                .ok()?
+                .to_string_lossy()
+                .replace(" (deleted)", ""),
+        )
     };
     let started = |pid| start_time(pid)?.parse::<u64>().ok();
     let shares = |name| link(pid, name).is_some_and(|own| Some(own) == link(elder, name));
     pid != elder
         && shares("exe")
         && shares("ns/pid")
-        && started(pid).zip(started(elder)).is_some_and(|(own, other)| own >= other)
+        && started(pid)
+            .zip(started(elder))
+            .is_some_and(|(own, other)| own >= other)
 }
 
 /// One process, which stays the same one even if its pid is reused.
@@ -71,7 +92,10 @@ pub struct Handle(OwnedFd);
 impl Handle {
     pub fn open(pid: u32) -> io::Result<Self> {
         use rustix::process::{Pid, PidfdFlags, pidfd_open};
-        let pid = i32::try_from(pid).ok().and_then(Pid::from_raw).ok_or(io::ErrorKind::InvalidInput)?;
+        let pid = i32::try_from(pid)
+            .ok()
+            .and_then(Pid::from_raw)
+            .ok_or(io::ErrorKind::InvalidInput)?;
         Ok(Self(pidfd_open(pid, PidfdFlags::empty())?))
     }
 
@@ -79,7 +103,12 @@ impl Handle {
     pub fn terminate(&self) -> io::Result<bool> {
         use rustix::event::{PollFd, PollFlags, Timespec, poll};
         rustix::process::pidfd_send_signal(&self.0, rustix::process::Signal::TERM)?;
-        Ok(poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Some(&Timespec { tv_sec: 2, tv_nsec: 0 }))
-            == Ok(1))
+        Ok(poll(
+            &mut [PollFd::new(&self.0, PollFlags::IN)],
+            Some(&Timespec {
+                tv_sec: 2,
+                tv_nsec: 0,
+            }),
+        ) == Ok(1))
     }
 }

@@ -5,7 +5,9 @@
 
 use std::io;
 
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{
+    Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
+};
 
 fn survey(which: ProcessesToUpdate) -> Option<System> {
     let mut system = System::new().ok()?;
@@ -26,7 +28,15 @@ fn inspect<T>(pid: u32, read: impl FnOnce(&Process) -> Option<T>) -> Option<T> {
 }
 
 fn value_of(process: &Process, flag: &str) -> Option<String> {
-    Some(process.cmd().iter().skip_while(|&word| word != flag).nth(1)?.to_string_lossy().into_owned())
+    Some(
+        process
+            .cmd()
+            .iter()
+            .skip_while(|&word| word != flag)
+            .nth(1)?
+            .to_string_lossy()
+            .into_owned(),
+    )
 }
 
 pub fn is_observable() -> bool {

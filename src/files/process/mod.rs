@@ -5,5 +5,6 @@
 mod system;
 
 pub use system::{
-    Handle, argument, find, is_later_sibling, is_observable, is_still, is_suspended, namespace, start_time,
+    Handle, argument, find, is_later_sibling, is_observable, is_still, is_suspended, namespace,
+    start_time,
 };

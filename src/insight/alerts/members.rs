@@ -6,25 +6,48 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Survey, ids, seconds};
 use crate::model::{
-    Alert, AlertKind, Fate, Member, MemberState, Placed, Remedy, ShutdownStage, Stray, TaskStatus, TeamState,
-    Text, Time, count, listed,
+    Alert, AlertKind, Fate, Member, MemberState, Placed, Remedy, ShutdownStage, Stray, TaskStatus,
+    TeamState, Text, Time, count, listed,
 };
 
 /// A team with no process to check has been abandoned by then, and is not merely quiet.
 const ABANDONED: Duration = Duration::from_secs(24 * 3600);
 
-fn about(member: &Member, kind: AlertKind, text: String, tasks: Vec<Text>, episode: Option<Time>) -> Alert {
-    Alert::new(kind, text, tasks, vec![member.name.clone()], &episode.unwrap_or_default().0.to_string())
+fn about(
+    member: &Member,
+    kind: AlertKind,
+    text: String,
+    tasks: Vec<Text>,
+    episode: Option<Time>,
+) -> Alert {
+    Alert::new(
+        kind,
+        text,
+        tasks,
+        vec![member.name.clone()],
+        &episode.unwrap_or_default().0.to_string(),
+    )
 }
 
 fn write(label: &'static str, member: &Member, draft: String) -> Remedy {
-    Remedy::Write { label, to: member.name.clone(), draft: draft.into() }
+    Remedy::Write {
+        label,
+        to: member.name.clone(),
+        draft: draft.into(),
+    }
 }
 
 pub fn api_error(survey: &Survey) -> Vec<Alert> {
     let alert = |member: &Member| {
         let text = format!("{} stopped on an error: {}", member.name, member.activity);
-        about(member, AlertKind::ApiError, text, Vec::new(), member.last_seen).remedied_by(write(
+        about(
+            member,
+            AlertKind::ApiError,
+            text,
+            Vec::new(),
+            member.last_seen,
+        )
+        .remedied_by(write(
             "wake it",
             member,
             "You stopped on an error. Please carry on from where you were.".to_owned(),
@@ -40,11 +63,22 @@ pub fn api_error(survey: &Survey) -> Vec<Alert> {
 
 pub fn quiet(survey: &Survey) -> Vec<Alert> {
     let Survey { team, now, .. } = *survey;
-    let askers: HashSet<&Text> =
-        team.requests.iter().filter_map(|request| Some(&team.author(request)?.name)).collect();
+    let askers: HashSet<&Text> = team
+        .requests
+        .iter()
+        .filter_map(|request| Some(&team.author(request)?.name))
+        .collect();
     let mut in_hand = HashMap::<&Text, Vec<&Placed>>::default();
-    for placed in team.graph.in_progress().filter(|placed| team.graph.waiting_on(placed).next().is_none()) {
-        placed.task.owner.iter().for_each(|owner| in_hand.entry(owner).or_default().push(placed));
+    for placed in team
+        .graph
+        .in_progress()
+        .filter(|placed| team.graph.waiting_on(placed).next().is_none())
+    {
+        placed
+            .task
+            .owner
+            .iter()
+            .for_each(|owner| in_hand.entry(owner).or_default().push(placed));
     }
     let alert = |member: &Member| {
         let tasks = in_hand.get(&member.name)?;
@@ -53,25 +87,53 @@ pub fn quiet(survey: &Survey) -> Vec<Alert> {
             .map(|placed| placed.task.touched)
             .fold(member.last_seen.max(member.joined), Ord::max)?;
         let tags = listed(tasks.iter().map(|placed| placed.task.tag()));
-        let text = format!("{} has been quiet for {} on {tags}", member.name, since.age(now));
-        let remedy =
-            write("nudge", member, format!("Where are you with {tags}? If you are stuck, say on what."));
-        let alert = about(member, AlertKind::Quiet, text, ids(tasks.iter().copied()), Some(since));
-        (team.state == TeamState::Live || now - since < ABANDONED)
-            .then(|| alert.after(since, seconds(survey.limits.quiet_after)).remedied_by(remedy))
+        let text = format!(
+            "{} has been quiet for {} on {tags}",
+            member.name,
+            since.age(now)
+        );
+        let remedy = write(
+            "nudge",
+            member,
+            format!("Where are you with {tags}? If you are stuck, say on what."),
+        );
+        let alert = about(
+            member,
+            AlertKind::Quiet,
+            text,
+            ids(tasks.iter().copied()),
+            Some(since),
+        );
+        (team.state == TeamState::Live || now - since < ABANDONED).then(|| {
+            alert
+                .after(since, seconds(survey.limits.quiet_after))
+                .remedied_by(remedy)
+        })
     };
     let is_unexplained = |member: &&Member| {
-        matches!(member.state, MemberState::Working | MemberState::Idle | MemberState::Unknown)
-            && !askers.contains(&member.name)
+        matches!(
+            member.state,
+            MemberState::Working | MemberState::Idle | MemberState::Unknown
+        ) && !askers.contains(&member.name)
     };
-    team.teammates().filter(is_unexplained).filter_map(alert).collect()
+    team.teammates()
+        .filter(is_unexplained)
+        .filter_map(alert)
+        .collect()
 }
 
 pub fn no_report(survey: &Survey) -> Vec<Alert> {
     let team = survey.team;
     let mut last_done = HashMap::<&Text, &Placed>::default();
-    for placed in team.graph.tasks.iter().filter(|placed| placed.status == TaskStatus::Completed) {
-        let Some(owner) = &placed.task.owner else { continue };
+    for placed in team
+        .graph
+        .tasks
+        .iter()
+        .filter(|placed| placed.status == TaskStatus::Completed)
+    {
+        let Some(owner) = &placed.task.owner else {
+            continue;
+        };
         let last = last_done.entry(owner).or_insert(placed);
         *last = std::cmp::max_by_key(*last, placed, |placed| placed.task.finished);
     }
@@ -81,7 +143,11 @@ pub fn no_report(survey: &Survey) -> Vec<Alert> {
         .for_each(|busy| _ = last_done.remove(busy));
     let alert = |member: &Member| {
         let (done, idle_since) = (*last_done.get(&member.name)?, member.idle_since?);
-        let text = format!("{} finished {} and went idle without a report", member.name, done.task.tag());
+        let text = format!(
+            "{} finished {} and went idle without a report",
+            member.name,
+            done.task.tag()
+        );
         let remedy = write(
             "ask for it",
             member,
@@ -91,8 +157,11 @@ pub fn no_report(survey: &Survey) -> Vec<Alert> {
             ),
         );
         let alert = about(member, AlertKind::NoReport, text, ids([done]), None);
-        (member.reported.is_none() || member.reported < done.task.started)
-            .then(|| alert.after(idle_since, seconds(survey.limits.no_report_after)).remedied_by(remedy))
+        (member.reported.is_none() || member.reported < done.task.started).then(|| {
+            alert
+                .after(idle_since, seconds(survey.limits.no_report_after))
+                .remedied_by(remedy)
+        })
     };
     team.teammates()
         .filter(|member| member.state == MemberState::Idle && member.shutdown.is_none())
@@ -114,7 +183,11 @@ pub fn shutdown_ignored(survey: &Survey) -> Vec<Alert> {
                 survey.limits.shutdown_ignored_after,
             ),
         };
-        let cause = shutdown.cause.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();
+        let cause = shutdown
+            .cause
+            .as_ref()
+            .map(|cause| format!(": {cause}"))
+            .unwrap_or_default();
         let alert = about(
             member,
             AlertKind::ShutdownIgnored,
@@ -125,7 +198,9 @@ pub fn shutdown_ignored(survey: &Survey) -> Vec<Alert> {
         Some(
             alert
                 .after(shutdown.since, seconds(patience))
-                .remedied_by(Remedy::ShutDown { member: member.name.clone() }),
+                .remedied_by(Remedy::ShutDown {
+                    member: member.name.clone(),
+                }),
         )
     };
     survey.team.teammates().filter_map(alert).collect()
@@ -141,16 +216,29 @@ pub fn auto_approved(survey: &Survey) -> Vec<Alert> {
             .rfind(|plan| plan.author == member.name)
             .filter(|plan| plan.fate == Fate::Unreviewed)?;
         let has_work = member.state == MemberState::Working
-            || team.open_tasks_of(std::slice::from_ref(&member.name)).next().is_some();
+            || team
+                .open_tasks_of(std::slice::from_ref(&member.name))
+                .next()
+                .is_some();
         let title = plan.body.headline();
-        let text = format!("The plan \"{title}\" of {} went through without a person", member.name);
+        let text = format!(
+            "The plan \"{title}\" of {} went through without a person",
+            member.name
+        );
         let remedy = write(
             "ask it to wait",
             member,
             format!("No person has read your plan \"{title}\". Please stop until I have."),
         );
         has_work.then(|| {
-            about(member, AlertKind::AutoApproved, text, Vec::new(), Some(plan.time)).remedied_by(remedy)
+            about(
+                member,
+                AlertKind::AutoApproved,
+                text,
+                Vec::new(),
+                Some(plan.time),
+            )
+            .remedied_by(remedy)
         })
     };
     team.teammates().filter_map(alert).collect()
@@ -162,10 +250,19 @@ pub fn wrong_inbox(survey: &Survey) -> Vec<Alert> {
         let inbox = stray.inbox.to_lowercase();
         let distance = |member: &&Member| {
             let name = member.name.to_lowercase();
-            (!(name.contains(&inbox) || inbox.contains(&name)), strsim::damerau_levenshtein(&name, &inbox))
+            (
+                !(name.contains(&inbox) || inbox.contains(&name)),
+                strsim::damerau_levenshtein(&name, &inbox),
+            )
         };
-        let meant = team.members.iter().filter(|member| team.can_wake(member)).min_by_key(distance);
-        let guess = meant.map(|member| format!("; it may be for {}", member.name)).unwrap_or_default();
+        let meant = team
+            .members
+            .iter()
+            .filter(|member| team.can_wake(member))
+            .min_by_key(distance);
+        let guess = meant
+            .map(|member| format!("; it may be for {}", member.name))
+            .unwrap_or_default();
         let text = format!(
             "Nobody reads the inbox \"{}\", which holds {}{guess}",
             stray.inbox,
@@ -187,36 +284,64 @@ pub fn wrong_inbox(survey: &Survey) -> Vec<Alert> {
             Vec::from_iter(meant.map(|member| member.name.clone())),
             &draft,
         );
-        let is_forwarded =
-            team.decisions.iter().any(|made| made.was_written() && made.note.contains(quoted.trim()));
-        (!is_forwarded)
-            .then(|| Alert { remedy: meant.map(|member| write("forward it", member, draft)), ..alert })
+        let is_forwarded = team
+            .decisions
+            .iter()
+            .any(|made| made.was_written() && made.note.contains(quoted.trim()));
+        (!is_forwarded).then(|| Alert {
+            remedy: meant.map(|member| write("forward it", member, draft)),
+            ..alert
+        })
     };
     team.strays.iter().filter_map(alert).collect()
 }
 
 pub fn lead_implements(survey: &Survey) -> Vec<Alert> {
-    let Some(lead) = survey.team.lead() else { return Vec::new() };
-    let own = lead.work.iter().filter(|work| !work.is_delegated).flat_map(|work| &work.edits);
+    let Some(lead) = survey.team.lead() else {
+        return Vec::new();
+    };
+    let own = lead
+        .work
+        .iter()
+        .filter(|work| !work.is_delegated)
+        .flat_map(|work| &work.edits);
     let files: Vec<&Text> = own
         .filter(|&(file, &time)| !file.starts_with('/') && survey.is_recent(time))
         .map(|(file, _)| file)
         .collect();
     let text = format!("The lead is editing {} itself", listed(&files));
-    let alert =
-        Alert::new(AlertKind::LeadImplements, text.clone(), Vec::new(), vec![lead.name.clone()], &text);
+    let alert = Alert::new(
+        AlertKind::LeadImplements,
+        text.clone(),
+        Vec::new(),
+        vec![lead.name.clone()],
+        &text,
+    );
     Vec::from_iter(
-        (!files.is_empty())
-            .then(|| survey.for_the_lead(alert, "remind it", "Please hand that work to a teammate.")),
+        (!files.is_empty()).then(|| {
+            survey.for_the_lead(alert, "remind it", "Please hand that work to a teammate.")
+        }),
     )
 }
 
 pub fn team_size(survey: &Survey) -> Vec<Alert> {
     let (team, limits) = (survey.team, survey.limits);
-    let teammates = team.teammates().filter(|member| member.source == team.id).count();
-    let open = survey.open_tasks().filter(|placed| !placed.is_gate && placed.task.source == team.id).count();
+    let teammates = team
+        .teammates()
+        .filter(|member| member.source == team.id)
+        .count();
+    let open = survey
+        .open_tasks()
+        .filter(|placed| !placed.is_gate && placed.task.source == team.id)
+        .count();
     let (text, episode) = if teammates > limits.most_teammates {
-        (format!("The team has {teammates} teammates, more than {}", limits.most_teammates), "teammates")
+        (
+            format!(
+                "The team has {teammates} teammates, more than {}",
+                limits.most_teammates
+            ),
+            "teammates",
+        )
     } else if teammates > 0 && open > teammates.saturating_mul(limits.most_tasks_each) {
         (
             format!(
@@ -230,9 +355,11 @@ pub fn team_size(survey: &Survey) -> Vec<Alert> {
         return Vec::new();
     };
     let alert = Alert::new(AlertKind::TeamSize, text, Vec::new(), Vec::new(), episode);
-    Vec::from_iter(
-        team.has_inboxes().then(|| {
-            survey.for_the_lead(alert, "tell the lead", "Please split the work, or do it in turns.")
-        }),
-    )
+    Vec::from_iter(team.has_inboxes().then(|| {
+        survey.for_the_lead(
+            alert,
+            "tell the lead",
+            "Please split the work, or do it in turns.",
+        )
+    }))
 }

@@ -49,11 +49,23 @@ pub struct Survey<'a> {
 pub fn alerts(survey: &Survey) -> (Vec<Alert>, Option<Time>) {
     let (mut due, mut next) = (Vec::new(), None::<Time>);
     for &(kind, rule) in RULES.iter().filter(|(kind, _)| survey.is_on(*kind)) {
-        let raised = rule(survey).into_iter().filter(|alert| !survey.dismissed.contains(&alert.id));
-        let (now, later): (Vec<Alert>, Vec<Alert>) = raised.partition(|alert| alert.due <= survey.now);
+        let raised = rule(survey)
+            .into_iter()
+            .filter(|alert| !survey.dismissed.contains(&alert.id));
+        let (now, later): (Vec<Alert>, Vec<Alert>) =
+            raised.partition(|alert| alert.due <= survey.now);
         let reword = now.first().map(|_| survey.now + REWORD_AFTER);
-        next = later.iter().map(|alert| alert.due).chain(reword).chain(next).min();
-        due.extend(if now.len() > survey.limits.fold_over.max(1) { vec![fold(kind, now)] } else { now });
+        next = later
+            .iter()
+            .map(|alert| alert.due)
+            .chain(reword)
+            .chain(next)
+            .min();
+        due.extend(if now.len() > survey.limits.fold_over.max(1) {
+            vec![fold(kind, now)]
+        } else {
+            now
+        });
     }
     (due, next)
 }
@@ -61,19 +73,39 @@ pub fn alerts(survey: &Survey) -> (Vec<Alert>, Option<Time>) {
 fn fold(kind: AlertKind, folded: Vec<Alert>) -> Alert {
     let all = |field: fn(&Alert) -> &Vec<Text>| {
         let mut seen = HashSet::default();
-        folded.iter().flat_map(field).filter(|&item| seen.insert(item)).cloned().collect()
+        folded
+            .iter()
+            .flat_map(field)
+            .filter(|&item| seen.insert(item))
+            .cloned()
+            .collect()
     };
     let text = format!("{}; and {} more like it", folded[0].text, folded.len() - 1);
-    let line = Alert::new(kind, text, all(|alert| &alert.tasks), all(|alert| &alert.members), "folded");
-    Alert { remedy: folded[0].remedy.clone(), folded, ..line }
+    let line = Alert::new(
+        kind,
+        text,
+        all(|alert| &alert.tasks),
+        all(|alert| &alert.members),
+        "folded",
+    );
+    Alert {
+        remedy: folded[0].remedy.clone(),
+        folded,
+        ..line
+    }
 }
 
 impl Survey<'_> {
     fn is_on(&self, kind: AlertKind) -> bool {
-        use AlertKind::{LeadImplements, NoReport, OwnerGone, Quiet, ShutdownIgnored, TeamSize, Unclaimed};
+        use AlertKind::{
+            LeadImplements, NoReport, OwnerGone, Quiet, ShutdownIgnored, TeamSize, Unclaimed,
+        };
         let is_optional = matches!(kind, LeadImplements | TeamSize);
         let is_wanted = !is_optional || self.limits.on.contains(&kind) || (self.is_asked_for)(kind);
-        let is_of_silence = matches!(kind, Quiet | NoReport | ShutdownIgnored | Unclaimed | OwnerGone);
+        let is_of_silence = matches!(
+            kind,
+            Quiet | NoReport | ShutdownIgnored | Unclaimed | OwnerGone
+        );
         self.team.state != TeamState::Ended
             && is_wanted
             && !(self.is_reading && is_of_silence)
@@ -81,7 +113,11 @@ impl Survey<'_> {
     }
 
     fn open_tasks(&self) -> impl Iterator<Item = &Placed> {
-        self.team.graph.tasks.iter().filter(|placed| placed.status.is_open())
+        self.team
+            .graph
+            .tasks
+            .iter()
+            .filter(|placed| placed.status.is_open())
     }
 
     fn is_recent(&self, edited: Time) -> bool {
@@ -92,7 +128,11 @@ impl Survey<'_> {
     fn for_the_lead(&self, alert: Alert, label: &'static str, request: &str) -> Alert {
         let draft = format!("{}. {request}", alert.text).into();
         Alert {
-            remedy: self.team.lead().map(|lead| Remedy::Write { label, to: lead.name.clone(), draft }),
+            remedy: self.team.lead().map(|lead| Remedy::Write {
+                label,
+                to: lead.name.clone(),
+                draft,
+            }),
             ..alert
         }
     }
@@ -103,9 +143,15 @@ fn seconds(number: u64) -> Duration {
 }
 
 fn ids<'a>(tasks: impl IntoIterator<Item = &'a Placed>) -> Vec<Text> {
-    tasks.into_iter().map(|placed| placed.task.id.clone()).collect()
+    tasks
+        .into_iter()
+        .map(|placed| placed.task.id.clone())
+        .collect()
 }
 
 fn owners<'a>(tasks: impl IntoIterator<Item = &'a Placed>) -> Vec<Text> {
-    tasks.into_iter().filter_map(|placed| placed.task.owner.clone()).collect()
+    tasks
+        .into_iter()
+        .filter_map(|placed| placed.task.owner.clone())
+        .collect()
 }

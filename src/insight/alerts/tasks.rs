@@ -6,7 +6,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Survey, ids, owners, seconds};
 use crate::model::{
-    Alert, AlertKind, Member, MemberState, Placed, Remedy, TaskEdit, TaskStatus, Text, is_person, listed,
+    Alert, AlertKind, Member, MemberState, Placed, Remedy, TaskEdit, TaskStatus, Text, is_person,
+    listed,
 };
 
 pub fn cycle(survey: &Survey) -> Vec<Alert> {
@@ -15,15 +16,30 @@ pub fn cycle(survey: &Survey) -> Vec<Alert> {
         let tasks: Vec<&Placed> = cycle.iter().map(|&index| &graph.tasks[index]).collect();
         let text = match tasks[..] {
             [only] => format!("{} waits on itself", only.task.tag()),
-            [first, second] => format!("{} and {} wait on each other", first.task.tag(), second.task.tag()),
-            _ => format!("{} wait on one another", listed(tasks.iter().map(|placed| placed.task.tag()))),
+            [first, second] => format!(
+                "{} and {} wait on each other",
+                first.task.tag(),
+                second.task.tag()
+            ),
+            _ => format!(
+                "{} wait on one another",
+                listed(tasks.iter().map(|placed| placed.task.tag()))
+            ),
         };
         // The oldest task is the least likely to need the others.
         let task = &tasks.first()?.task;
-        let is_inside =
-            |id: &&Text| graph.by_id.get(*id).is_some_and(|index| cycle.binary_search(index).is_ok());
+        let is_inside = |id: &&Text| {
+            graph
+                .by_id
+                .get(*id)
+                .is_some_and(|index| cycle.binary_search(index).is_ok())
+        };
         let edit = TaskEdit::Unblock(task.blocked_by.iter().find(is_inside)?.clone());
-        let remedy = Remedy::Edit { label: "break the cycle", task: task.id.clone(), edit };
+        let remedy = Remedy::Edit {
+            label: "break the cycle",
+            task: task.id.clone(),
+            edit,
+        };
         Some(Alert::new(AlertKind::Cycle, text, ids(tasks), Vec::new(), "").remedied_by(remedy))
     };
     graph.cycles.iter().filter_map(alert).collect()
@@ -32,16 +48,28 @@ pub fn cycle(survey: &Survey) -> Vec<Alert> {
 pub fn missing_blocker(survey: &Survey) -> Vec<Alert> {
     let alert = |placed: &Placed| {
         let task = &placed.task;
-        let missing = task.blocked_by.iter().find(|id| survey.team.graph.task(id).is_none())?;
-        let text = format!("{} has a missing blocker: there is no task {missing}", task.tag());
+        let missing = task
+            .blocked_by
+            .iter()
+            .find(|id| survey.team.graph.task(id).is_none())?;
+        let text = format!(
+            "{} has a missing blocker: there is no task {missing}",
+            task.tag()
+        );
         let remedy = Remedy::Edit {
             label: "remove the blocker",
             task: task.id.clone(),
             edit: TaskEdit::Unblock(missing.clone()),
         };
         Some(
-            Alert::new(AlertKind::MissingBlocker, text, ids([placed]), Vec::new(), missing)
-                .remedied_by(remedy),
+            Alert::new(
+                AlertKind::MissingBlocker,
+                text,
+                ids([placed]),
+                Vec::new(),
+                missing,
+            )
+            .remedied_by(remedy),
         )
     };
     survey
@@ -55,12 +83,17 @@ pub fn owner_gone(survey: &Survey) -> Vec<Alert> {
     let team = survey.team;
     let mut by_owner = BTreeMap::<&Text, Vec<&Placed>>::new();
     survey.open_tasks().for_each(|placed| {
-        placed.task.owner.iter().for_each(|owner| by_owner.entry(owner).or_default().push(placed))
+        placed
+            .task
+            .owner
+            .iter()
+            .for_each(|owner| by_owner.entry(owner).or_default().push(placed))
     });
     let alert = |(owner, tasks): (&Text, Vec<&Placed>)| {
         // A task may be given to a teammate who is yet to be started, but not be in its hands.
-        let is_in_hand =
-            |placed: &&Placed| placed.status == TaskStatus::InProgress && placed.task.source == team.id;
+        let is_in_hand = |placed: &&Placed| {
+            placed.status == TaskStatus::InProgress && placed.task.source == team.id
+        };
         let fate = match team.member(owner) {
             Some(member) => (!member.is_present()).then_some("has left")?,
             None => (team.has_inboxes() && !is_person(owner) && tasks.iter().any(is_in_hand))
@@ -70,8 +103,19 @@ pub fn owner_gone(survey: &Survey) -> Vec<Alert> {
             "{owner} {fate}, and still owns {}",
             listed(tasks.iter().map(|placed| placed.task.tag()))
         );
-        let remedy = Remedy::Reassign { task: tasks[0].task.id.clone() };
-        Some(Alert::new(AlertKind::OwnerGone, text, ids(tasks), vec![owner.clone()], "").remedied_by(remedy))
+        let remedy = Remedy::Reassign {
+            task: tasks[0].task.id.clone(),
+        };
+        Some(
+            Alert::new(
+                AlertKind::OwnerGone,
+                text,
+                ids(tasks),
+                vec![owner.clone()],
+                "",
+            )
+            .remedied_by(remedy),
+        )
     };
     by_owner.into_iter().filter_map(alert).collect()
 }
@@ -81,20 +125,48 @@ pub fn unclaimed(survey: &Survey) -> Vec<Alert> {
     let is_ready = |placed: &&Placed| {
         placed.status == TaskStatus::Pending && placed.task.owner.is_none() && !placed.is_gate
     };
-    let busy: HashSet<&Text> =
-        team.graph.in_progress().filter_map(|placed| placed.task.owner.as_ref()).collect();
+    let busy: HashSet<&Text> = team
+        .graph
+        .in_progress()
+        .filter_map(|placed| placed.task.owner.as_ref())
+        .collect();
     let is_free = |member: &&Member| {
-        member.state == MemberState::Idle && !busy.contains(&member.name) && member.shutdown.is_none()
+        member.state == MemberState::Idle
+            && !busy.contains(&member.name)
+            && member.shutdown.is_none()
     };
-    let free = team.teammates().filter(is_free).filter_map(|member| Some((member.idle_since?, member)));
-    let Some((idle_since, member)) = free.min_by_key(|(since, _)| *since) else { return Vec::new() };
+    let free = team
+        .teammates()
+        .filter(is_free)
+        .filter_map(|member| Some((member.idle_since?, member)));
+    let Some((idle_since, member)) = free.min_by_key(|(since, _)| *since) else {
+        return Vec::new();
+    };
     let alert = |placed: &Placed| {
-        let freed = placed.blockers.iter().map(|&blocker| team.graph.tasks[blocker].task.finished);
-        let since = freed.chain([placed.task.touched]).flatten().fold(idle_since, Ord::max);
-        let text = format!("{} is ready and has no owner, while {} is idle", placed.task.tag(), member.name);
-        Alert::new(AlertKind::Unclaimed, text, ids([placed]), vec![member.name.clone()], "")
-            .after(since, seconds(survey.limits.unclaimed_after))
-            .remedied_by(Remedy::Reassign { task: placed.task.id.clone() })
+        let freed = placed
+            .blockers
+            .iter()
+            .map(|&blocker| team.graph.tasks[blocker].task.finished);
+        let since = freed
+            .chain([placed.task.touched])
+            .flatten()
+            .fold(idle_since, Ord::max);
+        let text = format!(
+            "{} is ready and has no owner, while {} is idle",
+            placed.task.tag(),
+            member.name
+        );
+        Alert::new(
+            AlertKind::Unclaimed,
+            text,
+            ids([placed]),
+            vec![member.name.clone()],
+            "",
+        )
+        .after(since, seconds(survey.limits.unclaimed_after))
+        .remedied_by(Remedy::Reassign {
+            task: placed.task.id.clone(),
+        })
     };
     survey.open_tasks().filter(is_ready).map(alert).collect()
 }
@@ -103,12 +175,26 @@ pub fn started_early(survey: &Survey) -> Vec<Alert> {
     let graph = &survey.team.graph;
     let alert = |placed: &Placed| {
         let blocker = graph.waiting_on(placed).next()?;
-        let text =
-            format!("{} was started although {} is not finished", placed.task.tag(), blocker.task.label());
-        let draft = format!("{text}. Please stop until it is, or tell me why you need not wait.").into();
-        let alert = Alert::new(AlertKind::StartedEarly, text, ids([placed, blocker]), owners([placed]), "");
+        let text = format!(
+            "{} was started although {} is not finished",
+            placed.task.tag(),
+            blocker.task.label()
+        );
+        let draft =
+            format!("{text}. Please stop until it is, or tell me why you need not wait.").into();
+        let alert = Alert::new(
+            AlertKind::StartedEarly,
+            text,
+            ids([placed, blocker]),
+            owners([placed]),
+            "",
+        );
         Some(Alert {
-            remedy: placed.task.owner.clone().map(|to| Remedy::Write { label: "ask it to wait", to, draft }),
+            remedy: placed.task.owner.clone().map(|to| Remedy::Write {
+                label: "ask it to wait",
+                to,
+                draft,
+            }),
             ..alert
         })
     };
@@ -124,21 +210,32 @@ pub fn file_conflict(survey: &Survey) -> Vec<Alert> {
         let owner = placed.task.owner.as_ref().unwrap_or(&placed.task.id);
         in_hand.entry(owner).or_insert(placed);
         placed.task.files.iter().for_each(|file| {
-            hands.entry(file.trim_start_matches("./")).or_default().push((owner, Some(placed)))
+            hands
+                .entry(file.trim_start_matches("./"))
+                .or_default()
+                .push((owner, Some(placed)))
         });
     }
     for member in team.members.iter().filter(|member| member.is_present()) {
         let task = in_hand.get(&member.name).copied();
         // What it did for a task that is finished has been handed over.
         let is_current = |time| {
-            task.map_or(member.state == MemberState::Working, |placed| Some(time) >= placed.task.started)
+            task.map_or(member.state == MemberState::Working, |placed| {
+                Some(time) >= placed.task.started
+            })
         };
-        for (file, _) in member.edits().filter(|&(_, time)| survey.is_recent(time) && is_current(time)) {
+        for (file, _) in member
+            .edits()
+            .filter(|&(_, time)| survey.is_recent(time) && is_current(time))
+        {
             hands.entry(file).or_default().push((&member.name, task));
         }
     }
     let alert = |(file, hands): (&str, Vec<(&Text, Option<&Placed>)>)| {
-        let (first, second) = (hands[0], *hands.iter().find(|(name, _)| *name != hands[0].0)?);
+        let (first, second) = (
+            hands[0],
+            *hands.iter().find(|(name, _)| *name != hands[0].0)?,
+        );
         let Some((earlier, later)) = first.1.zip(second.1) else {
             let text = format!("{} and {} are both changing {file}", first.0, second.0);
             let alert = Alert::new(
@@ -148,7 +245,11 @@ pub fn file_conflict(survey: &Survey) -> Vec<Alert> {
                 vec![first.0.clone(), second.0.clone()],
                 file,
             );
-            return Some(survey.for_the_lead(alert, "tell the lead", "Please have one of them wait."));
+            return Some(survey.for_the_lead(
+                alert,
+                "tell the lead",
+                "Please have one of them wait.",
+            ));
         };
         let is_ordered = later.task.blocked_by.contains(&earlier.task.id)
             || earlier.task.blocked_by.contains(&later.task.id);
@@ -165,8 +266,14 @@ pub fn file_conflict(survey: &Survey) -> Vec<Alert> {
             edit: TaskEdit::BlockOn(earlier.task.id.clone()),
         };
         (!is_ordered).then(|| {
-            Alert::new(AlertKind::FileConflict, text, ids([earlier, later]), owners([earlier, later]), file)
-                .remedied_by(remedy)
+            Alert::new(
+                AlertKind::FileConflict,
+                text,
+                ids([earlier, later]),
+                owners([earlier, later]),
+                file,
+            )
+            .remedied_by(remedy)
         })
     };
     hands.into_iter().filter_map(alert).collect()
@@ -176,14 +283,32 @@ pub fn duplicate_work(survey: &Survey) -> Vec<Alert> {
     let mut first_with = HashMap::<String, &Placed>::default();
     let alerts = survey.team.graph.in_progress().filter_map(|placed| {
         let task = &placed.task;
-        let words = task.title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        let first = *first_with.entry(words.collect::<Vec<_>>().join(" ").to_lowercase()).or_insert(placed);
+        let words = task
+            .title
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let first = *first_with
+            .entry(words.collect::<Vec<_>>().join(" ").to_lowercase())
+            .or_insert(placed);
         (first.task.owner != task.owner).then(|| {
-            let text =
-                format!("{} and {} are both in progress as \"{}\"", first.task.tag(), task.tag(), task.title);
-            let alert =
-                Alert::new(AlertKind::DuplicateWork, text, ids([first, placed]), owners([first, placed]), "");
-            survey.for_the_lead(alert, "ask the lead", "If they are the same work, please stop one of them.")
+            let text = format!(
+                "{} and {} are both in progress as \"{}\"",
+                first.task.tag(),
+                task.tag(),
+                task.title
+            );
+            let alert = Alert::new(
+                AlertKind::DuplicateWork,
+                text,
+                ids([first, placed]),
+                owners([first, placed]),
+                "",
+            );
+            survey.for_the_lead(
+                alert,
+                "ask the lead",
+                "If they are the same work, please stop one of them.",
+            )
         })
     });
     alerts.collect()
@@ -192,16 +317,24 @@ pub fn duplicate_work(survey: &Survey) -> Vec<Alert> {
 pub fn contract(survey: &Survey) -> Vec<Alert> {
     let team = survey.team;
     let broken = team.contracts.iter().filter_map(|contract| {
-        let wave = contract.established_in.and_then(|number| team.graph.wave(number));
-        let is_due =
-            wave.is_some_and(|wave| wave.total > 0 && wave.completed == wave.total) || contract.is_claimed;
+        let wave = contract
+            .established_in
+            .and_then(|number| team.graph.wave(number));
+        let is_due = wave.is_some_and(|wave| wave.total > 0 && wave.completed == wave.total)
+            || contract.is_claimed;
         let fault = match contract.missing().next() {
             _ if contract.is_violated => "is violated".to_owned(),
             Some(_) if is_due => format!("lacks {}", listed(contract.missing())),
             _ => return None,
         };
         let text = format!("The contract {} {fault}", contract.name);
-        let alert = Alert::new(AlertKind::Contract, text.clone(), Vec::new(), Vec::new(), &text);
+        let alert = Alert::new(
+            AlertKind::Contract,
+            text.clone(),
+            Vec::new(),
+            Vec::new(),
+            &text,
+        );
         Some(survey.for_the_lead(
             alert,
             "tell the lead",

@@ -78,7 +78,11 @@ impl Bus {
         let is_due = self.file.changed(hint) || self.is_behind;
         if is_due && let Err(error) = self.read(&mut out, changes) {
             self.is_behind = false;
-            out.push(problems(self.path(), [error.into()], self.phase == Phase::Following));
+            out.push(problems(
+                self.path(),
+                [error.into()],
+                self.phase == Phase::Following,
+            ));
         }
         let state = self.state(now);
         if self.exists() && state != self.head.state {
@@ -91,7 +95,9 @@ impl Bus {
 
     pub fn forget(&mut self, changes: &mut Changes) {
         changes.push((self.id, Change::Forget));
-        self.archives.iter_mut().for_each(|archives| archives.forget(changes));
+        self.archives
+            .iter_mut()
+            .for_each(|archives| archives.forget(changes));
     }
 
     /// Starts over, showing the newest messages at once if there is more to read than they.
@@ -99,7 +105,11 @@ impl Bus {
         self.follower = Follower::new(self.path().to_owned());
         (self.ledger, self.index) = Default::default();
         self.is_behind = files::is_present(self.path());
-        self.phase = if self.is_behind { Phase::Indexing } else { Phase::Absent };
+        self.phase = if self.is_behind {
+            Phase::Indexing
+        } else {
+            Phase::Absent
+        };
         if !self.is_behind {
             return self.forget(changes);
         }
@@ -121,7 +131,11 @@ impl Bus {
         }
         // Rotation moves a plan that nobody has answered like any other line.
         let fold = |record: &Record| self.ledger.fold(record, self.id);
-        if self.archives.as_mut().is_some_and(|archives| archives.advance(fold, changes)) {
+        if self
+            .archives
+            .as_mut()
+            .is_some_and(|archives| archives.advance(fold, changes))
+        {
             return Ok(());
         }
         let progress = self.follower.advance(Record::read, |item| {
@@ -134,7 +148,11 @@ impl Bus {
         }
         self.is_behind = progress.more;
 
-        out.extend(progress.faults.map(|faults| problems(self.file.path(), faults, false)));
+        out.extend(
+            progress
+                .faults
+                .map(|faults| problems(self.file.path(), faults, false)),
+        );
         if self.phase == Phase::Indexing {
             if self.is_behind {
                 return Ok(());
@@ -158,15 +176,24 @@ impl Bus {
 
     pub fn append(&self, lines: &[Line], now: Time) -> anyhow::Result<()> {
         // AgileFlow's reader merges lines that are equal in time, sender and type.
-        let repeats =
-            self.ledger.last_time.filter(|&last| last >= now && last - now < Duration::from_secs(1));
+        let repeats = self
+            .ledger
+            .last_time
+            .filter(|&last| last >= now && last - now < Duration::from_secs(1));
         let first = repeats.map_or(now.0, |last| last.0 + 1);
-        let records: Vec<String> =
-            lines.iter().zip(first..).map(|(line, time)| line.json(Time(time))).collect();
+        let records: Vec<String> = lines
+            .iter()
+            .zip(first..)
+            .map(|(line, time)| line.json(Time(time)))
+            .collect();
         let made = if self.exists() {
             Ok(())
         } else {
-            File::options().append(true).create(true).open(self.path()).map(drop)
+            File::options()
+                .append(true)
+                .create(true)
+                .open(self.path())
+                .map(drop)
         };
         made.and_then(|()| files::append_line(self.path(), &records.join("\n")))
             .with_context(|| self.cannot_write())

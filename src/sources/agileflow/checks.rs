@@ -36,7 +36,11 @@ pub struct Checks {
 }
 
 /// Copies the key only when it is new.
-fn slot<T: Default>(map: &mut HashMap<Box<str>, T>, key: &str, edit: impl FnOnce(&mut T) -> u32) -> u32 {
+fn slot<T: Default>(
+    map: &mut HashMap<Box<str>, T>,
+    key: &str,
+    edit: impl FnOnce(&mut T) -> u32,
+) -> u32 {
     match map.get_mut(key) {
         Some(value) => edit(value),
         None => edit(map.entry(key.into()).or_default()),
@@ -51,13 +55,20 @@ impl Checks {
             if is_person(&record.from) != is_person(&latest.by) && !latest.by.is_empty() {
                 *overruled = Some(Box::new(latest.clone()));
             }
-            latest.failures = if passed { 0 } else { latest.failures.saturating_add(1) };
-            (latest.time, latest.number, latest.is_waiver) = (record.time, self.records, record.is_waiver);
+            latest.failures = if passed {
+                0
+            } else {
+                latest.failures.saturating_add(1)
+            };
+            (latest.time, latest.number, latest.is_waiver) =
+                (record.time, self.records, record.is_waiver);
             record.from.as_ref().clone_into(&mut latest.by);
             record.raw_body().clone_into(&mut latest.raw_evidence);
             latest.failures
         };
-        slot(&mut self.gates, record.gate(), |subjects| slot(subjects, record.subject(), note))
+        slot(&mut self.gates, record.gate(), |subjects| {
+            slot(subjects, record.subject(), note)
+        })
     }
 
     /// Forgets the results of the team before.
@@ -76,7 +87,9 @@ impl Checks {
     }
 
     pub fn has(&self, gate: &str, subject: &str) -> bool {
-        self.gates.get(gate).is_some_and(|subjects| subjects.contains_key(subject))
+        self.gates
+            .get(gate)
+            .is_some_and(|subjects| subjects.contains_key(subject))
     }
 
     /// Whether it is a pass that is not among the last `window` records.
@@ -90,10 +103,21 @@ impl Checks {
         gate: &str,
         counts: impl Fn(&str, &Outcome) -> bool,
     ) -> Vec<(&'a str, &'a Outcome)> {
-        let outcomes = self.gates.get(gate).into_iter().flatten().filter_map(|(subject, standing)| {
-            let mut outcomes = [&standing.latest].into_iter().chain(standing.overruled.as_deref());
-            Some((&**subject, outcomes.find(|outcome| outcome.failures > 0 || counts(subject, outcome))?))
-        });
+        let outcomes =
+            self.gates
+                .get(gate)
+                .into_iter()
+                .flatten()
+                .filter_map(|(subject, standing)| {
+                    let mut outcomes = [&standing.latest]
+                        .into_iter()
+                        .chain(standing.overruled.as_deref());
+                    Some((
+                        &**subject,
+                        outcomes
+                            .find(|outcome| outcome.failures > 0 || counts(subject, outcome))?,
+                    ))
+                });
         outcomes.collect()
     }
 }

@@ -28,53 +28,101 @@ const BLOCKED: &[TaskStatus] = &[TaskStatus::Blocked];
 
 impl Backlog {
     pub fn edit(&self, id: &str, edit: &TaskEdit, now: Time) -> anyhow::Result<()> {
-        let work = self.work(id).with_context(|| format!("{id} is no longer there"))?;
-        ensure!(work.story.is_some() || work.registered.is_some(), "{id} has been archived");
+        let work = self
+            .work(id)
+            .with_context(|| format!("{id} is no longer there"))?;
+        ensure!(
+            work.story.is_some() || work.registered.is_some(),
+            "{id} has been archived"
+        );
         let none = Amendment::default();
         match edit {
             TaskEdit::Owner(name) => {
-                let owned = Some(Amendment { owner: Some(name), ..none });
+                let owned = Some(Amendment {
+                    owner: Some(name),
+                    ..none
+                });
                 self.amend(work, owned, owned, now)
             }
             TaskEdit::BlockOn(other) => {
                 let blocker = self.work(other);
-                let story =
-                    blocker.filter(|_| work.story.is_some()).and_then(|blocker| blocker.story.as_ref());
-                let task =
-                    work.registered.as_ref().and(blocker).and_then(|blocker| blocker.registered.as_ref());
+                let story = blocker
+                    .filter(|_| work.story.is_some())
+                    .and_then(|blocker| blocker.story.as_ref());
+                let task = work
+                    .registered
+                    .as_ref()
+                    .and(blocker)
+                    .and_then(|blocker| blocker.registered.as_ref());
                 ensure!(
                     story.or(task).is_some(),
                     "{id} and {other} are not both stories, nor both in the task registry"
                 );
-                let waits = |blocker| Amendment { add_blocker: Some(blocker), ..none };
+                let waits = |blocker| Amendment {
+                    add_blocker: Some(blocker),
+                    ..none
+                };
                 self.amend(work, story.map(waits), task.map(waits), now)
             }
             TaskEdit::Unblock(other) => {
-                let ids = self.work(other).map_or(vec![other.clone()], |work| work.ids().cloned().collect());
-                let is_free = self.open_blockers(&work.task).all(|blocker| ids.contains(&blocker.task.id));
-                let freed =
-                    Amendment { drop_blocker: &ids, ready_from: if is_free { BLOCKED } else { &[] }, ..none };
+                let ids = self
+                    .work(other)
+                    .map_or(vec![other.clone()], |work| work.ids().cloned().collect());
+                let is_free = self
+                    .open_blockers(&work.task)
+                    .all(|blocker| ids.contains(&blocker.task.id));
+                let freed = Amendment {
+                    drop_blocker: &ids,
+                    ready_from: if is_free { BLOCKED } else { &[] },
+                    ..none
+                };
                 self.amend(work, Some(freed), Some(freed), now)
             }
             TaskEdit::Reopen => {
                 use TaskStatus::{Cancelled, Completed, Failed};
                 let is_final = work.story.is_none() && work.task.status != Failed;
-                ensure!(!is_final, "the task registry reopens only a task that failed");
-                let story = Amendment { ready_from: &[Completed, Cancelled, Failed], ..none };
-                self.amend(work, Some(story), Some(Amendment { ready_from: &[Failed], ..none }), now)
+                ensure!(
+                    !is_final,
+                    "the task registry reopens only a task that failed"
+                );
+                let story = Amendment {
+                    ready_from: &[Completed, Cancelled, Failed],
+                    ..none
+                };
+                self.amend(
+                    work,
+                    Some(story),
+                    Some(Amendment {
+                        ready_from: &[Failed],
+                        ..none
+                    }),
+                    now,
+                )
             }
         }
     }
 
     /// The work that an answer to a plea about `id` sets free.
     pub fn blocked(&self, id: &str) -> Option<&Work> {
-        self.work(id).filter(|work| work.story.is_some() && work.task.status == TaskStatus::Blocked)
+        self.work(id)
+            .filter(|work| work.story.is_some() && work.task.status == TaskStatus::Blocked)
     }
 
     /// Lifts a story's `blocked`. The registry's is lifted only if nothing else explains it.
     pub fn release(&self, work: &Work, now: Time) -> anyhow::Result<()> {
-        let freed = Amendment { ready_from: BLOCKED, ..Amendment::default() };
-        self.amend(work, Some(freed), self.open_blockers(&work.task).next().is_none().then_some(freed), now)
+        let freed = Amendment {
+            ready_from: BLOCKED,
+            ..Amendment::default()
+        };
+        self.amend(
+            work,
+            Some(freed),
+            self.open_blockers(&work.task)
+                .next()
+                .is_none()
+                .then_some(freed),
+            now,
+        )
     }
 
     fn amend(
@@ -90,12 +138,21 @@ impl Backlog {
                 amendment.make(&STORY, id, root, patch, now)
             })?;
         }
-        let Some((id, amendment)) = work.registered.as_ref().zip(task) else { return Ok(()) };
-        let lock = |file: &Path| PidLock::leased(file.with_file_name(REGISTRY_LOCK), REGISTRY_LEASE);
+        let Some((id, amendment)) = work.registered.as_ref().zip(task) else {
+            return Ok(());
+        };
+        let lock =
+            |file: &Path| PidLock::leased(file.with_file_name(REGISTRY_LOCK), REGISTRY_LEASE);
         patch_file(self.registry.path(), lock, |root, patch| {
             amendment.make(&REGISTRY_TASK, id, root, patch, now)
         })
-        .map_err(|error| if story.is_some() { error.context("only the story was changed") } else { error })
+        .map_err(|error| {
+            if story.is_some() {
+                error.context("only the story was changed")
+            } else {
+                error
+            }
+        })
     }
 }
 
@@ -109,23 +166,42 @@ impl Amendment<'_> {
         now: Time,
     ) -> anyhow::Result<()> {
         let entries = form.entries(root);
-        let entry = entries.get(id).and_then(|&entry| Some((entry, entry.object()?)));
+        let entry = entries
+            .get(id)
+            .and_then(|&entry| Some((entry, entry.object()?)));
         let (entry, fields) = entry.with_context(|| format!("{id} is no longer in the file"))?;
         let before = patch.count();
-        self.owner.into_iter().for_each(|owner| patch.set_text(entry, form.owner, owner));
-        if form.status_of(&fields).is_some_and(|status| self.ready_from.contains(&status)) {
+        self.owner
+            .into_iter()
+            .for_each(|owner| patch.set_text(entry, form.owner, owner));
+        if form
+            .status_of(&fields)
+            .is_some_and(|status| self.ready_from.contains(&status))
+        {
             patch.set_text(entry, form.status, form.ready);
         }
         for (key, place) in form.blockers.iter().zip(0..) {
-            relist(patch, entry, key, self.add_blocker.filter(|_| place == 0), self.drop_blocker);
+            relist(
+                patch,
+                entry,
+                key,
+                self.add_blocker.filter(|_| place == 0),
+                self.drop_blocker,
+            );
         }
         if patch.count() > before {
             patch.set_text(entry, "updated_at", &now.rfc3339());
         }
-        let Some(key) = form.dependants else { return Ok(()) };
+        let Some(key) = form.dependants else {
+            return Ok(());
+        };
         let blockers = self.add_blocker.into_iter().chain(self.drop_blocker);
         for &blocker in blockers.filter_map(|blocker| entries.get(blocker)) {
-            let gone = if self.add_blocker.is_none() { std::slice::from_ref(id) } else { &[] };
+            let gone = if self.add_blocker.is_none() {
+                std::slice::from_ref(id)
+            } else {
+                &[]
+            };
             relist(patch, blocker, key, self.add_blocker.and(Some(id)), gone);
         }
         Ok(())
@@ -152,12 +228,25 @@ pub fn patch_file(
 }
 
 /// Adds an id to a list of them, or takes some out. A list that stays the same is not touched.
-fn relist<'a>(patch: &mut Patch<'a>, entry: Value<'a>, key: &str, new: Option<&Text>, gone: &[Text]) {
+fn relist<'a>(
+    patch: &mut Patch<'a>,
+    entry: Value<'a>,
+    key: &str,
+    new: Option<&Text>,
+    gone: &[Text],
+) {
     let Some(fields) = entry.object() else { return };
     let old = ids(fields.get(key));
     let kept = old.iter().filter(|id| !gone.contains(id));
     let list: Vec<&Text> = kept.chain(new.filter(|new| !old.contains(new))).collect();
     if !list.iter().copied().eq(&old) {
-        patch.set(entry, key, format!("[{}]", Vec::from_iter(list.iter().map(|id| quoted(id))).join(", ")));
+        patch.set(
+            entry,
+            key,
+            format!(
+                "[{}]",
+                Vec::from_iter(list.iter().map(|id| quoted(id))).join(", ")
+            ),
+        );
     }
 }

@@ -16,7 +16,8 @@ const IDLE_GATES: [&str; 4] = ["tests", "lint", "types", "coverage"];
 const UNNAMED: &str = "quality";
 const IDLE_HOOK: &str = "the TeammateIdle hook";
 
-const RERUN: &str = "AgileFlow runs this check itself and ignores a pass, so the gate stays as it is.";
+const RERUN: &str =
+    "AgileFlow runs this check itself and ignores a pass, so the gate stays as it is.";
 const SWITCHED_OFF: &str = "It is off for the whole team, until the next team starts.";
 
 /// All that bears on the gates.
@@ -30,14 +31,37 @@ pub struct Judge<'a> {
 
 impl Judge<'_> {
     pub fn gates(self) -> Vec<Gate> {
-        let switched_on = self.team.switches().into_iter().flatten().filter(|(_, is_on)| **is_on);
-        let failing =
-            IDLE_GATES.into_iter().chain([UNNAMED]).filter(|gate| self.idle_failure(gate).is_some());
-        let names =
-            self.ledger.checks.gates().chain(switched_on.map(|(name, _)| name.as_str())).chain(failing);
-        let order = |name| (IDLE_GATES.iter().position(|&gate| gate == name).unwrap_or(usize::MAX), name);
+        let switched_on = self
+            .team
+            .switches()
+            .into_iter()
+            .flatten()
+            .filter(|(_, is_on)| **is_on);
+        let failing = IDLE_GATES
+            .into_iter()
+            .chain([UNNAMED])
+            .filter(|gate| self.idle_failure(gate).is_some());
+        let names = self
+            .ledger
+            .checks
+            .gates()
+            .chain(switched_on.map(|(name, _)| name.as_str()))
+            .chain(failing);
+        let order = |name| {
+            (
+                IDLE_GATES
+                    .iter()
+                    .position(|&gate| gate == name)
+                    .unwrap_or(usize::MAX),
+                name,
+            )
+        };
         let names: BTreeSet<_> = names.filter(|&name| name != VALIDATOR).map(order).collect();
-        names.into_iter().map(|(_, name)| self.check(name)).chain(self.validator_gate()).collect()
+        names
+            .into_iter()
+            .map(|(_, name)| self.check(name))
+            .chain(self.validator_gate())
+            .collect()
     }
 
     /// The tasks or agents for which a verdict is written.
@@ -49,11 +73,22 @@ impl Judge<'_> {
         let is_approval = gate.id == VALIDATOR && *choice != Choice::Fail;
         let candidates: [Vec<Text>; 4] = [
             subjects(&mut results().filter(|result| result.failures > 0)),
-            if gate.id == VALIDATOR { self.awaiting() } else { Vec::new() },
+            if gate.id == VALIDATOR {
+                self.awaiting()
+            } else {
+                Vec::new()
+            },
             subjects(&mut results().filter(|result| is_approval && self.is_open(&result.subject))),
-            subjects(&mut results().take(if *choice == Choice::Fail { usize::MAX } else { 1 })),
+            subjects(&mut results().take(if *choice == Choice::Fail {
+                usize::MAX
+            } else {
+                1
+            })),
         ];
-        candidates.into_iter().find(|subjects| !subjects.is_empty()).unwrap_or_else(|| vec![LEAD.into()])
+        candidates
+            .into_iter()
+            .find(|subjects| !subjects.is_empty())
+            .unwrap_or_else(|| vec![LEAD.into()])
     }
 
     /// What a person must know after a verdict, when it does other than it says.
@@ -80,7 +115,12 @@ impl Judge<'_> {
                 "So does a waiver: set `quality_gates.teammate_idle.{gate}` to false in the metadata."
             ),
         };
-        Some(format!("AgileFlow's idle hook runs this check itself, and **ignores a pass**. {waiver}").into())
+        Some(
+            format!(
+                "AgileFlow's idle hook runs this check itself, and **ignores a pass**. {waiver}"
+            )
+            .into(),
+        )
     }
 
     fn switch(self, gate: &str) -> Option<bool> {
@@ -100,8 +140,17 @@ impl Judge<'_> {
     }
 
     /// A hook's result names no agent or task, so any later one on the bus takes its place.
-    pub(super) fn gate(self, name: &str, outcomes: &[(&str, &Outcome)], hook: Option<GateResult>) -> Gate {
-        let mut results = Vec::from_iter(outcomes.iter().map(|(subject, outcome)| outcome.result(subject)));
+    pub(super) fn gate(
+        self,
+        name: &str,
+        outcomes: &[(&str, &Outcome)],
+        hook: Option<GateResult>,
+    ) -> Gate {
+        let mut results = Vec::from_iter(
+            outcomes
+                .iter()
+                .map(|(subject, outcome)| outcome.result(subject)),
+        );
         results.extend(hook.filter(|hook| results.iter().all(|result| result.time <= hook.time)));
         results.sort_by(|a, b| (a.failures == 0, &a.subject).cmp(&(b.failures == 0, &b.subject)));
         let status = match results.first() {
@@ -110,36 +159,59 @@ impl Judge<'_> {
             Some(_) if outcomes.iter().any(|(_, outcome)| outcome.is_waiver) => GateStatus::Waived,
             Some(_) => GateStatus::Passed,
         };
-        Gate { results, ..Gate::new(Text::line(name), self.source, Text::line(name), status) }
+        Gate {
+            results,
+            ..Gate::new(Text::line(name), self.source, Text::line(name), status)
+        }
     }
 
     fn idle_run(&self) -> Option<&HookRun> {
-        self.team.session()?.idle.as_ref().filter(|run| self.ledger.checks.is_current(run.time))
+        self.team
+            .session()?
+            .idle
+            .as_ref()
+            .filter(|run| self.ledger.checks.is_current(run.time))
     }
 
     /// The hook notes its failures as `tests: why; lint: why`.
     fn idle_failure(self, gate: &str) -> Option<Text> {
-        let note = self.idle_run().filter(|run| run.is_blocked)?.note.as_deref().unwrap_or_default();
+        let note = self
+            .idle_run()
+            .filter(|run| run.is_blocked)?
+            .note
+            .as_deref()
+            .unwrap_or_default();
         if gate == UNNAMED {
-            return IDLE_GATES.iter().all(|gate| self.idle_failure(gate).is_none()).then(|| Text::line(note));
+            return IDLE_GATES
+                .iter()
+                .all(|gate| self.idle_failure(gate).is_none())
+                .then(|| Text::line(note));
         }
         let note = format!("; {note}");
         let (_, rest) = note.split_once(&format!("; {gate}: "))?;
-        let end = IDLE_GATES.iter().filter_map(|next| rest.find(&format!("; {next}: "))).min();
+        let end = IDLE_GATES
+            .iter()
+            .filter_map(|next| rest.find(&format!("; {next}: ")))
+            .min();
         Some(Text::line(&rest[..end.unwrap_or(rest.len())]))
     }
 
     fn idle_result(self, gate: &str) -> Option<GateResult> {
         let (run, failure) = (self.idle_run()?, self.idle_failure(gate));
         // A success with a note ran nothing.
-        let is_clear = if run.is_blocked { self.idle_failure(UNNAMED).is_none() } else { run.note.is_none() };
+        let is_clear = if run.is_blocked {
+            self.idle_failure(UNNAMED).is_none()
+        } else {
+            run.note.is_none()
+        };
         let has_run = self.switch(gate) == Some(true) && is_clear;
         (failure.is_some() || has_run).then(|| GateResult {
             subject: "the last teammate to go idle".into(),
             by: IDLE_HOOK.into(),
             time: run.time,
             failures: failure.is_some().into(),
-            evidence: failure.unwrap_or_else(|| "it did not fail, and may have had no command to run".into()),
+            evidence: failure
+                .unwrap_or_else(|| "it did not fail, and may have had no command to run".into()),
         })
     }
 }

@@ -27,12 +27,18 @@ impl Index {
     pub fn add(&mut self, Item { offset, record }: &Item<Record>) {
         if record.kind != Kind::EmptyTwin {
             self.clock = record.time.map_or(self.clock, |time| time.max(self.clock));
-            self.keys.push(MessageKey { time: self.clock, place: *offset });
+            self.keys.push(MessageKey {
+                time: self.clock,
+                place: *offset,
+            });
         }
     }
 
     /// What has been added since the last call. `end` is the offset just past it.
     pub fn publish(&mut self, end: u64) -> Change {
-        Change::Logged { keys: std::mem::take(&mut self.keys), end }
+        Change::Logged {
+            keys: std::mem::take(&mut self.keys),
+            end,
+        }
     }
 }

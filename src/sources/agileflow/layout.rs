@@ -49,17 +49,24 @@ impl Layout {
 pub fn docs_folder(manifest: &str) -> Result<Option<PathBuf>, Fault> {
     let setting = |(line, number): (&str, u64)| {
         let (key, value) = line.split_once(':')?;
-        let is_ours = key.trim_matches([' ', '"', '\'']).eq_ignore_ascii_case("docs_folder");
+        let is_ours = key
+            .trim_matches([' ', '"', '\''])
+            .eq_ignore_ascii_case("docs_folder");
         is_ours.then(|| (serde_yaml::from_str::<Option<PathBuf>>(value), number))
     };
     let is_inside = |folder: &PathBuf| {
-        folder.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        folder
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
     };
     match manifest.lines().zip(1..).filter_map(setting).last() {
         None => Ok(None),
         Some((Ok(folder), _)) if folder.iter().all(is_inside) => {
             Ok(folder.filter(|folder| !folder.as_os_str().is_empty()))
         }
-        Some((_, line)) => Err(Fault::at(line, "docs_folder must name a folder inside the project")),
+        Some((_, line)) => Err(Fault::at(
+            line,
+            "docs_folder must name a folder inside the project",
+        )),
     }
 }

@@ -14,8 +14,15 @@ use super::troubles::Troubles;
 use crate::model::{Change, Member, MemberState, Task, TaskStatus, TeamId, Text, Time, is_person};
 
 /// Names in `from` and `to` that are programs or audiences.
-const NOT_AGENTS: &[&str] =
-    &["all", "unknown", "team-events", "team-manager", "automation", "user", "system"];
+const NOT_AGENTS: &[&str] = &[
+    "all",
+    "unknown",
+    "team-events",
+    "team-manager",
+    "automation",
+    "user",
+    "system",
+];
 
 /// Values that remember whether they have changed since they were last published.
 struct Table<T> {
@@ -25,7 +32,10 @@ struct Table<T> {
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { rows: HashMap::default(), changed: Vec::new() }
+        Self {
+            rows: HashMap::default(),
+            changed: Vec::new(),
+        }
     }
 }
 
@@ -95,7 +105,10 @@ impl Ledger {
             Kind::Proposal => self.stopped = false,
             Kind::Assignment => {
                 self.stopped = false;
-                record.to.iter().for_each(|owner| self.last_seen.edit(owner, || None, |_| false));
+                record
+                    .to
+                    .iter()
+                    .for_each(|owner| self.last_seen.edit(owner, || None, |_| false));
             }
             Kind::Check { passed } => failures = self.checks.fold(record, passed),
             Kind::Plea(_) | Kind::Status(_) | Kind::Talk if self.stopped => {
@@ -107,7 +120,9 @@ impl Ledger {
     }
 
     fn fold_task(&mut self, record: &Record, team: TeamId) {
-        let Some(id) = record.task.as_deref() else { return };
+        let Some(id) = record.task.as_deref() else {
+            return;
+        };
         let new = || Task::new(Text::line(id), team, Text::line(id), TaskStatus::Pending);
         self.tasks.edit(id, new, |task| {
             let before = (task.status, task.owner.is_some());
@@ -117,7 +132,9 @@ impl Ledger {
                     task.owner = record.to.as_deref().map(Text::line);
                     (task.status, task.finished) = (TaskStatus::InProgress, None);
                     task.started = task.started.or(record.time);
-                    if let Some(description) = record.body().filter(|body| !body.headline().is_empty()) {
+                    if let Some(description) =
+                        record.body().filter(|body| !body.headline().is_empty())
+                    {
                         (task.title, task.description) = (description.headline(), description);
                     }
                     return true;
@@ -129,12 +146,19 @@ impl Ledger {
                 Kind::Status(TaskStatus::Completed) => {}
                 Kind::Status(status) => (task.status, task.finished) = (status, None),
                 Kind::Plea(Plea::Blocked) => task.status = TaskStatus::Blocked,
-                Kind::Unblock if task.status == TaskStatus::Blocked => task.status = TaskStatus::InProgress,
-                Kind::Proposal if task.status == TaskStatus::Pending => task.status = TaskStatus::InProgress,
+                Kind::Unblock if task.status == TaskStatus::Blocked => {
+                    task.status = TaskStatus::InProgress
+                }
+                Kind::Proposal if task.status == TaskStatus::Pending => {
+                    task.status = TaskStatus::InProgress
+                }
                 _ => {}
             }
             if task.owner.is_none()
-                && matches!(record.kind, Kind::Proposal | Kind::Status(_) | Kind::Plea(_))
+                && matches!(
+                    record.kind,
+                    Kind::Proposal | Kind::Status(_) | Kind::Plea(_)
+                )
                 && by_worker()
             {
                 task.owner = Some(Text::line(&record.from));
@@ -154,7 +178,8 @@ impl Ledger {
     /// What has changed since the last call.
     pub fn publish(&mut self, team: TeamId) -> Vec<Change> {
         let mut changes = std::mem::take(&mut self.plans.changes);
-        self.tasks.publish(|_, task| changes.push(Change::Task(Arc::new(task.clone()))));
+        self.tasks
+            .publish(|_, task| changes.push(Change::Task(Arc::new(task.clone()))));
         self.last_seen.publish(|name, &last_seen| {
             let member = Member {
                 is_lead: is_lead(name),
@@ -171,5 +196,7 @@ fn is_agent(name: &str) -> bool {
     !is_person(name)
         && name != crate::model::AGENT_SHELL
         && !name.starts_with("channel:")
-        && !NOT_AGENTS.iter().any(|other| other.eq_ignore_ascii_case(name))
+        && !NOT_AGENTS
+            .iter()
+            .any(|other| other.eq_ignore_ascii_case(name))
 }

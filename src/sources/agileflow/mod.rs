@@ -52,11 +52,18 @@ enum Part {
 
 impl Part {
     fn id(self, file: &Path) -> TeamId {
-        TeamId(Digest::of([SYSTEM.0, &(self as u8).to_string(), &file.to_string_lossy()]))
+        TeamId(Digest::of([
+            SYSTEM.0,
+            &(self as u8).to_string(),
+            &file.to_string_lossy(),
+        ]))
     }
 
     fn head(self, project: &Path) -> TeamHead {
-        let mut head = TeamHead { precedence: self as u8, ..TeamHead::guest(SYSTEM, project) };
+        let mut head = TeamHead {
+            precedence: self as u8,
+            ..TeamHead::guest(SYSTEM, project)
+        };
         head.means.mail = matches!(self, Self::Bus);
         head.means.task_edits = matches!(self, Self::Backlog | Self::Bus);
         head

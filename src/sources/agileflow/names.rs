@@ -11,13 +11,24 @@ pub fn identity(name: &str) -> String {
 pub fn letters(name: &str) -> impl Iterator<Item = char> {
     let after = |prefix: &str| {
         let (start, rest) = name.split_at_checked(prefix.len())?;
-        rest.strip_prefix(['-', '_']).filter(|_| start.eq_ignore_ascii_case(prefix))
+        rest.strip_prefix(['-', '_'])
+            .filter(|_| start.eq_ignore_ascii_case(prefix))
     };
     let bare = after("agileflow").or_else(|| after("ag")).unwrap_or(name);
-    let in_full = [("lead", LEAD), ("docs", "documentation"), ("perf", "performance")]
-        .into_iter()
-        .find_map(|(short, long)| bare.eq_ignore_ascii_case(short).then_some(long));
-    in_full.unwrap_or(bare).chars().map(|c| if c == '_' { '-' } else { c.to_ascii_lowercase() })
+    let in_full = [
+        ("lead", LEAD),
+        ("docs", "documentation"),
+        ("perf", "performance"),
+    ]
+    .into_iter()
+    .find_map(|(short, long)| bare.eq_ignore_ascii_case(short).then_some(long));
+    in_full.unwrap_or(bare).chars().map(|c| {
+        if c == '_' {
+            '-'
+        } else {
+            c.to_ascii_lowercase()
+        }
+    })
 }
 
 pub fn is_same(one: &str, other: &str) -> bool {

@@ -38,18 +38,28 @@ impl Plans {
                 ids().for_each(|id| self.close(Some(id), |_| true, None))
             }
             (Kind::PlanVerdict { approved }, _) => {
-                let fate =
-                    if approved { Fate::Approved } else { Fate::Rejected(record.body().unwrap_or_default()) };
+                let fate = if approved {
+                    Fate::Approved
+                } else {
+                    Fate::Rejected(record.body().unwrap_or_default())
+                };
                 let fate = (fate, record.time.unwrap_or_default());
                 let is_addressed = |author: &str| to.is_some_and(|to| is_same(author, to));
-                let mut authors = ids().filter_map(|id| self.series.get(id)).flat_map(BTreeMap::keys);
-                let is_exact = is_person(&record.from) || authors.any(|author| is_addressed(author));
+                let mut authors = ids()
+                    .filter_map(|id| self.series.get(id))
+                    .flat_map(BTreeMap::keys);
+                let is_exact =
+                    is_person(&record.from) || authors.any(|author| is_addressed(author));
                 // Models leave out the task, or address someone other than the author.
                 if task.is_none() && !is_exact {
                     return self.close(None, is_addressed, Some(&fate));
                 }
                 ids().for_each(|id| {
-                    self.close(Some(id), |author| !is_exact || is_addressed(author), Some(&fate))
+                    self.close(
+                        Some(id),
+                        |author| !is_exact || is_addressed(author),
+                        Some(&fate),
+                    )
                 });
             }
             _ => {}
@@ -60,8 +70,13 @@ impl Plans {
     pub fn shelve(&mut self, is_closed: impl Fn(&str) -> bool) -> Vec<Change> {
         let mut changes = Vec::new();
         for (task, authors) in &mut self.series {
-            for Series { open, is_shelved, .. } in authors.values_mut() {
-                let Some(plan) = open.as_ref().filter(|_| *is_shelved != is_closed(task)) else { continue };
+            for Series {
+                open, is_shelved, ..
+            } in authors.values_mut()
+            {
+                let Some(plan) = open.as_ref().filter(|_| *is_shelved != is_closed(task)) else {
+                    continue;
+                };
                 *is_shelved = !*is_shelved;
                 changes.push(if *is_shelved {
                     Change::RequestClosed(plan.id.clone())
@@ -75,13 +90,24 @@ impl Plans {
 
     fn propose(&mut self, record: &Record, team: TeamId) {
         let task = record.task.as_deref().unwrap_or_default();
-        let series =
-            self.series.entry(task.into()).or_default().entry(identity(&record.from).into()).or_default();
+        let series = self
+            .series
+            .entry(task.into())
+            .or_default()
+            .entry(identity(&record.from).into())
+            .or_default();
         series.is_shelved = false;
         series.proposed += 1;
-        let body = record.body().unwrap_or_else(|| "(The proposal has no text.)".into());
-        let id = Digest::of([&record.from, task, &record.time.unwrap_or_default().0.to_string(), &body])
-            .short_id('b');
+        let body = record
+            .body()
+            .unwrap_or_else(|| "(The proposal has no text.)".into());
+        let id = Digest::of([
+            &record.from,
+            task,
+            &record.time.unwrap_or_default().0.to_string(),
+            &body,
+        ])
+        .short_id('b');
         let request = Arc::new(Request {
             from: Some(Text::line(&record.from)),
             task: record.task.as_deref().map(Text::line),
@@ -89,27 +115,40 @@ impl Plans {
             revision: series.proposed,
             ..Request::plan(id.into(), body, Route::Files(team))
         });
-        self.changes
-            .extend(series.open.replace(request.clone()).map(|old| Change::RequestClosed(old.id.clone())));
+        self.changes.extend(
+            series
+                .open
+                .replace(request.clone())
+                .map(|old| Change::RequestClosed(old.id.clone())),
+        );
         self.changes.push(Change::Request(request));
     }
 
     /// Closes some authors' plans for one task, or for every task.
-    fn close(&mut self, task: Option<&str>, is_author: impl Fn(&str) -> bool, fate: Option<&(Fate, Time)>) {
-        let mut close =
-            |authors: &mut BTreeMap<Box<str>, Series>| {
-                let closed = authors
-                    .iter_mut()
-                    .filter(|(author, _)| is_author(author))
-                    .filter_map(|(_, series)| series.open.take());
-                for plan in closed {
-                    self.changes.push(Change::RequestClosed(plan.id.clone()));
-                    let author = plan.from.clone().unwrap_or_default();
-                    self.changes.extend(fate.cloned().map(|(fate, time)| {
-                        Change::Plan(Plan { author, body: plan.body.clone(), time, fate })
-                    }));
-                }
-            };
+    fn close(
+        &mut self,
+        task: Option<&str>,
+        is_author: impl Fn(&str) -> bool,
+        fate: Option<&(Fate, Time)>,
+    ) {
+        let mut close = |authors: &mut BTreeMap<Box<str>, Series>| {
+            let closed = authors
+                .iter_mut()
+                .filter(|(author, _)| is_author(author))
+                .filter_map(|(_, series)| series.open.take());
+            for plan in closed {
+                self.changes.push(Change::RequestClosed(plan.id.clone()));
+                let author = plan.from.clone().unwrap_or_default();
+                self.changes.extend(fate.cloned().map(|(fate, time)| {
+                    Change::Plan(Plan {
+                        author,
+                        body: plan.body.clone(),
+                        time,
+                        fate,
+                    })
+                }));
+            }
+        };
         match task {
             Some(task) => self.series.get_mut(task).into_iter().for_each(close),
             None => self.series.values_mut().for_each(&mut close),

@@ -56,21 +56,33 @@ impl Project {
 
     /// The project's gates say nothing of some other bus.
     fn has_team(&self) -> bool {
-        self.named.as_ref().is_none_or(|log| *log == self.layout.bus())
+        self.named
+            .as_ref()
+            .is_none_or(|log| *log == self.layout.bus())
     }
 
     pub(super) fn judge(&self) -> Judge<'_> {
-        Judge { source: self.id, team: &self.team, backlog: &self.backlog, ledger: &self.bus.ledger }
+        Judge {
+            source: self.id,
+            team: &self.team,
+            backlog: &self.backlog,
+            ledger: &self.bus.ledger,
+        }
     }
 
     /// Starts afresh when the docs folder gets another name.
     fn follow_manifest(&mut self, hint: &Hint, changes: &mut Changes) {
         let mut out = Vec::new();
-        if !self.manifest.refresh(hint, &mut out, |text, _| layout::docs_folder(text)) {
+        if !self
+            .manifest
+            .refresh(hint, &mut out, |text, _| layout::docs_folder(text))
+        {
             return;
         }
-        let layout =
-            Layout::new(&self.layout.project, self.manifest.value.as_ref().and_then(Option::as_deref));
+        let layout = Layout::new(
+            &self.layout.project,
+            self.manifest.value.as_ref().and_then(Option::as_deref),
+        );
         if layout != self.layout {
             let mut old = std::mem::replace(self, Self::laid_out(layout, self.named.clone()));
             old.bus.forget(changes);
@@ -82,13 +94,22 @@ impl Project {
 
     /// Says whether there is anything to show.
     fn show(&mut self, changes: &mut Changes) -> bool {
-        let exists =
-            self.bus.exists() || self.backlog.exists() || self.team.exists() || self.manifest.is_unreadable;
+        let exists = self.bus.exists()
+            || self.backlog.exists()
+            || self.team.exists()
+            || self.manifest.is_unreadable;
         if std::mem::replace(&mut self.is_shown, exists) != exists {
             let change = |part: Part| {
-                if exists { Change::from(part.head(&self.layout.project)) } else { Change::Forget }
+                if exists {
+                    Change::from(part.head(&self.layout.project))
+                } else {
+                    Change::Forget
+                }
             };
-            changes.extend([(self.id, change(Part::Team)), (self.backlog.id, change(Part::Backlog))]);
+            changes.extend([
+                (self.id, change(Part::Team)),
+                (self.backlog.id, change(Part::Backlog)),
+            ]);
             changes.extend(exists.then(|| self.customs()));
             self.is_outdated = true;
         }
@@ -100,14 +121,23 @@ impl Project {
     }
 
     fn customs(&self) -> (TeamId, Change) {
-        (self.id, Change::Practice(Arc::new(Customs { lead_delegates: self.lead_delegates() })))
+        (
+            self.id,
+            Change::Practice(Arc::new(Customs {
+                lead_delegates: self.lead_delegates(),
+            })),
+        )
     }
 
     fn sheet(&self) -> Change {
         Change::Sheet(Box::new(Sheet {
             members: self.team.members(self.bus.id),
             gates: self.judge().gates().into_iter().map(Arc::new).collect(),
-            requests: self.escalations().take(LISTED).map(|(_, request)| Arc::new(request)).collect(),
+            requests: self
+                .escalations()
+                .take(LISTED)
+                .map(|(_, request)| Arc::new(request))
+                .collect(),
             facts: self.team.facts(),
             ..Sheet::default()
         }))
@@ -119,11 +149,20 @@ impl Project {
         let is_unheard = |work: &&Work| !work.ids().any(|id| troubles.covers(id, work.updated));
         self.backlog.stuck().filter(is_unheard).map(|work| {
             let task = &work.task;
-            let why =
-                work.why_blocked.as_deref().unwrap_or("It is marked blocked, and no open task holds it up.");
-            let id =
-                Digest::of([&task.id, why, &work.updated.unwrap_or_default().0.to_string()]).short_id('b');
-            let (title, body) = (format!("Blocked: {}", task.label()), format!("{why}\n\n{FREES}"));
+            let why = work
+                .why_blocked
+                .as_deref()
+                .unwrap_or("It is marked blocked, and no open task holds it up.");
+            let id = Digest::of([
+                &task.id,
+                why,
+                &work.updated.unwrap_or_default().0.to_string(),
+            ])
+            .short_id('b');
+            let (title, body) = (
+                format!("Blocked: {}", task.label()),
+                format!("{why}\n\n{FREES}"),
+            );
             let request = Request::new(
                 id.into(),
                 RequestKind::Escalation,
@@ -132,7 +171,16 @@ impl Project {
                 Route::Files(self.id),
             );
             let (from, since, stale) = (task.owner.clone(), work.updated, task.stale);
-            (work, Request { from, since, stale, task: Some(task.id.clone()), ..request })
+            (
+                work,
+                Request {
+                    from,
+                    since,
+                    stale,
+                    task: Some(task.id.clone()),
+                    ..request
+                },
+            )
         })
     }
 
@@ -148,8 +196,14 @@ impl Project {
 
 impl Source for Project {
     fn folders(&self, folders: &mut Vec<PathBuf>) {
-        let own = [self.manifest.path(), self.bus.path()].into_iter().filter_map(Path::parent);
-        folders.extend(own.chain(self.team.folders()).chain(self.backlog.folders()).map(Path::to_owned));
+        let own = [self.manifest.path(), self.bus.path()]
+            .into_iter()
+            .filter_map(Path::parent);
+        folders.extend(
+            own.chain(self.team.folders())
+                .chain(self.backlog.folders())
+                .map(Path::to_owned),
+        );
     }
 
     fn refresh(&mut self, hint: &Hint, now: Time, changes: &mut Changes) {
@@ -162,7 +216,11 @@ impl Source for Project {
             has_news = true;
         }
         changes.extend(of_team.into_iter().map(|change| (self.id, change)));
-        changes.extend(of_backlog.into_iter().map(|change| (self.backlog.id, change)));
+        changes.extend(
+            of_backlog
+                .into_iter()
+                .map(|change| (self.backlog.id, change)),
+        );
         self.bus.ledger.twins.clone_from(&self.backlog.twins);
         let has_read = self.bus.refresh(hint, now, changes);
         if !self.show(changes) {
@@ -171,7 +229,8 @@ impl Source for Project {
         changes.extend((delegated != self.lead_delegates()).then(|| self.customs()));
 
         let heeds_tasks = self.judge().needs_validator() || self.backlog.stuck().next().is_some();
-        self.is_outdated |= has_news || (has_read && heeds_tasks) || !self.bus.ledger.checks.is_published;
+        self.is_outdated |=
+            has_news || (has_read && heeds_tasks) || !self.bus.ledger.checks.is_published;
         if self.bus.is_indexing() {
             return;
         }
@@ -207,7 +266,9 @@ impl Source for Project {
         now: Time,
         changes: &mut Changes,
     ) -> anyhow::Result<Receipt> {
-        let _turn = (part != self.backlog.id).then(|| self.bus.take_turn()).transpose()?;
+        let _turn = (part != self.backlog.id)
+            .then(|| self.bus.take_turn())
+            .transpose()?;
         self.catch_up(now, changes);
         let receipt = self.write(part, errand, now);
         self.catch_up(now, changes);

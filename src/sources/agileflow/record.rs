@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use crate::files::{Object, Value};
-use crate::model::{Mark, Message, MessageKey, MessageKind, Stage, TaskStatus, Text, Time, is_person};
+use crate::model::{
+    Mark, Message, MessageKey, MessageKind, Stage, TaskStatus, Text, Time, is_person,
+};
 use crate::sources::fields::{Fields, sentence};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,7 +77,10 @@ const BODY: &[&str] = &[
 impl<'a> Record<'a> {
     pub fn read(object: &Object<'a>) -> Result<Self, String> {
         let text = |keys: &[&str]| keys.iter().find_map(|key| object.text(key));
-        let body = BODY.iter().filter_map(|key| object.get(key)).find(|value| value.raw() != "\"\"");
+        let body = BODY
+            .iter()
+            .filter_map(|key| object.get(key))
+            .find(|value| value.raw() != "\"\"");
         let (type_name, from) = (text(&["type"]), text(&["from", "agent"]));
         if type_name.is_none() && from.is_none() && body.is_none() {
             return Err("the record has no type, sender or text".to_owned());
@@ -83,9 +88,13 @@ impl<'a> Record<'a> {
         let type_name = type_name.unwrap_or_default();
         let kind = kind(&type_name, object, body.is_some());
         let is_check = matches!(kind, Kind::Check { .. });
-        let agent = (is_check || matches!(kind, Kind::Status(_))).then(|| text(&["agent"])).flatten();
+        let agent = (is_check || matches!(kind, Kind::Status(_)))
+            .then(|| text(&["agent"]))
+            .flatten();
         // A tracker reports a result on behalf of the agent that it names.
-        let from = from.filter(|from| agent.is_none() || is_person(from)).or_else(|| agent.clone());
+        let from = from
+            .filter(|from| agent.is_none() || is_person(from))
+            .or_else(|| agent.clone());
         Ok(Self {
             time: object.time(&["at", "ts", "timestamp"]),
             kind,
@@ -106,7 +115,11 @@ impl<'a> Record<'a> {
     }
 
     pub fn gate(&self) -> &str {
-        let unnamed = if self.type_name.eq_ignore_ascii_case("validation") { VALIDATOR } else { "gate" };
+        let unnamed = if self.type_name.eq_ignore_ascii_case("validation") {
+            VALIDATOR
+        } else {
+            "gate"
+        };
         self.gate.as_deref().unwrap_or(unnamed)
     }
 
@@ -120,7 +133,11 @@ impl<'a> Record<'a> {
     }
 
     pub fn items(&self) -> Vec<Text> {
-        self.items.iter().flat_map(|items| items.list()).map(|item| Text::line(&flatten(item))).collect()
+        self.items
+            .iter()
+            .flat_map(|items| items.list())
+            .map(|item| Text::line(&flatten(item)))
+            .collect()
     }
 
     pub fn raw_body(&self) -> &'a str {
@@ -130,23 +147,47 @@ impl<'a> Record<'a> {
     /// A body that is not a string, as a plan may be, is set out as a Markdown list.
     pub fn body(&self) -> Option<Text> {
         let body = self.body?;
-        let Some(object) = body.object() else { return Some(Text::new(&flatten(body))) };
-        let headline = object.prose(&["summary", "title"]).map(|title| format!("{title}\n"));
-        let rest =
-            object.entries().filter(|(key, _)| headline.is_none() || !matches!(*key, "summary" | "title"));
-        let rest: Vec<_> = rest.map(|(key, value)| format!("- **{key}:** {}", flatten(value))).collect();
-        Some(headline.into_iter().chain(rest).collect::<Vec<_>>().join("\n").into())
+        let Some(object) = body.object() else {
+            return Some(Text::new(&flatten(body)));
+        };
+        let headline = object
+            .prose(&["summary", "title"])
+            .map(|title| format!("{title}\n"));
+        let rest = object
+            .entries()
+            .filter(|(key, _)| headline.is_none() || !matches!(*key, "summary" | "title"));
+        let rest: Vec<_> = rest
+            .map(|(key, value)| format!("- **{key}:** {}", flatten(value)))
+            .collect();
+        Some(
+            headline
+                .into_iter()
+                .chain(rest)
+                .collect::<Vec<_>>()
+                .join("\n")
+                .into(),
+        )
     }
 
     fn message(&self, key: MessageKey) -> Message {
-        let about =
-            |joiner: &str| self.task.as_ref().map(|task| format!("{joiner}{task}")).unwrap_or_default();
+        let about = |joiner: &str| {
+            self.task
+                .as_ref()
+                .map(|task| format!("{joiner}{task}"))
+                .unwrap_or_default()
+        };
         let (kind, lead) = match self.kind {
             Kind::Assignment => (MessageKind::Assignment, format!("assigned{}", about(" "))),
-            Kind::Proposal => (MessageKind::Plan, format!("proposed a plan{}", about(" for "))),
+            Kind::Proposal => (
+                MessageKind::Plan,
+                format!("proposed a plan{}", about(" for ")),
+            ),
             Kind::PlanVerdict { approved } => {
                 let verb = if approved { "approved" } else { "rejected" };
-                (MessageKind::Decision, format!("{verb} the plan{}", about(" for ")))
+                (
+                    MessageKind::Decision,
+                    format!("{verb} the plan{}", about(" for ")),
+                )
             }
             Kind::Check { passed } => {
                 let verb = if self.is_waiver {
@@ -156,13 +197,22 @@ impl<'a> Record<'a> {
                 } else {
                     "failed"
                 };
-                (MessageKind::Gate, format!("{} {verb}{}", self.gate(), about(" on ")))
+                (
+                    MessageKind::Gate,
+                    format!("{} {verb}{}", self.gate(), about(" on ")),
+                )
             }
-            Kind::Status(status) => (MessageKind::Event, format!("{}{}", status.label(), about(" "))),
+            Kind::Status(status) => (
+                MessageKind::Event,
+                format!("{}{}", status.label(), about(" ")),
+            ),
             Kind::Talk | Kind::Plea(Plea::Question) if self.body.is_some() => {
                 (MessageKind::Message, String::new())
             }
-            _ => (MessageKind::Event, format!("{}{}", self.type_name.replace(['_', '-'], " "), about(" "))),
+            _ => (
+                MessageKind::Event,
+                format!("{}{}", self.type_name.replace(['_', '-'], " "), about(" ")),
+            ),
         };
         Message {
             key,
@@ -170,7 +220,11 @@ impl<'a> Record<'a> {
             from: Text::line(&self.from),
             to: self.to.as_deref().map(Text::line),
             kind,
-            text: if lead.is_empty() { self.body().unwrap_or_default() } else { sentence(lead, self.body()) },
+            text: if lead.is_empty() {
+                self.body().unwrap_or_default()
+            } else {
+                sentence(lead, self.body())
+            },
             mark: is_person(&self.from).then_some(Mark::Stage(Stage::Recorded)),
         }
     }
@@ -195,7 +249,11 @@ pub fn bare(word: &str) -> &str {
 }
 
 fn lower_case(name: Cow<str>) -> Cow<str> {
-    if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_lowercase().into() } else { name }
+    if name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        name.to_lowercase().into()
+    } else {
+        name
+    }
 }
 
 fn flatten(value: Value) -> Cow<str> {
@@ -203,20 +261,32 @@ fn flatten(value: Value) -> Cow<str> {
         item.text().unwrap_or(item.raw().into())
     }
     if value.is_list() {
-        Vec::from_iter(value.list().into_iter().map(word)).join(", ").into()
+        Vec::from_iter(value.list().into_iter().map(word))
+            .join(", ")
+            .into()
     } else {
         word(value)
     }
 }
 
 fn kind(type_name: &str, object: &Object, has_body: bool) -> Kind {
-    let odd = type_name.bytes().any(|byte| byte.is_ascii_uppercase() || matches!(byte, b'-' | b' '));
+    let odd = type_name
+        .bytes()
+        .any(|byte| byte.is_ascii_uppercase() || matches!(byte, b'-' | b' '));
     let name = if odd {
-        type_name.trim().to_lowercase().replace(['-', ' '], "_").into()
+        type_name
+            .trim()
+            .to_lowercase()
+            .replace(['-', ' '], "_")
+            .into()
     } else {
         Cow::from(type_name)
     };
-    let verdict = |key| match object.text(key).map(|word| bare(&word).to_lowercase()).as_deref() {
+    let verdict = |key| match object
+        .text(key)
+        .map(|word| bare(&word).to_lowercase())
+        .as_deref()
+    {
         Some("approved" | "passed" | "pass") => Kind::Check { passed: true },
         Some("rejected" | "failed" | "fail") => Kind::Check { passed: false },
         _ => Kind::Other,
@@ -231,7 +301,9 @@ fn kind(type_name: &str, object: &Object, has_body: bool) -> Kind {
         "validation" => verdict("status"),
         "agent_gate_check" => verdict("result"),
         "agent_loop" => verdict("event"),
-        "task_complete" | "task_completed" | "story_completed" => Kind::Status(TaskStatus::Completed),
+        "task_complete" | "task_completed" | "story_completed" => {
+            Kind::Status(TaskStatus::Completed)
+        }
         "blocked" => Kind::Plea(Plea::Blocked),
         "question" => Kind::Plea(Plea::Question),
         "escalation" => Kind::Plea(Plea::Escalation),

@@ -57,7 +57,10 @@ pub struct Usage {
 
 pub fn parse(text: &str) -> Result<Session, Fault> {
     let root = Object::parse(text)?;
-    let team = root.get("active_team").and_then(Value::object).map(|team| active_team(&team));
+    let team = root
+        .get("active_team")
+        .and_then(Value::object)
+        .map(|team| active_team(&team));
     let (metrics, totals) = (root.object("hook_metrics"), root.object("team_metrics"));
     let started = team.as_ref().and_then(|team| team.started);
     let run = |hook, gate| {
@@ -68,19 +71,42 @@ pub fn parse(text: &str) -> Result<Session, Fault> {
             "success" => false,
             _ => return None,
         };
-        let run = HookRun { is_blocked, time: run.time(&["at"]), note: run.prose(&["error"]) };
-        run.time.is_none_or(|time| Some(time) >= started).then_some(run)
+        let run = HookRun {
+            is_blocked,
+            time: run.time(&["at"]),
+            note: run.prose(&["error"]),
+        };
+        run.time
+            .is_none_or(|time| Some(time) >= started)
+            .then_some(run)
     };
-    let trace = root.object("active_team").text("trace_id").or_else(|| totals.text("trace_id"));
-    let summed = totals.object("traces").object(trace.as_deref().unwrap_or_default());
-    let events = metrics.object("teams").list("events").into_iter().filter_map(Value::object);
+    let trace = root
+        .object("active_team")
+        .text("trace_id")
+        .or_else(|| totals.text("trace_id"));
+    let summed = totals
+        .object("traces")
+        .object(trace.as_deref().unwrap_or_default());
+    let events = metrics
+        .object("teams")
+        .list("events")
+        .into_iter()
+        .filter_map(Value::object);
     let events = Vec::from_iter(events.filter(|event| event.text("trace_id") == trace));
-    let warned = || events.iter().rev().find_map(|event| event.number("total_cost_usd"));
+    let warned = || {
+        events
+            .iter()
+            .rev()
+            .find_map(|event| event.number("total_cost_usd"))
+    };
     Ok(Session {
         idle: run("TeammateIdle", "quality_gate"),
         completion: run("TaskCompleted", "validation_gate"),
         usage: usage(&events, &summed.object("per_agent")),
-        cost: summed.number("total_cost_usd").or_else(warned).filter(|&cost: &f64| cost > 0.0),
+        cost: summed
+            .number("total_cost_usd")
+            .or_else(warned)
+            .filter(|&cost: &f64| cost > 0.0),
         team,
     })
 }
@@ -92,43 +118,63 @@ fn active_team(team: &Object) -> ActiveTeam {
     };
     let teammates = team.list("teammates");
     let teammates = Vec::from_iter(
-        teammates.iter().filter_map(|&one| Some((name(one)?, one.object().unwrap_or_default()))),
+        teammates
+            .iter()
+            .filter_map(|&one| Some((name(one)?, one.object().unwrap_or_default()))),
     );
     let role = |fields: &Object| match (fields.label(&["role"]), fields.label(&["domain"])) {
         (Some(role), Some(domain)) => Some(format!("{domain} {role}").into()),
         (role, domain) => role.or(domain),
     };
-    let pair = |(name, fields): &(Text, Object)| Some((name.clone(), fields.label(&["paired_validator"])?));
+    let pair = |(name, fields): &(Text, Object)| {
+        Some((name.clone(), fields.label(&["paired_validator"])?))
+    };
     ActiveTeam {
         template: team.label(&["template"]),
         mode: team.label(&["mode"]),
         lead: team.get("lead").and_then(name),
         lead_delegates: team.object("lead").flag("delegate_mode") != Some(false),
         settings: settings(team, teammates.iter().filter_map(pair).collect()),
-        teammates: teammates.iter().map(|(name, fields)| (name.clone(), role(fields))).collect(),
+        teammates: teammates
+            .iter()
+            .map(|(name, fields)| (name.clone(), role(fields)))
+            .collect(),
         started: team.time(&["started_at"]),
     }
 }
 
 pub fn metadata(text: &str) -> Result<Settings, Fault> {
     let root = Object::parse(text)?;
-    let pair =
-        |(builder, validator): (&str, Value)| Some((Text::line(builder), Text::line(&validator.text()?)));
-    Ok(settings(&root, root.object("validation_pairs").entries().filter_map(pair).collect()))
+    let pair = |(builder, validator): (&str, Value)| {
+        Some((Text::line(builder), Text::line(&validator.text()?)))
+    };
+    Ok(settings(
+        &root,
+        root.object("validation_pairs")
+            .entries()
+            .filter_map(pair)
+            .collect(),
+    ))
 }
 
 fn settings(holder: &Object, pairs: HashMap<Text, Text>) -> Settings {
     let gates = holder.object("quality_gates");
     // The script asks only whether JavaScript finds the value true.
     let switch = |(name, value): (&str, Value)| {
-        (Text::line(&name.to_lowercase()), !matches!(value.raw(), "false" | "null" | "0" | "\"\""))
+        (
+            Text::line(&name.to_lowercase()),
+            !matches!(value.raw(), "false" | "null" | "0" | "\"\""),
+        )
     };
     Settings {
         idle: gates
             .get("teammate_idle")
             .and_then(Value::object)
             .map(|idle| idle.entries().map(switch).collect()),
-        needs_validator: gates.object("task_completed").flag("require_validator_approval") == Some(true),
+        needs_validator: gates
+            .object("task_completed")
+            .flag("require_validator_approval")
+            == Some(true),
         pairs,
     }
 }
@@ -137,21 +183,43 @@ fn settings(holder: &Object, pairs: HashMap<Text, Text>) -> Settings {
 fn usage(events: &[Object], summed: &Object) -> IndexMap<String, Usage> {
     let tokens = |counts: &Object| {
         let count = |key| counts.number::<f64>(key).unwrap_or_default() as u64;
-        let tokens =
-            Tokens { input: count("input_tokens"), output: count("output_tokens"), ..Tokens::default() };
+        let tokens = Tokens {
+            input: count("input_tokens"),
+            output: count("output_tokens"),
+            ..Tokens::default()
+        };
         (tokens.total() > 0).then_some(tokens)
     };
     fn of(usage: &mut IndexMap<String, Usage>, name: Text) -> &mut Usage {
-        usage.entry(identity(&name)).or_insert(Usage { name, model: None, tokens: None, cost: None })
+        usage.entry(identity(&name)).or_insert(Usage {
+            name,
+            model: None,
+            tokens: None,
+            cost: None,
+        })
     }
     let mut usage = IndexMap::new();
-    for event in events.iter().filter(|event| event.text("type").as_deref() == Some("task_completed")) {
-        let Some(agent) = event.label(&["agent"]).map(|name| of(&mut usage, name)) else { continue };
+    for event in events
+        .iter()
+        .filter(|event| event.text("type").as_deref() == Some("task_completed"))
+    {
+        let Some(agent) = event.label(&["agent"]).map(|name| of(&mut usage, name)) else {
+            continue;
+        };
         agent.model = event.label(&["model"]).or(agent.model.take());
-        agent.tokens = agent.tokens.into_iter().chain(tokens(event)).reduce(|a, b| [a, b].into_iter().sum());
+        agent.tokens = agent
+            .tokens
+            .into_iter()
+            .chain(tokens(event))
+            .reduce(|a, b| [a, b].into_iter().sum());
     }
-    for (name, sums) in summed.entries().filter_map(|(name, sums)| Some((name, sums.object()?))) {
-        let Some(tokens) = tokens(&sums) else { continue };
+    for (name, sums) in summed
+        .entries()
+        .filter_map(|(name, sums)| Some((name, sums.object()?)))
+    {
+        let Some(tokens) = tokens(&sums) else {
+            continue;
+        };
         let agent = of(&mut usage, Text::line(name));
         (agent.tokens, agent.cost) = (Some(tokens), sums.number("cost_usd"));
     }

@@ -31,7 +31,14 @@ pub const STORY: Form = Form {
     owner: "owner",
     status: "status",
     ready: "ready",
-    blockers: &["depends_on", "blocked_by", "deps", "dependsOn", "blockedBy", "dependencies"],
+    blockers: &[
+        "depends_on",
+        "blocked_by",
+        "deps",
+        "dependsOn",
+        "blockedBy",
+        "dependencies",
+    ],
     dependants: None,
 };
 
@@ -73,24 +80,49 @@ impl Form {
     pub fn entries<'a>(&self, root: &Object<'a>) -> IndexMap<Text, Value<'a>> {
         let is_stray = |(key, value): &(&str, Value)| {
             let is_id = self.has_strays && key.ends_with(|c: char| c.is_ascii_digit());
-            let is_epic = key.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("EP-"));
-            is_id && !is_epic && value.object().is_some_and(|story| story.any(&["title", "status"]).is_some())
+            let is_epic = key
+                .get(..3)
+                .is_some_and(|start| start.eq_ignore_ascii_case("EP-"));
+            is_id
+                && !is_epic
+                && value
+                    .object()
+                    .is_some_and(|story| story.any(&["title", "status"]).is_some())
         };
         let map = root.object(self.list);
         let keyed = root.entries().filter(is_stray).chain(map.entries());
-        let keyed = keyed.filter(|(key, _)| !key.starts_with('_')).map(|(id, value)| (Text::line(id), value));
-        let items = root.get(self.list).filter(|list| list.is_list()).into_iter().flat_map(Value::list);
+        let keyed = keyed
+            .filter(|(key, _)| !key.starts_with('_'))
+            .map(|(id, value)| (Text::line(id), value));
+        let items = root
+            .get(self.list)
+            .filter(|list| list.is_list())
+            .into_iter()
+            .flat_map(Value::list);
         let id = |item: Value| item.object()?.label(&["id", "story_id"]);
-        keyed.chain(items.map(|item| (id(item).unwrap_or_default(), item))).collect()
+        keyed
+            .chain(items.map(|item| (id(item).unwrap_or_default(), item)))
+            .collect()
     }
 
-    pub fn parse(&self, text: &str, source: TeamId, faults: &mut Vec<Fault>) -> Result<Vec<Entry>, Fault> {
+    pub fn parse(
+        &self,
+        text: &str,
+        source: TeamId,
+        faults: &mut Vec<Fault>,
+    ) -> Result<Vec<Entry>, Fault> {
         let root = Object::parse(text)?;
         let epics = root.object("epics");
-        let title = |(id, epic): (&str, Value)| Some((Text::line(id), epic.object()?.label(&["title"])?));
+        let title =
+            |(id, epic): (&str, Value)| Some((Text::line(id), epic.object()?.label(&["title"])?));
         let epics = epics.entries().filter_map(title).collect();
         let mut complain = |value: Value, what: &str| {
-            let fault = || Fault::at(value.line_in(text), format!("{what} is not an object with an id"));
+            let fault = || {
+                Fault::at(
+                    value.line_in(text),
+                    format!("{what} is not an object with an id"),
+                )
+            };
             // Finding a line takes a pass over the file.
             faults.extend((faults.len() <= FAULT_LIMIT).then(fault));
         };
@@ -107,23 +139,45 @@ impl Form {
         Ok(entries)
     }
 
-    fn entry(&self, id: Text, fields: &Object, epics: &HashMap<Text, Text>, source: TeamId) -> Entry {
+    fn entry(
+        &self,
+        id: Text,
+        fields: &Object,
+        epics: &HashMap<Text, Text>,
+        source: TeamId,
+    ) -> Entry {
         let (word, status) = (fields.label(&[self.status]), self.status_of(fields));
-        let title = fields.prose(self.title).map(|title| title.headline()).filter(|title| !title.is_empty());
+        let title = fields
+            .prose(self.title)
+            .map(|title| title.headline())
+            .filter(|title| !title.is_empty());
         let title = title.unwrap_or(id.clone());
         let epic = fields.label(&["epic"]).map(|id| match epics.get(&id) {
             Some(title) => Fact::new("epic", format!("{id} {title}")),
             None => Fact::new("epic", id),
         });
         // Such as "deferred": the work is not done, and its own word says the rest.
-        let odd_status = word.filter(|_| status.is_none()).map(|word| Fact::new("status", word));
+        let odd_status = word
+            .filter(|_| status.is_none())
+            .map(|word| Fact::new("status", word));
         let task = Task {
-            description: fields.prose(self.description).filter(|text| *text != title).unwrap_or_default(),
+            description: fields
+                .prose(self.description)
+                .filter(|text| *text != title)
+                .unwrap_or_default(),
             owner: fields.label(&[self.owner]),
-            blocked_by: self.blockers.iter().flat_map(|key| ids(fields.get(key))).collect(),
+            blocked_by: self
+                .blockers
+                .iter()
+                .flat_map(|key| ids(fields.get(key)))
+                .collect(),
             criteria: lines(fields.any(&["acceptance_criteria", "ac", "acceptanceCriteria"])),
             files: lines(fields.any(&["files", "files_modified"])),
-            facts: odd_status.into_iter().chain(epic).chain(fields.facts(FACTS)).collect(),
+            facts: odd_status
+                .into_iter()
+                .chain(epic)
+                .chain(fields.facts(FACTS))
+                .collect(),
             started: fields.time(&["started_at", "started", "startedAt"]),
             finished: fields.time(&["completed_at", "completed", "completedAt"]),
             ..Task::new(id, source, title, status.unwrap_or(TaskStatus::Pending))
@@ -139,16 +193,27 @@ impl Form {
 
     pub fn status_of(&self, fields: &Object) -> Option<TaskStatus> {
         let word = fields.text(self.status)?;
-        let archived = bare(&word).eq_ignore_ascii_case("archived").then_some(TaskStatus::Completed);
+        let archived = bare(&word)
+            .eq_ignore_ascii_case("archived")
+            .then_some(TaskStatus::Completed);
         archived.or_else(|| TaskStatus::from_word(bare(&word)))
     }
 }
 
 pub fn lines(list: Option<Value>) -> Vec<Text> {
-    list.into_iter().flat_map(Value::list).filter_map(Value::text).map(|text| Text::line(&text)).collect()
+    list.into_iter()
+        .flat_map(Value::list)
+        .filter_map(Value::text)
+        .map(|text| Text::line(&text))
+        .collect()
 }
 
 /// A list of ids, or one string with commas between them.
 pub fn ids(list: Option<Value>) -> Vec<Text> {
-    lines(list).iter().flat_map(|ids| ids.split(',')).map(Text::line).filter(|id| !id.is_empty()).collect()
+    lines(list)
+        .iter()
+        .flat_map(|ids| ids.split(','))
+        .map(Text::line)
+        .filter(|id| !id.is_empty())
+        .collect()
 }

@@ -41,23 +41,33 @@ impl Team {
 
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         let files = [self.session.path(), self.metadata.path()];
-        files.into_iter().chain(self.template.iter().map(Kept::path)).filter_map(Path::parent)
+        files
+            .into_iter()
+            .chain(self.template.iter().map(Kept::path))
+            .filter_map(Path::parent)
     }
 
     /// Says whether any file has changed.
     pub fn refresh(&mut self, hint: &Hint, out: &mut Vec<Change>) -> bool {
         let before = out.len();
-        self.metadata.refresh(hint, out, |text, _| session::metadata(text));
-        if self.session.refresh(hint, out, |text, _| session::parse(text)) {
+        self.metadata
+            .refresh(hint, out, |text, _| session::metadata(text));
+        if self
+            .session
+            .refresh(hint, out, |text, _| session::parse(text))
+        {
             let name = self.active().and_then(|team| team.template.as_ref());
-            let path = name.and_then(|name| files::child(&self.templates, &format!("{name}.json")).ok());
+            let path =
+                name.and_then(|name| files::child(&self.templates, &format!("{name}.json")).ok());
             if path.as_deref() != self.template.as_ref().map(Kept::path) {
                 let old = std::mem::replace(&mut self.template, path.map(Kept::new));
                 out.extend(old.map(|old| problems(old.path(), [], false)));
             }
         }
         if let Some(template) = &mut self.template {
-            template.refresh(hint, out, |text, _| Ok(Object::parse(text)?.label(&["description"])));
+            template.refresh(hint, out, |text, _| {
+                Ok(Object::parse(text)?.label(&["description"]))
+            });
         }
         out.len() > before
     }
@@ -72,7 +82,10 @@ impl Team {
 
     /// The active team's outrank the project's.
     pub fn settings(&self) -> impl Iterator<Item = &Settings> {
-        self.active().map(|team| &team.settings).into_iter().chain(&self.metadata.value)
+        self.active()
+            .map(|team| &team.settings)
+            .into_iter()
+            .chain(&self.metadata.value)
     }
 
     pub fn switches(&self) -> Option<&IndexMap<Text, bool>> {
@@ -81,12 +94,18 @@ impl Team {
 
     /// The project's own settings outlast the team, so they are not ours to change.
     pub fn can_switch_off(&self, gate: &str) -> bool {
-        self.active().and_then(|team| team.settings.idle.as_ref()?.get(gate)) == Some(&true)
+        self.active()
+            .and_then(|team| team.settings.idle.as_ref()?.get(gate))
+            == Some(&true)
     }
 
     pub fn switch_off(&self, gate: &str) -> anyhow::Result<()> {
         patch_file(self.session.path(), PidLock::on, |root, patch| {
-            let switch = root.object("active_team").object("quality_gates").object("teammate_idle").get(gate);
+            let switch = root
+                .object("active_team")
+                .object("quality_gates")
+                .object("teammate_idle")
+                .get(gate);
             patch.replace(switch.context("the team has stopped")?, "false".to_owned());
             Ok(())
         })
@@ -100,24 +119,51 @@ impl Team {
         };
         let mut members = IndexMap::new();
         if let Some(team) = self.active() {
-            let lead = team.lead.iter().map(|name| Member { is_lead: true, ..member(name) });
-            let teammates =
-                team.teammates.iter().map(|(name, role)| Member { role: role.clone(), ..member(name) });
-            members.extend(teammates.chain(lead).map(|member| (identity(&member.name), member)));
+            let lead = team.lead.iter().map(|name| Member {
+                is_lead: true,
+                ..member(name)
+            });
+            let teammates = team.teammates.iter().map(|(name, role)| Member {
+                role: role.clone(),
+                ..member(name)
+            });
+            members.extend(
+                teammates
+                    .chain(lead)
+                    .map(|member| (identity(&member.name), member)),
+            );
         }
-        for (identity, usage) in self.session().into_iter().flat_map(|session| &session.usage) {
-            let member = members.entry(identity.clone()).or_insert_with(|| member(&usage.name));
-            (member.model, member.tokens, member.cost) = (usage.model.clone(), usage.tokens, usage.cost);
+        for (identity, usage) in self
+            .session()
+            .into_iter()
+            .flat_map(|session| &session.usage)
+        {
+            let member = members
+                .entry(identity.clone())
+                .or_insert_with(|| member(&usage.name));
+            (member.model, member.tokens, member.cost) =
+                (usage.model.clone(), usage.tokens, usage.cost);
         }
         members.into_values().collect()
     }
 
     pub fn facts(&self) -> Vec<Fact> {
-        let description = self.template.as_ref().and_then(|template| template.value.clone()?);
+        let description = self
+            .template
+            .as_ref()
+            .and_then(|template| template.value.clone()?);
         let facts = [
-            ("template", self.active().and_then(|team| Some(sentence(team.template.as_ref()?, description)))),
+            (
+                "template",
+                self.active()
+                    .and_then(|team| Some(sentence(team.template.as_ref()?, description))),
+            ),
             ("mode", self.active().and_then(|team| team.mode.clone())),
-            ("cost", self.session().and_then(|session| Some(format!("${:.2}", session.cost?).into()))),
+            (
+                "cost",
+                self.session()
+                    .and_then(|session| Some(format!("${:.2}", session.cost?).into())),
+            ),
         ];
         labelled(facts).collect()
     }

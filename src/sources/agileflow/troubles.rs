@@ -8,7 +8,9 @@ use foldhash::HashMap;
 
 use super::names::{is_same, letters};
 use super::record::{Kind, Plea, Record};
-use crate::model::{Change, Digest, Request, RequestKind, Route, Task, TeamId, Text, Time, is_person};
+use crate::model::{
+    Change, Digest, Request, RequestKind, Route, Task, TeamId, Text, Time, is_person,
+};
 
 /// How long the team has to answer a plea by itself.
 const UNANSWERED: Duration = Duration::from_secs(10 * 60);
@@ -62,7 +64,9 @@ impl Troubles {
         }
         match (record.kind, record.task.as_deref()) {
             (Kind::Plea(plea), _) if !by_person => self.raise(record, Some(plea)),
-            (Kind::Check { passed: false }, _) if failures >= 2 && !by_person => self.raise(record, None),
+            (Kind::Check { passed: false }, _) if failures >= 2 && !by_person => {
+                self.raise(record, None)
+            }
             (Kind::TeamStopped, _) => (self.open, self.changed) = (HashMap::default(), true),
             (_, task) if !self.open.is_empty() => {
                 let asker = if matches!(record.kind, Kind::Check { .. }) {
@@ -70,9 +74,15 @@ impl Troubles {
                 } else {
                     record.to.as_deref()
                 };
-                let agent = asker.filter(|_| task.is_none()).map(|asker| topic_of(asker, &mut self.scratch));
+                let agent = asker
+                    .filter(|_| task.is_none())
+                    .map(|asker| topic_of(asker, &mut self.scratch));
                 for topic in [task, twin, agent].into_iter().flatten() {
-                    if self.open.get(topic).is_some_and(|trouble| trouble.is_ended_by(record)) {
+                    if self
+                        .open
+                        .get(topic)
+                        .is_some_and(|trouble| trouble.is_ended_by(record))
+                    {
                         self.open.remove(topic);
                         self.changed = true;
                     }
@@ -90,10 +100,17 @@ impl Troubles {
     }
 
     fn raise(&mut self, record: &Record, plea: Option<Plea>) {
-        let from = if plea.is_some() { &record.from } else { record.agent() };
+        let from = if plea.is_some() {
+            &record.from
+        } else {
+            record.agent()
+        };
         let agent = topic_of(from, &mut self.scratch);
         let is_for_person = plea.is_none() || record.to.as_deref().is_some_and(is_the_person);
-        let trouble = self.open.entry(record.task.as_deref().unwrap_or(agent).into()).or_default();
+        let trouble = self
+            .open
+            .entry(record.task.as_deref().unwrap_or(agent).into())
+            .or_default();
         // Saying it again to a teammate neither restarts the wait nor withdraws it from the person.
         let is_repeat = trouble.number > 0
             && is_same(&trouble.from, from)
@@ -118,13 +135,21 @@ impl Troubles {
     /// The troubles that an open request stands for.
     pub fn behind(&self, request: &Request) -> Option<Vec<&Trouble>> {
         let (open, topics) = self.published.get(&request.id)?;
-        (open.version() == request.version())
-            .then(|| topics.iter().filter_map(|topic| self.open.get(topic)).collect())
+        (open.version() == request.version()).then(|| {
+            topics
+                .iter()
+                .filter_map(|topic| self.open.get(topic))
+                .collect()
+        })
     }
 
     /// Whether a task has a trouble open, or has been set aside since it last changed.
     pub fn covers(&self, task: &str, changed: Option<Time>) -> bool {
-        self.open.contains_key(task) || self.deferred.get(task).is_some_and(|&deferred| deferred >= changed)
+        self.open.contains_key(task)
+            || self
+                .deferred
+                .get(task)
+                .is_some_and(|&deferred| deferred >= changed)
     }
 
     /// `effect` says what an answer would do, where that is more or less than it seems.
@@ -141,7 +166,10 @@ impl Troubles {
         }
         self.open.retain(|_, trouble| {
             trouble.is_for_person
-                || self.last_reply.get(topic_of(&trouble.from, &mut self.scratch)) < Some(&trouble.number)
+                || self
+                    .last_reply
+                    .get(topic_of(&trouble.from, &mut self.scratch))
+                    < Some(&trouble.number)
         });
         let due = |trouble: &Trouble| {
             if trouble.is_for_person {
@@ -150,15 +178,37 @@ impl Troubles {
                 trouble.time.map(|time| time + UNANSWERED)
             }
         };
-        self.next_due = self.open.values().filter_map(due).filter(|&due| due > now).min();
-        let mut ripe: Vec<_> =
-            self.open.iter().filter(|(_, trouble)| due(trouble).is_some_and(|due| due <= now)).collect();
+        self.next_due = self
+            .open
+            .values()
+            .filter_map(due)
+            .filter(|&due| due > now)
+            .min();
+        let mut ripe: Vec<_> = self
+            .open
+            .iter()
+            .filter(|(_, trouble)| due(trouble).is_some_and(|due| due <= now))
+            .collect();
         ripe.retain(|(_, trouble)| {
-            trouble.task.as_deref().and_then(&closed).is_none_or(|task| trouble.outlasts(task))
+            trouble
+                .task
+                .as_deref()
+                .and_then(&closed)
+                .is_none_or(|task| trouble.outlasts(task))
         });
-        ripe.sort_by_key(|(_, trouble)| (!trouble.is_for_person, trouble.plea.is_none(), trouble.number));
+        ripe.sort_by_key(|(_, trouble)| {
+            (
+                !trouble.is_for_person,
+                trouble.plea.is_none(),
+                trouble.number,
+            )
+        });
 
-        let (single, rest) = ripe.split_at(if ripe.len() > LISTED + 1 { LISTED } else { ripe.len() });
+        let (single, rest) = ripe.split_at(if ripe.len() > LISTED + 1 {
+            LISTED
+        } else {
+            ripe.len()
+        });
         let mut requests: Vec<_> = single
             .iter()
             .map(|&(topic, trouble)| (trouble.request(team, effect(trouble)), vec![topic.clone()]))
@@ -169,11 +219,19 @@ impl Troubles {
                 rest.iter().map(|&(topic, _)| topic.clone()).collect(),
             ));
         }
-        let requests =
-            requests.into_iter().map(|(request, topics)| (request.id.clone(), (Arc::new(request), topics)));
+        let requests = requests
+            .into_iter()
+            .map(|(request, topics)| (request.id.clone(), (Arc::new(request), topics)));
         let before = std::mem::replace(&mut self.published, requests.collect());
-        let open = self.published.values().map(|(request, _)| Change::Request(request.clone()));
-        before.into_keys().map(Change::RequestClosed).chain(open).collect()
+        let open = self
+            .published
+            .values()
+            .map(|(request, _)| Change::Request(request.clone()));
+        before
+            .into_keys()
+            .map(Change::RequestClosed)
+            .chain(open)
+            .collect()
     }
 }
 
@@ -186,7 +244,9 @@ fn topic_of<'a>(agent: &str, scratch: &'a mut String) -> &'a str {
 }
 
 fn is_the_person(name: &str) -> bool {
-    ["human", "user", "wavedeck"].iter().any(|person| person.eq_ignore_ascii_case(name))
+    ["human", "user", "wavedeck"]
+        .iter()
+        .any(|person| person.eq_ignore_ascii_case(name))
 }
 
 impl Trouble {
@@ -219,19 +279,32 @@ impl Trouble {
             Kind::Assignment => true,
             _ if self.plea.is_none() => false,
             Kind::Status(_) | Kind::Unblock | Kind::Proposal => true,
-            _ => !self.is_for_person && record.to.as_deref().is_some_and(|to| is_same(to, &self.from)),
+            _ => {
+                !self.is_for_person
+                    && record
+                        .to
+                        .as_deref()
+                        .is_some_and(|to| is_same(to, &self.from))
+            }
         }
     }
 
     /// The person may be asked about finished work, so their question goes only if it is known to be older.
     fn outlasts(&self, closed: &Task) -> bool {
-        let is_older = self.time.zip(closed.finished).is_some_and(|(asked, finished)| asked <= finished);
+        let is_older = self
+            .time
+            .zip(closed.finished)
+            .is_some_and(|(asked, finished)| asked <= finished);
         self.is_for_person && !self.is_check() && !self.is_block() && !is_older
     }
 
     fn words(&self) -> (Text, Text) {
         let body = super::record::prose(&self.raw_body);
-        let on = self.task.as_ref().map(|task| format!(" on {task}")).unwrap_or_default();
+        let on = self
+            .task
+            .as_ref()
+            .map(|task| format!(" on {task}"))
+            .unwrap_or_default();
         let title = match self.plea {
             None => format!("{} keeps failing{on}", self.gate),
             Some(Plea::Blocked) => format!("Blocked{on}: {}", body.headline()),
@@ -247,9 +320,16 @@ impl Trouble {
             Some(_) => RequestKind::Escalation,
         };
         let (title, body) = self.words();
-        let id = Digest::of([&*self.from, &title, &body, &self.time.unwrap_or_default().0.to_string()])
-            .short_id('b');
-        let body = effect.map_or(body.clone(), |effect| format!("{body}\n\n{effect}").trim_start().into());
+        let id = Digest::of([
+            &*self.from,
+            &title,
+            &body,
+            &self.time.unwrap_or_default().0.to_string(),
+        ])
+        .short_id('b');
+        let body = effect.map_or(body.clone(), |effect| {
+            format!("{body}\n\n{effect}").trim_start().into()
+        });
         Request {
             from: Some(Text::line(&self.from)),
             task: self.task.as_deref().map(Text::line),
@@ -261,9 +341,13 @@ impl Trouble {
 }
 
 fn folded<'a>(troubles: impl ExactSizeIterator<Item = &'a Trouble>, team: TeamId) -> Request {
-    let title = format!("{} more are blocked, failing or unanswered on the bus", troubles.len());
-    let lines: String =
-        troubles.map(|trouble| format!("\n- {}: {}", Text::line(&trouble.from), trouble.words().0)).collect();
+    let title = format!(
+        "{} more are blocked, failing or unanswered on the bus",
+        troubles.len()
+    );
+    let lines: String = troubles
+        .map(|trouble| format!("\n- {}: {}", Text::line(&trouble.from), trouble.words().0))
+        .collect();
     let body = format!(
         "An answer goes to all of these, and sets those that are blocked stories to `ready`. \
          They come out singly as the others are answered.\n{lines}"

@@ -27,7 +27,8 @@ const NOT_YOU: &str = "AgileFlow ignores this: only the builder's named validato
     \"validation_pairs\": {\"<builder>\": \"human\"} in docs/00-meta/agileflow-metadata.json.";
 const UNREAD: &str =
     "AgileFlow ignores this: its gate reads only docs/, and the docs folder has been renamed.";
-const WHILE_RECENT: &str = "AgileFlow's gate accepts it while it is among the last 100 lines of the bus.";
+const WHILE_RECENT: &str =
+    "AgileFlow's gate accepts it while it is among the last 100 lines of the bus.";
 const NO_VETO: &str = "AgileFlow's gate reads no rejection, so an earlier approval still counts.";
 
 enum Duty<'a> {
@@ -43,11 +44,16 @@ enum Duty<'a> {
 
 impl<'a> Judge<'a> {
     pub fn needs_validator(self) -> bool {
-        self.team.settings().any(|settings| settings.needs_validator)
+        self.team
+            .settings()
+            .any(|settings| settings.needs_validator)
     }
 
     fn task(self, id: &str) -> Option<&'a Task> {
-        self.backlog.work(id).map(|work| &*work.task).or_else(|| self.ledger.task(id))
+        self.backlog
+            .work(id)
+            .map(|work| &*work.task)
+            .or_else(|| self.ledger.task(id))
     }
 
     pub fn is_task(self, id: &str) -> bool {
@@ -67,13 +73,26 @@ impl<'a> Judge<'a> {
             return Duty::Unknown;
         };
         let paired = |builder: Text| {
-            let set =
-                self.team.settings().find_map(|settings| settings.pairs.get(&builder)).map(Text::as_str);
-            let built_in =
-                || BUILT_IN.iter().find(|(known, _)| builder == *known).map(|&(_, validator)| validator);
-            Some(Duty::Paired { validator: set.or_else(built_in)?, builder })
+            let set = self
+                .team
+                .settings()
+                .find_map(|settings| settings.pairs.get(&builder))
+                .map(Text::as_str);
+            let built_in = || {
+                BUILT_IN
+                    .iter()
+                    .find(|(known, _)| builder == *known)
+                    .map(|&(_, validator)| validator)
+            };
+            Some(Duty::Paired {
+                validator: set.or_else(built_in)?,
+                builder,
+            })
         };
-        let spellings = [format!("agileflow-{}", identity(owner)).into(), owner.clone()];
+        let spellings = [
+            format!("agileflow-{}", identity(owner)).into(),
+            owner.clone(),
+        ];
         spellings.into_iter().find_map(paired).unwrap_or(Duty::None)
     }
 
@@ -90,8 +109,9 @@ impl<'a> Judge<'a> {
     /// An open task's lapses once the gate would no longer find it.
     fn approvals(self) -> Vec<(&'a str, &'a Outcome)> {
         let is_finished = |id: &str| self.task(id).is_some_and(|task| !task.status.is_open());
-        let counts =
-            |id: &str, pass: &Outcome| self.obeys(&pass.by, id) || (!is_person(&pass.by) && is_finished(id));
+        let counts = |id: &str, pass: &Outcome| {
+            self.obeys(&pass.by, id) || (!is_person(&pass.by) && is_finished(id))
+        };
         let mut outcomes = self.ledger.checks.outcomes(VALIDATOR, counts);
         outcomes.retain(|&(id, outcome)| {
             let is_gated = || self.is_open(id) && !matches!(self.duty(id), Duty::None);
@@ -106,14 +126,24 @@ impl<'a> Judge<'a> {
         if !self.needs_validator() {
             return Vec::new();
         }
-        let judged = self.approvals().into_iter().filter_map(|(id, _)| Some(&self.task(id)?.id));
+        let judged = self
+            .approvals()
+            .into_iter()
+            .filter_map(|(id, _)| Some(&self.task(id)?.id));
         let judged: HashSet<&Text> = judged.collect();
         let mut ranks = BTreeMap::<(bool, bool), BTreeSet<&Text>>::new();
-        for account in self.backlog.tasks().map(|task| &**task).chain(self.ledger.tasks()) {
+        for account in self
+            .backlog
+            .tasks()
+            .map(|task| &**task)
+            .chain(self.ledger.tasks())
+        {
             let task = self.task(&account.id).unwrap_or(account);
             let id = task.aliases.first().unwrap_or(&task.id);
-            let is_in_hand = matches!(account.status, TaskStatus::InProgress | TaskStatus::InReview)
-                || self.ledger.checks.has(VALIDATOR, &account.id);
+            let is_in_hand = matches!(
+                account.status,
+                TaskStatus::InProgress | TaskStatus::InReview
+            ) || self.ledger.checks.has(VALIDATOR, &account.id);
             if is_in_hand
                 && task.status.is_open()
                 && !judged.contains(&task.id)
@@ -125,15 +155,24 @@ impl<'a> Judge<'a> {
                     .insert(id);
             }
         }
-        ranks.pop_last().into_iter().flat_map(|(_, ids)| ids).cloned().collect()
+        ranks
+            .pop_last()
+            .into_iter()
+            .flat_map(|(_, ids)| ids)
+            .cloned()
+            .collect()
     }
 
     pub(super) fn validator_gate(self) -> Option<Gate> {
         let mut gate = self.gate(VALIDATOR, &self.approvals(), None);
-        let run = self.team.session().and_then(|session| session.completion.as_ref());
+        let run = self
+            .team
+            .session()
+            .and_then(|session| session.completion.as_ref());
         let run = run.filter(|run| self.ledger.checks.is_current(run.time));
-        let is_refusing =
-            run.is_some_and(|run| run.is_blocked && gate.results.iter().all(|result| result.time < run.time));
+        let is_refusing = run.is_some_and(|run| {
+            run.is_blocked && gate.results.iter().all(|result| result.time < run.time)
+        });
         if !(self.needs_validator()
             || is_refusing
             || self.ledger.checks.gates().any(|name| name == VALIDATOR))
@@ -141,7 +180,10 @@ impl<'a> Judge<'a> {
             return None;
         }
         let (awaiting, subjects) = (self.awaiting(), self.subjects(&gate, &Choice::Pass));
-        let is_in_review = |id: &Text| self.task(id).is_some_and(|task| task.status == TaskStatus::InReview);
+        let is_in_review = |id: &Text| {
+            self.task(id)
+                .is_some_and(|task| task.status == TaskStatus::InReview)
+        };
         let is_begun = |id: &Text| {
             let mut ids = [id].into_iter().chain(self.task(id).map(|task| &task.id));
             self.obeys(HUMAN, id) || ids.any(|id| self.ledger.checks.has(VALIDATOR, id))
@@ -153,7 +195,10 @@ impl<'a> Judge<'a> {
             status => status,
         };
         let criterion = |id: &Text| {
-            Some(Criterion { text: format!("{} is approved", self.task(id)?.label()).into(), met: None })
+            Some(Criterion {
+                text: format!("{} is approved", self.task(id)?.label()).into(),
+                met: None,
+            })
         };
         gate.criteria = awaiting.iter().filter_map(criterion).collect();
         let last_run = run
@@ -163,9 +208,12 @@ impl<'a> Judge<'a> {
             gate.route = Route::Nowhere("no task is waiting for a validator");
             None
         } else {
-            self.validator_warning(&subjects).map(|warning| warning.to_string())
+            self.validator_warning(&subjects)
+                .map(|warning| warning.to_string())
         };
-        gate.about = Vec::from_iter(effect.into_iter().chain(last_run)).join("\n\n").into();
+        gate.about = Vec::from_iter(effect.into_iter().chain(last_run))
+            .join("\n\n")
+            .into();
         Some(gate)
     }
 
@@ -175,17 +223,24 @@ impl<'a> Judge<'a> {
             match self.duty(task) {
                 Duty::None => {}
                 _ if !self.team.gate_reads_bus => return Some(UNREAD.into()),
-                Duty::Paired { validator: HUMAN, .. } => is_obeyed = true,
+                Duty::Paired {
+                    validator: HUMAN, ..
+                } => is_obeyed = true,
                 Duty::Paired { builder, validator } => _ = others.insert(builder, validator),
                 Duty::Unknown => _ = others.insert("<builder>".into(), "the builder's validator"),
             }
         }
         let scope = format!("A verdict is for {}.", listed(tasks));
         if others.is_empty() {
-            return is_obeyed.then(|| format!("{scope} You are the named validator. {WHILE_RECENT}").into());
+            return is_obeyed
+                .then(|| format!("{scope} You are the named validator. {WHILE_RECENT}").into());
         }
         let validators = Vec::from_iter(others.values().copied()).join(" or ");
-        let pairs = Vec::from_iter(others.keys().map(|builder| format!("{}: \"{HUMAN}\"", quoted(builder))));
+        let pairs = Vec::from_iter(
+            others
+                .keys()
+                .map(|builder| format!("{}: \"{HUMAN}\"", quoted(builder))),
+        );
         let warning = format!(
             "{scope} **AgileFlow ignores yours**: only {validators} counts. To be the validator, set \
              `\"validation_pairs\": {{{}}}` in `{METADATA}`.",
@@ -195,7 +250,9 @@ impl<'a> Judge<'a> {
     }
 
     pub(super) fn validator_caveat(self, tasks: &[Text], choice: &Choice) -> Option<&'static str> {
-        let is_gated = tasks.iter().any(|task| !matches!(self.duty(task), Duty::None));
+        let is_gated = tasks
+            .iter()
+            .any(|task| !matches!(self.duty(task), Duty::None));
         is_gated.then_some(match choice {
             _ if !self.team.gate_reads_bus => UNREAD,
             _ if !tasks.iter().all(|task| self.obeys(HUMAN, task)) => NOT_YOU,

@@ -40,7 +40,8 @@ impl Line {
     }
 
     fn with(mut self, key: &str, value: &str) -> Self {
-        self.fields.extend((!value.is_empty()).then(|| (key.to_owned(), value.into())));
+        self.fields
+            .extend((!value.is_empty()).then(|| (key.to_owned(), value.into())));
         self
     }
 
@@ -76,13 +77,27 @@ pub fn message(to: &str, text: &str) -> Line {
 }
 
 pub fn shutdown(members: &[Text]) -> Line {
-    Line::new("ALL", "coordination", None, &format!("Please finish up and shut down: {}", names(members)))
+    Line::new(
+        "ALL",
+        "coordination",
+        None,
+        &format!("Please finish up and shut down: {}", names(members)),
+    )
 }
 
 pub fn plan_verdict(request: &Request, choice: &Choice, note: &str) -> Line {
-    let r#type = if *choice == Choice::Approve { "plan_approved" } else { "plan_rejected" };
-    Line::new(request.from.as_deref().unwrap_or_default(), r#type, request.task.as_deref(), note)
-        .with("reason", note)
+    let r#type = if *choice == Choice::Approve {
+        "plan_approved"
+    } else {
+        "plan_rejected"
+    };
+    Line::new(
+        request.from.as_deref().unwrap_or_default(),
+        r#type,
+        request.task.as_deref(),
+        note,
+    )
+    .with("reason", note)
 }
 
 pub fn answer(trouble: &Trouble, request: &Request, choice: &Choice, note: &str) -> Line {
@@ -100,7 +115,10 @@ pub fn answer(trouble: &Trouble, request: &Request, choice: &Choice, note: &str)
         _ if trouble.is_block() => {
             Line::new(&trouble.from, "unblock", task, &text).with("story", task.unwrap_or_default())
         }
-        _ => Line { task_id: trouble.task.clone(), ..message(&trouble.from, &text) },
+        _ => Line {
+            task_id: trouble.task.clone(),
+            ..message(&trouble.from, &text)
+        },
     }
 }
 
@@ -110,18 +128,27 @@ pub fn check(gate: &str, agent: &str, task: Option<&str>, choice: &Choice, note:
         VALIDATOR => Line::new(agent, "validation", task, note)
             .with("status", if passed { "approved" } else { "rejected" })
             .with("details", note),
-        _ => Line::new(agent, if passed { "gate_passed" } else { "gate_failed" }, task, note)
-            .with("gate", gate),
+        _ => Line::new(
+            agent,
+            if passed { "gate_passed" } else { "gate_failed" },
+            task,
+            note,
+        )
+        .with("gate", gate),
     };
-    line.with("agent", if task.is_none() { agent } else { "" }).with("verdict", &choice.to_string())
+    line.with("agent", if task.is_none() { agent } else { "" })
+        .with("verdict", &choice.to_string())
 }
 
 pub fn task_edit(id: &str, owner: Option<&str>, edit: &TaskEdit) -> anyhow::Result<Line> {
     match edit {
         TaskEdit::Owner(name) => Ok(Line::new(name, "task_assignment", Some(id), "")),
-        TaskEdit::Reopen => {
-            Ok(Line::new(owner.unwrap_or(LEAD), "status", Some(id), "Reopened").with("status", "pending"))
+        TaskEdit::Reopen => Ok(
+            Line::new(owner.unwrap_or(LEAD), "status", Some(id), "Reopened")
+                .with("status", "pending"),
+        ),
+        TaskEdit::BlockOn(_) | TaskEdit::Unblock(_) => {
+            bail!("the bus has no record for a dependency")
         }
-        TaskEdit::BlockOn(_) | TaskEdit::Unblock(_) => bail!("the bus has no record for a dependency"),
     }
 }

@@ -55,12 +55,15 @@ impl Reading<'_> {
         if self.faults.len() < FAULTS_LISTED {
             // Only a scalar is sure to be on its own line of the YAML.
             let first = about.object().and_then(|map| Some(map.entries().next()?.1));
-            self.faults.push(Fault::at(first.unwrap_or(about).line_in(self.json), text));
+            self.faults
+                .push(Fault::at(first.unwrap_or(about).line_in(self.json), text));
         }
     }
 
     pub fn fact(&mut self, label: &'static str, value: Option<Text>) {
-        self.account.facts.extend(value.map(|value| Fact::new(label, value)));
+        self.account
+            .facts
+            .extend(value.map(|value| Fact::new(label, value)));
     }
 }
 
@@ -78,14 +81,27 @@ impl Account {
         let top: Vec<Value> = documents.into_iter().flat_map(Value::list).collect();
         let file = Map::of(top.clone());
         let prose = top.iter().find(|value| value.text().is_some());
-        if let Some(prose) = prose.filter(|_| kind != Kind::FailedItems && file.entries().next().is_none()) {
-            return Err(Fault::at(prose.line_in(&json), "expected keys and values, and found plain text"));
+        if let Some(prose) =
+            prose.filter(|_| kind != Kind::FailedItems && file.entries().next().is_none())
+        {
+            return Err(Fault::at(
+                prose.line_in(&json),
+                "expected keys and values, and found plain text",
+            ));
         }
 
-        let account =
-            Self { written: files::modified(path).map(Time::from).unwrap_or_default(), ..Self::default() };
+        let account = Self {
+            written: files::modified(path).map(Time::from).unwrap_or_default(),
+            ..Self::default()
+        };
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let mut reading = Reading { part, stem: &stem, account, json: &json, faults };
+        let mut reading = Reading {
+            part,
+            stem: &stem,
+            account,
+            json: &json,
+            faults,
+        };
         let out = &mut reading;
         match kind {
             Kind::Instruction => run::read_instruction(&file.unwrapped(&["instruction"]), out),
@@ -108,7 +124,8 @@ impl Account {
             Kind::Metrics => {
                 run::read_metrics(&file, out);
                 items::read_timing(&file, out);
-                file.each(&["wave_stats"]).for_each(|wave| gates::read_summary(&wave, out));
+                file.each(&["wave_stats"])
+                    .for_each(|wave| gates::read_summary(&wave, out));
             }
             Kind::Reviews => gates::read_reviews(top, out),
             Kind::FailedItems => items::read_failed(top, out),
@@ -144,5 +161,7 @@ fn read_log(log: &Map, out: &mut Reading) {
     people::read_team(log, out);
     contracts::read(log, out);
     waves::read(&solution, &["wave_summary"], out);
-    solution.each(&["wave_summary"]).for_each(|wave| gates::read_summary(&wave, out));
+    solution
+        .each(&["wave_summary"])
+        .for_each(|wave| gates::read_summary(&wave, out));
 }

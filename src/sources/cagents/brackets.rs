@@ -25,7 +25,10 @@ pub fn too_deep(yaml: &str, limit: usize) -> Option<usize> {
                 '#' => ("\n\r\u{85}\u{2028}\u{2029}".contains(letter), false),
                 '!' => (letter.is_whitespace() || letter == ',', letter == ','),
                 '"' => (letter == '"', previous == '\\'),
-                _ => (letter == '\'', previous == '\'' || yaml[offset..].starts_with("''")),
+                _ => (
+                    letter == '\'',
+                    previous == '\'' || yaml[offset..].starts_with("''"),
+                ),
             };
             if ends {
                 depth = depth.max(since.unwrap_or(0));
@@ -49,7 +52,16 @@ mod tests {
 
     #[test]
     fn no_hidden_bracket_passes_for_a_closing_one() {
-        for level in ["[", "{a: ", r#"["]","#, r#"["\"]","#, "['a'']',", "[ # ]\n", "[#]\r", "[!<]> "] {
+        for level in [
+            "[",
+            "{a: ",
+            r#"["]","#,
+            r#"["\"]","#,
+            "['a'']',",
+            "[ # ]\n",
+            "[#]\r",
+            "[!<]> ",
+        ] {
             assert!(too_deep(&level.repeat(20), 10).is_some(), "{level}");
         }
     }
@@ -62,7 +74,11 @@ mod tests {
             "t: don't [see](it)!",
             r#"t: "[a] b""#,
         ] {
-            assert_eq!(too_deep(&format!("{line}\n").repeat(100), 10), None, "{line}");
+            assert_eq!(
+                too_deep(&format!("{line}\n").repeat(100), 10),
+                None,
+                "{line}"
+            );
         }
     }
 }

@@ -14,15 +14,25 @@ const SESSIONS: &str = "sessions";
 const LEADS: &str = "_system/sdk_session_map";
 /// Such a session has others inside it.
 const ORGANIZATION: &str = "org_";
-const PREFIXES: [&str; 8] =
-    ["team_", "run_", "act_", "designer_", "review_", "optimize_", "inst_", ORGANIZATION];
+const PREFIXES: [&str; 8] = [
+    "team_",
+    "run_",
+    "act_",
+    "designer_",
+    "review_",
+    "optimize_",
+    "inst_",
+    ORGANIZATION,
+];
 
 fn name(path: &Path) -> Cow<'_, str> {
     path.file_name().unwrap_or_default().to_string_lossy()
 }
 
 fn organization(session: &Path) -> Option<&Path> {
-    session.parent().filter(|parent| name(parent).starts_with(ORGANIZATION))
+    session
+        .parent()
+        .filter(|parent| name(parent).starts_with(ORGANIZATION))
 }
 
 pub fn session_name(folder: &Path) -> String {
@@ -34,9 +44,18 @@ pub fn session_name(folder: &Path) -> String {
 
 /// Whether its place alone shows a folder to be cAgents'. Other tools have an `Agent_Memory` too.
 pub fn is_in_place(folder: &Path) -> bool {
-    let shelf = organization(folder).unwrap_or(folder).parent().unwrap_or(folder);
-    let memory = if shelf.ends_with(SESSIONS) { shelf.parent().unwrap_or(shelf) } else { shelf };
-    let has_prefix = PREFIXES.iter().any(|prefix| session_name(folder).starts_with(prefix));
+    let shelf = organization(folder)
+        .unwrap_or(folder)
+        .parent()
+        .unwrap_or(folder);
+    let memory = if shelf.ends_with(SESSIONS) {
+        shelf.parent().unwrap_or(shelf)
+    } else {
+        shelf
+    };
+    let has_prefix = PREFIXES
+        .iter()
+        .any(|prefix| session_name(folder).starts_with(prefix));
     memory.ends_with(MEMORY) || (has_prefix && MEMORIES.iter().any(|known| memory.ends_with(known)))
 }
 
@@ -52,11 +71,18 @@ pub struct Catalog {
 impl Catalog {
     pub fn new(project: &Path, only: Option<PathBuf>) -> Self {
         let memories = MEMORIES.iter().map(|memory| project.join(memory)).collect();
-        Self { memories, only, leads: BTreeMap::new(), looked: false }
+        Self {
+            memories,
+            only,
+            leads: BTreeMap::new(),
+            looked: false,
+        }
     }
 
     pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
-        self.memories.iter().flat_map(|memory| [memory.clone(), memory.join(SESSIONS), memory.join(LEADS)])
+        self.memories
+            .iter()
+            .flat_map(|memory| [memory.clone(), memory.join(SESSIONS), memory.join(LEADS)])
     }
 
     /// Every path that may be a session, unless the hint says that they are as they were.
@@ -75,7 +101,8 @@ impl Catalog {
         let mut found = BTreeSet::new();
         for memory in &self.memories {
             // The earliest sessions are directly in the memory folder.
-            let is_its_own = |path: &Path| path.ends_with(SESSIONS) || name(path).starts_with(['_', '.']);
+            let is_its_own =
+                |path: &Path| path.ends_with(SESSIONS) || name(path).starts_with(['_', '.']);
             found.extend(files::list(memory).filter(|path| !is_its_own(path)));
             for session in files::list(&memory.join(SESSIONS)) {
                 if name(&session).starts_with(ORGANIZATION) {
@@ -90,9 +117,16 @@ impl Catalog {
     /// There is a file for every session that ever ran, so one is read again only on an event.
     fn read_leads(&mut self, hint: &Hint) {
         let mut known = std::mem::take(&mut self.leads);
-        for path in self.memories.iter().flat_map(|memory| files::list(&memory.join(LEADS))) {
-            let session = known.remove(&path).filter(|session| !session.is_empty() && !hint.names(&path));
-            let session = session.or_else(|| Some(files::read_text(&path).ok()??.trim().to_owned()));
+        for path in self
+            .memories
+            .iter()
+            .flat_map(|memory| files::list(&memory.join(LEADS)))
+        {
+            let session = known
+                .remove(&path)
+                .filter(|session| !session.is_empty() && !hint.names(&path));
+            let session =
+                session.or_else(|| Some(files::read_text(&path).ok()??.trim().to_owned()));
             self.leads.insert(path, session.unwrap_or_default());
         }
     }
@@ -101,7 +135,10 @@ impl Catalog {
     pub fn leads(&self) -> HashMap<&str, Vec<&str>> {
         let mut leads = HashMap::<_, Vec<_>>::default();
         for (path, session) in &self.leads {
-            leads.entry(&**session).or_default().extend(path.file_name().and_then(|id| id.to_str()));
+            leads
+                .entry(&**session)
+                .or_default()
+                .extend(path.file_name().and_then(|id| id.to_str()));
         }
         leads
     }
@@ -109,7 +146,8 @@ impl Catalog {
 
 /// Whether an entry in an organization's folder may be one of its teams.
 fn is_domain(path: &Path) -> bool {
-    let is_its_own =
-        ["workflow", "team", "outputs", "decisions", "signals"].iter().any(|own| path.ends_with(own));
+    let is_its_own = ["workflow", "team", "outputs", "decisions", "signals"]
+        .iter()
+        .any(|own| path.ends_with(own));
     !is_its_own && path.extension().is_none()
 }

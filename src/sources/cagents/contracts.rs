@@ -36,7 +36,10 @@ pub fn read(file: &Map, out: &mut Reading) {
             status: map.label(&["status"]).map(|status| word(&status).into()),
             ..Contract::default()
         };
-        out.account.promises.push(Promise { terms, artifacts: map.lines(&["artifacts"], &["path"]) });
+        out.account.promises.push(Promise {
+            terms,
+            artifacts: map.lines(&["artifacts"], &["path"]),
+        });
     }
 }
 
@@ -48,8 +51,9 @@ pub fn checked<'a>(
 ) -> Vec<Contract> {
     let mut joined = IndexMap::<String, (Contract, IndexSet<&Text>)>::new();
     for Promise { terms, artifacts } in promises {
-        let (known, paths) =
-            joined.entry(word(&terms.name)).or_insert_with(|| (terms.clone(), IndexSet::new()));
+        let (known, paths) = joined
+            .entry(word(&terms.name))
+            .or_insert_with(|| (terms.clone(), IndexSet::new()));
         known.provider = known.provider.take().or_else(|| terms.provider.clone());
         known.consumer = known.consumer.take().or_else(|| terms.consumer.clone());
         known.established_in = known.established_in.or(terms.established_in);
@@ -63,10 +67,16 @@ pub fn checked<'a>(
             met => met,
         };
         // A pattern that is no file's name has not been looked for.
-        Criterion { text: path.clone(), met: met.filter(|&met| met || !path.contains(['*', '{'])) }
+        Criterion {
+            text: path.clone(),
+            met: met.filter(|&met| met || !path.contains(['*', '{'])),
+        }
     };
     let finish = |(terms, paths): (Contract, IndexSet<&Text>)| Contract {
-        is_claimed: matches!(terms.status.as_deref(), Some("established" | "consumed" | "fulfilled")),
+        is_claimed: matches!(
+            terms.status.as_deref(),
+            Some("established" | "consumed" | "fulfilled")
+        ),
         is_violated: terms.status.as_deref() == Some("violated"),
         artifacts: paths.into_iter().map(check).collect(),
         ..terms
@@ -86,7 +96,10 @@ fn is_on_disk(path: &Path, project: &Path) -> Option<bool> {
         match reached.symlink_metadata() {
             Err(_) => return Some(false),
             Ok(entry) if entry.is_symlink() => {
-                reached = reached.canonicalize().ok().filter(|real| real.starts_with(&project_itself))?;
+                reached = reached
+                    .canonicalize()
+                    .ok()
+                    .filter(|real| real.starts_with(&project_itself))?;
             }
             Ok(_) => {}
         }

@@ -13,13 +13,22 @@ pub fn is_native(id: &str) -> bool {
 
 /// A work item's id, which must not be taken for a Claude Code task's.
 pub fn item(id: &str) -> Text {
-    Text::line(&if is_native(id) { format!("WI-{id}") } else { id.to_owned() })
+    Text::line(&if is_native(id) {
+        format!("WI-{id}")
+    } else {
+        id.to_owned()
+    })
 }
 
 /// One key for `TASK-01`, `task_1` and `Task 1`.
 pub fn key(id: &str) -> String {
     let (stem, number) = id.split_at(id.find(is_digit).unwrap_or(id.len()));
-    format!("{}-{}", stem.trim_end_matches(['-', '_', ' ']), number.trim_start_matches('0')).to_lowercase()
+    format!(
+        "{}-{}",
+        stem.trim_end_matches(['-', '_', ' ']),
+        number.trim_start_matches('0')
+    )
+    .to_lowercase()
 }
 
 /// What the ids of one series share.
@@ -29,7 +38,10 @@ pub fn series(key: &str) -> &str {
 
 /// The first number in it, as in `wave_2`.
 pub fn number(text: &str) -> Option<u32> {
-    text.split(|letter| !is_digit(letter)).find(|digits| !digits.is_empty())?.parse().ok()
+    text.split(|letter| !is_digit(letter))
+        .find(|digits| !digits.is_empty())?
+        .parse()
+        .ok()
 }
 
 /// `tech-lead` for `cagents:tech-lead`.
@@ -40,7 +52,12 @@ pub fn role(agent_type: &str) -> Text {
 /// `tech-lead` for the teammate `w2-task-5-tech-lead-retry-1`.
 pub fn role_in_name(name: &str) -> Option<Text> {
     number_after("w", name)?;
-    let [_wave, _series, number, role] = name.splitn(4, '-').collect::<Vec<_>>()[..] else { return None };
-    let role = role.split_once("-retry").map_or(role, |(role, _)| role).trim_end_matches("-scaled");
+    let [_wave, _series, number, role] = name.splitn(4, '-').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let role = role
+        .split_once("-retry")
+        .map_or(role, |(role, _)| role)
+        .trim_end_matches("-scaled");
     number.starts_with(is_digit).then(|| role.into())
 }

@@ -9,7 +9,14 @@ use crate::sources::fields::{Fields, labelled};
 
 const ID: &[&str] = &["id", "work_item_id", "item_id", "work_item", "task_id"];
 /// The keys of a list of items, or of something that holds one.
-const LISTS: &[&str] = &["work_items", "items", "tasks", "task_list", "failed_items", "decomposition"];
+const LISTS: &[&str] = &[
+    "work_items",
+    "items",
+    "tasks",
+    "task_list",
+    "failed_items",
+    "decomposition",
+];
 
 /// Who says it, which settles how far it is believed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,11 +40,24 @@ pub struct Item {
 /// Adds an item of which only the id is known so far.
 pub fn mention<'a>(id: Text, voice: Voice, out: &'a mut Reading) -> &'a mut Task {
     let task = Task::new(id.clone(), out.part, id, TaskStatus::Pending);
-    &mut out.account.items.push_mut(Item { voice, task, role: None }).task
+    &mut out
+        .account
+        .items
+        .push_mut(Item {
+            voice,
+            task,
+            role: None,
+        })
+        .task
 }
 
 /// Adds a hook's word that a task was completed.
-pub fn completion<'a>(id: Text, by: Option<Text>, time: Option<Time>, out: &'a mut Reading) -> &'a mut Task {
+pub fn completion<'a>(
+    id: Text,
+    by: Option<Text>,
+    time: Option<Time>,
+    out: &'a mut Reading,
+) -> &'a mut Task {
     let task = mention(id, Voice::Hook, out);
     (task.status, task.owner, task.finished) = (TaskStatus::Completed, by, time);
     task
@@ -48,7 +68,9 @@ pub fn references(map: &Map, keys: &[&str]) -> Vec<Text> {
     let lines = map.lines(keys, ID);
     let names = lines.iter().flat_map(|line| line.split(',')).map(str::trim);
     let names = names.filter(|name| !matches!(&*word(name), "" | "none" | "n/a"));
-    names.map(|name| ids::item(split_title(name).map_or(name, |(id, _)| id))).collect()
+    names
+        .map(|name| ids::item(split_title(name).map_or(name, |(id, _)| id)))
+        .collect()
 }
 
 pub fn read_planned(top: Vec<Value>, out: &mut Reading) {
@@ -64,17 +86,23 @@ pub fn read_log(log: &Map, out: &mut Reading) {
 
 pub fn read_failed(top: Vec<Value>, out: &mut Reading) {
     read_list(top, Voice::Report, None, out);
-    out.account.items.iter_mut().for_each(|item| item.task.status = TaskStatus::Failed);
+    out.account
+        .items
+        .iter_mut()
+        .for_each(|item| item.task.status = TaskStatus::Failed);
 }
 
 pub fn read_task_list(top: Vec<Value>, file: &Map, out: &mut Reading) {
     read_list(top, Voice::Report, None, out);
     for done in file.each(&["completions"]) {
         let subject = done.label(&["subject"]).unwrap_or_default();
-        let Some((id, title)) = split_title(&subject) else { continue };
+        let Some((id, title)) = split_title(&subject) else {
+            continue;
+        };
         let task = completion(id.into(), None, done.time(&["completed_at"]), out);
         task.title = if title.is_empty() { id } else { title }.into();
-        task.aliases.extend(done.label(&["task_id"]).filter(|id| ids::is_native(id)));
+        task.aliases
+            .extend(done.label(&["task_id"]).filter(|id| ids::is_native(id)));
     }
 }
 
@@ -88,7 +116,10 @@ pub fn read_timing(file: &Map, out: &mut Reading) {
 }
 
 pub fn read_links(file: &Map, out: &mut Reading) {
-    for link in file.at(&["dependency_graph"]).each(&["cross_wave_dependencies"]) {
+    for link in file
+        .at(&["dependency_graph"])
+        .each(&["cross_wave_dependencies"])
+    {
         if let Some(id) = link.label(&["to"]) {
             mention(ids::item(&id), Voice::Report, out).blocked_by = references(&link, &["from"]);
         }
@@ -113,7 +144,10 @@ fn own_wave(map: &Map) -> Option<u32> {
 
 fn read_group(group: &Map, voice: Voice, wave: Option<u32>, out: &mut Reading) {
     let wave = own_wave(group).or(wave);
-    group.values(LISTS).into_iter().for_each(|entry| read_entry(entry, voice, wave, out));
+    group
+        .values(LISTS)
+        .into_iter()
+        .for_each(|entry| read_entry(entry, voice, wave, out));
 }
 
 /// An item, or a group of them.
@@ -122,13 +156,24 @@ pub fn read_entry(entry: Value, voice: Voice, wave: Option<u32>, out: &mut Readi
     if let Some(text) = entry.text() {
         let (id, title) = split_title(&text).unwrap_or((&text, ""));
         let task = mention(ids::item(id), voice, out);
-        (task.wave, task.title) = (wave, if title.is_empty() { task.id.clone() } else { Text::line(title) });
+        (task.wave, task.title) = (
+            wave,
+            if title.is_empty() {
+                task.id.clone()
+            } else {
+                Text::line(title)
+            },
+        );
     } else if map.has(LISTS) && !(map.has(ID) && map.has(&["title", "name", "description"])) {
         read_group(&map, voice, wave, out);
     } else if let Some(id) = map.label(ID) {
         read_item(&id, &map, voice, wave, out);
-    } else if map.entries().all(|(id, item)| ids::number(id).is_some() && item.object().is_some()) {
-        map.entries().for_each(|(id, item)| read_item(id, &Map::of([item]), voice, wave, out));
+    } else if map
+        .entries()
+        .all(|(id, item)| ids::number(id).is_some() && item.object().is_some())
+    {
+        map.entries()
+            .for_each(|(id, item)| read_item(id, &Map::of([item]), voice, wave, out));
     } else if !map.has(&["total"]) {
         out.complain(entry, "a work item has no id");
     }
@@ -136,13 +181,20 @@ pub fn read_entry(entry: Value, voice: Voice, wave: Option<u32>, out: &mut Readi
 
 fn read_item(id: &str, map: &Map, voice: Voice, wave: Option<u32>, out: &mut Reading) {
     let description = map.prose(&["description"]).unwrap_or_default();
-    let title = map.label(&["title", "name", "subject"]).unwrap_or_else(|| description.headline());
-    let native = map.label(&["task_id"]).filter(|native| *native != id && ids::is_native(native));
+    let title = map
+        .label(&["title", "name", "subject"])
+        .unwrap_or_else(|| description.headline());
+    let native = map
+        .label(&["task_id"])
+        .filter(|native| *native != id && ids::is_native(native));
     let id = ids::item(id);
     let stated = map.label(&["status"]);
     let status = stated.as_deref().map_or(Some(TaskStatus::Pending), status);
     if let (None, Some(value)) = (status, map.get(&["status"])) {
-        out.complain(value, format!("{id} has the unknown status {}", value.raw()));
+        out.complain(
+            value,
+            format!("{id} has the unknown status {}", value.raw()),
+        );
     }
 
     let facts = [
@@ -150,7 +202,11 @@ fn read_item(id: &str, map: &Map, voice: Voice, wave: Option<u32>, out: &mut Rea
         ("review", map.label(&["review_result"])),
         ("reason", map.label(&["reason", "failure_reason", "error"])),
     ];
-    let evidence = map.values(&["evidence"]).into_iter().map(evidence).filter(|text| !text.is_empty());
+    let evidence = map
+        .values(&["evidence"])
+        .into_iter()
+        .map(evidence)
+        .filter(|text| !text.is_empty());
     let title = if title.is_empty() { id.clone() } else { title };
     let task = Task {
         description,
@@ -160,12 +216,16 @@ fn read_item(id: &str, map: &Map, voice: Voice, wave: Option<u32>, out: &mut Rea
         wave: own_wave(map).or(wave),
         files: map.lines(&["files", "files_affected", "files_to_modify"], &["path"]),
         criteria: map.lines(&["acceptance_criteria"], &["criterion"]),
-        facts: labelled(facts).chain(evidence.map(|text| Fact::new("evidence", text))).collect(),
+        facts: labelled(facts)
+            .chain(evidence.map(|text| Fact::new("evidence", text)))
+            .collect(),
         started: map.time(&["started_at"]),
         finished: map.time(&["completed_at"]),
         ..Task::new(id, out.part, title, status.unwrap_or(TaskStatus::Pending))
     };
-    let role = map.label(&["assigned_to", "agent", "agent_id"]).map(|agent| ids::role(&agent));
+    let role = map
+        .label(&["assigned_to", "agent", "agent_id"])
+        .map(|agent| ids::role(&agent));
     out.account.items.push(Item { voice, task, role });
 }
 
@@ -183,8 +243,19 @@ fn status(stated: &str) -> Option<TaskStatus> {
 /// "User model exists (src/user.ts): verified".
 fn evidence(value: Value) -> Text {
     let map = Map::of([value]);
-    let Some(criterion) = map.label(&["criterion"]) else { return Text::line(&in_words(value)) };
-    let place = map.label(&["path", "evidence", "result"]).map(|place| format!(" ({place})"));
-    let verified = map.flag(&["verified"]).map(|is| if is { ": verified" } else { ": not verified" });
-    format!("{criterion}{}{}", place.unwrap_or_default(), verified.unwrap_or_default()).into()
+    let Some(criterion) = map.label(&["criterion"]) else {
+        return Text::line(&in_words(value));
+    };
+    let place = map
+        .label(&["path", "evidence", "result"])
+        .map(|place| format!(" ({place})"));
+    let verified = map
+        .flag(&["verified"])
+        .map(|is| if is { ": verified" } else { ": not verified" });
+    format!(
+        "{criterion}{}{}",
+        place.unwrap_or_default(),
+        verified.unwrap_or_default()
+    )
+    .into()
 }

@@ -44,7 +44,9 @@ impl Kind {
     /// `folder` is one of `FOLDERS`.
     pub fn of(folder: &str, file: &Path) -> Option<Self> {
         let extension = file.extension()?.to_ascii_lowercase();
-        let stem = snake_case(file.file_stem()?.to_str()?).to_lowercase().replace('-', "_");
+        let stem = snake_case(file.file_stem()?.to_str()?)
+            .to_lowercase()
+            .replace('-', "_");
         if !(extension == "yaml" || extension == "yml") || stem.starts_with('.') {
             return None;
         }

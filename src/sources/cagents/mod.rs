@@ -52,7 +52,10 @@ pub(super) const FRAMEWORK: Framework = Framework {
 };
 
 fn owns(folder: &Path) -> bool {
-    let is_project = MEMORIES.iter().chain(&[".git"]).any(|marker| folder.join(marker).exists());
+    let is_project = MEMORIES
+        .iter()
+        .chain(&[".git"])
+        .any(|marker| folder.join(marker).exists());
     !is_project && folder.is_dir() && {
         let mut session = Session::new(folder.to_owned(), folder);
         session.refresh(&Hint::everywhere(), Time::default(), &mut Changes::new());
@@ -76,7 +79,11 @@ struct Sessions {
 
 impl Sessions {
     fn new(scope: &Scope, project: &Path) -> Self {
-        let only = if let Some(Focus::Run(folder)) = &scope.focus { Some(folder.clone()) } else { None };
+        let only = if let Some(Focus::Run(folder)) = &scope.focus {
+            Some(folder.clone())
+        } else {
+            None
+        };
         Self {
             project: project.to_owned(),
             is_focused: only.is_some(),
@@ -90,12 +97,18 @@ impl Sessions {
     }
 
     fn take_stock(&mut self, mut listed: BTreeSet<PathBuf>, changes: &mut Changes) {
-        for gone in self.sessions.extract_if(.., |session| !listed.remove(session.path())) {
+        for gone in self
+            .sessions
+            .extract_if(.., |session| !listed.remove(session.path()))
+        {
             self.heads.remove(&gone.id);
             changes.push((gone.id, Change::Forget));
         }
         self.unread.retain(|folder| listed.remove(folder));
-        let mut new: Vec<PathBuf> = listed.into_iter().filter(|folder| folder.is_dir()).collect();
+        let mut new: Vec<PathBuf> = listed
+            .into_iter()
+            .filter(|folder| folder.is_dir())
+            .collect();
         new.sort_by_cached_key(|folder| files::modified(folder));
         self.unread.extend(new);
     }
@@ -105,9 +118,16 @@ impl Sessions {
         let always = self.watched + POLLED;
         let in_turn = always + self.turn..always + self.turn + POLLED;
         if hint.is_everywhere() {
-            self.turn = if in_turn.end < self.sessions.len() { self.turn + POLLED } else { 0 };
+            self.turn = if in_turn.end < self.sessions.len() {
+                self.turn + POLLED
+            } else {
+                0
+            };
         }
-        let named: HashSet<&Path> = hint.inside(&self.project).flat_map(Path::ancestors).collect();
+        let named: HashSet<&Path> = hint
+            .inside(&self.project)
+            .flat_map(Path::ancestors)
+            .collect();
         let mut has_changed = false;
         for (place, session) in self.sessions.iter_mut().enumerate() {
             let is_polled = hint.is_everywhere() && (place < always || in_turn.contains(&place));
@@ -120,7 +140,8 @@ impl Sessions {
 
     fn choose_watched(&mut self, now: Time) {
         let has_ended = |session: &Session| session.pulse(now) == Pulse::Ended;
-        self.sessions.sort_by_key(|session| Reverse(session.summary.touched));
+        self.sessions
+            .sort_by_key(|session| Reverse(session.summary.touched));
         let unfinished = self.sessions.extract_if(.., |session| !has_ended(session));
         let watched: Vec<Session> = unfinished.take(WATCHED).collect();
         self.watched = watched.len();
@@ -132,13 +153,20 @@ impl Sessions {
         let mut sessions: Vec<&Session> = self.sessions.iter().collect();
         sessions.retain(|session| session.summary.is_real || self.heads.contains_key(&session.id));
         sessions.sort_by_key(|session| {
-            (session.summary.has_parent, Reverse(session.summary.started), session.id)
+            (
+                session.summary.has_parent,
+                Reverse(session.summary.started),
+                session.id,
+            )
         });
         let mapped = self.catalog.leads();
         let mut taken = HashSet::default();
         let mut may_be_guest = !self.is_focused;
         for session in sessions {
-            let mut leads = mapped.get(&*catalog::session_name(session.path())).cloned().unwrap_or_default();
+            let mut leads = mapped
+                .get(&*catalog::session_name(session.path()))
+                .cloned()
+                .unwrap_or_default();
             leads.extend(session.lead());
             let mut head = session.head(&leads);
             let is_superseded = head.marks.iter().any(|mark| taken.contains(mark));
@@ -146,7 +174,8 @@ impl Sessions {
                 head.marks.clear();
             }
             taken.extend(head.marks.iter().cloned());
-            let is_current = session.pulse(now) == Pulse::Recent && std::mem::take(&mut may_be_guest);
+            let is_current =
+                session.pulse(now) == Pulse::Recent && std::mem::take(&mut may_be_guest);
             // One that knows its lead is not the work of whichever team happens to be running.
             if is_current && leads.is_empty() && !is_superseded {
                 head.role = Role::Guest;
@@ -162,7 +191,12 @@ impl Sessions {
 impl Source for Sessions {
     fn folders(&self, folders: &mut Vec<PathBuf>) {
         folders.extend(self.catalog.folders());
-        folders.extend(self.sessions.iter().take(self.watched).flat_map(Session::folders));
+        folders.extend(
+            self.sessions
+                .iter()
+                .take(self.watched)
+                .flat_map(Session::folders),
+        );
     }
 
     fn refresh(&mut self, hint: &Hint, now: Time, changes: &mut Changes) {
@@ -171,12 +205,13 @@ impl Source for Sessions {
             self.take_stock(listed, changes);
             has_changed = true;
         }
-        for folder in self.unread.split_off(self.unread.len().saturating_sub(SLICE)) {
-            self.sessions.push_mut(Session::new(folder, &self.project)).refresh(
-                &Hint::everywhere(),
-                now,
-                changes,
-            );
+        for folder in self
+            .unread
+            .split_off(self.unread.len().saturating_sub(SLICE))
+        {
+            self.sessions
+                .push_mut(Session::new(folder, &self.project))
+                .refresh(&Hint::everywhere(), now, changes);
             has_changed = true;
         }
         if has_changed {
@@ -204,7 +239,9 @@ impl Source for Sessions {
             bail!("cAgents reads nothing from outside but signals to pause, resume and stop");
         };
         let session = self.sessions.iter_mut().find(|session| session.id == team);
-        let receipt = session.context("the cAgents session is gone")?.signal(signal, now, changes);
+        let receipt = session
+            .context("the cAgents session is gone")?
+            .signal(signal, now, changes);
         self.place(now, changes);
         receipt
     }

@@ -26,11 +26,20 @@ impl Conventions {
     pub fn new(part: TeamId, waves: Waves, work: &Work, gates: &[Gate]) -> Self {
         let names = |task: &Task| {
             let item = (task.id.clone(), task.status == TaskStatus::Failed);
-            let keys = task.aliases.iter().map(Text::to_string).chain([ids::key(&task.id)]);
+            let keys = task
+                .aliases
+                .iter()
+                .map(Text::to_string)
+                .chain([ids::key(&task.id)]);
             keys.map(|key| (key, item.clone())).collect::<Vec<_>>()
         };
-        let waves_with =
-            |status| gates.iter().filter(|gate| gate.status == status).filter_map(|gate| gate.wave).collect();
+        let waves_with = |status| {
+            gates
+                .iter()
+                .filter(|gate| gate.status == status)
+                .filter_map(|gate| gate.wave)
+                .collect()
+        };
         Self {
             part,
             waves,
@@ -50,11 +59,17 @@ impl Practice for Conventions {
         let titled = split_title(&task.title).and_then(|(id, _)| self.items.get(&ids::key(id)));
         let item = titled.or_else(|| self.items.get(&*task.id));
         let mut read = task.clone();
-        read.aliases.extend(titled.map(|(id, _)| id.clone()).filter(|id| *id != task.id));
+        read.aliases
+            .extend(titled.map(|(id, _)| id.clone()).filter(|id| *id != task.id));
 
         let closes = number_after("gate", &task.title).filter(|_| task.is_gate());
-        read.wave = task.wave.or(closes).or_else(|| number_after("wave", &task.description));
-        read.wave_name = read.wave_name.or_else(|| self.waves.get(&read.wave?)?.title());
+        read.wave = task
+            .wave
+            .or(closes)
+            .or_else(|| number_after("wave", &task.description));
+        read.wave_name = read
+            .wave_name
+            .or_else(|| self.waves.get(&read.wave?)?.title());
 
         // At clean-up the lead completes every task, whatever became of it.
         let is_overruled = matches!(task.verdict, Some(GateStatus::Passed | GateStatus::Waived));
@@ -69,10 +84,20 @@ impl Practice for Conventions {
 
     /// Only the joined tasks can say that a wave is done, since the files lag behind the native ones.
     fn gates(&self, graph: &TaskGraph) -> Vec<Gate> {
-        let done = graph.waves.iter().filter(|wave| wave.total > 0 && !wave.open);
+        let done = graph
+            .waves
+            .iter()
+            .filter(|wave| wave.total > 0 && !wave.open);
         let ready = done.filter(|wave| self.undecided.binary_search(&wave.number).is_ok());
         ready
-            .map(|wave| Gate::new(gates::id(wave.number), self.part, Text::default(), GateStatus::Ready))
+            .map(|wave| {
+                Gate::new(
+                    gates::id(wave.number),
+                    self.part,
+                    Text::default(),
+                    GateStatus::Ready,
+                )
+            })
             .collect()
     }
 

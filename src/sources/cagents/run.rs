@@ -42,7 +42,10 @@ pub fn read_status(file: &Map, out: &mut Reading) {
         "paused" => State::Paused,
         _ => State::Going,
     };
-    out.account.status = Some(Status { state, paused_at: file.time(&["paused_at"]) });
+    out.account.status = Some(Status {
+        state,
+        paused_at: file.time(&["paused_at"]),
+    });
     out.account.created = file.time(&["created_at"]);
     out.account.is_signed = file.has(&["pipeline_state", "state_history"]);
     out.fact("state", name);
@@ -61,31 +64,63 @@ pub fn read_plan(file: &Map, out: &mut Reading) {
     let controller = file.at(&["controller_assignment"]).label(&["primary"]);
     let list = |keys| {
         let lines = file.lines(keys, &["description", "criterion"]);
-        (!lines.is_empty()).then(|| lines.iter().map(Text::as_str).collect::<Vec<_>>().join("; ").into())
+        (!lines.is_empty()).then(|| {
+            lines
+                .iter()
+                .map(Text::as_str)
+                .collect::<Vec<_>>()
+                .join("; ")
+                .into()
+        })
     };
     out.account.is_signed = controller.is_some();
     out.fact("mission", file.label(&["mission"]));
     out.fact("tier", file.label(&["tier"]));
     out.fact("domain", file.label(&["domain"]));
-    out.fact("controller", controller.map(|controller| ids::role(&controller)));
+    out.fact(
+        "controller",
+        controller.map(|controller| ids::role(&controller)),
+    );
     out.fact("objectives", list(&["objectives"]));
     out.fact("success criteria", list(&["success_criteria"]));
     out.fact("approvals planned", list(&["hitl_approval_gates"]));
 }
 
 pub fn read_template(file: &Map, out: &mut Reading) {
-    out.fact("template", file.at(&["template"]).label(&["name", "id"]).or_else(|| file.label(&["template"])));
+    out.fact(
+        "template",
+        file.at(&["template"])
+            .label(&["name", "id"])
+            .or_else(|| file.label(&["template"])),
+    );
 }
 
 pub fn read_metrics(metrics: &Map, out: &mut Reading) {
     // The hook starts every figure at zero, which means that nothing has been measured.
     let figure = |keys| {
-        let figure: f64 = metrics.label(keys)?.trim_end_matches(['x', 'X', '×']).trim().parse().ok()?;
+        let figure: f64 = metrics
+            .label(keys)?
+            .trim_end_matches(['x', 'X', '×'])
+            .trim()
+            .parse()
+            .ok()?;
         (figure > 0.0).then_some(figure)
     };
-    let span = |keys| Some(Age(Duration::try_from_secs_f64(figure(keys)?).ok()?).to_string().into());
-    out.fact("speed-up", figure(&["speedup_factor", "speedup"]).map(|times| format!("{times}x").into()));
+    let span = |keys| {
+        Some(
+            Age(Duration::try_from_secs_f64(figure(keys)?).ok()?)
+                .to_string()
+                .into(),
+        )
+    };
+    out.fact(
+        "speed-up",
+        figure(&["speedup_factor", "speedup"]).map(|times| format!("{times}x").into()),
+    );
     out.fact("parallelism", metrics.label(&["parallelism_achieved"]));
-    out.fact("took", span(&["execution_time_seconds", "total_duration_seconds"]));
+    out.fact(
+        "took",
+        span(&["execution_time_seconds", "total_duration_seconds"]),
+    );
     out.fact("if sequential", span(&["estimated_sequential_time"]));
 }

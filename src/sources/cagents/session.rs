@@ -18,8 +18,8 @@ use super::signals::Signals;
 use super::{SYSTEM, catalog, contracts};
 use crate::files::{Fault, Hint};
 use crate::model::{
-    Change, Changes, Contract, Digest, Means, Receipt, Role, Signal, Stage, TeamHead, TeamId, TeamState,
-    Text, Time,
+    Change, Changes, Contract, Digest, Means, Receipt, Role, Signal, Stage, TeamHead, TeamId,
+    TeamState, Text, Time,
 };
 use crate::sources::claude::{session_mark, team_mark};
 use crate::sources::fields::problems;
@@ -82,7 +82,10 @@ impl Session {
     }
 
     pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
-        FOLDERS.iter().map(|name| self.folder.join(name)).chain([self.signals.folder().to_owned()])
+        FOLDERS
+            .iter()
+            .map(|name| self.folder.join(name))
+            .chain([self.signals.folder().to_owned()])
     }
 
     pub fn pulse(&self, now: Time) -> Pulse {
@@ -97,7 +100,9 @@ impl Session {
     pub fn refresh(&mut self, hint: &Hint, now: Time, changes: &mut Changes) -> bool {
         let mut out = Vec::new();
         let mut has_changed = self.read_files(hint, &mut out);
-        has_changed |= self.lead.refresh(hint, &mut out, |text, _| Ok(text.trim().to_owned()));
+        has_changed |= self
+            .lead
+            .refresh(hint, &mut out, |text, _| Ok(text.trim().to_owned()));
         has_changed |= hint.touches(self.signals.folder()) && self.signals.look();
         if has_changed || hint.is_everywhere() {
             let promises = self.accounts().flat_map(|account| &account.promises);
@@ -120,22 +125,36 @@ impl Session {
                 continue;
             }
             let entries = folder.read_dir();
-            let refusal = entries.as_ref().err().filter(|error| error.kind() == ErrorKind::PermissionDenied);
+            let refusal = entries
+                .as_ref()
+                .err()
+                .filter(|error| error.kind() == ErrorKind::PermissionDenied);
             out.push(problems(
                 &folder,
-                refusal.map(|error| Fault { line: None, text: error.to_string() }),
+                refusal.map(|error| Fault {
+                    line: None,
+                    text: error.to_string(),
+                }),
                 false,
             ));
-            for path in entries.into_iter().flatten().flatten().map(|entry| entry.path()) {
+            for path in entries
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path())
+            {
                 if let Some(kind) = Kind::of(name, &path) {
-                    self.files.entry((kind, path)).or_insert_with_key(|(_, path)| Kept::new(path.clone()));
+                    self.files
+                        .entry((kind, path))
+                        .or_insert_with_key(|(_, path)| Kept::new(path.clone()));
                 }
             }
         }
         let mut has_changed = false;
         self.files.retain(|(kind, path), file| {
-            has_changed |=
-                file.refresh(hint, out, |text, faults| Account::read(*kind, self.id, path, text, faults));
+            has_changed |= file.refresh(hint, out, |text, faults| {
+                Account::read(*kind, self.id, path, text, faults)
+            });
             file.exists()
         });
         has_changed
@@ -148,7 +167,10 @@ impl Session {
     fn summarize(&self) -> Summary {
         let created = self.accounts().find_map(|account| account.created);
         let written = self.accounts().map(|account| account.written).max();
-        let names: IndexSet<_> = self.accounts().filter_map(|account| account.team_name.clone()).collect();
+        let names: IndexSet<_> = self
+            .accounts()
+            .filter_map(|account| account.team_name.clone())
+            .collect();
         Summary {
             is_real: self.accounts().any(|account| account.is_signed)
                 || (!self.files.is_empty() && catalog::is_in_place(&self.folder)),
@@ -156,21 +178,33 @@ impl Session {
             // A model may invent a time that is still to come, and decisions count only from the start.
             started: created.into_iter().chain(self.born).min(),
             touched: written.or(self.born).unwrap_or_default(),
-            status: self.accounts().find_map(|account| account.status).unwrap_or_default(),
+            status: self
+                .accounts()
+                .find_map(|account| account.status)
+                .unwrap_or_default(),
             team_names: names.into_iter().collect(),
         }
     }
 
     fn report(&mut self, now: Time, out: &mut Vec<Change>) {
-        let files = self.files.values().filter_map(|file| Some((file.value.as_ref()?, file.is_unreadable)));
-        let (mut sheet, conventions) =
-            sheet::assemble(self.id, &files.collect::<Vec<_>>(), self.contracts.clone(), self.pulse(now));
+        let files = self
+            .files
+            .values()
+            .filter_map(|file| Some((file.value.as_ref()?, file.is_unreadable)));
+        let (mut sheet, conventions) = sheet::assemble(
+            self.id,
+            &files.collect::<Vec<_>>(),
+            self.contracts.clone(),
+            self.pulse(now),
+        );
         let status = self.summary.status;
         sheet.signal = self.signals.standing(status);
         out.push(Change::Sheet(Box::new(sheet)));
         // A new practice has the whole team's tasks read again.
         if self.conventions.as_ref() != Some(&conventions) {
-            out.push(Change::Practice(Arc::new(self.conventions.insert(conventions).clone())));
+            out.push(Change::Practice(Arc::new(
+                self.conventions.insert(conventions).clone(),
+            )));
         }
         let effects = self.signals.effects(status).into_iter();
         out.extend(effects.map(|(proof, stage)| Change::Observed(proof, stage, now)));
@@ -185,22 +219,47 @@ impl Session {
     pub fn head(&self, leads: &[&str]) -> TeamHead {
         let name = catalog::session_name(&self.folder);
         let usual = [format!("cagents-team-{name}"), format!("cagents-{name}")];
-        let names = self.summary.team_names.iter().map(Text::as_str).chain(usual.iter().map(String::as_str));
+        let names = self
+            .summary
+            .team_names
+            .iter()
+            .map(Text::as_str)
+            .chain(usual.iter().map(String::as_str));
         let has_ended = self.summary.status.has_ended();
         TeamHead {
             name: Text::line(&name),
             role: Role::Apart,
-            state: if has_ended { TeamState::Ended } else { TeamState::Unknown },
+            state: if has_ended {
+                TeamState::Ended
+            } else {
+                TeamState::Unknown
+            },
             started: self.summary.started,
-            marks: leads.iter().copied().map(session_mark).chain(names.map(team_mark)).collect(),
-            means: Means { signals: !has_ended, ..Means::default() },
+            marks: leads
+                .iter()
+                .copied()
+                .map(session_mark)
+                .chain(names.map(team_mark))
+                .collect(),
+            means: Means {
+                signals: !has_ended,
+                ..Means::default()
+            },
             ..TeamHead::guest(SYSTEM, &self.project)
         }
     }
 
-    pub fn signal(&mut self, signal: Signal, now: Time, changes: &mut Changes) -> anyhow::Result<Receipt> {
+    pub fn signal(
+        &mut self,
+        signal: Signal,
+        now: Time,
+        changes: &mut Changes,
+    ) -> anyhow::Result<Receipt> {
         self.refresh(&Hint::everywhere(), now, changes);
-        ensure!(!self.summary.status.has_ended(), "the cAgents session has ended");
+        ensure!(
+            !self.summary.status.has_ended(),
+            "the cAgents session has ended"
+        );
         let proof = self.signals.send(signal)?;
         let mut out = Vec::new();
         self.report(now, &mut out);
@@ -210,6 +269,10 @@ impl Session {
         } else {
             "The run looks for signals only between its stages, and nothing makes it obey."
         };
-        Ok(Receipt { proofs: vec![proof], caveat: Some(caveat), ..Receipt::new(None, Stage::Recorded) })
+        Ok(Receipt {
+            proofs: vec![proof],
+            caveat: Some(caveat),
+            ..Receipt::new(None, Stage::Recorded)
+        })
     }
 }

@@ -49,7 +49,10 @@ pub fn assemble(
         };
     }
     let routed = |gate| match pulse {
-        Pulse::Ended => Gate { route: Route::Nowhere("its cAgents session has ended"), ..gate },
+        Pulse::Ended => Gate {
+            route: Route::Nowhere("its cAgents session has ended"),
+            ..gate
+        },
         _ => gate,
     };
     let mut facts = IndexMap::<&str, &Fact>::new();
@@ -60,8 +63,15 @@ pub fn assemble(
         members,
         tasks: work.tasks().cloned().map(Arc::new).collect(),
         gates: gates.into_iter().map(routed).map(Arc::new).collect(),
-        requests: if pulse == Pulse::Ended { Vec::new() } else { requests(files, &work) },
-        mail: accounts().flat_map(|account| &account.notes).map(|note| note.message(&work)).collect(),
+        requests: if pulse == Pulse::Ended {
+            Vec::new()
+        } else {
+            requests(files, &work)
+        },
+        mail: accounts()
+            .flat_map(|account| &account.notes)
+            .map(|note| note.message(&work))
+            .collect(),
         contracts,
         facts: facts.into_values().chain(&work.asides).cloned().collect(),
         signal: None,
@@ -71,13 +81,22 @@ pub fn assemble(
 
 fn requests(files: &[(&Account, bool)], work: &Work) -> Vec<Arc<Request>> {
     let rulings = Rulings::of(files.iter().flat_map(|(account, _)| &account.rulings));
-    let raised =
-        files.iter().flat_map(|&(account, stale)| account.escalations.iter().map(move |one| (one, stale)));
+    let raised = files
+        .iter()
+        .flat_map(|&(account, stale)| account.escalations.iter().map(move |one| (one, stale)));
     let open = raised.filter(|(escalation, _)| !rulings.settle(escalation));
     open.map(|(escalation, stale)| {
         let request = escalation.request.clone();
-        let task = request.task.as_ref().and_then(|id| work.task(id)).map(|task| task.id.clone());
-        Arc::new(Request { stale, task: task.or(request.task), ..request })
+        let task = request
+            .task
+            .as_ref()
+            .and_then(|id| work.task(id))
+            .map(|task| task.id.clone());
+        Arc::new(Request {
+            stale,
+            task: task.or(request.task),
+            ..request
+        })
     })
     .collect()
 }

@@ -46,7 +46,12 @@ impl Signals {
 
     /// Says whether anything has changed.
     pub fn look(&mut self) -> bool {
-        let made = |signal| self.file(signal).symlink_metadata().and_then(|file| file.modified()).ok();
+        let made = |signal| {
+            self.file(signal)
+                .symlink_metadata()
+                .and_then(|file| file.modified())
+                .ok()
+        };
         let found = [Signal::Pause, Signal::Resume, Signal::Stop].map(made);
         let has_changed = found != [self.pause, self.resume, self.stop];
         [self.pause, self.resume, self.stop] = found;
@@ -67,13 +72,17 @@ impl Signals {
     /// Leaves a signal, and gives the proof that the run has obeyed it.
     pub fn send(&mut self, signal: Signal) -> anyhow::Result<Proof> {
         self.look();
-        ensure!(signal != Signal::Pause || self.stop.is_none(), "the run has already been asked to stop");
+        ensure!(
+            signal != Signal::Pause || self.stop.is_none(),
+            "the run has already been asked to stop"
+        );
         ensure!(
             !self.folder.is_symlink(),
             "{} is a link, and may lead out of the session",
             self.folder.display()
         );
-        self.write(signal).with_context(|| format!("cannot write {}", self.file(signal).display()))?;
+        self.write(signal)
+            .with_context(|| format!("cannot write {}", self.file(signal).display()))?;
         self.look();
         Ok(self.proof(signal))
     }
@@ -85,7 +94,10 @@ impl Signals {
         };
         unless(ErrorKind::AlreadyExists, fs::create_dir(&self.folder))?;
         if signal == Signal::Resume && self.stop.is_some() {
-            unless(ErrorKind::NotFound, fs::remove_file(self.file(Signal::Stop)))?;
+            unless(
+                ErrorKind::NotFound,
+                fs::remove_file(self.file(Signal::Stop)),
+            )?;
             if self.pause.is_none() {
                 return Ok(());
             }
@@ -96,7 +108,10 @@ impl Signals {
                 unless(ErrorKind::NotFound, fs::remove_file(self.file(old)))?;
             }
         }
-        unless(ErrorKind::AlreadyExists, File::create_new(self.file(signal)).map(drop))
+        unless(
+            ErrorKind::AlreadyExists,
+            File::create_new(self.file(signal)).map(drop),
+        )
     }
 
     /// A run is stopped once, but may be paused many times.
@@ -115,7 +130,9 @@ impl Signals {
     pub fn effects(&self, status: Status) -> Vec<(Proof, Stage)> {
         let ignored = || Stage::Failed("the run came to its end without obeying the signal".into());
         let pause = self.pause.and_then(|asked| {
-            let is_since = status.paused_at.is_some_and(|paused| paused + PRECISION >= Time::from(asked));
+            let is_since = status
+                .paused_at
+                .is_some_and(|paused| paused + PRECISION >= Time::from(asked));
             match status.state {
                 _ if is_since => Some(Stage::Done),
                 State::Paused => Some(Stage::Done),
@@ -123,15 +140,23 @@ impl Signals {
                 _ => None,
             }
         });
-        let is_taken_up = self.last_resume.is_some() && self.resume.is_none() && self.pause.is_none();
-        let resume =
-            (is_taken_up && matches!(status.state, State::Going | State::Finished)).then_some(Stage::Done);
+        let is_taken_up =
+            self.last_resume.is_some() && self.resume.is_none() && self.pause.is_none();
+        let resume = (is_taken_up && matches!(status.state, State::Going | State::Finished))
+            .then_some(Stage::Done);
         let stop = match status.state {
             State::Stopped => Some(Stage::Done),
             State::Finished => self.stop.map(|_| ignored()),
             State::Going | State::Paused => None,
         };
-        let stages = [(Signal::Pause, pause), (Signal::Resume, resume), (Signal::Stop, stop)];
-        stages.into_iter().filter_map(|(signal, stage)| Some((self.proof(signal), stage?))).collect()
+        let stages = [
+            (Signal::Pause, pause),
+            (Signal::Resume, resume),
+            (Signal::Stop, stop),
+        ];
+        stages
+            .into_iter()
+            .filter_map(|(signal, stage)| Some((self.proof(signal), stage?)))
+            .collect()
     }
 }

@@ -44,12 +44,19 @@ impl Wave {
 pub fn read(file: &Map, keys: &[&str], out: &mut Reading) {
     for value in file.values(keys) {
         let map = Map::of([value]);
-        match map.label(&["wave", "id", "number", "wave_id"]).and_then(|number| ids::number(&number)) {
+        match map
+            .label(&["wave", "id", "number", "wave_id"])
+            .and_then(|number| ids::number(&number))
+        {
             Some(number) => read_wave(number, &map, out),
             None => {
-                let keyed = map.entries().map(|(key, wave)| Some((ids::number(key)?, Map::of([wave]))));
+                let keyed = map
+                    .entries()
+                    .map(|(key, wave)| Some((ids::number(key)?, Map::of([wave]))));
                 match keyed.collect::<Option<Vec<_>>>() {
-                    Some(keyed) => keyed.iter().for_each(|(number, wave)| read_wave(*number, wave, out)),
+                    Some(keyed) => keyed
+                        .iter()
+                        .for_each(|(number, wave)| read_wave(*number, wave, out)),
                     None => out.complain(value, "a wave has no number"),
                 }
             }
@@ -65,7 +72,9 @@ fn read_wave(number: u32, map: &Map, out: &mut Reading) {
         number,
         name: map.label(&["name", "title", "summary"]),
         kind: map.label(&["type"]),
-        gate_name: gate.label(&["name"]).or_else(|| map.label(&["quality_gate", "gate"])),
+        gate_name: gate
+            .label(&["name"])
+            .or_else(|| map.label(&["quality_gate", "gate"])),
         criteria: [criteria(&gate, "criteria"), criteria(map, "gate_criteria")].concat(),
         method: gate.label(&["verification_method"]),
     });
@@ -75,7 +84,11 @@ fn read_wave(number: u32, map: &Map, out: &mut Reading) {
         for id in items::references(map, ITEMS) {
             items::mention(id, Voice::Report, out).wave = Some(number);
         }
-        for item in map.values(ITEMS).into_iter().filter(|item| item.object().is_some()) {
+        for item in map
+            .values(ITEMS)
+            .into_iter()
+            .filter(|item| item.object().is_some())
+        {
             items::read_entry(item, Voice::Plan, Some(number), out);
         }
     }

@@ -23,24 +23,44 @@ pub struct Work {
 impl Work {
     pub fn of(items: impl Iterator<Item = Item>, waves: &Waves) -> Self {
         let mut work = Self::default();
-        let (planned, reported): (Vec<_>, Vec<_>) = items.partition(|item| item.voice == Voice::Plan);
-        planned.into_iter().for_each(|item| work.add(item, |_| true));
-        let series: HashSet<String> = work.items.keys().map(|key| ids::series(key).to_owned()).collect();
+        let (planned, reported): (Vec<_>, Vec<_>) =
+            items.partition(|item| item.voice == Voice::Plan);
+        planned
+            .into_iter()
+            .for_each(|item| work.add(item, |_| true));
+        let series: HashSet<String> = work
+            .items
+            .keys()
+            .map(|key| ids::series(key).to_owned())
+            .collect();
         for item in reported {
-            work.add(item, |key| series.is_empty() || series.contains(ids::series(key)));
+            work.add(item, |key| {
+                series.is_empty() || series.contains(ids::series(key))
+            });
         }
 
-        let spelling: HashMap<String, Text> =
-            work.items.iter().map(|(key, item)| (key.clone(), item.task.id.clone())).collect();
+        let spelling: HashMap<String, Text> = work
+            .items
+            .iter()
+            .map(|(key, item)| (key.clone(), item.task.id.clone()))
+            .collect();
         for Item { task, role, .. } in work.items.values_mut() {
-            let needs = task.blocked_by.iter().filter(|id| number_after("gate", id).is_none());
-            task.blocked_by = distinct(needs.map(|id| spelling.get(&ids::key(id)).unwrap_or(id).clone()));
+            let needs = task
+                .blocked_by
+                .iter()
+                .filter(|id| number_after("gate", id).is_none());
+            task.blocked_by =
+                distinct(needs.map(|id| spelling.get(&ids::key(id)).unwrap_or(id).clone()));
             for list in [&mut task.aliases, &mut task.criteria, &mut task.files] {
                 *list = distinct(list.drain(..));
             }
             let facts = distinct(task.facts.drain(..).map(|fact| (fact.label, fact.value)));
-            task.facts = facts.into_iter().map(|(label, value)| Fact { label, value }).collect();
-            task.facts.extend(role.clone().map(|role| Fact::new("role", role)));
+            task.facts = facts
+                .into_iter()
+                .map(|(label, value)| Fact { label, value })
+                .collect();
+            task.facts
+                .extend(role.clone().map(|role| Fact::new("role", role)));
             task.owner = task.owner.take().or_else(|| role.clone());
             task.wave_name = task.wave.and_then(|number| waves.get(&number)?.title());
             if was_given_up(task) {
@@ -66,17 +86,29 @@ impl Work {
     fn add(&mut self, item: Item, belongs: impl Fn(&str) -> bool) {
         let (task, key) = (&item.task, self.key(&item.task.id));
         if let Some(wave) = number_after("gate", &task.id) {
-            return self.closed_gates.extend((task.status == TaskStatus::Completed).then_some(wave));
+            return self
+                .closed_gates
+                .extend((task.status == TaskStatus::Completed).then_some(wave));
         }
-        self.native.extend(task.aliases.iter().map(|number| (number.clone(), key.clone())));
+        self.native.extend(
+            task.aliases
+                .iter()
+                .map(|number| (number.clone(), key.clone())),
+        );
         match self.items.get_mut(&key) {
             Some(known) => update(known, item),
             None if ids::is_native(&task.id) => {}
             None if belongs(&key) => _ = self.items.insert(key, item),
             None => {
-                let facts: String = task.facts.iter().map(|fact| format!("; {}", fact.value)).collect();
-                self.asides
-                    .push(Fact::new("logged", format!("{}: {}{facts}", task.label(), task.status.label())));
+                let facts: String = task
+                    .facts
+                    .iter()
+                    .map(|fact| format!("; {}", fact.value))
+                    .collect();
+                self.asides.push(Fact::new(
+                    "logged",
+                    format!("{}: {}{facts}", task.label(), task.status.label()),
+                ));
             }
         }
     }
@@ -85,7 +117,8 @@ impl Work {
 /// The lead completes a task that it cannot get done, so that the wave's gate opens.
 pub fn was_given_up(task: &Task) -> bool {
     let start = task.description.trim_start().get(.."blocked:".len());
-    task.status == TaskStatus::Completed && start.is_some_and(|start| start.eq_ignore_ascii_case("blocked:"))
+    task.status == TaskStatus::Completed
+        && start.is_some_and(|start| start.eq_ignore_ascii_case("blocked:"))
 }
 
 fn distinct<T: Eq + std::hash::Hash>(all: impl Iterator<Item = T>) -> Vec<T> {
@@ -93,7 +126,14 @@ fn distinct<T: Eq + std::hash::Hash>(all: impl Iterator<Item = T>) -> Vec<T> {
 }
 
 /// The first account of what the item is stands, and the last of how it went.
-fn update(known: &mut Item, Item { voice, task: news, role }: Item) {
+fn update(
+    known: &mut Item,
+    Item {
+        voice,
+        task: news,
+        role,
+    }: Item,
+) {
     // Files that nobody keeps up to date must not take an item backwards.
     let progress = |status| match status {
         TaskStatus::Pending => 0,
@@ -114,7 +154,10 @@ fn update(known: &mut Item, Item { voice, task: news, role }: Item) {
     known.role = known.role.take().or(role);
     task.wave = task.wave.or(news.wave);
     task.owner = news.owner.or(task.owner.take());
-    (task.started, task.finished) = (news.started.or(task.started), news.finished.or(task.finished));
+    (task.started, task.finished) = (
+        news.started.or(task.started),
+        news.finished.or(task.finished),
+    );
     task.stale |= news.stale;
     task.aliases.extend(news.aliases);
     task.blocked_by.extend(news.blocked_by);

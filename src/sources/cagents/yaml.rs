@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 use serde::de::{
-    DeserializeSeed, Deserializer, EnumAccess, Error, IgnoredAny, MapAccess, SeqAccess, VariantAccess,
-    Visitor,
+    DeserializeSeed, Deserializer, EnumAccess, Error, IgnoredAny, MapAccess, SeqAccess,
+    VariantAccess, Visitor,
 };
 
 use super::brackets;
@@ -26,7 +26,10 @@ const MENDED_LINES: usize = 8;
 /// and added to `faults`.
 pub fn to_json(yaml: &str, faults: &mut Vec<Fault>) -> Result<String, Fault> {
     if yaml.len() > SIZE_LIMIT {
-        return Err(Fault::at(1, format!("larger than the limit of {} MiB for YAML", SIZE_LIMIT >> 20)));
+        return Err(Fault::at(
+            1,
+            format!("larger than the limit of {} MiB for YAML", SIZE_LIMIT >> 20),
+        ));
     }
     if yaml.is_empty() {
         // As a file is for a moment, whenever it is rewritten in place.
@@ -52,7 +55,11 @@ pub fn to_json(yaml: &str, faults: &mut Vec<Fault>) -> Result<String, Fault> {
         };
         let is_progress =
             mended.len() < MENDED_LINES && mended.last().is_none_or(|last| last.line < fault.line);
-        match fault.line.filter(|_| is_progress).and_then(|line| with_line_quoted(&yaml, line)) {
+        match fault
+            .line
+            .filter(|_| is_progress)
+            .and_then(|line| with_line_quoted(&yaml, line))
+        {
             Some(better) => yaml = better,
             None => return Err(mended.into_iter().next().unwrap_or(fault)),
         }
@@ -65,14 +72,25 @@ pub fn to_json(yaml: &str, faults: &mut Vec<Fault>) -> Result<String, Fault> {
 fn tidied(yaml: &str) -> String {
     const NO_BREAK: char = '\u{a0}';
     // Among lines that are indented with spaces, a tab's width would be a guess.
-    let spaces: &[char] = if yaml.contains("\n ") { &[' ', NO_BREAK] } else { &[' ', NO_BREAK, '\t'] };
+    let spaces: &[char] = if yaml.contains("\n ") {
+        &[' ', NO_BREAK]
+    } else {
+        &[' ', NO_BREAK, '\t']
+    };
     let mut tidy = String::with_capacity(yaml.len());
     for line in yaml.split_inclusive('\n') {
         let content = line.trim_start_matches(spaces);
         let indent = &line[..line.len() - content.len()];
         tidy.extend(line.starts_with("```").then_some('#'));
-        tidy.extend(indent.chars().map(|space| if space == '\t' { "  " } else { " " }));
-        match content.split_once(':').and_then(|(key, rest)| Some((key, rest.strip_prefix(NO_BREAK)?))) {
+        tidy.extend(
+            indent
+                .chars()
+                .map(|space| if space == '\t' { "  " } else { " " }),
+        );
+        match content
+            .split_once(':')
+            .and_then(|(key, rest)| Some((key, rest.strip_prefix(NO_BREAK)?)))
+        {
             Some((key, value)) => tidy.extend([key, ": ", value]),
             None => tidy.push_str(content),
         }
@@ -88,9 +106,16 @@ fn with_line_quoted(yaml: &str, line: u64) -> Option<String> {
     let line = yaml[start..].split_once('\n')?.0;
     let (key, value) = line.split_once(": ")?;
     let value = value.trim();
-    let text = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(value);
+    let text = value
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+        .unwrap_or(value);
     let quoted = serde_json::Value::from(text);
-    Some(format!("{}{key}: {quoted}{}", &yaml[..start], &yaml[start + line.len()..]))
+    Some(format!(
+        "{}{key}: {quoted}{}",
+        &yaml[..start],
+        &yaml[start + line.len()..]
+    ))
 }
 
 enum Refusal {
@@ -99,16 +124,25 @@ enum Refusal {
 }
 
 fn transcribe(yaml: &str) -> Result<String, Refusal> {
-    let mut scribe = Scribe { yaml, passed: 0, json: vec![b'['], depth: 0, exceeded: None };
+    let mut scribe = Scribe {
+        yaml,
+        passed: 0,
+        json: vec![b'['],
+        depth: 0,
+        exceeded: None,
+    };
     for document in serde_yaml::Deserializer::from_str(yaml) {
         if let Err(error) = scribe.deserialize(document) {
             let line = error.location().map_or(1, |place| place.line() as u64);
             let text = error.to_string();
             let limit = scribe.exceeded.or_else(|| {
                 let is_bomb = text.starts_with("repetition limit");
-                is_bomb.then(|| "aliases repeat past the limit of 100 uses for each value".to_owned())
+                is_bomb
+                    .then(|| "aliases repeat past the limit of 100 uses for each value".to_owned())
             });
-            let cause = text.split_once(" at line ").map_or(&*text, |(cause, _)| cause);
+            let cause = text
+                .split_once(" at line ")
+                .map_or(&*text, |(cause, _)| cause);
             return Err(match limit {
                 Some(limit) => Refusal::Limit(Fault::at(line, limit)),
                 None => Refusal::Syntax(Fault::at(line, format!("not YAML: {cause}"))),
@@ -153,7 +187,9 @@ impl Scribe<'_> {
         self.json.push(bracket);
         self.depth += 1;
         if self.depth > DEPTH_LIMIT {
-            return self.refuse(format!("nested deeper than the limit of {DEPTH_LIMIT} levels"));
+            return self.refuse(format!(
+                "nested deeper than the limit of {DEPTH_LIMIT} levels"
+            ));
         }
         self.check_growth()
     }
@@ -166,9 +202,13 @@ impl Scribe<'_> {
 
     /// Moves down to the line of `slice`, if that is a part of the YAML that lies ahead.
     fn keep_up(&mut self, slice: &str) {
-        let offset = slice.as_ptr().addr().wrapping_sub(self.yaml.as_ptr().addr());
+        let offset = slice
+            .as_ptr()
+            .addr()
+            .wrapping_sub(self.yaml.as_ptr().addr());
         if let Some(between) = self.yaml.get(self.passed..offset) {
-            self.json.extend(between.bytes().filter(|&byte| byte == b'\n'));
+            self.json
+                .extend(between.bytes().filter(|&byte| byte == b'\n'));
             self.passed = offset;
         }
     }
@@ -176,7 +216,9 @@ impl Scribe<'_> {
 
 /// `dependsOn`, `Depends On` and `depends-on` as `depends_on`. A key with a digit is an id, and stays.
 pub fn snake_case(key: &str) -> Cow<'_, str> {
-    let is_snake = key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    let is_snake = key
+        .bytes()
+        .all(|byte| byte.is_ascii_lowercase() || byte == b'_');
     if is_snake || key.contains(|c: char| c.is_ascii_digit()) {
         return key.into();
     }
@@ -184,7 +226,11 @@ pub fn snake_case(key: &str) -> Cow<'_, str> {
     let mut follows_lower = false;
     for letter in key.trim().chars() {
         snake.extend((follows_lower && letter.is_ascii_uppercase()).then_some('_'));
-        snake.push(if matches!(letter, '-' | ' ') { '_' } else { letter.to_ascii_lowercase() });
+        snake.push(if matches!(letter, '-' | ' ') {
+            '_'
+        } else {
+            letter.to_ascii_lowercase()
+        });
         follows_lower = letter.is_ascii_lowercase();
     }
     snake.into()

@@ -36,7 +36,11 @@ pub struct Activity {
 impl Activity {
     /// The tool and its target.
     pub fn describe(&self, call: &Call) -> Text {
-        Text::line(&format!("{} {}", call.tool, self.shorten(call.target.as_deref().unwrap_or_default())))
+        Text::line(&format!(
+            "{} {}",
+            call.tool,
+            self.shorten(call.target.as_deref().unwrap_or_default())
+        ))
     }
 
     fn shorten<'a>(&self, path: &'a str) -> &'a str {
@@ -49,7 +53,10 @@ impl Activity {
     pub fn fold(&mut self, mut row: Row, mail: &mut Vec<Mail>, out: &mut Vec<Change>) {
         mail.append(&mut row.mail);
         if row.is_aside {
-            let started = self.calls.iter_mut().filter(|call| Some(&call.id) == row.started.as_ref());
+            let started = self
+                .calls
+                .iter_mut()
+                .filter(|call| Some(&call.id) == row.started.as_ref());
             return started.for_each(|call| call.has_started = true);
         }
         self.record(&row);
@@ -64,21 +71,39 @@ impl Activity {
     }
 
     fn record(&mut self, row: &Row) {
-        let deeds: Vec<Text> =
-            row.words.iter().cloned().chain(row.calls.iter().map(|call| self.describe(call))).collect();
+        let deeds: Vec<Text> = row
+            .words
+            .iter()
+            .cloned()
+            .chain(row.calls.iter().map(|call| self.describe(call)))
+            .collect();
         let work = Arc::make_mut(&mut self.work);
-        work.recent.extend(deeds.into_iter().map(|deed| (row.time, deed)));
-        work.recent.drain(..work.recent.len().saturating_sub(RECENT));
+        work.recent
+            .extend(deeds.into_iter().map(|deed| (row.time, deed)));
+        work.recent
+            .drain(..work.recent.len().saturating_sub(RECENT));
         // Old clients record no stop reason, so a reply that goes on is known only by its next row.
-        match work.spells.last_mut().filter(|_| self.mid_turn || row.reply.is_some()) {
+        match work
+            .spells
+            .last_mut()
+            .filter(|_| self.mid_turn || row.reply.is_some())
+        {
             Some(spell) => spell.to = spell.to.max(row.time),
             None => work
                 .spells
-                .extend((row.time > Time::default()).then_some(Spell { from: row.time, to: row.time })),
+                .extend((row.time > Time::default()).then_some(Spell {
+                    from: row.time,
+                    to: row.time,
+                })),
         }
-        let Some((id, tokens, model)) = row.reply.clone() else { return };
+        let Some((id, tokens, model)) = row.reply.clone() else {
+            return;
+        };
         self.model = model.filter(|_| !row.is_error).or(self.model.take());
-        let used = work.tokens.entry(self.model.clone().unwrap_or_default()).or_default();
+        let used = work
+            .tokens
+            .entry(self.model.clone().unwrap_or_default())
+            .or_default();
         if id.is_some() && id == self.last_reply.0 {
             *used = used.combine(self.last_reply.1, u64::saturating_sub);
         } else {
@@ -98,7 +123,11 @@ impl Activity {
         out: &mut Vec<Change>,
     ) {
         self.last_result = Some(row.time);
-        let call = self.calls.iter().position(|call| call.id == id).map(|index| self.calls.remove(index));
+        let call = self
+            .calls
+            .iter()
+            .position(|call| call.id == id)
+            .map(|index| self.calls.remove(index));
         if let Some(call) = call.as_ref().filter(|_| error.is_none()) {
             self.note_effect(call, row.time, mail);
         }
@@ -107,7 +136,11 @@ impl Activity {
         if !is_routine || call.is_some_and(|call| call.tool == "ExitPlanMode") {
             let refusal = || {
                 Stage::Failed(
-                    format!("the client refused the call: {}", error.unwrap_or_default().headline()).into(),
+                    format!(
+                        "the client refused the call: {}",
+                        error.unwrap_or_default().headline()
+                    )
+                    .into(),
                 )
             };
             out.push(Change::Observed(
@@ -121,12 +154,15 @@ impl Activity {
     fn note_effect(&mut self, call: &Call, time: Time, mail: &mut Vec<Mail>) {
         if call.tool == "TaskUpdate" {
             let input = Object::parse(&call.input).unwrap_or_default();
-            let status = input.text("status").and_then(|word| TaskStatus::from_word(&word));
-            mail.extend(input.label(&["taskId"]).zip(status).map(|(task, status)| Mail::TaskMoved {
-                task,
-                status,
-                time,
-            }));
+            let status = input
+                .text("status")
+                .and_then(|word| TaskStatus::from_word(&word));
+            mail.extend(
+                input
+                    .label(&["taskId"])
+                    .zip(status)
+                    .map(|(task, status)| Mail::TaskMoved { task, status, time }),
+            );
         } else if let Some(target) = call.target.as_ref().filter(|_| call::is_edit(&call.tool)) {
             let file = Text::from(self.shorten(target));
             if !is_bookkeeping(Path::new(&*file)) {

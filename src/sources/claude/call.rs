@@ -19,8 +19,10 @@ pub fn is_edit(tool: &str) -> bool {
 
 /// The client's own tools for running a team ask no permission. Some run for long, and none is seen to start.
 pub fn may_ask_permission(tool: &str) -> bool {
-    !(matches!(tool, "Agent" | "SendMessage" | "ToolSearch" | "TodoWrite" | "ExitPlanMode")
-        || tool.starts_with("Task")
+    !(matches!(
+        tool,
+        "Agent" | "SendMessage" | "ToolSearch" | "TodoWrite" | "ExitPlanMode"
+    ) || tool.starts_with("Task")
         || tool.starts_with("Team"))
 }
 
@@ -47,7 +49,11 @@ pub fn target(input: &Object) -> Option<Text> {
     let start = &target[..target.floor_char_boundary(300)];
     Some(Text::line(&Text::verbatim(&format!(
         "{start}{}",
-        if start.len() < target.len() { "…" } else { "" }
+        if start.len() < target.len() {
+            "…"
+        } else {
+            ""
+        }
     ))))
 }
 
@@ -60,7 +66,10 @@ pub fn in_dialog(call: &str, tool: &str, input: &Object) -> Request {
         ..permission(tool, input, route)
     };
     if tool == "AskUserQuestion" {
-        let question = input.list("questions").first().and_then(|first| first.object()?.text("question"));
+        let question = input
+            .list("questions")
+            .first()
+            .and_then(|first| first.object()?.text("question"));
         return Request {
             kind: RequestKind::Question,
             title: Text::line(&question.unwrap_or_default()),
@@ -74,21 +83,38 @@ pub fn in_dialog(call: &str, tool: &str, input: &Object) -> Request {
 pub fn permission(tool: &str, input: &Object, route: Route) -> Request {
     let text = |key| input.text(key).unwrap_or_default();
     let (mut body, shown): (String, &[&str]) = match tool {
-        "Edit" => (diff(&text("old_string"), &text("new_string")), &["old_string", "new_string"]),
+        "Edit" => (
+            diff(&text("old_string"), &text("new_string")),
+            &["old_string", "new_string"],
+        ),
         "Write" => {
             // Only a person who can answer is shown what would be overwritten.
             let old = (route == Route::Prompt)
                 .then(|| files::read_text(Path::new(&*text("file_path"))).ok()?)
                 .flatten();
-            (diff(&old.unwrap_or_default(), &text("content")), &["content"])
+            (
+                diff(&old.unwrap_or_default(), &text("content")),
+                &["content"],
+            )
         }
-        _ => (input.text("command").map(|command| format!("{command}\n")).unwrap_or_default(), &["command"]),
+        _ => (
+            input
+                .text("command")
+                .map(|command| format!("{command}\n"))
+                .unwrap_or_default(),
+            &["command"],
+        ),
     };
     let mut fields = String::new();
-    for (key, value) in
-        input.entries().filter(|(key, value)| !shown.contains(key) || !value.raw().starts_with('"'))
+    for (key, value) in input
+        .entries()
+        .filter(|(key, value)| !shown.contains(key) || !value.raw().starts_with('"'))
     {
-        _ = writeln!(fields, "{key}: {}", value.text().unwrap_or(value.raw().into()));
+        _ = writeln!(
+            fields,
+            "{key}: {}",
+            value.text().unwrap_or(value.raw().into())
+        );
     }
     match tool {
         "Edit" | "Write" => body.insert_str(0, &format!("{fields}\n")),

@@ -14,30 +14,64 @@ use crate::sources::Errand;
 use crate::sources::fields::names;
 
 impl Run {
-    pub fn carry(&mut self, errand: Errand, now: Time, out: &mut Vec<Change>) -> anyhow::Result<Receipt> {
+    pub fn carry(
+        &mut self,
+        errand: Errand,
+        now: Time,
+        out: &mut Vec<Change>,
+    ) -> anyhow::Result<Receipt> {
         let exists = self.config_path.as_ref().is_some_and(|path| path.exists());
-        ensure!(exists && !self.has_ended(), "team {} has ended", self.config.name);
+        ensure!(
+            exists && !self.has_ended(),
+            "team {} has ended",
+            self.config.name
+        );
         match errand {
-            Errand::Send { to, text, by_agent } => {
-                self.post_as(if by_agent { AGENT_SHELL } else { WAVEDECK }, to, text, now, out)
-            }
-            Errand::Shutdown { members, step: Step::Ask } => self.ask_to_leave(members, now, out),
-            Errand::Shutdown { members, step: Step::Stop } => {
+            Errand::Send { to, text, by_agent } => self.post_as(
+                if by_agent { AGENT_SHELL } else { WAVEDECK },
+                to,
+                text,
+                now,
+                out,
+            ),
+            Errand::Shutdown {
+                members,
+                step: Step::Ask,
+            } => self.ask_to_leave(members, now, out),
+            Errand::Shutdown {
+                members,
+                step: Step::Stop,
+            } => {
                 let notice = format!(
                     "The person supervising this team has stopped these teammates, which can now only report: {}. \
                      Remove each of them with TaskStop, by name, and do not replace them.",
                     names(members)
                 );
                 let receipt = self.post(&self.config.lead.clone(), &notice, now, out)?;
-                Ok(Receipt { proofs: [receipt.proofs.clone(), departures(members)].concat(), ..receipt })
+                Ok(Receipt {
+                    proofs: [receipt.proofs.clone(), departures(members)].concat(),
+                    ..receipt
+                })
             }
-            Errand::Shutdown { members, step: Step::End } => self.end(members),
-            Errand::EditTask { task, edit } => task_edit::edit(self.task_folder(&task.id)?, &task.id, edit)
-                .map(|()| Receipt::new(None, Stage::Recorded)),
+            Errand::Shutdown {
+                members,
+                step: Step::End,
+            } => self.end(members),
+            Errand::EditTask { task, edit } => {
+                task_edit::edit(self.task_folder(&task.id)?, &task.id, edit)
+                    .map(|()| Receipt::new(None, Stage::Recorded))
+            }
             Errand::Verdict { gate, choice, note } => {
                 let task = gate.task.as_ref().context("the gate has no task")?;
-                task_edit::judge(self.task_folder(task)?, task, gate.status, choice, note, now)
-                    .map(|()| Receipt::new(None, Stage::Recorded))
+                task_edit::judge(
+                    self.task_folder(task)?,
+                    task,
+                    gate.status,
+                    choice,
+                    note,
+                    now,
+                )
+                .map(|()| Receipt::new(None, Stage::Recorded))
             }
             Errand::Signal(_) => bail!("Claude Code takes no signal"),
             Errand::Answer { request, .. } => {
@@ -61,12 +95,22 @@ impl Run {
         for name in members {
             have_exited &= signal::end(
                 &self.config,
-                self.config.member(name).with_context(|| format!("{name} has left"))?,
+                self.config
+                    .member(name)
+                    .with_context(|| format!("{name} has left"))?,
             )?;
         }
-        let stage = if have_exited { Stage::Done } else { Stage::Recorded };
+        let stage = if have_exited {
+            Stage::Done
+        } else {
+            Stage::Recorded
+        };
         let caveat = (!have_exited).then_some("It was sent SIGTERM, and has not exited yet.");
-        Ok(Receipt { proofs: departures(members), caveat, ..Receipt::new(None, stage) })
+        Ok(Receipt {
+            proofs: departures(members),
+            caveat,
+            ..Receipt::new(None, stage)
+        })
     }
 
     /// Control messages are the lead's. Only old clients take one from outside.
@@ -76,7 +120,10 @@ impl Run {
         now: Time,
         out: &mut Vec<Change>,
     ) -> anyhow::Result<Receipt> {
-        let mut receipt = Receipt { is_message: true, ..Receipt::new(None, Stage::Queued) };
+        let mut receipt = Receipt {
+            is_message: true,
+            ..Receipt::new(None, Stage::Queued)
+        };
         if self.config.is_from_old_client() {
             for member in members {
                 let request = serde_json::json!({
@@ -89,8 +136,15 @@ impl Run {
                 self.post(member, &request.to_string(), now, out)?;
             }
         } else {
-            receipt = self.post(&self.config.lead.clone(), &protocol::shutdown_wanted(members), now, out)?;
-            receipt.caveat = receipt.caveat.or(Some("It is now up to the lead to send the request."));
+            receipt = self.post(
+                &self.config.lead.clone(),
+                &protocol::shutdown_wanted(members),
+                now,
+                out,
+            )?;
+            receipt.caveat = receipt
+                .caveat
+                .or(Some("It is now up to the lead to send the request."));
         }
         receipt.proofs.extend(departures(members));
         Ok(receipt)
@@ -99,22 +153,35 @@ impl Run {
     /// The client rewrites its config in place whenever a teammate in a pane starts or ends a turn.
     /// A config that was caught in that moment is given two seconds to become whole.
     fn is_enrolled(&self, name: &str) -> bool {
-        let Some(path) = self.config_path.as_ref().filter(|_| self.config.members.is_empty()) else {
+        let Some(path) = self
+            .config_path
+            .as_ref()
+            .filter(|_| self.config.members.is_empty())
+        else {
             return self.config.member(name).is_some();
         };
         let started = Instant::now();
         loop {
             match Config::read(path) {
-                Err(_) if started.elapsed().as_secs() < 2 => std::thread::sleep(Duration::from_millis(2)),
+                Err(_) if started.elapsed().as_secs() < 2 => {
+                    std::thread::sleep(Duration::from_millis(2))
+                }
                 read => {
-                    return read
-                        .is_ok_and(|config| config.is_some_and(|config| config.member(name).is_some()));
+                    return read.is_ok_and(|config| {
+                        config.is_some_and(|config| config.member(name).is_some())
+                    });
                 }
             }
         }
     }
 
-    fn post(&mut self, to: &Text, text: &str, now: Time, out: &mut Vec<Change>) -> anyhow::Result<Receipt> {
+    fn post(
+        &mut self,
+        to: &Text,
+        text: &str,
+        now: Time,
+        out: &mut Vec<Change>,
+    ) -> anyhow::Result<Receipt> {
         self.post_as(WAVEDECK, to, text, now, out)
     }
 
@@ -127,27 +194,41 @@ impl Run {
         out: &mut Vec<Change>,
     ) -> anyhow::Result<Receipt> {
         let is_lead = *to == self.config.lead;
-        ensure!(is_lead || self.is_enrolled(to), "{to} has no inbox in team {}", self.config.name);
-        let config_path = self.config_path.as_deref().context("the team has no folder")?;
+        ensure!(
+            is_lead || self.is_enrolled(to),
+            "{to} has no inbox in team {}",
+            self.config.name
+        );
+        let config_path = self
+            .config_path
+            .as_deref()
+            .context("the team has no folder")?;
         let posted = inbox::post(&inbox::folder_in_use(config_path, to), from, to, text, now)?;
-        self.mailroom.take_inbox(to, &posted, &mut inbox::Bookmarks::default(), now, out)?;
+        self.mailroom
+            .take_inbox(to, &posted, &mut inbox::Bookmarks::default(), now, out)?;
         self.dirty = true;
 
-        let is_alone = self.config.teammates().next().is_none() && !self.config.is_from_old_client();
+        let is_alone =
+            self.config.teammates().next().is_none() && !self.config.is_from_old_client();
         let caveat = match &self.session.dialog {
             _ if is_lead && is_alone && from != WAVEDECK => {
                 Some("A lead with no teammates reads no inbox, so this waits until one joins.")
             }
-            _ if is_lead && is_alone => {
-                Some("A lead with no teammates reads no inbox, so this waits for its next tool call.")
-            }
+            _ if is_lead && is_alone => Some(
+                "A lead with no teammates reads no inbox, so this waits for its next tool call.",
+            ),
             Some(_) if is_lead => {
                 Some("The lead reads no mail until the dialog in its terminal is answered.")
             }
             _ => None,
         };
         let proofs = vec![mailroom::proof(to, &Body::read(from, text))];
-        Ok(Receipt { proofs, caveat, is_message: true, ..Receipt::new(Some(to.clone()), Stage::Queued) })
+        Ok(Receipt {
+            proofs,
+            caveat,
+            is_message: true,
+            ..Receipt::new(Some(to.clone()), Stage::Queued)
+        })
     }
 }
 

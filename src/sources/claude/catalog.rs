@@ -49,8 +49,9 @@ impl Owner {
             let meta = files::read_text(&transcript.with_extension("meta.json")).ok()?;
             let fields = meta.as_deref().map(Object::parse).transpose().ok()?;
             owner.is_anonymous = fields.is_none();
-            owner.parent =
-                fields.as_ref().and_then(|meta| super::hook::teammate_name(&meta.text("parentAgentId")?));
+            owner.parent = fields
+                .as_ref()
+                .and_then(|meta| super::hook::teammate_name(&meta.text("parentAgentId")?));
             owner.teammate = fields.and_then(|meta| teammate(&meta, "name"));
         }
         Some(owner)
@@ -58,16 +59,25 @@ impl Owner {
 }
 
 fn teammate(fields: &Object, name_key: &str) -> Option<(String, Text)> {
-    Some((layout::team_key(&fields.text("teamName")?), fields.label(&[name_key])?))
+    Some((
+        layout::team_key(&fields.text("teamName")?),
+        fields.label(&[name_key])?,
+    ))
 }
 
 pub fn is_subagent(transcript: &Path) -> bool {
-    transcript.parent().is_some_and(|folder| folder.ends_with("subagents"))
+    transcript
+        .parent()
+        .is_some_and(|folder| folder.ends_with("subagents"))
 }
 
 /// The id of the session that a transcript belongs to, directly or as a subagent's.
 pub fn session_of(transcript: &Path) -> String {
-    match transcript.ancestors().nth(2).filter(|_| is_subagent(transcript)) {
+    match transcript
+        .ancestors()
+        .nth(2)
+        .filter(|_| is_subagent(transcript))
+    {
         Some(folder) => layout::file_name(folder),
         None => layout::file_stem(transcript),
     }
@@ -107,10 +117,16 @@ impl Catalog {
         }
         (self.slugs, self.since) = (slugs, since);
         // A worktree's folder is named after the project's, with more at the end.
-        let is_wanted =
-            |folder: &PathBuf| self.slugs.iter().any(|slug| layout::file_name(folder).starts_with(slug));
-        self.folders =
-            if self.slugs.is_empty() { Vec::new() } else { files::list(&root).filter(is_wanted).collect() };
+        let is_wanted = |folder: &PathBuf| {
+            self.slugs
+                .iter()
+                .any(|slug| layout::file_name(folder).starts_with(slug))
+        };
+        self.folders = if self.slugs.is_empty() {
+            Vec::new()
+        } else {
+            files::list(&root).filter(is_wanted).collect()
+        };
 
         let before = std::mem::take(&mut self.owners);
         for path in self.folders.iter().flat_map(|folder| transcripts(folder)) {
@@ -118,8 +134,9 @@ impl Catalog {
             let known = before
                 .get(&path)
                 .filter(|owner| !owner.is_anonymous || !path.with_extension("meta.json").exists());
-            let owner =
-                known.cloned().or_else(|| (files::modified(&path) >= since).then(|| Owner::of(&path))?);
+            let owner = known
+                .cloned()
+                .or_else(|| (files::modified(&path) >= since).then(|| Owner::of(&path))?);
             self.owners.extend(owner.map(|owner| (path, owner)));
         }
         let changed = before != self.owners;
@@ -133,8 +150,16 @@ impl Catalog {
         (self.by_team, self.by_session) = Default::default();
         for (path, owner) in &self.owners {
             match &owner.teammate {
-                Some((team, _)) => self.by_team.entry(team.clone()).or_default().push(path.clone()),
-                None => self.by_session.entry(session_of(path)).or_default().push(path.clone()),
+                Some((team, _)) => self
+                    .by_team
+                    .entry(team.clone())
+                    .or_default()
+                    .push(path.clone()),
+                None => self
+                    .by_session
+                    .entry(session_of(path))
+                    .or_default()
+                    .push(path.clone()),
             }
         }
     }
@@ -143,11 +168,17 @@ impl Catalog {
         &'a self,
         paths: Option<&'a Vec<PathBuf>>,
     ) -> impl Iterator<Item = (&'a PathBuf, &'a Owner)> {
-        paths.into_iter().flatten().filter_map(|path| self.owners.get_key_value(path))
+        paths
+            .into_iter()
+            .flatten()
+            .filter_map(|path| self.owners.get_key_value(path))
     }
 
     /// The transcripts that name this team.
-    pub fn of_team<'a>(&'a self, key: &str) -> impl Iterator<Item = (&'a PathBuf, &'a Owner)> + use<'a> {
+    pub fn of_team<'a>(
+        &'a self,
+        key: &str,
+    ) -> impl Iterator<Item = (&'a PathBuf, &'a Owner)> + use<'a> {
         self.with_owners(self.by_team.get(key))
     }
 
@@ -160,15 +191,22 @@ impl Catalog {
     }
 
     pub fn session_starting(&self, prefix: &str) -> Option<&String> {
-        self.by_session.keys().find(|session| session.starts_with(prefix))
+        self.by_session
+            .keys()
+            .find(|session| session.starts_with(prefix))
     }
 }
 
 /// Every transcript in one project's folder.
 pub fn transcripts(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let is_log = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "jsonl");
+    let is_log = |path: &PathBuf| {
+        path.extension()
+            .is_some_and(|extension| extension == "jsonl")
+    };
     files::list(folder).flat_map(move |entry| match is_log(&entry) {
         true => vec![entry],
-        false => files::list(&entry.join("subagents")).filter(is_log).collect(),
+        false => files::list(&entry.join("subagents"))
+            .filter(is_log)
+            .collect(),
     })
 }

@@ -17,7 +17,10 @@ const LARGE_INBOX: u64 = 1_500_000;
 
 pub fn checkup(layout: &Layout, project: &Path) -> Vec<Finding> {
     let folder = match layout.0.read_dir() {
-        Ok(_) => Finding::good("Claude Code", format!("its folder is {}", layout.0.display())),
+        Ok(_) => Finding::good(
+            "Claude Code",
+            format!("its folder is {}", layout.0.display()),
+        ),
         Err(error) => Finding::bad(
             "Claude Code",
             format!("cannot open {}: {error}", layout.0.display()),
@@ -27,11 +30,19 @@ pub fn checkup(layout: &Layout, project: &Path) -> Vec<Finding> {
     let mut installation = Installation::new(layout, project);
     installation.refresh(&Hint::everywhere());
     let instructions = match Instructions::beside(&layout.settings()).state() {
-        Ok(Installed::Current) => {
-            Finding::good("Instructions", "agents are taught `wavedeck ask`".to_owned())
-        }
-        _ if project.join(super::PROJECT_MARKER).join("rules/wavedeck.md").exists() => {
-            Finding::good("Instructions", "this project's agents are taught `wavedeck ask`".to_owned())
+        Ok(Installed::Current) => Finding::good(
+            "Instructions",
+            "agents are taught `wavedeck ask`".to_owned(),
+        ),
+        _ if project
+            .join(super::PROJECT_MARKER)
+            .join("rules/wavedeck.md")
+            .exists() =>
+        {
+            Finding::good(
+                "Instructions",
+                "this project's agents are taught `wavedeck ask`".to_owned(),
+            )
         }
         _ => Finding::doubtful(
             "Instructions",
@@ -39,8 +50,13 @@ pub fn checkup(layout: &Layout, project: &Path) -> Vec<Finding> {
             "Run `wavedeck setup`.",
         ),
     };
-    [vec![folder, version(layout)], installation.findings(), vec![instructions], large_inboxes(layout)]
-        .concat()
+    [
+        vec![folder, version(layout)],
+        installation.findings(),
+        vec![instructions],
+        large_inboxes(layout),
+    ]
+    .concat()
 }
 
 fn large_inboxes(layout: &Layout) -> Vec<Finding> {
@@ -57,14 +73,18 @@ fn large_inboxes(layout: &Layout) -> Vec<Finding> {
             "Update Claude Code, which now empties inboxes, or start a new team.",
         )
     };
-    sized.filter(|&(bytes, _)| bytes > LARGE_INBOX).take(5).map(finding).collect()
+    sized
+        .filter(|&(bytes, _)| bytes > LARGE_INBOX)
+        .take(5)
+        .map(finding)
+        .collect()
 }
 
 /// From the client's own records: running it could make it update itself.
 fn version(layout: &Layout) -> Finding {
     let stated = |line: &str| Object::parse(line).ok()?.label(&["version"]);
-    let running =
-        files::list(&layout.sessions()).filter(|file| file.extension().is_some_and(|found| found == "json"));
+    let running = files::list(&layout.sessions())
+        .filter(|file| file.extension().is_some_and(|found| found == "json"));
     let newest = running
         .max_by_key(|file| files::modified(file))
         .and_then(|file| stated(&files::read_text(&file).ok()??));

@@ -71,9 +71,13 @@ impl Config {
     pub fn unreadable(path: &Path, layout: &Layout) -> Self {
         let runs = hold::Run::all(&layout.holds())
             .filter_map(|run| Some((run.charter().filter(|charter| charter.home == path)?, run)));
-        let held_as =
-            runs.max_by_key(|(_, run)| run.established()).map(|(charter, run)| (run.team(), charter.marks));
-        Self { held_as, ..Self::unknown(&layout::file_name(path.parent().unwrap_or(path))) }
+        let held_as = runs
+            .max_by_key(|(_, run)| run.established())
+            .map(|(charter, run)| (run.team(), charter.marks));
+        Self {
+            held_as,
+            ..Self::unknown(&layout::file_name(path.parent().unwrap_or(path)))
+        }
     }
 
     fn parse(text: &str, folder: &str) -> Result<Self, Fault> {
@@ -91,11 +95,15 @@ impl Config {
             return Err(Fault::at(1, "the team has no members"));
         }
         let lead_id = config.label(&["leadAgentId"]);
-        let lead = members.iter().find(|member| member.agent_id.is_some() && member.agent_id == lead_id);
+        let lead = members
+            .iter()
+            .find(|member| member.agent_id.is_some() && member.agent_id == lead_id);
         let lead = lead.or_else(|| members.iter().find(|member| member.name == LEAD));
         let process = config.object("leadProcess");
         Ok(Self {
-            name: config.label(&["name"]).unwrap_or_else(|| Text::line(folder)),
+            name: config
+                .label(&["name"])
+                .unwrap_or_else(|| Text::line(folder)),
             created: config.time(&["createdAt"]),
             lead: lead.map_or(LEAD.into(), |lead| lead.name.clone()),
             lead_session: config.text("leadSessionId").map(Into::into),
@@ -104,7 +112,10 @@ impl Config {
                 start: process.text("procStart").map(Into::into),
                 space: process.text("pidSpace").map(Into::into),
             }),
-            project: lead.into_iter().chain(&members).find_map(|member| member.cwd.clone()),
+            project: lead
+                .into_iter()
+                .chain(&members)
+                .find_map(|member| member.cwd.clone()),
             members,
             faults,
             held_as: None,
@@ -117,7 +128,11 @@ impl Config {
             return id;
         }
         let created = self.created.unwrap_or_default().0.to_string();
-        let pid = self.lead_process.as_ref().map_or(0, |lead| lead.pid).to_string();
+        let pid = self
+            .lead_process
+            .as_ref()
+            .map_or(0, |lead| lead.pid)
+            .to_string();
         TeamId(Digest::of([SYSTEM.0, &self.name, &created, &pid]))
     }
 
@@ -126,7 +141,9 @@ impl Config {
     }
 
     pub fn teammates(&self) -> impl Iterator<Item = &Enrolled> {
-        self.members.iter().filter(|member| member.name != self.lead)
+        self.members
+            .iter()
+            .filter(|member| member.name != self.lead)
     }
 
     /// Made by `TeamCreate`, on a client that keeps its inboxes and obeys an outside shutdown request.
@@ -143,16 +160,24 @@ pub fn session_prefix(team: &str) -> Option<&str> {
 
 impl Enrolled {
     fn read(member: &Object) -> Option<Self> {
-        let pane = member.text("tmuxPaneId").is_some_and(|pane| !matches!(&*pane, "in-process" | "leader"));
+        let pane = member
+            .text("tmuxPaneId")
+            .is_some_and(|pane| !matches!(&*pane, "in-process" | "leader"));
         Some(Self {
             name: member.label(&["name"])?,
             agent_id: member.label(&["agentId"]),
-            role: member.label(&["agentType"]).filter(|role| !matches!(&**role, "general-purpose" | LEAD)),
+            role: member
+                .label(&["agentType"])
+                .filter(|role| !matches!(&**role, "general-purpose" | LEAD)),
             joined: member.time(&["joinedAt"]),
             model: member.label(&["model"]),
             cwd: member.text("cwd").map(|cwd| PathBuf::from(&*cwd)),
-            has_pane: member.text("backendType").map_or(pane, |backend| backend != "in-process"),
-            pane: member.label(&["tmuxPaneId"]).filter(|pane| pane.starts_with('%')),
+            has_pane: member
+                .text("backendType")
+                .map_or(pane, |backend| backend != "in-process"),
+            pane: member
+                .label(&["tmuxPaneId"])
+                .filter(|pane| pane.starts_with('%')),
             active: member.flag("isActive").filter(|_| pane),
         })
     }
@@ -169,18 +194,22 @@ impl LeadProcess {
 
     /// As `/proc/self/ns/pid` names it, on systems that have them.
     pub fn namespace(&self) -> Option<&str> {
-        self.space.as_ref().and_then(|space| space.get(space.rfind("pid:[")?..))
+        self.space
+            .as_ref()
+            .and_then(|space| space.get(space.rfind("pid:[")?..))
     }
 
     pub fn is_in_our_namespace(&self) -> bool {
-        self.space
-            .as_ref()
-            .is_none_or(|space| process::namespace().is_none_or(|namespace| space.ends_with(&namespace)))
+        self.space.as_ref().is_none_or(|space| {
+            process::namespace().is_none_or(|namespace| space.ends_with(&namespace))
+        })
     }
 
     /// Whether the process with this pid is certainly the lead.
     pub fn is_identified(&self) -> bool {
-        self.start.is_some() && self.start == process::start_time(self.pid) && self.is_in_our_namespace()
+        self.start.is_some()
+            && self.start == process::start_time(self.pid)
+            && self.is_in_our_namespace()
     }
 }
 
@@ -202,7 +231,8 @@ impl Session {
         let parse = |text: &str| {
             let session = Object::parse(text)?;
             let start = session.text("procStart");
-            if start.is_some() && lead.start.is_some() && start.as_deref() != lead.start.as_deref() {
+            if start.is_some() && lead.start.is_some() && start.as_deref() != lead.start.as_deref()
+            {
                 return Ok(Self::default());
             }
             let status = session.text("status");
@@ -212,8 +242,11 @@ impl Session {
                 cwd: session.text("cwd").map(|cwd| PathBuf::from(&*cwd)),
                 busy: status.map(|status| status != "idle"),
                 pane: session.label(&["tmux"]),
-                dialog: waiting
-                    .then(|| session.label(&["waitingFor"]).unwrap_or_else(|| "dialog open".into())),
+                dialog: waiting.then(|| {
+                    session
+                        .label(&["waitingFor"])
+                        .unwrap_or_else(|| "dialog open".into())
+                }),
             })
         };
         Ok(files::read_parsed(path, parse)?.unwrap_or_default())

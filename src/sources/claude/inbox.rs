@@ -29,15 +29,29 @@ impl<'a> Entry<'a> {
     fn read(value: Value<'a>, to: &str) -> Option<Self> {
         let fields = value.object()?;
         let text = fields.any(&["text", "content", "message"])?;
-        let (from, timestamp) = (fields.text("from").unwrap_or("unknown".into()), fields.get("timestamp"));
+        let (from, timestamp) = (
+            fields.text("from").unwrap_or("unknown".into()),
+            fields.get("timestamp"),
+        );
         let identity = Digest::of([to, &from, text.raw(), timestamp.map_or("", Value::raw)]);
-        Some(Self { identity, from, is_read: fields.flag("read") == Some(true), text, timestamp })
+        Some(Self {
+            identity,
+            from,
+            is_read: fields.flag("read") == Some(true),
+            text,
+            timestamp,
+        })
     }
 
     pub fn text(&self) -> Cow<'a, str> {
-        self.text
-            .text()
-            .unwrap_or_else(|| if self.text.raw() == "\"\"" { "" } else { self.text.raw() }.into())
+        self.text.text().unwrap_or_else(|| {
+            if self.text.raw() == "\"\"" {
+                ""
+            } else {
+                self.text.raw()
+            }
+            .into()
+        })
     }
 
     pub fn time(&self) -> Option<Time> {
@@ -63,7 +77,8 @@ impl Bookmarks {
         let mut buffer = Vec::new();
         let is_same = |stretch: &&Stretch| {
             buffer.resize(stretch.bytes.len(), 0);
-            file.read_exact_at(&mut buffer, stretch.bytes.start as u64).is_ok()
+            file.read_exact_at(&mut buffer, stretch.bytes.start as u64)
+                .is_ok()
                 && Digest::of_bytes(&buffer) == stretch.digest
         };
         self.0.truncate(self.0.iter().take_while(is_same).count());
@@ -72,24 +87,45 @@ impl Bookmarks {
 
     /// In bytes and in lines.
     fn end(&self) -> (usize, u64) {
-        self.0.last().map_or((0, 0), |last| (last.bytes.end, last.lines))
+        self.0
+            .last()
+            .map_or((0, 0), |last| (last.bytes.end, last.lines))
     }
 
     fn mark(&mut self, stretch: &[u8]) {
         let (start, lines) = self.end();
-        let (bytes, lines) = (start..start + stretch.len(), lines + files::count_lines(stretch));
-        self.0.push(Stretch { bytes, digest: Digest::of_bytes(stretch), lines });
+        let (bytes, lines) = (
+            start..start + stretch.len(),
+            lines + files::count_lines(stretch),
+        );
+        self.0.push(Stretch {
+            bytes,
+            digest: Digest::of_bytes(stretch),
+            lines,
+        });
     }
 
     /// Gives `each` the entries in the `text` that follows the last bookmark, and returns the faults
     /// of those that are not messages.
-    pub fn read(&mut self, text: &str, to: &str, mut each: impl FnMut(Entry)) -> Result<Vec<Fault>, Fault> {
+    pub fn read(
+        &mut self,
+        text: &str,
+        to: &str,
+        mut each: impl FnMut(Entry),
+    ) -> Result<Vec<Fault>, Fault> {
         let (_, lines_before) = self.end();
         // A stretch ends where an entry starts, so one bracket makes the rest a list again.
-        let rest = if self.0.is_empty() { Cow::from(text) } else { format!("[{text}").into() };
+        let rest = if self.0.is_empty() {
+            Cow::from(text)
+        } else {
+            format!("[{text}").into()
+        };
         let values: Vec<Value> = serde_json::from_str(&rest).map_err(|error| {
             let fault = Fault::from(error);
-            Fault { line: fault.line.map(|line| line + lines_before), ..fault }
+            Fault {
+                line: fault.line.map(|line| line + lines_before),
+                ..fault
+            }
         })?;
 
         let mut faults = Vec::new();
@@ -120,8 +156,15 @@ pub fn folder_in_use(config_path: &Path, member: &str) -> PathBuf {
     let own = config_path.parent().unwrap_or(config_path);
     let key = |folder: &Path| layout::team_key(&layout::file_name(folder));
     let spellings = files::list(own.parent().unwrap_or(own)).filter(|other| key(other) == key(own));
-    let folders = spellings.chain([own.to_owned()]).map(|folder| folder.join("inboxes"));
-    let used = |folder: &PathBuf| (folder.join(format!("{member}.json")).exists(), files::modified(folder));
+    let folders = spellings
+        .chain([own.to_owned()])
+        .map(|folder| folder.join("inboxes"));
+    let used = |folder: &PathBuf| {
+        (
+            folder.join(format!("{member}.json")).exists(),
+            files::modified(folder),
+        )
+    };
     folders.max_by_key(used).unwrap_or_default()
 }
 
@@ -136,15 +179,22 @@ pub fn post(inboxes: &Path, from: &str, to: &str, text: &str, now: Time) -> anyh
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             made => made?,
         }
-        let entry =
-            serde_json::json!({"from": from, "text": text, "timestamp": now.rfc3339(), "read": false});
+        let entry = serde_json::json!({"from": from, "text": text, "timestamp": now.rfc3339(), "read": false});
         let lock = DirLock::on(&path)?;
         let bytes = files::read_bytes(&path)?.unwrap_or_default();
-        let old = Some(files::decode(&bytes)).filter(|old| !old.trim().is_empty()).unwrap_or("[]".into());
+        let old = Some(files::decode(&bytes))
+            .filter(|old| !old.trim().is_empty())
+            .unwrap_or("[]".into());
         let entries = serde_json::from_str::<Vec<Value>>(&old).map_err(Fault::from)?;
-        let kept = old.trim_end().strip_suffix(']').context("it is not a list")?;
+        let kept = old
+            .trim_end()
+            .strip_suffix(']')
+            .context("it is not a list")?;
         let comma = if entries.is_empty() { "" } else { "," };
-        lock.extend(&bytes, format!("{}{comma}\n  {entry}\n]", kept.trim_end()).as_bytes())?;
+        lock.extend(
+            &bytes,
+            format!("{}{comma}\n  {entry}\n]", kept.trim_end()).as_bytes(),
+        )?;
         anyhow::Ok(format!("[{entry}]"))
     };
     append().with_context(|| format!("cannot write to {}", path.display()))

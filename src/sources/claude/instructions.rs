@@ -21,7 +21,9 @@ pub struct Instructions {
 
 impl Instructions {
     pub fn beside(settings: &Path) -> Self {
-        Self { path: settings.with_file_name("rules").join("wavedeck.md") }
+        Self {
+            path: settings.with_file_name("rules").join("wavedeck.md"),
+        }
     }
 
     pub fn state(&self) -> io::Result<Installed> {

@@ -45,12 +45,22 @@ impl Layout {
 pub fn team_at(folder: &Path) -> Option<(PathBuf, String)> {
     let teams = folder.parent().filter(|parent| parent.ends_with("teams"))?;
     let looks_like_one = folder.join("config.json").exists() || folder.join("inboxes").exists();
-    looks_like_one.then(|| (teams.parent().unwrap_or(teams).to_owned(), file_name(folder)))
+    looks_like_one.then(|| {
+        (
+            teams.parent().unwrap_or(teams).to_owned(),
+            file_name(folder),
+        )
+    })
 }
 
 /// How the client spells a path or a name in a folder's name. It works on UTF-16 units.
 fn dashed(text: &str) -> String {
-    let unit = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    let unit = |unit: u16| {
+        u8::try_from(unit)
+            .ok()
+            .filter(u8::is_ascii_alphanumeric)
+            .map_or('-', char::from)
+    };
     text.encode_utf16().map(unit).collect()
 }
 
@@ -68,11 +78,17 @@ pub fn team_key(name: &str) -> String {
 }
 
 pub fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 pub fn file_stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// How a hook, or a framework's files, name a team.

@@ -15,8 +15,8 @@ use super::protocol::{Body, Signal};
 use super::trail::Trails;
 use crate::files::{self, Fault};
 use crate::model::{
-    Change, Digest, Mark, Message, MessageKey, MessageKind, Proof, RequestKind, Stage, Stray, Text, Time,
-    WAVEDECK, is_person,
+    Change, Digest, Mark, Message, MessageKey, MessageKind, Proof, RequestKind, Stage, Stray, Text,
+    Time, WAVEDECK, is_person,
 };
 use crate::sources::fields::problems;
 
@@ -64,8 +64,10 @@ impl Mailroom {
         let (was_readable, mut bookmarks) = (known.is_some(), known.unwrap_or_default());
         let read = files::patiently(path, || {
             let rest = files::read_rest(path, |file| bookmarks.rewind(file))?;
-            rest.map(|rest| self.take_inbox(&to, &files::decode(&rest), &mut bookmarks, written, out))
-                .transpose()
+            rest.map(|rest| {
+                self.take_inbox(&to, &files::decode(&rest), &mut bookmarks, written, out)
+            })
+            .transpose()
         });
         if was_readable || read.is_ok() {
             self.bookmarks.insert(path.to_owned(), bookmarks);
@@ -93,7 +95,10 @@ impl Mailroom {
                 return;
             }
             let (body, time) = (Body::read(&entry.from, &entry.text()), entry.time());
-            let key = MessageKey { time: time.or(body.time).unwrap_or(written), place: entry.identity.0 };
+            let key = MessageKey {
+                time: time.or(body.time).unwrap_or(written),
+                place: entry.identity.0,
+            };
             let posted = Message {
                 key,
                 time: time.or(body.time),
@@ -104,7 +109,14 @@ impl Mailroom {
                 mark: None,
             };
             let is_unread = !entry.is_read && body.kind == MessageKind::Message && !is_person(to);
-            self.take_posted(Message { mark: is_unread.then_some(Mark::Unread), ..posted }, &body, out);
+            self.take_posted(
+                Message {
+                    mark: is_unread.then_some(Mark::Unread),
+                    ..posted
+                },
+                &body,
+                out,
+            );
         })
     }
 
@@ -112,17 +124,30 @@ impl Mailroom {
     /// there without reaching a transcript: a busy teammate in a pane keeps its mail in memory.
     pub fn recall(&mut self, seen: Message, out: &mut Vec<Change>) {
         if self.known.insert(Digest(seen.key.place)) {
-            let body = Body { kind: seen.kind, text: seen.text.clone(), time: None, signal: None };
+            let body = Body {
+                kind: seen.kind,
+                text: seen.text.clone(),
+                time: None,
+                signal: None,
+            };
             self.take_posted(seen, &body, out);
         }
     }
 
     fn take_posted(&mut self, mut message: Message, body: &Body, out: &mut Vec<Change>) {
-        let (key, from, to) = (message.key, message.from.clone(), message.to.clone().unwrap_or_default());
+        let (key, from, to) = (
+            message.key,
+            message.from.clone(),
+            message.to.clone().unwrap_or_default(),
+        );
         self.trails.note(&from, &to, body, key.time, false);
         let print = fingerprint(&from, body);
-        let mut later = self.unposted.range((print, key.time, 0)..=(print, Time(i64::MAX), u64::MAX));
-        if let Some(sighting) = later.find(|(_, recipient)| **recipient == to).map(|(&sighting, _)| sighting)
+        let mut later = self
+            .unposted
+            .range((print, key.time, 0)..=(print, Time(i64::MAX), u64::MAX));
+        if let Some(sighting) = later
+            .find(|(_, recipient)| **recipient == to)
+            .map(|(&sighting, _)| sighting)
         {
             self.unposted.remove(&sighting);
             return;
@@ -139,7 +164,13 @@ impl Mailroom {
     }
 
     pub fn take_sighting(&mut self, sighting: &Sighting, to: &Text, out: &mut Vec<Change>) {
-        let Sighting { identity, from, body, time, latest } = sighting;
+        let Sighting {
+            identity,
+            from,
+            body,
+            time,
+            latest,
+        } = sighting;
         if !self.known.insert(*identity) {
             return;
         }
@@ -149,20 +180,26 @@ impl Mailroom {
             out.push(Change::Observed(proof(to, body), Stage::Seen, *time));
         }
         let print = fingerprint(from, body);
-        let posted =
-            self.unread_like(print, *latest).find_map(|(key, recipient)| (recipient == to).then_some(key));
+        let posted = self
+            .unread_like(print, *latest)
+            .find_map(|(key, recipient)| (recipient == to).then_some(key));
         match posted {
             Some(key) => {
                 self.unread.remove(&(print, key));
                 self.own_unread.remove(&key);
                 self.open(Digest(key.place), out);
                 out.extend(
-                    (*from == WAVEDECK).then_some(Change::MailMark(key, Some(Mark::Stage(Stage::Seen)))),
+                    (*from == WAVEDECK)
+                        .then_some(Change::MailMark(key, Some(Mark::Stage(Stage::Seen)))),
                 );
             }
             None => {
-                self.unposted.insert((print, *latest, identity.0), to.clone());
-                let key = MessageKey { time: sent, place: identity.0 };
+                self.unposted
+                    .insert((print, *latest, identity.0), to.clone());
+                let key = MessageKey {
+                    time: sent,
+                    place: identity.0,
+                };
                 let message = Message {
                     key,
                     time: Some(sent),
@@ -177,17 +214,29 @@ impl Mailroom {
         }
     }
 
-    fn unread_like(&self, print: Digest, latest: Time) -> impl Iterator<Item = (MessageKey, &Text)> {
-        let until = MessageKey { time: latest, place: u64::MAX };
-        let alike = self.unread.range((print, MessageKey::FIRST)..=(print, until));
+    fn unread_like(
+        &self,
+        print: Digest,
+        latest: Time,
+    ) -> impl Iterator<Item = (MessageKey, &Text)> {
+        let until = MessageKey {
+            time: latest,
+            place: u64::MAX,
+        };
+        let alike = self
+            .unread
+            .range((print, MessageKey::FIRST)..=(print, until));
         alike.filter_map(|(_, message)| Some((message.key, message.to.as_ref()?)))
     }
 
     /// Whose transcript a sighting is in, when only one member was sent that message.
     pub fn only_recipient(&self, sighting: &Sighting) -> Option<Text> {
-        let mut recipients = self.unread_like(fingerprint(&sighting.from, &sighting.body), sighting.latest);
+        let mut recipients =
+            self.unread_like(fingerprint(&sighting.from, &sighting.body), sighting.latest);
         let (_, first) = recipients.next()?;
-        recipients.all(|(_, other)| other == first).then(|| first.clone())
+        recipients
+            .all(|(_, other)| other == first)
+            .then(|| first.clone())
     }
 
     /// The unread mail in each inbox that `is_known` does not know.
@@ -202,19 +251,30 @@ impl Mailroom {
             mail.sort_by_key(|unopened| unopened.key);
             Stray {
                 inbox: inbox.clone(),
-                mail: mail.iter().map(|unopened| (unopened.from.clone(), unopened.text.clone())).collect(),
+                mail: mail
+                    .iter()
+                    .map(|unopened| (unopened.from.clone(), unopened.text.clone()))
+                    .collect(),
             }
         };
         strays.into_iter().map(stray).collect()
     }
 
     fn open(&mut self, identity: Digest, out: &mut Vec<Change>) {
-        out.extend(self.unopened.remove(&identity).map(|unopened| Change::MailMark(unopened.key, None)));
+        out.extend(
+            self.unopened
+                .remove(&identity)
+                .map(|unopened| Change::MailMark(unopened.key, None)),
+        );
     }
 
     /// A message that the hook put before a model ahead of its copy in the inbox.
     pub fn take_preview(&mut self, sighting: &Sighting, to: &Text, out: &mut Vec<Change>) {
-        out.push(Change::Observed(proof(to, &sighting.body), Stage::Seen, sighting.time));
+        out.push(Change::Observed(
+            proof(to, &sighting.body),
+            Stage::Seen,
+            sighting.time,
+        ));
         let copies = self.unread_like(fingerprint(WAVEDECK, &sighting.body), sighting.latest);
         if let Some((key, _)) = copies.filter(|(_, recipient)| *recipient == to).last() {
             self.own_unread.remove(&key);
@@ -225,7 +285,8 @@ impl Mailroom {
     /// What the person sent to a member who has gone without reading it will never arrive.
     pub fn give_up_on(&mut self, member: &Text, now: Time, out: &mut Vec<Change>) {
         for (key, (_, proof)) in self.own_unread.extract_if(.., |_, (to, _)| to == member) {
-            let stage = Stage::Failed(format!("{member} left before it was seen to read this").into());
+            let stage =
+                Stage::Failed(format!("{member} left before it was seen to read this").into());
             out.extend([
                 Change::MailMark(key, Some(Mark::Stage(stage.clone()))),
                 Change::Observed(proof, stage, now),
@@ -236,12 +297,14 @@ impl Mailroom {
 
 fn emit(message: Arc<Message>, fleeting: bool, out: &mut Vec<Change>) {
     match out.last_mut() {
-        Some(Change::Mail { messages, fleeting: theirs })
-            if *theirs == fleeting && messages.len() < BATCH =>
-        {
-            messages.push(message)
-        }
-        _ => out.push(Change::Mail { messages: vec![message], fleeting }),
+        Some(Change::Mail {
+            messages,
+            fleeting: theirs,
+        }) if *theirs == fleeting && messages.len() < BATCH => messages.push(message),
+        _ => out.push(Change::Mail {
+            messages: vec![message],
+            fleeting,
+        }),
     }
 }
 

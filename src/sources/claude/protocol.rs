@@ -11,7 +11,8 @@ use crate::sources::fields::{Fields, names, sentence};
 const PLAN_APPROVED: &str = "[Plan Approved]";
 const PLAN_APPROVED_USUAL: &str = "You can now proceed with implementation";
 const NOTICE: &str = "\n(This is an automatic notice.)";
-const SHUTDOWN_WANTED: &str = "The person supervising this team asks you to shut down these teammates: ";
+const SHUTDOWN_WANTED: &str =
+    "The person supervising this team asks you to shut down these teammates: ";
 const SHUTDOWN_HOW: &str =
     "\nSend each of them a shutdown_request with SendMessage now, and do not replace them.";
 
@@ -65,13 +66,23 @@ pub fn notice(text: &str) -> String {
 impl Body {
     pub fn read(from: &str, text: &str) -> Self {
         let text = text.trim();
-        let plain = |kind, text: &str, signal| Self { kind, text: text.into(), time: None, signal };
+        let plain = |kind, text: &str, signal| Self {
+            kind,
+            text: text.into(),
+            time: None,
+            signal,
+        };
         if from == WAVEDECK
-            && let Some(names) =
-                text.strip_prefix(SHUTDOWN_WANTED).and_then(|rest| rest.strip_suffix(SHUTDOWN_HOW))
+            && let Some(names) = text
+                .strip_prefix(SHUTDOWN_WANTED)
+                .and_then(|rest| rest.strip_suffix(SHUTDOWN_HOW))
         {
             let signal = Signal::ShutdownWanted(names.split(", ").map(Text::line).collect());
-            return plain(MessageKind::Shutdown, &format!("please shut down {names}"), Some(signal));
+            return plain(
+                MessageKind::Shutdown,
+                &format!("please shut down {names}"),
+                Some(signal),
+            );
         }
         if from == WAVEDECK && !text.contains(r#""type":"shutdown_request""#) {
             return text.strip_suffix(NOTICE).map_or_else(
@@ -83,10 +94,16 @@ impl Body {
         if let Some(rest) = text.strip_prefix(PLAN_APPROVED).filter(|_| is_leads) {
             let added = Some(rest.trim()).filter(|rest| !["", PLAN_APPROVED_USUAL].contains(rest));
             let text = sentence("approved the plan", added.map(Text::new));
-            return plain(MessageKind::Decision, &text, Some(Signal::PlanAnswered { approved: true }));
+            return plain(
+                MessageKind::Decision,
+                &text,
+                Some(Signal::PlanAnswered { approved: true }),
+            );
         }
         // In a transcript, instructions for the model may follow the JSON.
-        let structured = text.starts_with('{').then(|| Self::structured(&Object::leading(text.as_bytes())?));
+        let structured = text
+            .starts_with('{')
+            .then(|| Self::structured(&Object::leading(text.as_bytes())?));
         structured
             .flatten()
             .filter(|body| is_leads || !matches!(body.signal, Some(Signal::PlanAnswered { .. })))
@@ -97,23 +114,44 @@ impl Body {
         let mut time = fields.time(&["timestamp"]);
         let reason = || fields.prose(&["reason", "feedback", "error"]);
         let request_id = || {
-            let id = fields.label(&["requestId", "request_id"]).unwrap_or_default();
+            let id = fields
+                .label(&["requestId", "request_id"])
+                .unwrap_or_default();
             Text::from(Digest::of([&*id]).short_id('i'))
         };
         let (kind, text, signal) = match &*fields.text("type")? {
             "task_assignment" => {
-                let (id, subject) =
-                    (fields.label(&["taskId"])?, fields.label(&["subject"]).unwrap_or_default());
-                (MessageKind::Assignment, format!("assigned #{id} {subject}").into(), None)
+                let (id, subject) = (
+                    fields.label(&["taskId"])?,
+                    fields.label(&["subject"]).unwrap_or_default(),
+                );
+                (
+                    MessageKind::Assignment,
+                    format!("assigned #{id} {subject}").into(),
+                    None,
+                )
             }
             "idle_notification" => {
                 let failed = fields.text("idleReason").as_deref() == Some("failed");
                 let failure = failed.then(|| fields.label(&["failureReason"]).unwrap_or_default());
                 let (kind, text) = match &failure {
-                    Some(cause) => (MessageKind::Event, format!("stopped on an error: {cause}").into()),
-                    None => (MessageKind::Idle, sentence("went idle", fields.prose(&["result", "summary"]))),
+                    Some(cause) => (
+                        MessageKind::Event,
+                        format!("stopped on an error: {cause}").into(),
+                    ),
+                    None => (
+                        MessageKind::Idle,
+                        sentence("went idle", fields.prose(&["result", "summary"])),
+                    ),
                 };
-                (kind, text, Some(Signal::Idle { failure, is_report: fields.text("result").is_some() }))
+                (
+                    kind,
+                    text,
+                    Some(Signal::Idle {
+                        failure,
+                        is_report: fields.text("result").is_some(),
+                    }),
+                )
             }
             "plan_approval_request" => {
                 let plan = fields.prose(&["planContent"]).unwrap_or_default();
@@ -122,7 +160,14 @@ impl Body {
                 );
                 let request = Arc::new(Request::plan(request_id(), plan, route));
                 let text = format!("proposed a plan: {}\n\n{}", request.title, request.body);
-                (MessageKind::Plan, text.into(), Some(Signal::Asked { request, exchange: request_id() }))
+                (
+                    MessageKind::Plan,
+                    text.into(),
+                    Some(Signal::Asked {
+                        request,
+                        exchange: request_id(),
+                    }),
+                )
             }
             "plan_approval_response" => {
                 // The transcript's form of it has no time, and the two must read alike.
@@ -133,29 +178,54 @@ impl Body {
                 } else {
                     sentence("rejected the plan", reason())
                 };
-                (MessageKind::Decision, text, Some(Signal::PlanAnswered { approved }))
+                (
+                    MessageKind::Decision,
+                    text,
+                    Some(Signal::PlanAnswered { approved }),
+                )
             }
             "permission_request" => {
                 let call = fields.label(&["tool_use_id"]).unwrap_or_else(request_id);
-                let request =
-                    Arc::new(call::in_dialog(&call, &fields.text("tool_name")?, &fields.object("input")));
+                let request = Arc::new(call::in_dialog(
+                    &call,
+                    &fields.text("tool_name")?,
+                    &fields.object("input"),
+                ));
                 let text = format!("asks in the lead's terminal: {}", request.title).into();
-                (MessageKind::Permission, text, Some(Signal::Asked { request, exchange: request_id() }))
+                (
+                    MessageKind::Permission,
+                    text,
+                    Some(Signal::Asked {
+                        request,
+                        exchange: request_id(),
+                    }),
+                )
             }
             "permission_response" => {
                 let allowed = fields.text("subtype").as_deref() == Some("success");
-                let text =
-                    if allowed { "allowed the call".into() } else { sentence("denied the call", reason()) };
-                (MessageKind::Decision, text, Some(Signal::PermissionAnswered { exchange: request_id() }))
+                let text = if allowed {
+                    "allowed the call".into()
+                } else {
+                    sentence("denied the call", reason())
+                };
+                (
+                    MessageKind::Decision,
+                    text,
+                    Some(Signal::PermissionAnswered {
+                        exchange: request_id(),
+                    }),
+                )
             }
             "shutdown_request" => (
                 MessageKind::Shutdown,
                 sentence("please shut down", reason()),
                 Some(Signal::ShutdownRequested),
             ),
-            "shutdown_approved" => {
-                (MessageKind::Shutdown, "agreed to shut down".into(), Some(Signal::ShutdownApproved))
-            }
+            "shutdown_approved" => (
+                MessageKind::Shutdown,
+                "agreed to shut down".into(),
+                Some(Signal::ShutdownApproved),
+            ),
             "shutdown_rejected" => (
                 MessageKind::Shutdown,
                 sentence("refused to shut down", reason()),
@@ -164,6 +234,11 @@ impl Body {
             "teammate_terminated" => (MessageKind::Shutdown, fields.prose(&["message"])?, None),
             _ => return None,
         };
-        Some(Self { kind, text, time, signal })
+        Some(Self {
+            kind,
+            text,
+            time,
+            signal,
+        })
     }
 }

@@ -32,13 +32,21 @@ impl Signs<'_> {
     }
 
     fn reach(&self) -> Reach {
-        let Some(enrolled) = self.enrolled else { return Reach::default() };
+        let Some(enrolled) = self.enrolled else {
+            return Reach::default();
+        };
         let is_old = self.config.is_from_old_client();
         Reach {
-            by_hook: !is_old || enrolled.has_pane || self.config.teammates().all(|member| member.has_pane),
+            by_hook: !is_old
+                || enrolled.has_pane
+                || self.config.teammates().all(|member| member.has_pane),
             only_by_hook: self.is_lead() && !is_old && self.config.teammates().next().is_none(),
             by_signal: self.is_observed && (self.is_lead() || enrolled.has_pane),
-            pane: if self.is_lead() { self.lead_session.pane.clone() } else { enrolled.pane.clone() },
+            pane: if self.is_lead() {
+                self.lead_session.pane.clone()
+            } else {
+                enrolled.pane.clone()
+            },
         }
     }
 
@@ -54,11 +62,24 @@ impl Signs<'_> {
             .calls
             .first()
             .filter(|call| !call.has_started && call::may_ask_permission(&call.tool))?;
-        let request = call::in_dialog(&waiting.id, &waiting.tool, &Object::parse(&waiting.input).ok()?);
+        let request = call::in_dialog(
+            &waiting.id,
+            &waiting.tool,
+            &Object::parse(&waiting.input).ok()?,
+        );
         // It may be running, and the dialog be another member's.
-        let doubt = if call::is_seen_to_start(&waiting.tool) { "" } else { "Probably " };
+        let doubt = if call::is_seen_to_start(&waiting.tool) {
+            ""
+        } else {
+            "Probably "
+        };
         let title = format!("{doubt}{}", request.title).into();
-        Some(Request { title, from: Some(self.name.clone()), since: Some(waiting.since), ..request })
+        Some(Request {
+            title,
+            from: Some(self.name.clone()),
+            since: Some(waiting.since),
+            ..request
+        })
     }
 
     fn latest(&self) -> Option<&Activity> {
@@ -89,13 +110,25 @@ impl Signs<'_> {
                 .max(latest.and_then(|activity| activity.last_row))
                 .filter(|_| state == MemberState::Idle),
             reported: self.trail.and_then(|trail| trail.reported),
-            last_words: latest.map(|activity| activity.last_words.clone()).unwrap_or_default(),
-            work: self.activities.iter().map(|activity| activity.work.clone()).collect(),
+            last_words: latest
+                .map(|activity| activity.last_words.clone())
+                .unwrap_or_default(),
+            work: self
+                .activities
+                .iter()
+                .map(|activity| activity.work.clone())
+                .collect(),
             worktree: self.worktree(),
             role: self.enrolled.and_then(|member| member.role.clone()),
-            model: latest.and_then(|activity| activity.model.clone()).or_else(configured),
+            model: latest
+                .and_then(|activity| activity.model.clone())
+                .or_else(configured),
             tokens: latest.map(|_| {
-                self.activities.iter().flat_map(|activity| activity.work.tokens.values()).copied().sum()
+                self.activities
+                    .iter()
+                    .flat_map(|activity| activity.work.tokens.values())
+                    .copied()
+                    .sum()
             }),
             shutdown: self.shutdown(),
             ..Member::new(self.name.clone(), self.team, state)
@@ -104,10 +137,19 @@ impl Signs<'_> {
 
     fn state(&self) -> (MemberState, Text) {
         // Without a readable config, nobody is known to have left.
-        let absent = if self.is_unaccounted { MemberState::Unknown } else { MemberState::Gone };
-        let Some(enrolled) = self.enrolled else { return (absent, Text::default()) };
+        let absent = if self.is_unaccounted {
+            MemberState::Unknown
+        } else {
+            MemberState::Gone
+        };
+        let Some(enrolled) = self.enrolled else {
+            return (absent, Text::default());
+        };
         if let Some(dialog) = self.lead_session.dialog.as_ref().filter(|_| self.is_lead()) {
-            return (MemberState::Waiting, format!("in its terminal: {dialog}").into());
+            return (
+                MemberState::Waiting,
+                format!("in its terminal: {dialog}").into(),
+            );
         }
         let latest = self.latest();
         let last_row = latest.and_then(|activity| activity.last_row);
@@ -123,16 +165,25 @@ impl Signs<'_> {
             return (MemberState::Failed, failure.clone());
         }
         // The client's own word comes first, then the newest of the indirect signs.
-        let stated = if self.is_lead() { self.lead_session.busy } else { enrolled.active };
+        let stated = if self.is_lead() {
+            self.lead_session.busy
+        } else {
+            enrolled.active
+        };
         let busy = stated
             .or(idled.map(|_| false))
             .or(latest.map(|activity| activity.mid_turn))
             .or(spoke.map(|_| true));
-        let words = || latest.map(|activity| activity.last_words.clone()).unwrap_or_default();
+        let words = || {
+            latest
+                .map(|activity| activity.last_words.clone())
+                .unwrap_or_default()
+        };
         match busy {
             Some(true) if self.is_forgotten => (MemberState::Unknown, Text::default()),
             Some(true) => {
-                let call = latest.and_then(|activity| Some(activity.describe(activity.calls.last()?)));
+                let call =
+                    latest.and_then(|activity| Some(activity.describe(activity.calls.last()?)));
                 (MemberState::Working, call.unwrap_or_default())
             }
             Some(false) => (MemberState::Idle, words()),
@@ -152,11 +203,10 @@ impl Signs<'_> {
 
     fn shutdown(&self) -> Option<Shutdown> {
         // An earlier teammate may have had the same name.
-        let mut shutdown = self
-            .trail?
-            .shutdown
-            .clone()
-            .filter(|last| Some(last.since) >= self.enrolled.and_then(|member| member.joined))?;
+        let mut shutdown =
+            self.trail?.shutdown.clone().filter(|last| {
+                Some(last.since) >= self.enrolled.and_then(|member| member.joined)
+            })?;
         if shutdown.stage == ShutdownStage::Asked && self.lead_session.dialog.is_some() {
             shutdown.cause =
                 Some("the lead reads no mail until the dialog in its terminal is answered".into());

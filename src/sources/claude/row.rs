@@ -96,7 +96,8 @@ impl Row {
                 Some("tool_result") => {
                     let error = (block.flag("is_error") == Some(true))
                         .then(|| block.prose(&["content"]).unwrap_or_default());
-                    row.results.extend(block.label(&["tool_use_id"]).map(|id| (id, error)));
+                    row.results
+                        .extend(block.label(&["tool_use_id"]).map(|id| (id, error)));
                 }
                 _ => match part.text().or_else(|| block.text("text")) {
                     Some(text) if is_reply => row.words = Some(Text::new(&text).headline()),
@@ -106,9 +107,12 @@ impl Row {
             }
         }
         let ruling = fields.object("permissionDecision");
-        row.ruling = ruling
-            .text("decision")
-            .map(|decision| (decision == "accept", ruling.text("source").as_deref() == Some("config")));
+        row.ruling = ruling.text("decision").map(|decision| {
+            (
+                decision == "accept",
+                ruling.text("source").as_deref() == Some("config"),
+            )
+        });
         if is_reply {
             let usage = message.object("usage");
             let used = |key| usage.number(key).unwrap_or(0);
@@ -120,20 +124,32 @@ impl Row {
             };
             row.reply = Some((message.label(&["id"]), tokens, message.label(&["model"])));
             // Old clients record no stop reason.
-            row.ends_turn =
-                message.text("stop_reason").map_or(row.words.is_some(), |reason| reason != "tool_use");
+            row.ends_turn = message
+                .text("stop_reason")
+                .map_or(row.words.is_some(), |reason| reason != "tool_use");
         }
         Some(row)
     }
 
     fn read_urgent(fields: &Object) -> Option<Self> {
         let attachment = fields.object("attachment");
-        attachment.text("type").filter(|kind| kind == "hook_additional_context")?;
-        let mut row = Self { is_aside: true, time: fields.time(&["timestamp"])?, ..Self::default() };
-        for context in attachment.list("content").into_iter().filter_map(Value::text) {
+        attachment
+            .text("type")
+            .filter(|kind| kind == "hook_additional_context")?;
+        let mut row = Self {
+            is_aside: true,
+            time: fields.time(&["timestamp"])?,
+            ..Self::default()
+        };
+        for context in attachment
+            .list("content")
+            .into_iter()
+            .filter_map(Value::text)
+        {
             for part in context.split(&format!("<{URGENT_TAG}>")).skip(1) {
                 let (text, _) = part.rsplit_once(&format!("</{URGENT_TAG}>"))?;
-                row.mail.push(Mail::Urgent(row.sighting("", WAVEDECK, text, row.time)));
+                row.mail
+                    .push(Mail::Urgent(row.sighting("", WAVEDECK, text, row.time)));
             }
         }
         Some(row)
@@ -141,17 +157,32 @@ impl Row {
 
     fn sighting(&self, place: &str, from: &str, text: &str, latest: Time) -> Sighting {
         let identity = Digest::of([place, &self.mail.len().to_string(), from, text]);
-        Sighting { identity, from: Text::line(from), body: Body::read(from, text), time: self.time, latest }
+        Sighting {
+            identity,
+            from: Text::line(from),
+            body: Body::read(from, text),
+            time: self.time,
+            latest,
+        }
     }
 
     fn read_call(&mut self, block: &Object, place: &str) {
-        let (Some(id), Some(tool)) = (block.label(&["id"]), block.label(&["name"])) else { return };
+        let (Some(id), Some(tool)) = (block.label(&["id"]), block.label(&["name"])) else {
+            return;
+        };
         if tool == "SendMessage"
             && let input = block.object("input")
-            && input.label(&["to", "recipient"]).is_some_and(|to| is_person(&to))
+            && input
+                .label(&["to", "recipient"])
+                .is_some_and(|to| is_person(&to))
             && let Some(text) = input.text("message").or_else(|| input.text("content"))
         {
-            self.mail.push(Mail::SentToPerson(self.sighting(place, "", &text, self.time + TOOL_LATENCY)));
+            self.mail.push(Mail::SentToPerson(self.sighting(
+                place,
+                "",
+                &text,
+                self.time + TOOL_LATENCY,
+            )));
         }
         if tool == "Task"
             && let input = block.object("input")
@@ -171,15 +202,22 @@ impl Row {
     }
 
     fn read_received(&mut self, mut text: &str, place: &str) {
-        let mut opening = Delimiter { usual: Some(">\n"), bare: ">" };
+        let mut opening = Delimiter {
+            usual: Some(">\n"),
+            bare: ">",
+        };
         // Old clients do not escape a closing tag in the text, but put their own on a new line.
-        let mut closing = Delimiter { usual: Some("\n</teammate-message>"), bare: "</teammate-message>" };
+        let mut closing = Delimiter {
+            usual: Some("\n</teammate-message>"),
+            bare: "</teammate-message>",
+        };
         while let Some((_, rest)) = text.split_once("<teammate-message teammate_id=\"")
             && let Some((from, rest)) = rest.split_once('"')
             && let Some((_, rest)) = opening.split(rest)
             && let Some((body, rest)) = closing.split(rest)
         {
-            self.mail.push(Mail::Received(self.sighting(place, from, body, self.time)));
+            self.mail
+                .push(Mail::Received(self.sighting(place, from, body, self.time)));
             text = rest;
         }
     }
@@ -193,9 +231,11 @@ struct Delimiter {
 
 impl Delimiter {
     fn split<'a>(&mut self, text: &'a str) -> Option<(&'a str, &'a str)> {
-        self.usual.and_then(|usual| text.split_once(usual)).or_else(|| {
-            self.usual = None;
-            text.split_once(self.bare)
-        })
+        self.usual
+            .and_then(|usual| text.split_once(usual))
+            .or_else(|| {
+                self.usual = None;
+                text.split_once(self.bare)
+            })
     }
 }

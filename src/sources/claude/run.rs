@@ -18,8 +18,8 @@ use super::transcripts::Transcripts;
 use super::{SYSTEM, hook};
 use crate::files::{self, Folder, Hint, Tracked, process};
 use crate::model::{
-    Change, HookAbsence, Hookup, Means, Member, Plan, Proof, Recollection, Request, Role, Stage, Stray, Task,
-    TeamHead, TeamId, TeamState, Text, Time,
+    Change, HookAbsence, Hookup, Means, Member, Plan, Proof, Recollection, Request, Role, Stage,
+    Stray, Task, TeamHead, TeamId, TeamState, Text, Time,
 };
 use crate::sources::fields::problems;
 
@@ -73,8 +73,10 @@ pub struct Run {
 
 impl Run {
     pub fn new(config: Config, config_path: Option<PathBuf>, layout: &Layout) -> Self {
-        let session_file =
-            config.lead_process.as_ref().map(|lead| layout.sessions().join(format!("{}.json", lead.pid)));
+        let session_file = config
+            .lead_process
+            .as_ref()
+            .map(|lead| layout.sessions().join(format!("{}.json", lead.pid)));
         Self {
             id: config.id(),
             dissolved: config_path.is_none(),
@@ -119,16 +121,30 @@ impl Run {
 
     /// The folders in which its agents work.
     pub fn workplaces(&self) -> impl Iterator<Item = &PathBuf> {
-        let members = self.config.members.iter().filter_map(|member| member.cwd.as_ref());
-        self.config.project.iter().chain(members).chain(&self.session.cwd)
+        let members = self
+            .config
+            .members
+            .iter()
+            .filter_map(|member| member.cwd.as_ref());
+        self.config
+            .project
+            .iter()
+            .chain(members)
+            .chain(&self.session.cwd)
     }
 
     pub fn folders(&self, catalog: &Catalog, folders: &mut Vec<PathBuf>) {
         folders.extend(self.task_lists.iter().map(|list| list.path().to_owned()));
         folders.extend(self.inboxes.iter().map(|folder| folder.path().to_owned()));
-        folders.extend(self.session_file.iter().filter_map(|file| file.path().parent()).map(Path::to_owned));
+        folders.extend(
+            self.session_file
+                .iter()
+                .filter_map(|file| file.path().parent())
+                .map(Path::to_owned),
+        );
         for session in &self.transcripts.lead_sessions {
-            let subagents = |folder: &PathBuf| Some(files::child(folder, session).ok()?.join("subagents"));
+            let subagents =
+                |folder: &PathBuf| Some(files::child(folder, session).ok()?.join("subagents"));
             folders.extend(catalog.folders().iter().filter_map(subagents));
         }
     }
@@ -162,7 +178,9 @@ impl Run {
             self.dirty = true;
         }
         let team_is_gone = || self.config_path.as_ref().is_none_or(|path| !path.exists());
-        self.task_lists.iter_mut().for_each(|list| list.refresh(hint, team_is_gone, out));
+        self.task_lists
+            .iter_mut()
+            .for_each(|list| list.refresh(hint, team_is_gone, out));
         for folder in &mut self.inboxes {
             let was_unlistable = folder.unlistable().is_some();
             self.unread_inboxes.extend(folder.changed(hint));
@@ -174,15 +192,22 @@ impl Run {
     }
 
     fn check_processes(&mut self, now: Time) {
-        self.lead_alive = self.config.lead_process.as_ref().and_then(|lead| lead.is_alive());
+        self.lead_alive = self
+            .config
+            .lead_process
+            .as_ref()
+            .and_then(|lead| lead.is_alive());
         let known = std::mem::take(&mut self.processes);
         // Only clients that record the lead's pid also leave their arguments readable.
-        for member in
-            self.config.teammates().filter(|member| member.has_pane && self.lead_alive == Some(true))
+        for member in self
+            .config
+            .teammates()
+            .filter(|member| member.has_pane && self.lead_alive == Some(true))
         {
             let Some(id) = &member.agent_id else { continue };
             let last = known.get(&member.name).copied().flatten();
-            let still = last.filter(|&pid| process::argument(pid, hook::AGENT_FLAG).as_deref() == Some(id));
+            let still =
+                last.filter(|&pid| process::argument(pid, hook::AGENT_FLAG).as_deref() == Some(id));
             let pid = still.or_else(|| process::find(hook::AGENT_FLAG, id).next());
             if pid.is_some()
                 || known.contains_key(&member.name)
@@ -200,17 +225,35 @@ impl Run {
         }
         for (_, owner) in Transcripts::of_teammates(catalog, &self.config) {
             self.config.project = self.config.project.take().or_else(|| owner.cwd.clone());
-            self.names.extend(owner.teammate.as_ref().map(|(_, name)| name.clone()));
+            self.names
+                .extend(owner.teammate.as_ref().map(|(_, name)| name.clone()));
         }
         self.names.extend(
-            self.config.members.iter().map(|member| member.name.clone()).chain([self.config.lead.clone()]),
+            self.config
+                .members
+                .iter()
+                .map(|member| member.name.clone())
+                .chain([self.config.lead.clone()]),
         );
-        let by_name = || catalog.session_starting(config::session_prefix(&self.config.name)?).cloned();
+        let by_name = || {
+            catalog
+                .session_starting(config::session_prefix(&self.config.name)?)
+                .cloned()
+        };
         self.transcripts.lead_sessions.extend(
-            self.config.lead_session.clone().or_else(by_name).into_iter().chain(self.session.id.clone()),
+            self.config
+                .lead_session
+                .clone()
+                .or_else(by_name)
+                .into_iter()
+                .chain(self.session.id.clone()),
         );
         // A lead that works alone costs nothing to watch.
-        self.transcripts.adopt(catalog, &self.config, self.is_shown || self.has_had_teammates());
+        self.transcripts.adopt(
+            catalog,
+            &self.config,
+            self.is_shown || self.has_had_teammates(),
+        );
     }
 
     /// Reads changed inboxes, then a slice of each transcript that has grown.
@@ -220,9 +263,12 @@ impl Run {
         }
         self.dirty |= self.has_backlog();
         self.unread_inboxes.dedup();
-        self.unread_inboxes.drain(..).for_each(|path| self.mailroom.read_inbox(&path, out));
+        self.unread_inboxes
+            .drain(..)
+            .for_each(|path| self.mailroom.read_inbox(&path, out));
 
-        self.transcripts.read(&self.config, &mut self.mailroom, &mut self.task_lists, out);
+        self.transcripts
+            .read(&self.config, &mut self.mailroom, &mut self.task_lists, out);
         // Only the whole of the transcripts tells which of the swept tasks were completed.
         if !self.has_backlog() {
             let has_ended = self.has_ended();
@@ -230,7 +276,14 @@ impl Run {
                 if !self.task_lists.iter().any(|list| list.has(&task.id))
                     && let Some(list) = self.task_lists.first_mut()
                 {
-                    list.recall(Task { source: self.id, ..task }, has_ended, out);
+                    list.recall(
+                        Task {
+                            source: self.id,
+                            ..task
+                        },
+                        has_ended,
+                        out,
+                    );
                 }
             }
         }
@@ -238,7 +291,9 @@ impl Run {
 
     /// Takes back what the journal kept, in case its files have let it go.
     pub fn recall(&mut self, kept: Recollection, out: &mut Vec<Change>) {
-        kept.messages.into_iter().for_each(|message| self.mailroom.recall(message, out));
+        kept.messages
+            .into_iter()
+            .for_each(|message| self.mailroom.recall(message, out));
         self.dirty |= !out.is_empty();
         if !std::mem::replace(&mut self.is_shown, true) {
             (self.recalled, self.dirty) = (kept.tasks, true);
@@ -261,7 +316,12 @@ impl Run {
         if !std::mem::take(&mut self.dirty) && !rehooked {
             return;
         }
-        let former = self.mailroom.trails.by_member.iter().filter(|(_, trail)| trail.is_teammate);
+        let former = self
+            .mailroom
+            .trails
+            .by_member
+            .iter()
+            .filter(|(_, trail)| trail.is_teammate);
         self.names.extend(former.map(|(name, _)| name.clone()));
 
         let (state, is_caught_up) = (self.state(now), !self.has_backlog());
@@ -301,13 +361,16 @@ impl Run {
                 is_unaccounted: is_present && self.config.members.is_empty(),
             };
             if let Some(request) = signs.call_in_dialog() {
-                requests.entry(request.id.clone()).or_insert_with(|| Arc::new(request));
+                requests
+                    .entry(request.id.clone())
+                    .or_insert_with(|| Arc::new(request));
             }
             let plan = signs
                 .trail
                 .and_then(|trail| trail.passed_plan(name))
                 .filter(|plan| self.plans.get(name) != Some(plan));
-            self.plans.extend(plan.clone().map(|plan| (name.clone(), plan)));
+            self.plans
+                .extend(plan.clone().map(|plan| (name.clone(), plan)));
             out.extend(plan.map(Change::Plan));
             let member = signs.member();
             if !member.is_present() && is_caught_up {
@@ -315,7 +378,11 @@ impl Run {
             }
             let before = self.members.insert(name.clone(), member.clone());
             if !member.is_present() && before.as_ref().is_none_or(Member::is_present) {
-                out.push(Change::Observed(Proof::Gone(name.clone()), Stage::Done, now));
+                out.push(Change::Observed(
+                    Proof::Gone(name.clone()),
+                    Stage::Done,
+                    now,
+                ));
             }
             out.extend((before.as_ref() != Some(&member)).then(|| Change::Member(member.into())));
         }
@@ -327,10 +394,15 @@ impl Run {
                 .map(|(_, request)| Change::Request(request.clone())),
         );
         out.extend(
-            before.into_keys().filter(|id| !self.requests.contains_key(id)).map(Change::RequestClosed),
+            before
+                .into_keys()
+                .filter(|id| !self.requests.contains_key(id))
+                .map(Change::RequestClosed),
         );
 
-        let strays = self.mailroom.strays(|name| self.names.contains(name) || self.config.members.is_empty());
+        let strays = self
+            .mailroom
+            .strays(|name| self.names.contains(name) || self.config.members.is_empty());
         if strays != self.strays {
             self.strays.clone_from(&strays);
             out.push(Change::Strays(strays));
@@ -343,7 +415,10 @@ impl Run {
     }
 
     fn state(&self, now: Time) -> TeamState {
-        let rows = self.transcripts.activities().map(|activity| activity.last_row);
+        let rows = self
+            .transcripts
+            .activities()
+            .map(|activity| activity.last_row);
         let last_sign = self
             .mailroom
             .trails
@@ -365,7 +440,11 @@ impl Run {
         TeamHead {
             name: self.config.name.clone(),
             system: SYSTEM,
-            role: if self.has_had_teammates() || !is_readable { Role::Team } else { Role::Solo },
+            role: if self.has_had_teammates() || !is_readable {
+                Role::Team
+            } else {
+                Role::Solo
+            },
             project: self.config.project.clone(),
             state,
             started: self.config.created,
@@ -378,12 +457,20 @@ impl Run {
                 .collect(),
             precedence: 0,
             is_reading: self.has_backlog() && self.head.as_ref().is_none_or(|head| head.is_reading),
-            means: Means { mail: true, task_edits: true, signals: false },
+            means: Means {
+                mail: true,
+                task_edits: true,
+                signals: false,
+            },
             hookup: self
                 .config_path
                 .clone()
                 .filter(|_| is_readable || self.config.held_as.is_some())
-                .map(|home| Hookup { absence, home, marks: hook::marks(&self.config) }),
+                .map(|home| Hookup {
+                    absence,
+                    home,
+                    marks: hook::marks(&self.config),
+                }),
         }
     }
 }

@@ -32,29 +32,44 @@ pub fn project_settings(project: &Path) -> PathBuf {
 
 /// With `onFailure: block` a missing program would block every tool; hence the guard.
 pub(super) fn command(program: &Path) -> anyhow::Result<String> {
-    let program = shlex::try_quote(program.to_str().context("the path of wavedeck is not UTF-8")?)?;
+    let program = shlex::try_quote(
+        program
+            .to_str()
+            .context("the path of wavedeck is not UTF-8")?,
+    )?;
     Ok(format!("[ -x {program} ] || exit 0; exec {program} hook"))
 }
 
 /// The program that a hook entry runs, if it is wavedeck.
 pub(super) fn our_program(hook: &Value) -> Option<PathBuf> {
     let words = shlex::split(hook.get("command")?.as_str()?)?;
-    let [.., program, subcommand] = &words[..] else { return None };
+    let [.., program, subcommand] = &words[..] else {
+        return None;
+    };
     let program = PathBuf::from(program);
-    let is_named = program.file_name()?.to_string_lossy().starts_with("wavedeck");
+    let is_named = program
+        .file_name()?
+        .to_string_lossy()
+        .starts_with("wavedeck");
     (subcommand == "hook" && (is_named || std::env::current_exe().is_ok_and(|own| own == program)))
         .then_some(program)
 }
 
 pub(super) fn groups<'a>(settings: &'a Settings, event: &str) -> impl Iterator<Item = &'a Value> {
-    settings.get("hooks").and_then(|hooks| hooks[event].as_array()).into_iter().flatten()
+    settings
+        .get("hooks")
+        .and_then(|hooks| hooks[event].as_array())
+        .into_iter()
+        .flatten()
 }
 
 /// An entry that skips some calls, is not waited for, times out early or fails open would let a plan through.
 fn can_hold(settings: &Settings) -> bool {
     let sees_all = |group: &&Value| matches!(group["matcher"].as_str(), None | Some("" | "*"));
-    let mut entries =
-        groups(settings, EVENTS[0]).filter(sees_all).filter_map(|group| group["hooks"].as_array()).flatten();
+    let mut entries = groups(settings, EVENTS[0])
+        .filter(sees_all)
+        .filter_map(|group| group["hooks"].as_array())
+        .flatten();
     let can_run = |program: PathBuf| {
         program.is_relative() || rustix::fs::access(&program, rustix::fs::Access::EXEC_OK).is_ok()
     };
@@ -70,11 +85,19 @@ fn can_hold(settings: &Settings) -> bool {
 
 pub(super) fn read(path: &Path) -> anyhow::Result<Option<Settings>> {
     let text = files::read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let parse =
-        |text: String| if text.trim().is_empty() { Ok(Settings::new()) } else { serde_json::from_str(&text) };
-    text.map(parse)
-        .transpose()
-        .with_context(|| format!("{} is not valid settings, and was left alone", path.display()))
+    let parse = |text: String| {
+        if text.trim().is_empty() {
+            Ok(Settings::new())
+        } else {
+            serde_json::from_str(&text)
+        }
+    };
+    text.map(parse).transpose().with_context(|| {
+        format!(
+            "{} is not valid settings, and was left alone",
+            path.display()
+        )
+    })
 }
 
 /// Whether the hook would run for a team in one project.
@@ -99,12 +122,23 @@ impl Installation {
 
     pub fn folders(&self, folders: &mut Vec<PathBuf>) {
         // The rescan is soon enough for what an administrator does.
-        folders.extend(self.files.iter().filter_map(|file| file.path().parent()).map(Path::to_owned));
+        folders.extend(
+            self.files
+                .iter()
+                .filter_map(|file| file.path().parent())
+                .map(Path::to_owned),
+        );
     }
 
     pub fn refresh(&mut self, hint: &Hint) {
         // The rescan also notices a program that has been moved.
-        if self.files.iter_mut().fold(hint.is_everywhere(), |changed, file| file.changed(hint) || changed) {
+        if self
+            .files
+            .iter_mut()
+            .fold(hint.is_everywhere(), |changed, file| {
+                file.changed(hint) || changed
+            })
+        {
             self.installed = self.layers(drop).in_force().any(can_hold);
         }
     }
@@ -112,8 +146,15 @@ impl Installation {
     fn layers(&self, mut complain: impl FnMut(anyhow::Error)) -> Layers {
         let mut read = |path: &Path| read(path).map_err(&mut complain).ok()?;
         Layers {
-            own: self.files.iter().filter_map(|file| read(file.path())).collect(),
-            managed: policy::managed_files().iter().filter_map(|path| read(path)).collect(),
+            own: self
+                .files
+                .iter()
+                .filter_map(|file| read(file.path()))
+                .collect(),
+            managed: policy::managed_files()
+                .iter()
+                .filter_map(|path| read(path))
+                .collect(),
         }
     }
 
@@ -121,7 +162,10 @@ impl Installation {
     pub fn obstacle(layout: &Layout, project: &Path) -> Option<Finding> {
         let mut installation = Self::new(layout, project);
         installation.refresh(&Hint::everywhere());
-        installation.findings().into_iter().find(|finding| finding.subject == HOOK && finding.is_grave)
+        installation
+            .findings()
+            .into_iter()
+            .find(|finding| finding.subject == HOOK && finding.is_grave)
     }
 
     pub fn findings(&self) -> Vec<Finding> {

@@ -41,9 +41,12 @@ impl Edit {
         }
         let name = Digest::of([&*path.to_string_lossy()]).0;
         let record = layout.holds().join(format!("setup-{name:016x}.json"));
-        let added = files::read_bytes(&record)?.and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let added =
-            added.filter(|_| before.is_some()).unwrap_or(Added { file: before.is_none(), keys: Vec::new() });
+            files::read_bytes(&record)?.and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let added = added.filter(|_| before.is_some()).unwrap_or(Added {
+            file: before.is_none(),
+            keys: Vec::new(),
+        });
         Ok(Self {
             path,
             summary: Vec::new(),
@@ -60,11 +63,19 @@ impl Edit {
             self.added.keys.push(pointer);
             value
         };
-        let outer = self.after.entry(section).or_insert_with(|| note(format!("/{section}"), json!({})));
+        let outer = self
+            .after
+            .entry(section)
+            .or_insert_with(|| note(format!("/{section}"), json!({})));
         let Some(outer) = outer.as_object_mut() else {
-            bail!("\"{section}\" in {} is not an object, so the file was left alone", self.path.display());
+            bail!(
+                "\"{section}\" in {} is not an object, so the file was left alone",
+                self.path.display()
+            );
         };
-        Ok(outer.entry(key).or_insert_with(|| note(format!("/{section}/{key}"), new)))
+        Ok(outer
+            .entry(key)
+            .or_insert_with(|| note(format!("/{section}/{key}"), new)))
     }
 
     pub fn add_hook(&mut self, program: &Path) -> anyhow::Result<()> {
@@ -80,7 +91,10 @@ impl Edit {
             let path = self.path.clone();
             let groups = self.entry("hooks", event, json!([]))?.as_array_mut();
             let groups = groups.with_context(|| {
-                format!("\"{event}\" in {} is not a list, so the file was left alone", path.display())
+                format!(
+                    "\"{event}\" in {} is not a list, so the file was left alone",
+                    path.display()
+                )
             })?;
             if ours != 1 || !groups.contains(&group) {
                 remove_ours(groups);
@@ -95,14 +109,20 @@ impl Edit {
     fn missing_variables(&self) -> Vec<(&'static str, &'static str)> {
         VARIABLES
             .into_iter()
-            .filter(|(name, _)| self.after.get("env").and_then(|env| env.get(name)).is_none())
+            .filter(|(name, _)| {
+                self.after
+                    .get("env")
+                    .and_then(|env| env.get(name))
+                    .is_none()
+            })
             .collect()
     }
 
     pub fn add_variables(&mut self) -> anyhow::Result<()> {
         for (name, purpose) in self.missing_variables() {
             self.entry("env", name, json!("1"))?;
-            self.summary.push(format!("+ env {name}=1, which turns on {purpose}"));
+            self.summary
+                .push(format!("+ env {name}=1, which turns on {purpose}"));
         }
         Ok(())
     }
@@ -123,8 +143,11 @@ impl Edit {
                 .pointer(pointer)
                 .is_some_and(|value| [json!({}), json!([]), json!("1")].contains(value));
             if let Some((parent, key)) = pointer.rsplit_once('/').filter(|_| untouched) {
-                settings.pointer_mut(parent).and_then(|parent| parent.as_object_mut()?.shift_remove(key));
-                self.summary.extend((parent == "/env").then(|| format!("- env {key}")));
+                settings
+                    .pointer_mut(parent)
+                    .and_then(|parent| parent.as_object_mut()?.shift_remove(key));
+                self.summary
+                    .extend((parent == "/env").then(|| format!("- env {key}")));
             }
         }
         self.after = settings.as_object().cloned().unwrap_or_default();
@@ -132,7 +155,10 @@ impl Edit {
 
     pub fn apply(&self) -> anyhow::Result<()> {
         if read(&self.path)? != self.before {
-            bail!("{} has changed in the meantime; run setup again", self.path.display());
+            bail!(
+                "{} has changed in the meantime; run setup again",
+                self.path.display()
+            );
         }
         let write = |path: &Path, content: String| {
             files::private_dir(path.parent().unwrap_or(path))?;
@@ -142,7 +168,11 @@ impl Edit {
         if self.added.file && self.after.is_empty() && !self.path.is_symlink() {
             std::fs::remove_file(&self.path).with_context(context)?;
         } else {
-            write(&self.path, serde_json::to_string_pretty(&self.after)? + "\n").with_context(context)?;
+            write(
+                &self.path,
+                serde_json::to_string_pretty(&self.after)? + "\n",
+            )
+            .with_context(context)?;
         }
         match self.added.keys.is_empty() {
             true => _ = std::fs::remove_file(&self.record),
@@ -156,8 +186,13 @@ impl Edit {
 fn remove_ours(groups: &mut Vec<Value>) -> bool {
     let mut found = false;
     groups.retain_mut(|group| {
-        let Some(hooks) = group.get_mut("hooks").and_then(Value::as_array_mut) else { return true };
-        let removed = hooks.extract_if(.., |hook| our_program(hook).is_some()).count() > 0;
+        let Some(hooks) = group.get_mut("hooks").and_then(Value::as_array_mut) else {
+            return true;
+        };
+        let removed = hooks
+            .extract_if(.., |hook| our_program(hook).is_some())
+            .count()
+            > 0;
         found |= removed;
         !(removed && hooks.is_empty())
     });

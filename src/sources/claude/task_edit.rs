@@ -21,7 +21,9 @@ pub fn edit(folder: &Path, id: &Text, edit: &TaskEdit) -> anyhow::Result<()> {
         }),
         TaskEdit::Reopen => update(&path, |old, task| {
             task.set_text(task.root, "status", "pending");
-            metadata(old).into_iter().for_each(|metadata| task.remove(metadata, VERDICT));
+            metadata(old)
+                .into_iter()
+                .for_each(|metadata| task.remove(metadata, VERDICT));
             Ok(())
         }),
         TaskEdit::BlockOn(other) | TaskEdit::Unblock(other) => {
@@ -53,7 +55,8 @@ pub fn judge(
     };
     let path = file(folder, id)?;
     let terms = |task: &Object| {
-        ["subject", "description", "metadata"].map(|key| task.get(key).map(|value| value.raw().to_owned()))
+        ["subject", "description", "metadata"]
+            .map(|key| task.get(key).map(|value| value.raw().to_owned()))
     };
     // Whoever has the lock meanwhile may be changing what the verdict is about.
     let before = read(&path, |_, task| terms(task)).with_context(|| cannot_update(&path))?;
@@ -69,13 +72,20 @@ pub fn judge(
             GateStatus::Failed => is_completed && given.is_some_and(|given| !given.is_open()),
             _ => is_completed || given == Some(GateStatus::Failed),
         };
-        ensure!(!(is_settled && seen.is_open()), "the gate has already been decided; read it again");
+        ensure!(
+            !(is_settled && seen.is_open()),
+            "the gate has already been decided; read it again"
+        );
         ensure!(terms(old) == before, "the gate has changed; read it again");
 
         task.set_text(
             task.root,
             "status",
-            if verdict == GateStatus::Failed { "pending" } else { "completed" },
+            if verdict == GateStatus::Failed {
+                "pending"
+            } else {
+                "completed"
+            },
         );
         let record = json!({"verdict": verdict, "by": HUMAN, "at": now.rfc3339(), "note": note});
         match metadata(old) {
@@ -88,15 +98,25 @@ pub fn judge(
 
 fn link(path: &Path, key: &str, other: &str, linked: bool) -> anyhow::Result<()> {
     update(path, |old, task| {
-        let kept = old.list(key).into_iter().filter(|id| id.text().as_deref() != Some(other));
-        let ids = kept.map(|id| id.raw().to_owned()).chain(linked.then(|| quoted(other)));
-        task.set(task.root, key, format!("[{}]", Vec::from_iter(ids).join(", ")));
+        let kept = old
+            .list(key)
+            .into_iter()
+            .filter(|id| id.text().as_deref() != Some(other));
+        let ids = kept
+            .map(|id| id.raw().to_owned())
+            .chain(linked.then(|| quoted(other)));
+        task.set(
+            task.root,
+            key,
+            format!("[{}]", Vec::from_iter(ids).join(", ")),
+        );
         Ok(())
     })
 }
 
 fn metadata<'a>(task: &Object<'a>) -> Option<Value<'a>> {
-    task.get("metadata").filter(|value| value.object().is_some())
+    task.get("metadata")
+        .filter(|value| value.object().is_some())
 }
 
 fn file(folder: &Path, id: &str) -> std::io::Result<PathBuf> {
@@ -105,8 +125,10 @@ fn file(folder: &Path, id: &str) -> std::io::Result<PathBuf> {
 
 /// Old clients rewrite a task in place, with no lock.
 fn read<T>(path: &Path, take: impl for<'a> Fn(Patch<'a>, &Object<'a>) -> T) -> anyhow::Result<T> {
-    files::read_parsed(path, |text| Ok(Patch::of(text).map(|(patch, task)| take(patch, &task))?))?
-        .context("the client has removed the task's file")
+    files::read_parsed(path, |text| {
+        Ok(Patch::of(text).map(|(patch, task)| take(patch, &task))?)
+    })?
+    .context("the client has removed the task's file")
 }
 
 fn update(
@@ -115,7 +137,9 @@ fn update(
 ) -> anyhow::Result<()> {
     let write = || {
         let lock = DirLock::on(path)?;
-        let task = read(path, |mut patch, old| change(old, &mut patch).map(|()| patch.finish()))??;
+        let task = read(path, |mut patch, old| {
+            change(old, &mut patch).map(|()| patch.finish())
+        })??;
         anyhow::Ok(lock.replace(task.as_bytes())?)
     };
     write().with_context(|| cannot_update(path))

@@ -53,24 +53,40 @@ impl TaskList {
     }
 
     fn dated(&self, task: Task) -> Task {
-        let Moves { started, finished, .. } = self.moves.get(&task.id).copied().unwrap_or_default();
+        let Moves {
+            started, finished, ..
+        } = self.moves.get(&task.id).copied().unwrap_or_default();
         Task {
             started: started.or(task.started),
-            finished: finished.or(task.finished).filter(|_| !task.status.is_open()),
+            finished: finished
+                .or(task.finished)
+                .filter(|_| !task.status.is_open()),
             ..task
         }
     }
 
     pub fn note_move(&mut self, id: &Text, status: TaskStatus, time: Time, out: &mut Vec<Change>) {
-        let Moves { started, finished, unfinished } = self.moves.entry(id.clone()).or_default();
-        let last = if status == TaskStatus::Completed { finished } else { unfinished };
+        let Moves {
+            started,
+            finished,
+            unfinished,
+        } = self.moves.entry(id.clone()).or_default();
+        let last = if status == TaskStatus::Completed {
+            finished
+        } else {
+            unfinished
+        };
         *last = (*last).max(Some(time));
         match status {
-            TaskStatus::InProgress => *started = Some(started.map_or(time, |first| first.min(time))),
+            TaskStatus::InProgress => {
+                *started = Some(started.map_or(time, |first| first.min(time)))
+            }
             TaskStatus::Completed => self.settle(id, out),
             _ => return,
         }
-        let Some(task) = self.tasks.get(&**id).map(|task| Task::clone(task)) else { return };
+        let Some(task) = self.tasks.get(&**id).map(|task| Task::clone(task)) else {
+            return;
+        };
         self.put(task, out);
     }
 
@@ -83,10 +99,20 @@ impl TaskList {
 
     /// Shows a swept task as completed, once a transcript says that it was.
     fn settle(&mut self, id: &Text, out: &mut Vec<Change>) {
-        if self.swept.get(id).is_some_and(|task| self.was_completed(task))
+        if self
+            .swept
+            .get(id)
+            .is_some_and(|task| self.was_completed(task))
             && let Some(task) = self.swept.remove(id)
         {
-            self.put(Task { status: TaskStatus::Completed, stale: false, ..Task::clone(&task) }, out);
+            self.put(
+                Task {
+                    status: TaskStatus::Completed,
+                    stale: false,
+                    ..Task::clone(&task)
+                },
+                out,
+            );
         }
     }
 
@@ -100,7 +126,10 @@ impl TaskList {
             task.status = TaskStatus::Completed;
         }
         if has_ended || !task.status.is_open() {
-            task.facts.push(Fact::new("Source", "the journal: the client has removed its file"));
+            task.facts.push(Fact::new(
+                "Source",
+                "the journal: the client has removed its file",
+            ));
             self.put(task, out);
         }
     }
@@ -116,7 +145,11 @@ impl TaskList {
         let was_unlistable = self.folder.unlistable().is_some();
         let paths = self.folder.changed(hint);
         if was_unlistable || self.folder.unlistable().is_some() {
-            out.push(problems(self.folder.path(), self.folder.unlistable(), !self.tasks.is_empty()));
+            out.push(problems(
+                self.folder.path(),
+                self.folder.unlistable(),
+                !self.tasks.is_empty(),
+            ));
         }
         let read = |path: &PathBuf| read(path, self.team);
         let results: Vec<_> = match paths.len() {
@@ -128,20 +161,34 @@ impl TaskList {
         for (path, result) in paths.iter().zip(results) {
             let key = file_stem(path).into_boxed_str();
             let last_good = self.tasks.get(&key);
-            out.push(problems(path, result.as_ref().err().cloned(), last_good.is_some()));
+            out.push(problems(
+                path,
+                result.as_ref().err().cloned(),
+                last_good.is_some(),
+            ));
             let task = match (result, last_good) {
                 (Ok(Some(task)), _) => {
                     let touched = self.folder.modified(path).map(Time::from);
                     let kept = |time: fn(&Task) -> Option<Time>, status| {
-                        last_good.and_then(|last| time(last)).or(touched.filter(|_| task.status == status))
+                        last_good
+                            .and_then(|last| time(last))
+                            .or(touched.filter(|_| task.status == status))
                     };
                     let (started, finished) = (
                         kept(|task| task.started, TaskStatus::InProgress),
                         kept(|task| task.finished, TaskStatus::Completed),
                     );
-                    self.dated(Task { touched, started, finished, ..task })
+                    self.dated(Task {
+                        touched,
+                        started,
+                        finished,
+                        ..task
+                    })
                 }
-                (Err(_), Some(last)) => Task { stale: true, ..Task::clone(last) },
+                (Err(_), Some(last)) => Task {
+                    stale: true,
+                    ..Task::clone(last)
+                },
                 _ => {
                     vanished.push(key);
                     continue;
@@ -150,7 +197,10 @@ impl TaskList {
             added.extend((last_good.is_none() && had_tasks).then(|| key.clone()));
             self.swept.remove(&task.id);
             let task = Arc::new(task);
-            let renamed = self.tasks.insert(key, task.clone()).filter(|old| old.id != task.id);
+            let renamed = self
+                .tasks
+                .insert(key, task.clone())
+                .filter(|old| old.id != task.id);
             out.extend(renamed.map(|old| Change::TaskRemoved(old.id.clone())));
             out.push(Change::Task(task));
         }
@@ -162,9 +212,18 @@ impl TaskList {
         // and the last completion may never have been seen. A new list may have begun since.
         let has_ended = team_is_gone();
         let has_file = |key| self.folder.path().join(format!("{key}.json")).exists();
-        let is_sweep = has_ended || !self.tasks.keys().filter(|key| !added.contains(*key)).any(has_file);
+        let is_sweep = has_ended
+            || !self
+                .tasks
+                .keys()
+                .filter(|key| !added.contains(*key))
+                .any(has_file);
         for key in vanished {
-            let Some(task) = self.tasks.get(&key).filter(|task| !is_sweep || task.status.is_open()).cloned()
+            let Some(task) = self
+                .tasks
+                .get(&key)
+                .filter(|task| !is_sweep || task.status.is_open())
+                .cloned()
             else {
                 continue;
             };
@@ -193,15 +252,26 @@ fn parse(text: &str, path: &Path, team: TeamId) -> Result<Option<Task>, Fault> {
     }
     let title = task.label(&["subject", "title"]);
     let status = match task.get("status") {
-        None if title.is_none() => return Err(Fault::at(1, "not a task: it has no subject or status")),
+        None if title.is_none() => {
+            return Err(Fault::at(1, "not a task: it has no subject or status"));
+        }
         None => TaskStatus::Pending,
-        Some(status) => status.text().and_then(|word| TaskStatus::from_word(&word)).ok_or_else(|| {
-            Fault::at(status.line_in(text), format!("unknown task status {}", status.raw()))
-        })?,
+        Some(status) => status
+            .text()
+            .and_then(|word| TaskStatus::from_word(&word))
+            .ok_or_else(|| {
+                Fault::at(
+                    status.line_in(text),
+                    format!("unknown task status {}", status.raw()),
+                )
+            })?,
     };
-    let id = task.label(&["id"]).unwrap_or_else(|| Text::line(&file_stem(path)));
+    let id = task
+        .label(&["id"])
+        .unwrap_or_else(|| Text::line(&file_stem(path)));
     if *id != file_stem(path)
-        && files::child(path.parent().unwrap_or(path), &format!("{id}.json")).is_ok_and(|own| own.exists())
+        && files::child(path.parent().unwrap_or(path), &format!("{id}.json"))
+            .is_ok_and(|own| own.exists())
     {
         return Err(Fault::at(1, format!("this is a second copy of task {id}")));
     }
@@ -219,7 +289,15 @@ fn parse(text: &str, path: &Path, team: TeamId) -> Result<Option<Task>, Fault> {
         wave: metadata.number("wave"),
         wave_name: metadata.label(&["wave_name", "waveName"]),
         marked_gate: metadata.get("gate").is_some() && metadata.flag("gate") != Some(false),
-        verdict: metadata.object("wavedeck").text("verdict").and_then(|word| GateStatus::from_name(&word)),
-        ..Task::new(id, team, title.unwrap_or_else(|| "(no subject)".into()), status)
+        verdict: metadata
+            .object("wavedeck")
+            .text("verdict")
+            .and_then(|word| GateStatus::from_name(&word)),
+        ..Task::new(
+            id,
+            team,
+            title.unwrap_or_else(|| "(no subject)".into()),
+            status,
+        )
     }))
 }

@@ -76,7 +76,10 @@ impl Teams {
     }
 
     fn run_mut(&mut self, team: TeamId) -> Option<&mut Run> {
-        self.slots.values_mut().filter_map(|slot| slot.run.as_mut()).find(|run| run.id == team)
+        self.slots
+            .values_mut()
+            .filter_map(|slot| slot.run.as_mut())
+            .find(|run| run.id == team)
     }
 
     fn list_folders(&mut self, hint: &Hint) {
@@ -96,7 +99,12 @@ impl Teams {
                 {
                     let slot = self.slots.entry(key).or_default();
                     slot.changed = slot.changed.max(found.modified().ok());
-                    if is_tasks { &mut slot.places.tasks } else { &mut slot.places.teams }.insert(folder);
+                    if is_tasks {
+                        &mut slot.places.tasks
+                    } else {
+                        &mut slot.places.teams
+                    }
+                    .insert(folder);
                 }
             }
         }
@@ -109,15 +117,30 @@ impl Teams {
             self.waiting = std::mem::take(&mut self.slots).into_iter().collect();
             self.waiting.sort_by_key(|(_, slot)| slot.changed);
         }
-        let share = if self.phase == Phase::Starting { FIRST_LOOK } else { LATER_LOOKS };
-        let taken = self.waiting.split_off(self.waiting.len().saturating_sub(share));
+        let share = if self.phase == Phase::Starting {
+            FIRST_LOOK
+        } else {
+            LATER_LOOKS
+        };
+        let taken = self
+            .waiting
+            .split_off(self.waiting.len().saturating_sub(share));
         let mut hint = hint.clone();
-        hint.merge(Hint::at(taken.iter().flat_map(|(_, slot)| &slot.places.teams).cloned()));
+        hint.merge(Hint::at(
+            taken
+                .iter()
+                .flat_map(|(_, slot)| &slot.places.teams)
+                .cloned(),
+        ));
         let is_last = !taken.is_empty() && self.waiting.is_empty() && self.phase != Phase::Starting;
         self.slots.extend(taken);
         if self.waiting.is_empty() && self.phase != Phase::Starting {
             // What appeared meanwhile has raised its events in vain.
-            self.list_folders(&if is_last { Hint::everywhere() } else { hint.clone() });
+            self.list_folders(&if is_last {
+                Hint::everywhere()
+            } else {
+                hint.clone()
+            });
         }
         hint
     }
@@ -127,7 +150,9 @@ impl Teams {
     fn seek_remains(&mut self) {
         let is_orphan = |slot: &Slot| slot.run.is_none() && slot.foreign.is_none();
         let anywhere = self.scope.all || self.scope.team.is_some();
-        if !self.slots.values().any(is_orphan) || (!anywhere && self.runs().any(Run::has_had_teammates)) {
+        if !self.slots.values().any(is_orphan)
+            || (!anywhere && self.runs().any(Run::has_had_teammates))
+        {
             return;
         }
         let own = layout::slug(&self.scope.project);
@@ -136,11 +161,15 @@ impl Teams {
         {
             let mut transcripts: Vec<PathBuf> = catalog::transcripts(&folder).collect();
             transcripts.sort_by_cached_key(|path| std::cmp::Reverse(files::modified(path)));
-            let newest =
-                transcripts.iter().take(REMAINS_DEPTH).filter_map(|path| Owner::of(path)).find_map(|owner| {
+            let newest = transcripts
+                .iter()
+                .take(REMAINS_DEPTH)
+                .filter_map(|path| Owner::of(path))
+                .find_map(|owner| {
                     let ((key, _), project) = (owner.teammate?, owner.cwd?);
                     let in_scope = self.scope.team.is_some() || self.scope.includes(&project);
-                    (in_scope && self.slots.get(&key).is_some_and(is_orphan)).then_some((key, project))
+                    (in_scope && self.slots.get(&key).is_some_and(is_orphan))
+                        .then_some((key, project))
                 });
             if let Some((key, project)) = newest {
                 self.revive(&key, Some(project));
@@ -159,7 +188,9 @@ impl Teams {
     }
 
     fn revive(&mut self, key: &str, project: Option<PathBuf>) {
-        let Some(slot) = self.slots.get_mut(key) else { return };
+        let Some(slot) = self.slots.get_mut(key) else {
+            return;
+        };
         let name = slot
             .places
             .tasks
@@ -167,7 +198,14 @@ impl Teams {
             .chain(&slot.places.teams)
             .next()
             .map_or(key.to_owned(), |folder| layout::file_name(folder));
-        slot.run = Some(Run::new(Config { project, ..Config::unknown(&name) }, None, &self.layout));
+        slot.run = Some(Run::new(
+            Config {
+                project,
+                ..Config::unknown(&name)
+            },
+            None,
+            &self.layout,
+        ));
     }
 
     fn is_hooked_in(&mut self, project: &Path, hint: &Hint) -> bool {
@@ -182,17 +220,15 @@ impl Teams {
 
 impl Slot {
     fn read_config(&mut self, hint: &Hint, layout: &Layout, scope: &Scope, changes: &mut Changes) {
-        if self
-            .config
-            .as_ref()
-            .is_none_or(|file| self.run.as_ref().is_some_and(|run| run.dissolved) && !file.path().exists())
-            && let Some(path) = self
-                .places
-                .teams
-                .iter()
-                .filter(|folder| hint.touches(folder))
-                .map(|folder| folder.join("config.json"))
-                .find(|path| files::is_present(path))
+        if self.config.as_ref().is_none_or(|file| {
+            self.run.as_ref().is_some_and(|run| run.dissolved) && !file.path().exists()
+        }) && let Some(path) = self
+            .places
+            .teams
+            .iter()
+            .filter(|folder| hint.touches(folder))
+            .map(|folder| folder.join("config.json"))
+            .find(|path| files::is_present(path))
         {
             self.config = Some(Tracked::new(path));
         }
@@ -205,25 +241,39 @@ impl Slot {
             (Ok(Some(config)), _) => (config, None),
             (Ok(None), run) => {
                 self.foreign = None;
-                return run.iter_mut().for_each(|run| (run.dissolved, run.dirty) = (true, true));
+                return run
+                    .iter_mut()
+                    .for_each(|run| (run.dissolved, run.dirty) = (true, true));
             }
             (Err(_), None) if self.foreign.is_some() => return,
             (Err(fault), Some(run)) => {
-                return changes.push((run.id, problems(&path, [fault], !run.config.members.is_empty())));
+                return changes.push((
+                    run.id,
+                    problems(&path, [fault], !run.config.members.is_empty()),
+                ));
             }
             (Err(fault), None) => (Config::unreadable(&path, layout), Some(fault)),
         };
         // A team that does not say where it works may be this project's.
-        self.foreign =
-            config.project.clone().filter(|project| scope.team.is_none() && !scope.includes(project));
+        self.foreign = config
+            .project
+            .clone()
+            .filter(|project| scope.team.is_none() && !scope.includes(project));
         self.has_teammates = config.teammates().next().is_some();
-        if let Some(replaced) = self.run.take_if(|run| run.id != config.id() || self.foreign.is_some()) {
+        if let Some(replaced) = self
+            .run
+            .take_if(|run| run.id != config.id() || self.foreign.is_some())
+        {
             changes.push((replaced.id, Change::Forget));
         }
         if self.foreign.is_none() {
-            changes
-                .push((config.id(), problems(&path, fault.into_iter().chain(config.faults.clone()), false)));
-            let run = self.run.get_or_insert_with(|| Run::new(config.clone(), Some(path), layout));
+            changes.push((
+                config.id(),
+                problems(&path, fault.into_iter().chain(config.faults.clone()), false),
+            ));
+            let run = self
+                .run
+                .get_or_insert_with(|| Run::new(config.clone(), Some(path), layout));
             (run.config, run.dissolved, run.dirty) = (config, false, true);
         }
     }
@@ -238,10 +288,16 @@ impl Source for Teams {
             self.layout.projects(),
         ]);
         folders.extend(self.catalog.folders().iter().cloned());
-        self.installations.values().for_each(|installation| installation.folders(folders));
+        self.installations
+            .values()
+            .for_each(|installation| installation.folders(folders));
         for slot in self.slots.values().filter(|slot| slot.foreign.is_none()) {
             // What has ended is left to the rescan, so that old teams do not use up watches.
-            if slot.run.as_ref().is_none_or(|run| run.dissolved || !run.has_ended()) {
+            if slot
+                .run
+                .as_ref()
+                .is_none_or(|run| run.dissolved || !run.has_ended())
+            {
                 folders.extend(slot.places.teams.iter().cloned());
             }
             slot.run
@@ -274,15 +330,32 @@ impl Source for Teams {
                 changes.extend(out.drain(..).map(|change| (run.id, change)));
             }
         }
-        let mut runs: Vec<&mut Run> = slots.values_mut().filter_map(|slot| slot.run.as_mut()).collect();
-        let slugs = runs.iter().flat_map(|run| run.workplaces()).map(|folder| layout::slug(folder)).collect();
-        let since = runs.iter().map(|run| run.config.created).min().flatten().map(|time| time.utc().into());
+        let mut runs: Vec<&mut Run> = slots
+            .values_mut()
+            .filter_map(|slot| slot.run.as_mut())
+            .collect();
+        let slugs = runs
+            .iter()
+            .flat_map(|run| run.workplaces())
+            .map(|folder| layout::slug(folder))
+            .collect();
+        let since = runs
+            .iter()
+            .map(|run| run.config.created)
+            .min()
+            .flatten()
+            .map(|time| time.utc().into());
         let catalog_changed = self.catalog.survey(&self.layout, slugs, since, hint);
         for run in &mut runs {
             run.adopt(&self.catalog, catalog_changed);
             run.read_mail(&mut out);
-            let hooked =
-                self.is_hooked_in(run.config.project.as_deref().unwrap_or(&self.scope.project.clone()), hint);
+            let hooked = self.is_hooked_in(
+                run.config
+                    .project
+                    .as_deref()
+                    .unwrap_or(&self.scope.project.clone()),
+                hint,
+            );
             run.publish(hooked, now, &mut out);
             changes.extend(out.drain(..).map(|change| (run.id, change)));
         }
@@ -294,19 +367,23 @@ impl Source for Teams {
     }
 
     fn describe(&self, overview: &mut Overview) {
-        overview.is_hooked |=
-            self.installations.get(&self.scope.project).is_some_and(Installation::is_installed);
+        overview.is_hooked |= self
+            .installations
+            .get(&self.scope.project)
+            .is_some_and(Installation::is_installed);
         for (read, all) in self.runs().flat_map(|run| run.transcripts.progress()) {
             overview.bytes = (overview.bytes.0 + read, overview.bytes.1 + all);
         }
         let others = self.slots.iter().filter(|(_, slot)| slot.has_teammates);
-        overview
-            .elsewhere
-            .extend(others.filter_map(|(name, slot)| Some((Text::line(name), slot.foreign.clone()?))));
+        overview.elsewhere.extend(
+            others.filter_map(|(name, slot)| Some((Text::line(name), slot.foreign.clone()?))),
+        );
     }
 
     fn recall(&mut self, team: TeamId, kept: Recollection, changes: &mut Changes) {
-        let Some(run) = self.run_mut(team) else { return };
+        let Some(run) = self.run_mut(team) else {
+            return;
+        };
         let mut out = Vec::new();
         run.recall(kept, &mut out);
         changes.extend(out.into_iter().map(|change| (team, change)));
@@ -325,7 +402,9 @@ impl Source for Teams {
     ) -> anyhow::Result<Receipt> {
         let run = self.run_mut(team);
         let mut out = Vec::new();
-        let receipt = run.context("the team has ended")?.carry(errand, now, &mut out);
+        let receipt = run
+            .context("the team has ended")?
+            .carry(errand, now, &mut out);
         changes.extend(out.into_iter().map(|change| (team, change)));
         receipt
     }

@@ -45,14 +45,23 @@ impl Trails {
             sender.spoke = sender.spoke.max(Some(written));
         }
         if body.kind == MessageKind::Message
-            || matches!(body.signal, Some(Signal::Idle { is_report: true, .. }))
+            || matches!(
+                body.signal,
+                Some(Signal::Idle {
+                    is_report: true,
+                    ..
+                })
+            )
         {
             sender.reported = sender.reported.max(Some(written));
         }
         if let Some(Signal::Asked { request, .. }) = &body.signal
             && request.kind == RequestKind::Plan
         {
-            sender.last_plan = sender.last_plan.take().max(Some((written, request.body.clone())));
+            sender.last_plan = sender
+                .last_plan
+                .take()
+                .max(Some((written, request.body.clone())));
         }
         match &body.signal {
             Some(Signal::Idle { failure, .. }) => {
@@ -61,8 +70,11 @@ impl Trails {
             }
             // In the lead's transcript, a request has already been dealt with.
             Some(Signal::Asked { request, exchange }) if !reached_model => {
-                let request =
-                    Request { from: Some(from.clone()), since: Some(written), ..Request::clone(request) };
+                let request = Request {
+                    from: Some(from.clone()),
+                    since: Some(written),
+                    ..Request::clone(request)
+                };
                 sender.asked.insert(exchange.clone(), Arc::new(request));
             }
             Some(Signal::Asked { exchange, .. } | Signal::PermissionAnswered { exchange }) => {
@@ -81,7 +93,9 @@ impl Trails {
             Some(Signal::ShutdownRequested) if reached_model => {
                 self.trail(to).advance(ShutdownStage::PickedUp, time, None)
             }
-            Some(Signal::ShutdownRequested) => self.trail(to).advance(ShutdownStage::Asked, time, None),
+            Some(Signal::ShutdownRequested) => {
+                self.trail(to).advance(ShutdownStage::Asked, time, None)
+            }
             Some(Signal::ShutdownApproved) => {
                 sender.is_teammate = true;
                 sender.advance(ShutdownStage::Approved, written, None);
@@ -94,11 +108,21 @@ impl Trails {
     }
 
     /// A member's open requests. `call_ended` says whether a tool call that began by then is over.
-    pub fn requests(&mut self, member: &str, call_ended: impl Fn(&str, Time) -> bool) -> Vec<Arc<Request>> {
-        let Some(trail) = self.by_member.get_mut(member) else { return Vec::new() };
+    pub fn requests(
+        &mut self,
+        member: &str,
+        call_ended: impl Fn(&str, Time) -> bool,
+    ) -> Vec<Arc<Request>> {
+        let Some(trail) = self.by_member.get_mut(member) else {
+            return Vec::new();
+        };
         let is_plan = |request: &Request| request.kind == RequestKind::Plan;
-        let newest_plan =
-            trail.asked.values().filter(|request| is_plan(request)).filter_map(|plan| plan.since).max();
+        let newest_plan = trail
+            .asked
+            .values()
+            .filter(|request| is_plan(request))
+            .filter_map(|plan| plan.since)
+            .max();
         trail.asked.retain(|exchange, request| {
             let overtaken = is_plan(request)
                 && (request.since <= trail.plan_answered.map(|(time, _)| time)
@@ -106,7 +130,11 @@ impl Trails {
             !overtaken && !self.answered.contains(exchange)
         });
         let is_open = |request: &&Arc<Request>| {
-            !request.call.as_ref().zip(request.since).is_some_and(|(call, since)| call_ended(call, since))
+            !request
+                .call
+                .as_ref()
+                .zip(request.since)
+                .is_some_and(|(call, since)| call_ended(call, since))
         };
         trail.asked.values().filter(is_open).cloned().collect()
     }
@@ -115,7 +143,8 @@ impl Trails {
 impl Trail {
     /// Its last plan, once the lead's process has let that through.
     pub fn passed_plan(&self, author: &Text) -> Option<Plan> {
-        let ((time, body), (answered, approved)) = self.last_plan.clone().zip(self.plan_answered)?;
+        let ((time, body), (answered, approved)) =
+            self.last_plan.clone().zip(self.plan_answered)?;
         (approved && answered >= time).then(|| Plan {
             author: author.clone(),
             body,
@@ -126,15 +155,26 @@ impl Trail {
 
     /// The lead's transcript shows the person's request late, so it only counts when nothing else does.
     fn ask_to_leave(&mut self, time: Time, reached_lead: bool) {
-        let still_asking = self.shutdown.as_ref().is_some_and(|last| last.stage == ShutdownStage::Asked);
+        let still_asking = self
+            .shutdown
+            .as_ref()
+            .is_some_and(|last| last.stage == ShutdownStage::Asked);
         if !(reached_lead && still_asking) {
             self.advance(ShutdownStage::Asked, time, None);
         }
     }
 
     fn advance(&mut self, stage: ShutdownStage, since: Time, cause: Option<Text>) {
-        if self.shutdown.as_ref().is_none_or(|last| (last.since, last.stage) < (since, stage)) {
-            self.shutdown = Some(Shutdown { stage, since, cause });
+        if self
+            .shutdown
+            .as_ref()
+            .is_none_or(|last| (last.since, last.stage) < (since, stage))
+        {
+            self.shutdown = Some(Shutdown {
+                stage,
+                since,
+                cause,
+            });
         }
     }
 }

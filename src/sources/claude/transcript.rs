@@ -26,7 +26,14 @@ pub struct Transcript {
 impl Transcript {
     pub fn new(path: PathBuf, owner: Option<Text>) -> Self {
         let (file, follower) = (Tracked::new(path.clone()), Follower::new(path));
-        Self { file, follower, owner, is_subagent: false, activity: Activity::default(), behind: true }
+        Self {
+            file,
+            follower,
+            owner,
+            is_subagent: false,
+            activity: Activity::default(),
+            behind: true,
+        }
     }
 
     pub fn start_in(&mut self, project: Option<PathBuf>) {
@@ -50,7 +57,10 @@ impl Transcript {
     /// Only its newest rows.
     pub fn of_tail(path: PathBuf) -> Self {
         let whole = Self::new(path, None);
-        Self { follower: Follower::of_tail(whole.file.path(), TAIL).unwrap_or(whole.follower), ..whole }
+        Self {
+            follower: Follower::of_tail(whole.file.path(), TAIL).unwrap_or(whole.follower),
+            ..whole
+        }
     }
 
     /// Reads to the end, and returns the mail on the way.
@@ -71,7 +81,9 @@ impl Transcript {
     pub fn advance(&mut self, out: &mut Vec<Change>) -> Vec<Mail> {
         let mut mail = Vec::new();
         let fold = |item: Item<Option<Row>>| {
-            item.record.into_iter().for_each(|row| self.activity.fold(row, &mut mail, out))
+            item.record
+                .into_iter()
+                .for_each(|row| self.activity.fold(row, &mut mail, out))
         };
         match self.follower.advance(|row| Ok(Row::read(row)), fold) {
             Ok(progress) => {
@@ -79,11 +91,19 @@ impl Transcript {
                     self.start_in(self.activity.project.clone());
                 }
                 self.behind = progress.more;
-                out.extend(progress.faults.map(|faults| problems(self.file.path(), faults, false)));
+                out.extend(
+                    progress
+                        .faults
+                        .map(|faults| problems(self.file.path(), faults, false)),
+                );
             }
             Err(error) => {
                 self.behind = false;
-                out.push(problems(self.file.path(), [error.into()], self.activity.last_row.is_some()));
+                out.push(problems(
+                    self.file.path(),
+                    [error.into()],
+                    self.activity.last_row.is_some(),
+                ));
             }
         }
         self.follower.rest();

@@ -30,7 +30,9 @@ pub struct Transcripts {
 
 impl Transcripts {
     pub fn notice(&mut self, hint: &Hint) {
-        self.all.values_mut().for_each(|transcript| transcript.notice(hint));
+        self.all
+            .values_mut()
+            .for_each(|transcript| transcript.notice(hint));
     }
 
     pub fn is_behind(&self) -> bool {
@@ -64,7 +66,9 @@ impl Transcripts {
     ) -> impl Iterator<Item = (&'a PathBuf, &'a Owner)> + use<'a> {
         // An old client's team may have had its name before.
         let earliest = config.created.filter(|_| config.is_from_old_client());
-        catalog.of_team(&layout::team_key(&config.name)).filter(move |(_, owner)| owner.began >= earliest)
+        catalog
+            .of_team(&layout::team_key(&config.name))
+            .filter(move |(_, owner)| owner.began >= earliest)
     }
 
     /// Takes up the catalog's transcripts that are this run's, and lets go of those that moved.
@@ -74,7 +78,9 @@ impl Transcripts {
         let mut found = BTreeMap::new();
         let mut sessions: BTreeMap<String, &Text> = BTreeMap::new();
         for (path, owner) in Self::of_teammates(catalog, config) {
-            let Some((_, name)) = &owner.teammate else { continue };
+            let Some((_, name)) = &owner.teammate else {
+                continue;
+            };
             found.insert(path, (Some(name.clone()), false));
             match catalog::is_subagent(path) {
                 true => _ = self.lead_sessions.insert(catalog::session_of(path)),
@@ -82,7 +88,10 @@ impl Transcripts {
             }
         }
         sessions.extend(
-            self.lead_sessions.iter().filter(|_| follows_lead).map(|session| (session.clone(), &config.lead)),
+            self.lead_sessions
+                .iter()
+                .filter(|_| follows_lead)
+                .map(|session| (session.clone(), &config.lead)),
         );
         for (session, name) in sessions {
             for (path, owner) in catalog.of_session(&session) {
@@ -93,13 +102,18 @@ impl Transcripts {
                     (true, _) if config.is_from_old_client() && owner.began < config.created => {}
                     (true, true) => _ = found.insert(path, (None, false)),
                     (true, false) => {
-                        _ = found.insert(path, (Some(owner.parent.as_ref().unwrap_or(name).clone()), true))
+                        _ = found.insert(
+                            path,
+                            (Some(owner.parent.as_ref().unwrap_or(name).clone()), true),
+                        )
                     }
                 }
             }
         }
         self.all.retain(|path, known| {
-            found.get(path).is_some_and(|(_, is_delegated)| *is_delegated == known.is_subagent)
+            found
+                .get(path)
+                .is_some_and(|(_, is_delegated)| *is_delegated == known.is_subagent)
         });
         for (path, (owner, is_delegated)) in found {
             self.all.entry(path.clone()).or_insert_with(|| {
@@ -120,11 +134,19 @@ impl Transcripts {
         lists: &mut [TaskList],
         out: &mut Vec<Change>,
     ) {
-        let unread =
-            |transcript: &Transcript| transcript.progress().1.saturating_sub(transcript.progress().0);
+        let unread = |transcript: &Transcript| {
+            transcript
+                .progress()
+                .1
+                .saturating_sub(transcript.progress().0)
+        };
         // Backwards, a session comes before the subagents that it started.
-        let mut behind: Vec<&mut Transcript> =
-            self.all.values_mut().rev().filter(|transcript| transcript.behind).collect();
+        let mut behind: Vec<&mut Transcript> = self
+            .all
+            .values_mut()
+            .rev()
+            .filter(|transcript| transcript.behind)
+            .collect();
         behind.sort_by_key(|transcript| transcript.owner.is_none() || unread(transcript) > SHARE);
         let mut taken = 0;
         for transcript in behind {
@@ -137,14 +159,17 @@ impl Transcripts {
                     (Mail::TaskMoved { task, status, time }, _)
                         if Some(time) >= config.created || !config.is_from_old_client() =>
                     {
-                        lists.iter_mut().for_each(|list| list.note_move(&task, status, time, out));
+                        lists
+                            .iter_mut()
+                            .for_each(|list| list.note_move(&task, status, time, out));
                     }
                     _ if transcript.is_subagent => {}
                     (Mail::Received(sighting), _)
                         if config.is_from_old_client() && Some(sighting.time) < config.created => {}
                     (Mail::Received(sighting), owner) => {
-                        transcript.owner =
-                            owner.clone().or_else(|| recipient(&sighting, &self.prompts, mailroom));
+                        transcript.owner = owner
+                            .clone()
+                            .or_else(|| recipient(&sighting, &self.prompts, mailroom));
                         transcript
                             .owner
                             .iter()
@@ -152,14 +177,20 @@ impl Transcripts {
                     }
                     (Mail::SentToPerson(sighting), Some(owner)) => {
                         mailroom.take_sighting(
-                            &Sighting { from: owner.clone(), ..sighting },
+                            &Sighting {
+                                from: owner.clone(),
+                                ..sighting
+                            },
                             &WAVEDECK.into(),
                             out,
                         );
                     }
-                    (Mail::Urgent(sighting), Some(owner)) => mailroom.take_preview(&sighting, owner, out),
+                    (Mail::Urgent(sighting), Some(owner)) => {
+                        mailroom.take_preview(&sighting, owner, out)
+                    }
                     (Mail::Spawned { name, prompt }, _) => _ = self.prompts.insert(name, prompt),
-                    (Mail::TaskMoved { .. }, _) | (Mail::SentToPerson(_) | Mail::Urgent(_), None) => {}
+                    (Mail::TaskMoved { .. }, _)
+                    | (Mail::SentToPerson(_) | Mail::Urgent(_), None) => {}
                 }
             }
             transcript.attribute();
@@ -169,8 +200,16 @@ impl Transcripts {
 }
 
 /// Works out whose an unnamed transcript is, from a message in it.
-fn recipient(sighting: &Sighting, prompts: &BTreeMap<Text, Text>, mailroom: &Mailroom) -> Option<Text> {
-    match prompts.iter().filter(|(_, prompt)| prompt.trim() == &*sighting.body.text).collect::<Vec<_>>()[..] {
+fn recipient(
+    sighting: &Sighting,
+    prompts: &BTreeMap<Text, Text>,
+    mailroom: &Mailroom,
+) -> Option<Text> {
+    match prompts
+        .iter()
+        .filter(|(_, prompt)| prompt.trim() == &*sighting.body.text)
+        .collect::<Vec<_>>()[..]
+    {
         [(name, _)] => Some(name.clone()),
         _ => mailroom.only_recipient(sighting),
     }

@@ -21,18 +21,36 @@ pub struct Audit {
 
 pub fn parse(text: &str, faults: &mut Vec<Fault>) -> Result<Audit, Fault> {
     let mut audit = Audit::default();
-    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+    for (number, line) in (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| !line.trim().is_empty())
+    {
         match Object::parse(line) {
             Ok(record) if record.text("event").as_deref() == Some("forced_validation") => {
-                audit.forcers.extend(record.number("task_db_id").zip(record.label(&["validated_by"])))
+                audit.forcers.extend(
+                    record
+                        .number("task_db_id")
+                        .zip(record.label(&["validated_by"])),
+                )
             }
-            Ok(record) if record.text("validated_by").is_some_and(|by| by.starts_with(SUBMITTER)) => {
+            Ok(record)
+                if record
+                    .text("validated_by")
+                    .is_some_and(|by| by.starts_with(SUBMITTER)) =>
+            {
                 if let Some(wave) = record.number("plan_id").zip(record.label(&["wave_id"])) {
-                    audit.submissions.entry(wave).or_default().extend(record.time(&["timestamp"]));
+                    audit
+                        .submissions
+                        .entry(wave)
+                        .or_default()
+                        .extend(record.time(&["timestamp"]));
                 }
             }
             Ok(_) => {}
-            Err(error) => faults.push(Fault { line: Some(number), ..error.into() }),
+            Err(error) => faults.push(Fault {
+                line: Some(number),
+                ..error.into()
+            }),
         }
     }
     Ok(audit)

@@ -19,7 +19,9 @@ use super::fields::problems;
 use super::kept::Kept;
 use super::{Errand, Framework, Scope, Source};
 use crate::files::{self, Database, Hint, Program};
-use crate::model::{Change, Changes, Digest, Receipt, Route, Stage, System, TeamHead, TeamId, Text, Time};
+use crate::model::{
+    Change, Changes, Digest, Receipt, Route, Stage, System, TeamHead, TeamId, Text, Time,
+};
 
 const SYSTEM: System = System("convergio");
 
@@ -47,7 +49,10 @@ impl Convergio {
         let data = scope.claude_dir.join("data");
         Self {
             id: TeamId(Digest::of([SYSTEM.0, &project.to_string_lossy()])),
-            place: Place { project: project.to_owned(), home: scope.home.clone() },
+            place: Place {
+                project: project.to_owned(),
+                home: scope.home.clone(),
+            },
             claude_dir: scope.claude_dir.clone(),
             database: Database::new(data.join("dashboard.db")),
             audit: Kept::new(data.join("thor-audit.jsonl")),
@@ -62,7 +67,8 @@ impl Convergio {
 
     /// A broken database may hold this project's plans, unless it is another tool's.
     fn is_shown(&self) -> bool {
-        !self.plans().is_empty() || (self.database.fault.is_some() && script::is_installed(&self.claude_dir))
+        !self.plans().is_empty()
+            || (self.database.fault.is_some() && script::is_installed(&self.claude_dir))
     }
 
     fn board(&self) -> Board {
@@ -71,14 +77,25 @@ impl Convergio {
             (_, Err(reason)) => Route::Nowhere(reason),
             _ => Route::Files(self.id),
         };
-        board::of(self.plans(), &View { team: self.id, route, audit: self.audit.value.as_ref() })
+        board::of(
+            self.plans(),
+            &View {
+                team: self.id,
+                route,
+                audit: self.audit.value.as_ref(),
+            },
+        )
     }
 
     fn publish(&self) -> [Change; 3] {
         [
             Change::from(TeamHead::guest(SYSTEM, &self.place.project)),
             Change::Sheet(Box::new(self.board().sheet)),
-            problems(self.database.path(), self.database.fault.clone(), !self.plans().is_empty()),
+            problems(
+                self.database.path(),
+                self.database.fault.clone(),
+                !self.plans().is_empty(),
+            ),
         ]
     }
 
@@ -86,20 +103,30 @@ impl Convergio {
     fn call(&self, errand: Errand) -> anyhow::Result<Call> {
         let Board { sheet, subjects } = self.board();
         let (id, stands, choice, note) = match errand {
-            Errand::Answer { request, choice, note } => (
+            Errand::Answer {
+                request,
+                choice,
+                note,
+            } => (
                 &request.id,
-                sheet.requests.iter().any(|now| now.version() == request.version()),
+                sheet
+                    .requests
+                    .iter()
+                    .any(|now| now.version() == request.version()),
                 choice,
                 note,
             ),
-            Errand::Verdict { gate, choice, note } => {
-                (&gate.id, sheet.gates.iter().any(|now| **now == *gate), choice, note)
-            }
+            Errand::Verdict { gate, choice, note } => (
+                &gate.id,
+                sheet.gates.iter().any(|now| **now == *gate),
+                choice,
+                note,
+            ),
             _ => bail!("Convergio's database takes only verdicts on plans, tasks and waves"),
         };
         let subject = subjects.get(id).filter(|_| stands);
-        let subject =
-            subject.with_context(|| format!("{id} has been decided or has changed; read it again"))?;
+        let subject = subject
+            .with_context(|| format!("{id} has been decided or has changed; read it again"))?;
         Call::new(subject.clone(), choice, note)
     }
 
@@ -107,16 +134,29 @@ impl Convergio {
         let path = self.database.path().to_owned();
         let unreadable = || format!("cannot read {}", path.display());
         let _turn = files::exclusive(&self.data).with_context(unreadable)?;
-        self.database.reread(|tables| plans::read(tables, &self.place)).with_context(unreadable)?;
+        self.database
+            .reread(|tables| plans::read(tables, &self.place))
+            .with_context(unreadable)?;
         let call = self.call(errand)?;
         let (arguments, line) = (call.arguments(), call.line());
         let script = script::find(&self.claude_dir, &self.place).map_err(anyhow::Error::msg)?;
-        let said = script.run(&arguments, &self.data).with_context(|| format!("cannot run {line}"))?;
+        let said = script
+            .run(&arguments, &self.data)
+            .with_context(|| format!("cannot run {line}"))?;
 
-        let plans = self.database.reread(|tables| plans::read(tables, &self.place));
+        let plans = self
+            .database
+            .reread(|tables| plans::read(tables, &self.place));
         let plans = plans.with_context(|| format!("{line} ran, but its effect cannot be read"))?;
-        ensure!(call.took_effect(plans), "{line} did not take effect; it said {}", Text::line(&said));
-        Ok(Receipt { caveat: Some(call.caveat()), ..Receipt::new(None, Stage::Done) })
+        ensure!(
+            call.took_effect(plans),
+            "{line} did not take effect; it said {}",
+            Text::line(&said)
+        );
+        Ok(Receipt {
+            caveat: Some(call.caveat()),
+            ..Receipt::new(None, Stage::Done)
+        })
     }
 }
 
@@ -126,7 +166,9 @@ impl Source for Convergio {
     }
 
     fn refresh(&mut self, hint: &Hint, _: Time, changes: &mut Changes) {
-        let mut is_news = self.database.refresh(hint, |tables| plans::read(tables, &self.place));
+        let mut is_news = self
+            .database
+            .refresh(hint, |tables| plans::read(tables, &self.place));
         let mut out = Vec::new();
         if self.is_shown() {
             is_news |= self.audit.refresh(hint, &mut out, audit::parse);
@@ -154,7 +196,11 @@ impl Source for Convergio {
         changes: &mut Changes,
     ) -> anyhow::Result<Receipt> {
         let receipt = self.decide(errand);
-        let news = if self.is_shown() { self.publish().into() } else { vec![Change::Forget] };
+        let news = if self.is_shown() {
+            self.publish().into()
+        } else {
+            vec![Change::Forget]
+        };
         changes.extend(news.into_iter().map(|change| (self.id, change)));
         receipt
     }

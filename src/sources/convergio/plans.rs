@@ -16,9 +16,13 @@ pub struct Place {
 
 impl Place {
     fn is_named_by(&self, row: &Object, column: &str) -> bool {
-        let Some(written) = row.text(column) else { return false };
+        let Some(written) = row.text(column) else {
+            return false;
+        };
         let path = Path::new(written.trim());
-        let path = path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| self.home.join(rest));
+        let path = path
+            .strip_prefix("~")
+            .map_or_else(|_| path.to_owned(), |rest| self.home.join(rest));
         path == self.project
             || (path.is_absolute() && path.canonicalize().is_ok_and(|real| real == self.project))
     }
@@ -101,8 +105,12 @@ pub fn read(tables: &Tables, place: &Place) -> Result<Vec<Plan>, Fault> {
         working_here.extend(tables.rows("waves", "WHERE worktree_path <> ''", [], plan_here)?);
     }
     let mut plans = tables.rows("plans", "ORDER BY id", [], |row| {
-        let is_here = row.label(&["project_id"]).is_some_and(|project| projects.contains(&project))
-            || row.number("id").is_some_and(|id| working_here.contains(&id))
+        let is_here = row
+            .label(&["project_id"])
+            .is_some_and(|project| projects.contains(&project))
+            || row
+                .number("id")
+                .is_some_and(|id| working_here.contains(&id))
             || (status(row).is_open() && place.is_named_by(row, "worktree_path"));
         is_here.then(|| plan(row))?
     })?;
@@ -115,7 +123,12 @@ pub fn read(tables: &Tables, place: &Place) -> Result<Vec<Plan>, Fault> {
     }
     for plan in &mut plans {
         plan.waves = waves(tables, plan.id)?;
-        plan.reviews = tables.rows("plan_reviews", "WHERE plan_id = ?1 ORDER BY id", [plan.id], review)?;
+        plan.reviews = tables.rows(
+            "plan_reviews",
+            "WHERE plan_id = ?1 ORDER BY id",
+            [plan.id],
+            review,
+        )?;
     }
     Ok(plans)
 }
@@ -124,11 +137,24 @@ fn waves(tables: &Tables, plan: i64) -> Result<Vec<Wave>, Fault> {
     if !tables.has("waves", "plan_id")? {
         return Ok(Vec::new());
     }
-    let order = if tables.has("waves", "position")? { "position, id" } else { "id" };
-    let mut waves = tables.rows("waves", &format!("WHERE plan_id = ?1 ORDER BY {order}"), [plan], wave)?;
+    let order = if tables.has("waves", "position")? {
+        "position, id"
+    } else {
+        "id"
+    };
+    let mut waves = tables.rows(
+        "waves",
+        &format!("WHERE plan_id = ?1 ORDER BY {order}"),
+        [plan],
+        wave,
+    )?;
     let places: HashMap<i64, usize> = waves.iter().map(|wave| wave.id).zip(0..).collect();
 
-    let link = if tables.has("tasks", "wave_id_fk")? { "wave_id_fk" } else { "wave_id" };
+    let link = if tables.has("tasks", "wave_id_fk")? {
+        "wave_id_fk"
+    } else {
+        "wave_id"
+    };
     let clause = format!("WHERE {link} IN (SELECT id FROM waves WHERE plan_id = ?1) ORDER BY id");
     let placed = |row: &Object| Some((*places.get(&row.number(link)?)?, work(row)?));
     for (place, work) in tables.rows("tasks", &clause, [plan], placed)? {
@@ -150,7 +176,9 @@ fn plan(row: &Object) -> Option<Plan> {
     let id = row.number("id")?;
     Some(Plan {
         id,
-        name: row.label(&["name", "plan_name"]).unwrap_or_else(|| format!("Plan {id}").into()),
+        name: row
+            .label(&["name", "plan_name"])
+            .unwrap_or_else(|| format!("Plan {id}").into()),
         status: status(row),
         summary: row.prose(&["human_summary", "description"]),
         source_file: row.label(&["source_file", "plan_file"]),
@@ -175,7 +203,9 @@ fn wave(row: &Object) -> Option<Wave> {
     after.dedup();
     Some(Wave {
         id,
-        label: row.label(&["wave_id"]).unwrap_or_else(|| format!("wave{id}").into()),
+        label: row
+            .label(&["wave_id"])
+            .unwrap_or_else(|| format!("wave{id}").into()),
         name: row.label(&["name"]),
         status: status(row),
         after,
@@ -188,9 +218,13 @@ fn wave(row: &Object) -> Option<Wave> {
 
 fn work(row: &Object) -> Option<Work> {
     let id = row.number("id")?;
-    let label = row.label(&["task_id"]).unwrap_or_else(|| format!("task{id}").into());
+    let label = row
+        .label(&["task_id"])
+        .unwrap_or_else(|| format!("task{id}").into());
     let description = row.prose(&["description"]).unwrap_or_default();
-    let described = description.split(" | ").find_map(|part| part.strip_prefix("Files:"));
+    let described = description
+        .split(" | ")
+        .find_map(|part| part.strip_prefix("Files:"));
     let facts = [
         ("Priority", "priority"),
         ("Type", "type"),
@@ -206,9 +240,17 @@ fn work(row: &Object) -> Option<Work> {
         owner: row.label(&["assignee", "executor_agent", "model"]),
         model: row.label(&["model"]),
         notes: row.prose(&["notes"]),
-        files: list(row.text("files").as_deref().or(described).unwrap_or_default()),
+        files: list(
+            row.text("files")
+                .as_deref()
+                .or(described)
+                .unwrap_or_default(),
+        ),
         description,
-        criteria: row.text("test_criteria").map(|written| criteria(&written)).unwrap_or_default(),
+        criteria: row
+            .text("test_criteria")
+            .map(|written| criteria(&written))
+            .unwrap_or_default(),
         facts: row.facts(&facts).collect(),
         started: row.time(&["started_at"]),
         submitted: row.time(&["completed_at"]),
@@ -222,7 +264,9 @@ fn review(row: &Object) -> Option<Review> {
     Some(Review {
         id: row.number("id")?,
         by: row.label(&["reviewer_agent"])?,
-        approves: row.text("verdict").is_some_and(|verdict| verdict.trim().eq_ignore_ascii_case("approved")),
+        approves: row
+            .text("verdict")
+            .is_some_and(|verdict| verdict.trim().eq_ignore_ascii_case("approved")),
         remarks: row.label(&["gaps", "suggestions"]),
         time: row.time(&["reviewed_at"]),
     })
@@ -230,17 +274,29 @@ fn review(row: &Object) -> Option<Review> {
 
 /// A JSON array, or items with commas between them.
 fn list(written: &str) -> Vec<Text> {
-    let items: Vec<String> =
-        serde_json::from_str(written).unwrap_or_else(|_| written.split(',').map(str::to_owned).collect());
-    items.iter().map(|item| Text::line(item)).filter(|item| !item.is_empty()).collect()
+    let items: Vec<String> = serde_json::from_str(written)
+        .unwrap_or_else(|_| written.split(',').map(str::to_owned).collect());
+    items
+        .iter()
+        .map(|item| Text::line(item))
+        .filter(|item| !item.is_empty())
+        .collect()
 }
 
 /// `{"verify": […]}`, a bare array, or prose.
 fn criteria(written: &str) -> Vec<Text> {
-    let Ok(whole) = serde_json::from_str::<Value>(written) else { return vec![Text::line(written)] };
+    let Ok(whole) = serde_json::from_str::<Value>(written) else {
+        return vec![Text::line(written)];
+    };
     let items = match whole.object() {
-        Some(groups) => groups.entries().flat_map(|(_, group)| group.list()).collect(),
+        Some(groups) => groups
+            .entries()
+            .flat_map(|(_, group)| group.list())
+            .collect(),
         None => whole.list(),
     };
-    items.into_iter().map(|item| Text::line(item.text().as_deref().unwrap_or(item.raw()))).collect()
+    items
+        .into_iter()
+        .map(|item| Text::line(item.text().as_deref().unwrap_or(item.raw())))
+        .collect()
 }

@@ -42,7 +42,10 @@ impl Section {
             ("phase", Section::Phase),
         ];
         let title = title.to_lowercase();
-        WORDS.iter().find(|(word, _)| title.contains(word)).map_or(Self::Other, |&(_, section)| section)
+        WORDS
+            .iter()
+            .find(|(word, _)| title.contains(word))
+            .map_or(Self::Other, |&(_, section)| section)
     }
 }
 
@@ -55,13 +58,21 @@ struct Row<'a> {
 impl<'a> Row<'a> {
     /// The cell of the first column whose name starts with one of these, unless it says nothing.
     fn get(&self, names: &[&str]) -> Option<&'a str> {
-        let column =
-            names.iter().find_map(|name| self.header.iter().position(|own| own.starts_with(name)))?;
-        self.cells.get(column).copied().filter(|cell| !is_blank(cell))
+        let column = names
+            .iter()
+            .find_map(|name| self.header.iter().position(|own| own.starts_with(name)))?;
+        self.cells
+            .get(column)
+            .copied()
+            .filter(|cell| !is_blank(cell))
     }
 
     fn list(&self, names: &[&str]) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.get(names).unwrap_or_default().split([',', ';']).map(plain).filter(|item| !is_blank(item))
+        self.get(names)
+            .unwrap_or_default()
+            .split([',', ';'])
+            .map(plain)
+            .filter(|item| !is_blank(item))
     }
 }
 
@@ -75,22 +86,32 @@ pub fn parse(text: &str, team: TeamId, faults: &mut Vec<Fault>) -> Result<Checkp
         if cells.is_empty() {
             header.clear();
         }
-        let row = Row { header: &header, cells: &cells };
+        let row = Row {
+            header: &header,
+            cells: &cells,
+        };
         match (line.shape, section) {
             // Work may be grouped under smaller headings.
             (Shape::Heading { level, .. }, Section::Work(_)) if level > depth => {}
             (Shape::Heading { level: 1, .. }, Section::Header) if depth == usize::MAX => depth = 1,
-            (Shape::Heading { level, title }, _) => (section, depth) = (Section::titled(title), level),
+            (Shape::Heading { level, title }, _) => {
+                (section, depth) = (Section::titled(title), level)
+            }
             (Shape::Text, Section::Header) => checkpoint.facts.extend(header_fact(&line)),
             (Shape::Text, Section::Phase) if !is_blank(line.text) => {
-                checkpoint.facts.push(Fact::new("Phase", Text::line(&line.text.replace("**", ""))));
+                checkpoint
+                    .facts
+                    .push(Fact::new("Phase", Text::line(&line.text.replace("**", ""))));
                 section = Section::Other;
             }
             _ if cells.iter().all(|cell| is_blank(cell)) => {}
             _ if header.is_empty() => header = cells.iter().map(|cell| folded(cell)).collect(),
             (_, Section::Work(status)) => match task(&row, status, team, &mut taken) {
                 Some(task) => checkpoint.tasks.push(Arc::new(task)),
-                None => faults.push(Fault::at(number, "the row has neither a Task nor a Tracker")),
+                None => faults.push(Fault::at(
+                    number,
+                    "the row has neither a Task nor a Tracker",
+                )),
             },
             (_, Section::Approvals) => match approval(&row) {
                 Some(request) => checkpoint.approvals.push(Arc::new(request)),
@@ -100,7 +121,9 @@ pub fn parse(text: &str, team: TeamId, faults: &mut Vec<Fault>) -> Result<Checkp
                 let tier = row
                     .get(&["model tier", "tier"])
                     .map(|tier| Text::line(&format!("{} tier", tier.to_lowercase())));
-                checkpoint.tiers.extend(row.get(&["agent"]).map(Text::line).zip(tier));
+                checkpoint
+                    .tiers
+                    .extend(row.get(&["agent"]).map(Text::line).zip(tier));
             }
             _ => {}
         }
@@ -146,17 +169,32 @@ fn task(row: &Row, status: TaskStatus, team: TeamId, taken: &mut HashSet<Text>) 
 
 fn approval(row: &Row) -> Option<Request> {
     let question = Text::line(row.get(&["question"])?);
-    let place: Vec<&str> =
-        ["provider", "channel", "thread"].iter().filter_map(|name| row.get(&[name])).collect();
+    let place: Vec<&str> = ["provider", "channel", "thread"]
+        .iter()
+        .filter_map(|name| row.get(&[name]))
+        .collect();
     let asked = if place.is_empty() {
         String::new()
     } else {
-        format!("\n\nThe lead asked this in {}, and looks there for a reply.", place.join(", "))
+        format!(
+            "\n\nThe lead asked this in {}, and looks there for a reply.",
+            place.join(", ")
+        )
     };
     let (body, posted) = (format!("{question}{asked}"), row.get(&["posted"]));
     let id = Digest::of([&*body, posted.unwrap_or_default()]).short_id('q');
-    let request = Request::new(id.into(), RequestKind::Question, question, body.into(), Route::Lead);
-    Some(Request { from: Some(LEAD.into()), since: posted.and_then(Time::parse), ..request })
+    let request = Request::new(
+        id.into(),
+        RequestKind::Question,
+        question,
+        body.into(),
+        Route::Lead,
+    );
+    Some(Request {
+        from: Some(LEAD.into()),
+        since: posted.and_then(Time::parse),
+        ..request
+    })
 }
 
 impl Checkpoint {
@@ -167,10 +205,18 @@ impl Checkpoint {
         for (agent, tier) in &self.tiers {
             roster.see(agent, None, Some(tier.clone()));
         }
-        sheet.tasks.extend(self.tasks.iter().map(|task| Arc::new(Task { stale, ..Task::clone(task) })));
-        sheet
-            .requests
-            .extend(self.approvals.iter().map(|asked| Arc::new(Request { stale, ..Request::clone(asked) })));
+        sheet.tasks.extend(self.tasks.iter().map(|task| {
+            Arc::new(Task {
+                stale,
+                ..Task::clone(task)
+            })
+        }));
+        sheet.requests.extend(self.approvals.iter().map(|asked| {
+            Arc::new(Request {
+                stale,
+                ..Request::clone(asked)
+            })
+        }));
         sheet.facts.extend(self.facts.iter().cloned());
     }
 }

@@ -10,12 +10,18 @@ use crate::model::{Choice, Request, RequestKind, TeamId, Text, Time};
 
 /// `None` once it is settled.
 pub fn request(entry: &Entry, team: TeamId) -> Option<Request> {
-    (!entry.is_marked_closed())
-        .then(|| Request { options: options(entry), ..entry.request(RequestKind::Dispute, team) })
+    (!entry.is_marked_closed()).then(|| Request {
+        options: options(entry),
+        ..entry.request(RequestKind::Dispute, team)
+    })
 }
 
 fn status(choice: &Choice) -> &'static str {
-    if *choice == Choice::Defer { "deferred" } else { "resolved" }
+    if *choice == Choice::Defer {
+        "deferred"
+    } else {
+        "resolved"
+    }
 }
 
 pub fn settle<'a>(entry: &Entry<'a>, choice: &Choice) -> anyhow::Result<Edit<'a>> {
@@ -54,23 +60,47 @@ pub fn record(entry: &Entry) -> Map<String, Value> {
         ("priority", json!(text("priority").to_lowercase())),
         ("trigger", json!(text("trigger"))),
         ("implementing_agent", json!(text("implementing agent"))),
-        ("reviewing_agents", reviewers.iter().flat_map(|names| names.split(',')).map(plain).collect()),
+        (
+            "reviewing_agents",
+            reviewers
+                .iter()
+                .flat_map(|names| names.split(','))
+                .map(plain)
+                .collect(),
+        ),
         ("total_attempts", json!(attempts.unwrap_or(0))),
     ];
     let tracker = entry.tracker().map(|issue| ("tracker_issue", json!(issue)));
-    fields.into_iter().chain(tracker).map(|(key, value)| (key.to_owned(), value)).collect()
+    fields
+        .into_iter()
+        .chain(tracker)
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect()
 }
 
 /// The line of the log that follows `earlier`, keeping all its other fields.
 pub fn settled_record(mut earlier: Map<String, Value>, choice: &Choice, now: Time) -> String {
-    const REPLACED: [&str; 6] =
-        ["type", "timestamp", "ts", "status", "resolution_option_chosen", "resolved_at"];
+    const REPLACED: [&str; 6] = [
+        "type",
+        "timestamp",
+        "ts",
+        "status",
+        "resolution_option_chosen",
+        "resolved_at",
+    ];
     earlier.retain(|key, _| !REPLACED.contains(&&*key.to_lowercase()));
-    let mut record =
-        Map::from_iter([("type".into(), json!("dispute")), ("timestamp".into(), json!(now.rfc3339()))]);
+    let mut record = Map::from_iter([
+        ("type".into(), json!("dispute")),
+        ("timestamp".into(), json!(now.rfc3339())),
+    ]);
     record.append(&mut earlier);
     record.insert("status".into(), json!(status(choice)));
-    record.extend(choice.numbers().first().map(|number| ("resolution_option_chosen".into(), json!(number))));
+    record.extend(
+        choice
+            .numbers()
+            .first()
+            .map(|number| ("resolution_option_chosen".into(), json!(number))),
+    );
     record.insert("resolved_at".into(), json!(now.rfc3339()));
     Value::Object(record).to_string()
 }
@@ -85,21 +115,41 @@ fn options<'a>(entry: &Entry<'a>) -> Vec<Text> {
     let is_option = |text: &str| plain(text).to_lowercase().starts_with("option ");
     let ends = |line: &&Line| match line.shape {
         Shape::Heading { title, .. } => !is_option(title),
-        _ => line.label().is_some_and(|label| is_section(label) && !is_option(label)),
+        _ => line
+            .label()
+            .is_some_and(|label| is_section(label) && !is_option(label)),
     };
-    let section = entry.lines.iter().skip_while(|line| !opens(line)).skip(1).take_while(|line| !ends(line));
-    let texts: Vec<&str> = section.filter(|line| line.shape != Shape::Quoted).map(|line| line.text).collect();
+    let section = entry
+        .lines
+        .iter()
+        .skip_while(|line| !opens(line))
+        .skip(1)
+        .take_while(|line| !ends(line));
+    let texts: Vec<&str> = section
+        .filter(|line| line.shape != Shape::Quoted)
+        .map(|line| line.text)
+        .collect();
 
     let numbered = |text: &'a str| {
         let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
-        rest.strip_prefix(['.', ')']).filter(|_| rest.len() < text.len())
+        rest.strip_prefix(['.', ')'])
+            .filter(|_| rest.len() < text.len())
     };
-    let labelled =
-        |text: &'a str| Some(text.trim_start_matches(['#', '-', '*', ' '])).filter(|text| is_option(text));
+    let labelled = |text: &'a str| {
+        Some(text.trim_start_matches(['#', '-', '*', ' '])).filter(|text| is_option(text))
+    };
     let bulleted = |text: &'a str| text.strip_prefix("- ").or_else(|| text.strip_prefix("* "));
     let forms: [&dyn Fn(&'a str) -> Option<&'a str>; 3] = [&numbered, &labelled, &bulleted];
     let items = |form: &dyn Fn(&'a str) -> Option<&'a str>| -> Vec<Text> {
-        texts.iter().filter_map(|&text| form(text)).map(|item| Text::line(&item.replace("**", ""))).collect()
+        texts
+            .iter()
+            .filter_map(|&text| form(text))
+            .map(|item| Text::line(&item.replace("**", "")))
+            .collect()
     };
-    forms.into_iter().map(items).find(|items| !items.is_empty()).unwrap_or_default()
+    forms
+        .into_iter()
+        .map(items)
+        .find(|items| !items.is_empty())
+        .unwrap_or_default()
 }

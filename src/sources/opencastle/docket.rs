@@ -26,22 +26,38 @@ pub struct Contents {
 
 impl Docket {
     pub fn new(folder: &Path, series: Series, team: TeamId) -> Self {
-        Self { series, team, file: Kept::new(folder.join(series.file_name())) }
+        Self {
+            series,
+            team,
+            file: Kept::new(folder.join(series.file_name())),
+        }
     }
 
     pub fn refresh(&mut self, hint: &Hint, out: &mut Vec<Change>) -> bool {
-        let Self { series, team, ref mut file } = *self;
+        let Self {
+            series,
+            team,
+            ref mut file,
+        } = *self;
         file.refresh(hint, out, |text, faults| {
             outline::check(text)?;
             let entries = entries::parse(text, series, faults);
-            let entries =
-                entries.iter().map(|entry| (entry.id.clone(), request(series, entry, team))).collect();
-            Ok(Contents { entries, stalls: stalls::parse(text, series) })
+            let entries = entries
+                .iter()
+                .map(|entry| (entry.id.clone(), request(series, entry, team)))
+                .collect();
+            Ok(Contents {
+                entries,
+                stalls: stalls::parse(text, series),
+            })
         })
     }
 
     pub fn entries(&self) -> &[(Text, Option<Request>)] {
-        self.file.value.as_ref().map_or(&[], |contents| &contents.entries)
+        self.file
+            .value
+            .as_ref()
+            .map_or(&[], |contents| &contents.entries)
     }
 
     pub fn has(&self, id: &Text) -> bool {
@@ -49,12 +65,21 @@ impl Docket {
     }
 
     pub fn requests(&self) -> impl Iterator<Item = Request> {
-        let open = self.entries().iter().filter_map(|(_, request)| request.clone());
-        open.map(|request| Request { stale: self.file.is_unreadable, ..request })
+        let open = self
+            .entries()
+            .iter()
+            .filter_map(|(_, request)| request.clone());
+        open.map(|request| Request {
+            stale: self.file.is_unreadable,
+            ..request
+        })
     }
 
     pub fn stalls(&self) -> &[Stall] {
-        self.file.value.as_ref().map_or(&[], |contents| &contents.stalls)
+        self.file
+            .value
+            .as_ref()
+            .map_or(&[], |contents| &contents.stalls)
     }
 
     /// Writes an answer if the entry is still as it was read, and gives what `take` makes of the entry.
@@ -84,7 +109,8 @@ impl Docket {
             edit::apply(bytes, entry, edit, note, now)
         };
         let path = self.file.path();
-        files::rewrite(path, settle).with_context(|| format!("cannot update {}", path.display()))?;
+        files::rewrite(path, settle)
+            .with_context(|| format!("cannot update {}", path.display()))?;
         Ok(taken.take())
     }
 }

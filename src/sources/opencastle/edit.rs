@@ -17,21 +17,50 @@ pub struct Edit<'a> {
     pub decision: String,
 }
 
-pub fn apply(original: &[u8], entry: &Entry, edit: Edit, note: &str, now: Time) -> anyhow::Result<Vec<u8>> {
-    ensure!(!original.contains(&0), "it is not UTF-8; save it as UTF-8 and decide again");
-    let mut lines: Vec<Vec<u8>> =
-        original.split_inclusive(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect();
-    let newline =
-        if lines.get(entry.span.start).is_some_and(|line| line.ends_with(b"\r\n")) { "\r\n" } else { "\n" };
+pub fn apply(
+    original: &[u8],
+    entry: &Entry,
+    edit: Edit,
+    note: &str,
+    now: Time,
+) -> anyhow::Result<Vec<u8>> {
+    ensure!(
+        !original.contains(&0),
+        "it is not UTF-8; save it as UTF-8 and decide again"
+    );
+    let mut lines: Vec<Vec<u8>> = original
+        .split_inclusive(|&byte| byte == b'\n')
+        .map(<[u8]>::to_vec)
+        .collect();
+    let newline = if lines
+        .get(entry.span.start)
+        .is_some_and(|line| line.ends_with(b"\r\n"))
+    {
+        "\r\n"
+    } else {
+        "\n"
+    };
 
-    let mut set = |Spot { line, before, value }, new: &str| {
+    let mut set = |Spot {
+                       line,
+                       before,
+                       value,
+                   },
+                   new: &str| {
         // Counted, not measured: bytes that are not UTF-8 have another length once decoded.
         let line = lines.get_mut(line).filter(|_| !value.is_empty())?;
         let at = memmem::find_iter(line, value.as_bytes()).nth(before.matches(value).count())?;
         line.splice(at..at + value.len(), new.bytes());
         Some(())
     };
-    let Edit { spot, field, value, in_index, section, decision } = edit;
+    let Edit {
+        spot,
+        field,
+        value,
+        in_index,
+        section,
+        decision,
+    } = edit;
     entry.index_row.and_then(|row| set(row, in_index));
     ensure!(
         spot.is_none_or(|spot| set(spot, &value).is_some()),
@@ -49,10 +78,14 @@ pub fn apply(original: &[u8], entry: &Entry, edit: Edit, note: &str, now: Time) 
     );
     if !note.is_empty() {
         section += "\n";
-        Text::new(note).lines().for_each(|line| section += &format!("> {}\n", inert(line)));
+        Text::new(note)
+            .lines()
+            .for_each(|line| section += &format!("> {}\n", inert(line)));
     }
 
-    let last = lines.get_mut(entry.span.end - 1).context("the entry ends past the end of the file")?;
+    let last = lines
+        .get_mut(entry.span.end - 1)
+        .context("the entry ends past the end of the file")?;
     if !last.ends_with(b"\n") {
         last.extend(newline.bytes());
     }
@@ -67,5 +100,9 @@ pub fn inert(line: &str) -> String {
         .replace("<!--", "&lt;!--")
         .replace("-->", "--&gt;")
         .replace("```", "\\`\\`\\`");
-    if line.trim_start().starts_with('#') || line.contains("##") { line.replace('#', "\\#") } else { line }
+    if line.trim_start().starts_with('#') || line.contains("##") {
+        line.replace('#', "\\#")
+    } else {
+        line
+    }
 }

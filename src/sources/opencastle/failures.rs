@@ -11,7 +11,8 @@ const RETRY: &str = "pending — retry requested";
 /// `None` once it is resolved, or a retry has been asked for.
 pub fn request(entry: &Entry, team: TeamId) -> Option<Request> {
     let awaits_person = |spot: Spot| {
-        let is_open = is_blank(spot.value) || spot.starts_with_one_of(&[OPEN, &["awaiting", "not"]].concat());
+        let is_open =
+            is_blank(spot.value) || spot.starts_with_one_of(&[OPEN, &["awaiting", "not"]].concat());
         is_open && !spot.value.contains(RETRY)
     };
     (!entry.is_marked_closed() && resolution(entry).is_none_or(awaits_person))
@@ -19,13 +20,24 @@ pub fn request(entry: &Entry, team: TeamId) -> Option<Request> {
 }
 
 pub fn settle<'a>(entry: &Entry<'a>, choice: &Choice) -> Edit<'a> {
-    let (status, decision) =
-        if *choice == Choice::Retry { (RETRY, "retry") } else { ("dismissed", "do not retry") };
+    let (status, decision) = if *choice == Choice::Retry {
+        (RETRY, "retry")
+    } else {
+        ("dismissed", "do not retry")
+    };
     // Only the first word is replaced, so that whatever else the lead said there is kept.
     let spot = resolution(entry).map(|spot| {
-        let mut words = spot.value.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
-        let first = words.next().filter(|word| word.eq_ignore_ascii_case("pending"));
-        first.map_or(spot, |word| Spot { value: word, ..spot })
+        let mut words = spot
+            .value
+            .split(|c: char| !c.is_ascii_alphabetic())
+            .filter(|word| !word.is_empty());
+        let first = words
+            .next()
+            .filter(|word| word.eq_ignore_ascii_case("pending"));
+        first.map_or(spot, |word| Spot {
+            value: word,
+            ..spot
+        })
     });
     let value = match spot {
         Some(spot) if !spot.value.eq_ignore_ascii_case("pending") => {
@@ -47,15 +59,25 @@ pub fn settle<'a>(entry: &Entry<'a>, choice: &Choice) -> Edit<'a> {
 /// "Resolution: 1920x1080" counts only if it says "pending".
 fn resolution<'a>(entry: &Entry<'a>) -> Option<Spot<'a>> {
     let is_name = |text: &str| plain(text).eq_ignore_ascii_case("resolution");
-    let spot = |index: usize, value| Spot::of(entry.span.start + 1 + index, &entry.lines[index], value);
+    let spot =
+        |index: usize, value| Spot::of(entry.span.start + 1 + index, &entry.lines[index], value);
     let below = |index: usize| {
-        let (index, line) =
-            entry.lines.iter().enumerate().skip(index + 1).find(|(_, line)| !line.text.trim().is_empty())?;
-        let is_value = line.shape == Shape::Text && !line.text.contains(":**") && line.cells().is_empty();
+        let (index, line) = entry
+            .lines
+            .iter()
+            .enumerate()
+            .skip(index + 1)
+            .find(|(_, line)| !line.text.trim().is_empty())?;
+        let is_value =
+            line.shape == Shape::Text && !line.text.contains(":**") && line.cells().is_empty();
         is_value.then(|| spot(index, plain(line.text.trim_start_matches(['-', ' ']))))
     };
-    let mut found =
-        entry.lines.iter().enumerate().rev().filter_map(|(index, line)| match (line.shape, line.field()) {
+    let mut found = entry
+        .lines
+        .iter()
+        .enumerate()
+        .rev()
+        .filter_map(|(index, line)| match (line.shape, line.field()) {
             (Shape::Heading { title, .. }, _) if is_name(title) => below(index),
             (Shape::Text, _) if is_name(line.text) => below(index),
             (_, Some((key, value))) if is_name(key) => Some(spot(index, value)).filter(|spot| {

@@ -18,7 +18,14 @@ use crate::model::{
 use crate::sources::fields::{Fields, problems};
 
 /// The one log of current releases, and then the five of the first ones.
-pub const NAMES: [&str; 6] = ["events", "disputes", "reviews", "panels", "delegations", "sessions"];
+pub const NAMES: [&str; 6] = [
+    "events",
+    "disputes",
+    "reviews",
+    "panels",
+    "delegations",
+    "sessions",
+];
 
 pub struct Log {
     pub id: TeamId,
@@ -57,8 +64,17 @@ impl Record {
             Kind::Panel => Verdict::of_record(Stream::Panel, record),
             _ => None,
         };
-        let dispute = (kind == Kind::Dispute).then(|| dispute(record, time)).flatten().map(Box::new);
-        Self { time, agent: record::agent(record), model: record::model(record), verdict, dispute }
+        let dispute = (kind == Kind::Dispute)
+            .then(|| dispute(record, time))
+            .flatten()
+            .map(Box::new);
+        Self {
+            time,
+            agent: record::agent(record),
+            model: record::model(record),
+            verdict,
+            dispute,
+        }
     }
 }
 
@@ -67,28 +83,49 @@ fn dispute(record: &Object, time: Option<Time>) -> Option<(Text, Dispute)> {
     let id = Series::Disputes
         .split_id(&written)
         .map_or(written.clone(), |(id, rest)| format!("{id}{rest}").into());
-    let is_open =
-        !record.text("status").is_some_and(|status| CLOSED.contains(&&*status.trim().to_lowercase()));
+    let is_open = !record
+        .text("status")
+        .is_some_and(|status| CLOSED.contains(&&*status.trim().to_lowercase()));
     let request = is_open.then(|| {
         let fields = record.entries().map(|(key, value)| {
-            format!("- **{key}:** {}\n", Text::line(value.text().as_deref().unwrap_or(value.raw())))
+            format!(
+                "- **{key}:** {}\n",
+                Text::line(value.text().as_deref().unwrap_or(value.raw()))
+            )
         });
         let body = format!(
             "The lead logged this dispute, but DISPUTES.md has no entry for it.\n\n{}",
             fields.collect::<String>()
         );
-        let title = record.label(&["title", "description", "trigger"]).unwrap_or_else(|| id.clone());
+        let title = record
+            .label(&["title", "description", "trigger"])
+            .unwrap_or_else(|| id.clone());
         Request {
             from: record::agent(record),
-            task: record.label(&["tracker_issue", "linear_issue"]).map(|issue| roster::task_id(&issue)),
+            task: record
+                .label(&["tracker_issue", "linear_issue"])
+                .map(|issue| roster::task_id(&issue)),
             since: time,
-            ..Request::new(id.clone(), RequestKind::Dispute, title, body.into(), Route::Lead)
+            ..Request::new(
+                id.clone(),
+                RequestKind::Dispute,
+                title,
+                body.into(),
+                Route::Lead,
+            )
         }
     });
     let fields = record
         .entries()
         .filter_map(|(key, value)| Some((key.to_owned(), serde_json::from_str(value.raw()).ok()?)));
-    Some((id, Dispute { record: fields.collect(), time, request }))
+    Some((
+        id,
+        Dispute {
+            record: fields.collect(),
+            time,
+            request,
+        },
+    ))
 }
 
 impl Log {
@@ -129,7 +166,10 @@ impl Log {
                 self.verdicts.extend(record.verdict);
                 self.disputes.extend(record.dispute.map(|dispute| *dispute));
                 self.clock = self.clock.max(record.time.unwrap_or_default());
-                keys.push(MessageKey { time: self.clock, place: offset });
+                keys.push(MessageKey {
+                    time: self.clock,
+                    place: offset,
+                });
             },
         )?;
         if progress.restarted {
@@ -145,8 +185,15 @@ impl Log {
             }));
         }
 
-        out.push(Change::Logged { keys, end: progress.end });
-        out.extend(progress.faults.map(|faults| problems(self.path(), faults, false)));
+        out.push(Change::Logged {
+            keys,
+            end: progress.end,
+        });
+        out.extend(
+            progress
+                .faults
+                .map(|faults| problems(self.path(), faults, false)),
+        );
         self.is_behind = progress.more;
         // A failure near the start of a long log has most likely been mended further on.
         if !self.is_behind {

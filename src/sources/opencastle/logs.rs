@@ -22,7 +22,10 @@ pub struct Logs {
 impl Logs {
     pub fn new(project: &Path) -> Self {
         let folder = |place| Folder::new(project.join(place).join("logs"), EXTENSION);
-        Self { folders: [FOLDER, ".github/customizations"].map(folder), logs: Vec::new() }
+        Self {
+            folders: [FOLDER, ".github/customizations"].map(folder),
+            logs: Vec::new(),
+        }
     }
 
     pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
@@ -44,20 +47,32 @@ impl Logs {
     /// Says whether anything was read.
     pub fn refresh(&mut self, hint: &Hint, head: &TeamHead, changes: &mut Changes) -> bool {
         let mut is_news = false;
-        for path in self.folders.iter_mut().flat_map(|folder| folder.changed(hint)) {
-            let Some(rank) = NAMES.iter().position(|name| path.file_stem().is_some_and(|stem| stem == *name))
+        for path in self
+            .folders
+            .iter_mut()
+            .flat_map(|folder| folder.changed(hint))
+        {
+            let Some(rank) = NAMES
+                .iter()
+                .position(|name| path.file_stem().is_some_and(|stem| stem == *name))
             else {
                 continue;
             };
             is_news = true;
-            match (self.logs.iter().position(|log| log.path() == path), files::is_present(&path)) {
+            match (
+                self.logs.iter().position(|log| log.path() == path),
+                files::is_present(&path),
+            ) {
                 (Some(known), true) => self.logs[known].is_behind = true,
                 (Some(known), false) => changes.push((self.logs.remove(known).id, Change::Forget)),
                 (None, true) => {
                     let log = Log::new(path);
                     changes.push((
                         log.id,
-                        Change::from(TeamHead { precedence: 1 + rank as u8, ..head.clone() }),
+                        Change::from(TeamHead {
+                            precedence: 1 + rank as u8,
+                            ..head.clone()
+                        }),
                     ));
                     self.logs.push(log);
                 }
@@ -80,7 +95,10 @@ impl Logs {
             for (id, dispute) in &log.disputes {
                 // A model guesses its timestamps, so between two logs a settlement outranks them.
                 let rank = |dispute: &Dispute| (dispute.request.is_none(), dispute.time);
-                if last.get(id).is_none_or(|(other, _)| rank(other) < rank(dispute)) {
+                if last
+                    .get(id)
+                    .is_none_or(|(other, _)| rank(other) < rank(dispute))
+                {
                     last.insert(id, (dispute, log.path()));
                 }
             }

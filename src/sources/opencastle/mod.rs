@@ -32,8 +32,8 @@ use super::kept::Kept;
 use super::{Errand, Framework, Source};
 use crate::files::{self, Database, Hint, Program};
 use crate::model::{
-    Change, Changes, Choice, Digest, Receipt, Request, RequestKind, Route, Sheet, Stage, System, TeamHead,
-    TeamId, TeamState, Text, Time,
+    Change, Changes, Choice, Digest, Receipt, Request, RequestKind, Route, Sheet, Stage, System,
+    TeamHead, TeamId, TeamState, Text, Time,
 };
 
 const SYSTEM: System = System("opencastle");
@@ -92,7 +92,9 @@ impl Castle {
 
     /// Notices what no file event tells: that the engine has died, or the command has been installed.
     fn look_around(&mut self, is_thorough: bool, now: Time) -> bool {
-        let Some(state) = &self.convoy.value else { return std::mem::take(&mut self.is_live) };
+        let Some(state) = &self.convoy.value else {
+            return std::mem::take(&mut self.is_live);
+        };
         let mut is_news = std::mem::replace(&mut self.is_live, state.is_live(now)) != self.is_live;
         if is_thorough {
             let command = Program::find(stalls::COMMAND, None, &self.project);
@@ -109,11 +111,22 @@ impl Castle {
         } else if !was_shown {
             out.push(Change::Practice(Arc::new(Customs)));
         }
-        let state = if self.is_live { TeamState::Live } else { TeamState::Unknown };
+        let state = if self.is_live {
+            TeamState::Live
+        } else {
+            TeamState::Unknown
+        };
         out.extend([
-            Change::from(TeamHead { state, ..TeamHead::guest(SYSTEM, &self.project) }),
+            Change::from(TeamHead {
+                state,
+                ..TeamHead::guest(SYSTEM, &self.project)
+            }),
             Change::Sheet(Box::new(self.sheet())),
-            problems(self.convoy.path(), self.convoy.fault.clone(), self.convoy.value.is_some()),
+            problems(
+                self.convoy.path(),
+                self.convoy.fault.clone(),
+                self.convoy.value.is_some(),
+            ),
         ]);
     }
 
@@ -126,11 +139,22 @@ impl Castle {
             state.add_to(&mut sheet, &mut roster, self.id, self.is_live);
         }
         let dockets = [&self.disputes, &self.failures];
-        let reach = stalls::Reach { team: self.id, database: &self.convoy, command: self.command.as_ref() };
+        let reach = stalls::Reach {
+            team: self.id,
+            database: &self.convoy,
+            command: self.command.as_ref(),
+        };
         let stalls = reach.requests(dockets.into_iter().flat_map(Docket::stalls));
-        let requests = dockets.into_iter().flat_map(Docket::requests).chain(stalls).chain(self.only_logged());
+        let requests = dockets
+            .into_iter()
+            .flat_map(Docket::requests)
+            .chain(stalls)
+            .chain(self.only_logged());
         sheet.requests.extend(requests.map(Arc::new));
-        Sheet { members: roster.members(), ..sheet }
+        Sheet {
+            members: roster.members(),
+            ..sheet
+        }
     }
 
     /// The pending disputes that the lead logged and did not write up.
@@ -139,9 +163,18 @@ impl Castle {
             return Vec::new();
         }
         let written: HashSet<&Text> = self.disputes.entries().iter().map(|(id, _)| id).collect();
-        let logged = self.logs.disputes().into_values().filter_map(|(dispute, _)| dispute.request.as_ref());
+        let logged = self
+            .logs
+            .disputes()
+            .into_values()
+            .filter_map(|(dispute, _)| dispute.request.as_ref());
         let unwritten = logged.filter(|request| !written.contains(&request.id));
-        unwritten.map(|request| Request { route: Route::Files(self.id), ..request.clone() }).collect()
+        unwritten
+            .map(|request| Request {
+                route: Route::Files(self.id),
+                ..request.clone()
+            })
+            .collect()
     }
 
     fn settle(
@@ -151,12 +184,20 @@ impl Castle {
         note: &str,
         now: Time,
     ) -> anyhow::Result<&'static str> {
-        let logged =
-            self.logs.disputes().get(&request.id).map(|&(dispute, log)| (dispute.record.clone(), log));
+        let logged = self
+            .logs
+            .disputes()
+            .get(&request.id)
+            .map(|&(dispute, log)| (dispute.record.clone(), log));
         let (record, log) = logged.unzip();
-        let append = |record| self.logs.append(log, &disputes::settled_record(record, choice, now));
+        let append = |record| {
+            self.logs
+                .append(log, &disputes::settled_record(record, choice, now))
+        };
         if self.disputes.has(&request.id) {
-            let described = self.disputes.answer(request, choice, note, now, disputes::record)?;
+            let described = self
+                .disputes
+                .answer(request, choice, note, now, disputes::record)?;
             return Ok(match append(record.or(described).unwrap_or_default()) {
                 Ok(()) => "OpenCastle's lead reads DISPUTES.md when its session starts or resumes.",
                 Err(_) => {
@@ -164,7 +205,10 @@ impl Castle {
                 }
             });
         }
-        let stands = self.only_logged().iter().any(|now| now.version() == request.version());
+        let stands = self
+            .only_logged()
+            .iter()
+            .any(|now| now.version() == request.version());
         let mut record = record
             .filter(|_| stands)
             .with_context(|| format!("{} has been settled or revised", request.id))?;
@@ -186,8 +230,12 @@ impl Source for Castle {
             | self.look_around(is_written || hint.is_everywhere(), now)
             | self.disputes.refresh(hint, &mut out)
             | self.failures.refresh(hint, &mut out)
-            | self.checkpoint.refresh(hint, &mut out, |text, faults| checkpoint::parse(text, id, faults))
-            | self.logs.refresh(hint, &TeamHead::guest(SYSTEM, &self.project), changes);
+            | self.checkpoint.refresh(hint, &mut out, |text, faults| {
+                checkpoint::parse(text, id, faults)
+            })
+            | self
+                .logs
+                .refresh(hint, &TeamHead::guest(SYSTEM, &self.project), changes);
         if is_news {
             self.publish(&mut out);
         }
@@ -209,22 +257,38 @@ impl Source for Castle {
         now: Time,
         changes: &mut Changes,
     ) -> anyhow::Result<Receipt> {
-        let Errand::Answer { request, choice, note } = errand else {
+        let Errand::Answer {
+            request,
+            choice,
+            note,
+        } = errand
+        else {
             bail!(
                 "OpenCastle has no way to reach its agents, and no Claude Code team is running in this project"
             );
         };
-        let folder = if self.folder.exists() { &self.folder } else { &self.project };
-        let _turn = files::exclusive(folder).with_context(|| format!("cannot lock {}", folder.display()))?;
+        let folder = if self.folder.exists() {
+            &self.folder
+        } else {
+            &self.project
+        };
+        let _turn = files::exclusive(folder)
+            .with_context(|| format!("cannot lock {}", folder.display()))?;
         self.catch_up(now, changes);
-        let recorded = |caveat| Receipt { caveat: Some(caveat), ..Receipt::new(None, Stage::Recorded) };
+        let recorded = |caveat| Receipt {
+            caveat: Some(caveat),
+            ..Receipt::new(None, Stage::Recorded)
+        };
         if request.kind == RequestKind::Dispute {
             self.settle(request, choice, note, now).map(recorded)
         } else if request.is_numbered() {
             self.failures.answer(request, choice, note, now, |_| ())?;
-            Ok(recorded("OpenCastle's lead reads AGENT-FAILURES.md when its session starts or resumes."))
+            Ok(recorded(
+                "OpenCastle's lead reads AGENT-FAILURES.md when its session starts or resumes.",
+            ))
         } else {
-            let receipt = stalls::answer(&mut self.convoy, &self.project, &request.id, choice, note);
+            let receipt =
+                stalls::answer(&mut self.convoy, &self.project, &request.id, choice, note);
             let mut out = Vec::new();
             self.publish(&mut out);
             changes.extend(out.into_iter().map(|change| (self.id, change)));

@@ -39,17 +39,35 @@ pub fn parse(text: &str, series: Series) -> Vec<Stall> {
     let lines = outline::lines(text);
     let stall = |stretch: &[Line]| {
         let (_, id) = outline::marker(stretch[0].text).filter(|&(own, _)| own == series)?;
-        let own = &stretch[..stretch.iter().take_while(|line| series.heading(line).is_none()).count()];
-        let rest = &own[own.iter().take_while(|line| line.cells().is_empty()).count()..];
-        let (table, below) = rest.split_at(rest.iter().take_while(|line| !line.cells().is_empty()).count());
+        let own = &stretch[..stretch
+            .iter()
+            .take_while(|line| series.heading(line).is_none())
+            .count()];
+        let rest = &own[own
+            .iter()
+            .take_while(|line| line.cells().is_empty())
+            .count()..];
+        let (table, below) = rest.split_at(
+            rest.iter()
+                .take_while(|line| !line.cells().is_empty())
+                .count(),
+        );
         let field = |name: &str| {
-            let (_, value) =
-                table.iter().filter_map(Line::field).find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+            let (_, value) = table
+                .iter()
+                .filter_map(Line::field)
+                .find(|(key, _)| key.eq_ignore_ascii_case(name))?;
             Some(Text::line(value))
         };
-        let below = below.iter().skip_while(|line| line.text.trim().is_empty()).skip(1);
+        let below = below
+            .iter()
+            .skip_while(|line| line.text.trim().is_empty())
+            .skip(1);
         let detail = below.map(|line| line.text).collect::<Vec<_>>().join("\n");
-        let unfenced = detail.trim().strip_prefix("```\n").and_then(|inner| inner.strip_suffix("```"));
+        let unfenced = detail
+            .trim()
+            .strip_prefix("```\n")
+            .and_then(|inner| inner.strip_suffix("```"));
         Some(Stall {
             series,
             id: Text::line(id),
@@ -59,11 +77,15 @@ pub fn parse(text: &str, series: Series) -> Vec<Stall> {
             attempts: field("attempts").or_else(|| field("panel attempts")),
             time: field("date").and_then(|date| Time::parse(&date)),
             detail: unfenced.unwrap_or(&detail).trim().into(),
-            is_open: !field("status").is_some_and(|status| CLOSED.contains(&&*status.to_lowercase())),
+            is_open: !field("status")
+                .is_some_and(|status| CLOSED.contains(&&*status.to_lowercase())),
             is_current: false,
         })
     };
-    lines.chunk_by(|_, next| outline::marker(next.text).is_none()).filter_map(stall).collect()
+    lines
+        .chunk_by(|_, next| outline::marker(next.text).is_none())
+        .filter_map(stall)
+        .collect()
 }
 
 /// What can be done about a stall from here.
@@ -77,7 +99,10 @@ impl Reach<'_> {
     /// `written` are the Markdown's entries, which stand alone only when there is no database.
     pub fn requests<'a>(&self, written: impl Iterator<Item = &'a Stall>) -> Vec<Request> {
         let Some(state) = &self.database.value else {
-            return written.filter(|stall| stall.is_open).map(|stall| self.request(stall)).collect();
+            return written
+                .filter(|stall| stall.is_open)
+                .map(|stall| self.request(stall))
+                .collect();
         };
         // The database lacks a dispute's reasons, and has no way to drop a dispute.
         let disputes: HashMap<&Text, &Stall> = written
@@ -85,16 +110,22 @@ impl Reach<'_> {
             .map(|stall| (&stall.id, stall))
             .collect();
         let request = |stall: &Stall| match disputes.get(&stall.id) {
-            Some(&written) => written
-                .is_open
-                .then(|| self.request(&Stall { is_current: stall.is_current, ..written.clone() })),
+            Some(&written) => written.is_open.then(|| {
+                self.request(&Stall {
+                    is_current: stall.is_current,
+                    ..written.clone()
+                })
+            }),
             None => stall.is_open.then(|| self.request(stall)),
         };
         state.stalls.iter().filter_map(request).collect()
     }
 
     fn is_later_release(&self) -> bool {
-        self.database.value.as_ref().is_some_and(|state| state.schema >= LATER_SCHEMA)
+        self.database
+            .value
+            .as_ref()
+            .is_some_and(|state| state.schema >= LATER_SCHEMA)
     }
 
     fn route(&self, stall: &Stall) -> Route {
@@ -141,21 +172,43 @@ impl Reach<'_> {
     fn request(&self, stall: &Stall) -> Request {
         let Stall { task, detail, .. } = stall;
         let (kind, title) = match (stall.series, &stall.cause) {
-            (Series::Disputes, _) => (RequestKind::Dispute, format!("The review panel blocks {task}")),
-            (Series::Failures, Some(cause)) => (RequestKind::Failure, format!("{task} failed: {cause}")),
+            (Series::Disputes, _) => (
+                RequestKind::Dispute,
+                format!("The review panel blocks {task}"),
+            ),
+            (Series::Failures, Some(cause)) => {
+                (RequestKind::Failure, format!("{task} failed: {cause}"))
+            }
             (Series::Failures, None) => (RequestKind::Failure, format!("{task} failed")),
         };
         let route = self.route(stall);
         // Indented, the text cannot close its own block.
-        let mut body = vec![detail.lines().map(|line| format!("    {line}")).collect::<Vec<_>>().join("\n")];
-        body.extend(stall.attempts.iter().map(|attempts| format!("**Attempts:** {attempts}")));
+        let mut body = vec![
+            detail
+                .lines()
+                .map(|line| format!("    {line}"))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        ];
+        body.extend(
+            stall
+                .attempts
+                .iter()
+                .map(|attempts| format!("**Attempts:** {attempts}")),
+        );
         body.extend(matches!(route, Route::Nowhere(_)).then(|| self.advice(stall)));
         Request {
             from: stall.agent.clone(),
             task: stall.is_current.then(|| roster::task_id(task)),
             since: stall.time,
             stale: self.database.fault.is_some() && self.database.value.is_some(),
-            ..Request::new(stall.id.clone(), kind, Text::line(&title), body.join("\n\n").into(), route)
+            ..Request::new(
+                stall.id.clone(),
+                kind,
+                Text::line(&title),
+                body.join("\n\n").into(),
+                route,
+            )
         }
     }
 }
@@ -176,21 +229,37 @@ pub fn answer(
     note: &str,
 ) -> anyhow::Result<Receipt> {
     let mut is_open = || {
-        let state = database.reread(convoy::read).context("cannot read convoy.db")?;
+        let state = database
+            .reread(convoy::read)
+            .context("cannot read convoy.db")?;
         let letter = state.stalls.iter().find(|stall| stall.id == *id);
-        anyhow::Ok(letter.with_context(|| format!("{id} is no longer in convoy.db"))?.is_open)
+        anyhow::Ok(
+            letter
+                .with_context(|| format!("{id} is no longer in convoy.db"))?
+                .is_open,
+        )
     };
     ensure!(is_open()?, "{id} has already been resolved");
     // Our own words come first, so that no note is taken for a flag.
-    let resolution =
-        format!("Dismissed by a human{}{}", if note.is_empty() { "" } else { ": " }, Text::line(note));
+    let resolution = format!(
+        "Dismissed by a human{}{}",
+        if note.is_empty() { "" } else { ": " },
+        Text::line(note)
+    );
     let arguments = arguments(id, choice, &resolution);
     let line = files::command_line(COMMAND, &arguments);
     let command = Program::find(COMMAND, None, project);
-    let command =
-        command.with_context(|| format!("{COMMAND} is not installed outside this project; run `{line}`"))?;
-    let said = command.run(&arguments, project).with_context(|| format!("cannot run `{line}`"))?;
-    ensure!(!is_open()?, "`{line}` did not take effect; it said {}", Text::line(&said));
+    let command = command.with_context(|| {
+        format!("{COMMAND} is not installed outside this project; run `{line}`")
+    })?;
+    let said = command
+        .run(&arguments, project)
+        .with_context(|| format!("cannot run `{line}`"))?;
+    ensure!(
+        !is_open()?,
+        "`{line}` did not take effect; it said {}",
+        Text::line(&said)
+    );
     Ok(match choice {
         Choice::Retry => Receipt {
             caveat: Some(

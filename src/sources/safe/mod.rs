@@ -66,8 +66,14 @@ impl Source for Safe {
             return;
         }
         if let Some(pipeline) = self.pipeline() {
-            let sheet = Sheet { facts: pipeline.facts.clone(), ..Sheet::default() };
-            out.extend([Change::Practice(pipeline.clone()), Change::Sheet(Box::new(sheet))]);
+            let sheet = Sheet {
+                facts: pipeline.facts.clone(),
+                ..Sheet::default()
+            };
+            out.extend([
+                Change::Practice(pipeline.clone()),
+                Change::Sheet(Box::new(sheet)),
+            ]);
         }
         if self.pipeline().is_some() || (is_ours && self.config.is_unreadable) {
             out.push(Change::from(self.head.clone()));

@@ -5,8 +5,8 @@ use foldhash::HashMap;
 use super::stage::{ARCHITECT_REVIEW, Stage, plays, words};
 use super::stops;
 use crate::model::{
-    AlertKind, Criterion, Fact, Gate, GateStatus, LEAD, Message, Placed, Practice, Request, Task, TaskGraph,
-    TaskStatus, Text,
+    AlertKind, Criterion, Fact, Gate, GateStatus, LEAD, Message, Placed, Practice, Request, Task,
+    TaskGraph, TaskStatus, Text,
 };
 
 #[derive(Debug)]
@@ -30,7 +30,10 @@ pub struct Step {
 impl Pipeline {
     /// Tasks carry no mark of their step, so the owner tells, and failing that the subject.
     fn step_of<'a>(&'a self, task: &Task, added: &HashMap<String, &'a str>) -> Option<&'a str> {
-        let (subject, owner) = (words(&task.title), task.owner.as_deref().unwrap_or_default());
+        let (subject, owner) = (
+            words(&task.title),
+            task.owner.as_deref().unwrap_or_default(),
+        );
         if let Some(id) = added.get(&subject) {
             return Some(id);
         }
@@ -46,7 +49,10 @@ impl Pipeline {
     }
 
     fn title_of(&self, name: &str) -> Option<&Text> {
-        self.roles.iter().find(|(role, _)| plays(name, role)).map(|(_, title)| title)
+        self.roles
+            .iter()
+            .find(|(role, _)| plays(name, role))
+            .map(|(_, title)| title)
     }
 }
 
@@ -62,15 +68,25 @@ impl Step {
 
     /// The first unfinished task stands for the step, so that it passes only when all of them have.
     fn over(&self, tasks: &[&Placed], is_due: bool) -> Gate {
-        let open = tasks.iter().filter(|placed| placed.status.is_open()).min_by_key(|placed| placed.wave);
+        let open = tasks
+            .iter()
+            .filter(|placed| placed.status.is_open())
+            .min_by_key(|placed| placed.wave);
         let mut gate = self.gate.clone();
         let effect = match open.or(tasks.last()) {
             Some(placed) => {
                 gate.task = Some(placed.task.id.clone());
-                format!("A pass completes {}, and no other task.", placed.task.label())
+                format!(
+                    "A pass completes {}, and no other task.",
+                    placed.task.label()
+                )
             }
             None => {
-                gate.status = if is_due { GateStatus::Ready } else { GateStatus::Pending };
+                gate.status = if is_due {
+                    GateStatus::Ready
+                } else {
+                    GateStatus::Pending
+                };
                 "No task stands for this step, so a verdict is a message to the lead.".to_owned()
             }
         };
@@ -79,14 +95,20 @@ impl Step {
             text: placed.task.label().into(),
             met: (!placed.status.is_open()).then_some(true),
         };
-        gate.criteria.splice(..0, tasks.iter().filter(|_| tasks.len() > 1).map(criterion));
+        gate.criteria
+            .splice(..0, tasks.iter().filter(|_| tasks.len() > 1).map(criterion));
         gate
     }
 }
 
 impl Practice for Pipeline {
     fn role(&self, name: &str) -> Option<Text> {
-        self.title_of(if name == LEAD { self.lead.as_ref()? } else { name }).cloned()
+        self.title_of(if name == LEAD {
+            self.lead.as_ref()?
+        } else {
+            name
+        })
+        .cloned()
     }
 
     fn gates(&self, graph: &TaskGraph) -> Vec<Gate> {

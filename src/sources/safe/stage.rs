@@ -42,7 +42,13 @@ pub const STAGES: [Stage; 6] = [
         gate: None,
         review: None,
         roles: &["rte"],
-        phrases: &["create pr", "create the pr", "open pr", "pr creation", "create pull request"],
+        phrases: &[
+            "create pr",
+            "create the pr",
+            "open pr",
+            "pr creation",
+            "create pull request",
+        ],
     },
     Stage {
         id: ARCHITECT_REVIEW,
@@ -72,13 +78,17 @@ pub const STAGES: [Stage; 6] = [
 
 /// The words of a name, a key or a subject, in lower case with one space between them.
 pub fn words(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
 /// `qas`, `QAS` and `qas-2` all play the role `qas`.
 pub fn plays(name: &str, role: &str) -> bool {
-    words(name).strip_prefix(&words(role)).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    words(name)
+        .strip_prefix(&words(role))
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
 }
 
 impl Stage {
@@ -87,15 +97,22 @@ impl Stage {
     }
 
     pub fn of_owner(name: &str) -> Option<&'static Self> {
-        STAGES.iter().find(|stage| stage.roles.iter().any(|role| plays(name, role)))
+        STAGES
+            .iter()
+            .find(|stage| stage.roles.iter().any(|role| plays(name, role)))
     }
 
     /// The earliest wins, since "Implement the QAS hooks" is implementation.
     pub fn of_subject(subject: &str) -> Option<&'static Self> {
         // A ticket may lead, as in "WOR-12: Build the form".
-        let unticketed = subject.split_once([':', ']']).map(|(_, rest)| words(rest)).unwrap_or_default();
+        let unticketed = subject
+            .split_once([':', ']'])
+            .map(|(_, rest)| words(rest))
+            .unwrap_or_default();
         let subject = format!(" ^ {} ^ {unticketed} ", words(subject));
         let is_named = |phrase: &&str| subject.contains(&format!(" {phrase} "));
-        STAGES.iter().find(|stage| stage.phrases.iter().any(is_named))
+        STAGES
+            .iter()
+            .find(|stage| stage.phrases.iter().any(is_named))
     }
 }

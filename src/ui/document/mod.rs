@@ -14,8 +14,8 @@ use super::cells::short_name;
 use super::theme::badge;
 use crate::app::{Row, State, Subject};
 use crate::model::{
-    Alert, Fact, Mark, Message, MessageKind, Placed, Problem, Request, RequestKind, Route, Team, Text, Time,
-    listed,
+    Alert, Fact, Mark, Message, MessageKind, Placed, Problem, Request, RequestKind, Route, Team,
+    Text, Time, listed,
 };
 
 /// How many values one label lists. The panes, which scroll cheaply, have the rest.
@@ -41,7 +41,10 @@ pub enum Form {
 
 impl Document {
     fn new(title: String) -> Self {
-        Self { title, ..Self::default() }
+        Self {
+            title,
+            ..Self::default()
+        }
     }
 
     fn fact(
@@ -50,19 +53,29 @@ impl Document {
         values: impl IntoIterator<Item = impl Into<Span<'static>>>,
     ) -> Self {
         let mut values = values.into_iter();
-        self.facts.extend(values.by_ref().take(LISTED).map(|value| (label, value.into())));
-        self.facts.extend(values.next().map(|_| (label, Span::raw("and more"))));
+        self.facts.extend(
+            values
+                .by_ref()
+                .take(LISTED)
+                .map(|value| (label, value.into())),
+        );
+        self.facts
+            .extend(values.next().map(|_| (label, Span::raw("and more"))));
         self
     }
 
     fn with_facts(self, facts: &[Fact]) -> Self {
-        facts
-            .iter()
-            .fold(self, |document, fact| document.fact(fact.label, fact.value.lines().map(str::to_owned)))
+        facts.iter().fold(self, |document, fact| {
+            document.fact(fact.label, fact.value.lines().map(str::to_owned))
+        })
     }
 
     fn with_body(self, body: &Text, form: Form) -> Self {
-        Self { body: body.clone(), form, ..self }
+        Self {
+            body: body.clone(),
+            form,
+            ..self
+        }
     }
 }
 
@@ -88,9 +101,13 @@ impl Writer<'_> {
             match row {
                 Row::Wave(number) => Some(self.wave(team, team.graph.wave(*number)?)),
                 Row::About => Some(self.team(team)),
-                Row::Contract(name) => {
-                    Some(self.contract(team.contracts.iter().find(|contract| contract.name == *name)?))
-                }
+                Row::Contract(name) => Some(
+                    self.contract(
+                        team.contracts
+                            .iter()
+                            .find(|contract| contract.name == *name)?,
+                    ),
+                ),
                 Row::Task(id) => Some(self.task(team, team.graph.task(id)?)),
                 Row::Member(name) => Some(self.member(team, team.member(name)?)),
                 _ => None,
@@ -100,9 +117,12 @@ impl Writer<'_> {
             Subject::Request { team, request } => {
                 self.request(self.state.team_with(*team).map(|team| &**team), request)
             }
-            Subject::Message(opened) => self.message(self.state.message(opened.key).unwrap_or(opened)),
+            Subject::Message(opened) => {
+                self.message(self.state.message(opened.key).unwrap_or(opened))
+            }
             Subject::Row(opened) => row(opened).unwrap_or_else(|| {
-                Document::new("Gone".to_owned()).with_body(&"This is no longer there.".into(), Form::Plain)
+                Document::new("Gone".to_owned())
+                    .with_body(&"This is no longer there.".into(), Form::Plain)
             }),
         }
     }
@@ -110,13 +130,20 @@ impl Writer<'_> {
     fn moment(&self, time: Time) -> String {
         format!(
             "{}, {} ago",
-            time.utc().with_timezone(&self.state.zone).format("%Y-%m-%d %H:%M:%S"),
+            time.utc()
+                .with_timezone(&self.state.zone)
+                .format("%Y-%m-%d %H:%M:%S"),
             time.age(self.state.now)
         )
     }
 
     fn task_line(&self, placed: &Placed) -> Span<'static> {
-        let owner = placed.task.owner.as_ref().map(|owner| format!(", {owner}")).unwrap_or_default();
+        let owner = placed
+            .task
+            .owner
+            .as_ref()
+            .map(|owner| format!(", {owner}"))
+            .unwrap_or_default();
         badge(
             self.theme.task(placed.status),
             &format!("{} ({}{owner})", placed.task.label(), placed.status.label()),
@@ -125,46 +152,79 @@ impl Writer<'_> {
 
     fn request(&self, team: Option<&Team>, request: &Request) -> Document {
         let kind = request.kind.name();
-        let from = request.from.as_ref().map(|from| format!(" from {from}")).unwrap_or_default();
+        let from = request
+            .from
+            .as_ref()
+            .map(|from| format!(" from {from}"))
+            .unwrap_or_default();
         let title = match request.kind {
             _ if request.is_numbered() => format!("{} · {}", request.id, request.title),
             RequestKind::Gate => format!("Gate · {}", request.title),
-            _ => format!("{}{}{from} · {}", kind[..1].to_uppercase(), &kind[1..], request.title),
+            _ => format!(
+                "{}{}{from} · {}",
+                kind[..1].to_uppercase(),
+                &kind[1..],
+                request.title
+            ),
         };
-        let age =
-            request.since.map(|since| format!(" for {}", since.age(self.state.now))).unwrap_or_default();
+        let age = request
+            .since
+            .map(|since| format!(" for {}", since.age(self.state.now)))
+            .unwrap_or_default();
         let attention = |text: String| Span::styled(text, self.theme.attention);
         let status = match &request.route {
-            Route::Hook | Route::Prompt => attention(format!("held{age}: its author waits for your answer")),
+            Route::Hook | Route::Prompt => {
+                attention(format!("held{age}: its author waits for your answer"))
+            }
             Route::Asker => Span::raw(format!("open{age}: your answer goes to its author")),
             Route::Lead => Span::raw(format!("open{age}: your answer goes to the lead")),
-            Route::Gate(id) if team.and_then(|team| Some(team.is_held(team.gate(id)?))) == Some(true) => {
+            Route::Gate(id)
+                if team.and_then(|team| Some(team.is_held(team.gate(id)?))) == Some(true) =>
+            {
                 attention("held: only you can pass it".to_owned())
             }
             Route::Gate(_) => Span::raw("not held: an agent can pass it too"),
-            Route::Files(_) => {
-                Span::raw(format!("open{age}: your answer goes in a file, which wakes nobody"))
-            }
+            Route::Files(_) => Span::raw(format!(
+                "open{age}: your answer goes in a file, which wakes nobody"
+            )),
             Route::Nowhere(reason) => attention(format!("waiting{age}, and not held: {reason}")),
         };
         let tasks = team.into_iter().flat_map(|team| team.tasks_behind(request));
-        let held_up =
-            team.map(|team| team.held_up_by(request)).filter(|tasks| !tasks.is_empty()).map(|tasks| {
-                let owners: BTreeSet<&Text> =
-                    tasks.iter().filter_map(|placed| placed.task.owner.as_ref()).collect();
-                let who =
-                    if owners.is_empty() { String::new() } else { format!("; and so {}", listed(owners)) };
+        let held_up = team
+            .map(|team| team.held_up_by(request))
+            .filter(|tasks| !tasks.is_empty())
+            .map(|tasks| {
+                let owners: BTreeSet<&Text> = tasks
+                    .iter()
+                    .filter_map(|placed| placed.task.owner.as_ref())
+                    .collect();
+                let who = if owners.is_empty() {
+                    String::new()
+                } else {
+                    format!("; and so {}", listed(owners))
+                };
                 format!("{}{who}", listed(tasks.iter().map(|placed| &placed.task)))
             });
         Document::new(title)
             .fact("Status", [status])
-            .fact("Team", team.filter(|_| self.state.teams().len() > 1).map(|team| team.name.to_string()))
+            .fact(
+                "Team",
+                team.filter(|_| self.state.teams().len() > 1)
+                    .map(|team| team.name.to_string()),
+            )
             .fact("Task", tasks.map(|placed| placed.task.label()))
             .fact("Holds up", held_up)
-            .fact("Revision", (request.revision > 1).then(|| request.revision.to_string()))
+            .fact(
+                "Revision",
+                (request.revision > 1).then(|| request.revision.to_string()),
+            )
             .with_body(
                 &request.body,
-                if request.kind == RequestKind::Permission { Form::Call } else { Form::Markdown },
+                if request.kind == RequestKind::Permission {
+                    Form::Call
+                } else {
+                    Form::Markdown
+                },
             )
     }
 
@@ -173,27 +233,61 @@ impl Writer<'_> {
             .remedy
             .as_ref()
             .filter(|_| !self.state.read_only)
-            .map(|remedy| format!("{} to {}", self.state.keymap.first("remedy"), remedy.label()));
-        let all = alert.folded.iter().chain(alert.folded.is_empty().then_some(alert));
+            .map(|remedy| {
+                format!(
+                    "{} to {}",
+                    self.state.keymap.first("remedy"),
+                    remedy.label()
+                )
+            });
+        let all = alert
+            .folded
+            .iter()
+            .chain(alert.folded.is_empty().then_some(alert));
         Document::new(format!("Alert · {}", alert.kind.label()))
-            .fact("Wrong", all.map(|alert| Span::styled(alert.text.to_string(), self.theme.attention)))
+            .fact(
+                "Wrong",
+                all.map(|alert| Span::styled(alert.text.to_string(), self.theme.attention)),
+            )
             .fact(
                 "Tasks",
-                alert.tasks.iter().filter_map(|id| team.graph.task(id)).map(|placed| self.task_line(placed)),
+                alert
+                    .tasks
+                    .iter()
+                    .filter_map(|id| team.graph.task(id))
+                    .map(|placed| self.task_line(placed)),
             )
             .fact("Remedy", remedy)
     }
 
     fn message(&self, message: &Message) -> Document {
-        let to = message.to.as_ref().map(|to| format!(" → {}", short_name(to))).unwrap_or_default();
+        let to = message
+            .to
+            .as_ref()
+            .map(|to| format!(" → {}", short_name(to)))
+            .unwrap_or_default();
         Document::new(format!("{}{to}", short_name(&message.from)))
             .fact("Time", message.time.map(|time| self.moment(time)))
             .fact("Kind", [message.kind.name()])
-            .fact("Status", message.mark.as_ref().map(|mark| self.theme.mark(mark)))
-            .fact("Status", message.mark.iter().filter_map(Mark::failure).map(Text::to_string))
+            .fact(
+                "Status",
+                message.mark.as_ref().map(|mark| self.theme.mark(mark)),
+            )
+            .fact(
+                "Status",
+                message
+                    .mark
+                    .iter()
+                    .filter_map(Mark::failure)
+                    .map(Text::to_string),
+            )
             .with_body(
                 &message.text,
-                if message.kind == MessageKind::Plan { Form::Markdown } else { Form::Plain },
+                if message.kind == MessageKind::Plan {
+                    Form::Markdown
+                } else {
+                    Form::Plain
+                },
             )
     }
 }
@@ -204,6 +298,8 @@ fn problem(problem: &Problem) -> Document {
         .fact("Why", [problem.text.to_string()])
         .fact(
             "Shown",
-            problem.stale.then(|| Span::styled("the last good copy, which is stale", Style::new().bold())),
+            problem
+                .stale
+                .then(|| Span::styled("the last good copy, which is stale", Style::new().bold())),
         )
 }

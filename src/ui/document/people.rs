@@ -14,62 +14,89 @@ const RECENT: usize = 20;
 
 impl Writer<'_> {
     pub(super) fn member(&self, team: &Team, member: &Member) -> Document {
-        let (now, text) = (self.state.now, |text: &Option<Text>| text.as_ref().map(Text::to_string));
-        let restriction = Span::styled("may not edit until you approve a plan", self.theme.attention);
-        let tasks = team.graph.by_urgency.iter().map(|&index| &team.graph.tasks[index]);
+        let (now, text) = (self.state.now, |text: &Option<Text>| {
+            text.as_ref().map(Text::to_string)
+        });
+        let restriction = Span::styled(
+            "may not edit until you approve a plan",
+            self.theme.attention,
+        );
+        let tasks = team
+            .graph
+            .by_urgency
+            .iter()
+            .map(|&index| &team.graph.tasks[index]);
         let mut recent: Vec<_> = member
             .work
             .iter()
-            .flat_map(|work| work.recent.iter().rev().map(|deed| (deed, work.is_delegated)))
+            .flat_map(|work| {
+                work.recent
+                    .iter()
+                    .rev()
+                    .map(|deed| (deed, work.is_delegated))
+            })
             .collect();
         recent.sort_by_key(|((time, _), _)| Reverse(*time));
-        let recent = recent.into_iter().take(RECENT).map(|((time, deed), is_delegated)| {
-            format!(
-                "{} {}{deed}",
-                time.clock(now, self.state.zone),
-                if is_delegated { "(subagent) " } else { "" }
-            )
-        });
-        Document::new(format!("{}{}", member.name, if member.is_lead { " · the lead" } else { "" }))
-            .fact(
-                "State",
-                [badge(
-                    self.theme.member(member.state),
-                    format!("{}  {}", member.state.name(), member.activity).trim_end(),
-                )],
-            )
-            .fact("Order", team.orders.plan(&member.name).map(|_| restriction))
-            .fact(
-                "Shutdown",
-                member
-                    .shutdown
-                    .as_ref()
-                    .map(|shutdown| format!("{shutdown} ({} ago)", shutdown.since.age(now))),
-            )
-            .fact("Role", text(&member.role))
-            .fact("Also", (!member.aliases.is_empty()).then(|| listed(&member.aliases)))
-            .fact("Last seen", member.last_seen.map(|time| self.moment(time)))
-            .fact("Last said", (!member.last_words.is_empty()).then(|| member.last_words.to_string()))
-            .fact("Worktree", text(&member.worktree))
-            .fact("Model", text(&member.model))
-            .fact("Tokens", member.tokens.map(|tokens| tokens.to_string()))
-            .fact("Cost", member.cost.map(|cost| format!("${cost:.2}")))
-            .fact("Recently", recent)
-            .fact(
-                "Edited",
-                member
-                    .edits()
-                    .map(|(file, _)| file)
-                    .collect::<BTreeSet<_>>()
-                    .into_iter()
-                    .map(Text::to_string),
-            )
-            .fact(
-                "Tasks",
-                tasks
-                    .filter(|placed| placed.task.owner.as_ref() == Some(&member.name))
-                    .map(|placed| self.task_line(placed)),
-            )
+        let recent = recent
+            .into_iter()
+            .take(RECENT)
+            .map(|((time, deed), is_delegated)| {
+                format!(
+                    "{} {}{deed}",
+                    time.clock(now, self.state.zone),
+                    if is_delegated { "(subagent) " } else { "" }
+                )
+            });
+        Document::new(format!(
+            "{}{}",
+            member.name,
+            if member.is_lead { " · the lead" } else { "" }
+        ))
+        .fact(
+            "State",
+            [badge(
+                self.theme.member(member.state),
+                format!("{}  {}", member.state.name(), member.activity).trim_end(),
+            )],
+        )
+        .fact("Order", team.orders.plan(&member.name).map(|_| restriction))
+        .fact(
+            "Shutdown",
+            member
+                .shutdown
+                .as_ref()
+                .map(|shutdown| format!("{shutdown} ({} ago)", shutdown.since.age(now))),
+        )
+        .fact("Role", text(&member.role))
+        .fact(
+            "Also",
+            (!member.aliases.is_empty()).then(|| listed(&member.aliases)),
+        )
+        .fact("Last seen", member.last_seen.map(|time| self.moment(time)))
+        .fact(
+            "Last said",
+            (!member.last_words.is_empty()).then(|| member.last_words.to_string()),
+        )
+        .fact("Worktree", text(&member.worktree))
+        .fact("Model", text(&member.model))
+        .fact("Tokens", member.tokens.map(|tokens| tokens.to_string()))
+        .fact("Cost", member.cost.map(|cost| format!("${cost:.2}")))
+        .fact("Recently", recent)
+        .fact(
+            "Edited",
+            member
+                .edits()
+                .map(|(file, _)| file)
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .map(Text::to_string),
+        )
+        .fact(
+            "Tasks",
+            tasks
+                .filter(|placed| placed.task.owner.as_ref() == Some(&member.name))
+                .map(|placed| self.task_line(placed)),
+        )
     }
 
     pub(super) fn team(&self, team: &Team) -> Document {
@@ -77,12 +104,21 @@ impl Writer<'_> {
         let tokens = team.tokens();
         Document::new(format!("Team · {}", team.name))
             .fact("State", [team.state.name()])
-            .fact("Signal", team.signal.map(|signal| format!("a {} has been requested", signal.name())))
+            .fact(
+                "Signal",
+                team.signal
+                    .map(|signal| format!("a {} has been requested", signal.name())),
+            )
             .fact(
                 "Project",
-                team.project.as_ref().map(|project| Text::line(&project.to_string_lossy()).to_string()),
+                team.project
+                    .as_ref()
+                    .map(|project| Text::line(&project.to_string_lossy()).to_string()),
             )
-            .fact("Sources", [listed(team.systems().iter().map(|system| system.0))])
+            .fact(
+                "Sources",
+                [listed(team.systems().iter().map(|system| system.0))],
+            )
             .fact("Started", team.started.map(|time| self.moment(time)))
             .fact("Done", [format!("{done} of {}", count(total, "task"))])
             .fact("Tokens", (tokens.total() > 0).then(|| tokens.to_string()))

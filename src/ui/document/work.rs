@@ -18,51 +18,104 @@ impl Writer<'_> {
                 .collect::<Vec<_>>()
         };
         Document::new(task.label())
-            .fact("Status", [badge(self.theme.task(placed.status), placed.status.label())])
             .fact(
                 "Status",
-                task.stale.then(|| Span::styled("stale: its file can no longer be read", self.theme.bad)),
+                [badge(self.theme.task(placed.status), placed.status.label())],
             )
-            .fact("Owner", [task.owner.as_deref().unwrap_or("nobody").to_owned()])
+            .fact(
+                "Status",
+                task.stale
+                    .then(|| Span::styled("stale: its file can no longer be read", self.theme.bad)),
+            )
+            .fact(
+                "Owner",
+                [task.owner.as_deref().unwrap_or("nobody").to_owned()],
+            )
             .fact("Wave", [placed.wave.to_string()])
             .fact("Also", task.aliases.iter().map(Text::to_string))
             .fact("Started", task.started.map(|time| self.moment(time)))
-            .fact("Took", task.started.zip(task.finished).map(|(from, to)| Age(to - from).to_string()))
+            .fact(
+                "Took",
+                task.started
+                    .zip(task.finished)
+                    .map(|(from, to)| Age(to - from).to_string()),
+            )
             .fact("After", lines(&placed.blockers))
             .fact(
                 "After",
-                missing.map(|id| Span::styled(format!("! {id}, which does not exist"), self.theme.attention)),
+                missing.map(|id| {
+                    Span::styled(
+                        format!("! {id}, which does not exist"),
+                        self.theme.attention,
+                    )
+                }),
             )
             .fact("Leads to", lines(&placed.dependants))
             .fact("Files", task.files.iter().map(Text::to_string))
-            .fact("Criteria", task.criteria.iter().map(|criterion| format!("- {criterion}")))
+            .fact(
+                "Criteria",
+                task.criteria
+                    .iter()
+                    .map(|criterion| format!("- {criterion}")),
+            )
             .with_facts(&task.facts)
             .with_body(&task.description, Form::Markdown)
     }
 
     pub(super) fn wave(&self, team: &Team, wave: &Wave) -> Document {
-        let name = wave.name.as_ref().map(|name| format!(" · {name}")).unwrap_or_default();
-        let gates = team.gates.iter().filter(|gate| gate.wave == Some(wave.number));
+        let name = wave
+            .name
+            .as_ref()
+            .map(|name| format!(" · {name}"))
+            .unwrap_or_default();
+        let gates = team
+            .gates
+            .iter()
+            .filter(|gate| gate.wave == Some(wave.number));
         Document::new(format!("Wave {}{name}", wave.number))
-            .fact("Done", [format!("{} of {}", wave.completed, count(wave.total, "task"))])
+            .fact(
+                "Done",
+                [format!(
+                    "{} of {}",
+                    wave.completed,
+                    count(wave.total, "task")
+                )],
+            )
             .fact(
                 "Gates",
                 gates.map(|gate| {
-                    badge(self.theme.gate(gate.status), &format!("{} ({})", gate.name, gate.label()))
+                    badge(
+                        self.theme.gate(gate.status),
+                        &format!("{} ({})", gate.name, gate.label()),
+                    )
                 }),
             )
-            .fact("Tasks", wave.tasks.iter().map(|&index| self.task_line(&team.graph.tasks[index])))
+            .fact(
+                "Tasks",
+                wave.tasks
+                    .iter()
+                    .map(|&index| self.task_line(&team.graph.tasks[index])),
+            )
     }
 
     pub(super) fn contract(&self, contract: &Contract) -> Document {
         let party = |name: &Option<Text>, wave: Option<u32>| {
-            let parts = name.iter().map(Text::to_string).chain(wave.map(|wave| format!("wave {wave}")));
+            let parts = name
+                .iter()
+                .map(Text::to_string)
+                .chain(wave.map(|wave| format!("wave {wave}")));
             parts.reduce(|name, wave| format!("{name}, in {wave}"))
         };
         Document::new(format!("Contract · {}", contract.name))
             .fact("Status", contract.status.as_ref().map(Text::to_string))
-            .fact("Provider", party(&contract.provider, contract.established_in))
+            .fact(
+                "Provider",
+                party(&contract.provider, contract.established_in),
+            )
             .fact("Consumer", party(&contract.consumer, contract.consumed_in))
-            .fact("On disk", contract.artifacts.iter().map(ToString::to_string))
+            .fact(
+                "On disk",
+                contract.artifacts.iter().map(ToString::to_string),
+            )
     }
 }

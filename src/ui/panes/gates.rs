@@ -10,7 +10,10 @@ use crate::ui::cells::Cells;
 
 pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> {
     drawn.requests.extend(
-        view.rows.iter().filter_map(|row| view.state.request_in(row)).map(|(_, verdict)| verdict.version()),
+        view.rows
+            .iter()
+            .filter_map(|row| view.state.request_in(row))
+            .map(|(_, verdict)| verdict.version()),
     );
     let line = |row: &Row| match row {
         Row::Gate(id) => {
@@ -23,23 +26,45 @@ pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> 
                 _ if gate.unreviewed => Span::styled(gate.label(), view.theme.attention),
                 _ => Span::styled(gate.label(), style),
             };
-            let cells = Cells::new(view.width).column(glyph, 1, style).last(status, 8);
+            let cells = Cells::new(view.width)
+                .column(glyph, 1, style)
+                .last(status, 8);
             Some(cells.fill(&gate.name, Style::new()))
         }
         Row::Failure(id, subject) => {
-            let result = team.gate(id)?.results.iter().find(|result| result.subject == *subject)?;
+            let result = team
+                .gate(id)?
+                .results
+                .iter()
+                .find(|result| result.subject == *subject)?;
             let (glyph, style) = view.theme.gate(GateStatus::Failed);
-            let subject = team.graph.task(subject).map_or(subject.to_string(), |placed| placed.task.tag());
-            let times = if result.failures > 1 { format!(" ×{}", result.failures) } else { String::new() };
+            let subject = team
+                .graph
+                .task(subject)
+                .map_or(subject.to_string(), |placed| placed.task.tag());
+            let times = if result.failures > 1 {
+                format!(" ×{}", result.failures)
+            } else {
+                String::new()
+            };
             let cells = Cells::new(view.width).column(&format!("  {glyph}"), 3, style);
-            Some(cells.fill(&format!("{subject}{times} {}", result.evidence), view.theme.faint))
+            Some(cells.fill(
+                &format!("{subject}{times} {}", result.evidence),
+                view.theme.faint,
+            ))
         }
         Row::Contract(name) => {
-            let contract = team.contracts.iter().find(|contract| contract.name == *name)?;
+            let contract = team
+                .contracts
+                .iter()
+                .find(|contract| contract.name == *name)?;
             let missing = contract.missing().count();
             let (word, style) = match missing {
                 _ if contract.is_violated => ("violated".to_owned(), view.theme.bad),
-                0 => (contract.status.as_deref().unwrap_or("contract").to_owned(), view.theme.faint),
+                0 => (
+                    contract.status.as_deref().unwrap_or("contract").to_owned(),
+                    view.theme.faint,
+                ),
                 _ => (format!("{missing} missing"), view.theme.attention),
             };
             Some(
@@ -51,5 +76,8 @@ pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> 
         }
         _ => None,
     };
-    view.rows.iter().map(|row| line(row).unwrap_or_default()).collect()
+    view.rows
+        .iter()
+        .map(|row| line(row).unwrap_or_default())
+        .collect()
 }

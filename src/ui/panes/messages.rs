@@ -10,11 +10,21 @@ use crate::ui::cells::{Cells, short_name, widest};
 
 pub fn lines(view: &View) -> Vec<Line<'static>> {
     let (state, theme) = (view.state, view.theme);
-    let find = |row: &Row| if let Row::Message(key) = row { state.message(*key) } else { None };
+    let find = |row: &Row| {
+        if let Row::Message(key) = row {
+            state.message(*key)
+        } else {
+            None
+        }
+    };
     let messages: Vec<&Message> = view.rows.iter().filter_map(find).collect();
 
-    let clock =
-        |message: &Message| message.time.map(|time| time.clock(state.now, state.zone)).unwrap_or_default();
+    let clock = |message: &Message| {
+        message
+            .time
+            .map(|time| time.clock(state.now, state.zone))
+            .unwrap_or_default()
+    };
     let route = |message: &Message| match &message.to {
         // The hook's own notices are not the person's words.
         Some(to) if message.kind == MessageKind::Event && message.from == WAVEDECK => {
@@ -23,14 +33,25 @@ pub fn lines(view: &View) -> Vec<Line<'static>> {
         Some(to) => format!("{} → {}", short_name(&message.from), short_name(to)),
         None => short_name(&message.from).to_owned(),
     };
-    let clocks =
-        if view.width < 52 { 0 } else { widest(messages.iter().map(|message| clock(message)), 0, 6) };
-    let routes = widest(messages.iter().map(|message| route(message)), 0, view.width * 2 / 5);
+    let clocks = if view.width < 52 {
+        0
+    } else {
+        widest(messages.iter().map(|message| clock(message)), 0, 6)
+    };
+    let routes = widest(
+        messages.iter().map(|message| route(message)),
+        0,
+        view.width * 2 / 5,
+    );
 
     let line = |message: &Message| {
-        let involves_person = is_person(&message.from) || message.to.as_deref().is_some_and(is_person);
+        let involves_person =
+            is_person(&message.from) || message.to.as_deref().is_some_and(is_person);
         let is_talk = involves_person
-            || matches!(message.kind, MessageKind::Message | MessageKind::Plan | MessageKind::Permission);
+            || matches!(
+                message.kind,
+                MessageKind::Message | MessageKind::Plan | MessageKind::Permission
+            );
         // A plan's first line has its title, which the rest repeats.
         let text = message.text.trim_start();
         let text = text
@@ -39,8 +60,22 @@ pub fn lines(view: &View) -> Vec<Line<'static>> {
             .map_or(text, |(first, _)| first);
         Cells::new(view.width)
             .column(&clock(message), clocks, theme.faint)
-            .column(&route(message), routes, if involves_person { theme.person } else { theme.accent })
-            .last(message.mark.as_ref().map_or(Span::raw(""), |mark| theme.mark(mark)), 4)
+            .column(
+                &route(message),
+                routes,
+                if involves_person {
+                    theme.person
+                } else {
+                    theme.accent
+                },
+            )
+            .last(
+                message
+                    .mark
+                    .as_ref()
+                    .map_or(Span::raw(""), |mark| theme.mark(mark)),
+                4,
+            )
             .fill(text, if is_talk { Style::new() } else { theme.faint })
     };
     messages.into_iter().map(line).collect()

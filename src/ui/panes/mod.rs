@@ -45,8 +45,14 @@ pub fn draw(
     let last_start = all.len().saturating_sub(height);
     let start = match selected {
         Some(selected) => {
-            let remembered = all.iter().position(|row| Some(row) == top.as_ref()).unwrap_or(selected);
-            remembered.max((selected + 1).saturating_sub(height)).min(selected).min(last_start)
+            let remembered = all
+                .iter()
+                .position(|row| Some(row) == top.as_ref())
+                .unwrap_or(selected);
+            remembered
+                .max((selected + 1).saturating_sub(height))
+                .min(selected)
+                .min(last_start)
         }
         None if pane == Pane::Messages => last_start,
         None if pane == Pane::Waves => waves::first_of_interest(state).min(last_start),
@@ -58,8 +64,11 @@ pub fn draw(
         drawn.page_rows = height;
     }
 
-    let (before, total) =
-        if pane == Pane::Messages { (state.page.skipped, state.page.total) } else { (0, all.len()) };
+    let (before, total) = if pane == Pane::Messages {
+        (state.page.skipped, state.page.total)
+    } else {
+        (0, all.len())
+    };
     let position = match selected {
         _ if total <= height => String::new(),
         Some(selected) => format!(" {} of {total} ", before + selected + 1),
@@ -79,7 +88,12 @@ pub fn draw(
             .map(|(area, row)| (area, Target::Row(pane, row.clone()))),
     );
     let content = inside.inner(Margin::new(1, 0));
-    let view = View { state, theme, rows, width: content.width.into() };
+    let view = View {
+        state,
+        theme,
+        rows,
+        width: content.width.into(),
+    };
     if rows.is_empty() {
         let lines = prose::plain(&why_empty(state, pane), view.width);
         return lines
@@ -100,12 +114,18 @@ pub fn draw(
     for (index, (line, row)) in lines.into_iter().zip(content.rows()).enumerate() {
         line.render(row, buffer);
         if let Some(Row::Message(key)) = rows.get(index)
-            && state.message(*key).is_some_and(|message| state.is_new(message))
+            && state
+                .message(*key)
+                .is_some_and(|message| state.is_new(message))
         {
             Span::styled("•", theme.accent).render(Rect { x: inside.x, ..row }, buffer);
         }
         if cursor == Some(index) {
-            let whole = Rect { x: inside.x, width: inside.width, ..row };
+            let whole = Rect {
+                x: inside.x,
+                width: inside.width,
+                ..row
+            };
             Span::styled("▸", theme.accent).render(whole, buffer);
             if is_focused {
                 buffer.set_style(whole, theme.selected.not_dim());
@@ -115,25 +135,56 @@ pub fn draw(
 }
 
 fn title(state: &State, pane: Pane, theme: &Theme) -> Line<'static> {
-    let mut spans = vec![Span::raw(format!(" {} {} ", pane as usize + 1, pane.title()))];
-    let mut add =
-        |text: Option<String>, style| spans.extend(text.map(|text| Span::styled(format!("{text} "), style)));
+    let mut spans = vec![Span::raw(format!(
+        " {} {} ",
+        pane as usize + 1,
+        pane.title()
+    ))];
+    let mut add = |text: Option<String>, style| {
+        spans.extend(text.map(|text| Span::styled(format!("{text} "), style)))
+    };
     if pane == Pane::Needs {
         let (requests, problems) = (state.waiting(), state.problems().count());
         let alerts: usize = state.teams().iter().map(|team| team.alerts.len()).sum();
-        add((requests > 0).then(|| format!("({requests})")), theme.attention.bold());
-        add((alerts > 0).then(|| format!("· {}", count(alerts, "alert"))), theme.attention);
-        add((problems > 0).then(|| format!("· {}", count(problems, "problem"))), theme.bad);
+        add(
+            (requests > 0).then(|| format!("({requests})")),
+            theme.attention.bold(),
+        );
+        add(
+            (alerts > 0).then(|| format!("· {}", count(alerts, "alert"))),
+            theme.attention,
+        );
+        add(
+            (problems > 0).then(|| format!("· {}", count(problems, "problem"))),
+            theme.bad,
+        );
     }
-    add(narrowing(state, pane).map(|narrowing| format!("· {narrowing}")), theme.attention);
     add(
-        Some(&state[pane].filter).filter(|filter| !filter.is_empty()).map(|filter| format!("/{filter}")),
+        narrowing(state, pane).map(|narrowing| format!("· {narrowing}")),
+        theme.attention,
+    );
+    add(
+        Some(&state[pane].filter)
+            .filter(|filter| !filter.is_empty())
+            .map(|filter| format!("/{filter}")),
         theme.attention,
     );
     if pane == Pane::Messages {
-        let new = state.page.messages.iter().filter(|message| state.is_new(message)).count();
-        let more = if new == state.page.messages.len() && state.page.skipped > 0 { "+" } else { "" };
-        add((new > 0).then(|| format!("· {new}{more} new")), theme.accent);
+        let new = state
+            .page
+            .messages
+            .iter()
+            .filter(|message| state.is_new(message))
+            .count();
+        let more = if new == state.page.messages.len() && state.page.skipped > 0 {
+            "+"
+        } else {
+            ""
+        };
+        add(
+            (new > 0).then(|| format!("· {new}{more} new")),
+            theme.accent,
+        );
         add(
             state
                 .team()
@@ -142,23 +193,37 @@ fn title(state: &State, pane: Pane, theme: &Theme) -> Line<'static> {
             theme.faint,
         );
     }
-    add((pane == Pane::Messages && state.page.searching).then(|| "searching…".to_owned()), theme.faint);
+    add(
+        (pane == Pane::Messages && state.page.searching).then(|| "searching…".to_owned()),
+        theme.faint,
+    );
     spans.into()
 }
 
 /// The selections in other panes that this one is narrowed to.
 fn narrowing(state: &State, pane: Pane) -> Option<String> {
-    let wave =
-        state.wave().filter(|_| matches!(pane, Pane::Tasks | Pane::Gates)).map(|wave| format!("wave {wave}"));
-    let member =
-        state.member().filter(|_| matches!(pane, Pane::Tasks | Pane::Messages)).map(ToString::to_string);
-    wave.into_iter().chain(member).reduce(|wave, member| format!("{wave}, {member}"))
+    let wave = state
+        .wave()
+        .filter(|_| matches!(pane, Pane::Tasks | Pane::Gates))
+        .map(|wave| format!("wave {wave}"));
+    let member = state
+        .member()
+        .filter(|_| matches!(pane, Pane::Tasks | Pane::Messages))
+        .map(ToString::to_string);
+    wave.into_iter()
+        .chain(member)
+        .reduce(|wave, member| format!("{wave}, {member}"))
 }
 
 fn why_empty(state: &State, pane: Pane) -> String {
-    let Some(board) = &state.board else { return String::new() };
+    let Some(board) = &state.board else {
+        return String::new();
+    };
     if !state[pane].filter.is_empty() || narrowing(state, pane).is_some() {
-        return format!("Nothing matches. {} shows everything again.", state.keymap.first("clear"));
+        return format!(
+            "Nothing matches. {} shows everything again.",
+            state.keymap.first("clear")
+        );
     }
     match pane {
         _ if board.loading => "Reading…",

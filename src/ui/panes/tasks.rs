@@ -16,11 +16,23 @@ const BLOCKERS_NAMED: usize = 8;
 
 pub fn lines(view: &View, team: &Team, has_heading: bool) -> Vec<Line<'static>> {
     let theme = view.theme;
-    let find = |row: &Row| if let Row::Task(id) = row { team.graph.task(id) } else { None };
+    let find = |row: &Row| {
+        if let Row::Task(id) = row {
+            team.graph.task(id)
+        } else {
+            None
+        }
+    };
     let tasks: Vec<&Placed> = view.rows.iter().filter_map(find).collect();
-    let asks = team.requests.iter().filter(|request| request.stalls_its_author());
+    let asks = team
+        .requests
+        .iter()
+        .filter(|request| request.stalls_its_author());
     let asked: HashMap<&Text, RequestKind> = asks
-        .flat_map(|request| team.tasks_behind(request).map(|placed| (&placed.task.id, request.kind)))
+        .flat_map(|request| {
+            team.tasks_behind(request)
+                .map(|placed| (&placed.task.id, request.kind))
+        })
         .collect();
 
     let waits_on = |placed: &Placed| match asked.get(&placed.task.id) {
@@ -29,39 +41,84 @@ pub fn lines(view: &View, team: &Team, has_heading: bool) -> Vec<Line<'static>> 
         Some(RequestKind::Permission) => Span::styled("your permission", theme.attention),
         Some(_) => Span::styled("your answer", theme.attention),
         None => {
-            let blockers =
-                team.graph.waiting_on(placed).filter(|_| placed.status.is_open()).take(BLOCKERS_NAMED);
-            Span::raw(blockers.map(|blocker| blocker.task.label()).collect::<Vec<_>>().join(", "))
+            let blockers = team
+                .graph
+                .waiting_on(placed)
+                .filter(|_| placed.status.is_open())
+                .take(BLOCKERS_NAMED);
+            Span::raw(
+                blockers
+                    .map(|blocker| blocker.task.label())
+                    .collect::<Vec<_>>()
+                    .join(", "),
+            )
         }
     };
-    let owner = |placed: &Placed| placed.task.owner.as_deref().map(short_name).unwrap_or_default().to_owned();
+    let owner = |placed: &Placed| {
+        placed
+            .task
+            .owner
+            .as_deref()
+            .map(short_name)
+            .unwrap_or_default()
+            .to_owned()
+    };
     let ids = widest(tasks.iter().map(|placed| placed.task.id.as_str()), 2, 12);
-    let owners = widest(tasks.iter().map(|placed| owner(placed)), 5, (view.width / 6).max(5));
+    let owners = widest(
+        tasks.iter().map(|placed| owner(placed)),
+        5,
+        (view.width / 6).max(5),
+    );
     let status = if view.width < 56 { 1 } else { STATUS_WIDTH };
-    let shared = view.width.saturating_sub(ids + owners + status + 4 * Cells::gap(view.width));
+    let shared = view
+        .width
+        .saturating_sub(ids + owners + status + 4 * Cells::gap(view.width));
     // Titles get what they need, up to three fifths, or more when nothing waits.
     let spare = shared.saturating_sub(widest(
         tasks.iter().map(|placed| waits_on(placed).content),
         "Waiting on".len(),
         usize::MAX,
     ));
-    let titles = widest(tasks.iter().map(|placed| placed.task.title.as_str()), 16, usize::MAX)
-        .min(spare.max(shared * 3 / 5));
+    let titles = widest(
+        tasks.iter().map(|placed| placed.task.title.as_str()),
+        16,
+        usize::MAX,
+    )
+    .min(spare.max(shared * 3 / 5));
 
     let row = |id: &str, title: Span, owner: &str, state: Span, waiting: Span| {
-        let cells =
-            Cells::new(view.width).column(id, ids, theme.faint).column(&title.content, titles, title.style);
-        cells.column(owner, owners, title.style).span(state, status).fill(&waiting.content, waiting.style)
+        let cells = Cells::new(view.width).column(id, ids, theme.faint).column(
+            &title.content,
+            titles,
+            title.style,
+        );
+        cells
+            .column(owner, owners, title.style)
+            .span(state, status)
+            .fill(&waiting.content, waiting.style)
     };
     let faint = |text| Span::styled(text, theme.faint);
     let heading = has_heading.then(|| {
-        row("#", faint("Task"), "Owner", faint(if status > 1 { "Status" } else { "" }), faint("Waiting on"))
+        row(
+            "#",
+            faint("Task"),
+            "Owner",
+            faint(if status > 1 { "Status" } else { "" }),
+            faint("Waiting on"),
+        )
     });
     let line = |placed: &Placed| {
-        let style = if placed.status.is_open() { Style::new() } else { theme.faint };
+        let style = if placed.status.is_open() {
+            Style::new()
+        } else {
+            theme.faint
+        };
         let (glyph, tint) = theme.task(placed.status);
-        let state =
-            if status > 1 { badge((glyph, tint), placed.status.label()) } else { Span::styled(glyph, tint) };
+        let state = if status > 1 {
+            badge((glyph, tint), placed.status.label())
+        } else {
+            Span::styled(glyph, tint)
+        };
         row(
             &placed.task.id,
             Span::styled(placed.task.title.to_string(), style),
@@ -70,5 +127,8 @@ pub fn lines(view: &View, team: &Team, has_heading: bool) -> Vec<Line<'static>> 
             waits_on(placed),
         )
     };
-    heading.into_iter().chain(tasks.into_iter().map(line)).collect()
+    heading
+        .into_iter()
+        .chain(tasks.into_iter().map(line))
+        .collect()
 }

@@ -15,11 +15,25 @@ use crate::ui::theme::badge;
 const GRACE: Duration = Duration::from_secs(30);
 
 pub fn lines(view: &View, team: &Team) -> Vec<Line<'static>> {
-    let find = |row: &Row| if let Row::Member(name) = row { team.member(name) } else { None };
+    let find = |row: &Row| {
+        if let Row::Member(name) = row {
+            team.member(name)
+        } else {
+            None
+        }
+    };
     let members: Vec<&Member> = view.rows.iter().filter_map(find).collect();
-    let names = widest(members.iter().map(|member| member.name.as_str()), 4, (view.width * 2 / 5).max(4));
+    let names = widest(
+        members.iter().map(|member| member.name.as_str()),
+        4,
+        (view.width * 2 / 5).max(4),
+    );
     let line = |member: &Member| {
-        let name = if member.is_present() { Style::new() } else { view.theme.faint };
+        let name = if member.is_present() {
+            Style::new()
+        } else {
+            view.theme.faint
+        };
         let doing = doing(view, team, member);
         let state = badge(view.theme.member(member.state), member.state.name());
         Cells::new(view.width)
@@ -31,19 +45,42 @@ pub fn lines(view: &View, team: &Team) -> Vec<Line<'static>> {
 }
 
 fn doing(view: &View, team: &Team, member: &Member) -> Span<'static> {
-    let (theme, now, key) = (view.theme, view.state.now, view.state.keymap.first("shut-down"));
-    if let Some(shutdown) = member.shutdown.as_ref().filter(|_| member.state != MemberState::Stopped) {
+    let (theme, now, key) = (
+        view.theme,
+        view.state.now,
+        view.state.keymap.first("shut-down"),
+    );
+    if let Some(shutdown) = member
+        .shutdown
+        .as_ref()
+        .filter(|_| member.state != MemberState::Stopped)
+    {
         let is_ignored = shutdown.stage == ShutdownStage::Refused
             || (shutdown.stage != ShutdownStage::Approved && now - shutdown.since > GRACE);
-        let offer =
-            if is_ignored && member.reach.by_hook { format!(", {key} to stop") } else { String::new() };
-        let cause = shutdown.cause.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();
+        let offer = if is_ignored && member.reach.by_hook {
+            format!(", {key} to stop")
+        } else {
+            String::new()
+        };
+        let cause = shutdown
+            .cause
+            .as_ref()
+            .map(|cause| format!(": {cause}"))
+            .unwrap_or_default();
         return Span::styled(
-            format!("shutdown {} {}{offer}{cause}", shutdown.stage.name(), shutdown.since.age(now)),
+            format!(
+                "shutdown {} {}{offer}{cause}",
+                shutdown.stage.name(),
+                shutdown.since.age(now)
+            ),
             theme.person,
         );
     }
-    if let Some(Order::Stop { since, .. }) = team.orders.stop(&member.name).filter(|_| member.is_present()) {
+    if let Some(Order::Stop { since, .. }) = team
+        .orders
+        .stop(&member.name)
+        .filter(|_| member.is_present())
+    {
         let offer = if member.reach.by_signal && now - *since > GRACE {
             format!(", {key} to end")
         } else {
@@ -56,12 +93,14 @@ fn doing(view: &View, team: &Team, member: &Member) -> Span<'static> {
         .iter()
         .find(|request| request.stalls_its_author() && request.from.as_ref() == Some(&member.name));
     match (member.state, asked.and_then(|request| request.since)) {
-        (MemberState::Waiting, Some(since)) => {
-            Span::styled(format!("{}, {}", member.activity, since.age(now)), theme.attention)
-        }
-        (MemberState::Quiet, _) if let Some(seen) = member.last_seen => {
-            Span::styled(format!("{} {}", seen.age(now), member.activity), theme.attention)
-        }
+        (MemberState::Waiting, Some(since)) => Span::styled(
+            format!("{}, {}", member.activity, since.age(now)),
+            theme.attention,
+        ),
+        (MemberState::Quiet, _) if let Some(seen) = member.last_seen => Span::styled(
+            format!("{} {}", seen.age(now), member.activity),
+            theme.attention,
+        ),
         (MemberState::Gone, _) => Span::raw(""),
         _ if member.state != MemberState::Paused && team.orders.plan(&member.name).is_some() => {
             Span::styled("owes a revised plan", theme.attention)

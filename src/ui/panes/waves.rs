@@ -10,7 +10,10 @@ use crate::ui::cells::{Cells, widest};
 
 /// The row to start from when not all fit: the one before the current wave.
 pub fn first_of_interest(state: &State) -> usize {
-    let current = state.team().and_then(|team| team.graph.current_wave()).map(|wave| Row::Wave(wave.number));
+    let current = state
+        .team()
+        .and_then(|team| team.graph.current_wave())
+        .map(|wave| Row::Wave(wave.number));
     state[Pane::Waves]
         .rows
         .iter()
@@ -32,20 +35,34 @@ pub fn lines(view: &View, team: &Team) -> Vec<Line<'static>> {
     let line = |wave: &Wave| {
         let status = match wave {
             Wave { open: false, .. } => TaskStatus::Completed,
-            Wave { running: 0, completed: 0, .. } => TaskStatus::Pending,
+            Wave {
+                running: 0,
+                completed: 0,
+                ..
+            } => TaskStatus::Pending,
             _ => TaskStatus::InProgress,
         };
         let (glyph, style) = view.theme.task(status);
         let name = wave
             .name
             .as_ref()
-            .map_or(format!("Wave {}", wave.number), |name| format!("{} {name}", wave.number));
+            .map_or(format!("Wave {}", wave.number), |name| {
+                format!("{} {name}", wave.number)
+            });
         let mut cells = Cells::new(view.width).column(glyph, 1, style);
         if let Some(filled) = (wave.completed * bar).checked_div(wave.total) {
             let gauge = format!("{}{}", "█".repeat(filled), "░".repeat(bar - filled));
-            let gauge =
-                Span::styled(gauge, if status == TaskStatus::Pending { view.theme.faint } else { style });
-            cells = cells.last(Span::raw(format!("{:>tallies$}", tally(wave))), 4).last(gauge, 8);
+            let gauge = Span::styled(
+                gauge,
+                if status == TaskStatus::Pending {
+                    view.theme.faint
+                } else {
+                    style
+                },
+            );
+            cells = cells
+                .last(Span::raw(format!("{:>tallies$}", tally(wave))), 4)
+                .last(gauge, 8);
         }
         cells.fill(&name, Style::new())
     };

@@ -24,11 +24,23 @@ struct Lighting<'a> {
     critical: Vec<bool>,
 }
 
-pub fn draw(state: &State, team: &Team, theme: &Theme, area: Rect, buffer: &mut Buffer, drawn: &mut Drawn) {
-    let (graph, Some(selected)) = (&*team.graph, state.node()) else { return };
+pub fn draw(
+    state: &State,
+    team: &Team,
+    theme: &Theme,
+    area: Rect,
+    buffer: &mut Buffer,
+    drawn: &mut Drawn,
+) {
+    let (graph, Some(selected)) = (&*team.graph, state.node()) else {
+        return;
+    };
     let placed = &graph.tasks[selected];
     let mut critical = vec![false; graph.tasks.len()];
-    graph.critical_path.iter().for_each(|&index| critical[index] = true);
+    graph
+        .critical_path
+        .iter()
+        .for_each(|&index| critical[index] = true);
     let lighting = Lighting {
         graph,
         theme,
@@ -42,25 +54,53 @@ pub fn draw(state: &State, team: &Team, theme: &Theme, area: Rect, buffer: &mut 
     let summary = lighting.summary(usize::from(inside.width));
     let [columns, below] = Layout::vertical([
         Constraint::Fill(1),
-        Constraint::Length(if inside.height > 8 { summary.len() as u16 } else { 0 }),
+        Constraint::Length(if inside.height > 8 {
+            summary.len() as u16
+        } else {
+            0
+        }),
     ])
     .areas(inside);
-    let shown = graph.waves.len().min(usize::from((columns.width / NARROWEST_COLUMN).max(1)));
-    let own = graph.waves.partition_point(|wave| wave.number < placed.wave);
+    let shown = graph
+        .waves
+        .len()
+        .min(usize::from((columns.width / NARROWEST_COLUMN).max(1)));
+    let own = graph
+        .waves
+        .partition_point(|wave| wave.number < placed.wave);
     let first = own.saturating_sub(shown / 2).min(graph.waves.len() - shown);
     let width = (columns.width / shown as u16).min(WIDEST_COLUMN);
 
     let more = |waves: usize, arrow| {
-        Line::raw(if waves > 0 { format!(" {arrow} {} ", count(waves, "more wave")) } else { String::new() })
+        Line::raw(if waves > 0 {
+            format!(" {arrow} {} ", count(waves, "more wave"))
+        } else {
+            String::new()
+        })
     };
     frame(theme, Line::raw(" Dependencies "), state.dialog.is_none())
         .title_bottom(more(first, "←"))
         .title_bottom(more(graph.waves.len() - first - shown, "→").right_aligned())
         .render(area, buffer);
-    for (x, wave) in (0..).map(|place| columns.x + place * width).zip(&graph.waves[first..first + shown]) {
-        lighting.column(wave, Rect { x, width: width.saturating_sub(2), ..columns }, buffer, drawn);
+    for (x, wave) in (0..)
+        .map(|place| columns.x + place * width)
+        .zip(&graph.waves[first..first + shown])
+    {
+        lighting.column(
+            wave,
+            Rect {
+                x,
+                width: width.saturating_sub(2),
+                ..columns
+            },
+            buffer,
+            drawn,
+        );
     }
-    summary.iter().zip(below.rows()).for_each(|(line, row)| line.render(row, buffer));
+    summary
+        .iter()
+        .zip(below.rows())
+        .for_each(|(line, row)| line.render(row, buffer));
     drawn.page_rows = columns.height.into();
 }
 
@@ -75,30 +115,48 @@ impl Lighting<'_> {
         let name = wave
             .name
             .as_ref()
-            .map_or(format!("Wave {}", wave.number), |name| format!("{} {name}", wave.number));
+            .map_or(format!("Wave {}", wave.number), |name| {
+                format!("{} {name}", wave.number)
+            });
         let tally = Span::styled(format!("{}/{}", wave.completed, wave.total), theme.faint);
         let heading = [
             Cells::new(width).last(tally, 6).fill(&name, theme.strong),
             Line::styled("─".repeat(width), theme.faint),
         ];
-        heading.iter().zip(&mut rows).for_each(|(line, row)| line.render(row, buffer));
+        heading
+            .iter()
+            .zip(&mut rows)
+            .for_each(|(line, row)| line.render(row, buffer));
 
         let height = usize::from(area.height).saturating_sub(heading.len());
-        let room = if wave.tasks.len() > height { height.saturating_sub(1).max(1) } else { height };
+        let room = if wave.tasks.len() > height {
+            height.saturating_sub(1).max(1)
+        } else {
+            height
+        };
         let visible: Vec<usize> = match wave.tasks.binary_search(&self.selected) {
             Ok(at) => wave
                 .tasks
                 .iter()
                 .copied()
-                .skip(at.saturating_sub(room / 2).min(wave.tasks.len().saturating_sub(room)))
+                .skip(
+                    at.saturating_sub(room / 2)
+                        .min(wave.tasks.len().saturating_sub(room)),
+                )
                 .take(room)
                 .collect(),
             Err(_) if wave.tasks.len() <= room => wave.tasks.clone(),
             Err(_) => {
                 let rank = |index: usize| (!self.is_lit(index), !self.critical[index]);
-                let ranked = [(false, false), (false, true), (true, false), (true, true)].into_iter();
+                let ranked =
+                    [(false, false), (false, true), (true, false), (true, true)].into_iter();
                 ranked
-                    .flat_map(|wanted| wave.tasks.iter().copied().filter(move |&index| rank(index) == wanted))
+                    .flat_map(|wanted| {
+                        wave.tasks
+                            .iter()
+                            .copied()
+                            .filter(move |&index| rank(index) == wanted)
+                    })
                     .take(room)
                     .collect()
             }
@@ -108,11 +166,17 @@ impl Lighting<'_> {
             if index == self.selected {
                 buffer.set_style(row, theme.selected.not_dim());
             }
-            drawn.targets.push((row, Target::Item(Row::Task(self.graph.tasks[index].task.id.clone()))));
+            drawn.targets.push((
+                row,
+                Target::Item(Row::Task(self.graph.tasks[index].task.id.clone())),
+            ));
         }
         if let Some(row) = rows.next().filter(|_| visible.len() < wave.tasks.len()) {
-            Line::styled(format!("  and {} more", wave.tasks.len() - visible.len()), theme.faint)
-                .render(row, buffer);
+            Line::styled(
+                format!("  and {} more", wave.tasks.len() - visible.len()),
+                theme.faint,
+            )
+            .render(row, buffer);
         }
     }
 
@@ -129,26 +193,47 @@ impl Lighting<'_> {
         Cells::new(width)
             .column(relation, 1, style)
             .column(glyph, 1, if self.is_lit(index) { tint } else { tint.dim() })
-            .last(Span::styled(if self.critical[index] { "★" } else { "" }, theme.bad), 4)
+            .last(
+                Span::styled(if self.critical[index] { "★" } else { "" }, theme.bad),
+                4,
+            )
             .fill(&placed.task.label(), style)
     }
 
     fn summary(&self, width: usize) -> Vec<Line<'static>> {
         let (graph, theme) = (self.graph, self.theme);
-        let Placed { task, status, blockers, dependants, .. } = &graph.tasks[self.selected];
+        let Placed {
+            task,
+            status,
+            blockers,
+            dependants,
+            ..
+        } = &graph.tasks[self.selected];
         let row = |label: &str, style, direct: &[usize], all: usize| {
             let names = listed(direct.iter().map(|&index| graph.tasks[index].task.label()));
             let total = Span::styled(
-                if all > direct.len() { format!("{all} in all") } else { String::new() },
+                if all > direct.len() {
+                    format!("{all} in all")
+                } else {
+                    String::new()
+                },
                 theme.faint,
             );
             Cells::new(width)
                 .column(label, 15, style)
                 .last(total, 10)
-                .fill(if direct.is_empty() { "nothing" } else { &names }, Style::new())
+                .fill(
+                    if direct.is_empty() { "nothing" } else { &names },
+                    Style::new(),
+                )
         };
         let lit = |flags: &[bool]| flags.iter().filter(|&&is_lit| is_lit).count();
-        let path = listed(graph.critical_path.iter().map(|&index| graph.tasks[index].task.tag()));
+        let path = listed(
+            graph
+                .critical_path
+                .iter()
+                .map(|&index| graph.tasks[index].task.tag()),
+        );
         vec![
             Line::styled("─".repeat(width), theme.faint),
             Cells::new(width).fill(
@@ -160,11 +245,28 @@ impl Lighting<'_> {
                 ),
                 theme.strong,
             ),
-            row("← comes after", theme.attention, blockers, lit(&self.upstream)),
-            row("→ leads to", theme.person, dependants, lit(&self.downstream)),
+            row(
+                "← comes after",
+                theme.attention,
+                blockers,
+                lit(&self.upstream),
+            ),
+            row(
+                "→ leads to",
+                theme.person,
+                dependants,
+                lit(&self.downstream),
+            ),
             Cells::new(width)
                 .column("★ critical path", 15, theme.bad)
-                .fill(if path.is_empty() { "no open task waits on another" } else { &path }, Style::new()),
+                .fill(
+                    if path.is_empty() {
+                        "no open task waits on another"
+                    } else {
+                        &path
+                    },
+                    Style::new(),
+                ),
         ]
     }
 }

@@ -39,13 +39,21 @@ pub fn draw(
             .zip(inside.rows())
             .for_each(|(line, row)| line.style(theme.faint).render(row, buffer));
     };
-    let names = widest(team.members.iter().map(|member| member.name.as_str()), 4, width / 4) + 2;
+    let names = widest(
+        team.members.iter().map(|member| member.name.as_str()),
+        4,
+        width / 4,
+    ) + 2;
     let cells = width.saturating_sub(names + TOTALS);
     let mut above = prose::wrap(&Line::styled(timeline.to_string(), theme.strong), width);
     above.extend([
         Line::default(),
         Line::styled(
-            format!("{:names$}{}   worked   waited", "", axis(state, timeline.span, cells)),
+            format!(
+                "{:names$}{}   worked   waited",
+                "",
+                axis(state, timeline.span, cells)
+            ),
             theme.faint,
         ),
     ]);
@@ -56,7 +64,9 @@ pub fn draw(
     ];
     let legend: Line = legend
         .into_iter()
-        .flat_map(|(glyph, style, word)| [Span::styled(glyph, style), Span::styled(word, theme.faint)])
+        .flat_map(|(glyph, style, word)| {
+            [Span::styled(glyph, style), Span::styled(word, theme.faint)]
+        })
         .collect();
     let [top, middle, bottom] = Layout::vertical([
         Constraint::Length(above.len() as u16),
@@ -64,25 +74,62 @@ pub fn draw(
         Constraint::Length(1),
     ])
     .areas(inside);
-    above.iter().zip(top.rows()).for_each(|(line, row)| line.render(row, buffer));
+    above
+        .iter()
+        .zip(top.rows())
+        .for_each(|(line, row)| line.render(row, buffer));
     legend.render(bottom, buffer);
 
     // Lanes stand apart when there is room, so that their bars do not run together.
     let height = usize::from(middle.height);
-    let pitch = if timeline.lanes.len() * 2 <= height { 2 } else { 1 };
+    let pitch = if timeline.lanes.len() * 2 <= height {
+        2
+    } else {
+        1
+    };
     let row_of = |lane: &Lane| Row::Member(lane.member.name.clone());
-    let at = timeline.lanes.iter().position(|lane| row_of(lane) == *selected).unwrap_or(0);
-    let first = at.saturating_sub(height / 2).min(timeline.lanes.len().saturating_sub(height));
-    for (lane, row) in timeline.lanes.iter().skip(first).zip(middle.rows().step_by(pitch)) {
-        let name = Cells::new(names - 1)
-            .fill(&lane.member.name, if row_of(lane) == *selected { theme.selected } else { Style::new() });
-        let [worked, waited] = [lane.worked(), lane.waited()]
-            .map(|time| if time.is_zero() { String::new() } else { Lapse(time).to_string() });
-        let totals =
-            [Span::raw(format!("{worked:>9}")), Span::styled(format!("{waited:>9}"), theme.attention)];
+    let at = timeline
+        .lanes
+        .iter()
+        .position(|lane| row_of(lane) == *selected)
+        .unwrap_or(0);
+    let first = at
+        .saturating_sub(height / 2)
+        .min(timeline.lanes.len().saturating_sub(height));
+    for (lane, row) in timeline
+        .lanes
+        .iter()
+        .skip(first)
+        .zip(middle.rows().step_by(pitch))
+    {
+        let name = Cells::new(names - 1).fill(
+            &lane.member.name,
+            if row_of(lane) == *selected {
+                theme.selected
+            } else {
+                Style::new()
+            },
+        );
+        let [worked, waited] = [lane.worked(), lane.waited()].map(|time| {
+            if time.is_zero() {
+                String::new()
+            } else {
+                Lapse(time).to_string()
+            }
+        });
+        let totals = [
+            Span::raw(format!("{worked:>9}")),
+            Span::styled(format!("{waited:>9}"), theme.attention),
+        ];
         let bar = (0..cells).map(|cell| glyph(lane, slice(timeline.span, cell, cells), theme));
-        Line::from_iter(name.spans.into_iter().chain([Span::raw(" ")]).chain(bar).chain(totals))
-            .render(row, buffer);
+        Line::from_iter(
+            name.spans
+                .into_iter()
+                .chain([Span::raw(" ")])
+                .chain(bar)
+                .chain(totals),
+        )
+        .render(row, buffer);
         drawn.targets.push((row, Target::Item(row_of(lane))));
     }
     let below = middle.rows().skip(timeline.lanes.len() * pitch + 2 - pitch);
@@ -90,7 +137,11 @@ pub fn draw(
         .lanes
         .get(at)
         .map(|lane| task_bars(team, lane, timeline.span, (names, cells), height, theme));
-    tasks.iter().flatten().zip(below).for_each(|(line, row)| line.render(row, buffer));
+    tasks
+        .iter()
+        .flatten()
+        .zip(below)
+        .for_each(|(line, row)| line.render(row, buffer));
     drawn.page_rows = height;
 }
 
@@ -103,11 +154,18 @@ fn task_bars(
     most: usize,
     theme: &Theme,
 ) -> Vec<Line<'static>> {
-    let own = team.graph.tasks.iter().filter(|placed| placed.task.owner.as_ref() == Some(&lane.member.name));
-    let mut dated: Vec<_> = own.filter_map(|placed| Some((placed.task.started?, placed))).collect();
+    let own = team
+        .graph
+        .tasks
+        .iter()
+        .filter(|placed| placed.task.owner.as_ref() == Some(&lane.member.name));
+    let mut dated: Vec<_> = own
+        .filter_map(|placed| Some((placed.task.started?, placed)))
+        .collect();
     dated.sort_by_key(|(started, _)| std::cmp::Reverse(*started));
     let cell = |time: Time| {
-        (((time - span.from).div_duration_f64(span.to - span.from) * cells as f64) as usize).min(cells)
+        (((time - span.from).div_duration_f64(span.to - span.from) * cells as f64) as usize)
+            .min(cells)
     };
     let bars = dated.into_iter().take(most).map(|(from, placed)| {
         let to = placed.task.finished.unwrap_or(span.to);
@@ -116,20 +174,36 @@ fn task_bars(
         let (_, style) = theme.task(placed.status);
         // The name goes after the bar, or before it where there is more room.
         let room_after = cells.saturating_sub(start + length);
-        let before = if room_after < start.min(label.len()) { clip(&label, start) } else { String::new() };
-        let row =
-            Cells::new(names + cells + TOTALS).last(Span::raw(format!("{:>8}{:9}", Lapse(to - from), "")), 0);
-        let (lead, after) =
-            (" ".repeat(names + start - before.width()), if before.is_empty() { &*label } else { "" });
-        row.plain(lead + &before, Style::new()).plain("─".repeat(length), style).fill(after, Style::new())
+        let before = if room_after < start.min(label.len()) {
+            clip(&label, start)
+        } else {
+            String::new()
+        };
+        let row = Cells::new(names + cells + TOTALS)
+            .last(Span::raw(format!("{:>8}{:9}", Lapse(to - from), "")), 0);
+        let (lead, after) = (
+            " ".repeat(names + start - before.width()),
+            if before.is_empty() { &*label } else { "" },
+        );
+        row.plain(lead + &before, Style::new())
+            .plain("─".repeat(length), style)
+            .fill(after, Style::new())
     });
     let heading = Line::styled(format!("Tasks of {}", lane.member.name), theme.faint);
-    (bars.len() > 0).then_some(heading).into_iter().chain(bars).collect()
+    (bars.len() > 0)
+        .then_some(heading)
+        .into_iter()
+        .chain(bars)
+        .collect()
 }
 
 fn slice(span: Spell, cell: usize, cells: usize) -> Spell {
-    let moment = |cell: usize| span.from + (span.to - span.from).mul_f64(cell as f64 / cells.max(1) as f64);
-    Spell { from: moment(cell), to: moment(cell + 1) }
+    let moment =
+        |cell: usize| span.from + (span.to - span.from).mul_f64(cell as f64 / cells.max(1) as f64);
+    Spell {
+        from: moment(cell),
+        to: moment(cell + 1),
+    }
 }
 
 /// Whichever took more of the slice, so that short turns still show.
@@ -138,7 +212,8 @@ fn glyph(lane: &Lane, slice: Spell, theme: &Theme) -> Span<'static> {
         let near = spells[spells.partition_point(|spell| spell.to <= slice.from)..]
             .iter()
             .take_while(|spell| spell.from < slice.to);
-        near.map(|spell| spell.to.min(slice.to).0 - spell.from.max(slice.from).0).sum()
+        near.map(|spell| spell.to.min(slice.to).0 - spell.from.max(slice.from).0)
+            .sum()
     };
     match (share(&lane.work), share(&lane.waits)) {
         (0, 0) if slice.to <= lane.present.from || slice.from >= lane.present.to => Span::raw(" "),

@@ -14,15 +14,25 @@ fn an_answer_frees_a_blocked_story_and_changes_no_other_byte() {
     plead(&home);
     let request = home.request("from `blocked` to `ready`");
     assert!(
-        home.decide(&request, &["answer", "--note", "Ten cents"]).ok().contains("no longer marked blocked")
+        home.decide(&request, &["answer", "--note", "Ten cents"])
+            .ok()
+            .contains("no longer marked blocked")
     );
 
     let line = records(&home).pop().unwrap();
-    assert_eq!(fields(&line, "from type story text"), json!(["human", "unblock", "US-3", "Ten cents"]));
+    assert_eq!(
+        fields(&line, "from type story text"),
+        json!(["human", "unblock", "US-3", "Ten cents"])
+    );
     let stamped = format!("\"US-2\"],\n      \"updated_at\": {}", line["at"]);
     assert_eq!(
         text(&home, STATUS),
-        saved(&FILES[0].1.replace("\"blocked\"", "\"ready\"").replace("\"US-2\"]", &stamped))
+        saved(
+            &FILES[0]
+                .1
+                .replace("\"blocked\"", "\"ready\"")
+                .replace("\"US-2\"]", &stamped)
+        )
     );
     assert_eq!(text(&home, REGISTRY), FILES[2].1);
     assert_eq!(snapshot(&home.project).len(), FILES.len());
@@ -37,52 +47,90 @@ fn a_story_that_nothing_else_holds_up_is_an_escalation() {
         json!({"stories": {"US-1": story("No key"), "US-2": story("No design")}}).to_string(),
     );
     let request = home.request("No key");
-    home.decide(&request, &["answer", "--note", "It is in the vault"]).ok();
+    home.decide(&request, &["answer", "--note", "It is in the vault"])
+        .ok();
     home.decide(&home.request("No design"), &["defer"]).ok();
-    home.decide(&request, &["defer"]).fails(1, "already been answered");
+    home.decide(&request, &["defer"])
+        .fails(1, "already been answered");
 
-    assert_eq!(column(&records(&home).into(), "type"), ["unblock", "deferred"]);
-    assert_eq!(column(&home.status()["tasks"], "status"), ["pending", "blocked"]);
+    assert_eq!(
+        column(&records(&home).into(), "type"),
+        ["unblock", "deferred"]
+    );
+    assert_eq!(
+        column(&home.status()["tasks"], "status"),
+        ["pending", "blocked"]
+    );
     assert_eq!(home.status()["requests"], json!([]));
 }
 
 #[test]
 fn a_task_is_changed_in_each_file_that_has_it() {
     let home = library();
-    home.run(&["task", "US-3", "--unblock", "US-2", "--owner", "agileflow-ui"]).ok();
-    home.run(&["task", "t9", "--reopen", "--block-on", "US-2"]).ok();
+    home.run(&[
+        "task",
+        "US-3",
+        "--unblock",
+        "US-2",
+        "--owner",
+        "agileflow-ui",
+    ])
+    .ok();
+    home.run(&["task", "t9", "--reopen", "--block-on", "US-2"])
+        .ok();
     home.run(&["task", "US-1", "--reopen"]).ok();
     home.run(&["task", "US-4", "--block-on", "US-2"]).ok();
     home.run(&["task", "US-0", "--reopen"]).fails(1, "archived");
-    home.run(&["task", "US-4", "--block-on", "t9"]).fails(1, "not both stories");
+    home.run(&["task", "US-4", "--block-on", "t9"])
+        .fails(1, "not both stories");
 
-    let (status, tasks) =
-        (read_json(&path(&home, STATUS)), read_json(&path(&home, REGISTRY))["tasks"].take());
+    let (status, tasks) = (
+        read_json(&path(&home, STATUS)),
+        read_json(&path(&home, REGISTRY))["tasks"].take(),
+    );
     assert_eq!(
         fields(&status["stories"]["US-3"], "status depends_on owner"),
         json!(["ready", ["US-1"], "agileflow-ui"])
     );
     assert_eq!(status["stories"]["US-1"]["status"], "ready");
-    assert_eq!(fields(&tasks["t3"], "state blockedBy"), json!(["queued", []]));
-    assert_eq!(fields(&tasks["t9"], "state blockedBy"), json!(["queued", ["t2"]]));
+    assert_eq!(
+        fields(&tasks["t3"], "state blockedBy"),
+        json!(["queued", []])
+    );
+    assert_eq!(
+        fields(&tasks["t9"], "state blockedBy"),
+        json!(["queued", ["t2"]])
+    );
     assert_eq!(tasks["t2"]["blocks"], json!(["t9"]));
-    assert_eq!(row(&home, "tasks", "US-4")["waiting_on"], json!(["US-2", "US-3"]));
+    assert_eq!(
+        row(&home, "tasks", "US-4")["waiting_on"],
+        json!(["US-2", "US-3"])
+    );
 }
 
 #[test]
 fn a_held_lock_stops_the_whole_answer_and_a_dead_ones_is_taken_over() {
     let home = library();
     plead(&home);
-    let (lock, request) = (path(&home, STATUS).with_added_extension("lock"), home.request("Which rate?"));
+    let (lock, request) = (
+        path(&home, STATUS).with_added_extension("lock"),
+        home.request("Which rate?"),
+    );
     write(&lock, format!("{}\n", std::process::id()));
     let before = snapshot(&home.project);
-    home.decide(&request, &["answer", "--note", "Ten cents"]).fails(1, "status.json.lock");
+    home.decide(&request, &["answer", "--note", "Ten cents"])
+        .fails(1, "status.json.lock");
     assert_eq!(snapshot(&home.project), before);
 
-    let mut dead = home.command(&["--version"]).stdout(Stdio::null()).spawn().unwrap();
+    let mut dead = home
+        .command(&["--version"])
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
     dead.wait().unwrap();
     write(&lock, format!("{}\n", dead.id()));
-    home.decide(&request, &["answer", "--note", "Ten cents"]).ok();
+    home.decide(&request, &["answer", "--note", "Ten cents"])
+        .ok();
     assert!(!lock.exists() && !text(&home, STATUS).contains("\"blocked\""));
 }
 
@@ -90,19 +138,44 @@ fn a_held_lock_stops_the_whole_answer_and_a_dead_ones_is_taken_over() {
 fn only_a_waiver_opens_a_gate_that_the_hook_runs() {
     let home = library();
     let team = Team::new(&home);
-    assert!(row(&home, "gates", "tests")["about"].as_str().unwrap().contains("for the whole team"));
-    assert!(home.run(&["decide", "tests", "pass"]).ok().contains("ignores a pass"));
+    assert!(
+        row(&home, "gates", "tests")["about"]
+            .as_str()
+            .unwrap()
+            .contains("for the whole team")
+    );
+    assert!(
+        home.run(&["decide", "tests", "pass"])
+            .ok()
+            .contains("ignores a pass")
+    );
     assert_eq!(
-        (&row(&home, "gates", "tests")["status"], text(&home, SESSION)),
+        (
+            &row(&home, "gates", "tests")["status"],
+            text(&home, SESSION)
+        ),
         (&json!("failed"), FILES[1].1.into())
     );
 
-    assert!(home.run(&["decide", "tests", "waive"]).ok().contains("off for the whole team"));
-    assert_eq!(text(&home, SESSION), FILES[1].1.replace("\"tests\": true", "\"tests\": false"));
-    assert_eq!(column(&home.status()["gates"], "status")[..3], ["waived", "passed", "failed"]);
+    assert!(
+        home.run(&["decide", "tests", "waive"])
+            .ok()
+            .contains("off for the whole team")
+    );
+    assert_eq!(
+        text(&home, SESSION),
+        FILES[1].1.replace("\"tests\": true", "\"tests\": false")
+    );
+    assert_eq!(
+        column(&home.status()["gates"], "status")[..3],
+        ["waived", "passed", "failed"]
+    );
     assert!(column(&team.mail("team-lead"), "text")[1].contains("waived \"tests\""));
 
-    write(&path(&home, SESSION), FILES[1].1.replace("T09:00", "T10:00"));
+    write(
+        &path(&home, SESSION),
+        FILES[1].1.replace("T09:00", "T10:00"),
+    );
     assert_eq!(row(&home, "gates", "tests")["status"], "pending");
 }
 
@@ -112,9 +185,17 @@ fn the_persons_approval_counts_only_once_they_are_the_validator() {
     let rejection = records(&home).pop().unwrap();
     post(&home, rejection);
     let setting = r#""validation_pairs": {"agileflow-ui": "human"}"#;
-    assert!(row(&home, "gates", "validator")["about"].as_str().unwrap().contains(setting));
+    assert!(
+        row(&home, "gates", "validator")["about"]
+            .as_str()
+            .unwrap()
+            .contains(setting)
+    );
     let printed = home.decide(&home.request(setting), &["pass"]).ok();
-    assert!(printed.contains("AgileFlow ignores this") && printed.contains("validation_pairs"), "{printed}");
+    assert!(
+        printed.contains("AgileFlow ignores this") && printed.contains("validation_pairs"),
+        "{printed}"
+    );
     assert_eq!(
         fields(&records(&home).pop().unwrap(), "from type task_id status"),
         json!(["human", "validation", "t2", "approved"])
@@ -138,7 +219,11 @@ fn an_agents_approval_does_not_stand_in_for_the_person_who_is_the_validator() {
         fields(&gate, "status criteria"),
         json!(["pending", [{"text": "US-2 Loan page is approved", "met": null}]])
     );
-    assert!(home.run(&["decide", "validator", "pass"]).ok().contains("accepts it"));
+    assert!(
+        home.run(&["decide", "validator", "pass"])
+            .ok()
+            .contains("accepts it")
+    );
     assert_eq!(records(&home).pop().unwrap()["task_id"], "t2");
     assert_eq!(row(&home, "gates", "validator")["status"], "passed");
 }
@@ -152,7 +237,12 @@ fn an_open_tasks_approval_lapses_after_a_hundred_records() {
         json!({"from": "agileflow-api-validator", "type": "validation", "task_id": "t1", "status": "approved"}),
     );
     home.run(&["decide", "validator", "pass"]).ok();
-    let talk = || post(&home, json!({"from": "agileflow-ui", "text": "Still at it"}));
+    let talk = || {
+        post(
+            &home,
+            json!({"from": "agileflow-ui", "text": "Still at it"}),
+        )
+    };
     (0..99).for_each(|_| talk());
     assert_eq!(row(&home, "gates", "validator")["status"], "passed");
 
@@ -170,10 +260,27 @@ fn an_open_tasks_approval_lapses_after_a_hundred_records() {
 fn a_storys_registry_task_gets_its_new_owner_and_blocker() {
     let home = library();
     home.run(&["task", "US-3", "--unblock", "US-2"]).ok();
-    home.run(&["task", "US-2", "--owner", "agileflow-api", "--block-on", "US-3"]).ok();
-    let (status, registry) = (read_json(&path(&home, STATUS)), read_json(&path(&home, REGISTRY)));
-    assert_eq!(fields(&status["stories"]["US-2"], "owner depends_on"), json!(["agileflow-api", ["US-3"]]));
-    assert_eq!(fields(&registry["tasks"]["t2"], "subagent_type blockedBy"), json!(["agileflow-api", ["t3"]]));
+    home.run(&[
+        "task",
+        "US-2",
+        "--owner",
+        "agileflow-api",
+        "--block-on",
+        "US-3",
+    ])
+    .ok();
+    let (status, registry) = (
+        read_json(&path(&home, STATUS)),
+        read_json(&path(&home, REGISTRY)),
+    );
+    assert_eq!(
+        fields(&status["stories"]["US-2"], "owner depends_on"),
+        json!(["agileflow-api", ["US-3"]])
+    );
+    assert_eq!(
+        fields(&registry["tasks"]["t2"], "subagent_type blockedBy"),
+        json!(["agileflow-api", ["t3"]])
+    );
     assert_eq!(registry["tasks"]["t3"]["blocks"], json!(["t2"]));
 }
 
@@ -181,10 +288,17 @@ fn a_storys_registry_task_gets_its_new_owner_and_blocker() {
 fn a_stopped_team_whose_agents_write_on_has_not_ended() {
     let home = library();
     for kind in ["blocked", "task_completed", "message"] {
-        post(&home, json!({"from": "team-events", "type": "team_stopped"}));
+        post(
+            &home,
+            json!({"from": "team-events", "type": "team_stopped"}),
+        );
         post(&home, json!({"from": "human", "text": "Thanks"}));
-        home.run(&["send", "agileflow-ui", "Hello"]).fails(1, "has ended");
-        post(&home, json!({"from": "AG-UI", "type": kind, "text": "Still here"}));
+        home.run(&["send", "agileflow-ui", "Hello"])
+            .fails(1, "has ended");
+        post(
+            &home,
+            json!({"from": "AG-UI", "type": kind, "text": "Still here"}),
+        );
         home.run(&["send", "agileflow-ui", "Hello"]).ok();
     }
 }

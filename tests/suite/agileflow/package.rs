@@ -5,19 +5,26 @@ use std::process::{Command, Stdio};
 use super::*;
 use crate::support::{Ran, column, eventually, fields, read_json};
 
-const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/agileflow/node_modules/agileflow/scripts");
+const SCRIPTS: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/target/agileflow/node_modules/agileflow/scripts"
+);
 
 fn node(home: &Home) -> Command {
     let mut node = Command::new("node");
-    node.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", &home.path);
+    node.env_clear()
+        .env("PATH", std::env::var_os("PATH").unwrap())
+        .env("HOME", &home.path);
     node.current_dir(&home.project);
     node
 }
 
 fn call(home: &Home, module: &str, call: &str) -> Value {
     let script = format!("JSON.stringify(require(process.argv[1]).{call})");
-    serde_json::from_str(&Ran::of(node(home).args(["-p", &script, &format!("{SCRIPTS}/{module}")])).ok())
-        .unwrap()
+    serde_json::from_str(
+        &Ran::of(node(home).args(["-p", &script, &format!("{SCRIPTS}/{module}")])).ok(),
+    )
+    .unwrap()
 }
 
 /// The exit status of a gate's hook, which is 2 when it blocks.
@@ -36,20 +43,47 @@ fn its_readers_return_what_was_written() {
         &home.bus(),
         r#"{"from":"agileflow-api","type":"plan_proposal","task_id":"t3","plan":"A flat fee"}"#,
     );
-    home.decide(&home.request("A flat fee"), &["reject", "--note", "By the day"]).ok();
+    home.decide(
+        &home.request("A flat fee"),
+        &["reject", "--note", "By the day"],
+    )
+    .ok();
     home.run(&["send", "agileflow-api", "Thank you"]).ok();
     home.run(&["shutdown", "agileflow-api", "--yes"]).ok();
-    let context = call(&home, "messaging-bridge", "getAgentContext('.', 'agileflow-api')")["context"].take();
-    let ours: Value =
-        context.as_array().unwrap().iter().filter(|line| line["from"] == "human").cloned().collect();
-    assert_eq!(column(&ours, "type"), ["plan_rejected", "team_message", "coordination"]);
+    let context = call(
+        &home,
+        "messaging-bridge",
+        "getAgentContext('.', 'agileflow-api')",
+    )["context"]
+        .take();
+    let ours: Value = context
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|line| line["from"] == "human")
+        .cloned()
+        .collect();
+    assert_eq!(
+        column(&ours, "type"),
+        ["plan_rejected", "team_message", "coordination"]
+    );
     assert_eq!(column(&ours, "text")[..2], ["By the day", "Thank you"]);
 
     home.run(&["task", "US-3", "--unblock", "US-2"]).ok();
     let story = call(&home, "lib/status-writer", "readStory('.', 'US-3')")["story"].take();
-    assert_eq!(fields(&story, "status depends_on"), json!(["ready", ["US-1"]]));
+    assert_eq!(
+        fields(&story, "status depends_on"),
+        json!(["ready", ["US-1"]])
+    );
     let registry = "getTaskRegistry({rootDir: '.'})";
-    assert_eq!(call(&home, "lib/task-registry", &format!("{registry}.get('t3').state")), "queued");
+    assert_eq!(
+        call(
+            &home,
+            "lib/task-registry",
+            &format!("{registry}.get('t3').state")
+        ),
+        "queued"
+    );
     assert_eq!(
         call(&home, "lib/task-registry", &format!("{registry}.lockPath")),
         ".agileflow/state/task-registry.lock"
@@ -60,19 +94,39 @@ fn its_readers_return_what_was_written() {
 #[ignore = "needs the agileflow package"]
 fn its_gates_open_exactly_when_ours_say_so() {
     let home = library();
-    let complete =
-        || hook(&home, "task-completed-gate.js", json!({"agent": "agileflow-ui", "task_id": "t2"}));
+    let complete = || {
+        hook(
+            &home,
+            "task-completed-gate.js",
+            json!({"agent": "agileflow-ui", "task_id": "t2"}),
+        )
+    };
     home.run(&["decide", "validator", "pass"]).ok();
-    assert_eq!((complete(), &row(&home, "gates", "validator")["status"]), (2, &json!("failed")));
+    assert_eq!(
+        (complete(), &row(&home, "gates", "validator")["status"]),
+        (2, &json!("failed"))
+    );
     become_validator(&home);
-    assert_eq!((complete(), &row(&home, "gates", "validator")["status"]), (0, &json!("passed")));
+    assert_eq!(
+        (complete(), &row(&home, "gates", "validator")["status"]),
+        (0, &json!("passed"))
+    );
 
-    write(&path(&home, "package.json"), r#"{"scripts": {"test": "exit 1"}}"#);
+    write(
+        &path(&home, "package.json"),
+        r#"{"scripts": {"test": "exit 1"}}"#,
+    );
     let idle = || hook(&home, "teammate-idle-gate.js", json!({}));
     home.run(&["decide", "tests", "pass"]).ok();
-    assert_eq!((idle(), &row(&home, "gates", "tests")["status"]), (2, &json!("failed")));
+    assert_eq!(
+        (idle(), &row(&home, "gates", "tests")["status"]),
+        (2, &json!("failed"))
+    );
     home.run(&["decide", "tests", "waive"]).ok();
-    assert_eq!((idle(), &row(&home, "gates", "tests")["status"]), (0, &json!("waived")));
+    assert_eq!(
+        (idle(), &row(&home, "gates", "tests")["status"]),
+        (0, &json!("waived"))
+    );
 }
 
 #[test]
@@ -90,22 +144,47 @@ fn racing_its_writers_loses_and_doubles_nothing() {
         );
     }
     write(&path(&home, STATUS), status.to_string());
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/agileflow/writer.js");
-    let writer =
-        node(&home).args([script, SCRIPTS]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    eventually("the writer's first change", || text(&home, STATUS).contains("mark0").then_some(()));
+    let script = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/fixtures/agileflow/writer.js"
+    );
+    let writer = node(&home)
+        .args([script, SCRIPTS])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    eventually("the writer's first change", || {
+        text(&home, STATUS).contains("mark0").then_some(())
+    });
     for number in 0..STORIES {
-        home.decide(&home.request(&format!("Race {number}.")), &["answer", "--note", "Go"]).ok();
+        home.decide(
+            &home.request(&format!("Race {number}.")),
+            &["answer", "--note", "Go"],
+        )
+        .ok();
     }
     let counts = String::from_utf8(writer.wait_with_output().unwrap().stdout).unwrap();
-    let counts = Vec::from_iter(counts.split_whitespace().map(|count| count.parse::<usize>().unwrap()));
+    let counts = Vec::from_iter(
+        counts
+            .split_whitespace()
+            .map(|count| count.parse::<usize>().unwrap()),
+    );
 
     let stories = read_json(&path(&home, STATUS))["stories"].take();
     assert!((0..counts[0]).all(|mark| stories["US-1"][format!("mark{mark}")] == true));
     assert!((0..STORIES).all(|number| stories[format!("R-{number}")]["status"] == "ready"));
-    let lines =
-        |kind: &str| records(&home).into_iter().filter(|line| line["type"] == kind).collect::<Value>();
-    let numbered = |stem: &str, count| Vec::from_iter((0..count).map(|number| format!("{stem}{number}")));
-    assert_eq!(column(&lines("status"), "text"), numbered("note ", counts[1]));
+    let lines = |kind: &str| {
+        records(&home)
+            .into_iter()
+            .filter(|line| line["type"] == kind)
+            .collect::<Value>()
+    };
+    let numbered =
+        |stem: &str, count| Vec::from_iter((0..count).map(|number| format!("{stem}{number}")));
+    assert_eq!(
+        column(&lines("status"), "text"),
+        numbered("note ", counts[1])
+    );
     assert_eq!(column(&lines("unblock"), "story"), numbered("R-", STORIES));
 }

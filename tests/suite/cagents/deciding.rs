@@ -13,7 +13,10 @@ use crate::support::{Home, append, column, read_json, snapshot, write};
 fn signals(session: &Path) -> Vec<String> {
     let files = snapshot(&session.join("signals"));
     assert!(files.iter().all(|(_, bytes)| bytes.is_empty()));
-    files.iter().map(|(path, _)| path.file_name().unwrap().to_string_lossy().into_owned()).collect()
+    files
+        .iter()
+        .map(|(path, _)| path.file_name().unwrap().to_string_lossy().into_owned())
+        .collect()
 }
 
 fn stages(home: &Home) -> Vec<String> {
@@ -23,18 +26,36 @@ fn stages(home: &Home) -> Vec<String> {
 #[test]
 fn a_verdict_completes_the_native_gate_or_else_goes_to_the_lead() {
     let (home, folder) = project_with("templated");
-    home.run(&["decide", "gate-0", "pass"]).fails(1, "only a running lead could take this");
+    home.run(&["decide", "gate-0", "pass"])
+        .fails(1, "only a running lead could take this");
     let team = Team::new(&home);
     team.task(2, "GATE-0: Tables agreed", "pending", None, &[]);
     let before = snapshot(&folder);
 
     home.run(&["decide", "gate-0", "pass"]).ok();
     assert_eq!(read_json(&team.task_file(2))["status"], "completed");
-    let said = home.run(&["decide", "gate-1", "fail", "--note", "The date is a day out"]).ok();
-    assert!(said.starts_with("queued") && said.contains("up to the lead"), "{said}");
+    let said = home
+        .run(&[
+            "decide",
+            "gate-1",
+            "fail",
+            "--note",
+            "The date is a day out",
+        ])
+        .ok();
+    assert!(
+        said.starts_with("queued") && said.contains("up to the lead"),
+        "{said}"
+    );
     let mail = column(&team.mail("team-lead"), "text");
-    assert!(mail[0].contains("passed \"GATE-0") && mail[1].contains("The date is a day out"), "{mail:?}");
-    assert_eq!(column(&home.status()["gates"], "status"), ["passed", "pending"]);
+    assert!(
+        mail[0].contains("passed \"GATE-0") && mail[1].contains("The date is a day out"),
+        "{mail:?}"
+    );
+    assert_eq!(
+        column(&home.status()["gates"], "status"),
+        ["passed", "pending"]
+    );
     assert_eq!(snapshot(&folder), before);
 }
 
@@ -44,17 +65,27 @@ fn an_answer_reaches_the_lead_once_and_a_reworded_escalation_is_asked_again() {
     let team = Team::new(&home);
     let (request, before) = (home.request("no author"), snapshot(&folder));
     assert!(
-        home.decide(&request, &["answer", "--note", "Import them as anonymous"]).ok().starts_with("queued")
+        home.decide(&request, &["answer", "--note", "Import them as anonymous"])
+            .ok()
+            .starts_with("queued")
     );
-    home.decide(&request, &["defer"]).fails(1, "already been answered");
+    home.decide(&request, &["defer"])
+        .fails(1, "already been answered");
     let mail = column(&team.mail("team-lead"), "text");
     assert!(
         matches!(&mail[..], [text] if text.contains("no author") && text.ends_with("as anonymous")),
         "{mail:?}"
     );
-    assert_eq!((snapshot(&folder), home.status()["requests"].take()), (before, json!([])));
+    assert_eq!(
+        (snapshot(&folder), home.status()["requests"].take()),
+        (before, json!([]))
+    );
 
-    edit(&folder.join("outputs/strategic/strategic_brief.yaml"), "A third", "Half");
+    edit(
+        &folder.join("outputs/strategic/strategic_brief.yaml"),
+        "A third",
+        "Half",
+    );
     assert_ne!(home.request("Half")["id"], request["id"]);
 }
 
@@ -65,8 +96,14 @@ fn a_signal_is_only_recorded_until_the_run_obeys_it() {
     // A time that is left from an earlier pause shows nothing about this one.
     append(&status, "paused_at: 2026-08-04T13:05:00Z\n");
     let said = home.run(&["pause", "all"]).ok();
-    assert!(said.starts_with("recorded") && said.contains("/team does not look for signals"), "{said}");
-    assert_eq!((signals(&folder), stages(&home)), (vec!["PAUSE".to_owned()], vec!["recorded".to_owned()]));
+    assert!(
+        said.starts_with("recorded") && said.contains("/team does not look for signals"),
+        "{said}"
+    );
+    assert_eq!(
+        (signals(&folder), stages(&home)),
+        (vec!["PAUSE".to_owned()], vec!["recorded".to_owned()])
+    );
     assert_eq!(home.status()["signal"], "pause");
 
     let dashboard = home.dashboard(&[]);
@@ -84,7 +121,8 @@ fn a_signal_is_only_recorded_until_the_run_obeys_it() {
     home.run(&["shutdown", "all", "--yes"]).ok();
     assert_eq!(signals(&folder), ["STOP"]);
     dashboard.wait_for_line(&["asked the run to stop", "recorded"]);
-    home.run(&["pause", "all"]).fails(1, "already been asked to stop");
+    home.run(&["pause", "all"])
+        .fails(1, "already been asked to stop");
     edit(&status, "EXECUTING", "incomplete");
     dashboard.wait_for_line(&["asked the run to stop", "done"]);
     home.run(&["pause", "all"]).fails(1, "has ended");
@@ -104,7 +142,9 @@ fn a_stop_that_the_run_ignored_has_failed() {
 #[test]
 fn a_new_pause_takes_away_a_resume_that_was_never_taken_up() {
     let (home, folder) = project_with("per-wave");
-    ["pause", "resume", "pause"].into_iter().for_each(|verb| _ = home.run(&[verb, "all"]).ok());
+    ["pause", "resume", "pause"]
+        .into_iter()
+        .for_each(|verb| _ = home.run(&[verb, "all"]).ok());
     assert_eq!(signals(&folder), ["PAUSE"]);
     assert_eq!(stages(&home), ["recorded"; 3]);
 }
@@ -122,7 +162,10 @@ fn no_signal_is_written_through_a_link() {
 #[test]
 fn the_leads_clean_up_does_not_pass_a_gate_that_failed_its_review() {
     let (home, folder) = project_with("templated");
-    write(&folder.join("workflow/gate_validations/wave_0.yaml"), "overall: FAIL\n");
+    write(
+        &folder.join("workflow/gate_validations/wave_0.yaml"),
+        "overall: FAIL\n",
+    );
     let team = Team::new(&home);
     team.task(2, "GATE-0: Tables agreed", "completed", None, &[]);
     assert_eq!(home.status()["gates"][0]["status"], "failed");

@@ -21,7 +21,9 @@ fn session(home: &Home, name: &str) -> PathBuf {
 
 /// Copies a fixture to `folder`, and gives that.
 fn copy(fixture: &str, folder: PathBuf) -> PathBuf {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/cagents").join(fixture);
+    let source = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures/cagents")
+        .join(fixture);
     for (path, bytes) in snapshot(&source) {
         write(&folder.join(path.strip_prefix(&source).unwrap()), bytes);
     }
@@ -44,11 +46,21 @@ fn edit(path: &Path, old: &str, new: &str) {
 
 /// Some fields of each object in an array.
 fn rows(list: &Value, names: &str) -> Value {
-    list.as_array().unwrap().iter().map(|row| fields(row, names)).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| fields(row, names))
+        .collect()
 }
 
 /// The values of a team's or a task's facts with one label.
 fn facts<'a>(holder: &'a Value, label: &str) -> Vec<&'a str> {
-    let labelled = holder["facts"].as_array().unwrap().iter().filter(|fact| fact["label"] == label);
-    labelled.map(|fact| fact["value"].as_str().unwrap()).collect()
+    let labelled = holder["facts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|fact| fact["label"] == label);
+    labelled
+        .map(|fact| fact["value"].as_str().unwrap())
+        .collect()
 }

@@ -10,7 +10,10 @@ fn a_manifest_gives_waves_gates_and_members() {
     let (home, _) = project_with("templated");
     let before = snapshot(&home.project);
     let team = home.status();
-    assert_eq!(fields(&team, "name state sources problems"), json!([LOANS, "unknown", ["cagents"], []]));
+    assert_eq!(
+        fields(&team, "name state sources problems"),
+        json!([LOANS, "unknown", ["cagents"], []])
+    );
     assert_eq!(
         rows(&team["tasks"], "id status owner wave waiting_on"),
         json!([
@@ -20,22 +23,42 @@ fn a_manifest_gives_waves_gates_and_members() {
             ["TASK-04", "blocked", null, 2, ["TASK-02", "TASK-03"]],
         ])
     );
-    assert_eq!(team["tasks"][0]["criteria"], json!(["The migration applies"]));
+    assert_eq!(
+        team["tasks"][0]["criteria"],
+        json!(["The migration applies"])
+    );
     assert_eq!(team["tasks"][1]["files"], json!(["src/renew.ts"]));
     assert_eq!(
         column(&team["waves"], "name"),
-        ["Groundwork (bootstrap)", "Features (parallel)", "integration"]
+        [
+            "Groundwork (bootstrap)",
+            "Features (parallel)",
+            "integration"
+        ]
     );
     assert_eq!(
         rows(&team["gates"], "id name status"),
-        json!([["gate-0", "GATE-0: Tables agreed", "ready"], ["gate-1", "GATE-1: Renewal works", "pending"]])
+        json!([
+            ["gate-0", "GATE-0: Tables agreed", "ready"],
+            ["gate-1", "GATE-1: Renewal works", "pending"]
+        ])
     );
     assert_eq!(
         rows(&team["members"], "name role"),
-        json!([["team-lead", "engineering-manager"], ["api", null], ["ui", null]])
+        json!([
+            ["team-lead", "engineering-manager"],
+            ["api", null],
+            ["ui", null]
+        ])
     );
-    assert_eq!([facts(&team, "tier"), facts(&team, "state")], [["3"], ["executing"]]);
-    assert_eq!(rows(&home.log(&[]), "from text"), json!([["api", "completed TASK-01 Loan tables"]]));
+    assert_eq!(
+        [facts(&team, "tier"), facts(&team, "state")],
+        [["3"], ["executing"]]
+    );
+    assert_eq!(
+        rows(&home.log(&[]), "from text"),
+        json!([["api", "completed TASK-01 Loan tables"]])
+    );
     assert_eq!(snapshot(&home.project), before);
 }
 
@@ -51,7 +74,10 @@ fn a_file_for_each_wave_reads_as_one_plan() {
             ["WI-3", "Write the importer", null, 2, ["WI-2"]],
         ])
     );
-    assert_eq!(rows(&team["members"], "name state"), json!([["data-analyst", "working"]]));
+    assert_eq!(
+        rows(&team["members"], "name state"),
+        json!([["data-analyst", "working"]])
+    );
     assert_eq!(team["gates"][0]["status"], "failed");
     assert_eq!(
         rows(&team["gates"][0]["criteria"], "text met"),
@@ -75,12 +101,18 @@ fn a_coordination_log_gives_contributions_evidence_and_the_speed_up() {
             ["TASK-03", "completed", "teammate-1"],
         ])
     );
-    assert_eq!(facts(&team["tasks"][0], "evidence"), ["Fines are stored in cents (src/fines.ts): verified"]);
+    assert_eq!(
+        facts(&team["tasks"][0], "evidence"),
+        ["Fines are stored in cents (src/fines.ts): verified"]
+    );
     assert_eq!(
         ["speed-up", "took", "if sequential"].map(|label| facts(&team, label)),
         [["1.8x"], ["10m"], ["18m"]]
     );
-    assert_eq!(rows(&team["contracts"], "name status"), json!([["Fine record", "fulfilled"]]));
+    assert_eq!(
+        rows(&team["contracts"], "name status"),
+        json!([["Fine record", "fulfilled"]])
+    );
     assert_eq!(team["state"], "ended");
 }
 
@@ -91,7 +123,10 @@ fn a_controllers_own_numbering_does_not_count_the_work_twice() {
                - {task_id: task-2, status: complete, review_result: PASS}\n";
     write(&folder.join("workflow/coordination-log.yaml"), log);
     let team = home.status();
-    assert_eq!(column(&team["tasks"], "status"), ["completed", "completed", "pending", "blocked"]);
+    assert_eq!(
+        column(&team["tasks"], "status"),
+        ["completed", "completed", "pending", "blocked"]
+    );
     assert_eq!(facts(&team["tasks"][1], "review"), ["PASS"]);
     assert_eq!(facts(&team, "logged"), ["CT-1 Tables: completed; 3 tests"]);
 }
@@ -108,7 +143,10 @@ fn items_are_read_in_every_shape() {
         "base: &base {depends_on: [WI-1]}\ntasks:\n- {id: WI-1, title: !plain One}\n- {<<: *base, id: WI-2, title: Two}",
     ] {
         let home = Home::new();
-        write(&session(&home, LOANS).join("workflow/decomposition.yml"), items);
+        write(
+            &session(&home, LOANS).join("workflow/decomposition.yml"),
+            items,
+        );
         let team = home.status();
         assert_eq!(team["problems"], json!([]), "{items}");
         assert_eq!(
@@ -130,14 +168,20 @@ fn a_hooks_completion_does_not_hide_a_failure() {
     write(&folder.join("workflow/coordination_log.yaml"), log);
     let blocked = "tasks:\n  - {id: TASK-01, status: completed, description: 'BLOCKED: no disk'}\n";
     append(&folder.join("team/task_list.yaml"), blocked);
-    assert_eq!(column(&home.status()["tasks"], "status"), ["failed", "failed", "blocked", "blocked"]);
+    assert_eq!(
+        column(&home.status()["tasks"], "status"),
+        ["failed", "failed", "blocked", "blocked"]
+    );
 }
 
 #[test]
 fn a_pass_that_the_safety_net_wrote_is_unreviewed() {
     let (home, folder) = project_with("logged");
     let report = folder.join("workflow/validation_report.yaml");
-    write(&report, "overall_status: PASS\ngenerated_by: verify-completion-safety-net\n");
+    write(
+        &report,
+        "overall_status: PASS\ngenerated_by: verify-completion-safety-net\n",
+    );
     assert_eq!(
         rows(&home.status()["gates"], "id status unreviewed"),
         json!([["validation", "passed", true]])
@@ -164,11 +208,16 @@ fn artifacts_are_looked_for_only_inside_the_project() {
         "up/no",
         "db/*",
     ];
-    append(&folder.join("team/team_manifest.yaml"), &more.map(|path| format!("      - {path}\n")).concat());
+    append(
+        &folder.join("team/team_manifest.yaml"),
+        &more.map(|path| format!("      - {path}\n")).concat(),
+    );
     let team = home.status();
     assert_eq!(
         column(&team["contracts"][0]["artifacts"], "met"),
-        ["true", "false", "true", "null", "null", "null", "null", "null"]
+        [
+            "true", "false", "true", "null", "null", "null", "null", "null"
+        ]
     );
     assert_eq!(
         team["gates"][0]["criteria"][1],
@@ -198,7 +247,10 @@ fn an_escalation_goes_once_its_answer_is_recorded() {
     };
     append(&brief, &directive("About WI-20", "13:30"));
     append(&brief, &directive("About WI-2", "13:05"));
-    assert_eq!(column(&home.status()["requests"], "title"), ["A third of the records have no author"]);
+    assert_eq!(
+        column(&home.status()["requests"], "title"),
+        ["A third of the records have no author"]
+    );
     append(&brief, &directive("Authors (WI-2)", "13:30"));
     assert_eq!(home.status()["requests"], json!([]));
 }
@@ -219,25 +271,42 @@ fn the_earliest_sessions_ask_through_hitl_files() {
         rows(&requests, "title options held"),
         json!([
             ["Approval needed: release", [], false],
-            ["Drop the old table?", ["Keep it", "Drop it — for good"], false],
+            [
+                "Drop the old table?",
+                ["Keep it", "Drop it — for good"],
+                false
+            ],
         ])
     );
     assert!(requests[1]["body"].as_str().unwrap().contains("rows: 90"));
-    home.decide(&requests[1], &["1"]).fails(1, "only a running lead could take this");
+    home.decide(&requests[1], &["1"])
+        .fails(1, "only a running lead could take this");
 
-    append(&folder.join("workflow/hitl_decisions.yaml"), "  status: approved\n");
-    write(&folder.join("decisions/hitl_0945.yaml"), "request_id: hitl_7\n");
+    append(
+        &folder.join("workflow/hitl_decisions.yaml"),
+        "  status: approved\n",
+    );
+    write(
+        &folder.join("decisions/hitl_0945.yaml"),
+        "request_id: hitl_7\n",
+    );
     assert_eq!(home.status()["requests"], json!([]));
 }
 
 #[test]
 fn the_latest_review_stands_when_all_have_a_time() {
     let (home, folder) = project_with("templated");
-    for (time, status) in [(", reviewed_at: 2026-03-01T09:00:00Z", "passed"), ("", "failed")] {
+    for (time, status) in [
+        (", reviewed_at: 2026-03-01T09:00:00Z", "passed"),
+        ("", "failed"),
+    ] {
         let reviews = format!(
             "- {{wave: 0, overall: PASS, reviewed_at: 2026-03-01T10:00:00Z}}\n- {{wave: 0, overall: FAIL{time}}}\n"
         );
-        write(&folder.join("workflow/gate_validations.yaml"), format!("gate_validations:\n{reviews}"));
+        write(
+            &folder.join("workflow/gate_validations.yaml"),
+            format!("gate_validations:\n{reviews}"),
+        );
         assert_eq!(home.status()["gates"][0]["status"], status);
     }
 }

@@ -39,7 +39,10 @@ fn installed(home: &Home) -> StandIn {
 }
 
 fn decide(home: &Home, arguments: &[&str]) -> Ran {
-    installed(home).serve(&mut home.command(&[&["decide"], arguments].concat()), plan_db)
+    installed(home).serve(
+        &mut home.command(&[&["decide"], arguments].concat()),
+        plan_db,
+    )
 }
 
 fn plan(home: &Home) -> String {
@@ -57,11 +60,16 @@ fn an_approval_is_done_once_its_row_is_there_and_the_lead_is_told() {
     let home = library();
     let team = Team::new(&home);
     assert!(
-        decide(&home, &[&plan(&home), "approve", "--note", AWKWARD_NOTE]).ok().starts_with("done: approved")
+        decide(&home, &[&plan(&home), "approve", "--note", AWKWARD_NOTE])
+            .ok()
+            .starts_with("done: approved")
     );
     assert_eq!(
         query(&database(&home), LAST_REVIEW),
-        format!("2/user-approval/APPROVED/Approved by a human: {}", kept_note())
+        format!(
+            "2/user-approval/APPROVED/Approved by a human: {}",
+            kept_note()
+        )
     );
     assert_eq!(home.status()["requests"], json!([]));
     assert!(column(&team.mail("team-lead"), "text")[0].contains("approved the plan \"Fines\""));
@@ -73,9 +81,15 @@ fn a_plan_that_was_sent_back_returns_when_it_is_revised() {
     let first = plan(&home);
     decide(&home, &[&first, "reject", "--note", "Add refunds"]).ok();
     let review = query(&database(&home), LAST_REVIEW);
-    assert!(review.starts_with("2/human/NEEDS_REVISION/") && review.ends_with(": Add refunds"), "{review}");
+    assert!(
+        review.starts_with("2/human/NEEDS_REVISION/") && review.ends_with(": Add refunds"),
+        "{review}"
+    );
     let team = home.status();
-    assert_eq!((&team["requests"], &team["gates"][0]["id"]), (&json!([]), &json!("plan-2")));
+    assert_eq!(
+        (&team["requests"], &team["gates"][0]["id"]),
+        (&json!([]), &json!("plan-2"))
+    );
 
     execute(
         &database(&home),
@@ -96,17 +110,36 @@ fn a_task_is_passed_or_sent_back_and_its_note_stays_text() {
             "SELECT concat_ws('/', status, validated_by, notes) FROM tasks WHERE id = 103",
         )
     };
-    assert!(decide(&home, &["thor-P1-T2-01", "fail", "--note", AWKWARD_NOTE]).ok().starts_with("done"));
-    assert_eq!(row(), format!("in_progress/Rejected by a human: {}", kept_note()));
+    assert!(
+        decide(&home, &["thor-P1-T2-01", "fail", "--note", AWKWARD_NOTE])
+            .ok()
+            .starts_with("done")
+    );
+    assert_eq!(
+        row(),
+        format!("in_progress/Rejected by a human: {}", kept_note())
+    );
     decide(&home, &["thor-P1-T2-01", "pass"]).fails(1, "submitted again");
 
-    execute(&database(&home), "UPDATE tasks SET status = 'submitted', notes = 'mended' WHERE id = 103");
-    assert!(decide(&home, &["thor-P1-T2-01", "pass", "--note", AWKWARD_NOTE]).ok().starts_with("done"));
+    execute(
+        &database(&home),
+        "UPDATE tasks SET status = 'submitted', notes = 'mended' WHERE id = 103",
+    );
+    assert!(
+        decide(&home, &["thor-P1-T2-01", "pass", "--note", AWKWARD_NOTE])
+            .ok()
+            .starts_with("done")
+    );
     assert_eq!(row(), "done/forced-admin/mended");
-    let report: Value =
-        serde_json::from_str(&query(&database(&home), "SELECT validation_report FROM tasks WHERE id = 103"))
-            .unwrap();
-    assert_eq!(report, json!({"note": format!("Approved by a human: {}", kept_note())}));
+    let report: Value = serde_json::from_str(&query(
+        &database(&home),
+        "SELECT validation_report FROM tasks WHERE id = 103",
+    ))
+    .unwrap();
+    assert_eq!(
+        report,
+        json!({"note": format!("Approved by a human: {}", kept_note())})
+    );
     decide(&home, &["thor-P1-T1-01", "pass"]).fails(1, "keeps the validation");
 }
 
@@ -117,7 +150,11 @@ fn a_wave_takes_a_verdict_only_when_its_tasks_are_done() {
     decide(&home, &["thor-P1-W2", "pass"]).fails(1, "their own gates first");
     decide(&home, &["thor-P1-W1", "fail", "--note", "Not yet"]).ok();
     assert_eq!(status(), "blocked");
-    assert!(decide(&home, &["thor-P1-W1", "pass"]).ok().contains("Nothing was merged"));
+    assert!(
+        decide(&home, &["thor-P1-W1", "pass"])
+            .ok()
+            .contains("Nothing was merged")
+    );
     assert_eq!(status(), "done");
 }
 
@@ -125,7 +162,9 @@ fn a_wave_takes_a_verdict_only_when_its_tasks_are_done() {
 fn a_script_that_says_ok_and_does_nothing_has_failed() {
     let home = library();
     let mut command = home.command(&["decide", &plan(&home), "approve"]);
-    installed(&home).serve(&mut command, |_| 0).fails(1, "did not take effect; it said [OK]");
+    installed(&home)
+        .serve(&mut command, |_| 0)
+        .fails(1, "did not take effect; it said [OK]");
     assert_eq!(column(&home.status()["requests"], "title"), ["Fines"]);
 }
 
@@ -134,22 +173,38 @@ fn nothing_in_the_project_is_run_and_the_command_is_given_instead() {
     let home = library();
     let tools = home.project.join("node_modules/.bin");
     let inside = StandIn::at(&home, &tools.join("plan-db.sh"));
-    let [bin, linked, scripts] = ["bin", "linked", ".claude/scripts"].map(|name| home.path.join(name));
+    let [bin, linked, scripts] =
+        ["bin", "linked", ".claude/scripts"].map(|name| home.path.join(name));
     symlink(&tools, &linked).unwrap();
     // This one leads out again, but an agent could point it anywhere.
     script(&home.path.join("elsewhere.sh"), "exit 0");
     symlink(home.path.join("elsewhere.sh"), home.project.join("hop")).unwrap();
-    for (folder, target) in [(&bin, tools.join("plan-db.sh")), (&scripts, home.project.join("hop"))] {
+    for (folder, target) in [
+        (&bin, tools.join("plan-db.sh")),
+        (&scripts, home.project.join("hop")),
+    ] {
         fs::create_dir(folder).unwrap();
         symlink(target, folder.join("plan-db.sh")).unwrap();
     }
-    let search = format!("node_modules/.bin::{}:{}:{}", tools.display(), linked.display(), bin.display());
+    let search = format!(
+        "node_modules/.bin::{}:{}:{}",
+        tools.display(),
+        linked.display(),
+        bin.display()
+    );
     let mut command = home.command(&["decide", &plan(&home), "approve"]);
-    inside.serve(command.env("PATH", &search), |_| 0).fails(1, "not installed outside this project");
+    inside
+        .serve(command.env("PATH", &search), |_| 0)
+        .fails(1, "not installed outside this project");
     assert!(!inside.was_called());
     let request = home.status()["requests"][0].take();
     assert_eq!(request["held"], false);
-    assert!(request["body"].as_str().unwrap().contains("`plan-db.sh add-review 2 user-approval APPROVED"));
+    assert!(
+        request["body"]
+            .as_str()
+            .unwrap()
+            .contains("`plan-db.sh add-review 2 user-approval APPROVED")
+    );
 
     // Nor can the script itself find anything there.
     fs::remove_file(bin.join("plan-db.sh")).unwrap();
@@ -158,7 +213,9 @@ fn nothing_in_the_project_is_run_and_the_command_is_given_instead() {
         assert!(!call.folder.starts_with(&home.project));
         plan_db(call)
     };
-    StandIn::at(&home, &bin.join("plan-db.sh")).serve(&mut command, act).ok();
+    StandIn::at(&home, &bin.join("plan-db.sh"))
+        .serve(&mut command, act)
+        .ok();
 }
 
 #[test]
@@ -167,15 +224,24 @@ fn the_script_runs_only_against_the_database_that_is_shown() {
     for (folder, is_reachable) in [("other/.claude", true), ("profile", false)] {
         let claude = home.path.join(folder);
         execute(&claude.join("data/dashboard.db"), DASHBOARD);
-        let mut command =
-            home.command(&["decide", "thor-P1-W1", "pass", "--claude-dir", claude.to_str().unwrap()]);
-        let ran = StandIn::at(&home, &claude.join("scripts/plan-db.sh")).serve(&mut command, plan_db);
+        let mut command = home.command(&[
+            "decide",
+            "thor-P1-W1",
+            "pass",
+            "--claude-dir",
+            claude.to_str().unwrap(),
+        ]);
+        let ran =
+            StandIn::at(&home, &claude.join("scripts/plan-db.sh")).serve(&mut command, plan_db);
         if is_reachable {
             assert!(ran.ok().starts_with("done"));
         } else {
             ran.fails(1, "this is another database");
         }
-        assert_eq!(query(&database(&home), "SELECT status FROM waves WHERE id = 11"), "merging");
+        assert_eq!(
+            query(&database(&home), "SELECT status FROM waves WHERE id = 11"),
+            "merging"
+        );
     }
 }
 

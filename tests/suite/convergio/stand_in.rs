@@ -16,11 +16,17 @@ pub const AWKWARD_NOTE: &str = "--force it's \"$(touch gotcha)\"'); DROP TABLE t
 /// Runs SQL as a program that comes and goes.
 pub fn execute(database: &Path, sql: &str) {
     fs::create_dir_all(database.parent().unwrap()).unwrap();
-    Connection::open(database).unwrap().execute_batch(sql).unwrap();
+    Connection::open(database)
+        .unwrap()
+        .execute_batch(sql)
+        .unwrap();
 }
 
 pub fn query(database: &Path, sql: &str) -> String {
-    Connection::open(database).unwrap().query_row(sql, [], |row| row.get(0)).unwrap()
+    Connection::open(database)
+        .unwrap()
+        .query_row(sql, [], |row| row.get(0))
+        .unwrap()
 }
 
 pub fn script(path: &Path, body: &str) {
@@ -58,14 +64,21 @@ exit "$status""#;
 
     /// Runs wavedeck, and plays the command's part with `act`, which gives the exit status.
     pub fn serve(&self, command: &mut Command, act: impl FnOnce(&Call) -> i32) -> Ran {
-        ["called", "answered"].iter().for_each(|name| _ = fs::remove_file(self.0.join(name)));
+        ["called", "answered"]
+            .iter()
+            .for_each(|name| _ = fs::remove_file(self.0.join(name)));
         thread::scope(|scope| {
             let running = scope.spawn(|| Ran::of(command));
-            eventually("a call or an exit", || (self.was_called() || running.is_finished()).then_some(()));
+            eventually("a call or an exit", || {
+                (self.was_called() || running.is_finished()).then_some(())
+            });
             if self.was_called() {
                 let written = fs::read_to_string(self.0.join("call")).unwrap();
-                let words: Vec<String> = written.split_terminator('\0').map(str::to_owned).collect();
-                let [home, folder, search, arguments @ ..] = &words[..] else { panic!("{words:?}") };
+                let words: Vec<String> =
+                    written.split_terminator('\0').map(str::to_owned).collect();
+                let [home, folder, search, arguments @ ..] = &words[..] else {
+                    panic!("{words:?}")
+                };
                 let call = Call {
                     home: home.into(),
                     folder: folder.into(),

@@ -18,7 +18,10 @@ fn database(home: &Home) -> PathBuf {
 
 fn maps() -> Home {
     let home = Home::new();
-    execute(&database(&home), include_str!("../../fixtures/opencastle/convoy.sql"));
+    execute(
+        &database(&home),
+        include_str!("../../fixtures/opencastle/convoy.sql"),
+    );
     write(
         &file(&home, "AGENT-FAILURES.md"),
         &FAILURES[FAILURES.find("<!-- dlq").unwrap()..FAILURES.find("### DLQ-003").unwrap()],
@@ -27,14 +30,22 @@ fn maps() -> Home {
 }
 
 fn opencastle(call: &Call) -> i32 {
-    let (id, resolution) = match call.arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+    let (id, resolution) = match call
+        .arguments
+        .iter()
+        .map(String::as_str)
+        .collect::<Vec<_>>()[..]
+    {
         ["run", "--dlq-retry", id] => (id, "again"),
         ["run", "--dlq-resolve", id, "--resolution", text] if !text.starts_with('-') => (id, text),
         _ => panic!("opencastle has no such command: {:?}", call.arguments),
     };
     let connection = rusqlite::Connection::open(call.folder.join(".opencastle/convoy.db")).unwrap();
     connection
-        .execute("UPDATE dlq SET resolved = 1, resolution = ?2 WHERE id = ?1", [id, resolution])
+        .execute(
+            "UPDATE dlq SET resolved = 1, resolution = ?2 WHERE id = ?1",
+            [id, resolution],
+        )
         .unwrap();
     0
 }
@@ -62,18 +73,27 @@ fn the_last_convoy_is_the_board_and_reading_it_leaves_no_file() {
     );
     assert_eq!(
         table(&team["gates"], "id status unreviewed"),
-        json!([["convoy-checks", "failed", false], ["convoy-review", "passed", true]])
+        json!([
+            ["convoy-checks", "failed", false],
+            ["convoy-review", "passed", true]
+        ])
     );
     assert_eq!(
         table(&team["requests"], "id held holds_up"),
-        json!([["dispute-keys-1770000002000", false, []], [LETTER, false, ["tour"]]])
+        json!([
+            ["dispute-keys-1770000002000", false, []],
+            [LETTER, false, ["tour"]]
+        ])
     );
     let bodies = column(&team["requests"], "body");
     assert!(bodies[0].contains("`opencastle run --retry-failed keys`"));
     assert!(bodies[1].contains(&format!("`opencastle run --dlq-retry {LETTER}`")));
     assert_eq!(
         column(&home.log(&[]), "text"),
-        ["delegated 1 (fast tier): success", "zoom failed: gate-failed, make test"]
+        [
+            "delegated 1 (fast tier): success",
+            "zoom failed: gate-failed, make test"
+        ]
     );
     assert!(snapshot(&home.project) == before);
 }
@@ -81,8 +101,14 @@ fn the_last_convoy_is_the_board_and_reading_it_leaves_no_file() {
 #[test]
 fn another_convoys_dispute_stays_open_though_a_task_of_its_name_is_done() {
     let home = maps();
-    execute(&database(&home), "UPDATE convoy SET name = 'Charts' WHERE id = 'c1'");
-    assert_eq!(column(&home.status()["requests"], "id")[0], "dispute-1-1770000000000");
+    execute(
+        &database(&home),
+        "UPDATE convoy SET name = 'Charts' WHERE id = 'c1'",
+    );
+    assert_eq!(
+        column(&home.status()["requests"], "id")[0],
+        "dispute-1-1770000000000"
+    );
 }
 
 #[test]
@@ -95,7 +121,9 @@ fn only_a_fresh_heartbeat_from_a_process_that_exists_is_life() {
     ] {
         execute(
             &database(&home),
-            &format!("DELETE FROM engine_lock; INSERT INTO engine_lock VALUES ({pid}, '{heartbeat}')"),
+            &format!(
+                "DELETE FROM engine_lock; INSERT INTO engine_lock VALUES ({pid}, '{heartbeat}')"
+            ),
         );
         let team = home.status();
         assert_eq!([&team["state"], &team["members"][1]["state"]], states);
@@ -112,7 +140,8 @@ fn the_engines_dispute_has_its_reasons_from_the_markdown_and_takes_no_answer() {
         )
     };
     write(&home.disputes(), entry("Open"));
-    home.decide(&home.request("The key is in the page."), &["defer"]).fails(1, "takes no answer");
+    home.decide(&home.request("The key is in the page."), &["defer"])
+        .fails(1, "takes no answer");
     write(&home.disputes(), entry("Closed"));
     assert_eq!(column(&home.status()["requests"], "id"), [LETTER]);
 }
@@ -120,11 +149,23 @@ fn the_engines_dispute_has_its_reasons_from_the_markdown_and_takes_no_answer() {
 #[test]
 fn a_dead_letter_is_dismissed_or_retried_by_the_engines_command() {
     let dismissal = format!("Dismissed by a human: {}", AWKWARD_NOTE.replace('\n', " "));
-    for (choice, stage, resolution) in [("dismiss", "done", &*dismissal), ("retry", "recorded", "again")] {
+    for (choice, stage, resolution) in [
+        ("dismiss", "done", &*dismissal),
+        ("retry", "recorded", "again"),
+    ] {
         let home = maps();
         let said = decide(&home, &[choice, "--note", AWKWARD_NOTE], opencastle).ok();
-        assert!(said.starts_with(stage) && said.contains("--resume") == (choice == "retry"), "{said}");
-        assert_eq!(query(&database(&home), "SELECT resolution FROM dlq WHERE task_id = 'zoom'"), resolution);
+        assert!(
+            said.starts_with(stage) && said.contains("--resume") == (choice == "retry"),
+            "{said}"
+        );
+        assert_eq!(
+            query(
+                &database(&home),
+                "SELECT resolution FROM dlq WHERE task_id = 'zoom'"
+            ),
+            resolution
+        );
         assert_eq!(column(&home.status()["requests"], "kind"), ["dispute"]);
     }
 }
@@ -141,8 +182,14 @@ fn a_command_that_does_nothing_has_failed_and_a_later_release_is_not_asked() {
 #[test]
 fn a_broken_database_is_a_problem_and_the_markdown_still_shows() {
     let home = maps();
-    write(&database(&home), "This is no database, though it has the name of one.");
+    write(
+        &database(&home),
+        "This is no database, though it has the name of one.",
+    );
     let team = home.status();
     assert!(column(&team["problems"], "path")[0].ends_with("convoy.db"));
-    assert_eq!(fields(&team["requests"][0], "id held"), json!([LETTER, false]));
+    assert_eq!(
+        fields(&team["requests"][0], "id held"),
+        json!([LETTER, false])
+    );
 }

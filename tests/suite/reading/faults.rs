@@ -11,9 +11,14 @@ use crate::support::{Home, Ran, column, fields, write};
 fn a_task_folder_with_only_the_clients_own_files_is_an_empty_list() {
     let home = Home::new();
     let team = Team::new(&home);
-    [".lock", ".highwatermark"].iter().for_each(|name| write(&team.task_file(1).with_file_name(name), "7"));
+    [".lock", ".highwatermark"]
+        .iter()
+        .for_each(|name| write(&team.task_file(1).with_file_name(name), "7"));
     team.post("ui", "api", "Hello there");
-    assert_eq!(fields(&home.status(), "tasks problems message_count"), json!([[], [], 1]));
+    assert_eq!(
+        fields(&home.status(), "tasks problems message_count"),
+        json!([[], [], 1])
+    );
     home.dashboard(&[]).wait_for("No tasks");
 }
 
@@ -21,7 +26,10 @@ fn a_task_folder_with_only_the_clients_own_files_is_an_empty_list() {
 fn only_the_task_folder_with_the_teams_name_counts_even_when_it_is_empty() {
     let home = Home::new();
     let team = Team::new(&home);
-    write(&home.claude.join(format!("tasks/{SESSION}/1.json")), r#"{"subject": "Stale"}"#);
+    write(
+        &home.claude.join(format!("tasks/{SESSION}/1.json")),
+        r#"{"subject": "Stale"}"#,
+    );
     write(&team.task_file(1).with_file_name(".lock"), "");
     assert_eq!(home.status()["tasks"], json!([]));
     team.task(1, "Fresh", "pending", None, &[]);
@@ -47,16 +55,30 @@ fn a_team_with_an_old_session_id_is_live_by_its_mail_or_a_teammates_transcript()
 fn an_inbox_folder_that_outlives_its_config_is_an_ended_team() {
     let home = Home::new();
     let inbox = json!([{"from": "ui", "text": "Bye", "timestamp": now()}]);
-    write(&home.claude.join("teams/my_team/inboxes/api.json"), inbox.to_string());
+    write(
+        &home.claude.join("teams/my_team/inboxes/api.json"),
+        inbox.to_string(),
+    );
     assert_eq!(home.teams(&[]), json!([]));
-    assert_eq!(fields(&home.teams(&["--team", "my-team"])[0], "state message_count"), json!(["ended", 1]));
+    assert_eq!(
+        fields(
+            &home.teams(&["--team", "my-team"])[0],
+            "state message_count"
+        ),
+        json!(["ended", 1])
+    );
 }
 
 #[test]
 fn the_clients_folder_is_the_flag_then_the_variable_and_is_named() {
     let home = Home::new();
-    let status =
-        |args: &[&str]| Ran::of(home.command(args).env("CLAUDE_CONFIG_DIR", home.path.join("set"))).ok();
+    let status = |args: &[&str]| {
+        Ran::of(
+            home.command(args)
+                .env("CLAUDE_CONFIG_DIR", home.path.join("set")),
+        )
+        .ok()
+    };
     fs::create_dir(home.path.join("flagged")).unwrap();
     Team::new(&home);
     assert!(status(&["status"]).contains("/set too"));
@@ -79,18 +101,31 @@ fn odd_entries_of_an_inbox_are_read_or_reported_and_kept_by_a_write() {
     let texts = column(&home.log(&[]), "text");
     assert_eq!(texts[..2], ["No text key", r#"{"type":"new_kind"}"#]);
     assert!(texts[2].starts_with("refused to shut down: cut \u{fffd}"));
-    assert_eq!(column(&home.status()["problems"], "text"), ["this entry has no text"]);
+    assert_eq!(
+        column(&home.status()["problems"], "text"),
+        ["this entry has no text"]
+    );
     home.run(&["send", "api", "hello"]).ok();
-    assert_eq!(team.mail("api").as_array().unwrap()[..4], entries.as_array().unwrap()[..]);
+    assert_eq!(
+        team.mail("api").as_array().unwrap()[..4],
+        entries.as_array().unwrap()[..]
+    );
 }
 
 #[test]
 fn a_message_marked_read_is_not_seen_and_closes_no_request() {
     let home = Home::new();
     let team = Team::new(&home);
-    team.post("ui", "team-lead", r#"{"type":"permission_request","request_id":"p","tool_name":"Bash"}"#);
+    team.post(
+        "ui",
+        "team-lead",
+        r#"{"type":"permission_request","request_id":"p","tool_name":"Bash"}"#,
+    );
     home.run(&["send", "team-lead", "hello"]).ok();
-    write(&team.inbox("team-lead"), team.mail("team-lead").to_string().replace("false", "true"));
+    write(
+        &team.inbox("team-lead"),
+        team.mail("team-lead").to_string().replace("false", "true"),
+    );
     assert_eq!(column(&home.log(&["--grep", "hello"]), "mark"), ["queued"]);
     assert_eq!(column(&home.status()["requests"], "kind"), ["permission"]);
 }
@@ -103,7 +138,9 @@ fn ids_of_either_type_sort_as_numbers_and_wide_text_keeps_to_its_column() {
         &team.task_file(10),
         json!({"id": 10, "subject": "한".repeat(300), "blockedBy": [9, "2"]}).to_string(),
     );
-    [9, 2].into_iter().for_each(|id| team.task(id, "Early", "pending", None, &[]));
+    [9, 2]
+        .into_iter()
+        .for_each(|id| team.task(id, "Early", "pending", None, &[]));
     let tasks = home.status()["tasks"].take();
     assert_eq!(
         (column(&tasks, "id").join(" "), &tasks[2]["waiting_on"]),

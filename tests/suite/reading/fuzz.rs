@@ -17,7 +17,14 @@ const NUMBERS: &[&str] = &[
     "1e999",
     "null",
 ];
-const SHAPES: &[&str] = &["[]", "{}", "[[null]]", "true", r#"{"\ud83d":1}"#, r#""\ud83d""#];
+const SHAPES: &[&str] = &[
+    "[]",
+    "{}",
+    "[[null]]",
+    "true",
+    r#"{"\ud83d":1}"#,
+    r#""\ud83d""#,
+];
 const WORDS: &[&str] = &[
     "",
     " ",
@@ -53,7 +60,9 @@ fn mutate(file: &File, random: &mut TestRng) {
     let (mut text, fields) = (file.text.clone(), file.fields());
     let rarity = random.random_range(2..20);
     for field in fields.iter().rev() {
-        if random.random_range(0..rarity) > 0 || (file.is("db") && text[..field.start].ends_with("= ")) {
+        if random.random_range(0..rarity) > 0
+            || (file.is("db") && text[..field.start].ends_with("= "))
+        {
             continue;
         }
         let (old, word) = (file.value(field), pick(random, WORDS));
@@ -81,7 +90,10 @@ fn mutate(file: &File, random: &mut TestRng) {
             0 => bytes.truncate(start),
             1 => _ = bytes.drain(span),
             2 => _ = bytes.splice(start..start, bytes[span].to_vec()),
-            _ => bytes[span].iter_mut().take(2).for_each(|byte| *byte = random.random()),
+            _ => bytes[span]
+                .iter_mut()
+                .take(2)
+                .for_each(|byte| *byte = random.random()),
         }
         write(&file.path, bytes);
     }
@@ -95,13 +107,22 @@ fn fuzz(seeds: std::ops::Range<u64>) {
     for seed in seeds {
         let mut random = seeded(seed);
         for file in &files {
-            if random.random() { mutate(file, &mut random) } else { file.save(&file.text) }
+            if random.random() {
+                mutate(file, &mut random)
+            } else {
+                file.save(&file.text)
+            }
         }
-        for args in [&["status", "--json"][..], *pick(&mut random, &[&["status"][..], &["log"], &["report"]])]
-        {
+        for args in [
+            &["status", "--json"][..],
+            *pick(&mut random, &[&["status"][..], &["log"], &["report"]]),
+        ] {
             let ran = home.run(args);
             if ran.code != 0 && (args[0] != "report" || ran.code != 1) {
-                let place = ran.err.split_once("panicked at").map_or(&*ran.err, |(_, place)| place);
+                let place = ran
+                    .err
+                    .split_once("panicked at")
+                    .map_or(&*ran.err, |(_, place)| place);
                 failures.entry(place.to_owned()).or_insert(seed);
             }
         }

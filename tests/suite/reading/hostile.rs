@@ -30,12 +30,16 @@ const KEYWORDS: &str = "assistant user text tool_use waiting in_progress pending
 
 #[track_caller]
 fn assert_harmless(what: &str, output: &str, own: &[char]) {
-    let is_hidden = |c: char| (c.is_control() || "\u{202e}\u{2066}".contains(c)) && !own.contains(&c);
-    let found = ["\x1b]52;c;aGk", "\x1b[6n", "\x1b[5n"].iter().find_map(|escape| output.find(escape));
+    let is_hidden =
+        |c: char| (c.is_control() || "\u{202e}\u{2066}".contains(c)) && !own.contains(&c);
+    let found = ["\x1b]52;c;aGk", "\x1b[6n", "\x1b[5n"]
+        .iter()
+        .find_map(|escape| output.find(escape));
     if let Some(at) = found.or(output.find(is_hidden)) {
         panic!(
             "{what} printed {:?}",
-            &output[output.floor_char_boundary(at.saturating_sub(80))..output.ceil_char_boundary(at + 40)]
+            &output[output.floor_char_boundary(at.saturating_sub(80))
+                ..output.ceil_char_boundary(at + 40)]
         );
     }
 }
@@ -55,7 +59,11 @@ fn plant(file: &File, is_chosen: impl Fn(&Range<usize>, &str) -> bool) {
         let value = file.value(&field);
         let is_number = text.as_bytes()[field.start].is_ascii_digit() && !file.is("md");
         if !is_number && is_chosen(&field, &value) {
-            let inner = if value.starts_with('{') { file.spell(HOSTILE) } else { HOSTILE.to_owned() };
+            let inner = if value.starts_with('{') {
+                file.spell(HOSTILE)
+            } else {
+                HOSTILE.to_owned()
+            };
             let planted = match value.contains(NESTED) {
                 true => value.replace(NESTED, inner.trim_matches('"')),
                 false => value + HOSTILE,
@@ -67,9 +75,11 @@ fn plant(file: &File, is_chosen: impl Fn(&Range<usize>, &str) -> bool) {
 }
 
 fn is_free_text(value: &str) -> bool {
-    let is_label =
-        value.starts_with(['/', '~', '`', '*']) || (value.starts_with("##") && !value.contains(':'));
-    let is_link = [NAME, SESSION, "team-lead"].iter().any(|link| value.contains(link));
+    let is_label = value.starts_with(['/', '~', '`', '*'])
+        || (value.starts_with("##") && !value.contains(':'));
+    let is_link = [NAME, SESSION, "team-lead"]
+        .iter()
+        .any(|link| value.contains(link));
     let is_keyword = KEYWORDS.split_whitespace().any(|word| word == value);
     value.contains(NESTED)
         || !(is_label || is_link || is_keyword || value.bytes().all(|byte| byte.is_ascii_digit()))
@@ -87,8 +97,10 @@ fn tour(dashboard: &mut Pty) {
             }
         }
     }
-    for keys in ["v", "T", "i", "n", "t", ":", "?", "5jm", "5Gs", "5Gx", "S", "R", "3go", "3gb", "3gy", "4ga"]
-    {
+    for keys in [
+        "v", "T", "i", "n", "t", ":", "?", "5jm", "5Gs", "5Gx", "S", "R", "3go", "3gb", "3gy",
+        "4ga",
+    ] {
         dashboard.step(&format!("{ESC}{ESC}{ESC}{keys}"));
     }
 }
@@ -98,8 +110,15 @@ fn every_field_of_every_source_stays_text_in_every_view_and_command() {
     let home = Home::new();
     home.configure("notify: {bell: false}");
     let files = populate(&home);
-    files.iter().for_each(|file| plant(file, |_, value| is_free_text(value)));
-    write(&home.claude.join(format!("teams/{NAME}/inboxes/{HOSTILE}.json")), HOSTILE);
+    files
+        .iter()
+        .for_each(|file| plant(file, |_, value| is_free_text(value)));
+    write(
+        &home
+            .claude
+            .join(format!("teams/{NAME}/inboxes/{HOSTILE}.json")),
+        HOSTILE,
+    );
     let teams = column(&home.teams(&[]), "name");
 
     let mut dashboard = home.dashboard(&[]);
@@ -118,7 +137,9 @@ fn every_field_of_every_source_stays_text_in_every_view_and_command() {
         let is_brief = args[0] == "history" || args.contains(&"--short");
         assert!(run(&home, args).contains(SHOWN) || is_brief, "{args:?}");
     }
-    files.iter().for_each(|file| plant(file, |_, value| !value.starts_with(['/', '~'])));
+    files
+        .iter()
+        .for_each(|file| plant(file, |_, value| !value.starts_with(['/', '~'])));
     READERS.iter().for_each(|args| _ = run(&home, args));
 }
 
@@ -129,9 +150,14 @@ fn long_each_field_alone_stays_text() {
     for file in populate(&home) {
         for chosen in file.fields() {
             plant(&file, |field, _| *field == chosen);
-            [&["status"][..], &["status", "--json"], &["log"], &["report"]]
-                .iter()
-                .for_each(|args| _ = run(&home, args));
+            [
+                &["status"][..],
+                &["status", "--json"],
+                &["log"],
+                &["report"],
+            ]
+            .iter()
+            .for_each(|args| _ = run(&home, args));
         }
         file.save(&file.text);
     }
@@ -153,7 +179,10 @@ fn the_title_the_notification_a_held_request_and_a_paste_stay_text() {
     dashboard.wait_for("pasted");
 
     let bytes = dashboard.bytes();
-    assert!(bytes.contains("wavedeck - shop<U+001B>") && bytes.contains("\x1b]9;wavedeck, shop<U+001B>"));
+    assert!(
+        bytes.contains("wavedeck - shop<U+001B>")
+            && bytes.contains("\x1b]9;wavedeck, shop<U+001B>")
+    );
     assert_harmless("the dashboard", &bytes, &['\x1b']);
     assert!(run(&home, &["history"]).contains(SHOWN));
 }

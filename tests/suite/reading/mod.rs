@@ -24,7 +24,11 @@ fn seeded(seed: u64) -> TestRng {
 
 /// A shell script in a terminal, with wavedeck as `$0`.
 fn shell(home: &Home, script: &str) -> Pty {
-    Pty::start(pty::command(home, "/bin/sh", &["-c", script, WAVEDECK]), 140, 40)
+    Pty::start(
+        pty::command(home, "/bin/sh", &["-c", script, WAVEDECK]),
+        140,
+        40,
+    )
 }
 
 /// A figure in a process's `status` file, in bytes.
@@ -32,5 +36,10 @@ fn shell(home: &Home, script: &str) -> Pty {
 fn memory(pid: u32, field: &str) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let line = status.lines().find(|line| line.starts_with(field)).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() << 10
+    line.split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse::<u64>()
+        .unwrap()
+        << 10
 }

@@ -20,15 +20,20 @@ fn is_reported_in_place_of_each_file(make: fn(&Path)) {
         fs::remove_file(&file.path).unwrap();
         make(&file.path);
         let teams = home.teams(&[]);
-        let mut problems =
-            teams.as_array().unwrap().iter().flat_map(|team| column(&team["problems"], "path"));
+        let mut problems = teams
+            .as_array()
+            .unwrap()
+            .iter()
+            .flat_map(|team| column(&team["problems"], "path"));
         // Nothing but its own content says whose a transcript or a `team-config.json` is.
-        let is_unclaimed =
-            file.path.starts_with(home.claude.join("projects")) || file.path.ends_with("team-config.json");
+        let is_unclaimed = file.path.starts_with(home.claude.join("projects"))
+            || file.path.ends_with("team-config.json");
         if !problems.any(|path| file.path == path) && !is_unclaimed {
             unreported.push(file.path.clone());
         }
-        fs::remove_file(&file.path).or_else(|_| fs::remove_dir(&file.path)).unwrap();
+        fs::remove_file(&file.path)
+            .or_else(|_| fs::remove_dir(&file.path))
+            .unwrap();
         file.save(&file.text);
     }
     assert!(unreported.is_empty(), "{unreported:#?}");
@@ -36,7 +41,9 @@ fn is_reported_in_place_of_each_file(make: fn(&Path)) {
 
 #[test]
 fn a_fifo_is_a_problem_in_place_of_any_file() {
-    is_reported_in_place_of_each_file(|path| mknodat(CWD, path, FileType::Fifo, Mode::RWXU, 0).unwrap());
+    is_reported_in_place_of_each_file(|path| {
+        mknodat(CWD, path, FileType::Fifo, Mode::RWXU, 0).unwrap()
+    });
 }
 
 #[test]
@@ -63,21 +70,29 @@ fn linked_folders_are_followed_and_one_that_is_replaced_is_read_again() {
     dashboard.wait_for("Before");
     fs::remove_file(&tasks).unwrap();
     team.task(2, "After", "pending", None, &[]);
-    dashboard.wait_until("the new list", |screen| screen.contains("After") && !screen.contains("Before"));
+    dashboard.wait_until("the new list", |screen| {
+        screen.contains("After") && !screen.contains("Before")
+    });
 }
 
 #[test]
 fn half_an_emoji_in_a_key_spoils_nothing() {
     let home = Home::new();
     let team = Team::new(&home);
-    write(&team.task_file(1), r#"{"id": "1", "subject": "Schema", "cut \ud83d": 1}"#);
+    write(
+        &team.task_file(1),
+        r#"{"id": "1", "subject": "Schema", "cut \ud83d": 1}"#,
+    );
     assert_eq!(column(&home.status()["tasks"], "title"), ["Schema"]);
 }
 
 #[test]
 fn a_view_in_a_database_is_not_run() {
     let home = Home::new();
-    execute(&home.project.join(".opencastle/convoy.db"), "CREATE VIEW convoy AS SELECT 1 AS id");
+    execute(
+        &home.project.join(".opencastle/convoy.db"),
+        "CREATE VIEW convoy AS SELECT 1 AS id",
+    );
     assert!(column(&home.status()["problems"], "text")[0].contains("view"));
 }
 
@@ -85,7 +100,10 @@ fn a_view_in_a_database_is_not_run() {
 fn a_folder_that_changes_without_events_counts_as_polled_until_one_comes() {
     let home = Home::new();
     let (mut watcher, folders) = (Watcher::new(drop), [home.project.clone()]);
-    fs::File::open(&home.project).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    fs::File::open(&home.project)
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH)
+        .unwrap();
     watcher.watch(&folders, &Hint::default());
     write(&home.project.join("new"), "");
     eventually("polling", || {
@@ -109,7 +127,10 @@ fn with_no_inotify_instance_or_no_watch_it_polls_and_says_so() {
         let dashboard = super::shell(&home, &format!("{confine} || echo unconfined"));
         let shows = |screen: &str| screen.contains("polling") || screen.contains("unconfined");
         if !dashboard.wait_until("polling", shows).contains("polling") {
-            return eprintln!("skipped, since there are no user namespaces: {}", dashboard.screen());
+            return eprintln!(
+                "skipped, since there are no user namespaces: {}",
+                dashboard.screen()
+            );
         }
         team.task(1, "Schema", "pending", None, &[]);
         team.post("ui", "api", "Still there?");

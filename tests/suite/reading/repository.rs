@@ -20,22 +20,36 @@ fn a_cloned_repository_runs_nothing_and_changes_nothing_that_is_held() {
             script(&home.project.join(folder).join(name), &mark("planted"));
         }
     }
-    let planted = format!("hold: {{plans: false}}\nnotify: {{command: {}/alert}}", home.project.display());
-    for file in
-        [".wavedeck", ".wavedeck.yaml", "wavedeck.yaml", "config.yaml", ".config/wavedeck/config.yaml"]
-    {
+    let planted = format!(
+        "hold: {{plans: false}}\nnotify: {{command: {}/alert}}",
+        home.project.display()
+    );
+    for file in [
+        ".wavedeck",
+        ".wavedeck.yaml",
+        "wavedeck.yaml",
+        "config.yaml",
+        ".config/wavedeck/config.yaml",
+    ] {
         write(&home.project.join(file), &planted);
     }
     home.configure("notify: {command: alert}");
-    let path = format!(":.:node_modules/.bin:{}/node_modules/.bin:{}", home.project.display(), own.display());
-    home.variables.extend([("PATH", path), ("XDG_CONFIG_HOME", ".config".to_owned())]);
+    let path = format!(
+        ":.:node_modules/.bin:{}/node_modules/.bin:{}",
+        home.project.display(),
+        own.display()
+    );
+    home.variables
+        .extend([("PATH", path), ("XDG_CONFIG_HOME", ".config".to_owned())]);
     let team = Team::new(&home);
     team.edit_config(|config| config["members"][2]["tmuxPaneId"] = json!("%1"));
 
     let mut dashboard = home.supervise();
     let runs = |count: usize| {
         eventually("a program's run", || {
-            std::fs::read_to_string(&ran).ok().filter(|ran| ran.lines().count() >= count)
+            std::fs::read_to_string(&ran)
+                .ok()
+                .filter(|ran| ran.lines().count() >= count)
         })
     };
     let mut hook = team.propose("api", "# Cart");
@@ -62,7 +76,10 @@ fn a_name_that_climbs_reads_and_writes_nothing_outside_the_team() {
     );
     team.task(2, "Plain", "pending", Some(CLIMB), &[]);
     for folder in [&home.path, &home.claude, &home.claude.join("teams")] {
-        write(&folder.join("x.json"), r#"[{"from": "x", "text": "secret", "subject": "secret"}]"#);
+        write(
+            &folder.join("x.json"),
+            r#"[{"from": "x", "text": "secret", "subject": "secret"}]"#,
+        );
         write(&folder.join("x/1.json"), r#"{"subject": "secret"}"#);
     }
     let own: [PathBuf; 4] = [
@@ -73,7 +90,9 @@ fn a_name_that_climbs_reads_and_writes_nothing_outside_the_team() {
     ];
     let outside = || {
         Vec::from_iter(
-            snapshot(&home.path).into_iter().filter(|(path, _)| !own.iter().any(|own| path.starts_with(own))),
+            snapshot(&home.path)
+                .into_iter()
+                .filter(|(path, _)| !own.iter().any(|own| path.starts_with(own))),
         )
     };
     let before = outside();
@@ -92,7 +111,12 @@ fn a_name_that_climbs_reads_and_writes_nothing_outside_the_team() {
         &["ask", "Why?", "--from", CLIMB],
     ] {
         let ran = home.run(args);
-        assert!(ran.code <= 1 && !ran.out.contains("secret"), "{args:?}: {}{}", ran.out, ran.err);
+        assert!(
+            ran.code <= 1 && !ran.out.contains("secret"),
+            "{args:?}: {}{}",
+            ran.out,
+            ran.err
+        );
         assert_eq!(outside(), before, "{args:?}");
     }
     let mut dashboard = home.dashboard(&[]);
@@ -102,14 +126,20 @@ fn a_name_that_climbs_reads_and_writes_nothing_outside_the_team() {
     dashboard.quit();
     assert_eq!(outside(), before);
     assert!(
-        !snapshot(&home.claude.join("wavedeck")).iter().any(|(path, _)| path.file_stem().unwrap() == "x")
+        !snapshot(&home.claude.join("wavedeck"))
+            .iter()
+            .any(|(path, _)| path.file_stem().unwrap() == "x")
     );
 }
 
 #[test]
 fn a_lead_whose_folder_climbs_out_of_the_project_is_not_in_it() {
     let home = Home::new();
-    write(&home.path.join("other/.opencastle/DISPUTES.md"), "### DSP-1: Another project's\n");
-    Team::new(&home).edit_config(|config| config["members"][0]["cwd"] = json!(home.project.join("../other")));
+    write(
+        &home.path.join("other/.opencastle/DISPUTES.md"),
+        "### DSP-1: Another project's\n",
+    );
+    Team::new(&home)
+        .edit_config(|config| config["members"][0]["cwd"] = json!(home.project.join("../other")));
     assert_eq!(column(&home.teams(&[]), "name"), [""; 0]);
 }

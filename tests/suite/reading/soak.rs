@@ -22,7 +22,9 @@ fn churn(team: &Team, round: u32) {
         // Mail that reaches no transcript is known to a fresh process only while it is among the newest.
         team.deliver("api");
         let tasks = team.task_file(1).with_file_name("");
-        [tasks, team.folder.join("inboxes")].iter().for_each(|folder| _ = fs::remove_dir_all(folder));
+        [tasks, team.folder.join("inboxes")]
+            .iter()
+            .for_each(|folder| _ = fs::remove_dir_all(folder));
         (1..=TASKS).for_each(|id| team.task(id, &format!("Job {id} anew"), "pending", None, &[]));
     }
     team.task(
@@ -44,7 +46,11 @@ fn churn(team: &Team, round: u32) {
         "Edit",
         &json!({"file_path": format!("src/{id}.rs"), "new_string": "x".repeat(2000)}),
     );
-    team.transcribe("ui", "user", &json!({"content": [{"type": "tool_result", "tool_use_id": call}]}));
+    team.transcribe(
+        "ui",
+        "user",
+        &json!({"content": [{"type": "tool_result", "tool_use_id": call}]}),
+    );
 
     if round.is_multiple_of(41) {
         let guest = GUESTS[round as usize % GUESTS.len()];
@@ -65,15 +71,20 @@ fn churn(team: &Team, round: u32) {
 #[test]
 #[ignore = "long"]
 fn soak() {
-    let minutes = std::env::var("WAVEDECK_SOAK_MINUTES").map_or(30.0, |minutes| minutes.parse().unwrap());
+    let minutes =
+        std::env::var("WAVEDECK_SOAK_MINUTES").map_or(30.0, |minutes| minutes.parse().unwrap());
     let length = Duration::from_secs_f64(minutes * 60.0);
     let home = Home::new();
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
     let pid = dashboard.pid();
     // The least of several looks leaves out the files that are open only for a read.
-    let descriptors =
-        || (0..200).map(|_| fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count()).min().unwrap();
+    let descriptors = || {
+        (0..200)
+            .map(|_| fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count())
+            .min()
+            .unwrap()
+    };
 
     let (started, mut round, mut warm) = (Instant::now(), 0, None);
     while started.elapsed() < length {
@@ -103,10 +114,19 @@ fn soak() {
             &task["status"].as_str().unwrap().replace('_', " "),
         ]);
     }
-    let done = column(&status["tasks"], "status").iter().filter(|status| *status == "completed").count();
-    dashboard.wait_for(&format!("{done}/{} done", status["tasks"].as_array().unwrap().len()));
+    let done = column(&status["tasks"], "status")
+        .iter()
+        .filter(|status| *status == "completed")
+        .count();
+    dashboard.wait_for(&format!(
+        "{done}/{} done",
+        status["tasks"].as_array().unwrap().len()
+    ));
     dashboard.press("z5z");
-    for (name, state) in column(&status["members"], "name").iter().zip(column(&status["members"], "state")) {
+    for (name, state) in column(&status["members"], "name")
+        .iter()
+        .zip(column(&status["members"], "state"))
+    {
         dashboard.wait_for_line(&[name, &state]);
     }
     dashboard.press("z6z");

@@ -16,14 +16,17 @@ const EDIT: &str = "\x07";
 
 #[track_caller]
 fn wait_for_restoration(terminal: &Pty) {
-    eventually("the terminal's restoration", || terminal.is_restored().then_some(()));
+    eventually("the terminal's restoration", || {
+        terminal.is_restored().then_some(())
+    });
 }
 
 fn home_with_editor(body: &str) -> Home {
     let mut home = Home::new();
     let editor = home.path.join("my editor");
     script(&editor, body);
-    home.variables.push(("EDITOR", format!("'{}'", editor.display())));
+    home.variables
+        .push(("EDITOR", format!("'{}'", editor.display())));
     home
 }
 
@@ -46,7 +49,8 @@ fn every_signal_that_asks_it_to_end_restores_the_terminal() {
 fn a_panic_is_reported_as_an_error_on_a_restored_terminal() {
     use rustix::process::{Pid, Resource, Rlimit, prlimit};
     let mut home = Home::new();
-    home.variables.push(("RUST_MIN_STACK", (1 << 30).to_string()));
+    home.variables
+        .push(("RUST_MIN_STACK", (1 << 30).to_string()));
     let team = Team::new(&home);
     (1..300).for_each(|id| team.task(id, "Work", "pending", None, &[]));
     let (tasks, aside) = (home.claude.join("tasks"), home.path.join("aside"));
@@ -57,10 +61,24 @@ fn a_panic_is_reported_as_an_error_on_a_restored_terminal() {
 
     let room = Some(super::memory(dashboard.pid(), "VmSize") + (512 << 20));
     let pid = Pid::from_raw(dashboard.pid().cast_signed());
-    prlimit(pid, Resource::As, Rlimit { current: room, maximum: room }).unwrap();
+    prlimit(
+        pid,
+        Resource::As,
+        Rlimit {
+            current: room,
+            maximum: room,
+        },
+    )
+    .unwrap();
     fs::rename(&aside, &tasks).unwrap();
     assert_eq!(dashboard.exit_code(), 1);
-    assert!(dashboard.wait_for("the engine stopped").contains("panicked"), "{}", dashboard.screen());
+    assert!(
+        dashboard
+            .wait_for("the engine stopped")
+            .contains("panicked"),
+        "{}",
+        dashboard.screen()
+    );
     assert!(dashboard.is_restored());
     assert_eq!(dashboard.bytes().matches("\x1b[23;0t").count(), 1);
 }
@@ -69,8 +87,10 @@ fn a_panic_is_reported_as_an_error_on_a_restored_terminal() {
 fn ctrl_z_gives_the_terminal_to_the_shell_and_fg_takes_it_again() {
     let home = Home::new();
     let team = Team::new(&home);
-    let mut terminal =
-        shell(&home, "set -m; \"$0\"; echo stopped; read -r line; fg; echo ended $?; read -r line");
+    let mut terminal = shell(
+        &home,
+        "set -m; \"$0\"; echo stopped; read -r line; fg; echo ended $?; read -r line",
+    );
     terminal.wait_for("holding plans");
     terminal.press("\x1a");
     terminal.wait_for("stopped");
@@ -86,14 +106,17 @@ fn ctrl_z_gives_the_terminal_to_the_shell_and_fg_takes_it_again() {
 
 #[test]
 fn the_editor_gets_every_key_and_its_text_comes_back_into_the_note() {
-    let home = home_with_editor(r#"echo editing; read -r line; printf ' and %s\033[6n' "$line" >> "$1""#);
+    let home =
+        home_with_editor(r#"echo editing; read -r line; printf ' and %s\033[6n' "$line" >> "$1""#);
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
     // What is typed before the editor is up was meant for it, and must not send the note.
     dashboard.press(&format!("Mfirst{EDIT}early{ENTER}"));
     dashboard.wait_for("editing");
     assert!(dashboard.is_restored());
-    "quit SyRy\n".chars().for_each(|key| dashboard.press(&key.to_string()));
+    "quit SyRy\n"
+        .chars()
+        .for_each(|key| dashboard.press(&key.to_string()));
     dashboard.wait_for("first and quit SyRy");
     assert!(!dashboard.is_restored() && !dashboard.bytes().contains("\x1b[6n"));
     dashboard.press(&format!("!{ENTER}"));
@@ -132,25 +155,37 @@ fn an_editor_that_dies_in_raw_mode_does_not_spoil_the_terminal() {
 
 #[test]
 fn sigterm_ends_the_editor_too() {
-    let home =
-        home_with_editor(r#"trap 'echo editor ended; exit 1' TERM; echo "editing $PPID."; read -r line"#);
+    let home = home_with_editor(
+        r#"trap 'echo editor ended; exit 1' TERM; echo "editing $PPID."; read -r line"#,
+    );
     let _team = Team::new(&home);
     let mut terminal = shell(&home, "\"$0\"; echo back; read -r line");
     terminal.wait_for("holding plans");
     terminal.press(&format!("M{EDIT}"));
-    let screen =
-        terminal.wait_until("the editor", |screen| screen.contains("editing") && screen.contains('.'));
-    signal(screen.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap(), Signal::TERM);
+    let screen = terminal.wait_until("the editor", |screen| {
+        screen.contains("editing") && screen.contains('.')
+    });
+    signal(
+        screen
+            .trim_matches(|c: char| !c.is_ascii_digit())
+            .parse()
+            .unwrap(),
+        Signal::TERM,
+    );
     assert!(terminal.wait_for("back").contains("editor ended"));
 }
 
 #[test]
 fn a_closed_terminal_ends_it_even_with_no_sighup() {
     let home = Home::new();
-    for (is_controlling, script) in [(false, "exec \"$0\""), (true, "trap '' HUP; \"$0\" < /dev/null; exit")]
-    {
-        let (pair, mut command) =
-            (pty::open(100, 30), pty::command(&home, "/bin/sh", &["-c", script, WAVEDECK]));
+    for (is_controlling, script) in [
+        (false, "exec \"$0\""),
+        (true, "trap '' HUP; \"$0\" < /dev/null; exit"),
+    ] {
+        let (pair, mut command) = (
+            pty::open(100, 30),
+            pty::command(&home, "/bin/sh", &["-c", script, WAVEDECK]),
+        );
         command.set_controlling_tty(is_controlling);
         let mut child = pair.slave.spawn_command(command).unwrap();
         let (mut reader, mut seen) = (pair.master.try_clone_reader().unwrap(), Vec::new());
@@ -170,7 +205,8 @@ fn a_pipe_on_standard_input_is_no_closed_terminal() {
     let dashboard = shell(&home, ": | \"$0\" || exit; echo left; read -r line");
     assert!(
         !dashboard
-            .wait_until("a start", |screen| screen.contains("No team yet") || screen.contains("left"))
+            .wait_until("a start", |screen| screen.contains("No team yet")
+                || screen.contains("left"))
             .contains("left")
     );
     Team::new(&home);

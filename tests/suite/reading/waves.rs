@@ -14,33 +14,56 @@ fn a_wave_is_what_is_declared_or_one_past_the_blockers_outside_its_cycle() {
         let mut random = seeded(seed);
         let count = random.random_range(1..14);
         // One id in reach is no task's.
-        let blockers =
-            Vec::from_iter((0..count).map(|_| {
-                Vec::from_iter((0..random.random_range(0..3)).map(|_| random.random_range(0..=count)))
-            }));
-        let mut tasks =
-            Vec::from_iter(blockers.iter().enumerate().map(|(id, blockers): (_, &Vec<usize>)| {
-                let status = if random.random() { TaskStatus::Pending } else { TaskStatus::Completed };
+        let blockers = Vec::from_iter((0..count).map(|_| {
+            Vec::from_iter((0..random.random_range(0..3)).map(|_| random.random_range(0..=count)))
+        }));
+        let mut tasks = Vec::from_iter(blockers.iter().enumerate().map(
+            |(id, blockers): (_, &Vec<usize>)| {
+                let status = if random.random() {
+                    TaskStatus::Pending
+                } else {
+                    TaskStatus::Completed
+                };
                 Arc::new(Task {
                     blocked_by: blockers.iter().map(|id| id.to_string().into()).collect(),
                     wave: random.random_bool(0.15).then(|| random.random_range(0..6)),
-                    ..Task::new(id.to_string().into(), TeamId(Digest(0)), "Work".into(), status)
+                    ..Task::new(
+                        id.to_string().into(),
+                        TeamId(Digest(0)),
+                        "Work".into(),
+                        status,
+                    )
                 })
-            }));
+            },
+        ));
         tasks.rotate_left(random.random_range(0..count));
         let graph = task_graph(tasks);
 
-        let existing = |task: usize| blockers[task].iter().copied().filter(|&blocker| blocker < count);
+        let existing = |task: usize| {
+            blockers[task]
+                .iter()
+                .copied()
+                .filter(|&blocker| blocker < count)
+        };
         let mut reach = Vec::from_iter((0..count).map(|task| 1_u32 << task));
         for task in (0..count).cycle().take(count * count) {
             reach[task] = existing(task).fold(reach[task], |all, blocker| all | reach[blocker]);
         }
         for (task, placed) in graph.tasks.iter().enumerate() {
             let is_in_cycle = |other: &usize| reach[*other] == reach[task];
-            let outside =
-                (0..count).filter(is_in_cycle).flat_map(existing).filter(|other| !is_in_cycle(other));
-            let depth = outside.map(|blocker| graph.tasks[blocker].wave + 1).max().unwrap_or(1);
-            assert_eq!(placed.wave, placed.task.wave.unwrap_or(depth), "seed {seed}, task {task}");
+            let outside = (0..count)
+                .filter(is_in_cycle)
+                .flat_map(existing)
+                .filter(|other| !is_in_cycle(other));
+            let depth = outside
+                .map(|blocker| graph.tasks[blocker].wave + 1)
+                .max()
+                .unwrap_or(1);
+            assert_eq!(
+                placed.wave,
+                placed.task.wave.unwrap_or(depth),
+                "seed {seed}, task {task}"
+            );
             let is_held_up = existing(task).any(|blocker| graph.tasks[blocker].status.is_open());
             assert_eq!(
                 placed.status == TaskStatus::Blocked,
@@ -48,6 +71,10 @@ fn a_wave_is_what_is_declared_or_one_past_the_blockers_outside_its_cycle() {
                 "seed {seed}"
             );
         }
-        assert_eq!(graph.waves.iter().map(|wave| wave.total).sum::<usize>(), count, "seed {seed}");
+        assert_eq!(
+            graph.waves.iter().map(|wave| wave.total).sum::<usize>(),
+            count,
+            "seed {seed}"
+        );
     }
 }

@@ -15,24 +15,60 @@ pub const NESTED: &str = "§";
 
 /// Each fixture, or folder of them, and its place in the home.
 const FIXTURES: [(&str, &str); 12] = [
-    ("agileflow/status.json", "project/docs/09-agents/status.json"),
-    ("agileflow/session-state.json", "project/docs/09-agents/session-state.json"),
-    ("agileflow/log.jsonl", "project/docs/09-agents/bus/log.jsonl"),
-    ("agileflow/task-dependencies.json", "project/.agileflow/state/task-dependencies.json"),
-    ("cagents/templated", "project/cagents-memory/sessions/team_loans_260301_001"),
-    ("cagents/per-wave", "project/cagents-memory/sessions/team_index_260804_001"),
+    (
+        "agileflow/status.json",
+        "project/docs/09-agents/status.json",
+    ),
+    (
+        "agileflow/session-state.json",
+        "project/docs/09-agents/session-state.json",
+    ),
+    (
+        "agileflow/log.jsonl",
+        "project/docs/09-agents/bus/log.jsonl",
+    ),
+    (
+        "agileflow/task-dependencies.json",
+        "project/.agileflow/state/task-dependencies.json",
+    ),
+    (
+        "cagents/templated",
+        "project/cagents-memory/sessions/team_loans_260301_001",
+    ),
+    (
+        "cagents/per-wave",
+        "project/cagents-memory/sessions/team_index_260804_001",
+    ),
     ("convergio/dashboard.sql", ".claude/data/dashboard.db"),
     ("opencastle/convoy.sql", "project/.opencastle/convoy.db"),
-    ("opencastle/AGENT-FAILURES.md", "project/.opencastle/AGENT-FAILURES.md"),
-    ("opencastle/SESSION-CHECKPOINT.md", "project/.opencastle/SESSION-CHECKPOINT.md"),
-    ("opencastle/events.ndjson", "project/.opencastle/logs/events.ndjson"),
+    (
+        "opencastle/AGENT-FAILURES.md",
+        "project/.opencastle/AGENT-FAILURES.md",
+    ),
+    (
+        "opencastle/SESSION-CHECKPOINT.md",
+        "project/.opencastle/SESSION-CHECKPOINT.md",
+    ),
+    (
+        "opencastle/events.ndjson",
+        "project/.opencastle/logs/events.ndjson",
+    ),
     ("safe/team-config.json", "project/.claude/team-config.json"),
 ];
 
 const SMALL: [(&str, &str); 9] = [
-    ("project/.agileflow/_cfg/manifest.yaml", "docs_folder: docs\n"),
-    ("project/.agileflow/teams/pairs.json", r#"{"description": "Two builders"}"#),
-    ("project/docs/00-meta/agileflow-metadata.json", r#"{"validation_pairs": {"agileflow-api": "human"}}"#),
+    (
+        "project/.agileflow/_cfg/manifest.yaml",
+        "docs_folder: docs\n",
+    ),
+    (
+        "project/.agileflow/teams/pairs.json",
+        r#"{"description": "Two builders"}"#,
+    ),
+    (
+        "project/docs/00-meta/agileflow-metadata.json",
+        r#"{"validation_pairs": {"agileflow-api": "human"}}"#,
+    ),
     (
         "project/docs/09-agents/archive/2026-01.json",
         r#"{"stories": {"US-0": {"title": "Set up", "status": "done"}}}"#,
@@ -71,22 +107,30 @@ pub struct File {
 pub fn populate(home: &Home) -> Vec<File> {
     claude(home);
     let folders = ["teams", "tasks", "sessions", "projects"];
-    let mut files = folders.map(|folder| snapshot(&home.claude.join(folder))).concat();
+    let mut files = folders
+        .map(|folder| snapshot(&home.claude.join(folder)))
+        .concat();
     for (fixture, place) in FIXTURES {
         let (source, place) = (
-            Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(fixture),
+            Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("tests/fixtures")
+                .join(fixture),
             home.path.join(place),
         );
         if source.is_dir() {
-            let moved =
-                |(path, bytes): (PathBuf, _)| (place.join(path.strip_prefix(&source).unwrap()), bytes);
+            let moved = |(path, bytes): (PathBuf, _)| {
+                (place.join(path.strip_prefix(&source).unwrap()), bytes)
+            };
             files.extend(snapshot(&source).into_iter().map(moved));
         } else {
             files.push((place, fs::read(source).unwrap()));
         }
     }
     files.extend(SMALL.map(|(place, text)| (home.path.join(place), text.into())));
-    let file = |(path, bytes)| File { path, text: String::from_utf8(bytes).unwrap() };
+    let file = |(path, bytes)| File {
+        path,
+        text: String::from_utf8(bytes).unwrap(),
+    };
     let files = Vec::from_iter(files.into_iter().map(file));
     files.iter().for_each(|file| file.save(&file.text));
     files
@@ -99,8 +143,14 @@ fn claude(home: &Home) {
         config["members"][1]["agentType"] = json!("builder");
     });
     let session = json!({"sessionId": SESSION, "status": "waiting", "waitingFor": "a dialog", "tmux": "%1", "version": "2.1.0"});
-    write(&home.claude.join(format!("sessions/{}.json", std::process::id())), session.to_string());
-    let metadata = json!({"wave": 1, "wave_name": "Base", "files": ["a.rs"], "criteria": ["It builds"]});
+    write(
+        &home
+            .claude
+            .join(format!("sessions/{}.json", std::process::id())),
+        session.to_string(),
+    );
+    let metadata =
+        json!({"wave": 1, "wave_name": "Base", "files": ["a.rs"], "criteria": ["It builds"]});
     let task = json!({"id": "1", "subject": "Schema", "description": "Tables", "status": "in_progress", "owner": "api", "metadata": metadata});
     write(&team.task_file(1), task.to_string());
     team.task(2, "GATE-1: Review", "pending", Some("nobody"), &["1", "99"]);
@@ -112,10 +162,15 @@ fn claude(home: &Home) {
         json!({"type": "shutdown_rejected", "reason": "busy§"}),
         json!("STOP: no criteria§"),
     ] {
-        team.post("ui", "team-lead", &message.as_str().map_or(message.to_string(), str::to_owned));
+        team.post(
+            "ui",
+            "team-lead",
+            &message.as_str().map_or(message.to_string(), str::to_owned),
+        );
     }
     team.hear("team-lead", "api", "Do task 1.§");
-    let call = json!({"type": "tool_use", "id": "t", "name": "Edit", "input": {"file_path": "a.rs"}});
+    let call =
+        json!({"type": "tool_use", "id": "t", "name": "Edit", "input": {"file_path": "a.rs"}});
     for id in ["m1", "m2"] {
         let usage = json!({"input_tokens": 10, "output_tokens": 5});
         let content = json!([{"type": "text", "text": "Editing."}, call]);
@@ -126,7 +181,10 @@ fn claude(home: &Home) {
         );
     }
     let stray: Value = json!([{"from": "api", "text": "Lost", "timestamp": now()}]);
-    write(&home.claude.join(format!("teams/{NAME}/inboxes/lead.json")), stray.to_string());
+    write(
+        &home.claude.join(format!("teams/{NAME}/inboxes/lead.json")),
+        stray.to_string(),
+    );
 }
 
 impl File {
@@ -137,7 +195,13 @@ impl File {
     pub fn save(&self, text: &str) {
         if self.is("db") {
             _ = fs::remove_file(&self.path);
-            execute(&self.path, &format!("PRAGMA synchronous = OFF; {}", text.replace(" PRIMARY KEY", "")));
+            execute(
+                &self.path,
+                &format!(
+                    "PRAGMA synchronous = OFF; {}",
+                    text.replace(" PRIMARY KEY", "")
+                ),
+            );
         } else {
             write(&self.path, text);
         }
@@ -152,11 +216,23 @@ impl File {
         };
         let has_words = |part: &&str| part.contains(char::is_alphanumeric);
         if self.is("md") {
-            text.split(['\n', '|']).map(str::trim).filter(has_words).map(range).collect()
+            text.split(['\n', '|'])
+                .map(str::trim)
+                .filter(has_words)
+                .map(range)
+                .collect()
         } else if self.is("yaml") {
-            let values = text.lines().filter_map(|line| line.split_once(": ").or(line.split_once("- ")));
-            let is_scalar = |value: &&str| !value.starts_with(['[', '{']) && !value.ends_with([':', '}']);
-            values.map(|(_, value)| value).filter(is_scalar).filter(has_words).map(range).collect()
+            let values = text
+                .lines()
+                .filter_map(|line| line.split_once(": ").or(line.split_once("- ")));
+            let is_scalar =
+                |value: &&str| !value.starts_with(['[', '{']) && !value.ends_with([':', '}']);
+            values
+                .map(|(_, value)| value)
+                .filter(is_scalar)
+                .filter(has_words)
+                .map(range)
+                .collect()
         } else {
             literals(text, if self.is("db") { b'\'' } else { b'"' })
         }
@@ -175,7 +251,10 @@ impl File {
         } else if self.is("db") {
             format!("'{}'", value.replace('\'', "''"))
         } else {
-            json!(value).to_string().replace('\u{9b}', "\\u009b").replace('\x7f', "\\u007f")
+            json!(value)
+                .to_string()
+                .replace('\u{9b}', "\\u009b")
+                .replace('\x7f', "\\u007f")
         }
     }
 }
@@ -195,7 +274,10 @@ fn literals(text: &str, quote: u8) -> Vec<Range<usize>> {
                 found.push(start..at);
             }
         } else if bytes[start].is_ascii_digit() {
-            at += bytes[at..].iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
+            at += bytes[at..]
+                .iter()
+                .take_while(|byte| byte.is_ascii_digit() || **byte == b'.')
+                .count();
             found.push(start..at);
         }
     }
@@ -207,9 +289,22 @@ fn every_source_reads_it_without_a_problem() {
     let home = Home::new();
     populate(&home);
     let teams = home.teams(&[]);
-    let all = |key| teams.as_array().unwrap().iter().flat_map(move |team| team[key].as_array().unwrap());
+    let all = |key| {
+        teams
+            .as_array()
+            .unwrap()
+            .iter()
+            .flat_map(move |team| team[key].as_array().unwrap())
+    };
     assert_eq!(Vec::from_iter(all("problems")), [&Value::Null; 0]);
-    for source in ["claude-code", "agileflow", "cagents", "safe", "opencastle", "convergio"] {
+    for source in [
+        "claude-code",
+        "agileflow",
+        "cagents",
+        "safe",
+        "opencastle",
+        "convergio",
+    ] {
         assert!(all("sources").any(|found| found == source), "{source}");
     }
 }

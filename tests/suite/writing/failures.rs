@@ -15,15 +15,32 @@ use crate::support::{PATIENCE, Ran, WAVEDECK, column, read_json, snapshot, write
 /// Makes every write by the dashboard fail as on a full disk, or lets them succeed again.
 fn fill_disk(dashboard: &Pty, is_full: bool) {
     let usual = getrlimit(Resource::Fsize);
-    let limit = Rlimit { current: if is_full { Some(0) } else { usual.current }, ..usual };
-    prlimit(Pid::from_raw(dashboard.pid().cast_signed()), Resource::Fsize, limit).unwrap();
+    let limit = Rlimit {
+        current: if is_full { Some(0) } else { usual.current },
+        ..usual
+    };
+    prlimit(
+        Pid::from_raw(dashboard.pid().cast_signed()),
+        Resource::Fsize,
+        limit,
+    )
+    .unwrap();
 }
 
 /// Runs a shell line in which `"$@"` is wavedeck with these arguments.
 fn in_shell(home: &Home, launcher: &[&str], line: &str, args: &[&str]) -> Ran {
     let mut shell = Command::new("env");
-    shell.args(launcher).args(["sh", "-c", line, "sh", WAVEDECK]).args(args).current_dir(&home.project);
-    Ran::of(shell.env_clear().env("HOME", &home.path).env("PATH", std::env::var_os("PATH").unwrap()))
+    shell
+        .args(launcher)
+        .args(["sh", "-c", line, "sh", WAVEDECK])
+        .args(args)
+        .current_dir(&home.project);
+    Ran::of(
+        shell
+            .env_clear()
+            .env("HOME", &home.path)
+            .env("PATH", std::env::var_os("PATH").unwrap()),
+    )
 }
 
 /// Sends a message while `obstruct(.., true)` is in force, and again once it is not.
@@ -44,13 +61,21 @@ fn a_message_fails_and_is_sent_again(cause: &str, obstruct: impl Fn(&Team, &Pty,
     obstruct(&team, &dashboard, false);
     dashboard.press(&format!("m{ENTER}"));
     dashboard.wait_for("queued: message to api");
-    assert_eq!(column(&team.mail("api"), "text"), ["earlier", "worth keeping"]);
-    assert_eq!(journal_rows(&home, "SELECT stage FROM decisions ORDER BY time"), ["failed", "queued"]);
+    assert_eq!(
+        column(&team.mail("api"), "text"),
+        ["earlier", "worth keeping"]
+    );
+    assert_eq!(
+        journal_rows(&home, "SELECT stage FROM decisions ORDER BY time"),
+        ["failed", "queued"]
+    );
 }
 
 #[test]
 fn on_a_full_disk() {
-    a_message_fails_and_is_sent_again("File too large", |_, dashboard, is_on| fill_disk(dashboard, is_on));
+    a_message_fails_and_is_sent_again("File too large", |_, dashboard, is_on| {
+        fill_disk(dashboard, is_on)
+    });
 }
 
 #[test]
@@ -59,8 +84,17 @@ fn on_a_disk_with_room_for_half_of_the_message() {
     let team = Team::new(&home);
     team.post("ui", "api", "earlier");
     let before = snapshot(&team.folder);
-    let ran = in_shell(&home, &[], r#"ulimit -f 1; exec "$@""#, &["send", "api", &"word ".repeat(400)]);
-    assert!(ran.code != 0 && ran.err.contains("File too large"), "{}", ran.err);
+    let ran = in_shell(
+        &home,
+        &[],
+        r#"ulimit -f 1; exec "$@""#,
+        &["send", "api", &"word ".repeat(400)],
+    );
+    assert!(
+        ran.code != 0 && ran.err.contains("File too large"),
+        "{}",
+        ran.err
+    );
     assert_eq!(snapshot(&team.folder), before);
 }
 
@@ -92,7 +126,10 @@ fn with_the_lock_held() {
         let lock = team.inbox("api").with_added_extension("lock");
         if is_on {
             fs::create_dir(&lock).unwrap();
-            fs::File::open(&lock).unwrap().set_modified(SystemTime::now() + PATIENCE).unwrap();
+            fs::File::open(&lock)
+                .unwrap()
+                .set_modified(SystemTime::now() + PATIENCE)
+                .unwrap();
         } else {
             fs::remove_dir(&lock).unwrap();
         }
@@ -102,9 +139,10 @@ fn with_the_lock_held() {
 #[test]
 fn a_team_that_vanishes_under_a_write_is_not_made_again() {
     let home = Home::new();
-    for args in
-        [&["send", "api", "worth keeping"][..], &["decide", "gate-1", "pass", "--note", "worth keeping"]]
-    {
+    for args in [
+        &["send", "api", "worth keeping"][..],
+        &["decide", "gate-1", "pass", "--note", "worth keeping"],
+    ] {
         let team = Team::new(&home);
         team.task(1, "GATE-1: Review", "pending", None, &[]);
         for file in [team.inbox("api"), team.task_file(1)] {
@@ -118,7 +156,10 @@ fn a_team_that_vanishes_under_a_write_is_not_made_again() {
             fs::remove_dir_all(home.path.join("gone")).unwrap();
         }
         let said = String::from_utf8(command.wait_with_output().unwrap().stderr).unwrap();
-        assert!(said.contains("failed") && said.contains("No such file"), "{said}");
+        assert!(
+            said.contains("failed") && said.contains("No such file"),
+            "{said}"
+        );
         assert!(!folders.iter().any(|folder| folder.exists()));
     }
     assert_eq!(
@@ -151,16 +192,32 @@ fn on_a_full_disk_no_command_changes_a_file_and_a_plan_is_refused() {
     let team = Team::new(&home);
     team.task(1, "GATE-1: Review", "pending", None, &[]);
     home.supervise().crash();
-    write(&home.path.join("event"), team.event("api", "ExitPlanMode", &json!({"plan": PLAN})).to_string());
+    write(
+        &home.path.join("event"),
+        team.event("api", "ExitPlanMode", &json!({"plan": PLAN}))
+            .to_string(),
+    );
     let before = snapshot(&home.claude);
-    for args in
-        ["decide gate-1 pass", "task 1 --owner ui", "pause api", "hold gate-1", "setup --project --yes"]
-    {
-        let ran = in_shell(&home, &[], "ulimit -f 0; exec \"$@\"", &Vec::from_iter(args.split(' ')));
+    for args in [
+        "decide gate-1 pass",
+        "task 1 --owner ui",
+        "pause api",
+        "hold gate-1",
+        "setup --project --yes",
+    ] {
+        let ran = in_shell(
+            &home,
+            &[],
+            "ulimit -f 0; exec \"$@\"",
+            &Vec::from_iter(args.split(' ')),
+        );
         ran.fails(1, "File too large");
     }
     let reply = in_shell(&home, &[], "ulimit -f 0; exec \"$@\" < ../event", &["hook"]).ok();
-    assert!(reply.contains("\"deny\"") && reply.contains("File too large"), "{reply}");
+    assert!(
+        reply.contains("\"deny\"") && reply.contains("File too large"),
+        "{reply}"
+    );
     assert_eq!(snapshot(&home.claude), before);
 }
 
@@ -173,15 +230,20 @@ fn on_a_file_system_that_is_really_full_or_read_only() {
     fs::create_dir(&inboxes).unwrap();
     // A short message fits in the page that the inbox already has.
     let long = "word ".repeat(1_000);
-    for (options, text, cause) in
-        [("size=4k", &*long, "No space left"), ("ro", "hello", "Read-only file system")]
-    {
+    for (options, text, cause) in [
+        ("size=4k", &*long, "No space left"),
+        ("ro", "hello", "Read-only file system"),
+    ] {
         let line = format!(
             "mount -t tmpfs -o size=4k tmpfs {inboxes:?} && echo [] > {inboxes:?}/api.json &&
              mount -o remount,{options} {inboxes:?} && \"$@\"; ls -A {inboxes:?}; cat {inboxes:?}/*"
         );
         let ran = in_shell(&home, &["unshare", "-rm"], &line, &["send", "api", text]);
-        assert!(ran.err.contains("failed") && ran.err.contains(cause), "{}", ran.err);
+        assert!(
+            ran.err.contains("failed") && ran.err.contains(cause),
+            "{}",
+            ran.err
+        );
         assert_eq!(ran.out, "api.json\n[]\n");
     }
 }
@@ -203,8 +265,10 @@ fn a_task_keeps_values_that_only_javascript_can_hold() {
     let home = Home::new();
     let team = Team::new(&home);
     let odd = [r#""description": "cut \ud83d""#, r#""size": 1e400"#];
-    let task =
-        format!(r#"{{"subject": "GATE-1", "status": "pending", {}, "metadata": {{{}}}}}"#, odd[0], odd[1]);
+    let task = format!(
+        r#"{{"subject": "GATE-1", "status": "pending", {}, "metadata": {{{}}}}}"#,
+        odd[0], odd[1]
+    );
     write(&team.task_file(1), task);
     home.run(&["decide", "gate-1", "pass"]).ok();
     let written = fs::read_to_string(team.task_file(1)).unwrap();

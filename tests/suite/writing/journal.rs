@@ -15,18 +15,30 @@ fn many_can_make_it_at_once_and_only_its_owner_can_read_it() {
     let home = Home::new();
     let _team = Team::new(&home);
     let notes = Vec::from_iter((0..8).map(|number| format!("note {number}")));
-    for sender in Vec::from_iter(notes.iter().map(|note| start(&home, &["send", "api", note]))) {
+    for sender in Vec::from_iter(
+        notes
+            .iter()
+            .map(|note| start(&home, &["send", "api", note])),
+    ) {
         let output = sender.wait_with_output().unwrap();
-        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+        assert!(
+            output.status.success() && output.stderr.is_empty(),
+            "{output:?}"
+        );
     }
     let _dashboard = home.supervise();
-    assert_eq!(sorted(journal_rows(&home, "SELECT note FROM decisions")), notes);
+    assert_eq!(
+        sorted(journal_rows(&home, "SELECT note FROM decisions")),
+        notes
+    );
 
     let journal = journal_file(&home);
     let side_files = ["sqlite3-wal", "sqlite3-shm"].map(|end| journal.with_extension(end));
-    for path in
-        side_files.into_iter().chain([journal.with_file_name(""), home.claude.join("wavedeck"), journal])
-    {
+    for path in side_files.into_iter().chain([
+        journal.with_file_name(""),
+        home.claude.join("wavedeck"),
+        journal,
+    ]) {
         let found = eventually("the dashboard opening the journal", || path.metadata().ok());
         assert_eq!(found.permissions().mode() & 0o077, 0, "{path:?}");
     }
@@ -44,7 +56,11 @@ fn a_corrupt_one_is_left_alone_and_a_decision_is_carried_and_says_that_it_was_no
         let dashboard = home.supervise();
         let mut hook = team.propose("api", PLAN);
         let ran = home.decide(&home.held("Add the endpoint"), &["approve"]);
-        assert!(ran.code == 0 && ran.err.contains("a decision was not kept"), "{}", ran.err);
+        assert!(
+            ran.code == 0 && ran.err.contains("a decision was not kept"),
+            "{}",
+            ran.err
+        );
         assert_eq!(hook.verdict(), "allow");
         dashboard.quit();
         assert_eq!(fs::read(journal_file(&home)).unwrap(), corrupt);
@@ -71,10 +87,16 @@ fn a_process_that_knows_less_takes_no_decision_back_to_an_earlier_stage() {
         receipt: Receipt::new(None, stage),
     };
     let failed = Stage::Failed("void".into());
-    let steps =
-        [(Stage::Queued, "queued"), (Stage::Seen, "seen"), (Stage::Queued, "seen"), (failed, "failed")];
+    let steps = [
+        (Stage::Queued, "queued"),
+        (Stage::Seen, "seen"),
+        (Stage::Queued, "seen"),
+        (failed, "failed"),
+    ];
     for (stage, kept) in steps.into_iter().chain([(Stage::Done, "failed")]) {
-        Journal::new(journal_file(&home).parent().unwrap()).save(&[at(stage)]).unwrap();
+        Journal::new(journal_file(&home).parent().unwrap())
+            .save(&[at(stage)])
+            .unwrap();
         assert_eq!(journal_rows(&home, "SELECT stage FROM decisions"), [kept]);
     }
 }

@@ -42,10 +42,15 @@ impl Killer {
 
 /// A killed holder cannot keep its lock fresh, so the client's limit is reached by making it older.
 fn outlive_locks(home: &Home) -> usize {
-    let locks = Vec::from_iter(litter(&home.claude).into_iter().filter(|path| path.is_dir()));
+    let locks = Vec::from_iter(
+        litter(&home.claude)
+            .into_iter()
+            .filter(|path| path.is_dir()),
+    );
     for lock in locks.iter().map(|lock| fs::File::open(lock).unwrap()) {
         assert!(lock.metadata().unwrap().modified().unwrap() <= SystemTime::now());
-        lock.set_modified(SystemTime::now() - CLIENTS_LIMIT).unwrap();
+        lock.set_modified(SystemTime::now() - CLIENTS_LIMIT)
+            .unwrap();
     }
     locks.len()
 }
@@ -57,7 +62,11 @@ fn during_decisions(rounds: usize) {
     home.supervise().crash();
     let started = Instant::now();
     home.run(&["send", "api", "first"]).ok();
-    let mut killer = Killer { aim: started.elapsed(), round: 0, cut_short: 0 };
+    let mut killer = Killer {
+        aim: started.elapsed(),
+        round: 0,
+        cut_short: 0,
+    };
     let (mut reported, mut locks) = (Vec::new(), 0);
 
     for round in 0..rounds {
@@ -66,7 +75,8 @@ fn during_decisions(rounds: usize) {
             0 => killer.run(&home, &["send", "api", &note], None),
             1 => {
                 team.task(2, "GATE-1: Review", "pending", None, &[]);
-                let was_reported = killer.run(&home, &["decide", "gate-1", "pass", "--note", &note], None);
+                let was_reported =
+                    killer.run(&home, &["decide", "gate-1", "pass", "--note", &note], None);
                 let gate = read_json(&team.task_file(2));
                 let is_passed = gate["status"] == "completed";
                 assert_eq!(is_passed, gate["metadata"]["wavedeck"]["note"] == *note);
@@ -77,30 +87,50 @@ fn during_decisions(rounds: usize) {
                 let mut hook = team.propose("api", &note);
                 let request = home.held(&note);
                 let choice = if kind == 2 { "approve" } else { "reject" };
-                let args = ["decide", request["id"].as_str().unwrap(), choice, "--note", &note];
+                let args = [
+                    "decide",
+                    request["id"].as_str().unwrap(),
+                    choice,
+                    "--note",
+                    &note,
+                ];
                 let was_reported = killer.run(&home, &args, (kind == 4).then(|| hook.child.id()));
                 if kind == 4 {
                     hook.child.wait().unwrap();
-                    let printed = std::io::read_to_string(hook.child.stdout.take().unwrap()).unwrap();
+                    let printed =
+                        std::io::read_to_string(hook.child.stdout.take().unwrap()).unwrap();
                     assert!(!printed.contains("allow"), "{printed}");
                 } else {
                     // Either the answer is whole and stands, or the plan still waits for another.
                     let was_open = home.decide(&request, &["reject", "--note", "again"]).code == 0;
                     let verdict = hook.verdict();
                     assert!(!(was_open && was_reported));
-                    assert!(verdict.contains(if was_open { "again" } else { &note }), "{verdict}");
-                    assert_eq!(verdict.starts_with("allow"), choice == "approve" && !was_open);
+                    assert!(
+                        verdict.contains(if was_open { "again" } else { &note }),
+                        "{verdict}"
+                    );
+                    assert_eq!(
+                        verdict.starts_with("allow"),
+                        choice == "approve" && !was_open
+                    );
                 }
-                let edit = team.call("api", "Edit", &json!({"file_path": "a.rs"})).verdict();
+                let edit = team
+                    .call("api", "Edit", &json!({"file_path": "a.rs"}))
+                    .verdict();
                 assert!(choice == "approve" || edit.starts_with("deny"), "{edit}");
                 was_reported
             }
         };
         reported.extend(was_reported.then_some(note));
         locks += outlive_locks(&home);
-        for file in tree(&home.claude).iter().filter(|path| path.extension().is_some_and(|end| end == "json"))
+        for file in tree(&home.claude)
+            .iter()
+            .filter(|path| path.extension().is_some_and(|end| end == "json"))
         {
-            assert!(serde_json::from_slice::<Value>(&fs::read(file).unwrap()).is_ok(), "{file:?} is torn");
+            assert!(
+                serde_json::from_slice::<Value>(&fs::read(file).unwrap()).is_ok(),
+                "{file:?} is torn"
+            );
         }
     }
 
@@ -110,11 +140,20 @@ fn during_decisions(rounds: usize) {
     assert_eq!(home.status()["problems"], json!([]));
     assert_eq!(journal_rows(&home, "PRAGMA integrity_check"), ["ok"]);
     let kept = journal_rows(&home, "SELECT note FROM decisions");
-    assert!(reported.iter().all(|note| kept.contains(note)), "{reported:?} {kept:?}");
+    assert!(
+        reported.iter().all(|note| kept.contains(note)),
+        "{reported:?} {kept:?}"
+    );
     let mail = column(&team.mail("api"), "text");
-    for note in (0..rounds).step_by(5).map(|round| format!("round {round}.")) {
+    for note in (0..rounds)
+        .step_by(5)
+        .map(|round| format!("round {round}."))
+    {
         let copies = mail.iter().filter(|text| **text == note).count();
-        assert!(copies == 1 || (copies == 0 && !reported.contains(&note)), "{copies} of {note}");
+        assert!(
+            copies == 1 || (copies == 0 && !reported.contains(&note)),
+            "{copies} of {note}"
+        );
     }
     assert!(killer.cut_short > 0);
     let strays = litter(&home.path).len();
@@ -143,11 +182,15 @@ fn an_answer_that_a_killed_hook_never_passed_on_has_failed() {
     let mut hook = team.propose("api", PLAN);
     let request = home.held("Add the endpoint");
     signal(hook.child.id(), Signal::STOP);
-    home.decide(&request, &["reject", "--note", "add tests"]).ok();
+    home.decide(&request, &["reject", "--note", "add tests"])
+        .ok();
     hook.child.kill().unwrap();
     hook.child.wait().unwrap();
 
     team.conclude("api", &hook, Some("the hook failed"));
-    assert_eq!(column(&home.log(&["--grep", "add tests"]), "mark"), ["failed"]);
+    assert_eq!(
+        column(&home.log(&["--grep", "add tests"]), "mark"),
+        ["failed"]
+    );
     dashboard.wait_for_line(&["rejected the plan", "failed"]);
 }

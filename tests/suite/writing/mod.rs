@@ -20,18 +20,26 @@ const PLAN: &str = "# Cart\n\nAdd the endpoint.";
 fn tree(folder: &Path) -> Vec<PathBuf> {
     let mut paths = Vec::from_iter(wavedeck::files::list(folder));
     paths.sort();
-    paths.into_iter().flat_map(|path| [vec![path.clone()], tree(&path)].concat()).collect()
+    paths
+        .into_iter()
+        .flat_map(|path| [vec![path.clone()], tree(&path)].concat())
+        .collect()
 }
 
 /// Locks and temporary files.
 fn litter(folder: &Path) -> Vec<PathBuf> {
     let is_litter = |name: &str| name.ends_with(".lock") || name.contains(".tmp.");
-    tree(folder).into_iter().filter(|path| is_litter(path.file_name().unwrap().to_str().unwrap())).collect()
+    tree(folder)
+        .into_iter()
+        .filter(|path| is_litter(path.file_name().unwrap().to_str().unwrap()))
+        .collect()
 }
 
 /// The hold folder of the only run.
 fn hold_folder(home: &Home) -> PathBuf {
-    wavedeck::files::list(&home.claude.join("wavedeck/runs")).next().unwrap()
+    wavedeck::files::list(&home.claude.join("wavedeck/runs"))
+        .next()
+        .unwrap()
 }
 
 fn journal_file(home: &Home) -> PathBuf {
@@ -40,7 +48,13 @@ fn journal_file(home: &Home) -> PathBuf {
 
 fn journal_rows(home: &Home, query: &str) -> Vec<String> {
     let journal = Connection::open(journal_file(home)).unwrap();
-    journal.prepare(query).unwrap().query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    journal
+        .prepare(query)
+        .unwrap()
+        .query_map([], |row| row.get(0))
+        .unwrap()
+        .map(Result::unwrap)
+        .collect()
 }
 
 fn sorted(mut texts: Vec<String>) -> Vec<String> {
@@ -49,14 +63,20 @@ fn sorted(mut texts: Vec<String>) -> Vec<String> {
 }
 
 fn start(home: &Home, args: &[&str]) -> Child {
-    home.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    home.command(args)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
 }
 
 /// Waits until a command has slept so often that it can only be waiting for a lock.
 fn await_contention(command: &Child) {
     eventually("a wait for the lock", || {
         let status = fs::read_to_string(format!("/proc/{}/status", command.id())).ok()?;
-        let sleeps = status.lines().find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"))?;
+        let sleeps = status
+            .lines()
+            .find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"))?;
         (sleeps.trim().parse::<u32>().ok()? > 150).then_some(())
     });
 }

@@ -19,12 +19,18 @@ fn race(count: usize, ours: impl Fn(usize) + Sync, mut theirs: impl FnMut(usize)
     thread::scope(|threads| {
         let rival = threads.spawn(|| {
             let turns = (0..).take_while(|_| !is_over.load(Ordering::Relaxed));
-            turns.map(&mut theirs).inspect(|()| thread::sleep(Duration::from_millis(5))).count()
+            turns
+                .map(&mut theirs)
+                .inspect(|()| thread::sleep(Duration::from_millis(5)))
+                .count()
         });
         let ours = &ours;
         let lane = |first| threads.spawn(move || (first..count).step_by(LANES).for_each(ours));
-        let outcomes =
-            Vec::from_iter(Vec::from_iter((0..LANES).map(lane)).into_iter().map(|lane| lane.join()));
+        let outcomes = Vec::from_iter(
+            Vec::from_iter((0..LANES).map(lane))
+                .into_iter()
+                .map(|lane| lane.join()),
+        );
         is_over.store(true, Ordering::Relaxed);
         outcomes.into_iter().for_each(Result::unwrap);
         let turns = rival.join().unwrap();
@@ -43,9 +49,14 @@ fn change_json(path: &Path, change: impl FnOnce(&mut Value)) {
 /// The client gives up after 10 retries on an inbox, and 30 on a task.
 fn as_client(path: &Path, retries: usize, change: impl FnOnce(&mut Value)) {
     let lock = path.with_added_extension("lock");
-    let mut pauses = [5, 10, 20, 40, 80].into_iter().chain(std::iter::repeat(100)).take(retries);
+    let mut pauses = [5, 10, 20, 40, 80]
+        .into_iter()
+        .chain(std::iter::repeat(100))
+        .take(retries);
     while fs::create_dir(&lock).is_err() {
-        thread::sleep(Duration::from_millis(pauses.next().expect("the client gave up on our lock")));
+        thread::sleep(Duration::from_millis(
+            pauses.next().expect("the client gave up on our lock"),
+        ));
     }
     change_json(path, change);
     fs::remove_dir(lock).unwrap();
@@ -68,7 +79,14 @@ fn against_the_client(count: usize) {
         let (task, blocker) = ends(number);
         _ = match number % 2 {
             0 => home.run(&["send", "api", &format!("ours {number}")]).ok(),
-            _ => home.run(&["task", &task.to_string(), "--block-on", &blocker.to_string()]).ok(),
+            _ => home
+                .run(&[
+                    "task",
+                    &task.to_string(),
+                    "--block-on",
+                    &blocker.to_string(),
+                ])
+                .ok(),
         }
     };
     let mut delivered = Vec::new();
@@ -85,20 +103,48 @@ fn against_the_client(count: usize) {
         });
     });
 
-    let mail = [column(&delivered.into(), "text"), column(&team.mail("api"), "text")].concat();
-    let sent = [numbered("ours ", (0..count).step_by(2)), numbered("theirs ", 0..turns)].concat();
+    let mail = [
+        column(&delivered.into(), "text"),
+        column(&team.mail("api"), "text"),
+    ]
+    .concat();
+    let sent = [
+        numbered("ours ", (0..count).step_by(2)),
+        numbered("theirs ", 0..turns),
+    ]
+    .concat();
     assert_eq!(sorted(mail), sorted(sent));
     let files = Vec::from_iter((0..2 * tasks).map(|id| read_json(&team.task_file(id as u32))));
     let times = |task: usize, key: &str, other: usize| {
-        files[task][key].as_array().unwrap().iter().filter(|id| **id == json!(other.to_string())).count()
+        files[task][key]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|id| **id == json!(other.to_string()))
+            .count()
     };
     for (task, blocker) in (1..count).step_by(2).map(ends) {
-        assert_eq!([times(task, "blockedBy", blocker), times(blocker, "blocks", task)], [1, 1]);
+        assert_eq!(
+            [
+                times(task, "blockedBy", blocker),
+                times(blocker, "blocks", task)
+            ],
+            [1, 1]
+        );
     }
-    assert_eq!(files.iter().filter_map(|task| task["metadata"]["turns"].as_u64()).sum::<u64>(), turns as u64);
     assert_eq!(
-        journal_rows(&home, "SELECT summary FROM decisions WHERE note LIKE 'ours%' OR summary LIKE 'made%'")
-            .len(),
+        files
+            .iter()
+            .filter_map(|task| task["metadata"]["turns"].as_u64())
+            .sum::<u64>(),
+        turns as u64
+    );
+    assert_eq!(
+        journal_rows(
+            &home,
+            "SELECT summary FROM decisions WHERE note LIKE 'ours%' OR summary LIKE 'made%'"
+        )
+        .len(),
         count
     );
     assert_eq!(litter(&home.claude), [""; 0].map(PathBuf::from));
@@ -120,11 +166,22 @@ fn against_agileflow(count: usize) {
     let home = Home::new();
     let status = home.project.join("docs/09-agents/status.json");
     let stories = (count / 2).isqrt() + 1;
-    let ends =
-        |number: usize| [number / 2 % stories, stories + number / 2 / stories].map(|id| format!("US-{id}"));
-    let all = numbered("US-", 0..2 * stories).into_iter().map(|id| (id, json!({"status": "ready"})));
-    write(&status, json!({"stories": Value::from_iter(all), "turns": 0}).to_string());
-    let line = |text: &str| format!("{}\n", json!({"from": "api", "type": "status", "text": text}));
+    let ends = |number: usize| {
+        [number / 2 % stories, stories + number / 2 / stories].map(|id| format!("US-{id}"))
+    };
+    let all = numbered("US-", 0..2 * stories)
+        .into_iter()
+        .map(|id| (id, json!({"status": "ready"})));
+    write(
+        &status,
+        json!({"stories": Value::from_iter(all), "turns": 0}).to_string(),
+    );
+    let line = |text: &str| {
+        format!(
+            "{}\n",
+            json!({"from": "api", "type": "status", "text": text})
+        )
+    };
     append(&home.bus(), &line("hello"));
 
     let ours = |number: usize| {
@@ -138,20 +195,34 @@ fn against_agileflow(count: usize) {
     let turns = race(count, ours, |turn| {
         eventually("AgileFlow's lock", || fs::File::create_new(&lock).ok());
         write(&lock, format!("{}\n", std::process::id()));
-        change_json(&status, |status| status["turns"] = json!(status["turns"].as_u64().unwrap() + 1));
+        change_json(&status, |status| {
+            status["turns"] = json!(status["turns"].as_u64().unwrap() + 1)
+        });
         fs::remove_file(&lock).unwrap();
         append(&home.bus(), &line(&format!("theirs {turn}")));
     });
 
     let bus = fs::read_to_string(home.bus()).unwrap();
     let records = bus.lines().skip(1).filter(|line| !line.is_empty());
-    let records: Value = records.map(|line| serde_json::from_str::<Value>(line).unwrap()).collect();
-    let sent = [numbered("ours ", (0..count).step_by(2)), numbered("theirs ", 0..turns)].concat();
+    let records: Value = records
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+        .collect();
+    let sent = [
+        numbered("ours ", (0..count).step_by(2)),
+        numbered("theirs ", 0..turns),
+    ]
+    .concat();
     assert_eq!(sorted(column(&records, "text")), sorted(sent));
     let status = read_json(&status);
     assert_eq!(status["turns"], turns);
     for [story, blocker] in (1..count).step_by(2).map(ends) {
-        assert_eq!(status["stories"][story].to_string().matches(&format!("\"{blocker}\"")).count(), 1);
+        assert_eq!(
+            status["stories"][story]
+                .to_string()
+                .matches(&format!("\"{blocker}\""))
+                .count(),
+            1
+        );
     }
     assert_eq!(litter(&home.project), [""; 0].map(PathBuf::from));
 }
@@ -174,10 +245,21 @@ fn many_that_find_a_lock_abandoned_at_once_lose_nothing() {
     let lock = team.inbox("api").with_added_extension("lock");
     fs::create_dir_all(&lock).unwrap();
     let texts = numbered("text ", 0..6);
-    let senders = Vec::from_iter(texts.iter().map(|text| start(&home, &["send", "api", text])));
+    let senders = Vec::from_iter(
+        texts
+            .iter()
+            .map(|text| start(&home, &["send", "api", text])),
+    );
     senders.iter().for_each(await_contention);
-    fs::File::open(&lock).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
-    assert!(senders.into_iter().all(|mut sender| sender.wait().unwrap().success()));
+    fs::File::open(&lock)
+        .unwrap()
+        .set_modified(SystemTime::UNIX_EPOCH)
+        .unwrap();
+    assert!(
+        senders
+            .into_iter()
+            .all(|mut sender| sender.wait().unwrap().success())
+    );
     assert_eq!(sorted(column(&team.mail("api"), "text")), texts);
 }
 
@@ -186,7 +268,15 @@ fn verdicts<'a>(team: &Team, choices: &[&'a str], meanwhile: impl FnOnce()) -> V
     team.task(1, "GATE-1: Review", "pending", None, &[]);
     let lock = team.task_file(1).with_added_extension("lock");
     fs::create_dir(&lock).unwrap();
-    let judge = |&choice| (choice, start(team.home, &["decide", "gate-1", choice, "--note", "because"]));
+    let judge = |&choice| {
+        (
+            choice,
+            start(
+                team.home,
+                &["decide", "gate-1", choice, "--note", "because"],
+            ),
+        )
+    };
     let judges = Vec::from_iter(choices.iter().map(judge));
     judges.iter().for_each(|(_, judge)| await_contention(judge));
     meanwhile();
@@ -203,25 +293,40 @@ fn of_several_verdicts_on_a_gate_at_once_one_stands() {
     let team = Team::new(&home);
     let stood = verdicts(&team, &["pass", "fail", "waive"], || {});
     let written = read_json(&team.task_file(1))["metadata"]["wavedeck"]["verdict"].take();
-    assert!(stood.len() == 1 && written.as_str().unwrap().starts_with(stood[0]), "{stood:?} {written}");
+    assert!(
+        stood.len() == 1 && written.as_str().unwrap().starts_with(stood[0]),
+        "{stood:?} {written}"
+    );
 }
 
 #[test]
 fn a_verdict_does_not_apply_to_a_gate_that_changed_while_it_waited() {
     let home = Home::new();
     let team = Team::new(&home);
-    let stood = verdicts(&team, &["pass"], || team.task(1, "GATE-1: Ship it", "pending", None, &[]));
-    assert_eq!((stood.len(), &read_json(&team.task_file(1))["status"]), (0, &json!("pending")));
+    let stood = verdicts(&team, &["pass"], || {
+        team.task(1, "GATE-1: Ship it", "pending", None, &[])
+    });
+    assert_eq!(
+        (stood.len(), &read_json(&team.task_file(1))["status"]),
+        (0, &json!("pending"))
+    );
 }
 
 #[test]
 fn a_message_waits_for_a_config_that_is_being_rewritten() {
     let home = Home::new();
     let team = Team::new(&home);
-    team.post("api", "team-lead", &json!({"type": "idle_notification", "from": "api"}).to_string());
+    team.post(
+        "api",
+        "team-lead",
+        &json!({"type": "idle_notification", "from": "api"}).to_string(),
+    );
     let whole = fs::read(team.config()).unwrap();
     write(&team.config(), "");
-    let sender = start(&home, &["send", "api", "hello", "--team", crate::support::team::NAME]);
+    let sender = start(
+        &home,
+        &["send", "api", "hello", "--team", crate::support::team::NAME],
+    );
     await_contention(&sender);
     write(&team.config(), whole);
     let output = sender.wait_with_output().unwrap();
@@ -235,5 +340,8 @@ fn a_message_does_not_take_an_inbox_from_under_a_client_that_has_it_open() {
     team.post("ui", "api", "earlier");
     let opened = fs::File::open(team.inbox("api")).unwrap();
     home.run(&["send", "api", "hello"]).ok();
-    assert_eq!(column(&serde_json::from_reader(opened).unwrap(), "text"), ["earlier", "hello"]);
+    assert_eq!(
+        column(&serde_json::from_reader(opened).unwrap(), "text"),
+        ["earlier", "hello"]
+    );
 }

@@ -21,9 +21,15 @@ pub fn marks(config: &Config) -> Vec<String> {
     if let Some((_, marks)) = &config.held_as {
         return marks.clone();
     }
-    let pid = config.lead_process.as_ref().map(|lead| pid_mark(lead.pid, lead.namespace()));
+    let pid = config
+        .lead_process
+        .as_ref()
+        .map(|lead| pid_mark(lead.pid, lead.namespace()));
     let session = config.lead_session.as_deref().map(session_mark);
-    [Some(team_mark(&config.name)), pid, session].into_iter().flatten().collect()
+    [Some(team_mark(&config.name)), pid, session]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// Containers that share the client's folder use the same pids.
@@ -65,33 +71,53 @@ fn in_pane(pid: u32) -> Option<(String, Text)> {
 
 /// The team of the client with this pid, and the teammate that it is, if it is one.
 pub fn whereabouts(layout: &Layout, pid: u32) -> Option<(String, Option<Text>)> {
-    in_pane(pid).map(|(team, name)| (team, Some(name))).or_else(|| {
-        let led = configs(layout).map(|(_, config)| config).find(|config| {
-            config.lead_process.as_ref().is_some_and(|lead| lead.pid == pid && lead.is_in_our_namespace())
-                && !is_dead(config)
-        });
-        led.map(|config| (config.name.to_string(), None))
-    })
+    in_pane(pid)
+        .map(|(team, name)| (team, Some(name)))
+        .or_else(|| {
+            let led = configs(layout).map(|(_, config)| config).find(|config| {
+                config
+                    .lead_process
+                    .as_ref()
+                    .is_some_and(|lead| lead.pid == pid && lead.is_in_our_namespace())
+                    && !is_dead(config)
+            });
+            led.map(|config| (config.name.to_string(), None))
+        })
 }
 
 impl Caller {
     /// `None` for a session of no supervised team, or of one that has ended.
-    pub(super) fn identify(event: &Event, client_pid: Option<u32>, mut runs: Vec<Run>) -> Option<Self> {
-        let session_transcript = PathBuf::from(&*event.fields.text("transcript_path").unwrap_or_default());
-        let in_pane = client_pid.and_then(in_pane).or_else(|| Owner::of(&session_transcript)?.teammate);
+    pub(super) fn identify(
+        event: &Event,
+        client_pid: Option<u32>,
+        mut runs: Vec<Run>,
+    ) -> Option<Self> {
+        let session_transcript =
+            PathBuf::from(&*event.fields.text("transcript_path").unwrap_or_default());
+        let in_pane = client_pid
+            .and_then(in_pane)
+            .or_else(|| Owner::of(&session_transcript)?.teammate);
         let own_marks = match &in_pane {
             Some((team, _)) => vec![team_mark(team)],
             None => {
-                let session = event.fields.text("session_id").map(|session| session_mark(&session));
-                let pids = client_pid
-                    .map(|pid| [pid_mark(pid, None), pid_mark(pid, process::namespace().as_deref())]);
+                let session = event
+                    .fields
+                    .text("session_id")
+                    .map(|session| session_mark(&session));
+                let pids = client_pid.map(|pid| {
+                    [
+                        pid_mark(pid, None),
+                        pid_mark(pid, process::namespace().as_deref()),
+                    ]
+                });
                 pids.into_iter().flatten().chain(session).collect()
             }
         };
         let agent = event.fields.label(&["agent_id"]);
         let subagents = session_transcript.with_extension("").join("subagents");
-        let transcript =
-            agent.as_ref().and_then(|agent| files::child(&subagents, &format!("agent-{agent}.jsonl")).ok());
+        let transcript = agent
+            .as_ref()
+            .and_then(|agent| files::child(&subagents, &format!("agent-{agent}.jsonl")).ok());
         // A team's file that cannot be read does not say which of its runs this is.
         runs.sort_by_cached_key(|run| Reverse(run.established()));
         runs.into_iter().find_map(|run| {
@@ -101,7 +127,9 @@ impl Caller {
                 .or_else(|| makeshift(event.layout, &run))
                 .filter(|charter| charter.marks.iter().any(|mark| own_marks.contains(mark)))?;
             let config = match read_patiently(&charter.home) {
-                Ok(config) => Some(config.filter(|config| config.id() == run.team() && !is_dead(config))?),
+                Ok(config) => {
+                    Some(config.filter(|config| config.id() == run.team() && !is_dead(config))?)
+                }
                 Err(_) => None,
             };
             let who = match &in_pane {
@@ -110,8 +138,12 @@ impl Caller {
             };
             Some(Self {
                 who,
-                is_subagent: agent.as_ref().is_some_and(|agent| teammate_name(agent).is_none()),
-                transcript: transcript.clone().unwrap_or_else(|| session_transcript.clone()),
+                is_subagent: agent
+                    .as_ref()
+                    .is_some_and(|agent| teammate_name(agent).is_none()),
+                transcript: transcript
+                    .clone()
+                    .unwrap_or_else(|| session_transcript.clone()),
                 run,
                 patience: charter.patience,
                 holds: charter.holds,
@@ -124,7 +156,10 @@ impl Caller {
 
     pub fn name(&self) -> Text {
         match &self.who {
-            Who::Lead => self.config.as_ref().map_or(LEAD.into(), |config| config.lead.clone()),
+            Who::Lead => self
+                .config
+                .as_ref()
+                .map_or(LEAD.into(), |config| config.lead.clone()),
             Who::Teammate(name) => name.clone(),
             Who::Unidentified => "unidentified".into(),
         }
@@ -135,8 +170,15 @@ impl Caller {
     }
 
     pub fn orders(&self) -> std::io::Result<Orders> {
-        let orders = self.run.orders()?.binding(|name| self.config.as_ref()?.member(name)?.joined);
-        Ok(if self.is_alone() { orders.for_a_lone_lead() } else { orders })
+        let orders = self
+            .run
+            .orders()?
+            .binding(|name| self.config.as_ref()?.member(name)?.joined);
+        Ok(if self.is_alone() {
+            orders.for_a_lone_lead()
+        } else {
+            orders
+        })
     }
 
     pub fn is_on_old_client(&self) -> bool {
@@ -146,12 +188,17 @@ impl Caller {
     /// A session with no teammates is never held.
     pub fn is_alone(&self) -> bool {
         self.who == Who::Lead
-            && self.config.as_ref().is_some_and(|config| config.teammates().next().is_none())
+            && self
+                .config
+                .as_ref()
+                .is_some_and(|config| config.teammates().next().is_none())
     }
 
     /// Holds belong to one run of a team, and end with it.
     pub fn team_has_ended(&self) -> bool {
-        !self.run.exists() || !self.config_path.exists() || self.config.as_ref().is_some_and(is_dead)
+        !self.run.exists()
+            || !self.config_path.exists()
+            || self.config.as_ref().is_some_and(is_dead)
     }
 }
 
@@ -163,12 +210,24 @@ fn configs(layout: &Layout) -> impl Iterator<Item = (PathBuf, Config)> {
 /// Stands in for a charter that cannot be read, so that its team is still known to be held.
 fn makeshift(layout: &Layout, run: &Run) -> Option<Charter> {
     let (home, config) = configs(layout).find(|(_, config)| config.id() == run.team())?;
-    let patience = Patience { tell_lead_after: u64::MAX, refuse_after: 0 };
-    Some(Charter { home, marks: marks(&config), patience, holds: Holds::default() })
+    let patience = Patience {
+        tell_lead_after: u64::MAX,
+        refuse_after: 0,
+    };
+    Some(Charter {
+        home,
+        marks: marks(&config),
+        patience,
+        holds: Holds::default(),
+    })
 }
 
 fn is_dead(config: &Config) -> bool {
-    config.lead_process.as_ref().and_then(|lead| lead.is_alive()) == Some(false)
+    config
+        .lead_process
+        .as_ref()
+        .and_then(|lead| lead.is_alive())
+        == Some(false)
 }
 
 /// The client rewrites its config in place, and a plan must not slip through in that moment.
@@ -186,13 +245,18 @@ fn in_process(agent: Option<Text>, subagents: &Path, config: Option<&Config>) ->
     }
     let parent = |agent: &Text| {
         let meta =
-            files::read_text(&files::child(subagents, &format!("agent-{agent}.meta.json")).ok()?).ok()??;
+            files::read_text(&files::child(subagents, &format!("agent-{agent}.meta.json")).ok()?)
+                .ok()??;
         Object::parse(&meta).ok()?.label(&["parentAgentId"])
     };
-    let hides_names =
-        |config: &Config| config.is_from_old_client() && config.teammates().any(|member| !member.has_pane);
+    let hides_names = |config: &Config| {
+        config.is_from_old_client() && config.teammates().any(|member| !member.has_pane)
+    };
     // A subagent answers to the teammate that started it, however deep it is.
-    match std::iter::successors(agent, parent).take(16).find_map(|agent| teammate_name(&agent)) {
+    match std::iter::successors(agent, parent)
+        .take(16)
+        .find_map(|agent| teammate_name(&agent))
+    {
         Some(name) => Who::Teammate(name),
         None if config.is_some_and(hides_names) => Who::Unidentified,
         None => Who::Lead,
@@ -207,5 +271,8 @@ pub fn teammate_name(agent_id: &str) -> Option<Text> {
             .rsplit_once('-')
             .filter(|(_, hex)| hex.bytes().all(|byte| byte.is_ascii_hexdigit()))
     };
-    agent_id.rsplit_once('@').or_else(dashed).map(|(name, _)| Text::line(name))
+    agent_id
+        .rsplit_once('@')
+        .or_else(dashed)
+        .map(|(name, _)| Text::line(name))
 }

@@ -13,19 +13,29 @@ use crate::sources::claude::tasks;
 use crate::sources::fields::Fields;
 
 pub fn is_any_held(orders: &Orders) -> bool {
-    orders.0.iter().any(|order| matches!(order, Order::Gate { .. }))
+    orders
+        .0
+        .iter()
+        .any(|order| matches!(order, Order::Gate { .. }))
 }
 
 pub fn check(caller: &Caller, event: &Event, orders: &Orders) -> anyhow::Result<Option<Reply>> {
     if !is_any_held(orders) {
         return Ok(None);
     }
-    let Some(id) = event.input.label(&["taskId"]).filter(|_| event.tool == "TaskUpdate") else {
+    let Some(id) = event
+        .input
+        .label(&["taskId"])
+        .filter(|_| event.tool == "TaskUpdate")
+    else {
         return Ok(None);
     };
     let list = TaskFiles::of(caller, event);
-    let Some(task) = list.read(&id)? else { return Ok(None) };
-    let is_held = |task: &Task| task.status.is_open() && orders.holds_gate(&task.id, task.is_gate());
+    let Some(task) = list.read(&id)? else {
+        return Ok(None);
+    };
+    let is_held =
+        |task: &Task| task.status.is_open() && orders.holds_gate(&task.id, task.is_gate());
     let status = event.input.text("status");
     let changes = |key| event.input.get(key).is_some();
 
@@ -47,7 +57,11 @@ pub fn check(caller: &Caller, event: &Event, orders: &Orders) -> anyhow::Result<
     if status.is_some_and(|status| status != "pending") || changes("owner") {
         let (mut visited, mut blockers) = (HashSet::default(), task.blocked_by.clone());
         while let Some(next) = blockers.pop() {
-            let Some(blocker) = visited.insert(next.clone()).then(|| list.read(&next)).transpose()?.flatten()
+            let Some(blocker) = visited
+                .insert(next.clone())
+                .then(|| list.read(&next))
+                .transpose()?
+                .flatten()
             else {
                 continue;
             };
@@ -59,7 +73,12 @@ pub fn check(caller: &Caller, event: &Event, orders: &Orders) -> anyhow::Result<
                     blocker.label()
                 ))));
             }
-            blockers.extend(blocker.blocked_by.into_iter().filter(|_| blocker.status.is_open()));
+            blockers.extend(
+                blocker
+                    .blocked_by
+                    .into_iter()
+                    .filter(|_| blocker.status.is_open()),
+            );
         }
     }
     Ok(None)
@@ -73,8 +92,12 @@ struct TaskFiles {
 impl TaskFiles {
     fn of(caller: &Caller, event: &Event) -> Self {
         let key = team_key(&caller.team_folder());
-        let folders = files::list(&event.layout.tasks()).filter(|folder| team_key(&file_name(folder)) == key);
-        Self { team: caller.run.team(), folders: folders.collect() }
+        let folders =
+            files::list(&event.layout.tasks()).filter(|folder| team_key(&file_name(folder)) == key);
+        Self {
+            team: caller.run.team(),
+            folders: folders.collect(),
+        }
     }
 
     fn read(&self, id: &Text) -> anyhow::Result<Option<Task>> {
@@ -83,6 +106,9 @@ impl TaskFiles {
             .iter()
             .filter_map(|folder| files::child(folder, &format!("{id}.json")).ok())
             .find(|file| file.exists());
-        Ok(file.map(|file| tasks::read(&file, self.team)).transpose()?.flatten())
+        Ok(file
+            .map(|file| tasks::read(&file, self.team))
+            .transpose()?
+            .flatten())
     }
 }

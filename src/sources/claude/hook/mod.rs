@@ -49,17 +49,29 @@ impl Event<'_> {
 
     /// Our reader forgives what the client does not, and the two must agree on what a call is.
     fn ensure_plain(&self) -> anyhow::Result<()> {
-        let is_read = self.fields.get("tool_input").is_none_or(|input| input.object().is_some());
+        let is_read = self
+            .fields
+            .get("tool_input")
+            .is_none_or(|input| input.object().is_some());
         let mut keys = HashSet::default();
-        let is_distinct = self.input.entries().all(|(key, _)| keys.insert(key.to_ascii_lowercase()));
-        anyhow::ensure!(is_read && is_distinct, "its input is unreadable or names a field twice");
+        let is_distinct = self
+            .input
+            .entries()
+            .all(|(key, _)| keys.insert(key.to_ascii_lowercase()));
+        anyhow::ensure!(
+            is_read && is_distinct,
+            "its input is unreadable or names a field twice"
+        );
         Ok(())
     }
 
     /// The file that the call would change, if it is an edit.
     fn edited_file(&self) -> Option<PathBuf> {
-        let path =
-            self.input.text("file_path").or_else(|| self.input.text("notebook_path")).unwrap_or_default();
+        let path = self
+            .input
+            .text("file_path")
+            .or_else(|| self.input.text("notebook_path"))
+            .unwrap_or_default();
         super::call::is_edit(&self.tool).then(|| PathBuf::from(&*path))
     }
 }
@@ -76,13 +88,22 @@ pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Opti
         "PermissionRequest" => true,
         _ => return None,
     };
-    let event = Event { layout, tool: fields.text("tool_name")?, input: fields.object("tool_input"), fields };
+    let event = Event {
+        layout,
+        tool: fields.text("tool_name")?,
+        input: fields.object("tool_input"),
+        fields,
+    };
     runs.retain(|run| is_dialog || event.is_plan() || event.is_question() || run.may_have_orders());
     runs.first()?;
     let caller = Caller::identify(&event, client_pid, runs)?;
 
     let decided = std::panic::catch_unwind(|| {
-        if is_dialog { prompt::dialog(&caller, &event) } else { before_tool(&caller, &event) }
+        if is_dialog {
+            prompt::dialog(&caller, &event)
+        } else {
+            before_tool(&caller, &event)
+        }
     });
     let reply = match decided.unwrap_or_else(|_| Err(anyhow::anyhow!("it failed"))) {
         Ok(reply) => reply,
@@ -96,8 +117,13 @@ pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Opti
             "wavedeck could not check this call against a person's standing orders: {error:#}."
         )),
     };
-    let has_room = !is_dialog && !reply.is_refusal() && !matches!(reply, Reply::Allow { note: Some(_), .. });
-    let urgent = if has_room { orders::take_urgent(&caller) } else { Vec::new() };
+    let has_room =
+        !is_dialog && !reply.is_refusal() && !matches!(reply, Reply::Allow { note: Some(_), .. });
+    let urgent = if has_room {
+        orders::take_urgent(&caller)
+    } else {
+        Vec::new()
+    };
     reply.json(is_dialog, urgent)
 }
 
@@ -110,7 +136,9 @@ fn before_tool(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
     if !orders.0.is_empty() && !event.tool.starts_with("mcp__") {
         event.ensure_plain()?;
     }
-    if let Some(refusal) = tamper::check(caller, event, &orders).or(gate::check(caller, event, &orders)?) {
+    if let Some(refusal) =
+        tamper::check(caller, event, &orders).or(gate::check(caller, event, &orders)?)
+    {
         return Ok(refusal);
     }
     match &caller.who {
@@ -120,7 +148,8 @@ fn before_tool(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
             Ok(prompt::questions(caller, event).unwrap_or(Reply::Silence))
         }
         Who::Unidentified
-            if !event.is_plan() && event.fields.text("permission_mode").as_deref() != Some("plan") =>
+            if !event.is_plan()
+                && event.fields.text("permission_mode").as_deref() != Some("plan") =>
         {
             Ok(Reply::Silence)
         }

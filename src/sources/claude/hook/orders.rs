@@ -19,7 +19,13 @@ const MAIL_FOR_LEAD: &str = "The person supervising this team has paused you, an
 pub const URGENT_TAG: &str = "wavedeck-urgent";
 
 /// What a stopped teammate needs in order to report and leave.
-const STILL_ALLOWED: &[&str] = &["SendMessage", "TaskUpdate", "TaskList", "TaskGet", "ToolSearch"];
+const STILL_ALLOWED: &[&str] = &[
+    "SendMessage",
+    "TaskUpdate",
+    "TaskList",
+    "TaskGet",
+    "ToolSearch",
+];
 
 /// Gives the orders that stand once the caller may go on, or else its refusal.
 /// A resumed call gets no decision from here, so resuming never grants a permission.
@@ -37,13 +43,28 @@ pub fn wait_while_paused(caller: &Caller, event: &Event) -> anyhow::Result<Resul
                 Err(Reply::Deny(refusal.to_owned()))
             });
         }
-        let pause = orders.pause(&name).filter(|_| !caller.is_alone() && !serves_a_shutdown(caller, event));
-        let Some(pause @ Order::Pause { reason, leaving, since, .. }) = pause else { return Ok(Ok(orders)) };
+        let pause = orders
+            .pause(&name)
+            .filter(|_| !caller.is_alone() && !serves_a_shutdown(caller, event));
+        let Some(
+            pause @ Order::Pause {
+                reason,
+                leaving,
+                since,
+                ..
+            },
+        ) = pause
+        else {
+            return Ok(Ok(orders));
+        };
         if *leaving && caller.who != Who::Lead {
             return Ok(Err(Reply::Halt(LEAVING.to_owned())));
         }
         // The lead stays, so once it has read the request it waits as before.
-        if *leaving && heard_since.replace(*since) != Some(*since) && heard(caller, *since).next().is_none() {
+        if *leaving
+            && heard_since.replace(*since) != Some(*since)
+            && heard(caller, *since).next().is_none()
+        {
             return Ok(Err(Reply::Halt(MAIL_FOR_LEAD.to_owned())));
         }
         let vigil = match &mut vigil {
@@ -68,9 +89,16 @@ pub fn wait_while_paused(caller: &Caller, event: &Event) -> anyhow::Result<Resul
 
 /// A pause must not keep a team from being shut down.
 fn serves_a_shutdown(caller: &Caller, event: &Event) -> bool {
-    let kind = event.input.object("message").text("type").or_else(|| event.input.text("type"));
+    let kind = event
+        .input
+        .object("message")
+        .text("type")
+        .or_else(|| event.input.text("type"));
     match &*event.tool {
-        "SendMessage" => matches!(kind.as_deref(), Some("shutdown_request" | "shutdown_response")),
+        "SendMessage" => matches!(
+            kind.as_deref(),
+            Some("shutdown_request" | "shutdown_response")
+        ),
         // The client may load these tools only on demand.
         "ToolSearch" => event
             .input
@@ -82,10 +110,13 @@ fn serves_a_shutdown(caller: &Caller, event: &Event) -> bool {
 
 /// What the caller has read from wavedeck in its inbox since then.
 fn heard(caller: &Caller, since: Time) -> impl Iterator<Item = Body> {
-    Transcript::of_tail(caller.transcript.clone()).catch_up().into_iter().filter_map(move |mail| match mail {
-        Mail::Received(seen) if seen.from == WAVEDECK && seen.time >= since => Some(seen.body),
-        _ => None,
-    })
+    Transcript::of_tail(caller.transcript.clone())
+        .catch_up()
+        .into_iter()
+        .filter_map(move |mail| match mail {
+            Mail::Received(seen) if seen.from == WAVEDECK && seen.time >= since => Some(seen.body),
+            _ => None,
+        })
 }
 
 /// The oldest messages that fit in one reply; the rest wait for the next call.
@@ -93,9 +124,11 @@ fn heard(caller: &Caller, since: Time) -> impl Iterator<Item = Body> {
 pub fn take_urgent(caller: &Caller) -> Vec<String> {
     let orders = caller.orders().unwrap_or_default().0;
     let mut waiting = Vec::from_iter(orders.iter().filter_map(|order| match order {
-        Order::Urgent { member, since, text } if *member == caller.name() && !caller.is_subagent => {
-            Some((*since, text, order))
-        }
+        Order::Urgent {
+            member,
+            since,
+            text,
+        } if *member == caller.name() && !caller.is_subagent => Some((*since, text, order)),
         _ => None,
     }));
     waiting.sort_by_key(|&(since, text, _)| (since, text));

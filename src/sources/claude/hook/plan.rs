@@ -26,13 +26,24 @@ impl PlanFile {
         // Old clients do not say which file a plan came from.
         let find = || {
             let is_same = |path: &PathBuf| {
-                path.metadata().is_ok_and(|file| file.len() == submitted.len() as u64)
+                path.metadata()
+                    .is_ok_and(|file| file.len() == submitted.len() as u64)
                     && files::read_text(path).is_ok_and(|text| text.as_ref() == Some(&submitted))
             };
-            files::list(&event.layout.plans()).filter(is_same).max_by_key(|path| files::modified(path))
+            files::list(&event.layout.plans())
+                .filter(is_same)
+                .max_by_key(|path| files::modified(path))
         };
-        let path = event.input.text("planFilePath").map(|path| PathBuf::from(&*path)).or_else(find);
-        let mut file = Self { path, content: None, submitted };
+        let path = event
+            .input
+            .text("planFilePath")
+            .map(|path| PathBuf::from(&*path))
+            .or_else(find);
+        let mut file = Self {
+            path,
+            content: None,
+            submitted,
+        };
         file.reread()?;
         Ok(file)
     }
@@ -63,10 +74,18 @@ pub fn hold(caller: &Caller, event: &Event, earlier: Option<&Order>) -> anyhow::
     }
     anyhow::ensure!(caller.has_charter, "the team's run.json cannot be read");
     let (mut vigil, mut file) = (Vigil::begin(caller)?, PlanFile::of(event)?);
-    let revision =
-        if let Some(Order::Plan { revision, .. }) = earlier { revision.saturating_add(1) } else { 1 };
+    let revision = if let Some(Order::Plan { revision, .. }) = earlier {
+        revision.saturating_add(1)
+    } else {
+        1
+    };
     let plan_file = file.path.clone();
-    let new_order = || Order::Plan { member: caller.name(), revision, file: plan_file.clone(), since: now() };
+    let new_order = || Order::Plan {
+        member: caller.name(),
+        revision,
+        file: plan_file.clone(),
+        since: now(),
+    };
     let order = new_order();
     caller.run.give(&order)?;
 
@@ -74,7 +93,12 @@ pub fn hold(caller: &Caller, event: &Event, earlier: Option<&Order>) -> anyhow::
     let open = |file: &PlanFile, replaces| {
         Ticket::open(
             &caller.run,
-            &Request { call: call.clone(), revision, replaces, ..file.request(caller, Route::Hook) },
+            &Request {
+                call: call.clone(),
+                revision,
+                replaces,
+                ..file.request(caller, Route::Hook)
+            },
         )
     };
     let mut ticket = open(&file, None)?;
@@ -86,9 +110,19 @@ pub fn hold(caller: &Caller, event: &Event, earlier: Option<&Order>) -> anyhow::
             answer = ticket
                 .withdraw(cause)
                 .unwrap_or(None)
-                .or(Some(Answer::Withdrawn { because: cause.to_owned() }));
+                .or(Some(Answer::Withdrawn {
+                    because: cause.to_owned(),
+                }));
         }
-        let is_approval = |answer: &Answer| matches!(answer, Answer::Chosen { choice: Choice::Approve, .. });
+        let is_approval = |answer: &Answer| {
+            matches!(
+                answer,
+                Answer::Chosen {
+                    choice: Choice::Approve,
+                    ..
+                }
+            )
+        };
         if answer.as_ref().is_none_or(is_approval) && file.reread()? {
             // The new request is there before the old one goes, so the queue never looks empty.
             let revised = open(&file, Some(ticket.id.clone()))?;
@@ -115,9 +149,13 @@ pub fn hold(caller: &Caller, event: &Event, earlier: Option<&Order>) -> anyhow::
 
 pub fn reply(answer: Answer) -> Reply {
     match answer {
-        Answer::Chosen { choice: Choice::Approve, note } => {
-            let note = (!note.is_empty())
-                .then(|| format!("The person supervising this team approved your plan, and adds: {note}"));
+        Answer::Chosen {
+            choice: Choice::Approve,
+            note,
+        } => {
+            let note = (!note.is_empty()).then(|| {
+                format!("The person supervising this team approved your plan, and adds: {note}")
+            });
             Reply::Allow { input: None, note }
         }
         Answer::Chosen { note, .. } => Reply::Deny(format!(
@@ -126,9 +164,9 @@ pub fn reply(answer: Answer) -> Reply {
         )),
         Answer::Release => Reply::Silence,
         Answer::Dismiss => Reply::Halt(super::orders::LEAVING.to_owned()),
-        Answer::Withdrawn { because } => {
-            Reply::Deny(format!("Your plan was not approved: {because}. {TRY_AGAIN}"))
-        }
+        Answer::Withdrawn { because } => Reply::Deny(format!(
+            "Your plan was not approved: {because}. {TRY_AGAIN}"
+        )),
     }
 }
 
@@ -141,16 +179,23 @@ fn notice(name: &str) -> String {
 
 /// A refused plan leaves its author in plan mode, but that alone does not stop it working.
 pub fn restrict(caller: &Caller, event: &Event, order: &Order) -> Reply {
-    let Order::Plan { member, file, .. } = order else { return Reply::Silence };
+    let Order::Plan { member, file, .. } = order else {
+        return Reply::Silence;
+    };
     if event.is_command() {
-        return Reply::Ask(format!("wavedeck: no person has approved the plan of {member}."));
+        return Reply::Ask(format!(
+            "wavedeck: no person has approved the plan of {member}."
+        ));
     }
-    let Some(target) = event.edited_file() else { return Reply::Silence };
+    let Some(target) = event.edited_file() else {
+        return Reply::Silence;
+    };
     // Old clients do not name a plan's file, and give an in-process teammate a new one each turn.
     let may_be_its_plan = (file.is_none() || caller.is_on_old_client())
         && target.parent() == Some(&event.layout.plans())
         && target.extension().is_some_and(|found| found == "md");
-    let leads_elsewhere = target.is_symlink() || target.components().any(|part| part == Component::ParentDir);
+    let leads_elsewhere =
+        target.is_symlink() || target.components().any(|part| part == Component::ParentDir);
     if !leads_elsewhere && (may_be_its_plan || file.as_ref() == Some(&target)) {
         return Reply::Silence;
     }

@@ -32,23 +32,35 @@ pub fn dialog(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
     let mut request = call::permission(&event.tool, &event.input, Route::Prompt);
     let orders = caller.orders()?;
     if orders.plan(&caller.name()).is_some() {
-        request.body =
-            format!("{}\n\nNo person has approved the plan of {}.", request.body, caller.name()).into();
+        request.body = format!(
+            "{}\n\nNo person has approved the plan of {}.",
+            request.body,
+            caller.name()
+        )
+        .into();
     }
     if let Some(Reply::Ask(warning)) = tamper::check(caller, event, &orders) {
         request.body = format!("{}\n\n{warning}", request.body).into();
     }
-    Ok(match put(caller, event, vec![request], || Ok(None))?.pop() {
-        Some(Answer::Chosen { choice: Choice::Allow, .. }) => Reply::Allow { input: None, note: None },
-        Some(Answer::Chosen { note, .. }) => Reply::Deny(
-            sentence(
-                "The person supervising this team denied this call",
-                Some(note.into()).filter(|note: &Text| !note.is_empty()),
-            )
-            .to_string(),
-        ),
-        other => unanswered(other),
-    })
+    Ok(
+        match put(caller, event, vec![request], || Ok(None))?.pop() {
+            Some(Answer::Chosen {
+                choice: Choice::Allow,
+                ..
+            }) => Reply::Allow {
+                input: None,
+                note: None,
+            },
+            Some(Answer::Chosen { note, .. }) => Reply::Deny(
+                sentence(
+                    "The person supervising this team denied this call",
+                    Some(note.into()).filter(|note: &Text| !note.is_empty()),
+                )
+                .to_string(),
+            ),
+            other => unanswered(other),
+        },
+    )
 }
 
 fn unanswered(answer: Option<Answer>) -> Reply {
@@ -61,7 +73,12 @@ fn unanswered(answer: Option<Answer>) -> Reply {
 
 /// Read before a person is asked, since an answer that needs it is of no use without it.
 fn own_input(event: &Event) -> serde_json::Result<Value> {
-    serde_json::from_str(event.fields.get("tool_input").map_or("{}", |input| input.raw()))
+    serde_json::from_str(
+        event
+            .fields
+            .get("tool_input")
+            .map_or("{}", |input| input.raw()),
+    )
 }
 
 fn own_plan(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
@@ -79,7 +96,10 @@ fn own_plan(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
     }
     Ok(match answer.map_or(Reply::Silence, plan::reply) {
         // Without the input, the dialog stays open.
-        Reply::Allow { .. } => Reply::Allow { input: Some(input), note: None },
+        Reply::Allow { .. } => Reply::Allow {
+            input: Some(input),
+            note: None,
+        },
         reply => reply,
     })
 }
@@ -87,34 +107,57 @@ fn own_plan(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
 /// Each question is a request of its own, and the agent hears once all are answered.
 pub fn questions(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
     let mut input = own_input(event)?;
-    let questions: Vec<Object> =
-        event.input.list("questions").into_iter().filter_map(|question| question.object()).collect();
-    let requests =
-        (1..).zip(&questions).map(|(number, question)| request(question, number, questions.len())).collect();
+    let questions: Vec<Object> = event
+        .input
+        .list("questions")
+        .into_iter()
+        .filter_map(|question| question.object())
+        .collect();
+    let requests = (1..)
+        .zip(&questions)
+        .map(|(number, question)| request(question, number, questions.len()))
+        .collect();
     let answers = put(caller, event, requests, || Ok(None))?;
 
     let mut given = Map::new();
     for (question, answer) in questions.iter().zip(answers) {
-        let Answer::Chosen { choice, note } = answer else { return Ok(unanswered(Some(answer))) };
+        let Answer::Chosen { choice, note } = answer else {
+            return Ok(unanswered(Some(answer)));
+        };
         let options = question.list("options");
         let label = |number: &usize| options.get(number.wrapping_sub(1))?.object()?.text("label");
-        let picked = choice.numbers().iter().filter_map(label).collect::<Vec<_>>().join(", ");
+        let picked = choice
+            .numbers()
+            .iter()
+            .filter_map(label)
+            .collect::<Vec<_>>()
+            .join(", ");
         let text = match choice {
             Choice::Defer => "The person would rather not say. Use your own judgement.".to_owned(),
             _ if picked.is_empty() || note.is_empty() => picked + &note,
             _ => format!("{picked} ({note})"),
         };
-        given.insert(question.text("question").unwrap_or_default().into_owned(), text.into());
+        given.insert(
+            question.text("question").unwrap_or_default().into_owned(),
+            text.into(),
+        );
     }
-    let Some(fields) = input.as_object_mut().filter(|_| !given.is_empty()) else { return Ok(Reply::Silence) };
+    let Some(fields) = input.as_object_mut().filter(|_| !given.is_empty()) else {
+        return Ok(Reply::Silence);
+    };
     fields.insert("answers".to_owned(), json!(given));
-    Ok(Reply::Allow { input: Some(input), note: None })
+    Ok(Reply::Allow {
+        input: Some(input),
+        note: None,
+    })
 }
 
 fn request(question: &Object, number: usize, total: usize) -> Request {
     let option = |option: Object| {
         let label = option.label(&["label"]).unwrap_or_default();
-        option.label(&["description"]).map_or(label.clone(), |about| format!("{label} — {about}").into())
+        option
+            .label(&["description"])
+            .map_or(label.clone(), |about| format!("{label} — {about}").into())
     };
     let options: Vec<Text> = question
         .list("options")
@@ -122,9 +165,15 @@ fn request(question: &Object, number: usize, total: usize) -> Request {
         .map(|found| option(found.object().unwrap_or_default()))
         .collect();
     let text = question.prose(&["question"]).unwrap_or_default();
-    let place = if total > 1 { format!(" ({number} of {total})") } else { String::new() };
-    let listed: String =
-        (1..).zip(&options).map(|(number, option)| format!("\n{number}. {option}")).collect();
+    let place = if total > 1 {
+        format!(" ({number} of {total})")
+    } else {
+        String::new()
+    };
+    let listed: String = (1..)
+        .zip(&options)
+        .map(|(number, option)| format!("\n{number}. {option}"))
+        .collect();
     let title = format!("{}{place}", text.headline()).into();
     let request = Request::new(
         Text::default(),
@@ -133,7 +182,11 @@ fn request(question: &Object, number: usize, total: usize) -> Request {
         format!("{text}\n{listed}").into(),
         Route::Prompt,
     );
-    Request { options, several: question.flag("multiSelect") == Some(true), ..request }
+    Request {
+        options,
+        several: question.flag("multiSelect") == Some(true),
+        ..request
+    }
 }
 
 /// Waits for an answer to each request. None at all means that they were handed back.
@@ -144,7 +197,12 @@ fn put(
     requests: Vec<Request>,
     mut revised: impl FnMut() -> std::io::Result<Option<Request>>,
 ) -> anyhow::Result<Vec<Answer>> {
-    let Holds { plans, permissions, questions, .. } = caller.holds;
+    let Holds {
+        plans,
+        permissions,
+        questions,
+        ..
+    } = caller.holds;
     let is_wanted = if event.is_question() {
         questions
     } else if event.is_plan() {
@@ -157,10 +215,17 @@ fn put(
     }
     let mut vigil = Vigil::begin(caller)?;
     let mut transcript = Transcript::of_tail(caller.transcript.clone());
-    let call = event.fields.label(&["tool_use_id"]).or_else(|| find_call(&mut transcript, event, &vigil));
+    let call = event
+        .fields
+        .label(&["tool_use_id"])
+        .or_else(|| find_call(&mut transcript, event, &vigil));
     let mut is_pending = || {
         transcript.catch_up();
-        transcript.activity.calls.iter().any(|open| Some(&open.id) == call.as_ref() && !open.has_started)
+        transcript
+            .activity
+            .calls
+            .iter()
+            .any(|open| Some(&open.id) == call.as_ref() && !open.has_started)
     };
     // Looked at before anyone can know of the request, so that no answer is too quick to be seen.
     let mut was_pending = is_pending();
@@ -170,14 +235,25 @@ fn put(
         let since = Some(Time(asked.0 + place));
         Ticket::open(
             &caller.run,
-            &Request { from: Some(caller.name()), call: call.clone(), since, ..request },
+            &Request {
+                from: Some(caller.name()),
+                call: call.clone(),
+                since,
+                ..request
+            },
         )
     };
     let mut tickets: Vec<Ticket> = (0..).zip(requests).map(open).collect::<Result<_, _>>()?;
 
     loop {
-        let all_answers =
-            || Ok(tickets.iter().map(Ticket::answer).collect::<Result<Vec<_>, _>>()?.into_iter().collect());
+        let all_answers = || {
+            Ok(tickets
+                .iter()
+                .map(Ticket::answer)
+                .collect::<Result<Vec<_>, _>>()?
+                .into_iter()
+                .collect())
+        };
         let answers: Option<Vec<Answer>> = vigil.round(all_answers)?;
         // The client leaves the hook running when its own dialog is answered first.
         let is_pending = is_pending();
@@ -193,13 +269,27 @@ fn put(
         if let Some(request) = revised()?.filter(|_| overtaken.is_none()) {
             // The new request is there before the old one goes, so the queue never looks empty.
             let replaces = tickets.first().map(|ticket| ticket.id.clone());
-            let new = vec![open((0, Request { replaces, ..request }))?];
-            std::mem::replace(&mut tickets, new).iter().try_for_each(|ticket| ticket.void(plan::CHANGED))?;
+            let new = vec![open((
+                0,
+                Request {
+                    replaces,
+                    ..request
+                },
+            ))?];
+            std::mem::replace(&mut tickets, new)
+                .iter()
+                .try_for_each(|ticket| ticket.void(plan::CHANGED))?;
             continue;
         }
-        match (overtaken.or_else(|| answers.is_none().then(abandoned)?), answers) {
+        match (
+            overtaken.or_else(|| answers.is_none().then(abandoned)?),
+            answers,
+        ) {
             (Some(cause), _) => {
-                return Ok(tickets.iter().try_for_each(|ticket| ticket.void(cause)).map(|()| Vec::new())?);
+                return Ok(tickets
+                    .iter()
+                    .try_for_each(|ticket| ticket.void(cause))
+                    .map(|()| Vec::new())?);
             }
             (None, Some(answers)) => return Ok(answers),
             (None, None) => {}
@@ -212,7 +302,11 @@ fn put(
 }
 
 fn notice(name: &str, event: &Event) -> String {
-    let what = if event.is_question() { "question" } else { "request for permission" };
+    let what = if event.is_question() {
+        "question"
+    } else {
+        "request for permission"
+    };
     format!(
         "{name} is waiting for a person to answer its {what} in wavedeck, and is not stuck. Please tell your user: \
          they can answer it in the dashboard, or quit that to be asked here."
@@ -230,11 +324,13 @@ fn find_call(transcript: &mut Transcript, event: &Event, vigil: &Vigil) -> Optio
             .iter()
             .filter(|call| *call.tool == *event.tool && !call.has_started)
             .collect();
-        let same = open
-            .iter()
-            .find(|call| serde_json::from_str::<Value>(&call.input).is_ok_and(|theirs| theirs == input));
+        let same = open.iter().find(|call| {
+            serde_json::from_str::<Value>(&call.input).is_ok_and(|theirs| theirs == input)
+        });
         // The client may tidy a call's input before it asks.
-        let alike = open.iter().find(|open| open.target == call::target(&event.input));
+        let alike = open
+            .iter()
+            .find(|open| open.target == call::target(&event.input));
         match same.or(alike) {
             Some(call) => return Some(call.id.clone()),
             None if round < FLUSH_ROUNDS => vigil.rest(),

@@ -25,7 +25,11 @@ impl Reply {
 
     /// What goes on standard output. `context` is more for the model to read.
     pub(super) fn json(self, is_dialog: bool, mut context: Vec<String>) -> Option<String> {
-        let stop_reason = if let Self::Halt(reason) = &self { Some(reason.clone()) } else { None };
+        let stop_reason = if let Self::Halt(reason) = &self {
+            Some(reason.clone())
+        } else {
+            None
+        };
         let (decision, reason, input) = match self {
             Self::Silence => (None, None, None),
             Self::Allow { input, note } => {
@@ -55,6 +59,9 @@ impl Reply {
 
 /// The client refuses a null where it expects a value or nothing.
 fn present(mut object: Value) -> Value {
-    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    object
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
     object
 }

@@ -36,7 +36,12 @@ impl<'a> Vigil<'a> {
         for signal in [SIGTERM, SIGINT, SIGHUP] {
             signal_hook::flag::register(signal, interrupted.clone())?;
         }
-        Ok(Self { caller, started: *FIRST_WAIT, interrupted, lead_told: false })
+        Ok(Self {
+            caller,
+            started: *FIRST_WAIT,
+            interrupted,
+            lead_told: false,
+        })
     }
 
     /// Waits one round, or until `look` finds something.
@@ -71,8 +76,16 @@ impl<'a> Vigil<'a> {
     /// The lead's screen shows a held teammate as merely working, so it must be told.
     /// Hooks that wait for the same `cause` tell it once between them.
     pub fn tell_lead_once(&mut self, cause: &str, notice: impl FnOnce() -> String) {
-        let Caller { run, config_path, config, patience, .. } = self.caller;
-        let Some(config) = config.as_ref().filter(|_| !self.lead_told) else { return };
+        let Caller {
+            run,
+            config_path,
+            config,
+            patience,
+            ..
+        } = self.caller;
+        let Some(config) = config.as_ref().filter(|_| !self.lead_told) else {
+            return;
+        };
         if self.started.elapsed().as_secs() >= patience.tell_lead_after
             || run.attendance() == Attendance::Lost
         {
