@@ -12,10 +12,12 @@
 
 pub mod app;
 pub mod cli;
+pub mod clients;
 pub mod config;
 pub mod decide;
 pub mod engine;
 pub mod files;
+pub mod frameworks;
 pub mod hold;
 pub mod insight;
 pub mod journal;

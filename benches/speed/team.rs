@@ -178,7 +178,7 @@ pub fn crowded() {
                 .unwrap();
         }
     }
-    let folder = wavedeck::sources::claude::Layout(home.claude.clone()).transcripts(&home.project);
+    let folder = wavedeck::clients::claude::Layout(home.claude.clone()).transcripts(&home.project);
     for member in 1..30 {
         let row = |kind, message| json!({"type": kind, "timestamp": now(), "cwd": home.project, "teamName": "alpha", "agentName": format!("dev-{member:02}"), "message": message});
         let call = row(

@@ -87,7 +87,8 @@ pub fn no_remedy(state: &State) -> Obstacle {
     match &alert.remedy {
         None => Some("nothing from here can fix this"),
         Some(Remedy::Edit { task, .. } | Remedy::Reassign { task }) => unless(
-            team.means(team.graph.task(task)?.task.source).task_edits,
+            team.capabilities(team.graph.task(task)?.task.source)
+                .task_edits,
             FIXED_TASK,
         ),
         Some(Remedy::Write { to: member, .. } | Remedy::ShutDown { member }) => unless(
@@ -152,10 +153,10 @@ pub fn no_gate(state: &State) -> Obstacle {
 pub fn no_task(state: &State) -> Obstacle {
     match state.task_in_view() {
         None => Some("select a task first"),
-        Some((team, placed)) if team.state == TeamState::Ended && placed.task.source == team.id => {
+        Some((team, node)) if team.state == TeamState::Ended && node.task.source == team.id => {
             Some("the team has ended")
         }
-        Some((team, placed)) => unless(team.means(placed.task.source).task_edits, FIXED_TASK),
+        Some((team, node)) => unless(team.capabilities(node.task.source).task_edits, FIXED_TASK),
     }
 }
 

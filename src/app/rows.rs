@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use super::{Dialog, State};
-use crate::model::{Gate, MessageKey, Needle, Placed, Problem, TeamId, Text};
+use crate::model::{Gate, MessageKey, Needle, Problem, TaskNode, TeamId, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pane {
@@ -137,8 +137,8 @@ impl State {
                     .iter()
                     .map(|&index| &team.graph.tasks[index]);
                 tasks
-                    .filter(|placed| self.admits(placed, needle))
-                    .map(|placed| Row::Task(placed.task.id.clone()))
+                    .filter(|node| self.admits(node, needle))
+                    .map(|node| Row::Task(node.task.id.clone()))
                     .collect()
             }
             (Pane::Gates, Some(team)) => {
@@ -203,18 +203,18 @@ impl State {
         rows
     }
 
-    fn admits(&self, placed: &Placed, needle: &Needle) -> bool {
-        let task = &placed.task;
+    fn admits(&self, node: &TaskNode, needle: &Needle) -> bool {
+        let task = &node.task;
         let owner = task.owner.as_deref().unwrap_or_default();
-        self.wave().is_none_or(|wave| placed.wave == wave)
+        self.wave().is_none_or(|wave| node.wave == wave)
             && self.member().is_none_or(|member| *member == owner)
             && (needle.is_empty()
                 || needle.is_in([
                     &*task.tag(),
                     &task.title,
                     owner,
-                    placed.status.name(),
-                    placed.status.label(),
+                    node.status.name(),
+                    node.status.label(),
                 ]))
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Context, Pane, Row, State, Subject, View};
-use crate::model::{Alert, Gate, Mark, Member, Message, Placed, Request, Route, Team, Text};
+use crate::model::{Alert, Gate, Mark, Member, Message, Request, Route, TaskNode, Team, Text};
 
 impl State {
     /// The row that stands for what is in view. `None` while a request or a message is open.
@@ -80,8 +80,8 @@ impl State {
                 Row::Member(name) | Row::Contract(name) => Some(name.to_string()),
                 Row::Problem(path, _) => Some(Text::line(&path.to_string_lossy()).to_string()),
                 Row::About => Some(self.team()?.name.to_string()),
-                _ => self.task_in_view().map(|(_, placed)| {
-                    format!("{}\n\n{}", placed.task.label(), placed.task.description)
+                _ => self.task_in_view().map(|(_, node)| {
+                    format!("{}\n\n{}", node.task.label(), node.task.description)
                         .trim_end()
                         .to_owned()
                 }),
@@ -113,7 +113,7 @@ impl State {
             .filter(|message| message.mark.as_ref().and_then(Mark::failure).is_some())
     }
 
-    pub(super) fn task_in_view(&self) -> Option<(&Arc<Team>, &Placed)> {
+    pub(super) fn task_in_view(&self) -> Option<(&Arc<Team>, &TaskNode)> {
         match (self.request_in_view(), self.row_in_view()) {
             (Some((team, request)), _) => Some((team, team.tasks_behind(request).next()?)),
             (_, Some(row @ Row::Alert(..))) => self
@@ -133,12 +133,12 @@ impl State {
                 Some((team, team.gate(id)?))
             }
             _ => {
-                let (team, placed) = self.task_in_view()?;
+                let (team, node) = self.task_in_view()?;
                 Some((
                     team,
                     team.gates
                         .iter()
-                        .find(|gate| gate.task.as_ref() == Some(&placed.task.id))?,
+                        .find(|gate| gate.task.as_ref() == Some(&node.task.id))?,
                 ))
             }
         }
@@ -158,7 +158,7 @@ impl State {
             (.., Some(Row::Member(name))) => (self.team()?, [Some(name), None]),
             _ => self
                 .task_in_view()
-                .map(|(team, placed)| (team, [placed.task.owner.as_ref(), None]))?,
+                .map(|(team, node)| (team, [node.task.owner.as_ref(), None]))?,
         };
         let member = names
             .into_iter()
@@ -172,12 +172,12 @@ impl State {
     /// whose name old clients do not record; a teammate's is in the same window.
     pub(super) fn pane_in_view(&self) -> Option<Text> {
         let (team, member) = self.member_in_view()?;
-        let leads = team.lead().and_then(|lead| lead.reach.pane.as_ref());
+        let leads = team.lead().and_then(|lead| lead.controls.pane.as_ref());
         let is_asked_there = self.request_in_view().is_some();
         if is_asked_there {
-            leads.or(member.reach.pane.as_ref())
+            leads.or(member.controls.pane.as_ref())
         } else {
-            member.reach.pane.as_ref().or(leads)
+            member.controls.pane.as_ref().or(leads)
         }
         .cloned()
     }

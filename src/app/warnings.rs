@@ -31,7 +31,7 @@ pub fn shutdown_warning(team: &Team, members: &[Text], step: Step, whole: bool) 
         } else {
             members
         })
-        .map(|placed| placed.task.label())
+        .map(|node| node.task.label())
         .collect();
     lines.push(match open.len() {
         0 => "No open task is left behind.".to_owned(),
@@ -73,10 +73,10 @@ pub fn release_warning(team: &Team) -> Vec<String> {
             }
             Order::Stop { member, .. } => halted.push(member.to_string()),
             Order::Gate { task: Some(id) } => {
-                gates.extend(team.graph.task(id).map(|placed| placed.task.label()))
+                gates.extend(team.graph.task(id).map(|node| node.task.label()))
             }
             Order::Gate { task: None } => gates.push("every gate".to_owned()),
-            Order::Knock { .. } | Order::Urgent { .. } => {}
+            Order::GateAttempt { .. } | Order::Urgent { .. } => {}
         }
     }
     let groups = [

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail, ensure};
 
 use super::session::Session;
+use crate::clients::claude::{Layout, hook};
 use crate::engine::{self, Mode};
-use crate::hold::{Answer, Ticket};
+use crate::hold::{Answer, PendingRequest};
 use crate::model::{Member, Request, RequestKind, Route, Team, TeamState, Text};
-use crate::sources::claude::{Layout, hook};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 /// The client may start a command before it has written the call to the transcript.
@@ -101,17 +101,17 @@ pub fn run(mut session: Session, options: &Options) -> anyhow::Result<()> {
             Route::Asker,
         )
     };
-    let ticket = engine.raise(team.id, &request)?;
+    let pending = engine.raise(team.id, &request)?;
     drop(engine);
 
     let mut out = io::stdout();
     if options.wait {
-        return Ok(writeln!(out, "{}", await_answer(&ticket, &request)?)?);
+        return Ok(writeln!(out, "{}", await_answer(&pending, &request)?)?);
     }
     Ok(writeln!(
         out,
         "recorded: request {} waits for a person. The answer will come as a message from wavedeck.",
-        ticket.id
+        pending.id
     )?)
 }
 
@@ -139,15 +139,15 @@ fn running<'a>(team: &'a Team, title: &str) -> impl Iterator<Item = &'a Member> 
     })
 }
 
-fn await_answer(ticket: &Ticket, request: &Request) -> anyhow::Result<Text> {
+fn await_answer(pending: &PendingRequest, request: &Request) -> anyhow::Result<Text> {
     loop {
-        match ticket.answer().context("cannot read the answer")? {
+        match pending.answer().context("cannot read the answer")? {
             Some(Answer::Chosen { choice, note }) => {
                 return Ok(format!("The person {}.\n{note}", request.outcome(&choice))
                     .trim_end()
                     .into());
             }
-            None if !ticket.run_has_ended() => std::thread::sleep(LOOK_EVERY),
+            None if !pending.run_has_ended() => std::thread::sleep(LOOK_EVERY),
             _ => bail!("the team ended before a person answered"),
         }
     }

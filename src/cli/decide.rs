@@ -29,7 +29,7 @@ pub fn run(session: &Session, Options { id, choice, note }: Options) -> anyhow::
             Choice::parse(&choice) == Some(Choice::Dismiss),
             "{id} is an alert, and the only choice is dismiss"
         );
-        return session::carry(&mut engine, team.id, Act::DismissAlert { alert: id.into() });
+        return session::apply(&mut engine, team.id, Act::DismissAlert { alert: id.into() });
     }
     // No prefixes: DSP-1 must not come to mean DSP-10 once it has been settled.
     let matches: Vec<_> = board
@@ -70,7 +70,7 @@ pub fn run(session: &Session, Options { id, choice, note }: Options) -> anyhow::
     if chosen.needs_note() && note.trim().is_empty() {
         bail!("{chosen} needs a note: pass --note TEXT");
     }
-    session::carry(&mut engine, team.id, Act::answer(request, chosen, note))
+    session::apply(&mut engine, team.id, Act::answer(request, chosen, note))
 }
 
 fn find<'a>(team: &'a Team, id: &str) -> Option<&'a Request> {

@@ -9,10 +9,10 @@ use rustix::fs::{Access, access};
 
 use super::session::Session;
 use crate::app::Keymap;
+use crate::clients::claude::{self, Layout};
 use crate::engine::{Engine, Mode};
-use crate::files::{Hint, Watcher};
+use crate::files::{ChangedPaths, Watcher};
 use crate::model::{Board, Finding, Holding, HookAbsence, Team, Text, count, listed};
-use crate::sources::claude::{self, Layout};
 
 pub fn run(session: &Session) -> anyhow::Result<()> {
     let (scope, layout) = (&session.scope, Layout(session.scope.claude_dir.clone()));
@@ -65,7 +65,7 @@ pub fn run(session: &Session) -> anyhow::Result<()> {
 
 fn watching(engine: &Engine) -> Finding {
     let mut watcher = Watcher::new(drop);
-    watcher.watch(&engine.folders(), &Hint::default());
+    watcher.watch(&engine.folders(), &ChangedPaths::default());
     match watcher.is_polling() {
         false => Finding::good(
             "Watching",

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 
 use super::args::Global;
 use super::session;
-use crate::sources::claude::{Layout, hook};
+use crate::clients::claude::{Layout, hook};
 
 /// Fails only when it has a refusal that it cannot print, which `onFailure: block` makes a refusal too.
 pub fn run(global: &Global) -> anyhow::Result<()> {

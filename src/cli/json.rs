@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::model::{
-    Alert, Board, Contract, Criterion, Fact, Gate, Holding, Member, Placed, Problem, Request,
-    Signal, System, TaskStatus, Team, TeamState, Text, Time,
+    Alert, Board, Contract, Criterion, Fact, Gate, Holding, Member, Problem, Request, Signal,
+    System, TaskNode, TaskStatus, Team, TeamState, Text, Time,
 };
 
 pub const SCHEMA: u32 = 1;
@@ -109,11 +109,7 @@ fn team(team: &Team) -> TeamJson<'_> {
         holding: team.holding == Holding::Plans,
         signal: team.signal,
         members: team.members.iter().map(member).collect(),
-        tasks: graph
-            .tasks
-            .iter()
-            .map(|placed| task(team, placed))
-            .collect(),
+        tasks: graph.tasks.iter().map(|node| task(team, node)).collect(),
         waves: waves.collect(),
         critical_path: graph
             .critical_path
@@ -146,17 +142,17 @@ fn member(member: &Member) -> Value {
     })
 }
 
-fn task<'a>(team: &'a Team, placed: &'a Placed) -> TaskJson<'a> {
-    let task = &placed.task;
+fn task<'a>(team: &'a Team, node: &'a TaskNode) -> TaskJson<'a> {
+    let task = &node.task;
     TaskJson {
         id: &task.id,
         title: &task.title,
-        status: placed.status,
+        status: node.status,
         owner: &task.owner,
-        wave: placed.wave,
+        wave: node.wave,
         waiting_on: team
             .graph
-            .waiting_on(placed)
+            .waiting_on(node)
             .map(|blocker| &blocker.task.id)
             .collect(),
         aliases: &task.aliases,
@@ -177,7 +173,7 @@ fn request(team: &Team, request: &Request) -> Value {
     json!({
         "id": request.id, "kind": request.kind, "from": request.from, "title": request.title, "body": request.body,
         "options": request.options, "held": request.is_answerable(), "since": request.since.map(Time::rfc3339), "multiple": request.several,
-        "holds_up": Vec::from_iter(team.held_up_by(request).iter().map(|placed| &placed.task.id)),
+        "holds_up": Vec::from_iter(team.held_up_by(request).iter().map(|node| &node.task.id)),
     })
 }
 

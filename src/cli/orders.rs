@@ -15,7 +15,7 @@ pub struct Pause {
 
 pub fn pause(session: &Session, Pause { name, note }: Pause) -> anyhow::Result<()> {
     let who = Audience::named(&name);
-    session.carry(
+    session.apply(
         &who,
         Act::Pause {
             who: who.clone(),
@@ -32,7 +32,7 @@ pub struct Resume {
 
 pub fn resume(session: &Session, options: &Resume) -> anyhow::Result<()> {
     let who = Audience::named(&options.name);
-    session.carry(&who, Act::Resume { who: who.clone() })
+    session.apply(&who, Act::Resume { who: who.clone() })
 }
 
 #[derive(Debug, clap::Args)]
@@ -54,7 +54,7 @@ pub fn hold(session: &Session, options: &Hold) -> anyhow::Result<()> {
     let gate = team
         .gate_named(&options.gate)
         .map_or(Text::line(&options.gate), |gate| gate.id.clone());
-    session::carry(
+    session::apply(
         &mut engine,
         team.id,
         Act::HoldGate {
@@ -72,5 +72,5 @@ pub struct Replace {
 
 pub fn replace(session: &Session, options: &Replace) -> anyhow::Result<()> {
     let member = Text::line(&options.name);
-    session.carry(&Audience::One(member.clone()), Act::Replace { member })
+    session.apply(&Audience::One(member.clone()), Act::Replace { member })
 }

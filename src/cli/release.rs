@@ -31,5 +31,5 @@ pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
     let team = session.team(&board, None)?;
     prompt::confirm(&release_warning(team), "Release?", options.yes)?;
     engine.catch_up();
-    session::carry(&mut engine, team.id, Act::release(team))
+    session::apply(&mut engine, team.id, Act::release(team))
 }

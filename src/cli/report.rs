@@ -10,7 +10,7 @@ use super::session::Session;
 use crate::engine::{self, Engine, Mode};
 use crate::insight::Timeline;
 use crate::journal::Unanswered;
-use crate::model::{Lapse, Member, Origin, Placed, Team, Text, Time, count, listed};
+use crate::model::{Lapse, Member, Origin, TaskNode, Team, Text, Time, count, listed};
 
 pub fn run(session: &Session) -> anyhow::Result<()> {
     let mut engine = session.load(Mode::Look)?;
@@ -135,14 +135,14 @@ fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io
 
 fn teammates(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
     let mut tallies = HashMap::<&Text, (usize, usize)>::default();
-    for (placed, owner) in team
+    for (node, owner) in team
         .graph
         .tasks
         .iter()
-        .filter_map(|placed| Some((placed, placed.task.owner.as_ref()?)))
+        .filter_map(|node| Some((node, node.task.owner.as_ref()?)))
     {
         let (done, all) = tallies.entry(owner).or_default();
-        (*done, *all) = (*done + usize::from(!placed.status.is_open()), *all + 1);
+        (*done, *all) = (*done + usize::from(!node.status.is_open()), *all + 1);
     }
     let row = |(index, member): (usize, &Member)| {
         let (done, all) = tallies.get(&member.name).copied().unwrap_or_default();
@@ -186,11 +186,11 @@ fn teammates(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> 
 }
 
 fn tasks(out: &mut impl Write, team: &Team) -> io::Result<()> {
-    let mut tasks: Vec<&Placed> = team.graph.tasks.iter().collect();
-    tasks.sort_by_key(|placed| (placed.task.owner.is_none(), &placed.task.owner));
-    let row = |Placed {
+    let mut tasks: Vec<&TaskNode> = team.graph.tasks.iter().collect();
+    tasks.sort_by_key(|node| (node.task.owner.is_none(), &node.task.owner));
+    let row = |TaskNode {
                    task, status, wave, ..
-               }: &Placed| {
+               }: &TaskNode| {
         let took = task
             .started
             .zip(task.finished)
@@ -305,17 +305,17 @@ fn unfinished(out: &mut impl Write, team: &Team) -> io::Result<()> {
         .graph
         .tasks
         .iter()
-        .filter(|placed| placed.status.is_open())
-        .map(|placed| {
+        .filter(|node| node.status.is_open())
+        .map(|node| {
             let blockers = listed(
                 team.graph
-                    .waiting_on(placed)
+                    .waiting_on(node)
                     .map(|blocker| blocker.task.tag()),
             );
             format!(
                 "Task {}: {}{}{blockers}",
-                placed.task,
-                placed.status.label(),
+                node.task,
+                node.status.label(),
                 if blockers.is_empty() {
                     ""
                 } else {

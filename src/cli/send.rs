@@ -22,7 +22,7 @@ pub fn run(session: &Session, Options { name, text, urgent }: Options) -> anyhow
             !urgent,
             "--urgent speaks for a person, and CLAUDECODE says that this is an agent's shell"
         );
-        return session.carry(
+        return session.apply(
             &to,
             Act::Relay {
                 to: to.clone(),
@@ -30,7 +30,7 @@ pub fn run(session: &Session, Options { name, text, urgent }: Options) -> anyhow
             },
         );
     }
-    session.carry(
+    session.apply(
         &to,
         Act::Send {
             to: to.clone(),

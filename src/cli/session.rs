@@ -9,11 +9,11 @@ use anyhow::{Context, bail, ensure};
 use super::args::Global;
 use super::logging;
 use crate::config::{Folders, Settings};
-use crate::engine::{Engine, Mode, Setting};
-use crate::hold::{Patience, Policy};
+use crate::engine::{Engine, EngineConfig, Mode};
+use crate::hold::{HoldSettings, Timeouts};
 use crate::model::{Act, Audience, Board, Decision, Team, TeamId, TeamState, Text};
 use crate::sources::Scope;
-use crate::store::Outlook;
+use crate::store::InsightSettings;
 
 pub struct Session {
     pub scope: Scope,
@@ -85,7 +85,7 @@ impl Session {
         Settings::load(&self.folders.settings_file())
     }
 
-    pub fn setting(&self, settings: &Settings) -> Setting {
+    pub fn setting(&self, settings: &Settings) -> EngineConfig {
         let Settings {
             tell_lead_after,
             refuse_after,
@@ -95,16 +95,16 @@ impl Session {
         let user = ["USER", "LOGNAME"]
             .into_iter()
             .find_map(|name| std::env::var(name).ok());
-        Setting {
+        EngineConfig {
             state: self.folders.state.clone(),
-            policy: Policy {
-                patience: Patience {
+            policy: HoldSettings {
+                timeouts: Timeouts {
                     tell_lead_after,
                     refuse_after,
                 },
                 holds,
             },
-            outlook: Outlook {
+            insight_settings: InsightSettings {
                 thresholds: settings.alerts.clone(),
                 prices: settings.prices.clone(),
             },
@@ -115,12 +115,12 @@ impl Session {
     }
 
     /// Carries a decision about the one team that `who` can mean.
-    pub fn carry(&self, who: &Audience, act: Act) -> anyhow::Result<()> {
+    pub fn apply(&self, who: &Audience, act: Act) -> anyhow::Result<()> {
         let mut engine = self.load(Mode::Decide)?;
         let team = self
             .team(engine.board(), who.member().map(Text::as_str))?
             .id;
-        carry(&mut engine, team, act)
+        apply(&mut engine, team, act)
     }
 
     /// An engine that has read everything.
@@ -176,7 +176,7 @@ impl Session {
 }
 
 /// Carries a decision, and prints the stage that each part of it reached.
-pub fn carry(engine: &mut Engine, team: TeamId, act: Act) -> anyhow::Result<()> {
+pub fn apply(engine: &mut Engine, team: TeamId, act: Act) -> anyhow::Result<()> {
     let deliveries = engine.decide(&Decision { team, act })?;
     let (failed, written): (Vec<_>, Vec<_>) = deliveries
         .iter()

@@ -7,11 +7,11 @@ use anyhow::Context;
 
 use super::prompt;
 use super::session::Session;
+use crate::clients::claude::Layout;
+use crate::clients::claude::instructions::{Installed, Instructions};
+use crate::clients::claude::settings::{self, Installation};
+use crate::clients::claude::settings_edit::Edit;
 use crate::model::Finding;
-use crate::sources::claude::Layout;
-use crate::sources::claude::instructions::{Installed, Instructions};
-use crate::sources::claude::settings::{self, Installation};
-use crate::sources::claude::settings_edit::Edit;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {

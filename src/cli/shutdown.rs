@@ -61,7 +61,7 @@ pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
         _ => prompt::confirm(&warning, "Go ahead?", options.yes)?,
     }
     engine.catch_up();
-    session::carry(
+    session::apply(
         &mut engine,
         team.id,
         Act::Shutdown {

@@ -112,9 +112,9 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
             ]
         }),
     )?;
-    let tasks = graph.tasks.iter().map(|placed| {
+    let tasks = graph.tasks.iter().map(|node| {
         let blockers: Vec<String> = graph
-            .waiting_on(placed)
+            .waiting_on(node)
             .map(|blocker| blocker.task.tag())
             .collect();
         let waiting = if blockers.is_empty() {
@@ -123,10 +123,10 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
             format!(" (waits on {})", blockers.join(", "))
         };
         [
-            placed.task.tag(),
-            placed.status.label().into(),
-            or_dash(&placed.task.owner),
-            format!("{}{waiting}", placed.task.title),
+            node.task.tag(),
+            node.status.label().into(),
+            or_dash(&node.task.owner),
+            format!("{}{waiting}", node.task.title),
         ]
     });
     section(out, "Tasks", tasks)?;

@@ -33,7 +33,7 @@ pub fn run(session: &Session, options: Options) -> anyhow::Result<()> {
     let team = session
         .team_where(engine.board(), |team| team.graph.task(&task).is_some())?
         .id;
-    session::carry(
+    session::apply(
         &mut engine,
         team,
         Act::EditTask {

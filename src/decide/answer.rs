@@ -2,12 +2,12 @@
 
 use anyhow::{Context, bail, ensure};
 
-use super::{Courier, ON_BEHALF};
+use super::{Executor, ON_BEHALF};
 use crate::hold::Answer;
 use crate::model::{Choice, Digest, Gate, Order, Receipt, Request, RequestKind, Resolution, Route};
-use crate::sources::Errand;
+use crate::sources::WriteOp;
 
-impl Courier<'_> {
+impl Executor<'_> {
     pub(super) fn answer(
         &mut self,
         id: &str,
@@ -18,7 +18,7 @@ impl Courier<'_> {
         let team = self.team;
         let Some(request) = team.request(id) else {
             bail!(
-                self.desk.fate(id).unwrap_or_else(|| format!(
+                self.holds.fate(id).unwrap_or_else(|| format!(
                     "request {id} has already been answered or withdrawn"
                 ))
             );
@@ -63,7 +63,7 @@ impl Courier<'_> {
             }
             Route::Files(part) => self.run(
                 *part,
-                Errand::Answer {
+                WriteOp::Answer {
                     request,
                     choice,
                     note,
@@ -87,7 +87,7 @@ impl Courier<'_> {
                         ..self.tell_lead(&notice)?
                     }
                 } else {
-                    self.run(gate.source, Errand::Verdict { gate, choice, note }, None)
+                    self.run(gate.source, WriteOp::Verdict { gate, choice, note }, None)
                 }
             }
             Route::Hook | Route::Prompt | Route::Asker => {
@@ -104,7 +104,7 @@ impl Courier<'_> {
             }
         };
 
-        if self.note_answer(
+        if self.record_answer(
             request,
             Resolution::Chosen(choice.clone()),
             summary,
@@ -153,20 +153,20 @@ impl Courier<'_> {
 
     fn announce_verdict(&mut self, gate: &Gate, choice: &Choice, notice: &str) {
         let graph = &self.team.graph;
-        let Some(placed) = gate.task.as_ref().and_then(|id| graph.task(id)) else {
+        let Some(node) = gate.task.as_ref().and_then(|id| graph.task(id)) else {
             return self.notify(None, notice);
         };
-        _ = self.desk.lift(
+        _ = self.holds.lift(
             self.team.id,
-            &Order::Knock {
-                task: placed.task.id.clone(),
+            &Order::GateAttempt {
+                task: node.task.id.clone(),
             },
         );
         if !choice.lets_through() {
-            self.notify(placed.task.owner.as_ref(), notice);
+            self.notify(node.task.owner.as_ref(), notice);
             return self.notify(None, notice);
         }
-        let dependants = placed.dependants.iter().map(|&index| &graph.tasks[index]);
+        let dependants = node.dependants.iter().map(|&index| &graph.tasks[index]);
         let mut freed: Vec<_> = dependants
             .filter(|other| other.status.is_open() && graph.waiting_on(other).count() == 1)
             .collect();

@@ -11,12 +11,12 @@ use anyhow::{Context, ensure};
 pub use shutdown::leavers;
 pub use tracker::Tracker;
 
-use crate::hold::{Answer, Desk};
+use crate::hold::{Answer, HoldManager};
 use crate::model::{
     Act, Audience, Changes, Choice, Delivery, Digest, Member, MemberState, Order, Origin, Proof,
     Receipt, Request, Resolution, Route, Signal, Stage, Team, TeamId, TeamState, Text, Time,
 };
-use crate::sources::{Errand, Source};
+use crate::sources::{Source, WriteOp};
 
 /// How a message begins that wavedeck words for the person.
 const ON_BEHALF: &str = "The person supervising this team";
@@ -24,10 +24,10 @@ const ON_BEHALF: &str = "The person supervising this team";
 const FROM_AGENT: &str = "From an agent's shell, not from a person:";
 
 /// Carries one decision about one team, for the dashboard and the subcommands alike.
-pub struct Courier<'a> {
+pub struct Executor<'a> {
     team: &'a Team,
     sources: &'a mut [Box<dyn Source>],
-    desk: &'a Desk,
+    holds: &'a HoldManager,
     now: Time,
     by: Text,
     pub changes: Changes,
@@ -35,18 +35,18 @@ pub struct Courier<'a> {
     pub deliveries: Vec<Delivery>,
 }
 
-impl<'a> Courier<'a> {
+impl<'a> Executor<'a> {
     pub fn new(
         team: &'a Team,
         sources: &'a mut [Box<dyn Source>],
-        desk: &'a Desk,
+        holds: &'a HoldManager,
         now: Time,
         by: Text,
     ) -> Self {
         Self {
             team,
             sources,
-            desk,
+            holds,
             now,
             by,
             changes: Changes::new(),
@@ -55,7 +55,7 @@ impl<'a> Courier<'a> {
     }
 
     /// An error means that the decision made no sense, and that nothing was tried.
-    pub fn carry(&mut self, act: &Act) -> anyhow::Result<()> {
+    pub fn apply(&mut self, act: &Act) -> anyhow::Result<()> {
         // A framework's tasks outlive its team, and their source knows when they do not.
         if !matches!(act, Act::Answer { .. } | Act::EditTask { .. }) {
             ensure_running(self.team)?;
@@ -101,7 +101,7 @@ impl<'a> Courier<'a> {
                 is_message: !self.deliveries.is_empty(),
                 ..Receipt::new(None, Stage::Done)
             };
-            self.note_down(
+            self.record(
                 format!("dismissed the alert \"{}\"", line.text),
                 "",
                 receipt,
@@ -117,7 +117,7 @@ impl<'a> Courier<'a> {
         let team = self.team;
         let recipients = recipients(team, to, text)?;
         for &member in &recipients {
-            if team.means(member.source).mail {
+            if team.capabilities(member.source).mail {
                 self.message(member, text, urgent);
             }
         }
@@ -141,7 +141,7 @@ impl<'a> Courier<'a> {
         let team = self.team;
         for member in recipients(team, to, text)? {
             let direct = team
-                .means(member.source)
+                .capabilities(member.source)
                 .mail
                 .then(|| (member, format!("{FROM_AGENT} {text}")));
             let lead = team
@@ -159,14 +159,14 @@ impl<'a> Courier<'a> {
             for (Member { name, source, .. }, text) in direct.into_iter().chain(passed) {
                 let receipt = self.run(
                     *source,
-                    Errand::Send {
+                    WriteOp::Send {
                         to: name,
                         text: &text,
                         by_agent: true,
                     },
                     Some(name),
                 );
-                self.note_down(
+                self.record(
                     format!("message to {name}, from an agent's shell"),
                     &text,
                     receipt,
@@ -181,21 +181,22 @@ impl<'a> Courier<'a> {
 
     fn message(&mut self, member: &Member, text: &str, urgent: bool) {
         let receipt = self.post(member, text, urgent);
-        self.note_down(format!("message to {}", member.name), text, receipt);
+        self.record(format!("message to {}", member.name), text, receipt);
     }
 
     /// An urgent message goes in the inbox as well, since its recipient may make no more tool calls.
     fn post(&mut self, member: &Member, text: &str, urgent: bool) -> Receipt {
         let mut receipt = self.run(
             member.source,
-            Errand::Send {
+            WriteOp::Send {
                 to: &member.name,
                 text,
                 by_agent: false,
             },
             Some(&member.name),
         );
-        let needs_hook = member.reach.only_by_hook || (urgent && member.state != MemberState::Idle);
+        let needs_hook =
+            member.controls.only_by_hook || (urgent && member.state != MemberState::Idle);
         if needs_hook && receipt.stage.failure().is_none() {
             let order = Order::Urgent {
                 member: member.name.clone(),
@@ -205,7 +206,7 @@ impl<'a> Courier<'a> {
             if Order::length_of(text) > Order::LONGEST_TEXT {
                 receipt.caveat =
                     Some("It is too long for the hook, so it waits until it reads its inbox.");
-            } else if !member.reach.by_hook || self.desk.give(self.team.id, &order).is_err() {
+            } else if !member.controls.by_hook || self.holds.give(self.team.id, &order).is_err() {
                 receipt.caveat =
                     Some("The hook cannot reach it, so this waits until it reads its inbox.");
             }
@@ -252,22 +253,21 @@ impl<'a> Courier<'a> {
     fn signal(&mut self, signal: Signal) {
         let team = self.team;
         for part in team.signalled() {
-            let receipt = self.run(part, Errand::Signal(signal), None);
-            if self.note_down(format!("asked the run to {}", signal.name()), "", receipt) {
+            let receipt = self.run(part, WriteOp::Signal(signal), None);
+            if self.record(format!("asked the run to {}", signal.name()), "", receipt) {
                 self.notify(None, &format!("asks you to {} the run.", signal.name()));
             }
         }
     }
 
     /// Hands an errand to the source that reported `part`.
-    fn run(&mut self, part: TeamId, errand: Errand, to: Option<&Text>) -> Receipt {
+    fn run(&mut self, part: TeamId, op: WriteOp, to: Option<&Text>) -> Receipt {
         let source = self
             .sources
             .iter_mut()
             .find(|source| source.reported(part))
             .context("the team has ended");
-        let carried =
-            source.and_then(|source| source.carry(part, errand, self.now, &mut self.changes));
+        let carried = source.and_then(|source| source.apply(part, op, self.now, &mut self.changes));
         carried.unwrap_or_else(|cause| Receipt::failed(to.cloned(), &cause))
     }
 
@@ -277,7 +277,7 @@ impl<'a> Courier<'a> {
             .call
             .clone()
             .map(if runs { Proof::Allowed } else { Proof::Refused });
-        match self.desk.answer(&request.id, answer) {
+        match self.holds.answer(&request.id, answer) {
             Ok(()) => {
                 let proofs = call
                     .into_iter()
@@ -293,7 +293,7 @@ impl<'a> Courier<'a> {
     }
 
     /// Adds a delivery, and says whether it was written.
-    fn note_down(&mut self, summary: String, note: &str, receipt: Receipt) -> bool {
+    fn record(&mut self, summary: String, note: &str, receipt: Receipt) -> bool {
         let unique = [
             self.now.0,
             std::process::id().into(),
@@ -319,7 +319,7 @@ impl<'a> Courier<'a> {
         was_written
     }
 
-    fn note_answer(
+    fn record_answer(
         &mut self,
         request: &Request,
         resolution: Resolution,
@@ -327,7 +327,7 @@ impl<'a> Courier<'a> {
         note: &str,
         receipt: Receipt,
     ) -> bool {
-        let was_written = self.note_down(summary, note, receipt);
+        let was_written = self.record(summary, note, receipt);
         if let Some(made) = self.deliveries.last_mut() {
             (made.answered, made.shown) =
                 (Some((request.id.clone(), resolution)), request.body.clone());
@@ -355,7 +355,7 @@ fn recipients<'a>(team: &'a Team, to: &Audience, text: &str) -> anyhow::Result<V
         Audience::All => team
             .members
             .iter()
-            .filter(|member| member.is_present() && team.means(member.source).mail)
+            .filter(|member| member.is_present() && team.capabilities(member.source).mail)
             .collect(),
     };
     ensure!(

@@ -2,16 +2,16 @@
 
 use anyhow::{Context, ensure};
 
-use super::{Courier, present};
+use super::{Executor, present};
 use crate::hold::Answer;
 use crate::model::{
     Audience, Holding, Order, Proof, Receipt, Resolution, Signal, Stage, Text, count,
 };
 
-impl Courier<'_> {
+impl Executor<'_> {
     /// The order is only recorded until the hook leaves word that it has met a call with it.
     pub(super) fn give(&self, order: &Order, to: Option<&Text>) -> Receipt {
-        match self.desk.give(self.team.id, order) {
+        match self.holds.give(self.team.id, order) {
             Ok(()) => Receipt {
                 proofs: vec![Proof::Hook(order.id())],
                 ..Receipt::new(to.cloned(), Stage::Recorded)
@@ -24,11 +24,11 @@ impl Courier<'_> {
         if let Some(name) = who.member() {
             let member = present(self.team, name)?;
             ensure!(
-                member.reach.by_hook,
+                member.controls.by_hook,
                 "the hook cannot tell the calls of {name} from others', so only the whole team can be paused"
             );
             ensure!(
-                !member.reach.only_by_hook,
+                !member.controls.only_by_hook,
                 "a lead with no teammates is never held"
             );
         } else {
@@ -55,7 +55,7 @@ impl Courier<'_> {
             caveat: Some("It takes hold at the next tool call."),
             ..self.give(&order, who.member())
         };
-        self.note_down(
+        self.record(
             format!("paused {}", who.member().map_or("everyone", Text::as_str)),
             reason,
             receipt,
@@ -97,7 +97,7 @@ impl Courier<'_> {
             ensure!(
                 team.members
                     .iter()
-                    .all(|member| member.reach.by_hook || !member.is_present()),
+                    .all(|member| member.controls.by_hook || !member.is_present()),
                 "this team can only be resumed as a whole"
             );
             let others = team.members.iter().filter(|other| {
@@ -114,17 +114,17 @@ impl Courier<'_> {
         }
         let written = kept
             .iter()
-            .try_for_each(|order| self.desk.give(team.id, order));
+            .try_for_each(|order| self.holds.give(team.id, order));
         let written = written.and_then(|()| {
             lifted
                 .iter()
-                .try_for_each(|order| self.desk.lift(team.id, order))
+                .try_for_each(|order| self.holds.lift(team.id, order))
         });
         let receipt = written.map_or_else(
             |cause| Receipt::failed(name.cloned(), &cause),
             |()| Receipt::new(name.cloned(), Stage::Recorded),
         );
-        if self.note_down(
+        if self.record(
             format!("resumed {}", name.map_or("everyone", Text::as_str)),
             "",
             receipt,
@@ -171,15 +171,15 @@ impl Courier<'_> {
                 gate.status.name()
             );
             let receipt = self.give(&order, None);
-            self.note_down(format!("held {} for a person", gate.name), "", receipt);
+            self.record(format!("held {} for a person", gate.name), "", receipt);
         } else {
             ensure!(
                 !team.orders.holds_all_gates(),
                 "the setting hold.gates holds every gate"
             );
             ensure!(team.is_held(gate), "{} is not held", gate.name);
-            self.desk.lift(team.id, &order)?;
-            self.note_down(
+            self.holds.lift(team.id, &order)?;
+            self.record(
                 format!("stopped holding {}", gate.name),
                 "",
                 Receipt::new(None, Stage::Recorded),
@@ -190,7 +190,7 @@ impl Courier<'_> {
 
     pub(super) fn release(&mut self, ids: &[Text]) -> anyhow::Result<()> {
         let team = self.team;
-        self.desk.stand_down(team.id)?;
+        self.holds.stand_down(team.id)?;
         let (told, untold): (Vec<_>, Vec<_>) = team
             .held_plans()
             .partition(|request| ids.contains(&request.id));
@@ -201,10 +201,10 @@ impl Courier<'_> {
                 count(late, "plan")
             ),
         };
-        self.note_down(summary, "", Receipt::new(None, Stage::Recorded));
+        self.record(summary, "", Receipt::new(None, Stage::Recorded));
         for request in told {
             let receipt = self.settle(request, &Answer::Release, true);
-            self.note_answer(
+            self.record_answer(
                 request,
                 Resolution::Released,
                 format!("let the plan \"{}\" through unreviewed", request.title),

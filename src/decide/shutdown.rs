@@ -2,11 +2,11 @@
 
 use anyhow::{Context, bail, ensure};
 
-use super::{Courier, ON_BEHALF, ensure_running, present};
+use super::{Executor, ON_BEHALF, ensure_running, present};
 use crate::hold::Answer;
 use crate::insight;
 use crate::model::{Member, Order, Resolution, Signal, Step, Team, Text, listed};
-use crate::sources::Errand;
+use crate::sources::WriteOp;
 
 /// The members that a step names, or why it cannot be taken.
 pub fn leavers<'a>(
@@ -32,7 +32,7 @@ pub fn leavers<'a>(
     }
 }
 
-impl Courier<'_> {
+impl Executor<'_> {
     pub(super) fn shut_down(
         &mut self,
         names: &[Text],
@@ -52,7 +52,7 @@ impl Courier<'_> {
                 },
                 Some(name),
             );
-            if !self.note_down(format!("stopped {name}"), "", receipt) {
+            if !self.record(format!("stopped {name}"), "", receipt) {
                 return Ok(());
             }
         }
@@ -67,7 +67,7 @@ impl Courier<'_> {
             }
             let receipt = self.run(
                 source,
-                Errand::Shutdown {
+                WriteOp::Shutdown {
                     members: &names,
                     step,
                 },
@@ -78,7 +78,7 @@ impl Courier<'_> {
                 Step::Stop => format!("asked the lead to remove {}", listed(&names)),
                 Step::End => format!("ended the process of {}", listed(&names)),
             };
-            if !self.note_down(summary.clone(), "", receipt) {
+            if !self.record(summary.clone(), "", receipt) {
                 return Ok(());
             }
             if source != team.id {
@@ -110,7 +110,7 @@ impl Courier<'_> {
         let lead = team.lead().map(|lead| &lead.name).filter(was_asked);
         for name in names.iter().chain(lead) {
             if let Some(Order::Pause { reason, since, .. }) = team.orders.pause(name) {
-                _ = self.desk.give(
+                _ = self.holds.give(
                     team.id,
                     &Order::Pause {
                         member: Some(name.clone()),
@@ -134,7 +134,7 @@ impl Courier<'_> {
                 request.kind.name(),
                 request.title
             );
-            self.note_answer(request, Resolution::CutShort, summary, "", receipt);
+            self.record_answer(request, Resolution::CutShort, summary, "", receipt);
         }
     }
 
@@ -146,11 +146,11 @@ impl Courier<'_> {
         ensure!(!member.is_lead, "the lead cannot replace itself");
         let lead = team
             .lead()
-            .filter(|lead| team.means(lead.source).mail)
+            .filter(|lead| team.capabilities(lead.source).mail)
             .context("the team has no lead to ask")?;
         let tasks: Vec<String> = team
             .open_tasks_of(std::slice::from_ref(name))
-            .map(|placed| placed.task.label())
+            .map(|node| node.task.label())
             .collect();
         let handover = if tasks.is_empty() {
             String::new()

@@ -2,35 +2,35 @@
 
 use anyhow::{Context, ensure};
 
-use super::{Courier, present};
-use crate::model::{Placed, TaskEdit, Team};
-use crate::sources::Errand;
+use super::{Executor, present};
+use crate::model::{TaskEdit, TaskNode, Team};
+use crate::sources::WriteOp;
 
-impl Courier<'_> {
+impl Executor<'_> {
     pub(super) fn edit_task(&mut self, id: &str, edits: &[TaskEdit]) -> anyhow::Result<()> {
         let team = self.team;
-        let placed = find(team, id)?;
+        let node = find(team, id)?;
         ensure!(
-            team.means(placed.task.source).task_edits,
+            team.capabilities(node.task.source).task_edits,
             "{} belongs to a framework that takes no change from outside",
-            placed.task.label()
+            node.task.label()
         );
         // Every edit is checked before any is written.
         let summaries = edits
             .iter()
-            .map(|edit| check(team, placed, edit))
+            .map(|edit| check(team, node, edit))
             .collect::<anyhow::Result<Vec<_>>>()?;
-        let mut owner = placed.task.owner.as_ref();
+        let mut owner = node.task.owner.as_ref();
         for (edit, summary) in edits.iter().zip(summaries) {
             let receipt = self.run(
-                placed.task.source,
-                Errand::EditTask {
-                    task: &placed.task,
+                node.task.source,
+                WriteOp::EditTask {
+                    task: &node.task,
                     edit,
                 },
                 None,
             );
-            if !self.note_down(summary.clone(), "", receipt) {
+            if !self.record(summary.clone(), "", receipt) {
                 break;
             }
             if let TaskEdit::Owner(new) = edit {
@@ -50,15 +50,15 @@ impl Courier<'_> {
     }
 }
 
-fn find<'a>(team: &'a Team, id: &str) -> anyhow::Result<&'a Placed> {
+fn find<'a>(team: &'a Team, id: &str) -> anyhow::Result<&'a TaskNode> {
     team.graph
         .task(id)
         .with_context(|| format!("team {} has no task {id}", team.name))
 }
 
 /// Says what the edit does, or why it makes no sense.
-fn check(team: &Team, placed: &Placed, edit: &TaskEdit) -> anyhow::Result<String> {
-    let (task, label) = (&placed.task, placed.task.label());
+fn check(team: &Team, node: &TaskNode, edit: &TaskEdit) -> anyhow::Result<String> {
+    let (task, label) = (&node.task, node.task.label());
     Ok(match edit {
         TaskEdit::Owner(name) => {
             ensure!(
@@ -76,7 +76,7 @@ fn check(team: &Team, placed: &Placed, edit: &TaskEdit) -> anyhow::Result<String
             );
             let waits_on_this = team
                 .graph
-                .downstream([placed])
+                .downstream([node])
                 .iter()
                 .any(|behind| behind.task.id == *other);
             ensure!(

@@ -126,7 +126,7 @@ impl Engine {
             changes.extend(
                 [
                     Change::from(head),
-                    Change::Sheet(self.journal.sheet(run.id)?.into()),
+                    Change::Snapshot(self.journal.sheet(run.id)?.into()),
                 ]
                 .map(|change| (run.id, change)),
             );

@@ -6,13 +6,13 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use super::{Engine, Wakeups, now};
-use crate::files::Hint;
+use crate::files::ChangedPaths;
 use crate::model::{Board, Decision, Delivery, Page, Query, Text};
 use crate::store::Feed;
 
 #[derive(Debug)]
 pub enum Input {
-    Hint(Hint),
+    ChangedPaths(ChangedPaths),
     Query(Query),
     Decide(Decision),
     /// Hold plans again after a release.
@@ -78,12 +78,13 @@ struct Worker {
 
 impl Worker {
     fn run(mut self, hints: Sender<Input>, inputs: &Receiver<Input>, publish: &impl Fn(Output)) {
-        self.engine.refresh(&Hint::everywhere());
+        self.engine.refresh(&ChangedPaths::everywhere());
         self.show(false, publish);
-        self.engine.desk.tidy();
+        self.engine.holds.tidy();
 
-        let mut wakeups = Wakeups::new(move |hint| _ = hints.send(Input::Hint(hint)));
-        let mut events = Hint::default();
+        let mut wakeups =
+            Wakeups::new(move |changed_paths| _ = hints.send(Input::ChangedPaths(changed_paths)));
+        let mut events = ChangedPaths::default();
         loop {
             let patience = wakeups.prepare(&self.engine, &std::mem::take(&mut events));
             let first = inputs.recv_timeout(if self.searching {
@@ -94,15 +95,15 @@ impl Worker {
             let (mut decisions, mut stop) = (Vec::new(), None);
             for input in first.into_iter().chain(inputs.try_iter()) {
                 match input {
-                    Input::Hint(hint) => events.merge(hint),
+                    Input::ChangedPaths(changed_paths) => events.merge(changed_paths),
                     Input::Query(query) => self.query = query,
                     Input::Decide(decision) => decisions.push(decision),
-                    Input::Resume => self.engine.desk.resume(),
+                    Input::Resume => self.engine.holds.resume(),
                     Input::Stop { on_purpose } => stop = Some(on_purpose),
                 }
             }
             // Decisions are checked against the newest facts.
-            self.engine.refresh(&wakeups.hint(&events));
+            self.engine.refresh(&wakeups.changed_paths(&events));
             for decision in decisions {
                 let outcome = self
                     .engine
@@ -112,7 +113,7 @@ impl Worker {
             }
             if let Some(on_purpose) = stop {
                 if on_purpose {
-                    self.engine.desk.leave();
+                    self.engine.holds.leave();
                 }
                 return self.engine.record_history(now());
             }

@@ -19,15 +19,15 @@ use anyhow::{Context, ensure};
 pub use live::{Input, Live, Output};
 
 use self::wakeups::Wakeups;
-use crate::decide::{Courier, Tracker};
-use crate::files::{Hint, Tracked};
-use crate::hold::{Desk, Policy, Ticket};
+use crate::decide::{Executor, Tracker};
+use crate::files::{ChangedPaths, WatchedFile};
+use crate::hold::{HoldManager, HoldSettings, PendingRequest};
 use crate::journal::{Journal, Recorder};
 use crate::model::{
     Board, Change, Changes, Decision, Delivery, Problem, Request, Role, TeamId, Text, Time,
 };
 use crate::sources::{self, Overview, Scope, Source};
-use crate::store::{Outlook, Store};
+use crate::store::{InsightSettings, Store};
 
 /// Fewer bytes than this are read before anyone could read a percentage.
 const WORTH_PROGRESS: u64 = 16 << 20;
@@ -44,11 +44,11 @@ pub enum Mode {
 
 /// What an engine needs besides its scope.
 #[derive(Clone, Debug)]
-pub struct Setting {
+pub struct EngineConfig {
     /// The journal's folder.
     pub state: PathBuf,
-    pub policy: Policy,
-    pub outlook: Outlook,
+    pub policy: HoldSettings,
+    pub insight_settings: InsightSettings,
     pub user: Text,
 }
 
@@ -58,11 +58,11 @@ pub struct Engine {
     sources: Vec<Box<dyn Source>>,
     /// The projects whose framework files are being followed.
     projects: BTreeSet<PathBuf>,
-    desk: Desk,
+    holds: HoldManager,
     store: Store,
     tracker: Tracker,
     journal: Journal,
-    journal_bell: Tracked,
+    journal_bell: WatchedFile,
     journal_failure: Option<Text>,
     recorder: Option<Recorder>,
     memory: Memory,
@@ -82,12 +82,12 @@ pub fn now() -> Time {
 impl Engine {
     pub fn new(
         mut scope: Scope,
-        Setting {
+        EngineConfig {
             state,
             policy,
-            outlook,
+            insight_settings,
             user,
-        }: Setting,
+        }: EngineConfig,
         mode: Mode,
     ) -> Self {
         let mut journal = Journal::new(&state);
@@ -96,12 +96,12 @@ impl Engine {
             mode,
             sources: sources::for_scope(&scope),
             projects: BTreeSet::new(),
-            desk: Desk::new(scope.holds(), policy, mode == Mode::Supervise),
-            store: Store::new(outlook),
+            holds: HoldManager::new(scope.holds(), policy, mode == Mode::Supervise),
+            store: Store::new(insight_settings),
             memory: Memory::default(),
             user,
             tracker: Tracker::default(),
-            journal_bell: Tracked::new(journal.bell()),
+            journal_bell: WatchedFile::new(journal.bell()),
             journal,
             journal_failure: None,
             recorder: (mode == Mode::Supervise).then(|| Recorder::start(&state)),
@@ -116,7 +116,7 @@ impl Engine {
     }
 
     /// An engine that has read everything.
-    pub fn loaded(scope: Scope, setting: Setting, mode: Mode) -> Self {
+    pub fn loaded(scope: Scope, setting: EngineConfig, mode: Mode) -> Self {
         let mut engine = Self::new(scope, setting, mode);
         engine.catch_up();
         engine
@@ -124,7 +124,7 @@ impl Engine {
 
     /// Looks everywhere, and reads all that has changed.
     pub fn catch_up(&mut self) {
-        self.digest(&Hint::everywhere());
+        self.digest(&ChangedPaths::everywhere());
     }
 
     /// Calls `each` now and after every change, until it breaks or fails.
@@ -133,8 +133,8 @@ impl Engine {
         mut each: impl FnMut(&Self) -> anyhow::Result<ControlFlow<()>>,
     ) -> anyhow::Result<()> {
         let (sender, hints) = std::sync::mpsc::channel();
-        let mut wakeups = Wakeups::new(move |hint| _ = sender.send(hint));
-        let mut events = Hint::default();
+        let mut wakeups = Wakeups::new(move |changed_paths| _ = sender.send(changed_paths));
+        let mut events = ChangedPaths::default();
         while each(&self)?.is_continue() {
             let shown = self.board.clone();
             while Arc::ptr_eq(&shown, &self.board) {
@@ -143,20 +143,20 @@ impl Engine {
                     Ok(first) => hints
                         .try_iter()
                         .chain([first])
-                        .for_each(|hint| events.merge(hint)),
+                        .for_each(|changed_paths| events.merge(changed_paths)),
                     Err(RecvTimeoutError::Timeout) => {}
                     Err(RecvTimeoutError::Disconnected) => std::thread::sleep(patience),
                 }
-                self.digest(&wakeups.hint(&events));
+                self.digest(&wakeups.changed_paths(&events));
             }
         }
         Ok(())
     }
 
-    fn digest(&mut self, hint: &Hint) {
-        self.refresh(hint);
+    fn digest(&mut self, changed_paths: &ChangedPaths) {
+        self.refresh(changed_paths);
         while self.has_backlog() {
-            self.refresh(&Hint::default());
+            self.refresh(&ChangedPaths::default());
         }
     }
 
@@ -181,7 +181,7 @@ impl Engine {
         self.sources
             .iter()
             .for_each(|source| source.folders(&mut folders));
-        self.desk.folders(&mut folders);
+        self.holds.folders(&mut folders);
         folders
     }
 
@@ -195,11 +195,11 @@ impl Engine {
     }
 
     /// Takes in what the hint points at, and one slice of any backlog.
-    fn refresh(&mut self, hint: &Hint) {
+    fn refresh(&mut self, changed_paths: &ChangedPaths) {
         let now = now();
         // What the last round found is on screen by now.
         self.record_history(now);
-        let has_rung = !self.board.teams.is_empty() && self.journal_bell.changed(hint);
+        let has_rung = !self.board.teams.is_empty() && self.journal_bell.changed(changed_paths);
         let mut changes = Changes::new();
         if (std::mem::take(&mut self.has_news) || has_rung)
             && let Err(error) = self.consult_journal(&mut changes)
@@ -209,7 +209,7 @@ impl Engine {
         }
         let is_read = !self.sources.iter().any(|source| source.has_backlog());
         if is_read
-            && !hint.is_everywhere()
+            && !changed_paths.is_everywhere()
             && !std::mem::replace(&mut self.memory.has_looked_back, true)
             && let Err(error) = self.look_back(&mut changes)
         {
@@ -218,26 +218,26 @@ impl Engine {
         }
         self.sources
             .iter_mut()
-            .for_each(|source| source.refresh(hint, now, &mut changes));
-        self.absorb(changes, hint);
+            .for_each(|source| source.refresh(changed_paths, now, &mut changes));
+        self.absorb(changes, changed_paths);
     }
 
-    fn absorb(&mut self, changes: Changes, hint: &Hint) {
+    fn absorb(&mut self, changes: Changes, changed_paths: &ChangedPaths) {
         let mut from_desk = Changes::new();
         for (team, change) in &changes {
             match change {
                 Change::Head(head) => {
-                    self.desk.notice(*team, Some(head), &mut from_desk);
+                    self.holds.notice(*team, Some(head), &mut from_desk);
                     head.project
                         .iter()
                         .filter(|_| head.role == Role::Team)
                         .for_each(|project| self.follow_project(project.clone()));
                 }
-                Change::Forget => self.desk.notice(*team, None, &mut Changes::new()),
+                Change::Forget => self.holds.notice(*team, None, &mut Changes::new()),
                 _ => {}
             }
         }
-        self.desk.refresh(hint, &mut from_desk);
+        self.holds.refresh(changed_paths, &mut from_desk);
         let mut kept = Changes::new();
         for (team, change) in changes.into_iter().chain(from_desk) {
             kept.extend(
@@ -317,19 +317,19 @@ impl Engine {
             .team(decision.team)
             .context("the team is no longer there")?
             .clone();
-        let mut courier = Courier::new(
+        let mut executor = Executor::new(
             &team,
             &mut self.sources,
-            &self.desk,
+            &self.holds,
             now(),
             self.user.clone(),
         );
-        let carried = courier.carry(&decision.act);
-        let Courier {
+        let carried = executor.apply(&decision.act);
+        let Executor {
             changes,
             deliveries,
             ..
-        } = courier;
+        } = executor;
         for made in &deliveries {
             tracing::info!(team = %made.team, stage = made.receipt.stage.name(), "{}", made.summary);
             self.tracker.follow(made);
@@ -338,13 +338,13 @@ impl Engine {
         // A failure here has just been reported for the decision itself.
         _ = self.journal.record(&changes, now());
         self.journal.ring();
-        self.absorb(changes, &Hint::at([self.scope.holds()]));
+        self.absorb(changes, &ChangedPaths::at([self.scope.holds()]));
         carried.map(|()| deliveries)
     }
 
     /// Puts an agent's request before the person.
-    pub fn raise(&self, team: TeamId, request: &Request) -> anyhow::Result<Ticket> {
-        self.desk.raise(team, request)
+    pub fn raise(&self, team: TeamId, request: &Request) -> anyhow::Result<PendingRequest> {
+        self.holds.raise(team, request)
     }
 
     /// Why a request that is not on the board cannot be answered, if it was ever there.
@@ -355,6 +355,6 @@ impl Engine {
                 self.tracker.answer_to(request)?.summary
             ))
         };
-        self.desk.fate(request).or_else(answered)
+        self.holds.fate(request).or_else(answered)
     }
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Engine;
-use crate::files::{Hint, Watcher};
+use crate::files::{ChangedPaths, Watcher};
 
 const RESCAN: Duration = Duration::from_secs(5);
 const RESCAN_WITHOUT_EVENTS: Duration = Duration::from_secs(1);
@@ -13,15 +13,15 @@ pub struct Wakeups {
     watcher: Watcher,
     last_rescan: Instant,
     /// Folders that may have changed before they were watched.
-    unwatched: Hint,
+    unwatched: ChangedPaths,
 }
 
 impl Wakeups {
-    pub fn new(on_hint: impl Fn(Hint) + Send + 'static) -> Self {
+    pub fn new(on_hint: impl Fn(ChangedPaths) + Send + 'static) -> Self {
         Self {
             watcher: Watcher::new(on_hint),
             last_rescan: Instant::now(),
-            unwatched: Hint::default(),
+            unwatched: ChangedPaths::default(),
         }
     }
 
@@ -40,12 +40,12 @@ impl Wakeups {
 
     /// Moves the watches to where the engine now wants them, and says how long it may sleep.
     /// `events` are those that it has just dealt with.
-    pub fn prepare(&mut self, engine: &Engine, events: &Hint) -> Duration {
+    pub fn prepare(&mut self, engine: &Engine, events: &ChangedPaths) -> Duration {
         self.unwatched
             .merge(self.watcher.watch(&engine.folders(), events));
         if engine.has_backlog() || !self.unwatched.is_empty() {
             Duration::ZERO
-        } else if engine.desk.has_waiting() {
+        } else if engine.holds.has_waiting() {
             self.until_rescan().min(CHECK_ON_HOOKS)
         } else {
             self.until_rescan()
@@ -53,13 +53,13 @@ impl Wakeups {
     }
 
     /// Where to look now, given the events that came while it slept.
-    pub fn hint(&mut self, events: &Hint) -> Hint {
-        let mut hint = std::mem::take(&mut self.unwatched);
-        hint.merge(events.clone());
+    pub fn changed_paths(&mut self, events: &ChangedPaths) -> ChangedPaths {
+        let mut changed_paths = std::mem::take(&mut self.unwatched);
+        changed_paths.merge(events.clone());
         if self.until_rescan().is_zero() {
             self.last_rescan = Instant::now();
-            hint.merge(Hint::everywhere());
+            changed_paths.merge(ChangedPaths::everywhere());
         }
-        hint
+        changed_paths
     }
 }

@@ -18,7 +18,7 @@ use serde_json::{Map, Value};
 
 use super::folder::metadata;
 use super::read::is_absent;
-use super::{Fault, Hint, Object, open};
+use super::{ChangedPaths, Fault, Object, open};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 /// A database larger than this is not copied on every change.
@@ -65,12 +65,16 @@ impl<T> Database<T> {
     }
 
     /// Reads it if it may have changed, and says whether it did so.
-    pub fn refresh(&mut self, hint: &Hint, read: impl Fn(&Tables) -> Result<T, Fault>) -> bool {
+    pub fn refresh(
+        &mut self,
+        changed_paths: &ChangedPaths,
+        read: impl Fn(&Tables) -> Result<T, Fault>,
+    ) -> bool {
         let is_hinted = !std::mem::replace(&mut self.looked, true)
-            || hint.covers(&self.path)
+            || changed_paths.covers(&self.path)
             || JOURNALS
                 .iter()
-                .any(|suffix| hint.names(&beside(&self.path, suffix)));
+                .any(|suffix| changed_paths.names(&beside(&self.path, suffix)));
         let is_due = is_hinted && self.stamps != Some(stamps(&self.path));
         if is_due {
             _ = self.reread(read);

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use foldhash::{HashMap, HashMapExt};
 
 use super::read::is_absent;
-use super::{Fault, Hint};
+use super::{ChangedPaths, Fault};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Stamp {
@@ -68,13 +68,13 @@ pub fn list(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// One file, which may not exist yet.
 #[derive(Debug)]
-pub struct Tracked {
+pub struct WatchedFile {
     path: PathBuf,
     stamp: Option<Stamp>,
     looked: bool,
 }
 
-impl Tracked {
+impl WatchedFile {
     pub fn new(path: PathBuf) -> Self {
         Self {
             path,
@@ -93,14 +93,14 @@ impl Tracked {
     }
 
     /// Whether it has been written, made or removed since the last call.
-    pub fn changed(&mut self, hint: &Hint) -> bool {
-        if self.looked && !hint.covers(&self.path) {
+    pub fn changed(&mut self, changed_paths: &ChangedPaths) -> bool {
+        if self.looked && !changed_paths.covers(&self.path) {
             return false;
         }
         self.looked = true;
         let before = std::mem::replace(&mut self.stamp, metadata(&self.path).map(Stamp::from));
         // Two writes within one clock tick share a stamp, so an event outranks it.
-        before != self.stamp || hint.names(&self.path)
+        before != self.stamp || changed_paths.names(&self.path)
     }
 }
 
@@ -141,13 +141,13 @@ impl Folder {
     }
 
     /// The files that have been written, made or removed since the last call.
-    pub fn changed(&mut self, hint: &Hint) -> Vec<PathBuf> {
+    pub fn changed(&mut self, changed_paths: &ChangedPaths) -> Vec<PathBuf> {
         let mut changed = Vec::new();
-        if !std::mem::replace(&mut self.looked, true) || hint.covers(&self.path) {
+        if !std::mem::replace(&mut self.looked, true) || changed_paths.covers(&self.path) {
             changed = self.list_again();
         }
         // Two writes within one clock tick share a stamp, so an event outranks it.
-        for path in hint.children(&self.path) {
+        for path in changed_paths.children(&self.path) {
             let Some(name) = path.file_name().filter(|name| self.wants(name)) else {
                 continue;
             };

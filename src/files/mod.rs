@@ -16,7 +16,7 @@ mod watch;
 mod write;
 
 pub use database::{Database, Tables};
-pub use folder::{Folder, Tracked, is_present, list, modified};
+pub use folder::{Folder, WatchedFile, is_present, list, modified};
 pub use follow::{Follower, Item, Progress};
 pub use frame::count_lines;
 pub use json::{Object, Value};
@@ -25,7 +25,7 @@ pub use patch::{Patch, quoted};
 pub use pid_lock::PidLock;
 pub use program::{Program, UserPath, command_line};
 pub use read::{Fault, decode, open, patiently, read_bytes, read_parsed, read_rest, read_text};
-pub use watch::{Hint, Watcher};
+pub use watch::{ChangedPaths, Watcher};
 pub use write::{Durability, append_line, child, create_new, private_dir, replace, rewrite};
 
 /// The largest file that is read whole. A log's length has no limit.

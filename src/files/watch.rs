@@ -12,12 +12,12 @@ const OVERDUE: Duration = Duration::from_secs(1);
 
 /// Where something may have changed.
 #[derive(Clone, Debug, Default)]
-pub struct Hint {
+pub struct ChangedPaths {
     everywhere: bool,
     paths: HashSet<PathBuf>,
 }
 
-impl Hint {
+impl ChangedPaths {
     pub fn everywhere() -> Self {
         Self {
             everywhere: true,
@@ -92,10 +92,10 @@ struct Watched {
 }
 
 impl Watcher {
-    pub fn new(on_hint: impl Fn(Hint) + Send + 'static) -> Self {
+    pub fn new(on_hint: impl Fn(ChangedPaths) + Send + 'static) -> Self {
         let handler = move |event: notify::Result<notify::Event>| match event {
-            Ok(event) if !event.need_rescan() => on_hint(Hint::at(event.paths)),
-            _ => on_hint(Hint::everywhere()),
+            Ok(event) if !event.need_rescan() => on_hint(ChangedPaths::at(event.paths)),
+            _ => on_hint(ChangedPaths::everywhere()),
         };
         // Without the mask, our own reads would raise events.
         let backend = RecommendedWatcher::new(
@@ -125,9 +125,9 @@ impl Watcher {
     ///
     /// `events` are those that came since the last call. The result covers the newly watched
     /// folders, which may have changed before their watch began.
-    pub fn watch(&mut self, folders: &[PathBuf], events: &Hint) -> Hint {
+    pub fn watch(&mut self, folders: &[PathBuf], events: &ChangedPaths) -> ChangedPaths {
         let Some(backend) = &mut self.backend else {
-            return Hint::default();
+            return ChangedPaths::default();
         };
         let existing = |folder: &Path| {
             let metadata = folder
@@ -177,6 +177,6 @@ impl Watcher {
                 Err(_) => self.failed |= folder.exists(),
             }
         }
-        Hint::at(begun)
+        ChangedPaths::at(begun)
     }
 }

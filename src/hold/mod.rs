@@ -15,10 +15,10 @@
 //! A lock ends with its process, so a crash on either side is seen and never mistaken for consent.
 //! Nothing here knows any client's format.
 
-mod desk;
+mod manager;
+mod request;
 mod run;
-mod ticket;
 
-pub use desk::{Desk, Policy};
-pub use run::{Attendance, Charter, Patience, Run};
-pub use ticket::{Answer, Ticket};
+pub use manager::{HoldManager, HoldSettings};
+pub use request::{Answer, PendingRequest};
+pub use run::{DashboardState, HoldFolder, RunConfig, Timeouts};

@@ -12,22 +12,23 @@ use crate::model::{Holds, Order, Orders, TeamId};
 
 /// How long a hook waits for a person, in seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Patience {
+pub struct Timeouts {
     pub tell_lead_after: u64,
     pub refuse_after: u64,
 }
 
 /// What a dashboard leaves for hooks to find.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Charter {
+pub struct RunConfig {
     pub home: PathBuf,
     pub marks: Vec<String>,
-    pub patience: Patience,
+    #[serde(rename = "patience")]
+    pub timeouts: Timeouts,
     pub holds: Holds,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Attendance {
+pub enum DashboardState {
     /// No dashboard has supervised this run, or the last one quit.
     Absent,
     /// A dashboard died or is suspended. Its person never chose to stop supervising.
@@ -36,12 +37,12 @@ pub enum Attendance {
 }
 
 #[derive(Clone, Debug)]
-pub struct Run {
+pub struct HoldFolder {
     team: TeamId,
     folder: PathBuf,
 }
 
-impl Run {
+impl HoldFolder {
     pub fn of(root: &Path, team: TeamId) -> Self {
         Self {
             team,
@@ -70,7 +71,7 @@ impl Run {
         self.folder.join(part)
     }
 
-    pub fn charter(&self) -> Option<Charter> {
+    pub fn run_config(&self) -> Option<RunConfig> {
         load(&self.path("run.json")).ok()?
     }
 
@@ -78,11 +79,11 @@ impl Run {
         files::modified(&self.path("run.json"))
     }
 
-    pub(super) fn establish(&self, charter: &Charter) -> io::Result<()> {
+    pub(super) fn establish(&self, run_config: &RunConfig) -> io::Result<()> {
         ["seats", "waiting", "answers", "orders"]
             .iter()
             .try_for_each(|part| files::private_dir(&self.path(part)))?;
-        save(&self.path("run.json"), charter)
+        save(&self.path("run.json"), run_config)
     }
 
     pub(super) fn remove(&self) {
@@ -94,18 +95,21 @@ impl Run {
             .filter(|seat| seat.extension().is_some_and(|found| found == "seat"))
     }
 
-    pub fn attendance(&self) -> Attendance {
+    pub fn dashboard_state(&self) -> DashboardState {
         let state = |seat: PathBuf| {
             let pid = seat
                 .file_stem()
                 .and_then(|stem| stem.to_str()?.parse().ok());
             match files::is_locked(&seat) && !pid.is_some_and(process::is_suspended) {
-                true => Attendance::Present,
-                false if seat.exists() => Attendance::Lost,
-                false => Attendance::Absent,
+                true => DashboardState::Present,
+                false if seat.exists() => DashboardState::Lost,
+                false => DashboardState::Absent,
             }
         };
-        self.seats().map(state).max().unwrap_or(Attendance::Absent)
+        self.seats()
+            .map(state)
+            .max()
+            .unwrap_or(DashboardState::Absent)
     }
 
     pub(super) fn own_seat(&self) -> PathBuf {

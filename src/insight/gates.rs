@@ -6,16 +6,16 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use crate::model::{
-    Gate, GateStatus, Orders, Placed, Request, RequestKind, Route, Task, TaskGraph, TaskStatus,
+    Gate, GateStatus, Orders, Request, RequestKind, Route, Task, TaskGraph, TaskNode, TaskStatus,
     Text, number_after,
 };
 
 const RESULTS_SHOWN: usize = 50;
 
-pub fn of_tasks(tasks: &[Placed]) -> Vec<Arc<Gate>> {
+pub fn of_tasks(tasks: &[TaskNode]) -> Vec<Arc<Gate>> {
     let mut taken = HashSet::default();
-    let gate = |placed: &Placed| {
-        let task = &placed.task;
+    let gate = |node: &TaskNode| {
+        let task = &node.task;
         let id = number(task)
             .map(|number| Text::from(format!("gate-{number}")))
             .filter(|id| taken.insert(id.clone()));
@@ -23,15 +23,11 @@ pub fn of_tasks(tasks: &[Placed]) -> Vec<Arc<Gate>> {
         Arc::new(Gate {
             task: Some(task.id.clone()),
             owner: task.owner.clone(),
-            wave: Some(placed.wave),
-            ..Gate::new(id, task.source, task.title.clone(), status(placed, tasks))
+            wave: Some(node.wave),
+            ..Gate::new(id, task.source, task.title.clone(), status(node, tasks))
         })
     };
-    tasks
-        .iter()
-        .filter(|placed| placed.is_gate)
-        .map(gate)
-        .collect()
+    tasks.iter().filter(|node| node.is_gate).map(gate).collect()
 }
 
 /// Every gate once. One that a task stands for is decided through that task, whoever else declares it.
@@ -40,17 +36,17 @@ pub fn joined(graph: &TaskGraph, declared: impl Iterator<Item = Arc<Gate>>) -> V
     let mut by_task = HashMap::<Text, Text>::default();
     let declared = declared.map(
         |gate| match gate.task.as_ref().and_then(|id| graph.task(id)) {
-            Some(placed) if placed.task.source != gate.source => {
+            Some(node) if node.task.source != gate.source => {
                 let own = Gate::new(
                     gate.id.clone(),
-                    placed.task.source,
+                    node.task.source,
                     gate.name.clone(),
-                    status(placed, &graph.tasks),
+                    status(node, &graph.tasks),
                 );
                 Arc::new(merged(
                     &Gate {
-                        task: Some(placed.task.id.clone()),
-                        wave: Some(placed.wave),
+                        task: Some(node.task.id.clone()),
+                        wave: Some(node.wave),
                         ..own
                     },
                     &gate,
@@ -109,7 +105,7 @@ pub fn number(task: &Task) -> Option<u32> {
     number_after("gate", &task.title)
 }
 
-fn status(gate: &Placed, tasks: &[Placed]) -> GateStatus {
+fn status(gate: &TaskNode, tasks: &[TaskNode]) -> GateStatus {
     let work_is_done = gate
         .blockers
         .iter()
@@ -146,9 +142,9 @@ pub fn verdict_request(gate: &Gate, graph: &TaskGraph) -> Request {
             .map(|criterion| format!("- {criterion}"))
             .chain([String::new()]),
     );
-    if let Some(placed) = gate.task.as_ref().and_then(|id| graph.task(id)) {
-        lines.push(format!("{}\n", placed.task.description));
-        let work = placed.blockers.iter().map(|&blocker| &graph.tasks[blocker]);
+    if let Some(node) = gate.task.as_ref().and_then(|id| graph.task(id)) {
+        lines.push(format!("{}\n", node.task.description));
+        let work = node.blockers.iter().map(|&blocker| &graph.tasks[blocker]);
         lines.extend(work.map(|done| {
             format!(
                 "- {} is {}",
@@ -190,11 +186,11 @@ pub fn verdict_request(gate: &Gate, graph: &TaskGraph) -> Request {
 
 /// A held gate needs a person once its work is done, and after a failure, once an agent tries again.
 pub fn awaits_verdict(gate: &Gate, graph: &TaskGraph, orders: &Orders) -> bool {
-    let Some(placed) = gate.task.as_ref().and_then(|id| graph.task(id)) else {
+    let Some(node) = gate.task.as_ref().and_then(|id| graph.task(id)) else {
         return false;
     };
-    let is_due = gate.status != GateStatus::Failed && graph.waiting_on(placed).next().is_none();
-    placed.status.is_open()
+    let is_due = gate.status != GateStatus::Failed && graph.waiting_on(node).next().is_none();
+    node.status.is_open()
         && graph.is_held(gate, orders)
-        && (is_due || orders.was_knocked_on(&placed.task.id))
+        && (is_due || orders.has_gate_attempt(&node.task.id))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{gates, order, waves};
-use crate::model::{Placed, Task, TaskGraph, TaskStatus, Text};
+use crate::model::{Task, TaskGraph, TaskNode, TaskStatus, Text};
 
 /// Sorts `2` before `10`, and `t2` before `t10`.
 pub fn id_order(id: &str) -> (&str, usize, &str) {
@@ -41,7 +41,7 @@ pub fn task_graph(mut tasks: Vec<Arc<Task>>) -> TaskGraph {
         } else {
             task.status
         };
-        Placed {
+        TaskNode {
             task: task.clone(),
             status,
             wave,
@@ -50,7 +50,7 @@ pub fn task_graph(mut tasks: Vec<Arc<Task>>) -> TaskGraph {
             dependants: Vec::new(),
         }
     };
-    let mut tasks: Vec<Placed> = tasks.iter().zip(blockers).zip(numbers).map(place).collect();
+    let mut tasks: Vec<TaskNode> = tasks.iter().zip(blockers).zip(numbers).map(place).collect();
     for index in 0..tasks.len() {
         tasks[index]
             .blockers
@@ -107,7 +107,7 @@ mod tests {
     }
 
     fn waves(graph: &TaskGraph) -> Vec<u32> {
-        graph.tasks.iter().map(|placed| placed.wave).collect()
+        graph.tasks.iter().map(|node| node.wave).collect()
     }
 
     #[test]
@@ -117,11 +117,11 @@ mod tests {
             ("2", "free", Pending, &["1", "99"]),
             ("10", "waits", Pending, &["1", "2"]),
         ]);
-        let statuses: Vec<_> = graph.tasks.iter().map(|placed| placed.status).collect();
+        let statuses: Vec<_> = graph.tasks.iter().map(|node| node.status).collect();
         assert_eq!(statuses, [Completed, Pending, Blocked]);
         let waiting: Vec<_> = graph
             .waiting_on(&graph.tasks[2])
-            .map(|placed| placed.task.tag())
+            .map(|node| node.task.tag())
             .collect();
         assert_eq!(waiting, ["#2"]);
     }

@@ -9,7 +9,7 @@ pub fn targets<'a>(team: &'a Team, who: &Audience, step: Step) -> Vec<&'a Member
         (Audience::All, Step::End) => team.lead().into_iter().collect(),
         (Audience::All, _) => team
             .teammates()
-            .filter(|member| team.means(member.source).mail)
+            .filter(|member| team.capabilities(member.source).mail)
             .collect(),
     }
 }
@@ -20,17 +20,20 @@ pub fn obstacle(team: &Team, members: &[&Member], step: Step, whole: bool) -> Op
     match step {
         Step::Ask if whole && team.signalled().next().is_some() => None,
         _ if members.is_empty() => Some("nobody is left who can be reached"),
-        _ if members.iter().any(|member| !team.means(member.source).mail) => {
+        _ if members
+            .iter()
+            .any(|member| !team.capabilities(member.source).mail) =>
+        {
             Some("its framework takes no request to shut down")
         }
         Step::Ask | Step::Stop if !all(|member| !member.is_lead) => {
             Some("it is the lead, which can only be ended, and the whole team with it")
         }
         Step::Stop if let Holding::NoHook(absence) = team.holding => Some(absence.advice()),
-        Step::Stop if !all(|member| member.reach.by_hook) => {
+        Step::Stop if !all(|member| member.controls.by_hook) => {
             Some("the hook cannot tell its calls from others'")
         }
-        Step::End if !all(|member| member.reach.by_signal) => {
+        Step::End if !all(|member| member.controls.by_signal) => {
             Some("it has no process of its own that can be identified")
         }
         _ => None,

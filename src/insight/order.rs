@@ -3,7 +3,7 @@
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::model::Placed;
+use crate::model::TaskNode;
 
 /// Sets of tasks that all wait on one another, blockers first. Most are sets of one.
 pub fn components(
@@ -20,7 +20,7 @@ pub fn components(
 }
 
 /// The cycles among open tasks, and the longest chain of them.
-pub fn cycles_and_critical_path(tasks: &[Placed]) -> (Vec<Vec<usize>>, Vec<usize>) {
+pub fn cycles_and_critical_path(tasks: &[TaskNode]) -> (Vec<Vec<usize>>, Vec<usize>) {
     let is_open = |index: &usize| tasks[*index].status.is_open();
     let open_blockers = |index: usize| tasks[index].blockers.iter().copied().filter(is_open);
     let edges = (0..tasks.len())

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::mentions::{Mentions, is_same_file};
-use crate::model::{Digest, Fate, Placed, Plan, Request, RequestKind, Team, Text, listed};
+use crate::model::{Digest, Plan, PlanOutcome, Request, RequestKind, TaskNode, Team, Text, listed};
 
 /// How many findings of one kind are worth reading.
 const FINDINGS: usize = 5;
@@ -79,7 +79,7 @@ impl Reviewer {
             .map(|member| &member.name)
             .or(request.from.as_ref());
         let (plan, others) = (self.read(&request.body), self.others(team, author));
-        let own: Vec<&Placed> = team.tasks_behind(request).collect();
+        let own: Vec<&TaskNode> = team.tasks_behind(request).collect();
         let tests = TEST_WORDS.iter().any(|word| plan.has(word));
         let mut checks = [
             or_else(
@@ -93,9 +93,7 @@ impl Reviewer {
                     .then_some("No other plan seems to differ on its endpoints"),
             ),
             schema(&plan, &others, team, &own),
-            own.iter()
-                .filter_map(|placed| blockers(team, placed))
-                .collect(),
+            own.iter().filter_map(|node| blockers(team, node)).collect(),
             vec![if tests {
                 fine("It mentions tests".to_owned())
             } else {
@@ -105,7 +103,7 @@ impl Reviewer {
                 )
             }],
             own.iter()
-                .flat_map(|placed| criteria(placed))
+                .flat_map(|node| criteria(node))
                 .map(|criterion| covers(&plan, criterion))
                 .collect(),
         ]
@@ -117,7 +115,7 @@ impl Reviewer {
             .iter()
             .rfind(is_theirs)
             .and_then(|plan| match &plan.fate {
-                Fate::Rejected(feedback) => Some((plan.body.clone(), feedback.clone())),
+                PlanOutcome::Rejected(feedback) => Some((plan.body.clone(), feedback.clone())),
                 _ => None,
             });
         Review { checks, earlier }
@@ -129,9 +127,9 @@ impl Reviewer {
         let has_work = |name: &Text| team.member(name).is_none_or(|member| member.is_present());
         let latest: BTreeMap<&Text, &Plan> =
             team.plans.iter().map(|plan| (&plan.author, plan)).collect();
-        let approved = latest
-            .values()
-            .filter(|plan| !matches!(plan.fate, Fate::Rejected(_)) && has_work(&plan.author));
+        let approved = latest.values().filter(|plan| {
+            !matches!(plan.fate, PlanOutcome::Rejected(_)) && has_work(&plan.author)
+        });
         let waiting = team
             .requests
             .iter()
@@ -149,7 +147,7 @@ impl Reviewer {
                 is_plan: true,
             });
         }
-        for Placed { task, .. } in team.graph.in_progress() {
+        for TaskNode { task, .. } in team.graph.in_progress() {
             let Some(owner) = task.owner.as_ref().filter(|owner| is_other(owner)) else {
                 continue;
             };
@@ -264,7 +262,7 @@ fn endpoints(plan: &Mentions, others: &[Other]) -> Vec<Check> {
     differences.take(FINDINGS).collect()
 }
 
-fn schema(plan: &Mentions, others: &[Other], team: &Team, own: &[&Placed]) -> Vec<Check> {
+fn schema(plan: &Mentions, others: &[Other], team: &Team, own: &[&TaskNode]) -> Vec<Check> {
     let later = if plan.schema.is_empty() {
         Vec::new()
     } else {
@@ -272,7 +270,7 @@ fn schema(plan: &Mentions, others: &[Other], team: &Team, own: &[&Placed]) -> Ve
     };
     let later: Vec<_> = later
         .into_iter()
-        .map(|Placed { task, .. }| {
+        .map(|TaskNode { task, .. }| {
             (
                 task.tag(),
                 Mentions::of(&format!("{} {}", task.title, task.description)),
@@ -306,29 +304,25 @@ fn schema(plan: &Mentions, others: &[Other], team: &Team, own: &[&Placed]) -> Ve
         .collect()
 }
 
-fn blockers(team: &Team, placed: &Placed) -> Option<Check> {
+fn blockers(team: &Team, node: &TaskNode) -> Option<Check> {
     let open = listed(
         team.graph
-            .waiting_on(placed)
+            .waiting_on(node)
             .map(|blocker| blocker.task.label()),
     );
     match open.is_empty() {
-        true => (!placed.blockers.is_empty()).then(|| {
-            fine(format!(
-                "The blockers of {} are finished",
-                placed.task.tag()
-            ))
-        }),
+        true => (!node.blockers.is_empty())
+            .then(|| fine(format!("The blockers of {} are finished", node.task.tag()))),
         false => Some(doubt(
-            format!("{} still waits on {open}", placed.task.tag()),
+            format!("{} still waits on {open}", node.task.tag()),
             "Plan it once that is finished.",
         )),
     }
 }
 
 /// Those that its source declares, or else the list under "Acceptance criteria" in its description.
-fn criteria(placed: &Placed) -> Vec<&str> {
-    let task = &placed.task;
+fn criteria(node: &TaskNode) -> Vec<&str> {
+    let task = &node.task;
     if !task.criteria.is_empty() {
         return task.criteria.iter().map(Text::as_str).collect();
     }

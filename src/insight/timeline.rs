@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use crate::model::{Lapse, Member, MemberState, Spell, TaskStatus, Team, TeamState, Text, Time};
+use crate::model::{
+    Lapse, Member, MemberState, TaskStatus, Team, TeamState, Text, Time, WorkInterval,
+};
 
 pub struct Timeline<'a> {
-    pub span: Spell,
+    pub span: WorkInterval,
     pub lanes: Vec<Lane<'a>>,
     /// The most teammates at work at one moment.
     pub peak: usize,
@@ -21,9 +23,9 @@ pub struct Timeline<'a> {
 /// Spells are in order, and none overlaps another of either kind.
 pub struct Lane<'a> {
     pub member: &'a Member,
-    pub present: Spell,
-    pub work: Vec<Spell>,
-    pub waits: Vec<Spell>,
+    pub present: WorkInterval,
+    pub work: Vec<WorkInterval>,
+    pub waits: Vec<WorkInterval>,
 }
 
 impl<'a> Timeline<'a> {
@@ -33,21 +35,24 @@ impl<'a> Timeline<'a> {
             .members
             .iter()
             .map(|member| member.last_seen)
-            .chain(team.graph.tasks.iter().map(|placed| placed.task.finished));
+            .chain(team.graph.tasks.iter().map(|node| node.task.finished));
         let end = if team.state == TeamState::Live {
             now
         } else {
             last_signs.max().flatten()?
         };
-        let mut on_tasks = HashMap::<&Text, Vec<Spell>>::default();
-        for placed in &team.graph.tasks {
-            let (task, is_running) = (&placed.task, placed.status == TaskStatus::InProgress);
+        let mut on_tasks = HashMap::<&Text, Vec<WorkInterval>>::default();
+        for node in &team.graph.tasks {
+            let (task, is_running) = (&node.task, node.status == TaskStatus::InProgress);
             if let (Some(owner), Some(from), Some(to)) = (
                 &task.owner,
                 task.started,
                 task.finished.or(is_running.then_some(end)),
             ) {
-                on_tasks.entry(owner).or_default().push(Spell { from, to });
+                on_tasks
+                    .entry(owner)
+                    .or_default()
+                    .push(WorkInterval { from, to });
             }
         }
         let lanes: Vec<Lane> = team
@@ -58,14 +63,14 @@ impl<'a> Timeline<'a> {
         let from = lanes
             .iter()
             .flat_map(|lane| lane.work.first().into_iter().chain(lane.waits.first()))
-            .map(|spell| spell.from)
+            .map(|interval| interval.from)
             .min()?;
 
         // A lead that delegates is not working in parallel, unless it is all the team there is.
         let has_teammates = lanes
             .iter()
             .any(|lane| !lane.member.is_lead && !lane.work.is_empty());
-        let work: Vec<Spell> = lanes
+        let work: Vec<WorkInterval> = lanes
             .iter()
             .filter(|lane| lane.member.is_lead != has_teammates)
             .flat_map(|lane| &lane.work)
@@ -73,7 +78,7 @@ impl<'a> Timeline<'a> {
             .collect();
         let mut steps: Vec<(Time, isize)> = work
             .iter()
-            .flat_map(|spell| [(spell.from, 1), (spell.to, -1)])
+            .flat_map(|interval| [(interval.from, 1), (interval.to, -1)])
             .collect();
         steps.sort_unstable();
         let levels = steps.iter().scan(0_usize, |level, (_, step)| {
@@ -81,7 +86,7 @@ impl<'a> Timeline<'a> {
             Some(*level)
         });
         Some(Self {
-            span: Spell {
+            span: WorkInterval {
                 from,
                 to: end.max(from),
             },
@@ -126,18 +131,18 @@ impl fmt::Display for Timeline<'_> {
 
 impl<'a> Lane<'a> {
     /// A member with no transcript counts as working while it had a task in hand.
-    fn of(team: &Team, member: &'a Member, on_tasks: Option<Vec<Spell>>, end: Time) -> Self {
-        let mut work: Vec<Spell> = member
+    fn of(team: &Team, member: &'a Member, on_tasks: Option<Vec<WorkInterval>>, end: Time) -> Self {
+        let mut work: Vec<WorkInterval> = member
             .work
             .iter()
-            .flat_map(|work| &work.spells)
+            .flat_map(|work| &work.intervals)
             .copied()
             .collect();
-        let last_row = work.iter().map(|spell| spell.to).max();
+        let last_row = work.iter().map(|interval| interval.to).max();
         work.extend(
             last_row
                 .filter(|_| member.state == MemberState::Working)
-                .map(|from| Spell { from, to: end }),
+                .map(|from| WorkInterval { from, to: end }),
         );
         if work.is_empty() {
             let until = member
@@ -147,9 +152,9 @@ impl<'a> Lane<'a> {
             work = on_tasks
                 .into_iter()
                 .flatten()
-                .map(|spell| Spell {
-                    to: spell.to.min(until),
-                    ..spell
+                .map(|interval| WorkInterval {
+                    to: interval.to.min(until),
+                    ..interval
                 })
                 .collect();
         }
@@ -164,13 +169,13 @@ impl<'a> Lane<'a> {
             .iter()
             .filter(|request| request.stalls_its_author() && is_theirs(&request.from));
         let waits = (answered.filter_map(|made| {
-            Some(Spell {
+            Some(WorkInterval {
                 from: made.waited_since?,
                 to: made.time,
             })
         }))
         .chain(open.filter_map(|request| {
-            Some(Spell {
+            Some(WorkInterval {
                 from: request.since?,
                 to: end,
             })
@@ -181,10 +186,10 @@ impl<'a> Lane<'a> {
             .first()
             .into_iter()
             .chain(waits.first())
-            .map(|spell| spell.from)
+            .map(|interval| interval.from)
             .chain(member.joined)
             .min();
-        let present = Spell {
+        let present = WorkInterval {
             from: first.unwrap_or(end),
             to: member
                 .last_seen
@@ -208,17 +213,17 @@ impl<'a> Lane<'a> {
     }
 }
 
-fn length(spells: &[Spell]) -> Duration {
-    spells
+fn length(intervals: &[WorkInterval]) -> Duration {
+    intervals
         .iter()
-        .map(|spell| spell.to - spell.from)
+        .map(|interval| interval.to - interval.from)
         .fold(Duration::ZERO, Duration::saturating_add)
 }
 
-fn merged(mut spells: Vec<Spell>) -> Vec<Spell> {
-    spells.retain(|spell| spell.from < spell.to);
-    spells.sort_unstable();
-    spells.dedup_by(|next, kept| {
+fn merged(mut intervals: Vec<WorkInterval>) -> Vec<WorkInterval> {
+    intervals.retain(|interval| interval.from < interval.to);
+    intervals.sort_unstable();
+    intervals.dedup_by(|next, kept| {
         let overlaps = next.from <= kept.to;
         kept.to = if overlaps {
             kept.to.max(next.to)
@@ -227,22 +232,22 @@ fn merged(mut spells: Vec<Spell>) -> Vec<Spell> {
         };
         overlaps
     });
-    spells
+    intervals
 }
 
 /// Both must be merged.
-fn without(spells: Vec<Spell>, holes: &[Spell]) -> Vec<Spell> {
+fn without(intervals: Vec<WorkInterval>, holes: &[WorkInterval]) -> Vec<WorkInterval> {
     let mut left = Vec::new();
-    for mut spell in spells {
-        let near = &holes[holes.partition_point(|hole| hole.to <= spell.from)..];
-        for hole in near.iter().take_while(|hole| hole.from < spell.to) {
-            left.push(Spell {
+    for mut interval in intervals {
+        let near = &holes[holes.partition_point(|hole| hole.to <= interval.from)..];
+        for hole in near.iter().take_while(|hole| hole.from < interval.to) {
+            left.push(WorkInterval {
                 to: hole.from,
-                ..spell
+                ..interval
             });
-            spell.from = hole.to;
+            interval.from = hole.to;
         }
-        left.push(spell);
+        left.push(interval);
     }
     merged(left)
 }

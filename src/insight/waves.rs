@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::model::{Placed, Task, TaskStatus, Wave, number_after};
+use crate::model::{Task, TaskNode, TaskStatus, Wave, number_after};
 
 /// Each task's wave. The undeclared tasks of a cycle share one.
 pub fn numbers(tasks: &[Arc<Task>], blockers: &[Vec<usize>]) -> Vec<u32> {
@@ -47,24 +47,24 @@ fn declared(task: &Task) -> Option<u32> {
     task.wave.or_else(|| number_after("wave", &task.title))
 }
 
-pub fn totals(tasks: &[Placed]) -> Vec<Wave> {
+pub fn totals(tasks: &[TaskNode]) -> Vec<Wave> {
     let mut waves = BTreeMap::<u32, Wave>::new();
-    for (index, placed) in tasks.iter().enumerate() {
-        let wave = waves.entry(placed.wave).or_insert_with(|| Wave {
-            number: placed.wave,
+    for (index, node) in tasks.iter().enumerate() {
+        let wave = waves.entry(node.wave).or_insert_with(|| Wave {
+            number: node.wave,
             ..Wave::default()
         });
-        wave.name = wave.name.take().or_else(|| placed.task.wave_name.clone());
+        wave.name = wave.name.take().or_else(|| node.task.wave_name.clone());
         wave.tasks.push(index);
-        wave.open |= placed.status.is_open();
-        if !placed.is_gate {
+        wave.open |= node.status.is_open();
+        if !node.is_gate {
             wave.total += 1;
-            wave.completed += usize::from(placed.status == TaskStatus::Completed);
-            wave.running += usize::from(placed.status == TaskStatus::InProgress);
+            wave.completed += usize::from(node.status == TaskStatus::Completed);
+            wave.running += usize::from(node.status == TaskStatus::InProgress);
         }
     }
     // A wave that holds only a gate goes by the gate's name.
-    for gate in tasks.iter().filter(|placed| placed.is_gate) {
+    for gate in tasks.iter().filter(|node| node.is_gate) {
         if let Some(wave) = waves.get_mut(&gate.wave).filter(|wave| wave.total == 0) {
             wave.name.get_or_insert_with(|| gate.task.title.clone());
         }

@@ -8,8 +8,8 @@ use rusqlite::{Result, TransactionBehavior, params};
 use super::Journal;
 use super::columns::Columns;
 use crate::model::{
-    Digest, GateStatus, Member, MemberState, Message, MessageKey, MessageKind, Recollection,
-    RequestKind, Sheet, Task, TaskStatus, TeamId, Text, Time, Work,
+    Digest, GateStatus, JournalRestore, Member, MemberState, Message, MessageKey, MessageKind,
+    RequestKind, Snapshot, Task, TaskStatus, TeamId, Text, Time, Work,
 };
 
 /// In a running team, only a recent message can still be on its way from an inbox to a transcript.
@@ -99,10 +99,10 @@ impl Journal {
     }
 
     /// For a run that its source can still see something of.
-    pub fn recollection(&mut self, run: TeamId, is_first: bool) -> anyhow::Result<Recollection> {
+    pub fn recollection(&mut self, run: TeamId, is_first: bool) -> anyhow::Result<JournalRestore> {
         let query = "SELECT * FROM messages WHERE run = ? AND posted AND kind = 'message' ORDER BY time DESC LIMIT ?";
         let messages = self.rows(query, params![run.to_string(), RECALLED], message)?;
-        Ok(Recollection {
+        Ok(JournalRestore {
             messages,
             tasks: if is_first {
                 self.tasks(run)?
@@ -113,8 +113,8 @@ impl Journal {
     }
 
     /// For a run of which nothing else is left.
-    pub fn sheet(&mut self, run: TeamId) -> anyhow::Result<Sheet> {
-        Ok(Sheet {
+    pub fn sheet(&mut self, run: TeamId) -> anyhow::Result<Snapshot> {
+        Ok(Snapshot {
             members: self.rows(
                 "SELECT * FROM members WHERE run = ?",
                 [run.to_string()],
@@ -126,7 +126,7 @@ impl Journal {
                 [run.to_string()],
                 message,
             )?,
-            ..Sheet::default()
+            ..Snapshot::default()
         })
     }
 

@@ -156,7 +156,7 @@ impl Default for Thresholds {
 
 /// Unread mail in an inbox that is nobody's.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Stray {
+pub struct MisaddressedMail {
     pub inbox: Text,
     /// Each sender, and what it wrote.
     pub mail: Vec<(Text, Text)>,

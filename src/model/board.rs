@@ -6,8 +6,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    Alert, Contract, Delivery, Fact, Gate, Holding, Means, Member, Orders, Plan, Problem, Request,
-    Route, Signal, Stray, System, Task, TaskStatus, TeamId, TeamState, Text, Time, Tokens,
+    Alert, Capabilities, Contract, Delivery, Fact, Gate, Holding, Member, MisaddressedMail, Orders,
+    Plan, Problem, Request, Route, Signal, System, Task, TaskStatus, TeamId, TeamState, Text, Time,
+    Tokens,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -67,7 +68,7 @@ pub struct Team {
     pub alerts: Vec<Alert>,
     /// Oldest first.
     pub plans: Vec<Plan>,
-    pub strays: Vec<Stray>,
+    pub misaddressed_mail: Vec<MisaddressedMail>,
     /// Oldest first.
     pub decisions: Arc<[Delivery]>,
 }
@@ -77,7 +78,7 @@ pub struct Team {
 pub struct Share {
     pub id: TeamId,
     pub system: System,
-    pub means: Means,
+    pub capabilities: Capabilities,
 }
 
 impl Team {
@@ -105,11 +106,11 @@ impl Team {
             .reduce(|sum, more| Some(sum? + more?))?
     }
 
-    pub fn means(&self, part: TeamId) -> Means {
+    pub fn capabilities(&self, part: TeamId) -> Capabilities {
         self.parts
             .iter()
             .find(|share| share.id == part)
-            .map(|share| share.means)
+            .map(|share| share.capabilities)
             .unwrap_or_default()
     }
 
@@ -117,7 +118,7 @@ impl Team {
     pub fn signalled(&self) -> impl Iterator<Item = TeamId> {
         self.parts
             .iter()
-            .filter(|share| share.means.signals)
+            .filter(|share| share.capabilities.signals)
             .map(|share| share.id)
     }
 
@@ -138,7 +139,8 @@ impl Team {
 
     /// Whether anything can carry a message to it, if only by way of the lead.
     pub fn can_reach(&self, member: &Member) -> bool {
-        member.is_present() && (self.means(member.source).mail || self.listening_lead().is_some())
+        member.is_present()
+            && (self.capabilities(member.source).mail || self.listening_lead().is_some())
     }
 
     pub fn author(&self, request: &Request) -> Option<&Member> {
@@ -170,10 +172,9 @@ impl Team {
         self.holding != Holding::Impossible
     }
 
-    pub fn open_tasks_of<'a>(&'a self, owners: &'a [Text]) -> impl Iterator<Item = &'a Placed> {
-        let is_theirs = |placed: &&Placed| {
-            placed
-                .task
+    pub fn open_tasks_of<'a>(&'a self, owners: &'a [Text]) -> impl Iterator<Item = &'a TaskNode> {
+        let is_theirs = |node: &&TaskNode| {
+            node.task
                 .owner
                 .as_ref()
                 .is_some_and(|owner| owners.contains(owner))
@@ -181,12 +182,12 @@ impl Team {
         self.graph
             .tasks
             .iter()
-            .filter(|placed| placed.status.is_open())
+            .filter(|node| node.status.is_open())
             .filter(is_theirs)
     }
 
     /// The tasks that cannot start until a request is answered.
-    pub fn held_up_by<'a>(&'a self, request: &'a Request) -> Vec<&'a Placed> {
+    pub fn held_up_by<'a>(&'a self, request: &'a Request) -> Vec<&'a TaskNode> {
         self.graph.downstream(self.tasks_behind(request))
     }
 
@@ -214,7 +215,7 @@ impl Team {
     }
 
     /// The task that a request names, or else those that its author has in hand.
-    pub fn tasks_behind<'a>(&'a self, request: &'a Request) -> impl Iterator<Item = &'a Placed> {
+    pub fn tasks_behind<'a>(&'a self, request: &'a Request) -> impl Iterator<Item = &'a TaskNode> {
         let named = request.task.as_ref().and_then(|id| self.graph.task(id));
         let author = self
             .author(request)
@@ -227,10 +228,10 @@ impl Team {
             .iter()
             .map(|&index| &self.graph.tasks[index]);
         let in_hand = by_urgency
-            .take_while(move |placed| author.is_some() && placed.status <= TaskStatus::InProgress);
+            .take_while(move |node| author.is_some() && node.status <= TaskStatus::InProgress);
         named
             .into_iter()
-            .chain(in_hand.filter(move |placed| placed.task.owner.as_ref() == author))
+            .chain(in_hand.filter(move |node| node.task.owner.as_ref() == author))
     }
 }
 
@@ -238,7 +239,7 @@ impl Team {
 #[derive(Debug, Default)]
 pub struct TaskGraph {
     /// In id order. Other fields refer to tasks by their index here.
-    pub tasks: Vec<Placed>,
+    pub tasks: Vec<TaskNode>,
     /// Aliases too.
     pub by_id: HashMap<Text, usize>,
     /// Every index, with the work in hand first and finished work last.
@@ -253,18 +254,17 @@ pub struct TaskGraph {
 }
 
 impl TaskGraph {
-    pub fn task(&self, id: &str) -> Option<&Placed> {
+    pub fn task(&self, id: &str) -> Option<&TaskNode> {
         self.by_id.get(id).map(|&index| &self.tasks[index])
     }
 
     pub fn is_held(&self, gate: &Gate, orders: &Orders) -> bool {
-        let placed = gate.task.as_ref().and_then(|id| self.task(id));
-        placed.is_some_and(|placed| orders.holds_gate(&placed.task.id, placed.is_gate))
+        let node = gate.task.as_ref().and_then(|id| self.task(id));
+        node.is_some_and(|node| orders.holds_gate(&node.task.id, node.is_gate))
     }
 
-    pub fn waiting_on<'a>(&'a self, placed: &'a Placed) -> impl Iterator<Item = &'a Placed> {
-        placed
-            .blockers
+    pub fn waiting_on<'a>(&'a self, node: &'a TaskNode) -> impl Iterator<Item = &'a TaskNode> {
+        node.blockers
             .iter()
             .map(|&index| &self.tasks[index])
             .filter(|blocker| blocker.status.is_open())
@@ -273,39 +273,35 @@ impl TaskGraph {
     /// The open tasks that wait, directly or not, on any of these.
     pub fn downstream<'a>(
         &'a self,
-        roots: impl IntoIterator<Item = &'a Placed>,
-    ) -> Vec<&'a Placed> {
+        roots: impl IntoIterator<Item = &'a TaskNode>,
+    ) -> Vec<&'a TaskNode> {
         let mut roots = roots.into_iter().peekable();
         if roots.peek().is_none() {
             return Vec::new();
         }
-        let is_reached = self.reach(
-            roots,
-            |placed| &placed.dependants,
-            |placed| placed.status.is_open(),
-        );
+        let is_reached = self.reach(roots, |node| &node.dependants, |node| node.status.is_open());
         self.tasks
             .iter()
             .zip(is_reached)
-            .filter_map(|(placed, is_reached)| is_reached.then_some(placed))
+            .filter_map(|(node, is_reached)| is_reached.then_some(node))
             .collect()
     }
 
     /// For each task, whether it can be reached from these along `edges`, through tasks that pass.
     pub fn reach<'a>(
         &'a self,
-        roots: impl IntoIterator<Item = &'a Placed>,
-        edges: fn(&Placed) -> &[usize],
-        passes: fn(&Placed) -> bool,
+        roots: impl IntoIterator<Item = &'a TaskNode>,
+        edges: fn(&TaskNode) -> &[usize],
+        passes: fn(&TaskNode) -> bool,
     ) -> Vec<bool> {
         let mut is_reached = vec![false; self.tasks.len()];
-        let mut frontier: Vec<&Placed> = roots.into_iter().collect();
-        while let Some(placed) = frontier.pop() {
+        let mut frontier: Vec<&TaskNode> = roots.into_iter().collect();
+        while let Some(node) = frontier.pop() {
             let is_new = |&&index: &&usize| {
                 passes(&self.tasks[index]) && !std::mem::replace(&mut is_reached[index], true)
             };
             frontier.extend(
-                edges(placed)
+                edges(node)
                     .iter()
                     .filter(is_new)
                     .map(|&index| &self.tasks[index]),
@@ -314,11 +310,11 @@ impl TaskGraph {
         is_reached
     }
 
-    pub fn in_progress(&self) -> impl Iterator<Item = &Placed> {
+    pub fn in_progress(&self) -> impl Iterator<Item = &TaskNode> {
         let by_urgency = self.by_urgency.iter().map(|&index| &self.tasks[index]);
         by_urgency
-            .take_while(|placed| placed.status <= TaskStatus::InProgress)
-            .filter(|placed| placed.status == TaskStatus::InProgress)
+            .take_while(|node| node.status <= TaskStatus::InProgress)
+            .filter(|node| node.status == TaskStatus::InProgress)
     }
 
     pub fn wave(&self, number: u32) -> Option<&Wave> {
@@ -344,7 +340,7 @@ impl TaskGraph {
 
 /// A task in its place in the graph.
 #[derive(Debug)]
-pub struct Placed {
+pub struct TaskNode {
     pub task: Arc<Task>,
     /// As declared, but `blocked` when it is pending behind an open blocker.
     pub status: TaskStatus,

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{
-    Holding, Mark, Member, Message, MessageKey, Orders, Plan, Practice, Problem, Proof, Request,
-    Sheet, Stage, Stray, Task, TeamHead, TeamId, Text, Time,
+    FrameworkRules, Holding, Mark, Member, Message, MessageKey, MisaddressedMail, Orders, Plan,
+    Problem, Proof, Request, Snapshot, Stage, Task, TeamHead, TeamId, Text, Time,
 };
 
 #[derive(Clone, Debug)]
@@ -15,8 +15,8 @@ pub enum Change {
     Forget,
     Holding(Holding, Orders),
     /// Takes the place of all the members, tasks, gates, requests and mail that were said before.
-    Sheet(Box<Sheet>),
-    Practice(Arc<dyn Practice>),
+    Snapshot(Box<Snapshot>),
+    FrameworkRules(Arc<dyn FrameworkRules>),
     Member(Box<Member>),
     Task(Arc<Task>),
     TaskRemoved(Text),
@@ -34,7 +34,7 @@ pub enum Change {
     MailMark(MessageKey, Option<Mark>),
     /// Takes the place of its author's earlier one.
     Plan(Plan),
-    Strays(Vec<Stray>),
+    MisaddressedMail(Vec<MisaddressedMail>),
     /// Starts an empty index of a log, in place of any earlier one.
     Log(LogFile),
     /// More of the log's messages, in order. `end` is the offset just past the last.
@@ -69,7 +69,7 @@ pub type Changes = Vec<(TeamId, Change)>;
 
 /// What the journal kept of a run, for its source to take back whatever the files have let go of.
 #[derive(Debug, Default)]
-pub struct Recollection {
+pub struct JournalRestore {
     pub messages: Vec<Message>,
     pub tasks: Vec<Task>,
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Fate, Plan, Request, Team, TeamHead, TeamId, Text, Time, named_enum};
+use super::{Digest, Plan, PlanOutcome, Request, Team, TeamHead, TeamId, Text, Time, named_enum};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
@@ -372,8 +372,8 @@ impl Delivery {
     /// The plan that this decision approved or rejected, if it did.
     pub fn plan(&self) -> Option<Plan> {
         let fate = match self.answered.as_ref().filter(|_| self.was_written())?.1 {
-            Resolution::Chosen(Choice::Approve) => Fate::Approved,
-            Resolution::Chosen(Choice::Reject) => Fate::Rejected(self.note.clone()),
+            Resolution::Chosen(Choice::Approve) => PlanOutcome::Approved,
+            Resolution::Chosen(Choice::Reject) => PlanOutcome::Rejected(self.note.clone()),
             _ => return None,
         };
         Some(Plan {

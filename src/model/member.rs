@@ -28,7 +28,7 @@ pub struct Member {
     pub role: Option<Text>,
     /// The part of the team through which it is reached.
     pub source: TeamId,
-    pub reach: Reach,
+    pub controls: MemberControls,
     pub is_lead: bool,
     pub state: MemberState,
     /// The current tool while working, the cause while waiting, the last words while idle.
@@ -51,7 +51,7 @@ pub struct Member {
 
 /// What can be done to a member from outside.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Reach {
+pub struct MemberControls {
     /// The hook can tell its calls from others', so it can be paused, stopped and interrupted.
     pub by_hook: bool,
     /// It reads no inbox, so that only the hook can bring it a message.
@@ -67,7 +67,7 @@ impl Member {
         Self {
             name,
             source,
-            reach: Reach::default(),
+            controls: MemberControls::default(),
             is_lead: false,
             state,
             activity: Text::default(),

@@ -7,13 +7,13 @@ mod decision;
 mod digest;
 mod filter;
 mod finding;
+mod framework_rules;
 mod gate;
 mod member;
 mod message;
 mod order;
-mod practice;
 mod request;
-mod sheet;
+mod snapshot;
 mod task;
 mod team;
 mod text;
@@ -21,9 +21,9 @@ mod time;
 mod title;
 mod work;
 
-pub use alert::{Alert, AlertKind, Remedy, Stray, Thresholds};
-pub use board::{Board, Placed, Share, TaskGraph, Team, Wave};
-pub use change::{Change, Changes, LogFile, Recollection};
+pub use alert::{Alert, AlertKind, MisaddressedMail, Remedy, Thresholds};
+pub use board::{Board, Share, TaskGraph, TaskNode, Team, Wave};
+pub use change::{Change, Changes, JournalRestore, LogFile};
 pub use decision::{
     Act, Audience, Choice, Decision, Delivery, Origin, Proof, Receipt, Resolution, Stage, Step,
     TaskEdit,
@@ -31,21 +31,22 @@ pub use decision::{
 pub use digest::Digest;
 pub use filter::Filter;
 pub use finding::Finding;
+pub use framework_rules::FrameworkRules;
 pub use gate::{Criterion, Gate, GateResult, GateStatus};
-pub use member::{Member, MemberState, Reach, Shutdown, ShutdownStage};
+pub use member::{Member, MemberControls, MemberState, Shutdown, ShutdownStage};
 pub use message::{Mark, Message, MessageKey, MessageKind, Page, Query};
 pub use order::{Holds, Order, Orders};
-pub use practice::Practice;
-pub use request::{Fate, Plan, Request, RequestKind, Route};
-pub use sheet::{Contract, Fact, Sheet, Signal};
+pub use request::{Plan, PlanOutcome, Request, RequestKind, Route};
+pub use snapshot::{Contract, Fact, Signal, Snapshot};
 pub use task::{Task, TaskStatus};
 pub use team::{
-    Holding, HookAbsence, Hookup, Means, Problem, Role, System, TeamHead, TeamId, TeamState,
+    Capabilities, Holding, HookAbsence, HookStatus, Problem, Role, System, TeamHead, TeamId,
+    TeamState,
 };
 pub use text::{Needle, Text, count, listed, rounded};
 pub use time::{Age, Lapse, Time};
 pub use title::{number_after, split_title};
-pub use work::{Price, Spell, Tokens, Work};
+pub use work::{Price, Tokens, Work, WorkInterval};
 
 /// What Claude Code, and the frameworks after it, call a team's lead.
 pub const LEAD: &str = "team-lead";

@@ -37,7 +37,8 @@ pub enum Order {
         task: Option<Text>,
     },
     /// An agent has tried to complete a held gate, so a person should look at it.
-    Knock {
+    #[serde(rename = "knock")]
+    GateAttempt {
         task: Text,
     },
     /// A message for a member's next tool call.
@@ -66,7 +67,7 @@ impl Order {
             }
             Self::Stop { member, .. } => Digest::of(["stop", member]),
             Self::Gate { task } => Digest::of(["gate"].into_iter().chain(task.as_deref())),
-            Self::Knock { task } => Digest::of(["knock", task]),
+            Self::GateAttempt { task } => Digest::of(["knock", task]),
             Self::Urgent {
                 member,
                 text,
@@ -150,8 +151,8 @@ impl Orders {
             })
     }
 
-    pub fn was_knocked_on(&self, id: &Text) -> bool {
-        self.0.contains(&Order::Knock { task: id.clone() })
+    pub fn has_gate_attempt(&self, id: &Text) -> bool {
+        self.0.contains(&Order::GateAttempt { task: id.clone() })
     }
 }
 

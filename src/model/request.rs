@@ -222,11 +222,11 @@ pub struct Plan {
     pub author: Text,
     pub body: Text,
     pub time: Time,
-    pub fate: Fate,
+    pub fate: PlanOutcome,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Fate {
+pub enum PlanOutcome {
     Approved,
     /// The client let it through by itself.
     Unreviewed,

@@ -58,19 +58,19 @@ pub struct TeamHead {
     pub state: TeamState,
     pub started: Option<Time>,
     /// Present when the system can make an agent wait.
-    pub hookup: Option<Hookup>,
+    pub hook_status: Option<HookStatus>,
     /// Strings by which a running team is known. A framework's part gives those of the team that it names.
     pub marks: Vec<String>,
     /// Among the parts of one system, the lowest has the first say.
     pub precedence: u8,
-    pub means: Means,
+    pub capabilities: Capabilities,
     /// What its members have said and done is still being read for the first time.
     pub is_reading: bool,
 }
 
 /// What a part's source can carry, besides answers and verdicts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Means {
+pub struct Capabilities {
     /// Messages to its members, and requests that they shut down.
     pub mail: bool,
     pub task_edits: bool,
@@ -92,17 +92,17 @@ impl TeamHead {
             project: Some(project.to_owned()),
             state: TeamState::Unknown,
             started: None,
-            hookup: None,
+            hook_status: None,
             marks: Vec::new(),
             precedence: 0,
             is_reading: false,
-            means: Means::default(),
+            capabilities: Capabilities::default(),
         }
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Hookup {
+pub struct HookStatus {
     pub absence: Option<HookAbsence>,
     /// The folder whose removal ends this run.
     pub home: PathBuf,

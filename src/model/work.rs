@@ -17,7 +17,8 @@ pub struct Work {
     /// Each file, relative to the project where it is inside it, and when it was last changed.
     pub edits: BTreeMap<Text, Time>,
     /// From the start of each turn to its last row, oldest first.
-    pub spells: Vec<Spell>,
+    #[serde(rename = "spells")]
+    pub intervals: Vec<WorkInterval>,
     /// By model.
     pub tokens: BTreeMap<Text, Tokens>,
     /// The last few calls and remarks, oldest first.
@@ -25,7 +26,7 @@ pub struct Work {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Spell {
+pub struct WorkInterval {
     pub from: Time,
     pub to: Time,
 }

@@ -1,48 +1,24 @@
-//! One folder for each system: how to find it, read it into changes, and carry a decision back.
+//! What clients and frameworks have in common: the `Source` trait, the scope that is watched, and
+//! the choice of sources for a scope.
 
-mod agileflow;
-mod cagents;
-pub mod claude;
-mod convergio;
-mod fields;
-mod kept;
-mod opencastle;
-mod safe;
+pub mod cached_file;
+pub mod fields;
 mod scope;
 
 use std::path::{Path, PathBuf};
 
 pub use scope::{Focus, Scope};
 
-use crate::files::Hint;
+use crate::clients::claude;
+use crate::files::ChangedPaths;
+use crate::frameworks::{FRAMEWORKS, Framework, agileflow};
 use crate::model::{
-    Changes, Choice, Gate, Receipt, Recollection, Request, Signal, Step, System, Task, TaskEdit,
+    Changes, Choice, Gate, JournalRestore, Receipt, Request, Signal, Step, System, Task, TaskEdit,
     TeamId, Text, Time,
 };
 
 /// The system whose teams run, and so have a history.
 pub const TEAM_SYSTEM: System = claude::SYSTEM;
-
-/// Every framework that keeps its files in a project. Adding one takes a folder and a line here.
-const FRAMEWORKS: &[Framework] = &[
-    agileflow::FRAMEWORK,
-    cagents::FRAMEWORK,
-    convergio::FRAMEWORK,
-    opencastle::FRAMEWORK,
-    safe::FRAMEWORK,
-];
-
-struct Framework {
-    name: &'static str,
-    /// Where its files are, in words.
-    place: &'static str,
-    /// Paths whose presence marks the root of a project.
-    markers: &'static [&'static str],
-    /// Whether a folder that the user named is one of its runs, to be watched by itself.
-    owns: fn(&Path) -> bool,
-    /// Its sources for one project, none of whose files need exist yet.
-    open: fn(&Scope, &Path) -> Vec<Box<dyn Source>>,
-}
 
 /// The sources that are not tied to one project's folder.
 pub fn for_scope(scope: &Scope) -> Vec<Box<dyn Source>> {
@@ -85,7 +61,7 @@ pub fn searched(scope: &Scope) -> Vec<(&'static str, Text)> {
 }
 
 /// Whether a file is the client's or a framework's own record, and no part of the work.
-fn is_bookkeeping(file: &Path) -> bool {
+pub fn is_bookkeeping(file: &Path) -> bool {
     let is_plan = file
         .parent()
         .is_some_and(|folder| folder.ends_with("plans") && folder.is_absolute());
@@ -107,7 +83,7 @@ pub trait Source: Send {
     fn folders(&self, folders: &mut Vec<PathBuf>);
 
     /// Reads what the hint says may have changed, and a slice of any backlog.
-    fn refresh(&mut self, hint: &Hint, now: Time, changes: &mut Changes);
+    fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, changes: &mut Changes);
 
     /// Whether `refresh` has more to do without any new hint.
     fn has_backlog(&self) -> bool {
@@ -116,9 +92,9 @@ pub trait Source: Send {
 
     /// Reads everything, to the end of any backlog.
     fn catch_up(&mut self, now: Time, changes: &mut Changes) {
-        self.refresh(&Hint::everywhere(), now, changes);
+        self.refresh(&ChangedPaths::everywhere(), now, changes);
         while self.has_backlog() {
-            self.refresh(&Hint::default(), now, changes);
+            self.refresh(&ChangedPaths::default(), now, changes);
         }
     }
 
@@ -126,15 +102,15 @@ pub trait Source: Send {
     fn describe(&self, _overview: &mut Overview) {}
 
     /// The team is on the board. This is what the journal kept of it.
-    fn recall(&mut self, _team: TeamId, _kept: Recollection, _changes: &mut Changes) {}
+    fn recall(&mut self, _team: TeamId, _kept: JournalRestore, _changes: &mut Changes) {}
 
     fn reported(&self, team: TeamId) -> bool;
 
     /// Writes an errand in the system's own form, for a team that this source reported.
-    fn carry(
+    fn apply(
         &mut self,
         team: TeamId,
-        errand: Errand,
+        op: WriteOp,
         now: Time,
         changes: &mut Changes,
     ) -> anyhow::Result<Receipt>;
@@ -152,7 +128,7 @@ pub struct Overview {
 
 /// One write on the person's behalf.
 #[derive(Clone, Copy, Debug)]
-pub enum Errand<'a> {
+pub enum WriteOp<'a> {
     /// The source must check, under its lock, that the request is still open and unchanged.
     Answer {
         request: &'a Request,

@@ -4,7 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::Context;
 
-use super::{FRAMEWORKS, claude};
+use crate::clients::claude;
+use crate::frameworks::FRAMEWORKS;
 use crate::model::{Team, TeamId};
 
 #[derive(Clone, Debug)]

@@ -5,16 +5,17 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::groups::Piece;
-use super::mailbag::Mailbag;
+use super::message_buffer::MessageBuffer;
 use crate::model::{
-    Delivery, Digest, Fate, Mark, Message, MessageKey, MessageKind, Origin, Plan, Text, WAVEDECK,
+    Delivery, Digest, Mark, Message, MessageKey, MessageKind, Origin, Plan, PlanOutcome, Text,
+    WAVEDECK,
 };
 
 pub struct Decided {
     pub all: Arc<[Delivery]>,
     pub plans: Vec<Plan>,
     /// The decisions that left no message of their own.
-    pub mail: Mailbag,
+    pub mail: MessageBuffer,
     /// The plans that were approved.
     pub approved: HashSet<Digest>,
     /// The requests whose answer was written, and the alerts that were dismissed.
@@ -31,7 +32,7 @@ impl Decided {
         let plans: Vec<Plan> = all.iter().filter_map(Delivery::plan).collect();
         let written = all.iter().filter(|made| made.was_written());
         Self {
-            mail: Mailbag::new(
+            mail: MessageBuffer::new(
                 all.iter()
                     .filter(|made| !made.receipt.is_message)
                     .map(message),
@@ -39,7 +40,7 @@ impl Decided {
             ),
             approved: plans
                 .iter()
-                .filter(|plan| plan.fate == Fate::Approved)
+                .filter(|plan| plan.fate == PlanOutcome::Approved)
                 .map(|plan| Digest::of_plan(&plan.body))
                 .collect(),
             answered: written

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::Store;
 use super::join::Joined;
 use super::log::LogIndex;
-use super::mailbag::Mailbag;
+use super::message_buffer::MessageBuffer;
 use crate::model::{Filter, Mark, Message, MessageKey, Page, Query, TeamId};
 
 /// How many messages a page has on each side of its key.
@@ -18,7 +18,7 @@ const SEARCH_SLICE: usize = 65_536;
 /// One sorted run of a team's messages.
 #[derive(Clone, Copy)]
 pub(super) enum Lane<'a> {
-    Memory(&'a Mailbag),
+    Memory(&'a MessageBuffer),
     Log(&'a LogIndex),
 }
 
@@ -56,7 +56,7 @@ impl Lane<'_> {
             message
         };
         match self {
-            Self::Memory(Mailbag { messages, .. }) => keys
+            Self::Memory(MessageBuffer { messages, .. }) => keys
                 .iter()
                 .filter_map(|key| messages.get(key))
                 .filter(|message| filter.admits(message))
@@ -144,7 +144,7 @@ impl Feed {
     fn search(&mut self, id: LaneId, lane: Lane) -> bool {
         let (filter, matches) = (&self.filter, self.matches.entry(id).or_default());
         match lane {
-            Lane::Memory(Mailbag {
+            Lane::Memory(MessageBuffer {
                 messages,
                 generation,
                 touched,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::Store;
 use super::part::Part;
-use crate::model::{Practice, Role, TeamHead, TeamId, TeamState};
+use crate::model::{FrameworkRules, Role, TeamHead, TeamId, TeamState};
 
 #[derive(Clone, Copy)]
 pub struct Piece<'a> {
@@ -13,10 +13,12 @@ pub struct Piece<'a> {
     pub part: &'a Part,
 }
 
-pub fn practices<'a>(pieces: &[Piece<'a>]) -> impl Iterator<Item = &'a dyn Practice> + Clone {
+pub fn framework_rules_of<'a>(
+    pieces: &[Piece<'a>],
+) -> impl Iterator<Item = &'a dyn FrameworkRules> + Clone {
     pieces
         .iter()
-        .filter_map(|piece| piece.part.practice.as_deref())
+        .filter_map(|piece| piece.part.framework_rules.as_deref())
 }
 
 /// Each group starts with the part that names the team.

@@ -73,7 +73,9 @@ fn one(store: &Store, pieces: &[Piece], mut old: Option<Joined>, now: Time) -> J
     let decided = decided
         .unwrap_or_else(|| Decided::about(&pieces[0], store.deliveries.values(), store.clock));
     let mut team = team::assemble(pieces, graph, &names, &decided);
-    let review_at = store.outlook.appraise(&mut team, pieces, &decided, now);
+    let review_at = store
+        .insight_settings
+        .appraise(&mut team, pieces, &decided, now);
     Joined {
         team: Arc::new(team),
         decided,

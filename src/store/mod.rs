@@ -3,11 +3,11 @@
 mod decided;
 mod feed;
 mod groups;
+mod insight_settings;
 mod join;
 mod log;
-mod mailbag;
+mod message_buffer;
 mod names;
-mod outlook;
 mod part;
 mod tail;
 mod tasks;
@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use feed::Feed;
-pub use outlook::Outlook;
+pub use insight_settings::InsightSettings;
 pub use tail::Tail;
 
 use self::join::Joined;
@@ -26,7 +26,7 @@ use crate::model::{Change, Delivery, Digest, Team, TeamHead, TeamId, Time};
 
 #[derive(Default)]
 pub struct Store {
-    outlook: Outlook,
+    insight_settings: InsightSettings,
     parts: BTreeMap<TeamId, Part>,
     deliveries: BTreeMap<Digest, Delivery>,
     /// Counts changes, so that what was derived can tell whether it is out of date.
@@ -37,9 +37,9 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn new(outlook: Outlook) -> Self {
+    pub fn new(insight_settings: InsightSettings) -> Self {
         Self {
-            outlook,
+            insight_settings,
             ..Self::default()
         }
     }

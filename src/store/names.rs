@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::groups::{Piece, practices};
+use super::groups::{Piece, framework_rules_of};
 use crate::model::Text;
 
 /// By identity, the spelling of the first source that has it. Empty where no practice joins names.
@@ -10,7 +10,7 @@ use crate::model::Text;
 pub struct Names(HashMap<String, Text>);
 
 fn identity(pieces: &[Piece], name: &str) -> Option<String> {
-    practices(pieces).find_map(|practice| practice.identity(name))
+    framework_rules_of(pieces).find_map(|framework_rules| framework_rules.identity(name))
 }
 
 impl Names {

@@ -8,10 +8,10 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::log::LogIndex;
-use super::mailbag::Mailbag;
+use super::message_buffer::MessageBuffer;
 use crate::model::{
-    Change, Contract, Fact, Gate, Holding, Member, Orders, Plan, Practice, Problem, Request, Sheet,
-    Signal, Stray, Task, TeamHead, Text,
+    Change, Contract, Fact, FrameworkRules, Gate, Holding, Member, MisaddressedMail, Orders, Plan,
+    Problem, Request, Signal, Snapshot, Task, TeamHead, Text,
 };
 
 #[derive(Default)]
@@ -27,12 +27,12 @@ pub struct Part {
     pub signal: Option<Signal>,
     /// By author.
     pub plans: BTreeMap<Text, Plan>,
-    pub strays: Vec<Stray>,
+    pub misaddressed_mail: Vec<MisaddressedMail>,
 
-    pub practice: Option<Arc<dyn Practice>>,
+    pub framework_rules: Option<Arc<dyn FrameworkRules>>,
     pub requests: HashMap<Text, Arc<Request>>,
     pub problems: BTreeMap<PathBuf, Vec<Problem>>,
-    pub mail: Mailbag,
+    pub mail: MessageBuffer,
     pub log: Option<LogIndex>,
     /// The store's clock at the last change to anything, and to the tasks.
     pub changed: u64,
@@ -45,7 +45,7 @@ impl Part {
         Self {
             changed: now,
             tasks_changed: now,
-            mail: Mailbag::new([], now),
+            mail: MessageBuffer::new([], now),
             ..Self::default()
         }
     }
@@ -55,9 +55,9 @@ impl Part {
         match change {
             Change::Head(head) => self.head = Some(*head),
             Change::Holding(holding, orders) => (self.holding, self.orders) = (holding, orders),
-            Change::Sheet(sheet) => self.take(*sheet, now),
-            Change::Practice(practice) => {
-                (self.practice, self.tasks_changed) = (Some(practice), now)
+            Change::Snapshot(sheet) => self.take(*sheet, now),
+            Change::FrameworkRules(framework_rules) => {
+                (self.framework_rules, self.tasks_changed) = (Some(framework_rules), now)
             }
             Change::Member(member) => _ = self.members.insert(member.name.clone(), *member),
             Change::Task(task) => {
@@ -82,7 +82,9 @@ impl Part {
                 .for_each(|message| self.mail.add(message, now)),
             Change::MailMark(key, mark) => self.mail.mark(key, mark, now),
             Change::Plan(plan) => _ = self.plans.insert(plan.author.clone(), plan),
-            Change::Strays(strays) => self.strays = strays,
+            Change::MisaddressedMail(misaddressed_mail) => {
+                self.misaddressed_mail = misaddressed_mail
+            }
             Change::Log(file) => self.log = Some(LogIndex::new(file, now)),
             Change::Logged { keys, end } => {
                 if let Some(log) = &mut self.log {
@@ -95,7 +97,7 @@ impl Part {
         true
     }
 
-    fn take(&mut self, sheet: Sheet, now: u64) {
+    fn take(&mut self, sheet: Snapshot, now: u64) {
         let tasks = sheet
             .tasks
             .into_iter()
@@ -104,7 +106,7 @@ impl Part {
         if self.tasks != tasks {
             (self.tasks, self.tasks_changed) = (tasks, now);
         }
-        let mail = Mailbag::new(sheet.mail, now);
+        let mail = MessageBuffer::new(sheet.mail, now);
         if self.mail.messages != mail.messages {
             self.mail = mail;
         }

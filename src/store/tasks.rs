@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::groups::{Piece, practices};
+use super::groups::{Piece, framework_rules_of};
 use super::names::Names;
 use crate::insight;
 use crate::model::{Task, TaskGraph, Text, split_title};
@@ -52,9 +52,9 @@ fn as_read(task: &Arc<Task>, own: &Piece, pieces: &[Piece], names: &Names) -> Ar
     let others = pieces
         .chunks(1)
         .filter(|other| other[0].head.system != own.head.system)
-        .flat_map(practices);
-    let mut task = others.fold(task.clone(), |task, practice| {
-        practice.reread(&task).map_or(task, Arc::new)
+        .flat_map(framework_rules_of);
+    let mut task = others.fold(task.clone(), |task, framework_rules| {
+        framework_rules.reread(&task).map_or(task, Arc::new)
     });
     let renamed = task
         .owner

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::decided::Decided;
-use super::groups::{Piece, practices};
+use super::groups::{Piece, framework_rules_of};
 use super::names::Names;
 use super::part::Part;
 use crate::insight;
@@ -42,7 +42,7 @@ pub fn assemble(pieces: &[Piece], graph: Arc<TaskGraph>, names: &Names, decided:
             .map(|piece| Share {
                 id: piece.id,
                 system: piece.head.system,
-                means: piece.head.means,
+                capabilities: piece.head.capabilities,
             })
             .collect(),
         facts: parts().flat_map(|part| &part.facts).cloned().collect(),
@@ -67,11 +67,11 @@ pub fn assemble(pieces: &[Piece], graph: Arc<TaskGraph>, names: &Names, decided:
         unread_count: host.mail.unread.len(),
         alerts: Vec::new(),
         plans: plans(pieces, decided),
-        strays: host.strays.clone(),
+        misaddressed_mail: host.misaddressed_mail.clone(),
         decisions: decided.all.clone(),
     };
     team.gates = gates(pieces, &team);
-    if team.lead().is_some_and(|lead| lead.reach.only_by_hook) {
+    if team.lead().is_some_and(|lead| lead.controls.only_by_hook) {
         team.orders = team.orders.for_a_lone_lead();
     }
     team.verdicts = team
@@ -101,8 +101,8 @@ fn gates(pieces: &[Piece], team: &Team) -> Vec<Arc<Gate>> {
     let declared = pieces
         .iter()
         .flat_map(|piece| piece.part.gates.values().cloned());
-    let derived = practices(pieces)
-        .flat_map(|practice| practice.gates(&team.graph))
+    let derived = framework_rules_of(pieces)
+        .flat_map(|framework_rules| framework_rules.gates(&team.graph))
         .map(Arc::new);
     let mut gates = insight::joined_gates(&team.graph, declared.chain(derived));
     for gate in gates
@@ -115,7 +115,7 @@ fn gates(pieces: &[Piece], team: &Team) -> Vec<Arc<Gate>> {
     let lacks_review = |gate: &Gate| {
         let task = gate.task.as_ref().and_then(|id| team.graph.task(id));
         gate.status == GateStatus::Passed
-            && task.is_some_and(|placed| match placed.task.verdict {
+            && task.is_some_and(|node| match node.task.verdict {
                 Some(GateStatus::Passed) => false,
                 Some(GateStatus::Failed) => true,
                 _ => team.is_held(gate),
@@ -132,8 +132,8 @@ fn raised(pieces: &[Piece], team: &Team, decided: &Decided) -> Vec<Arc<Request>>
     let stated = pieces
         .iter()
         .flat_map(|piece| piece.part.requests.values().cloned());
-    let derived = practices(pieces).flat_map(|practice| {
-        practice.requests(
+    let derived = framework_rules_of(pieces).flat_map(|framework_rules| {
+        framework_rules.requests(
             &mut pieces[0]
                 .part
                 .mail
@@ -214,7 +214,8 @@ fn members(pieces: &[Piece], names: &Names) -> Vec<Member> {
     }
     let mut members: Vec<Member> = members.into_values().collect();
     for member in members.iter_mut().filter(|member| member.role.is_none()) {
-        member.role = practices(pieces).find_map(|practice| practice.role(&member.name));
+        member.role = framework_rules_of(pieces)
+            .find_map(|framework_rules| framework_rules.role(&member.name));
     }
     members.sort_by_key(|member| {
         (

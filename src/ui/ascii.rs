@@ -24,11 +24,11 @@ const STAND_INS: &[(&str, &str)] = &[
 
 /// For a command, in which an arrow must not pass for a redirection.
 pub fn spelt_out(text: &str) -> String {
-    let spell = |c: char| match STAND_INS.iter().any(|(_, glyphs)| glyphs.contains(c)) {
+    let interval = |c: char| match STAND_INS.iter().any(|(_, glyphs)| glyphs.contains(c)) {
         true => format!("<U+{:04X}>", u32::from(c)),
         false => c.to_string(),
     };
-    text.chars().map(spell).collect()
+    text.chars().map(interval).collect()
 }
 
 /// Other characters in agents' words are left as they are.

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use rusqlite::Connection;
 use serde_json::{Value, json};
-use wavedeck::files::{Database, Hint};
+use wavedeck::files::{ChangedPaths, Database};
 
 use self::stand_in::execute;
 use crate::support::team::Team;
@@ -244,7 +244,10 @@ fn reading_a_database_is_no_reason_to_read_it_again() {
         writer
             .execute_batch("DELETE FROM projects WHERE id = 'garden'")
             .unwrap();
-        let (mut kept, hint) = (Database::new(database(&home)), Hint::at([database(&home)]));
+        let (mut kept, hint) = (
+            Database::new(database(&home)),
+            ChangedPaths::at([database(&home)]),
+        );
         eventually("rest", || {
             (!kept.refresh(&hint, |tables| {
                 tables.rows("projects", "", [], |_| Some(()))

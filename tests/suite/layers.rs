@@ -1,67 +1,84 @@
-//! The source keeps to the table in `docs/architecture.md`.
+//! Each folder of the source uses only the folders that it is allowed to.
 
 use std::path::Path;
 
 use crate::support::snapshot;
 
-#[test]
-fn each_folder_uses_only_what_its_row_allows() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let manual = std::fs::read_to_string(root.join("docs/architecture.md")).unwrap();
-    let table = manual
-        .lines()
-        .skip_while(|line| !line.starts_with("| Folder"))
-        .skip(2)
-        .take_while(|line| line.starts_with('|'));
-    let rows: Vec<(&str, &str)> = table
-        .map(|row| {
+/// Each folder in `src/`, and the other folders that it may use.
+const LAYERS: &[(&str, &str)] = &[
+    ("model", ""),
+    ("insight", "model"),
+    ("files", ""),
+    ("config", "model files"),
+    ("hold", "model files"),
+    ("sources", "model files clients frameworks"),
+    ("clients", "model files hold sources"),
+    ("frameworks", "model files sources clients"),
+    ("store", "model files insight"),
+    ("journal", "model files"),
+    ("decide", "model insight sources hold"),
+    ("engine", "model files hold sources store journal decide"),
+    ("app", "model insight config"),
+    ("ui", "model insight config app"),
+    (
+        "cli",
+        "model insight files config hold sources clients store journal decide engine app ui",
+    ),
+];
+
+/// The folders that do no IO and read no clock.
+const PURE: &[&str] = &["model", "insight", "app", "ui"];
+
+/// The path and text of each source file in a folder of `src/`.
+fn sources_in(folder: &str) -> Vec<(String, String)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("src")
+        .join(folder);
+    snapshot(&folder)
+        .into_iter()
+        .map(|(path, bytes)| {
             (
-                row.split('`').nth(1).unwrap(),
-                row.rsplit('|').nth(1).unwrap().trim(),
+                path.display().to_string(),
+                String::from_utf8(bytes).unwrap(),
             )
         })
-        .collect();
-    assert_eq!(
-        rows.len(),
-        std::fs::read_dir(root.join("src"))
-            .unwrap()
-            .flatten()
-            .filter(|entry| entry.path().is_dir())
-            .count()
-    );
+        .collect()
+}
 
-    for (index, &(folder, may_use)) in rows.iter().enumerate() {
-        let is_allowed = |other: &str| match may_use {
-            "everything" => true,
-            "all of the above" => rows[..index].iter().any(|(above, _)| *above == other),
-            _ if may_use.contains(&format!("`{other}`")) => true,
-            _ => {
-                may_use.ends_with("what it uses")
-                    && rows[index - 1].1.contains(&format!("`{other}`"))
-            }
-        };
-        for (file, bytes) in snapshot(&root.join("src").join(folder)) {
-            let text = String::from_utf8(bytes).unwrap();
-            for other in text
-                .split("crate::")
-                .skip(1)
-                .map(|path| path.split(|c: char| !c.is_alphabetic()).next().unwrap())
-            {
-                assert!(
-                    other == folder || is_allowed(other),
-                    "{} uses {other}",
-                    file.display()
-                );
-            }
-            let is_pure = ["model", "insight", "app", "ui"].contains(&folder);
+#[test]
+fn every_folder_has_a_row() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    for entry in std::fs::read_dir(source).unwrap().flatten() {
+        if entry.path().is_dir() {
+            let name = entry.file_name();
             assert!(
-                !is_pure
-                    || !["std::fs", "std::process", "std::env", "::now("]
-                        .iter()
-                        .any(|word| text.contains(word)),
-                "{} does IO",
-                file.display()
+                LAYERS.iter().any(|(folder, _)| name == *folder),
+                "{name:?} has no row"
             );
+        }
+    }
+}
+
+#[test]
+fn each_folder_uses_only_what_its_row_allows() {
+    for &(folder, may_use) in LAYERS {
+        for (path, text) in sources_in(folder) {
+            for used in text.split("crate::").skip(1) {
+                let other = used.split(|c: char| !c.is_alphabetic()).next().unwrap();
+                let is_allowed = other == folder || may_use.split(' ').any(|name| name == other);
+                assert!(is_allowed, "{path} uses {other}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_pure_folders_do_no_io() {
+    for folder in PURE {
+        for (path, text) in sources_in(folder) {
+            for word in ["std::fs", "std::process", "std::env", "::now("] {
+                assert!(!text.contains(word), "{path} uses {word}");
+            }
         }
     }
 }

@@ -46,7 +46,7 @@ impl Deck {
         let head = TeamHead {
             name: text("shop"),
             role: Role::Team,
-            means: Means {
+            capabilities: Capabilities {
                 mail: true,
                 task_edits: true,
                 signals: false,
@@ -66,7 +66,7 @@ impl Deck {
                 activity: text(doing),
                 joined: Some(START),
                 work: vec![Arc::new(Work {
-                    spells: vec![Spell {
+                    intervals: vec![WorkInterval {
                         from: START + Duration::from_secs(name.len() as u64 * 60),
                         to: START + Duration::from_secs(1200),
                     }],

@@ -103,7 +103,7 @@ impl<'a> Team<'a> {
     }
 
     pub fn transcript(&self, name: &str) -> PathBuf {
-        let session = wavedeck::sources::claude::Layout(self.home.claude.clone())
+        let session = wavedeck::clients::claude::Layout(self.home.claude.clone())
             .transcripts(&self.home.project)
             .join(SESSION);
         if name == "team-lead" {

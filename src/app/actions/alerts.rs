@@ -26,7 +26,7 @@ impl State {
                 let name = |id: &str| {
                     team.graph
                         .task(id)
-                        .map_or(format!("task {id}"), |placed| placed.task.label())
+                        .map_or(format!("task {id}"), |node| node.task.label())
                 };
                 let change = match &edit {
                     TaskEdit::BlockOn(other) => {

@@ -73,7 +73,7 @@ impl State {
             }
         });
         let tasks = selected
-            .filter(|placed| placed.status != TaskStatus::InProgress)
+            .filter(|node| node.status != TaskStatus::InProgress)
             .into_iter()
             .chain(team.graph.in_progress());
         let mut choices = vec![
@@ -89,10 +89,10 @@ impl State {
                 format!("@{}", member.name),
             )
         }));
-        choices.extend(tasks.map(|placed| {
+        choices.extend(tasks.map(|node| {
             (
-                format!("About {}", placed.task.label()),
-                format!("task:{}", placed.task.id),
+                format!("About {}", node.task.label()),
+                format!("task:{}", node.task.id),
             )
         }));
         choices.extend(KINDS.map(|kind| {

@@ -3,64 +3,62 @@
 use super::decide;
 use crate::app::picker::{Item, Pick};
 use crate::app::{Effect, State};
-use crate::model::{Act, MemberState, Placed, TaskEdit, Team};
+use crate::model::{Act, MemberState, TaskEdit, TaskNode, Team};
 
-fn edit(placed: &Placed, edit: TaskEdit) -> Act {
+fn edit(node: &TaskNode, edit: TaskEdit) -> Act {
     Act::EditTask {
-        task: placed.task.id.clone(),
+        task: node.task.id.clone(),
         edits: vec![edit],
     }
 }
 
-fn pick(team: &Team, placed: &Placed, change: TaskEdit) -> Pick {
-    Pick::Decide(team.id, edit(placed, change))
+fn pick(team: &Team, node: &TaskNode, change: TaskEdit) -> Pick {
+    Pick::Decide(team.id, edit(node, change))
 }
 
 impl State {
     pub(super) fn pick_owner(&mut self) -> Option<()> {
         let (team, task) = self
             .task_in_view()
-            .map(|(team, placed)| (team.clone(), placed.task.id.clone()))?;
+            .map(|(team, node)| (team.clone(), node.task.id.clone()))?;
         self.pick_owner_of(&team, team.graph.task(&task)?);
         Some(())
     }
 
     /// Those with nothing to do come first.
-    pub(super) fn pick_owner_of(&mut self, team: &Team, placed: &Placed) {
+    pub(super) fn pick_owner_of(&mut self, team: &Team, node: &TaskNode) {
         let mut others: Vec<_> = team
             .members
             .iter()
-            .filter(|member| {
-                member.is_present() && Some(&member.name) != placed.task.owner.as_ref()
-            })
+            .filter(|member| member.is_present() && Some(&member.name) != node.task.owner.as_ref())
             .collect();
         others.sort_by_key(|member| (member.is_lead, member.state != MemberState::Idle));
         let items = others.iter().map(|member| {
             Item::new(
                 member.name.clone(),
                 member.state.name(),
-                pick(team, placed, TaskEdit::Owner(member.name.clone())),
+                pick(team, node, TaskEdit::Owner(member.name.clone())),
             )
         });
-        self.offer(format!("Give {} to", placed.task.label()), items.collect());
+        self.offer(format!("Give {} to", node.task.label()), items.collect());
     }
 
     pub(super) fn pick_blocker(&mut self) -> Option<()> {
-        let (team, placed) = self.task_in_view()?;
-        let is_candidate = |other: &&Placed| {
+        let (team, node) = self.task_in_view()?;
+        let is_candidate = |other: &&TaskNode| {
             other.status.is_open()
-                && other.task.id != placed.task.id
-                && !placed.task.blocked_by.contains(&other.task.id)
+                && other.task.id != node.task.id
+                && !node.task.blocked_by.contains(&other.task.id)
         };
-        let item = |other: &Placed| {
+        let item = |other: &TaskNode| {
             Item::new(
                 other.task.label(),
                 other.status.label(),
-                pick(team, placed, TaskEdit::BlockOn(other.task.id.clone())),
+                pick(team, node, TaskEdit::BlockOn(other.task.id.clone())),
             )
         };
         self.offer(
-            format!("Make {} wait for", placed.task.label()),
+            format!("Make {} wait for", node.task.label()),
             team.graph
                 .tasks
                 .iter()
@@ -72,8 +70,8 @@ impl State {
     }
 
     pub(super) fn pick_blocker_to_remove(&mut self) -> Option<()> {
-        let (team, placed) = self.task_in_view()?;
-        let items = placed.task.blocked_by.iter().map(|id| {
+        let (team, node) = self.task_in_view()?;
+        let items = node.task.blocked_by.iter().map(|id| {
             let (name, status) = team
                 .graph
                 .task(id)
@@ -83,26 +81,26 @@ impl State {
             Item::new(
                 name,
                 status,
-                pick(team, placed, TaskEdit::Unblock(id.clone())),
+                pick(team, node, TaskEdit::Unblock(id.clone())),
             )
         });
         self.offer(
-            format!("Make {} stop waiting for", placed.task.label()),
+            format!("Make {} stop waiting for", node.task.label()),
             items.collect(),
         );
         Some(())
     }
 
     pub(super) fn confirm_reopening(&mut self) -> Option<()> {
-        let (team, placed) = self.task_in_view()?;
+        let (team, node) = self.task_in_view()?;
         let consequences = vec![format!(
             "It becomes pending again, and {} is told.",
-            placed.task.owner.as_deref().unwrap_or("the lead")
+            node.task.owner.as_deref().unwrap_or("the lead")
         )];
         self.confirm(
-            format!("Reopen {}?", placed.task.label()),
+            format!("Reopen {}?", node.task.label()),
             consequences,
-            decide(team.id, edit(placed, TaskEdit::Reopen)),
+            decide(team.id, edit(node, TaskEdit::Reopen)),
         );
         Some(())
     }

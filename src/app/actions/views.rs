@@ -1,7 +1,7 @@
 //! Entering the dependency view and the timeline, and moving about in them.
 
 use crate::app::{Pane, Row, State, View};
-use crate::model::Placed;
+use crate::model::TaskNode;
 
 impl State {
     /// It opens on the task in view, or else where the critical path begins.
@@ -16,7 +16,7 @@ impl State {
         };
         let in_view = self
             .task_in_view()
-            .and_then(|(_, placed)| graph.task(&placed.task.id));
+            .and_then(|(_, node)| graph.task(&node.task.id));
         let task = in_view
             .filter(|_| self.focus != Pane::Needs)
             .or_else(first)?
@@ -83,7 +83,7 @@ impl State {
     /// Follows a dependency into the neighbouring wave where there is one, the critical path first.
     pub(super) fn cross_waves(&mut self, forwards: bool) -> Option<()> {
         let graph = &self.team()?.graph;
-        let from: &Placed = &graph.tasks[self.node()?];
+        let from: &TaskNode = &graph.tasks[self.node()?];
         let at = graph
             .waves
             .binary_search_by_key(&from.wave, |wave| wave.number)

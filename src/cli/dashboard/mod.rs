@@ -24,11 +24,12 @@ use self::terminal::Terminal;
 use super::session::Session;
 use super::{logging, setup};
 use crate::app::{self, Effect, Event, Keymap, Places, State};
+use crate::clients::claude::Layout;
 use crate::config::Settings;
 use crate::engine::{self, Engine, Input, Live, Mode, Output};
 use crate::files::UserPath;
 use crate::model::{Text, count};
-use crate::sources::{self, claude::Layout};
+use crate::sources;
 use crate::ui::{Screen, Theme};
 
 /// How long an editor has to put the terminal right, once it has been asked to end.

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::stage::{BEAT, SESSION, Stage};
-use crate::hold::{Attendance, Run};
+use crate::hold::{DashboardState, HoldFolder};
 
 /// A read-only dashboard never attends.
 const DASHBOARD_STARTS_WITHIN: Duration = Duration::from_secs(5);
@@ -26,7 +26,8 @@ impl Client<'_> {
         // On a slow machine a script could outrun the dashboard's start.
         let started = Instant::now();
         let is_attended = || {
-            Run::all(&self.stage.layout.holds()).any(|run| run.attendance() != Attendance::Absent)
+            HoldFolder::all(&self.stage.layout.holds())
+                .any(|run| run.dashboard_state() != DashboardState::Absent)
         };
         while tool == "ExitPlanMode"
             && !is_attended()

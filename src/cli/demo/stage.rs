@@ -14,9 +14,9 @@ use anyhow::Context;
 use serde_json::{Value, json};
 
 use super::script::Script;
+use crate::clients::claude::{self, Layout};
 use crate::engine::now;
 use crate::files::{self, DirLock, Durability, process};
-use crate::sources::claude::{self, Layout};
 
 /// How often an actor looks up from a wait.
 pub const BEAT: Duration = Duration::from_millis(40);

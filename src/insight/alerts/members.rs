@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Survey, ids, seconds};
 use crate::model::{
-    Alert, AlertKind, Fate, Member, MemberState, Placed, Remedy, ShutdownStage, Stray, TaskStatus,
-    TeamState, Text, Time, count, listed,
+    Alert, AlertKind, Member, MemberState, MisaddressedMail, PlanOutcome, Remedy, ShutdownStage,
+    TaskNode, TaskStatus, TeamState, Text, Time, count, listed,
 };
 
 /// A team with no process to check has been abandoned by then, and is not merely quiet.
@@ -68,25 +68,24 @@ pub fn quiet(survey: &Survey) -> Vec<Alert> {
         .iter()
         .filter_map(|request| Some(&team.author(request)?.name))
         .collect();
-    let mut in_hand = HashMap::<&Text, Vec<&Placed>>::default();
-    for placed in team
+    let mut in_hand = HashMap::<&Text, Vec<&TaskNode>>::default();
+    for node in team
         .graph
         .in_progress()
-        .filter(|placed| team.graph.waiting_on(placed).next().is_none())
+        .filter(|node| team.graph.waiting_on(node).next().is_none())
     {
-        placed
-            .task
+        node.task
             .owner
             .iter()
-            .for_each(|owner| in_hand.entry(owner).or_default().push(placed));
+            .for_each(|owner| in_hand.entry(owner).or_default().push(node));
     }
     let alert = |member: &Member| {
         let tasks = in_hand.get(&member.name)?;
         let since = tasks
             .iter()
-            .map(|placed| placed.task.touched)
+            .map(|node| node.task.touched)
             .fold(member.last_seen.max(member.joined), Ord::max)?;
-        let tags = listed(tasks.iter().map(|placed| placed.task.tag()));
+        let tags = listed(tasks.iter().map(|node| node.task.tag()));
         let text = format!(
             "{} has been quiet for {} on {tags}",
             member.name,
@@ -124,22 +123,22 @@ pub fn quiet(survey: &Survey) -> Vec<Alert> {
 
 pub fn no_report(survey: &Survey) -> Vec<Alert> {
     let team = survey.team;
-    let mut last_done = HashMap::<&Text, &Placed>::default();
-    for placed in team
+    let mut last_done = HashMap::<&Text, &TaskNode>::default();
+    for node in team
         .graph
         .tasks
         .iter()
-        .filter(|placed| placed.status == TaskStatus::Completed)
+        .filter(|node| node.status == TaskStatus::Completed)
     {
-        let Some(owner) = &placed.task.owner else {
+        let Some(owner) = &node.task.owner else {
             continue;
         };
-        let last = last_done.entry(owner).or_insert(placed);
-        *last = std::cmp::max_by_key(*last, placed, |placed| placed.task.finished);
+        let last = last_done.entry(owner).or_insert(node);
+        *last = std::cmp::max_by_key(*last, node, |node| node.task.finished);
     }
     team.graph
         .in_progress()
-        .filter_map(|placed| placed.task.owner.as_ref())
+        .filter_map(|node| node.task.owner.as_ref())
         .for_each(|busy| _ = last_done.remove(busy));
     let alert = |member: &Member| {
         let (done, idle_since) = (*last_done.get(&member.name)?, member.idle_since?);
@@ -214,7 +213,7 @@ pub fn auto_approved(survey: &Survey) -> Vec<Alert> {
             .plans
             .iter()
             .rfind(|plan| plan.author == member.name)
-            .filter(|plan| plan.fate == Fate::Unreviewed)?;
+            .filter(|plan| plan.fate == PlanOutcome::Unreviewed)?;
         let has_work = member.state == MemberState::Working
             || team
                 .open_tasks_of(std::slice::from_ref(&member.name))
@@ -246,7 +245,7 @@ pub fn auto_approved(survey: &Survey) -> Vec<Alert> {
 
 pub fn wrong_inbox(survey: &Survey) -> Vec<Alert> {
     let team = survey.team;
-    let alert = |stray: &Stray| {
+    let alert = |stray: &MisaddressedMail| {
         let inbox = stray.inbox.to_lowercase();
         let distance = |member: &&Member| {
             let name = member.name.to_lowercase();
@@ -293,7 +292,7 @@ pub fn wrong_inbox(survey: &Survey) -> Vec<Alert> {
             ..alert
         })
     };
-    team.strays.iter().filter_map(alert).collect()
+    team.misaddressed_mail.iter().filter_map(alert).collect()
 }
 
 pub fn lead_implements(survey: &Survey) -> Vec<Alert> {
@@ -332,7 +331,7 @@ pub fn team_size(survey: &Survey) -> Vec<Alert> {
         .count();
     let open = survey
         .open_tasks()
-        .filter(|placed| !placed.is_gate && placed.task.source == team.id)
+        .filter(|node| !node.is_gate && node.task.source == team.id)
         .count();
     let (text, episode) = if teammates > limits.most_teammates {
         (

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use foldhash::HashSet;
 
-use crate::model::{Alert, AlertKind, Placed, Remedy, Team, TeamState, Text, Thresholds, Time};
+use crate::model::{Alert, AlertKind, Remedy, TaskNode, Team, TeamState, Text, Thresholds, Time};
 
 /// An alert's text gives an age, so it is written again this often.
 const REWORD_AFTER: Duration = Duration::from_secs(60);
@@ -112,12 +112,12 @@ impl Survey<'_> {
             && !self.limits.off.contains(&kind)
     }
 
-    fn open_tasks(&self) -> impl Iterator<Item = &Placed> {
+    fn open_tasks(&self) -> impl Iterator<Item = &TaskNode> {
         self.team
             .graph
             .tasks
             .iter()
-            .filter(|placed| placed.status.is_open())
+            .filter(|node| node.status.is_open())
     }
 
     fn is_recent(&self, edited: Time) -> bool {
@@ -142,16 +142,13 @@ fn seconds(number: u64) -> Duration {
     Duration::from_secs(number)
 }
 
-fn ids<'a>(tasks: impl IntoIterator<Item = &'a Placed>) -> Vec<Text> {
-    tasks
-        .into_iter()
-        .map(|placed| placed.task.id.clone())
-        .collect()
+fn ids<'a>(tasks: impl IntoIterator<Item = &'a TaskNode>) -> Vec<Text> {
+    tasks.into_iter().map(|node| node.task.id.clone()).collect()
 }
 
-fn owners<'a>(tasks: impl IntoIterator<Item = &'a Placed>) -> Vec<Text> {
+fn owners<'a>(tasks: impl IntoIterator<Item = &'a TaskNode>) -> Vec<Text> {
     tasks
         .into_iter()
-        .filter_map(|placed| placed.task.owner.clone())
+        .filter_map(|node| node.task.owner.clone())
         .collect()
 }

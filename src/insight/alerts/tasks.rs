@@ -6,14 +6,14 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Survey, ids, owners, seconds};
 use crate::model::{
-    Alert, AlertKind, Member, MemberState, Placed, Remedy, TaskEdit, TaskStatus, Text, is_person,
+    Alert, AlertKind, Member, MemberState, Remedy, TaskEdit, TaskNode, TaskStatus, Text, is_person,
     listed,
 };
 
 pub fn cycle(survey: &Survey) -> Vec<Alert> {
     let graph = &survey.team.graph;
     let alert = |cycle: &Vec<usize>| {
-        let tasks: Vec<&Placed> = cycle.iter().map(|&index| &graph.tasks[index]).collect();
+        let tasks: Vec<&TaskNode> = cycle.iter().map(|&index| &graph.tasks[index]).collect();
         let text = match tasks[..] {
             [only] => format!("{} waits on itself", only.task.tag()),
             [first, second] => format!(
@@ -23,7 +23,7 @@ pub fn cycle(survey: &Survey) -> Vec<Alert> {
             ),
             _ => format!(
                 "{} wait on one another",
-                listed(tasks.iter().map(|placed| placed.task.tag()))
+                listed(tasks.iter().map(|node| node.task.tag()))
             ),
         };
         // The oldest task is the least likely to need the others.
@@ -46,8 +46,8 @@ pub fn cycle(survey: &Survey) -> Vec<Alert> {
 }
 
 pub fn missing_blocker(survey: &Survey) -> Vec<Alert> {
-    let alert = |placed: &Placed| {
-        let task = &placed.task;
+    let alert = |node: &TaskNode| {
+        let task = &node.task;
         let missing = task
             .blocked_by
             .iter()
@@ -65,7 +65,7 @@ pub fn missing_blocker(survey: &Survey) -> Vec<Alert> {
             Alert::new(
                 AlertKind::MissingBlocker,
                 text,
-                ids([placed]),
+                ids([node]),
                 Vec::new(),
                 missing,
             )
@@ -74,26 +74,24 @@ pub fn missing_blocker(survey: &Survey) -> Vec<Alert> {
     };
     survey
         .open_tasks()
-        .filter(|placed| placed.blockers.len() < placed.task.blocked_by.len())
+        .filter(|node| node.blockers.len() < node.task.blocked_by.len())
         .filter_map(alert)
         .collect()
 }
 
 pub fn owner_gone(survey: &Survey) -> Vec<Alert> {
     let team = survey.team;
-    let mut by_owner = BTreeMap::<&Text, Vec<&Placed>>::new();
-    survey.open_tasks().for_each(|placed| {
-        placed
-            .task
+    let mut by_owner = BTreeMap::<&Text, Vec<&TaskNode>>::new();
+    survey.open_tasks().for_each(|node| {
+        node.task
             .owner
             .iter()
-            .for_each(|owner| by_owner.entry(owner).or_default().push(placed))
+            .for_each(|owner| by_owner.entry(owner).or_default().push(node))
     });
-    let alert = |(owner, tasks): (&Text, Vec<&Placed>)| {
+    let alert = |(owner, tasks): (&Text, Vec<&TaskNode>)| {
         // A task may be given to a teammate who is yet to be started, but not be in its hands.
-        let is_in_hand = |placed: &&Placed| {
-            placed.status == TaskStatus::InProgress && placed.task.source == team.id
-        };
+        let is_in_hand =
+            |node: &&TaskNode| node.status == TaskStatus::InProgress && node.task.source == team.id;
         let fate = match team.member(owner) {
             Some(member) => (!member.is_present()).then_some("has left")?,
             None => (team.has_inboxes() && !is_person(owner) && tasks.iter().any(is_in_hand))
@@ -101,7 +99,7 @@ pub fn owner_gone(survey: &Survey) -> Vec<Alert> {
         };
         let text = format!(
             "{owner} {fate}, and still owns {}",
-            listed(tasks.iter().map(|placed| placed.task.tag()))
+            listed(tasks.iter().map(|node| node.task.tag()))
         );
         let remedy = Remedy::Reassign {
             task: tasks[0].task.id.clone(),
@@ -122,13 +120,13 @@ pub fn owner_gone(survey: &Survey) -> Vec<Alert> {
 
 pub fn unclaimed(survey: &Survey) -> Vec<Alert> {
     let team = survey.team;
-    let is_ready = |placed: &&Placed| {
-        placed.status == TaskStatus::Pending && placed.task.owner.is_none() && !placed.is_gate
+    let is_ready = |node: &&TaskNode| {
+        node.status == TaskStatus::Pending && node.task.owner.is_none() && !node.is_gate
     };
     let busy: HashSet<&Text> = team
         .graph
         .in_progress()
-        .filter_map(|placed| placed.task.owner.as_ref())
+        .filter_map(|node| node.task.owner.as_ref())
         .collect();
     let is_free = |member: &&Member| {
         member.state == MemberState::Idle
@@ -142,30 +140,30 @@ pub fn unclaimed(survey: &Survey) -> Vec<Alert> {
     let Some((idle_since, member)) = free.min_by_key(|(since, _)| *since) else {
         return Vec::new();
     };
-    let alert = |placed: &Placed| {
-        let freed = placed
+    let alert = |node: &TaskNode| {
+        let freed = node
             .blockers
             .iter()
             .map(|&blocker| team.graph.tasks[blocker].task.finished);
         let since = freed
-            .chain([placed.task.touched])
+            .chain([node.task.touched])
             .flatten()
             .fold(idle_since, Ord::max);
         let text = format!(
             "{} is ready and has no owner, while {} is idle",
-            placed.task.tag(),
+            node.task.tag(),
             member.name
         );
         Alert::new(
             AlertKind::Unclaimed,
             text,
-            ids([placed]),
+            ids([node]),
             vec![member.name.clone()],
             "",
         )
         .after(since, seconds(survey.limits.unclaimed_after))
         .remedied_by(Remedy::Reassign {
-            task: placed.task.id.clone(),
+            task: node.task.id.clone(),
         })
     };
     survey.open_tasks().filter(is_ready).map(alert).collect()
@@ -173,11 +171,11 @@ pub fn unclaimed(survey: &Survey) -> Vec<Alert> {
 
 pub fn started_early(survey: &Survey) -> Vec<Alert> {
     let graph = &survey.team.graph;
-    let alert = |placed: &Placed| {
-        let blocker = graph.waiting_on(placed).next()?;
+    let alert = |node: &TaskNode| {
+        let blocker = graph.waiting_on(node).next()?;
         let text = format!(
             "{} was started although {} is not finished",
-            placed.task.tag(),
+            node.task.tag(),
             blocker.task.label()
         );
         let draft =
@@ -185,12 +183,12 @@ pub fn started_early(survey: &Survey) -> Vec<Alert> {
         let alert = Alert::new(
             AlertKind::StartedEarly,
             text,
-            ids([placed, blocker]),
-            owners([placed]),
+            ids([node, blocker]),
+            owners([node]),
             "",
         );
         Some(Alert {
-            remedy: placed.task.owner.clone().map(|to| Remedy::Write {
+            remedy: node.task.owner.clone().map(|to| Remedy::Write {
                 label: "ask it to wait",
                 to,
                 draft,
@@ -204,24 +202,24 @@ pub fn started_early(survey: &Survey) -> Vec<Alert> {
 /// A file that two members have in hand at once, by their tasks' word or by their own recent edits.
 pub fn file_conflict(survey: &Survey) -> Vec<Alert> {
     let team = survey.team;
-    let mut hands = BTreeMap::<&str, Vec<(&Text, Option<&Placed>)>>::new();
-    let mut in_hand = HashMap::<&Text, &Placed>::default();
-    for placed in team.graph.in_progress() {
-        let owner = placed.task.owner.as_ref().unwrap_or(&placed.task.id);
-        in_hand.entry(owner).or_insert(placed);
-        placed.task.files.iter().for_each(|file| {
+    let mut hands = BTreeMap::<&str, Vec<(&Text, Option<&TaskNode>)>>::new();
+    let mut in_hand = HashMap::<&Text, &TaskNode>::default();
+    for node in team.graph.in_progress() {
+        let owner = node.task.owner.as_ref().unwrap_or(&node.task.id);
+        in_hand.entry(owner).or_insert(node);
+        node.task.files.iter().for_each(|file| {
             hands
                 .entry(file.trim_start_matches("./"))
                 .or_default()
-                .push((owner, Some(placed)))
+                .push((owner, Some(node)))
         });
     }
     for member in team.members.iter().filter(|member| member.is_present()) {
         let task = in_hand.get(&member.name).copied();
         // What it did for a task that is finished has been handed over.
         let is_current = |time| {
-            task.map_or(member.state == MemberState::Working, |placed| {
-                Some(time) >= placed.task.started
+            task.map_or(member.state == MemberState::Working, |node| {
+                Some(time) >= node.task.started
             })
         };
         for (file, _) in member
@@ -231,7 +229,7 @@ pub fn file_conflict(survey: &Survey) -> Vec<Alert> {
             hands.entry(file).or_default().push((&member.name, task));
         }
     }
-    let alert = |(file, hands): (&str, Vec<(&Text, Option<&Placed>)>)| {
+    let alert = |(file, hands): (&str, Vec<(&Text, Option<&TaskNode>)>)| {
         let (first, second) = (
             hands[0],
             *hands.iter().find(|(name, _)| *name != hands[0].0)?,
@@ -280,16 +278,16 @@ pub fn file_conflict(survey: &Survey) -> Vec<Alert> {
 }
 
 pub fn duplicate_work(survey: &Survey) -> Vec<Alert> {
-    let mut first_with = HashMap::<String, &Placed>::default();
-    let alerts = survey.team.graph.in_progress().filter_map(|placed| {
-        let task = &placed.task;
+    let mut first_with = HashMap::<String, &TaskNode>::default();
+    let alerts = survey.team.graph.in_progress().filter_map(|node| {
+        let task = &node.task;
         let words = task
             .title
             .split(|c: char| !c.is_alphanumeric())
             .filter(|word| !word.is_empty());
         let first = *first_with
             .entry(words.collect::<Vec<_>>().join(" ").to_lowercase())
-            .or_insert(placed);
+            .or_insert(node);
         (first.task.owner != task.owner).then(|| {
             let text = format!(
                 "{} and {} are both in progress as \"{}\"",
@@ -300,8 +298,8 @@ pub fn duplicate_work(survey: &Survey) -> Vec<Alert> {
             let alert = Alert::new(
                 AlertKind::DuplicateWork,
                 text,
-                ids([first, placed]),
-                owners([first, placed]),
+                ids([first, node]),
+                owners([first, node]),
                 "",
             );
             survey.for_the_lead(

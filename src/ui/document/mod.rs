@@ -14,7 +14,7 @@ use super::cells::short_name;
 use super::theme::badge;
 use crate::app::{Row, State, Subject};
 use crate::model::{
-    Alert, Fact, Mark, Message, MessageKind, Placed, Problem, Request, RequestKind, Route, Team,
+    Alert, Fact, Mark, Message, MessageKind, Problem, Request, RequestKind, Route, TaskNode, Team,
     Text, Time, listed,
 };
 
@@ -137,16 +137,16 @@ impl Writer<'_> {
         )
     }
 
-    fn task_line(&self, placed: &Placed) -> Span<'static> {
-        let owner = placed
+    fn task_line(&self, node: &TaskNode) -> Span<'static> {
+        let owner = node
             .task
             .owner
             .as_ref()
             .map(|owner| format!(", {owner}"))
             .unwrap_or_default();
         badge(
-            self.theme.task(placed.status),
-            &format!("{} ({}{owner})", placed.task.label(), placed.status.label()),
+            self.theme.task(node.status),
+            &format!("{} ({}{owner})", node.task.label(), node.status.label()),
         )
     }
 
@@ -196,14 +196,14 @@ impl Writer<'_> {
             .map(|tasks| {
                 let owners: BTreeSet<&Text> = tasks
                     .iter()
-                    .filter_map(|placed| placed.task.owner.as_ref())
+                    .filter_map(|node| node.task.owner.as_ref())
                     .collect();
                 let who = if owners.is_empty() {
                     String::new()
                 } else {
                     format!("; and so {}", listed(owners))
                 };
-                format!("{}{who}", listed(tasks.iter().map(|placed| &placed.task)))
+                format!("{}{who}", listed(tasks.iter().map(|node| &node.task)))
             });
         Document::new(title)
             .fact("Status", [status])
@@ -212,7 +212,7 @@ impl Writer<'_> {
                 team.filter(|_| self.state.teams().len() > 1)
                     .map(|team| team.name.to_string()),
             )
-            .fact("Task", tasks.map(|placed| placed.task.label()))
+            .fact("Task", tasks.map(|node| node.task.label()))
             .fact("Holds up", held_up)
             .fact(
                 "Revision",
@@ -255,7 +255,7 @@ impl Writer<'_> {
                     .tasks
                     .iter()
                     .filter_map(|id| team.graph.task(id))
-                    .map(|placed| self.task_line(placed)),
+                    .map(|node| self.task_line(node)),
             )
             .fact("Remedy", remedy)
     }

@@ -94,8 +94,8 @@ impl Writer<'_> {
         .fact(
             "Tasks",
             tasks
-                .filter(|placed| placed.task.owner.as_ref() == Some(&member.name))
-                .map(|placed| self.task_line(placed)),
+                .filter(|node| node.task.owner.as_ref() == Some(&member.name))
+                .map(|node| self.task_line(node)),
         )
     }
 

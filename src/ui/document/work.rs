@@ -3,12 +3,12 @@
 use ratatui::text::Span;
 
 use super::{Document, Form, Writer};
-use crate::model::{Age, Contract, Placed, Team, Text, Wave, count};
+use crate::model::{Age, Contract, TaskNode, Team, Text, Wave, count};
 use crate::ui::theme::badge;
 
 impl Writer<'_> {
-    pub(super) fn task(&self, team: &Team, placed: &Placed) -> Document {
-        let (task, graph) = (&placed.task, &team.graph);
+    pub(super) fn task(&self, team: &Team, node: &TaskNode) -> Document {
+        let (task, graph) = (&node.task, &team.graph);
         let missing = task.blocked_by.iter().filter(|id| graph.task(id).is_none());
         let lines = |indexes: &'_ [usize]| {
             indexes
@@ -20,7 +20,7 @@ impl Writer<'_> {
         Document::new(task.label())
             .fact(
                 "Status",
-                [badge(self.theme.task(placed.status), placed.status.label())],
+                [badge(self.theme.task(node.status), node.status.label())],
             )
             .fact(
                 "Status",
@@ -31,7 +31,7 @@ impl Writer<'_> {
                 "Owner",
                 [task.owner.as_deref().unwrap_or("nobody").to_owned()],
             )
-            .fact("Wave", [placed.wave.to_string()])
+            .fact("Wave", [node.wave.to_string()])
             .fact("Also", task.aliases.iter().map(Text::to_string))
             .fact("Started", task.started.map(|time| self.moment(time)))
             .fact(
@@ -40,7 +40,7 @@ impl Writer<'_> {
                     .zip(task.finished)
                     .map(|(from, to)| Age(to - from).to_string()),
             )
-            .fact("After", lines(&placed.blockers))
+            .fact("After", lines(&node.blockers))
             .fact(
                 "After",
                 missing.map(|id| {
@@ -50,7 +50,7 @@ impl Writer<'_> {
                     )
                 }),
             )
-            .fact("Leads to", lines(&placed.dependants))
+            .fact("Leads to", lines(&node.dependants))
             .fact("Files", task.files.iter().map(Text::to_string))
             .fact(
                 "Criteria",

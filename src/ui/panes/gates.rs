@@ -41,7 +41,7 @@ pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> 
             let subject = team
                 .graph
                 .task(subject)
-                .map_or(subject.to_string(), |placed| placed.task.tag());
+                .map_or(subject.to_string(), |node| node.task.tag());
             let times = if result.failures > 1 {
                 format!(" ×{}", result.failures)
             } else {

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 
 use super::View;
 use crate::app::Row;
-use crate::model::{Placed, RequestKind, Team, Text};
+use crate::model::{RequestKind, TaskNode, Team, Text};
 use crate::ui::cells::{Cells, short_name, widest};
 use crate::ui::theme::badge;
 
@@ -23,7 +23,7 @@ pub fn lines(view: &View, team: &Team, has_heading: bool) -> Vec<Line<'static>> 
             None
         }
     };
-    let tasks: Vec<&Placed> = view.rows.iter().filter_map(find).collect();
+    let tasks: Vec<&TaskNode> = view.rows.iter().filter_map(find).collect();
     let asks = team
         .requests
         .iter()
@@ -31,20 +31,20 @@ pub fn lines(view: &View, team: &Team, has_heading: bool) -> Vec<Line<'static>> 
     let asked: HashMap<&Text, RequestKind> = asks
         .flat_map(|request| {
             team.tasks_behind(request)
-                .map(|placed| (&placed.task.id, request.kind))
+                .map(|node| (&node.task.id, request.kind))
         })
         .collect();
 
-    let waits_on = |placed: &Placed| match asked.get(&placed.task.id) {
-        _ if placed.task.stale => Span::styled("stale: its file is unreadable", theme.bad),
+    let waits_on = |node: &TaskNode| match asked.get(&node.task.id) {
+        _ if node.task.stale => Span::styled("stale: its file is unreadable", theme.bad),
         Some(RequestKind::Plan) => Span::styled("your approval", theme.attention),
         Some(RequestKind::Permission) => Span::styled("your permission", theme.attention),
         Some(_) => Span::styled("your answer", theme.attention),
         None => {
             let blockers = team
                 .graph
-                .waiting_on(placed)
-                .filter(|_| placed.status.is_open())
+                .waiting_on(node)
+                .filter(|_| node.status.is_open())
                 .take(BLOCKERS_NAMED);
             Span::raw(
                 blockers
@@ -54,18 +54,17 @@ pub fn lines(view: &View, team: &Team, has_heading: bool) -> Vec<Line<'static>> 
             )
         }
     };
-    let owner = |placed: &Placed| {
-        placed
-            .task
+    let owner = |node: &TaskNode| {
+        node.task
             .owner
             .as_deref()
             .map(short_name)
             .unwrap_or_default()
             .to_owned()
     };
-    let ids = widest(tasks.iter().map(|placed| placed.task.id.as_str()), 2, 12);
+    let ids = widest(tasks.iter().map(|node| node.task.id.as_str()), 2, 12);
     let owners = widest(
-        tasks.iter().map(|placed| owner(placed)),
+        tasks.iter().map(|node| owner(node)),
         5,
         (view.width / 6).max(5),
     );
@@ -75,12 +74,12 @@ pub fn lines(view: &View, team: &Team, has_heading: bool) -> Vec<Line<'static>> 
         .saturating_sub(ids + owners + status + 4 * Cells::gap(view.width));
     // Titles get what they need, up to three fifths, or more when nothing waits.
     let spare = shared.saturating_sub(widest(
-        tasks.iter().map(|placed| waits_on(placed).content),
+        tasks.iter().map(|node| waits_on(node).content),
         "Waiting on".len(),
         usize::MAX,
     ));
     let titles = widest(
-        tasks.iter().map(|placed| placed.task.title.as_str()),
+        tasks.iter().map(|node| node.task.title.as_str()),
         16,
         usize::MAX,
     )
@@ -107,24 +106,24 @@ pub fn lines(view: &View, team: &Team, has_heading: bool) -> Vec<Line<'static>> 
             faint("Waiting on"),
         )
     });
-    let line = |placed: &Placed| {
-        let style = if placed.status.is_open() {
+    let line = |node: &TaskNode| {
+        let style = if node.status.is_open() {
             Style::new()
         } else {
             theme.faint
         };
-        let (glyph, tint) = theme.task(placed.status);
+        let (glyph, tint) = theme.task(node.status);
         let state = if status > 1 {
-            badge((glyph, tint), placed.status.label())
+            badge((glyph, tint), node.status.label())
         } else {
             Span::styled(glyph, tint)
         };
         row(
-            &placed.task.id,
-            Span::styled(placed.task.title.to_string(), style),
-            &owner(placed),
+            &node.task.id,
+            Span::styled(node.task.title.to_string(), style),
+            &owner(node),
             state,
-            waits_on(placed),
+            waits_on(node),
         )
     };
     heading

@@ -57,7 +57,7 @@ fn doing(view: &View, team: &Team, member: &Member) -> Span<'static> {
     {
         let is_ignored = shutdown.stage == ShutdownStage::Refused
             || (shutdown.stage != ShutdownStage::Approved && now - shutdown.since > GRACE);
-        let offer = if is_ignored && member.reach.by_hook {
+        let offer = if is_ignored && member.controls.by_hook {
             format!(", {key} to stop")
         } else {
             String::new()
@@ -81,7 +81,7 @@ fn doing(view: &View, team: &Team, member: &Member) -> Span<'static> {
         .stop(&member.name)
         .filter(|_| member.is_present())
     {
-        let offer = if member.reach.by_signal && now - *since > GRACE {
+        let offer = if member.controls.by_signal && now - *since > GRACE {
             format!(", {key} to end")
         } else {
             String::new()

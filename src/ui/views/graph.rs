@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
 use crate::app::{Drawn, Row, State, Target};
-use crate::model::{Placed, TaskGraph, Team, Wave, count, listed};
+use crate::model::{TaskGraph, TaskNode, Team, Wave, count, listed};
 use crate::ui::Theme;
 use crate::ui::cells::{Cells, frame};
 
@@ -35,7 +35,7 @@ pub fn draw(
     let (graph, Some(selected)) = (&*team.graph, state.node()) else {
         return;
     };
-    let placed = &graph.tasks[selected];
+    let node = &graph.tasks[selected];
     let mut critical = vec![false; graph.tasks.len()];
     graph
         .critical_path
@@ -45,8 +45,8 @@ pub fn draw(
         graph,
         theme,
         selected,
-        upstream: graph.reach([placed], |placed| &placed.blockers, |_| true),
-        downstream: graph.reach([placed], |placed| &placed.dependants, |_| true),
+        upstream: graph.reach([node], |node| &node.blockers, |_| true),
+        downstream: graph.reach([node], |node| &node.dependants, |_| true),
         critical,
     };
 
@@ -65,9 +65,7 @@ pub fn draw(
         .waves
         .len()
         .min(usize::from((columns.width / NARROWEST_COLUMN).max(1)));
-    let own = graph
-        .waves
-        .partition_point(|wave| wave.number < placed.wave);
+    let own = graph.waves.partition_point(|wave| wave.number < node.wave);
     let first = own.saturating_sub(shown / 2).min(graph.waves.len() - shown);
     let width = (columns.width / shown as u16).min(WIDEST_COLUMN);
 
@@ -181,7 +179,7 @@ impl Lighting<'_> {
     }
 
     fn node(&self, index: usize, width: usize) -> Line<'static> {
-        let (theme, placed) = (self.theme, &self.graph.tasks[index]);
+        let (theme, node) = (self.theme, &self.graph.tasks[index]);
         let (relation, style) = match (self.upstream[index], self.downstream[index]) {
             _ if index == self.selected => ("▸", theme.strong),
             (true, true) => ("⇄", theme.bad),
@@ -189,7 +187,7 @@ impl Lighting<'_> {
             (false, true) => ("→", theme.person),
             (false, false) => ("", theme.faint),
         };
-        let (glyph, tint) = theme.task(placed.status);
+        let (glyph, tint) = theme.task(node.status);
         Cells::new(width)
             .column(relation, 1, style)
             .column(glyph, 1, if self.is_lit(index) { tint } else { tint.dim() })
@@ -197,12 +195,12 @@ impl Lighting<'_> {
                 Span::styled(if self.critical[index] { "★" } else { "" }, theme.bad),
                 4,
             )
-            .fill(&placed.task.label(), style)
+            .fill(&node.task.label(), style)
     }
 
     fn summary(&self, width: usize) -> Vec<Line<'static>> {
         let (graph, theme) = (self.graph, self.theme);
-        let Placed {
+        let TaskNode {
             task,
             status,
             blockers,

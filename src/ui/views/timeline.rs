@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::app::{Drawn, Row, State, Target};
 use crate::insight::{Lane, Timeline};
-use crate::model::{Lapse, Spell, Team, Time};
+use crate::model::{Lapse, Team, Time, WorkInterval};
 use crate::ui::cells::{Cells, clip, frame, widest};
 use crate::ui::{Theme, prose};
 
@@ -149,7 +149,7 @@ pub fn draw(
 fn task_bars(
     team: &Team,
     lane: &Lane,
-    span: Spell,
+    span: WorkInterval,
     (names, cells): (usize, usize),
     most: usize,
     theme: &Theme,
@@ -158,20 +158,20 @@ fn task_bars(
         .graph
         .tasks
         .iter()
-        .filter(|placed| placed.task.owner.as_ref() == Some(&lane.member.name));
+        .filter(|node| node.task.owner.as_ref() == Some(&lane.member.name));
     let mut dated: Vec<_> = own
-        .filter_map(|placed| Some((placed.task.started?, placed)))
+        .filter_map(|node| Some((node.task.started?, node)))
         .collect();
     dated.sort_by_key(|(started, _)| std::cmp::Reverse(*started));
     let cell = |time: Time| {
         (((time - span.from).div_duration_f64(span.to - span.from) * cells as f64) as usize)
             .min(cells)
     };
-    let bars = dated.into_iter().take(most).map(|(from, placed)| {
-        let to = placed.task.finished.unwrap_or(span.to);
-        let (start, label) = (cell(from), format!(" {} ", placed.task));
+    let bars = dated.into_iter().take(most).map(|(from, node)| {
+        let to = node.task.finished.unwrap_or(span.to);
+        let (start, label) = (cell(from), format!(" {} ", node.task));
         let length = cell(to).saturating_sub(start).max(1);
-        let (_, style) = theme.task(placed.status);
+        let (_, style) = theme.task(node.status);
         // The name goes after the bar, or before it where there is more room.
         let room_after = cells.saturating_sub(start + length);
         let before = if room_after < start.min(label.len()) {
@@ -197,22 +197,22 @@ fn task_bars(
         .collect()
 }
 
-fn slice(span: Spell, cell: usize, cells: usize) -> Spell {
+fn slice(span: WorkInterval, cell: usize, cells: usize) -> WorkInterval {
     let moment =
         |cell: usize| span.from + (span.to - span.from).mul_f64(cell as f64 / cells.max(1) as f64);
-    Spell {
+    WorkInterval {
         from: moment(cell),
         to: moment(cell + 1),
     }
 }
 
 /// Whichever took more of the slice, so that short turns still show.
-fn glyph(lane: &Lane, slice: Spell, theme: &Theme) -> Span<'static> {
-    let share = |spells: &[Spell]| -> i64 {
-        let near = spells[spells.partition_point(|spell| spell.to <= slice.from)..]
+fn glyph(lane: &Lane, slice: WorkInterval, theme: &Theme) -> Span<'static> {
+    let share = |intervals: &[WorkInterval]| -> i64 {
+        let near = intervals[intervals.partition_point(|interval| interval.to <= slice.from)..]
             .iter()
-            .take_while(|spell| spell.from < slice.to);
-        near.map(|spell| spell.to.min(slice.to).0 - spell.from.max(slice.from).0)
+            .take_while(|interval| interval.from < slice.to);
+        near.map(|interval| interval.to.min(slice.to).0 - interval.from.max(slice.from).0)
             .sum()
     };
     match (share(&lane.work), share(&lane.waits)) {
@@ -223,7 +223,7 @@ fn glyph(lane: &Lane, slice: Spell, theme: &Theme) -> Span<'static> {
     }
 }
 
-fn axis(state: &State, span: Spell, cells: usize) -> String {
+fn axis(state: &State, span: WorkInterval, cells: usize) -> String {
     let format = match (span.to - span.from).as_secs() {
         ..1_200 => "%H:%M:%S",
         1_200..172_800 => "%H:%M",

@@ -46,16 +46,16 @@ pub struct StandIn(PathBuf);
 
 impl StandIn {
     pub fn at(home: &Home, path: &Path) -> Self {
-        let desk = home.path.join("stand-in");
-        fs::create_dir_all(&desk).unwrap();
+        let holds = home.path.join("stand-in");
+        fs::create_dir_all(&holds).unwrap();
         let body = r#"printf '%s\0' "$HOME" "$PWD" "$PATH" "$@" > "$desk/call"
 : > "$desk/called"
 until [ -e "$desk/answered" ]; do :; done
 read -r status < "$desk/status"
 printf '\033[0;32m[OK]\033[0m\n'
 exit "$status""#;
-        script(path, &format!("desk='{}'\n{body}", desk.display()));
-        Self(desk)
+        script(path, &format!("desk='{}'\n{body}", holds.display()));
+        Self(holds)
     }
 
     pub fn was_called(&self) -> bool {

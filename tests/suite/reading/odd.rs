@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use rustix::fs::{CWD, FileType, Mode, mknodat};
-use wavedeck::files::{Hint, Watcher};
+use wavedeck::files::{ChangedPaths, Watcher};
 
 use super::world::populate;
 use crate::convergio::stand_in::{execute, script};
@@ -104,13 +104,13 @@ fn a_folder_that_changes_without_events_counts_as_polled_until_one_comes() {
         .unwrap()
         .set_modified(std::time::UNIX_EPOCH)
         .unwrap();
-    watcher.watch(&folders, &Hint::default());
+    watcher.watch(&folders, &ChangedPaths::default());
     write(&home.project.join("new"), "");
     eventually("polling", || {
-        watcher.watch(&folders, &Hint::default());
+        watcher.watch(&folders, &ChangedPaths::default());
         watcher.is_polling().then_some(())
     });
-    watcher.watch(&folders, &Hint::at([home.project.join("new")]));
+    watcher.watch(&folders, &ChangedPaths::at([home.project.join("new")]));
     assert!(!watcher.is_polling());
 }
 

@@ -156,9 +156,9 @@ fn during_decisions(rounds: usize) {
         );
     }
     assert!(killer.cut_short > 0);
-    let strays = litter(&home.path).len();
+    let misaddressed_mail = litter(&home.path).len();
     println!(
-        "{rounds} kills, {} commands cut short, {locks} locks and {strays} temporary files left",
+        "{rounds} kills, {} commands cut short, {locks} locks and {misaddressed_mail} temporary files left",
         killer.cut_short
     );
 }

@@ -1,0 +1,161 @@
+//! What the client runs before every tool call, and for every permission dialog.
+//!
+//! A fault while nothing is held is silence; a fault while something is held is a refusal.
+//! On the way to "nothing to hold" it starts no runtime, database or logger.
+
+mod caller;
+mod gate;
+mod orders;
+mod plan;
+mod prompt;
+mod reply;
+mod tamper;
+mod wait_loop;
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use foldhash::HashSet;
+
+pub use caller::{AGENT_FLAG, marks, teammate_name, whereabouts};
+pub use orders::URGENT_TAG;
+pub use reply::Reply;
+
+use self::caller::{Caller, Who};
+use super::Layout;
+use crate::files::{self, Object};
+use crate::hold::HoldFolder;
+
+/// One event from the client.
+struct Event<'a> {
+    layout: &'a Layout,
+    tool: Cow<'a, str>,
+    input: Object<'a>,
+    fields: Object<'a>,
+}
+
+impl Event<'_> {
+    fn is_plan(&self) -> bool {
+        self.tool == "ExitPlanMode"
+    }
+
+    fn is_question(&self) -> bool {
+        self.tool == "AskUserQuestion"
+    }
+
+    fn is_command(&self) -> bool {
+        matches!(&*self.tool, "Bash" | "PowerShell" | "Monitor")
+    }
+
+    /// Our reader forgives what the client does not, and the two must agree on what a call is.
+    fn ensure_plain(&self) -> anyhow::Result<()> {
+        let is_read = self
+            .fields
+            .get("tool_input")
+            .is_none_or(|input| input.object().is_some());
+        let mut keys = HashSet::default();
+        let is_distinct = self
+            .input
+            .entries()
+            .all(|(key, _)| keys.insert(key.to_ascii_lowercase()));
+        anyhow::ensure!(
+            is_read && is_distinct,
+            "its input is unreadable or names a field twice"
+        );
+        Ok(())
+    }
+
+    /// The file that the call would change, if it is an edit.
+    fn edited_file(&self) -> Option<PathBuf> {
+        let path = self
+            .input
+            .text("file_path")
+            .or_else(|| self.input.text("notebook_path"))
+            .unwrap_or_default();
+        super::call::is_edit(&self.tool).then(|| PathBuf::from(&*path))
+    }
+}
+
+/// Decides one event, waiting for a person if it must, and gives what to print.
+/// `client_pid` is `$CLAUDE_PID`.
+pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Option<String> {
+    let mut runs: Vec<HoldFolder> = HoldFolder::all(&layout.holds()).collect();
+    let payload = files::decode(runs.first().map(|_| payload)?);
+    let fields = Object::parse(&payload).ok()?;
+    // The client is about to ask in a dialog, or else about to run the tool.
+    let is_dialog = match &*fields.text("hook_event_name")? {
+        "PreToolUse" => false,
+        "PermissionRequest" => true,
+        _ => return None,
+    };
+    let event = Event {
+        layout,
+        tool: fields.text("tool_name")?,
+        input: fields.object("tool_input"),
+        fields,
+    };
+    runs.retain(|run| is_dialog || event.is_plan() || event.is_question() || run.may_have_orders());
+    runs.first()?;
+    let caller = Caller::identify(&event, client_pid, runs)?;
+
+    let decided = std::panic::catch_unwind(|| {
+        if is_dialog {
+            prompt::dialog(&caller, &event)
+        } else {
+            before_tool(&caller, &event)
+        }
+    });
+    let reply = match decided.unwrap_or_else(|_| Err(anyhow::anyhow!("it failed"))) {
+        Ok(reply) => reply,
+        // The client's own dialog then asks.
+        Err(_) if is_dialog => Reply::Silence,
+        Err(error) if event.is_plan() => Reply::Deny(format!(
+            "wavedeck could not hold your plan for a person: {error:#}. {}",
+            plan::TRY_AGAIN
+        )),
+        Err(error) => Reply::Deny(format!(
+            "wavedeck could not check this call against a person's standing orders: {error:#}."
+        )),
+    };
+    let has_room =
+        !is_dialog && !reply.is_refusal() && !matches!(reply, Reply::Allow { note: Some(_), .. });
+    let urgent = if has_room {
+        orders::take_urgent(&caller)
+    } else {
+        Vec::new()
+    };
+    reply.json(is_dialog, urgent)
+}
+
+fn before_tool(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
+    let orders = match orders::wait_while_paused(caller, event)? {
+        Ok(orders) => orders,
+        Err(refusal) => return Ok(refusal),
+    };
+    // No order looks inside another program's tool.
+    if !orders.0.is_empty() && !event.tool.starts_with("mcp__") {
+        event.ensure_plain()?;
+    }
+    if let Some(refusal) =
+        tamper::check(caller, event, &orders).or(gate::check(caller, event, &orders)?)
+    {
+        return Ok(refusal);
+    }
+    match &caller.who {
+        Who::Lead => Ok(Reply::Silence),
+        // Old clients open their dialog whatever answers they are given here.
+        Who::Teammate(_) if event.is_question() && !caller.is_on_old_client() => {
+            Ok(prompt::questions(caller, event).unwrap_or(Reply::Silence))
+        }
+        Who::Unidentified
+            if !event.is_plan()
+                && event.fields.text("permission_mode").as_deref() != Some("plan") =>
+        {
+            Ok(Reply::Silence)
+        }
+        _ if event.is_plan() => plan::hold(caller, event, orders.plan(&caller.name())),
+        _ => Ok(orders
+            .plan(&caller.name())
+            .map_or(Reply::Silence, |order| plan::restrict(caller, event, order))),
+    }
+}

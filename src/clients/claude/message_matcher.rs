@@ -1,0 +1,333 @@
+//! Makes one message of its two sightings: in an inbox, and in the recipient's transcript.
+//!
+//! Either may be missed, they may be read in either order, and nothing links them but the
+//! sender, the recipient and the text. Equal messages are therefore paired oldest first.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::inbox::Bookmarks;
+use super::layout;
+use super::protocol::{Body, Signal};
+use super::trail::Trails;
+use crate::files::{self, Fault};
+use crate::model::{
+    Change, Digest, Mark, Message, MessageKey, MessageKind, MisaddressedMail, Proof, RequestKind,
+    Stage, Text, Time, WAVEDECK, is_person,
+};
+use crate::sources::fields::problems;
+
+/// How many messages share a change. One each would set the peak of memory on a first reading.
+const BATCH: usize = 256;
+
+#[derive(Default)]
+pub struct MessageMatcher {
+    /// Inbox entries and transcript rows that have been taken in.
+    known: HashSet<Digest>,
+    /// For each inbox that has ever been readable.
+    bookmarks: HashMap<PathBuf, Bookmarks>,
+    /// Messages seen only in an inbox so far, by fingerprint and then time.
+    unread: BTreeMap<(Digest, MessageKey), Arc<Message>>,
+    /// Messages seen only in a transcript so far, by fingerprint and then the time of that row.
+    unposted: BTreeMap<(Digest, Time, u64), Text>,
+    /// The person's plain messages that no model is known to have read.
+    own_unread: BTreeMap<MessageKey, (Text, Proof)>,
+
+    /// Agents' plain messages that their recipient is not known to have read, by identity.
+    unopened: HashMap<Digest, Arc<Message>>,
+    pub trails: Trails,
+}
+
+/// The client puts backslashes into text that looks like its own tags, so they do not count.
+fn fingerprint(from: &str, body: &Body) -> Digest {
+    let time = body.time.unwrap_or_default().0.to_string();
+    if body.text.contains('\\') {
+        Digest::of([from, &time, &body.text.replace('\\', "")])
+    } else {
+        Digest::of([from, &time, &body.text])
+    }
+}
+
+/// What shows that a message from the person reached a model.
+pub fn proof(to: &str, body: &Body) -> Proof {
+    Proof::Mail(fingerprint(to, body))
+}
+
+impl MessageMatcher {
+    pub fn read_inbox(&mut self, path: &Path, out: &mut Vec<Change>) {
+        let to = Text::line(&layout::file_stem(path));
+        let written = files::modified(path).map(Time::from).unwrap_or_default();
+        let known = self.bookmarks.remove(path);
+        let (was_readable, mut bookmarks) = (known.is_some(), known.unwrap_or_default());
+        let read = files::patiently(path, || {
+            let rest = files::read_rest(path, |file| bookmarks.rewind(file))?;
+            rest.map(|rest| {
+                self.take_inbox(&to, &files::decode(&rest), &mut bookmarks, written, out)
+            })
+            .transpose()
+        });
+        if was_readable || read.is_ok() {
+            self.bookmarks.insert(path.to_owned(), bookmarks);
+        }
+        out.push(match read {
+            Ok(faults) => problems(path, faults.unwrap_or_default(), false),
+            Err(fault) => problems(path, [fault], was_readable),
+        });
+    }
+
+    /// `written` stands in for the time of an entry that has none.
+    pub fn take_inbox(
+        &mut self,
+        to: &Text,
+        text: &str,
+        bookmarks: &mut Bookmarks,
+        written: Time,
+        out: &mut Vec<Change>,
+    ) -> Result<Vec<Fault>, Fault> {
+        bookmarks.read(text, to, |entry| {
+            if !self.known.insert(entry.identity) {
+                if entry.is_read {
+                    self.open(entry.identity, out);
+                }
+                return;
+            }
+            let (body, time) = (Body::read(&entry.from, &entry.text()), entry.time());
+            let key = MessageKey {
+                time: time.or(body.time).unwrap_or(written),
+                place: entry.identity.0,
+            };
+            let posted = Message {
+                key,
+                time: time.or(body.time),
+                from: Text::line(&entry.from),
+                to: Some(to.clone()),
+                kind: body.kind,
+                text: body.text.clone(),
+                mark: None,
+            };
+            let is_unread = !entry.is_read && body.kind == MessageKind::Message && !is_person(to);
+            self.take_posted(
+                Message {
+                    mark: is_unread.then_some(Mark::Unread),
+                    ..posted
+                },
+                &body,
+                out,
+            );
+        })
+    }
+
+    /// Takes in a plain message that another process saw in an inbox. It may since have left
+    /// there without reaching a transcript: a busy teammate in a pane keeps its mail in memory.
+    pub fn recall(&mut self, seen: Message, out: &mut Vec<Change>) {
+        if self.known.insert(Digest(seen.key.place)) {
+            let body = Body {
+                kind: seen.kind,
+                text: seen.text.clone(),
+                time: None,
+                signal: None,
+            };
+            self.take_posted(seen, &body, out);
+        }
+    }
+
+    fn take_posted(&mut self, mut message: Message, body: &Body, out: &mut Vec<Change>) {
+        let (key, from, to) = (
+            message.key,
+            message.from.clone(),
+            message.to.clone().unwrap_or_default(),
+        );
+        self.trails.note(&from, &to, body, key.time, false);
+        let print = fingerprint(&from, body);
+        let mut later = self
+            .unposted
+            .range((print, key.time, 0)..=(print, Time(i64::MAX), u64::MAX));
+        if let Some(sighting) = later
+            .find(|(_, recipient)| **recipient == to)
+            .map(|(&sighting, _)| sighting)
+        {
+            self.unposted.remove(&sighting);
+            return;
+        }
+        message.mark = mark(&from, body, Stage::Queued).or(message.mark);
+        let message = Arc::new(message);
+        self.unread.insert((print, key), message.clone());
+        if from == WAVEDECK && body.signal.is_none() {
+            self.own_unread.insert(key, (to.clone(), proof(&to, body)));
+        } else if message.mark == Some(Mark::Unread) {
+            self.unopened.insert(Digest(key.place), message.clone());
+        }
+        emit(message, true, out);
+    }
+
+    pub fn take_sighting(&mut self, sighting: &Sighting, to: &Text, out: &mut Vec<Change>) {
+        let Sighting {
+            identity,
+            from,
+            body,
+            time,
+            latest,
+        } = sighting;
+        if !self.known.insert(*identity) {
+            return;
+        }
+        let sent = body.time.unwrap_or(*time);
+        self.trails.note(from, to, body, *time, true);
+        if *from == WAVEDECK {
+            out.push(Change::Observed(proof(to, body), Stage::Seen, *time));
+        }
+        let print = fingerprint(from, body);
+        let posted = self
+            .unread_like(print, *latest)
+            .find_map(|(key, recipient)| (recipient == to).then_some(key));
+        match posted {
+            Some(key) => {
+                self.unread.remove(&(print, key));
+                self.own_unread.remove(&key);
+                self.open(Digest(key.place), out);
+                out.extend(
+                    (*from == WAVEDECK)
+                        .then_some(Change::MailMark(key, Some(Mark::Stage(Stage::Seen)))),
+                );
+            }
+            None => {
+                self.unposted
+                    .insert((print, *latest, identity.0), to.clone());
+                let key = MessageKey {
+                    time: sent,
+                    place: identity.0,
+                };
+                let message = Message {
+                    key,
+                    time: Some(sent),
+                    from: from.clone(),
+                    to: Some(to.clone()),
+                    kind: body.kind,
+                    text: body.text.clone(),
+                    mark: mark(from, body, Stage::Seen),
+                };
+                emit(message.into(), false, out);
+            }
+        }
+    }
+
+    fn unread_like(
+        &self,
+        print: Digest,
+        latest: Time,
+    ) -> impl Iterator<Item = (MessageKey, &Text)> {
+        let until = MessageKey {
+            time: latest,
+            place: u64::MAX,
+        };
+        let alike = self
+            .unread
+            .range((print, MessageKey::FIRST)..=(print, until));
+        alike.filter_map(|(_, message)| Some((message.key, message.to.as_ref()?)))
+    }
+
+    /// Whose transcript a sighting is in, when only one member was sent that message.
+    pub fn only_recipient(&self, sighting: &Sighting) -> Option<Text> {
+        let mut recipients =
+            self.unread_like(fingerprint(&sighting.from, &sighting.body), sighting.latest);
+        let (_, first) = recipients.next()?;
+        recipients
+            .all(|(_, other)| other == first)
+            .then(|| first.clone())
+    }
+
+    /// The unread mail in each inbox that `is_known` does not know.
+    pub fn misaddressed_mail(&self, is_known: impl Fn(&Text) -> bool) -> Vec<MisaddressedMail> {
+        let mut misaddressed_mail = BTreeMap::<&Text, Vec<_>>::new();
+        for unopened in self.unopened.values() {
+            if let Some(inbox) = unopened.to.as_ref().filter(|to| !is_known(to)) {
+                misaddressed_mail
+                    .entry(inbox)
+                    .or_default()
+                    .push(&**unopened);
+            }
+        }
+        let stray = |(inbox, mut mail): (&Text, Vec<&Message>)| {
+            mail.sort_by_key(|unopened| unopened.key);
+            MisaddressedMail {
+                inbox: inbox.clone(),
+                mail: mail
+                    .iter()
+                    .map(|unopened| (unopened.from.clone(), unopened.text.clone()))
+                    .collect(),
+            }
+        };
+        misaddressed_mail.into_iter().map(stray).collect()
+    }
+
+    fn open(&mut self, identity: Digest, out: &mut Vec<Change>) {
+        out.extend(
+            self.unopened
+                .remove(&identity)
+                .map(|unopened| Change::MailMark(unopened.key, None)),
+        );
+    }
+
+    /// A message that the hook put before a model ahead of its copy in the inbox.
+    pub fn take_preview(&mut self, sighting: &Sighting, to: &Text, out: &mut Vec<Change>) {
+        out.push(Change::Observed(
+            proof(to, &sighting.body),
+            Stage::Seen,
+            sighting.time,
+        ));
+        let copies = self.unread_like(fingerprint(WAVEDECK, &sighting.body), sighting.latest);
+        if let Some((key, _)) = copies.filter(|(_, recipient)| *recipient == to).last() {
+            self.own_unread.remove(&key);
+            out.push(Change::MailMark(key, Some(Mark::Stage(Stage::Seen))));
+        }
+    }
+
+    /// What the person sent to a member who has gone without reading it will never arrive.
+    pub fn give_up_on(&mut self, member: &Text, now: Time, out: &mut Vec<Change>) {
+        for (key, (_, proof)) in self.own_unread.extract_if(.., |_, (to, _)| to == member) {
+            let stage =
+                Stage::Failed(format!("{member} left before it was seen to read this").into());
+            out.extend([
+                Change::MailMark(key, Some(Mark::Stage(stage.clone()))),
+                Change::Observed(proof, stage, now),
+            ]);
+        }
+    }
+}
+
+fn emit(message: Arc<Message>, fleeting: bool, out: &mut Vec<Change>) {
+    match out.last_mut() {
+        Some(Change::Mail {
+            messages,
+            fleeting: theirs,
+        }) if *theirs == fleeting && messages.len() < BATCH => messages.push(message),
+        _ => out.push(Change::Mail {
+            messages: vec![message],
+            fleeting,
+        }),
+    }
+}
+
+/// A message as a transcript shows it.
+#[derive(Clone, Debug)]
+pub struct Sighting {
+    pub identity: Digest,
+    pub from: Text,
+    pub body: Body,
+    pub time: Time,
+    /// The last moment at which it can have been put in an inbox.
+    pub latest: Time,
+}
+
+fn mark(from: &str, body: &Body, stage: Stage) -> Option<Mark> {
+    match &body.signal {
+        _ if from == WAVEDECK => Some(Mark::Stage(stage)),
+        Some(Signal::Asked { request, .. }) if request.kind == RequestKind::Plan => {
+            Some(Mark::Unreviewed(Digest::of_plan(&request.body)))
+        }
+        _ => None,
+    }
+}

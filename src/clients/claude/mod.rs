@@ -1,0 +1,40 @@
+//! Claude Code agent teams: team folders, inboxes, task lists, transcripts and the hook.
+
+mod activity;
+mod call;
+mod catalog;
+mod checkup;
+mod config;
+pub mod hook;
+mod inbox;
+pub mod instructions;
+mod layout;
+mod message_matcher;
+mod policy;
+mod protocol;
+mod roster;
+mod row;
+mod run;
+pub mod settings;
+pub mod settings_edit;
+mod signal;
+mod task_edit;
+mod tasks;
+mod teams;
+mod trail;
+mod transcript;
+mod transcripts;
+mod write;
+
+pub use checkup::checkup;
+pub use inbox::post;
+pub use layout::Layout;
+pub(crate) use layout::{session_mark, team_at, team_key, team_mark};
+pub(crate) use teams::Teams;
+
+use crate::model::System;
+
+pub(crate) const SYSTEM: System = System("claude-code");
+
+/// The folder of a project's own Claude Code settings.
+pub(crate) const PROJECT_MARKER: &str = ".claude";

@@ -1,0 +1,218 @@
+//! What each member is doing, from the signs that the client leaves in several places.
+
+use super::activity::Activity;
+use super::call;
+use super::config::{Config, ConfiguredMember, Session};
+use super::trail::Trail;
+use crate::files::Object;
+use crate::model::{
+    Member, MemberControls, MemberState, Request, Shutdown, ShutdownStage, TeamId, Text,
+};
+
+/// Everything known of one member.
+pub struct Signs<'a> {
+    pub name: &'a Text,
+    pub team: TeamId,
+    pub config: &'a Config,
+    /// `None` once it has left, its process has died, or the team has ended.
+    pub enrolled: Option<&'a ConfiguredMember>,
+    /// There is no process to check, and the whole team has long been silent.
+    pub is_forgotten: bool,
+    /// The team goes on, but its config has never been readable.
+    pub is_unaccounted: bool,
+    pub trail: Option<&'a Trail>,
+    /// One for each of its transcripts that has been read to the end.
+    pub activities: Vec<&'a Activity>,
+    pub lead_session: &'a Session,
+    /// The lead's process is known to be running.
+    pub is_observed: bool,
+}
+
+impl Signs<'_> {
+    fn is_lead(&self) -> bool {
+        *self.name == self.config.lead
+    }
+
+    fn controls(&self) -> MemberControls {
+        let Some(enrolled) = self.enrolled else {
+            return MemberControls::default();
+        };
+        let is_old = self.config.is_from_old_client();
+        MemberControls {
+            by_hook: !is_old
+                || enrolled.has_pane
+                || self.config.teammates().all(|member| member.has_pane),
+            only_by_hook: self.is_lead() && !is_old && self.config.teammates().next().is_none(),
+            by_signal: self.is_observed && (self.is_lead() || enrolled.has_pane),
+            pane: if self.is_lead() {
+                self.lead_session.pane.clone()
+            } else {
+                enrolled.pane.clone()
+            },
+        }
+    }
+
+    /// While the lead's terminal shows a permission dialog, a call that has not begun to run is
+    /// waiting there. The client's own message about it is gone from the inbox within a second.
+    pub fn call_in_dialog(&self) -> Option<Request> {
+        self.lead_session
+            .dialog
+            .as_ref()
+            .filter(|dialog| dialog.contains("permission") && self.enrolled.is_some())?;
+        let waiting = self
+            .latest()?
+            .calls
+            .first()
+            .filter(|call| !call.has_started && call::may_ask_permission(&call.tool))?;
+        let request = call::in_dialog(
+            &waiting.id,
+            &waiting.tool,
+            &Object::parse(&waiting.input).ok()?,
+        );
+        // It may be running, and the dialog be another member's.
+        let doubt = if call::is_seen_to_start(&waiting.tool) {
+            ""
+        } else {
+            "Probably "
+        };
+        let title = format!("{doubt}{}", request.title).into();
+        Some(Request {
+            title,
+            from: Some(self.name.clone()),
+            since: Some(waiting.since),
+            ..request
+        })
+    }
+
+    fn latest(&self) -> Option<&Activity> {
+        self.activities
+            .iter()
+            .copied()
+            .filter(|activity| !activity.work.is_delegated)
+            .max_by_key(|activity| activity.last_row)
+    }
+
+    pub fn member(&self) -> Member {
+        let latest = self.latest();
+        let (state, activity) = self.state();
+        let configured = || self.enrolled?.model.clone();
+        Member {
+            is_lead: self.is_lead(),
+            controls: self.controls(),
+            joined: self.enrolled.and_then(|member| member.joined),
+            activity,
+            last_seen: self
+                .activities
+                .iter()
+                .map(|activity| activity.last_row)
+                .fold(self.trail.and_then(|trail| trail.spoke), Ord::max),
+            idle_since: self
+                .trail
+                .and_then(|trail| Some(trail.idled.as_ref()?.0))
+                .max(latest.and_then(|activity| activity.last_row))
+                .filter(|_| state == MemberState::Idle),
+            reported: self.trail.and_then(|trail| trail.reported),
+            last_words: latest
+                .map(|activity| activity.last_words.clone())
+                .unwrap_or_default(),
+            work: self
+                .activities
+                .iter()
+                .map(|activity| activity.work.clone())
+                .collect(),
+            worktree: self.worktree(),
+            role: self.enrolled.and_then(|member| member.role.clone()),
+            model: latest
+                .and_then(|activity| activity.model.clone())
+                .or_else(configured),
+            tokens: latest.map(|_| {
+                self.activities
+                    .iter()
+                    .flat_map(|activity| activity.work.tokens.values())
+                    .copied()
+                    .sum()
+            }),
+            shutdown: self.shutdown(),
+            ..Member::new(self.name.clone(), self.team, state)
+        }
+    }
+
+    fn state(&self) -> (MemberState, Text) {
+        // Without a readable config, nobody is known to have left.
+        let absent = if self.is_unaccounted {
+            MemberState::Unknown
+        } else {
+            MemberState::Gone
+        };
+        let Some(enrolled) = self.enrolled else {
+            return (absent, Text::default());
+        };
+        if let Some(dialog) = self.lead_session.dialog.as_ref().filter(|_| self.is_lead()) {
+            return (
+                MemberState::Waiting,
+                format!("in its terminal: {dialog}").into(),
+            );
+        }
+        let latest = self.latest();
+        let last_row = latest.and_then(|activity| activity.last_row);
+        let spoke = self.trail.and_then(|trail| trail.spoke);
+        let idled = self
+            .trail
+            .and_then(|trail| trail.idled.as_ref())
+            .filter(|(time, _)| Some(*time) >= last_row.max(spoke));
+        if let Some(failure) = idled
+            .and_then(|(_, failure)| failure.as_ref())
+            .or(latest.and_then(|activity| activity.error.as_ref()))
+        {
+            return (MemberState::Failed, failure.clone());
+        }
+        // The client's own word comes first, then the newest of the indirect signs.
+        let stated = if self.is_lead() {
+            self.lead_session.busy
+        } else {
+            enrolled.active
+        };
+        let busy = stated
+            .or(idled.map(|_| false))
+            .or(latest.map(|activity| activity.mid_turn))
+            .or(spoke.map(|_| true));
+        let words = || {
+            latest
+                .map(|activity| activity.last_words.clone())
+                .unwrap_or_default()
+        };
+        match busy {
+            Some(true) if self.is_forgotten => (MemberState::Unknown, Text::default()),
+            Some(true) => {
+                let call =
+                    latest.and_then(|activity| Some(activity.describe(activity.calls.last()?)));
+                (MemberState::Working, call.unwrap_or_default())
+            }
+            Some(false) => (MemberState::Idle, words()),
+            None => (MemberState::Unknown, Text::default()),
+        }
+    }
+
+    /// Where it works, if that is a checkout of its own.
+    fn worktree(&self) -> Option<Text> {
+        let cwd = self
+            .latest()
+            .and_then(|activity| activity.cwd.clone())
+            .or_else(|| Some(Text::line(&self.enrolled?.cwd.as_ref()?.to_string_lossy())))?;
+        let is_inside = std::path::Path::new(&*cwd).starts_with(self.config.project.as_ref()?);
+        (!is_inside || cwd.contains("worktrees/")).then_some(cwd)
+    }
+
+    fn shutdown(&self) -> Option<Shutdown> {
+        // An earlier teammate may have had the same name.
+        let mut shutdown =
+            self.trail?.shutdown.clone().filter(|last| {
+                Some(last.since) >= self.enrolled.and_then(|member| member.joined)
+            })?;
+        if shutdown.stage == ShutdownStage::Asked && self.lead_session.dialog.is_some() {
+            shutdown.cause =
+                Some("the lead reads no mail until the dialog in its terminal is answered".into());
+        }
+        self.enrolled.map(|_| shutdown)
+    }
+}

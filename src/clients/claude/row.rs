@@ -1,0 +1,241 @@
+//! One row of a transcript.
+
+use std::time::Duration;
+
+use super::call;
+use super::hook::URGENT_TAG;
+use super::message_matcher::Sighting;
+use super::protocol::Body;
+use crate::files::{Object, Value};
+use crate::model::{Digest, TaskStatus, Text, Time, Tokens, WAVEDECK, is_person};
+use crate::sources::fields::Fields;
+
+/// A tool runs just after its call is written down.
+const TOOL_LATENCY: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub id: Text,
+    pub tool: Text,
+    pub target: Option<Text>,
+    /// As JSON.
+    pub input: String,
+    pub since: Time,
+    /// Current clients note when a call has its permission and begins to run.
+    pub has_started: bool,
+}
+
+/// What a row says of the team, and not just of its agent.
+pub enum Mail {
+    Received(Sighting),
+    /// Current clients cannot deliver to the person, so the call is the only trace.
+    SentToPerson(Sighting),
+    /// An urgent message, which the hook put before the model.
+    Urgent(Sighting),
+    /// This agent started a teammate with a prompt.
+    Spawned {
+        name: Text,
+        prompt: Text,
+    },
+    TaskMoved {
+        task: Text,
+        status: TaskStatus,
+        time: Time,
+    },
+}
+
+/// What one row says. Most kinds of row say nothing that we use.
+#[derive(Default)]
+pub struct Row {
+    pub time: Time,
+    /// Present on an assistant's row: the reply's id, its usage and its model.
+    pub reply: Option<(Option<Text>, Tokens, Option<Text>)>,
+    pub ends_turn: bool,
+    pub words: Option<Text>,
+    pub calls: Vec<Call>,
+    /// Each call's id, and its error if it failed.
+    pub results: Vec<(Text, Option<Text>)>,
+    /// Whether the call was let run, and whether that was only by the client's settings.
+    pub ruling: Option<(bool, bool)>,
+    /// It is a note by the client, and no part of the conversation.
+    pub is_aside: bool,
+    pub started: Option<Text>,
+    pub mail: Vec<Mail>,
+    pub cwd: Option<Text>,
+    /// The reply is the client's own report of an error from the model's provider.
+    pub is_error: bool,
+}
+
+impl Row {
+    pub fn read(fields: &Object) -> Option<Self> {
+        let is_reply = match &*fields.text("type")? {
+            "assistant" => true,
+            "user" => false,
+            "call-started" => {
+                return Some(Self {
+                    is_aside: true,
+                    started: fields.label(&["toolUseId"]),
+                    ..Self::default()
+                });
+            }
+            "attachment" => return Self::read_urgent(fields),
+            _ => return None,
+        };
+        let message = fields.object("message");
+        let mut row = Self {
+            time: fields.time(&["timestamp"]).unwrap_or_default(),
+            cwd: fields.label(&["cwd"]),
+            is_error: fields.flag("isApiErrorMessage") == Some(true),
+            ..Self::default()
+        };
+        let place = fields.any(&["uuid", "timestamp"]).map_or("", Value::raw);
+        for part in message.list("content") {
+            let block = part.object().unwrap_or_default();
+            match block.text("type").as_deref() {
+                Some("tool_use") => row.read_call(&block, place),
+                Some("tool_result") => {
+                    let error = (block.flag("is_error") == Some(true))
+                        .then(|| block.prose(&["content"]).unwrap_or_default());
+                    row.results
+                        .extend(block.label(&["tool_use_id"]).map(|id| (id, error)));
+                }
+                _ => match part.text().or_else(|| block.text("text")) {
+                    Some(text) if is_reply => row.words = Some(Text::new(&text).headline()),
+                    Some(text) => row.read_received(&text, place),
+                    None => {}
+                },
+            }
+        }
+        let ruling = fields.object("permissionDecision");
+        row.ruling = ruling.text("decision").map(|decision| {
+            (
+                decision == "accept",
+                ruling.text("source").as_deref() == Some("config"),
+            )
+        });
+        if is_reply {
+            let usage = message.object("usage");
+            let used = |key| usage.number(key).unwrap_or(0);
+            let tokens = Tokens {
+                input: used("input_tokens"),
+                output: used("output_tokens"),
+                cache_read: used("cache_read_input_tokens"),
+                cache_write: used("cache_creation_input_tokens"),
+            };
+            row.reply = Some((message.label(&["id"]), tokens, message.label(&["model"])));
+            // Old clients record no stop reason.
+            row.ends_turn = message
+                .text("stop_reason")
+                .map_or(row.words.is_some(), |reason| reason != "tool_use");
+        }
+        Some(row)
+    }
+
+    fn read_urgent(fields: &Object) -> Option<Self> {
+        let attachment = fields.object("attachment");
+        attachment
+            .text("type")
+            .filter(|kind| kind == "hook_additional_context")?;
+        let mut row = Self {
+            is_aside: true,
+            time: fields.time(&["timestamp"])?,
+            ..Self::default()
+        };
+        for context in attachment
+            .list("content")
+            .into_iter()
+            .filter_map(Value::text)
+        {
+            for part in context.split(&format!("<{URGENT_TAG}>")).skip(1) {
+                let (text, _) = part.rsplit_once(&format!("</{URGENT_TAG}>"))?;
+                row.mail
+                    .push(Mail::Urgent(row.sighting("", WAVEDECK, text, row.time)));
+            }
+        }
+        Some(row)
+    }
+
+    fn sighting(&self, place: &str, from: &str, text: &str, latest: Time) -> Sighting {
+        let identity = Digest::of([place, &self.mail.len().to_string(), from, text]);
+        Sighting {
+            identity,
+            from: Text::line(from),
+            body: Body::read(from, text),
+            time: self.time,
+            latest,
+        }
+    }
+
+    fn read_call(&mut self, block: &Object, place: &str) {
+        let (Some(id), Some(tool)) = (block.label(&["id"]), block.label(&["name"])) else {
+            return;
+        };
+        if tool == "SendMessage"
+            && let input = block.object("input")
+            && input
+                .label(&["to", "recipient"])
+                .is_some_and(|to| is_person(&to))
+            && let Some(text) = input.text("message").or_else(|| input.text("content"))
+        {
+            self.mail.push(Mail::SentToPerson(self.sighting(
+                place,
+                "",
+                &text,
+                self.time + TOOL_LATENCY,
+            )));
+        }
+        if tool == "Task"
+            && let input = block.object("input")
+            && let Some((name, prompt)) = input.label(&["name"]).zip(input.prose(&["prompt"]))
+        {
+            self.mail.push(Mail::Spawned { name, prompt });
+        }
+        let input = block.get("input").map_or("{}", Value::raw).to_owned();
+        self.calls.push(Call {
+            id,
+            tool,
+            target: call::target(&block.object("input")),
+            input,
+            since: self.time,
+            has_started: false,
+        });
+    }
+
+    fn read_received(&mut self, mut text: &str, place: &str) {
+        let mut opening = Delimiter {
+            usual: Some(">\n"),
+            bare: ">",
+        };
+        // Old clients do not escape a closing tag in the text, but put their own on a new line.
+        let mut closing = Delimiter {
+            usual: Some("\n</teammate-message>"),
+            bare: "</teammate-message>",
+        };
+        while let Some((_, rest)) = text.split_once("<teammate-message teammate_id=\"")
+            && let Some((from, rest)) = rest.split_once('"')
+            && let Some((_, rest)) = opening.split(rest)
+            && let Some((body, rest)) = closing.split(rest)
+        {
+            self.mail
+                .push(Mail::Received(self.sighting(place, from, body, self.time)));
+            text = rest;
+        }
+    }
+}
+
+/// Once its usual form has been missed it is not sought again, which keeps a row of many tags linear.
+struct Delimiter {
+    usual: Option<&'static str>,
+    bare: &'static str,
+}
+
+impl Delimiter {
+    fn split<'a>(&mut self, text: &'a str) -> Option<(&'a str, &'a str)> {
+        self.usual
+            .and_then(|usual| text.split_once(usual))
+            .or_else(|| {
+                self.usual = None;
+                text.split_once(self.bare)
+            })
+    }
+}

@@ -1,0 +1,480 @@
+//! Follows one run of one team.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+
+use super::catalog::Catalog;
+use super::config::{self, Config, Session};
+use super::layout::{self, Layout};
+use super::message_matcher::MessageMatcher;
+use super::policy;
+use super::roster::Signs;
+use super::tasks::TaskList;
+use super::transcripts::Transcripts;
+use super::{SYSTEM, hook};
+use crate::files::{self, ChangedPaths, Folder, WatchedFile, process};
+use crate::model::{
+    Capabilities, Change, HookAbsence, HookStatus, JournalRestore, Member, MisaddressedMail, Plan,
+    Proof, Request, Role, Stage, Task, TeamHead, TeamId, TeamState, Text, Time,
+};
+use crate::sources::fields::problems;
+
+/// With no process to check, a team counts as live while something in it is this fresh.
+const RECENT: Duration = Duration::from_secs(30 * 60);
+/// How long a teammate's process may take to appear after it is enrolled.
+const STARTUP: Duration = Duration::from_secs(15);
+
+/// A team's folders. Old clients spread one team over several spellings of its name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Places {
+    pub teams: BTreeSet<PathBuf>,
+    pub tasks: BTreeSet<PathBuf>,
+}
+
+pub struct Run {
+    pub id: TeamId,
+    pub config: Config,
+    /// The config file, while there is one.
+    pub config_path: Option<PathBuf>,
+    /// The team's folder has been deleted.
+    pub dissolved: bool,
+    /// It is on the board, if only because a framework names it.
+    is_shown: bool,
+    lead_alive: Option<bool>,
+    /// The lead's own options turn hooks off.
+    is_hookless: bool,
+    session_file: Option<WatchedFile>,
+    pub session: Session,
+    recalled: Vec<Task>,
+
+    pub task_lists: Vec<TaskList>,
+    inboxes: Vec<Folder>,
+    /// Inboxes wait for the second refresh, so that tasks are on screen first.
+    unread_inboxes: Vec<PathBuf>,
+    pub transcripts: Transcripts,
+    pub message_matcher: MessageMatcher,
+
+    /// Everyone who has ever been on the team.
+    names: BTreeSet<Text>,
+    /// The pid of each teammate that has a process of its own, or `None` when it has died.
+    processes: HashMap<Text, Option<u32>>,
+    /// Something that the head, the members or the requests depend on has changed.
+    pub dirty: bool,
+    head: Option<TeamHead>,
+    members: HashMap<Text, Member>,
+    plans: HashMap<Text, Plan>,
+    misaddressed_mail: Vec<MisaddressedMail>,
+    requests: BTreeMap<Text, Arc<Request>>,
+}
+
+impl Run {
+    pub fn new(config: Config, config_path: Option<PathBuf>, layout: &Layout) -> Self {
+        let session_file = config
+            .lead_process
+            .as_ref()
+            .map(|lead| layout.sessions().join(format!("{}.json", lead.pid)));
+        Self {
+            id: config.id(),
+            dissolved: config_path.is_none(),
+            config_path,
+            lead_alive: None,
+            is_hookless: config.lead_process.as_ref().is_some_and(|lead| {
+                lead.is_alive() == Some(true) && policy::was_started_without_hooks(lead.pid)
+            }),
+            is_shown: false,
+            session_file: session_file.map(WatchedFile::new),
+            session: Session::default(),
+            recalled: Vec::new(),
+            misaddressed_mail: Vec::new(),
+            plans: HashMap::default(),
+            task_lists: Vec::new(),
+            inboxes: Vec::new(),
+            unread_inboxes: Vec::new(),
+            transcripts: Transcripts::default(),
+            message_matcher: MessageMatcher::default(),
+
+            names: BTreeSet::new(),
+            processes: HashMap::default(),
+            dirty: true,
+            head: None,
+            members: HashMap::default(),
+            requests: BTreeMap::new(),
+            config,
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.dissolved || self.lead_alive == Some(false)
+    }
+
+    pub fn has_had_teammates(&self) -> bool {
+        self.names.iter().any(|name| *name != self.config.lead)
+    }
+
+    pub fn has_backlog(&self) -> bool {
+        !self.unread_inboxes.is_empty() || self.transcripts.is_behind()
+    }
+
+    /// The folders in which its agents work.
+    pub fn workplaces(&self) -> impl Iterator<Item = &PathBuf> {
+        let members = self
+            .config
+            .members
+            .iter()
+            .filter_map(|member| member.cwd.as_ref());
+        self.config
+            .project
+            .iter()
+            .chain(members)
+            .chain(&self.session.cwd)
+    }
+
+    pub fn folders(&self, catalog: &Catalog, folders: &mut Vec<PathBuf>) {
+        folders.extend(self.task_lists.iter().map(|list| list.path().to_owned()));
+        folders.extend(self.inboxes.iter().map(|folder| folder.path().to_owned()));
+        folders.extend(
+            self.session_file
+                .iter()
+                .filter_map(|file| file.path().parent())
+                .map(Path::to_owned),
+        );
+        for session in &self.transcripts.lead_sessions {
+            let subagents =
+                |folder: &PathBuf| Some(files::child(folder, session).ok()?.join("subagents"));
+            folders.extend(catalog.folders().iter().filter_map(subagents));
+        }
+    }
+
+    pub fn settle_in(&mut self, places: &Places) {
+        for folder in &places.tasks {
+            if self.task_lists.iter().all(|list| list.path() != folder) {
+                self.task_lists.push(TaskList::new(self.id, folder.clone()));
+            }
+        }
+        for folder in places.teams.iter().map(|team| team.join("inboxes")) {
+            if self.inboxes.iter().all(|known| known.path() != folder) {
+                self.inboxes.push(Folder::new(folder, "json"));
+            }
+        }
+    }
+
+    /// Reads the small files, and notes which of the large ones need reading.
+    pub fn look(&mut self, changed_paths: &ChangedPaths, now: Time, out: &mut Vec<Change>) {
+        if changed_paths.is_everywhere() || self.dirty {
+            self.dirty = true;
+            self.check_processes(now);
+        }
+        if let (Some(file), Some(lead)) = (&mut self.session_file, &self.config.lead_process)
+            && file.changed(changed_paths)
+        {
+            let session = Session::read(file.path(), lead);
+            out.push(problems(file.path(), session.as_ref().err().cloned(), true));
+            self.session = session.unwrap_or_else(|_| self.session.clone());
+            self.lead_alive = lead.is_alive();
+            self.dirty = true;
+        }
+        let team_is_gone = || self.config_path.as_ref().is_none_or(|path| !path.exists());
+        self.task_lists
+            .iter_mut()
+            .for_each(|list| list.refresh(changed_paths, team_is_gone, out));
+        for folder in &mut self.inboxes {
+            let was_unlistable = folder.unlistable().is_some();
+            self.unread_inboxes.extend(folder.changed(changed_paths));
+            if was_unlistable || folder.unlistable().is_some() {
+                out.push(problems(folder.path(), folder.unlistable(), false));
+            }
+        }
+        self.transcripts.notice(changed_paths);
+    }
+
+    fn check_processes(&mut self, now: Time) {
+        self.lead_alive = self
+            .config
+            .lead_process
+            .as_ref()
+            .and_then(|lead| lead.is_alive());
+        let known = std::mem::take(&mut self.processes);
+        // Only clients that record the lead's pid also leave their arguments readable.
+        for member in self
+            .config
+            .teammates()
+            .filter(|member| member.has_pane && self.lead_alive == Some(true))
+        {
+            let Some(id) = &member.agent_id else { continue };
+            let last = known.get(&member.name).copied().flatten();
+            let still =
+                last.filter(|&pid| process::argument(pid, hook::AGENT_FLAG).as_deref() == Some(id));
+            let pid = still.or_else(|| process::find(hook::AGENT_FLAG, id).next());
+            if pid.is_some()
+                || known.contains_key(&member.name)
+                || member.joined.is_some_and(|joined| now - joined > STARTUP)
+            {
+                self.processes.insert(member.name.clone(), pid);
+            }
+        }
+    }
+
+    /// Takes up the catalog's transcripts that are this run's, and lets go of those that moved.
+    pub fn adopt(&mut self, catalog: &Catalog, catalog_changed: bool) {
+        if !catalog_changed && !self.dirty {
+            return;
+        }
+        for (_, owner) in Transcripts::of_teammates(catalog, &self.config) {
+            self.config.project = self.config.project.take().or_else(|| owner.cwd.clone());
+            self.names
+                .extend(owner.teammate.as_ref().map(|(_, name)| name.clone()));
+        }
+        self.names.extend(
+            self.config
+                .members
+                .iter()
+                .map(|member| member.name.clone())
+                .chain([self.config.lead.clone()]),
+        );
+        let by_name = || {
+            catalog
+                .session_starting(config::session_prefix(&self.config.name)?)
+                .cloned()
+        };
+        self.transcripts.lead_sessions.extend(
+            self.config
+                .lead_session
+                .clone()
+                .or_else(by_name)
+                .into_iter()
+                .chain(self.session.id.clone()),
+        );
+        // A lead that works alone costs nothing to watch.
+        self.transcripts.adopt(
+            catalog,
+            &self.config,
+            self.is_shown || self.has_had_teammates(),
+        );
+    }
+
+    /// Reads changed inboxes, then a slice of each transcript that has grown.
+    pub fn read_mail(&mut self, out: &mut Vec<Change>) {
+        if self.head.is_none() {
+            return;
+        }
+        self.dirty |= self.has_backlog();
+        self.unread_inboxes.dedup();
+        self.unread_inboxes
+            .drain(..)
+            .for_each(|path| self.message_matcher.read_inbox(&path, out));
+
+        self.transcripts.read(
+            &self.config,
+            &mut self.message_matcher,
+            &mut self.task_lists,
+            out,
+        );
+        // Only the whole of the transcripts tells which of the swept tasks were completed.
+        if !self.has_backlog() {
+            let has_ended = self.has_ended();
+            for task in std::mem::take(&mut self.recalled) {
+                if !self.task_lists.iter().any(|list| list.has(&task.id))
+                    && let Some(list) = self.task_lists.first_mut()
+                {
+                    list.recall(
+                        Task {
+                            source: self.id,
+                            ..task
+                        },
+                        has_ended,
+                        out,
+                    );
+                }
+            }
+        }
+    }
+
+    /// Takes back what the journal kept, in case its files have let it go.
+    pub fn recall(&mut self, kept: JournalRestore, out: &mut Vec<Change>) {
+        kept.messages
+            .into_iter()
+            .for_each(|message| self.message_matcher.recall(message, out));
+        self.dirty |= !out.is_empty();
+        if !std::mem::replace(&mut self.is_shown, true) {
+            (self.recalled, self.dirty) = (kept.tasks, true);
+            self.read_mail(out);
+        }
+    }
+
+    /// Emits whatever of the head, the members and the requests has changed.
+    pub fn publish(&mut self, hooked: bool, now: Time, out: &mut Vec<Change>) {
+        let absence = if self.is_hookless {
+            Some(HookAbsence::LeftOut)
+        } else {
+            (!hooked).then_some(HookAbsence::NotInstalled)
+        };
+        let rehooked = self
+            .head
+            .as_ref()
+            .and_then(|head| head.hook_status.as_ref())
+            .is_some_and(|hook_status| hook_status.absence != absence);
+        if !std::mem::take(&mut self.dirty) && !rehooked {
+            return;
+        }
+        let former = self
+            .message_matcher
+            .trails
+            .by_member
+            .iter()
+            .filter(|(_, trail)| trail.is_teammate);
+        self.names.extend(former.map(|(name, _)| name.clone()));
+
+        let (state, is_caught_up) = (self.state(now), !self.has_backlog());
+        let mut requests = BTreeMap::new();
+        let mut activities = self.transcripts.by_owner();
+        for name in &self.names {
+            let activities = activities.remove(name).unwrap_or_default();
+            let is_present = !self.has_ended() && self.processes.get(name) != Some(&None);
+            let enrolled = self.config.member(name).filter(|_| is_present);
+            if enrolled.is_some() {
+                let call_ended = |call: &str, since: Time| {
+                    activities.iter().any(|activity| {
+                        match activity.calls.iter().find(|open| open.id == call) {
+                            Some(open) => open.has_started,
+                            None => activity.last_result > Some(since),
+                        }
+                    })
+                };
+                requests.extend(
+                    self.message_matcher
+                        .trails
+                        .requests(name, call_ended)
+                        .into_iter()
+                        .map(|request| (request.id.clone(), request)),
+                );
+            }
+            let signs = Signs {
+                name,
+                team: self.id,
+                config: &self.config,
+                enrolled,
+                is_forgotten: state == TeamState::Unknown,
+                trail: self.message_matcher.trails.by_member.get(name),
+                activities,
+                lead_session: &self.session,
+                is_observed: self.lead_alive == Some(true),
+                is_unaccounted: is_present && self.config.members.is_empty(),
+            };
+            if let Some(request) = signs.call_in_dialog() {
+                requests
+                    .entry(request.id.clone())
+                    .or_insert_with(|| Arc::new(request));
+            }
+            let plan = signs
+                .trail
+                .and_then(|trail| trail.passed_plan(name))
+                .filter(|plan| self.plans.get(name) != Some(plan));
+            self.plans
+                .extend(plan.clone().map(|plan| (name.clone(), plan)));
+            out.extend(plan.map(Change::Plan));
+            let member = signs.member();
+            if !member.is_present() && is_caught_up {
+                self.message_matcher.give_up_on(name, now, out);
+            }
+            let before = self.members.insert(name.clone(), member.clone());
+            if !member.is_present() && before.as_ref().is_none_or(Member::is_present) {
+                out.push(Change::Observed(
+                    Proof::Gone(name.clone()),
+                    Stage::Done,
+                    now,
+                ));
+            }
+            out.extend((before.as_ref() != Some(&member)).then(|| Change::Member(member.into())));
+        }
+        let before = std::mem::replace(&mut self.requests, requests);
+        out.extend(
+            self.requests
+                .iter()
+                .filter(|(id, _)| !before.contains_key(*id))
+                .map(|(_, request)| Change::Request(request.clone())),
+        );
+        out.extend(
+            before
+                .into_keys()
+                .filter(|id| !self.requests.contains_key(id))
+                .map(Change::RequestClosed),
+        );
+
+        let misaddressed_mail = self
+            .message_matcher
+            .misaddressed_mail(|name| self.names.contains(name) || self.config.members.is_empty());
+        if misaddressed_mail != self.misaddressed_mail {
+            self.misaddressed_mail.clone_from(&misaddressed_mail);
+            out.push(Change::MisaddressedMail(misaddressed_mail));
+        }
+        let head = self.head(absence, state);
+        if self.head.as_ref() != Some(&head) {
+            self.head = Some(head.clone());
+            out.push(Change::from(head));
+        }
+    }
+
+    fn state(&self, now: Time) -> TeamState {
+        let rows = self
+            .transcripts
+            .activities()
+            .map(|activity| activity.last_row);
+        let last_sign = self
+            .message_matcher
+            .trails
+            .by_member
+            .values()
+            .map(|trail| trail.spoke)
+            .chain(rows)
+            .fold(self.config.created, Ord::max);
+        match self.lead_alive {
+            _ if self.has_ended() => TeamState::Ended,
+            Some(true) => TeamState::Live,
+            _ if last_sign.is_some_and(|time| now - time < RECENT) => TeamState::Live,
+            _ => TeamState::Unknown,
+        }
+    }
+
+    fn head(&self, absence: Option<HookAbsence>, state: TeamState) -> TeamHead {
+        let is_readable = !self.config.members.is_empty();
+        TeamHead {
+            name: self.config.name.clone(),
+            system: SYSTEM,
+            role: if self.has_had_teammates() || !is_readable {
+                Role::Team
+            } else {
+                Role::Solo
+            },
+            project: self.config.project.clone(),
+            state,
+            started: self.config.created,
+            marks: self
+                .transcripts
+                .lead_sessions
+                .iter()
+                .map(|id| layout::session_mark(id))
+                .chain([layout::team_mark(&self.config.name)])
+                .collect(),
+            precedence: 0,
+            is_reading: self.has_backlog() && self.head.as_ref().is_none_or(|head| head.is_reading),
+            capabilities: Capabilities {
+                mail: true,
+                task_edits: true,
+                signals: false,
+            },
+            hook_status: self
+                .config_path
+                .clone()
+                .filter(|_| is_readable || self.config.held_as.is_some())
+                .map(|home| HookStatus {
+                    absence,
+                    home,
+                    marks: hook::marks(&self.config),
+                }),
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! What their mail says about the members. The order in which it is read does not matter.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::protocol::{Body, Signal};
+use crate::model::{
+    MessageKind, Plan, PlanOutcome, Request, RequestKind, Shutdown, ShutdownStage, Text, Time,
+    WAVEDECK,
+};
+
+#[derive(Debug, Default)]
+pub struct Trail {
+    /// It has sent something that only a teammate's process sends.
+    pub is_teammate: bool,
+    pub spoke: Option<Time>,
+    /// When it last went idle, and the error that made it.
+    pub idled: Option<(Time, Option<Text>)>,
+    pub shutdown: Option<Shutdown>,
+    pub reported: Option<Time>,
+    last_plan: Option<(Time, Text)>,
+    /// When, and whether it was approved.
+    plan_answered: Option<(Time, bool)>,
+    /// Requests that were seen in an inbox, by the id that their answer will give.
+    asked: BTreeMap<Text, Arc<Request>>,
+}
+
+#[derive(Default)]
+pub struct Trails {
+    pub by_member: HashMap<Text, Trail>,
+    answered: HashSet<Text>,
+}
+
+impl Trails {
+    fn trail(&mut self, name: &Text) -> &mut Trail {
+        self.by_member.entry(name.clone()).or_default()
+    }
+
+    pub fn note(&mut self, from: &Text, to: &Text, body: &Body, time: Time, reached_model: bool) {
+        let written = body.time.unwrap_or(time);
+        let sender = self.trail(from);
+        // A transcript's row has the time of delivery, which can be long after the sender spoke.
+        if !reached_model || body.time.is_some() {
+            sender.spoke = sender.spoke.max(Some(written));
+        }
+        if body.kind == MessageKind::Message
+            || matches!(
+                body.signal,
+                Some(Signal::Idle {
+                    is_report: true,
+                    ..
+                })
+            )
+        {
+            sender.reported = sender.reported.max(Some(written));
+        }
+        if let Some(Signal::Asked { request, .. }) = &body.signal
+            && request.kind == RequestKind::Plan
+        {
+            sender.last_plan = sender
+                .last_plan
+                .take()
+                .max(Some((written, request.body.clone())));
+        }
+        match &body.signal {
+            Some(Signal::Idle { failure, .. }) => {
+                sender.is_teammate = true;
+                sender.idled = sender.idled.take().max(Some((written, failure.clone())));
+            }
+            // In the lead's transcript, a request has already been dealt with.
+            Some(Signal::Asked { request, exchange }) if !reached_model => {
+                let request = Request {
+                    from: Some(from.clone()),
+                    since: Some(written),
+                    ..Request::clone(request)
+                };
+                sender.asked.insert(exchange.clone(), Arc::new(request));
+            }
+            Some(Signal::Asked { exchange, .. } | Signal::PermissionAnswered { exchange }) => {
+                _ = self.answered.insert(exchange.clone())
+            }
+
+            Some(Signal::PlanAnswered { approved }) => {
+                let author = self.trail(to);
+                author.plan_answered = author.plan_answered.max(Some((time, *approved)));
+            }
+            Some(Signal::ShutdownWanted(members)) if *from == WAVEDECK => {
+                for member in members {
+                    self.trail(member).ask_to_leave(time, reached_model);
+                }
+            }
+            Some(Signal::ShutdownRequested) if reached_model => {
+                self.trail(to).advance(ShutdownStage::PickedUp, time, None)
+            }
+            Some(Signal::ShutdownRequested) => {
+                self.trail(to).advance(ShutdownStage::Asked, time, None)
+            }
+            Some(Signal::ShutdownApproved) => {
+                sender.is_teammate = true;
+                sender.advance(ShutdownStage::Approved, written, None);
+            }
+            Some(Signal::ShutdownRefused(reason)) => {
+                sender.advance(ShutdownStage::Refused, written, reason.clone())
+            }
+            Some(Signal::ShutdownWanted(_)) | None => {}
+        }
+    }
+
+    /// A member's open requests. `call_ended` says whether a tool call that began by then is over.
+    pub fn requests(
+        &mut self,
+        member: &str,
+        call_ended: impl Fn(&str, Time) -> bool,
+    ) -> Vec<Arc<Request>> {
+        let Some(trail) = self.by_member.get_mut(member) else {
+            return Vec::new();
+        };
+        let is_plan = |request: &Request| request.kind == RequestKind::Plan;
+        let newest_plan = trail
+            .asked
+            .values()
+            .filter(|request| is_plan(request))
+            .filter_map(|plan| plan.since)
+            .max();
+        trail.asked.retain(|exchange, request| {
+            let overtaken = is_plan(request)
+                && (request.since <= trail.plan_answered.map(|(time, _)| time)
+                    || request.since < newest_plan);
+            !overtaken && !self.answered.contains(exchange)
+        });
+        let is_open = |request: &&Arc<Request>| {
+            !request
+                .call
+                .as_ref()
+                .zip(request.since)
+                .is_some_and(|(call, since)| call_ended(call, since))
+        };
+        trail.asked.values().filter(is_open).cloned().collect()
+    }
+}
+
+impl Trail {
+    /// Its last plan, once the lead's process has let that through.
+    pub fn passed_plan(&self, author: &Text) -> Option<Plan> {
+        let ((time, body), (answered, approved)) =
+            self.last_plan.clone().zip(self.plan_answered)?;
+        (approved && answered >= time).then(|| Plan {
+            author: author.clone(),
+            body,
+            time,
+            fate: PlanOutcome::Unreviewed,
+        })
+    }
+
+    /// The lead's transcript shows the person's request late, so it only counts when nothing else does.
+    fn ask_to_leave(&mut self, time: Time, reached_lead: bool) {
+        let still_asking = self
+            .shutdown
+            .as_ref()
+            .is_some_and(|last| last.stage == ShutdownStage::Asked);
+        if !(reached_lead && still_asking) {
+            self.advance(ShutdownStage::Asked, time, None);
+        }
+    }
+
+    fn advance(&mut self, stage: ShutdownStage, since: Time, cause: Option<Text>) {
+        if self
+            .shutdown
+            .as_ref()
+            .is_none_or(|last| (last.since, last.stage) < (since, stage))
+        {
+            self.shutdown = Some(Shutdown {
+                stage,
+                since,
+                cause,
+            });
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! A framework's way of reading what other sources say of its team.
+
+use std::fmt::Debug;
+
+use super::{AlertKind, Gate, Message, Request, Task, TaskGraph, Text};
+
+/// Pure, and applied to the whole joined team.
+pub trait FrameworkRules: Debug + Send + Sync {
+    /// A key that all the spellings of one agent's name share.
+    fn identity(&self, _name: &str) -> Option<String> {
+        None
+    }
+
+    /// What a member of this name is there to do.
+    fn role(&self, _name: &str) -> Option<Text> {
+        None
+    }
+
+    /// Another source's task, if this framework reads it otherwise. Its id, and whether it is a gate,
+    /// must stay as they are: the hook sees only the task's own file.
+    fn reread(&self, _task: &Task) -> Option<Task> {
+        None
+    }
+
+    /// Gates that follow from the tasks.
+    fn gates(&self, _graph: &TaskGraph) -> Vec<Gate> {
+        Vec::new()
+    }
+
+    /// Requests that follow from the mail of the team's inboxes, which comes oldest first.
+    fn requests(&self, _mail: &mut dyn Iterator<Item = &Message>) -> Vec<Request> {
+        Vec::new()
+    }
+
+    /// Whether the framework has the rule behind an alert that is otherwise off.
+    fn asks_for(&self, _alert: AlertKind) -> bool {
+        false
+    }
+}

@@ -1,0 +1,66 @@
+//! What the user's settings add to a team: alerts and costs.
+
+use std::collections::BTreeMap;
+
+use super::decided::Decided;
+use super::groups::{Piece, framework_rules_of};
+use crate::insight::{self, Survey};
+use crate::model::{AlertKind, Member, MemberState, Price, Team, Thresholds, Time};
+
+#[derive(Clone, Debug, Default)]
+pub struct InsightSettings {
+    pub thresholds: Thresholds,
+    /// By a part of a model's name. The longest that fits counts.
+    pub prices: BTreeMap<String, Price>,
+}
+
+impl InsightSettings {
+    /// Says when to appraise the team again if nothing changes.
+    pub(super) fn appraise(
+        &self,
+        team: &mut Team,
+        pieces: &[Piece],
+        decided: &Decided,
+        now: Time,
+    ) -> Option<Time> {
+        let is_asked_for =
+            |kind| framework_rules_of(pieces).any(|framework_rules| framework_rules.asks_for(kind));
+        let survey = Survey {
+            team,
+            now,
+            limits: &self.thresholds,
+            dismissed: &decided.answered,
+            is_reading: pieces[0].head.is_reading,
+            is_asked_for: &is_asked_for,
+        };
+        let review_at;
+        (team.alerts, review_at) = insight::alerts(&survey);
+        let quiet: Vec<_> = team
+            .alerts
+            .iter()
+            .filter(|alert| alert.kind == AlertKind::Quiet)
+            .flat_map(|alert| &alert.members)
+            .collect();
+        for member in &mut team.members {
+            member.cost = member.cost.or_else(|| self.cost(member));
+            if quiet.contains(&&member.name) {
+                member.state = MemberState::Quiet;
+            }
+        }
+        review_at
+    }
+
+    /// `None` unless every model that it used has a price.
+    fn cost(&self, member: &Member) -> Option<f64> {
+        let used = member
+            .work
+            .iter()
+            .flat_map(|work| &work.tokens)
+            .filter(|(_, tokens)| tokens.total() > 0);
+        let costs = used.map(|(model, &tokens)| {
+            let fitting = self.prices.iter().filter(|(name, _)| model.contains(*name));
+            Some(fitting.max_by_key(|(name, _)| name.len())?.1.of(tokens))
+        });
+        costs.reduce(|sum, more| Some(sum? + more?))?
+    }
+}
