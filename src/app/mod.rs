@@ -6,6 +6,7 @@ mod actions;
 mod attention;
 mod command;
 mod commands;
+mod deliberate;
 mod dialog;
 mod guard;
 mod keymap;
@@ -21,6 +22,7 @@ mod warnings;
 
 pub use command::{Command, Context, Group};
 pub use commands::COMMANDS;
+pub use deliberate::{QUIET, Uptime};
 pub use dialog::{Confirm, Dialog, Note};
 pub use keymap::Keymap;
 pub use mouse::Target;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers, MouseEvent};
 use ratatui::layout::Rect;
 
-use super::{Dialog, Pane, Reading, Row, State, Subject, Target};
+use super::{Dialog, Pane, Reading, Row, State, Subject, Target, Uptime};
 use crate::model::{
     Board, Decision, Delivery, Digest, MessageKey, Page, Query, Request, Team, Text, Time, count,
     listed,
@@ -13,7 +13,11 @@ use crate::model::{
 
 #[derive(Debug)]
 pub enum Event {
-    Key(KeyEvent),
+    /// With the time at which it was read from the terminal.
+    Key(KeyEvent, Uptime),
+    /// No key has come for [`QUIET`](super::QUIET). Only the terminal's reader can know this: a
+    /// timer would also fire while keys were waiting unread.
+    Quiet,
     Paste(String),
     Mouse(MouseEvent),
     /// The note, as the editor left it.
@@ -29,7 +33,8 @@ pub enum Event {
     Decided(Decision, Result<Vec<Delivery>, Text>),
     /// What came of an effect that is no decision.
     Did(Result<Text, Text>),
-    Drawn(Drawn),
+    /// With the time at which the frame had been written to the terminal.
+    Drawn(Drawn, Uptime),
 }
 
 /// What only drawing can find out.
@@ -69,9 +74,9 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
     let query = state.query();
     let mut effects = Vec::new();
     match event {
-        Event::Key(key) => effects.extend(press(state, key)),
+        Event::Key(key, _) => effects.extend(press(state, key)),
         Event::Paste(text) => paste(state, &text),
-        Event::Tick => {}
+        Event::Tick | Event::Quiet => {}
         Event::Mouse(mouse) => {
             state.point(mouse);
             state.relist();
@@ -104,7 +109,7 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
         Event::Decided(decision, outcome) => report(state, &decision, outcome),
         Event::Did(Ok(outcome)) => state.say(outcome),
         Event::Did(Err(cause)) => state.complain(cause),
-        Event::Drawn(drawn) => {
+        Event::Drawn(drawn, _) => {
             drawn
                 .requests
                 .iter()

@@ -183,7 +183,11 @@ impl Deck {
         terminal
             .draw(|frame| drawn = Some(self.screen.draw(frame, &self.state)))
             .unwrap();
-        update(&mut self.state, self.now, Event::Drawn(drawn.unwrap()));
+        update(
+            &mut self.state,
+            self.now,
+            Event::Drawn(drawn.unwrap(), Default::default()),
+        );
         self.frame = terminal.backend().to_string();
         effects
     }
@@ -206,7 +210,7 @@ impl Deck {
             _ => None,
         };
         keys.chars()
-            .flat_map(|key| self.handle(Event::Key(code(key).into())))
+            .flat_map(|key| self.handle(Event::Key(code(key).into(), Default::default())))
             .filter_map(answered)
             .collect()
     }

@@ -217,7 +217,7 @@ impl Dashboard<'_> {
             self.announcer.set_title(self.state.window_title())?;
             if let Some(terminal) = &mut self.terminal {
                 let drawn = terminal.draw(|frame| self.screen.draw(frame, &self.state))?;
-                self.tell(Event::Drawn(drawn));
+                self.tell(Event::Drawn(drawn, input::uptime()));
             }
         }
     }
