@@ -218,7 +218,7 @@ pub fn already_holding(state: &State) -> Obstacle {
     match state.team().map(|team| &team.holding) {
         Some(Holding::Plans) => Some("plans are already being held"),
         Some(Holding::Off) => Some("the setting hold.plans is off"),
-        Some(Holding::NoHook(absence @ HookAbsence::LeftOut)) => Some(absence.advice()),
+        Some(Holding::NoHook(absence @ HookAbsence::Silent)) => Some(absence.advice()),
         Some(Holding::NoHook(_) | Holding::Unattended | Holding::Failed(_)) => None,
         Some(Holding::Impossible) | None => state
             .board

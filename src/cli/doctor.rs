@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::sync::Arc;
 
 use rustix::fs::{Access, access};
 
@@ -12,7 +11,7 @@ use crate::app::Keymap;
 use crate::clients::claude::{self, Layout};
 use crate::engine::{Engine, Mode};
 use crate::files::{ChangedPaths, Watcher};
-use crate::model::{Board, Finding, Holding, HookAbsence, Team, Text, count, listed};
+use crate::model::{Board, Finding, Holding, HookAbsence, Text, count, listed};
 
 pub fn run(session: &Session) -> anyhow::Result<()> {
     let (scope, layout) = (&session.scope, Layout(session.scope.claude_dir.clone()));
@@ -128,11 +127,18 @@ fn teams(board: &Board, project: &Path) -> Vec<Finding> {
         ),
         _ => Finding::good("Teams", listed(found)),
     }];
-    let is_hookless = |team: &&Arc<Team>| team.holding == Holding::NoHook(HookAbsence::LeftOut);
-    findings.extend(board.teams.iter().filter(is_hookless).map(|team| {
-        let text = format!("{}: {}", team.name, HookAbsence::LeftOut.advice());
-        Finding::bad("Lead", text, "Start Claude Code again without it.")
-    }));
+    for team in &board.teams {
+        if team.holding == Holding::NoHook(HookAbsence::Silent) {
+            findings.push(Finding::bad(
+                "Hook",
+                format!(
+                    "plans of {} are not held: its agents ran calls that the hook did not see",
+                    team.name
+                ),
+                claude::SILENT_HOOK_ADVICE,
+            ));
+        }
+    }
     let problems = board
         .teams
         .iter()

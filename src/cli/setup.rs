@@ -137,5 +137,5 @@ fn in_vain(layout: &Layout, project: &Path, edit: &Edit) -> Option<String> {
 }
 
 fn program() -> anyhow::Result<PathBuf> {
-    std::env::current_exe().context("cannot find wavedeck's own path")
+    crate::files::lasting_path().context("cannot find wavedeck's own path")
 }

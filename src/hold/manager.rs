@@ -12,8 +12,8 @@ use super::request::{Answer, PendingRequest, UNHEARD};
 use super::run::{DashboardState, HoldFolder, RunConfig, Timeouts, load};
 use crate::files::{self, ChangedPaths, Folder};
 use crate::model::{
-    Change, Changes, Holding, Holds, HookStatus, Order, Orders, Proof, Request, Stage, TeamHead,
-    TeamId, TeamState, Text, Time,
+    Change, Changes, Holding, Holds, HookAbsence, HookStatus, Order, Orders, Proof, Request, Stage,
+    TeamHead, TeamId, TeamState, Text, Time,
 };
 
 /// What the user's settings say about holding.
@@ -342,7 +342,9 @@ impl SupervisedTeam {
         {
             let now = match (self.holding(), self.run.orders()) {
                 // Without a hook they bind nobody, and must not be shown as if they did.
-                (holding @ Holding::NoHook(_), _) => (holding, Orders::default()),
+                (holding @ Holding::NoHook(HookAbsence::NotInstalled), _) => {
+                    (holding, Orders::default())
+                }
                 (holding, Ok(orders)) => (holding, orders),
                 (_, Err(error)) => (
                     Holding::Failed(format!("an order cannot be read: {error}").into()),

@@ -9,6 +9,7 @@ use super::{Digest, TaskEdit, Text, Time, named_enum};
 named_enum! {
     /// The gravest first.
     AlertKind {
+        HookSilent = "hook_silent",
         ApiError = "api_error",
         Cycle = "cycle",
         Quiet = "quiet",

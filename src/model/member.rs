@@ -54,6 +54,8 @@ pub struct Member {
 pub struct MemberControls {
     /// The hook can tell its calls from others', so it can be paused, stopped and interrupted.
     pub by_hook: bool,
+    /// Its process has run calls that the hook did not see, so no order binds it.
+    pub hook_is_silent: bool,
     /// It reads no inbox, so that only the hook can bring it a message.
     pub only_by_hook: bool,
     /// It has a process of its own that can be identified, so it can be ended.

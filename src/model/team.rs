@@ -114,17 +114,15 @@ pub struct HookStatus {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum HookAbsence {
     NotInstalled,
-    /// By the lead's own options.
-    LeftOut,
+    /// The hook is in the settings, but transcripts show calls that it did not see.
+    Silent,
 }
 
 impl HookAbsence {
     pub fn advice(self) -> &'static str {
         match self {
             Self::NotInstalled => "the hook is not installed; run `wavedeck setup`",
-            Self::LeftOut => {
-                "the lead was started with an option that turns hooks off, such as --bare"
-            }
+            Self::Silent => "Claude Code is not running the hook; `wavedeck doctor` says more",
         }
     }
 }

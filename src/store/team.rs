@@ -261,9 +261,12 @@ fn show_stalls(team: &mut Team) {
             .into_iter()
             .chain(&member.aliases)
             .find_map(|name| stalls.get(name));
+        let is_bound = !member.controls.hook_is_silent;
         (member.state, member.activity) = match (stall, orders.pause(&member.name)) {
-            _ if orders.stop(&member.name).is_some() => (MemberState::Stopped, Text::default()),
-            (_, Some(Order::Pause { reason, .. })) if member.source == *id => {
+            _ if is_bound && orders.stop(&member.name).is_some() => {
+                (MemberState::Stopped, Text::default())
+            }
+            (_, Some(Order::Pause { reason, .. })) if is_bound && member.source == *id => {
                 (MemberState::Paused, reason.clone())
             }
             (Some(kind), _) => (MemberState::Waiting, kind.name().into()),

@@ -170,8 +170,8 @@ fn holding(state: &State, theme: &Theme) -> Span<'static> {
         Some(Holding::Off) => ("plans not held: turned off", theme.faint),
         Some(Holding::Impossible) => ("plans not held", theme.faint),
         None if board.hook_installed => ("ready to hold plans", theme.good),
-        Some(Holding::NoHook(HookAbsence::LeftOut)) => {
-            ("plans not held: the lead runs no hooks", theme.attention)
+        Some(Holding::NoHook(HookAbsence::Silent)) => {
+            ("plans not held: the hook is not running", theme.attention)
         }
         Some(Holding::NoHook(HookAbsence::NotInstalled)) | None => {
             ("plans not held: no hook", theme.attention)

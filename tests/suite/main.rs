@@ -11,6 +11,7 @@ mod dashboard;
 mod demo;
 mod disputes;
 mod gates;
+mod heartbeat;
 mod history;
 mod holding;
 mod journal;

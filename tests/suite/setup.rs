@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::json;
 
@@ -226,28 +226,35 @@ fn it_promises_nothing_while_hooks_are_disabled() {
 }
 
 #[test]
-fn a_lead_that_was_started_without_hooks_is_not_said_to_be_held() {
-    let starts: [&[&str]; 3] = [
-        &["--bare"],
-        &["--setting-sources", "project"],
-        &["--settings", r#"{"disableAllHooks": true}"#],
-    ];
-    for options in starts {
-        let home = Home::new();
-        let mut lead = Command::new("sh");
-        let mut lead = lead
-            .args(["-c", "read line", "claude"])
-            .args(options)
-            .stdin(Stdio::piped())
-            .spawn()
-            .unwrap();
-        Team::new(&home).edit_config(|config| config["leadProcess"] = json!({"pid": lead.id()}));
-        let mut dashboard = home.dashboard(&[]);
-        dashboard.wait_for_line(&["live", "plans not held: the lead runs no hooks"]);
-        dashboard.press("H");
-        dashboard.wait_for("an option that turns hooks off");
-        assert!(home.run(&["doctor"]).ok().contains("✗ Lead"));
-        home.run(&["pause", "all"]).fails(1, "turns hooks off");
-        lead.wait().unwrap();
+fn the_hook_line_names_the_link_and_so_survives_an_upgrade() {
+    let home = Home::new();
+    let install = |version: &str| {
+        let real = home.path.join(version).join("wavedeck");
+        fs::create_dir(real.parent().unwrap()).unwrap();
+        Ran::of(Command::new("cp").arg(WAVEDECK).arg(&real)).ok();
+        real
+    };
+    let (old, link) = (install("1.0"), home.path.join("bin/wavedeck"));
+    fs::create_dir(home.path.join("bin")).unwrap();
+    symlink(&old, &link).unwrap();
+
+    // By the link's path, by its name on PATH, and by the versioned file itself.
+    for program in [link.as_path(), "wavedeck".as_ref(), &old] {
+        _ = fs::remove_file(home.claude.join("settings.json"));
+        let mut setup = Command::new(program);
+        setup
+            .args(["setup", "--yes"])
+            .env_clear()
+            .env("HOME", &home.path)
+            .env("PATH", home.path.join("bin"))
+            .current_dir(&home.project);
+        Ran::of(&mut setup).ok();
+        let settings = fs::read_to_string(home.claude.join("settings.json")).unwrap();
+        assert!(settings.contains("bin/wavedeck hook") && !settings.contains("1.0/"));
     }
+
+    fs::remove_file(&old).unwrap();
+    fs::remove_file(&link).unwrap();
+    symlink(install("1.1"), &link).unwrap();
+    assert!(home.run(&["doctor"]).ok().contains("✓ Hook"));
 }

@@ -76,12 +76,13 @@ pub fn fields(object: &Value, names: &str) -> Value {
         .collect()
 }
 
-/// Every file under a folder, with its bytes.
+/// Every file under a folder, with its bytes, except the heartbeats that any run of the hook leaves.
 pub fn snapshot(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
     let mut entries: Vec<PathBuf> = fs::read_dir(folder)
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .collect();
+    entries.retain(|path| !path.ends_with("wavedeck/heartbeats"));
     entries.sort();
     entries
         .into_iter()

@@ -119,7 +119,14 @@ impl<'a> Team<'a> {
         path
     }
 
+    /// Adds a row to a transcript, with the heartbeat that the client's hook would have left.
     pub fn transcribe(&self, name: &str, role: &str, message: &Value) {
+        let layout = wavedeck::clients::claude::Layout(self.home.claude.clone());
+        _ = wavedeck::clients::claude::heartbeat::Heartbeats::new(&layout).record(SESSION);
+        self.transcribe_without_hook(name, role, message);
+    }
+
+    pub fn transcribe_without_hook(&self, name: &str, role: &str, message: &Value) {
         let row = json!({"type": role, "uuid": unique(), "timestamp": now(), "cwd": self.home.project, "message": message});
         append(&self.transcript(name), &format!("{row}\n"));
     }

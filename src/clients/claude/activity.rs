@@ -23,6 +23,8 @@ pub struct Activity {
     /// Calls with no result yet.
     pub calls: Vec<Call>,
     pub last_result: Option<Time>,
+    /// When the newest call that ran without an error was made.
+    pub last_successful_call: Option<Time>,
     pub last_words: Text,
     /// The error from the model's provider with which its last turn ended.
     pub error: Option<Text>,
@@ -129,6 +131,7 @@ impl Activity {
             .position(|call| call.id == id)
             .map(|index| self.calls.remove(index));
         if let Some(call) = call.as_ref().filter(|_| error.is_none()) {
+            self.last_successful_call = self.last_successful_call.max(Some(call.since));
             self.note_effect(call, row.time, mail);
         }
         // A command that was let run can still fail. One that nobody was asked about proves no decision.

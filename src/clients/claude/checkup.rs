@@ -15,6 +15,9 @@ const TESTED: [&str; 2] = ["2.1.47", "2.1.358"];
 /// Users have seen the client stop delivering at 1.8 MB.
 const LARGE_INBOX: u64 = 1_500_000;
 
+pub const SILENT_HOOK_ADVICE: &str = "Start Claude Code without what turns hooks off: --bare, \
+    safe mode, --setting-sources, disableAllHooks in any settings, or an administrator's policy.";
+
 pub fn checkup(layout: &Layout, project: &Path) -> Vec<Finding> {
     let folder = match layout.0.read_dir() {
         Ok(_) => Finding::good(

@@ -42,6 +42,7 @@ impl Signs<'_> {
             by_hook: !is_old
                 || enrolled.has_pane
                 || self.config.teammates().all(|member| member.has_pane),
+            hook_is_silent: false,
             only_by_hook: self.is_lead() && !is_old && self.config.teammates().next().is_none(),
             by_signal: self.is_observed && (self.is_lead() || enrolled.has_pane),
             pane: if self.is_lead() {

@@ -9,10 +9,11 @@ use foldhash::HashMap;
 
 use super::catalog::Catalog;
 use super::config::{self, Config, Session};
+use super::heartbeat::{Heartbeats, HookEvidence};
 use super::layout::{self, Layout};
 use super::message_matcher::MessageMatcher;
-use super::policy;
 use super::roster::Signs;
+use super::settings::HookEntry;
 use super::tasks::TaskList;
 use super::transcripts::Transcripts;
 use super::{SYSTEM, hook};
@@ -45,8 +46,8 @@ pub struct Run {
     /// It is on the board, if only because a framework names it.
     is_shown: bool,
     lead_alive: Option<bool>,
-    /// The lead's own options turn hooks off.
-    is_hookless: bool,
+    heartbeats: Heartbeats,
+    hook_entry: HookEntry,
     session_file: Option<WatchedFile>,
     pub session: Session,
     recalled: Vec<Task>,
@@ -82,9 +83,8 @@ impl Run {
             dissolved: config_path.is_none(),
             config_path,
             lead_alive: None,
-            is_hookless: config.lead_process.as_ref().is_some_and(|lead| {
-                lead.is_alive() == Some(true) && policy::was_started_without_hooks(lead.pid)
-            }),
+            heartbeats: Heartbeats::new(layout),
+            hook_entry: HookEntry::Missing,
             is_shown: false,
             session_file: session_file.map(WatchedFile::new),
             session: Session::default(),
@@ -306,18 +306,12 @@ impl Run {
     }
 
     /// Emits whatever of the head, the members and the requests has changed.
-    pub fn publish(&mut self, hooked: bool, now: Time, out: &mut Vec<Change>) {
-        let absence = if self.is_hookless {
-            Some(HookAbsence::LeftOut)
-        } else {
-            (!hooked).then_some(HookAbsence::NotInstalled)
-        };
-        let rehooked = self
-            .head
-            .as_ref()
-            .and_then(|head| head.hook_status.as_ref())
-            .is_some_and(|hook_status| hook_status.absence != absence);
-        if !std::mem::take(&mut self.dirty) && !rehooked {
+    pub fn publish(&mut self, hook_entry: &HookEntry, now: Time, out: &mut Vec<Change>) {
+        if self.hook_entry != *hook_entry {
+            self.hook_entry = hook_entry.clone();
+            self.dirty = true;
+        }
+        if !std::mem::take(&mut self.dirty) {
             return;
         }
         let former = self
@@ -331,6 +325,7 @@ impl Run {
         let (state, is_caught_up) = (self.state(now), !self.has_backlog());
         let mut requests = BTreeMap::new();
         let mut activities = self.transcripts.by_owner();
+        let (absence, unhooked) = self.check_hook(now);
         for name in &self.names {
             let activities = activities.remove(name).unwrap_or_default();
             let is_present = !self.has_ended() && self.processes.get(name) != Some(&None);
@@ -376,7 +371,8 @@ impl Run {
             self.plans
                 .extend(plan.clone().map(|plan| (name.clone(), plan)));
             out.extend(plan.map(Change::Plan));
-            let member = signs.member();
+            let mut member = signs.member();
+            member.controls.hook_is_silent = unhooked.contains(name);
             if !member.is_present() && is_caught_up {
                 self.message_matcher.give_up_on(name, now, out);
             }
@@ -415,6 +411,53 @@ impl Run {
         if self.head.as_ref() != Some(&head) {
             self.head = Some(head.clone());
             out.push(Change::from(head));
+        }
+    }
+
+    /// Why the hook does not serve this team, if it does not, and the members whose calls it missed.
+    fn check_hook(&self, now: Time) -> (Option<HookAbsence>, Vec<Text>) {
+        let lead_heartbeat = || self.heartbeats.latest(&self.transcripts.lead_sessions);
+        let installed = match self.hook_entry {
+            HookEntry::Installed { since, .. } => since,
+            // The client runs in a container that has the program.
+            HookEntry::ProgramNotFound { since, .. } if lead_heartbeat() >= Some(since) => since,
+            _ => return (Some(HookAbsence::NotInstalled), Vec::new()),
+        };
+        if self.has_ended() {
+            return (None, Vec::new());
+        }
+        // Hooks run or fail for a whole process. `None` stands for the lead's.
+        let process_of = |name: &Text| {
+            let member = self.config.member(name)?;
+            member.has_pane.then(|| member.name.clone())
+        };
+        let mut processes: HashMap<Option<Text>, (BTreeSet<String>, Option<Time>)> =
+            HashMap::default();
+        for (owner, session, call) in self.transcripts.last_successful_calls() {
+            // A teammate who has left may have had a process of its own.
+            if self.config.member(owner).is_some() {
+                let (sessions, last_call) = processes.entry(process_of(owner)).or_default();
+                sessions.insert(session);
+                *last_call = call.max(*last_call);
+            }
+        }
+        processes.retain(|_, (sessions, last_call)| {
+            let evidence = HookEvidence {
+                team_started: self.config.created,
+                installed: Some(installed),
+                last_heartbeat: self.heartbeats.latest(&*sessions),
+                last_successful_call: *last_call,
+            };
+            evidence.shows_missed_call(now)
+        });
+        let names = self.config.members.iter().map(|member| member.name.clone());
+        let unhooked: Vec<Text> = names
+            .filter(|name| processes.contains_key(&process_of(name)))
+            .collect();
+        if unhooked.is_empty() {
+            (None, unhooked)
+        } else {
+            (Some(HookAbsence::Silent), unhooked)
         }
     }
 

@@ -1,20 +1,21 @@
 //! The hook's entry in Claude Code's `settings.json`, and whether it is there.
+//!
+//! The settings say only whether the hook should run. `heartbeat` has the evidence that it does.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use rustix::fs::{Access, access};
 use serde_json::{Map, Value};
 
-use super::policy::{self, Layers};
 use super::{Layout, PROJECT_MARKER};
 use crate::files::{self, ChangedPaths, WatchedFile};
-use crate::model::Finding;
+use crate::model::{Finding, Time};
 
 /// The client lets a call through when a hook times out, so the hook gives up well before this.
 pub(super) const HOOK_TIMEOUT_SECONDS: u64 = 86_400;
-
 pub(super) const EVENTS: [&str; 2] = ["PreToolUse", "PermissionRequest"];
-
 /// Each variable, and what is missing without it.
 pub(super) const VARIABLES: [(&str, &str); 2] = [
     ("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "agent teams"),
@@ -23,20 +24,22 @@ pub(super) const VARIABLES: [(&str, &str); 2] = [
 
 /// The subject of the finding about the hook.
 const HOOK: &str = "Hook";
+const RUN_SETUP: &str = "Run `wavedeck setup`.";
 
+/// Kept as loose JSON, because `setup` must write back every key that it does not know.
 pub(super) type Settings = Map<String, Value>;
 
 pub fn project_settings(project: &Path) -> PathBuf {
     project.join(PROJECT_MARKER).join("settings.local.json")
 }
 
-/// With `onFailure: block` a missing program would block every tool; hence the guard.
+/// The hook's command line. With `onFailure: block` a missing program would block every tool, so the
+/// line first checks that the program is there.
 pub(super) fn command(program: &Path) -> anyhow::Result<String> {
-    let program = shlex::try_quote(
-        program
-            .to_str()
-            .context("the path of wavedeck is not UTF-8")?,
-    )?;
+    let program = program
+        .to_str()
+        .context("the path of wavedeck is not UTF-8")?;
+    let program = shlex::try_quote(program)?;
     Ok(format!("[ -x {program} ] || exit 0; exec {program} hook"))
 }
 
@@ -46,15 +49,22 @@ pub(super) fn our_program(hook: &Value) -> Option<PathBuf> {
     let [.., program, subcommand] = &words[..] else {
         return None;
     };
+    if subcommand != "hook" {
+        return None;
+    }
     let program = PathBuf::from(program);
-    let is_named = program
+    let has_our_name = program
         .file_name()?
         .to_string_lossy()
         .starts_with("wavedeck");
-    (subcommand == "hook" && (is_named || std::env::current_exe().is_ok_and(|own| own == program)))
-        .then_some(program)
+    if has_our_name || files::is_this_program(&program) {
+        Some(program)
+    } else {
+        None
+    }
 }
 
+/// The matcher groups that a settings file has for one hook event.
 pub(super) fn groups<'a>(settings: &'a Settings, event: &str) -> impl Iterator<Item = &'a Value> {
     settings
         .get("hooks")
@@ -63,48 +73,73 @@ pub(super) fn groups<'a>(settings: &'a Settings, event: &str) -> impl Iterator<I
         .flatten()
 }
 
-/// An entry that skips some calls, is not waited for, times out early or fails open would let a plan through.
-fn can_hold(settings: &Settings) -> bool {
-    let sees_all = |group: &&Value| matches!(group["matcher"].as_str(), None | Some("" | "*"));
-    let mut entries = groups(settings, EVENTS[0])
-        .filter(sees_all)
-        .filter_map(|group| group["hooks"].as_array())
-        .flatten();
-    let can_run = |program: PathBuf| {
-        program.is_relative() || rustix::fs::access(&program, rustix::fs::Access::EXEC_OK).is_ok()
-    };
-    entries.any(|hook| {
-        hook["timeout"].as_u64() >= Some(HOOK_TIMEOUT_SECONDS)
-            && hook["onFailure"] == "block"
-            && hook["type"] == "command"
-            && hook["if"].is_null()
-            && ["async", "asyncRewake"].iter().all(|key| hook[key] != true)
-            && our_program(hook).is_some_and(can_run)
-    })
-}
-
 pub(super) fn read(path: &Path) -> anyhow::Result<Option<Settings>> {
     let text = files::read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let parse = |text: String| {
-        if text.trim().is_empty() {
-            Ok(Settings::new())
-        } else {
-            serde_json::from_str(&text)
-        }
+    let Some(text) = text else {
+        return Ok(None);
     };
-    text.map(parse).transpose().with_context(|| {
+    if text.trim().is_empty() {
+        return Ok(Some(Settings::new()));
+    }
+    let settings = serde_json::from_str(&text).with_context(|| {
         format!(
             "{} is not valid settings, and was left alone",
             path.display()
         )
-    })
+    })?;
+    Ok(Some(settings))
 }
 
-/// Whether the hook would run for a team in one project.
+/// What a project's settings files say about the hook. Later variants are closer to working.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum HookEntry {
+    #[default]
+    Missing,
+    /// `disableAllHooks` is set.
+    Disabled,
+    /// The entry skips some calls, is not waited for, times out early or fails open, so it could let
+    /// a plan through.
+    Altered { program: PathBuf },
+    /// The entry is sound, but its program cannot be run from here. It may exist in a container.
+    ProgramNotFound { program: PathBuf, since: Time },
+    /// `since` is when the settings file or the program last changed.
+    Installed { program: PathBuf, since: Time },
+}
+
+impl HookEntry {
+    fn read(group: &Value, hook: &Value, settings_changed: Time) -> Self {
+        let Some(program) = our_program(hook) else {
+            return Self::Missing;
+        };
+        let can_hold = matches!(group["matcher"].as_str(), None | Some("" | "*"))
+            && hook["timeout"].as_u64() >= Some(HOOK_TIMEOUT_SECONDS)
+            && hook["onFailure"] == "block"
+            && hook["type"] == "command"
+            && hook["if"].is_null()
+            && hook["async"] != true
+            && hook["asyncRewake"] != true;
+        if !can_hold {
+            return Self::Altered { program };
+        }
+        let mut since = settings_changed;
+        if program.is_absolute() {
+            if access(&program, Access::EXEC_OK).is_err() {
+                return Self::ProgramNotFound { program, since };
+            }
+            // Installers keep a file's modification time, but cannot keep its change time.
+            if let Ok(file) = program.metadata() {
+                since = since.max(Time(file.ctime().saturating_mul(1000)));
+            }
+        }
+        Self::Installed { program, since }
+    }
+}
+
+/// The settings files that apply to a team in one project.
 pub struct Installation {
-    /// In rising order of precedence.
+    /// The user's and the project's, in rising order of precedence.
     files: [WatchedFile; 3],
-    installed: bool,
+    entry: HookEntry,
 }
 
 impl Installation {
@@ -112,109 +147,155 @@ impl Installation {
         let shared = project.join(PROJECT_MARKER).join("settings.json");
         Self {
             files: [layout.settings(), shared, project_settings(project)].map(WatchedFile::new),
-            installed: false,
+            entry: HookEntry::Missing,
         }
+    }
+
+    pub fn entry(&self) -> &HookEntry {
+        &self.entry
     }
 
     pub fn is_installed(&self) -> bool {
-        self.installed
+        matches!(self.entry, HookEntry::Installed { .. })
     }
 
+    /// Adds the folders to watch. The periodic rescan is soon enough for an administrator's files.
     pub fn folders(&self, folders: &mut Vec<PathBuf>) {
-        // The rescan is soon enough for what an administrator does.
-        folders.extend(
-            self.files
-                .iter()
-                .filter_map(|file| file.path().parent())
-                .map(Path::to_owned),
-        );
+        for file in &self.files {
+            if let Some(folder) = file.path().parent() {
+                folders.push(folder.to_owned());
+            }
+        }
     }
 
     pub fn refresh(&mut self, changed_paths: &ChangedPaths) {
-        // The rescan also notices a program that has been moved.
-        if self
-            .files
-            .iter_mut()
-            .fold(changed_paths.is_everywhere(), |changed, file| {
-                file.changed(changed_paths) || changed
-            })
-        {
-            self.installed = self.layers(drop).in_force().any(can_hold);
+        // A full rescan also notices a program that has been moved.
+        let mut has_changed = changed_paths.is_everywhere();
+        for file in &mut self.files {
+            has_changed |= file.changed(changed_paths);
+        }
+        if has_changed {
+            self.entry = self.read_entry();
         }
     }
 
-    fn layers(&self, mut complain: impl FnMut(anyhow::Error)) -> Layers {
-        let mut read = |path: &Path| read(path).map_err(&mut complain).ok()?;
-        Layers {
-            own: self
-                .files
-                .iter()
-                .filter_map(|file| read(file.path()))
-                .collect(),
-            managed: policy::managed_files()
-                .iter()
-                .filter_map(|path| read(path))
-                .collect(),
+    /// In rising order of precedence, an administrator's last.
+    fn paths(&self) -> Vec<PathBuf> {
+        let own = self.files.iter().map(|file| file.path().to_owned());
+        own.chain(managed_files()).collect()
+    }
+
+    fn read_entry(&self) -> HookEntry {
+        let mut best = HookEntry::Missing;
+        let mut is_disabled = false;
+        for path in self.paths() {
+            let Ok(Some(settings)) = read(&path) else {
+                continue;
+            };
+            if let Some(value) = settings.get("disableAllHooks") {
+                is_disabled = value == true;
+            }
+            let changed = files::modified(&path).map(Time::from).unwrap_or_default();
+            for group in groups(&settings, "PreToolUse") {
+                for hook in group["hooks"].as_array().into_iter().flatten() {
+                    best = best.max(HookEntry::read(group, hook, changed));
+                }
+            }
+        }
+        if is_disabled {
+            HookEntry::Disabled
+        } else {
+            best
         }
     }
 
-    /// Why the hook would not run for a team in this project, as `doctor` puts it.
+    /// Why the hook would not run for a team in this project, in the words of `doctor`.
     pub fn obstacle(layout: &Layout, project: &Path) -> Option<Finding> {
-        let mut installation = Self::new(layout, project);
-        installation.refresh(&ChangedPaths::everywhere());
-        installation
-            .findings()
-            .into_iter()
-            .find(|finding| finding.subject == HOOK && finding.is_grave)
+        let entry = Self::new(layout, project).read_entry();
+        Some(hook_finding(&entry)).filter(|finding| finding.is_grave)
     }
 
+    /// The lines of `doctor` about the settings, the hook and the variables.
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
-        let layers = self.layers(|error| {
-            let mend = "Correct the file: Claude Code cannot read it either.";
-            findings.push(Finding::bad("Settings", format!("{error:#}"), mend));
-        });
-        let mut hooks = layers
-            .all()
-            .flat_map(|settings| groups(settings, EVENTS[0]))
-            .filter_map(|group| group["hooks"].as_array())
-            .flatten();
-        findings.push(match hooks.find_map(our_program) {
-            Some(program) if self.installed => Finding::good(HOOK, format!("it runs {}", program.display())),
-            _ if let Some(ban) = layers.ban() => Finding::bad(
-                HOOK,
-                format!("{ban} is set, so nothing can be held"),
-                "Take it out of Claude Code's settings.",
-            ),
-            Some(program) => Finding::bad(
-                HOOK,
-                format!(
-                    "its entry for {} cannot hold a plan: the program has moved, or the entry was changed",
-                    program.display()
-                ),
-                "Run `wavedeck setup`.",
-            ),
-            None => Finding::bad(
-                HOOK,
-                "it is not installed, so the lead approves every plan by itself".to_owned(),
-                "Run `wavedeck setup`.",
-            ),
-        });
-        findings.extend(VARIABLES.map(|(name, purpose)| {
-            let set = layers
-                .all()
-                .rev()
-                .find_map(|settings| Some(settings.get("env")?.get(name)?.to_string()))
-                .or_else(|| std::env::var(name).ok());
-            match set.is_some_and(|value| matches!(value.trim_matches('"'), "1" | "true")) {
-                true => Finding::good("Variable", format!("{name} turns on {purpose}")),
-                false => Finding::bad(
-                    "Variable",
-                    format!("{name} is not 1, which turns off {purpose}"),
-                    "Run `wavedeck setup`, or set it to 1 under \"env\" in Claude Code's settings.",
-                ),
+        let mut layers = Vec::new();
+        for path in self.paths() {
+            match read(&path) {
+                Ok(settings) => layers.extend(settings),
+                Err(error) => findings.push(Finding::bad(
+                    "Settings",
+                    format!("{error:#}"),
+                    "Correct the file: Claude Code cannot read it either.",
+                )),
             }
-        }));
+        }
+        findings.push(hook_finding(&self.entry));
+        for (name, purpose) in VARIABLES {
+            findings.push(variable_finding(&layers, name, purpose));
+        }
         findings
+    }
+}
+
+/// An administrator's settings files, in rising order of precedence.
+fn managed_files() -> Vec<PathBuf> {
+    let folder = Path::new(if cfg!(target_os = "macos") {
+        "/Library/Application Support/ClaudeCode"
+    } else {
+        "/etc/claude-code"
+    });
+    let mut paths: Vec<PathBuf> = files::list(&folder.join("managed-settings.d"))
+        .filter(|path| path.extension().is_some_and(|found| found == "json"))
+        .collect();
+    paths.sort();
+    paths.insert(0, folder.join("managed-settings.json"));
+    paths
+}
+
+fn hook_finding(entry: &HookEntry) -> Finding {
+    match entry {
+        HookEntry::Installed { program, .. } => {
+            Finding::good(HOOK, format!("the settings run {}", program.display()))
+        }
+        HookEntry::Disabled => Finding::bad(
+            HOOK,
+            "disableAllHooks is set, so nothing can be held".to_owned(),
+            "Take it out of Claude Code's settings.",
+        ),
+        HookEntry::Altered { program } => Finding::bad(
+            HOOK,
+            format!(
+                "its entry for {} was changed, and cannot hold a plan",
+                program.display()
+            ),
+            RUN_SETUP,
+        ),
+        HookEntry::ProgramNotFound { program, .. } => Finding::bad(
+            HOOK,
+            format!("its program, {}, is not there", program.display()),
+            "Run `wavedeck setup` where Claude Code runs.",
+        ),
+        HookEntry::Missing => Finding::bad(
+            HOOK,
+            "it is not installed, so the lead approves every plan by itself".to_owned(),
+            RUN_SETUP,
+        ),
+    }
+}
+
+fn variable_finding(layers: &[Settings], name: &str, purpose: &str) -> Finding {
+    let value = layers
+        .iter()
+        .rev()
+        .find_map(|settings| Some(settings.get("env")?.get(name)?.to_string()))
+        .or_else(|| std::env::var(name).ok());
+    if value.is_some_and(|value| matches!(value.trim_matches('"'), "1" | "true")) {
+        Finding::good("Variable", format!("{name} turns on {purpose}"))
+    } else {
+        Finding::bad(
+            "Variable",
+            format!("{name} is not 1, which turns off {purpose}"),
+            "Run `wavedeck setup`, or set it to 1 under \"env\" in Claude Code's settings.",
+        )
     }
 }

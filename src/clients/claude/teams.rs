@@ -11,7 +11,7 @@ use super::catalog::{self, Catalog, Owner};
 use super::config::Config;
 use super::layout::{self, Layout};
 use super::run::{Places, Run};
-use super::settings::Installation;
+use super::settings::{HookEntry, Installation};
 use crate::files::{self, ChangedPaths, WatchedFile};
 use crate::model::{Change, Changes, JournalRestore, Receipt, TeamId, Text, Time};
 use crate::sources::fields::problems;
@@ -208,13 +208,13 @@ impl Teams {
         ));
     }
 
-    fn is_hooked_in(&mut self, project: &Path, changed_paths: &ChangedPaths) -> bool {
+    fn hook_entry(&mut self, project: &Path, changed_paths: &ChangedPaths) -> &HookEntry {
         let installation = self
             .installations
             .entry(project.to_owned())
             .or_insert_with(|| Installation::new(&self.layout, project));
         installation.refresh(changed_paths);
-        installation.is_installed()
+        installation.entry()
     }
 }
 
@@ -324,7 +324,7 @@ impl Source for Teams {
             Phase::Starting => Phase::SeekingRemains,
             phase => phase,
         };
-        self.is_hooked_in(&self.scope.project.clone(), changed_paths);
+        self.hook_entry(&self.scope.project.clone(), changed_paths);
 
         let mut slots = std::mem::take(&mut self.slots);
         let mut out = Vec::new();
@@ -357,14 +357,14 @@ impl Source for Teams {
         for run in &mut runs {
             run.adopt(&self.catalog, catalog_changed);
             run.read_mail(&mut out);
-            let hooked = self.is_hooked_in(
+            let hook_entry = self.hook_entry(
                 run.config
                     .project
                     .as_deref()
                     .unwrap_or(&self.scope.project.clone()),
                 changed_paths,
             );
-            run.publish(hooked, now, &mut out);
+            run.publish(hook_entry, now, &mut out);
             changes.extend(out.drain(..).map(|change| (run.id, change)));
         }
         self.slots = slots;

@@ -14,7 +14,7 @@ use super::row::Mail;
 use super::tasks::TaskList;
 use super::transcript::Transcript;
 use crate::files::ChangedPaths;
-use crate::model::{Change, Text, WAVEDECK};
+use crate::model::{Change, Text, Time, WAVEDECK};
 
 /// How many bytes are read before the engine may do something else.
 const SHARE: u64 = 4 << 20;
@@ -45,6 +45,17 @@ impl Transcripts {
 
     pub fn activities(&self) -> impl Iterator<Item = &Activity> {
         self.all.values().map(|transcript| &transcript.activity)
+    }
+
+    /// For each transcript: its owner, its session, and when it last made a call that succeeded.
+    pub fn last_successful_calls(&self) -> impl Iterator<Item = (&Text, String, Option<Time>)> {
+        self.all.iter().map(|(path, transcript)| {
+            (
+                transcript.owner.as_ref().unwrap_or(&self.lead),
+                catalog::session_of(path),
+                transcript.activity.last_successful_call,
+            )
+        })
     }
 
     /// Only what has been read to the end, since the rest shows an agent as it once was.

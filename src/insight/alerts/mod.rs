@@ -1,5 +1,6 @@
 //! What is wrong with a team: one small rule for each kind of alert.
 
+mod hook;
 mod members;
 mod tasks;
 
@@ -16,6 +17,7 @@ const REWORD_AFTER: Duration = Duration::from_secs(60);
 type Rule = fn(&Survey) -> Vec<Alert>;
 
 const RULES: &[(AlertKind, Rule)] = &[
+    (AlertKind::HookSilent, hook::hook_silent),
     (AlertKind::ApiError, members::api_error),
     (AlertKind::Cycle, tasks::cycle),
     (AlertKind::Quiet, members::quiet),

@@ -23,6 +23,7 @@ pub use reply::Reply;
 
 use self::caller::{Caller, Who};
 use super::Layout;
+use super::heartbeat::Heartbeats;
 use crate::files::{self, Object};
 use crate::hold::HoldFolder;
 
@@ -79,9 +80,13 @@ impl Event<'_> {
 /// Decides one event, waiting for a person if it must, and gives what to print.
 /// `client_pid` is `$CLAUDE_PID`.
 pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Option<String> {
-    let mut runs: Vec<HoldFolder> = HoldFolder::all(&layout.holds()).collect();
-    let payload = files::decode(runs.first().map(|_| payload)?);
+    let payload = files::decode(payload);
     let fields = Object::parse(&payload).ok()?;
+    if let Some(session) = fields.text("session_id") {
+        // A failure shows as a silent hook in the dashboard, and must not disturb the session.
+        _ = Heartbeats::new(layout).record(&session);
+    }
+    let mut runs: Vec<HoldFolder> = HoldFolder::all(&layout.holds()).collect();
     // The client is about to ask in a dialog, or else about to run the tool.
     let is_dialog = match &*fields.text("hook_event_name")? {
         "PreToolUse" => false,

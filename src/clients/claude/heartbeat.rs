@@ -1,0 +1,143 @@
+//! The hook's sign of life: one empty file for each session, touched at every call.
+//!
+//! Many things stop the client from running a hook that is in its settings, and most of them leave
+//! no trace on disk. A call that ran after the hook's last sign of life is evidence of any of them.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use super::Layout;
+use crate::files;
+use crate::model::Time;
+
+/// Older heartbeats are deleted, so older calls prove nothing.
+const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+/// A file's time is coarser than a transcript's, and the client may write a call's row just after
+/// it has started the hook.
+const CLOCK_SLACK: Duration = Duration::from_secs(2);
+/// A running client takes up a change to its settings within this time.
+const SETTINGS_UPTAKE: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug)]
+pub struct Heartbeats {
+    folder: PathBuf,
+}
+
+impl Heartbeats {
+    pub fn new(layout: &Layout) -> Self {
+        Self {
+            folder: layout.holds().join("heartbeats"),
+        }
+    }
+
+    /// Records that the hook has just run for a session.
+    pub fn record(&self, session: &str) -> io::Result<()> {
+        let path = files::child(&self.folder, session)?;
+        if !path.exists() {
+            files::private_dir(&self.folder)?;
+            self.remove_old();
+        }
+        File::create(path)?.set_modified(SystemTime::now())
+    }
+
+    /// When the hook last ran for any of these sessions.
+    pub fn latest<'a>(&self, sessions: impl IntoIterator<Item = &'a String>) -> Option<Time> {
+        sessions
+            .into_iter()
+            .filter_map(|session| files::modified(&files::child(&self.folder, session).ok()?))
+            .map(Time::from)
+            .max()
+    }
+
+    fn remove_old(&self) {
+        for path in files::list(&self.folder) {
+            let age = files::modified(&path).and_then(|time| time.elapsed().ok());
+            if age > Some(KEPT_FOR) {
+                _ = fs::remove_file(path);
+            }
+        }
+    }
+}
+
+/// What is known of the hook in one client process.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HookEvidence {
+    pub team_started: Option<Time>,
+    /// When the hook's entry in the settings, or its program, last changed.
+    pub installed: Option<Time>,
+    pub last_heartbeat: Option<Time>,
+    /// When the newest call that ran without an error was made. A call with an error may have been
+    /// rejected by the client before it reached any hook.
+    pub last_successful_call: Option<Time>,
+}
+
+impl HookEvidence {
+    /// Whether the process ran a call that the hook should have seen, and did not.
+    pub fn shows_missed_call(&self, now: Time) -> bool {
+        let Some(call) = self.last_successful_call else {
+            return false;
+        };
+        let expected_since = if self.installed > self.team_started {
+            self.installed.map(|installed| installed + SETTINGS_UPTAKE)
+        } else {
+            self.team_started
+        };
+        let was_seen = self
+            .last_heartbeat
+            .is_some_and(|heartbeat| heartbeat + CLOCK_SLACK >= call);
+        !was_seen && Some(call) >= expected_since && now - call < KEPT_FOR
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_call_that_the_hook_should_have_seen_counts_as_missed() {
+        let at = |seconds: i64| Time(seconds * 1000);
+        // The team starts at second 100. Columns: installed, heartbeat, call, now, missed.
+        let cases = [
+            (50, None, None, 200, false),
+            (50, None, Some(101), 200, true),
+            (50, None, Some(99), 200, false),
+            (50, Some(150), Some(149), 200, false),
+            (50, Some(150), Some(151), 200, false),
+            (50, Some(150), Some(160), 200, true),
+            (150, None, Some(140), 200, false),
+            (150, None, Some(153), 200, false),
+            (150, None, Some(156), 200, true),
+            (50, None, Some(101), 1_000_000, false),
+        ];
+        for (installed, heartbeat, call, now, is_missed) in cases {
+            let evidence = HookEvidence {
+                team_started: Some(at(100)),
+                installed: Some(at(installed)),
+                last_heartbeat: heartbeat.map(at),
+                last_successful_call: call.map(at),
+            };
+            assert_eq!(
+                evidence.shows_missed_call(at(now)),
+                is_missed,
+                "{evidence:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_new_session_clears_away_old_heartbeats_and_keeps_recent_ones() {
+        let folder = tempfile::tempdir().unwrap();
+        let heartbeats = Heartbeats::new(&Layout(folder.path().to_owned()));
+        heartbeats.record("old").unwrap();
+        heartbeats.record("recent").unwrap();
+        let old = File::create(heartbeats.folder.join("old")).unwrap();
+        old.set_modified(SystemTime::now() - KEPT_FOR * 2).unwrap();
+
+        heartbeats.record("new").unwrap();
+        assert_eq!(heartbeats.latest([&"old".to_owned()]), None);
+        assert!(heartbeats.latest([&"recent".to_owned()]).is_some());
+        assert!(heartbeats.record("../outside").is_err());
+    }
+}

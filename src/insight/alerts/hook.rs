@@ -1,0 +1,28 @@
+//! The alert for a hook that is installed and does not run.
+
+use super::Survey;
+use crate::model::{Alert, AlertKind, Text, listed};
+
+pub fn hook_silent(survey: &Survey) -> Vec<Alert> {
+    let members: Vec<Text> = survey
+        .team
+        .members
+        .iter()
+        .filter(|member| member.controls.hook_is_silent)
+        .map(|member| member.name.clone())
+        .collect();
+    if members.is_empty() {
+        return Vec::new();
+    }
+    let text = format!(
+        "Plans are not held: the hook is not running for {}. `wavedeck doctor` lists the causes",
+        listed(&members)
+    );
+    vec![Alert::new(
+        AlertKind::HookSilent,
+        text,
+        Vec::new(),
+        members,
+        "",
+    )]
+}
