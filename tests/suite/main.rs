@@ -10,6 +10,7 @@ mod convergio;
 mod dashboard;
 mod demo;
 mod disputes;
+mod escalations;
 mod gates;
 mod heartbeat;
 mod history;
@@ -29,6 +30,5 @@ mod setup;
 #[path = "../support/mod.rs"]
 mod support;
 mod together;
-mod troubles;
 mod watching;
 mod writing;

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, bail, ensure};
 
+use super::escalations::Escalation;
 use super::project::Project;
-use super::troubles::Trouble;
 use super::write::{self, Line};
 use crate::model::{Choice, Gate, LEAD, Receipt, Request, Stage, TeamId, Text, Time};
 use crate::sources::WriteOp;
@@ -71,31 +71,31 @@ impl Project {
         now: Time,
     ) -> anyhow::Result<Post> {
         let story = self
-            .escalations()
+            .blocked_story_requests()
             .find(|(_, open)| open.version() == request.version());
         let story = story.map(|(work, _)| {
-            Trouble::block(work.task.owner.as_deref().unwrap_or(LEAD), &work.task.id)
+            Escalation::block(work.task.owner.as_deref().unwrap_or(LEAD), &work.task.id)
         });
-        let troubles = story
+        let escalations = story
             .as_ref()
             .map(|story| vec![story])
-            .or_else(|| self.bus.ledger.troubles.behind(request));
-        let troubles = troubles.with_context(|| {
+            .or_else(|| self.bus.ledger.escalations.behind(request));
+        let escalations = escalations.with_context(|| {
             format!(
                 "request {} has already been answered or revised",
                 request.id
             )
         })?;
         let mut caveat = None;
-        for trouble in &troubles {
-            let blocked = trouble
+        for escalation in &escalations {
+            let blocked = escalation
                 .task
                 .as_deref()
-                .filter(|_| trouble.is_block())
+                .filter(|_| escalation.is_block())
                 .and_then(|id| self.backlog.blocked(id));
             match (choice, blocked) {
                 (Choice::Pass | Choice::Fail | Choice::Waive, _) => {
-                    caveat = self.enact(&trouble.gate, &[trouble.subject()], choice)?
+                    caveat = self.enact(&escalation.gate, &[escalation.subject()], choice)?
                 }
                 (Choice::Defer, _) | (_, None) => {}
                 (_, Some(work)) => {
@@ -105,9 +105,9 @@ impl Project {
             }
         }
         Ok((
-            troubles
+            escalations
                 .iter()
-                .map(|trouble| write::answer(trouble, request, choice, note))
+                .map(|escalation| write::answer(escalation, request, choice, note))
                 .collect(),
             caveat,
         ))

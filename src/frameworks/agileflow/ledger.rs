@@ -7,10 +7,10 @@ use smol_str::SmolStr;
 
 use super::backlog::Twins;
 use super::checks::Checks;
+use super::escalations::Escalations;
 use super::names::is_lead;
 use super::plans::Plans;
 use super::record::{HelpRequest, Kind, Record};
-use super::troubles::Troubles;
 use crate::model::{Change, Member, MemberState, Task, TaskStatus, TeamId, Text, Time, is_person};
 
 /// Names in `from` and `to` that are programs or audiences.
@@ -68,7 +68,7 @@ pub struct Ledger {
     pub twins: Twins,
     pub checks: Checks,
     pub plans: Plans,
-    pub troubles: Troubles,
+    pub escalations: Escalations,
     pub stopped: bool,
     /// The last team to start has been stopped, though its agents may have carried on.
     is_disbanded: bool,
@@ -116,7 +116,7 @@ impl Ledger {
             }
             _ => {}
         }
-        self.troubles.fold(record, twin, failures);
+        self.escalations.fold(record, twin, failures);
     }
 
     fn fold_task(&mut self, record: &Record, team: TeamId) {

@@ -6,6 +6,7 @@ mod bus;
 mod checks;
 mod decisions;
 mod edit;
+mod escalations;
 mod gates;
 mod index;
 mod layout;
@@ -17,7 +18,6 @@ mod record;
 mod session;
 mod stories;
 mod team;
-mod troubles;
 mod validator;
 mod write;
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::Part;
 use super::backlog::{Backlog, Work};
 use super::bus::Bus;
+use super::escalations::{Escalation, LISTED};
 use super::gates::Judge;
 use super::layout::{self, Layout, MANIFEST};
 use super::names::Customs;
 use super::team::Team;
-use super::troubles::{LISTED, Trouble};
 use crate::files::ChangedPaths;
 use crate::model::{
     Change, Changes, Digest, Receipt, Request, RequestKind, Route, Snapshot, TeamId, Text, Time,
@@ -134,7 +134,7 @@ impl Project {
             members: self.team.members(self.bus.id),
             gates: self.judge().gates().into_iter().map(Arc::new).collect(),
             requests: self
-                .escalations()
+                .blocked_story_requests()
                 .take(LISTED)
                 .map(|(_, request)| Arc::new(request))
                 .collect(),
@@ -144,9 +144,9 @@ impl Project {
     }
 
     /// AgileFlow escalates by marking a story blocked. One that the bus has a plea for is left to that.
-    pub(super) fn escalations(&self) -> impl Iterator<Item = (&Work, Request)> {
-        let troubles = &self.bus.ledger.troubles;
-        let is_unheard = |work: &&Work| !work.ids().any(|id| troubles.covers(id, work.updated));
+    pub(super) fn blocked_story_requests(&self) -> impl Iterator<Item = (&Work, Request)> {
+        let escalations = &self.bus.ledger.escalations;
+        let is_unheard = |work: &&Work| !work.ids().any(|id| escalations.covers(id, work.updated));
         self.backlog.stuck().filter(is_unheard).map(|work| {
             let task = &work.task;
             let why = work
@@ -185,10 +185,12 @@ impl Project {
     }
 
     /// What an answer to a trouble on the bus does, or fails to do, besides adding a line.
-    fn effect(&self, trouble: &Trouble) -> Option<Text> {
-        match trouble.task.as_deref() {
-            _ if trouble.is_check() => self.judge().warning(&trouble.gate, &[trouble.subject()]),
-            Some(id) if trouble.is_block() => self.backlog.blocked(id).map(|_| FREES.into()),
+    fn effect(&self, escalation: &Escalation) -> Option<Text> {
+        match escalation.task.as_deref() {
+            _ if escalation.is_check() => self
+                .judge()
+                .warning(&escalation.gate, &[escalation.subject()]),
+            Some(id) if escalation.is_block() => self.backlog.blocked(id).map(|_| FREES.into()),
             _ => None,
         }
     }
@@ -240,11 +242,16 @@ impl Source for Project {
             changes.push((self.id, self.sheet()));
         }
         // An effect is worked out from the rest of the ledger.
-        let mut troubles = std::mem::take(&mut self.bus.ledger.troubles);
-        troubles.changed |= is_outdated;
+        let mut escalations = std::mem::take(&mut self.bus.ledger.escalations);
+        escalations.changed |= is_outdated;
         let closed = |id: &str| self.backlog.closed(id);
-        let mut out = troubles.publish(self.bus.id, now, |trouble| self.effect(trouble), closed);
-        self.bus.ledger.troubles = troubles;
+        let mut out = escalations.publish(
+            self.bus.id,
+            now,
+            |escalation| self.effect(escalation),
+            closed,
+        );
+        self.bus.ledger.escalations = escalations;
         if is_outdated || (has_read && self.backlog.exists()) {
             out.extend(self.bus.ledger.plans.shelve(|id| closed(id).is_some()));
         }

@@ -3,8 +3,8 @@
 use anyhow::bail;
 use serde::Serialize;
 
+use super::escalations::Escalation;
 use super::record::VALIDATOR;
-use super::troubles::Trouble;
 use crate::model::{AGENT_SHELL, Choice, HUMAN, LEAD, Request, TaskEdit, Text, Time};
 use crate::sources::fields::names;
 
@@ -100,24 +100,23 @@ pub fn plan_verdict(request: &Request, choice: &Choice, note: &str) -> Line {
     .with("reason", note)
 }
 
-pub fn answer(trouble: &Trouble, request: &Request, choice: &Choice, note: &str) -> Line {
-    let task = trouble.task.as_deref();
+pub fn answer(escalation: &Escalation, request: &Request, choice: &Choice, note: &str) -> Line {
+    let task = escalation.task.as_deref();
     let text = [&request.labels(choice).join(", "), note]
         .into_iter()
         .filter(|part| !part.is_empty())
         .collect::<Vec<_>>()
         .join(". ");
     match choice {
-        Choice::Pass | Choice::Fail | Choice::Waive if trouble.is_check() => {
-            check(&trouble.gate, &trouble.from, task, choice, note)
+        Choice::Pass | Choice::Fail | Choice::Waive if escalation.is_check() => {
+            check(&escalation.gate, &escalation.from, task, choice, note)
         }
-        Choice::Defer => Line::new(&trouble.from, "deferred", task, note),
-        _ if trouble.is_block() => {
-            Line::new(&trouble.from, "unblock", task, &text).with("story", task.unwrap_or_default())
-        }
+        Choice::Defer => Line::new(&escalation.from, "deferred", task, note),
+        _ if escalation.is_block() => Line::new(&escalation.from, "unblock", task, &text)
+            .with("story", task.unwrap_or_default()),
         _ => Line {
-            task_id: trouble.task.clone(),
-            ..message(&trouble.from, &text)
+            task_id: escalation.task.clone(),
+            ..message(&escalation.from, &text)
         },
     }
 }

@@ -18,7 +18,7 @@ const UNANSWERED: Duration = Duration::from_secs(10 * 60);
 pub const LISTED: usize = 3;
 
 #[derive(Debug, Default)]
-pub struct Trouble {
+pub struct Escalation {
     /// `None` for a check that has failed twice or more.
     plea: Option<HelpRequest>,
     pub from: String,
@@ -33,9 +33,9 @@ pub struct Trouble {
 }
 
 #[derive(Default)]
-pub struct Troubles {
+pub struct Escalations {
     /// By task, or by `@agent` for one that names no task.
-    open: HashMap<Box<str>, Trouble>,
+    open: HashMap<Box<str>, Escalation>,
     /// The number of the last message that named no task, by the `@agent` it was to.
     last_reply: HashMap<Box<str>, u64>,
     /// Where `@agent` is spelled, so that a record costs no allocation.
@@ -50,7 +50,7 @@ pub struct Troubles {
     published: HashMap<Text, (Arc<Request>, Vec<Box<str>>)>,
 }
 
-impl Troubles {
+impl Escalations {
     /// `twin` is the other id of the record's task.
     /// `failures` is how many times in a row this record's check has now failed.
     pub fn fold(&mut self, record: &Record, twin: Option<&str>, failures: u32) {
@@ -81,7 +81,7 @@ impl Troubles {
                     if self
                         .open
                         .get(topic)
-                        .is_some_and(|trouble| trouble.is_ended_by(record))
+                        .is_some_and(|escalation| escalation.is_ended_by(record))
                     {
                         self.open.remove(topic);
                         self.changed = true;
@@ -107,24 +107,28 @@ impl Troubles {
         };
         let agent = topic_of(from, &mut self.scratch);
         let is_for_person = plea.is_none() || record.to.as_deref().is_some_and(is_the_person);
-        let trouble = self
+        let escalation = self
             .open
             .entry(record.task.as_deref().unwrap_or(agent).into())
             .or_default();
         // Saying it again to a teammate neither restarts the wait nor withdraws it from the person.
-        let is_repeat = trouble.number > 0
-            && is_same(&trouble.from, from)
-            && self.last_reply.get(agent) < Some(&trouble.number);
-        if trouble.is_for_person && !is_for_person {
+        let is_repeat = escalation.number > 0
+            && is_same(&escalation.from, from)
+            && self.last_reply.get(agent) < Some(&escalation.number);
+        if escalation.is_for_person && !is_for_person {
             return;
         }
-        *trouble = Trouble {
+        *escalation = Escalation {
             plea,
             from: from.to_string(),
             task: record.task.as_deref().map(str::to_owned),
             gate: record.gate().to_owned(),
             is_for_person,
-            time: if is_repeat { trouble.time } else { record.time },
+            time: if is_repeat {
+                escalation.time
+            } else {
+                record.time
+            },
             number: self.records,
             raw_body: record.raw_body().to_owned(),
             options: record.items(),
@@ -133,7 +137,7 @@ impl Troubles {
     }
 
     /// The troubles that an open request stands for.
-    pub fn behind(&self, request: &Request) -> Option<Vec<&Trouble>> {
+    pub fn behind(&self, request: &Request) -> Option<Vec<&Escalation>> {
         let (open, topics) = self.published.get(&request.id)?;
         (open.version() == request.version()).then(|| {
             topics
@@ -158,24 +162,24 @@ impl Troubles {
         &mut self,
         team: TeamId,
         now: Time,
-        effect: impl Fn(&Trouble) -> Option<Text>,
+        effect: impl Fn(&Escalation) -> Option<Text>,
         closed: impl Fn(&str) -> Option<&'a Task>,
     ) -> Vec<Change> {
         if !std::mem::take(&mut self.changed) && self.next_due.is_none_or(|due| now < due) {
             return Vec::new();
         }
-        self.open.retain(|_, trouble| {
-            trouble.is_for_person
+        self.open.retain(|_, escalation| {
+            escalation.is_for_person
                 || self
                     .last_reply
-                    .get(topic_of(&trouble.from, &mut self.scratch))
-                    < Some(&trouble.number)
+                    .get(topic_of(&escalation.from, &mut self.scratch))
+                    < Some(&escalation.number)
         });
-        let due = |trouble: &Trouble| {
-            if trouble.is_for_person {
+        let due = |escalation: &Escalation| {
+            if escalation.is_for_person {
                 Some(Time::default())
             } else {
-                trouble.time.map(|time| time + UNANSWERED)
+                escalation.time.map(|time| time + UNANSWERED)
             }
         };
         self.next_due = self
@@ -187,20 +191,20 @@ impl Troubles {
         let mut ripe: Vec<_> = self
             .open
             .iter()
-            .filter(|(_, trouble)| due(trouble).is_some_and(|due| due <= now))
+            .filter(|(_, escalation)| due(escalation).is_some_and(|due| due <= now))
             .collect();
-        ripe.retain(|(_, trouble)| {
-            trouble
+        ripe.retain(|(_, escalation)| {
+            escalation
                 .task
                 .as_deref()
                 .and_then(&closed)
-                .is_none_or(|task| trouble.outlasts(task))
+                .is_none_or(|task| escalation.outlasts(task))
         });
-        ripe.sort_by_key(|(_, trouble)| {
+        ripe.sort_by_key(|(_, escalation)| {
             (
-                !trouble.is_for_person,
-                trouble.plea.is_none(),
-                trouble.number,
+                !escalation.is_for_person,
+                escalation.plea.is_none(),
+                escalation.number,
             )
         });
 
@@ -211,11 +215,16 @@ impl Troubles {
         });
         let mut requests: Vec<_> = single
             .iter()
-            .map(|&(topic, trouble)| (trouble.request(team, effect(trouble)), vec![topic.clone()]))
+            .map(|&(topic, escalation)| {
+                (
+                    escalation.request(team, effect(escalation)),
+                    vec![topic.clone()],
+                )
+            })
             .collect();
         if !rest.is_empty() {
             requests.push((
-                folded(rest.iter().map(|&(_, trouble)| trouble), team),
+                folded(rest.iter().map(|&(_, escalation)| escalation), team),
                 rest.iter().map(|&(topic, _)| topic.clone()).collect(),
             ));
         }
@@ -249,7 +258,7 @@ fn is_the_person(name: &str) -> bool {
         .any(|person| person.eq_ignore_ascii_case(name))
 }
 
-impl Trouble {
+impl Escalation {
     pub fn block(from: &str, task: &str) -> Self {
         Self {
             plea: Some(HelpRequest::Blocked),
@@ -340,13 +349,19 @@ impl Trouble {
     }
 }
 
-fn folded<'a>(troubles: impl ExactSizeIterator<Item = &'a Trouble>, team: TeamId) -> Request {
+fn folded<'a>(escalations: impl ExactSizeIterator<Item = &'a Escalation>, team: TeamId) -> Request {
     let title = format!(
         "{} more are blocked, failing or unanswered on the bus",
-        troubles.len()
+        escalations.len()
     );
-    let lines: String = troubles
-        .map(|trouble| format!("\n- {}: {}", Text::line(&trouble.from), trouble.words().0))
+    let lines: String = escalations
+        .map(|escalation| {
+            format!(
+                "\n- {}: {}",
+                Text::line(&escalation.from),
+                escalation.words().0
+            )
+        })
         .collect();
     let body = format!(
         "An answer goes to all of these, and sets those that are blocked stories to `ready`. \
