@@ -13,6 +13,7 @@ pub mod process;
 mod program;
 mod read;
 mod relay;
+mod retry;
 mod watch;
 mod write;
 
@@ -27,6 +28,7 @@ pub use patch::{Patch, quoted};
 pub use pid_lock::PidLock;
 pub use program::{Program, UserPath, command_line};
 pub use read::{Fault, decode, open, patiently, read_bytes, read_parsed, read_rest, read_text};
+pub use retry::retry;
 pub use watch::{ChangedPaths, Watcher};
 pub use write::{Durability, append_line, child, create_new, private_dir, replace, rewrite};
 
