@@ -101,7 +101,20 @@ impl Follower {
     pub fn advance<'a, T: Send>(
         &'a mut self,
         read: impl Fn(&Object<'a>) -> Result<T, String> + Sync,
-        each: impl FnMut(Item<T>) + Send,
+        mut each: impl FnMut(Item<T>) + Send,
+    ) -> io::Result<Progress> {
+        self.advance_checked(read, |item| {
+            each(item);
+            None
+        })
+    }
+
+    /// Like `advance`, but `each` may return a fault in a record that it has used all the same, such
+    /// as an unreadable time. The fault is listed at the record's line.
+    pub fn advance_checked<'a, T: Send>(
+        &'a mut self,
+        read: impl Fn(&Object<'a>) -> Result<T, String> + Sync,
+        each: impl FnMut(Item<T>) -> Option<Fault> + Send,
     ) -> io::Result<Progress> {
         let failed_before = std::mem::replace(&mut self.failed, true);
         let (restarted, file) = self.reopen()?;
@@ -173,7 +186,7 @@ impl Position {
         &mut self,
         mut bytes: &'a [u8],
         read: &(impl Fn(&Object<'a>) -> Result<T, String> + Sync),
-        mut each: impl FnMut(Item<T>) + Send,
+        mut each: impl FnMut(Item<T>) -> Option<Fault> + Send,
     ) {
         if self.in_oversized {
             let line_end = memchr::memchr(b'\n', bytes);
@@ -194,12 +207,13 @@ impl Position {
         relay(&pieces, frame_piece, |place, framed| {
             let piece = &bytes[place.clone()];
             for (start, record) in framed.records {
-                match record {
-                    Ok(record) => each(Item {
-                        offset: self.offset + start as u64,
-                        record,
-                    }),
-                    Err(cause) => self.complain(&piece[..start], cause),
+                let offset = self.offset + start as u64;
+                let cause = match record {
+                    Ok(record) => each(Item { offset, record }).map(|fault| fault.text),
+                    Err(cause) => Some(cause),
+                };
+                if let Some(cause) = cause {
+                    self.complain(&piece[..start], cause);
                 }
             }
             self.in_broken = framed.in_broken;

@@ -18,6 +18,7 @@ mod task;
 mod team;
 mod text;
 mod time;
+mod time_text;
 mod title;
 mod work;
 

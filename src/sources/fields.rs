@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use chrono::Local;
+
 use crate::files::{FAULT_LIMIT, Fault, Object};
 use crate::model::{Change, Fact, Problem, Text, Time};
 
@@ -9,11 +11,41 @@ use crate::model::{Change, Fact, Problem, Text, Time};
 pub trait Fields {
     fn prose(&self, keys: &[&str]) -> Option<Text>;
     fn label(&self, keys: &[&str]) -> Option<Text>;
+
+    /// A time with no zone is local. Use `checked_time` for a field that a model or a script writes.
     fn time(&self, keys: &[&str]) -> Option<Time>;
+
+    /// Like `time`, and adds a fault when the field holds something that cannot be read as a time.
+    fn checked_time(&self, keys: &[&str], faults: &mut Vec<Fault>) -> Option<Time> {
+        if let Some(time) = self.time(keys) {
+            return Some(time);
+        }
+        let written = self.label(keys)?;
+        // A key such as `completed` holds a flag in some files and a time in others.
+        if written != "true" && written != "false" {
+            faults.push(unreadable_time(&written));
+        }
+        None
+    }
 
     /// From pairs of a label and a key.
     fn facts(&self, keys: &[(&'static str, &str)]) -> impl Iterator<Item = Fact> {
         labelled(keys.iter().map(|&(label, key)| (label, self.label(&[key]))))
+    }
+}
+
+/// Reads a time that is in this machine's zone unless it names another. For a program that is known
+/// to write UTC with no zone, as SQLite does, use `Time::parse(text, &Utc)`.
+pub fn local_time(text: &str) -> Option<Time> {
+    Time::parse(text, &Local)
+}
+
+/// The fault to list for a time that cannot be read.
+pub fn unreadable_time(written: &str) -> Fault {
+    let shown: String = written.chars().take(60).collect();
+    Fault {
+        line: None,
+        text: format!("cannot read the time \"{shown}\"; write it as 2026-02-07T10:05:00Z"),
     }
 }
 
@@ -41,7 +73,7 @@ impl Fields for Object<'_> {
     }
 
     fn time(&self, keys: &[&str]) -> Option<Time> {
-        keys.iter().find_map(|key| Time::parse(&self.text(key)?))
+        keys.iter().find_map(|key| local_time(&self.text(key)?))
     }
 }
 

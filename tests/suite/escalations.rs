@@ -132,3 +132,49 @@ fn many_fold_into_one_and_none_is_dropped() {
     home.decide(&folded, &["defer"]).ok();
     assert_eq!(titles(&home).len(), 3);
 }
+
+fn ask(home: &Home, from: &str, text: &str) {
+    let question =
+        json!({"from": from, "to": "human", "type": "question", "task_id": "t1", "text": text});
+    post(home, LONG_AGO, question);
+}
+
+#[test]
+fn two_agents_questions_about_one_task_are_two_requests() {
+    let home = Home::new();
+    ask(&home, "api", "May I drop the table?");
+    ask(&home, "ui", "Blue or green?");
+    assert_eq!(titles(&home).len(), 2);
+
+    let answer = ["answer", "--note", "green"];
+    home.decide(&home.request("Blue or green?"), &answer).ok();
+    assert_eq!(last_record(&home)["to"], "ui");
+    assert_eq!(titles(&home), ["May I drop the table?"]);
+}
+
+#[test]
+fn an_agent_that_carries_on_withdraws_only_its_own_question() {
+    let home = Home::new();
+    ask(&home, "api", "May I drop the table?");
+    ask(&home, "ui", "Blue or green?");
+    let status = json!({"from": "AG-UI", "type": "status", "status": "in_progress", "story": "t1"});
+    post(&home, LONG_AGO, status);
+    assert_eq!(titles(&home), ["May I drop the table?"]);
+}
+
+#[test]
+fn a_question_and_each_failing_gate_of_one_task_are_answered_apart() {
+    let home = Home::new();
+    ask(&home, "api", "May I drop the table?");
+    for gate in ["tests", "lint", "tests", "lint"] {
+        let failure = json!({"from": "api", "type": "gate_failed", "gate": gate, "task_id": "t1", "text": gate});
+        post(&home, LONG_AGO, failure);
+    }
+    assert_eq!(titles(&home).len(), 3);
+
+    home.decide(&home.request("lint"), &["waive"]).ok();
+    assert_eq!(titles(&home).len(), 2);
+    let answer = ["answer", "--note", "no"];
+    home.decide(&home.request("the table"), &answer).ok();
+    assert_eq!(titles(&home), ["tests keeps failing on t1"]);
+}

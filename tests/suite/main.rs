@@ -29,6 +29,7 @@ mod search;
 mod setup;
 #[path = "../support/mod.rs"]
 mod support;
+mod times;
 mod together;
 mod watching;
 mod writing;

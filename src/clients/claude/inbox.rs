@@ -12,6 +12,7 @@ use anyhow::Context;
 use super::layout;
 use crate::files::{self, DirLock, Fault, Value};
 use crate::model::{Digest, Time};
+use crate::sources::fields::{local_time, unreadable_time};
 
 /// The bytes between two bookmarks.
 const STRETCH: usize = 16 << 10;
@@ -55,7 +56,16 @@ impl<'a> Entry<'a> {
     }
 
     pub fn time(&self) -> Option<Time> {
-        Time::parse(&self.timestamp?.text()?)
+        local_time(&self.timestamp?.text()?)
+    }
+
+    /// The fault to list when the entry has a timestamp that cannot be read.
+    fn time_fault(&self) -> Option<Fault> {
+        let written = self.timestamp?.text()?;
+        if local_time(&written).is_some() {
+            return None;
+        }
+        Some(unreadable_time(&written))
     }
 }
 
@@ -106,7 +116,7 @@ impl Bookmarks {
     }
 
     /// Gives `each` the entries in the `text` that follows the last bookmark, and returns the faults
-    /// of those that are not messages.
+    /// of those that are not messages or have an unreadable time.
     pub fn read(
         &mut self,
         text: &str,
@@ -136,14 +146,19 @@ impl Bookmarks {
                 self.mark(&text.as_bytes()[marked..start]);
                 marked = start;
             }
-            match Entry::read(value, to) {
-                Some(entry) => each(entry),
-                None => {
-                    // Counting on from the last fault keeps a file full of them linear.
-                    line += value.line_in(counted) - 1;
-                    counted = value.rest_of(counted);
-                    faults.push(Fault::at(line + lines_before, "this entry has no text"));
+            let cause = match Entry::read(value, to) {
+                Some(entry) => {
+                    let time_fault = entry.time_fault();
+                    each(entry);
+                    time_fault.map(|fault| fault.text)
                 }
+                None => Some("this entry has no text".to_owned()),
+            };
+            if let Some(cause) = cause {
+                // Counting on from the last fault keeps a file full of them linear.
+                line += value.line_in(counted) - 1;
+                counted = value.rest_of(counted);
+                faults.push(Fault::at(line + lines_before, cause));
             }
         }
         Ok(faults)

@@ -49,9 +49,10 @@ impl Archives {
         };
         let path = follower.path().to_owned();
         let mut out = Vec::new();
-        let progress = follower.advance(Record::read, |item| {
+        let progress = follower.advance_checked(Record::read, |item| {
             fold(&item.record);
             self.index.add(&item);
+            item.record.unreadable_time.map(|fault| *fault)
         });
         let end = follower.offset();
         let (faults, has_more) = match progress {

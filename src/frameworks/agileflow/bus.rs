@@ -143,9 +143,10 @@ impl Bus {
         {
             return Ok(());
         }
-        let progress = self.follower.advance(Record::read, |item| {
+        let progress = self.follower.advance_checked(Record::read, |item| {
             self.ledger.fold(&item.record, self.id);
             self.index.add(&item);
+            item.record.unreadable_time.map(|fault| *fault)
         })?;
         if progress.restarted {
             self.begin(out, changes);

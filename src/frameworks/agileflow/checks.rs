@@ -129,7 +129,7 @@ impl Outcome {
             by: Text::line(&self.by),
             time: self.time,
             failures: self.failures,
-            evidence: record::prose(&self.raw_evidence),
+            evidence: record::decode_body(&self.raw_evidence),
         }
     }
 }

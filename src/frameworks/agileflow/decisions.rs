@@ -74,7 +74,7 @@ impl Project {
             .blocked_story_requests()
             .find(|(_, open)| open.version() == request.version());
         let story = story.map(|(work, _)| {
-            Escalation::block(work.task.owner.as_deref().unwrap_or(LEAD), &work.task.id)
+            Escalation::blocked_story(work.task.owner.as_deref().unwrap_or(LEAD), &work.task.id)
         });
         let escalations = story
             .as_ref()
@@ -95,7 +95,9 @@ impl Project {
                 .and_then(|id| self.backlog.blocked(id));
             match (choice, blocked) {
                 (Choice::Pass | Choice::Fail | Choice::Waive, _) => {
-                    caveat = self.enact(&escalation.gate, &[escalation.subject()], choice)?
+                    if let Some(gate) = escalation.gate() {
+                        caveat = self.enact(gate, &[escalation.subject()], choice)?;
+                    }
                 }
                 (Choice::Defer, _) | (_, None) => {}
                 (_, Some(work)) => {

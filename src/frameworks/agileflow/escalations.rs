@@ -1,60 +1,78 @@
-//! What on the bus needs a person: a plea that is addressed to them or that nobody has answered,
-//! and a check that keeps failing. There is one for each task, and many fold into one.
+//! What on the bus needs a person: a request for help that is addressed to them or that nobody has
+//! answered, and a check that keeps failing.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::names::{is_same, letters};
-use super::record::{HelpRequest, Kind, Record};
+use super::names::{identity, is_same};
+use super::record::{self, HelpRequest, Kind, Record};
 use crate::model::{
     Change, Digest, Request, RequestKind, Route, Task, TeamId, Text, Time, is_person,
 };
 
-/// How long the team has to answer a plea by itself.
-const UNANSWERED: Duration = Duration::from_secs(10 * 60);
-/// How many are listed singly. The rest are one request, and come out as these are answered.
-pub const LISTED: usize = 3;
+/// How long the team has to answer a request for help before the person is asked.
+const TEAM_ANSWERS_WITHIN: Duration = Duration::from_secs(10 * 60);
+/// With five or more escalations, the queue shows this many and groups the rest in one request.
+pub const LISTED_SINGLY: usize = 3;
+/// A check that has failed this many times in a row is escalated.
+const FAILURES_TO_ESCALATE: u32 = 2;
 
-#[derive(Debug, Default)]
+/// Why the person is needed.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    Help(HelpRequest),
+    FailingCheck { gate: String },
+}
+
+/// One agent's request for help, or one check that keeps failing.
+#[derive(Debug)]
 pub struct Escalation {
-    /// `None` for a check that has failed twice or more.
-    plea: Option<HelpRequest>,
+    pub cause: Cause,
     pub from: String,
     pub task: Option<String>,
-    pub gate: String,
+    /// It is addressed to the person, so it does not wait for the team to answer first.
     is_for_person: bool,
     time: Option<Time>,
-    /// Its place among the records.
-    number: u64,
+    has_unreadable_time: bool,
+    /// The position on the bus of the record that raised it. No two escalations share one.
+    record_number: u64,
+    /// The body as JSON. It is decoded only when the escalation is shown.
     raw_body: String,
     options: Vec<Text>,
 }
 
+/// A request on the board, and the record numbers of the escalations that it stands for.
+struct Published {
+    request: Arc<Request>,
+    record_numbers: Vec<u64>,
+}
+
+/// The open escalations. A task has at most one for each agent that asks and one for each gate.
 #[derive(Default)]
 pub struct Escalations {
-    /// By task, or by `@agent` for one that names no task.
-    open: HashMap<Box<str>, Escalation>,
-    /// The number of the last message that named no task, by the `@agent` it was to.
+    by_task: HashMap<Box<str>, Vec<Escalation>>,
+    /// The escalations that name no task, by the agent's identity.
+    by_agent: HashMap<Box<str>, Vec<Escalation>>,
+    /// The record number of the last message that named no task, by its recipient's identity.
     last_reply: HashMap<Box<str>, u64>,
-    /// Where `@agent` is spelled, so that a record costs no allocation.
-    scratch: String,
-    /// When the person last set each task aside.
+    /// When the person last deferred each task.
     deferred: HashMap<Box<str>, Option<Time>>,
-    records: u64,
+    record_count: u64,
+    /// The requests on the board may be out of date.
     pub changed: bool,
-    /// When the next plea will have gone unanswered for too long.
+    /// When the next request for help will have gone unanswered for too long.
     next_due: Option<Time>,
-    /// Each request on the board, and the topics that it stands for.
-    published: HashMap<Text, (Arc<Request>, Vec<Box<str>>)>,
+    /// By request id.
+    published: HashMap<Text, Published>,
 }
 
 impl Escalations {
-    /// `twin` is the other id of the record's task.
-    /// `failures` is how many times in a row this record's check has now failed.
-    pub fn fold(&mut self, record: &Record, twin: Option<&str>, failures: u32) {
-        self.records += 1;
+    /// Takes in the next record. `task_alias` is the other id of the record's task, and `failures`
+    /// is how many times in a row the record's check has now failed.
+    pub fn apply(&mut self, record: &Record, task_alias: Option<&str>, failures: u32) {
+        self.record_count += 1;
         let by_person = is_person(&record.from);
         if by_person
             && record.kind == Kind::Other
@@ -62,283 +80,373 @@ impl Escalations {
         {
             self.deferred.insert(task.into(), record.time);
         }
-        match (record.kind, record.task.as_deref()) {
-            (Kind::HelpRequest(plea), _) if !by_person => self.raise(record, Some(plea)),
-            (Kind::Check { passed: false }, _) if failures >= 2 && !by_person => {
-                self.raise(record, None)
+        match record.kind {
+            Kind::HelpRequest(help) if !by_person => self.raise(record, Cause::Help(help)),
+            Kind::Check { passed: false } if failures >= FAILURES_TO_ESCALATE && !by_person => {
+                let gate = record.gate().to_owned();
+                self.raise(record, Cause::FailingCheck { gate });
             }
-            (Kind::TeamStopped, _) => (self.open, self.changed) = (HashMap::default(), true),
-            (_, task) if !self.open.is_empty() => {
-                let asker = if matches!(record.kind, Kind::Check { .. }) {
-                    Some(record.subject())
-                } else {
-                    record.to.as_deref()
-                };
-                let agent = asker
-                    .filter(|_| task.is_none())
-                    .map(|asker| topic_of(asker, &mut self.scratch));
-                for topic in [task, twin, agent].into_iter().flatten() {
-                    if self
-                        .open
-                        .get(topic)
-                        .is_some_and(|escalation| escalation.is_ended_by(record))
-                    {
-                        self.open.remove(topic);
-                        self.changed = true;
-                    }
-                }
-                if let (Kind::Talk, Some(agent)) = (record.kind, agent) {
-                    match self.last_reply.get_mut(agent) {
-                        Some(number) => *number = self.records,
-                        None => _ = self.last_reply.insert(agent.into(), self.records),
-                    }
-                    self.changed = true;
-                }
+            Kind::TeamStopped => {
+                self.by_task.clear();
+                self.by_agent.clear();
+                self.changed = true;
             }
-            _ => {}
+            _ => self.close_answered(record, task_alias),
         }
     }
 
-    fn raise(&mut self, record: &Record, plea: Option<HelpRequest>) {
-        let from = if plea.is_some() {
-            &record.from
-        } else {
-            record.agent()
+    fn raise(&mut self, record: &Record, cause: Cause) {
+        let (from, is_for_person) = match cause {
+            Cause::Help(_) => (&record.from, record.to.as_deref().is_some_and(means_person)),
+            Cause::FailingCheck { .. } => (record.agent(), true),
         };
-        let agent = topic_of(from, &mut self.scratch);
-        let is_for_person = plea.is_none() || record.to.as_deref().is_some_and(is_the_person);
-        let escalation = self
-            .open
-            .entry(record.task.as_deref().unwrap_or(agent).into())
-            .or_default();
-        // Saying it again to a teammate neither restarts the wait nor withdraws it from the person.
-        let is_repeat = escalation.number > 0
-            && is_same(&escalation.from, from)
-            && self.last_reply.get(agent) < Some(&escalation.number);
-        if escalation.is_for_person && !is_for_person {
-            return;
-        }
-        *escalation = Escalation {
-            plea,
+        let mut new = Escalation {
+            cause,
             from: from.to_string(),
             task: record.task.as_deref().map(str::to_owned),
-            gate: record.gate().to_owned(),
             is_for_person,
-            time: if is_repeat {
-                escalation.time
-            } else {
-                record.time
-            },
-            number: self.records,
+            time: record.time,
+            has_unreadable_time: record.unreadable_time.is_some(),
+            record_number: self.record_count,
             raw_body: record.raw_body().to_owned(),
             options: record.items(),
         };
+        let open = match record.task.as_deref() {
+            Some(task) => self.by_task.entry(task.into()).or_default(),
+            None => self.by_agent.entry(identity(from).into()).or_default(),
+        };
+        if let Some(old) = open.iter_mut().find(|old| old.is_repeated_by(&new)) {
+            // Asking a teammate as well does not withdraw what the person was asked.
+            if old.is_for_person && !new.is_for_person {
+                return;
+            }
+            // Asking again before any reply does not restart the wait.
+            if is_same(&old.from, from) && !old.has_reply(&self.last_reply) {
+                new.time = old.time;
+                new.has_unreadable_time = old.has_unreadable_time;
+            }
+            *old = new;
+        } else {
+            open.push(new);
+        }
         self.changed = true;
     }
 
-    /// The troubles that an open request stands for.
+    /// Closes the escalations that a record answers or overtakes.
+    fn close_answered(&mut self, record: &Record, task_alias: Option<&str>) {
+        if self.by_task.is_empty() && self.by_agent.is_empty() {
+            return;
+        }
+        if let Some(task) = record.task.as_deref() {
+            self.changed |= close_under(&mut self.by_task, task, record);
+            if let Some(alias) = task_alias {
+                self.changed |= close_under(&mut self.by_task, alias, record);
+            }
+            return;
+        }
+        let agent = match (record.kind, record.to.as_deref()) {
+            (Kind::Check { .. }, _) => identity(record.agent()),
+            (_, Some(recipient)) => identity(recipient),
+            (_, None) => return,
+        };
+        self.changed |= close_under(&mut self.by_agent, &agent, record);
+        if record.kind == Kind::Talk {
+            self.last_reply.insert(agent.into(), self.record_count);
+            self.changed = true;
+        }
+    }
+
+    fn open(&self) -> impl Iterator<Item = &Escalation> {
+        self.by_task
+            .values()
+            .chain(self.by_agent.values())
+            .flatten()
+    }
+
+    /// The escalations that a request stands for, or `None` if it has been answered or revised.
     pub fn behind(&self, request: &Request) -> Option<Vec<&Escalation>> {
-        let (open, topics) = self.published.get(&request.id)?;
-        (open.version() == request.version()).then(|| {
-            topics
-                .iter()
-                .filter_map(|topic| self.open.get(topic))
-                .collect()
-        })
+        let published = self.published.get(&request.id)?;
+        if published.request.version() != request.version() {
+            return None;
+        }
+        let by_number: HashMap<u64, &Escalation> = self
+            .open()
+            .map(|escalation| (escalation.record_number, escalation))
+            .collect();
+        let numbers = published.record_numbers.iter();
+        Some(
+            numbers
+                .filter_map(|number| by_number.get(number).copied())
+                .collect(),
+        )
     }
 
-    /// Whether a task has a trouble open, or has been set aside since it last changed.
-    pub fn covers(&self, task: &str, changed: Option<Time>) -> bool {
-        self.open.contains_key(task)
-            || self
-                .deferred
-                .get(task)
-                .is_some_and(|&deferred| deferred >= changed)
+    /// Whether a task has an open escalation, or the person has deferred it since `task_updated`.
+    pub fn covers(&self, task: &str, task_updated: Option<Time>) -> bool {
+        let deferred = self.deferred.get(task);
+        self.by_task.contains_key(task) || deferred.is_some_and(|&time| time >= task_updated)
     }
 
-    /// `effect` says what an answer would do, where that is more or less than it seems.
-    /// `closed` gives a task that the files say is closed.
+    /// The changes that bring the board's requests up to date. `effect` describes what an answer
+    /// would do besides adding a line. `closed_task` looks up a task that the files say is closed.
     pub fn publish<'a>(
         &mut self,
         team: TeamId,
         now: Time,
         effect: impl Fn(&Escalation) -> Option<Text>,
-        closed: impl Fn(&str) -> Option<&'a Task>,
+        closed_task: impl Fn(&str) -> Option<&'a Task>,
     ) -> Vec<Change> {
-        if !std::mem::take(&mut self.changed) && self.next_due.is_none_or(|due| now < due) {
+        let one_became_due = self.next_due.is_some_and(|due| due <= now);
+        if !self.changed && !one_became_due {
             return Vec::new();
         }
-        self.open.retain(|_, escalation| {
-            escalation.is_for_person
-                || self
-                    .last_reply
-                    .get(topic_of(&escalation.from, &mut self.scratch))
-                    < Some(&escalation.number)
-        });
-        let due = |escalation: &Escalation| {
-            if escalation.is_for_person {
-                Some(Time::default())
-            } else {
-                escalation.time.map(|time| time + UNANSWERED)
-            }
-        };
-        self.next_due = self
-            .open
-            .values()
-            .filter_map(due)
-            .filter(|&due| due > now)
-            .min();
-        let mut ripe: Vec<_> = self
-            .open
-            .iter()
-            .filter(|(_, escalation)| due(escalation).is_some_and(|due| due <= now))
-            .collect();
-        ripe.retain(|(_, escalation)| {
-            escalation
-                .task
-                .as_deref()
-                .and_then(&closed)
-                .is_none_or(|task| escalation.outlasts(task))
-        });
-        ripe.sort_by_key(|(_, escalation)| {
-            (
-                !escalation.is_for_person,
-                escalation.plea.is_none(),
-                escalation.number,
-            )
-        });
+        self.changed = false;
+        self.close_replied();
+        let due_times = self.open().filter_map(Escalation::due_time);
+        self.next_due = due_times.filter(|&due| due > now).min();
 
-        let (single, rest) = ripe.split_at(if ripe.len() > LISTED + 1 {
-            LISTED
+        let due = self.due(now, closed_task);
+        // A group of one would take the same row as the escalation itself.
+        let single_count = if due.len() > LISTED_SINGLY + 1 {
+            LISTED_SINGLY
         } else {
-            ripe.len()
-        });
-        let mut requests: Vec<_> = single
-            .iter()
-            .map(|&(topic, escalation)| {
-                (
-                    escalation.request(team, effect(escalation)),
-                    vec![topic.clone()],
-                )
-            })
-            .collect();
-        if !rest.is_empty() {
-            requests.push((
-                folded(rest.iter().map(|&(_, escalation)| escalation), team),
-                rest.iter().map(|&(topic, _)| topic.clone()).collect(),
-            ));
+            due.len()
+        };
+        let (single, grouped) = due.split_at(single_count);
+        let mut requests = Vec::new();
+        for escalation in single {
+            requests.push(Published {
+                request: Arc::new(escalation.request(team, effect(escalation))),
+                record_numbers: vec![escalation.record_number],
+            });
         }
-        let requests = requests
-            .into_iter()
-            .map(|(request, topics)| (request.id.clone(), (Arc::new(request), topics)));
-        let before = std::mem::replace(&mut self.published, requests.collect());
-        let open = self
-            .published
-            .values()
-            .map(|(request, _)| Change::Request(request.clone()));
-        before
-            .into_keys()
-            .map(Change::RequestClosed)
-            .chain(open)
-            .collect()
+        if !grouped.is_empty() {
+            requests.push(Published {
+                request: Arc::new(group_request(grouped, team)),
+                record_numbers: grouped.iter().map(|one| one.record_number).collect(),
+            });
+        }
+        self.replace_published(requests)
+    }
+
+    /// Closes each request to a teammate whose author has since been sent a message.
+    fn close_replied(&mut self) {
+        for map in [&mut self.by_task, &mut self.by_agent] {
+            map.retain(|_, open| {
+                open.retain(|one| one.is_for_person || !one.has_reply(&self.last_reply));
+                !open.is_empty()
+            });
+        }
+    }
+
+    /// The escalations that need the person now, the most pressing first.
+    fn due<'a>(
+        &self,
+        now: Time,
+        closed_task: impl Fn(&str) -> Option<&'a Task>,
+    ) -> Vec<&Escalation> {
+        let mut due = Vec::new();
+        for escalation in self.open() {
+            let is_due = escalation.due_time().is_some_and(|time| time <= now);
+            let closed = escalation.task.as_deref().and_then(&closed_task);
+            if is_due && closed.is_none_or(|task| escalation.outlasts(task)) {
+                due.push(escalation);
+            }
+        }
+        due.sort_by_key(|one| (!one.is_for_person, one.gate().is_some(), one.record_number));
+        due
+    }
+
+    fn replace_published(&mut self, requests: Vec<Published>) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for (id, _) in self.published.drain() {
+            changes.push(Change::RequestClosed(id));
+        }
+        for published in requests {
+            changes.push(Change::Request(published.request.clone()));
+            self.published
+                .insert(published.request.id.clone(), published);
+        }
+        changes
     }
 }
 
-/// `@agent`, the same for each of an agent's names.
-fn topic_of<'a>(agent: &str, scratch: &'a mut String) -> &'a str {
-    scratch.clear();
-    scratch.push('@');
-    scratch.extend(letters(agent));
-    scratch
+/// Closes the escalations under one key that `record` ends. Returns whether there were any.
+fn close_under(map: &mut HashMap<Box<str>, Vec<Escalation>>, key: &str, record: &Record) -> bool {
+    let Some(open) = map.get_mut(key) else {
+        return false;
+    };
+    let count_before = open.len();
+    if is_person(&record.from) {
+        let answers_help = open
+            .iter()
+            .any(|one| one.gate().is_none() && one.is_from_recipient_of(record));
+        open.retain(|one| !one.is_ended_by_person(record, answers_help));
+    } else {
+        open.retain(|one| !one.is_ended_by_agent(record));
+    }
+    let closed_any = open.len() < count_before;
+    if open.is_empty() {
+        map.remove(key);
+    }
+    closed_any
 }
 
-fn is_the_person(name: &str) -> bool {
+/// Whether agents mean the person when they write to this name.
+fn means_person(name: &str) -> bool {
     ["human", "user", "wavedeck"]
         .iter()
         .any(|person| person.eq_ignore_ascii_case(name))
 }
 
+/// Whether a record closes or reassigns its task, which ends every escalation about that task.
+fn closes_or_reassigns(record: &Record) -> bool {
+    match record.kind {
+        Kind::Status(status) => !status.is_open(),
+        Kind::Assignment => true,
+        _ => false,
+    }
+}
+
 impl Escalation {
-    pub fn block(from: &str, task: &str) -> Self {
+    /// Stands for a story that is marked blocked in its file and has no record on the bus.
+    pub fn blocked_story(owner: &str, story: &str) -> Self {
         Self {
-            plea: Some(HelpRequest::Blocked),
-            from: from.to_owned(),
-            task: Some(task.to_owned()),
-            ..Self::default()
+            cause: Cause::Help(HelpRequest::Blocked),
+            from: owner.to_owned(),
+            task: Some(story.to_owned()),
+            is_for_person: true,
+            time: None,
+            has_unreadable_time: false,
+            record_number: 0,
+            raw_body: String::new(),
+            options: Vec::new(),
         }
     }
 
+    /// The task that it is about, or else the agent.
     pub fn subject(&self) -> Text {
         Text::line(self.task.as_ref().unwrap_or(&self.from))
     }
 
-    pub fn is_check(&self) -> bool {
-        self.plea.is_none()
-    }
-
-    pub fn is_block(&self) -> bool {
-        self.plea == Some(HelpRequest::Blocked)
-    }
-
-    fn is_ended_by(&self, record: &Record) -> bool {
-        match record.kind {
-            _ if is_person(&record.from) => true,
-            Kind::Status(status) if !status.is_open() => true,
-            Kind::Check { passed } => passed && (self.plea.is_some() || self.gate == record.gate()),
-            Kind::Assignment => true,
-            _ if self.plea.is_none() => false,
-            Kind::Status(_) | Kind::Unblock | Kind::Proposal => true,
-            _ => {
-                !self.is_for_person
-                    && record
-                        .to
-                        .as_deref()
-                        .is_some_and(|to| is_same(to, &self.from))
-            }
+    /// The gate that keeps failing, or `None` for a request for help.
+    pub fn gate(&self) -> Option<&str> {
+        match &self.cause {
+            Cause::FailingCheck { gate } => Some(gate),
+            Cause::Help(_) => None,
         }
     }
 
-    /// The person may be asked about finished work, so their question goes only if it is known to be older.
-    fn outlasts(&self, closed: &Task) -> bool {
-        let is_older = self
-            .time
-            .zip(closed.finished)
-            .is_some_and(|(asked, finished)| asked <= finished);
-        self.is_for_person && !self.is_check() && !self.is_block() && !is_older
+    pub fn is_block(&self) -> bool {
+        self.cause == Cause::Help(HelpRequest::Blocked)
     }
 
-    fn words(&self) -> (Text, Text) {
-        let body = super::record::prose(&self.raw_body);
-        let on = self
-            .task
-            .as_ref()
-            .map(|task| format!(" on {task}"))
-            .unwrap_or_default();
-        let title = match self.plea {
-            None => format!("{} keeps failing{on}", self.gate),
-            Some(HelpRequest::Blocked) => format!("Blocked{on}: {}", body.headline()),
-            Some(_) => body.headline().to_string(),
+    /// Whether a newer escalation about the same task takes this one's place.
+    fn is_repeated_by(&self, newer: &Self) -> bool {
+        match (self.gate(), newer.gate()) {
+            (None, None) => is_same(&self.from, &newer.from),
+            (gate, newer_gate) => gate == newer_gate,
+        }
+    }
+
+    /// Whether its author has since been sent a message that names no task.
+    fn has_reply(&self, last_reply: &HashMap<Box<str>, u64>) -> bool {
+        let reply = last_reply.get(identity(&self.from).as_str());
+        reply.is_some_and(|&number| number >= self.record_number)
+    }
+
+    fn is_from_recipient_of(&self, record: &Record) -> bool {
+        let recipient = record.to.as_deref();
+        recipient.is_some_and(|to| is_same(to, &self.from))
+    }
+
+    /// When the person is to be asked. A request to a teammate that has no time is never due.
+    fn due_time(&self) -> Option<Time> {
+        // With an unreadable time, the request may already have waited for any length of time.
+        if self.is_for_person || self.has_unreadable_time {
+            return Some(Time::default());
+        }
+        Some(self.time? + TEAM_ANSWERS_WITHIN)
+    }
+
+    /// The person's line ends only what it answers. `answers_help` says that its recipient has an
+    /// open request for help, in which case the line is not about that agent's failing checks.
+    fn is_ended_by_person(&self, record: &Record, answers_help: bool) -> bool {
+        if closes_or_reassigns(record) {
+            return true;
+        }
+        if let Some(gate) = record.named_gate() {
+            return self.gate() == Some(gate);
+        }
+        if record.to.is_none() {
+            return true;
+        }
+        self.is_from_recipient_of(record) && (self.gate().is_none() || !answers_help)
+    }
+
+    fn is_ended_by_agent(&self, record: &Record) -> bool {
+        if closes_or_reassigns(record) {
+            return true;
+        }
+        let is_pass = record.kind == Kind::Check { passed: true };
+        if let Some(gate) = self.gate() {
+            return is_pass && gate == record.gate();
+        }
+        let work_goes_on = is_pass
+            || matches!(
+                record.kind,
+                Kind::Status(_) | Kind::Unblock | Kind::Proposal
+            );
+        // Anyone's progress shows that a task is not blocked, but it answers no other agent's question.
+        if work_goes_on && (self.is_block() || is_same(record.agent(), &self.from)) {
+            return true;
+        }
+        let is_reply =
+            !matches!(record.kind, Kind::Check { .. }) && self.is_from_recipient_of(record);
+        is_reply && !self.is_for_person
+    }
+
+    /// Whether it stays in the queue although its task is closed. The person may be asked about
+    /// finished work, so a question to them goes only when it is known to be older than the finish.
+    fn outlasts(&self, closed: &Task) -> bool {
+        let is_older = match (self.time, closed.finished) {
+            (Some(asked), Some(finished)) => asked <= finished,
+            _ => false,
         };
-        (Text::line(title.trim_end_matches([':', ' '])), body)
+        self.is_for_person && self.gate().is_none() && !self.is_block() && !is_older
+    }
+
+    fn body(&self) -> Text {
+        record::decode_body(&self.raw_body)
+    }
+
+    fn title(&self) -> Text {
+        let on_task = match &self.task {
+            Some(task) => format!(" on {task}"),
+            None => String::new(),
+        };
+        let headline = self.body().headline();
+        let title = match &self.cause {
+            Cause::FailingCheck { gate } => format!("{gate} keeps failing{on_task}"),
+            Cause::Help(HelpRequest::Blocked) => format!("Blocked{on_task}: {headline}"),
+            Cause::Help(_) => headline.to_string(),
+        };
+        Text::line(title.trim_end_matches([':', ' ']))
     }
 
     fn request(&self, team: TeamId, effect: Option<Text>) -> Request {
-        let kind = match self.plea {
-            None => RequestKind::Gate,
-            Some(HelpRequest::Question) => RequestKind::Question,
-            Some(_) => RequestKind::Escalation,
+        let kind = match self.cause {
+            Cause::FailingCheck { .. } => RequestKind::Gate,
+            Cause::Help(HelpRequest::Question) => RequestKind::Question,
+            Cause::Help(_) => RequestKind::Escalation,
         };
-        let (title, body) = self.words();
-        let id = Digest::of([
-            &*self.from,
-            &title,
-            &body,
-            &self.time.unwrap_or_default().0.to_string(),
-        ])
-        .short_id('b');
-        let body = effect.map_or(body.clone(), |effect| {
-            format!("{body}\n\n{effect}").trim_start().into()
-        });
+        let title = self.title();
+        let mut body = self.body();
+        let millis = self.time.unwrap_or_default().0.to_string();
+        let id = Digest::of([&*self.from, &title, &body, &millis]).short_id('b');
+        if let Some(effect) = effect {
+            body = format!("{body}\n\n{effect}").trim_start().into();
+        }
         Request {
             from: Some(Text::line(&self.from)),
             task: self.task.as_deref().map(Text::line),
@@ -349,24 +457,17 @@ impl Escalation {
     }
 }
 
-fn folded<'a>(escalations: impl ExactSizeIterator<Item = &'a Escalation>, team: TeamId) -> Request {
-    let title = format!(
-        "{} more are blocked, failing or unanswered on the bus",
-        escalations.len()
-    );
-    let lines: String = escalations
-        .map(|escalation| {
-            format!(
-                "\n- {}: {}",
-                Text::line(&escalation.from),
-                escalation.words().0
-            )
-        })
-        .collect();
-    let body = format!(
-        "An answer goes to all of these, and sets those that are blocked stories to `ready`. \
-         They come out singly as the others are answered.\n{lines}"
-    );
+/// One request for all the escalations that are not listed singly.
+fn group_request(escalations: &[&Escalation], team: TeamId) -> Request {
+    let count = escalations.len();
+    let title = format!("{count} more are blocked, failing or unanswered on the bus");
+    let mut body = "An answer goes to all of these, and sets those that are blocked stories to \
+                    `ready`. They come out singly as the others are answered.\n"
+        .to_owned();
+    for escalation in escalations {
+        let from = Text::line(&escalation.from);
+        body.push_str(&format!("\n- {from}: {}", escalation.title()));
+    }
     Request::new(
         Digest::of([&*body]).short_id('b').into(),
         RequestKind::Escalation,

@@ -116,7 +116,7 @@ impl Ledger {
             }
             _ => {}
         }
-        self.escalations.fold(record, twin, failures);
+        self.escalations.apply(record, twin, failures);
     }
 
     fn fold_task(&mut self, record: &Record, team: TeamId) {

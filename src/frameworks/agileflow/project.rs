@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Part;
 use super::backlog::{Backlog, Work};
 use super::bus::Bus;
-use super::escalations::{Escalation, LISTED};
+use super::escalations::{Escalation, LISTED_SINGLY};
 use super::gates::Judge;
 use super::layout::{self, Layout, MANIFEST};
 use super::names::Customs;
@@ -135,7 +135,7 @@ impl Project {
             gates: self.judge().gates().into_iter().map(Arc::new).collect(),
             requests: self
                 .blocked_story_requests()
-                .take(LISTED)
+                .take(LISTED_SINGLY)
                 .map(|(_, request)| Arc::new(request))
                 .collect(),
             facts: self.team.facts(),
@@ -186,13 +186,14 @@ impl Project {
 
     /// What an answer to a trouble on the bus does, or fails to do, besides adding a line.
     fn effect(&self, escalation: &Escalation) -> Option<Text> {
-        match escalation.task.as_deref() {
-            _ if escalation.is_check() => self
-                .judge()
-                .warning(&escalation.gate, &[escalation.subject()]),
-            Some(id) if escalation.is_block() => self.backlog.blocked(id).map(|_| FREES.into()),
-            _ => None,
+        if let Some(gate) = escalation.gate() {
+            return self.judge().warning(gate, &[escalation.subject()]);
         }
+        let story = escalation.task.as_deref()?;
+        if escalation.is_block() && self.backlog.blocked(story).is_some() {
+            return Some(FREES.into());
+        }
+        None
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::files::{Object, Value};
+use crate::files::{Fault, Object, Value};
 use crate::model::{
     Mark, Message, MessageKey, MessageKind, Stage, TaskStatus, Text, Time, is_person,
 };
@@ -47,6 +47,8 @@ pub const VALIDATOR: &str = "validator";
 #[derive(Debug)]
 pub struct Record<'a> {
     pub time: Option<Time>,
+    /// Set when the record has a time that cannot be read.
+    pub unreadable_time: Option<Box<Fault>>,
     pub kind: Kind,
     type_name: Cow<'a, str>,
     pub from: Cow<'a, str>,
@@ -95,13 +97,20 @@ impl<'a> Record<'a> {
         let from = from
             .filter(|from| agent.is_none() || is_person(from))
             .or_else(|| agent.clone());
+        let mut faults = Vec::new();
+        let time = object.checked_time(&["at", "ts", "timestamp"], &mut faults);
+        let mut gate = None;
+        if is_check || from.as_deref().is_some_and(is_person) {
+            gate = text(&["gate"]).map(lower_case);
+        }
         Ok(Self {
-            time: object.time(&["at", "ts", "timestamp"]),
+            time,
+            unreadable_time: faults.pop().map(Box::new),
             kind,
             from: from.unwrap_or(Cow::Borrowed("unknown")),
             to: text(&["to"]).filter(|to| !matches!(&**to, "observability" | "system")),
             task: text(&["task_id", "story", "story_id", "storyId"]),
-            gate: is_check.then(|| text(&["gate"])).flatten().map(lower_case),
+            gate,
             agent,
             is_waiver: is_check && text(&["verdict"]).as_deref() == Some("waive"),
             items: match kind {
@@ -121,6 +130,14 @@ impl<'a> Record<'a> {
             "gate"
         };
         self.gate.as_deref().unwrap_or(unnamed)
+    }
+
+    /// The gate that a check reports on, or that a person's answer to a failing check names.
+    pub fn named_gate(&self) -> Option<&str> {
+        match self.kind {
+            Kind::Check { .. } => Some(self.gate()),
+            _ => self.gate.as_deref(),
+        }
     }
 
     pub fn agent(&self) -> &Cow<'a, str> {
@@ -239,7 +256,7 @@ pub fn decode(key: MessageKey, bytes: &[u8]) -> Option<Message> {
 }
 
 /// A body that was kept as it stood in the file.
-pub fn prose(raw: &str) -> Text {
+pub fn decode_body(raw: &str) -> Text {
     Text::new(&serde_json::from_str(raw).map(flatten).unwrap_or_default())
 }
 

@@ -55,15 +55,15 @@ pub struct Usage {
     pub cost: Option<f64>,
 }
 
-pub fn parse(text: &str) -> Result<Session, Fault> {
+pub fn parse(text: &str, faults: &mut Vec<Fault>) -> Result<Session, Fault> {
     let root = Object::parse(text)?;
     let team = root
         .get("active_team")
         .and_then(Value::object)
-        .map(|team| active_team(&team));
+        .map(|team| active_team(&team, faults));
     let (metrics, totals) = (root.object("hook_metrics"), root.object("team_metrics"));
     let started = team.as_ref().and_then(|team| team.started);
-    let run = |hook, gate| {
+    let mut run = |hook, gate| {
         let run = metrics.object("hooks").object(hook).object(gate);
         // A gate that breaks lets the work through, and has judged nothing.
         let is_blocked = match &*run.text("status")?.to_lowercase() {
@@ -73,7 +73,7 @@ pub fn parse(text: &str) -> Result<Session, Fault> {
         };
         let run = HookRun {
             is_blocked,
-            time: run.time(&["at"]),
+            time: run.checked_time(&["at"], faults),
             note: run.prose(&["error"]),
         };
         run.time
@@ -111,7 +111,7 @@ pub fn parse(text: &str) -> Result<Session, Fault> {
     })
 }
 
-fn active_team(team: &Object) -> ActiveTeam {
+fn active_team(team: &Object, faults: &mut Vec<Fault>) -> ActiveTeam {
     let name = |agent: Value| match agent.object() {
         Some(agent) => agent.label(&["agent", "name"]),
         None => agent.text().map(|name| Text::line(&name)),
@@ -139,7 +139,7 @@ fn active_team(team: &Object) -> ActiveTeam {
             .iter()
             .map(|(name, fields)| (name.clone(), role(fields)))
             .collect(),
-        started: team.time(&["started_at"]),
+        started: team.checked_time(&["started_at"], faults),
     }
 }
 

@@ -116,7 +116,7 @@ impl Form {
         let title =
             |(id, epic): (&str, Value)| Some((Text::line(id), epic.object()?.label(&["title"])?));
         let epics = epics.entries().filter_map(title).collect();
-        let mut complain = |value: Value, what: &str| {
+        let complain = |value: Value, what: &str, faults: &mut Vec<Fault>| {
             let fault = || {
                 Fault::at(
                     value.line_in(text),
@@ -127,13 +127,13 @@ impl Form {
             faults.extend((faults.len() <= FAULT_LIMIT).then(fault));
         };
         if let Some(list) = root.get(self.list).filter(|list| list.text().is_some()) {
-            complain(list, self.list);
+            complain(list, self.list, faults);
         }
         let mut entries = Vec::new();
         for (id, value) in self.entries(&root) {
             match value.object().filter(|_| !id.is_empty()) {
-                Some(fields) => entries.push(self.entry(id, &fields, &epics, source)),
-                None => complain(value, &format!("an entry of {}", self.list)),
+                Some(fields) => entries.push(self.entry(id, &fields, &epics, source, faults)),
+                None => complain(value, &format!("an entry of {}", self.list), faults),
             }
         }
         Ok(entries)
@@ -145,6 +145,7 @@ impl Form {
         fields: &Object,
         epics: &HashMap<Text, Text>,
         source: TeamId,
+        faults: &mut Vec<Fault>,
     ) -> Entry {
         let (word, status) = (fields.label(&[self.status]), self.status_of(fields));
         let title = fields
@@ -178,15 +179,15 @@ impl Form {
                 .chain(epic)
                 .chain(fields.facts(FACTS))
                 .collect(),
-            started: fields.time(&["started_at", "started", "startedAt"]),
-            finished: fields.time(&["completed_at", "completed", "completedAt"]),
+            started: fields.checked_time(&["started_at", "started", "startedAt"], faults),
+            finished: fields.checked_time(&["completed_at", "completed", "completedAt"], faults),
             ..Task::new(id, source, title, status.unwrap_or(TaskStatus::Pending))
         };
         Entry {
             task,
             story: fields.label(&["story_id"]),
             worktree: fields.object("claimed_by").label(&["path"]),
-            updated: fields.time(&["updated_at", "last_update", "updated"]),
+            updated: fields.checked_time(&["updated_at", "last_update", "updated"], faults),
             why_blocked: fields.prose(&["blocked_reason", "blocker", "reason", "notes"]),
         }
     }

@@ -52,10 +52,7 @@ impl Team {
         let before = out.len();
         self.metadata
             .refresh(changed_paths, out, |text, _| session::metadata(text));
-        if self
-            .session
-            .refresh(changed_paths, out, |text, _| session::parse(text))
-        {
+        if self.session.refresh(changed_paths, out, session::parse) {
             let name = self.active().and_then(|team| team.template.as_ref());
             let path =
                 name.and_then(|name| files::child(&self.templates, &format!("{name}.json")).ok());

@@ -107,10 +107,12 @@ pub fn answer(escalation: &Escalation, request: &Request, choice: &Choice, note:
         .filter(|part| !part.is_empty())
         .collect::<Vec<_>>()
         .join(". ");
-    match choice {
-        Choice::Pass | Choice::Fail | Choice::Waive if escalation.is_check() => {
-            check(&escalation.gate, &escalation.from, task, choice, note)
-        }
+    if let Some(gate) = escalation.gate()
+        && matches!(choice, Choice::Pass | Choice::Fail | Choice::Waive)
+    {
+        return check(gate, &escalation.from, task, choice, note);
+    }
+    let line = match choice {
         Choice::Defer => Line::new(&escalation.from, "deferred", task, note),
         _ if escalation.is_block() => Line::new(&escalation.from, "unblock", task, &text)
             .with("story", task.unwrap_or_default()),
@@ -118,7 +120,8 @@ pub fn answer(escalation: &Escalation, request: &Request, choice: &Choice, note:
             task_id: escalation.task.clone(),
             ..message(&escalation.from, &text)
         },
-    }
+    };
+    line.with("gate", escalation.gate().unwrap_or_default())
 }
 
 pub fn check(gate: &str, agent: &str, task: Option<&str>, choice: &Choice, note: &str) -> Line {

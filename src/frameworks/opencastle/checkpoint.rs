@@ -8,7 +8,7 @@ use super::outline::{self, Line, Shape, folded, is_blank, plain};
 use super::roster::{self, Roster};
 use crate::files::Fault;
 use crate::model::{
-    Digest, Fact, LEAD, Request, RequestKind, Route, Snapshot, Task, TaskStatus, TeamId, Text, Time,
+    Digest, Fact, LEAD, Request, RequestKind, Route, Snapshot, Task, TaskStatus, TeamId, Text,
 };
 
 #[derive(Default)]
@@ -192,7 +192,7 @@ fn approval(row: &Row) -> Option<Request> {
     );
     Some(Request {
         from: Some(LEAD.into()),
-        since: posted.and_then(Time::parse),
+        since: posted.and_then(crate::sources::fields::local_time),
         ..request
     })
 }

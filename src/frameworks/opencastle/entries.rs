@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::outline::{self, Line, Shape, folded, is_blank, plain};
 use super::roster;
 use crate::files::Fault;
-use crate::model::{Request, RequestKind, Route, TeamId, Text, Time};
+use crate::model::{Request, RequestKind, Route, TeamId, Text};
 
 pub const CLOSED: &[&str] = &["resolved", "deferred", "closed", "withdrawn", "dismissed"];
 pub const OPEN: &[&str] = &["pending", "open", "unresolved"];
@@ -311,7 +311,7 @@ impl<'a> Entry<'a> {
             since: self
                 .value(&["date"])
                 .filter(|date| date.contains(':'))
-                .and_then(Time::parse),
+                .and_then(crate::sources::fields::local_time),
             ..Request::new(
                 self.id.clone(),
                 kind,

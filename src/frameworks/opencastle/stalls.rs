@@ -75,7 +75,7 @@ pub fn parse(text: &str, series: Series) -> Vec<Stall> {
             agent: field("agent"),
             cause: field("type"),
             attempts: field("attempts").or_else(|| field("panel attempts")),
-            time: field("date").and_then(|date| Time::parse(&date)),
+            time: field("date").and_then(|date| crate::sources::fields::local_time(&date)),
             detail: unfenced.unwrap_or(&detail).trim().into(),
             is_open: !field("status")
                 .is_some_and(|status| CLOSED.contains(&&*status.to_lowercase())),
