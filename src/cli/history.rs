@@ -47,17 +47,17 @@ pub fn run(session: Session, options: &Options) -> anyhow::Result<()> {
         });
         return prune(&mut engine, &runs, options.yes);
     }
-    let tallies = runs
+    let counts = runs
         .iter()
-        .map(|run| engine.journal().tally(run.id))
+        .map(|run| engine.counts(run.id))
         .collect::<anyhow::Result<Vec<_>>>()?;
-    let (runs, mut out) = (runs.iter().zip(tallies), io::stdout().lock());
+    let (runs, mut out) = (runs.iter().zip(counts), io::stdout().lock());
     if options.json {
-        let teams = runs.map(|(run, tally)| {
+        let teams = runs.map(|(run, counts)| {
             json!({
                 "id": run.id.to_string(), "name": run.name, "project": run.project.as_deref().map(json::path), "state": state(run),
                 "started": run.started.map(Time::rfc3339), "recorded": run.recorded.rfc3339(),
-                "members": tally.members, "tasks": tally.tasks, "completed": tally.completed, "decisions": tally.decisions,
+                "members": counts.members, "tasks": counts.tasks, "completed": counts.completed, "decisions": counts.decisions,
             })
         });
         return Ok(json::print(
@@ -65,7 +65,7 @@ pub fn run(session: Session, options: &Options) -> anyhow::Result<()> {
             &json!({"schema": json::SCHEMA, "teams": Vec::from_iter(teams)}),
         )?);
     }
-    let rows = runs.map(|(run, tally)| {
+    let rows = runs.map(|(run, counts)| {
         let started = run.started.unwrap_or(run.recorded);
         [
             run.id.to_string(),
@@ -77,8 +77,8 @@ pub fn run(session: Session, options: &Options) -> anyhow::Result<()> {
                 .to_string(),
             Age(run.recorded - started).to_string(),
             state(run).name().to_owned(),
-            format!("{}/{}", tally.completed, tally.tasks),
-            tally.decisions.to_string(),
+            format!("{}/{}", counts.completed, counts.tasks),
+            counts.decisions.to_string(),
             run.project
                 .as_deref()
                 .map(json::path)

@@ -10,7 +10,7 @@ use super::session::Session;
 use crate::engine::{self, Engine, Mode};
 use crate::insight::Timeline;
 use crate::journal::Unanswered;
-use crate::model::{Lapse, Member, Origin, TaskNode, Team, Text, Time, count, listed};
+use crate::model::{self, Lapse, Member, TaskNode, TaskStatus, Team, Text, Time, count, listed};
 
 pub fn run(session: &Session) -> anyhow::Result<()> {
     let mut engine = session.load(Mode::Look)?;
@@ -96,7 +96,7 @@ fn table<const N: usize>(
 }
 
 fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
-    let (done, total) = team.graph.progress();
+    let counts = team.counts();
     let tokens = team.tokens();
     let facts = [
         (
@@ -110,11 +110,15 @@ fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io
         (
             "Done",
             Some(format!(
-                "{done} of {}, in {}",
-                count(total, "task"),
+                "{} of {}, in {}",
+                counts.completed,
+                count(counts.tasks, "task"),
                 count(team.graph.waves.len(), "wave")
             )),
         ),
+        ("Members", Some(counts.members.to_string())),
+        ("Messages", Some(team.message_count.to_string())),
+        ("Decisions", Some(counts.decisions.to_string())),
         ("Time", timeline.map(ToString::to_string)),
         ("Tokens", (tokens.total() > 0).then(|| tokens.to_string())),
         ("Cost", team.cost().map(|cost| format!("${cost:.2}"))),
@@ -135,14 +139,12 @@ fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io
 
 fn teammates(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
     let mut tallies = HashMap::<&Text, (usize, usize)>::default();
-    for (node, owner) in team
-        .graph
-        .tasks
-        .iter()
-        .filter_map(|node| Some((node, node.task.owner.as_ref()?)))
-    {
-        let (done, all) = tallies.entry(owner).or_default();
-        (*done, *all) = (*done + usize::from(!node.status.is_open()), *all + 1);
+    for node in team.graph.tasks.iter().filter(|node| !node.is_gate) {
+        if let Some(owner) = &node.task.owner {
+            let (done, all) = tallies.entry(owner).or_default();
+            *done += usize::from(node.status == TaskStatus::Completed);
+            *all += 1;
+        }
     }
     let row = |(index, member): (usize, &Member)| {
         let (done, all) = tallies.get(&member.name).copied().unwrap_or_default();
@@ -212,11 +214,7 @@ fn tasks(out: &mut impl Write, team: &Team) -> io::Result<()> {
 }
 
 fn decisions(out: &mut impl Write, team: &Team) -> io::Result<()> {
-    let own = team
-        .decisions
-        .iter()
-        .filter(|made| made.origin == Origin::Person);
-    let rows = own.map(|made| {
+    let rows = model::decisions(&team.decisions).map(|made| {
         let stage = made
             .receipt
             .stage

@@ -1,10 +1,15 @@
 //! The engine's dealings with the journal: what it keeps, and what it takes back.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 
 use super::{Engine, Mode};
-use crate::journal::{Journal, PastRun};
-use crate::model::{Change, Changes, Delivery, Role, TeamHead, TeamId, TeamState, Time};
+use crate::insight;
+use crate::journal::{self, Journal, PastRun};
+use crate::model::{
+    Change, Changes, Counts, Delivery, Member, Role, Team, TeamHead, TeamId, TeamState, Time,
+};
 use crate::sources::{Scope, TEAM_SYSTEM};
 
 /// `--team` takes a run's id as well as a team's name.
@@ -74,18 +79,9 @@ impl Engine {
                 .into_iter()
                 .filter(|made| self.tracker.follow(made))
                 .for_each(|made| self.store.record(made));
-            let Some(head) = self.store.head(team.id).filter(|head| head.is_host()) else {
+            let Some(run) = self.recorded_run(team.id)? else {
                 continue;
             };
-            let mut run = team.id;
-            if is_remains(head) {
-                run = self
-                    .journal
-                    .runs()?
-                    .iter()
-                    .find(|past| past.name == team.name)
-                    .map_or(run, |past| past.id);
-            }
             if let Some(source) = self
                 .sources
                 .iter_mut()
@@ -102,16 +98,83 @@ impl Engine {
         Ok(())
     }
 
-    /// When the files show no team, the newest that the journal has takes its place.
+    /// The id under which the journal has a team of running agents.
+    fn recorded_run(&mut self, team: TeamId) -> anyhow::Result<Option<TeamId>> {
+        let Some(head) = self.store.head(team).filter(|head| head.is_host()) else {
+            return Ok(None);
+        };
+        if !is_remains(head) {
+            return Ok(Some(team));
+        }
+        let runs = self.journal.runs()?;
+        let named = runs.iter().find(|past| past.name == head.name);
+        Ok(Some(named.map_or(team, |past| past.id)))
+    }
+
+    /// A run's counts. The board has the first say, since files can be ahead of the journal.
+    pub fn counts(&mut self, run: TeamId) -> anyhow::Result<Counts> {
+        for team in &self.board.clone().teams {
+            if self.recorded_run(team.id)? == Some(run) {
+                return Ok(team.counts());
+            }
+        }
+        let tasks = self.journal.tasks(run)?.into_iter().map(Arc::new).collect();
+        Ok(Counts::new(
+            self.journal.member_count(run)?,
+            &insight::task_graph(tasks),
+            &self.journal.decisions_of_run(run)?,
+        ))
+    }
+
+    /// Once the files have been read, adds what only the journal still has.
     pub(super) fn look_back(&mut self, changes: &mut Changes) -> anyhow::Result<()> {
-        let Some(run) = self
-            .board
-            .teams
-            .is_empty()
-            .then(|| self.past_runs())
-            .transpose()?
-            .and_then(|runs| runs.into_iter().next())
-        else {
+        if self.board.teams.is_empty() {
+            return self.reopen_newest_run(changes);
+        }
+        for team in &self.board.clone().teams {
+            if team.state != TeamState::Live {
+                self.restore_deleted(team, changes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The client deletes old transcripts, and can leave a team's other files behind.
+    fn restore_deleted(&mut self, team: &Team, changes: &mut Changes) -> anyhow::Result<()> {
+        let Some(run) = self.recorded_run(team.id)? else {
+            return Ok(());
+        };
+        let kept = self.journal.sheet(run)?;
+        for member in kept.members {
+            let restored = match team.member(&member.name) {
+                None => Member {
+                    source: team.id,
+                    ..member
+                },
+                Some(shown) if shown.work.is_empty() && !member.work.is_empty() => Member {
+                    model: member.model,
+                    tokens: member.tokens,
+                    work: member.work,
+                    ..shown.clone()
+                },
+                Some(_) => continue,
+            };
+            changes.push((team.id, Change::Member(restored.into())));
+        }
+        let lost = journal::lost_messages(kept.mail, self.store.mail(team.id));
+        if !lost.is_empty() {
+            let mail = Change::Mail {
+                messages: lost.into_iter().map(Arc::new).collect(),
+                fleeting: false,
+            };
+            changes.push((team.id, mail));
+        }
+        Ok(())
+    }
+
+    /// When the files show no team, the newest that the journal has takes its place.
+    fn reopen_newest_run(&mut self, changes: &mut Changes) -> anyhow::Result<()> {
+        let Some(run) = self.past_runs()?.into_iter().next() else {
             return Ok(());
         };
         let head = TeamHead {

@@ -39,6 +39,14 @@ impl Journal {
             delivery,
         )
     }
+
+    pub fn decisions_of_run(&mut self, run: TeamId) -> anyhow::Result<Vec<Delivery>> {
+        self.rows(
+            "SELECT * FROM decisions WHERE run = ?",
+            [run.to_string()],
+            delivery,
+        )
+    }
 }
 
 /// A process that knows less than another never takes a decision back to an earlier stage.

@@ -7,6 +7,7 @@ use rusqlite::{Result, TransactionBehavior, params};
 
 use super::Journal;
 use super::columns::Columns;
+use super::copies;
 use crate::model::{
     Digest, GateStatus, JournalRestore, Member, MemberState, Message, MessageKey, MessageKind,
     RequestKind, Snapshot, Task, TaskStatus, TeamId, Text, Time, Work,
@@ -22,14 +23,6 @@ pub struct PastRun {
     pub project: Option<PathBuf>,
     pub started: Option<Time>,
     pub recorded: Time,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
-    pub members: u32,
-    pub tasks: u32,
-    pub completed: u32,
-    pub decisions: u32,
 }
 
 /// A request that no decision answered.
@@ -65,21 +58,9 @@ impl Journal {
         )
     }
 
-    pub fn tally(&mut self, run: TeamId) -> anyhow::Result<Tally> {
-        let query = "SELECT (SELECT count(*) FROM members WHERE run = ?1), count(*), count(*) FILTER (WHERE status = 'completed'),
-                     (SELECT count(*) FROM decisions WHERE run = ?1 AND origin != 'agent') FROM tasks WHERE run = ?1";
-        let tally = |Columns(row): &Columns| {
-            Ok(Tally {
-                members: row.get(0)?,
-                tasks: row.get(1)?,
-                completed: row.get(2)?,
-                decisions: row.get(3)?,
-            })
-        };
-        Ok(self
-            .rows(query, [run.to_string()], tally)?
-            .pop()
-            .unwrap_or_default())
+    pub fn member_count(&mut self, run: TeamId) -> anyhow::Result<usize> {
+        let query = "SELECT name FROM members WHERE run = ?";
+        Ok(self.rows(query, [run.to_string()], |_| Ok(()))?.len())
     }
 
     /// The oldest first.
@@ -121,16 +102,20 @@ impl Journal {
                 |row| member(row, run),
             )?,
             tasks: self.tasks(run)?.into_iter().map(Arc::new).collect(),
-            mail: self.rows(
-                "SELECT * FROM messages WHERE run = ?",
-                [run.to_string()],
-                message,
-            )?,
+            mail: self.messages(run)?,
             ..Snapshot::default()
         })
     }
 
-    fn tasks(&mut self, run: TeamId) -> anyhow::Result<Vec<Task>> {
+    /// Each message once, the oldest first.
+    fn messages(&mut self, run: TeamId) -> anyhow::Result<Vec<Message>> {
+        let query = "SELECT * FROM messages WHERE run = ? AND posted = ? ORDER BY time";
+        let posted = self.rows(query, params![run.to_string(), true], message)?;
+        let received = self.rows(query, params![run.to_string(), false], message)?;
+        Ok(copies::merge(posted, received))
+    }
+
+    pub fn tasks(&mut self, run: TeamId) -> anyhow::Result<Vec<Task>> {
         self.rows(
             "SELECT * FROM tasks WHERE run = ?",
             [run.to_string()],

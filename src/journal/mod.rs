@@ -1,6 +1,7 @@
 //! SQLite history of what would otherwise vanish, and of every decision.
 
 mod columns;
+mod copies;
 mod decisions;
 mod history;
 mod recorder;
@@ -13,7 +14,8 @@ use std::time::Duration;
 use anyhow::bail;
 use rusqlite::{Connection, Params, TransactionBehavior};
 
-pub use history::{PastRun, Tally, Unanswered};
+pub use copies::lost as lost_messages;
+pub use history::{PastRun, Unanswered};
 pub use recorder::Recorder;
 
 use crate::files;

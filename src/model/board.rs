@@ -6,9 +6,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    Alert, Capabilities, Contract, Delivery, Fact, Gate, Holding, Member, MisaddressedMail, Orders,
-    Plan, Problem, Request, Route, Signal, System, Task, TaskStatus, TeamId, TeamState, Text, Time,
-    Tokens,
+    Alert, Capabilities, Contract, Counts, Delivery, Fact, Gate, Holding, Member, MisaddressedMail,
+    Orders, Plan, Problem, Request, Route, Signal, System, Task, TaskStatus, TeamId, TeamState,
+    Text, Time, Tokens,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -84,6 +84,10 @@ pub struct Share {
 impl Team {
     pub fn member(&self, name: &str) -> Option<&Member> {
         self.members.iter().find(|member| member.is_called(name))
+    }
+
+    pub fn counts(&self) -> Counts {
+        Counts::new(self.members.len(), &self.graph, &self.decisions)
     }
 
     pub fn tokens(&self) -> Tokens {

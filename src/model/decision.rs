@@ -6,7 +6,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Plan, PlanOutcome, Request, Team, TeamHead, TeamId, Text, Time, named_enum};
+use super::{
+    Digest, Plan, PlanOutcome, Request, Team, TeamHead, TeamId, TeamState, Text, Time, named_enum,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
@@ -391,7 +393,10 @@ impl Delivery {
     /// A framework's files have no runs, so decisions about them go by name and project.
     pub fn is_about(&self, id: TeamId, head: &TeamHead) -> bool {
         let has_runs = head.is_host() && head.started.is_some();
-        self.run == id || (!has_runs && self.team == head.name && self.project == head.project)
+        // Once a team's folder and transcripts are gone, nothing says which project it had.
+        let project_is_lost = head.project.is_none() && head.state == TeamState::Ended;
+        let is_same_project = project_is_lost || self.project == head.project;
+        self.run == id || (!has_runs && self.team == head.name && is_same_project)
     }
 }
 

@@ -3,6 +3,7 @@
 mod alert;
 mod board;
 mod change;
+mod counts;
 mod decision;
 mod digest;
 mod filter;
@@ -25,6 +26,7 @@ mod work;
 pub use alert::{Alert, AlertKind, MisaddressedMail, Remedy, Thresholds};
 pub use board::{Board, Share, TaskGraph, TaskNode, Team, Wave};
 pub use change::{Change, Changes, JournalRestore, LogFile};
+pub use counts::{Counts, decisions};
 pub use decision::{
     Act, Audience, Choice, Decision, Delivery, Origin, Proof, Receipt, Resolution, Stage, Step,
     TaskEdit,

@@ -22,7 +22,7 @@ pub use tail::Tail;
 
 use self::join::Joined;
 use self::part::Part;
-use crate::model::{Change, Delivery, Digest, Team, TeamHead, TeamId, Time};
+use crate::model::{Change, Delivery, Digest, Message, Team, TeamHead, TeamId, Time};
 
 #[derive(Default)]
 pub struct Store {
@@ -66,6 +66,14 @@ impl Store {
 
     pub fn head(&self, team: TeamId) -> Option<&TeamHead> {
         self.parts.get(&team)?.head.as_ref()
+    }
+
+    /// The messages of one part that are kept in memory.
+    pub fn mail(&self, team: TeamId) -> impl Iterator<Item = &Message> {
+        let part = self.parts.get(&team);
+        part.into_iter()
+            .flat_map(|part| part.mail.messages.values())
+            .map(|message| &**message)
     }
 
     /// Brings the joined teams up to date, and says whether anything had changed.

@@ -443,3 +443,30 @@ fn no_frame_calls_an_owner_quiet_before_its_mail_is_read() {
     dashboard.wait_for("Still at it.");
     assert!(!dashboard.bytes().contains("quiet"));
 }
+
+#[test]
+fn mail_sent_to_a_role_is_for_the_member_who_has_that_role() {
+    let home = Home::new();
+    let team = team(&home);
+    team.edit_config(|config| config["members"][2]["agentType"] = json!("Apiarist"));
+    team.post("team-lead", "apiarist", "The hives are ready.");
+    assert_eq!(only(&home), json!(["wrong_inbox", [], ["ui"]]));
+}
+
+#[test]
+fn nobody_is_said_to_ignore_a_shutdown_in_a_team_that_was_abandoned() {
+    for (minutes, expected) in [(60, &["shutdown_ignored"][..]), (300 * 24 * 60, &[])] {
+        let home = Home::new();
+        let team = Team::new(&home);
+        team.edit_config(|config| {
+            config["leadProcess"].take();
+            config["createdAt"] = json!(Time::from(ago(minutes + 60)).0);
+        });
+        let request = json!({"type": "shutdown_request", "requestId": "s1"}).to_string();
+        let sent = Time::from(ago(minutes)).rfc3339();
+        let entries =
+            json!([{"from": "team-lead", "text": request, "timestamp": sent, "read": true}]);
+        write(&team.inbox("api"), entries.to_string());
+        assert_eq!(kinds(&home), expected);
+    }
+}

@@ -7,6 +7,7 @@ mod cagents;
 mod comforts;
 mod commands;
 mod convergio;
+mod counts;
 mod dashboard;
 mod demo;
 mod disputes;

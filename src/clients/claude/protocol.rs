@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::call;
 use crate::files::Object;
-use crate::model::{Digest, LEAD, MessageKind, Request, Route, Text, Time, WAVEDECK};
+use crate::model::{Digest, LEAD, MessageKind, Request, RequestKind, Route, Text, Time, WAVEDECK};
 use crate::sources::fields::{Fields, names, sentence};
 
 /// How a plan's approval reads in a current client's transcript.
@@ -211,6 +211,38 @@ impl Body {
                 (
                     MessageKind::Decision,
                     text,
+                    Some(Signal::PermissionAnswered {
+                        exchange: request_id(),
+                    }),
+                )
+            }
+            "sandbox_permission_request" => {
+                let host = fields.object("hostPattern").label(&["host"])?;
+                let request = Arc::new(Request::new(
+                    request_id(),
+                    RequestKind::Permission,
+                    format!("Network: {host}").into(),
+                    format!("A sandboxed command wants to connect to {host}.").into(),
+                    Route::Nowhere("the client takes the answer only in the lead's terminal"),
+                ));
+                (
+                    MessageKind::Permission,
+                    format!("asks in the lead's terminal to connect to {host}").into(),
+                    Some(Signal::Asked {
+                        request,
+                        exchange: request_id(),
+                    }),
+                )
+            }
+            "sandbox_permission_response" => {
+                let text = if fields.flag("allow") == Some(true) {
+                    "allowed the connection"
+                } else {
+                    "denied the connection"
+                };
+                (
+                    MessageKind::Decision,
+                    text.into(),
                     Some(Signal::PermissionAnswered {
                         exchange: request_id(),
                     }),

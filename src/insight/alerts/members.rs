@@ -7,11 +7,15 @@ use foldhash::{HashMap, HashSet};
 use super::{Survey, ids, seconds};
 use crate::model::{
     Alert, AlertKind, Member, MemberState, MisaddressedMail, PlanOutcome, Remedy, ShutdownStage,
-    TaskNode, TaskStatus, TeamState, Text, Time, count, listed,
+    TaskNode, TaskStatus, Team, TeamState, Text, Time, count, listed,
 };
 
 /// A team with no process to check has been abandoned by then, and is not merely quiet.
 const ABANDONED: Duration = Duration::from_secs(24 * 3600);
+
+fn is_abandoned(survey: &Survey, last_sign: Time) -> bool {
+    survey.team.state != TeamState::Live && survey.now - last_sign >= ABANDONED
+}
 
 fn about(
     member: &Member,
@@ -103,11 +107,14 @@ pub fn quiet(survey: &Survey) -> Vec<Alert> {
             ids(tasks.iter().copied()),
             Some(since),
         );
-        (team.state == TeamState::Live || now - since < ABANDONED).then(|| {
+        if is_abandoned(survey, since) {
+            return None;
+        }
+        Some(
             alert
                 .after(since, seconds(survey.limits.quiet_after))
-                .remedied_by(remedy)
-        })
+                .remedied_by(remedy),
+        )
     };
     let is_unexplained = |member: &&Member| {
         matches!(
@@ -171,6 +178,9 @@ pub fn no_report(survey: &Survey) -> Vec<Alert> {
 pub fn shutdown_ignored(survey: &Survey) -> Vec<Alert> {
     let alert = |member: &Member| {
         let shutdown = member.shutdown.as_ref()?;
+        if is_abandoned(survey, shutdown.since) {
+            return None;
+        }
         let (what, patience) = match shutdown.stage {
             ShutdownStage::Refused => ("refused to shut down".to_owned(), 0),
             stage => (
@@ -243,22 +253,31 @@ pub fn auto_approved(survey: &Survey) -> Vec<Alert> {
     team.teammates().filter_map(alert).collect()
 }
 
+/// The member whose role an inbox is named after, or else the one with the nearest name.
+/// Whoever wrote the mail comes last.
+fn likely_recipient<'a>(team: &'a Team, stray: &MisaddressedMail) -> Option<&'a Member> {
+    let inbox = stray.inbox.to_lowercase();
+    let distance = |member: &&Member| {
+        let name = member.name.to_lowercase();
+        let is_sender = stray.mail.iter().all(|(from, _)| member.is_called(from));
+        let has_role = member
+            .role
+            .as_ref()
+            .is_some_and(|role| role.to_lowercase() == inbox);
+        let names_overlap = name.contains(&inbox) || inbox.contains(&name);
+        let edits = strsim::damerau_levenshtein(&name, &inbox);
+        (is_sender, !has_role, !names_overlap, edits)
+    };
+    team.members
+        .iter()
+        .filter(|member| team.can_wake(member))
+        .min_by_key(distance)
+}
+
 pub fn wrong_inbox(survey: &Survey) -> Vec<Alert> {
     let team = survey.team;
     let alert = |stray: &MisaddressedMail| {
-        let inbox = stray.inbox.to_lowercase();
-        let distance = |member: &&Member| {
-            let name = member.name.to_lowercase();
-            (
-                !(name.contains(&inbox) || inbox.contains(&name)),
-                strsim::damerau_levenshtein(&name, &inbox),
-            )
-        };
-        let meant = team
-            .members
-            .iter()
-            .filter(|member| team.can_wake(member))
-            .min_by_key(distance);
+        let meant = likely_recipient(team, stray);
         let guess = meant
             .map(|member| format!("; it may be for {}", member.name))
             .unwrap_or_default();

@@ -229,6 +229,7 @@ fn why_empty(state: &State, pane: Pane) -> String {
         _ if board.loading => "Reading…",
         Pane::Needs => "Nothing is waiting on you. Plans, permissions, questions and alerts appear here.",
         Pane::Waves => "No waves. They follow from the tasks.",
+        Pane::Tasks if state.team().is_some_and(|team| !team.has_inboxes()) => "No tasks.",
         Pane::Tasks => "No tasks. Claude Code keeps a task list only with CLAUDE_CODE_ENABLE_TODO_TOOLS=1, which `wavedeck setup` offers to set.",
         Pane::Gates => "No gates. A task titled GATE is one, as is a test result on the bus.",
         Pane::Team => "No members. Teammates appear as the lead starts them.",
