@@ -18,7 +18,7 @@ impl Executor<'_> {
         let team = self.team;
         let Some(request) = team.request(id) else {
             bail!(
-                self.holds.fate(id).unwrap_or_else(|| format!(
+                self.holds.why_closed(id).unwrap_or_else(|| format!(
                     "request {id} has already been answered or withdrawn"
                 ))
             );

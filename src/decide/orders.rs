@@ -190,7 +190,7 @@ impl Executor<'_> {
 
     pub(super) fn release(&mut self, ids: &[Text]) -> anyhow::Result<()> {
         let team = self.team;
-        self.holds.stand_down(team.id)?;
+        self.holds.release(team.id)?;
         let (told, untold): (Vec<_>, Vec<_>) = team
             .held_plans()
             .partition(|request| ids.contains(&request.id));

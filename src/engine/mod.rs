@@ -19,9 +19,10 @@ use anyhow::{Context, ensure};
 pub use live::{Input, Live, Output};
 
 use self::wakeups::Wakeups;
+use crate::clients::claude;
 use crate::decide::{Executor, Tracker};
 use crate::files::{ChangedPaths, WatchedFile};
-use crate::hold::{HoldManager, HoldSettings, PendingRequest};
+use crate::hold::{Coverage, HoldManager, HoldSettings, PendingRequest};
 use crate::journal::{Journal, Recorder};
 use crate::model::{
     Board, Change, Changes, Decision, Delivery, Problem, Request, Role, TeamId, Text, Time,
@@ -79,6 +80,18 @@ pub fn now() -> Time {
     SystemTime::now().into()
 }
 
+/// Which of the teams that start later would be shown. `None` when the user named one run.
+fn coverage(scope: &Scope) -> Option<Coverage> {
+    if scope.focus.is_some() || scope.run.is_some() {
+        return None;
+    }
+    Some(match &scope.team {
+        Some(name) => Coverage::Team(claude::team_mark(name)),
+        None if scope.all => Coverage::All,
+        None => Coverage::project(&scope.project),
+    })
+}
+
 impl Engine {
     pub fn new(
         mut scope: Scope,
@@ -110,6 +123,9 @@ impl Engine {
             board: Arc::default(),
             scope,
         };
+        if let Some(coverage) = coverage(&engine.scope) {
+            engine.holds.cover(coverage);
+        }
         engine.follow_project(engine.scope.project.clone());
         engine.has_news = false;
         engine
@@ -355,6 +371,6 @@ impl Engine {
                 self.tracker.answer_to(request)?.summary
             ))
         };
-        self.holds.fate(request).or_else(answered)
+        self.holds.why_closed(request).or_else(answered)
     }
 }

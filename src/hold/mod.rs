@@ -2,23 +2,100 @@
 //!
 //! ```text
 //! <root>/runs/<team id>/
-//!     run.json            which team this is, and how long its hooks wait
-//!     seats/<pid>.seat    one per dashboard, locked while it lives, removed when it quits
-//!     waiting/<id>.json   one per request; a hook keeps its own locked while it waits,
-//!                         and leaves it read-only unless it is killed
-//!     answers/<id>.json   made once, by whoever is first
-//!     answers/<id>.word   from the hook: empty when an order took effect, or why an answer is void
-//!     answers/<id>.told   the lead has been told who is waiting
-//!     orders/<key>.json   standing orders, which last until a person lifts them
+//!     run.json               which team this is, and how long its hooks wait
+//!     task-list              the task list that the team's hooks have seen it use
+//!     seats/<process>.seat   a lock file for each dashboard, removed when that dashboard quits
+//!     supervised             a dashboard has had a lock file here, or a person has released the team
+//!     waiting/<id>.json      one per request; a hook keeps its own locked while it waits,
+//!                            and leaves it read-only unless it is killed
+//!     answers/<id>.json      made once, by whoever is first
+//!     answers/<id>.result    from the hook: empty when an order took effect, or why an answer is void
+//!     answers/<id>.notified  the lead has been told who is waiting
+//!     orders/<key>.json      standing orders, which last until a person lifts them or the run ends
+//! <root>/task-lists/<name>/
+//!     <key>.json             orders about gates, which last as long as the task list
+//! <root>/dashboards/
+//!     <process>.json         which teams a dashboard shows, locked while it lives
 //! ```
 //!
 //! A lock ends with its process, so a crash on either side is seen and never mistaken for consent.
+//!
+//! A hook in a container may see this folder under another path than the dashboard does. No file
+//! here holds an absolute path: paths are relative to the folder that contains `<root>`.
 //! Nothing here knows any client's format.
 
+mod coverage;
+mod dashboards;
+mod folder;
 mod manager;
+mod orders;
 mod request;
-mod run;
+mod team;
 
-pub use manager::{HoldManager, HoldSettings};
+pub use coverage::{Coverage, covering_settings};
+pub use dashboards::DashboardState;
+pub use folder::{HoldFolder, HoldSettings, RunConfig, Timeouts};
+pub use manager::HoldManager;
+pub use orders::task_list_has_orders;
 pub use request::{Answer, PendingRequest};
-pub use run::{DashboardState, HoldFolder, RunConfig, Timeouts};
+
+#[cfg(test)]
+mod fixture {
+    use std::path::PathBuf;
+
+    use tempfile::TempDir;
+
+    use super::*;
+    use crate::model::{Digest, Holds, TeamId};
+
+    pub const SETTINGS: HoldSettings = HoldSettings {
+        timeouts: Timeouts {
+            tell_lead_after: 5,
+            refuse_after: 10,
+        },
+        holds: Holds {
+            plans: true,
+            permissions: true,
+            questions: true,
+            gates: false,
+        },
+    };
+
+    /// A client's folder with the file of one team and one task list in it.
+    pub struct Client(pub TempDir);
+
+    impl Client {
+        pub fn new() -> Self {
+            let client = Self(tempfile::tempdir().unwrap());
+            std::fs::write(client.team_file(), "").unwrap();
+            std::fs::create_dir(client.task_list()).unwrap();
+            client
+        }
+
+        pub fn root(&self) -> PathBuf {
+            self.0.path().join("wavedeck")
+        }
+
+        pub fn team_file(&self) -> PathBuf {
+            self.0.path().join("team.json")
+        }
+
+        pub fn task_list(&self) -> PathBuf {
+            self.0.path().join("backlog")
+        }
+
+        pub fn run(&self, id: u64) -> HoldFolder {
+            let config = RunConfig {
+                team_file: Some(self.team_file()),
+                task_list: Some(self.task_list()),
+                keys: Vec::new(),
+                timeouts: SETTINGS.timeouts,
+                holds: SETTINGS.holds,
+            };
+            let run = HoldFolder::of(&self.root(), TeamId(Digest(id)))
+                .with_task_list(config.task_list.as_deref());
+            run.create(&config).unwrap();
+            run
+        }
+    }
+}

@@ -9,11 +9,21 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail};
 use serde::{Deserialize, Serialize};
 
-use super::run::{HoldFolder, load};
+use super::folder::{ANSWERS, HoldFolder, WAITING, load};
 use crate::files::{self, Durability};
 use crate::model::{Choice, Digest, Request, Route, Text};
 
-pub(super) const UNHEARD: &str = "its hook ended before it could pass the answer on";
+pub(super) const HOOK_DIED: &str = "its hook ended before it could pass the answer on";
+pub(super) const RESULT_EXTENSION: &str = "result";
+
+/// What became of the hook that raised a request.
+#[derive(Debug, PartialEq)]
+pub(super) enum HookProcess {
+    Running,
+    /// It ended by itself, or the request never had a hook.
+    Finished,
+    Killed,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -51,7 +61,8 @@ impl Answer {
     }
 }
 
-/// A request that has been put before a person. A hook's lasts only as long as this does.
+/// A request that has been put before a person. A hook's request is open only while this
+/// value lives.
 #[derive(Debug)]
 pub struct PendingRequest {
     run: HoldFolder,
@@ -62,21 +73,15 @@ pub struct PendingRequest {
 impl PendingRequest {
     /// The request is given its id here.
     pub fn open(run: &HoldFolder, request: &Request) -> io::Result<Self> {
-        let salted = [
-            &*serde_json::to_string(request)?,
-            &std::process::id().to_string(),
-        ]
-        .concat();
-        let id = Text::from(
-            Digest::of([&*salted]).short_id(request.kind.name().chars().next().unwrap_or('r')),
-        );
-        let lock = files::create_new(
-            &run.request_path(&id),
-            &serde_json::to_vec(&Request {
-                id: id.clone(),
-                ..request.clone()
-            })?,
-        )?;
+        let content = serde_json::to_string(request)?;
+        let digest = Digest::of([&*content, &std::process::id().to_string()]);
+        let prefix = request.kind.name().chars().next().unwrap_or('r');
+        let id = Text::from(digest.short_id(prefix));
+        let stored = Request {
+            id: id.clone(),
+            ..request.clone()
+        };
+        let lock = files::create_new(&run.request_path(&id), &serde_json::to_vec(&stored)?)?;
         Ok(Self {
             run: run.clone(),
             id,
@@ -89,14 +94,12 @@ impl PendingRequest {
     }
 
     pub fn run_has_ended(&self) -> bool {
-        self.run
-            .run_config()
-            .is_none_or(|run_config| !run_config.home.exists())
+        !self.run.exists() || self.run.has_ended()
     }
 
     /// Closes the request, unless a person got there first; then their answer is returned.
     pub fn withdraw(&self, because: &str) -> io::Result<Option<Answer>> {
-        self.run.claim(
+        self.run.write_answer(
             &self.id,
             &Answer::Withdrawn {
                 because: because.to_owned(),
@@ -108,7 +111,7 @@ impl PendingRequest {
     pub fn void(&self, because: &str) -> io::Result<()> {
         match self.withdraw(because)? {
             Some(_) => files::replace(
-                &self.run.word_path(&self.id),
+                &self.run.result_path(&self.id),
                 because.as_bytes(),
                 Durability::Cached,
             ),
@@ -118,21 +121,30 @@ impl PendingRequest {
 }
 
 impl Drop for PendingRequest {
-    /// A mark that needs no space on the disk.
+    /// Records a clean exit by making the file read-only, which works even on a full disk.
     fn drop(&mut self) {
-        self.lock
-            .iter()
-            .for_each(|file| _ = file.set_permissions(Permissions::from_mode(0o400)));
+        if let Some(file) = &self.lock {
+            _ = file.set_permissions(Permissions::from_mode(0o400));
+        }
     }
 }
 
 impl HoldFolder {
     fn request_path(&self, id: &str) -> PathBuf {
-        self.path("waiting").join(format!("{id}.json"))
+        self.path(WAITING).join(format!("{id}.json"))
     }
 
     fn answer_path(&self, id: &str) -> PathBuf {
-        self.path("answers").join(format!("{id}.json"))
+        self.path(ANSWERS).join(format!("{id}.json"))
+    }
+
+    pub(super) fn result_path(&self, id: &str) -> PathBuf {
+        self.path(ANSWERS).join(format!("{id}.{RESULT_EXTENSION}"))
+    }
+
+    /// True for only the first caller with this id, among all hooks.
+    pub fn is_first_to_tell(&self, id: &str) -> bool {
+        files::create_new(&self.path(ANSWERS).join(format!("{id}.notified")), b"").is_ok()
     }
 
     pub(super) fn is_answered(&self, id: &str) -> bool {
@@ -144,66 +156,127 @@ impl HoldFolder {
             && !self.is_answered(&request.id)
     }
 
-    /// Whether a request's hook was killed. `None` while it runs.
-    pub(super) fn was_killed(&self, id: &str) -> Option<bool> {
+    pub(super) fn hook_process(&self, id: &str) -> HookProcess {
         let path = self.request_path(id);
-        let is_unmarked = || {
-            path.metadata()
-                .is_ok_and(|file| !file.permissions().readonly())
-        };
-        let is_a_hooks = || {
-            load::<Request>(&path)
-                .ok()
-                .flatten()
-                .is_some_and(|request| request.is_held())
-        };
-        (!files::is_locked(&path)).then(|| is_unmarked() && is_a_hooks())
+        if files::is_locked(&path) {
+            return HookProcess::Running;
+        }
+        let is_writable = path
+            .metadata()
+            .is_ok_and(|file| !file.permissions().readonly());
+        if is_writable && matches!(load::<Request>(&path), Ok(Some(request)) if request.is_held()) {
+            HookProcess::Killed
+        } else {
+            HookProcess::Finished
+        }
     }
 
-    /// Returns the earlier answer when there is one.
-    fn claim(&self, id: &str, answer: &Answer) -> io::Result<Option<Answer>> {
+    /// Writes an answer unless the request has one. In that case the earlier answer is returned.
+    fn write_answer(&self, id: &str, answer: &Answer) -> io::Result<Option<Answer>> {
         match files::create_new(&self.answer_path(id), &serde_json::to_vec(answer)?) {
+            Ok(_) => Ok(None),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 load(&self.answer_path(id))
             }
-            made => made.map(|_| None),
+            Err(error) => Err(error),
         }
+    }
+
+    /// Why the hook did not honour the answer to a request, if it has said so.
+    fn why_void(&self, id: &str) -> Option<String> {
+        files::read_text(&self.result_path(id)).ok()?
     }
 
     /// Why a request that this run once had cannot be answered.
-    pub(super) fn fate(&self, id: &str) -> Option<String> {
-        let id = Some(id).filter(|id| id.bytes().all(|byte| byte.is_ascii_alphanumeric()))?;
-        load(&self.request_path(id))
-            .ok()?
-            .filter(|request| !self.is_waiting(request))?;
-        let voided = files::read_text(&self.word_path(id)).ok().flatten();
-        let answer = voided
-            .map(|because| Answer::Withdrawn { because })
-            .or_else(|| load(&self.answer_path(id)).ok()?);
-        let outcome = answer.unwrap_or_else(|| Answer::Withdrawn {
-            because: "its hook has ended".to_owned(),
-        });
-        Some(format!("request {id} {}", outcome.as_outcome()))
+    pub(super) fn why_closed(&self, id: &str) -> Option<String> {
+        // The id was typed by a person, and becomes part of a path.
+        if !id.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            return None;
+        }
+        let request = load(&self.request_path(id)).ok()??;
+        if self.is_waiting(&request) {
+            return None;
+        }
+        let answer = match (self.why_void(id), load(&self.answer_path(id))) {
+            (Some(because), _) => Answer::Withdrawn { because },
+            (None, Ok(Some(answer))) => answer,
+            (None, _) => Answer::Withdrawn {
+                because: "its hook has ended".to_owned(),
+            },
+        };
+        Some(format!("request {id} {}", answer.as_outcome()))
     }
 
-    /// Gives an answer, and learns from the hook whether it stands.
-    pub(super) fn settle(&self, id: &str, answer: &Answer) -> anyhow::Result<()> {
+    /// Gives an answer, and waits a moment to learn from the hook whether the answer stands.
+    pub(super) fn answer(&self, id: &str, answer: &Answer) -> anyhow::Result<()> {
         const HOOK_REACTS_WITHIN: Duration = Duration::from_millis(200);
-        if let Some(fate) = self.fate(id) {
-            bail!(fate);
+        if let Some(reason) = self.why_closed(id) {
+            bail!(reason);
         }
-        if let Some(earlier) = self.claim(id, answer).context("cannot write the answer")? {
+        let earlier = self
+            .write_answer(id, answer)
+            .context("cannot write the answer")?;
+        if let Some(earlier) = earlier {
             bail!("request {id} {}", earlier.as_outcome());
         }
         let started = Instant::now();
         while files::is_locked(&self.request_path(id)) && started.elapsed() < HOOK_REACTS_WITHIN {
             std::thread::sleep(Duration::from_millis(1));
         }
-        // The answer is written by now, so failing to read the word must not make it seem to have failed.
-        let word = files::read_text(&self.word_path(id)).unwrap_or(None);
-        match word.or_else(|| self.was_killed(id)?.then(|| UNHEARD.to_owned())) {
-            Some(because) => bail!("request {id} is no longer waiting: {because}"),
-            None => Ok(()),
+        if let Some(because) = self.why_void(id) {
+            bail!("request {id} is no longer waiting: {because}");
         }
+        if self.hook_process(id) == HookProcess::Killed {
+            bail!("request {id} is no longer waiting: {HOOK_DIED}");
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixture::Client;
+    use super::*;
+
+    fn open_plan(run: &HoldFolder) -> PendingRequest {
+        let plan = Request::plan(Text::default(), "# Cart".into(), Route::Hook);
+        PendingRequest::open(run, &plan).unwrap()
+    }
+
+    #[test]
+    fn the_first_answer_stands() {
+        let client = Client::new();
+        let run = client.run(1);
+        let pending = open_plan(&run);
+        assert_eq!(run.why_closed(&pending.id), None);
+        run.answer(&pending.id, &Answer::Release).unwrap();
+
+        let late = run.answer(&pending.id, &Answer::Dismiss).unwrap_err();
+        assert!(late.to_string().ends_with("has already been released"));
+        assert_eq!(pending.withdraw("too late").unwrap(), Some(Answer::Release));
+    }
+
+    #[test]
+    fn an_answer_that_the_hook_voids_says_why() {
+        let client = Client::new();
+        let run = client.run(1);
+        let pending = open_plan(&run);
+        run.write_answer(&pending.id, &Answer::Release).unwrap();
+        pending.void("the plan changed").unwrap();
+        let reason = run.why_closed(&pending.id).unwrap();
+        assert!(reason.ends_with("the plan changed"));
+    }
+
+    #[test]
+    fn a_killed_hook_is_told_from_one_that_finished() {
+        let client = Client::new();
+        let run = client.run(1);
+        let pending = open_plan(&run);
+        let id = pending.id.clone();
+        assert_eq!(run.hook_process(&id), HookProcess::Running);
+        pending.lock.as_ref().unwrap().unlock().unwrap();
+        assert_eq!(run.hook_process(&id), HookProcess::Killed);
+        drop(pending);
+        assert_eq!(run.hook_process(&id), HookProcess::Finished);
     }
 }

@@ -16,6 +16,7 @@ pub enum Order {
     Plan {
         member: Text,
         revision: u32,
+        /// Relative to the client's folder.
         file: Option<PathBuf>,
         since: Time,
     },
@@ -109,6 +110,20 @@ impl Orders {
         self
     }
 
+    /// A pause of everyone, or of the lead, ends when the teammates of that moment have all left.
+    /// `teammates` says when each current teammate joined, where that is known.
+    pub fn without_ended_pauses(mut self, lead: &str, teammates: &[Option<Time>]) -> Self {
+        self.0.retain(|order| match order {
+            Order::Pause { member, since, .. }
+                if member.as_ref().is_none_or(|name| *name == lead) =>
+            {
+                teammates.iter().any(|joined| *joined <= Some(*since))
+            }
+            _ => true,
+        });
+        self
+    }
+
     /// The setting that holds every gate does not reach a session with no teammates.
     pub fn for_a_lone_lead(mut self) -> Self {
         self.0.retain(|order| *order != Order::Gate { task: None });
@@ -173,6 +188,34 @@ impl Default for Holds {
             permissions: true,
             questions: true,
             gates: false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pause_of_everyone_or_of_the_lead_ends_with_the_teammates_that_it_met() {
+        let (earlier, later) = (Some(Time(5)), Some(Time(15)));
+        for (member, teammates, stands) in [
+            (None, &[earlier, later][..], true),
+            (None, &[None], true),
+            (None, &[later], false),
+            (None, &[], false),
+            (Some("lead"), &[earlier], true),
+            (Some("lead"), &[later], false),
+            (Some("api"), &[later], true),
+        ] {
+            let pause = Order::Pause {
+                member: member.map(Text::from),
+                reason: Text::default(),
+                leaving: false,
+                since: Time(10),
+            };
+            let left = Orders(vec![pause]).without_ended_pauses("lead", teammates);
+            assert_eq!(!left.0.is_empty(), stands, "{member:?} with {teammates:?}");
         }
     }
 }

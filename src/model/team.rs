@@ -104,10 +104,12 @@ impl TeamHead {
 #[derive(Clone, Debug, PartialEq)]
 pub struct HookStatus {
     pub absence: Option<HookAbsence>,
-    /// The folder whose removal ends this run.
-    pub home: PathBuf,
+    /// The file whose removal ends this run.
+    pub team_file: PathBuf,
+    /// The folder of the run's tasks, if a later run can take them over.
+    pub task_list: Option<PathBuf>,
     /// Strings by which a hook recognises this run. Only their source knows what they mean.
-    pub marks: Vec<String>,
+    pub keys: Vec<String>,
 }
 
 /// Why a run's agents do not call the hook.

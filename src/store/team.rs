@@ -49,10 +49,7 @@ pub fn assemble(pieces: &[Piece], graph: Arc<TaskGraph>, names: &Names, decided:
         contracts: parts().flat_map(|part| &part.contracts).cloned().collect(),
         signal: parts().find_map(|part| part.signal),
         holding: host.holding.clone(),
-        orders: host
-            .orders
-            .clone()
-            .binding(|name| host.members.get(name)?.joined),
+        orders: binding_orders(host),
         members: members(pieces, names),
         graph,
         gates: Vec::new(),
@@ -86,6 +83,26 @@ pub fn assemble(pieces: &[Piece], graph: Arc<TaskGraph>, names: &Names, decided:
     );
     show_stalls(&mut team);
     team
+}
+
+/// The orders that the hook still enforces.
+fn binding_orders(host: &Part) -> Orders {
+    let orders = host
+        .orders
+        .clone()
+        .binding(|name| host.members.get(name)?.joined);
+    let (leads, teammates): (Vec<&Member>, Vec<&Member>) =
+        host.members.values().partition(|member| member.is_lead);
+    // With no teammate ever known, the roster could not be read, and nobody is known to have left.
+    let ([lead], [_, ..]) = (&leads[..], &teammates[..]) else {
+        return orders;
+    };
+    let joined: Vec<_> = teammates
+        .iter()
+        .filter(|member| member.is_present() || member.joined.is_some())
+        .map(|member| member.joined)
+        .collect();
+    orders.without_ended_pauses(&lead.name, &joined)
 }
 
 /// A source cannot tell a plan that a person approved from one that merely went through.

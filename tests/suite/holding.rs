@@ -357,10 +357,9 @@ fn holds_end_with_their_run() {
     assert!(hook.verdict().contains("the team has ended"));
 
     let again = Team::new(&home);
-    assert_eq!(
-        [again.propose("api", PLAN).verdict(), edit(&again, "api")],
-        ["silence", "silence"]
-    );
+    assert_eq!(edit(&again, "api"), "silence");
+    home.supervise().quit();
+    assert_eq!(again.propose("api", PLAN).verdict(), "silence");
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub struct Config {
     pub members: Vec<ConfiguredMember>,
     /// Entries of `members` that could not be read.
     pub faults: Vec<Fault>,
-    /// The id and marks under which the team is being held, when its file cannot say.
+    /// The id and keys under which the team is being held, when its file cannot say.
     pub held_as: Option<(TeamId, Vec<String>)>,
 }
 
@@ -70,15 +70,12 @@ impl Config {
     /// A team whose file is unreadable, but may have been held when it was not.
     pub fn unreadable(path: &Path, layout: &Layout) -> Self {
         let runs = hold::HoldFolder::all(&layout.holds()).filter_map(|run| {
-            Some((
-                run.run_config()
-                    .filter(|run_config| run_config.home == path)?,
-                run,
-            ))
+            let run_config = run.run_config()?;
+            (run_config.team_file? == path).then_some((run, run_config.keys))
         });
         let held_as = runs
-            .max_by_key(|(_, run)| run.established())
-            .map(|(run_config, run)| (run.team(), run_config.marks));
+            .max_by_key(|(run, _)| run.configured_at())
+            .map(|(run, keys)| (run.team(), keys));
         Self {
             held_as,
             ..Self::unknown(&layout::file_name(path.parent().unwrap_or(path)))
@@ -151,6 +148,11 @@ impl Config {
             .filter(|member| member.name != self.lead)
     }
 
+    /// Whether the lead's process is known to have ended.
+    pub fn lead_is_dead(&self) -> bool {
+        self.lead_process.as_ref().and_then(LeadProcess::is_alive) == Some(false)
+    }
+
     /// Made by `TeamCreate`, on a client that keeps its inboxes and obeys an outside shutdown request.
     pub fn is_from_old_client(&self) -> bool {
         self.lead_process.is_none() && session_prefix(&self.name).is_none()
@@ -208,6 +210,15 @@ impl LeadProcess {
         self.space.as_ref().is_none_or(|space| {
             process::namespace().is_none_or(|namespace| space.ends_with(&namespace))
         })
+    }
+
+    /// Whether a process started no earlier than the lead did, and in the same pid namespace.
+    pub fn started_before(&self, pid: u32) -> bool {
+        self.is_in_our_namespace()
+            && self
+                .start
+                .as_ref()
+                .is_some_and(|start| process::started_here_since(pid, start))
     }
 
     /// Whether the process with this pid is certainly the lead.

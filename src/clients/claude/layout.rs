@@ -64,6 +64,13 @@ fn dashed(text: &str) -> String {
     text.encode_utf16().map(unit).collect()
 }
 
+/// How the client spells a member's or a task list's name as a file name. Unlike in a project's
+/// slug, underscores stay.
+pub fn as_file_name(name: &str) -> String {
+    let parts: Vec<String> = name.split('_').map(dashed).collect();
+    parts.join("_")
+}
+
 /// The start of the name of a project's transcript folder. Past 200 characters comes a hash.
 pub fn slug(project: &Path) -> String {
     let mut slug = dashed(&project.to_string_lossy());

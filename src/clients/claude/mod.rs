@@ -19,6 +19,7 @@ pub mod settings;
 pub mod settings_edit;
 mod signal;
 mod task_edit;
+mod task_list;
 mod tasks;
 mod teams;
 mod trail;

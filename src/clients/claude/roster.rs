@@ -24,7 +24,7 @@ pub struct Signs<'a> {
     /// One for each of its transcripts that has been read to the end.
     pub activities: Vec<&'a Activity>,
     pub lead_session: &'a Session,
-    /// The lead's process is known to be running.
+    /// The team's processes can be seen from here.
     pub is_observed: bool,
 }
 

@@ -14,6 +14,7 @@ use super::layout::{self, Layout};
 use super::message_matcher::MessageMatcher;
 use super::roster::Signs;
 use super::settings::HookEntry;
+use super::task_list::{self, ListFinder};
 use super::tasks::TaskList;
 use super::transcripts::Transcripts;
 use super::{SYSTEM, hook};
@@ -52,6 +53,11 @@ pub struct Run {
     pub session: Session,
     recalled: Vec<Task>,
 
+    list_finder: ListFinder,
+    /// The folder of the task list that the team uses in place of its own.
+    other_list: Option<PathBuf>,
+    /// The folder of the task list with which its held gates are kept.
+    lasting_list: Option<PathBuf>,
     pub task_lists: Vec<TaskList>,
     inboxes: Vec<Folder>,
     /// Inboxes wait for the second refresh, so that tasks are on screen first.
@@ -91,6 +97,9 @@ impl Run {
             recalled: Vec::new(),
             misaddressed_mail: Vec::new(),
             plans: HashMap::default(),
+            list_finder: ListFinder::new(layout, &config),
+            other_list: None,
+            lasting_list: None,
             task_lists: Vec::new(),
             inboxes: Vec::new(),
             unread_inboxes: Vec::new(),
@@ -108,7 +117,17 @@ impl Run {
     }
 
     pub fn has_ended(&self) -> bool {
-        self.dissolved || self.lead_alive == Some(false)
+        let has_survivors = self.processes.values().any(Option::is_some);
+        self.dissolved || (self.lead_alive == Some(false) && !has_survivors)
+    }
+
+    /// Whether a member that the config lists may still be running.
+    fn may_be_running(&self, name: &Text) -> bool {
+        match self.processes.get(name) {
+            _ if self.has_ended() => false,
+            Some(pid) => pid.is_some(),
+            None => self.lead_alive != Some(false),
+        }
     }
 
     pub fn has_had_teammates(&self) -> bool {
@@ -149,12 +168,62 @@ impl Run {
         }
     }
 
-    pub fn settle_in(&mut self, places: &Places) {
-        for folder in &places.tasks {
+    /// Follows the task list that the team uses now, and lets go of any other.
+    fn choose_task_lists(&mut self, places: &Places, layout: &Layout, out: &mut Vec<Change>) {
+        let mut wanted = match &self.other_list {
+            Some(folder) => vec![folder.clone()],
+            None => Vec::from_iter(places.tasks.iter().cloned()),
+        };
+        // The tasks that the journal kept of an ended team need a list to go into.
+        if wanted.is_empty() && self.has_ended() {
+            wanted.push(layout.tasks().join(layout::as_file_name(&self.config.name)));
+        }
+        let unwanted = self
+            .task_lists
+            .extract_if(.., |list| !wanted.iter().any(|path| path == list.path()));
+        for list in unwanted {
+            out.extend(list.ids().map(Change::TaskRemoved));
+        }
+        for folder in wanted {
             if self.task_lists.iter().all(|list| list.path() != folder) {
-                self.task_lists.push(TaskList::new(self.id, folder.clone()));
+                self.task_lists.push(TaskList::new(self.id, folder));
             }
         }
+    }
+
+    fn read_tasks(
+        &mut self,
+        changed_paths: &ChangedPaths,
+        places: &Places,
+        layout: &Layout,
+        out: &mut Vec<Change>,
+    ) {
+        let has_ended = self.has_ended();
+        if !has_ended {
+            if self.list_finder.refresh(changed_paths) {
+                self.other_list = self.list_finder.other_list(layout, &self.config.name);
+                self.lasting_list =
+                    task_list::lasting_list(layout, &self.config.name, self.other_list.clone());
+                self.dirty = true;
+            }
+        } else if self.other_list.is_some() && self.was_published_as_ended() {
+            // Later teams go on with a shared list, and their work is not this team's history.
+            return;
+        }
+        self.choose_task_lists(places, layout, out);
+        let team_is_gone = || self.config_path.as_ref().is_none_or(|path| !path.exists());
+        for list in &mut self.task_lists {
+            list.refresh(changed_paths, team_is_gone, out);
+        }
+    }
+
+    fn was_published_as_ended(&self) -> bool {
+        self.head
+            .as_ref()
+            .is_some_and(|head| head.state == TeamState::Ended)
+    }
+
+    fn follow_inboxes(&mut self, places: &Places) {
         for folder in places.teams.iter().map(|team| team.join("inboxes")) {
             if self.inboxes.iter().all(|known| known.path() != folder) {
                 self.inboxes.push(Folder::new(folder, "json"));
@@ -163,7 +232,14 @@ impl Run {
     }
 
     /// Reads the small files, and notes which of the large ones need reading.
-    pub fn look(&mut self, changed_paths: &ChangedPaths, now: Time, out: &mut Vec<Change>) {
+    pub fn look(
+        &mut self,
+        changed_paths: &ChangedPaths,
+        places: &Places,
+        layout: &Layout,
+        now: Time,
+        out: &mut Vec<Change>,
+    ) {
         if changed_paths.is_everywhere() || self.dirty {
             self.dirty = true;
             self.check_processes(now);
@@ -174,13 +250,13 @@ impl Run {
             let session = Session::read(file.path(), lead);
             out.push(problems(file.path(), session.as_ref().err().cloned(), true));
             self.session = session.unwrap_or_else(|_| self.session.clone());
-            self.lead_alive = lead.is_alive();
+            if lead.is_alive() != self.lead_alive {
+                self.check_processes(now);
+            }
             self.dirty = true;
         }
-        let team_is_gone = || self.config_path.as_ref().is_none_or(|path| !path.exists());
-        self.task_lists
-            .iter_mut()
-            .for_each(|list| list.refresh(changed_paths, team_is_gone, out));
+        self.read_tasks(changed_paths, places, layout, out);
+        self.follow_inboxes(places);
         for folder in &mut self.inboxes {
             let was_unlistable = folder.unlistable().is_some();
             self.unread_inboxes.extend(folder.changed(changed_paths));
@@ -199,20 +275,23 @@ impl Run {
             .and_then(|lead| lead.is_alive());
         let known = std::mem::take(&mut self.processes);
         // Only clients that record the lead's pid also leave their arguments readable.
-        for member in self
-            .config
-            .teammates()
-            .filter(|member| member.has_pane && self.lead_alive == Some(true))
-        {
+        let Some(lead_alive) = self.lead_alive else {
+            return;
+        };
+        for member in self.config.teammates().filter(|member| member.has_pane) {
             let Some(id) = &member.agent_id else { continue };
-            let last = known.get(&member.name).copied().flatten();
-            let still =
-                last.filter(|&pid| process::argument(pid, hook::AGENT_FLAG).as_deref() == Some(id));
-            let pid = still.or_else(|| process::find(hook::AGENT_FLAG, id).next());
-            if pid.is_some()
-                || known.contains_key(&member.name)
-                || member.joined.is_some_and(|joined| now - joined > STARTUP)
-            {
+            let pid = match known.get(&member.name) {
+                Some(&Some(pid))
+                    if process::argument(pid, hook::AGENT_FLAG).as_deref() == Some(id) =>
+                {
+                    Some(pid)
+                }
+                // A dead lead starts no teammate again, so there is nothing to search for.
+                Some(None) if !lead_alive => None,
+                _ => process::find(hook::AGENT_FLAG, id).next(),
+            };
+            let is_overdue = member.joined.is_some_and(|joined| now - joined > STARTUP);
+            if pid.is_some() || known.contains_key(&member.name) || is_overdue || !lead_alive {
                 self.processes.insert(member.name.clone(), pid);
             }
         }
@@ -328,7 +407,7 @@ impl Run {
         let (absence, unhooked) = self.check_hook(now);
         for name in &self.names {
             let activities = activities.remove(name).unwrap_or_default();
-            let is_present = !self.has_ended() && self.processes.get(name) != Some(&None);
+            let is_present = self.may_be_running(name);
             let enrolled = self.config.member(name).filter(|_| is_present);
             if enrolled.is_some() {
                 let call_ended = |call: &str, since: Time| {
@@ -356,7 +435,7 @@ impl Run {
                 trail: self.message_matcher.trails.by_member.get(name),
                 activities,
                 lead_session: &self.session,
-                is_observed: self.lead_alive == Some(true),
+                is_observed: self.lead_alive.is_some(),
                 is_unaccounted: is_present && self.config.members.is_empty(),
             };
             if let Some(request) = signs.call_in_dialog() {
@@ -372,6 +451,10 @@ impl Run {
                 .extend(plan.clone().map(|plan| (name.clone(), plan)));
             out.extend(plan.map(Change::Plan));
             let mut member = signs.member();
+            if state != TeamState::Ended {
+                // A teammate whose process has died is on the team until the lead removes it.
+                member.joined = self.config.member(name).and_then(|listed| listed.joined);
+            }
             member.controls.hook_is_silent = unhooked.contains(name);
             if !member.is_present() && is_caught_up {
                 self.message_matcher.give_up_on(name, now, out);
@@ -476,7 +559,8 @@ impl Run {
             .fold(self.config.created, Ord::max);
         match self.lead_alive {
             _ if self.has_ended() => TeamState::Ended,
-            Some(true) => TeamState::Live,
+            // If the lead is dead, some teammate has outlived it.
+            Some(_) => TeamState::Live,
             _ if last_sign.is_some_and(|time| now - time < RECENT) => TeamState::Live,
             _ => TeamState::Unknown,
         }
@@ -513,10 +597,11 @@ impl Run {
                 .config_path
                 .clone()
                 .filter(|_| is_readable || self.config.held_as.is_some())
-                .map(|home| HookStatus {
+                .map(|team_file| HookStatus {
                     absence,
-                    home,
-                    marks: hook::marks(&self.config),
+                    team_file,
+                    task_list: self.lasting_list.clone(),
+                    keys: hook::run_keys(&self.config),
                 }),
         }
     }

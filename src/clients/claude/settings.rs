@@ -238,7 +238,7 @@ impl Installation {
 }
 
 /// An administrator's settings files, in rising order of precedence.
-fn managed_files() -> Vec<PathBuf> {
+pub(super) fn managed_files() -> Vec<PathBuf> {
     let folder = Path::new(if cfg!(target_os = "macos") {
         "/Library/Application Support/ClaudeCode"
     } else {

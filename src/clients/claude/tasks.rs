@@ -52,6 +52,10 @@ impl TaskList {
         self.tasks.contains_key(id)
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = Text> {
+        self.tasks.values().map(|task| task.id.clone())
+    }
+
     fn dated(&self, task: Task) -> Task {
         let Moves {
             started, finished, ..

@@ -331,8 +331,7 @@ impl Source for Teams {
         for slot in slots.values_mut() {
             slot.read_config(changed_paths, &self.layout, &self.scope, changes);
             if let Some(run) = &mut slot.run {
-                run.settle_in(&slot.places);
-                run.look(changed_paths, now, &mut out);
+                run.look(changed_paths, &slot.places, &self.layout, now, &mut out);
                 changes.extend(out.drain(..).map(|change| (run.id, change)));
             }
         }

@@ -59,6 +59,23 @@ pub fn argument(pid: u32, flag: &str) -> Option<String> {
     Some(String::from_utf8_lossy(value).into_owned())
 }
 
+/// One variable of the environment that a process was started with. The others may hold secrets.
+pub fn variable(pid: u32, name: &str) -> Option<String> {
+    let environment = fs::read(format!("/proc/{pid}/environ")).ok()?;
+    let value = environment
+        .split(|&byte| byte == 0)
+        .find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
+    Some(String::from_utf8_lossy(value).into_owned())
+}
+
+/// Whether a process is in our pid namespace, and started no earlier than the start time `since`.
+pub fn started_here_since(pid: u32, since: &str) -> bool {
+    let is_here = fs::read_link(format!("/proc/{pid}/ns/pid"))
+        .is_ok_and(|theirs| theirs.to_str() == namespace().as_deref());
+    let started = start_time(pid).and_then(|ticks| ticks.parse::<u64>().ok());
+    is_here && since.parse().is_ok_and(|since| started >= Some(since))
+}
+
 /// The processes that were started with `flag value`.
 pub fn find(flag: &str, value: &str) -> impl Iterator<Item = u32> {
     let pids = list("/proc".as_ref()).filter_map(|entry| entry.file_name()?.to_str()?.parse().ok());

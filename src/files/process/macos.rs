@@ -63,6 +63,23 @@ pub fn argument(pid: u32, flag: &str) -> Option<String> {
     inspect(pid, |process| value_of(process, flag))
 }
 
+pub fn variable(pid: u32, name: &str) -> Option<String> {
+    let pid = Pid::from_u32(pid);
+    let mut system = System::new().ok()?;
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[pid]),
+        true,
+        ProcessRefreshKind::nothing().with_environ(UpdateKind::Always),
+    );
+    let mut entries = system.process(pid)?.environ().iter();
+    let value = entries.find_map(|entry| entry.to_str()?.strip_prefix(name)?.strip_prefix('='))?;
+    Some(value.to_owned())
+}
+
+pub fn started_here_since(_pid: u32, _since: &str) -> bool {
+    false
+}
+
 pub fn find(flag: &str, value: &str) -> impl Iterator<Item = u32> {
     let system = survey(ProcessesToUpdate::All);
     let found = system

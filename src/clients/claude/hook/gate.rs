@@ -20,14 +20,10 @@ pub fn is_any_held(orders: &Orders) -> bool {
 }
 
 pub fn check(caller: &Caller, event: &Event, orders: &Orders) -> anyhow::Result<Option<Reply>> {
-    if !is_any_held(orders) {
+    if !is_any_held(orders) || event.tool != "TaskUpdate" {
         return Ok(None);
     }
-    let Some(id) = event
-        .input
-        .label(&["taskId"])
-        .filter(|_| event.tool == "TaskUpdate")
-    else {
+    let Some(id) = event.input.label(&["taskId"]) else {
         return Ok(None);
     };
     let list = TaskFiles::of(caller, event);
@@ -55,14 +51,13 @@ pub fn check(caller: &Caller, event: &Event, orders: &Orders) -> anyhow::Result<
     }
     // Deleting a task takes it out of every blocker list, which would free those behind it.
     if status.is_some_and(|status| status != "pending") || changes("owner") {
-        let (mut visited, mut blockers) = (HashSet::default(), task.blocked_by.clone());
+        let mut visited = HashSet::default();
+        let mut blockers = task.blocked_by.clone();
         while let Some(next) = blockers.pop() {
-            let Some(blocker) = visited
-                .insert(next.clone())
-                .then(|| list.read(&next))
-                .transpose()?
-                .flatten()
-            else {
+            if !visited.insert(next.clone()) {
+                continue;
+            }
+            let Some(blocker) = list.read(&next)? else {
                 continue;
             };
             if is_held(&blocker) {
@@ -73,12 +68,9 @@ pub fn check(caller: &Caller, event: &Event, orders: &Orders) -> anyhow::Result<
                     blocker.label()
                 ))));
             }
-            blockers.extend(
-                blocker
-                    .blocked_by
-                    .into_iter()
-                    .filter(|_| blocker.status.is_open()),
-            );
+            if blocker.status.is_open() {
+                blockers.extend(blocker.blocked_by);
+            }
         }
     }
     Ok(None)
@@ -92,11 +84,15 @@ struct TaskFiles {
 impl TaskFiles {
     fn of(caller: &Caller, event: &Event) -> Self {
         let key = team_key(&caller.team_folder());
-        let folders =
-            files::list(&event.layout.tasks()).filter(|folder| team_key(&file_name(folder)) == key);
+        let folders = match &caller.other_list {
+            Some(folder) => vec![folder.clone()],
+            None => files::list(&event.layout.tasks())
+                .filter(|folder| team_key(&file_name(folder)) == key)
+                .collect(),
+        };
         Self {
             team: caller.run.team(),
-            folders: folders.collect(),
+            folders,
         }
     }
 

@@ -4,6 +4,7 @@
 //! On the way to "nothing to hold" it starts no runtime, database or logger.
 
 mod caller;
+mod find_run;
 mod gate;
 mod orders;
 mod plan;
@@ -17,7 +18,8 @@ use std::path::PathBuf;
 
 use foldhash::HashSet;
 
-pub use caller::{AGENT_FLAG, marks, teammate_name, whereabouts};
+pub use caller::teammate_name;
+pub use find_run::{AGENT_FLAG, run_keys, whereabouts};
 pub use orders::URGENT_TAG;
 pub use reply::Reply;
 
@@ -25,7 +27,6 @@ use self::caller::{Caller, Who};
 use super::Layout;
 use super::heartbeat::Heartbeats;
 use crate::files::{self, Object};
-use crate::hold::HoldFolder;
 
 /// One event from the client.
 struct Event<'a> {
@@ -86,7 +87,6 @@ pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Opti
         // A failure shows as a silent hook in the dashboard, and must not disturb the session.
         _ = Heartbeats::new(layout).record(&session);
     }
-    let mut runs: Vec<HoldFolder> = HoldFolder::all(&layout.holds()).collect();
     // The client is about to ask in a dialog, or else about to run the tool.
     let is_dialog = match &*fields.text("hook_event_name")? {
         "PreToolUse" => false,
@@ -99,9 +99,8 @@ pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Opti
         input: fields.object("tool_input"),
         fields,
     };
-    runs.retain(|run| is_dialog || event.is_plan() || event.is_question() || run.may_have_orders());
-    runs.first()?;
-    let caller = Caller::identify(&event, client_pid, runs)?;
+    let may_wait = is_dialog || event.is_plan() || event.is_question();
+    let caller = Caller::identify(&event, client_pid, may_wait)?;
 
     let decided = std::panic::catch_unwind(|| {
         if is_dialog {

@@ -81,7 +81,10 @@ pub fn hold(caller: &Caller, event: &Event, earlier: Option<&Order>) -> anyhow::
     } else {
         1
     };
-    let plan_file = file.path.clone();
+    let plan_file = file
+        .path
+        .as_ref()
+        .map(|path| caller.run.relative_path(path));
     let new_order = || Order::Plan {
         member: caller.name(),
         revision,
@@ -198,7 +201,10 @@ pub fn restrict(caller: &Caller, event: &Event, order: &Order) -> Reply {
         && target.extension().is_some_and(|found| found == "md");
     let leads_elsewhere =
         target.is_symlink() || target.components().any(|part| part == Component::ParentDir);
-    if !leads_elsewhere && (may_be_its_plan || file.as_ref() == Some(&target)) {
+    let is_its_plan = file
+        .as_ref()
+        .is_some_and(|file| caller.run.absolute_path(file) == target);
+    if !leads_elsewhere && (may_be_its_plan || is_its_plan) {
         return Reply::Silence;
     }
     Reply::Deny(

@@ -7,46 +7,49 @@ use std::path::{Component, Path, PathBuf};
 
 use super::caller::Caller;
 use super::{Event, Reply, gate};
+use crate::clients::claude::layout::file_name;
+use crate::clients::claude::task_list;
 use crate::model::Orders;
 
+const HOLD_FILES: &str =
+    "Something of this team is held for a person, and only they may change wavedeck's files.";
+const TASK_FILES: &str = "A gate of this team is held for a person, so its task files may be changed only with TaskUpdate.";
+
 pub fn check(caller: &Caller, event: &Event, orders: &Orders) -> Option<Reply> {
-    let answers =
-        "Something of this team is held for a person, and only they may change wavedeck's files.";
-    let tasks = "A gate of this team is held for a person, so its task files may be changed only with TaskUpdate.";
-    let guarded = [
-        (
-            !orders.0.is_empty(),
-            event.layout.holds(),
-            "wavedeck/runs".to_owned(),
-            answers,
-        ),
-        (
-            gate::is_any_held(orders),
-            event.layout.tasks(),
-            format!("tasks/{}", caller.team_folder()),
-            tasks,
-        ),
-    ];
-    let (file, command) = (
-        event.edited_file(),
-        event.input.text("command").filter(|_| event.is_command()),
-    );
-    guarded
-        .into_iter()
-        .filter(|(applies, ..)| *applies)
-        .find_map(|(_, folder, words, reason)| {
-            if file
-                .as_ref()
-                .is_some_and(|file| resolved(file).starts_with(resolved(&folder)))
-            {
-                return Some(Reply::Deny(reason.to_owned()));
-            }
-            // It may only be reading, which a person can tell.
-            command
-                .as_ref()?
-                .contains(&words)
-                .then(|| Reply::Ask(format!("wavedeck: {reason}")))
-        })
+    if orders.0.is_empty() {
+        return None;
+    }
+    let hold_folders = ["wavedeck/runs", "wavedeck/task-lists"].map(str::to_owned);
+    if let Some(reply) = guard(event, &event.layout.holds(), &hold_folders, HOLD_FILES) {
+        return Some(reply);
+    }
+    if !gate::is_any_held(orders) {
+        return None;
+    }
+    let mut task_folders = vec![format!("tasks/{}", caller.team_folder())];
+    if let Some(list) = &caller.other_list {
+        task_folders.push(format!("tasks/{}", file_name(list)));
+        task_folders.push(format!("tasks/${}", task_list::VARIABLE));
+        task_folders.push(format!("tasks/${{{}", task_list::VARIABLE));
+    }
+    guard(event, &event.layout.tasks(), &task_folders, TASK_FILES)
+}
+
+/// Refuses an edit inside `folder`, and makes a command that contains one of `mentions` ask.
+fn guard(event: &Event, folder: &Path, mentions: &[String], reason: &str) -> Option<Reply> {
+    if let Some(file) = event.edited_file()
+        && resolved(&file).starts_with(resolved(folder))
+    {
+        return Some(Reply::Deny(reason.to_owned()));
+    }
+    // The command may only be reading, which a person can tell.
+    if event.is_command()
+        && let Some(command) = event.input.text("command")
+        && mentions.iter().any(|mention| command.contains(mention))
+    {
+        return Some(Reply::Ask(format!("wavedeck: {reason}")));
+    }
+    None
 }
 
 /// With links and `..` followed, as far as the path exists.

@@ -83,14 +83,15 @@ impl<'a> WaitLoop<'a> {
             timeouts,
             ..
         } = self.caller;
-        let Some(config) = config.as_ref().filter(|_| !self.lead_told) else {
+        if self.lead_told {
             return;
-        };
+        }
+        let Some(config) = config else { return };
         if self.started.elapsed().as_secs() >= timeouts.tell_lead_after
             || run.dashboard_state() == DashboardState::Lost
         {
             self.lead_told = true;
-            if run.is_first_to_tell(cause) {
+            if !config.lead_is_dead() && run.is_first_to_tell(cause) {
                 _ = inbox::post(
                     &inbox::folder_in_use(config_path, &config.lead),
                     WAVEDECK,

@@ -1,0 +1,308 @@
+//! Which run of which team a call belongs to. A tool event never names the team.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::Event;
+use crate::clients::claude::catalog::Owner;
+use crate::clients::claude::config::Config;
+use crate::clients::claude::layout::{Layout, session_mark, team_key, team_mark};
+use crate::clients::claude::task_list;
+use crate::files::{self, process};
+use crate::hold::{self, HoldFolder, HoldSettings, RunConfig, Timeouts};
+use crate::model::{Holds, Text};
+
+/// The argument that names a teammate with a process of its own, as `<name>@<team>`.
+pub const AGENT_FLAG: &str = "--agent-id";
+
+/// The strings by which a run's hooks will recognise it.
+pub fn run_keys(config: &Config) -> Vec<String> {
+    if let Some((_, keys)) = &config.held_as {
+        return keys.clone();
+    }
+    let mut keys = vec![team_mark(&config.name)];
+    if let Some(lead) = &config.lead_process {
+        keys.push(pid_key(lead.pid, lead.namespace()));
+    }
+    if let Some(session) = &config.lead_session {
+        keys.push(session_mark(session));
+    }
+    keys
+}
+
+/// Containers that share the client's folder use the same pids.
+fn pid_key(pid: u32, namespace: Option<&str>) -> String {
+    format!("pid:{pid}@{}", namespace.unwrap_or_default())
+}
+
+/// A teammate with a process of its own.
+pub struct PaneTeammate {
+    team_key: String,
+    pub name: Text,
+}
+
+impl PaneTeammate {
+    fn of_process(pid: u32) -> Option<Self> {
+        let id = process::argument(pid, AGENT_FLAG)?;
+        let (name, team) = id.rsplit_once('@')?;
+        Some(Self {
+            team_key: team_key(team),
+            name: Text::line(name),
+        })
+    }
+
+    fn of_transcript(transcript: &Path) -> Option<Self> {
+        let (team_key, name) = Owner::of(transcript)?.teammate?;
+        Some(Self { team_key, name })
+    }
+}
+
+/// The team of the client with this pid, and the teammate that it is, if it is one.
+pub fn whereabouts(layout: &Layout, pid: u32) -> Option<(String, Option<Text>)> {
+    if let Some(pane) = PaneTeammate::of_process(pid) {
+        return Some((pane.team_key, Some(pane.name)));
+    }
+    let (_, config) = configs(layout).find(|(_, config)| {
+        let lead = config.lead_process.as_ref();
+        lead.is_some_and(|lead| lead.pid == pid && lead.is_in_our_namespace())
+            && !config.lead_is_dead()
+    })?;
+    Some((config.name.to_string(), None))
+}
+
+/// The process that ran the hook: a lead with its in-process teammates, or one teammate in a pane.
+pub struct Client {
+    pub pid: Option<u32>,
+    pub pane: Option<PaneTeammate>,
+    /// The transcript of its session.
+    pub transcript: PathBuf,
+    /// A run that has one of these keys may be this client's.
+    keys: Vec<String>,
+}
+
+pub struct FoundRun {
+    pub run: HoldFolder,
+    pub settings: HoldSettings,
+    /// False when `run.json` is missing or unreadable, and `settings` are only a stand-in.
+    pub has_run_config: bool,
+    pub config_path: PathBuf,
+    /// `None` when the team's file cannot be read, or is now a later run's.
+    pub config: Option<Config>,
+}
+
+impl Client {
+    /// Most calls need nothing from wavedeck, and for those this reads no team's file.
+    pub(super) fn find_run(
+        event: &Event,
+        pid: Option<u32>,
+        may_wait: bool,
+    ) -> Option<(Self, FoundRun)> {
+        let layout = event.layout;
+        let pane = pid.and_then(PaneTeammate::of_process);
+        let has_held_gates = has_held_gates(event, pane.as_ref());
+        // The dashboard learns which task list a team uses from its calls to the task tools.
+        let is_about_tasks = event.tool.starts_with("Task");
+
+        let mut runs: Vec<HoldFolder> = HoldFolder::all(&layout.holds()).collect();
+        if !(may_wait || is_about_tasks || has_held_gates) {
+            runs.retain(HoldFolder::may_have_orders);
+            if runs.is_empty() {
+                return None;
+            }
+        }
+        let client = Self::new(event, pid, pane);
+        let found = client.find_among(layout, runs);
+
+        let is_supervised = found
+            .as_ref()
+            .is_some_and(|found| found.run.was_ever_supervised());
+        let could_be_held = event.is_plan() || event.tool == "TaskUpdate";
+        if !is_supervised
+            && could_be_held
+            && let Some(covered) = client.hold_for_covering_dashboard(layout)
+        {
+            return Some((client, covered));
+        }
+        // A resumed session has no hold folder until a dashboard sees it, but its gates stay held.
+        if found.is_none() && has_held_gates {
+            let (path, config) = client.find_team(layout)?;
+            return Some((client, FoundRun::without_run_config(layout, path, config)));
+        }
+        Some((client, found?))
+    }
+
+    fn new(event: &Event, pid: Option<u32>, pane: Option<PaneTeammate>) -> Self {
+        let transcript = PathBuf::from(&*event.fields.text("transcript_path").unwrap_or_default());
+        let pane = pane.or_else(|| PaneTeammate::of_transcript(&transcript));
+        let mut keys = Vec::new();
+        if let Some(pane) = &pane {
+            keys.push(team_mark(&pane.team_key));
+        } else {
+            if let Some(pid) = pid {
+                keys.push(pid_key(pid, None));
+                keys.push(pid_key(pid, process::namespace().as_deref()));
+            }
+            if let Some(session) = event.fields.text("session_id") {
+                keys.push(session_mark(&session));
+            }
+        }
+        Self {
+            pid,
+            pane,
+            transcript,
+            keys,
+        }
+    }
+
+    fn has_any(&self, keys: &[String]) -> bool {
+        keys.iter().any(|key| self.keys.contains(key))
+    }
+
+    /// A team whose lead is dead goes on only for its teammates in panes.
+    fn may_belong_to(&self, config: &Config) -> bool {
+        self.pane.is_some() || !config.lead_is_dead()
+    }
+
+    fn find_among(&self, layout: &Layout, mut runs: Vec<HoldFolder>) -> Option<FoundRun> {
+        // A team's file that cannot be read does not say which of its runs this is, so the newest
+        // run is tried first.
+        runs.sort_by_cached_key(|run| Reverse(run.configured_at()));
+        let mut candidates = runs.into_iter().filter_map(|run| self.try_run(layout, run));
+        let newest = candidates.next()?;
+        if newest
+            .config
+            .as_ref()
+            .is_some_and(|config| self.is_missing_from(config))
+        {
+            return candidates.next().or(Some(newest));
+        }
+        Some(newest)
+    }
+
+    /// A teammate that outlived its lead is not listed in the team that a resume makes.
+    fn is_missing_from(&self, config: &Config) -> bool {
+        self.pane
+            .as_ref()
+            .is_some_and(|pane| config.member(&pane.name).is_none())
+    }
+
+    fn try_run(&self, layout: &Layout, run: HoldFolder) -> Option<FoundRun> {
+        let Some(run_config) = run.run_config() else {
+            let (path, config) = self.find_team(layout)?;
+            let is_this_run = config.id() == run.team();
+            return is_this_run.then(|| FoundRun::without_run_config(layout, path, config));
+        };
+        if !self.has_any(&run_config.keys) {
+            return None;
+        }
+        let config_path = run_config.team_file?;
+        let config = match read_patiently(&config_path) {
+            Ok(Some(config)) if config.id() == run.team() && self.may_belong_to(&config) => {
+                Some(config)
+            }
+            // The orders of its own run still bind a teammate that a resume has left behind.
+            Ok(Some(config)) if self.is_missing_from(&config) => None,
+            Ok(_) => return None,
+            Err(_) => None,
+        };
+        Some(FoundRun {
+            run,
+            settings: HoldSettings {
+                timeouts: run_config.timeouts,
+                holds: run_config.holds,
+            },
+            has_run_config: true,
+            config_path,
+            config,
+        })
+    }
+
+    /// Searches the client's own files, for a team that no hold folder describes.
+    fn find_team(&self, layout: &Layout) -> Option<(PathBuf, Config)> {
+        configs(layout)
+            .find(|(_, config)| self.has_any(&run_keys(config)) && self.may_belong_to(config))
+    }
+
+    /// Starts holding a team that a dashboard would show, but has not been able to notice.
+    fn hold_for_covering_dashboard(&self, layout: &Layout) -> Option<FoundRun> {
+        let (config_path, config) = self.find_team(layout)?;
+        // No dashboard shows a lead that has no teammates.
+        config.teammates().next()?;
+        let keys = run_keys(&config);
+        let settings = hold::covering_settings(&layout.holds(), &keys, config.project.as_deref())?;
+
+        let variable = task_list::own_variable();
+        let other_list = task_list::other_list(layout, &config.name, variable.as_deref());
+        let task_list = task_list::lasting_list(layout, &config.name, other_list);
+        let run = HoldFolder::of(&layout.holds(), config.id()).with_task_list(task_list.as_deref());
+        let run_config = RunConfig {
+            team_file: Some(config_path.clone()),
+            task_list,
+            keys,
+            timeouts: settings.timeouts,
+            holds: settings.holds,
+        };
+        // The dashboard may have noticed the team since the hold folders were listed.
+        if !run.was_ever_supervised() {
+            run.attach_lost_dashboard(&run_config).ok()?;
+        }
+        Some(FoundRun {
+            run,
+            settings,
+            has_run_config: true,
+            config_path,
+            config: Some(config),
+        })
+    }
+}
+
+impl FoundRun {
+    /// Nothing says how long to wait, so whatever would have waited is refused at once.
+    fn without_run_config(layout: &Layout, config_path: PathBuf, config: Config) -> Self {
+        let timeouts = Timeouts {
+            tell_lead_after: u64::MAX,
+            refuse_after: 0,
+        };
+        Self {
+            run: HoldFolder::of(&layout.holds(), config.id()),
+            settings: HoldSettings {
+                timeouts,
+                holds: Holds::default(),
+            },
+            has_run_config: false,
+            config_path,
+            config: Some(config),
+        }
+    }
+}
+
+/// Whether the caller's task list has a held gate. A current client names a team, and so its
+/// list, after the start of the lead's session id.
+fn has_held_gates(event: &Event, pane: Option<&PaneTeammate>) -> bool {
+    let layout = event.layout;
+    let session = event.fields.text("session_id").unwrap_or_default();
+    let team = match pane {
+        Some(pane) => pane.team_key.clone(),
+        None => format!("session-{}", session.get(..8).unwrap_or_default()),
+    };
+    let other_list = task_list::other_list(layout, &team, task_list::own_variable().as_deref());
+    task_list::lasting_list(layout, &team, other_list)
+        .is_some_and(|list| hold::task_list_has_orders(&layout.holds(), &list))
+}
+
+fn configs(layout: &Layout) -> impl Iterator<Item = (PathBuf, Config)> {
+    files::list(&layout.teams()).filter_map(|team| {
+        let path = team.join("config.json");
+        let config = Config::read(&path).ok()??;
+        Some((path, config))
+    })
+}
+
+/// The client rewrites its config in place, and a plan must not slip through in that moment.
+fn read_patiently(path: &Path) -> Result<Option<Config>, files::Fault> {
+    Config::read(path).or_else(|_| {
+        std::thread::sleep(Duration::from_millis(50));
+        Config::read(path)
+    })
+}

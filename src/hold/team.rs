@@ -1,0 +1,239 @@
+//! Follows the hold folder of one running team, and reports what changes in it.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::coverage;
+use super::dashboards::DashboardState;
+use super::folder::{ANSWERS, DASHBOARD_LOCKS, HoldFolder, HoldSettings, RunConfig, WAITING, load};
+use super::request::{HOOK_DIED, HookProcess, RESULT_EXTENSION};
+use crate::files::{self, ChangedPaths, Folder};
+use crate::model::{
+    Change, Holding, Holds, HookStatus, Orders, Proof, Request, Stage, TeamHead, TeamId, Text, Time,
+};
+
+pub(super) struct RunningTeam {
+    pub run: HoldFolder,
+    /// `None` for a team that no hook serves. Its agents can still ask.
+    pub hook_status: Option<HookStatus>,
+    pub waiting: BTreeMap<Text, Arc<Request>>,
+    root: PathBuf,
+    settings: HoldSettings,
+    project: Option<PathBuf>,
+    /// This dashboard's lock on the run, or why it could not be taken.
+    lock: Option<Result<File, Text>>,
+    requests: Folder,
+    results: Folder,
+    /// Requests that have an answer, and whose hooks have not been seen to end.
+    closing: Vec<Text>,
+    published: Option<(Holding, Orders)>,
+}
+
+impl RunningTeam {
+    pub fn new(root: &Path, id: TeamId, settings: HoldSettings) -> Self {
+        let run = HoldFolder::of(root, id);
+        Self {
+            requests: Folder::new(run.path(WAITING), "json"),
+            results: Folder::new(run.path(ANSWERS), RESULT_EXTENSION),
+            run,
+            hook_status: None,
+            waiting: BTreeMap::new(),
+            root: root.to_owned(),
+            settings,
+            project: None,
+            lock: None,
+            closing: Vec::new(),
+            published: None,
+        }
+    }
+
+    /// Takes in what the team's source now says of it.
+    pub fn update(&mut self, head: &TeamHead) {
+        let old_task_list = self.run_config().task_list;
+        self.hook_status.clone_from(&head.hook_status);
+        self.project.clone_from(&head.project);
+        self.published = None;
+
+        let config = self.run_config();
+        if config.task_list == old_task_list {
+            return;
+        }
+        self.run = self.run.clone().with_task_list(config.task_list.as_deref());
+        if self.lock.is_some() && self.run.has_own_lock() {
+            // If these fail, the run is still held as it was.
+            _ = self.run.create(&config);
+            _ = self.run.hold_all_gates(config.holds.gates);
+        }
+    }
+
+    fn run_config(&self) -> RunConfig {
+        let hook = self.hook_status.as_ref();
+        RunConfig {
+            team_file: hook.map(|hook| hook.team_file.clone()),
+            task_list: hook.and_then(|hook| hook.task_list.clone()),
+            keys: hook.map(|hook| hook.keys.clone()).unwrap_or_default(),
+            timeouts: self.settings.timeouts,
+            holds: self.settings.holds,
+        }
+    }
+
+    /// Makes the hold folder ready for an order or a request. While a dashboard supervises, its
+    /// settings stand, because an agent's `ask` may see other ones.
+    pub fn ensure_folder(&self) -> io::Result<()> {
+        if self.run.dashboard_state() != DashboardState::Absent && self.run.run_config().is_some() {
+            return Ok(());
+        }
+        self.run.create(&self.run_config())
+    }
+
+    pub fn has_tried_to_attach(&self) -> bool {
+        self.lock.is_some()
+    }
+
+    /// Makes this process a dashboard of the team.
+    pub fn attach(&mut self) {
+        if self.hook_status.is_none() {
+            return;
+        }
+        let lock = self.run.attach(&self.run_config()).map_err(|error| {
+            let folder = self.run.path(DASHBOARD_LOCKS);
+            format!("cannot write in {}: {error}", folder.display()).into()
+        });
+        self.lock = Some(lock);
+    }
+
+    /// Stops being a dashboard of the team, on purpose.
+    pub fn detach(&mut self) {
+        if let Some(Ok(_lock)) = self.lock.take() {
+            self.run.detach();
+        }
+    }
+
+    /// Ends every dashboard's supervision of the team, and lifts all its orders.
+    pub fn release(&self) -> io::Result<()> {
+        self.ensure_folder()?;
+        let keys = self.run_config().keys;
+        coverage::remove_dead_covering(&self.root, &keys, self.project.as_deref());
+        self.run.detach_all()?;
+        self.run.lift_all()
+    }
+
+    fn holding(&self) -> Holding {
+        let according_to = |holds: Holds| {
+            if holds.plans {
+                Holding::Plans
+            } else {
+                Holding::Off
+            }
+        };
+        let Some(hook) = &self.hook_status else {
+            return Holding::Impossible;
+        };
+        if let Some(absence) = hook.absence {
+            return Holding::NoHook(absence);
+        }
+        if self.run.dashboard_state() != DashboardState::Absent {
+            return match self.run.run_config() {
+                Some(config) => according_to(config.holds),
+                None => Holding::Failed("run.json cannot be read, so they are refused".into()),
+            };
+        }
+        if let Some(Err(cause)) = &self.lock {
+            return Holding::Failed(cause.clone());
+        }
+        if self.run.was_ever_supervised() {
+            return Holding::Unattended;
+        }
+        match coverage::covering_settings(&self.root, &hook.keys, self.project.as_deref()) {
+            Some(settings) => according_to(settings.holds),
+            None => Holding::Unattended,
+        }
+    }
+
+    pub fn refresh(&mut self, changed_paths: &ChangedPaths) -> Vec<Change> {
+        let mut changes = Vec::new();
+        self.read_results(changed_paths, &mut changes);
+        self.read_requests(changed_paths, &mut changes);
+        self.report_killed_hooks(&mut changes);
+        if self.published.is_none()
+            || changed_paths.covers(&self.root)
+            || changed_paths.inside(&self.root).next().is_some()
+        {
+            self.publish_holding(&mut changes);
+        }
+        changes
+    }
+
+    fn read_results(&mut self, changed_paths: &ChangedPaths, changes: &mut Vec<Change>) {
+        for path in self.results.changed(changed_paths) {
+            let stage = match files::read_text(&path) {
+                Ok(Some(failure)) if failure.is_empty() => Stage::Done,
+                Ok(Some(failure)) => Stage::Failed(failure.into()),
+                Ok(None) | Err(_) => continue,
+            };
+            changes.push(observed(id_of(&path), stage));
+        }
+    }
+
+    fn read_requests(&mut self, changed_paths: &ChangedPaths, changes: &mut Vec<Change>) {
+        for path in self.requests.changed(changed_paths) {
+            let id = id_of(&path);
+            if self.run.is_answered(&id) {
+                self.closing.push(id);
+            } else if let Ok(Some(request)) = load::<Arc<Request>>(&path)
+                && request.id == id
+                && self.run.is_waiting(&request)
+            {
+                self.waiting.insert(id, request.clone());
+                changes.push(Change::Request(request));
+            }
+        }
+        let closed = self
+            .waiting
+            .extract_if(.., |_, request| !self.run.is_waiting(request));
+        for (id, _) in closed {
+            self.closing.push(id.clone());
+            changes.push(Change::RequestClosed(id));
+        }
+    }
+
+    /// The client refuses a killed hook's call. That must not pass for the person's refusal
+    /// having been delivered.
+    fn report_killed_hooks(&mut self, changes: &mut Vec<Change>) {
+        for id in std::mem::take(&mut self.closing) {
+            match self.run.hook_process(&id) {
+                HookProcess::Running => self.closing.push(id),
+                HookProcess::Killed => changes.push(observed(id, Stage::Failed(HOOK_DIED.into()))),
+                HookProcess::Finished => {}
+            }
+        }
+    }
+
+    fn publish_holding(&mut self, changes: &mut Vec<Change>) {
+        let current = match (self.holding(), self.run.orders()) {
+            // Without a hook, orders bind nobody, and must not be shown as if they did.
+            (holding @ Holding::NoHook(_), _) => (holding, Orders::default()),
+            (holding, Ok(orders)) => (holding, orders),
+            (_, Err(error)) => (
+                Holding::Failed(format!("an order cannot be read: {error}").into()),
+                Orders::default(),
+            ),
+        };
+        if self.published.as_ref() != Some(&current) {
+            changes.push(Change::Holding(current.0.clone(), current.1.clone()));
+            self.published = Some(current);
+        }
+    }
+}
+
+/// The id of the request or order that a file is named after.
+fn id_of(path: &Path) -> Text {
+    Text::line(&path.file_stem().unwrap_or_default().to_string_lossy())
+}
+
+fn observed(id: Text, stage: Stage) -> Change {
+    Change::Observed(Proof::Hook(id), stage, Time::default())
+}
