@@ -55,7 +55,7 @@ class Terminal:
                 sys.exit(f"never on screen: {text}\n" + "\n".join(self.screen.display))
             self.watch(0.1)
 
-    def press(self, keys, seconds=0.5):
+    def press(self, keys, seconds=0.6):
         os.write(self.keys, keys.encode())
         self.watch(seconds)
 

@@ -22,6 +22,16 @@ pub enum Context {
     Help,
 }
 
+impl Context {
+    /// Whether letters go into a field of text here.
+    pub(super) fn takes_text(self) -> bool {
+        matches!(
+            self,
+            Self::Note | Self::Filter | Self::Search | Self::Password
+        )
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
     Focus,
@@ -113,6 +123,15 @@ impl Group {
     }
 }
 
+/// When a command's key counts only if it stands alone.
+#[derive(Clone, Copy)]
+pub enum Deliberate {
+    Never,
+    Always,
+    /// The key decides something in these states, and is harmless in the others.
+    When(fn(&State) -> bool),
+}
+
 pub struct Command {
     /// For the settings file.
     pub name: &'static str,
@@ -126,6 +145,7 @@ pub struct Command {
     hint: Option<&'static str>,
     /// Removed by `--read-only`.
     pub writes: bool,
+    pub deliberate: Deliberate,
     /// Why it cannot be used just now.
     pub blocked: fn(&State) -> Option<&'static str>,
 }
@@ -149,6 +169,7 @@ impl Command {
             help,
             hint: None,
             writes,
+            deliberate: Deliberate::Never,
             blocked: |_| None,
         }
     }
@@ -162,6 +183,30 @@ impl Command {
 
     pub(super) const fn unless(self, blocked: fn(&State) -> Option<&'static str>) -> Self {
         Self { blocked, ..self }
+    }
+
+    pub(super) const fn deliberate(self) -> Self {
+        Self {
+            deliberate: Deliberate::Always,
+            ..self
+        }
+    }
+
+    pub(super) const fn deliberate_if(self, decides: fn(&State) -> bool) -> Self {
+        Self {
+            deliberate: Deliberate::When(decides),
+            ..self
+        }
+    }
+
+    /// Whether its key has to stand alone just now. A key that can do nothing says why at once.
+    pub(super) fn is_deliberate(&self, state: &State) -> bool {
+        let decides = match self.deliberate {
+            Deliberate::Never => false,
+            Deliberate::Always => true,
+            Deliberate::When(decides) => decides(state),
+        };
+        decides && self.obstacle(state).is_none()
     }
 
     /// Its name in the footer just now. A deciding key goes by the word for the request at hand.

@@ -182,6 +182,9 @@ pub struct Confirm {
     pub password: Option<Text>,
     pub typed: String,
     pub ladder: Option<Ladder>,
+    pub(super) is_on_screen: bool,
+    /// Whether the keyboard has been quiet since the dialog opened.
+    pub(super) has_seen_a_pause: bool,
 }
 
 impl Confirm {
@@ -193,6 +196,8 @@ impl Confirm {
             password: None,
             typed: String::new(),
             ladder: None,
+            is_on_screen: false,
+            has_seen_a_pause: false,
         }
     }
 }

@@ -1,57 +1,126 @@
-//! Keeps a key that was meant for one thing from deciding another.
+//! Remembers what a person has had the chance to read, so that nothing else can be decided.
 
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::model::{Digest, Request, Time};
+use super::{Drawn, Uptime};
+use crate::model::{Digest, Request, TeamId};
 
 /// How long a request must be on screen before it can be decided.
-const SETTLE: Duration = Duration::from_millis(400);
+const READING_TIME: Duration = Duration::from_millis(400);
 
-/// Requests are known here by version, so a revised one starts afresh.
+/// One version of one team's request. A revised request starts afresh.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RequestVersion(TeamId, Digest);
+
+impl RequestVersion {
+    pub fn new(team: TeamId, request: &Request) -> Self {
+        Self(team, request.version())
+    }
+}
+
+/// How much of an open request a frame shows, with no dialog over it.
+#[derive(Clone, Copy, Debug)]
+pub struct OpenRequest {
+    pub version: RequestVersion,
+    pub shows_text: bool,
+    pub shows_end: bool,
+    /// How many of its options are shown, from the first.
+    pub options: usize,
+}
+
+#[derive(Debug, Default)]
+struct Progress {
+    /// When its text had been on screen for long enough.
+    read_at: Option<Uptime>,
+    has_shown_end: bool,
+    options: usize,
+}
+
 #[derive(Debug, Default)]
 pub struct Guard {
-    first_drawn: HashMap<Digest, Time>,
-    opened: HashSet<Digest>,
-    hushed_at: Option<Time>,
+    /// Since when each request in the last frame has been on screen, as a row or open.
+    on_screen: HashMap<RequestVersion, Uptime>,
+    /// The request whose text is in the last frame, and since when.
+    text_on_screen: Option<(RequestVersion, Uptime)>,
+    progress: HashMap<RequestVersion, Progress>,
+    opened: HashSet<RequestVersion>,
 }
 
 impl Guard {
-    pub fn drawn(&mut self, version: Digest, now: Time) {
-        self.first_drawn.entry(version).or_insert(now);
-    }
-
-    /// Its time on screen counts again from the next frame.
-    pub fn restart(&mut self, request: &Request) {
-        self.first_drawn.remove(&request.version());
-    }
-
-    pub fn open(&mut self, request: &Request) {
-        self.opened.insert(request.version());
-    }
-
-    pub fn was_opened(&self, request: &Request) -> bool {
-        self.opened.contains(&request.version())
-    }
-
-    /// The queue has just moved, so whatever is now first counts as new.
-    pub fn hush(&mut self, now: Time) {
-        self.hushed_at = Some(now);
-    }
-
-    /// Whether a deciding key may act. One pressed during a hush prolongs it, so that a key
-    /// held down cannot work its way through the queue.
-    pub fn admits(&mut self, request: &Request, now: Time) -> bool {
-        if self
-            .hushed_at
-            .is_some_and(|since| since <= now && now - since < SETTLE)
-        {
-            self.hush(now);
-            return false;
+    pub fn record_frame(&mut self, drawn: &Drawn, at: Uptime) {
+        self.on_screen
+            .retain(|version, _| drawn.requests.contains(version));
+        for &version in &drawn.requests {
+            self.on_screen.entry(version).or_insert(at);
         }
-        self.first_drawn
-            .get(&request.version())
-            .is_some_and(|&since| now - since >= SETTLE)
+
+        let earlier = self.text_on_screen.take();
+        if let Some((version, since)) = earlier
+            && since + READING_TIME <= at
+        {
+            let progress = self.progress.entry(version).or_default();
+            progress.read_at.get_or_insert(since + READING_TIME);
+        }
+        let Some(open) = drawn.open_request else {
+            return;
+        };
+        let progress = self.progress.entry(open.version).or_default();
+        progress.has_shown_end |= open.shows_end;
+        progress.options = progress.options.max(open.options);
+        if open.shows_text {
+            self.text_on_screen = match earlier {
+                Some((version, _)) if version == open.version => earlier,
+                _ => Some((open.version, at)),
+            };
+        }
+    }
+
+    /// The queue has moved, so every request's time on screen counts again from the next frame.
+    pub fn restart(&mut self) {
+        self.on_screen.clear();
+    }
+
+    pub fn open(&mut self, version: RequestVersion) {
+        self.opened.insert(version);
+    }
+
+    pub fn was_opened(&self, version: RequestVersion) -> bool {
+        self.opened.contains(&version)
+    }
+
+    /// Whether the request is on screen, if only as a row, and had been for long enough at `at`.
+    pub fn is_settled(&self, version: RequestVersion, at: Uptime) -> bool {
+        self.on_screen
+            .get(&version)
+            .is_some_and(|&since| since + READING_TIME <= at)
+    }
+
+    /// Whether the request's text had been on screen for long enough at `at`.
+    pub fn was_read(&self, version: RequestVersion, at: Uptime) -> bool {
+        let is_being_read = self
+            .text_on_screen
+            .is_some_and(|(shown, since)| shown == version && since + READING_TIME <= at);
+        let read_at = self.progress.get(&version).and_then(|seen| seen.read_at);
+        is_being_read || read_at.is_some_and(|read_at| read_at <= at)
+    }
+
+    pub fn is_showing_text(&self, version: RequestVersion) -> bool {
+        self.text_on_screen
+            .is_some_and(|(shown, _)| shown == version)
+    }
+
+    pub fn has_shown_end(&self, version: RequestVersion) -> bool {
+        self.progress
+            .get(&version)
+            .is_some_and(|seen| seen.has_shown_end)
+    }
+
+    /// Options count from 1.
+    pub fn has_shown_option(&self, version: RequestVersion, number: usize) -> bool {
+        self.progress
+            .get(&version)
+            .is_some_and(|seen| number <= seen.options)
     }
 }

@@ -67,6 +67,10 @@ impl Picker {
         self.visible.iter().map(|&index| &self.items[index])
     }
 
+    pub(super) fn selected_pick(&self) -> Option<&Pick> {
+        Some(&self.visible().nth(self.selected)?.pick)
+    }
+
     pub(super) fn refilter(&mut self) {
         let query = self.filter[..self.filter.floor_char_boundary(LONGEST_QUERY)].trim();
         let names: Vec<&str> = self.items.iter().map(|item| item.name.as_str()).collect();

@@ -111,7 +111,7 @@ impl State {
             if pane == Pane::Needs && (was_empty || (has_first_request && was_on_top)) {
                 state.selected = state.rows.first().cloned();
             } else if pane == Pane::Needs && lost {
-                self.guard.hush(self.now);
+                self.guard.restart();
             }
         }
     }

@@ -11,6 +11,7 @@ use foldhash::HashMap;
 use super::attention::Attention;
 use super::dialog::{Dialog, DraftKey};
 use super::guard::Guard;
+use super::keyboard::Keyboard;
 use super::reviews::Reviews;
 use super::{Context, Drawn, Keymap, Pane, PaneState, Picker, Row};
 use crate::model::{
@@ -40,6 +41,7 @@ pub struct State {
     pub toast: Option<Toast>,
     /// Notes that were put aside, or that could not be delivered.
     pub(super) drafts: HashMap<DraftKey, String>,
+    pub(super) keyboard: Keyboard,
     pub(super) guard: Guard,
     pub(super) drawn: Drawn,
 }
@@ -121,6 +123,7 @@ impl State {
             dialog: None,
             toast: None,
             drafts: HashMap::default(),
+            keyboard: Keyboard::default(),
             guard: Guard::default(),
             drawn: Drawn::default(),
         }

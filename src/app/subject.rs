@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Context, Pane, Row, State, Subject, View};
-use crate::model::{Alert, Gate, Mark, Member, Message, Request, Route, TaskNode, Team, Text};
+use super::{Context, Pane, RequestVersion, Row, State, Subject, View};
+use crate::model::{
+    Alert, Gate, Mark, Member, MemberState, Message, Request, Route, TaskNode, Team, Text,
+};
 
 impl State {
     /// The row that stands for what is in view. `None` while a request or a message is open.
@@ -91,9 +93,9 @@ impl State {
     /// Whether the open request changed under the reader, who has not yet acknowledged that.
     pub fn is_revised(&self) -> bool {
         self.context() == Context::Request
-            && self
-                .request()
-                .is_some_and(|(_, request)| !self.guard.was_opened(request))
+            && self.request().is_some_and(|(team, request)| {
+                !self.guard.was_opened(RequestVersion::new(team.id, request))
+            })
     }
 
     pub(super) fn message_in_view(&self) -> Option<&Message> {
@@ -181,4 +183,9 @@ impl State {
         }
         .cloned()
     }
+}
+
+/// Whether the member is paused or stopped, so that the pause key would resume it.
+pub(super) fn is_halted(member: &Member) -> bool {
+    matches!(member.state, MemberState::Paused | MemberState::Stopped)
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers, MouseEvent};
+use crossterm::event::{KeyEvent, MouseEvent};
 use ratatui::layout::Rect;
 
-use super::{Dialog, Pane, Reading, Row, State, Subject, Target, Uptime};
+use super::{
+    Dialog, OpenRequest, Pane, Reading, RequestVersion, Row, State, Subject, Target, Uptime,
+};
 use crate::model::{
-    Board, Decision, Delivery, Digest, MessageKey, Page, Query, Request, Team, Text, Time, count,
-    listed,
+    Board, Decision, Delivery, MessageKey, Page, Query, Request, Team, Text, Time, count, listed,
 };
 
 #[derive(Debug)]
@@ -40,8 +41,11 @@ pub enum Event {
 /// What only drawing can find out.
 #[derive(Debug, Default)]
 pub struct Drawn {
-    /// The version of each request on screen.
-    pub requests: Vec<Digest>,
+    /// Each request on screen, as a row or open.
+    pub requests: Vec<RequestVersion>,
+    pub open_request: Option<OpenRequest>,
+    /// Whether a confirmation had room enough to be read.
+    pub shows_confirmation: bool,
     /// The height of whatever has the keyboard.
     pub page_rows: usize,
     /// How far the reader or the help can scroll.
@@ -74,9 +78,10 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
     let query = state.query();
     let mut effects = Vec::new();
     match event {
-        Event::Key(key, _) => effects.extend(press(state, key)),
-        Event::Paste(text) => paste(state, &text),
-        Event::Tick | Event::Quiet => {}
+        Event::Key(key, at) => effects.extend(state.press(key, at)),
+        Event::Quiet => effects.extend(state.keyboard_is_quiet()),
+        Event::Paste(text) => state.paste(&text),
+        Event::Tick => {}
         Event::Mouse(mouse) => {
             state.point(mouse);
             state.relist();
@@ -109,62 +114,19 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
         Event::Decided(decision, outcome) => report(state, &decision, outcome),
         Event::Did(Ok(outcome)) => state.say(outcome),
         Event::Did(Err(cause)) => state.complain(cause),
-        Event::Drawn(drawn, _) => {
-            drawn
-                .requests
-                .iter()
-                .for_each(|&version| state.guard.drawn(version, now));
+        Event::Drawn(drawn, at) => {
+            state.guard.record_frame(&drawn, at);
+            if let Some(Dialog::Confirm(confirm)) = &mut state.dialog {
+                confirm.is_on_screen = drawn.shows_confirmation;
+            }
             state.drawn = drawn;
         }
     }
-    effects.extend(
-        Some(state.query())
-            .filter(|now| *now != query)
-            .map(Effect::Query),
-    );
+    let new_query = state.query();
+    if new_query != query {
+        effects.push(Effect::Query(new_query));
+    }
     effects
-}
-
-fn press(state: &mut State, key: KeyEvent) -> Option<Effect> {
-    state.toast = None;
-    let Some(command) = state.keymap.find(state.context(), key) else {
-        type_key(state, key);
-        return None;
-    };
-    let digit = key
-        .code
-        .as_char()
-        .and_then(|letter| letter.to_digit(10))
-        .unwrap_or_default();
-    let effect = state.run(command, digit as usize);
-    state.relist();
-    state.review_plans(false);
-    effect
-}
-
-fn type_key(state: &mut State, key: KeyEvent) {
-    if let Some(Dialog::Note(note)) = &mut state.dialog {
-        note.editor.input(key);
-    } else if let Some(line) = state.typing() {
-        match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
-            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => _ = line.pop(),
-            (KeyCode::Char('u'), true) => line.clear(),
-            (KeyCode::Char(letter), false) => line.push_str(&Text::new(&letter.to_string())),
-            _ => {}
-        }
-        state.refilter();
-    }
-}
-
-/// Pasted text is never taken as keys.
-fn paste(state: &mut State, text: &str) {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    if let Some(Dialog::Note(note)) = &mut state.dialog {
-        note.editor.insert_str(&*Text::new(&text));
-    } else if let Some(line) = state.typing() {
-        line.push_str(&Text::line(&text));
-        state.refilter();
-    }
 }
 
 fn take_page(state: &mut State, page: Page) {

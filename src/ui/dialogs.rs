@@ -7,12 +7,14 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Padding, Widget};
 
 use super::cells::{Cells, clip, frame, widest};
-use super::{Theme, prose};
+use super::{LEAST_READABLE_WIDTH, Theme, prose};
 use crate::app::{COMMANDS, Command, Confirm, Dialog, Drawn, Group, Picker, State};
 use crate::model::{Needle, Step};
 
 const WIDTH: u16 = 80;
 const PICKER_ROWS: usize = 16;
+/// A confirmation with fewer rows than this shows nothing of what it does.
+const LEAST_CONFIRMATION_ROWS: usize = 4;
 
 /// A note goes under what it is about, and covers none of it.
 pub fn make_room_for_note(state: &State, body: Rect) -> (Rect, Rect) {
@@ -71,6 +73,9 @@ pub fn draw(
         ),
     };
     (drawn.page_rows, drawn.scroll_limit) = (height, lines.len().saturating_sub(height));
+    drawn.shows_confirmation = matches!(state.dialog, Some(Dialog::Confirm(_)))
+        && width >= LEAST_READABLE_WIDTH
+        && height >= LEAST_CONFIRMATION_ROWS;
     let scroll = scroll.min(drawn.scroll_limit);
 
     let mut area = body.centered(

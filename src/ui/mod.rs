@@ -20,6 +20,9 @@ pub use theme::Theme;
 
 use crate::app::{Drawn, Row, State, View};
 
+/// Text that is drawn narrower than this does not count as having been shown.
+const LEAST_READABLE_WIDTH: usize = 16;
+
 /// What is remembered from one frame to the next, to keep lists still and drawing quick.
 pub struct Screen {
     theme: Theme,

@@ -7,9 +7,9 @@ use ratatui::widgets::{Block, Borders, Padding, Widget};
 
 use super::cells::{Cells, clip, frame};
 use super::document::{Document, Writer};
-use super::{Theme, checks, prose};
-use crate::app::{Drawn, Reading, State, Subject};
-use crate::model::Text;
+use super::{LEAST_READABLE_WIDTH, Theme, checks, prose};
+use crate::app::{Dialog, Drawn, OpenRequest, Reading, RequestVersion, State, Subject};
+use crate::model::{RequestKind, Text};
 
 /// Longer lines are hard to read.
 const MEASURE: u16 = 110;
@@ -69,12 +69,13 @@ pub fn draw(
     let width = usize::from(inside.width);
 
     let (mut above, mut below) = (Vec::new(), Vec::new());
+    let mut unpinned_options = Vec::new();
+    let mut pinned_options = 0;
     if let Subject::Request { request, .. } = &reading.subject {
-        drawn.requests.push(request.version());
         above = banner(state, theme)
             .map(|banner| prose::wrap(&banner, width))
             .unwrap_or_default();
-        // The options stay in view while the positions scroll.
+        // The options stay in view while the text scrolls. Those that do not fit follow the text.
         let option = |(number, text): (usize, &str)| {
             let tick = if reading.picked.contains(&number) {
                 "[x]"
@@ -90,15 +91,16 @@ pub fn draw(
                 )
                 .fill(text, theme.strong)
         };
-        below.extend(
-            (!request.options.is_empty()).then(|| Line::styled("─".repeat(width), theme.faint)),
-        );
-        below.extend(
-            (1..)
-                .zip(request.options.iter().map(|option| option.as_str()))
-                .map(option)
-                .take(usize::from(inside.height / 3)),
-        );
+        let mut options: Vec<Line> = (1..)
+            .zip(request.options.iter().map(Text::as_str))
+            .map(option)
+            .collect();
+        pinned_options = options.len().min(usize::from(inside.height / 3));
+        unpinned_options = options.split_off(pinned_options);
+        if !options.is_empty() {
+            below.push(Line::styled("─".repeat(width), theme.faint));
+            below.extend(options);
+        }
     }
     let heights = [
         Constraint::Length(above.len() as u16),
@@ -135,15 +137,48 @@ pub fn draw(
     let (changes, gap) = (&caches.changes.1[..], [Line::default()]);
     let (main, beside): (&[&[Line]], &[&[Line]]) = match aside_width {
         0 => (
-            &[&facts, &checks, body, &gap[..changes.len().min(1)], changes],
+            &[
+                &facts,
+                &checks,
+                body,
+                &unpinned_options,
+                &gap[..changes.len().min(1)],
+                changes,
+            ],
             &[],
         ),
-        _ => (&[&facts, body], &[&checks, changes]),
+        _ => (&[&facts, body, &unpinned_options], &[&checks, changes]),
     };
     let length = |parts: &[&[Line]]| parts.iter().map(|part| part.len()).sum::<usize>();
     let (total, height) = (length(main).max(length(beside)), usize::from(middle.height));
     (drawn.page_rows, drawn.scroll_limit) = (height, total.saturating_sub(height));
     let scroll = reading.scroll.min(drawn.scroll_limit);
+
+    if let Subject::Request { team, request } = &reading.subject
+        && width >= LEAST_READABLE_WIDTH
+        && height > 0
+    {
+        let version = RequestVersion::new(*team, request);
+        drawn.requests.push(version);
+        let body_start = facts.len() + if aside_width == 0 { checks.len() } else { 0 };
+        let body_end = body_start + body.len();
+        let screen_end = scroll + height;
+        // A gate is judged by its facts, which come before any text.
+        let needs_body = !body.is_empty() && request.kind != RequestKind::Gate;
+        let shows_every_option = screen_end >= body_end + unpinned_options.len();
+        if matches!(state.dialog, None | Some(Dialog::Note(_))) {
+            drawn.open_request = Some(OpenRequest {
+                version,
+                shows_text: !needs_body || (body_start < screen_end && scroll < body_end),
+                shows_end: screen_end >= body_end,
+                options: if shows_every_option {
+                    request.options.len()
+                } else {
+                    pinned_options
+                },
+            });
+        }
+    }
 
     let position = match drawn.scroll_limit - scroll {
         0 => Line::default(),

@@ -63,7 +63,7 @@ fn shut_planner_down(rig: &Rig, dashboard: &mut Pty) {
     dashboard.press(&format!("5/planner{ENTER}gs"));
     dashboard.wait_for("Shut down planner?");
     dashboard.wait_for("#1 Design the greeting");
-    dashboard.press("y");
+    dashboard.press_alone("y");
     dashboard.wait_for_line(&["planner", "– gone"]);
     eventually("the planner leaving the config", || {
         (rig.members() == ["team-lead", "builder"]).then_some(())

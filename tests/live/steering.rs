@@ -145,7 +145,8 @@ fn a_permission_in_a_pane_is_shown_with_a_way_to_it(rig: &Rig) {
         "-t",
         "rig:mock",
     ]);
-    dashboard.press("gJ");
+    dashboard.press("g");
+    dashboard.press_alone("J");
     let in_front = || tmux(&["display", "-p", "-t", "rig", "#{window_name}.#{pane_index}"]);
     eventually("the lead's pane in front", || {
         (in_front() == "lead.0\n").then_some(())

@@ -63,8 +63,8 @@ fn remedy(home: &Home, opens: &str) -> Pty {
     let mut dashboard = home.supervise();
     dashboard.wait_for("! ALERT");
     dashboard.wait_for_no("reading…");
-    dashboard.press("gf");
-    dashboard.wait_for(opens);
+    dashboard.press("g");
+    dashboard.decide("f", opens);
     dashboard
 }
 
@@ -106,7 +106,7 @@ fn a_cycle_of_open_tasks_is_broken_with_one_key() {
     team.task(13, "Other", "pending", None, &["12"]);
     assert_eq!(only(&home), json!(["cycle", ["12", "13"], []]));
     let mut dashboard = remedy(&home, "#12 One will no longer wait for #13 Other");
-    dashboard.press("y");
+    dashboard.press_alone("y");
     dashboard.wait_for_no("! ALERT");
     assert_eq!(read_json(&team.task_file(12))["blockedBy"], json!([]));
 
@@ -122,7 +122,7 @@ fn a_missing_blocker_matters_only_to_an_open_task() {
     team.task(2, "Open", "pending", None, &["99"]);
     assert_eq!(only(&home), json!(["missing_blocker", ["2"], []]));
     let mut dashboard = remedy(&home, "no longer wait for task 99");
-    dashboard.press("y");
+    dashboard.press_alone("y");
     dashboard.wait_for_no("! ALERT");
 }
 
@@ -217,7 +217,7 @@ fn two_tasks_that_touch_one_file_are_put_in_order() {
         json!(["file_conflict", ["1", "2"], ["api", "ui"]])
     );
     let mut dashboard = remedy(&home, "#2 Page will wait for #1 Endpoint");
-    dashboard.press("y");
+    dashboard.press_alone("y");
     dashboard.wait_for_no("is in both");
     assert_eq!(read_json(&team.task_file(2))["blockedBy"], json!(["1"]));
 }
@@ -375,7 +375,7 @@ fn many_of_a_kind_fold_and_a_dismissal_lasts_for_those_alone() {
     assert_eq!(only(&home)[1].as_array().unwrap().len(), 9);
     let mut dashboard = home.supervise();
     dashboard.wait_for("and 8 more like it");
-    dashboard.press("d");
+    dashboard.press_alone("d");
     dashboard.wait_for_no("! ALERT");
     assert_eq!(
         home.log(&["--grep", "dismissed"]).as_array().unwrap().len(),

@@ -149,7 +149,7 @@ fn a_team_shutdown_needs_a_yes() {
     let mut dashboard = home.supervise();
     dashboard.press(&format!("S{ENTER}S"));
     dashboard.wait_for("Shut down all 2 teammates");
-    dashboard.press("y");
+    dashboard.press_alone("y");
     dashboard.wait_for_line(&["ui", "shutdown asked"]);
     assert_eq!(team.mail("team-lead").as_array().unwrap().len(), 1);
     team.remove_member("api");
@@ -184,7 +184,7 @@ fn the_terminal_is_given_back_and_logs_go_to_a_file() {
         dashboard.wait_for("queued: message");
         match ending {
             Some(ending) => signal(dashboard.pid(), ending),
-            None => dashboard.press("q"),
+            None => dashboard.press_alone("q"),
         }
         dashboard.exit_code();
         eventually("the terminal's restoration", || {

@@ -38,7 +38,8 @@ fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     demo.wait_for("12/12 done");
     demo.wait_for_line(&["db", "– gone"]);
 
-    demo.press("Sy");
+    demo.press("S");
+    demo.press_alone("y");
     let screen = demo.wait_until("four members gone", |screen| {
         screen.matches("– gone").count() == 4
     });

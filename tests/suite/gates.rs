@@ -225,11 +225,14 @@ fn from_the_keyboard_a_cycle_is_broken_an_owner_changed_and_a_gate_held() {
     team.task(1, "Schema", "in_progress", Some("api"), &["4"]);
     let mut dashboard = home.supervise();
     dashboard.wait_for("Schema");
-    dashboard.press(&format!("3jB{ENTER}"));
+    dashboard.press("3jB");
+    dashboard.press_alone(ENTER);
     dashboard.wait_for("recorded: made #1 Schema stop waiting for #4 Ship");
-    dashboard.press(&format!("o/ui{ENTER}"));
+    dashboard.press("o/ui");
+    dashboard.press_alone(ENTER);
     dashboard.wait_for_line(&["Schema", "ui", "in progress"]);
-    dashboard.press("4h");
+    dashboard.press("4");
+    dashboard.press_alone("h");
     dashboard.wait_for_line(&["○ GATE-1: Review", "held"]);
     assert_eq!(read_json(&team.task_file(1))["blockedBy"], json!([]));
 }

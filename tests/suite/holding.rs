@@ -234,9 +234,9 @@ fn quitting_keeps_waiting_plans_held_and_says_so() {
     let mut dashboard = home.supervise();
     let mut waiting = team.propose("api", PLAN);
     dashboard.wait_for("PLAN");
-    dashboard.press("q");
+    dashboard.press_alone("q");
     dashboard.wait_for("will stay held");
-    dashboard.press("y");
+    dashboard.press_alone("y");
     assert_eq!(dashboard.exit_code(), 0);
 
     assert_eq!(team.propose("ui", "# New").verdict(), "silence");
@@ -393,7 +393,7 @@ fn release_says_what_it_lets_through_and_ends_all_holding() {
         ["silence"; 3]
     );
     dashboard.wait_for("plans not held: released");
-    dashboard.press("H");
+    dashboard.press_alone("H");
     dashboard.wait_for("   holding plans");
     let _hook = team.propose("ui", "# Held again");
     dashboard.wait_for_line(&["PLAN", "Held again"]);

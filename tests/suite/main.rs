@@ -9,6 +9,8 @@ mod commands;
 mod convergio;
 mod counts;
 mod dashboard;
+mod deck;
+mod deliberate_keys;
 mod demo;
 mod disputes;
 mod escalations;
@@ -28,6 +30,7 @@ mod safe;
 mod screens;
 mod search;
 mod setup;
+mod stray_typing;
 #[path = "../support/mod.rs"]
 mod support;
 mod times;

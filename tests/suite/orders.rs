@@ -42,11 +42,13 @@ fn stopping_the_line_pauses_everyone_and_one_can_be_let_out() {
     let home = Home::new();
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
-    dashboard.press(&format!("Pthe build is red{ENTER}"));
+    dashboard.decide("P", "Stop the line: why?");
+    dashboard.press(&format!("the build is red{ENTER}"));
     dashboard.wait_for("line stopped: the build is red");
     let [mut lead, mut api, mut ui] = ["team-lead", "api", "ui"].map(|name| work(&team, name));
 
-    dashboard.press("5jjp");
+    dashboard.press("5jj");
+    dashboard.press_alone("p");
     assert_eq!(api.verdict(), "silence");
     assert_eq!(
         column(&home.status()["members"], "state"),
@@ -142,15 +144,17 @@ fn each_step_that_is_ignored_offers_the_next() {
     let home = Home::new();
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
-    dashboard.press("5jjsy");
+    dashboard.press("5jjs");
+    dashboard.press_alone("y");
     dashboard.wait_for("shutdown asked");
     dashboard.press("s");
     dashboard.wait_for("Stop api?");
-    dashboard.press("y");
+    dashboard.press_alone("y");
     dashboard.wait_for("■ stopped");
     dashboard.press("s\t");
     dashboard.wait_for("no process of its own");
-    dashboard.press("np");
+    dashboard.press("n");
+    dashboard.press_alone("p");
     dashboard.wait_for_no("■ stopped");
     assert_eq!(work(&team, "api").verdict(), "silence");
     assert!(column(&team.mail("api"), "text")[0].contains("resumed you"));
@@ -212,7 +216,8 @@ fn end_signals_only_the_process_that_it_has_identified() {
     end("api").fails(1, "2 processes claim");
     drop(twin);
     let mut dashboard = home.supervise();
-    dashboard.press(&format!("5jjs\t\ty{ENTER}"));
+    dashboard.press("5jjs\t\ty");
+    dashboard.press_alone(ENTER);
     dashboard.wait_for("That is not its name");
     assert!(real.runs());
     dashboard.press(&format!("\x7fapi{ENTER}"));
@@ -284,7 +289,9 @@ fn a_message_to_a_member_who_leaves_fails_and_can_be_sent_again() {
     let mut dashboard = home.supervise();
     team.remove_member("api");
     dashboard.wait_for_line(&["you → api", "Keep the old route", "failed"]);
-    dashboard.press(&format!("6k.{ENTER}"));
+    dashboard.press("6k");
+    dashboard.decide(".", "Message to team-lead");
+    dashboard.press(ENTER);
     dashboard.wait_for("queued: message to team-lead");
     assert_eq!(
         column(&team.mail("team-lead"), "text"),

@@ -85,7 +85,7 @@ fn a_prompt_is_handed_back_when_nobody_is_watching() {
         let request = home.request("make");
         match ending {
             Some(ending) => signal(dashboard.pid(), ending),
-            None => dashboard.press("q"),
+            None => dashboard.press_alone("q"),
         }
         assert_eq!([hook.verdict(), prompt().verdict()], ["silence"; 2]);
         home.decide(&request, &["allow"]).fails(1, "handed back");

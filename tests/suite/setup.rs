@@ -152,9 +152,9 @@ fn the_header_says_when_there_is_no_hook_and_one_key_installs_it() {
     home.run(&["setup", "--remove", "--yes"]).ok();
     let mut dashboard = home.dashboard(&[]);
     dashboard.wait_for("plans not held: no hook");
-    dashboard.press("H");
+    dashboard.press_alone("H");
     dashboard.wait_for("Install the hook?");
-    dashboard.press("y");
+    dashboard.press_alone("y");
     dashboard.wait_for("   holding plans");
     let _hook = team.propose("api", "# Cart");
     dashboard.wait_for_line(&["PLAN", "Cart"]);
@@ -219,9 +219,9 @@ fn it_promises_nothing_while_hooks_are_disabled() {
     home.run(&["setup", "--remove", "--yes"]).ok();
     let mut dashboard = team.home.dashboard(&[]);
     dashboard.wait_for("H hold plans");
-    dashboard.press("H");
+    dashboard.press_alone("H");
     dashboard.wait_for("Install the hook?");
-    dashboard.press("y");
+    dashboard.press_alone("y");
     dashboard.wait_for("The hook is in");
 }
 

@@ -14,6 +14,11 @@ pub const ENTER: &str = "\r";
 /// In the form that cannot be taken for the start of another key.
 pub const ESC: &str = "\x1b[27u";
 
+/// F12, which does nothing but clear the last notice.
+const NO_KEY: &str = "\x1b[24~";
+/// Long enough for a key to stand alone, and for a request to count as read.
+const PAUSE: Duration = Duration::from_millis(500);
+
 const BEGIN_FRAME: &[u8] = b"\x1b[?2026h";
 const END_FRAME: &[u8] = b"\x1b[?2026l";
 
@@ -196,27 +201,35 @@ impl Pty {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
     }
 
-    /// Presses a deciding key until `text` shows, trying again whenever the request was too new.
+    /// Presses a deliberate key as a person does, with a pause on either side of it.
+    ///
+    /// The pauses are the input here. The first begins once the dashboard has drawn another frame,
+    /// so that a dashboard that is behind with its keys does not shorten it.
+    #[track_caller]
+    pub fn press_alone(&mut self, key: &str) {
+        self.step(NO_KEY);
+        std::thread::sleep(PAUSE);
+        self.press(key);
+        std::thread::sleep(PAUSE);
+    }
+
+    /// Presses a deciding key by itself until `text` shows, trying again whenever it was ignored.
     #[track_caller]
     pub fn decide(&mut self, key: &str, text: &str) {
         const IGNORED: &str = "the key was ignored";
-        while !self.screen().contains(text) {
+        for _ in 0..5 {
+            self.step(NO_KEY);
+            self.wait_for_no(IGNORED);
+            std::thread::sleep(PAUSE);
             self.press(key);
-            if self
-                .wait_until(text, |screen| {
-                    screen.contains(text) || screen.contains(IGNORED)
-                })
-                .contains(IGNORED)
-            {
-                // Pressing sooner would prolong the guard.
-                std::thread::sleep(Duration::from_millis(420));
-                if !self.screen().contains(text) {
-                    // A key that does nothing clears the notice.
-                    self.press("~");
-                    self.wait_for_no(IGNORED);
-                }
+            let screen = self.wait_until(text, |screen| {
+                screen.contains(text) || screen.contains(IGNORED)
+            });
+            if screen.contains(text) {
+                return;
             }
         }
+        panic!("{key:?} was ignored every time\n{}", self.screen());
     }
 
     /// Opens the first request that has these words.
@@ -248,7 +261,8 @@ impl Pty {
 
     /// Quits, agreeing to the dialog if there is one.
     pub fn quit(mut self) {
-        self.press("qy");
+        // Unlike `q`, this key needs no pause. The first may only close a note or a dialog.
+        self.press("\x03\x03\x03");
         assert_eq!(self.exit_code(), 0);
     }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::app::dialog::Purpose;
-use crate::app::{Context, Dialog, Effect, Pane, Reading, Row, State, Subject};
-use crate::model::{Act, Choice, Decision, Request, TeamId};
+use crate::app::{Context, Dialog, Effect, Pane, Reading, RequestVersion, Row, State, Subject};
+use crate::model::{Act, Choice, Decision, Request, RequestKind, TeamId};
 
 impl State {
     fn target(&self) -> Option<(TeamId, Arc<Request>)> {
@@ -13,7 +13,7 @@ impl State {
     }
 
     pub(super) fn open_request(&mut self, team: TeamId, request: Arc<Request>) {
-        self.guard.open(&request);
+        self.guard.open(RequestVersion::new(team, &request));
         let row = Row::Request(team, request.id.clone());
         if self[Pane::Needs].rows.contains(&row) {
             self[Pane::Needs].selected = Some(row);
@@ -25,30 +25,40 @@ impl State {
 
     /// Opens a request with a key that would otherwise have decided it, so a second press must wait.
     fn open_instead(&mut self, team: TeamId, request: Arc<Request>) -> Option<Effect> {
-        self.guard.restart(&request);
+        self.guard.restart();
         self.open_request(team, request);
         None
     }
 
+    /// Whether the key for yes would decide. Otherwise it only opens the request: a row in the
+    /// queue is too little to decide on, until the request's text has been read.
+    pub(in crate::app) fn would_say_yes(&self) -> bool {
+        let Some((team, request)) = self.request() else {
+            return false;
+        };
+        let version = RequestVersion::new(team.id, request);
+        let is_selected = self
+            .row_in_view()
+            .is_some_and(|row| self.request_in(row).is_some());
+        let is_known = self.reading.is_some()
+            || (is_selected && self.guard.was_read(version, self.keyboard.pressed_at));
+        is_known
+            && self.guard.was_opened(version)
+            && request.is_answerable()
+            && request.yes_and_no().is_some()
+    }
+
     pub(super) fn say_yes(&mut self) -> Option<Effect> {
         let (team, request) = self.target()?;
-        let is_chosen = self.reading.is_some()
-            || self[self.focus]
-                .selected
-                .as_ref()
-                .is_some_and(|row| self.request_in(row).is_some());
-        match request
-            .yes_and_no()
-            .filter(|_| is_chosen && request.is_answerable() && self.guard.was_opened(&request))
-        {
-            None => self.open_instead(team, request),
-            Some((yes, _)) => self.is_settled(&request).then(|| {
-                self.hand_in(Decision {
-                    team,
-                    act: Act::answer(&request, yes, String::new()),
-                })
-            }),
+        if !self.would_say_yes() {
+            return self.open_instead(team, request);
         }
+        let (yes, _) = request.yes_and_no()?;
+        if !self.check_was_seen(team, &request, &yes) {
+            return None;
+        }
+        let act = Act::answer(&request, yes, String::new());
+        self.hand_in(Decision { team, act })
     }
 
     /// Adds to whatever has been written already.
@@ -71,6 +81,11 @@ impl State {
             .find(|choice| request.accepts(choice))
     }
 
+    /// Whether a digit would answer, rather than tick one of several options.
+    pub(in crate::app) fn would_pick_option(&self) -> bool {
+        self.request().is_some_and(|(_, request)| !request.several)
+    }
+
     pub(super) fn pick_option(&mut self, number: usize) -> Option<Effect> {
         let (_, request) = self.target()?;
         if !request.several || number > request.options.len() {
@@ -89,31 +104,69 @@ impl State {
             self.complain(format!("There is no option {choice}."));
         } else if self.is_revised() && (choice.lets_through() || choice == Choice::Defer) {
             return self.open_instead(team, request);
-        } else if self.is_settled(&request) {
+        } else if self.check_was_seen(team, &request, &choice) {
             self.open_request(team, request.clone());
             if choice == Choice::Defer {
-                return Some(self.hand_in(Decision {
-                    team,
-                    act: Act::answer(&request, choice, String::new()),
-                }));
+                let act = Act::answer(&request, choice, String::new());
+                return self.hand_in(Decision { team, act });
             }
             self.write(team, Purpose::Answer(request, choice));
         }
         None
     }
 
-    fn is_settled(&mut self, request: &Request) -> bool {
-        let admitted = self.guard.admits(request, self.now);
-        if !admitted {
-            self.say("This has only just come up, so the key was ignored.");
-        }
-        admitted
+    /// Whether the person has seen enough of the request to make this choice. If not, it says so.
+    fn check_was_seen(&mut self, team: TeamId, request: &Request, choice: &Choice) -> bool {
+        let version = RequestVersion::new(team, request);
+        let at = self.keyboard.pressed_at;
+        let is_unread = choice.lets_through() && !self.guard.was_read(version, at);
+        let is_hidden = |&number: &usize| !self.guard.has_shown_option(version, number);
+        let reason = if is_unread && !self.guard.is_showing_text(version) {
+            "Its text is not on screen, so the key was ignored. Scroll to it, or make more room."
+        } else if is_unread || !self.guard.is_settled(version, at) {
+            "This has only just come up, so the key was ignored."
+        } else if choice.numbers().iter().any(is_hidden) {
+            "That option has not been on screen, so the key was ignored. Scroll to the end."
+        } else {
+            return true;
+        };
+        self.say(reason);
+        false
     }
 
-    pub(super) fn hand_in(&mut self, decision: Decision) -> Effect {
+    /// Sends a decision, but asks first if it lets through a plan or a call whose end is unseen.
+    pub(super) fn hand_in(&mut self, decision: Decision) -> Option<Effect> {
+        if let Act::Answer {
+            request,
+            seen,
+            choice,
+            ..
+        } = &decision.act
+            && choice.lets_through()
+            && let Some((_, request)) =
+                self.request_in(&Row::Request(decision.team, request.clone()))
+            && request.version() == *seen
+            && matches!(request.kind, RequestKind::Plan | RequestKind::Permission)
+            && !self
+                .guard
+                .has_shown_end(RequestVersion::new(decision.team, request))
+        {
+            let title = format!("Really {choice} it without seeing its end?");
+            let consequences = vec![format!(
+                "The end of this {} has not been on screen. In the open request, {} goes there.",
+                request.kind.name(),
+                self.keymap.first("bottom")
+            )];
+            self.confirm(title, consequences, Effect::Decide(decision));
+            return None;
+        }
+        Some(self.send_decision(decision))
+    }
+
+    pub(super) fn send_decision(&mut self, decision: Decision) -> Effect {
         if matches!(decision.act, Act::Answer { .. }) {
             self.reading = None;
-            self.guard.hush(self.now);
+            self.guard.restart();
         }
         Effect::Decide(decision)
     }

@@ -3,9 +3,10 @@
 use super::decide;
 use crate::app::dialog::{Ladder, Purpose};
 use crate::app::picker::{Item, Pick};
+use crate::app::subject::is_halted;
 use crate::app::{Confirm, Dialog, Effect, State, shutdown_warning};
 use crate::insight;
-use crate::model::{Act, Audience, Member, MemberState, Step, TeamId, Text};
+use crate::model::{Act, Audience, Member, Step, TeamId, Text};
 
 impl State {
     /// Acts on the member in view, or asks which.
@@ -78,18 +79,15 @@ impl State {
             |_| true,
             |team, member| {
                 let who = Audience::One(member.name.clone());
-                let is_held = matches!(member.state, MemberState::Paused | MemberState::Stopped);
-                Pick::Decide(
-                    team,
-                    if is_held {
-                        Act::Resume { who }
-                    } else {
-                        Act::Pause {
-                            who,
-                            reason: String::new(),
-                        }
-                    },
-                )
+                let act = if is_halted(member) {
+                    Act::Resume { who }
+                } else {
+                    Act::Pause {
+                        who,
+                        reason: String::new(),
+                    }
+                };
+                Pick::Decide(team, act)
             },
         )
     }

@@ -12,8 +12,8 @@ use super::command::Action;
 use super::dialog::Purpose;
 use super::picker::{Item, Pick};
 use super::{
-    Command, Confirm, Dialog, Effect, Note, Pane, Picker, Reading, Row, State, Subject, View,
-    release_warning,
+    Command, Confirm, Deliberate, Dialog, Effect, Note, Pane, Picker, Reading, Row, State, Subject,
+    View, release_warning,
 };
 use crate::model::{Act, Audience, Choice, Decision, Holding, TeamId};
 
@@ -142,6 +142,24 @@ impl State {
         )));
     }
 
+    /// Whether the selected item of a picker decides something, or runs a command that might.
+    pub(super) fn would_pick_a_decision(&self) -> bool {
+        let Some(Dialog::Picker(picker)) = &self.dialog else {
+            return false;
+        };
+        match picker.selected_pick() {
+            Some(Pick::Decide(..)) => true,
+            Some(Pick::Run(command)) => !matches!(command.deliberate, Deliberate::Never),
+            _ => false,
+        }
+    }
+
+    /// Without a pause, one word could both open the dialog and spell the name, as "stop" would
+    /// for a member called "top".
+    pub(super) fn has_had_no_pause_to_confirm(&self) -> bool {
+        matches!(&self.dialog, Some(Dialog::Confirm(confirm)) if !confirm.has_seen_a_pause)
+    }
+
     fn accept(&mut self) -> Option<Effect> {
         let dialog = self.dialog.take()?;
         let unfinished = match dialog {
@@ -149,7 +167,7 @@ impl State {
                 Some(decision) => {
                     // It stays a draft until it is known to have been written.
                     self.drafts.insert(note.draft_key(), note.text());
-                    return Some(self.hand_in(decision));
+                    return self.hand_in(decision);
                 }
                 None => "Write something first, or leave with esc.",
             },
@@ -161,9 +179,18 @@ impl State {
             {
                 "That is not its name."
             }
+            Dialog::Confirm(Confirm {
+                effect: Some(Effect::Decide(_)),
+                is_on_screen: false,
+                ..
+            }) => "There is no room to show what this does, so the key was ignored.",
+            Dialog::Confirm(Confirm {
+                effect: Some(Effect::Decide(decision)),
+                ..
+            }) => return Some(self.send_decision(decision)),
             Dialog::Confirm(confirm) => return confirm.effect,
             Dialog::Picker(picker) => {
-                return self.take(picker.visible().nth(picker.selected)?.pick.clone());
+                return self.take(picker.selected_pick()?.clone());
             }
             Dialog::Help { scroll, filter, .. } => {
                 self.dialog = Some(Dialog::Help {

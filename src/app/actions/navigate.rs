@@ -104,6 +104,14 @@ impl State {
         }
     }
 
+    pub(in crate::app) fn is_supervising(&self) -> bool {
+        !self.read_only
+    }
+
+    pub(in crate::app) fn is_asking_to_quit(&self) -> bool {
+        matches!(&self.dialog, Some(Dialog::Confirm(confirm)) if matches!(confirm.effect, Some(Effect::Quit)))
+    }
+
     pub(super) fn quit(&mut self) -> Option<Effect> {
         if let Some(Dialog::Confirm(confirm)) = self.dialog.take() {
             return confirm

@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::View;
-use crate::app::{Drawn, Row};
+use crate::app::{Drawn, RequestVersion, Row};
 use crate::model::{GateStatus, Team};
 use crate::ui::cells::Cells;
 
@@ -13,7 +13,7 @@ pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> 
         view.rows
             .iter()
             .filter_map(|row| view.state.request_in(row))
-            .map(|(_, verdict)| verdict.version()),
+            .map(|(_, verdict)| RequestVersion::new(team.id, verdict)),
     );
     let line = |row: &Row| match row {
         Row::Gate(id) => {

@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::View;
-use crate::app::{Drawn, Row};
+use crate::app::{Drawn, RequestVersion, Row};
 use crate::model::{Alert, Problem, Request, Route, Team, count};
 use crate::ui::cells::{Cells, clip, widest};
 
@@ -19,7 +19,7 @@ pub fn lines(view: &View, drawn: &mut Drawn) -> Vec<Line<'static>> {
     let requests = || view.rows.iter().filter_map(request);
     drawn
         .requests
-        .extend(requests().map(|(_, request)| request.version()));
+        .extend(requests().map(|(team, request)| RequestVersion::new(team.id, request)));
     let kinds = widest(
         requests().map(|(_, request)| request.kind.name()),
         "PROBLEM".len(),

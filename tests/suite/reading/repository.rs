@@ -54,7 +54,8 @@ fn a_cloned_repository_runs_nothing_and_changes_nothing_that_is_held() {
     };
     let mut hook = team.propose("api", "# Cart");
     runs(1);
-    dashboard.press("5GJ");
+    dashboard.press("5G");
+    dashboard.press_alone("J");
     runs(3);
     dashboard.press("M\x07");
     assert_eq!(runs(4), "alert\ntmux\ntmux\nvi\n");

@@ -99,7 +99,7 @@ fn ctrl_z_gives_the_terminal_to_the_shell_and_fg_takes_it_again() {
     team.task(1, "Meanwhile", "pending", None, &[]);
     terminal.press("\n");
     assert!(terminal.wait_for("Meanwhile").contains("Needs you") && !terminal.is_restored());
-    terminal.press("q");
+    terminal.press_alone("q");
     terminal.wait_for("ended 0");
     assert!(terminal.is_restored());
 }

@@ -1,0 +1,189 @@
+//! Takes each key to its command or its field of text, unless the rule for deliberate keys stops it.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::command::Action;
+use super::deliberate::{Meaning, Press, RecentKeys, Verdict};
+use super::guard::RequestVersion;
+use super::subject::is_halted;
+use super::{Command, Context, Dialog, Effect, Row, State, Uptime};
+use crate::model::{TeamId, Text};
+
+const NOT_ALONE: &str =
+    "It came with other typing, so the key was ignored. Press it by itself, after a pause.";
+const TYPING: &str = "This looks like typing for another window, so the key was ignored.";
+
+#[derive(Default)]
+pub struct Keyboard {
+    recent: RecentKeys,
+    waiting: Option<WaitingKey>,
+    /// When the latest key was read.
+    pub(super) pressed_at: Uptime,
+}
+
+/// A deliberate key, which runs if the keyboard stays quiet.
+struct WaitingKey {
+    command: &'static Command,
+    digit: usize,
+    aim: Aim,
+}
+
+/// Everything that decides what a key does. If it changes while a key waits, the key is dropped.
+#[derive(PartialEq)]
+struct Aim {
+    context: Context,
+    team: Option<TeamId>,
+    is_team_paused: bool,
+    row: Option<Row>,
+    request: Option<RequestVersion>,
+    /// With whether the member is paused or stopped.
+    member: Option<(TeamId, Text, bool)>,
+    /// With whether the gate is held.
+    gate: Option<(TeamId, Text, bool)>,
+}
+
+impl State {
+    pub(super) fn press(&mut self, key: KeyEvent, at: Uptime) -> Option<Effect> {
+        self.toast = None;
+        self.keyboard.pressed_at = at;
+        let context = self.context();
+        let command = self.keymap.find(context, key);
+        let meaning = self.meaning(command, key);
+        let is_prose = is_prose(key) && !context.takes_text();
+        let dropped_a_key = self.keyboard.waiting.take().is_some();
+        let verdict = self.keyboard.recent.press(Press {
+            meaning,
+            is_prose,
+            at,
+        });
+
+        if dropped_a_key || (verdict == Verdict::Ignore && meaning == Meaning::Deliberate) {
+            self.say(NOT_ALONE);
+        } else if verdict == Verdict::Ignore {
+            self.say(TYPING);
+        }
+        let is_stray = verdict == Verdict::Ignore || meaning == Meaning::Unbound;
+        if context == Context::Confirm && is_prose && is_stray && meaning != Meaning::Deliberate {
+            self.dialog = None;
+            self.say("Cancelled by another key.");
+            return None;
+        }
+
+        let digit = key.code.as_char().and_then(|letter| letter.to_digit(10));
+        let digit = digit.unwrap_or_default() as usize;
+        match (verdict, command) {
+            (Verdict::Run, Some(command)) => return self.run_and_relist(command, digit),
+            (Verdict::Run, None) => self.type_key(key),
+            (Verdict::Wait, Some(command)) => {
+                self.keyboard.waiting = Some(WaitingKey {
+                    command,
+                    digit,
+                    aim: self.aim(),
+                });
+            }
+            (Verdict::Wait, None) | (Verdict::Ignore, _) => {}
+        }
+        None
+    }
+
+    /// The keyboard has been quiet, so the key that was waiting stood alone.
+    pub(super) fn keyboard_is_quiet(&mut self) -> Option<Effect> {
+        self.keyboard.recent.quiet();
+        if let Some(Dialog::Confirm(confirm)) = &mut self.dialog {
+            confirm.has_seen_a_pause = true;
+        }
+        let waiting = self.keyboard.waiting.take()?;
+        if waiting.aim != self.aim() {
+            self.say("The screen changed just then, so the key was ignored.");
+            return None;
+        }
+        self.run_and_relist(waiting.command, waiting.digit)
+    }
+
+    /// Pasted text is never taken as keys, but no key beside it stands alone.
+    pub(super) fn paste(&mut self, text: &str) {
+        self.keyboard.recent.press(Press {
+            meaning: Meaning::Ordinary,
+            is_prose: false,
+            at: self.keyboard.pressed_at,
+        });
+        if self.keyboard.waiting.take().is_some() {
+            self.say(NOT_ALONE);
+        }
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        if let Some(Dialog::Note(note)) = &mut self.dialog {
+            note.editor.insert_str(&*Text::new(&text));
+        } else if let Some(line) = self.typing() {
+            line.push_str(&Text::line(&text));
+            self.refilter();
+        }
+    }
+
+    fn meaning(&self, command: Option<&Command>, key: KeyEvent) -> Meaning {
+        match command {
+            None if self.context().takes_text() => Meaning::Ordinary,
+            None => Meaning::Unbound,
+            Some(command) => match command.action {
+                Action::Move(_) => Meaning::Scroll,
+                // People press ctrl-c several times in a row, and it must still get them out.
+                Action::Quit if key.modifiers.contains(KeyModifiers::CONTROL) => Meaning::Ordinary,
+                _ if command.is_deliberate(self) => Meaning::Deliberate,
+                _ => Meaning::Ordinary,
+            },
+        }
+    }
+
+    fn aim(&self) -> Aim {
+        Aim {
+            context: self.context(),
+            team: self.team().map(|team| team.id),
+            is_team_paused: self.team().is_some_and(|team| team.is_paused()),
+            row: self.row_in_view().cloned(),
+            request: self
+                .request()
+                .map(|(team, request)| RequestVersion::new(team.id, request)),
+            member: self
+                .member_in_view()
+                .map(|(team, member)| (team.id, member.name.clone(), is_halted(member))),
+            gate: self
+                .gate_in_view()
+                .map(|(team, gate)| (team.id, gate.id.clone(), team.is_held(gate))),
+        }
+    }
+
+    fn run_and_relist(&mut self, command: &Command, digit: usize) -> Option<Effect> {
+        let effect = self.run(command, digit);
+        self.relist();
+        self.review_plans(false);
+        effect
+    }
+
+    fn type_key(&mut self, key: KeyEvent) {
+        if let Some(Dialog::Note(note)) = &mut self.dialog {
+            note.editor.input(key);
+        } else if let Some(line) = self.typing() {
+            let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
+            match key.code {
+                KeyCode::Backspace => _ = line.pop(),
+                KeyCode::Char('h') if has_control => _ = line.pop(),
+                KeyCode::Char('u') if has_control => line.clear(),
+                KeyCode::Char(letter) if !has_control => {
+                    line.push_str(&Text::new(&letter.to_string()));
+                }
+                _ => {}
+            }
+            self.refilter();
+        }
+    }
+}
+
+fn is_prose(key: KeyEvent) -> bool {
+    let is_chord = key
+        .modifiers
+        .intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
+    !is_chord
+        && matches!(
+            key.code,
+            KeyCode::Char(_) | KeyCode::Enter | KeyCode::Backspace
+        )
+}

@@ -1,0 +1,282 @@
+//! The dashboard without its terminal or its engine: a fixed board, real frames, and keys pressed
+//! at chosen moments.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::FixedOffset;
+use crossterm::event::KeyCode;
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use wavedeck::app::{Effect, Event, QUIET, State, Uptime, update};
+use wavedeck::model::*;
+use wavedeck::store::{Feed, Store};
+use wavedeck::ui::{Screen, Theme};
+
+pub const TEAM: TeamId = TeamId(Digest(1));
+pub const START: Time = Time(1_800_000_000_000);
+
+pub struct Deck {
+    store: Store,
+    pub state: State,
+    screen: Screen,
+    pub size: (u16, u16),
+    /// The wall clock, which a test may set to anything.
+    pub now: Time,
+    uptime: Uptime,
+    /// When the terminal's reader would report a quiet keyboard.
+    quiet_at: Option<Uptime>,
+    pub frame: String,
+    effects: Vec<Effect>,
+}
+
+impl Deck {
+    /// A team in its second wave, in which everything is called `words` if that is given.
+    pub fn new(size: (u16, u16), words: Option<&str>) -> Self {
+        let text = |usual: &str| Text::new(words.unwrap_or(usual));
+        let now = START + Duration::from_secs(42 * 60);
+        let state = State::new(now, FixedOffset::east_opt(0).unwrap(), false);
+        let mut deck = Self {
+            store: Store::default(),
+            state,
+            screen: Screen::new(Theme::dark()),
+            size,
+            now,
+            uptime: Uptime::ZERO,
+            quiet_at: None,
+            frame: String::new(),
+            effects: Vec::new(),
+        };
+
+        let head = TeamHead {
+            name: text("shop"),
+            role: Role::Team,
+            capabilities: Capabilities {
+                mail: true,
+                task_edits: true,
+                signals: false,
+            },
+            state: TeamState::Live,
+            started: Some(START),
+            ..TeamHead::guest(System("test"), "/shop".as_ref())
+        };
+        let members = [
+            ("team-lead", MemberState::Idle, ""),
+            ("api", MemberState::Working, ""),
+            ("ui", MemberState::Working, "Edit web/cart.tsx"),
+        ]
+        .map(|(name, state, doing)| {
+            Change::Member(Box::new(Member {
+                is_lead: name == "team-lead",
+                activity: text(doing),
+                joined: Some(START),
+                work: vec![Arc::new(Work {
+                    intervals: vec![WorkInterval {
+                        from: START + Duration::from_secs(name.len() as u64 * 60),
+                        to: START + Duration::from_secs(1200),
+                    }],
+                    recent: [(START, text("Read web/cart.tsx"))].into(),
+                    ..Work::default()
+                })],
+                last_seen: Some(now),
+                ..Member::new(text(name), TEAM, state)
+            }))
+        });
+        let tasks = [
+            ("1", "Orders schema", TaskStatus::Completed, "api", ""),
+            ("2", "Discount codes", TaskStatus::InProgress, "api", "1"),
+            ("3", "장바구니 page", TaskStatus::InProgress, "ui", "1"),
+            (
+                "4",
+                "GATE-1: Features",
+                TaskStatus::Pending,
+                "team-lead",
+                "2 3",
+            ),
+            ("5", "Checkout summary", TaskStatus::Pending, "ui", "4 9"),
+        ]
+        .map(|(id, title, status, owner, after)| {
+            let blocked_by = after.split_whitespace().map(Text::from).collect();
+            Change::Task(Arc::new(Task {
+                owner: Some(text(owner)),
+                blocked_by,
+                description: text("As agreed."),
+                ..Task::new(id.into(), TEAM, text(title), status)
+            }))
+        });
+        let mail = [
+            ("ui", "api", "Does the total include tax?", None),
+            (
+                WAVEDECK,
+                "ui",
+                "Where are you with #3?",
+                Some(Mark::Stage(Stage::Queued)),
+            ),
+        ];
+        let mail = (0..).zip(mail).map(|(place, (from, to, said, mark))| {
+            let message = Message {
+                key: MessageKey { time: START, place },
+                time: Some(START),
+                from: text(from),
+                to: Some(text(to)),
+                kind: MessageKind::Message,
+                text: text(said),
+                mark,
+            };
+            Change::Mail {
+                messages: vec![message.into()],
+                fleeting: true,
+            }
+        });
+        let dispute = Request {
+            options: vec![text("In the browser"), text("On the server")],
+            ..Request::new(
+                "DSP-004".into(),
+                RequestKind::Dispute,
+                text("Where to cache"),
+                text("#### Agent\n\nQuick.\n\n#### Reviewer\n\nStale."),
+                Route::Files(TEAM),
+            )
+        };
+        let requests = [
+            plan(
+                "p1",
+                &text("# Discount codes\n\n1. Add a `codes` table\n2. Test expiry"),
+                38,
+            ),
+            Change::Request(Arc::new(dispute)),
+        ];
+        deck.change(
+            [
+                Change::from(head),
+                Change::Holding(Holding::Plans, Orders::default()),
+            ]
+            .into_iter()
+            .chain(members)
+            .chain(tasks)
+            .chain(mail)
+            .chain(requests),
+        );
+        deck
+    }
+
+    pub fn change(&mut self, changes: impl IntoIterator<Item = Change>) {
+        self.change_team(TEAM, changes);
+    }
+
+    pub fn change_team(&mut self, team: TeamId, changes: impl IntoIterator<Item = Change>) {
+        for change in changes {
+            self.store.apply(team, change);
+        }
+        self.store.settle(self.now);
+        let board = Arc::new(Board {
+            teams: self.store.teams().cloned().collect(),
+            ..Board::default()
+        });
+        let query = self.state.query();
+        let page = Feed::default().page(&self.store, query.team.unwrap_or(TEAM), &query);
+        self.handle(Event::Shown {
+            board,
+            query,
+            page,
+            polling: false,
+        });
+        self.draw();
+    }
+
+    pub fn handle(&mut self, event: Event) {
+        self.effects
+            .extend(update(&mut self.state, self.now, event));
+    }
+
+    pub fn draw(&mut self) {
+        let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
+        let mut drawn = None;
+        terminal
+            .draw(|frame| drawn = Some(self.screen.draw(frame, &self.state)))
+            .unwrap();
+        self.handle(Event::Drawn(drawn.unwrap(), self.uptime));
+        self.frame = terminal.backend().to_string();
+    }
+
+    /// Lets time pass in which no key is pressed.
+    pub fn wait(&mut self, ms: u64) {
+        let until = self.uptime + Duration::from_millis(ms);
+        if let Some(quiet_at) = self.quiet_at.take_if(|quiet_at| *quiet_at <= until) {
+            self.uptime = self.uptime.max(quiet_at);
+            self.handle(Event::Quiet);
+            self.draw();
+        }
+        self.uptime = until;
+        self.now = self.now + Duration::from_millis(ms);
+    }
+
+    /// Lets time pass in which the dashboard reads nothing, while keys may be waiting for it.
+    pub fn stall(&mut self, ms: u64) {
+        self.uptime += Duration::from_millis(ms);
+    }
+
+    /// Hands over one key, and draws no frame.
+    pub fn key(&mut self, key: char) {
+        let code = match key {
+            '\r' => KeyCode::Enter,
+            '\t' => KeyCode::Tab,
+            '\x1b' => KeyCode::Esc,
+            '↓' => KeyCode::Down,
+            key => KeyCode::Char(key),
+        };
+        self.handle(Event::Key(code.into(), self.uptime));
+        self.quiet_at = Some(self.uptime + QUIET);
+    }
+
+    /// Presses keys in quick succession, after a pause.
+    pub fn press(&mut self, after_ms: u64, keys: &str) {
+        self.wait(after_ms);
+        for key in keys.chars() {
+            self.key(key);
+            self.draw();
+        }
+    }
+
+    /// Presses each key by itself.
+    pub fn press_slowly(&mut self, keys: &str) {
+        for key in keys.chars() {
+            self.press(600, &key.to_string());
+        }
+        self.wait(600);
+    }
+
+    /// Waits for the keyboard to fall quiet, and takes every effect so far.
+    pub fn effects(&mut self) -> Vec<Effect> {
+        self.wait(600);
+        std::mem::take(&mut self.effects)
+    }
+
+    pub fn decisions(&mut self) -> Vec<Decision> {
+        let decision = |effect| match effect {
+            Effect::Decide(decision) => Some(decision),
+            _ => None,
+        };
+        self.effects().into_iter().filter_map(decision).collect()
+    }
+
+    /// The answers so far, as in "approve p1".
+    pub fn answers(&mut self) -> Vec<String> {
+        let answer = |decision: Decision| match decision.act {
+            Act::Answer {
+                request, choice, ..
+            } => Some(format!("{choice} {request}")),
+            _ => None,
+        };
+        self.decisions().into_iter().filter_map(answer).collect()
+    }
+}
+
+pub fn plan(id: &str, body: &str, minute: u64) -> Change {
+    let since = Some(START + Duration::from_secs(minute * 60));
+    Change::Request(Arc::new(Request {
+        from: Some("api".into()),
+        since,
+        ..Request::plan(id.into(), body.into(), Route::Hook)
+    }))
+}

@@ -1,0 +1,352 @@
+//! Which keys decide, at chosen moments and with real frames.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use proptest::prelude::*;
+use wavedeck::app::{Effect, Event};
+use wavedeck::model::*;
+
+use crate::deck::{Deck, START, TEAM, plan};
+use crate::logs::seeded;
+
+const NOTHING: [&str; 0] = [];
+const IGNORED: &str = "the key was ignored";
+
+fn deck() -> Deck {
+    Deck::new((100, 30), None)
+}
+
+fn long_plan() -> Change {
+    plan("p0", &format!("# Long\n\n{}", "- A step\n".repeat(80)), 1)
+}
+
+#[test]
+fn a_plan_is_opened_and_read_for_400_ms_before_it_is_approved() {
+    let mut deck = deck();
+    deck.press(500, "a");
+    assert!(deck.frame.contains("Test expiry"));
+    deck.press(399, "a");
+    assert_eq!(deck.answers(), NOTHING);
+    assert!(deck.frame.contains(IGNORED));
+    deck.press(0, "a");
+    assert_eq!(deck.answers(), ["approve p1"]);
+}
+
+#[test]
+fn a_row_can_be_approved_only_once_its_text_was_read() {
+    let mut deck = deck();
+    deck.press(500, "\r\x1b");
+    deck.press_slowly("a");
+    assert_eq!(deck.answers(), NOTHING);
+    deck.press_slowly("\x1ba");
+    assert_eq!(deck.answers(), ["approve p1"]);
+}
+
+#[test]
+fn a_request_that_arrives_above_does_not_come_under_the_key() {
+    let mut deck = deck();
+    deck.press_slowly("\r\x1b");
+    deck.change([plan("p0", "# Older", 1)]);
+    deck.press_slowly("a");
+    assert_eq!(deck.answers(), ["approve p1"]);
+}
+
+#[test]
+fn when_the_selected_request_goes_the_next_does_not_take_its_key() {
+    for goes_before_the_key in [true, false] {
+        let mut deck = deck();
+        deck.change([plan("p2", "# Next", 39)]);
+        deck.press_slowly("j\r\x1bk\r\x1b");
+        if !goes_before_the_key {
+            deck.press(0, "a");
+        }
+        deck.change([Change::RequestClosed("p1".into())]);
+        if goes_before_the_key {
+            deck.press(500, "a");
+        }
+        assert_eq!(deck.answers(), NOTHING);
+    }
+}
+
+#[test]
+fn a_plan_that_is_revised_while_the_key_waits_is_not_approved() {
+    let mut deck = deck();
+    deck.press_slowly("\r");
+    deck.press(0, "a");
+    deck.change([plan("p1", "# Drop the database", 38)]);
+    assert_eq!(deck.answers(), NOTHING);
+    assert!(deck.frame.contains(IGNORED));
+}
+
+#[test]
+fn a_key_held_down_decides_at_most_one_request() {
+    let mut deck = deck();
+    deck.change([plan("p2", "# Next", 39)]);
+    deck.press_slowly("\r");
+    deck.press(0, "a");
+    deck.wait(500);
+    deck.change([Change::RequestClosed("p1".into())]);
+    for _ in 0..60 {
+        deck.press(30, "a");
+    }
+    assert_eq!(deck.answers(), ["approve p1"]);
+}
+
+#[test]
+fn scrolling_may_come_just_before_a_decision_but_not_just_after() {
+    let mut deck = deck();
+    deck.press_slowly("\r");
+    deck.press(0, "a↓");
+    assert_eq!(deck.answers(), NOTHING);
+    deck.press(0, "jja");
+    assert_eq!(deck.answers(), ["approve p1"]);
+}
+
+#[test]
+fn keys_that_waited_out_a_stall_do_not_stand_alone() {
+    let mut deck = deck();
+    deck.press_slowly("\r");
+    for key in "aza".chars() {
+        deck.key(key);
+        deck.stall(2000);
+        deck.handle(Event::Tick);
+        deck.draw();
+    }
+    assert_eq!(deck.answers(), NOTHING);
+}
+
+#[test]
+fn a_paste_beside_a_key_is_typing() {
+    let mut deck = deck();
+    deck.press_slowly("\r");
+    deck.press(0, "a");
+    deck.handle(Event::Paste("nd more".to_owned()));
+    assert_eq!(deck.answers(), NOTHING);
+}
+
+#[test]
+fn the_wall_clock_plays_no_part() {
+    let mut deck = deck();
+    deck.press(500, "\r");
+    deck.now = deck.now + Duration::from_secs(3600);
+    deck.press(360, "a");
+    assert_eq!(deck.answers(), NOTHING);
+    deck.now = START;
+    deck.press(0, "a");
+    assert_eq!(deck.answers(), ["approve p1"]);
+}
+
+#[test]
+fn nothing_is_let_through_on_a_screen_too_small_to_show_it() {
+    for size in [(30, 3), (80, 4), (12, 40)] {
+        for keys in ["aaay", "\rA\ry", "j\r1\r", "Ry", "Sy"] {
+            let mut deck = Deck::new(size, None);
+            deck.press_slowly(keys);
+            assert_eq!(deck.decisions(), [], "{keys:?} at {size:?}");
+        }
+    }
+}
+
+#[test]
+fn a_request_behind_a_dialog_is_not_being_read() {
+    let mut deck = deck();
+    deck.press(500, "\r:approve allow pass retry");
+    deck.press_slowly("\r");
+    assert_eq!(deck.answers(), NOTHING);
+    assert!(deck.frame.contains(IGNORED));
+    deck.press(600, ":approve allow pass retry");
+    deck.press_slowly("\r");
+    assert_eq!(deck.answers(), ["approve p1"]);
+}
+
+#[test]
+fn a_plan_whose_end_was_not_shown_takes_a_confirmation() {
+    for (keys, is_approved) in [
+        ("g\ra", false),
+        ("g\rA\r", false),
+        ("g\ray", true),
+        ("g\rA\ry", true),
+        ("g\rGa", true),
+    ] {
+        let mut deck = deck();
+        deck.change([long_plan()]);
+        deck.press_slowly(keys);
+        assert_eq!(deck.answers() == ["approve p0"], is_approved, "{keys:?}");
+        assert_eq!(deck.frame.contains("without seeing its end"), !is_approved);
+    }
+}
+
+#[test]
+fn an_option_that_was_not_shown_cannot_be_picked() {
+    let mut deck = Deck::new((80, 16), None);
+    let question = Request {
+        options: (1..=9).map(|n| format!("Way {n}").into()).collect(),
+        ..request("q1", RequestKind::Question, &"Think.\n\n".repeat(20))
+    };
+    deck.change([Change::Request(Arc::new(question))]);
+    deck.press(500, "/q1\rg\r");
+    deck.press_slowly("9");
+    assert!(deck.frame.contains(IGNORED) && !deck.frame.contains("Way 9"));
+    deck.press_slowly("G");
+    assert!(deck.frame.contains("Way 9"));
+    deck.press_slowly("9\r");
+    assert_eq!(deck.answers(), ["9 q1"]);
+}
+
+#[test]
+fn another_letter_cancels_a_confirmation() {
+    for keys in ["e", "ye"] {
+        let mut deck = deck();
+        deck.press_slowly("S");
+        deck.press(0, keys);
+        assert!(deck.frame.contains("Cancelled"), "{keys}");
+        deck.press_slowly("y");
+        assert_eq!(deck.decisions(), []);
+    }
+}
+
+#[test]
+fn a_refusal_may_be_typed_at_once() {
+    let mut deck = deck();
+    deck.press(500, "rtoo vague\r");
+    assert_eq!(deck.answers(), ["reject p1"]);
+}
+
+fn request(id: &str, kind: RequestKind, body: &str) -> Request {
+    Request {
+        from: Some("ui".into()),
+        since: Some(START + Duration::from_secs(39 * 60)),
+        ..Request::new(id.into(), kind, id.into(), body.into(), Route::Hook)
+    }
+}
+
+/// A board with a request of every kind, and a member who is paused.
+fn crowded_deck() -> Deck {
+    let mut deck = Deck::new((80, 24), None);
+    let question = |id, several| Request {
+        options: vec!["Red".into(), "Blue".into()],
+        several,
+        ..request(id, RequestKind::Question, "Which?")
+    };
+    let requests = [
+        request("call", RequestKind::Permission, "rm -rf data"),
+        request("crash", RequestKind::Failure, "It fell over."),
+        question("single", false),
+        question("several", true),
+    ];
+    deck.change(requests.map(|request| Change::Request(Arc::new(request))));
+    let paused = Member::new("db".into(), TEAM, MemberState::Paused);
+    deck.change([Change::Member(Box::new(paused))]);
+    deck
+}
+
+/// The keys that lead to each screen, and deliberate keys that let something through from there.
+/// A note that approves is not among them: what is typed there is the note.
+const SCREENS: &[(&str, &str)] = &[
+    ("", "q"),
+    ("/p1\rg\r", "a"),
+    ("/p1\rg\r", "A\r"),
+    ("/p1\rg\r\x1b", "a"),
+    ("/p1\rg\r:", "retry\r"),
+    ("/p1\rg\rr", "\x1ba"),
+    ("/call\rg\r", "a"),
+    ("/crash\rg\r", "a"),
+    ("/single\rg\r", "1\r"),
+    ("/single\rg\r", "wx\r"),
+    ("/several\rg\r1", "\r\r"),
+    ("/DSP\rg\r", "2\r"),
+    ("/alert\rg", "fy"),
+    ("/alert\rg\r", "d"),
+    ("2j", "P\r"),
+    ("3j", "o\r"),
+    ("3jo", "\r"),
+    ("3jb", "\r"),
+    ("4g", "h"),
+    ("4g\r", "a"),
+    ("4g\r", "wx\r"),
+    ("5jj", "p"),
+    ("5G", "p"),
+    ("5jj\r", "p"),
+    ("5jjm", "\x1bp"),
+    ("5jjs", "y"),
+    ("5jjx", "y"),
+    ("5p", "\r"),
+    ("6k", "p"),
+    ("v", "Sy"),
+    ("Tj", "p"),
+    ("S", "y"),
+    ("R", "y"),
+    ("q", "y"),
+    ("?", "q"),
+    (":", "quit\r"),
+    ("/", "\x1bRy"),
+    ("n", "q"),
+];
+
+fn deck_at(screen: &str) -> Deck {
+    let mut deck = crowded_deck();
+    deck.press_slowly(screen);
+    assert_eq!(let_through(&mut deck), NOTHING, "on the way to {screen:?}");
+    deck
+}
+
+/// Every effect so far, but for messages, refusals and what only changes the screen.
+fn let_through(deck: &mut Deck) -> Vec<String> {
+    let is_harmless = |effect: &Effect| match effect {
+        Effect::Query(_) | Effect::Announce(_) | Effect::Copy(_) => true,
+        Effect::Decide(decision) => match &decision.act {
+            Act::Send { .. } => true,
+            Act::Answer { choice, .. } => !choice.lets_through() && *choice != Choice::Defer,
+            _ => false,
+        },
+        _ => false,
+    };
+    let mut effects = deck.effects();
+    effects.retain(|effect| !is_harmless(effect));
+    effects.iter().map(|effect| format!("{effect:?}")).collect()
+}
+
+#[test]
+fn deliberate_keys_get_through_from_every_screen() {
+    for (screen, keys) in SCREENS {
+        let mut deck = deck_at(screen);
+        deck.press_slowly(keys);
+        if deck.frame.contains("Quit?") {
+            deck.press_slowly("y");
+        }
+        let effects = let_through(&mut deck);
+        assert_eq!(effects.len(), 1, "{screen:?} {keys:?}\n{}", deck.frame);
+    }
+}
+
+/// Words of English, and words made only of keys that do something, which get furthest.
+fn sentence() -> impl Strategy<Value = String> {
+    let word = prop_oneof![
+        "(Actually|Are|a|and|any|yes|Please|pause|quit|wait|Really|Stop|stop|ok|ja|retry|approve)",
+        "[aAwdfhHpPsSRxyqobO123456:/.!mr\r]{1,5}",
+        "[a-zA-Z0-9]{1,6}",
+    ];
+    let words = proptest::collection::vec((word, "( ||\r|, |\\. |\\? |: )"), 1..4);
+    words
+        .prop_map(|words| words.into_iter().map(|(word, gap)| word + &gap).collect())
+        .prop_filter("one key is no sentence", |text: &String| text.len() > 1)
+}
+
+proptest! {
+    #![proptest_config(seeded(8))]
+
+    #[test]
+    fn no_sentence_lets_anything_through_from_any_screen(
+        sentences in proptest::collection::vec(sentence(), SCREENS.len()),
+        gaps_ms in proptest::collection::vec(66..=250_u64, 1..8),
+    ) {
+        for ((screen, _), sentence) in SCREENS.iter().zip(sentences) {
+            let mut deck = deck_at(screen);
+            for (key, &gap_ms) in sentence.chars().zip(gaps_ms.iter().cycle()) {
+                deck.press(gap_ms, &key.to_string());
+            }
+            prop_assert_eq!(let_through(&mut deck), NOTHING, "{:?} at {:?}", sentence, screen);
+        }
+    }
+}
