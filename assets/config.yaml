@@ -30,6 +30,7 @@ alerts:
 
 # US dollars for a million tokens, by any part of a model's name. No price, no money on screen.
 #   sonnet: { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
+# A write to the one-hour cache costs twice `input`, unless you add `cache_write_1h`.
 prices: {}
 
 # When something new needs you.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::model::{
     Alert, Board, Contract, Criterion, Fact, Gate, Holding, Member, Problem, Request, Signal,
-    System, TaskNode, TaskStatus, Team, TeamState, Text, Time,
+    System, TaskNode, TaskStatus, Team, TeamState, Text, Time, Tokens, Unattributed,
 };
 
 pub const SCHEMA: u32 = 1;
@@ -69,6 +69,7 @@ struct TeamJson<'a> {
     holding: bool,
     signal: Option<Signal>,
     members: Vec<Value>,
+    unattributed: Option<Value>,
     tasks: Vec<TaskJson<'a>>,
     waves: Vec<Value>,
     critical_path: Vec<&'a Text>,
@@ -109,6 +110,7 @@ fn team(team: &Team) -> TeamJson<'_> {
         holding: team.holding == Holding::Plans,
         signal: team.signal,
         members: team.members.iter().map(member).collect(),
+        unattributed: unattributed(&team.unattributed),
         tasks: graph.tasks.iter().map(|node| task(team, node)).collect(),
         waves: waves.collect(),
         critical_path: graph
@@ -135,11 +137,29 @@ fn member(member: &Member) -> Value {
     let shutdown = member.shutdown.as_ref().map(|shutdown| json!({"stage": shutdown.stage, "since": shutdown.since.rfc3339(), "cause": shutdown.cause}));
     let words = |text: &Text| Some(text.clone()).filter(|text| !text.is_empty());
     json!({
-        "name": member.name, "state": member.state, "tokens": member.tokens, "cost": member.cost, "lead": member.is_lead,
+        "name": member.name, "state": member.state, "tokens": member.tokens.map(tokens), "cost": member.cost, "lead": member.is_lead,
         "role": member.role, "aliases": member.aliases, "model": member.model, "worktree": member.worktree,
         "activity": words(&member.activity), "last_words": words(&member.last_words), "last_seen": member.last_seen.map(Time::rfc3339),
         "files": member.edits().map(|(file, _)| file).collect::<BTreeSet<_>>(), "shutdown": shutdown,
     })
+}
+
+fn tokens(tokens: Tokens) -> Value {
+    json!({"input": tokens.input, "output": tokens.output, "cache_read": tokens.cache_read, "cache_write": tokens.cache_write})
+}
+
+fn unattributed(unattributed: &Unattributed) -> Option<Value> {
+    if unattributed.work.is_empty() {
+        return None;
+    }
+    let files: BTreeSet<_> = unattributed
+        .work
+        .iter()
+        .flat_map(|work| work.edits.keys())
+        .collect();
+    Some(
+        json!({"tokens": tokens(unattributed.tokens()), "cost": unattributed.cost, "files": files}),
+    )
 }
 
 fn task<'a>(team: &'a Team, node: &'a TaskNode) -> TaskJson<'a> {

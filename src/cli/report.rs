@@ -98,6 +98,7 @@ fn table<const N: usize>(
 fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
     let counts = team.counts();
     let tokens = team.tokens();
+    let unattributed = team.unattributed.tokens();
     let facts = [
         (
             "Project",
@@ -121,6 +122,10 @@ fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io
         ("Decisions", Some(counts.decisions.to_string())),
         ("Time", timeline.map(ToString::to_string)),
         ("Tokens", (tokens.total() > 0).then(|| tokens.to_string())),
+        (
+            "Tokens of unknown agents",
+            (unattributed.total() > 0).then(|| unattributed.to_string()),
+        ),
         ("Cost", team.cost().map(|cost| format!("${cost:.2}"))),
     ];
     writeln!(out, "# Team {}\n", inert(&team.name))?;
@@ -282,12 +287,17 @@ fn unanswered(out: &mut impl Write, requests: Vec<Unanswered>) -> io::Result<()>
 }
 
 fn files(out: &mut impl Write, team: &Team) -> io::Result<()> {
-    let mut editors = BTreeMap::<&Text, BTreeSet<&Text>>::new();
-    team.members.iter().for_each(|member| {
-        member
-            .edits()
-            .for_each(|(file, _)| _ = editors.entry(file).or_default().insert(&member.name))
-    });
+    let mut editors = BTreeMap::<&Text, BTreeSet<&str>>::new();
+    for member in &team.members {
+        for (file, _) in member.edits() {
+            editors.entry(file).or_default().insert(&member.name);
+        }
+    }
+    for work in &team.unattributed.work {
+        for file in work.edits.keys() {
+            editors.entry(file).or_default().insert("an unknown agent");
+        }
+    }
     table(
         out,
         "## Files changed",

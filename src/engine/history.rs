@@ -161,6 +161,12 @@ impl Engine {
             };
             changes.push((team.id, Change::Member(restored.into())));
         }
+        if team.members.iter().all(|member| member.work.is_empty())
+            && team.unattributed.work.is_empty()
+        {
+            let work = self.journal.unattributed_work(run)?;
+            changes.push((team.id, Change::UnattributedWork(work)));
+        }
         let lost = journal::lost_messages(kept.mail, self.store.mail(team.id));
         if !lost.is_empty() {
             let mail = Change::Mail {
@@ -190,6 +196,7 @@ impl Engine {
                 [
                     Change::from(head),
                     Change::Snapshot(self.journal.sheet(run.id)?.into()),
+                    Change::UnattributedWork(self.journal.unattributed_work(run.id)?),
                 ]
                 .map(|change| (run.id, change)),
             );

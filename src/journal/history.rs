@@ -107,6 +107,12 @@ impl Journal {
         })
     }
 
+    pub fn unattributed_work(&mut self, run: TeamId) -> anyhow::Result<Vec<Arc<Work>>> {
+        let query = "SELECT work FROM unattributed_work WHERE run = ?";
+        let mut rows = self.rows(query, [run.to_string()], |row| row.json("work"))?;
+        Ok(rows.pop().unwrap_or_default())
+    }
+
     /// Each message once, the oldest first.
     fn messages(&mut self, run: TeamId) -> anyhow::Result<Vec<Message>> {
         let query = "SELECT * FROM messages WHERE run = ? AND posted = ? ORDER BY time";
@@ -130,7 +136,14 @@ impl Journal {
         };
         let transaction = journal.transaction_with_behavior(TransactionBehavior::Immediate)?;
         for run in runs.iter().map(TeamId::to_string) {
-            for table in ["members", "tasks", "messages", "requests", "decisions"] {
+            for table in [
+                "members",
+                "unattributed_work",
+                "tasks",
+                "messages",
+                "requests",
+                "decisions",
+            ] {
                 transaction.execute(&format!("DELETE FROM {table} WHERE run = ?"), [&run])?;
             }
             transaction.execute("DELETE FROM runs WHERE id = ?", [&run])?;
@@ -148,12 +161,7 @@ fn member(row: &Columns, run: TeamId) -> Result<Member> {
         model: row.optional("model")?,
         joined: row.time("joined")?,
         last_seen: row.time("last_seen")?,
-        tokens: work.first().map(|_| {
-            work.iter()
-                .flat_map(|work| work.tokens.values())
-                .copied()
-                .sum()
-        }),
+        tokens: (!work.is_empty()).then(|| Work::total_tokens(&work)),
         work,
         ..Member::new(row.text("name")?, run, MemberState::Gone)
     })

@@ -23,7 +23,10 @@ use crate::model::Delivery;
 
 /// Each entry takes the journal from the format version that is its index to the next.
 /// An entry that has been released never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("schema.sql"),
+    include_str!("unattributed_work.sql"),
+];
 
 /// A journal, opened when it is first needed and made when it is first written.
 pub struct Journal {

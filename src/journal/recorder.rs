@@ -46,11 +46,14 @@ impl Recorder {
 
     /// Whether a change is of a kind that the journal keeps.
     pub fn keeps(change: &Change) -> bool {
-        use Change::{Head, Mail, Member, Request, RequestClosed, Task, TaskRemoved};
+        use Change::{
+            Head, Mail, Member, Request, RequestClosed, Task, TaskRemoved, UnattributedWork,
+        };
         matches!(
             change,
             Head(_)
                 | Member(_)
+                | UnattributedWork(_)
                 | Task(_)
                 | TaskRemoved(_)
                 | Request(_)
@@ -139,6 +142,10 @@ fn write(transaction: &Transaction, run: &str, change: &Change, now: Time) -> an
                 millis(member.last_seen),
                 serde_json::to_string(&member.work)?
             ],
+        ),
+        Change::UnattributedWork(work) => execute(
+            "INSERT OR REPLACE INTO unattributed_work VALUES (?, ?)",
+            params![run, serde_json::to_string(work)?],
         ),
         Change::Task(task) => execute(
             "INSERT OR REPLACE INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::{
     Alert, Capabilities, Contract, Counts, Delivery, Fact, Gate, Holding, Member, MisaddressedMail,
     Orders, Plan, Problem, Request, Route, Signal, System, Task, TaskStatus, TeamId, TeamState,
-    Text, Time, Tokens,
+    Text, Time, Tokens, Unattributed,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -56,6 +56,7 @@ pub struct Team {
     pub orders: Orders,
     /// The lead first.
     pub members: Vec<Member>,
+    pub unattributed: Unattributed,
     pub graph: Arc<TaskGraph>,
     pub gates: Vec<Arc<Gate>>,
     /// The longest waiting first.
@@ -91,7 +92,8 @@ impl Team {
     }
 
     pub fn tokens(&self) -> Tokens {
-        self.members.iter().filter_map(|member| member.tokens).sum()
+        let of_members = self.members.iter().filter_map(|member| member.tokens);
+        of_members.chain([self.unattributed.tokens()]).sum()
     }
 
     pub fn systems(&self) -> Vec<System> {
@@ -102,12 +104,18 @@ impl Team {
 
     /// `None` unless the cost of everyone who used tokens is known.
     pub fn cost(&self) -> Option<f64> {
-        let spenders = self.members.iter().filter(|member| {
-            member.cost.is_some() || member.tokens.is_some_and(|tokens| tokens.total() > 0)
-        });
-        spenders
-            .map(|member| member.cost)
-            .reduce(|sum, more| Some(sum? + more?))?
+        let of_members = self
+            .members
+            .iter()
+            .map(|member| (member.tokens.unwrap_or_default(), member.cost));
+        let unattributed = (self.unattributed.tokens(), self.unattributed.cost);
+        let mut total = None;
+        for (tokens, cost) in of_members.chain([unattributed]) {
+            if cost.is_some() || tokens.total() > 0 {
+                *total.get_or_insert(0.0) += cost?;
+            }
+        }
+        total
     }
 
     pub fn capabilities(&self, part: TeamId) -> Capabilities {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{
     FrameworkRules, Holding, Mark, Member, Message, MessageKey, MisaddressedMail, Orders, Plan,
-    Problem, Proof, Request, Snapshot, Stage, Task, TeamHead, TeamId, Text, Time,
+    Problem, Proof, Request, Snapshot, Stage, Task, TeamHead, TeamId, Text, Time, Work,
 };
 
 #[derive(Clone, Debug)]
@@ -18,6 +18,8 @@ pub enum Change {
     Snapshot(Box<Snapshot>),
     FrameworkRules(Arc<dyn FrameworkRules>),
     Member(Box<Member>),
+    /// Replaces the work whose author is not known.
+    UnattributedWork(Vec<Arc<Work>>),
     Task(Arc<Task>),
     TaskRemoved(Text),
 

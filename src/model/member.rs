@@ -36,6 +36,8 @@ pub struct Member {
     pub joined: Option<Time>,
     pub last_seen: Option<Time>,
     pub idle_since: Option<Time>,
+    /// It is waiting for a command that it started in the background.
+    pub awaits_command: bool,
     /// When it last told anyone anything in words.
     pub reported: Option<Time>,
     pub last_words: Text,
@@ -76,6 +78,7 @@ impl Member {
             joined: None,
             last_seen: None,
             idle_since: None,
+            awaits_command: false,
             reported: None,
             last_words: Text::default(),
             work: Vec::new(),

@@ -49,7 +49,7 @@ pub use team::{
 pub use text::{Needle, Text, count, listed, rounded};
 pub use time::{Age, Lapse, Time};
 pub use title::{number_after, split_title};
-pub use work::{Price, Tokens, Work, WorkInterval};
+pub use work::{Price, Tokens, Unattributed, Work, WorkInterval};
 
 /// What Claude Code, and the frameworks after it, call a team's lead.
 pub const LEAD: &str = "team-lead";

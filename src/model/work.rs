@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::iter::Sum;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +26,29 @@ pub struct Work {
     pub recent: VecDeque<(Time, Text)>,
 }
 
+impl Work {
+    pub fn total_tokens(all: &[Arc<Self>]) -> Tokens {
+        all.iter()
+            .flat_map(|work| work.tokens.values())
+            .copied()
+            .sum()
+    }
+}
+
+/// Work in a team's transcripts that cannot be tied to a member. It counts only in the team's totals.
+#[derive(Clone, Debug, Default)]
+pub struct Unattributed {
+    pub work: Vec<Arc<Work>>,
+    /// In US dollars.
+    pub cost: Option<f64>,
+}
+
+impl Unattributed {
+    pub fn tokens(&self) -> Tokens {
+        Work::total_tokens(&self.work)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct WorkInterval {
     pub from: Time,
@@ -37,6 +61,9 @@ pub struct Tokens {
     pub output: u64,
     pub cache_read: u64,
     pub cache_write: u64,
+    /// The part of `cache_write` that is kept for an hour, which costs more.
+    #[serde(default)]
+    pub cache_write_1h: u64,
 }
 
 impl Tokens {
@@ -54,6 +81,7 @@ impl Tokens {
             output: with(self.output, other.output),
             cache_read: with(self.cache_read, other.cache_read),
             cache_write: with(self.cache_write, other.cache_write),
+            cache_write_1h: with(self.cache_write_1h, other.cache_write_1h),
         }
     }
 }
@@ -74,17 +102,19 @@ pub struct Price {
     pub output: f64,
     pub cache_read: f64,
     pub cache_write: f64,
+    /// For a cache that is kept for an hour. Twice the input price, unless it is set.
+    pub cache_write_1h: Option<f64>,
 }
 
 impl Price {
     pub fn of(self, tokens: Tokens) -> f64 {
-        let rates = [self.input, self.output, self.cache_read, self.cache_write];
-        tokens
-            .kinds()
-            .into_iter()
-            .zip(rates)
-            .map(|(used, rate)| used as f64 * rate / 1e6)
-            .sum()
+        let for_an_hour = tokens.cache_write_1h.min(tokens.cache_write);
+        let per_million = tokens.input as f64 * self.input
+            + tokens.output as f64 * self.output
+            + tokens.cache_read as f64 * self.cache_read
+            + (tokens.cache_write - for_an_hour) as f64 * self.cache_write
+            + for_an_hour as f64 * self.cache_write_1h.unwrap_or(2.0 * self.input);
+        per_million / 1e6
     }
 }
 

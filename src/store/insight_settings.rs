@@ -1,11 +1,12 @@
 //! What the user's settings add to a team: alerts and costs.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::decided::Decided;
 use super::groups::{Piece, framework_rules_of};
 use crate::insight::{self, Survey};
-use crate::model::{AlertKind, Member, MemberState, Price, Team, Thresholds, Time};
+use crate::model::{AlertKind, MemberState, Price, Team, Thresholds, Time, Work};
 
 #[derive(Clone, Debug, Default)]
 pub struct InsightSettings {
@@ -42,25 +43,29 @@ impl InsightSettings {
             .flat_map(|alert| &alert.members)
             .collect();
         for member in &mut team.members {
-            member.cost = member.cost.or_else(|| self.cost(member));
+            member.cost = member.cost.or_else(|| self.cost(&member.work));
             if quiet.contains(&&member.name) {
                 member.state = MemberState::Quiet;
             }
         }
+        team.unattributed.cost = self.cost(&team.unattributed.work);
         review_at
     }
 
-    /// `None` unless every model that it used has a price.
-    fn cost(&self, member: &Member) -> Option<f64> {
-        let used = member
-            .work
-            .iter()
-            .flat_map(|work| &work.tokens)
-            .filter(|(_, tokens)| tokens.total() > 0);
-        let costs = used.map(|(model, &tokens)| {
-            let fitting = self.prices.iter().filter(|(name, _)| model.contains(*name));
-            Some(fitting.max_by_key(|(name, _)| name.len())?.1.of(tokens))
-        });
-        costs.reduce(|sum, more| Some(sum? + more?))?
+    /// `None` unless every model that was used has a price.
+    fn cost(&self, work: &[Arc<Work>]) -> Option<f64> {
+        let mut total = None;
+        for (model, &tokens) in work.iter().flat_map(|work| &work.tokens) {
+            if tokens.total() > 0 {
+                *total.get_or_insert(0.0) += self.price(model)?.of(tokens);
+            }
+        }
+        total
+    }
+
+    fn price(&self, model: &str) -> Option<Price> {
+        let fitting = self.prices.iter().filter(|(name, _)| model.contains(*name));
+        let (_, &price) = fitting.max_by_key(|(name, _)| name.len())?;
+        Some(price)
     }
 }

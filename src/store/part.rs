@@ -11,7 +11,7 @@ use super::log::LogIndex;
 use super::message_buffer::MessageBuffer;
 use crate::model::{
     Change, Contract, Fact, FrameworkRules, Gate, Holding, Member, MisaddressedMail, Orders, Plan,
-    Problem, Request, Signal, Snapshot, Task, TeamHead, Text,
+    Problem, Request, Signal, Snapshot, Task, TeamHead, Text, Work,
 };
 
 #[derive(Default)]
@@ -20,6 +20,7 @@ pub struct Part {
     pub holding: Holding,
     pub orders: Orders,
     pub members: BTreeMap<Text, Member>,
+    pub unattributed_work: Vec<Arc<Work>>,
     pub tasks: HashMap<Text, Arc<Task>>,
     pub gates: IndexMap<Text, Arc<Gate>>,
     pub contracts: Vec<Contract>,
@@ -60,6 +61,7 @@ impl Part {
                 (self.framework_rules, self.tasks_changed) = (Some(framework_rules), now)
             }
             Change::Member(member) => _ = self.members.insert(member.name.clone(), *member),
+            Change::UnattributedWork(work) => self.unattributed_work = work,
             Change::Task(task) => {
                 self.tasks.insert(task.id.clone(), task);
                 self.tasks_changed = now;

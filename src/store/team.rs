@@ -12,7 +12,7 @@ use super::part::Part;
 use crate::insight;
 use crate::model::{
     Digest, Gate, GateStatus, Member, MemberState, Order, Orders, Plan, Request, Route, Share,
-    ShutdownStage, TaskGraph, Team, TeamState, Text,
+    ShutdownStage, TaskGraph, Team, TeamState, Text, Unattributed,
 };
 
 const NO_LEAD: &str = "only a running lead could take this, and none is known";
@@ -51,6 +51,10 @@ pub fn assemble(pieces: &[Piece], graph: Arc<TaskGraph>, names: &Names, decided:
         holding: host.holding.clone(),
         orders: binding_orders(host),
         members: members(pieces, names),
+        unattributed: Unattributed {
+            work: host.unattributed_work.clone(),
+            cost: None,
+        },
         graph,
         gates: Vec::new(),
         requests: Vec::new(),

@@ -113,17 +113,18 @@ fn token_totals_equal_an_independent_count() {
                 )
             })
             .collect();
-        let members = only_team(&home, &["--all"], &name)["members"].take();
+        let team = only_team(&home, &["--all"], &name);
         for (ours, theirs) in [
             ("input", "input_tokens"),
             ("output", "output_tokens"),
             ("cache_read", "cache_read_input_tokens"),
             ("cache_write", "cache_creation_input_tokens"),
         ] {
-            let shown: u64 = members
+            let shown: u64 = team["members"]
                 .as_array()
                 .unwrap()
                 .iter()
+                .chain([&team["unattributed"]])
                 .filter_map(|member| member["tokens"][ours].as_u64())
                 .sum();
             assert_eq!(

@@ -35,5 +35,6 @@ mod stray_typing;
 mod support;
 mod times;
 mod together;
+mod transcripts;
 mod watching;
 mod writing;

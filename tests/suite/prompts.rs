@@ -184,23 +184,6 @@ fn a_dialog_that_cannot_be_answered_here_says_where_it_can() {
 }
 
 #[test]
-fn a_call_that_may_be_running_is_not_said_for_certain_to_be_in_the_dialog() {
-    let home = Home::new();
-    let team = Team::new(&home);
-    team.begin_call("api", &json!("one"), "Bash", &json!({"command": "make"}));
-    team.begin_call("ui", &json!("two"), "WebSearch", &json!({"query": "grids"}));
-    write(
-        &home
-            .claude
-            .join(format!("sessions/{}.json", std::process::id())),
-        r#"{"status": "waiting", "waitingFor": "permission prompt"}"#,
-    );
-    let mut titles = column(&home.status()["requests"], "title");
-    titles.sort();
-    assert_eq!(titles, ["Bash: make", "Probably WebSearch: grids"]);
-}
-
-#[test]
 fn several_questions_are_answered_by_option_by_ticks_and_in_words() {
     let home = Home::new();
     let team = Team::new(&home);

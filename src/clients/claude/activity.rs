@@ -1,12 +1,15 @@
-//! What an agent is doing and has done, folded from the rows of its transcript.
+//! What an agent is doing and has done, gathered from the rows of its transcript.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::call;
-use super::row::{Call, Mail, Row};
+use super::replies::{CountedReplies, Occurrence, TranscriptId};
+use super::row::{Call, Mail, Reply, Row};
 use crate::files::Object;
-use crate::model::{Change, Proof, Stage, TaskStatus, Text, Time, Tokens, Work, WorkInterval};
+use crate::model::{
+    Change, Digest, Proof, Stage, TaskStatus, Text, Time, Tokens, Work, WorkInterval,
+};
 use crate::sources::fields::Fields;
 use crate::sources::is_bookkeeping;
 
@@ -16,6 +19,7 @@ const RECENT: usize = 30;
 /// An agent's state as of the last row read.
 #[derive(Clone, Debug, Default)]
 pub struct Activity {
+    pub transcript: TranscriptId,
     /// Files inside it are named from there.
     pub project: Option<PathBuf>,
     pub last_row: Option<Time>,
@@ -31,8 +35,13 @@ pub struct Activity {
     pub model: Option<Text>,
     pub cwd: Option<Text>,
     pub work: Arc<Work>,
-    /// A reply spans several rows that repeat its usage, so only the last of them counts.
-    last_reply: (Option<Text>, Tokens),
+    /// The ids of the commands that it has started in the background.
+    pub background_commands: Vec<Text>,
+    /// Some of its replies were counted in another transcript.
+    pub has_copies: bool,
+    last_reply: Option<Digest>,
+    /// The last reply was counted in another transcript, and so is what its calls did.
+    last_reply_is_copy: bool,
 }
 
 impl Activity {
@@ -52,68 +61,152 @@ impl Activity {
             .unwrap_or(path)
     }
 
-    pub fn fold(&mut self, mut row: Row, mail: &mut Vec<Mail>, out: &mut Vec<Change>) {
+    pub fn add_row(
+        &mut self,
+        mut row: Row,
+        replies: &mut CountedReplies,
+        mail: &mut Vec<Mail>,
+        out: &mut Vec<Change>,
+    ) {
         mail.append(&mut row.mail);
         if row.is_aside {
-            let started = self
-                .calls
-                .iter_mut()
-                .filter(|call| Some(&call.id) == row.started.as_ref());
-            return started.for_each(|call| call.has_started = true);
+            for call in &mut self.calls {
+                call.has_started |= row.started.as_ref() == Some(&call.id);
+            }
+            return;
         }
-        self.record(&row);
+        let occurrence = row
+            .reply
+            .as_ref()
+            .map(|reply| self.count_tokens(reply, replies));
+        if self.is_replayed(&row, occurrence) {
+            return;
+        }
+        if let Some(reply) = &row.reply {
+            if reply.id.is_none() || reply.id != self.last_reply {
+                // A call that was interrupted never gets a result.
+                self.calls.clear();
+            }
+            self.last_reply = reply.id;
+            self.last_reply_is_copy = occurrence == Some(Occurrence::Copy);
+            self.has_copies |= self.last_reply_is_copy;
+        }
+        let is_prompt = row.reply.is_none() && row.results.is_empty();
+        if is_prompt || !self.last_reply_is_copy {
+            self.record_recent(&row);
+            self.record_time(&row);
+        }
         for (id, error) in std::mem::take(&mut row.results) {
             self.conclude(id, error, &row, mail, out);
         }
-        self.calls.append(&mut row.calls);
-        self.mid_turn = !row.ends_turn || !self.calls.is_empty();
-        (self.last_row, self.error) = (Some(row.time), row.words.clone().filter(|_| row.is_error));
-        self.cwd = row.cwd.or(self.cwd.take());
-        self.last_words = row.words.unwrap_or_else(|| self.last_words.clone());
+        self.update_state(row);
     }
 
-    fn record(&mut self, row: &Row) {
-        let deeds: Vec<Text> = row
-            .words
-            .iter()
-            .cloned()
-            .chain(row.calls.iter().map(|call| self.describe(call)))
-            .collect();
-        let work = Arc::make_mut(&mut self.work);
-        work.recent
-            .extend(deeds.into_iter().map(|deed| (row.time, deed)));
-        work.recent
-            .drain(..work.recent.len().saturating_sub(RECENT));
-        // Old clients record no stop reason, so a reply that goes on is known only by its next row.
-        match work
-            .intervals
-            .last_mut()
-            .filter(|_| self.mid_turn || row.reply.is_some())
-        {
-            Some(interval) => interval.to = interval.to.max(row.time),
-            None => work
-                .intervals
-                .extend((row.time > Time::default()).then_some(WorkInterval {
-                    from: row.time,
-                    to: row.time,
-                })),
+    /// Adds whatever of a reply's usage has not been counted in any transcript.
+    fn count_tokens(&mut self, reply: &Reply, replies: &mut CountedReplies) -> Occurrence {
+        if reply.model.is_some() {
+            self.model.clone_from(&reply.model);
         }
-        let Some((id, tokens, model)) = row.reply.clone() else {
-            return;
+        let model = self.model.clone().unwrap_or_default();
+        let occurrence = self.add_tokens(reply.id, &model, reply.tokens, replies);
+        for (number, (model, tokens)) in (1..).zip(&reply.advisors) {
+            let id = reply.id.map(|id| Digest(id.0.wrapping_add(number)));
+            self.add_tokens(id, model, *tokens, replies);
+        }
+        occurrence
+    }
+
+    fn add_tokens(
+        &mut self,
+        id: Option<Digest>,
+        model: &Text,
+        tokens: Tokens,
+        replies: &mut CountedReplies,
+    ) -> Occurrence {
+        let (occurrence, new) = match id {
+            Some(id) => replies.count(id, tokens, self.transcript),
+            None => (Occurrence::First, tokens),
         };
-        self.model = model.filter(|_| !row.is_error).or(self.model.take());
-        let used = work
-            .tokens
-            .entry(self.model.clone().unwrap_or_default())
-            .or_default();
-        if id.is_some() && id == self.last_reply.0 {
-            *used = used.combine(self.last_reply.1, u64::saturating_sub);
-        } else {
-            // A call that was interrupted never gets a result.
+        if new != Tokens::default() {
+            let work = Arc::make_mut(&mut self.work);
+            let used = work.tokens.entry(model.clone()).or_default();
+            *used = used.combine(new, u64::saturating_add);
+        }
+        occurrence
+    }
+
+    /// Whether a row is an old one that was written again, as some clients do on resuming.
+    fn is_replayed(&self, row: &Row, occurrence: Option<Occurrence>) -> bool {
+        if row.time == Time::default() || Some(row.time) >= self.last_row {
+            return false;
+        }
+        // Rows can be a little out of order, so age alone does not show it.
+        match &row.reply {
+            Some(reply) => occurrence != Some(Occurrence::First) && reply.id != self.last_reply,
+            None => !row.results.iter().any(|(id, _)| self.is_open(id)),
+        }
+    }
+
+    fn is_open(&self, call: &Text) -> bool {
+        self.calls.iter().any(|open| open.id == *call)
+    }
+
+    fn record_recent(&mut self, row: &Row) {
+        let mut lines = Vec::from_iter(row.words.clone());
+        lines.extend(row.calls.iter().map(|call| self.describe(call)));
+        let recent = &mut Arc::make_mut(&mut self.work).recent;
+        for line in lines {
+            let entry = (row.time, line);
+            if !recent.contains(&entry) {
+                recent.push_back(entry);
+            }
+        }
+        recent.drain(..recent.len().saturating_sub(RECENT));
+    }
+
+    fn record_time(&mut self, row: &Row) {
+        if row.time == Time::default() {
+            return;
+        }
+        // Old clients record no stop reason, so a reply that goes on is known only by its next row.
+        let continues_turn = self.mid_turn || row.reply.is_some();
+        let from = match self.last_row {
+            Some(last_row) if continues_turn && last_row > Time::default() => last_row,
+            _ => row.time,
+        };
+        let intervals = &mut Arc::make_mut(&mut self.work).intervals;
+        match intervals.last_mut() {
+            Some(last) if from <= last.to => last.to = last.to.max(row.time),
+            _ => intervals.push(WorkInterval {
+                from: from.min(row.time),
+                to: row.time,
+            }),
+        }
+    }
+
+    fn update_state(&mut self, row: Row) {
+        if row.is_interruption {
             self.calls.clear();
         }
-        *used = used.combine(tokens, u64::saturating_add);
-        self.last_reply = (id, tokens);
+        for call in row.calls {
+            if !self.is_open(&call.id) {
+                self.calls.push(call);
+            }
+        }
+        self.background_commands.extend(row.background_command);
+        self.mid_turn = !row.ends_turn || !self.calls.is_empty();
+        self.last_row = self.last_row.max(Some(row.time));
+        self.error = if row.is_error {
+            row.words.clone()
+        } else {
+            None
+        };
+        if row.cwd.is_some() {
+            self.cwd = row.cwd;
+        }
+        if let Some(words) = row.words {
+            self.last_words = words;
+        }
     }
 
     fn conclude(
@@ -124,53 +217,54 @@ impl Activity {
         mail: &mut Vec<Mail>,
         out: &mut Vec<Change>,
     ) {
-        self.last_result = Some(row.time);
-        let call = self
-            .calls
-            .iter()
-            .position(|call| call.id == id)
-            .map(|index| self.calls.remove(index));
-        if let Some(call) = call.as_ref().filter(|_| error.is_none()) {
+        self.last_result = self.last_result.max(Some(row.time));
+        let index = self.calls.iter().position(|call| call.id == id);
+        let call = index.map(|index| self.calls.remove(index));
+        if let Some(call) = &call
+            && error.is_none()
+        {
             self.last_successful_call = self.last_successful_call.max(Some(call.since));
             self.note_effect(call, row.time, mail);
         }
         // A command that was let run can still fail. One that nobody was asked about proves no decision.
         let (ran, is_routine) = row.ruling.unwrap_or((error.is_none(), false));
         if !is_routine || call.is_some_and(|call| call.tool == "ExitPlanMode") {
-            let refusal = || {
-                Stage::Failed(
-                    format!(
-                        "the client refused the call: {}",
-                        error.unwrap_or_default().headline()
-                    )
-                    .into(),
-                )
+            let stage = if ran {
+                Stage::Done
+            } else {
+                let cause = error.unwrap_or_default().headline();
+                Stage::Failed(format!("the client refused the call: {cause}").into())
             };
-            out.push(Change::Observed(
-                Proof::Allowed(id),
-                if ran { Stage::Done } else { refusal() },
-                row.time,
-            ));
+            out.push(Change::Observed(Proof::Allowed(id), stage, row.time));
         }
     }
 
+    /// Notes what a call that succeeded has changed.
     fn note_effect(&mut self, call: &Call, time: Time, mail: &mut Vec<Mail>) {
-        if call.tool == "TaskUpdate" {
-            let input = Object::parse(&call.input).unwrap_or_default();
-            let status = input
-                .text("status")
-                .and_then(|word| TaskStatus::from_word(&word));
-            mail.extend(
-                input
-                    .label(&["taskId"])
-                    .zip(status)
-                    .map(|(task, status)| Mail::TaskMoved { task, status, time }),
-            );
-        } else if let Some(target) = call.target.as_ref().filter(|_| call::is_edit(&call.tool)) {
-            let file = Text::from(self.shorten(target));
-            if !is_bookkeeping(Path::new(&*file)) {
-                Arc::make_mut(&mut self.work).edits.insert(file, time);
+        let input = || Object::parse(&call.input).unwrap_or_default();
+        match &*call.tool {
+            "TaskUpdate" => {
+                let input = input();
+                if let Some(task) = input.label(&["taskId"])
+                    && let Some(word) = input.text("status")
+                    && let Some(status) = TaskStatus::from_word(&word)
+                {
+                    mail.push(Mail::TaskMoved { task, status, time });
+                }
             }
+            "TaskStop" | "KillShell" => {
+                if let Some(command) = input().label(&["task_id", "shell_id"]) {
+                    mail.push(Mail::CommandEnded(command));
+                }
+            }
+            tool if call::is_edit(tool) && !self.last_reply_is_copy => {
+                let Some(target) = &call.target else { return };
+                let file = Text::from(self.shorten(target));
+                if !is_bookkeeping(Path::new(&*file)) {
+                    Arc::make_mut(&mut self.work).edits.insert(file, time);
+                }
+            }
+            _ => {}
         }
     }
 }

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use foldhash::HashMap;
 
+use super::hook::teammate_name;
 use super::layout::{self, Layout};
 use crate::files::{self, ChangedPaths, Object};
 use crate::model::{Text, Time};
@@ -15,14 +16,33 @@ use crate::sources::fields::Fields;
 /// An agent's first row comes within this much of the start of its transcript.
 const HEAD_LIMIT: u64 = 4 << 20;
 
+/// How many subagents deep the search for the member who started one goes.
+const MOST_NESTED: usize = 16;
+/// The start of the id of each side file in which the client works for the session's own agent.
+const SIDE_FILES: [&str; 2] = ["aprompt_suggestion-", "aside_question-"];
+
+/// Who started a subagent.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Parent {
+    /// The agent whose session it is in.
+    Session,
+    Teammate(Text),
+    #[default]
+    Unknown,
+}
+
+/// What the start of a transcript, and the `.meta.json` beside it, say of its agent.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Owner {
     /// The team's key and the teammate's name, when the file says.
     pub teammate: Option<(String, Text)>,
-    /// It is a subagent's transcript, from a client that does not say whether it is a teammate's.
-    pub is_anonymous: bool,
-    /// For a subagent, the teammate that started it.
-    pub parent: Option<Text>,
+    /// It is in a session's `subagents` folder, with no `.meta.json`.
+    pub lacks_meta: bool,
+    /// Its first prompt is a message from the team, as only a teammate's is.
+    pub starts_with_mail: bool,
+    /// A name that may be a teammate's or only a type of agent. The team's config can tell.
+    pub possible_name: Option<Text>,
+    pub parent: Parent,
     pub began: Option<Time>,
     pub cwd: Option<PathBuf>,
     /// The client's.
@@ -38,24 +58,77 @@ impl Owner {
             let row = Object::parse(&line).ok()?;
             matches!(&*row.text("type")?, "user" | "assistant").then(|| Self {
                 teammate: teammate(&row, "agentName"),
-                is_anonymous: false,
-                parent: None,
+                starts_with_mail: starts_with_mail(&row),
                 version: row.label(&["version"]),
                 began: row.time(&["timestamp"]),
                 cwd: row.text("cwd").map(|cwd| PathBuf::from(&*cwd)),
+                ..Self::default()
             })
         })?;
         if is_subagent(transcript) {
-            let meta = files::read_text(&transcript.with_extension("meta.json")).ok()?;
-            let fields = meta.as_deref().map(Object::parse).transpose().ok()?;
-            owner.is_anonymous = fields.is_none();
-            owner.parent = fields
-                .as_ref()
-                .and_then(|meta| super::hook::teammate_name(&meta.text("parentAgentId")?));
-            owner.teammate = fields.and_then(|meta| teammate(&meta, "name"));
+            owner.read_meta(transcript)?;
         }
         Some(owner)
     }
+
+    /// `None` while the file is being written.
+    fn read_meta(&mut self, transcript: &Path) -> Option<()> {
+        let stem = layout::file_stem(transcript);
+        let id = stem.strip_prefix("agent-").unwrap_or(&stem);
+        self.teammate = None;
+        self.possible_name = teammate_name(id);
+        match files::read_text(&transcript.with_extension("meta.json")).ok()? {
+            Some(text) => {
+                let meta = Object::parse(&text).ok()?;
+                self.teammate = teammate(&meta, "name");
+                self.parent = parent(transcript, &meta);
+                if self.starts_with_mail
+                    && let Some(name) = meta.label(&["name", "agentType"])
+                {
+                    self.possible_name = Some(name);
+                }
+            }
+            None => self.lacks_meta = true,
+        }
+        if SIDE_FILES.iter().any(|start| id.starts_with(start)) {
+            self.parent = Parent::Session;
+            self.starts_with_mail = false;
+        }
+        Some(())
+    }
+}
+
+fn starts_with_mail(row: &Object) -> bool {
+    let blocks = row.object("message").list("content");
+    let text = blocks
+        .first()
+        .and_then(|block| block.text().or_else(|| block.object()?.text("text")));
+    text.is_some_and(|text| text.starts_with("<teammate-message "))
+}
+
+/// Follows a subagent's parents up to a member of the team.
+fn parent(transcript: &Path, meta: &Object) -> Parent {
+    let parent_id = |meta: &Object| meta.label(&["parentAgentId"]);
+    let meta_of = |id: &str| {
+        let name = format!("agent-{id}.meta.json");
+        let mut folders = [transcript.parent()?, subagents_folder(transcript)?].into_iter();
+        folders.find_map(|folder| files::read_text(&files::child(folder, &name).ok()?).ok()?)
+    };
+    let mut next = parent_id(meta);
+    for _ in 0..MOST_NESTED {
+        let Some(id) = next else {
+            return Parent::Session;
+        };
+        let text = meta_of(&id);
+        let Some(meta) = text.as_deref().and_then(|text| Object::parse(text).ok()) else {
+            return teammate_name(&id).map_or(Parent::Unknown, Parent::Teammate);
+        };
+        if let Some((_, name)) = teammate(&meta, "name") {
+            return Parent::Teammate(name);
+        }
+        next = parent_id(&meta);
+    }
+    Parent::Unknown
 }
 
 fn teammate(fields: &Object, name_key: &str) -> Option<(String, Text)> {
@@ -65,19 +138,22 @@ fn teammate(fields: &Object, name_key: &str) -> Option<(String, Text)> {
     ))
 }
 
+/// The `subagents` folder that a transcript is in, directly or under `workflows/<run>/`.
+fn subagents_folder(transcript: &Path) -> Option<&Path> {
+    let mut folder = transcript.parent()?;
+    if folder.parent()?.ends_with("subagents/workflows") {
+        folder = folder.ancestors().nth(2)?;
+    }
+    folder.ends_with("subagents").then_some(folder)
+}
+
 pub fn is_subagent(transcript: &Path) -> bool {
-    transcript
-        .parent()
-        .is_some_and(|folder| folder.ends_with("subagents"))
+    subagents_folder(transcript).is_some()
 }
 
 /// The id of the session that a transcript belongs to, directly or as a subagent's.
 pub fn session_of(transcript: &Path) -> String {
-    match transcript
-        .ancestors()
-        .nth(2)
-        .filter(|_| is_subagent(transcript))
-    {
+    match subagents_folder(transcript).and_then(Path::parent) {
         Some(folder) => layout::file_name(folder),
         None => layout::file_stem(transcript),
     }
@@ -130,10 +206,10 @@ impl Catalog {
 
         let before = std::mem::take(&mut self.owners);
         for path in self.folders.iter().flat_map(|folder| transcripts(folder)) {
-            // One that seemed anonymous may only have been quicker than its `.meta.json`.
+            // A transcript can be written before its `.meta.json`.
             let known = before
                 .get(&path)
-                .filter(|owner| !owner.is_anonymous || !path.with_extension("meta.json").exists());
+                .filter(|owner| !owner.lacks_meta || !path.with_extension("meta.json").exists());
             let owner = known
                 .cloned()
                 .or_else(|| (files::modified(&path) >= since).then(|| Owner::of(&path))?);
@@ -199,14 +275,23 @@ impl Catalog {
 
 /// Every transcript in one project's folder.
 pub fn transcripts(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let is_log = |path: &PathBuf| {
-        path.extension()
-            .is_some_and(|extension| extension == "jsonl")
-    };
-    files::list(folder).flat_map(move |entry| match is_log(&entry) {
-        true => vec![entry],
-        false => files::list(&entry.join("subagents"))
-            .filter(is_log)
-            .collect(),
-    })
+    let is_log = |path: &Path| path.extension().is_some_and(|found| found == "jsonl");
+    let mut found = Vec::new();
+    for entry in files::list(folder) {
+        if is_log(&entry) {
+            found.push(entry);
+            continue;
+        }
+        for subagent in files::list(&entry.join("subagents")) {
+            if is_log(&subagent) {
+                found.push(subagent);
+            } else if subagent.ends_with("workflows") {
+                let in_runs = files::list(&subagent).flat_map(|run| files::list(&run));
+                found.extend(
+                    in_runs.filter(|path| is_log(path) && !path.ends_with("journal.jsonl")),
+                );
+            }
+        }
+    }
+    found.into_iter()
 }

@@ -235,6 +235,7 @@ pub struct Session {
     /// Changes at `/clear`, which the team's config does not follow.
     pub id: Option<String>,
     pub cwd: Option<PathBuf>,
+    /// Something in its process is at work, which may be a teammate. A background command is not work.
     pub busy: Option<bool>,
     /// As a tmux target.
     pub pane: Option<Text>,
@@ -256,7 +257,7 @@ impl Session {
             Ok(Self {
                 id: session.text("sessionId").map(Into::into),
                 cwd: session.text("cwd").map(|cwd| PathBuf::from(&*cwd)),
-                busy: status.map(|status| status != "idle"),
+                busy: status.map(|status| !matches!(&*status, "idle" | "shell")),
                 pane: session.label(&["tmux"]),
                 dialog: waiting.then(|| {
                     session

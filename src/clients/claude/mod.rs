@@ -12,6 +12,7 @@ pub mod instructions;
 mod layout;
 mod message_matcher;
 mod protocol;
+mod replies;
 mod roster;
 mod row;
 mod run;

@@ -1,12 +1,14 @@
 //! What each member is doing, from the signs that the client leaves in several places.
 
+use foldhash::HashSet;
+
 use super::activity::Activity;
 use super::call;
 use super::config::{Config, ConfiguredMember, Session};
 use super::trail::Trail;
 use crate::files::Object;
 use crate::model::{
-    Member, MemberControls, MemberState, Request, Shutdown, ShutdownStage, TeamId, Text,
+    Member, MemberControls, MemberState, Request, Shutdown, ShutdownStage, TeamId, Text, Work,
 };
 
 /// Everything known of one member.
@@ -23,6 +25,10 @@ pub struct Signs<'a> {
     pub trail: Option<&'a Trail>,
     /// One for each of its transcripts that has been read to the end.
     pub activities: Vec<&'a Activity>,
+    /// The ids of the team's background commands that are over.
+    pub ended_commands: &'a HashSet<Text>,
+    /// The id of the team's only call that could be waiting for permission, if just one could.
+    pub only_unstarted_call: Option<&'a Text>,
     pub lead_session: &'a Session,
     /// The team's processes can be seen from here.
     pub is_observed: bool,
@@ -53,36 +59,41 @@ impl Signs<'_> {
         }
     }
 
-    /// While the lead's terminal shows a permission dialog, a call that has not begun to run is
-    /// waiting there. The client's own message about it is gone from the inbox within a second.
+    /// This member's call that is waiting in a permission dialog in the lead's terminal. The
+    /// client's own message about it is gone from the inbox within a second.
     pub fn call_in_dialog(&self) -> Option<Request> {
-        self.lead_session
-            .dialog
-            .as_ref()
-            .filter(|dialog| dialog.contains("permission") && self.enrolled.is_some())?;
-        let waiting = self
-            .latest()?
-            .calls
-            .first()
-            .filter(|call| !call.has_started && call::may_ask_permission(&call.tool))?;
-        let request = call::in_dialog(
-            &waiting.id,
-            &waiting.tool,
-            &Object::parse(&waiting.input).ok()?,
-        );
-        // It may be running, and the dialog be another member's.
-        let doubt = if call::is_seen_to_start(&waiting.tool) {
-            ""
-        } else {
-            "Probably "
-        };
-        let title = format!("{doubt}{}", request.title).into();
+        let enrolled = self.enrolled?;
+        if !self.lead_session.dialog.as_ref()?.contains("permission") {
+            return None;
+        }
+        let waiting = self.latest()?.calls.first()?;
+        // The client notes the start of only some tools, and never for a teammate in its process.
+        let start_would_show =
+            call::is_seen_to_start(&waiting.tool) && (self.is_lead() || enrolled.has_pane);
+        let has_not_started = start_would_show && !waiting.has_started;
+        if !has_not_started && self.only_unstarted_call != Some(&waiting.id) {
+            return None;
+        }
+        let input = Object::parse(&waiting.input).ok()?;
         Some(Request {
-            title,
             from: Some(self.name.clone()),
             since: Some(waiting.since),
-            ..request
+            ..call::in_dialog(&waiting.id, &waiting.tool, &input)
         })
+    }
+
+    /// Whether it has nothing to do but wait for a command that it started in the background.
+    fn awaits_command(&self, state: MemberState) -> bool {
+        let last_call = self.latest().and_then(|activity| activity.calls.last());
+        let is_waiting =
+            state == MemberState::Idle || last_call.is_some_and(|call| call.tool == "TaskOutput");
+        is_waiting
+            && self
+                .activities
+                .iter()
+                .filter(|activity| !activity.work.is_delegated)
+                .flat_map(|activity| &activity.background_commands)
+                .any(|command| !self.ended_commands.contains(command))
     }
 
     fn latest(&self) -> Option<&Activity> {
@@ -97,6 +108,11 @@ impl Signs<'_> {
         let latest = self.latest();
         let (state, activity) = self.state();
         let configured = || self.enrolled?.model.clone();
+        let work: Vec<_> = self
+            .activities
+            .iter()
+            .map(|activity| activity.work.clone())
+            .collect();
         Member {
             is_lead: self.is_lead(),
             controls: self.controls(),
@@ -112,27 +128,18 @@ impl Signs<'_> {
                 .and_then(|trail| Some(trail.idled.as_ref()?.0))
                 .max(latest.and_then(|activity| activity.last_row))
                 .filter(|_| state == MemberState::Idle),
+            awaits_command: self.awaits_command(state),
             reported: self.trail.and_then(|trail| trail.reported),
             last_words: latest
                 .map(|activity| activity.last_words.clone())
                 .unwrap_or_default(),
-            work: self
-                .activities
-                .iter()
-                .map(|activity| activity.work.clone())
-                .collect(),
             worktree: self.worktree(),
             role: self.enrolled.and_then(|member| member.role.clone()),
             model: latest
                 .and_then(|activity| activity.model.clone())
                 .or_else(configured),
-            tokens: latest.map(|_| {
-                self.activities
-                    .iter()
-                    .flat_map(|activity| activity.work.tokens.values())
-                    .copied()
-                    .sum()
-            }),
+            tokens: (!work.is_empty()).then(|| Work::total_tokens(&work)),
+            work,
             shutdown: self.shutdown(),
             ..Member::new(self.name.clone(), self.team, state)
         }
@@ -168,10 +175,13 @@ impl Signs<'_> {
             return (MemberState::Failed, failure.clone());
         }
         // The client's own word comes first, then the newest of the indirect signs.
-        let stated = if self.is_lead() {
-            self.lead_session.busy
-        } else {
+        let stated = if !self.is_lead() {
             enrolled.active
+        } else if self.lead_session.busy == Some(true) {
+            // The session is also busy while only its teammates work.
+            Some(latest.is_none_or(|activity| activity.mid_turn))
+        } else {
+            self.lead_session.busy
         };
         let busy = stated
             .or(idled.map(|_| false))

@@ -13,6 +13,17 @@ use crate::sources::fields::Fields;
 /// A tool runs just after its call is written down.
 const TOOL_LATENCY: Duration = Duration::from_secs(5);
 
+/// The model named on a reply that the client wrote itself.
+const NO_MODEL: &str = "<synthetic>";
+const INTERRUPTION: &str = "[Request interrupted by user";
+/// How the rows start that record a command which the person ran in the client, such as `/clear`.
+const LOCAL_COMMAND_TAGS: [&str; 4] = [
+    "<local-command-",
+    "<command-name>",
+    "<bash-input>",
+    "<bash-stdout>",
+];
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub id: Text,
@@ -37,6 +48,12 @@ pub enum Mail {
         name: Text,
         prompt: Text,
     },
+    /// This agent started a subagent with a prompt that has this digest.
+    Delegated(Digest),
+    /// This agent was given a prompt that has this digest.
+    Prompted(Digest),
+    /// The background command with this id is over. The lead's transcript says so for all in its process.
+    CommandEnded(Text),
     TaskMoved {
         task: Text,
         status: TaskStatus,
@@ -44,13 +61,62 @@ pub enum Mail {
     },
 }
 
+/// One block of a model's reply.
+pub struct Reply {
+    /// The same in every row of the reply, and in every copy of those rows.
+    pub id: Option<Digest>,
+    /// `None` when the client wrote the reply itself.
+    pub model: Option<Text>,
+    pub tokens: Tokens,
+    /// The model and usage of each advisor that it consulted, which `tokens` leaves out.
+    pub advisors: Vec<(Text, Tokens)>,
+}
+
+impl Reply {
+    fn read(message: &Object) -> Self {
+        let usage = message.object("usage");
+        let mut advisors = Vec::new();
+        for round in usage
+            .list("iterations")
+            .into_iter()
+            .filter_map(Value::object)
+        {
+            if round.text("type").as_deref() == Some("advisor_message") {
+                advisors.push((round.label(&["model"]).unwrap_or_default(), tokens(&round)));
+            }
+        }
+        Self {
+            id: message.text("id").map(|id| Digest::of([&*id])),
+            model: message.label(&["model"]).filter(|model| *model != NO_MODEL),
+            tokens: tokens(&usage),
+            advisors,
+        }
+    }
+}
+
+fn tokens(usage: &Object) -> Tokens {
+    let used = |key| usage.number(key).unwrap_or(0);
+    let by_lifetime = usage.object("cache_creation");
+    Tokens {
+        input: used("input_tokens"),
+        output: used("output_tokens"),
+        cache_read: used("cache_read_input_tokens"),
+        cache_write: used("cache_creation_input_tokens"),
+        cache_write_1h: by_lifetime.number("ephemeral_1h_input_tokens").unwrap_or(0),
+    }
+}
+
 /// What one row says. Most kinds of row say nothing that we use.
 #[derive(Default)]
 pub struct Row {
     pub time: Time,
-    /// Present on an assistant's row: the reply's id, its usage and its model.
-    pub reply: Option<(Option<Text>, Tokens, Option<Text>)>,
+    /// Present on an assistant's row.
+    pub reply: Option<Reply>,
     pub ends_turn: bool,
+    /// The person stopped the turn, so its calls will get no result.
+    pub is_interruption: bool,
+    /// The id of the command that a call has left running in the background.
+    pub background_command: Option<Text>,
     pub words: Option<Text>,
     pub calls: Vec<Call>,
     /// Each call's id, and its error if it failed.
@@ -78,6 +144,7 @@ impl Row {
                     ..Self::default()
                 });
             }
+            "queue-operation" => return Self::read_queued(&fields.text("content")?),
             "attachment" => return Self::read_urgent(fields),
             _ => return None,
         };
@@ -86,6 +153,7 @@ impl Row {
             time: fields.time(&["timestamp"]).unwrap_or_default(),
             cwd: fields.label(&["cwd"]),
             is_error: fields.flag("isApiErrorMessage") == Some(true),
+            is_aside: fields.flag("isCompactSummary") == Some(true),
             ..Self::default()
         };
         let place = fields.any(&["uuid", "timestamp"]).map_or("", Value::raw);
@@ -101,7 +169,7 @@ impl Row {
                 }
                 _ => match part.text().or_else(|| block.text("text")) {
                     Some(text) if is_reply => row.words = Some(Text::new(&text).headline()),
-                    Some(text) => row.read_received(&text, place),
+                    Some(text) => row.read_prompt(&text, place),
                     None => {}
                 },
             }
@@ -114,21 +182,70 @@ impl Row {
             )
         });
         if is_reply {
-            let usage = message.object("usage");
-            let used = |key| usage.number(key).unwrap_or(0);
-            let tokens = Tokens {
-                input: used("input_tokens"),
-                output: used("output_tokens"),
-                cache_read: used("cache_read_input_tokens"),
-                cache_write: used("cache_creation_input_tokens"),
-            };
-            row.reply = Some((message.label(&["id"]), tokens, message.label(&["model"])));
+            row.reply = Some(Reply::read(&message));
             // Old clients record no stop reason.
             row.ends_turn = message
                 .text("stop_reason")
                 .map_or(row.words.is_some(), |reason| reason != "tool_use");
         }
+        if let Some(result) = fields.get("toolUseResult") {
+            row.read_background_command(result);
+        }
         Some(row)
+    }
+
+    /// The client queues a notification when a background command ends, whether or not its agent wakes.
+    fn read_queued(text: &str) -> Option<Self> {
+        let mut row = Self {
+            is_aside: true,
+            ..Self::default()
+        };
+        row.read_notifications(text);
+        (!row.mail.is_empty()).then_some(row)
+    }
+
+    fn read_notifications(&mut self, text: &str) {
+        for notification in text.split("<task-notification>").skip(1) {
+            if notification.contains("<status>")
+                && let Some((_, rest)) = notification.split_once("<task-id>")
+                && let Some((id, _)) = rest.split_once("</task-id>")
+            {
+                self.mail.push(Mail::CommandEnded(Text::line(id)));
+            }
+        }
+    }
+
+    fn read_background_command(&mut self, result: Value) {
+        // Results are large and few are about a background command, so a search comes before parsing.
+        if result.raw().contains("\"backgroundTaskId\"") {
+            let result = result.object().unwrap_or_default();
+            self.background_command = result.label(&["backgroundTaskId"]);
+        } else if result.raw().starts_with("{\"retrieval_status\"") {
+            let task = result.object().unwrap_or_default().object("task");
+            if matches!(
+                task.text("status").as_deref(),
+                Some("completed" | "failed" | "killed")
+            ) && let Some(id) = task.label(&["task_id"])
+            {
+                self.mail.push(Mail::CommandEnded(id));
+            }
+        }
+    }
+
+    /// Reads text that the model was given.
+    fn read_prompt(&mut self, text: &str, place: &str) {
+        if text.starts_with(INTERRUPTION) {
+            self.is_interruption = true;
+            self.ends_turn = true;
+        } else if LOCAL_COMMAND_TAGS.iter().any(|tag| text.starts_with(tag)) {
+            self.is_aside = true;
+        } else {
+            self.read_received(text, place);
+            if self.mail.is_empty() {
+                self.read_notifications(text);
+                self.mail.push(Mail::Prompted(Digest::of([text.trim()])));
+            }
+        }
     }
 
     fn read_urgent(fields: &Object) -> Option<Self> {
@@ -184,11 +301,17 @@ impl Row {
                 self.time + TOOL_LATENCY,
             )));
         }
-        if tool == "Task"
+        if matches!(&*tool, "Task" | "Agent")
             && let input = block.object("input")
-            && let Some((name, prompt)) = input.label(&["name"]).zip(input.prose(&["prompt"]))
+            && let Some(prompt) = input.text("prompt")
         {
-            self.mail.push(Mail::Spawned { name, prompt });
+            self.mail.push(match input.label(&["name"]) {
+                Some(name) => Mail::Spawned {
+                    name,
+                    prompt: Text::new(&prompt),
+                },
+                None => Mail::Delegated(Digest::of([prompt.trim()])),
+            });
         }
         let input = block.get("input").map_or("{}", Value::raw).to_owned();
         self.calls.push(Call {

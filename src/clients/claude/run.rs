@@ -404,6 +404,7 @@ impl Run {
         let (state, is_caught_up) = (self.state(now), !self.has_backlog());
         let mut requests = BTreeMap::new();
         let mut activities = self.transcripts.by_owner();
+        let only_unstarted_call = self.transcripts.only_unstarted_call(&self.config);
         let (absence, unhooked) = self.check_hook(now);
         for name in &self.names {
             let activities = activities.remove(name).unwrap_or_default();
@@ -434,6 +435,8 @@ impl Run {
                 is_forgotten: state == TeamState::Unknown,
                 trail: self.message_matcher.trails.by_member.get(name),
                 activities,
+                ended_commands: &self.transcripts.ended_commands,
+                only_unstarted_call: only_unstarted_call.map(|call| &call.id),
                 lead_session: &self.session,
                 is_observed: self.lead_alive.is_some(),
                 is_unaccounted: is_present && self.config.members.is_empty(),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::activity::Activity;
+use super::replies::CountedReplies;
 use super::row::{Mail, Row};
 use crate::files::{ChangedPaths, Follower, Item, WatchedFile};
 use crate::model::{Change, Text};
@@ -12,41 +13,73 @@ use crate::sources::fields::problems;
 /// How much of its end is read to learn what an agent is doing just now.
 const TAIL: u64 = 2 << 20;
 
+/// Whose work a transcript records.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Author {
+    Member(Text),
+    /// A subagent, a workflow's agent or the client itself, working for this member. It reads no mail.
+    SubagentOf(Text),
+    /// An old client does not name the agents in the lead's process. Later rows may give it away.
+    Unknown,
+}
+
+impl Author {
+    /// The member who is credited with the work.
+    pub fn member(&self) -> Option<&Text> {
+        match self {
+            Self::Member(name) | Self::SubagentOf(name) => Some(name),
+            Self::Unknown => None,
+        }
+    }
+}
+
 pub struct Transcript {
     file: WatchedFile,
     follower: Follower,
-    /// `None` for an old client's in-process teammate, until its mail gives it away.
-    pub owner: Option<Text>,
-    /// It is known to be a subagent's, which reads no mail.
-    pub is_subagent: bool,
+    pub author: Author,
     pub activity: Activity,
     pub behind: bool,
+    /// The file was replaced or cut short, so what was read from it no longer holds.
+    pub was_replaced: bool,
 }
 
 impl Transcript {
-    pub fn new(path: PathBuf, owner: Option<Text>) -> Self {
-        let (file, follower) = (WatchedFile::new(path.clone()), Follower::new(path));
-        Self {
-            file,
-            follower,
-            owner,
-            is_subagent: false,
+    pub fn new(path: PathBuf, author: Author) -> Self {
+        let mut transcript = Self {
+            file: WatchedFile::new(path.clone()),
+            follower: Follower::new(path),
+            author: Author::Unknown,
             activity: Activity::default(),
             behind: true,
-        }
+            was_replaced: false,
+        };
+        transcript.set_author(author);
+        transcript
     }
 
-    pub fn start_in(&mut self, project: Option<PathBuf>) {
-        self.activity = Activity::default();
-        self.activity.project = project;
+    pub fn set_author(&mut self, author: Author) {
+        let work = Arc::make_mut(&mut self.activity.work);
+        work.is_delegated = matches!(author, Author::SubagentOf(_));
+        self.author = author;
     }
 
-    /// What nobody can be shown to have done counts as done for the lead, so that totals are whole.
-    pub fn attribute(&mut self) {
-        let is_delegated = self.is_subagent || self.owner.is_none();
-        if self.activity.work.is_delegated != is_delegated {
-            Arc::make_mut(&mut self.activity.work).is_delegated = is_delegated;
-        }
+    /// Forgets what has been read, so that the file is read again from its start.
+    pub fn rewind(&mut self) {
+        self.follower = Follower::new(self.file.path().to_owned());
+        self.forget_rows();
+        self.behind = true;
+        self.was_replaced = false;
+    }
+
+    fn forget_rows(&mut self) {
+        let before = std::mem::take(&mut self.activity);
+        self.activity.transcript = before.transcript;
+        self.activity.project = before.project;
+        self.set_author(self.author.clone());
+    }
+
+    pub fn unread_bytes(&self) -> u64 {
+        self.file.length().saturating_sub(self.follower.offset())
     }
 
     /// Bytes read, and bytes in all.
@@ -56,7 +89,7 @@ impl Transcript {
 
     /// Only its newest rows.
     pub fn of_tail(path: PathBuf) -> Self {
-        let whole = Self::new(path, None);
+        let whole = Self::new(path, Author::Unknown);
         Self {
             follower: Follower::of_tail(whole.file.path(), TAIL).unwrap_or(whole.follower),
             ..whole
@@ -67,8 +100,9 @@ impl Transcript {
     pub fn catch_up(&mut self) -> Vec<Mail> {
         self.notice(&ChangedPaths::everywhere());
         let mut mail = Vec::new();
+        let mut replies = CountedReplies::default();
         while self.behind {
-            mail.append(&mut self.advance(&mut Vec::new()));
+            mail.append(&mut self.advance(&mut replies, &mut Vec::new()));
         }
         mail
     }
@@ -78,17 +112,18 @@ impl Transcript {
     }
 
     /// Reads the next slice, and returns the mail in it.
-    pub fn advance(&mut self, out: &mut Vec<Change>) -> Vec<Mail> {
+    pub fn advance(&mut self, replies: &mut CountedReplies, out: &mut Vec<Change>) -> Vec<Mail> {
         let mut mail = Vec::new();
-        let fold = |item: Item<Option<Row>>| {
-            item.record
-                .into_iter()
-                .for_each(|row| self.activity.fold(row, &mut mail, out))
+        let add_row = |item: Item<Option<Row>>| {
+            if let Some(row) = item.record {
+                self.activity.add_row(row, replies, &mut mail, out);
+            }
         };
-        match self.follower.advance(|row| Ok(Row::read(row)), fold) {
+        match self.follower.advance(|row| Ok(Row::read(row)), add_row) {
             Ok(progress) => {
                 if progress.restarted {
-                    self.start_in(self.activity.project.clone());
+                    self.forget_rows();
+                    self.was_replaced = true;
                 }
                 self.behind = progress.more;
                 out.extend(

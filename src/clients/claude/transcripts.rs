@@ -1,20 +1,22 @@
 //! A run's transcripts: which they are, whose, and reading them a share at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::activity::Activity;
-use super::catalog::{self, Catalog, Owner};
+use super::catalog::{self, Catalog, Owner, Parent};
 use super::config::Config;
-use super::layout;
 use super::message_matcher::{MessageMatcher, Sighting};
-use super::row::Mail;
+use super::replies::{CountedReplies, TranscriptId};
+use super::row::{Call, Mail};
 use super::tasks::TaskList;
-use super::transcript::Transcript;
+use super::transcript::{Author, Transcript};
+use super::{call, layout};
 use crate::files::ChangedPaths;
-use crate::model::{Change, Text, Time, WAVEDECK};
+use crate::model::{Change, Digest, Text, Time, WAVEDECK, Work};
 
 /// How many bytes are read before the engine may do something else.
 const SHARE: u64 = 4 << 20;
@@ -24,15 +26,29 @@ pub struct Transcripts {
     all: BTreeMap<PathBuf, Transcript>,
     pub lead_sessions: BTreeSet<String>,
     lead: Text,
-    /// What an old client's lead started each teammate with.
-    prompts: BTreeMap<Text, Text>,
+    next_id: u32,
+    replies: CountedReplies,
+    prompts: Prompts,
+    /// The ids of the background commands that are over.
+    pub ended_commands: HashSet<Text>,
+    /// The work of unknown authors, as it was last published.
+    unattributed: Vec<Arc<Work>>,
+}
+
+/// The prompts that agents were started with, by which a transcript that names nobody is recognised.
+#[derive(Default)]
+struct Prompts {
+    /// By the teammate's name.
+    of_teammates: BTreeMap<Text, Text>,
+    /// The member who gave each prompt to a subagent, or `None` if several did.
+    of_subagents: HashMap<Digest, Option<Text>>,
 }
 
 impl Transcripts {
     pub fn notice(&mut self, changed_paths: &ChangedPaths) {
-        self.all
-            .values_mut()
-            .for_each(|transcript| transcript.notice(changed_paths));
+        for transcript in self.all.values_mut() {
+            transcript.notice(changed_paths);
+        }
     }
 
     pub fn is_behind(&self) -> bool {
@@ -51,7 +67,7 @@ impl Transcripts {
     pub fn last_successful_calls(&self) -> impl Iterator<Item = (&Text, String, Option<Time>)> {
         self.all.iter().map(|(path, transcript)| {
             (
-                transcript.owner.as_ref().unwrap_or(&self.lead),
+                transcript.author.member().unwrap_or(&self.lead),
                 catalog::session_of(path),
                 transcript.activity.last_successful_call,
             )
@@ -62,12 +78,46 @@ impl Transcripts {
     pub fn by_owner(&self) -> HashMap<&Text, Vec<&Activity>> {
         let mut activities = HashMap::<&Text, Vec<_>>::default();
         for transcript in self.all.values().filter(|transcript| !transcript.behind) {
-            activities
-                .entry(transcript.owner.as_ref().unwrap_or(&self.lead))
-                .or_default()
-                .push(&transcript.activity);
+            if let Some(name) = transcript.author.member() {
+                activities
+                    .entry(name)
+                    .or_default()
+                    .push(&transcript.activity);
+            }
         }
         activities
+    }
+
+    /// The call that an open permission dialog must be about, because no other could be.
+    pub fn only_unstarted_call(&self, config: &Config) -> Option<&Call> {
+        if self.is_behind() {
+            return None;
+        }
+        // A member's older transcripts can end in the middle of a call that has long been over.
+        let mut newest = HashMap::<&Text, &Activity>::default();
+        let mut others = Vec::new();
+        for Transcript {
+            author, activity, ..
+        } in self.all.values()
+        {
+            match author {
+                Author::Member(name) if config.member(name).is_none() => {}
+                Author::Member(name) => {
+                    let known = newest.entry(name).or_insert(activity);
+                    if activity.last_row > known.last_row {
+                        *known = activity;
+                    }
+                }
+                Author::SubagentOf(_) | Author::Unknown => others.push(activity),
+            }
+        }
+        let mut unstarted = newest
+            .into_values()
+            .chain(others)
+            .flat_map(|activity| &activity.calls)
+            .filter(|open| !open.has_started && call::may_ask_permission(&open.tool));
+        let only = unstarted.next()?;
+        unstarted.next().is_none().then_some(only)
     }
 
     /// The transcripts that name this team.
@@ -85,56 +135,81 @@ impl Transcripts {
     /// Takes up the catalog's transcripts that are this run's, and lets go of those that moved.
     pub fn adopt(&mut self, catalog: &Catalog, config: &Config, follows_lead: bool) {
         self.lead = config.lead.clone();
-        // Each one's owner, and whether it is a subagent's.
+        let found = self.find(catalog, config, follows_lead);
+        let mut dropped = Vec::new();
+        self.all.retain(|path, known| {
+            // The rows may have shown an author that the catalog does not know.
+            let is_same = found
+                .get(path.as_path())
+                .is_some_and(|author| *author == known.author || *author == Author::Unknown);
+            if !is_same {
+                dropped.push(known.activity.transcript);
+            }
+            is_same
+        });
+        self.count_again_without(dropped);
+        for (path, author) in found {
+            if !self.all.contains_key(path) {
+                let mut transcript = Transcript::new(path.to_owned(), author);
+                transcript.activity.transcript = TranscriptId(self.next_id);
+                transcript.activity.project.clone_from(&config.project);
+                transcript.notice(&ChangedPaths::default());
+                self.all.insert(path.to_owned(), transcript);
+                self.next_id = self.next_id.wrapping_add(1);
+            }
+        }
+    }
+
+    /// The catalog's transcripts that are this run's, with their authors.
+    fn find<'a>(
+        &mut self,
+        catalog: &'a Catalog,
+        config: &Config,
+        follows_lead: bool,
+    ) -> BTreeMap<&'a Path, Author> {
         let mut found = BTreeMap::new();
         let mut sessions: BTreeMap<String, &Text> = BTreeMap::new();
         for (path, owner) in Self::of_teammates(catalog, config) {
             let Some((_, name)) = &owner.teammate else {
                 continue;
             };
-            found.insert(path, (Some(name.clone()), false));
-            match catalog::is_subagent(path) {
-                true => _ = self.lead_sessions.insert(catalog::session_of(path)),
-                false => _ = sessions.insert(catalog::session_of(path), name),
+            found.insert(path.as_path(), Author::Member(name.clone()));
+            if catalog::is_subagent(path) {
+                self.lead_sessions.insert(catalog::session_of(path));
+            } else {
+                sessions.insert(catalog::session_of(path), name);
             }
         }
-        sessions.extend(
-            self.lead_sessions
-                .iter()
-                .filter(|_| follows_lead)
-                .map(|session| (session.clone(), &config.lead)),
-        );
+        if follows_lead {
+            for session in &self.lead_sessions {
+                sessions.insert(session.clone(), &config.lead);
+            }
+        }
         for (session, name) in sessions {
             for (path, owner) in catalog.of_session(&session) {
-                let may_be_a_teammate =
-                    owner.is_anonymous && config.lead_process.is_none() && *name == config.lead;
-                match (catalog::is_subagent(path), may_be_a_teammate) {
-                    (false, _) => _ = found.insert(path, (Some(name.clone()), false)),
-                    (true, _) if config.is_from_old_client() && owner.began < config.created => {}
-                    (true, true) => _ = found.insert(path, (None, false)),
-                    (true, false) => {
-                        _ = found.insert(
-                            path,
-                            (Some(owner.parent.as_ref().unwrap_or(name).clone()), true),
-                        )
-                    }
+                let is_before_team = config.is_from_old_client() && owner.began < config.created;
+                if !catalog::is_subagent(path) {
+                    found.insert(path, Author::Member(name.clone()));
+                } else if !is_before_team {
+                    found.insert(path, author_in_session(name, owner, config));
                 }
             }
         }
-        self.all.retain(|path, known| {
-            found
-                .get(path)
-                .is_some_and(|(_, is_delegated)| *is_delegated == known.is_subagent)
-        });
-        for (path, (owner, is_delegated)) in found {
-            self.all.entry(path.clone()).or_insert_with(|| {
-                let mut transcript = Transcript::new(path.clone(), owner);
-                transcript.is_subagent = is_delegated;
-                transcript.start_in(config.project.clone());
-                transcript.notice(&ChangedPaths::default());
-                transcript
-            });
+        found
+    }
+
+    /// Replies that were counted in these transcripts may have copies in others, which count now.
+    fn count_again_without(&mut self, mut gone: Vec<TranscriptId>) {
+        if gone.is_empty() {
+            return;
         }
+        for transcript in self.all.values_mut() {
+            if transcript.activity.has_copies || transcript.was_replaced {
+                gone.push(transcript.activity.transcript);
+                transcript.rewind();
+            }
+        }
+        self.replies.forget(&gone);
     }
 
     /// Reads a share of what has been added, starting with whatever can be read to its end.
@@ -145,83 +220,172 @@ impl Transcripts {
         lists: &mut [TaskList],
         out: &mut Vec<Change>,
     ) {
-        let unread = |transcript: &Transcript| {
-            transcript
-                .progress()
-                .1
-                .saturating_sub(transcript.progress().0)
-        };
-        // Backwards, a session comes before the subagents that it started.
+        let is_members = |transcript: &Transcript| matches!(transcript.author, Author::Member(_));
         let mut behind: Vec<&mut Transcript> = self
             .all
             .values_mut()
             .rev()
             .filter(|transcript| transcript.behind)
             .collect();
-        behind.sort_by_key(|transcript| transcript.owner.is_none() || unread(transcript) > SHARE);
+        // Members' own transcripts come first. They hold the originals of the rows that other
+        // files copy, and the prompts by which an unknown author is recognised. Among them, the
+        // reversed order of paths puts a session before the teammates that it started.
+        behind.sort_by_key(|transcript| {
+            let is_unknown = transcript.author == Author::Unknown;
+            (
+                !is_members(transcript),
+                is_unknown,
+                transcript.unread_bytes() > SHARE,
+            )
+        });
+        let mut router = Router {
+            config,
+            message_matcher,
+            lists,
+            prompts: &mut self.prompts,
+            ended_commands: &mut self.ended_commands,
+        };
         let mut taken = 0;
+        let mut is_member_behind = false;
+        let mut replaced = Vec::new();
         for transcript in behind {
-            if taken > SHARE {
+            if taken > SHARE || (is_member_behind && !is_members(transcript)) {
                 break;
             }
             let before = transcript.progress().0;
-            for mail in transcript.advance(out) {
-                match (mail, &transcript.owner) {
-                    (Mail::TaskMoved { task, status, time }, _)
-                        if Some(time) >= config.created || !config.is_from_old_client() =>
-                    {
-                        lists
-                            .iter_mut()
-                            .for_each(|list| list.note_move(&task, status, time, out));
-                    }
-                    _ if transcript.is_subagent => {}
-                    (Mail::Received(sighting), _)
-                        if config.is_from_old_client() && Some(sighting.time) < config.created => {}
-                    (Mail::Received(sighting), owner) => {
-                        transcript.owner = owner
-                            .clone()
-                            .or_else(|| recipient(&sighting, &self.prompts, message_matcher));
-                        transcript
-                            .owner
-                            .iter()
-                            .for_each(|owner| message_matcher.take_sighting(&sighting, owner, out));
-                    }
-                    (Mail::SentToPerson(sighting), Some(owner)) => {
-                        message_matcher.take_sighting(
-                            &Sighting {
-                                from: owner.clone(),
-                                ..sighting
-                            },
-                            &WAVEDECK.into(),
-                            out,
-                        );
-                    }
-                    (Mail::Urgent(sighting), Some(owner)) => {
-                        message_matcher.take_preview(&sighting, owner, out)
-                    }
-                    (Mail::Spawned { name, prompt }, _) => _ = self.prompts.insert(name, prompt),
-                    (Mail::TaskMoved { .. }, _)
-                    | (Mail::SentToPerson(_) | Mail::Urgent(_), None) => {}
-                }
+            for mail in transcript.advance(&mut self.replies, out) {
+                router.route(mail, transcript, out);
             }
-            transcript.attribute();
             taken += transcript.progress().0.saturating_sub(before);
+            is_member_behind |= transcript.behind && is_members(transcript);
+            if transcript.was_replaced {
+                replaced.push(transcript.activity.transcript);
+            }
+        }
+        self.count_again_without(replaced);
+        self.publish_unattributed(out);
+    }
+
+    fn publish_unattributed(&mut self, out: &mut Vec<Change>) {
+        if self.is_behind() {
+            return;
+        }
+        let unattributed: Vec<Arc<Work>> = self
+            .all
+            .values()
+            .filter(|transcript| transcript.author == Author::Unknown)
+            .map(|transcript| transcript.activity.work.clone())
+            .collect();
+        if unattributed != self.unattributed {
+            self.unattributed.clone_from(&unattributed);
+            out.push(Change::UnattributedWork(unattributed));
         }
     }
 }
 
-/// Works out whose an unnamed transcript is, from a message in it.
-fn recipient(
-    sighting: &Sighting,
-    prompts: &BTreeMap<Text, Text>,
-    message_matcher: &MessageMatcher,
-) -> Option<Text> {
-    match prompts
-        .iter()
-        .filter(|(_, prompt)| prompt.trim() == &*sighting.body.text)
-        .collect::<Vec<_>>()[..]
+/// The author of a transcript that names no team, in the `subagents` folder of a member's session.
+fn author_in_session(member: &Text, owner: &Owner, config: &Config) -> Author {
+    // Only the lead's process has teammates in it.
+    if *member != config.lead {
+        return Author::SubagentOf(member.clone());
+    }
+    if let Some(name) = &owner.possible_name
+        && config.teammates().any(|teammate| teammate.name == *name)
     {
-        [(name, _)] => Some(name.clone()),
-        _ => message_matcher.only_recipient(sighting),
+        return Author::Member(name.clone());
+    }
+    if owner.starts_with_mail {
+        return Author::Unknown;
+    }
+    match &owner.parent {
+        Parent::Session => Author::SubagentOf(member.clone()),
+        Parent::Teammate(name) => Author::SubagentOf(name.clone()),
+        Parent::Unknown => Author::Unknown,
+    }
+}
+
+/// Takes what transcripts say of the team to the part of the run that keeps it.
+struct Router<'a> {
+    config: &'a Config,
+    message_matcher: &'a mut MessageMatcher,
+    lists: &'a mut [TaskList],
+    prompts: &'a mut Prompts,
+    ended_commands: &'a mut HashSet<Text>,
+}
+
+impl Router<'_> {
+    fn route(&mut self, mail: Mail, transcript: &mut Transcript, out: &mut Vec<Change>) {
+        if transcript.author == Author::Unknown {
+            transcript.set_author(self.recognise(&mail));
+        }
+        match (mail, &transcript.author) {
+            (Mail::TaskMoved { task, status, time }, _) if self.is_of_this_run(time) => {
+                for list in &mut *self.lists {
+                    list.note_move(&task, status, time, out);
+                }
+            }
+            (Mail::CommandEnded(id), _) => {
+                self.ended_commands.insert(id);
+            }
+            (Mail::Delegated(prompt), author) => {
+                let member = author.member().cloned();
+                let known = self
+                    .prompts
+                    .of_subagents
+                    .entry(prompt)
+                    .or_insert(member.clone());
+                if *known != member {
+                    *known = None;
+                }
+            }
+            (Mail::Spawned { name, prompt }, Author::Member(_)) => {
+                self.prompts.of_teammates.insert(name, prompt);
+            }
+            (Mail::Received(sighting), Author::Member(name))
+                if self.is_of_this_run(sighting.time) =>
+            {
+                self.message_matcher.take_sighting(&sighting, name, out);
+            }
+            (Mail::SentToPerson(mut sighting), Author::Member(name)) => {
+                sighting.from = name.clone();
+                self.message_matcher
+                    .take_sighting(&sighting, &WAVEDECK.into(), out);
+            }
+            (Mail::Urgent(sighting), Author::Member(name)) => {
+                self.message_matcher.take_preview(&sighting, name, out);
+            }
+            _ => {}
+        }
+    }
+
+    /// An old client's session can have led other teams before this one.
+    fn is_of_this_run(&self, time: Time) -> bool {
+        !self.config.is_from_old_client() || Some(time) >= self.config.created
+    }
+
+    /// Works out whose a transcript is from a prompt or a message in it.
+    fn recognise(&self, mail: &Mail) -> Author {
+        match mail {
+            Mail::Received(sighting) if self.is_of_this_run(sighting.time) => self
+                .recipient(sighting)
+                .map_or(Author::Unknown, Author::Member),
+            Mail::Prompted(prompt) => match self.prompts.of_subagents.get(prompt) {
+                Some(Some(member)) => Author::SubagentOf(member.clone()),
+                _ => Author::Unknown,
+            },
+            _ => Author::Unknown,
+        }
+    }
+
+    fn recipient(&self, sighting: &Sighting) -> Option<Text> {
+        let mut started_with_it = self
+            .prompts
+            .of_teammates
+            .iter()
+            .filter(|(_, prompt)| prompt.trim() == &*sighting.body.text);
+        match (started_with_it.next(), started_with_it.next()) {
+            (Some((name, _)), None) => Some(name.clone()),
+            _ => self.message_matcher.only_recipient(sighting),
+        }
     }
 }

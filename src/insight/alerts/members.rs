@@ -121,6 +121,7 @@ pub fn quiet(survey: &Survey) -> Vec<Alert> {
             member.state,
             MemberState::Working | MemberState::Idle | MemberState::Unknown
         ) && !askers.contains(&member.name)
+            && !member.awaits_command
     };
     team.teammates()
         .filter(is_unexplained)
