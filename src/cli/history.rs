@@ -1,6 +1,7 @@
 //! `wavedeck history`.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::Local;
@@ -10,8 +11,9 @@ use super::session::Session;
 use super::table::table;
 use super::{json, prompt};
 use crate::engine::{self, Engine, Mode};
+use crate::insight;
 use crate::journal::PastRun;
-use crate::model::{Age, TeamState, Time, count};
+use crate::model::{Age, Counts, TeamId, TeamState, Time, count};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -49,7 +51,7 @@ pub fn run(session: Session, options: &Options) -> anyhow::Result<()> {
     }
     let counts = runs
         .iter()
-        .map(|run| engine.counts(run.id))
+        .map(|run| counts(&mut engine, run.id))
         .collect::<anyhow::Result<Vec<_>>>()?;
     let (runs, mut out) = (runs.iter().zip(counts), io::stdout().lock());
     if options.json {
@@ -105,6 +107,20 @@ pub fn run(session: Session, options: &Options) -> anyhow::Result<()> {
         )?,
     }
     Ok(())
+}
+
+/// The board has the first say, since a run's files can be ahead of the journal.
+fn counts(engine: &mut Engine, run: TeamId) -> anyhow::Result<Counts> {
+    if let Some(team) = engine.team_of_run(run)? {
+        return Ok(team.counts());
+    }
+    let journal = engine.journal();
+    let tasks = journal.tasks(run)?.into_iter().map(Arc::new).collect();
+    Ok(Counts::new(
+        journal.member_count(run)?,
+        &insight::task_graph(tasks),
+        &journal.decisions_of_run(run)?,
+    ))
 }
 
 fn prune(engine: &mut Engine, runs: &[PastRun], yes: bool) -> anyhow::Result<()> {

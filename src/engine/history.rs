@@ -5,10 +5,9 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::{Engine, Mode};
-use crate::insight;
 use crate::journal::{self, Journal, PastRun};
 use crate::model::{
-    Change, Changes, Counts, Delivery, Member, Role, Team, TeamHead, TeamId, TeamState, Time,
+    Change, Changes, Delivery, Member, Role, Team, TeamHead, TeamId, TeamState, Time,
 };
 use crate::sources::{Scope, TEAM_SYSTEM};
 
@@ -111,19 +110,14 @@ impl Engine {
         Ok(Some(named.map_or(team, |past| past.id)))
     }
 
-    /// A run's counts. The board has the first say, since files can be ahead of the journal.
-    pub fn counts(&mut self, run: TeamId) -> anyhow::Result<Counts> {
+    /// The team on the board that is this run of the journal's.
+    pub fn team_of_run(&mut self, run: TeamId) -> anyhow::Result<Option<Arc<Team>>> {
         for team in &self.board.clone().teams {
             if self.recorded_run(team.id)? == Some(run) {
-                return Ok(team.counts());
+                return Ok(Some(team.clone()));
             }
         }
-        let tasks = self.journal.tasks(run)?.into_iter().map(Arc::new).collect();
-        Ok(Counts::new(
-            self.journal.member_count(run)?,
-            &insight::task_graph(tasks),
-            &self.journal.decisions_of_run(run)?,
-        ))
+        Ok(None)
     }
 
     /// Once the files have been read, adds what only the journal still has.
