@@ -190,9 +190,12 @@ fn gate(team: &Team, gate: &Gate) -> Value {
 }
 
 fn request(team: &Team, request: &Request) -> Value {
+    let details = &request.details;
     json!({
         "id": request.id, "kind": request.kind, "from": request.from, "title": request.title, "body": request.body,
         "options": request.options, "held": request.is_answerable(), "since": request.since.map(Time::rfc3339), "multiple": request.several,
+        "subagent": details.subagent, "folder": details.folder, "detours": details.detours, "reason": details.reason,
+        "warnings": details.warnings, "mode": details.mode,
         "holds_up": Vec::from_iter(team.held_up_by(request).iter().map(|node| &node.task.id)),
     })
 }

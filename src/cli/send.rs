@@ -20,7 +20,7 @@ pub fn run(session: &Session, Options { name, text, urgent }: Options) -> anyhow
     if is_agents_shell() {
         anyhow::ensure!(
             !urgent,
-            "--urgent speaks for a person, and CLAUDECODE says that this is an agent's shell"
+            "--urgent speaks for a person, and this is an agent's shell"
         );
         return session.apply(
             &to,

@@ -32,8 +32,15 @@ pub fn claude_dir(global: &Global) -> anyhow::Result<PathBuf> {
     }
 }
 
+/// The client's extension sets `CLAUDECODE` in an editor's terminal too, where a person types.
+/// Only the client itself sets the other two variables, and old clients only the second.
 pub fn is_agents_shell() -> bool {
-    std::env::var_os("CLAUDECODE").is_some_and(|value| !value.is_empty())
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if is_set("CLAUDE_CODE_CHILD_SESSION") {
+        return true;
+    }
+    let is_in_a_terminal = is_set("TERM_PROGRAM") || is_set("TERMINAL_EMULATOR");
+    is_set("CLAUDECODE") && (is_set("CLAUDE_CODE_ENTRYPOINT") || !is_in_a_terminal)
 }
 
 impl Session {
@@ -76,7 +83,7 @@ impl Session {
     pub fn for_a_person(self) -> anyhow::Result<Self> {
         ensure!(
             !is_agents_shell(),
-            "this is a person's decision, and CLAUDECODE says that this is an agent's shell"
+            "this is a person's decision, and this is an agent's shell"
         );
         self.for_writing()
     }

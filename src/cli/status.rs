@@ -81,11 +81,15 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
             .zip(&request.options)
             .map(|(number, option)| format!("\n      {number}. {option}"))
             .collect();
+        let mut details = String::new();
+        for detail in request.details.lines(request.from.as_ref()) {
+            details += &format!("\n      {}: {}", detail.label, detail.value);
+        }
         [
             request.id.to_string(),
             request.kind.name().into(),
             or_dash(&request.from),
-            format!("{}{route}{options}", request.title),
+            format!("{}{route}{details}{options}", request.title),
         ]
     });
     section(out, "Needs you", requests)?;

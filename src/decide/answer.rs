@@ -121,29 +121,35 @@ impl Executor<'_> {
     fn wake(&mut self, request: &Request, choice: &Choice, note: &str, notice: &str) {
         let team = self.team;
         match &request.route {
-            Route::Gate(gate) => team
-                .gate(gate)
-                .into_iter()
-                .for_each(|gate| self.announce_verdict(gate, choice, notice)),
+            Route::Gate(gate) => {
+                if let Some(gate) = team.gate(gate) {
+                    self.announce_verdict(gate, choice, notice);
+                }
+            }
             // It is for the lead to act on a dispute or a failure, not for its parties.
-            Route::Files(_) => self.notify(
-                request.from.as_ref().filter(|_| {
-                    !matches!(request.kind, RequestKind::Dispute | RequestKind::Failure)
-                }),
-                notice,
-            ),
-            Route::Asker => match request
-                .from
-                .as_ref()
-                .and_then(|name| team.member(name))
-                .filter(|asker| asker.is_present())
+            Route::Files(_)
+                if matches!(request.kind, RequestKind::Dispute | RequestKind::Failure) =>
             {
-                Some(asker) => self.send_notice(asker, &format!("{ON_BEHALF} {notice}")),
-                None => self.notify(None, notice),
-            },
+                self.notify(None, notice);
+            }
+            Route::Files(_) => self.notify(request.from.as_ref(), notice),
+            Route::Asker => {
+                let asker = request.from.as_ref().and_then(|name| team.member(name));
+                let asker = asker.filter(|asker| asker.is_present());
+                if let Some(asker) = asker {
+                    self.send_notice(asker, &format!("{ON_BEHALF} {notice}"));
+                }
+                // The other side of a dispute is not known, and the lead can tell it.
+                if asker.is_none() || request.kind == RequestKind::Dispute {
+                    self.notify(None, notice);
+                }
+            }
             // The client has no way to pass on a note with a permission.
             Route::Prompt
-                if request.yes_and_no().is_some() && choice.lets_through() && !note.is_empty() =>
+                if request.yes_and_no().is_some()
+                    && choice.lets_through()
+                    && !note.is_empty()
+                    && !request.details.carries_note =>
             {
                 self.notify(request.from.as_ref(), notice);
             }

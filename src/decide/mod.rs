@@ -195,21 +195,28 @@ impl<'a> Executor<'a> {
             },
             Some(&member.name),
         );
-        let needs_hook =
-            member.controls.only_by_hook || (urgent && member.state != MemberState::Idle);
-        if needs_hook && receipt.stage.failure().is_none() {
-            let order = Order::Urgent {
-                member: member.name.clone(),
-                text: text.to_owned(),
-                since: self.now,
-            };
-            if Order::length_of(text) > Order::LONGEST_TEXT {
-                receipt.caveat =
-                    Some("It is too long for the hook, so it waits until it reads its inbox.");
-            } else if !member.controls.by_hook || self.holds.give(self.team.id, &order).is_err() {
-                receipt.caveat =
-                    Some("The hook cannot reach it, so this waits until it reads its inbox.");
-            }
+        let needs_hook = urgent || member.controls.only_by_hook;
+        if !needs_hook || receipt.stage.failure().is_some() {
+            return receipt;
+        }
+        let order = Order::Urgent {
+            member: member.name.clone(),
+            text: text.to_owned(),
+            since: self.now,
+            is_plain: !urgent,
+            sent_with: None,
+        };
+        // A member that looks idle gets the order too, since its next turn may have just begun.
+        let caveat = if Order::length_of(text) > Order::LONGEST_TEXT {
+            Some("It is too long for the hook, so it waits until it reads its inbox.")
+        } else if !member.controls.by_hook || self.holds.give(self.team.id, &order).is_err() {
+            Some("The hook cannot reach it, so this waits until it reads its inbox.")
+        } else {
+            None
+        };
+        let reads_inbox_now = member.state == MemberState::Idle && !member.controls.only_by_hook;
+        if caveat.is_some() && !reads_inbox_now {
+            receipt.caveat = caveat;
         }
         receipt
     }

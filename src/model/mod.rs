@@ -5,6 +5,7 @@ mod board;
 mod change;
 mod counts;
 mod decision;
+mod details;
 mod digest;
 mod filter;
 mod finding;
@@ -31,6 +32,7 @@ pub use decision::{
     Act, Audience, Choice, Decision, Delivery, Origin, Proof, Receipt, Resolution, Stage, Step,
     TaskEdit,
 };
+pub use details::{Detail, Details, Detour};
 pub use digest::Digest;
 pub use filter::Filter;
 pub use finding::Finding;

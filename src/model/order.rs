@@ -47,6 +47,12 @@ pub enum Order {
         member: Text,
         text: String,
         since: Time,
+        /// It is not urgent, and goes by the hook only because its member reads no inbox.
+        #[serde(default)]
+        is_plain: bool,
+        /// The call that has carried it. The model reads it once that call's whole reply is done.
+        #[serde(default)]
+        sent_with: Option<Text>,
     },
 }
 
@@ -73,6 +79,7 @@ impl Order {
                 member,
                 text,
                 since,
+                ..
             } => Digest::of(["urgent", member, text, &since.0.to_string()]),
         }
     }

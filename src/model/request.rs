@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Choice, Digest, TeamId, Text, Time, named_enum};
+use super::{Choice, Details, Digest, TeamId, Text, Time, named_enum};
 
 named_enum! {
     RequestKind {
@@ -55,6 +55,8 @@ pub struct Request {
     pub title: Text,
     /// Markdown, except for a permission, where it is the call itself.
     pub body: Text,
+    #[serde(default)]
+    pub details: Box<Details>,
     pub options: Vec<Text>,
     /// More than one of the options may be picked.
     pub several: bool,
@@ -80,6 +82,7 @@ impl Request {
             from: None,
             title,
             body,
+            details: Box::default(),
             options: Vec::new(),
             several: false,
             task: None,

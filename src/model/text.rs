@@ -41,6 +41,11 @@ impl Text {
         Self(clean(raw, Fidelity::Verbatim).into())
     }
 
+    /// As `verbatim`, with line breaks and tabs shown too, for a path or a field's value.
+    pub fn verbatim_line(raw: &str) -> Self {
+        Self::verbatim(&raw.replace('\n', "<U+000A>").replace('\t', "<U+0009>"))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

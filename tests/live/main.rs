@@ -1,6 +1,7 @@
 //! The real binary, in a pty, against the real client. `README.md` here says how to run these.
 
 mod history;
+mod informing;
 mod plans;
 mod racing;
 mod rig;

@@ -68,7 +68,7 @@ impl Rig {
         let installer = Home::new();
         write(
             &installer.claude.join("settings.json"),
-            r#"{"permissions": {"defaultMode": "default", "disableAutoMode": "disable", "ask": ["Bash(touch ruled*)"], "allow": ["Bash(touch allowed*)", "Bash(wavedeck ask*)", "Bash(sleep*)"]}}"#,
+            r#"{"permissions": {"defaultMode": "default", "disableAutoMode": "disable", "ask": ["Bash(touch ruled*)"], "allow": ["Bash(touch allowed*)", "Bash(sleep*)"]}}"#,
         );
         installer.run(&["setup", "--yes"]).ok();
 

@@ -2,6 +2,7 @@
 
 mod agileflow;
 mod alerts;
+mod asking;
 mod bus;
 mod cagents;
 mod comforts;
@@ -23,6 +24,7 @@ mod layers;
 mod logs;
 mod opencastle;
 mod orders;
+mod permissions;
 mod prompts;
 mod reading;
 mod review;
@@ -36,5 +38,6 @@ mod support;
 mod times;
 mod together;
 mod transcripts;
+mod urgent;
 mod watching;
 mod writing;

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::pty::ENTER;
 use crate::support::team::{Hook, NAME, Team};
-use crate::support::{Home, append, column, eventually};
+use crate::support::{Home, column, eventually};
 
 fn work(team: &Team, name: &str) -> Hook {
     team.call(name, "Bash", &json!({"command": "make"}))
@@ -231,50 +231,6 @@ fn end_signals_only_the_process_that_it_has_identified() {
 
     end("all").ok();
     assert!(!lead.runs() && decoy.runs());
-}
-
-#[test]
-fn an_urgent_message_rides_on_the_next_tool_call_once() {
-    let home = Home::new();
-    let team = Team::new(&home);
-    home.run(&["send", "api", "Stop using tabs", "--urgent"])
-        .ok();
-    assert_eq!(work(&team, "ui").verdict(), "silence");
-    let output = work(&team, "api").reply()["hookSpecificOutput"].take();
-    assert!(
-        output.get("permissionDecision").is_none()
-            && output["additionalContext"]
-                .as_str()
-                .unwrap()
-                .contains("Stop using tabs")
-    );
-    assert_eq!(work(&team, "api").verdict(), "silence");
-
-    assert_eq!(stages(&home, "tabs"), ["queued"]);
-    team.hear("ui", "api", "something else");
-    let attachment =
-        json!({"type": "hook_additional_context", "content": [output["additionalContext"]]});
-    append(
-        &team.transcript("api"),
-        &format!(
-            "{}\n",
-            json!({"type": "attachment", "timestamp": crate::support::team::now(), "attachment": attachment})
-        ),
-    );
-    assert_eq!(stages(&home, "tabs"), ["seen"]);
-    team.deliver("api");
-    assert_eq!(stages(&home, "tabs"), ["seen"]);
-}
-
-#[test]
-fn a_lead_with_no_teammates_gets_its_mail_through_the_hook() {
-    let home = Home::new();
-    let team = Team::new(&home);
-    team.hear("team-lead", "api", "Start.");
-    team.remove_member("api");
-    team.remove_member("ui");
-    home.run(&["send", "team-lead", "Wrap up"]).ok();
-    assert!(work(&team, "team-lead").verdict().contains("Wrap up"));
 }
 
 #[test]

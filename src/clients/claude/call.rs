@@ -1,6 +1,6 @@
 //! A tool call, as a person should see it.
 
-use std::fmt::Write;
+use std::borrow::Cow;
 use std::path::Path;
 use std::time::Duration;
 
@@ -81,53 +81,73 @@ pub fn in_dialog(call: &str, tool: &str, input: &Object) -> Request {
 
 /// Shows all of the input, with an edit as a diff and nothing hidden.
 pub fn permission(tool: &str, input: &Object, route: Route) -> Request {
+    let (main_text, main_keys) = main_text(tool, input, &route);
+    let mut others = Vec::new();
+    for (key, value) in input.entries() {
+        let is_in_main_text = main_keys.contains(&key) && value.raw().starts_with('"');
+        if !is_in_main_text {
+            others.push((key, value.text().unwrap_or(value.raw().into())));
+        }
+    }
+    let listed: String = others
+        .iter()
+        .map(|(key, value)| format!("{key}: {value}\n"))
+        .collect();
+    let body = if matches!(tool, "Edit" | "Write") {
+        format!("{listed}\n{main_text}")
+    } else {
+        format!("{main_text}\n{listed}")
+    };
+    let mut request = Request::new(
+        Text::default(),
+        RequestKind::Permission,
+        sentence(Text::line(tool), target(input)),
+        Text::verbatim(body.trim_matches('\n')),
+        route,
+    );
+    let call_text = if main_keys.is_empty() {
+        // A value's further lines are indented, so that none can pass for another input.
+        let entry = |(key, value): &(&str, Cow<str>)| {
+            let key = Text::verbatim_line(key);
+            format!("{key}: {}\n", value.replace('\n', "\n    "))
+        };
+        others.iter().map(entry).collect()
+    } else {
+        request.details.inputs = others
+            .iter()
+            .map(|(key, value)| Text::verbatim_line(&format!("{key}: {value}")))
+            .collect();
+        main_text
+    };
+    request.details.call_text = Some(Text::verbatim(call_text.trim_matches('\n')));
+    request
+}
+
+/// A call's command or diff, and the inputs that it is made from.
+fn main_text(tool: &str, input: &Object, route: &Route) -> (String, &'static [&'static str]) {
     let text = |key| input.text(key).unwrap_or_default();
-    let (mut body, shown): (String, &[&str]) = match tool {
+    match tool {
         "Edit" => (
             diff(&text("old_string"), &text("new_string")),
             &["old_string", "new_string"],
         ),
         "Write" => {
             // Only a person who can answer is shown what would be overwritten.
-            let old = (route == Route::Prompt)
-                .then(|| files::read_text(Path::new(&*text("file_path"))).ok()?)
-                .flatten();
+            let old = if *route == Route::Prompt {
+                files::read_text(Path::new(&*text("file_path"))).unwrap_or(None)
+            } else {
+                None
+            };
             (
                 diff(&old.unwrap_or_default(), &text("content")),
                 &["content"],
             )
         }
-        _ => (
-            input
-                .text("command")
-                .map(|command| format!("{command}\n"))
-                .unwrap_or_default(),
-            &["command"],
-        ),
-    };
-    let mut fields = String::new();
-    for (key, value) in input
-        .entries()
-        .filter(|(key, value)| !shown.contains(key) || !value.raw().starts_with('"'))
-    {
-        _ = writeln!(
-            fields,
-            "{key}: {}",
-            value.text().unwrap_or(value.raw().into())
-        );
+        _ => match input.text("command") {
+            Some(command) => (format!("{command}\n"), &["command"]),
+            None => (String::new(), &[]),
+        },
     }
-    match tool {
-        "Edit" | "Write" => body.insert_str(0, &format!("{fields}\n")),
-        _ => body = format!("{body}\n{fields}"),
-    }
-    let title = sentence(Text::line(tool), target(input));
-    Request::new(
-        Text::default(),
-        RequestKind::Permission,
-        title,
-        Text::verbatim(body.trim_matches('\n')),
-        route,
-    )
 }
 
 fn diff(old: &str, new: &str) -> String {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::call;
-use super::hook::URGENT_TAG;
+use super::hook;
 use super::message_matcher::Sighting;
 use super::protocol::Body;
 use crate::files::{Object, Value};
@@ -164,6 +164,11 @@ impl Row {
                 Some("tool_result") => {
                     let error = (block.flag("is_error") == Some(true))
                         .then(|| block.prose(&["content"]).unwrap_or_default());
+                    if error.is_some()
+                        && let Some(content) = block.text("content")
+                    {
+                        row.note_urgent(&hook::messages_in_error(&content));
+                    }
                     row.results
                         .extend(block.label(&["tool_use_id"]).map(|id| (id, error)));
                 }
@@ -263,13 +268,16 @@ impl Row {
             .into_iter()
             .filter_map(Value::text)
         {
-            for part in context.split(&format!("<{URGENT_TAG}>")).skip(1) {
-                let (text, _) = part.rsplit_once(&format!("</{URGENT_TAG}>"))?;
-                row.mail
-                    .push(Mail::Urgent(row.sighting("", WAVEDECK, text, row.time)));
-            }
+            row.note_urgent(&hook::messages_in_context(&context));
         }
         Some(row)
+    }
+
+    fn note_urgent(&mut self, messages: &[&str]) {
+        for text in messages {
+            let sighting = self.sighting("", WAVEDECK, text, self.time);
+            self.mail.push(Mail::Urgent(sighting));
+        }
     }
 
     fn sighting(&self, place: &str, from: &str, text: &str, latest: Time) -> Sighting {

@@ -205,7 +205,7 @@ impl Writer<'_> {
                 };
                 format!("{}{who}", listed(tasks.iter().map(|node| &node.task)))
             });
-        Document::new(title)
+        let mut document = Document::new(title)
             .fact("Status", [status])
             .fact(
                 "Team",
@@ -217,15 +217,21 @@ impl Writer<'_> {
             .fact(
                 "Revision",
                 (request.revision > 1).then(|| request.revision.to_string()),
-            )
-            .with_body(
-                &request.body,
-                if request.kind == RequestKind::Permission {
-                    Form::Call
-                } else {
-                    Form::Markdown
-                },
-            )
+            );
+        for detail in request.details.lines(request.from.as_ref()) {
+            let value = if detail.is_warning {
+                attention(detail.value)
+            } else {
+                Span::raw(detail.value)
+            };
+            document.facts.push((detail.label, value));
+        }
+        if request.kind == RequestKind::Permission {
+            let call = request.details.call_text.as_ref();
+            document.with_body(call.unwrap_or(&request.body), Form::Call)
+        } else {
+            document.with_body(&request.body, Form::Markdown)
+        }
     }
 
     fn alert(&self, team: &Team, alert: &Alert) -> Document {

@@ -3,14 +3,20 @@
 //! A fault while nothing is held is silence; a fault while something is held is a refusal.
 //! On the way to "nothing to hold" it starts no runtime, database or logger.
 
+mod ask_command;
 mod caller;
 mod find_run;
 mod gate;
+mod links;
 mod orders;
+mod permission;
 mod plan;
 mod prompt;
 mod reply;
+mod tail;
 mod tamper;
+mod urgent;
+mod user_rules;
 mod wait_loop;
 
 use std::borrow::Cow;
@@ -20,13 +26,15 @@ use foldhash::HashSet;
 
 pub use caller::teammate_name;
 pub use find_run::{AGENT_FLAG, run_keys, whereabouts};
-pub use orders::URGENT_TAG;
 pub use reply::Reply;
+pub use urgent::{messages_in_context, messages_in_error};
 
 use self::caller::{Caller, Who};
 use super::Layout;
 use super::heartbeat::Heartbeats;
 use crate::files::{self, Object};
+use crate::model::Text;
+use crate::sources::fields::Fields;
 
 /// One event from the client.
 struct Event<'a> {
@@ -47,6 +55,16 @@ impl Event<'_> {
 
     fn is_command(&self) -> bool {
         matches!(&*self.tool, "Bash" | "PowerShell" | "Monitor")
+    }
+
+    /// The folder in which the call runs.
+    fn cwd(&self) -> Option<PathBuf> {
+        self.fields.text("cwd").map(|cwd| PathBuf::from(&*cwd))
+    }
+
+    /// A dialog's event has none.
+    fn call_id(&self) -> Option<Text> {
+        self.fields.label(&["tool_use_id"])
     }
 
     /// Our reader forgives what the client does not, and the two must agree on what a call is.
@@ -100,19 +118,26 @@ pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Opti
         fields,
     };
     let may_wait = is_dialog || event.is_plan() || event.is_question();
-    let caller = Caller::identify(&event, client_pid, may_wait)?;
+    // Clients too old to give their pid let a hook's "allow" overrule the user's own rules.
+    let is_ask = !is_dialog && client_pid.is_some() && ask_command::is_allowed(&event);
+    match Caller::identify(&event, client_pid, may_wait) {
+        Some(caller) if is_dialog => answer_dialog(&caller, &event),
+        Some(caller) => answer_call(&caller, &event, is_ask),
+        None if is_ask => Reply::ALLOW.json(false, Vec::new()),
+        None => None,
+    }
+}
 
-    let decided = std::panic::catch_unwind(|| {
-        if is_dialog {
-            prompt::dialog(&caller, &event)
-        } else {
-            before_tool(&caller, &event)
-        }
-    });
-    let reply = match decided.unwrap_or_else(|_| Err(anyhow::anyhow!("it failed"))) {
+/// After a fault the client's own dialog asks.
+fn answer_dialog(caller: &Caller, event: &Event) -> Option<String> {
+    let reply = without_panic(|| prompt::dialog(caller, event)).ok()?;
+    reply.json(true, Vec::new())
+}
+
+/// After a fault the call is refused, since something of the caller's team is held.
+fn answer_call(caller: &Caller, event: &Event, is_ask: bool) -> Option<String> {
+    let reply = match without_panic(|| before_tool(caller, event, is_ask)) {
         Ok(reply) => reply,
-        // The client's own dialog then asks.
-        Err(_) if is_dialog => Reply::Silence,
         Err(error) if event.is_plan() => Reply::Deny(format!(
             "wavedeck could not hold your plan for a person: {error:#}. {}",
             plan::TRY_AGAIN
@@ -121,21 +146,29 @@ pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Opti
             "wavedeck could not check this call against a person's standing orders: {error:#}."
         )),
     };
-    let has_room =
-        !is_dialog && !reply.is_refusal() && !matches!(reply, Reply::Allow { note: Some(_), .. });
-    let urgent = if has_room {
-        orders::take_urgent(&caller)
+    let has_room = !reply.is_refusal() && !matches!(reply, Reply::Allow { note: Some(_), .. });
+    let messages = if has_room {
+        urgent::take_for_context(caller, event.call_id().as_ref())
     } else {
         Vec::new()
     };
-    reply.json(is_dialog, urgent)
+    reply.json(false, messages)
 }
 
-fn before_tool(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
+fn without_panic(
+    decide: impl FnOnce() -> anyhow::Result<Reply> + std::panic::UnwindSafe,
+) -> anyhow::Result<Reply> {
+    std::panic::catch_unwind(decide).unwrap_or_else(|_| Err(anyhow::anyhow!("it failed")))
+}
+
+fn before_tool(caller: &Caller, event: &Event, is_ask: bool) -> anyhow::Result<Reply> {
     let orders = match orders::wait_while_paused(caller, event)? {
         Ok(orders) => orders,
         Err(refusal) => return Ok(refusal),
     };
+    if let Some(refusal) = urgent::interrupt(caller, event.call_id().as_ref()) {
+        return Ok(refusal);
+    }
     // No order looks inside another program's tool.
     if !orders.0.is_empty() && !event.tool.starts_with("mcp__") {
         event.ensure_plain()?;
@@ -144,6 +177,9 @@ fn before_tool(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
         tamper::check(caller, event, &orders).or(gate::check(caller, event, &orders)?)
     {
         return Ok(refusal);
+    }
+    if is_ask {
+        return Ok(Reply::ALLOW);
     }
     match &caller.who {
         Who::Lead => Ok(Reply::Silence),

@@ -1,9 +1,8 @@
-//! Pauses, stops and urgent messages.
+//! Pauses and stops.
 
 use super::caller::{Caller, Who};
 use super::wait_loop::WaitLoop;
 use super::{Event, Reply};
-use crate::clients::claude::message_matcher::proof;
 use crate::clients::claude::protocol::Body;
 use crate::clients::claude::row::Mail;
 use crate::clients::claude::transcript::Transcript;
@@ -14,9 +13,6 @@ pub const LEAVING: &str =
 
 const MAIL_FOR_LEAD: &str = "The person supervising this team has paused you, and wants teammates shut down. \
                              End your turn, and read your messages.";
-
-/// Marks an urgent message in a model's context, and so in its transcript.
-pub const URGENT_TAG: &str = "wavedeck-urgent";
 
 /// What a stopped teammate needs in order to report and leave.
 const STILL_ALLOWED: &[&str] = &[
@@ -109,7 +105,7 @@ fn serves_a_shutdown(caller: &Caller, event: &Event) -> bool {
 }
 
 /// What the caller has read from wavedeck in its inbox since then.
-fn heard(caller: &Caller, since: Time) -> impl Iterator<Item = Body> {
+pub fn heard(caller: &Caller, since: Time) -> impl Iterator<Item = Body> {
     Transcript::of_tail(caller.transcript.clone())
         .catch_up()
         .into_iter()
@@ -117,36 +113,4 @@ fn heard(caller: &Caller, since: Time) -> impl Iterator<Item = Body> {
             Mail::Received(seen) if seen.from == WAVEDECK && seen.time >= since => Some(seen.body),
             _ => None,
         })
-}
-
-/// The oldest messages that fit in one reply; the rest wait for the next call.
-/// Removing an order claims it, so of several calls at once only one carries the message.
-pub fn take_urgent(caller: &Caller) -> Vec<String> {
-    let orders = caller.orders().unwrap_or_default().0;
-    let mut waiting = Vec::from_iter(orders.iter().filter_map(|order| match order {
-        Order::Urgent {
-            member,
-            since,
-            text,
-        } if *member == caller.name() && !caller.is_subagent => Some((*since, text, order)),
-        _ => None,
-    }));
-    waiting.sort_by_key(|&(since, text, _)| (since, text));
-    let introduction =
-        "The person supervising this team sends you this now. A copy may reach your inbox later.";
-    let (mut messages, mut length) = (Vec::new(), 0);
-    for (since, text, order) in waiting {
-        let message = format!("{introduction}\n<{URGENT_TAG}>\n{text}\n</{URGENT_TAG}>");
-        length += Order::length_of(&message);
-        if length > Order::LONGEST_TEXT && !messages.is_empty() {
-            break;
-        }
-        let copy = proof("", &Body::read(WAVEDECK, text));
-        if caller.run.lift(order).unwrap_or(false)
-            && !heard(caller, since).any(|body| proof("", &body) == copy)
-        {
-            messages.push(message);
-        }
-    }
-    messages
 }

@@ -2,9 +2,11 @@
 
 use std::path::{Component, PathBuf};
 
-use super::caller::Caller;
+use serde::Deserialize;
+
+use super::caller::{Caller, Who};
 use super::wait_loop::{WaitLoop, now};
-use super::{Event, Reply};
+use super::{Event, Reply, tail};
 use crate::files;
 use crate::hold::{Answer, DashboardState, PendingRequest};
 use crate::model::{Choice, Order, Request, Route, Text};
@@ -58,14 +60,67 @@ impl PlanFile {
         self.content.as_ref().unwrap_or(&self.submitted)
     }
 
-    pub fn request(&self, caller: &Caller, route: Route) -> Request {
+    pub fn request(&self, caller: &Caller, event: &Event, route: Route) -> Request {
         let body = Text::new(self.text());
-        Request {
-            from: Some(caller.name()),
-            since: Some(now()),
-            ..Request::plan(Text::default(), body, route)
-        }
+        let mut request = Request::plan(Text::default(), body, route);
+        request.from = Some(caller.name());
+        request.since = Some(now());
+        request.details.mode = Some(mode_after_approval(caller, event));
+        request
     }
+}
+
+/// The hook cannot see the lead's mode, only what the lead's transcript last recorded.
+fn mode_after_approval(caller: &Caller, event: &Event) -> Text {
+    let mut modes = match lead_transcript(caller, event) {
+        Some(transcript) => tail::modes(&transcript),
+        None => Vec::new(),
+    };
+    let rule = if caller.who == Who::Lead {
+        modes.retain(|mode| mode != "plan");
+        "approval restores the mode from before planning"
+    } else {
+        "approval gives it the lead's mode"
+    };
+    let Some(mode) = modes.last() else {
+        return format!("{rule}, which is not known").into();
+    };
+    let effect = match mode.as_str() {
+        "default" => " (asks before edits)",
+        "plan" => " (which gives a teammate default)",
+        "acceptEdits" => " (edits without asking)",
+        "bypassPermissions" => " (does anything without asking)",
+        "auto" => " (a model decides what may run)",
+        "dontAsk" => " (refuses what would ask)",
+        _ => "",
+    };
+    Text::line(&format!("{rule}, last recorded as {mode}{effect}"))
+}
+
+fn lead_transcript(caller: &Caller, event: &Event) -> Option<PathBuf> {
+    #[derive(Deserialize)]
+    struct Session {
+        #[serde(rename = "sessionId")]
+        id: String,
+    }
+    let config = caller.config.as_ref()?;
+    if !config
+        .member(&caller.name())
+        .is_some_and(|member| member.has_pane)
+    {
+        return Some(PathBuf::from(&*event.fields.text("transcript_path")?));
+    }
+    // `/clear` gives the lead a new session, which only the file of its process names.
+    let current = config.lead_process.as_ref().and_then(|lead| {
+        let file = event.layout.sessions().join(format!("{}.json", lead.pid));
+        serde_json::from_str::<Session>(&files::read_text(&file).ok()??).ok()
+    });
+    let session = match current {
+        Some(session) => session.id,
+        None => config.lead_session.clone()?,
+    };
+    let folder = event.layout.transcripts(config.project.as_ref()?);
+    files::child(&folder, &format!("{session}.jsonl")).ok()
 }
 
 pub fn hold(caller: &Caller, event: &Event, earlier: Option<&Order>) -> anyhow::Result<Reply> {
@@ -102,7 +157,7 @@ pub fn hold(caller: &Caller, event: &Event, earlier: Option<&Order>) -> anyhow::
                 call: call.clone(),
                 revision,
                 replaces,
-                ..file.request(caller, Route::Hook)
+                ..file.request(caller, event, Route::Hook)
             },
         )
     };

@@ -6,13 +6,13 @@ use serde_json::{Map, Value, json};
 use super::caller::{Caller, Who};
 use super::plan::{self, PlanFile};
 use super::wait_loop::{WaitLoop, now};
-use super::{Event, Reply, tamper};
+use super::{Event, Reply, permission, urgent};
 use crate::clients::claude::call;
 use crate::clients::claude::transcript::Transcript;
 use crate::files::Object;
 use crate::hold::{Answer, DashboardState, PendingRequest};
-use crate::model::{Choice, Holds, Request, RequestKind, Route, Text, Time};
-use crate::sources::fields::{Fields, sentence};
+use crate::model::{Choice, Request, RequestKind, Route, Text, Time};
+use crate::sources::fields::Fields;
 
 /// How many rounds a call may take to appear in its transcript.
 const FLUSH_ROUNDS: usize = 3;
@@ -29,38 +29,23 @@ pub fn dialog(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
             own_plan(caller, event)
         };
     }
-    let mut request = call::permission(&event.tool, &event.input, Route::Prompt);
-    let orders = caller.orders()?;
-    if orders.plan(&caller.name()).is_some() {
-        request.body = format!(
-            "{}\n\nNo person has approved the plan of {}.",
-            request.body,
-            caller.name()
-        )
-        .into();
-    }
-    if let Some(Reply::Ask(warning)) = tamper::check(caller, event, &orders) {
-        request.body = format!("{}\n\n{warning}", request.body).into();
-    }
-    Ok(
-        match put(caller, event, vec![request], || Ok(None))?.pop() {
-            Some(Answer::Chosen {
-                choice: Choice::Allow,
-                ..
-            }) => Reply::Allow {
-                input: None,
-                note: None,
-            },
-            Some(Answer::Chosen { note, .. }) => Reply::Deny(
-                sentence(
-                    "The person supervising this team denied this call",
-                    Some(note.into()).filter(|note: &Text| !note.is_empty()),
-                )
-                .to_string(),
-            ),
-            other => unanswered(other),
-        },
-    )
+    let request = permission::request(caller, event, &caller.orders()?);
+    let answer = match put(caller, event, vec![request], || Ok(None))? {
+        Outcome::Answered(mut answers) => answers.pop(),
+        Outcome::HandedBack => None,
+        Outcome::Interrupted(refusal) => return Ok(refusal),
+    };
+    let Some(Answer::Chosen { choice, note }) = answer else {
+        return Ok(unanswered(answer));
+    };
+    let denial = "The person supervising this team denied this call";
+    Ok(if choice == Choice::Allow {
+        Reply::ALLOW
+    } else if note.is_empty() {
+        Reply::Deny(denial.to_owned())
+    } else {
+        Reply::Deny(format!("{denial}: {}", Text::new(&note)))
+    })
 }
 
 fn unanswered(answer: Option<Answer>) -> Reply {
@@ -82,25 +67,44 @@ fn own_input(event: &Event) -> serde_json::Result<Value> {
 }
 
 fn own_plan(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
-    let (mut input, mut file) = (own_input(event)?, PlanFile::of(event)?);
-    let request = file.request(caller, Route::Prompt);
+    let mut input = own_input(event)?;
+    let mut file = PlanFile::of(event)?;
+    // Old clients take the plan from its file, whatever input they are given.
+    let carries_note = !caller.is_on_old_client();
+    let request_for = |file: &PlanFile| {
+        let mut request = file.request(caller, event, Route::Prompt);
+        request.details.carries_note = carries_note;
+        request
+    };
+    let request = request_for(&file);
     let mut was_revised = false;
     let revised = || {
-        let has_changed = file.reread()?;
-        was_revised |= has_changed;
-        Ok(has_changed.then(|| file.request(caller, Route::Prompt)))
+        if !file.reread()? {
+            return Ok(None);
+        }
+        was_revised = true;
+        Ok(Some(request_for(&file)))
     };
-    let answer = put(caller, event, vec![request], revised)?.pop();
-    if let Some(plan) = input.get_mut("plan").filter(|_| was_revised) {
-        *plan = file.text().into();
+    let Outcome::Answered(mut answers) = put(caller, event, vec![request], revised)? else {
+        return Ok(Reply::Silence);
+    };
+    let reply = answers.pop().map_or(Reply::Silence, plan::reply);
+    let Reply::Allow { note, .. } = reply else {
+        return Ok(reply);
+    };
+    // A dialog's reply has no room for a note, but the model is given the plan as it was approved.
+    if let Some(fields) = input.as_object_mut() {
+        if carries_note && let Some(note) = note {
+            let plan = format!("{}\n\n{note}\n", file.text().trim_end());
+            fields.insert("plan".to_owned(), plan.into());
+        } else if was_revised {
+            fields.insert("plan".to_owned(), file.text().into());
+        }
     }
-    Ok(match answer.map_or(Reply::Silence, plan::reply) {
-        // Without the input, the dialog stays open.
-        Reply::Allow { .. } => Reply::Allow {
-            input: Some(input),
-            note: None,
-        },
-        reply => reply,
+    // Without the input, the dialog stays open.
+    Ok(Reply::Allow {
+        input: Some(input),
+        note: None,
     })
 }
 
@@ -117,7 +121,9 @@ pub fn questions(caller: &Caller, event: &Event) -> anyhow::Result<Reply> {
         .zip(&questions)
         .map(|(number, question)| request(question, number, questions.len()))
         .collect();
-    let answers = put(caller, event, requests, || Ok(None))?;
+    let Outcome::Answered(answers) = put(caller, event, requests, || Ok(None))? else {
+        return Ok(Reply::Silence);
+    };
 
     let mut given = Map::new();
     for (question, answer) in questions.iter().zip(answers) {
@@ -189,117 +195,128 @@ fn request(question: &Object, number: usize, total: usize) -> Request {
     }
 }
 
-/// Waits for an answer to each request. None at all means that they were handed back.
+enum Outcome {
+    /// An answer for each request.
+    Answered(Vec<Answer>),
+    /// The client's own dialog decides.
+    HandedBack,
+    /// An urgent message came first, and this refusal carries it.
+    Interrupted(Reply),
+}
+
+fn is_held(caller: &Caller, event: &Event) -> bool {
+    let is_wanted = if event.is_question() {
+        caller.holds.questions
+    } else if event.is_plan() {
+        caller.holds.plans
+    } else {
+        caller.holds.permissions
+    };
+    is_wanted && caller.run.dashboard_state() == DashboardState::Present && !caller.is_alone()
+}
+
+/// Waits for an answer to each request.
 /// `revised` gives a request to put in their place, when what they show has changed.
 fn put(
     caller: &Caller,
     event: &Event,
     requests: Vec<Request>,
     mut revised: impl FnMut() -> std::io::Result<Option<Request>>,
-) -> anyhow::Result<Vec<Answer>> {
-    let Holds {
-        plans,
-        permissions,
-        questions,
-        ..
-    } = caller.holds;
-    let is_wanted = if event.is_question() {
-        questions
-    } else if event.is_plan() {
-        plans
-    } else {
-        permissions
-    };
-    if !is_wanted || caller.run.dashboard_state() != DashboardState::Present || caller.is_alone() {
-        return Ok(Vec::new());
+) -> anyhow::Result<Outcome> {
+    if !is_held(caller, event) {
+        return Ok(Outcome::HandedBack);
     }
     let mut wait_loop = WaitLoop::begin(caller)?;
     let mut transcript = Transcript::of_tail(caller.transcript.clone());
     let call = event
-        .fields
-        .label(&["tool_use_id"])
+        .call_id()
         .or_else(|| find_call(&mut transcript, event, &wait_loop));
-    let mut is_pending = || {
-        transcript.catch_up();
-        transcript
-            .activity
-            .calls
-            .iter()
-            .any(|open| Some(&open.id) == call.as_ref() && !open.has_started)
-    };
     // Looked at before anyone can know of the request, so that no answer is too quick to be seen.
-    let mut was_pending = is_pending();
+    let mut was_pending = is_pending(&mut transcript, call.as_ref());
     let asked = now();
-    let open = |(place, request): (i64, Request)| {
+    let open = |place: i64, mut request: Request| {
+        request.from = Some(caller.name());
+        request.call = call.clone();
         // A millisecond apart, so that several are listed in order.
-        let since = Some(Time(asked.0 + place));
-        PendingRequest::open(
-            &caller.run,
-            &Request {
-                from: Some(caller.name()),
-                call: call.clone(),
-                since,
-                ..request
-            },
-        )
+        request.since = Some(Time(asked.0 + place));
+        PendingRequest::open(&caller.run, &request)
     };
-    let mut pending_requests: Vec<PendingRequest> =
-        (0..).zip(requests).map(open).collect::<Result<_, _>>()?;
+    let mut pending = Vec::new();
+    for (place, request) in (0..).zip(requests) {
+        pending.push(open(place, request)?);
+    }
+    let is_permission = !event.is_plan() && !event.is_question();
 
     loop {
-        let all_answers = || {
-            Ok(pending_requests
-                .iter()
-                .map(PendingRequest::answer)
-                .collect::<Result<Vec<_>, _>>()?
-                .into_iter()
-                .collect())
-        };
-        let answers: Option<Vec<Answer>> = wait_loop.round(all_answers)?;
+        let answers = wait_loop.round(|| all_answers(&pending))?;
         // The client leaves the hook running when its own dialog is answered first.
-        let is_pending = is_pending();
-        was_pending |= is_pending;
-        let overtaken =
-            (was_pending && !is_pending).then_some("it was answered in the client's own terminal");
-        let abandoned = || {
-            let is_attended = caller.run.dashboard_state() == DashboardState::Present;
-            wait_loop
-                .reason_to_give_up()
-                .or((!is_attended).then_some("it was handed back to the client's own dialog"))
-        };
-        if let Some(request) = revised()?.filter(|_| overtaken.is_none()) {
+        if is_pending(&mut transcript, call.as_ref()) {
+            was_pending = true;
+        } else if was_pending {
+            void_all(&pending, "it was answered in the client's own terminal")?;
+            return Ok(Outcome::HandedBack);
+        }
+        if let Some(mut request) = revised()? {
             // The new request is there before the old one goes, so the queue never looks empty.
-            let replaces = pending_requests.first().map(|pending| pending.id.clone());
-            let new = vec![open((
-                0,
-                Request {
-                    replaces,
-                    ..request
-                },
-            ))?];
-            std::mem::replace(&mut pending_requests, new)
-                .iter()
-                .try_for_each(|pending| pending.void(plan::CHANGED))?;
+            request.replaces = pending.first().map(|old| old.id.clone());
+            let old = std::mem::replace(&mut pending, vec![open(0, request)?]);
+            void_all(&old, plan::CHANGED)?;
             continue;
         }
-        match (
-            overtaken.or_else(|| answers.is_none().then(abandoned)?),
-            answers,
-        ) {
-            (Some(cause), _) => {
-                return Ok(pending_requests
-                    .iter()
-                    .try_for_each(|pending| pending.void(cause))
-                    .map(|()| Vec::new())?);
-            }
-            (None, Some(answers)) => return Ok(answers),
-            (None, None) => {}
+        let is_refused = answers.iter().flatten().any(is_refusal);
+        if is_permission
+            && !is_refused
+            && let Some(refusal) = urgent::interrupt(caller, call.as_ref())
+        {
+            // The messages are claimed by now, so the refusal must go out whatever else fails.
+            _ = void_all(&pending, "its call was refused for an urgent message");
+            return Ok(Outcome::Interrupted(refusal));
+        }
+        if let Some(answers) = answers {
+            return Ok(Outcome::Answered(answers));
+        }
+        if let Some(cause) = wait_loop.reason_to_give_up() {
+            void_all(&pending, cause)?;
+            return Ok(Outcome::HandedBack);
+        }
+        if caller.run.dashboard_state() != DashboardState::Present {
+            void_all(&pending, "it was handed back to the client's own dialog")?;
+            return Ok(Outcome::HandedBack);
         }
         // The lead's own dialog is on its screen already.
-        if let (Who::Teammate(name), Some(pending)) = (&caller.who, pending_requests.first()) {
-            wait_loop.tell_lead_once(&pending.id, || notice(name, event));
+        if let (Who::Teammate(name), Some(first)) = (&caller.who, pending.first()) {
+            wait_loop.tell_lead_once(&first.id, || notice(name, event));
         }
     }
+}
+
+fn is_refusal(answer: &Answer) -> bool {
+    match answer {
+        Answer::Chosen { choice, .. } => !choice.lets_through(),
+        Answer::Dismiss => true,
+        Answer::Release | Answer::Withdrawn { .. } => false,
+    }
+}
+
+/// Whether the transcript shows the call, neither started nor finished.
+fn is_pending(transcript: &mut Transcript, call: Option<&Text>) -> bool {
+    transcript.catch_up();
+    let calls = &transcript.activity.calls;
+    calls
+        .iter()
+        .any(|open| Some(&open.id) == call && !open.has_started)
+}
+
+/// `None` until every request has its answer.
+fn all_answers(pending: &[PendingRequest]) -> std::io::Result<Option<Vec<Answer>>> {
+    pending.iter().map(PendingRequest::answer).collect()
+}
+
+fn void_all(pending: &[PendingRequest], cause: &str) -> std::io::Result<()> {
+    for request in pending {
+        request.void(cause)?;
+    }
+    Ok(())
 }
 
 fn notice(name: &str, event: &Event) -> String {

@@ -19,6 +19,11 @@ pub enum Reply {
 }
 
 impl Reply {
+    pub(super) const ALLOW: Self = Self::Allow {
+        input: None,
+        note: None,
+    };
+
     pub(super) fn is_refusal(&self) -> bool {
         matches!(self, Self::Deny(_) | Self::Halt(_))
     }

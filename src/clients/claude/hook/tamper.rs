@@ -3,9 +3,10 @@
 //! A command is judged by its words alone. That stops an agent that is merely trying to get on
 //! with its work, and is no boundary against a program that runs as the same user.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use super::caller::Caller;
+use super::links::resolve;
 use super::{Event, Reply, gate};
 use crate::clients::claude::layout::file_name;
 use crate::clients::claude::task_list;
@@ -38,7 +39,7 @@ pub fn check(caller: &Caller, event: &Event, orders: &Orders) -> Option<Reply> {
 /// Refuses an edit inside `folder`, and makes a command that contains one of `mentions` ask.
 fn guard(event: &Event, folder: &Path, mentions: &[String], reason: &str) -> Option<Reply> {
     if let Some(file) = event.edited_file()
-        && resolved(&file).starts_with(resolved(folder))
+        && resolve(&file).starts_with(resolve(folder))
     {
         return Some(Reply::Deny(reason.to_owned()));
     }
@@ -50,16 +51,4 @@ fn guard(event: &Event, folder: &Path, mentions: &[String], reason: &str) -> Opt
         return Some(Reply::Ask(format!("wavedeck: {reason}")));
     }
     None
-}
-
-/// With links and `..` followed, as far as the path exists.
-fn resolved(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut known, part| {
-        if part == Component::ParentDir {
-            _ = known.pop()
-        } else {
-            known.push(part)
-        }
-        known.canonicalize().unwrap_or(known)
-    })
 }

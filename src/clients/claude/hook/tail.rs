@@ -1,0 +1,54 @@
+//! What the hook needs to know from the newest rows of a transcript.
+
+use std::path::Path;
+
+use crate::files::{Follower, Item, Object};
+
+/// How much of a transcript's end is read.
+const TAIL: u64 = 2 << 20;
+
+pub struct Call {
+    pub id: String,
+    /// The id of the model's reply that made the call.
+    pub reply: Option<String>,
+}
+
+pub fn calls(transcript: &Path) -> Vec<Call> {
+    let calls_in = |row: &Object| {
+        let message = row.object("message");
+        let mut calls = Vec::new();
+        for block in message.list("content") {
+            let block = block.object().unwrap_or_default();
+            if block.text("type").as_deref() == Some("tool_use")
+                && let Some(id) = block.text("id")
+            {
+                calls.push(Call {
+                    id: id.into_owned(),
+                    reply: message.text("id").map(Into::into),
+                });
+            }
+        }
+        calls
+    };
+    read(transcript, calls_in).into_iter().flatten().collect()
+}
+
+/// The permission modes that a session has recorded, oldest first. The client records its mode
+/// with each prompt, and not at the moment when a person switches it.
+pub fn modes(transcript: &Path) -> Vec<String> {
+    let mode_in = |row: &Object| row.text("permissionMode").map(Into::into);
+    read(transcript, mode_in).into_iter().flatten().collect()
+}
+
+fn read<T: Send>(transcript: &Path, take: impl Fn(&Object) -> T + Sync) -> Vec<T> {
+    let mut follower =
+        Follower::of_tail(transcript, TAIL).unwrap_or_else(|| Follower::new(transcript.to_owned()));
+    let mut taken = Vec::new();
+    loop {
+        let progress =
+            follower.advance(|row| Ok(take(row)), |item: Item<T>| taken.push(item.record));
+        if !progress.is_ok_and(|progress| progress.more) {
+            return taken;
+        }
+    }
+}

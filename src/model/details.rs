@@ -1,0 +1,94 @@
+//! What a person should know before allowing a call or approving a plan, beside its text.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Text;
+
+/// Each value is one line, and is shown apart from the call, so that a call cannot imitate one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    /// Describes the subagent that asks. The request is then `from` the member that it works for.
+    pub subagent: Option<Text>,
+    /// Where the call runs.
+    pub folder: Option<Text>,
+    pub detours: Vec<Detour>,
+    /// Why the client asks, where there is evidence.
+    pub reason: Option<Text>,
+    pub warnings: Vec<Text>,
+    /// The command or the diff alone. A permission's body has its other inputs and warnings too.
+    pub call_text: Option<Text>,
+    /// The inputs that are not in `call_text`, each as `name: value`.
+    pub inputs: Vec<Text>,
+    /// The permission mode that approving a plan starts.
+    pub mode: Option<Text>,
+    /// The hook passes a note on with the approval, so no message needs to follow.
+    pub carries_note: bool,
+}
+
+/// A path that a link or `..` leads out of the project.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Detour {
+    pub path: Text,
+    pub lands: Text,
+}
+
+impl fmt::Display for Detour {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} leads out of the project, to {}",
+            self.path, self.lands
+        )
+    }
+}
+
+/// One labelled line about a request.
+pub struct Detail {
+    pub label: &'static str,
+    pub value: String,
+    pub is_warning: bool,
+}
+
+impl Details {
+    /// In the order that they are shown. What an agent wrote comes last.
+    pub fn lines(&self, from: Option<&Text>) -> Vec<Detail> {
+        let mut lines = Vec::new();
+        let mut add = |label, value: String, is_warning| {
+            lines.push(Detail {
+                label,
+                value,
+                is_warning,
+            });
+        };
+        if let Some(subagent) = &self.subagent {
+            let parent = from.map_or("a member", Text::as_str);
+            add(
+                "Asked by",
+                format!("a subagent of {parent} ({subagent})"),
+                true,
+            );
+        }
+        if let Some(folder) = &self.folder {
+            add("Folder", folder.to_string(), false);
+        }
+        for detour in &self.detours {
+            add("Path", detour.to_string(), true);
+        }
+        if let Some(reason) = &self.reason {
+            add("Reason", reason.to_string(), true);
+        }
+        for warning in &self.warnings {
+            add("Warning", warning.to_string(), true);
+        }
+        if let Some(mode) = &self.mode {
+            add("Mode", mode.to_string(), false);
+        }
+        for input in &self.inputs {
+            add("Input", input.to_string(), false);
+        }
+        lines
+    }
+}
