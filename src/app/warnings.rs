@@ -7,6 +7,12 @@ pub fn shutdown_warning(team: &Team, members: &[Text], step: Step, whole: bool) 
     let ends_lead = team.lead().is_some_and(|lead| members.contains(&lead.name));
     let mut lines = vec![match step {
         Step::Ask => format!("This asks {names} to shut down. A teammate may refuse, and the lead stays."),
+        Step::Stop if team.has_lost_its_lead() => format!(
+            "Every call by {names} is refused, except to report. Commands already running in the background go on."
+        ),
+        Step::End if team.has_lost_its_lead() => {
+            format!("The process of {names} is sent SIGTERM, in the middle of whatever it is doing.")
+        }
         Step::Stop => format!(
             "Every call by {names} is refused, except to report and leave, and the lead is asked to remove them. \
              Commands already running in the background go on."

@@ -53,6 +53,8 @@ pub fn run(mut session: Session, options: &Options) -> anyhow::Result<()> {
         .and_then(|pid| hook::whereabouts(&Layout(session.scope.claude_dir.clone()), pid))
         .unzip();
     session.scope.team = session.scope.team.or(own_team);
+    // A request from a session that no dashboard shows would never be answered.
+    session.scope.shows_lone_lead = false;
     let named = options
         .from
         .as_deref()

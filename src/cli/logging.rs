@@ -16,8 +16,11 @@ pub fn start(state: &Path) {
         .filename_prefix("wavedeck")
         .filename_suffix("log");
     if let Ok(()) = files::private_dir(&folder)
-        && let Ok(file) = daily.max_log_files(DAYS_KEPT).build(folder)
+        && let Ok(file) = daily.max_log_files(DAYS_KEPT).build(&folder)
     {
+        for log in files::list(&folder) {
+            _ = files::match_folder_owner(&log);
+        }
         _ = tracing_subscriber::fmt()
             .with_writer(file)
             .log_internal_errors(false)

@@ -45,7 +45,11 @@ pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
         Step::Ask
     };
     let members: Vec<Text> = match who.member() {
-        Some(name) => vec![name.clone()],
+        Some(name) => vec![
+            team.member(name)
+                .map_or(name, |member| &member.name)
+                .clone(),
+        ],
         None => insight::targets(&team, &who, step)
             .iter()
             .map(|member| member.name.clone())

@@ -5,11 +5,13 @@ use anyhow::{Context, ensure};
 use super::{Executor, present};
 use crate::hold::Answer;
 use crate::model::{
-    Audience, Holding, Order, Proof, Receipt, Resolution, Signal, Stage, Text, count,
+    Audience, Holding, Order, Proof, Receipt, Resolution, Signal, Stage, Team, Text, count,
 };
 
+const LONE_LEAD: &str = "a lead with no teammates is never held";
+
 impl Executor<'_> {
-    /// The order is only recorded until the hook leaves word that it has met a call with it.
+    /// The order is only recorded until the hook reports that the order has affected a call.
     pub(super) fn give(&self, order: &Order, to: Option<&Text>) -> Receipt {
         match self.holds.give(self.team.id, order) {
             Ok(()) => Receipt {
@@ -20,135 +22,108 @@ impl Executor<'_> {
         }
     }
 
+    /// The real name of the member that is meant, or `None` for everyone.
+    fn real_name(&self, who: &Audience) -> anyhow::Result<Option<Text>> {
+        match who.member() {
+            Some(name) => Ok(Some(present(self.team, name)?.name.clone())),
+            None => Ok(None),
+        }
+    }
+
     pub(super) fn pause(&mut self, who: &Audience, reason: &str) -> anyhow::Result<()> {
-        if let Some(name) = who.member() {
-            let member = present(self.team, name)?;
+        let team = self.team;
+        let name = self.real_name(who)?;
+        if let Some(name) = &name {
+            let controls = &present(team, name)?.controls;
             ensure!(
-                member.controls.by_hook,
+                controls.by_hook,
                 "the hook cannot tell the calls of {name} from others', so only the whole team can be paused"
             );
-            ensure!(
-                !member.controls.only_by_hook,
-                "a lead with no teammates is never held"
-            );
+            ensure!(!controls.only_by_hook, LONE_LEAD);
         } else {
-            let team = self.team;
             let takes_signals = team.signalled().next().is_some();
             let has_teammates = team.teammates().any(|member| member.source == team.id);
+            let has_hook = team.has_inboxes() && !matches!(team.holding, Holding::NoHook(_));
             self.signal(Signal::Pause);
-            if takes_signals
-                && !(has_teammates
-                    && team.has_inboxes()
-                    && !matches!(team.holding, Holding::NoHook(_)))
-            {
+            if takes_signals && !(has_teammates && has_hook) {
                 return Ok(());
             }
-            ensure!(has_teammates, "a lead with no teammates is never held");
+            ensure!(has_teammates, LONE_LEAD);
         }
         let order = Order::Pause {
-            member: who.member().cloned(),
+            member: name.clone(),
             reason: Text::line(reason),
             leaving: false,
             since: self.now,
         };
         let receipt = Receipt {
             caveat: Some("It takes hold at the next tool call."),
-            ..self.give(&order, who.member())
+            ..self.give(&order, name.as_ref())
         };
-        self.record(
-            format!("paused {}", who.member().map_or("everyone", Text::as_str)),
-            reason,
-            receipt,
-        );
+        let summary = format!("paused {}", name.as_deref().unwrap_or("everyone"));
+        self.record(summary, reason, receipt);
         Ok(())
     }
 
     pub(super) fn resume(&mut self, who: &Audience) -> anyhow::Result<()> {
         let team = self.team;
-        let name = who
-            .member()
-            .map(|name| present(team, name).map(|member| &member.name))
-            .transpose()?;
-        let is_meant = |member: Option<&Text>| name.is_none() || member.is_none() || member == name;
-        let lifted = team.orders.0.iter().filter(|order| match order {
-            Order::Pause { member, .. } => is_meant(member.as_ref()),
-            Order::Stop { member, .. } => is_meant(Some(member)),
-            _ => false,
-        });
-        let lifted: Vec<&Order> = lifted.collect();
+        let name = self.real_name(who)?;
+        let lifted = orders_halting(team, name.as_ref());
         if name.is_none() && team.signal.is_some() {
             self.signal(Signal::Resume);
             if lifted.is_empty() {
                 return Ok(());
             }
         }
-        ensure!(
-            !lifted.is_empty(),
-            name.map_or("nobody is paused or stopped".to_owned(), |name| format!(
-                "{name} is neither paused nor stopped"
-            ))
-        );
-
-        // To let one member out of a pause of everyone, the others each get their own first.
-        let mut kept = Vec::new();
-        if let (Some(name), Some(Order::Pause { reason, since, .. })) =
-            (name, team.orders.pause_of_all())
-        {
-            ensure!(
-                team.members
-                    .iter()
-                    .all(|member| member.controls.by_hook || !member.is_present()),
-                "this team can only be resumed as a whole"
-            );
-            let others = team.members.iter().filter(|other| {
-                other.is_present()
-                    && other.name != *name
-                    && team.orders.pause(&other.name) == team.orders.pause_of_all()
-            });
-            kept.extend(others.map(|other| Order::Pause {
-                member: Some(other.name.clone()),
-                reason: reason.clone(),
-                leaving: false,
-                since: *since,
-            }));
-        }
-        let written = kept
-            .iter()
-            .try_for_each(|order| self.holds.give(team.id, order));
-        let written = written.and_then(|()| {
-            lifted
-                .iter()
-                .try_for_each(|order| self.holds.lift(team.id, order))
-        });
-        let receipt = written.map_or_else(
-            |cause| Receipt::failed(name.cloned(), &cause),
-            |()| Receipt::new(name.cloned(), Stage::Recorded),
-        );
-        if self.record(
-            format!("resumed {}", name.map_or("everyone", Text::as_str)),
-            "",
-            receipt,
-        ) {
-            // One whose turn was ended has no waiting call to carry on with.
-            for order in lifted {
-                if let Order::Stop { member, .. }
-                | Order::Pause {
-                    member: Some(member),
-                    leaving: true,
-                    ..
-                } = order
-                    && team
-                        .member(member)
-                        .is_some_and(|member| member.is_present())
-                {
-                    self.notify(
-                        Some(member),
-                        "has resumed you. You may carry on with your work.",
-                    );
-                }
+        let kept = match &name {
+            Some(name) => {
+                ensure!(!lifted.is_empty(), "{name} is neither paused nor stopped");
+                pauses_of_the_others(team, name)?
             }
+            None => {
+                ensure!(!lifted.is_empty(), "nobody is paused or stopped");
+                Vec::new()
+            }
+        };
+        let receipt = match self.exchange_orders(&kept, &lifted) {
+            Ok(()) => Receipt::new(name.clone(), Stage::Recorded),
+            Err(cause) => Receipt::failed(name.clone(), &cause),
+        };
+        let summary = format!("resumed {}", name.as_deref().unwrap_or("everyone"));
+        if self.record(summary, "", receipt) {
+            self.wake_resumed(&lifted);
         }
         Ok(())
+    }
+
+    /// The new orders are given first, so that nobody is free in between.
+    fn exchange_orders(&self, given: &[Order], lifted: &[&Order]) -> anyhow::Result<()> {
+        for order in given {
+            self.holds.give(self.team.id, order)?;
+        }
+        for order in lifted {
+            self.holds.lift(self.team.id, order)?;
+        }
+        Ok(())
+    }
+
+    /// A member whose turn was ended has no waiting call to carry on with, so it needs a message.
+    fn wake_resumed(&mut self, lifted: &[&Order]) {
+        for order in lifted {
+            if let Order::Stop { member, .. }
+            | Order::Pause {
+                member: Some(member),
+                leaving: true,
+                ..
+            } = order
+                && present(self.team, member).is_ok()
+            {
+                self.notify(
+                    Some(member),
+                    "has resumed you. You may carry on with your work.",
+                );
+            }
+        }
     }
 
     pub(super) fn hold_gate(&mut self, id: &str, held: bool) -> anyhow::Result<()> {
@@ -156,12 +131,12 @@ impl Executor<'_> {
         let gate = team
             .gate(id)
             .with_context(|| format!("team {} has no gate {id}", team.name))?;
-        let task = gate
-            .task
-            .clone()
-            .filter(|_| gate.source == team.id && team.has_inboxes());
+        ensure!(
+            gate.task.is_some() && gate.source == team.id && team.has_inboxes(),
+            "only a gate that is a Claude Code task can be held"
+        );
         let order = Order::Gate {
-            task: Some(task.context("only a gate that is a Claude Code task can be held")?),
+            task: gate.task.clone(),
         };
         if held {
             ensure!(
@@ -214,4 +189,41 @@ impl Executor<'_> {
         }
         Ok(())
     }
+}
+
+/// The pauses and stops that affect a member, or with `None`, anyone.
+fn orders_halting<'a>(team: &'a Team, name: Option<&Text>) -> Vec<&'a Order> {
+    let affects = |order: &&Order| match order {
+        Order::Pause { member: None, .. } => true,
+        Order::Pause {
+            member: Some(member),
+            ..
+        }
+        | Order::Stop { member, .. } => name.is_none_or(|name| name == member),
+        _ => false,
+    };
+    team.orders.0.iter().filter(affects).collect()
+}
+
+/// To let one member out of a pause of everyone, each of the others gets a pause of its own.
+fn pauses_of_the_others(team: &Team, freed: &Text) -> anyhow::Result<Vec<Order>> {
+    let Some(pause_of_all @ Order::Pause { reason, since, .. }) = team.orders.pause_of_all() else {
+        return Ok(Vec::new());
+    };
+    let mut pauses = Vec::new();
+    for member in team.members.iter().filter(|member| member.is_present()) {
+        ensure!(
+            member.controls.by_hook,
+            "this team can only be resumed as a whole"
+        );
+        if member.name != *freed && team.orders.pause(&member.name) == Some(pause_of_all) {
+            pauses.push(Order::Pause {
+                member: Some(member.name.clone()),
+                reason: reason.clone(),
+                leaving: false,
+                since: *since,
+            });
+        }
+    }
+    Ok(pauses)
 }

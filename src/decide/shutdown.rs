@@ -5,7 +5,7 @@ use anyhow::{Context, bail, ensure};
 use super::{Executor, ON_BEHALF, ensure_running, present};
 use crate::hold::Answer;
 use crate::insight;
-use crate::model::{Member, Order, Resolution, Signal, Step, Team, Text, listed};
+use crate::model::{Member, Order, Resolution, Signal, Step, Team, TeamId, Text, listed};
 use crate::sources::WriteOp;
 
 /// The members that a step names, or why it cannot be taken.
@@ -41,48 +41,17 @@ impl Executor<'_> {
     ) -> anyhow::Result<()> {
         let team = self.team;
         let members = leavers(team, names, step, whole)?;
+        // A name may be an alias, which the hook and the client do not know.
+        let names: Vec<Text> = members.iter().map(|member| member.name.clone()).collect();
         if whole && step != Step::End {
             self.signal(Signal::Stop);
         }
-        for name in names.iter().filter(|_| step == Step::Stop) {
-            let receipt = self.give(
-                &Order::Stop {
-                    member: name.clone(),
-                    since: self.now,
-                },
-                Some(name),
-            );
-            if !self.record(format!("stopped {name}"), "", receipt) {
-                return Ok(());
-            }
+        if step == Step::Stop && !self.stop(&names) {
+            return Ok(());
         }
-        for source in team.parts.iter().map(|share| share.id) {
-            let names: Vec<Text> = members
-                .iter()
-                .filter(|member| member.source == source)
-                .map(|member| member.name.clone())
-                .collect();
-            if names.is_empty() {
-                continue;
-            }
-            let receipt = self.run(
-                source,
-                WriteOp::Shutdown {
-                    members: &names,
-                    step,
-                },
-                None,
-            );
-            let summary = match step {
-                Step::Ask => format!("asked for {} to shut down", listed(&names)),
-                Step::Stop => format!("asked the lead to remove {}", listed(&names)),
-                Step::End => format!("ended the process of {}", listed(&names)),
-            };
-            if !self.record(summary.clone(), "", receipt) {
+        for part in &team.parts {
+            if !self.pass_step_on(part.id, &members, step) {
                 return Ok(());
-            }
-            if source != team.id {
-                self.notify(None, &format!("has {summary}."));
             }
         }
         match step {
@@ -91,16 +60,63 @@ impl Executor<'_> {
                 None,
                 &format!(
                     "has ended the process of {}. Clear it with TaskStop, and find new owners for its tasks.",
-                    listed(names)
+                    listed(&names)
                 ),
             ),
-            Step::Ask | Step::Stop => self.end_turns(names),
+            Step::Ask | Step::Stop => {
+                self.end_paused_turns(&names);
+                self.refuse_held_requests(&names);
+            }
         }
         Ok(())
     }
 
-    /// A member whose call is held cannot hear a request until its turn ends.
-    fn end_turns(&mut self, names: &[Text]) {
+    /// Gives each member the order to stop, and says whether all the orders were written.
+    fn stop(&mut self, names: &[Text]) -> bool {
+        for name in names {
+            let order = Order::Stop {
+                member: name.clone(),
+                since: self.now,
+            };
+            let receipt = self.give(&order, Some(name));
+            if !self.record(format!("stopped {name}"), "", receipt) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Has one source take the step for its own members, and says whether nothing failed.
+    fn pass_step_on(&mut self, source: TeamId, members: &[&Member], step: Step) -> bool {
+        let names: Vec<Text> = members
+            .iter()
+            .filter(|member| member.source == source)
+            .map(|member| member.name.clone())
+            .collect();
+        let needs_missing_lead = step == Step::Stop && self.team.has_lost_its_lead();
+        if names.is_empty() || needs_missing_lead {
+            return true;
+        }
+        let op = WriteOp::Shutdown {
+            members: &names,
+            step,
+        };
+        let receipt = self.run(source, op, None);
+        let summary = match step {
+            Step::Ask => format!("asked for {} to shut down", listed(&names)),
+            Step::Stop => format!("asked the lead to remove {}", listed(&names)),
+            Step::End => format!("ended the process of {}", listed(&names)),
+        };
+        let was_written = self.record(summary.clone(), "", receipt);
+        if was_written && source != self.team.id {
+            self.notify(None, &format!("has {summary}."));
+        }
+        was_written
+    }
+
+    /// A paused member cannot hear a request until its turn ends. That goes for the lead too, if
+    /// it has been sent the request to pass on.
+    fn end_paused_turns(&self, names: &[Text]) {
         let team = self.team;
         let was_asked = |name: &&Text| {
             self.deliveries
@@ -110,31 +126,33 @@ impl Executor<'_> {
         let lead = team.lead().map(|lead| &lead.name).filter(was_asked);
         for name in names.iter().chain(lead) {
             if let Some(Order::Pause { reason, since, .. }) = team.orders.pause(name) {
-                _ = self.holds.give(
-                    team.id,
-                    &Order::Pause {
-                        member: Some(name.clone()),
-                        reason: reason.clone(),
-                        leaving: true,
-                        since: if Some(name) == lead { self.now } else { *since },
-                    },
-                );
+                let order = Order::Pause {
+                    member: Some(name.clone()),
+                    reason: reason.clone(),
+                    leaving: true,
+                    since: if Some(name) == lead { self.now } else { *since },
+                };
+                _ = self.holds.give(team.id, &order);
             }
         }
-        for request in team.requests.iter().filter(|request| {
-            request.is_held()
-                && request
-                    .from
-                    .as_ref()
-                    .is_some_and(|from| names.contains(from))
-        }) {
-            let receipt = self.settle(request, &Answer::Dismiss, false);
-            let summary = format!(
-                "refused the {} \"{}\" for a shutdown",
-                request.kind.name(),
-                request.title
-            );
-            self.record_answer(request, Resolution::CutShort, summary, "", receipt);
+    }
+
+    /// A member whose call waits for an answer cannot hear a request either.
+    fn refuse_held_requests(&mut self, names: &[Text]) {
+        for request in &self.team.requests {
+            let is_theirs = request
+                .from
+                .as_ref()
+                .is_some_and(|from| names.contains(from));
+            if is_theirs && request.is_held() {
+                let receipt = self.settle(request, &Answer::Dismiss, false);
+                let summary = format!(
+                    "refused the {} \"{}\" for a shutdown",
+                    request.kind.name(),
+                    request.title
+                );
+                self.record_answer(request, Resolution::CutShort, summary, "", receipt);
+            }
         }
     }
 
@@ -143,6 +161,7 @@ impl Executor<'_> {
         let member = team
             .member(name)
             .with_context(|| format!("team {} has no member named {name}", team.name))?;
+        let name = &member.name;
         ensure!(!member.is_lead, "the lead cannot replace itself");
         let lead = team
             .lead()

@@ -15,6 +15,10 @@ impl Executor<'_> {
             "{} belongs to a framework that takes no change from outside",
             node.task.label()
         );
+        let edits = edits
+            .iter()
+            .map(|edit| with_real_name(team, edit))
+            .collect::<anyhow::Result<Vec<_>>>()?;
         // Every edit is checked before any is written.
         let summaries = edits
             .iter()
@@ -50,6 +54,14 @@ impl Executor<'_> {
     }
 }
 
+/// A new owner may be named by an alias, which the client does not know.
+fn with_real_name(team: &Team, edit: &TaskEdit) -> anyhow::Result<TaskEdit> {
+    match edit {
+        TaskEdit::Owner(name) => Ok(TaskEdit::Owner(present(team, name)?.name.clone())),
+        other => Ok(other.clone()),
+    }
+}
+
 fn find<'a>(team: &'a Team, id: &str) -> anyhow::Result<&'a TaskNode> {
     team.graph
         .task(id)
@@ -62,7 +74,7 @@ fn check(team: &Team, node: &TaskNode, edit: &TaskEdit) -> anyhow::Result<String
     Ok(match edit {
         TaskEdit::Owner(name) => {
             ensure!(
-                task.owner.as_ref() != Some(&present(team, name)?.name),
+                task.owner.as_ref() != Some(name),
                 "{label} already belongs to {name}"
             );
             format!("gave {label} to {name}")

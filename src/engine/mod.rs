@@ -19,7 +19,6 @@ use anyhow::{Context, ensure};
 pub use live::{Input, Live, Output};
 
 use self::wakeups::Wakeups;
-use crate::clients::claude;
 use crate::decide::{Executor, Tracker};
 use crate::files::{ChangedPaths, WatchedFile};
 use crate::hold::{Coverage, HoldManager, HoldSettings, PendingRequest};
@@ -85,8 +84,8 @@ fn coverage(scope: &Scope) -> Option<Coverage> {
     if scope.focus.is_some() || scope.run.is_some() {
         return None;
     }
-    Some(match &scope.team {
-        Some(name) => Coverage::Team(claude::team_mark(name)),
+    Some(match scope.team_mark() {
+        Some(mark) => Coverage::Team(mark),
         None if scope.all => Coverage::All,
         None => Coverage::project(&scope.project),
     })

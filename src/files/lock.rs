@@ -70,7 +70,7 @@ impl DirLock {
 
     pub fn on(file: &Path) -> io::Result<Self> {
         let lock = file.with_added_extension("lock");
-        acquire(&lock, || match fs::create_dir(&lock) {
+        acquire(&lock, || match super::create_dir(&lock) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 reclaim(
                     &lock,

@@ -7,6 +7,7 @@ mod frame;
 mod json;
 mod lock;
 mod own_path;
+mod owner;
 mod patch;
 mod pid_lock;
 pub mod process;
@@ -24,13 +25,14 @@ pub use frame::count_lines;
 pub use json::{Object, Value};
 pub use lock::{DirLock, exclusive, is_locked};
 pub use own_path::{is_this_program, lasting_path};
+pub use owner::{create_dir, create_dir_all, ensure_file, match_folder_owner, private_dir};
 pub use patch::{Patch, quoted};
 pub use pid_lock::PidLock;
 pub use program::{Program, UserPath, command_line};
 pub use read::{Fault, decode, open, patiently, read_bytes, read_parsed, read_rest, read_text};
 pub use retry::retry;
 pub use watch::{ChangedPaths, Watcher};
-pub use write::{Durability, append_line, child, create_new, private_dir, replace, rewrite};
+pub use write::{Durability, append_line, child, create_new, replace, rewrite};
 
 /// The largest file that is read whole. A log's length has no limit.
 pub const FILE_LIMIT: u64 = 256 << 20;

@@ -90,6 +90,7 @@ impl Program {
             .stdout(output.try_clone()?)
             .stderr(output.try_clone()?);
         command.envs(self.home.iter().map(|home| ("HOME", home)));
+        super::owner::run_as_owner(&mut command, folder)?;
         // SAFETY: `setsid` is one system call, which allocates nothing and takes no lock.
         unsafe { command.pre_exec(|| Ok(_ = rustix::process::setsid()?)) };
 

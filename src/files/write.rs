@@ -1,8 +1,8 @@
 //! Writes that leave a file whole, whenever they are interrupted.
 
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, FileExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use tempfile::NamedTempFile;
 
 use super::folder::age;
+use super::owner::match_owner;
 use super::read_bytes;
 
 const UNFINISHED_LINE: Duration = Duration::from_millis(400);
@@ -32,11 +33,6 @@ pub fn child(folder: &Path, name: &str) -> io::Result<PathBuf> {
             format!("{name:?} cannot be a file name"),
         ))
     }
-}
-
-/// Makes a folder, and any above it, that only this user can enter.
-pub fn private_dir(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// Otherwise a write past the limit on file size ends the process, with its lock held.
@@ -65,6 +61,7 @@ fn staged(target: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     let mut file = tempfile::Builder::new()
         .prefix(".wavedeck.tmp.")
         .tempfile_in(folder)?;
+    match_owner(file.as_file(), target)?;
     file.as_file_mut().write_all(content)?;
     Ok(file)
 }

@@ -3,10 +3,11 @@
 use crate::model::{Audience, Holding, Member, MemberState, Signal, Step, Team};
 
 /// A team is shut down when its teammates are gone. Only End takes the lead, and the rest with it.
+/// Teammates that have outlived their lead are ended one by one.
 pub fn targets<'a>(team: &'a Team, who: &Audience, step: Step) -> Vec<&'a Member> {
     match (who, step) {
         (Audience::One(name), _) => team.member(name).into_iter().collect(),
-        (Audience::All, Step::End) => team.lead().into_iter().collect(),
+        (Audience::All, Step::End) if let Some(lead) = team.lead() => vec![lead],
         (Audience::All, _) => team
             .teammates()
             .filter(|member| team.capabilities(member.source).mail)
@@ -29,6 +30,9 @@ pub fn obstacle(team: &Team, members: &[&Member], step: Step, whole: bool) -> Op
         Step::Ask | Step::Stop if !all(|member| !member.is_lead) => {
             Some("it is the lead, which can only be ended, and the whole team with it")
         }
+        Step::Ask if team.has_lost_its_lead() => {
+            Some("only the lead can ask that, and its process has ended")
+        }
         Step::Stop if let Holding::NoHook(absence) = team.holding => Some(absence.advice()),
         Step::Stop if !all(|member| member.controls.by_hook) => {
             Some("the hook cannot tell its calls from others'")
@@ -45,7 +49,7 @@ pub fn obstacle(team: &Team, members: &[&Member], step: Step, whole: bool) -> Op
 pub fn next_step(team: &Team, who: &Audience) -> Step {
     let after_ignored = |member: &Member| match member.state {
         MemberState::Stopped => Step::End,
-        _ if member.shutdown.is_some() => Step::Stop,
+        _ if member.shutdown.is_some() || team.has_lost_its_lead() => Step::Stop,
         _ => Step::Ask,
     };
     let is_unsignalled = team.signalled().next().is_some() && team.signal != Some(Signal::Stop);

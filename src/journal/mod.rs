@@ -57,6 +57,7 @@ impl Journal {
 
     /// Tells other processes that there is something new to read.
     pub fn ring(&self) {
+        _ = files::ensure_file(&self.bell());
         _ = std::fs::write(self.bell(), "");
     }
 

@@ -179,6 +179,12 @@ impl Team {
             .filter(|member| member.is_lead && member.is_present())
     }
 
+    /// Whether its teammates are running on after their lead's process has ended.
+    pub fn has_lost_its_lead(&self) -> bool {
+        let is_gone_lead = |member: &Member| member.is_lead && !member.is_present();
+        self.has_inboxes() && self.members.first().is_some_and(is_gone_lead)
+    }
+
     /// Whether it is a running team whose members a message wakes.
     pub fn has_inboxes(&self) -> bool {
         self.holding != Holding::Impossible

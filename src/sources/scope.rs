@@ -16,6 +16,8 @@ pub struct Scope {
     pub all: bool,
     /// Only the team of this name, whatever its project.
     pub team: Option<String>,
+    /// That team is shown even if its lead has had no teammates.
+    pub shows_lone_lead: bool,
     /// Only this run of it.
     pub run: Option<TeamId>,
     pub focus: Option<Focus>,
@@ -49,6 +51,7 @@ impl Scope {
             claude_dir,
             all: false,
             team: None,
+            shows_lone_lead: true,
             run: None,
             focus: None,
             home: home.to_owned(),
@@ -98,6 +101,11 @@ impl Scope {
     /// Where the hook and the dashboard meet.
     pub fn holds(&self) -> PathBuf {
         claude::Layout(self.claude_dir.clone()).holds()
+    }
+
+    /// How a hook names the team that was asked for.
+    pub fn team_mark(&self) -> Option<String> {
+        self.team.as_deref().map(claude::team_mark)
     }
 
     fn is_named(&self, id: TeamId, name: &str) -> bool {

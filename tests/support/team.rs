@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::{Value, json};
@@ -245,9 +245,18 @@ pub struct Hook {
 
 impl Hook {
     pub fn start(home: &Home, event: Value) -> Self {
+        Self::spawn(&mut Self::command(home), event)
+    }
+
+    /// The hook as the lead's process runs it.
+    pub fn command(home: &Home) -> Command {
         let mut command = home.command(&["hook"]);
+        command.env("CLAUDE_PID", std::process::id().to_string());
+        command
+    }
+
+    pub fn spawn(command: &mut Command, event: Value) -> Self {
         let mut child = command
-            .env("CLAUDE_PID", std::process::id().to_string())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()

@@ -156,7 +156,7 @@ impl State {
         };
         let title = match (&who, step) {
             (Audience::One(name), _) => format!("{verb} {name}?"),
-            (Audience::All, Step::End) => {
+            (Audience::All, Step::End) if !team.has_lost_its_lead() => {
                 format!("End the lead, and with it all of {}?", team.name)
             }
             (Audience::All, _) if names.is_empty() => format!("{verb} {}?", team.name),

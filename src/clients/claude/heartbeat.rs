@@ -37,6 +37,7 @@ impl Heartbeats {
         let path = files::child(&self.folder, session)?;
         if !path.exists() {
             files::private_dir(&self.folder)?;
+            files::ensure_file(&path)?;
             self.remove_old();
         }
         File::create(path)?.set_modified(SystemTime::now())

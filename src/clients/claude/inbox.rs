@@ -1,7 +1,7 @@
 //! An inbox: a JSON array that the client rewrites whole, under a lock.
 
 use std::borrow::Cow;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::ErrorKind;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
@@ -11,7 +11,7 @@ use anyhow::Context;
 
 use super::layout;
 use crate::files::{self, DirLock, Fault, Value};
-use crate::model::{Digest, Time};
+use crate::model::{Digest, Text, Time};
 use crate::sources::fields::{local_time, unreadable_time};
 
 /// The bytes between two bookmarks.
@@ -165,6 +165,20 @@ impl Bookmarks {
     }
 }
 
+fn file_name(member: &str) -> String {
+    format!("{}.json", layout::as_file_name(member))
+}
+
+/// Whose inbox a file is. A file that is no member's stands for a member of its own name.
+pub fn owner<'a>(path: &Path, members: impl IntoIterator<Item = &'a Text>) -> Text {
+    let stem = layout::file_stem(path);
+    let mut members = members.into_iter();
+    match members.find(|name| layout::as_file_name(name) == stem) {
+        Some(name) => name.clone(),
+        None => Text::line(&stem),
+    }
+}
+
 /// The folder in which a member, or else anyone on its team, gets mail. Old clients keep the
 /// inboxes under another spelling of the team's name than the config.
 pub fn folder_in_use(config_path: &Path, member: &str) -> PathBuf {
@@ -176,7 +190,7 @@ pub fn folder_in_use(config_path: &Path, member: &str) -> PathBuf {
         .map(|folder| folder.join("inboxes"));
     let used = |folder: &PathBuf| {
         (
-            folder.join(format!("{member}.json")).exists(),
+            folder.join(file_name(member)).exists(),
             files::modified(folder),
         )
     };
@@ -188,9 +202,9 @@ pub fn folder_in_use(config_path: &Path, member: &str) -> PathBuf {
 ///
 /// Returns an inbox holding just the new entry, since the client may take it before we can look.
 pub fn post(inboxes: &Path, from: &str, to: &str, text: &str, now: Time) -> anyhow::Result<String> {
-    let path = files::child(inboxes, &format!("{to}.json"))?;
+    let path = inboxes.join(file_name(to));
     let append = || {
-        match fs::create_dir(inboxes) {
+        match files::create_dir(inboxes) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             made => made?,
         }

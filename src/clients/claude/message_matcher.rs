@@ -10,7 +10,6 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::inbox::Bookmarks;
-use super::layout;
 use super::protocol::{Body, Signal};
 use super::trail::Trails;
 use crate::files::{self, Fault};
@@ -57,15 +56,14 @@ pub fn proof(to: &str, body: &Body) -> Proof {
 }
 
 impl MessageMatcher {
-    pub fn read_inbox(&mut self, path: &Path, out: &mut Vec<Change>) {
-        let to = Text::line(&layout::file_stem(path));
+    pub fn read_inbox(&mut self, path: &Path, to: &Text, out: &mut Vec<Change>) {
         let written = files::modified(path).map(Time::from).unwrap_or_default();
         let known = self.bookmarks.remove(path);
         let (was_readable, mut bookmarks) = (known.is_some(), known.unwrap_or_default());
         let read = files::patiently(path, || {
             let rest = files::read_rest(path, |file| bookmarks.rewind(file))?;
             rest.map(|rest| {
-                self.take_inbox(&to, &files::decode(&rest), &mut bookmarks, written, out)
+                self.take_inbox(to, &files::decode(&rest), &mut bookmarks, written, out)
             })
             .transpose()
         });

@@ -17,7 +17,7 @@ use super::settings::HookEntry;
 use super::task_list::{self, ListFinder};
 use super::tasks::TaskList;
 use super::transcripts::Transcripts;
-use super::{SYSTEM, hook};
+use super::{SYSTEM, hook, inbox};
 use crate::files::{self, ChangedPaths, Folder, WatchedFile, process};
 use crate::model::{
     Capabilities, Change, HookAbsence, HookStatus, JournalRestore, Member, MisaddressedMail, Plan,
@@ -46,6 +46,8 @@ pub struct Run {
     pub dissolved: bool,
     /// It is on the board, if only because a framework names it.
     is_shown: bool,
+    /// The user asked for it by name, so it is shown even with no teammates.
+    pub is_named: bool,
     lead_alive: Option<bool>,
     heartbeats: Heartbeats,
     hook_entry: HookEntry,
@@ -88,6 +90,7 @@ impl Run {
             id: config.id(),
             dissolved: config_path.is_none(),
             config_path,
+            is_named: false,
             lead_alive: None,
             heartbeats: Heartbeats::new(layout),
             hook_entry: HookEntry::Missing,
@@ -342,9 +345,10 @@ impl Run {
         }
         self.dirty |= self.has_backlog();
         self.unread_inboxes.dedup();
-        self.unread_inboxes
-            .drain(..)
-            .for_each(|path| self.message_matcher.read_inbox(&path, out));
+        for path in self.unread_inboxes.drain(..) {
+            let owner = inbox::owner(&path, &self.names);
+            self.message_matcher.read_inbox(&path, &owner, out);
+        }
 
         self.transcripts.read(
             &self.config,
@@ -574,7 +578,7 @@ impl Run {
         TeamHead {
             name: self.config.name.clone(),
             system: SYSTEM,
-            role: if self.has_had_teammates() || !is_readable {
+            role: if self.has_had_teammates() || self.is_named || !is_readable {
                 Role::Team
             } else {
                 Role::Solo

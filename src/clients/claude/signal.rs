@@ -2,9 +2,12 @@
 
 use anyhow::{Context, bail, ensure};
 
-use super::config::{Config, ConfiguredMember};
+use super::config::{Config, ConfiguredMember, LeadProcess};
 use super::hook::AGENT_FLAG;
 use crate::files::process::{self, Handle};
+
+const UNIDENTIFIED_LEAD: &str =
+    "the lead's process cannot be identified by its pid, start time and namespace";
 
 /// Sends SIGTERM to a member's process, and says whether it was seen to exit.
 pub fn end(config: &Config, member: &ConfiguredMember) -> anyhow::Result<bool> {
@@ -12,38 +15,37 @@ pub fn end(config: &Config, member: &ConfiguredMember) -> anyhow::Result<bool> {
         .lead_process
         .as_ref()
         .context("this client records no pid")?;
-    let pid = if member.name == config.lead {
-        lead.pid
-    } else {
-        teammate(member, lead.pid)?
+    let identify = || {
+        if member.name != config.lead {
+            return find_teammate(member, lead);
+        }
+        ensure!(lead.is_identified(), UNIDENTIFIED_LEAD);
+        Ok(lead.pid)
     };
+    let pid = identify()?;
     ensure!(
         pid != std::process::id(),
         "this team lives in wavedeck's own process; quit instead"
     );
     // Checked again with the process in hand, so that its pid cannot have been reused.
     let handle = Handle::open(pid).context("the process has gone")?;
-    ensure!(
-        lead.is_identified(),
-        "the lead's process cannot be identified by its pid, start time and namespace"
-    );
-    ensure!(
-        pid == lead.pid || teammate(member, lead.pid)? == pid,
-        "the process has gone"
-    );
+    ensure!(identify()? == pid, "the process has gone");
     handle.terminate().context("cannot signal the process")
 }
 
-/// Any program can be given a teammate's arguments, so it must also be the lead's program.
-fn teammate(member: &ConfiguredMember, lead: u32) -> anyhow::Result<u32> {
-    let id = member
-        .agent_id
-        .as_ref()
-        .filter(|_| member.has_pane)
-        .context("it has no process of its own")?;
-    let candidates: Vec<u32> = process::find(AGENT_FLAG, id)
-        .filter(|&pid| process::is_later_sibling(pid, lead))
-        .collect();
+/// Any program can be given a teammate's arguments, so the process must also run the lead's
+/// program. Once the lead is dead, only its start time and namespace are left to compare.
+fn find_teammate(member: &ConfiguredMember, lead: &LeadProcess) -> anyhow::Result<u32> {
+    let (true, Some(id)) = (member.has_pane, &member.agent_id) else {
+        bail!("it has no process of its own");
+    };
+    let mut candidates: Vec<u32> = process::find(AGENT_FLAG, id).collect();
+    if lead.is_alive() == Some(false) {
+        candidates.retain(|&pid| lead.started_before(pid));
+    } else {
+        ensure!(lead.is_identified(), UNIDENTIFIED_LEAD);
+        candidates.retain(|&pid| process::is_later_sibling(pid, lead.pid));
+    }
     match candidates[..] {
         [pid] => Ok(pid),
         [] => bail!("no process can be identified as {}", member.name),

@@ -280,7 +280,10 @@ impl Slot {
             let run = self
                 .run
                 .get_or_insert_with(|| Run::new(config.clone(), Some(path), layout));
-            (run.config, run.dissolved, run.dirty) = (config, false, true);
+            run.config = config;
+            run.dissolved = false;
+            run.is_named = scope.team.is_some() && scope.shows_lone_lead;
+            run.dirty = true;
         }
     }
 }

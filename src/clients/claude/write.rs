@@ -1,4 +1,4 @@
-//! Carries the person's errands: to inboxes as `wavedeck`, to task files, and to processes.
+//! Carries out the person's decisions: in inboxes, as `wavedeck`, in task files, and on processes.
 
 use std::path::Path;
 use std::time::{Duration, Instant};

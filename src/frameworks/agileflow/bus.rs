@@ -1,6 +1,6 @@
 //! Follows the bus: indexes its messages by offset and folds its records into a board.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
@@ -176,7 +176,7 @@ impl Bus {
     /// bridge, it makes the bus's folder if there is none.
     pub fn take_turn(&self) -> anyhow::Result<File> {
         let folder = self.path().parent().unwrap_or(self.path());
-        let turn = fs::create_dir_all(folder).and_then(|()| files::exclusive(folder));
+        let turn = files::create_dir_all(folder).and_then(|()| files::exclusive(folder));
         turn.with_context(|| self.cannot_write())
     }
 
@@ -192,16 +192,8 @@ impl Bus {
             .zip(first..)
             .map(|(line, time)| line.json(Time(time)))
             .collect();
-        let made = if self.exists() {
-            Ok(())
-        } else {
-            File::options()
-                .append(true)
-                .create(true)
-                .open(self.path())
-                .map(drop)
-        };
-        made.and_then(|()| files::append_line(self.path(), &records.join("\n")))
+        files::ensure_file(self.path())
+            .and_then(|()| files::append_line(self.path(), &records.join("\n")))
             .with_context(|| self.cannot_write())
     }
 

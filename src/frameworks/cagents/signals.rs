@@ -1,6 +1,6 @@
 //! `signals/PAUSE`, `RESUME` and `STOP`: the only files of a person's that cAgents reads.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, ensure};
 
 use super::run::{State, Status};
+use crate::files;
 use crate::model::{Proof, Signal, Stage, TeamId, Time};
 
 /// Models write whole seconds.
@@ -92,7 +93,7 @@ impl Signals {
             Err(error) if error.kind() == kind => Ok(()),
             result => result,
         };
-        unless(ErrorKind::AlreadyExists, fs::create_dir(&self.folder))?;
+        unless(ErrorKind::AlreadyExists, files::create_dir(&self.folder))?;
         if signal == Signal::Resume && self.stop.is_some() {
             unless(
                 ErrorKind::NotFound,
@@ -108,10 +109,7 @@ impl Signals {
                 unless(ErrorKind::NotFound, fs::remove_file(self.file(old)))?;
             }
         }
-        unless(
-            ErrorKind::AlreadyExists,
-            File::create_new(self.file(signal)).map(drop),
-        )
+        files::ensure_file(&self.file(signal))
     }
 
     /// A run is stopped once, but may be paused many times.

@@ -1,6 +1,5 @@
 //! The lead's logs, in whichever of their places they are. Each is a part of the team.
 
-use std::fs::{self, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -118,10 +117,8 @@ impl Logs {
         }
         let folder = self.folders[0].path();
         let log = folder.join(NAMES[0]).with_extension(EXTENSION);
-        fs::create_dir_all(folder)?;
-        match OpenOptions::new().write(true).create_new(true).open(&log) {
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
-            _ => files::append_line(&log, line),
-        }
+        files::create_dir_all(folder)?;
+        files::ensure_file(&log)?;
+        files::append_line(&log, line)
     }
 }
