@@ -7,8 +7,10 @@ mod bus;
 mod cagents;
 mod comforts;
 mod commands;
+mod containers;
 mod convergio;
 mod counts;
+mod coverage;
 mod dashboard;
 mod deck;
 mod deliberate_keys;
@@ -35,6 +37,7 @@ mod setup;
 mod stray_typing;
 #[path = "../support/mod.rs"]
 mod support;
+mod task_lists;
 mod times;
 mod together;
 mod transcripts;

@@ -1,10 +1,10 @@
 //! Pausing, stopping, ending and interrupting members.
 
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, Stdio};
 
 use serde_json::json;
 
+use crate::support::process::Process;
 use crate::support::pty::ENTER;
 use crate::support::team::{Hook, NAME, Team};
 use crate::support::{Home, column, eventually};
@@ -160,44 +160,13 @@ fn each_step_that_is_ignored_offers_the_next() {
     assert!(column(&team.mail("api"), "text")[0].contains("resumed you"));
 }
 
-/// A process that waits until it is dropped.
-struct Process(Child);
-
-impl Process {
-    fn start(program: &str, args: &[&str]) -> Self {
-        let child = Command::new(program)
-            .args(args)
-            .env_clear()
-            .stdin(Stdio::piped())
-            .spawn()
-            .unwrap();
-        eventually("its start", || {
-            std::fs::read(format!("/proc/{}/cmdline", child.id()))
-                .ok()
-                .filter(|line| line.starts_with(program.as_bytes()))
-        });
-        Self(child)
-    }
-
-    fn runs(&mut self) -> bool {
-        self.0.try_wait().unwrap().is_none()
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
-
 #[test]
 #[cfg(target_os = "linux")]
 fn end_signals_only_the_process_that_it_has_identified() {
     let home = Home::new();
     let team = Team::new(&home);
     let id = format!("api@{NAME}-{}", std::process::id());
-    let client = |id: &str| Process::start("/bin/sh", &["-c", "read line", "--agent-id", id]);
+    let client = Process::client;
     let mut lead = client("");
     let mut decoy = Process::start(
         "/usr/bin/awk",
@@ -367,4 +336,119 @@ fn nothing_is_given_to_the_hook_that_the_client_would_cut_short() {
     home.decide(&home.held("# Plan"), &["approve", "--note", &long])
         .fails(1, "9000 characters");
     assert!(hook.is_waiting());
+}
+
+#[test]
+fn an_order_given_by_an_alias_binds_the_member() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    home.configure("refuse_after: 1");
+    team.task(1, "Schema", "pending", None, &[]);
+    let record = json!({"ts": crate::support::team::now(), "from": "AG-API", "to": "team-lead", "type": "status", "text": "working"});
+    append(&home.bus(), &format!("{record}\n"));
+
+    home.run(&["pause", "AG-API"]).ok();
+    assert!(work(&team, "api").verdict().contains("paused you"));
+    home.run(&["resume", "AG-API"]).ok();
+    assert_eq!(work(&team, "api").verdict(), "silence");
+    home.run(&["send", "AG-API", "Use tabs", "--urgent"]).ok();
+    assert!(work(&team, "api").verdict().contains("Use tabs"));
+    home.run(&["task", "1", "--owner", "AG-API"]).ok();
+    assert_eq!(
+        crate::support::read_json(&team.task_file(1))["owner"],
+        "api"
+    );
+    home.run(&["replace", "AG-API"]).ok();
+    home.run(&["shutdown", "AG-API", "--stop", "--yes"]).ok();
+    assert!(work(&team, "api").verdict().contains("stopped you"));
+    assert!(!team.mail("team-lead").to_string().contains("AG-API"));
+}
+
+#[test]
+fn a_pause_of_everyone_ends_with_the_team_that_it_paused() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    home.configure("refuse_after: 1");
+    home.run(&["pause", "all"]).ok();
+    home.run(&["shutdown", "all", "--yes"]).ok();
+    team.remove_member("api");
+    assert!(work(&team, "team-lead").verdict().starts_with("deny"));
+
+    team.edit_config(|config| {
+        config["members"][1] = json!({"name": "fresh", "joinedAt": wavedeck::engine::now().0});
+    });
+    for name in ["team-lead", "fresh"] {
+        assert_eq!(work(&team, name).verdict(), "silence");
+    }
+    assert!(!column(&home.status()["members"], "state").contains(&"paused".to_owned()));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_teammate_that_outlives_its_lead_stays_bound_and_can_be_ended() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    home.configure("refuse_after: 1");
+    let name = format!("pane{}", std::process::id());
+    let id = format!("{name}@{NAME}");
+    let lead = Process::client("");
+    let mut teammate = Process::client(&id);
+    team.edit_config(|config| {
+        config["leadProcess"] = lead.as_lead();
+        config["members"][1] = json!({"name": name, "agentId": id, "backendType": "tmux"});
+    });
+    let pid = teammate.0.id().to_string();
+    let verdict = || {
+        let event = team.event("team-lead", "Bash", &json!({"command": "make"}));
+        Hook::spawn(Hook::command(&home).env("CLAUDE_PID", &pid), event).verdict()
+    };
+    home.run(&["pause", &name]).ok();
+    drop(lead);
+
+    assert!(verdict().contains("paused you, and no person answered"));
+    let status = home.status();
+    assert_eq!(status["state"], "live");
+    assert_eq!(
+        column(&status["members"], "state"),
+        ["gone", "paused", "gone"]
+    );
+    home.run(&["shutdown", &name, "--yes"])
+        .fails(1, "only the lead can ask");
+    home.run(&["shutdown", &name, "--stop", "--yes"]).ok();
+    assert!(verdict().contains("stopped you"));
+    assert_eq!(team.mail("team-lead"), json!([]));
+
+    let config = crate::support::read_json(&team.config());
+    let resumed = Team::new(&home);
+    home.run(&["pause", "ui"]).ok();
+    assert!(verdict().contains("stopped you"));
+    resumed.edit_config(|current| *current = config);
+
+    home.run(&["shutdown", "all", "--end", "--yes"]).ok();
+    assert!(!teammate.runs());
+    assert_eq!(home.status()["state"], "ended");
+}
+
+#[test]
+fn an_inbox_is_named_as_the_client_spells_its_owner() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    team.edit_config(|config| config["members"][1]["name"] = json!("QA Tester_1"));
+    home.run(&["send", "QA Tester_1", "Check the floor"]).ok();
+    assert_eq!(
+        column(&team.mail("QA-Tester_1"), "text"),
+        ["Check the floor"]
+    );
+    assert_eq!(column(&home.log(&[]), "to"), ["QA Tester_1"]);
+    assert_eq!(home.status()["alerts"], json!([]));
+}
+
+#[test]
+fn a_team_with_only_its_lead_is_shown_when_it_is_named() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    team.remove_member("api");
+    team.remove_member("ui");
+    assert_eq!(home.teams(&[]), json!([]));
+    assert_eq!(column(&home.teams(&["--team", NAME]), "name"), [NAME]);
 }
