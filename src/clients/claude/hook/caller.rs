@@ -66,7 +66,7 @@ impl Caller {
         let team = team_folder(&config_path);
         let list_name = task_list::own_variable();
         // Only the lead's process says which list is the team's.
-        if client.pane.is_none() {
+        if client.pane.is_none() && (list_name.is_some() || event.is_about_tasks()) {
             task_list::tell_dashboard(&run, list_name.as_deref());
         }
         let other_list = task_list::other_list(event.layout, &team, list_name.as_deref());

@@ -101,11 +101,10 @@ impl Client {
         let layout = event.layout;
         let pane = pid.and_then(PaneTeammate::of_process);
         let has_held_gates = has_held_gates(event, pane.as_ref());
-        // The dashboard learns which task list a team uses from its calls to the task tools.
-        let is_about_tasks = event.tool.starts_with("Task");
 
         let mut runs: Vec<HoldFolder> = HoldFolder::all(&layout.holds()).collect();
-        if !(may_wait || is_about_tasks || has_held_gates) {
+        // The dashboard learns which task list a team uses from its calls to the task tools.
+        if !(may_wait || event.is_about_tasks() || has_held_gates) {
             runs.retain(HoldFolder::may_have_orders);
             if runs.is_empty() {
                 return None;

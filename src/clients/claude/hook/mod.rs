@@ -53,6 +53,10 @@ impl Event<'_> {
         self.tool == "AskUserQuestion"
     }
 
+    fn is_about_tasks(&self) -> bool {
+        self.tool.starts_with("Task")
+    }
+
     fn is_command(&self) -> bool {
         matches!(&*self.tool, "Bash" | "PowerShell" | "Monitor")
     }
