@@ -2,6 +2,7 @@
 
 mod history;
 mod informing;
+mod lasting;
 mod plans;
 mod racing;
 mod rig;

@@ -60,6 +60,11 @@ impl Rig {
     /// `builder` idle until they are given something to do.
     /// With `planning`, the planner is in plan mode, and current clients leave the lead there too.
     pub fn up(client: Client, planning: bool) -> Self {
+        Self::up_with(client, planning, &[])
+    }
+
+    /// `options` go to `live-team up`.
+    pub fn up_with(client: Client, planning: bool, options: &[&str]) -> Self {
         // Short, because it holds Unix sockets.
         let scratch = tempfile::Builder::new()
             .prefix("wd")
@@ -104,7 +109,8 @@ impl Rig {
             "180",
         ]);
         Ran::of(
-            up.arg("--scenario")
+            up.args(options)
+                .arg("--scenario")
                 .arg(scenario_file)
                 .arg("--settings")
                 .arg(installer.claude.join("settings.json"))

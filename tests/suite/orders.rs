@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::support::process::Process;
 use crate::support::pty::ENTER;
 use crate::support::team::{Hook, NAME, Team};
-use crate::support::{Home, column, eventually};
+use crate::support::{Home, append, column, eventually, read_json};
 
 fn work(team: &Team, name: &str) -> Hook {
     team.call(name, "Bash", &json!({"command": "make"}))
@@ -354,10 +354,7 @@ fn an_order_given_by_an_alias_binds_the_member() {
     home.run(&["send", "AG-API", "Use tabs", "--urgent"]).ok();
     assert!(work(&team, "api").verdict().contains("Use tabs"));
     home.run(&["task", "1", "--owner", "AG-API"]).ok();
-    assert_eq!(
-        crate::support::read_json(&team.task_file(1))["owner"],
-        "api"
-    );
+    assert_eq!(read_json(&team.task_file(1))["owner"], "api");
     home.run(&["replace", "AG-API"]).ok();
     home.run(&["shutdown", "AG-API", "--stop", "--yes"]).ok();
     assert!(work(&team, "api").verdict().contains("stopped you"));
@@ -418,7 +415,7 @@ fn a_teammate_that_outlives_its_lead_stays_bound_and_can_be_ended() {
     assert!(verdict().contains("stopped you"));
     assert_eq!(team.mail("team-lead"), json!([]));
 
-    let config = crate::support::read_json(&team.config());
+    let config = read_json(&team.config());
     let resumed = Team::new(&home);
     home.run(&["pause", "ui"]).ok();
     assert!(verdict().contains("stopped you"));
