@@ -64,6 +64,14 @@ pub enum DraftKey {
     StopTheLine(TeamId),
 }
 
+impl DraftKey {
+    pub(super) fn team(&self) -> TeamId {
+        match self {
+            Self::Answer(team, ..) | Self::Send(team, _) | Self::StopTheLine(team) => *team,
+        }
+    }
+}
+
 impl Note {
     pub(super) fn new(team: TeamId, purpose: Purpose) -> Self {
         let (title, hint) = match &purpose {

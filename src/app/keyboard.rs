@@ -19,6 +19,7 @@ pub struct Keyboard {
     waiting: Option<WaitingKey>,
     /// When the latest key was read.
     pub(super) pressed_at: Uptime,
+    pub(super) has_been_used: bool,
 }
 
 /// A deliberate key, which runs if the keyboard stays quiet.
@@ -46,6 +47,7 @@ impl State {
     pub(super) fn press(&mut self, key: KeyEvent, at: Uptime) -> Option<Effect> {
         self.toast = None;
         self.keyboard.pressed_at = at;
+        self.keyboard.has_been_used = true;
         let context = self.context();
         let command = self.keymap.find(context, key);
         let meaning = self.meaning(command, key);
@@ -153,6 +155,7 @@ impl State {
 
     fn run_and_relist(&mut self, command: &Command, digit: usize) -> Option<Effect> {
         let effect = self.run(command, digit);
+        self.keep_team_on_screen();
         self.relist();
         self.review_plans(false);
         effect

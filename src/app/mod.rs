@@ -16,6 +16,7 @@ mod obstacles;
 mod picker;
 mod reviews;
 mod rows;
+mod shown_team;
 mod state;
 mod subject;
 mod update;

@@ -70,10 +70,11 @@ pub fn not_deferrable(state: &State) -> Obstacle {
 
 pub fn no_doubts(state: &State) -> Obstacle {
     not_yes_or_no(state).or_else(|| {
+        let (team, request) = state.request()?;
         unless(
             state
                 .reviews
-                .of(state.request()?.1)
+                .of(team.id, request)
                 .is_some_and(|review| review.doubts().next().is_some()),
             "no check has failed",
         )

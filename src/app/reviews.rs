@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Pane, State};
 use crate::insight::{Review, Reviewer};
-use crate::model::{Request, RequestKind, Text};
+use crate::model::{Request, RequestKind, TeamId, Text};
 
 /// How far down the queue plans are checked before they are opened.
 const AHEAD: usize = 8;
@@ -12,12 +12,12 @@ const AHEAD: usize = 8;
 #[derive(Default)]
 pub struct Reviews {
     reviewer: Reviewer,
-    by_request: HashMap<Text, Review>,
+    by_request: HashMap<(TeamId, Text), Review>,
 }
 
 impl Reviews {
-    pub fn of(&self, request: &Request) -> Option<&Review> {
-        self.by_request.get(&request.id)
+    pub fn of(&self, team: TeamId, request: &Request) -> Option<&Review> {
+        self.by_request.get(&(team, request.id.clone()))
     }
 }
 
@@ -25,7 +25,9 @@ impl State {
     /// `is_stale` says that the board has changed since the last call.
     pub(super) fn review_plans(&mut self, is_stale: bool) {
         let mut reviews = std::mem::take(&mut self.reviews);
-        reviews.by_request.retain(|_, _| !is_stale);
+        if is_stale {
+            reviews.by_request.clear();
+        }
         let ahead = self[Pane::Needs]
             .rows
             .iter()
@@ -37,7 +39,7 @@ impl State {
         {
             reviews
                 .by_request
-                .entry(plan.id.clone())
+                .entry((team.id, plan.id.clone()))
                 .or_insert_with(|| reviews.reviewer.review(team, plan));
         }
         if reviews.by_request.is_empty() {

@@ -31,21 +31,40 @@ impl Pane {
     }
 }
 
+/// Names and ids repeat from team to team, so each row says whose it is.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Row {
     Request(TeamId, Text),
     Alert(TeamId, Text),
     Problem(PathBuf, Option<u64>),
     /// The team itself.
-    About,
-    Contract(Text),
-    Wave(u32),
-    Task(Text),
-    Gate(Text),
+    About(TeamId),
+    Contract(TeamId, Text),
+    Wave(TeamId, u32),
+    Task(TeamId, Text),
+    Gate(TeamId, Text),
     /// A gate's id, and the subject of one of its failing results.
-    Failure(Text, Text),
-    Member(Text),
-    Message(MessageKey),
+    Failure(TeamId, Text, Text),
+    Member(TeamId, Text),
+    Message(TeamId, MessageKey),
+}
+
+impl Row {
+    pub fn team(&self) -> Option<TeamId> {
+        match self {
+            Self::Problem(..) => None,
+            Self::Request(team, _)
+            | Self::Alert(team, _)
+            | Self::About(team)
+            | Self::Contract(team, _)
+            | Self::Wave(team, _)
+            | Self::Task(team, _)
+            | Self::Gate(team, _)
+            | Self::Failure(team, ..)
+            | Self::Member(team, _)
+            | Self::Message(team, _) => Some(*team),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -101,7 +120,7 @@ impl State {
             let was_on_top = self[pane].selected.as_ref() == self[pane].rows.first();
             let state = &mut self[pane];
             state.rows = rows;
-            if state.selected == Some(Row::Message(MessageKey::FIRST)) {
+            if matches!(state.selected, Some(Row::Message(_, MessageKey::FIRST))) {
                 continue;
             }
             let lost = state.position().is_none() && state.selected.take().is_some();
@@ -128,7 +147,7 @@ impl State {
                         wave.name.as_deref().unwrap_or_default(),
                     ])
                 });
-                found.map(|wave| Row::Wave(wave.number)).collect()
+                found.map(|wave| Row::Wave(team.id, wave.number)).collect()
             }
             (Pane::Tasks, Some(team)) => {
                 let tasks = team
@@ -138,7 +157,7 @@ impl State {
                     .map(|&index| &team.graph.tasks[index]);
                 tasks
                     .filter(|node| self.admits(node, needle))
-                    .map(|node| Row::Task(node.task.id.clone()))
+                    .map(|node| Row::Task(team.id, node.task.id.clone()))
                     .collect()
             }
             (Pane::Gates, Some(team)) => {
@@ -150,8 +169,8 @@ impl State {
                     .iter()
                     .filter(|contract| needle.is_in([&*contract.name]));
                 found
-                    .flat_map(|gate| gate_rows(gate))
-                    .chain(contracts.map(|contract| Row::Contract(contract.name.clone())))
+                    .flat_map(|gate| gate_rows(team.id, gate))
+                    .chain(contracts.map(|contract| Row::Contract(team.id, contract.name.clone())))
                     .collect()
             }
             (Pane::Team, Some(team)) => {
@@ -159,14 +178,14 @@ impl State {
                     needle.is_in([&*member.name, member.state.name(), &member.activity])
                 });
                 found
-                    .map(|member| Row::Member(member.name.clone()))
+                    .map(|member| Row::Member(team.id, member.name.clone()))
                     .collect()
             }
-            (Pane::Messages, Some(_)) => self
+            (Pane::Messages, Some(team)) => self
                 .page
                 .messages
                 .iter()
-                .map(|message| Row::Message(message.key))
+                .map(|message| Row::Message(team.id, message.key))
                 .collect(),
         }
     }
@@ -225,12 +244,13 @@ impl State {
     }
 }
 
-fn gate_rows(gate: &Gate) -> impl Iterator<Item = Row> {
+fn gate_rows(team: TeamId, gate: &Gate) -> impl Iterator<Item = Row> {
     let failures = gate
         .results
         .iter()
         .take_while(|result| result.failures > 0)
         .take(FAILURES_SHOWN);
-    std::iter::once(Row::Gate(gate.id.clone()))
-        .chain(failures.map(|result| Row::Failure(gate.id.clone(), result.subject.clone())))
+    std::iter::once(Row::Gate(team, gate.id.clone())).chain(
+        failures.map(move |result| Row::Failure(team, gate.id.clone(), result.subject.clone())),
+    )
 }

@@ -13,6 +13,7 @@ use super::dialog::{Dialog, DraftKey};
 use super::guard::Guard;
 use super::keyboard::Keyboard;
 use super::reviews::Reviews;
+use super::shown_team::ShownTeam;
 use super::{Context, Drawn, Keymap, Pane, PaneState, Picker, Row};
 use crate::model::{
     Board, Filter, Message, MessageKey, Page, Query, Request, Team, TeamId, Text, Time,
@@ -27,8 +28,7 @@ pub struct State {
     /// `None` until the first snapshot.
     pub board: Option<Arc<Board>>,
     pub polling: bool,
-    /// `None` follows the board's first team.
-    pub chosen_team: Option<TeamId>,
+    pub(super) shown_team: Option<ShownTeam>,
     pub page: Page,
     pub focus: Pane,
     pub zoomed: bool,
@@ -114,7 +114,7 @@ impl State {
             reviews: Reviews::default(),
             board: None,
             polling: false,
-            chosen_team: None,
+            shown_team: None,
             page: Page::default(),
             focus: Pane::Needs,
             zoomed: false,
@@ -139,9 +139,7 @@ impl State {
 
     /// The team that every pane but Needs you shows.
     pub fn team(&self) -> Option<&Arc<Team>> {
-        self.chosen_team
-            .and_then(|id| self.team_with(id))
-            .or(self.teams().first())
+        self.team_with(self.shown_team?.id)
     }
 
     pub fn context(&self) -> Context {
@@ -166,7 +164,7 @@ impl State {
     /// The wave that Tasks and Gates are narrowed to.
     pub fn wave(&self) -> Option<u32> {
         match self[Pane::Waves].selected {
-            Some(Row::Wave(number)) => Some(number),
+            Some(Row::Wave(_, number)) => Some(number),
             _ => None,
         }
     }
@@ -174,7 +172,7 @@ impl State {
     /// The member that Tasks and Messages are narrowed to.
     pub fn member(&self) -> Option<&Text> {
         match &self[Pane::Team].selected {
-            Some(Row::Member(name)) => Some(name),
+            Some(Row::Member(_, name)) => Some(name),
             _ => None,
         }
     }
@@ -197,12 +195,12 @@ impl State {
             .extend(self.member().map(|name| vec![name.clone()]));
         filter.hide_idle = true;
         Query {
-            team: self.chosen_team,
+            team: self.shown_team.map(|shown| shown.id),
             filter: self
                 .team()
                 .map(|team| filter.within(team))
                 .unwrap_or(filter),
-            around: if let Some(Row::Message(key)) = pane.selected {
+            around: if let Some(Row::Message(_, key)) = pane.selected {
                 key
             } else {
                 MessageKey::LAST

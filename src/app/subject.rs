@@ -22,11 +22,10 @@ impl State {
 
     /// The request that a row stands for. A gate stands for a verdict on it.
     pub fn request_in(&self, row: &Row) -> Option<(&Arc<Team>, &Arc<Request>)> {
-        let (team, id) = match row {
-            Row::Request(team, id) => (self.team_with(*team)?, id),
-            Row::Gate(id) | Row::Failure(id, _) => (self.team()?, id),
-            _ => return None,
+        let (Row::Request(team, id) | Row::Gate(team, id) | Row::Failure(team, id, _)) = row else {
+            return None;
         };
+        let team = self.team_with(*team)?;
         Some((team, team.request(id)?))
     }
 
@@ -79,9 +78,9 @@ impl State {
             .or(self.alert_in_view().map(|(_, alert)| &alert.text))
             .map(Text::to_string)
             .or_else(|| match self.row_in_view()? {
-                Row::Member(name) | Row::Contract(name) => Some(name.to_string()),
+                Row::Member(_, name) | Row::Contract(_, name) => Some(name.to_string()),
                 Row::Problem(path, _) => Some(Text::line(&path.to_string_lossy()).to_string()),
-                Row::About => Some(self.team()?.name.to_string()),
+                Row::About(team) => Some(self.team_with(*team)?.name.to_string()),
                 _ => self.task_in_view().map(|(_, node)| {
                     format!("{}\n\n{}", node.task.label(), node.task.description)
                         .trim_end()
@@ -104,7 +103,7 @@ impl State {
             self.row_in_view(),
         ) {
             (Some(Subject::Message(opened)), _) => self.message(opened.key).or(Some(opened)),
-            (_, Some(Row::Message(key))) => self.message(*key),
+            (_, Some(Row::Message(_, key))) => self.message(*key),
             _ => None,
         }
     }
@@ -121,8 +120,8 @@ impl State {
             (_, Some(row @ Row::Alert(..))) => self
                 .alert_in(row)
                 .and_then(|(team, alert)| Some((team, team.graph.task(alert.tasks.first()?)?))),
-            (_, Some(Row::Task(id))) => self
-                .team()
+            (_, Some(Row::Task(team, id))) => self
+                .team_with(*team)
                 .and_then(|team| Some((team, team.graph.task(id)?))),
             _ => None,
         }
@@ -157,7 +156,7 @@ impl State {
             _ if let Some((team, alert)) = self.alert_in_view() => {
                 (team, [alert.members.first(), alert.members.get(1)])
             }
-            (.., Some(Row::Member(name))) => (self.team()?, [Some(name), None]),
+            (.., Some(Row::Member(team, name))) => (self.team_with(*team)?, [Some(name), None]),
             _ => self
                 .task_in_view()
                 .map(|(team, node)| (team, [node.task.owner.as_ref(), None]))?,

@@ -106,7 +106,9 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
                 .as_ref()
                 .is_none_or(|old| !Arc::ptr_eq(old, &board));
             effects.extend(state.attention.news(&board));
-            (state.board, state.polling) = (Some(board), polling);
+            state.board = Some(board);
+            state.polling = polling;
+            state.keep_team_on_screen();
             state.relist();
             follow_revision(state);
             state.review_plans(is_news);
@@ -131,11 +133,11 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
 
 fn take_page(state: &mut State, page: Page) {
     let selected = &mut state[Pane::Messages].selected;
-    if *selected == Some(Row::Message(MessageKey::FIRST)) {
+    if let Some(Row::Message(team, MessageKey::FIRST)) = *selected {
         *selected = page
             .messages
             .first()
-            .map(|message| Row::Message(message.key));
+            .map(|message| Row::Message(team, message.key));
     }
     state.page = page;
 }
@@ -179,9 +181,9 @@ fn report(state: &mut State, decision: &Decision, outcome: Result<Vec<Delivery>,
     {
         return state.complain(failed.to_string());
     }
-    state
-        .drafts
-        .retain(|_, draft| Some(draft.as_str()) != decision.act.text());
+    state.drafts.retain(|key, draft| {
+        key.team() != decision.team || Some(draft.as_str()) != decision.act.text()
+    });
     let Some((first, rest)) = deliveries.split_first() else {
         return;
     };

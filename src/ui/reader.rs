@@ -40,8 +40,8 @@ pub fn draw(
     ));
     let block = frame(theme, title, state.dialog.is_none()).padding(Padding::horizontal(1));
     let inside = block.inner(area);
-    let review = if let Subject::Request { request, .. } = &reading.subject {
-        state.reviews.of(request)
+    let review = if let Subject::Request { team, request } = &reading.subject {
+        state.reviews.of(*team, request)
     } else {
         None
     };

@@ -63,7 +63,8 @@ impl State {
 
     /// Adds to whatever has been written already.
     pub(super) fn reject_with_checks(&mut self) -> Option<Effect> {
-        let draft = self.reviews.of(self.request()?.1)?.draft();
+        let (team, request) = self.request()?;
+        let draft = self.reviews.of(team.id, request)?.draft();
         let effect = self.answer(Choice::Reject);
         if let Some(Dialog::Note(note)) = &mut self.dialog
             && !note.text().contains(&draft)

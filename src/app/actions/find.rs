@@ -66,7 +66,7 @@ impl State {
             .message_in_view()
             .and_then(|message| Some((&message.from, message.to.as_ref()?)));
         let selected = self[Pane::Tasks].selected.as_ref().and_then(|row| {
-            if let Row::Task(id) = row {
+            if let Row::Task(_, id) = row {
                 team.graph.task(id)
             } else {
                 None

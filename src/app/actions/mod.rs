@@ -52,7 +52,9 @@ impl State {
             Action::Graph => self.toggle_graph()?,
             Action::Timeline => self.toggle_timeline()?,
             Action::Sideways(forwards) => self.cross_waves(forwards)?,
-            Action::About => self.reading = Some(Reading::new(Subject::Row(Row::About))),
+            Action::About => {
+                self.reading = Some(Reading::new(Subject::Row(Row::About(self.team()?.id))))
+            }
             Action::Copy => return self.text_in_view().map(Effect::Copy),
             Action::Suspend => return Some(Effect::Suspend),
             Action::Remedy => self.start_remedy()?,
@@ -213,14 +215,7 @@ impl State {
 
     fn take(&mut self, pick: Pick) -> Option<Effect> {
         match pick {
-            Pick::Show(team) => {
-                self.chosen_team = Some(team);
-                self.page = Default::default();
-                self.view = View::Board;
-                Pane::ALL[1..]
-                    .iter()
-                    .for_each(|&pane| self[pane].selected = None);
-            }
+            Pick::Show(team) => self.choose_team(team),
             Pick::Write(team, purpose) => self.write(team, purpose),
             Pick::ShutDown(team, name) => self.offer_shutdown(team, Audience::One(name), None)?,
             Pick::Replace(team, name) => self.confirm_replacing(team, name),

@@ -35,7 +35,9 @@ impl State {
             }
             _ if self.view != View::Board => _ = self.move_in_view(moved),
             _ => {
-                let (focus, earlier) = (self.focus, self.page.skipped);
+                let focus = self.focus;
+                let earlier = self.page.skipped;
+                let team = self.team().map(|team| team.id);
                 let pane = &mut self[focus];
                 let last = pane.rows.len().saturating_sub(1);
                 let index = match (pane.position(), step) {
@@ -47,7 +49,7 @@ impl State {
                 pane.selected = match step {
                     Move::Last if focus == Pane::Messages => None,
                     Move::First if focus == Pane::Messages && earlier > 0 => {
-                        Some(Row::Message(MessageKey::FIRST))
+                        team.map(|team| Row::Message(team, MessageKey::FIRST))
                     }
                     _ => pane.rows.get(index).cloned(),
                 };
@@ -68,7 +70,7 @@ impl State {
             return Some(());
         }
         let subject = match row {
-            Row::Message(key) => Subject::Message(self.message(*key)?.clone()),
+            Row::Message(_, key) => Subject::Message(self.message(*key)?.clone()),
             row => Subject::Row(row.clone()),
         };
         self.reading = Some(Reading::new(subject));

@@ -26,7 +26,7 @@ impl State {
         self.view = if let View::Graph(_) = self.view {
             View::Board
         } else {
-            View::Graph(Row::Task(task))
+            View::Graph(Row::Task(self.team()?.id, task))
         };
         Some(())
     }
@@ -40,14 +40,14 @@ impl State {
         self.view = if let View::Timeline(_) = self.view {
             View::Board
         } else {
-            View::Timeline(Row::Member(member))
+            View::Timeline(Row::Member(self.team()?.id, member))
         };
         Some(())
     }
 
     /// The selected task's index. When it has gone, the first task stands in for it.
     pub fn node(&self) -> Option<usize> {
-        let (View::Graph(Row::Task(id)), graph) = (&self.view, &self.team()?.graph) else {
+        let (View::Graph(Row::Task(_, id)), graph) = (&self.view, &self.team()?.graph) else {
             return None;
         };
         graph.by_id.get(id).or(graph.by_urgency.first()).copied()
@@ -57,13 +57,14 @@ impl State {
     pub(super) fn move_in_view(&mut self, moved: impl Fn(usize, usize) -> usize) -> Option<()> {
         let team = self.team()?;
         self.view = match &self.view {
-            View::Timeline(Row::Member(name)) => {
+            View::Timeline(Row::Member(_, name)) => {
                 let at = team
                     .members
                     .iter()
                     .position(|member| member.name == *name)
                     .unwrap_or(0);
                 View::Timeline(Row::Member(
+                    team.id,
                     team.members
                         .get(moved(at, team.members.len().checked_sub(1)?))?
                         .name
@@ -74,7 +75,7 @@ impl State {
                 let (graph, node) = (&team.graph, self.node()?);
                 let column = &graph.wave(graph.tasks[node].wave)?.tasks;
                 let next = column[moved(column.binary_search(&node).ok()?, column.len() - 1)];
-                View::Graph(Row::Task(graph.tasks[next].task.id.clone()))
+                View::Graph(Row::Task(team.id, graph.tasks[next].task.id.clone()))
             }
         };
         Some(())
@@ -107,7 +108,10 @@ impl State {
         let next = critical
             .or_else(|| linked().next())
             .or(wave.tasks.first())?;
-        self.view = View::Graph(Row::Task(graph.tasks[*next].task.id.clone()));
+        self.view = View::Graph(Row::Task(
+            self.team()?.id,
+            graph.tasks[*next].task.id.clone(),
+        ));
         Some(())
     }
 }

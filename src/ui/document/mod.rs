@@ -97,19 +97,19 @@ impl Writer<'_> {
             if let Some((team, alert)) = self.state.alert_in(row) {
                 return Some(self.alert(team, alert));
             }
-            let team = self.state.team()?;
+            let team = self.state.team_with(row.team()?)?;
             match row {
-                Row::Wave(number) => Some(self.wave(team, team.graph.wave(*number)?)),
-                Row::About => Some(self.team(team)),
-                Row::Contract(name) => Some(
+                Row::Wave(_, number) => Some(self.wave(team, team.graph.wave(*number)?)),
+                Row::About(_) => Some(self.team(team)),
+                Row::Contract(_, name) => Some(
                     self.contract(
                         team.contracts
                             .iter()
                             .find(|contract| contract.name == *name)?,
                     ),
                 ),
-                Row::Task(id) => Some(self.task(team, team.graph.task(id)?)),
-                Row::Member(name) => Some(self.member(team, team.member(name)?)),
+                Row::Task(_, id) => Some(self.task(team, team.graph.task(id)?)),
+                Row::Member(_, name) => Some(self.member(team, team.member(name)?)),
                 _ => None,
             }
         };

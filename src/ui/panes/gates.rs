@@ -16,7 +16,7 @@ pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> 
             .map(|(_, verdict)| RequestVersion::new(team.id, verdict)),
     );
     let line = |row: &Row| match row {
-        Row::Gate(id) => {
+        Row::Gate(_, id) => {
             let gate = team.gate(id)?;
             let (glyph, style) = view.theme.gate(gate.status);
             let status = match gate.status {
@@ -31,7 +31,7 @@ pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> 
                 .last(status, 8);
             Some(cells.fill(&gate.name, Style::new()))
         }
-        Row::Failure(id, subject) => {
+        Row::Failure(_, id, subject) => {
             let result = team
                 .gate(id)?
                 .results
@@ -53,7 +53,7 @@ pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> 
                 view.theme.faint,
             ))
         }
-        Row::Contract(name) => {
+        Row::Contract(_, name) => {
             let contract = team
                 .contracts
                 .iter()

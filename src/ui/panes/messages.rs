@@ -11,7 +11,7 @@ use crate::ui::cells::{Cells, short_name, widest};
 pub fn lines(view: &View) -> Vec<Line<'static>> {
     let (state, theme) = (view.state, view.theme);
     let find = |row: &Row| {
-        if let Row::Message(key) = row {
+        if let Row::Message(_, key) = row {
             state.message(*key)
         } else {
             None

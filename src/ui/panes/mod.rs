@@ -113,7 +113,7 @@ pub fn draw(
     let cursor = selected.map(|selected| selected - start + usize::from(has_heading));
     for (index, (line, row)) in lines.into_iter().zip(content.rows()).enumerate() {
         line.render(row, buffer);
-        if let Some(Row::Message(key)) = rows.get(index)
+        if let Some(Row::Message(_, key)) = rows.get(index)
             && state
                 .message(*key)
                 .is_some_and(|message| state.is_new(message))

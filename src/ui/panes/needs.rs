@@ -91,7 +91,7 @@ fn request_line(
     let doubt = view
         .state
         .reviews
-        .of(request)
+        .of(team.id, request)
         .and_then(|review| review.doubts().next())
         .map(|doubt| {
             format!(

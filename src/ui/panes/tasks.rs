@@ -17,7 +17,7 @@ const BLOCKERS_NAMED: usize = 8;
 pub fn lines(view: &View, team: &Team, has_heading: bool) -> Vec<Line<'static>> {
     let theme = view.theme;
     let find = |row: &Row| {
-        if let Row::Task(id) = row {
+        if let Row::Task(_, id) = row {
             team.graph.task(id)
         } else {
             None

@@ -16,7 +16,7 @@ const GRACE: Duration = Duration::from_secs(30);
 
 pub fn lines(view: &View, team: &Team) -> Vec<Line<'static>> {
     let find = |row: &Row| {
-        if let Row::Member(name) = row {
+        if let Row::Member(_, name) = row {
             team.member(name)
         } else {
             None

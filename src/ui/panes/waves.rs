@@ -12,8 +12,7 @@ use crate::ui::cells::{Cells, widest};
 pub fn first_of_interest(state: &State) -> usize {
     let current = state
         .team()
-        .and_then(|team| team.graph.current_wave())
-        .map(|wave| Row::Wave(wave.number));
+        .and_then(|team| Some(Row::Wave(team.id, team.graph.current_wave()?.number)));
     state[Pane::Waves]
         .rows
         .iter()
@@ -24,7 +23,9 @@ pub fn first_of_interest(state: &State) -> usize {
 
 pub fn lines(view: &View, team: &Team) -> Vec<Line<'static>> {
     let find = |row: &Row| {
-        let Row::Wave(number) = row else { return None };
+        let Row::Wave(_, number) = row else {
+            return None;
+        };
         team.graph.wave(*number)
     };
     let waves: Vec<&Wave> = view.rows.iter().filter_map(find).collect();

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
 use crate::app::{Drawn, Row, State, Target};
-use crate::model::{TaskGraph, TaskNode, Team, Wave, count, listed};
+use crate::model::{TaskGraph, TaskNode, Team, TeamId, Wave, count, listed};
 use crate::ui::Theme;
 use crate::ui::cells::{Cells, frame};
 
@@ -16,6 +16,7 @@ const WIDEST_COLUMN: u16 = 46;
 
 /// Each task's relation to the selected one.
 struct Lighting<'a> {
+    team: TeamId,
     graph: &'a TaskGraph,
     theme: &'a Theme,
     selected: usize,
@@ -42,6 +43,7 @@ pub fn draw(
         .iter()
         .for_each(|&index| critical[index] = true);
     let lighting = Lighting {
+        team: team.id,
         graph,
         theme,
         selected,
@@ -166,7 +168,10 @@ impl Lighting<'_> {
             }
             drawn.targets.push((
                 row,
-                Target::Item(Row::Task(self.graph.tasks[index].task.id.clone())),
+                Target::Item(Row::Task(
+                    self.team,
+                    self.graph.tasks[index].task.id.clone(),
+                )),
             ));
         }
         if let Some(row) = rows.next().filter(|_| visible.len() < wave.tasks.len()) {

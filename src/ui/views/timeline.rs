@@ -87,7 +87,7 @@ pub fn draw(
     } else {
         1
     };
-    let row_of = |lane: &Lane| Row::Member(lane.member.name.clone());
+    let row_of = |lane: &Lane| Row::Member(team.id, lane.member.name.clone());
     let at = timeline
         .lanes
         .iter()

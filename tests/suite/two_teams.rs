@@ -1,0 +1,135 @@
+//! With two teams whose names and ids are alike, a key acts on the team that the person was shown.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+use wavedeck::model::*;
+
+use crate::deck::{Deck, START, TEAM, plan};
+use crate::support::team::{NAME, Team};
+use crate::support::{Home, column, read_json, write};
+
+const NEWER: TeamId = TeamId(Digest(2));
+
+fn head(name: &str, state: TeamState, minute: u64) -> Change {
+    Change::from(TeamHead {
+        name: name.into(),
+        role: Role::Team,
+        capabilities: Capabilities { mail: true, task_edits: true, signals: false },
+        state,
+        started: Some(START + Duration::from_secs(minute * 60)),
+        ..TeamHead::guest(System("test"), "/shop".as_ref())
+    })
+}
+
+/// Starts a team that has a member `api` and a task 2, as the first team does.
+fn start_newer_team(deck: &mut Deck) {
+    let member = Member::new("api".into(), NEWER, MemberState::Working);
+    let task = Task::new("2".into(), NEWER, "Other work".into(), TaskStatus::Pending);
+    deck.change_team(
+        NEWER,
+        [
+            head("newer", TeamState::Live, 41),
+            Change::Holding(Holding::Plans, Orders::default()),
+            Change::Member(Box::new(member)),
+            Change::Task(Arc::new(task)),
+        ],
+    );
+}
+
+fn shown(deck: &Deck) -> &str {
+    &deck.state.team().unwrap().name
+}
+
+fn teams_decided_on(deck: &mut Deck) -> Vec<TeamId> {
+    deck.decisions().iter().map(|decision| decision.team).collect()
+}
+
+#[test]
+fn a_team_that_has_ended_gives_way_and_takes_its_selections_along() {
+    for selection in ["5jj", "3j", "Tj", "v"] {
+        let mut deck = Deck::new((100, 30), None);
+        deck.press_slowly(selection);
+        start_newer_team(&mut deck);
+        assert_eq!(shown(&deck), "shop");
+
+        deck.press(0, "p");
+        deck.change([head("shop", TeamState::Ended, 0)]);
+        assert_eq!(shown(&deck), "newer");
+        assert_eq!(teams_decided_on(&mut deck), []);
+        deck.press_slowly("p");
+        assert!(deck.frame.contains("Pause or resume whom?"), "{selection}");
+    }
+}
+
+#[test]
+fn what_is_open_does_not_pass_to_another_team_when_its_own_goes() {
+    for open in ["5jj\r", "3j\r", "6\r"] {
+        let mut deck = Deck::new((100, 30), None);
+        deck.press_slowly(open);
+        start_newer_team(&mut deck);
+        deck.change([Change::Forget]);
+        deck.press_slowly("p");
+        assert_eq!(teams_decided_on(&mut deck), [], "{open:?}");
+    }
+}
+
+#[test]
+fn a_note_keeps_its_team_on_screen_and_goes_to_it() {
+    let mut deck = Deck::new((100, 30), None);
+    deck.press(500, "5jjmhello");
+    start_newer_team(&mut deck);
+    deck.change([head("shop", TeamState::Ended, 0)]);
+    assert_eq!(shown(&deck), "shop");
+    deck.press(500, "\r");
+    assert_eq!(teams_decided_on(&mut deck), [TEAM]);
+}
+
+#[test]
+fn an_ended_team_stays_if_the_person_chose_it() {
+    let mut deck = Deck::new((100, 30), None);
+    start_newer_team(&mut deck);
+    deck.change([head("shop", TeamState::Ended, 0)]);
+    deck.press_slowly("tj\r");
+    deck.change([]);
+    assert_eq!(shown(&deck), "shop");
+}
+
+#[test]
+fn reading_one_teams_plan_does_not_count_for_its_twin() {
+    let mut deck = Deck::new((100, 30), None);
+    deck.change([plan("p0", "# Twin", 1)]);
+    deck.press_slowly("g\r\x1b");
+    start_newer_team(&mut deck);
+    deck.change_team(NEWER, [plan("p0", "# Twin", 1)]);
+    deck.press_slowly("ga");
+    assert_eq!(teams_decided_on(&mut deck), []);
+    deck.press_slowly("a");
+    assert_eq!(teams_decided_on(&mut deck), [NEWER]);
+}
+
+#[test]
+fn a_new_team_does_not_take_the_selection() {
+    const SECOND: &str = "session-5ec0d000";
+    let home = Home::new();
+    let first = Team::new(&home);
+    let mut dashboard = home.supervise();
+    dashboard.press("5jj");
+
+    let mut config = read_json(&first.config());
+    config["name"] = json!(SECOND);
+    config["leadSessionId"] = json!("5ec0d000-0000-4000-8000-000000000000");
+    config["createdAt"] = json!(wavedeck::engine::now().0);
+    let path = home.claude.join("teams").join(SECOND).join("config.json");
+    write(&path, config.to_string());
+    assert!(dashboard.wait_for("t teams").contains(NAME));
+
+    dashboard.decide("p", "paused api");
+    for (team, is_paused) in [(NAME, true), (SECOND, false)] {
+        let printed = home.run(&["status", "--json", "--team", team]).ok();
+        let status: serde_json::Value = serde_json::from_str(&printed).unwrap();
+        let states = column(&status["teams"][0]["members"], "state");
+        assert_eq!(states[1] == "paused", is_paused, "{team}");
+    }
+}
