@@ -15,5 +15,5 @@ pub use alerts::{Survey, alerts};
 pub use gates::{awaits_verdict, joined as joined_gates, verdict_request};
 pub use graph::{id_order, task_graph};
 pub use ladder::{next_step, obstacle, targets};
-pub use review::{Check, Review, Reviewer};
+pub use review::{Check, CheckOutcome, Review, Reviewer};
 pub use timeline::{Lane, Timeline};

@@ -25,25 +25,39 @@ pub struct Review {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Check {
     pub text: String,
-    /// What to ask of the author, if the check failed.
-    pub request: Option<String>,
+    pub outcome: CheckOutcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CheckOutcome {
+    /// With what to ask of the author.
+    Doubt(&'static str),
+    /// Matching words raised no doubt, which proves nothing: "no tests" mentions tests too.
+    Unproven,
+    /// The team's own state shows that it is so.
+    Confirmed,
+}
+
+impl Check {
+    fn is_doubt(&self) -> bool {
+        matches!(self.outcome, CheckOutcome::Doubt(_))
+    }
 }
 
 impl Review {
     pub fn doubts(&self) -> impl Iterator<Item = &Check> {
-        self.checks.iter().filter(|check| check.request.is_some())
+        self.checks.iter().filter(|check| check.is_doubt())
     }
 
     /// The first draft of a rejection.
     pub fn draft(&self) -> String {
-        let lines = self.doubts().map(|check| {
-            format!(
-                "{}. {}",
-                check.text,
-                check.request.as_deref().unwrap_or_default()
-            )
-        });
-        lines.collect::<Vec<_>>().join("\n")
+        let mut lines = Vec::new();
+        for check in &self.checks {
+            if let CheckOutcome::Doubt(request) = check.outcome {
+                lines.push(format!("{}. {request}", check.text));
+            }
+        }
+        lines.join("\n")
     }
 }
 
@@ -80,35 +94,24 @@ impl Reviewer {
             .or(request.from.as_ref());
         let (plan, others) = (self.read(&request.body), self.others(team, author));
         let own: Vec<&TaskNode> = team.tasks_behind(request).collect();
-        let tests = TEST_WORDS.iter().any(|word| plan.has(word));
-        let mut checks = [
-            or_else(
-                shared_files(&plan, &others),
-                (!plan.files.is_empty())
-                    .then_some("No file that it names seems to be in other hands"),
-            ),
-            or_else(
-                endpoints(&plan, &others),
-                (!plan.endpoints.is_empty())
-                    .then_some("No other plan seems to differ on its endpoints"),
-            ),
-            schema(&plan, &others, team, &own),
-            own.iter().filter_map(|node| blockers(team, node)).collect(),
-            vec![if tests {
-                fine("It mentions tests".to_owned())
-            } else {
-                doubt(
-                    "It does not mention tests".to_owned(),
-                    "Say how you will test it.",
-                )
-            }],
-            own.iter()
-                .flat_map(|node| criteria(node))
-                .map(|criterion| covers(&plan, criterion))
-                .collect(),
-        ]
-        .concat();
-        checks.sort_by_key(|check| check.request.is_none());
+
+        let mut checks = shared_files(&plan, &others);
+        if checks.is_empty() && !plan.files.is_empty() {
+            checks.push(unproven("No file that it names seems to be in other hands"));
+        }
+        let differences = endpoints(&plan, &others);
+        if differences.is_empty() && !plan.endpoints.is_empty() {
+            checks.push(unproven("No other plan seems to differ on its endpoints"));
+        }
+        checks.extend(differences);
+        checks.extend(schema(&plan, &others, team, &own));
+        checks.extend(own.iter().filter_map(|node| blockers(team, node)));
+        checks.push(mentions_tests(&plan));
+        for criterion in own.iter().flat_map(|node| criteria(node)) {
+            checks.push(covers(&plan, criterion));
+        }
+        checks.sort_by_key(|check| !check.is_doubt());
+
         let is_theirs = |plan: &&Plan| Some(&plan.author) == request.from.as_ref();
         let earlier = team
             .plans
@@ -176,25 +179,25 @@ impl Reviewer {
     }
 }
 
-fn fine(text: String) -> Check {
+fn unproven(text: impl Into<String>) -> Check {
     Check {
-        text,
-        request: None,
+        text: text.into(),
+        outcome: CheckOutcome::Unproven,
     }
 }
 
-fn doubt(text: String, request: &str) -> Check {
+fn doubt(text: impl Into<String>, request: &'static str) -> Check {
     Check {
-        text,
-        request: Some(request.to_owned()),
+        text: text.into(),
+        outcome: CheckOutcome::Doubt(request),
     }
 }
 
-fn or_else(doubts: Vec<Check>, all_clear: Option<&str>) -> Vec<Check> {
-    if doubts.is_empty() {
-        Vec::from_iter(all_clear.map(|text| fine(text.to_owned())))
+fn mentions_tests(plan: &Mentions) -> Check {
+    if TEST_WORDS.iter().any(|word| plan.has(word)) {
+        unproven("It mentions tests")
     } else {
-        doubts
+        doubt("It does not mention tests", "Say how you will test it.")
     }
 }
 
@@ -310,14 +313,22 @@ fn blockers(team: &Team, node: &TaskNode) -> Option<Check> {
             .waiting_on(node)
             .map(|blocker| blocker.task.label()),
     );
-    match open.is_empty() {
-        true => (!node.blockers.is_empty())
-            .then(|| fine(format!("The blockers of {} are finished", node.task.tag()))),
-        false => Some(doubt(
-            format!("{} still waits on {open}", node.task.tag()),
+    let tag = node.task.tag();
+    if !open.is_empty() {
+        return Some(doubt(
+            format!("{tag} still waits on {open}"),
             "Plan it once that is finished.",
-        )),
+        ));
     }
+    // A blocker that is missing from the list is not known to be finished.
+    let is_missing = |id: &Text| team.graph.task(id).is_none();
+    if node.blockers.is_empty() || node.task.blocked_by.iter().any(is_missing) {
+        return None;
+    }
+    Some(Check {
+        text: format!("The blockers of {tag} are finished"),
+        outcome: CheckOutcome::Confirmed,
+    })
 }
 
 /// Those that its source declares, or else the list under "Acceptance criteria" in its description.
@@ -350,11 +361,12 @@ fn criteria(node: &TaskNode) -> Vec<&str> {
 
 fn covers(plan: &Mentions, criterion: &str) -> Check {
     let criterion = criterion.trim_end_matches('.');
-    match plan.echoes(criterion) {
-        true => fine(format!("It seems to address \"{criterion}\"")),
-        false => doubt(
+    if plan.echoes(criterion) {
+        unproven(format!("It has words from the criterion \"{criterion}\""))
+    } else {
+        doubt(
             format!("It may not address the criterion \"{criterion}\""),
             "Say how it is met.",
-        ),
+        )
     }
 }

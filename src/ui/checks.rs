@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 use similar::{Algorithm, TextDiff};
 
 use super::{Theme, prose};
-use crate::insight::Review;
+use crate::insight::{CheckOutcome, Review};
 
 /// Past this many lines, comparing two versions could hold up a frame.
 const COMPARED_LINES: usize = 5_000;
@@ -16,10 +16,10 @@ pub fn checks(review: &Review, theme: &Theme, width: usize) -> Vec<Line<'static>
         Span::styled("  hints from the text", theme.faint),
     ])];
     for check in &review.checks {
-        let (mark, tint, style) = if check.request.is_some() {
-            ("! ", theme.attention.bold(), theme.attention)
-        } else {
-            ("✓ ", theme.good, Style::new())
+        let (mark, tint, style) = match check.outcome {
+            CheckOutcome::Doubt(_) => ("! ", theme.attention.bold(), theme.attention),
+            CheckOutcome::Unproven => ("· ", theme.faint, Style::new()),
+            CheckOutcome::Confirmed => ("✓ ", theme.good, Style::new()),
         };
         let wrapped = prose::wrap(&Line::styled(&*check.text, style), width.saturating_sub(2));
         lines.extend(wrapped.into_iter().enumerate().map(|(index, mut line)| {

@@ -53,7 +53,7 @@ fn a_plan_is_checked_against_the_others_and_its_doubts_become_a_rejection() {
             "! #2 still waits on #1 Schema",
             "! It does not mention tests",
             "! It may not address the criterion \"Expired codes are refused\"",
-            "✓ It seems to address \"Totals include discount\"",
+            "· It has words from the criterion \"Totals include discount\"",
         ],
     );
     dashboard.decide("c", "Reject: what should change?");
@@ -71,7 +71,7 @@ fn a_plan_is_checked_against_the_others_and_its_doubts_become_a_rejection() {
     wait_for_checks(
         &dashboard,
         &[
-            "✓ It mentions tests",
+            "· It mentions tests",
             "Feedback on the last version src/cart.ts is also in",
         ],
     );
@@ -93,4 +93,29 @@ fn a_revision_on_the_bus_shows_what_its_lead_asked_for() {
     dashboard.wait_for("PLAN");
     dashboard.press(ENTER);
     wait_for_checks(&dashboard, &["Too slow", "-Use a map +Use a tree"]);
+}
+
+#[test]
+fn only_what_the_task_list_shows_gets_a_tick() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    team.task(1, "Schema", "completed", Some("ui"), &[]);
+    team.task(2, "Cart", "in_progress", Some("api"), &["1"]);
+    let mut dashboard = home.supervise();
+    let _hook = team.propose(
+        "api",
+        "# Cart\nEdit src/cart.ts for GET /api/cart, with no tests.",
+    );
+    dashboard.wait_for("PLAN");
+    dashboard.press(&format!("g{ENTER}"));
+    wait_for_checks(
+        &dashboard,
+        &[
+            "· No file that it names",
+            "· No other plan",
+            "✓ The blockers of #2 are finished",
+            "· It mentions tests",
+        ],
+    );
+    assert_eq!(dashboard.screen().matches('✓').count(), 1);
 }
