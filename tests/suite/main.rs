@@ -41,6 +41,7 @@ mod task_lists;
 mod times;
 mod together;
 mod transcripts;
+mod two_teams;
 mod urgent;
 mod watching;
 mod writing;

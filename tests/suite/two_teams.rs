@@ -16,7 +16,11 @@ fn head(name: &str, state: TeamState, minute: u64) -> Change {
     Change::from(TeamHead {
         name: name.into(),
         role: Role::Team,
-        capabilities: Capabilities { mail: true, task_edits: true, signals: false },
+        capabilities: Capabilities {
+            mail: true,
+            task_edits: true,
+            signals: false,
+        },
         state,
         started: Some(START + Duration::from_secs(minute * 60)),
         ..TeamHead::guest(System("test"), "/shop".as_ref())
@@ -43,12 +47,15 @@ fn shown(deck: &Deck) -> &str {
 }
 
 fn teams_decided_on(deck: &mut Deck) -> Vec<TeamId> {
-    deck.decisions().iter().map(|decision| decision.team).collect()
+    deck.decisions()
+        .iter()
+        .map(|decision| decision.team)
+        .collect()
 }
 
 #[test]
 fn a_team_that_has_ended_gives_way_and_takes_its_selections_along() {
-    for selection in ["5jj", "3j", "Tj", "v"] {
+    for selection in ["5jj", "3j", "5Tj", "3v"] {
         let mut deck = Deck::new((100, 30), None);
         deck.press_slowly(selection);
         start_newer_team(&mut deck);

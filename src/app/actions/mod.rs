@@ -13,7 +13,7 @@ use super::dialog::Purpose;
 use super::picker::{Item, Pick};
 use super::{
     Command, Confirm, Deliberate, Dialog, Effect, Note, Pane, Picker, Reading, Row, State, Subject,
-    View, release_warning,
+    release_warning,
 };
 use crate::model::{Act, Audience, Choice, Decision, Holding, TeamId};
 
