@@ -18,7 +18,7 @@ mod retry;
 mod watch;
 mod write;
 
-pub use database::{Database, Tables};
+pub use database::{Database, Row, Tables};
 pub use folder::{Folder, WatchedFile, is_present, list, modified};
 pub use follow::{Follower, Item, Progress};
 pub use frame::count_lines;

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use chrono::Local;
+use chrono::{Local, Utc};
 
-use crate::files::{FAULT_LIMIT, Fault, Object};
+use crate::files::{FAULT_LIMIT, Fault, Object, Row};
 use crate::model::{Change, Fact, Problem, Text, Time};
 
 /// Each method takes a field's spellings, and uses the first that holds something.
@@ -12,7 +12,7 @@ pub trait Fields {
     fn prose(&self, keys: &[&str]) -> Option<Text>;
     fn label(&self, keys: &[&str]) -> Option<Text>;
 
-    /// A time with no zone is local. Use `checked_time` for a field that a model or a script writes.
+    /// In a text file, a time with no zone is local. Use `checked_time` for a field that a model or a script writes.
     fn time(&self, keys: &[&str]) -> Option<Time>;
 
     /// Like `time`, and adds a fault when the field holds something that cannot be read as a time.
@@ -74,6 +74,28 @@ impl Fields for Object<'_> {
 
     fn time(&self, keys: &[&str]) -> Option<Time> {
         keys.iter().find_map(|key| local_time(&self.text(key)?))
+    }
+}
+
+impl Fields for Row<'_> {
+    fn prose(&self, columns: &[&str]) -> Option<Text> {
+        let text = columns.iter().find_map(|column| self.text(column))?;
+        Some(Text::new(&text))
+    }
+
+    fn label(&self, columns: &[&str]) -> Option<Text> {
+        columns
+            .iter()
+            .filter_map(|column| self.text(column))
+            .map(|text| Text::line(&text))
+            .find(|text| !text.is_empty())
+    }
+
+    /// In a database a time with no zone is UTC, because that is what SQLite's `datetime('now')` writes.
+    fn time(&self, columns: &[&str]) -> Option<Time> {
+        columns
+            .iter()
+            .find_map(|column| Time::parse(&self.text(column)?, &Utc))
     }
 }
 

@@ -290,7 +290,7 @@ fn a_read_never_sees_half_a_transaction() {
         loop {
             let is_last = writer.is_finished();
             let read = kept
-                .reread(|tables| tables.rows("pages", "", [], |row| row.number::<u32>("round")));
+                .reread(|tables| tables.rows("pages", "", [], |row| row.integer::<u32>("round")));
             let rounds = read.unwrap();
             assert_eq!(*rounds, [if is_last { 100 } else { rounds[0] }; 32]);
             if is_last {

@@ -1,32 +1,37 @@
-//! Plans that await a person, and what their reviewers said.
+//! Plans that await a person's approval, and what their reviewers said.
 
-use std::sync::Arc;
-
-use super::board::{Board, View};
-use super::plans::{Plan, Review};
-use super::script::{self, APPROVER, Subject};
+use super::plans::{Plan, PlanTask, Review};
+use super::script::{self, APPROVER, Target};
+use super::snapshot::SnapshotBuilder;
 use crate::model::{
     Digest, Gate, GateStatus, HUMAN, Message, MessageKey, MessageKind, Request, RequestKind,
     TaskStatus, Text, listed,
 };
 use crate::sources::fields::sentence;
 
-/// Convergio takes any row by this name for approval, whatever its verdict.
+/// Convergio takes any review by `APPROVER` for an approval, whatever its verdict.
 fn is_approved(plan: &Plan) -> bool {
-    plan.reviews.iter().any(|review| review.by == APPROVER)
+    plan.reviews
+        .iter()
+        .any(|review| review.reviewer == APPROVER)
 }
 
-/// A person asked for changes, and neither the plan nor its reviews have changed since.
+/// Whether a person asked for changes, and neither the plan nor its reviews have changed since.
+///
+/// Convergio has no column for the version that was reviewed, so `ScriptCall` stores the plan's
+/// digest in the review's remarks.
 fn is_sent_back(plan: &Plan) -> bool {
-    let last = plan
-        .reviews
-        .last()
-        .filter(|review| review.by == HUMAN && !review.approves);
-    last.and_then(|review| review.remarks.as_ref())
-        .is_some_and(|remarks| remarks.contains(&version(plan)))
+    let Some(last) = plan.reviews.last() else {
+        return false;
+    };
+    let Some(remarks) = &last.remarks else {
+        return false;
+    };
+    last.reviewer == HUMAN && !last.approves && remarks.contains(&version(plan))
 }
 
-pub fn standing(plan: &Plan) -> &'static str {
+/// The plan's status in a few words.
+pub fn status_label(plan: &Plan) -> &'static str {
     match plan.status {
         TaskStatus::Pending if is_approved(plan) => "approved, not started",
         TaskStatus::Pending if is_sent_back(plan) => "sent back",
@@ -35,124 +40,121 @@ pub fn standing(plan: &Plan) -> &'static str {
     }
 }
 
-pub fn add(board: &mut Board, plan: &Plan, view: &View) {
-    board
-        .sheet
-        .mail
-        .extend(plan.reviews.iter().map(|review| message(plan, review)));
-    // A plan is created first, and given its tasks afterwards.
-    if plan.status != TaskStatus::Pending || is_approved(plan) || plan.tasks().next().is_none() {
+/// Adds the plan's reviews as messages. If the plan still needs approval, also adds the request or
+/// gate through which a person gives it.
+pub fn add_reviews_and_request(builder: &mut SnapshotBuilder, plan: &Plan) {
+    for review in &plan.reviews {
+        builder.snapshot.mail.push(review_message(plan, review));
+    }
+    // Convergio creates a plan first and adds its tasks afterwards, so an empty plan is not ready.
+    let has_tasks = plan.tasks().next().is_some();
+    if plan.status != TaskStatus::Pending || is_approved(plan) || !has_tasks {
         return;
     }
-    let last_review = plan.reviews.last().map_or(0, |review| review.id);
-    let subject = Subject::Plan {
+
+    let target = Target::Plan {
         id: plan.id,
         version: version(plan),
-        last_review,
+        last_review_id: plan.reviews.last().map_or(0, |review| review.id),
     };
-    let reviews: String = plan
-        .reviews
-        .iter()
-        .map(|review| format!("- {} {}\n", review.by, verdict(review, "it")))
-        .collect();
-    let reviews = if reviews.is_empty() {
-        "None yet.\n"
-    } else {
-        &reviews
-    };
-    let text = format!("{}\n## Reviews\n\n{reviews}", outline(plan));
-    let body: Text = format!("{text}{}", script::by_hand(&subject, &view.route)).into();
+    let route = builder.route.clone();
+    let text = format!("{}\n## Reviews\n\n{}", to_markdown(plan), review_list(plan));
+    let body = Text::from(format!(
+        "{text}{}",
+        script::manual_commands(&target, &route)
+    ));
     if is_sent_back(plan) {
-        // Out of the queue, but a person can still change their mind.
+        // As a failed gate the plan leaves the queue, and a person can still change their mind.
+        let id = format!("plan-{}", plan.id).into();
         let name = format!("Approval of {}", plan.name).into();
-        let gate = Gate::new(
-            format!("plan-{}", plan.id).into(),
-            view.team,
-            name,
-            GateStatus::Failed,
-        );
-        return board.add_gate(
-            Gate {
-                owner: Some(HUMAN.into()),
-                about: body,
-                route: view.route.clone(),
-                ..gate
-            },
-            subject,
-        );
+        let gate = Gate {
+            owner: Some(HUMAN.into()),
+            about: body,
+            route,
+            ..Gate::new(id, builder.team, name, GateStatus::Failed)
+        };
+        builder.add_gate(gate, target);
+    } else {
+        let id = Digest::of([&*plan.id.to_string(), &text]).short_id('p');
+        let request = Request {
+            since: plan.created,
+            ..Request::new(id.into(), RequestKind::Plan, plan.name.clone(), body, route)
+        };
+        builder.add_request(request, target);
     }
-    let id: Text = Digest::of([&*plan.id.to_string(), &text])
-        .short_id('p')
-        .into();
-    let request = Request::new(
-        id.clone(),
-        RequestKind::Plan,
-        plan.name.clone(),
-        body,
-        view.route.clone(),
-    );
-    board.sheet.requests.push(Arc::new(Request {
-        since: plan.created,
-        ..request
-    }));
-    board.subjects.insert(id, subject);
 }
 
+/// A short digest that changes whenever the plan's text does.
 fn version(plan: &Plan) -> String {
-    Digest::of([&*outline(plan)]).short_id('v')
+    Digest::of([&*to_markdown(plan)]).short_id('v')
 }
 
-fn outline(plan: &Plan) -> String {
+fn to_markdown(plan: &Plan) -> String {
     let mut lines = vec![format!("# {}\n", plan.name)];
-    lines.extend(plan.summary.iter().map(|summary| format!("{summary}\n")));
-    lines.extend(
-        plan.source_file
-            .iter()
-            .map(|file| format!("Planned from `{file}`.\n")),
-    );
+    if let Some(summary) = &plan.summary {
+        lines.push(format!("{summary}\n"));
+    }
+    if let Some(file) = &plan.source_file {
+        lines.push(format!("Planned from `{file}`.\n"));
+    }
     for wave in &plan.waves {
         lines.push(format!("## {}\n", sentence(&wave.label, wave.name.clone())));
-        lines.extend((!wave.after.is_empty()).then(|| format!("After {}.\n", listed(&wave.after))));
-        for work in &wave.tasks {
-            let owner = work
-                .owner
-                .as_ref()
-                .map(|owner| format!(" ({owner})"))
-                .unwrap_or_default();
-            lines.push(format!("- **{}** {}{owner}", work.label, work.title));
-            let says_more = !work.description.is_empty() && work.description != work.title;
-            lines.extend(says_more.then(|| format!("  - {}", Text::line(&work.description))));
-            lines.extend(
-                work.criteria
-                    .iter()
-                    .map(|criterion| format!("  - Verify: {criterion}")),
-            );
+        if !wave.depends_on.is_empty() {
+            lines.push(format!("After {}.\n", listed(&wave.depends_on)));
+        }
+        for task in &wave.tasks {
+            lines.push(task_list_item(task));
         }
         lines.push(String::new());
     }
     lines.join("\n")
 }
 
-fn verdict(review: &Review, plan: &str) -> Text {
+fn task_list_item(task: &PlanTask) -> String {
+    let mut item = format!("- **{}** {}", task.label, task.title);
+    if let Some(owner) = &task.owner {
+        item += &format!(" ({owner})");
+    }
+    if !task.description.is_empty() && task.description != task.title {
+        item += &format!("\n  - {}", Text::line(&task.description));
+    }
+    for criterion in &task.criteria {
+        item += &format!("\n  - Verify: {criterion}");
+    }
+    item
+}
+
+fn review_list(plan: &Plan) -> String {
+    if plan.reviews.is_empty() {
+        return "None yet.\n".to_owned();
+    }
+    plan.reviews
+        .iter()
+        .map(|review| format!("- {} {}\n", review.reviewer, describe_review(review, "it")))
+        .collect()
+}
+
+/// Words such as "approved it: looks fine", where `plan_words` is "it".
+fn describe_review(review: &Review, plan_words: &str) -> Text {
     let verb = if review.approves {
         "approved"
     } else {
         "asked for changes to"
     };
-    sentence(format_args!("{verb} {plan}"), review.remarks.clone())
+    sentence(format_args!("{verb} {plan_words}"), review.remarks.clone())
 }
 
-fn message(plan: &Plan, review: &Review) -> Message {
+fn review_message(plan: &Plan, review: &Review) -> Message {
     Message {
         key: MessageKey {
             time: review.time.or(plan.created).unwrap_or_default(),
             place: review.id.cast_unsigned(),
         },
         time: review.time,
-        from: review.by.clone(),
+        from: review.reviewer.clone(),
         to: None,
         kind: MessageKind::Plan,
-        text: verdict(review, &format!("the plan \"{}\"", plan.name)),
+        text: describe_review(review, &format!("the plan \"{}\"", plan.name)),
         mark: None,
     }
 }

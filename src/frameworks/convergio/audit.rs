@@ -1,4 +1,4 @@
-//! `thor-audit.jsonl`, which keeps what the database overwrites or leaves out.
+//! Parses `thor-audit.jsonl`, which keeps what the database overwrites or leaves out.
 
 use std::collections::BTreeSet;
 
@@ -8,50 +8,72 @@ use crate::files::{Fault, Object};
 use crate::model::{Text, Time};
 use crate::sources::fields::Fields;
 
-/// The script that submits a task signs its line with this, and a suffix that varies.
-const SUBMITTER: &str = "plan-db-safe";
+/// The script that submits a task signs its line with this name and a suffix that varies.
+const SUBMITTING_SCRIPT: &str = "plan-db-safe";
 
+/// The two kinds of line in the audit log: forced validations and submissions.
 #[derive(Default)]
-pub struct Audit {
+pub struct AuditLog {
     /// Who forced a task past Thor, by the task's row id.
-    pub forcers: HashMap<i64, Text>,
+    pub forced_by: HashMap<i64, Text>,
     /// When tasks were submitted, by the plan's row id and the wave's label.
     pub submissions: HashMap<(i64, Text), BTreeSet<Time>>,
 }
 
-pub fn parse(text: &str, faults: &mut Vec<Fault>) -> Result<Audit, Fault> {
-    let mut audit = Audit::default();
-    for (number, line) in (1..)
-        .zip(text.lines())
-        .filter(|(_, line)| !line.trim().is_empty())
-    {
+/// A line that is not JSON is added to `faults`, and the other lines are still read.
+pub fn parse(text: &str, faults: &mut Vec<Fault>) -> Result<AuditLog, Fault> {
+    let mut log = AuditLog::default();
+    for (number, line) in (1..).zip(text.lines()) {
+        if line.trim().is_empty() {
+            continue;
+        }
         match Object::parse(line) {
-            Ok(record) if record.text("event").as_deref() == Some("forced_validation") => {
-                audit.forcers.extend(
-                    record
-                        .number("task_db_id")
-                        .zip(record.label(&["validated_by"])),
-                )
-            }
-            Ok(record)
-                if record
-                    .text("validated_by")
-                    .is_some_and(|by| by.starts_with(SUBMITTER)) =>
-            {
-                if let Some(wave) = record.number("plan_id").zip(record.label(&["wave_id"])) {
-                    audit
-                        .submissions
-                        .entry(wave)
-                        .or_default()
-                        .extend(record.time(&["timestamp"]));
-                }
-            }
-            Ok(_) => {}
+            Ok(record) => log.add(&record),
             Err(error) => faults.push(Fault {
                 line: Some(number),
                 ..error.into()
             }),
         }
     }
-    Ok(audit)
+    Ok(log)
+}
+
+impl AuditLog {
+    fn add(&mut self, record: &Object) {
+        let Some(validator) = record.label(&["validated_by"]) else {
+            return;
+        };
+        if record.text("event").as_deref() == Some("forced_validation") {
+            if let Some(task_id) = record.number("task_db_id") {
+                self.forced_by.insert(task_id, validator);
+            }
+        } else if validator.starts_with(SUBMITTING_SCRIPT)
+            && let Some(plan_id) = record.number("plan_id")
+            && let Some(wave) = record.label(&["wave_id"])
+            && let Some(time) = record.time(&["timestamp"])
+        {
+            let times = self.submissions.entry((plan_id, wave)).or_default();
+            times.insert(time);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_kinds_of_line_are_read_around_a_broken_one() {
+        let text = r#"{"event":"forced_validation","task_db_id":7,"validated_by":"ada"}
+
+{"broken
+{"plan_id":1,"wave_id":"W1","validated_by":"plan-db-safe-pow","timestamp":"1970-01-01T00:00:01Z"}
+{"plan_id":1,"wave_id":"W1","validated_by":"thor","timestamp":"1970-01-01T00:00:02Z"}"#;
+        let mut faults = Vec::new();
+        let log = parse(text, &mut faults).unwrap();
+        assert_eq!(log.forced_by[&7], "ada");
+        assert_eq!(log.submissions[&(1, "W1".into())], [Time(1000)].into());
+        assert_eq!(faults.len(), 1);
+        assert_eq!(faults[0].line, Some(3));
+    }
 }

@@ -1,20 +1,24 @@
 //! Convergio, which keeps the plans of all projects in one database in the user's Claude folder.
+//!
+//! A plan has waves, and a wave has tasks. Thor is Convergio's validating agent, which reviews each
+//! task that is submitted. wavedeck only reads the database, and makes every change through
+//! Convergio's own script, `plan-db.sh`.
 
 mod approval;
 mod audit;
-mod board;
 mod plans;
 mod script;
+mod snapshot;
 mod thor;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 
-use self::audit::Audit;
-use self::board::{Board, View};
-use self::plans::{Place, Plan};
-use self::script::Call;
+use self::audit::AuditLog;
+use self::plans::{Plan, ProjectPaths};
+use self::script::ScriptCall;
+use self::snapshot::SnapshotBuilder;
 use super::Framework;
 use crate::files::{self, ChangedPaths, Database, Program};
 use crate::model::{
@@ -31,34 +35,36 @@ pub(super) const FRAMEWORK: Framework = Framework {
     place: "data/dashboard.db in Claude Code's folder",
     markers: &[],
     owns: |_| false,
-    open: |scope, project| vec![Box::new(Convergio::new(scope, project))],
+    open: |scope, project| vec![Box::new(ConvergioSource::new(scope, project))],
 };
 
-struct Convergio {
+/// Shows one project's plans as a team, and carries verdicts back to them.
+struct ConvergioSource {
     id: TeamId,
-    place: Place,
+    paths: ProjectPaths,
     claude_dir: PathBuf,
-    data: PathBuf,
+    /// The folder that holds the database and the audit log.
+    data_dir: PathBuf,
     database: Database<Vec<Plan>>,
-    audit: CachedFile<Audit>,
-    /// The script, or why it cannot be run.
+    audit_log: CachedFile<AuditLog>,
+    /// `plan-db.sh`, or the reason why it cannot be run.
     script: Result<Program, &'static str>,
 }
 
-impl Convergio {
+impl ConvergioSource {
     fn new(scope: &Scope, project: &Path) -> Self {
-        let data = scope.claude_dir.join("data");
+        let data_dir = scope.claude_dir.join("data");
         Self {
             id: TeamId(Digest::of([SYSTEM.0, &project.to_string_lossy()])),
-            place: Place {
+            paths: ProjectPaths {
                 project: project.to_owned(),
                 home: scope.home.clone(),
             },
             claude_dir: scope.claude_dir.clone(),
-            database: Database::new(data.join("dashboard.db")),
-            audit: CachedFile::new(data.join("thor-audit.jsonl")),
-            script: Err(script::MISSING),
-            data,
+            database: Database::new(data_dir.join("dashboard.db")),
+            audit_log: CachedFile::new(data_dir.join("thor-audit.jsonl")),
+            script: Err(script::NOT_INSTALLED),
+            data_dir,
         }
     }
 
@@ -66,93 +72,105 @@ impl Convergio {
         self.database.value.as_deref().unwrap_or_default()
     }
 
-    /// A broken database may hold this project's plans, unless it is another tool's.
+    /// An unreadable database is shown as a problem only where Convergio is installed, because
+    /// another tool may have a file of the same name.
     fn is_shown(&self) -> bool {
         !self.plans().is_empty()
             || (self.database.fault.is_some() && script::is_installed(&self.claude_dir))
     }
 
-    fn board(&self) -> Board {
-        let route = match (&self.database.fault, &self.script) {
-            (Some(_), _) => Route::Nowhere("Convergio's database cannot be read"),
-            (_, Err(reason)) => Route::Nowhere(reason),
-            _ => Route::Files(self.id),
-        };
-        board::of(
-            self.plans(),
-            &View {
-                team: self.id,
-                route,
-                audit: self.audit.value.as_ref(),
-            },
-        )
+    /// The way that any decision on these plans would travel.
+    fn route(&self) -> Route {
+        if self.database.fault.is_some() {
+            return Route::Nowhere("Convergio's database cannot be read");
+        }
+        match self.script {
+            Ok(_) => Route::Files(self.id),
+            Err(reason) => Route::Nowhere(reason),
+        }
     }
 
-    fn publish(&self) -> [Change; 3] {
-        [
-            Change::from(TeamHead::guest(SYSTEM, &self.place.project)),
-            Change::Snapshot(Box::new(self.board().sheet)),
-            problems(
-                self.database.path(),
-                self.database.fault.clone(),
-                !self.plans().is_empty(),
-            ),
-        ]
+    fn build_snapshot(&self) -> SnapshotBuilder<'_> {
+        let audit_log = self.audit_log.value.as_ref();
+        let mut builder = SnapshotBuilder::new(self.id, self.route(), audit_log);
+        builder.add_plans(self.plans());
+        builder
     }
 
-    /// The call that carries an errand, if what the person saw still stands.
-    fn call(&self, op: WriteOp) -> anyhow::Result<Call> {
-        let Board { sheet, subjects } = self.board();
-        let (id, stands, choice, note) = match op {
+    fn publish(&self, changes: &mut Changes) {
+        if !self.is_shown() {
+            changes.push((self.id, Change::Forget));
+            return;
+        }
+        let head = TeamHead::guest(SYSTEM, &self.paths.project);
+        let snapshot = self.build_snapshot().snapshot;
+        let is_stale = !self.plans().is_empty();
+        let problems = problems(self.database.path(), self.database.fault.clone(), is_stale);
+        changes.push((self.id, Change::from(head)));
+        changes.push((self.id, Change::Snapshot(Box::new(snapshot))));
+        changes.push((self.id, problems));
+    }
+
+    /// Looks for the script again, and returns whether the result has changed.
+    fn refresh_script(&mut self) -> bool {
+        let script = script::find(&self.claude_dir, &self.paths);
+        let has_changed = script != self.script;
+        self.script = script;
+        has_changed
+    }
+
+    /// The script call that carries out `op`. Fails if the request or gate that the person read
+    /// has since been decided or has changed.
+    fn call_for(&self, op: WriteOp) -> anyhow::Result<ScriptCall> {
+        let SnapshotBuilder {
+            snapshot, targets, ..
+        } = self.build_snapshot();
+        let (id, is_unchanged, choice, note) = match op {
             WriteOp::Answer {
                 request,
                 choice,
                 note,
-            } => (
-                &request.id,
-                sheet
-                    .requests
-                    .iter()
-                    .any(|now| now.version() == request.version()),
-                choice,
-                note,
-            ),
-            WriteOp::Verdict { gate, choice, note } => (
-                &gate.id,
-                sheet.gates.iter().any(|now| **now == *gate),
-                choice,
-                note,
-            ),
+            } => {
+                let mut requests = snapshot.requests.iter();
+                let is_unchanged = requests.any(|current| current.version() == request.version());
+                (&request.id, is_unchanged, choice, note)
+            }
+            WriteOp::Verdict { gate, choice, note } => {
+                let is_unchanged = snapshot.gates.iter().any(|current| **current == *gate);
+                (&gate.id, is_unchanged, choice, note)
+            }
             _ => bail!("Convergio's database takes only verdicts on plans, tasks and waves"),
         };
-        let subject = subjects.get(id).filter(|_| stands);
-        let subject = subject
-            .with_context(|| format!("{id} has been decided or has changed; read it again"))?;
-        Call::new(subject.clone(), choice, note)
+        match targets.get(id) {
+            Some(target) if is_unchanged => ScriptCall::new(target.clone(), choice, note),
+            _ => bail!("{id} has been decided or has changed; read it again"),
+        }
     }
 
-    fn decide(&mut self, op: WriteOp) -> anyhow::Result<Receipt> {
-        let path = self.database.path().to_owned();
-        let unreadable = || format!("cannot read {}", path.display());
-        let _turn = files::exclusive(&self.data).with_context(unreadable)?;
+    /// Runs the script, and then reads the database to see whether the decision took effect. The
+    /// script can exit with success after changing nothing.
+    fn run_script(&mut self, op: WriteOp) -> anyhow::Result<Receipt> {
+        let unreadable = format!("cannot read {}", self.database.path().display());
+        let _lock = files::exclusive(&self.data_dir).context(unreadable.clone())?;
         self.database
-            .reread(|tables| plans::read(tables, &self.place))
-            .with_context(unreadable)?;
-        let call = self.call(op)?;
-        let (arguments, line) = (call.arguments(), call.line());
-        let script = script::find(&self.claude_dir, &self.place).map_err(anyhow::Error::msg)?;
-        let said = script
-            .run(&arguments, &self.data)
-            .with_context(|| format!("cannot run {line}"))?;
+            .reread(|tables| plans::read(tables, &self.paths))
+            .context(unreadable)?;
+
+        let call = self.call_for(op)?;
+        let command_line = call.command_line();
+        let script = script::find(&self.claude_dir, &self.paths).map_err(anyhow::Error::msg)?;
+        let output = script
+            .run(&call.arguments(), &self.data_dir)
+            .with_context(|| format!("cannot run `{command_line}`"))?;
 
         let plans = self
             .database
-            .reread(|tables| plans::read(tables, &self.place));
-        let plans = plans.with_context(|| format!("{line} ran, but its effect cannot be read"))?;
+            .reread(|tables| plans::read(tables, &self.paths))
+            .with_context(|| format!("`{command_line}` ran, but its effect cannot be read"))?;
         ensure!(
             call.took_effect(plans),
-            "{line} did not take effect; it said {}",
-            Text::line(&said)
+            "`{command_line}` did not take effect; it said {}",
+            Text::line(&output)
         );
         Ok(Receipt {
             caveat: Some(call.caveat()),
@@ -161,28 +179,31 @@ impl Convergio {
     }
 }
 
-impl Source for Convergio {
+impl Source for ConvergioSource {
     fn folders(&self, folders: &mut Vec<PathBuf>) {
-        folders.push(self.data.clone());
+        folders.push(self.data_dir.clone());
     }
 
     fn refresh(&mut self, changed_paths: &ChangedPaths, _: Time, changes: &mut Changes) {
-        let mut is_news = self
+        let mut has_changed = self
             .database
-            .refresh(changed_paths, |tables| plans::read(tables, &self.place));
-        let mut out = Vec::new();
+            .refresh(changed_paths, |tables| plans::read(tables, &self.paths));
         if self.is_shown() {
-            is_news |= self.audit.refresh(changed_paths, &mut out, audit::parse);
-            if is_news || changed_paths.is_everywhere() {
-                let script = script::find(&self.claude_dir, &self.place);
-                is_news |= std::mem::replace(&mut self.script, script) != self.script;
+            let mut audit_problems = Vec::new();
+            has_changed |= self
+                .audit_log
+                .refresh(changed_paths, &mut audit_problems, audit::parse);
+            changes.extend(audit_problems.into_iter().map(|change| (self.id, change)));
+            if has_changed || changed_paths.is_everywhere() {
+                has_changed |= self.refresh_script();
             }
-            out.extend(is_news.then(|| self.publish()).into_iter().flatten());
-        } else if is_news {
-            self.audit = CachedFile::new(self.audit.path().to_owned());
-            out.push(Change::Forget);
+        } else if has_changed {
+            // The store forgets the log's problems with the team, so the log must be read afresh.
+            self.audit_log = CachedFile::new(self.audit_log.path().to_owned());
         }
-        changes.extend(out.into_iter().map(|change| (self.id, change)));
+        if has_changed {
+            self.publish(changes);
+        }
     }
 
     fn reported(&self, team: TeamId) -> bool {
@@ -196,13 +217,8 @@ impl Source for Convergio {
         _: Time,
         changes: &mut Changes,
     ) -> anyhow::Result<Receipt> {
-        let receipt = self.decide(op);
-        let news = if self.is_shown() {
-            self.publish().into()
-        } else {
-            vec![Change::Forget]
-        };
-        changes.extend(news.into_iter().map(|change| (self.id, change)));
+        let receipt = self.run_script(op);
+        self.publish(changes);
         receipt
     }
 }

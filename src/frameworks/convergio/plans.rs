@@ -4,30 +4,38 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::files::{Fault, Object, Tables, Value};
+use crate::files::{Fault, Object, Row, Tables, Value};
 use crate::model::{Fact, TaskStatus, Text, Time};
 use crate::sources::fields::Fields;
 
-pub struct Place {
+/// What is needed to tell whether a path in the database means the watched project.
+pub struct ProjectPaths {
     pub project: PathBuf,
-    /// What `~` stands for.
+    /// The folder that a leading `~` stands for.
     pub home: PathBuf,
 }
 
-impl Place {
-    fn is_named_by(&self, row: &Object, column: &str) -> bool {
-        let Some(written) = row.text(column) else {
-            return false;
+impl ProjectPaths {
+    fn is_project(&self, written: &str) -> bool {
+        let written = Path::new(written.trim());
+        let path = match written.strip_prefix("~") {
+            Ok(rest) => self.home.join(rest),
+            Err(_) => written.to_owned(),
         };
-        let path = Path::new(written.trim());
-        let path = path
-            .strip_prefix("~")
-            .map_or_else(|_| path.to_owned(), |rest| self.home.join(rest));
         path == self.project
             || (path.is_absolute() && path.canonicalize().is_ok_and(|real| real == self.project))
     }
+
+    /// Whether a row of `plans` or `waves` is unfinished and has the project as its worktree.
+    fn is_open_in_project(&self, row: &Row) -> bool {
+        status(row).is_open()
+            && row
+                .text("worktree_path")
+                .is_some_and(|path| self.is_project(&path))
+    }
 }
 
+/// A row of `plans`, with the rows that belong to it.
 pub struct Plan {
     pub id: i64,
     pub name: Text,
@@ -37,32 +45,34 @@ pub struct Plan {
     pub worktree: Option<Text>,
     pub created: Option<Time>,
     pub waves: Vec<Wave>,
-    /// Oldest first.
+    /// The oldest review comes first.
     pub reviews: Vec<Review>,
 }
 
+/// A row of `waves`, with its tasks.
 pub struct Wave {
     pub id: i64,
-    /// `W2`, which other plans use too.
+    /// A label such as `W2`, which is unique only within its plan.
     pub label: Text,
     pub name: Option<Text>,
-    /// `InReview` stands for `merging`.
+    /// `InReview` stands for Convergio's `merging`.
     pub status: TaskStatus,
     /// The labels of the waves that must finish first.
-    pub after: Vec<Text>,
+    pub depends_on: Vec<Text>,
     pub worktree: Option<Text>,
     pub branch: Option<Text>,
     pub pull_request: Option<Text>,
-    pub tasks: Vec<Work>,
+    pub tasks: Vec<PlanTask>,
 }
 
-pub struct Work {
+/// A row of `tasks`. A task that is sent back keeps the values of its last submission and validation.
+pub struct PlanTask {
     pub id: i64,
-    /// `T2-01`, which other plans use too.
+    /// A label such as `T2-01`, which is unique only within its plan.
     pub label: Text,
     pub title: Text,
     pub description: Text,
-    /// `InReview` stands for `submitted`.
+    /// `InReview` stands for Convergio's `submitted`.
     pub status: TaskStatus,
     pub owner: Option<Text>,
     pub model: Option<Text>,
@@ -71,99 +81,105 @@ pub struct Work {
     pub criteria: Vec<Text>,
     pub facts: Vec<Fact>,
     pub started: Option<Time>,
-    /// It stays set when the task is sent back, and so do the three after it.
     pub submitted: Option<Time>,
     pub validated: Option<Time>,
     pub validator: Option<Text>,
-    pub report: Option<Text>,
+    pub validation_report: Option<Text>,
 }
 
+/// A row of `plan_reviews`: one reviewer's verdict on a plan.
 pub struct Review {
     pub id: i64,
-    pub by: Text,
+    pub reviewer: Text,
     pub approves: bool,
     pub remarks: Option<Text>,
     pub time: Option<Time>,
 }
 
-impl Plan {
-    pub fn tasks(&self) -> impl Iterator<Item = &Work> {
-        self.waves.iter().flat_map(|wave| &wave.tasks)
-    }
-}
-
-/// The plans under way and then those not yet started, or else the last that ended.
-pub fn read(tables: &Tables, place: &Place) -> Result<Vec<Plan>, Fault> {
-    let id_here = |row: &Object| place.is_named_by(row, "path").then(|| row.label(&["id"]))?;
-    let projects = tables.rows("projects", "", [], id_here)?;
-    let mut working_here = HashSet::<i64>::default();
-    if tables.has("waves", "worktree_path")? {
-        let plan_here = |row: &Object| {
-            (status(row).is_open() && place.is_named_by(row, "worktree_path"))
-                .then(|| row.number::<i64>("plan_id"))?
-        };
-        working_here.extend(tables.rows("waves", "WHERE worktree_path <> ''", [], plan_here)?);
-    }
-    let mut plans = tables.rows("plans", "ORDER BY id", [], |row| {
-        let is_here = row
-            .label(&["project_id"])
-            .is_some_and(|project| projects.contains(&project))
-            || row
-                .number("id")
-                .is_some_and(|id| working_here.contains(&id))
-            || (status(row).is_open() && place.is_named_by(row, "worktree_path"));
-        is_here.then(|| plan(row))?
-    })?;
-
+/// Reads the project's open plans, with those under way first. If none is open, reads the newest.
+pub fn read(tables: &Tables, paths: &ProjectPaths) -> Result<Vec<Plan>, Fault> {
+    let mut plans = read_project_plans(tables, paths)?;
     if plans.iter().any(|plan| plan.status.is_open()) {
         plans.retain(|plan| plan.status.is_open());
         plans.sort_by_key(|plan| plan.status);
-    } else {
-        plans = Vec::from_iter(plans.pop());
+    } else if let Some(newest) = plans.pop() {
+        plans = vec![newest];
     }
     for plan in &mut plans {
-        plan.waves = waves(tables, plan.id)?;
-        plan.reviews = tables.rows(
-            "plan_reviews",
-            "WHERE plan_id = ?1 ORDER BY id",
-            [plan.id],
-            review,
-        )?;
+        plan.waves = read_waves(tables, plan.id)?;
+        let of_plan = "WHERE plan_id = ?1 ORDER BY id";
+        plan.reviews = tables.rows("plan_reviews", of_plan, [plan.id], Review::from_row)?;
     }
     Ok(plans)
 }
 
-fn waves(tables: &Tables, plan: i64) -> Result<Vec<Wave>, Fault> {
-    if !tables.has("waves", "plan_id")? {
+/// Reads the plans that belong to the project or use it as a worktree, without waves or reviews.
+fn read_project_plans(tables: &Tables, paths: &ProjectPaths) -> Result<Vec<Plan>, Fault> {
+    let project_ids = tables.rows("projects", "", [], |row| {
+        if !paths.is_project(&row.text("path")?) {
+            return None;
+        }
+        row.label(&["id"])
+    })?;
+    let plans_with_wave_here = plans_with_wave_in_project(tables, paths)?;
+    tables.rows("plans", "ORDER BY id", [], |row| {
+        let project_id = row.label(&["project_id"]);
+        let is_here = project_id.is_some_and(|id| project_ids.contains(&id))
+            || plans_with_wave_here.contains(&row.integer("id")?)
+            || paths.is_open_in_project(row);
+        if is_here { Plan::from_row(row) } else { None }
+    })
+}
+
+/// The ids of the plans that have an open wave whose worktree is the project.
+fn plans_with_wave_in_project(
+    tables: &Tables,
+    paths: &ProjectPaths,
+) -> Result<HashSet<i64>, Fault> {
+    if !tables.has_column("waves", "worktree_path")? {
+        return Ok(HashSet::default());
+    }
+    let ids = tables.rows("waves", "WHERE worktree_path <> ''", [], |row| {
+        if !paths.is_open_in_project(row) {
+            return None;
+        }
+        row.integer::<i64>("plan_id")
+    })?;
+    Ok(ids.into_iter().collect())
+}
+
+fn read_waves(tables: &Tables, plan_id: i64) -> Result<Vec<Wave>, Fault> {
+    if !tables.has_column("waves", "plan_id")? {
         return Ok(Vec::new());
     }
-    let order = if tables.has("waves", "position")? {
-        "position, id"
+    let of_plan = if tables.has_column("waves", "position")? {
+        "WHERE plan_id = ?1 ORDER BY position, id"
     } else {
-        "id"
+        "WHERE plan_id = ?1 ORDER BY id"
     };
-    let mut waves = tables.rows(
-        "waves",
-        &format!("WHERE plan_id = ?1 ORDER BY {order}"),
-        [plan],
-        wave,
-    )?;
-    let places: HashMap<i64, usize> = waves.iter().map(|wave| wave.id).zip(0..).collect();
+    let mut waves = tables.rows("waves", of_plan, [plan_id], Wave::from_row)?;
+    let index_by_id: HashMap<i64, usize> = waves.iter().map(|wave| wave.id).zip(0..).collect();
 
-    let link = if tables.has("tasks", "wave_id_fk")? {
+    // In the schema that has no `wave_id_fk`, `wave_id` holds the wave's row id and not its label.
+    let wave_column = if tables.has_column("tasks", "wave_id_fk")? {
         "wave_id_fk"
     } else {
         "wave_id"
     };
-    let clause = format!("WHERE {link} IN (SELECT id FROM waves WHERE plan_id = ?1) ORDER BY id");
-    let placed = |row: &Object| Some((*places.get(&row.number(link)?)?, work(row)?));
-    for (place, work) in tables.rows("tasks", &clause, [plan], placed)? {
-        waves[place].tasks.push(work);
+    let of_waves =
+        format!("WHERE {wave_column} IN (SELECT id FROM waves WHERE plan_id = ?1) ORDER BY id");
+    let tasks = tables.rows("tasks", &of_waves, [plan_id], |row| {
+        let wave_index = *index_by_id.get(&row.integer(wave_column)?)?;
+        Some((wave_index, PlanTask::from_row(row)?))
+    })?;
+    for (wave_index, task) in tasks {
+        waves[wave_index].tasks.push(task);
     }
     Ok(waves)
 }
 
-fn status(row: &Object) -> TaskStatus {
+/// The status of a plan, a wave or a task.
+fn status(row: &Row) -> TaskStatus {
     match &*row.text("status").unwrap_or_default().trim().to_lowercase() {
         "doing" => TaskStatus::InProgress,
         "submitted" | "merging" => TaskStatus::InReview,
@@ -172,108 +188,132 @@ fn status(row: &Object) -> TaskStatus {
     }
 }
 
-fn plan(row: &Object) -> Option<Plan> {
-    let id = row.number("id")?;
-    Some(Plan {
-        id,
-        name: row
-            .label(&["name", "plan_name"])
-            .unwrap_or_else(|| format!("Plan {id}").into()),
-        status: status(row),
-        summary: row.prose(&["human_summary", "description"]),
-        source_file: row.label(&["source_file", "plan_file"]),
-        worktree: row.label(&["worktree_path"]),
-        created: row.time(&["created_at"]),
-        waves: Vec::new(),
-        reviews: Vec::new(),
-    })
+impl Plan {
+    fn from_row(row: &Row) -> Option<Self> {
+        let id = row.integer("id")?;
+        Some(Self {
+            id,
+            name: row
+                .label(&["name", "plan_name"])
+                .unwrap_or_else(|| format!("Plan {id}").into()),
+            status: status(row),
+            summary: row.prose(&["human_summary", "description"]),
+            source_file: row.label(&["source_file", "plan_file"]),
+            worktree: row.label(&["worktree_path"]),
+            created: row.time(&["created_at"]),
+            waves: Vec::new(),
+            reviews: Vec::new(),
+        })
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = &PlanTask> {
+        self.waves.iter().flat_map(|wave| &wave.tasks)
+    }
 }
 
-fn wave(row: &Object) -> Option<Wave> {
-    let id = row.number("id")?;
-    let written = row.text("precondition").unwrap_or_default();
-    let conditions: Vec<Object> = serde_json::from_str(&written).unwrap_or_default();
-    let awaited = conditions
+impl Wave {
+    fn from_row(row: &Row) -> Option<Self> {
+        let id = row.integer("id")?;
+        let mut depends_on = parse_list(&row.text("depends_on").unwrap_or_default());
+        depends_on.extend(awaited_waves(&row.text("precondition").unwrap_or_default()));
+        depends_on.sort();
+        depends_on.dedup();
+        Some(Self {
+            id,
+            label: row
+                .label(&["wave_id"])
+                .unwrap_or_else(|| format!("wave{id}").into()),
+            name: row.label(&["name"]),
+            status: status(row),
+            depends_on,
+            worktree: row.label(&["worktree_path"]),
+            branch: row.label(&["branch_name"]),
+            pull_request: row.label(&["pr_url", "pr_number"]),
+            tasks: Vec::new(),
+        })
+    }
+
+    pub fn has_open_tasks(&self) -> bool {
+        self.tasks.iter().any(|task| task.status.is_open())
+    }
+}
+
+impl PlanTask {
+    fn from_row(row: &Row) -> Option<Self> {
+        const FACTS: [(&str, &str); 5] = [
+            ("Priority", "priority"),
+            ("Type", "type"),
+            ("Model", "model"),
+            ("Notes", "notes"),
+            ("Cancelled", "cancelled_reason"),
+        ];
+        let id = row.integer("id")?;
+        let label = row
+            .label(&["task_id"])
+            .unwrap_or_else(|| format!("task{id}").into());
+        let description = row.prose(&["description"]).unwrap_or_default();
+        let files = match row.text("files") {
+            Some(files) => parse_list(&files),
+            None => files_in_description(&description),
+        };
+        Some(Self {
+            id,
+            title: row.label(&["title"]).unwrap_or_else(|| label.clone()),
+            label,
+            description,
+            status: status(row),
+            owner: row.label(&["assignee", "executor_agent", "model"]),
+            model: row.label(&["model"]),
+            notes: row.prose(&["notes"]),
+            files,
+            criteria: row
+                .text("test_criteria")
+                .map(|written| parse_criteria(&written))
+                .unwrap_or_default(),
+            facts: row.facts(&FACTS).collect(),
+            started: row.time(&["started_at"]),
+            submitted: row.time(&["completed_at"]),
+            validated: row.time(&["validated_at"]),
+            validator: row.label(&["validated_by"]),
+            validation_report: row.label(&["validation_report"]),
+        })
+    }
+}
+
+impl Review {
+    fn from_row(row: &Row) -> Option<Self> {
+        let verdict = row.text("verdict").unwrap_or_default();
+        Some(Self {
+            id: row.integer("id")?,
+            reviewer: row.label(&["reviewer_agent"])?,
+            approves: verdict.trim().eq_ignore_ascii_case("approved"),
+            remarks: row.label(&["gaps", "suggestions"]),
+            time: row.time(&["reviewed_at"]),
+        })
+    }
+}
+
+/// The labels of the waves that a wave's `precondition`, a JSON array of conditions, waits for.
+fn awaited_waves(precondition: &str) -> Vec<Text> {
+    let conditions: Vec<Object> = serde_json::from_str(precondition).unwrap_or_default();
+    conditions
         .iter()
         .filter(|condition| condition.text("type").as_deref() == Some("wave_status"))
-        .filter_map(|condition| condition.label(&["wave_id"]));
-    let mut after = list(&row.text("depends_on").unwrap_or_default());
-    after.extend(awaited);
-    after.sort();
-    after.dedup();
-    Some(Wave {
-        id,
-        label: row
-            .label(&["wave_id"])
-            .unwrap_or_else(|| format!("wave{id}").into()),
-        name: row.label(&["name"]),
-        status: status(row),
-        after,
-        worktree: row.label(&["worktree_path"]),
-        branch: row.label(&["branch_name"]),
-        pull_request: row.label(&["pr_url", "pr_number"]),
-        tasks: Vec::new(),
-    })
+        .filter_map(|condition| condition.label(&["wave_id"]))
+        .collect()
 }
 
-fn work(row: &Object) -> Option<Work> {
-    let id = row.number("id")?;
-    let label = row
-        .label(&["task_id"])
-        .unwrap_or_else(|| format!("task{id}").into());
-    let description = row.prose(&["description"]).unwrap_or_default();
-    let described = description
+/// Most schemas have no column for files. Convergio's `import` writes them into the description,
+/// as in `Add tax | Files: a.ts, b.ts | Ref: F-02`.
+fn files_in_description(description: &str) -> Vec<Text> {
+    let files = description
         .split(" | ")
         .find_map(|part| part.strip_prefix("Files:"));
-    let facts = [
-        ("Priority", "priority"),
-        ("Type", "type"),
-        ("Model", "model"),
-        ("Notes", "notes"),
-        ("Cancelled", "cancelled_reason"),
-    ];
-    Some(Work {
-        id,
-        title: row.label(&["title"]).unwrap_or_else(|| label.clone()),
-        label,
-        status: status(row),
-        owner: row.label(&["assignee", "executor_agent", "model"]),
-        model: row.label(&["model"]),
-        notes: row.prose(&["notes"]),
-        files: list(
-            row.text("files")
-                .as_deref()
-                .or(described)
-                .unwrap_or_default(),
-        ),
-        description,
-        criteria: row
-            .text("test_criteria")
-            .map(|written| criteria(&written))
-            .unwrap_or_default(),
-        facts: row.facts(&facts).collect(),
-        started: row.time(&["started_at"]),
-        submitted: row.time(&["completed_at"]),
-        validated: row.time(&["validated_at"]),
-        validator: row.label(&["validated_by"]),
-        report: row.label(&["validation_report"]),
-    })
+    parse_list(files.unwrap_or_default())
 }
 
-fn review(row: &Object) -> Option<Review> {
-    Some(Review {
-        id: row.number("id")?,
-        by: row.label(&["reviewer_agent"])?,
-        approves: row
-            .text("verdict")
-            .is_some_and(|verdict| verdict.trim().eq_ignore_ascii_case("approved")),
-        remarks: row.label(&["gaps", "suggestions"]),
-        time: row.time(&["reviewed_at"]),
-    })
-}
-
-/// A JSON array, or items with commas between them.
-fn list(written: &str) -> Vec<Text> {
+/// Parses a JSON array of strings, or items with commas between them.
+fn parse_list(written: &str) -> Vec<Text> {
     let items: Vec<String> = serde_json::from_str(written)
         .unwrap_or_else(|_| written.split(',').map(str::to_owned).collect());
     items
@@ -283,20 +323,59 @@ fn list(written: &str) -> Vec<Text> {
         .collect()
 }
 
-/// `{"verify": […]}`, a bare array, or prose.
-fn criteria(written: &str) -> Vec<Text> {
-    let Ok(whole) = serde_json::from_str::<Value>(written) else {
+/// Parses a task's `test_criteria`, which is `{"verify": […]}`, a bare array, or prose.
+fn parse_criteria(written: &str) -> Vec<Text> {
+    let Ok(json) = serde_json::from_str::<Value>(written) else {
         return vec![Text::line(written)];
     };
-    let items = match whole.object() {
+    let items = match json.object() {
         Some(groups) => groups
             .entries()
             .flat_map(|(_, group)| group.list())
             .collect(),
-        None => whole.list(),
+        None => json.list(),
     };
     items
         .into_iter()
         .map(|item| Text::line(item.text().as_deref().unwrap_or(item.raw())))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_is_json_or_has_commas() {
+        for written in [r#"["W1", "W2"]"#, "W1,W2", " W1 , W2, "] {
+            assert_eq!(parse_list(written), ["W1", "W2"], "{written}");
+        }
+        assert!(parse_list("").is_empty());
+    }
+
+    #[test]
+    fn files_are_found_in_an_imported_description() {
+        let files = files_in_description("Add tax | Files: a.ts, b.ts | Ref: F-02");
+        assert_eq!(files, ["a.ts", "b.ts"]);
+        assert!(files_in_description("Add tax").is_empty());
+    }
+
+    #[test]
+    fn criteria_are_read_in_each_of_their_forms() {
+        for written in [
+            r#"{"verify": ["it builds"]}"#,
+            r#"["it builds"]"#,
+            "it builds",
+        ] {
+            assert_eq!(parse_criteria(written), ["it builds"], "{written}");
+        }
+    }
+
+    #[test]
+    fn only_a_condition_on_a_waves_status_is_a_dependency() {
+        let precondition =
+            r#"[{"type":"wave_status","wave_id":"W1"},{"type":"skip_if","wave_id":"W2"}]"#;
+        assert_eq!(awaited_waves(precondition), ["W1"]);
+        assert!(awaited_waves("not JSON").is_empty());
+    }
 }

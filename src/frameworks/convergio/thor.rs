@@ -5,224 +5,253 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use super::board::{Board, Stretch, View};
-use super::plans::{Wave, Work};
-use super::script::{self, Subject};
+use super::audit::AuditLog;
+use super::plans::{PlanTask, Wave};
+use super::script::{self, FORCED_VALIDATOR, Target};
+use super::snapshot::{NumberedWave, SnapshotBuilder};
 use crate::model::{Criterion, Gate, GateResult, GateStatus, Route, TaskStatus, Text, Time};
 
 const THOR: &str = "thor";
-/// No review is over this soon after a submission.
-const AT_ONCE: Duration = Duration::from_secs(5);
+/// A validation this close to a submission is too quick to have been a review.
+const SHORTEST_REVIEW: Duration = Duration::from_secs(5);
 
-pub fn add(board: &mut Board, stretch: &Stretch, view: &View) {
-    let wave = stretch.wave;
-    let is_finished = !wave.tasks.iter().any(|work| work.status.is_open());
-    let audited = view.audit.and_then(|audit| {
-        audit
-            .submissions
-            .get(&(stretch.plan.id, wave.label.clone()))
-    });
-    let submissions: BTreeSet<Time> = wave
-        .tasks
-        .iter()
-        .filter_map(|work| work.submitted)
-        .collect();
-    let mut stamps = HashMap::<Time, usize>::default();
-    wave.tasks
-        .iter()
-        .filter_map(stamp)
-        .for_each(|time| *stamps.entry(time).or_default() += 1);
-    // Submitting a wave's last task stamps all that wait with Thor's name. Submitting it again
-    // overwrites its time, and leaves only the audit log and the moment that the stamps share.
-    let is_stamped = |work: &Work| {
-        stamp(work).is_some_and(|time| {
-            let submitted = submissions.range(..=time).next_back();
-            // The log's line is written once the submission, and so the stamping, is over.
-            let logged = audited.and_then(|times| times.range(..=time + AT_ONCE).next_back());
-            submitted
-                .into_iter()
-                .chain(logged)
-                .any(|&submitted| time - submitted <= AT_ONCE)
-                || stamps.get(&time) > Some(&1)
-        })
-    };
-    let is_unreviewed = |work: &Work| {
-        work.status == TaskStatus::Completed && (work.validated.is_none() || is_stamped(work))
-    };
-    let gate = |id: &Text, name: String, status| Gate {
+/// Adds the gates of a wave's tasks, and then the wave's own gate.
+pub fn add_gates(builder: &mut SnapshotBuilder, numbered: &NumberedWave) {
+    let NumberedWave { plan, wave, .. } = numbered;
+    let timeline = ValidationTimeline::new(numbered, builder.audit_log);
+    let new_gate = |builder: &SnapshotBuilder, id: &Text, name: String, status| Gate {
         owner: Some(THOR.into()),
-        wave: Some(stretch.number),
-        route: view.route.clone(),
-        ..Gate::new(format!("thor-{id}").into(), view.team, name.into(), status)
+        wave: Some(numbered.number),
+        route: builder.route.clone(),
+        ..Gate::new(
+            format!("thor-{id}").into(),
+            builder.team,
+            name.into(),
+            status,
+        )
     };
 
     let mut results = Vec::new();
-    for (id, work) in &stretch.tasks {
-        let Some(status) = task_status(work) else {
+    for (id, task) in &numbered.tasks {
+        let Some(status) = task_gate_status(task) else {
             continue;
         };
-        let result = result(id, work, status, is_unreviewed(work), view);
-        results.extend(result.clone());
-        if wave.status.is_open() || work.status.is_open() {
-            let subject = Subject::Task {
-                id: work.id,
-                plan: stretch.plan.id,
-                is_validated: status == GateStatus::Passed && work.validated.is_some(),
+        let name = format!("Thor: {} {}", task.label, task.title);
+        let mut gate = new_gate(builder, id, name, status);
+        gate.unreviewed = timeline.is_unreviewed(task);
+        if let Some(result) = task_result(id, task, &gate, builder.audit_log) {
+            results.push(result.clone());
+            gate.results.push(result);
+        }
+        if wave.status.is_open() || task.status.is_open() {
+            let target = Target::Task {
+                id: task.id,
+                plan_id: plan.id,
+                is_validated: status == GateStatus::Passed && task.validated.is_some(),
             };
-            let gate = gate(id, format!("Thor: {} {}", work.label, work.title), status);
-            let gate = Gate {
-                results: Vec::from_iter(result),
-                unreviewed: is_unreviewed(work),
-                ..gate
-            };
-            board.add_gate(of_task(gate, work, &subject), subject);
+            describe_task_gate(&mut gate, task, &target);
+            builder.add_gate(gate, target);
         }
     }
+    // A gate lists its failures first.
     results.sort_by_key(|result| result.failures == 0);
 
-    let status = match wave.status {
-        TaskStatus::Completed => GateStatus::Passed,
-        TaskStatus::Cancelled => GateStatus::Waived,
-        TaskStatus::Blocked => GateStatus::Failed,
-        _ if is_finished && !wave.tasks.is_empty() => GateStatus::Ready,
-        _ => GateStatus::Pending,
-    };
-    let subject = Subject::Wave { id: wave.id };
-    let gate = gate(
-        &stretch.id,
-        format!("Thor: {} of {}", wave.label, stretch.plan.name),
-        status,
-    );
-    let gate = Gate {
-        results,
-        unreviewed: wave.tasks.iter().any(is_unreviewed),
-        ..gate
-    };
-    board.add_gate(of_wave(gate, wave, is_finished, &subject), subject);
+    let name = format!("Thor: {} of {}", wave.label, plan.name);
+    let mut gate = new_gate(builder, &numbered.id, name, wave_gate_status(wave));
+    gate.results = results;
+    gate.unreviewed = wave.tasks.iter().any(|task| timeline.is_unreviewed(task));
+    let target = Target::Wave { id: wave.id };
+    describe_wave_gate(&mut gate, wave, &target);
+    builder.add_gate(gate, target);
 }
 
-/// When it was validated in Thor's name with no report.
-fn stamp(work: &Work) -> Option<Time> {
-    work.validated
-        .filter(|_| work.validator.as_deref() == Some(THOR) && work.report.is_none())
+/// When a wave's tasks were submitted and validated, which tells a review from an automatic pass.
+///
+/// Submitting a wave's last task marks every waiting task as validated by Thor, with no review.
+struct ValidationTimeline<'a> {
+    /// The latest submission of each task, from the database.
+    submissions: BTreeSet<Time>,
+    /// All submissions, from the audit log. The database overwrites a task's earlier ones.
+    logged_submissions: Option<&'a BTreeSet<Time>>,
+    /// How many tasks Thor validated without a report at each moment.
+    validations_at: HashMap<Time, usize>,
 }
 
-/// There is no status for a rejection: the task is back at work, with a time of submission.
-fn task_status(work: &Work) -> Option<GateStatus> {
-    match work.status {
+impl<'a> ValidationTimeline<'a> {
+    fn new(numbered: &NumberedWave, audit_log: Option<&'a AuditLog>) -> Self {
+        let NumberedWave { plan, wave, .. } = numbered;
+        let mut validations_at = HashMap::default();
+        for time in wave.tasks.iter().filter_map(validated_without_report) {
+            *validations_at.entry(time).or_default() += 1;
+        }
+        let key = (plan.id, wave.label.clone());
+        Self {
+            submissions: wave
+                .tasks
+                .iter()
+                .filter_map(|task| task.submitted)
+                .collect(),
+            logged_submissions: audit_log.and_then(|log| log.submissions.get(&key)),
+            validations_at,
+        }
+    }
+
+    /// Whether the task is done although nobody reviewed it.
+    fn is_unreviewed(&self, task: &PlanTask) -> bool {
+        if task.status != TaskStatus::Completed {
+            return false;
+        }
+        task.validated.is_none()
+            || validated_without_report(task).is_some_and(|time| self.is_automatic(time))
+    }
+
+    /// Whether a validation at this time came with a submission, or together with another validation.
+    fn is_automatic(&self, validated: Time) -> bool {
+        let last_stored = self.submissions.range(..=validated).next_back();
+        // The log's line is written when the submission is over, so it may follow the validation.
+        let last_logged = self
+            .logged_submissions
+            .and_then(|times| times.range(..=validated + SHORTEST_REVIEW).next_back());
+        let is_close = |submitted: &Time| validated - *submitted <= SHORTEST_REVIEW;
+        last_stored.is_some_and(is_close)
+            || last_logged.is_some_and(is_close)
+            || self
+                .validations_at
+                .get(&validated)
+                .is_some_and(|&tasks| tasks > 1)
+    }
+}
+
+/// When the task was validated, if that was in Thor's name and with no report.
+fn validated_without_report(task: &PlanTask) -> Option<Time> {
+    if task.validator.as_deref() == Some(THOR) && task.validation_report.is_none() {
+        task.validated
+    } else {
+        None
+    }
+}
+
+/// Returns `None` for a task that has not reached Thor.
+fn task_gate_status(task: &PlanTask) -> Option<GateStatus> {
+    match task.status {
         TaskStatus::InReview => Some(GateStatus::Ready),
         TaskStatus::Completed => Some(GateStatus::Passed),
-        TaskStatus::InProgress | TaskStatus::Blocked => work.submitted.map(|_| GateStatus::Failed),
+        // Convergio has no status for a rejection. A rejected task is back at work, and still has
+        // the time of its submission.
+        TaskStatus::InProgress | TaskStatus::Blocked if task.submitted.is_some() => {
+            Some(GateStatus::Failed)
+        }
         _ => None,
     }
 }
 
-fn result(
+fn wave_gate_status(wave: &Wave) -> GateStatus {
+    match wave.status {
+        TaskStatus::Completed => GateStatus::Passed,
+        TaskStatus::Cancelled => GateStatus::Waived,
+        TaskStatus::Blocked => GateStatus::Failed,
+        _ if wave.tasks.is_empty() || wave.has_open_tasks() => GateStatus::Pending,
+        _ => GateStatus::Ready,
+    }
+}
+
+/// The verdict on a task, or `None` while its gate awaits one.
+fn task_result(
     id: &Text,
-    work: &Work,
-    status: GateStatus,
-    is_unreviewed: bool,
-    view: &View,
+    task: &PlanTask,
+    gate: &Gate,
+    audit_log: Option<&AuditLog>,
 ) -> Option<GateResult> {
-    let forcer = || {
-        view.audit?
-            .forcers
-            .get(&work.id)
-            .map(|name| format!("{name} (forced)").into())
+    let mut result = GateResult {
+        subject: id.clone(),
+        by: "Convergio".into(),
+        time: task.validated,
+        failures: 0,
+        evidence: Text::default(),
     };
-    let (by, time, evidence) = match status {
-        GateStatus::Failed => (Some("its notes".into()), work.started, work.notes.clone()),
-        GateStatus::Passed if is_unreviewed => (
-            None,
-            work.validated,
-            Some("marked done with no review".into()),
-        ),
+    match gate.status {
+        GateStatus::Failed => {
+            result.by = "its notes".into();
+            result.time = task.started;
+            result.failures = 1;
+            result.evidence = task.notes.clone().unwrap_or_default();
+        }
+        GateStatus::Passed if gate.unreviewed => {
+            result.evidence = "marked done with no review".into();
+        }
         GateStatus::Passed => {
-            let forcer = work
-                .validator
-                .as_ref()
-                .filter(|name| **name == script::FORCED)
-                .and_then(|_| forcer());
-            (
-                forcer.or_else(|| work.validator.clone()),
-                work.validated,
-                work.report.clone(),
-            )
+            if let Some(name) = validator_name(task, audit_log) {
+                result.by = name;
+            }
+            result.evidence = task.validation_report.clone().unwrap_or_default();
         }
         _ => return None,
-    };
-    Some(GateResult {
-        subject: id.clone(),
-        by: by.unwrap_or_else(|| "Convergio".into()),
-        time,
-        failures: (status == GateStatus::Failed).into(),
-        evidence: evidence.unwrap_or_default(),
-    })
+    }
+    Some(result)
 }
 
-fn of_task(gate: Gate, work: &Work, subject: &Subject) -> Gate {
-    let criteria = work
-        .criteria
-        .iter()
-        .map(|text| Criterion {
+/// Who validated the task. Only the audit log has the name of someone who forced a pass.
+fn validator_name(task: &PlanTask, audit_log: Option<&AuditLog>) -> Option<Text> {
+    if task.validator.as_deref() == Some(FORCED_VALIDATOR)
+        && let Some(log) = audit_log
+        && let Some(name) = log.forced_by.get(&task.id)
+    {
+        return Some(format!("{name} (forced)").into());
+    }
+    task.validator.clone()
+}
+
+/// Fills in the gate's criteria, and either what a verdict will do or why none can be given.
+fn describe_task_gate(gate: &mut Gate, task: &PlanTask, target: &Target) {
+    const EFFECT: &str = "A pass is stored as forced, in Thor's place. \
+        A failure puts the task back in progress, and your note replaces its notes.";
+    for text in &task.criteria {
+        gate.criteria.push(Criterion {
             text: text.clone(),
             met: None,
-        })
-        .collect();
+        });
+    }
     if gate.status == GateStatus::Failed {
-        return Gate {
-            criteria,
-            route: Route::Nowhere("the task has to be submitted again first"),
-            ..gate
-        };
+        gate.route = Route::Nowhere("the task has to be submitted again first");
+        return;
     }
-    let mut about = vec![work.description.to_string()];
-    // The time makes a second submission another gate than the one that a person read.
-    about.extend(
-        work.submitted
-            .map(|time| format!("Submitted at {}.", time.rfc3339())),
-    );
-    about.extend(work.notes.iter().map(|notes| format!("Its notes: {notes}")));
-    about.push("A pass is stored as forced, in Thor's place. A failure puts the task back in progress, and your note replaces its notes.".into());
-    Gate {
-        criteria,
-        about: (about.join("\n\n") + &script::by_hand(subject, &gate.route)).into(),
-        ..gate
+    let mut paragraphs = vec![task.description.to_string()];
+    // With the time in its text, a second submission is a different gate from the one that a
+    // person read, so a verdict on the first cannot pass the second.
+    if let Some(time) = task.submitted {
+        paragraphs.push(format!("Submitted at {}.", time.rfc3339()));
     }
+    if let Some(notes) = &task.notes {
+        paragraphs.push(format!("Its notes: {notes}"));
+    }
+    paragraphs.push(EFFECT.to_owned());
+    gate.about = (paragraphs.join("\n\n") + &script::manual_commands(target, &gate.route)).into();
 }
 
-fn of_wave(gate: Gate, wave: &Wave, is_finished: bool, subject: &Subject) -> Gate {
-    let counted = wave
-        .tasks
-        .iter()
-        .filter(|work| work.status != TaskStatus::Cancelled);
-    let criteria = counted.map(|work| Criterion {
-        text: format!("{} {} is done", work.label, work.title).into(),
-        met: (!work.status.is_open()).then_some(true),
-    });
-    let gate = Gate {
-        criteria: criteria.collect(),
-        ..gate
-    };
+/// Fills in the gate's criteria, and either what a verdict will do or why none can be given.
+fn describe_wave_gate(gate: &mut Gate, wave: &Wave, target: &Target) {
+    for task in &wave.tasks {
+        let met = match task.status {
+            TaskStatus::Cancelled => continue,
+            TaskStatus::Completed => Some(true),
+            _ => None,
+        };
+        let text = format!("{} {} is done", task.label, task.title).into();
+        gate.criteria.push(Criterion { text, met });
+    }
     if !gate.status.is_open() {
-        return Gate {
-            route: Route::Nowhere("the wave is closed"),
-            ..gate
-        };
-    } else if !is_finished {
-        return Gate {
-            route: Route::Nowhere("its tasks have to pass their own gates first"),
-            ..gate
-        };
+        gate.route = Route::Nowhere("the wave is closed");
+        return;
     }
-    let merging = if wave.status == TaskStatus::InReview {
-        "**The wave is being merged.** "
-    } else {
-        ""
-    };
-    let effect = "A pass marks the wave done and merges nothing. A failure marks it blocked.";
-    Gate {
-        about: format!("{merging}{effect}{}", script::by_hand(subject, &gate.route)).into(),
-        ..gate
+    if wave.has_open_tasks() {
+        gate.route = Route::Nowhere("its tasks have to pass their own gates first");
+        return;
     }
+    let mut about = String::new();
+    if wave.status == TaskStatus::InReview {
+        about += "**The wave is being merged.** ";
+    }
+    about += "A pass marks the wave done and merges nothing. A failure marks it blocked.";
+    about += &script::manual_commands(target, &gate.route);
+    gate.about = about.into();
 }

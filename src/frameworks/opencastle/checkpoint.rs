@@ -1,139 +1,200 @@
-//! `SESSION-CHECKPOINT.md`: the lead's own account of a feature, kept until it is finished.
+//! Parses `SESSION-CHECKPOINT.md`, in which the lead tracks a feature until it is finished.
 
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::outline::{self, Line, Shape, folded, is_blank, plain};
-use super::roster::{self, Roster};
+use super::markdown::{self, Line, LineKind, is_placeholder, normalize, strip_markup};
+use super::names;
+use super::roster::Roster;
 use crate::files::Fault;
 use crate::model::{
     Digest, Fact, LEAD, Request, RequestKind, Route, Snapshot, Task, TaskStatus, TeamId, Text,
 };
+use crate::sources::fields::local_time;
 
+/// What is shown of the file.
 #[derive(Default)]
 pub struct Checkpoint {
-    tasks: Vec<Arc<Task>>,
-    approvals: Vec<Arc<Request>>,
+    tasks: Vec<Task>,
+    /// The questions in the table of pending approvals.
+    approvals: Vec<Request>,
     facts: Vec<Fact>,
     /// Each agent that was delegated to, with its model tier.
     tiers: Vec<(Text, Text)>,
 }
 
+/// The part of the file that a line is in.
 #[derive(Clone, Copy)]
 enum Section {
+    /// The bold fields at the top, such as Feature and Branch.
     Header,
     Phase,
-    Work(TaskStatus),
+    /// A table of tasks, which have this status unless a cell says otherwise.
+    Tasks(TaskStatus),
     Approvals,
-    Costs,
+    Delegations,
     Other,
 }
 
 impl Section {
-    fn titled(title: &str) -> Self {
-        const WORDS: [(&str, Section); 7] = [
+    fn from_title(title: &str) -> Self {
+        const KEYWORDS: [(&str, Section); 7] = [
             ("checkpoint", Section::Header),
             ("approval", Section::Approvals),
-            ("completed", Section::Work(TaskStatus::Completed)),
-            ("progress", Section::Work(TaskStatus::InProgress)),
-            ("remaining", Section::Work(TaskStatus::Pending)),
-            ("delegation", Section::Costs),
+            ("completed", Section::Tasks(TaskStatus::Completed)),
+            ("progress", Section::Tasks(TaskStatus::InProgress)),
+            ("remaining", Section::Tasks(TaskStatus::Pending)),
+            ("delegation", Section::Delegations),
             ("phase", Section::Phase),
         ];
         let title = title.to_lowercase();
-        WORDS
-            .iter()
-            .find(|(word, _)| title.contains(word))
-            .map_or(Self::Other, |&(_, section)| section)
+        for (keyword, section) in KEYWORDS {
+            if title.contains(keyword) {
+                return section;
+            }
+        }
+        Self::Other
     }
 }
 
-/// A row of a table, under its header.
-struct Row<'a> {
-    header: &'a [String],
+/// A row of a Markdown table, with the normalized names of its columns.
+struct TableRow<'a> {
+    columns: &'a [String],
     cells: &'a [&'a str],
 }
 
-impl<'a> Row<'a> {
-    /// The cell of the first column whose name starts with one of these, unless it says nothing.
+impl<'a> TableRow<'a> {
+    /// The cell in the first column whose name starts with one of `names`, unless it is a placeholder.
     fn get(&self, names: &[&str]) -> Option<&'a str> {
-        let column = names
-            .iter()
-            .find_map(|name| self.header.iter().position(|own| own.starts_with(name)))?;
-        self.cells
-            .get(column)
-            .copied()
-            .filter(|cell| !is_blank(cell))
+        let index_of = |name: &&str| {
+            let mut columns = self.columns.iter();
+            columns.position(|column| column.starts_with(name))
+        };
+        let cell = self.cells.get(names.iter().find_map(index_of)?);
+        cell.copied().filter(|cell| !is_placeholder(cell))
     }
 
+    /// The items of a cell that has commas or semicolons between them.
     fn list(&self, names: &[&str]) -> impl Iterator<Item = &'a str> + use<'a> {
         self.get(names)
             .unwrap_or_default()
             .split([',', ';'])
-            .map(plain)
-            .filter(|item| !is_blank(item))
+            .map(strip_markup)
+            .filter(|item| !is_placeholder(item))
     }
 }
 
 pub fn parse(text: &str, team: TeamId, faults: &mut Vec<Fault>) -> Result<Checkpoint, Fault> {
-    outline::check(text)?;
-    let mut checkpoint = Checkpoint::default();
-    let (mut section, mut depth, mut header) = (Section::Header, usize::MAX, Vec::new());
-    let mut taken = HashSet::default();
-    for (number, line) in (1..).zip(outline::lines(text)) {
+    markdown::check_line_endings(text)?;
+    let mut parser = Parser {
+        team,
+        faults,
+        checkpoint: Checkpoint::default(),
+        section: Section::Header,
+        section_level: None,
+        columns: Vec::new(),
+        used_ids: HashSet::default(),
+    };
+    for (number, line) in (1..).zip(markdown::lines(text)) {
+        parser.read_line(number, &line);
+    }
+    Ok(parser.checkpoint)
+}
+
+/// The state of a pass over the file's lines.
+struct Parser<'a> {
+    team: TeamId,
+    faults: &'a mut Vec<Fault>,
+    checkpoint: Checkpoint,
+    section: Section,
+    /// The level of the heading that opened the section, or `None` before the first heading.
+    section_level: Option<usize>,
+    /// The column names of the table being read. It is empty outside a table.
+    columns: Vec<String>,
+    used_ids: HashSet<Text>,
+}
+
+impl Parser<'_> {
+    fn read_line(&mut self, number: u64, line: &Line) {
         let cells = line.cells();
         if cells.is_empty() {
-            header.clear();
+            self.columns.clear();
         }
-        let row = Row {
-            header: &header,
-            cells: &cells,
-        };
-        match (line.shape, section) {
-            // Work may be grouped under smaller headings.
-            (Shape::Heading { level, .. }, Section::Work(_)) if level > depth => {}
-            (Shape::Heading { level: 1, .. }, Section::Header) if depth == usize::MAX => depth = 1,
-            (Shape::Heading { level, title }, _) => {
-                (section, depth) = (Section::titled(title), level)
+        match (line.kind, self.section) {
+            (LineKind::Heading { level, title }, _) => self.read_heading(level, title),
+            (LineKind::Text, Section::Header) => {
+                if let Some(fact) = header_fact(line) {
+                    self.checkpoint.facts.push(fact);
+                }
             }
-            (Shape::Text, Section::Header) => checkpoint.facts.extend(header_fact(&line)),
-            (Shape::Text, Section::Phase) if !is_blank(line.text) => {
-                checkpoint
-                    .facts
-                    .push(Fact::new("Phase", Text::line(&line.text.replace("**", ""))));
-                section = Section::Other;
+            (LineKind::Text, Section::Phase) if !is_placeholder(line.text) => {
+                let phase = Text::line(&line.text.replace("**", ""));
+                self.checkpoint.facts.push(Fact::new("Phase", phase));
+                // Only the section's first line names the phase.
+                self.section = Section::Other;
             }
-            _ if cells.iter().all(|cell| is_blank(cell)) => {}
-            _ if header.is_empty() => header = cells.iter().map(|cell| folded(cell)).collect(),
-            (_, Section::Work(status)) => match task(&row, status, team, &mut taken) {
-                Some(task) => checkpoint.tasks.push(Arc::new(task)),
-                None => faults.push(Fault::at(
-                    number,
-                    "the row has neither a Task nor a Tracker",
-                )),
-            },
-            (_, Section::Approvals) => match approval(&row) {
-                Some(request) => checkpoint.approvals.push(Arc::new(request)),
-                None => faults.push(Fault::at(number, "the row has no Question")),
-            },
-            (_, Section::Costs) => {
-                let tier = row
-                    .get(&["model tier", "tier"])
-                    .map(|tier| Text::line(&format!("{} tier", tier.to_lowercase())));
-                checkpoint
-                    .tiers
-                    .extend(row.get(&["agent"]).map(Text::line).zip(tier));
-            }
-            _ => {}
+            _ => self.read_table_row(number, &cells),
         }
     }
-    Ok(checkpoint)
+
+    fn read_heading(&mut self, level: usize, title: &str) {
+        match (self.section, self.section_level) {
+            // Tasks may be grouped under smaller headings.
+            (Section::Tasks(_), Some(section_level)) if level > section_level => return,
+            // The file's own title belongs to the header, whatever words it has.
+            (Section::Header, None) if level == 1 => {}
+            _ => self.section = Section::from_title(title),
+        }
+        self.section_level = Some(level);
+    }
+
+    fn read_table_row(&mut self, number: u64, cells: &[&str]) {
+        // This skips lines outside a table, the rule under a header, and a template's empty row.
+        if cells.iter().all(|cell| is_placeholder(cell)) {
+            return;
+        }
+        if self.columns.is_empty() {
+            self.columns = cells.iter().map(|cell| normalize(cell)).collect();
+            return;
+        }
+        let row = TableRow {
+            columns: &self.columns,
+            cells,
+        };
+        match self.section {
+            Section::Tasks(status) => match task(&row, status, self.team, &mut self.used_ids) {
+                Some(task) => self.checkpoint.tasks.push(task),
+                None => {
+                    let text = "the row has neither a Task nor a Tracker";
+                    self.faults.push(Fault::at(number, text));
+                }
+            },
+            Section::Approvals => match approval(&row) {
+                Some(request) => self.checkpoint.approvals.push(request),
+                None => self
+                    .faults
+                    .push(Fault::at(number, "the row has no Question")),
+            },
+            Section::Delegations => {
+                if let Some(agent) = row.get(&["agent"])
+                    && let Some(tier) = row.get(&["model tier", "tier"])
+                {
+                    let tier = Text::line(&format!("{} tier", tier.to_lowercase()));
+                    self.checkpoint.tiers.push((Text::line(agent), tier));
+                }
+            }
+            Section::Header | Section::Phase | Section::Other => {}
+        }
+    }
 }
 
 fn header_fact(line: &Line) -> Option<Fact> {
-    let (key, value) = line.field().filter(|(_, value)| !is_blank(value))?;
-    let label = match &*folded(key) {
+    let (key, value) = line.field()?;
+    if is_placeholder(value) {
+        return None;
+    }
+    let label = match &*normalize(key) {
         "feature" => "Feature",
         "branch" => "Branch",
         "last updated" => "Checkpoint saved",
@@ -143,80 +204,119 @@ fn header_fact(line: &Line) -> Option<Fact> {
     Some(Fact::new(label, Text::line(value)))
 }
 
-/// `status` is the section's, which a Status cell may refine.
-fn task(row: &Row, status: TaskStatus, team: TeamId, taken: &mut HashSet<Text>) -> Option<Task> {
+fn task(
+    row: &TableRow,
+    section_status: TaskStatus,
+    team: TeamId,
+    used_ids: &mut HashSet<Text>,
+) -> Option<Task> {
     let tracker = row.get(&["tracker", "linear", "issue", "id"]);
     let title = Text::line(row.get(&["task", "title", "description"]).or(tracker)?);
-    let by_title = || Digest::of([&*title]).short_id('t');
-    let mut id = tracker.map_or_else(|| by_title().into(), roster::task_id);
-    // Several tasks may serve one issue.
-    if !taken.insert(id.clone()) {
-        id = format!("{id}.{}", by_title()).into();
+    let id_from_title = Digest::of([&*title]).short_id('t');
+    let mut id = match tracker {
+        Some(issue) => names::task_id(issue),
+        None => id_from_title.as_str().into(),
+    };
+    // Several tasks may serve one tracker issue.
+    if !used_ids.insert(id.clone()) {
+        id = format!("{id}.{id_from_title}").into();
     }
-    let stated = row.get(&["status"]).and_then(|cell| {
-        let words = cell.trim_start_matches(|c: char| !c.is_alphabetic());
-        TaskStatus::from_word(&folded(words))
-            .or_else(|| TaskStatus::from_word(words.split(|c: char| !c.is_alphabetic()).next()?))
-    });
+    let status = row.get(&["status"]).and_then(parse_status);
     Some(Task {
         description: row.get(&["notes"]).map(Text::new).unwrap_or_default(),
         owner: row.get(&["agent", "owner"]).map(Text::line),
-        blocked_by: row.list(&["depend"]).map(roster::task_id).collect(),
+        blocked_by: row.list(&["depend"]).map(names::task_id).collect(),
         files: row.list(&["files"]).map(Text::line).collect(),
-        ..Task::new(id, team, title, stated.unwrap_or(status))
+        ..Task::new(id, team, title, status.unwrap_or(section_status))
     })
 }
 
-fn approval(row: &Row) -> Option<Request> {
+/// Reads a cell such as "🔄 In Progress" or "Blocked on the API", by all its words or by the first.
+fn parse_status(cell: &str) -> Option<TaskStatus> {
+    let words = cell.trim_start_matches(|c: char| !c.is_alphabetic());
+    let first_word = words.split(|c: char| !c.is_alphabetic()).next()?;
+    TaskStatus::from_word(&normalize(words)).or_else(|| TaskStatus::from_word(first_word))
+}
+
+fn approval(row: &TableRow) -> Option<Request> {
     let question = Text::line(row.get(&["question"])?);
-    let place: Vec<&str> = ["provider", "channel", "thread"]
+    let asked_in: Vec<&str> = ["provider", "channel", "thread"]
         .iter()
         .filter_map(|name| row.get(&[name]))
         .collect();
-    let asked = if place.is_empty() {
-        String::new()
-    } else {
-        format!(
+    let mut body = question.to_string();
+    if !asked_in.is_empty() {
+        body += &format!(
             "\n\nThe lead asked this in {}, and looks there for a reply.",
-            place.join(", ")
-        )
-    };
-    let (body, posted) = (format!("{question}{asked}"), row.get(&["posted"]));
+            asked_in.join(", ")
+        );
+    }
+    let posted = row.get(&["posted"]);
     let id = Digest::of([&*body, posted.unwrap_or_default()]).short_id('q');
-    let request = Request::new(
-        id.into(),
-        RequestKind::Question,
-        question,
-        body.into(),
-        Route::Lead,
-    );
+    let kind = RequestKind::Question;
     Some(Request {
         from: Some(LEAD.into()),
-        since: posted.and_then(crate::sources::fields::local_time),
-        ..request
+        since: posted.and_then(local_time),
+        ..Request::new(id.into(), kind, question, body.into(), Route::Lead)
     })
 }
 
 impl Checkpoint {
-    pub fn add_to(&self, sheet: &mut Snapshot, roster: &mut Roster, stale: bool) {
-        for owner in self.tasks.iter().filter_map(|task| task.owner.as_ref()) {
-            roster.see(owner, None, None);
+    /// `stale` says that the file can no longer be read, and this is its last good copy.
+    pub fn add_to(&self, snapshot: &mut Snapshot, roster: &mut Roster, stale: bool) {
+        for task in &self.tasks {
+            if let Some(owner) = &task.owner {
+                roster.add(owner, None, None);
+            }
+            let mut task = task.clone();
+            task.stale = stale;
+            snapshot.tasks.push(Arc::new(task));
         }
         for (agent, tier) in &self.tiers {
-            roster.see(agent, None, Some(tier.clone()));
+            roster.add(agent, None, Some(tier.clone()));
         }
-        sheet.tasks.extend(self.tasks.iter().map(|task| {
-            Arc::new(Task {
-                stale,
-                ..Task::clone(task)
-            })
-        }));
-        sheet.requests.extend(self.approvals.iter().map(|asked| {
-            Arc::new(Request {
-                stale,
-                ..Request::clone(asked)
-            })
-        }));
-        sheet.facts.extend(self.facts.iter().cloned());
+        for request in &self.approvals {
+            let mut request = request.clone();
+            request.stale = stale;
+            snapshot.requests.push(Arc::new(request));
+        }
+        snapshot.facts.extend(self.facts.iter().cloned());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_task_has_its_sections_status_unless_a_cell_says_otherwise() {
+        let text = "\
+# Work in progress
+**Feature:** Cart
+## Remaining Work
+### Backend
+| Task | Tracker | Status |
+|---|---|---|
+| Tax | TAS-1 | |
+| Prices | TAS-2 | ⛔ Blocked on the API |
+| | | Done |
+";
+        let mut faults = Vec::new();
+        let checkpoint = parse(text, TeamId(Digest(0)), &mut faults).unwrap();
+        let tasks: Vec<_> = checkpoint
+            .tasks
+            .iter()
+            .map(|task| (task.id.as_str(), task.status))
+            .collect();
+        assert_eq!(
+            tasks,
+            [
+                ("TAS-1", TaskStatus::Pending),
+                ("TAS-2", TaskStatus::Blocked)
+            ]
+        );
+        assert_eq!(checkpoint.facts, [Fact::new("Feature", "Cart")]);
+        assert_eq!(faults.len(), 1);
+        assert_eq!(faults[0].line, Some(9));
     }
 }

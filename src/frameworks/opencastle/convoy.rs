@@ -1,217 +1,172 @@
-//! `convoy.db`: the convoy that ran last, and what is left open by any.
+//! Reads `convoy.db`: the convoy that ran last, and the failures that any convoy left open.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
-use super::entries::Series;
-use super::record;
-use super::roster::{self, Roster};
-use super::stalls::Stall;
-use super::verdicts::{Verdict, Verdicts};
-use crate::files::{Fault, Object, Tables, process};
+use super::convoy_failures::ConvoyFailure;
+use super::entries::EntryKind;
+use super::gates::{GateResults, Verdict};
+use super::roster::Roster;
+use super::{messages, names};
+use crate::files::{Fault, Object, Row, Tables, process};
 use crate::model::{
-    Digest, Fact, MemberState, Message, MessageKey, Route, Snapshot, Task, TaskStatus, TeamId,
-    Text, Time,
+    Fact, MemberState, Message, Route, Snapshot, Task, TaskStatus, TeamId, Text, Time,
 };
 use crate::sources::fields::Fields;
 
-/// The engine beats every ten seconds, and OpenCastle gives it up after this long.
-const SILENCE: Duration = Duration::from_secs(60);
-const NO_VERDICT: &str = "the convoy engine takes no verdict from a person";
+/// The engine writes a heartbeat every ten seconds. OpenCastle counts it as dead after this long.
+const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// Everything that is read from the database.
 #[derive(Default)]
-pub struct State {
-    pub schema: i64,
-    pub stalls: Vec<Stall>,
-    lock: Option<Lock>,
+pub struct ConvoyState {
+    pub schema_version: i64,
+    pub failures: Vec<ConvoyFailure>,
+    lock: Option<EngineLock>,
     facts: Vec<Fact>,
-    jobs: Vec<Job>,
-    events: Vec<Message>,
-    verdicts: Verdicts,
+    tasks: Vec<ConvoyTask>,
+    messages: Vec<Message>,
+    gate_results: GateResults,
 }
 
-struct Lock {
+/// The row of `engine_lock`, which exists while an engine runs and after one is killed.
+struct EngineLock {
     pid: u32,
     heartbeat: Time,
 }
 
-struct Job {
-    /// Without a source, which is set when it is shown.
-    task: Task,
+/// A row of `task`.
+pub struct ConvoyTask {
+    pub id: Text,
+    prompt: Text,
+    status: TaskStatus,
+    /// Whether the engine's own status is `done`, which means that its checks and review passed.
+    is_done: bool,
+    /// Whether the engine passed it with no review.
+    pub is_auto_passed: bool,
+    agent: Option<Text>,
     model: Option<Text>,
     worktree: Option<Text>,
+    /// Counts from 0.
+    phase: Option<u32>,
+    depends_on: Vec<Text>,
+    files: Vec<Text>,
+    /// The shell commands that must pass, as the JSON array that the database holds.
+    pub checks_json: Option<Text>,
+    checks: Vec<Text>,
+    facts: Vec<Fact>,
+    started: Option<Time>,
+    finished: Option<Time>,
 }
 
-pub fn read(tables: &Tables) -> Result<State, Fault> {
-    let lock = |row: &Object| {
-        Some(Lock {
-            pid: row.number("pid")?,
-            heartbeat: row.time(&["last_heartbeat"])?,
-        })
+/// A row of `event`.
+pub struct ConvoyEvent {
+    pub id: u64,
+    /// The event's type, such as `task_failed`.
+    pub name: Text,
+    pub task_id: Option<Text>,
+    pub time: Option<Time>,
+    /// A JSON object whose fields depend on the type.
+    data: String,
+}
+
+pub fn read(tables: &Tables) -> Result<ConvoyState, Fault> {
+    let mut state = ConvoyState {
+        schema_version: tables.user_version()?,
+        lock: tables
+            .rows("engine_lock", "", [], EngineLock::from_row)?
+            .pop(),
+        ..ConvoyState::default()
     };
-    let mut state = State {
-        schema: tables.version()?,
-        lock: tables.rows("engine_lock", "", [], lock)?.pop(),
-        ..State::default()
-    };
-    // An old convoy may have been resumed, so the last event counts for more than the last row.
-    let last = |table, column| {
-        tables.rows(table, "ORDER BY rowid DESC LIMIT 1", [], |row| {
-            row.text(column).map(String::from)
-        })
-    };
-    let Some(convoy) = last("convoy", "id")?
-        .into_iter()
-        .chain(last("event", "convoy_id")?)
-        .next_back()
-    else {
+    let Some(convoy_id) = last_active_convoy(tables)? else {
         return Ok(state);
     };
-    state.facts = tables
-        .rows("convoy", "WHERE id = ?1", [&convoy], |row| Some(facts(row)))?
-        .concat();
-    state.jobs = tables.rows(
-        "task",
-        "WHERE convoy_id = ?1 ORDER BY rowid",
-        [&convoy],
-        job,
-    )?;
-    state.events = tables.rows(
-        "event",
-        "WHERE convoy_id = ?1 ORDER BY rowid",
-        [&convoy],
-        |row| {
-            let written = row.text("data").unwrap_or_default();
-            let data = Object::parse(&written).unwrap_or_default();
-            let key = MessageKey {
-                time: row.time(&["created_at"]).unwrap_or_default(),
-                place: row.number("id")?,
-            };
-            state.verdicts.extend(Verdict::of_event(row, &data));
-            record::engine_event(key, row, &data)
-        },
-    )?;
-    state.verdicts.extend(
-        tables
-            .rows(
-                "task",
-                "WHERE convoy_id = ?1 AND status = 'done'",
-                [&convoy],
-                |row| Some(Verdict::of_done(row)),
-            )?
-            .into_iter()
-            .flatten(),
-    );
+    let facts = tables.rows("convoy", "WHERE id = ?1", [&convoy_id], |row| {
+        Some(convoy_facts(row))
+    })?;
+    state.facts = facts.concat();
 
-    state.stalls = stalls(tables, &convoy, &state.jobs)?;
+    let of_convoy = "WHERE convoy_id = ?1 ORDER BY rowid";
+    state.tasks = tables.rows("task", of_convoy, [&convoy_id], ConvoyTask::from_row)?;
+    for event in tables.rows("event", of_convoy, [&convoy_id], ConvoyEvent::from_row)? {
+        let data = Object::parse(&event.data).unwrap_or_default();
+        if let Some(verdict) = Verdict::from_convoy_event(&event, &data) {
+            state.gate_results.add(verdict);
+        }
+        if let Some(message) = messages::from_convoy_event(&event, &data) {
+            state.messages.push(message);
+        }
+    }
+    for task in &state.tasks {
+        if task.is_done {
+            for verdict in Verdict::from_done_task(task) {
+                state.gate_results.add(verdict);
+            }
+        }
+    }
+    state.failures = read_failures(tables, &convoy_id, &state.tasks)?;
     Ok(state)
 }
 
-/// Of every convoy. A task that has since succeeded, in the same convoy or a rerun of it, needs nobody.
-fn stalls(tables: &Tables, convoy: &str, jobs: &[Job]) -> Result<Vec<Stall>, Fault> {
-    let namesakes = "WHERE name = (SELECT name FROM convoy WHERE id = ?1)";
-    let runs: HashSet<Text> = tables
-        .rows("convoy", namesakes, [convoy], |row| row.label(&["id"]))?
-        .into_iter()
-        .collect();
-    let done: HashSet<&Text> = jobs
-        .iter()
-        .filter(|job| !job.task.status.is_open())
-        .map(|job| &job.task.id)
-        .collect();
-    let read = |series, row: &Object| {
-        let run = row.label(&["convoy_id"])?;
-        let stall = stall(series, row, run == convoy)?;
-        let is_past = runs.contains(&run) && done.contains(&roster::task_id(&stall.task));
-        (!is_past).then_some(stall)
+/// An old convoy may have been resumed, so the convoy of the last event wins over the newest convoy.
+fn last_active_convoy(tables: &Tables) -> Result<Option<String>, Fault> {
+    let in_last_row = |table, column| {
+        let read = |row: &Row| row.text(column).map(String::from);
+        let values = tables.rows(table, "ORDER BY rowid DESC LIMIT 1", [], read);
+        values.map(|mut values| values.pop())
     };
-    let disputes = tables.rows("task", "WHERE status = 'disputed'", [], |row| {
-        read(Series::Disputes, row)
+    let newest = in_last_row("convoy", "id")?;
+    Ok(in_last_row("event", "convoy_id")?.or(newest))
+}
+
+/// Reads the disputes and dead letters of every convoy. It leaves out those whose task has since
+/// finished, in the same convoy or in a rerun of it.
+fn read_failures(
+    tables: &Tables,
+    shown_convoy_id: &str,
+    shown_tasks: &[ConvoyTask],
+) -> Result<Vec<ConvoyFailure>, Fault> {
+    let same_name = "WHERE name = (SELECT name FROM convoy WHERE id = ?1)";
+    let runs = tables.rows("convoy", same_name, [shown_convoy_id], |row| {
+        row.label(&["id"])
     })?;
-    Ok([
-        disputes,
-        tables.rows("dlq", "", [], |row| read(Series::Failures, row))?,
-    ]
-    .concat())
+    let runs_of_shown_convoy: HashSet<Text> = runs.into_iter().collect();
+    let finished: HashSet<&Text> = shown_tasks
+        .iter()
+        .filter(|task| !task.status.is_open())
+        .map(|task| &task.id)
+        .collect();
+
+    let mut failures = Vec::new();
+    for (kind, table, clause) in [
+        (EntryKind::Dispute, "task", "WHERE status = 'disputed'"),
+        (EntryKind::Failure, "dlq", ""),
+    ] {
+        failures.extend(tables.rows(table, clause, [], |row| {
+            let convoy_id = row.label(&["convoy_id"])?;
+            let failure = failure_from_row(kind, row, convoy_id == shown_convoy_id)?;
+            if runs_of_shown_convoy.contains(&convoy_id)
+                && finished.contains(&names::task_id(&failure.task))
+            {
+                return None;
+            }
+            Some(failure)
+        })?);
+    }
+    Ok(failures)
 }
 
-fn facts(row: &Object) -> Vec<Fact> {
-    let columns = [
-        ("Convoy", "name"),
-        ("Convoy status", "status"),
-        ("Branch", "branch"),
-        ("Tokens", "total_tokens"),
-    ];
-    row.facts(&columns).collect()
-}
-
-fn job(row: &Object) -> Option<Job> {
-    let id = roster::task_id(&row.text("id")?);
-    let word = row.text("status").unwrap_or_default().to_lowercase();
-    let status = match &*word {
-        "assigned" => TaskStatus::InProgress,
-        "gate-failed" | "hook-failed" | "review-blocked" | "timed-out" => TaskStatus::Failed,
-        // A skipped task is one that could not start, and it is still to be done.
-        "disputed" | "skipped" | "wait-for-input" => TaskStatus::Blocked,
-        word => TaskStatus::from_word(word).unwrap_or(TaskStatus::Pending),
-    };
-    let list = |column| -> Vec<Text> {
-        let items: Vec<String> =
-            serde_json::from_str(&row.text(column).unwrap_or_default()).unwrap_or_default();
-        items.iter().map(|item| Text::line(item)).collect()
-    };
-    let prompt = row.prose(&["prompt"]).unwrap_or_default();
-    // A retry puts the last attempt's errors before the prompt.
-    let title = Some(prompt.headline())
-        .filter(|title| !title.is_empty() && !title.starts_with("Previous attempt"));
-    let columns = [
-        ("Engine status", "status"),
-        ("Model", "model"),
-        ("Retries", "retries"),
-        ("Review", "review_level"),
-        ("Tokens", "total_tokens"),
-    ];
-    let facts = row.facts(&columns).filter(|fact| fact.value != "0");
-    let output = row
-        .prose(&["output"])
-        .filter(|_| status.is_open())
-        .map(|output| Fact::new("Output", output.headline()));
-    let task = Task {
-        description: prompt,
-        owner: row.label(&["agent"]),
-        blocked_by: list("depends_on")
-            .iter()
-            .map(|id| roster::task_id(id))
-            .collect(),
-        wave: row
-            .number::<u32>("phase")
-            .map(|phase| phase.saturating_add(1)),
-        files: list("files"),
-        criteria: list("gates"),
-        facts: facts.chain(output).collect(),
-        started: row.time(&["started_at"]),
-        finished: row.time(&["finished_at"]),
-        ..Task::new(id.clone(), TeamId(Digest(0)), title.unwrap_or(id), status)
-    };
-    Some(Job {
-        task,
-        model: row.label(&["model"]),
-        worktree: row.label(&["worktree"]),
-    })
-}
-
-/// From a disputed row of `task`, or a row of `dlq`.
-fn stall(series: Series, row: &Object, is_current: bool) -> Option<Stall> {
+/// Reads a dispute from a row of `task`, or a dead letter from a row of `dlq`.
+fn failure_from_row(kind: EntryKind, row: &Row, is_task_shown: bool) -> Option<ConvoyFailure> {
     let task = row.label(&["task_id", "id"])?;
-    let id = row.label(&[if series == Series::Disputes {
-        "dispute_id"
-    } else {
-        "id"
-    }]);
-    Some(Stall {
-        series,
+    let id = match kind {
+        EntryKind::Dispute => row.label(&["dispute_id"]),
+        EntryKind::Failure => row.label(&["id"]),
+    };
+    Some(ConvoyFailure {
+        kind,
         id: id.unwrap_or_else(|| format!("dispute-{task}").into()),
         task,
         agent: row.label(&["agent"]),
@@ -219,68 +174,181 @@ fn stall(series: Series, row: &Object, is_current: bool) -> Option<Stall> {
         attempts: row.label(&["attempts", "panel_attempts"]),
         time: row.time(&["created_at", "started_at"]),
         detail: row.prose(&["error_output", "prompt"]).unwrap_or_default(),
-        is_open: row.flag("resolved") != Some(true),
-        is_current,
+        is_open: !row.is_true("resolved"),
+        is_task_shown,
     })
 }
 
-impl State {
-    /// A row that says `running` proves nothing: an engine that is killed leaves it so.
-    pub fn is_live(&self, now: Time) -> bool {
-        let exists = |pid| !process::is_observable() || process::start_time(pid).is_some();
-        self.lock
-            .as_ref()
-            .is_some_and(|lock| now - lock.heartbeat < SILENCE && exists(lock.pid))
+fn convoy_facts(row: &Row) -> Vec<Fact> {
+    const FACTS: [(&str, &str); 4] = [
+        ("Convoy", "name"),
+        ("Convoy status", "status"),
+        ("Branch", "branch"),
+        ("Tokens", "total_tokens"),
+    ];
+    row.facts(&FACTS).collect()
+}
+
+impl EngineLock {
+    fn from_row(row: &Row) -> Option<Self> {
+        Some(Self {
+            pid: row.integer("pid")?,
+            heartbeat: row.time(&["last_heartbeat"])?,
+        })
+    }
+}
+
+impl ConvoyEvent {
+    fn from_row(row: &Row) -> Option<Self> {
+        Some(Self {
+            id: row.integer("id")?,
+            name: row.label(&["type"])?,
+            task_id: row.label(&["task_id"]),
+            time: row.time(&["created_at"]),
+            data: row.text("data").unwrap_or_default().into_owned(),
+        })
+    }
+}
+
+impl ConvoyTask {
+    fn from_row(row: &Row) -> Option<Self> {
+        const FACTS: [(&str, &str); 5] = [
+            ("Engine status", "status"),
+            ("Model", "model"),
+            ("Retries", "retries"),
+            ("Review", "review_level"),
+            ("Tokens", "total_tokens"),
+        ];
+        let engine_status = row.text("status").unwrap_or_default();
+        let status = task_status(&engine_status);
+        let mut facts: Vec<Fact> = row.facts(&FACTS).collect();
+        facts.retain(|fact| fact.value != "0");
+        if status.is_open()
+            && let Some(output) = row.prose(&["output"])
+        {
+            facts.push(Fact::new("Output", output.headline()));
+        }
+        let depends_on = json_list(row, "depends_on");
+        Some(Self {
+            id: names::task_id(&row.text("id")?),
+            prompt: row.prose(&["prompt"]).unwrap_or_default(),
+            status,
+            is_done: engine_status == "done",
+            is_auto_passed: row.text("review_level").as_deref() == Some("auto-pass"),
+            agent: row.label(&["agent"]),
+            model: row.label(&["model"]),
+            worktree: row.label(&["worktree"]),
+            phase: row.integer("phase"),
+            depends_on: depends_on.iter().map(|id| names::task_id(id)).collect(),
+            files: json_list(row, "files"),
+            checks_json: row.label(&["gates"]).filter(|json| *json != "[]"),
+            checks: json_list(row, "gates"),
+            facts,
+            started: row.time(&["started_at"]),
+            finished: row.time(&["finished_at"]),
+        })
     }
 
-    pub fn add_to(&self, sheet: &mut Snapshot, roster: &mut Roster, team: TeamId, is_live: bool) {
-        sheet.facts.extend(self.facts.iter().cloned());
-        let state = if is_live { "running" } else { "not running" };
-        let heartbeat = self.lock.iter().map(|lock| {
-            format!(
-                ", pid {}, last heartbeat {}",
-                lock.pid,
-                lock.heartbeat.rfc3339()
-            )
-        });
-        sheet.facts.push(Fact::new(
-            "Engine",
-            format!("{state}{}", heartbeat.collect::<String>()),
-        ));
-        sheet.mail.extend(self.events.iter().cloned());
-        sheet
-            .gates
-            .extend(self.verdicts.gates(team, &Route::Nowhere(NO_VERDICT)));
+    /// A task has no title of its own, so the first line of its prompt serves as one.
+    fn title(&self) -> Text {
+        let headline = self.prompt.headline();
+        // On a retry the engine puts the last attempt's errors before the prompt.
+        if headline.is_empty() || headline.starts_with("Previous attempt") {
+            self.id.clone()
+        } else {
+            headline
+        }
+    }
 
-        let places: HashMap<Text, usize> = sheet
-            .tasks
-            .iter()
-            .map(|task| task.id.clone())
-            .zip(0..)
-            .collect();
-        for Job {
-            task,
-            model,
-            worktree,
-        } in &self.jobs
-        {
-            let shown = Arc::new(Task {
-                source: team,
-                ..task.clone()
-            });
-            // The engine knows better than the lead's checkpoint.
-            match places.get(&task.id) {
-                Some(&place) => sheet.tasks[place] = shown,
-                None => sheet.tasks.push(shown),
+    fn to_task(&self, team: TeamId) -> Task {
+        Task {
+            description: self.prompt.clone(),
+            owner: self.agent.clone(),
+            blocked_by: self.depends_on.clone(),
+            wave: self.phase.map(|phase| phase.saturating_add(1)),
+            files: self.files.clone(),
+            criteria: self.checks.clone(),
+            facts: self.facts.clone(),
+            started: self.started,
+            finished: self.finished,
+            ..Task::new(self.id.clone(), team, self.title(), self.status)
+        }
+    }
+}
+
+fn task_status(engine_status: &str) -> TaskStatus {
+    match &*engine_status.to_lowercase() {
+        "assigned" => TaskStatus::InProgress,
+        "gate-failed" | "hook-failed" | "review-blocked" | "timed-out" => TaskStatus::Failed,
+        // A skipped task is one that could not start, and it is still to be done.
+        "disputed" | "skipped" | "wait-for-input" => TaskStatus::Blocked,
+        word => TaskStatus::from_word(word).unwrap_or(TaskStatus::Pending),
+    }
+}
+
+/// Reads a column that holds a JSON array of strings.
+fn json_list(row: &Row, column: &str) -> Vec<Text> {
+    let json = row.text(column).unwrap_or_default();
+    let items: Vec<String> = serde_json::from_str(&json).unwrap_or_default();
+    items.iter().map(|item| Text::line(item)).collect()
+}
+
+impl ConvoyState {
+    /// A status of `running` proves nothing, because an engine that is killed leaves it behind. So
+    /// this needs a recent heartbeat and, where processes can be seen, the engine's process.
+    pub fn is_engine_running(&self, now: Time) -> bool {
+        let Some(lock) = &self.lock else {
+            return false;
+        };
+        now - lock.heartbeat < HEARTBEAT_TIMEOUT
+            && (!process::is_observable() || process::start_time(lock.pid).is_some())
+    }
+
+    pub fn failure(&self, id: &Text) -> Option<&ConvoyFailure> {
+        self.failures.iter().find(|failure| failure.id == *id)
+    }
+
+    /// Adds everything but the failures, which `ConvoyRequests` turns into requests.
+    pub fn add_to(
+        &self,
+        snapshot: &mut Snapshot,
+        roster: &mut Roster,
+        team: TeamId,
+        is_running: bool,
+    ) {
+        snapshot.facts.extend(self.facts.iter().cloned());
+        snapshot.facts.push(self.engine_fact(is_running));
+        snapshot.mail.extend(self.messages.iter().cloned());
+        let route = Route::Nowhere("the convoy engine takes no verdict from a person");
+        snapshot.gates.extend(self.gate_results.gates(team, &route));
+
+        let ids = snapshot.tasks.iter().map(|task| task.id.clone());
+        let index_by_id: HashMap<Text, usize> = ids.zip(0..).collect();
+        for row in &self.tasks {
+            let task = Arc::new(row.to_task(team));
+            if let Some(name) = &row.agent {
+                let member = roster.add(name, row.started.max(row.finished), row.model.clone());
+                if is_running && row.status == TaskStatus::InProgress {
+                    member.state = MemberState::Working;
+                    member.activity = task.label().into();
+                    member.worktree = row.worktree.clone();
+                } else if is_running && member.state == MemberState::Unknown {
+                    member.state = MemberState::Idle;
+                }
             }
-            let Some(name) = &task.owner else { continue };
-            let member = roster.see(name, task.started.max(task.finished), model.clone());
-            if is_live && task.status == TaskStatus::InProgress {
-                (member.state, member.activity, member.worktree) =
-                    (MemberState::Working, task.label().into(), worktree.clone());
-            } else if is_live && member.state == MemberState::Unknown {
-                member.state = MemberState::Idle;
+            // The engine's record of a task replaces the one in the lead's checkpoint.
+            match index_by_id.get(&task.id) {
+                Some(&index) => snapshot.tasks[index] = task,
+                None => snapshot.tasks.push(task),
             }
         }
+    }
+
+    fn engine_fact(&self, is_running: bool) -> Fact {
+        let mut text = String::from(if is_running { "running" } else { "not running" });
+        if let Some(EngineLock { pid, heartbeat }) = &self.lock {
+            text += &format!(", pid {pid}, last heartbeat {}", heartbeat.rfc3339());
+        }
+        Fact::new("Engine", text)
     }
 }

@@ -1,89 +1,125 @@
-//! `DLQ-n`: the lead's dead letters, and how a retry or a dismissal is written.
+//! The lead's dead letters, `DLQ-n`: when one is open, and how a retry or a dismissal is written.
 
-use super::edit::Edit;
-use super::entries::{Entry, OPEN, Spot};
-use super::outline::{Shape, is_blank, plain};
+use super::edit::EntryEdit;
+use super::entries::{Entry, FieldValue, OPEN_WORDS};
+use super::markdown::{LineKind, is_placeholder, strip_markup};
 use crate::model::{Choice, Request, RequestKind, TeamId};
 
-/// OpenCastle has no word for a retry. Its lead retries what is pending, so that word stays.
-const RETRY: &str = "pending — retry requested";
+/// OpenCastle has no word for a retry. Its lead retries what is pending, so that word has to stay.
+const RETRY_REQUESTED: &str = "pending — retry requested";
 
-/// `None` once it is resolved, or a retry has been asked for.
-pub fn request(entry: &Entry, team: TeamId) -> Option<Request> {
-    let awaits_person = |spot: Spot| {
-        let is_open =
-            is_blank(spot.value) || spot.starts_with_one_of(&[OPEN, &["awaiting", "not"]].concat());
-        is_open && !spot.value.contains(RETRY)
-    };
-    (!entry.is_marked_closed() && resolution(entry).is_none_or(awaits_person))
-        .then(|| entry.request(RequestKind::Failure, team))
+/// The dead letter as a request, or `None` if it is resolved or a retry has been asked for.
+pub fn open_request(entry: &Entry, team: TeamId) -> Option<Request> {
+    if entry.is_closed() {
+        return None;
+    }
+    if let Some(resolution) = resolution(entry)
+        && !awaits_person(resolution)
+    {
+        return None;
+    }
+    Some(entry.to_request(RequestKind::Failure, team))
 }
 
-pub fn settle<'a>(entry: &Entry<'a>, choice: &Choice) -> Edit<'a> {
+fn awaits_person(resolution: FieldValue) -> bool {
+    let is_open = is_placeholder(resolution.text)
+        || resolution.first_word_is_in(OPEN_WORDS)
+        || resolution.first_word_is_in(&["awaiting", "not"]);
+    is_open && !resolution.text.contains(RETRY_REQUESTED)
+}
+
+/// The edit that records `choice` in the entry. Whatever else the lead wrote in the Resolution is kept.
+pub fn edit_for<'a>(entry: &Entry<'a>, choice: &Choice) -> EntryEdit<'a> {
     let (status, decision) = if *choice == Choice::Retry {
-        (RETRY, "retry")
+        (RETRY_REQUESTED, "retry")
     } else {
         ("dismissed", "do not retry")
     };
-    // Only the first word is replaced, so that whatever else the lead said there is kept.
-    let spot = resolution(entry).map(|spot| {
-        let mut words = spot
-            .value
-            .split(|c: char| !c.is_ascii_alphabetic())
-            .filter(|word| !word.is_empty());
-        let first = words
-            .next()
-            .filter(|word| word.eq_ignore_ascii_case("pending"));
-        first.map_or(spot, |word| Spot {
-            value: word,
-            ..spot
-        })
-    });
-    let value = match spot {
-        Some(spot) if !spot.value.eq_ignore_ascii_case("pending") => {
-            format!("{status} (was: {})", spot.value)
+    let mut old_value = resolution(entry);
+    let mut new_value = status.to_owned();
+    if let Some(old) = &mut old_value {
+        let mut words = old.text.split(|c: char| !c.is_ascii_alphabetic());
+        match words.find(|word| !word.is_empty()) {
+            // Only this word is replaced, and the rest of the line stays.
+            Some(word) if word.eq_ignore_ascii_case("pending") => old.text = word,
+            _ => new_value = format!("{status} (was: {})", old.text),
         }
-        _ => status.to_owned(),
-    };
-    Edit {
-        spot,
-        field: "Resolution",
-        value,
-        in_index: status,
-        section: "Decision",
+    }
+    EntryEdit {
+        field_name: "Resolution",
+        old_value,
+        new_value,
+        index_status: status,
+        section_title: "Decision",
         decision: decision.into(),
     }
 }
 
-/// What follows the last "Resolution", on its line or the next. Prose such as
-/// "Resolution: 1920x1080" counts only if it says "pending".
-fn resolution<'a>(entry: &Entry<'a>) -> Option<Spot<'a>> {
-    let is_name = |text: &str| plain(text).eq_ignore_ascii_case("resolution");
-    let spot =
-        |index: usize, value| Spot::of(entry.span.start + 1 + index, &entry.lines[index], value);
-    let below = |index: usize| {
-        let (index, line) = entry
-            .lines
-            .iter()
-            .enumerate()
-            .skip(index + 1)
-            .find(|(_, line)| !line.text.trim().is_empty())?;
-        let is_value =
-            line.shape == Shape::Text && !line.text.contains(":**") && line.cells().is_empty();
-        is_value.then(|| spot(index, plain(line.text.trim_start_matches(['-', ' ']))))
-    };
-    let mut found = entry
-        .lines
-        .iter()
-        .enumerate()
+/// The value of the entry's last Resolution that has one.
+fn resolution<'a>(entry: &Entry<'a>) -> Option<FieldValue<'a>> {
+    (0..entry.lines.len())
         .rev()
-        .filter_map(|(index, line)| match (line.shape, line.field()) {
-            (Shape::Heading { title, .. }, _) if is_name(title) => below(index),
-            (Shape::Text, _) if is_name(line.text) => below(index),
-            (_, Some((key, value))) if is_name(key) => Some(spot(index, value)).filter(|spot| {
-                spot.is_marked_up() || spot.starts_with_one_of(&[OPEN, &["dismissed"]].concat())
-            }),
-            _ => None,
-        });
-    found.find(|spot| !spot.value.is_empty())
+        .filter_map(|index| resolution_at(entry, index))
+        .find(|value| !value.text.is_empty())
+}
+
+/// If this line of the entry is labelled Resolution, the value on that line or below it.
+fn resolution_at<'a>(entry: &Entry<'a>, index: usize) -> Option<FieldValue<'a>> {
+    let is_label = |text: &str| strip_markup(text).eq_ignore_ascii_case("resolution");
+    let line = &entry.lines[index];
+    let is_label_alone = match line.kind {
+        LineKind::Heading { title, .. } => is_label(title),
+        LineKind::Text => is_label(line.text),
+        LineKind::Quoted | LineKind::Boundary => false,
+    };
+    if is_label_alone {
+        return value_below(entry, index);
+    }
+    let (key, text) = line.field()?;
+    if !is_label(key) {
+        return None;
+    }
+    // Prose such as "Resolution: 1920x1080" is not the field, unless it starts with a status.
+    let value = entry.value_at(index, text);
+    let is_field = value.has_marked_up_key()
+        || value.first_word_is_in(OPEN_WORDS)
+        || value.first_word_is_in(&["dismissed"]);
+    is_field.then_some(value)
+}
+
+/// The next line that has text, unless it is a heading, a table row or another field.
+fn value_below<'a>(entry: &Entry<'a>, label_index: usize) -> Option<FieldValue<'a>> {
+    let index = (label_index + 1..entry.lines.len())
+        .find(|&index| !entry.lines[index].text.trim().is_empty())?;
+    let line = &entry.lines[index];
+    if line.kind != LineKind::Text || line.text.contains(":**") || line.is_table_row() {
+        return None;
+    }
+    let text = strip_markup(line.text.trim_start_matches(['-', ' ']));
+    Some(entry.value_at(index, text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::entries::{self, EntryKind};
+    use super::*;
+    use crate::model::Digest;
+
+    #[test]
+    fn a_dead_letter_is_open_until_its_resolution_says_otherwise() {
+        for (body, is_open) in [
+            ("No such field.", true),
+            ("**Resolution:** pending", true),
+            ("**Resolution:**\n\n- Awaiting a person", true),
+            ("Resolution: 1920x1080", true),
+            ("**Resolution:** fixed by hand", false),
+            ("#### Resolution\nFixed by hand", false),
+            ("**Resolution:** pending — retry requested", false),
+        ] {
+            let text = format!("### DLQ-1: Title\n{body}\n");
+            let entries = entries::parse(&text, EntryKind::Failure, &mut Vec::new());
+            let request = open_request(&entries[0], TeamId(Digest(0)));
+            assert_eq!(request.is_some(), is_open, "{body}");
+        }
+    }
 }

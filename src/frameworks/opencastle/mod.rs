@@ -1,20 +1,25 @@
-//! OpenCastle, whose lead keeps Markdown and a log in `.opencastle/`, and whose convoy engine keeps a
-//! database there.
+//! OpenCastle, which has two independent writers in `.opencastle/`.
+//!
+//! The lead is a model. It keeps numbered entries and a checkpoint in Markdown, and a log of JSON
+//! records. The convoy engine is a program that runs a batch of tasks, called a convoy, and keeps
+//! its state in `convoy.db`. Both raise disputes, and both record dead letters, which are tasks
+//! that failed and will not be tried again without a person.
 
 mod checkpoint;
 mod convoy;
+mod convoy_failures;
 mod disputes;
-mod docket;
 mod edit;
 mod entries;
+mod entry_file;
+mod event_log;
 mod failures;
-mod log;
-mod logs;
-mod outline;
-mod record;
+mod gates;
+mod log_set;
+mod markdown;
+mod messages;
+mod names;
 mod roster;
-mod stalls;
-mod verdicts;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,15 +28,17 @@ use anyhow::{Context, bail};
 use foldhash::HashSet;
 
 use self::checkpoint::Checkpoint;
-use self::docket::Docket;
-use self::entries::Series;
-use self::logs::Logs;
-use self::roster::{Customs, Roster};
+use self::convoy::ConvoyState;
+use self::convoy_failures::ConvoyRequests;
+use self::entries::EntryKind;
+use self::entry_file::EntryFile;
+use self::log_set::LogSet;
+use self::roster::Roster;
 use super::Framework;
 use crate::files::{self, ChangedPaths, Database, Program};
 use crate::model::{
-    Change, Changes, Choice, Digest, Receipt, Request, RequestKind, Route, Snapshot, Stage, System,
-    TeamHead, TeamId, TeamState, Text, Time,
+    AlertKind, Change, Changes, Choice, Digest, FrameworkRules, Receipt, Request, RequestKind,
+    Route, Snapshot, Stage, System, TeamHead, TeamId, TeamState, Text, Time,
 };
 use crate::sources::cached_file::CachedFile;
 use crate::sources::fields::problems;
@@ -45,214 +52,273 @@ pub(super) const FRAMEWORK: Framework = Framework {
     place: ".opencastle in the project",
     markers: &[FOLDER],
     owns: |_| false,
-    open: |_, project| vec![Box::new(Castle::new(project))],
+    open: |_, project| vec![Box::new(OpenCastleSource::new(project))],
 };
 
-struct Castle {
+/// How the rest of a team is to be read when OpenCastle is part of it.
+#[derive(Debug)]
+struct OpenCastleRules;
+
+impl FrameworkRules for OpenCastleRules {
+    fn identity(&self, name: &str) -> Option<String> {
+        Some(names::agent_key(name))
+    }
+
+    fn asks_for(&self, alert: AlertKind) -> bool {
+        alert == AlertKind::LeadImplements
+    }
+}
+
+/// Follows all of one project's OpenCastle files, and writes answers back to them.
+struct OpenCastleSource {
     id: TeamId,
     project: PathBuf,
     folder: PathBuf,
-    disputes: Docket,
-    failures: Docket,
+    disputes: EntryFile,
+    failures: EntryFile,
     checkpoint: CachedFile<Checkpoint>,
-    convoy: Database<convoy::State>,
-    logs: Logs,
-    /// `opencastle`, looked for once there is a database for it to change.
+    convoy: Database<ConvoyState>,
+    logs: LogSet,
+    /// The `opencastle` program. It is looked for only once there is a database for it to change.
     command: Option<Program>,
-    is_live: bool,
+    is_engine_running: bool,
     is_shown: bool,
 }
 
-impl Castle {
+/// Who raised a request, and so where its answer is written.
+#[derive(Clone, Copy)]
+enum RequestOrigin {
+    /// A dispute of the lead's, in `DISPUTES.md` or only in a log.
+    LeadDispute,
+    /// A dead letter of the lead's, in `AGENT-FAILURES.md`.
+    LeadFailure,
+    /// A dead letter of the convoy engine's, in `convoy.db`.
+    ConvoyFailure,
+}
+
+impl OpenCastleSource {
     fn new(project: &Path) -> Self {
         let folder = project.join(FOLDER);
         let id = TeamId(Digest::of([SYSTEM.0, &folder.to_string_lossy()]));
         Self {
             id,
             project: project.to_owned(),
-            disputes: Docket::new(&folder, Series::Disputes, id),
-            failures: Docket::new(&folder, Series::Failures, id),
+            disputes: EntryFile::new(&folder, EntryKind::Dispute, id),
+            failures: EntryFile::new(&folder, EntryKind::Failure, id),
             checkpoint: CachedFile::new(folder.join("SESSION-CHECKPOINT.md")),
             convoy: Database::new(folder.join("convoy.db")),
-            logs: Logs::new(project),
+            logs: LogSet::new(project),
             command: None,
-            is_live: false,
+            is_engine_running: false,
             is_shown: false,
             folder,
         }
     }
 
-    fn exists(&self) -> bool {
+    fn has_any_file(&self) -> bool {
         self.disputes.file.exists()
             || self.failures.file.exists()
             || self.checkpoint.exists()
             || self.convoy.value.is_some()
             || self.convoy.fault.is_some()
-            || self.logs.exist()
+            || !self.logs.is_empty()
     }
 
-    /// Notices what no file event tells: that the engine has died, or the command has been installed.
-    fn look_around(&mut self, is_thorough: bool, now: Time) -> bool {
-        let Some(state) = &self.convoy.value else {
-            return std::mem::take(&mut self.is_live);
-        };
-        let mut is_news = std::mem::replace(&mut self.is_live, state.is_live(now)) != self.is_live;
-        if is_thorough {
-            let command = Program::find(stalls::COMMAND, None, &self.project);
-            is_news |= std::mem::replace(&mut self.command, command) != self.command;
+    /// Reads the database if it changed. Also notices what no file event reports: that the engine
+    /// has died, or that `opencastle` has been installed. Returns whether anything has changed.
+    fn refresh_convoy(&mut self, changed_paths: &ChangedPaths, now: Time) -> bool {
+        let was_read = self.convoy.refresh(changed_paths, convoy::read);
+        let state = self.convoy.value.as_ref();
+        let is_running = state.is_some_and(|state| state.is_engine_running(now));
+        let mut has_changed = was_read || is_running != self.is_engine_running;
+        self.is_engine_running = is_running;
+        if state.is_some() && (was_read || changed_paths.is_everywhere()) {
+            let command = Program::find(convoy_failures::COMMAND, None, &self.project);
+            has_changed |= command != self.command;
+            self.command = command;
         }
-        is_news
+        has_changed
     }
 
     fn publish(&mut self, out: &mut Vec<Change>) {
-        let exists = self.exists();
-        let was_shown = std::mem::replace(&mut self.is_shown, exists);
-        if !exists {
-            return out.push(Change::Forget);
-        } else if !was_shown {
-            out.push(Change::FrameworkRules(Arc::new(Customs)));
+        let was_shown = self.is_shown;
+        self.is_shown = self.has_any_file();
+        if !self.is_shown {
+            out.push(Change::Forget);
+            return;
         }
-        let state = if self.is_live {
+        if !was_shown {
+            out.push(Change::FrameworkRules(Arc::new(OpenCastleRules)));
+        }
+        let state = if self.is_engine_running {
             TeamState::Live
         } else {
             TeamState::Unknown
         };
-        out.extend([
-            Change::from(TeamHead {
-                state,
-                ..TeamHead::guest(SYSTEM, &self.project)
-            }),
-            Change::Snapshot(Box::new(self.sheet())),
-            problems(
-                self.convoy.path(),
-                self.convoy.fault.clone(),
-                self.convoy.value.is_some(),
-            ),
-        ]);
+        out.push(Change::from(TeamHead {
+            state,
+            ..TeamHead::guest(SYSTEM, &self.project)
+        }));
+        out.push(Change::Snapshot(Box::new(self.snapshot())));
+        out.push(problems(
+            self.convoy.path(),
+            self.convoy.fault.clone(),
+            self.convoy.value.is_some(),
+        ));
     }
 
-    fn sheet(&self) -> Snapshot {
-        let (mut sheet, mut roster) = (Snapshot::default(), Roster::new(self.id));
+    fn snapshot(&self) -> Snapshot {
+        let mut snapshot = Snapshot::default();
+        let mut roster = Roster::new(self.id);
         if let Some(checkpoint) = &self.checkpoint.value {
-            checkpoint.add_to(&mut sheet, &mut roster, self.checkpoint.is_unreadable);
+            checkpoint.add_to(&mut snapshot, &mut roster, self.checkpoint.is_unreadable);
         }
         if let Some(state) = &self.convoy.value {
-            state.add_to(&mut sheet, &mut roster, self.id, self.is_live);
+            state.add_to(&mut snapshot, &mut roster, self.id, self.is_engine_running);
         }
-        let dockets = [&self.disputes, &self.failures];
-        let reach = stalls::Impact {
+        snapshot.members = roster.members();
+
+        let convoy_requests = ConvoyRequests {
             team: self.id,
             database: &self.convoy,
-            command: self.command.as_ref(),
+            is_command_installed: self.command.is_some(),
         };
-        let stalls = reach.requests(dockets.into_iter().flat_map(Docket::stalls));
-        let requests = dockets
+        let markdown_copies = [&self.disputes, &self.failures]
             .into_iter()
-            .flat_map(Docket::requests)
-            .chain(stalls)
-            .chain(self.only_logged());
-        sheet.requests.extend(requests.map(Arc::new));
-        Snapshot {
-            members: roster.members(),
-            ..sheet
+            .flat_map(EntryFile::convoy_failures);
+        let mut requests = self.disputes.requests();
+        requests.extend(self.failures.requests());
+        requests.extend(convoy_requests.open(markdown_copies));
+        requests.extend(self.disputes_only_in_log());
+        snapshot.requests.extend(requests.into_iter().map(Arc::new));
+        snapshot
+    }
+
+    /// The pending disputes that the lead logged and did not write into `DISPUTES.md`.
+    fn disputes_only_in_log(&self) -> Vec<Request> {
+        let mut requests = Vec::new();
+        // Until both have been read whole, a dispute may only seem to be pending or to be missing.
+        if self.logs.has_backlog() || self.disputes.file.is_unreadable {
+            return requests;
+        }
+        let in_file: HashSet<&Text> = self.disputes.ids().collect();
+        for (dispute, _) in self.logs.disputes().into_values() {
+            if let Some(request) = &dispute.request
+                && !in_file.contains(&request.id)
+            {
+                requests.push(Request {
+                    route: Route::Files(self.id),
+                    ..request.clone()
+                });
+            }
+        }
+        requests
+    }
+
+    /// Looks the request up in what was last read.
+    fn origin_of(&self, request: &Request) -> anyhow::Result<RequestOrigin> {
+        let state = self.convoy.value.as_ref();
+        if request.kind == RequestKind::Dispute {
+            // The engine takes no answer to its own disputes, so their route leads nowhere.
+            Ok(RequestOrigin::LeadDispute)
+        } else if self.failures.has_entry(&request.id) {
+            Ok(RequestOrigin::LeadFailure)
+        } else if state.is_some_and(|state| state.failure(&request.id).is_some()) {
+            Ok(RequestOrigin::ConvoyFailure)
+        } else {
+            bail!(
+                "{} is no longer in AGENT-FAILURES.md or convoy.db",
+                request.id
+            )
         }
     }
 
-    /// The pending disputes that the lead logged and did not write up.
-    fn only_logged(&self) -> Vec<Request> {
-        if self.logs.are_behind() || self.disputes.file.is_unreadable {
-            return Vec::new();
-        }
-        let written: HashSet<&Text> = self.disputes.entries().iter().map(|(id, _)| id).collect();
-        let logged = self
-            .logs
-            .disputes()
-            .into_values()
-            .filter_map(|(dispute, _)| dispute.request.as_ref());
-        let unwritten = logged.filter(|request| !written.contains(&request.id));
-        unwritten
-            .map(|request| Request {
-                route: Route::Files(self.id),
-                ..request.clone()
-            })
-            .collect()
-    }
-
-    fn settle(
+    /// Writes the answer into `DISPUTES.md` if the dispute is there, and appends it to the log.
+    fn answer_dispute(
         &self,
         request: &Request,
         choice: &Choice,
         note: &str,
         now: Time,
-    ) -> anyhow::Result<&'static str> {
-        let logged = self
-            .logs
-            .disputes()
-            .get(&request.id)
-            .map(|&(dispute, log)| (dispute.record.clone(), log));
-        let (record, log) = logged.unzip();
-        let append = |record| {
-            self.logs
-                .append(log, &disputes::settled_record(record, choice, now))
+    ) -> anyhow::Result<Receipt> {
+        let logged = self.logs.disputes().get(&request.id).copied();
+        let log_path = logged.map(|(_, path)| path);
+        let last_record = logged.map(|(dispute, _)| dispute.record.clone());
+        let append_to_log = |record| {
+            let line = disputes::answered_log_line(record, choice, now);
+            self.logs.append(log_path, &line)
         };
-        if self.disputes.has(&request.id) {
-            let described = self
-                .disputes
-                .answer(request, choice, note, now, disputes::record)?;
-            return Ok(match append(record.or(described).unwrap_or_default()) {
+
+        if self.disputes.has_entry(&request.id) {
+            let from_entry =
+                self.disputes
+                    .answer(request, choice, note, now, disputes::log_record)?;
+            let caveat = match append_to_log(last_record.or(from_entry).unwrap_or_default()) {
                 Ok(()) => "OpenCastle's lead reads DISPUTES.md when its session starts or resumes.",
                 Err(_) => {
                     "DISPUTES.md has it for the lead's next session, but OpenCastle's log could not be written."
                 }
-            });
+            };
+            return Ok(recorded(caveat));
         }
-        let stands = self
-            .only_logged()
+
+        let is_unchanged = self
+            .disputes_only_in_log()
             .iter()
-            .any(|now| now.version() == request.version());
-        let mut record = record
-            .filter(|_| stands)
-            .with_context(|| format!("{} has been settled or revised", request.id))?;
-        record.extend((!note.is_empty()).then(|| ("resolution".into(), note.into())));
-        append(record).context("cannot write to OpenCastle's log")?;
-        Ok("Only the log has it, and OpenCastle's lead does not look there for decisions.")
+            .any(|current| current.version() == request.version());
+        let mut record = match last_record {
+            Some(record) if is_unchanged => record,
+            _ => bail!("{} has been settled or revised", request.id),
+        };
+        if !note.is_empty() {
+            record.insert("resolution".into(), note.into());
+        }
+        append_to_log(record).context("cannot write to OpenCastle's log")?;
+        Ok(recorded(
+            "Only the log has it, and OpenCastle's lead does not look there for decisions.",
+        ))
     }
 }
 
-impl Source for Castle {
+/// The receipt for an answer that was written down and woke nobody.
+fn recorded(caveat: &'static str) -> Receipt {
+    Receipt {
+        caveat: Some(caveat),
+        ..Receipt::new(None, Stage::Recorded)
+    }
+}
+
+impl Source for OpenCastleSource {
     fn folders(&self, folders: &mut Vec<PathBuf>) {
-        folders.extend(self.logs.folders().chain([self.folder.clone()]));
+        folders.extend(self.logs.folders());
+        folders.push(self.folder.clone());
     }
 
     fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, changes: &mut Changes) {
-        let (id, mut out) = (self.id, Vec::new());
-        let is_written = self.convoy.refresh(changed_paths, convoy::read);
-        let is_news = is_written
-            | self.look_around(is_written || changed_paths.is_everywhere(), now)
-            | self.disputes.refresh(changed_paths, &mut out)
-            | self.failures.refresh(changed_paths, &mut out)
-            | self
-                .checkpoint
-                .refresh(changed_paths, &mut out, |text, faults| {
-                    checkpoint::parse(text, id, faults)
-                })
-            | self.logs.refresh(
-                changed_paths,
-                &TeamHead::guest(SYSTEM, &self.project),
-                changes,
-            );
-        if is_news {
+        let id = self.id;
+        let mut out = Vec::new();
+        let mut has_changed = self.refresh_convoy(changed_paths, now);
+        has_changed |= self.disputes.refresh(changed_paths, &mut out);
+        has_changed |= self.failures.refresh(changed_paths, &mut out);
+        has_changed |= self
+            .checkpoint
+            .refresh(changed_paths, &mut out, |text, faults| {
+                checkpoint::parse(text, id, faults)
+            });
+        let head = TeamHead::guest(SYSTEM, &self.project);
+        has_changed |= self.logs.refresh(changed_paths, &head, changes);
+        if has_changed {
             self.publish(&mut out);
         }
         changes.extend(out.into_iter().map(|change| (id, change)));
     }
 
     fn has_backlog(&self) -> bool {
-        self.logs.are_behind()
+        self.logs.has_backlog()
     }
 
     fn reported(&self, team: TeamId) -> bool {
-        team == self.id || self.logs.has(team)
+        team == self.id || self.logs.contains(team)
     }
 
     fn apply(
@@ -272,32 +338,33 @@ impl Source for Castle {
                 "OpenCastle has no way to reach its agents, and no Claude Code team is running in this project"
             );
         };
-        let folder = if self.folder.exists() {
+        let origin = self.origin_of(request)?;
+        // The first releases have logs and no `.opencastle` folder.
+        let locked = if self.folder.exists() {
             &self.folder
         } else {
             &self.project
         };
-        let _turn = files::exclusive(folder)
-            .with_context(|| format!("cannot lock {}", folder.display()))?;
+        let _lock = files::exclusive(locked)
+            .with_context(|| format!("cannot lock {}", locked.display()))?;
         self.catch_up(now, changes);
-        let recorded = |caveat| Receipt {
-            caveat: Some(caveat),
-            ..Receipt::new(None, Stage::Recorded)
-        };
-        if request.kind == RequestKind::Dispute {
-            self.settle(request, choice, note, now).map(recorded)
-        } else if request.is_numbered() {
-            self.failures.answer(request, choice, note, now, |_| ())?;
-            Ok(recorded(
-                "OpenCastle's lead reads AGENT-FAILURES.md when its session starts or resumes.",
-            ))
-        } else {
-            let receipt =
-                stalls::answer(&mut self.convoy, &self.project, &request.id, choice, note);
-            let mut out = Vec::new();
-            self.publish(&mut out);
-            changes.extend(out.into_iter().map(|change| (self.id, change)));
-            receipt
+        match origin {
+            RequestOrigin::LeadDispute => self.answer_dispute(request, choice, note, now),
+            RequestOrigin::LeadFailure => {
+                self.failures.answer(request, choice, note, now, |_| ())?;
+                Ok(recorded(
+                    "OpenCastle's lead reads AGENT-FAILURES.md when its session starts or resumes.",
+                ))
+            }
+            RequestOrigin::ConvoyFailure => {
+                let database = &mut self.convoy;
+                let receipt =
+                    convoy_failures::answer(database, &self.project, &request.id, choice, note);
+                let mut out = Vec::new();
+                self.publish(&mut out);
+                changes.extend(out.into_iter().map(|change| (self.id, change)));
+                receipt
+            }
         }
     }
 }

@@ -1,0 +1,284 @@
+//! The convoy engine's own disputes and dead letters, which are the tasks that it gave up on.
+//!
+//! `convoy.db` says which of them are open. The engine also appends a copy of each to the Markdown
+//! files, and never reads or updates that copy.
+
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use foldhash::HashMap;
+
+use super::convoy::{self, ConvoyState};
+use super::entries::{CLOSED_WORDS, EntryKind};
+use super::markdown::{self, Line};
+use super::names;
+use crate::files::{self, Database, Program};
+use crate::model::{Choice, Receipt, Request, RequestKind, Route, Stage, TeamId, Text, Time};
+use crate::sources::fields::local_time;
+
+pub const COMMAND: &str = "opencastle";
+/// Releases with this schema version or a later one have `convoy resume`, and may lack the flags
+/// that retry or resolve one dead letter.
+const CONVOY_RESUME_SCHEMA: i64 = 12;
+
+/// One dispute or dead letter, from the database or from its copy in the Markdown.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ConvoyFailure {
+    pub kind: EntryKind,
+    pub id: Text,
+    /// The task's id as the engine spells it.
+    pub task: Text,
+    pub agent: Option<Text>,
+    /// A dead letter's failure type, such as `timeout`.
+    pub cause: Option<Text>,
+    pub attempts: Option<Text>,
+    pub time: Option<Time>,
+    /// A dead letter's error, or the reviewers' reasons for a dispute.
+    pub detail: Text,
+    pub is_open: bool,
+    /// Whether its task belongs to the convoy that is shown.
+    pub is_task_shown: bool,
+}
+
+/// Parses the engine's entries of this kind in a Markdown file.
+pub fn parse(text: &str, kind: EntryKind) -> Vec<ConvoyFailure> {
+    let lines = markdown::lines(text);
+    let mut failures = Vec::new();
+    for chunk in lines.chunk_by(|_, next| markdown::engine_marker(next.text).is_none()) {
+        if let Some((marked_kind, id)) = markdown::engine_marker(chunk[0].text)
+            && marked_kind == kind
+        {
+            // The lead may have appended entries of its own after the engine's.
+            let (entry, _) = split_before(chunk, |line| kind.parse_heading(line).is_some());
+            failures.push(parse_entry(entry, kind, id));
+        }
+    }
+    failures
+}
+
+/// Only the entry's first table holds its fields, since the text below it may contain anything.
+fn parse_entry(lines: &[Line], kind: EntryKind, id: &str) -> ConvoyFailure {
+    let (_, from_table) = split_before(lines, Line::is_table_row);
+    let (table, below_table) = split_before(from_table, |line| !line.is_table_row());
+    let field = |name: &str| {
+        let mut fields = table.iter().filter_map(Line::field);
+        let (_, value) = fields.find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+        Some(Text::line(value))
+    };
+    let status = field("status").unwrap_or_default().to_lowercase();
+    ConvoyFailure {
+        kind,
+        id: Text::line(id),
+        task: field("task").unwrap_or_else(|| Text::line(id)),
+        agent: field("agent"),
+        cause: field("type"),
+        attempts: field("attempts").or_else(|| field("panel attempts")),
+        time: field("date").and_then(|date| local_time(&date)),
+        detail: parse_detail(below_table),
+        is_open: !CLOSED_WORDS.contains(&&*status),
+        is_task_shown: false,
+    }
+}
+
+/// The text below an entry's table, without its label, such as `**Error:**`, or its fence.
+fn parse_detail(lines: &[Line]) -> Text {
+    let after_label: Vec<&str> = lines
+        .iter()
+        .skip_while(|line| line.text.trim().is_empty())
+        .skip(1)
+        .map(|line| line.text)
+        .collect();
+    let detail = after_label.join("\n");
+    let unfenced = detail
+        .trim()
+        .strip_prefix("```\n")
+        .and_then(|inner| inner.strip_suffix("```"));
+    unfenced.unwrap_or(&detail).trim().into()
+}
+
+/// Splits the items before the first that matches. If none matches, the second half is empty.
+fn split_before<T>(items: &[T], is_match: impl Fn(&T) -> bool) -> (&[T], &[T]) {
+    items.split_at(items.iter().position(is_match).unwrap_or(items.len()))
+}
+
+/// Turns the engine's failures into requests, each with a route or with the commands to run by hand.
+pub struct ConvoyRequests<'a> {
+    pub team: TeamId,
+    pub database: &'a Database<ConvoyState>,
+    pub is_command_installed: bool,
+}
+
+impl ConvoyRequests<'_> {
+    /// A request for each open failure. Without a database, the Markdown copies are all there is.
+    pub fn open<'a>(
+        &self,
+        markdown_copies: impl Iterator<Item = &'a ConvoyFailure>,
+    ) -> Vec<Request> {
+        let Some(state) = &self.database.value else {
+            return markdown_copies
+                .filter(|copy| copy.is_open)
+                .map(|copy| self.request(copy))
+                .collect();
+        };
+        // A dispute's copy wins over its row. Only the copy has the reviewers' reasons, and closing
+        // the copy is the only way for a person to drop the dispute.
+        let dispute_copies: HashMap<&Text, &ConvoyFailure> = markdown_copies
+            .filter(|copy| copy.kind == EntryKind::Dispute)
+            .map(|copy| (&copy.id, copy))
+            .collect();
+        let mut requests = Vec::new();
+        for row in &state.failures {
+            let failure = dispute_copies.get(&row.id).copied().unwrap_or(row);
+            if failure.is_open {
+                requests.push(self.request(&ConvoyFailure {
+                    is_task_shown: row.is_task_shown,
+                    ..failure.clone()
+                }));
+            }
+        }
+        requests
+    }
+
+    fn has_convoy_resume(&self) -> bool {
+        let state = self.database.value.as_ref();
+        state.is_some_and(|state| state.schema_version >= CONVOY_RESUME_SCHEMA)
+    }
+
+    fn route(&self, failure: &ConvoyFailure) -> Route {
+        let obstacle = if failure.kind == EntryKind::Dispute {
+            "the convoy engine takes no answer to a dispute; its details give the command that reruns the task"
+        } else if self.database.value.is_none() {
+            "the convoy engine keeps it in convoy.db, which cannot be read here"
+        } else if self.has_convoy_resume() {
+            "this release of OpenCastle may have no command for one dead letter; its details say what to run"
+        } else if !is_safe_argument(&failure.id) {
+            "its id is not one that the convoy engine gives"
+        } else if !self.is_command_installed {
+            "opencastle is not installed outside this project; its details give the command to run"
+        } else {
+            return Route::Files(self.team);
+        };
+        Route::Nowhere(obstacle)
+    }
+
+    /// Markdown with the commands that a person can run by hand.
+    fn manual_commands(&self, failure: &ConvoyFailure) -> String {
+        let command_line = |arguments: &[&str]| files::command_line(COMMAND, arguments);
+        let mut text = match failure.kind {
+            EntryKind::Dispute => format!(
+                "To rerun the task, run `{}` in the project. To drop the dispute, set its Status in DISPUTES.md to Closed.",
+                command_line(&["run", "--retry-failed", &failure.task])
+            ),
+            EntryKind::Failure => format!(
+                "To retry it, run `{}` and then `{COMMAND} run --resume` in the project. To dismiss it, run `{}`.",
+                command_line(&arguments(&failure.id, &Choice::Retry, "")),
+                command_line(&arguments(&failure.id, &Choice::Dismiss, "REASON"))
+            ),
+        };
+        if self.has_convoy_resume() {
+            text += &format!(
+                " Where those flags are gone, `{COMMAND} convoy resume` reruns every unfinished task."
+            );
+        }
+        text
+    }
+
+    fn request(&self, failure: &ConvoyFailure) -> Request {
+        let task = &failure.task;
+        let (kind, title) = match (failure.kind, &failure.cause) {
+            (EntryKind::Dispute, _) => (
+                RequestKind::Dispute,
+                format!("The review panel blocks {task}"),
+            ),
+            (EntryKind::Failure, Some(cause)) => {
+                (RequestKind::Failure, format!("{task} failed: {cause}"))
+            }
+            (EntryKind::Failure, None) => (RequestKind::Failure, format!("{task} failed")),
+        };
+        let route = self.route(failure);
+        // The detail is indented and not fenced, because a fence inside it could close the block.
+        let indented: Vec<String> = failure
+            .detail
+            .lines()
+            .map(|line| format!("    {line}"))
+            .collect();
+        let mut body = indented.join("\n");
+        if let Some(attempts) = &failure.attempts {
+            body += &format!("\n\n**Attempts:** {attempts}");
+        }
+        if matches!(route, Route::Nowhere(_)) {
+            body += &format!("\n\n{}", self.manual_commands(failure));
+        }
+        let id = failure.id.clone();
+        let mut request = Request::new(id, kind, Text::line(&title), body.into(), route);
+        request.from = failure.agent.clone();
+        request.since = failure.time;
+        request.stale = self.database.fault.is_some() && self.database.value.is_some();
+        if failure.is_task_shown {
+            request.task = Some(names::task_id(task));
+        }
+        request
+    }
+}
+
+/// The engine starts the id of every dead letter with `dlq-`. Any other text from the database is
+/// kept off the command line, where it might be taken for a flag.
+fn is_safe_argument(id: &str) -> bool {
+    id.starts_with("dlq-")
+}
+
+/// The arguments of `opencastle` that retry or dismiss a dead letter.
+fn arguments<'a>(id: &'a str, choice: &Choice, resolution: &'a str) -> Vec<&'a str> {
+    if *choice == Choice::Retry {
+        vec!["run", "--dlq-retry", id]
+    } else {
+        vec!["run", "--dlq-resolve", id, "--resolution", resolution]
+    }
+}
+
+/// Retries or dismisses a dead letter through the engine's own command, and then reads the row to
+/// see whether it changed. The command can exit with success after changing nothing.
+pub fn answer(
+    database: &mut Database<ConvoyState>,
+    project: &Path,
+    id: &Text,
+    choice: &Choice,
+    note: &str,
+) -> anyhow::Result<Receipt> {
+    ensure!(is_open_now(database, id)?, "{id} has already been resolved");
+    // The resolution starts with wavedeck's own words, so that no note is taken for a flag.
+    let mut resolution = String::from("Dismissed by a human");
+    if !note.is_empty() {
+        resolution += &format!(": {}", Text::line(note));
+    }
+    let arguments = arguments(id, choice, &resolution);
+    let command_line = files::command_line(COMMAND, &arguments);
+    let command = Program::find(COMMAND, None, project).with_context(|| {
+        format!("{COMMAND} is not installed outside this project; run `{command_line}`")
+    })?;
+    let output = command
+        .run(&arguments, project)
+        .with_context(|| format!("cannot run `{command_line}`"))?;
+    ensure!(
+        !is_open_now(database, id)?,
+        "`{command_line}` did not take effect; it said {}",
+        Text::line(&output)
+    );
+    if *choice == Choice::Retry {
+        return Ok(super::recorded(
+            "Nothing starts until you run `opencastle run --resume`, and the engine takes no note.",
+        ));
+    }
+    Ok(Receipt::new(None, Stage::Done))
+}
+
+/// Reads the database again, and returns whether the dead letter is still open.
+fn is_open_now(database: &mut Database<ConvoyState>, id: &Text) -> anyhow::Result<bool> {
+    let state = database
+        .reread(convoy::read)
+        .context("cannot read convoy.db")?;
+    let failure = state
+        .failure(id)
+        .with_context(|| format!("{id} is no longer in convoy.db"))?;
+    Ok(failure.is_open)
+}
