@@ -27,6 +27,11 @@ impl<T> CachedFile<T> {
         self.file.path()
     }
 
+    /// The folder to watch for changes to the file.
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.path().parent().map(Path::to_owned)
+    }
+
     pub fn exists(&self) -> bool {
         self.value.is_some() || self.is_unreadable
     }

@@ -1,21 +1,24 @@
-//! The records that rotation has moved out of the bus.
+//! Reads the records that rotation has moved out of the bus and into `bus/archive`.
 
 use std::path::{Path, PathBuf};
 
-use super::Part;
-use super::index::{Index, log};
+use super::message_index::{MessageIndex, start_log};
 use super::record::Record;
+use super::{Part, report};
 use crate::files::{self, Follower};
 use crate::model::{Change, Changes, TeamHead};
 use crate::sources::fields::problems;
 
+/// The bus's archive files. Each is read once, a slice at a time, and reported as a part of its own.
 pub struct Archives {
     folder: PathBuf,
     head: TeamHead,
-    /// The oldest is last.
+    /// The files that are still to be read, with the oldest last.
     unread: Vec<Follower>,
-    index: Index,
-    listed: Vec<PathBuf>,
+    /// The index of the file that is being read.
+    index: MessageIndex,
+    /// The files that have a part on the board.
+    reported: Vec<PathBuf>,
 }
 
 impl Archives {
@@ -24,68 +27,68 @@ impl Archives {
             folder: bus.with_file_name("archive"),
             head: Part::Archive.head(project),
             unread: Vec::new(),
-            index: Index::default(),
-            listed: Vec::new(),
+            index: MessageIndex::default(),
+            reported: Vec::new(),
         }
     }
 
-    /// Starts again from the oldest, and says whether there is any. Their names sort by month.
-    pub fn rewind(&mut self) -> bool {
-        let is_log = |path: &PathBuf| {
-            path.extension()
-                .is_some_and(|extension| extension == "jsonl")
-        };
-        let mut paths = Vec::from_iter(files::list(&self.folder).filter(is_log));
-        paths.sort_by(|a, b| b.cmp(a));
-        self.unread = paths.into_iter().map(Follower::new).collect();
-        self.index = Index::default();
+    /// Lists the files again, and starts from the oldest.
+    pub fn rewind(&mut self) {
+        let mut paths: Vec<PathBuf> = files::list(&self.folder)
+            .filter(|path| path.extension() == Some("jsonl".as_ref()))
+            .collect();
+        // A file's name starts with its year and month, so the names sort by age.
+        paths.sort();
+        self.unread = paths.into_iter().rev().map(Follower::new).collect();
+        self.index = MessageIndex::default();
+    }
+
+    pub fn has_unread(&self) -> bool {
         !self.unread.is_empty()
     }
 
-    /// Gives `fold` the next slice of records, unless all have been read.
-    pub fn advance(&mut self, mut fold: impl FnMut(&Record) + Send, changes: &mut Changes) -> bool {
+    /// Gives `apply` the next slice of records. A file's messages are published once it is all read.
+    pub fn read_slice(&mut self, mut apply: impl FnMut(&Record) + Send, changes: &mut Changes) {
         let Some(follower) = self.unread.last_mut() else {
-            return false;
+            return;
         };
         let path = follower.path().to_owned();
-        let mut out = Vec::new();
         let progress = follower.advance_checked(Record::read, |item| {
-            fold(&item.record);
+            apply(&item.record);
             self.index.add(&item);
             item.record.unreadable_time.map(|fault| *fault)
         });
         let end = follower.offset();
         let (faults, has_more) = match progress {
             Ok(progress) if progress.restarted => {
-                self.index = Index::default();
+                self.index = MessageIndex::default();
                 (progress.faults, true)
             }
             Ok(progress) => (progress.faults, progress.more),
             Err(error) => (Some(vec![error.into()]), false),
         };
-        out.extend(faults.map(|faults| problems(&path, faults, false)));
+
+        let mut out = Vec::new();
+        if let Some(faults) = faults {
+            out.push(problems(&path, faults, false));
+        }
         if !has_more {
             self.unread.pop();
-            out.extend([
-                Change::from(self.head.clone()),
-                log(&path, true),
-                self.index.publish(end),
-            ]);
+            out.push(Change::from(self.head.clone()));
+            out.push(start_log(&path, true));
+            out.push(self.index.take_change(end));
         }
-        let id = Part::Archive.id(&path);
-        changes.extend(out.into_iter().map(|change| (id, change)));
-        if !self.listed.contains(&path) {
-            self.listed.push(path);
+        report(Part::Archive.id(&path), out, changes);
+        if !self.reported.contains(&path) {
+            self.reported.push(path);
         }
-        true
     }
 
+    /// Takes every archive off the board.
     pub fn forget(&mut self, changes: &mut Changes) {
-        changes.extend(
-            self.listed
-                .drain(..)
-                .map(|path| (Part::Archive.id(&path), Change::Forget)),
-        );
+        for path in self.reported.drain(..) {
+            changes.push((Part::Archive.id(&path), Change::Forget));
+        }
     }
 }
 
@@ -97,26 +100,24 @@ mod tests {
     fn an_archive_that_is_replaced_while_it_is_read_is_indexed_afresh() {
         let project = tempfile::tempdir().unwrap();
         let file = project.path().join("archive/2026-01.jsonl");
-        let line = format!(
-            "{}\n",
-            serde_json::json!({"from": "api", "text": "word ".repeat(1_000)})
-        );
+        let record = serde_json::json!({"from": "api", "text": "word ".repeat(1_000)});
+        let line = format!("{record}\n");
         std::fs::create_dir(project.path().join("archive")).unwrap();
         std::fs::write(&file, line.repeat(1_000)).unwrap();
-        let (mut archives, mut changes) = (
-            Archives::new(&project.path().join("log.jsonl"), project.path()),
-            Vec::new(),
-        );
-        assert!(archives.rewind() && archives.advance(|_| {}, &mut changes) && changes.is_empty());
+        let mut archives = Archives::new(&project.path().join("log.jsonl"), project.path());
+        let mut changes = Vec::new();
+        archives.rewind();
+        archives.read_slice(|_| {}, &mut changes);
+        assert!(archives.has_unread() && changes.is_empty());
 
         std::fs::write(&file, line.repeat(2)).unwrap();
-        while archives.advance(|_| {}, &mut changes) {}
+        while archives.has_unread() {
+            archives.read_slice(|_| {}, &mut changes);
+        }
         let Some((_, Change::Logged { keys, .. })) = changes.pop() else {
             panic!("it was not indexed")
         };
-        assert_eq!(
-            Vec::from_iter(keys.iter().map(|key| key.place)),
-            [0, line.len() as u64]
-        );
+        let offsets: Vec<u64> = keys.iter().map(|key| key.place).collect();
+        assert_eq!(offsets, [0, line.len() as u64]);
     }
 }

@@ -1,15 +1,15 @@
-//! The stories and the registry's tasks, joined.
+//! The stories and the registry's tasks, joined into one list of work.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
-use indexmap::IndexMap;
+use foldhash::HashMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::layout::{Layout, REGISTRY};
-use super::names::identity;
-use super::stories::{Entry, Form, REGISTRY_TASK, STORY};
+use super::names::is_same;
+use super::stories::{Entry, REGISTRY_TASK, STORY, Schema};
 use crate::files::{ChangedPaths, Folder};
 use crate::model::{
     Change, Fact, Member, MemberState, Snapshot, Task, TaskStatus, TeamId, Text, Time,
@@ -17,32 +17,36 @@ use crate::model::{
 use crate::sources::cached_file::CachedFile;
 use crate::sources::fields::problems;
 
-type File = CachedFile<Vec<Entry>>;
+type EntryFile = CachedFile<Vec<Entry>>;
 
-/// The id of each story's only registry task, and the other way round.
-pub type Twins = Arc<HashMap<Text, Text>>;
+/// For each story that has exactly one registry task, maps the story's id to the task's and back.
+pub type TaskAliases = Arc<HashMap<Text, Text>>;
 
+/// The files that list a project's work, and the work that they add up to.
 pub struct Backlog {
     pub id: TeamId,
-    pub status: File,
-    pub registry: File,
-    archive: Folder,
-    archived: BTreeMap<PathBuf, File>,
-    works: Vec<Work>,
-    /// By a story's id and by a registry task's.
+    /// `status.json`, which has the stories.
+    pub stories_file: EntryFile,
+    pub registry_file: EntryFile,
+    archive_folder: Folder,
+    archive_files: BTreeMap<PathBuf, EntryFile>,
+    items: Vec<WorkItem>,
+    /// Each item's index, by its story's id and by its registry task's.
     by_id: HashMap<Text, usize>,
-    pub twins: Twins,
-    /// Those that are marked blocked though no open task holds them up, the longest waiting first.
+    pub task_aliases: TaskAliases,
+    /// The indexes of the items that `stuck_stories` gives.
     stuck: Vec<usize>,
 }
 
-/// One piece of work, and where it is written. An archived story is in neither file.
-pub struct Work {
+/// One piece of work, and the files that it is in. An archived story is in neither file.
+pub struct WorkItem {
     pub task: Arc<Task>,
-    pub story: Option<Text>,
-    pub registered: Option<Text>,
+    /// Its id in `status.json`.
+    pub story_id: Option<Text>,
+    /// Its id in the task registry.
+    pub registry_id: Option<Text>,
     pub updated: Option<Time>,
-    pub why_blocked: Option<Text>,
+    pub blocked_reason: Option<Text>,
     worktree: Option<Text>,
 }
 
@@ -50,216 +54,242 @@ impl Backlog {
     pub fn new(id: TeamId, layout: &Layout) -> Self {
         Self {
             id,
-            status: CachedFile::new(layout.status()),
-            registry: CachedFile::new(layout.project.join(REGISTRY)),
-            archive: Folder::new(layout.old_stories(), "json"),
-            archived: BTreeMap::new(),
-            works: Vec::new(),
+            stories_file: CachedFile::new(layout.stories()),
+            registry_file: CachedFile::new(layout.project.join(REGISTRY)),
+            archive_folder: Folder::new(layout.story_archive(), "json"),
+            archive_files: BTreeMap::new(),
+            items: Vec::new(),
             by_id: HashMap::default(),
-            twins: Twins::default(),
+            task_aliases: TaskAliases::default(),
             stuck: Vec::new(),
         }
     }
 
     pub fn exists(&self) -> bool {
-        self.status.exists() || self.registry.exists()
+        self.stories_file.exists() || self.registry_file.exists()
     }
 
-    pub fn folders(&self) -> impl Iterator<Item = &Path> {
-        [
-            self.status.path().parent(),
-            self.registry.path().parent(),
-            Some(self.archive.path()),
-        ]
-        .into_iter()
-        .flatten()
+    /// Adds the folders to watch.
+    pub fn add_folders(&self, folders: &mut Vec<PathBuf>) {
+        folders.extend(self.stories_file.folder());
+        folders.extend(self.registry_file.folder());
+        folders.push(self.archive_folder.path().to_owned());
     }
 
-    /// Says whether any file has changed.
+    /// Reads the files that have changed. Returns whether there were any.
     pub fn refresh(&mut self, changed_paths: &ChangedPaths, out: &mut Vec<Change>) -> bool {
-        let (id, before) = (self.id, out.len());
-        let read = |file: &mut File, form: &Form, out: &mut Vec<Change>| {
+        let source = self.id;
+        let mut refresh_file = |file: &mut EntryFile, schema: &Schema| {
             file.refresh(changed_paths, out, |text, faults| {
-                form.parse(text, id, faults)
-            });
-        };
-        read(&mut self.status, &STORY, out);
-        read(&mut self.registry, &REGISTRY_TASK, out);
-        for path in self.archive.changed(changed_paths) {
-            read(
-                self.archived
-                    .entry(path.clone())
-                    .or_insert_with(|| CachedFile::new(path)),
-                &STORY,
-                out,
-            );
-        }
-        if out.len() == before {
-            return false;
-        }
-        out.push(problems(
-            self.archive.path(),
-            self.archive.unlistable(),
-            false,
-        ));
-        self.join();
-        true
-    }
-
-    /// `bus` is the part through which members are reached.
-    pub fn sheet(&self, bus: TeamId) -> Change {
-        let at_work = self
-            .works
-            .iter()
-            .filter(|work| work.task.status == TaskStatus::InProgress);
-        let member = |work: &Work| {
-            let member = Member::new(work.task.owner.clone()?, bus, MemberState::Unknown);
-            Some(Member {
-                worktree: work.worktree.clone(),
-                ..member
+                schema.parse(text, source, faults)
             })
         };
-        let (members, tasks) = (
-            at_work.filter_map(member).collect(),
-            self.tasks().cloned().collect(),
-        );
+        let mut has_changed = refresh_file(&mut self.stories_file, &STORY);
+        has_changed |= refresh_file(&mut self.registry_file, &REGISTRY_TASK);
+        for path in self.archive_folder.changed(changed_paths) {
+            let entry = self.archive_files.entry(path.clone());
+            has_changed |= refresh_file(entry.or_insert_with(|| CachedFile::new(path)), &STORY);
+        }
+        if has_changed {
+            let folder = &self.archive_folder;
+            out.push(problems(folder.path(), folder.unlistable(), false));
+            self.rebuild();
+        }
+        has_changed
+    }
+
+    /// Every task, and as members the owners of the tasks in progress. `bus` is the part through
+    /// which a message reaches them.
+    pub fn snapshot(&self, bus: TeamId) -> Change {
+        let mut members = Vec::new();
+        for item in &self.items {
+            if item.task.status == TaskStatus::InProgress
+                && let Some(owner) = &item.task.owner
+            {
+                members.push(Member {
+                    worktree: item.worktree.clone(),
+                    ..Member::new(owner.clone(), bus, MemberState::Unknown)
+                });
+            }
+        }
         Change::Snapshot(Box::new(Snapshot {
             members,
-            tasks,
+            tasks: self.tasks().cloned().collect(),
             ..Snapshot::default()
         }))
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = &Arc<Task>> {
-        self.works.iter().map(|work| &work.task)
+        self.items.iter().map(|item| &item.task)
     }
 
-    pub fn work(&self, id: &str) -> Option<&Work> {
-        self.by_id.get(id).map(|&index| &self.works[index])
+    /// Finds an item by its story's id or its registry task's.
+    pub fn item(&self, id: &str) -> Option<&WorkItem> {
+        self.by_id.get(id).map(|&index| &self.items[index])
     }
 
     /// The task with this id, if it is finished or cancelled.
-    pub fn closed(&self, id: &str) -> Option<&Task> {
-        self.work(id)
-            .map(|work| &*work.task)
-            .filter(|task| !task.status.is_open())
+    pub fn closed_task(&self, id: &str) -> Option<&Task> {
+        let task = &self.item(id)?.task;
+        if task.status.is_open() {
+            return None;
+        }
+        Some(task)
     }
 
-    pub fn stuck(&self) -> impl Iterator<Item = &Work> {
-        self.stuck.iter().map(|&index| &self.works[index])
+    /// The stories that are marked blocked although no open task holds them up, oldest first.
+    pub fn stuck_stories(&self) -> impl Iterator<Item = &WorkItem> {
+        self.stuck.iter().map(|&index| &self.items[index])
     }
 
-    pub fn open_blockers<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Work> {
+    pub fn open_blockers<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a WorkItem> {
         task.blocked_by
             .iter()
-            .filter_map(|id| self.work(id))
-            .filter(|work| work.task.status.is_open())
+            .filter_map(|id| self.item(id))
+            .filter(|item| item.task.status.is_open())
     }
 
-    fn join(&mut self) {
-        let mut works = IndexMap::<Text, Work>::new();
-        for (file, is_live) in self
-            .archived
-            .values()
-            .map(|file| (file, false))
-            .chain([(&self.status, true)])
-        {
-            works.extend(file.value.iter().flatten().map(|entry| {
-                let story = is_live.then(|| entry.task.id.clone());
-                (
-                    entry.task.id.clone(),
-                    Work {
-                        story,
-                        ..Work::of(entry, file)
-                    },
-                )
-            }));
-        }
-        let registered = || self.registry.value.iter().flatten();
-        let mut shares = HashMap::<&Text, usize>::default();
-        registered()
-            .flat_map(|entry| &entry.story)
-            .for_each(|story| *shares.entry(story).or_default() += 1);
-        for entry in registered() {
-            // A story that is split into several tasks is none of them.
-            let story = entry
-                .story
-                .as_ref()
-                .filter(|&story| shares[story] == 1 && works.contains_key(story));
-            let work = works.entry(story.unwrap_or(&entry.task.id).clone());
-            let work = work.and_modify(|story| absorb(Arc::make_mut(&mut story.task), &entry.task));
-            work.or_insert_with(|| Work::of(entry, &self.registry))
-                .registered = Some(entry.task.id.clone());
-        }
+    pub fn has_open_blocker(&self, task: &Task) -> bool {
+        self.open_blockers(task).next().is_some()
+    }
 
-        self.works = works.into_values().collect();
-        let ids = self
-            .works
-            .iter()
-            .enumerate()
-            .flat_map(|(index, work)| work.ids().map(move |id| (id, index)));
-        self.by_id = ids.map(|(id, index)| (id.clone(), index)).collect();
-        let pairs = self
-            .tasks()
-            .filter_map(|task| Some((&task.id, task.aliases.first()?)));
-        let twins = pairs.flat_map(|(story, task)| {
-            [(story.clone(), task.clone()), (task.clone(), story.clone())]
-        });
-        self.twins = Arc::new(twins.collect());
-        for index in 0..self.works.len() {
-            let mut seen = HashSet::default();
-            let shown = |id| {
-                self.work(id)
-                    .map_or(Text::from(id), |work| work.task.id.clone())
-            };
-            let blockers = self.works[index].task.blocked_by.iter().map(|id| shown(id));
-            let blockers = blockers.filter(|id| seen.insert(id.clone())).collect();
-            Arc::make_mut(&mut self.works[index].task).blocked_by = blockers;
+    /// Works out the items and their indexes from the files as last read.
+    fn rebuild(&mut self) {
+        let mut items = self.story_items();
+        self.add_registry_tasks(&mut items);
+        self.items = items.into_values().collect();
+        self.index_ids();
+        self.resolve_blockers();
+        self.find_stuck_stories();
+    }
+
+    /// The stories by id. One in `status.json` replaces an archived one with the same id.
+    fn story_items(&self) -> IndexMap<Text, WorkItem> {
+        let mut items = IndexMap::new();
+        for file in self.archive_files.values() {
+            for entry in entries_of(file) {
+                items.insert(entry.task.id.clone(), WorkItem::new(entry, file));
+            }
         }
-        let is_stuck = |work: &Work| {
-            let is_blocked = work.story.is_some() && work.task.status == TaskStatus::Blocked;
-            is_blocked && self.open_blockers(&work.task).next().is_none()
-        };
-        self.stuck = (0..self.works.len())
-            .filter(|&index| is_stuck(&self.works[index]))
-            .collect();
-        self.stuck.sort_by_key(|&index| self.works[index].updated);
+        for entry in entries_of(&self.stories_file) {
+            let mut item = WorkItem::new(entry, &self.stories_file);
+            item.story_id = Some(entry.task.id.clone());
+            items.insert(entry.task.id.clone(), item);
+        }
+        items
+    }
+
+    /// A story's only registry task is merged into the story. Any other is an item of its own.
+    fn add_registry_tasks(&self, items: &mut IndexMap<Text, WorkItem>) {
+        let entries = entries_of(&self.registry_file);
+        let mut tasks_per_story = HashMap::<&Text, usize>::default();
+        for story in entries.iter().filter_map(|entry| entry.story_id.as_ref()) {
+            *tasks_per_story.entry(story).or_default() += 1;
+        }
+        for entry in entries {
+            let id = match &entry.story_id {
+                Some(story) if tasks_per_story[story] == 1 && items.contains_key(story) => story,
+                _ => &entry.task.id,
+            };
+            if let Some(item) = items.get_mut(id) {
+                merge_registry_task(Arc::make_mut(&mut item.task), &entry.task);
+                item.registry_id = Some(entry.task.id.clone());
+            } else {
+                let mut item = WorkItem::new(entry, &self.registry_file);
+                item.registry_id = Some(entry.task.id.clone());
+                items.insert(id.clone(), item);
+            }
+        }
+    }
+
+    fn index_ids(&mut self) {
+        self.by_id.clear();
+        let mut aliases = HashMap::default();
+        for (index, item) in self.items.iter().enumerate() {
+            for id in item.ids() {
+                self.by_id.insert(id.clone(), index);
+            }
+            if let Some(alias) = item.task.aliases.first() {
+                aliases.insert(item.task.id.clone(), alias.clone());
+                aliases.insert(alias.clone(), item.task.id.clone());
+            }
+        }
+        self.task_aliases = Arc::new(aliases);
+    }
+
+    /// Lists each of a task's blockers once, by the id that the blocker is shown under.
+    fn resolve_blockers(&mut self) {
+        for index in 0..self.items.len() {
+            let mut blockers = IndexSet::new();
+            for id in &self.items[index].task.blocked_by {
+                let shown_id = self.item(id).map_or(id, |blocker| &blocker.task.id);
+                blockers.insert(shown_id.clone());
+            }
+            Arc::make_mut(&mut self.items[index].task).blocked_by = blockers.into_iter().collect();
+        }
+    }
+
+    fn find_stuck_stories(&mut self) {
+        let mut stuck = Vec::new();
+        for (index, item) in self.items.iter().enumerate() {
+            if item.is_blocked_story() && !self.has_open_blocker(&item.task) {
+                stuck.push(index);
+            }
+        }
+        stuck.sort_by_key(|&index| self.items[index].updated);
+        self.stuck = stuck;
     }
 }
 
-impl Work {
-    fn of(entry: &Entry, file: &File) -> Self {
+impl WorkItem {
+    fn new(entry: &Entry, file: &EntryFile) -> Self {
         Self {
             task: Arc::new(Task {
                 stale: file.is_unreadable,
                 ..entry.task.clone()
             }),
-            story: None,
-            registered: None,
+            story_id: None,
+            registry_id: None,
             updated: entry.updated,
-            why_blocked: entry.why_blocked.clone(),
+            blocked_reason: entry.blocked_reason.clone(),
             worktree: entry.worktree.clone(),
         }
     }
 
+    /// The id that it is shown under, and then its other ids.
     pub fn ids(&self) -> impl Iterator<Item = &Text> {
-        [&self.task.id].into_iter().chain(&self.task.aliases)
+        std::iter::once(&self.task.id).chain(&self.task.aliases)
+    }
+
+    /// Whether it is a story that `status.json` marks as blocked.
+    pub fn is_blocked_story(&self) -> bool {
+        self.story_id.is_some() && self.task.status == TaskStatus::Blocked
     }
 }
 
-/// The story's status stands, unless the registry shows that work on an open story has begun or failed.
-fn absorb(story: &mut Task, task: &Task) {
+fn entries_of(file: &EntryFile) -> &[Entry] {
+    file.value.as_deref().unwrap_or_default()
+}
+
+/// Adds to a story what its registry task knows.
+fn merge_registry_task(story: &mut Task, task: &Task) {
     use TaskStatus::{Failed, InProgress, Pending};
-    if let (Pending, InProgress) | (Pending | InProgress, Failed) = (story.status, task.status) {
+    // The story's status stands, unless the registry shows that its work has begun or failed.
+    if matches!(
+        (story.status, task.status),
+        (Pending, InProgress) | (Pending | InProgress, Failed)
+    ) {
         story.status = task.status;
     }
-    // AgileFlow's reader gives an agent only what is addressed to the registry's spelling.
-    if story
-        .owner
-        .as_deref()
-        .is_none_or(|owner| Some(identity(owner)) == task.owner.as_deref().map(identity))
+    // The registry's spelling of the owner is preferred, because AgileFlow gives an agent only the
+    // messages that are addressed to that spelling.
+    if let Some(task_owner) = &task.owner
+        && story
+            .owner
+            .as_ref()
+            .is_none_or(|owner| is_same(owner, task_owner))
     {
-        story.owner = task.owner.clone();
+        story.owner = Some(task_owner.clone());
     }
     if story.title == story.id {
         story.title = task.title.clone();
@@ -267,18 +297,17 @@ fn absorb(story: &mut Task, task: &Task) {
     if story.description.is_empty() {
         story.description = task.description.clone();
     }
-    story
-        .aliases
-        .extend((task.id != story.id).then(|| task.id.clone()));
+    if task.id != story.id {
+        story.aliases.push(task.id.clone());
+    }
     story.blocked_by.extend_from_slice(&task.blocked_by);
-    story.facts.push(Fact::new(
-        "registry task",
-        format!("{}, {}", task.id, task.status.label()),
-    ));
-    story.facts.extend(
-        task.facts
-            .iter()
-            .filter(|fact| fact.value != story.id)
-            .cloned(),
-    );
+
+    let summary = format!("{}, {}", task.id, task.status.label());
+    story.facts.push(Fact::new("registry task", summary));
+    for fact in &task.facts {
+        // The fact that names the task's story says nothing on the story itself.
+        if fact.value != story.id {
+            story.facts.push(fact.clone());
+        }
+    }
 }

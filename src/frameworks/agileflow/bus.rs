@@ -1,4 +1,4 @@
-//! Follows the bus: indexes its messages by offset and folds its records into a board.
+//! Follows the bus, which is a log of JSON records, and appends the person's lines to it.
 
 use std::fs::File;
 use std::io;
@@ -7,41 +7,44 @@ use std::time::Duration;
 
 use anyhow::Context;
 
-use super::Part;
 use super::archives::Archives;
-use super::index::{Index, log};
-use super::ledger::Ledger;
+use super::bus_line::BusLine;
+use super::bus_state::BusState;
+use super::message_index::{MessageIndex, start_log};
 use super::record::Record;
-use super::write::Line;
+use super::{Part, report};
 use crate::files::{self, ChangedPaths, Follower, WatchedFile};
 use crate::model::{Change, Changes, TeamHead, TeamId, TeamState, Time};
 use crate::sources::fields::problems;
 
-/// How much of a long log's end is shown while the rest is indexed.
-const PREVIEW: u64 = 64 << 10;
-/// A bus has no process to check, so it counts as live while records are this fresh.
-const RECENT: Duration = Duration::from_secs(30 * 60);
+/// How many bytes at the end of a long log are shown while the rest is indexed.
+const PREVIEW_BYTES: u64 = 64 << 10;
+/// A bus has no process to check, so its team counts as live for this long after a record.
+const LIVE_FOR: Duration = Duration::from_secs(30 * 60);
 
+/// The bus file and what has been read from it.
 pub struct Bus {
     pub id: TeamId,
     head: TeamHead,
     file: WatchedFile,
     follower: Follower,
+    /// `None` for a bus file that the user named, which is shown by itself.
     archives: Option<Archives>,
-    pub ledger: Ledger,
-    /// What has not been published.
-    index: Index,
+    pub state: BusState,
+    index: MessageIndex,
     phase: Phase,
-    /// There is more to read.
-    pub is_behind: bool,
+    /// There is more to read, even if the file does not change again.
+    pub has_unread: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
+    /// There is no bus file.
     Absent,
-    /// Reading history. Nothing of it is published until it is whole, since a plan from the
-    /// start of the log has most likely been answered further on.
+    /// Old records are being read. Nothing is published until they all are, because a plan from
+    /// the start of the log has most likely been answered further on.
     Indexing,
+    /// New records are published as they come.
     Following,
 }
 
@@ -50,13 +53,13 @@ impl Bus {
         Self {
             id: Part::Bus.id(path),
             head: Part::Bus.head(project),
-            archives: has_archives.then(|| Archives::new(path, project)),
             file: WatchedFile::new(path.to_owned()),
             follower: Follower::new(path.to_owned()),
-            ledger: Ledger::default(),
-            index: Index::default(),
+            archives: has_archives.then(|| Archives::new(path, project)),
+            state: BusState::default(),
+            index: MessageIndex::default(),
             phase: Phase::Absent,
-            is_behind: false,
+            has_unread: false,
         }
     }
 
@@ -69,144 +72,148 @@ impl Bus {
     }
 
     pub fn is_indexing(&self) -> bool {
-        self.phase == Phase::Indexing && self.is_behind
+        self.phase == Phase::Indexing && self.has_unread
     }
 
-    /// Says whether it read anything.
+    /// Reads the next slice if there may be one. Returns whether it tried to.
     pub fn refresh(
         &mut self,
         changed_paths: &ChangedPaths,
         now: Time,
         changes: &mut Changes,
     ) -> bool {
-        let mut out = Vec::new();
-        let is_due = self.file.changed(changed_paths) || self.is_behind;
-        if is_due && let Err(error) = self.read(&mut out, changes) {
-            self.is_behind = false;
-            out.push(problems(
-                self.path(),
-                [error.into()],
-                self.phase == Phase::Following,
-            ));
+        let should_read = self.file.changed(changed_paths) || self.has_unread;
+        if should_read && let Err(error) = self.read_slice(changes) {
+            self.has_unread = false;
+            let is_stale = self.phase == Phase::Following;
+            changes.push((self.id, problems(self.path(), [error.into()], is_stale)));
         }
-        let state = self.state(now);
-        if self.exists() && state != self.head.state {
-            self.head.state = state;
-            out.push(Change::from(self.head.clone()));
+        if self.phase == Phase::Following && self.team_state(now) != self.head.state {
+            self.head.state = self.team_state(now);
+            changes.push((self.id, Change::from(self.head.clone())));
         }
-        changes.extend(out.into_iter().map(|change| (self.id, change)));
-        is_due
+        should_read
     }
 
+    /// Takes the bus and its archives off the board.
     pub fn forget(&mut self, changes: &mut Changes) {
         changes.push((self.id, Change::Forget));
-        self.archives
-            .iter_mut()
-            .for_each(|archives| archives.forget(changes));
-    }
-
-    /// Starts over, showing the newest messages at once if there is more to read than they.
-    fn begin(&mut self, out: &mut Vec<Change>, changes: &mut Changes) {
-        self.follower = Follower::new(self.path().to_owned());
-        (self.ledger, self.index) = Default::default();
-        self.is_behind = files::is_present(self.path());
-        self.phase = if self.is_behind {
-            Phase::Indexing
-        } else {
-            Phase::Absent
-        };
-        if !self.is_behind {
-            return self.forget(changes);
-        }
-        out.extend([Change::Forget, Change::from(self.head.clone())]);
-        let has_history = self.archives.as_mut().is_some_and(Archives::rewind);
-        let whole = || has_history.then(|| Follower::new(self.path().to_owned()));
-        let mut newest = Index::default();
-        if let Some(mut tail) = Follower::of_tail(self.path(), PREVIEW).or_else(whole)
-            && let Ok(progress) = tail.advance(Record::read, |item| newest.add(&item))
-        {
-            out.extend([log(self.path(), false), newest.publish(progress.end)]);
+        if let Some(archives) = &mut self.archives {
+            archives.forget(changes);
         }
     }
 
-    fn read(&mut self, out: &mut Vec<Change>, changes: &mut Changes) -> io::Result<()> {
+    fn read_slice(&mut self, changes: &mut Changes) -> io::Result<()> {
         if self.phase == Phase::Absent {
-            self.begin(out, changes);
+            self.start_over(changes);
             return Ok(());
         }
-        // Rotation moves a plan that nobody has answered like any other line.
-        let fold = |record: &Record| self.ledger.fold(record, self.id);
-        if self
-            .archives
-            .as_mut()
-            .is_some_and(|archives| archives.advance(fold, changes))
+        // Archives count towards the state, because rotation also moves plans that are still open.
+        if let Some(archives) = &mut self.archives
+            && archives.has_unread()
         {
+            archives.read_slice(|record| self.state.apply(record, self.id), changes);
             return Ok(());
         }
         let progress = self.follower.advance_checked(Record::read, |item| {
-            self.ledger.fold(&item.record, self.id);
+            self.state.apply(&item.record, self.id);
             self.index.add(&item);
             item.record.unreadable_time.map(|fault| *fault)
         })?;
         if progress.restarted {
-            self.begin(out, changes);
+            self.start_over(changes);
             return Ok(());
         }
-        self.is_behind = progress.more;
-
-        out.extend(
-            progress
-                .faults
-                .map(|faults| problems(self.file.path(), faults, false)),
-        );
+        self.has_unread = progress.more;
+        if let Some(faults) = progress.faults {
+            changes.push((self.id, problems(self.path(), faults, false)));
+        }
+        if self.is_indexing() {
+            return Ok(());
+        }
         if self.phase == Phase::Indexing {
-            if self.is_behind {
-                return Ok(());
-            }
-            out.push(log(self.path(), false));
             self.phase = Phase::Following;
             self.follower.rest();
+            changes.push((self.id, start_log(self.path(), false)));
         }
-        out.push(self.index.publish(progress.end));
-        out.extend(self.ledger.publish(self.id));
+        changes.push((self.id, self.index.take_change(progress.end)));
+        report(self.id, self.state.take_changes(self.id), changes);
         Ok(())
     }
 
-    /// Keeps other wavedeck processes from deciding until it is dropped. Like AgileFlow's own
-    /// bridge, it makes the bus's folder if there is none.
-    pub fn take_turn(&self) -> anyhow::Result<File> {
-        let folder = self.path().parent().unwrap_or(self.path());
-        let turn = files::create_dir_all(folder).and_then(|()| files::exclusive(folder));
-        turn.with_context(|| self.cannot_write())
+    /// Drops all that was read, because the file has appeared, been replaced or gone.
+    fn start_over(&mut self, changes: &mut Changes) {
+        self.follower = Follower::new(self.path().to_owned());
+        self.state = BusState::default();
+        self.index = MessageIndex::default();
+        if !files::is_present(self.path()) {
+            self.phase = Phase::Absent;
+            self.has_unread = false;
+            self.forget(changes);
+            return;
+        }
+        self.phase = Phase::Indexing;
+        self.has_unread = true;
+        if let Some(archives) = &mut self.archives {
+            archives.rewind();
+        }
+        changes.push((self.id, Change::Forget));
+        changes.push((self.id, Change::from(self.head.clone())));
+        self.show_preview(changes);
     }
 
-    pub fn append(&self, lines: &[Line], now: Time) -> anyhow::Result<()> {
-        // AgileFlow's reader merges lines that are equal in time, sender and type.
-        let repeats = self
-            .ledger
-            .last_time
-            .filter(|&last| last >= now && last - now < Duration::from_secs(1));
-        let first = repeats.map_or(now.0, |last| last.0 + 1);
-        let records: Vec<String> = lines
-            .iter()
-            .zip(first..)
-            .map(|(line, time)| line.json(Time(time)))
-            .collect();
-        files::ensure_file(self.path())
-            .and_then(|()| files::append_line(self.path(), &records.join("\n")))
-            .with_context(|| self.cannot_write())
+    /// Publishes the newest messages at once, if there are older ones to index first.
+    fn show_preview(&self, changes: &mut Changes) {
+        let has_archives = self.archives.as_ref().is_some_and(Archives::has_unread);
+        let mut follower = match Follower::of_tail(self.path(), PREVIEW_BYTES) {
+            Some(tail) => tail,
+            None if has_archives => Follower::new(self.path().to_owned()),
+            None => return,
+        };
+        let mut newest = MessageIndex::default();
+        if let Ok(progress) = follower.advance(Record::read, |item| newest.add(&item)) {
+            changes.push((self.id, start_log(self.path(), false)));
+            changes.push((self.id, newest.take_change(progress.end)));
+        }
     }
 
-    fn cannot_write(&self) -> String {
-        format!("cannot write to {}", self.path().display())
-    }
-
-    fn state(&self, now: Time) -> TeamState {
-        match self.ledger.last_time {
-            _ if self.phase != Phase::Following => self.head.state,
-            _ if self.ledger.stopped => TeamState::Ended,
-            Some(time) if now - time < RECENT => TeamState::Live,
+    fn team_state(&self, now: Time) -> TeamState {
+        if self.state.is_stopped {
+            return TeamState::Ended;
+        }
+        match self.state.last_time {
+            Some(time) if now - time < LIVE_FOR => TeamState::Live,
             _ => TeamState::Unknown,
         }
+    }
+
+    /// Keeps other wavedeck processes from deciding until the result is dropped. It makes the bus's
+    /// folder if there is none, as AgileFlow's own writer does.
+    pub fn lock(&self) -> anyhow::Result<File> {
+        let folder = self.path().parent().unwrap_or(self.path());
+        files::create_dir_all(folder).with_context(|| self.write_error())?;
+        files::exclusive(folder).with_context(|| self.write_error())
+    }
+
+    /// Appends the lines in one write, each a millisecond later than the one before, because
+    /// AgileFlow's reader merges lines that have the same time, sender and type.
+    pub fn append(&self, lines: &[BusLine], now: Time) -> anyhow::Result<()> {
+        const MILLISECOND: Duration = Duration::from_millis(1);
+        let mut time = match self.state.last_time {
+            // The last append may have run a little ahead of the clock.
+            Some(last) if last >= now && last - now < Duration::from_secs(1) => last + MILLISECOND,
+            _ => now,
+        };
+        let mut records = Vec::new();
+        for line in lines {
+            records.push(line.to_json(time));
+            time = time + MILLISECOND;
+        }
+        files::ensure_file(self.path()).with_context(|| self.write_error())?;
+        files::append_line(self.path(), &records.join("\n")).with_context(|| self.write_error())
+    }
+
+    fn write_error(&self) -> String {
+        format!("cannot write to {}", self.path().display())
     }
 }

@@ -1,40 +1,49 @@
-//! Carries a decision. What takes effect is written first, and the line that tells of it after.
+//! Writes a person's decision. A file that makes it take effect is changed first, and the line that
+//! reports it is appended to the bus afterwards.
 
 use anyhow::{Context, bail, ensure};
 
+use super::bus_line::BusLine;
 use super::escalations::Escalation;
 use super::project::Project;
-use super::write::{self, Line};
 use crate::model::{Choice, Gate, LEAD, Receipt, Request, Stage, TeamId, Text, Time};
 use crate::sources::WriteOp;
 
-const WAKES_NOBODY: &str = "The bus wakes nobody: agents see this when they next read it.";
-const READY: &str = "The story is no longer marked blocked. The bus wakes nobody: agents see this when they next read it.";
+const BUS_WAKES_NOBODY: &str = "The bus wakes nobody: agents see this when they next read it.";
+const FILE_WAKES_NOBODY: &str = "The file wakes nobody: agents see this when they next read it.";
+const STOPS_NO_AGENT: &str = "A line on the bus stops no agent.";
+const STORY_UNBLOCKED: &str = "The story is no longer marked blocked. \
+    The bus wakes nobody: agents see this when they next read it.";
 
-/// Lines for the bus, and what the person must know in place of the usual caveat.
-type Post = (Vec<Line>, Option<&'static str>);
+/// What a decision appends to the bus.
+struct BusWrite {
+    lines: Vec<BusLine>,
+    /// What the person is told in place of `BUS_WAKES_NOBODY`.
+    caveat: Option<&'static str>,
+}
+
+impl From<BusLine> for BusWrite {
+    fn from(line: BusLine) -> Self {
+        Self {
+            lines: vec![line],
+            caveat: None,
+        }
+    }
+}
 
 impl Project {
+    /// Carries out `op` for one of the project's parts. The caller has just read every file again.
     pub(super) fn write(&self, part: TeamId, op: WriteOp, now: Time) -> anyhow::Result<Receipt> {
-        let one = |line| (vec![line], None);
-        let (lines, caveat) = match op {
+        let write: BusWrite = match op {
             WriteOp::EditTask { task, edit } if part == self.backlog.id => {
                 self.backlog.edit(&task.id, edit, now)?;
-                let caveat = Some("The file wakes nobody: agents see this when they next read it.");
                 return Ok(Receipt {
-                    caveat,
+                    caveat: Some(FILE_WAKES_NOBODY),
                     ..Receipt::new(None, Stage::Recorded)
                 });
             }
             WriteOp::EditTask { task, edit } => {
-                one(write::task_edit(&task.id, task.owner.as_deref(), edit)?)
-            }
-            WriteOp::Answer {
-                request,
-                choice,
-                note,
-            } if self.bus.ledger.plans.is_open(request) => {
-                one(write::plan_verdict(request, choice, note))
+                BusLine::task_edit(&task.id, task.owner.as_deref(), edit)?.into()
             }
             WriteOp::Answer {
                 request,
@@ -43,106 +52,110 @@ impl Project {
             } => self.answer(request, choice, note, now)?,
             WriteOp::Verdict { gate, choice, note } => self.verdict(gate, choice, note)?,
             WriteOp::Send { to, text, by_agent } => {
-                one(write::message(to, text).by_agent(by_agent))
+                let mut line = BusLine::message(to, None, text);
+                if by_agent {
+                    line = line.sent_by_agent();
+                }
+                line.into()
             }
-            WriteOp::Shutdown { members, .. } => (
-                vec![write::shutdown(members)],
-                Some("A line on the bus stops no agent."),
-            ),
+            WriteOp::Shutdown { members, .. } => BusWrite {
+                lines: vec![BusLine::shutdown(members)],
+                caveat: Some(STOPS_NO_AGENT),
+            },
             WriteOp::Signal(_) => bail!("the bus takes no signal"),
         };
-        self.bus.append(&lines, now)?;
-        let receipt = Receipt::new(
-            lines.first().map(|line| Text::line(&line.to)),
-            Stage::Recorded,
-        );
+        self.bus.append(&write.lines, now)?;
+        let recipient = write.lines.first().map(|line| Text::line(&line.to));
         Ok(Receipt {
-            caveat: caveat.or(Some(WAKES_NOBODY)),
+            caveat: Some(write.caveat.unwrap_or(BUS_WAKES_NOBODY)),
             is_message: true,
-            ..receipt
+            ..Receipt::new(recipient, Stage::Recorded)
         })
     }
 
+    /// Looks the request up among the open plans, the blocked stories and the bus's escalations.
     fn answer(
         &self,
         request: &Request,
         choice: &Choice,
         note: &str,
         now: Time,
-    ) -> anyhow::Result<Post> {
-        let story = self
-            .blocked_story_requests()
-            .find(|(_, open)| open.version() == request.version());
-        let story = story.map(|(work, _)| {
-            Escalation::blocked_story(work.task.owner.as_deref().unwrap_or(LEAD), &work.task.id)
-        });
-        let escalations = story
-            .as_ref()
-            .map(|story| vec![story])
-            .or_else(|| self.bus.ledger.escalations.behind(request));
-        let escalations = escalations.with_context(|| {
-            format!(
+    ) -> anyhow::Result<BusWrite> {
+        if self.bus.state.plans.is_open(request) {
+            return Ok(BusLine::plan_verdict(request, choice, note).into());
+        }
+        let blocked_story = self
+            .blocked_stories()
+            .find(|story| self.blocked_story_request(story).version() == request.version());
+        if let Some(story) = blocked_story {
+            let owner = story.task.owner.as_deref().unwrap_or(LEAD);
+            let escalation = Escalation::blocked_story(owner, &story.task.id);
+            return self.answer_escalations(&[&escalation], request, choice, note, now);
+        }
+        let Some(escalations) = self.bus.state.escalations.behind(request) else {
+            bail!(
                 "request {} has already been answered or revised",
                 request.id
-            )
-        })?;
-        let mut caveat = None;
-        for escalation in &escalations {
-            let blocked = escalation
-                .task
-                .as_deref()
-                .filter(|_| escalation.is_block())
-                .and_then(|id| self.backlog.blocked(id));
-            match (choice, blocked) {
-                (Choice::Pass | Choice::Fail | Choice::Waive, _) => {
-                    if let Some(gate) = escalation.gate() {
-                        caveat = self.enact(gate, &[escalation.subject()], choice)?;
-                    }
-                }
-                (Choice::Defer, _) | (_, None) => {}
-                (_, Some(work)) => {
-                    self.backlog.release(work, now)?;
-                    caveat = Some(READY);
-                }
-            }
-        }
-        Ok((
-            escalations
-                .iter()
-                .map(|escalation| write::answer(escalation, request, choice, note))
-                .collect(),
-            caveat,
-        ))
+            );
+        };
+        self.answer_escalations(&escalations, request, choice, note, now)
     }
 
-    fn verdict(&self, seen: &Gate, choice: &Choice, note: &str) -> anyhow::Result<Post> {
-        let judge = self.judge();
-        let gate = judge
-            .gates()
-            .into_iter()
+    fn answer_escalations(
+        &self,
+        escalations: &[&Escalation],
+        request: &Request,
+        choice: &Choice,
+        note: &str,
+        now: Time,
+    ) -> anyhow::Result<BusWrite> {
+        let mut lines = Vec::new();
+        let mut caveat = None;
+        for escalation in escalations {
+            if matches!(choice, Choice::Pass | Choice::Fail | Choice::Waive) {
+                if let Some(gate) = escalation.gate() {
+                    caveat = self.apply_verdict(gate, &[escalation.subject()], choice)?;
+                }
+            } else if *choice != Choice::Defer
+                && let Some(story) = self.story_unblocked_by_answering(escalation)
+            {
+                self.backlog.mark_ready(story, now)?;
+                caveat = Some(STORY_UNBLOCKED);
+            }
+            lines.push(BusLine::answer(escalation, request, choice, note));
+        }
+        Ok(BusWrite { lines, caveat })
+    }
+
+    /// `seen` is the gate as the person read it. The verdict is refused if it has changed since.
+    fn verdict(&self, seen: &Gate, choice: &Choice, note: &str) -> anyhow::Result<BusWrite> {
+        let evaluator = self.gate_evaluator();
+        let gates = evaluator.gates();
+        let gate = gates
+            .iter()
             .find(|gate| gate.id == seen.id)
             .context("the gate is no longer there")?;
-        // Another source may have added to what was seen.
-        let is_same =
-            seen.results.starts_with(&gate.results) && seen.criteria.starts_with(&gate.criteria);
-        ensure!(
-            is_same && seen.about.starts_with(&*gate.about),
-            "{} has changed; read it again",
-            gate.name
-        );
-        let subjects = judge.subjects(&gate, choice);
-        let line = |subject: &Text| match judge.is_task(subject) {
-            true => write::check(&gate.id, LEAD, Some(subject), choice, note),
-            false => write::check(&gate.id, subject, None, choice, note),
-        };
-        Ok((
-            subjects.iter().map(line).collect(),
-            self.enact(&gate.id, &subjects, choice)?,
-        ))
+        // Only the start of each field is compared, because another source may have added to it.
+        let is_unchanged = seen.results.starts_with(&gate.results)
+            && seen.criteria.starts_with(&gate.criteria)
+            && seen.about.starts_with(&*gate.about);
+        ensure!(is_unchanged, "{} has changed; read it again", gate.name);
+
+        let subjects = evaluator.verdict_subjects(&gate.id, choice);
+        let mut lines = Vec::new();
+        for subject in &subjects {
+            let (agent, task) = match evaluator.task(subject) {
+                Some(_) => (LEAD, Some(subject.as_str())),
+                None => (subject.as_str(), None),
+            };
+            lines.push(BusLine::gate_verdict(&gate.id, agent, task, choice, note));
+        }
+        let caveat = self.apply_verdict(&gate.id, &subjects, choice)?;
+        Ok(BusWrite { lines, caveat })
     }
 
-    /// Does what a verdict needs besides its line, and gives its caveat.
-    fn enact(
+    /// Switches a waived gate off where that is possible, and returns the verdict's caveat.
+    fn apply_verdict(
         &self,
         gate: &str,
         subjects: &[Text],
@@ -151,6 +164,6 @@ impl Project {
         if *choice == Choice::Waive && self.team.can_switch_off(gate) {
             self.team.switch_off(gate)?;
         }
-        Ok(self.judge().caveat(gate, subjects, choice))
+        Ok(self.gate_evaluator().caveat(gate, subjects, choice))
     }
 }

@@ -1,252 +1,247 @@
-//! A person's changes to stories and to the registry, each under AgileFlow's lock on that file.
+//! Writes a person's changes to stories and registry tasks, under AgileFlow's lock on each file.
 
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 
-use super::backlog::{Backlog, Work};
-use super::stories::{Form, REGISTRY_TASK, STORY, ids};
+use super::backlog::{Backlog, WorkItem};
+use super::stories::{REGISTRY_TASK, STORY, Schema, id_list};
 use crate::files::{self, Object, Patch, PidLock, Value, quoted};
 use crate::model::{TaskEdit, TaskStatus, Text, Time};
 
 const REGISTRY_LOCK: &str = "task-registry.lock";
-const REGISTRY_LEASE: Duration = Duration::from_secs(60);
+/// The age at which AgileFlow takes the registry's lock for abandoned.
+const REGISTRY_LOCK_EXPIRY: Duration = Duration::from_secs(60);
 
-/// What is to change in one entry of one file.
-#[derive(Clone, Copy, Default)]
-struct Amendment<'a> {
-    owner: Option<&'a Text>,
-    add_blocker: Option<&'a Text>,
-    /// Every id of one blocker.
-    drop_blocker: &'a [Text],
-    /// It becomes ready if, under the lock, it has one of these.
-    ready_from: &'a [TaskStatus],
+/// A change to one entry of one file.
+#[derive(Clone, Copy)]
+enum EntryEdit<'a> {
+    SetOwner(&'a Text),
+    AddBlocker(&'a Text),
+    RemoveBlocker {
+        /// Every id that the blocker has.
+        ids: &'a [Text],
+        /// No other open task holds the entry up, so a blocked entry becomes ready.
+        is_last: bool,
+    },
+    /// The entry becomes ready if it has one of these statuses once the file is locked.
+    MakeReady(&'a [TaskStatus]),
 }
-
-const BLOCKED: &[TaskStatus] = &[TaskStatus::Blocked];
 
 impl Backlog {
+    /// Makes an edit in the story, in the registry task, or in both.
     pub fn edit(&self, id: &str, edit: &TaskEdit, now: Time) -> anyhow::Result<()> {
-        let work = self
-            .work(id)
+        let item = self
+            .item(id)
             .with_context(|| format!("{id} is no longer there"))?;
         ensure!(
-            work.story.is_some() || work.registered.is_some(),
+            item.story_id.is_some() || item.registry_id.is_some(),
             "{id} has been archived"
         );
-        let none = Amendment::default();
         match edit {
             TaskEdit::Owner(name) => {
-                let owned = Some(Amendment {
-                    owner: Some(name),
-                    ..none
-                });
-                self.amend(work, owned, owned, now)
+                let edit = Some(EntryEdit::SetOwner(name));
+                self.write_edits(item, edit, edit, now)
             }
-            TaskEdit::BlockOn(other) => {
-                let blocker = self.work(other);
-                let story = blocker
-                    .filter(|_| work.story.is_some())
-                    .and_then(|blocker| blocker.story.as_ref());
-                let task = work
-                    .registered
-                    .as_ref()
-                    .and(blocker)
-                    .and_then(|blocker| blocker.registered.as_ref());
-                ensure!(
-                    story.or(task).is_some(),
-                    "{id} and {other} are not both stories, nor both in the task registry"
-                );
-                let waits = |blocker| Amendment {
-                    add_blocker: Some(blocker),
-                    ..none
-                };
-                self.amend(work, story.map(waits), task.map(waits), now)
-            }
-            TaskEdit::Unblock(other) => {
-                let ids = self
-                    .work(other)
-                    .map_or(vec![other.clone()], |work| work.ids().cloned().collect());
-                let is_free = self
-                    .open_blockers(&work.task)
-                    .all(|blocker| ids.contains(&blocker.task.id));
-                let freed = Amendment {
-                    drop_blocker: &ids,
-                    ready_from: if is_free { BLOCKED } else { &[] },
-                    ..none
-                };
-                self.amend(work, Some(freed), Some(freed), now)
-            }
-            TaskEdit::Reopen => {
-                use TaskStatus::{Cancelled, Completed, Failed};
-                let is_final = work.story.is_none() && work.task.status != Failed;
-                ensure!(
-                    !is_final,
-                    "the task registry reopens only a task that failed"
-                );
-                let story = Amendment {
-                    ready_from: &[Completed, Cancelled, Failed],
-                    ..none
-                };
-                self.amend(
-                    work,
-                    Some(story),
-                    Some(Amendment {
-                        ready_from: &[Failed],
-                        ..none
-                    }),
-                    now,
-                )
-            }
+            TaskEdit::BlockOn(blocker_id) => self.add_blocker(item, blocker_id, now),
+            TaskEdit::Unblock(blocker_id) => self.remove_blocker(item, blocker_id, now),
+            TaskEdit::Reopen => self.reopen(item, now),
         }
     }
 
-    /// The work that an answer to a plea about `id` sets free.
-    pub fn blocked(&self, id: &str) -> Option<&Work> {
-        self.work(id)
-            .filter(|work| work.story.is_some() && work.task.status == TaskStatus::Blocked)
+    /// Adds the blocker in each file that has both the item and the blocker.
+    fn add_blocker(&self, item: &WorkItem, blocker_id: &Text, now: Time) -> anyhow::Result<()> {
+        let mut story_edit = None;
+        let mut registry_edit = None;
+        if let Some(blocker) = self.item(blocker_id) {
+            if item.story_id.is_some() {
+                story_edit = blocker.story_id.as_ref().map(EntryEdit::AddBlocker);
+            }
+            if item.registry_id.is_some() {
+                registry_edit = blocker.registry_id.as_ref().map(EntryEdit::AddBlocker);
+            }
+        }
+        ensure!(
+            story_edit.is_some() || registry_edit.is_some(),
+            "{} and {blocker_id} are not both stories, nor both in the task registry",
+            item.task.id
+        );
+        self.write_edits(item, story_edit, registry_edit, now)
     }
 
-    /// Lifts a story's `blocked`. The registry's is lifted only if nothing else explains it.
-    pub fn release(&self, work: &Work, now: Time) -> anyhow::Result<()> {
-        let freed = Amendment {
-            ready_from: BLOCKED,
-            ..Amendment::default()
+    fn remove_blocker(&self, item: &WorkItem, blocker_id: &Text, now: Time) -> anyhow::Result<()> {
+        let ids: Vec<Text> = match self.item(blocker_id) {
+            Some(blocker) => blocker.ids().cloned().collect(),
+            None => vec![blocker_id.clone()],
         };
-        self.amend(
-            work,
-            Some(freed),
-            self.open_blockers(&work.task)
-                .next()
-                .is_none()
-                .then_some(freed),
-            now,
-        )
+        let is_last = self
+            .open_blockers(&item.task)
+            .all(|blocker| ids.contains(&blocker.task.id));
+        let edit = Some(EntryEdit::RemoveBlocker { ids: &ids, is_last });
+        self.write_edits(item, edit, edit, now)
     }
 
-    fn amend(
+    fn reopen(&self, item: &WorkItem, now: Time) -> anyhow::Result<()> {
+        use TaskStatus::{Cancelled, Completed, Failed};
+        ensure!(
+            item.story_id.is_some() || item.task.status == Failed,
+            "the task registry reopens only a task that failed"
+        );
+        let story_edit = EntryEdit::MakeReady(&[Completed, Cancelled, Failed]);
+        let registry_edit = EntryEdit::MakeReady(&[Failed]);
+        self.write_edits(item, Some(story_edit), Some(registry_edit), now)
+    }
+
+    /// Sets a blocked story to ready. Its registry task stays blocked while an open task holds it up.
+    pub fn mark_ready(&self, item: &WorkItem, now: Time) -> anyhow::Result<()> {
+        let edit = Some(EntryEdit::MakeReady(&[TaskStatus::Blocked]));
+        if self.has_open_blocker(&item.task) {
+            return self.write_edits(item, edit, None, now);
+        }
+        self.write_edits(item, edit, edit, now)
+    }
+
+    /// Edits the story and then the registry task, skipping a file that the item is not in.
+    fn write_edits(
         &self,
-        work: &Work,
-        story: Option<Amendment>,
-        task: Option<Amendment>,
+        item: &WorkItem,
+        story_edit: Option<EntryEdit>,
+        registry_edit: Option<EntryEdit>,
         now: Time,
     ) -> anyhow::Result<()> {
-        let story = work.story.as_ref().zip(story);
-        if let Some((id, amendment)) = story {
-            patch_file(self.status.path(), PidLock::on, |root, patch| {
-                amendment.make(&STORY, id, root, patch, now)
+        let mut has_changed_story = false;
+        if let (Some(id), Some(edit)) = (&item.story_id, story_edit) {
+            patch_file(self.stories_file.path(), PidLock::on, |root, patch| {
+                edit.apply(&STORY, id, root, patch, now)
             })?;
+            has_changed_story = true;
         }
-        let Some((id, amendment)) = work.registered.as_ref().zip(task) else {
+        let (Some(id), Some(edit)) = (&item.registry_id, registry_edit) else {
             return Ok(());
         };
-        let lock =
-            |file: &Path| PidLock::leased(file.with_file_name(REGISTRY_LOCK), REGISTRY_LEASE);
-        patch_file(self.registry.path(), lock, |root, patch| {
-            amendment.make(&REGISTRY_TASK, id, root, patch, now)
-        })
-        .map_err(|error| {
-            if story.is_some() {
-                error.context("only the story was changed")
-            } else {
-                error
-            }
-        })
+        let result = patch_file(self.registry_file.path(), lock_registry, |root, patch| {
+            edit.apply(&REGISTRY_TASK, id, root, patch, now)
+        });
+        if has_changed_story {
+            return result.context("only the story was changed");
+        }
+        result
     }
 }
 
-impl Amendment<'_> {
-    fn make<'a>(
+fn lock_registry(registry: &Path) -> io::Result<PidLock> {
+    PidLock::leased(registry.with_file_name(REGISTRY_LOCK), REGISTRY_LOCK_EXPIRY)
+}
+
+impl EntryEdit<'_> {
+    /// Adds this edit of the entry `id` to `patch`. `root` is the file's top-level object.
+    fn apply<'a>(
         self,
-        form: &Form,
+        schema: &Schema,
         id: &Text,
         root: &Object<'a>,
         patch: &mut Patch<'a>,
         now: Time,
     ) -> anyhow::Result<()> {
-        let entries = form.entries(root);
-        let entry = entries
+        let entries = schema.entries(root);
+        let &entry = entries
             .get(id)
-            .and_then(|&entry| Some((entry, entry.object()?)));
-        let (entry, fields) = entry.with_context(|| format!("{id} is no longer in the file"))?;
-        let before = patch.count();
-        self.owner
-            .into_iter()
-            .for_each(|owner| patch.set_text(entry, form.owner, owner));
-        if form
-            .status_of(&fields)
-            .is_some_and(|status| self.ready_from.contains(&status))
-        {
-            patch.set_text(entry, form.status, form.ready);
-        }
-        for (key, place) in form.blockers.iter().zip(0..) {
-            relist(
-                patch,
-                entry,
-                key,
-                self.add_blocker.filter(|_| place == 0),
-                self.drop_blocker,
-            );
-        }
-        if patch.count() > before {
+            .filter(|entry| entry.object().is_some())
+            .with_context(|| format!("{id} is no longer in the file"))?;
+
+        let changes_before = patch.count();
+        self.apply_to_entry(schema, entry, patch);
+        if patch.count() > changes_before {
             patch.set_text(entry, "updated_at", &now.rfc3339());
         }
-        let Some(key) = form.dependants else {
+
+        // The registry records a dependency at both ends, so the blocker's entry changes as well.
+        let Some(key) = schema.dependants_key else {
             return Ok(());
         };
-        let blockers = self.add_blocker.into_iter().chain(self.drop_blocker);
-        for &blocker in blockers.filter_map(|blocker| entries.get(blocker)) {
-            let gone = if self.add_blocker.is_none() {
-                std::slice::from_ref(id)
-            } else {
-                &[]
-            };
-            relist(patch, blocker, key, self.add_blocker.and(Some(id)), gone);
+        match self {
+            Self::AddBlocker(blocker_id) => {
+                if let Some(&blocker) = entries.get(blocker_id) {
+                    add_to_list(patch, blocker, key, id);
+                }
+            }
+            Self::RemoveBlocker { ids, .. } => {
+                for &blocker in ids.iter().filter_map(|blocker_id| entries.get(blocker_id)) {
+                    remove_from_list(patch, blocker, key, std::slice::from_ref(id));
+                }
+            }
+            Self::SetOwner(_) | Self::MakeReady(_) => {}
         }
         Ok(())
     }
+
+    fn apply_to_entry<'a>(self, schema: &Schema, entry: Value<'a>, patch: &mut Patch<'a>) {
+        match self {
+            Self::SetOwner(owner) => patch.set_text(entry, schema.owner_key, owner),
+            Self::AddBlocker(id) => add_to_list(patch, entry, schema.blocker_keys[0], id),
+            Self::RemoveBlocker { ids, is_last } => {
+                if is_last {
+                    Self::MakeReady(&[TaskStatus::Blocked]).apply_to_entry(schema, entry, patch);
+                }
+                for key in schema.blocker_keys {
+                    remove_from_list(patch, entry, key, ids);
+                }
+            }
+            Self::MakeReady(from_statuses) => {
+                let status = schema.status_of(&entry.object().unwrap_or_default());
+                if status.is_some_and(|status| from_statuses.contains(&status)) {
+                    patch.set_text(entry, schema.status_key, schema.ready_status);
+                }
+            }
+        }
+    }
 }
 
-/// The lock keeps out AgileFlow's libraries. Its hooks and its models take none, so `change` may
-/// be called again on what they wrote meanwhile.
+/// Changes a JSON file while holding `lock`, which keeps AgileFlow's libraries out. Its hooks and
+/// its agents take no lock, so `change` is called again if one of them writes the file meanwhile.
 pub fn patch_file(
     path: &Path,
-    lock: impl FnOnce(&Path) -> std::io::Result<PidLock>,
+    lock: impl FnOnce(&Path) -> io::Result<PidLock>,
     change: impl for<'a> Fn(&Object<'a>, &mut Patch<'a>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let patched = |bytes: &[u8]| {
-        let (mut patch, root) = Patch::of(str::from_utf8(bytes).context("it is not UTF-8")?)?;
+    let describe_error = || format!("cannot update {}", path.display());
+    let _lock = lock(path).with_context(describe_error)?;
+    let patch_bytes = |bytes: &[u8]| {
+        let text = str::from_utf8(bytes).context("it is not UTF-8")?;
+        let (mut patch, root) = Patch::of(text)?;
         change(&root, &mut patch)?;
         anyhow::Ok(patch.finish().into_bytes())
     };
-    let locked = || {
-        let _lock = lock(path)?;
-        files::rewrite(path, patched)
-    };
-    locked().with_context(|| format!("cannot update {}", path.display()))
+    files::rewrite(path, patch_bytes).with_context(describe_error)
 }
 
-/// Adds an id to a list of them, or takes some out. A list that stays the same is not touched.
-fn relist<'a>(
-    patch: &mut Patch<'a>,
-    entry: Value<'a>,
-    key: &str,
-    new: Option<&Text>,
-    gone: &[Text],
-) {
-    let Some(fields) = entry.object() else { return };
-    let old = ids(fields.get(key));
-    let kept = old.iter().filter(|id| !gone.contains(id));
-    let list: Vec<&Text> = kept.chain(new.filter(|new| !old.contains(new))).collect();
-    if !list.iter().copied().eq(&old) {
-        patch.set(
-            entry,
-            key,
-            format!(
-                "[{}]",
-                Vec::from_iter(list.iter().map(|id| quoted(id))).join(", ")
-            ),
-        );
+/// Adds an id to one of an entry's lists. A list that already has the id is not touched.
+fn add_to_list<'a>(patch: &mut Patch<'a>, entry: Value<'a>, key: &str, id: &Text) {
+    let Some(fields) = entry.object() else {
+        return;
+    };
+    let mut ids = id_list(fields.get(key));
+    if !ids.contains(id) {
+        ids.push(id.clone());
+        patch.set(entry, key, json_list(&ids));
     }
+}
+
+/// Removes ids from one of an entry's lists. A list that has none of them is not touched.
+fn remove_from_list<'a>(patch: &mut Patch<'a>, entry: Value<'a>, key: &str, removed: &[Text]) {
+    let Some(fields) = entry.object() else {
+        return;
+    };
+    let mut ids = id_list(fields.get(key));
+    if ids.iter().any(|id| removed.contains(id)) {
+        ids.retain(|id| !removed.contains(id));
+        patch.set(entry, key, json_list(&ids));
+    }
+}
+
+fn json_list(ids: &[Text]) -> String {
+    let items: Vec<String> = ids.iter().map(|id| quoted(id)).collect();
+    format!("[{}]", items.join(", "))
 }

@@ -1,137 +1,74 @@
-//! Gates as AgileFlow's scripts would find them: a pass that they ignore passes nothing.
-
-use std::collections::BTreeSet;
+//! The gates as AgileFlow's own scripts would find them. A pass that those scripts ignore does not
+//! pass the gate here either.
 
 use super::backlog::Backlog;
+use super::bus_state::BusState;
 use super::checks::Outcome;
-use super::ledger::Ledger;
+use super::idle_hook::{self, IDLE_GATES, UNNAMED_GATE};
 use super::record::VALIDATOR;
 use super::session::HookRun;
-use super::team::Team;
-use crate::model::{Choice, Gate, GateResult, GateStatus, LEAD, TeamId, Text, is_person};
+use super::team::TeamFiles;
+use crate::model::{Choice, Gate, GateResult, GateStatus, LEAD, Task, TeamId, Text, is_person};
 
-/// The gates that the idle hook knows, in the order in which it runs them.
-const IDLE_GATES: [&str; 4] = ["tests", "lint", "types", "coverage"];
-/// The gate that fails when the hook blocks and names none of them.
-const UNNAMED: &str = "quality";
-const IDLE_HOOK: &str = "the TeammateIdle hook";
-
-const RERUN: &str =
+const PASS_IS_IGNORED: &str =
     "AgileFlow runs this check itself and ignores a pass, so the gate stays as it is.";
 const SWITCHED_OFF: &str = "It is off for the whole team, until the next team starts.";
 
-/// All that bears on the gates.
+/// Works out the gates from everything that bears on them. The validator's gate is in `validator.rs`.
 #[derive(Clone, Copy)]
-pub struct Judge<'a> {
+pub struct GateEvaluator<'a> {
+    /// The part that reports the gates.
     pub source: TeamId,
-    pub team: &'a Team,
+    pub team: &'a TeamFiles,
     pub backlog: &'a Backlog,
-    pub ledger: &'a Ledger,
+    pub bus: &'a BusState,
 }
 
-impl Judge<'_> {
+impl<'a> GateEvaluator<'a> {
+    /// Every gate that is switched on or has a result, with the validator's last.
     pub fn gates(self) -> Vec<Gate> {
-        let switched_on = self
-            .team
-            .switches()
-            .into_iter()
-            .flatten()
-            .filter(|(_, is_on)| **is_on);
-        let failing = IDLE_GATES
-            .into_iter()
-            .chain([UNNAMED])
-            .filter(|gate| self.idle_failure(gate).is_some());
-        let names = self
-            .ledger
-            .checks
-            .gates()
-            .chain(switched_on.map(|(name, _)| name.as_str()))
-            .chain(failing);
-        let order = |name| {
-            (
-                IDLE_GATES
-                    .iter()
-                    .position(|&gate| gate == name)
-                    .unwrap_or(usize::MAX),
-                name,
-            )
-        };
-        let names: BTreeSet<_> = names.filter(|&name| name != VALIDATOR).map(order).collect();
-        names
-            .into_iter()
-            .map(|(_, name)| self.check(name))
-            .chain(self.validator_gate())
-            .collect()
-    }
-
-    /// The tasks or agents for which a verdict is written.
-    pub fn subjects(self, gate: &Gate, choice: &Choice) -> Vec<Text> {
-        let results = || gate.results.iter().filter(|result| result.by != IDLE_HOOK);
-        let subjects = |results: &mut dyn Iterator<Item = &GateResult>| {
-            results.map(|result| result.subject.clone()).collect()
-        };
-        let is_approval = gate.id == VALIDATOR && *choice != Choice::Fail;
-        let candidates: [Vec<Text>; 4] = [
-            subjects(&mut results().filter(|result| result.failures > 0)),
-            if gate.id == VALIDATOR {
-                self.awaiting()
-            } else {
-                Vec::new()
-            },
-            subjects(&mut results().filter(|result| is_approval && self.is_open(&result.subject))),
-            subjects(&mut results().take(if *choice == Choice::Fail {
-                usize::MAX
-            } else {
-                1
-            })),
-        ];
-        candidates
-            .into_iter()
-            .find(|subjects| !subjects.is_empty())
-            .unwrap_or_else(|| vec![LEAD.into()])
-    }
-
-    /// What a person must know after a verdict, when it does other than it says.
-    pub fn caveat(self, gate: &str, subjects: &[Text], choice: &Choice) -> Option<&'static str> {
-        match choice {
-            _ if gate == VALIDATOR => self.validator_caveat(subjects, choice),
-            Choice::Waive if self.team.can_switch_off(gate) => Some(SWITCHED_OFF),
-            Choice::Pass | Choice::Waive if self.switch(gate) == Some(true) => Some(RERUN),
-            _ => None,
+        let mut gates = Vec::new();
+        for name in self.check_names() {
+            gates.push(self.check_gate(name));
         }
+        if let Some(gate) = self.validator_gate() {
+            gates.push(gate);
+        }
+        gates
     }
 
-    /// What a person must know before one.
-    pub fn warning(self, gate: &str, subjects: &[Text]) -> Option<Text> {
-        if gate == VALIDATOR {
-            return self.validator_warning(subjects);
-        }
-        let waiver = match self.switch(gate)? {
-            false => return Some("It is switched off, so AgileFlow does not run it.".into()),
-            true if self.team.can_switch_off(gate) => {
-                "A waiver switches it off **for the whole team**.".into()
+    /// The gates other than the validator's: the idle hook's in its order, then the rest by name.
+    fn check_names(self) -> Vec<&'a str> {
+        let mut names: Vec<&str> = self.bus.checks.gate_names().collect();
+        if let Some(switches) = self.team.idle_switches() {
+            for (name, &is_on) in switches {
+                if is_on {
+                    names.push(name);
+                }
             }
-            true => format!(
-                "So does a waiver: set `quality_gates.teammate_idle.{gate}` to false in the metadata."
-            ),
-        };
-        Some(
-            format!(
-                "AgileFlow's idle hook runs this check itself, and **ignores a pass**. {waiver}"
-            )
-            .into(),
-        )
+        }
+        if let Some(run) = self.idle_run() {
+            for name in IDLE_GATES.into_iter().chain([UNNAMED_GATE]) {
+                if idle_hook::failure(run, name).is_some() {
+                    names.push(name);
+                }
+            }
+        }
+        names.retain(|&name| name != VALIDATOR);
+        names.sort_by_key(|&name| {
+            let position = IDLE_GATES.iter().position(|&gate| gate == name);
+            (position.unwrap_or(IDLE_GATES.len()), name)
+        });
+        names.dedup();
+        names
     }
 
-    fn switch(self, gate: &str) -> Option<bool> {
-        self.team.switches()?.get(gate).copied()
-    }
-
-    fn check(self, name: &str) -> Gate {
-        let switch = self.switch(name);
-        let counts = |_: &str, outcome: &Outcome| switch != Some(true) || !is_person(&outcome.by);
-        let outcomes = self.ledger.checks.outcomes(name, counts);
-        let mut gate = self.gate(name, &outcomes, self.idle_result(name));
+    fn check_gate(self, name: &str) -> Gate {
+        let switch = self.team.idle_switch(name);
+        let hook_result = self
+            .idle_run()
+            .and_then(|run| idle_hook::result(run, name, switch == Some(true)));
+        let mut gate = self.gate_from(name, &self.outcomes(name), hook_result);
         gate.about = self.warning(name, &[]).unwrap_or_default();
         if switch == Some(false) && gate.status == GateStatus::Failed {
             gate.status = GateStatus::Waived;
@@ -139,20 +76,31 @@ impl Judge<'_> {
         gate
     }
 
-    /// A hook's result names no agent or task, so any later one on the bus takes its place.
-    pub(super) fn gate(
+    /// Each subject's latest outcome on the bus, leaving out the passes that AgileFlow ignores.
+    fn outcomes(self, name: &str) -> Vec<(&'a str, &'a Outcome)> {
+        if name == VALIDATOR {
+            return self.validator_outcomes();
+        }
+        let hook_runs_it = self.team.idle_switch(name) == Some(true);
+        let pass_counts = |_: &str, pass: &Outcome| !hook_runs_it || !is_person(&pass.by);
+        self.bus.checks.outcomes(name, pass_counts)
+    }
+
+    /// A gate whose status is that of its worst result.
+    pub(super) fn gate_from(
         self,
         name: &str,
         outcomes: &[(&str, &Outcome)],
-        hook: Option<GateResult>,
+        hook_result: Option<GateResult>,
     ) -> Gate {
-        let mut results = Vec::from_iter(
-            outcomes
-                .iter()
-                .map(|(subject, outcome)| outcome.result(subject)),
-        );
-        results.extend(hook.filter(|hook| results.iter().all(|result| result.time <= hook.time)));
-        results.sort_by(|a, b| (a.failures == 0, &a.subject).cmp(&(b.failures == 0, &b.subject)));
+        let mut results = to_results(outcomes);
+        // The hook's result names no agent or task, so any later result on the bus replaces it.
+        if let Some(hook_result) = hook_result
+            && results.iter().all(|result| result.time <= hook_result.time)
+        {
+            results.push(hook_result);
+        }
+        sort_failures_first(&mut results);
         let status = match results.first() {
             None => GateStatus::Pending,
             Some(worst) if worst.failures > 0 => GateStatus::Failed,
@@ -165,53 +113,111 @@ impl Judge<'_> {
         }
     }
 
-    fn idle_run(&self) -> Option<&HookRun> {
-        self.team
-            .session()?
-            .idle
-            .as_ref()
-            .filter(|run| self.ledger.checks.is_current(run.time))
+    /// The latest run of the idle hook, unless it was an earlier team's.
+    fn idle_run(self) -> Option<&'a HookRun> {
+        let run = self.team.session()?.idle_run.as_ref()?;
+        self.bus.checks.is_current(run.time).then_some(run)
     }
 
-    /// The hook notes its failures as `tests: why; lint: why`.
-    fn idle_failure(self, gate: &str) -> Option<Text> {
-        let note = self
-            .idle_run()
-            .filter(|run| run.is_blocked)?
-            .note
-            .as_deref()
-            .unwrap_or_default();
-        if gate == UNNAMED {
-            return IDLE_GATES
-                .iter()
-                .all(|gate| self.idle_failure(gate).is_none())
-                .then(|| Text::line(note));
-        }
-        let note = format!("; {note}");
-        let (_, rest) = note.split_once(&format!("; {gate}: "))?;
-        let end = IDLE_GATES
-            .iter()
-            .filter_map(|next| rest.find(&format!("; {next}: ")))
-            .min();
-        Some(Text::line(&rest[..end.unwrap_or(rest.len())]))
-    }
-
-    fn idle_result(self, gate: &str) -> Option<GateResult> {
-        let (run, failure) = (self.idle_run()?, self.idle_failure(gate));
-        // A success with a note ran nothing.
-        let is_clear = if run.is_blocked {
-            self.idle_failure(UNNAMED).is_none()
-        } else {
-            run.note.is_none()
+    /// The results that a gate has on the bus, with the failures first.
+    fn bus_results(self, gate_id: &str) -> Vec<GateResult> {
+        // A gate's id is its name after cleaning, so the name on the bus may differ from it.
+        let mut names = self.bus.checks.gate_names();
+        let Some(name) = names.find(|name| Text::line(name) == gate_id) else {
+            return Vec::new();
         };
-        let has_run = self.switch(gate) == Some(true) && is_clear;
-        (failure.is_some() || has_run).then(|| GateResult {
-            subject: "the last teammate to go idle".into(),
-            by: IDLE_HOOK.into(),
-            time: run.time,
-            failures: failure.is_some().into(),
-            evidence: failure
-                .unwrap_or_else(|| "it did not fail, and may have had no command to run".into()),
-        })
+        let mut results = to_results(&self.outcomes(name));
+        sort_failures_first(&mut results);
+        results
     }
+
+    /// The tasks or agents that a verdict on a gate is written for. There is always at least one.
+    pub fn verdict_subjects(self, gate_id: &str, choice: &Choice) -> Vec<Text> {
+        let mut failing = Vec::new();
+        let mut passing = Vec::new();
+        for result in self.bus_results(gate_id) {
+            if result.failures > 0 {
+                failing.push(result.subject);
+            } else {
+                passing.push(result.subject);
+            }
+        }
+        if !failing.is_empty() {
+            return failing;
+        }
+        if gate_id == VALIDATOR {
+            let awaiting = self.tasks_awaiting_approval();
+            if !awaiting.is_empty() {
+                return awaiting;
+            }
+            // A repeated approval renews those of the open tasks, which would otherwise expire.
+            if *choice != Choice::Fail && passing.iter().any(|id| self.is_open_task(id)) {
+                passing.retain(|id| self.is_open_task(id));
+                return passing;
+            }
+        }
+        if passing.is_empty() {
+            return vec![LEAD.into()];
+        }
+        // A failure overturns every pass, and one line is enough to pass a gate that has passed.
+        if *choice != Choice::Fail {
+            passing.truncate(1);
+        }
+        passing
+    }
+
+    /// What the person must know before giving a verdict.
+    pub fn warning(self, gate: &str, subjects: &[Text]) -> Option<Text> {
+        if gate == VALIDATOR {
+            return self.validator_warning(subjects);
+        }
+        let is_on = self.team.idle_switch(gate)?;
+        if !is_on {
+            return Some("It is switched off, so AgileFlow does not run it.".into());
+        }
+        let about_waivers = if self.team.can_switch_off(gate) {
+            "A waiver switches it off **for the whole team**.".to_owned()
+        } else {
+            let setting = format!("quality_gates.teammate_idle.{gate}");
+            format!("So does a waiver: set `{setting}` to false in the metadata.")
+        };
+        let about_passes = "AgileFlow's idle hook runs this check itself, and **ignores a pass**.";
+        Some(format!("{about_passes} {about_waivers}").into())
+    }
+
+    /// What the person must know after a verdict that does more or less than its name says.
+    pub fn caveat(self, gate: &str, subjects: &[Text], choice: &Choice) -> Option<&'static str> {
+        if gate == VALIDATOR {
+            return self.validator_caveat(subjects, choice);
+        }
+        let hook_runs_it = self.team.idle_switch(gate) == Some(true);
+        match choice {
+            Choice::Waive if self.team.can_switch_off(gate) => Some(SWITCHED_OFF),
+            Choice::Pass | Choice::Waive if hook_runs_it => Some(PASS_IS_IGNORED),
+            _ => None,
+        }
+    }
+
+    /// A task as the backlog has it, or else as the bus has it.
+    pub fn task(self, id: &str) -> Option<&'a Task> {
+        match self.backlog.item(id) {
+            Some(item) => Some(&item.task),
+            None => self.bus.task(id),
+        }
+    }
+
+    pub(super) fn is_open_task(self, id: &str) -> bool {
+        self.task(id).is_some_and(|task| task.status.is_open())
+    }
+}
+
+fn to_results(outcomes: &[(&str, &Outcome)]) -> Vec<GateResult> {
+    outcomes
+        .iter()
+        .map(|(subject, outcome)| outcome.to_result(subject))
+        .collect()
+}
+
+fn sort_failures_first(results: &mut [GateResult]) {
+    results.sort_by(|a, b| (a.failures == 0, &a.subject).cmp(&(b.failures == 0, &b.subject)));
 }

@@ -1,31 +1,37 @@
-//! AgileFlow: its bus, which any team may keep, and its stories, task registry, team and gates.
+//! AgileFlow: its message bus, its stories and task registry, its active team and its gates. Any
+//! team may keep a bus without the rest.
+//!
+//! `project` is the source. It reads through `team`, `backlog` and `bus`, works out the gates with
+//! `gates`, and writes a person's decisions through `decisions`.
 
 mod archives;
 mod backlog;
 mod bus;
+mod bus_line;
+mod bus_state;
 mod checks;
 mod decisions;
 mod edit;
 mod escalations;
 mod gates;
-mod index;
+mod idle_hook;
 mod layout;
-mod ledger;
+mod message_index;
 mod names;
 mod plans;
 mod project;
 mod record;
+mod rules;
 mod session;
 mod stories;
 mod team;
 mod validator;
-mod write;
 
 use std::path::Path;
 
 use self::project::Project;
 use super::Framework;
-use crate::model::{Digest, System, TeamHead, TeamId};
+use crate::model::{Change, Changes, Digest, System, TeamHead, TeamId};
 use crate::sources::Source;
 
 const SYSTEM: System = System("agileflow");
@@ -38,11 +44,13 @@ pub(super) const FRAMEWORK: Framework = Framework {
     open: |_, project| vec![Box::new(Project::new(project, None))],
 };
 
+/// The source for a bus file that the user named.
 pub fn open_log(file: &Path, project: &Path) -> Box<dyn Source> {
     Box::new(Project::new(project, Some(file)))
 }
 
-/// The parts that a project reports. Where two know of one task or member, the earlier has the say.
+/// The parts that a project reports, which the store joins into one team. Where two parts have the
+/// same task or member, the part that is listed first here wins.
 #[derive(Clone, Copy)]
 enum Part {
     Team,
@@ -52,12 +60,10 @@ enum Part {
 }
 
 impl Part {
-    fn id(self, file: &Path) -> TeamId {
-        TeamId(Digest::of([
-            SYSTEM.0,
-            &(self as u8).to_string(),
-            &file.to_string_lossy(),
-        ]))
+    /// `path` is the part's own file, or the project's folder for a part that has several files.
+    fn id(self, path: &Path) -> TeamId {
+        let number = (self as u8).to_string();
+        TeamId(Digest::of([SYSTEM.0, &number, &path.to_string_lossy()]))
     }
 
     fn head(self, project: &Path) -> TeamHead {
@@ -68,5 +74,12 @@ impl Part {
         head.capabilities.mail = matches!(self, Self::Bus);
         head.capabilities.task_edits = matches!(self, Self::Backlog | Self::Bus);
         head
+    }
+}
+
+/// Adds one part's changes to those of the whole project.
+fn report(part: TeamId, part_changes: Vec<Change>, changes: &mut Changes) {
+    for change in part_changes {
+        changes.push((part, change));
     }
 }

@@ -1,57 +1,106 @@
 //! AgileFlow's several names for one agent.
 
-use crate::model::{AlertKind, FrameworkRules, LEAD};
+use crate::model::{AGENT_SHELL, LEAD, is_person};
 
-/// `AG-API`, `agileflow-api` and `api` are all `api`.
+/// What AgileFlow puts before an agent's role, followed by `-` or `_`.
+const PREFIXES: [&str; 2] = ["agileflow", "ag"];
+
+/// Each role that has a short form, and its full name.
+const SHORT_FORMS: [(&str, &str); 3] = [
+    ("lead", LEAD),
+    ("docs", "documentation"),
+    ("perf", "performance"),
+];
+
+/// Names in a record's `from` and `to` that stand for programs or audiences.
+const NOT_AGENTS: &[&str] = &[
+    "all",
+    "unknown",
+    "team-events",
+    "team-manager",
+    "automation",
+    "user",
+    "system",
+];
+
+/// The spelling that all of an agent's names share: `AG-API`, `agileflow-api` and `api` give `api`.
 pub fn identity(name: &str) -> String {
-    letters(name).collect()
+    identity_chars(name).collect()
 }
 
-/// The identity without a copy, for what runs on every record.
-pub fn letters(name: &str) -> impl Iterator<Item = char> {
-    let after = |prefix: &str| {
-        let (start, rest) = name.split_at_checked(prefix.len())?;
-        rest.strip_prefix(['-', '_'])
-            .filter(|_| start.eq_ignore_ascii_case(prefix))
-    };
-    let bare = after("agileflow").or_else(|| after("ag")).unwrap_or(name);
-    let in_full = [
-        ("lead", LEAD),
-        ("docs", "documentation"),
-        ("perf", "performance"),
-    ]
-    .into_iter()
-    .find_map(|(short, long)| bare.eq_ignore_ascii_case(short).then_some(long));
-    in_full.unwrap_or(bare).chars().map(|c| {
-        if c == '_' {
-            '-'
-        } else {
-            c.to_ascii_lowercase()
-        }
+/// The characters of `identity`. It allocates nothing, because names are compared on every record.
+fn identity_chars(name: &str) -> impl Iterator<Item = char> {
+    let role = in_full(without_prefix(name));
+    role.chars().map(|c| match c {
+        '_' => '-',
+        _ => c.to_ascii_lowercase(),
     })
 }
 
+fn without_prefix(name: &str) -> &str {
+    for prefix in PREFIXES {
+        if let Some((start, rest)) = name.split_at_checked(prefix.len())
+            && start.eq_ignore_ascii_case(prefix)
+            && let Some(role) = rest.strip_prefix(['-', '_'])
+        {
+            return role;
+        }
+    }
+    name
+}
+
+fn in_full(role: &str) -> &str {
+    for (short, full) in SHORT_FORMS {
+        if role.eq_ignore_ascii_case(short) {
+            return full;
+        }
+    }
+    role
+}
+
+/// Whether two names belong to one agent.
 pub fn is_same(one: &str, other: &str) -> bool {
-    one == other || letters(one).eq(letters(other))
+    one == other || identity_chars(one).eq(identity_chars(other))
 }
 
 pub fn is_lead(name: &str) -> bool {
     is_same(name, LEAD)
 }
 
-#[derive(Debug)]
-pub struct Customs {
-    /// The active team's lead is in delegate mode, or has not said otherwise.
-    pub lead_delegates: bool,
+/// Whether a name on the bus is an agent's, rather than the person's, a program's or a channel's.
+pub fn is_agent(name: &str) -> bool {
+    !is_person(name)
+        && name != AGENT_SHELL
+        && !name.starts_with("channel:")
+        && !NOT_AGENTS
+            .iter()
+            .any(|other| other.eq_ignore_ascii_case(name))
 }
 
-impl FrameworkRules for Customs {
-    /// A name with a space or a colon is left for another framework to know.
-    fn identity(&self, name: &str) -> Option<String> {
-        (!name.contains([' ', ':'])).then(|| identity(name))
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_of_an_agent_has_one_identity() {
+        for (name, expected) in [
+            ("AG-API", "api"),
+            ("agileflow_api", "api"),
+            ("AG-DOCS", "documentation"),
+            ("lead", "team-lead"),
+            ("agileflow-team_lead", "team-lead"),
+            ("agent-7", "agent-7"),
+            ("aé", "aé"),
+        ] {
+            assert_eq!(identity(name), expected, "{name}");
+        }
     }
 
-    fn asks_for(&self, alert: AlertKind) -> bool {
-        alert == AlertKind::LeadImplements && self.lead_delegates
+    #[test]
+    fn people_programs_and_channels_are_not_agents() {
+        for name in ["human", "ALL", "team-events", "channel:ci", AGENT_SHELL] {
+            assert!(!is_agent(name), "{name}");
+        }
+        assert!(is_agent("api"));
     }
 }

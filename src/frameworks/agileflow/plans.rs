@@ -1,4 +1,4 @@
-//! The plans proposed on the bus that nobody has answered.
+//! The plans that were proposed on the bus and that nobody has answered.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,158 +11,194 @@ use crate::model::{
     Change, Digest, Plan, PlanOutcome, Request, Route, TeamId, Text, Time, is_person,
 };
 
-/// One author's plans for one task.
+/// The key under which plans that name no task are kept.
+const NO_TASK: &str = "";
+
+/// One author's plans for one task. Each proposal replaces the one before.
 #[derive(Default)]
-struct Series {
-    proposed: u32,
+struct Revisions {
+    count: u32,
+    /// The latest proposal, until it is answered.
     open: Option<Arc<Request>>,
-    /// The files say that its work is closed.
-    is_shelved: bool,
+    /// The plan is off the board, because the files say that its task is closed.
+    is_hidden: bool,
+}
+
+/// The plans for one task, by their author's identity.
+type ByAuthor = BTreeMap<Box<str>, Revisions>;
+
+/// How and when a plan was answered.
+struct Verdict {
+    outcome: PlanOutcome,
+    time: Time,
 }
 
 #[derive(Default)]
 pub struct Plans {
-    /// By task, which is empty for a plan that names none, and then by the author's identity.
-    series: HashMap<Box<str>, BTreeMap<Box<str>, Series>>,
-    /// Not yet published.
-    pub changes: Vec<Change>,
+    by_task: HashMap<Box<str>, ByAuthor>,
+    unpublished: Vec<Change>,
 }
 
 impl Plans {
-    /// `twin` is the other id of the record's task.
-    pub fn fold(&mut self, record: &Record, twin: Option<&str>, team: TeamId) {
-        let (task, to) = (record.task.as_deref(), record.to.as_deref());
-        let ids = || [task.unwrap_or_default()].into_iter().chain(twin);
-        match (record.kind, task) {
-            (Kind::Proposal, _) => self.propose(record, team),
-            (Kind::TeamStopped, _) => self.close(None, |_| true, None),
-            (Kind::Status(status), Some(_)) if !status.is_open() => {
-                ids().for_each(|id| self.close(Some(id), |_| true, None))
-            }
-            (Kind::PlanVerdict { approved }, _) => {
-                let fate = if approved {
-                    PlanOutcome::Approved
-                } else {
-                    PlanOutcome::Rejected(record.body().unwrap_or_default())
-                };
-                let fate = (fate, record.time.unwrap_or_default());
-                let is_addressed = |author: &str| to.is_some_and(|to| is_same(author, to));
-                let mut authors = ids()
-                    .filter_map(|id| self.series.get(id))
-                    .flat_map(BTreeMap::keys);
-                let is_exact =
-                    is_person(&record.from) || authors.any(|author| is_addressed(author));
-                // Models leave out the task, or address someone other than the author.
-                if task.is_none() && !is_exact {
-                    return self.close(None, is_addressed, Some(&fate));
+    /// Takes in the next record. `task_alias` is the other id of the record's task.
+    pub fn apply(&mut self, record: &Record, task_alias: Option<&str>, source: TeamId) {
+        match record.kind {
+            Kind::Proposal => self.propose(record, source),
+            Kind::PlanVerdict { approved } => self.answer(record, approved, task_alias),
+            Kind::TeamStopped => self.close_for_every_task(|_| true, None),
+            Kind::Status(status) if !status.is_open() && record.task.is_some() => {
+                for task in task_keys(record, task_alias) {
+                    self.close_for_task(task, |_| true, None);
                 }
-                ids().for_each(|id| {
-                    self.close(
-                        Some(id),
-                        |author| !is_exact || is_addressed(author),
-                        Some(&fate),
-                    )
-                });
             }
             _ => {}
         }
     }
 
-    /// Takes the plans for closed work off the board, and puts back those whose work has been reopened.
-    pub fn shelve(&mut self, is_closed: impl Fn(&str) -> bool) -> Vec<Change> {
+    fn propose(&mut self, record: &Record, source: TeamId) {
+        let task = record.task.as_deref().unwrap_or(NO_TASK);
+        let authors = self.by_task.entry(task.into()).or_default();
+        let revisions = authors.entry(identity(&record.from).into()).or_default();
+        revisions.is_hidden = false;
+        revisions.count += 1;
+
+        let body = record
+            .body()
+            .unwrap_or_else(|| "(The proposal has no text.)".into());
+        let millis = record.time.unwrap_or_default().0.to_string();
+        let id = Digest::of([&record.from, task, &millis, &body]).short_id('b');
+        let request = Arc::new(Request {
+            from: Some(Text::line(&record.from)),
+            task: record.task.as_deref().map(Text::line),
+            since: record.time,
+            revision: revisions.count,
+            ..Request::plan(id.into(), body, Route::Files(source))
+        });
+        if let Some(replaced) = revisions.open.replace(request.clone()) {
+            self.unpublished
+                .push(Change::RequestClosed(replaced.id.clone()));
+        }
+        self.unpublished.push(Change::Request(request));
+    }
+
+    /// Closes the plans that a verdict is for. The person's verdicts always name the task and the
+    /// author exactly, but models leave out the task or address someone other than the author.
+    fn answer(&mut self, record: &Record, approved: bool, task_alias: Option<&str>) {
+        let outcome = if approved {
+            PlanOutcome::Approved
+        } else {
+            PlanOutcome::Rejected(record.body().unwrap_or_default())
+        };
+        let verdict = Verdict {
+            outcome,
+            time: record.time.unwrap_or_default(),
+        };
+        let recipient = record.to.as_deref();
+        let is_recipient = |author: &str| recipient.is_some_and(|to| is_same(author, to));
+        let names_an_author = task_keys(record, task_alias)
+            .filter_map(|task| self.by_task.get(task))
+            .flat_map(BTreeMap::keys)
+            .any(|author| is_recipient(author));
+
+        if names_an_author || is_person(&record.from) {
+            for task in task_keys(record, task_alias) {
+                self.close_for_task(task, is_recipient, Some(&verdict));
+            }
+        } else if record.task.is_some() {
+            for task in task_keys(record, task_alias) {
+                self.close_for_task(task, |_| true, Some(&verdict));
+            }
+        } else {
+            self.close_for_every_task(is_recipient, Some(&verdict));
+        }
+    }
+
+    fn close_for_task(
+        &mut self,
+        task: &str,
+        is_author: impl Fn(&str) -> bool,
+        verdict: Option<&Verdict>,
+    ) {
+        if let Some(authors) = self.by_task.get_mut(task) {
+            close(authors, is_author, verdict, &mut self.unpublished);
+        }
+    }
+
+    fn close_for_every_task(
+        &mut self,
+        is_author: impl Fn(&str) -> bool,
+        verdict: Option<&Verdict>,
+    ) {
+        for authors in self.by_task.values_mut() {
+            close(authors, &is_author, verdict, &mut self.unpublished);
+        }
+    }
+
+    /// The plans that have been proposed or closed since the last call.
+    pub fn take_changes(&mut self) -> Vec<Change> {
+        std::mem::take(&mut self.unpublished)
+    }
+
+    /// Takes the plans for closed tasks off the board, and puts back those whose task has reopened.
+    pub fn hide_for_closed_tasks(&mut self, is_closed: impl Fn(&str) -> bool) -> Vec<Change> {
         let mut changes = Vec::new();
-        for (task, authors) in &mut self.series {
-            for Series {
-                open, is_shelved, ..
-            } in authors.values_mut()
-            {
-                let Some(plan) = open.as_ref().filter(|_| *is_shelved != is_closed(task)) else {
+        for (task, authors) in &mut self.by_task {
+            for revisions in authors.values_mut() {
+                let Some(plan) = &revisions.open else {
                     continue;
                 };
-                *is_shelved = !*is_shelved;
-                changes.push(if *is_shelved {
-                    Change::RequestClosed(plan.id.clone())
-                } else {
-                    Change::Request(plan.clone())
-                });
+                let should_hide = is_closed(task);
+                if should_hide && !revisions.is_hidden {
+                    changes.push(Change::RequestClosed(plan.id.clone()));
+                } else if !should_hide && revisions.is_hidden {
+                    changes.push(Change::Request(plan.clone()));
+                }
+                revisions.is_hidden = should_hide;
             }
         }
         changes
     }
 
-    fn propose(&mut self, record: &Record, team: TeamId) {
-        let task = record.task.as_deref().unwrap_or_default();
-        let series = self
-            .series
-            .entry(task.into())
-            .or_default()
-            .entry(identity(&record.from).into())
-            .or_default();
-        series.is_shelved = false;
-        series.proposed += 1;
-        let body = record
-            .body()
-            .unwrap_or_else(|| "(The proposal has no text.)".into());
-        let id = Digest::of([
-            &record.from,
-            task,
-            &record.time.unwrap_or_default().0.to_string(),
-            &body,
-        ])
-        .short_id('b');
-        let request = Arc::new(Request {
-            from: Some(Text::line(&record.from)),
-            task: record.task.as_deref().map(Text::line),
-            since: record.time,
-            revision: series.proposed,
-            ..Request::plan(id.into(), body, Route::Files(team))
-        });
-        self.changes.extend(
-            series
-                .open
-                .replace(request.clone())
-                .map(|old| Change::RequestClosed(old.id.clone())),
-        );
-        self.changes.push(Change::Request(request));
-    }
-
-    /// Closes some authors' plans for one task, or for every task.
-    fn close(
-        &mut self,
-        task: Option<&str>,
-        is_author: impl Fn(&str) -> bool,
-        fate: Option<&(PlanOutcome, Time)>,
-    ) {
-        let mut close = |authors: &mut BTreeMap<Box<str>, Series>| {
-            let closed = authors
-                .iter_mut()
-                .filter(|(author, _)| is_author(author))
-                .filter_map(|(_, series)| series.open.take());
-            for plan in closed {
-                self.changes.push(Change::RequestClosed(plan.id.clone()));
-                let author = plan.from.clone().unwrap_or_default();
-                self.changes.extend(fate.cloned().map(|(fate, time)| {
-                    Change::Plan(Plan {
-                        author,
-                        body: plan.body.clone(),
-                        time,
-                        fate,
-                    })
-                }));
-            }
-        };
-        match task {
-            Some(task) => self.series.get_mut(task).into_iter().for_each(close),
-            None => self.series.values_mut().for_each(&mut close),
-        }
-    }
-
+    /// Whether a request is one of the plans on the board.
     pub fn is_open(&self, request: &Request) -> bool {
-        self.series
+        self.by_task
             .values()
             .flat_map(BTreeMap::values)
-            .filter(|series| !series.is_shelved)
-            .filter_map(|series| series.open.as_ref())
+            .filter(|revisions| !revisions.is_hidden)
+            .filter_map(|revisions| revisions.open.as_ref())
             .any(|open| open.id == request.id)
+    }
+}
+
+/// The keys under which the plans for a record's task may be.
+fn task_keys<'a>(record: &'a Record, alias: Option<&'a str>) -> impl Iterator<Item = &'a str> {
+    let task = record.task.as_deref().unwrap_or(NO_TASK);
+    std::iter::once(task).chain(alias)
+}
+
+/// Closes the open plans of the authors that `is_author` accepts. With a verdict, each plan is also
+/// reported as answered.
+fn close(
+    authors: &mut ByAuthor,
+    is_author: impl Fn(&str) -> bool,
+    verdict: Option<&Verdict>,
+    changes: &mut Vec<Change>,
+) {
+    for (author, revisions) in authors {
+        if !is_author(author) {
+            continue;
+        }
+        let Some(plan) = revisions.open.take() else {
+            continue;
+        };
+        changes.push(Change::RequestClosed(plan.id.clone()));
+        if let Some(verdict) = verdict {
+            changes.push(Change::Plan(Plan {
+                author: plan.from.clone().unwrap_or_default(),
+                body: plan.body.clone(),
+                time: verdict.time,
+                fate: verdict.outcome.clone(),
+            }));
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Reads the session state, and the settings that the gate scripts obey.
+//! Parses `session-state.json`, and the gate settings that it shares with the project's metadata.
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -8,46 +8,55 @@ use crate::files::{Fault, Object, Value};
 use crate::model::{Text, Time, Tokens};
 use crate::sources::fields::Fields;
 
-#[derive(Default)]
-pub struct Session {
-    pub team: Option<ActiveTeam>,
-    /// The latest run of the gate on a teammate that goes idle.
-    pub idle: Option<HookRun>,
-    /// The latest run of the gate on a task's completion.
-    pub completion: Option<HookRun>,
-    /// The latest team's, by identity.
+/// What `session-state.json` says.
+pub struct SessionState {
+    pub active_team: Option<ActiveTeam>,
+    /// The latest run of the hook that checks a teammate's work when it goes idle.
+    pub idle_run: Option<HookRun>,
+    /// The latest run of the hook that looks for an approval when a task is completed.
+    pub completion_run: Option<HookRun>,
+    /// What each agent of the latest team has used, by the agent's identity.
     pub usage: IndexMap<String, Usage>,
+    /// The latest team's cost in dollars.
     pub cost: Option<f64>,
 }
 
+/// The team that has been started and not stopped.
 pub struct ActiveTeam {
     pub template: Option<Text>,
     pub mode: Option<Text>,
     pub lead: Option<Text>,
+    /// The lead is meant only to hand out work.
     pub lead_delegates: bool,
-    /// Each name and its role.
-    pub teammates: Vec<(Text, Option<Text>)>,
-    pub settings: Settings,
+    pub teammates: Vec<Teammate>,
+    pub settings: GateSettings,
     pub started: Option<Time>,
 }
 
-/// As the active team or the project's metadata gives them.
-#[derive(Default)]
-pub struct Settings {
-    /// Whether each of tests, lint and the like is on. `None` leaves it to the other source.
-    pub idle: Option<IndexMap<Text, bool>>,
-    pub needs_validator: bool,
-    /// Each builder's validator.
-    pub pairs: HashMap<Text, Text>,
+pub struct Teammate {
+    pub name: Text,
+    pub role: Option<Text>,
 }
 
+/// The settings that AgileFlow's gate scripts obey, from the active team or the project's metadata.
+pub struct GateSettings {
+    /// Whether the idle hook runs each of tests, lint and the like. `None` when this file is silent.
+    pub idle_switches: Option<IndexMap<Text, bool>>,
+    /// A task needs a validator's approval to complete.
+    pub needs_validator: bool,
+    /// Each builder's validator.
+    pub validators: HashMap<Text, Text>,
+}
+
+/// One run of one of AgileFlow's gate hooks.
 pub struct HookRun {
     pub is_blocked: bool,
     pub time: Option<Time>,
-    /// Why it blocked, or a remark on why it did not.
+    /// Why the hook blocked, or a remark on why it did not.
     pub note: Option<Text>,
 }
 
+/// One agent's model, tokens and cost in dollars.
 pub struct Usage {
     pub name: Text,
     pub model: Option<Text>,
@@ -55,173 +64,258 @@ pub struct Usage {
     pub cost: Option<f64>,
 }
 
-pub fn parse(text: &str, faults: &mut Vec<Fault>) -> Result<Session, Fault> {
+pub fn parse(text: &str, faults: &mut Vec<Fault>) -> Result<SessionState, Fault> {
     let root = Object::parse(text)?;
-    let team = root
-        .get("active_team")
-        .and_then(Value::object)
-        .map(|team| active_team(&team, faults));
-    let (metrics, totals) = (root.object("hook_metrics"), root.object("team_metrics"));
-    let started = team.as_ref().and_then(|team| team.started);
-    let mut run = |hook, gate| {
-        let run = metrics.object("hooks").object(hook).object(gate);
-        // A gate that breaks lets the work through, and has judged nothing.
-        let is_blocked = match &*run.text("status")?.to_lowercase() {
-            "blocked" => true,
-            "success" => false,
-            _ => return None,
-        };
-        let run = HookRun {
-            is_blocked,
-            time: run.checked_time(&["at"], faults),
-            note: run.prose(&["error"]),
-        };
-        run.time
-            .is_none_or(|time| Some(time) >= started)
-            .then_some(run)
-    };
-    let trace = root
-        .object("active_team")
-        .text("trace_id")
-        .or_else(|| totals.text("trace_id"));
-    let summed = totals
-        .object("traces")
-        .object(trace.as_deref().unwrap_or_default());
-    let events = metrics
-        .object("teams")
-        .list("events")
-        .into_iter()
-        .filter_map(Value::object);
-    let events = Vec::from_iter(events.filter(|event| event.text("trace_id") == trace));
-    let warned = || {
-        events
-            .iter()
-            .rev()
-            .find_map(|event| event.number("total_cost_usd"))
-    };
-    Ok(Session {
-        idle: run("TeammateIdle", "quality_gate"),
-        completion: run("TaskCompleted", "validation_gate"),
-        usage: usage(&events, &summed.object("per_agent")),
-        cost: summed
-            .number("total_cost_usd")
-            .or_else(warned)
-            .filter(|&cost: &f64| cost > 0.0),
-        team,
+    let team = root.get("active_team").and_then(Value::object);
+    let active_team = team.map(|team| read_active_team(&team, faults));
+    let started = active_team.as_ref().and_then(|team| team.started);
+
+    let hooks = root.object("hook_metrics").object("hooks");
+    let idle_run = hooks.object("TeammateIdle").object("quality_gate");
+    let completion_run = hooks.object("TaskCompleted").object("validation_gate");
+    let metrics = TeamMetrics::of_latest_team(&root);
+    Ok(SessionState {
+        active_team,
+        idle_run: read_hook_run(&idle_run, started, faults),
+        completion_run: read_hook_run(&completion_run, started, faults),
+        usage: metrics.usage(),
+        cost: metrics.cost(),
     })
 }
 
-fn active_team(team: &Object, faults: &mut Vec<Fault>) -> ActiveTeam {
-    let name = |agent: Value| match agent.object() {
-        Some(agent) => agent.label(&["agent", "name"]),
-        None => agent.text().map(|name| Text::line(&name)),
+/// Parses `agileflow-metadata.json`.
+pub fn parse_metadata(text: &str) -> Result<GateSettings, Fault> {
+    let root = Object::parse(text)?;
+    let mut settings = read_quality_gates(&root);
+    for (builder, validator) in root.object("validation_pairs").entries() {
+        if let Some(validator) = validator.text() {
+            settings
+                .validators
+                .insert(Text::line(builder), Text::line(&validator));
+        }
+    }
+    Ok(settings)
+}
+
+/// Gives `None` for a run that judged nothing, or that came before the active team started.
+fn read_hook_run(
+    run: &Object,
+    team_started: Option<Time>,
+    faults: &mut Vec<Fault>,
+) -> Option<HookRun> {
+    let is_blocked = match run.text("status")?.to_lowercase().as_str() {
+        "blocked" => true,
+        "success" => false,
+        // A hook that breaks lets the work through without judging it.
+        _ => return None,
     };
-    let teammates = team.list("teammates");
-    let teammates = Vec::from_iter(
-        teammates
-            .iter()
-            .filter_map(|&one| Some((name(one)?, one.object().unwrap_or_default()))),
-    );
-    let role = |fields: &Object| match (fields.label(&["role"]), fields.label(&["domain"])) {
-        (Some(role), Some(domain)) => Some(format!("{domain} {role}").into()),
-        (role, domain) => role.or(domain),
-    };
-    let pair = |(name, fields): &(Text, Object)| {
-        Some((name.clone(), fields.label(&["paired_validator"])?))
-    };
+    let time = run.checked_time(&["at"], faults);
+    if time.is_some() && time < team_started {
+        return None;
+    }
+    Some(HookRun {
+        is_blocked,
+        time,
+        note: run.prose(&["error"]),
+    })
+}
+
+fn read_active_team(team: &Object, faults: &mut Vec<Fault>) -> ActiveTeam {
+    let mut settings = read_quality_gates(team);
+    let mut teammates = Vec::new();
+    for teammate in team.list("teammates") {
+        let Some(name) = agent_name(teammate) else {
+            continue;
+        };
+        let fields = teammate.object().unwrap_or_default();
+        if let Some(validator) = fields.label(&["paired_validator"]) {
+            settings.validators.insert(name.clone(), validator);
+        }
+        let role = match (fields.label(&["domain"]), fields.label(&["role"])) {
+            (Some(domain), Some(role)) => Some(format!("{domain} {role}").into()),
+            (domain, role) => role.or(domain),
+        };
+        teammates.push(Teammate { name, role });
+    }
     ActiveTeam {
         template: team.label(&["template"]),
         mode: team.label(&["mode"]),
-        lead: team.get("lead").and_then(name),
+        lead: team.get("lead").and_then(agent_name),
         lead_delegates: team.object("lead").flag("delegate_mode") != Some(false),
-        settings: settings(team, teammates.iter().filter_map(pair).collect()),
-        teammates: teammates
-            .iter()
-            .map(|(name, fields)| (name.clone(), role(fields)))
-            .collect(),
+        teammates,
+        settings,
         started: team.checked_time(&["started_at"], faults),
     }
 }
 
-pub fn metadata(text: &str) -> Result<Settings, Fault> {
-    let root = Object::parse(text)?;
-    let pair = |(builder, validator): (&str, Value)| {
-        Some((Text::line(builder), Text::line(&validator.text()?)))
-    };
-    Ok(settings(
-        &root,
-        root.object("validation_pairs")
-            .entries()
-            .filter_map(pair)
-            .collect(),
-    ))
-}
-
-fn settings(holder: &Object, pairs: HashMap<Text, Text>) -> Settings {
-    let gates = holder.object("quality_gates");
-    // The script asks only whether JavaScript finds the value true.
-    let switch = |(name, value): (&str, Value)| {
-        (
-            Text::line(&name.to_lowercase()),
-            !matches!(value.raw(), "false" | "null" | "0" | "\"\""),
-        )
-    };
-    Settings {
-        idle: gates
-            .get("teammate_idle")
-            .and_then(Value::object)
-            .map(|idle| idle.entries().map(switch).collect()),
-        needs_validator: gates
-            .object("task_completed")
-            .flag("require_validator_approval")
-            == Some(true),
-        pairs,
+/// An agent is written as its name alone, or as an object that has the name.
+fn agent_name(agent: Value) -> Option<Text> {
+    match agent.object() {
+        Some(fields) => fields.label(&["agent", "name"]),
+        None => Some(Text::line(&agent.text()?)),
     }
 }
 
-/// AgileFlow sums its events only when the team stops.
-fn usage(events: &[Object], summed: &Object) -> IndexMap<String, Usage> {
-    let tokens = |counts: &Object| {
-        let count = |key| counts.number::<f64>(key).unwrap_or_default() as u64;
-        let tokens = Tokens {
-            input: count("input_tokens"),
-            output: count("output_tokens"),
-            ..Tokens::default()
-        };
-        (tokens.total() > 0).then_some(tokens)
+/// Reads the `quality_gates` of the active team or of the metadata. The caller adds the validators,
+/// which the two files write differently.
+fn read_quality_gates(parent: &Object) -> GateSettings {
+    let gates = parent.object("quality_gates");
+    let idle = gates.get("teammate_idle").and_then(Value::object);
+    let on_completion = gates.object("task_completed");
+    GateSettings {
+        idle_switches: idle.map(|idle| read_switches(&idle)),
+        needs_validator: on_completion.flag("require_validator_approval") == Some(true),
+        validators: HashMap::default(),
+    }
+}
+
+fn read_switches(switches: &Object) -> IndexMap<Text, bool> {
+    let mut by_gate = IndexMap::new();
+    for (gate, value) in switches.entries() {
+        // AgileFlow's script runs a gate whenever JavaScript takes the value for true.
+        let is_on = !matches!(value.raw(), "false" | "null" | "0" | "\"\"");
+        by_gate.insert(Text::line(&gate.to_lowercase()), is_on);
+    }
+    by_gate
+}
+
+/// One team's figures. AgileFlow logs events while a team runs, and adds totals when it stops.
+struct TeamMetrics<'a> {
+    events: Vec<Object<'a>>,
+    totals: Object<'a>,
+}
+
+impl<'a> TeamMetrics<'a> {
+    /// The figures of the active team, or else of the last team to stop.
+    fn of_latest_team(root: &Object<'a>) -> Self {
+        let all_totals = root.object("team_metrics");
+        let active_trace = root.object("active_team").text("trace_id");
+        let trace_id = active_trace.or_else(|| all_totals.text("trace_id"));
+        let all_events = root.object("hook_metrics").object("teams").list("events");
+        Self {
+            events: all_events
+                .into_iter()
+                .filter_map(Value::object)
+                .filter(|event| event.text("trace_id") == trace_id)
+                .collect(),
+            totals: all_totals
+                .object("traces")
+                .object(trace_id.as_deref().unwrap_or_default()),
+        }
+    }
+
+    /// The total cost, or until there is one, the cost in the latest cost warning.
+    fn cost(&self) -> Option<f64> {
+        let newest_first = std::iter::once(&self.totals).chain(self.events.iter().rev());
+        let mut costs = newest_first.filter_map(|figures| figures.number("total_cost_usd"));
+        costs.next().filter(|&cost| cost > 0.0)
+    }
+
+    /// Each agent's usage by its identity. An agent's totals replace the sum of its events.
+    fn usage(&self) -> IndexMap<String, Usage> {
+        let mut by_agent = IndexMap::new();
+        for event in &self.events {
+            if event.text("type").as_deref() != Some("task_completed") {
+                continue;
+            }
+            let Some(name) = event.label(&["agent"]) else {
+                continue;
+            };
+            let usage = usage_of(&mut by_agent, name);
+            if let Some(model) = event.label(&["model"]) {
+                usage.model = Some(model);
+            }
+            if let Some(tokens) = read_tokens(event) {
+                let so_far = usage.tokens.unwrap_or_default();
+                usage.tokens = Some([so_far, tokens].into_iter().sum());
+            }
+        }
+        for (name, totals) in self.totals.object("per_agent").entries() {
+            let totals = totals.object().unwrap_or_default();
+            if let Some(tokens) = read_tokens(&totals) {
+                let usage = usage_of(&mut by_agent, Text::line(name));
+                usage.tokens = Some(tokens);
+                usage.cost = totals.number("cost_usd");
+            }
+        }
+        by_agent
+    }
+}
+
+fn usage_of(by_agent: &mut IndexMap<String, Usage>, name: Text) -> &mut Usage {
+    by_agent.entry(identity(&name)).or_insert(Usage {
+        name,
+        model: None,
+        tokens: None,
+        cost: None,
+    })
+}
+
+/// Gives `None` for a count of zero, which AgileFlow writes when it has measured nothing.
+fn read_tokens(figures: &Object) -> Option<Tokens> {
+    let count = |key| figures.number::<f64>(key).unwrap_or_default() as u64;
+    let tokens = Tokens {
+        input: count("input_tokens"),
+        output: count("output_tokens"),
+        ..Tokens::default()
     };
-    fn of(usage: &mut IndexMap<String, Usage>, name: Text) -> &mut Usage {
-        usage.entry(identity(&name)).or_insert(Usage {
-            name,
-            model: None,
-            tokens: None,
-            cost: None,
-        })
+    (tokens.total() > 0).then_some(tokens)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn session(json: serde_json::Value) -> SessionState {
+        parse(&json.to_string(), &mut Vec::new()).unwrap()
     }
-    let mut usage = IndexMap::new();
-    for event in events
-        .iter()
-        .filter(|event| event.text("type").as_deref() == Some("task_completed"))
-    {
-        let Some(agent) = event.label(&["agent"]).map(|name| of(&mut usage, name)) else {
-            continue;
-        };
-        agent.model = event.label(&["model"]).or(agent.model.take());
-        agent.tokens = agent
-            .tokens
-            .into_iter()
-            .chain(tokens(event))
-            .reduce(|a, b| [a, b].into_iter().sum());
+
+    #[test]
+    fn a_teammate_is_a_name_or_an_object() {
+        let builder = json!({"agent": "api", "role": "builder", "domain": "backend", "paired_validator": "qa"});
+        let state = session(json!({"active_team": {"teammates": ["ui", builder, {}]}}));
+        let team = state.active_team.unwrap();
+        assert_eq!(team.teammates.len(), 2);
+        assert_eq!(team.teammates[0].name, "ui");
+        assert_eq!(team.teammates[1].role.as_deref(), Some("backend builder"));
+        assert_eq!(team.settings.validators["api"], "qa");
     }
-    for (name, sums) in summed
-        .entries()
-        .filter_map(|(name, sums)| Some((name, sums.object()?)))
-    {
-        let Some(tokens) = tokens(&sums) else {
-            continue;
-        };
-        let agent = of(&mut usage, Text::line(name));
-        (agent.tokens, agent.cost) = (Some(tokens), sums.number("cost_usd"));
+
+    #[test]
+    fn a_hook_run_from_before_the_team_started_is_left_out() {
+        let state = session(json!({
+            "active_team": {"started_at": "2026-02-07T10:00:00Z"},
+            "hook_metrics": {"hooks": {
+                "TeammateIdle": {"quality_gate": {"status": "blocked", "at": "2026-02-07T09:00:00Z"}},
+                "TaskCompleted": {"validation_gate": {"status": "blocked", "at": "2026-02-07T11:00:00Z"}},
+            }},
+        }));
+        assert!(state.idle_run.is_none());
+        assert!(state.completion_run.unwrap().is_blocked);
     }
-    usage
+
+    #[test]
+    fn only_the_active_teams_events_are_summed() {
+        let event = |trace, agent| json!({"type": "task_completed", "trace_id": trace, "agent": agent, "input_tokens": 10});
+        let events = [
+            event("old", "api"),
+            event("new", "api"),
+            event("new", "AG-API"),
+        ];
+        let state = session(json!({
+            "active_team": {"trace_id": "new"},
+            "hook_metrics": {"teams": {"events": events}},
+        }));
+        assert_eq!(state.usage["api"].tokens.unwrap().input, 20);
+    }
+
+    #[test]
+    fn a_switch_is_on_when_javascript_takes_it_for_true() {
+        let text = r#"{"quality_gates": {"teammate_idle": {"Tests": "false", "lint": 0}}}"#;
+        let switches = parse_metadata(text).unwrap().idle_switches.unwrap();
+        assert!(switches["tests"]);
+        assert!(!switches["lint"]);
+    }
 }

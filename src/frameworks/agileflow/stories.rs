@@ -1,37 +1,40 @@
-//! Reads stories from `status.json` and its archives, and tasks from the registry.
+//! Parses the stories in `status.json` and its archives, and the tasks in the task registry.
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use super::record::bare;
+use super::record::trim_punctuation;
 use crate::files::{FAULT_LIMIT, Fault, Object, Value};
 use crate::model::{Fact, Task, TaskStatus, TeamId, Text, Time};
 use crate::sources::fields::Fields;
 
-/// The keys and words in which one file sets out its work. Of several spellings, the first is written.
-pub struct Form {
-    list: &'static str,
-    /// Models also leave entries at the top level, beside the list.
-    has_strays: bool,
-    title: &'static [&'static str],
-    description: &'static [&'static str],
-    pub owner: &'static str,
-    pub status: &'static str,
-    pub ready: &'static str,
-    pub blockers: &'static [&'static str],
-    /// The key under which a blocker lists those that wait on it.
-    pub dependants: Option<&'static str>,
+/// The keys and words that one kind of file uses for its entries. Where a field has several keys,
+/// all are read and the first is written.
+pub struct Schema {
+    /// The key of the map or array that holds the entries.
+    list_key: &'static str,
+    /// Models also leave entries at the top level of this file, beside the list.
+    has_top_level_entries: bool,
+    title_keys: &'static [&'static str],
+    description_keys: &'static [&'static str],
+    pub owner_key: &'static str,
+    pub status_key: &'static str,
+    /// The status of an entry that is free to start.
+    pub ready_status: &'static str,
+    pub blocker_keys: &'static [&'static str],
+    /// The key under which a blocker lists the entries that wait for it.
+    pub dependants_key: Option<&'static str>,
 }
 
-pub const STORY: Form = Form {
-    list: "stories",
-    has_strays: true,
-    title: &["title", "summary"],
-    description: &["description", "summary", "notes"],
-    owner: "owner",
-    status: "status",
-    ready: "ready",
-    blockers: &[
+pub const STORY: Schema = Schema {
+    list_key: "stories",
+    has_top_level_entries: true,
+    title_keys: &["title", "summary"],
+    description_keys: &["description", "summary", "notes"],
+    owner_key: "owner",
+    status_key: "status",
+    ready_status: "ready",
+    blocker_keys: &[
         "depends_on",
         "blocked_by",
         "deps",
@@ -39,22 +42,22 @@ pub const STORY: Form = Form {
         "blockedBy",
         "dependencies",
     ],
-    dependants: None,
+    dependants_key: None,
 };
 
-pub const REGISTRY_TASK: Form = Form {
-    list: "tasks",
-    has_strays: false,
-    title: &["description"],
-    description: &["prompt"],
-    owner: "subagent_type",
-    status: "state",
-    ready: "queued",
-    blockers: &["blockedBy", "blocked_by"],
-    dependants: Some("blocks"),
+pub const REGISTRY_TASK: Schema = Schema {
+    list_key: "tasks",
+    has_top_level_entries: false,
+    title_keys: &["description"],
+    description_keys: &["prompt"],
+    owner_key: "subagent_type",
+    status_key: "state",
+    ready_status: "queued",
+    blocker_keys: &["blockedBy", "blocked_by"],
+    dependants_key: Some("blocks"),
 };
 
-/// Each fact's label and key.
+/// The label and the key of each field that is shown as a fact.
 const FACTS: &[(&str, &str)] = &[
     ("priority", "priority"),
     ("estimate", "estimate"),
@@ -69,42 +72,14 @@ const FACTS: &[(&str, &str)] = &[
 pub struct Entry {
     pub task: Task,
     /// The story that a registry task is for.
-    pub story: Option<Text>,
+    pub story_id: Option<Text>,
     pub worktree: Option<Text>,
     pub updated: Option<Time>,
-    pub why_blocked: Option<Text>,
+    pub blocked_reason: Option<Text>,
 }
 
-impl Form {
-    /// By id. The list may be a map or an array, and it outranks a stray of the same id.
-    pub fn entries<'a>(&self, root: &Object<'a>) -> IndexMap<Text, Value<'a>> {
-        let is_stray = |(key, value): &(&str, Value)| {
-            let is_id = self.has_strays && key.ends_with(|c: char| c.is_ascii_digit());
-            let is_epic = key
-                .get(..3)
-                .is_some_and(|start| start.eq_ignore_ascii_case("EP-"));
-            is_id
-                && !is_epic
-                && value
-                    .object()
-                    .is_some_and(|story| story.any(&["title", "status"]).is_some())
-        };
-        let map = root.object(self.list);
-        let keyed = root.entries().filter(is_stray).chain(map.entries());
-        let keyed = keyed
-            .filter(|(key, _)| !key.starts_with('_'))
-            .map(|(id, value)| (Text::line(id), value));
-        let items = root
-            .get(self.list)
-            .filter(|list| list.is_list())
-            .into_iter()
-            .flat_map(Value::list);
-        let id = |item: Value| item.object()?.label(&["id", "story_id"]);
-        keyed
-            .chain(items.map(|item| (id(item).unwrap_or_default(), item)))
-            .collect()
-    }
-
+impl Schema {
+    /// Parses a whole file. An entry that cannot be read is skipped and added to `faults`.
     pub fn parse(
         &self,
         text: &str,
@@ -112,109 +87,213 @@ impl Form {
         faults: &mut Vec<Fault>,
     ) -> Result<Vec<Entry>, Fault> {
         let root = Object::parse(text)?;
-        let epics = root.object("epics");
-        let title =
-            |(id, epic): (&str, Value)| Some((Text::line(id), epic.object()?.label(&["title"])?));
-        let epics = epics.entries().filter_map(title).collect();
-        let complain = |value: Value, what: &str, faults: &mut Vec<Fault>| {
-            let fault = || {
-                Fault::at(
-                    value.line_in(text),
-                    format!("{what} is not an object with an id"),
-                )
-            };
-            // Finding a line takes a pass over the file.
-            faults.extend((faults.len() <= FAULT_LIMIT).then(fault));
-        };
-        if let Some(list) = root.get(self.list).filter(|list| list.text().is_some()) {
-            complain(list, self.list, faults);
+        if let Some(list) = root.get(self.list_key)
+            && list.text().is_some()
+        {
+            faults.push(not_an_entry(self.list_key, list, text));
         }
+        let epic_titles = epic_titles(&root);
         let mut entries = Vec::new();
         for (id, value) in self.entries(&root) {
-            match value.object().filter(|_| !id.is_empty()) {
-                Some(fields) => entries.push(self.entry(id, &fields, &epics, source, faults)),
-                None => complain(value, &format!("an entry of {}", self.list), faults),
+            if let Some(fields) = value.object()
+                && !id.is_empty()
+            {
+                entries.push(self.read_entry(id, &fields, &epic_titles, source, faults));
+            } else if faults.len() <= FAULT_LIMIT {
+                // The limit matters here, because finding each fault's line takes a pass over the file.
+                let what = format!("an entry of {}", self.list_key);
+                faults.push(not_an_entry(&what, value, text));
             }
         }
         Ok(entries)
     }
 
-    fn entry(
+    /// Each entry's JSON by its id, which is empty for an entry that has none. An entry in the list
+    /// replaces one with the same id at the top level.
+    pub fn entries<'a>(&self, root: &Object<'a>) -> IndexMap<Text, Value<'a>> {
+        let is_comment = |key: &str| key.starts_with('_');
+        let mut entries = IndexMap::new();
+        if self.has_top_level_entries {
+            for (key, value) in root.entries() {
+                if !is_comment(key) && looks_like_story(key, value) {
+                    entries.insert(Text::line(key), value);
+                }
+            }
+        }
+        let Some(list) = root.get(self.list_key) else {
+            return entries;
+        };
+        if let Some(map) = list.object() {
+            for (key, value) in map.entries() {
+                if !is_comment(key) {
+                    entries.insert(Text::line(key), value);
+                }
+            }
+        } else if list.is_list() {
+            for item in list.list() {
+                let fields = item.object().unwrap_or_default();
+                let id = fields.label(&["id", "story_id"]).unwrap_or_default();
+                entries.insert(id, item);
+            }
+        }
+        entries
+    }
+
+    fn read_entry(
         &self,
         id: Text,
         fields: &Object,
-        epics: &HashMap<Text, Text>,
+        epic_titles: &HashMap<Text, Text>,
         source: TeamId,
         faults: &mut Vec<Fault>,
     ) -> Entry {
-        let (word, status) = (fields.label(&[self.status]), self.status_of(fields));
-        let title = fields
-            .prose(self.title)
-            .map(|title| title.headline())
-            .filter(|title| !title.is_empty());
-        let title = title.unwrap_or(id.clone());
-        let epic = fields.label(&["epic"]).map(|id| match epics.get(&id) {
-            Some(title) => Fact::new("epic", format!("{id} {title}")),
-            None => Fact::new("epic", id),
-        });
-        // Such as "deferred": the work is not done, and its own word says the rest.
-        let odd_status = word
-            .filter(|_| status.is_none())
-            .map(|word| Fact::new("status", word));
+        let mut title = fields.prose(self.title_keys).unwrap_or_default().headline();
+        if title.is_empty() {
+            title = id.clone();
+        }
+        let description = fields.prose(self.description_keys);
+        let status = self.status_of(fields).unwrap_or(TaskStatus::Pending);
+        let blockers = self.blocker_keys.iter();
         let task = Task {
-            description: fields
-                .prose(self.description)
+            description: description
                 .filter(|text| *text != title)
                 .unwrap_or_default(),
-            owner: fields.label(&[self.owner]),
-            blocked_by: self
-                .blockers
-                .iter()
-                .flat_map(|key| ids(fields.get(key)))
-                .collect(),
-            criteria: lines(fields.any(&["acceptance_criteria", "ac", "acceptanceCriteria"])),
-            files: lines(fields.any(&["files", "files_modified"])),
-            facts: odd_status
-                .into_iter()
-                .chain(epic)
-                .chain(fields.facts(FACTS))
-                .collect(),
+            owner: fields.label(&[self.owner_key]),
+            blocked_by: blockers.flat_map(|key| id_list(fields.get(key))).collect(),
+            criteria: text_list(fields.any(&["acceptance_criteria", "ac", "acceptanceCriteria"])),
+            files: text_list(fields.any(&["files", "files_modified"])),
+            facts: self.facts(fields, epic_titles),
             started: fields.checked_time(&["started_at", "started", "startedAt"], faults),
             finished: fields.checked_time(&["completed_at", "completed", "completedAt"], faults),
-            ..Task::new(id, source, title, status.unwrap_or(TaskStatus::Pending))
+            ..Task::new(id, source, title, status)
         };
         Entry {
             task,
-            story: fields.label(&["story_id"]),
+            story_id: fields.label(&["story_id"]),
             worktree: fields.object("claimed_by").label(&["path"]),
             updated: fields.checked_time(&["updated_at", "last_update", "updated"], faults),
-            why_blocked: fields.prose(&["blocked_reason", "blocker", "reason", "notes"]),
+            blocked_reason: fields.prose(&["blocked_reason", "blocker", "reason", "notes"]),
         }
     }
 
+    fn facts(&self, fields: &Object, epic_titles: &HashMap<Text, Text>) -> Vec<Fact> {
+        let mut facts = Vec::new();
+        // An unknown status such as "deferred" reads as pending, so its own word is shown beside it.
+        if self.status_of(fields).is_none()
+            && let Some(word) = fields.label(&[self.status_key])
+        {
+            facts.push(Fact::new("status", word));
+        }
+        if let Some(epic) = fields.label(&["epic"]) {
+            facts.push(match epic_titles.get(&epic) {
+                Some(title) => Fact::new("epic", format!("{epic} {title}")),
+                None => Fact::new("epic", epic),
+            });
+        }
+        facts.extend(fields.facts(FACTS));
+        facts
+    }
+
+    /// An entry's status, or `None` when it has none or an unknown one.
     pub fn status_of(&self, fields: &Object) -> Option<TaskStatus> {
-        let word = fields.text(self.status)?;
-        let archived = bare(&word)
-            .eq_ignore_ascii_case("archived")
-            .then_some(TaskStatus::Completed);
-        archived.or_else(|| TaskStatus::from_word(bare(&word)))
+        let written = fields.text(self.status_key)?;
+        let word = trim_punctuation(&written);
+        if word.eq_ignore_ascii_case("archived") {
+            return Some(TaskStatus::Completed);
+        }
+        TaskStatus::from_word(word)
     }
 }
 
-pub fn lines(list: Option<Value>) -> Vec<Text> {
-    list.into_iter()
-        .flat_map(Value::list)
+/// Whether a field at the top level of the file is a story, and not an epic or a setting.
+fn looks_like_story(key: &str, value: Value) -> bool {
+    let is_numbered = key.ends_with(|c: char| c.is_ascii_digit());
+    let is_epic = key
+        .get(..3)
+        .is_some_and(|start| start.eq_ignore_ascii_case("EP-"));
+    if !is_numbered || is_epic {
+        return false;
+    }
+    let fields = value.object().unwrap_or_default();
+    fields.any(&["title", "status"]).is_some()
+}
+
+/// Each epic's title by its id.
+fn epic_titles(root: &Object) -> HashMap<Text, Text> {
+    let mut titles = HashMap::default();
+    for (id, epic) in root.object("epics").entries() {
+        if let Some(title) = epic.object().unwrap_or_default().label(&["title"]) {
+            titles.insert(Text::line(id), title);
+        }
+    }
+    titles
+}
+
+fn not_an_entry(what: &str, value: Value, file_text: &str) -> Fault {
+    let cause = format!("{what} is not an object with an id");
+    Fault::at(value.line_in(file_text), cause)
+}
+
+/// The strings in a list. A string by itself is a list of one.
+fn text_list(list: Option<Value>) -> Vec<Text> {
+    let items = list.map(Value::list).unwrap_or_default();
+    items
+        .into_iter()
         .filter_map(Value::text)
         .map(|text| Text::line(&text))
         .collect()
 }
 
-/// A list of ids, or one string with commas between them.
-pub fn ids(list: Option<Value>) -> Vec<Text> {
-    lines(list)
+/// The ids in a list, or in one string with commas between them.
+pub fn id_list(list: Option<Value>) -> Vec<Text> {
+    text_list(list)
         .iter()
         .flat_map(|ids| ids.split(','))
         .map(Text::line)
         .filter(|id| !id.is_empty())
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Digest;
+
+    fn stories(text: &str) -> (Vec<Task>, Vec<Fault>) {
+        let mut faults = Vec::new();
+        let source = TeamId(Digest::of(["stories"]));
+        let entries = STORY.parse(text, source, &mut faults).unwrap();
+        let tasks = entries.into_iter().map(|entry| entry.task).collect();
+        (tasks, faults)
+    }
+
+    #[test]
+    fn stories_are_found_in_a_map_in_an_array_and_at_the_top_level() {
+        for text in [
+            r#"{"stories": {"_note": "x", "US-1": {"title": "Cart"}}}"#,
+            r#"{"stories": [{"id": "US-1", "title": "Cart"}]}"#,
+            r#"{"US-1": {"title": "Cart"}, "EP-1": {"title": "Shop"}, "v2": {"on": true}}"#,
+            r#"{"stories": {"US-1": {"title": "Cart"}}, "US-1": {"title": "Old"}}"#,
+        ] {
+            let (tasks, faults) = stories(text);
+            assert_eq!((tasks.len(), faults), (1, vec![]), "{text}");
+            assert_eq!(tasks[0].id, "US-1");
+            assert_eq!(tasks[0].title, "Cart");
+        }
+    }
+
+    #[test]
+    fn an_entry_that_is_no_object_is_a_fault_and_the_rest_are_read() {
+        let (tasks, faults) = stories("{\"stories\": {\n\"US-1\": 7,\n\"US-2\": {}}}");
+        assert_eq!(tasks[0].title, "US-2");
+        assert_eq!(faults[0].line, Some(2));
+    }
+
+    #[test]
+    fn an_unknown_status_is_pending_and_is_kept_as_a_fact() {
+        let (tasks, _) = stories(r#"{"US-1": {"status": "deferred", "deps": "US-2, US-3"}}"#);
+        assert_eq!(tasks[0].status, TaskStatus::Pending);
+        assert_eq!(tasks[0].facts[0].value, "deferred");
+        assert_eq!(tasks[0].blocked_by, ["US-2", "US-3"].map(Text::from));
+    }
 }

@@ -1,6 +1,6 @@
-//! The active team: its members, its template and the settings of its gates.
+//! The files that describe the active team: its members, its template and its gates' settings.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
 use indexmap::IndexMap;
@@ -8,30 +8,31 @@ use indexmap::IndexMap;
 use super::edit::patch_file;
 use super::layout::{Layout, METADATA, TEMPLATES};
 use super::names::{identity, is_lead};
-use super::session::{self, ActiveTeam, Session, Settings};
+use super::session::{self, ActiveTeam, GateSettings, SessionState};
 use crate::files::{self, ChangedPaths, Object, PidLock};
 use crate::model::{Change, Fact, Member, MemberState, TeamId, Text};
 use crate::sources::cached_file::CachedFile;
-use crate::sources::fields::{Fields, labelled, problems, sentence};
+use crate::sources::fields::{Fields, problems, sentence};
 
-pub struct Team {
-    session: CachedFile<Session>,
-    metadata: CachedFile<Settings>,
-    templates: PathBuf,
-    /// The description in the active team's template.
+/// The session state, the project's metadata and the active team's template, as last read.
+pub struct TeamFiles {
+    session: CachedFile<SessionState>,
+    metadata: CachedFile<GateSettings>,
+    templates_folder: PathBuf,
+    /// Holds the description in the active team's template.
     template: Option<CachedFile<Option<Text>>>,
-    /// The validator gate reads `docs/` by name, so it misses the bus in a renamed folder.
+    /// AgileFlow's validator gate reads `docs/` by name, so it misses the bus in a renamed folder.
     pub gate_reads_bus: bool,
 }
 
-impl Team {
+impl TeamFiles {
     pub fn new(layout: &Layout) -> Self {
         Self {
-            session: CachedFile::new(layout.session()),
+            session: CachedFile::new(layout.session_state()),
             metadata: CachedFile::new(layout.project.join(METADATA)),
-            templates: layout.project.join(TEMPLATES),
+            templates_folder: layout.project.join(TEMPLATES),
             template: None,
-            gate_reads_bus: !layout.is_renamed,
+            gate_reads_bus: !layout.is_docs_renamed,
         }
     }
 
@@ -39,61 +40,85 @@ impl Team {
         self.session.exists() || self.metadata.exists()
     }
 
-    pub fn folders(&self) -> impl Iterator<Item = &Path> {
-        let files = [self.session.path(), self.metadata.path()];
-        files
-            .into_iter()
-            .chain(self.template.iter().map(CachedFile::path))
-            .filter_map(Path::parent)
+    /// Adds the folders to watch.
+    pub fn add_folders(&self, folders: &mut Vec<PathBuf>) {
+        folders.extend(self.session.folder());
+        folders.extend(self.metadata.folder());
+        if let Some(template) = &self.template {
+            folders.extend(template.folder());
+        }
     }
 
-    /// Says whether any file has changed.
+    /// Reads the files that have changed. Returns whether there were any.
     pub fn refresh(&mut self, changed_paths: &ChangedPaths, out: &mut Vec<Change>) -> bool {
-        let before = out.len();
-        self.metadata
-            .refresh(changed_paths, out, |text, _| session::metadata(text));
+        let mut has_changed = self
+            .metadata
+            .refresh(changed_paths, out, |text, _| session::parse_metadata(text));
         if self.session.refresh(changed_paths, out, session::parse) {
-            let name = self.active().and_then(|team| team.template.as_ref());
-            let path =
-                name.and_then(|name| files::child(&self.templates, &format!("{name}.json")).ok());
-            if path.as_deref() != self.template.as_ref().map(CachedFile::path) {
-                let old = std::mem::replace(&mut self.template, path.map(CachedFile::new));
-                out.extend(old.map(|old| problems(old.path(), [], false)));
-            }
+            has_changed = true;
+            self.switch_template(out);
         }
         if let Some(template) = &mut self.template {
-            template.refresh(changed_paths, out, |text, _| {
+            has_changed |= template.refresh(changed_paths, out, |text, _| {
                 Ok(Object::parse(text)?.label(&["description"]))
             });
         }
-        out.len() > before
+        has_changed
     }
 
-    pub fn session(&self) -> Option<&Session> {
+    /// Follows the template that the active team now names, and clears the last one's problems.
+    fn switch_template(&mut self, out: &mut Vec<Change>) {
+        let path = self.template_path();
+        if path.as_deref() == self.template.as_ref().map(CachedFile::path) {
+            return;
+        }
+        if let Some(old) = &self.template {
+            out.push(problems(old.path(), [], false));
+        }
+        self.template = path.map(CachedFile::new);
+    }
+
+    fn template_path(&self) -> Option<PathBuf> {
+        let name = self.active()?.template.as_ref()?;
+        files::child(&self.templates_folder, &format!("{name}.json")).ok()
+    }
+
+    pub fn session(&self) -> Option<&SessionState> {
         self.session.value.as_ref()
     }
 
     pub fn active(&self) -> Option<&ActiveTeam> {
-        self.session()?.team.as_ref()
+        self.session()?.active_team.as_ref()
     }
 
-    /// The active team's outrank the project's.
-    pub fn settings(&self) -> impl Iterator<Item = &Settings> {
-        self.active()
-            .map(|team| &team.settings)
-            .into_iter()
-            .chain(&self.metadata.value)
+    /// The active team's settings, and then the project's, which they override.
+    pub fn settings(&self) -> impl Iterator<Item = &GateSettings> {
+        let of_team = self.active().map(|team| &team.settings);
+        of_team.into_iter().chain(&self.metadata.value)
     }
 
-    pub fn switches(&self) -> Option<&IndexMap<Text, bool>> {
-        self.settings().find_map(|settings| settings.idle.as_ref())
+    /// Whether a task needs a validator's approval to complete.
+    pub fn needs_validator(&self) -> bool {
+        self.settings().any(|settings| settings.needs_validator)
     }
 
-    /// The project's own settings outlast the team, so they are not ours to change.
+    /// Whether the idle hook runs each gate that the settings name.
+    pub fn idle_switches(&self) -> Option<&IndexMap<Text, bool>> {
+        self.settings()
+            .find_map(|settings| settings.idle_switches.as_ref())
+    }
+
+    /// Whether the idle hook runs a gate, or `None` when the settings do not name that gate.
+    pub fn idle_switch(&self, gate: &str) -> Option<bool> {
+        self.idle_switches()?.get(gate).copied()
+    }
+
+    /// A waiver changes only the active team's own switch, because the project's outlasts the team.
     pub fn can_switch_off(&self, gate: &str) -> bool {
-        self.active()
-            .and_then(|team| team.settings.idle.as_ref()?.get(gate))
-            == Some(&true)
+        let switches = self
+            .active()
+            .and_then(|team| team.settings.idle_switches.as_ref());
+        switches.is_some_and(|switches| switches.get(gate) == Some(&true))
     }
 
     pub fn switch_off(&self, gate: &str) -> anyhow::Result<()> {
@@ -102,66 +127,65 @@ impl Team {
                 .object("active_team")
                 .object("quality_gates")
                 .object("teammate_idle")
-                .get(gate);
-            patch.replace(switch.context("the team has stopped")?, "false".to_owned());
+                .get(gate)
+                .context("the team has stopped")?;
+            patch.replace(switch, "false".to_owned());
             Ok(())
         })
     }
 
-    /// `bus` is the part through which they are reached.
+    /// The active team's members, and any other agent that has used tokens. `bus` is the part
+    /// through which a message reaches them.
     pub fn members(&self, bus: TeamId) -> Vec<Member> {
-        let member = |name: &Text| Member {
+        let Some(session) = self.session() else {
+            return Vec::new();
+        };
+        let new_member = |name: &Text| Member {
             is_lead: is_lead(name),
             ..Member::new(name.clone(), bus, MemberState::Unknown)
         };
-        let mut members = IndexMap::new();
-        if let Some(team) = self.active() {
-            let lead = team.lead.iter().map(|name| Member {
-                is_lead: true,
-                ..member(name)
-            });
-            let teammates = team.teammates.iter().map(|(name, role)| Member {
-                role: role.clone(),
-                ..member(name)
-            });
-            members.extend(
-                teammates
-                    .chain(lead)
-                    .map(|member| (identity(&member.name), member)),
-            );
+        let mut by_identity = IndexMap::new();
+        if let Some(team) = &session.active_team {
+            for teammate in &team.teammates {
+                let mut member = new_member(&teammate.name);
+                member.role = teammate.role.clone();
+                by_identity.insert(identity(&teammate.name), member);
+            }
+            if let Some(name) = &team.lead {
+                let mut member = new_member(name);
+                member.is_lead = true;
+                by_identity.insert(identity(name), member);
+            }
         }
-        for (identity, usage) in self
-            .session()
-            .into_iter()
-            .flat_map(|session| &session.usage)
-        {
-            let member = members
+        for (identity, usage) in &session.usage {
+            let member = by_identity
                 .entry(identity.clone())
-                .or_insert_with(|| member(&usage.name));
-            (member.model, member.tokens, member.cost) =
-                (usage.model.clone(), usage.tokens, usage.cost);
+                .or_insert_with(|| new_member(&usage.name));
+            member.model = usage.model.clone();
+            member.tokens = usage.tokens;
+            member.cost = usage.cost;
         }
-        members.into_values().collect()
+        by_identity.into_values().collect()
     }
 
     pub fn facts(&self) -> Vec<Fact> {
-        let description = self
-            .template
-            .as_ref()
-            .and_then(|template| template.value.clone()?);
-        let facts = [
-            (
-                "template",
-                self.active()
-                    .and_then(|team| Some(sentence(team.template.as_ref()?, description))),
-            ),
-            ("mode", self.active().and_then(|team| team.mode.clone())),
-            (
-                "cost",
-                self.session()
-                    .and_then(|session| Some(format!("${:.2}", session.cost?).into())),
-            ),
-        ];
-        labelled(facts).collect()
+        let mut facts = Vec::new();
+        if let Some(team) = self.active() {
+            if let Some(name) = &team.template {
+                let text = sentence(name, self.template_description());
+                facts.push(Fact::new("template", text));
+            }
+            if let Some(mode) = &team.mode {
+                facts.push(Fact::new("mode", mode.clone()));
+            }
+        }
+        if let Some(cost) = self.session().and_then(|session| session.cost) {
+            facts.push(Fact::new("cost", format!("${cost:.2}")));
+        }
+        facts
+    }
+
+    fn template_description(&self) -> Option<Text> {
+        self.template.as_ref()?.value.clone().flatten()
     }
 }

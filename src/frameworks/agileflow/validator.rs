@@ -1,263 +1,273 @@
-//! The gate on a task's completion, where only the builder's named validator counts.
+//! The gate on a task's completion. AgileFlow pairs each builder, the agent that does a task, with
+//! a validator, and accepts an approval only from that validator.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 
 use super::checks::Outcome;
-use super::gates::Judge;
+use super::gates::GateEvaluator;
 use super::layout::METADATA;
 use super::names::identity;
 use super::record::VALIDATOR;
+use super::session::HookRun;
 use crate::files::quoted;
 use crate::model::{
-    Choice, Criterion, Gate, GateStatus, HUMAN, Route, Task, TaskStatus, Text, is_person, listed,
+    Choice, Criterion, Gate, GateStatus, HUMAN, Route, TaskStatus, Text, is_person, listed,
 };
 
-const BUILT_IN: [(&str, &str); 3] = [
+/// The builders that AgileFlow pairs with a validator unless the settings say otherwise.
+const BUILT_IN_PAIRS: [(&str, &str); 3] = [
     ("agileflow-api", "agileflow-api-validator"),
     ("agileflow-ui", "agileflow-ui-validator"),
     ("agileflow-database", "agileflow-schema-validator"),
 ];
 
-/// How many of the bus's last records the gate searches for an approval.
-const WINDOW: u64 = 100;
+/// How many of the bus's last records AgileFlow's gate searches for an approval.
+const SEARCHED_RECORDS: u64 = 100;
 
-const NOT_YOU: &str = "AgileFlow ignores this: only the builder's named validator counts. To be that, set \
-    \"validation_pairs\": {\"<builder>\": \"human\"} in docs/00-meta/agileflow-metadata.json.";
-const UNREAD: &str =
+const NOT_THE_VALIDATOR: &str = "AgileFlow ignores this: only the builder's named validator counts. \
+    To be that, set \"validation_pairs\": {\"<builder>\": \"human\"} in \
+    docs/00-meta/agileflow-metadata.json.";
+const DOCS_RENAMED: &str =
     "AgileFlow ignores this: its gate reads only docs/, and the docs folder has been renamed.";
-const WHILE_RECENT: &str =
+const APPROVAL_EXPIRES: &str =
     "AgileFlow's gate accepts it while it is among the last 100 lines of the bus.";
-const NO_VETO: &str = "AgileFlow's gate reads no rejection, so an earlier approval still counts.";
+const REJECTION_IS_IGNORED: &str =
+    "AgileFlow's gate reads no rejection, so an earlier approval still counts.";
 
-enum Duty<'a> {
-    /// AgileFlow asks for no approval.
-    None,
-    Paired {
-        builder: Text,
+/// Whose approval AgileFlow wants before a task may complete.
+enum Approval<'a> {
+    NotNeeded,
+    From {
         validator: &'a str,
+        builder: Text,
     },
-    /// It asks for one, and nothing says who built the task.
-    Unknown,
+    /// An approval is needed, but nothing says who built the task.
+    FromUnknown,
 }
 
-impl<'a> Judge<'a> {
-    pub fn needs_validator(self) -> bool {
-        self.team
-            .settings()
-            .any(|settings| settings.needs_validator)
-    }
-
-    fn task(self, id: &str) -> Option<&'a Task> {
-        self.backlog
-            .work(id)
-            .map(|work| &*work.task)
-            .or_else(|| self.ledger.task(id))
-    }
-
-    pub fn is_task(self, id: &str) -> bool {
-        self.task(id).is_some()
-    }
-
-    pub(super) fn is_open(self, id: &str) -> bool {
-        self.task(id).is_some_and(|task| task.status.is_open())
-    }
-
-    fn duty(self, task: &str) -> Duty<'a> {
-        if !self.needs_validator() {
-            return Duty::None;
+impl<'a> GateEvaluator<'a> {
+    /// The validator's gate, or `None` when the project has no sign of one.
+    pub(super) fn validator_gate(self) -> Option<Gate> {
+        let mut gate = self.gate_from(VALIDATOR, &self.validator_outcomes(), None);
+        let hook_run = self.completion_run();
+        let hook_is_refusing = hook_run.is_some_and(|run| {
+            run.is_blocked && gate.results.iter().all(|result| result.time < run.time)
+        });
+        let is_on_bus = self.bus.checks.gate_names().any(|name| name == VALIDATOR);
+        if !self.team.needs_validator() && !hook_is_refusing && !is_on_bus {
+            return None;
         }
-        let owner = self.task(task).and_then(|task| task.owner.as_ref());
-        let Some(owner) = owner.or_else(|| self.ledger.task(task)?.owner.as_ref()) else {
-            return Duty::Unknown;
-        };
-        let paired = |builder: Text| {
-            let set = self
-                .team
-                .settings()
-                .find_map(|settings| settings.pairs.get(&builder))
-                .map(Text::as_str);
-            let built_in = || {
-                BUILT_IN
-                    .iter()
-                    .find(|(known, _)| builder == *known)
-                    .map(|&(_, validator)| validator)
-            };
-            Some(Duty::Paired {
-                validator: set.or_else(built_in)?,
-                builder,
-            })
-        };
-        let spellings = [
-            format!("agileflow-{}", identity(owner)).into(),
-            owner.clone(),
-        ];
-        spellings.into_iter().find_map(paired).unwrap_or(Duty::None)
+
+        let awaiting = self.tasks_awaiting_approval();
+        if gate.status != GateStatus::Failed {
+            if hook_is_refusing || awaiting.iter().any(|id| self.is_in_review(id)) {
+                gate.status = GateStatus::Ready;
+            } else if awaiting.iter().any(|id| self.keeps_gate_pending(id)) {
+                gate.status = GateStatus::Pending;
+            }
+        }
+        for task in awaiting.iter().filter_map(|id| self.task(id)) {
+            gate.criteria.push(Criterion {
+                text: format!("{} is approved", task.label()).into(),
+                met: None,
+            });
+        }
+
+        let mut paragraphs = Vec::new();
+        if gate.results.is_empty() && awaiting.is_empty() {
+            gate.route = Route::Nowhere("no task is waiting for a validator");
+        } else {
+            let subjects = self.verdict_subjects(VALIDATOR, &Choice::Pass);
+            if let Some(warning) = self.validator_warning(&subjects) {
+                paragraphs.push(warning.to_string());
+            }
+        }
+        if let Some(note) = hook_run.and_then(|run| run.note.as_ref()) {
+            paragraphs.push(format!("The TaskCompleted hook last said: {note}."));
+        }
+        gate.about = paragraphs.join("\n\n").into();
+        Some(gate)
     }
 
-    /// Whether the gate would let a task through on this name's approval.
-    fn obeys(self, name: &str, task: &str) -> bool {
-        match self.duty(task) {
-            Duty::None => true,
-            Duty::Paired { validator, .. } => self.team.gate_reads_bus && validator == name,
-            Duty::Unknown => !is_person(name),
+    /// The latest run of the `TaskCompleted` hook, unless it was an earlier team's.
+    fn completion_run(self) -> Option<&'a HookRun> {
+        let run = self.team.session()?.completion_run.as_ref()?;
+        self.bus.checks.is_current(run.time).then_some(run)
+    }
+
+    fn is_in_review(self, id: &str) -> bool {
+        self.task(id)
+            .is_some_and(|task| task.status == TaskStatus::InReview)
+    }
+
+    /// Whether a task that awaits approval stops the gate from showing as passed. It does when the
+    /// person is its validator, or when it has had a verdict that no longer counts.
+    fn keeps_gate_pending(self, id: &str) -> bool {
+        let has_verdict = |id: &str| self.bus.checks.has_result(VALIDATOR, id);
+        self.accepts_approval(HUMAN, id)
+            || has_verdict(id)
+            || self.task(id).is_some_and(|task| has_verdict(&task.id))
+    }
+
+    fn approval_for(self, task_id: &str) -> Approval<'a> {
+        if !self.team.needs_validator() {
+            return Approval::NotNeeded;
+        }
+        let Some(owner) = self.owner_of(task_id) else {
+            return Approval::FromUnknown;
+        };
+        let full_name = Text::from(format!("agileflow-{}", identity(owner)));
+        for builder in [full_name, owner.clone()] {
+            if let Some(validator) = self.validator_of(&builder) {
+                return Approval::From { validator, builder };
+            }
+        }
+        Approval::NotNeeded
+    }
+
+    /// The owner in the backlog, or else the agent that the bus shows working on the task.
+    fn owner_of(self, task_id: &str) -> Option<&'a Text> {
+        if let Some(owner) = &self.task(task_id)?.owner {
+            return Some(owner);
+        }
+        self.bus.task(task_id)?.owner.as_ref()
+    }
+
+    fn validator_of(self, builder: &str) -> Option<&'a str> {
+        for settings in self.team.settings() {
+            if let Some(validator) = settings.validators.get(builder) {
+                return Some(validator);
+            }
+        }
+        let (_, validator) = BUILT_IN_PAIRS.iter().find(|(known, _)| *known == builder)?;
+        Some(validator)
+    }
+
+    fn needs_approval(self, task_id: &str) -> bool {
+        !matches!(self.approval_for(task_id), Approval::NotNeeded)
+    }
+
+    /// Whether AgileFlow's gate would let a task complete on an approval by `name`.
+    fn accepts_approval(self, name: &str, task_id: &str) -> bool {
+        match self.approval_for(task_id) {
+            Approval::NotNeeded => true,
+            Approval::From { validator, .. } => self.team.gate_reads_bus && validator == name,
+            Approval::FromUnknown => !is_person(name),
         }
     }
 
-    /// An agent's approval of a finished task stands, whoever has become the validator since.
-    /// An open task's lapses once the gate would no longer find it.
-    fn approvals(self) -> Vec<(&'a str, &'a Outcome)> {
-        let is_finished = |id: &str| self.task(id).is_some_and(|task| !task.status.is_open());
-        let counts = |id: &str, pass: &Outcome| {
-            self.obeys(&pass.by, id) || (!is_person(&pass.by) && is_finished(id))
+    /// Each task's latest verdict that still counts.
+    pub(super) fn validator_outcomes(self) -> Vec<(&'a str, &'a Outcome)> {
+        let pass_counts = |id: &str, pass: &Outcome| {
+            // An agent's approval of a finished task stands, whoever has become the validator since.
+            let is_finished = self.task(id).is_some_and(|task| !task.status.is_open());
+            self.accepts_approval(&pass.by, id) || (is_finished && !is_person(&pass.by))
         };
-        let mut outcomes = self.ledger.checks.outcomes(VALIDATOR, counts);
+        let mut outcomes = self.bus.checks.outcomes(VALIDATOR, pass_counts);
+        // An open task loses its approval once AgileFlow's gate would no longer find the record.
         outcomes.retain(|&(id, outcome)| {
-            let is_gated = || self.is_open(id) && !matches!(self.duty(id), Duty::None);
-            !(self.ledger.checks.has_lapsed(outcome, WINDOW) && is_gated())
+            let is_expired = self.bus.checks.is_expired_pass(outcome, SEARCHED_RECORDS);
+            !(is_expired && self.is_open_task(id) && self.needs_approval(id))
         });
         outcomes
     }
 
-    /// The tasks in hand that no validator has judged, by the ids that the bus uses. Those that wait
-    /// for the person come before the rest, and those in review before those still being built.
-    pub(super) fn awaiting(self) -> Vec<Text> {
-        if !self.needs_validator() {
+    /// The most pressing of the started tasks that have no verdict, by the ids that the bus uses.
+    /// Tasks that the person validates come before the rest, and then tasks that are in review.
+    pub(super) fn tasks_awaiting_approval(self) -> Vec<Text> {
+        if !self.team.needs_validator() {
             return Vec::new();
         }
-        let judged = self
-            .approvals()
+        let with_verdict: HashSet<&Text> = self
+            .validator_outcomes()
             .into_iter()
-            .filter_map(|(id, _)| Some(&self.task(id)?.id));
-        let judged: HashSet<&Text> = judged.collect();
-        let mut ranks = BTreeMap::<(bool, bool), BTreeSet<&Text>>::new();
-        for account in self
-            .backlog
-            .tasks()
-            .map(|task| &**task)
-            .chain(self.ledger.tasks())
-        {
-            let task = self.task(&account.id).unwrap_or(account);
-            let id = task.aliases.first().unwrap_or(&task.id);
-            let is_in_hand = matches!(
-                account.status,
+            .filter_map(|(id, _)| self.task(id))
+            .map(|task| &task.id)
+            .collect();
+
+        let mut by_priority = BTreeMap::<(bool, bool), BTreeSet<&Text>>::new();
+        let in_backlog = self.backlog.tasks().map(|task| &**task);
+        // A task that both the backlog and the bus have counts as started if either says so.
+        for reported in in_backlog.chain(self.bus.tasks()) {
+            let is_started = matches!(
+                reported.status,
                 TaskStatus::InProgress | TaskStatus::InReview
-            ) || self.ledger.checks.has(VALIDATOR, &account.id);
-            if is_in_hand
-                && task.status.is_open()
-                && !judged.contains(&task.id)
-                && let Duty::Paired { validator, .. } = self.duty(id)
-            {
-                ranks
-                    .entry((validator == HUMAN, task.status == TaskStatus::InReview))
-                    .or_default()
-                    .insert(id);
+            ) || self.bus.checks.has_result(VALIDATOR, &reported.id);
+            let task = self.task(&reported.id).unwrap_or(reported);
+            if !is_started || !task.status.is_open() || with_verdict.contains(&task.id) {
+                continue;
+            }
+            let id_on_bus = task.aliases.first().unwrap_or(&task.id);
+            if let Approval::From { validator, .. } = self.approval_for(id_on_bus) {
+                let priority = (validator == HUMAN, task.status == TaskStatus::InReview);
+                by_priority.entry(priority).or_default().insert(id_on_bus);
             }
         }
-        ranks
-            .pop_last()
-            .into_iter()
-            .flat_map(|(_, ids)| ids)
-            .cloned()
-            .collect()
+        match by_priority.pop_last() {
+            Some((_, ids)) => ids.into_iter().cloned().collect(),
+            None => Vec::new(),
+        }
     }
 
-    pub(super) fn validator_gate(self) -> Option<Gate> {
-        let mut gate = self.gate(VALIDATOR, &self.approvals(), None);
-        let run = self
-            .team
-            .session()
-            .and_then(|session| session.completion.as_ref());
-        let run = run.filter(|run| self.ledger.checks.is_current(run.time));
-        let is_refusing = run.is_some_and(|run| {
-            run.is_blocked && gate.results.iter().all(|result| result.time < run.time)
-        });
-        if !(self.needs_validator()
-            || is_refusing
-            || self.ledger.checks.gates().any(|name| name == VALIDATOR))
-        {
+    /// Says, before a verdict on these tasks, whether AgileFlow will accept it.
+    pub(super) fn validator_warning(self, tasks: &[Text]) -> Option<Text> {
+        if !tasks.iter().any(|task| self.needs_approval(task)) {
             return None;
         }
-        let (awaiting, subjects) = (self.awaiting(), self.subjects(&gate, &Choice::Pass));
-        let is_in_review = |id: &Text| {
-            self.task(id)
-                .is_some_and(|task| task.status == TaskStatus::InReview)
-        };
-        let is_begun = |id: &Text| {
-            let mut ids = [id].into_iter().chain(self.task(id).map(|task| &task.id));
-            self.obeys(HUMAN, id) || ids.any(|id| self.ledger.checks.has(VALIDATOR, id))
-        };
-        gate.status = match gate.status {
-            GateStatus::Failed => GateStatus::Failed,
-            _ if is_refusing || awaiting.iter().any(is_in_review) => GateStatus::Ready,
-            _ if awaiting.iter().any(is_begun) => GateStatus::Pending,
-            status => status,
-        };
-        let criterion = |id: &Text| {
-            Some(Criterion {
-                text: format!("{} is approved", self.task(id)?.label()).into(),
-                met: None,
-            })
-        };
-        gate.criteria = awaiting.iter().filter_map(criterion).collect();
-        let last_run = run
-            .and_then(|run| run.note.as_ref())
-            .map(|note| format!("The TaskCompleted hook last said: {note}."));
-        let effect = if gate.results.is_empty() && awaiting.is_empty() {
-            gate.route = Route::Nowhere("no task is waiting for a validator");
-            None
-        } else {
-            self.validator_warning(&subjects)
-                .map(|warning| warning.to_string())
-        };
-        gate.about = Vec::from_iter(effect.into_iter().chain(last_run))
-            .join("\n\n")
-            .into();
-        Some(gate)
-    }
-
-    pub(super) fn validator_warning(self, tasks: &[Text]) -> Option<Text> {
-        let (mut others, mut is_obeyed) = (BTreeMap::new(), false);
+        if !self.team.gate_reads_bus {
+            return Some(DOCS_RENAMED.into());
+        }
+        // Each builder whose validator is not the person, with that validator.
+        let mut other_pairs = BTreeMap::new();
         for task in tasks {
-            match self.duty(task) {
-                Duty::None => {}
-                _ if !self.team.gate_reads_bus => return Some(UNREAD.into()),
-                Duty::Paired {
-                    validator: HUMAN, ..
-                } => is_obeyed = true,
-                Duty::Paired { builder, validator } => _ = others.insert(builder, validator),
-                Duty::Unknown => _ = others.insert("<builder>".into(), "the builder's validator"),
+            match self.approval_for(task) {
+                Approval::From { validator, builder } if validator != HUMAN => {
+                    other_pairs.insert(builder, validator);
+                }
+                Approval::FromUnknown => {
+                    other_pairs.insert("<builder>".into(), "the builder's validator");
+                }
+                Approval::From { .. } | Approval::NotNeeded => {}
             }
         }
-        let scope = format!("A verdict is for {}.", listed(tasks));
-        if others.is_empty() {
-            return is_obeyed
-                .then(|| format!("{scope} You are the named validator. {WHILE_RECENT}").into());
-        }
-        let validators = Vec::from_iter(others.values().copied()).join(" or ");
-        let pairs = Vec::from_iter(
-            others
-                .keys()
-                .map(|builder| format!("{}: \"{HUMAN}\"", quoted(builder))),
-        );
-        let warning = format!(
-            "{scope} **AgileFlow ignores yours**: only {validators} counts. To be the validator, set \
-             `\"validation_pairs\": {{{}}}` in `{METADATA}`.",
-            pairs.join(", ")
-        );
-        Some(warning.into())
+        let effect = if other_pairs.is_empty() {
+            format!("You are the named validator. {APPROVAL_EXPIRES}")
+        } else {
+            how_to_become_validator(&other_pairs)
+        };
+        Some(format!("A verdict is for {}. {effect}", listed(tasks)).into())
     }
 
+    /// Says, after a verdict on these tasks, what AgileFlow does with it.
     pub(super) fn validator_caveat(self, tasks: &[Text], choice: &Choice) -> Option<&'static str> {
-        let is_gated = tasks
-            .iter()
-            .any(|task| !matches!(self.duty(task), Duty::None));
-        is_gated.then_some(match choice {
-            _ if !self.team.gate_reads_bus => UNREAD,
-            _ if !tasks.iter().all(|task| self.obeys(HUMAN, task)) => NOT_YOU,
-            Choice::Fail => NO_VETO,
-            _ => WHILE_RECENT,
-        })
+        if !tasks.iter().any(|task| self.needs_approval(task)) {
+            None
+        } else if !self.team.gate_reads_bus {
+            Some(DOCS_RENAMED)
+        } else if !tasks.iter().all(|task| self.accepts_approval(HUMAN, task)) {
+            Some(NOT_THE_VALIDATOR)
+        } else if *choice == Choice::Fail {
+            Some(REJECTION_IS_IGNORED)
+        } else {
+            Some(APPROVAL_EXPIRES)
+        }
     }
+}
+
+/// `pairs` has each builder and its present validator.
+fn how_to_become_validator(pairs: &BTreeMap<Text, &str>) -> String {
+    let mut validators = Vec::new();
+    let mut settings = Vec::new();
+    for (builder, &validator) in pairs {
+        validators.push(validator);
+        settings.push(format!("{}: \"{HUMAN}\"", quoted(builder)));
+    }
+    format!(
+        "**AgileFlow ignores yours**: only {} counts. To be the validator, set \
+         `\"validation_pairs\": {{{}}}` in `{METADATA}`.",
+        validators.join(" or "),
+        settings.join(", ")
+    )
 }

@@ -1,0 +1,49 @@
+//! Where each message is in the bus, or in one of its archives.
+
+use std::path::Path;
+
+use super::record::{self, Kind, Record};
+use crate::files::Item;
+use crate::model::{Change, LogFile, MessageKey, Time};
+
+/// The change that gives a part an empty index for this file, in place of any that it had.
+pub fn start_log(path: &Path, is_archive: bool) -> Change {
+    Change::Log(LogFile {
+        path: path.to_owned(),
+        is_archive,
+        decode: record::decode_message,
+        added_words: None,
+    })
+}
+
+/// The keys of the messages that have been read and not yet published.
+#[derive(Default)]
+pub struct MessageIndex {
+    keys: Vec<MessageKey>,
+    /// A record with no time, or an earlier one, gets this time in its key. Keys are then sorted in
+    /// the file's own order.
+    latest_time: Time,
+}
+
+impl MessageIndex {
+    pub fn add(&mut self, item: &Item<Record>) {
+        if item.record.kind == Kind::EmptyCopy {
+            return;
+        }
+        if let Some(time) = item.record.time {
+            self.latest_time = self.latest_time.max(time);
+        }
+        self.keys.push(MessageKey {
+            time: self.latest_time,
+            place: item.offset,
+        });
+    }
+
+    /// The messages that have been added since the last call. `end` is the offset just past them.
+    pub fn take_change(&mut self, end: u64) -> Change {
+        Change::Logged {
+            keys: std::mem::take(&mut self.keys),
+            end,
+        }
+    }
+}
