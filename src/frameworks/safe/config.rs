@@ -1,218 +1,316 @@
-//! Reads `team-config.json` into a pipeline.
+//! Parses `team-config.json` into a pipeline.
 
 use indexmap::IndexMap;
 use petgraph::algo::toposort;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::pipeline::{Pipeline, Step};
-use super::stage::{IMPLEMENTATION, MERGE, PULL_REQUEST, STAGES, Stage, plays, words};
-use crate::files::{Fault, Object};
+use super::pipeline::{Pipeline, Role, Step};
+use super::stage::{IMPLEMENTATION, MERGE, PULL_REQUEST, STAGES, Stage, has_role, normalize};
+use crate::files::{Fault, Object, Value};
 use crate::model::{Criterion, Fact, Gate, GateStatus, HUMAN, Route, TeamId, Text};
 use crate::sources::fields::{Fields, labelled, sentence};
 
-pub const CHAIN: &str = "gate_dependencies";
+/// The key, in `agent_teams`, of the steps and what each waits for.
+pub const STEPS_KEY: &str = "gate_dependencies";
 
 const MERGES_NOTHING: &str = "**A pass here merges nothing.** Merge the pull request yourself.";
 
-/// `None` when the file is another tool's.
+/// Gives `None` when the file belongs to another tool.
 pub fn parse(
     text: &str,
     source: TeamId,
     faults: &mut Vec<Fault>,
 ) -> Result<Option<Pipeline>, Fault> {
     let root = Object::parse(text)?;
-    let (teams, gates) = (root.object("agent_teams"), root.object("gates"));
-    let (mut ids, is_circular) = in_order(&teams.object(CHAIN));
-    if let Some(chain) = teams.get(CHAIN).filter(|_| is_circular) {
-        faults.push(Fault::at(
-            chain.line_in(text),
-            "the steps wait on each other, so they are in file order",
-        ));
-    }
-    if ids.is_empty() {
-        if !STAGES
-            .iter()
-            .filter_map(|stage| gates.get(stage.gate?))
-            .any(|gate| gate.object().is_some())
-        {
+    let teams = root.object("agent_teams");
+    let mut step_ids = match teams.get(STEPS_KEY) {
+        Some(steps) => ordered_step_ids(steps, text, faults),
+        None => Vec::new(),
+    };
+    if step_ids.is_empty() {
+        if !has_built_in_gate(&root.object("gates")) {
             return Ok(None);
         }
-        ids = STAGES.iter().map(|stage| stage.id.into()).collect();
+        step_ids = STAGES.iter().map(|stage| stage.id.into()).collect();
     }
-    let sections = Sections {
-        gates: entries(&gates),
-        reviews: entries(&root.object("review_stages")),
-        agents: entries(&root.object("agents")),
-        checks: entries(&root.object("quality_gates")),
+    let config = Config {
+        gates: section(&root.object("gates")),
+        reviews: section(&root.object("review_stages")),
+        agents: section(&root.object("agents")),
+        checks: section(&root.object("quality_gates")),
     };
-    let role =
-        |(key, agent): &(Text, Object)| (key.clone(), filled(agent, "name").unwrap_or(key.clone()));
+    let steps = step_ids.into_iter().map(|id| config.step(id, source));
     Ok(Some(Pipeline {
-        steps: ids
-            .into_iter()
-            .map(|id| sections.step(id, source))
-            .collect(),
-        roles: sections.agents.values().map(role).collect(),
-        lead: filled(&teams, "default_team_lead"),
-        facts: facts(&root, &teams),
+        steps: steps.collect(),
+        roles: config.roles(),
+        lead_role: setting(&teams, "default_team_lead"),
+        facts: facts(&root),
     }))
 }
 
-/// Each entry with its key as written, by the key's words.
-type Entries<'a> = IndexMap<String, (Text, Object<'a>)>;
-
-/// Leaves out the `_comment` strings that stand among the objects.
-fn entries<'a>(map: &Object<'a>) -> Entries<'a> {
-    map.entries()
-        .filter_map(|(key, value)| Some((words(key), (Text::line(key), value.object()?))))
-        .collect()
+/// One object in a section of the file, and its key as it is written.
+struct Entry<'a> {
+    key: Text,
+    fields: Object<'a>,
 }
 
-/// A `{{PLACEHOLDER}}` that setup never replaced counts as absent.
-fn filled(object: &Object, key: &str) -> Option<Text> {
+impl Entry<'_> {
+    fn name(&self) -> Text {
+        setting(&self.fields, "name").unwrap_or_else(|| self.key.clone())
+    }
+}
+
+/// A section's entries by their normalized key.
+type Section<'a> = IndexMap<String, Entry<'a>>;
+
+/// Leaves out whatever is not an object, such as the `_comment` strings among the entries.
+fn section<'a>(object: &Object<'a>) -> Section<'a> {
+    let mut entries = Section::new();
+    for (key, value) in object.entries() {
+        if let Some(fields) = value.object() {
+            let key = Text::line(key);
+            entries.insert(normalize(&key), Entry { key, fields });
+        }
+    }
+    entries
+}
+
+/// A field's text. A `{{PLACEHOLDER}}` that SAFe's setup never replaced counts as absent.
+fn setting(object: &Object, key: &str) -> Option<Text> {
     object
         .label(&[key])
         .filter(|text| !(text.starts_with("{{") && text.ends_with("}}")))
 }
 
-/// The steps' ids, each after those that block it, and whether a cycle made that impossible.
-fn in_order(chain: &Object) -> (Vec<Text>, bool) {
-    let steps = entries(chain);
+fn has_built_in_gate(gates: &Object) -> bool {
+    STAGES
+        .iter()
+        .filter_map(|stage| gates.get(stage.gate_key?))
+        .any(|gate| gate.object().is_some())
+}
+
+/// The steps' ids, each after those that block it. With a cycle, they are in file order.
+fn ordered_step_ids(declared: Value, file_text: &str, faults: &mut Vec<Fault>) -> Vec<Text> {
+    let steps = section(&declared.object().unwrap_or_default());
     let mut graph = DiGraph::<Text, ()>::new();
-    steps
-        .values()
-        .for_each(|(id, _)| _ = graph.add_node(id.clone()));
-    for (index, (_, step)) in steps.values().enumerate() {
-        let named = |keys: &[&str]| {
-            let ids = step.any(keys).into_iter().flat_map(|ids| ids.list());
-            ids.filter_map(|id| steps.get_index_of(&words(&id.text()?)))
-                .map(NodeIndex::new)
+    for step in steps.values() {
+        graph.add_node(step.key.clone());
+    }
+    for (index, step) in steps.values().enumerate() {
+        let node = NodeIndex::new(index);
+        for blocker in listed_steps(step.fields.any(&["blockedBy", "blocked_by"]), &steps) {
+            graph.add_edge(blocker, node, ());
+        }
+        for blocked in listed_steps(step.fields.get("blocks"), &steps) {
+            graph.add_edge(node, blocked, ());
+        }
+    }
+    let Ok(order) = toposort(&graph, None) else {
+        let cause = "the steps wait on each other, so they are in file order";
+        faults.push(Fault::at(declared.line_in(file_text), cause));
+        return graph.node_weights().cloned().collect();
+    };
+    order.into_iter().map(|node| graph[node].clone()).collect()
+}
+
+/// The node of each step that a list names. A step's node has the same index as its entry.
+fn listed_steps(list: Option<Value>, steps: &Section) -> Vec<NodeIndex> {
+    let ids = list.map(Value::list).unwrap_or_default();
+    ids.into_iter()
+        .filter_map(|id| steps.get_index_of(&normalize(&id.text()?)))
+        .map(NodeIndex::new)
+        .collect()
+}
+
+/// The sections of the file that describe the steps.
+struct Config<'a> {
+    gates: Section<'a>,
+    reviews: Section<'a>,
+    agents: Section<'a>,
+    checks: Section<'a>,
+}
+
+impl<'a> Config<'a> {
+    fn roles(&self) -> Vec<Role> {
+        let to_role = |agent: &Entry| Role {
+            key: agent.key.clone(),
+            title: agent.name(),
         };
-        let own = NodeIndex::new(index);
-        graph.extend_with_edges(named(&["blockedBy", "blocked_by"]).map(|blocker| (blocker, own)));
-        graph.extend_with_edges(named(&["blocks"]).map(|blocked| (own, blocked)));
+        self.agents.values().map(to_role).collect()
     }
-    match toposort(&graph, None) {
-        Ok(order) => (
-            order.into_iter().map(|node| graph[node].clone()).collect(),
-            false,
-        ),
-        Err(_) => (graph.node_weights().cloned().collect(), true),
-    }
-}
 
-struct Sections<'a> {
-    gates: Entries<'a>,
-    reviews: Entries<'a>,
-    agents: Entries<'a>,
-    checks: Entries<'a>,
-}
-
-impl Sections<'_> {
     fn step(&self, id: Text, source: TeamId) -> Step {
-        let stage = Stage::named(&id);
-        let is = |known| stage.is_some_and(|stage| stage.id == known);
-        let rule = self
-            .gates
-            .get(&words(stage.and_then(|stage| stage.gate).unwrap_or(&id)));
-        let review = stage
-            .and_then(|stage| self.reviews.get(&words(stage.review?)))
-            .map(|(_, review)| review);
-        let roles = stage.map_or(&[][..], |stage| stage.roles);
-        let agents = self
-            .agents
-            .values()
-            .filter(|(name, _)| roles.iter().any(|role| plays(name, role)));
-
-        let owner = (rule.and_then(|(_, rule)| filled(rule, "owner")))
-            .or_else(|| filled(review?, "reviewer"))
-            .or_else(|| {
-                roles
-                    .first()
-                    .or(is(MERGE).then_some(&HUMAN))
-                    .map(|&role| role.into())
-            });
-        let about = [
-            rule.map(|(name, rule)| {
-                let force = if rule.flag("blocking") == Some(false) {
-                    "Advisory"
-                } else {
-                    "Blocking"
-                };
-                sentence(
-                    format!("{force} gate `{name}`"),
-                    filled(rule, "description"),
-                )
-            }),
-            review.and_then(|review| Some(sentence("Focus", Some(filled(review, "focus")?)))),
-            agents.clone().find_map(|(_, agent)| {
-                Some(sentence("Ends with", Some(filled(agent, "exit_state")?)))
-            }),
-            is(MERGE).then(|| MERGES_NOTHING.into()),
-        ];
-        let about = about
-            .iter()
-            .flatten()
-            .map(Text::as_str)
-            .collect::<Vec<_>>()
-            .join("\n\n");
-        let criteria = match () {
-            () if is(IMPLEMENTATION) => agents
-                .filter_map(|(name, agent)| command(name, agent, "validation_command"))
-                .collect(),
-            () if is(PULL_REQUEST) => self.checks.values().filter_map(check).collect(),
-            () => Vec::new(),
+        let stage = Stage::by_id(&id);
+        let gate_key = stage.and_then(|stage| stage.gate_key).unwrap_or(&id);
+        let gate_entry = self.gates.get(&normalize(gate_key));
+        let name = match stage {
+            Some(stage) => stage.name.into(),
+            None => id.replace('_', " ").into(),
         };
-        let name = stage.map_or_else(|| id.replace('_', " ").into(), |stage| stage.name.into());
-        let gate = Gate::new(id, source, name, GateStatus::Pending);
-        Step {
-            stage,
-            gate: Gate {
-                owner,
-                about: about.into(),
-                criteria,
-                route: Route::Lead,
-                ..gate
-            },
+        let mut gate = Gate::new(id, source, name, GateStatus::Pending);
+        gate.route = Route::Lead;
+        gate.owner = gate_entry.and_then(|entry| setting(&entry.fields, "owner"));
+
+        let mut paragraphs = Vec::new();
+        if let Some(entry) = gate_entry {
+            paragraphs.push(describe_gate(entry).to_string());
+        }
+        if let Some(stage) = stage {
+            paragraphs.extend(self.describe_stage(stage));
+            gate.owner = gate.owner.or_else(|| self.default_owner(stage));
+            gate.criteria = self.criteria(stage);
+        }
+        gate.about = paragraphs.join("\n\n").into();
+        Step { stage, gate }
+    }
+
+    /// A field of the stage's entry in `review_stages`.
+    fn review_setting(&self, stage: &Stage, key: &str) -> Option<Text> {
+        let review = self.reviews.get(&normalize(stage.review_key?))?;
+        setting(&review.fields, key)
+    }
+
+    /// The agents that do a stage's work.
+    fn agents_of(&self, stage: &Stage) -> impl Iterator<Item = &Entry<'a>> {
+        self.agents
+            .values()
+            .filter(|agent| stage.roles.iter().any(|role| has_role(&agent.key, role)))
+    }
+
+    /// Who owns a stage whose entry in `gates` names nobody.
+    fn default_owner(&self, stage: &Stage) -> Option<Text> {
+        if let Some(reviewer) = self.review_setting(stage, "reviewer") {
+            return Some(reviewer);
+        }
+        if stage.id == MERGE {
+            return Some(HUMAN.into());
+        }
+        stage.roles.first().map(|&role| role.into())
+    }
+
+    fn describe_stage(&self, stage: &Stage) -> Vec<String> {
+        let mut paragraphs = Vec::new();
+        if let Some(focus) = self.review_setting(stage, "focus") {
+            paragraphs.push(format!("Focus: {focus}"));
+        }
+        let exit_state = self
+            .agents_of(stage)
+            .find_map(|agent| setting(&agent.fields, "exit_state"));
+        if let Some(exit_state) = exit_state {
+            paragraphs.push(format!("Ends with: {exit_state}"));
+        }
+        if stage.id == MERGE {
+            paragraphs.push(MERGES_NOTHING.to_owned());
+        }
+        paragraphs
+    }
+
+    /// The commands that must succeed at a stage.
+    fn criteria(&self, stage: &Stage) -> Vec<Criterion> {
+        match stage.id {
+            IMPLEMENTATION => self
+                .agents_of(stage)
+                .filter_map(|agent| command(&agent.key, &agent.fields, "validation_command"))
+                .collect(),
+            PULL_REQUEST => self.checks.values().filter_map(quality_check).collect(),
+            _ => Vec::new(),
         }
     }
 }
 
-fn check((key, check): &(Text, Object)) -> Option<Criterion> {
-    let name = filled(check, "name").unwrap_or(key.clone());
-    let when = filled(check, "stage")
-        .map(|stage| format!(", {stage}"))
-        .unwrap_or_default();
-    let force = if check.flag("required") == Some(false) {
-        ", optional"
-    } else {
-        ""
+fn describe_gate(gate: &Entry) -> Text {
+    let kind = match gate.fields.flag("blocking") {
+        Some(false) => "Advisory",
+        _ => "Blocking",
     };
-    command(&format!("{name}{when}{force}"), check, "command")
+    let description = setting(&gate.fields, "description");
+    sentence(format!("{kind} gate `{}`", gate.key), description)
 }
 
-/// A command is only ever shown, so nothing says whether it is met.
-fn command(name: &str, object: &Object, key: &str) -> Option<Criterion> {
-    filled(object, key)?;
-    let command = Text::verbatim(&object.text(key)?);
+/// The criterion for an entry of `quality_gates`.
+fn quality_check(check: &Entry) -> Option<Criterion> {
+    let mut label = check.name().to_string();
+    if let Some(stage) = setting(&check.fields, "stage") {
+        label.push_str(&format!(", {stage}"));
+    }
+    if check.fields.flag("required") == Some(false) {
+        label.push_str(", optional");
+    }
+    command(&label, &check.fields, "command")
+}
+
+/// The criterion for a command. wavedeck never runs it, so nothing says whether it is met.
+fn command(label: &str, fields: &Object, key: &str) -> Option<Criterion> {
+    let is_set = setting(fields, key).is_some();
+    if !is_set {
+        return None;
+    }
+    let command = Text::verbatim(&fields.text(key)?);
     Some(Criterion {
-        text: format!("{name}: {command}").into(),
+        text: format!("{label}: {command}").into(),
         met: None,
     })
 }
 
-fn facts(root: &Object, teams: &Object) -> Vec<Fact> {
-    let sizes = teams.object("recommended_team_size");
-    let size = |scope| Some(format!("{} per {scope}", filled(&sizes, scope)?));
-    let sizes = Vec::from_iter(["story", "feature", "epic"].into_iter().filter_map(size));
+fn facts(root: &Object) -> Vec<Fact> {
     let workflow = root.object("workflow");
     let facts = [
-        ("ticket prefix", filled(&workflow, "ticket_prefix")),
-        ("main branch", filled(&workflow, "main_branch")),
-        (
-            "advised team size",
-            (!sizes.is_empty()).then(|| sizes.join(", ").into()),
-        ),
+        ("ticket prefix", setting(&workflow, "ticket_prefix")),
+        ("main branch", setting(&workflow, "main_branch")),
+        ("advised team size", advised_team_size(root)),
     ];
     labelled(facts).collect()
+}
+
+fn advised_team_size(root: &Object) -> Option<Text> {
+    let sizes = root.object("agent_teams").object("recommended_team_size");
+    let mut advice = Vec::new();
+    for scope in ["story", "feature", "epic"] {
+        if let Some(size) = setting(&sizes, scope) {
+            advice.push(format!("{size} per {scope}"));
+        }
+    }
+    if advice.is_empty() {
+        return None;
+    }
+    Some(advice.join(", ").into())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::Digest;
+
+    /// The ids of the steps, and the number of faults. `None` for another tool's file.
+    fn steps(config: serde_json::Value) -> Option<(String, usize)> {
+        let mut faults = Vec::new();
+        let source = TeamId(Digest::of(["safe"]));
+        let pipeline = parse(&config.to_string(), source, &mut faults).unwrap()?;
+        let ids: Vec<&str> = pipeline.steps.iter().map(|step| &*step.gate.id).collect();
+        Some((ids.join(" "), faults.len()))
+    }
+
+    #[test]
+    fn each_step_comes_after_those_that_block_it() {
+        let declared =
+            json!({"c": {"blockedBy": "B"}, "_comment": "x", "b": {}, "a": {"blocks": ["b"]}});
+        let config = json!({"agent_teams": {STEPS_KEY: declared}});
+        assert_eq!(steps(config), Some(("a b c".to_owned(), 0)));
+    }
+
+    #[test]
+    fn steps_that_wait_on_each_other_stay_in_file_order_with_a_fault() {
+        let declared = json!({"b": {"blocks": ["a"]}, "a": {"blocks": ["b"]}});
+        let config = json!({"agent_teams": {STEPS_KEY: declared}});
+        assert_eq!(steps(config), Some(("b a".to_owned(), 1)));
+    }
+
+    #[test]
+    fn a_file_with_no_steps_is_safes_only_if_it_has_one_of_safes_gates() {
+        assert_eq!(steps(json!({"gates": {"deploy": {}}})), None);
+        let (ids, _) = steps(json!({"gates": {"qas_gate": {}}})).unwrap();
+        assert!(ids.starts_with(IMPLEMENTATION) && ids.ends_with(MERGE));
+    }
 }

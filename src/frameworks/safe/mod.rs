@@ -1,5 +1,5 @@
-//! The SAFe agentic workflow. It keeps no run state: `.claude/team-config.json` declares a pipeline,
-//! and the rest is a way of reading a running team's tasks and mail.
+//! The SAFe agentic workflow. It keeps no state of its own. `.claude/team-config.json` declares a
+//! pipeline, whose steps are matched to a running team's tasks and shown as gates.
 
 mod config;
 mod pipeline;
@@ -29,10 +29,11 @@ pub(super) const FRAMEWORK: Framework = Framework {
     open: |_, project| vec![Box::new(Safe::new(project))],
 };
 
+/// The source for one project's `team-config.json`.
 struct Safe {
     id: TeamId,
     head: TeamHead,
-    /// Holds `None` for another tool's file of the same name.
+    /// Holds `None` when the file belongs to another tool that uses the same name.
     config: CachedFile<Option<Arc<Pipeline>>>,
 }
 
@@ -52,36 +53,36 @@ impl Safe {
 
 impl Source for Safe {
     fn folders(&self, folders: &mut Vec<PathBuf>) {
-        folders.extend(self.config.path().parent().map(Path::to_owned));
+        folders.extend(self.config.folder());
     }
 
     fn refresh(&mut self, changed_paths: &ChangedPaths, _: Time, changes: &mut Changes) {
-        let (id, mut is_ours) = (self.id, self.pipeline().is_some());
+        let id = self.id;
+        let mut is_safe_config = self.pipeline().is_some();
+        // Any change to the file replaces everything that was reported before.
         let mut out = vec![Change::Forget];
-        let changed = self
-            .config
-            .refresh(changed_paths, &mut out, |text, faults| {
-                // A file that does not parse can be told only by its words.
-                is_ours |= text.contains(config::CHAIN);
-                Ok(config::parse(text, id, faults)?.map(Arc::new))
-            });
-        if !changed {
+        let parse = |text: &str, faults: &mut Vec<_>| {
+            // For a file that does not parse, this key is the only sign that it is SAFe's.
+            is_safe_config |= text.contains(config::STEPS_KEY);
+            Ok(config::parse(text, id, faults)?.map(Arc::new))
+        };
+        if !self.config.refresh(changed_paths, &mut out, parse) {
             return;
         }
         if let Some(pipeline) = self.pipeline() {
-            let sheet = Snapshot {
+            out.push(Change::FrameworkRules(pipeline.clone()));
+            out.push(Change::Snapshot(Box::new(Snapshot {
                 facts: pipeline.facts.clone(),
                 ..Snapshot::default()
-            };
-            out.extend([
-                Change::FrameworkRules(pipeline.clone()),
-                Change::Snapshot(Box::new(sheet)),
-            ]);
-        }
-        if self.pipeline().is_some() || (is_ours && self.config.is_unreadable) {
+            })));
+            out.push(Change::from(self.head.clone()));
+        } else if is_safe_config && self.config.is_unreadable {
+            // The part needs its head for the file's problem to be shown.
             out.push(Change::from(self.head.clone()));
         }
-        changes.extend(out.into_iter().map(|change| (id, change)));
+        for change in out {
+            changes.push((id, change));
+        }
     }
 
     fn reported(&self, team: TeamId) -> bool {

@@ -1,58 +1,88 @@
-//! The chain of steps, laid over a team's tasks.
+//! The pipeline's steps, and how each becomes a gate over a team's tasks.
 
 use foldhash::HashMap;
 
-use super::stage::{ARCHITECT_REVIEW, Stage, plays, words};
+use super::stage::{ARCHITECT_REVIEW, Stage, has_role, normalize};
 use super::stops;
 use crate::model::{
     AlertKind, Criterion, Fact, FrameworkRules, Gate, GateStatus, LEAD, Message, Request, Task,
     TaskGraph, TaskNode, TaskStatus, Text,
 };
 
+/// What `team-config.json` declares.
 #[derive(Debug)]
 pub struct Pipeline {
+    /// In dependency order.
     pub steps: Vec<Step>,
-    /// Each role's key and its title.
-    pub roles: Vec<(Text, Text)>,
-    /// The role that the lead plays.
-    pub lead: Option<Text>,
+    pub roles: Vec<Role>,
+    /// The key of the role that the team's lead has.
+    pub lead_role: Option<Text>,
     pub facts: Vec<Fact>,
 }
 
+/// An entry of `agents`, such as `qas` with the title "Quality Assurance Specialist".
+#[derive(Debug)]
+pub struct Role {
+    pub key: Text,
+    pub title: Text,
+}
+
+/// One step of this project's pipeline.
 #[derive(Debug)]
 pub struct Step {
-    /// `None` for a step that the project has added.
+    /// What SAFe itself says of the step, or `None` for a step that the project has added.
     pub stage: Option<&'static Stage>,
-    /// As it stands with no task.
+    /// The step's gate before any task is matched to it.
     pub gate: Gate,
 }
 
 impl Pipeline {
-    /// Tasks carry no mark of their step, so the owner tells, and failing that the subject.
-    fn step_of<'a>(&'a self, task: &Task, added: &HashMap<String, &'a str>) -> Option<&'a str> {
-        let (subject, owner) = (
-            words(&task.title),
-            task.owner.as_deref().unwrap_or_default(),
-        );
-        if let Some(id) = added.get(&subject) {
-            return Some(id);
+    /// The tasks of each step, by the step's id.
+    fn tasks_by_step<'a>(&'a self, graph: &'a TaskGraph) -> HashMap<&'a str, Vec<&'a TaskNode>> {
+        // A step that the project has added is matched by a task whose title is the step's id.
+        let mut added_by_title = HashMap::default();
+        for step in &self.steps {
+            if step.stage.is_none() {
+                added_by_title.insert(normalize(step.id()), step.id());
+            }
         }
-        let is_lead = self.lead.as_ref().is_some_and(|lead| plays(owner, lead));
-        let stage = match Stage::of_owner(owner) {
-            // The architect also designs, and a finished design is no review.
-            Some(stage) if stage.id == ARCHITECT_REVIEW && !subject.contains("review") => None,
-            Some(stage) => Some(stage),
-            None if !is_lead && self.title_of(owner).is_some() => None,
-            None => Stage::of_subject(&task.title),
-        };
-        Some(stage?.id)
+        let mut by_step = HashMap::<&str, Vec<&TaskNode>>::default();
+        for node in &graph.tasks {
+            // Only the client's own tasks take a verdict, and it numbers them.
+            let is_clients = node.task.id.parse::<u64>().is_ok();
+            if !is_clients || node.status == TaskStatus::Cancelled {
+                continue;
+            }
+            if let Some(&step_id) = added_by_title.get(&normalize(&node.task.title)) {
+                by_step.entry(step_id).or_default().push(node);
+            } else if let Some(stage) = self.stage_of(&node.task) {
+                by_step.entry(stage.id).or_default().push(node);
+            }
+        }
+        by_step
     }
 
-    fn title_of(&self, name: &str) -> Option<&Text> {
-        self.roles
-            .iter()
-            .find(|(role, _)| plays(name, role))
-            .map(|(_, title)| title)
+    /// Tasks carry no mark of their stage. The owner's role decides, and the title decides when the
+    /// owner is the lead or has no role.
+    fn stage_of(&self, task: &Task) -> Option<&'static Stage> {
+        let owner = task.owner.as_deref().unwrap_or_default();
+        if let Some(stage) = Stage::by_owner(owner) {
+            // The architect also designs, and a finished design is no review.
+            if stage.id == ARCHITECT_REVIEW && !normalize(&task.title).contains("review") {
+                return None;
+            }
+            return Some(stage);
+        }
+        let lead_role = self.lead_role.as_ref();
+        let is_lead = lead_role.is_some_and(|role| has_role(owner, role));
+        if !is_lead && self.role_of(owner).is_some() {
+            return None;
+        }
+        Stage::by_title(&task.title)
+    }
+
+    fn role_of(&self, name: &str) -> Option<&Role> {
+        self.roles.iter().find(|role| has_role(name, &role.key))
     }
 }
 
@@ -61,79 +91,73 @@ impl Step {
         self.stage.map_or(&self.gate.id, |stage| stage.id)
     }
 
-    /// Reviews and a project's own steps may happen outside the team, where nothing records their end.
-    fn may_have_no_task(&self) -> bool {
-        self.stage.is_none_or(|stage| stage.review.is_some())
+    /// Whether the steps after this one are free to start.
+    fn is_done(&self, tasks: &[&TaskNode], previous_is_done: bool) -> bool {
+        if !tasks.is_empty() {
+            return tasks.iter().all(|node| !node.status.is_open());
+        }
+        // A review or an added step may happen outside the team, where nothing records its end.
+        let may_have_no_task = self.stage.is_none_or(|stage| stage.review_key.is_some());
+        previous_is_done && may_have_no_task
     }
 
-    /// The first unfinished task stands for the step, so that it passes only when all of them have.
-    fn over(&self, tasks: &[&TaskNode], is_due: bool) -> Gate {
-        let open = tasks
-            .iter()
-            .filter(|placed| placed.status.is_open())
-            .min_by_key(|placed| placed.wave);
+    /// The step's gate. It follows the first unfinished task, so it passes only when all have.
+    fn gate_over(&self, tasks: &[&TaskNode], previous_is_done: bool) -> Gate {
         let mut gate = self.gate.clone();
-        let effect = match open.or(tasks.last()) {
-            Some(placed) => {
-                gate.task = Some(placed.task.id.clone());
-                format!(
-                    "A pass completes {}, and no other task.",
-                    placed.task.label()
-                )
+        let first_open = tasks
+            .iter()
+            .filter(|node| node.status.is_open())
+            .min_by_key(|node| node.wave);
+        let effect = if let Some(node) = first_open.or(tasks.last()) {
+            gate.task = Some(node.task.id.clone());
+            format!("A pass completes {}, and no other task.", node.task.label())
+        } else {
+            if previous_is_done {
+                gate.status = GateStatus::Ready;
             }
-            None => {
-                gate.status = if is_due {
-                    GateStatus::Ready
-                } else {
-                    GateStatus::Pending
-                };
-                "No task stands for this step, so a verdict is a message to the lead.".to_owned()
-            }
+            "No task stands for this step, so a verdict is a message to the lead.".to_owned()
         };
         gate.about = format!("{}\n\n{effect}", gate.about).trim_start().into();
-        let criterion = |placed: &&TaskNode| Criterion {
-            text: placed.task.label().into(),
-            met: (!placed.status.is_open()).then_some(true),
-        };
-        gate.criteria
-            .splice(..0, tasks.iter().filter(|_| tasks.len() > 1).map(criterion));
+
+        if tasks.len() > 1 {
+            let mut criteria: Vec<_> = tasks.iter().map(|node| task_criterion(node)).collect();
+            criteria.append(&mut gate.criteria);
+            gate.criteria = criteria;
+        }
         gate
+    }
+}
+
+fn task_criterion(node: &TaskNode) -> Criterion {
+    Criterion {
+        text: node.task.label().into(),
+        met: if node.status.is_open() {
+            None
+        } else {
+            Some(true)
+        },
     }
 }
 
 impl FrameworkRules for Pipeline {
     fn role(&self, name: &str) -> Option<Text> {
-        self.title_of(if name == LEAD {
-            self.lead.as_ref()?
-        } else {
-            name
-        })
-        .cloned()
+        let name = match name {
+            LEAD => self.lead_role.as_ref()?,
+            _ => name,
+        };
+        Some(self.role_of(name)?.title.clone())
     }
 
     fn gates(&self, graph: &TaskGraph) -> Vec<Gate> {
-        let added = self.steps.iter().filter(|step| step.stage.is_none());
-        let added = added.map(|step| (words(step.id()), step.id())).collect();
-        // Only the client's own tasks take a verdict, and it numbers them.
-        let is_native = |placed: &&TaskNode| placed.task.id.parse::<u64>().is_ok();
-        let mut by_step = HashMap::<&str, Vec<&TaskNode>>::default();
-        for placed in graph.tasks.iter().filter(is_native) {
-            if let Some(step) = self.step_of(&placed.task, &added)
-                && placed.status != TaskStatus::Cancelled
-            {
-                by_step.entry(step).or_default().push(placed);
-            }
+        let mut tasks_by_step = self.tasks_by_step(graph);
+        let mut gates = Vec::new();
+        let mut previous_is_done = false;
+        for step in &self.steps {
+            let tasks = tasks_by_step.remove(step.id()).unwrap_or_default();
+            gates.push(step.gate_over(&tasks, previous_is_done));
+            previous_is_done = step.is_done(&tasks, previous_is_done);
         }
-        let mut is_due = false;
-        let gate = |step: &Step| {
-            let tasks = by_step.remove(step.id()).unwrap_or_default();
-            let is_done = match tasks[..] {
-                [] => is_due && step.may_have_no_task(),
-                _ => tasks.iter().all(|placed| !placed.status.is_open()),
-            };
-            step.over(&tasks, std::mem::replace(&mut is_due, is_done))
-        };
-        self.steps.iter().map(gate).collect()
+        gates
     }
 
     fn requests(&self, mail: &mut dyn Iterator<Item = &Message>) -> Vec<Request> {
