@@ -52,11 +52,9 @@ pub fn task_graph(mut tasks: Vec<Arc<Task>>) -> TaskGraph {
     };
     let mut tasks: Vec<TaskNode> = tasks.iter().zip(blockers).zip(numbers).map(place).collect();
     for index in 0..tasks.len() {
-        tasks[index]
-            .blockers
-            .clone()
-            .into_iter()
-            .for_each(|blocker| tasks[blocker].dependants.push(index));
+        for blocker in tasks[index].blockers.clone() {
+            tasks[blocker].dependants.push(index);
+        }
     }
 
     let mut by_urgency: Vec<usize> = (0..tasks.len()).collect();

@@ -117,10 +117,10 @@ fn file(token: &str) -> Option<String> {
         && extension
             .bytes()
             .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
-    (is_extension
+    let is_file = is_extension
         && name.contains(char::is_alphanumeric)
-        && !NOT_FILES.contains(&&*path.to_lowercase()))
-    .then(|| path.to_owned())
+        && !NOT_FILES.contains(&&*path.to_lowercase());
+    is_file.then(|| path.to_owned())
 }
 
 fn endpoint(method: &str, path: &str) -> Option<Endpoint> {

@@ -11,10 +11,12 @@ pub fn components(
     edges: impl Iterator<Item = (usize, usize)>,
 ) -> Vec<Vec<NodeIndex>> {
     let mut graph = DiGraph::<(), ()>::with_capacity(count, 0);
-    (0..count).for_each(|_| _ = graph.add_node(()));
-    edges.for_each(|(task, blocker)| {
-        _ = graph.add_edge(NodeIndex::new(task), NodeIndex::new(blocker), ())
-    });
+    for _ in 0..count {
+        graph.add_node(());
+    }
+    for (task, blocker) in edges {
+        graph.add_edge(NodeIndex::new(task), NodeIndex::new(blocker), ());
+    }
     // Kosaraju, unlike Tarjan, does not recurse down a chain.
     kosaraju_scc(&graph)
 }

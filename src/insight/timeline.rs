@@ -20,7 +20,7 @@ pub struct Timeline<'a> {
     pub active: Duration,
 }
 
-/// Spells are in order, and none overlaps another of either kind.
+/// One member's row of the timeline. Its intervals are in order, and no two overlap.
 pub struct Lane<'a> {
     pub member: &'a Member,
     pub present: WorkInterval,
@@ -43,12 +43,12 @@ impl<'a> Timeline<'a> {
         };
         let mut on_tasks = HashMap::<&Text, Vec<WorkInterval>>::default();
         for node in &team.graph.tasks {
-            let (task, is_running) = (&node.task, node.status == TaskStatus::InProgress);
-            if let (Some(owner), Some(from), Some(to)) = (
-                &task.owner,
-                task.started,
-                task.finished.or(is_running.then_some(end)),
-            ) {
+            let task = &node.task;
+            let mut finished = task.finished;
+            if node.status == TaskStatus::InProgress {
+                finished = finished.or(Some(end));
+            }
+            if let (Some(owner), Some(from), Some(to)) = (&task.owner, task.started, finished) {
                 on_tasks
                     .entry(owner)
                     .or_default()
@@ -81,16 +81,18 @@ impl<'a> Timeline<'a> {
             .flat_map(|interval| [(interval.from, 1), (interval.to, -1)])
             .collect();
         steps.sort_unstable();
-        let levels = steps.iter().scan(0_usize, |level, (_, step)| {
-            *level = level.saturating_add_signed(*step);
-            Some(*level)
-        });
+        let mut at_work = 0_usize;
+        let mut peak = 0;
+        for (_, step) in steps {
+            at_work = at_work.saturating_add_signed(step);
+            peak = peak.max(at_work);
+        }
         Some(Self {
             span: WorkInterval {
                 from,
                 to: end.max(from),
             },
-            peak: levels.max().unwrap_or(0),
+            peak,
             sequential: length(&work),
             active: length(&merged(work)),
             lanes,
@@ -106,7 +108,7 @@ impl<'a> Timeline<'a> {
         (!self.active.is_zero()).then(|| self.sequential.div_duration_f64(self.active))
     }
 
-    /// Against one agent doing the same work without a break.
+    /// How many times faster the team was than one agent doing the same work without a break.
     pub fn speed_up(&self) -> Option<f64> {
         (!self.elapsed().is_zero()).then(|| self.sequential.div_duration_f64(self.elapsed()))
     }
@@ -120,12 +122,13 @@ impl fmt::Display for Timeline<'_> {
             Lapse(self.sequential),
             Lapse(self.elapsed())
         )?;
-        self.speed_up()
-            .iter()
-            .try_for_each(|gain| write!(f, " · speed-up {gain:.1}× over sequential work"))?;
-        self.parallelism()
-            .iter()
-            .try_for_each(|average| write!(f, " · parallelism {average:.1}, at most {}", self.peak))
+        if let Some(gain) = self.speed_up() {
+            write!(f, " · speed-up {gain:.1}× over sequential work")?;
+        }
+        if let Some(average) = self.parallelism() {
+            write!(f, " · parallelism {average:.1}, at most {}", self.peak)?;
+        }
+        Ok(())
     }
 }
 
@@ -138,17 +141,16 @@ impl<'a> Lane<'a> {
             .flat_map(|work| &work.intervals)
             .copied()
             .collect();
-        let last_row = work.iter().map(|interval| interval.to).max();
-        work.extend(
-            last_row
-                .filter(|_| member.state == MemberState::Working)
-                .map(|from| WorkInterval { from, to: end }),
-        );
+        if member.state == MemberState::Working
+            && let Some(from) = work.iter().map(|interval| interval.to).max()
+        {
+            work.push(WorkInterval { from, to: end });
+        }
         if work.is_empty() {
-            let until = member
-                .last_seen
-                .filter(|_| member.state == MemberState::Quiet)
-                .unwrap_or(end);
+            let until = match member.last_seen {
+                Some(last_seen) if member.state == MemberState::Quiet => last_seen,
+                _ => end,
+            };
             work = on_tasks
                 .into_iter()
                 .flatten()
@@ -191,10 +193,10 @@ impl<'a> Lane<'a> {
             .min();
         let present = WorkInterval {
             from: first.unwrap_or(end),
-            to: member
-                .last_seen
-                .filter(|_| !member.is_present())
-                .unwrap_or(end),
+            to: match member.last_seen {
+                Some(last_seen) if !member.is_present() => last_seen,
+                _ => end,
+            },
         };
         Self {
             member,
@@ -220,22 +222,21 @@ fn length(intervals: &[WorkInterval]) -> Duration {
         .fold(Duration::ZERO, Duration::saturating_add)
 }
 
+/// The same stretches of time, in order and with overlaps joined.
 fn merged(mut intervals: Vec<WorkInterval>) -> Vec<WorkInterval> {
     intervals.retain(|interval| interval.from < interval.to);
     intervals.sort_unstable();
     intervals.dedup_by(|next, kept| {
         let overlaps = next.from <= kept.to;
-        kept.to = if overlaps {
-            kept.to.max(next.to)
-        } else {
-            kept.to
-        };
+        if overlaps {
+            kept.to = kept.to.max(next.to);
+        }
         overlaps
     });
     intervals
 }
 
-/// Both must be merged.
+/// What is left of `intervals` outside `holes`. Each list must be in order and free of overlaps.
 fn without(intervals: Vec<WorkInterval>, holes: &[WorkInterval]) -> Vec<WorkInterval> {
     let mut left = Vec::new();
     for mut interval in intervals {

@@ -38,7 +38,7 @@ pub struct Unanswered {
 }
 
 impl Journal {
-    /// The newest first.
+    /// The runs that had teammates, the newest first.
     pub fn runs(&mut self) -> anyhow::Result<Vec<PastRun>> {
         self.rows(
             "SELECT * FROM runs WHERE had_teammates ORDER BY coalesce(started, recorded) DESC",
@@ -63,7 +63,7 @@ impl Journal {
         Ok(self.rows(query, [run.to_string()], |_| Ok(()))?.len())
     }
 
-    /// The oldest first.
+    /// A run's requests that no decision answered, the oldest first.
     pub fn unanswered(&mut self, run: TeamId) -> anyhow::Result<Vec<Unanswered>> {
         let query = "SELECT * FROM requests WHERE run = ?1
                      AND id NOT IN (SELECT request FROM decisions WHERE run = ?1 AND request NOT NULL) ORDER BY opened";
@@ -79,7 +79,7 @@ impl Journal {
         })
     }
 
-    /// For a run that its source can still see something of.
+    /// What a source takes back for a run that still has files. Tasks are given only the first time.
     pub fn recollection(&mut self, run: TeamId, is_first: bool) -> anyhow::Result<JournalRestore> {
         let query = "SELECT * FROM messages WHERE run = ? AND posted AND kind = 'message' ORDER BY time DESC LIMIT ?";
         let messages = self.rows(query, params![run.to_string(), RECALLED], message)?;
@@ -93,7 +93,7 @@ impl Journal {
         })
     }
 
-    /// For a run of which nothing else is left.
+    /// A run's members, tasks and messages, as they were last recorded.
     pub fn sheet(&mut self, run: TeamId) -> anyhow::Result<Snapshot> {
         Ok(Snapshot {
             members: self.rows(

@@ -130,8 +130,9 @@ pub struct Shutdown {
 impl fmt::Display for Shutdown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.stage.name())?;
-        self.cause
-            .iter()
-            .try_for_each(|cause| write!(f, ": {cause}"))
+        if let Some(cause) = &self.cause {
+            write!(f, ": {cause}")?;
+        }
+        Ok(())
     }
 }

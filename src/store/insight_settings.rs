@@ -11,12 +11,12 @@ use crate::model::{AlertKind, MemberState, Price, Team, Thresholds, Time, Work};
 #[derive(Clone, Debug, Default)]
 pub struct InsightSettings {
     pub thresholds: Thresholds,
-    /// By a part of a model's name. The longest that fits counts.
+    /// Each key is part of a model's name. Of the keys that a name contains, the longest is used.
     pub prices: BTreeMap<String, Price>,
 }
 
 impl InsightSettings {
-    /// Says when to appraise the team again if nothing changes.
+    /// Fills in a team's alerts and costs, and says when to do so again if nothing changes.
     pub(super) fn appraise(
         &self,
         team: &mut Team,
@@ -34,8 +34,8 @@ impl InsightSettings {
             is_reading: pieces[0].head.is_reading,
             is_asked_for: &is_asked_for,
         };
-        let review_at;
-        (team.alerts, review_at) = insight::alerts(&survey);
+        let (alerts, review_at) = insight::alerts(&survey);
+        team.alerts = alerts;
         let quiet: Vec<_> = team
             .alerts
             .iter()

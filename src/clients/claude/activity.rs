@@ -20,7 +20,7 @@ const RECENT: usize = 30;
 #[derive(Clone, Debug, Default)]
 pub struct Activity {
     pub transcript: TranscriptId,
-    /// Files inside it are named from there.
+    /// A file inside this folder is shown by its path from there.
     pub project: Option<PathBuf>,
     pub last_row: Option<Time>,
     pub mid_turn: bool,

@@ -45,7 +45,7 @@ pub struct Owner {
     pub parent: Parent,
     pub began: Option<Time>,
     pub cwd: Option<PathBuf>,
-    /// The client's.
+    /// The version of the client that wrote it.
     pub version: Option<Text>,
 }
 
@@ -191,7 +191,8 @@ impl Catalog {
         if !due {
             return false;
         }
-        (self.slugs, self.since) = (slugs, since);
+        self.slugs = slugs;
+        self.since = since;
         // A worktree's folder is named after the project's, with more at the end.
         let is_wanted = |folder: &PathBuf| {
             self.slugs
@@ -210,10 +211,14 @@ impl Catalog {
             let known = before
                 .get(&path)
                 .filter(|owner| !owner.lacks_meta || !path.with_extension("meta.json").exists());
-            let owner = known
-                .cloned()
-                .or_else(|| (files::modified(&path) >= since).then(|| Owner::of(&path))?);
-            self.owners.extend(owner.map(|owner| (path, owner)));
+            let owner = match known {
+                Some(owner) => Some(owner.clone()),
+                None if files::modified(&path) >= since => Owner::of(&path),
+                None => None,
+            };
+            if let Some(owner) = owner {
+                self.owners.insert(path, owner);
+            }
         }
         let changed = before != self.owners;
         if changed {
@@ -223,7 +228,8 @@ impl Catalog {
     }
 
     fn index(&mut self) {
-        (self.by_team, self.by_session) = Default::default();
+        self.by_team.clear();
+        self.by_session.clear();
         for (path, owner) in &self.owners {
             match &owner.teammate {
                 Some((team, _)) => self

@@ -14,7 +14,7 @@ use crate::files::{self, DirLock, Fault, Value};
 use crate::model::{Digest, Text, Time};
 use crate::sources::fields::{local_time, unreadable_time};
 
-/// The bytes between two bookmarks.
+/// How many bytes of an inbox one digest covers, at the least.
 const STRETCH: usize = 16 << 10;
 
 pub struct Entry<'a> {

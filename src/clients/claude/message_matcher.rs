@@ -1,4 +1,4 @@
-//! Makes one message of its two sightings: in an inbox, and in the recipient's transcript.
+//! Makes one message of its two copies: the one in an inbox, and the one in the recipient's transcript.
 //!
 //! Either may be missed, they may be read in either order, and nothing links them but the
 //! sender, the recipient and the text. Equal messages are therefore paired oldest first.
@@ -19,14 +19,14 @@ use crate::model::{
 };
 use crate::sources::fields::problems;
 
-/// How many messages share a change. One each would set the peak of memory on a first reading.
+/// How many messages share a change. A change for each message would raise the peak of memory.
 const BATCH: usize = 256;
 
 #[derive(Default)]
 pub struct MessageMatcher {
     /// Inbox entries and transcript rows that have been taken in.
     known: HashSet<Digest>,
-    /// For each inbox that has ever been readable.
+    /// How far each inbox has been read. An inbox that has never been readable has no entry.
     bookmarks: HashMap<PathBuf, Bookmarks>,
     /// Messages seen only in an inbox so far, by fingerprint and then time.
     unread: BTreeMap<(Digest, MessageKey), Arc<Message>>,
@@ -186,10 +186,9 @@ impl MessageMatcher {
                 self.unread.remove(&(print, key));
                 self.own_unread.remove(&key);
                 self.open(Digest(key.place), out);
-                out.extend(
-                    (*from == WAVEDECK)
-                        .then_some(Change::MailMark(key, Some(Mark::Stage(Stage::Seen)))),
-                );
+                if *from == WAVEDECK {
+                    out.push(Change::MailMark(key, Some(Mark::Stage(Stage::Seen))));
+                }
             }
             None => {
                 self.unposted
@@ -262,11 +261,9 @@ impl MessageMatcher {
     }
 
     fn open(&mut self, identity: Digest, out: &mut Vec<Change>) {
-        out.extend(
-            self.unopened
-                .remove(&identity)
-                .map(|unopened| Change::MailMark(unopened.key, None)),
-        );
+        if let Some(message) = self.unopened.remove(&identity) {
+            out.push(Change::MailMark(message.key, None));
+        }
     }
 
     /// A message that the hook put before a model ahead of its copy in the inbox.
@@ -321,8 +318,10 @@ pub struct Sighting {
 }
 
 fn mark(from: &str, body: &Body, stage: Stage) -> Option<Mark> {
+    if from == WAVEDECK {
+        return Some(Mark::Stage(stage));
+    }
     match &body.signal {
-        _ if from == WAVEDECK => Some(Mark::Stage(stage)),
         Some(Signal::Asked { request, .. }) if request.kind == RequestKind::Plan => {
             Some(Mark::Unreviewed(Digest::of_plan(&request.body)))
         }

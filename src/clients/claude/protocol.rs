@@ -16,7 +16,7 @@ const SHUTDOWN_WANTED: &str =
 const SHUTDOWN_HOW: &str =
     "\nSend each of them a shutdown_request with SendMessage now, and do not replace them.";
 
-/// A message's text, understood.
+/// A message's text, with a structured message turned into a sentence.
 #[derive(Clone, Debug)]
 pub struct Body {
     pub kind: MessageKind,
@@ -85,13 +85,13 @@ impl Body {
             );
         }
         if from == WAVEDECK && !text.contains(r#""type":"shutdown_request""#) {
-            return text.strip_suffix(NOTICE).map_or_else(
-                || plain(MessageKind::Message, text, None),
-                |text| plain(MessageKind::Event, text, None),
-            );
+            return match text.strip_suffix(NOTICE) {
+                Some(notice) => plain(MessageKind::Event, notice, None),
+                None => plain(MessageKind::Message, text, None),
+            };
         }
         let is_leads = from == LEAD;
-        if let Some(rest) = text.strip_prefix(PLAN_APPROVED).filter(|_| is_leads) {
+        if is_leads && let Some(rest) = text.strip_prefix(PLAN_APPROVED) {
             let added = Some(rest.trim()).filter(|rest| !["", PLAN_APPROVED_USUAL].contains(rest));
             let text = sentence("approved the plan", added.map(Text::new));
             return plain(
@@ -101,13 +101,17 @@ impl Body {
             );
         }
         // In a transcript, instructions for the model may follow the JSON.
-        let structured = text
-            .starts_with('{')
-            .then(|| Self::structured(&Object::leading(text.as_bytes())?));
-        structured
-            .flatten()
-            .filter(|body| is_leads || !matches!(body.signal, Some(Signal::PlanAnswered { .. })))
-            .unwrap_or_else(|| plain(MessageKind::Message, text, None))
+        if text.starts_with('{')
+            && let Some(fields) = Object::leading(text.as_bytes())
+            && let Some(body) = Self::structured(&fields)
+        {
+            // Only the lead answers a plan, so anyone else's answer is just text.
+            let answers_plan = matches!(body.signal, Some(Signal::PlanAnswered { .. }));
+            if is_leads || !answers_plan {
+                return body;
+            }
+        }
+        plain(MessageKind::Message, text, None)
     }
 
     fn structured(fields: &Object) -> Option<Self> {
@@ -170,7 +174,7 @@ impl Body {
                 )
             }
             "plan_approval_response" => {
-                // The transcript's form of it has no time, and the two must read alike.
+                // A transcript's copy of an approval has no time, and the two copies must match.
                 time = None;
                 let approved = fields.flag("approved") == Some(true);
                 let text = if approved {

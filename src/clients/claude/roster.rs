@@ -96,6 +96,7 @@ impl Signs<'_> {
                 .any(|command| !self.ended_commands.contains(command))
     }
 
+    /// The member's own transcript that has the newest row.
     fn latest(&self) -> Option<&Activity> {
         self.activities
             .iter()
@@ -108,6 +109,12 @@ impl Signs<'_> {
         let latest = self.latest();
         let (state, activity) = self.state();
         let configured = || self.enrolled?.model.clone();
+        let idle_since = if state == MemberState::Idle {
+            let said_so = self.trail.and_then(|trail| Some(trail.idled.as_ref()?.0));
+            said_so.max(latest.and_then(|activity| activity.last_row))
+        } else {
+            None
+        };
         let work: Vec<_> = self
             .activities
             .iter()
@@ -123,11 +130,7 @@ impl Signs<'_> {
                 .iter()
                 .map(|activity| activity.last_row)
                 .fold(self.trail.and_then(|trail| trail.spoke), Ord::max),
-            idle_since: self
-                .trail
-                .and_then(|trail| Some(trail.idled.as_ref()?.0))
-                .max(latest.and_then(|activity| activity.last_row))
-                .filter(|_| state == MemberState::Idle),
+            idle_since,
             awaits_command: self.awaits_command(state),
             reported: self.trail.and_then(|trail| trail.reported),
             last_words: latest
@@ -155,7 +158,9 @@ impl Signs<'_> {
         let Some(enrolled) = self.enrolled else {
             return (absent, Text::default());
         };
-        if let Some(dialog) = self.lead_session.dialog.as_ref().filter(|_| self.is_lead()) {
+        if self.is_lead()
+            && let Some(dialog) = &self.lead_session.dialog
+        {
             return (
                 MemberState::Waiting,
                 format!("in its terminal: {dialog}").into(),
@@ -183,10 +188,17 @@ impl Signs<'_> {
         } else {
             self.lead_session.busy
         };
-        let busy = stated
-            .or(idled.map(|_| false))
-            .or(latest.map(|activity| activity.mid_turn))
-            .or(spoke.map(|_| true));
+        let busy = if stated.is_some() {
+            stated
+        } else if idled.is_some() {
+            Some(false)
+        } else if let Some(activity) = latest {
+            Some(activity.mid_turn)
+        } else if spoke.is_some() {
+            Some(true)
+        } else {
+            None
+        };
         let words = || {
             latest
                 .map(|activity| activity.last_words.clone())
@@ -215,15 +227,16 @@ impl Signs<'_> {
     }
 
     fn shutdown(&self) -> Option<Shutdown> {
+        let enrolled = self.enrolled?;
+        let mut shutdown = self.trail?.shutdown.clone()?;
         // An earlier teammate may have had the same name.
-        let mut shutdown =
-            self.trail?.shutdown.clone().filter(|last| {
-                Some(last.since) >= self.enrolled.and_then(|member| member.joined)
-            })?;
+        if Some(shutdown.since) < enrolled.joined {
+            return None;
+        }
         if shutdown.stage == ShutdownStage::Asked && self.lead_session.dialog.is_some() {
             shutdown.cause =
                 Some("the lead reads no mail until the dialog in its terminal is answered".into());
         }
-        self.enrolled.map(|_| shutdown)
+        Some(shutdown)
     }
 }

@@ -29,7 +29,7 @@ pub struct Call {
     pub id: Text,
     pub tool: Text,
     pub target: Option<Text>,
-    /// As JSON.
+    /// The call's input, as JSON.
     pub input: String,
     pub since: Time,
     /// Current clients note when a call has its permission and begins to run.
@@ -125,6 +125,7 @@ pub struct Row {
     pub ruling: Option<(bool, bool)>,
     /// It is a note by the client, and no part of the conversation.
     pub is_aside: bool,
+    /// The id of the call that this row says has begun to run.
     pub started: Option<Text>,
     pub mail: Vec<Mail>,
     pub cwd: Option<Text>,
@@ -162,15 +163,14 @@ impl Row {
             match block.text("type").as_deref() {
                 Some("tool_use") => row.read_call(&block, place),
                 Some("tool_result") => {
-                    let error = (block.flag("is_error") == Some(true))
-                        .then(|| block.prose(&["content"]).unwrap_or_default());
-                    if error.is_some()
-                        && let Some(content) = block.text("content")
-                    {
-                        row.note_urgent(&hook::messages_in_error(&content));
+                    let error = if block.flag("is_error") == Some(true) {
+                        Some(block.prose(&["content"]).unwrap_or_default())
+                    } else {
+                        None
+                    };
+                    if let Some(id) = block.label(&["tool_use_id"]) {
+                        row.results.push((id, error));
                     }
-                    row.results
-                        .extend(block.label(&["tool_use_id"]).map(|id| (id, error)));
                 }
                 _ => match part.text().or_else(|| block.text("text")) {
                     Some(text) if is_reply => row.words = Some(Text::new(&text).headline()),

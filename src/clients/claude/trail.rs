@@ -1,4 +1,4 @@
-//! What their mail says about the members. The order in which it is read does not matter.
+//! What a team's messages say about each member. They can be read in any order.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,13 +15,15 @@ use crate::model::{
 pub struct Trail {
     /// It has sent something that only a teammate's process sends.
     pub is_teammate: bool,
+    /// When it last sent a message of any kind.
     pub spoke: Option<Time>,
     /// When it last went idle, and the error that made it.
     pub idled: Option<(Time, Option<Text>)>,
     pub shutdown: Option<Shutdown>,
+    /// When it last told anyone anything in words.
     pub reported: Option<Time>,
     last_plan: Option<(Time, Text)>,
-    /// When, and whether it was approved.
+    /// When its last plan was answered, and whether it was approved.
     plan_answered: Option<(Time, bool)>,
     /// Requests that were seen in an inbox, by the id that their answer will give.
     asked: BTreeMap<Text, Arc<Request>>,
@@ -79,9 +81,8 @@ impl Trails {
                 sender.asked.insert(exchange.clone(), Arc::new(request));
             }
             Some(Signal::Asked { exchange, .. } | Signal::PermissionAnswered { exchange }) => {
-                _ = self.answered.insert(exchange.clone())
+                self.answered.insert(exchange.clone());
             }
-
             Some(Signal::PlanAnswered { approved }) => {
                 let author = self.trail(to);
                 author.plan_answered = author.plan_answered.max(Some((time, *approved)));
@@ -130,12 +131,9 @@ impl Trails {
                     || request.since < newest_plan);
             !overtaken && !self.answered.contains(exchange)
         });
-        let is_open = |request: &&Arc<Request>| {
-            !request
-                .call
-                .as_ref()
-                .zip(request.since)
-                .is_some_and(|(call, since)| call_ended(call, since))
+        let is_open = |request: &&Arc<Request>| match (&request.call, request.since) {
+            (Some(call), Some(since)) => !call_ended(call, since),
+            _ => true,
         };
         trail.asked.values().filter(is_open).cloned().collect()
     }
@@ -144,9 +142,12 @@ impl Trails {
 impl Trail {
     /// Its last plan, once the lead's process has let that through.
     pub fn passed_plan(&self, author: &Text) -> Option<Plan> {
-        let ((time, body), (answered, approved)) =
-            self.last_plan.clone().zip(self.plan_answered)?;
-        (approved && answered >= time).then(|| Plan {
+        let (time, body) = self.last_plan.clone()?;
+        let (answered, approved) = self.plan_answered?;
+        if !approved || answered < time {
+            return None;
+        }
+        Some(Plan {
             author: author.clone(),
             body,
             time,

@@ -6,34 +6,30 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Survey, ids, seconds};
 use crate::model::{
-    Alert, AlertKind, Member, MemberState, MisaddressedMail, PlanOutcome, Remedy, ShutdownStage,
-    TaskNode, TaskStatus, Team, TeamState, Text, Time, count, listed,
+    Alert, AlertKind, Member, MemberState, MisaddressedMail, PlanOutcome, Remedy, Shutdown,
+    ShutdownStage, TaskNode, TaskStatus, Team, TeamState, Text, Time, count, listed,
 };
 
-/// A team with no process to check has been abandoned by then, and is not merely quiet.
+/// After this long a silence, a team with no process to check counts as abandoned.
 const ABANDONED: Duration = Duration::from_secs(24 * 3600);
 
 fn is_abandoned(survey: &Survey, last_sign: Time) -> bool {
     survey.team.state != TeamState::Live && survey.now - last_sign >= ABANDONED
 }
 
-fn about(
+/// An alert about one member. With another `since` it is a new alert, which has not been dismissed.
+fn member_alert(
     member: &Member,
     kind: AlertKind,
     text: String,
     tasks: Vec<Text>,
-    episode: Option<Time>,
+    since: Option<Time>,
 ) -> Alert {
-    Alert::new(
-        kind,
-        text,
-        tasks,
-        vec![member.name.clone()],
-        &episode.unwrap_or_default().0.to_string(),
-    )
+    let episode = since.unwrap_or_default().0.to_string();
+    Alert::new(kind, text, tasks, vec![member.name.clone()], &episode)
 }
 
-fn write(label: &'static str, member: &Member, draft: String) -> Remedy {
+fn message_to(label: &'static str, member: &Member, draft: String) -> Remedy {
     Remedy::Write {
         label,
         to: member.name.clone(),
@@ -42,27 +38,23 @@ fn write(label: &'static str, member: &Member, draft: String) -> Remedy {
 }
 
 pub fn api_error(survey: &Survey) -> Vec<Alert> {
-    let alert = |member: &Member| {
+    let mut alerts = Vec::new();
+    for member in &survey.team.members {
+        if member.state != MemberState::Failed || !survey.team.can_wake(member) {
+            continue;
+        }
         let text = format!("{} stopped on an error: {}", member.name, member.activity);
-        about(
+        let draft = "You stopped on an error. Please carry on from where you were.".to_owned();
+        let alert = member_alert(
             member,
             AlertKind::ApiError,
             text,
             Vec::new(),
             member.last_seen,
-        )
-        .remedied_by(write(
-            "wake it",
-            member,
-            "You stopped on an error. Please carry on from where you were.".to_owned(),
-        ))
-    };
-    let team = survey.team;
-    team.members
-        .iter()
-        .filter(|member| member.state == MemberState::Failed && team.can_wake(member))
-        .map(alert)
-        .collect()
+        );
+        alerts.push(alert.remedied_by(message_to("wake it", member, draft)));
+    }
+    alerts
 }
 
 pub fn quiet(survey: &Survey) -> Vec<Alert> {
@@ -72,195 +64,193 @@ pub fn quiet(survey: &Survey) -> Vec<Alert> {
         .iter()
         .filter_map(|request| Some(&team.author(request)?.name))
         .collect();
-    let mut in_hand = HashMap::<&Text, Vec<&TaskNode>>::default();
-    for node in team
-        .graph
-        .in_progress()
-        .filter(|node| team.graph.waiting_on(node).next().is_none())
-    {
-        node.task
-            .owner
-            .iter()
-            .for_each(|owner| in_hand.entry(owner).or_default().push(node));
+    let mut unblocked_tasks = HashMap::<&Text, Vec<&TaskNode>>::default();
+    for node in team.graph.in_progress() {
+        if let Some(owner) = &node.task.owner
+            && team.graph.waiting_on(node).next().is_none()
+        {
+            unblocked_tasks.entry(owner).or_default().push(node);
+        }
     }
-    let alert = |member: &Member| {
-        let tasks = in_hand.get(&member.name)?;
-        let since = tasks
-            .iter()
-            .map(|node| node.task.touched)
-            .fold(member.last_seen.max(member.joined), Ord::max)?;
+    let mut alerts = Vec::new();
+    for member in team.teammates() {
+        let could_work = matches!(
+            member.state,
+            MemberState::Working | MemberState::Idle | MemberState::Unknown
+        );
+        if !could_work || askers.contains(&member.name) || member.awaits_command {
+            continue;
+        }
+        let Some(tasks) = unblocked_tasks.get(&member.name) else {
+            continue;
+        };
+        let task_changed = tasks.iter().filter_map(|node| node.task.touched).max();
+        let Some(since) = task_changed.max(member.last_seen).max(member.joined) else {
+            continue;
+        };
+        if is_abandoned(survey, since) {
+            continue;
+        }
         let tags = listed(tasks.iter().map(|node| node.task.tag()));
         let text = format!(
             "{} has been quiet for {} on {tags}",
             member.name,
             since.age(now)
         );
-        let remedy = write(
-            "nudge",
-            member,
-            format!("Where are you with {tags}? If you are stuck, say on what."),
-        );
-        let alert = about(
-            member,
-            AlertKind::Quiet,
-            text,
-            ids(tasks.iter().copied()),
-            Some(since),
-        );
-        if is_abandoned(survey, since) {
-            return None;
-        }
-        Some(
-            alert
+        let draft = format!("Where are you with {tags}? If you are stuck, say on what.");
+        let task_ids = ids(tasks.iter().copied());
+        alerts.push(
+            member_alert(member, AlertKind::Quiet, text, task_ids, Some(since))
                 .after(since, seconds(survey.limits.quiet_after))
-                .remedied_by(remedy),
-        )
-    };
-    let is_unexplained = |member: &&Member| {
-        matches!(
-            member.state,
-            MemberState::Working | MemberState::Idle | MemberState::Unknown
-        ) && !askers.contains(&member.name)
-            && !member.awaits_command
-    };
-    team.teammates()
-        .filter(is_unexplained)
-        .filter_map(alert)
-        .collect()
+                .remedied_by(message_to("nudge", member, draft)),
+        );
+    }
+    alerts
+}
+
+/// The task that each owner finished last, for the owners who have none in progress.
+fn last_finished_tasks(team: &Team) -> HashMap<&Text, &TaskNode> {
+    let mut last_finished = HashMap::<&Text, &TaskNode>::default();
+    for node in &team.graph.tasks {
+        if node.status == TaskStatus::Completed
+            && let Some(owner) = &node.task.owner
+        {
+            let last = last_finished.entry(owner).or_insert(node);
+            if node.task.finished >= last.task.finished {
+                *last = node;
+            }
+        }
+    }
+    for node in team.graph.in_progress() {
+        if let Some(owner) = &node.task.owner {
+            last_finished.remove(owner);
+        }
+    }
+    last_finished
 }
 
 pub fn no_report(survey: &Survey) -> Vec<Alert> {
-    let team = survey.team;
-    let mut last_done = HashMap::<&Text, &TaskNode>::default();
-    for node in team
-        .graph
-        .tasks
-        .iter()
-        .filter(|node| node.status == TaskStatus::Completed)
-    {
-        let Some(owner) = &node.task.owner else {
+    let last_finished = last_finished_tasks(survey.team);
+    let mut alerts = Vec::new();
+    for member in survey.team.teammates() {
+        if member.state != MemberState::Idle || member.shutdown.is_some() {
+            continue;
+        }
+        let (Some(&done), Some(idle_since)) = (last_finished.get(&member.name), member.idle_since)
+        else {
             continue;
         };
-        let last = last_done.entry(owner).or_insert(node);
-        *last = std::cmp::max_by_key(*last, node, |node| node.task.finished);
-    }
-    team.graph
-        .in_progress()
-        .filter_map(|node| node.task.owner.as_ref())
-        .for_each(|busy| _ = last_done.remove(busy));
-    let alert = |member: &Member| {
-        let (done, idle_since) = (*last_done.get(&member.name)?, member.idle_since?);
+        if member.reported.is_some() && member.reported >= done.task.started {
+            continue;
+        }
         let text = format!(
             "{} finished {} and went idle without a report",
             member.name,
             done.task.tag()
         );
-        let remedy = write(
-            "ask for it",
-            member,
-            format!(
-                "Please send your lead a report on {}: what you did, and what is left.",
-                done.task.label()
-            ),
+        let draft = format!(
+            "Please send your lead a report on {}: what you did, and what is left.",
+            done.task.label()
         );
-        let alert = about(member, AlertKind::NoReport, text, ids([done]), None);
-        (member.reported.is_none() || member.reported < done.task.started).then(|| {
-            alert
+        alerts.push(
+            member_alert(member, AlertKind::NoReport, text, ids([done]), None)
                 .after(idle_since, seconds(survey.limits.no_report_after))
-                .remedied_by(remedy)
-        })
-    };
-    team.teammates()
-        .filter(|member| member.state == MemberState::Idle && member.shutdown.is_none())
-        .filter_map(alert)
-        .collect()
+                .remedied_by(message_to("ask for it", member, draft)),
+        );
+    }
+    alerts
 }
 
 pub fn shutdown_ignored(survey: &Survey) -> Vec<Alert> {
-    let alert = |member: &Member| {
-        let shutdown = member.shutdown.as_ref()?;
-        if is_abandoned(survey, shutdown.since) {
-            return None;
-        }
-        let (what, patience) = match shutdown.stage {
-            ShutdownStage::Refused => ("refused to shut down".to_owned(), 0),
-            stage => (
-                format!(
-                    "is still here {} after its shutdown was {}",
-                    shutdown.since.age(survey.now),
-                    stage.name()
-                ),
-                survey.limits.shutdown_ignored_after,
-            ),
+    let mut alerts = Vec::new();
+    for member in survey.team.teammates() {
+        let Some(Shutdown {
+            stage,
+            since,
+            cause,
+        }) = &member.shutdown
+        else {
+            continue;
         };
-        let cause = shutdown
-            .cause
-            .as_ref()
-            .map(|cause| format!(": {cause}"))
-            .unwrap_or_default();
-        let alert = about(
-            member,
-            AlertKind::ShutdownIgnored,
-            format!("{} {what}{cause}", member.name),
-            Vec::new(),
-            Some(shutdown.since),
+        if is_abandoned(survey, *since) {
+            continue;
+        }
+        let name = &member.name;
+        let (mut text, delay) = if *stage == ShutdownStage::Refused {
+            (format!("{name} refused to shut down"), 0)
+        } else {
+            let age = since.age(survey.now);
+            let text = format!(
+                "{name} is still here {age} after its shutdown was {}",
+                stage.name()
+            );
+            (text, survey.limits.shutdown_ignored_after)
+        };
+        if let Some(cause) = cause {
+            text = format!("{text}: {cause}");
+        }
+        alerts.push(
+            member_alert(
+                member,
+                AlertKind::ShutdownIgnored,
+                text,
+                Vec::new(),
+                Some(*since),
+            )
+            .after(*since, seconds(delay))
+            .remedied_by(Remedy::ShutDown {
+                member: name.clone(),
+            }),
         );
-        Some(
-            alert
-                .after(shutdown.since, seconds(patience))
-                .remedied_by(Remedy::ShutDown {
-                    member: member.name.clone(),
-                }),
-        )
-    };
-    survey.team.teammates().filter_map(alert).collect()
+    }
+    alerts
 }
 
-/// Only while there is still work to stop.
+/// A plan that no person read is worth an alert only while its author still has work to stop.
 pub fn auto_approved(survey: &Survey) -> Vec<Alert> {
     let team = survey.team;
-    let alert = |member: &Member| {
-        let plan = team
-            .plans
-            .iter()
-            .rfind(|plan| plan.author == member.name)
-            .filter(|plan| plan.fate == PlanOutcome::Unreviewed)?;
-        let has_work = member.state == MemberState::Working
-            || team
-                .open_tasks_of(std::slice::from_ref(&member.name))
-                .next()
-                .is_some();
+    let mut alerts = Vec::new();
+    for member in team.teammates() {
+        let Some(plan) = team.plans.iter().rfind(|plan| plan.author == member.name) else {
+            continue;
+        };
+        if plan.fate != PlanOutcome::Unreviewed {
+            continue;
+        }
+        let mut open_tasks = team.open_tasks_of(std::slice::from_ref(&member.name));
+        if member.state != MemberState::Working && open_tasks.next().is_none() {
+            continue;
+        }
         let title = plan.body.headline();
         let text = format!(
             "The plan \"{title}\" of {} went through without a person",
             member.name
         );
-        let remedy = write(
-            "ask it to wait",
-            member,
-            format!("No person has read your plan \"{title}\". Please stop until I have."),
-        );
-        has_work.then(|| {
-            about(
+        let draft = format!("No person has read your plan \"{title}\". Please stop until I have.");
+        alerts.push(
+            member_alert(
                 member,
                 AlertKind::AutoApproved,
                 text,
                 Vec::new(),
                 Some(plan.time),
             )
-            .remedied_by(remedy)
-        })
-    };
-    team.teammates().filter_map(alert).collect()
+            .remedied_by(message_to("ask it to wait", member, draft)),
+        );
+    }
+    alerts
 }
 
 /// The member whose role an inbox is named after, or else the one with the nearest name.
 /// Whoever wrote the mail comes last.
-fn likely_recipient<'a>(team: &'a Team, stray: &MisaddressedMail) -> Option<&'a Member> {
-    let inbox = stray.inbox.to_lowercase();
+fn likely_recipient<'a>(team: &'a Team, misaddressed: &MisaddressedMail) -> Option<&'a Member> {
+    let inbox = misaddressed.inbox.to_lowercase();
     let distance = |member: &&Member| {
         let name = member.name.to_lowercase();
-        let is_sender = stray.mail.iter().all(|(from, _)| member.is_called(from));
+        let is_sender = misaddressed
+            .mail
+            .iter()
+            .all(|(from, _)| member.is_called(from));
         let has_role = member
             .role
             .as_ref()
@@ -277,57 +267,55 @@ fn likely_recipient<'a>(team: &'a Team, stray: &MisaddressedMail) -> Option<&'a 
 
 pub fn wrong_inbox(survey: &Survey) -> Vec<Alert> {
     let team = survey.team;
-    let alert = |stray: &MisaddressedMail| {
-        let meant = likely_recipient(team, stray);
-        let guess = meant
-            .map(|member| format!("; it may be for {}", member.name))
-            .unwrap_or_default();
-        let text = format!(
-            "Nobody reads the inbox \"{}\", which holds {}{guess}",
-            stray.inbox,
-            count(stray.mail.len(), "message")
-        );
-        let quoted: String = stray
-            .mail
+    let mut alerts = Vec::new();
+    for misaddressed in &team.misaddressed_mail {
+        let MisaddressedMail { inbox, mail } = misaddressed;
+        let quoted: String = mail
             .iter()
             .map(|(from, text)| format!("\n\nFrom {from}:\n> {}", text.replace('\n', "\n> ")))
             .collect();
-        let draft = format!(
-            "Forwarded from the inbox \"{}\", which nobody reads. These are not my words.{quoted}",
-            stray.inbox
-        );
-        let alert = Alert::new(
-            AlertKind::WrongInbox,
-            text,
-            Vec::new(),
-            Vec::from_iter(meant.map(|member| member.name.clone())),
-            &draft,
-        );
-        let is_forwarded = team
+        let was_forwarded = team
             .decisions
             .iter()
             .any(|made| made.was_written() && made.note.contains(quoted.trim()));
-        (!is_forwarded).then(|| Alert {
-            remedy: meant.map(|member| write("forward it", member, draft)),
-            ..alert
-        })
-    };
-    team.misaddressed_mail.iter().filter_map(alert).collect()
+        if was_forwarded {
+            continue;
+        }
+        let held = count(mail.len(), "message");
+        let text = format!("Nobody reads the inbox \"{inbox}\", which holds {held}");
+        let draft = format!(
+            "Forwarded from the inbox \"{inbox}\", which nobody reads. These are not my words.{quoted}"
+        );
+        let kind = AlertKind::WrongInbox;
+        alerts.push(match likely_recipient(team, misaddressed) {
+            Some(member) => {
+                let text = format!("{text}; it may be for {}", member.name);
+                Alert::new(kind, text, Vec::new(), vec![member.name.clone()], &draft)
+                    .remedied_by(message_to("forward it", member, draft))
+            }
+            None => Alert::new(kind, text, Vec::new(), Vec::new(), &draft),
+        });
+    }
+    alerts
 }
 
 pub fn lead_implements(survey: &Survey) -> Vec<Alert> {
     let Some(lead) = survey.team.lead() else {
         return Vec::new();
     };
-    let own = lead
+    let own_edits = lead
         .work
         .iter()
         .filter(|work| !work.is_delegated)
         .flat_map(|work| &work.edits);
-    let files: Vec<&Text> = own
+    // A file outside the project has an absolute path.
+    let files: Vec<&Text> = own_edits
         .filter(|&(file, &time)| !file.starts_with('/') && survey.is_recent(time))
         .map(|(file, _)| file)
         .collect();
+    if files.is_empty() {
+        return Vec::new();
+    }
     let text = format!("The lead is editing {} itself", listed(&files));
     let alert = Alert::new(
         AlertKind::LeadImplements,
@@ -336,15 +324,14 @@ pub fn lead_implements(survey: &Survey) -> Vec<Alert> {
         vec![lead.name.clone()],
         &text,
     );
-    Vec::from_iter(
-        (!files.is_empty()).then(|| {
-            survey.for_the_lead(alert, "remind it", "Please hand that work to a teammate.")
-        }),
-    )
+    vec![survey.for_the_lead(alert, "remind it", "Please hand that work to a teammate.")]
 }
 
 pub fn team_size(survey: &Survey) -> Vec<Alert> {
     let (team, limits) = (survey.team, survey.limits);
+    if !team.has_inboxes() {
+        return Vec::new();
+    }
     let teammates = team
         .teammates()
         .filter(|member| member.source == team.id)
@@ -374,11 +361,9 @@ pub fn team_size(survey: &Survey) -> Vec<Alert> {
         return Vec::new();
     };
     let alert = Alert::new(AlertKind::TeamSize, text, Vec::new(), Vec::new(), episode);
-    Vec::from_iter(team.has_inboxes().then(|| {
-        survey.for_the_lead(
-            alert,
-            "tell the lead",
-            "Please split the work, or do it in turns.",
-        )
-    }))
+    vec![survey.for_the_lead(
+        alert,
+        "tell the lead",
+        "Please split the work, or do it in turns.",
+    )]
 }

@@ -36,6 +36,7 @@ const RULES: &[(AlertKind, Rule)] = &[
     (AlertKind::TeamSize, members::team_size),
 ];
 
+/// All that a rule may look at.
 pub struct Survey<'a> {
     pub team: &'a Team,
     pub now: Time,
@@ -49,30 +50,37 @@ pub struct Survey<'a> {
 
 /// The alerts that are due, the gravest first, and when to look again if nothing changes.
 pub fn alerts(survey: &Survey) -> (Vec<Alert>, Option<Time>) {
-    let (mut due, mut next) = (Vec::new(), None::<Time>);
-    for &(kind, rule) in RULES.iter().filter(|(kind, _)| survey.is_on(*kind)) {
-        let raised = rule(survey)
-            .into_iter()
-            .filter(|alert| !survey.dismissed.contains(&alert.id));
-        let (now, later): (Vec<Alert>, Vec<Alert>) =
-            raised.partition(|alert| alert.due <= survey.now);
-        let reword = now.first().map(|_| survey.now + REWORD_AFTER);
-        next = later
-            .iter()
-            .map(|alert| alert.due)
-            .chain(reword)
-            .chain(next)
-            .min();
-        due.extend(if now.len() > survey.limits.fold_over.max(1) {
-            vec![fold(kind, now)]
+    let mut shown = Vec::new();
+    let mut review_times = Vec::new();
+    for &(kind, rule) in RULES {
+        if !survey.is_on(kind) {
+            continue;
+        }
+        let mut due = Vec::new();
+        for alert in rule(survey) {
+            if survey.dismissed.contains(&alert.id) {
+                continue;
+            }
+            if alert.due <= survey.now {
+                due.push(alert);
+            } else {
+                review_times.push(alert.due);
+            }
+        }
+        if due.len() > survey.limits.fold_over.max(1) {
+            shown.push(as_one_line(kind, due));
         } else {
-            now
-        });
+            shown.append(&mut due);
+        }
     }
-    (due, next)
+    if !shown.is_empty() {
+        review_times.push(survey.now + REWORD_AFTER);
+    }
+    (shown, review_times.into_iter().min())
 }
 
-fn fold(kind: AlertKind, folded: Vec<Alert>) -> Alert {
+/// One alert that stands for several of a kind, with the first one's remedy.
+fn as_one_line(kind: AlertKind, folded: Vec<Alert>) -> Alert {
     let all = |field: fn(&Alert) -> &Vec<Text>| {
         let mut seen = HashSet::default();
         folded
@@ -126,7 +134,7 @@ impl Survey<'_> {
         self.now - edited < seconds(self.limits.edits_recent_for)
     }
 
-    /// With a drafted note to the lead as its remedy.
+    /// Gives an alert the remedy of a drafted message to the lead.
     fn for_the_lead(&self, alert: Alert, label: &'static str, request: &str) -> Alert {
         let draft = format!("{}. {request}", alert.text).into();
         Alert {

@@ -82,40 +82,37 @@ pub fn missing_blocker(survey: &Survey) -> Vec<Alert> {
 pub fn owner_gone(survey: &Survey) -> Vec<Alert> {
     let team = survey.team;
     let mut by_owner = BTreeMap::<&Text, Vec<&TaskNode>>::new();
-    survey.open_tasks().for_each(|node| {
-        node.task
-            .owner
+    for node in survey.open_tasks() {
+        if let Some(owner) = &node.task.owner {
+            by_owner.entry(owner).or_default().push(node);
+        }
+    }
+    let mut alerts = Vec::new();
+    for (owner, tasks) in by_owner {
+        // A task can be assigned to a teammate who has yet to join, but cannot be in progress then.
+        let has_started = tasks
             .iter()
-            .for_each(|owner| by_owner.entry(owner).or_default().push(node))
-    });
-    let alert = |(owner, tasks): (&Text, Vec<&TaskNode>)| {
-        // A task may be given to a teammate who is yet to be started, but not be in its hands.
-        let is_in_hand =
-            |node: &&TaskNode| node.status == TaskStatus::InProgress && node.task.source == team.id;
-        let fate = match team.member(owner) {
-            Some(member) => (!member.is_present()).then_some("has left")?,
-            None => (team.has_inboxes() && !is_person(owner) && tasks.iter().any(is_in_hand))
-                .then_some("is not on the team")?,
+            .any(|node| node.status == TaskStatus::InProgress && node.task.source == team.id);
+        let absence = match team.member(owner) {
+            Some(member) if !member.is_present() => "has left",
+            None if has_started && team.has_inboxes() && !is_person(owner) => "is not on the team",
+            _ => continue,
         };
-        let text = format!(
-            "{owner} {fate}, and still owns {}",
-            listed(tasks.iter().map(|node| node.task.tag()))
-        );
+        let tags = listed(tasks.iter().map(|node| node.task.tag()));
+        let text = format!("{owner} {absence}, and still owns {tags}");
         let remedy = Remedy::Reassign {
             task: tasks[0].task.id.clone(),
         };
-        Some(
-            Alert::new(
-                AlertKind::OwnerGone,
-                text,
-                ids(tasks),
-                vec![owner.clone()],
-                "",
-            )
-            .remedied_by(remedy),
-        )
-    };
-    by_owner.into_iter().filter_map(alert).collect()
+        let alert = Alert::new(
+            AlertKind::OwnerGone,
+            text,
+            ids(tasks),
+            vec![owner.clone()],
+            "",
+        );
+        alerts.push(alert.remedied_by(remedy));
+    }
+    alerts
 }
 
 pub fn unclaimed(survey: &Survey) -> Vec<Alert> {
@@ -199,117 +196,121 @@ pub fn started_early(survey: &Survey) -> Vec<Alert> {
     graph.in_progress().filter_map(alert).collect()
 }
 
-/// A file that two members have in hand at once, by their tasks' word or by their own recent edits.
-pub fn file_conflict(survey: &Survey) -> Vec<Alert> {
+/// A member who is changing a file, and the task for which it does so.
+#[derive(Clone, Copy)]
+struct Editor<'a> {
+    name: &'a Text,
+    task: Option<&'a TaskNode>,
+}
+
+/// Who is changing each file, going by the files that running tasks declare and by recent edits.
+fn editors_by_file<'a>(survey: &Survey<'a>) -> BTreeMap<&'a str, Vec<Editor<'a>>> {
     let team = survey.team;
-    let mut hands = BTreeMap::<&str, Vec<(&Text, Option<&TaskNode>)>>::new();
-    let mut in_hand = HashMap::<&Text, &TaskNode>::default();
+    let mut editors = BTreeMap::<&str, Vec<Editor>>::new();
+    let mut current_tasks = HashMap::<&Text, &TaskNode>::default();
     for node in team.graph.in_progress() {
-        let owner = node.task.owner.as_ref().unwrap_or(&node.task.id);
-        in_hand.entry(owner).or_insert(node);
-        node.task.files.iter().for_each(|file| {
-            hands
+        let name = node.task.owner.as_ref().unwrap_or(&node.task.id);
+        current_tasks.entry(name).or_insert(node);
+        for file in &node.task.files {
+            let editor = Editor {
+                name,
+                task: Some(node),
+            };
+            editors
                 .entry(file.trim_start_matches("./"))
                 .or_default()
-                .push((owner, Some(node)))
-        });
-    }
-    for member in team.members.iter().filter(|member| member.is_present()) {
-        let task = in_hand.get(&member.name).copied();
-        // What it did for a task that is finished has been handed over.
-        let is_current = |time| {
-            task.map_or(member.state == MemberState::Working, |node| {
-                Some(time) >= node.task.started
-            })
-        };
-        for (file, _) in member
-            .edits()
-            .filter(|&(_, time)| survey.is_recent(time) && is_current(time))
-        {
-            hands.entry(file).or_default().push((&member.name, task));
+                .push(editor);
         }
     }
-    let alert = |(file, hands): (&str, Vec<(&Text, Option<&TaskNode>)>)| {
-        let (first, second) = (
-            hands[0],
-            *hands.iter().find(|(name, _)| *name != hands[0].0)?,
-        );
-        let Some((earlier, later)) = first.1.zip(second.1) else {
-            let text = format!("{} and {} are both changing {file}", first.0, second.0);
-            let alert = Alert::new(
-                AlertKind::FileConflict,
-                text,
-                Vec::new(),
-                vec![first.0.clone(), second.0.clone()],
-                file,
+    for member in team.members.iter().filter(|member| member.is_present()) {
+        let name = &member.name;
+        let task = current_tasks.get(name).copied();
+        for (file, time) in member.edits() {
+            // An edit that was made for an earlier task conflicts with nothing.
+            let is_current = match task {
+                Some(node) => Some(time) >= node.task.started,
+                None => member.state == MemberState::Working,
+            };
+            if is_current && survey.is_recent(time) {
+                editors.entry(file).or_default().push(Editor { name, task });
+            }
+        }
+    }
+    editors
+}
+
+pub fn file_conflict(survey: &Survey) -> Vec<Alert> {
+    let kind = AlertKind::FileConflict;
+    let mut alerts = Vec::new();
+    for (file, editors) in editors_by_file(survey) {
+        let first = editors[0];
+        let Some(second) = editors.iter().find(|other| other.name != first.name) else {
+            continue;
+        };
+        let (Some(earlier), Some(later)) = (first.task, second.task) else {
+            let text = format!(
+                "{} and {} are both changing {file}",
+                first.name, second.name
             );
-            return Some(survey.for_the_lead(
+            let members = vec![first.name.clone(), second.name.clone()];
+            let alert = Alert::new(kind, text, Vec::new(), members, file);
+            alerts.push(survey.for_the_lead(
                 alert,
                 "tell the lead",
                 "Please have one of them wait.",
             ));
+            continue;
         };
-        let is_ordered = later.task.blocked_by.contains(&earlier.task.id)
+        let are_ordered = later.task.blocked_by.contains(&earlier.task.id)
             || earlier.task.blocked_by.contains(&later.task.id);
+        if are_ordered {
+            continue;
+        }
         let text = format!(
             "{file} is in both {} ({}) and {} ({})",
             earlier.task.tag(),
-            first.0,
+            first.name,
             later.task.tag(),
-            second.0
+            second.name
         );
         let remedy = Remedy::Edit {
             label: "put them in order",
             task: later.task.id.clone(),
             edit: TaskEdit::BlockOn(earlier.task.id.clone()),
         };
-        (!is_ordered).then(|| {
-            Alert::new(
-                AlertKind::FileConflict,
-                text,
-                ids([earlier, later]),
-                owners([earlier, later]),
-                file,
-            )
-            .remedied_by(remedy)
-        })
-    };
-    hands.into_iter().filter_map(alert).collect()
+        let both = [earlier, later];
+        alerts.push(Alert::new(kind, text, ids(both), owners(both), file).remedied_by(remedy));
+    }
+    alerts
 }
 
 pub fn duplicate_work(survey: &Survey) -> Vec<Alert> {
-    let mut first_with = HashMap::<String, &TaskNode>::default();
-    let alerts = survey.team.graph.in_progress().filter_map(|node| {
+    let mut first_with_title = HashMap::<String, &TaskNode>::default();
+    let mut alerts = Vec::new();
+    for node in survey.team.graph.in_progress() {
         let task = &node.task;
-        let words = task
+        let words: Vec<&str> = task
             .title
             .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty());
-        let first = *first_with
-            .entry(words.collect::<Vec<_>>().join(" ").to_lowercase())
-            .or_insert(node);
-        (first.task.owner != task.owner).then(|| {
-            let text = format!(
-                "{} and {} are both in progress as \"{}\"",
-                first.task.tag(),
-                task.tag(),
-                task.title
-            );
-            let alert = Alert::new(
-                AlertKind::DuplicateWork,
-                text,
-                ids([first, node]),
-                owners([first, node]),
-                "",
-            );
-            survey.for_the_lead(
-                alert,
-                "ask the lead",
-                "If they are the same work, please stop one of them.",
-            )
-        })
-    });
-    alerts.collect()
+            .filter(|word| !word.is_empty())
+            .collect();
+        let title = words.join(" ").to_lowercase();
+        let first = *first_with_title.entry(title).or_insert(node);
+        if first.task.owner == task.owner {
+            continue;
+        }
+        let text = format!(
+            "{} and {} are both in progress as \"{}\"",
+            first.task.tag(),
+            task.tag(),
+            task.title
+        );
+        let both = [first, node];
+        let alert = Alert::new(AlertKind::DuplicateWork, text, ids(both), owners(both), "");
+        let request = "If they are the same work, please stop one of them.";
+        alerts.push(survey.for_the_lead(alert, "ask the lead", request));
+    }
+    alerts
 }
 
 pub fn contract(survey: &Survey) -> Vec<Alert> {
@@ -320,10 +321,12 @@ pub fn contract(survey: &Survey) -> Vec<Alert> {
             .and_then(|number| team.graph.wave(number));
         let is_due = wave.is_some_and(|wave| wave.total > 0 && wave.completed == wave.total)
             || contract.is_claimed;
-        let fault = match contract.missing().next() {
-            _ if contract.is_violated => "is violated".to_owned(),
-            Some(_) if is_due => format!("lacks {}", listed(contract.missing())),
-            _ => return None,
+        let fault = if contract.is_violated {
+            "is violated".to_owned()
+        } else if is_due && contract.missing().next().is_some() {
+            format!("lacks {}", listed(contract.missing()))
+        } else {
+            return None;
         };
         let text = format!("The contract {} {fault}", contract.name);
         let alert = Alert::new(
