@@ -1,63 +1,106 @@
 //! What a person is told before a grave decision, in the dashboard and at a prompt alike.
 
-use crate::model::{Order, Step, Team, Text, count, listed};
+use crate::model::{Order, Step, TaskNode, TaskStatus, Team, Text, count, listed};
 
+/// `whole` says that the shutdown is of the whole team.
 pub fn shutdown_warning(team: &Team, members: &[Text], step: Step, whole: bool) -> Vec<String> {
-    let names = listed(members);
     let ends_lead = team.lead().is_some_and(|lead| members.contains(&lead.name));
-    let mut lines = vec![match step {
-        Step::Ask => format!("This asks {names} to shut down. A teammate may refuse, and the lead stays."),
-        Step::Stop if team.has_lost_its_lead() => format!(
-            "Every call by {names} is refused, except to report. Commands already running in the background go on."
-        ),
-        Step::End if team.has_lost_its_lead() => {
-            format!("The process of {names} is sent SIGTERM, in the middle of whatever it is doing.")
-        }
-        Step::Stop => format!(
-            "Every call by {names} is refused, except to report and leave, and the lead is asked to remove them. \
-             Commands already running in the background go on."
-        ),
-        Step::End if ends_lead => "The lead's process is sent SIGTERM. That ends every teammate too, in the middle of whatever it is doing.".to_owned(),
-        Step::End => format!("The process of {names} is sent SIGTERM, in the middle of whatever it is doing, and the lead is told."),
-    }];
-    if whole && step != Step::End && team.signalled().next().is_some() {
-        lines.retain(|_| !members.is_empty());
+    let leaves_a_signal = whole && step != Step::End && team.signalled().next().is_some();
+    let mut lines = Vec::new();
+    if !members.is_empty() || !leaves_a_signal {
+        lines.push(what_the_step_does(team, members, step, ends_lead));
+    }
+    if leaves_a_signal {
         lines.push(
             "A stop signal is left for the run. It is a request: nothing enforces it.".to_owned(),
         );
     }
-    let everyone: Vec<Text> = team
-        .members
-        .iter()
-        .map(|member| member.name.clone())
-        .collect();
-    let open: Vec<String> = team
-        .open_tasks_of(if ends_lead || members.is_empty() {
-            &everyone
-        } else {
-            members
-        })
-        .map(|node| node.task.label())
-        .collect();
-    lines.push(match open.len() {
-        0 => "No open task is left behind.".to_owned(),
-        number => format!("{} still open: {}.", count(number, "task"), listed(open)),
-    });
-    let held = team.requests.iter().filter(|request| {
-        step != Step::End
-            && request.is_held()
-            && request
+
+    let tasks: Vec<&TaskNode> = if whole || ends_lead {
+        team.graph.tasks.iter().collect()
+    } else {
+        team.open_tasks_of(members).collect()
+    };
+    lines.extend(unfinished_work(&tasks));
+
+    if step != Step::End {
+        for request in &team.requests {
+            let is_theirs = request
                 .from
                 .as_ref()
-                .is_some_and(|from| members.contains(from))
-    });
-    lines.extend(held.map(|request| {
-        format!(
-            "The waiting {} \"{}\" is refused, so that its author can hear.",
-            request.kind.name(),
-            request.title
-        )
-    }));
+                .is_some_and(|from| members.contains(from));
+            if is_theirs && request.is_held() {
+                lines.push(format!(
+                    "The waiting {} \"{}\" is refused, so that its author can hear.",
+                    request.kind.name(),
+                    request.title
+                ));
+            }
+        }
+    }
+    lines
+}
+
+fn what_the_step_does(team: &Team, members: &[Text], step: Step, ends_lead: bool) -> String {
+    let names = listed(members);
+    match step {
+        Step::Ask => {
+            format!("This asks {names} to shut down. A teammate may refuse, and the lead stays.")
+        }
+        Step::Stop if team.has_lost_its_lead() => format!(
+            "Every call by {names} is refused, except to report. \
+             Commands already running in the background go on."
+        ),
+        Step::Stop => format!(
+            "Every call by {names} is refused, except to report and leave, and the lead is asked \
+             to remove them. Commands already running in the background go on."
+        ),
+        Step::End if team.has_lost_its_lead() => format!(
+            "The process of {names} is sent SIGTERM, in the middle of whatever it is doing."
+        ),
+        Step::End if ends_lead => String::from(
+            "The lead's process is sent SIGTERM. That ends every teammate too, in the middle of \
+             whatever it is doing.",
+        ),
+        Step::End => format!(
+            "The process of {names} is sent SIGTERM, in the middle of whatever it is doing, and \
+             the lead is told."
+        ),
+    }
+}
+
+/// The header's count of tasks leaves gates out and takes cancelled tasks in. Both are therefore
+/// named apart here, so that the numbers add up to the header's.
+fn unfinished_work(nodes: &[&TaskNode]) -> Vec<String> {
+    let mut tasks = Vec::new();
+    let mut gates = Vec::new();
+    let mut cancelled = 0;
+    for node in nodes {
+        if node.status.is_open() && node.is_gate {
+            gates.push(node.task.label());
+        } else if node.status.is_open() {
+            tasks.push(node.task.label());
+        } else if node.status == TaskStatus::Cancelled && !node.is_gate {
+            cancelled += 1;
+        }
+    }
+
+    let mut lines = Vec::new();
+    for (labels, noun) in [(tasks, "task"), (gates, "gate")] {
+        if !labels.is_empty() {
+            lines.push(format!(
+                "{} still open: {}.",
+                count(labels.len(), noun),
+                listed(labels)
+            ));
+        }
+    }
+    if lines.is_empty() {
+        lines.push("No open task is left behind.".to_owned());
+    }
+    if cancelled > 0 {
+        lines.push(format!("Cancelled earlier: {}.", count(cancelled, "task")));
+    }
     lines
 }
 
@@ -70,7 +113,9 @@ pub fn release_warning(team: &Team) -> Vec<String> {
             plan.from.as_deref().unwrap_or("a teammate")
         )
     });
-    let (mut planners, mut halted, mut gates) = (Vec::new(), Vec::new(), Vec::new());
+    let mut planners = Vec::new();
+    let mut halted = Vec::new();
+    let mut gates = Vec::new();
     for order in &team.orders.0 {
         match order {
             Order::Plan { member, .. } => planners.push(member.to_string()),
@@ -91,17 +136,15 @@ pub fn release_warning(team: &Team) -> Vec<String> {
         ("No longer paused or stopped", halted),
         ("Open for any agent to complete", gates),
     ];
-    let lines = groups
-        .into_iter()
-        .filter(|(_, items)| !items.is_empty())
-        .map(|(lead, mut items)| {
-            items.sort();
-            format!("{lead}: {}.", items.join(", "))
-        });
-    std::iter::once(format!(
+    let mut lines = vec![format!(
         "From now on, the lead of {} approves every plan by itself.",
         team.name
-    ))
-    .chain(lines)
-    .collect()
+    )];
+    for (heading, mut items) in groups {
+        if !items.is_empty() {
+            items.sort();
+            lines.push(format!("{heading}: {}.", items.join(", ")));
+        }
+    }
+    lines
 }

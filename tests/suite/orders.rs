@@ -449,3 +449,28 @@ fn a_team_with_only_its_lead_is_shown_when_it_is_named() {
     assert_eq!(home.teams(&[]), json!([]));
     assert_eq!(column(&home.teams(&["--team", NAME]), "name"), [NAME]);
 }
+
+#[test]
+fn a_shutdown_of_everyone_lists_every_unfinished_task_as_the_header_counts_them() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    team.task(1, "Schema", "completed", Some("api"), &[]);
+    team.task(2, "Nobody's", "pending", None, &[]);
+    team.task(3, "The lead's", "in_progress", Some("team-lead"), &[]);
+    team.task(4, "GATE-1: Review", "pending", None, &["2"]);
+    let expected = [
+        "2 tasks still open: #2 Nobody's, #3 The lead's.",
+        "1 gate still open: #4 GATE-1: Review.",
+    ];
+
+    let mut dashboard = home.supervise();
+    dashboard.wait_for("1/3 done");
+    dashboard.press("S");
+    let one = home.run(&["shutdown", "api", "--yes"]).ok();
+    assert!(one.contains("No open task is left behind."), "{one}");
+    let all = home.run(&["shutdown", "all", "--yes"]).ok();
+    for line in expected {
+        dashboard.wait_for(line);
+        assert!(all.contains(line), "{all}");
+    }
+}

@@ -140,3 +140,14 @@ fn a_new_team_does_not_take_the_selection() {
         assert_eq!(states[1] == "paused", is_paused, "{team}");
     }
 }
+
+#[test]
+fn with_another_teams_request_open_a_picker_offers_that_teams_members() {
+    let mut deck = Deck::new((100, 30), None);
+    start_newer_team(&mut deck);
+    let unsigned = Request::plan("p9".into(), "# Unsigned".into(), Route::Hook);
+    deck.change_team(NEWER, [Change::Request(Arc::new(unsigned))]);
+    deck.press_slowly("g\rp\r");
+    assert_eq!(shown(&deck), "shop");
+    assert_eq!(teams_decided_on(&mut deck), [NEWER]);
+}

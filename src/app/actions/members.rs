@@ -16,29 +16,22 @@ impl State {
         suits: fn(&Member) -> bool,
         pick: impl Fn(TeamId, &Member) -> Pick,
     ) -> Option<Effect> {
-        if let Some((team, member)) = self
-            .member_in_view()
-            .filter(|(team, member)| team.can_reach(member) && suits(member))
-        {
-            return self.take(pick(team.id, member));
+        let team = match self.member_in_view() {
+            Some((team, member)) if team.can_reach(member) && suits(member) => {
+                return self.take(pick(team.id, member));
+            }
+            // An open request may be another team's, whose members can have the same names.
+            _ if let (Some(_), Some((team, _))) = (&self.reading, self.request()) => team,
+            _ => self.team()?,
+        };
+        let mut items = Vec::new();
+        for member in &team.members {
+            if team.can_reach(member) && suits(member) {
+                let pick = pick(team.id, member);
+                items.push(Item::new(member.name.clone(), member.state.name(), pick));
+            }
         }
-        let team = self.team()?;
-        let members = team
-            .members
-            .iter()
-            .filter(|member| team.can_reach(member) && suits(member));
-        self.offer(
-            title,
-            members
-                .map(|member| {
-                    Item::new(
-                        member.name.clone(),
-                        member.state.name(),
-                        pick(team.id, member),
-                    )
-                })
-                .collect(),
-        );
+        self.offer(title, items);
         None
     }
 
