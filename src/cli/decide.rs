@@ -45,7 +45,7 @@ pub fn run(session: &Session, Options { id, choice, note }: Options) -> anyhow::
     let matches = if running.is_empty() { matches } else { running };
     let (team, request) = match matches[..] {
         [found] => found,
-        [] => bail!(engine.fate(&id).unwrap_or_else(|| format!(
+        [] => bail!(engine.why_closed(&id).unwrap_or_else(|| format!(
             "no open request has the id {id}; `wavedeck status` lists them"
         ))),
         _ => bail!(

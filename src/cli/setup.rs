@@ -114,9 +114,13 @@ pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
 }
 
 /// What the dashboard's key does.
-pub fn install_hook(layout: &Layout, project: &Path) -> anyhow::Result<&'static str> {
+pub fn install_hook(
+    layout: &Layout,
+    project: &Path,
+    program: &Path,
+) -> anyhow::Result<&'static str> {
     let mut edit = Edit::open(layout, layout.settings())?;
-    edit.add_hook(&program()?)?;
+    edit.add_hook(program)?;
     if !edit.summary.is_empty() {
         edit.apply()?;
     }
@@ -136,6 +140,7 @@ fn in_vain(layout: &Layout, project: &Path, edit: &Edit) -> Option<String> {
     ))
 }
 
-fn program() -> anyhow::Result<PathBuf> {
+/// The path that the hook's line names.
+pub fn program() -> anyhow::Result<PathBuf> {
     crate::files::lasting_path().context("cannot find wavedeck's own path")
 }

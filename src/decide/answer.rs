@@ -2,10 +2,10 @@
 
 use anyhow::{Context, bail, ensure};
 
+use super::file_answer::{FileAnswer, Target};
 use super::{Executor, ON_BEHALF};
 use crate::hold::Answer;
 use crate::model::{Choice, Digest, Gate, Order, Receipt, Request, RequestKind, Resolution, Route};
-use crate::sources::WriteOp;
 
 impl Executor<'_> {
     pub(super) fn answer(
@@ -48,28 +48,16 @@ impl Executor<'_> {
             Order::LONGEST_TEXT
         );
 
-        let summary = request.outcome(choice);
-        let notice = if note.is_empty() {
-            format!("{summary}.")
-        } else {
-            format!("{summary}:\n\n{note}")
+        let in_files = |target| FileAnswer {
+            request: request.clone(),
+            target,
+            choice: choice.clone(),
+            note: note.to_owned(),
         };
-        let mut is_told = false;
-        let receipt = match &request.route {
+        match &request.route {
             Route::Nowhere(reason) => bail!("request {id} cannot be answered from here: {reason}"),
-            Route::Lead => {
-                is_told = true;
-                self.tell_lead(&notice)?
-            }
-            Route::Files(part) => self.run(
-                *part,
-                WriteOp::Answer {
-                    request,
-                    choice,
-                    note,
-                },
-                request.from.as_ref(),
-            ),
+            Route::Lead => self.answer_through_lead(request, choice, note, None)?,
+            Route::Files(part) => self.answer_in_files(in_files(Target::Request(*part))),
             Route::Gate(gate) => {
                 let gate = team.gate(gate).context("the gate is no longer there")?;
                 ensure!(
@@ -78,43 +66,53 @@ impl Executor<'_> {
                     gate.name,
                     gate.status.name()
                 );
-                is_told = gate.route == Route::Lead;
-                if is_told {
-                    Receipt {
-                        caveat: Some(
-                            "No file takes this verdict, so it is up to the lead to act on it.",
-                        ),
-                        ..self.tell_lead(&notice)?
-                    }
+                if gate.route == Route::Lead {
+                    let caveat =
+                        "No file takes this verdict, so it is up to the lead to act on it.";
+                    self.answer_through_lead(request, choice, note, Some(caveat))?;
                 } else {
-                    self.run(gate.source, WriteOp::Verdict { gate, choice, note }, None)
+                    self.answer_in_files(in_files(Target::Gate(gate.clone())));
                 }
             }
             Route::Hook | Route::Prompt | Route::Asker => {
                 // A question that is deferred is still given an answer, which says so.
                 let runs = choice.lets_through() || request.kind == RequestKind::Question;
-                self.settle(
-                    request,
-                    &Answer::Chosen {
-                        choice: choice.clone(),
-                        note: note.to_owned(),
-                    },
-                    runs,
-                )
+                let answer = Answer::Chosen {
+                    choice: choice.clone(),
+                    note: note.to_owned(),
+                };
+                let receipt = self.settle(request, &answer, runs);
+                self.record_and_wake(request, choice, note, receipt);
             }
-        };
-
-        if self.record_answer(
-            request,
-            Resolution::Chosen(choice.clone()),
-            summary,
-            note,
-            receipt,
-        ) && !is_told
-        {
-            self.wake(request, choice, note, &notice);
         }
         Ok(())
+    }
+
+    fn answer_through_lead(
+        &mut self,
+        request: &Request,
+        choice: &Choice,
+        note: &str,
+        caveat: Option<&'static str>,
+    ) -> anyhow::Result<()> {
+        let mut receipt = self.tell_lead(&notice(request, choice, note))?;
+        receipt.caveat = caveat.or(receipt.caveat);
+        let resolution = Resolution::Chosen(choice.clone());
+        self.record_answer(request, resolution, request.outcome(choice), note, receipt);
+        Ok(())
+    }
+
+    pub(super) fn record_and_wake(
+        &mut self,
+        request: &Request,
+        choice: &Choice,
+        note: &str,
+        receipt: Receipt,
+    ) {
+        let resolution = Resolution::Chosen(choice.clone());
+        if self.record_answer(request, resolution, request.outcome(choice), note, receipt) {
+            self.wake(request, choice, note, &notice(request, choice, note));
+        }
     }
 
     /// Only a hook wakes its agent by itself.
@@ -187,5 +185,15 @@ impl Executor<'_> {
         if freed.is_empty() {
             self.notify(None, notice);
         }
+    }
+}
+
+/// What an agent is told that the person did.
+fn notice(request: &Request, choice: &Choice, note: &str) -> String {
+    let summary = request.outcome(choice);
+    if note.is_empty() {
+        format!("{summary}.")
+    } else {
+        format!("{summary}:\n\n{note}")
     }
 }

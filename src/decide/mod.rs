@@ -1,6 +1,7 @@
 //! A decision's way: check it, write it, wake whoever must notice, and follow its delivery.
 
 mod answer;
+mod file_answer;
 mod orders;
 mod shutdown;
 mod tasks;
@@ -8,6 +9,7 @@ mod tracker;
 
 use anyhow::{Context, ensure};
 
+pub use file_answer::FileAnswer;
 pub use shutdown::leavers;
 pub use tracker::Tracker;
 
@@ -33,6 +35,10 @@ pub struct Executor<'a> {
     pub changes: Changes,
     /// Every write that was tried. One that failed is at the stage `failed`.
     pub deliveries: Vec<Delivery>,
+    /// An answer that is not written yet, because that takes a framework's command, which is slow.
+    pub command_answer: Option<FileAnswer>,
+    /// A source is away running such a command.
+    pub is_command_running: bool,
 }
 
 impl<'a> Executor<'a> {
@@ -51,6 +57,8 @@ impl<'a> Executor<'a> {
             by,
             changes: Changes::new(),
             deliveries: Vec::new(),
+            command_answer: None,
+            is_command_running: false,
         }
     }
 

@@ -1,23 +1,24 @@
-//! Runs an engine off the UI thread, and publishes its snapshots.
+//! Runs an engine on a thread of its own for the dashboard, and publishes its boards.
 
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::Sender;
 use std::thread::JoinHandle;
-use std::time::Duration;
 
-use super::{Engine, Wakeups, now};
+use super::{Engine, Finished, Input, Wakeups};
 use crate::files::ChangedPaths;
 use crate::model::{Board, Decision, Delivery, Page, Query, Text};
-use crate::store::Feed;
 
+/// What the dashboard asks of the engine.
 #[derive(Debug)]
-pub enum Input {
-    ChangedPaths(ChangedPaths),
+pub enum Command {
+    /// Show another page of messages.
     Query(Query),
     Decide(Decision),
     /// Hold plans again after a release.
     Resume,
-    /// `on_purpose` gives up the seats. Without it they count as lost, and plans stay held.
+    /// The terminal has stopped reading, or has begun to read again.
+    TerminalLost(bool),
+    /// Unless it stops `on_purpose`, the dashboard counts as lost, and plans stay held.
     Stop {
         on_purpose: bool,
     },
@@ -25,7 +26,7 @@ pub enum Input {
 
 #[derive(Debug)]
 pub enum Output {
-    /// A board and the page that goes with it.
+    /// A board and the page of messages that goes with it.
     Shown {
         board: Arc<Board>,
         query: Query,
@@ -35,6 +36,7 @@ pub enum Output {
     Decided(Decision, Result<Vec<Delivery>, Text>),
 }
 
+/// The dashboard's handle on the engine's thread.
 pub struct Live {
     inputs: Sender<Input>,
     thread: JoinHandle<()>,
@@ -42,107 +44,116 @@ pub struct Live {
 
 impl Live {
     pub fn start(engine: Engine, query: Query, publish: impl Fn(Output) + Send + 'static) -> Self {
-        let (inputs, receiver) = mpsc::channel();
-        let hints = inputs.clone();
-        let worker = Worker {
+        let inputs = engine.sender.clone();
+        let engine_loop = EngineLoop {
             engine,
             query,
-            feed: Feed::default(),
+            publish,
             shown: None,
-            searching: false,
         };
         Self {
             inputs,
-            thread: std::thread::spawn(move || worker.run(hints, &receiver, &publish)),
+            thread: std::thread::spawn(move || engine_loop.run()),
         }
     }
 
-    pub fn send(&self, input: Input) {
-        _ = self.inputs.send(input);
+    pub fn send(&self, command: Command) {
+        _ = self.inputs.send(Input::Command(command));
     }
 
-    /// Returns once every decision already sent has been carried, and history written.
+    /// Returns once every decision already sent has been carried out, and history written.
     pub fn stop(self, on_purpose: bool) {
-        self.send(Input::Stop { on_purpose });
+        self.send(Command::Stop { on_purpose });
         _ = self.thread.join();
     }
 }
 
-struct Worker {
+struct EngineLoop<Publish> {
     engine: Engine,
     query: Query,
-    feed: Feed,
-    shown: Option<(Arc<Board>, Query, bool)>,
+    publish: Publish,
+    shown: Option<Shown>,
+}
+
+/// What the last published output was made from.
+struct Shown {
+    board: Arc<Board>,
+    query: Query,
+    polling: bool,
     searching: bool,
 }
 
-impl Worker {
-    fn run(mut self, hints: Sender<Input>, inputs: &Receiver<Input>, publish: &impl Fn(Output)) {
+impl<Publish: Fn(Output)> EngineLoop<Publish> {
+    fn run(mut self) {
+        // The first frame does not wait for the watches to be set up.
         self.engine.refresh(&ChangedPaths::everywhere());
-        self.show(false, publish);
+        self.show(false);
         self.engine.holds.tidy();
-
-        let mut wakeups =
-            Wakeups::new(move |changed_paths| _ = hints.send(Input::ChangedPaths(changed_paths)));
-        let mut events = ChangedPaths::default();
+        let mut wakeups = Wakeups::new(self.engine.sender.clone());
         loop {
-            let patience = wakeups.prepare(&self.engine, &std::mem::take(&mut events));
-            let first = inputs.recv_timeout(if self.searching {
-                Duration::ZERO
-            } else {
-                patience
-            });
-            let (mut decisions, mut stop) = (Vec::new(), None);
-            for input in first.into_iter().chain(inputs.try_iter()) {
-                match input {
-                    Input::ChangedPaths(changed_paths) => events.merge(changed_paths),
-                    Input::Query(query) => self.query = query,
-                    Input::Decide(decision) => decisions.push(decision),
-                    Input::Resume => self.engine.holds.resume(),
-                    Input::Stop { on_purpose } => stop = Some(on_purpose),
-                }
-            }
+            let longest = wakeups.prepare(&self.engine);
+            let (changed_paths, commands) = self.engine.receive(longest);
             // Decisions are checked against the newest facts.
-            self.engine.refresh(&wakeups.changed_paths(&events));
-            for decision in decisions {
-                let outcome = self
-                    .engine
-                    .decide(&decision)
-                    .map_err(|error| format!("{error:#}").into());
-                publish(Output::Decided(decision, outcome));
-            }
-            if let Some(on_purpose) = stop {
-                if on_purpose {
-                    self.engine.holds.leave();
+            self.engine.refresh(&wakeups.paths_to_read(changed_paths));
+            for command in commands {
+                match command {
+                    Command::Query(query) => self.query = query,
+                    Command::Decide(decision) => self.engine.start_decision(decision),
+                    Command::Resume => self.engine.holds.resume(),
+                    Command::TerminalLost(is_lost) => self.engine.holds.set_terminal_lost(is_lost),
+                    Command::Stop { on_purpose } => {
+                        if on_purpose {
+                            self.engine.holds.leave();
+                        }
+                        return;
+                    }
                 }
-                return self.engine.record_history(now());
             }
-            self.show(wakeups.is_polling(), publish);
+            self.publish_outcomes();
+            self.show(wakeups.is_polling());
         }
     }
 
-    fn show(&mut self, polling: bool, publish: &impl Fn(Output)) {
-        let board = self.engine.board().clone();
-        let is_shown = |(old, query, was_polling): &(Arc<Board>, Query, bool)| {
-            Arc::ptr_eq(old, &board) && *query == self.query && *was_polling == polling
-        };
-        if self.searching || !self.shown.as_ref().is_some_and(is_shown) {
-            let team = self
-                .query
-                .team
-                .and_then(|id| board.team(id))
-                .or(board.teams.first());
-            let page = team
-                .map(|team| self.feed.page(self.engine.store(), team.id, &self.query))
-                .unwrap_or_default();
-            self.searching = page.searching;
-            self.shown = Some((board.clone(), self.query.clone(), polling));
-            publish(Output::Shown {
-                board,
-                query: self.query.clone(),
-                page,
-                polling,
-            });
+    fn publish_outcomes(&mut self) {
+        for (decision, outcome) in self.engine.decided.drain(..) {
+            let outcome = outcome.map_err(|error| format!("{error:#}").into());
+            (self.publish)(Output::Decided(decision, outcome));
         }
+    }
+
+    /// Publishes the board and the page, unless the dashboard already has them.
+    fn show(&mut self, polling: bool) {
+        let engine = &mut self.engine;
+        let board = engine.board.clone();
+        if let Some(shown) = &self.shown
+            && Arc::ptr_eq(&shown.board, &board)
+            && shown.query == self.query
+            && shown.polling == polling
+            && (!shown.searching || engine.searcher.is_busy())
+        {
+            return;
+        }
+        let asked_for = self.query.team.and_then(|id| board.team(id));
+        let page = match asked_for.or(board.teams.first()) {
+            Some(team) => engine.feed.page(&engine.store, team.id, &self.query),
+            None => Page::default(),
+        };
+        if !engine.searcher.is_busy()
+            && let Some(search) = engine.feed.next_search(&engine.store)
+        {
+            engine.searcher.start(|()| Finished::Searched(search.run()));
+        }
+        self.shown = Some(Shown {
+            board: board.clone(),
+            query: self.query.clone(),
+            polling,
+            searching: page.searching,
+        });
+        (self.publish)(Output::Shown {
+            board,
+            query: self.query.clone(),
+            page,
+            polling,
+        });
     }
 }

@@ -1,33 +1,40 @@
 //! Only wiring: feeds sources and holds into the store, and decisions back out.
 //!
 //! The subcommands call an [`Engine`] directly. The dashboard runs one on a thread, through [`Live`].
+//! That thread never waits for anything slow: the journal, a search and a framework's command each
+//! have a worker, whose results come back as an [`Input`].
 
-mod history;
+mod decisions;
+mod journal_writer;
 mod live;
+mod past_runs;
+mod restore;
+mod scope;
 mod wakeups;
+mod worker;
 
-use self::history::Memory;
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::RecvTimeoutError;
-use std::time::SystemTime;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, ensure};
+pub use live::{Command, Live, Output};
 
-pub use live::{Input, Live, Output};
-
+use self::decisions::{CommandResult, Outcome};
+use self::journal_writer::{JournalWriter, WriteResult};
+use self::restore::{EndedRun, RunKey, TeamRecords};
 use self::wakeups::Wakeups;
-use crate::decide::{Executor, Tracker};
+use self::worker::Worker;
+use crate::decide::Tracker;
 use crate::files::{ChangedPaths, WatchedFile};
-use crate::hold::{Coverage, HoldManager, HoldSettings, PendingRequest};
-use crate::journal::{Journal, Recorder};
-use crate::model::{
-    Board, Change, Changes, Decision, Delivery, Problem, Request, Role, TeamId, Text, Time,
-};
+use crate::hold::{HoldManager, HoldSettings};
+use crate::journal::{self, Journal};
+use crate::model::{Board, Change, Changes, Decision, Problem, Role, TeamId, Text, Time};
 use crate::sources::{self, Overview, Scope, Source};
-use crate::store::{InsightSettings, Store};
+use crate::store::{Feed, InsightSettings, SearchResult, Store};
 
 /// Fewer bytes than this are read before anyone could read a percentage.
 const WORTH_PROGRESS: u64 = 16 << 20;
@@ -36,10 +43,21 @@ const WORTH_PROGRESS: u64 = 16 << 20;
 pub enum Mode {
     /// Writes nothing.
     Look,
-    /// Carries decisions.
+    /// Carries out decisions.
     Decide,
-    /// Also holds plans and keeps history.
+    /// Also holds plans and records history.
     Supervise,
+}
+
+/// Start-up, in order. The board is published throughout, so the first frame waits for none of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Phase {
+    /// Sources are working through what was on disk at launch.
+    ReadingFiles,
+    /// The files have been read, and the journal is being asked for what they no longer hold.
+    ReadingJournal,
+    /// Only changes are read.
+    Following,
 }
 
 /// What an engine needs besides its scope.
@@ -49,130 +67,113 @@ pub struct EngineConfig {
     pub state: PathBuf,
     pub policy: HoldSettings,
     pub insight_settings: InsightSettings,
+    /// The user of this machine, to whom decisions are credited.
     pub user: Text,
+}
+
+/// Everything that can wake the engine.
+enum Input {
+    Changed(ChangedPaths),
+    Finished(Box<Finished>),
+    Command(Command),
+}
+
+/// The result of a worker's job.
+enum Finished {
+    JournalWritten(WriteResult),
+    TeamRecords(anyhow::Result<Vec<TeamRecords>>),
+    EndedRuns(anyhow::Result<Vec<EndedRun>>),
+    Searched(SearchResult),
+    CommandRan(CommandResult),
+    Panicked(Box<dyn Any + Send>),
 }
 
 pub struct Engine {
     scope: Scope,
     mode: Mode,
+    phase: Phase,
+    user: Text,
+    sender: Sender<Input>,
+    inputs: Receiver<Input>,
+
     sources: Vec<Box<dyn Source>>,
     /// The projects whose framework files are being followed.
     projects: BTreeSet<PathBuf>,
+    /// A source was added since the last refresh, and has read nothing yet.
+    has_new_source: bool,
     holds: HoldManager,
     store: Store,
     tracker: Tracker,
-    journal: Journal,
-    journal_bell: WatchedFile,
-    journal_failure: Option<Text>,
-    recorder: Option<Recorder>,
-    memory: Memory,
-    /// Who is deciding.
-    user: Text,
-    /// History that has been shown but not yet handed to the recorder.
-    unrecorded: Changes,
-    /// A new team or project needs a first look.
-    has_news: bool,
+    feed: Feed,
+    searcher: Worker<()>,
     board: Arc<Board>,
+    command_runner: Worker<()>,
+    /// Decisions that are finished, until their outcome has been passed on.
+    decided: Vec<(Decision, Outcome)>,
+
+    /// For the subcommands' own questions.
+    journal: Journal,
+    journal_reader: Worker<Journal>,
+    journal_writer: JournalWriter,
+    /// The file that another process writes when it has added a decision to the journal.
+    journal_change_file: WatchedFile,
+    journal_read_failure: Option<Text>,
+    /// A team has appeared, or another process has decided something.
+    needs_team_records: bool,
+    teams_with_restored_tasks: BTreeSet<TeamId>,
+    /// The run that is on the board from the journal alone.
+    reopened_run: Option<TeamId>,
 }
 
 pub fn now() -> Time {
     SystemTime::now().into()
 }
 
-/// Which of the teams that start later would be shown. `None` when the user named one run.
-fn coverage(scope: &Scope) -> Option<Coverage> {
-    if scope.focus.is_some() || scope.run.is_some() {
-        return None;
-    }
-    Some(match scope.team_mark() {
-        Some(mark) => Coverage::Team(mark),
-        None if scope.all => Coverage::All,
-        None => Coverage::project(&scope.project),
-    })
-}
-
 impl Engine {
-    pub fn new(
-        mut scope: Scope,
-        EngineConfig {
-            state,
-            policy,
-            insight_settings,
-            user,
-        }: EngineConfig,
-        mode: Mode,
-    ) -> Self {
-        let mut journal = Journal::new(&state);
-        history::resolve_run(&mut scope, &mut journal);
+    pub fn new(mut scope: Scope, config: EngineConfig, mode: Mode) -> Self {
+        let mut journal = Journal::new(&config.state);
+        past_runs::resolve_run_id(&mut scope, &mut journal);
+        let mut holds = HoldManager::new(scope.holds(), config.policy, mode == Mode::Supervise);
+        if let Some(coverage) = scope::future_teams(&scope) {
+            holds.cover(coverage);
+        }
+        let (sender, inputs) = mpsc::channel();
         let mut engine = Self {
             mode,
+            phase: Phase::ReadingFiles,
+            user: config.user,
             sources: sources::for_scope(&scope),
             projects: BTreeSet::new(),
-            holds: HoldManager::new(scope.holds(), policy, mode == Mode::Supervise),
-            store: Store::new(insight_settings),
-            memory: Memory::default(),
-            user,
+            has_new_source: false,
+            holds,
+            store: Store::new(config.insight_settings),
             tracker: Tracker::default(),
-            journal_bell: WatchedFile::new(journal.bell()),
-            journal,
-            journal_failure: None,
-            recorder: (mode == Mode::Supervise).then(|| Recorder::start(&state)),
-            unrecorded: Vec::new(),
-            has_news: false,
+            feed: Feed::default(),
+            searcher: Worker::new((), sender.clone()),
             board: Arc::default(),
+            command_runner: Worker::new((), sender.clone()),
+            decided: Vec::new(),
+            journal_reader: Worker::new(Journal::new(&config.state), sender.clone()),
+            journal_writer: JournalWriter::new(&config.state, sender.clone()),
+            journal_change_file: WatchedFile::new(journal.change_file()),
+            journal,
+            journal_read_failure: None,
+            needs_team_records: false,
+            teams_with_restored_tasks: BTreeSet::new(),
+            reopened_run: None,
+            sender,
+            inputs,
             scope,
         };
-        if let Some(coverage) = coverage(&engine.scope) {
-            engine.holds.cover(coverage);
-        }
         engine.follow_project(engine.scope.project.clone());
-        engine.has_news = false;
         engine
     }
 
     /// An engine that has read everything.
-    pub fn loaded(scope: Scope, setting: EngineConfig, mode: Mode) -> Self {
-        let mut engine = Self::new(scope, setting, mode);
+    pub fn loaded(scope: Scope, config: EngineConfig, mode: Mode) -> Self {
+        let mut engine = Self::new(scope, config, mode);
         engine.catch_up();
         engine
-    }
-
-    /// Looks everywhere, and reads all that has changed.
-    pub fn catch_up(&mut self) {
-        self.digest(&ChangedPaths::everywhere());
-    }
-
-    /// Calls `each` now and after every change, until it breaks or fails.
-    pub fn follow(
-        mut self,
-        mut each: impl FnMut(&Self) -> anyhow::Result<ControlFlow<()>>,
-    ) -> anyhow::Result<()> {
-        let (sender, hints) = std::sync::mpsc::channel();
-        let mut wakeups = Wakeups::new(move |changed_paths| _ = sender.send(changed_paths));
-        let mut events = ChangedPaths::default();
-        while each(&self)?.is_continue() {
-            let shown = self.board.clone();
-            while Arc::ptr_eq(&shown, &self.board) {
-                let patience = wakeups.prepare(&self, &std::mem::take(&mut events));
-                match hints.recv_timeout(patience) {
-                    Ok(first) => hints
-                        .try_iter()
-                        .chain([first])
-                        .for_each(|changed_paths| events.merge(changed_paths)),
-                    Err(RecvTimeoutError::Timeout) => {}
-                    Err(RecvTimeoutError::Disconnected) => std::thread::sleep(patience),
-                }
-                self.digest(&wakeups.changed_paths(&events));
-            }
-        }
-        Ok(())
-    }
-
-    fn digest(&mut self, changed_paths: &ChangedPaths) {
-        self.refresh(changed_paths);
-        while self.has_backlog() {
-            self.refresh(&ChangedPaths::default());
-        }
     }
 
     pub fn board(&self) -> &Arc<Board> {
@@ -183,21 +184,125 @@ impl Engine {
         &self.store
     }
 
-    fn has_backlog(&self) -> bool {
-        self.has_news
-            || !self.memory.has_looked_back
-            || !self.unrecorded.is_empty()
-            || self.sources.iter().any(|source| source.has_backlog())
-    }
-
-    /// Those whose events matter.
+    /// The folders whose file events matter.
     pub fn folders(&self) -> Vec<PathBuf> {
-        let mut folders = Vec::from_iter(self.journal_bell.path().parent().map(PathBuf::from));
-        self.sources
-            .iter()
-            .for_each(|source| source.folders(&mut folders));
+        let mut folders = vec![self.journal.folder().to_owned()];
+        for source in &self.sources {
+            source.folders(&mut folders);
+        }
         self.holds.folders(&mut folders);
         folders
+    }
+
+    /// Looks everywhere, and reads all that has changed.
+    pub fn catch_up(&mut self) {
+        self.read_to_end(ChangedPaths::everywhere());
+    }
+
+    /// Calls `each` now and after every change of the board, until it breaks or fails.
+    pub fn follow(
+        mut self,
+        mut each: impl FnMut(&Self) -> anyhow::Result<ControlFlow<()>>,
+    ) -> anyhow::Result<()> {
+        let mut wakeups = Wakeups::new(self.sender.clone());
+        while each(&self)?.is_continue() {
+            let shown = self.board.clone();
+            while Arc::ptr_eq(&shown, &self.board) {
+                let longest = wakeups.prepare(&self);
+                let (changed_paths, _) = self.receive(longest);
+                let later_changes = self.read_to_end(wakeups.paths_to_read(changed_paths));
+                wakeups.note(later_changes);
+            }
+        }
+        Ok(())
+    }
+
+    /// Refreshes until nothing is left to read. Gives the paths that changed meanwhile.
+    fn read_to_end(&mut self, changed_paths: ChangedPaths) -> ChangedPaths {
+        let mut later_changes = ChangedPaths::default();
+        self.refresh(&changed_paths);
+        while self.has_backlog() || self.journal_reader.is_busy() {
+            if !self.has_backlog() {
+                later_changes.merge(self.receive(Duration::MAX).0);
+            }
+            self.refresh(&ChangedPaths::default());
+        }
+        later_changes
+    }
+
+    /// Waits for an input, takes in all workers' results that have come, and gives the other inputs.
+    fn receive(&mut self, longest: Duration) -> (ChangedPaths, Vec<Command>) {
+        let mut changed_paths = ChangedPaths::default();
+        let mut commands = Vec::new();
+        let first = self.inputs.recv_timeout(longest).ok();
+        let inputs: Vec<Input> = first.into_iter().chain(self.inputs.try_iter()).collect();
+        for input in inputs {
+            match input {
+                Input::Changed(paths) => changed_paths.merge(paths),
+                Input::Finished(finished) => self.take_result(*finished),
+                Input::Command(command) => commands.push(command),
+            }
+        }
+        (changed_paths, commands)
+    }
+
+    fn take_result(&mut self, finished: Finished) {
+        match finished {
+            Finished::JournalWritten(result) => {
+                let retries = self.mode == Mode::Supervise;
+                self.journal_writer.finish(result, retries);
+            }
+            Finished::TeamRecords(records) => {
+                let records = self.finish_journal_read(records);
+                let changes = self.take_team_records(records);
+                self.absorb(changes, &ChangedPaths::default());
+            }
+            Finished::EndedRuns(runs) => {
+                self.phase = Phase::Following;
+                let runs = self.finish_journal_read(runs);
+                let changes = self.take_ended_runs(runs);
+                self.absorb(changes, &ChangedPaths::default());
+            }
+            Finished::Searched(result) => {
+                self.searcher.finish_job();
+                self.feed.add(result);
+            }
+            Finished::CommandRan(result) => self.take_command_result(result),
+            Finished::Panicked(panic) => std::panic::resume_unwind(panic),
+        }
+    }
+
+    fn finish_journal_read<T>(&mut self, read: anyhow::Result<Vec<T>>) -> Vec<T> {
+        self.journal_reader.finish_job();
+        self.journal_read_failure = read.as_ref().err().map(|error| format!("{error:#}").into());
+        read.unwrap_or_default()
+    }
+
+    /// Waits until all that is queued for the journal has been tried once.
+    fn finish_journal_writes(&mut self) {
+        self.journal_writer.start();
+        while self.journal_writer.is_busy() {
+            let Ok(Input::Finished(finished)) = self.inputs.recv() else {
+                continue;
+            };
+            match *finished {
+                Finished::JournalWritten(result) => self.journal_writer.finish(result, false),
+                other => self.take_result(other),
+            }
+            self.journal_writer.start();
+        }
+    }
+
+    fn sources_have_backlog(&self) -> bool {
+        self.has_new_source || self.sources.iter().any(|source| source.has_backlog())
+    }
+
+    /// Whether `refresh` has something to do without any new input.
+    fn has_backlog(&self) -> bool {
+        let has_journal_to_read = self.needs_team_records || self.phase == Phase::ReadingFiles;
+        self.sources_have_backlog()
+            || self.journal_writer.can_start()
+            || (has_journal_to_read && !self.journal_reader.is_busy())
     }
 
     fn follow_project(&mut self, project: PathBuf) {
@@ -205,171 +310,141 @@ impl Engine {
             self.sources
                 .extend(sources::for_project(&self.scope, &project));
             self.projects.insert(project);
-            self.has_news = true;
+            self.has_new_source = true;
         }
     }
 
-    /// Takes in what the hint points at, and one slice of any backlog.
+    /// Reads the paths that have changed, and one slice of any backlog.
     fn refresh(&mut self, changed_paths: &ChangedPaths) {
+        // The journal's work comes first, since it is about the last refresh, which is now on screen.
+        self.start_journal_jobs(changed_paths);
         let now = now();
-        // What the last round found is on screen by now.
-        self.record_history(now);
-        let has_rung = !self.board.teams.is_empty() && self.journal_bell.changed(changed_paths);
         let mut changes = Changes::new();
-        if (std::mem::take(&mut self.has_news) || has_rung)
-            && let Err(error) = self.consult_journal(&mut changes)
-        {
-            self.journal_failure
-                .get_or_insert(format!("{error:#}").into());
+        self.has_new_source = false;
+        for source in &mut self.sources {
+            source.refresh(changed_paths, now, &mut changes);
         }
-        let is_read = !self.sources.iter().any(|source| source.has_backlog());
-        if is_read
-            && !changed_paths.is_everywhere()
-            && !std::mem::replace(&mut self.memory.has_looked_back, true)
-            && let Err(error) = self.look_back(&mut changes)
-        {
-            self.journal_failure
-                .get_or_insert(format!("{error:#}").into());
-        }
-        self.sources
-            .iter_mut()
-            .for_each(|source| source.refresh(changed_paths, now, &mut changes));
         self.absorb(changes, changed_paths);
     }
 
+    fn start_journal_jobs(&mut self, changed_paths: &ChangedPaths) {
+        if !self.board.teams.is_empty() && self.journal_change_file.changed(changed_paths) {
+            self.needs_team_records = true;
+            if self.mode == Mode::Supervise {
+                // The other process may have had to leave its decision unsaved.
+                self.journal_writer.save_decisions(&[]);
+            }
+        }
+        self.journal_writer.start();
+        if self.journal_reader.is_busy() {
+            return;
+        }
+        if self.needs_team_records {
+            self.needs_team_records = false;
+            self.request_team_records();
+        } else if self.phase == Phase::ReadingFiles && !self.sources_have_backlog() {
+            self.request_ended_runs();
+        }
+    }
+
+    /// Takes in the sources' changes, then what they mean for holding, and publishes the board.
     fn absorb(&mut self, changes: Changes, changed_paths: &ChangedPaths) {
-        let mut from_desk = Changes::new();
+        let mut hold_changes = Changes::new();
         for (team, change) in &changes {
             match change {
                 Change::Head(head) => {
-                    self.holds.notice(*team, Some(head), &mut from_desk);
-                    head.project
-                        .iter()
-                        .filter(|_| head.role == Role::Team)
-                        .for_each(|project| self.follow_project(project.clone()));
+                    self.holds.notice(*team, Some(head), &mut hold_changes);
+                    if head.role == Role::Team
+                        && let Some(project) = &head.project
+                    {
+                        self.follow_project(project.clone());
+                    }
                 }
                 Change::Forget => self.holds.notice(*team, None, &mut Changes::new()),
                 _ => {}
             }
         }
-        self.holds.refresh(changed_paths, &mut from_desk);
-        let mut kept = Changes::new();
-        for (team, change) in changes.into_iter().chain(from_desk) {
-            kept.extend(
-                (self.recorder.is_some() && Recorder::keeps(&change))
-                    .then(|| (team, change.clone())),
-            );
+        self.apply_to_store(changes);
+        self.holds
+            .supervise(|team| scope::includes(&self.scope, &self.store, team));
+        self.holds.refresh(changed_paths, &mut hold_changes);
+        self.apply_to_store(hold_changes);
+        let advanced = self.tracker.advance();
+        self.keep_deliveries(&advanced);
+        self.publish();
+    }
+
+    fn apply_to_store(&mut self, changes: Changes) {
+        let mut history = Changes::new();
+        for (team, change) in changes {
+            if self.mode == Mode::Supervise && journal::is_recorded(&change) {
+                history.push((team, change.clone()));
+            }
             match change {
                 Change::Observed(proof, stage, time) => self.tracker.observe(proof, stage, time),
                 change => self.store.apply(team, change),
             }
         }
-        kept.retain(|(team, _)| self.is_kept(*team));
-        self.unrecorded.append(&mut kept);
-        let advanced = self.tracker.advance();
-        self.remember(&advanced);
-        self.publish();
+        history.retain(|&(team, _)| {
+            let is_a_run = matches!(RunKey::of(&self.store, team), RunKey::Id(_));
+            is_a_run && Some(team) != self.reopened_run
+        });
+        self.journal_writer.record_history(history);
     }
 
+    /// Replaces the board if anything on it has changed.
     fn publish(&mut self) {
-        let changed = self.store.settle(now());
-        let failures = self
-            .journal_failure
-            .clone()
-            .or_else(|| self.recorder.as_ref()?.failure());
-        let problems = Vec::from_iter(failures.map(|text| Problem {
+        let teams_changed = self.store.settle(now());
+        let mut overview = Overview::default();
+        for source in &self.sources {
+            source.describe(&mut overview);
+        }
+        let loading = self.phase != Phase::Following || self.sources_have_backlog();
+        let (bytes_read, all_bytes) = overview.bytes;
+        let shows_progress = loading && all_bytes.saturating_sub(bytes_read) > WORTH_PROGRESS;
+        let mut board = Board {
+            teams: Vec::new(),
+            problems: self.journal_problem().into_iter().collect(),
+            hook_installed: overview.is_hooked,
+            loading,
+            progress: shows_progress.then(|| (bytes_read * 100 / all_bytes) as u8),
+            elsewhere: overview.elsewhere,
+        };
+        let old = &self.board;
+        let is_same = !teams_changed
+            && board.problems == old.problems
+            && board.hook_installed == old.hook_installed
+            && board.loading == old.loading
+            && board.progress == old.progress
+            && board.elsewhere == old.elsewhere;
+        if is_same {
+            return;
+        }
+        for team in self.store.teams() {
+            if scope::includes(&self.scope, &self.store, team.id) {
+                self.needs_team_records |= old.team(team.id).is_none();
+                board.teams.push(team.clone());
+            }
+        }
+        self.board = Arc::new(board);
+    }
+
+    fn journal_problem(&self) -> Option<Problem> {
+        let failure = self.journal_writer.failure();
+        Some(Problem {
             path: self.journal.path(),
             line: None,
-            text,
+            text: failure.or(self.journal_read_failure.as_ref())?.clone(),
             stale: false,
-        }));
-        let mut overview = Overview::default();
-        self.sources
-            .iter()
-            .for_each(|source| source.describe(&mut overview));
-        let Overview {
-            is_hooked: hook_installed,
-            bytes: (read, all),
-            elsewhere,
-        } = overview;
-        let loading =
-            !self.memory.has_looked_back || self.sources.iter().any(|source| source.has_backlog());
-        let progress = (loading && all.saturating_sub(read) > WORTH_PROGRESS)
-            .then(|| (read * 100 / all) as u8);
-        let old = &self.board;
-        if changed
-            || (&problems, hook_installed, loading, progress, &elsewhere)
-                != (
-                    &old.problems,
-                    old.hook_installed,
-                    old.loading,
-                    old.progress,
-                    &old.elsewhere,
-                )
-        {
-            let teams: Vec<_> = self
-                .store
-                .teams()
-                .filter(|team| self.scope.admits(team))
-                .cloned()
-                .collect();
-            self.has_news |= teams.iter().any(|team| old.team(team.id).is_none());
-            self.board = Arc::new(Board {
-                teams,
-                problems,
-                hook_installed,
-                loading,
-                progress,
-                elsewhere,
-            });
+        })
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.finish_commands();
+            self.finish_journal_writes();
         }
-    }
-
-    pub fn decide(&mut self, decision: &Decision) -> anyhow::Result<Vec<Delivery>> {
-        ensure!(self.mode != Mode::Look, "--read-only forbids writing");
-        let team = self
-            .board
-            .team(decision.team)
-            .context("the team is no longer there")?
-            .clone();
-        let mut executor = Executor::new(
-            &team,
-            &mut self.sources,
-            &self.holds,
-            now(),
-            self.user.clone(),
-        );
-        let carried = executor.apply(&decision.act);
-        let Executor {
-            changes,
-            deliveries,
-            ..
-        } = executor;
-        for made in &deliveries {
-            tracing::info!(team = %made.team, stage = made.receipt.stage.name(), "{}", made.summary);
-            self.tracker.follow(made);
-        }
-        self.remember(&deliveries);
-        // A failure here has just been reported for the decision itself.
-        _ = self.journal.record(&changes, now());
-        self.journal.ring();
-        self.absorb(changes, &ChangedPaths::at([self.scope.holds()]));
-        carried.map(|()| deliveries)
-    }
-
-    /// Puts an agent's request before the person.
-    pub fn raise(&self, team: TeamId, request: &Request) -> anyhow::Result<PendingRequest> {
-        self.holds.raise(team, request)
-    }
-
-    /// Why a request that is not on the board cannot be answered, if it was ever there.
-    pub fn fate(&self, request: &str) -> Option<String> {
-        let answered = || {
-            Some(format!(
-                "request {request} has already been answered: you {}",
-                self.tracker.answer_to(request)?.summary
-            ))
-        };
-        self.holds.why_closed(request).or_else(answered)
     }
 }

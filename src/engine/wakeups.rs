@@ -1,27 +1,32 @@
 //! When an engine that keeps running should look again: on file events, backed by a slow rescan.
 
+use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
-use super::Engine;
+use super::{Engine, Input};
 use crate::files::{ChangedPaths, Watcher};
 
 const RESCAN: Duration = Duration::from_secs(5);
 const RESCAN_WITHOUT_EVENTS: Duration = Duration::from_secs(1);
+/// A hook that dies raises no file event, so waiting hooks are checked this often.
 const CHECK_ON_HOOKS: Duration = Duration::from_millis(250);
 
 pub struct Wakeups {
     watcher: Watcher,
     last_rescan: Instant,
-    /// Folders that may have changed before they were watched.
-    unwatched: ChangedPaths,
+    /// Paths that are known to need reading, such as a folder that was not watched until now.
+    unread: ChangedPaths,
+    /// The file events since the watches were last moved. A watched folder among them may be new.
+    recent_events: ChangedPaths,
 }
 
 impl Wakeups {
-    pub fn new(on_hint: impl Fn(ChangedPaths) + Send + 'static) -> Self {
+    pub fn new(engine: Sender<Input>) -> Self {
         Self {
-            watcher: Watcher::new(on_hint),
+            watcher: Watcher::new(move |paths| _ = engine.send(Input::Changed(paths))),
             last_rescan: Instant::now(),
-            unwatched: ChangedPaths::default(),
+            unread: ChangedPaths::default(),
+            recent_events: ChangedPaths::default(),
         }
     }
 
@@ -39,11 +44,11 @@ impl Wakeups {
     }
 
     /// Moves the watches to where the engine now wants them, and says how long it may sleep.
-    /// `events` are those that it has just dealt with.
-    pub fn prepare(&mut self, engine: &Engine, events: &ChangedPaths) -> Duration {
-        self.unwatched
-            .merge(self.watcher.watch(&engine.folders(), events));
-        if engine.has_backlog() || !self.unwatched.is_empty() {
+    pub fn prepare(&mut self, engine: &Engine) -> Duration {
+        let events = std::mem::take(&mut self.recent_events);
+        let newly_watched = self.watcher.watch(&engine.folders(), &events);
+        self.unread.merge(newly_watched);
+        if engine.has_backlog() || !self.unread.is_empty() {
             Duration::ZERO
         } else if engine.holds.has_waiting() {
             self.until_rescan().min(CHECK_ON_HOOKS)
@@ -52,14 +57,20 @@ impl Wakeups {
         }
     }
 
-    /// Where to look now, given the events that came while it slept.
-    pub fn changed_paths(&mut self, events: &ChangedPaths) -> ChangedPaths {
-        let mut changed_paths = std::mem::take(&mut self.unwatched);
-        changed_paths.merge(events.clone());
+    /// Keeps file events for the next reading.
+    pub fn note(&mut self, events: ChangedPaths) {
+        self.recent_events.merge(events.clone());
+        self.unread.merge(events);
+    }
+
+    /// Where to look now, given the file events that came while the engine slept.
+    pub fn paths_to_read(&mut self, events: ChangedPaths) -> ChangedPaths {
+        self.note(events);
+        let mut paths = std::mem::take(&mut self.unread);
         if self.until_rescan().is_zero() {
             self.last_rescan = Instant::now();
-            changed_paths.merge(ChangedPaths::everywhere());
+            paths.merge(ChangedPaths::everywhere());
         }
-        changed_paths
+        paths
     }
 }

@@ -17,6 +17,7 @@ pub struct HoldManager {
     settings: HoldSettings,
     /// Whether this process is a dashboard that holds plans, and does not merely look or decide.
     supervises: bool,
+    is_terminal_lost: bool,
     registration: Option<Registration>,
     teams: BTreeMap<TeamId, RunningTeam>,
 }
@@ -27,6 +28,7 @@ impl HoldManager {
             root,
             settings,
             supervises,
+            is_terminal_lost: false,
             registration: None,
             teams: BTreeMap::new(),
         }
@@ -53,8 +55,29 @@ impl HoldManager {
             .entry(id)
             .or_insert_with(|| RunningTeam::new(&self.root, id, self.settings));
         team.update(head);
-        if self.supervises && !team.has_tried_to_attach() {
-            team.attach();
+    }
+
+    /// Makes this process a dashboard of the teams that it shows, and of no others.
+    pub fn supervise(&mut self, is_shown: impl Fn(TeamId) -> bool) {
+        if !self.supervises {
+            return;
+        }
+        for (&id, team) in &mut self.teams {
+            if !is_shown(id) {
+                team.detach();
+            } else if !team.has_tried_to_attach() {
+                team.attach();
+                team.set_lost(self.is_terminal_lost);
+            }
+        }
+    }
+
+    /// While its terminal reads nothing, this dashboard looks to hooks like one that has crashed:
+    /// plans stay held, and prompts go back to the client.
+    pub fn set_terminal_lost(&mut self, is_lost: bool) {
+        self.is_terminal_lost = is_lost;
+        for team in self.teams.values() {
+            team.set_lost(is_lost);
         }
     }
 
@@ -156,7 +179,7 @@ impl HoldManager {
     /// Supervises again the teams that were released.
     pub fn resume(&mut self) {
         for team in self.teams.values_mut() {
-            if self.supervises && !team.run.has_own_lock() {
+            if team.has_tried_to_attach() && !team.run.has_own_lock() {
                 team.attach();
             }
         }
@@ -165,6 +188,7 @@ impl HoldManager {
     /// The person is quitting on purpose. A manager that is merely dropped counts as a lost
     /// dashboard, and new plans stay held.
     pub fn leave(&mut self) {
+        self.supervises = false;
         if let Some(registration) = self.registration.take() {
             registration.withdraw();
         }

@@ -103,6 +103,14 @@ impl RunningTeam {
             format!("cannot write in {}: {error}", folder.display()).into()
         });
         self.lock = Some(lock);
+        self.published = None;
+    }
+
+    /// Lets go of the lock and leaves its file, as a crash would, or takes the lock again.
+    pub fn set_lost(&self, is_lost: bool) {
+        if let Some(Ok(lock)) = &self.lock {
+            _ = if is_lost { lock.unlock() } else { lock.lock() };
+        }
     }
 
     /// Stops being a dashboard of the team, on purpose.

@@ -1,13 +1,19 @@
 //! Decisions, which every wavedeck process shares through the journal.
+//!
+//! A decision that the database cannot take, because another program has it locked or it is damaged,
+//! waits in the `unsaved` folder. Readers count it from there, and the next write moves it in.
 
-use super::columns::Columns;
+use std::fs;
 use std::path::PathBuf;
 
 use rusqlite::{Transaction, TransactionBehavior, params};
+use serde::{Deserialize, Serialize};
 
 use super::Journal;
+use super::columns::Columns;
+use crate::files::{self, Durability};
 use crate::model::{
-    Choice, Delivery, Digest, Origin, Receipt, Resolution, Stage, Team, TeamId, Text,
+    Choice, Delivery, Digest, Origin, Proof, Receipt, Resolution, Stage, TeamId, Text, Time,
 };
 
 const STAGES: [Stage; 4] = [Stage::Recorded, Stage::Queued, Stage::Seen, Stage::Done];
@@ -15,129 +21,259 @@ const RELEASED: &str = "release";
 const CUT_SHORT: &str = "shutdown";
 
 impl Journal {
-    /// Success means that every decision so far has been kept.
+    /// Saves these decisions, and any that were left unsaved before. On an error they wait in the
+    /// `unsaved` folder, or in memory if that cannot be written either.
     pub fn save(&mut self, decisions: &[Delivery]) -> anyhow::Result<()> {
-        self.unsaved.extend_from_slice(decisions);
-        let due = self.unsaved.clone();
+        let mut new = std::mem::take(&mut self.unsaved_in_memory);
+        new.extend(decisions.iter().map(DecisionRow::from));
+        let (paths, mut rows): (Vec<PathBuf>, Vec<DecisionRow>) = self.unsaved().unzip();
+        rows.extend_from_slice(&new);
+        if rows.is_empty() {
+            return Ok(());
+        }
+        if let Err(error) = self.insert(&rows) {
+            if self.keep_unsaved(&new).is_err() {
+                self.unsaved_in_memory = new;
+            }
+            return Err(error);
+        }
+        for path in paths {
+            _ = fs::remove_file(path);
+        }
+        Ok(())
+    }
+
+    /// The decisions made about a team of this name since it started.
+    pub fn decisions(
+        &mut self,
+        team: &str,
+        started: Option<Time>,
+    ) -> anyhow::Result<Vec<Delivery>> {
+        let since = started.map_or(i64::MIN, |time| time.0);
+        // A file leaves the folder only once it is in the database, so the folder is read first.
+        let unsaved = self.unsaved_where(|row| row.team == team && row.time.0 >= since);
+        let query = "SELECT * FROM decisions WHERE team = ? AND time >= ?";
+        let saved = self.rows(query, params![team, since], DecisionRow::read)?;
+        Ok(merge(saved, unsaved))
+    }
+
+    pub fn decisions_of_run(&mut self, run: TeamId) -> anyhow::Result<Vec<Delivery>> {
+        let run = run.to_string();
+        let unsaved = self.unsaved_where(|row| row.run == run.as_str());
+        let query = "SELECT * FROM decisions WHERE run = ?";
+        let saved = self.rows(query, [&run], DecisionRow::read)?;
+        Ok(merge(saved, unsaved))
+    }
+
+    fn insert(&mut self, rows: &[DecisionRow]) -> anyhow::Result<()> {
         let journal = self.connect()?;
         // Unlike history, a decision must outlast a power cut.
         journal.pragma_update(None, "synchronous", "FULL")?;
         let transaction = journal.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        due.iter().try_for_each(|made| write(&transaction, made))?;
+        for row in rows {
+            row.write(&transaction)?;
+        }
         transaction.commit()?;
         journal.pragma_update(None, "synchronous", "NORMAL")?;
-        self.unsaved.clear();
         Ok(())
     }
 
-    /// The decisions made about a team of this name since this one started.
-    pub fn decisions(&mut self, team: &Team) -> anyhow::Result<Vec<Delivery>> {
-        let since = team.started.map_or(i64::MIN, |time| time.0);
-        self.rows(
-            "SELECT * FROM decisions WHERE team = ? AND time >= ?",
-            params![&*team.name, since],
-            delivery,
-        )
+    fn unsaved_folder(&self) -> PathBuf {
+        self.folder.join("unsaved")
     }
 
-    pub fn decisions_of_run(&mut self, run: TeamId) -> anyhow::Result<Vec<Delivery>> {
-        self.rows(
-            "SELECT * FROM decisions WHERE run = ?",
-            [run.to_string()],
-            delivery,
-        )
+    fn unsaved(&self) -> impl Iterator<Item = (PathBuf, DecisionRow)> + use<> {
+        files::list(&self.unsaved_folder())
+            .filter(|path| path.extension().is_some_and(|found| found == "json"))
+            .filter_map(|path| {
+                let row = serde_json::from_slice(&files::read_bytes(&path).ok()??).ok()?;
+                Some((path, row))
+            })
+    }
+
+    fn unsaved_where(&self, is_wanted: impl Fn(&DecisionRow) -> bool) -> Vec<DecisionRow> {
+        self.unsaved()
+            .map(|(_, row)| row)
+            .filter(is_wanted)
+            .collect()
+    }
+
+    fn keep_unsaved(&self, rows: &[DecisionRow]) -> anyhow::Result<()> {
+        for row in rows {
+            files::private_dir(&self.unsaved_folder())?;
+            let name = format!("{:016x}-{}.json", row.id.0, row.stage);
+            let path = self.unsaved_folder().join(name);
+            files::replace(&path, &serde_json::to_vec(row)?, Durability::Synced)?;
+        }
+        Ok(())
     }
 }
 
-/// A process that knows less than another never takes a decision back to an earlier stage.
-fn write(transaction: &Transaction, made: &Delivery) -> anyhow::Result<()> {
-    let ascending = Vec::from_iter(
-        STAGES
-            .iter()
-            .chain([&Stage::Failed(Text::default())])
-            .map(Stage::name),
-    );
-    let (request, choice) = made
-        .answered
-        .as_ref()
-        .map(|(request, how)| (request.as_str(), word(how)))
-        .unzip();
-    transaction
-        .prepare_cached(
+/// Gives each decision once, at the latest stage that any copy of it has.
+fn merge(saved: Vec<DecisionRow>, unsaved: Vec<DecisionRow>) -> Vec<Delivery> {
+    let mut decisions: Vec<Delivery> = saved.into_iter().map(Delivery::from).collect();
+    for copy in unsaved.into_iter().map(Delivery::from) {
+        match decisions.iter_mut().find(|known| known.id == copy.id) {
+            Some(known) if known.receipt.stage < copy.receipt.stage => *known = copy,
+            Some(_) => {}
+            None => decisions.push(copy),
+        }
+    }
+    decisions
+}
+
+/// A row of the `decisions` table. A file in the `unsaved` folder holds one as JSON.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct DecisionRow {
+    id: Digest,
+    run: Text,
+    team: Text,
+    project: Option<String>,
+    time: Time,
+    decider: Text,
+    origin: Text,
+    request: Option<Text>,
+    choice: Option<Text>,
+    waited_since: Option<Time>,
+    shown: Text,
+    summary: Text,
+    note: Text,
+    recipient: Option<Text>,
+    is_message: bool,
+    proofs: Vec<Proof>,
+    stage: Text,
+    failure: Option<Text>,
+}
+
+impl DecisionRow {
+    fn read(row: &Columns) -> rusqlite::Result<Self> {
+        Ok(Self {
+            id: Digest(row.0.get::<_, i64>("id")?.cast_unsigned()),
+            run: row.text("run")?,
+            team: row.text("team")?,
+            project: row.0.get("project")?,
+            time: row.time("time")?.unwrap_or_default(),
+            decider: row.text("decider")?,
+            origin: row.text("origin")?,
+            request: row.optional("request")?,
+            choice: row.optional("choice")?,
+            waited_since: row.time("waited_since")?,
+            shown: row.text("shown")?,
+            summary: row.text("summary")?,
+            note: row.text("note")?,
+            recipient: row.optional("recipient")?,
+            is_message: row.0.get("is_message")?,
+            proofs: row.json("proofs")?,
+            stage: row.text("stage")?,
+            failure: row.optional("failure")?,
+        })
+    }
+
+    /// A process that knows less than another never takes a decision back to an earlier stage.
+    fn write(&self, transaction: &Transaction) -> anyhow::Result<()> {
+        let mut stages_in_order: Vec<&str> = STAGES.iter().map(Stage::name).collect();
+        stages_in_order.push(Stage::Failed(Text::default()).name());
+        let mut statement = transaction.prepare_cached(
             "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
              ON CONFLICT DO UPDATE SET stage = excluded.stage, failure = excluded.failure
              WHERE instr(?19, excluded.stage) > instr(?19, stage)",
-        )?
-        .execute(params![
-            made.id.0.cast_signed(),
-            made.run.to_string(),
-            &*made.team,
-            made.project
-                .as_ref()
-                .map(|project| project.to_string_lossy()),
-            made.time.0,
-            &*made.by,
-            made.origin.name(),
-            request,
-            choice,
-            made.waited_since.map(|time| time.0),
-            &*made.shown,
-            &*made.summary,
-            &*made.note,
-            made.receipt.to.as_deref(),
-            made.receipt.is_message,
-            serde_json::to_string(&made.receipt.proofs)?,
-            made.receipt.stage.name(),
-            made.receipt.stage.failure().map(Text::as_str),
-            ascending.join(" "),
+        )?;
+        statement.execute(params![
+            self.id.0.cast_signed(),
+            &*self.run,
+            &*self.team,
+            self.project,
+            self.time.0,
+            &*self.decider,
+            &*self.origin,
+            self.request.as_deref(),
+            self.choice.as_deref(),
+            self.waited_since.map(|time| time.0),
+            &*self.shown,
+            &*self.summary,
+            &*self.note,
+            self.recipient.as_deref(),
+            self.is_message,
+            serde_json::to_string(&self.proofs)?,
+            &*self.stage,
+            self.failure.as_deref(),
+            stages_in_order.join(" "),
         ])?;
-    Ok(())
-}
-
-fn word(resolution: &Resolution) -> String {
-    match resolution {
-        Resolution::Chosen(choice) => choice.to_string(),
-        Resolution::Released => RELEASED.to_owned(),
-        Resolution::CutShort => CUT_SHORT.to_owned(),
+        Ok(())
     }
 }
 
-fn resolution(word: &str) -> Option<Resolution> {
-    match word {
+impl From<&Delivery> for DecisionRow {
+    fn from(delivery: &Delivery) -> Self {
+        let Delivery {
+            receipt, answered, ..
+        } = delivery;
+        let project = delivery.project.as_ref();
+        Self {
+            id: delivery.id,
+            run: delivery.run.to_string().into(),
+            team: delivery.team.clone(),
+            project: project.map(|path| path.to_string_lossy().into_owned()),
+            time: delivery.time,
+            decider: delivery.by.clone(),
+            origin: delivery.origin.name().into(),
+            request: answered.as_ref().map(|(request, _)| request.clone()),
+            choice: answered.as_ref().map(|(_, how)| resolution_name(how)),
+            waited_since: delivery.waited_since,
+            shown: delivery.shown.clone(),
+            summary: delivery.summary.clone(),
+            note: delivery.note.clone(),
+            recipient: receipt.to.clone(),
+            is_message: receipt.is_message,
+            proofs: receipt.proofs.clone(),
+            stage: receipt.stage.name().into(),
+            failure: receipt.stage.failure().cloned(),
+        }
+    }
+}
+
+impl From<DecisionRow> for Delivery {
+    fn from(row: DecisionRow) -> Self {
+        let stage = STAGES
+            .into_iter()
+            .find(|stage| row.stage == stage.name())
+            .unwrap_or(Stage::Failed(row.failure.unwrap_or_default()));
+        Self {
+            id: row.id,
+            run: TeamId::parse(&row.run).unwrap_or(TeamId(Digest(0))),
+            team: row.team,
+            project: row.project.map(PathBuf::from),
+            time: row.time,
+            by: row.decider,
+            origin: Origin::from_name(&row.origin).unwrap_or(Origin::Person),
+            answered: row
+                .request
+                .zip(row.choice.as_deref().and_then(parse_resolution)),
+            waited_since: row.waited_since,
+            shown: row.shown,
+            summary: row.summary,
+            note: row.note,
+            receipt: Receipt {
+                proofs: row.proofs,
+                is_message: row.is_message,
+                ..Receipt::new(row.recipient, stage)
+            },
+        }
+    }
+}
+
+fn resolution_name(resolution: &Resolution) -> Text {
+    match resolution {
+        Resolution::Chosen(choice) => choice.to_string().into(),
+        Resolution::Released => RELEASED.into(),
+        Resolution::CutShort => CUT_SHORT.into(),
+    }
+}
+
+fn parse_resolution(name: &str) -> Option<Resolution> {
+    match name {
         RELEASED => Some(Resolution::Released),
         CUT_SHORT => Some(Resolution::CutShort),
         choice => Choice::parse(choice).map(Resolution::Chosen),
     }
-}
-
-fn delivery(row: &Columns) -> rusqlite::Result<Delivery> {
-    let stage = row.text("stage")?;
-    let reached = STAGES.into_iter().find(|known| stage == known.name());
-    Ok(Delivery {
-        id: Digest(row.0.get::<_, i64>("id")?.cast_unsigned()),
-        run: TeamId::parse(&row.text("run")?).unwrap_or(TeamId(Digest(0))),
-        team: row.text("team")?,
-        project: row
-            .0
-            .get::<_, Option<String>>("project")?
-            .map(PathBuf::from),
-        time: row.time("time")?.unwrap_or_default(),
-        by: row.text("decider")?,
-        origin: Origin::from_name(&row.text("origin")?).unwrap_or(Origin::Person),
-        answered: row
-            .optional("request")?
-            .zip(resolution(&row.text("choice")?)),
-        waited_since: row.time("waited_since")?,
-        shown: row.text("shown")?,
-        summary: row.text("summary")?,
-        note: row.text("note")?,
-        receipt: Receipt {
-            proofs: row.json("proofs")?,
-            is_message: row.0.get("is_message")?,
-            ..Receipt::new(
-                row.optional("recipient")?,
-                reached.unwrap_or(Stage::Failed(row.text("failure")?)),
-            )
-        },
-    })
 }

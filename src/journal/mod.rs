@@ -12,14 +12,13 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::bail;
-use rusqlite::{Connection, Params, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, Params, TransactionBehavior};
 
 pub use copies::lost as lost_messages;
 pub use history::{PastRun, Unanswered};
-pub use recorder::Recorder;
+pub use recorder::is_recorded;
 
 use crate::files;
-use crate::model::Delivery;
 
 /// Each entry takes the journal from the format version that is its index to the next.
 /// An entry that has been released never changes.
@@ -32,8 +31,8 @@ const MIGRATIONS: &[&str] = &[
 pub struct Journal {
     folder: PathBuf,
     connection: Option<Connection>,
-    /// Decisions that could not be written, and go with the next.
-    unsaved: Vec<Delivery>,
+    /// Decisions that could be written nowhere, as on a full disk. They go with the next.
+    unsaved_in_memory: Vec<decisions::DecisionRow>,
 }
 
 impl Journal {
@@ -41,8 +40,12 @@ impl Journal {
         Self {
             folder: folder.to_owned(),
             connection: None,
-            unsaved: Vec::new(),
+            unsaved_in_memory: Vec::new(),
         }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     pub fn path(&self) -> PathBuf {
@@ -51,14 +54,14 @@ impl Journal {
 
     /// Written after each new decision. A file event on the database itself would come
     /// before the commit can be read.
-    pub fn bell(&self) -> PathBuf {
+    pub fn change_file(&self) -> PathBuf {
         self.folder.join("journal.bell")
     }
 
     /// Tells other processes that there is something new to read.
-    pub fn ring(&self) {
-        _ = files::ensure_file(&self.bell());
-        _ = std::fs::write(self.bell(), "");
+    pub fn announce_change(&self) {
+        _ = files::ensure_file(&self.change_file());
+        _ = std::fs::write(self.change_file(), "");
     }
 
     /// `None` when there is no journal yet. Reading makes none.
@@ -101,6 +104,12 @@ impl Journal {
         };
         Ok(self.connection.insert(connection))
     }
+}
+
+/// Whether the journal could not be used only because another connection has it locked.
+pub fn is_locked_error(error: &anyhow::Error) -> bool {
+    let sqlite_error = error.downcast_ref::<rusqlite::Error>();
+    sqlite_error.and_then(rusqlite::Error::sqlite_error_code) == Some(ErrorCode::DatabaseBusy)
 }
 
 /// SQLite would make the file readable by everyone; its side files copy this mode.

@@ -1,116 +1,61 @@
-//! Writes teams' history on a thread of its own, so that no frame waits for the disk.
-
-use std::path::Path;
-use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
+//! Writes teams' history: the members, tasks, requests and messages that the client will delete.
 
 use rusqlite::{Transaction, TransactionBehavior, params};
 
 use super::Journal;
-use crate::model::{Change, Changes, Role, Text, Time};
+use crate::model::{Change, Changes, Role, TeamId, Time};
 
-/// Small transactions let a decision in between them.
+/// Small transactions let another process's decision in between them.
 const ROWS_PER_TRANSACTION: usize = 2_000;
 
-/// Changes, and when they were seen.
-type Batch = (Changes, Time);
-
-/// Dropping it waits for what has been handed over to be written.
-pub struct Recorder {
-    worker: Option<(Sender<Batch>, JoinHandle<()>)>,
-    failure: Arc<Mutex<Option<Text>>>,
-}
-
-impl Recorder {
-    pub fn start(folder: &Path) -> Self {
-        let (sender, batches) = mpsc::channel::<Batch>();
-        let failure = Arc::new(Mutex::new(None));
-        let (mut journal, reported) = (Journal::new(folder), failure.clone());
-        let thread = std::thread::spawn(move || {
-            while let Ok((mut changes, now)) = batches.recv() {
-                changes.extend(batches.try_iter().flat_map(|(more, _)| more));
-                let written = journal.record(&changes, now);
-                if let Ok(mut reported) = reported.lock() {
-                    *reported = written
-                        .err()
-                        .map(|error| format!("history is not being kept: {error:#}").into());
-                }
-            }
-        });
-        Self {
-            worker: Some((sender, thread)),
-            failure,
-        }
-    }
-
-    /// Whether a change is of a kind that the journal keeps.
-    pub fn keeps(change: &Change) -> bool {
-        use Change::{
-            Head, Mail, Member, Request, RequestClosed, Task, TaskRemoved, UnattributedWork,
-        };
-        matches!(
-            change,
-            Head(_)
-                | Member(_)
-                | UnattributedWork(_)
-                | Task(_)
-                | TaskRemoved(_)
-                | Request(_)
-                | RequestClosed(_)
-                | Mail { .. }
-        )
-    }
-
-    pub fn record(&self, changes: Changes, now: Time) {
-        if let Some((sender, _)) = self.worker.as_ref().filter(|_| !changes.is_empty()) {
-            _ = sender.send((changes, now));
-        }
-    }
-
-    /// Why the last write failed, if it did.
-    pub fn failure(&self) -> Option<Text> {
-        self.failure.lock().ok()?.clone()
-    }
+/// Whether a change is of a kind that the journal keeps.
+pub fn is_recorded(change: &Change) -> bool {
+    matches!(
+        change,
+        Change::Head(_)
+            | Change::Member(_)
+            | Change::UnattributedWork(_)
+            | Change::Task(_)
+            | Change::TaskRemoved(_)
+            | Change::Request(_)
+            | Change::RequestClosed(_)
+            | Change::Mail { .. }
+    )
 }
 
 impl Journal {
+    /// Writing the same changes again, after a failure part of the way through, does no harm.
     pub fn record(&mut self, changes: &Changes, now: Time) -> anyhow::Result<()> {
+        let mut start = 0;
         let mut rows = 0;
-        let has_room = |(_, change): &(_, Change), _: &_| {
-            rows += if let Change::Mail { messages, .. } = change {
-                messages.len()
-            } else {
-                1
+        for (index, (_, change)) in changes.iter().enumerate() {
+            rows += match change {
+                Change::Mail { messages, .. } => messages.len(),
+                _ => 1,
             };
-            if rows >= ROWS_PER_TRANSACTION {
+            if rows >= ROWS_PER_TRANSACTION || index + 1 == changes.len() {
+                self.record_at_once(&changes[start..=index], now)?;
+                start = index + 1;
                 rows = 0;
             }
-            rows > 0
-        };
-        changes.chunk_by(has_room).try_for_each(|chunk| {
-            let transaction = self
-                .connect()?
-                .transaction_with_behavior(TransactionBehavior::Immediate)?;
-            chunk.iter().try_for_each(|(team, change)| {
-                write(&transaction, &team.to_string(), change, now)
-            })?;
-            for runs in chunk.chunk_by(|a, b| a.0 == b.0) {
-                transaction
-                    .prepare_cached("UPDATE runs SET recorded = ? WHERE id = ?")?
-                    .execute(params![now.0, runs[0].0.to_string()])?;
-            }
-            Ok(transaction.commit()?)
-        })
-    }
-}
-
-impl Drop for Recorder {
-    fn drop(&mut self) {
-        if let Some((sender, thread)) = self.worker.take() {
-            drop(sender);
-            _ = thread.join();
         }
+        Ok(())
+    }
+
+    fn record_at_once(&mut self, changes: &[(TeamId, Change)], now: Time) -> anyhow::Result<()> {
+        let transaction = self
+            .connect()?
+            .transaction_with_behavior(TransactionBehavior::Immediate)?;
+        for of_one_run in changes.chunk_by(|a, b| a.0 == b.0) {
+            let run = of_one_run[0].0.to_string();
+            for (_, change) in of_one_run {
+                write(&transaction, &run, change, now)?;
+            }
+            transaction
+                .prepare_cached("UPDATE runs SET recorded = ? WHERE id = ?")?
+                .execute(params![now.0, run])?;
+        }
+        Ok(transaction.commit()?)
     }
 }
 

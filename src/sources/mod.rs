@@ -104,6 +104,11 @@ pub trait Source: Send {
     /// The team is on the board. This is what the journal kept of it.
     fn recall(&mut self, _team: TeamId, _kept: JournalRestore, _changes: &mut Changes) {}
 
+    /// Whether writing this runs another program, and so may take many seconds.
+    fn runs_command(&self, _op: WriteOp) -> bool {
+        false
+    }
+
     fn reported(&self, team: TeamId) -> bool;
 
     /// Writes an errand in the system's own form, for a team that this source reported.

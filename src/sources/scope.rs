@@ -6,7 +6,7 @@ use anyhow::Context;
 
 use crate::clients::claude;
 use crate::frameworks::FRAMEWORKS;
-use crate::model::{Team, TeamId};
+use crate::model::TeamId;
 
 #[derive(Clone, Debug)]
 pub struct Scope {
@@ -108,21 +108,13 @@ impl Scope {
         self.team.as_deref().map(claude::team_mark)
     }
 
-    fn is_named(&self, id: TeamId, name: &str) -> bool {
+    /// Whether `--team`, if it was given, names this team.
+    pub fn is_named(&self, id: TeamId, name: &str) -> bool {
         self.run.is_none_or(|run| run == id)
             && self
                 .team
                 .as_ref()
                 .is_none_or(|wanted| claude::team_key(wanted) == claude::team_key(name))
-    }
-
-    pub fn admits(&self, team: &Team) -> bool {
-        self.is_named(team.id, &team.name)
-            && (self.focus.is_none()
-                || team
-                    .parts
-                    .iter()
-                    .any(|share| share.system != claude::SYSTEM))
     }
 
     /// Whether a run that only the journal knows is in scope.

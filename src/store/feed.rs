@@ -12,8 +12,10 @@ use crate::model::{Filter, Mark, Message, MessageKey, Page, Query, TeamId};
 
 /// How many messages a page has on each side of its key.
 const REACH: usize = 160;
-/// How many of a log's records are searched before the engine may do something else.
-const SEARCH_SLICE: usize = 65_536;
+/// How many of a log's records one search job covers. Matches reach the screen after each job.
+const RECORDS_PER_JOB: usize = 65_536;
+/// Up to this many records are searched on the spot, which is quicker than a trip to the worker.
+const FEW_RECORDS: usize = 512;
 
 /// One sorted run of a team's messages.
 #[derive(Clone, Copy)]
@@ -22,20 +24,34 @@ pub(super) enum Lane<'a> {
     Log(&'a LogIndex),
 }
 
-/// A lane's identity: its part, and its position among that part's lanes.
-pub(super) type LaneId = (TeamId, u8);
+/// A lane's identity: its part, and which of that part's lanes it is.
+pub(super) type LaneId = (TeamId, LaneKind);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum LaneKind {
+    Decisions,
+    Mail,
+    Log,
+}
 
 impl Store {
     pub(super) fn lanes<'a>(&'a self, joined: &'a Joined) -> Vec<(LaneId, Lane<'a>)> {
-        let mut lanes = vec![((joined.team.id, 0), Lane::Memory(&joined.decided.mail))];
+        let mut lanes = vec![(
+            (joined.team.id, LaneKind::Decisions),
+            Lane::Memory(&joined.decided.mail),
+        )];
         for (id, part) in joined
             .team
             .parts
             .iter()
             .filter_map(|share| self.parts.get_key_value(&share.id))
         {
-            lanes.push(((*id, 1), Lane::Memory(&part.mail)));
-            lanes.extend(part.log.as_ref().map(|log| ((*id, 2), Lane::Log(log))));
+            lanes.push(((*id, LaneKind::Mail), Lane::Memory(&part.mail)));
+            lanes.extend(
+                part.log
+                    .as_ref()
+                    .map(|log| ((*id, LaneKind::Log), Lane::Log(log))),
+            );
         }
         lanes
     }
@@ -84,8 +100,79 @@ struct Matches {
     searched: Range<usize>,
 }
 
+impl Matches {
+    fn add(&mut self, result: SearchResult) {
+        let job = result.job;
+        if self.of == Some(job.older.generation) && self.searched == job.searched_before {
+            self.keys.splice(..0, result.older_matches);
+            self.keys.extend(result.newer_matches);
+            self.searched = job.searched_after;
+        }
+    }
+}
+
+/// Widens the searched part of one log at both ends. It needs no store, so any thread can run it.
+pub struct SearchJob {
+    lane: LaneId,
+    filter: Filter,
+    searched_before: Range<usize>,
+    searched_after: Range<usize>,
+    older: LogIndex,
+    newer: LogIndex,
+}
+
+pub struct SearchResult {
+    job: SearchJob,
+    older_matches: Vec<MessageKey>,
+    newer_matches: Vec<MessageKey>,
+}
+
+impl SearchJob {
+    fn new(lane: LaneId, log: &LogIndex, searched: &Range<usize>, filter: &Filter) -> Self {
+        let start = searched.start.saturating_sub(RECORDS_PER_JOB);
+        let end = log.keys().len().min(searched.end + RECORDS_PER_JOB);
+        Self {
+            lane,
+            filter: filter.clone(),
+            searched_before: searched.clone(),
+            searched_after: start..end,
+            older: log.slice(start..searched.start),
+            newer: log.slice(searched.end..end),
+        }
+    }
+
+    pub fn run(self) -> SearchResult {
+        let find = |log: &LogIndex| log.read(log.keys(), &self.filter, |message| Some(message.key));
+        SearchResult {
+            older_matches: find(&self.older),
+            newer_matches: find(&self.newer),
+            job: self,
+        }
+    }
+}
+
 impl Feed {
-    /// Searches one more slice if it must. Ask again while the page says that it is searching.
+    /// The next part of a log to search, while a page says that it is searching.
+    pub fn next_search(&self, store: &Store) -> Option<SearchJob> {
+        self.matches.iter().find_map(|(&lane, matches)| {
+            let log = store.parts.get(&lane.0)?.log.as_ref()?;
+            let is_due = lane.1 == LaneKind::Log
+                && matches.of == Some(log.generation)
+                && matches.searched != (0..log.keys().len());
+            is_due.then(|| SearchJob::new(lane, log, &matches.searched, &self.filter))
+        })
+    }
+
+    /// Takes in what a job found, unless the filter or the log has changed meanwhile.
+    pub fn add(&mut self, result: SearchResult) {
+        if result.job.filter == self.filter
+            && let Some(matches) = self.matches.get_mut(&result.job.lane)
+        {
+            matches.add(result);
+        }
+    }
+
+    /// The page of matches that are known so far.
     pub fn page(&mut self, store: &Store, team: TeamId, query: &Query) -> Page {
         let Some(joined) = store.joined.iter().find(|joined| joined.team.id == team) else {
             return Page::default();
@@ -178,12 +265,9 @@ impl Feed {
                         searched: all.len()..all.len(),
                     };
                 }
-                let Range { start, end } = matches.searched;
-                let wider = start.saturating_sub(SEARCH_SLICE)..all.len().min(end + SEARCH_SLICE);
-                let find = |keys| log.read(keys, filter, |message| Some(message.key));
-                matches.keys.splice(..0, find(&all[wider.start..start]));
-                matches.keys.extend(find(&all[end..wider.end]));
-                matches.searched = wider;
+                if all.len() - matches.searched.len() <= FEW_RECORDS {
+                    matches.add(SearchJob::new(id, log, &matches.searched, filter).run());
+                }
                 matches.searched != (0..all.len())
             }
         }

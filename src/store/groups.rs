@@ -21,6 +21,15 @@ pub fn framework_rules_of<'a>(
         .filter_map(|piece| piece.part.framework_rules.as_deref())
 }
 
+impl Store {
+    /// Whether a framework's files are among the parts of this team.
+    pub fn has_framework_part(&self, team: TeamId) -> bool {
+        all(self)
+            .iter()
+            .any(|group| group[0].id == team && group.iter().any(|piece| !piece.head.is_host()))
+    }
+}
+
 /// Each group starts with the part that names the team.
 pub fn all(store: &Store) -> Vec<Vec<Piece<'_>>> {
     let pieces = store.parts.iter().filter_map(|(&id, part)| {

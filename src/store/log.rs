@@ -1,7 +1,9 @@
 //! A log's messages as an index of offsets: sixteen bytes each, however long they are.
 
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
+use std::sync::Arc;
 
 use memchr::memmem;
 use rayon::prelude::*;
@@ -17,7 +19,7 @@ const SHARE: usize = 1024;
 pub struct LogIndex {
     file: LogFile,
     /// Kept open, so that what was indexed can be shown even once its path cannot be read.
-    handle: Option<File>,
+    handle: Option<Arc<File>>,
     /// In file order, which is also key order.
     keys: Vec<MessageKey>,
     end: u64,
@@ -28,7 +30,9 @@ pub struct LogIndex {
 impl LogIndex {
     pub fn new(file: LogFile, generation: u64) -> Self {
         Self {
-            handle: files::open(&file.path).ok().map(|(handle, _)| handle),
+            handle: files::open(&file.path)
+                .ok()
+                .map(|(handle, _)| Arc::new(handle)),
             file,
             keys: Vec::new(),
             end: 0,
@@ -43,6 +47,20 @@ impl LogIndex {
             self.keys.append(&mut keys);
         }
         self.end = end;
+    }
+
+    /// An index of only some of the records, for another thread to read.
+    pub fn slice(&self, records: Range<usize>) -> Self {
+        Self {
+            file: self.file.clone(),
+            handle: self.handle.clone(),
+            end: self
+                .keys
+                .get(records.end)
+                .map_or(self.end, |next| next.place),
+            keys: self.keys[records].to_vec(),
+            generation: self.generation,
+        }
     }
 
     pub fn is_archive(&self) -> bool {

@@ -16,7 +16,7 @@ mod team;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use feed::Feed;
+pub use feed::{Feed, SearchResult};
 pub use insight_settings::InsightSettings;
 pub use tail::Tail;
 

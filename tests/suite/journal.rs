@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use rusqlite::Connection;
 
 use crate::support::team::{NAME, Team};
-use crate::support::{Home, column, write};
+use crate::support::{Home, column, eventually, write};
 
 fn path(home: &Home) -> PathBuf {
     home.path.join(".local/state/wavedeck/journal.sqlite3")
@@ -93,4 +93,59 @@ fn one_from_a_newer_release_is_left_alone_and_decisions_still_work() {
     );
     assert_eq!(column(&team.mail("api"), "text"), ["hello"]);
     assert_eq!(std::fs::read(path(&home)).unwrap(), before);
+}
+
+#[test]
+fn a_decision_that_meets_a_locked_journal_is_shown_at_once_and_saved_later() {
+    let home = Home::new();
+    let _team = Team::new(&home);
+    home.run(&["send", "api", "first"]).ok();
+    let other_program = Connection::open(path(&home)).unwrap();
+    other_program.execute_batch("BEGIN IMMEDIATE").unwrap();
+
+    let paused = home.run(&["pause", "api"]);
+    assert!(
+        paused.code == 0 && paused.err.contains("will be saved later"),
+        "{}",
+        paused.err
+    );
+    assert!(column(&home.log(&[]), "text").contains(&"paused api".to_owned()));
+
+    drop(other_program);
+    let _dashboard = home.supervise();
+    eventually("the decision in the journal", || {
+        let summaries = rows(&home, "SELECT summary FROM decisions");
+        summaries.iter().position(|summary| summary == "paused api")
+    });
+}
+
+#[test]
+fn a_locked_journal_delays_no_decision_in_the_dashboard_and_loses_no_history() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    home.run(&["send", "api", "first"]).ok();
+    let mut dashboard = home.supervise();
+    let other_program = Connection::open(path(&home)).unwrap();
+    other_program.execute_batch("BEGIN IMMEDIATE").unwrap();
+
+    team.task(1, "Made while locked", "pending", None, &[]);
+    let mut hook = team.propose("api", "# Cart");
+    dashboard.wait_for("PLAN");
+    dashboard.approve("Cart");
+    assert_eq!(hook.verdict(), "allow");
+    eventually("a failed write", || {
+        path(&home)
+            .with_file_name("unsaved")
+            .read_dir()
+            .ok()?
+            .next()
+    })
+    .unwrap();
+
+    drop(other_program);
+    eventually("the task and the decision in the journal", || {
+        let has_task = rows(&home, "SELECT title FROM tasks") == ["Made while locked"];
+        let approvals = rows(&home, "SELECT choice FROM decisions WHERE choice NOT NULL");
+        (has_task && approvals == ["approve"]).then_some(())
+    });
 }

@@ -42,6 +42,7 @@ mod times;
 mod together;
 mod transcripts;
 mod two_teams;
+mod unattended;
 mod urgent;
 mod watching;
 mod writing;

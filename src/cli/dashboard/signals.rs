@@ -1,16 +1,25 @@
-//! The signals that would otherwise end or stop the process with the terminal still taken.
+//! The signals that would otherwise end or stop the process with the terminal still in raw mode.
 
 use std::io;
 
-use rustix::process::{Signal as Kill, getpid, kill_process};
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use rustix::process::{Signal, getpid, kill_current_process_group, kill_process};
+use tokio::signal::unix::{self, SignalKind, signal};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Received {
+    Terminate,
+    Hangup,
+    /// SIGINT or SIGQUIT, which the keyboard sends while an editor has the terminal.
+    Interrupt,
+    Suspend,
+}
 
 pub struct Signals {
-    pub terminate: Signal,
-    pub hangup: Signal,
-    pub interrupt: Signal,
-    pub quit: Signal,
-    pub suspend: Signal,
+    terminate: unix::Signal,
+    hangup: unix::Signal,
+    interrupt: unix::Signal,
+    quit: unix::Signal,
+    suspend: unix::Signal,
 }
 
 impl Signals {
@@ -20,12 +29,30 @@ impl Signals {
             hangup: signal(SignalKind::hangup())?,
             interrupt: signal(SignalKind::interrupt())?,
             quit: signal(SignalKind::quit())?,
-            suspend: signal(SignalKind::from_raw(Kill::TSTP.as_raw()))?,
+            suspend: signal(SignalKind::from_raw(Signal::TSTP.as_raw()))?,
         })
+    }
+
+    pub async fn next(&mut self) -> Received {
+        tokio::select! {
+            _ = self.terminate.recv() => Received::Terminate,
+            _ = self.hangup.recv() => Received::Hangup,
+            _ = self.interrupt.recv() => Received::Interrupt,
+            _ = self.quit.recv() => Received::Interrupt,
+            _ = self.suspend.recv() => Received::Suspend,
+        }
+    }
+
+    /// Suspends the whole process group, as ctrl-z would, and returns once it has been continued.
+    /// Whatever started this process must stop too, or the shell would not take over.
+    pub async fn suspend_process_group(&mut self) -> io::Result<()> {
+        kill_current_process_group(Signal::TSTP)?;
+        self.suspend.recv().await;
+        stop_until_continued();
+        Ok(())
     }
 }
 
-/// Returns once the process has been continued.
-pub fn stand_still() {
-    _ = kill_process(getpid(), Kill::STOP);
+pub fn stop_until_continued() {
+    _ = kill_process(getpid(), Signal::STOP);
 }

@@ -1,9 +1,10 @@
 //! The one guard that gives the terminal back, however the dashboard ends.
 
 use std::backtrace::Backtrace;
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use crossterm::cursor::Show;
 use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
@@ -16,6 +17,7 @@ use crossterm::{execute, queue};
 use ratatui::Frame;
 use ratatui::backend::CrosstermBackend;
 
+use super::output::{self, TerminalWriter};
 use crate::model::Text;
 
 /// Buttons and the wheel only. crossterm's own command also reports every movement.
@@ -24,22 +26,26 @@ const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
 const SAVE_TITLE: &str = "\x1b[22;0t";
 const RESTORE_TITLE: &str = "\x1b[23;0t";
 
+/// A terminal that has stopped reading must not keep the process from ending.
+const LONGEST_RESTORE: Duration = Duration::from_secs(2);
+
 /// A panic gives the terminal back from any thread, ahead of the guard.
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
 /// Raw mode and the alternate screen, until it is dropped.
 ///
 /// ratatui's own drop prints when the terminal has gone, and printing then panics.
-pub struct Terminal(ManuallyDrop<ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>>);
+pub struct Terminal(ManuallyDrop<ratatui::Terminal<CrosstermBackend<TerminalWriter>>>);
 
 impl Terminal {
     pub fn take(mouse: bool) -> io::Result<Self> {
-        let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()));
+        let backend = CrosstermBackend::new(TerminalWriter::default());
         let terminal = Self(ManuallyDrop::new(ratatui::Terminal::new(backend)?));
         enable_raw_mode()?;
         IS_TAKEN.store(true, Ordering::SeqCst);
+        let mut writer = TerminalWriter::default();
         execute!(
-            io::stdout(),
+            writer,
             Print(SAVE_TITLE),
             EnterAlternateScreen,
             Clear(ClearType::All),
@@ -82,8 +88,9 @@ fn restore() {
     if !IS_TAKEN.swap(false, Ordering::SeqCst) {
         return;
     }
+    let mut writer = TerminalWriter::default();
     _ = execute!(
-        io::stdout(),
+        writer,
         EndSynchronizedUpdate,
         Print(MOUSE_OFF),
         DisableBracketedPaste,
@@ -91,5 +98,6 @@ fn restore() {
         Show,
         Print(RESTORE_TITLE)
     );
+    output::wait_until_written(LONGEST_RESTORE);
     _ = disable_raw_mode();
 }

@@ -39,7 +39,7 @@ pub fn run(options: &Options, read_only: bool) -> anyhow::Result<()> {
         home.display()
     );
     let stage = Stage::build(&home, &script, options.speed).context("cannot set the demo up")?;
-    setup::install_hook(&stage.layout, &stage.project)?;
+    setup::install_hook(&stage.layout, &stage.project, &setup::program()?)?;
 
     let session = Session {
         scope: Scope::around(&stage.project, &home, stage.layout.0.clone()),

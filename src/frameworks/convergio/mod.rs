@@ -206,6 +206,10 @@ impl Source for ConvergioSource {
         }
     }
 
+    fn runs_command(&self, _op: WriteOp) -> bool {
+        true
+    }
+
     fn reported(&self, team: TeamId) -> bool {
         team == self.id
     }

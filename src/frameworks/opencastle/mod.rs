@@ -317,6 +317,16 @@ impl Source for OpenCastleSource {
         self.logs.has_backlog()
     }
 
+    fn runs_command(&self, op: WriteOp) -> bool {
+        matches!(
+            op,
+            WriteOp::Answer {
+                choice: Choice::Retry,
+                ..
+            }
+        )
+    }
+
     fn reported(&self, team: TeamId) -> bool {
         team == self.id || self.logs.contains(team)
     }

@@ -9,8 +9,9 @@ use wavedeck::files::Program;
 
 use super::stand_in::{AWKWARD_NOTE, Call, StandIn, execute, query, script};
 use super::{DASHBOARD, database, library};
+use crate::support::pty::{ENTER, ESC};
 use crate::support::team::Team;
-use crate::support::{Home, Ran, column};
+use crate::support::{Home, Ran, column, eventually};
 
 /// Like the script at its worst: everything goes into SQL as it is, and success exits with 1.
 fn plan_db(call: &Call) -> i32 {
@@ -258,4 +259,25 @@ fn a_command_that_hangs_is_stopped() {
 /// A script is busy for a moment if another test forked while it was being written.
 fn eventually_started(program: &Program, home: &Home) -> String {
     crate::support::eventually("a start", || program.run(&["now"], &home.path).ok())
+}
+
+#[test]
+fn a_slow_command_delays_neither_the_board_nor_another_decision() {
+    let home = library();
+    let team = Team::new(&home);
+    let stand_in = installed(&home);
+    let mut dashboard = home.supervise();
+    dashboard.open_request("Fines");
+    dashboard.decide("a", "Fines");
+    eventually("the command", || stand_in.was_called().then_some(()));
+
+    team.task(1, "Made meanwhile", "pending", None, &[]);
+    dashboard.press(&format!("{ESC}{ESC}"));
+    dashboard.wait_for("Made meanwhile");
+    dashboard.press(&format!("Mcarry on{ENTER}"));
+    eventually("the message", || team.mail("api").get(0).map(drop));
+    assert!(!dashboard.bytes().contains("done: approved"));
+
+    stand_in.answer(plan_db);
+    dashboard.wait_for("done: approved");
 }

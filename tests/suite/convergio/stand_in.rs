@@ -62,6 +62,23 @@ exit "$status""#;
         self.0.join("called").exists()
     }
 
+    /// Plays the part of the command that has been called.
+    pub fn answer(&self, act: impl FnOnce(&Call) -> i32) {
+        let written = fs::read_to_string(self.0.join("call")).unwrap();
+        let words: Vec<String> = written.split_terminator('\0').map(str::to_owned).collect();
+        let [home, folder, search, arguments @ ..] = &words[..] else {
+            panic!("{words:?}")
+        };
+        let call = Call {
+            home: home.into(),
+            folder: folder.into(),
+            search: search.clone(),
+            arguments: arguments.into(),
+        };
+        write(&self.0.join("status"), format!("{}\n", act(&call)));
+        write(&self.0.join("answered"), "");
+    }
+
     /// Runs wavedeck, and plays the command's part with `act`, which gives the exit status.
     pub fn serve(&self, command: &mut Command, act: impl FnOnce(&Call) -> i32) -> Ran {
         ["called", "answered"]
@@ -73,20 +90,7 @@ exit "$status""#;
                 (self.was_called() || running.is_finished()).then_some(())
             });
             if self.was_called() {
-                let written = fs::read_to_string(self.0.join("call")).unwrap();
-                let words: Vec<String> =
-                    written.split_terminator('\0').map(str::to_owned).collect();
-                let [home, folder, search, arguments @ ..] = &words[..] else {
-                    panic!("{words:?}")
-                };
-                let call = Call {
-                    home: home.into(),
-                    folder: folder.into(),
-                    search: search.clone(),
-                    arguments: arguments.into(),
-                };
-                write(&self.0.join("status"), format!("{}\n", act(&call)));
-                write(&self.0.join("answered"), "");
+                self.answer(act);
             }
             running.join().unwrap()
         })

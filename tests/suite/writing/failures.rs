@@ -10,7 +10,7 @@ use serde_json::json;
 use super::*;
 use crate::support::pty::{ENTER, Pty};
 use crate::support::team::Team;
-use crate::support::{PATIENCE, Ran, WAVEDECK, column, read_json, snapshot, write};
+use crate::support::{PATIENCE, Ran, WAVEDECK, column, eventually, read_json, snapshot, write};
 
 /// Makes every write by the dashboard fail as on a full disk, or lets them succeed again.
 fn fill_disk(dashboard: &Pty, is_full: bool) {
@@ -65,10 +65,10 @@ fn a_message_fails_and_is_sent_again(cause: &str, obstruct: impl Fn(&Team, &Pty,
         column(&team.mail("api"), "text"),
         ["earlier", "worth keeping"]
     );
-    assert_eq!(
-        journal_rows(&home, "SELECT stage FROM decisions ORDER BY time"),
-        ["failed", "queued"]
-    );
+    eventually("both decisions in the journal", || {
+        let stages = journal_rows(&home, "SELECT stage FROM decisions ORDER BY time");
+        (stages == ["failed", "queued"]).then_some(())
+    });
 }
 
 #[test]

@@ -1,0 +1,317 @@
+//! The dashboard's loop: take all the events that wait, run their effects, and draw once.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::bail;
+use chrono::Local;
+use crossterm::clipboard::CopyToClipboard;
+use rustix::process::{Pid, Signal, kill_process};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
+use tokio::task::JoinHandle;
+
+use super::announce::Announcer;
+use super::editor::Editor;
+use super::output::{self, TerminalWriter};
+use super::signals::{self, Received, Signals};
+use super::terminal::Terminal;
+use super::{Wake, input, tmux};
+use crate::app::{self, Drawn, Effect, Event, State};
+use crate::cli::setup;
+use crate::clients::claude::Layout;
+use crate::engine::{self, Command, Live};
+use crate::files::UserPath;
+use crate::model::{Text, count};
+use crate::ui::Screen;
+
+/// How long an editor has to put the terminal right, once it has been asked to end.
+const EDITOR_GRACE: Duration = Duration::from_secs(2);
+/// A terminal that takes no output for this long has nobody at it.
+const LOST_AFTER: Duration = Duration::from_secs(10);
+/// A frame is waited for this long, so that the next key is normally read against that frame.
+const USUAL_WRITE: Duration = Duration::from_millis(100);
+
+/// Only a person's own `q` ends supervision. Every other ending leaves plans held.
+#[derive(PartialEq)]
+pub enum Ending {
+    Quit,
+    Lost,
+}
+
+/// What the loop is given, and never changes.
+pub struct Environment<'a> {
+    pub live: &'a Live,
+    pub layout: Layout,
+    pub project: &'a Path,
+    /// The path that the hook's line is to name, found before any upgrade can have moved it.
+    pub program: PathBuf,
+    pub user_path: UserPath,
+    pub mouse: bool,
+    pub wakes: UnboundedSender<Wake>,
+}
+
+pub struct Dashboard<'a> {
+    environment: Environment<'a>,
+    state: State,
+    screen: Screen,
+    announcer: Announcer,
+    signals: Signals,
+    /// `None` while the shell or an editor has the terminal.
+    terminal: Option<Terminal>,
+    editor: Option<OpenEditor>,
+    /// What the last frame shows, until the terminal has taken that frame.
+    unwritten_frame: Option<Drawn>,
+    /// The terminal has stopped reading, and the engine has been told.
+    is_lost: bool,
+}
+
+struct OpenEditor {
+    pid: Pid,
+    note: JoinHandle<anyhow::Result<String>>,
+    /// Keeps the input thread from reading keys that are meant for the editor.
+    last_batch: Option<input::Batch>,
+}
+
+impl<'a> Dashboard<'a> {
+    pub fn new(
+        environment: Environment<'a>,
+        state: State,
+        screen: Screen,
+        announcer: Announcer,
+    ) -> io::Result<Self> {
+        Ok(Self {
+            signals: Signals::new()?,
+            terminal: Some(Terminal::take(environment.mouse)?),
+            environment,
+            state,
+            screen,
+            announcer,
+            editor: None,
+            unwritten_frame: None,
+            is_lost: false,
+        })
+    }
+
+    pub async fn run(&mut self, mut wakes: UnboundedReceiver<Wake>) -> anyhow::Result<Ending> {
+        loop {
+            let mut next = Some(self.next_wake(&mut wakes).await);
+            while let Some(wake) = next {
+                if let Some(ending) = self.handle_wake(wake).await? {
+                    return Ok(ending);
+                }
+                self.take_terminal()?;
+                next = wakes.try_recv().ok();
+            }
+            self.check_terminal();
+            self.draw()?;
+        }
+    }
+
+    async fn next_wake(&mut self, wakes: &mut UnboundedReceiver<Wake>) -> Wake {
+        let blocked_for = output::blocked_for();
+        let mut sleep = self.state.shelf_life();
+        if let Some(blocked_for) = blocked_for
+            && !self.is_lost
+        {
+            sleep = sleep.min(LOST_AFTER.saturating_sub(blocked_for));
+        }
+        let awaits_terminal =
+            blocked_for.is_some() || self.unwritten_frame.is_some() || self.is_lost;
+        let edited = async {
+            match &mut self.editor {
+                Some(editor) => (&mut editor.note).await?,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            // The ctrl-c that ends an editor must be taken while the editor still counts as open.
+            biased;
+            signal = self.signals.next() => Wake::Signal(signal),
+            note = edited => Wake::EditorClosed(note),
+            wake = wakes.recv() => wake.unwrap_or(Wake::EngineStopped),
+            () = output::written(), if awaits_terminal => Wake::Event(Event::Tick.into()),
+            () = tokio::time::sleep(sleep) => {
+                self.state.zone = *Local::now().offset();
+                Wake::Event(Event::Tick.into())
+            }
+        }
+    }
+
+    async fn handle_wake(&mut self, wake: Wake) -> anyhow::Result<Option<Ending>> {
+        match wake {
+            Wake::Event(event) => Ok(self.handle_event(*event).await?),
+            Wake::Typed(batch) => Ok(self.handle_batch(batch).await?),
+            Wake::Signal(signal) => Ok(self.handle_signal(signal).await),
+            Wake::EditorClosed(note) => {
+                self.editor = None;
+                match note {
+                    Ok(text) => self.tell(Event::Edited(text)),
+                    Err(error) => self.tell(outcome_event(Err(error))),
+                }
+                Ok(None)
+            }
+            Wake::TerminalGone => Ok(Some(Ending::Lost)),
+            Wake::EngineStopped => bail!("the engine stopped; plans that were held stay held"),
+        }
+    }
+
+    async fn handle_batch(&mut self, mut batch: input::Batch) -> io::Result<Option<Ending>> {
+        for event in std::mem::take(&mut batch.events) {
+            if let Some(ending) = self.handle_event(event).await? {
+                return Ok(Some(ending));
+            }
+            // The rest was typed for the editor or the shell, and must decide nothing here.
+            if self.terminal.is_none() {
+                break;
+            }
+        }
+        if let Some(editor) = &mut self.editor {
+            editor.last_batch = Some(batch);
+        }
+        Ok(None)
+    }
+
+    async fn handle_signal(&mut self, signal: Received) -> Option<Ending> {
+        match (signal, &mut self.editor) {
+            (Received::Suspend, _) => {
+                self.terminal = None;
+                signals::stop_until_continued();
+                None
+            }
+            // The editor shares this process group, so its ctrl-c comes here too.
+            (Received::Interrupt, Some(_)) => None,
+            (Received::Terminate, Some(editor)) => {
+                // Left running, the editor would fight the shell for the terminal.
+                _ = kill_process(editor.pid, Signal::TERM);
+                _ = tokio::time::timeout(EDITOR_GRACE, &mut editor.note).await;
+                Some(Ending::Lost)
+            }
+            (Received::Terminate | Received::Hangup | Received::Interrupt, _) => Some(Ending::Lost),
+        }
+    }
+
+    async fn handle_event(&mut self, event: Event) -> io::Result<Option<Ending>> {
+        let live = self.environment.live;
+        for effect in app::update(&mut self.state, engine::now(), event) {
+            match effect {
+                Effect::Decide(decision) => live.send(Command::Decide(decision)),
+                Effect::Query(query) => live.send(Command::Query(query)),
+                Effect::ResumeHolding => live.send(Command::Resume),
+                Effect::InstallHook => self.install_hook(),
+                Effect::Jump(pane) => self.jump_to(pane),
+                Effect::Announce(news) => {
+                    self.announcer.run_command(&news)?;
+                    // Alerts would pile up in memory behind a terminal that reads nothing.
+                    if !self.is_lost {
+                        self.announcer.alert_terminal(&news);
+                    }
+                }
+                Effect::Copy(text) => self.copy(&text)?,
+                Effect::Edit(text) => self.open_editor(&text),
+                Effect::Suspend => {
+                    self.terminal = None;
+                    self.signals.suspend_process_group().await?;
+                }
+                Effect::Quit => return Ok(Some(Ending::Quit)),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Passes on an event that has no effects.
+    fn tell(&mut self, event: Event) {
+        app::update(&mut self.state, engine::now(), event);
+    }
+
+    fn take_terminal(&mut self) -> io::Result<()> {
+        if self.terminal.is_none() && self.editor.is_none() {
+            self.terminal = Some(Terminal::take(self.environment.mouse)?);
+            self.announcer.forget_title();
+        }
+        Ok(())
+    }
+
+    /// Tells the app when a frame has reached the terminal, and the engine when the terminal stops
+    /// or starts reading.
+    fn check_terminal(&mut self) {
+        let blocked_for = output::blocked_for();
+        if blocked_for.is_none()
+            && let Some(drawn) = self.unwritten_frame.take()
+        {
+            self.tell(Event::Drawn(drawn, input::uptime()));
+        }
+        let is_lost = blocked_for >= Some(LOST_AFTER);
+        if is_lost != self.is_lost {
+            self.is_lost = is_lost;
+            self.environment.live.send(Command::TerminalLost(is_lost));
+        }
+    }
+
+    /// Draws nothing while an earlier frame is still being written, so that frames never pile up.
+    fn draw(&mut self) -> io::Result<()> {
+        let Some(terminal) = &mut self.terminal else {
+            return Ok(());
+        };
+        if self.unwritten_frame.is_some() {
+            return Ok(());
+        }
+        self.announcer.set_title(self.state.window_title());
+        self.unwritten_frame = Some(terminal.draw(|frame| self.screen.draw(frame, &self.state))?);
+        output::wait_until_written(USUAL_WRITE);
+        self.check_terminal();
+        Ok(())
+    }
+
+    fn install_hook(&mut self) {
+        let Environment {
+            layout,
+            project,
+            program,
+            ..
+        } = &self.environment;
+        let outcome = setup::install_hook(layout, project, program);
+        self.tell(outcome_event(outcome));
+    }
+
+    /// tmux runs on another thread, since a server that hangs must not hang the dashboard.
+    fn jump_to(&self, pane: Text) {
+        let user_path = self.environment.user_path.clone();
+        let wakes = self.environment.wakes.clone();
+        std::thread::spawn(move || {
+            let event = outcome_event(tmux::show(&pane, &user_path));
+            _ = wakes.send(Wake::Event(event.into()));
+        });
+    }
+
+    fn copy(&mut self, text: &str) -> io::Result<()> {
+        let mut writer = TerminalWriter::default();
+        crossterm::execute!(writer, CopyToClipboard::to_clipboard_from(text))?;
+        let length = count(text.chars().count(), "character");
+        self.tell(outcome_event(Ok(&format!(
+            "Asked the terminal to copy {length}."
+        ))));
+        Ok(())
+    }
+
+    fn open_editor(&mut self, text: &str) {
+        self.terminal = None;
+        match Editor::start(text, &self.environment.user_path) {
+            Ok(editor) => {
+                self.editor = Some(OpenEditor {
+                    pid: editor.pid(),
+                    note: tokio::task::spawn_blocking(|| editor.finish()),
+                    last_batch: None,
+                });
+            }
+            Err(error) => self.tell(outcome_event(Err(error))),
+        }
+    }
+}
+
+fn outcome_event(outcome: anyhow::Result<&str>) -> Event {
+    Event::Did(match outcome {
+        Ok(text) => Ok(text.into()),
+        Err(error) => Err(format!("{error:#}").into()),
+    })
+}

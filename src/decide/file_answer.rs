@@ -1,0 +1,87 @@
+//! An answer that is written into a source's own files, or by a framework's own command.
+
+use std::sync::Arc;
+
+use super::Executor;
+use crate::model::{Changes, Choice, Gate, Receipt, Request, TeamId, Time};
+use crate::sources::{Source, WriteOp};
+
+/// An answer that has passed every check. It owns its data, so that a worker can write it.
+pub struct FileAnswer {
+    pub(super) request: Arc<Request>,
+    pub(super) target: Target,
+    pub(super) choice: Choice,
+    pub(super) note: String,
+}
+
+pub(super) enum Target {
+    /// The request itself, in the files of this part.
+    Request(TeamId),
+    Gate(Arc<Gate>),
+}
+
+impl FileAnswer {
+    /// The part whose source takes the answer.
+    pub fn part(&self) -> TeamId {
+        match &self.target {
+            Target::Request(part) => *part,
+            Target::Gate(gate) => gate.source,
+        }
+    }
+
+    pub fn write(&self, source: &mut dyn Source, now: Time, changes: &mut Changes) -> Receipt {
+        source
+            .apply(self.part(), self.op(), now, changes)
+            .unwrap_or_else(|cause| self.failed(&cause))
+    }
+
+    fn op(&self) -> WriteOp<'_> {
+        let Self {
+            request,
+            choice,
+            note,
+            ..
+        } = self;
+        match &self.target {
+            Target::Request(_) => WriteOp::Answer {
+                request,
+                choice,
+                note,
+            },
+            Target::Gate(gate) => WriteOp::Verdict { gate, choice, note },
+        }
+    }
+
+    fn failed(&self, cause: &impl std::fmt::Display) -> Receipt {
+        let recipient = match self.target {
+            Target::Request(_) => self.request.from.clone(),
+            Target::Gate(_) => None,
+        };
+        Receipt::failed(recipient, cause)
+    }
+}
+
+impl Executor<'_> {
+    /// Writes the answer at once, or leaves it in `command_answer` if writing it runs a command.
+    pub(super) fn answer_in_files(&mut self, answer: FileAnswer) {
+        let part = answer.part();
+        let source = self.sources.iter_mut().find(|source| source.reported(part));
+        let receipt = match source {
+            Some(source) if source.runs_command(answer.op()) => {
+                self.command_answer = Some(answer);
+                return;
+            }
+            Some(source) => answer.write(&mut **source, self.now, &mut self.changes),
+            None if self.is_command_running => {
+                answer.failed(&"the framework's command for an earlier decision is still running")
+            }
+            None => answer.failed(&"the team has ended"),
+        };
+        self.finish_file_answer(&answer, receipt);
+    }
+
+    /// Records an answer that has been written, and tells whoever must notice it.
+    pub fn finish_file_answer(&mut self, answer: &FileAnswer, receipt: Receipt) {
+        self.record_and_wake(&answer.request, &answer.choice, &answer.note, receipt);
+    }
+}

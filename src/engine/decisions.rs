@@ -1,0 +1,175 @@
+//! Passes a person's decisions to the executor, and keeps their record.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+
+use super::{Engine, Finished, Mode, now};
+use crate::decide::{Executor, FileAnswer};
+use crate::files::ChangedPaths;
+use crate::hold::PendingRequest;
+use crate::model::{Change, Changes, Decision, Delivery, Receipt, Request, Team, TeamId};
+use crate::sources::Source;
+
+/// An error means that the decision made no sense, and that nothing was tried.
+pub type Outcome = anyhow::Result<Vec<Delivery>>;
+
+/// A decision whose framework's command has run on the worker.
+pub struct CommandResult {
+    decision: Decision,
+    /// The team as it was when the decision was checked.
+    team: Arc<Team>,
+    answer: FileAnswer,
+    /// The worker had the source while the command ran.
+    source: Box<dyn Source>,
+    changes: Changes,
+    receipt: Receipt,
+}
+
+impl Engine {
+    /// Carries out a decision, and waits until it is finished and the journal has it.
+    pub fn decide(&mut self, decision: &Decision) -> Outcome {
+        self.start_decision(decision.clone());
+        self.finish_commands();
+        self.finish_journal_writes();
+        self.publish();
+        let (_, outcome) = self
+            .decided
+            .pop()
+            .context("the decision was not finished")?;
+        outcome
+    }
+
+    /// Its outcome is put in `decided`: at once, or when the framework's command has ended.
+    pub(super) fn start_decision(&mut self, decision: Decision) {
+        let team = match self.team_to_decide_for(&decision) {
+            Ok(team) => team,
+            Err(error) => return self.decided.push((decision, Err(error))),
+        };
+        let mut executor = self.executor(&team);
+        let checked = executor.apply(&decision.act);
+        let Executor {
+            changes,
+            deliveries,
+            command_answer,
+            ..
+        } = executor;
+        match command_answer {
+            Some(answer) => self.start_command(decision, team, answer),
+            None => {
+                self.keep_decision(changes, &deliveries);
+                self.decided.push((decision, checked.map(|()| deliveries)));
+            }
+        }
+    }
+
+    fn team_to_decide_for(&self, decision: &Decision) -> anyhow::Result<Arc<Team>> {
+        ensure!(self.mode != Mode::Look, "--read-only forbids writing");
+        let team = self.board.team(decision.team);
+        Ok(team.context("the team is no longer there")?.clone())
+    }
+
+    fn executor<'a>(&'a mut self, team: &'a Team) -> Executor<'a> {
+        let user = self.user.clone();
+        let mut executor = Executor::new(team, &mut self.sources, &self.holds, now(), user);
+        executor.is_command_running = self.command_runner.is_busy();
+        executor
+    }
+
+    /// Lends the source to the worker. Its part of the board stands still until it is back.
+    fn start_command(&mut self, decision: Decision, team: Arc<Team>, answer: FileAnswer) {
+        let part = answer.part();
+        let Some(index) = self.sources.iter().position(|source| source.reported(part)) else {
+            let error = anyhow::anyhow!("the team has ended");
+            return self.decided.push((decision, Err(error)));
+        };
+        let mut source = self.sources.remove(index);
+        self.command_runner.start(move |()| {
+            let mut changes = Changes::new();
+            let receipt = answer.write(&mut *source, now(), &mut changes);
+            Finished::CommandRan(CommandResult {
+                decision,
+                team,
+                answer,
+                source,
+                changes,
+                receipt,
+            })
+        });
+    }
+
+    pub(super) fn take_command_result(&mut self, mut result: CommandResult) {
+        self.command_runner.finish_job();
+        // The source has missed every file event since it was lent.
+        let everywhere = ChangedPaths::everywhere();
+        result
+            .source
+            .refresh(&everywhere, now(), &mut result.changes);
+        self.sources.push(result.source);
+
+        let mut executor = self.executor(&result.team);
+        executor.changes = result.changes;
+        executor.finish_file_answer(&result.answer, result.receipt);
+        let Executor {
+            changes,
+            deliveries,
+            ..
+        } = executor;
+        self.keep_decision(changes, &deliveries);
+        self.decided.push((result.decision, Ok(deliveries)));
+    }
+
+    /// Waits until no framework's command is running.
+    pub(super) fn finish_commands(&mut self) {
+        while self.command_runner.is_busy() {
+            self.receive(Duration::MAX);
+        }
+    }
+
+    /// Puts what a decision wrote on the board and in the journal.
+    fn keep_decision(&mut self, changes: Changes, deliveries: &[Delivery]) {
+        for delivery in deliveries {
+            let stage = delivery.receipt.stage.name();
+            tracing::info!(team = %delivery.team, stage, "{}", delivery.summary);
+            self.tracker.follow(delivery);
+        }
+        self.keep_deliveries(deliveries);
+        // A dashboard records every change. A subcommand records only the mail that it has sent.
+        if self.mode == Mode::Decide {
+            let mail = changes
+                .iter()
+                .filter(|(_, change)| matches!(change, Change::Mail { .. }));
+            self.journal_writer.record_history(mail.cloned().collect());
+        }
+        self.absorb(changes, &ChangedPaths::at([self.scope.holds()]));
+        self.journal_writer.announce();
+        self.journal_writer.start();
+    }
+
+    /// Shows decisions that are new or have got further, and queues them for the journal.
+    pub(super) fn keep_deliveries(&mut self, deliveries: &[Delivery]) {
+        if self.mode != Mode::Look && !deliveries.is_empty() {
+            self.journal_writer.save_decisions(deliveries);
+        }
+        for delivery in deliveries {
+            self.store.record(delivery.clone());
+        }
+    }
+
+    /// Puts an agent's request before the person.
+    pub fn raise(&self, team: TeamId, request: &Request) -> anyhow::Result<PendingRequest> {
+        self.holds.raise(team, request)
+    }
+
+    /// Why a request that is not on the board cannot be answered, if it was ever there.
+    pub fn why_closed(&self, request: &str) -> Option<String> {
+        if let Some(reason) = self.holds.why_closed(request) {
+            return Some(reason);
+        }
+        let summary = &self.tracker.answer_to(request)?.summary;
+        Some(format!(
+            "request {request} has already been answered: you {summary}"
+        ))
+    }
+}

@@ -1,0 +1,122 @@
+//! Queues decisions and history for the journal, and writes them on a worker.
+
+use std::path::Path;
+use std::sync::mpsc::Sender;
+
+use super::worker::Worker;
+use super::{Finished, Input, now};
+use crate::journal::{self, Journal};
+use crate::model::{Changes, Delivery, Text};
+
+/// While the journal stays locked, at most this many changes wait in memory.
+const MOST_WAITING_CHANGES: usize = 200_000;
+
+pub struct JournalWriter {
+    worker: Worker<Journal>,
+    /// What the next job will write. Only one job runs at a time, so writes are batched by themselves.
+    next: Option<Batch>,
+    failure: Option<Text>,
+}
+
+#[derive(Default)]
+struct Batch {
+    decisions: Vec<Delivery>,
+    history: Changes,
+    /// Other wavedeck processes are to be told that there is something new to read.
+    announces: bool,
+}
+
+pub struct WriteResult {
+    failure: Option<Text>,
+    /// History that met a locked journal, to be written again.
+    locked_out: Option<Changes>,
+}
+
+impl JournalWriter {
+    pub fn new(folder: &Path, engine: Sender<Input>) -> Self {
+        Self {
+            worker: Worker::new(Journal::new(folder), engine),
+            next: None,
+            failure: None,
+        }
+    }
+
+    /// Also saves the decisions that any process has had to leave unsaved, even with none given.
+    pub fn save_decisions(&mut self, decisions: &[Delivery]) {
+        let batch = self.next.get_or_insert_default();
+        batch.decisions.extend_from_slice(decisions);
+    }
+
+    pub fn record_history(&mut self, mut changes: Changes) {
+        if !changes.is_empty() {
+            let batch = self.next.get_or_insert_default();
+            batch.history.append(&mut changes);
+        }
+    }
+
+    pub fn announce(&mut self) {
+        self.next.get_or_insert_default().announces = true;
+    }
+
+    pub fn can_start(&self) -> bool {
+        self.next.is_some() && !self.worker.is_busy()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.worker.is_busy()
+    }
+
+    pub fn start(&mut self) {
+        if !self.worker.is_busy()
+            && let Some(batch) = self.next.take()
+        {
+            self.worker
+                .start(|journal| Finished::JournalWritten(write(journal, batch)));
+        }
+    }
+
+    /// `retries` says whether a write that met a locked journal is queued again. Each attempt waits
+    /// several seconds for the lock, so retrying needs no timer.
+    pub fn finish(&mut self, result: WriteResult, retries: bool) {
+        self.worker.finish_job();
+        self.failure = result.failure;
+        if retries && let Some(mut history) = result.locked_out {
+            let batch = self.next.get_or_insert_default();
+            history.append(&mut batch.history);
+            history.truncate(MOST_WAITING_CHANGES);
+            batch.history = history;
+        }
+    }
+
+    /// Why the last write failed, if it did.
+    pub fn failure(&self) -> Option<&Text> {
+        self.failure.as_ref()
+    }
+}
+
+fn write(journal: &mut Journal, batch: Batch) -> WriteResult {
+    let (written, what_is_lost) = match journal.save(&batch.decisions) {
+        Ok(()) => (
+            journal.record(&batch.history, now()),
+            "history is not being kept",
+        ),
+        Err(error) => (Err(error), "a decision was not kept in the journal"),
+    };
+    if batch.announces {
+        journal.announce_change();
+    }
+    match written {
+        Ok(()) => WriteResult {
+            failure: None,
+            locked_out: None,
+        },
+        Err(error) if journal::is_locked_error(&error) => WriteResult {
+            failure: Some("another program has it locked, so decisions will be saved later".into()),
+            locked_out: Some(batch.history),
+        },
+        Err(error) => WriteResult {
+            failure: Some(format!("{what_is_lost}: {error:#}").into()),
+            locked_out: None,
+        },
+    }
+}

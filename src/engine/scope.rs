@@ -1,0 +1,28 @@
+//! Which teams are in scope. What is shown and what is held are both decided here, so that no team
+//! waits for a person who cannot see it.
+
+use crate::hold::Coverage;
+use crate::model::TeamId;
+use crate::sources::Scope;
+use crate::store::Store;
+
+/// A lead with no teammates yet is in scope too: it is shown as soon as it has anything to hold.
+pub fn includes(scope: &Scope, store: &Store, team: TeamId) -> bool {
+    let Some(head) = store.head(team) else {
+        return false;
+    };
+    // When the user names a framework's run or log, no other framework's files are read.
+    scope.is_named(team, &head.name) && (scope.focus.is_none() || store.has_framework_part(team))
+}
+
+/// Which of the teams that start later will be in scope. `None` when the user named one run.
+pub fn future_teams(scope: &Scope) -> Option<Coverage> {
+    if scope.focus.is_some() || scope.run.is_some() {
+        return None;
+    }
+    Some(match scope.team_mark() {
+        Some(mark) => Coverage::Team(mark),
+        None if scope.all => Coverage::All,
+        None => Coverage::project(&scope.project),
+    })
+}
