@@ -88,3 +88,51 @@ fn a_pause_ends_with_the_team_that_it_paused(rig: &Rig) {
     rig.home.run(&["shutdown", "all", "--yes"]).ok();
     wait_for_task(rig, "By the new teammate");
 }
+
+/// Makes the rig's launcher resume the last session once the first client has exited.
+const RESUME_ON_EXIT: &str =
+    r#"sed -i 's/^exec \(.*\) "$@"$/\1 "$@"; exec \1 --continue/' ../../bin/claude"#;
+
+fn type_line(rig: &Rig, line: &str) {
+    rig.keys(&[line]);
+    eventually("the typed line", || {
+        rig.screen().contains(line).then_some(())
+    });
+    rig.keys(&["Enter"]);
+}
+
+/// After `/clear` the resumed team has another name, and the client points it to the old list.
+#[test]
+#[ignore = "needs the real client"]
+fn a_held_gate_stays_held_after_a_clear_and_a_resume() {
+    let rig = Rig::up_with(IN_PROCESS, false, &["--prepare", RESUME_ON_EXIT]);
+    rig.home.run(&["hold", "3"]).ok();
+    let first = config(&rig);
+    type_line(&rig, "/clear");
+    eventually("the new session's pointer", || {
+        let mut lists = wavedeck::files::list(&rig.home.claude.join("tasks"));
+        lists.find(|list| list.join(".session-list").exists())
+    });
+    type_line(&rig, "[[agent:team-lead]] Start afresh.");
+    rig.wait_seen("team-lead", "Start afresh.");
+
+    let lead = first["leadProcess"]["pid"].as_u64().unwrap();
+    signal(lead.try_into().unwrap(), Signal::TERM);
+    eventually("the resumed team", || {
+        let mut teams = wavedeck::files::list(&rig.home.claude.join("teams"));
+        teams.find(|team| !team.ends_with(first["name"].as_str().unwrap()))
+    });
+    eventually("the resumed conversation", || {
+        rig.screen().contains("Start afresh.").then_some(())
+    });
+    let completion = json!({"taskId": "3", "status": "completed"});
+    let steps = [
+        tool("TaskList", &json!({})),
+        tool("TaskUpdate", &completion),
+    ];
+    rig.script("team-lead", &steps);
+    type_line(&rig, "Finish the gate.");
+    rig.wait_seen("team-lead", "is a gate that is held for a person");
+    assert!(rig.has_seen("team-lead", "Ship it"));
+    assert_eq!(rig.task(3)["status"], "pending");
+}
