@@ -13,6 +13,8 @@ use crate::files::{self, Durability};
 use crate::model::{Holds, TeamId};
 
 pub(super) const ANSWERS: &str = "answers";
+/// A dashboard that stays open across an upgrade shares this name with the new hook. If the name
+/// changed, plans would go through while that dashboard claimed to hold them.
 pub(super) const DASHBOARD_LOCKS: &str = "seats";
 pub(super) const ORDERS: &str = "orders";
 pub(super) const WAITING: &str = "waiting";

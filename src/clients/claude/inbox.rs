@@ -202,6 +202,8 @@ pub fn folder_in_use(config_path: &Path, member: &str) -> PathBuf {
 ///
 /// Returns an inbox holding just the new entry, since the client may take it before we can look.
 pub fn post(inboxes: &Path, from: &str, to: &str, text: &str, now: Time) -> anyhow::Result<String> {
+    // A name that is a path comes from a config that was tampered with, and nobody reads its mail.
+    files::child(inboxes, to)?;
     let path = inboxes.join(file_name(to));
     let append = || {
         match files::create_dir(inboxes) {
