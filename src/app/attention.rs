@@ -23,7 +23,7 @@ impl Attention {
         }
     }
 
-    /// Each request once. A plan on its way through the lead's inbox needs nobody.
+    /// Announces each request once. A plan that is only passing through the lead's inbox is left out.
     pub(super) fn news(&mut self, board: &Board) -> Option<Effect> {
         let needs = board
             .requests()
@@ -36,7 +36,11 @@ impl Attention {
             .map(|(team, request)| (team.clone(), request.clone()))
             .collect();
         self.has_loaded |= !board.loading;
-        (!news.is_empty()).then_some(Effect::Announce(news))
+        if news.is_empty() {
+            None
+        } else {
+            Some(Effect::Announce(news))
+        }
     }
 }
 
@@ -70,16 +74,14 @@ impl State {
     }
 
     pub fn window_title(&self) -> String {
-        let count = Some(self.waiting())
-            .filter(|&count| count > 0)
-            .map(|count| format!("({count}) "));
-        let team = self
-            .team()
-            .map(|team| format!(" - {}", Text::line(&team.name)));
-        format!(
-            "{}wavedeck{}",
-            count.unwrap_or_default(),
-            team.unwrap_or_default()
-        )
+        let mut title = match self.waiting() {
+            0 => "wavedeck".to_owned(),
+            waiting => format!("({waiting}) wavedeck"),
+        };
+        if let Some(team) = self.team() {
+            title.push_str(" - ");
+            title.push_str(&Text::line(&team.name));
+        }
+        title
     }
 }

@@ -1,9 +1,10 @@
 //! What a command is.
 
+use super::subject::is_halted;
 use super::{Pane, State};
-use crate::model::{Choice, MemberState};
+use crate::model::Choice;
 
-/// What has the keyboard.
+/// The screen or dialog that receives keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Context {
     Board,
@@ -113,13 +114,13 @@ impl Group {
     ];
 
     pub fn title(self) -> &'static str {
-        [
-            "Deciding",
-            "The team",
-            "Tasks and gates",
-            "Getting around",
-            "In a note, a filter or a dialog",
-        ][self as usize]
+        match self {
+            Self::Deciding => "Deciding",
+            Self::Team => "The team",
+            Self::Tasks => "Tasks and gates",
+            Self::Moving => "Getting around",
+            Self::Typing => "In a note, a filter or a dialog",
+        }
     }
 }
 
@@ -133,7 +134,7 @@ pub enum Deliberate {
 }
 
 pub struct Command {
-    /// For the settings file.
+    /// The name by which the settings file changes its keys.
     pub name: &'static str,
     pub(super) action: Action,
     /// Its keys by default. `1-6` stands for each of those digits.
@@ -211,50 +212,53 @@ impl Command {
 
     /// Its name in the footer just now. A deciding key goes by the word for the request at hand.
     pub fn label(&self, state: &State) -> Option<String> {
-        let pair = || state.request()?.1.yes_and_no();
-        let is_about = |found: bool| found.then_some(self.hint).flatten().map(str::to_owned);
-        match self.action {
-            Action::Yes => pair()
-                .filter(|_| {
-                    state
-                        .request()
-                        .is_some_and(|(_, request)| request.is_answerable())
-                })
-                .map(|(yes, _)| yes.to_string()),
-            Action::No => pair().map(|(_, no)| no.to_string()),
+        let is_relevant = match self.action {
+            Action::Yes => {
+                let (_, request) = state.request()?;
+                let (yes, _) = request.yes_and_no()?;
+                return request.is_answerable().then(|| yes.to_string());
+            }
+            Action::No => {
+                let (_, request) = state.request()?;
+                let (_, no) = request.yes_and_no()?;
+                return Some(no.to_string());
+            }
             Action::Otherwise if state.other_way() == Some(Choice::Waive) => {
-                Some(Choice::Waive.to_string())
+                return Some(Choice::Waive.to_string());
             }
-            Action::Pause => {
-                let is_held = matches!(
-                    state.member_in_view()?.1.state,
-                    MemberState::Paused | MemberState::Stopped
-                );
-                Some(if is_held { "resume" } else { "pause" }.to_owned())
-                    .filter(|_| state.focus == Pane::Team)
+            Action::Pause if state.focus == Pane::Team => {
+                let (_, member) = state.member_in_view()?;
+                let label = if is_halted(member) { "resume" } else { "pause" };
+                return Some(label.to_owned());
             }
-            Action::PauseAll => is_about(state.team()?.is_paused()),
-            Action::Owner => {
-                is_about(state.focus == Pane::Tasks || state.context() == Context::Graph)
+            Action::Remedy => {
+                let (_, alert) = state.alert_in_view()?;
+                return Some(alert.remedy.as_ref()?.label().to_owned());
             }
-            Action::Remedy => Some(state.alert_in_view()?.1.remedy.as_ref()?.label().to_owned()),
-            Action::Defer if state.alert_in_view().is_some() => Some("dismiss".to_owned()),
-            Action::Narrow => is_about(state.focus == Pane::Messages),
-            Action::Graph | Action::Timeline => is_about(
+            Action::Defer if state.alert_in_view().is_some() => return Some("dismiss".to_owned()),
+            Action::PauseAll => state.team()?.is_paused(),
+            Action::Owner => state.focus == Pane::Tasks || state.context() == Context::Graph,
+            Action::Narrow => state.focus == Pane::Messages,
+            Action::Graph | Action::Timeline => {
                 state.context() == Context::Board
-                    && matches!(state.focus, Pane::Waves | Pane::Tasks | Pane::Team),
-            ),
-            Action::Jump => is_about(
-                state.focus == Pane::Team
-                    || state
-                        .request()
-                        .is_some_and(|(_, request)| !request.is_answerable()),
-            ),
-            _ => is_about(true),
+                    && matches!(state.focus, Pane::Waves | Pane::Tasks | Pane::Team)
+            }
+            Action::Jump => {
+                let is_asked_elsewhere = state
+                    .request()
+                    .is_some_and(|(_, request)| !request.is_answerable());
+                state.focus == Pane::Team || is_asked_elsewhere
+            }
+            _ => true,
+        };
+        if is_relevant {
+            self.hint.map(str::to_owned)
+        } else {
+            None
         }
     }
 
-    /// Whether it makes sense without its key.
+    /// Whether the palette lists the command. Some commands make no sense without their key.
     pub(super) fn is_listed(&self) -> bool {
         !matches!(
             self.action,

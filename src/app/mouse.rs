@@ -44,7 +44,9 @@ impl State {
                 } else {
                     Move::Up
                 };
-                (0..ROWS_PER_NOTCH).for_each(|_| self.go(step));
+                for _ in 0..ROWS_PER_NOTCH {
+                    self.go(step);
+                }
             }
             (
                 MouseEventKind::Down(MouseButton::Left),

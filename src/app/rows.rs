@@ -27,7 +27,14 @@ impl Pane {
     ];
 
     pub fn title(self) -> &'static str {
-        ["Needs you", "Waves", "Tasks", "Gates", "Team", "Messages"][self as usize]
+        match self {
+            Self::Needs => "Needs you",
+            Self::Waves => "Waves",
+            Self::Tasks => "Tasks",
+            Self::Gates => "Gates",
+            Self::Team => "Team",
+            Self::Messages => "Messages",
+        }
     }
 }
 
@@ -95,7 +102,7 @@ impl State {
             .chain(general)
     }
 
-    /// After a filter has been typed in.
+    /// Applies the filter that is being typed to its picker, the help or the panes.
     pub(super) fn refilter(&mut self) {
         match &mut self.dialog {
             Some(Dialog::Picker(picker)) => picker.refilter(),

@@ -55,7 +55,7 @@ pub struct Places {
     pub settings_file: Text,
 }
 
-/// What is under anything that is open.
+/// The main view, over which a reader or a dialog may be open.
 #[derive(Clone, Debug, PartialEq)]
 pub enum View {
     Board,
@@ -65,7 +65,7 @@ pub enum View {
     Timeline(Row),
 }
 
-/// Something opened whole.
+/// A request, message or row that is open in the reader.
 pub struct Reading {
     pub subject: Subject,
     pub scroll: usize,
@@ -97,7 +97,7 @@ pub enum Subject {
 pub struct Toast {
     pub text: Text,
     pub is_error: bool,
-    /// An error has none: it stays until a key is pressed.
+    /// When the toast goes. An error has no such time, and stays until a key is pressed.
     pub until: Option<Time>,
 }
 

@@ -128,8 +128,11 @@ impl State {
     }
 
     pub(super) fn gate_in_view(&self) -> Option<(&Arc<Team>, &Arc<Gate>)> {
-        let first = || self.request().filter(|_| self.focus == Pane::Gates);
-        match self.request_in_view().or_else(first) {
+        let mut request = self.request_in_view();
+        if request.is_none() && self.focus == Pane::Gates {
+            request = self.request();
+        }
+        match request {
             Some((team, request)) if let Route::Gate(id) = &request.route => {
                 Some((team, team.gate(id)?))
             }

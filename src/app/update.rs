@@ -32,13 +32,13 @@ pub enum Event {
         polling: bool,
     },
     Decided(Decision, Result<Vec<Delivery>, Text>),
-    /// What came of an effect that is no decision.
+    /// The outcome of an effect other than a decision, as a message for the person.
     Did(Result<Text, Text>),
     /// With the time at which the frame had been written to the terminal.
     Drawn(Drawn, Uptime),
 }
 
-/// What only drawing can find out.
+/// What the last frame showed, which only the code that drew it can know.
 #[derive(Debug, Default)]
 pub struct Drawn {
     /// Each request on screen, as a row or open.
@@ -46,11 +46,11 @@ pub struct Drawn {
     pub open_request: Option<OpenRequest>,
     /// Whether a confirmation had room enough to be read.
     pub shows_confirmation: bool,
-    /// The height of whatever has the keyboard.
+    /// The height of the pane, reader or dialog that receives keys.
     pub page_rows: usize,
     /// How far the reader or the help can scroll.
     pub scroll_limit: usize,
-    /// What is on top comes last.
+    /// The areas that can be clicked. One that is drawn over another comes after it.
     pub targets: Vec<(Rect, Target)>,
 }
 
@@ -62,7 +62,7 @@ pub enum Effect {
     ResumeHolding,
     /// Show this tmux pane.
     Jump(Text),
-    /// These have begun to need a person.
+    /// Notify the person of requests that have begun to wait.
     Announce(Vec<(Arc<Team>, Arc<Request>)>),
     Copy(String),
     Edit(String),

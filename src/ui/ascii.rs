@@ -22,16 +22,20 @@ const STAND_INS: &[(&str, &str)] = &[
     ("=", "⇄"),
 ];
 
-/// For a command, in which an arrow must not pass for a redirection.
+/// Writes the glyphs in a command as code points, so that an arrow cannot pass for a redirection.
 pub fn spelt_out(text: &str) -> String {
-    let interval = |c: char| match STAND_INS.iter().any(|(_, glyphs)| glyphs.contains(c)) {
-        true => format!("<U+{:04X}>", u32::from(c)),
-        false => c.to_string(),
-    };
-    text.chars().map(interval).collect()
+    let mut spelt = String::new();
+    for c in text.chars() {
+        if STAND_INS.iter().any(|(_, glyphs)| glyphs.contains(c)) {
+            spelt.push_str(&format!("<U+{:04X}>", u32::from(c)));
+        } else {
+            spelt.push(c);
+        }
+    }
+    spelt
 }
 
-/// Other characters in agents' words are left as they are.
+/// Replaces wavedeck's own glyphs in a frame. Other characters in agents' words are left alone.
 pub fn flatten(buffer: &mut Buffer) {
     for cell in buffer
         .content

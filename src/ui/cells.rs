@@ -9,10 +9,11 @@ use unicode_width::UnicodeWidthStr;
 use super::Theme;
 use crate::model::{LEAD, is_person};
 
-/// On one line and no wider than `width`, ending in `…` if it was cut.
+/// The text on one line and no wider than `width`, ending in `…` if it was cut.
 pub fn clip(text: &str, width: usize) -> String {
     let mut clipped = String::new();
-    let (mut used, mut room_for_ellipsis) = (0, 0);
+    let mut used = 0;
+    let mut room_for_ellipsis = 0;
     for grapheme in text.graphemes(true) {
         let is_break = grapheme.starts_with(['\n', '\t']);
         if is_break && clipped.ends_with(' ') {
@@ -25,7 +26,9 @@ pub fn clip(text: &str, width: usize) -> String {
         used += grapheme.width();
         if used > width {
             clipped.truncate(room_for_ellipsis);
-            clipped.extend((width > 0).then_some('…'));
+            if width > 0 {
+                clipped.push('…');
+            }
             break;
         }
         clipped.push_str(grapheme);

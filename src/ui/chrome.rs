@@ -50,17 +50,15 @@ pub fn header(state: &State, theme: &Theme, area: Rect, buffer: &mut Buffer) {
         .and_then(|board| board.progress)
         .map(|percent| format!(" {percent}%"))
         .unwrap_or_default();
-    pieces.extend(is_loading.then(|| {
-        (
+    if is_loading {
+        pieces.push((
             3,
             vec![Span::styled(format!("reading…{progress}"), theme.faint)],
-        )
-    }));
-    pieces.extend(
-        state
-            .polling
-            .then(|| (2, vec![Span::styled("polling", theme.attention)])),
-    );
+        ));
+    }
+    if state.polling {
+        pieces.push((2, vec![Span::styled("polling", theme.attention)]));
+    }
     fit(
         pieces,
         3,
@@ -118,33 +116,27 @@ fn summary(state: &State, team: &Team, theme: &Theme) -> Ranked {
             format!("wave {} of {}", current.number, last.number),
         ));
     }
-    pieces.extend((total > 0).then(|| plain(3, format!("{done}/{total} done"))));
+    if total > 0 {
+        pieces.push(plain(3, format!("{done}/{total} done")));
+    }
     let working = team
         .members
         .iter()
         .filter(|member| member.state == MemberState::Working)
         .count();
-    pieces.extend((working > 0).then(|| plain(6, format!("{working} working"))));
+    if working > 0 {
+        pieces.push(plain(6, format!("{working} working")));
+    }
     let waiting = state.waiting();
-    pieces.extend((waiting > 0).then(|| {
-        (
-            1,
-            vec![Span::styled(
-                format!("{waiting} waiting on you"),
-                theme.attention.bold(),
-            )],
-        )
-    }));
+    if waiting > 0 {
+        let text = format!("{waiting} waiting on you");
+        pieces.push((1, vec![Span::styled(text, theme.attention.bold())]));
+    }
     let tokens = team.tokens().total();
-    pieces.extend((tokens > 0).then(|| {
-        (
-            7,
-            vec![Span::styled(
-                format!("{} tokens", rounded(tokens)),
-                theme.faint,
-            )],
-        )
-    }));
+    if tokens > 0 {
+        let text = format!("{} tokens", rounded(tokens));
+        pieces.push((7, vec![Span::styled(text, theme.faint)]));
+    }
     pieces.extend(
         team.cost()
             .map(|cost| (7, vec![Span::styled(format!("${cost:.2}"), theme.faint)])),

@@ -72,7 +72,8 @@ pub fn draw(
             *scroll,
         ),
     };
-    (drawn.page_rows, drawn.scroll_limit) = (height, lines.len().saturating_sub(height));
+    drawn.page_rows = height;
+    drawn.scroll_limit = lines.len().saturating_sub(height);
     drawn.shows_confirmation = matches!(state.dialog, Some(Dialog::Confirm(_)))
         && width >= LEAST_READABLE_WIDTH
         && height >= LEAST_CONFIRMATION_ROWS;
@@ -102,11 +103,9 @@ pub fn draw(
         .padding(Padding::horizontal(1));
     buffer.set_style(body, theme.faint);
     Clear.render(area, buffer);
-    lines
-        .iter()
-        .skip(scroll)
-        .zip(block.inner(area).rows())
-        .for_each(|(line, row)| line.render(row, buffer));
+    for (line, row) in lines.iter().skip(scroll).zip(block.inner(area).rows()) {
+        line.render(row, buffer);
+    }
     block
         .title_bottom(Line::raw(more).right_aligned())
         .render(area, buffer);
@@ -118,11 +117,6 @@ fn confirmation(
     theme: &Theme,
     width: usize,
 ) -> Vec<Line<'static>> {
-    let paragraphs = confirm.consequences.iter().flat_map(|text| {
-        prose::plain(text, width)
-            .into_iter()
-            .chain([Line::default()])
-    });
     let key = |name| Span::styled(state.keymap.first(name).to_owned(), theme.accent.bold());
     let keys = match (&confirm.effect, &confirm.password) {
         (None, _) => vec![key("cancel"), Span::raw(" back")],
@@ -138,47 +132,43 @@ fn confirmation(
             Span::styled(" ", Style::new().reversed()),
         ],
     };
-    let rungs = confirm.ladder.iter().flat_map(|ladder| {
-        let rung = |step: Step| {
-            Span::styled(
-                format!(" {} ", step.name()),
-                if step == ladder.step {
-                    theme.selected
-                } else {
-                    theme.faint
-                },
-            )
-        };
-        let steps = Step::ALL
-            .into_iter()
-            .flat_map(|step| [rung(step), Span::raw(" ")]);
-        [
-            steps
-                .chain([
-                    Span::raw("  "),
-                    key("other-steps"),
-                    Span::raw(" for the others"),
-                ])
-                .collect(),
-            Line::default(),
-        ]
-    });
-    [Line::default()]
-        .into_iter()
-        .chain(rungs)
-        .chain(paragraphs)
-        .chain([keys.into()])
-        .collect()
+
+    let mut lines = vec![Line::default()];
+    if let Some(ladder) = &confirm.ladder {
+        let mut steps = Vec::new();
+        for step in Step::ALL {
+            let style = if step == ladder.step {
+                theme.selected
+            } else {
+                theme.faint
+            };
+            steps.push(Span::styled(format!(" {} ", step.name()), style));
+            steps.push(Span::raw(" "));
+        }
+        steps.extend([
+            Span::raw("  "),
+            key("other-steps"),
+            Span::raw(" for the others"),
+        ]);
+        lines.extend([steps.into(), Line::default()]);
+    }
+    for paragraph in &confirm.consequences {
+        lines.extend(prose::plain(paragraph, width));
+        lines.push(Line::default());
+    }
+    lines.push(keys.into());
+    lines
 }
 
 fn prompt(filter: &str, is_typing: bool, theme: &Theme) -> Option<Line<'static>> {
+    if !is_typing && filter.is_empty() {
+        return None;
+    }
     let cursor = Span::styled(if is_typing { " " } else { "" }, Style::new().reversed());
-    (is_typing || !filter.is_empty()).then(|| {
-        Line::from(vec![
-            Span::styled(format!("> {filter}"), theme.strong),
-            cursor,
-        ])
-    })
+    Some(Line::from(vec![
+        Span::styled(format!("> {filter}"), theme.strong),
+        cursor,
+    ]))
 }
 
 fn choices(picker: &Picker, theme: &Theme, width: usize, height: usize) -> Vec<Line<'static>> {
@@ -197,25 +187,26 @@ fn choices(picker: &Picker, theme: &Theme, width: usize, height: usize) -> Vec<L
         width * 2 / 3,
     );
     lines.extend(visible().map(|(index, item)| {
-        let (name, remark) = match item.is_unavailable {
-            _ if index == picker.selected => (theme.selected, theme.selected),
-            true => (theme.faint, theme.faint),
-            false => (Style::new(), theme.accent),
+        let (name, remark) = if index == picker.selected {
+            (theme.selected, theme.selected)
+        } else if item.is_unavailable {
+            (theme.faint, theme.faint)
+        } else {
+            (Style::new(), theme.accent)
         };
         Cells::new(width)
             .column(&item.name, names, name)
             .fill(&item.remark, remark)
     }));
-    lines.extend(
-        (picker.visible().len() == 0).then(|| Line::styled("Nothing matches.", theme.faint)),
-    );
+    if picker.visible().len() == 0 {
+        lines.push(Line::styled("Nothing matches.", theme.faint));
+    }
     lines
 }
 
 fn help(state: &State, filter: &str, theme: &Theme, width: usize) -> Vec<Line<'static>> {
-    let (needle, keys) = (Needle::new(filter), |command: &Command| {
-        state.keymap.of(command.name).join(" ")
-    });
+    let needle = Needle::new(filter);
+    let keys = |command: &Command| state.keymap.of(command.name).join(" ");
     let column = widest(COMMANDS.iter().map(keys), 0, width / 3);
     let is_wanted = |command: &&Command| {
         !(command.writes && state.read_only)
@@ -228,11 +219,9 @@ fn help(state: &State, filter: &str, theme: &Theme, width: usize) -> Vec<Line<'s
             .filter(|command| command.group == group)
             .filter(is_wanted)
             .peekable();
-        lines.extend(
-            commands
-                .peek()
-                .map(|_| Line::styled(group.title(), theme.strong)),
-        );
+        if commands.peek().is_some() {
+            lines.push(Line::styled(group.title(), theme.strong));
+        }
         lines.extend(commands.map(|command| {
             Cells::new(width)
                 .column(&keys(command), column, theme.accent)

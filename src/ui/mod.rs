@@ -41,7 +41,9 @@ impl Screen {
     }
 
     pub fn draw(&mut self, frame: &mut Frame, state: &State) -> Drawn {
-        let (area, buffer, theme) = (frame.area(), frame.buffer_mut(), &self.theme);
+        let area = frame.area();
+        let buffer = frame.buffer_mut();
+        let theme = &self.theme;
         let mut drawn = Drawn::default();
         let [header, body, footer] = Layout::vertical([
             Constraint::Length(1),

@@ -80,7 +80,8 @@ fn tinted<'a>(text: &'a str, theme: &'a Theme) -> impl Iterator<Item = Line<'a>>
     let mut in_diff = false;
     text.lines().map(move |line| {
         in_diff |= line.starts_with("@@ -");
-        let style = match line.chars().next().filter(|_| in_diff) {
+        let style = match line.chars().next() {
+            _ if !in_diff => Style::new(),
             Some('+') => theme.good,
             Some('-') => theme.bad,
             Some('@') => theme.accent,
@@ -99,16 +100,14 @@ fn markdown(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
 
     let mut unseen = HashMap::<char, isize>::default();
     let mut tally = |text: &str, step| {
-        text.chars()
-            .filter(|c| c.is_alphabetic())
-            .for_each(|c| *unseen.entry(c.to_ascii_lowercase()).or_default() += step)
+        for letter in text.chars().filter(|c| c.is_alphabetic()) {
+            *unseen.entry(letter.to_ascii_lowercase()).or_default() += step;
+        }
     };
     tally(text, 1);
-    rendered
-        .lines
-        .iter()
-        .flat_map(|line| &line.spans)
-        .for_each(|span| tally(&span.content, -1));
+    for span in rendered.lines.iter().flat_map(|line| &line.spans) {
+        tally(&span.content, -1);
+    }
     if unseen.values().any(|&count| count > 0) {
         let notice = Line::styled(
             "Shown as written, because rendering it would hide some of it.",
@@ -136,7 +135,8 @@ fn keep_literal_marks(text: &str) -> String {
             _ => continue,
         };
         let is_part_of_name = |c: char| c.is_alphanumeric() || matches!(c, '/' | '(');
-        let (before, after) = (text[..span.start].trim_end_matches('('), &text[span.end..]);
+        let before = text[..span.start].trim_end_matches('(');
+        let after = &text[span.end..];
         if before.ends_with(is_part_of_name)
             || after
                 .strip_prefix('.')
@@ -146,9 +146,14 @@ fn keep_literal_marks(text: &str) -> String {
             escapes.extend((span.start..span.start + marks).chain(span.end - marks..span.end));
         }
     }
-    text.char_indices()
-        .flat_map(|(at, c)| escapes.contains(&at).then_some('\\').into_iter().chain([c]))
-        .collect()
+    let mut escaped = String::new();
+    for (at, c) in text.char_indices() {
+        if escapes.contains(&at) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }
 
 /// Breaks between words, and hangs a list item's later rows under its first word.

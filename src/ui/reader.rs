@@ -1,4 +1,4 @@
-//! One thing, opened whole.
+//! The reader, which shows one request, message or row in full.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
@@ -68,7 +68,8 @@ pub fn draw(
     let aside = rule.inner(aside);
     let width = usize::from(inside.width);
 
-    let (mut above, mut below) = (Vec::new(), Vec::new());
+    let mut above = Vec::new();
+    let mut below = Vec::new();
     let mut unpinned_options = Vec::new();
     let mut pinned_options = 0;
     if let Subject::Request { request, .. } = &reading.subject {
@@ -134,7 +135,8 @@ pub fn draw(
             .map(|(earlier, now, width)| checks::changes(earlier, now, theme, *width));
         caches.changes = (versions, lines.unwrap_or_default());
     }
-    let (changes, gap) = (&caches.changes.1[..], [Line::default()]);
+    let changes = &caches.changes.1[..];
+    let gap = [Line::default()];
     let (main, beside): (&[&[Line]], &[&[Line]]) = match aside_width {
         0 => (
             &[
@@ -150,8 +152,9 @@ pub fn draw(
         _ => (&[&facts, body, &unpinned_options], &[&checks, changes]),
     };
     let length = |parts: &[&[Line]]| parts.iter().map(|part| part.len()).sum::<usize>();
-    let (total, height) = (length(main).max(length(beside)), usize::from(middle.height));
-    (drawn.page_rows, drawn.scroll_limit) = (height, total.saturating_sub(height));
+    let height = usize::from(middle.height);
+    drawn.page_rows = height;
+    drawn.scroll_limit = length(main).max(length(beside)).saturating_sub(height);
     let scroll = reading.scroll.min(drawn.scroll_limit);
 
     if let Subject::Request { team, request } = &reading.subject
@@ -240,6 +243,8 @@ fn facts(document: &Document, theme: &Theme, width: usize) -> Vec<Line<'static>>
             lines.push(line);
         }
     }
-    lines.extend((!lines.is_empty() && !document.body.is_empty()).then(Line::default));
+    if !lines.is_empty() && !document.body.is_empty() {
+        lines.push(Line::default());
+    }
     lines
 }

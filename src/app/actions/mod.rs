@@ -40,12 +40,13 @@ impl State {
                 dialog => *dialog = Some(Dialog::Filter),
             },
             Action::Teams => self.pick_team(),
+            Action::Help if self.dialog.is_some() => self.dialog = None,
             Action::Help => {
-                self.dialog = self.dialog.is_none().then_some(Dialog::Help {
+                self.dialog = Some(Dialog::Help {
                     scroll: 0,
                     filter: String::new(),
                     is_typing: false,
-                })
+                });
             }
             Action::Palette => self.open_palette(),
             Action::Narrow => self.offer_narrowing()?,

@@ -9,7 +9,8 @@ impl State {
         if self.focus == Pane::Messages {
             self.mark_read();
         }
-        (self.focus, self.view) = (pane, View::Board);
+        self.focus = pane;
+        self.view = View::Board;
     }
 
     pub(in crate::app) fn go(&mut self, step: Move) {
@@ -100,9 +101,11 @@ impl State {
             None if self.view != View::Board => self.view = View::Board,
             None if !self[focus].filter.is_empty() => self[focus].filter.clear(),
             None if self.zoomed => self.zoomed = false,
-            None => [Pane::Waves, Pane::Team, Pane::Messages]
-                .into_iter()
-                .for_each(|pane| self[pane].selected = None),
+            None => {
+                for pane in [Pane::Waves, Pane::Team, Pane::Messages] {
+                    self[pane].selected = None;
+                }
+            }
         }
     }
 
@@ -134,21 +137,20 @@ impl State {
         if held + paused == 0 || self.read_only {
             return Some(Effect::Quit);
         }
-        let consequences = [
-            (held > 0).then(|| {
-                format!("{} waiting for you will stay held: quitting approves nothing.", count(held, "plan"))
-            }),
-            (paused > 0).then(|| format!("{} will stay paused.", count(paused, "member"))),
-            Some(
-                "Open wavedeck again to decide, or run `wavedeck release`. New plans will not be held."
-                    .to_owned(),
-            ),
-        ];
-        self.confirm(
-            "Quit?",
-            consequences.into_iter().flatten().collect(),
-            Effect::Quit,
-        );
+        let mut consequences = Vec::new();
+        if held > 0 {
+            consequences.push(format!(
+                "{} waiting for you will stay held: quitting approves nothing.",
+                count(held, "plan")
+            ));
+        }
+        if paused > 0 {
+            consequences.push(format!("{} will stay paused.", count(paused, "member")));
+        }
+        consequences.push(String::from(
+            "Open wavedeck again to decide, or run `wavedeck release`. New plans will not be held.",
+        ));
+        self.confirm("Quit?", consequences, Effect::Quit);
         None
     }
 }

@@ -4,7 +4,8 @@ use crate::app::{Pane, Row, State, View};
 use crate::model::TaskNode;
 
 impl State {
-    /// It opens on the task in view, or else where the critical path begins.
+    /// Opens or closes the dependency view. It opens on the task in view,
+    /// or else where the critical path begins.
     pub(super) fn toggle_graph(&mut self) -> Option<()> {
         let graph = &self.team()?.graph;
         let first = || {
@@ -14,15 +15,11 @@ impl State {
                 .or(graph.by_urgency.first())
                 .map(|&index| &graph.tasks[index])
         };
-        let in_view = self
-            .task_in_view()
-            .and_then(|(_, node)| graph.task(&node.task.id));
-        let task = in_view
-            .filter(|_| self.focus != Pane::Needs)
-            .or_else(first)?
-            .task
-            .id
-            .clone();
+        let in_view = match self.task_in_view() {
+            Some((_, node)) if self.focus != Pane::Needs => graph.task(&node.task.id),
+            _ => None,
+        };
+        let task = in_view.or_else(first)?.task.id.clone();
         self.view = if let View::Graph(_) = self.view {
             View::Board
         } else {

@@ -14,9 +14,8 @@ const RECENT: usize = 20;
 
 impl Writer<'_> {
     pub(super) fn member(&self, team: &Team, member: &Member) -> Document {
-        let (now, text) = (self.state.now, |text: &Option<Text>| {
-            text.as_ref().map(Text::to_string)
-        });
+        let now = self.state.now;
+        let text = |text: &Option<Text>| text.as_ref().map(Text::to_string);
         let restriction = Span::styled(
             "may not edit until you approve a plan",
             self.theme.attention,

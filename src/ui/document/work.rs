@@ -8,7 +8,8 @@ use crate::ui::theme::badge;
 
 impl Writer<'_> {
     pub(super) fn task(&self, team: &Team, node: &TaskNode) -> Document {
-        let (task, graph) = (&node.task, &team.graph);
+        let task = &node.task;
+        let graph = &team.graph;
         let missing = task.blocked_by.iter().filter(|id| graph.task(id).is_none());
         let lines = |indexes: &'_ [usize]| {
             indexes

@@ -9,7 +9,7 @@ use crate::model::{Message, MessageKind, WAVEDECK, is_person};
 use crate::ui::cells::{Cells, short_name, widest};
 
 pub fn lines(view: &View) -> Vec<Line<'static>> {
-    let (state, theme) = (view.state, view.theme);
+    let View { state, theme, .. } = *view;
     let find = |row: &Row| {
         if let Row::Message(_, key) = row {
             state.message(*key)
@@ -54,10 +54,10 @@ pub fn lines(view: &View) -> Vec<Line<'static>> {
             );
         // A plan's first line has its title, which the rest repeats.
         let text = message.text.trim_start();
-        let text = text
-            .split_once("\n\n")
-            .filter(|_| message.kind == MessageKind::Plan)
-            .map_or(text, |(first, _)| first);
+        let text = match text.split_once("\n\n") {
+            Some((title, _)) if message.kind == MessageKind::Plan => title,
+            _ => text,
+        };
         Cells::new(view.width)
             .column(&clock(message), clocks, theme.faint)
             .column(

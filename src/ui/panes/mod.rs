@@ -39,7 +39,8 @@ pub fn draw(
     let inside = area.inner(Margin::new(1, 1));
     let has_heading = pane == Pane::Tasks && inside.height > 6;
     let height = usize::from(inside.height) - usize::from(has_heading);
-    let (all, selected) = (&state[pane].rows, state[pane].position());
+    let all = &state[pane].rows;
+    let selected = state[pane].position();
 
     // The first visible row is remembered by identity, so that a list holds still as it grows.
     let last_start = all.len().saturating_sub(height);
@@ -96,10 +97,10 @@ pub fn draw(
     };
     if rows.is_empty() {
         let lines = prose::plain(&why_empty(state, pane), view.width);
-        return lines
-            .into_iter()
-            .zip(content.rows())
-            .for_each(|(line, row)| line.style(theme.faint).render(row, buffer));
+        for (line, row) in lines.into_iter().zip(content.rows()) {
+            line.style(theme.faint).render(row, buffer);
+        }
+        return;
     }
     let lines = match (pane, state.team()) {
         (Pane::Needs, _) => needs::lines(&view, drawn),
@@ -140,79 +141,70 @@ fn title(state: &State, pane: Pane, theme: &Theme) -> Line<'static> {
         pane as usize + 1,
         pane.title()
     ))];
-    let mut add = |text: Option<String>, style| {
-        spans.extend(text.map(|text| Span::styled(format!("{text} "), style)))
-    };
+    let mut add = |text: String, style| spans.push(Span::styled(format!("{text} "), style));
     if pane == Pane::Needs {
-        let (requests, problems) = (state.waiting(), state.problems().count());
+        let requests = state.waiting();
+        if requests > 0 {
+            add(format!("({requests})"), theme.attention.bold());
+        }
         let alerts: usize = state.teams().iter().map(|team| team.alerts.len()).sum();
-        add(
-            (requests > 0).then(|| format!("({requests})")),
-            theme.attention.bold(),
-        );
-        add(
-            (alerts > 0).then(|| format!("· {}", count(alerts, "alert"))),
-            theme.attention,
-        );
-        add(
-            (problems > 0).then(|| format!("· {}", count(problems, "problem"))),
-            theme.bad,
-        );
+        if alerts > 0 {
+            add(format!("· {}", count(alerts, "alert")), theme.attention);
+        }
+        let problems = state.problems().count();
+        if problems > 0 {
+            add(format!("· {}", count(problems, "problem")), theme.bad);
+        }
     }
-    add(
-        narrowing(state, pane).map(|narrowing| format!("· {narrowing}")),
-        theme.attention,
-    );
-    add(
-        Some(&state[pane].filter)
-            .filter(|filter| !filter.is_empty())
-            .map(|filter| format!("/{filter}")),
-        theme.attention,
-    );
+    if let Some(narrowing) = narrowing(state, pane) {
+        add(format!("· {narrowing}"), theme.attention);
+    }
+    if !state[pane].filter.is_empty() {
+        add(format!("/{}", state[pane].filter), theme.attention);
+    }
     if pane == Pane::Messages {
-        let new = state
-            .page
+        let page = &state.page;
+        let new = page
             .messages
             .iter()
             .filter(|message| state.is_new(message))
             .count();
-        let more = if new == state.page.messages.len() && state.page.skipped > 0 {
-            "+"
-        } else {
-            ""
-        };
-        add(
-            (new > 0).then(|| format!("· {new}{more} new")),
-            theme.accent,
-        );
-        add(
-            state
-                .team()
-                .filter(|team| team.unread_count > 0 && state.member().is_none())
-                .map(|team| format!("· {} unread", team.unread_count)),
-            theme.faint,
-        );
+        if new > 0 {
+            let may_be_more = new == page.messages.len() && page.skipped > 0;
+            let plus = if may_be_more { "+" } else { "" };
+            add(format!("· {new}{plus} new"), theme.accent);
+        }
+        if let Some(team) = state.team()
+            && team.unread_count > 0
+            && state.member().is_none()
+        {
+            add(format!("· {} unread", team.unread_count), theme.faint);
+        }
+        if page.searching {
+            add("searching…".to_owned(), theme.faint);
+        }
     }
-    add(
-        (pane == Pane::Messages && state.page.searching).then(|| "searching…".to_owned()),
-        theme.faint,
-    );
     spans.into()
 }
 
 /// The selections in other panes that this one is narrowed to.
 fn narrowing(state: &State, pane: Pane) -> Option<String> {
-    let wave = state
-        .wave()
-        .filter(|_| matches!(pane, Pane::Tasks | Pane::Gates))
-        .map(|wave| format!("wave {wave}"));
-    let member = state
-        .member()
-        .filter(|_| matches!(pane, Pane::Tasks | Pane::Messages))
-        .map(ToString::to_string);
-    wave.into_iter()
-        .chain(member)
-        .reduce(|wave, member| format!("{wave}, {member}"))
+    let mut selections = Vec::new();
+    if matches!(pane, Pane::Tasks | Pane::Gates)
+        && let Some(wave) = state.wave()
+    {
+        selections.push(format!("wave {wave}"));
+    }
+    if matches!(pane, Pane::Tasks | Pane::Messages)
+        && let Some(member) = state.member()
+    {
+        selections.push(member.to_string());
+    }
+    if selections.is_empty() {
+        None
+    } else {
+        Some(selections.join(", "))
+    }
 }
 
 fn why_empty(state: &State, pane: Pane) -> String {

@@ -40,12 +40,9 @@ pub fn lines(view: &View, team: &Team, has_heading: bool) -> Vec<Line<'static>> 
         Some(RequestKind::Plan) => Span::styled("your approval", theme.attention),
         Some(RequestKind::Permission) => Span::styled("your permission", theme.attention),
         Some(_) => Span::styled("your answer", theme.attention),
+        None if !node.status.is_open() => Span::raw(""),
         None => {
-            let blockers = team
-                .graph
-                .waiting_on(node)
-                .filter(|_| node.status.is_open())
-                .take(BLOCKERS_NAMED);
+            let blockers = team.graph.waiting_on(node).take(BLOCKERS_NAMED);
             Span::raw(
                 blockers
                     .map(|blocker| blocker.task.label())

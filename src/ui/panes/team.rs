@@ -45,15 +45,11 @@ pub fn lines(view: &View, team: &Team) -> Vec<Line<'static>> {
 }
 
 fn doing(view: &View, team: &Team, member: &Member) -> Span<'static> {
-    let (theme, now, key) = (
-        view.theme,
-        view.state.now,
-        view.state.keymap.first("shut-down"),
-    );
-    if let Some(shutdown) = member
-        .shutdown
-        .as_ref()
-        .filter(|_| member.state != MemberState::Stopped)
+    let theme = view.theme;
+    let now = view.state.now;
+    let key = view.state.keymap.first("shut-down");
+    if let Some(shutdown) = &member.shutdown
+        && member.state != MemberState::Stopped
     {
         let is_ignored = shutdown.stage == ShutdownStage::Refused
             || (shutdown.stage != ShutdownStage::Approved && now - shutdown.since > GRACE);
@@ -76,10 +72,8 @@ fn doing(view: &View, team: &Team, member: &Member) -> Span<'static> {
             theme.person,
         );
     }
-    if let Some(Order::Stop { since, .. }) = team
-        .orders
-        .stop(&member.name)
-        .filter(|_| member.is_present())
+    if let Some(Order::Stop { since, .. }) = team.orders.stop(&member.name)
+        && member.is_present()
     {
         let offer = if member.controls.by_signal && now - *since > GRACE {
             format!(", {key} to end")

@@ -33,15 +33,15 @@ pub fn draw(
     buffer: &mut Buffer,
     drawn: &mut Drawn,
 ) {
-    let (graph, Some(selected)) = (&*team.graph, state.node()) else {
+    let graph = &*team.graph;
+    let Some(selected) = state.node() else {
         return;
     };
     let node = &graph.tasks[selected];
     let mut critical = vec![false; graph.tasks.len()];
-    graph
-        .critical_path
-        .iter()
-        .for_each(|&index| critical[index] = true);
+    for &index in &graph.critical_path {
+        critical[index] = true;
+    }
     let lighting = Lighting {
         team: team.id,
         graph,
@@ -97,10 +97,9 @@ pub fn draw(
             drawn,
         );
     }
-    summary
-        .iter()
-        .zip(below.rows())
-        .for_each(|(line, row)| line.render(row, buffer));
+    for (line, row) in summary.iter().zip(below.rows()) {
+        line.render(row, buffer);
+    }
     drawn.page_rows = columns.height.into();
 }
 
@@ -111,7 +110,9 @@ impl Lighting<'_> {
 
     /// A column too long to fit shows the part round the selection, or else what is lit first.
     fn column(&self, wave: &Wave, area: Rect, buffer: &mut Buffer, drawn: &mut Drawn) {
-        let (theme, width, mut rows) = (self.theme, usize::from(area.width), area.rows());
+        let theme = self.theme;
+        let width = usize::from(area.width);
+        let mut rows = area.rows();
         let name = wave
             .name
             .as_ref()
@@ -123,10 +124,9 @@ impl Lighting<'_> {
             Cells::new(width).last(tally, 6).fill(&name, theme.strong),
             Line::styled("─".repeat(width), theme.faint),
         ];
-        heading
-            .iter()
-            .zip(&mut rows)
-            .for_each(|(line, row)| line.render(row, buffer));
+        for (line, row) in heading.iter().zip(&mut rows) {
+            line.render(row, buffer);
+        }
 
         let height = usize::from(area.height).saturating_sub(heading.len());
         let room = if wave.tasks.len() > height {
@@ -174,7 +174,9 @@ impl Lighting<'_> {
                 )),
             ));
         }
-        if let Some(row) = rows.next().filter(|_| visible.len() < wave.tasks.len()) {
+        if visible.len() < wave.tasks.len()
+            && let Some(row) = rows.next()
+        {
             Line::styled(
                 format!("  and {} more", wave.tasks.len() - visible.len()),
                 theme.faint,
@@ -184,7 +186,8 @@ impl Lighting<'_> {
     }
 
     fn node(&self, index: usize, width: usize) -> Line<'static> {
-        let (theme, node) = (self.theme, &self.graph.tasks[index]);
+        let theme = self.theme;
+        let node = &self.graph.tasks[index];
         let (relation, style) = match (self.upstream[index], self.downstream[index]) {
             _ if index == self.selected => ("▸", theme.strong),
             (true, true) => ("⇄", theme.bad),
@@ -204,7 +207,7 @@ impl Lighting<'_> {
     }
 
     fn summary(&self, width: usize) -> Vec<Line<'static>> {
-        let (graph, theme) = (self.graph, self.theme);
+        let Self { graph, theme, .. } = *self;
         let TaskNode {
             task,
             status,

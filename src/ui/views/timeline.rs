@@ -34,10 +34,10 @@ pub fn draw(
             "Nothing says when anyone worked. Lanes come from transcripts, or from when tasks began and ended.",
             width,
         );
-        return why
-            .into_iter()
-            .zip(inside.rows())
-            .for_each(|(line, row)| line.style(theme.faint).render(row, buffer));
+        for (line, row) in why.into_iter().zip(inside.rows()) {
+            line.style(theme.faint).render(row, buffer);
+        }
+        return;
     };
     let names = widest(
         team.members.iter().map(|member| member.name.as_str()),
@@ -74,10 +74,9 @@ pub fn draw(
         Constraint::Length(1),
     ])
     .areas(inside);
-    above
-        .iter()
-        .zip(top.rows())
-        .for_each(|(line, row)| line.render(row, buffer));
+    for (line, row) in above.iter().zip(top.rows()) {
+        line.render(row, buffer);
+    }
     legend.render(bottom, buffer);
 
     // Lanes stand apart when there is room, so that their bars do not run together.
@@ -137,11 +136,9 @@ pub fn draw(
         .lanes
         .get(at)
         .map(|lane| task_bars(team, lane, timeline.span, (names, cells), height, theme));
-    tasks
-        .iter()
-        .flatten()
-        .zip(below)
-        .for_each(|(line, row)| line.render(row, buffer));
+    for (line, row) in tasks.iter().flatten().zip(below) {
+        line.render(row, buffer);
+    }
     drawn.page_rows = height;
 }
 
@@ -169,7 +166,8 @@ fn task_bars(
     };
     let bars = dated.into_iter().take(most).map(|(from, node)| {
         let to = node.task.finished.unwrap_or(span.to);
-        let (start, label) = (cell(from), format!(" {} ", node.task));
+        let start = cell(from);
+        let label = format!(" {} ", node.task);
         let length = cell(to).saturating_sub(start).max(1);
         let (_, style) = theme.task(node.status);
         // The name goes after the bar, or before it where there is more room.
@@ -181,20 +179,18 @@ fn task_bars(
         };
         let row = Cells::new(names + cells + TOTALS)
             .last(Span::raw(format!("{:>8}{:9}", Lapse(to - from), "")), 0);
-        let (lead, after) = (
-            " ".repeat(names + start - before.width()),
-            if before.is_empty() { &*label } else { "" },
-        );
-        row.plain(lead + &before, Style::new())
+        let indent = " ".repeat(names + start - before.width());
+        let after = if before.is_empty() { &*label } else { "" };
+        row.plain(indent + &before, Style::new())
             .plain("─".repeat(length), style)
             .fill(after, Style::new())
     });
     let heading = Line::styled(format!("Tasks of {}", lane.member.name), theme.faint);
-    (bars.len() > 0)
-        .then_some(heading)
-        .into_iter()
-        .chain(bars)
-        .collect()
+    let mut lines: Vec<Line> = bars.collect();
+    if !lines.is_empty() {
+        lines.insert(0, heading);
+    }
+    lines
 }
 
 fn slice(span: WorkInterval, cell: usize, cells: usize) -> WorkInterval {
@@ -206,7 +202,8 @@ fn slice(span: WorkInterval, cell: usize, cells: usize) -> WorkInterval {
     }
 }
 
-/// Whichever took more of the slice, so that short turns still show.
+/// The mark for one cell of a lane: work or waiting, whichever took more of its time. Idleness
+/// shows only where there was neither, so that short turns still show.
 fn glyph(lane: &Lane, slice: WorkInterval, theme: &Theme) -> Span<'static> {
     let share = |intervals: &[WorkInterval]| -> i64 {
         let near = intervals[intervals.partition_point(|interval| interval.to <= slice.from)..]

@@ -85,8 +85,7 @@ pub fn draw(state: &State, theme: &Theme, area: Rect, buffer: &mut Buffer) {
 
     let text = column.centered_vertically(Constraint::Length(lines.len() as u16));
     block.render(area, buffer);
-    lines
-        .iter()
-        .zip(text.rows())
-        .for_each(|(line, row)| line.render(row, buffer));
+    for (line, row) in lines.iter().zip(text.rows()) {
+        line.render(row, buffer);
+    }
 }
