@@ -61,7 +61,7 @@ pub enum Action {
     Yes,
     YesWithNote,
     No,
-    Otherwise,
+    OwnAnswer,
     Defer,
     PickOption,
     SendPicked,
@@ -223,7 +223,7 @@ impl Command {
                 let (_, no) = request.yes_and_no()?;
                 return Some(no.to_string());
             }
-            Action::Otherwise if state.other_way() == Some(Choice::Waive) => {
+            Action::OwnAnswer if state.own_answer_choice() == Some(Choice::Waive) => {
                 return Some(Choice::Waive.to_string());
             }
             Action::Pause if state.focus == Pane::Team => {

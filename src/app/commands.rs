@@ -25,7 +25,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("approve-with-note", Deciding, A::YesWithNote, &["A"], &[Request], "Approve, allow or pass, with a note").deliberate().unless(why::not_yes_or_no),
     Command::new("pick", Deciding, A::PickOption, &["1-9"], &[Request], "Pick an option, or tick one of several").deliberate_if(State::would_pick_option).hint("pick an option").unless(why::no_options),
     Command::new("send-ticked", Deciding, A::SendPicked, &["enter"], &[Request], "Answer with the ticked options").deliberate().hint("answer with these").unless(why::nothing_ticked),
-    Command::new("own-answer", Deciding, A::Otherwise, &["w"], &[Request], "Write your own answer; on a gate, waive it").deliberate().hint("own answer").unless(why::no_other_way),
+    Command::new("own-answer", Deciding, A::OwnAnswer, &["w"], &[Request], "Write your own answer; on a gate, waive it").deliberate().hint("own answer").unless(why::no_other_way),
     Command::new("remedy", Deciding, A::Remedy, &["f"], &[Board, Reader], "Fix what an alert reports").deliberate().unless(why::no_remedy),
     Command::new("defer", Deciding, A::Defer, &["d"], &[Board, Request, Reader], "Defer an open request; dismiss an alert").deliberate().hint("defer").unless(why::not_deferrable),
     Command::new("jump", Moving, A::Jump, &["J"], VIEWS, "Jump to the tmux pane where it is asked or at work").deliberate().hint("jump to its pane").unless(why::no_pane),

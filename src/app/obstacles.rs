@@ -57,7 +57,7 @@ pub fn nothing_ticked(state: &State) -> Obstacle {
 }
 
 pub fn no_other_way(state: &State) -> Obstacle {
-    request_must(state, |_| state.other_way().is_some())
+    request_must(state, |_| state.own_answer_choice().is_some())
 }
 
 pub fn not_deferrable(state: &State) -> Obstacle {

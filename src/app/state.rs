@@ -235,7 +235,7 @@ impl State {
         });
     }
 
-    pub(super) fn complain(&mut self, text: impl Into<Text>) {
+    pub(super) fn show_error(&mut self, text: impl Into<Text>) {
         self.toast = Some(Toast {
             text: text.into(),
             is_error: true,

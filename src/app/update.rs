@@ -115,7 +115,7 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
         }
         Event::Decided(decision, outcome) => report(state, &decision, outcome),
         Event::Did(Ok(outcome)) => state.say(outcome),
-        Event::Did(Err(cause)) => state.complain(cause),
+        Event::Did(Err(cause)) => state.show_error(cause),
         Event::Drawn(drawn, at) => {
             state.guard.record_frame(&drawn, at);
             if let Some(Dialog::Confirm(confirm)) = &mut state.dialog {
@@ -173,13 +173,13 @@ fn follow_revision(state: &mut State) {
 fn report(state: &mut State, decision: &Decision, outcome: Result<Vec<Delivery>, Text>) {
     let deliveries = match outcome {
         Ok(deliveries) => deliveries,
-        Err(cause) => return state.complain(format!("Nothing was done: {cause}.")),
+        Err(cause) => return state.show_error(format!("Nothing was done: {cause}.")),
     };
     if let Some(failed) = deliveries
         .iter()
         .find(|made| made.receipt.stage.failure().is_some())
     {
-        return state.complain(failed.to_string());
+        return state.show_error(failed.to_string());
     }
     state.drafts.retain(|key, draft| {
         key.team() != decision.team || Some(draft.as_str()) != decision.act.text()

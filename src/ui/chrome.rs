@@ -12,10 +12,10 @@ use crate::app::{COMMANDS, Command, Dialog, State};
 use crate::model::{Holding, HookAbsence, MemberState, Order, Team, TeamState, rounded};
 
 /// Pieces of a line, each with the rank by which it is given up when there is no room.
-type Ranked = Vec<(u8, Vec<Span<'static>>)>;
+type RankedPieces = Vec<(u8, Vec<Span<'static>>)>;
 
-fn fit(mut pieces: Ranked, gap: usize, width: usize) -> Line<'static> {
-    let used = |pieces: &Ranked| {
+fn fit(mut pieces: RankedPieces, gap: usize, width: usize) -> Line<'static> {
+    let used = |pieces: &RankedPieces| {
         pieces
             .iter()
             .map(|(_, spans)| spans.iter().map(Span::width).sum::<usize>() + gap)
@@ -39,7 +39,7 @@ fn fit(mut pieces: Ranked, gap: usize, width: usize) -> Line<'static> {
 
 pub fn header(state: &State, theme: &Theme, area: Rect, buffer: &mut Buffer) {
     let holding = Line::from(vec![holding(state, theme), Span::raw(" ")]).right_aligned();
-    let mut pieces: Ranked = vec![(5, vec![Span::styled("wavedeck", theme.accent.bold())])];
+    let mut pieces: RankedPieces = vec![(5, vec![Span::styled("wavedeck", theme.accent.bold())])];
     if let Some(team) = state.team() {
         pieces.extend(summary(state, team, theme));
     }
@@ -68,7 +68,7 @@ pub fn header(state: &State, theme: &Theme, area: Rect, buffer: &mut Buffer) {
     holding.render(area, buffer);
 }
 
-fn summary(state: &State, team: &Team, theme: &Theme) -> Ranked {
+fn summary(state: &State, team: &Team, theme: &Theme) -> RankedPieces {
     let plain = |rank, text: String| (rank, vec![Span::raw(text)]);
     let life = match (team.state, team.started) {
         (TeamState::Live, Some(started)) => {
@@ -196,7 +196,7 @@ pub fn footer(state: &State, theme: &Theme, area: Rect, buffer: &mut Buffer) {
             ],
         ))
     };
-    let mut pieces: Ranked = COMMANDS.iter().filter(applies).filter_map(hint).collect();
+    let mut pieces: RankedPieces = COMMANDS.iter().filter(applies).filter_map(hint).collect();
     if let Some(Dialog::Filter) = state.dialog {
         let typed = Span::styled(format!("/{}", state[state.focus].filter), theme.strong);
         pieces.insert(

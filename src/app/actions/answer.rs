@@ -58,7 +58,7 @@ impl State {
             return None;
         }
         let act = Act::answer(&request, yes, String::new());
-        self.hand_in(Decision { team, act })
+        self.submit(Decision { team, act })
     }
 
     /// Adds to whatever has been written already.
@@ -75,7 +75,7 @@ impl State {
     }
 
     /// The choice that is neither yes, no nor an option.
-    pub(in crate::app) fn other_way(&self) -> Option<Choice> {
+    pub(in crate::app) fn own_answer_choice(&self) -> Option<Choice> {
         let (_, request) = self.request()?;
         [Choice::Waive, Choice::Answer]
             .into_iter()
@@ -102,14 +102,14 @@ impl State {
     pub(super) fn answer(&mut self, choice: Choice) -> Option<Effect> {
         let (team, request) = self.target()?;
         if !request.accepts(&choice) {
-            self.complain(format!("There is no option {choice}."));
+            self.show_error(format!("There is no option {choice}."));
         } else if self.is_revised() && (choice.lets_through() || choice == Choice::Defer) {
             return self.open_instead(team, request);
         } else if self.check_was_seen(team, &request, &choice) {
             self.open_request(team, request.clone());
             if choice == Choice::Defer {
                 let act = Act::answer(&request, choice, String::new());
-                return self.hand_in(Decision { team, act });
+                return self.submit(Decision { team, act });
             }
             self.write(team, Purpose::Answer(request, choice));
         }
@@ -136,7 +136,7 @@ impl State {
     }
 
     /// Sends a decision, but asks first if it lets through a plan or a call whose end is unseen.
-    pub(super) fn hand_in(&mut self, decision: Decision) -> Option<Effect> {
+    pub(super) fn submit(&mut self, decision: Decision) -> Option<Effect> {
         if let Act::Answer {
             request,
             seen,

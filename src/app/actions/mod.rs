@@ -21,7 +21,7 @@ impl State {
     /// `digit` is the key that was pressed, for the commands that have a range of them.
     pub(super) fn run(&mut self, command: &Command, digit: usize) -> Option<Effect> {
         if let Some(obstacle) = command.obstacle(self) {
-            self.complain(format!("Not now: {obstacle}."));
+            self.show_error(format!("Not now: {obstacle}."));
             return None;
         }
         let pane_after = |steps: usize| Pane::ALL[(self.focus as usize + steps) % Pane::ALL.len()];
@@ -71,7 +71,7 @@ impl State {
             Action::Yes => return self.say_yes(),
             Action::YesWithNote => return self.answer(self.request()?.1.yes_and_no()?.0),
             Action::No => return self.answer(self.request()?.1.yes_and_no()?.1),
-            Action::Otherwise => return self.answer(self.other_way()?),
+            Action::OwnAnswer => return self.answer(self.own_answer_choice()?),
             Action::Defer => return self.dismiss_alert().or_else(|| self.answer(Choice::Defer)),
             Action::PickOption => return self.pick_option(digit),
             Action::SendPicked => {
@@ -170,7 +170,7 @@ impl State {
                 Some(decision) => {
                     // It stays a draft until it is known to have been written.
                     self.drafts.insert(note.draft_key(), note.text());
-                    return self.hand_in(decision);
+                    return self.submit(decision);
                 }
                 None => "Write something first, or leave with esc.",
             },
@@ -205,7 +205,7 @@ impl State {
             }
             Dialog::Filter => return None,
         };
-        self.complain(unfinished);
+        self.show_error(unfinished);
         self.dialog = Some(dialog);
         None
     }

@@ -15,7 +15,7 @@ const NARROWEST_COLUMN: u16 = 24;
 const WIDEST_COLUMN: u16 = 46;
 
 /// Each task's relation to the selected one.
-struct Lighting<'a> {
+struct Relations<'a> {
     team: TeamId,
     graph: &'a TaskGraph,
     theme: &'a Theme,
@@ -42,7 +42,7 @@ pub fn draw(
     for &index in &graph.critical_path {
         critical[index] = true;
     }
-    let lighting = Lighting {
+    let relations = Relations {
         team: team.id,
         graph,
         theme,
@@ -53,7 +53,7 @@ pub fn draw(
     };
 
     let inside = area.inner(Margin::new(2, 1));
-    let summary = lighting.summary(usize::from(inside.width));
+    let summary = relations.summary(usize::from(inside.width));
     let [columns, below] = Layout::vertical([
         Constraint::Fill(1),
         Constraint::Length(if inside.height > 8 {
@@ -86,7 +86,7 @@ pub fn draw(
         .map(|place| columns.x + place * width)
         .zip(&graph.waves[first..first + shown])
     {
-        lighting.column(
+        relations.column(
             wave,
             Rect {
                 x,
@@ -103,7 +103,7 @@ pub fn draw(
     drawn.page_rows = columns.height.into();
 }
 
-impl Lighting<'_> {
+impl Relations<'_> {
     fn is_lit(&self, index: usize) -> bool {
         index == self.selected || self.upstream[index] || self.downstream[index]
     }
