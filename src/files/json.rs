@@ -6,26 +6,31 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
 
 /// A JSON object. Keys match in any letter case, and a repeated key has its last value.
 #[derive(Debug, Default)]
 pub struct Object<'a> {
-    entries: Vec<(Bytes<'a>, Value<'a>)>,
-    /// The `bit` of every key. Readers try many spellings, and most are ruled out by this.
-    keys: u64,
+    entries: Vec<(StringBytes<'a>, Value<'a>)>,
+    /// The `key_bit` of every key. Readers try many spellings of a key, and this rules out most of
+    /// them without a search.
+    key_bits: u64,
 }
 
+/// One of 64 bits, chosen by a key's length and first letter, whatever its letter case.
 #[inline]
-fn bit(key: &[u8]) -> u64 {
-    1 << ((key.len() * 7 + usize::from(key.first().map_or(0, u8::to_ascii_lowercase))) % 64)
+fn key_bit(key: &[u8]) -> u64 {
+    let first_letter = key.first().map_or(0, u8::to_ascii_lowercase);
+    1 << ((key.len() * 7 + usize::from(first_letter)) % 64)
 }
 
-/// Bytes, because serde_json refuses a lone surrogate in a string, and JavaScript writes one
-/// whenever it cuts an emoji in half.
+/// A JSON string, unescaped but not checked as UTF-8. serde_json refuses a `str` that has a lone
+/// surrogate, and JavaScript writes one whenever it cuts an emoji in half.
 #[derive(Debug)]
-struct Bytes<'a>(Cow<'a, [u8]>);
+struct StringBytes<'a>(Cow<'a, [u8]>);
 
+/// Any JSON value, kept as the text that it was written in.
 #[derive(Clone, Copy, Debug)]
 pub struct Value<'a>(&'a str);
 
@@ -39,23 +44,23 @@ impl<'a> Object<'a> {
         Self::deserialize(&mut serde_json::Deserializer::from_slice(bytes)).ok()
     }
 
-    /// A null counts as absent.
+    /// The value of a key. A null counts as absent.
     #[inline]
     pub fn get(&self, key: &str) -> Option<Value<'a>> {
-        if self.keys & bit(key.as_bytes()) == 0 {
+        if self.key_bits & key_bit(key.as_bytes()) == 0 {
             return None;
         }
-        let found = self
+        let (_, value) = self
             .entries
             .iter()
-            .rev()
-            .find(|(name, _)| name.0.eq_ignore_ascii_case(key.as_bytes()));
-        found
-            .map(|&(_, value)| value)
-            .filter(|value| value.raw() != "null")
+            .rfind(|(name, _)| name.0.eq_ignore_ascii_case(key.as_bytes()))?;
+        if value.raw() == "null" {
+            return None;
+        }
+        Some(*value)
     }
 
-    /// The first of these keys that is present.
+    /// The value of the first of these keys that is present.
     pub fn any(&self, keys: &[&str]) -> Option<Value<'a>> {
         keys.iter().find_map(|key| self.get(key))
     }
@@ -64,6 +69,7 @@ impl<'a> Object<'a> {
         self.get(key)?.text()
     }
 
+    /// A boolean, which may also be written as a string, as yes or no, or as 1 or 0.
     pub fn flag(&self, key: &str) -> Option<bool> {
         match self.text(key)?.to_ascii_lowercase().as_str() {
             "true" | "yes" | "1" => Some(true),
@@ -72,24 +78,25 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// A number, which may also be written as a string.
     pub fn number<N: std::str::FromStr>(&self, key: &str) -> Option<N> {
         let text = self.text(key)?;
+        let text = text.trim();
         // Python and SQLite write a whole number as `3.0`.
-        text.trim()
-            .parse()
-            .ok()
-            .or_else(|| text.trim().strip_suffix(".0")?.parse().ok())
+        text.strip_suffix(".0").unwrap_or(text).parse().ok()
     }
 
-    /// Empty when the key is absent or holds something else.
+    /// The object under a key. It is empty when the key is absent or holds something else.
     pub fn object(&self, key: &str) -> Object<'a> {
         self.get(key).and_then(Value::object).unwrap_or_default()
     }
 
+    /// The items under a key, as `Value::list` gives them. It is empty when the key is absent.
     pub fn list(&self, key: &str) -> Vec<Value<'a>> {
         self.get(key).map(Value::list).unwrap_or_default()
     }
 
+    /// Every key and value in file order, including nulls and repeated keys.
     pub fn entries(&self) -> impl Iterator<Item = (&str, Value<'a>)> {
         self.entries
             .iter()
@@ -112,16 +119,16 @@ impl<'a> Value<'a> {
             b'"' => Cow::from(&raw[1..raw.len() - 1]),
             _ => raw.into(),
         };
-        Some(text).filter(|text| !text.is_empty())
+        if text.is_empty() {
+            return None;
+        }
+        Some(text)
     }
 
-    /// `source` from this value on. The value must have been parsed from `source`.
+    /// The part of `source` from the start of this value. The value must have been parsed from `source`.
     pub fn rest_of(self, source: &str) -> &str {
-        let offset = self
-            .raw()
-            .as_ptr()
-            .addr()
-            .wrapping_sub(source.as_ptr().addr());
+        let value_address = self.raw().as_ptr().addr();
+        let offset = value_address.wrapping_sub(source.as_ptr().addr());
         source.get(offset..).unwrap_or(source)
     }
 
@@ -132,9 +139,10 @@ impl<'a> Value<'a> {
     }
 
     pub fn object(self) -> Option<Object<'a>> {
-        self.raw()
-            .starts_with('{')
-            .then(|| Object::parse(self.raw()).ok())?
+        if !self.raw().starts_with('{') {
+            return None;
+        }
+        Object::parse(self.raw()).ok()
     }
 
     pub fn is_list(self) -> bool {
@@ -151,66 +159,48 @@ impl<'a> Value<'a> {
     }
 }
 
+/// The text of a string literal. Half of an emoji becomes replacement characters.
 fn unescape(literal: &str) -> Option<String> {
-    let bytes = Bytes::deserialize(&mut serde_json::Deserializer::from_str(literal))
-        .ok()?
-        .0
-        .into_owned();
-    Some(
-        String::from_utf8(bytes)
-            .unwrap_or_else(|torn| String::from_utf8_lossy(torn.as_bytes()).into_owned()),
-    )
+    let bytes: StringBytes = serde_json::from_str(literal).ok()?;
+    match String::from_utf8(bytes.0.into_owned()) {
+        Ok(text) => Some(text),
+        Err(error) => Some(String::from_utf8_lossy(error.as_bytes()).into_owned()),
+    }
 }
 
-impl<'de> Deserialize<'de> for Bytes<'de> {
+impl<'de> Deserialize<'de> for StringBytes<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Unchecked;
-        impl<'de> Visitor<'de> for Unchecked {
-            type Value = Bytes<'de>;
+        struct BytesVisitor;
+        impl<'de> Visitor<'de> for BytesVisitor {
+            type Value = StringBytes<'de>;
 
             fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
                 f.write_str("a string")
             }
 
             fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
-                Ok(Bytes(bytes.into()))
+                Ok(StringBytes(bytes.into()))
             }
 
             fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-                Ok(Bytes(bytes.to_vec().into()))
+                Ok(StringBytes(bytes.to_vec().into()))
             }
         }
-        deserializer.deserialize_bytes(Unchecked)
+        deserializer.deserialize_bytes(BytesVisitor)
     }
 }
 
-/// Asks for a value's text by the name that `RawValue` uses. That type scans the text a second
-/// time, which makes parsing two thirds slower. The name is serde_json's own, so its version is pinned.
 impl<'de> Deserialize<'de> for Value<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Written;
-        impl<'de> Visitor<'de> for Written {
-            type Value = Value<'de>;
-
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("a JSON value")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let (IgnoredAny, text) = map
-                    .next_entry()?
-                    .ok_or_else(|| A::Error::custom("no value"))?;
-                Ok(Value(text))
-            }
-        }
-        deserializer.deserialize_newtype_struct("$serde_json::private::RawValue", Written)
+        let raw = <&RawValue>::deserialize(deserializer)?;
+        Ok(Self(raw.get()))
     }
 }
 
 impl<'de> Deserialize<'de> for Object<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Entries;
-        impl<'de> Visitor<'de> for Entries {
+        struct ObjectVisitor;
+        impl<'de> Visitor<'de> for ObjectVisitor {
             type Value = Object<'de>;
 
             fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -220,16 +210,16 @@ impl<'de> Deserialize<'de> for Object<'de> {
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
                 let mut object = Object {
                     entries: Vec::with_capacity(8),
-                    keys: 0,
+                    key_bits: 0,
                 };
-                while let Some((key, value)) = map.next_entry::<Bytes, _>()? {
-                    object.keys |= bit(&key.0);
+                while let Some((key, value)) = map.next_entry::<StringBytes, _>()? {
+                    object.key_bits |= key_bit(&key.0);
                     object.entries.push((key, value));
                 }
                 Ok(object)
             }
         }
-        deserializer.deserialize_map(Entries)
+        deserializer.deserialize_map(ObjectVisitor)
     }
 }
 
