@@ -62,9 +62,6 @@ pub struct LogFile {
     pub is_archive: bool,
     /// Turns the record at the start of these bytes into a message.
     pub decode: fn(MessageKey, &[u8]) -> Option<Message>,
-    /// Every word that `decode` may add to a record's own, in lower case, if that is known.
-    /// A search for any other word decodes only the records that have it.
-    pub added_words: Option<&'static str>,
 }
 
 pub type Changes = Vec<(TeamId, Change)>;

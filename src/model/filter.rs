@@ -2,64 +2,70 @@
 
 use super::{HUMAN, Mark, Message, MessageKind, Needle, Team, Text, WAVEDECK};
 
+/// A search of the messages. A message must meet every condition that is set.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Filter {
+    /// The text to find.
     needle: Needle,
-    /// For each member that must be the sender or the recipient, its names.
+    /// The members that must be the sender or the recipient, each as a list of its names.
     pub members: Vec<Vec<Text>>,
+    /// The id of a task that the text must mention.
     task: Option<Text>,
     kind: Option<MessageKind>,
-    unread: bool,
+    only_unread: bool,
+    /// Leaves out idle notices, unless `kind` asks for them.
     pub hide_idle: bool,
 }
 
 impl Filter {
-    /// Words to find, among which `@name`, `task:ID`, `kind:KIND` and `is:unread` narrow instead.
+    /// Parses a query. `@name`, `task:ID`, `kind:KIND` and `is:unread` are conditions, and the other
+    /// words are the text to find.
     pub fn parse(query: &str) -> Self {
         let mut filter = Self::default();
-        let words = query.split(' ').filter(|word| {
-            match word.split_once(':') {
-                Some(("task", id)) if !id.is_empty() => {
-                    filter.task = Some(id.trim_start_matches('#').into())
-                }
-                Some(("kind", kind)) if let Some(kind) = MessageKind::from_name(kind) => {
-                    filter.kind = Some(kind)
-                }
-                Some(("is", "unread")) => filter.unread = true,
-                _ if let Some(name) = word.strip_prefix('@').filter(|name| !name.is_empty()) => {
-                    filter.members.push(vec![name.into()])
-                }
-                _ => return true,
+        let mut words = Vec::new();
+        for word in query.split(' ') {
+            if let Some(id) = word.strip_prefix("task:")
+                && !id.is_empty()
+            {
+                filter.task = Some(id.trim_start_matches('#').into());
+            } else if let Some(kind) = word.strip_prefix("kind:").and_then(MessageKind::from_name) {
+                filter.kind = Some(kind);
+            } else if word == "is:unread" {
+                filter.only_unread = true;
+            } else if let Some(name) = word.strip_prefix('@')
+                && !name.is_empty()
+            {
+                filter.members.push(vec![name.into()]);
+            } else {
+                words.push(word);
             }
-            false
-        });
-        let needle = Needle::new(words.collect::<Vec<_>>().join(" ").trim());
-        Self { needle, ..filter }
+        }
+        filter.containing(words.join(" ").trim())
     }
 
-    /// With every name that each member has in this team. `lead` and `you` are names too.
+    /// The same filter, with every name that each of its members has in this team. `lead` stands for
+    /// the team's lead and `you` for the person.
     pub fn within(&self, team: &Team) -> Self {
         let mut filter = self.clone();
         for names in &mut filter.members {
-            let Some(given) = names.first().cloned() else {
+            let Some(typed) = names.first().cloned() else {
                 continue;
             };
-            let member = team
-                .member(&given)
-                .or_else(|| team.lead().filter(|_| given == "lead"));
+            let mut member = team.member(&typed);
+            if member.is_none() && typed == "lead" {
+                member = team.lead();
+            }
             if let Some(member) = member {
-                *names = [&member.name]
-                    .into_iter()
-                    .chain(&member.aliases)
-                    .cloned()
-                    .collect();
-            } else if given == "you" {
+                *names = vec![member.name.clone()];
+                names.extend_from_slice(&member.aliases);
+            } else if typed == "you" {
                 names.extend([WAVEDECK, HUMAN].map(Text::from));
             }
         }
         filter
     }
 
+    /// The same filter, with this as the text to find.
     pub fn containing(self, text: &str) -> Self {
         Self {
             needle: Needle::new(text),
@@ -67,77 +73,96 @@ impl Filter {
         }
     }
 
-    /// The longest word, in lower case, that every match has and that is no part of `except`.
-    /// Its letters are ASCII or have no case, so that finding it needs no more than ASCII's rules.
-    pub fn clue(&self, except: &str) -> Option<String> {
-        // Hidden characters are spelt out only once they have been read.
-        let needle = Some(self.needle.as_str()).filter(|needle| !needle.contains("u+"));
-        let names = self.members.iter().filter_map(|names| {
-            if let [only] = &names[..] {
-                Some(only.as_str())
-            } else {
-                None
-            }
-        });
-        let is_plain = |c: char| {
-            c.is_ascii_alphanumeric()
-                || (c.is_alphabetic() && !c.is_lowercase() && !c.is_uppercase())
-        };
-        let words = needle
-            .into_iter()
-            .chain(names)
-            .chain(self.task.as_deref())
-            .flat_map(|text| text.split(|c| !is_plain(c)));
-        words
-            .map(str::to_ascii_lowercase)
-            .filter(|word| !except.contains(word))
-            .max_by_key(String::len)
-    }
-
-    /// Whether a log's records must be read to decide.
+    /// Whether it has any condition besides `hide_idle`, so that a log's records must be read.
     pub fn is_search(&self) -> bool {
-        *self
-            != Self {
-                hide_idle: self.hide_idle,
-                ..Self::default()
-            }
+        let no_search = Self {
+            hide_idle: self.hide_idle,
+            ..Self::default()
+        };
+        *self != no_search
     }
 
+    /// Whether a message meets every condition.
     pub fn admits(&self, message: &Message) -> bool {
-        let involves = |name: &Text| message.from == *name || message.to.as_ref() == Some(name);
+        let has_wanted_kind = match self.kind {
+            Some(kind) => message.kind == kind,
+            None => !(self.hide_idle && message.kind == MessageKind::Idle),
+        };
         let is_unread = message.mark == Some(Mark::Unread);
-        let (to, mark) = (
-            message.to.as_deref().unwrap_or_default(),
-            if is_unread { Mark::Unread.label() } else { "" },
-        );
-        self.kind.map_or(
-            !self.hide_idle || message.kind != MessageKind::Idle,
-            |kind| kind == message.kind,
-        ) && (is_unread || !self.unread)
-            && self.members.iter().all(|names| names.iter().any(involves))
-            && self
-                .task
-                .as_ref()
-                .is_none_or(|id| message.mentions_task(id))
-            && self.needle.is_in([&*message.text, &message.from, to, mark])
+        if !has_wanted_kind || (self.only_unread && !is_unread) {
+            return false;
+        }
+        if !self.members.iter().all(|names| involves(message, names)) {
+            return false;
+        }
+        if let Some(id) = &self.task
+            && !mentions_task(&message.text, id)
+        {
+            return false;
+        }
+        // The search covers all that a message's row shows, which includes its unread mark.
+        let recipient = message.to.as_deref().unwrap_or_default();
+        let mark = if is_unread { Mark::Unread.label() } else { "" };
+        self.needle
+            .is_in([&*message.text, &message.from, recipient, mark])
     }
 }
 
-impl Message {
-    /// A number counts only as `#6` or "task 6".
-    fn mentions_task(&self, id: &str) -> bool {
-        let is_number = id.bytes().all(|byte| byte.is_ascii_digit());
-        self.text.match_indices(id).any(|(at, _)| {
-            let (before, after) = (&self.text[..at], &self.text[at + id.len()..]);
-            let is_introduced = ["#", "task ", "Task "]
+/// Whether a message is from or to any of these names.
+fn involves(message: &Message, names: &[Text]) -> bool {
+    names
+        .iter()
+        .any(|name| message.from == *name || message.to.as_ref() == Some(name))
+}
+
+/// Whether a text has a task's id as a whole word. A number counts only as `#6` or "task 6".
+fn mentions_task(text: &str, id: &str) -> bool {
+    let is_number = id.bytes().all(|byte| byte.is_ascii_digit());
+    text.match_indices(id).any(|(start, _)| {
+        let before = &text[..start];
+        let after = &text[start + id.len()..];
+        let starts_mention = if is_number {
+            ["#", "task ", "Task "]
                 .iter()
-                .any(|word| before.ends_with(word));
-            !after.starts_with(char::is_alphanumeric)
-                && if is_number {
-                    is_introduced
-                } else {
-                    !before.ends_with(char::is_alphanumeric)
-                }
-        })
+                .any(|prefix| before.ends_with(prefix))
+        } else {
+            !before.ends_with(char::is_alphanumeric)
+        };
+        starts_mention && !after.starts_with(char::is_alphanumeric)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn conditions_are_taken_out_of_the_text_to_find() {
+        let expected = Filter {
+            needle: Needle::new("cart total"),
+            members: vec![vec!["api".into()]],
+            task: Some("6".into()),
+            kind: Some(MessageKind::Plan),
+            only_unread: true,
+            hide_idle: false,
+        };
+        let query = "cart @api task:#6 total kind:plan is:unread";
+        assert_eq!(Filter::parse(query), expected);
+    }
+
+    #[test]
+    fn a_word_that_only_looks_like_a_condition_is_text() {
+        for query in ["@", "task:", "kind:odd", "is:read"] {
+            assert_eq!(Filter::parse(query), Filter::default().containing(query));
+        }
+    }
+
+    #[test]
+    fn a_task_is_mentioned_only_by_its_whole_id() {
+        assert!(mentions_task("See #6.", "6"));
+        assert!(mentions_task("Task 6 is done", "6"));
+        assert!(mentions_task("(US-1)", "US-1"));
+        assert!(!mentions_task("6 tests fail in #61", "6"));
+        assert!(!mentions_task("US-12 and BUS-1", "US-1"));
     }
 }

@@ -1,27 +1,29 @@
-//! A log's messages as an index of offsets: sixteen bytes each, however long they are.
+//! A log's messages as an index of offsets. A message takes sixteen bytes of memory however long it
+//! is, and is read from the file again whenever it is shown or searched.
 
 use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
-use memchr::memmem;
 use rayon::prelude::*;
 
 use crate::files::{self, RECORD_LIMIT};
 use crate::model::{Filter, LogFile, Message, MessageKey};
 
-/// Records this close together are fetched in one read.
-const BLOCK: u64 = 64 << 10;
+/// Records that start within this many bytes of each other are fetched in one read.
+const BLOCK_BYTES: u64 = 64 << 10;
 /// How many records one thread decodes at a time.
-const SHARE: usize = 1024;
+const RECORDS_PER_JOB: usize = 1024;
 
+/// Where each message of one log file is. A key's `place` is its record's offset in the file.
 pub struct LogIndex {
     file: LogFile,
     /// Kept open, so that what was indexed can be shown even once its path cannot be read.
     handle: Option<Arc<File>>,
     /// In file order, which is also key order.
     keys: Vec<MessageKey>,
+    /// The offset just past the last indexed record.
     end: u64,
     /// Differs between an index and the one that replaces it.
     pub generation: u64,
@@ -40,11 +42,13 @@ impl LogIndex {
         }
     }
 
-    pub fn extend(&mut self, mut keys: Vec<MessageKey>, end: u64) {
+    /// Adds the keys of the records that have been read since, up to the offset `end`.
+    pub fn extend(&mut self, keys: Vec<MessageKey>, end: u64) {
         if self.keys.is_empty() {
+            // The first batch is the whole history, which is too large to copy.
             self.keys = keys;
         } else {
-            self.keys.append(&mut keys);
+            self.keys.extend(keys);
         }
         self.end = end;
     }
@@ -71,74 +75,65 @@ impl LogIndex {
         &self.keys
     }
 
-    /// Reads the messages with these keys, which must be in order, and keeps what `pick` gives of those
-    /// that pass the filter. One that has been rotated away since it was indexed is left out.
+    /// Reads the messages with these keys, which must be sorted, and returns what `pick` makes of each
+    /// one that passes the filter. A message that is no longer in the file is left out.
     pub fn read<T: Send>(
         &self,
         keys: &[MessageKey],
         filter: &Filter,
         pick: impl Fn(Message) -> Option<T> + Sync,
     ) -> Vec<T> {
+        let select = |message: Message| {
+            if !filter.admits(&message) {
+                return None;
+            }
+            pick(message)
+        };
+        if keys.len() <= RECORDS_PER_JOB {
+            return self.read_on_this_thread(keys, select);
+        }
+        keys.par_chunks(RECORDS_PER_JOB)
+            .flat_map_iter(|keys| self.read_on_this_thread(keys, select))
+            .collect()
+    }
+
+    fn read_on_this_thread<T>(
+        &self,
+        mut keys: &[MessageKey],
+        select: impl Fn(Message) -> Option<T>,
+    ) -> Vec<T> {
         let Some(file) = &self.handle else {
             return Vec::new();
         };
-        let clue = self.file.added_words.and_then(|words| filter.clue(words));
-        let read_share = |mut keys: &[MessageKey]| {
-            let (mut picked, mut block, mut lowered) = (Vec::new(), Vec::new(), Vec::new());
-            while let Some(first) = keys.first() {
-                let near;
-                (near, keys) =
-                    keys.split_at(keys.partition_point(|key| key.place - first.place < BLOCK));
-                block.resize(
-                    self.end_of(near[near.len() - 1])
-                        .saturating_sub(first.place) as usize,
-                    0,
-                );
-                if file.read_exact_at(&mut block, first.place).is_ok() {
-                    let likely = clue
-                        .as_ref()
-                        .map(|clue| likely(near, &block, clue, &mut lowered));
-                    let decode = |key: &MessageKey| {
-                        (self.file.decode)(*key, block.get((key.place - first.place) as usize..)?)
-                    };
-                    picked.extend(
-                        likely
-                            .as_deref()
-                            .unwrap_or(near)
-                            .iter()
-                            .filter_map(decode)
-                            .filter(|message| filter.admits(message))
-                            .filter_map(&pick),
-                    );
+        let mut selected = Vec::new();
+        let mut block = Vec::new();
+        while let Some(first) = keys.first() {
+            let start = first.place;
+            let count = keys.partition_point(|key| key.place - start < BLOCK_BYTES);
+            let (in_block, rest) = keys.split_at(count);
+            keys = rest;
+
+            let end = self.end_of(in_block[count - 1]);
+            block.resize(end.saturating_sub(start) as usize, 0);
+            if file.read_exact_at(&mut block, start).is_err() {
+                continue;
+            }
+            for &key in in_block {
+                if let Some(bytes) = block.get((key.place - start) as usize..)
+                    && let Some(message) = (self.file.decode)(key, bytes)
+                    && let Some(item) = select(message)
+                {
+                    selected.push(item);
                 }
             }
-            picked
-        };
-        match keys.len() {
-            ..=SHARE => read_share(keys),
-            _ => keys.par_chunks(SHARE).flat_map_iter(read_share).collect(),
         }
+        selected
     }
 
+    /// An offset at or after the end of a record: where the next one starts, within the size limit.
     fn end_of(&self, record: MessageKey) -> u64 {
-        let next = self
-            .keys
-            .get(self.keys.partition_point(|key| *key <= record));
-        next.map_or(self.end, |next| next.place)
-            .min(record.place + RECORD_LIMIT as u64)
+        let next_index = self.keys.partition_point(|key| *key <= record);
+        let next_start = self.keys.get(next_index).map_or(self.end, |key| key.place);
+        next_start.min(record.place + RECORD_LIMIT as u64)
     }
-}
-
-/// The records in a block that have the clue, or an escape that could stand for part of it.
-fn likely(keys: &[MessageKey], block: &[u8], clue: &str, lowered: &mut Vec<u8>) -> Vec<MessageKey> {
-    lowered.clear();
-    lowered.extend(block.iter().map(u8::to_ascii_lowercase));
-    let places = memmem::find_iter(lowered, clue).chain(memmem::find_iter(lowered, "\\u"));
-    let record_at = |place: usize| {
-        keys[keys.partition_point(|key| key.place <= keys[0].place + place as u64) - 1]
-    };
-    let mut likely: Vec<MessageKey> = places.map(record_at).collect();
-    likely.sort_unstable();
-    likely.dedup();
-    likely
 }

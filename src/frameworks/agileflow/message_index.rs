@@ -12,7 +12,6 @@ pub fn start_log(path: &Path, is_archive: bool) -> Change {
         path: path.to_owned(),
         is_archive,
         decode: record::decode_message,
-        added_words: None,
     })
 }
 

@@ -176,7 +176,6 @@ impl EventLog {
             self.is_announced = true;
             out.push(Change::Log(LogFile {
                 is_archive: false,
-                added_words: None,
                 path: self.path().to_owned(),
                 decode: messages::from_log_line,
             }));
