@@ -1,7 +1,8 @@
-//! Knowing which files changed, from hints and from their stamps.
+//! Tells which files have changed, from file events and from each file's metadata.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
+use std::fs::{self, DirEntry};
+use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -11,36 +12,51 @@ use foldhash::{HashMap, HashMapExt};
 use super::read::is_absent;
 use super::{ChangedPaths, Fault};
 
+/// The metadata that differs after a file is written or replaced. Two writes within one tick of the
+/// file system's clock can share a stamp, so an event that names a file counts as a change as well.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Stamp {
     inode: u64,
     length: u64,
-    changed: (i64, i64),
+    /// Seconds and nanoseconds.
+    ctime: (i64, i64),
     modified: Option<SystemTime>,
 }
 
 impl From<fs::Metadata> for Stamp {
-    fn from(file: fs::Metadata) -> Self {
+    fn from(metadata: fs::Metadata) -> Self {
         Self {
-            inode: file.ino(),
-            length: file.len(),
-            changed: (file.ctime(), file.ctime_nsec()),
-            modified: file.modified().ok(),
+            inode: metadata.ino(),
+            length: metadata.len(),
+            ctime: (metadata.ctime(), metadata.ctime_nsec()),
+            modified: metadata.modified().ok(),
         }
     }
 }
 
-/// A link that cannot be followed stands for itself, so that it is read and reported, not taken for absent.
+impl Stamp {
+    /// `None` when there is no such file.
+    fn of(path: &Path) -> Option<Self> {
+        metadata(path).map(Self::from)
+    }
+
+    fn of_entry(entry: &DirEntry) -> Option<Self> {
+        // An entry's own metadata is cheaper than a lookup by path, but it does not follow a link.
+        match entry.metadata() {
+            Ok(metadata) if !metadata.is_symlink() => Some(metadata.into()),
+            _ => Self::of(&entry.path()),
+        }
+    }
+}
+
+/// A file's metadata, or `None` when there is no such file. A link that cannot be followed gives its
+/// own metadata, so that it is read and reported, and not taken for absent.
 pub(super) fn metadata(path: &Path) -> Option<fs::Metadata> {
-    fs::metadata(path)
-        .or_else(|error| {
-            if is_absent(&error) {
-                Err(error)
-            } else {
-                path.symlink_metadata()
-            }
-        })
-        .ok()
+    match fs::metadata(path) {
+        Ok(metadata) => Some(metadata),
+        Err(error) if is_absent(&error) => None,
+        Err(_) => path.symlink_metadata().ok(),
+    }
 }
 
 /// Whether there is something to read, or to report as unreadable.
@@ -48,30 +64,28 @@ pub fn is_present(path: &Path) -> bool {
     metadata(path).is_some()
 }
 
+/// When a file was last written.
 pub fn modified(path: &Path) -> Option<SystemTime> {
     fs::metadata(path).ok()?.modified().ok()
 }
 
-/// How long ago it was written.
+/// How long ago a file was last written.
 pub(super) fn age(path: &Path) -> Option<Duration> {
     modified(path)?.elapsed().ok()
 }
 
 /// A folder's entries, or none when it cannot be listed.
 pub fn list(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
+    let entries = fs::read_dir(folder).into_iter().flatten();
+    entries.filter_map(Result::ok).map(|entry| entry.path())
 }
 
-/// One file, which may not exist yet.
+/// Tells when one file has changed. The file need not exist.
 #[derive(Debug)]
 pub struct WatchedFile {
     path: PathBuf,
     stamp: Option<Stamp>,
-    looked: bool,
+    has_looked: bool,
 }
 
 impl WatchedFile {
@@ -79,7 +93,7 @@ impl WatchedFile {
         Self {
             path,
             stamp: None,
-            looked: false,
+            has_looked: false,
         }
     }
 
@@ -87,32 +101,32 @@ impl WatchedFile {
         &self.path
     }
 
-    /// As of the last look.
+    /// The file's length when `changed` last looked at it.
     pub fn length(&self) -> u64 {
         self.stamp.map_or(0, |stamp| stamp.length)
     }
 
-    /// Whether it has been written, made or removed since the last call.
+    /// Whether the file has been written, made or removed since the last call.
     pub fn changed(&mut self, changed_paths: &ChangedPaths) -> bool {
-        if self.looked && !changed_paths.covers(&self.path) {
+        if self.has_looked && !changed_paths.covers(&self.path) {
             return false;
         }
-        self.looked = true;
-        let before = std::mem::replace(&mut self.stamp, metadata(&self.path).map(Stamp::from));
-        // Two writes within one clock tick share a stamp, so an event outranks it.
-        before != self.stamp || changed_paths.names(&self.path)
+        self.has_looked = true;
+        let old_stamp = self.stamp;
+        self.stamp = Stamp::of(&self.path);
+        self.stamp != old_stamp || changed_paths.names(&self.path)
     }
 }
 
-/// The files with one extension in a folder, which may not exist yet.
+/// Tells which of a folder's files with one extension have changed. The folder need not exist.
 #[derive(Debug)]
 pub struct Folder {
     path: PathBuf,
     extension: &'static str,
     /// By file name.
     stamps: HashMap<OsString, Stamp>,
-    looked: bool,
-    unlistable: Option<Fault>,
+    has_looked: bool,
+    listing_fault: Option<Fault>,
 }
 
 impl Folder {
@@ -121,8 +135,8 @@ impl Folder {
             path,
             extension,
             stamps: HashMap::default(),
-            looked: false,
-            unlistable: None,
+            has_looked: false,
+            listing_fault: None,
         }
     }
 
@@ -130,71 +144,74 @@ impl Folder {
         &self.path
     }
 
-    /// When one of its files was written, as of the last look.
+    /// When one of its files was written, as `changed` last saw it.
     pub fn modified(&self, file: &Path) -> Option<SystemTime> {
         self.stamps.get(file.file_name()?)?.modified
     }
 
-    /// Why the folder could not be listed, though it is there. Its files then count as unchanged.
+    /// Why the folder could not be listed, although it exists. Its files then count as unchanged.
     pub fn unlistable(&self) -> Option<Fault> {
-        self.unlistable.clone()
+        self.listing_fault.clone()
     }
 
-    /// The files that have been written, made or removed since the last call.
+    /// The files that have been written, made or removed since the last call, sorted by name.
     pub fn changed(&mut self, changed_paths: &ChangedPaths) -> Vec<PathBuf> {
-        let mut changed = Vec::new();
-        if !std::mem::replace(&mut self.looked, true) || changed_paths.covers(&self.path) {
-            changed = self.list_again();
+        let mut names = Vec::new();
+        if !self.has_looked || changed_paths.covers(&self.path) {
+            self.has_looked = true;
+            names = self.rescan();
         }
-        // Two writes within one clock tick share a stamp, so an event outranks it.
         for path in changed_paths.children(&self.path) {
-            let Some(name) = path.file_name().filter(|name| self.wants(name)) else {
+            let Some(name) = path.file_name().filter(|name| self.is_wanted(name)) else {
                 continue;
             };
-            let (before, now) = (self.stamps.remove(name), metadata(path).map(Stamp::from));
-            self.stamps.extend(now.map(|now| (name.to_owned(), now)));
-            changed.extend(before.or(now).map(|_| name.to_owned()));
-        }
-        changed.sort_unstable();
-        changed.dedup();
-        changed.iter().map(|name| self.path.join(name)).collect()
-    }
-
-    fn wants(&self, name: &OsStr) -> bool {
-        !name.as_encoded_bytes().starts_with(b".")
-            && Path::new(name)
-                .extension()
-                .is_some_and(|found| found == self.extension)
-    }
-
-    /// Gives the names whose stamps differ.
-    fn list_again(&mut self) -> Vec<OsString> {
-        let entries = fs::read_dir(&self.path);
-        let error = entries
-            .as_ref()
-            .err()
-            .filter(|error| error.kind() != std::io::ErrorKind::NotFound);
-        self.unlistable = error.map(|error| Fault {
-            line: None,
-            text: error.to_string(),
-        });
-        if self.unlistable.is_some() {
-            return Vec::new();
-        }
-        let room = HashMap::with_capacity(self.stamps.len());
-        let (mut before, mut changed) = (std::mem::replace(&mut self.stamps, room), Vec::new());
-        for entry in entries.into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            // An entry's own metadata costs no walk along its path, but follows no link.
-            let plain = || entry.metadata().ok().filter(|found| !found.is_symlink());
-            if self.wants(&name)
-                && let Some(now) = plain().or_else(|| metadata(&entry.path())).map(Stamp::from)
-            {
-                changed.extend((before.remove(&name) != Some(now)).then(|| name.clone()));
-                self.stamps.insert(name, now);
+            let was_known = self.stamps.remove(name).is_some();
+            if let Some(stamp) = Stamp::of(path) {
+                self.stamps.insert(name.to_owned(), stamp);
+                names.push(name.to_owned());
+            } else if was_known {
+                names.push(name.to_owned());
             }
         }
-        changed.extend(before.into_keys());
+        names.sort_unstable();
+        names.dedup();
+        names.iter().map(|name| self.path.join(name)).collect()
+    }
+
+    fn is_wanted(&self, name: &OsStr) -> bool {
+        let is_hidden = name.as_encoded_bytes().starts_with(b".");
+        !is_hidden && Path::new(name).extension() == Some(self.extension.as_ref())
+    }
+
+    /// Lists the folder again, and returns the names whose stamps have changed.
+    fn rescan(&mut self) -> Vec<OsString> {
+        self.listing_fault = None;
+        let entries = match fs::read_dir(&self.path) {
+            Ok(entries) => entries,
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return self.stamps.drain().map(|(name, _)| name).collect();
+            }
+            Err(error) => {
+                self.listing_fault = Some(error.into());
+                return Vec::new();
+            }
+        };
+        let mut stamps = HashMap::with_capacity(self.stamps.len());
+        let mut changed = Vec::new();
+        for entry in entries.filter_map(Result::ok) {
+            let name = entry.file_name();
+            if self.is_wanted(&name)
+                && let Some(stamp) = Stamp::of_entry(&entry)
+            {
+                if self.stamps.remove(&name) != Some(stamp) {
+                    changed.push(name.clone());
+                }
+                stamps.insert(name, stamp);
+            }
+        }
+        // The names that are left among the old stamps belong to files that have been removed.
+        let removed = std::mem::replace(&mut self.stamps, stamps);
+        changed.extend(removed.into_keys());
         changed
     }
 }

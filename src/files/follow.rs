@@ -9,42 +9,50 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 
 use super::frame::{RECORD_START, count_lines, frame};
+use super::parallel::map_in_order;
 use super::read::is_absent;
-use super::relay::relay;
 use super::{FAULT_LIMIT, Fault, Object, RECORD_LIMIT, open};
 
-/// How much is read at a time, so that a long log never holds up a decision or a change.
-const SLICE: usize = 4 << 20;
-/// The share of a slice that one thread frames.
-const PIECE: usize = 64 << 10;
-/// How many bytes, at the start and before the offset, must be unchanged for it to be the same log.
-const ANCHOR: u64 = 256;
+/// How many bytes one call reads, so that a long log never delays a decision or another file.
+const SLICE_BYTES: usize = 4 << 20;
+/// A slice is cut into pieces of about this size, which are parsed in parallel.
+const PIECE_BYTES: usize = 64 << 10;
+/// How many bytes a fingerprint has from the start of the log, and from just before the offset.
+const FINGERPRINT_BYTES: u64 = 256;
 
+/// Reads a log from where it last stopped, and notices when the log has been replaced.
 #[derive(Debug)]
 pub struct Follower {
     path: PathBuf,
     position: Position,
     buffer: Vec<u8>,
-    failed: bool,
+    last_read_failed: bool,
 }
 
+/// How far a log has been read, and what is known of the part before that.
 #[derive(Debug, Default)]
 struct Position {
     offset: u64,
+    /// How many lines have ended before the offset.
     lines: u64,
-    in_broken: bool,
-    /// Part of a record past the limit has been passed over, and its line has not ended.
-    in_oversized: bool,
-    identity: Option<Identity>,
+    /// The offset is inside a broken record that spans lines.
+    in_broken_record: bool,
+    /// The rest of the current line is to be skipped unparsed.
+    skips_line: bool,
+    /// `None` until the first read.
+    fingerprint: Option<Fingerprint>,
     faults: Vec<Fault>,
 }
 
+/// Tells a log that has only grown from one that was replaced or rewritten.
 #[derive(Debug, PartialEq)]
-struct Identity {
+struct Fingerprint {
     inode: u64,
-    anchors: Vec<u8>,
+    first_bytes: Vec<u8>,
+    bytes_before_offset: Vec<u8>,
 }
 
+/// A record, and the offset in the log at which it starts.
 pub struct Item<T> {
     pub offset: u64,
     pub record: T,
@@ -52,13 +60,14 @@ pub struct Item<T> {
 
 /// What one read found.
 pub struct Progress {
-    /// The log shrank, was replaced or is gone: what was read before no longer holds, and nothing was read now.
+    /// The log has shrunk, been replaced or gone. Earlier records no longer hold, and this call has
+    /// read nothing. The next call reads from the start.
     pub restarted: bool,
     /// The offset just past the last item.
     pub end: u64,
     /// Another read would find more.
     pub more: bool,
-    /// Every fault in the log so far, when that has changed or the last read failed.
+    /// Every fault in the log so far. `None` when the list is the same as after the last read.
     pub faults: Option<Vec<Fault>>,
 }
 
@@ -68,24 +77,20 @@ impl Follower {
             path,
             position: Position::default(),
             buffer: Vec::new(),
-            failed: false,
+            last_read_failed: false,
         }
     }
 
-    /// A follower of the last `length` bytes only, or `None` when the log is no longer than that.
-    /// Its line numbers mean nothing.
+    /// A follower of only the last `length` bytes, or `None` when the log is shorter than that.
+    /// The line numbers in its faults mean nothing.
     pub fn of_tail(path: &Path, length: u64) -> Option<Self> {
-        let offset = open(path).ok()?.1.checked_sub(length)?;
-        let position = Position {
-            offset,
-            in_broken: true,
-            in_oversized: true,
-            ..Position::default()
-        };
-        Some(Self {
-            position,
-            ..Self::new(path.to_owned())
-        })
+        let (_, file_length) = open(path).ok()?;
+        let mut follower = Self::new(path.to_owned());
+        follower.position.offset = file_length.checked_sub(length)?;
+        // The offset is most likely in the middle of a record.
+        follower.position.in_broken_record = true;
+        follower.position.skips_line = true;
+        Some(follower)
     }
 
     pub fn path(&self) -> &Path {
@@ -96,8 +101,8 @@ impl Follower {
         self.position.offset
     }
 
-    /// Reads the next slice. `read` runs on several threads, and an error from it is that record's fault.
-    /// `each` gets the rest in order.
+    /// Reads the next slice. `read` turns each object into a record, on several threads, and an error
+    /// from it is listed as a fault. `each` then gets the records in file order.
     pub fn advance<'a, T: Send>(
         &'a mut self,
         read: impl Fn(&Object<'a>) -> Result<T, String> + Sync,
@@ -116,96 +121,91 @@ impl Follower {
         read: impl Fn(&Object<'a>) -> Result<T, String> + Sync,
         each: impl FnMut(Item<T>) -> Option<Fault> + Send,
     ) -> io::Result<Progress> {
-        let failed_before = std::mem::replace(&mut self.failed, true);
-        let (restarted, file) = self.reopen()?;
-        let faults_before = self.position.faults.len();
-        let mut more = restarted;
-        if let Some((file, length)) = file.filter(|_| !restarted) {
-            more = self.fill(&file, length)?;
+        let is_recovering = self.last_read_failed;
+        // This stays set if any step below returns an error.
+        self.last_read_failed = true;
+        let opened = match open(&self.path) {
+            Ok(opened) => Some(opened),
+            Err(error) if is_absent(&error) => None,
+            Err(error) => return Err(error),
+        };
+        let restarted = !self.is_same_log(opened.as_ref().map(|(file, _)| file));
+        let fault_count = self.position.faults.len();
+        let mut more = false;
+        if restarted {
+            self.position = Position::default();
+            more = true;
+        } else if let Some((file, length)) = opened {
+            more = self.fill_buffer(&file, length)?;
             self.position.consume(&self.buffer, &read, each);
-            self.position.identity = Some(Identity::of(&file, self.position.offset)?);
+            self.position.fingerprint = Some(Fingerprint::of(&file, self.position.offset)?);
         }
-        self.failed = false;
-        let Position { offset, faults, .. } = &self.position;
-        let faults =
-            (restarted || failed_before || faults.len() != faults_before).then(|| faults.clone());
+        self.last_read_failed = false;
+
+        let faults = &self.position.faults;
+        let faults_changed = restarted || is_recovering || faults.len() != fault_count;
         Ok(Progress {
             restarted,
-            end: *offset,
+            end: self.position.offset,
             more,
-            faults,
+            faults: faults_changed.then(|| faults.clone()),
         })
     }
 
-    /// Frees the read buffer, for a log that has been caught up with.
+    /// Frees the read buffer. Call it once the log has been read to its end.
     pub fn rest(&mut self) {
         self.buffer = Vec::new();
     }
 
-    fn reopen(&mut self) -> io::Result<(bool, Option<(File, u64)>)> {
-        let file = match open(&self.path) {
-            Err(error) if is_absent(&error) => None,
-            opened => Some(opened?),
+    /// Whether the file, which is `None` if it has gone, still holds what has been read so far.
+    fn is_same_log(&self, file: Option<&File>) -> bool {
+        let Some(before) = &self.position.fingerprint else {
+            return true;
         };
-        let now = || {
-            file.as_ref()
-                .and_then(|(file, _)| Identity::of(file, self.position.offset).ok())
+        let Some(file) = file else {
+            return false;
         };
-        let restarted = self.position.identity.is_some() && self.position.identity != now();
-        if restarted {
-            self.position = Position::default();
-        }
-        Ok((restarted, file))
+        Fingerprint::of(file, self.position.offset).is_ok_and(|now| now == *before)
     }
 
-    /// Fills the buffer with enough to make progress, and says whether the file has more.
-    fn fill(&mut self, file: &File, length: u64) -> io::Result<bool> {
-        let available =
-            usize::try_from(length.saturating_sub(self.position.offset)).unwrap_or(usize::MAX);
+    /// Reads one slice, or more if that holds no whole record. Returns whether the file has more.
+    fn fill_buffer(&mut self, file: &File, file_length: u64) -> io::Result<bool> {
+        let offset = self.position.offset;
+        let unread = usize::try_from(file_length.saturating_sub(offset)).unwrap_or(usize::MAX);
         let mut filled = 0;
         loop {
-            self.buffer
-                .resize(available.min((filled * 2).clamp(SLICE, RECORD_LIMIT)), 0);
-            read_on_every_core(
-                file,
-                &mut self.buffer[filled..],
-                self.position.offset + filled as u64,
-            )?;
+            let wanted = (filled * 2).clamp(SLICE_BYTES, RECORD_LIMIT);
+            self.buffer.resize(wanted.min(unread), 0);
+            read_in_parallel(file, &mut self.buffer[filled..], offset + filled as u64)?;
             filled = self.buffer.len();
-            let more = filled < available;
-            if !more || filled == RECORD_LIMIT || memmem::find(&self.buffer, RECORD_START).is_some()
-            {
-                return Ok(more);
+            if filled == unread {
+                return Ok(false);
+            }
+            if filled == RECORD_LIMIT || memmem::find(&self.buffer, RECORD_START).is_some() {
+                return Ok(true);
             }
         }
     }
 }
 
 impl Position {
+    /// Parses the whole records in `bytes`, which start at the offset, and moves past them.
     fn consume<'a, T: Send>(
         &mut self,
-        mut bytes: &'a [u8],
+        bytes: &'a [u8],
         read: &(impl Fn(&Object<'a>) -> Result<T, String> + Sync),
         mut each: impl FnMut(Item<T>) -> Option<Fault> + Send,
     ) {
-        if self.in_oversized {
-            let line_end = memchr::memchr(b'\n', bytes);
-            self.in_oversized = line_end.is_none();
-            let skipped;
-            (skipped, bytes) = bytes.split_at(line_end.unwrap_or(bytes.len()));
-            self.pass(skipped);
-        }
-        let (before, in_broken, pieces) = (self.offset, self.in_broken, pieces(bytes));
-        let frame_piece = |place: &Range<usize>| {
-            frame(
-                &bytes[place.clone()],
-                place.end < bytes.len(),
-                in_broken && place.start == 0,
-                read,
-            )
+        let bytes = self.skip_line(bytes);
+        let offset_before = self.offset;
+        let starts_in_broken_record = self.in_broken_record;
+        let frame_piece = |range: &Range<usize>| {
+            let is_complete = range.end < bytes.len();
+            let in_broken_record = starts_in_broken_record && range.start == 0;
+            frame(&bytes[range.clone()], is_complete, in_broken_record, read)
         };
-        relay(&pieces, frame_piece, |place, framed| {
-            let piece = &bytes[place.clone()];
+        map_in_order(&split_into_pieces(bytes), frame_piece, |range, framed| {
+            let piece = &bytes[range.clone()];
             for (start, record) in framed.records {
                 let offset = self.offset + start as u64;
                 let cause = match record {
@@ -213,76 +213,94 @@ impl Position {
                     Err(cause) => Some(cause),
                 };
                 if let Some(cause) = cause {
-                    self.complain(&piece[..start], cause);
+                    self.add_fault(&piece[..start], cause);
                 }
             }
-            self.in_broken = framed.in_broken;
-            self.pass(&piece[..framed.consumed]);
+            self.in_broken_record = framed.in_broken_record;
+            self.move_past(&piece[..framed.consumed]);
         });
-        if self.offset == before && bytes.len() == RECORD_LIMIT {
-            self.complain(
-                &[],
-                format!(
-                    "the record is larger than the limit of {} MiB",
-                    RECORD_LIMIT >> 20
-                ),
-            );
-            (self.in_broken, self.in_oversized) = (true, true);
-            self.pass(bytes);
+        if self.offset == offset_before && bytes.len() == RECORD_LIMIT {
+            self.skip_oversized_record(bytes);
         }
     }
 
-    fn pass(&mut self, bytes: &[u8]) {
+    /// Moves past the rest of a line that is to be skipped, and returns what follows it.
+    fn skip_line<'a>(&mut self, bytes: &'a [u8]) -> &'a [u8] {
+        if !self.skips_line {
+            return bytes;
+        }
+        let line_end = memchr::memchr(b'\n', bytes);
+        self.skips_line = line_end.is_none();
+        let (skipped, rest) = bytes.split_at(line_end.unwrap_or(bytes.len()));
+        self.move_past(skipped);
+        rest
+    }
+
+    fn skip_oversized_record(&mut self, start_of_record: &[u8]) {
+        let limit = RECORD_LIMIT >> 20;
+        let cause = format!("the record is larger than the limit of {limit} MiB");
+        self.add_fault(&[], cause);
+        self.in_broken_record = true;
+        self.skips_line = true;
+        self.move_past(start_of_record);
+    }
+
+    fn move_past(&mut self, bytes: &[u8]) {
         self.offset += bytes.len() as u64;
         self.lines += count_lines(bytes);
     }
 
-    fn complain(&mut self, preceding: &[u8], cause: String) {
+    /// `preceding` is the bytes between the offset and the faulty record.
+    fn add_fault(&mut self, preceding: &[u8], cause: String) {
         if self.faults.len() <= FAULT_LIMIT {
-            self.faults
-                .push(Fault::at(self.lines + count_lines(preceding) + 1, cause));
+            let line = self.lines + count_lines(preceding) + 1;
+            self.faults.push(Fault::at(line, cause));
         }
     }
 }
 
-fn read_on_every_core(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    if buffer.len() <= SLICE / 4 {
+impl Fingerprint {
+    /// Fails when the file has become shorter than `offset`.
+    fn of(file: &File, offset: u64) -> io::Result<Self> {
+        let length = offset.min(FINGERPRINT_BYTES);
+        let read_at = |start: u64| {
+            let mut bytes = vec![0; length as usize];
+            file.read_exact_at(&mut bytes, start)?;
+            io::Result::Ok(bytes)
+        };
+        Ok(Self {
+            inode: file.metadata()?.ino(),
+            first_bytes: read_at(0)?,
+            bytes_before_offset: read_at(offset - length)?,
+        })
+    }
+}
+
+/// Fills `buffer` from `offset`. Copying a large slice out of the page cache is worth several cores.
+fn read_in_parallel(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    if buffer.len() <= SLICE_BYTES / 4 {
         return file.read_exact_at(buffer, offset);
     }
     let (first, second) = buffer.split_at_mut(buffer.len() / 2);
     let middle = offset + first.len() as u64;
-    let (first, second) = rayon::join(
-        || read_on_every_core(file, first, offset),
-        || read_on_every_core(file, second, middle),
+    let (first_result, second_result) = rayon::join(
+        || read_in_parallel(file, first, offset),
+        || read_in_parallel(file, second, middle),
     );
-    first.and(second)
+    first_result.and(second_result)
 }
 
-/// Cuts where records start. There is always at least one piece.
-fn pieces(bytes: &[u8]) -> Vec<Range<usize>> {
-    let (mut pieces, mut start) = (Vec::new(), 0);
-    while let Some(cut) = bytes
-        .get(start + PIECE..)
-        .and_then(|rest| memmem::find(rest, RECORD_START))
+/// Splits bytes only where a record starts. There is always at least one piece.
+fn split_into_pieces(bytes: &[u8]) -> Vec<Range<usize>> {
+    let mut pieces = Vec::new();
+    let mut start = 0;
+    while let Some(rest) = bytes.get(start + PIECE_BYTES..)
+        && let Some(newline) = memmem::find(rest, RECORD_START)
     {
-        let end = start + PIECE + cut + 1;
-        pieces.push(std::mem::replace(&mut start, end)..end);
+        let end = start + PIECE_BYTES + newline + 1;
+        pieces.push(start..end);
+        start = end;
     }
     pieces.push(start..bytes.len());
     pieces
-}
-
-impl Identity {
-    /// Fails when the file has become shorter than `offset`.
-    fn of(file: &File, offset: u64) -> io::Result<Self> {
-        let length = offset.min(ANCHOR);
-        let mut anchors = vec![0; 2 * length as usize];
-        let (head, tail) = anchors.split_at_mut(length as usize);
-        file.read_exact_at(head, 0)?;
-        file.read_exact_at(tail, offset - length)?;
-        Ok(Self {
-            inode: file.metadata()?.ino(),
-            anchors,
-        })
-    }
 }

@@ -1,134 +1,146 @@
-//! Locks shared with other programs, and among wavedeck's own processes.
+//! Locks that are shared with other programs, and locks among wavedeck's own processes.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::folder::age;
-use super::write::{LastPage, replacement};
-use super::{Durability, open};
+use super::write::{LastPageWrite, Replacement};
+use super::{Durability, open, retry};
 
-const PATIENCE: Duration = Duration::from_secs(3);
+/// How long to wait for another holder to release a lock.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(3);
+const LOCK_RETRY_PAUSE: Duration = Duration::from_millis(2);
 
-/// Tries until `attempt` succeeds, fails, or patience runs out.
-pub(super) fn acquire(
-    lock: &Path,
-    mut attempt: impl FnMut() -> io::Result<bool>,
-) -> io::Result<()> {
-    let started = Instant::now();
-    while !attempt()? {
-        if started.elapsed() > PATIENCE {
-            let cause = format!("another program is holding the lock {}", lock.display());
-            return Err(io::Error::new(io::ErrorKind::TimedOut, cause));
-        }
-        std::thread::sleep(Duration::from_millis(2));
+/// Waits for a lock. `try_lock` returns whether it took the lock, and an error from it ends the wait.
+pub(super) fn acquire(lock: &Path, try_lock: impl FnMut() -> io::Result<bool>) -> io::Result<()> {
+    let is_done = |result: &io::Result<bool>| !matches!(result, Ok(false));
+    let is_taken = retry(LOCK_TIMEOUT, LOCK_RETRY_PAUSE, try_lock, is_done)?;
+    if !is_taken {
+        let cause = format!("another program is holding the lock {}", lock.display());
+        return Err(io::Error::new(io::ErrorKind::TimedOut, cause));
     }
     Ok(())
 }
 
-/// Tells one holder's lock from the next one's in the same place.
-pub(super) fn stamp(lock: &Path) -> Option<(u64, i64, i64)> {
-    lock.metadata()
-        .ok()
-        .map(|lock| (lock.ino(), lock.ctime(), lock.ctime_nsec()))
+/// Tells one holder's lock from the next holder's at the same path.
+#[derive(Debug, PartialEq)]
+struct LockId {
+    inode: u64,
+    /// Seconds and nanoseconds.
+    ctime: (i64, i64),
 }
 
+impl LockId {
+    /// `None` when nobody holds the lock.
+    fn of(lock: &Path) -> Option<Self> {
+        let metadata = lock.metadata().ok()?;
+        Some(Self {
+            inode: metadata.ino(),
+            ctime: (metadata.ctime(), metadata.ctime_nsec()),
+        })
+    }
+}
+
+/// Whether a file was last written more than `limit` ago.
 pub(super) fn is_older(path: &Path, limit: Duration) -> bool {
     age(path).is_some_and(|age| age > limit)
 }
 
-/// Removes a lock that has been abandoned. Those who wait for it take turns at this, or the
-/// second would remove the lock that the first had just taken.
-pub(super) fn reclaim(
+/// Removes a lock if its holder has abandoned it.
+pub(super) fn remove_if_abandoned(
     lock: &Path,
     is_abandoned: impl Fn(&Path) -> bool,
     remove: impl Fn(&Path) -> io::Result<()>,
 ) {
-    // A holder may also finish, and another take its place, while it is being judged.
-    let judged = stamp(lock);
-    if judged.is_some() && is_abandoned(lock) {
-        let _turn = lock.parent().map(exclusive);
-        if stamp(lock) == judged {
-            _ = remove(lock);
-        }
+    let examined = LockId::of(lock);
+    if examined.is_none() || !is_abandoned(lock) {
+        return;
+    }
+    // Waiters take turns here, or the second would remove the lock that the first had just taken.
+    let _folder_lock = lock.parent().map(exclusive);
+    // The lock may have passed to a new holder while it was being examined.
+    if LockId::of(lock) == examined {
+        _ = remove(lock);
     }
 }
 
-/// The lock that Node programs take on a file: a folder named `<file>.lock`.
+/// The lock that Node programs take on a file: a folder named `<file>.lock`. Dropping releases it.
 #[derive(Debug)]
 pub struct DirLock {
     file: PathBuf,
     lock: PathBuf,
-    taken: Option<(u64, i64, i64)>,
+    id: Option<LockId>,
 }
 
 impl DirLock {
     /// The age at which every user of this lock takes it for abandoned.
-    const STALE: Duration = Duration::from_secs(10);
+    const ABANDONED_AFTER: Duration = Duration::from_secs(10);
 
+    /// Waits for the lock on `file`.
     pub fn on(file: &Path) -> io::Result<Self> {
         let lock = file.with_added_extension("lock");
+        let is_abandoned = |lock: &Path| is_older(lock, Self::ABANDONED_AFTER);
         acquire(&lock, || match super::create_dir(&lock) {
+            Ok(()) => Ok(true),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                reclaim(
-                    &lock,
-                    |lock| is_older(lock, Self::STALE),
-                    |lock| fs::remove_dir(lock),
-                );
+                remove_if_abandoned(&lock, is_abandoned, |lock| fs::remove_dir(lock));
                 Ok(false)
             }
-            made => made.map(|()| true),
+            Err(error) => Err(error),
         })?;
         Ok(Self {
             file: file.to_owned(),
-            taken: stamp(&lock),
+            id: LockId::of(&lock),
             lock,
         })
     }
 
-    /// A process that is suspended for long enough loses its lock, and what it read is then out of date.
-    fn is_ours(&self) -> bool {
-        stamp(&self.lock) == self.taken
+    fn is_still_held(&self) -> bool {
+        LockId::of(&self.lock) == self.id
     }
 
-    fn confirm(&self) -> io::Result<()> {
-        if self.is_ours() {
-            Ok(())
-        } else {
-            Err(io::Error::other("another program took the lock over"))
+    /// A process that is suspended for long enough loses its lock. What it read under the lock is
+    /// then out of date, so it must not write.
+    fn ensure_still_held(&self) -> io::Result<()> {
+        if !self.is_still_held() {
+            return Err(io::Error::other("another program took the lock over"));
         }
+        Ok(())
     }
 
-    /// Replaces the file that is locked.
+    /// Replaces the locked file, and releases the lock.
     pub fn replace(self, content: &[u8]) -> io::Result<()> {
-        let (file, target) = replacement(&self.file, content, Durability::Cached)?;
-        self.confirm()?;
-        Ok(_ = file.persist(target)?)
+        let replacement = Replacement::prepare(&self.file, content, Durability::Cached)?;
+        self.ensure_still_held()?;
+        replacement.commit()
     }
 
-    /// Lengthens the JSON file that is locked, in place if that is safe. Claude Code resolves an
-    /// inbox's path before it asks for the lock, and takes one that is replaced just then for missing:
-    /// its own message then fails, or those that it has delivered are delivered again.
+    /// Changes the locked JSON file from `old` to the longer `new`, in place where that is safe.
+    ///
+    /// Writing in place matters for inboxes. Claude Code resolves an inbox's path before it takes the
+    /// lock, and takes a file that is replaced at that moment for missing. Its own message then fails,
+    /// or messages that it has delivered are delivered again.
     pub fn extend(self, old: &[u8], new: &[u8]) -> io::Result<()> {
-        let Some(page) = LastPage::between(old, new) else {
+        let Some(write) = LastPageWrite::between(old, new) else {
             return self.replace(new);
         };
-        self.confirm()?;
-        page.write(&self.file)
+        self.ensure_still_held()?;
+        write.apply(&self.file)
     }
 }
 
 impl Drop for DirLock {
     fn drop(&mut self) {
-        if self.is_ours() {
+        if self.is_still_held() {
             _ = fs::remove_dir(&self.lock);
         }
     }
 }
 
-/// Keeps other wavedeck processes out of a folder until dropped. It leaves nothing on disk.
+/// Keeps other wavedeck processes out of a folder until the result is dropped. It writes nothing.
 pub fn exclusive(folder: &Path) -> io::Result<File> {
     let handle = File::open(folder)?;
     acquire(folder, || match handle.try_lock() {
@@ -139,10 +151,12 @@ pub fn exclusive(folder: &Path) -> io::Result<File> {
     Ok(handle)
 }
 
-/// Whether the process that made this file with `create_new` still has it.
+/// Whether the process that made this file with `create_new` still holds its lock.
 pub fn is_locked(path: &Path) -> bool {
-    open(path)
-        .is_ok_and(|(file, _)| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    let Ok((file, _)) = open(path) else {
+        return false;
+    };
+    matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock))
 }
 
 #[cfg(test)]
@@ -152,11 +166,10 @@ mod tests {
     #[test]
     fn a_holder_that_lost_its_lock_writes_nothing_and_leaves_the_new_one() {
         let folder = tempfile::tempdir().unwrap();
-        let (file, lock) = (
-            folder.path().join("a.json"),
-            folder.path().join("a.json.lock"),
-        );
-        let (ours, theirs) = (DirLock::on(&file).unwrap(), folder.path().join("theirs"));
+        let file = folder.path().join("a.json");
+        let lock = folder.path().join("a.json.lock");
+        let ours = DirLock::on(&file).unwrap();
+        let theirs = folder.path().join("theirs");
         fs::create_dir(&theirs).unwrap();
         fs::rename(&theirs, &lock).unwrap();
 
@@ -214,11 +227,9 @@ mod tests {
     fn a_lock_that_changes_hands_while_it_is_judged_is_not_reclaimed() {
         let folder = tempfile::tempdir().unwrap();
         let [lock, next] = ["lock", "next"].map(|name| folder.path().join(name));
-        [&lock, &next]
-            .into_iter()
-            .try_for_each(fs::create_dir)
-            .unwrap();
-        reclaim(
+        fs::create_dir(&lock).unwrap();
+        fs::create_dir(&next).unwrap();
+        remove_if_abandoned(
             &lock,
             |lock| fs::rename(&next, lock).is_ok(),
             |lock| fs::remove_dir(lock),

@@ -8,12 +8,12 @@ mod json;
 mod lock;
 mod own_path;
 mod owner;
+mod parallel;
 mod patch;
 mod pid_lock;
 pub mod process;
 mod program;
 mod read;
-mod relay;
 mod retry;
 mod watch;
 mod write;
@@ -38,5 +38,5 @@ pub use write::{Durability, append_line, child, create_new, replace, rewrite};
 pub const FILE_LIMIT: u64 = 256 << 20;
 /// The largest single record in a log.
 pub const RECORD_LIMIT: usize = 64 << 20;
-/// How many of one file's faults are listed. One more is kept, to say so.
+/// How many of one file's faults are listed. Readers keep one more, which shows that there were others.
 pub const FAULT_LIMIT: usize = 200;

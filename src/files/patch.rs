@@ -4,103 +4,135 @@ use std::ops::Range;
 
 use super::{Object, Value};
 
-/// Values are never rebuilt, since JavaScript writes strings and numbers that Rust cannot hold.
+/// A list of edits to one JSON text. The text is never parsed into values and printed again, because
+/// JavaScript writes strings and numbers that Rust cannot hold.
 pub struct Patch<'a> {
     source: &'a str,
+    /// The top-level object.
     pub root: Value<'a>,
-    splices: Vec<(Range<usize>, String)>,
+    edits: Vec<Edit>,
+}
+
+/// New text for a range of the source. An empty range is an insertion.
+struct Edit {
+    range: Range<usize>,
+    text: String,
 }
 
 impl<'a> Patch<'a> {
-    /// Also gives the fields of the object that `source` must hold.
+    /// An empty patch of `source`, which must hold an object, and that object's fields.
     pub fn of(source: &'a str) -> serde_json::Result<(Self, Object<'a>)> {
         let json = source.trim_start_matches('\u{feff}');
-        Ok((
-            Self {
-                source,
-                root: serde_json::from_str(json)?,
-                splices: Vec::new(),
-            },
-            Object::parse(json)?,
-        ))
+        let patch = Self {
+            source,
+            root: serde_json::from_str(json)?,
+            edits: Vec::new(),
+        };
+        Ok((patch, Object::parse(json)?))
     }
 
-    fn span(&self, value: Value) -> Range<usize> {
+    /// Where a value is in the source.
+    fn range_of(&self, value: Value) -> Range<usize> {
         let start = self.source.len() - value.rest_of(self.source).len();
         start..start + value.raw().len()
     }
 
-    /// How many changes have been made.
+    /// How many edits have been made.
     pub fn count(&self) -> usize {
-        self.splices.len()
+        self.edits.len()
     }
 
     pub fn replace(&mut self, value: Value, json: String) {
-        self.splices.push((self.span(value), json));
+        let range = self.range_of(value);
+        self.edits.push(Edit { range, text: json });
     }
 
-    /// A key that the object lacks is added last, indented like its first. Set each key only once.
-    /// We read it in any letter case and its program in one, so every spelling gets the value.
+    /// Sets a key of an object, and adds the key if it is missing. Set each key only once.
+    ///
+    /// wavedeck reads a key in any letter case, and the file's own program reads it in one. So every
+    /// spelling that is there gets the value, and the exact spelling is always there afterwards.
     pub fn set(&mut self, object: Value<'a>, key: &str, json: String) {
-        let fields = object.object().unwrap_or_default();
-        for (_, old) in fields
-            .entries()
-            .filter(|(name, _)| name.eq_ignore_ascii_case(key))
-        {
-            self.replace(old, json.clone());
+        let mut has_exact_key = false;
+        for (name, old) in object.object().unwrap_or_default().entries() {
+            if name.eq_ignore_ascii_case(key) {
+                self.replace(old, json.clone());
+                has_exact_key |= name == key;
+            }
         }
-        if fields.entries().any(|(name, _)| name == key) {
-            return;
+        if !has_exact_key {
+            self.append_key(object, key, &json);
         }
+    }
+
+    /// Adds a key at the end of an object, indented like the object's first key.
+    fn append_key(&mut self, object: Value<'a>, key: &str, json: &str) {
         let inside = object.raw().trim_start_matches('{');
         let indent = &inside[..inside.len() - inside.trim_start().len()];
-        let last = fields
-            .entries()
-            .last()
-            .map(|(_, value)| self.span(value).end);
-        let end = last.unwrap_or(self.span(object).start + 1);
-        let follows = last.is_some() || self.splices.iter().any(|(span, _)| span.start == end);
-        self.splices.push((
-            end..end,
-            format!(
-                "{}{indent}\"{key}\": {json}",
-                if follows { "," } else { "" }
-            ),
-        ));
+        let fields = object.object().unwrap_or_default();
+        let last_value = fields.entries().last().map(|(_, value)| value);
+        let position = match last_value {
+            Some(value) => self.range_of(value).end,
+            None => self.range_of(object).start + 1,
+        };
+        let follows_added_key = self.edits.iter().any(|edit| edit.range.start == position);
+        let comma = if last_value.is_some() || follows_added_key {
+            ","
+        } else {
+            ""
+        };
+        self.edits.push(Edit {
+            range: position..position,
+            text: format!("{comma}{indent}\"{key}\": {json}"),
+        });
     }
 
+    /// Like `set`, for a value that is a string.
     pub fn set_text(&mut self, object: Value<'a>, key: &str, text: &str) {
         self.set(object, key, quoted(text));
     }
 
-    /// Takes out a key, however often it is there. Nothing else in that object may be changed.
+    /// Removes a key, however often it is there. Make no other edit to the same object.
     pub fn remove(&mut self, object: Value<'a>, key: &str) {
-        let (mut start, mut is_first) = (self.span(object).start + 1, true);
+        let after_brace = self.range_of(object).start + 1;
+        let mut entry_start = after_brace;
         let mut kept = String::new();
         for (name, value) in object.object().unwrap_or_default().entries() {
-            let end = self.span(value).end;
-            let entry = &self.source[std::mem::replace(&mut start, end)..end];
-            if !name.eq_ignore_ascii_case(key) {
-                let bare = entry.trim_start().strip_prefix(',').filter(|_| is_first);
-                kept.push_str(bare.unwrap_or(entry));
-                is_first = false;
+            // An entry's text runs from the end of the value before it, so it starts with its comma.
+            let entry_end = self.range_of(value).end;
+            let mut entry = &self.source[entry_start..entry_end];
+            entry_start = entry_end;
+            if name.eq_ignore_ascii_case(key) {
+                continue;
             }
+            if kept.is_empty() {
+                entry = entry.trim_start().strip_prefix(',').unwrap_or(entry);
+            }
+            kept.push_str(entry);
         }
-        self.splices
-            .push((self.span(object).start + 1..start, kept));
+        self.edits.push(Edit {
+            range: after_brace..entry_start,
+            text: kept,
+        });
     }
 
+    /// The source with every edit made.
     pub fn finish(mut self) -> String {
-        self.splices.sort_by_key(|(span, _)| span.start);
-        let (mut patched, mut copied) = (String::with_capacity(self.source.len()), 0);
-        for (span, json) in &self.splices {
-            patched.extend([&self.source[copied.min(span.start)..span.start], json]);
-            copied = span.end;
+        self.edits.sort_by_key(|edit| edit.range.start);
+        let mut patched = String::with_capacity(self.source.len());
+        let mut copied_to = 0;
+        for edit in &self.edits {
+            if copied_to < edit.range.start {
+                patched.push_str(&self.source[copied_to..edit.range.start]);
+            }
+            patched.push_str(&edit.text);
+            copied_to = edit.range.end;
         }
-        patched + &self.source[copied..]
+        patched.push_str(&self.source[copied_to..]);
+        patched
     }
 }
 
+/// A text as a JSON string.
 pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }

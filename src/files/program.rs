@@ -3,36 +3,38 @@
 //! Agents can write anywhere in the watched project, so nothing in it is ever run.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{env, fs};
 
 use rustix::fs::Access;
 use rustix::process::{Pid, Signal};
 
-/// How much of the end of a command's output is kept.
-const LAST_WORDS: u64 = 600;
+use super::retry;
 
-/// What is left of `PATH` without its relative entries and those that lead into the project.
+/// How many bytes at the end of a command's output are kept.
+const OUTPUT_TAIL_BYTES: u64 = 600;
+
+/// The folders of `PATH`, without the relative ones and those that lead into the project.
 #[derive(Clone, Debug, PartialEq)]
 pub struct UserPath(Vec<PathBuf>);
 
 impl UserPath {
-    /// For the user's own tools. A folder that holds the home is no project, and they may well be in it.
+    /// The path for the user's own tools, such as an editor. When the watched folder contains the
+    /// user's home, those tools may well be inside it, so no folder is dropped for being there.
     pub fn for_tools(project: &Path, home: &Path) -> Self {
-        Self::of(|entry| home.starts_with(project) || stays_outside(entry, project))
+        Self::keeping(|folder| home.starts_with(project) || stays_outside(folder, project))
     }
 
-    fn of(is_trusted: impl Fn(&Path) -> bool) -> Self {
-        let all = env::var_os("PATH").unwrap_or_default();
-        Self(
-            env::split_paths(&all)
-                .filter(|entry| entry.is_absolute() && is_trusted(entry))
-                .collect(),
-        )
+    fn keeping(is_trusted: impl Fn(&Path) -> bool) -> Self {
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders = env::split_paths(&path);
+        let trusted = folders.filter(|folder| folder.is_absolute() && is_trusted(folder));
+        Self(trusted.collect())
     }
 
     /// A command that is looked for along this path, and looks for its own tools there.
@@ -47,20 +49,23 @@ impl UserPath {
     }
 }
 
+/// A command that is installed outside the project.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Program {
     path: PathBuf,
     search: UserPath,
+    /// The `HOME` to run it with, if not this process's own.
     pub home: Option<PathBuf>,
+    /// How long it may run before it is killed.
     pub deadline: Duration,
 }
 
 impl Program {
-    /// Looks in `first`, and then along `PATH`.
+    /// Looks for the command `name` in the folder `first`, and then along `PATH`.
     pub fn find(name: &str, first: Option<PathBuf>, project: &Path) -> Option<Self> {
         let project = project.canonicalize().ok()?;
         let is_trusted = |path: &PathBuf| path.is_absolute() && stays_outside(path, &project);
-        let search = UserPath::of(|entry| stays_outside(entry, &project));
+        let search = UserPath::keeping(|entry| stays_outside(entry, &project));
         let is_runnable =
             |path: &PathBuf| path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok();
         let candidates = first
@@ -76,11 +81,13 @@ impl Program {
         })
     }
 
-    /// Gives the end of what it printed. Its exit status is not to be believed, so it is not given:
-    /// read the effect back. An error means that it could not be started.
+    /// Runs the command in `folder`, and returns the end of what it printed. An error means that it
+    /// could not be started. The exit status is left out, because frameworks' scripts report it
+    /// wrongly: check the command's effect instead.
     pub fn run(&self, arguments: &[impl AsRef<str>], folder: &Path) -> io::Result<String> {
+        const PAUSE: Duration = Duration::from_millis(5);
         // A file, unlike a pipe, neither fills up nor waits for a child that lingers.
-        let mut output = tempfile::tempfile()?;
+        let output = tempfile::tempfile()?;
         let mut command = self.search.command(&self.path);
         command
             .args(arguments.iter().map(AsRef::as_ref))
@@ -89,58 +96,68 @@ impl Program {
             .stdin(Stdio::null())
             .stdout(output.try_clone()?)
             .stderr(output.try_clone()?);
-        command.envs(self.home.iter().map(|home| ("HOME", home)));
+        if let Some(home) = &self.home {
+            command.env("HOME", home);
+        }
         super::owner::run_as_owner(&mut command, folder)?;
+        // A session of its own keeps it off the terminal, and lets its children be killed with it.
+        let start_session = || {
+            rustix::process::setsid()?;
+            Ok(())
+        };
         // SAFETY: `setsid` is one system call, which allocates nothing and takes no lock.
-        unsafe { command.pre_exec(|| Ok(_ = rustix::process::setsid()?)) };
+        unsafe { command.pre_exec(start_session) };
 
-        let (mut child, started) = (command.spawn()?, Instant::now());
-        while child.try_wait()?.is_none() {
-            if started.elapsed() > self.deadline {
-                _ = rustix::process::kill_process_group(Pid::from_child(&child), Signal::KILL);
-                child.wait()?;
-                return Ok(format!(
-                    "nothing in time, and was stopped after {:?}",
-                    self.deadline
-                ));
-            }
-            std::thread::sleep(Duration::from_millis(5));
+        let mut child = command.spawn()?;
+        let is_done = |status: &io::Result<_>| !matches!(status, Ok(None));
+        let status = retry(self.deadline, PAUSE, || child.try_wait(), is_done)?;
+        if status.is_none() {
+            _ = rustix::process::kill_process_group(Pid::from_child(&child), Signal::KILL);
+            child.wait()?;
+            let deadline = self.deadline;
+            return Ok(format!(
+                "nothing in time, and was stopped after {deadline:?}"
+            ));
         }
-        output.seek(io::SeekFrom::Start(
-            output.metadata()?.len().saturating_sub(LAST_WORDS),
-        ))?;
-        let mut words = Vec::new();
-        output.take(LAST_WORDS).read_to_end(&mut words)?;
-        let words = String::from_utf8_lossy(&words);
-        Ok(if words.trim().is_empty() {
-            "nothing"
-        } else {
-            words.trim()
-        }
-        .to_owned())
+        output_tail(output)
+    }
+}
+
+/// The end of a command's output, or "nothing" if it printed nothing.
+fn output_tail(mut output: File) -> io::Result<String> {
+    let start = output.metadata()?.len().saturating_sub(OUTPUT_TAIL_BYTES);
+    output.seek(io::SeekFrom::Start(start))?;
+    let mut bytes = Vec::new();
+    output.take(OUTPUT_TAIL_BYTES).read_to_end(&mut bytes)?;
+    match String::from_utf8_lossy(&bytes).trim() {
+        "" => Ok("nothing".to_owned()),
+        text => Ok(text.to_owned()),
     }
 }
 
 /// Whether a path exists and never passes through the project, by any of its links.
 fn stays_outside(path: &Path, project: &Path) -> bool {
-    // A path that resolves has no loop of links, so the recursion ends.
-    path.ancestors().all(|step| {
-        let target = fs::read_link(step)
-            .ok()
-            .zip(step.parent())
-            .map(|(target, folder)| folder.join(target));
-        step.canonicalize()
-            .is_ok_and(|real| !real.starts_with(project))
-            && target.is_none_or(|target| stays_outside(&target, project))
-    })
+    for ancestor in path.ancestors() {
+        let Ok(real) = ancestor.canonicalize() else {
+            return false;
+        };
+        if real.starts_with(project) {
+            return false;
+        }
+        // A link may lead through the project and out again. The recursion ends, because a path that
+        // could be resolved has no loop of links.
+        if let Ok(target) = fs::read_link(ancestor)
+            && let Some(folder) = ancestor.parent()
+            && !stays_outside(&folder.join(target), project)
+        {
+            return false;
+        }
+    }
+    true
 }
 
 /// A command as a person would type it.
 pub fn command_line(name: &str, arguments: &[impl AsRef<str>]) -> String {
-    shlex::try_join(
-        [name]
-            .into_iter()
-            .chain(arguments.iter().map(AsRef::as_ref)),
-    )
-    .unwrap_or_default()
+    let words = std::iter::once(name).chain(arguments.iter().map(AsRef::as_ref));
+    shlex::try_join(words).unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! Reading a whole file that may be torn, huge or not a file at all.
+//! Reads a whole file, which may be half written, huge or not a regular file at all.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -8,13 +8,14 @@ use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
 
-use super::FILE_LIMIT;
 use super::folder::age;
+use super::{FILE_LIMIT, retry};
 
 /// Why a file, or one place in it, could not be read.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{text}")]
 pub struct Fault {
+    /// Counted from 1.
     pub line: Option<u64>,
     pub text: String,
 }
@@ -39,16 +40,17 @@ impl From<io::Error> for Fault {
 
 impl From<serde_json::Error> for Fault {
     fn from(error: serde_json::Error) -> Self {
+        // serde_json ends its message with the position, which a fault shows by itself.
         let text = error.to_string();
         let cause = text
             .rsplit_once(" at line ")
             .map_or(&*text, |(cause, _)| cause);
-        let lead = if error.is_data() {
+        let summary = if error.is_data() {
             "unexpected JSON"
         } else {
             "not JSON"
         };
-        Self::at(error.line().max(1) as u64, format!("{lead}: {cause}"))
+        Self::at(error.line().max(1) as u64, format!("{summary}: {cause}"))
     }
 }
 
@@ -63,16 +65,17 @@ pub fn open(path: &Path) -> io::Result<(File, u64)> {
     Ok((file, metadata.len()))
 }
 
-/// `None` when there is no such file.
+/// A file's bytes, or `None` when there is no such file.
 pub fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
     read_rest(path, |_| 0)
 }
 
-/// Reads from the offset that `start` gives, having looked at the file.
+/// Like `read_bytes`, but from the offset that `start` chooses after looking at the open file.
 pub fn read_rest(path: &Path, start: impl FnOnce(&File) -> u64) -> io::Result<Option<Vec<u8>>> {
     let (mut file, length) = match open(path) {
+        Ok(opened) => opened,
         Err(error) if is_absent(&error) => return Ok(None),
-        opened => opened?,
+        Err(error) => return Err(error),
     };
     if length > FILE_LIMIT {
         return Err(io::Error::other(format!(
@@ -84,11 +87,13 @@ pub fn read_rest(path: &Path, start: impl FnOnce(&File) -> u64) -> io::Result<Op
     if start > 0 {
         file.seek(SeekFrom::Start(start))?;
     }
+    // The spare byte lets the read find the end of the file without growing the buffer.
     let mut bytes = Vec::with_capacity(length.saturating_sub(start) as usize + 1);
     file.take(FILE_LIMIT).read_to_end(&mut bytes)?;
     Ok(Some(bytes))
 }
 
+/// Whether an error means only that there is no such file.
 pub(super) fn is_absent(error: &io::Error) -> bool {
     matches!(
         error.kind(),
@@ -96,37 +101,40 @@ pub(super) fn is_absent(error: &io::Error) -> bool {
     )
 }
 
+/// Decodes UTF-8, or UTF-16 after its byte order mark. The mark is dropped and bad bytes are replaced.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// A file's text, or `None` when there is no such file.
 pub fn read_text(path: &Path) -> io::Result<Option<String>> {
     Ok(read_bytes(path)?.map(|bytes| decode(&bytes).into_owned()))
 }
 
-/// Reads and parses a file, `patiently`.
+/// Reads and parses a file, and tries again if it is still being written. `None` when there is no
+/// such file.
 pub fn read_parsed<T>(
     path: &Path,
     mut parse: impl FnMut(&str) -> Result<T, Fault>,
 ) -> Result<Option<T>, Fault> {
-    patiently(path, || {
-        read_bytes(path)?
-            .map(|bytes| parse(&decode(&bytes)))
-            .transpose()
+    patiently(path, || match read_bytes(path)? {
+        Some(bytes) => parse(&decode(&bytes)).map(Some),
+        None => Ok(None),
     })
 }
 
-/// A file that fails while it is still being written is tried again, because other programs
-/// rewrite their files in place.
+/// Calls `read`, and calls it again if it fails on a file that has only just been written. Other
+/// programs rewrite their files in place, so such a file may have been read half written.
 pub fn patiently<T>(path: &Path, mut read: impl FnMut() -> Result<T, Fault>) -> Result<T, Fault> {
-    const BEING_WRITTEN: Duration = Duration::from_millis(30);
-    let mut pauses = [1, 3, 10, 20].into_iter().map(Duration::from_millis);
-    loop {
-        let parsed = read();
-        let fresh = || age(path).is_some_and(|age| age < BEING_WRITTEN);
-        match pauses.next() {
-            Some(pause) if parsed.is_err() && fresh() => std::thread::sleep(pause),
-            _ => return parsed,
-        }
+    const JUST_WRITTEN: Duration = Duration::from_millis(30);
+    const PAUSE: Duration = Duration::from_millis(3);
+    let is_final = |result: &Result<T, Fault>| {
+        result.is_ok() || age(path).is_none_or(|age| age >= JUST_WRITTEN)
+    };
+    // The first read does not count towards the timeout, so that a large file also gets a second.
+    let first = read();
+    if is_final(&first) {
+        return first;
     }
+    retry(JUST_WRITTEN, PAUSE, read, is_final)
 }

@@ -1,4 +1,4 @@
-//! File events, taken only as hints of where to look.
+//! File events. An event only says where to look: readers always check the disk themselves.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -7,10 +7,10 @@ use std::time::{Duration, Instant, SystemTime};
 use foldhash::{HashMap, HashSet};
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-/// An event that has not come this long after its change is not coming.
-const OVERDUE: Duration = Duration::from_secs(1);
+/// If no event has come this long after a change, the folder is taken to send none.
+const EVENT_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Where something may have changed.
+/// The places where something may have changed.
 #[derive(Clone, Debug, Default)]
 pub struct ChangedPaths {
     everywhere: bool,
@@ -45,12 +45,12 @@ impl ChangedPaths {
         !self.everywhere && self.paths.is_empty()
     }
 
-    /// An event named exactly this path.
+    /// Whether an event named exactly this path.
     pub fn names(&self, path: &Path) -> bool {
         !self.paths.is_empty() && self.paths.contains(path)
     }
 
-    /// This path, or a folder above it, may have changed.
+    /// Whether this path, or a folder above it, may have changed.
     pub fn covers(&self, path: &Path) -> bool {
         self.everywhere || path.ancestors().any(|above| self.names(above))
     }
@@ -69,114 +69,128 @@ impl ChangedPaths {
             .filter(move |path| path.parent() == Some(folder))
     }
 
-    /// The folder's list of entries may have changed.
+    /// Whether the folder's list of entries may have changed.
     pub fn touches(&self, folder: &Path) -> bool {
         self.covers(folder) || self.children(folder).next().is_some()
     }
 }
 
-/// Watches folders, not files, since files are replaced by renaming.
+/// Watches folders for events. It never watches a file, because files are replaced by renaming.
 pub struct Watcher {
+    /// `None` when the system gives no file events.
     backend: Option<RecommendedWatcher>,
-    watched: HashMap<PathBuf, Watched>,
-    failed: bool,
+    watched: HashMap<PathBuf, WatchedFolder>,
+    /// Some folder could not be watched.
+    has_failed: bool,
 }
 
 #[derive(Clone, Copy)]
-struct Watched {
-    /// A folder that was replaced needs a new watch.
+struct WatchedFolder {
+    /// A folder that has been replaced has another inode, and needs a new watch.
     inode: u64,
     modified: Option<SystemTime>,
-    /// When it was found to have changed with no event. Network and shared drives take a watch and say nothing.
+    /// When the folder was found to have changed without an event. Network and shared drives accept a
+    /// watch and then send nothing.
     silent_since: Option<Instant>,
 }
 
+impl WatchedFolder {
+    /// The folder at `path`, or the nearest one above it that exists.
+    fn nearest(path: &Path) -> Option<(PathBuf, Self)> {
+        for folder in path.ancestors() {
+            if let Ok(metadata) = folder.metadata()
+                && metadata.is_dir()
+            {
+                let state = Self {
+                    inode: metadata.ino(),
+                    modified: metadata.modified().ok(),
+                    silent_since: None,
+                };
+                return Some((folder.to_owned(), state));
+            }
+        }
+        None
+    }
+
+    /// Notes whether the folder has changed without an event.
+    fn update(&mut self, modified: Option<SystemTime>, had_event: bool) {
+        if had_event {
+            self.silent_since = None;
+        } else if modified != self.modified && self.silent_since.is_none() {
+            self.silent_since = Some(Instant::now());
+        }
+        self.modified = modified;
+    }
+}
+
 impl Watcher {
-    pub fn new(on_hint: impl Fn(ChangedPaths) + Send + 'static) -> Self {
+    /// `on_event` is called on another thread.
+    pub fn new(on_event: impl Fn(ChangedPaths) + Send + 'static) -> Self {
         let handler = move |event: notify::Result<notify::Event>| match event {
-            Ok(event) if !event.need_rescan() => on_hint(ChangedPaths::at(event.paths)),
-            _ => on_hint(ChangedPaths::everywhere()),
+            Ok(event) if !event.need_rescan() => on_event(ChangedPaths::at(event.paths)),
+            _ => on_event(ChangedPaths::everywhere()),
         };
-        // Without the mask, our own reads would raise events.
-        let backend = RecommendedWatcher::new(
-            handler,
-            Config::default().with_event_kinds(EventKindMask::CORE),
-        );
-        let backend = backend
-            .inspect_err(|error| tracing::warn!("no file events: {error}"))
-            .ok();
+        // Without the mask, wavedeck's own reads would raise events.
+        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let backend = RecommendedWatcher::new(handler, config);
+        if let Err(error) = &backend {
+            tracing::warn!("no file events: {error}");
+        }
         Self {
-            failed: backend.is_none(),
-            backend,
+            has_failed: backend.is_err(),
+            backend: backend.ok(),
             watched: HashMap::default(),
         }
     }
 
-    /// Some folder has no watch or a silent one, so only looking will find its changes.
+    /// Whether some folder has no watch or sends no events, so that only polling finds its changes.
     pub fn is_polling(&self) -> bool {
-        let mut silences = self
-            .watched
-            .values()
-            .filter_map(|watched| watched.silent_since);
-        self.failed || silences.any(|since| since.elapsed() > OVERDUE)
+        let is_silent = |folder: &WatchedFolder| {
+            let since = folder.silent_since;
+            since.is_some_and(|since| since.elapsed() > EVENT_TIMEOUT)
+        };
+        self.has_failed || self.watched.values().any(is_silent)
     }
 
-    /// Watches these folders and no others; for one that is missing, the nearest above it.
+    /// Watches these folders and no others. For a missing folder, the nearest one above it is watched.
     ///
-    /// `events` are those that came since the last call. The result covers the newly watched
+    /// `events` are those that have come since the last call. The result names the newly watched
     /// folders, which may have changed before their watch began.
     pub fn watch(&mut self, folders: &[PathBuf], events: &ChangedPaths) -> ChangedPaths {
         let Some(backend) = &mut self.backend else {
             return ChangedPaths::default();
         };
-        let existing = |folder: &Path| {
-            let metadata = folder
-                .metadata()
-                .ok()
-                .filter(|metadata| metadata.is_dir())?;
-            Some((
-                folder.to_owned(),
-                Watched {
-                    inode: metadata.ino(),
-                    modified: metadata.modified().ok(),
-                    silent_since: None,
-                },
-            ))
-        };
-        let wanted: HashMap<PathBuf, Watched> = folders
+        let wanted: HashMap<PathBuf, WatchedFolder> = folders
             .iter()
-            .filter_map(|folder| folder.ancestors().find_map(existing))
+            .filter_map(|folder| WatchedFolder::nearest(folder))
             .collect();
 
-        let mut begun = Vec::new();
         self.watched.retain(|folder, known| {
-            // A folder that was removed and made again can have its old inode, but is named by an event.
-            let Some(now) = wanted
-                .get(folder)
-                .filter(|now| now.inode == known.inode && !events.names(folder))
-            else {
-                _ = backend.unwatch(folder);
-                return false;
-            };
-            if std::mem::replace(&mut known.modified, now.modified) != now.modified {
-                known.silent_since.get_or_insert_with(Instant::now);
+            // A folder that was removed and made again can get its old inode, but an event names it.
+            if let Some(current) = wanted.get(folder)
+                && current.inode == known.inode
+                && !events.names(folder)
+            {
+                known.update(current.modified, events.touches(folder));
+                return true;
             }
-            known.silent_since.take_if(|_| events.touches(folder));
-            true
+            _ = backend.unwatch(folder);
+            false
         });
-        self.failed = false;
-        for (folder, watched) in wanted {
+
+        self.has_failed = false;
+        let mut newly_watched = Vec::new();
+        for (folder, state) in wanted {
             if self.watched.contains_key(&folder) {
                 continue;
             }
-            match backend.watch(&folder, RecursiveMode::NonRecursive) {
-                Ok(()) => {
-                    self.watched.insert(folder.clone(), watched);
-                    begun.push(folder);
-                }
-                Err(_) => self.failed |= folder.exists(),
+            if backend.watch(&folder, RecursiveMode::NonRecursive).is_ok() {
+                self.watched.insert(folder.clone(), state);
+                newly_watched.push(folder);
+            } else if folder.exists() {
+                self.has_failed = true;
             }
         }
-        ChangedPaths::at(begun)
+        ChangedPaths::at(newly_watched)
     }
 }

@@ -1,4 +1,4 @@
-//! Moments and ages.
+//! Points in time, and durations as they are shown.
 
 use std::fmt;
 use std::ops::{Add, Sub};
@@ -16,23 +16,26 @@ pub struct Time(pub i64);
 impl Time {
     /// `14:05` on the day of `now`, and `Mar 02` on another.
     pub fn clock(self, now: Self, zone: FixedOffset) -> String {
-        let [time, now] = [self, now].map(|moment| moment.utc().with_timezone(&zone));
-        time.format(if time.date_naive() == now.date_naive() {
+        let time = self.utc().with_timezone(&zone);
+        let today = now.utc().with_timezone(&zone).date_naive();
+        let format = if time.date_naive() == today {
             "%H:%M"
         } else {
             "%b %d"
-        })
-        .to_string()
+        };
+        time.format(format).to_string()
     }
 
     pub fn utc(self) -> DateTime<Utc> {
         DateTime::from_timestamp_millis(self.0).unwrap_or_default()
     }
 
+    /// In UTC, such as `2026-02-07T10:05:00.000Z`.
     pub fn rfc3339(self) -> String {
         self.utc().to_rfc3339_opts(SecondsFormat::Millis, true)
     }
 
+    /// How long before `now` it was.
     pub fn age(self, now: Self) -> Age {
         Age(now - self)
     }
@@ -40,10 +43,8 @@ impl Time {
 
 impl From<SystemTime> for Time {
     fn from(time: SystemTime) -> Self {
-        Self(0)
-            + time
-                .duration_since(SystemTime::UNIX_EPOCH)
-                .unwrap_or_default()
+        let since_1970 = time.duration_since(SystemTime::UNIX_EPOCH);
+        Self(0) + since_1970.unwrap_or_default()
     }
 }
 
@@ -51,14 +52,12 @@ impl Add<Duration> for Time {
     type Output = Self;
 
     fn add(self, later: Duration) -> Self {
-        Self(
-            self.0
-                .saturating_add(later.as_millis().try_into().unwrap_or(i64::MAX)),
-        )
+        let millis = i64::try_from(later.as_millis()).unwrap_or(i64::MAX);
+        Self(self.0.saturating_add(millis))
     }
 }
 
-/// Zero when `earlier` is in fact later: other programs' clocks can be ahead of ours.
+/// The result is zero when `earlier` is in fact later, since another program's clock can be ahead.
 impl Sub for Time {
     type Output = Duration;
 
@@ -82,15 +81,16 @@ impl fmt::Display for Age {
     }
 }
 
-/// A duration in two units, such as `4m 10s`, where an age's one would not add up.
+/// A duration shown in two units, such as `4m 10s`. It is for figures that a reader may add up.
 pub struct Lapse(pub Duration);
 
 impl fmt::Display for Lapse {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&match self.0.as_secs() {
+        let text = match self.0.as_secs() {
             seconds @ ..60 => format!("{seconds}s"),
             seconds @ ..3_600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
             seconds => format!("{}h {:02}m", seconds / 3_600, seconds / 60 % 60),
-        })
+        };
+        f.pad(&text)
     }
 }

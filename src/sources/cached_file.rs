@@ -1,4 +1,4 @@
-//! One file, parsed when it changes, whose last good copy outlives a bad one.
+//! A file that is parsed again only when it changes.
 
 use std::path::{Path, PathBuf};
 
@@ -6,6 +6,7 @@ use super::fields::problems;
 use crate::files::{self, ChangedPaths, Fault, WatchedFile};
 use crate::model::Change;
 
+/// The parsed content of one file. When the file becomes unreadable, the last good value is kept.
 pub struct CachedFile<T> {
     file: WatchedFile,
     /// `None` when there is no such file, or it has never been readable.
@@ -36,8 +37,10 @@ impl<T> CachedFile<T> {
         self.value.is_some() || self.is_unreadable
     }
 
-    /// Says whether the file has changed. `parse` lists the faults of single entries, and fails only
-    /// when nothing can be read. Either kind goes to `out` as the file's problems.
+    /// Parses the file again if it has changed, and returns whether it had.
+    ///
+    /// `parse` adds a fault for each entry that it cannot read, and fails only when it can read
+    /// nothing. Faults of both kinds are added to `out` as the file's problems.
     pub fn refresh(
         &mut self,
         changed_paths: &ChangedPaths,
@@ -49,6 +52,7 @@ impl<T> CachedFile<T> {
         }
         let mut faults = Vec::new();
         let read = files::read_parsed(self.file.path(), |text| {
+            // A half-written file is parsed again, and only the last attempt's faults count.
             faults.clear();
             parse(text, &mut faults)
         });
@@ -57,11 +61,8 @@ impl<T> CachedFile<T> {
             Ok(value) => self.value = value,
             Err(fault) => faults = vec![fault],
         }
-        out.push(problems(
-            self.path(),
-            faults,
-            self.is_unreadable && self.value.is_some(),
-        ));
+        let is_stale = self.is_unreadable && self.value.is_some();
+        out.push(problems(self.path(), faults, is_stale));
         true
     }
 }

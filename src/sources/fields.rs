@@ -1,4 +1,4 @@
-//! Where loose JSON and file faults become the model's types.
+//! Turns the fields and faults that `files` reads into the model's types.
 
 use std::path::Path;
 
@@ -7,9 +7,13 @@ use chrono::{Local, Utc};
 use crate::files::{FAULT_LIMIT, Fault, Object, Row};
 use crate::model::{Change, Fact, Problem, Text, Time};
 
-/// Each method takes a field's spellings, and uses the first that holds something.
+/// Reads a record's fields as cleaned text or as times. Each method takes all the keys that a field
+/// may have, and uses the first that holds something.
 pub trait Fields {
+    /// A text that may have several lines.
     fn prose(&self, keys: &[&str]) -> Option<Text>;
+
+    /// A text on one line, such as a name or an id.
     fn label(&self, keys: &[&str]) -> Option<Text>;
 
     /// In a text file, a time with no zone is local. Use `checked_time` for a field that a model or a script writes.
@@ -28,7 +32,7 @@ pub trait Fields {
         None
     }
 
-    /// From pairs of a label and a key.
+    /// A fact for each pair of a label and a key whose field holds something.
     fn facts(&self, keys: &[(&'static str, &str)]) -> impl Iterator<Item = Fact> {
         labelled(keys.iter().map(|&(label, key)| (label, self.label(&[key]))))
     }
@@ -99,39 +103,34 @@ impl Fields for Row<'_> {
     }
 }
 
-/// Replaces a file's problems. `stale` says that an earlier copy is being shown.
+/// The change that replaces a file's problems with these faults. `stale` says that an earlier copy of
+/// the file is being shown.
 pub fn problems(path: &Path, faults: impl IntoIterator<Item = Fault>, stale: bool) -> Change {
-    let problem = |(fault, index): (Fault, usize)| Problem {
-        path: path.to_owned(),
-        line: fault.line,
-        text: match index {
-            FAULT_LIMIT => Text::line(&format!(
-                "{}; after {FAULT_LIMIT} faults, no more are listed",
-                fault.text
-            )),
-            _ => Text::line(&fault.text),
-        },
-        stale,
-    };
-    Change::Problems(
-        path.to_owned(),
-        faults
-            .into_iter()
-            .zip(0..=FAULT_LIMIT)
-            .map(problem)
-            .collect(),
-    )
+    let mut problems = Vec::new();
+    for fault in faults.into_iter().take(FAULT_LIMIT + 1) {
+        let mut text = fault.text;
+        if problems.len() == FAULT_LIMIT {
+            text.push_str(&format!("; after {FAULT_LIMIT} faults, no more are listed"));
+        }
+        problems.push(Problem {
+            path: path.to_owned(),
+            line: fault.line,
+            text: Text::line(&text),
+            stale,
+        });
+    }
+    Change::Problems(path.to_owned(), problems)
 }
 
-/// "lead: detail", or only the lead when there is no detail.
-pub fn sentence(lead: impl std::fmt::Display, detail: Option<Text>) -> Text {
+/// "heading: detail", or only the heading when there is no detail.
+pub fn sentence(heading: impl std::fmt::Display, detail: Option<Text>) -> Text {
     match detail {
-        Some(detail) => format!("{lead}: {detail}").into(),
-        None => lead.to_string().into(),
+        Some(detail) => format!("{heading}: {detail}").into(),
+        None => heading.to_string().into(),
     }
 }
 
-/// All of them, for an agent to act on.
+/// The names with commas between them. The list is never shortened, because an agent acts on it.
 pub fn names(members: &[Text]) -> String {
     members
         .iter()

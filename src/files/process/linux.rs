@@ -3,6 +3,9 @@
 use std::os::fd::OwnedFd;
 use std::{fs, io};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
+
 use crate::files::list;
 
 /// Whether this system lets us tell a process that is gone from one that we cannot see.
@@ -10,24 +13,41 @@ pub fn is_observable() -> bool {
     start_time(std::process::id()).is_some()
 }
 
-/// The fields of `/proc/<pid>/stat` from the third on; the second is a name that may hold anything.
-fn stat(pid: u32) -> Option<Vec<String>> {
-    let line = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let line = String::from_utf8_lossy(&line);
-    Some(
-        line.rsplit_once(')')?
-            .1
-            .split_whitespace()
-            .map(str::to_owned)
-            .collect(),
-    )
+/// The fields of `/proc/<pid>/stat` that wavedeck uses.
+struct Stat {
+    /// One letter, such as `T` for a suspended process or `Z` for one that has exited.
+    state: String,
+    /// In clock ticks since the machine started.
+    start_time: u64,
 }
 
-/// When a running process started, in clock ticks. With the pid, it identifies the process.
+impl Stat {
+    fn of(pid: u32) -> Option<Self> {
+        let line = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        let line = String::from_utf8_lossy(&line);
+        // The second field is the program's name in brackets, which may hold spaces and brackets.
+        let (_, from_third_field) = line.rsplit_once(')')?;
+        let fields: Vec<&str> = from_third_field.split_whitespace().collect();
+        let field = |number: usize| fields.get(number - 3).copied();
+        Some(Self {
+            state: field(3)?.to_owned(),
+            start_time: field(22)?.parse().ok()?,
+        })
+    }
+}
+
+/// When a process started, in clock ticks, or `None` if it is not running.
+fn start_ticks(pid: u32) -> Option<u64> {
+    let stat = Stat::of(pid)?;
+    if stat.state == "Z" {
+        return None;
+    }
+    Some(stat.start_time)
+}
+
+/// When a running process started, as the client records it. With the pid, it identifies the process.
 pub fn start_time(pid: u32) -> Option<String> {
-    let fields = stat(pid)?;
-    let is_zombie = fields.first()? == "Z";
-    fields.into_iter().nth(19).filter(|_| !is_zombie)
+    Some(start_ticks(pid)?.to_string())
 }
 
 /// Whether a process is the one that a client recorded as having started at `start`.
@@ -36,20 +56,20 @@ pub fn is_still(pid: u32, start: Option<&str>) -> bool {
 }
 
 pub fn is_suspended(pid: u32) -> bool {
-    stat(pid).is_some_and(|fields| fields.first().is_some_and(|state| state == "T"))
+    Stat::of(pid).is_some_and(|stat| stat.state == "T")
 }
 
 /// This process's pid namespace, as in `pid:[4026531836]`.
 pub fn namespace() -> Option<String> {
-    Some(
-        fs::read_link("/proc/self/ns/pid")
-            .ok()?
-            .to_string_lossy()
-            .into_owned(),
-    )
+    read_link("/proc/self/ns/pid")
 }
 
-/// The value that follows `flag` among a process's arguments. The others may hold secrets.
+fn read_link(path: &str) -> Option<String> {
+    Some(fs::read_link(path).ok()?.to_string_lossy().into_owned())
+}
+
+/// The value that follows `flag` among a process's arguments. Only this value is returned, because
+/// the others may hold secrets.
 pub fn argument(pid: u32, flag: &str) -> Option<String> {
     let arguments = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
     let value = arguments
@@ -59,7 +79,8 @@ pub fn argument(pid: u32, flag: &str) -> Option<String> {
     Some(String::from_utf8_lossy(value).into_owned())
 }
 
-/// One variable of the environment that a process was started with. The others may hold secrets.
+/// One variable of the environment that a process was started with. Only this value is returned,
+/// because the others may hold secrets.
 pub fn variable(pid: u32, name: &str) -> Option<String> {
     let environment = fs::read(format!("/proc/{pid}/environ")).ok()?;
     let value = environment
@@ -72,7 +93,7 @@ pub fn variable(pid: u32, name: &str) -> Option<String> {
 pub fn started_here_since(pid: u32, since: &str) -> bool {
     let is_here = fs::read_link(format!("/proc/{pid}/ns/pid"))
         .is_ok_and(|theirs| theirs.to_str() == namespace().as_deref());
-    let started = start_time(pid).and_then(|ticks| ticks.parse::<u64>().ok());
+    let started = start_ticks(pid);
     is_here && since.parse().is_ok_and(|since| started >= Some(since))
 }
 
@@ -84,23 +105,18 @@ pub fn find(flag: &str, value: &str) -> impl Iterator<Item = u32> {
 
 /// Whether a process runs the same program as `elder`, in the same pid namespace, and started no earlier.
 pub fn is_later_sibling(pid: u32, elder: u32) -> bool {
-    // A program that has been updated since it started reads as deleted.
-    let link = |pid, name| {
-        Some(
-            fs::read_link(format!("/proc/{pid}/{name}"))
-                .ok()?
-                .to_string_lossy()
-                .replace(" (deleted)", ""),
-        )
+    let (Some(started), Some(elder_started)) = (start_ticks(pid), start_ticks(elder)) else {
+        return false;
     };
-    let started = |pid| start_time(pid)?.parse::<u64>().ok();
-    let shares = |name| link(pid, name).is_some_and(|own| Some(own) == link(elder, name));
-    pid != elder
-        && shares("exe")
-        && shares("ns/pid")
-        && started(pid)
-            .zip(started(elder))
-            .is_some_and(|(own, other)| own >= other)
+    let target_of = |pid: u32, link: &str| {
+        // The path of a program that has been updated since it started ends in " (deleted)".
+        Some(read_link(&format!("/proc/{pid}/{link}"))?.replace(" (deleted)", ""))
+    };
+    let shares = |link| {
+        let target = target_of(pid, link);
+        target.is_some() && target == target_of(elder, link)
+    };
+    pid != elder && started >= elder_started && shares("exe") && shares("ns/pid")
 }
 
 /// One process, which stays the same one even if its pid is reused.
@@ -108,7 +124,6 @@ pub struct Handle(OwnedFd);
 
 impl Handle {
     pub fn open(pid: u32) -> io::Result<Self> {
-        use rustix::process::{Pid, PidfdFlags, pidfd_open};
         let pid = i32::try_from(pid)
             .ok()
             .and_then(Pid::from_raw)
@@ -118,14 +133,13 @@ impl Handle {
 
     /// Sends SIGTERM, and says whether the process exited within two seconds.
     pub fn terminate(&self) -> io::Result<bool> {
-        use rustix::event::{PollFd, PollFlags, Timespec, poll};
-        rustix::process::pidfd_send_signal(&self.0, rustix::process::Signal::TERM)?;
-        Ok(poll(
-            &mut [PollFd::new(&self.0, PollFlags::IN)],
-            Some(&Timespec {
-                tv_sec: 2,
-                tv_nsec: 0,
-            }),
-        ) == Ok(1))
+        pidfd_send_signal(&self.0, Signal::TERM)?;
+        let timeout = Timespec {
+            tv_sec: 2,
+            tv_nsec: 0,
+        };
+        // The handle becomes readable when its process exits.
+        let ready_count = poll(&mut [PollFd::new(&self.0, PollFlags::IN)], Some(&timeout));
+        Ok(ready_count == Ok(1))
     }
 }

@@ -1,7 +1,8 @@
 //! Other processes, on a system with no `/proc`.
 //!
 //! How a client spells a start time here is not known, so a process is known only by its pid.
-//! That is enough to tell that it has gone, and not enough to signal it.
+//! That is enough to tell that it has gone, and not enough to signal it. Each public function is
+//! documented in `linux.rs`.
 
 use std::io;
 
@@ -9,7 +10,7 @@ use sysinfo::{
     Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
 };
 
-fn survey(which: ProcessesToUpdate) -> Option<System> {
+fn load_processes(which: ProcessesToUpdate) -> Option<System> {
     let mut system = System::new().ok()?;
     system.refresh_processes_specifics(
         which,
@@ -19,15 +20,17 @@ fn survey(which: ProcessesToUpdate) -> Option<System> {
     Some(system)
 }
 
+/// Calls `read` on a process, unless it is not running.
 fn inspect<T>(pid: u32, read: impl FnOnce(&Process) -> Option<T>) -> Option<T> {
     let pid = Pid::from_u32(pid);
-    survey(ProcessesToUpdate::Some(&[pid]))?
+    load_processes(ProcessesToUpdate::Some(&[pid]))?
         .process(pid)
         .filter(|process| process.status() != ProcessStatus::Zombie)
         .and_then(read)
 }
 
-fn value_of(process: &Process, flag: &str) -> Option<String> {
+/// The argument that follows `flag` on a process's command line.
+fn flag_value(process: &Process, flag: &str) -> Option<String> {
     Some(
         process
             .cmd()
@@ -60,7 +63,7 @@ pub fn namespace() -> Option<String> {
 }
 
 pub fn argument(pid: u32, flag: &str) -> Option<String> {
-    inspect(pid, |process| value_of(process, flag))
+    inspect(pid, |process| flag_value(process, flag))
 }
 
 pub fn variable(pid: u32, name: &str) -> Option<String> {
@@ -81,11 +84,11 @@ pub fn started_here_since(_pid: u32, _since: &str) -> bool {
 }
 
 pub fn find(flag: &str, value: &str) -> impl Iterator<Item = u32> {
-    let system = survey(ProcessesToUpdate::All);
+    let system = load_processes(ProcessesToUpdate::All);
     let found = system
         .iter()
         .flat_map(System::processes)
-        .filter(|(_, process)| value_of(process, flag).as_deref() == Some(value));
+        .filter(|(_, process)| flag_value(process, flag).as_deref() == Some(value));
     Vec::from_iter(found.map(|(pid, _)| pid.as_u32())).into_iter()
 }
 
@@ -93,6 +96,7 @@ pub fn is_later_sibling(_pid: u32, _elder: u32) -> bool {
     false
 }
 
+/// No process can be signalled safely here, so there is never a handle.
 pub enum Handle {}
 
 impl Handle {
