@@ -1,4 +1,4 @@
-//! Pleas and failing checks on the bus.
+//! Requests for help and failing checks on the bus.
 
 use serde_json::{Value, json};
 
@@ -28,7 +28,7 @@ fn last_record(home: &Home) -> Value {
 }
 
 #[test]
-fn a_plea_needs_a_person_when_it_is_to_them_or_has_gone_unanswered() {
+fn a_request_for_help_needs_a_person_when_it_is_to_them_or_has_gone_unanswered() {
     let home = Home::new();
     let blocked = |task, text| json!({"from": "api", "to": "team-lead", "type": "blocked", "task_id": task, "text": text});
     post(
@@ -76,7 +76,7 @@ fn a_plea_needs_a_person_when_it_is_to_them_or_has_gone_unanswered() {
 }
 
 #[test]
-fn a_plea_comes_up_by_itself_once_ten_minutes_have_passed() {
+fn a_request_for_help_comes_up_by_itself_once_ten_minutes_have_passed() {
     let home = Home::new();
     let nearly = wavedeck::model::Time(wavedeck::engine::now().0 - 598_000).rfc3339();
     post(

@@ -3,6 +3,7 @@
 use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
 
+use crate::support::team::Team;
 use crate::support::{Home, Ran, append, column, write};
 
 /// Zones as POSIX rules, which need no zone database on the machine.
@@ -81,4 +82,14 @@ fn a_story_with_an_unreadable_time_is_shown_and_listed_as_a_problem() {
     assert_eq!(column(&status["tasks"], "title"), ["Cart"]);
     assert_eq!(column(&status["problems"], "line").len(), 1);
     assert!(status["problems"].to_string().contains("last week"));
+}
+
+#[test]
+fn mail_with_an_unreadable_time_is_shown_and_listed_as_a_problem() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let entry = json!({"from": "api", "text": "Hello", "timestamp": "$(date)", "read": false});
+    write(&team.inbox("team-lead"), json!([entry]).to_string());
+    assert_eq!(column(&home.log(&[]), "text"), ["Hello"]);
+    assert!(home.status()["problems"].to_string().contains("$(date)"));
 }
