@@ -77,7 +77,10 @@ impl Note {
         let (title, hint) = match &purpose {
             Purpose::Send { to, urgent } => {
                 let (kind, hint) = if *urgent {
-                    ("Urgent message", "It is shown at the next tool call")
+                    (
+                        "Urgent message",
+                        "It is read before the next tool call runs",
+                    )
                 } else {
                     ("Message", "")
                 };

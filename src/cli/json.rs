@@ -185,7 +185,8 @@ fn task<'a>(team: &'a Team, node: &'a TaskNode) -> TaskJson<'a> {
 fn gate(team: &Team, gate: &Gate) -> Value {
     json!({
         "id": gate.id, "name": gate.name, "status": gate.status, "task": gate.task, "held": team.is_held(gate), "owner": gate.owner,
-        "wave": gate.wave, "unreviewed": gate.unreviewed, "criteria": criteria(&gate.criteria), "about": gate.about,
+        "wave": gate.wave, "unreviewed": gate.unreviewed, "passed_by": gate.passed_by,
+        "criteria": criteria(&gate.criteria), "about": gate.about,
     })
 }
 

@@ -30,6 +30,7 @@ pub fn run(session: &Session) -> anyhow::Result<()> {
         [
             inert(&gate.name),
             gate.label().to_owned(),
+            inert(gate.passer().unwrap_or_default()),
             inert(
                 gate.results
                     .first()
@@ -41,7 +42,7 @@ pub fn run(session: &Session) -> anyhow::Result<()> {
     table(
         &mut out,
         "## Gates",
-        ["Gate", "Status", "Latest result"],
+        ["Gate", "Status", "Passed by", "Latest result"],
         gates,
     )?;
     decisions(&mut out, team)?;

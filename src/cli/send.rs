@@ -10,7 +10,7 @@ pub struct Options {
     /// The message
     #[arg(allow_hyphen_values = true)]
     text: String,
-    /// Reach a busy member in mid-turn, at its next tool call
+    /// Refuse a busy member's next tool call, so that it reads this first
     #[arg(long)]
     urgent: bool,
 }

@@ -73,6 +73,7 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
     let or_dash = |text: &Option<Text>| text.as_deref().unwrap_or("-").to_owned();
     let requests = team.requests.iter().map(|request| {
         let route = match request.route {
+            Route::Gate(_) if !team.holds_gate_of(request) => "",
             Route::Hook | Route::Prompt | Route::Gate(_) => " (held)",
             Route::Files(_) | Route::Asker | Route::Lead => "",
             Route::Nowhere(reason) => &format!(" (not held: {reason})"),
@@ -138,14 +139,15 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
         out,
         "Gates",
         team.gates.iter().map(|gate| {
+            let remark = match gate.passer() {
+                Some(passer) => format!(" (by {passer})"),
+                None if team.is_held(gate) => " (held)".to_owned(),
+                None => String::new(),
+            };
             [
                 gate.id.to_string(),
                 gate.label().into(),
-                format!(
-                    "{}{}",
-                    gate.name,
-                    if team.is_held(gate) { " (held)" } else { "" }
-                ),
+                format!("{}{remark}", gate.name),
             ]
         }),
     )?;

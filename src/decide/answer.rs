@@ -167,8 +167,12 @@ impl Executor<'_> {
             },
         );
         if !choice.lets_through() {
-            self.notify(node.task.owner.as_ref(), notice);
-            return self.notify(None, notice);
+            let notice = format!(
+                "{notice}\n\nMake each fix a task that blocks {}. The person is asked again once those are completed.",
+                node.task.tag()
+            );
+            self.notify(node.task.owner.as_ref(), &notice);
+            return self.notify(None, &notice);
         }
         let dependants = node.dependants.iter().map(|&index| &graph.tasks[index]);
         let mut freed: Vec<_> = dependants

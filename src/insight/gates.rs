@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use crate::model::{
-    Gate, GateStatus, Orders, Request, RequestKind, Route, Task, TaskGraph, TaskNode, TaskStatus,
-    Text, number_after,
+    Choice, Delivery, Gate, GateStatus, HUMAN, Orders, Request, RequestKind, Resolution, Route,
+    Task, TaskGraph, TaskNode, TaskStatus, Text, Time, is_person, number_after,
 };
 
 const RESULTS_SHOWN: usize = 50;
@@ -121,76 +121,163 @@ fn status(gate: &TaskNode, tasks: &[TaskNode]) -> GateStatus {
     }
 }
 
-/// What a person reads before giving a verdict. It changes whenever the gate's state does.
-pub fn verdict_request(gate: &Gate, graph: &TaskGraph) -> Request {
-    let mut lines = vec![format!(
-        "The gate's status is **{}**.\n",
-        gate.status.name()
-    )];
-    lines.extend(
-        (gate.unreviewed && !gate.status.is_open()).then(|| "**Nobody reviewed it.**\n".to_owned()),
-    );
-    lines.extend(
-        gate.owner
-            .iter()
-            .map(|owner| format!("Its owner is {owner}.\n")),
-    );
-    lines.extend((!gate.about.is_empty()).then(|| format!("{}\n", gate.about)));
-    lines.extend(
-        gate.criteria
-            .iter()
-            .map(|criterion| format!("- {criterion}"))
-            .chain([String::new()]),
-    );
-    if let Some(node) = gate.task.as_ref().and_then(|id| graph.task(id)) {
-        lines.push(format!("{}\n", node.task.description));
-        let work = node.blockers.iter().map(|&blocker| &graph.tasks[blocker]);
-        lines.extend(work.map(|done| {
-            format!(
-                "- {} is {}",
-                done.task.label(),
-                if done.status.is_open() {
-                    "**unfinished**"
-                } else {
-                    "finished"
-                }
-            )
-        }));
+/// Fills in who passed the gate, and a person's last failing of it. Agents can write to a gate's
+/// files, so only one of the person's own `decisions` shows that a person gave a verdict.
+pub fn attribute(gate: &mut Gate, graph: &TaskGraph, decisions: &[Delivery]) {
+    let task = gate.task.as_ref().and_then(|id| graph.task(id));
+    let task = task.map(|node| &*node.task);
+    let mut passed_at = None;
+    match last_verdict(gate, decisions) {
+        Some((Choice::Fail, made)) => gate.last_failure = Some((made.time, made.note.clone())),
+        Some((_, made)) => passed_at = Some(made.time),
+        None => {}
     }
-    lines.extend(
-        gate.results
-            .iter()
-            .take(RESULTS_SHOWN)
-            .map(|result| format!("- {result}")),
-    );
-    lines.extend(
-        (gate.results.len() > RESULTS_SHOWN)
-            .then(|| format!("- and {} more", gate.results.len() - RESULTS_SHOWN)),
-    );
-    let request = Request::new(
-        gate.id.clone(),
-        RequestKind::Gate,
-        gate.name.clone(),
-        lines.join("\n").into(),
-        if let Route::Nowhere(_) = gate.route {
-            gate.route.clone()
-        } else {
-            Route::Gate(gate.id.clone())
-        },
-    );
-    Request {
-        task: gate.task.clone(),
-        ..request
+    if !gate.status.is_open() {
+        gate.passed_by = passed_by(gate, task, passed_at);
     }
 }
 
-/// A held gate needs a person once its work is done, and after a failure, once an agent tries again.
+fn last_verdict<'a>(gate: &Gate, decisions: &'a [Delivery]) -> Option<(&'a Choice, &'a Delivery)> {
+    decisions
+        .iter()
+        .rev()
+        .find_map(|made| match &made.answered {
+            Some((id, Resolution::Chosen(choice))) if *id == gate.id && made.was_written() => {
+                Some((choice, made))
+            }
+            _ => None,
+        })
+}
+
+/// `passed_at` is when a person last let the gate through. It may have been reopened since.
+fn passed_by(gate: &Gate, task: Option<&Task>, passed_at: Option<Time>) -> Option<Text> {
+    let completion = task.and_then(|task| Some((task.finished, task.completed_by.as_ref()?)));
+    let result = gate
+        .results
+        .iter()
+        .filter(|result| result.failures == 0 && !is_person(&result.by))
+        .max_by_key(|result| result.time)
+        .map(|result| (result.time, &result.by));
+    let other = completion.or(result);
+
+    // Reopening a task takes the verdict out of its file.
+    let was_reopened = gate.results.is_empty() && task.is_some_and(|task| task.verdict.is_none());
+    let is_overtaken = other.is_some_and(|(time, _)| time > passed_at);
+    if passed_at.is_some() && !gate.unreviewed && !was_reopened && !is_overtaken {
+        return Some(HUMAN.into());
+    }
+    let (_, name) = other?;
+    // An agent may be given any name.
+    if is_person(name) {
+        None
+    } else {
+        Some(name.clone())
+    }
+}
+
+/// What a person reads before giving a verdict. It changes whenever the gate's state does.
+pub fn verdict_request(gate: &Gate, graph: &TaskGraph) -> Request {
+    let route = match gate.route {
+        Route::Nowhere(reason) => Route::Nowhere(reason),
+        _ => Route::Gate(gate.id.clone()),
+    };
+    let body = describe(gate, graph).join("\n").into();
+    let mut request = Request::new(
+        gate.id.clone(),
+        RequestKind::Gate,
+        gate.name.clone(),
+        body,
+        route,
+    );
+    request.task = gate.task.clone();
+    request
+}
+
+/// Lines of Markdown.
+fn describe(gate: &Gate, graph: &TaskGraph) -> Vec<String> {
+    let status = gate.status.name();
+    let mut lines = vec![match gate.passer() {
+        Some(passer) => format!("The gate's status is **{status}**, by {passer}.\n"),
+        None => format!("The gate's status is **{status}**.\n"),
+    }];
+    if gate.unreviewed && !gate.status.is_open() {
+        lines.push("**Nobody reviewed it.**\n".to_owned());
+    }
+    if let Some((_, note)) = &gate.last_failure {
+        let quoted = note.replace('\n', "\n> ");
+        lines.push(format!(
+            "You failed it earlier, with this note:\n\n> {quoted}\n"
+        ));
+    }
+    if let Some(owner) = &gate.owner {
+        lines.push(format!("Its owner is {owner}.\n"));
+    }
+    if !gate.about.is_empty() {
+        lines.push(format!("{}\n", gate.about));
+    }
+    for criterion in &gate.criteria {
+        lines.push(format!("- {criterion}"));
+    }
+    lines.push(String::new());
+    if let Some(node) = gate.task.as_ref().and_then(|id| graph.task(id)) {
+        lines.push(format!("{}\n", node.task.description));
+        for &index in &node.blockers {
+            let work = &graph.tasks[index];
+            let state = if work.status.is_open() {
+                "**unfinished**"
+            } else {
+                "finished"
+            };
+            lines.push(format!("- {} is {state}", work.task.label()));
+        }
+    }
+    for result in gate.results.iter().take(RESULTS_SHOWN) {
+        lines.push(format!("- {result}"));
+    }
+    if gate.results.len() > RESULTS_SHOWN {
+        lines.push(format!("- and {} more", gate.results.len() - RESULTS_SHOWN));
+    }
+    lines
+}
+
+/// A held gate needs a person once its work is done, or when an agent tries to complete it.
+/// A gate that a person failed, held or not, needs them again once the fix is done.
 pub fn awaits_verdict(gate: &Gate, graph: &TaskGraph, orders: &Orders) -> bool {
     let Some(node) = gate.task.as_ref().and_then(|id| graph.task(id)) else {
         return false;
     };
-    let is_due = gate.status != GateStatus::Failed && graph.waiting_on(node).next().is_none();
-    node.status.is_open()
-        && graph.is_held(gate, orders)
-        && (is_due || orders.has_gate_attempt(&node.task.id))
+    if !node.status.is_open() {
+        return false;
+    }
+    let is_held = graph.is_held(gate, orders);
+    if is_held && orders.has_gate_attempt(&node.task.id) {
+        return true;
+    }
+    if graph.waiting_on(node).next().is_some() {
+        return false;
+    }
+    if gate.status != GateStatus::Failed {
+        return is_held;
+    }
+    gate.last_failure
+        .as_ref()
+        .is_some_and(|(failed, _)| is_fixed(node, graph, *failed))
+}
+
+/// A fix is a task that was finished after the failure. One that does not block the gate cannot be
+/// told from other work, so it counts only once the team has nothing else that it could do.
+fn is_fixed(gate: &TaskNode, graph: &TaskGraph, failed: Time) -> bool {
+    let is_newly_done =
+        |node: &TaskNode| !node.status.is_open() && node.task.finished > Some(failed);
+    if gate
+        .blockers
+        .iter()
+        .any(|&index| is_newly_done(&graph.tasks[index]))
+    {
+        return true;
+    }
+    let can_be_worked_on = |node: &TaskNode| {
+        node.status.is_open() && !node.is_gate && graph.waiting_on(node).next().is_none()
+    };
+    graph.tasks.iter().any(is_newly_done) && !graph.tasks.iter().any(can_be_worked_on)
 }

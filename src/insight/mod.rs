@@ -12,7 +12,9 @@ mod timeline;
 mod waves;
 
 pub use alerts::{Survey, alerts};
-pub use gates::{awaits_verdict, joined as joined_gates, verdict_request};
+pub use gates::{
+    attribute as attribute_gate, awaits_verdict, joined as joined_gates, verdict_request,
+};
 pub use graph::{id_order, task_graph};
 pub use ladder::{next_step, obstacle, targets};
 pub use review::{Check, CheckOutcome, Review, Reviewer};

@@ -225,6 +225,14 @@ impl Team {
         self.graph.is_held(gate, &self.orders)
     }
 
+    /// Whether the request is for a verdict on a gate that only a person can pass.
+    pub fn holds_gate_of(&self, request: &Request) -> bool {
+        match &request.route {
+            Route::Gate(id) => self.gate(id).is_some_and(|gate| self.is_held(gate)),
+            _ => false,
+        }
+    }
+
     /// The requests that stay held when the dashboard goes.
     pub fn held_plans(&self) -> impl Iterator<Item = &Arc<Request>> {
         self.requests

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Route, TeamId, Text, Time, count, named_enum};
+use super::{HUMAN, Route, TeamId, Text, Time, count, named_enum};
 
 named_enum! {
     GateStatus {
@@ -42,6 +42,10 @@ pub struct Gate {
     pub criteria: Vec<Criterion>,
     /// It was passed by a program's default, and nobody looked.
     pub unreviewed: bool,
+    /// Who passed or waived it: `HUMAN` for a person, and `None` when nobody is on record.
+    pub passed_by: Option<Text>,
+    /// When a person failed it and with what note, if that is their latest verdict.
+    pub last_failure: Option<(Time, Text)>,
     /// The way that a person's verdict travels: `Files`, `Lead` or `Nowhere`.
     pub route: Route,
 }
@@ -60,6 +64,8 @@ impl Gate {
             about: Text::default(),
             criteria: Vec::new(),
             unreviewed: false,
+            passed_by: None,
+            last_failure: None,
             route: Route::Files(source),
         }
     }
@@ -71,6 +77,31 @@ impl Gate {
         } else {
             self.status.name()
         }
+    }
+
+    /// Without what is added to a source's account from the person's decisions.
+    pub fn as_declared(&self) -> Self {
+        Self {
+            passed_by: None,
+            last_failure: None,
+            ..self.clone()
+        }
+    }
+
+    pub fn was_passed_by_a_person(&self) -> bool {
+        self.passed_by.as_deref() == Some(HUMAN)
+    }
+
+    /// Who let it through, to follow "by". `None` while it is open.
+    pub fn passer(&self) -> Option<String> {
+        if self.status.is_open() {
+            return None;
+        }
+        Some(match &self.passed_by {
+            Some(_) if self.was_passed_by_a_person() => "a person".to_owned(),
+            Some(name) => format!("{name}, and no person"),
+            None => "no person on record".to_owned(),
+        })
     }
 }
 

@@ -73,6 +73,8 @@ pub struct Task {
     pub facts: Vec<Fact>,
     pub started: Option<Time>,
     pub finished: Option<Time>,
+    /// The member whose transcript shows it completing the task.
+    pub completed_by: Option<Text>,
     /// When its file was last written.
     pub touched: Option<Time>,
     /// Its file can no longer be read, and this is the last good copy.
@@ -99,6 +101,7 @@ impl Task {
             facts: Vec::new(),
             started: None,
             finished: None,
+            completed_by: None,
             touched: None,
             stale: false,
         }

@@ -142,10 +142,11 @@ fn gates(pieces: &[Piece], team: &Team) -> Vec<Arc<Gate>> {
                 _ => team.is_held(gate),
             })
     };
-    gates
-        .iter_mut()
-        .filter(|gate| lacks_review(gate))
-        .for_each(|gate| Arc::make_mut(gate).unreviewed = true);
+    for gate in &mut gates {
+        let gate = Arc::make_mut(gate);
+        gate.unreviewed |= lacks_review(gate);
+        insight::attribute_gate(gate, &team.graph, &team.decisions);
+    }
     gates
 }
 

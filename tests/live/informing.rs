@@ -11,6 +11,8 @@ crate::on_clients! {
     a_permission_names_its_link_its_rule_and_its_subagent: IN_PROCESS;
     a_note_on_the_leads_plan_comes_before_the_work: IN_PROCESS;
     a_dispute_interrupts_once_and_the_lead_hears_the_ruling: IN_PROCESS, TMUX;
+    a_failed_gate_comes_back_after_the_fix: IN_PROCESS;
+    a_gate_that_no_person_passed_says_so: IN_PROCESS, TMUX;
     an_agents_shell_cannot_decide: IN_PROCESS, OLD_IN_PROCESS;
 }
 
@@ -119,4 +121,39 @@ fn an_agents_shell_cannot_decide(rig: &Rig) {
         .ok();
     rig.wait_seen("team-lead", "this is an agent's shell");
     assert_eq!(column(&rig.home.teams(&[])[0]["gates"], "held"), ["false"]);
+}
+
+fn complete(task: &str) -> Value {
+    tool(
+        "TaskUpdate",
+        &json!({"taskId": task, "status": "completed"}),
+    )
+}
+
+fn a_failed_gate_comes_back_after_the_fix(rig: &Rig) {
+    rig.home.run(&["hold", "3"]).ok();
+    rig.play("builder", &[complete("1"), complete("2")]);
+    let gate = rig.home.held("A person passes this");
+    rig.home
+        .decide(&gate, &["fail", "--note", "The tests fail"])
+        .ok();
+    assert_eq!(rig.home.teams(&[])[0]["requests"], json!([]));
+
+    let fix = tool("TaskCreate", &json!({"subject": "Fix", "description": "x"}));
+    let link = tool("TaskUpdate", &json!({"taskId": "3", "addBlockedBy": ["5"]}));
+    rig.play("builder", &[fix, link, complete("5")]);
+    assert_eq!(rig.home.held("The tests fail")["kind"], "gate");
+}
+
+fn a_gate_that_no_person_passed_says_so(rig: &Rig) {
+    rig.play("builder", &["1", "2", "3"].map(complete));
+    eventually("the gate's passing", || {
+        (rig.home.teams(&[])[0]["gates"][0]["passed_by"] == "builder").then_some(())
+    });
+    rig.home.run(&["shutdown", "all", "--end", "--yes"]).ok();
+    let report = rig.home.run(&["report"]).ok();
+    assert!(
+        report.contains("| passed | builder, and no person |"),
+        "{report}"
+    );
 }

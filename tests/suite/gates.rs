@@ -272,3 +272,89 @@ fn a_failed_gate_that_an_agent_completes_is_unreviewed_until_a_person_passes_it(
     home.run(&["decide", "gate-1", "pass"]).ok();
     assert_eq!(home.status()["gates"][0]["unreviewed"], false);
 }
+
+fn fail(home: &Home, note: &str) {
+    home.run(&["decide", "gate-1", "fail", "--note", note]).ok();
+    assert_eq!(home.status()["requests"], json!([]));
+}
+
+#[test]
+fn a_failed_gate_comes_back_with_its_note_each_time_that_a_fix_is_done() {
+    let home = Home::new();
+    let team = gated(&home);
+    team.task(1, "Schema", "completed", Some("api"), &[]);
+    team.task(9, "Other work", "in_progress", Some("ui"), &[]);
+    home.run(&["hold", "gate-1"]).ok();
+    fail(&home, "No index");
+
+    team.task(5, "Add the index", "pending", Some("api"), &[]);
+    home.run(&["task", "2", "--block-on", "5"]).ok();
+    assert_eq!(home.status()["requests"], json!([]));
+    team.task(5, "Add the index", "completed", Some("api"), &[]);
+    assert_eq!(home.request("> No index")["kind"], "gate");
+
+    fail(&home, "Wrong column");
+    home.run(&["task", "1", "--reopen"]).ok();
+    team.task(1, "Schema", "completed", Some("api"), &[]);
+    home.request("> Wrong column");
+}
+
+#[test]
+fn after_a_fix_that_does_not_block_it_a_gate_comes_back_once_no_work_is_left() {
+    let home = Home::new();
+    let team = gated(&home);
+    team.task(1, "Schema", "completed", Some("api"), &[]);
+    team.task(9, "Other work", "in_progress", Some("ui"), &[]);
+    fail(&home, "No index");
+    team.task(5, "Add the index", "completed", Some("api"), &[]);
+    assert_eq!(home.status()["requests"], json!([]));
+    team.task(9, "Other work", "completed", Some("ui"), &[]);
+    home.request("> No index");
+    assert!(!home.run(&["status"]).ok().contains("(held)"));
+    home.supervise()
+        .wait_for_line(&["GATE", "Review", "not held"]);
+}
+
+#[test]
+fn a_gate_says_who_passed_it_also_after_the_team_has_ended() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    for id in 1..=5 {
+        team.task(id, &format!("GATE-{id}"), "pending", None, &[]);
+    }
+    let mut dashboard = home.supervise();
+    home.run(&["decide", "gate-1", "pass"]).ok();
+    team.task(2, "GATE-2", "completed", None, &[]);
+    team.succeed(
+        "api",
+        "TaskUpdate",
+        &json!({"taskId": "2", "status": "completed"}),
+    );
+    // An agent can write a person's verdict into the file.
+    let forged = json!({"subject": "GATE-3", "status": "completed", "metadata": {"wavedeck": {"verdict": "passed", "by": "human"}}});
+    write(&team.task_file(3), forged.to_string());
+    home.run(&["decide", "gate-4", "pass"]).ok();
+    home.run(&["task", "4", "--reopen"]).ok();
+    team.task(4, "GATE-4", "completed", None, &[]);
+
+    let expected = ["human", "api", "null", "null", "null"];
+    assert_eq!(column(&home.status()["gates"], "passed_by"), expected);
+    dashboard.wait_for_line(&["✓ GATE-1", "by a person"]);
+    dashboard.wait_for_line(&["✓ GATE-2", "by api"]);
+    dashboard.wait_for_line(&["✓ GATE-4", "by no person"]);
+    dashboard.press(&format!("4gj{ENTER}"));
+    dashboard.wait_for("by api, and no person");
+
+    dashboard.quit();
+    team.dissolve();
+    std::fs::remove_dir_all(home.claude.join("tasks")).unwrap();
+    let report = home.run(&["report"]).ok();
+    for row in [
+        "| GATE-1 | passed | a person |",
+        "| GATE-2 | passed | api, and no person |",
+        "| GATE-3 | passed | no person on record |",
+        "| GATE-5 | pending |  |",
+    ] {
+        assert!(report.contains(row), "{report}");
+    }
+}

@@ -25,10 +25,12 @@ pub struct TaskList {
 }
 
 /// What agents did to a task, by their transcripts. A file's own time is only its last write.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Moves {
     started: Option<Time>,
     finished: Option<Time>,
+    /// Who completed it at `finished`, where that is known.
+    finisher: Option<Text>,
     /// The last time that it was given any status but completed.
     unfinished: Option<Time>,
 }
@@ -56,37 +58,41 @@ impl TaskList {
         self.tasks.values().map(|task| task.id.clone())
     }
 
-    fn dated(&self, task: Task) -> Task {
-        let Moves {
-            started, finished, ..
-        } = self.moves.get(&task.id).copied().unwrap_or_default();
-        Task {
-            started: started.or(task.started),
-            finished: finished
-                .or(task.finished)
-                .filter(|_| !task.status.is_open()),
-            ..task
+    /// Adds what the transcripts say about the task.
+    fn dated(&self, mut task: Task) -> Task {
+        let moves = self.moves.get(&task.id).cloned().unwrap_or_default();
+        task.started = moves.started.or(task.started);
+        if task.status.is_open() {
+            task.finished = None;
+            task.completed_by = None;
+        } else {
+            task.finished = moves.finished.or(task.finished);
+            task.completed_by = moves.finisher;
         }
+        task
     }
 
-    pub fn note_move(&mut self, id: &Text, status: TaskStatus, time: Time, out: &mut Vec<Change>) {
-        let Moves {
-            started,
-            finished,
-            unfinished,
-        } = self.moves.entry(id.clone()).or_default();
-        let last = if status == TaskStatus::Completed {
-            finished
-        } else {
-            unfinished
-        };
-        *last = (*last).max(Some(time));
-        match status {
-            TaskStatus::InProgress => {
-                *started = Some(started.map_or(time, |first| first.min(time)))
+    pub fn note_move(
+        &mut self,
+        id: &Text,
+        status: TaskStatus,
+        time: Time,
+        by: Option<&Text>,
+        out: &mut Vec<Change>,
+    ) {
+        let moves = self.moves.entry(id.clone()).or_default();
+        if status == TaskStatus::Completed {
+            if moves.finished <= Some(time) {
+                moves.finished = Some(time);
+                moves.finisher = by.cloned();
             }
-            TaskStatus::Completed => self.settle(id, out),
-            _ => return,
+            self.settle(id, out);
+        } else {
+            moves.unfinished = moves.unfinished.max(Some(time));
+            if status != TaskStatus::InProgress {
+                return;
+            }
+            moves.started = Some(moves.started.map_or(time, |first| first.min(time)));
         }
         let Some(task) = self.tasks.get(&**id).map(|task| Task::clone(task)) else {
             return;

@@ -319,9 +319,9 @@ impl Router<'_> {
             transcript.set_author(self.recognise(&mail));
         }
         match (mail, &transcript.author) {
-            (Mail::TaskMoved { task, status, time }, _) if self.is_of_this_run(time) => {
+            (Mail::TaskMoved { task, status, time }, author) if self.is_of_this_run(time) => {
                 for list in &mut *self.lists {
-                    list.note_move(&task, status, time, out);
+                    list.note_move(&task, status, time, author.member(), out);
                 }
             }
             (Mail::CommandEnded(id), _) => {

@@ -136,7 +136,10 @@ impl ConvergioSource {
                 (&request.id, is_unchanged, choice, note)
             }
             WriteOp::Verdict { gate, choice, note } => {
-                let is_unchanged = snapshot.gates.iter().any(|current| **current == *gate);
+                let is_unchanged = snapshot
+                    .gates
+                    .iter()
+                    .any(|current| **current == gate.as_declared());
                 (&gate.id, is_unchanged, choice, note)
             }
             _ => bail!("Convergio's database takes only verdicts on plans, tasks and waves"),

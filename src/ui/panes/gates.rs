@@ -5,8 +5,8 @@ use ratatui::text::{Line, Span};
 
 use super::View;
 use crate::app::{Drawn, RequestVersion, Row};
-use crate::model::{GateStatus, Team};
-use crate::ui::cells::Cells;
+use crate::model::{Gate, GateStatus, Team};
+use crate::ui::cells::{Cells, clip};
 
 pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> {
     drawn.requests.extend(
@@ -24,6 +24,7 @@ pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> 
                     Span::styled("held", view.theme.person)
                 }
                 _ if gate.unreviewed => Span::styled(gate.label(), view.theme.attention),
+                GateStatus::Passed => Span::styled(passer(gate), style),
                 _ => Span::styled(gate.label(), style),
             };
             let cells = Cells::new(view.width)
@@ -80,4 +81,13 @@ pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> 
         .iter()
         .map(|row| line(row).unwrap_or_default())
         .collect()
+}
+
+/// The row's tick already says that the gate has passed, and the pane is narrow.
+fn passer(gate: &Gate) -> String {
+    match &gate.passed_by {
+        Some(_) if gate.was_passed_by_a_person() => "by a person".to_owned(),
+        Some(name) => format!("by {}", clip(name, 12)),
+        None => "by no person".to_owned(),
+    }
 }

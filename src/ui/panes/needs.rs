@@ -55,8 +55,12 @@ fn origin(view: &View, team: &Team, request: &Request) -> String {
         .as_ref()
         .filter(|_| !request.is_numbered())
         .unwrap_or(&request.id);
+    let name = match request.details.subagent {
+        Some(_) => format!("subagent of {name}"),
+        None => name.to_string(),
+    };
     if view.state.team().is_some_and(|shown| shown.id == team.id) {
-        name.to_string()
+        name
     } else {
         format!("{name} ({})", team.name)
     }
@@ -72,6 +76,7 @@ fn request_line(
     let theme = view.theme;
     let (route, style) = match request.route {
         _ if request.stale => ("stale", theme.bad),
+        Route::Gate(_) if !team.holds_gate_of(request) => ("not held", theme.faint),
         Route::Hook | Route::Prompt | Route::Gate(_) => ("held", theme.attention),
         Route::Files(_) | Route::Asker | Route::Lead => ("open", theme.faint),
         Route::Nowhere(_) if request.call.is_some() => {
