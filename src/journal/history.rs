@@ -180,6 +180,7 @@ fn task(row: &Columns, run: TeamId) -> Result<Task> {
         verdict: GateStatus::from_name(&row.text("verdict")?),
         started: row.time("started")?,
         finished: row.time("finished")?,
+        completed_by: row.optional("completed_by")?,
         ..Task::new(row.text("id")?, run, row.text("title")?, status)
     })
 }

@@ -25,6 +25,7 @@ use crate::files;
 const MIGRATIONS: &[&str] = &[
     include_str!("schema.sql"),
     include_str!("unattributed_work.sql"),
+    include_str!("completed_by.sql"),
 ];
 
 /// A journal, opened when it is first needed and made when it is first written.

@@ -94,7 +94,7 @@ fn write(transaction: &Transaction, run: &str, change: &Change, now: Time) -> an
         ),
         Change::Task(task) => execute(
             "INSERT OR REPLACE INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,
-                 coalesce(?13, (SELECT started FROM tasks WHERE run = ?1 AND id = ?2)), ?14)",
+                 coalesce(?13, (SELECT started FROM tasks WHERE run = ?1 AND id = ?2)), ?14, ?15)",
             params![
                 run,
                 &*task.id,
@@ -109,7 +109,8 @@ fn write(transaction: &Transaction, run: &str, change: &Change, now: Time) -> an
                 task.marked_gate,
                 task.verdict.map(|verdict| verdict.name()),
                 millis(task.started),
-                millis(task.finished)
+                millis(task.finished),
+                task.completed_by.as_deref()
             ],
         ),
         Change::TaskRemoved(id) => execute("DELETE FROM tasks WHERE run = ? AND id = ?", params![run, &**id]),

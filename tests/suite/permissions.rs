@@ -218,6 +218,11 @@ fn a_plan_says_which_mode_its_approval_starts() {
     record("plan");
     let _own = team.prompt("team-lead", "ExitPlanMode", &json!({"plan": "# Own"}));
     assert!(mode("# Own").contains("before planning, last recorded as acceptEdits"));
+
+    let left = json!({"type": "attachment", "attachment": {"type": "plan_mode_exit"}});
+    append(&team.transcript("team-lead"), &format!("{left}\n"));
+    let _third = team.propose("api", "# Third");
+    assert!(mode("# Third").ends_with("not known"));
 }
 
 #[test]

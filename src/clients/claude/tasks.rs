@@ -65,8 +65,8 @@ impl TaskList {
         if task.status.is_open() {
             task.finished = None;
             task.completed_by = None;
-        } else {
-            task.finished = moves.finished.or(task.finished);
+        } else if moves.finished.is_some() {
+            task.finished = moves.finished;
             task.completed_by = moves.finisher;
         }
         task

@@ -77,12 +77,12 @@ fn mode_after_approval(caller: &Caller, event: &Event) -> Text {
         None => Vec::new(),
     };
     let rule = if caller.who == Who::Lead {
-        modes.retain(|mode| mode != "plan");
+        modes.retain(|mode| mode.as_deref() != Some("plan"));
         "approval restores the mode from before planning"
     } else {
         "approval gives it the lead's mode"
     };
-    let Some(mode) = modes.last() else {
+    let Some(Some(mode)) = modes.last() else {
         return format!("{rule}, which is not known").into();
     };
     let effect = match mode.as_str() {

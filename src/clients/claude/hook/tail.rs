@@ -33,10 +33,14 @@ pub fn calls(transcript: &Path) -> Vec<Call> {
     read(transcript, calls_in).into_iter().flatten().collect()
 }
 
-/// The permission modes that a session has recorded, oldest first. The client records its mode
-/// with each prompt, and not at the moment when a person switches it.
-pub fn modes(transcript: &Path) -> Vec<String> {
-    let mode_in = |row: &Object| row.text("permissionMode").map(Into::into);
+/// The permission modes that a session has been in, oldest first. The client records its mode with
+/// each prompt, and not at the moment of a switch. `None` is a mode that it has not recorded yet.
+pub fn modes(transcript: &Path) -> Vec<Option<String>> {
+    let mode_in = |row: &Object| match row.object("attachment").text("type").as_deref() {
+        Some("plan_mode") => Some(Some("plan".to_owned())),
+        Some("plan_mode_exit") => Some(None),
+        _ => Some(Some(row.text("permissionMode")?.into_owned())),
+    };
     read(transcript, mode_in).into_iter().flatten().collect()
 }
 
