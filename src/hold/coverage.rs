@@ -1,5 +1,7 @@
-//! Which teams each dashboard shows. A dashboard that is suspended or dead cannot notice a new
-//! team, so it says beforehand which teams it would supervise, and their hooks look that up.
+//! Which teams each dashboard shows. A suspended dashboard cannot notice a new team, so it says
+//! beforehand which teams it would supervise, and their hooks look that up.
+//!
+//! A dashboard that has died covers nothing: a closed terminal must not hold next week's team.
 
 use std::fs::{self, File};
 use std::io;
@@ -57,75 +59,46 @@ fn folder(root: &Path) -> PathBuf {
     root.join("dashboards")
 }
 
-fn entries(root: &Path) -> impl Iterator<Item = (PathBuf, Entry)> {
-    let paths = json_files(&folder(root)).unwrap_or_default();
-    paths.into_iter().filter_map(|path| {
-        let entry = load(&path).ok()??;
-        Some((path, entry))
-    })
-}
-
-/// The settings of the newest dashboard, open or lost, that covers a team.
+/// The settings of the newest living dashboard that covers a team.
 pub fn covering_settings(
     root: &Path,
     keys: &[String],
     project: Option<&Path>,
 ) -> Option<HoldSettings> {
-    entries(root)
-        .filter(|(_, entry)| entry.coverage.includes(keys, project))
-        .max_by_key(|(path, _)| files::modified(path))
-        .map(|(_, entry)| entry.settings)
+    let mut paths = json_files(&folder(root)).unwrap_or_default();
+    paths.retain(|path| files::is_locked(path));
+    paths.sort_by_key(|path| files::modified(path));
+    paths.iter().rev().find_map(|path| {
+        let entry: Entry = load(path).ok()??;
+        let covers = entry.coverage.includes(keys, project);
+        covers.then_some(entry.settings)
+    })
 }
 
-/// Forgets the dead dashboards that cover a team, so that later teams are not held for them.
-pub(super) fn remove_dead_covering(root: &Path, keys: &[String], project: Option<&Path>) {
-    remove_dead(root, |coverage| coverage.includes(keys, project));
-}
-
-fn remove_dead(root: &Path, is_meant: impl Fn(&Coverage) -> bool) {
-    for (path, entry) in entries(root) {
-        if is_meant(&entry.coverage) && !files::is_locked(&path) {
-            _ = fs::remove_file(path);
-        }
-    }
-}
-
-/// This dashboard's file. Dropping it leaves the file there, unlocked, as a crash does.
+/// This dashboard's file, which is locked for as long as this value lives.
 pub(super) struct Registration {
-    root: PathBuf,
     path: PathBuf,
-    coverage: Coverage,
     _lock: File,
 }
 
 impl Registration {
     pub fn new(root: &Path, coverage: Coverage, settings: HoldSettings) -> io::Result<Self> {
         files::private_dir(&folder(root))?;
+        for left_by_a_crash in json_files(&folder(root))? {
+            if !files::is_locked(&left_by_a_crash) {
+                remove(&left_by_a_crash)?;
+            }
+        }
         let path = folder(root).join(format!("{}.json", own_process_name()));
-        // A dead dashboard may have had this pid.
-        remove(&path)?;
-        let entry = Entry { coverage, settings };
-        let lock = files::create_new(&path, &serde_json::to_vec(&entry)?)?;
-        let registration = Self {
-            root: root.to_owned(),
-            path,
-            coverage: entry.coverage,
-            _lock: lock,
-        };
-        registration.take_over_from_dead();
-        Ok(registration)
+        let entry = serde_json::to_vec(&Entry { coverage, settings })?;
+        let lock = files::create_new(&path, &entry)?;
+        Ok(Self { path, _lock: lock })
     }
+}
 
-    fn take_over_from_dead(&self) {
-        remove_dead(&self.root, |other| {
-            self.coverage == Coverage::All || self.coverage == *other
-        });
-    }
-
-    /// The person has quit on purpose.
-    pub fn withdraw(self) {
+impl Drop for Registration {
+    fn drop(&mut self) {
         _ = fs::remove_file(&self.path);
-        self.take_over_from_dead();
     }
 }
 
@@ -156,13 +129,12 @@ mod tests {
     }
 
     #[test]
-    fn coverage_outlasts_a_crash_and_ends_with_a_quit() {
+    fn coverage_lasts_as_long_as_the_dashboard() {
         let client = Client::new();
         let root = client.root();
-        let register = || Registration::new(&root, Coverage::All, SETTINGS).unwrap();
-        drop(register());
+        let registration = Registration::new(&root, Coverage::All, SETTINGS).unwrap();
         assert_eq!(covering_settings(&root, &[], None), Some(SETTINGS));
-        register().withdraw();
+        drop(registration);
         assert_eq!(covering_settings(&root, &[], None), None);
     }
 }

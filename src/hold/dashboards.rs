@@ -100,7 +100,7 @@ impl HoldFolder {
         Ok(lock)
     }
 
-    /// Does for a suspended or dead dashboard what it would have done on seeing the run. The lock
+    /// Does for a suspended dashboard what it would have done on seeing the run. The lock
     /// file is left unlocked, so the dashboard counts as lost.
     pub fn attach_lost_dashboard(&self, config: &RunConfig) -> io::Result<()> {
         self.create(config)?;

@@ -35,7 +35,7 @@ impl HoldManager {
     }
 
     /// Says which teams this dashboard shows, so that one is held even if it starts while the
-    /// dashboard is suspended or lost.
+    /// dashboard is suspended.
     pub fn cover(&mut self, coverage: Coverage) {
         // The client's own folder is not made for someone who has never run the client.
         if self.supervises && self.root.parent().is_some_and(Path::exists) {
@@ -189,9 +189,7 @@ impl HoldManager {
     /// dashboard, and new plans stay held.
     pub fn leave(&mut self) {
         self.supervises = false;
-        if let Some(registration) = self.registration.take() {
-            registration.withdraw();
-        }
+        self.registration = None;
         for team in self.teams.values_mut() {
             team.detach();
         }

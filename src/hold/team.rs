@@ -123,8 +123,6 @@ impl RunningTeam {
     /// Ends every dashboard's supervision of the team, and lifts all its orders.
     pub fn release(&self) -> io::Result<()> {
         self.ensure_folder()?;
-        let keys = self.run_config().keys;
-        coverage::remove_dead_covering(&self.root, &keys, self.project.as_deref());
         self.run.detach_all()?;
         self.run.lift_all()
     }

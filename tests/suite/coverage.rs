@@ -1,4 +1,4 @@
-//! A team that starts while its dashboard is suspended or dead.
+//! A team that starts while its dashboard is suspended.
 
 use rustix::process::Signal;
 use serde_json::json;
@@ -17,11 +17,25 @@ fn started(home: &Home, args: &[&str]) -> Pty {
     dashboard
 }
 
+fn suspended(home: &Home, args: &[&str]) -> Pty {
+    let dashboard = started(home, args);
+    signal(dashboard.pid(), Signal::STOP);
+    dashboard
+}
+
+/// A stopped process ignores the hang-up with which a test's terminal usually ends it.
+struct Killed(Pty);
+
+impl Drop for Killed {
+    fn drop(&mut self) {
+        signal(self.0.pid(), Signal::KILL);
+    }
+}
+
 #[test]
 fn a_plan_waits_for_a_suspended_dashboard() {
     let home = Home::new();
-    let mut dashboard = started(&home, &[]);
-    signal(dashboard.pid(), Signal::STOP);
+    let mut dashboard = suspended(&home, &[]);
     let team = Team::new(&home);
     assert_eq!(home.status()["holding"], true);
     let mut hook = team.propose("api", PLAN);
@@ -38,7 +52,7 @@ fn a_plan_waits_for_a_suspended_dashboard() {
 }
 
 #[test]
-fn only_a_team_that_the_lost_dashboard_would_show_is_held() {
+fn only_a_team_that_the_suspended_dashboard_would_show_is_held() {
     let run = "cagents-memory/sessions/team_other_260101_001";
     for (args, works_here, is_held) in [
         (&[][..], true, true),
@@ -55,7 +69,7 @@ fn only_a_team_that_the_lost_dashboard_would_show_is_held() {
             &home.project.join(run).join("status.yaml"),
             "phase: executing\n",
         );
-        started(&home, args).crash();
+        let _dashboard = Killed(suspended(&home, args));
         let team = Team::new(&home);
         if !works_here {
             team.edit_config(|config| config["members"][0]["cwd"] = json!(home.path.join("other")));
@@ -70,10 +84,10 @@ fn only_a_team_that_the_lost_dashboard_would_show_is_held() {
 }
 
 #[test]
-fn a_lost_dashboards_setting_holds_a_new_teams_gates() {
+fn a_suspended_dashboards_setting_holds_a_new_teams_gates() {
     let home = Home::new();
     home.configure("hold: {gates: true}");
-    started(&home, &[]).crash();
+    let _dashboard = Killed(suspended(&home, &[]));
     let team = Team::new(&home);
     team.task(1, "GATE: deploy", "pending", None, &[]);
     let completion = json!({"taskId": "1", "status": "completed"});
@@ -82,12 +96,8 @@ fn a_lost_dashboards_setting_holds_a_new_teams_gates() {
 }
 
 #[test]
-fn a_release_ends_a_dead_dashboards_hold_on_later_teams() {
+fn a_dashboard_that_has_died_holds_no_later_team() {
     let home = Home::new();
     started(&home, &[]).crash();
-    let team = Team::new(&home);
-    home.run(&["release", "--yes"]).ok();
-    assert_eq!(team.propose("api", PLAN).verdict(), "silence");
-    team.dissolve();
     assert_eq!(Team::new(&home).propose("api", PLAN).verdict(), "silence");
 }

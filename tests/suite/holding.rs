@@ -358,7 +358,6 @@ fn holds_end_with_their_run() {
 
     let again = Team::new(&home);
     assert_eq!(edit(&again, "api"), "silence");
-    home.supervise().quit();
     assert_eq!(again.propose("api", PLAN).verdict(), "silence");
 }
 
