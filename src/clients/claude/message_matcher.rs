@@ -10,8 +10,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::inbox::Bookmarks;
-use super::protocol::{Body, Signal};
-use super::trail::Trails;
+use super::mail_summary::MailSummaries;
+use super::protocol::{Body, ProtocolEvent};
 use crate::files::{self, Fault};
 use crate::model::{
     Change, Digest, Mark, Message, MessageKey, MessageKind, MisaddressedMail, Proof, RequestKind,
@@ -37,7 +37,7 @@ pub struct MessageMatcher {
 
     /// Agents' plain messages that their recipient is not known to have read, by identity.
     unopened: HashMap<Digest, Arc<Message>>,
-    pub trails: Trails,
+    pub mail_summaries: MailSummaries,
 }
 
 /// The client puts backslashes into text that looks like its own tags, so they do not count.
@@ -107,7 +107,7 @@ impl MessageMatcher {
                 mark: None,
             };
             let is_unread = !entry.is_read && body.kind == MessageKind::Message && !is_person(to);
-            self.take_posted(
+            self.add_from_inbox(
                 Message {
                     mark: is_unread.then_some(Mark::Unread),
                     ..posted
@@ -126,19 +126,19 @@ impl MessageMatcher {
                 kind: seen.kind,
                 text: seen.text.clone(),
                 time: None,
-                signal: None,
+                event: None,
             };
-            self.take_posted(seen, &body, out);
+            self.add_from_inbox(seen, &body, out);
         }
     }
 
-    fn take_posted(&mut self, mut message: Message, body: &Body, out: &mut Vec<Change>) {
+    fn add_from_inbox(&mut self, mut message: Message, body: &Body, out: &mut Vec<Change>) {
         let (key, from, to) = (
             message.key,
             message.from.clone(),
             message.to.clone().unwrap_or_default(),
         );
-        self.trails.note(&from, &to, body, key.time, false);
+        self.mail_summaries.note(&from, &to, body, key.time, false);
         let print = fingerprint(&from, body);
         let mut later = self
             .unposted
@@ -153,7 +153,7 @@ impl MessageMatcher {
         message.mark = mark(&from, body, Stage::Queued).or(message.mark);
         let message = Arc::new(message);
         self.unread.insert((print, key), message.clone());
-        if from == WAVEDECK && body.signal.is_none() {
+        if from == WAVEDECK && body.event.is_none() {
             self.own_unread.insert(key, (to.clone(), proof(&to, body)));
         } else if message.mark == Some(Mark::Unread) {
             self.unopened.insert(Digest(key.place), message.clone());
@@ -173,7 +173,7 @@ impl MessageMatcher {
             return;
         }
         let sent = body.time.unwrap_or(*time);
-        self.trails.note(from, to, body, *time, true);
+        self.mail_summaries.note(from, to, body, *time, true);
         if *from == WAVEDECK {
             out.push(Change::Observed(proof(to, body), Stage::Seen, *time));
         }
@@ -321,8 +321,8 @@ fn mark(from: &str, body: &Body, stage: Stage) -> Option<Mark> {
     if from == WAVEDECK {
         return Some(Mark::Stage(stage));
     }
-    match &body.signal {
-        Some(Signal::Asked { request, .. }) if request.kind == RequestKind::Plan => {
+    match &body.event {
+        Some(ProtocolEvent::Asked { request, .. }) if request.kind == RequestKind::Plan => {
             Some(Mark::Unreviewed(Digest::of_plan(&request.body)))
         }
         _ => None,

@@ -23,12 +23,12 @@ pub struct Body {
     pub text: Text,
     /// When it was written, if it says.
     pub time: Option<Time>,
-    pub signal: Option<Signal>,
+    pub event: Option<ProtocolEvent>,
 }
 
 /// What a message tells of its sender or recipient.
 #[derive(Clone, Debug)]
-pub enum Signal {
+pub enum ProtocolEvent {
     Idle {
         failure: Option<Text>,
         /// It carries the teammate's last reply.
@@ -66,22 +66,22 @@ pub fn notice(text: &str) -> String {
 impl Body {
     pub fn read(from: &str, text: &str) -> Self {
         let text = text.trim();
-        let plain = |kind, text: &str, signal| Self {
+        let plain = |kind, text: &str, event| Self {
             kind,
             text: text.into(),
             time: None,
-            signal,
+            event,
         };
         if from == WAVEDECK
             && let Some(names) = text
                 .strip_prefix(SHUTDOWN_WANTED)
                 .and_then(|rest| rest.strip_suffix(SHUTDOWN_HOW))
         {
-            let signal = Signal::ShutdownWanted(names.split(", ").map(Text::line).collect());
+            let event = ProtocolEvent::ShutdownWanted(names.split(", ").map(Text::line).collect());
             return plain(
                 MessageKind::Shutdown,
                 &format!("please shut down {names}"),
-                Some(signal),
+                Some(event),
             );
         }
         if from == WAVEDECK && !text.contains(r#""type":"shutdown_request""#) {
@@ -97,7 +97,7 @@ impl Body {
             return plain(
                 MessageKind::Decision,
                 &text,
-                Some(Signal::PlanAnswered { approved: true }),
+                Some(ProtocolEvent::PlanAnswered { approved: true }),
             );
         }
         // In a transcript, instructions for the model may follow the JSON.
@@ -106,7 +106,7 @@ impl Body {
             && let Some(body) = Self::structured(&fields)
         {
             // Only the lead answers a plan, so anyone else's answer is just text.
-            let answers_plan = matches!(body.signal, Some(Signal::PlanAnswered { .. }));
+            let answers_plan = matches!(body.event, Some(ProtocolEvent::PlanAnswered { .. }));
             if is_leads || !answers_plan {
                 return body;
             }
@@ -123,7 +123,7 @@ impl Body {
                 .unwrap_or_default();
             Text::from(Digest::of([&*id]).short_id('i'))
         };
-        let (kind, text, signal) = match &*fields.text("type")? {
+        let (kind, text, event) = match &*fields.text("type")? {
             "task_assignment" => {
                 let (id, subject) = (
                     fields.label(&["taskId"])?,
@@ -151,7 +151,7 @@ impl Body {
                 (
                     kind,
                     text,
-                    Some(Signal::Idle {
+                    Some(ProtocolEvent::Idle {
                         failure,
                         is_report: fields.text("result").is_some(),
                     }),
@@ -167,7 +167,7 @@ impl Body {
                 (
                     MessageKind::Plan,
                     text.into(),
-                    Some(Signal::Asked {
+                    Some(ProtocolEvent::Asked {
                         request,
                         exchange: request_id(),
                     }),
@@ -185,7 +185,7 @@ impl Body {
                 (
                     MessageKind::Decision,
                     text,
-                    Some(Signal::PlanAnswered { approved }),
+                    Some(ProtocolEvent::PlanAnswered { approved }),
                 )
             }
             "permission_request" => {
@@ -199,7 +199,7 @@ impl Body {
                 (
                     MessageKind::Permission,
                     text,
-                    Some(Signal::Asked {
+                    Some(ProtocolEvent::Asked {
                         request,
                         exchange: request_id(),
                     }),
@@ -215,7 +215,7 @@ impl Body {
                 (
                     MessageKind::Decision,
                     text,
-                    Some(Signal::PermissionAnswered {
+                    Some(ProtocolEvent::PermissionAnswered {
                         exchange: request_id(),
                     }),
                 )
@@ -232,7 +232,7 @@ impl Body {
                 (
                     MessageKind::Permission,
                     format!("asks in the lead's terminal to connect to {host}").into(),
-                    Some(Signal::Asked {
+                    Some(ProtocolEvent::Asked {
                         request,
                         exchange: request_id(),
                     }),
@@ -247,7 +247,7 @@ impl Body {
                 (
                     MessageKind::Decision,
                     text.into(),
-                    Some(Signal::PermissionAnswered {
+                    Some(ProtocolEvent::PermissionAnswered {
                         exchange: request_id(),
                     }),
                 )
@@ -255,17 +255,17 @@ impl Body {
             "shutdown_request" => (
                 MessageKind::Shutdown,
                 sentence("please shut down", reason()),
-                Some(Signal::ShutdownRequested),
+                Some(ProtocolEvent::ShutdownRequested),
             ),
             "shutdown_approved" => (
                 MessageKind::Shutdown,
                 "agreed to shut down".into(),
-                Some(Signal::ShutdownApproved),
+                Some(ProtocolEvent::ShutdownApproved),
             ),
             "shutdown_rejected" => (
                 MessageKind::Shutdown,
                 sentence("refused to shut down", reason()),
-                Some(Signal::ShutdownRefused(reason())),
+                Some(ProtocolEvent::ShutdownRefused(reason())),
             ),
             "teammate_terminated" => (MessageKind::Shutdown, fields.prose(&["message"])?, None),
             _ => return None,
@@ -274,7 +274,7 @@ impl Body {
             kind,
             text,
             time,
-            signal,
+            event,
         })
     }
 }

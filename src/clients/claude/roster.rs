@@ -1,18 +1,18 @@
-//! What each member is doing, from the signs that the client leaves in several places.
+//! What each member is doing, from the evidence that the client leaves in several places.
 
 use foldhash::HashSet;
 
 use super::activity::Activity;
 use super::call;
 use super::config::{Config, ConfiguredMember, Session};
-use super::trail::Trail;
+use super::mail_summary::MailSummary;
 use crate::files::Object;
 use crate::model::{
     Member, MemberControls, MemberState, Request, Shutdown, ShutdownStage, TeamId, Text, Work,
 };
 
 /// Everything known of one member.
-pub struct Signs<'a> {
+pub struct MemberEvidence<'a> {
     pub name: &'a Text,
     pub team: TeamId,
     pub config: &'a Config,
@@ -22,7 +22,7 @@ pub struct Signs<'a> {
     pub is_forgotten: bool,
     /// The team goes on, but its config has never been readable.
     pub is_unaccounted: bool,
-    pub trail: Option<&'a Trail>,
+    pub mail_summary: Option<&'a MailSummary>,
     /// One for each of its transcripts that has been read to the end.
     pub activities: Vec<&'a Activity>,
     /// The ids of the team's background commands that are over.
@@ -34,7 +34,7 @@ pub struct Signs<'a> {
     pub is_observed: bool,
 }
 
-impl Signs<'_> {
+impl MemberEvidence<'_> {
     fn is_lead(&self) -> bool {
         *self.name == self.config.lead
     }
@@ -110,7 +110,9 @@ impl Signs<'_> {
         let (state, activity) = self.state();
         let configured = || self.enrolled?.model.clone();
         let idle_since = if state == MemberState::Idle {
-            let said_so = self.trail.and_then(|trail| Some(trail.idled.as_ref()?.0));
+            let said_so = self
+                .mail_summary
+                .and_then(|mail_summary| Some(mail_summary.idled.as_ref()?.0));
             said_so.max(latest.and_then(|activity| activity.last_row))
         } else {
             None
@@ -129,10 +131,16 @@ impl Signs<'_> {
                 .activities
                 .iter()
                 .map(|activity| activity.last_row)
-                .fold(self.trail.and_then(|trail| trail.spoke), Ord::max),
+                .fold(
+                    self.mail_summary
+                        .and_then(|mail_summary| mail_summary.spoke),
+                    Ord::max,
+                ),
             idle_since,
             awaits_command: self.awaits_command(state),
-            reported: self.trail.and_then(|trail| trail.reported),
+            reported: self
+                .mail_summary
+                .and_then(|mail_summary| mail_summary.reported),
             last_words: latest
                 .map(|activity| activity.last_words.clone())
                 .unwrap_or_default(),
@@ -168,10 +176,12 @@ impl Signs<'_> {
         }
         let latest = self.latest();
         let last_row = latest.and_then(|activity| activity.last_row);
-        let spoke = self.trail.and_then(|trail| trail.spoke);
+        let spoke = self
+            .mail_summary
+            .and_then(|mail_summary| mail_summary.spoke);
         let idled = self
-            .trail
-            .and_then(|trail| trail.idled.as_ref())
+            .mail_summary
+            .and_then(|mail_summary| mail_summary.idled.as_ref())
             .filter(|(time, _)| Some(*time) >= last_row.max(spoke));
         if let Some(failure) = idled
             .and_then(|(_, failure)| failure.as_ref())
@@ -228,7 +238,7 @@ impl Signs<'_> {
 
     fn shutdown(&self) -> Option<Shutdown> {
         let enrolled = self.enrolled?;
-        let mut shutdown = self.trail?.shutdown.clone()?;
+        let mut shutdown = self.mail_summary?.shutdown.clone()?;
         // An earlier teammate may have had the same name.
         if Some(shutdown.since) < enrolled.joined {
             return None;

@@ -12,7 +12,7 @@ use super::config::{self, Config, Session};
 use super::heartbeat::{Heartbeats, HookEvidence};
 use super::layout::{self, Layout};
 use super::message_matcher::MessageMatcher;
-use super::roster::Signs;
+use super::roster::MemberEvidence;
 use super::settings::HookEntry;
 use super::task_list::{self, ListFinder};
 use super::tasks::TaskList;
@@ -399,10 +399,10 @@ impl Run {
         }
         let former = self
             .message_matcher
-            .trails
+            .mail_summaries
             .by_member
             .iter()
-            .filter(|(_, trail)| trail.is_teammate);
+            .filter(|(_, mail_summary)| mail_summary.is_teammate);
         self.names.extend(former.map(|(name, _)| name.clone()));
 
         let (state, is_caught_up) = (self.state(now), !self.has_backlog());
@@ -425,19 +425,19 @@ impl Run {
                 };
                 requests.extend(
                     self.message_matcher
-                        .trails
+                        .mail_summaries
                         .requests(name, call_ended)
                         .into_iter()
                         .map(|request| (request.id.clone(), request)),
                 );
             }
-            let signs = Signs {
+            let evidence = MemberEvidence {
                 name,
                 team: self.id,
                 config: &self.config,
                 enrolled,
                 is_forgotten: state == TeamState::Unknown,
-                trail: self.message_matcher.trails.by_member.get(name),
+                mail_summary: self.message_matcher.mail_summaries.by_member.get(name),
                 activities,
                 ended_commands: &self.transcripts.ended_commands,
                 only_unstarted_call: only_unstarted_call.map(|call| &call.id),
@@ -445,19 +445,19 @@ impl Run {
                 is_observed: self.lead_alive.is_some(),
                 is_unaccounted: is_present && self.config.members.is_empty(),
             };
-            if let Some(request) = signs.call_in_dialog() {
+            if let Some(request) = evidence.call_in_dialog() {
                 requests
                     .entry(request.id.clone())
                     .or_insert_with(|| Arc::new(request));
             }
-            let plan = signs
-                .trail
-                .and_then(|trail| trail.passed_plan(name))
+            let plan = evidence
+                .mail_summary
+                .and_then(|mail_summary| mail_summary.passed_plan(name))
                 .filter(|plan| self.plans.get(name) != Some(plan));
             self.plans
                 .extend(plan.clone().map(|plan| (name.clone(), plan)));
             out.extend(plan.map(Change::Plan));
-            let mut member = signs.member();
+            let mut member = evidence.member();
             if state != TeamState::Ended {
                 // A teammate whose process has died is on the team until the lead removes it.
                 member.joined = self.config.member(name).and_then(|listed| listed.joined);
@@ -558,10 +558,10 @@ impl Run {
             .map(|activity| activity.last_row);
         let last_sign = self
             .message_matcher
-            .trails
+            .mail_summaries
             .by_member
             .values()
-            .map(|trail| trail.spoke)
+            .map(|mail_summary| mail_summary.spoke)
             .chain(rows)
             .fold(self.config.created, Ord::max);
         match self.lead_alive {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::protocol::{Body, Signal};
+use super::protocol::{Body, ProtocolEvent};
 use crate::model::{
     MessageKind, Plan, PlanOutcome, Request, RequestKind, Shutdown, ShutdownStage, Text, Time,
     WAVEDECK,
 };
 
 #[derive(Debug, Default)]
-pub struct Trail {
+pub struct MailSummary {
     /// It has sent something that only a teammate's process sends.
     pub is_teammate: bool,
     /// When it last sent a message of any kind.
@@ -30,27 +30,27 @@ pub struct Trail {
 }
 
 #[derive(Default)]
-pub struct Trails {
-    pub by_member: HashMap<Text, Trail>,
+pub struct MailSummaries {
+    pub by_member: HashMap<Text, MailSummary>,
     answered: HashSet<Text>,
 }
 
-impl Trails {
-    fn trail(&mut self, name: &Text) -> &mut Trail {
+impl MailSummaries {
+    fn mail_summary(&mut self, name: &Text) -> &mut MailSummary {
         self.by_member.entry(name.clone()).or_default()
     }
 
     pub fn note(&mut self, from: &Text, to: &Text, body: &Body, time: Time, reached_model: bool) {
         let written = body.time.unwrap_or(time);
-        let sender = self.trail(from);
+        let sender = self.mail_summary(from);
         // A transcript's row has the time of delivery, which can be long after the sender spoke.
         if !reached_model || body.time.is_some() {
             sender.spoke = sender.spoke.max(Some(written));
         }
         if body.kind == MessageKind::Message
             || matches!(
-                body.signal,
-                Some(Signal::Idle {
+                body.event,
+                Some(ProtocolEvent::Idle {
                     is_report: true,
                     ..
                 })
@@ -58,7 +58,7 @@ impl Trails {
         {
             sender.reported = sender.reported.max(Some(written));
         }
-        if let Some(Signal::Asked { request, .. }) = &body.signal
+        if let Some(ProtocolEvent::Asked { request, .. }) = &body.event
             && request.kind == RequestKind::Plan
         {
             sender.last_plan = sender
@@ -66,13 +66,13 @@ impl Trails {
                 .take()
                 .max(Some((written, request.body.clone())));
         }
-        match &body.signal {
-            Some(Signal::Idle { failure, .. }) => {
+        match &body.event {
+            Some(ProtocolEvent::Idle { failure, .. }) => {
                 sender.is_teammate = true;
                 sender.idled = sender.idled.take().max(Some((written, failure.clone())));
             }
             // In the lead's transcript, a request has already been dealt with.
-            Some(Signal::Asked { request, exchange }) if !reached_model => {
+            Some(ProtocolEvent::Asked { request, exchange }) if !reached_model => {
                 let request = Request {
                     from: Some(from.clone()),
                     since: Some(written),
@@ -80,32 +80,36 @@ impl Trails {
                 };
                 sender.asked.insert(exchange.clone(), Arc::new(request));
             }
-            Some(Signal::Asked { exchange, .. } | Signal::PermissionAnswered { exchange }) => {
+            Some(
+                ProtocolEvent::Asked { exchange, .. }
+                | ProtocolEvent::PermissionAnswered { exchange },
+            ) => {
                 self.answered.insert(exchange.clone());
             }
-            Some(Signal::PlanAnswered { approved }) => {
-                let author = self.trail(to);
+            Some(ProtocolEvent::PlanAnswered { approved }) => {
+                let author = self.mail_summary(to);
                 author.plan_answered = author.plan_answered.max(Some((time, *approved)));
             }
-            Some(Signal::ShutdownWanted(members)) if *from == WAVEDECK => {
+            Some(ProtocolEvent::ShutdownWanted(members)) if *from == WAVEDECK => {
                 for member in members {
-                    self.trail(member).ask_to_leave(time, reached_model);
+                    self.mail_summary(member).ask_to_leave(time, reached_model);
                 }
             }
-            Some(Signal::ShutdownRequested) if reached_model => {
-                self.trail(to).advance(ShutdownStage::PickedUp, time, None)
+            Some(ProtocolEvent::ShutdownRequested) if reached_model => self
+                .mail_summary(to)
+                .advance(ShutdownStage::PickedUp, time, None),
+            Some(ProtocolEvent::ShutdownRequested) => {
+                self.mail_summary(to)
+                    .advance(ShutdownStage::Asked, time, None)
             }
-            Some(Signal::ShutdownRequested) => {
-                self.trail(to).advance(ShutdownStage::Asked, time, None)
-            }
-            Some(Signal::ShutdownApproved) => {
+            Some(ProtocolEvent::ShutdownApproved) => {
                 sender.is_teammate = true;
                 sender.advance(ShutdownStage::Approved, written, None);
             }
-            Some(Signal::ShutdownRefused(reason)) => {
+            Some(ProtocolEvent::ShutdownRefused(reason)) => {
                 sender.advance(ShutdownStage::Refused, written, reason.clone())
             }
-            Some(Signal::ShutdownWanted(_)) | None => {}
+            Some(ProtocolEvent::ShutdownWanted(_)) | None => {}
         }
     }
 
@@ -115,19 +119,19 @@ impl Trails {
         member: &str,
         call_ended: impl Fn(&str, Time) -> bool,
     ) -> Vec<Arc<Request>> {
-        let Some(trail) = self.by_member.get_mut(member) else {
+        let Some(mail_summary) = self.by_member.get_mut(member) else {
             return Vec::new();
         };
         let is_plan = |request: &Request| request.kind == RequestKind::Plan;
-        let newest_plan = trail
+        let newest_plan = mail_summary
             .asked
             .values()
             .filter(|request| is_plan(request))
             .filter_map(|plan| plan.since)
             .max();
-        trail.asked.retain(|exchange, request| {
+        mail_summary.asked.retain(|exchange, request| {
             let overtaken = is_plan(request)
-                && (request.since <= trail.plan_answered.map(|(time, _)| time)
+                && (request.since <= mail_summary.plan_answered.map(|(time, _)| time)
                     || request.since < newest_plan);
             !overtaken && !self.answered.contains(exchange)
         });
@@ -135,11 +139,16 @@ impl Trails {
             (Some(call), Some(since)) => !call_ended(call, since),
             _ => true,
         };
-        trail.asked.values().filter(is_open).cloned().collect()
+        mail_summary
+            .asked
+            .values()
+            .filter(is_open)
+            .cloned()
+            .collect()
     }
 }
 
-impl Trail {
+impl MailSummary {
     /// Its last plan, once the lead's process has let that through.
     pub fn passed_plan(&self, author: &Text) -> Option<Plan> {
         let (time, body) = self.last_plan.clone()?;
