@@ -1,107 +1,122 @@
-//! Interface contracts between waves, and whether their artifacts are on disk.
+//! Interface contracts, in which one wave promises files to a later one, and whether those files exist.
 
 use std::path::{Component, Path};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::account::Reading;
 use super::ids;
-use super::map::{Map, word};
+use super::mapping::{Mapping, keyword};
+use super::parsed_file::FileParser;
 use crate::model::{Contract, Criterion, Text};
 use crate::sources::fields::{Fields, names};
 
-/// A contract as one file states it, with nothing checked.
-pub struct Promise {
-    terms: Contract,
-    artifacts: Vec<Text>,
+/// A contract as one file states it. Its artifacts have not been looked for.
+pub struct ContractMention {
+    contract: Contract,
+    artifact_paths: Vec<Text>,
 }
 
-pub fn read(file: &Map, out: &mut Reading) {
+pub fn read(file: &Mapping, parser: &mut FileParser) {
     for value in file.values(&["contracts", "interface_contracts"]) {
-        let map = Map::of([value]);
-        let Some(name) = map.label(&["interface", "name", "id"]) else {
-            if map.entries().next().is_some() {
-                out.complain(value, "a contract names no interface");
+        let entry = Mapping::new(value);
+        let Some(name) = entry.label(&["interface", "name", "id"]) else {
+            if !entry.is_empty() {
+                parser.add_fault(value, "a contract names no interface");
             }
             continue;
         };
-        let wave = |key| ids::number(&map.label(&[key])?);
-        let consumers = map.lines(&["consumer", "consumers"], &[]);
-        let terms = Contract {
+        let wave_under = |key| ids::first_number(&entry.label(&[key])?);
+        let mut contract = Contract {
             name,
-            provider: map.label(&["provider"]),
-            consumer: (!consumers.is_empty()).then(|| names(&consumers).into()),
-            established_in: wave("established_in"),
-            consumed_in: wave("consumed_in"),
-            status: map.label(&["status"]).map(|status| word(&status).into()),
+            provider: entry.label(&["provider"]),
+            established_in: wave_under("established_in"),
+            consumed_in: wave_under("consumed_in"),
+            status: entry
+                .label(&["status"])
+                .map(|status| keyword(&status).into()),
             ..Contract::default()
         };
-        out.account.promises.push(Promise {
-            terms,
-            artifacts: map.lines(&["artifacts"], &["path"]),
+        let consumers = entry.lines(&["consumer", "consumers"], &[]);
+        if !consumers.is_empty() {
+            contract.consumer = Some(names(&consumers).into());
+        }
+        parser.parsed.contracts.push(ContractMention {
+            contract,
+            artifact_paths: entry.lines(&["artifacts"], &["path"]),
         });
     }
 }
 
-/// One for each interface. An artifact may be named from the project or from the session's folder.
-pub fn checked<'a>(
-    promises: impl Iterator<Item = &'a Promise>,
+/// Merges the mentions into one contract for each interface, and looks for its artifacts on disk.
+pub fn merge_and_check<'a>(
+    mentions: impl Iterator<Item = &'a ContractMention>,
     project: &Path,
     session: &Path,
 ) -> Vec<Contract> {
-    let mut joined = IndexMap::<String, (Contract, IndexSet<&Text>)>::new();
-    for Promise { terms, artifacts } in promises {
-        let (known, paths) = joined
-            .entry(word(&terms.name))
-            .or_insert_with(|| (terms.clone(), IndexSet::new()));
-        known.provider = known.provider.take().or_else(|| terms.provider.clone());
-        known.consumer = known.consumer.take().or_else(|| terms.consumer.clone());
-        known.established_in = known.established_in.or(terms.established_in);
-        known.consumed_in = known.consumed_in.or(terms.consumed_in);
-        known.status = terms.status.clone().or(known.status.take());
-        paths.extend(artifacts);
+    let mut by_name = IndexMap::<String, (Contract, IndexSet<&Text>)>::new();
+    for mention in mentions {
+        let (contract, paths) = by_name
+            .entry(keyword(&mention.contract.name))
+            .or_insert_with(|| (mention.contract.clone(), IndexSet::new()));
+        merge_into(contract, mention.contract.clone());
+        paths.extend(&mention.artifact_paths);
     }
-    let check = |path: &Text| {
-        let met = match is_on_disk(&project.join(&**path), project) {
-            Some(false) => Some(is_on_disk(&session.join(&**path), project) == Some(true)),
-            met => met,
-        };
-        // A pattern that is no file's name has not been looked for.
-        Criterion {
-            text: path.clone(),
-            met: met.filter(|&met| met || !path.contains(['*', '{'])),
+    let mut contracts = Vec::new();
+    for (mut contract, paths) in by_name.into_values() {
+        let status = contract.status.as_deref();
+        contract.is_claimed = matches!(status, Some("established" | "consumed" | "fulfilled"));
+        contract.is_violated = status == Some("violated");
+        for path in paths {
+            contract.artifacts.push(Criterion {
+                text: path.clone(),
+                met: artifact_exists(path, project, session),
+            });
         }
-    };
-    let finish = |(terms, paths): (Contract, IndexSet<&Text>)| Contract {
-        is_claimed: matches!(
-            terms.status.as_deref(),
-            Some("established" | "consumed" | "fulfilled")
-        ),
-        is_violated: terms.status.as_deref() == Some("violated"),
-        artifacts: paths.into_iter().map(check).collect(),
-        ..terms
-    };
-    joined.into_values().map(finish).collect()
+        contracts.push(contract);
+    }
+    contracts
 }
 
-/// `None` for a path that leads out of the project, of which nothing is told.
-fn is_on_disk(path: &Path, project: &Path) -> Option<bool> {
-    if !path.starts_with(project) || path.components().any(|part| part == Component::ParentDir) {
+/// The first mention of each term stands, and the last status does.
+fn merge_into(known: &mut Contract, later: Contract) {
+    known.provider = known.provider.take().or(later.provider);
+    known.consumer = known.consumer.take().or(later.consumer);
+    known.established_in = known.established_in.or(later.established_in);
+    known.consumed_in = known.consumed_in.or(later.consumed_in);
+    known.status = later.status.or(known.status.take());
+}
+
+/// An artifact's path may start from the project or from the session's folder. Returns `None` if it
+/// was not checked, because it leads out of the project or is a pattern.
+fn artifact_exists(path: &str, project: &Path, session: &Path) -> Option<bool> {
+    if exists_in_project(&project.join(path), project)?
+        || exists_in_project(&session.join(path), project) == Some(true)
+    {
+        return Some(true);
+    }
+    let is_pattern = path.contains(['*', '{']);
+    if is_pattern { None } else { Some(false) }
+}
+
+/// Returns `None` for a path that leads out of the project, so that an agent's file cannot be used
+/// to learn what exists elsewhere.
+fn exists_in_project(path: &Path, project: &Path) -> Option<bool> {
+    let relative = path.strip_prefix(project).ok()?;
+    if path.components().any(|part| part == Component::ParentDir) {
         return None;
     }
-    let mut reached = project.canonicalize().ok()?;
-    let project_itself = reached.clone();
-    for part in path.strip_prefix(project).ok()? {
+    let real_project = project.canonicalize().ok()?;
+    let mut reached = real_project.clone();
+    for part in relative {
         reached.push(part);
-        match reached.symlink_metadata() {
-            Err(_) => return Some(false),
-            Ok(entry) if entry.is_symlink() => {
-                reached = reached
-                    .canonicalize()
-                    .ok()
-                    .filter(|real| real.starts_with(&project_itself))?;
+        let Ok(entry) = reached.symlink_metadata() else {
+            return Some(false);
+        };
+        if entry.is_symlink() {
+            reached = reached.canonicalize().ok()?;
+            if !reached.starts_with(&real_project) {
+                return None;
             }
-            Ok(_) => {}
         }
     }
     Some(true)

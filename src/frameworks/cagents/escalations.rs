@@ -1,33 +1,150 @@
-//! What a session asks of a person, and the records of what a person has said already.
+//! What a session asks of a person, and the answers that its files already record.
+//!
+//! cAgents calls such a request HITL, for "human in the loop".
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use super::account::Reading;
-use super::map::{Map, in_words, word};
+use super::mapping::{Mapping, keyword, to_plain_text};
+use super::parsed_file::FileParser;
 use super::{ids, items};
 use crate::files::Value;
 use crate::model::{Digest, Request, RequestKind, Route, Text, Time};
 use crate::sources::fields::{Fields, sentence};
 
+/// The time given to an answer that has none. It closes an escalation whenever that was raised.
+const END_OF_TIME: Time = Time(i64::MAX);
+
+/// A request that its own file does not mark as closed.
 pub struct Escalation {
     pub request: Request,
-    /// The keys under which a ruling on it may be filed.
-    subjects: Vec<String>,
+    /// The keys by which an answer in another file may refer to it.
+    keys: Vec<String>,
 }
 
-/// A person's answer, as the lead recorded it.
-pub struct Ruling {
-    subject: String,
-    /// It settles what was raised until then.
+/// The lead's record that a person has answered.
+pub struct RecordedAnswer {
+    /// One of the `keys` of the escalation that it answers.
+    key: String,
+    /// It does not close an escalation that was raised after this time.
     time: Time,
 }
 
-const FOR_GOOD: Time = Time(i64::MAX);
+/// Reads the escalations and the person's directives in `strategic_brief.yaml`.
+pub fn read_brief(brief: &Mapping, parser: &mut FileParser) {
+    // A domain is one team of an organization. Domains are a list, or a mapping by name.
+    for status in brief.children(&["domain_status"]) {
+        read_domain(status.label(&["domain"]), &status, parser);
+        for (name, domain) in status.entries() {
+            read_domain(Some(Text::line(name)), &Mapping::new(domain), parser);
+        }
+    }
+    for directive in brief.children(&["directives"]) {
+        if directive.keyword(&["source"]) == "user_decision" {
+            read_directive(&directive, parser);
+        }
+    }
+}
 
-fn is_settled(entry: &Map) -> bool {
-    let status = word(&entry.label(&["status"]).unwrap_or_default());
-    let settled = [
+fn read_domain(name: Option<Text>, domain: &Mapping, parser: &mut FileParser) {
+    for entry in domain.children(&["escalations"]) {
+        if is_closed(&entry) {
+            continue;
+        }
+        let title = entry
+            .prose(&["description", "requested_action"])
+            .unwrap_or_else(|| "An escalation".into());
+        let mut request = to_request(&entry, &title, parser);
+        request.from = name.clone();
+        request.task = items::ids_under(&entry, &["blocking_wi"]).first().cloned();
+        let mut keys = vec![keyword(&title)];
+        if let Some(id) = &request.task {
+            keys.push(ids::item_key(id));
+        }
+        parser.parsed.escalations.push(Escalation { request, keys });
+    }
+}
+
+/// A directive has no id for what it answers. Its `context` repeats the escalation's title, or
+/// names the blocked item somewhere in its words.
+fn read_directive(directive: &Mapping, parser: &mut FileParser) {
+    let context = directive.label(&["context"]).unwrap_or_default();
+    let time = parser
+        .time(directive, &["timestamp"])
+        .unwrap_or(END_OF_TIME);
+    let words = context.split(|c: char| !(c.is_alphanumeric() || c == '-' || c == '_'));
+    let mut keys: Vec<String> = words.map(ids::item_key).collect();
+    keys.push(keyword(&context));
+    for key in keys {
+        parser.parsed.answers.push(RecordedAnswer { key, time });
+    }
+}
+
+/// Reads `hitl_request_*.yaml`.
+pub fn read_requests(top_level: Vec<Value>, parser: &mut FileParser) {
+    for entry in entries(top_level, &["hitl_request"]) {
+        if is_closed(&entry) {
+            continue;
+        }
+        let id = entry.label(&["id"]);
+        let summary = entry.prose(&["summary", "title", "question"]);
+        let Some(title) = summary.or_else(|| id.clone()) else {
+            continue;
+        };
+        let request = to_request(&entry, &title, parser);
+        let keys = id.iter().map(|id| keyword(id)).collect();
+        parser.parsed.escalations.push(Escalation { request, keys });
+    }
+}
+
+/// Reads `hitl_decisions.yaml`, which lists the points at which a plan asks for approval. Only the
+/// last entry for each point counts.
+pub fn read_approval_gates(top_level: Vec<Value>, parser: &mut FileParser) {
+    let mut last_by_gate = IndexMap::new();
+    for entry in entries(top_level, &["hitl_decisions", "decisions"]) {
+        if let Some(gate) = entry.label(&["gate"]) {
+            last_by_gate.insert(gate, entry);
+        }
+    }
+    for (gate, entry) in last_by_gate {
+        if !is_closed(&entry) {
+            let request = to_request(&entry, &sentence("Approval needed", Some(gate)), parser);
+            let keys = Vec::new();
+            parser.parsed.escalations.push(Escalation { request, keys });
+        }
+    }
+}
+
+/// Reads `decisions/hitl*.yaml`, which answers the request that its fields or its file name give.
+pub fn read_decision(decision: &Mapping, parser: &mut FileParser) {
+    if decision.keyword(&["status"]) == "pending" {
+        return;
+    }
+    let mut ids = decision.lines(&["request_id", "hitl_request_id", "hitl_id", "id"], &[]);
+    ids.push(parser.file_stem.into());
+    for id in ids {
+        parser.parsed.answers.push(RecordedAnswer {
+            key: keyword(&id),
+            time: END_OF_TIME,
+        });
+    }
+}
+
+/// The records at the top of a file, or under one of these keys there.
+fn entries<'a>(top_level: Vec<Value<'a>>, keys: &[&str]) -> Vec<Mapping<'a>> {
+    let mut entries = Vec::new();
+    for record in Mapping::each(top_level) {
+        if record.has(keys) {
+            entries.extend(record.children(keys));
+        } else {
+            entries.push(record);
+        }
+    }
+    entries
+}
+
+fn is_closed(entry: &Mapping) -> bool {
+    const CLOSED_WORDS: [&str; 8] = [
         "resolved",
         "approved",
         "rejected",
@@ -37,18 +154,13 @@ fn is_settled(entry: &Map) -> bool {
         "cancelled",
         "skipped",
     ];
-    settled.contains(&&*status)
+    CLOSED_WORDS.contains(&&*entry.keyword(&["status"]))
         || entry.has(&["resolved_at"])
-        || entry.flag(&["resolved"]) == Some(true)
+        || entry.flag("resolved") == Some(true)
 }
 
-fn raise<'a>(
-    entry: &Map,
-    title: &Text,
-    subjects: Vec<String>,
-    out: &'a mut Reading,
-) -> &'a mut Request {
-    let details = [
+fn to_request(entry: &Mapping, title: &Text, parser: &mut FileParser) -> Request {
+    const DETAILS: [(&str, &str); 7] = [
         ("Urgency", "urgency"),
         ("Type", "type"),
         ("Blocks", "blocking_wi"),
@@ -57,175 +169,66 @@ fn raise<'a>(
         ("Asks for", "requested_action"),
         ("Recommends", "recommendation"),
     ];
-    let details = details.iter().filter_map(|(label, key)| {
-        Some(format!("\n\n**{label}:** {}", in_words(entry.get(&[key])?)))
-    });
-    let body: String = [title.to_string()].into_iter().chain(details).collect();
-    let option = |value| {
-        let option = Map::of([value]);
-        match (
-            option.label(&["label", "name", "title", "option"]),
-            option.label(&["description"]),
-        ) {
-            (Some(label), Some(detail)) => format!("{label} — {detail}").into(),
-            (label, detail) => label
-                .or(detail)
-                .unwrap_or_else(|| Text::line(&in_words(value))),
-        }
-    };
-    let options: Vec<Text> = entry.values(&["options"]).into_iter().map(option).collect();
-    let since = entry.time(&["escalated_at", "required_at", "created_at", "timestamp"]);
-
-    // An answer closes the id, so one that is reworded or raised again must have another.
-    let place = format!("{} {} {:?}", out.part, out.stem, since.map(|time| time.0));
-    let id = Digest::of(
-        [&*place, &body]
-            .into_iter()
-            .chain(options.iter().map(Text::as_str)),
-    )
-    .short_id('e');
-    let request = Request::new(
-        id.into(),
-        RequestKind::Escalation,
-        title.headline(),
-        body.into(),
-        Route::Lead,
-    );
-    let escalation = Escalation {
-        request: Request {
-            options,
-            since,
-            ..request
-        },
-        subjects,
-    };
-    &mut out.account.escalations.push_mut(escalation).request
-}
-
-pub fn read_brief(brief: &Map, out: &mut Reading) {
-    for status in brief.each(&["domain_status"]) {
-        read_domain(status.label(&["domain"]), &status, out);
-        status.entries().for_each(|(name, domain)| {
-            read_domain(Some(Text::line(name)), &Map::of([domain]), out)
-        });
-    }
-    let is_a_persons = |directive: &Map| {
-        directive
-            .label(&["source"])
-            .is_some_and(|by| word(&by) == "user_decision")
-    };
-    for directive in brief.each(&["directives"]).filter(is_a_persons) {
-        let context = directive.label(&["context"]).unwrap_or_default();
-        let time = directive.time(&["timestamp"]).unwrap_or(FOR_GOOD);
-        let words = context.split(|c: char| !(c.is_alphanumeric() || c == '-' || c == '_'));
-        let subjects = words.map(ids::key).chain([word(&context)]);
-        out.account
-            .rulings
-            .extend(subjects.map(|subject| Ruling { subject, time }));
-    }
-}
-
-fn read_domain(name: Option<Text>, domain: &Map, out: &mut Reading) {
-    for entry in domain
-        .each(&["escalations"])
-        .filter(|entry| !is_settled(entry))
-    {
-        let title = entry
-            .prose(&["description", "requested_action"])
-            .unwrap_or_else(|| "An escalation".into());
-        let task = items::references(&entry, &["blocking_wi"])
-            .into_iter()
-            .next();
-        let subjects = task
-            .iter()
-            .map(|id| ids::key(id))
-            .chain([word(&title)])
-            .collect();
-        let request = raise(&entry, &title, subjects, out);
-        (request.from, request.task) = (name.clone(), task);
-    }
-}
-
-/// The records at the top of a file, or under its key.
-fn entries<'a>(top: Vec<Value<'a>>, keys: &[&str]) -> Vec<Map<'a>> {
-    let unwrap = |record: Map<'a>| {
-        if record.has(keys) {
-            record.each(keys).collect()
-        } else {
-            vec![record]
-        }
-    };
-    Map::records(top).flat_map(unwrap).collect()
-}
-
-pub fn read_requests(top: Vec<Value>, out: &mut Reading) {
-    for entry in entries(top, &["hitl_request"])
-        .iter()
-        .filter(|entry| !is_settled(entry))
-    {
-        let id = entry.label(&["id"]);
-        if let Some(title) = entry
-            .prose(&["summary", "title", "question"])
-            .or_else(|| id.clone())
-        {
-            raise(entry, &title, id.iter().map(|id| word(id)).collect(), out);
+    let mut body = title.to_string();
+    for (label, key) in DETAILS {
+        if let Some(value) = entry.get(&[key]) {
+            body += &format!("\n\n**{label}:** {}", to_plain_text(value));
         }
     }
-}
-
-/// The points at which a plan asks for approval. The last entry for each counts.
-pub fn read_gates(top: Vec<Value>, out: &mut Reading) {
-    let entries = entries(top, &["hitl_decisions", "decisions"]);
-    let latest: IndexMap<Text, &Map> = entries
-        .iter()
-        .filter_map(|entry| Some((entry.label(&["gate"])?, entry)))
+    let options: Vec<Text> = entry
+        .values(&["options"])
+        .into_iter()
+        .map(option_text)
         .collect();
-    for (gate, entry) in latest.into_iter().filter(|(_, entry)| !is_settled(entry)) {
-        raise(
-            entry,
-            &sentence("Approval needed", Some(gate)),
-            Vec::new(),
-            out,
-        );
+    let since = parser.time(
+        entry,
+        &["escalated_at", "required_at", "created_at", "timestamp"],
+    );
+
+    // The journal remembers an answer by the request's id. So the id is a digest of the text and
+    // the time, and an escalation that is reworded or raised again is a new request.
+    let millis = since.map(|time| time.0);
+    let origin = format!("{} {} {millis:?}", parser.session_id, parser.file_stem);
+    let mut id_parts = vec![origin.as_str(), &body];
+    id_parts.extend(options.iter().map(Text::as_str));
+    let id = Digest::of(id_parts).short_id('e');
+    let kind = RequestKind::Escalation;
+    Request {
+        options,
+        since,
+        ..Request::new(id.into(), kind, title.headline(), body.into(), Route::Lead)
     }
 }
 
-pub fn read_decision(decision: &Map, out: &mut Reading) {
-    let is_open = decision
-        .label(&["status"])
-        .is_some_and(|status| word(&status) == "pending");
-    let ids = decision.lines(&["request_id", "hitl_request_id", "hitl_id", "id"], &[]);
-    let subjects = ids
-        .iter()
-        .map(Text::as_str)
-        .chain([out.stem])
-        .filter(|_| !is_open);
-    out.account.rulings.extend(subjects.map(|id| Ruling {
-        subject: word(id),
-        time: FOR_GOOD,
-    }));
+fn option_text(value: Value) -> Text {
+    let option = Mapping::new(value);
+    let label = option.label(&["label", "name", "title", "option"]);
+    match (label, option.label(&["description"])) {
+        (Some(label), Some(description)) => format!("{label} — {description}").into(),
+        (Some(text), None) | (None, Some(text)) => text,
+        (None, None) => Text::line(&to_plain_text(value)),
+    }
 }
 
-/// When each subject was last ruled on.
-pub struct Rulings<'a>(HashMap<&'a str, Time>);
+/// The time of the latest answer under each key, from all of a session's files.
+pub struct AnswerIndex<'a>(HashMap<&'a str, Time>);
 
-impl<'a> Rulings<'a> {
-    pub fn of(rulings: impl Iterator<Item = &'a Ruling>) -> Self {
+impl<'a> AnswerIndex<'a> {
+    pub fn new(answers: impl Iterator<Item = &'a RecordedAnswer>) -> Self {
         let mut latest = HashMap::default();
-        for Ruling { subject, time } in rulings {
-            latest
-                .entry(&**subject)
-                .and_modify(|known: &mut Time| *known = *time.max(known))
-                .or_insert(*time);
+        for answer in answers {
+            let time = latest.entry(answer.key.as_str()).or_insert(answer.time);
+            *time = answer.time.max(*time);
         }
         Self(latest)
     }
 
-    pub fn settle(&self, escalation: &Escalation) -> bool {
-        let mut times = escalation
-            .subjects
+    pub fn is_answered(&self, escalation: &Escalation) -> bool {
+        let raised = escalation.request.since;
+        escalation
+            .keys
             .iter()
-            .filter_map(|subject| self.0.get(&**subject));
-        times.any(|&time| Some(time) >= escalation.request.since)
+            .filter_map(|key| self.0.get(key.as_str()))
+            .any(|&answered| raised.is_none_or(|raised| answered >= raised))
     }
 }

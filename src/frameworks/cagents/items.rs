@@ -1,15 +1,15 @@
-//! Work items, in each of the files that speak of them.
+//! Reads work items from each of the files that mention them. `merged_items` joins the mentions.
 
-use super::account::Reading;
 use super::ids;
-use super::map::{Map, in_words, word};
+use super::mapping::{Mapping, keyword, to_plain_text};
+use super::parsed_file::FileParser;
 use crate::files::Value;
 use crate::model::{Fact, Task, TaskStatus, Text, Time, split_title};
 use crate::sources::fields::{Fields, labelled};
 
-const ID: &[&str] = &["id", "work_item_id", "item_id", "work_item", "task_id"];
-/// The keys of a list of items, or of something that holds one.
-const LISTS: &[&str] = &[
+const ID_KEYS: &[&str] = &["id", "work_item_id", "item_id", "work_item", "task_id"];
+/// The keys of a list of items, or of a mapping that holds such a list.
+const LIST_KEYS: &[&str] = &[
     "work_items",
     "items",
     "tasks",
@@ -18,244 +18,306 @@ const LISTS: &[&str] = &[
     "decomposition",
 ];
 
-/// Who says it, which settles how far it is believed.
+/// Where a mention of an item comes from, which decides how far it is believed.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Voice {
+pub enum MentionKind {
+    /// The plan, which says what items there are.
     Plan,
-    /// A model, on how the work went.
+    /// A model's report on how the work went.
     Report,
-    /// A hook, which sees a task completed even when it was given up on. The id may be a native one.
-    Hook,
+    /// A record that a task was completed. The lead also completes tasks that it gives up on, so
+    /// this never overrules a failure. The id may be that of a Claude Code task.
+    Completion,
 }
 
-/// What one file says of an item. What it leaves out is as in a new task titled with its id.
+/// What one file says of a work item.
 #[derive(Clone)]
-pub struct Item {
-    pub voice: Voice,
+pub struct ItemMention {
+    pub kind: MentionKind,
+    /// Where the file gives no title this has the id, and where it gives no status this is pending.
     pub task: Task,
     /// The kind of agent that is meant to do it.
     pub role: Option<Text>,
 }
 
-/// Adds an item of which only the id is known so far.
-pub fn mention<'a>(id: Text, voice: Voice, out: &'a mut Reading) -> &'a mut Task {
-    let task = Task::new(id.clone(), out.part, id, TaskStatus::Pending);
-    &mut out
-        .account
-        .items
-        .push_mut(Item {
-            voice,
-            task,
-            role: None,
-        })
-        .task
+/// Adds a mention that has only an id, and returns its task for the caller to fill in.
+pub fn add_mention<'a>(id: Text, kind: MentionKind, parser: &'a mut FileParser) -> &'a mut Task {
+    let mention = ItemMention {
+        kind,
+        task: Task::new(id.clone(), parser.session_id, id, TaskStatus::Pending),
+        role: None,
+    };
+    &mut parser.parsed.items.push_mut(mention).task
 }
 
-/// Adds a hook's word that a task was completed.
-pub fn completion<'a>(
+/// Adds a record that a task was completed, and returns the task for the caller to fill in.
+pub fn add_completion<'a>(
     id: Text,
     by: Option<Text>,
     time: Option<Time>,
-    out: &'a mut Reading,
+    parser: &'a mut FileParser,
 ) -> &'a mut Task {
-    let task = mention(id, Voice::Hook, out);
-    (task.status, task.owner, task.finished) = (TaskStatus::Completed, by, time);
+    let task = add_mention(id, MentionKind::Completion, parser);
+    task.status = TaskStatus::Completed;
+    task.owner = by;
+    task.finished = time;
     task
 }
 
-/// The ids under these keys, whether in a list or in one string.
-pub fn references(map: &Map, keys: &[&str]) -> Vec<Text> {
-    let lines = map.lines(keys, ID);
-    let names = lines.iter().flat_map(|line| line.split(',')).map(str::trim);
-    let names = names.filter(|name| !matches!(&*word(name), "" | "none" | "n/a"));
-    names
-        .map(|name| ids::item(split_title(name).map_or(name, |(id, _)| id)))
-        .collect()
+/// The item ids under these keys, whether they are a list or one string with commas.
+pub fn ids_under(mapping: &Mapping, keys: &[&str]) -> Vec<Text> {
+    let mut found = Vec::new();
+    for line in mapping.lines(keys, ID_KEYS) {
+        for written in line.split(',').map(str::trim) {
+            if matches!(&*keyword(written), "" | "none" | "n/a") {
+                continue;
+            }
+            let id = split_title(written).map_or(written, |(id, _)| id);
+            found.push(ids::item_id(id));
+        }
+    }
+    found
 }
 
-pub fn read_planned(top: Vec<Value>, out: &mut Reading) {
-    read_list(top, Voice::Plan, ids::number(out.stem), out);
-    out.account.is_signed = !out.account.items.is_empty();
+/// Whether the value under these keys says how many items there are, and not which.
+pub fn is_count(mapping: &Mapping, keys: &[&str]) -> bool {
+    mapping
+        .label(keys)
+        .is_some_and(|value| ids::is_bare_number(&value))
 }
 
-pub fn read_log(log: &Map, out: &mut Reading) {
+/// Reads `work_items*.yaml` or `decomposition.yaml`. A number in the file's name is the items' wave.
+pub fn read_planned(top_level: Vec<Value>, parser: &mut FileParser) {
+    let wave = ids::first_number(parser.file_stem);
+    read_top_level(top_level, MentionKind::Plan, wave, parser);
+    parser.parsed.has_cagents_keys = !parser.parsed.items.is_empty();
+}
+
+pub fn read_coordination_log(log: &Mapping, parser: &mut FileParser) {
     for entry in log.values(&["work_item_status", "implementation_tasks"]) {
-        read_entry(entry, Voice::Report, None, out);
+        read_entry(entry, MentionKind::Report, None, parser);
     }
 }
 
-pub fn read_failed(top: Vec<Value>, out: &mut Reading) {
-    read_list(top, Voice::Report, None, out);
-    out.account
-        .items
-        .iter_mut()
-        .for_each(|item| item.task.status = TaskStatus::Failed);
+/// Reads `failed_items.yaml`, in which every item has failed whatever status it states.
+pub fn read_failed(top_level: Vec<Value>, parser: &mut FileParser) {
+    read_top_level(top_level, MentionKind::Report, None, parser);
+    for item in &mut parser.parsed.items {
+        item.task.status = TaskStatus::Failed;
+    }
 }
 
-pub fn read_task_list(top: Vec<Value>, file: &Map, out: &mut Reading) {
-    read_list(top, Voice::Report, None, out);
-    for done in file.each(&["completions"]) {
-        let subject = done.label(&["subject"]).unwrap_or_default();
+/// Reads `task_list.yaml`, which has a model's list of items and a hook's list of completions.
+pub fn read_task_list(top_level: Vec<Value>, file: &Mapping, parser: &mut FileParser) {
+    read_top_level(top_level, MentionKind::Report, None, parser);
+    for completion in file.children(&["completions"]) {
+        let subject = completion.label(&["subject"]).unwrap_or_default();
         let Some((id, title)) = split_title(&subject) else {
             continue;
         };
-        let task = completion(id.into(), None, done.time(&["completed_at"]), out);
-        task.title = if title.is_empty() { id } else { title }.into();
-        task.aliases
-            .extend(done.label(&["task_id"]).filter(|id| ids::is_native(id)));
-    }
-}
-
-pub fn read_timing(file: &Map, out: &mut Reading) {
-    for (id, done) in file.at(&["work_items"]).entries() {
-        let done = Map::of([done]);
-        if let Some(time) = done.time(&["completed_at"]) {
-            completion(Text::line(id), done.label(&["member"]), Some(time), out);
+        let time = parser.time(&completion, &["completed_at"]);
+        let task = add_completion(id.into(), None, time, parser);
+        if !title.is_empty() {
+            task.title = title.into();
+        }
+        if let Some(claude_task_id) = completion.label(&["task_id"])
+            && ids::is_bare_number(&claude_task_id)
+        {
+            task.aliases.push(claude_task_id);
         }
     }
 }
 
-pub fn read_links(file: &Map, out: &mut Reading) {
-    for link in file
-        .at(&["dependency_graph"])
-        .each(&["cross_wave_dependencies"])
-    {
-        if let Some(id) = link.label(&["to"]) {
-            mention(ids::item(&id), Voice::Report, out).blocked_by = references(&link, &["from"]);
+/// Reads the completions that a hook records in `timing.yaml`.
+pub fn read_timing(file: &Mapping, parser: &mut FileParser) {
+    for (id, value) in file.child(&["work_items"]).entries() {
+        let timing = Mapping::new(value);
+        if let Some(time) = parser.time(&timing, &["completed_at"]) {
+            add_completion(
+                Text::line(id),
+                timing.label(&["member"]),
+                Some(time),
+                parser,
+            );
         }
     }
 }
 
-/// The top of a file, where much is not an item.
-fn read_list(top: Vec<Value>, voice: Voice, wave: Option<u32>, out: &mut Reading) {
-    for value in top {
-        let map = Map::of([value]);
-        if map.has(LISTS) {
-            read_group(&map, voice, wave, out);
-        } else if value.text().is_some() || (map.has(ID) && !map.has(&["waves"])) {
-            read_entry(value, voice, wave, out);
+pub fn read_cross_wave_dependencies(file: &Mapping, parser: &mut FileParser) {
+    let graph = file.child(&["dependency_graph"]);
+    for dependency in graph.children(&["cross_wave_dependencies"]) {
+        if let Some(id) = dependency.label(&["to"]) {
+            let task = add_mention(ids::item_id(&id), MentionKind::Report, parser);
+            task.blocked_by = ids_under(&dependency, &["from"]);
         }
     }
 }
 
-fn own_wave(map: &Map) -> Option<u32> {
-    ids::number(&map.label(&["wave", "wave_id"])?)
+/// Much at the top of a file is not an item, so what is not recognised there is not a fault.
+fn read_top_level(
+    values: Vec<Value>,
+    kind: MentionKind,
+    wave: Option<u32>,
+    parser: &mut FileParser,
+) {
+    for value in values {
+        let mapping = Mapping::new(value);
+        if mapping.has(LIST_KEYS) {
+            read_group(&mapping, kind, wave, parser);
+        } else if value.text().is_some() || (mapping.has(ID_KEYS) && !mapping.has(&["waves"])) {
+            read_entry(value, kind, wave, parser);
+        }
+    }
 }
 
-fn read_group(group: &Map, voice: Voice, wave: Option<u32>, out: &mut Reading) {
-    let wave = own_wave(group).or(wave);
-    group
-        .values(LISTS)
-        .into_iter()
-        .for_each(|entry| read_entry(entry, voice, wave, out));
+fn stated_wave(mapping: &Mapping) -> Option<u32> {
+    mapping.first_number(&["wave", "wave_id"])
 }
 
-/// An item, or a group of them.
-pub fn read_entry(entry: Value, voice: Voice, wave: Option<u32>, out: &mut Reading) {
-    let map = Map::of([entry]);
+/// Reads a mapping that holds a list of items, and may say which wave they are in.
+fn read_group(group: &Mapping, kind: MentionKind, wave: Option<u32>, parser: &mut FileParser) {
+    let wave = stated_wave(group).or(wave);
+    for entry in group.values(LIST_KEYS) {
+        read_entry(entry, kind, wave, parser);
+    }
+}
+
+/// Reads one entry of a list of items. It may be a string such as `TASK-01: Title`, an item, a
+/// group of items, or a mapping from ids to items. `wave` applies where the entry states none.
+pub fn read_entry(entry: Value, kind: MentionKind, wave: Option<u32>, parser: &mut FileParser) {
     if let Some(text) = entry.text() {
         let (id, title) = split_title(&text).unwrap_or((&text, ""));
-        let task = mention(ids::item(id), voice, out);
-        (task.wave, task.title) = (
-            wave,
-            if title.is_empty() {
-                task.id.clone()
-            } else {
-                Text::line(title)
-            },
-        );
-    } else if map.has(LISTS) && !(map.has(ID) && map.has(&["title", "name", "description"])) {
-        read_group(&map, voice, wave, out);
-    } else if let Some(id) = map.label(ID) {
-        read_item(&id, &map, voice, wave, out);
-    } else if map
-        .entries()
-        .all(|(id, item)| ids::number(id).is_some() && item.object().is_some())
-    {
-        map.entries()
-            .for_each(|(id, item)| read_item(id, &Map::of([item]), voice, wave, out));
-    } else if !map.has(&["total"]) {
-        out.complain(entry, "a work item has no id");
+        let task = add_mention(ids::item_id(id), kind, parser);
+        task.wave = wave;
+        if !title.is_empty() {
+            task.title = Text::line(title);
+        }
+        return;
+    }
+    let mapping = Mapping::new(entry);
+    let is_described_item = mapping.has(ID_KEYS) && mapping.has(&["title", "name", "description"]);
+    if mapping.has(LIST_KEYS) && !is_described_item {
+        read_group(&mapping, kind, wave, parser);
+    } else if let Some(id) = mapping.label(ID_KEYS) {
+        read_item(&id, &mapping, kind, wave, parser);
+    } else if is_keyed_by_id(&mapping) {
+        for (id, item) in mapping.entries() {
+            read_item(id, &Mapping::new(item), kind, wave, parser);
+        }
+    } else if !mapping.has(&["total"]) {
+        // A mapping with a `total` holds counts, and is not meant as an item.
+        parser.add_fault(entry, "a work item has no id");
     }
 }
 
-fn read_item(id: &str, map: &Map, voice: Voice, wave: Option<u32>, out: &mut Reading) {
-    let description = map.prose(&["description"]).unwrap_or_default();
-    let title = map
+fn is_keyed_by_id(mapping: &Mapping) -> bool {
+    mapping
+        .entries()
+        .all(|(key, value)| ids::first_number(key).is_some() && value.object().is_some())
+}
+
+fn read_item(
+    written_id: &str,
+    item: &Mapping,
+    kind: MentionKind,
+    wave: Option<u32>,
+    parser: &mut FileParser,
+) {
+    let id = ids::item_id(written_id);
+    let description = item.prose(&["description"]).unwrap_or_default();
+    let mut title = item
         .label(&["title", "name", "subject"])
         .unwrap_or_else(|| description.headline());
-    let native = map
-        .label(&["task_id"])
-        .filter(|native| *native != id && ids::is_native(native));
-    let id = ids::item(id);
-    let stated = map.label(&["status"]);
-    let status = stated.as_deref().map_or(Some(TaskStatus::Pending), status);
-    if let (None, Some(value)) = (status, map.get(&["status"])) {
-        out.complain(
+    if title.is_empty() {
+        title = id.clone();
+    }
+    let status = read_status(&id, item, parser);
+    let mut task = Task {
+        description,
+        owner: item.label(&["completed_by", "claimed_by", "owner"]),
+        blocked_by: ids_under(item, &["dependencies", "depends_on", "blocked_by"]),
+        wave: stated_wave(item).or(wave),
+        files: item.lines(&["files", "files_affected", "files_to_modify"], &["path"]),
+        criteria: item.lines(&["acceptance_criteria"], &["criterion"]),
+        facts: item_facts(item),
+        started: parser.time(item, &["started_at"]),
+        finished: parser.time(item, &["completed_at"]),
+        ..Task::new(id, parser.session_id, title, status)
+    };
+    if let Some(claude_task_id) = item.label(&["task_id"])
+        && claude_task_id != written_id
+        && ids::is_bare_number(&claude_task_id)
+    {
+        task.aliases.push(claude_task_id);
+    }
+    let role = item
+        .label(&["assigned_to", "agent", "agent_id"])
+        .map(|agent| ids::role_in_agent_type(&agent));
+    parser.parsed.items.push(ItemMention { kind, task, role });
+}
+
+/// An item with no status is pending. So is one with an unknown status, which is also a fault.
+fn read_status(id: &Text, item: &Mapping, parser: &mut FileParser) -> TaskStatus {
+    let Some(written) = item.label(&["status"]) else {
+        return TaskStatus::Pending;
+    };
+    if let Some(status) = parse_status(&written) {
+        return status;
+    }
+    if let Some(value) = item.get(&["status"]) {
+        parser.add_fault(
             value,
             format!("{id} has the unknown status {}", value.raw()),
         );
     }
-
-    let facts = [
-        ("status", stated.filter(|stated| word(stated) == "partial")),
-        ("review", map.label(&["review_result"])),
-        ("reason", map.label(&["reason", "failure_reason", "error"])),
-    ];
-    let evidence = map
-        .values(&["evidence"])
-        .into_iter()
-        .map(evidence)
-        .filter(|text| !text.is_empty());
-    let title = if title.is_empty() { id.clone() } else { title };
-    let task = Task {
-        description,
-        aliases: Vec::from_iter(native),
-        owner: map.label(&["completed_by", "claimed_by", "owner"]),
-        blocked_by: references(map, &["dependencies", "depends_on", "blocked_by"]),
-        wave: own_wave(map).or(wave),
-        files: map.lines(&["files", "files_affected", "files_to_modify"], &["path"]),
-        criteria: map.lines(&["acceptance_criteria"], &["criterion"]),
-        facts: labelled(facts)
-            .chain(evidence.map(|text| Fact::new("evidence", text)))
-            .collect(),
-        started: map.time(&["started_at"]),
-        finished: map.time(&["completed_at"]),
-        ..Task::new(id, out.part, title, status.unwrap_or(TaskStatus::Pending))
-    };
-    let role = map
-        .label(&["assigned_to", "agent", "agent_id"])
-        .map(|agent| ids::role(&agent));
-    out.account.items.push(Item { voice, task, role });
+    TaskStatus::Pending
 }
 
-fn status(stated: &str) -> Option<TaskStatus> {
-    Some(match &*word(stated) {
-        "available" | "not_started" | "open" | "planned" | "assigned" => TaskStatus::Pending,
-        "claimed" | "active" => TaskStatus::InProgress,
-        "success" | "passed" | "validated" => TaskStatus::Completed,
-        "partial" | "dead_letter" => TaskStatus::Failed,
-        "skipped" => TaskStatus::Cancelled,
-        other => return TaskStatus::from_word(other),
-    })
+fn parse_status(written: &str) -> Option<TaskStatus> {
+    match &*keyword(written) {
+        "available" | "not_started" | "open" | "planned" | "assigned" => Some(TaskStatus::Pending),
+        "claimed" | "active" => Some(TaskStatus::InProgress),
+        "success" | "passed" | "validated" => Some(TaskStatus::Completed),
+        "partial" | "dead_letter" => Some(TaskStatus::Failed),
+        "skipped" => Some(TaskStatus::Cancelled),
+        other => TaskStatus::from_word(other),
+    }
 }
 
-/// "User model exists (src/user.ts): verified".
-fn evidence(value: Value) -> Text {
-    let map = Map::of([value]);
-    let Some(criterion) = map.label(&["criterion"]) else {
-        return Text::line(&in_words(value));
+fn item_facts(item: &Mapping) -> Vec<Fact> {
+    // A partial item is shown as failed, so its own word for that is kept as a fact.
+    let partial = item
+        .label(&["status"])
+        .filter(|status| keyword(status) == "partial");
+    let mut facts: Vec<Fact> = labelled([
+        ("status", partial),
+        ("review", item.label(&["review_result"])),
+        ("reason", item.label(&["reason", "failure_reason", "error"])),
+    ])
+    .collect();
+    for value in item.values(&["evidence"]) {
+        let text = describe_evidence(value);
+        if !text.is_empty() {
+            facts.push(Fact::new("evidence", text));
+        }
+    }
+    facts
+}
+
+/// Words such as "User model exists (src/user.ts): verified".
+fn describe_evidence(value: Value) -> Text {
+    let evidence = Mapping::new(value);
+    let Some(criterion) = evidence.label(&["criterion"]) else {
+        return Text::line(&to_plain_text(value));
     };
-    let place = map
-        .label(&["path", "evidence", "result"])
-        .map(|place| format!(" ({place})"));
-    let verified = map
-        .flag(&["verified"])
-        .map(|is| if is { ": verified" } else { ": not verified" });
-    format!(
-        "{criterion}{}{}",
-        place.unwrap_or_default(),
-        verified.unwrap_or_default()
-    )
-    .into()
+    let mut text = criterion.to_string();
+    if let Some(proof) = evidence.label(&["path", "evidence", "result"]) {
+        text += &format!(" ({proof})");
+    }
+    match evidence.flag("verified") {
+        Some(true) => text += ": verified",
+        Some(false) => text += ": not verified",
+        None => {}
+    }
+    text.into()
 }

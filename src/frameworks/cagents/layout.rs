@@ -1,11 +1,11 @@
-//! What each file in a session's folder is.
+//! Tells from its path what each file in a session's folder is.
 
 use std::path::Path;
 
 use super::yaml::snake_case;
 
-/// The folders that hold a session's files, from its own.
-pub const FOLDERS: [&str; 8] = [
+/// The folders that hold a session's files, relative to the session's own folder.
+pub const SUBFOLDERS: [&str; 8] = [
     "",
     "workflow",
     "workflow/gate_validations",
@@ -16,9 +16,10 @@ pub const FOLDERS: [&str; 8] = [
     "outputs/strategic",
 ];
 
-/// In the order in which a run writes them, so that a later one corrects an earlier one.
+/// The kinds of file that are read. Files are merged in this order, which is the order in which a
+/// run writes them, so that a later file corrects an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum FileKind {
     Instruction,
     Status,
     Plan,
@@ -26,22 +27,22 @@ pub enum Kind {
     Waves,
     Items,
     Controllers,
-    Agents,
+    AgentTree,
     TaskList,
     Note,
     Metrics,
-    Reviews,
+    GateReviews,
     FailedItems,
-    Log,
-    Validation,
+    CoordinationLog,
+    FinalValidation,
     Brief,
     HitlRequest,
     HitlGates,
     HitlDecision,
 }
 
-impl Kind {
-    /// `folder` is one of `FOLDERS`.
+impl FileKind {
+    /// `folder` is one of `SUBFOLDERS`. Returns `None` for a file that is not read.
     pub fn of(folder: &str, file: &Path) -> Option<Self> {
         let extension = file.extension()?.to_ascii_lowercase();
         let stem = snake_case(file.file_stem()?.to_str()?)
@@ -51,9 +52,10 @@ impl Kind {
             return None;
         }
         Some(match (folder, &*stem) {
-            ("workflow/gate_validations", _) => Self::Reviews,
+            ("workflow/gate_validations", _) => Self::GateReviews,
             ("team/messages", _) => Self::Note,
-            ("decisions", _) => return stem.starts_with("hitl").then_some(Self::HitlDecision),
+            ("decisions", _) if stem.starts_with("hitl") => Self::HitlDecision,
+            ("decisions", _) => return None,
             ("", "instruction") => Self::Instruction,
             ("", "status") => Self::Status,
             (_, "plan") => Self::Plan,
@@ -61,18 +63,42 @@ impl Kind {
             (_, "work_meta" | "wave_structure") => Self::Waves,
             (_, "work_items" | "decomposition") => Self::Items,
             (_, "child_controllers") => Self::Controllers,
-            (_, "agent_tree") => Self::Agents,
+            (_, "agent_tree") => Self::AgentTree,
             (_, "task_list") => Self::TaskList,
             (_, "timing" | "parallelism") => Self::Metrics,
-            (_, "gate_validations") => Self::Reviews,
+            (_, "gate_validations") => Self::GateReviews,
             (_, "failed_items") => Self::FailedItems,
-            (_, "coordination_log") => Self::Log,
-            (_, "validation_report") => Self::Validation,
+            (_, "coordination_log") => Self::CoordinationLog,
+            (_, "validation_report") => Self::FinalValidation,
             (_, "strategic_brief") => Self::Brief,
             (_, "hitl_decisions") => Self::HitlGates,
             _ if stem.starts_with("work_items_wave") => Self::Items,
             _ if stem.starts_with("hitl_request") => Self::HitlRequest,
             _ => return None,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_known_by_its_folder_and_any_spelling_of_its_name() {
+        for (folder, name, kind) in [
+            ("workflow", "Work-Items.YML", Some(FileKind::Items)),
+            ("workflow", "work_items_wave_2.yaml", Some(FileKind::Items)),
+            ("", "status.yaml", Some(FileKind::Status)),
+            ("team", "status.yaml", None),
+            ("decisions", "plan.yaml", None),
+            ("team/messages", ".draft.yaml", None),
+            ("workflow", "plan.md", None),
+        ] {
+            assert_eq!(
+                FileKind::of(folder, Path::new(name)),
+                kind,
+                "{folder}/{name}"
+            );
+        }
     }
 }

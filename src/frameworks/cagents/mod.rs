@@ -1,24 +1,30 @@
-//! cAgents' session folders. Each session is one part.
+//! cAgents, which keeps each run in a session folder of YAML files that models and hooks write.
+//!
+//! `finder` lists the session folders, and a `SessionFolder` follows one of them. Each file is parsed
+//! by itself into a `ParsedFile`, and `snapshot` merges those, since several files may describe the
+//! same work item, wave or agent. Each session is reported as its own part of a team.
 
-mod account;
-mod brackets;
-mod catalog;
+mod agents;
 mod contracts;
 mod escalations;
+mod finder;
 mod gates;
 mod ids;
 mod items;
 mod layout;
-mod map;
-mod people;
-mod practice;
+mod mapping;
+mod merged_items;
+mod notes;
+mod parsed_file;
+mod rules;
 mod run;
-mod session;
-mod sheet;
+mod session_folder;
 mod signals;
+mod snapshot;
+mod verdicts;
 mod waves;
-mod work;
 mod yaml;
+mod yaml_depth;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -27,9 +33,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use foldhash::{HashMap, HashSet};
 
-use self::catalog::{Catalog, MEMORIES};
-use self::session::Session;
-use self::sheet::Pulse;
+use self::finder::{MEMORY_FOLDERS, SessionFinder};
+use self::run::Liveness;
+use self::session_folder::SessionFolder;
 use super::Framework;
 use crate::files::{self, ChangedPaths};
 use crate::model::{Change, Changes, Receipt, Role, System, TeamHead, TeamId, Time};
@@ -37,154 +43,171 @@ use crate::sources::{Focus, Scope, Source, WriteOp};
 
 const SYSTEM: System = System("cagents");
 
-/// How many sessions are read between frames.
-const SLICE: usize = 32;
-/// How many unfinished sessions have their folders watched.
-const WATCHED: usize = 8;
-/// A rescan looks at this many of the latest that are not watched, and at as many more in turn.
-const POLLED: usize = 4;
+/// How many new sessions one refresh reads, so that a long history does not delay the first frame.
+const SESSIONS_PER_REFRESH: usize = 32;
+/// How many unfinished sessions have their folders watched for events.
+const MAX_WATCHED: usize = 8;
+/// Each rescan checks this many of the newest unwatched sessions, and as many older ones in rotation.
+const POLLED_PER_RESCAN: usize = 4;
 
 pub(super) const FRAMEWORK: Framework = Framework {
     name: "cAgents",
     place: "cagents-memory or Agent_Memory in the project",
-    markers: &MEMORIES,
-    owns,
-    open: |scope, project| vec![Box::new(Sessions::new(scope, project))],
+    markers: &MEMORY_FOLDERS,
+    owns: is_session_folder,
+    open: |scope, project| vec![Box::new(CagentsSource::new(scope, project))],
 };
 
-fn owns(folder: &Path) -> bool {
-    let is_project = MEMORIES
-        .iter()
-        .chain(&[".git"])
-        .any(|marker| folder.join(marker).exists());
-    !is_project && folder.is_dir() && {
-        let mut session = Session::new(folder.to_owned(), folder);
-        session.refresh(
-            &ChangedPaths::everywhere(),
-            Time::default(),
-            &mut Changes::new(),
-        );
-        session.summary.is_real
+/// Whether a folder that the user named is one session, and not a whole project.
+fn is_session_folder(folder: &Path) -> bool {
+    let is_project = folder.join(".git").exists()
+        || MEMORY_FOLDERS.iter().any(|name| folder.join(name).exists());
+    if is_project || !folder.is_dir() {
+        return false;
     }
+    let mut session = SessionFolder::new(folder.to_owned(), folder);
+    session.refresh(
+        &ChangedPaths::everywhere(),
+        Time::default(),
+        &mut Changes::new(),
+    );
+    session.summary.is_cagents
 }
 
-struct Sessions {
+/// Follows all of one project's sessions.
+struct CagentsSource {
     project: PathBuf,
-    catalog: Catalog,
+    finder: SessionFinder,
+    /// Whether the user named one session folder, which is then shown by itself.
     is_focused: bool,
-    /// Those that are watched first, then the others, each with the latest written first.
-    sessions: Vec<Session>,
-    watched: usize,
-    /// Where among the others the next rescan goes on.
-    turn: usize,
-    /// The latest last.
+    /// The watched sessions and then the others. In each group the last written comes first.
+    sessions: Vec<SessionFolder>,
+    /// How many sessions at the start of `sessions` are watched.
+    watched_count: usize,
+    /// How far the rotation through the older sessions has got.
+    poll_offset: usize,
+    /// The folders that have been found and not yet read, with the newest last.
     unread: Vec<PathBuf>,
+    /// The head that was last reported for each session.
     heads: HashMap<TeamId, TeamHead>,
 }
 
-impl Sessions {
+impl CagentsSource {
     fn new(scope: &Scope, project: &Path) -> Self {
-        let only = if let Some(Focus::Run(folder)) = &scope.focus {
-            Some(folder.clone())
-        } else {
-            None
+        let named_session = match &scope.focus {
+            Some(Focus::Run(folder)) => Some(folder.clone()),
+            _ => None,
         };
         Self {
             project: project.to_owned(),
-            is_focused: only.is_some(),
-            catalog: Catalog::new(project, only),
+            is_focused: named_session.is_some(),
+            finder: SessionFinder::new(project, named_session),
             sessions: Vec::new(),
-            watched: 0,
-            turn: 0,
+            watched_count: 0,
+            poll_offset: 0,
             unread: Vec::new(),
             heads: HashMap::default(),
         }
     }
 
-    fn take_stock(&mut self, mut listed: BTreeSet<PathBuf>, changes: &mut Changes) {
-        for gone in self
-            .sessions
-            .extract_if(.., |session| !listed.remove(session.path()))
-        {
-            self.heads.remove(&gone.id);
-            changes.push((gone.id, Change::Forget));
+    /// Forgets the sessions whose folders are no longer listed, and queues the new ones to be read.
+    fn apply_listing(&mut self, mut listed: BTreeSet<PathBuf>, changes: &mut Changes) {
+        // Each known folder is taken out of `listed`, which leaves only the new ones.
+        for session in std::mem::take(&mut self.sessions) {
+            if listed.remove(session.path()) {
+                self.sessions.push(session);
+            } else {
+                self.heads.remove(&session.id);
+                changes.push((session.id, Change::Forget));
+            }
         }
         self.unread.retain(|folder| listed.remove(folder));
-        let mut new: Vec<PathBuf> = listed
-            .into_iter()
-            .filter(|folder| folder.is_dir())
-            .collect();
+        let mut new: Vec<PathBuf> = listed.into_iter().filter(|path| path.is_dir()).collect();
         new.sort_by_cached_key(|folder| files::modified(folder));
         self.unread.extend(new);
     }
 
-    /// Says whether any has changed.
-    fn revisit(&mut self, changed_paths: &ChangedPaths, now: Time, changes: &mut Changes) -> bool {
-        let always = self.watched + POLLED;
-        let in_turn = always + self.turn..always + self.turn + POLLED;
-        if changed_paths.is_everywhere() {
-            self.turn = if in_turn.end < self.sessions.len() {
-                self.turn + POLLED
-            } else {
-                0
-            };
+    /// Refreshes the sessions that are watched, due to be polled, or named by an event. Returns
+    /// whether any has changed.
+    fn refresh_known_sessions(
+        &mut self,
+        changed_paths: &ChangedPaths,
+        now: Time,
+        changes: &mut Changes,
+    ) -> bool {
+        let is_rescan = changed_paths.is_everywhere();
+        let always_polled = self.watched_count + POLLED_PER_RESCAN;
+        let rotation_start = always_polled + self.poll_offset;
+        let rotation = rotation_start..rotation_start + POLLED_PER_RESCAN;
+        if is_rescan {
+            self.poll_offset += POLLED_PER_RESCAN;
+            if rotation.end >= self.sessions.len() {
+                self.poll_offset = 0;
+            }
         }
-        let named: HashSet<&Path> = changed_paths
+        let changed_folders: HashSet<&Path> = changed_paths
             .inside(&self.project)
             .flat_map(Path::ancestors)
             .collect();
         let mut has_changed = false;
-        for (place, session) in self.sessions.iter_mut().enumerate() {
-            let is_polled =
-                changed_paths.is_everywhere() && (place < always || in_turn.contains(&place));
-            if place < self.watched || is_polled || named.contains(session.path()) {
+        for (index, session) in self.sessions.iter_mut().enumerate() {
+            let is_watched = index < self.watched_count;
+            let is_polled = is_rescan && (index < always_polled || rotation.contains(&index));
+            if is_watched || is_polled || changed_folders.contains(session.path()) {
                 has_changed |= session.refresh(changed_paths, now, changes);
             }
         }
         has_changed
     }
 
+    /// Moves the unfinished sessions that were written last to the front, where they are watched.
     fn choose_watched(&mut self, now: Time) {
-        let has_ended = |session: &Session| session.pulse(now) == Pulse::Ended;
         self.sessions
-            .sort_by_key(|session| Reverse(session.summary.touched));
-        let unfinished = self.sessions.extract_if(.., |session| !has_ended(session));
-        let watched: Vec<Session> = unfinished.take(WATCHED).collect();
-        self.watched = watched.len();
+            .sort_by_key(|session| Reverse(session.summary.last_written));
+        let watched: Vec<SessionFolder> = self
+            .sessions
+            .extract_if(.., |session| session.liveness(now) != Liveness::Ended)
+            .take(MAX_WATCHED)
+            .collect();
+        self.watched_count = watched.len();
         self.sessions.splice(..0, watched);
     }
 
-    /// Sessions number their items and gates alike, so no two may join one team.
-    fn place(&mut self, now: Time, changes: &mut Changes) {
-        let mut sessions: Vec<&Session> = self.sessions.iter().collect();
-        sessions.retain(|session| session.summary.is_real || self.heads.contains_key(&session.id));
+    /// Decides which Claude Code team each session joins, and reports the heads that have changed.
+    ///
+    /// Every session numbers its items and gates from the start, so no two may join one team. The
+    /// newest top-level session has first claim.
+    fn report_heads(&mut self, now: Time, changes: &mut Changes) {
+        let mut sessions: Vec<&SessionFolder> = self
+            .sessions
+            .iter()
+            .filter(|session| session.summary.is_cagents || self.heads.contains_key(&session.id))
+            .collect();
         sessions.sort_by_key(|session| {
-            (
-                session.summary.has_parent,
-                Reverse(session.summary.started),
-                session.id,
-            )
+            let summary = &session.summary;
+            (summary.has_parent, Reverse(summary.started), session.id)
         });
-        let mapped = self.catalog.leads();
-        let mut taken = HashSet::default();
-        let mut may_be_guest = !self.is_focused;
+        let leads_by_session = self.finder.leads_by_session();
+        let mut claimed_marks = HashSet::default();
+        let mut has_seen_recent = false;
         for session in sessions {
-            let mut leads = mapped
-                .get(&*catalog::session_name(session.path()))
-                .cloned()
-                .unwrap_or_default();
-            leads.extend(session.lead());
+            let name = finder::session_name(session.path());
+            let mut leads = leads_by_session.get(&*name).cloned().unwrap_or_default();
+            leads.extend(session.lead_id());
             let mut head = session.head(&leads);
-            let is_superseded = head.marks.iter().any(|mark| taken.contains(mark));
+            let is_superseded = head.marks.iter().any(|mark| claimed_marks.contains(mark));
             if is_superseded {
                 head.marks.clear();
             }
-            taken.extend(head.marks.iter().cloned());
-            let is_current =
-                session.pulse(now) == Pulse::Recent && std::mem::take(&mut may_be_guest);
-            // One that knows its lead is not the work of whichever team happens to be running.
-            if is_current && leads.is_empty() && !is_superseded {
-                head.role = Role::Guest;
+            claimed_marks.extend(head.marks.iter().cloned());
+
+            // The first recent session joins whichever team is running in the project, unless it
+            // names its own lead.
+            if !has_seen_recent && session.liveness(now) == Liveness::Recent {
+                has_seen_recent = true;
+                if !self.is_focused && leads.is_empty() && !is_superseded {
+                    head.role = Role::Guest;
+                }
             }
             if self.heads.get(&session.id) != Some(&head) {
                 self.heads.insert(session.id, head.clone());
@@ -194,35 +217,30 @@ impl Sessions {
     }
 }
 
-impl Source for Sessions {
+impl Source for CagentsSource {
     fn folders(&self, folders: &mut Vec<PathBuf>) {
-        folders.extend(self.catalog.folders());
-        folders.extend(
-            self.sessions
-                .iter()
-                .take(self.watched)
-                .flat_map(Session::folders),
-        );
+        folders.extend(self.finder.folders());
+        for session in self.sessions.iter().take(self.watched_count) {
+            folders.extend(session.folders());
+        }
     }
 
     fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, changes: &mut Changes) {
-        let mut has_changed = self.revisit(changed_paths, now, changes);
-        if let Some(listed) = self.catalog.list(changed_paths) {
-            self.take_stock(listed, changes);
+        let mut has_changed = self.refresh_known_sessions(changed_paths, now, changes);
+        if let Some(listed) = self.finder.list(changed_paths) {
+            self.apply_listing(listed, changes);
             has_changed = true;
         }
-        for folder in self
-            .unread
-            .split_off(self.unread.len().saturating_sub(SLICE))
-        {
-            self.sessions
-                .push_mut(Session::new(folder, &self.project))
-                .refresh(&ChangedPaths::everywhere(), now, changes);
+        let left_for_later = self.unread.len().saturating_sub(SESSIONS_PER_REFRESH);
+        for folder in self.unread.split_off(left_for_later) {
+            let mut session = SessionFolder::new(folder, &self.project);
+            session.refresh(&ChangedPaths::everywhere(), now, changes);
+            self.sessions.push(session);
             has_changed = true;
         }
         if has_changed {
             self.choose_watched(now);
-            self.place(now, changes);
+            self.report_heads(now, changes);
         }
     }
 
@@ -244,11 +262,13 @@ impl Source for Sessions {
         let WriteOp::Signal(signal) = op else {
             bail!("cAgents reads nothing from outside but signals to pause, resume and stop");
         };
-        let session = self.sessions.iter_mut().find(|session| session.id == team);
-        let receipt = session
-            .context("the cAgents session is gone")?
-            .signal(signal, now, changes);
-        self.place(now, changes);
+        let session = self
+            .sessions
+            .iter_mut()
+            .find(|session| session.id == team)
+            .context("the cAgents session is gone")?;
+        let receipt = session.send_signal(signal, now, changes);
+        self.report_heads(now, changes);
         receipt
     }
 }

@@ -1,126 +1,140 @@
-//! The run as a whole: what was asked, what was planned, and the state that it is in.
+//! Reads what concerns the run as a whole: what was asked, what was planned, and the state it is in.
 
 use std::time::Duration;
 
-use super::account::Reading;
 use super::ids;
-use super::map::{Map, word};
+use super::mapping::{Mapping, keyword};
+use super::parsed_file::FileParser;
 use crate::model::{Age, Text, Time};
 use crate::sources::fields::Fields;
 
+/// The state that a session's files give.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum State {
+pub enum RunState {
     #[default]
-    Going,
+    Running,
     Paused,
-    /// It was cut short, as a stop signal leaves it.
+    /// The run was cut short, as it is by a stop signal.
     Stopped,
-    /// It came to an end by itself, well or badly.
+    /// The run came to an end by itself, well or badly.
     Finished,
 }
 
+/// What `status.yaml` says.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Status {
-    pub state: State,
-    /// It may be left from an earlier pause.
+pub struct RunStatus {
+    pub state: RunState,
+    /// When the run last paused. It stays set after the run has resumed.
     pub paused_at: Option<Time>,
 }
 
-impl Status {
+impl RunStatus {
     pub fn has_ended(self) -> bool {
-        matches!(self.state, State::Stopped | State::Finished)
+        matches!(self.state, RunState::Stopped | RunState::Finished)
     }
 }
 
-/// Also reads the coordination log, whose status serves for a session that has no status file.
-pub fn read_status(file: &Map, out: &mut Reading) {
-    let name = file.label(&["pipeline_state", "phase", "current_phase", "status"]);
-    let name = name.map(|name| Text::from(name.to_lowercase()));
-    let state = match &*word(name.as_deref().unwrap_or_default()) {
-        "validated" | "complete" | "completed" | "finalized" | "failed" => State::Finished,
-        "aborted" | "incomplete" | "stopped" | "cancelled" => State::Stopped,
-        "paused" => State::Paused,
-        _ => State::Going,
+/// Whether a run still seems to be going, judged by its state and the age of its files.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Liveness {
+    /// The run is unfinished, and a file has changed lately.
+    Recent,
+    /// The run is unfinished, and no file has changed for a long time.
+    Abandoned,
+    Ended,
+}
+
+/// Reads `status.yaml`, or the coordination log, whose status serves when there is no such file.
+pub fn read_status(file: &Mapping, parser: &mut FileParser) {
+    let written = file.label(&["pipeline_state", "phase", "current_phase", "status"]);
+    let written = written.map(|state| Text::from(state.to_lowercase()));
+    let state = match &*keyword(written.as_deref().unwrap_or_default()) {
+        "validated" | "complete" | "completed" | "finalized" | "failed" => RunState::Finished,
+        "aborted" | "incomplete" | "stopped" | "cancelled" => RunState::Stopped,
+        "paused" => RunState::Paused,
+        _ => RunState::Running,
     };
-    out.account.status = Some(Status {
-        state,
-        paused_at: file.time(&["paused_at"]),
-    });
-    out.account.created = file.time(&["created_at"]);
-    out.account.is_signed = file.has(&["pipeline_state", "state_history"]);
-    out.fact("state", name);
-    out.fact("result", file.label(&["result"]));
+    let paused_at = parser.time(file, &["paused_at"]);
+    parser.parsed.status = Some(RunStatus { state, paused_at });
+    parser.parsed.session_created = parser.time(file, &["created_at"]);
+    parser.parsed.has_cagents_keys = file.has(&["pipeline_state", "state_history"]);
+    parser.add_fact("state", written);
+    parser.add_fact("result", file.label(&["result"]));
 }
 
-pub fn read_instruction(file: &Map, out: &mut Reading) {
-    out.account.created = file.time(&["created_at"]);
-    out.account.has_parent = file.label(&["parent_session_id"]).is_some();
-    out.account.is_signed = file.has(&["session_type", "instruction_id", "raw_input"]);
-    out.fact("request", file.label(&["request", "raw_input"]));
-    out.fact("command", file.label(&["command"]));
+pub fn read_instruction(file: &Mapping, parser: &mut FileParser) {
+    parser.parsed.session_created = parser.time(file, &["created_at"]);
+    parser.parsed.has_parent = file.label(&["parent_session_id"]).is_some();
+    parser.parsed.has_cagents_keys = file.has(&["session_type", "instruction_id", "raw_input"]);
+    parser.add_fact("request", file.label(&["request", "raw_input"]));
+    parser.add_fact("command", file.label(&["command"]));
 }
 
-pub fn read_plan(file: &Map, out: &mut Reading) {
-    let controller = file.at(&["controller_assignment"]).label(&["primary"]);
-    let list = |keys| {
-        let lines = file.lines(keys, &["description", "criterion"]);
-        (!lines.is_empty()).then(|| {
-            lines
-                .iter()
-                .map(Text::as_str)
-                .collect::<Vec<_>>()
-                .join("; ")
-                .into()
-        })
-    };
-    out.account.is_signed = controller.is_some();
-    out.fact("mission", file.label(&["mission"]));
-    out.fact("tier", file.label(&["tier"]));
-    out.fact("domain", file.label(&["domain"]));
-    out.fact(
-        "controller",
-        controller.map(|controller| ids::role(&controller)),
-    );
-    out.fact("objectives", list(&["objectives"]));
-    out.fact("success criteria", list(&["success_criteria"]));
-    out.fact("approvals planned", list(&["hitl_approval_gates"]));
-}
-
-pub fn read_template(file: &Map, out: &mut Reading) {
-    out.fact(
-        "template",
-        file.at(&["template"])
-            .label(&["name", "id"])
-            .or_else(|| file.label(&["template"])),
+pub fn read_plan(file: &Mapping, parser: &mut FileParser) {
+    let controller = file
+        .child(&["controller_assignment"])
+        .label(&["primary"])
+        .map(|agent_type| ids::role_in_agent_type(&agent_type));
+    parser.parsed.has_cagents_keys = controller.is_some();
+    parser.add_fact("mission", file.label(&["mission"]));
+    parser.add_fact("tier", file.label(&["tier"]));
+    parser.add_fact("domain", file.label(&["domain"]));
+    parser.add_fact("controller", controller);
+    parser.add_fact("objectives", joined_list(file, "objectives"));
+    parser.add_fact("success criteria", joined_list(file, "success_criteria"));
+    parser.add_fact(
+        "approvals planned",
+        joined_list(file, "hitl_approval_gates"),
     );
 }
 
-pub fn read_metrics(metrics: &Map, out: &mut Reading) {
-    // The hook starts every figure at zero, which means that nothing has been measured.
-    let figure = |keys| {
-        let figure: f64 = metrics
-            .label(keys)?
-            .trim_end_matches(['x', 'X', '×'])
-            .trim()
-            .parse()
-            .ok()?;
-        (figure > 0.0).then_some(figure)
-    };
-    let span = |keys| {
-        Some(
-            Age(Duration::try_from_secs_f64(figure(keys)?).ok()?)
-                .to_string()
-                .into(),
-        )
-    };
-    out.fact(
-        "speed-up",
-        figure(&["speedup_factor", "speedup"]).map(|times| format!("{times}x").into()),
+/// The items of a list on one line, or `None` if it has none.
+fn joined_list(file: &Mapping, key: &str) -> Option<Text> {
+    let lines = file.lines(&[key], &["description", "criterion"]);
+    if lines.is_empty() {
+        return None;
+    }
+    Some(lines.join("; ").into())
+}
+
+/// Reads the name of the team template, which is given as a mapping or as a plain name.
+pub fn read_template(file: &Mapping, parser: &mut FileParser) {
+    let name = file
+        .child(&["template"])
+        .label(&["name", "id"])
+        .or_else(|| file.label(&["template"]));
+    parser.add_fact("template", name);
+}
+
+pub fn read_metrics(metrics: &Mapping, parser: &mut FileParser) {
+    let speed_up = measurement(metrics, &["speedup_factor", "speedup"]);
+    let took = duration(
+        metrics,
+        &["execution_time_seconds", "total_duration_seconds"],
     );
-    out.fact("parallelism", metrics.label(&["parallelism_achieved"]));
-    out.fact(
-        "took",
-        span(&["execution_time_seconds", "total_duration_seconds"]),
+    parser.add_fact("speed-up", speed_up.map(|times| format!("{times}x").into()));
+    parser.add_fact("parallelism", metrics.label(&["parallelism_achieved"]));
+    parser.add_fact("took", took);
+    parser.add_fact(
+        "if sequential",
+        duration(metrics, &["estimated_sequential_time"]),
     );
-    out.fact("if sequential", span(&["estimated_sequential_time"]));
+}
+
+/// Reads a number such as `2.5` or `2.5x`. Zero counts as absent, because cAgents' hook writes it
+/// for everything that has not been measured.
+fn measurement(metrics: &Mapping, keys: &[&str]) -> Option<f64> {
+    let written = metrics.label(keys)?;
+    let number: f64 = written
+        .trim_end_matches(['x', 'X', '×'])
+        .trim()
+        .parse()
+        .ok()?;
+    (number > 0.0).then_some(number)
+}
+
+/// Reads a number of seconds, and gives it in words such as `4m`.
+fn duration(metrics: &Mapping, keys: &[&str]) -> Option<Text> {
+    let duration = Duration::try_from_secs_f64(measurement(metrics, keys)?).ok()?;
+    Some(Age(duration).to_string().into())
 }

@@ -1,4 +1,4 @@
-//! `signals/PAUSE`, `RESUME` and `STOP`: the only files of a person's that cAgents reads.
+//! The empty files `signals/PAUSE`, `RESUME` and `STOP`, which are all that cAgents reads from a person.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -7,29 +7,29 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, ensure};
 
-use super::run::{State, Status};
+use super::run::{RunState, RunStatus};
 use crate::files;
 use crate::model::{Proof, Signal, Stage, TeamId, Time};
 
-/// Models write whole seconds.
-const PRECISION: Duration = Duration::from_secs(1);
+/// Models write times in whole seconds, so a recorded pause may seem this much earlier than its signal.
+const TIME_PRECISION: Duration = Duration::from_secs(1);
 
-pub struct Signals {
-    part: TeamId,
+/// A session's signal files. Each time is when that file was made, or `None` if it does not exist.
+pub struct SignalFiles {
+    session_id: TeamId,
     folder: PathBuf,
-    /// When each file was made.
     pause: Option<SystemTime>,
     resume: Option<SystemTime>,
     stop: Option<SystemTime>,
-    /// The last `RESUME` that was seen. The run deletes it to say that it has gone on.
+    /// The last `RESUME` that was seen, even if it is gone. The run deletes the file when it resumes.
     last_resume: Option<SystemTime>,
 }
 
-impl Signals {
-    pub fn new(part: TeamId, session: &Path) -> Self {
+impl SignalFiles {
+    pub fn new(session_id: TeamId, session_folder: &Path) -> Self {
         Self {
-            part,
-            folder: session.join("signals"),
+            session_id,
+            folder: session_folder.join("signals"),
             pause: None,
             resume: None,
             stop: None,
@@ -41,38 +41,45 @@ impl Signals {
         &self.folder
     }
 
-    fn file(&self, signal: Signal) -> PathBuf {
-        self.folder.join(signal.name().to_uppercase())
+    fn path(&self, signal: Signal) -> PathBuf {
+        self.folder.join(match signal {
+            Signal::Pause => "PAUSE",
+            Signal::Resume => "RESUME",
+            Signal::Stop => "STOP",
+        })
     }
 
-    /// Says whether anything has changed.
-    pub fn look(&mut self) -> bool {
-        let made = |signal| {
-            self.file(signal)
-                .symlink_metadata()
-                .and_then(|file| file.modified())
-                .ok()
-        };
-        let found = [Signal::Pause, Signal::Resume, Signal::Stop].map(made);
-        let has_changed = found != [self.pause, self.resume, self.stop];
-        [self.pause, self.resume, self.stop] = found;
+    fn modified(&self, signal: Signal) -> Option<SystemTime> {
+        self.path(signal).symlink_metadata().ok()?.modified().ok()
+    }
+
+    /// Looks at the files again, and returns whether any has changed.
+    pub fn refresh(&mut self) -> bool {
+        let before = [self.pause, self.resume, self.stop];
+        self.pause = self.modified(Signal::Pause);
+        self.resume = self.modified(Signal::Resume);
+        self.stop = self.modified(Signal::Stop);
         self.last_resume = self.resume.or(self.last_resume);
-        has_changed
+        before != [self.pause, self.resume, self.stop]
     }
 
-    /// What has been asked for and not lifted.
-    pub fn standing(&self, status: Status) -> Option<Signal> {
-        let is_paused = self.pause.is_some() || status.state == State::Paused;
-        match self.stop {
-            _ if status.has_ended() => None,
-            Some(_) => Some(Signal::Stop),
-            None => (is_paused && self.resume.is_none()).then_some(Signal::Pause),
+    /// The stop or pause that has been asked for and not lifted.
+    pub fn in_force(&self, status: RunStatus) -> Option<Signal> {
+        let is_paused = self.pause.is_some() || status.state == RunState::Paused;
+        if status.has_ended() {
+            None
+        } else if self.stop.is_some() {
+            Some(Signal::Stop)
+        } else if is_paused && self.resume.is_none() {
+            Some(Signal::Pause)
+        } else {
+            None
         }
     }
 
-    /// Leaves a signal, and gives the proof that the run has obeyed it.
+    /// Writes a signal. Returns the proof under which `outcomes` will report what came of it.
     pub fn send(&mut self, signal: Signal) -> anyhow::Result<Proof> {
-        self.look();
+        self.refresh();
         ensure!(
             signal != Signal::Pause || self.stop.is_none(),
             "the run has already been asked to stop"
@@ -83,78 +90,98 @@ impl Signals {
             self.folder.display()
         );
         self.write(signal)
-            .with_context(|| format!("cannot write {}", self.file(signal).display()))?;
-        self.look();
+            .with_context(|| format!("cannot write {}", self.path(signal).display()))?;
+        self.refresh();
         Ok(self.proof(signal))
     }
 
     fn write(&self, signal: Signal) -> io::Result<()> {
-        let unless = |kind, result: io::Result<()>| match result {
-            Err(error) if error.kind() == kind => Ok(()),
-            result => result,
-        };
-        unless(ErrorKind::AlreadyExists, files::create_dir(&self.folder))?;
+        ignore_error(ErrorKind::AlreadyExists, files::create_dir(&self.folder))?;
         if signal == Signal::Resume && self.stop.is_some() {
-            unless(
-                ErrorKind::NotFound,
-                fs::remove_file(self.file(Signal::Stop)),
-            )?;
+            self.remove(Signal::Stop)?;
             if self.pause.is_none() {
                 return Ok(());
             }
         }
         if signal == Signal::Pause && self.resume.is_some() {
-            // The run never took up the last pair, whose RESUME would undo this pause.
-            for old in [Signal::Pause, Signal::Resume] {
-                unless(ErrorKind::NotFound, fs::remove_file(self.file(old)))?;
-            }
+            // The run never acted on the last PAUSE and RESUME, and that RESUME would undo this pause.
+            self.remove(Signal::Pause)?;
+            self.remove(Signal::Resume)?;
         }
-        files::ensure_file(&self.file(signal))
+        files::ensure_file(&self.path(signal))
     }
 
-    /// A run is stopped once, but may be paused many times.
+    fn remove(&self, signal: Signal) -> io::Result<()> {
+        ignore_error(ErrorKind::NotFound, fs::remove_file(self.path(signal)))
+    }
+
+    /// A run is stopped only once but may be paused many times, so the proof of a pause or a resume
+    /// includes the time of its file.
     fn proof(&self, signal: Signal) -> Proof {
-        let occasion = match signal {
+        let sent = match signal {
             Signal::Pause => self.pause,
             Signal::Resume => self.last_resume,
             Signal::Stop => None,
         };
-        let since_1970 = occasion.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+        let since_1970 = sent.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
         let nanos = since_1970.unwrap_or_default().as_nanos();
-        Proof::Effect(format!("cagents {} {} {nanos}", self.part, signal.name()).into())
+        Proof::Effect(format!("cagents {} {} {nanos}", self.session_id, signal.name()).into())
     }
 
-    /// What the run's state shows of the signals that it was sent.
-    pub fn effects(&self, status: Status) -> Vec<(Proof, Stage)> {
-        let ignored = || Stage::Failed("the run came to its end without obeying the signal".into());
-        let pause = self.pause.and_then(|asked| {
-            let is_since = status
-                .paused_at
-                .is_some_and(|paused| paused + PRECISION >= Time::from(asked));
-            match status.state {
-                _ if is_since => Some(Stage::Done),
-                State::Paused => Some(Stage::Done),
-                State::Finished if self.resume.is_none() => Some(ignored()),
-                _ => None,
+    /// For each signal that the run is known to have obeyed or ignored, its proof and that result.
+    pub fn outcomes(&self, status: RunStatus) -> Vec<(Proof, Stage)> {
+        let mut outcomes = Vec::new();
+        for (signal, outcome) in [
+            (Signal::Pause, self.pause_outcome(status)),
+            (Signal::Resume, self.resume_outcome(status)),
+            (Signal::Stop, self.stop_outcome(status)),
+        ] {
+            if let Some(stage) = outcome {
+                outcomes.push((self.proof(signal), stage));
             }
-        });
-        let is_taken_up =
+        }
+        outcomes
+    }
+
+    fn pause_outcome(&self, status: RunStatus) -> Option<Stage> {
+        let sent = Time::from(self.pause?);
+        let has_paused_since = status
+            .paused_at
+            .is_some_and(|paused| paused + TIME_PRECISION >= sent);
+        if has_paused_since || status.state == RunState::Paused {
+            Some(Stage::Done)
+        } else if status.state == RunState::Finished && self.resume.is_none() {
+            Some(ignored_signal())
+        } else {
+            None
+        }
+    }
+
+    fn resume_outcome(&self, status: RunStatus) -> Option<Stage> {
+        let were_files_deleted =
             self.last_resume.is_some() && self.resume.is_none() && self.pause.is_none();
-        let resume = (is_taken_up && matches!(status.state, State::Going | State::Finished))
-            .then_some(Stage::Done);
-        let stop = match status.state {
-            State::Stopped => Some(Stage::Done),
-            State::Finished => self.stop.map(|_| ignored()),
-            State::Going | State::Paused => None,
-        };
-        let stages = [
-            (Signal::Pause, pause),
-            (Signal::Resume, resume),
-            (Signal::Stop, stop),
-        ];
-        stages
-            .into_iter()
-            .filter_map(|(signal, stage)| Some((self.proof(signal), stage?)))
-            .collect()
+        match status.state {
+            RunState::Running | RunState::Finished if were_files_deleted => Some(Stage::Done),
+            _ => None,
+        }
+    }
+
+    fn stop_outcome(&self, status: RunStatus) -> Option<Stage> {
+        match status.state {
+            RunState::Stopped => Some(Stage::Done),
+            RunState::Finished if self.stop.is_some() => Some(ignored_signal()),
+            _ => None,
+        }
+    }
+}
+
+fn ignored_signal() -> Stage {
+    Stage::Failed("the run came to its end without obeying the signal".into())
+}
+
+fn ignore_error(kind: ErrorKind, result: io::Result<()>) -> io::Result<()> {
+    match result {
+        Err(error) if error.kind() == kind => Ok(()),
+        result => result,
     }
 }

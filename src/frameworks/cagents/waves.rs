@@ -1,32 +1,36 @@
-//! Waves, and the gate that each declares.
+//! Reads the waves of a plan, and the gate that each declares.
 
 use std::collections::BTreeMap;
 
-use super::account::Reading;
 use super::ids;
-use super::items::{self, Voice};
-use super::map::Map;
+use super::items::{self, MentionKind};
+use super::mapping::Mapping;
+use super::parsed_file::FileParser;
 use crate::model::Text;
 use crate::sources::fields::Fields;
 
-const ITEMS: &[&str] = &["work_item_ids", "work_items", "items", "tasks"];
+const ITEM_KEYS: &[&str] = &["work_item_ids", "work_items", "items", "tasks"];
+const GATE_KEYS: &[&str] = &["quality_gate", "gate"];
 
-pub type Waves = BTreeMap<u32, Wave>;
+/// A session's waves, by number.
+pub type Waves = BTreeMap<u32, WaveSpec>;
 
+/// A wave as a plan declares it.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Wave {
+pub struct WaveSpec {
     number: u32,
     name: Option<Text>,
-    /// Such as "bootstrap" or "parallel".
+    /// The wave's type, such as "bootstrap" or "parallel".
     kind: Option<Text>,
     pub gate_name: Option<Text>,
-    /// Prose, which a model judges.
-    pub criteria: Vec<Text>,
-    pub method: Option<Text>,
+    /// These are prose, which a model judges.
+    pub gate_criteria: Vec<Text>,
+    /// How the lead is to check the gate.
+    pub verification_method: Option<Text>,
 }
 
-impl Wave {
-    /// "Foundation (bootstrap)".
+impl WaveSpec {
+    /// The name and the type, as in "Foundation (bootstrap)".
     pub fn title(&self) -> Option<Text> {
         match (&self.name, &self.kind) {
             (Some(name), Some(kind)) if !name.eq_ignore_ascii_case(kind) => {
@@ -37,75 +41,80 @@ impl Wave {
     }
 
     pub fn has_gate(&self) -> bool {
-        self.gate_name.is_some() || !self.criteria.is_empty()
+        self.gate_name.is_some() || !self.gate_criteria.is_empty()
     }
 }
 
-pub fn read(file: &Map, keys: &[&str], out: &mut Reading) {
-    for value in file.values(keys) {
-        let map = Map::of([value]);
-        match map
-            .label(&["wave", "id", "number", "wave_id"])
-            .and_then(|number| ids::number(&number))
-        {
-            Some(number) => read_wave(number, &map, out),
-            None => {
-                let keyed = map
-                    .entries()
-                    .map(|(key, wave)| Some((ids::number(key)?, Map::of([wave]))));
-                match keyed.collect::<Option<Vec<_>>>() {
-                    Some(keyed) => keyed
-                        .iter()
-                        .for_each(|(number, wave)| read_wave(*number, wave, out)),
-                    None => out.complain(value, "a wave has no number"),
-                }
+/// Reads the waves under `key`. They are a list, or a mapping with keys such as `wave_2`.
+pub fn read(file: &Mapping, key: &str, parser: &mut FileParser) {
+    for value in file.values(&[key]) {
+        let entry = Mapping::new(value);
+        if let Some(number) = entry.first_number(&["wave", "id", "number", "wave_id"]) {
+            read_wave(number, &entry, parser);
+        } else if let Some(waves) = keyed_by_number(&entry) {
+            for (number, wave) in waves {
+                read_wave(number, &wave, parser);
             }
+        } else {
+            parser.add_fault(value, "a wave has no number");
         }
     }
 }
 
-fn read_wave(number: u32, map: &Map, out: &mut Reading) {
-    let gate = map.at(&["quality_gate", "gate"]);
-    let criteria = |map: &Map, key| map.lines(&[key], &["criterion", "description"]);
-    out.account.is_signed |= map.has(&["quality_gate", "gate_criteria", "work_item_ids"]);
-    out.account.waves.push(Wave {
+/// Each value with the number in its key, or `None` if any key has no number.
+fn keyed_by_number<'a>(mapping: &Mapping<'a>) -> Option<Vec<(u32, Mapping<'a>)>> {
+    let mut waves = Vec::new();
+    for (key, value) in mapping.entries() {
+        waves.push((ids::first_number(key)?, Mapping::new(value)));
+    }
+    Some(waves)
+}
+
+fn read_wave(number: u32, wave: &Mapping, parser: &mut FileParser) {
+    const CRITERION_KEYS: &[&str] = &["criterion", "description"];
+    let gate = wave.child(GATE_KEYS);
+    let mut gate_criteria = gate.lines(&["criteria"], CRITERION_KEYS);
+    gate_criteria.extend(wave.lines(&["gate_criteria"], CRITERION_KEYS));
+    parser.parsed.has_cagents_keys |= wave.has(&["quality_gate", "gate_criteria", "work_item_ids"]);
+    parser.parsed.waves.push(WaveSpec {
         number,
-        name: map.label(&["name", "title", "summary"]),
-        kind: map.label(&["type"]),
-        gate_name: gate
-            .label(&["name"])
-            .or_else(|| map.label(&["quality_gate", "gate"])),
-        criteria: [criteria(&gate, "criteria"), criteria(map, "gate_criteria")].concat(),
-        method: gate.label(&["verification_method"]),
+        name: wave.label(&["name", "title", "summary"]),
+        kind: wave.label(&["type"]),
+        gate_name: gate.label(&["name"]).or_else(|| wave.label(GATE_KEYS)),
+        gate_criteria,
+        verification_method: gate.label(&["verification_method"]),
     });
 
-    // A number by itself is how many there are.
-    if map.label(ITEMS).is_none_or(|items| !ids::is_native(&items)) {
-        for id in items::references(map, ITEMS) {
-            items::mention(id, Voice::Report, out).wave = Some(number);
-        }
-        for item in map
-            .values(ITEMS)
-            .into_iter()
-            .filter(|item| item.object().is_some())
-        {
-            items::read_entry(item, Voice::Plan, Some(number), out);
+    if items::is_count(wave, ITEM_KEYS) {
+        return;
+    }
+    for id in items::ids_under(wave, ITEM_KEYS) {
+        let task = items::add_mention(id, MentionKind::Report, parser);
+        task.wave = Some(number);
+    }
+    // A wave may also define its items in full.
+    for item in wave.values(ITEM_KEYS) {
+        if item.object().is_some() {
+            items::read_entry(item, MentionKind::Plan, Some(number), parser);
         }
     }
 }
 
-/// The first account of a wave stands, and later ones fill its gaps.
-pub fn joined<'a>(accounts: impl Iterator<Item = &'a Wave>) -> Waves {
+/// The first file that describes a wave stands, and later files only fill its gaps.
+pub fn merge<'a>(specs: impl Iterator<Item = &'a WaveSpec>) -> Waves {
     let mut waves = Waves::new();
-    for more in accounts.cloned() {
-        let wave = waves.entry(more.number).or_default();
-        wave.number = more.number;
-        wave.name = wave.name.take().or(more.name);
-        wave.kind = wave.kind.take().or(more.kind);
-        wave.gate_name = wave.gate_name.take().or(more.gate_name);
-        wave.method = wave.method.take().or(more.method);
-        if wave.criteria.is_empty() {
-            wave.criteria = more.criteria;
+    for later in specs.cloned() {
+        let wave = waves.entry(later.number).or_default();
+        wave.number = later.number;
+        wave.name = wave.name.take().or(later.name);
+        wave.kind = wave.kind.take().or(later.kind);
+        wave.gate_name = wave.gate_name.take().or(later.gate_name);
+        wave.verification_method = wave
+            .verification_method
+            .take()
+            .or(later.verification_method);
+        if wave.gate_criteria.is_empty() {
+            wave.gate_criteria = later.gate_criteria;
         }
     }
     waves

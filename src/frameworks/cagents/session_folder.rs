@@ -1,0 +1,289 @@
+//! Follows one session's folder. Only a file that has changed is parsed again.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::ensure;
+use indexmap::IndexSet;
+
+use super::layout::{FileKind, SUBFOLDERS};
+use super::parsed_file::{self, ParsedFile};
+use super::rules::CagentsRules;
+use super::run::{Liveness, RunStatus};
+use super::signals::SignalFiles;
+use super::snapshot::{self, SessionFile};
+use super::{SYSTEM, contracts, finder};
+use crate::clients::claude::{session_mark, team_mark};
+use crate::files::{ChangedPaths, Fault};
+use crate::model::{
+    Capabilities, Change, Changes, Contract, Digest, Receipt, Role, Signal, Stage, TeamHead,
+    TeamId, TeamState, Text, Time,
+};
+use crate::sources::cached_file::CachedFile;
+use crate::sources::fields::problems;
+
+/// Most runs that are interrupted never record an ending, so this much silence is taken for one.
+const ABANDONED_AFTER: Duration = Duration::from_hours(24);
+
+/// One session, and what was last read from its files.
+pub struct SessionFolder {
+    pub id: TeamId,
+    folder: PathBuf,
+    project: PathBuf,
+    folder_created: Option<Time>,
+    /// The keys sort the files into the order in which they are merged.
+    files: BTreeMap<(FileKind, PathBuf), CachedFile<ParsedFile>>,
+    /// The file that holds the id of the lead's Claude Code session.
+    lead_file: CachedFile<String>,
+    signals: SignalFiles,
+    contracts: Vec<Contract>,
+    /// The rules that were last reported.
+    rules: Option<CagentsRules>,
+    pub summary: SessionSummary,
+}
+
+/// What decides whether a session is shown, whether it is watched, and which team it joins.
+#[derive(Default)]
+pub struct SessionSummary {
+    /// Whether its files or its path show that cAgents wrote it, and not another tool.
+    pub is_cagents: bool,
+    /// Whether another session started this one.
+    pub has_parent: bool,
+    pub started: Option<Time>,
+    /// When a file was last written, or else when the folder was made.
+    pub last_written: Time,
+    status: RunStatus,
+    /// The Claude Code teams that its files name.
+    team_names: IndexSet<Text>,
+}
+
+impl SessionFolder {
+    pub fn new(folder: PathBuf, project: &Path) -> Self {
+        let id = TeamId(Digest::of([SYSTEM.0, &folder.to_string_lossy()]));
+        let created = folder
+            .metadata()
+            .and_then(|metadata| metadata.created().or(metadata.modified()));
+        Self {
+            id,
+            project: project.to_owned(),
+            folder_created: created.ok().map(Time::from),
+            files: BTreeMap::new(),
+            lead_file: CachedFile::new(folder.join("session.sdk_id")),
+            signals: SignalFiles::new(id, &folder),
+            contracts: Vec::new(),
+            rules: None,
+            summary: SessionSummary::default(),
+            folder,
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The folders to watch for this session.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        let mut folders = SUBFOLDERS.map(|name| self.folder.join(name)).to_vec();
+        folders.push(self.signals.folder().to_owned());
+        folders
+    }
+
+    pub fn liveness(&self, now: Time) -> Liveness {
+        if self.summary.status.has_ended() {
+            Liveness::Ended
+        } else if now - self.summary.last_written > ABANDONED_AFTER {
+            Liveness::Abandoned
+        } else {
+            Liveness::Recent
+        }
+    }
+
+    /// Reads what may have changed, and returns whether anything has.
+    pub fn refresh(
+        &mut self,
+        changed_paths: &ChangedPaths,
+        now: Time,
+        changes: &mut Changes,
+    ) -> bool {
+        let mut out = Vec::new();
+        for subfolder in SUBFOLDERS {
+            self.find_new_files(subfolder, changed_paths, &mut out);
+        }
+        let mut has_changed = self.refresh_files(changed_paths, &mut out);
+        has_changed |= self.lead_file.refresh(changed_paths, &mut out, |text, _| {
+            Ok(text.trim().to_owned())
+        });
+        if changed_paths.touches(self.signals.folder()) {
+            has_changed |= self.signals.refresh();
+        }
+        // A contract's artifacts are not watched, so every rescan looks for them.
+        if has_changed || changed_paths.is_everywhere() {
+            let mentions = self.parsed_files().flat_map(|file| &file.contracts);
+            let contracts = contracts::merge_and_check(mentions, &self.project, &self.folder);
+            has_changed |= contracts != self.contracts;
+            self.contracts = contracts;
+            self.summary = self.summarize();
+        }
+        changes.extend(out.into_iter().map(|change| (self.id, change)));
+        if has_changed {
+            self.publish(now, changes);
+        }
+        has_changed
+    }
+
+    fn find_new_files(
+        &mut self,
+        subfolder: &str,
+        changed_paths: &ChangedPaths,
+        out: &mut Vec<Change>,
+    ) {
+        let folder = self.folder.join(subfolder);
+        if !changed_paths.touches(&folder) {
+            return;
+        }
+        let mut fault = None;
+        match folder.read_dir() {
+            Ok(entries) => {
+                for path in entries.flatten().map(|entry| entry.path()) {
+                    if let Some(kind) = FileKind::of(subfolder, &path) {
+                        self.files
+                            .entry((kind, path))
+                            .or_insert_with_key(|(_, path)| CachedFile::new(path.clone()));
+                    }
+                }
+            }
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                fault = Some(Fault {
+                    line: None,
+                    text: error.to_string(),
+                });
+            }
+            // Most sessions have only some of the subfolders.
+            Err(_) => {}
+        }
+        out.push(problems(&folder, fault, false));
+    }
+
+    /// Parses the files that have changed, drops those that are gone, and returns whether there were any.
+    fn refresh_files(&mut self, changed_paths: &ChangedPaths, out: &mut Vec<Change>) -> bool {
+        let mut has_changed = false;
+        for ((kind, path), file) in &mut self.files {
+            has_changed |= file.refresh(changed_paths, out, |text, faults| {
+                parsed_file::parse(*kind, self.id, path, text, faults)
+            });
+        }
+        self.files.retain(|_, file| file.exists());
+        has_changed
+    }
+
+    fn parsed_files(&self) -> impl Iterator<Item = &ParsedFile> {
+        self.files.values().filter_map(|file| file.value.as_ref())
+    }
+
+    fn summarize(&self) -> SessionSummary {
+        let stated_start = self.parsed_files().find_map(|file| file.session_created);
+        let last_written = self.parsed_files().map(|file| file.modified).max();
+        let status = self.parsed_files().find_map(|file| file.status);
+        SessionSummary {
+            is_cagents: self.parsed_files().any(|file| file.has_cagents_keys)
+                || (!self.files.is_empty() && finder::has_session_path(&self.folder)),
+            has_parent: self.parsed_files().any(|file| file.has_parent),
+            // The earlier time is used, because a model may invent a start that is still to come,
+            // and a decision counts only if it was made after the start.
+            started: [stated_start, self.folder_created]
+                .into_iter()
+                .flatten()
+                .min(),
+            last_written: last_written.or(self.folder_created).unwrap_or_default(),
+            status: status.unwrap_or_default(),
+            team_names: self
+                .parsed_files()
+                .filter_map(|file| file.team_name.clone())
+                .collect(),
+        }
+    }
+
+    fn publish(&mut self, now: Time, changes: &mut Changes) {
+        let mut files = Vec::new();
+        for file in self.files.values() {
+            if let Some(parsed) = &file.value {
+                let is_stale = file.is_unreadable;
+                files.push(SessionFile { parsed, is_stale });
+            }
+        }
+        let contracts = self.contracts.clone();
+        let (mut snapshot, rules) = snapshot::build(self.id, &files, contracts, self.liveness(now));
+        snapshot.signal = self.signals.in_force(self.summary.status);
+        changes.push((self.id, Change::Snapshot(Box::new(snapshot))));
+        // Rules are sent only when they change, because the store then reads all the team's tasks again.
+        if self.rules.as_ref() != Some(&rules) {
+            self.rules = Some(rules.clone());
+            changes.push((self.id, Change::FrameworkRules(Arc::new(rules))));
+        }
+        for (proof, stage) in self.signals.outcomes(self.summary.status) {
+            changes.push((self.id, Change::Observed(proof, stage, now)));
+        }
+    }
+
+    /// The id of the lead's Claude Code session, if the session's own folder has it.
+    pub fn lead_id(&self) -> Option<&str> {
+        self.lead_file.value.as_deref().filter(|id| !id.is_empty())
+    }
+
+    /// The session as a team of its own, with a mark for each Claude Code team that it may have run
+    /// as. `lead_ids` are the ids of Claude Code sessions.
+    pub fn head(&self, lead_ids: &[&str]) -> TeamHead {
+        let name = finder::session_name(&self.folder);
+        let mut marks = Vec::new();
+        marks.extend(lead_ids.iter().map(|id| session_mark(id)));
+        marks.extend(self.summary.team_names.iter().map(|name| team_mark(name)));
+        marks.push(team_mark(&format!("cagents-team-{name}")));
+        marks.push(team_mark(&format!("cagents-{name}")));
+        let has_ended = self.summary.status.has_ended();
+        TeamHead {
+            name: Text::line(&name),
+            role: Role::Apart,
+            state: if has_ended {
+                TeamState::Ended
+            } else {
+                TeamState::Unknown
+            },
+            started: self.summary.started,
+            marks,
+            capabilities: Capabilities {
+                signals: !has_ended,
+                ..Capabilities::default()
+            },
+            ..TeamHead::guest(SYSTEM, &self.project)
+        }
+    }
+
+    pub fn send_signal(
+        &mut self,
+        signal: Signal,
+        now: Time,
+        changes: &mut Changes,
+    ) -> anyhow::Result<Receipt> {
+        self.refresh(&ChangedPaths::everywhere(), now, changes);
+        ensure!(
+            !self.summary.status.has_ended(),
+            "the cAgents session has ended"
+        );
+        let proof = self.signals.send(signal)?;
+        self.publish(now, changes);
+        // cAgents names a session after the command that started it.
+        let caveat = if finder::session_name(&self.folder).starts_with("team_") {
+            "cAgents' /team does not look for signals, so the run may carry on as it is."
+        } else {
+            "The run looks for signals only between its stages, and nothing makes it obey."
+        };
+        Ok(Receipt {
+            proofs: vec![proof],
+            caveat: Some(caveat),
+            ..Receipt::new(None, Stage::Recorded)
+        })
+    }
+}
