@@ -5,6 +5,7 @@
 //! is read unlocked, and read again if its owner wrote meanwhile.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::fs;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -49,6 +50,8 @@ pub struct Database<T> {
     pub value: Option<T>,
     /// Why the last read failed. Any value is then an earlier copy.
     pub fault: Option<Fault>,
+    /// The faults in single rows of `value`, which was read in spite of them.
+    row_faults: Vec<Fault>,
 }
 
 impl<T> Database<T> {
@@ -59,11 +62,25 @@ impl<T> Database<T> {
             has_refreshed: false,
             value: None,
             fault: None,
+            row_faults: Vec::new(),
         }
     }
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Why the last read failed, or else the faults that it found in single rows.
+    pub fn faults(&self) -> Vec<Fault> {
+        match &self.fault {
+            Some(fault) => vec![fault.clone()],
+            None => self.row_faults.clone(),
+        }
+    }
+
+    /// Whether the last read failed, so that `value` is an earlier copy.
+    pub fn is_stale(&self) -> bool {
+        self.fault.is_some() && self.value.is_some()
     }
 
     /// Reads the database if it may have changed, and returns whether it was read.
@@ -96,9 +113,12 @@ impl<T> Database<T> {
         let before = stamps(&self.path);
         let was_just_written = before.iter().flatten().any(Stamp::is_recent);
         self.stamps = None;
-        match read_consistently(&self.path, read) {
-            Ok(value) => {
+        let read_with_faults = |tables: &Tables| Ok((read(tables)?, tables.row_faults.take()));
+        match read_consistently(&self.path, read_with_faults) {
+            Ok(found) => {
+                let (value, row_faults) = found.unzip();
                 self.value = value;
+                self.row_faults = row_faults.unwrap_or_default();
                 self.fault = None;
             }
             Err(fault) => {
@@ -262,7 +282,11 @@ fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
 ///
 /// Table names and clauses go into the SQL as they are, so callers must pass only constants and
 /// bind every value as a parameter.
-pub struct Tables(Connection);
+pub struct Tables {
+    connection: Connection,
+    /// The faults that readers have reported through `Row::report`.
+    row_faults: RefCell<Vec<Fault>>,
+}
 
 impl Tables {
     fn open(path: &Path, options: &str) -> Result<Self, Fault> {
@@ -279,24 +303,27 @@ impl Tables {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA query_only = ON; BEGIN")?;
-        Ok(Self(connection))
+        Ok(Self {
+            connection,
+            row_faults: RefCell::default(),
+        })
     }
 
     /// The schema version that the database's owner has set.
     pub fn user_version(&self) -> Result<i64, Fault> {
         Ok(self
-            .0
+            .connection
             .pragma_query_value(None, "user_version", |row| row.get(0))?)
     }
 
     fn has_table(&self, table: &str) -> Result<bool, Fault> {
         let sql = "SELECT 1 FROM pragma_table_info(?1)";
-        Ok(self.0.prepare(sql)?.exists([table])?)
+        Ok(self.connection.prepare(sql)?.exists([table])?)
     }
 
     pub fn has_column(&self, table: &str, column: &str) -> Result<bool, Fault> {
         let sql = "SELECT 1 FROM pragma_table_info(?1) WHERE name = ?2 COLLATE NOCASE";
-        Ok(self.0.prepare(sql)?.exists([table, column])?)
+        Ok(self.connection.prepare(sql)?.exists([table, column])?)
     }
 
     /// Calls `read` on each row that `clause` selects, and collects the values that it returns.
@@ -312,13 +339,17 @@ impl Tables {
         if !self.has_table(table)? {
             return Ok(values);
         }
-        let mut statement = self.0.prepare(&format!("SELECT * FROM {table} {clause}"))?;
+        let mut statement = self
+            .connection
+            .prepare(&format!("SELECT * FROM {table} {clause}"))?;
         let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
         let mut rows = statement.query(params)?;
         while let Some(cells) = rows.next()? {
             let row = Row {
+                table,
                 columns: &columns,
                 cells,
+                faults: &self.row_faults,
             };
             if let Some(value) = read(&row) {
                 values.push(value);
@@ -333,8 +364,10 @@ impl Tables {
 /// Columns differ between versions of a program, so a column that the table lacks reads as NULL.
 /// SQLite lets any column hold any type, so each method converts the cell where it can.
 pub struct Row<'a> {
+    table: &'a str,
     columns: &'a [String],
     cells: &'a rusqlite::Row<'a>,
+    faults: &'a RefCell<Vec<Fault>>,
 }
 
 impl Row<'_> {
@@ -367,6 +400,15 @@ impl Row<'_> {
         number.try_into().ok()
     }
 
+    /// Lists a fault in this row without failing the read.
+    pub fn report(&self, mut fault: Fault) {
+        fault.text = match self.text("id") {
+            Some(id) => format!("row {id} of {}: {}", self.table, fault.text),
+            None => format!("a row of {}: {}", self.table, fault.text),
+        };
+        self.faults.borrow_mut().push(fault);
+    }
+
     /// Whether the cell holds 1, `true` or `yes`.
     pub fn is_true(&self, column: &str) -> bool {
         let text = self.text(column).unwrap_or_default();
@@ -381,7 +423,10 @@ mod tests {
     fn tables(sql: &str) -> Tables {
         let connection = Connection::open_in_memory().unwrap();
         connection.execute_batch(sql).unwrap();
-        Tables(connection)
+        Tables {
+            connection,
+            row_faults: RefCell::default(),
+        }
     }
 
     #[test]

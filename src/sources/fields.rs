@@ -96,10 +96,17 @@ impl Fields for Row<'_> {
     }
 
     /// In a database a time with no zone is UTC, because that is what SQLite's `datetime('now')` writes.
+    /// A time that cannot be read is reported as the row's fault.
     fn time(&self, columns: &[&str]) -> Option<Time> {
-        columns
+        let time = columns
             .iter()
-            .find_map(|column| Time::parse(&self.text(column)?, &Utc))
+            .find_map(|column| Time::parse(&self.text(column)?, &Utc));
+        if time.is_none()
+            && let Some(written) = self.label(columns)
+        {
+            self.report(unreadable_time(&written));
+        }
+        time
     }
 }
 

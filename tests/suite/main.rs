@@ -17,6 +17,7 @@ mod deliberate_keys;
 mod demo;
 mod disputes;
 mod escalations;
+mod framework_times;
 mod gates;
 mod heartbeat;
 mod history;

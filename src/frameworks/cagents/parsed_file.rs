@@ -115,9 +115,17 @@ impl FileParser<'_> {
         }
     }
 
-    /// Reads the time under the first of these keys that has one.
+    /// Reads the time under the first of these keys that has one. A time with no zone is local, and
+    /// one that cannot be read is listed as a fault.
     pub fn time(&mut self, mapping: &Mapping, keys: &[&str]) -> Option<Time> {
-        mapping.time(keys)
+        let mut faults = Vec::new();
+        let time = mapping.checked_time(keys, &mut faults);
+        if let Some(fault) = faults.pop()
+            && let Some(value) = mapping.get(keys)
+        {
+            self.add_fault(value, fault.text);
+        }
+        time
     }
 
     fn read(&mut self, kind: FileKind, top_level: Vec<Value>) {

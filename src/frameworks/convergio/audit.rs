@@ -20,26 +20,27 @@ pub struct AuditLog {
     pub submissions: HashMap<(i64, Text), BTreeSet<Time>>,
 }
 
-/// A line that is not JSON is added to `faults`, and the other lines are still read.
+/// A line that is not JSON or has an unreadable time is added to `faults`, and the other lines are still read.
 pub fn parse(text: &str, faults: &mut Vec<Fault>) -> Result<AuditLog, Fault> {
     let mut log = AuditLog::default();
     for (number, line) in (1..).zip(text.lines()) {
         if line.trim().is_empty() {
             continue;
         }
+        let mut line_faults = Vec::new();
         match Object::parse(line) {
-            Ok(record) => log.add(&record),
-            Err(error) => faults.push(Fault {
-                line: Some(number),
-                ..error.into()
-            }),
+            Ok(record) => log.add(&record, &mut line_faults),
+            Err(error) => line_faults.push(error.into()),
+        }
+        for fault in line_faults {
+            faults.push(Fault::at(number, fault.text));
         }
     }
     Ok(log)
 }
 
 impl AuditLog {
-    fn add(&mut self, record: &Object) {
+    fn add(&mut self, record: &Object, faults: &mut Vec<Fault>) {
         let Some(validator) = record.label(&["validated_by"]) else {
             return;
         };
@@ -50,7 +51,7 @@ impl AuditLog {
         } else if validator.starts_with(SUBMITTING_SCRIPT)
             && let Some(plan_id) = record.number("plan_id")
             && let Some(wave) = record.label(&["wave_id"])
-            && let Some(time) = record.time(&["timestamp"])
+            && let Some(time) = record.checked_time(&["timestamp"], faults)
         {
             let times = self.submissions.entry((plan_id, wave)).or_default();
             times.insert(time);

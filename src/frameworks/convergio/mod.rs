@@ -104,8 +104,8 @@ impl ConvergioSource {
         }
         let head = TeamHead::guest(SYSTEM, &self.paths.project);
         let snapshot = self.build_snapshot().snapshot;
-        let is_stale = !self.plans().is_empty();
-        let problems = problems(self.database.path(), self.database.fault.clone(), is_stale);
+        let is_stale = self.database.is_stale() && !self.plans().is_empty();
+        let problems = problems(self.database.path(), self.database.faults(), is_stale);
         changes.push((self.id, Change::from(head)));
         changes.push((self.id, Change::Snapshot(Box::new(snapshot))));
         changes.push((self.id, problems));

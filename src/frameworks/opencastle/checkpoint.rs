@@ -11,7 +11,6 @@ use crate::files::Fault;
 use crate::model::{
     Digest, Fact, LEAD, Request, RequestKind, Route, Snapshot, Task, TaskStatus, TeamId, Text,
 };
-use crate::sources::fields::local_time;
 
 /// What is shown of the file.
 #[derive(Default)]
@@ -170,7 +169,7 @@ impl Parser<'_> {
                     self.faults.push(Fault::at(number, text));
                 }
             },
-            Section::Approvals => match approval(&row) {
+            Section::Approvals => match approval(&row, number, self.faults) {
                 Some(request) => self.checkpoint.approvals.push(request),
                 None => self
                     .faults
@@ -238,7 +237,7 @@ fn parse_status(cell: &str) -> Option<TaskStatus> {
     TaskStatus::from_word(&normalize(words)).or_else(|| TaskStatus::from_word(first_word))
 }
 
-fn approval(row: &TableRow) -> Option<Request> {
+fn approval(row: &TableRow, line_number: u64, faults: &mut Vec<Fault>) -> Option<Request> {
     let question = Text::line(row.get(&["question"])?);
     let asked_in: Vec<&str> = ["provider", "channel", "thread"]
         .iter()
@@ -256,7 +255,7 @@ fn approval(row: &TableRow) -> Option<Request> {
     let kind = RequestKind::Question;
     Some(Request {
         from: Some(LEAD.into()),
-        since: posted.and_then(local_time),
+        since: posted.and_then(|time| markdown::parse_time(time, line_number, faults)),
         ..Request::new(id.into(), kind, question, body.into(), Route::Lead)
     })
 }

@@ -12,9 +12,8 @@ use super::convoy::{self, ConvoyState};
 use super::entries::{CLOSED_WORDS, EntryKind};
 use super::markdown::{self, Line};
 use super::names;
-use crate::files::{self, Database, Program};
+use crate::files::{self, Database, Fault, Program};
 use crate::model::{Choice, Receipt, Request, RequestKind, Route, Stage, TeamId, Text, Time};
-use crate::sources::fields::local_time;
 
 pub const COMMAND: &str = "opencastle";
 /// Releases with this schema version or a later one have `convoy resume`, and may lack the flags
@@ -41,23 +40,32 @@ pub struct ConvoyFailure {
 }
 
 /// Parses the engine's entries of this kind in a Markdown file.
-pub fn parse(text: &str, kind: EntryKind) -> Vec<ConvoyFailure> {
+pub fn parse(text: &str, kind: EntryKind, faults: &mut Vec<Fault>) -> Vec<ConvoyFailure> {
     let lines = markdown::lines(text);
     let mut failures = Vec::new();
+    let mut line_number = 1;
     for chunk in lines.chunk_by(|_, next| markdown::engine_marker(next.text).is_none()) {
         if let Some((marked_kind, id)) = markdown::engine_marker(chunk[0].text)
             && marked_kind == kind
         {
             // The lead may have appended entries of its own after the engine's.
             let (entry, _) = split_before(chunk, |line| kind.parse_heading(line).is_some());
-            failures.push(parse_entry(entry, kind, id));
+            failures.push(parse_entry(entry, line_number, kind, id, faults));
         }
+        line_number += chunk.len() as u64;
     }
     failures
 }
 
 /// Only the entry's first table holds its fields, since the text below it may contain anything.
-fn parse_entry(lines: &[Line], kind: EntryKind, id: &str) -> ConvoyFailure {
+/// A fault is listed at `line_number`, where the entry starts.
+fn parse_entry(
+    lines: &[Line],
+    line_number: u64,
+    kind: EntryKind,
+    id: &str,
+    faults: &mut Vec<Fault>,
+) -> ConvoyFailure {
     let (_, from_table) = split_before(lines, Line::is_table_row);
     let (table, below_table) = split_before(from_table, |line| !line.is_table_row());
     let field = |name: &str| {
@@ -73,7 +81,7 @@ fn parse_entry(lines: &[Line], kind: EntryKind, id: &str) -> ConvoyFailure {
         agent: field("agent"),
         cause: field("type"),
         attempts: field("attempts").or_else(|| field("panel attempts")),
-        time: field("date").and_then(|date| local_time(&date)),
+        time: field("date").and_then(|date| markdown::parse_time(&date, line_number, faults)),
         detail: parse_detail(below_table),
         is_open: !CLOSED_WORDS.contains(&&*status),
         is_task_shown: false,
@@ -213,7 +221,7 @@ impl ConvoyRequests<'_> {
         let mut request = Request::new(id, kind, Text::line(&title), body.into(), route);
         request.from = failure.agent.clone();
         request.since = failure.time;
-        request.stale = self.database.fault.is_some() && self.database.value.is_some();
+        request.stale = self.database.is_stale();
         if failure.is_task_shown {
             request.task = Some(names::task_id(task));
         }

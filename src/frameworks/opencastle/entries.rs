@@ -7,8 +7,7 @@ use foldhash::HashMap;
 use super::markdown::{self, Line, LineKind, is_placeholder, normalize, strip_markup};
 use super::names;
 use crate::files::Fault;
-use crate::model::{Request, RequestKind, Route, TeamId, Text};
-use crate::sources::fields::local_time;
+use crate::model::{Request, RequestKind, Route, TeamId, Text, Time};
 
 /// The statuses of an entry that no longer needs a person.
 pub const CLOSED_WORDS: &[&str] = &["resolved", "deferred", "closed", "withdrawn", "dismissed"];
@@ -142,6 +141,8 @@ pub struct Entry<'a> {
     pub lines: Vec<Line<'a>>,
     /// The Status cell of this entry's row in the index table.
     pub index_status: Option<FieldValue<'a>>,
+    /// When it was raised, if its Date has a time of day.
+    raised: Option<Time>,
 }
 
 pub fn parse<'a>(text: &'a str, kind: EntryKind, faults: &mut Vec<Fault>) -> Vec<Entry<'a>> {
@@ -165,14 +166,17 @@ pub fn parse<'a>(text: &'a str, kind: EntryKind, faults: &mut Vec<Fault>) -> Vec
             id = format!("{id}.{uses}");
         }
         let body = entry_body(&lines[start + 1..], kind, level);
-        entries.push(Entry {
+        let mut entry = Entry {
             id: id.into(),
             title,
             level,
             span: start..start + 1 + body.len(),
             lines: body.to_vec(),
             index_status,
-        });
+            raised: None,
+        };
+        entry.raised = entry.read_date(faults);
+        entries.push(entry);
     }
     // An open row that no entry claimed means an entry in a form that was not recognised.
     for (id, status) in index_statuses {
@@ -303,6 +307,21 @@ impl<'a> Entry<'a> {
             .find(|value| !is_placeholder(value))
     }
 
+    /// Reads the Date field, and adds a fault if it is not a time.
+    fn read_date(&self, faults: &mut Vec<Fault>) -> Option<Time> {
+        let date = self
+            .lines
+            .iter()
+            .enumerate()
+            .find_map(|(index, line)| Some(self.value_at(index, line.value_of("date")?)))?;
+        if is_placeholder(date.text) {
+            return None;
+        }
+        let time = markdown::parse_time(date.text, date.line_index as u64 + 1, faults)?;
+        // A date with no time of day would make a new entry look hours old.
+        date.text.contains(':').then_some(time)
+    }
+
     pub fn tracker_issue(&self) -> Option<&'a str> {
         self.value(&["tracker issue", "linear issue", "tracker"])
     }
@@ -337,13 +356,12 @@ impl<'a> Entry<'a> {
         } else {
             Text::line(self.title)
         };
-        // A date with no time of day would make a new entry look hours old.
-        let date = self.value(&["date"]).filter(|date| date.contains(':'));
+
         let body = self.request_body();
         Request {
             from: self.value(&["implementing agent", "agent"]).map(Text::line),
             task: self.tracker_issue().map(names::task_id),
-            since: date.and_then(local_time),
+            since: self.raised,
             ..Request::new(self.id.clone(), kind, title, body, Route::Files(team))
         }
     }

@@ -139,7 +139,7 @@ fn parse(
     }
     Ok(Contents {
         lead_entries,
-        convoy_failures: convoy_failures::parse(text, kind),
+        convoy_failures: convoy_failures::parse(text, kind, faults),
     })
 }
 

@@ -12,7 +12,7 @@ use super::gates::{GateKind, GateResults, Verdict};
 use super::messages::{self, RecordKind};
 use super::roster::Roster;
 use super::{SYSTEM, names};
-use crate::files::{Follower, Item, Object};
+use crate::files::{Fault, Follower, Item, Object};
 use crate::model::{
     Change, Digest, LogFile, MessageKey, Request, RequestKind, Route, Snapshot, TeamId, Text, Time,
 };
@@ -46,6 +46,8 @@ pub struct LoggedDispute {
 /// What is kept of one record. The record's text stays on disk until it is shown.
 struct ParsedRecord {
     time: Option<Time>,
+    /// Set if the record has a time that cannot be read.
+    time_fault: Option<Fault>,
     agent: Option<Text>,
     model: Option<Text>,
     verdict: Option<Verdict>,
@@ -54,7 +56,8 @@ struct ParsedRecord {
 
 impl ParsedRecord {
     fn new(record: &Object) -> Self {
-        let time = record.time(&["timestamp", "ts"]);
+        let mut faults = Vec::new();
+        let time = record.checked_time(&["timestamp", "ts"], &mut faults);
         let mut verdict = None;
         let mut dispute = None;
         match RecordKind::of(record) {
@@ -65,6 +68,7 @@ impl ParsedRecord {
         }
         Self {
             time,
+            time_fault: faults.pop(),
             agent: messages::agent(record),
             model: messages::model(record),
             verdict,
@@ -150,7 +154,7 @@ impl EventLog {
 
     fn read_slice(&mut self, out: &mut Vec<Change>) -> io::Result<()> {
         let mut keys = Vec::new();
-        let progress = self.follower.advance(
+        let progress = self.follower.advance_checked(
             |record| Ok(ParsedRecord::new(record)),
             |Item { offset, record }| {
                 if let Some(agent) = &record.agent {
@@ -167,6 +171,7 @@ impl EventLog {
                     time: self.latest_time,
                     place: offset,
                 });
+                record.time_fault
             },
         )?;
         if progress.restarted {

@@ -5,6 +5,8 @@
 
 use super::entries::EntryKind;
 use crate::files::Fault;
+use crate::model::Time;
+use crate::sources::fields::{local_time, unreadable_time};
 
 /// What a line is to the file's structure.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,6 +105,16 @@ pub fn is_placeholder(value: &str) -> bool {
         || ["none", "n/a", "tbd"]
             .iter()
             .any(|word| bare.eq_ignore_ascii_case(word))
+}
+
+/// Reads a time that was written on this line, counted from 1. A time with no zone is local, and
+/// one that cannot be read is added to `faults`.
+pub fn parse_time(written: &str, line_number: u64, faults: &mut Vec<Fault>) -> Option<Time> {
+    let time = local_time(written);
+    if time.is_none() {
+        faults.push(Fault::at(line_number, unreadable_time(written).text));
+    }
+    time
 }
 
 /// Fails on line endings that would make the whole file read as one line with no entries.

@@ -162,8 +162,8 @@ impl OpenCastleSource {
         out.push(Change::Snapshot(Box::new(self.snapshot())));
         out.push(problems(
             self.convoy.path(),
-            self.convoy.fault.clone(),
-            self.convoy.value.is_some(),
+            self.convoy.faults(),
+            self.convoy.is_stale(),
         ));
     }
 
