@@ -33,11 +33,9 @@ fn an_urgent_message_is_read_before_the_next_calls(rig: &Rig) {
     let reply = json!({"multi": [bash("touch allowed-1"), bash("touch allowed-2")]});
     rig.script(
         "builder",
-        &[reply, bash("touch allowed-3"), json!({"stall": true})],
+        &[reply, tool("TaskList", &json!({})), json!({"stall": true})],
     );
-    eventually("the call after the message", || {
-        made(rig, "allowed-3").then_some(())
-    });
+    rig.wait_seen("builder", "Ship it");
     assert!(!made(rig, "allowed-1") && !made(rig, "allowed-2"));
     assert_eq!(
         rig.last_request("builder").matches("No migration").count(),

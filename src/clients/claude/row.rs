@@ -168,6 +168,11 @@ impl Row {
                     } else {
                         None
                     };
+                    if error.is_some()
+                        && let Some(content) = block.text("content")
+                    {
+                        row.note_urgent(&hook::messages_in_error(&content));
+                    }
                     if let Some(id) = block.label(&["tool_use_id"]) {
                         row.results.push((id, error));
                     }
