@@ -37,9 +37,11 @@ fn an_urgent_message_is_read_before_the_next_calls(rig: &Rig) {
     );
     rig.wait_seen("builder", "Ship it");
     assert!(!made(rig, "allowed-1") && !made(rig, "allowed-2"));
+    // Old clients repeat a refusal's reason in a reminder.
+    let copies = if rig.client.is_old() { 2 } else { 1 };
     assert_eq!(
         rig.last_request("builder").matches("No migration").count(),
-        1
+        copies
     );
     rig.wait_stage("No migration", "seen");
 }

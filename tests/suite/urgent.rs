@@ -36,6 +36,11 @@ fn it_refuses_the_next_call_once_and_is_followed_to_seen() {
     let error = format!("PreToolUse:Bash hook error: {reason}");
     team.conclude("api", &hook, Some(&error));
     assert_eq!(stages(&home, "tabs"), ["seen"]);
+    // A busy teammate in a pane takes its mail out of the inbox, and keeps it in memory.
+    let mail = team.mail("api");
+    crate::support::write(&team.inbox("api"), "[]");
+    assert_eq!(stages(&home, "tabs"), ["seen"]);
+    crate::support::write(&team.inbox("api"), mail.to_string());
 
     let again = call_in_reply(&team, "second", "make");
     assert_eq!(Hook::start(&home, again).verdict(), "silence");

@@ -34,6 +34,9 @@ pub struct MessageMatcher {
     unposted: BTreeMap<(Digest, Time, u64), Text>,
     /// The person's plain messages that no model is known to have read.
     own_unread: BTreeMap<MessageKey, (Text, Proof)>,
+    /// When the hook last put each of the person's messages before a model. The copy that was
+    /// posted may be read later, from the journal.
+    shown_by_hook: HashMap<Proof, Time>,
 
     /// Agents' plain messages that their recipient is not known to have read, by identity.
     unopened: HashMap<Digest, Arc<Message>>,
@@ -150,10 +153,17 @@ impl MessageMatcher {
             self.unposted.remove(&sighting);
             return;
         }
-        message.mark = mark(&from, body, Stage::Queued).or(message.mark);
+        let was_shown =
+            from == WAVEDECK && self.shown_by_hook.get(&proof(&to, body)) >= Some(&key.time);
+        let stage = if was_shown {
+            Stage::Seen
+        } else {
+            Stage::Queued
+        };
+        message.mark = mark(&from, body, stage).or(message.mark);
         let message = Arc::new(message);
         self.unread.insert((print, key), message.clone());
-        if from == WAVEDECK && body.event.is_none() {
+        if from == WAVEDECK && body.event.is_none() && !was_shown {
             self.own_unread.insert(key, (to.clone(), proof(&to, body)));
         } else if message.mark == Some(Mark::Unread) {
             self.unopened.insert(Digest(key.place), message.clone());
@@ -278,6 +288,8 @@ impl MessageMatcher {
             self.own_unread.remove(&key);
             out.push(Change::MailMark(key, Some(Mark::Stage(Stage::Seen))));
         }
+        self.shown_by_hook
+            .insert(proof(to, &sighting.body), sighting.time);
     }
 
     /// What the person sent to a member who has gone without reading it will never arrive.
