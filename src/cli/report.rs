@@ -28,10 +28,10 @@ pub fn run(session: &Session) -> anyhow::Result<()> {
     tasks(&mut out, team)?;
     let gates = team.gates.iter().map(|gate| {
         [
-            inert(&gate.name),
+            escaped(&gate.name),
             gate.label().to_owned(),
-            inert(gate.passer().unwrap_or_default()),
-            inert(
+            escaped(gate.passer().unwrap_or_default()),
+            escaped(
                 gate.results
                     .first()
                     .map(ToString::to_string)
@@ -59,8 +59,8 @@ pub fn run(session: &Session) -> anyhow::Result<()> {
     Ok(out.flush()?)
 }
 
-/// On one line, with nothing that Markdown or HTML would act on.
-fn inert(text: impl Display) -> String {
+/// Text on one line, with nothing that Markdown or HTML would act on.
+fn escaped(text: impl Display) -> String {
     let line = Text::line(&text.to_string());
     // An underscore inside a word is no emphasis, and names are full of them.
     let is_inside = |at: usize| {
@@ -68,16 +68,21 @@ fn inert(text: impl Display) -> String {
             && line[at + 1..].starts_with(char::is_alphanumeric)
     };
     let is_active = |at, c| "\\`*[]<>|~&$".contains(c) || (c == '_' && !is_inside(at));
-    line.char_indices()
-        .flat_map(|(at, c)| is_active(at, c).then_some('\\').into_iter().chain([c]))
-        .collect()
+    let mut text = String::new();
+    for (at, c) in line.char_indices() {
+        if is_active(at, c) {
+            text.push('\\');
+        }
+        text.push(c);
+    }
+    text
 }
 
 fn moment(time: Time) -> String {
     time.utc().format("%Y-%m-%d %H:%M:%S UTC").to_string()
 }
 
-/// Nothing when there are no rows.
+/// Writes a Markdown table under a heading, or nothing when there are no rows.
 fn table<const N: usize>(
     out: &mut impl Write,
     heading: &str,
@@ -93,7 +98,10 @@ fn table<const N: usize>(
             "---|".repeat(N)
         )?;
     }
-    rows.try_for_each(|row| writeln!(out, "| {} |", row.join(" | ")))
+    for row in rows {
+        writeln!(out, "| {} |", row.join(" | "))?;
+    }
+    Ok(())
 }
 
 fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
@@ -105,7 +113,7 @@ fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io
             "Project",
             team.project
                 .as_ref()
-                .map(|project| inert(project.display())),
+                .map(|project| escaped(project.display())),
         ),
         ("State", Some(team.state.name().to_owned())),
         ("Started", team.started.map(moment)),
@@ -129,18 +137,16 @@ fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io
         ),
         ("Cost", team.cost().map(|cost| format!("${cost:.2}"))),
     ];
-    writeln!(out, "# Team {}\n", inert(&team.name))?;
-    let facts = facts
-        .into_iter()
-        .filter_map(|(label, value)| Some((label, value?)))
-        .chain(
-            team.facts
-                .iter()
-                .map(|fact| (fact.label, inert(&fact.value))),
-        );
-    facts
-        .into_iter()
-        .try_for_each(|(label, value)| writeln!(out, "- **{label}:** {value}"))
+    writeln!(out, "# Team {}\n", escaped(&team.name))?;
+    for (label, value) in facts {
+        if let Some(value) = value {
+            writeln!(out, "- **{label}:** {value}")?;
+        }
+    }
+    for fact in &team.facts {
+        writeln!(out, "- **{}:** {}", fact.label, escaped(&fact.value))?;
+    }
+    Ok(())
 }
 
 fn teammates(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
@@ -170,8 +176,8 @@ fn teammates(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> 
             .unwrap_or_default()
             + &cost;
         [
-            inert(&member.name),
-            inert(member.model.clone().unwrap_or_default()),
+            escaped(&member.name),
+            escaped(member.model.clone().unwrap_or_default()),
             format!("{done}/{all}"),
             worked,
             waited,
@@ -204,8 +210,8 @@ fn tasks(out: &mut impl Write, team: &Team) -> io::Result<()> {
             .zip(task.finished)
             .map(|(from, to)| Lapse(to - from).to_string());
         [
-            inert(task.owner.clone().unwrap_or_default()),
-            inert(task),
+            escaped(task.owner.clone().unwrap_or_default()),
+            escaped(task),
             wave.to_string(),
             status.label().to_owned(),
             took.unwrap_or_default(),
@@ -230,10 +236,10 @@ fn decisions(out: &mut impl Write, team: &Team) -> io::Result<()> {
             });
         [
             moment(made.time),
-            inert(&made.by),
-            inert(&made.summary),
-            inert(&made.note),
-            inert(stage),
+            escaped(&made.by),
+            escaped(&made.summary),
+            escaped(&made.note),
+            escaped(stage),
         ]
     });
     table(
@@ -244,7 +250,7 @@ fn decisions(out: &mut impl Write, team: &Team) -> io::Result<()> {
     )
 }
 
-/// Those that still wait are listed as unfinished.
+/// The requests that went away unanswered. Those that still wait are listed as unfinished.
 fn missed(engine: &mut Engine, team: &Team) -> anyhow::Result<Vec<Unanswered>> {
     // A team whose folder is gone is known only by its name.
     let named = engine
@@ -272,9 +278,9 @@ fn unanswered(out: &mut impl Write, requests: Vec<Unanswered>) -> io::Result<()>
             .unwrap_or_default();
         [
             moment(opened),
-            inert(from),
+            escaped(from),
             kind.name().to_owned(),
-            inert(title),
+            escaped(title),
             waited,
         ]
     };
@@ -305,51 +311,40 @@ fn files(out: &mut impl Write, team: &Team) -> io::Result<()> {
         ["File", "By"],
         editors
             .into_iter()
-            .map(|(file, names)| [inert(file), inert(listed(names))]),
+            .map(|(file, names)| [escaped(file), escaped(listed(names))]),
     )
 }
 
 fn unfinished(out: &mut impl Write, team: &Team) -> io::Result<()> {
-    let tasks = team
-        .graph
-        .tasks
-        .iter()
-        .filter(|node| node.status.is_open())
-        .map(|node| {
-            let blockers = listed(
-                team.graph
-                    .waiting_on(node)
-                    .map(|blocker| blocker.task.tag()),
-            );
-            format!(
-                "Task {}: {}{}{blockers}",
-                node.task,
-                node.status.label(),
-                if blockers.is_empty() {
-                    ""
-                } else {
-                    ", waiting on "
-                }
-            )
-        });
-    let requests = team
-        .requests
-        .iter()
-        .map(|request| format!("Unanswered {}: {}", request.kind.name(), request.title));
-    let lines: Vec<String> = tasks
-        .chain(requests)
-        .chain(
-            team.alerts
-                .iter()
-                .map(|alert| format!("Alert: {}", alert.text)),
-        )
-        .collect();
-    writeln!(
-        out,
-        "\n## Unfinished\n{}",
-        if lines.is_empty() { "\nNothing." } else { "" }
-    )?;
-    lines
-        .iter()
-        .try_for_each(|line| writeln!(out, "- {}", inert(line)))
+    let mut lines = Vec::new();
+    for node in team.graph.tasks.iter().filter(|node| node.status.is_open()) {
+        let mut line = format!("Task {}: {}", node.task, node.status.label());
+        let blockers = listed(
+            team.graph
+                .waiting_on(node)
+                .map(|blocker| blocker.task.tag()),
+        );
+        if !blockers.is_empty() {
+            line = format!("{line}, waiting on {blockers}");
+        }
+        lines.push(line);
+    }
+    for request in &team.requests {
+        lines.push(format!(
+            "Unanswered {}: {}",
+            request.kind.name(),
+            request.title
+        ));
+    }
+    for alert in &team.alerts {
+        lines.push(format!("Alert: {}", alert.text));
+    }
+    writeln!(out, "\n## Unfinished\n")?;
+    if lines.is_empty() {
+        writeln!(out, "Nothing.")?;
+    }
+    for line in lines {
+        writeln!(out, "- {}", escaped(line))?;
+    }
+    Ok(())
 }

@@ -195,19 +195,16 @@ fn one_line(board: &Board) -> String {
             .replace(|c: char| !c.is_alphanumeric() && !"-_. ".contains(c), "_"),
         _ => count(teams.len(), "team"),
     };
-    let (waiting, alerts) = (
-        sum(|team| team.requests.len()),
-        sum(|team| team.alerts.len()),
-    );
-    let parts = [
-        Some(name),
-        Some(format!(
-            "{}/{} done",
-            sum(|team| team.graph.progress().0),
-            sum(|team| team.graph.progress().1)
-        )),
-        (waiting > 0).then(|| format!("{waiting} waiting on you")),
-        (alerts > 0).then(|| count(alerts, "alert")),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    let done = sum(|team| team.graph.progress().0);
+    let total = sum(|team| team.graph.progress().1);
+    let mut parts = vec![name, format!("{done}/{total} done")];
+    let waiting = sum(|team| team.requests.len());
+    if waiting > 0 {
+        parts.push(format!("{waiting} waiting on you"));
+    }
+    let alerts = sum(|team| team.alerts.len());
+    if alerts > 0 {
+        parts.push(count(alerts, "alert"));
+    }
+    parts.join(" · ")
 }

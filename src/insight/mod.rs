@@ -11,7 +11,7 @@ mod review;
 mod timeline;
 mod waves;
 
-pub use alerts::{Survey, alerts};
+pub use alerts::{AlertContext, alerts};
 pub use gates::{
     attribute as attribute_gate, awaits_verdict, joined as joined_gates, verdict_request,
 };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::decided::Decided;
 use super::groups::{Piece, framework_rules_of};
-use crate::insight::{self, Survey};
+use crate::insight::{self, AlertContext};
 use crate::model::{AlertKind, MemberState, Price, Team, Thresholds, Time, Work};
 
 #[derive(Clone, Debug, Default)]
@@ -17,7 +17,7 @@ pub struct InsightSettings {
 
 impl InsightSettings {
     /// Fills in a team's alerts and costs, and says when to do so again if nothing changes.
-    pub(super) fn appraise(
+    pub(super) fn add_alerts_and_costs(
         &self,
         team: &mut Team,
         pieces: &[Piece],
@@ -26,7 +26,7 @@ impl InsightSettings {
     ) -> Option<Time> {
         let is_asked_for =
             |kind| framework_rules_of(pieces).any(|framework_rules| framework_rules.asks_for(kind));
-        let survey = Survey {
+        let context = AlertContext {
             team,
             now,
             limits: &self.thresholds,
@@ -34,7 +34,7 @@ impl InsightSettings {
             is_reading: pieces[0].head.is_reading,
             is_asked_for: &is_asked_for,
         };
-        let (alerts, review_at) = insight::alerts(&survey);
+        let (alerts, review_at) = insight::alerts(&context);
         team.alerts = alerts;
         let quiet: Vec<_> = team
             .alerts

@@ -75,7 +75,7 @@ fn one(store: &Store, pieces: &[Piece], mut old: Option<Joined>, now: Time) -> J
     let mut team = team::assemble(pieces, graph, &names, &decided);
     let review_at = store
         .insight_settings
-        .appraise(&mut team, pieces, &decided, now);
+        .add_alerts_and_costs(&mut team, pieces, &decided, now);
     Joined {
         team: Arc::new(team),
         decided,

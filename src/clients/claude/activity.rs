@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::call;
 use super::replies::{CountedReplies, Occurrence, TranscriptId};
-use super::row::{Call, Mail, Reply, Row};
+use super::row::{Call, Reply, Row, TeamEvent};
 use crate::files::Object;
 use crate::model::{
     Change, Digest, Proof, Stage, TaskStatus, Text, Time, Tokens, Work, WorkInterval,
@@ -65,10 +65,10 @@ impl Activity {
         &mut self,
         mut row: Row,
         replies: &mut CountedReplies,
-        mail: &mut Vec<Mail>,
+        events: &mut Vec<TeamEvent>,
         out: &mut Vec<Change>,
     ) {
-        mail.append(&mut row.mail);
+        events.append(&mut row.events);
         if row.is_aside {
             for call in &mut self.calls {
                 call.has_started |= row.started.as_ref() == Some(&call.id);
@@ -97,7 +97,7 @@ impl Activity {
             self.record_time(&row);
         }
         for (id, error) in std::mem::take(&mut row.results) {
-            self.conclude(id, error, &row, mail, out);
+            self.conclude(id, error, &row, events, out);
         }
         self.update_state(row);
     }
@@ -214,7 +214,7 @@ impl Activity {
         id: Text,
         error: Option<Text>,
         row: &Row,
-        mail: &mut Vec<Mail>,
+        events: &mut Vec<TeamEvent>,
         out: &mut Vec<Change>,
     ) {
         self.last_result = self.last_result.max(Some(row.time));
@@ -224,7 +224,7 @@ impl Activity {
             && error.is_none()
         {
             self.last_successful_call = self.last_successful_call.max(Some(call.since));
-            self.note_effect(call, row.time, mail);
+            self.note_effect(call, row.time, events);
         }
         // A command that was let run can still fail. One that nobody was asked about proves no decision.
         let (ran, is_routine) = row.ruling.unwrap_or((error.is_none(), false));
@@ -240,7 +240,7 @@ impl Activity {
     }
 
     /// Notes what a call that succeeded has changed.
-    fn note_effect(&mut self, call: &Call, time: Time, mail: &mut Vec<Mail>) {
+    fn note_effect(&mut self, call: &Call, time: Time, events: &mut Vec<TeamEvent>) {
         let input = || Object::parse(&call.input).unwrap_or_default();
         match &*call.tool {
             "TaskUpdate" => {
@@ -249,12 +249,12 @@ impl Activity {
                     && let Some(word) = input.text("status")
                     && let Some(status) = TaskStatus::from_word(&word)
                 {
-                    mail.push(Mail::TaskMoved { task, status, time });
+                    events.push(TeamEvent::TaskMoved { task, status, time });
                 }
             }
             "TaskStop" | "KillShell" => {
                 if let Some(command) = input().label(&["task_id", "shell_id"]) {
-                    mail.push(Mail::CommandEnded(command));
+                    events.push(TeamEvent::CommandEnded(command));
                 }
             }
             tool if call::is_edit(tool) && !self.last_reply_is_copy => {

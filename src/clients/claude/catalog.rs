@@ -33,7 +33,7 @@ pub enum Parent {
 
 /// What the start of a transcript, and the `.meta.json` beside it, say of its agent.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Owner {
+pub struct TranscriptHeader {
     /// The team's key and the teammate's name, when the file says.
     pub teammate: Option<(String, Text)>,
     /// It is in a session's `subagents` folder, with no `.meta.json`.
@@ -49,11 +49,11 @@ pub struct Owner {
     pub version: Option<Text>,
 }
 
-impl Owner {
+impl TranscriptHeader {
     /// `None` until the transcript has enough in it to tell.
     pub fn of(transcript: &Path) -> Option<Self> {
         let head = BufReader::new(files::open(transcript).ok()?.0.take(HEAD_LIMIT));
-        let mut owner = head.split(b'\n').map_while(Result::ok).find_map(|line| {
+        let mut header = head.split(b'\n').map_while(Result::ok).find_map(|line| {
             let line = files::decode(&line);
             let row = Object::parse(&line).ok()?;
             matches!(&*row.text("type")?, "user" | "assistant").then(|| Self {
@@ -66,9 +66,9 @@ impl Owner {
             })
         })?;
         if is_subagent(transcript) {
-            owner.read_meta(transcript)?;
+            header.read_meta(transcript)?;
         }
-        Some(owner)
+        Some(header)
     }
 
     /// `None` while the file is being written.
@@ -165,7 +165,7 @@ pub struct Catalog {
     slugs: BTreeSet<String>,
     since: Option<SystemTime>,
     folders: Vec<PathBuf>,
-    owners: HashMap<PathBuf, Owner>,
+    headers: HashMap<PathBuf, TranscriptHeader>,
     by_team: HashMap<String, Vec<PathBuf>>,
     by_session: HashMap<String, Vec<PathBuf>>,
 }
@@ -176,7 +176,7 @@ impl Catalog {
     }
 
     /// Looks again if there may be something new, and says whether the catalog changed.
-    pub fn survey(
+    pub fn refresh(
         &mut self,
         layout: &Layout,
         slugs: BTreeSet<String>,
@@ -184,7 +184,7 @@ impl Catalog {
         changed_paths: &ChangedPaths,
     ) -> bool {
         let root = layout.projects();
-        let is_news = |path: &Path| !self.owners.contains_key(path) || !path.exists();
+        let is_news = |path: &Path| !self.headers.contains_key(path) || !path.exists();
         let due = changed_paths.covers(&root)
             || changed_paths.inside(&root).any(is_news)
             || (&slugs, since) != (&self.slugs, self.since);
@@ -205,22 +205,22 @@ impl Catalog {
             files::list(&root).filter(is_wanted).collect()
         };
 
-        let before = std::mem::take(&mut self.owners);
+        let before = std::mem::take(&mut self.headers);
         for path in self.folders.iter().flat_map(|folder| transcripts(folder)) {
             // A transcript can be written before its `.meta.json`.
             let known = before
                 .get(&path)
-                .filter(|owner| !owner.lacks_meta || !path.with_extension("meta.json").exists());
-            let owner = match known {
-                Some(owner) => Some(owner.clone()),
-                None if files::modified(&path) >= since => Owner::of(&path),
+                .filter(|header| !header.lacks_meta || !path.with_extension("meta.json").exists());
+            let header = match known {
+                Some(header) => Some(header.clone()),
+                None if files::modified(&path) >= since => TranscriptHeader::of(&path),
                 None => None,
             };
-            if let Some(owner) = owner {
-                self.owners.insert(path, owner);
+            if let Some(header) = header {
+                self.headers.insert(path, header);
             }
         }
-        let changed = before != self.owners;
+        let changed = before != self.headers;
         if changed {
             self.index();
         }
@@ -230,8 +230,8 @@ impl Catalog {
     fn index(&mut self) {
         self.by_team.clear();
         self.by_session.clear();
-        for (path, owner) in &self.owners {
-            match &owner.teammate {
+        for (path, header) in &self.headers {
+            match &header.teammate {
                 Some((team, _)) => self
                     .by_team
                     .entry(team.clone())
@@ -246,30 +246,30 @@ impl Catalog {
         }
     }
 
-    fn with_owners<'a>(
+    fn with_headers<'a>(
         &'a self,
         paths: Option<&'a Vec<PathBuf>>,
-    ) -> impl Iterator<Item = (&'a PathBuf, &'a Owner)> {
+    ) -> impl Iterator<Item = (&'a PathBuf, &'a TranscriptHeader)> {
         paths
             .into_iter()
             .flatten()
-            .filter_map(|path| self.owners.get_key_value(path))
+            .filter_map(|path| self.headers.get_key_value(path))
     }
 
     /// The transcripts that name this team.
     pub fn of_team<'a>(
         &'a self,
         key: &str,
-    ) -> impl Iterator<Item = (&'a PathBuf, &'a Owner)> + use<'a> {
-        self.with_owners(self.by_team.get(key))
+    ) -> impl Iterator<Item = (&'a PathBuf, &'a TranscriptHeader)> + use<'a> {
+        self.with_headers(self.by_team.get(key))
     }
 
     /// A session's own transcript and those of its subagents, other than named teammates'.
     pub fn of_session<'a>(
         &'a self,
         session: &str,
-    ) -> impl Iterator<Item = (&'a PathBuf, &'a Owner)> + use<'a> {
-        self.with_owners(self.by_session.get(session))
+    ) -> impl Iterator<Item = (&'a PathBuf, &'a TranscriptHeader)> + use<'a> {
+        self.with_headers(self.by_session.get(session))
     }
 
     pub fn session_starting(&self, prefix: &str) -> Option<&String> {

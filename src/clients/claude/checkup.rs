@@ -94,7 +94,10 @@ fn version(layout: &Layout) -> Finding {
     let recorded = || {
         let transcripts =
             files::list(&layout.projects()).flat_map(|folder| super::catalog::transcripts(&folder));
-        super::catalog::Owner::of(&transcripts.max_by_key(|file| files::modified(file))?)?.version
+        super::catalog::TranscriptHeader::of(
+            &transcripts.max_by_key(|file| files::modified(file))?,
+        )?
+        .version
     };
     let tested = listed(TESTED);
     match newest.or_else(recorded) {

@@ -146,11 +146,11 @@ impl MessageMatcher {
         let mut later = self
             .unposted
             .range((print, key.time, 0)..=(print, Time(i64::MAX), u64::MAX));
-        if let Some(sighting) = later
+        if let Some(copy) = later
             .find(|(_, recipient)| **recipient == to)
-            .map(|(&sighting, _)| sighting)
+            .map(|(&copy, _)| copy)
         {
-            self.unposted.remove(&sighting);
+            self.unposted.remove(&copy);
             return;
         }
         let was_shown =
@@ -171,14 +171,19 @@ impl MessageMatcher {
         emit(message, true, out);
     }
 
-    pub fn take_sighting(&mut self, sighting: &Sighting, to: &Text, out: &mut Vec<Change>) {
-        let Sighting {
+    pub fn add_from_transcript(
+        &mut self,
+        copy: &TranscriptMessage,
+        to: &Text,
+        out: &mut Vec<Change>,
+    ) {
+        let TranscriptMessage {
             identity,
             from,
             body,
             time,
             latest,
-        } = sighting;
+        } = copy;
         if !self.known.insert(*identity) {
             return;
         }
@@ -236,10 +241,9 @@ impl MessageMatcher {
         alike.filter_map(|(_, message)| Some((message.key, message.to.as_ref()?)))
     }
 
-    /// Whose transcript a sighting is in, when only one member was sent that message.
-    pub fn only_recipient(&self, sighting: &Sighting) -> Option<Text> {
-        let mut recipients =
-            self.unread_like(fingerprint(&sighting.from, &sighting.body), sighting.latest);
+    /// Whose transcript a message is in, when only one member was sent that message.
+    pub fn only_recipient(&self, copy: &TranscriptMessage) -> Option<Text> {
+        let mut recipients = self.unread_like(fingerprint(&copy.from, &copy.body), copy.latest);
         let (_, first) = recipients.next()?;
         recipients
             .all(|(_, other)| other == first)
@@ -277,13 +281,13 @@ impl MessageMatcher {
     }
 
     /// A message that the hook put before a model ahead of its copy in the inbox.
-    pub fn take_preview(&mut self, sighting: &Sighting, to: &Text, out: &mut Vec<Change>) {
+    pub fn mark_seen_early(&mut self, copy: &TranscriptMessage, to: &Text, out: &mut Vec<Change>) {
         out.push(Change::Observed(
-            proof(to, &sighting.body),
+            proof(to, &copy.body),
             Stage::Seen,
-            sighting.time,
+            copy.time,
         ));
-        let copies = self.unread_like(fingerprint(WAVEDECK, &sighting.body), sighting.latest);
+        let copies = self.unread_like(fingerprint(WAVEDECK, &copy.body), copy.latest);
         if let Some((key, _)) = copies.filter(|(_, recipient)| *recipient == to).last() {
             self.own_unread.remove(&key);
             out.push(Change::MailMark(key, Some(Mark::Stage(Stage::Seen))));
@@ -320,7 +324,7 @@ fn emit(message: Arc<Message>, fleeting: bool, out: &mut Vec<Change>) {
 
 /// A message as a transcript shows it.
 #[derive(Clone, Debug)]
-pub struct Sighting {
+pub struct TranscriptMessage {
     pub identity: Digest,
     pub from: Text,
     pub body: Body,

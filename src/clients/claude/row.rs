@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::call;
 use super::hook;
-use super::message_matcher::Sighting;
+use super::message_matcher::TranscriptMessage;
 use super::protocol::Body;
 use crate::files::{Object, Value};
 use crate::model::{Digest, TaskStatus, Text, Time, Tokens, WAVEDECK, is_person};
@@ -37,12 +37,12 @@ pub struct Call {
 }
 
 /// What a row says of the team, and not just of its agent.
-pub enum Mail {
-    Received(Sighting),
+pub enum TeamEvent {
+    Received(TranscriptMessage),
     /// Current clients cannot deliver to the person, so the call is the only trace.
-    SentToPerson(Sighting),
+    SentToPerson(TranscriptMessage),
     /// An urgent message, which the hook put before the model.
-    Urgent(Sighting),
+    Urgent(TranscriptMessage),
     /// This agent started a teammate with a prompt.
     Spawned {
         name: Text,
@@ -127,7 +127,7 @@ pub struct Row {
     pub is_aside: bool,
     /// The id of the call that this row says has begun to run.
     pub started: Option<Text>,
-    pub mail: Vec<Mail>,
+    pub events: Vec<TeamEvent>,
     pub cwd: Option<Text>,
     /// The reply is the client's own report of an error from the model's provider.
     pub is_error: bool,
@@ -211,7 +211,7 @@ impl Row {
             ..Self::default()
         };
         row.read_notifications(text);
-        (!row.mail.is_empty()).then_some(row)
+        (!row.events.is_empty()).then_some(row)
     }
 
     fn read_notifications(&mut self, text: &str) {
@@ -220,7 +220,7 @@ impl Row {
                 && let Some((_, rest)) = notification.split_once("<task-id>")
                 && let Some((id, _)) = rest.split_once("</task-id>")
             {
-                self.mail.push(Mail::CommandEnded(Text::line(id)));
+                self.events.push(TeamEvent::CommandEnded(Text::line(id)));
             }
         }
     }
@@ -237,7 +237,7 @@ impl Row {
                 Some("completed" | "failed" | "killed")
             ) && let Some(id) = task.label(&["task_id"])
             {
-                self.mail.push(Mail::CommandEnded(id));
+                self.events.push(TeamEvent::CommandEnded(id));
             }
         }
     }
@@ -251,9 +251,10 @@ impl Row {
             self.is_aside = true;
         } else {
             self.read_received(text, place);
-            if self.mail.is_empty() {
+            if self.events.is_empty() {
                 self.read_notifications(text);
-                self.mail.push(Mail::Prompted(Digest::of([text.trim()])));
+                self.events
+                    .push(TeamEvent::Prompted(Digest::of([text.trim()])));
             }
         }
     }
@@ -280,14 +281,14 @@ impl Row {
 
     fn note_urgent(&mut self, messages: &[&str]) {
         for text in messages {
-            let sighting = self.sighting("", WAVEDECK, text, self.time);
-            self.mail.push(Mail::Urgent(sighting));
+            let copy = self.message("", WAVEDECK, text, self.time);
+            self.events.push(TeamEvent::Urgent(copy));
         }
     }
 
-    fn sighting(&self, place: &str, from: &str, text: &str, latest: Time) -> Sighting {
-        let identity = Digest::of([place, &self.mail.len().to_string(), from, text]);
-        Sighting {
+    fn message(&self, place: &str, from: &str, text: &str, latest: Time) -> TranscriptMessage {
+        let identity = Digest::of([place, &self.events.len().to_string(), from, text]);
+        TranscriptMessage {
             identity,
             from: Text::line(from),
             body: Body::read(from, text),
@@ -307,7 +308,7 @@ impl Row {
                 .is_some_and(|to| is_person(&to))
             && let Some(text) = input.text("message").or_else(|| input.text("content"))
         {
-            self.mail.push(Mail::SentToPerson(self.sighting(
+            self.events.push(TeamEvent::SentToPerson(self.message(
                 place,
                 "",
                 &text,
@@ -318,12 +319,12 @@ impl Row {
             && let input = block.object("input")
             && let Some(prompt) = input.text("prompt")
         {
-            self.mail.push(match input.label(&["name"]) {
-                Some(name) => Mail::Spawned {
+            self.events.push(match input.label(&["name"]) {
+                Some(name) => TeamEvent::Spawned {
                     name,
                     prompt: Text::new(&prompt),
                 },
-                None => Mail::Delegated(Digest::of([prompt.trim()])),
+                None => TeamEvent::Delegated(Digest::of([prompt.trim()])),
             });
         }
         let input = block.get("input").map_or("{}", Value::raw).to_owned();
@@ -352,8 +353,9 @@ impl Row {
             && let Some((_, rest)) = opening.split(rest)
             && let Some((body, rest)) = closing.split(rest)
         {
-            self.mail
-                .push(Mail::Received(self.sighting(place, from, body, self.time)));
+            self.events.push(TeamEvent::Received(
+                self.message(place, from, body, self.time),
+            ));
             text = rest;
         }
     }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use anyhow::Context;
 use foldhash::HashMap;
 
-use super::catalog::{self, Catalog, Owner};
+use super::catalog::{self, Catalog, TranscriptHeader};
 use super::config::Config;
 use super::layout::{self, Layout};
 use super::run::{Places, Run};
@@ -164,7 +164,7 @@ impl Teams {
             let newest = transcripts
                 .iter()
                 .take(REMAINS_DEPTH)
-                .filter_map(|path| Owner::of(path))
+                .filter_map(|path| TranscriptHeader::of(path))
                 .find_map(|owner| {
                     let ((key, _), project) = (owner.teammate?, owner.cwd?);
                     let in_scope = self.scope.team.is_some() || self.scope.includes(&project);
@@ -355,7 +355,7 @@ impl Source for Teams {
             .map(|time| time.utc().into());
         let catalog_changed = self
             .catalog
-            .survey(&self.layout, slugs, since, changed_paths);
+            .refresh(&self.layout, slugs, since, changed_paths);
         for run in &mut runs {
             run.adopt(&self.catalog, catalog_changed);
             run.read_mail(&mut out);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::activity::Activity;
 use super::replies::CountedReplies;
-use super::row::{Mail, Row};
+use super::row::{Row, TeamEvent};
 use crate::files::{ChangedPaths, Follower, Item, WatchedFile};
 use crate::model::{Change, Text};
 use crate::sources::fields::problems;
@@ -96,27 +96,31 @@ impl Transcript {
         }
     }
 
-    /// Reads to the end, and returns the mail on the way.
-    pub fn catch_up(&mut self) -> Vec<Mail> {
+    /// Reads to the end, and returns the events on the way.
+    pub fn catch_up(&mut self) -> Vec<TeamEvent> {
         self.notice(&ChangedPaths::everywhere());
-        let mut mail = Vec::new();
+        let mut events = Vec::new();
         let mut replies = CountedReplies::default();
         while self.behind {
-            mail.append(&mut self.advance(&mut replies, &mut Vec::new()));
+            events.append(&mut self.advance(&mut replies, &mut Vec::new()));
         }
-        mail
+        events
     }
 
     pub fn notice(&mut self, changed_paths: &ChangedPaths) {
         self.behind |= self.file.changed(changed_paths);
     }
 
-    /// Reads the next slice, and returns the mail in it.
-    pub fn advance(&mut self, replies: &mut CountedReplies, out: &mut Vec<Change>) -> Vec<Mail> {
-        let mut mail = Vec::new();
+    /// Reads the next slice, and returns the events in it.
+    pub fn advance(
+        &mut self,
+        replies: &mut CountedReplies,
+        out: &mut Vec<Change>,
+    ) -> Vec<TeamEvent> {
+        let mut events = Vec::new();
         let add_row = |item: Item<Option<Row>>| {
             if let Some(row) = item.record {
-                self.activity.add_row(row, replies, &mut mail, out);
+                self.activity.add_row(row, replies, &mut events, out);
             }
         };
         match self.follower.advance(|row| Ok(Row::read(row)), add_row) {
@@ -142,6 +146,6 @@ impl Transcript {
             }
         }
         self.follower.rest();
-        mail
+        events
     }
 }

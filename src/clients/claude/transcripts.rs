@@ -7,11 +7,11 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::activity::Activity;
-use super::catalog::{self, Catalog, Owner, Parent};
+use super::catalog::{self, Catalog, Parent, TranscriptHeader};
 use super::config::Config;
-use super::message_matcher::{MessageMatcher, Sighting};
+use super::message_matcher::{MessageMatcher, TranscriptMessage};
 use super::replies::{CountedReplies, TranscriptId};
-use super::row::{Call, Mail};
+use super::row::{Call, TeamEvent};
 use super::tasks::TaskList;
 use super::transcript::{Author, Transcript};
 use super::{call, layout};
@@ -124,12 +124,16 @@ impl Transcripts {
     pub fn of_teammates<'a>(
         catalog: &'a Catalog,
         config: &Config,
-    ) -> impl Iterator<Item = (&'a PathBuf, &'a Owner)> + use<'a> {
+    ) -> impl Iterator<Item = (&'a PathBuf, &'a TranscriptHeader)> + use<'a> {
         // An old client's team may have had its name before.
-        let earliest = config.created.filter(|_| config.is_from_old_client());
+        let earliest = if config.is_from_old_client() {
+            config.created
+        } else {
+            None
+        };
         catalog
             .of_team(&layout::team_key(&config.name))
-            .filter(move |(_, owner)| owner.began >= earliest)
+            .filter(move |(_, header)| header.began >= earliest)
     }
 
     /// Takes up the catalog's transcripts that are this run's, and lets go of those that moved.
@@ -169,8 +173,8 @@ impl Transcripts {
     ) -> BTreeMap<&'a Path, Author> {
         let mut found = BTreeMap::new();
         let mut sessions: BTreeMap<String, &Text> = BTreeMap::new();
-        for (path, owner) in Self::of_teammates(catalog, config) {
-            let Some((_, name)) = &owner.teammate else {
+        for (path, header) in Self::of_teammates(catalog, config) {
+            let Some((_, name)) = &header.teammate else {
                 continue;
             };
             found.insert(path.as_path(), Author::Member(name.clone()));
@@ -186,12 +190,12 @@ impl Transcripts {
             }
         }
         for (session, name) in sessions {
-            for (path, owner) in catalog.of_session(&session) {
-                let is_before_team = config.is_from_old_client() && owner.began < config.created;
+            for (path, header) in catalog.of_session(&session) {
+                let is_before_team = config.is_from_old_client() && header.began < config.created;
                 if !catalog::is_subagent(path) {
                     found.insert(path, Author::Member(name.clone()));
                 } else if !is_before_team {
-                    found.insert(path, author_in_session(name, owner, config));
+                    found.insert(path, author_in_session(name, header, config));
                 }
             }
         }
@@ -253,8 +257,8 @@ impl Transcripts {
                 break;
             }
             let before = transcript.progress().0;
-            for mail in transcript.advance(&mut self.replies, out) {
-                router.route(mail, transcript, out);
+            for event in transcript.advance(&mut self.replies, out) {
+                router.route(event, transcript, out);
             }
             taken += transcript.progress().0.saturating_sub(before);
             is_member_behind |= transcript.behind && is_members(transcript);
@@ -284,20 +288,20 @@ impl Transcripts {
 }
 
 /// The author of a transcript that names no team, in the `subagents` folder of a member's session.
-fn author_in_session(member: &Text, owner: &Owner, config: &Config) -> Author {
+fn author_in_session(member: &Text, header: &TranscriptHeader, config: &Config) -> Author {
     // Only the lead's process has teammates in it.
     if *member != config.lead {
         return Author::SubagentOf(member.clone());
     }
-    if let Some(name) = &owner.possible_name
+    if let Some(name) = &header.possible_name
         && config.teammates().any(|teammate| teammate.name == *name)
     {
         return Author::Member(name.clone());
     }
-    if owner.starts_with_mail {
+    if header.starts_with_mail {
         return Author::Unknown;
     }
-    match &owner.parent {
+    match &header.parent {
         Parent::Session => Author::SubagentOf(member.clone()),
         Parent::Teammate(name) => Author::SubagentOf(name.clone()),
         Parent::Unknown => Author::Unknown,
@@ -314,20 +318,20 @@ struct Router<'a> {
 }
 
 impl Router<'_> {
-    fn route(&mut self, mail: Mail, transcript: &mut Transcript, out: &mut Vec<Change>) {
+    fn route(&mut self, event: TeamEvent, transcript: &mut Transcript, out: &mut Vec<Change>) {
         if transcript.author == Author::Unknown {
-            transcript.set_author(self.recognise(&mail));
+            transcript.set_author(self.recognise(&event));
         }
-        match (mail, &transcript.author) {
-            (Mail::TaskMoved { task, status, time }, author) if self.is_of_this_run(time) => {
+        match (event, &transcript.author) {
+            (TeamEvent::TaskMoved { task, status, time }, author) if self.is_of_this_run(time) => {
                 for list in &mut *self.lists {
                     list.note_move(&task, status, time, author.member(), out);
                 }
             }
-            (Mail::CommandEnded(id), _) => {
+            (TeamEvent::CommandEnded(id), _) => {
                 self.ended_commands.insert(id);
             }
-            (Mail::Delegated(prompt), author) => {
+            (TeamEvent::Delegated(prompt), author) => {
                 let member = author.member().cloned();
                 let known = self
                     .prompts
@@ -338,21 +342,19 @@ impl Router<'_> {
                     *known = None;
                 }
             }
-            (Mail::Spawned { name, prompt }, Author::Member(_)) => {
+            (TeamEvent::Spawned { name, prompt }, Author::Member(_)) => {
                 self.prompts.of_teammates.insert(name, prompt);
             }
-            (Mail::Received(sighting), Author::Member(name))
-                if self.is_of_this_run(sighting.time) =>
-            {
-                self.message_matcher.take_sighting(&sighting, name, out);
+            (TeamEvent::Received(copy), Author::Member(name)) if self.is_of_this_run(copy.time) => {
+                self.message_matcher.add_from_transcript(&copy, name, out);
             }
-            (Mail::SentToPerson(mut sighting), Author::Member(name)) => {
-                sighting.from = name.clone();
+            (TeamEvent::SentToPerson(mut copy), Author::Member(name)) => {
+                copy.from = name.clone();
                 self.message_matcher
-                    .take_sighting(&sighting, &WAVEDECK.into(), out);
+                    .add_from_transcript(&copy, &WAVEDECK.into(), out);
             }
-            (Mail::Urgent(sighting), Author::Member(name)) => {
-                self.message_matcher.take_preview(&sighting, name, out);
+            (TeamEvent::Urgent(copy), Author::Member(name)) => {
+                self.message_matcher.mark_seen_early(&copy, name, out);
             }
             _ => {}
         }
@@ -364,12 +366,12 @@ impl Router<'_> {
     }
 
     /// Works out whose a transcript is from a prompt or a message in it.
-    fn recognise(&self, mail: &Mail) -> Author {
-        match mail {
-            Mail::Received(sighting) if self.is_of_this_run(sighting.time) => self
-                .recipient(sighting)
-                .map_or(Author::Unknown, Author::Member),
-            Mail::Prompted(prompt) => match self.prompts.of_subagents.get(prompt) {
+    fn recognise(&self, event: &TeamEvent) -> Author {
+        match event {
+            TeamEvent::Received(copy) if self.is_of_this_run(copy.time) => {
+                self.recipient(copy).map_or(Author::Unknown, Author::Member)
+            }
+            TeamEvent::Prompted(prompt) => match self.prompts.of_subagents.get(prompt) {
                 Some(Some(member)) => Author::SubagentOf(member.clone()),
                 _ => Author::Unknown,
             },
@@ -377,15 +379,15 @@ impl Router<'_> {
         }
     }
 
-    fn recipient(&self, sighting: &Sighting) -> Option<Text> {
+    fn recipient(&self, copy: &TranscriptMessage) -> Option<Text> {
         let mut started_with_it = self
             .prompts
             .of_teammates
             .iter()
-            .filter(|(_, prompt)| prompt.trim() == &*sighting.body.text);
+            .filter(|(_, prompt)| prompt.trim() == &*copy.body.text);
         match (started_with_it.next(), started_with_it.next()) {
             (Some((name, _)), None) => Some(name.clone()),
-            _ => self.message_matcher.only_recipient(sighting),
+            _ => self.message_matcher.only_recipient(copy),
         }
     }
 }

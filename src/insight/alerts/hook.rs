@@ -1,10 +1,10 @@
 //! The alert for a hook that is installed and does not run.
 
-use super::Survey;
+use super::AlertContext;
 use crate::model::{Alert, AlertKind, Text, listed};
 
-pub fn hook_silent(survey: &Survey) -> Vec<Alert> {
-    let members: Vec<Text> = survey
+pub fn hook_silent(context: &AlertContext) -> Vec<Alert> {
+    let members: Vec<Text> = context
         .team
         .members
         .iter()

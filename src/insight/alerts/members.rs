@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Survey, ids, seconds};
+use super::{AlertContext, ids, seconds};
 use crate::model::{
     Alert, AlertKind, Member, MemberState, MisaddressedMail, PlanOutcome, Remedy, Shutdown,
     ShutdownStage, TaskNode, TaskStatus, Team, TeamState, Text, Time, count, listed,
@@ -13,8 +13,8 @@ use crate::model::{
 /// After this long a silence, a team with no process to check counts as abandoned.
 const ABANDONED: Duration = Duration::from_secs(24 * 3600);
 
-fn is_abandoned(survey: &Survey, last_sign: Time) -> bool {
-    survey.team.state != TeamState::Live && survey.now - last_sign >= ABANDONED
+fn is_abandoned(context: &AlertContext, last_sign: Time) -> bool {
+    context.team.state != TeamState::Live && context.now - last_sign >= ABANDONED
 }
 
 /// An alert about one member. With another `since` it is a new alert, which has not been dismissed.
@@ -37,10 +37,10 @@ fn message_to(label: &'static str, member: &Member, draft: String) -> Remedy {
     }
 }
 
-pub fn api_error(survey: &Survey) -> Vec<Alert> {
+pub fn api_error(context: &AlertContext) -> Vec<Alert> {
     let mut alerts = Vec::new();
-    for member in &survey.team.members {
-        if member.state != MemberState::Failed || !survey.team.can_wake(member) {
+    for member in &context.team.members {
+        if member.state != MemberState::Failed || !context.team.can_wake(member) {
             continue;
         }
         let text = format!("{} stopped on an error: {}", member.name, member.activity);
@@ -57,8 +57,8 @@ pub fn api_error(survey: &Survey) -> Vec<Alert> {
     alerts
 }
 
-pub fn quiet(survey: &Survey) -> Vec<Alert> {
-    let Survey { team, now, .. } = *survey;
+pub fn quiet(context: &AlertContext) -> Vec<Alert> {
+    let AlertContext { team, now, .. } = *context;
     let askers: HashSet<&Text> = team
         .requests
         .iter()
@@ -88,7 +88,7 @@ pub fn quiet(survey: &Survey) -> Vec<Alert> {
         let Some(since) = task_changed.max(member.last_seen).max(member.joined) else {
             continue;
         };
-        if is_abandoned(survey, since) {
+        if is_abandoned(context, since) {
             continue;
         }
         let tags = listed(tasks.iter().map(|node| node.task.tag()));
@@ -101,7 +101,7 @@ pub fn quiet(survey: &Survey) -> Vec<Alert> {
         let task_ids = ids(tasks.iter().copied());
         alerts.push(
             member_alert(member, AlertKind::Quiet, text, task_ids, Some(since))
-                .after(since, seconds(survey.limits.quiet_after))
+                .after(since, seconds(context.limits.quiet_after))
                 .remedied_by(message_to("nudge", member, draft)),
         );
     }
@@ -129,10 +129,10 @@ fn last_finished_tasks(team: &Team) -> HashMap<&Text, &TaskNode> {
     last_finished
 }
 
-pub fn no_report(survey: &Survey) -> Vec<Alert> {
-    let last_finished = last_finished_tasks(survey.team);
+pub fn no_report(context: &AlertContext) -> Vec<Alert> {
+    let last_finished = last_finished_tasks(context.team);
     let mut alerts = Vec::new();
-    for member in survey.team.teammates() {
+    for member in context.team.teammates() {
         if member.state != MemberState::Idle || member.shutdown.is_some() {
             continue;
         }
@@ -154,16 +154,16 @@ pub fn no_report(survey: &Survey) -> Vec<Alert> {
         );
         alerts.push(
             member_alert(member, AlertKind::NoReport, text, ids([done]), None)
-                .after(idle_since, seconds(survey.limits.no_report_after))
+                .after(idle_since, seconds(context.limits.no_report_after))
                 .remedied_by(message_to("ask for it", member, draft)),
         );
     }
     alerts
 }
 
-pub fn shutdown_ignored(survey: &Survey) -> Vec<Alert> {
+pub fn shutdown_ignored(context: &AlertContext) -> Vec<Alert> {
     let mut alerts = Vec::new();
-    for member in survey.team.teammates() {
+    for member in context.team.teammates() {
         let Some(Shutdown {
             stage,
             since,
@@ -172,19 +172,19 @@ pub fn shutdown_ignored(survey: &Survey) -> Vec<Alert> {
         else {
             continue;
         };
-        if is_abandoned(survey, *since) {
+        if is_abandoned(context, *since) {
             continue;
         }
         let name = &member.name;
         let (mut text, delay) = if *stage == ShutdownStage::Refused {
             (format!("{name} refused to shut down"), 0)
         } else {
-            let age = since.age(survey.now);
+            let age = since.age(context.now);
             let text = format!(
                 "{name} is still here {age} after its shutdown was {}",
                 stage.name()
             );
-            (text, survey.limits.shutdown_ignored_after)
+            (text, context.limits.shutdown_ignored_after)
         };
         if let Some(cause) = cause {
             text = format!("{text}: {cause}");
@@ -207,8 +207,8 @@ pub fn shutdown_ignored(survey: &Survey) -> Vec<Alert> {
 }
 
 /// A plan that no person read is worth an alert only while its author still has work to stop.
-pub fn auto_approved(survey: &Survey) -> Vec<Alert> {
-    let team = survey.team;
+pub fn auto_approved(context: &AlertContext) -> Vec<Alert> {
+    let team = context.team;
     let mut alerts = Vec::new();
     for member in team.teammates() {
         let Some(plan) = team.plans.iter().rfind(|plan| plan.author == member.name) else {
@@ -265,8 +265,8 @@ fn likely_recipient<'a>(team: &'a Team, misaddressed: &MisaddressedMail) -> Opti
         .min_by_key(distance)
 }
 
-pub fn wrong_inbox(survey: &Survey) -> Vec<Alert> {
-    let team = survey.team;
+pub fn wrong_inbox(context: &AlertContext) -> Vec<Alert> {
+    let team = context.team;
     let mut alerts = Vec::new();
     for misaddressed in &team.misaddressed_mail {
         let MisaddressedMail { inbox, mail } = misaddressed;
@@ -299,8 +299,8 @@ pub fn wrong_inbox(survey: &Survey) -> Vec<Alert> {
     alerts
 }
 
-pub fn lead_implements(survey: &Survey) -> Vec<Alert> {
-    let Some(lead) = survey.team.lead() else {
+pub fn lead_implements(context: &AlertContext) -> Vec<Alert> {
+    let Some(lead) = context.team.lead() else {
         return Vec::new();
     };
     let own_edits = lead
@@ -310,7 +310,7 @@ pub fn lead_implements(survey: &Survey) -> Vec<Alert> {
         .flat_map(|work| &work.edits);
     // A file outside the project has an absolute path.
     let files: Vec<&Text> = own_edits
-        .filter(|&(file, &time)| !file.starts_with('/') && survey.is_recent(time))
+        .filter(|&(file, &time)| !file.starts_with('/') && context.is_recent(time))
         .map(|(file, _)| file)
         .collect();
     if files.is_empty() {
@@ -324,11 +324,11 @@ pub fn lead_implements(survey: &Survey) -> Vec<Alert> {
         vec![lead.name.clone()],
         &text,
     );
-    vec![survey.for_the_lead(alert, "remind it", "Please hand that work to a teammate.")]
+    vec![context.for_the_lead(alert, "remind it", "Please hand that work to a teammate.")]
 }
 
-pub fn team_size(survey: &Survey) -> Vec<Alert> {
-    let (team, limits) = (survey.team, survey.limits);
+pub fn team_size(context: &AlertContext) -> Vec<Alert> {
+    let (team, limits) = (context.team, context.limits);
     if !team.has_inboxes() {
         return Vec::new();
     }
@@ -336,7 +336,7 @@ pub fn team_size(survey: &Survey) -> Vec<Alert> {
         .teammates()
         .filter(|member| member.source == team.id)
         .count();
-    let open = survey
+    let open = context
         .open_tasks()
         .filter(|node| !node.is_gate && node.task.source == team.id)
         .count();
@@ -361,7 +361,7 @@ pub fn team_size(survey: &Survey) -> Vec<Alert> {
         return Vec::new();
     };
     let alert = Alert::new(AlertKind::TeamSize, text, Vec::new(), Vec::new(), episode);
-    vec![survey.for_the_lead(
+    vec![context.for_the_lead(
         alert,
         "tell the lead",
         "Please split the work, or do it in turns.",

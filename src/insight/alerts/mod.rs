@@ -14,7 +14,7 @@ use crate::model::{Alert, AlertKind, Remedy, TaskNode, Team, TeamState, Text, Th
 const REWORD_AFTER: Duration = Duration::from_secs(60);
 
 /// A rule also gives the alerts that will fall due if nothing changes.
-type Rule = fn(&Survey) -> Vec<Alert>;
+type Rule = fn(&AlertContext) -> Vec<Alert>;
 
 const RULES: &[(AlertKind, Rule)] = &[
     (AlertKind::HookSilent, hook::hook_silent),
@@ -37,7 +37,7 @@ const RULES: &[(AlertKind, Rule)] = &[
 ];
 
 /// All that a rule may look at.
-pub struct Survey<'a> {
+pub struct AlertContext<'a> {
     pub team: &'a Team,
     pub now: Time,
     pub limits: &'a Thresholds,
@@ -49,32 +49,32 @@ pub struct Survey<'a> {
 }
 
 /// The alerts that are due, the gravest first, and when to look again if nothing changes.
-pub fn alerts(survey: &Survey) -> (Vec<Alert>, Option<Time>) {
+pub fn alerts(context: &AlertContext) -> (Vec<Alert>, Option<Time>) {
     let mut shown = Vec::new();
     let mut review_times = Vec::new();
     for &(kind, rule) in RULES {
-        if !survey.is_on(kind) {
+        if !context.is_on(kind) {
             continue;
         }
         let mut due = Vec::new();
-        for alert in rule(survey) {
-            if survey.dismissed.contains(&alert.id) {
+        for alert in rule(context) {
+            if context.dismissed.contains(&alert.id) {
                 continue;
             }
-            if alert.due <= survey.now {
+            if alert.due <= context.now {
                 due.push(alert);
             } else {
                 review_times.push(alert.due);
             }
         }
-        if due.len() > survey.limits.fold_over.max(1) {
+        if due.len() > context.limits.fold_over.max(1) {
             shown.push(as_one_line(kind, due));
         } else {
             shown.append(&mut due);
         }
     }
     if !shown.is_empty() {
-        review_times.push(survey.now + REWORD_AFTER);
+        review_times.push(context.now + REWORD_AFTER);
     }
     (shown, review_times.into_iter().min())
 }
@@ -105,7 +105,7 @@ fn as_one_line(kind: AlertKind, folded: Vec<Alert>) -> Alert {
     }
 }
 
-impl Survey<'_> {
+impl AlertContext<'_> {
     fn is_on(&self, kind: AlertKind) -> bool {
         use AlertKind::{
             LeadImplements, NoReport, OwnerGone, Quiet, ShutdownIgnored, TeamSize, Unclaimed,

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Survey, ids, owners, seconds};
+use super::{AlertContext, ids, owners, seconds};
 use crate::model::{
     Alert, AlertKind, Member, MemberState, Remedy, TaskEdit, TaskNode, TaskStatus, Text, is_person,
     listed,
 };
 
-pub fn cycle(survey: &Survey) -> Vec<Alert> {
-    let graph = &survey.team.graph;
+pub fn cycle(context: &AlertContext) -> Vec<Alert> {
+    let graph = &context.team.graph;
     let alert = |cycle: &Vec<usize>| {
         let tasks: Vec<&TaskNode> = cycle.iter().map(|&index| &graph.tasks[index]).collect();
         let text = match tasks[..] {
@@ -45,13 +45,13 @@ pub fn cycle(survey: &Survey) -> Vec<Alert> {
     graph.cycles.iter().filter_map(alert).collect()
 }
 
-pub fn missing_blocker(survey: &Survey) -> Vec<Alert> {
+pub fn missing_blocker(context: &AlertContext) -> Vec<Alert> {
     let alert = |node: &TaskNode| {
         let task = &node.task;
         let missing = task
             .blocked_by
             .iter()
-            .find(|id| survey.team.graph.task(id).is_none())?;
+            .find(|id| context.team.graph.task(id).is_none())?;
         let text = format!(
             "{} has a missing blocker: there is no task {missing}",
             task.tag()
@@ -72,17 +72,17 @@ pub fn missing_blocker(survey: &Survey) -> Vec<Alert> {
             .remedied_by(remedy),
         )
     };
-    survey
+    context
         .open_tasks()
         .filter(|node| node.blockers.len() < node.task.blocked_by.len())
         .filter_map(alert)
         .collect()
 }
 
-pub fn owner_gone(survey: &Survey) -> Vec<Alert> {
-    let team = survey.team;
+pub fn owner_gone(context: &AlertContext) -> Vec<Alert> {
+    let team = context.team;
     let mut by_owner = BTreeMap::<&Text, Vec<&TaskNode>>::new();
-    for node in survey.open_tasks() {
+    for node in context.open_tasks() {
         if let Some(owner) = &node.task.owner {
             by_owner.entry(owner).or_default().push(node);
         }
@@ -115,8 +115,8 @@ pub fn owner_gone(survey: &Survey) -> Vec<Alert> {
     alerts
 }
 
-pub fn unclaimed(survey: &Survey) -> Vec<Alert> {
-    let team = survey.team;
+pub fn unclaimed(context: &AlertContext) -> Vec<Alert> {
+    let team = context.team;
     let is_ready = |node: &&TaskNode| {
         node.status == TaskStatus::Pending && node.task.owner.is_none() && !node.is_gate
     };
@@ -158,16 +158,16 @@ pub fn unclaimed(survey: &Survey) -> Vec<Alert> {
             vec![member.name.clone()],
             "",
         )
-        .after(since, seconds(survey.limits.unclaimed_after))
+        .after(since, seconds(context.limits.unclaimed_after))
         .remedied_by(Remedy::Reassign {
             task: node.task.id.clone(),
         })
     };
-    survey.open_tasks().filter(is_ready).map(alert).collect()
+    context.open_tasks().filter(is_ready).map(alert).collect()
 }
 
-pub fn started_early(survey: &Survey) -> Vec<Alert> {
-    let graph = &survey.team.graph;
+pub fn started_early(context: &AlertContext) -> Vec<Alert> {
+    let graph = &context.team.graph;
     let alert = |node: &TaskNode| {
         let blocker = graph.waiting_on(node).next()?;
         let text = format!(
@@ -204,8 +204,8 @@ struct Editor<'a> {
 }
 
 /// Who is changing each file, going by the files that running tasks declare and by recent edits.
-fn editors_by_file<'a>(survey: &Survey<'a>) -> BTreeMap<&'a str, Vec<Editor<'a>>> {
-    let team = survey.team;
+fn editors_by_file<'a>(context: &AlertContext<'a>) -> BTreeMap<&'a str, Vec<Editor<'a>>> {
+    let team = context.team;
     let mut editors = BTreeMap::<&str, Vec<Editor>>::new();
     let mut current_tasks = HashMap::<&Text, &TaskNode>::default();
     for node in team.graph.in_progress() {
@@ -231,7 +231,7 @@ fn editors_by_file<'a>(survey: &Survey<'a>) -> BTreeMap<&'a str, Vec<Editor<'a>>
                 Some(node) => Some(time) >= node.task.started,
                 None => member.state == MemberState::Working,
             };
-            if is_current && survey.is_recent(time) {
+            if is_current && context.is_recent(time) {
                 editors.entry(file).or_default().push(Editor { name, task });
             }
         }
@@ -239,10 +239,10 @@ fn editors_by_file<'a>(survey: &Survey<'a>) -> BTreeMap<&'a str, Vec<Editor<'a>>
     editors
 }
 
-pub fn file_conflict(survey: &Survey) -> Vec<Alert> {
+pub fn file_conflict(context: &AlertContext) -> Vec<Alert> {
     let kind = AlertKind::FileConflict;
     let mut alerts = Vec::new();
-    for (file, editors) in editors_by_file(survey) {
+    for (file, editors) in editors_by_file(context) {
         let first = editors[0];
         let Some(second) = editors.iter().find(|other| other.name != first.name) else {
             continue;
@@ -254,7 +254,7 @@ pub fn file_conflict(survey: &Survey) -> Vec<Alert> {
             );
             let members = vec![first.name.clone(), second.name.clone()];
             let alert = Alert::new(kind, text, Vec::new(), members, file);
-            alerts.push(survey.for_the_lead(
+            alerts.push(context.for_the_lead(
                 alert,
                 "tell the lead",
                 "Please have one of them wait.",
@@ -284,10 +284,10 @@ pub fn file_conflict(survey: &Survey) -> Vec<Alert> {
     alerts
 }
 
-pub fn duplicate_work(survey: &Survey) -> Vec<Alert> {
+pub fn duplicate_work(context: &AlertContext) -> Vec<Alert> {
     let mut first_with_title = HashMap::<String, &TaskNode>::default();
     let mut alerts = Vec::new();
-    for node in survey.team.graph.in_progress() {
+    for node in context.team.graph.in_progress() {
         let task = &node.task;
         let words: Vec<&str> = task
             .title
@@ -308,13 +308,13 @@ pub fn duplicate_work(survey: &Survey) -> Vec<Alert> {
         let both = [first, node];
         let alert = Alert::new(AlertKind::DuplicateWork, text, ids(both), owners(both), "");
         let request = "If they are the same work, please stop one of them.";
-        alerts.push(survey.for_the_lead(alert, "ask the lead", request));
+        alerts.push(context.for_the_lead(alert, "ask the lead", request));
     }
     alerts
 }
 
-pub fn contract(survey: &Survey) -> Vec<Alert> {
-    let team = survey.team;
+pub fn contract(context: &AlertContext) -> Vec<Alert> {
+    let team = context.team;
     let broken = team.contracts.iter().filter_map(|contract| {
         let wave = contract
             .established_in
@@ -336,7 +336,7 @@ pub fn contract(survey: &Survey) -> Vec<Alert> {
             Vec::new(),
             &text,
         );
-        Some(survey.for_the_lead(
+        Some(context.for_the_lead(
             alert,
             "tell the lead",
             "Please have it put right before anything is built on it.",

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Event;
-use crate::clients::claude::catalog::Owner;
+use crate::clients::claude::catalog::TranscriptHeader;
 use crate::clients::claude::config::Config;
 use crate::clients::claude::layout::{Layout, session_mark, team_key, team_mark};
 use crate::clients::claude::task_list;
@@ -53,7 +53,7 @@ impl PaneTeammate {
     }
 
     fn of_transcript(transcript: &Path) -> Option<Self> {
-        let (team_key, name) = Owner::of(transcript)?.teammate?;
+        let (team_key, name) = TranscriptHeader::of(transcript)?.teammate?;
         Some(Self { team_key, name })
     }
 }

@@ -4,7 +4,7 @@ use super::caller::{Caller, Who};
 use super::wait_loop::WaitLoop;
 use super::{Event, Reply};
 use crate::clients::claude::protocol::Body;
-use crate::clients::claude::row::Mail;
+use crate::clients::claude::row::TeamEvent;
 use crate::clients::claude::transcript::Transcript;
 use crate::model::{Order, Orders, Time, WAVEDECK};
 
@@ -110,7 +110,9 @@ pub fn heard(caller: &Caller, since: Time) -> impl Iterator<Item = Body> {
         .catch_up()
         .into_iter()
         .filter_map(move |mail| match mail {
-            Mail::Received(seen) if seen.from == WAVEDECK && seen.time >= since => Some(seen.body),
+            TeamEvent::Received(seen) if seen.from == WAVEDECK && seen.time >= since => {
+                Some(seen.body)
+            }
             _ => None,
         })
 }
