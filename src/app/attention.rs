@@ -3,13 +3,13 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{Effect, State};
-use crate::model::{Board, Message, TeamId, Text, Time, is_person};
+use crate::model::{Board, Message, RequestId, TeamId, Text, Time, is_person};
 
 pub struct Attention {
     opened: Time,
     /// What was waiting when the dashboard opened is not news.
     has_loaded: bool,
-    announced: HashSet<(TeamId, Text)>,
+    announced: HashSet<(TeamId, RequestId)>,
     read_until: HashMap<TeamId, Time>,
 }
 

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use tui_textarea::{TextArea, WrapMode};
 
 use super::{Context, Effect, Picker};
-use crate::model::{Act, Audience, Choice, Decision, Request, RequestKind, Step, TeamId, Text};
+use crate::model::{
+    Act, AgentName, Audience, Choice, Decision, Request, RequestId, RequestKind, Step, TeamId, Text,
+};
 
 pub enum Dialog {
     /// The focused pane's filter is being typed.
@@ -58,8 +60,9 @@ pub enum Purpose {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum DraftKey {
-    /// By the request's id, or for a plan by its author, so that a revision finds the draft.
-    Answer(TeamId, Text, Choice),
+    Answer(TeamId, RequestId, Choice),
+    /// A note on a plan goes by the plan's author, so that a revision finds the draft.
+    Plan(TeamId, AgentName, Choice),
     Send(TeamId, Audience),
     StopTheLine(TeamId),
 }
@@ -67,7 +70,10 @@ pub enum DraftKey {
 impl DraftKey {
     pub(super) fn team(&self) -> TeamId {
         match self {
-            Self::Answer(team, ..) | Self::Send(team, _) | Self::StopTheLine(team) => *team,
+            Self::Answer(team, ..)
+            | Self::Plan(team, ..)
+            | Self::Send(team, _)
+            | Self::StopTheLine(team) => *team,
         }
     }
 }
@@ -85,7 +91,10 @@ impl Note {
                     ("Message", "")
                 };
                 (
-                    format!("{kind} to {}", to.member().map_or("everyone", Text::as_str)),
+                    format!(
+                        "{kind} to {}",
+                        to.member().map_or("everyone", AgentName::as_str)
+                    ),
                     hint,
                 )
             }
@@ -145,17 +154,12 @@ impl Note {
         match &self.purpose {
             Purpose::Send { to, .. } => DraftKey::Send(self.team, to.clone()),
             Purpose::StopTheLine => DraftKey::StopTheLine(self.team),
-            Purpose::Answer(request, choice) => {
-                let author = request
-                    .from
-                    .as_ref()
-                    .filter(|_| request.kind == RequestKind::Plan);
-                DraftKey::Answer(
-                    self.team,
-                    author.unwrap_or(&request.id).clone(),
-                    choice.clone(),
-                )
-            }
+            Purpose::Answer(request, choice) => match &request.from {
+                Some(author) if request.kind == RequestKind::Plan => {
+                    DraftKey::Plan(self.team, author.clone(), choice.clone())
+                }
+                _ => DraftKey::Answer(self.team, request.id.clone(), choice.clone()),
+            },
         }
     }
 

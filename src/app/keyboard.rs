@@ -7,7 +7,7 @@ use super::deliberate::{Meaning, Press, RecentKeys, Verdict};
 use super::guard::RequestVersion;
 use super::subject::is_halted;
 use super::{Command, Context, Dialog, Effect, Row, State, Uptime};
-use crate::model::{TeamId, Text};
+use crate::model::{AgentName, GateId, TeamId, Text};
 
 const NOT_ALONE: &str =
     "It came with other typing, so the key was ignored. Press it by itself, after a pause.";
@@ -38,9 +38,9 @@ struct Aim {
     row: Option<Row>,
     request: Option<RequestVersion>,
     /// With whether the member is paused or stopped.
-    member: Option<(TeamId, Text, bool)>,
+    member: Option<(TeamId, AgentName, bool)>,
     /// With whether the gate is held.
-    gate: Option<(TeamId, Text, bool)>,
+    gate: Option<(TeamId, GateId, bool)>,
 }
 
 impl State {

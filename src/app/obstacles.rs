@@ -141,7 +141,7 @@ pub fn nothing_undelivered(state: &State) -> Obstacle {
 pub fn no_gate(state: &State) -> Obstacle {
     match state.gate_in_view() {
         None => Some("select a gate first"),
-        Some((team, gate)) if gate.task.is_none() || gate.source != team.id => {
+        Some((team, gate)) if gate.task.is_none() || gate.source != team.id.first_part() => {
             Some("only a gate that is a Claude Code task can be held")
         }
         Some((team, gate)) => no_hook(state).or(unless(
@@ -154,7 +154,9 @@ pub fn no_gate(state: &State) -> Obstacle {
 pub fn no_task(state: &State) -> Obstacle {
     match state.task_in_view() {
         None => Some("select a task first"),
-        Some((team, node)) if team.state == TeamState::Ended && node.task.source == team.id => {
+        Some((team, node))
+            if team.state == TeamState::Ended && node.task.source == team.id.first_part() =>
+        {
             Some("the team has ended")
         }
         Some((team, node)) => unless(team.capabilities(node.task.source).task_edits, FIXED_TASK),

@@ -4,7 +4,7 @@ use frizbee::{CaseMatching, Config, Matcher};
 
 use super::Command;
 use super::dialog::Purpose;
-use crate::model::{Act, TeamId, Text};
+use crate::model::{Act, AgentName, TeamId, Text};
 
 /// Nobody types more, and the matcher's scores would overflow.
 const LONGEST_QUERY: usize = 200;
@@ -32,8 +32,8 @@ pub struct Item {
 pub enum Pick {
     Show(TeamId),
     Write(TeamId, Purpose),
-    ShutDown(TeamId, Text),
-    Replace(TeamId, Text),
+    ShutDown(TeamId, AgentName),
+    Replace(TeamId, AgentName),
     Decide(TeamId, Act),
     /// Sets the filter of Messages.
     Narrow(String),

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{Pane, State};
 use crate::insight::{Review, Reviewer};
-use crate::model::{Request, RequestKind, TeamId, Text};
+use crate::model::{Request, RequestId, RequestKind, TeamId};
 
 /// How far down the queue plans are checked before they are opened.
 const AHEAD: usize = 8;
@@ -12,7 +12,7 @@ const AHEAD: usize = 8;
 #[derive(Default)]
 pub struct Reviews {
     reviewer: Reviewer,
-    by_request: HashMap<(TeamId, Text), Review>,
+    by_request: HashMap<(TeamId, RequestId), Review>,
 }
 
 impl Reviews {

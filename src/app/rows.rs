@@ -4,7 +4,10 @@
 use std::path::PathBuf;
 
 use super::{Dialog, State};
-use crate::model::{Gate, MessageKey, Needle, Problem, TaskNode, TeamId, Text};
+use crate::model::{
+    AgentName, AlertId, Gate, GateId, MessageKey, Needle, Problem, RequestId, TaskId, TaskNode,
+    TeamId, Text,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pane {
@@ -41,18 +44,18 @@ impl Pane {
 /// Names and ids repeat from team to team, so each row says whose it is.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Row {
-    Request(TeamId, Text),
-    Alert(TeamId, Text),
+    Request(TeamId, RequestId),
+    Alert(TeamId, AlertId),
     Problem(PathBuf, Option<u64>),
     /// The team itself.
     About(TeamId),
     Contract(TeamId, Text),
     Wave(TeamId, u32),
-    Task(TeamId, Text),
-    Gate(TeamId, Text),
+    Task(TeamId, TaskId),
+    Gate(TeamId, GateId),
     /// A gate's id, and the subject of one of its failing results.
-    Failure(TeamId, Text, Text),
-    Member(TeamId, Text),
+    Failure(TeamId, GateId, Text),
+    Member(TeamId, AgentName),
     Message(TeamId, MessageKey),
 }
 

@@ -43,10 +43,9 @@ impl State {
             return Some(first.id);
         }
         // A framework's run takes the id of the team that it joins.
-        let same_team = self
-            .teams()
-            .iter()
-            .find(|team| team.id == shown.id || team.parts.iter().any(|part| part.id == shown.id));
+        let same_team = self.teams().iter().find(|team| {
+            team.id == shown.id || team.parts.iter().any(|part| part.id.team() == shown.id)
+        });
         let Some(team) = same_team else {
             return Some(first.id);
         };

@@ -16,7 +16,7 @@ use super::reviews::Reviews;
 use super::shown_team::ShownTeam;
 use super::{Context, Drawn, Keymap, Pane, PaneState, Picker, Row};
 use crate::model::{
-    Board, Filter, Message, MessageKey, Page, Query, Request, Team, TeamId, Text, Time,
+    AgentName, Board, Filter, Message, MessageKey, Page, Query, Request, Team, TeamId, Text, Time,
 };
 
 pub struct State {
@@ -170,7 +170,7 @@ impl State {
     }
 
     /// The member that Tasks and Messages are narrowed to.
-    pub fn member(&self) -> Option<&Text> {
+    pub fn member(&self) -> Option<&AgentName> {
         match &self[Pane::Team].selected {
             Some(Row::Member(_, name)) => Some(name),
             _ => None,

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{Context, Pane, RequestVersion, Row, State, Subject, View};
 use crate::model::{
-    Alert, Gate, Mark, Member, MemberState, Message, Request, Route, TaskNode, Team, Text,
+    AgentName, Alert, Gate, Mark, Member, MemberState, Message, Request, Route, TaskNode, Team,
+    Text,
 };
 
 impl State {
@@ -22,11 +23,13 @@ impl State {
 
     /// The request that a row stands for. A gate stands for a verdict on it.
     pub fn request_in(&self, row: &Row) -> Option<(&Arc<Team>, &Arc<Request>)> {
-        let (Row::Request(team, id) | Row::Gate(team, id) | Row::Failure(team, id, _)) = row else {
-            return None;
+        let id = match row {
+            Row::Request(_, id) => id.clone(),
+            Row::Gate(_, gate) | Row::Failure(_, gate, _) => gate.as_request(),
+            _ => return None,
         };
-        let team = self.team_with(*team)?;
-        Some((team, team.request(id)?))
+        let team = self.team_with(row.team()?)?;
+        Some((team, team.request(&id)?))
     }
 
     /// The request that a deciding key means: the open one, the selected one, or else the first.
@@ -78,7 +81,8 @@ impl State {
             .or(self.alert_in_view().map(|(_, alert)| &alert.text))
             .map(Text::to_string)
             .or_else(|| match self.row_in_view()? {
-                Row::Member(_, name) | Row::Contract(_, name) => Some(name.to_string()),
+                Row::Member(_, name) => Some(name.to_string()),
+                Row::Contract(_, name) => Some(name.to_string()),
                 Row::Problem(path, _) => Some(Text::line(&path.to_string_lossy()).to_string()),
                 Row::About(team) => Some(self.team_with(*team)?.name.to_string()),
                 _ => self.task_in_view().map(|(_, node)| {
@@ -149,7 +153,7 @@ impl State {
     }
 
     pub(super) fn member_in_view(&self) -> Option<(&Arc<Team>, &Member)> {
-        let (team, names): (&Arc<Team>, [Option<&Text>; 2]) = match (
+        let (team, names): (&Arc<Team>, [Option<&AgentName>; 2]) = match (
             self.request_in_view(),
             self.message_in_view(),
             self.row_in_view(),

@@ -1,9 +1,14 @@
 //! What a person is told before a grave decision, in the dashboard and at a prompt alike.
 
-use crate::model::{Order, Step, TaskNode, TaskStatus, Team, Text, count, listed};
+use crate::model::{AgentName, Order, Step, TaskNode, TaskStatus, Team, count, listed};
 
 /// `whole` says that the shutdown is of the whole team.
-pub fn shutdown_warning(team: &Team, members: &[Text], step: Step, whole: bool) -> Vec<String> {
+pub fn shutdown_warning(
+    team: &Team,
+    members: &[AgentName],
+    step: Step,
+    whole: bool,
+) -> Vec<String> {
     let ends_lead = team.lead().is_some_and(|lead| members.contains(&lead.name));
     let leaves_a_signal = whole && step != Step::End && team.signalled().next().is_some();
     let mut lines = Vec::new();
@@ -41,7 +46,7 @@ pub fn shutdown_warning(team: &Team, members: &[Text], step: Step, whole: bool) 
     lines
 }
 
-fn what_the_step_does(team: &Team, members: &[Text], step: Step, ends_lead: bool) -> String {
+fn what_the_step_does(team: &Team, members: &[AgentName], step: Step, ends_lead: bool) -> String {
     let names = listed(members);
     match step {
         Step::Ask => {

@@ -9,7 +9,9 @@ use super::session::Session;
 use crate::clients::claude::{Layout, hook};
 use crate::engine::{self, Mode};
 use crate::hold::{Answer, PendingRequest};
-use crate::model::{Member, Request, RequestKind, Route, Team, TeamState, Text};
+use crate::model::{
+    AgentName, Member, Request, RequestId, RequestKind, Route, Team, TeamState, Text,
+};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 /// The client may start a command before it has written the call to the transcript.
@@ -58,7 +60,7 @@ pub fn run(mut session: Session, options: &Options) -> anyhow::Result<()> {
     let named = options
         .from
         .as_deref()
-        .map(Text::line)
+        .map(|name| AgentName::from(Text::line(name)))
         .or(own_name.flatten());
 
     let mut engine = session.load(Mode::Look)?;
@@ -71,7 +73,7 @@ pub fn run(mut session: Session, options: &Options) -> anyhow::Result<()> {
         std::thread::sleep(LOOK_EVERY);
         engine.catch_up();
     }
-    let team = session.team(engine.board(), named.as_deref())?;
+    let team = session.team(engine.board(), named.as_ref())?;
     ensure!(
         team.state != TeamState::Ended,
         "team {} has ended",
@@ -96,7 +98,7 @@ pub fn run(mut session: Session, options: &Options) -> anyhow::Result<()> {
         options: choices,
         since: Some(engine::now()),
         ..Request::new(
-            Text::default(),
+            RequestId::default(),
             kind,
             title,
             body.trim().into(),
@@ -118,7 +120,7 @@ pub fn run(mut session: Session, options: &Options) -> anyhow::Result<()> {
 }
 
 /// An in-process teammate's shell looks just like the lead's, but its transcript shows this command.
-fn asker(team: &Team, named: Option<Text>, title: &str) -> anyhow::Result<Option<Text>> {
+fn asker(team: &Team, named: Option<AgentName>, title: &str) -> anyhow::Result<Option<AgentName>> {
     if let Some(name) = named {
         ensure!(
             team.member(&name).is_some() || !team.has_inboxes(),

@@ -45,9 +45,13 @@ pub fn run(session: &Session, Options { id, choice, note }: Options) -> anyhow::
     let matches = if running.is_empty() { matches } else { running };
     let (team, request) = match matches[..] {
         [found] => found,
-        [] => bail!(engine.why_closed(&id).unwrap_or_else(|| format!(
-            "no open request has the id {id}; `wavedeck status` lists them"
-        ))),
+        [] => bail!(
+            engine
+                .why_closed(&id.as_str().into())
+                .unwrap_or_else(|| format!(
+                    "no open request has the id {id}; `wavedeck status` lists them"
+                ))
+        ),
         _ => bail!(
             "the id {id} is ambiguous: {} teams have it; pick one with --team",
             matches.len()
@@ -79,6 +83,6 @@ fn find<'a>(team: &'a Team, id: &str) -> Option<&'a Request> {
         .iter()
         .find(|request| request.id.eq_ignore_ascii_case(id));
     named
-        .or_else(|| team.request(&team.gate_named(id)?.id))
+        .or_else(|| team.request(&team.gate_named(id)?.id.as_request()))
         .map(|request| &**request)
 }

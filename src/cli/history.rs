@@ -13,7 +13,7 @@ use super::{json, prompt};
 use crate::engine::{self, Engine, Mode};
 use crate::insight;
 use crate::journal::PastRun;
-use crate::model::{Age, Counts, TeamId, TeamState, Time, count};
+use crate::model::{Age, Counts, RunId, TeamState, Time, count};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -38,7 +38,7 @@ pub fn run(session: Session, options: &Options) -> anyhow::Result<()> {
     let board = engine.board().clone();
     let state = |run: &PastRun| {
         board
-            .team(run.id)
+            .team(run.id.part().team())
             .map_or(TeamState::Ended, |team| team.state)
     };
     let mut runs = engine.past_runs()?;
@@ -110,7 +110,7 @@ pub fn run(session: Session, options: &Options) -> anyhow::Result<()> {
 }
 
 /// The board has the first say, since a run's files can be ahead of the journal.
-fn counts(engine: &mut Engine, run: TeamId) -> anyhow::Result<Counts> {
+fn counts(engine: &mut Engine, run: RunId) -> anyhow::Result<Counts> {
     if let Some(team) = engine.team_of_run(run)? {
         return Ok(team.counts());
     }

@@ -8,8 +8,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::model::{
-    Alert, Board, Contract, Criterion, Fact, Gate, Holding, Member, Problem, Request, Signal,
-    System, TaskNode, TaskStatus, Team, TeamState, Text, Time, Tokens, Unattributed,
+    AgentName, Alert, Board, Contract, Criterion, Fact, FilePath, Gate, Holding, Member, Problem,
+    Request, Signal, System, TaskId, TaskNode, TaskStatus, Team, TeamState, Text, Time, Tokens,
+    Unattributed,
 };
 
 pub const SCHEMA: u32 = 1;
@@ -72,7 +73,7 @@ struct TeamJson<'a> {
     unattributed: Option<Value>,
     tasks: Vec<TaskJson<'a>>,
     waves: Vec<Value>,
-    critical_path: Vec<&'a Text>,
+    critical_path: Vec<&'a TaskId>,
     gates: Vec<Value>,
     contracts: Vec<Value>,
     requests: Vec<Value>,
@@ -86,14 +87,14 @@ struct TeamJson<'a> {
 /// Borrowed, since there may be very many.
 #[derive(Serialize)]
 struct TaskJson<'a> {
-    id: &'a Text,
+    id: &'a TaskId,
     title: &'a Text,
     status: TaskStatus,
-    owner: &'a Option<Text>,
+    owner: &'a Option<AgentName>,
     wave: u32,
-    waiting_on: Vec<&'a Text>,
-    aliases: &'a [Text],
-    files: &'a [Text],
+    waiting_on: Vec<&'a TaskId>,
+    aliases: &'a [TaskId],
+    files: &'a [FilePath],
     criteria: &'a [Text],
     facts: &'a [Fact],
 }

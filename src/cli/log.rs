@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::session::Session;
 use crate::engine::{Engine, Mode};
-use crate::model::{Filter, Mark, Message, MessageKind, Team, Text, Time};
+use crate::model::{AgentName, Filter, Mark, Message, MessageKind, Team, Text, Time};
 use crate::store::Tail;
 
 #[derive(Debug, clap::Args)]
@@ -34,8 +34,8 @@ pub struct Options {
 struct Line<'a> {
     time: Option<String>,
     team: &'a Text,
-    from: &'a Text,
-    to: &'a Option<Text>,
+    from: &'a AgentName,
+    to: &'a Option<AgentName>,
     kind: MessageKind,
     text: &'a Text,
     mark: Option<&'static str>,

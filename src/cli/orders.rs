@@ -2,7 +2,7 @@
 
 use super::session::{self, Session};
 use crate::engine::Mode;
-use crate::model::{Act, Audience, Text};
+use crate::model::{Act, AgentName, Audience, Text};
 
 #[derive(Debug, clap::Args)]
 pub struct Pause {
@@ -53,7 +53,7 @@ pub fn hold(session: &Session, options: &Hold) -> anyhow::Result<()> {
         .clone();
     let gate = team
         .gate_named(&options.gate)
-        .map_or(Text::line(&options.gate), |gate| gate.id.clone());
+        .map_or(Text::line(&options.gate).into(), |gate| gate.id.clone());
     session::apply(
         &mut engine,
         team.id,
@@ -71,6 +71,6 @@ pub struct Replace {
 }
 
 pub fn replace(session: &Session, options: &Replace) -> anyhow::Result<()> {
-    let member = Text::line(&options.name);
+    let member = AgentName::from(Text::line(&options.name));
     session.apply(&Audience::One(member.clone()), Act::Replace { member })
 }

@@ -40,8 +40,8 @@ pub fn confirm(consequences: &[String], question: &str, yes: bool) -> anyhow::Re
     Ok(())
 }
 
-pub fn confirm_by_name(consequences: &[String], name: &Text, yes: bool) -> anyhow::Result<()> {
+pub fn confirm_by_name(consequences: &[String], name: &str, yes: bool) -> anyhow::Result<()> {
     let answer = ask(consequences, &format!("Type {name} to go ahead:"), yes)?;
-    anyhow::ensure!(answer.is_none_or(|answer| answer == **name), CANCELLED);
+    anyhow::ensure!(answer.is_none_or(|answer| answer == name), CANCELLED);
     Ok(())
 }

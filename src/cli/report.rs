@@ -10,7 +10,9 @@ use super::session::Session;
 use crate::engine::{self, Engine, Mode};
 use crate::insight::Timeline;
 use crate::journal::Unanswered;
-use crate::model::{self, Lapse, Member, TaskNode, TaskStatus, Team, Text, Time, count, listed};
+use crate::model::{
+    self, AgentName, FilePath, Lapse, Member, TaskNode, TaskStatus, Team, Text, Time, count, listed,
+};
 
 pub fn run(session: &Session) -> anyhow::Result<()> {
     let mut engine = session.load(Mode::Look)?;
@@ -150,7 +152,7 @@ fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io
 }
 
 fn teammates(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
-    let mut tallies = HashMap::<&Text, (usize, usize)>::default();
+    let mut tallies = HashMap::<&AgentName, (usize, usize)>::default();
     for node in team.graph.tasks.iter().filter(|node| !node.is_gate) {
         if let Some(owner) = &node.task.owner {
             let (done, all) = tallies.entry(owner).or_default();
@@ -259,7 +261,7 @@ fn missed(engine: &mut Engine, team: &Team) -> anyhow::Result<Vec<Unanswered>> {
         .find(|run| team.started.is_none() && run.name == team.name);
     let mut requests = engine
         .journal()
-        .unanswered(named.map_or(team.id, |run| run.id))?;
+        .unanswered(named.map_or(team.id.run(), |run| run.id))?;
     requests.retain(|request| team.request(&request.id).is_none());
     Ok(requests)
 }
@@ -294,7 +296,7 @@ fn unanswered(out: &mut impl Write, requests: Vec<Unanswered>) -> io::Result<()>
 }
 
 fn files(out: &mut impl Write, team: &Team) -> io::Result<()> {
-    let mut editors = BTreeMap::<&Text, BTreeSet<&str>>::new();
+    let mut editors = BTreeMap::<&FilePath, BTreeSet<&str>>::new();
     for member in &team.members {
         for (file, _) in member.edits() {
             editors.entry(file).or_default().insert(&member.name);

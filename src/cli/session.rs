@@ -11,7 +11,7 @@ use super::logging;
 use crate::config::{Folders, Settings};
 use crate::engine::{Engine, EngineConfig, Mode};
 use crate::hold::{HoldSettings, Timeouts};
-use crate::model::{Act, Audience, Board, Decision, Team, TeamId, TeamState, Text};
+use crate::model::{Act, AgentName, Audience, Board, Decision, Team, TeamId, TeamState, Text};
 use crate::sources::Scope;
 use crate::store::InsightSettings;
 
@@ -124,9 +124,7 @@ impl Session {
     /// Carries a decision about the one team that `who` can mean.
     pub fn apply(&self, who: &Audience, act: Act) -> anyhow::Result<()> {
         let mut engine = self.load(Mode::Decide)?;
-        let team = self
-            .team(engine.board(), who.member().map(Text::as_str))?
-            .id;
+        let team = self.team(engine.board(), who.member())?.id;
         apply(&mut engine, team, act)
     }
 
@@ -146,7 +144,7 @@ impl Session {
     pub fn team<'a>(
         &self,
         board: &'a Board,
-        member: Option<&str>,
+        member: Option<&AgentName>,
     ) -> anyhow::Result<&'a Arc<Team>> {
         let is_in = |team: &Team| {
             member.is_none_or(|name| team.member(name).is_some_and(|member| member.is_present()))

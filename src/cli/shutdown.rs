@@ -11,7 +11,7 @@ use super::session::{self, Session};
 use crate::app::shutdown_warning;
 use crate::engine::{Engine, Mode};
 use crate::insight;
-use crate::model::{Act, Audience, ShutdownStage, Step, TeamId, Text};
+use crate::model::{Act, AgentName, Audience, ShutdownStage, Step, TeamId};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -34,9 +34,7 @@ pub struct Options {
 pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
     let mut engine = session.load(Mode::Decide)?;
     let who = Audience::named(&options.name);
-    let team = session
-        .team(engine.board(), who.member().map(Text::as_str))?
-        .clone();
+    let team = session.team(engine.board(), who.member())?.clone();
     let step = if options.end {
         Step::End
     } else if options.stop {
@@ -44,7 +42,7 @@ pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
     } else {
         Step::Ask
     };
-    let members: Vec<Text> = match who.member() {
+    let members: Vec<AgentName> = match who.member() {
         Some(name) => vec![
             team.member(name)
                 .map_or(name, |member| &member.name)
@@ -59,9 +57,11 @@ pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
     crate::decide::leavers(&team, &members, step, whole)?;
     let warning = shutdown_warning(&team, &members, step, whole);
     match step {
-        Step::End => {
-            prompt::confirm_by_name(&warning, who.member().unwrap_or(&team.name), options.yes)?
-        }
+        Step::End => prompt::confirm_by_name(
+            &warning,
+            who.member().map_or(&*team.name, AgentName::as_str),
+            options.yes,
+        )?,
         _ => prompt::confirm(&warning, "Go ahead?", options.yes)?,
     }
     engine.catch_up();
@@ -81,7 +81,7 @@ pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
     }
 }
 
-fn follow(engine: Engine, team: TeamId, members: &[Text], step: Step) -> anyhow::Result<()> {
+fn follow(engine: Engine, team: TeamId, members: &[AgentName], step: Step) -> anyhow::Result<()> {
     let mut printed = BTreeMap::new();
     engine.follow(|engine| {
         let mut are_all_gone = true;

@@ -7,7 +7,7 @@ use super::json;
 use super::session::Session;
 use super::table::section;
 use crate::engine::Mode;
-use crate::model::{Board, Holding, Problem, Route, Team, TeamState, Text, count};
+use crate::model::{AgentName, Board, Holding, Problem, Route, Team, TeamState, Text, count};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -70,7 +70,7 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
         team.state.name()
     )?;
 
-    let or_dash = |text: &Option<Text>| text.as_deref().unwrap_or("-").to_owned();
+    let or_dash = |name: &Option<AgentName>| name.as_deref().unwrap_or("-").to_owned();
     let requests = team.requests.iter().map(|request| {
         let route = match request.route {
             Route::Gate(_) if !team.holds_gate_of(request) => "",

@@ -2,7 +2,7 @@
 
 use super::session::{self, Session};
 use crate::engine::Mode;
-use crate::model::{Act, TaskEdit, Text};
+use crate::model::{Act, TaskEdit, TaskId, Text};
 
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
@@ -24,7 +24,7 @@ pub struct Options {
 }
 
 pub fn run(session: &Session, options: Options) -> anyhow::Result<()> {
-    let id = |text: &String| Text::line(text.trim_start_matches('#'));
+    let id = |text: &String| TaskId::from(Text::line(text.trim_start_matches('#')));
     let edits = (options.reopen.then_some(TaskEdit::Reopen).into_iter())
         .chain(options.unblock.iter().map(id).map(TaskEdit::Unblock))
         .chain(options.block_on.iter().map(id).map(TaskEdit::BlockOn))

@@ -5,12 +5,14 @@ use anyhow::{Context, bail, ensure};
 use super::file_answer::{FileAnswer, Target};
 use super::{Executor, ON_BEHALF};
 use crate::hold::Answer;
-use crate::model::{Choice, Digest, Gate, Order, Receipt, Request, RequestKind, Resolution, Route};
+use crate::model::{
+    Choice, Digest, Gate, Order, Receipt, Request, RequestId, RequestKind, Resolution, Route,
+};
 
 impl Executor<'_> {
     pub(super) fn answer(
         &mut self,
-        id: &str,
+        id: &RequestId,
         seen: Digest,
         choice: &Choice,
         note: &str,
@@ -161,7 +163,7 @@ impl Executor<'_> {
             return self.notify(None, notice);
         };
         _ = self.holds.lift(
-            self.team.id,
+            self.team.id.first_part(),
             &Order::GateAttempt {
                 task: node.task.id.clone(),
             },

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Executor;
-use crate::model::{Changes, Choice, Gate, Receipt, Request, TeamId, Time};
+use crate::model::{Changes, Choice, Gate, PartId, Receipt, Request, Time};
 use crate::sources::{Source, WriteOp};
 
 /// An answer that has passed every check. It owns its data, so that a worker can write it.
@@ -16,13 +16,13 @@ pub struct FileAnswer {
 
 pub(super) enum Target {
     /// The request itself, in the files of this part.
-    Request(TeamId),
+    Request(PartId),
     Gate(Arc<Gate>),
 }
 
 impl FileAnswer {
     /// The part whose source takes the answer.
-    pub fn part(&self) -> TeamId {
+    pub fn part(&self) -> PartId {
         match &self.target {
             Target::Request(part) => *part,
             Target::Gate(gate) => gate.source,

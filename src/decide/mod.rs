@@ -15,8 +15,9 @@ pub use tracker::Tracker;
 
 use crate::hold::{Answer, HoldManager};
 use crate::model::{
-    Act, Audience, Changes, Choice, Delivery, Digest, Member, MemberState, Order, Origin, Proof,
-    Receipt, Request, Resolution, Route, Signal, Stage, Team, TeamId, TeamState, Text, Time,
+    Act, AgentName, AlertId, Audience, Changes, Choice, Delivery, Digest, Member, MemberState,
+    Order, Origin, PartId, Proof, Receipt, Request, Resolution, Route, Signal, Stage, Team,
+    TeamState, Text, Time,
 };
 use crate::sources::{Source, WriteOp};
 
@@ -93,12 +94,12 @@ impl<'a> Executor<'a> {
     }
 
     /// It stays dismissed for as long as it is the same trouble.
-    fn dismiss(&mut self, id: &str) -> anyhow::Result<()> {
+    fn dismiss(&mut self, id: &AlertId) -> anyhow::Result<()> {
         let line = self
             .team
             .alerts
             .iter()
-            .find(|alert| alert.id == id)
+            .find(|alert| alert.id == *id)
             .with_context(|| format!("alert {id} no longer stands"))?;
         for alert in line
             .folded
@@ -115,7 +116,7 @@ impl<'a> Executor<'a> {
                 receipt,
             );
             if let Some(made) = self.deliveries.last_mut() {
-                made.answered = Some((alert.id.clone(), Resolution::Chosen(Choice::Dismiss)));
+                made.answered = Some((alert.id.as_request(), Resolution::Chosen(Choice::Dismiss)));
             }
         }
         Ok(())
@@ -164,11 +165,12 @@ impl<'a> Executor<'a> {
                     ),
                 )
             });
-            for (Member { name, source, .. }, text) in direct.into_iter().chain(passed) {
+            for (recipient, text) in direct.into_iter().chain(passed) {
+                let name = &recipient.name;
                 let receipt = self.run(
-                    *source,
+                    recipient.source,
                     WriteOp::Send {
-                        to: name,
+                        to: &recipient.id(),
                         text: &text,
                         by_agent: true,
                     },
@@ -197,7 +199,7 @@ impl<'a> Executor<'a> {
         let mut receipt = self.run(
             member.source,
             WriteOp::Send {
-                to: &member.name,
+                to: &member.id(),
                 text,
                 by_agent: false,
             },
@@ -208,7 +210,7 @@ impl<'a> Executor<'a> {
             return receipt;
         }
         let order = Order::Urgent {
-            member: member.name.clone(),
+            member: member.id(),
             text: text.to_owned(),
             since: self.now,
             is_plain: !urgent,
@@ -217,7 +219,9 @@ impl<'a> Executor<'a> {
         // A member that looks idle gets the order too, since its next turn may have just begun.
         let caveat = if Order::length_of(text) > Order::LONGEST_TEXT {
             Some("It is too long for the hook, so it waits until it reads its inbox.")
-        } else if !member.controls.by_hook || self.holds.give(self.team.id, &order).is_err() {
+        } else if !member.controls.by_hook
+            || self.holds.give(self.team.id.first_part(), &order).is_err()
+        {
             Some("The hook cannot reach it, so this waits until it reads its inbox.")
         } else {
             None
@@ -230,7 +234,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Tells a member, or else the lead, of something that the person did, if either can be woken.
-    fn notify(&mut self, name: Option<&Text>, what: &str) {
+    fn notify(&mut self, name: Option<&AgentName>, what: &str) {
         let team = self.team;
         let member = name
             .and_then(|name| team.member(name))
@@ -276,7 +280,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Hands an errand to the source that reported `part`.
-    fn run(&mut self, part: TeamId, op: WriteOp, to: Option<&Text>) -> Receipt {
+    fn run(&mut self, part: PartId, op: WriteOp, to: Option<&AgentName>) -> Receipt {
         let source = self
             .sources
             .iter_mut()
@@ -296,7 +300,7 @@ impl<'a> Executor<'a> {
             Ok(()) => {
                 let proofs = call
                     .into_iter()
-                    .chain([Proof::Hook(request.id.clone())])
+                    .chain([Proof::Hook((&request.id).into())])
                     .collect();
                 Receipt {
                     proofs,
@@ -318,7 +322,7 @@ impl<'a> Executor<'a> {
         let was_written = receipt.stage.failure().is_none();
         self.deliveries.push(Delivery {
             id: Digest::of(unique.iter().map(String::as_str).chain([&*summary])),
-            run: self.team.id,
+            run: self.team.id.run(),
             by: self.by.clone(),
             origin: Origin::Person,
             waited_since: None,
@@ -388,7 +392,7 @@ fn recipients<'a>(team: &'a Team, to: &Audience, text: &str) -> anyhow::Result<V
     Ok(members)
 }
 
-fn present<'a>(team: &'a Team, name: &str) -> anyhow::Result<&'a Member> {
+fn present<'a>(team: &'a Team, name: &AgentName) -> anyhow::Result<&'a Member> {
     let member = team
         .member(name)
         .with_context(|| format!("team {} has no member named {name}", team.name))?;

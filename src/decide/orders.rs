@@ -5,15 +5,16 @@ use anyhow::{Context, ensure};
 use super::{Executor, present};
 use crate::hold::Answer;
 use crate::model::{
-    Audience, Holding, Order, Proof, Receipt, Resolution, Signal, Stage, Team, Text, count,
+    AgentName, Audience, GateId, Holding, MemberId, Order, Proof, Receipt, RequestId, Resolution,
+    Signal, Stage, Team, Text, count,
 };
 
 const LONE_LEAD: &str = "a lead with no teammates is never held";
 
 impl Executor<'_> {
     /// The order is only recorded until the hook reports that the order has affected a call.
-    pub(super) fn give(&self, order: &Order, to: Option<&Text>) -> Receipt {
-        match self.holds.give(self.team.id, order) {
+    pub(super) fn give(&self, order: &Order, to: Option<&AgentName>) -> Receipt {
+        match self.holds.give(self.team.id.first_part(), order) {
             Ok(()) => Receipt {
                 proofs: vec![Proof::Hook(order.id())],
                 ..Receipt::new(to.cloned(), Stage::Recorded)
@@ -23,9 +24,9 @@ impl Executor<'_> {
     }
 
     /// The real name of the member that is meant, or `None` for everyone.
-    fn real_name(&self, who: &Audience) -> anyhow::Result<Option<Text>> {
+    fn real_name(&self, who: &Audience) -> anyhow::Result<Option<MemberId>> {
         match who.member() {
-            Some(name) => Ok(Some(present(self.team, name)?.name.clone())),
+            Some(name) => Ok(Some(present(self.team, name)?.id())),
             None => Ok(None),
         }
     }
@@ -34,7 +35,7 @@ impl Executor<'_> {
         let team = self.team;
         let name = self.real_name(who)?;
         if let Some(name) = &name {
-            let controls = &present(team, name)?.controls;
+            let controls = &present(team, &name.name())?.controls;
             ensure!(
                 controls.by_hook,
                 "the hook cannot tell the calls of {name} from others', so only the whole team can be paused"
@@ -42,7 +43,9 @@ impl Executor<'_> {
             ensure!(!controls.only_by_hook, LONE_LEAD);
         } else {
             let takes_signals = team.signalled().next().is_some();
-            let has_teammates = team.teammates().any(|member| member.source == team.id);
+            let has_teammates = team
+                .teammates()
+                .any(|member| member.source == team.id.first_part());
             let has_hook = team.has_inboxes() && !matches!(team.holding, Holding::NoHook(_));
             self.signal(Signal::Pause);
             if takes_signals && !(has_teammates && has_hook) {
@@ -58,7 +61,7 @@ impl Executor<'_> {
         };
         let receipt = Receipt {
             caveat: Some("It takes hold at the next tool call."),
-            ..self.give(&order, name.as_ref())
+            ..self.give(&order, name.as_ref().map(MemberId::name).as_ref())
         };
         let summary = format!("paused {}", name.as_deref().unwrap_or("everyone"));
         self.record(summary, reason, receipt);
@@ -85,9 +88,10 @@ impl Executor<'_> {
                 Vec::new()
             }
         };
+        let to = name.as_ref().map(MemberId::name);
         let receipt = match self.exchange_orders(&kept, &lifted) {
-            Ok(()) => Receipt::new(name.clone(), Stage::Recorded),
-            Err(cause) => Receipt::failed(name.clone(), &cause),
+            Ok(()) => Receipt::new(to, Stage::Recorded),
+            Err(cause) => Receipt::failed(to, &cause),
         };
         let summary = format!("resumed {}", name.as_deref().unwrap_or("everyone"));
         if self.record(summary, "", receipt) {
@@ -99,10 +103,10 @@ impl Executor<'_> {
     /// The new orders are given first, so that nobody is free in between.
     fn exchange_orders(&self, given: &[Order], lifted: &[&Order]) -> anyhow::Result<()> {
         for order in given {
-            self.holds.give(self.team.id, order)?;
+            self.holds.give(self.team.id.first_part(), order)?;
         }
         for order in lifted {
-            self.holds.lift(self.team.id, order)?;
+            self.holds.lift(self.team.id.first_part(), order)?;
         }
         Ok(())
     }
@@ -116,23 +120,23 @@ impl Executor<'_> {
                 leaving: true,
                 ..
             } = order
-                && present(self.team, member).is_ok()
+                && present(self.team, &member.name()).is_ok()
             {
                 self.notify(
-                    Some(member),
+                    Some(&member.name()),
                     "has resumed you. You may carry on with your work.",
                 );
             }
         }
     }
 
-    pub(super) fn hold_gate(&mut self, id: &str, held: bool) -> anyhow::Result<()> {
+    pub(super) fn hold_gate(&mut self, id: &GateId, held: bool) -> anyhow::Result<()> {
         let team = self.team;
         let gate = team
             .gate(id)
             .with_context(|| format!("team {} has no gate {id}", team.name))?;
         ensure!(
-            gate.task.is_some() && gate.source == team.id && team.has_inboxes(),
+            gate.task.is_some() && gate.source == team.id.first_part() && team.has_inboxes(),
             "only a gate that is a Claude Code task can be held"
         );
         let order = Order::Gate {
@@ -153,7 +157,7 @@ impl Executor<'_> {
                 "the setting hold.gates holds every gate"
             );
             ensure!(team.is_held(gate), "{} is not held", gate.name);
-            self.holds.lift(team.id, &order)?;
+            self.holds.lift(team.id.first_part(), &order)?;
             self.record(
                 format!("stopped holding {}", gate.name),
                 "",
@@ -163,9 +167,9 @@ impl Executor<'_> {
         Ok(())
     }
 
-    pub(super) fn release(&mut self, ids: &[Text]) -> anyhow::Result<()> {
+    pub(super) fn release(&mut self, ids: &[RequestId]) -> anyhow::Result<()> {
         let team = self.team;
-        self.holds.release(team.id)?;
+        self.holds.release(team.id.first_part())?;
         let (told, untold): (Vec<_>, Vec<_>) = team
             .held_plans()
             .partition(|request| ids.contains(&request.id));
@@ -192,7 +196,7 @@ impl Executor<'_> {
 }
 
 /// The pauses and stops that affect a member, or with `None`, anyone.
-fn orders_halting<'a>(team: &'a Team, name: Option<&Text>) -> Vec<&'a Order> {
+fn orders_halting<'a>(team: &'a Team, name: Option<&MemberId>) -> Vec<&'a Order> {
     let affects = |order: &&Order| match order {
         Order::Pause { member: None, .. } => true,
         Order::Pause {
@@ -206,7 +210,7 @@ fn orders_halting<'a>(team: &'a Team, name: Option<&Text>) -> Vec<&'a Order> {
 }
 
 /// To let one member out of a pause of everyone, each of the others gets a pause of its own.
-fn pauses_of_the_others(team: &Team, freed: &Text) -> anyhow::Result<Vec<Order>> {
+fn pauses_of_the_others(team: &Team, freed: &MemberId) -> anyhow::Result<Vec<Order>> {
     let Some(pause_of_all @ Order::Pause { reason, since, .. }) = team.orders.pause_of_all() else {
         return Ok(Vec::new());
     };
@@ -216,9 +220,9 @@ fn pauses_of_the_others(team: &Team, freed: &Text) -> anyhow::Result<Vec<Order>>
             member.controls.by_hook,
             "this team can only be resumed as a whole"
         );
-        if member.name != *freed && team.orders.pause(&member.name) == Some(pause_of_all) {
+        if member.id() != *freed && team.orders.pause(&member.id()) == Some(pause_of_all) {
             pauses.push(Order::Pause {
-                member: Some(member.name.clone()),
+                member: Some(member.id()),
                 reason: reason.clone(),
                 leaving: false,
                 since: *since,

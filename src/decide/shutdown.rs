@@ -5,13 +5,15 @@ use anyhow::{Context, bail, ensure};
 use super::{Executor, ON_BEHALF, ensure_running, present};
 use crate::hold::Answer;
 use crate::insight;
-use crate::model::{Member, Order, Resolution, Signal, Step, Team, TeamId, Text, listed};
+use crate::model::{
+    AgentName, Member, MemberId, Order, PartId, Resolution, Signal, Step, Team, listed,
+};
 use crate::sources::WriteOp;
 
 /// The members that a step names, or why it cannot be taken.
 pub fn leavers<'a>(
     team: &'a Team,
-    names: &[Text],
+    names: &[AgentName],
     step: Step,
     whole: bool,
 ) -> anyhow::Result<Vec<&'a Member>> {
@@ -35,14 +37,14 @@ pub fn leavers<'a>(
 impl Executor<'_> {
     pub(super) fn shut_down(
         &mut self,
-        names: &[Text],
+        names: &[AgentName],
         step: Step,
         whole: bool,
     ) -> anyhow::Result<()> {
         let team = self.team;
         let members = leavers(team, names, step, whole)?;
         // A name may be an alias, which the hook and the client do not know.
-        let names: Vec<Text> = members.iter().map(|member| member.name.clone()).collect();
+        let names: Vec<MemberId> = members.iter().map(|member| member.id()).collect();
         if whole && step != Step::End {
             self.signal(Signal::Stop);
         }
@@ -72,13 +74,13 @@ impl Executor<'_> {
     }
 
     /// Gives each member the order to stop, and says whether all the orders were written.
-    fn stop(&mut self, names: &[Text]) -> bool {
+    fn stop(&mut self, names: &[MemberId]) -> bool {
         for name in names {
             let order = Order::Stop {
                 member: name.clone(),
                 since: self.now,
             };
-            let receipt = self.give(&order, Some(name));
+            let receipt = self.give(&order, Some(&name.name()));
             if !self.record(format!("stopped {name}"), "", receipt) {
                 return false;
             }
@@ -87,11 +89,11 @@ impl Executor<'_> {
     }
 
     /// Has one source take the step for its own members, and says whether nothing failed.
-    fn pass_step_on(&mut self, source: TeamId, members: &[&Member], step: Step) -> bool {
-        let names: Vec<Text> = members
+    fn pass_step_on(&mut self, source: PartId, members: &[&Member], step: Step) -> bool {
+        let names: Vec<MemberId> = members
             .iter()
             .filter(|member| member.source == source)
-            .map(|member| member.name.clone())
+            .map(|member| member.id())
             .collect();
         let needs_missing_lead = step == Step::Stop && self.team.has_lost_its_lead();
         if names.is_empty() || needs_missing_lead {
@@ -108,7 +110,7 @@ impl Executor<'_> {
             Step::End => format!("ended the process of {}", listed(&names)),
         };
         let was_written = self.record(summary.clone(), "", receipt);
-        if was_written && source != self.team.id {
+        if was_written && source != self.team.id.first_part() {
             self.notify(None, &format!("has {summary}."));
         }
         was_written
@@ -116,34 +118,38 @@ impl Executor<'_> {
 
     /// A paused member cannot hear a request until its turn ends. That goes for the lead too, if
     /// it has been sent the request to pass on.
-    fn end_paused_turns(&self, names: &[Text]) {
+    fn end_paused_turns(&self, names: &[MemberId]) {
         let team = self.team;
-        let was_asked = |name: &&Text| {
+        let was_asked = |name: &MemberId| {
             self.deliveries
                 .iter()
-                .any(|made| made.receipt.to.as_ref() == Some(name))
+                .any(|made| made.receipt.to == Some(name.name()))
         };
-        let lead = team.lead().map(|lead| &lead.name).filter(was_asked);
-        for name in names.iter().chain(lead) {
+        let lead = team.lead().map(Member::id).filter(was_asked);
+        for name in names.iter().chain(&lead) {
             if let Some(Order::Pause { reason, since, .. }) = team.orders.pause(name) {
                 let order = Order::Pause {
                     member: Some(name.clone()),
                     reason: reason.clone(),
                     leaving: true,
-                    since: if Some(name) == lead { self.now } else { *since },
+                    since: if Some(name) == lead.as_ref() {
+                        self.now
+                    } else {
+                        *since
+                    },
                 };
-                _ = self.holds.give(team.id, &order);
+                _ = self.holds.give(team.id.first_part(), &order);
             }
         }
     }
 
     /// A member whose call waits for an answer cannot hear a request either.
-    fn refuse_held_requests(&mut self, names: &[Text]) {
+    fn refuse_held_requests(&mut self, names: &[MemberId]) {
         for request in &self.team.requests {
             let is_theirs = request
                 .from
                 .as_ref()
-                .is_some_and(|from| names.contains(from));
+                .is_some_and(|from| names.iter().any(|member| member.name() == *from));
             if is_theirs && request.is_held() {
                 let receipt = self.settle(request, &Answer::Dismiss, false);
                 let summary = format!(
@@ -156,7 +162,7 @@ impl Executor<'_> {
         }
     }
 
-    pub(super) fn replace(&mut self, name: &Text) -> anyhow::Result<()> {
+    pub(super) fn replace(&mut self, name: &AgentName) -> anyhow::Result<()> {
         let team = self.team;
         let member = team
             .member(name)

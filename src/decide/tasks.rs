@@ -3,11 +3,11 @@
 use anyhow::{Context, ensure};
 
 use super::{Executor, present};
-use crate::model::{TaskEdit, TaskNode, Team};
+use crate::model::{TaskEdit, TaskId, TaskNode, Team};
 use crate::sources::WriteOp;
 
 impl Executor<'_> {
-    pub(super) fn edit_task(&mut self, id: &str, edits: &[TaskEdit]) -> anyhow::Result<()> {
+    pub(super) fn edit_task(&mut self, id: &TaskId, edits: &[TaskEdit]) -> anyhow::Result<()> {
         let team = self.team;
         let node = find(team, id)?;
         ensure!(
@@ -62,7 +62,7 @@ fn with_real_name(team: &Team, edit: &TaskEdit) -> anyhow::Result<TaskEdit> {
     }
 }
 
-fn find<'a>(team: &'a Team, id: &str) -> anyhow::Result<&'a TaskNode> {
+fn find<'a>(team: &'a Team, id: &TaskId) -> anyhow::Result<&'a TaskNode> {
     team.graph
         .task(id)
         .with_context(|| format!("team {} has no task {id}", team.name))

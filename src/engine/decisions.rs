@@ -9,7 +9,9 @@ use super::{Engine, Finished, Mode, now};
 use crate::decide::{Executor, FileAnswer};
 use crate::files::ChangedPaths;
 use crate::hold::PendingRequest;
-use crate::model::{Change, Changes, Decision, Delivery, Receipt, Request, Team, TeamId};
+use crate::model::{
+    Change, Changes, Decision, Delivery, Receipt, Request, RequestId, Team, TeamId,
+};
 use crate::sources::Source;
 
 /// An error means that the decision made no sense, and that nothing was tried.
@@ -159,11 +161,11 @@ impl Engine {
 
     /// Puts an agent's request before the person.
     pub fn raise(&self, team: TeamId, request: &Request) -> anyhow::Result<PendingRequest> {
-        self.holds.raise(team, request)
+        self.holds.raise(team.first_part(), request)
     }
 
     /// Why a request that is not on the board cannot be answered, if it was ever there.
-    pub fn why_closed(&self, request: &str) -> Option<String> {
+    pub fn why_closed(&self, request: &RequestId) -> Option<String> {
         if let Some(reason) = self.holds.why_closed(request) {
             return Some(reason);
         }

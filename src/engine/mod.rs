@@ -32,7 +32,7 @@ use crate::decide::Tracker;
 use crate::files::{ChangedPaths, WatchedFile};
 use crate::hold::{HoldManager, HoldSettings};
 use crate::journal::{self, Journal};
-use crate::model::{Board, Change, Changes, Decision, Problem, Role, TeamId, Text, Time};
+use crate::model::{Board, Change, Changes, Decision, PartId, Problem, Role, TeamId, Text, Time};
 use crate::sources::{self, Overview, Scope, Source};
 use crate::store::{Feed, InsightSettings, SearchResult, Store};
 
@@ -122,7 +122,7 @@ pub struct Engine {
     needs_team_records: bool,
     teams_with_restored_tasks: BTreeSet<TeamId>,
     /// The run that is on the board from the journal alone.
-    reopened_run: Option<TeamId>,
+    reopened_run: Option<PartId>,
 }
 
 pub fn now() -> Time {
@@ -350,23 +350,23 @@ impl Engine {
     /// Takes in the sources' changes, then what they mean for holding, and publishes the board.
     fn absorb(&mut self, changes: Changes, changed_paths: &ChangedPaths) {
         let mut hold_changes = Changes::new();
-        for (team, change) in &changes {
+        for (part, change) in &changes {
             match change {
                 Change::Head(head) => {
-                    self.holds.notice(*team, Some(head), &mut hold_changes);
+                    self.holds.notice(*part, Some(head), &mut hold_changes);
                     if head.role == Role::Team
                         && let Some(project) = &head.project
                     {
                         self.follow_project(project.clone());
                     }
                 }
-                Change::Forget => self.holds.notice(*team, None, &mut Changes::new()),
+                Change::Forget => self.holds.notice(*part, None, &mut Changes::new()),
                 _ => {}
             }
         }
         self.apply_to_store(changes);
         self.holds
-            .supervise(|team| scope::includes(&self.scope, &self.store, team));
+            .supervise(|part| scope::includes(&self.scope, &self.store, part));
         self.holds.refresh(changed_paths, &mut hold_changes);
         self.apply_to_store(hold_changes);
         let advanced = self.tracker.advance();
@@ -376,18 +376,18 @@ impl Engine {
 
     fn apply_to_store(&mut self, changes: Changes) {
         let mut history = Changes::new();
-        for (team, change) in changes {
+        for (part, change) in changes {
             if self.mode == Mode::Supervise && journal::is_recorded(&change) {
-                history.push((team, change.clone()));
+                history.push((part, change.clone()));
             }
             match change {
                 Change::Observed(proof, stage, time) => self.tracker.observe(proof, stage, time),
-                change => self.store.apply(team, change),
+                change => self.store.apply(part, change),
             }
         }
-        history.retain(|&(team, _)| {
-            let is_a_run = matches!(RunKey::of(&self.store, team), RunKey::Id(_));
-            is_a_run && Some(team) != self.reopened_run
+        history.retain(|&(part, _)| {
+            let is_a_run = matches!(RunKey::of(&self.store, part), RunKey::Id(_));
+            is_a_run && Some(part) != self.reopened_run
         });
         self.journal_writer.record_history(history);
     }
@@ -421,7 +421,7 @@ impl Engine {
             return;
         }
         for team in self.store.teams() {
-            if scope::includes(&self.scope, &self.store, team.id) {
+            if scope::includes(&self.scope, &self.store, team.id.first_part()) {
                 self.needs_team_records |= old.team(team.id).is_none();
                 board.teams.push(team.clone());
             }

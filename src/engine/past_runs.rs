@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::Engine;
 use super::restore::{RunKey, runs_in_scope};
 use crate::journal::{Journal, PastRun};
-use crate::model::{Team, TeamId};
+use crate::model::{RunId, Team};
 use crate::sources::Scope;
 
 /// `--team` takes a run's id as well as a team's name. An id narrows the scope to that run.
 pub fn resolve_run_id(scope: &mut Scope, journal: &mut Journal) {
-    let Some(wanted) = scope.team.as_deref().and_then(TeamId::parse) else {
+    let Some(wanted) = scope.team.as_deref().and_then(RunId::parse) else {
         return;
     };
     let runs = journal.runs().unwrap_or_default();
@@ -31,9 +31,9 @@ impl Engine {
     }
 
     /// The team on the board that is this run of the journal's.
-    pub fn team_of_run(&mut self, run: TeamId) -> anyhow::Result<Option<Arc<Team>>> {
+    pub fn team_of_run(&mut self, run: RunId) -> anyhow::Result<Option<Arc<Team>>> {
         for team in &self.board.teams {
-            if RunKey::of(&self.store, team.id).find(&mut self.journal)? == Some(run) {
+            if RunKey::of(&self.store, team.id.first_part()).find(&mut self.journal)? == Some(run) {
                 return Ok(Some(team.clone()));
             }
         }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::{Engine, Finished, Phase};
 use crate::journal::{self, Journal, PastRun};
 use crate::model::{
-    Change, Changes, Delivery, JournalRestore, Member, Role, Snapshot, Team, TeamHead, TeamId,
-    TeamState, Text, Time, Work,
+    Change, Changes, Delivery, JournalRestore, Member, PartId, Role, RunId, Snapshot, Team,
+    TeamHead, TeamId, TeamState, Text, Time, Work,
 };
 use crate::sources::{Scope, TEAM_SYSTEM};
 use crate::store::Store;
@@ -17,24 +17,24 @@ use crate::store::Store;
 pub enum RunKey {
     /// A framework's files keep their own history, so the journal has only decisions about them.
     NotRecorded,
-    Id(TeamId),
+    Id(RunId),
     /// The team's folder is gone, and with it everything but its name.
     Name(Text),
 }
 
 impl RunKey {
-    pub fn of(store: &Store, team: TeamId) -> Self {
-        match store.head(team) {
+    pub fn of(store: &Store, part: PartId) -> Self {
+        match store.head(part) {
             Some(head) if !head.is_host() => Self::NotRecorded,
             Some(head) if head.started.is_none() && head.state == TeamState::Ended => {
                 Self::Name(head.name.clone())
             }
-            Some(_) => Self::Id(team),
+            Some(_) => Self::Id(part.run()),
             None => Self::NotRecorded,
         }
     }
 
-    pub fn find(&self, journal: &mut Journal) -> anyhow::Result<Option<TeamId>> {
+    pub fn find(&self, journal: &mut Journal) -> anyhow::Result<Option<RunId>> {
         match self {
             Self::NotRecorded => Ok(None),
             Self::Id(id) => Ok(Some(*id)),
@@ -79,7 +79,7 @@ impl Engine {
                 team: team.id,
                 name: team.name.clone(),
                 started: team.started,
-                run: RunKey::of(&self.store, team.id),
+                run: RunKey::of(&self.store, team.id.first_part()),
                 wants_tasks: self.teams_with_restored_tasks.insert(team.id),
             });
         }
@@ -97,9 +97,9 @@ impl Engine {
                     self.store.record(decision);
                 }
             }
-            let team = record.team;
-            if let Some(source) = self.sources.iter_mut().find(|source| source.reported(team)) {
-                source.recall(team, record.for_source, &mut changes);
+            let part = record.team.first_part();
+            if let Some(source) = self.sources.iter_mut().find(|source| source.reported(part)) {
+                source.recall(part, record.for_source, &mut changes);
             }
         }
         changes
@@ -120,7 +120,7 @@ impl Engine {
             .teams
             .iter()
             .filter(|team| team.state != TeamState::Live)
-            .map(|team| (team.id, RunKey::of(&self.store, team.id)))
+            .map(|team| (team.id, RunKey::of(&self.store, team.id.first_part())))
             .collect();
         self.journal_reader
             .start(move |journal| Finished::EndedRuns(read_ended_runs(journal, &teams)));
@@ -129,8 +129,8 @@ impl Engine {
     pub(super) fn take_ended_runs(&mut self, runs: Vec<EndedRun>) -> Changes {
         let mut changes = Changes::new();
         for mut run in runs {
-            let id = run.team;
-            let restored = match (run.reopened.take(), self.board.team(id)) {
+            let id = run.team.first_part();
+            let restored = match (run.reopened.take(), self.board.team(id.team())) {
                 (None, Some(team)) => deleted_parts(team, run, &self.store),
                 (Some(past), _) if self.store.head(id).is_none() => {
                     self.reopened_run = Some(id);
@@ -156,9 +156,9 @@ fn read_team(journal: &mut Journal, query: &TeamQuery) -> anyhow::Result<TeamRec
     })
 }
 
-fn read_run(journal: &mut Journal, run: TeamId) -> anyhow::Result<EndedRun> {
+fn read_run(journal: &mut Journal, run: RunId) -> anyhow::Result<EndedRun> {
     Ok(EndedRun {
-        team: run,
+        team: run.part().team(),
         reopened: None,
         snapshot: journal.sheet(run)?,
         unattributed_work: journal.unattributed_work(run)?,
@@ -223,7 +223,7 @@ fn deleted_parts(team: &Team, run: EndedRun, store: &Store) -> Vec<Change> {
     for member in run.snapshot.members {
         let restored = match team.member(&member.name) {
             None => Member {
-                source: team.id,
+                source: team.id.first_part(),
                 ..member
             },
             Some(shown) if shown.work.is_empty() && !member.work.is_empty() => Member {
@@ -240,7 +240,7 @@ fn deleted_parts(team: &Team, run: EndedRun, store: &Store) -> Vec<Change> {
     if has_no_work && team.unattributed.work.is_empty() {
         changes.push(Change::UnattributedWork(run.unattributed_work));
     }
-    let lost = journal::lost_messages(run.snapshot.mail, store.mail(team.id));
+    let lost = journal::lost_messages(run.snapshot.mail, store.mail(team.id.first_part()));
     if !lost.is_empty() {
         changes.push(Change::Mail {
             messages: lost.into_iter().map(Arc::new).collect(),

@@ -2,17 +2,17 @@
 //! waits for a person who cannot see it.
 
 use crate::hold::Coverage;
-use crate::model::TeamId;
+use crate::model::PartId;
 use crate::sources::Scope;
 use crate::store::Store;
 
 /// A lead with no teammates yet is in scope too: it is shown as soon as it has anything to hold.
-pub fn includes(scope: &Scope, store: &Store, team: TeamId) -> bool {
-    let Some(head) = store.head(team) else {
+pub fn includes(scope: &Scope, store: &Store, part: PartId) -> bool {
+    let Some(head) = store.head(part) else {
         return false;
     };
     // When the user names a framework's run or log, no other framework's files are read.
-    scope.is_named(team, &head.name) && (scope.focus.is_none() || store.has_framework_part(team))
+    scope.is_named(part, &head.name) && (scope.focus.is_none() || store.has_framework_part(part))
 }
 
 /// Which of the teams that start later will be in scope. `None` when the user named one run.

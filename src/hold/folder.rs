@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::orders::task_list_orders;
 use crate::files::{self, Durability};
-use crate::model::{Holds, TeamId};
+use crate::model::{Holds, RunId};
 
 pub(super) const ANSWERS: &str = "answers";
 /// A dashboard that stays open across an upgrade shares this name with the new hook. If the name
@@ -52,7 +52,7 @@ pub struct RunConfig {
 
 #[derive(Clone, Debug)]
 pub struct HoldFolder {
-    team: TeamId,
+    id: RunId,
     root: PathBuf,
     folder: PathBuf,
     /// Where the orders about the gates of the run's task list are kept.
@@ -60,11 +60,11 @@ pub struct HoldFolder {
 }
 
 impl HoldFolder {
-    pub fn of(root: &Path, team: TeamId) -> Self {
+    pub fn of(root: &Path, id: RunId) -> Self {
         Self {
-            team,
+            id,
             root: root.to_owned(),
-            folder: root.join("runs").join(team.to_string()),
+            folder: root.join("runs").join(id.to_string()),
             gate_orders: None,
         }
     }
@@ -72,8 +72,8 @@ impl HoldFolder {
     pub fn all(root: &Path) -> impl Iterator<Item = Self> + use<> {
         let root = root.to_owned();
         files::list(&root.join("runs")).filter_map(move |folder| {
-            let team = TeamId::parse(folder.file_name()?.to_str()?)?;
-            Some(Self::of(&root, team))
+            let id = RunId::parse(folder.file_name()?.to_str()?)?;
+            Some(Self::of(&root, id))
         })
     }
 
@@ -84,8 +84,8 @@ impl HoldFolder {
         self
     }
 
-    pub fn team(&self) -> TeamId {
-        self.team
+    pub fn id(&self) -> RunId {
+        self.id
     }
 
     pub fn exists(&self) -> bool {
@@ -243,7 +243,7 @@ mod tests {
 
     #[test]
     fn a_stored_path_is_relative_and_leads_back_to_its_file() {
-        let run = HoldFolder::of("/home/ann/.claude/wavedeck".as_ref(), TeamId(Digest(1)));
+        let run = HoldFolder::of("/home/ann/.claude/wavedeck".as_ref(), RunId(Digest(1)));
         for (path, stored) in [
             ("/home/ann/.claude/plans/a.md", "plans/a.md"),
             ("/home/ann/shop/plans/a.md", "../shop/plans/a.md"),
@@ -257,12 +257,12 @@ mod tests {
     #[test]
     fn a_run_is_found_after_its_clients_folder_has_moved() {
         let client = Client::new();
-        let team = client.run(1).team();
+        let id = client.run(1).id();
         let elsewhere = tempfile::tempdir().unwrap();
         let moved = elsewhere.path().join("client");
         fs::rename(client.0.path(), &moved).unwrap();
 
-        let run = HoldFolder::of(&moved.join("wavedeck"), team);
+        let run = HoldFolder::of(&moved.join("wavedeck"), id);
         let config = run.run_config().unwrap();
         assert_eq!(config.team_file, Some(moved.join("team.json")));
         assert!(!run.has_ended());

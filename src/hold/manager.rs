@@ -10,7 +10,9 @@ use super::folder::{HoldFolder, HoldSettings};
 use super::request::{Answer, PendingRequest};
 use super::team::RunningTeam;
 use crate::files::ChangedPaths;
-use crate::model::{Change, Changes, Holding, Order, Orders, Request, TeamHead, TeamId, TeamState};
+use crate::model::{
+    Change, Changes, Holding, Order, Orders, PartId, Request, RequestId, TeamHead, TeamState,
+};
 
 pub struct HoldManager {
     root: PathBuf,
@@ -19,7 +21,7 @@ pub struct HoldManager {
     supervises: bool,
     is_terminal_lost: bool,
     registration: Option<Registration>,
-    teams: BTreeMap<TeamId, RunningTeam>,
+    teams: BTreeMap<PartId, RunningTeam>,
 }
 
 impl HoldManager {
@@ -45,7 +47,7 @@ impl HoldManager {
     }
 
     /// Starts or stops following a team, according to what its source says of it.
-    pub fn notice(&mut self, id: TeamId, head: Option<&TeamHead>, changes: &mut Changes) {
+    pub fn notice(&mut self, id: PartId, head: Option<&TeamHead>, changes: &mut Changes) {
         let Some(head) = head.filter(|head| head.state != TeamState::Ended) else {
             self.forget(id, changes);
             return;
@@ -58,7 +60,7 @@ impl HoldManager {
     }
 
     /// Makes this process a dashboard of the teams that it shows, and of no others.
-    pub fn supervise(&mut self, is_shown: impl Fn(TeamId) -> bool) {
+    pub fn supervise(&mut self, is_shown: impl Fn(PartId) -> bool) {
         if !self.supervises {
             return;
         }
@@ -81,7 +83,7 @@ impl HoldManager {
         }
     }
 
-    fn forget(&mut self, id: TeamId, changes: &mut Changes) {
+    fn forget(&mut self, id: PartId, changes: &mut Changes) {
         let Some(team) = self.teams.remove(&id) else {
             return;
         };
@@ -121,11 +123,11 @@ impl HoldManager {
         }
     }
 
-    fn team(&self, id: TeamId) -> anyhow::Result<&RunningTeam> {
+    fn team(&self, id: PartId) -> anyhow::Result<&RunningTeam> {
         self.teams.get(&id).context("the team is not running")
     }
 
-    pub fn answer(&self, request: &str, answer: &Answer) -> anyhow::Result<()> {
+    pub fn answer(&self, request: &RequestId, answer: &Answer) -> anyhow::Result<()> {
         let team = self
             .teams
             .values()
@@ -135,14 +137,14 @@ impl HoldManager {
     }
 
     /// Why a request that is no longer listed cannot be answered, if it was ever here.
-    pub fn why_closed(&self, request: &str) -> Option<String> {
+    pub fn why_closed(&self, request: &RequestId) -> Option<String> {
         self.teams
             .values()
             .find_map(|team| team.run.why_closed(request))
     }
 
     /// Puts an agent's request before the person.
-    pub fn raise(&self, id: TeamId, request: &Request) -> anyhow::Result<PendingRequest> {
+    pub fn raise(&self, id: PartId, request: &Request) -> anyhow::Result<PendingRequest> {
         let team = self.team(id)?;
         team.ensure_folder()
             .and_then(|()| PendingRequest::open(&team.run, request))
@@ -150,7 +152,7 @@ impl HoldManager {
     }
 
     /// An order that no hook would enforce is refused, so that the screen cannot claim it.
-    pub fn give(&self, id: TeamId, order: &Order) -> anyhow::Result<()> {
+    pub fn give(&self, id: PartId, order: &Order) -> anyhow::Result<()> {
         let team = self.team(id)?;
         let hook_status = team
             .hook_status
@@ -164,14 +166,14 @@ impl HoldManager {
             .context("cannot write the order")
     }
 
-    pub fn lift(&self, id: TeamId, order: &Order) -> anyhow::Result<()> {
+    pub fn lift(&self, id: PartId, order: &Order) -> anyhow::Result<()> {
         let run = &self.team(id)?.run;
         run.lift(order).context("cannot lift the order")?;
         Ok(())
     }
 
     /// Stops holding anything new for a team, whichever dashboards are open.
-    pub fn release(&self, id: TeamId) -> anyhow::Result<()> {
+    pub fn release(&self, id: PartId) -> anyhow::Result<()> {
         let team = self.team(id)?;
         team.release().context("cannot lift the standing orders")
     }

@@ -46,7 +46,7 @@ mod fixture {
     use tempfile::TempDir;
 
     use super::*;
-    use crate::model::{Digest, Holds, TeamId};
+    use crate::model::{Digest, Holds, RunId};
 
     pub const SETTINGS: HoldSettings = HoldSettings {
         timeouts: Timeouts {
@@ -92,7 +92,7 @@ mod fixture {
                 timeouts: SETTINGS.timeouts,
                 holds: SETTINGS.holds,
             };
-            let run = HoldFolder::of(&self.root(), TeamId(Digest(id)))
+            let run = HoldFolder::of(&self.root(), RunId(Digest(id)))
                 .with_task_list(config.task_list.as_deref());
             run.create(&config).unwrap();
             run

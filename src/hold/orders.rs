@@ -106,11 +106,11 @@ impl HoldFolder {
 mod tests {
     use super::super::fixture::Client;
     use super::*;
-    use crate::model::Time;
+    use crate::model::{MemberId, Time};
 
     fn stop(since: i64) -> Order {
         Order::Stop {
-            member: "api".into(),
+            member: MemberId::from_roster(&"api".into()),
             since: Time(since),
         }
     }

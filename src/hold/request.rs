@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::{ANSWERS, HoldFolder, WAITING, load};
 use crate::files::{self, Durability};
-use crate::model::{Choice, Digest, Request, Route, Text};
+use crate::model::{Choice, Digest, HookResultId, Request, RequestId, Route};
 
 pub(super) const HOOK_DIED: &str = "its hook ended before it could pass the answer on";
 pub(super) const RESULT_EXTENSION: &str = "result";
@@ -66,7 +66,7 @@ impl Answer {
 #[derive(Debug)]
 pub struct PendingRequest {
     run: HoldFolder,
-    pub id: Text,
+    pub id: RequestId,
     lock: Option<File>,
 }
 
@@ -76,7 +76,7 @@ impl PendingRequest {
         let content = serde_json::to_string(request)?;
         let digest = Digest::of([&*content, &std::process::id().to_string()]);
         let prefix = request.kind.name().chars().next().unwrap_or('r');
-        let id = Text::from(digest.short_id(prefix));
+        let id = RequestId::from(digest.short_id(prefix));
         let stored = Request {
             id: id.clone(),
             ..request.clone()
@@ -111,7 +111,7 @@ impl PendingRequest {
     pub fn void(&self, because: &str) -> io::Result<()> {
         match self.withdraw(because)? {
             Some(_) => files::replace(
-                &self.run.result_path(&self.id),
+                &self.run.result_path(&HookResultId::from(&self.id)),
                 because.as_bytes(),
                 Durability::Cached,
             ),
@@ -130,24 +130,24 @@ impl Drop for PendingRequest {
 }
 
 impl HoldFolder {
-    fn request_path(&self, id: &str) -> PathBuf {
+    fn request_path(&self, id: &RequestId) -> PathBuf {
         self.path(WAITING).join(format!("{id}.json"))
     }
 
-    fn answer_path(&self, id: &str) -> PathBuf {
+    fn answer_path(&self, id: &RequestId) -> PathBuf {
         self.path(ANSWERS).join(format!("{id}.json"))
     }
 
-    pub(super) fn result_path(&self, id: &str) -> PathBuf {
+    pub(super) fn result_path(&self, id: &HookResultId) -> PathBuf {
         self.path(ANSWERS).join(format!("{id}.{RESULT_EXTENSION}"))
     }
 
     /// True for only the first caller with this id, among all hooks.
-    pub fn is_first_to_tell(&self, id: &str) -> bool {
+    pub fn is_first_to_tell(&self, id: &HookResultId) -> bool {
         files::create_new(&self.path(ANSWERS).join(format!("{id}.notified")), b"").is_ok()
     }
 
-    pub(super) fn is_answered(&self, id: &str) -> bool {
+    pub(super) fn is_answered(&self, id: &RequestId) -> bool {
         self.answer_path(id).exists()
     }
 
@@ -156,7 +156,7 @@ impl HoldFolder {
             && !self.is_answered(&request.id)
     }
 
-    pub(super) fn hook_process(&self, id: &str) -> HookProcess {
+    pub(super) fn hook_process(&self, id: &RequestId) -> HookProcess {
         let path = self.request_path(id);
         if files::is_locked(&path) {
             return HookProcess::Running;
@@ -172,7 +172,7 @@ impl HoldFolder {
     }
 
     /// Writes an answer unless the request has one. In that case the earlier answer is returned.
-    fn write_answer(&self, id: &str, answer: &Answer) -> io::Result<Option<Answer>> {
+    fn write_answer(&self, id: &RequestId, answer: &Answer) -> io::Result<Option<Answer>> {
         match files::create_new(&self.answer_path(id), &serde_json::to_vec(answer)?) {
             Ok(_) => Ok(None),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
@@ -183,12 +183,12 @@ impl HoldFolder {
     }
 
     /// Why the hook did not honour the answer to a request, if it has said so.
-    fn why_void(&self, id: &str) -> Option<String> {
-        files::read_text(&self.result_path(id)).ok()?
+    fn why_void(&self, id: &RequestId) -> Option<String> {
+        files::read_text(&self.result_path(&id.into())).ok()?
     }
 
     /// Why a request that this run once had cannot be answered.
-    pub(super) fn why_closed(&self, id: &str) -> Option<String> {
+    pub(super) fn why_closed(&self, id: &RequestId) -> Option<String> {
         // The id was typed by a person, and becomes part of a path.
         if !id.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
             return None;
@@ -208,7 +208,7 @@ impl HoldFolder {
     }
 
     /// Gives an answer, and waits a moment to learn from the hook whether the answer stands.
-    pub(super) fn answer(&self, id: &str, answer: &Answer) -> anyhow::Result<()> {
+    pub(super) fn answer(&self, id: &RequestId, answer: &Answer) -> anyhow::Result<()> {
         const HOOK_REACTS_WITHIN: Duration = Duration::from_millis(200);
         if let Some(reason) = self.why_closed(id) {
             bail!(reason);
@@ -239,7 +239,7 @@ mod tests {
     use super::*;
 
     fn open_plan(run: &HoldFolder) -> PendingRequest {
-        let plan = Request::plan(Text::default(), "# Cart".into(), Route::Hook);
+        let plan = Request::plan(RequestId::default(), "# Cart".into(), Route::Hook);
         PendingRequest::open(run, &plan).unwrap()
     }
 

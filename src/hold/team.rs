@@ -12,14 +12,15 @@ use super::folder::{ANSWERS, DASHBOARD_LOCKS, HoldFolder, HoldSettings, RunConfi
 use super::request::{HOOK_DIED, HookProcess, RESULT_EXTENSION};
 use crate::files::{self, ChangedPaths, Folder};
 use crate::model::{
-    Change, Holding, Holds, HookStatus, Orders, Proof, Request, Stage, TeamHead, TeamId, Text, Time,
+    Change, Holding, Holds, HookResultId, HookStatus, Orders, PartId, Proof, Request, RequestId,
+    Stage, TeamHead, Text, Time,
 };
 
 pub(super) struct RunningTeam {
     pub run: HoldFolder,
     /// `None` for a team that no hook serves. Its agents can still ask.
     pub hook_status: Option<HookStatus>,
-    pub waiting: BTreeMap<Text, Arc<Request>>,
+    pub waiting: BTreeMap<RequestId, Arc<Request>>,
     root: PathBuf,
     settings: HoldSettings,
     project: Option<PathBuf>,
@@ -28,13 +29,13 @@ pub(super) struct RunningTeam {
     requests: Folder,
     results: Folder,
     /// Requests that have an answer, and whose hooks have not been seen to end.
-    closing: Vec<Text>,
+    closing: Vec<RequestId>,
     published: Option<(Holding, Orders)>,
 }
 
 impl RunningTeam {
-    pub fn new(root: &Path, id: TeamId, settings: HoldSettings) -> Self {
-        let run = HoldFolder::of(root, id);
+    pub fn new(root: &Path, id: PartId, settings: HoldSettings) -> Self {
+        let run = HoldFolder::of(root, id.run());
         Self {
             requests: Folder::new(run.path(WAITING), "json"),
             results: Folder::new(run.path(ANSWERS), RESULT_EXTENSION),
@@ -180,13 +181,13 @@ impl RunningTeam {
                 Ok(Some(failure)) => Stage::Failed(failure.into()),
                 Ok(None) | Err(_) => continue,
             };
-            changes.push(observed(id_of(&path), stage));
+            changes.push(observed(id_of(&path).into(), stage));
         }
     }
 
     fn read_requests(&mut self, changed_paths: &ChangedPaths, changes: &mut Vec<Change>) {
         for path in self.requests.changed(changed_paths) {
-            let id = id_of(&path);
+            let id = RequestId::from(id_of(&path));
             if self.run.is_answered(&id) {
                 self.closing.push(id);
             } else if let Ok(Some(request)) = load::<Arc<Request>>(&path)
@@ -212,7 +213,10 @@ impl RunningTeam {
         for id in std::mem::take(&mut self.closing) {
             match self.run.hook_process(&id) {
                 HookProcess::Running => self.closing.push(id),
-                HookProcess::Killed => changes.push(observed(id, Stage::Failed(HOOK_DIED.into()))),
+                HookProcess::Killed => changes.push(observed(
+                    HookResultId::from(&id),
+                    Stage::Failed(HOOK_DIED.into()),
+                )),
                 HookProcess::Finished => {}
             }
         }
@@ -240,6 +244,6 @@ fn id_of(path: &Path) -> Text {
     Text::line(&path.file_stem().unwrap_or_default().to_string_lossy())
 }
 
-fn observed(id: Text, stage: Stage) -> Change {
+fn observed(id: HookResultId, stage: Stage) -> Change {
     Change::Observed(Proof::Hook(id), stage, Time::default())
 }

@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use crate::model::{
-    Choice, Delivery, Gate, GateStatus, HUMAN, Orders, Request, RequestKind, Resolution, Route,
-    Task, TaskGraph, TaskNode, TaskStatus, Text, Time, is_person, number_after,
+    Choice, Delivery, Gate, GateId, GateStatus, HUMAN, Orders, Request, RequestKind, Resolution,
+    Route, Task, TaskGraph, TaskId, TaskNode, TaskStatus, Text, Time, is_person, number_after,
 };
 
 const RESULTS_SHOWN: usize = 50;
@@ -17,7 +17,7 @@ pub fn of_tasks(tasks: &[TaskNode]) -> Vec<Arc<Gate>> {
     let gate = |node: &TaskNode| {
         let task = &node.task;
         let id = number(task)
-            .map(|number| Text::from(format!("gate-{number}")))
+            .map(|number| GateId::from(format!("gate-{number}")))
             .filter(|id| taken.insert(id.clone()));
         let id = id.unwrap_or_else(|| format!("gate-task-{}", task.id).into());
         Arc::new(Gate {
@@ -32,8 +32,8 @@ pub fn of_tasks(tasks: &[TaskNode]) -> Vec<Arc<Gate>> {
 
 /// Every gate once. One that a task stands for is decided through that task, whoever else declares it.
 pub fn joined(graph: &TaskGraph, declared: impl Iterator<Item = Arc<Gate>>) -> Vec<Arc<Gate>> {
-    let mut gates: IndexMap<Text, Arc<Gate>> = IndexMap::new();
-    let mut by_task = HashMap::<Text, Text>::default();
+    let mut gates: IndexMap<GateId, Arc<Gate>> = IndexMap::new();
+    let mut by_task = HashMap::<TaskId, GateId>::default();
     let declared = declared.map(
         |gate| match gate.task.as_ref().and_then(|id| graph.task(id)) {
             Some(node) if node.task.source != gate.source => {
@@ -142,7 +142,9 @@ fn last_verdict<'a>(gate: &Gate, decisions: &'a [Delivery]) -> Option<(&'a Choic
         .iter()
         .rev()
         .find_map(|made| match &made.answered {
-            Some((id, Resolution::Chosen(choice))) if *id == gate.id && made.was_written() => {
+            Some((id, Resolution::Chosen(choice)))
+                if *id == gate.id.as_request() && made.was_written() =>
+            {
                 Some((choice, made))
             }
             _ => None,
@@ -151,13 +153,13 @@ fn last_verdict<'a>(gate: &Gate, decisions: &'a [Delivery]) -> Option<(&'a Choic
 
 /// `passed_at` is when a person last let the gate through. It may have been reopened since.
 fn passed_by(gate: &Gate, task: Option<&Task>, passed_at: Option<Time>) -> Option<Text> {
-    let completion = task.and_then(|task| Some((task.finished, task.completed_by.as_ref()?)));
+    let completion = task.and_then(|task| Some((task.finished, task.completed_by.as_deref()?)));
     let result = gate
         .results
         .iter()
         .filter(|result| result.failures == 0 && !is_person(&result.by))
         .max_by_key(|result| result.time)
-        .map(|result| (result.time, &result.by));
+        .map(|result| (result.time, result.by.as_str()));
     let other = completion.or(result);
 
     // Reopening a task takes the verdict out of its file.
@@ -171,7 +173,7 @@ fn passed_by(gate: &Gate, task: Option<&Task>, passed_at: Option<Time>) -> Optio
     if is_person(name) {
         None
     } else {
-        Some(name.clone())
+        Some(name.into())
     }
 }
 
@@ -183,7 +185,7 @@ pub fn verdict_request(gate: &Gate, graph: &TaskGraph) -> Request {
     };
     let body = describe(gate, graph).join("\n").into();
     let mut request = Request::new(
-        gate.id.clone(),
+        gate.id.as_request(),
         RequestKind::Gate,
         gate.name.clone(),
         body,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{gates, order, waves};
-use crate::model::{Task, TaskGraph, TaskNode, TaskStatus, Text};
+use crate::model::{Task, TaskGraph, TaskId, TaskNode, TaskStatus};
 
 /// Sorts `2` before `10`, and `t2` before `t10`.
 pub fn id_order(id: &str) -> (&str, usize, &str) {
@@ -24,7 +24,7 @@ pub fn task_graph(mut tasks: Vec<Arc<Task>>) -> TaskGraph {
         .iter()
         .enumerate()
         .map(|(index, task)| (&task.id, index));
-    let by_id: HashMap<Text, usize> = aliases
+    let by_id: HashMap<TaskId, usize> = aliases
         .chain(ids)
         .map(|(id, index)| (id.clone(), index))
         .collect();
@@ -71,7 +71,7 @@ pub fn task_graph(mut tasks: Vec<Arc<Task>>) -> TaskGraph {
     }
 }
 
-fn blockers(tasks: &[Arc<Task>], by_id: &HashMap<Text, usize>) -> Vec<Vec<usize>> {
+fn blockers(tasks: &[Arc<Task>], by_id: &HashMap<TaskId, usize>) -> Vec<Vec<usize>> {
     let existing = |task: &Arc<Task>| {
         let mut found: Vec<usize> = task
             .blocked_by
@@ -88,10 +88,10 @@ fn blockers(tasks: &[Arc<Task>], by_id: &HashMap<Text, usize>) -> Vec<Vec<usize>
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Digest, GateStatus, TeamId};
+    use crate::model::{Digest, GateStatus, PartId};
     use TaskStatus::{Blocked, Completed, Pending};
 
-    const TEAM: TeamId = TeamId(Digest(0));
+    const TEAM: PartId = PartId(Digest(0));
 
     fn graph(rows: &[(&str, &str, TaskStatus, &[&str])]) -> TaskGraph {
         let task = |&(id, title, status, blockers): &(&str, &str, TaskStatus, &[&str])| {

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::mentions::{Mentions, is_same_file};
-use crate::model::{Digest, Plan, PlanOutcome, Request, RequestKind, TaskNode, Team, Text, listed};
+use crate::model::{
+    AgentName, Digest, FilePath, Plan, PlanOutcome, Request, RequestKind, TaskId, TaskNode, Team,
+    Text, listed,
+};
 
 /// How many findings of one kind are worth reading.
 const FINDINGS: usize = 5;
@@ -71,7 +74,7 @@ pub struct Reviewer {
 struct Other {
     name: String,
     says: Arc<Mentions>,
-    files: Vec<Text>,
+    files: Vec<FilePath>,
     is_plan: bool,
 }
 
@@ -124,11 +127,13 @@ impl Reviewer {
         Review { checks, earlier }
     }
 
-    fn others(&mut self, team: &Team, author: Option<&Text>) -> Vec<Other> {
-        let is_other =
-            |name: &Text| Some(team.member(name).map_or(name, |member| &member.name)) != author;
-        let has_work = |name: &Text| team.member(name).is_none_or(|member| member.is_present());
-        let latest: BTreeMap<&Text, &Plan> =
+    fn others(&mut self, team: &Team, author: Option<&AgentName>) -> Vec<Other> {
+        let is_other = |name: &AgentName| {
+            Some(team.member(name).map_or(name, |member| &member.name)) != author
+        };
+        let has_work =
+            |name: &AgentName| team.member(name).is_none_or(|member| member.is_present());
+        let latest: BTreeMap<&AgentName, &Plan> =
             team.plans.iter().map(|plan| (&plan.author, plan)).collect();
         let approved = latest.values().filter(|plan| {
             !matches!(plan.fate, PlanOutcome::Rejected(_)) && has_work(&plan.author)
@@ -210,7 +215,7 @@ fn shared_files(plan: &Mentions, others: &[Other]) -> Vec<Check> {
             .files
             .iter()
             .map(String::as_str)
-            .chain(other.files.iter().map(Text::as_str));
+            .chain(other.files.iter().map(FilePath::as_str));
         files.for_each(|file| {
             by_name
                 .entry(base(file))
@@ -321,7 +326,7 @@ fn blockers(team: &Team, node: &TaskNode) -> Option<Check> {
         ));
     }
     // A blocker that is missing from the list is not known to be finished.
-    let is_missing = |id: &Text| team.graph.task(id).is_none();
+    let is_missing = |id: &TaskId| team.graph.task(id).is_none();
     if node.blockers.is_empty() || node.task.blocked_by.iter().any(is_missing) {
         return None;
     }

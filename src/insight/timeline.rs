@@ -6,7 +6,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use crate::model::{
-    Lapse, Member, MemberState, TaskStatus, Team, TeamState, Text, Time, WorkInterval,
+    AgentName, Lapse, Member, MemberState, TaskStatus, Team, TeamState, Time, WorkInterval,
 };
 
 pub struct Timeline<'a> {
@@ -41,7 +41,7 @@ impl<'a> Timeline<'a> {
         } else {
             last_signs.max().flatten()?
         };
-        let mut on_tasks = HashMap::<&Text, Vec<WorkInterval>>::default();
+        let mut on_tasks = HashMap::<&AgentName, Vec<WorkInterval>>::default();
         for node in &team.graph.tasks {
             let task = &node.task;
             let mut finished = task.finished;
@@ -161,7 +161,7 @@ impl<'a> Lane<'a> {
                 .collect();
         }
         let is_theirs =
-            |name: &Option<Text>| name.as_ref().is_some_and(|name| member.is_called(name));
+            |name: &Option<AgentName>| name.as_ref().is_some_and(|name| member.is_called(name));
         let answered = team
             .decisions
             .iter()

@@ -8,11 +8,15 @@ use crate::model::{Text, Time};
 pub struct Columns<'a>(pub &'a Row<'a>);
 
 impl Columns<'_> {
-    pub fn optional(&self, column: &str) -> Result<Option<Text>> {
-        Ok(self.0.get::<_, Option<String>>(column)?.map(Text::from))
+    pub fn optional<T: From<String>>(&self, column: &str) -> Result<Option<T>> {
+        Ok(self.0.get::<_, Option<String>>(column)?.map(T::from))
     }
 
     pub fn text(&self, column: &str) -> Result<Text> {
+        self.id(column)
+    }
+
+    pub fn id<T: From<String> + Default>(&self, column: &str) -> Result<T> {
         Ok(self.optional(column)?.unwrap_or_default())
     }
 

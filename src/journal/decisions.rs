@@ -13,7 +13,8 @@ use super::Journal;
 use super::columns::Columns;
 use crate::files::{self, Durability};
 use crate::model::{
-    Choice, Delivery, Digest, Origin, Proof, Receipt, Resolution, Stage, TeamId, Text, Time,
+    AgentName, Choice, Delivery, Digest, Origin, Proof, Receipt, RequestId, Resolution, RunId,
+    Stage, Text, Time,
 };
 
 const STAGES: [Stage; 4] = [Stage::Recorded, Stage::Queued, Stage::Seen, Stage::Done];
@@ -57,7 +58,7 @@ impl Journal {
         Ok(merge(saved, unsaved))
     }
 
-    pub fn decisions_of_run(&mut self, run: TeamId) -> anyhow::Result<Vec<Delivery>> {
+    pub fn decisions_of_run(&mut self, run: RunId) -> anyhow::Result<Vec<Delivery>> {
         let run = run.to_string();
         let unsaved = self.unsaved_where(|row| row.run == run.as_str());
         let query = "SELECT * FROM decisions WHERE run = ?";
@@ -132,13 +133,13 @@ pub(super) struct DecisionRow {
     time: Time,
     decider: Text,
     origin: Text,
-    request: Option<Text>,
+    request: Option<RequestId>,
     choice: Option<Text>,
     waited_since: Option<Time>,
     shown: Text,
     summary: Text,
     note: Text,
-    recipient: Option<Text>,
+    recipient: Option<AgentName>,
     is_message: bool,
     proofs: Vec<Proof>,
     stage: Text,
@@ -240,7 +241,7 @@ impl From<DecisionRow> for Delivery {
             .unwrap_or(Stage::Failed(row.failure.unwrap_or_default()));
         Self {
             id: row.id,
-            run: TeamId::parse(&row.run).unwrap_or(TeamId(Digest(0))),
+            run: RunId::parse(&row.run).unwrap_or(RunId(Digest(0))),
             team: row.team,
             project: row.project.map(PathBuf::from),
             time: row.time,

@@ -9,8 +9,8 @@ use super::Journal;
 use super::columns::Columns;
 use super::copies;
 use crate::model::{
-    Digest, GateStatus, JournalRestore, Member, MemberState, Message, MessageKey, MessageKind,
-    RequestKind, Snapshot, Task, TaskStatus, TeamId, Text, Time, Work,
+    AgentName, Digest, GateStatus, JournalRestore, Member, MemberState, Message, MessageKey,
+    MessageKind, RequestId, RequestKind, RunId, Snapshot, Task, TaskStatus, Text, Time, Work,
 };
 
 /// In a running team, only a recent message can still be on its way from an inbox to a transcript.
@@ -18,7 +18,7 @@ const RECALLED: i64 = 500;
 
 #[derive(Clone, Debug)]
 pub struct PastRun {
-    pub id: TeamId,
+    pub id: RunId,
     pub name: Text,
     pub project: Option<PathBuf>,
     pub started: Option<Time>,
@@ -28,9 +28,9 @@ pub struct PastRun {
 /// A request that no decision answered.
 #[derive(Clone, Debug)]
 pub struct Unanswered {
-    pub id: Text,
+    pub id: RequestId,
     pub kind: RequestKind,
-    pub from: Text,
+    pub from: AgentName,
     pub title: Text,
     pub opened: Time,
     /// `None` when no dashboard saw it go.
@@ -45,7 +45,7 @@ impl Journal {
             [],
             |row| {
                 Ok(PastRun {
-                    id: TeamId::parse(&row.text("id")?).unwrap_or(TeamId(Digest(0))),
+                    id: RunId::parse(&row.text("id")?).unwrap_or(RunId(Digest(0))),
                     name: row.text("name")?,
                     project: row
                         .0
@@ -58,20 +58,20 @@ impl Journal {
         )
     }
 
-    pub fn member_count(&mut self, run: TeamId) -> anyhow::Result<usize> {
+    pub fn member_count(&mut self, run: RunId) -> anyhow::Result<usize> {
         let query = "SELECT name FROM members WHERE run = ?";
         Ok(self.rows(query, [run.to_string()], |_| Ok(()))?.len())
     }
 
     /// A run's requests that no decision answered, the oldest first.
-    pub fn unanswered(&mut self, run: TeamId) -> anyhow::Result<Vec<Unanswered>> {
+    pub fn unanswered(&mut self, run: RunId) -> anyhow::Result<Vec<Unanswered>> {
         let query = "SELECT * FROM requests WHERE run = ?1
                      AND id NOT IN (SELECT request FROM decisions WHERE run = ?1 AND request NOT NULL) ORDER BY opened";
         self.rows(query, [run.to_string()], |row| {
             Ok(Unanswered {
-                id: row.text("id")?,
+                id: row.id("id")?,
                 kind: RequestKind::from_name(&row.text("kind")?).unwrap_or(RequestKind::Question),
-                from: row.text("sender")?,
+                from: row.id("sender")?,
                 title: row.text("title")?,
                 opened: row.time("opened")?.unwrap_or_default(),
                 closed: row.time("closed")?,
@@ -80,7 +80,7 @@ impl Journal {
     }
 
     /// What a source takes back for a run that still has files. Tasks are given only the first time.
-    pub fn recollection(&mut self, run: TeamId, is_first: bool) -> anyhow::Result<JournalRestore> {
+    pub fn recollection(&mut self, run: RunId, is_first: bool) -> anyhow::Result<JournalRestore> {
         let query = "SELECT * FROM messages WHERE run = ? AND posted AND kind = 'message' ORDER BY time DESC LIMIT ?";
         let messages = self.rows(query, params![run.to_string(), RECALLED], message)?;
         Ok(JournalRestore {
@@ -94,7 +94,7 @@ impl Journal {
     }
 
     /// A run's members, tasks and messages, as they were last recorded.
-    pub fn sheet(&mut self, run: TeamId) -> anyhow::Result<Snapshot> {
+    pub fn sheet(&mut self, run: RunId) -> anyhow::Result<Snapshot> {
         Ok(Snapshot {
             members: self.rows(
                 "SELECT * FROM members WHERE run = ?",
@@ -107,21 +107,21 @@ impl Journal {
         })
     }
 
-    pub fn unattributed_work(&mut self, run: TeamId) -> anyhow::Result<Vec<Arc<Work>>> {
+    pub fn unattributed_work(&mut self, run: RunId) -> anyhow::Result<Vec<Arc<Work>>> {
         let query = "SELECT work FROM unattributed_work WHERE run = ?";
         let mut rows = self.rows(query, [run.to_string()], |row| row.json("work"))?;
         Ok(rows.pop().unwrap_or_default())
     }
 
     /// Each message once, the oldest first.
-    fn messages(&mut self, run: TeamId) -> anyhow::Result<Vec<Message>> {
+    fn messages(&mut self, run: RunId) -> anyhow::Result<Vec<Message>> {
         let query = "SELECT * FROM messages WHERE run = ? AND posted = ? ORDER BY time";
         let posted = self.rows(query, params![run.to_string(), true], message)?;
         let received = self.rows(query, params![run.to_string(), false], message)?;
         Ok(copies::merge(posted, received))
     }
 
-    pub fn tasks(&mut self, run: TeamId) -> anyhow::Result<Vec<Task>> {
+    pub fn tasks(&mut self, run: RunId) -> anyhow::Result<Vec<Task>> {
         self.rows(
             "SELECT * FROM tasks WHERE run = ?",
             [run.to_string()],
@@ -130,12 +130,12 @@ impl Journal {
     }
 
     /// Removes all that was kept of these runs, and gives the space back.
-    pub fn prune(&mut self, runs: &[TeamId]) -> anyhow::Result<()> {
+    pub fn prune(&mut self, runs: &[RunId]) -> anyhow::Result<()> {
         let Some(journal) = self.existing()? else {
             return Ok(());
         };
         let transaction = journal.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for run in runs.iter().map(TeamId::to_string) {
+        for run in runs.iter().map(RunId::to_string) {
             for table in [
                 "members",
                 "unattributed_work",
@@ -153,7 +153,7 @@ impl Journal {
     }
 }
 
-fn member(row: &Columns, run: TeamId) -> Result<Member> {
+fn member(row: &Columns, run: RunId) -> Result<Member> {
     let work: Vec<Arc<Work>> = row.json("work")?;
     Ok(Member {
         is_lead: row.0.get("is_lead")?,
@@ -163,11 +163,11 @@ fn member(row: &Columns, run: TeamId) -> Result<Member> {
         last_seen: row.time("last_seen")?,
         tokens: (!work.is_empty()).then(|| Work::total_tokens(&work)),
         work,
-        ..Member::new(row.text("name")?, run, MemberState::Gone)
+        ..Member::new(row.id("name")?, run.part(), MemberState::Gone)
     })
 }
 
-fn task(row: &Columns, run: TeamId) -> Result<Task> {
+fn task(row: &Columns, run: RunId) -> Result<Task> {
     let status = TaskStatus::from_name(&row.text("status")?).unwrap_or(TaskStatus::Pending);
     Ok(Task {
         description: row.text("description")?,
@@ -181,7 +181,7 @@ fn task(row: &Columns, run: TeamId) -> Result<Task> {
         started: row.time("started")?,
         finished: row.time("finished")?,
         completed_by: row.optional("completed_by")?,
-        ..Task::new(row.text("id")?, run, row.text("title")?, status)
+        ..Task::new(row.id("id")?, run.part(), row.text("title")?, status)
     })
 }
 
@@ -193,7 +193,7 @@ fn message(row: &Columns) -> Result<Message> {
             place: row.0.get::<_, i64>("id")?.cast_unsigned(),
         },
         time,
-        from: row.text("sender")?,
+        from: row.id("sender")?,
         to: row.optional("recipient")?,
         kind: MessageKind::from_name(&row.text("kind")?).unwrap_or(MessageKind::Message),
         text: row.text("text")?,

@@ -3,7 +3,7 @@
 use rusqlite::{Transaction, TransactionBehavior, params};
 
 use super::Journal;
-use crate::model::{Change, Changes, Role, TeamId, Time};
+use crate::model::{Change, Changes, PartId, Role, Time};
 
 /// Small transactions let another process's decision in between them.
 const ROWS_PER_TRANSACTION: usize = 2_000;
@@ -42,12 +42,12 @@ impl Journal {
         Ok(())
     }
 
-    fn record_at_once(&mut self, changes: &[(TeamId, Change)], now: Time) -> anyhow::Result<()> {
+    fn record_at_once(&mut self, changes: &[(PartId, Change)], now: Time) -> anyhow::Result<()> {
         let transaction = self
             .connect()?
             .transaction_with_behavior(TransactionBehavior::Immediate)?;
         for of_one_run in changes.chunk_by(|a, b| a.0 == b.0) {
-            let run = of_one_run[0].0.to_string();
+            let run = of_one_run[0].0.run().to_string();
             for (_, change) in of_one_run {
                 write(&transaction, &run, change, now)?;
             }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Digest, TaskEdit, Text, Time, named_enum};
+use super::{AgentName, AlertId, Digest, TaskEdit, TaskId, Text, Time, named_enum};
 
 named_enum! {
     /// The gravest first.
@@ -38,11 +38,11 @@ impl AlertKind {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Alert {
     /// The same in every process, for as long as it is the same trouble.
-    pub id: Text,
+    pub id: AlertId,
     pub kind: AlertKind,
     pub text: Text,
-    pub tasks: Vec<Text>,
-    pub members: Vec<Text>,
+    pub tasks: Vec<TaskId>,
+    pub members: Vec<AgentName>,
     pub remedy: Option<Remedy>,
     /// It is no trouble before this moment.
     pub due: Time,
@@ -55,11 +55,14 @@ impl Alert {
     pub fn new(
         kind: AlertKind,
         text: String,
-        tasks: Vec<Text>,
-        members: Vec<Text>,
+        tasks: Vec<TaskId>,
+        members: Vec<AgentName>,
         episode: &str,
     ) -> Self {
-        let subjects = tasks.iter().chain(&members).map(Text::as_str);
+        let subjects = tasks
+            .iter()
+            .map(TaskId::as_str)
+            .chain(members.iter().map(AgentName::as_str));
         let id = Digest::of([kind.name(), episode].into_iter().chain(subjects))
             .short_id('a')
             .into();
@@ -96,19 +99,19 @@ pub enum Remedy {
     /// Opens a note to a member, already drafted.
     Write {
         label: &'static str,
-        to: Text,
+        to: AgentName,
         draft: Text,
     },
     Edit {
         label: &'static str,
-        task: Text,
+        task: TaskId,
         edit: TaskEdit,
     },
     Reassign {
-        task: Text,
+        task: TaskId,
     },
     ShutDown {
-        member: Text,
+        member: AgentName,
     },
 }
 
@@ -158,7 +161,7 @@ impl Default for Thresholds {
 /// Unread mail in an inbox that is nobody's.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MisaddressedMail {
-    pub inbox: Text,
+    pub inbox: AgentName,
     /// Each sender, and what it wrote.
-    pub mail: Vec<(Text, Text)>,
+    pub mail: Vec<(AgentName, Text)>,
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    Alert, Capabilities, Contract, Counts, Delivery, Fact, Gate, Holding, Member, MisaddressedMail,
-    Orders, Plan, Problem, Request, Route, Signal, System, Task, TaskStatus, TeamId, TeamState,
-    Text, Time, Tokens, Unattributed,
+    AgentName, Alert, Capabilities, Contract, Counts, Delivery, Fact, Gate, GateId, Holding,
+    Member, MisaddressedMail, Orders, PartId, Plan, Problem, Request, RequestId, Route, Signal,
+    System, Task, TaskId, TaskStatus, TeamId, TeamState, Text, Time, Tokens, Unattributed,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -77,13 +77,13 @@ pub struct Team {
 /// One source's share of a team.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Share {
-    pub id: TeamId,
+    pub id: PartId,
     pub system: System,
     pub capabilities: Capabilities,
 }
 
 impl Team {
-    pub fn member(&self, name: &str) -> Option<&Member> {
+    pub fn member(&self, name: &AgentName) -> Option<&Member> {
         self.members.iter().find(|member| member.is_called(name))
     }
 
@@ -118,7 +118,7 @@ impl Team {
         total
     }
 
-    pub fn capabilities(&self, part: TeamId) -> Capabilities {
+    pub fn capabilities(&self, part: PartId) -> Capabilities {
         self.parts
             .iter()
             .find(|share| share.id == part)
@@ -127,7 +127,7 @@ impl Team {
     }
 
     /// The parts that take a signal to the whole run.
-    pub fn signalled(&self) -> impl Iterator<Item = TeamId> {
+    pub fn signalled(&self) -> impl Iterator<Item = PartId> {
         self.parts
             .iter()
             .filter(|share| share.capabilities.signals)
@@ -141,7 +141,7 @@ impl Team {
 
     /// Whether a message to it wakes it.
     pub fn can_wake(&self, member: &Member) -> bool {
-        member.is_present() && member.source == self.id && self.has_inboxes()
+        member.is_present() && member.source == self.id.first_part() && self.has_inboxes()
     }
 
     /// The lead, if a message wakes it.
@@ -166,11 +166,11 @@ impl Team {
             .filter(|member| member.is_present() && !member.is_lead)
     }
 
-    pub fn request(&self, id: &str) -> Option<&Arc<Request>> {
+    pub fn request(&self, id: &RequestId) -> Option<&Arc<Request>> {
         self.requests
             .iter()
             .chain(&self.verdicts)
-            .find(|request| request.id == id)
+            .find(|request| request.id == *id)
     }
 
     pub fn lead(&self) -> Option<&Member> {
@@ -190,7 +190,10 @@ impl Team {
         self.holding != Holding::Impossible
     }
 
-    pub fn open_tasks_of<'a>(&'a self, owners: &'a [Text]) -> impl Iterator<Item = &'a TaskNode> {
+    pub fn open_tasks_of<'a>(
+        &'a self,
+        owners: &'a [AgentName],
+    ) -> impl Iterator<Item = &'a TaskNode> {
         let is_theirs = |node: &&TaskNode| {
             node.task
                 .owner
@@ -209,8 +212,8 @@ impl Team {
         self.graph.downstream(self.tasks_behind(request))
     }
 
-    pub fn gate(&self, id: &str) -> Option<&Arc<Gate>> {
-        self.gates.iter().find(|gate| gate.id == id)
+    pub fn gate(&self, id: &GateId) -> Option<&Arc<Gate>> {
+        self.gates.iter().find(|gate| gate.id == *id)
     }
 
     /// By its id in any letter case, or by its task's.
@@ -267,7 +270,7 @@ pub struct TaskGraph {
     /// In id order. Other fields refer to tasks by their index here.
     pub tasks: Vec<TaskNode>,
     /// Aliases too.
-    pub by_id: HashMap<Text, usize>,
+    pub by_id: HashMap<TaskId, usize>,
     /// Every index, with the work in hand first and finished work last.
     pub by_urgency: Vec<usize>,
     pub waves: Vec<Wave>,
@@ -280,7 +283,7 @@ pub struct TaskGraph {
 }
 
 impl TaskGraph {
-    pub fn task(&self, id: &str) -> Option<&TaskNode> {
+    pub fn task(&self, id: &TaskId) -> Option<&TaskNode> {
         self.by_id.get(id).map(|&index| &self.tasks[index])
     }
 

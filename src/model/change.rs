@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{
-    FrameworkRules, Holding, Mark, Member, Message, MessageKey, MisaddressedMail, Orders, Plan,
-    Problem, Proof, Request, Snapshot, Stage, Task, TeamHead, TeamId, Text, Time, Work,
+    FrameworkRules, Holding, Mark, Member, Message, MessageKey, MisaddressedMail, Orders, PartId,
+    Plan, Problem, Proof, Request, RequestId, Snapshot, Stage, Task, TaskId, TeamHead, Time, Work,
 };
 
 #[derive(Clone, Debug)]
@@ -21,10 +21,10 @@ pub enum Change {
     /// Replaces the work whose author is not known.
     UnattributedWork(Vec<Arc<Work>>),
     Task(Arc<Task>),
-    TaskRemoved(Text),
+    TaskRemoved(TaskId),
 
     Request(Arc<Request>),
-    RequestClosed(Text),
+    RequestClosed(RequestId),
     /// Replaces the problems of one file.
     Problems(PathBuf, Vec<Problem>),
     /// Messages to keep in memory. `fleeting` when they were seen in an inbox, which will not keep them.
@@ -64,7 +64,7 @@ pub struct LogFile {
     pub decode: fn(MessageKey, &[u8]) -> Option<Message>,
 }
 
-pub type Changes = Vec<(TeamId, Change)>;
+pub type Changes = Vec<(PartId, Change)>;
 
 /// What the journal kept of a run, for its source to take back whatever the files have let go of.
 #[derive(Debug, Default)]

@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Digest, Plan, PlanOutcome, Request, Team, TeamHead, TeamId, TeamState, Text, Time, named_enum,
+    AgentName, AlertId, CallId, Digest, EffectId, GateId, HookResultId, MemberId, PartId, Plan,
+    PlanOutcome, Request, RequestId, RunId, TaskId, Team, TeamHead, TeamId, TeamState, Text, Time,
+    named_enum,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +22,7 @@ pub struct Decision {
 pub enum Act {
     /// `seen` is the version that the person read. If the request has changed, nothing happens.
     Answer {
-        request: Text,
+        request: RequestId,
         seen: Digest,
         choice: Choice,
         note: String,
@@ -37,14 +39,14 @@ pub enum Act {
     },
     /// The members are those that the person confirmed; one who has joined since is left alone.
     Shutdown {
-        members: Vec<Text>,
+        members: Vec<AgentName>,
         step: Step,
         /// It is meant for the whole team, so a framework that takes signals is sent one.
         whole: bool,
     },
     /// Asks the lead to put a new teammate in this one's place.
     Replace {
-        member: Text,
+        member: AgentName,
     },
     Pause {
         who: Audience,
@@ -55,19 +57,19 @@ pub enum Act {
         who: Audience,
     },
     HoldGate {
-        gate: Text,
+        gate: GateId,
         held: bool,
     },
     EditTask {
-        task: Text,
+        task: TaskId,
         edits: Vec<TaskEdit>,
     },
     DismissAlert {
-        alert: Text,
+        alert: AlertId,
     },
     /// Ends all holding. Only the waiting plans that the person was told of go through.
     Release {
-        requests: Vec<Text>,
+        requests: Vec<RequestId>,
     },
 }
 
@@ -113,7 +115,7 @@ impl Act {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Audience {
-    One(Text),
+    One(AgentName),
     All,
 }
 
@@ -127,7 +129,7 @@ impl Audience {
         }
     }
 
-    pub fn member(&self) -> Option<&Text> {
+    pub fn member(&self) -> Option<&AgentName> {
         match self {
             Self::One(name) => Some(name),
             Self::All => None,
@@ -150,9 +152,9 @@ impl Step {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum TaskEdit {
-    Owner(Text),
-    BlockOn(Text),
-    Unblock(Text),
+    Owner(AgentName),
+    BlockOn(TaskId),
+    Unblock(TaskId),
     Reopen,
 }
 
@@ -287,21 +289,21 @@ pub enum Proof {
     /// A message with this recipient and text reached a model.
     Mail(Digest),
     /// The tool call with this id ran.
-    Allowed(Text),
+    Allowed(CallId),
     /// The tool call with this id was refused.
-    Refused(Text),
+    Refused(CallId),
     /// The hook has left word of the answer or the order with this id.
-    Hook(Text),
+    Hook(HookResultId),
     /// This member left the team.
-    Gone(Text),
+    Gone(MemberId),
     /// A source saw the effect to which it gave this id.
-    Effect(Text),
+    Effect(EffectId),
 }
 
 /// What came of writing one decision to one place.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Receipt {
-    pub to: Option<Text>,
+    pub to: Option<AgentName>,
     pub stage: Stage,
     pub proofs: Vec<Proof>,
     /// What the stage alone would leave a person wrong about.
@@ -311,7 +313,7 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    pub fn new(to: Option<Text>, stage: Stage) -> Self {
+    pub fn new(to: Option<AgentName>, stage: Stage) -> Self {
         Self {
             to,
             stage,
@@ -321,7 +323,7 @@ impl Receipt {
         }
     }
 
-    pub fn failed(to: Option<Text>, cause: &impl fmt::Display) -> Self {
+    pub fn failed(to: Option<AgentName>, cause: &impl fmt::Display) -> Self {
         Self::new(to, Stage::Failed(format!("{cause:#}").into()))
     }
 }
@@ -351,7 +353,7 @@ named_enum! {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Delivery {
     pub id: Digest,
-    pub run: TeamId,
+    pub run: RunId,
     pub team: Text,
     pub project: Option<PathBuf>,
     pub time: Time,
@@ -359,7 +361,7 @@ pub struct Delivery {
     pub by: Text,
     pub origin: Origin,
     /// The request that was answered, and how.
-    pub answered: Option<(Text, Resolution)>,
+    pub answered: Option<(RequestId, Resolution)>,
     /// Since when the request had kept its author waiting, if it did.
     pub waited_since: Option<Time>,
     /// The request's body as the person saw it.
@@ -391,12 +393,12 @@ impl Delivery {
     }
 
     /// A framework's files have no runs, so decisions about them go by name and project.
-    pub fn is_about(&self, id: TeamId, head: &TeamHead) -> bool {
+    pub fn is_about(&self, id: PartId, head: &TeamHead) -> bool {
         let has_runs = head.is_host() && head.started.is_some();
         // Once a team's folder and transcripts are gone, nothing says which project it had.
         let project_is_lost = head.project.is_none() && head.state == TeamState::Ended;
         let is_same_project = project_is_lost || self.project == head.project;
-        self.run == id || (!has_runs && self.team == head.name && is_same_project)
+        self.run == id.run() || (!has_runs && self.team == head.name && is_same_project)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Text;
+use super::{AgentName, Text};
 
 /// Each value is one line, and is shown apart from the call, so that a call cannot imitate one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ pub struct Detail {
 
 impl Details {
     /// In the order that they are shown. What an agent wrote comes last.
-    pub fn lines(&self, from: Option<&Text>) -> Vec<Detail> {
+    pub fn lines(&self, from: Option<&AgentName>) -> Vec<Detail> {
         let mut lines = Vec::new();
         let mut add = |label, value: String, is_warning| {
             lines.push(Detail {
@@ -64,7 +64,7 @@ impl Details {
             });
         };
         if let Some(subagent) = &self.subagent {
-            let parent = from.map_or("a member", Text::as_str);
+            let parent = from.map_or("a member", AgentName::as_str);
             add(
                 "Asked by",
                 format!("a subagent of {parent} ({subagent})"),

@@ -1,6 +1,6 @@
 //! Which messages a person wants to see.
 
-use super::{HUMAN, Mark, Message, MessageKind, Needle, Team, Text, WAVEDECK};
+use super::{AgentName, HUMAN, Mark, Message, MessageKind, Needle, TaskId, Team, WAVEDECK};
 
 /// A search of the messages. A message must meet every condition that is set.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -8,9 +8,9 @@ pub struct Filter {
     /// The text to find.
     needle: Needle,
     /// The members that must be the sender or the recipient, each as a list of its names.
-    pub members: Vec<Vec<Text>>,
+    pub members: Vec<Vec<AgentName>>,
     /// The id of a task that the text must mention.
-    task: Option<Text>,
+    task: Option<TaskId>,
     kind: Option<MessageKind>,
     only_unread: bool,
     /// Leaves out idle notices, unless `kind` asks for them.
@@ -59,7 +59,7 @@ impl Filter {
                 *names = vec![member.name.clone()];
                 names.extend_from_slice(&member.aliases);
             } else if typed == "you" {
-                names.extend([WAVEDECK, HUMAN].map(Text::from));
+                names.extend([WAVEDECK, HUMAN].map(AgentName::from));
             }
         }
         filter
@@ -109,7 +109,7 @@ impl Filter {
 }
 
 /// Whether a message is from or to any of these names.
-fn involves(message: &Message, names: &[Text]) -> bool {
+fn involves(message: &Message, names: &[AgentName]) -> bool {
     names
         .iter()
         .any(|name| message.from == *name || message.to.as_ref() == Some(name))

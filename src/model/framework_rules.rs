@@ -2,17 +2,17 @@
 
 use std::fmt::Debug;
 
-use super::{AlertKind, Gate, Message, Request, Task, TaskGraph, Text};
+use super::{AgentName, AlertKind, Gate, Message, Request, Task, TaskGraph, Text};
 
 /// Pure, and applied to the whole joined team.
 pub trait FrameworkRules: Debug + Send + Sync {
     /// A key that all the spellings of one agent's name share.
-    fn identity(&self, _name: &str) -> Option<String> {
+    fn identity(&self, _name: &AgentName) -> Option<String> {
         None
     }
 
     /// What a member of this name is there to do.
-    fn role(&self, _name: &str) -> Option<Text> {
+    fn role(&self, _name: &AgentName) -> Option<Text> {
         None
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{HUMAN, Route, TeamId, Text, Time, count, named_enum};
+use super::{AgentName, GateId, HUMAN, PartId, Route, TaskId, Text, Time, count, named_enum};
 
 named_enum! {
     GateStatus {
@@ -24,17 +24,17 @@ impl GateStatus {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gate {
-    pub id: Text,
+    pub id: GateId,
     /// The part of the team whose files it is in.
-    pub source: TeamId,
+    pub source: PartId,
     pub name: Text,
     pub status: GateStatus,
     /// The task that stands for this gate.
-    pub task: Option<Text>,
+    pub task: Option<TaskId>,
     /// The latest result for each task or agent that was checked, failures first.
     pub results: Vec<GateResult>,
     /// Who is meant to give the verdict.
-    pub owner: Option<Text>,
+    pub owner: Option<AgentName>,
     /// The wave that it closes.
     pub wave: Option<u32>,
     /// Markdown: what it is for, who passed it and on what evidence, and what a verdict will do.
@@ -51,7 +51,7 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn new(id: Text, source: TeamId, name: Text, status: GateStatus) -> Self {
+    pub fn new(id: GateId, source: PartId, name: Text, status: GateStatus) -> Self {
         Self {
             id,
             source,
@@ -116,7 +116,7 @@ pub struct Criterion {
 pub struct GateResult {
     /// A task's id, or else an agent's name.
     pub subject: Text,
-    pub by: Text,
+    pub by: AgentName,
     pub time: Option<Time>,
     /// Failures since the last pass; zero when this result is a pass.
     pub failures: u32,

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{TeamId, Text, Time, Tokens, Work, named_enum};
+use super::{AgentName, FilePath, MemberId, PartId, Text, Time, Tokens, Work, named_enum};
 
 named_enum! {
     MemberState {
@@ -22,12 +22,12 @@ Stopped = "stopped",
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Member {
-    pub name: Text,
+    pub name: AgentName,
     /// Other spellings of its name, which the store finds.
-    pub aliases: Vec<Text>,
+    pub aliases: Vec<AgentName>,
     pub role: Option<Text>,
     /// The part of the team through which it is reached.
-    pub source: TeamId,
+    pub source: PartId,
     pub controls: MemberControls,
     pub is_lead: bool,
     pub state: MemberState,
@@ -67,7 +67,7 @@ pub struct MemberControls {
 }
 
 impl Member {
-    pub fn new(name: Text, source: TeamId, state: MemberState) -> Self {
+    pub fn new(name: AgentName, source: PartId, state: MemberState) -> Self {
         Self {
             name,
             source,
@@ -92,12 +92,16 @@ impl Member {
         }
     }
 
-    pub fn is_called(&self, name: &str) -> bool {
-        self.name == name || self.aliases.iter().any(|alias| *alias == name)
+    pub fn id(&self) -> MemberId {
+        MemberId::from_roster(&self.name)
+    }
+
+    pub fn is_called(&self, name: &AgentName) -> bool {
+        self.name == *name || self.aliases.contains(name)
     }
 
     /// Each file that it or its subagents changed, and when last. One may come more than once.
-    pub fn edits(&self) -> impl Iterator<Item = (&Text, Time)> {
+    pub fn edits(&self) -> impl Iterator<Item = (&FilePath, Time)> {
         self.work
             .iter()
             .flat_map(|work| &work.edits)

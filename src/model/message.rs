@@ -1,6 +1,6 @@
 //! What was said, and how a page of it is asked for.
 
-use super::{Digest, Filter, Stage, TeamId, Text, Time, named_enum};
+use super::{AgentName, Digest, Filter, Stage, TeamId, Text, Time, named_enum};
 
 named_enum! {
     MessageKind {
@@ -40,8 +40,8 @@ pub struct Message {
     pub key: MessageKey,
     /// The time that the message itself states.
     pub time: Option<Time>,
-    pub from: Text,
-    pub to: Option<Text>,
+    pub from: AgentName,
+    pub to: Option<AgentName>,
     pub kind: MessageKind,
     /// Protocol messages are already turned into sentences.
     pub text: Text,

@@ -11,6 +11,7 @@ mod filter;
 mod finding;
 mod framework_rules;
 mod gate;
+mod id;
 mod member;
 mod message;
 mod order;
@@ -38,6 +39,10 @@ pub use filter::Filter;
 pub use finding::Finding;
 pub use framework_rules::FrameworkRules;
 pub use gate::{Criterion, Gate, GateResult, GateStatus};
+pub use id::{
+    AgentName, AlertId, CallId, EffectId, FilePath, GateId, HookResultId, MemberId, PartId,
+    RequestId, RunId, TaskId, TeamId,
+};
 pub use member::{Member, MemberControls, MemberState, Shutdown, ShutdownStage};
 pub use message::{Mark, Message, MessageKey, MessageKind, Page, Query};
 pub use order::{Holds, Order, Orders};
@@ -45,8 +50,7 @@ pub use request::{Plan, PlanOutcome, Request, RequestKind, Route};
 pub use snapshot::{Contract, Fact, Signal, Snapshot};
 pub use task::{Task, TaskStatus};
 pub use team::{
-    Capabilities, Holding, HookAbsence, HookStatus, Problem, Role, System, TeamHead, TeamId,
-    TeamState,
+    Capabilities, Holding, HookAbsence, HookStatus, Problem, Role, System, TeamHead, TeamState,
 };
 pub use text::{Needle, Text, count, listed, rounded};
 pub use time::{Age, Lapse, Time};

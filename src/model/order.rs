@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Text, Time};
+use super::{CallId, Digest, HookResultId, MemberId, TaskId, Text, Time};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -14,7 +14,7 @@ pub enum Order {
     /// It is given when the plan is first held and not when it is refused, so that it also stands
     /// after a hook that was killed, and for calls in the same reply as the plan.
     Plan {
-        member: Text,
+        member: MemberId,
         revision: u32,
         /// Relative to the client's folder.
         file: Option<PathBuf>,
@@ -24,27 +24,27 @@ pub enum Order {
     /// so that it can hear a request to shut down. A lead, which only passes the request on, has its
     /// turn ended until it has read what was sent to it at `since`.
     Pause {
-        member: Option<Text>,
+        member: Option<MemberId>,
         reason: Text,
         leaving: bool,
         since: Time,
     },
     Stop {
-        member: Text,
+        member: MemberId,
         since: Time,
     },
     /// Only a person may pass this gate task, or with `None`, any gate task.
     Gate {
-        task: Option<Text>,
+        task: Option<TaskId>,
     },
     /// An agent has tried to complete a held gate, so a person should look at it.
     #[serde(rename = "knock")]
     GateAttempt {
-        task: Text,
+        task: TaskId,
     },
     /// A message for a member's next tool call.
     Urgent {
-        member: Text,
+        member: MemberId,
         text: String,
         since: Time,
         /// It is not urgent, and goes by the hook only because its member reads no inbox.
@@ -52,7 +52,7 @@ pub enum Order {
         is_plain: bool,
         /// The call that has carried it. The model reads it once that call's whole reply is done.
         #[serde(default)]
-        sent_with: Option<Text>,
+        sent_with: Option<CallId>,
     },
 }
 
@@ -85,7 +85,7 @@ impl Order {
     }
 
     /// Differs each time that an order is given.
-    pub fn id(&self) -> Text {
+    pub fn id(&self) -> HookResultId {
         let since = match self {
             Self::Pause { since, .. } | Self::Stop { since, .. } => since.0,
             _ => 0,
@@ -102,7 +102,7 @@ pub struct Orders(pub Vec<Order>);
 
 impl Orders {
     /// Without those given to an earlier member of the same name.
-    pub fn binding(mut self, joined: impl Fn(&str) -> Option<Time>) -> Self {
+    pub fn binding(mut self, joined: impl Fn(&MemberId) -> Option<Time>) -> Self {
         self.0.retain(|order| match order {
             Order::Plan { member, since, .. }
             | Order::Pause {
@@ -119,10 +119,10 @@ impl Orders {
 
     /// A pause of everyone, or of the lead, ends when the teammates of that moment have all left.
     /// `teammates` says when each current teammate joined, where that is known.
-    pub fn without_ended_pauses(mut self, lead: &str, teammates: &[Option<Time>]) -> Self {
+    pub fn without_ended_pauses(mut self, lead: &MemberId, teammates: &[Option<Time>]) -> Self {
         self.0.retain(|order| match order {
             Order::Pause { member, since, .. }
-                if member.as_ref().is_none_or(|name| *name == lead) =>
+                if member.as_ref().is_none_or(|name| name == lead) =>
             {
                 teammates.iter().any(|joined| *joined <= Some(*since))
             }
@@ -141,8 +141,8 @@ impl Orders {
         self.0.iter().find(|order| is_it(order))
     }
 
-    pub fn plan(&self, name: &str) -> Option<&Order> {
-        self.find(|order| matches!(order, Order::Plan { member, .. } if *member == name))
+    pub fn plan(&self, name: &MemberId) -> Option<&Order> {
+        self.find(|order| matches!(order, Order::Plan { member, .. } if member == name))
     }
 
     pub fn pause_of_all(&self) -> Option<&Order> {
@@ -150,15 +150,15 @@ impl Orders {
     }
 
     /// A member's own pause, or else the whole team's.
-    pub fn pause(&self, name: &str) -> Option<&Order> {
+    pub fn pause(&self, name: &MemberId) -> Option<&Order> {
         let own = self.find(
-            |order| matches!(order, Order::Pause { member: Some(member), .. } if *member == name),
+            |order| matches!(order, Order::Pause { member: Some(member), .. } if member == name),
         );
         own.or_else(|| self.pause_of_all())
     }
 
-    pub fn stop(&self, name: &str) -> Option<&Order> {
-        self.find(|order| matches!(order, Order::Stop { member, .. } if *member == name))
+    pub fn stop(&self, name: &MemberId) -> Option<&Order> {
+        self.find(|order| matches!(order, Order::Stop { member, .. } if member == name))
     }
 
     pub fn holds_all_gates(&self) -> bool {
@@ -166,14 +166,14 @@ impl Orders {
     }
 
     /// `is_gate` says whether the task is marked or titled as one just now.
-    pub fn holds_gate(&self, id: &Text, is_gate: bool) -> bool {
+    pub fn holds_gate(&self, id: &TaskId, is_gate: bool) -> bool {
         (is_gate && self.holds_all_gates())
             || self.0.contains(&Order::Gate {
                 task: Some(id.clone()),
             })
     }
 
-    pub fn has_gate_attempt(&self, id: &Text) -> bool {
+    pub fn has_gate_attempt(&self, id: &TaskId) -> bool {
         self.0.contains(&Order::GateAttempt { task: id.clone() })
     }
 }
@@ -216,12 +216,13 @@ mod tests {
             (Some("api"), &[later], true),
         ] {
             let pause = Order::Pause {
-                member: member.map(Text::from),
+                member: member.map(|name: &str| MemberId::from_roster(&name.into())),
                 reason: Text::default(),
                 leaving: false,
                 since: Time(10),
             };
-            let left = Orders(vec![pause]).without_ended_pauses("lead", teammates);
+            let left = Orders(vec![pause])
+                .without_ended_pauses(&MemberId::from_roster(&"lead".into()), teammates);
             assert_eq!(!left.0.is_empty(), stands, "{member:?} with {teammates:?}");
         }
     }

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Choice, Details, Digest, TeamId, Text, Time, named_enum};
+use super::{
+    AgentName, CallId, Choice, Details, Digest, GateId, PartId, RequestId, TaskId, Text, Time,
+    named_enum,
+};
 
 named_enum! {
     RequestKind {
@@ -33,10 +36,10 @@ pub enum Route {
     Asker,
     /// It is a verdict on the gate with this id.
     #[serde(skip)]
-    Gate(Text),
+    Gate(GateId),
     /// It is written into the files of the source that reported this part. Nothing waits for it.
     #[serde(skip)]
-    Files(TeamId),
+    Files(PartId),
     /// No file takes it, so the lead is told. The journal remembers that it was answered.
     #[serde(skip)]
     Lead,
@@ -49,9 +52,9 @@ pub enum Route {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     /// The same in every process.
-    pub id: Text,
+    pub id: RequestId,
     pub kind: RequestKind,
-    pub from: Option<Text>,
+    pub from: Option<AgentName>,
     pub title: Text,
     /// Markdown, except for a permission, where it is the call itself.
     pub body: Text,
@@ -60,14 +63,14 @@ pub struct Request {
     pub options: Vec<Text>,
     /// More than one of the options may be picked.
     pub several: bool,
-    pub task: Option<Text>,
+    pub task: Option<TaskId>,
     /// The id of the tool call that waits on it.
-    pub call: Option<Text>,
+    pub call: Option<CallId>,
     pub since: Option<Time>,
     /// Counts from 1.
     pub revision: u32,
     /// The request that this one took the place of, because its text changed while it waited.
-    pub replaces: Option<Text>,
+    pub replaces: Option<RequestId>,
     pub route: Route,
     /// Its file can no longer be read, and this is the last good copy.
     #[serde(skip)]
@@ -75,7 +78,7 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(id: Text, kind: RequestKind, title: Text, body: Text, route: Route) -> Self {
+    pub fn new(id: RequestId, kind: RequestKind, title: Text, body: Text, route: Route) -> Self {
         Self {
             id,
             kind,
@@ -95,7 +98,7 @@ impl Request {
         }
     }
 
-    pub fn plan(id: Text, body: Text, route: Route) -> Self {
+    pub fn plan(id: RequestId, body: Text, route: Route) -> Self {
         let title = Some(body.headline()).filter(|title| !title.is_empty());
         Self::new(
             id,
@@ -222,7 +225,7 @@ impl Request {
 /// A plan that is no longer waiting.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plan {
-    pub author: Text,
+    pub author: AgentName,
     pub body: Text,
     pub time: Time,
     pub fate: PlanOutcome,

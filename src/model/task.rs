@@ -1,6 +1,6 @@
 //! A unit of work, as its source states it.
 
-use super::{Fact, GateStatus, TeamId, Text, Time, named_enum};
+use super::{AgentName, Fact, FilePath, GateStatus, PartId, TaskId, Text, Time, named_enum};
 
 named_enum! {
     /// In the order that a supervisor wants them listed.
@@ -50,17 +50,17 @@ impl TaskStatus {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Task {
-    pub id: Text,
+    pub id: TaskId,
     /// The part of the team whose files it is in.
-    pub source: TeamId,
+    pub source: PartId,
     /// Its ids in other sources. A task with one of them, or whose title starts with this id, is the same task.
-    pub aliases: Vec<Text>,
+    pub aliases: Vec<TaskId>,
     pub title: Text,
     pub description: Text,
     pub status: TaskStatus,
-    pub owner: Option<Text>,
+    pub owner: Option<AgentName>,
     /// Every declared blocker, finished and missing ones included.
-    pub blocked_by: Vec<Text>,
+    pub blocked_by: Vec<TaskId>,
     pub wave: Option<u32>,
     pub wave_name: Option<Text>,
     /// Set when the source marks the task as a gate, whatever its title.
@@ -68,13 +68,13 @@ pub struct Task {
     /// A verdict recorded on a gate task.
     pub verdict: Option<GateStatus>,
     /// The files that it is meant to change.
-    pub files: Vec<Text>,
+    pub files: Vec<FilePath>,
     pub criteria: Vec<Text>,
     pub facts: Vec<Fact>,
     pub started: Option<Time>,
     pub finished: Option<Time>,
     /// The member whose transcript shows it completing the task.
-    pub completed_by: Option<Text>,
+    pub completed_by: Option<AgentName>,
     /// When its file was last written.
     pub touched: Option<Time>,
     /// Its file can no longer be read, and this is the last good copy.
@@ -82,7 +82,7 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn new(id: Text, source: TeamId, title: Text, status: TaskStatus) -> Self {
+    pub fn new(id: TaskId, source: PartId, title: Text, status: TaskStatus) -> Self {
         Self {
             id,
             source,
@@ -121,7 +121,7 @@ impl Task {
 
     /// `#6 Discount codes`.
     pub fn label(&self) -> String {
-        if self.title == self.id {
+        if self.title == self.id.as_str() {
             self.tag()
         } else {
             format!("{} {}", self.tag(), self.title)

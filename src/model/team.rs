@@ -1,27 +1,8 @@
 //! What a source knows about a team as a whole.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::{Digest, Text, Time, named_enum};
-
-/// One run of a team as one source knows it. A team recreated under its old name has a new id.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct TeamId(pub Digest);
-
-impl TeamId {
-    pub fn parse(text: &str) -> Option<Self> {
-        u64::from_str_radix(text, 16)
-            .ok()
-            .map(|number| Self(Digest(number)))
-    }
-}
-
-impl fmt::Display for TeamId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}", self.0.0)
-    }
-}
+use super::{Text, Time, named_enum};
 
 /// A system's name, as `status --json` lists it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]

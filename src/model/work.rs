@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Text, Time, rounded};
+use super::{FilePath, Text, Time, rounded};
 
 /// The journal stores this as JSON, so the names are part of its format.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,7 +16,7 @@ pub struct Work {
     /// A subagent did it on the member's behalf.
     pub is_delegated: bool,
     /// Each file, relative to the project where it is inside it, and when it was last changed.
-    pub edits: BTreeMap<Text, Time>,
+    pub edits: BTreeMap<FilePath, Time>,
     /// From the start of each turn to its last row, oldest first.
     #[serde(rename = "spells")]
     pub intervals: Vec<WorkInterval>,

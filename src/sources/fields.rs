@@ -5,7 +5,7 @@ use std::path::Path;
 use chrono::{Local, Utc};
 
 use crate::files::{FAULT_LIMIT, Fault, Object, Row};
-use crate::model::{Change, Fact, Problem, Text, Time};
+use crate::model::{Change, Fact, MemberId, Problem, Text, Time};
 
 /// Reads a record's fields as cleaned text or as times. Each method takes all the keys that a field
 /// may have, and uses the first that holds something.
@@ -138,10 +138,10 @@ pub fn sentence(heading: impl std::fmt::Display, detail: Option<Text>) -> Text {
 }
 
 /// The names with commas between them. The list is never shortened, because an agent acts on it.
-pub fn names(members: &[Text]) -> String {
+pub fn names(members: &[MemberId]) -> String {
     members
         .iter()
-        .map(Text::as_str)
+        .map(MemberId::as_str)
         .collect::<Vec<_>>()
         .join(", ")
 }

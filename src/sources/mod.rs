@@ -13,8 +13,8 @@ use crate::clients::claude;
 use crate::files::ChangedPaths;
 use crate::frameworks::{FRAMEWORKS, Framework, agileflow};
 use crate::model::{
-    Changes, Choice, Gate, JournalRestore, Receipt, Request, Signal, Step, System, Task, TaskEdit,
-    TeamId, Text, Time,
+    Changes, Choice, Gate, JournalRestore, MemberId, PartId, Receipt, Request, Signal, Step,
+    System, Task, TaskEdit, Text, Time,
 };
 
 /// The system whose teams run, and so have a history.
@@ -102,19 +102,19 @@ pub trait Source: Send {
     fn describe(&self, _overview: &mut Overview) {}
 
     /// The team is on the board. This is what the journal kept of it.
-    fn recall(&mut self, _team: TeamId, _kept: JournalRestore, _changes: &mut Changes) {}
+    fn recall(&mut self, _team: PartId, _kept: JournalRestore, _changes: &mut Changes) {}
 
     /// Whether writing this runs another program, and so may take many seconds.
     fn runs_command(&self, _op: WriteOp) -> bool {
         false
     }
 
-    fn reported(&self, team: TeamId) -> bool;
+    fn reported(&self, team: PartId) -> bool;
 
     /// Writes an errand in the system's own form, for a team that this source reported.
     fn apply(
         &mut self,
-        team: TeamId,
+        team: PartId,
         op: WriteOp,
         now: Time,
         changes: &mut Changes,
@@ -150,13 +150,13 @@ pub enum WriteOp<'a> {
         edit: &'a TaskEdit,
     },
     Send {
-        to: &'a Text,
+        to: &'a MemberId,
         text: &'a str,
         /// It is to go as from `AGENT_SHELL`, and not from the person.
         by_agent: bool,
     },
     Shutdown {
-        members: &'a [Text],
+        members: &'a [MemberId],
         step: Step,
     },
     Signal(Signal),

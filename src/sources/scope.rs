@@ -6,7 +6,7 @@ use anyhow::Context;
 
 use crate::clients::claude;
 use crate::frameworks::FRAMEWORKS;
-use crate::model::TeamId;
+use crate::model::{PartId, RunId};
 
 #[derive(Clone, Debug)]
 pub struct Scope {
@@ -19,7 +19,7 @@ pub struct Scope {
     /// That team is shown even if its lead has had no teammates.
     pub shows_lone_lead: bool,
     /// Only this run of it.
-    pub run: Option<TeamId>,
+    pub run: Option<RunId>,
     pub focus: Option<Focus>,
     pub home: PathBuf,
 }
@@ -109,8 +109,8 @@ impl Scope {
     }
 
     /// Whether `--team`, if it was given, names this team.
-    pub fn is_named(&self, id: TeamId, name: &str) -> bool {
-        self.run.is_none_or(|run| run == id)
+    pub fn is_named(&self, id: PartId, name: &str) -> bool {
+        self.run.is_none_or(|run| run == id.run())
             && self
                 .team
                 .as_ref()
@@ -118,9 +118,9 @@ impl Scope {
     }
 
     /// Whether a run that only the journal knows is in scope.
-    pub fn admits_run(&self, id: TeamId, name: &str, project: Option<&Path>) -> bool {
+    pub fn admits_run(&self, id: RunId, name: &str, project: Option<&Path>) -> bool {
         self.focus.is_none()
-            && self.is_named(id, name)
+            && self.is_named(id.part(), name)
             && (self.team.is_some() || project.map_or(self.all, |project| self.includes(project)))
     }
 

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::groups::Piece;
 use super::message_buffer::MessageBuffer;
 use crate::model::{
-    Delivery, Digest, Mark, Message, MessageKey, MessageKind, Origin, Plan, PlanOutcome, Text,
+    Delivery, Digest, Mark, Message, MessageKey, MessageKind, Origin, Plan, PlanOutcome, RequestId,
     WAVEDECK,
 };
 
@@ -19,7 +19,7 @@ pub struct Decided {
     /// The plans that were approved.
     pub approved: HashSet<Digest>,
     /// The requests whose answer was written, and the alerts that were dismissed.
-    pub answered: HashSet<Text>,
+    pub answered: HashSet<RequestId>,
 }
 
 impl Decided {

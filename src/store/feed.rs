@@ -8,7 +8,7 @@ use super::Store;
 use super::join::Joined;
 use super::log::LogIndex;
 use super::message_buffer::MessageBuffer;
-use crate::model::{Filter, Mark, Message, MessageKey, Page, Query, TeamId};
+use crate::model::{Filter, Mark, Message, MessageKey, Page, PartId, Query, TeamId};
 
 /// How many messages a page has on each side of its key.
 const REACH: usize = 160;
@@ -25,7 +25,7 @@ pub(super) enum Lane<'a> {
 }
 
 /// A lane's identity: its part, and which of that part's lanes it is.
-pub(super) type LaneId = (TeamId, LaneKind);
+pub(super) type LaneId = (PartId, LaneKind);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum LaneKind {
@@ -37,7 +37,7 @@ pub(super) enum LaneKind {
 impl Store {
     pub(super) fn lanes<'a>(&'a self, joined: &'a Joined) -> Vec<(LaneId, Lane<'a>)> {
         let mut lanes = vec![(
-            (joined.team.id, LaneKind::Decisions),
+            (joined.team.id.first_part(), LaneKind::Decisions),
             Lane::Memory(&joined.decided.mail),
         )];
         for (id, part) in joined

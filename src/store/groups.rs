@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use super::Store;
 use super::part::Part;
-use crate::model::{FrameworkRules, Role, TeamHead, TeamId, TeamState};
+use crate::model::{FrameworkRules, PartId, Role, TeamHead, TeamState};
 
 #[derive(Clone, Copy)]
 pub struct Piece<'a> {
-    pub id: TeamId,
+    pub id: PartId,
     pub head: &'a TeamHead,
     pub part: &'a Part,
 }
@@ -23,7 +23,7 @@ pub fn framework_rules_of<'a>(
 
 impl Store {
     /// Whether a framework's files are among the parts of this team.
-    pub fn has_framework_part(&self, team: TeamId) -> bool {
+    pub fn has_framework_part(&self, team: PartId) -> bool {
         all(self)
             .iter()
             .any(|group| group[0].id == team && group.iter().any(|piece| !piece.head.is_host()))

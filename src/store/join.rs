@@ -41,7 +41,7 @@ pub fn all(store: &Store, earlier: Vec<Joined>, now: Time) -> Vec<Joined> {
         one(
             store,
             &pieces,
-            earlier.remove(&pieces[0].id).filter(same_parts),
+            earlier.remove(&pieces[0].id.team()).filter(same_parts),
             now,
         )
     };

@@ -22,12 +22,12 @@ pub use tail::Tail;
 
 use self::join::Joined;
 use self::part::Part;
-use crate::model::{Change, Delivery, Digest, Message, Team, TeamHead, TeamId, Time};
+use crate::model::{Change, Delivery, Digest, Message, PartId, Team, TeamHead, Time};
 
 #[derive(Default)]
 pub struct Store {
     insight_settings: InsightSettings,
-    parts: BTreeMap<TeamId, Part>,
+    parts: BTreeMap<PartId, Part>,
     deliveries: BTreeMap<Digest, Delivery>,
     /// Counts changes, so that what was derived can tell whether it is out of date.
     clock: u64,
@@ -44,7 +44,7 @@ impl Store {
         }
     }
 
-    pub fn apply(&mut self, team: TeamId, change: Change) {
+    pub fn apply(&mut self, team: PartId, change: Change) {
         let now = self.clock + 1;
         let changed = match change {
             Change::Forget => self.parts.remove(&team).is_some(),
@@ -64,12 +64,12 @@ impl Store {
         self.deliveries.insert(delivery.id, delivery);
     }
 
-    pub fn head(&self, team: TeamId) -> Option<&TeamHead> {
+    pub fn head(&self, team: PartId) -> Option<&TeamHead> {
         self.parts.get(&team)?.head.as_ref()
     }
 
     /// The messages of one part that are kept in memory.
-    pub fn mail(&self, team: TeamId) -> impl Iterator<Item = &Message> {
+    pub fn mail(&self, team: PartId) -> impl Iterator<Item = &Message> {
         let part = self.parts.get(&team);
         part.into_iter()
             .flat_map(|part| part.mail.messages.values())

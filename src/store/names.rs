@@ -3,13 +3,13 @@
 use foldhash::HashMap;
 
 use super::groups::{Piece, framework_rules_of};
-use crate::model::Text;
+use crate::model::AgentName;
 
 /// By identity, the spelling of the first source that has it. Empty where no practice joins names.
 #[derive(Default, PartialEq)]
-pub struct Names(HashMap<String, Text>);
+pub struct Names(HashMap<String, AgentName>);
 
-fn identity(pieces: &[Piece], name: &str) -> Option<String> {
+fn identity(pieces: &[Piece], name: &AgentName) -> Option<String> {
     framework_rules_of(pieces).find_map(|framework_rules| framework_rules.identity(name))
 }
 
@@ -26,7 +26,7 @@ impl Names {
         )
     }
 
-    pub fn usual<'a>(&'a self, pieces: &[Piece], name: &'a Text) -> &'a Text {
+    pub fn usual<'a>(&'a self, pieces: &[Piece], name: &'a AgentName) -> &'a AgentName {
         // Two teammates with inboxes of their own are two agents, however alike their names.
         let host = pieces[0];
         if self.0.is_empty() || (host.head.is_host() && host.part.members.contains_key(name)) {

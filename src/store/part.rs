@@ -10,8 +10,9 @@ use indexmap::IndexMap;
 use super::log::LogIndex;
 use super::message_buffer::MessageBuffer;
 use crate::model::{
-    Change, Contract, Fact, FrameworkRules, Gate, Holding, Member, MisaddressedMail, Orders, Plan,
-    Problem, Request, Signal, Snapshot, Task, TeamHead, Text, Work,
+    AgentName, Change, Contract, Fact, FrameworkRules, Gate, GateId, Holding, Member,
+    MisaddressedMail, Orders, Plan, Problem, Request, RequestId, Signal, Snapshot, Task, TaskId,
+    TeamHead, Work,
 };
 
 #[derive(Default)]
@@ -19,19 +20,19 @@ pub struct Part {
     pub head: Option<TeamHead>,
     pub holding: Holding,
     pub orders: Orders,
-    pub members: BTreeMap<Text, Member>,
+    pub members: BTreeMap<AgentName, Member>,
     pub unattributed_work: Vec<Arc<Work>>,
-    pub tasks: HashMap<Text, Arc<Task>>,
-    pub gates: IndexMap<Text, Arc<Gate>>,
+    pub tasks: HashMap<TaskId, Arc<Task>>,
+    pub gates: IndexMap<GateId, Arc<Gate>>,
     pub contracts: Vec<Contract>,
     pub facts: Vec<Fact>,
     pub signal: Option<Signal>,
     /// By author.
-    pub plans: BTreeMap<Text, Plan>,
+    pub plans: BTreeMap<AgentName, Plan>,
     pub misaddressed_mail: Vec<MisaddressedMail>,
 
     pub framework_rules: Option<Arc<dyn FrameworkRules>>,
-    pub requests: HashMap<Text, Arc<Request>>,
+    pub requests: HashMap<RequestId, Arc<Request>>,
     pub problems: BTreeMap<PathBuf, Vec<Problem>>,
     pub mail: MessageBuffer,
     pub log: Option<LogIndex>,

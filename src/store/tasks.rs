@@ -7,11 +7,11 @@ use foldhash::HashMap;
 use super::groups::{Piece, framework_rules_of};
 use super::names::Names;
 use crate::insight;
-use crate::model::{Task, TaskGraph, Text, split_title};
+use crate::model::{Task, TaskGraph, TaskId, split_title};
 
 pub fn graph(pieces: &[Piece], names: &Names) -> TaskGraph {
     let mut tasks: Vec<Arc<Task>> = Vec::new();
-    let mut known = HashMap::<Text, usize>::default();
+    let mut known = HashMap::<TaskId, usize>::default();
     let mut pieces_left = pieces
         .iter()
         .filter(|piece| !piece.part.tasks.is_empty())
@@ -68,7 +68,7 @@ fn as_read(task: &Arc<Task>, own: &Piece, pieces: &[Piece], names: &Names) -> Ar
 }
 
 /// `US-12` in "US-12: Login" or "[US-12] Login".
-fn label(task: &Task) -> Option<Text> {
+fn label(task: &Task) -> Option<TaskId> {
     split_title(&task.title).map(|(label, _)| label.into())
 }
 
@@ -82,7 +82,7 @@ fn absorb(first: &mut Task, second: &Task) {
     if first.description.is_empty() {
         first.description = second.description.clone();
     }
-    if first.title == first.id {
+    if first.title == first.id.as_str() {
         first.title = second.title.clone();
     }
     if first.wave.is_none() || first.wave == second.wave {

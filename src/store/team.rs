@@ -11,8 +11,8 @@ use super::names::Names;
 use super::part::Part;
 use crate::insight;
 use crate::model::{
-    Digest, Gate, GateStatus, Member, MemberState, Order, Orders, Plan, Request, Route, Share,
-    ShutdownStage, TaskGraph, Team, TeamState, Text, Unattributed,
+    AgentName, CallId, Digest, Gate, GateStatus, Member, MemberId, MemberState, Order, Orders,
+    Plan, Request, Route, Share, ShutdownStage, TaskGraph, Team, TeamState, Text, Unattributed,
 };
 
 const NO_LEAD: &str = "only a running lead could take this, and none is known";
@@ -26,7 +26,7 @@ pub fn assemble(pieces: &[Piece], graph: Arc<TaskGraph>, names: &Names, decided:
     let parts = || pieces.iter().map(|piece| piece.part);
     let heads = || pieces.iter().map(|piece| piece.head);
     let mut team = Team {
-        id,
+        id: id.team(),
         name: head.name.clone(),
         project: head.project.clone(),
         // Files that form a team by themselves are as lively as the liveliest.
@@ -94,7 +94,7 @@ fn binding_orders(host: &Part) -> Orders {
     let orders = host
         .orders
         .clone()
-        .binding(|name| host.members.get(name)?.joined);
+        .binding(|name| host.members.get(&name.name())?.joined);
     let (leads, teammates): (Vec<&Member>, Vec<&Member>) =
         host.members.values().partition(|member| member.is_lead);
     // With no teammate ever known, the roster could not be read, and nobody is known to have left.
@@ -106,7 +106,7 @@ fn binding_orders(host: &Part) -> Orders {
         .filter(|member| member.is_present() || member.joined.is_some())
         .map(|member| member.joined)
         .collect();
-    orders.without_ended_pauses(&lead.name, &joined)
+    orders.without_ended_pauses(&lead.id(), &joined)
 }
 
 /// A source cannot tell a plan that a person approved from one that merely went through.
@@ -190,7 +190,7 @@ fn queue(
     orders: &Orders,
     approved: &HashSet<Digest>,
 ) -> Vec<Arc<Request>> {
-    let held_calls: HashSet<Text> = requests
+    let held_calls: HashSet<CallId> = requests
         .iter()
         .filter(|request| request.is_held())
         .filter_map(|request| request.call.clone())
@@ -203,7 +203,7 @@ fn queue(
                 || request
                     .from
                     .as_ref()
-                    .is_some_and(|from| orders.pause(from).is_some())
+                    .is_some_and(|from| orders.pause(&MemberId::from_roster(from)).is_some())
         }
         None => approved.contains(&Digest::of_plan(&request.body)),
     };
@@ -220,7 +220,7 @@ fn queue(
 
 /// Of two sources' accounts of one member the first stands, and the second fills its gaps.
 fn members(pieces: &[Piece], names: &Names) -> Vec<Member> {
-    let mut members = BTreeMap::<&Text, Member>::new();
+    let mut members = BTreeMap::<&AgentName, Member>::new();
     for member in pieces.iter().flat_map(|piece| piece.part.members.values()) {
         let first = members
             .entry(names.usual(pieces, &member.name))
@@ -253,7 +253,7 @@ fn members(pieces: &[Piece], names: &Names) -> Vec<Member> {
 fn show_stalls(team: &mut Team) {
     let is_lead_paused = team
         .lead()
-        .is_some_and(|lead| team.orders.pause(&lead.name).is_some());
+        .is_some_and(|lead| team.orders.pause(&lead.id()).is_some());
     let Team {
         id,
         members,
@@ -275,7 +275,7 @@ fn show_stalls(team: &mut Team) {
         .iter()
         .rev()
         .filter(|request| request.stalls_its_author());
-    let stalls: HashMap<&Text, _> = stalls
+    let stalls: HashMap<&AgentName, _> = stalls
         .filter_map(|request| Some((request.from.as_ref()?, request.kind)))
         .collect();
     for member in members.iter_mut().filter(|member| member.is_present()) {
@@ -284,11 +284,13 @@ fn show_stalls(team: &mut Team) {
             .chain(&member.aliases)
             .find_map(|name| stalls.get(name));
         let is_bound = !member.controls.hook_is_silent;
-        (member.state, member.activity) = match (stall, orders.pause(&member.name)) {
-            _ if is_bound && orders.stop(&member.name).is_some() => {
+        (member.state, member.activity) = match (stall, orders.pause(&member.id())) {
+            _ if is_bound && orders.stop(&member.id()).is_some() => {
                 (MemberState::Stopped, Text::default())
             }
-            (_, Some(Order::Pause { reason, .. })) if is_bound && member.source == *id => {
+            (_, Some(Order::Pause { reason, .. }))
+                if is_bound && member.source == id.first_part() =>
+            {
                 (MemberState::Paused, reason.clone())
             }
             (Some(kind), _) => (MemberState::Waiting, kind.name().into()),

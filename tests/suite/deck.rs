@@ -79,7 +79,7 @@ impl Deck {
                     ..Work::default()
                 })],
                 last_seen: Some(now),
-                ..Member::new(text(name), TEAM, state)
+                ..Member::new(name.into(), TEAM.first_part(), state)
             }))
         });
         let tasks = [
@@ -96,12 +96,12 @@ impl Deck {
             ("5", "Checkout summary", TaskStatus::Pending, "ui", "4 9"),
         ]
         .map(|(id, title, status, owner, after)| {
-            let blocked_by = after.split_whitespace().map(Text::from).collect();
+            let blocked_by = after.split_whitespace().map(TaskId::from).collect();
             Change::Task(Arc::new(Task {
-                owner: Some(text(owner)),
+                owner: Some(owner.into()),
                 blocked_by,
                 description: text("As agreed."),
-                ..Task::new(id.into(), TEAM, text(title), status)
+                ..Task::new(id.into(), TEAM.first_part(), text(title), status)
             }))
         });
         let mail = [
@@ -117,8 +117,8 @@ impl Deck {
             let message = Message {
                 key: MessageKey { time: START, place },
                 time: Some(START),
-                from: text(from),
-                to: Some(text(to)),
+                from: from.into(),
+                to: Some(to.into()),
                 kind: MessageKind::Message,
                 text: text(said),
                 mark,
@@ -135,7 +135,7 @@ impl Deck {
                 RequestKind::Dispute,
                 text("Where to cache"),
                 text("#### Agent\n\nQuick.\n\n#### Reviewer\n\nStale."),
-                Route::Files(TEAM),
+                Route::Files(TEAM.first_part()),
             )
         };
         let requests = [
@@ -166,7 +166,7 @@ impl Deck {
 
     pub fn change_team(&mut self, team: TeamId, changes: impl IntoIterator<Item = Change>) {
         for change in changes {
-            self.store.apply(team, change);
+            self.store.apply(team.first_part(), change);
         }
         self.store.settle(self.now);
         let board = Arc::new(Board {

@@ -236,7 +236,7 @@ fn crowded_deck() -> Deck {
         question("several", true),
     ];
     deck.change(requests.map(|request| Change::Request(Arc::new(request))));
-    let paused = Member::new("db".into(), TEAM, MemberState::Paused);
+    let paused = Member::new("db".into(), TEAM.first_part(), MemberState::Paused);
     deck.change([Change::Member(Box::new(paused))]);
     deck
 }

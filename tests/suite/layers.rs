@@ -8,26 +8,27 @@ use crate::support::snapshot;
 const LAYERS: &[(&str, &str)] = &[
     ("model", ""),
     ("insight", "model"),
+    ("rules", "model insight"),
     ("files", ""),
     ("config", "model files"),
-    ("hold", "model files"),
+    ("hold", "model rules files"),
     ("sources", "model files clients frameworks"),
-    ("clients", "model files hold sources"),
+    ("clients", "model rules files hold sources"),
     ("frameworks", "model files sources clients"),
     ("store", "model files insight"),
     ("journal", "model files"),
-    ("decide", "model insight sources hold"),
+    ("decide", "model rules insight sources hold"),
     ("engine", "model files hold sources store journal decide"),
-    ("app", "model insight config"),
-    ("ui", "model insight config app"),
+    ("app", "model rules insight config"),
+    ("ui", "model rules insight config app"),
     (
         "cli",
-        "model insight files config hold sources clients store journal decide engine app ui",
+        "model insight rules files config hold sources clients store journal decide engine app ui",
     ),
 ];
 
 /// The folders that do no IO and read no clock.
-const PURE: &[&str] = &["model", "insight", "app", "ui"];
+const PURE: &[&str] = &["model", "insight", "rules", "app", "ui"];
 
 /// The path and text of each source file in a folder of `src/`.
 fn sources_in(folder: &str) -> Vec<(String, String)> {

@@ -99,7 +99,7 @@ proptest! {
         every in 1..700_usize,
     ) {
         let (team, mut store, mut feed) = (TeamId(Digest(1)), Store::default(), Feed::default());
-        store.apply(team, TeamHead { role: Role::Team, ..TeamHead::guest(System("test"), "/".as_ref()) }.into());
+        store.apply(team.first_part(), TeamHead { role: Role::Team, ..TeamHead::guest(System("test"), "/".as_ref()) }.into());
         let query = Query { team: None, filter: Filter::parse("is:unread"), around: MessageKey::LAST };
         for batch in changes.chunks(every) {
             for &(place, [is_new, is_unread]) in batch {
@@ -107,7 +107,7 @@ proptest! {
                 let (from, text) = ("api".into(), "Hello".into());
                 let message = Message { key, time: None, from, to: None, kind: MessageKind::Message, text, mark };
                 let mail = Change::Mail { messages: vec![message.into()], fleeting: true };
-                store.apply(team, if is_new { mail } else { Change::MailMark(key, None) });
+                store.apply(team.first_part(), if is_new { mail } else { Change::MailMark(key, None) });
             }
             store.settle(Time(0));
             prop_assert_eq!(feed.page(&store, team, &query), Feed::default().page(&store, team, &query));

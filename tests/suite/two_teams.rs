@@ -29,8 +29,13 @@ fn head(name: &str, state: TeamState, minute: u64) -> Change {
 
 /// Starts a team that has a member `api` and a task 2, as the first team does.
 fn start_newer_team(deck: &mut Deck) {
-    let member = Member::new("api".into(), NEWER, MemberState::Working);
-    let task = Task::new("2".into(), NEWER, "Other work".into(), TaskStatus::Pending);
+    let member = Member::new("api".into(), NEWER.first_part(), MemberState::Working);
+    let task = Task::new(
+        "2".into(),
+        NEWER.first_part(),
+        "Other work".into(),
+        TaskStatus::Pending,
+    );
     deck.change_team(
         NEWER,
         [

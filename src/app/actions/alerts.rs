@@ -3,7 +3,7 @@
 use super::decide;
 use crate::app::dialog::Purpose;
 use crate::app::{Effect, State};
-use crate::model::{Act, Audience, Remedy, TaskEdit};
+use crate::model::{Act, Audience, Remedy, TaskEdit, TaskId};
 
 impl State {
     pub(super) fn start_remedy(&mut self) -> Option<()> {
@@ -23,7 +23,7 @@ impl State {
                 self.offer_shutdown(team.id, Audience::One(member), None)?
             }
             Remedy::Edit { label, task, edit } => {
-                let name = |id: &str| {
+                let name = |id: &TaskId| {
                     team.graph
                         .task(id)
                         .map_or(format!("task {id}"), |node| node.task.label())

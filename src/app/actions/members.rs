@@ -6,7 +6,7 @@ use crate::app::picker::{Item, Pick};
 use crate::app::subject::is_halted;
 use crate::app::{Confirm, Dialog, Effect, State, shutdown_warning};
 use crate::insight;
-use crate::model::{Act, Audience, Member, Step, TeamId, Text};
+use crate::model::{Act, AgentName, Audience, Member, Step, TeamId};
 
 impl State {
     /// Acts on the member in view, or asks which.
@@ -28,7 +28,7 @@ impl State {
         for member in &team.members {
             if team.can_reach(member) && suits(member) {
                 let pick = pick(team.id, member);
-                items.push(Item::new(member.name.clone(), member.state.name(), pick));
+                items.push(Item::new(member.name.to_text(), member.state.name(), pick));
             }
         }
         self.offer(title, items);
@@ -111,7 +111,7 @@ impl State {
         )
     }
 
-    pub(super) fn confirm_replacing(&mut self, team: TeamId, member: Text) {
+    pub(super) fn confirm_replacing(&mut self, team: TeamId, member: AgentName) {
         let consequences = vec![format!(
             "The lead is asked to remove {member}, and to give its tasks to a new teammate. Whether it does is up to the lead."
         )];
@@ -140,7 +140,7 @@ impl State {
         let team = self.team_with(id)?;
         let step = step.unwrap_or_else(|| insight::next_step(team, &who));
         let members = insight::targets(team, &who, step);
-        let names: Vec<Text> = members.iter().map(|member| member.name.clone()).collect();
+        let names: Vec<AgentName> = members.iter().map(|member| member.name.clone()).collect();
         let whole = who == Audience::All;
         let verb = if step == Step::Ask {
             "Shut down"
@@ -162,7 +162,8 @@ impl State {
                 None,
             ),
             None => Confirm {
-                password: (step == Step::End).then(|| who.member().unwrap_or(&team.name).clone()),
+                password: (step == Step::End)
+                    .then(|| who.member().map_or(team.name.clone(), AgentName::to_text)),
                 ..Confirm::new(
                     title,
                     shutdown_warning(team, &names, step, whole),

@@ -35,7 +35,7 @@ impl State {
         others.sort_by_key(|member| (member.is_lead, member.state != MemberState::Idle));
         let items = others.iter().map(|member| {
             Item::new(
-                member.name.clone(),
+                member.name.to_text(),
                 member.state.name(),
                 pick(team, node, TaskEdit::Owner(member.name.clone())),
             )
@@ -75,7 +75,7 @@ impl State {
             let (name, status) = team
                 .graph
                 .task(id)
-                .map_or((id.clone(), "missing"), |other| {
+                .map_or((id.to_text(), "missing"), |other| {
                     (other.task.label().into(), other.status.label())
                 });
             Item::new(

@@ -1,6 +1,6 @@
 //! The demo team's files, written as the client and the frameworks write theirs.
 
-use crate::model::LEAD;
+use crate::model::{LEAD, MemberId};
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -171,7 +171,8 @@ impl Stage {
     }
 
     pub fn post(&self, from: &str, to: &str, text: &str) -> anyhow::Result<()> {
-        claude::post(&self.inboxes(), from, to, text, now()).map(drop)
+        let to = MemberId::from_roster(&to.into());
+        claude::post(&self.inboxes(), from, &to, text, now()).map(drop)
     }
 
     /// Empties an inbox, and returns each entry's sender and text.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::call;
 use super::replies::{CountedReplies, Occurrence, TranscriptId};
-use super::row::{Call, Reply, Row, TeamEvent};
+use super::row::{Call, CommandId, Reply, Row, TeamEvent};
 use crate::files::Object;
 use crate::model::{
-    Change, Digest, Proof, Stage, TaskStatus, Text, Time, Tokens, Work, WorkInterval,
+    CallId, Change, Digest, FilePath, Proof, Stage, TaskId, TaskStatus, Text, Time, Tokens, Work,
+    WorkInterval,
 };
 use crate::sources::fields::Fields;
 use crate::sources::is_bookkeeping;
@@ -36,7 +37,7 @@ pub struct Activity {
     pub cwd: Option<Text>,
     pub work: Arc<Work>,
     /// The ids of the commands that it has started in the background.
-    pub background_commands: Vec<Text>,
+    pub background_commands: Vec<CommandId>,
     /// Some of its replies were counted in another transcript.
     pub has_copies: bool,
     last_reply: Option<Digest>,
@@ -147,7 +148,7 @@ impl Activity {
         }
     }
 
-    fn is_open(&self, call: &Text) -> bool {
+    fn is_open(&self, call: &CallId) -> bool {
         self.calls.iter().any(|open| open.id == *call)
     }
 
@@ -211,7 +212,7 @@ impl Activity {
 
     fn conclude(
         &mut self,
-        id: Text,
+        id: CallId,
         error: Option<Text>,
         row: &Row,
         events: &mut Vec<TeamEvent>,
@@ -245,7 +246,7 @@ impl Activity {
         match &*call.tool {
             "TaskUpdate" => {
                 let input = input();
-                if let Some(task) = input.label(&["taskId"])
+                if let Some(task) = input.label(&["taskId"]).map(TaskId::from)
                     && let Some(word) = input.text("status")
                     && let Some(status) = TaskStatus::from_word(&word)
                 {
@@ -254,12 +255,12 @@ impl Activity {
             }
             "TaskStop" | "KillShell" => {
                 if let Some(command) = input().label(&["task_id", "shell_id"]) {
-                    events.push(TeamEvent::CommandEnded(command));
+                    events.push(TeamEvent::CommandEnded(CommandId(command)));
                 }
             }
             tool if call::is_edit(tool) && !self.last_reply_is_copy => {
                 let Some(target) = &call.target else { return };
-                let file = Text::from(self.shorten(target));
+                let file = FilePath::from(self.shorten(target));
                 if !is_bookkeeping(Path::new(&*file)) {
                     Arc::make_mut(&mut self.work).edits.insert(file, time);
                 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use crate::files::{self, Object};
-use crate::model::{Digest, Request, RequestKind, Route, Text};
+use crate::model::{CallId, Digest, Request, RequestId, RequestKind, Route, Text};
 use crate::sources::fields::sentence;
 
 /// Past this a diff is given as it stands: still right, though no longer the shortest.
@@ -58,11 +58,11 @@ pub fn target(input: &Object) -> Option<Text> {
 }
 
 /// A request for a call that the client has put in a dialog of its own.
-pub fn in_dialog(call: &str, tool: &str, input: &Object) -> Request {
+pub fn in_dialog(call: &CallId, tool: &str, input: &Object) -> Request {
     let route = Route::Nowhere("the client takes the answer only in the lead's terminal");
     let request = Request {
-        id: Digest::of([call]).short_id('i').into(),
-        call: Some(Text::line(call)),
+        id: Digest::of([call.as_str()]).short_id('i').into(),
+        call: Some(call.clone()),
         ..permission(tool, input, route)
     };
     if tool == "AskUserQuestion" {
@@ -99,7 +99,7 @@ pub fn permission(tool: &str, input: &Object, route: Route) -> Request {
         format!("{main_text}\n{listed}")
     };
     let mut request = Request::new(
-        Text::default(),
+        RequestId::default(),
         RequestKind::Permission,
         sentence(Text::line(tool), target(input)),
         Text::verbatim(body.trim_matches('\n')),

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use super::hook::teammate_name;
 use super::layout::{self, Layout};
 use crate::files::{self, ChangedPaths, Object};
-use crate::model::{Text, Time};
+use crate::model::{AgentName, Text, Time};
 use crate::sources::fields::Fields;
 
 /// An agent's first row comes within this much of the start of its transcript.
@@ -26,7 +26,7 @@ const SIDE_FILES: [&str; 2] = ["aprompt_suggestion-", "aside_question-"];
 pub enum Parent {
     /// The agent whose session it is in.
     Session,
-    Teammate(Text),
+    Teammate(AgentName),
     #[default]
     Unknown,
 }
@@ -35,13 +35,13 @@ pub enum Parent {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TranscriptHeader {
     /// The team's key and the teammate's name, when the file says.
-    pub teammate: Option<(String, Text)>,
+    pub teammate: Option<(String, AgentName)>,
     /// It is in a session's `subagents` folder, with no `.meta.json`.
     pub lacks_meta: bool,
     /// Its first prompt is a message from the team, as only a teammate's is.
     pub starts_with_mail: bool,
     /// A name that may be a teammate's or only a type of agent. The team's config can tell.
-    pub possible_name: Option<Text>,
+    pub possible_name: Option<AgentName>,
     pub parent: Parent,
     pub began: Option<Time>,
     pub cwd: Option<PathBuf>,
@@ -85,7 +85,7 @@ impl TranscriptHeader {
                 if self.starts_with_mail
                     && let Some(name) = meta.label(&["name", "agentType"])
                 {
-                    self.possible_name = Some(name);
+                    self.possible_name = Some(name.into());
                 }
             }
             None => self.lacks_meta = true,
@@ -131,10 +131,10 @@ fn parent(transcript: &Path, meta: &Object) -> Parent {
     Parent::Unknown
 }
 
-fn teammate(fields: &Object, name_key: &str) -> Option<(String, Text)> {
+fn teammate(fields: &Object, name_key: &str) -> Option<(String, AgentName)> {
     Some((
         layout::team_key(&fields.text("teamName")?),
-        fields.label(&[name_key])?,
+        fields.label(&[name_key])?.into(),
     ))
 }
 

@@ -6,14 +6,14 @@ use super::SYSTEM;
 use super::layout::{self, Layout};
 use crate::files::{self, Fault, Object, process};
 use crate::hold;
-use crate::model::{Digest, LEAD, TeamId, Text, Time};
+use crate::model::{AgentName, Digest, LEAD, MemberId, PartId, Text, Time};
 use crate::sources::fields::Fields;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Config {
     pub name: Text,
     pub created: Option<Time>,
-    pub lead: Text,
+    pub lead: AgentName,
     pub lead_session: Option<String>,
     pub lead_process: Option<LeadProcess>,
     pub project: Option<PathBuf>,
@@ -21,7 +21,7 @@ pub struct Config {
     /// Entries of `members` that could not be read.
     pub faults: Vec<Fault>,
     /// The id and keys under which the team is being held, when its file cannot say.
-    pub held_as: Option<(TeamId, Vec<String>)>,
+    pub held_as: Option<(PartId, Vec<String>)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +33,7 @@ pub struct LeadProcess {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ConfiguredMember {
-    pub name: Text,
+    pub name: AgentName,
     pub agent_id: Option<Text>,
     pub role: Option<Text>,
     pub joined: Option<Time>,
@@ -75,7 +75,7 @@ impl Config {
         });
         let held_as = runs
             .max_by_key(|(run, _)| run.configured_at())
-            .map(|(run, keys)| (run.team(), keys));
+            .map(|(run, keys)| (run.id().part(), keys));
         Self {
             held_as,
             ..Self::unknown(&layout::file_name(path.parent().unwrap_or(path)))
@@ -125,7 +125,7 @@ impl Config {
     }
 
     /// A resumed session makes its team again under the same name, and that is another run.
-    pub fn id(&self) -> TeamId {
+    pub fn id(&self) -> PartId {
         if let Some((id, _)) = self.held_as {
             return id;
         }
@@ -135,11 +135,15 @@ impl Config {
             .as_ref()
             .map_or(0, |lead| lead.pid)
             .to_string();
-        TeamId(Digest::of([SYSTEM.0, &self.name, &created, &pid]))
+        PartId(Digest::of([SYSTEM.0, &self.name, &created, &pid]))
     }
 
-    pub fn member(&self, name: &str) -> Option<&ConfiguredMember> {
-        self.members.iter().find(|member| member.name == name)
+    pub fn lead_id(&self) -> MemberId {
+        MemberId::from_roster(&self.lead)
+    }
+
+    pub fn member(&self, name: &AgentName) -> Option<&ConfiguredMember> {
+        self.members.iter().find(|member| member.name == *name)
     }
 
     pub fn teammates(&self) -> impl Iterator<Item = &ConfiguredMember> {
@@ -171,7 +175,7 @@ impl ConfiguredMember {
             .text("tmuxPaneId")
             .is_some_and(|pane| !matches!(&*pane, "in-process" | "leader"));
         Some(Self {
-            name: member.label(&["name"])?,
+            name: member.label(&["name"])?.into(),
             agent_id: member.label(&["agentId"]),
             role: member
                 .label(&["agentType"])

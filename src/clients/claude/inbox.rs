@@ -11,7 +11,7 @@ use anyhow::Context;
 
 use super::layout;
 use crate::files::{self, DirLock, Fault, Value};
-use crate::model::{Digest, Text, Time};
+use crate::model::{AgentName, Digest, MemberId, Text, Time};
 use crate::sources::fields::{local_time, unreadable_time};
 
 /// How many bytes of an inbox one digest covers, at the least.
@@ -165,23 +165,23 @@ impl Bookmarks {
     }
 }
 
-fn file_name(member: &str) -> String {
+fn file_name(member: &MemberId) -> String {
     format!("{}.json", layout::as_file_name(member))
 }
 
 /// Whose inbox a file is. A file that is no member's stands for a member of its own name.
-pub fn owner<'a>(path: &Path, members: impl IntoIterator<Item = &'a Text>) -> Text {
+pub fn owner<'a>(path: &Path, members: impl IntoIterator<Item = &'a AgentName>) -> AgentName {
     let stem = layout::file_stem(path);
     let mut members = members.into_iter();
     match members.find(|name| layout::as_file_name(name) == stem) {
         Some(name) => name.clone(),
-        None => Text::line(&stem),
+        None => Text::line(&stem).into(),
     }
 }
 
 /// The folder in which a member, or else anyone on its team, gets mail. Old clients keep the
 /// inboxes under another spelling of the team's name than the config.
-pub fn folder_in_use(config_path: &Path, member: &str) -> PathBuf {
+pub fn folder_in_use(config_path: &Path, member: &MemberId) -> PathBuf {
     let own = config_path.parent().unwrap_or(config_path);
     let key = |folder: &Path| layout::team_key(&layout::file_name(folder));
     let spellings = files::list(own.parent().unwrap_or(own)).filter(|other| key(other) == key(own));
@@ -201,7 +201,13 @@ pub fn folder_in_use(config_path: &Path, member: &str) -> PathBuf {
 /// The team's folder must exist: a team that has ended is not made again.
 ///
 /// Returns an inbox holding just the new entry, since the client may take it before we can look.
-pub fn post(inboxes: &Path, from: &str, to: &str, text: &str, now: Time) -> anyhow::Result<String> {
+pub fn post(
+    inboxes: &Path,
+    from: &str,
+    to: &MemberId,
+    text: &str,
+    now: Time,
+) -> anyhow::Result<String> {
     // A name that is a path comes from a config that was tampered with, and nobody reads its mail.
     files::child(inboxes, to)?;
     let path = inboxes.join(file_name(to));

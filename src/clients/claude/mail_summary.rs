@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::protocol::{Body, ProtocolEvent};
 use crate::model::{
-    MessageKind, Plan, PlanOutcome, Request, RequestKind, Shutdown, ShutdownStage, Text, Time,
-    WAVEDECK,
+    AgentName, CallId, MessageKind, Plan, PlanOutcome, Request, RequestId, RequestKind, Shutdown,
+    ShutdownStage, Text, Time, WAVEDECK,
 };
 
 #[derive(Debug, Default)]
@@ -26,21 +26,28 @@ pub struct MailSummary {
     /// When its last plan was answered, and whether it was approved.
     plan_answered: Option<(Time, bool)>,
     /// Requests that were seen in an inbox, by the id that their answer will give.
-    asked: BTreeMap<Text, Arc<Request>>,
+    asked: BTreeMap<RequestId, Arc<Request>>,
 }
 
 #[derive(Default)]
 pub struct MailSummaries {
-    pub by_member: HashMap<Text, MailSummary>,
-    answered: HashSet<Text>,
+    pub by_member: HashMap<AgentName, MailSummary>,
+    answered: HashSet<RequestId>,
 }
 
 impl MailSummaries {
-    fn mail_summary(&mut self, name: &Text) -> &mut MailSummary {
+    fn mail_summary(&mut self, name: &AgentName) -> &mut MailSummary {
         self.by_member.entry(name.clone()).or_default()
     }
 
-    pub fn note(&mut self, from: &Text, to: &Text, body: &Body, time: Time, reached_model: bool) {
+    pub fn note(
+        &mut self,
+        from: &AgentName,
+        to: &AgentName,
+        body: &Body,
+        time: Time,
+        reached_model: bool,
+    ) {
         let written = body.time.unwrap_or(time);
         let sender = self.mail_summary(from);
         // A transcript's row has the time of delivery, which can be long after the sender spoke.
@@ -116,8 +123,8 @@ impl MailSummaries {
     /// A member's open requests. `call_ended` says whether a tool call that began by then is over.
     pub fn requests(
         &mut self,
-        member: &str,
-        call_ended: impl Fn(&str, Time) -> bool,
+        member: &AgentName,
+        call_ended: impl Fn(&CallId, Time) -> bool,
     ) -> Vec<Arc<Request>> {
         let Some(mail_summary) = self.by_member.get_mut(member) else {
             return Vec::new();
@@ -150,7 +157,7 @@ impl MailSummaries {
 
 impl MailSummary {
     /// Its last plan, once the lead's process has let that through.
-    pub fn passed_plan(&self, author: &Text) -> Option<Plan> {
+    pub fn passed_plan(&self, author: &AgentName) -> Option<Plan> {
         let (time, body) = self.last_plan.clone()?;
         let (answered, approved) = self.plan_answered?;
         if !approved || answered < time {

@@ -14,8 +14,8 @@ use super::mail_summary::MailSummaries;
 use super::protocol::{Body, ProtocolEvent};
 use crate::files::{self, Fault};
 use crate::model::{
-    Change, Digest, Mark, Message, MessageKey, MessageKind, MisaddressedMail, Proof, RequestKind,
-    Stage, Text, Time, WAVEDECK, is_person,
+    AgentName, Change, Digest, Mark, Message, MessageKey, MessageKind, MisaddressedMail, Proof,
+    RequestKind, Stage, Text, Time, WAVEDECK, is_person,
 };
 use crate::sources::fields::problems;
 
@@ -31,9 +31,9 @@ pub struct MessageMatcher {
     /// Messages seen only in an inbox so far, by fingerprint and then time.
     unread: BTreeMap<(Digest, MessageKey), Arc<Message>>,
     /// Messages seen only in a transcript so far, by fingerprint and then the time of that row.
-    unposted: BTreeMap<(Digest, Time, u64), Text>,
+    unposted: BTreeMap<(Digest, Time, u64), AgentName>,
     /// The person's plain messages that no model is known to have read.
-    own_unread: BTreeMap<MessageKey, (Text, Proof)>,
+    own_unread: BTreeMap<MessageKey, (AgentName, Proof)>,
     /// When the hook last put each of the person's messages before a model. The copy that was
     /// posted may be read later, from the journal.
     shown_by_hook: HashMap<Proof, Time>,
@@ -59,7 +59,7 @@ pub fn proof(to: &str, body: &Body) -> Proof {
 }
 
 impl MessageMatcher {
-    pub fn read_inbox(&mut self, path: &Path, to: &Text, out: &mut Vec<Change>) {
+    pub fn read_inbox(&mut self, path: &Path, to: &AgentName, out: &mut Vec<Change>) {
         let written = files::modified(path).map(Time::from).unwrap_or_default();
         let known = self.bookmarks.remove(path);
         let (was_readable, mut bookmarks) = (known.is_some(), known.unwrap_or_default());
@@ -82,7 +82,7 @@ impl MessageMatcher {
     /// `written` stands in for the time of an entry that has none.
     pub fn take_inbox(
         &mut self,
-        to: &Text,
+        to: &AgentName,
         text: &str,
         bookmarks: &mut Bookmarks,
         written: Time,
@@ -103,7 +103,7 @@ impl MessageMatcher {
             let posted = Message {
                 key,
                 time: time.or(body.time),
-                from: Text::line(&entry.from),
+                from: Text::line(&entry.from).into(),
                 to: Some(to.clone()),
                 kind: body.kind,
                 text: body.text.clone(),
@@ -174,7 +174,7 @@ impl MessageMatcher {
     pub fn add_from_transcript(
         &mut self,
         copy: &TranscriptMessage,
-        to: &Text,
+        to: &AgentName,
         out: &mut Vec<Change>,
     ) {
         let TranscriptMessage {
@@ -230,7 +230,7 @@ impl MessageMatcher {
         &self,
         print: Digest,
         latest: Time,
-    ) -> impl Iterator<Item = (MessageKey, &Text)> {
+    ) -> impl Iterator<Item = (MessageKey, &AgentName)> {
         let until = MessageKey {
             time: latest,
             place: u64::MAX,
@@ -242,7 +242,7 @@ impl MessageMatcher {
     }
 
     /// Whose transcript a message is in, when only one member was sent that message.
-    pub fn only_recipient(&self, copy: &TranscriptMessage) -> Option<Text> {
+    pub fn only_recipient(&self, copy: &TranscriptMessage) -> Option<AgentName> {
         let mut recipients = self.unread_like(fingerprint(&copy.from, &copy.body), copy.latest);
         let (_, first) = recipients.next()?;
         recipients
@@ -251,8 +251,11 @@ impl MessageMatcher {
     }
 
     /// The unread mail in each inbox that `is_known` does not know.
-    pub fn misaddressed_mail(&self, is_known: impl Fn(&Text) -> bool) -> Vec<MisaddressedMail> {
-        let mut misaddressed_mail = BTreeMap::<&Text, Vec<_>>::new();
+    pub fn misaddressed_mail(
+        &self,
+        is_known: impl Fn(&AgentName) -> bool,
+    ) -> Vec<MisaddressedMail> {
+        let mut misaddressed_mail = BTreeMap::<&AgentName, Vec<_>>::new();
         for unopened in self.unopened.values() {
             if let Some(inbox) = unopened.to.as_ref().filter(|to| !is_known(to)) {
                 misaddressed_mail
@@ -261,7 +264,7 @@ impl MessageMatcher {
                     .push(&**unopened);
             }
         }
-        let stray = |(inbox, mut mail): (&Text, Vec<&Message>)| {
+        let stray = |(inbox, mut mail): (&AgentName, Vec<&Message>)| {
             mail.sort_by_key(|unopened| unopened.key);
             MisaddressedMail {
                 inbox: inbox.clone(),
@@ -281,7 +284,12 @@ impl MessageMatcher {
     }
 
     /// A message that the hook put before a model ahead of its copy in the inbox.
-    pub fn mark_seen_early(&mut self, copy: &TranscriptMessage, to: &Text, out: &mut Vec<Change>) {
+    pub fn mark_seen_early(
+        &mut self,
+        copy: &TranscriptMessage,
+        to: &AgentName,
+        out: &mut Vec<Change>,
+    ) {
         out.push(Change::Observed(
             proof(to, &copy.body),
             Stage::Seen,
@@ -292,12 +300,11 @@ impl MessageMatcher {
             self.own_unread.remove(&key);
             out.push(Change::MailMark(key, Some(Mark::Stage(Stage::Seen))));
         }
-        self.shown_by_hook
-            .insert(proof(to, &sighting.body), sighting.time);
+        self.shown_by_hook.insert(proof(to, &copy.body), copy.time);
     }
 
     /// What the person sent to a member who has gone without reading it will never arrive.
-    pub fn give_up_on(&mut self, member: &Text, now: Time, out: &mut Vec<Change>) {
+    pub fn give_up_on(&mut self, member: &AgentName, now: Time, out: &mut Vec<Change>) {
         for (key, (_, proof)) in self.own_unread.extract_if(.., |_, (to, _)| to == member) {
             let stage =
                 Stage::Failed(format!("{member} left before it was seen to read this").into());
@@ -326,7 +333,7 @@ fn emit(message: Arc<Message>, fleeting: bool, out: &mut Vec<Change>) {
 #[derive(Clone, Debug)]
 pub struct TranscriptMessage {
     pub identity: Digest,
-    pub from: Text,
+    pub from: AgentName,
     pub body: Body,
     pub time: Time,
     /// The last moment at which it can have been put in an inbox.

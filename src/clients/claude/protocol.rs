@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::call;
 use crate::files::Object;
-use crate::model::{Digest, LEAD, MessageKind, Request, RequestKind, Route, Text, Time, WAVEDECK};
+use crate::model::{
+    AgentName, CallId, Digest, LEAD, MemberId, MessageKind, Request, RequestId, RequestKind, Route,
+    Text, Time, WAVEDECK,
+};
 use crate::sources::fields::{Fields, names, sentence};
 
 /// How a plan's approval reads in a current client's transcript.
@@ -38,23 +41,23 @@ pub enum ProtocolEvent {
     /// `exchange` is the id by which the answer will refer to it.
     Asked {
         request: Arc<Request>,
-        exchange: Text,
+        exchange: RequestId,
     },
     PlanAnswered {
         approved: bool,
     },
     PermissionAnswered {
-        exchange: Text,
+        exchange: RequestId,
     },
     /// The person has asked the lead to shut these members down.
-    ShutdownWanted(Vec<Text>),
+    ShutdownWanted(Vec<AgentName>),
     ShutdownRequested,
     ShutdownApproved,
     ShutdownRefused(Option<Text>),
 }
 
 /// The plain request by which a current client's lead is asked to shut teammates down.
-pub fn shutdown_wanted(members: &[Text]) -> String {
+pub fn shutdown_wanted(members: &[MemberId]) -> String {
     format!("{SHUTDOWN_WANTED}{}{SHUTDOWN_HOW}", names(members))
 }
 
@@ -77,7 +80,12 @@ impl Body {
                 .strip_prefix(SHUTDOWN_WANTED)
                 .and_then(|rest| rest.strip_suffix(SHUTDOWN_HOW))
         {
-            let event = ProtocolEvent::ShutdownWanted(names.split(", ").map(Text::line).collect());
+            let event = ProtocolEvent::ShutdownWanted(
+                names
+                    .split(", ")
+                    .map(|name| Text::line(name).into())
+                    .collect(),
+            );
             return plain(
                 MessageKind::Shutdown,
                 &format!("please shut down {names}"),
@@ -121,7 +129,7 @@ impl Body {
             let id = fields
                 .label(&["requestId", "request_id"])
                 .unwrap_or_default();
-            Text::from(Digest::of([&*id]).short_id('i'))
+            RequestId::from(Digest::of([&*id]).short_id('i'))
         };
         let (kind, text, event) = match &*fields.text("type")? {
             "task_assignment" => {
@@ -189,7 +197,8 @@ impl Body {
                 )
             }
             "permission_request" => {
-                let call = fields.label(&["tool_use_id"]).unwrap_or_else(request_id);
+                let call = fields.label(&["tool_use_id"]);
+                let call = CallId::from(call.unwrap_or_else(|| request_id().to_text()));
                 let request = Arc::new(call::in_dialog(
                     &call,
                     &fields.text("tool_name")?,

@@ -6,15 +6,17 @@ use super::activity::Activity;
 use super::call;
 use super::config::{Config, ConfiguredMember, Session};
 use super::mail_summary::MailSummary;
+use super::row::CommandId;
 use crate::files::Object;
 use crate::model::{
-    Member, MemberControls, MemberState, Request, Shutdown, ShutdownStage, TeamId, Text, Work,
+    AgentName, CallId, Member, MemberControls, MemberState, PartId, Request, Shutdown,
+    ShutdownStage, Text, Work,
 };
 
 /// Everything known of one member.
 pub struct MemberEvidence<'a> {
-    pub name: &'a Text,
-    pub team: TeamId,
+    pub name: &'a AgentName,
+    pub team: PartId,
     pub config: &'a Config,
     /// `None` once it has left, its process has died, or the team has ended.
     pub enrolled: Option<&'a ConfiguredMember>,
@@ -26,9 +28,9 @@ pub struct MemberEvidence<'a> {
     /// One for each of its transcripts that has been read to the end.
     pub activities: Vec<&'a Activity>,
     /// The ids of the team's background commands that are over.
-    pub ended_commands: &'a HashSet<Text>,
+    pub ended_commands: &'a HashSet<CommandId>,
     /// The id of the team's only call that could be waiting for permission, if just one could.
-    pub only_unstarted_call: Option<&'a Text>,
+    pub only_unstarted_call: Option<&'a CallId>,
     pub lead_session: &'a Session,
     /// The team's processes can be seen from here.
     pub is_observed: bool,

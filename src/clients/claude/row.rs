@@ -7,7 +7,9 @@ use super::hook;
 use super::message_matcher::TranscriptMessage;
 use super::protocol::Body;
 use crate::files::{Object, Value};
-use crate::model::{Digest, TaskStatus, Text, Time, Tokens, WAVEDECK, is_person};
+use crate::model::{
+    AgentName, CallId, Digest, TaskId, TaskStatus, Text, Time, Tokens, WAVEDECK, is_person,
+};
 use crate::sources::fields::Fields;
 
 /// A tool runs just after its call is written down.
@@ -24,9 +26,13 @@ const LOCAL_COMMAND_TAGS: [&str; 4] = [
     "<bash-stdout>",
 ];
 
+/// The id that the client gives to a command that runs in the background.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct CommandId(pub Text);
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
-    pub id: Text,
+    pub id: CallId,
     pub tool: Text,
     pub target: Option<Text>,
     /// The call's input, as JSON.
@@ -45,7 +51,7 @@ pub enum TeamEvent {
     Urgent(TranscriptMessage),
     /// This agent started a teammate with a prompt.
     Spawned {
-        name: Text,
+        name: AgentName,
         prompt: Text,
     },
     /// This agent started a subagent with a prompt that has this digest.
@@ -53,9 +59,9 @@ pub enum TeamEvent {
     /// This agent was given a prompt that has this digest.
     Prompted(Digest),
     /// The background command with this id is over. The lead's transcript says so for all in its process.
-    CommandEnded(Text),
+    CommandEnded(CommandId),
     TaskMoved {
-        task: Text,
+        task: TaskId,
         status: TaskStatus,
         time: Time,
     },
@@ -116,17 +122,17 @@ pub struct Row {
     /// The person stopped the turn, so its calls will get no result.
     pub is_interruption: bool,
     /// The id of the command that a call has left running in the background.
-    pub background_command: Option<Text>,
+    pub background_command: Option<CommandId>,
     pub words: Option<Text>,
     pub calls: Vec<Call>,
     /// Each call's id, and its error if it failed.
-    pub results: Vec<(Text, Option<Text>)>,
+    pub results: Vec<(CallId, Option<Text>)>,
     /// Whether the call was let run, and whether that was only by the client's settings.
     pub ruling: Option<(bool, bool)>,
     /// It is a note by the client, and no part of the conversation.
     pub is_aside: bool,
     /// The id of the call that this row says has begun to run.
-    pub started: Option<Text>,
+    pub started: Option<CallId>,
     pub events: Vec<TeamEvent>,
     pub cwd: Option<Text>,
     /// The reply is the client's own report of an error from the model's provider.
@@ -141,7 +147,7 @@ impl Row {
             "call-started" => {
                 return Some(Self {
                     is_aside: true,
-                    started: fields.label(&["toolUseId"]),
+                    started: fields.label(&["toolUseId"]).map(CallId::from),
                     ..Self::default()
                 });
             }
@@ -174,7 +180,7 @@ impl Row {
                         row.note_urgent(&hook::messages_in_error(&content));
                     }
                     if let Some(id) = block.label(&["tool_use_id"]) {
-                        row.results.push((id, error));
+                        row.results.push((id.into(), error));
                     }
                 }
                 _ => match part.text().or_else(|| block.text("text")) {
@@ -220,7 +226,8 @@ impl Row {
                 && let Some((_, rest)) = notification.split_once("<task-id>")
                 && let Some((id, _)) = rest.split_once("</task-id>")
             {
-                self.events.push(TeamEvent::CommandEnded(Text::line(id)));
+                self.events
+                    .push(TeamEvent::CommandEnded(CommandId(Text::line(id))));
             }
         }
     }
@@ -229,7 +236,7 @@ impl Row {
         // Results are large and few are about a background command, so a search comes before parsing.
         if result.raw().contains("\"backgroundTaskId\"") {
             let result = result.object().unwrap_or_default();
-            self.background_command = result.label(&["backgroundTaskId"]);
+            self.background_command = result.label(&["backgroundTaskId"]).map(CommandId);
         } else if result.raw().starts_with("{\"retrieval_status\"") {
             let task = result.object().unwrap_or_default().object("task");
             if matches!(
@@ -237,7 +244,7 @@ impl Row {
                 Some("completed" | "failed" | "killed")
             ) && let Some(id) = task.label(&["task_id"])
             {
-                self.events.push(TeamEvent::CommandEnded(id));
+                self.events.push(TeamEvent::CommandEnded(CommandId(id)));
             }
         }
     }
@@ -290,7 +297,7 @@ impl Row {
         let identity = Digest::of([place, &self.events.len().to_string(), from, text]);
         TranscriptMessage {
             identity,
-            from: Text::line(from),
+            from: Text::line(from).into(),
             body: Body::read(from, text),
             time: self.time,
             latest,
@@ -321,7 +328,7 @@ impl Row {
         {
             self.events.push(match input.label(&["name"]) {
                 Some(name) => TeamEvent::Spawned {
-                    name,
+                    name: name.into(),
                     prompt: Text::new(&prompt),
                 },
                 None => TeamEvent::Delegated(Digest::of([prompt.trim()])),
@@ -329,7 +336,7 @@ impl Row {
         }
         let input = block.get("input").map_or("{}", Value::raw).to_owned();
         self.calls.push(Call {
-            id,
+            id: id.into(),
             tool,
             target: call::target(&block.object("input")),
             input,

@@ -20,8 +20,9 @@ use super::transcripts::Transcripts;
 use super::{SYSTEM, hook, inbox};
 use crate::files::{self, ChangedPaths, Folder, WatchedFile, process};
 use crate::model::{
-    Capabilities, Change, HookAbsence, HookStatus, JournalRestore, Member, MisaddressedMail, Plan,
-    Proof, Request, Role, Stage, Task, TeamHead, TeamId, TeamState, Text, Time,
+    AgentName, CallId, Capabilities, Change, HookAbsence, HookStatus, JournalRestore, Member,
+    MisaddressedMail, PartId, Plan, Proof, Request, RequestId, Role, Stage, Task, TeamHead,
+    TeamState, Time,
 };
 use crate::sources::fields::problems;
 
@@ -38,7 +39,7 @@ pub struct Places {
 }
 
 pub struct Run {
-    pub id: TeamId,
+    pub id: PartId,
     pub config: Config,
     /// The config file, while there is one.
     pub config_path: Option<PathBuf>,
@@ -68,16 +69,16 @@ pub struct Run {
     pub message_matcher: MessageMatcher,
 
     /// Everyone who has ever been on the team.
-    names: BTreeSet<Text>,
+    names: BTreeSet<AgentName>,
     /// The pid of each teammate that has a process of its own, or `None` when it has died.
-    processes: HashMap<Text, Option<u32>>,
+    processes: HashMap<AgentName, Option<u32>>,
     /// Something that the head, the members or the requests depend on has changed.
     pub dirty: bool,
     head: Option<TeamHead>,
-    members: HashMap<Text, Member>,
-    plans: HashMap<Text, Plan>,
+    members: HashMap<AgentName, Member>,
+    plans: HashMap<AgentName, Plan>,
     misaddressed_mail: Vec<MisaddressedMail>,
-    requests: BTreeMap<Text, Arc<Request>>,
+    requests: BTreeMap<RequestId, Arc<Request>>,
 }
 
 impl Run {
@@ -125,7 +126,7 @@ impl Run {
     }
 
     /// Whether a member that the config lists may still be running.
-    fn may_be_running(&self, name: &Text) -> bool {
+    fn may_be_running(&self, name: &AgentName) -> bool {
         match self.processes.get(name) {
             _ if self.has_ended() => false,
             Some(pid) => pid.is_some(),
@@ -415,9 +416,9 @@ impl Run {
             let is_present = self.may_be_running(name);
             let enrolled = self.config.member(name).filter(|_| is_present);
             if enrolled.is_some() {
-                let call_ended = |call: &str, since: Time| {
+                let call_ended = |call: &CallId, since: Time| {
                     activities.iter().any(|activity| {
-                        match activity.calls.iter().find(|open| open.id == call) {
+                        match activity.calls.iter().find(|open| open.id == *call) {
                             Some(open) => open.has_started,
                             None => activity.last_result > Some(since),
                         }
@@ -468,11 +469,7 @@ impl Run {
             }
             let before = self.members.insert(name.clone(), member.clone());
             if !member.is_present() && before.as_ref().is_none_or(Member::is_present) {
-                out.push(Change::Observed(
-                    Proof::Gone(name.clone()),
-                    Stage::Done,
-                    now,
-                ));
+                out.push(Change::Observed(Proof::Gone(member.id()), Stage::Done, now));
             }
             out.extend((before.as_ref() != Some(&member)).then(|| Change::Member(member.into())));
         }
@@ -505,7 +502,7 @@ impl Run {
     }
 
     /// Why the hook does not serve this team, if it does not, and the members whose calls it missed.
-    fn check_hook(&self, now: Time) -> (Option<HookAbsence>, Vec<Text>) {
+    fn check_hook(&self, now: Time) -> (Option<HookAbsence>, Vec<AgentName>) {
         let lead_heartbeat = || self.heartbeats.latest(&self.transcripts.lead_sessions);
         let installed = match self.hook_entry {
             HookEntry::Installed { since, .. } => since,
@@ -517,11 +514,11 @@ impl Run {
             return (None, Vec::new());
         }
         // Hooks run or fail for a whole process. `None` stands for the lead's.
-        let process_of = |name: &Text| {
+        let process_of = |name: &AgentName| {
             let member = self.config.member(name)?;
             member.has_pane.then(|| member.name.clone())
         };
-        let mut processes: HashMap<Option<Text>, (BTreeSet<String>, Option<Time>)> =
+        let mut processes: HashMap<Option<AgentName>, (BTreeSet<String>, Option<Time>)> =
             HashMap::default();
         for (owner, session, call) in self.transcripts.last_successful_calls() {
             // A teammate who has left may have had a process of its own.
@@ -541,7 +538,7 @@ impl Run {
             evidence.shows_missed_call(now)
         });
         let names = self.config.members.iter().map(|member| member.name.clone());
-        let unhooked: Vec<Text> = names
+        let unhooked: Vec<AgentName> = names
             .filter(|name| processes.contains_key(&process_of(name)))
             .collect();
         if unhooked.is_empty() {

@@ -7,12 +7,12 @@ use anyhow::{Context, ensure};
 use serde_json::json;
 
 use crate::files::{self, DirLock, Object, Patch, Value, quoted};
-use crate::model::{Choice, GateStatus, HUMAN, TaskEdit, Text, Time};
+use crate::model::{Choice, GateStatus, HUMAN, TaskEdit, TaskId, Time};
 
 /// The key in a task's metadata under which a person's verdict is kept.
 const VERDICT: &str = "wavedeck";
 
-pub fn edit(folder: &Path, id: &Text, edit: &TaskEdit) -> anyhow::Result<()> {
+pub fn edit(folder: &Path, id: &TaskId, edit: &TaskEdit) -> anyhow::Result<()> {
     let path = file(folder, id)?;
     match edit {
         TaskEdit::Owner(name) => update(&path, |_, task| {
@@ -42,7 +42,7 @@ pub fn edit(folder: &Path, id: &Text, edit: &TaskEdit) -> anyhow::Result<()> {
 /// at the top of a task, but keeps its metadata.
 pub fn judge(
     folder: &Path,
-    id: &Text,
+    id: &TaskId,
     seen: GateStatus,
     choice: &Choice,
     note: &str,
@@ -96,12 +96,12 @@ pub fn judge(
     })
 }
 
-fn link(path: &Path, key: &str, other: &str, linked: bool) -> anyhow::Result<()> {
+fn link(path: &Path, key: &str, other: &TaskId, linked: bool) -> anyhow::Result<()> {
     update(path, |old, task| {
         let kept = old
             .list(key)
             .into_iter()
-            .filter(|id| id.text().as_deref() != Some(other));
+            .filter(|id| id.text().as_deref() != Some(other.as_str()));
         let ids = kept
             .map(|id| id.raw().to_owned())
             .chain(linked.then(|| quoted(other)));
@@ -119,7 +119,7 @@ fn metadata<'a>(task: &Object<'a>) -> Option<Value<'a>> {
         .filter(|value| value.object().is_some())
 }
 
-fn file(folder: &Path, id: &str) -> std::io::Result<PathBuf> {
+fn file(folder: &Path, id: &TaskId) -> std::io::Result<PathBuf> {
     files::child(folder, &format!("{id}.json"))
 }
 

@@ -63,7 +63,7 @@ pub struct ListFinder {
 
 impl ListFinder {
     pub fn new(layout: &Layout, config: &Config) -> Self {
-        let run = HoldFolder::of(&layout.holds(), config.id());
+        let run = HoldFolder::of(&layout.holds(), config.id().run());
         Self {
             hook_note: WatchedFile::new(run.task_list_note()),
             pointer: WatchedFile::new(pointer_file(layout, &config.name)),

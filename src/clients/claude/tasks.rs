@@ -8,20 +8,22 @@ use rayon::prelude::*;
 
 use super::layout::file_stem;
 use crate::files::{self, ChangedPaths, Fault, Folder, Object, Value};
-use crate::model::{Change, Fact, GateStatus, Task, TaskStatus, TeamId, Text, Time};
+use crate::model::{
+    AgentName, Change, Fact, GateStatus, PartId, Task, TaskId, TaskStatus, Text, Time,
+};
 use crate::sources::fields::{Fields, problems};
 
 /// Below this many files, starting threads costs more than it saves.
 const WORTH_THREADS: usize = 64;
 
 pub struct TaskList {
-    team: TeamId,
+    team: PartId,
     folder: Folder,
     /// By file stem.
     tasks: HashMap<Box<str>, Arc<Task>>,
-    moves: HashMap<Text, Moves>,
+    moves: HashMap<TaskId, Moves>,
     /// Tasks that were last seen open, and went with the whole list. A transcript may yet say how they ended.
-    swept: HashMap<Text, Arc<Task>>,
+    swept: HashMap<TaskId, Arc<Task>>,
 }
 
 /// What agents did to a task, by their transcripts. A file's own time is only its last write.
@@ -30,13 +32,13 @@ struct Moves {
     started: Option<Time>,
     finished: Option<Time>,
     /// Who completed it at `finished`, where that is known.
-    finisher: Option<Text>,
+    finisher: Option<AgentName>,
     /// The last time that it was given any status but completed.
     unfinished: Option<Time>,
 }
 
 impl TaskList {
-    pub fn new(team: TeamId, folder: PathBuf) -> Self {
+    pub fn new(team: PartId, folder: PathBuf) -> Self {
         Self {
             team,
             folder: Folder::new(folder, "json"),
@@ -54,7 +56,7 @@ impl TaskList {
         self.tasks.contains_key(id)
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = Text> {
+    pub fn ids(&self) -> impl Iterator<Item = TaskId> {
         self.tasks.values().map(|task| task.id.clone())
     }
 
@@ -74,10 +76,10 @@ impl TaskList {
 
     pub fn note_move(
         &mut self,
-        id: &Text,
+        id: &TaskId,
         status: TaskStatus,
         time: Time,
-        by: Option<&Text>,
+        by: Option<&AgentName>,
         out: &mut Vec<Change>,
     ) {
         let moves = self.moves.entry(id.clone()).or_default();
@@ -108,7 +110,7 @@ impl TaskList {
     }
 
     /// Shows a swept task as completed, once a transcript says that it was.
-    fn settle(&mut self, id: &Text, out: &mut Vec<Change>) {
+    fn settle(&mut self, id: &TaskId, out: &mut Vec<Change>) {
         if self
             .swept
             .get(id)
@@ -254,12 +256,12 @@ impl TaskList {
     }
 }
 
-pub fn read(path: &Path, team: TeamId) -> Result<Option<Task>, Fault> {
+pub fn read(path: &Path, team: PartId) -> Result<Option<Task>, Fault> {
     Ok(files::read_parsed(path, |text| parse(text, path, team))?.flatten())
 }
 
 /// `None` for the bookkeeping task that old clients keep for each in-process teammate.
-fn parse(text: &str, path: &Path, team: TeamId) -> Result<Option<Task>, Fault> {
+fn parse(text: &str, path: &Path, team: PartId) -> Result<Option<Task>, Fault> {
     let task = Object::parse(text)?;
     let metadata = task.object("metadata");
     if metadata.flag("_internal") == Some(true) {
@@ -290,14 +292,9 @@ fn parse(text: &str, path: &Path, team: TeamId) -> Result<Option<Task>, Fault> {
     {
         return Err(Fault::at(1, format!("this is a second copy of task {id}")));
     }
-    let texts = |list: Option<Value>| {
-        let items = list.into_iter().flat_map(Value::list);
-        // A boxed slice has no spare room, and most of these hold one or two.
-        Box::from_iter(items.filter_map(|item| Some(Text::line(&item.text()?)))).into_vec()
-    };
     Ok(Some(Task {
         description: task.prose(&["description"]).unwrap_or_default(),
-        owner: task.label(&["owner"]),
+        owner: task.label(&["owner"]).map(AgentName::from),
         blocked_by: texts(task.any(&["blockedBy", "blocked_by"])),
         files: texts(metadata.any(&["files", "file_paths", "paths"])),
         criteria: texts(metadata.any(&["acceptance_criteria", "criteria"])),
@@ -309,10 +306,18 @@ fn parse(text: &str, path: &Path, team: TeamId) -> Result<Option<Task>, Fault> {
             .text("verdict")
             .and_then(|word| GateStatus::from_name(&word)),
         ..Task::new(
-            id,
+            id.into(),
             team,
             title.unwrap_or_else(|| "(no subject)".into()),
             status,
         )
     }))
+}
+
+/// Each item of a list, on one line.
+fn texts<T: From<Text>>(list: Option<Value>) -> Vec<T> {
+    let items = list.into_iter().flat_map(Value::list);
+    // A boxed slice has no spare room, and most of these hold one or two.
+    Box::<[T]>::from_iter(items.filter_map(|item| Some(Text::line(&item.text()?).into())))
+        .into_vec()
 }

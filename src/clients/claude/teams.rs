@@ -13,7 +13,7 @@ use super::layout::{self, Layout};
 use super::run::{Places, Run};
 use super::settings::{HookEntry, Installation};
 use crate::files::{self, ChangedPaths, WatchedFile};
-use crate::model::{Change, Changes, JournalRestore, Receipt, TeamId, Text, Time};
+use crate::model::{Change, Changes, JournalRestore, PartId, Receipt, Text, Time};
 use crate::sources::fields::problems;
 use crate::sources::{Overview, Scope, Source, WriteOp};
 
@@ -75,7 +75,7 @@ impl Teams {
         self.slots.values().filter_map(|slot| slot.run.as_ref())
     }
 
-    fn run_mut(&mut self, team: TeamId) -> Option<&mut Run> {
+    fn run_mut(&mut self, team: PartId) -> Option<&mut Run> {
         self.slots
             .values_mut()
             .filter_map(|slot| slot.run.as_mut())
@@ -390,7 +390,7 @@ impl Source for Teams {
         );
     }
 
-    fn recall(&mut self, team: TeamId, kept: JournalRestore, changes: &mut Changes) {
+    fn recall(&mut self, team: PartId, kept: JournalRestore, changes: &mut Changes) {
         let Some(run) = self.run_mut(team) else {
             return;
         };
@@ -399,13 +399,13 @@ impl Source for Teams {
         changes.extend(out.into_iter().map(|change| (team, change)));
     }
 
-    fn reported(&self, team: TeamId) -> bool {
+    fn reported(&self, team: PartId) -> bool {
         self.runs().any(|run| run.id == team)
     }
 
     fn apply(
         &mut self,
-        team: TeamId,
+        team: PartId,
         op: WriteOp,
         now: Time,
         changes: &mut Changes,

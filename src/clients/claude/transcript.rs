@@ -7,7 +7,7 @@ use super::activity::Activity;
 use super::replies::CountedReplies;
 use super::row::{Row, TeamEvent};
 use crate::files::{ChangedPaths, Follower, Item, WatchedFile};
-use crate::model::{Change, Text};
+use crate::model::{AgentName, Change};
 use crate::sources::fields::problems;
 
 /// How much of its end is read to learn what an agent is doing just now.
@@ -16,16 +16,16 @@ const TAIL: u64 = 2 << 20;
 /// Whose work a transcript records.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Author {
-    Member(Text),
+    Member(AgentName),
     /// A subagent, a workflow's agent or the client itself, working for this member. It reads no mail.
-    SubagentOf(Text),
+    SubagentOf(AgentName),
     /// An old client does not name the agents in the lead's process. Later rows may give it away.
     Unknown,
 }
 
 impl Author {
     /// The member who is credited with the work.
-    pub fn member(&self) -> Option<&Text> {
+    pub fn member(&self) -> Option<&AgentName> {
         match self {
             Self::Member(name) | Self::SubagentOf(name) => Some(name),
             Self::Unknown => None,

@@ -11,12 +11,12 @@ use super::catalog::{self, Catalog, Parent, TranscriptHeader};
 use super::config::Config;
 use super::message_matcher::{MessageMatcher, TranscriptMessage};
 use super::replies::{CountedReplies, TranscriptId};
-use super::row::{Call, TeamEvent};
+use super::row::{Call, CommandId, TeamEvent};
 use super::tasks::TaskList;
 use super::transcript::{Author, Transcript};
 use super::{call, layout};
 use crate::files::ChangedPaths;
-use crate::model::{Change, Digest, Text, Time, WAVEDECK, Work};
+use crate::model::{AgentName, Change, Digest, Text, Time, WAVEDECK, Work};
 
 /// How many bytes are read before the engine may do something else.
 const SHARE: u64 = 4 << 20;
@@ -25,12 +25,12 @@ const SHARE: u64 = 4 << 20;
 pub struct Transcripts {
     all: BTreeMap<PathBuf, Transcript>,
     pub lead_sessions: BTreeSet<String>,
-    lead: Text,
+    lead: AgentName,
     next_id: u32,
     replies: CountedReplies,
     prompts: Prompts,
     /// The ids of the background commands that are over.
-    pub ended_commands: HashSet<Text>,
+    pub ended_commands: HashSet<CommandId>,
     /// The work of unknown authors, as it was last published.
     unattributed: Vec<Arc<Work>>,
 }
@@ -39,9 +39,9 @@ pub struct Transcripts {
 #[derive(Default)]
 struct Prompts {
     /// By the teammate's name.
-    of_teammates: BTreeMap<Text, Text>,
+    of_teammates: BTreeMap<AgentName, Text>,
     /// The member who gave each prompt to a subagent, or `None` if several did.
-    of_subagents: HashMap<Digest, Option<Text>>,
+    of_subagents: HashMap<Digest, Option<AgentName>>,
 }
 
 impl Transcripts {
@@ -64,7 +64,9 @@ impl Transcripts {
     }
 
     /// For each transcript: its owner, its session, and when it last made a call that succeeded.
-    pub fn last_successful_calls(&self) -> impl Iterator<Item = (&Text, String, Option<Time>)> {
+    pub fn last_successful_calls(
+        &self,
+    ) -> impl Iterator<Item = (&AgentName, String, Option<Time>)> {
         self.all.iter().map(|(path, transcript)| {
             (
                 transcript.author.member().unwrap_or(&self.lead),
@@ -75,8 +77,8 @@ impl Transcripts {
     }
 
     /// Only what has been read to the end, since the rest shows an agent as it once was.
-    pub fn by_owner(&self) -> HashMap<&Text, Vec<&Activity>> {
-        let mut activities = HashMap::<&Text, Vec<_>>::default();
+    pub fn by_owner(&self) -> HashMap<&AgentName, Vec<&Activity>> {
+        let mut activities = HashMap::<&AgentName, Vec<_>>::default();
         for transcript in self.all.values().filter(|transcript| !transcript.behind) {
             if let Some(name) = transcript.author.member() {
                 activities
@@ -94,7 +96,7 @@ impl Transcripts {
             return None;
         }
         // A member's older transcripts can end in the middle of a call that has long been over.
-        let mut newest = HashMap::<&Text, &Activity>::default();
+        let mut newest = HashMap::<&AgentName, &Activity>::default();
         let mut others = Vec::new();
         for Transcript {
             author, activity, ..
@@ -172,7 +174,7 @@ impl Transcripts {
         follows_lead: bool,
     ) -> BTreeMap<&'a Path, Author> {
         let mut found = BTreeMap::new();
-        let mut sessions: BTreeMap<String, &Text> = BTreeMap::new();
+        let mut sessions: BTreeMap<String, &AgentName> = BTreeMap::new();
         for (path, header) in Self::of_teammates(catalog, config) {
             let Some((_, name)) = &header.teammate else {
                 continue;
@@ -288,7 +290,7 @@ impl Transcripts {
 }
 
 /// The author of a transcript that names no team, in the `subagents` folder of a member's session.
-fn author_in_session(member: &Text, header: &TranscriptHeader, config: &Config) -> Author {
+fn author_in_session(member: &AgentName, header: &TranscriptHeader, config: &Config) -> Author {
     // Only the lead's process has teammates in it.
     if *member != config.lead {
         return Author::SubagentOf(member.clone());
@@ -314,7 +316,7 @@ struct Router<'a> {
     message_matcher: &'a mut MessageMatcher,
     lists: &'a mut [TaskList],
     prompts: &'a mut Prompts,
-    ended_commands: &'a mut HashSet<Text>,
+    ended_commands: &'a mut HashSet<CommandId>,
 }
 
 impl Router<'_> {
@@ -379,7 +381,7 @@ impl Router<'_> {
         }
     }
 
-    fn recipient(&self, copy: &TranscriptMessage) -> Option<Text> {
+    fn recipient(&self, copy: &TranscriptMessage) -> Option<AgentName> {
         let mut started_with_it = self
             .prompts
             .of_teammates

@@ -9,7 +9,9 @@ use super::config::Config;
 use super::protocol::{self, Body};
 use super::run::Run;
 use super::{inbox, message_matcher, signal, task_edit};
-use crate::model::{AGENT_SHELL, Change, Proof, Receipt, Stage, Step, Text, Time, WAVEDECK};
+use crate::model::{
+    AGENT_SHELL, AgentName, Change, MemberId, Proof, Receipt, Stage, Step, TaskId, Time, WAVEDECK,
+};
 use crate::sources::WriteOp;
 use crate::sources::fields::names;
 
@@ -47,7 +49,7 @@ impl Run {
                      Remove each of them with TaskStop, by name, and do not replace them.",
                     names(members)
                 );
-                let receipt = self.post(&self.config.lead.clone(), &notice, now, out)?;
+                let receipt = self.post(&self.config.lead_id(), &notice, now, out)?;
                 Ok(Receipt {
                     proofs: [receipt.proofs.clone(), departures(members)].concat(),
                     ..receipt
@@ -80,7 +82,7 @@ impl Run {
         }
     }
 
-    fn task_folder(&self, id: &str) -> anyhow::Result<&Path> {
+    fn task_folder(&self, id: &TaskId) -> anyhow::Result<&Path> {
         Ok(self
             .task_lists
             .iter()
@@ -89,14 +91,14 @@ impl Run {
             .path())
     }
 
-    fn end(&mut self, members: &[Text]) -> anyhow::Result<Receipt> {
+    fn end(&mut self, members: &[MemberId]) -> anyhow::Result<Receipt> {
         self.dirty = true;
         let mut have_exited = true;
         for name in members {
             have_exited &= signal::end(
                 &self.config,
                 self.config
-                    .member(name)
+                    .member(&name.name())
                     .with_context(|| format!("{name} has left"))?,
             )?;
         }
@@ -116,7 +118,7 @@ impl Run {
     /// Control messages are the lead's. Only old clients take one from outside.
     fn ask_to_leave(
         &mut self,
-        members: &[Text],
+        members: &[MemberId],
         now: Time,
         out: &mut Vec<Change>,
     ) -> anyhow::Result<Receipt> {
@@ -137,7 +139,7 @@ impl Run {
             }
         } else {
             receipt = self.post(
-                &self.config.lead.clone(),
+                &self.config.lead_id(),
                 &protocol::shutdown_wanted(members),
                 now,
                 out,
@@ -152,7 +154,7 @@ impl Run {
 
     /// The client rewrites its config in place whenever a teammate in a pane starts or ends a turn.
     /// A config that was caught in that moment is given two seconds to become whole.
-    fn is_enrolled(&self, name: &str) -> bool {
+    fn is_enrolled(&self, name: &AgentName) -> bool {
         let Some(path) = self
             .config_path
             .as_ref()
@@ -177,7 +179,7 @@ impl Run {
 
     fn post(
         &mut self,
-        to: &Text,
+        to: &MemberId,
         text: &str,
         now: Time,
         out: &mut Vec<Change>,
@@ -188,14 +190,14 @@ impl Run {
     fn post_as(
         &mut self,
         from: &str,
-        to: &Text,
+        to: &MemberId,
         text: &str,
         now: Time,
         out: &mut Vec<Change>,
     ) -> anyhow::Result<Receipt> {
-        let is_lead = *to == self.config.lead;
+        let is_lead = *to == self.config.lead_id();
         ensure!(
-            is_lead || self.is_enrolled(to),
+            is_lead || self.is_enrolled(&to.name()),
             "{to} has no inbox in team {}",
             self.config.name
         );
@@ -204,8 +206,13 @@ impl Run {
             .as_deref()
             .context("the team has no folder")?;
         let posted = inbox::post(&inbox::folder_in_use(config_path, to), from, to, text, now)?;
-        self.message_matcher
-            .take_inbox(to, &posted, &mut inbox::Bookmarks::default(), now, out)?;
+        self.message_matcher.take_inbox(
+            &to.name(),
+            &posted,
+            &mut inbox::Bookmarks::default(),
+            now,
+            out,
+        )?;
         self.dirty = true;
 
         let is_alone =
@@ -227,11 +234,11 @@ impl Run {
             proofs,
             caveat,
             is_message: true,
-            ..Receipt::new(Some(to.clone()), Stage::Queued)
+            ..Receipt::new(Some(to.name()), Stage::Queued)
         })
     }
 }
 
-fn departures(members: &[Text]) -> Vec<Proof> {
+fn departures(members: &[MemberId]) -> Vec<Proof> {
     members.iter().cloned().map(Proof::Gone).collect()
 }

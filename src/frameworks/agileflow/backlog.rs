@@ -12,7 +12,7 @@ use super::names::is_same;
 use super::stories::{Entry, REGISTRY_TASK, STORY, Schema};
 use crate::files::{ChangedPaths, Folder};
 use crate::model::{
-    Change, Fact, Member, MemberState, Snapshot, Task, TaskStatus, TeamId, Text, Time,
+    Change, Fact, Member, MemberState, PartId, Snapshot, Task, TaskId, TaskStatus, Text, Time,
 };
 use crate::sources::cached_file::CachedFile;
 use crate::sources::fields::problems;
@@ -20,11 +20,11 @@ use crate::sources::fields::problems;
 type EntryFile = CachedFile<Vec<Entry>>;
 
 /// For each story that has exactly one registry task, maps the story's id to the task's and back.
-pub type TaskAliases = Arc<HashMap<Text, Text>>;
+pub type TaskAliases = Arc<HashMap<TaskId, TaskId>>;
 
 /// The files that list a project's work, and the work that they add up to.
 pub struct Backlog {
-    pub id: TeamId,
+    pub id: PartId,
     /// `status.json`, which has the stories.
     pub stories_file: EntryFile,
     pub registry_file: EntryFile,
@@ -32,7 +32,7 @@ pub struct Backlog {
     archive_files: BTreeMap<PathBuf, EntryFile>,
     items: Vec<WorkItem>,
     /// Each item's index, by its story's id and by its registry task's.
-    by_id: HashMap<Text, usize>,
+    by_id: HashMap<TaskId, usize>,
     pub task_aliases: TaskAliases,
     /// The indexes of the items that `stuck_stories` gives.
     stuck: Vec<usize>,
@@ -42,16 +42,16 @@ pub struct Backlog {
 pub struct WorkItem {
     pub task: Arc<Task>,
     /// Its id in `status.json`.
-    pub story_id: Option<Text>,
+    pub story_id: Option<TaskId>,
     /// Its id in the task registry.
-    pub registry_id: Option<Text>,
+    pub registry_id: Option<TaskId>,
     pub updated: Option<Time>,
     pub blocked_reason: Option<Text>,
     worktree: Option<Text>,
 }
 
 impl Backlog {
-    pub fn new(id: TeamId, layout: &Layout) -> Self {
+    pub fn new(id: PartId, layout: &Layout) -> Self {
         Self {
             id,
             stories_file: CachedFile::new(layout.stories()),
@@ -100,7 +100,7 @@ impl Backlog {
 
     /// Every task, and as members the owners of the tasks in progress. `bus` is the part through
     /// which a message reaches them.
-    pub fn snapshot(&self, bus: TeamId) -> Change {
+    pub fn snapshot(&self, bus: PartId) -> Change {
         let mut members = Vec::new();
         for item in &self.items {
             if item.task.status == TaskStatus::InProgress
@@ -164,7 +164,7 @@ impl Backlog {
     }
 
     /// The stories by id. One in `status.json` replaces an archived one with the same id.
-    fn story_items(&self) -> IndexMap<Text, WorkItem> {
+    fn story_items(&self) -> IndexMap<TaskId, WorkItem> {
         let mut items = IndexMap::new();
         for file in self.archive_files.values() {
             for entry in entries_of(file) {
@@ -180,9 +180,9 @@ impl Backlog {
     }
 
     /// A story's only registry task is merged into the story. Any other is an item of its own.
-    fn add_registry_tasks(&self, items: &mut IndexMap<Text, WorkItem>) {
+    fn add_registry_tasks(&self, items: &mut IndexMap<TaskId, WorkItem>) {
         let entries = entries_of(&self.registry_file);
-        let mut tasks_per_story = HashMap::<&Text, usize>::default();
+        let mut tasks_per_story = HashMap::<&TaskId, usize>::default();
         for story in entries.iter().filter_map(|entry| entry.story_id.as_ref()) {
             *tasks_per_story.entry(story).or_default() += 1;
         }
@@ -257,7 +257,7 @@ impl WorkItem {
     }
 
     /// The id that it is shown under, and then its other ids.
-    pub fn ids(&self) -> impl Iterator<Item = &Text> {
+    pub fn ids(&self) -> impl Iterator<Item = &TaskId> {
         std::iter::once(&self.task.id).chain(&self.task.aliases)
     }
 
@@ -291,7 +291,7 @@ fn merge_registry_task(story: &mut Task, task: &Task) {
     {
         story.owner = Some(task_owner.clone());
     }
-    if story.title == story.id {
+    if story.title == story.id.as_str() {
         story.title = task.title.clone();
     }
     if story.description.is_empty() {
@@ -306,7 +306,7 @@ fn merge_registry_task(story: &mut Task, task: &Task) {
     story.facts.push(Fact::new("registry task", summary));
     for fact in &task.facts {
         // The fact that names the task's story says nothing on the story itself.
-        if fact.value != story.id {
+        if fact.value != story.id.as_str() {
             story.facts.push(fact.clone());
         }
     }

@@ -14,7 +14,7 @@ use super::message_index::{MessageIndex, start_log};
 use super::record::Record;
 use super::{Part, report};
 use crate::files::{self, ChangedPaths, Follower, WatchedFile};
-use crate::model::{Change, Changes, TeamHead, TeamId, TeamState, Time};
+use crate::model::{Change, Changes, PartId, TeamHead, TeamState, Time};
 use crate::sources::fields::problems;
 
 /// How many bytes at the end of a long log are shown while the rest is indexed.
@@ -24,7 +24,7 @@ const LIVE_FOR: Duration = Duration::from_secs(30 * 60);
 
 /// The bus file and what has been read from it.
 pub struct Bus {
-    pub id: TeamId,
+    pub id: PartId,
     head: TeamHead,
     file: WatchedFile,
     follower: Follower,

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::escalations::Escalation;
 use super::record::VALIDATOR;
-use crate::model::{AGENT_SHELL, Choice, HUMAN, LEAD, Request, TaskEdit, Text, Time};
+use crate::model::{AGENT_SHELL, Choice, HUMAN, LEAD, MemberId, Request, TaskEdit, Time};
 use crate::sources::fields::names;
 
 /// A record that is ready to be appended, but for its time. It has no `trace_id`, because AgileFlow
@@ -51,7 +51,7 @@ impl BusLine {
         Self::new(to, "team_message", task, text).with("content", text)
     }
 
-    pub fn shutdown(members: &[Text]) -> Self {
+    pub fn shutdown(members: &[MemberId]) -> Self {
         let text = format!("Please finish up and shut down: {}", names(members));
         Self::new("ALL", "coordination", None, &text)
     }

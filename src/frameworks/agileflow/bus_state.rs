@@ -11,7 +11,9 @@ use super::escalations::Escalations;
 use super::names::{is_agent, is_lead};
 use super::plans::Plans;
 use super::record::{HelpRequest, Kind, Record};
-use crate::model::{Change, Member, MemberState, Task, TaskStatus, TeamId, Text, Time, is_person};
+use crate::model::{
+    Change, FilePath, Member, MemberState, PartId, Task, TaskId, TaskStatus, Text, Time, is_person,
+};
 
 /// The state of the team after the records that have been applied so far.
 #[derive(Default)]
@@ -33,7 +35,7 @@ pub struct BusState {
 
 impl BusState {
     /// Takes in the next record. `source` is the part that reports the bus.
-    pub fn apply(&mut self, record: &Record, source: TeamId) {
+    pub fn apply(&mut self, record: &Record, source: PartId) {
         self.last_time = self.last_time.max(record.time);
         self.checks.count_record();
         if record.kind == Kind::PhaseHandoff {
@@ -45,7 +47,9 @@ impl BusState {
 
         // A person's answer is for the one request that they read, so it does not follow an alias.
         let task_alias = match record.task.as_deref() {
-            Some(task) if !is_person(&record.from) => self.task_aliases.get(task).map(Text::as_str),
+            Some(task) if !is_person(&record.from) => {
+                self.task_aliases.get(task).map(TaskId::as_str)
+            }
             _ => None,
         };
         let failures = match record.kind {
@@ -73,11 +77,18 @@ impl BusState {
         }
     }
 
-    fn update_task(&mut self, record: &Record, source: TeamId) {
+    fn update_task(&mut self, record: &Record, source: PartId) {
         let Some(id) = record.task.as_deref() else {
             return;
         };
-        let new_task = || Task::new(Text::line(id), source, Text::line(id), TaskStatus::Pending);
+        let new_task = || {
+            Task::new(
+                Text::line(id).into(),
+                source,
+                Text::line(id),
+                TaskStatus::Pending,
+            )
+        };
         self.tasks
             .update(id, new_task, |task| apply_to_task(task, record));
     }
@@ -115,7 +126,7 @@ impl BusState {
     }
 
     /// The plans, tasks and members that have changed since the last call.
-    pub fn take_changes(&mut self, source: TeamId) -> Vec<Change> {
+    pub fn take_changes(&mut self, source: PartId) -> Vec<Change> {
         let mut changes = self.plans.take_changes();
         for (_, task) in self.tasks.take_changed() {
             changes.push(Change::Task(Arc::new(task)));
@@ -125,7 +136,7 @@ impl BusState {
                 let member = Member {
                     is_lead: is_lead(&name),
                     last_seen,
-                    ..Member::new(Text::line(&name), source, MemberState::Unknown)
+                    ..Member::new(Text::line(&name).into(), source, MemberState::Unknown)
                 };
                 changes.push(Change::Member(member.into()));
             }
@@ -147,7 +158,7 @@ fn apply_to_task(task: &mut Task, record: &Record) -> bool {
         Kind::Status(TaskStatus::Completed) => {
             task.status = TaskStatus::Completed;
             task.finished = record.time;
-            task.files = record.items();
+            task.files = record.items().into_iter().map(FilePath::from).collect();
         }
         Kind::Status(status) => {
             task.status = status;
@@ -159,14 +170,14 @@ fn apply_to_task(task: &mut Task, record: &Record) -> bool {
         _ => {}
     }
     if task.owner.is_none() && is_from_worker(record) {
-        task.owner = Some(Text::line(&record.from));
+        task.owner = Some(record.sender());
         return true;
     }
     task.status != old_status
 }
 
 fn assign(task: &mut Task, record: &Record) {
-    task.owner = record.to.as_deref().map(Text::line);
+    task.owner = record.recipient();
     task.status = TaskStatus::InProgress;
     task.started = task.started.or(record.time);
     task.finished = None;

@@ -140,7 +140,7 @@ impl Outcome {
     pub fn to_result(&self, subject: &str) -> GateResult {
         GateResult {
             subject: Text::line(subject),
-            by: Text::line(&self.by),
+            by: Text::line(&self.by).into(),
             time: self.time,
             failures: self.failures,
             evidence: record::decode_body(&self.raw_evidence),

@@ -6,7 +6,7 @@ use anyhow::{Context, bail, ensure};
 use super::bus_line::BusLine;
 use super::escalations::Escalation;
 use super::project::Project;
-use crate::model::{Choice, Gate, LEAD, Receipt, Request, Stage, TeamId, Text, Time};
+use crate::model::{Choice, Gate, LEAD, PartId, Receipt, Request, Stage, Text, Time};
 use crate::sources::WriteOp;
 
 const BUS_WAKES_NOBODY: &str = "The bus wakes nobody: agents see this when they next read it.";
@@ -33,7 +33,7 @@ impl From<BusLine> for BusWrite {
 
 impl Project {
     /// Carries out `op` for one of the project's parts. The caller has just read every file again.
-    pub(super) fn write(&self, part: TeamId, op: WriteOp, now: Time) -> anyhow::Result<Receipt> {
+    pub(super) fn write(&self, part: PartId, op: WriteOp, now: Time) -> anyhow::Result<Receipt> {
         let write: BusWrite = match op {
             WriteOp::EditTask { task, edit } if part == self.backlog.id => {
                 self.backlog.edit(&task.id, edit, now)?;
@@ -65,7 +65,7 @@ impl Project {
             WriteOp::Signal(_) => bail!("the bus takes no signal"),
         };
         self.bus.append(&write.lines, now)?;
-        let recipient = write.lines.first().map(|line| Text::line(&line.to));
+        let recipient = write.lines.first().map(|line| Text::line(&line.to).into());
         Ok(Receipt {
             caveat: Some(write.caveat.unwrap_or(BUS_WAKES_NOBODY)),
             is_message: true,

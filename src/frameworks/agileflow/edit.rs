@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use super::backlog::{Backlog, WorkItem};
 use super::stories::{REGISTRY_TASK, STORY, Schema, id_list};
 use crate::files::{self, Object, Patch, PidLock, Value, quoted};
-use crate::model::{TaskEdit, TaskStatus, Text, Time};
+use crate::model::{AgentName, TaskEdit, TaskId, TaskStatus, Time};
 
 const REGISTRY_LOCK: &str = "task-registry.lock";
 /// The age at which AgileFlow takes the registry's lock for abandoned.
@@ -18,11 +18,11 @@ const REGISTRY_LOCK_EXPIRY: Duration = Duration::from_secs(60);
 /// A change to one entry of one file.
 #[derive(Clone, Copy)]
 enum EntryEdit<'a> {
-    SetOwner(&'a Text),
-    AddBlocker(&'a Text),
+    SetOwner(&'a AgentName),
+    AddBlocker(&'a TaskId),
     RemoveBlocker {
         /// Every id that the blocker has.
-        ids: &'a [Text],
+        ids: &'a [TaskId],
         /// No other open task holds the entry up, so a blocked entry becomes ready.
         is_last: bool,
     },
@@ -52,7 +52,7 @@ impl Backlog {
     }
 
     /// Adds the blocker in each file that has both the item and the blocker.
-    fn add_blocker(&self, item: &WorkItem, blocker_id: &Text, now: Time) -> anyhow::Result<()> {
+    fn add_blocker(&self, item: &WorkItem, blocker_id: &TaskId, now: Time) -> anyhow::Result<()> {
         let mut story_edit = None;
         let mut registry_edit = None;
         if let Some(blocker) = self.item(blocker_id) {
@@ -71,8 +71,13 @@ impl Backlog {
         self.write_edits(item, story_edit, registry_edit, now)
     }
 
-    fn remove_blocker(&self, item: &WorkItem, blocker_id: &Text, now: Time) -> anyhow::Result<()> {
-        let ids: Vec<Text> = match self.item(blocker_id) {
+    fn remove_blocker(
+        &self,
+        item: &WorkItem,
+        blocker_id: &TaskId,
+        now: Time,
+    ) -> anyhow::Result<()> {
+        let ids: Vec<TaskId> = match self.item(blocker_id) {
             Some(blocker) => blocker.ids().cloned().collect(),
             None => vec![blocker_id.clone()],
         };
@@ -140,7 +145,7 @@ impl EntryEdit<'_> {
     fn apply<'a>(
         self,
         schema: &Schema,
-        id: &Text,
+        id: &TaskId,
         root: &Object<'a>,
         patch: &mut Patch<'a>,
         now: Time,
@@ -218,7 +223,7 @@ pub fn patch_file(
 }
 
 /// Adds an id to one of an entry's lists. A list that already has the id is not touched.
-fn add_to_list<'a>(patch: &mut Patch<'a>, entry: Value<'a>, key: &str, id: &Text) {
+fn add_to_list<'a>(patch: &mut Patch<'a>, entry: Value<'a>, key: &str, id: &TaskId) {
     let Some(fields) = entry.object() else {
         return;
     };
@@ -230,7 +235,7 @@ fn add_to_list<'a>(patch: &mut Patch<'a>, entry: Value<'a>, key: &str, id: &Text
 }
 
 /// Removes ids from one of an entry's lists. A list that has none of them is not touched.
-fn remove_from_list<'a>(patch: &mut Patch<'a>, entry: Value<'a>, key: &str, removed: &[Text]) {
+fn remove_from_list<'a>(patch: &mut Patch<'a>, entry: Value<'a>, key: &str, removed: &[TaskId]) {
     let Some(fields) = entry.object() else {
         return;
     };
@@ -241,7 +246,7 @@ fn remove_from_list<'a>(patch: &mut Patch<'a>, entry: Value<'a>, key: &str, remo
     }
 }
 
-fn json_list(ids: &[Text]) -> String {
+fn json_list(ids: &[TaskId]) -> String {
     let items: Vec<String> = ids.iter().map(|id| quoted(id)).collect();
     format!("[{}]", items.join(", "))
 }

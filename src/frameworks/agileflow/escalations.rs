@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::names::{identity, is_same};
 use super::record::{self, HelpRequest, Kind, Record};
 use crate::model::{
-    Change, Digest, Request, RequestKind, Route, Task, TeamId, Text, Time, is_person,
+    Change, Digest, PartId, Request, RequestId, RequestKind, Route, Task, Text, Time, is_person,
 };
 
 /// How long the team has to answer a request for help before the person is asked.
@@ -65,7 +65,7 @@ pub struct Escalations {
     /// When the next request for help will have gone unanswered for too long.
     next_due: Option<Time>,
     /// By request id.
-    published: HashMap<Text, Published>,
+    published: HashMap<RequestId, Published>,
 }
 
 impl Escalations {
@@ -191,7 +191,7 @@ impl Escalations {
     /// would do besides adding a line. `closed_task` looks up a task that the files say is closed.
     pub fn publish<'a>(
         &mut self,
-        team: TeamId,
+        team: PartId,
         now: Time,
         effect: impl Fn(&Escalation) -> Option<Text>,
         closed_task: impl Fn(&str) -> Option<&'a Task>,
@@ -434,7 +434,7 @@ impl Escalation {
         Text::line(title.trim_end_matches([':', ' ']))
     }
 
-    fn request(&self, team: TeamId, effect: Option<Text>) -> Request {
+    fn request(&self, team: PartId, effect: Option<Text>) -> Request {
         let kind = match self.cause {
             Cause::FailingCheck { .. } => RequestKind::Gate,
             Cause::Help(HelpRequest::Question) => RequestKind::Question,
@@ -448,8 +448,8 @@ impl Escalation {
             body = format!("{body}\n\n{effect}").trim_start().into();
         }
         Request {
-            from: Some(Text::line(&self.from)),
-            task: self.task.as_deref().map(Text::line),
+            from: Some(Text::line(&self.from).into()),
+            task: self.task.as_deref().map(|id| Text::line(id).into()),
             since: self.time,
             options: self.options.clone(),
             ..Request::new(id.into(), kind, title, body, Route::Files(team))
@@ -458,7 +458,7 @@ impl Escalation {
 }
 
 /// One request for all the escalations that are not listed singly.
-fn group_request(escalations: &[&Escalation], team: TeamId) -> Request {
+fn group_request(escalations: &[&Escalation], team: PartId) -> Request {
     let count = escalations.len();
     let title = format!("{count} more are blocked, failing or unanswered on the bus");
     let mut body = "An answer goes to all of these, and sets those that are blocked stories to \

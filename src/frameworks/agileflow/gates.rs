@@ -8,7 +8,9 @@ use super::idle_hook::{self, IDLE_GATES, UNNAMED_GATE};
 use super::record::VALIDATOR;
 use super::session::HookRun;
 use super::team::TeamFiles;
-use crate::model::{Choice, Gate, GateResult, GateStatus, LEAD, Task, TeamId, Text, is_person};
+use crate::model::{
+    Choice, Gate, GateResult, GateStatus, LEAD, PartId, Task, TaskId, Text, is_person,
+};
 
 const PASS_IS_IGNORED: &str =
     "AgileFlow runs this check itself and ignores a pass, so the gate stays as it is.";
@@ -18,7 +20,7 @@ const SWITCHED_OFF: &str = "It is off for the whole team, until the next team st
 #[derive(Clone, Copy)]
 pub struct GateEvaluator<'a> {
     /// The part that reports the gates.
-    pub source: TeamId,
+    pub source: PartId,
     pub team: &'a TeamFiles,
     pub backlog: &'a Backlog,
     pub bus: &'a BusState,
@@ -109,7 +111,12 @@ impl<'a> GateEvaluator<'a> {
         };
         Gate {
             results,
-            ..Gate::new(Text::line(name), self.source, Text::line(name), status)
+            ..Gate::new(
+                Text::line(name).into(),
+                self.source,
+                Text::line(name),
+                status,
+            )
         }
     }
 
@@ -148,7 +155,7 @@ impl<'a> GateEvaluator<'a> {
         if gate_id == VALIDATOR {
             let awaiting = self.tasks_awaiting_approval();
             if !awaiting.is_empty() {
-                return awaiting;
+                return awaiting.iter().map(TaskId::to_text).collect();
             }
             // A repeated approval renews those of the open tasks, which would otherwise expire.
             if *choice != Choice::Fail && passing.iter().any(|id| self.is_open_task(id)) {

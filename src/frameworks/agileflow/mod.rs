@@ -31,7 +31,7 @@ use std::path::Path;
 
 use self::project::Project;
 use super::Framework;
-use crate::model::{Change, Changes, Digest, System, TeamHead, TeamId};
+use crate::model::{Change, Changes, Digest, PartId, System, TeamHead};
 use crate::sources::Source;
 
 const SYSTEM: System = System("agileflow");
@@ -61,9 +61,9 @@ enum Part {
 
 impl Part {
     /// `path` is the part's own file, or the project's folder for a part that has several files.
-    fn id(self, path: &Path) -> TeamId {
+    fn id(self, path: &Path) -> PartId {
         let number = (self as u8).to_string();
-        TeamId(Digest::of([SYSTEM.0, &number, &path.to_string_lossy()]))
+        PartId(Digest::of([SYSTEM.0, &number, &path.to_string_lossy()]))
     }
 
     fn head(self, project: &Path) -> TeamHead {
@@ -78,7 +78,7 @@ impl Part {
 }
 
 /// Adds one part's changes to those of the whole project.
-fn report(part: TeamId, part_changes: Vec<Change>, changes: &mut Changes) {
+fn report(part: PartId, part_changes: Vec<Change>, changes: &mut Changes) {
     for change in part_changes {
         changes.push((part, change));
     }

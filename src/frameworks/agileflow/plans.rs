@@ -7,9 +7,7 @@ use foldhash::HashMap;
 
 use super::names::{identity, is_same};
 use super::record::{Kind, Record};
-use crate::model::{
-    Change, Digest, Plan, PlanOutcome, Request, Route, TeamId, Text, Time, is_person,
-};
+use crate::model::{Change, Digest, PartId, Plan, PlanOutcome, Request, Route, Time, is_person};
 
 /// The key under which plans that name no task are kept.
 const NO_TASK: &str = "";
@@ -41,7 +39,7 @@ pub struct Plans {
 
 impl Plans {
     /// Takes in the next record. `task_alias` is the other id of the record's task.
-    pub fn apply(&mut self, record: &Record, task_alias: Option<&str>, source: TeamId) {
+    pub fn apply(&mut self, record: &Record, task_alias: Option<&str>, source: PartId) {
         match record.kind {
             Kind::Proposal => self.propose(record, source),
             Kind::PlanVerdict { approved } => self.answer(record, approved, task_alias),
@@ -55,7 +53,7 @@ impl Plans {
         }
     }
 
-    fn propose(&mut self, record: &Record, source: TeamId) {
+    fn propose(&mut self, record: &Record, source: PartId) {
         let task = record.task.as_deref().unwrap_or(NO_TASK);
         let authors = self.by_task.entry(task.into()).or_default();
         let revisions = authors.entry(identity(&record.from).into()).or_default();
@@ -68,8 +66,8 @@ impl Plans {
         let millis = record.time.unwrap_or_default().0.to_string();
         let id = Digest::of([&record.from, task, &millis, &body]).short_id('b');
         let request = Arc::new(Request {
-            from: Some(Text::line(&record.from)),
-            task: record.task.as_deref().map(Text::line),
+            from: Some(record.sender()),
+            task: record.task_id(),
             since: record.time,
             revision: revisions.count,
             ..Request::plan(id.into(), body, Route::Files(source))

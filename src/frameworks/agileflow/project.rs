@@ -13,7 +13,7 @@ use super::team::TeamFiles;
 use super::{Part, report};
 use crate::files::ChangedPaths;
 use crate::model::{
-    Change, Changes, Digest, Receipt, Request, RequestKind, Route, Snapshot, TeamId, Text, Time,
+    Change, Changes, Digest, PartId, Receipt, Request, RequestKind, Route, Snapshot, Text, Time,
 };
 use crate::sources::cached_file::CachedFile;
 use crate::sources::{Source, WriteOp};
@@ -25,7 +25,7 @@ const NO_REASON_GIVEN: &str = "It is marked blocked, and no open task holds it u
 /// the gates and requests, which depend on all three.
 pub struct Project {
     /// The id of the team's part. The backlog and the bus have their own.
-    id: TeamId,
+    id: PartId,
     /// Gives the docs folder's name, if the project has changed it.
     manifest: CachedFile<Option<PathBuf>>,
     layout: Layout,
@@ -281,13 +281,13 @@ impl Source for Project {
         self.bus.has_unread
     }
 
-    fn reported(&self, team: TeamId) -> bool {
+    fn reported(&self, team: PartId) -> bool {
         [self.id, self.backlog.id, self.bus.id].contains(&team)
     }
 
     fn apply(
         &mut self,
-        part: TeamId,
+        part: PartId,
         op: WriteOp,
         now: Time,
         changes: &mut Changes,

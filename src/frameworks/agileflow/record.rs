@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use crate::files::{Fault, Object, Value};
 use crate::model::{
-    Mark, Message, MessageKey, MessageKind, Stage, TaskStatus, Text, Time, is_person,
+    AgentName, Mark, Message, MessageKey, MessageKind, Stage, TaskId, TaskStatus, Text, Time,
+    is_person,
 };
 use crate::sources::fields::{Fields, sentence};
 
@@ -163,6 +164,18 @@ impl<'a> Record<'a> {
         self.agent.as_ref().unwrap_or(&self.from)
     }
 
+    pub fn sender(&self) -> AgentName {
+        Text::line(&self.from).into()
+    }
+
+    pub fn recipient(&self) -> Option<AgentName> {
+        Some(Text::line(self.to.as_deref()?).into())
+    }
+
+    pub fn task_id(&self) -> Option<TaskId> {
+        Some(Text::line(self.task.as_deref()?).into())
+    }
+
     /// What a check was run on: a task, or else an agent's work.
     pub fn subject(&self) -> &str {
         self.task.as_deref().unwrap_or(self.agent())
@@ -198,8 +211,8 @@ impl<'a> Record<'a> {
         Message {
             key,
             time: self.time,
-            from: Text::line(&self.from),
-            to: self.to.as_deref().map(Text::line),
+            from: self.sender(),
+            to: self.recipient(),
             kind: self.message_kind(),
             text,
             mark: is_person(&self.from).then_some(Mark::Stage(Stage::Recorded)),

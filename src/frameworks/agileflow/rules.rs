@@ -1,7 +1,7 @@
 //! How AgileFlow changes the reading of a team that another source reports.
 
 use super::names::identity;
-use crate::model::{AlertKind, FrameworkRules};
+use crate::model::{AgentName, AlertKind, FrameworkRules};
 
 /// Joins an agent's several names, and asks for an alert when a delegating lead writes code.
 #[derive(Debug)]
@@ -11,7 +11,7 @@ pub struct AgileFlowRules {
 }
 
 impl FrameworkRules for AgileFlowRules {
-    fn identity(&self, name: &str) -> Option<String> {
+    fn identity(&self, name: &AgentName) -> Option<String> {
         // A name with a space or a colon is another framework's.
         if name.contains([' ', ':']) {
             return None;

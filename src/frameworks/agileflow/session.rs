@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::names::identity;
 use crate::files::{Fault, Object, Value};
-use crate::model::{Text, Time, Tokens};
+use crate::model::{AgentName, Text, Time, Tokens};
 use crate::sources::fields::Fields;
 
 /// What `session-state.json` says.
@@ -25,7 +25,7 @@ pub struct SessionState {
 pub struct ActiveTeam {
     pub template: Option<Text>,
     pub mode: Option<Text>,
-    pub lead: Option<Text>,
+    pub lead: Option<AgentName>,
     /// The lead is meant only to hand out work.
     pub lead_delegates: bool,
     pub teammates: Vec<Teammate>,
@@ -34,7 +34,7 @@ pub struct ActiveTeam {
 }
 
 pub struct Teammate {
-    pub name: Text,
+    pub name: AgentName,
     pub role: Option<Text>,
 }
 
@@ -45,7 +45,7 @@ pub struct GateSettings {
     /// A task needs a validator's approval to complete.
     pub needs_validator: bool,
     /// Each builder's validator.
-    pub validators: HashMap<Text, Text>,
+    pub validators: HashMap<AgentName, AgentName>,
 }
 
 /// One run of one of AgileFlow's gate hooks.
@@ -58,7 +58,7 @@ pub struct HookRun {
 
 /// One agent's model, tokens and cost in dollars.
 pub struct Usage {
-    pub name: Text,
+    pub name: AgentName,
     pub model: Option<Text>,
     pub tokens: Option<Tokens>,
     pub cost: Option<f64>,
@@ -91,7 +91,7 @@ pub fn parse_metadata(text: &str) -> Result<GateSettings, Fault> {
         if let Some(validator) = validator.text() {
             settings
                 .validators
-                .insert(Text::line(builder), Text::line(&validator));
+                .insert(Text::line(builder).into(), Text::line(&validator).into());
         }
     }
     Ok(settings)
@@ -129,7 +129,7 @@ fn read_active_team(team: &Object, faults: &mut Vec<Fault>) -> ActiveTeam {
         };
         let fields = teammate.object().unwrap_or_default();
         if let Some(validator) = fields.label(&["paired_validator"]) {
-            settings.validators.insert(name.clone(), validator);
+            settings.validators.insert(name.clone(), validator.into());
         }
         let role = match (fields.label(&["domain"]), fields.label(&["role"])) {
             (Some(domain), Some(role)) => Some(format!("{domain} {role}").into()),
@@ -149,10 +149,10 @@ fn read_active_team(team: &Object, faults: &mut Vec<Fault>) -> ActiveTeam {
 }
 
 /// An agent is written as its name alone, or as an object that has the name.
-fn agent_name(agent: Value) -> Option<Text> {
+fn agent_name(agent: Value) -> Option<AgentName> {
     match agent.object() {
-        Some(fields) => fields.label(&["agent", "name"]),
-        None => Some(Text::line(&agent.text()?)),
+        Some(fields) => fields.label(&["agent", "name"]).map(AgentName::from),
+        None => Some(Text::line(&agent.text()?).into()),
     }
 }
 
@@ -221,7 +221,7 @@ impl<'a> TeamMetrics<'a> {
             let Some(name) = event.label(&["agent"]) else {
                 continue;
             };
-            let usage = usage_of(&mut by_agent, name);
+            let usage = usage_of(&mut by_agent, name.into());
             if let Some(model) = event.label(&["model"]) {
                 usage.model = Some(model);
             }
@@ -233,7 +233,7 @@ impl<'a> TeamMetrics<'a> {
         for (name, totals) in self.totals.object("per_agent").entries() {
             let totals = totals.object().unwrap_or_default();
             if let Some(tokens) = read_tokens(&totals) {
-                let usage = usage_of(&mut by_agent, Text::line(name));
+                let usage = usage_of(&mut by_agent, Text::line(name).into());
                 usage.tokens = Some(tokens);
                 usage.cost = totals.number("cost_usd");
             }
@@ -242,7 +242,7 @@ impl<'a> TeamMetrics<'a> {
     }
 }
 
-fn usage_of(by_agent: &mut IndexMap<String, Usage>, name: Text) -> &mut Usage {
+fn usage_of(by_agent: &mut IndexMap<String, Usage>, name: AgentName) -> &mut Usage {
     by_agent.entry(identity(&name)).or_insert(Usage {
         name,
         model: None,

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::record::trim_punctuation;
 use crate::files::{FAULT_LIMIT, Fault, Object, Value};
-use crate::model::{Fact, Task, TaskStatus, TeamId, Text, Time};
+use crate::model::{AgentName, Fact, FilePath, PartId, Task, TaskId, TaskStatus, Text, Time};
 use crate::sources::fields::Fields;
 
 /// The keys and words that one kind of file uses for its entries. Where a field has several keys,
@@ -72,7 +72,7 @@ const FACTS: &[(&str, &str)] = &[
 pub struct Entry {
     pub task: Task,
     /// The story that a registry task is for.
-    pub story_id: Option<Text>,
+    pub story_id: Option<TaskId>,
     pub worktree: Option<Text>,
     pub updated: Option<Time>,
     pub blocked_reason: Option<Text>,
@@ -83,7 +83,7 @@ impl Schema {
     pub fn parse(
         &self,
         text: &str,
-        source: TeamId,
+        source: PartId,
         faults: &mut Vec<Fault>,
     ) -> Result<Vec<Entry>, Fault> {
         let root = Object::parse(text)?;
@@ -110,13 +110,13 @@ impl Schema {
 
     /// Each entry's JSON by its id, which is empty for an entry that has none. An entry in the list
     /// replaces one with the same id at the top level.
-    pub fn entries<'a>(&self, root: &Object<'a>) -> IndexMap<Text, Value<'a>> {
+    pub fn entries<'a>(&self, root: &Object<'a>) -> IndexMap<TaskId, Value<'a>> {
         let is_comment = |key: &str| key.starts_with('_');
         let mut entries = IndexMap::new();
         if self.has_top_level_entries {
             for (key, value) in root.entries() {
                 if !is_comment(key) && looks_like_story(key, value) {
-                    entries.insert(Text::line(key), value);
+                    entries.insert(Text::line(key).into(), value);
                 }
             }
         }
@@ -126,14 +126,14 @@ impl Schema {
         if let Some(map) = list.object() {
             for (key, value) in map.entries() {
                 if !is_comment(key) {
-                    entries.insert(Text::line(key), value);
+                    entries.insert(Text::line(key).into(), value);
                 }
             }
         } else if list.is_list() {
             for item in list.list() {
                 let fields = item.object().unwrap_or_default();
                 let id = fields.label(&["id", "story_id"]).unwrap_or_default();
-                entries.insert(id, item);
+                entries.insert(id.into(), item);
             }
         }
         entries
@@ -141,27 +141,28 @@ impl Schema {
 
     fn read_entry(
         &self,
-        id: Text,
+        id: TaskId,
         fields: &Object,
         epic_titles: &HashMap<Text, Text>,
-        source: TeamId,
+        source: PartId,
         faults: &mut Vec<Fault>,
     ) -> Entry {
         let mut title = fields.prose(self.title_keys).unwrap_or_default().headline();
         if title.is_empty() {
-            title = id.clone();
+            title = id.to_text();
         }
         let description = fields.prose(self.description_keys);
         let status = self.status_of(fields).unwrap_or(TaskStatus::Pending);
         let blockers = self.blocker_keys.iter();
+        let files = text_list(fields.any(&["files", "files_modified"]));
         let task = Task {
             description: description
                 .filter(|text| *text != title)
                 .unwrap_or_default(),
-            owner: fields.label(&[self.owner_key]),
+            owner: fields.label(&[self.owner_key]).map(AgentName::from),
             blocked_by: blockers.flat_map(|key| id_list(fields.get(key))).collect(),
             criteria: text_list(fields.any(&["acceptance_criteria", "ac", "acceptanceCriteria"])),
-            files: text_list(fields.any(&["files", "files_modified"])),
+            files: files.into_iter().map(FilePath::from).collect(),
             facts: self.facts(fields, epic_titles),
             started: fields.checked_time(&["started_at", "started", "startedAt"], faults),
             finished: fields.checked_time(&["completed_at", "completed", "completedAt"], faults),
@@ -169,7 +170,7 @@ impl Schema {
         };
         Entry {
             task,
-            story_id: fields.label(&["story_id"]),
+            story_id: fields.label(&["story_id"]).map(TaskId::from),
             worktree: fields.object("claimed_by").label(&["path"]),
             updated: fields.checked_time(&["updated_at", "last_update", "updated"], faults),
             blocked_reason: fields.prose(&["blocked_reason", "blocker", "reason", "notes"]),
@@ -245,12 +246,13 @@ fn text_list(list: Option<Value>) -> Vec<Text> {
 }
 
 /// The ids in a list, or in one string with commas between them.
-pub fn id_list(list: Option<Value>) -> Vec<Text> {
+pub fn id_list(list: Option<Value>) -> Vec<TaskId> {
     text_list(list)
         .iter()
         .flat_map(|ids| ids.split(','))
         .map(Text::line)
         .filter(|id| !id.is_empty())
+        .map(TaskId::from)
         .collect()
 }
 
@@ -261,7 +263,7 @@ mod tests {
 
     fn stories(text: &str) -> (Vec<Task>, Vec<Fault>) {
         let mut faults = Vec::new();
-        let source = TeamId(Digest::of(["stories"]));
+        let source = PartId(Digest::of(["stories"]));
         let entries = STORY.parse(text, source, &mut faults).unwrap();
         let tasks = entries.into_iter().map(|entry| entry.task).collect();
         (tasks, faults)
@@ -294,6 +296,6 @@ mod tests {
         let (tasks, _) = stories(r#"{"US-1": {"status": "deferred", "deps": "US-2, US-3"}}"#);
         assert_eq!(tasks[0].status, TaskStatus::Pending);
         assert_eq!(tasks[0].facts[0].value, "deferred");
-        assert_eq!(tasks[0].blocked_by, ["US-2", "US-3"].map(Text::from));
+        assert_eq!(tasks[0].blocked_by, ["US-2", "US-3"].map(TaskId::from));
     }
 }

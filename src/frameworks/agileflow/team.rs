@@ -10,7 +10,7 @@ use super::layout::{Layout, METADATA, TEMPLATES};
 use super::names::{identity, is_lead};
 use super::session::{self, ActiveTeam, GateSettings, SessionState};
 use crate::files::{self, ChangedPaths, Object, PidLock};
-use crate::model::{Change, Fact, Member, MemberState, TeamId, Text};
+use crate::model::{AgentName, Change, Fact, Member, MemberState, PartId, Text};
 use crate::sources::cached_file::CachedFile;
 use crate::sources::fields::{Fields, problems, sentence};
 
@@ -136,11 +136,11 @@ impl TeamFiles {
 
     /// The active team's members, and any other agent that has used tokens. `bus` is the part
     /// through which a message reaches them.
-    pub fn members(&self, bus: TeamId) -> Vec<Member> {
+    pub fn members(&self, bus: PartId) -> Vec<Member> {
         let Some(session) = self.session() else {
             return Vec::new();
         };
-        let new_member = |name: &Text| Member {
+        let new_member = |name: &AgentName| Member {
             is_lead: is_lead(name),
             ..Member::new(name.clone(), bus, MemberState::Unknown)
         };

@@ -13,7 +13,8 @@ use super::record::VALIDATOR;
 use super::session::HookRun;
 use crate::files::quoted;
 use crate::model::{
-    Choice, Criterion, Gate, GateStatus, HUMAN, Route, TaskStatus, Text, is_person, listed,
+    AgentName, Choice, Criterion, Gate, GateStatus, HUMAN, Route, TaskId, TaskStatus, Text,
+    is_person, listed,
 };
 
 /// The builders that AgileFlow pairs with a validator unless the settings say otherwise.
@@ -41,7 +42,7 @@ enum Approval<'a> {
     NotNeeded,
     From {
         validator: &'a str,
-        builder: Text,
+        builder: AgentName,
     },
     /// An approval is needed, but nothing says who built the task.
     FromUnknown,
@@ -118,7 +119,7 @@ impl<'a> GateEvaluator<'a> {
         let Some(owner) = self.owner_of(task_id) else {
             return Approval::FromUnknown;
         };
-        let full_name = Text::from(format!("agileflow-{}", identity(owner)));
+        let full_name = AgentName::from(format!("agileflow-{}", identity(owner)));
         for builder in [full_name, owner.clone()] {
             if let Some(validator) = self.validator_of(&builder) {
                 return Approval::From { validator, builder };
@@ -128,7 +129,7 @@ impl<'a> GateEvaluator<'a> {
     }
 
     /// The owner in the backlog, or else the agent that the bus shows working on the task.
-    fn owner_of(self, task_id: &str) -> Option<&'a Text> {
+    fn owner_of(self, task_id: &str) -> Option<&'a AgentName> {
         if let Some(owner) = &self.task(task_id)?.owner {
             return Some(owner);
         }
@@ -176,18 +177,18 @@ impl<'a> GateEvaluator<'a> {
 
     /// The most pressing of the started tasks that have no verdict, by the ids that the bus uses.
     /// Tasks that the person validates come before the rest, and then tasks that are in review.
-    pub(super) fn tasks_awaiting_approval(self) -> Vec<Text> {
+    pub(super) fn tasks_awaiting_approval(self) -> Vec<TaskId> {
         if !self.team.needs_validator() {
             return Vec::new();
         }
-        let with_verdict: HashSet<&Text> = self
+        let with_verdict: HashSet<&TaskId> = self
             .validator_outcomes()
             .into_iter()
             .filter_map(|(id, _)| self.task(id))
             .map(|task| &task.id)
             .collect();
 
-        let mut by_priority = BTreeMap::<(bool, bool), BTreeSet<&Text>>::new();
+        let mut by_priority = BTreeMap::<(bool, bool), BTreeSet<&TaskId>>::new();
         let in_backlog = self.backlog.tasks().map(|task| &**task);
         // A task that both the backlog and the bus have counts as started if either says so.
         for reported in in_backlog.chain(self.bus.tasks()) {
@@ -257,7 +258,7 @@ impl<'a> GateEvaluator<'a> {
 }
 
 /// `pairs` has each builder and its present validator.
-fn how_to_become_validator(pairs: &BTreeMap<Text, &str>) -> String {
+fn how_to_become_validator(pairs: &BTreeMap<AgentName, &str>) -> String {
     let mut validators = Vec::new();
     let mut settings = Vec::new();
     for (builder, &validator) in pairs {

@@ -8,7 +8,7 @@ use super::items::{self, MentionKind};
 use super::mapping::Mapping;
 use super::notes::Note;
 use super::parsed_file::FileParser;
-use crate::model::{LEAD, Member, MemberState, MessageKind, Text};
+use crate::model::{AgentName, LEAD, Member, MemberState, MessageKind, Text};
 use crate::sources::fields::Fields;
 
 /// What one file says of an agent.
@@ -20,7 +20,7 @@ pub struct AgentMention {
 
 /// Adds a mention of an agent whose state is unknown, and returns it for the caller to fill in.
 fn add_mention<'a>(
-    name: Text,
+    name: AgentName,
     agent_type: Option<Text>,
     parser: &'a mut FileParser,
 ) -> &'a mut AgentMention {
@@ -56,6 +56,7 @@ pub fn read_team(file: &Mapping, parser: &mut FileParser) {
         let member = Mapping::new(value);
         let bare_name = value.text().map(|name| Text::line(&name));
         if let Some(name) = member.label(&["name"]).or(bare_name) {
+            let name = AgentName::from(name);
             read_assignments(&name, &member, parser);
             let agent_type = member.label(&["role", "agent_type", "controller"]);
             add_mention(name, agent_type, parser);
@@ -64,7 +65,7 @@ pub fn read_team(file: &Mapping, parser: &mut FileParser) {
 }
 
 /// Reads the items that an agent was given, and those that it completed.
-fn read_assignments(name: &Text, agent: &Mapping, parser: &mut FileParser) {
+fn read_assignments(name: &AgentName, agent: &Mapping, parser: &mut FileParser) {
     const ASSIGNED: &[&str] = &["work_item", "work_items"];
     const COMPLETED: &[&str] = &["items_completed"];
     if !items::is_count(agent, ASSIGNED) {
@@ -83,7 +84,7 @@ fn read_assignments(name: &Text, agent: &Mapping, parser: &mut FileParser) {
 /// Reads `child_controllers.yaml`. A controller is cAgents' word for a teammate.
 pub fn read_controllers(file: &Mapping, parser: &mut FileParser) {
     for controller in file.children(&["controllers", "child_controllers"]) {
-        let Some(name) = controller.label(&["name"]) else {
+        let Some(name) = controller.label(&["name"]).map(AgentName::from) else {
             continue;
         };
         read_assignments(&name, &controller, parser);
@@ -109,7 +110,7 @@ fn read_tree_entry(agent: &Mapping, parser: &mut FileParser) {
         .map(|agent_type| ids::role_in_agent_type(&agent_type));
     let own_name = agent.label(&["name"]);
     let is_unnamed = own_name.is_none();
-    let Some(name) = own_name.or_else(|| role.clone()) else {
+    let Some(name) = own_name.or_else(|| role.clone()).map(AgentName::from) else {
         return;
     };
     let spawned = parser.time(agent, &["spawned_at"]);
@@ -123,7 +124,7 @@ fn read_tree_entry(agent: &Mapping, parser: &mut FileParser) {
     }
 
     // A role that only repeats the name is not worth showing.
-    let role = role.filter(|role| *role != name);
+    let role = role.filter(|role| role.as_str() != name.as_str());
     let mention = add_mention(name, role, parser);
     mention.is_unnamed = is_unnamed;
     let member = &mut mention.member;
@@ -139,15 +140,15 @@ fn read_tree_entry(agent: &Mapping, parser: &mut FileParser) {
 
 /// One member for each name. Subagents of one type share a member, which is working while any of them is.
 pub fn merge(mentions: &[&AgentMention]) -> Vec<Member> {
-    let teammate_roles: HashSet<&Text> = mentions
+    let teammate_roles: HashSet<&str> = mentions
         .iter()
         .filter(|mention| !mention.is_unnamed)
-        .filter_map(|mention| mention.member.role.as_ref())
+        .filter_map(|mention| mention.member.role.as_deref())
         .collect();
-    let mut members = IndexMap::<&Text, Member>::new();
+    let mut members = IndexMap::<&AgentName, Member>::new();
     for AgentMention { member, is_unnamed } in mentions {
         // The agent tree lists each teammate a second time, under its type.
-        if *is_unnamed && teammate_roles.contains(&member.name) {
+        if *is_unnamed && teammate_roles.contains(member.name.as_str()) {
             continue;
         }
         let known = members

@@ -8,7 +8,7 @@ use super::ids;
 use super::mapping::{Mapping, keyword};
 use super::parsed_file::FileParser;
 use crate::model::{Contract, Criterion, Text};
-use crate::sources::fields::{Fields, names};
+use crate::sources::fields::Fields;
 
 /// A contract as one file states it. Its artifacts have not been looked for.
 pub struct ContractMention {
@@ -38,7 +38,8 @@ pub fn read(file: &Mapping, parser: &mut FileParser) {
         };
         let consumers = entry.lines(&["consumer", "consumers"], &[]);
         if !consumers.is_empty() {
-            contract.consumer = Some(names(&consumers).into());
+            let names: Vec<&str> = consumers.iter().map(Text::as_str).collect();
+            contract.consumer = Some(names.join(", ").into());
         }
         parser.parsed.contracts.push(ContractMention {
             contract,

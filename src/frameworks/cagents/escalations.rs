@@ -9,7 +9,7 @@ use super::mapping::{Mapping, keyword, to_plain_text};
 use super::parsed_file::FileParser;
 use super::{ids, items};
 use crate::files::Value;
-use crate::model::{Digest, Request, RequestKind, Route, Text, Time};
+use crate::model::{AgentName, Digest, Request, RequestKind, Route, Text, Time};
 use crate::sources::fields::{Fields, sentence};
 
 /// The time given to an answer that has none. It closes an escalation whenever that was raised.
@@ -34,9 +34,13 @@ pub struct RecordedAnswer {
 pub fn read_brief(brief: &Mapping, parser: &mut FileParser) {
     // A domain is one team of an organization. Domains are a list, or a mapping by name.
     for status in brief.children(&["domain_status"]) {
-        read_domain(status.label(&["domain"]), &status, parser);
+        read_domain(
+            status.label(&["domain"]).map(AgentName::from),
+            &status,
+            parser,
+        );
         for (name, domain) in status.entries() {
-            read_domain(Some(Text::line(name)), &Mapping::new(domain), parser);
+            read_domain(Some(Text::line(name).into()), &Mapping::new(domain), parser);
         }
     }
     for directive in brief.children(&["directives"]) {
@@ -46,7 +50,7 @@ pub fn read_brief(brief: &Mapping, parser: &mut FileParser) {
     }
 }
 
-fn read_domain(name: Option<Text>, domain: &Mapping, parser: &mut FileParser) {
+fn read_domain(name: Option<AgentName>, domain: &Mapping, parser: &mut FileParser) {
     for entry in domain.children(&["escalations"]) {
         if is_closed(&entry) {
             continue;

@@ -7,19 +7,19 @@ use foldhash::HashSet;
 use super::verdicts::{GatePosition, Verdict};
 use super::waves::Waves;
 use crate::model::{
-    Contract, Criterion, Gate, GateResult, GateStatus, Route, TeamId, Text, number_after,
+    Contract, Criterion, Gate, GateId, GateResult, GateStatus, PartId, Route, number_after,
 };
 use crate::sources::fields::sentence;
 
 /// The id of the gate after a wave. A Claude Code task titled `GATE-K` gives its gate the same id,
 /// so the two are joined.
-pub fn id(wave: u32) -> Text {
+pub fn id(wave: u32) -> GateId {
     format!("gate-{wave}").into()
 }
 
 /// `completed_gates` are the waves whose `GATE-K` task is known to have been completed.
 pub fn build<'a>(
-    session_id: TeamId,
+    session_id: PartId,
     waves: &Waves,
     completed_gates: &HashSet<u32>,
     verdicts: impl Iterator<Item = &'a Verdict>,
@@ -110,7 +110,7 @@ fn sort_reviews_by_time(history: &mut [&Verdict]) {
 }
 
 /// The gate after a wave as the plan declares it, before any verdict.
-fn wave_gate(session_id: TeamId, number: u32, waves: &Waves, is_completed: bool) -> Gate {
+fn wave_gate(session_id: PartId, number: u32, waves: &Waves, is_completed: bool) -> Gate {
     let wave = waves.get(&number).cloned().unwrap_or_default();
     let name = match wave.gate_name.clone().or_else(|| wave.title()) {
         Some(name) if number_after("gate", &name).is_some() => name,

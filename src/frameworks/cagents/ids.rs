@@ -1,6 +1,6 @@
 //! Reads the numbers and names that cAgents packs into ids and titles.
 
-use crate::model::{Text, number_after};
+use crate::model::{TaskId, Text, number_after};
 
 fn is_digit(c: char) -> bool {
     c.is_ascii_digit()
@@ -12,11 +12,11 @@ pub fn is_bare_number(text: &str) -> bool {
 }
 
 /// A work item's id. A bare number gets a prefix, so that it is not taken for a Claude Code task.
-pub fn item_id(written: &str) -> Text {
+pub fn item_id(written: &str) -> TaskId {
     if is_bare_number(written) {
         format!("WI-{written}").into()
     } else {
-        Text::line(written)
+        Text::line(written).into()
     }
 }
 

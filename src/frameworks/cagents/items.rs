@@ -4,7 +4,7 @@ use super::ids;
 use super::mapping::{Mapping, keyword, to_plain_text};
 use super::parsed_file::FileParser;
 use crate::files::Value;
-use crate::model::{Fact, Task, TaskStatus, Text, Time, split_title};
+use crate::model::{AgentName, Fact, FilePath, Task, TaskId, TaskStatus, Text, Time, split_title};
 use crate::sources::fields::{Fields, labelled};
 
 const ID_KEYS: &[&str] = &["id", "work_item_id", "item_id", "work_item", "task_id"];
@@ -41,10 +41,15 @@ pub struct ItemMention {
 }
 
 /// Adds a mention that has only an id, and returns its task for the caller to fill in.
-pub fn add_mention<'a>(id: Text, kind: MentionKind, parser: &'a mut FileParser) -> &'a mut Task {
+pub fn add_mention<'a>(id: TaskId, kind: MentionKind, parser: &'a mut FileParser) -> &'a mut Task {
     let mention = ItemMention {
         kind,
-        task: Task::new(id.clone(), parser.session_id, id, TaskStatus::Pending),
+        task: Task::new(
+            id.clone(),
+            parser.session_id,
+            id.to_text(),
+            TaskStatus::Pending,
+        ),
         role: None,
     };
     &mut parser.parsed.items.push_mut(mention).task
@@ -52,8 +57,8 @@ pub fn add_mention<'a>(id: Text, kind: MentionKind, parser: &'a mut FileParser) 
 
 /// Adds a record that a task was completed, and returns the task for the caller to fill in.
 pub fn add_completion<'a>(
-    id: Text,
-    by: Option<Text>,
+    id: TaskId,
+    by: Option<AgentName>,
     time: Option<Time>,
     parser: &'a mut FileParser,
 ) -> &'a mut Task {
@@ -65,7 +70,7 @@ pub fn add_completion<'a>(
 }
 
 /// The item ids under these keys, whether they are a list or one string with commas.
-pub fn ids_under(mapping: &Mapping, keys: &[&str]) -> Vec<Text> {
+pub fn ids_under(mapping: &Mapping, keys: &[&str]) -> Vec<TaskId> {
     let mut found = Vec::new();
     for line in mapping.lines(keys, ID_KEYS) {
         for written in line.split(',').map(str::trim) {
@@ -123,7 +128,7 @@ pub fn read_task_list(top_level: Vec<Value>, file: &Mapping, parser: &mut FilePa
         if let Some(claude_task_id) = completion.label(&["task_id"])
             && ids::is_bare_number(&claude_task_id)
         {
-            task.aliases.push(claude_task_id);
+            task.aliases.push(claude_task_id.into());
         }
     }
 }
@@ -134,8 +139,8 @@ pub fn read_timing(file: &Mapping, parser: &mut FileParser) {
         let timing = Mapping::new(value);
         if let Some(time) = parser.time(&timing, &["completed_at"]) {
             add_completion(
-                Text::line(id),
-                timing.label(&["member"]),
+                Text::line(id).into(),
+                timing.label(&["member"]).map(AgentName::from),
                 Some(time),
                 parser,
             );
@@ -229,15 +234,18 @@ fn read_item(
         .label(&["title", "name", "subject"])
         .unwrap_or_else(|| description.headline());
     if title.is_empty() {
-        title = id.clone();
+        title = id.to_text();
     }
     let status = read_status(&id, item, parser);
+    let files = item.lines(&["files", "files_affected", "files_to_modify"], &["path"]);
     let mut task = Task {
         description,
-        owner: item.label(&["completed_by", "claimed_by", "owner"]),
+        owner: item
+            .label(&["completed_by", "claimed_by", "owner"])
+            .map(AgentName::from),
         blocked_by: ids_under(item, &["dependencies", "depends_on", "blocked_by"]),
         wave: stated_wave(item).or(wave),
-        files: item.lines(&["files", "files_affected", "files_to_modify"], &["path"]),
+        files: files.into_iter().map(FilePath::from).collect(),
         criteria: item.lines(&["acceptance_criteria"], &["criterion"]),
         facts: item_facts(item),
         started: parser.time(item, &["started_at"]),
@@ -248,7 +256,7 @@ fn read_item(
         && claude_task_id != written_id
         && ids::is_bare_number(&claude_task_id)
     {
-        task.aliases.push(claude_task_id);
+        task.aliases.push(claude_task_id.into());
     }
     let role = item
         .label(&["assigned_to", "agent", "agent_id"])
@@ -257,7 +265,7 @@ fn read_item(
 }
 
 /// An item with no status is pending. So is one with an unknown status, which is also a fault.
-fn read_status(id: &Text, item: &Mapping, parser: &mut FileParser) -> TaskStatus {
+fn read_status(id: &TaskId, item: &Mapping, parser: &mut FileParser) -> TaskStatus {
     let Some(written) = item.label(&["status"]) else {
         return TaskStatus::Pending;
     };

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::ids;
 use super::items::{ItemMention, MentionKind};
 use super::waves::Waves;
-use crate::model::{Fact, Task, TaskStatus, Text, number_after};
+use crate::model::{Fact, FilePath, Task, TaskId, TaskStatus, Text, number_after};
 
 /// A session's work items, each with all that the files say of it.
 #[derive(Default)]
@@ -16,7 +16,7 @@ pub struct MergedItems {
     /// The items, by `ids::item_key`.
     by_key: IndexMap<String, ItemMention>,
     /// The keys of the items whose Claude Code task is known, by that task's id.
-    key_by_claude_task: HashMap<Text, String>,
+    key_by_claude_task: HashMap<TaskId, String>,
     /// Work that a teammate logged under ids of its own, such as `IMPL-1` where the plan has
     /// `TASK-1`. It is shown as facts, because as tasks it would count the planned work twice.
     pub unplanned: Vec<Fact>,
@@ -43,7 +43,7 @@ impl MergedItems {
             items.add(mention, &planned_prefixes);
         }
 
-        let id_by_key: HashMap<String, Text> = items
+        let id_by_key: HashMap<String, TaskId> = items
             .by_key
             .iter()
             .map(|(key, item)| (key.clone(), item.task.id.clone()))
@@ -59,11 +59,11 @@ impl MergedItems {
     }
 
     /// Finds an item by any spelling of its id, or by the id of its Claude Code task.
-    pub fn find(&self, id: &str) -> Option<&Task> {
+    pub fn find(&self, id: &TaskId) -> Option<&Task> {
         self.by_key.get(&self.key_of(id)).map(|item| &item.task)
     }
 
-    fn key_of(&self, id: &str) -> String {
+    fn key_of(&self, id: &TaskId) -> String {
         match self.key_by_claude_task.get(id) {
             Some(key) => key.clone(),
             None => ids::item_key(id),
@@ -127,7 +127,7 @@ fn merge_into(known: &mut ItemMention, later: ItemMention) {
     if is_further || (is_as_far && later.kind != MentionKind::Completion) {
         task.status = update.status;
     }
-    if task.title == task.id && update.title != update.id {
+    if task.title == task.id.as_str() && update.title != update.id.as_str() {
         task.title = update.title;
     }
     if task.description.is_empty() {
@@ -163,7 +163,7 @@ fn progress(status: TaskStatus) -> Progress {
 }
 
 /// Tidies an item once all its mentions are merged, and fills in what depends on other items and waves.
-fn finish(item: &mut ItemMention, id_by_key: &HashMap<String, Text>, waves: &Waves) {
+fn finish(item: &mut ItemMention, id_by_key: &HashMap<String, TaskId>, waves: &Waves) {
     let task = &mut item.task;
     // Gates are not among the tasks, so a dependency on one would look like a missing task.
     task.blocked_by
@@ -173,18 +173,14 @@ fn finish(item: &mut ItemMention, id_by_key: &HashMap<String, Text>, waves: &Wav
             *blocker = id.clone();
         }
     }
-    for list in [
-        &mut task.blocked_by,
-        &mut task.aliases,
-        &mut task.criteria,
-        &mut task.files,
-    ] {
-        remove_repeats(list, Text::clone);
-    }
+    remove_repeats(&mut task.blocked_by, TaskId::clone);
+    remove_repeats(&mut task.aliases, TaskId::clone);
+    remove_repeats(&mut task.criteria, Text::clone);
+    remove_repeats(&mut task.files, FilePath::clone);
     remove_repeats(&mut task.facts, |fact| (fact.label, fact.value.clone()));
     if let Some(role) = &item.role {
         task.facts.push(Fact::new("role", role.clone()));
-        task.owner.get_or_insert_with(|| role.clone());
+        task.owner.get_or_insert_with(|| role.clone().into());
     }
     task.wave_name = task.wave.and_then(|number| waves.get(&number)?.title());
     if was_given_up(task) {
@@ -201,10 +197,10 @@ fn remove_repeats<T, K: Eq + Hash>(list: &mut Vec<T>, key: impl Fn(&T) -> K) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Digest, TeamId};
+    use crate::model::{Digest, PartId};
 
     fn mention(kind: MentionKind, id: &str, status: TaskStatus) -> ItemMention {
-        let task = Task::new(id.into(), TeamId(Digest(0)), id.into(), status);
+        let task = Task::new(id.into(), PartId(Digest(0)), id.into(), status);
         ItemMention {
             kind,
             task,

@@ -38,7 +38,7 @@ use self::run::Liveness;
 use self::session_folder::SessionFolder;
 use super::Framework;
 use crate::files::{self, ChangedPaths};
-use crate::model::{Change, Changes, Receipt, Role, System, TeamHead, TeamId, Time};
+use crate::model::{Change, Changes, PartId, Receipt, Role, System, TeamHead, Time};
 use crate::sources::{Focus, Scope, Source, WriteOp};
 
 const SYSTEM: System = System("cagents");
@@ -89,7 +89,7 @@ struct CagentsSource {
     /// The folders that have been found and not yet read, with the newest last.
     unread: Vec<PathBuf>,
     /// The head that was last reported for each session.
-    heads: HashMap<TeamId, TeamHead>,
+    heads: HashMap<PartId, TeamHead>,
 }
 
 impl CagentsSource {
@@ -248,13 +248,13 @@ impl Source for CagentsSource {
         !self.unread.is_empty()
     }
 
-    fn reported(&self, team: TeamId) -> bool {
+    fn reported(&self, team: PartId) -> bool {
         self.heads.contains_key(&team)
     }
 
     fn apply(
         &mut self,
-        team: TeamId,
+        team: PartId,
         op: WriteOp,
         now: Time,
         changes: &mut Changes,

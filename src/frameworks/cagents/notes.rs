@@ -4,7 +4,7 @@ use super::mapping::{Mapping, keyword};
 use super::merged_items::MergedItems;
 use super::parsed_file::FileParser;
 use super::{ids, items};
-use crate::model::{Digest, Message, MessageKey, MessageKind, Text, Time};
+use crate::model::{AgentName, Digest, Message, MessageKey, MessageKind, TaskId, Text, Time};
 use crate::sources::fields::Fields;
 
 /// A message as one file gives it.
@@ -12,13 +12,13 @@ pub struct Note {
     message: Message,
     /// Set when the note has no text of its own and only says that this item or Claude Code task
     /// was completed. Its title is in another file.
-    completed_id: Option<Text>,
+    completed_id: Option<TaskId>,
 }
 
 impl Note {
     /// A note with no time is ordered by when its file was written.
     pub fn new(
-        from: Text,
+        from: AgentName,
         kind: MessageKind,
         text: Text,
         time: Option<Time>,
@@ -56,11 +56,11 @@ impl Note {
 
 /// Reads a note in `team/messages/`. A hook's note of a completion has no body, and a model's may have one.
 pub fn read(record: &Mapping, parser: &mut FileParser) {
-    let sender = record.label(&["sender", "from"]);
+    let sender = record.label(&["sender", "from"]).map(AgentName::from);
     let time = parser.time(record, &["timestamp"]);
     let mut completed_id = None;
     if keyword(parser.file_stem).contains("completion")
-        && let Some(id) = record.label(&["work_item_id"])
+        && let Some(id) = record.label(&["work_item_id"]).map(TaskId::from)
     {
         items::add_completion(id.clone(), sender.clone(), time, parser);
         completed_id = Some(id);
@@ -79,7 +79,7 @@ pub fn read(record: &Mapping, parser: &mut FileParser) {
     } else {
         return;
     };
-    note.message.to = record.label(&["recipient", "to"]);
+    note.message.to = record.label(&["recipient", "to"]).map(AgentName::from);
     parser.parsed.notes.push(note);
     parser.parsed.team_name = record.label(&["team"]);
 }

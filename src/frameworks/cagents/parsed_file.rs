@@ -14,7 +14,7 @@ use super::verdicts::{self, Verdict};
 use super::waves::{self, WaveSpec};
 use super::yaml;
 use crate::files::{self, Fault, Value};
-use crate::model::{Fact, TeamId, Text, Time};
+use crate::model::{Fact, PartId, Text, Time};
 use crate::sources::fields::Fields;
 
 /// No more faults are listed for one file, because finding each one's line costs a pass over the file.
@@ -46,7 +46,7 @@ pub struct ParsedFile {
 
 /// What the readers of one file share: the result so far, and the list of faults.
 pub struct FileParser<'a> {
-    pub session_id: TeamId,
+    pub session_id: PartId,
     /// The file's name without its extension.
     pub file_stem: &'a str,
     pub parsed: ParsedFile,
@@ -58,7 +58,7 @@ pub struct FileParser<'a> {
 /// Fails only if nothing can be read. The faults of single entries are added to `faults`.
 pub fn parse(
     kind: FileKind,
-    session_id: TeamId,
+    session_id: PartId,
     path: &Path,
     text: &str,
     faults: &mut Vec<Fault>,

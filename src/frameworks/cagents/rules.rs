@@ -6,14 +6,14 @@ use super::merged_items::{self, MergedItems};
 use super::waves::Waves;
 use super::{gates, ids};
 use crate::model::{
-    AlertKind, FrameworkRules, Gate, GateStatus, Task, TaskGraph, TaskStatus, TeamId, Text,
-    number_after, split_title,
+    AgentName, AlertKind, FrameworkRules, Gate, GateStatus, PartId, Task, TaskGraph, TaskId,
+    TaskStatus, Text, number_after, split_title,
 };
 
 /// What one session knows that bears on the team's other tasks.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CagentsRules {
-    session_id: TeamId,
+    session_id: PartId,
     waves: Waves,
     /// Each work item, under its `ids::item_key` and under the id of its Claude Code task.
     items: HashMap<String, KnownItem>,
@@ -26,13 +26,13 @@ pub struct CagentsRules {
 /// What the rules need to know of a work item.
 #[derive(Clone, Debug, PartialEq)]
 struct KnownItem {
-    id: Text,
+    id: TaskId,
     has_failed: bool,
 }
 
 impl CagentsRules {
     /// `gates` must be in the order of their waves.
-    pub fn new(session_id: TeamId, waves: Waves, merged: &MergedItems, gates: &[Gate]) -> Self {
+    pub fn new(session_id: PartId, waves: Waves, merged: &MergedItems, gates: &[Gate]) -> Self {
         let mut items = HashMap::default();
         for task in merged.tasks() {
             let item = KnownItem {
@@ -89,7 +89,7 @@ fn gate_wave(task: &Task) -> Option<u32> {
 }
 
 impl FrameworkRules for CagentsRules {
-    fn role(&self, name: &str) -> Option<Text> {
+    fn role(&self, name: &AgentName) -> Option<Text> {
         ids::role_in_name(name)
     }
 

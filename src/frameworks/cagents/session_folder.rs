@@ -19,8 +19,8 @@ use super::{SYSTEM, contracts, finder};
 use crate::clients::claude::{session_mark, team_mark};
 use crate::files::{ChangedPaths, Fault};
 use crate::model::{
-    Capabilities, Change, Changes, Contract, Digest, Receipt, Role, Signal, Stage, TeamHead,
-    TeamId, TeamState, Text, Time,
+    Capabilities, Change, Changes, Contract, Digest, PartId, Receipt, Role, Signal, Stage,
+    TeamHead, TeamState, Text, Time,
 };
 use crate::sources::cached_file::CachedFile;
 use crate::sources::fields::problems;
@@ -30,7 +30,7 @@ const ABANDONED_AFTER: Duration = Duration::from_hours(24);
 
 /// One session, and what was last read from its files.
 pub struct SessionFolder {
-    pub id: TeamId,
+    pub id: PartId,
     folder: PathBuf,
     project: PathBuf,
     folder_created: Option<Time>,
@@ -62,7 +62,7 @@ pub struct SessionSummary {
 
 impl SessionFolder {
     pub fn new(folder: PathBuf, project: &Path) -> Self {
-        let id = TeamId(Digest::of([SYSTEM.0, &folder.to_string_lossy()]));
+        let id = PartId(Digest::of([SYSTEM.0, &folder.to_string_lossy()]));
         let created = folder
             .metadata()
             .and_then(|metadata| metadata.created().or(metadata.modified()));

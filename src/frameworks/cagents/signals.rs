@@ -9,14 +9,14 @@ use anyhow::{Context, ensure};
 
 use super::run::{RunState, RunStatus};
 use crate::files;
-use crate::model::{Proof, Signal, Stage, TeamId, Time};
+use crate::model::{PartId, Proof, Signal, Stage, Time};
 
 /// Models write times in whole seconds, so a recorded pause may seem this much earlier than its signal.
 const TIME_PRECISION: Duration = Duration::from_secs(1);
 
 /// A session's signal files. Each time is when that file was made, or `None` if it does not exist.
 pub struct SignalFiles {
-    session_id: TeamId,
+    session_id: PartId,
     folder: PathBuf,
     pause: Option<SystemTime>,
     resume: Option<SystemTime>,
@@ -26,7 +26,7 @@ pub struct SignalFiles {
 }
 
 impl SignalFiles {
-    pub fn new(session_id: TeamId, session_folder: &Path) -> Self {
+    pub fn new(session_id: PartId, session_folder: &Path) -> Self {
         Self {
             session_id,
             folder: session_folder.join("signals"),

@@ -10,7 +10,7 @@ use super::parsed_file::ParsedFile;
 use super::rules::CagentsRules;
 use super::run::Liveness;
 use super::{agents, gates, waves};
-use crate::model::{Contract, Fact, Member, MemberState, Request, Route, Snapshot, TeamId, Text};
+use crate::model::{Contract, Fact, Member, MemberState, PartId, Request, Route, Snapshot, Text};
 
 /// One file of a session, ready to be merged.
 pub struct SessionFile<'a> {
@@ -21,7 +21,7 @@ pub struct SessionFile<'a> {
 
 /// Returns the session's snapshot, and the rules for reading the team that it joins.
 pub fn build(
-    session_id: TeamId,
+    session_id: PartId,
     files: &[SessionFile],
     contracts: Vec<Contract>,
     liveness: Liveness,

@@ -5,7 +5,7 @@ use super::mapping::{Mapping, keyword};
 use super::notes::Note;
 use super::parsed_file::FileParser;
 use crate::files::Value;
-use crate::model::{Criterion, GateStatus, MessageKind, Text, Time};
+use crate::model::{AgentName, Criterion, GateStatus, MessageKind, Text, Time};
 use crate::sources::fields::{Fields, sentence};
 
 /// The keys under which a file may nest its reviews.
@@ -40,7 +40,7 @@ pub struct Verdict {
     pub gate: GatePosition,
     /// The verdict as it is written, such as `CONDITIONAL_PASS`.
     pub word: Text,
-    pub by: Text,
+    pub by: AgentName,
     pub time: Option<Time>,
     remark: Option<Text>,
     pub checks: Vec<Criterion>,
@@ -142,6 +142,7 @@ fn read_verdict(gate: GatePosition, record: &Mapping, parser: &mut FileParser) {
         word,
         by: record
             .label(&["generated_by", "reviewed_by", "reviewer"])
+            .map(AgentName::from)
             .unwrap_or_else(|| usual_reviewer.into()),
         time: parser.time(
             record,

@@ -22,7 +22,7 @@ use self::snapshot::SnapshotBuilder;
 use super::Framework;
 use crate::files::{self, ChangedPaths, Database, Program};
 use crate::model::{
-    Change, Changes, Digest, Receipt, Route, Stage, System, TeamHead, TeamId, Text, Time,
+    Change, Changes, Digest, PartId, Receipt, Route, Stage, System, TeamHead, Text, Time,
 };
 use crate::sources::cached_file::CachedFile;
 use crate::sources::fields::problems;
@@ -40,7 +40,7 @@ pub(super) const FRAMEWORK: Framework = Framework {
 
 /// Shows one project's plans as a team, and carries verdicts back to them.
 struct ConvergioSource {
-    id: TeamId,
+    id: PartId,
     paths: ProjectPaths,
     claude_dir: PathBuf,
     /// The folder that holds the database and the audit log.
@@ -55,7 +55,7 @@ impl ConvergioSource {
     fn new(scope: &Scope, project: &Path) -> Self {
         let data_dir = scope.claude_dir.join("data");
         Self {
-            id: TeamId(Digest::of([SYSTEM.0, &project.to_string_lossy()])),
+            id: PartId(Digest::of([SYSTEM.0, &project.to_string_lossy()])),
             paths: ProjectPaths {
                 project: project.to_owned(),
                 home: scope.home.clone(),
@@ -122,29 +122,27 @@ impl ConvergioSource {
     /// The script call that carries out `op`. Fails if the request or gate that the person read
     /// has since been decided or has changed.
     fn call_for(&self, op: WriteOp) -> anyhow::Result<ScriptCall> {
-        let SnapshotBuilder {
-            snapshot, targets, ..
-        } = self.build_snapshot();
-        let (id, is_unchanged, choice, note) = match op {
+        let current = self.build_snapshot();
+        let (id, target, is_unchanged, choice, note) = match op {
             WriteOp::Answer {
                 request,
                 choice,
                 note,
             } => {
-                let mut requests = snapshot.requests.iter();
-                let is_unchanged = requests.any(|current| current.version() == request.version());
-                (&request.id, is_unchanged, choice, note)
+                let mut requests = current.snapshot.requests.iter();
+                let is_unchanged = requests.any(|other| other.version() == request.version());
+                let target = current.request_targets.get(&request.id);
+                (request.id.as_str(), target, is_unchanged, choice, note)
             }
             WriteOp::Verdict { gate, choice, note } => {
-                let is_unchanged = snapshot
-                    .gates
-                    .iter()
-                    .any(|current| **current == gate.as_declared());
-                (&gate.id, is_unchanged, choice, note)
+                let mut gates = current.snapshot.gates.iter();
+                let is_unchanged = gates.any(|other| **other == gate.as_declared());
+                let target = current.gate_targets.get(&gate.id);
+                (gate.id.as_str(), target, is_unchanged, choice, note)
             }
             _ => bail!("Convergio's database takes only verdicts on plans, tasks and waves"),
         };
-        match targets.get(id) {
+        match target {
             Some(target) if is_unchanged => ScriptCall::new(target.clone(), choice, note),
             _ => bail!("{id} has been decided or has changed; read it again"),
         }
@@ -213,13 +211,13 @@ impl Source for ConvergioSource {
         true
     }
 
-    fn reported(&self, team: TeamId) -> bool {
+    fn reported(&self, team: PartId) -> bool {
         team == self.id
     }
 
     fn apply(
         &mut self,
-        _: TeamId,
+        _: PartId,
         op: WriteOp,
         _: Time,
         changes: &mut Changes,

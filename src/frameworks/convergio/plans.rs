@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use crate::files::{Fault, Object, Row, Tables, Value};
-use crate::model::{Fact, TaskStatus, Text, Time};
+use crate::model::{AgentName, Fact, FilePath, TaskStatus, Text, Time};
 use crate::sources::fields::Fields;
 
 /// What is needed to tell whether a path in the database means the watched project.
@@ -74,23 +74,23 @@ pub struct PlanTask {
     pub description: Text,
     /// `InReview` stands for Convergio's `submitted`.
     pub status: TaskStatus,
-    pub owner: Option<Text>,
+    pub owner: Option<AgentName>,
     pub model: Option<Text>,
     pub notes: Option<Text>,
-    pub files: Vec<Text>,
+    pub files: Vec<FilePath>,
     pub criteria: Vec<Text>,
     pub facts: Vec<Fact>,
     pub started: Option<Time>,
     pub submitted: Option<Time>,
     pub validated: Option<Time>,
-    pub validator: Option<Text>,
+    pub validator: Option<AgentName>,
     pub validation_report: Option<Text>,
 }
 
 /// A row of `plan_reviews`: one reviewer's verdict on a plan.
 pub struct Review {
     pub id: i64,
-    pub reviewer: Text,
+    pub reviewer: AgentName,
     pub approves: bool,
     pub remarks: Option<Text>,
     pub time: Option<Time>,
@@ -262,10 +262,12 @@ impl PlanTask {
             label,
             description,
             status: status(row),
-            owner: row.label(&["assignee", "executor_agent", "model"]),
+            owner: row
+                .label(&["assignee", "executor_agent", "model"])
+                .map(AgentName::from),
             model: row.label(&["model"]),
             notes: row.prose(&["notes"]),
-            files,
+            files: files.into_iter().map(FilePath::from).collect(),
             criteria: row
                 .text("test_criteria")
                 .map(|written| parse_criteria(&written))
@@ -274,7 +276,7 @@ impl PlanTask {
             started: row.time(&["started_at"]),
             submitted: row.time(&["completed_at"]),
             validated: row.time(&["validated_at"]),
-            validator: row.label(&["validated_by"]),
+            validator: row.label(&["validated_by"]).map(AgentName::from),
             validation_report: row.label(&["validation_report"]),
         })
     }
@@ -285,7 +287,7 @@ impl Review {
         let verdict = row.text("verdict").unwrap_or_default();
         Some(Self {
             id: row.integer("id")?,
-            reviewer: row.label(&["reviewer_agent"])?,
+            reviewer: row.label(&["reviewer_agent"])?.into(),
             approves: verdict.trim().eq_ignore_ascii_case("approved"),
             remarks: row.label(&["gaps", "suggestions"]),
             time: row.time(&["reviewed_at"]),

@@ -10,18 +10,21 @@ use super::plans::{Plan, PlanTask, Wave};
 use super::script::Target;
 use super::{approval, thor};
 use crate::model::{
-    Fact, Gate, Member, MemberState, Request, Route, Snapshot, Task, TaskStatus, TeamId, Text,
+    AgentName, Fact, Gate, GateId, Member, MemberState, PartId, Request, RequestId, Route,
+    Snapshot, Task, TaskId, TaskStatus, Text,
 };
 
 /// Collects a snapshot, and remembers which row each of its requests and gates stands for.
 pub struct SnapshotBuilder<'a> {
-    pub team: TeamId,
+    pub team: PartId,
     /// The way that any decision would travel.
     pub route: Route,
     pub audit_log: Option<&'a AuditLog>,
     pub snapshot: Snapshot,
-    /// The row that a decision would change, by the id of the request or gate.
-    pub targets: HashMap<Text, Target>,
+    /// The row that an answer to each request would change.
+    pub request_targets: HashMap<RequestId, Target>,
+    /// The row that a verdict on each gate would change.
+    pub gate_targets: HashMap<GateId, Target>,
 }
 
 /// A wave with a number and ids that are unique among all the plans shown.
@@ -33,27 +36,28 @@ pub struct NumberedWave<'a> {
     /// An id such as `P1-W2`.
     pub id: Text,
     /// Each task with its id, such as `P1-T2-01`.
-    pub tasks: Vec<(Text, &'a PlanTask)>,
+    pub tasks: Vec<(TaskId, &'a PlanTask)>,
 }
 
 impl<'a> SnapshotBuilder<'a> {
-    pub fn new(team: TeamId, route: Route, audit_log: Option<&'a AuditLog>) -> Self {
+    pub fn new(team: PartId, route: Route, audit_log: Option<&'a AuditLog>) -> Self {
         Self {
             team,
             route,
             audit_log,
             snapshot: Snapshot::default(),
-            targets: HashMap::default(),
+            request_targets: HashMap::default(),
+            gate_targets: HashMap::default(),
         }
     }
 
     pub fn add_gate(&mut self, gate: Gate, target: Target) {
-        self.targets.insert(gate.id.clone(), target);
+        self.gate_targets.insert(gate.id.clone(), target);
         self.snapshot.gates.push(Arc::new(gate));
     }
 
     pub fn add_request(&mut self, request: Request, target: Target) {
-        self.targets.insert(request.id.clone(), target);
+        self.request_targets.insert(request.id.clone(), target);
         self.snapshot.requests.push(Arc::new(request));
     }
 
@@ -120,7 +124,7 @@ impl<'a> SnapshotBuilder<'a> {
         &mut self,
         wave: &NumberedWave,
         wave_name: &Text,
-        blockers: &[Text],
+        blockers: &[TaskId],
         uniquely_labelled: &HashSet<i64>,
     ) {
         for (id, row) in &wave.tasks {
@@ -136,7 +140,7 @@ impl<'a> SnapshotBuilder<'a> {
                 ..Task::new(id.clone(), self.team, row.title.clone(), row.status)
             };
             if uniquely_labelled.contains(&row.id) {
-                task.aliases.push(row.label.clone());
+                task.aliases.push(row.label.clone().into());
             }
             if row.status.is_open() {
                 task.blocked_by = blockers.to_vec();
@@ -166,7 +170,7 @@ fn number_waves(plans: &[Plan]) -> Vec<NumberedWave<'_>> {
             number += 1;
             let mut tasks = Vec::new();
             for task in &wave.tasks {
-                tasks.push((unique_id(plan, &task.label, task.id), task));
+                tasks.push((unique_id(plan, &task.label, task.id).into(), task));
             }
             waves.push(NumberedWave {
                 plan,
@@ -205,8 +209,8 @@ fn uniquely_labelled_tasks(plans: &[Plan]) -> HashSet<i64> {
 
 /// One member for each owner of a task. No row says whether an agent is running, so every member's
 /// state is unknown.
-fn members(waves: &[NumberedWave], team: TeamId) -> Vec<Member> {
-    let mut members = IndexMap::<&Text, Member>::new();
+fn members(waves: &[NumberedWave], team: PartId) -> Vec<Member> {
+    let mut members = IndexMap::<&AgentName, Member>::new();
     for numbered in waves {
         let NumberedWave { plan, wave, .. } = numbered;
         for (id, task) in &numbered.tasks {

@@ -9,7 +9,9 @@ use super::audit::AuditLog;
 use super::plans::{PlanTask, Wave};
 use super::script::{self, FORCED_VALIDATOR, Target};
 use super::snapshot::{NumberedWave, SnapshotBuilder};
-use crate::model::{Criterion, Gate, GateResult, GateStatus, Route, TaskStatus, Text, Time};
+use crate::model::{
+    AgentName, Criterion, Gate, GateResult, GateStatus, Route, TaskId, TaskStatus, Text, Time,
+};
 
 const THOR: &str = "thor";
 /// A validation this close to a submission is too quick to have been a review.
@@ -19,7 +21,7 @@ const SHORTEST_REVIEW: Duration = Duration::from_secs(5);
 pub fn add_gates(builder: &mut SnapshotBuilder, numbered: &NumberedWave) {
     let NumberedWave { plan, wave, .. } = numbered;
     let timeline = ValidationTimeline::new(numbered, builder.audit_log);
-    let new_gate = |builder: &SnapshotBuilder, id: &Text, name: String, status| Gate {
+    let new_gate = |builder: &SnapshotBuilder, id: &str, name: String, status| Gate {
         owner: Some(THOR.into()),
         wave: Some(numbered.number),
         route: builder.route.clone(),
@@ -157,13 +159,13 @@ fn wave_gate_status(wave: &Wave) -> GateStatus {
 
 /// The verdict on a task, or `None` while its gate awaits one.
 fn task_result(
-    id: &Text,
+    id: &TaskId,
     task: &PlanTask,
     gate: &Gate,
     audit_log: Option<&AuditLog>,
 ) -> Option<GateResult> {
     let mut result = GateResult {
-        subject: id.clone(),
+        subject: id.to_text(),
         by: "Convergio".into(),
         time: task.validated,
         failures: 0,
@@ -191,7 +193,7 @@ fn task_result(
 }
 
 /// Who validated the task. Only the audit log has the name of someone who forced a pass.
-fn validator_name(task: &PlanTask, audit_log: Option<&AuditLog>) -> Option<Text> {
+fn validator_name(task: &PlanTask, audit_log: Option<&AuditLog>) -> Option<AgentName> {
     if task.validator.as_deref() == Some(FORCED_VALIDATOR)
         && let Some(log) = audit_log
         && let Some(name) = log.forced_by.get(&task.id)

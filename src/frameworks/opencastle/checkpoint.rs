@@ -9,7 +9,8 @@ use super::names;
 use super::roster::Roster;
 use crate::files::Fault;
 use crate::model::{
-    Digest, Fact, LEAD, Request, RequestKind, Route, Snapshot, Task, TaskStatus, TeamId, Text,
+    AgentName, Digest, Fact, LEAD, PartId, Request, RequestKind, Route, Snapshot, Task, TaskId,
+    TaskStatus, Text,
 };
 
 /// What is shown of the file.
@@ -20,7 +21,7 @@ pub struct Checkpoint {
     approvals: Vec<Request>,
     facts: Vec<Fact>,
     /// Each agent that was delegated to, with its model tier.
-    tiers: Vec<(Text, Text)>,
+    tiers: Vec<(AgentName, Text)>,
 }
 
 /// The part of the file that a line is in.
@@ -84,7 +85,7 @@ impl<'a> TableRow<'a> {
     }
 }
 
-pub fn parse(text: &str, team: TeamId, faults: &mut Vec<Fault>) -> Result<Checkpoint, Fault> {
+pub fn parse(text: &str, team: PartId, faults: &mut Vec<Fault>) -> Result<Checkpoint, Fault> {
     markdown::check_line_endings(text)?;
     let mut parser = Parser {
         team,
@@ -103,7 +104,7 @@ pub fn parse(text: &str, team: TeamId, faults: &mut Vec<Fault>) -> Result<Checkp
 
 /// The state of a pass over the file's lines.
 struct Parser<'a> {
-    team: TeamId,
+    team: PartId,
     faults: &'a mut Vec<Fault>,
     checkpoint: Checkpoint,
     section: Section,
@@ -111,7 +112,7 @@ struct Parser<'a> {
     section_level: Option<usize>,
     /// The column names of the table being read. It is empty outside a table.
     columns: Vec<String>,
-    used_ids: HashSet<Text>,
+    used_ids: HashSet<TaskId>,
 }
 
 impl Parser<'_> {
@@ -180,7 +181,7 @@ impl Parser<'_> {
                     && let Some(tier) = row.get(&["model tier", "tier"])
                 {
                     let tier = Text::line(&format!("{} tier", tier.to_lowercase()));
-                    self.checkpoint.tiers.push((Text::line(agent), tier));
+                    self.checkpoint.tiers.push((Text::line(agent).into(), tier));
                 }
             }
             Section::Header | Section::Phase | Section::Other => {}
@@ -206,8 +207,8 @@ fn header_fact(line: &Line) -> Option<Fact> {
 fn task(
     row: &TableRow,
     section_status: TaskStatus,
-    team: TeamId,
-    used_ids: &mut HashSet<Text>,
+    team: PartId,
+    used_ids: &mut HashSet<TaskId>,
 ) -> Option<Task> {
     let tracker = row.get(&["tracker", "linear", "issue", "id"]);
     let title = Text::line(row.get(&["task", "title", "description"]).or(tracker)?);
@@ -223,9 +224,15 @@ fn task(
     let status = row.get(&["status"]).and_then(parse_status);
     Some(Task {
         description: row.get(&["notes"]).map(Text::new).unwrap_or_default(),
-        owner: row.get(&["agent", "owner"]).map(Text::line),
+        owner: row
+            .get(&["agent", "owner"])
+            .map(Text::line)
+            .map(AgentName::from),
         blocked_by: row.list(&["depend"]).map(names::task_id).collect(),
-        files: row.list(&["files"]).map(Text::line).collect(),
+        files: row
+            .list(&["files"])
+            .map(|path| Text::line(path).into())
+            .collect(),
         ..Task::new(id, team, title, status.unwrap_or(section_status))
     })
 }
@@ -301,7 +308,7 @@ mod tests {
 | | | Done |
 ";
         let mut faults = Vec::new();
-        let checkpoint = parse(text, TeamId(Digest(0)), &mut faults).unwrap();
+        let checkpoint = parse(text, PartId(Digest(0)), &mut faults).unwrap();
         let tasks: Vec<_> = checkpoint
             .tasks
             .iter()

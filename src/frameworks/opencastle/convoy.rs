@@ -12,7 +12,8 @@ use super::roster::Roster;
 use super::{messages, names};
 use crate::files::{Fault, Object, Row, Tables, process};
 use crate::model::{
-    Fact, MemberState, Message, Route, Snapshot, Task, TaskStatus, TeamId, Text, Time,
+    AgentName, Fact, FilePath, MemberState, Message, PartId, RequestId, Route, Snapshot, Task,
+    TaskId, TaskStatus, Text, Time,
 };
 use crate::sources::fields::Fields;
 
@@ -39,20 +40,20 @@ struct EngineLock {
 
 /// A row of `task`.
 pub struct ConvoyTask {
-    pub id: Text,
+    pub id: TaskId,
     prompt: Text,
     status: TaskStatus,
     /// Whether the engine's own status is `done`, which means that its checks and review passed.
     is_done: bool,
     /// Whether the engine passed it with no review.
     pub is_auto_passed: bool,
-    agent: Option<Text>,
+    agent: Option<AgentName>,
     model: Option<Text>,
     worktree: Option<Text>,
     /// Counts from 0.
     phase: Option<u32>,
-    depends_on: Vec<Text>,
-    files: Vec<Text>,
+    depends_on: Vec<TaskId>,
+    files: Vec<FilePath>,
     /// The shell commands that must pass, as the JSON array that the database holds.
     pub checks_json: Option<Text>,
     checks: Vec<Text>,
@@ -133,7 +134,7 @@ fn read_failures(
         row.label(&["id"])
     })?;
     let runs_of_shown_convoy: HashSet<Text> = runs.into_iter().collect();
-    let finished: HashSet<&Text> = shown_tasks
+    let finished: HashSet<&TaskId> = shown_tasks
         .iter()
         .filter(|task| !task.status.is_open())
         .map(|task| &task.id)
@@ -167,9 +168,9 @@ fn failure_from_row(kind: EntryKind, row: &Row, is_task_shown: bool) -> Option<C
     };
     Some(ConvoyFailure {
         kind,
-        id: id.unwrap_or_else(|| format!("dispute-{task}").into()),
+        id: id.map_or_else(|| format!("dispute-{task}").into(), RequestId::from),
         task,
-        agent: row.label(&["agent"]),
+        agent: row.label(&["agent"]).map(AgentName::from),
         cause: row.label(&["failure_type"]),
         attempts: row.label(&["attempts", "panel_attempts"]),
         time: row.time(&["created_at", "started_at"]),
@@ -235,12 +236,15 @@ impl ConvoyTask {
             status,
             is_done: engine_status == "done",
             is_auto_passed: row.text("review_level").as_deref() == Some("auto-pass"),
-            agent: row.label(&["agent"]),
+            agent: row.label(&["agent"]).map(AgentName::from),
             model: row.label(&["model"]),
             worktree: row.label(&["worktree"]),
             phase: row.integer("phase"),
             depends_on: depends_on.iter().map(|id| names::task_id(id)).collect(),
-            files: json_list(row, "files"),
+            files: json_list(row, "files")
+                .into_iter()
+                .map(FilePath::from)
+                .collect(),
             checks_json: row.label(&["gates"]).filter(|json| *json != "[]"),
             checks: json_list(row, "gates"),
             facts,
@@ -254,13 +258,13 @@ impl ConvoyTask {
         let headline = self.prompt.headline();
         // On a retry the engine puts the last attempt's errors before the prompt.
         if headline.is_empty() || headline.starts_with("Previous attempt") {
-            self.id.clone()
+            self.id.to_text()
         } else {
             headline
         }
     }
 
-    fn to_task(&self, team: TeamId) -> Task {
+    fn to_task(&self, team: PartId) -> Task {
         Task {
             description: self.prompt.clone(),
             owner: self.agent.clone(),
@@ -304,7 +308,7 @@ impl ConvoyState {
             && (!process::is_observable() || process::start_time(lock.pid).is_some())
     }
 
-    pub fn failure(&self, id: &Text) -> Option<&ConvoyFailure> {
+    pub fn failure(&self, id: &RequestId) -> Option<&ConvoyFailure> {
         self.failures.iter().find(|failure| failure.id == *id)
     }
 
@@ -313,7 +317,7 @@ impl ConvoyState {
         &self,
         snapshot: &mut Snapshot,
         roster: &mut Roster,
-        team: TeamId,
+        team: PartId,
         is_running: bool,
     ) {
         snapshot.facts.extend(self.facts.iter().cloned());
@@ -323,7 +327,7 @@ impl ConvoyState {
         snapshot.gates.extend(self.gate_results.gates(team, &route));
 
         let ids = snapshot.tasks.iter().map(|task| task.id.clone());
-        let index_by_id: HashMap<Text, usize> = ids.zip(0..).collect();
+        let index_by_id: HashMap<TaskId, usize> = ids.zip(0..).collect();
         for row in &self.tasks {
             let task = Arc::new(row.to_task(team));
             if let Some(name) = &row.agent {

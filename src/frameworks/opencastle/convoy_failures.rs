@@ -13,7 +13,9 @@ use super::entries::{CLOSED_WORDS, EntryKind};
 use super::markdown::{self, Line};
 use super::names;
 use crate::files::{self, Database, Fault, Program};
-use crate::model::{Choice, Receipt, Request, RequestKind, Route, Stage, TeamId, Text, Time};
+use crate::model::{
+    AgentName, Choice, PartId, Receipt, Request, RequestId, RequestKind, Route, Stage, Text, Time,
+};
 
 pub const COMMAND: &str = "opencastle";
 /// Releases with this schema version or a later one have `convoy resume`, and may lack the flags
@@ -24,10 +26,10 @@ const CONVOY_RESUME_SCHEMA: i64 = 12;
 #[derive(Clone, Debug, PartialEq)]
 pub struct ConvoyFailure {
     pub kind: EntryKind,
-    pub id: Text,
+    pub id: RequestId,
     /// The task's id as the engine spells it.
     pub task: Text,
-    pub agent: Option<Text>,
+    pub agent: Option<AgentName>,
     /// A dead letter's failure type, such as `timeout`.
     pub cause: Option<Text>,
     pub attempts: Option<Text>,
@@ -76,9 +78,9 @@ fn parse_entry(
     let status = field("status").unwrap_or_default().to_lowercase();
     ConvoyFailure {
         kind,
-        id: Text::line(id),
+        id: Text::line(id).into(),
         task: field("task").unwrap_or_else(|| Text::line(id)),
-        agent: field("agent"),
+        agent: field("agent").map(AgentName::from),
         cause: field("type"),
         attempts: field("attempts").or_else(|| field("panel attempts")),
         time: field("date").and_then(|date| markdown::parse_time(&date, line_number, faults)),
@@ -111,7 +113,7 @@ fn split_before<T>(items: &[T], is_match: impl Fn(&T) -> bool) -> (&[T], &[T]) {
 
 /// Turns the engine's failures into requests, each with a route or with the commands to run by hand.
 pub struct ConvoyRequests<'a> {
-    pub team: TeamId,
+    pub team: PartId,
     pub database: &'a Database<ConvoyState>,
     pub is_command_installed: bool,
 }
@@ -130,7 +132,7 @@ impl ConvoyRequests<'_> {
         };
         // A dispute's copy wins over its row. Only the copy has the reviewers' reasons, and closing
         // the copy is the only way for a person to drop the dispute.
-        let dispute_copies: HashMap<&Text, &ConvoyFailure> = markdown_copies
+        let dispute_copies: HashMap<&RequestId, &ConvoyFailure> = markdown_copies
             .filter(|copy| copy.kind == EntryKind::Dispute)
             .map(|copy| (&copy.id, copy))
             .collect();
@@ -249,7 +251,7 @@ fn arguments<'a>(id: &'a str, choice: &Choice, resolution: &'a str) -> Vec<&'a s
 pub fn answer(
     database: &mut Database<ConvoyState>,
     project: &Path,
-    id: &Text,
+    id: &RequestId,
     choice: &Choice,
     note: &str,
 ) -> anyhow::Result<Receipt> {
@@ -281,7 +283,7 @@ pub fn answer(
 }
 
 /// Reads the database again, and returns whether the dead letter is still open.
-fn is_open_now(database: &mut Database<ConvoyState>, id: &Text) -> anyhow::Result<bool> {
+fn is_open_now(database: &mut Database<ConvoyState>, id: &RequestId) -> anyhow::Result<bool> {
     let state = database
         .reread(convoy::read)
         .context("cannot read convoy.db")?;

@@ -6,13 +6,13 @@ use serde_json::{Map, Value, json};
 use super::edit::{EntryEdit, escape_markdown};
 use super::entries::{Entry, is_section_title};
 use super::markdown::{Line, LineKind, strip_markup};
-use crate::model::{Choice, Request, RequestKind, TeamId, Text, Time};
+use crate::model::{Choice, PartId, Request, RequestKind, Text, Time};
 
 /// The fields of one `dispute` record in the lead's log.
 pub type LogRecord = Map<String, Value>;
 
 /// The dispute as a request, or `None` if it is closed.
-pub fn open_request(entry: &Entry, team: TeamId) -> Option<Request> {
+pub fn open_request(entry: &Entry, team: PartId) -> Option<Request> {
     if entry.is_closed() {
         return None;
     }

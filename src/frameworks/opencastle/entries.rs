@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::markdown::{self, Line, LineKind, is_placeholder, normalize, strip_markup};
 use super::names;
 use crate::files::Fault;
-use crate::model::{Request, RequestKind, Route, TeamId, Text, Time};
+use crate::model::{AgentName, PartId, Request, RequestId, RequestKind, Route, Text, Time};
 
 /// The statuses of an entry that no longer needs a person.
 pub const CLOSED_WORDS: &[&str] = &["resolved", "deferred", "closed", "withdrawn", "dismissed"];
@@ -131,7 +131,7 @@ impl<'a> FieldValue<'a> {
 #[derive(Debug)]
 pub struct Entry<'a> {
     /// `DSP-004`, or `DSP-004.2` for a second entry that took the same number.
-    pub id: Text,
+    pub id: RequestId,
     title: &'a str,
     /// The level of its heading.
     pub level: usize,
@@ -350,7 +350,7 @@ impl<'a> Entry<'a> {
         lines.join("\n").into()
     }
 
-    pub fn to_request(&self, kind: RequestKind, team: TeamId) -> Request {
+    pub fn to_request(&self, kind: RequestKind, team: PartId) -> Request {
         let title = if self.title.is_empty() {
             Text::line(&self.id)
         } else {
@@ -359,7 +359,10 @@ impl<'a> Entry<'a> {
 
         let body = self.request_body();
         Request {
-            from: self.value(&["implementing agent", "agent"]).map(Text::line),
+            from: self
+                .value(&["implementing agent", "agent"])
+                .map(Text::line)
+                .map(AgentName::from),
             task: self.tracker_issue().map(names::task_id),
             since: self.raised,
             ..Request::new(self.id.clone(), kind, title, body, Route::Files(team))

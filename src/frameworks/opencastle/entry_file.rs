@@ -9,13 +9,13 @@ use super::convoy_failures::{self, ConvoyFailure};
 use super::entries::{self, Entry, EntryKind};
 use super::{disputes, edit, failures, markdown};
 use crate::files::{self, ChangedPaths, Fault};
-use crate::model::{Change, Choice, Request, TeamId, Text, Time};
+use crate::model::{Change, Choice, PartId, Request, RequestId, Time};
 use crate::sources::cached_file::CachedFile;
 
 /// One of the two files, and what was last read from it.
 pub struct EntryFile {
     kind: EntryKind,
-    team: TeamId,
+    team: PartId,
     pub file: CachedFile<Contents>,
 }
 
@@ -27,13 +27,13 @@ pub struct Contents {
 
 /// What is kept of a numbered entry between reads.
 struct LeadEntry {
-    id: Text,
+    id: RequestId,
     /// `None` once the entry is closed.
     request: Option<Request>,
 }
 
 impl EntryFile {
-    pub fn new(folder: &Path, kind: EntryKind, team: TeamId) -> Self {
+    pub fn new(folder: &Path, kind: EntryKind, team: PartId) -> Self {
         Self {
             kind,
             team,
@@ -63,11 +63,11 @@ impl EntryFile {
     }
 
     /// The ids of the lead's entries, open or closed.
-    pub fn ids(&self) -> impl Iterator<Item = &Text> {
+    pub fn ids(&self) -> impl Iterator<Item = &RequestId> {
         self.lead_entries().iter().map(|entry| &entry.id)
     }
 
-    pub fn has_entry(&self, id: &Text) -> bool {
+    pub fn has_entry(&self, id: &RequestId) -> bool {
         self.ids().any(|known| known == id)
     }
 
@@ -126,7 +126,7 @@ impl EntryFile {
 fn parse(
     text: &str,
     kind: EntryKind,
-    team: TeamId,
+    team: PartId,
     faults: &mut Vec<Fault>,
 ) -> Result<Contents, Fault> {
     markdown::check_line_endings(text)?;
@@ -144,7 +144,7 @@ fn parse(
 }
 
 /// The entry as a request, or `None` if it no longer needs a person.
-fn open_request(kind: EntryKind, entry: &Entry, team: TeamId) -> Option<Request> {
+fn open_request(kind: EntryKind, entry: &Entry, team: PartId) -> Option<Request> {
     match kind {
         EntryKind::Dispute => disputes::open_request(entry, team),
         EntryKind::Failure => failures::open_request(entry, team),

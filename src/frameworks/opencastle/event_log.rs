@@ -14,18 +14,19 @@ use super::roster::Roster;
 use super::{SYSTEM, names};
 use crate::files::{Fault, Follower, Item, Object};
 use crate::model::{
-    Change, Digest, LogFile, MessageKey, Request, RequestKind, Route, Snapshot, TeamId, Text, Time,
+    AgentName, Change, Digest, LogFile, MessageKey, PartId, Request, RequestId, RequestKind, Route,
+    Snapshot, Text, Time,
 };
 use crate::sources::fields::{Fields, problems};
 
 /// One log, and what its records have said so far.
 pub struct EventLog {
-    pub id: TeamId,
+    pub id: PartId,
     follower: Follower,
     roster: Roster,
     gate_results: GateResults,
     /// The last record of each dispute, by the dispute's id.
-    pub disputes: IndexMap<Text, LoggedDispute>,
+    pub disputes: IndexMap<RequestId, LoggedDispute>,
     /// The latest time in any record so far. Messages are indexed by it, so that they stay in file
     /// order whatever their records say.
     latest_time: Time,
@@ -36,7 +37,7 @@ pub struct EventLog {
 
 /// One `dispute` record.
 pub struct LoggedDispute {
-    id: Text,
+    id: RequestId,
     pub record: LogRecord,
     pub time: Option<Time>,
     /// `None` if the record closes the dispute. The caller sets the route when it shows the request.
@@ -48,7 +49,7 @@ struct ParsedRecord {
     time: Option<Time>,
     /// Set if the record has a time that cannot be read.
     time_fault: Option<Fault>,
-    agent: Option<Text>,
+    agent: Option<AgentName>,
     model: Option<Text>,
     verdict: Option<Verdict>,
     dispute: Option<Box<LoggedDispute>>,
@@ -82,7 +83,7 @@ impl LoggedDispute {
         let written_id = record.label(&["dispute_id"])?;
         let id = match EntryKind::Dispute.split_id(&written_id) {
             Some((id, rest)) => format!("{id}{rest}").into(),
-            None => written_id,
+            None => RequestId::from(written_id),
         };
         let status = record.text("status").unwrap_or_default();
         let request = if CLOSED_WORDS.contains(&&*status.trim().to_lowercase()) {
@@ -106,7 +107,7 @@ impl LoggedDispute {
 }
 
 /// The request to show for a pending dispute if `DISPUTES.md` has no entry for it.
-fn dispute_request(id: &Text, record: &Object, time: Option<Time>) -> Request {
+fn dispute_request(id: &RequestId, record: &Object, time: Option<Time>) -> Request {
     let mut body =
         String::from("The lead logged this dispute, but DISPUTES.md has no entry for it.\n\n");
     for (key, value) in record.entries() {
@@ -115,7 +116,7 @@ fn dispute_request(id: &Text, record: &Object, time: Option<Time>) -> Request {
     }
     let title = record
         .label(&["title", "description", "trigger"])
-        .unwrap_or_else(|| id.clone());
+        .unwrap_or_else(|| id.to_text());
     let kind = RequestKind::Dispute;
     Request {
         from: messages::agent(record),
@@ -127,7 +128,7 @@ fn dispute_request(id: &Text, record: &Object, time: Option<Time>) -> Request {
 
 impl EventLog {
     pub fn new(path: PathBuf) -> Self {
-        let id = TeamId(Digest::of([SYSTEM.0, &path.to_string_lossy()]));
+        let id = PartId(Digest::of([SYSTEM.0, &path.to_string_lossy()]));
         Self {
             id,
             follower: Follower::new(path),

@@ -3,13 +3,13 @@
 use super::edit::EntryEdit;
 use super::entries::{Entry, FieldValue, OPEN_WORDS};
 use super::markdown::{LineKind, is_placeholder, strip_markup};
-use crate::model::{Choice, Request, RequestKind, TeamId};
+use crate::model::{Choice, PartId, Request, RequestKind};
 
 /// OpenCastle has no word for a retry. Its lead retries what is pending, so that word has to stay.
 const RETRY_REQUESTED: &str = "pending — retry requested";
 
 /// The dead letter as a request, or `None` if it is resolved or a retry has been asked for.
-pub fn open_request(entry: &Entry, team: TeamId) -> Option<Request> {
+pub fn open_request(entry: &Entry, team: PartId) -> Option<Request> {
     if entry.is_closed() {
         return None;
     }
@@ -118,7 +118,7 @@ mod tests {
         ] {
             let text = format!("### DLQ-1: Title\n{body}\n");
             let entries = entries::parse(&text, EntryKind::Failure, &mut Vec::new());
-            let request = open_request(&entries[0], TeamId(Digest(0)));
+            let request = open_request(&entries[0], PartId(Digest(0)));
             assert_eq!(request.is_some(), is_open, "{body}");
         }
     }

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::convoy::{ConvoyEvent, ConvoyTask};
 use super::{messages, names};
 use crate::files::Object;
-use crate::model::{Gate, GateResult, GateStatus, Route, TeamId, Text, Time};
+use crate::model::{AgentName, Gate, GateResult, GateStatus, PartId, Route, Text, Time};
 use crate::sources::fields::Fields;
 
 /// The gates, in the order in which work meets them.
@@ -66,7 +66,7 @@ pub struct Verdict {
     outcome: Outcome,
     /// The task that was judged, or else the panel's key, the agent or the check.
     subject: Text,
-    by: Text,
+    by: AgentName,
     time: Option<Time>,
     evidence: Text,
     /// The attempt's number. It is set only for a panel that has no tracker issue.
@@ -86,9 +86,10 @@ impl Verdict {
         Some(Self {
             gate,
             outcome: Outcome::of(record)?,
-            subject: names::task_id(&subject),
+            subject: names::task_id(&subject).to_text(),
             by: record
                 .label(&["reviewer_model"])
+                .map(AgentName::from)
                 .unwrap_or_else(|| "a reviewer".into()),
             time: record.time(&["timestamp", "ts"]),
             evidence: describe_findings(record),
@@ -127,7 +128,7 @@ impl Verdict {
         Some(Self {
             gate,
             outcome,
-            subject: names::task_id(subject),
+            subject: names::task_id(subject).to_text(),
             by,
             time: event.time,
             evidence,
@@ -141,7 +142,7 @@ impl Verdict {
         let verdict = |gate, outcome| Self {
             gate,
             outcome,
-            subject: task.id.clone(),
+            subject: task.id.to_text(),
             by: "the engine".into(),
             time: None,
             evidence: task.checks_json.clone().unwrap_or_default(),
@@ -300,7 +301,7 @@ impl GateResults {
     }
 
     /// A gate for each kind that has a result. One failing subject fails the gate.
-    pub fn gates(&self, team: TeamId, route: &Route) -> Vec<Arc<Gate>> {
+    pub fn gates(&self, team: PartId, route: &Route) -> Vec<Arc<Gate>> {
         let mut gates = Vec::new();
         for (kind, latest) in &self.by_gate {
             if latest.is_empty() {

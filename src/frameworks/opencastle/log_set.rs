@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::FOLDER;
 use super::event_log::{EventLog, LoggedDispute};
 use crate::files::{self, ChangedPaths, Folder};
-use crate::model::{Change, Changes, TeamHead, TeamId, Text};
+use crate::model::{Change, Changes, PartId, RequestId, TeamHead};
 
 const EXTENSION: &str = "ndjson";
 /// The one log of current releases.
@@ -49,7 +49,7 @@ impl LogSet {
         self.logs.is_empty()
     }
 
-    pub fn contains(&self, part: TeamId) -> bool {
+    pub fn contains(&self, part: PartId) -> bool {
         self.logs.iter().any(|log| log.id == part)
     }
 
@@ -105,7 +105,7 @@ impl LogSet {
     }
 
     /// The last record of each dispute, and the path of the log that has it.
-    pub fn disputes(&self) -> IndexMap<&Text, (&LoggedDispute, &Path)> {
+    pub fn disputes(&self) -> IndexMap<&RequestId, (&LoggedDispute, &Path)> {
         // A model guesses its timestamps, so between two logs a closing record wins whatever its time.
         let rank = |dispute: &LoggedDispute| (dispute.request.is_none(), dispute.time);
         let mut latest = IndexMap::<_, (&LoggedDispute, &Path)>::new();

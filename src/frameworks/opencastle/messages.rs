@@ -3,7 +3,7 @@
 use super::convoy::ConvoyEvent;
 use super::gates::describe_findings;
 use crate::files::Object;
-use crate::model::{LEAD, Message, MessageKey, MessageKind, Text};
+use crate::model::{AgentName, LEAD, Message, MessageKey, MessageKind, Text};
 use crate::sources::fields::{Fields, sentence};
 
 /// The `type` of a record in the lead's log.
@@ -44,8 +44,10 @@ impl RecordKind {
 }
 
 /// The agent that a record is about.
-pub fn agent(record: &Object) -> Option<Text> {
-    record.label(&["agent", "implementing_agent", "to"])
+pub fn agent(record: &Object) -> Option<AgentName> {
+    record
+        .label(&["agent", "implementing_agent", "to"])
+        .map(AgentName::from)
 }
 
 pub fn tracker_issue(record: &Object) -> Option<Text> {
@@ -70,7 +72,9 @@ pub fn from_log_line(key: MessageKey, bytes: &[u8]) -> Option<Message> {
     let (kind, from, text) = match RecordKind::of(&record) {
         RecordKind::Delegation => {
             let task = join_with_commas(&[issue, record.label(&["task", "description"])]);
-            let from = record.label(&["from"]).unwrap_or_else(|| LEAD.into());
+            let from = record
+                .label(&["from"])
+                .map_or_else(|| LEAD.into(), AgentName::from);
             (
                 MessageKind::Assignment,
                 from,

@@ -37,8 +37,8 @@ use self::roster::Roster;
 use super::Framework;
 use crate::files::{self, ChangedPaths, Database, Program};
 use crate::model::{
-    AlertKind, Change, Changes, Choice, Digest, FrameworkRules, Receipt, Request, RequestKind,
-    Route, Snapshot, Stage, System, TeamHead, TeamId, TeamState, Text, Time,
+    AgentName, AlertKind, Change, Changes, Choice, Digest, FrameworkRules, PartId, Receipt,
+    Request, RequestId, RequestKind, Route, Snapshot, Stage, System, TeamHead, TeamState, Time,
 };
 use crate::sources::cached_file::CachedFile;
 use crate::sources::fields::problems;
@@ -60,7 +60,7 @@ pub(super) const FRAMEWORK: Framework = Framework {
 struct OpenCastleRules;
 
 impl FrameworkRules for OpenCastleRules {
-    fn identity(&self, name: &str) -> Option<String> {
+    fn identity(&self, name: &AgentName) -> Option<String> {
         Some(names::agent_key(name))
     }
 
@@ -71,7 +71,7 @@ impl FrameworkRules for OpenCastleRules {
 
 /// Follows all of one project's OpenCastle files, and writes answers back to them.
 struct OpenCastleSource {
-    id: TeamId,
+    id: PartId,
     project: PathBuf,
     folder: PathBuf,
     disputes: EntryFile,
@@ -99,7 +99,7 @@ enum RequestOrigin {
 impl OpenCastleSource {
     fn new(project: &Path) -> Self {
         let folder = project.join(FOLDER);
-        let id = TeamId(Digest::of([SYSTEM.0, &folder.to_string_lossy()]));
+        let id = PartId(Digest::of([SYSTEM.0, &folder.to_string_lossy()]));
         Self {
             id,
             project: project.to_owned(),
@@ -201,7 +201,7 @@ impl OpenCastleSource {
         if self.logs.has_backlog() || self.disputes.file.is_unreadable {
             return requests;
         }
-        let in_file: HashSet<&Text> = self.disputes.ids().collect();
+        let in_file: HashSet<&RequestId> = self.disputes.ids().collect();
         for (dispute, _) in self.logs.disputes().into_values() {
             if let Some(request) = &dispute.request
                 && !in_file.contains(&request.id)
@@ -327,13 +327,13 @@ impl Source for OpenCastleSource {
         )
     }
 
-    fn reported(&self, team: TeamId) -> bool {
+    fn reported(&self, team: PartId) -> bool {
         team == self.id || self.logs.contains(team)
     }
 
     fn apply(
         &mut self,
-        _: TeamId,
+        _: PartId,
         op: WriteOp,
         now: Time,
         changes: &mut Changes,

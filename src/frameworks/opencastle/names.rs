@@ -1,6 +1,6 @@
 //! Gives agents and tasks one name each, however the lead or the engine spelt it.
 
-use crate::model::Text;
+use crate::model::{TaskId, Text};
 
 /// A key that is the same for the lead's "UI/UX Expert" and the engine's "ui-ux-expert".
 pub fn agent_key(name: &str) -> String {
@@ -12,7 +12,7 @@ pub fn agent_key(name: &str) -> String {
 }
 
 /// The id to show for a tracker issue or a convoy's task. The lead may write it as a Markdown link.
-pub fn task_id(written: &str) -> Text {
+pub fn task_id(written: &str) -> TaskId {
     let link = written
         .strip_prefix('[')
         .and_then(|rest| rest.split_once(']'));
@@ -22,7 +22,7 @@ pub fn task_id(written: &str) -> Text {
     if id.bytes().all(|byte| byte.is_ascii_digit()) {
         format!("task-{id}").into()
     } else {
-        id
+        id.into()
     }
 }
 

@@ -3,16 +3,16 @@
 use indexmap::IndexMap;
 
 use super::names::agent_key;
-use crate::model::{LEAD, Member, MemberState, TeamId, Text, Time};
+use crate::model::{AgentName, LEAD, Member, MemberState, PartId, Text, Time};
 
 /// One member for each agent, in the order in which they were first mentioned.
 pub struct Roster {
-    team: TeamId,
+    team: PartId,
     members_by_key: IndexMap<String, Member>,
 }
 
 impl Roster {
-    pub fn new(team: TeamId) -> Self {
+    pub fn new(team: PartId) -> Self {
         Self {
             team,
             members_by_key: IndexMap::new(),
@@ -20,7 +20,12 @@ impl Roster {
     }
 
     /// Adds the agent, or updates it. Another spelling of a known name becomes an alias.
-    pub fn add(&mut self, name: &Text, seen: Option<Time>, model: Option<Text>) -> &mut Member {
+    pub fn add(
+        &mut self,
+        name: &AgentName,
+        seen: Option<Time>,
+        model: Option<Text>,
+    ) -> &mut Member {
         let member = self
             .members_by_key
             .entry(agent_key(name))

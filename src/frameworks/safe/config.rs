@@ -7,7 +7,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::pipeline::{Pipeline, Role, Step};
 use super::stage::{IMPLEMENTATION, MERGE, PULL_REQUEST, STAGES, Stage, has_role, normalize};
 use crate::files::{Fault, Object, Value};
-use crate::model::{Criterion, Fact, Gate, GateStatus, HUMAN, Route, TeamId, Text};
+use crate::model::{AgentName, Criterion, Fact, Gate, GateStatus, HUMAN, PartId, Route, Text};
 use crate::sources::fields::{Fields, labelled, sentence};
 
 /// The key, in `agent_teams`, of the steps and what each waits for.
@@ -18,7 +18,7 @@ const MERGES_NOTHING: &str = "**A pass here merges nothing.** Merge the pull req
 /// Gives `None` when the file belongs to another tool.
 pub fn parse(
     text: &str,
-    source: TeamId,
+    source: PartId,
     faults: &mut Vec<Fault>,
 ) -> Result<Option<Pipeline>, Fault> {
     let root = Object::parse(text)?;
@@ -139,7 +139,7 @@ impl<'a> Config<'a> {
         self.agents.values().map(to_role).collect()
     }
 
-    fn step(&self, id: Text, source: TeamId) -> Step {
+    fn step(&self, id: Text, source: PartId) -> Step {
         let stage = Stage::by_id(&id);
         let gate_key = stage.and_then(|stage| stage.gate_key).unwrap_or(&id);
         let gate_entry = self.gates.get(&normalize(gate_key));
@@ -147,9 +147,9 @@ impl<'a> Config<'a> {
             Some(stage) => stage.name.into(),
             None => id.replace('_', " ").into(),
         };
-        let mut gate = Gate::new(id, source, name, GateStatus::Pending);
+        let mut gate = Gate::new(id.into(), source, name, GateStatus::Pending);
         gate.route = Route::Lead;
-        gate.owner = gate_entry.and_then(|entry| setting(&entry.fields, "owner"));
+        let mut owner = gate_entry.and_then(|entry| setting(&entry.fields, "owner"));
 
         let mut paragraphs = Vec::new();
         if let Some(entry) = gate_entry {
@@ -157,9 +157,10 @@ impl<'a> Config<'a> {
         }
         if let Some(stage) = stage {
             paragraphs.extend(self.describe_stage(stage));
-            gate.owner = gate.owner.or_else(|| self.default_owner(stage));
+            owner = owner.or_else(|| self.default_owner(stage));
             gate.criteria = self.criteria(stage);
         }
+        gate.owner = owner.map(AgentName::from);
         gate.about = paragraphs.join("\n\n").into();
         Step { stage, gate }
     }
@@ -286,7 +287,7 @@ mod tests {
     /// The ids of the steps, and the number of faults. `None` for another tool's file.
     fn steps(config: serde_json::Value) -> Option<(String, usize)> {
         let mut faults = Vec::new();
-        let source = TeamId(Digest::of(["safe"]));
+        let source = PartId(Digest::of(["safe"]));
         let pipeline = parse(&config.to_string(), source, &mut faults).unwrap()?;
         let ids: Vec<&str> = pipeline.steps.iter().map(|step| &*step.gate.id).collect();
         Some((ids.join(" "), faults.len()))

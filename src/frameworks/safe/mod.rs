@@ -14,7 +14,7 @@ use anyhow::bail;
 use self::pipeline::Pipeline;
 use super::Framework;
 use crate::files::ChangedPaths;
-use crate::model::{Change, Changes, Digest, Receipt, Snapshot, System, TeamHead, TeamId, Time};
+use crate::model::{Change, Changes, Digest, PartId, Receipt, Snapshot, System, TeamHead, Time};
 use crate::sources::cached_file::CachedFile;
 use crate::sources::{Source, WriteOp};
 
@@ -31,7 +31,7 @@ pub(super) const FRAMEWORK: Framework = Framework {
 
 /// The source for one project's `team-config.json`.
 struct Safe {
-    id: TeamId,
+    id: PartId,
     head: TeamHead,
     /// Holds `None` when the file belongs to another tool that uses the same name.
     config: CachedFile<Option<Arc<Pipeline>>>,
@@ -40,7 +40,7 @@ struct Safe {
 impl Safe {
     fn new(project: &Path) -> Self {
         Self {
-            id: TeamId(Digest::of([SYSTEM.0, &project.to_string_lossy()])),
+            id: PartId(Digest::of([SYSTEM.0, &project.to_string_lossy()])),
             head: TeamHead::guest(SYSTEM, project),
             config: CachedFile::new(project.join(CONFIG)),
         }
@@ -85,13 +85,13 @@ impl Source for Safe {
         }
     }
 
-    fn reported(&self, team: TeamId) -> bool {
+    fn reported(&self, team: PartId) -> bool {
         team == self.id
     }
 
     fn apply(
         &mut self,
-        _: TeamId,
+        _: PartId,
         _: WriteOp,
         _: Time,
         _: &mut Changes,

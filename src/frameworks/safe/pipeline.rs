@@ -5,8 +5,8 @@ use foldhash::HashMap;
 use super::stage::{ARCHITECT_REVIEW, Stage, has_role, normalize};
 use super::stops;
 use crate::model::{
-    AlertKind, Criterion, Fact, FrameworkRules, Gate, GateStatus, LEAD, Message, Request, Task,
-    TaskGraph, TaskNode, TaskStatus, Text,
+    AgentName, AlertKind, Criterion, Fact, FrameworkRules, Gate, GateStatus, LEAD, Message,
+    Request, Task, TaskGraph, TaskNode, TaskStatus, Text,
 };
 
 /// What `team-config.json` declares.
@@ -140,10 +140,10 @@ fn task_criterion(node: &TaskNode) -> Criterion {
 }
 
 impl FrameworkRules for Pipeline {
-    fn role(&self, name: &str) -> Option<Text> {
-        let name = match name {
-            LEAD => self.lead_role.as_ref()?,
-            _ => name,
+    fn role(&self, name: &AgentName) -> Option<Text> {
+        let name = match name.as_str() {
+            LEAD => self.lead_role.as_deref()?,
+            other => other,
         };
         Some(self.role_of(name)?.title.clone())
     }

@@ -1,10 +1,10 @@
 //! The alert for a hook that is installed and does not run.
 
 use super::AlertContext;
-use crate::model::{Alert, AlertKind, Text, listed};
+use crate::model::{AgentName, Alert, AlertKind, listed};
 
 pub fn hook_silent(context: &AlertContext) -> Vec<Alert> {
-    let members: Vec<Text> = context
+    let members: Vec<AgentName> = context
         .team
         .members
         .iter()

@@ -6,8 +6,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::{AlertContext, ids, seconds};
 use crate::model::{
-    Alert, AlertKind, Member, MemberState, MisaddressedMail, PlanOutcome, Remedy, Shutdown,
-    ShutdownStage, TaskNode, TaskStatus, Team, TeamState, Text, Time, count, listed,
+    AgentName, Alert, AlertKind, FilePath, Member, MemberState, MisaddressedMail, PlanOutcome,
+    Remedy, Shutdown, ShutdownStage, TaskId, TaskNode, TaskStatus, Team, TeamState, Time, count,
+    listed,
 };
 
 /// After this long a silence, a team with no process to check counts as abandoned.
@@ -22,7 +23,7 @@ fn member_alert(
     member: &Member,
     kind: AlertKind,
     text: String,
-    tasks: Vec<Text>,
+    tasks: Vec<TaskId>,
     since: Option<Time>,
 ) -> Alert {
     let episode = since.unwrap_or_default().0.to_string();
@@ -59,12 +60,12 @@ pub fn api_error(context: &AlertContext) -> Vec<Alert> {
 
 pub fn quiet(context: &AlertContext) -> Vec<Alert> {
     let AlertContext { team, now, .. } = *context;
-    let askers: HashSet<&Text> = team
+    let askers: HashSet<&AgentName> = team
         .requests
         .iter()
         .filter_map(|request| Some(&team.author(request)?.name))
         .collect();
-    let mut unblocked_tasks = HashMap::<&Text, Vec<&TaskNode>>::default();
+    let mut unblocked_tasks = HashMap::<&AgentName, Vec<&TaskNode>>::default();
     for node in team.graph.in_progress() {
         if let Some(owner) = &node.task.owner
             && team.graph.waiting_on(node).next().is_none()
@@ -109,8 +110,8 @@ pub fn quiet(context: &AlertContext) -> Vec<Alert> {
 }
 
 /// The task that each owner finished last, for the owners who have none in progress.
-fn last_finished_tasks(team: &Team) -> HashMap<&Text, &TaskNode> {
-    let mut last_finished = HashMap::<&Text, &TaskNode>::default();
+fn last_finished_tasks(team: &Team) -> HashMap<&AgentName, &TaskNode> {
+    let mut last_finished = HashMap::<&AgentName, &TaskNode>::default();
     for node in &team.graph.tasks {
         if node.status == TaskStatus::Completed
             && let Some(owner) = &node.task.owner
@@ -309,7 +310,7 @@ pub fn lead_implements(context: &AlertContext) -> Vec<Alert> {
         .filter(|work| !work.is_delegated)
         .flat_map(|work| &work.edits);
     // A file outside the project has an absolute path.
-    let files: Vec<&Text> = own_edits
+    let files: Vec<&FilePath> = own_edits
         .filter(|&(file, &time)| !file.starts_with('/') && context.is_recent(time))
         .map(|(file, _)| file)
         .collect();
@@ -334,11 +335,11 @@ pub fn team_size(context: &AlertContext) -> Vec<Alert> {
     }
     let teammates = team
         .teammates()
-        .filter(|member| member.source == team.id)
+        .filter(|member| member.source == team.id.first_part())
         .count();
     let open = context
         .open_tasks()
-        .filter(|node| !node.is_gate && node.task.source == team.id)
+        .filter(|node| !node.is_gate && node.task.source == team.id.first_part())
         .count();
     let (text, episode) = if teammates > limits.most_teammates {
         (

@@ -4,11 +4,16 @@ mod hook;
 mod members;
 mod tasks;
 
+use std::hash::Hash;
 use std::time::Duration;
 
 use foldhash::HashSet;
+use indexmap::IndexSet;
 
-use crate::model::{Alert, AlertKind, Remedy, TaskNode, Team, TeamState, Text, Thresholds, Time};
+use crate::model::{
+    AgentName, Alert, AlertKind, Remedy, RequestId, TaskId, TaskNode, Team, TeamState, Thresholds,
+    Time,
+};
 
 /// An alert's text gives an age, so it is written again this often.
 const REWORD_AFTER: Duration = Duration::from_secs(60);
@@ -41,7 +46,7 @@ pub struct AlertContext<'a> {
     pub team: &'a Team,
     pub now: Time,
     pub limits: &'a Thresholds,
-    pub dismissed: &'a HashSet<Text>,
+    pub dismissed: &'a HashSet<RequestId>,
     /// Not all that the members said and did is known yet, so a silence means nothing.
     pub is_reading: bool,
     /// Whether a framework of this team has the rule behind an alert.
@@ -58,7 +63,7 @@ pub fn alerts(context: &AlertContext) -> (Vec<Alert>, Option<Time>) {
         }
         let mut due = Vec::new();
         for alert in rule(context) {
-            if context.dismissed.contains(&alert.id) {
+            if context.dismissed.contains(&alert.id.as_request()) {
                 continue;
             }
             if alert.due <= context.now {
@@ -81,21 +86,12 @@ pub fn alerts(context: &AlertContext) -> (Vec<Alert>, Option<Time>) {
 
 /// One alert that stands for several of a kind, with the first one's remedy.
 fn as_one_line(kind: AlertKind, folded: Vec<Alert>) -> Alert {
-    let all = |field: fn(&Alert) -> &Vec<Text>| {
-        let mut seen = HashSet::default();
-        folded
-            .iter()
-            .flat_map(field)
-            .filter(|&item| seen.insert(item))
-            .cloned()
-            .collect()
-    };
     let text = format!("{}; and {} more like it", folded[0].text, folded.len() - 1);
     let line = Alert::new(
         kind,
         text,
-        all(|alert| &alert.tasks),
-        all(|alert| &alert.members),
+        distinct(folded.iter().flat_map(|alert| &alert.tasks)),
+        distinct(folded.iter().flat_map(|alert| &alert.members)),
         "folded",
     );
     Alert {
@@ -103,6 +99,12 @@ fn as_one_line(kind: AlertKind, folded: Vec<Alert>) -> Alert {
         folded,
         ..line
     }
+}
+
+/// The items in their order, each once.
+fn distinct<'a, T: Clone + Eq + Hash + 'a>(items: impl Iterator<Item = &'a T>) -> Vec<T> {
+    let unique: IndexSet<&T> = items.collect();
+    unique.into_iter().cloned().collect()
 }
 
 impl AlertContext<'_> {
@@ -152,11 +154,11 @@ fn seconds(number: u64) -> Duration {
     Duration::from_secs(number)
 }
 
-fn ids<'a>(tasks: impl IntoIterator<Item = &'a TaskNode>) -> Vec<Text> {
+fn ids<'a>(tasks: impl IntoIterator<Item = &'a TaskNode>) -> Vec<TaskId> {
     tasks.into_iter().map(|node| node.task.id.clone()).collect()
 }
 
-fn owners<'a>(tasks: impl IntoIterator<Item = &'a TaskNode>) -> Vec<Text> {
+fn owners<'a>(tasks: impl IntoIterator<Item = &'a TaskNode>) -> Vec<AgentName> {
     tasks
         .into_iter()
         .filter_map(|node| node.task.owner.clone())

@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::{AlertContext, ids, owners, seconds};
 use crate::model::{
-    Alert, AlertKind, Member, MemberState, Remedy, TaskEdit, TaskNode, TaskStatus, Text, is_person,
-    listed,
+    AgentName, Alert, AlertKind, Member, MemberState, Remedy, TaskEdit, TaskId, TaskNode,
+    TaskStatus, is_person, listed,
 };
 
 pub fn cycle(context: &AlertContext) -> Vec<Alert> {
@@ -28,7 +28,7 @@ pub fn cycle(context: &AlertContext) -> Vec<Alert> {
         };
         // The oldest task is the least likely to need the others.
         let task = &tasks.first()?.task;
-        let is_inside = |id: &&Text| {
+        let is_inside = |id: &&TaskId| {
             graph
                 .by_id
                 .get(*id)
@@ -81,7 +81,7 @@ pub fn missing_blocker(context: &AlertContext) -> Vec<Alert> {
 
 pub fn owner_gone(context: &AlertContext) -> Vec<Alert> {
     let team = context.team;
-    let mut by_owner = BTreeMap::<&Text, Vec<&TaskNode>>::new();
+    let mut by_owner = BTreeMap::<&AgentName, Vec<&TaskNode>>::new();
     for node in context.open_tasks() {
         if let Some(owner) = &node.task.owner {
             by_owner.entry(owner).or_default().push(node);
@@ -90,9 +90,9 @@ pub fn owner_gone(context: &AlertContext) -> Vec<Alert> {
     let mut alerts = Vec::new();
     for (owner, tasks) in by_owner {
         // A task can be assigned to a teammate who has yet to join, but cannot be in progress then.
-        let has_started = tasks
-            .iter()
-            .any(|node| node.status == TaskStatus::InProgress && node.task.source == team.id);
+        let has_started = tasks.iter().any(|node| {
+            node.status == TaskStatus::InProgress && node.task.source == team.id.first_part()
+        });
         let absence = match team.member(owner) {
             Some(member) if !member.is_present() => "has left",
             None if has_started && team.has_inboxes() && !is_person(owner) => "is not on the team",
@@ -120,7 +120,7 @@ pub fn unclaimed(context: &AlertContext) -> Vec<Alert> {
     let is_ready = |node: &&TaskNode| {
         node.status == TaskStatus::Pending && node.task.owner.is_none() && !node.is_gate
     };
-    let busy: HashSet<&Text> = team
+    let busy: HashSet<&AgentName> = team
         .graph
         .in_progress()
         .filter_map(|node| node.task.owner.as_ref())
@@ -199,21 +199,35 @@ pub fn started_early(context: &AlertContext) -> Vec<Alert> {
 /// A member who is changing a file, and the task for which it does so.
 #[derive(Clone, Copy)]
 struct Editor<'a> {
-    name: &'a Text,
+    /// `None` for a task that has no owner.
+    member: Option<&'a AgentName>,
     task: Option<&'a TaskNode>,
+}
+
+impl<'a> Editor<'a> {
+    /// A task that has no owner goes by its id.
+    fn name(&self) -> &'a str {
+        match (self.member, self.task) {
+            (Some(member), _) => member,
+            (None, Some(node)) => &node.task.id,
+            (None, None) => "",
+        }
+    }
 }
 
 /// Who is changing each file, going by the files that running tasks declare and by recent edits.
 fn editors_by_file<'a>(context: &AlertContext<'a>) -> BTreeMap<&'a str, Vec<Editor<'a>>> {
     let team = context.team;
     let mut editors = BTreeMap::<&str, Vec<Editor>>::new();
-    let mut current_tasks = HashMap::<&Text, &TaskNode>::default();
+    let mut current_tasks = HashMap::<&AgentName, &TaskNode>::default();
     for node in team.graph.in_progress() {
-        let name = node.task.owner.as_ref().unwrap_or(&node.task.id);
-        current_tasks.entry(name).or_insert(node);
+        let owner = node.task.owner.as_ref();
+        if let Some(owner) = owner {
+            current_tasks.entry(owner).or_insert(node);
+        }
         for file in &node.task.files {
             let editor = Editor {
-                name,
+                member: owner,
                 task: Some(node),
             };
             editors
@@ -232,7 +246,10 @@ fn editors_by_file<'a>(context: &AlertContext<'a>) -> BTreeMap<&'a str, Vec<Edit
                 None => member.state == MemberState::Working,
             };
             if is_current && context.is_recent(time) {
-                editors.entry(file).or_default().push(Editor { name, task });
+                editors.entry(file).or_default().push(Editor {
+                    member: Some(name),
+                    task,
+                });
             }
         }
     }
@@ -244,15 +261,20 @@ pub fn file_conflict(context: &AlertContext) -> Vec<Alert> {
     let mut alerts = Vec::new();
     for (file, editors) in editors_by_file(context) {
         let first = editors[0];
-        let Some(second) = editors.iter().find(|other| other.name != first.name) else {
+        let Some(second) = editors.iter().find(|other| other.name() != first.name()) else {
             continue;
         };
         let (Some(earlier), Some(later)) = (first.task, second.task) else {
             let text = format!(
                 "{} and {} are both changing {file}",
-                first.name, second.name
+                first.name(),
+                second.name()
             );
-            let members = vec![first.name.clone(), second.name.clone()];
+            let members = [first.member, second.member]
+                .into_iter()
+                .flatten()
+                .cloned()
+                .collect();
             let alert = Alert::new(kind, text, Vec::new(), members, file);
             alerts.push(context.for_the_lead(
                 alert,
@@ -269,9 +291,9 @@ pub fn file_conflict(context: &AlertContext) -> Vec<Alert> {
         let text = format!(
             "{file} is in both {} ({}) and {} ({})",
             earlier.task.tag(),
-            first.name,
+            first.name(),
             later.task.tag(),
-            second.name
+            second.name()
         );
         let remedy = Remedy::Edit {
             label: "put them in order",

@@ -14,8 +14,8 @@ use super::cells::short_name;
 use super::theme::badge;
 use crate::app::{Row, State, Subject};
 use crate::model::{
-    Alert, Fact, Mark, Message, MessageKind, Problem, Request, RequestKind, Route, TaskNode, Team,
-    Text, Time, listed,
+    AgentName, Alert, Fact, Mark, Message, MessageKind, Problem, Request, RequestKind, Route,
+    TaskNode, Team, Text, Time, listed,
 };
 
 /// How many values one label lists. The panes, which scroll cheaply, have the rest.
@@ -194,7 +194,7 @@ impl Writer<'_> {
             .map(|team| team.held_up_by(request))
             .filter(|tasks| !tasks.is_empty())
             .map(|tasks| {
-                let owners: BTreeSet<&Text> = tasks
+                let owners: BTreeSet<&AgentName> = tasks
                     .iter()
                     .filter_map(|node| node.task.owner.as_ref())
                     .collect();

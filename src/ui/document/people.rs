@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use ratatui::text::Span;
 
 use super::{Document, Writer};
-use crate::model::{Member, Team, Text, count, listed};
+use crate::model::{FilePath, Member, Team, Text, count, listed};
 use crate::ui::theme::badge;
 
 /// How many of a member's last calls and remarks are shown.
@@ -58,7 +58,7 @@ impl Writer<'_> {
                 format!("{}  {}", member.state.name(), member.activity).trim_end(),
             )],
         )
-        .fact("Order", team.orders.plan(&member.name).map(|_| restriction))
+        .fact("Order", team.orders.plan(&member.id()).map(|_| restriction))
         .fact(
             "Shutdown",
             member
@@ -88,7 +88,7 @@ impl Writer<'_> {
                 .map(|(file, _)| file)
                 .collect::<BTreeSet<_>>()
                 .into_iter()
-                .map(Text::to_string),
+                .map(FilePath::to_string),
         )
         .fact(
             "Tasks",

@@ -3,7 +3,7 @@
 use ratatui::text::Span;
 
 use super::{Document, Form, Writer};
-use crate::model::{Age, Contract, TaskNode, Team, Text, Wave, count};
+use crate::model::{Age, Contract, FilePath, TaskId, TaskNode, Team, Text, Wave, count};
 use crate::ui::theme::badge;
 
 impl Writer<'_> {
@@ -33,7 +33,7 @@ impl Writer<'_> {
                 [task.owner.as_deref().unwrap_or("nobody").to_owned()],
             )
             .fact("Wave", [node.wave.to_string()])
-            .fact("Also", task.aliases.iter().map(Text::to_string))
+            .fact("Also", task.aliases.iter().map(TaskId::to_string))
             .fact("Started", task.started.map(|time| self.moment(time)))
             .fact(
                 "Took",
@@ -52,7 +52,7 @@ impl Writer<'_> {
                 }),
             )
             .fact("Leads to", lines(&node.dependants))
-            .fact("Files", task.files.iter().map(Text::to_string))
+            .fact("Files", task.files.iter().map(FilePath::to_string))
             .fact(
                 "Criteria",
                 task.criteria

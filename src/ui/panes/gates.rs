@@ -41,7 +41,7 @@ pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> 
             let (glyph, style) = view.theme.gate(GateStatus::Failed);
             let subject = team
                 .graph
-                .task(subject)
+                .task(&subject.clone().into())
                 .map_or(subject.to_string(), |node| node.task.tag());
             let times = if result.failures > 1 {
                 format!(" ×{}", result.failures)

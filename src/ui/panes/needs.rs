@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::View;
 use crate::app::{Drawn, RequestVersion, Row};
-use crate::model::{Alert, Problem, Request, Route, Team, count};
+use crate::model::{AgentName, Alert, Problem, Request, Route, Team, count};
 use crate::ui::cells::{Cells, clip, widest};
 
 pub fn lines(view: &View, drawn: &mut Drawn) -> Vec<Line<'static>> {
@@ -54,7 +54,7 @@ fn origin(view: &View, team: &Team, request: &Request) -> String {
         .from
         .as_ref()
         .filter(|_| !request.is_numbered())
-        .unwrap_or(&request.id);
+        .map_or(request.id.as_str(), AgentName::as_str);
     let name = match request.details.subagent {
         Some(_) => format!("subagent of {name}"),
         None => name.to_string(),

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 
 use super::View;
 use crate::app::Row;
-use crate::model::{RequestKind, TaskNode, Team, Text};
+use crate::model::{RequestKind, TaskId, TaskNode, Team};
 use crate::ui::cells::{Cells, short_name, widest};
 use crate::ui::theme::badge;
 
@@ -28,7 +28,7 @@ pub fn lines(view: &View, team: &Team, has_heading: bool) -> Vec<Line<'static>> 
         .requests
         .iter()
         .filter(|request| request.stalls_its_author());
-    let asked: HashMap<&Text, RequestKind> = asks
+    let asked: HashMap<&TaskId, RequestKind> = asks
         .flat_map(|request| {
             team.tasks_behind(request)
                 .map(|node| (&node.task.id, request.kind))

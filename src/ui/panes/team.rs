@@ -72,7 +72,7 @@ fn doing(view: &View, team: &Team, member: &Member) -> Span<'static> {
             theme.person,
         );
     }
-    if let Some(Order::Stop { since, .. }) = team.orders.stop(&member.name)
+    if let Some(Order::Stop { since, .. }) = team.orders.stop(&member.id())
         && member.is_present()
     {
         let offer = if member.controls.by_signal && now - *since > GRACE {
@@ -96,7 +96,7 @@ fn doing(view: &View, team: &Team, member: &Member) -> Span<'static> {
             theme.attention,
         ),
         (MemberState::Gone, _) => Span::raw(""),
-        _ if member.state != MemberState::Paused && team.orders.plan(&member.name).is_some() => {
+        _ if member.state != MemberState::Paused && team.orders.plan(&member.id()).is_some() => {
             Span::styled("owes a revised plan", theme.attention)
         }
         (MemberState::Unknown, _) if let Some(seen) = member.last_seen => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use proptest::prelude::RngExt;
 use wavedeck::insight::task_graph;
-use wavedeck::model::{Digest, Task, TaskStatus, TeamId};
+use wavedeck::model::{Digest, PartId, Task, TaskStatus};
 
 use super::seeded;
 
@@ -29,7 +29,7 @@ fn a_wave_is_what_is_declared_or_one_past_the_blockers_outside_its_cycle() {
                     wave: random.random_bool(0.15).then(|| random.random_range(0..6)),
                     ..Task::new(
                         id.to_string().into(),
-                        TeamId(Digest(0)),
+                        PartId(Digest(0)),
                         "Work".into(),
                         status,
                     )

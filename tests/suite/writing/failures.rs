@@ -65,6 +65,10 @@ fn a_message_fails_and_is_sent_again(cause: &str, obstruct: impl Fn(&Team, &Pty,
         column(&team.mail("api"), "text"),
         ["earlier", "worth keeping"]
     );
+    eventually("the journal being made", || {
+        let tables = journal_rows(&home, "SELECT name FROM sqlite_master");
+        tables.iter().position(|table| table == "decisions")
+    });
     eventually("both decisions in the journal", || {
         let stages = journal_rows(&home, "SELECT stage FROM decisions ORDER BY time");
         (stages == ["failed", "queued"]).then_some(())

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use wavedeck::engine::now;
 use wavedeck::journal::Journal;
-use wavedeck::model::{Delivery, Digest, Receipt, Stage, TeamId, Text};
+use wavedeck::model::{Delivery, Digest, Receipt, RunId, Stage, Text};
 
 use super::*;
 use crate::support::team::Team;
@@ -73,7 +73,7 @@ fn a_process_that_knows_less_takes_no_decision_back_to_an_earlier_stage() {
     let home = Home::new();
     let at = |stage| Delivery {
         id: Digest(1),
-        run: TeamId(Digest(1)),
+        run: RunId(Digest(1)),
         team: "shop".into(),
         project: None,
         time: now(),

@@ -9,13 +9,13 @@ use crate::clients::claude::layout::file_name;
 use crate::clients::claude::task_list;
 use crate::files::{self, Object, process};
 use crate::hold::{HoldFolder, Timeouts};
-use crate::model::{Holds, LEAD, Orders, Text};
+use crate::model::{AgentName, Holds, LEAD, MemberId, Orders, Text};
 use crate::sources::fields::Fields;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Who {
     Lead,
-    Teammate(Text),
+    Teammate(MemberId),
     /// The lead or an in-process teammate: old clients do not say which.
     Unidentified,
 }
@@ -59,7 +59,7 @@ impl Caller {
             .as_ref()
             .and_then(|agent| files::child(&subagents, &format!("agent-{agent}.jsonl")).ok());
         let who = match &client.pane {
-            Some(pane) => Who::Teammate(pane.name.clone()),
+            Some(pane) => Who::Teammate(MemberId::from_roster(&pane.name)),
             None => in_process(agent.clone(), &subagents, config.as_ref()),
         };
 
@@ -86,14 +86,12 @@ impl Caller {
         })
     }
 
-    pub fn name(&self) -> Text {
-        match &self.who {
-            Who::Lead => self
-                .config
-                .as_ref()
-                .map_or(LEAD.into(), |config| config.lead.clone()),
-            Who::Teammate(name) => name.clone(),
-            Who::Unidentified => "unidentified".into(),
+    pub fn id(&self) -> MemberId {
+        match (&self.who, &self.config) {
+            (Who::Lead, Some(config)) => MemberId::from_roster(&config.lead),
+            (Who::Lead, None) => MemberId::from_roster(&LEAD.into()),
+            (Who::Teammate(id), _) => id.clone(),
+            (Who::Unidentified, _) => MemberId::from_roster(&"unidentified".into()),
         }
     }
 
@@ -106,8 +104,8 @@ impl Caller {
         if let Some(config) = &self.config {
             let teammates = Vec::from_iter(config.teammates().map(|member| member.joined));
             orders = orders
-                .binding(|name| config.member(name)?.joined)
-                .without_ended_pauses(&config.lead, &teammates);
+                .binding(|id| config.member(&id.name())?.joined)
+                .without_ended_pauses(&MemberId::from_roster(&config.lead), &teammates);
         }
         if self.is_alone() {
             orders = orders.for_a_lone_lead();
@@ -168,14 +166,14 @@ fn in_process(agent: Option<Text>, subagents: &Path, config: Option<&Config>) ->
         .take(16)
         .find_map(|agent| teammate_name(&agent))
     {
-        Some(name) => Who::Teammate(name),
+        Some(name) => Who::Teammate(MemberId::from_roster(&name)),
         None if config.is_some_and(hides_names) => Who::Unidentified,
         None => Who::Lead,
     }
 }
 
 /// The name in `a<name>-<16 hex digits>` or `<name>@<team>`. A subagent's id is `a<16 hex digits>`.
-pub fn teammate_name(agent_id: &str) -> Option<Text> {
+pub fn teammate_name(agent_id: &str) -> Option<AgentName> {
     let dashed = || {
         agent_id
             .strip_prefix('a')?
@@ -185,5 +183,5 @@ pub fn teammate_name(agent_id: &str) -> Option<Text> {
     agent_id
         .rsplit_once('@')
         .or_else(dashed)
-        .map(|(name, _)| Text::line(name))
+        .map(|(name, _)| Text::line(name).into())
 }

@@ -11,7 +11,7 @@ use crate::clients::claude::layout::{Layout, session_mark, team_key, team_mark};
 use crate::clients::claude::task_list;
 use crate::files::{self, process};
 use crate::hold::{self, HoldFolder, HoldSettings, RunConfig, Timeouts};
-use crate::model::{Holds, Text};
+use crate::model::{AgentName, Holds, Text};
 
 /// The argument that names a teammate with a process of its own, as `<name>@<team>`.
 pub const AGENT_FLAG: &str = "--agent-id";
@@ -39,7 +39,7 @@ fn pid_key(pid: u32, namespace: Option<&str>) -> String {
 /// A teammate with a process of its own.
 pub struct PaneTeammate {
     team_key: String,
-    pub name: Text,
+    pub name: AgentName,
 }
 
 impl PaneTeammate {
@@ -48,7 +48,7 @@ impl PaneTeammate {
         let (name, team) = id.rsplit_once('@')?;
         Some(Self {
             team_key: team_key(team),
-            name: Text::line(name),
+            name: Text::line(name).into(),
         })
     }
 
@@ -59,7 +59,7 @@ impl PaneTeammate {
 }
 
 /// The team of the client with this pid, and the teammate that it is, if it is one.
-pub fn whereabouts(layout: &Layout, pid: u32) -> Option<(String, Option<Text>)> {
+pub fn whereabouts(layout: &Layout, pid: u32) -> Option<(String, Option<AgentName>)> {
     if let Some(pane) = PaneTeammate::of_process(pid) {
         return Some((pane.team_key, Some(pane.name)));
     }
@@ -189,7 +189,7 @@ impl Client {
     fn try_run(&self, layout: &Layout, run: HoldFolder) -> Option<FoundRun> {
         let Some(run_config) = run.run_config() else {
             let (path, config) = self.find_team(layout)?;
-            let is_this_run = config.id() == run.team();
+            let is_this_run = config.id().run() == run.id();
             return is_this_run.then(|| FoundRun::without_run_config(layout, path, config));
         };
         if !self.has_any(&run_config.keys) {
@@ -197,7 +197,7 @@ impl Client {
         }
         let config_path = run_config.team_file?;
         let config = match read_patiently(&config_path) {
-            Ok(Some(config)) if config.id() == run.team() && self.may_belong_to(&config) => {
+            Ok(Some(config)) if config.id().run() == run.id() && self.may_belong_to(&config) => {
                 Some(config)
             }
             // The orders of its own run still bind a teammate that a resume has left behind.
@@ -234,7 +234,8 @@ impl Client {
         let variable = task_list::own_variable();
         let other_list = task_list::other_list(layout, &config.name, variable.as_deref());
         let task_list = task_list::lasting_list(layout, &config.name, other_list);
-        let run = HoldFolder::of(&layout.holds(), config.id()).with_task_list(task_list.as_deref());
+        let run =
+            HoldFolder::of(&layout.holds(), config.id().run()).with_task_list(task_list.as_deref());
         let run_config = RunConfig {
             team_file: Some(config_path.clone()),
             task_list,
@@ -264,7 +265,7 @@ impl FoundRun {
             refuse_after: 0,
         };
         Self {
-            run: HoldFolder::of(&layout.holds(), config.id()),
+            run: HoldFolder::of(&layout.holds(), config.id().run()),
             settings: HoldSettings {
                 timeouts,
                 holds: Holds::default(),

@@ -9,7 +9,7 @@ use super::{Event, Reply};
 use crate::clients::claude::layout::{file_name, team_key};
 use crate::clients::claude::tasks;
 use crate::files;
-use crate::model::{Order, Orders, Task, TeamId, Text};
+use crate::model::{Order, Orders, PartId, Task, TaskId};
 use crate::sources::fields::Fields;
 
 pub fn is_any_held(orders: &Orders) -> bool {
@@ -23,7 +23,7 @@ pub fn check(caller: &Caller, event: &Event, orders: &Orders) -> anyhow::Result<
     if !is_any_held(orders) || event.tool != "TaskUpdate" {
         return Ok(None);
     }
-    let Some(id) = event.input.label(&["taskId"]) else {
+    let Some(id) = event.input.label(&["taskId"]).map(TaskId::from) else {
         return Ok(None);
     };
     let list = TaskFiles::of(caller, event);
@@ -77,7 +77,7 @@ pub fn check(caller: &Caller, event: &Event, orders: &Orders) -> anyhow::Result<
 }
 
 struct TaskFiles {
-    team: TeamId,
+    part: PartId,
     folders: Vec<PathBuf>,
 }
 
@@ -91,19 +91,19 @@ impl TaskFiles {
                 .collect(),
         };
         Self {
-            team: caller.run.team(),
+            part: caller.run.id().part(),
             folders,
         }
     }
 
-    fn read(&self, id: &Text) -> anyhow::Result<Option<Task>> {
+    fn read(&self, id: &TaskId) -> anyhow::Result<Option<Task>> {
         let file = self
             .folders
             .iter()
             .filter_map(|folder| files::child(folder, &format!("{id}.json")).ok())
             .find(|file| file.exists());
         Ok(file
-            .map(|file| tasks::read(&file, self.team))
+            .map(|file| tasks::read(&file, self.part))
             .transpose()?
             .flatten())
     }

@@ -33,7 +33,7 @@ use self::caller::{Caller, Who};
 use super::Layout;
 use super::heartbeat::Heartbeats;
 use crate::files::{self, Object};
-use crate::model::Text;
+use crate::model::CallId;
 use crate::sources::fields::Fields;
 
 /// One event from the client.
@@ -67,8 +67,8 @@ impl Event<'_> {
     }
 
     /// A dialog's event has none.
-    fn call_id(&self) -> Option<Text> {
-        self.fields.label(&["tool_use_id"])
+    fn call_id(&self) -> Option<CallId> {
+        self.fields.label(&["tool_use_id"]).map(CallId::from)
     }
 
     /// Our reader forgives what the client does not, and the two must agree on what a call is.
@@ -197,9 +197,9 @@ fn before_tool(caller: &Caller, event: &Event, is_ask: bool) -> anyhow::Result<R
         {
             Ok(Reply::Silence)
         }
-        _ if event.is_plan() => plan::hold(caller, event, orders.plan(&caller.name())),
+        _ if event.is_plan() => plan::hold(caller, event, orders.plan(&caller.id())),
         _ => Ok(orders
-            .plan(&caller.name())
+            .plan(&caller.id())
             .map_or(Reply::Silence, |order| plan::restrict(caller, event, order))),
     }
 }

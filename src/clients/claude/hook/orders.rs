@@ -26,7 +26,7 @@ const STILL_ALLOWED: &[&str] = &[
 /// Gives the orders that stand once the caller may go on, or else its refusal.
 /// A resumed call gets no decision from here, so resuming never grants a permission.
 pub fn wait_while_paused(caller: &Caller, event: &Event) -> anyhow::Result<Result<Orders, Reply>> {
-    let (name, mut wait_loop, mut heard_since) = (caller.name(), None, None);
+    let (name, mut wait_loop, mut heard_since) = (caller.id(), None, None);
     loop {
         let orders = caller.orders()?;
         if let Some(stop) = orders.stop(&name) {

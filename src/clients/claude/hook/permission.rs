@@ -22,8 +22,8 @@ pub fn request(caller: &Caller, event: &Event, orders: &Orders) -> Request {
         .map(|folder| Text::verbatim_line(&folder.to_string_lossy()));
     details.detours = links::detours(event, project);
     details.reason = reason(event);
-    if orders.plan(&caller.name()).is_some() {
-        let warning = format!("No person has approved the plan of {}.", caller.name());
+    if orders.plan(&caller.id()).is_some() {
+        let warning = format!("No person has approved the plan of {}.", caller.id());
         details.warnings.push(warning.into());
     }
     if let Some(Reply::Ask(warning)) = tamper::check(caller, event, orders) {

@@ -9,8 +9,7 @@ use super::wait_loop::{WaitLoop, now};
 use super::{Event, Reply, tail};
 use crate::files;
 use crate::hold::{Answer, DashboardState, PendingRequest};
-use crate::model::{Choice, Order, Request, Route, Text};
-use crate::sources::fields::Fields;
+use crate::model::{Choice, HookResultId, Order, Request, RequestId, Route, Text};
 
 pub const CHANGED: &str = "the plan changed while it waited";
 pub const TRY_AGAIN: &str = "Do not start the work. Submit the plan again with ExitPlanMode.";
@@ -62,8 +61,8 @@ impl PlanFile {
 
     pub fn request(&self, caller: &Caller, event: &Event, route: Route) -> Request {
         let body = Text::new(self.text());
-        let mut request = Request::plan(Text::default(), body, route);
-        request.from = Some(caller.name());
+        let mut request = Request::plan(RequestId::default(), body, route);
+        request.from = Some(caller.id().name());
         request.since = Some(now());
         request.details.mode = Some(mode_after_approval(caller, event));
         request
@@ -105,7 +104,7 @@ fn lead_transcript(caller: &Caller, event: &Event) -> Option<PathBuf> {
     }
     let config = caller.config.as_ref()?;
     if !config
-        .member(&caller.name())
+        .member(&caller.id().name())
         .is_some_and(|member| member.has_pane)
     {
         return Some(PathBuf::from(&*event.fields.text("transcript_path")?));
@@ -141,7 +140,7 @@ pub fn hold(caller: &Caller, event: &Event, earlier: Option<&Order>) -> anyhow::
         .as_ref()
         .map(|path| caller.run.relative_path(path));
     let new_order = || Order::Plan {
-        member: caller.name(),
+        member: caller.id(),
         revision,
         file: plan_file.clone(),
         since: now(),
@@ -149,7 +148,7 @@ pub fn hold(caller: &Caller, event: &Event, earlier: Option<&Order>) -> anyhow::
     let order = new_order();
     caller.run.give(&order)?;
 
-    let call = event.fields.label(&["tool_use_id"]);
+    let call = event.call_id();
     let open = |file: &PlanFile, replaces| {
         PendingRequest::open(
             &caller.run,
@@ -162,7 +161,7 @@ pub fn hold(caller: &Caller, event: &Event, earlier: Option<&Order>) -> anyhow::
         )
     };
     let mut pending = open(&file, None)?;
-    let first_id = pending.id.clone();
+    let first_id = HookResultId::from(&pending.id);
     let answer = loop {
         let mut answer = wait_loop.round(|| pending.answer())?;
         if let Some(cause) = wait_loop.reason_to_give_up().filter(|_| answer.is_none()) {
@@ -194,7 +193,7 @@ pub fn hold(caller: &Caller, event: &Event, earlier: Option<&Order>) -> anyhow::
         }
         match answer {
             Some(answer) => break answer,
-            None => wait_loop.tell_lead_once(&first_id, || notice(&caller.name())),
+            None => wait_loop.tell_lead_once(&first_id, || notice(&caller.id())),
         }
     };
     let reply = reply(answer);

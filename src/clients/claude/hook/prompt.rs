@@ -11,7 +11,9 @@ use crate::clients::claude::call;
 use crate::clients::claude::transcript::Transcript;
 use crate::files::Object;
 use crate::hold::{Answer, DashboardState, PendingRequest};
-use crate::model::{Choice, Request, RequestKind, Route, Text, Time};
+use crate::model::{
+    CallId, Choice, HookResultId, Request, RequestId, RequestKind, Route, Text, Time,
+};
 use crate::sources::fields::Fields;
 
 /// How many rounds a call may take to appear in its transcript.
@@ -182,7 +184,7 @@ fn request(question: &Object, number: usize, total: usize) -> Request {
         .collect();
     let title = format!("{}{place}", text.headline()).into();
     let request = Request::new(
-        Text::default(),
+        RequestId::default(),
         RequestKind::Question,
         title,
         format!("{text}\n{listed}").into(),
@@ -235,7 +237,7 @@ fn put(
     let mut was_pending = is_pending(&mut transcript, call.as_ref());
     let asked = now();
     let open = |place: i64, mut request: Request| {
-        request.from = Some(caller.name());
+        request.from = Some(caller.id().name());
         request.call = call.clone();
         // A millisecond apart, so that several are listed in order.
         request.since = Some(Time(asked.0 + place));
@@ -285,7 +287,7 @@ fn put(
         }
         // The lead's own dialog is on its screen already.
         if let (Who::Teammate(name), Some(first)) = (&caller.who, pending.first()) {
-            wait_loop.tell_lead_once(&first.id, || notice(name, event));
+            wait_loop.tell_lead_once(&HookResultId::from(&first.id), || notice(name, event));
         }
     }
 }
@@ -299,7 +301,7 @@ fn is_refusal(answer: &Answer) -> bool {
 }
 
 /// Whether the transcript shows the call, neither started nor finished.
-fn is_pending(transcript: &mut Transcript, call: Option<&Text>) -> bool {
+fn is_pending(transcript: &mut Transcript, call: Option<&CallId>) -> bool {
     transcript.catch_up();
     let calls = &transcript.activity.calls;
     calls
@@ -332,7 +334,7 @@ fn notice(name: &str, event: &Event) -> String {
 }
 
 /// A dialog's event does not say which call it is for, but the caller's transcript does.
-fn find_call(transcript: &mut Transcript, event: &Event, wait_loop: &WaitLoop) -> Option<Text> {
+fn find_call(transcript: &mut Transcript, event: &Event, wait_loop: &WaitLoop) -> Option<CallId> {
     let input = own_input(event).ok()?;
     for round in 0..=FLUSH_ROUNDS {
         transcript.catch_up();

@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use crate::files::{Follower, Item, Object};
+use crate::model::CallId;
 
 /// How much of a transcript's end is read.
 const TAIL: u64 = 2 << 20;
 
 pub struct Call {
-    pub id: String,
+    pub id: CallId,
     /// The id of the model's reply that made the call.
     pub reply: Option<String>,
 }
@@ -23,7 +24,7 @@ pub fn calls(transcript: &Path) -> Vec<Call> {
                 && let Some(id) = block.text("id")
             {
                 calls.push(Call {
-                    id: id.into_owned(),
+                    id: CallId::from(&*id),
                     reply: message.text("id").map(Into::into),
                 });
             }

@@ -10,7 +10,7 @@ use super::caller::Caller;
 use super::orders::heard;
 use crate::clients::claude::message_matcher::proof;
 use crate::clients::claude::protocol::Body;
-use crate::model::{Order, Text, Time, WAVEDECK};
+use crate::model::{CallId, Order, Time, WAVEDECK};
 
 /// Marks a message in a model's context, and so in its transcript.
 const TAG: &str = "wavedeck-urgent";
@@ -29,11 +29,11 @@ struct Waiting<'a> {
     text: &'a str,
     since: Time,
     is_plain: bool,
-    sent_with: Option<&'a Text>,
+    sent_with: Option<&'a CallId>,
 }
 
 /// The refusal for a call that the model made before it could read an urgent message.
-pub fn interrupt(caller: &Caller, call: Option<&Text>) -> Option<Reply> {
+pub fn interrupt(caller: &Caller, call: Option<&CallId>) -> Option<Reply> {
     let orders = caller.orders().ok()?;
     let mut is_unread = false;
     let mut unsent = Vec::new();
@@ -64,7 +64,7 @@ pub fn interrupt(caller: &Caller, call: Option<&Text>) -> Option<Reply> {
 
 /// What to add to a call that goes ahead: plain messages, and those that came while a plan or a
 /// question was held.
-pub fn take_for_context(caller: &Caller, call: Option<&Text>) -> Vec<String> {
+pub fn take_for_context(caller: &Caller, call: Option<&CallId>) -> Vec<String> {
     let orders = caller.orders().unwrap_or_default();
     let mut unsent = Vec::new();
     for message in waiting(caller, &orders.0) {
@@ -81,7 +81,7 @@ pub fn take_for_context(caller: &Caller, call: Option<&Text>) -> Vec<String> {
 }
 
 /// Claims the oldest messages that fit in one reply, and words them. The rest wait for the next call.
-fn take(caller: &Caller, unsent: &[Waiting], call: Option<&Text>) -> Vec<String> {
+fn take(caller: &Caller, unsent: &[Waiting], call: Option<&CallId>) -> Vec<String> {
     let mut taken = Vec::new();
     let mut length = 0;
     for message in unsent {
@@ -111,7 +111,7 @@ fn waiting<'a>(caller: &Caller, orders: &'a [Order]) -> Vec<Waiting<'a>> {
             is_plain,
             sent_with,
         } = order
-            && *member == caller.name()
+            && *member == caller.id()
         {
             messages.push(Waiting {
                 order,
@@ -128,12 +128,12 @@ fn waiting<'a>(caller: &Caller, orders: &'a [Order]) -> Vec<Waiting<'a>> {
 
 /// Says whether this call is the one to carry the message, of several that may run at once.
 /// An urgent message's order stays, naming the call, so that the rest of that reply is refused too.
-fn claim(caller: &Caller, message: &Waiting, call: Option<&Text>) -> bool {
+fn claim(caller: &Caller, message: &Waiting, call: Option<&CallId>) -> bool {
     if message.is_plain || call.is_none() {
         return caller.run.lift(message.order).unwrap_or(false);
     }
     let sent = Order::Urgent {
-        member: caller.name(),
+        member: caller.id(),
         text: message.text.to_owned(),
         since: message.since,
         is_plain: false,
@@ -152,11 +152,11 @@ fn was_read_in_inbox(caller: &Caller, message: &Waiting) -> bool {
 }
 
 /// Whether the model made both calls in one reply, and so the second without the first one's result.
-fn is_same_reply(caller: &Caller, first: &Text, second: &Text) -> bool {
+fn is_same_reply(caller: &Caller, first: &CallId, second: &CallId) -> bool {
     let started = Instant::now();
     loop {
         let calls = super::tail::calls(&caller.transcript);
-        let reply_of = |id: &Text| calls.iter().find(|call| call.id == **id);
+        let reply_of = |id: &CallId| calls.iter().find(|call| call.id == *id);
         if let Some(second) = reply_of(second) {
             return second.reply.is_some()
                 && reply_of(first).is_some_and(|first| first.reply == second.reply);

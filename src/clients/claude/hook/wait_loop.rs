@@ -9,7 +9,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use super::caller::Caller;
 use crate::clients::claude::{inbox, protocol};
 use crate::hold::DashboardState;
-use crate::model::{Time, WAVEDECK};
+use crate::model::{HookResultId, MemberId, Time, WAVEDECK};
 
 /// How often an answer is looked for.
 const TICK: Duration = Duration::from_millis(8);
@@ -75,7 +75,7 @@ impl<'a> WaitLoop<'a> {
 
     /// The lead's screen shows a held teammate as merely working, so it must be told.
     /// Hooks that wait for the same `cause` tell it once between them.
-    pub fn tell_lead_once(&mut self, cause: &str, notice: impl FnOnce() -> String) {
+    pub fn tell_lead_once(&mut self, cause: &HookResultId, notice: impl FnOnce() -> String) {
         let Caller {
             run,
             config_path,
@@ -92,10 +92,11 @@ impl<'a> WaitLoop<'a> {
         {
             self.lead_told = true;
             if !config.lead_is_dead() && run.is_first_to_tell(cause) {
+                let lead = MemberId::from_roster(&config.lead);
                 _ = inbox::post(
-                    &inbox::folder_in_use(config_path, &config.lead),
+                    &inbox::folder_in_use(config_path, &lead),
                     WAVEDECK,
-                    &config.lead,
+                    &lead,
                     &protocol::notice(&notice()),
                     now(),
                 );
