@@ -154,13 +154,13 @@ impl Settings {
             ..Self::parse(&text).context(place)?
         };
         if settings.refuse_after > LONGEST_WAIT_SECONDS {
-            return Err(settings.mistake(
+            return Err(settings.error_at(
                 "refuse_after",
                 &format!("it can be at most {LONGEST_WAIT_SECONDS}"),
             ));
         }
         if shlex::split(&settings.notify.command).is_none() {
-            return Err(settings.mistake("command", "a quote is not closed"));
+            return Err(settings.error_at("command", "a quote is not closed"));
         }
         Ok(settings)
     }
@@ -170,7 +170,7 @@ impl Settings {
     }
 
     /// An error in a setting that is well formed, with the line on which `key` is set.
-    pub fn mistake(&self, key: &str, cause: &str) -> anyhow::Error {
+    pub fn error_at(&self, key: &str, cause: &str) -> anyhow::Error {
         let Source { place, text } = &self.source;
         let sets_it = |line: &str| {
             !line.trim_start().starts_with('#')

@@ -1,5 +1,7 @@
 //! Whom each step of a shutdown touches, whether it can be taken, and which comes next.
 
+use strum::VariantArray;
+
 use crate::model::{Audience, Holding, Member, MemberState, Signal, Step, Team};
 
 /// A team is shut down when its teammates are gone. Only End takes the lead, and the rest with it.
@@ -62,5 +64,9 @@ pub fn next_step(team: &Team, who: &Audience) -> Step {
         step <= due
             && obstacle(team, &targets(team, who, step), step, *who == Audience::All).is_none()
     };
-    Step::ALL.into_iter().rfind(is_possible).unwrap_or(due)
+    Step::VARIANTS
+        .iter()
+        .copied()
+        .rfind(is_possible)
+        .unwrap_or(due)
 }

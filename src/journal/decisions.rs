@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use rusqlite::{Transaction, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
+use strum::VariantNames;
 
 use super::Journal;
 use super::columns::Columns;
@@ -17,7 +18,6 @@ use crate::model::{
     Stage, Text, Time,
 };
 
-const STAGES: [Stage; 4] = [Stage::Recorded, Stage::Queued, Stage::Seen, Stage::Done];
 const RELEASED: &str = "release";
 const CUT_SHORT: &str = "shutdown";
 
@@ -172,8 +172,6 @@ impl DecisionRow {
 
     /// A process that knows less than another never takes a decision back to an earlier stage.
     fn write(&self, transaction: &Transaction) -> anyhow::Result<()> {
-        let mut stages_in_order: Vec<&str> = STAGES.iter().map(Stage::name).collect();
-        stages_in_order.push(Stage::Failed(Text::default()).name());
         let mut statement = transaction.prepare_cached(
             "INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
              ON CONFLICT DO UPDATE SET stage = excluded.stage, failure = excluded.failure
@@ -198,7 +196,7 @@ impl DecisionRow {
             serde_json::to_string(&self.proofs)?,
             &*self.stage,
             self.failure.as_deref(),
-            stages_in_order.join(" "),
+            Stage::VARIANTS.join(" "),
         ])?;
         Ok(())
     }
@@ -235,10 +233,10 @@ impl From<&Delivery> for DecisionRow {
 
 impl From<DecisionRow> for Delivery {
     fn from(row: DecisionRow) -> Self {
-        let stage = STAGES
-            .into_iter()
-            .find(|stage| row.stage == stage.name())
-            .unwrap_or(Stage::Failed(row.failure.unwrap_or_default()));
+        let stage = match row.stage.parse() {
+            Ok(Stage::Failed(_)) | Err(_) => Stage::Failed(row.failure.unwrap_or_default()),
+            Ok(stage) => stage,
+        };
         Self {
             id: row.id,
             run: RunId::parse(&row.run).unwrap_or(RunId(Digest(0))),
@@ -246,7 +244,7 @@ impl From<DecisionRow> for Delivery {
             project: row.project.map(PathBuf::from),
             time: row.time,
             by: row.decider,
-            origin: Origin::from_name(&row.origin).unwrap_or(Origin::Person),
+            origin: row.origin.parse().unwrap_or(Origin::Person),
             answered: row
                 .request
                 .zip(row.choice.as_deref().and_then(parse_resolution)),

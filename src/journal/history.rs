@@ -9,8 +9,8 @@ use super::Journal;
 use super::columns::Columns;
 use super::copies;
 use crate::model::{
-    AgentName, Digest, GateStatus, JournalRestore, Member, MemberState, Message, MessageKey,
-    MessageKind, RequestId, RequestKind, RunId, Snapshot, Task, TaskStatus, Text, Time, Work,
+    AgentName, Digest, JournalRestore, Member, MemberState, Message, MessageKey, MessageKind,
+    RequestId, RequestKind, RunId, Snapshot, Task, TaskStatus, Text, Time, Work,
 };
 
 /// In a running team, only a recent message can still be on its way from an inbox to a transcript.
@@ -70,7 +70,7 @@ impl Journal {
         self.rows(query, [run.to_string()], |row| {
             Ok(Unanswered {
                 id: row.id("id")?,
-                kind: RequestKind::from_name(&row.text("kind")?).unwrap_or(RequestKind::Question),
+                kind: row.text("kind")?.parse().unwrap_or(RequestKind::Question),
                 from: row.id("sender")?,
                 title: row.text("title")?,
                 opened: row.time("opened")?.unwrap_or_default(),
@@ -168,7 +168,7 @@ fn member(row: &Columns, run: RunId) -> Result<Member> {
 }
 
 fn task(row: &Columns, run: RunId) -> Result<Task> {
-    let status = TaskStatus::from_name(&row.text("status")?).unwrap_or(TaskStatus::Pending);
+    let status = row.text("status")?.parse().unwrap_or(TaskStatus::Pending);
     Ok(Task {
         description: row.text("description")?,
         owner: row.optional("owner")?,
@@ -177,7 +177,7 @@ fn task(row: &Columns, run: RunId) -> Result<Task> {
         wave: row.0.get("wave")?,
         wave_name: row.optional("wave_name")?,
         marked_gate: row.0.get("marked_gate")?,
-        verdict: GateStatus::from_name(&row.text("verdict")?),
+        verdict: row.text("verdict")?.parse().ok(),
         started: row.time("started")?,
         finished: row.time("finished")?,
         completed_by: row.optional("completed_by")?,
@@ -195,7 +195,7 @@ fn message(row: &Columns) -> Result<Message> {
         time,
         from: row.id("sender")?,
         to: row.optional("recipient")?,
-        kind: MessageKind::from_name(&row.text("kind")?).unwrap_or(MessageKind::Message),
+        kind: row.text("kind")?.parse().unwrap_or(MessageKind::Message),
         text: row.text("text")?,
         mark: None,
     })

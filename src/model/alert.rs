@@ -4,32 +4,50 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{AgentName, AlertId, Digest, TaskEdit, TaskId, Text, Time, named_enum};
+use super::{AgentName, AlertId, Digest, TaskEdit, TaskId, Text, Time};
 
-named_enum! {
-    /// The gravest first.
-    AlertKind {
-        HookSilent = "hook_silent",
-        ApiError = "api_error",
-        Cycle = "cycle",
-        Quiet = "quiet",
-        OwnerGone = "owner_gone",
-        FileConflict = "file_conflict",
-        MissingBlocker = "missing_blocker",
-        Contract = "contract",
-        ShutdownIgnored = "shutdown_ignored",
-        AutoApproved = "auto_approved",
-        WrongInbox = "wrong_inbox",
-        StartedEarly = "started_early",
-        DuplicateWork = "duplicate_work",
-        NoReport = "no_report",
-        Unclaimed = "unclaimed",
-        LeadImplements = "lead_implements",
-        TeamSize = "team_size",
-    }
+/// The gravest first.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum AlertKind {
+    HookSilent,
+    ApiError,
+    Cycle,
+    Quiet,
+    OwnerGone,
+    FileConflict,
+    MissingBlocker,
+    Contract,
+    ShutdownIgnored,
+    AutoApproved,
+    WrongInbox,
+    StartedEarly,
+    DuplicateWork,
+    NoReport,
+    Unclaimed,
+    LeadImplements,
+    TeamSize,
 }
 
 impl AlertKind {
+    /// The word that stands for it in JSON and in the journal.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
     pub fn label(self) -> String {
         self.name().replace('_', " ")
     }

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use super::{
     AgentName, AlertId, CallId, Digest, EffectId, GateId, HookResultId, MemberId, PartId, Plan,
     PlanOutcome, Request, RequestId, RunId, TaskId, Team, TeamHead, TeamId, TeamState, Text, Time,
-    named_enum,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -137,17 +136,32 @@ impl Audience {
     }
 }
 
-named_enum! {
-    /// The rungs of shutting down, from the gentlest.
-    Step {
-        Ask = "Ask",
-        Stop = "Stop",
-        End = "End",
-    }
+/// The rungs of shutting down, from the gentlest.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+pub enum Step {
+    Ask,
+    Stop,
+    End,
 }
 
 impl Step {
-    pub const ALL: [Self; 3] = [Self::Ask, Self::Stop, Self::End];
+    /// The word that stands for it in JSON and in the journal.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -158,8 +172,19 @@ pub enum TaskEdit {
     Reopen,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Choice {
     Approve,
     Reject,
@@ -171,44 +196,27 @@ pub enum Choice {
     Retry,
     Dismiss,
     /// Counting from 1, in order.
+    #[strum(disabled)]
     Options(Vec<usize>),
     Answer,
     Defer,
 }
 
 impl Choice {
-    const WORDS: [(Self, &str); 11] = [
-        (Self::Approve, "approve"),
-        (Self::Reject, "reject"),
-        (Self::Allow, "allow"),
-        (Self::Deny, "deny"),
-        (Self::Pass, "pass"),
-        (Self::Fail, "fail"),
-        (Self::Waive, "waive"),
-        (Self::Retry, "retry"),
-        (Self::Dismiss, "dismiss"),
-        (Self::Answer, "answer"),
-        (Self::Defer, "defer"),
-    ];
-
     pub fn option(number: usize) -> Self {
         Self::Options(vec![number])
     }
 
     /// A word, a number, or numbers with commas between them.
     pub fn parse(text: &str) -> Option<Self> {
-        let numbers = || {
-            let numbers: BTreeSet<usize> = text
-                .split(',')
-                .map(|number| number.trim().parse().ok())
-                .collect::<Option<_>>()?;
-            Some(Self::Options(numbers.into_iter().collect()))
-        };
-        Self::WORDS
-            .into_iter()
-            .find(|(_, word)| word.eq_ignore_ascii_case(text))
-            .map(|(choice, _)| choice)
-            .or_else(numbers)
+        if let Ok(choice) = text.parse() {
+            return Some(choice);
+        }
+        let mut numbers = BTreeSet::new();
+        for number in text.split(',') {
+            numbers.insert(number.trim().parse().ok()?);
+        }
+        Some(Self::Options(numbers.into_iter().collect()))
     }
 
     pub fn numbers(&self) -> &[usize] {
@@ -233,22 +241,27 @@ impl Choice {
 
 impl fmt::Display for Choice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match Self::WORDS.iter().find(|(choice, _)| choice == self) {
-            Some((_, word)) => f.write_str(word),
-            None => f.write_str(
-                &self
-                    .numbers()
-                    .iter()
-                    .map(usize::to_string)
-                    .collect::<Vec<_>>()
-                    .join(","),
-            ),
-        }
+        let Self::Options(numbers) = self else {
+            return f.write_str(self.into());
+        };
+        let numbers: Vec<String> = numbers.iter().map(usize::to_string).collect();
+        f.write_str(&numbers.join(","))
     }
 }
 
 /// Ordered by how much is known, so that the greater of two stages is the one to show.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    strum::IntoStaticStr,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "snake_case")]
 pub enum Stage {
     /// Written where the system looks; nobody was woken.
     Recorded,
@@ -263,13 +276,7 @@ pub enum Stage {
 
 impl Stage {
     pub fn name(&self) -> &'static str {
-        match self {
-            Self::Recorded => "recorded",
-            Self::Queued => "queued",
-            Self::Seen => "seen",
-            Self::Done => "done",
-            Self::Failed(_) => "failed",
-        }
+        self.into()
     }
 
     pub fn failure(&self) -> Option<&Text> {
@@ -338,14 +345,35 @@ pub enum Resolution {
     CutShort,
 }
 
-named_enum! {
-    /// Whose doing a delivery is.
-    Origin {
-        Person = "person",
-        /// Only word of a person's decision, sent to whoever had to notice it.
-        Notice = "notice",
-        /// A message from an agent's shell.
-        Agent = "agent",
+/// Whose doing a delivery is.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Origin {
+    Person,
+    /// Only word of a person's decision, sent to whoever had to notice it.
+    Notice,
+    /// A message from an agent's shell.
+    Agent,
+}
+
+impl Origin {
+    /// The word that stands for it in JSON and in the journal.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }
 

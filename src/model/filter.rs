@@ -28,7 +28,10 @@ impl Filter {
                 && !id.is_empty()
             {
                 filter.task = Some(id.trim_start_matches('#').into());
-            } else if let Some(kind) = word.strip_prefix("kind:").and_then(MessageKind::from_name) {
+            } else if let Some(kind) = word
+                .strip_prefix("kind:")
+                .and_then(|name| name.parse().ok())
+            {
                 filter.kind = Some(kind);
             } else if word == "is:unread" {
                 filter.only_unread = true;

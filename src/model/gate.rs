@@ -2,20 +2,40 @@
 
 use std::fmt;
 
-use super::{AgentName, GateId, HUMAN, PartId, Route, TaskId, Text, Time, count, named_enum};
+use super::{AgentName, GateId, HUMAN, PartId, Route, TaskId, Text, Time, count};
 
-named_enum! {
-    GateStatus {
-        Pending = "pending",
-        /// Its tasks are done and it awaits a verdict.
-        Ready = "ready",
-        Passed = "passed",
-        Failed = "failed",
-        Waived = "waived",
-    }
+/// Where a gate stands.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum GateStatus {
+    Pending,
+    /// Its tasks are done and it awaits a verdict.
+    Ready,
+    Passed,
+    Failed,
+    Waived,
 }
 
 impl GateStatus {
+    /// The word that stands for it in JSON and in the journal.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
     /// Whether it still holds work back.
     pub fn is_open(self) -> bool {
         !matches!(self, Self::Passed | Self::Waived)

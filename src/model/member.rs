@@ -3,20 +3,41 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{AgentName, FilePath, MemberId, PartId, Text, Time, Tokens, Work, named_enum};
+use super::{AgentName, FilePath, MemberId, PartId, Text, Time, Tokens, Work};
 
-named_enum! {
-    MemberState {
-        Working = "working",
-        Idle = "idle",
-        Waiting = "waiting",
-        /// It has a task in hand, and has long shown no sign of life.
-        Quiet = "quiet",
-Paused = "paused",
-Stopped = "stopped",
-        Failed = "failed",
-        Gone = "gone",
-        Unknown = "unknown",
+/// What a member is doing, as far as is known.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum MemberState {
+    Working,
+    Idle,
+    Waiting,
+    /// It has a task in hand, and has long shown no sign of life.
+    Quiet,
+    Paused,
+    Stopped,
+    Failed,
+    Gone,
+    Unknown,
+}
+
+impl MemberState {
+    /// The word that stands for it in JSON and in the journal.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }
 
@@ -113,13 +134,35 @@ impl Member {
     }
 }
 
-named_enum! {
-    /// How far a request to shut down has got. The last stage is the member being gone.
-    ShutdownStage {
-        Asked = "asked",
-        PickedUp = "picked up",
-        Refused = "refused",
-        Approved = "approved",
+/// How far a request to shut down has got. The last stage is the member being gone.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ShutdownStage {
+    Asked,
+    #[serde(rename = "picked up")]
+    #[strum(serialize = "picked up")]
+    PickedUp,
+    Refused,
+    Approved,
+}
+
+impl ShutdownStage {
+    /// The word that stands for it in JSON and in the journal.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }
 

@@ -1,18 +1,40 @@
 //! What was said, and how a page of it is asked for.
 
-use super::{AgentName, Digest, Filter, Stage, TeamId, Text, Time, named_enum};
+use super::{AgentName, Digest, Filter, Stage, TeamId, Text, Time};
 
-named_enum! {
-    MessageKind {
-        Message = "message",
-        Assignment = "assignment",
-        Plan = "plan",
-        Permission = "permission",
-        Decision = "decision",
-        Gate = "gate",
-        Shutdown = "shutdown",
-        Idle = "idle",
-        Event = "event",
+/// What a message is about.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum MessageKind {
+    Message,
+    Assignment,
+    Plan,
+    Permission,
+    Decision,
+    Gate,
+    Shutdown,
+    Idle,
+    Event,
+}
+
+impl MessageKind {
+    /// The word that stands for it in JSON and in the journal.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }
 

@@ -4,19 +4,40 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AgentName, CallId, Choice, Details, Digest, GateId, PartId, RequestId, TaskId, Text, Time,
-    named_enum,
 };
 
-named_enum! {
-    RequestKind {
-        Plan = "plan",
-        Permission = "permission",
-        Question = "question",
-        Dispute = "dispute",
-        Escalation = "escalation",
-        Gate = "gate",
-        /// A dead-letter entry.
-        Failure = "failure",
+/// What a request asks of the person.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum RequestKind {
+    Plan,
+    Permission,
+    Question,
+    Dispute,
+    Escalation,
+    Gate,
+    /// A dead-letter entry.
+    Failure,
+}
+
+impl RequestKind {
+    /// The word that stands for it in JSON and in the journal.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }
 

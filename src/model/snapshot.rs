@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Criterion, Gate, Member, Message, Request, Task, Text, named_enum};
+use super::{Criterion, Gate, Member, Message, Request, Task, Text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -61,11 +61,31 @@ impl Contract {
     }
 }
 
-named_enum! {
-    /// A request to a whole run, left where its framework may look.
-    Signal {
-        Pause = "pause",
-        Resume = "resume",
-        Stop = "stop",
+/// A request to a whole run, left where its framework may look.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Signal {
+    Pause,
+    Resume,
+    Stop,
+}
+
+impl Signal {
+    /// The word that stands for it in JSON and in the journal.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }

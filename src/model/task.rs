@@ -1,21 +1,40 @@
 //! A unit of work, as its source states it.
 
-use super::{AgentName, Fact, FilePath, GateStatus, PartId, TaskId, Text, Time, named_enum};
+use super::{AgentName, Fact, FilePath, GateStatus, PartId, TaskId, Text, Time};
 
-named_enum! {
-    /// In the order that a supervisor wants them listed.
-    TaskStatus {
-        Failed = "failed",
-        InProgress = "in_progress",
-        InReview = "in_review",
-        Pending = "pending",
-        Blocked = "blocked",
-        Completed = "completed",
-        Cancelled = "cancelled",
-    }
+/// In the order that a supervisor wants them listed.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum TaskStatus {
+    Failed,
+    InProgress,
+    InReview,
+    Pending,
+    Blocked,
+    Completed,
+    Cancelled,
 }
 
 impl TaskStatus {
+    /// The word that stands for it in JSON and in the journal.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
     /// Reads the words that programs and models use, in any letter case.
     pub fn from_word(word: &str) -> Option<Self> {
         Some(
@@ -24,7 +43,7 @@ impl TaskStatus {
                 "running" | "started" | "inprogress" => Self::InProgress,
                 "done" | "complete" => Self::Completed,
                 "canceled" | "deleted" => Self::Cancelled,
-                name => return Self::from_name(name),
+                name => return name.parse().ok(),
             },
         )
     }

@@ -2,17 +2,38 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Text, Time, named_enum};
+use super::{Text, Time};
 
 /// A system's name, as `status --json` lists it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub struct System(pub &'static str);
 
-named_enum! {
-    TeamState {
-        Live = "live",
-        Unknown = "unknown",
-        Ended = "ended",
+/// Whether a team is running.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum TeamState {
+    Live,
+    Unknown,
+    Ended,
+}
+
+impl TeamState {
+    /// The word that stands for it in JSON and in the journal.
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }
 

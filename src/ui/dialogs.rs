@@ -6,6 +6,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Padding, Widget};
 
+use strum::VariantArray;
+
 use super::cells::{Cells, clip, frame, widest};
 use super::{LEAST_READABLE_WIDTH, Theme, prose};
 use crate::app::{COMMANDS, Command, Confirm, Dialog, Drawn, Group, Picker, State};
@@ -136,7 +138,7 @@ fn confirmation(
     let mut lines = vec![Line::default()];
     if let Some(ladder) = &confirm.ladder {
         let mut steps = Vec::new();
-        for step in Step::ALL {
+        for &step in Step::VARIANTS {
             let style = if step == ladder.step {
                 theme.selected
             } else {

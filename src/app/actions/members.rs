@@ -1,5 +1,7 @@
 //! Writing to members, pausing them and shutting them down.
 
+use strum::VariantArray;
+
 use super::decide;
 use crate::app::dialog::{Ladder, Purpose};
 use crate::app::picker::{Item, Pick};
@@ -200,7 +202,7 @@ impl State {
         self.offer_shutdown(
             *team,
             who.clone(),
-            Some(Step::ALL[(*step as usize + 1) % Step::ALL.len()]),
+            Some(Step::VARIANTS[(*step as usize + 1) % Step::VARIANTS.len()]),
         )
     }
 }

@@ -66,7 +66,7 @@ pub fn judge(
             .object("metadata")
             .object(VERDICT)
             .text("verdict")
-            .and_then(|word| GateStatus::from_name(&word));
+            .and_then(|word| word.parse::<GateStatus>().ok());
         let is_settled = match seen {
             // A framework's review can fail a gate whose task an agent has completed.
             GateStatus::Failed => is_completed && given.is_some_and(|given| !given.is_open()),

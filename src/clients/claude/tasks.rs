@@ -304,7 +304,7 @@ fn parse(text: &str, path: &Path, team: PartId) -> Result<Option<Task>, Fault> {
         verdict: metadata
             .object("wavedeck")
             .text("verdict")
-            .and_then(|word| GateStatus::from_name(&word)),
+            .and_then(|word| word.parse::<GateStatus>().ok()),
         ..Task::new(
             id.into(),
             team,
