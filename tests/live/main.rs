@@ -1,15 +1,20 @@
 //! The real binary, in a pty, against the real client. `README.md` here says how to run these.
 
+mod gates;
 mod heartbeat;
 mod history;
-mod informing;
-mod lasting;
+mod lead_plans;
+mod orders;
+mod permissions;
 mod plans;
+mod questions;
 mod racing;
 mod rig;
-mod steering;
+mod shutdown;
+mod steps;
 #[path = "../support/mod.rs"]
 mod support;
+mod urgent;
 
 /// Makes a test of each scenario on each of its clients.
 #[macro_export]

@@ -7,14 +7,14 @@ use proptest::prelude::*;
 use wavedeck::app::{Effect, Event};
 use wavedeck::model::*;
 
-use crate::deck::{Deck, START, TEAM, plan};
-use crate::logs::seeded;
+use crate::log_follower::seeded;
+use crate::simulated_dashboard::{START, SimulatedDashboard, TEAM, plan};
 
 const NOTHING: [&str; 0] = [];
 const IGNORED: &str = "the key was ignored";
 
-fn deck() -> Deck {
-    Deck::new((100, 30), None)
+fn dashboard() -> SimulatedDashboard {
+    SimulatedDashboard::new((100, 30), None)
 }
 
 fn long_plan() -> Change {
@@ -23,141 +23,141 @@ fn long_plan() -> Change {
 
 #[test]
 fn a_plan_is_opened_and_read_for_400_ms_before_it_is_approved() {
-    let mut deck = deck();
-    deck.press(500, "a");
-    assert!(deck.frame.contains("Test expiry"));
-    deck.press(399, "a");
-    assert_eq!(deck.answers(), NOTHING);
-    assert!(deck.frame.contains(IGNORED));
-    deck.press(0, "a");
-    assert_eq!(deck.answers(), ["approve p1"]);
+    let mut dashboard = dashboard();
+    dashboard.press(500, "a");
+    assert!(dashboard.frame.contains("Test expiry"));
+    dashboard.press(399, "a");
+    assert_eq!(dashboard.answers(), NOTHING);
+    assert!(dashboard.frame.contains(IGNORED));
+    dashboard.press(0, "a");
+    assert_eq!(dashboard.answers(), ["approve p1"]);
 }
 
 #[test]
 fn a_row_can_be_approved_only_once_its_text_was_read() {
-    let mut deck = deck();
-    deck.press(500, "\r\x1b");
-    deck.press_slowly("a");
-    assert_eq!(deck.answers(), NOTHING);
-    deck.press_slowly("\x1ba");
-    assert_eq!(deck.answers(), ["approve p1"]);
+    let mut dashboard = dashboard();
+    dashboard.press(500, "\r\x1b");
+    dashboard.press_slowly("a");
+    assert_eq!(dashboard.answers(), NOTHING);
+    dashboard.press_slowly("\x1ba");
+    assert_eq!(dashboard.answers(), ["approve p1"]);
 }
 
 #[test]
 fn a_request_that_arrives_above_does_not_come_under_the_key() {
-    let mut deck = deck();
-    deck.press_slowly("\r\x1b");
-    deck.change([plan("p0", "# Older", 1)]);
-    deck.press_slowly("a");
-    assert_eq!(deck.answers(), ["approve p1"]);
+    let mut dashboard = dashboard();
+    dashboard.press_slowly("\r\x1b");
+    dashboard.change([plan("p0", "# Older", 1)]);
+    dashboard.press_slowly("a");
+    assert_eq!(dashboard.answers(), ["approve p1"]);
 }
 
 #[test]
 fn when_the_selected_request_goes_the_next_does_not_take_its_key() {
     for goes_before_the_key in [true, false] {
-        let mut deck = deck();
-        deck.change([plan("p2", "# Next", 39)]);
-        deck.press_slowly("j\r\x1bk\r\x1b");
+        let mut dashboard = dashboard();
+        dashboard.change([plan("p2", "# Next", 39)]);
+        dashboard.press_slowly("j\r\x1bk\r\x1b");
         if !goes_before_the_key {
-            deck.press(0, "a");
+            dashboard.press(0, "a");
         }
-        deck.change([Change::RequestClosed("p1".into())]);
+        dashboard.change([Change::RequestClosed("p1".into())]);
         if goes_before_the_key {
-            deck.press(500, "a");
+            dashboard.press(500, "a");
         }
-        assert_eq!(deck.answers(), NOTHING);
+        assert_eq!(dashboard.answers(), NOTHING);
     }
 }
 
 #[test]
 fn a_plan_that_is_revised_while_the_key_waits_is_not_approved() {
-    let mut deck = deck();
-    deck.press_slowly("\r");
-    deck.press(0, "a");
-    deck.change([plan("p1", "# Drop the database", 38)]);
-    assert_eq!(deck.answers(), NOTHING);
-    assert!(deck.frame.contains(IGNORED));
+    let mut dashboard = dashboard();
+    dashboard.press_slowly("\r");
+    dashboard.press(0, "a");
+    dashboard.change([plan("p1", "# Drop the database", 38)]);
+    assert_eq!(dashboard.answers(), NOTHING);
+    assert!(dashboard.frame.contains(IGNORED));
 }
 
 #[test]
 fn a_key_held_down_decides_at_most_one_request() {
-    let mut deck = deck();
-    deck.change([plan("p2", "# Next", 39)]);
-    deck.press_slowly("\r");
-    deck.press(0, "a");
-    deck.wait(500);
-    deck.change([Change::RequestClosed("p1".into())]);
+    let mut dashboard = dashboard();
+    dashboard.change([plan("p2", "# Next", 39)]);
+    dashboard.press_slowly("\r");
+    dashboard.press(0, "a");
+    dashboard.wait(500);
+    dashboard.change([Change::RequestClosed("p1".into())]);
     for _ in 0..60 {
-        deck.press(30, "a");
+        dashboard.press(30, "a");
     }
-    assert_eq!(deck.answers(), ["approve p1"]);
+    assert_eq!(dashboard.answers(), ["approve p1"]);
 }
 
 #[test]
 fn scrolling_may_come_just_before_a_decision_but_not_just_after() {
-    let mut deck = deck();
-    deck.press_slowly("\r");
-    deck.press(0, "a↓");
-    assert_eq!(deck.answers(), NOTHING);
-    deck.press(0, "jja");
-    assert_eq!(deck.answers(), ["approve p1"]);
+    let mut dashboard = dashboard();
+    dashboard.press_slowly("\r");
+    dashboard.press(0, "a↓");
+    assert_eq!(dashboard.answers(), NOTHING);
+    dashboard.press(0, "jja");
+    assert_eq!(dashboard.answers(), ["approve p1"]);
 }
 
 #[test]
 fn keys_that_waited_out_a_stall_do_not_stand_alone() {
-    let mut deck = deck();
-    deck.press_slowly("\r");
+    let mut dashboard = dashboard();
+    dashboard.press_slowly("\r");
     for key in "aza".chars() {
-        deck.key(key);
-        deck.stall(2000);
-        deck.handle(Event::Tick);
-        deck.draw();
+        dashboard.key(key);
+        dashboard.stall(2000);
+        dashboard.handle(Event::Tick);
+        dashboard.draw();
     }
-    assert_eq!(deck.answers(), NOTHING);
+    assert_eq!(dashboard.answers(), NOTHING);
 }
 
 #[test]
 fn a_paste_beside_a_key_is_typing() {
-    let mut deck = deck();
-    deck.press_slowly("\r");
-    deck.press(0, "a");
-    deck.handle(Event::Paste("nd more".to_owned()));
-    assert_eq!(deck.answers(), NOTHING);
+    let mut dashboard = dashboard();
+    dashboard.press_slowly("\r");
+    dashboard.press(0, "a");
+    dashboard.handle(Event::Paste("nd more".to_owned()));
+    assert_eq!(dashboard.answers(), NOTHING);
 }
 
 #[test]
 fn the_wall_clock_plays_no_part() {
-    let mut deck = deck();
-    deck.press(500, "\r");
-    deck.now = deck.now + Duration::from_secs(3600);
-    deck.press(360, "a");
-    assert_eq!(deck.answers(), NOTHING);
-    deck.now = START;
-    deck.press(0, "a");
-    assert_eq!(deck.answers(), ["approve p1"]);
+    let mut dashboard = dashboard();
+    dashboard.press(500, "\r");
+    dashboard.now = dashboard.now + Duration::from_secs(3600);
+    dashboard.press(360, "a");
+    assert_eq!(dashboard.answers(), NOTHING);
+    dashboard.now = START;
+    dashboard.press(0, "a");
+    assert_eq!(dashboard.answers(), ["approve p1"]);
 }
 
 #[test]
 fn nothing_is_let_through_on_a_screen_too_small_to_show_it() {
     for size in [(30, 3), (80, 4), (12, 40)] {
         for keys in ["aaay", "\rA\ry", "j\r1\r", "Ry", "Sy"] {
-            let mut deck = Deck::new(size, None);
-            deck.press_slowly(keys);
-            assert_eq!(deck.decisions(), [], "{keys:?} at {size:?}");
+            let mut dashboard = SimulatedDashboard::new(size, None);
+            dashboard.press_slowly(keys);
+            assert_eq!(dashboard.decisions(), [], "{keys:?} at {size:?}");
         }
     }
 }
 
 #[test]
 fn a_request_behind_a_dialog_is_not_being_read() {
-    let mut deck = deck();
-    deck.press(500, "\r:approve allow pass retry");
-    deck.press_slowly("\r");
-    assert_eq!(deck.answers(), NOTHING);
-    assert!(deck.frame.contains(IGNORED));
-    deck.press(600, ":approve allow pass retry");
-    deck.press_slowly("\r");
-    assert_eq!(deck.answers(), ["approve p1"]);
+    let mut dashboard = dashboard();
+    dashboard.press(500, "\r:approve allow pass retry");
+    dashboard.press_slowly("\r");
+    assert_eq!(dashboard.answers(), NOTHING);
+    assert!(dashboard.frame.contains(IGNORED));
+    dashboard.press(600, ":approve allow pass retry");
+    dashboard.press_slowly("\r");
+    assert_eq!(dashboard.answers(), ["approve p1"]);
 }
 
 #[test]
@@ -169,48 +169,55 @@ fn a_plan_whose_end_was_not_shown_takes_a_confirmation() {
         ("g\rA\ry", true),
         ("g\rGa", true),
     ] {
-        let mut deck = deck();
-        deck.change([long_plan()]);
-        deck.press_slowly(keys);
-        assert_eq!(deck.answers() == ["approve p0"], is_approved, "{keys:?}");
-        assert_eq!(deck.frame.contains("without seeing its end"), !is_approved);
+        let mut dashboard = dashboard();
+        dashboard.change([long_plan()]);
+        dashboard.press_slowly(keys);
+        assert_eq!(
+            dashboard.answers() == ["approve p0"],
+            is_approved,
+            "{keys:?}"
+        );
+        assert_eq!(
+            dashboard.frame.contains("without seeing its end"),
+            !is_approved
+        );
     }
 }
 
 #[test]
 fn an_option_that_was_not_shown_cannot_be_picked() {
-    let mut deck = Deck::new((80, 16), None);
+    let mut dashboard = SimulatedDashboard::new((80, 16), None);
     let question = Request {
         options: (1..=9).map(|n| format!("Way {n}").into()).collect(),
         ..request("q1", RequestKind::Question, &"Think.\n\n".repeat(20))
     };
-    deck.change([Change::Request(Arc::new(question))]);
-    deck.press(500, "/q1\rg\r");
-    deck.press_slowly("9");
-    assert!(deck.frame.contains(IGNORED) && !deck.frame.contains("Way 9"));
-    deck.press_slowly("G");
-    assert!(deck.frame.contains("Way 9"));
-    deck.press_slowly("9\r");
-    assert_eq!(deck.answers(), ["9 q1"]);
+    dashboard.change([Change::Request(Arc::new(question))]);
+    dashboard.press(500, "/q1\rg\r");
+    dashboard.press_slowly("9");
+    assert!(dashboard.frame.contains(IGNORED) && !dashboard.frame.contains("Way 9"));
+    dashboard.press_slowly("G");
+    assert!(dashboard.frame.contains("Way 9"));
+    dashboard.press_slowly("9\r");
+    assert_eq!(dashboard.answers(), ["9 q1"]);
 }
 
 #[test]
 fn another_letter_cancels_a_confirmation() {
     for keys in ["e", "ye"] {
-        let mut deck = deck();
-        deck.press_slowly("S");
-        deck.press(0, keys);
-        assert!(deck.frame.contains("Cancelled"), "{keys}");
-        deck.press_slowly("y");
-        assert_eq!(deck.decisions(), []);
+        let mut dashboard = dashboard();
+        dashboard.press_slowly("S");
+        dashboard.press(0, keys);
+        assert!(dashboard.frame.contains("Cancelled"), "{keys}");
+        dashboard.press_slowly("y");
+        assert_eq!(dashboard.decisions(), []);
     }
 }
 
 #[test]
 fn a_refusal_may_be_typed_at_once() {
-    let mut deck = deck();
-    deck.press(500, "rtoo vague\r");
-    assert_eq!(deck.answers(), ["reject p1"]);
+    let mut dashboard = dashboard();
+    dashboard.press(500, "rtoo vague\r");
+    assert_eq!(dashboard.answers(), ["reject p1"]);
 }
 
 fn request(id: &str, kind: RequestKind, body: &str) -> Request {
@@ -222,8 +229,8 @@ fn request(id: &str, kind: RequestKind, body: &str) -> Request {
 }
 
 /// A board with a request of every kind, and a member who is paused.
-fn crowded_deck() -> Deck {
-    let mut deck = Deck::new((80, 24), None);
+fn crowded_deck() -> SimulatedDashboard {
+    let mut dashboard = SimulatedDashboard::new((80, 24), None);
     let question = |id, several| Request {
         options: vec!["Red".into(), "Blue".into()],
         several,
@@ -235,10 +242,10 @@ fn crowded_deck() -> Deck {
         question("single", false),
         question("several", true),
     ];
-    deck.change(requests.map(|request| Change::Request(Arc::new(request))));
+    dashboard.change(requests.map(|request| Change::Request(Arc::new(request))));
     let paused = Member::new("db".into(), TEAM.first_part(), MemberState::Paused);
-    deck.change([Change::Member(Box::new(paused))]);
-    deck
+    dashboard.change([Change::Member(Box::new(paused))]);
+    dashboard
 }
 
 /// The keys that lead to each screen, and deliberate keys that let something through from there.
@@ -284,15 +291,19 @@ const SCREENS: &[(&str, &str)] = &[
     ("n", "q"),
 ];
 
-fn deck_at(screen: &str) -> Deck {
-    let mut deck = crowded_deck();
-    deck.press_slowly(screen);
-    assert_eq!(let_through(&mut deck), NOTHING, "on the way to {screen:?}");
-    deck
+fn deck_at(screen: &str) -> SimulatedDashboard {
+    let mut dashboard = crowded_deck();
+    dashboard.press_slowly(screen);
+    assert_eq!(
+        let_through(&mut dashboard),
+        NOTHING,
+        "on the way to {screen:?}"
+    );
+    dashboard
 }
 
 /// Every effect so far, but for messages, refusals and what only changes the screen.
-fn let_through(deck: &mut Deck) -> Vec<String> {
+fn let_through(dashboard: &mut SimulatedDashboard) -> Vec<String> {
     let is_harmless = |effect: &Effect| match effect {
         Effect::Query(_) | Effect::Announce(_) | Effect::Copy(_) => true,
         Effect::Decide(decision) => match &decision.act {
@@ -302,7 +313,7 @@ fn let_through(deck: &mut Deck) -> Vec<String> {
         },
         _ => false,
     };
-    let mut effects = deck.effects();
+    let mut effects = dashboard.effects();
     effects.retain(|effect| !is_harmless(effect));
     effects.iter().map(|effect| format!("{effect:?}")).collect()
 }
@@ -310,13 +321,13 @@ fn let_through(deck: &mut Deck) -> Vec<String> {
 #[test]
 fn deliberate_keys_get_through_from_every_screen() {
     for (screen, keys) in SCREENS {
-        let mut deck = deck_at(screen);
-        deck.press_slowly(keys);
-        if deck.frame.contains("Quit?") {
-            deck.press_slowly("y");
+        let mut dashboard = deck_at(screen);
+        dashboard.press_slowly(keys);
+        if dashboard.frame.contains("Quit?") {
+            dashboard.press_slowly("y");
         }
-        let effects = let_through(&mut deck);
-        assert_eq!(effects.len(), 1, "{screen:?} {keys:?}\n{}", deck.frame);
+        let effects = let_through(&mut dashboard);
+        assert_eq!(effects.len(), 1, "{screen:?} {keys:?}\n{}", dashboard.frame);
     }
 }
 
@@ -342,11 +353,11 @@ proptest! {
         gaps_ms in proptest::collection::vec(66..=250_u64, 1..8),
     ) {
         for ((screen, _), sentence) in SCREENS.iter().zip(sentences) {
-            let mut deck = deck_at(screen);
+            let mut dashboard = deck_at(screen);
             for (key, &gap_ms) in sentence.chars().zip(gaps_ms.iter().cycle()) {
-                deck.press(gap_ms, &key.to_string());
+                dashboard.press(gap_ms, &key.to_string());
             }
-            prop_assert_eq!(let_through(&mut deck), NOTHING, "{:?} at {:?}", sentence, screen);
+            prop_assert_eq!(let_through(&mut dashboard), NOTHING, "{:?} at {:?}", sentence, screen);
         }
     }
 }

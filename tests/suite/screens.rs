@@ -4,15 +4,15 @@ use proptest::prelude::*;
 use wavedeck::app::{COMMANDS, Deliberate, Group, Keymap, Places};
 use wavedeck::model::Change;
 
-use crate::deck::Deck;
-use crate::logs::seeded;
+use crate::log_follower::seeded;
+use crate::simulated_dashboard::SimulatedDashboard;
 
 #[test]
 fn the_board_on_both_sides_of_each_change_of_layout() {
     for (width, height) in [(40, 10), (99, 30), (100, 30)] {
         insta::assert_snapshot!(
             format!("board-{width}x{height}"),
-            Deck::new((width, height), None).frame
+            SimulatedDashboard::new((width, height), None).frame
         );
     }
 }
@@ -39,18 +39,18 @@ fn each_view_small_and_large() {
     ];
     for size in [(80, 24), (160, 45)] {
         for (name, keys) in views {
-            let mut deck = Deck::new(size, None);
-            deck.press(500, keys);
-            insta::assert_snapshot!(format!("{name}-{}x{}", size.0, size.1), deck.frame);
+            let mut dashboard = SimulatedDashboard::new(size, None);
+            dashboard.press(500, keys);
+            insta::assert_snapshot!(format!("{name}-{}x{}", size.0, size.1), dashboard.frame);
         }
-        let mut deck = Deck::new(size, None);
-        deck.state.places = Places {
+        let mut dashboard = SimulatedDashboard::new(size, None);
+        dashboard.state.places = Places {
             project: "/shop".into(),
             searched: vec![("Claude Code", "~/.claude/teams".into())],
             ..Places::default()
         };
-        deck.change([Change::Forget]);
-        insta::assert_snapshot!(format!("welcome-{}x{}", size.0, size.1), deck.frame);
+        dashboard.change([Change::Forget]);
+        insta::assert_snapshot!(format!("welcome-{}x{}", size.0, size.1), dashboard.frame);
     }
 }
 
@@ -114,11 +114,11 @@ proptest! {
         words in "(\\PC|[\\x00-\\x1f#*|`>\\[\\]한👩\u{202e}\u{301} -]){0,60}",
         keys in "[1-6jkgGarAwdmMsSRHtz/?ynhobBOpPx!.JvTi:cf\r\x1b]{0,14}",
     ) {
-        let mut deck = Deck::new(size, Some(&words));
+        let mut dashboard = SimulatedDashboard::new(size, Some(&words));
         for key in keys.chars() {
-deck.press(500, &key.to_string());
+dashboard.press(500, &key.to_string());
 }
         let is_hidden = |c: char| (c.is_control() && c != '\n') || c == '\u{202e}';
-        prop_assert!(!deck.frame.contains(is_hidden));
+        prop_assert!(!dashboard.frame.contains(is_hidden));
     }
 }

@@ -10,7 +10,7 @@ use wavedeck::model::{
 };
 use wavedeck::store::{Feed, Store};
 
-use crate::logs::seeded;
+use crate::log_follower::seeded;
 use crate::support::team::Team;
 use crate::support::{Home, column, write};
 

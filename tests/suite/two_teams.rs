@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 use wavedeck::model::*;
 
-use crate::deck::{Deck, START, TEAM, plan};
+use crate::simulated_dashboard::{START, SimulatedDashboard, TEAM, plan};
 use crate::support::team::{NAME, Team};
 use crate::support::{Home, column, read_json, write};
 
@@ -28,7 +28,7 @@ fn head(name: &str, state: TeamState, minute: u64) -> Change {
 }
 
 /// Starts a team that has a member `api` and a task 2, as the first team does.
-fn start_newer_team(deck: &mut Deck) {
+fn start_newer_team(dashboard: &mut SimulatedDashboard) {
     let member = Member::new("api".into(), NEWER.first_part(), MemberState::Working);
     let task = Task::new(
         "2".into(),
@@ -36,7 +36,7 @@ fn start_newer_team(deck: &mut Deck) {
         "Other work".into(),
         TaskStatus::Pending,
     );
-    deck.change_team(
+    dashboard.change_team(
         NEWER,
         [
             head("newer", TeamState::Live, 41),
@@ -47,12 +47,13 @@ fn start_newer_team(deck: &mut Deck) {
     );
 }
 
-fn shown(deck: &Deck) -> &str {
-    &deck.state.team().unwrap().name
+fn shown(dashboard: &SimulatedDashboard) -> &str {
+    &dashboard.state.team().unwrap().name
 }
 
-fn teams_decided_on(deck: &mut Deck) -> Vec<TeamId> {
-    deck.decisions()
+fn teams_decided_on(dashboard: &mut SimulatedDashboard) -> Vec<TeamId> {
+    dashboard
+        .decisions()
         .iter()
         .map(|decision| decision.team)
         .collect()
@@ -61,64 +62,67 @@ fn teams_decided_on(deck: &mut Deck) -> Vec<TeamId> {
 #[test]
 fn a_team_that_has_ended_gives_way_and_takes_its_selections_along() {
     for selection in ["5jj", "3j", "5Tj", "3v"] {
-        let mut deck = Deck::new((100, 30), None);
-        deck.press_slowly(selection);
-        start_newer_team(&mut deck);
-        assert_eq!(shown(&deck), "shop");
+        let mut dashboard = SimulatedDashboard::new((100, 30), None);
+        dashboard.press_slowly(selection);
+        start_newer_team(&mut dashboard);
+        assert_eq!(shown(&dashboard), "shop");
 
-        deck.press(0, "p");
-        deck.change([head("shop", TeamState::Ended, 0)]);
-        assert_eq!(shown(&deck), "newer");
-        assert_eq!(teams_decided_on(&mut deck), []);
-        deck.press_slowly("p");
-        assert!(deck.frame.contains("Pause or resume whom?"), "{selection}");
+        dashboard.press(0, "p");
+        dashboard.change([head("shop", TeamState::Ended, 0)]);
+        assert_eq!(shown(&dashboard), "newer");
+        assert_eq!(teams_decided_on(&mut dashboard), []);
+        dashboard.press_slowly("p");
+        assert!(
+            dashboard.frame.contains("Pause or resume whom?"),
+            "{selection}"
+        );
     }
 }
 
 #[test]
 fn what_is_open_does_not_pass_to_another_team_when_its_own_goes() {
     for open in ["5jj\r", "3j\r", "6\r"] {
-        let mut deck = Deck::new((100, 30), None);
-        deck.press_slowly(open);
-        start_newer_team(&mut deck);
-        deck.change([Change::Forget]);
-        deck.press_slowly("p");
-        assert_eq!(teams_decided_on(&mut deck), [], "{open:?}");
+        let mut dashboard = SimulatedDashboard::new((100, 30), None);
+        dashboard.press_slowly(open);
+        start_newer_team(&mut dashboard);
+        dashboard.change([Change::Forget]);
+        dashboard.press_slowly("p");
+        assert_eq!(teams_decided_on(&mut dashboard), [], "{open:?}");
     }
 }
 
 #[test]
 fn a_note_keeps_its_team_on_screen_and_goes_to_it() {
-    let mut deck = Deck::new((100, 30), None);
-    deck.press(500, "5jjmhello");
-    start_newer_team(&mut deck);
-    deck.change([head("shop", TeamState::Ended, 0)]);
-    assert_eq!(shown(&deck), "shop");
-    deck.press(500, "\r");
-    assert_eq!(teams_decided_on(&mut deck), [TEAM]);
+    let mut dashboard = SimulatedDashboard::new((100, 30), None);
+    dashboard.press(500, "5jjmhello");
+    start_newer_team(&mut dashboard);
+    dashboard.change([head("shop", TeamState::Ended, 0)]);
+    assert_eq!(shown(&dashboard), "shop");
+    dashboard.press(500, "\r");
+    assert_eq!(teams_decided_on(&mut dashboard), [TEAM]);
 }
 
 #[test]
 fn an_ended_team_stays_if_the_person_chose_it() {
-    let mut deck = Deck::new((100, 30), None);
-    start_newer_team(&mut deck);
-    deck.change([head("shop", TeamState::Ended, 0)]);
-    deck.press_slowly("tj\r");
-    deck.change([]);
-    assert_eq!(shown(&deck), "shop");
+    let mut dashboard = SimulatedDashboard::new((100, 30), None);
+    start_newer_team(&mut dashboard);
+    dashboard.change([head("shop", TeamState::Ended, 0)]);
+    dashboard.press_slowly("tj\r");
+    dashboard.change([]);
+    assert_eq!(shown(&dashboard), "shop");
 }
 
 #[test]
 fn reading_one_teams_plan_does_not_count_for_its_twin() {
-    let mut deck = Deck::new((100, 30), None);
-    deck.change([plan("p0", "# Twin", 1)]);
-    deck.press_slowly("g\r\x1b");
-    start_newer_team(&mut deck);
-    deck.change_team(NEWER, [plan("p0", "# Twin", 1)]);
-    deck.press_slowly("ga");
-    assert_eq!(teams_decided_on(&mut deck), []);
-    deck.press_slowly("a");
-    assert_eq!(teams_decided_on(&mut deck), [NEWER]);
+    let mut dashboard = SimulatedDashboard::new((100, 30), None);
+    dashboard.change([plan("p0", "# Twin", 1)]);
+    dashboard.press_slowly("g\r\x1b");
+    start_newer_team(&mut dashboard);
+    dashboard.change_team(NEWER, [plan("p0", "# Twin", 1)]);
+    dashboard.press_slowly("ga");
+    assert_eq!(teams_decided_on(&mut dashboard), []);
+    dashboard.press_slowly("a");
+    assert_eq!(teams_decided_on(&mut dashboard), [NEWER]);
 }
 
 #[test]
@@ -148,11 +152,11 @@ fn a_new_team_does_not_take_the_selection() {
 
 #[test]
 fn with_another_teams_request_open_a_picker_offers_that_teams_members() {
-    let mut deck = Deck::new((100, 30), None);
-    start_newer_team(&mut deck);
+    let mut dashboard = SimulatedDashboard::new((100, 30), None);
+    start_newer_team(&mut dashboard);
     let unsigned = Request::plan("p9".into(), "# Unsigned".into(), Route::Hook);
-    deck.change_team(NEWER, [Change::Request(Arc::new(unsigned))]);
-    deck.press_slowly("g\rp\r");
-    assert_eq!(shown(&deck), "shop");
-    assert_eq!(teams_decided_on(&mut deck), [NEWER]);
+    dashboard.change_team(NEWER, [Change::Request(Arc::new(unsigned))]);
+    dashboard.press_slowly("g\rp\r");
+    assert_eq!(shown(&dashboard), "shop");
+    assert_eq!(teams_decided_on(&mut dashboard), [NEWER]);
 }

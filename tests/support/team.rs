@@ -315,3 +315,19 @@ impl Drop for Hook {
         _ = self.child.wait();
     }
 }
+
+/// A team with two tasks and some mail.
+pub fn team_at_work(home: &Home) -> Team<'_> {
+    let team = Team::new(home);
+    team.task(1, "Schema", "in_progress", Some("api"), &[]);
+    team.task(2, "Page", "pending", Some("ui"), &["1"]);
+    team.post("api", "ui", "About #1: nearly");
+    team.post("api", "team-lead", "About #12: later");
+    team.post(
+        "team-lead",
+        "ui",
+        r#"{"type": "task_assignment", "taskId": "2", "subject": "Page"}"#,
+    );
+    team.deliver("ui");
+    team
+}

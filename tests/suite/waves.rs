@@ -6,7 +6,7 @@ use proptest::prelude::RngExt;
 use wavedeck::insight::task_graph;
 use wavedeck::model::{Digest, PartId, Task, TaskStatus};
 
-use super::seeded;
+use crate::odd_input::seeded;
 
 #[test]
 fn a_wave_is_what_is_declared_or_one_past_the_blockers_outside_its_cycle() {

@@ -1,24 +1,23 @@
 //! Odd files are read rightly, hostile text stays text, and the terminal is given back.
 
-mod faults;
+mod every_format;
 mod fuzz;
 mod hostile;
+mod known_pitfalls;
 #[cfg(target_os = "linux")]
 mod limits;
-mod odd;
+mod not_files;
 mod repository;
 #[cfg(target_os = "linux")]
 mod soak;
 mod terminal;
-mod waves;
-mod world;
 
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use crate::support::pty::{self, Pty};
 use crate::support::{Home, WAVEDECK};
 
-fn seeded(seed: u64) -> TestRng {
+pub fn seeded(seed: u64) -> TestRng {
     TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4))
 }
 

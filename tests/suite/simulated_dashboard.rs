@@ -16,7 +16,7 @@ use wavedeck::ui::{Screen, Theme};
 pub const TEAM: TeamId = TeamId(Digest(1));
 pub const START: Time = Time(1_800_000_000_000);
 
-pub struct Deck {
+pub struct SimulatedDashboard {
     store: Store,
     pub state: State,
     screen: Screen,
@@ -30,13 +30,13 @@ pub struct Deck {
     effects: Vec<Effect>,
 }
 
-impl Deck {
+impl SimulatedDashboard {
     /// A team in its second wave, in which everything is called `words` if that is given.
     pub fn new(size: (u16, u16), words: Option<&str>) -> Self {
         let text = |usual: &str| Text::new(words.unwrap_or(usual));
         let now = START + Duration::from_secs(42 * 60);
         let state = State::new(now, FixedOffset::east_opt(0).unwrap(), false);
-        let mut deck = Self {
+        let mut dashboard = Self {
             store: Store::default(),
             state,
             screen: Screen::new(Theme::dark()),
@@ -146,7 +146,7 @@ impl Deck {
             ),
             Change::Request(Arc::new(dispute)),
         ];
-        deck.change(
+        dashboard.change(
             [
                 Change::from(head),
                 Change::Holding(Holding::Plans, Orders::default()),
@@ -157,7 +157,7 @@ impl Deck {
             .chain(mail)
             .chain(requests),
         );
-        deck
+        dashboard
     }
 
     pub fn change(&mut self, changes: impl IntoIterator<Item = Change>) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::json;
 
-use super::world::{File, NESTED, populate};
+use super::every_format::{File, NESTED, populate};
 use crate::support::pty::{ENTER, ESC, Pty};
 use crate::support::team::{NAME, SESSION, Team};
 use crate::support::{Home, column, write};

@@ -7,7 +7,7 @@ use std::path::Path;
 use rustix::fs::{CWD, FileType, Mode, mknodat};
 use wavedeck::files::{ChangedPaths, Watcher};
 
-use super::world::populate;
+use super::every_format::populate;
 use crate::convergio::stand_in::{execute, script};
 use crate::support::team::Team;
 use crate::support::{Home, column, eventually, write};

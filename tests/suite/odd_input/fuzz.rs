@@ -3,8 +3,8 @@
 use proptest::prelude::RngExt;
 use proptest::test_runner::TestRng;
 
+use super::every_format::{File, populate};
 use super::seeded;
-use super::world::{File, populate};
 use crate::support::{Home, write};
 
 const NUMBERS: &[&str] = &[

@@ -1,0 +1,92 @@
+//! What a newcomer meets first: the empty dashboard, `doctor`, completions and the man page.
+
+use crate::support::team::{NAME, Team};
+use crate::support::{Home, write};
+use std::fs;
+
+#[test]
+fn a_first_run_says_where_it_looked_and_what_is_elsewhere() {
+    let home = Home::new();
+    let _team = Team::new(&home);
+    fs::create_dir(home.path.join("other")).unwrap();
+    let dashboard = home.dashboard(&["-C", "../other"]);
+    dashboard.wait_for_line(&[NAME, "/project"]);
+    let screen = dashboard.wait_for("No team yet");
+    assert!(
+        [
+            "wavedeck demo",
+            ".claude/teams",
+            "docs/09-agents",
+            ".opencastle"
+        ]
+        .iter()
+        .all(|part| screen.contains(part)),
+        "{screen}"
+    );
+}
+
+#[test]
+fn doctor_gives_the_mend_for_what_is_missing() {
+    let home = Home::new();
+    let before = home.run(&["doctor"]).ok();
+    assert!(
+        before.contains("✗ Hook")
+            && before.contains("Run `wavedeck setup`")
+            && before.contains("✗ Variable"),
+        "{before}"
+    );
+    assert!(!home.claude.exists());
+
+    let team = Team::new(&home);
+    write(
+        &home.claude.join("sessions/1.json"),
+        r#"{"version": "2.1.358"}"#,
+    );
+    let after = home.run(&["doctor"]).ok();
+    assert!(
+        after.lines().all(|line| line.starts_with('✓')) && after.contains(NAME),
+        "{after}"
+    );
+
+    write(
+        &home.claude.join("sessions/1.json"),
+        r#"{"version": "3.0.1"}"#,
+    );
+    write(
+        &home.project.join(".claude/settings.json"),
+        r#"{"disableAllHooks": true}"#,
+    );
+    home.configure("\nthem: dark");
+    team.post("api", "team-lead", &"long ".repeat(400_000));
+    let broken = home.run(&["doctor"]).ok();
+    assert!(
+        [
+            "! Version",
+            "disableAllHooks",
+            "line 2",
+            "team-lead.json holds 2.0 MB"
+        ]
+        .iter()
+        .all(|part| broken.contains(part)),
+        "{broken}"
+    );
+}
+
+#[test]
+fn completions_and_the_man_page_know_every_subcommand() {
+    let home = Home::new();
+    for args in [
+        &["completions", "bash"][..],
+        &["completions", "zsh"],
+        &["completions", "fish"],
+        &["man"],
+    ] {
+        let printed = home.run(args).ok().replace('\\', "");
+        assert!(
+            ["shutdown", "history", "block-on"]
+                .iter()
+                .all(|word| printed.contains(word)),
+            "{args:?}"
+        );
+    }
+}

@@ -1,0 +1,89 @@
+//! Keys, holds and themes follow the settings file.
+
+use crate::support::Home;
+use crate::support::pty::{ENTER, Pty};
+use crate::support::team::Team;
+use crate::support::team::team_at_work;
+use serde_json::json;
+
+#[test]
+fn keys_follow_the_settings_and_a_mistake_names_its_line() {
+    let home = Home::new();
+    let _team = team_at_work(&home);
+    home.configure("keys:\n  message: [e, ctrl-e]\n");
+    let mut dashboard = home.supervise();
+    dashboard.wait_for("e message");
+    dashboard.press("m\x05");
+    dashboard.wait_for("Message whom?");
+
+    for (yaml, cause) in [
+        ("\nkeys:\n  mesage: e", "no command has this name at line 3"),
+        (
+            "keys:\n  message: q",
+            "q is also the key for quit at line 2",
+        ),
+        ("keys: {message: crtl-e}", "is not a key at line 1"),
+        ("ascii: true\ncolors: {accent: mauve}", "line 2"),
+        ("\n\nalerts: {quiet_after: soon}", "line 3"),
+        ("\nrefuse_after: 99999", "at most 86100 at line 2"),
+    ] {
+        home.configure(yaml);
+        let mut dashboard = Pty::spawn(&home, &[], 200, 10);
+        dashboard.wait_for(cause);
+        assert_eq!(dashboard.exit_code(), 1);
+    }
+}
+
+#[test]
+fn what_is_held_follows_the_settings() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    home.configure("hold: {plans: false, permissions: false}");
+    let dashboard = home.dashboard(&[]);
+    dashboard.wait_for("plans not held: turned off");
+    assert_eq!(
+        [
+            team.propose("api", "# Plan").verdict(),
+            team.prompt("api", "Bash", &json!({"command": "make"}))
+                .verdict()
+        ],
+        ["silence"; 2]
+    );
+    let _question = team.call(
+        "ui",
+        "AskUserQuestion",
+        &json!({"questions": [{"question": "Which?"}]}),
+    );
+    dashboard.wait_for("QUESTION");
+}
+
+#[test]
+fn drawing_can_do_without_unicode_and_has_a_light_theme() {
+    let mut home = Home::new();
+    home.variables = vec![("COLORFGBG", "0;15".to_owned())];
+    let _team = team_at_work(&home);
+    home.configure("ascii: true");
+    let mut dashboard = home.supervise();
+    for (keys, shows) in [
+        ("", "nearly"),
+        ("v", "critical path"),
+        ("T", "speed-up"),
+        ("?", "Deciding"),
+    ] {
+        dashboard.press(keys);
+        dashboard.wait_for(shows);
+    }
+    assert!(dashboard.bytes().is_ascii() && dashboard.bytes().contains("38;5;25"));
+}
+
+#[test]
+fn drawn_in_ascii_an_arrow_in_a_command_does_not_pass_for_a_redirection() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    home.configure("ascii: true");
+    let mut dashboard = home.supervise();
+    let _hook = team.prompt("api", "Bash", &json!({"command": "echo → notes"}));
+    dashboard.wait_for("PERMISSION");
+    dashboard.press(ENTER);
+    dashboard.wait_for("echo <U+2192> notes");
+}
