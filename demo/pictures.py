@@ -4,7 +4,16 @@
     pip install pyte pillow        # and the DejaVu fonts
     cargo build --release && demo/pictures.py [BINARY [FOLDER]]
 """
-import fcntl, os, pty, select, struct, subprocess, sys, tempfile, termios, time
+import fcntl
+import os
+import pty
+import select
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import time
 from pathlib import Path
 
 import pyte
@@ -12,9 +21,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 ROOT = Path(__file__).resolve().parent.parent
 WIDTH, HEIGHT, MARGIN = 9, 19, 12
-NAMES = "cd0000 00cd00 cdcd00 0000ee cd00cd 00cdcd".split()  # pyte's red, green, yellow, blue, magenta and cyan
-DARK = {"fg": "#d4d8e2", "bg": "#171a22", **dict(zip(NAMES, "#f0717b #8fcf7a #e9c46a #6ca8f7 #cf94f0 #5cc8d7".split()))}
-LIGHT = {"fg": "#24292f", "bg": "#ffffff", **dict(zip(NAMES, "#cf222e #1a7f37 #9a6700 #0969da #8250df #1b7c83".split()))}
+NAMES = ["cd0000", "00cd00", "cdcd00", "0000ee", "cd00cd", "00cdcd"]  # pyte's red, green, yellow, blue, magenta and cyan
+DARK = {"fg": "#d4d8e2", "bg": "#171a22", **dict(zip(NAMES, ["#f0717b", "#8fcf7a", "#e9c46a", "#6ca8f7", "#cf94f0", "#5cc8d7"]))}
+LIGHT = {"fg": "#24292f", "bg": "#ffffff", **dict(zip(NAMES, ["#cf222e", "#1a7f37", "#9a6700", "#0969da", "#8250df", "#1b7c83"]))}
 FONTS = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", 15) for weight in ("", "-Bold")]
 # Drawn as lines, since a font's own do not meet across rows: left, right, up, down.
 ARMS = {"─": "lr", "│": "ud", "╭": "rd", "╮": "ld", "╰": "ru", "╯": "lu"}
@@ -27,7 +36,7 @@ class Screen(pyte.Screen):
 
     def select_graphic_rendition(self, *codes, **options):
         if codes[:1] not in ((38,), (48,)):
-            codes = [new for code in codes for new in {2: [3], 22: [22, 23]}.get(code, [code])]
+            codes = tuple(new for code in codes for new in {2: [3], 22: [22, 23]}.get(code, [code]))
         super().select_graphic_rendition(*codes)
 
 
@@ -37,9 +46,8 @@ class Terminal:
         self.stream = pyte.ByteStream(self.screen)
         fcntl.ioctl(side, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
         self.process = subprocess.Popen(
-            command, stdin=side, stdout=side, stderr=side, cwd=home, start_new_session=True,
-            env={"HOME": str(home), "TERM": "xterm-256color", **variables},
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+            ["/usr/bin/setsid", "--ctty", *command], stdin=side, stdout=side, stderr=side, cwd=home,
+            env={"HOME": str(home), "TERM": "xterm-256color", **variables})
 
     def watch(self, seconds):
         until = time.time() + seconds
@@ -95,7 +103,7 @@ def draw_cell(pen, x, y, cell, palette):
     elif cell.data in ARMS:
         bend = 2 * (cell.data not in "─│")
         turns = {"l": (across - bend, down), "r": (across + bend, down), "u": (across, down - bend), "d": (across, down + bend)}
-        first, second = ARMS[cell.data]
+        first, second = tuple(ARMS[cell.data])
         pen.line([ends[first], turns[first], turns[second], ends[second]], ink)
     elif cell.data.strip():
         pen.text((x, y), cell.data, ink, FONTS[cell.bold and cell.data.isascii()])

@@ -11,7 +11,15 @@ Each request from it takes the next line of SCRATCH/script/NAME.jsonl:
 A step with "when": TEXT waits its turn until TEXT has reached the agent.
 When the script has run out, the reply is "ok", which ends the agent's turn.
 """
-import collections, http.server, json, pathlib, re, sys, threading, time, uuid
+import collections
+import http.server
+import json
+import pathlib
+import re
+import sys
+import threading
+import time
+import uuid
 
 SCRATCH, PORT = pathlib.Path(sys.argv[1]), int(sys.argv[2])
 taken, mutex = collections.Counter(), threading.Lock()
@@ -37,7 +45,10 @@ def agent_of(body):
     return "side"
 
 
-def next_step(agent, raw, otherwise={"text": "ok"}):
+OK = {"text": "ok"}
+
+
+def next_step(agent, raw, otherwise=OK):
     path = SCRATCH / "script" / f"{agent}.jsonl"
     with mutex:
         lines = path.read_text().splitlines() if path.exists() else []
