@@ -226,17 +226,18 @@ fn deleted_parts(team: &Team, run: EndedRun, store: &Store) -> Vec<Change> {
                 source: team.id.first_part(),
                 ..member
             },
-            Some(shown) if shown.work.is_empty() && !member.work.is_empty() => Member {
+            Some(shown) if !shown.has_work() && member.has_work() => Member {
                 model: member.model,
                 tokens: member.tokens,
-                work: member.work,
+                own_work: member.own_work,
+                subagents: member.subagents,
                 ..shown.clone()
             },
             Some(_) => continue,
         };
         changes.push(Change::Member(restored.into()));
     }
-    let has_no_work = team.members.iter().all(|member| member.work.is_empty());
+    let has_no_work = !team.members.iter().any(Member::has_work);
     if has_no_work && team.unattributed.work.is_empty() {
         changes.push(Change::UnattributedWork(run.unattributed_work));
     }

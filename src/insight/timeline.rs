@@ -136,8 +136,7 @@ impl<'a> Lane<'a> {
     /// A member with no transcript counts as working while it had a task in hand.
     fn of(team: &Team, member: &'a Member, on_tasks: Option<Vec<WorkInterval>>, end: Time) -> Self {
         let mut work: Vec<WorkInterval> = member
-            .work
-            .iter()
+            .all_work()
             .flat_map(|work| &work.intervals)
             .copied()
             .collect();

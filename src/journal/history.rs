@@ -154,17 +154,15 @@ impl Journal {
 }
 
 fn member(row: &Columns, run: RunId) -> Result<Member> {
-    let work: Vec<Arc<Work>> = row.json("work")?;
-    Ok(Member {
+    let member = Member {
         is_lead: row.0.get("is_lead")?,
         role: row.optional("role")?,
         model: row.optional("model")?,
         joined: row.time("joined")?,
         last_seen: row.time("last_seen")?,
-        tokens: (!work.is_empty()).then(|| Work::total_tokens(&work)),
-        work,
         ..Member::new(row.id("name")?, run.part(), MemberState::Gone)
-    })
+    };
+    Ok(super::work::restore(member, row.json("work")?))
 }
 
 fn task(row: &Columns, run: RunId) -> Result<Task> {

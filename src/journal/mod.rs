@@ -5,6 +5,7 @@ mod copies;
 mod decisions;
 mod history;
 mod recorder;
+mod work;
 
 use self::columns::Columns;
 use std::path::{Path, PathBuf};

@@ -85,7 +85,7 @@ fn write(transaction: &Transaction, run: &str, change: &Change, now: Time) -> an
                 member.model.as_deref(),
                 millis(member.joined),
                 millis(member.last_seen),
-                serde_json::to_string(&member.work)?
+                serde_json::to_string(&super::work::entries(member))?
             ],
         ),
         Change::UnattributedWork(work) => execute(

@@ -166,6 +166,14 @@ impl Team {
             .filter(|member| member.is_present() && !member.is_lead)
     }
 
+    /// Whether a running lead is the only member on the client's roster. It may have had teammates
+    /// before, and it may have subagents. When the roster cannot be read, this is not known.
+    pub fn is_lead_alone(&self) -> bool {
+        let is_listed_teammate = |member: &Member| member.is_listed && !member.is_lead;
+        self.lead().is_some_and(|lead| lead.is_listed)
+            && !self.members.iter().any(is_listed_teammate)
+    }
+
     pub fn request(&self, id: &RequestId) -> Option<&Arc<Request>> {
         self.requests
             .iter()

@@ -104,6 +104,11 @@ impl MemberId {
 }
 
 text_id! {
+    /// The id that the client gives to a subagent, or to an agent of a workflow.
+    SubagentId
+}
+
+text_id! {
     /// A task's id in its own source.
     TaskId
 }

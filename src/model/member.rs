@@ -1,9 +1,15 @@
-//! An agent on a team.
+//! An agent of a run: the lead, a teammate, or a subagent of either.
+//!
+//! A run is a tree. The lead and its teammates are the team's members, and each subagent is
+//! nested under the agent that started it.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::{AgentName, FilePath, MemberId, PartId, Text, Time, Tokens, Work};
+use serde::{Deserialize, Serialize};
+
+use super::{AgentName, FilePath, MemberId, PartId, SubagentId, Text, Time, Tokens, Work};
 
 /// What a member is doing, as far as is known.
 #[derive(
@@ -30,6 +36,7 @@ pub enum MemberState {
     Paused,
     Stopped,
     Failed,
+    /// It has left the team or, if it is a subagent, has finished.
     Gone,
     Unknown,
 }
@@ -43,6 +50,7 @@ impl MemberState {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Member {
+    /// A subagent has no name, and goes by its id.
     pub name: AgentName,
     /// Other spellings of its name, which the store finds.
     pub aliases: Vec<AgentName>,
@@ -51,6 +59,10 @@ pub struct Member {
     pub source: PartId,
     pub controls: MemberControls,
     pub is_lead: bool,
+    /// The client's roster lists it. A teammate whose process has died is listed until the lead removes it.
+    pub is_listed: bool,
+    /// `None` for the lead and its teammates.
+    pub subagent_info: Option<SubagentInfo>,
     pub state: MemberState,
     /// The current tool while working, the cause while waiting, the last words while idle.
     pub activity: Text,
@@ -62,14 +74,39 @@ pub struct Member {
     /// When it last told anyone anything in words.
     pub reported: Option<Time>,
     pub last_words: Text,
-    /// One for each of its transcripts.
-    pub work: Vec<Arc<Work>>,
+    /// The files that record its own conversation.
+    pub transcripts: Vec<Arc<Path>>,
+    /// One for each of its own transcripts. [`Member::all_work`] adds its subagents'.
+    pub own_work: Vec<Arc<Work>>,
+    /// The subagents that it started itself, the oldest first.
+    pub subagents: Vec<Arc<Member>>,
     pub model: Option<Text>,
+    /// Its own and its subagents', at any depth.
     pub tokens: Option<Tokens>,
-    /// In US dollars.
+    /// The price of `tokens` in US dollars. The store works it out for the team's members only.
     pub cost: Option<f64>,
     pub worktree: Option<Text>,
     pub shutdown: Option<Shutdown>,
+}
+
+/// What only a subagent has. The journal stores this as JSON, so the names are part of its format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SubagentInfo {
+    pub id: SubagentId,
+    pub kind: SubagentKind,
+    /// What it was started for, in the words of the agent that started it.
+    pub title: Option<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SubagentKind {
+    /// An agent started it with a tool call.
+    Delegated,
+    /// A workflow's script started it.
+    Workflow,
+    /// The client started it for a job of its own, such as suggesting the next prompt.
+    Internal,
 }
 
 /// What can be done to a member from outside.
@@ -94,6 +131,8 @@ impl Member {
             source,
             controls: MemberControls::default(),
             is_lead: false,
+            is_listed: false,
+            subagent_info: None,
             state,
             activity: Text::default(),
             joined: None,
@@ -102,7 +141,9 @@ impl Member {
             awaits_command: false,
             reported: None,
             last_words: Text::default(),
-            work: Vec::new(),
+            transcripts: Vec::new(),
+            own_work: Vec::new(),
+            subagents: Vec::new(),
             model: None,
             tokens: None,
             aliases: Vec::new(),
@@ -113,6 +154,27 @@ impl Member {
         }
     }
 
+    pub fn subagent(info: SubagentInfo, source: PartId, state: MemberState) -> Self {
+        let name = info.id.to_text().into();
+        Self {
+            subagent_info: Some(info),
+            ..Self::new(name, source, state)
+        }
+    }
+
+    /// Sets `tokens` from its work and its subagents' tokens.
+    pub fn with_total_tokens(mut self) -> Self {
+        if self.has_work() {
+            let of_subagents = self.subagents.iter().filter_map(|subagent| subagent.tokens);
+            self.tokens = Some(
+                of_subagents
+                    .chain([Work::total_tokens(&self.own_work)])
+                    .sum(),
+            );
+        }
+        self
+    }
+
     pub fn id(&self) -> MemberId {
         MemberId::from_roster(&self.name)
     }
@@ -121,10 +183,29 @@ impl Member {
         self.name == *name || self.aliases.contains(name)
     }
 
+    /// This agent and its subagents at any depth, each before those that it started.
+    pub fn tree(&self) -> impl Iterator<Item = &Member> {
+        let mut to_visit = vec![self];
+        std::iter::from_fn(move || {
+            let agent = to_visit.pop()?;
+            to_visit.extend(agent.subagents.iter().rev().map(Arc::as_ref));
+            Some(agent)
+        })
+    }
+
+    /// Whether a transcript of its own, or of a subagent's, has been read.
+    pub fn has_work(&self) -> bool {
+        !self.own_work.is_empty() || !self.subagents.is_empty()
+    }
+
+    /// Its own work and that of its subagents at any depth.
+    pub fn all_work(&self) -> impl Iterator<Item = &Arc<Work>> {
+        self.tree().flat_map(|agent| &agent.own_work)
+    }
+
     /// Each file that it or its subagents changed, and when last. One may come more than once.
     pub fn edits(&self) -> impl Iterator<Item = (&FilePath, Time)> {
-        self.work
-            .iter()
+        self.all_work()
             .flat_map(|work| &work.edits)
             .map(|(file, &time)| (file, time))
     }

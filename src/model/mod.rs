@@ -41,9 +41,11 @@ pub use framework_rules::FrameworkRules;
 pub use gate::{Criterion, Gate, GateResult, GateStatus};
 pub use id::{
     AgentName, AlertId, CallId, EffectId, FilePath, GateId, HookResultId, MemberId, PartId,
-    RequestId, RunId, TaskId, TeamId,
+    RequestId, RunId, SubagentId, TaskId, TeamId,
 };
-pub use member::{Member, MemberControls, MemberState, Shutdown, ShutdownStage};
+pub use member::{
+    Member, MemberControls, MemberState, Shutdown, ShutdownStage, SubagentInfo, SubagentKind,
+};
 pub use message::{Mark, Message, MessageKey, MessageKind, Page, Query};
 pub use order::{Holds, Order, Orders};
 pub use request::{Plan, PlanOutcome, Request, RequestKind, Route};

@@ -13,8 +13,6 @@ use super::{FilePath, Text, Time, rounded};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Work {
-    /// A subagent did it on the member's behalf.
-    pub is_delegated: bool,
     /// Each file, relative to the project where it is inside it, and when it was last changed.
     pub edits: BTreeMap<FilePath, Time>,
     /// From the start of each turn to its last row, oldest first.

@@ -43,19 +43,19 @@ impl InsightSettings {
             .flat_map(|alert| &alert.members)
             .collect();
         for member in &mut team.members {
-            member.cost = member.cost.or_else(|| self.cost(&member.work));
+            member.cost = member.cost.or_else(|| self.cost(member.all_work()));
             if quiet.contains(&&member.name) {
                 member.state = MemberState::Quiet;
             }
         }
-        team.unattributed.cost = self.cost(&team.unattributed.work);
+        team.unattributed.cost = self.cost(team.unattributed.work.iter());
         review_at
     }
 
     /// `None` unless every model that was used has a price.
-    fn cost(&self, work: &[Arc<Work>]) -> Option<f64> {
+    fn cost<'a>(&self, work: impl Iterator<Item = &'a Arc<Work>>) -> Option<f64> {
         let mut total = None;
-        for (model, &tokens) in work.iter().flat_map(|work| &work.tokens) {
+        for (model, &tokens) in work.flat_map(|work| &work.tokens) {
             if tokens.total() > 0 {
                 *total.get_or_insert(0.0) += self.price(model)?.of(tokens);
             }

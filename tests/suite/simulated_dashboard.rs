@@ -70,7 +70,7 @@ impl SimulatedDashboard {
                 is_lead: name == "team-lead",
                 activity: text(doing),
                 joined: Some(START),
-                work: vec![Arc::new(Work {
+                own_work: vec![Arc::new(Work {
                     intervals: vec![WorkInterval {
                         from: START + Duration::from_secs(name.len() as u64 * 60),
                         to: START + Duration::from_secs(1200),

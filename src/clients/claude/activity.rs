@@ -46,8 +46,14 @@ pub struct Activity {
 }
 
 impl Activity {
+    /// The newest call that has no result yet, in words. It is empty when there is none.
+    pub fn current_call(&self) -> Text {
+        let call = self.calls.last();
+        call.map(|call| self.describe(call)).unwrap_or_default()
+    }
+
     /// The tool and its target.
-    pub fn describe(&self, call: &Call) -> Text {
+    fn describe(&self, call: &Call) -> Text {
         Text::line(&format!(
             "{} {}",
             call.tool,

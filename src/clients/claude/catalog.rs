@@ -3,21 +3,21 @@
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use foldhash::HashMap;
 
 use super::hook::teammate_name;
 use super::layout::{self, Layout};
+use super::subagents::{MOST_NESTED, SubagentHeader};
 use crate::files::{self, ChangedPaths, Object};
-use crate::model::{AgentName, Text, Time};
+use crate::model::{AgentName, SubagentId, SubagentInfo, SubagentKind, Text, Time};
 use crate::sources::fields::Fields;
 
 /// An agent's first row comes within this much of the start of its transcript.
 const HEAD_LIMIT: u64 = 4 << 20;
 
-/// How many subagents deep the search for the member who started one goes.
-const MOST_NESTED: usize = 16;
 /// The start of the id of each side file in which the client works for the session's own agent.
 const SIDE_FILES: [&str; 2] = ["aprompt_suggestion-", "aside_question-"];
 
@@ -43,6 +43,8 @@ pub struct TranscriptHeader {
     /// A name that may be a teammate's or only a type of agent. The team's config can tell.
     pub possible_name: Option<AgentName>,
     pub parent: Parent,
+    /// Present for every transcript in a `subagents` folder that does not name a team.
+    pub subagent: Option<Arc<SubagentHeader>>,
     pub began: Option<Time>,
     pub cwd: Option<PathBuf>,
     /// The version of the client that wrote it.
@@ -77,11 +79,24 @@ impl TranscriptHeader {
         let id = stem.strip_prefix("agent-").unwrap_or(&stem);
         self.teammate = None;
         self.possible_name = teammate_name(id);
+        let mut subagent = SubagentHeader {
+            info: SubagentInfo {
+                id: Text::line(id).into(),
+                kind: SubagentKind::Delegated,
+                title: None,
+            },
+            role: None,
+            parent: None,
+            began: self.began,
+        };
         match files::read_text(&transcript.with_extension("meta.json")).ok()? {
             Some(text) => {
                 let meta = Object::parse(&text).ok()?;
                 self.teammate = teammate(&meta, "name");
                 self.parent = parent(transcript, &meta);
+                subagent.info.title = meta.label(&["description"]);
+                subagent.role = meta.label(&["agentType"]);
+                subagent.parent = meta.label(&["parentAgentId"]).map(SubagentId::from);
                 if self.starts_with_mail
                     && let Some(name) = meta.label(&["name", "agentType"])
                 {
@@ -93,6 +108,12 @@ impl TranscriptHeader {
         if SIDE_FILES.iter().any(|start| id.starts_with(start)) {
             self.parent = Parent::Session;
             self.starts_with_mail = false;
+            subagent.info.kind = SubagentKind::Internal;
+        } else if transcript.parent() != subagents_folder(transcript) {
+            subagent.info.kind = SubagentKind::Workflow;
+        }
+        if self.teammate.is_none() {
+            self.subagent = Some(Arc::new(subagent));
         }
         Some(())
     }

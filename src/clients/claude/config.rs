@@ -152,6 +152,17 @@ impl Config {
             .filter(|member| member.name != self.lead)
     }
 
+    /// Whether the roster lists no teammate just now. [`Team::is_lead_alone`](crate::model::Team::is_lead_alone)
+    /// says the same of a team on the board.
+    pub fn is_lead_alone(&self) -> bool {
+        self.teammates().next().is_none()
+    }
+
+    /// A current client checks the lead's inbox only while the lead has teammates.
+    pub fn lead_reads_inbox(&self) -> bool {
+        !self.is_lead_alone() || self.is_from_old_client()
+    }
+
     /// Whether the lead's process is known to have ended.
     pub fn lead_is_dead(&self) -> bool {
         self.lead_process.as_ref().and_then(LeadProcess::is_alive) == Some(false)

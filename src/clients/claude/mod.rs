@@ -20,6 +20,7 @@ mod run;
 pub mod settings;
 pub mod settings_edit;
 mod signal;
+mod subagents;
 mod task_edit;
 mod task_list;
 mod tasks;

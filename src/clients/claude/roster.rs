@@ -7,10 +7,12 @@ use super::call;
 use super::config::{Config, ConfiguredMember, Session};
 use super::mail_summary::MailSummary;
 use super::row::CommandId;
+use super::subagents::SubagentContext;
+use super::transcripts::MemberTranscripts;
 use crate::files::Object;
 use crate::model::{
     AgentName, CallId, Member, MemberControls, MemberState, PartId, Request, Shutdown,
-    ShutdownStage, Text, Work,
+    ShutdownStage, Text, Time,
 };
 
 /// Everything known of one member.
@@ -25,8 +27,8 @@ pub struct MemberEvidence<'a> {
     /// The team goes on, but its config has never been readable.
     pub is_unaccounted: bool,
     pub mail_summary: Option<&'a MailSummary>,
-    /// One for each of its transcripts that has been read to the end.
-    pub activities: Vec<&'a Activity>,
+    /// Only those that have been read to the end.
+    pub transcripts: MemberTranscripts<'a>,
     /// The ids of the team's background commands that are over.
     pub ended_commands: &'a HashSet<CommandId>,
     /// The id of the team's only call that could be waiting for permission, if just one could.
@@ -51,7 +53,7 @@ impl MemberEvidence<'_> {
                 || enrolled.has_pane
                 || self.config.teammates().all(|member| member.has_pane),
             hook_is_silent: false,
-            only_by_hook: self.is_lead() && !is_old && self.config.teammates().next().is_none(),
+            only_by_hook: self.is_lead() && !self.config.lead_reads_inbox(),
             by_signal: self.is_observed && (self.is_lead() || enrolled.has_pane),
             pane: if self.is_lead() {
                 self.lead_session.pane.clone()
@@ -91,71 +93,79 @@ impl MemberEvidence<'_> {
             state == MemberState::Idle || last_call.is_some_and(|call| call.tool == "TaskOutput");
         is_waiting
             && self
-                .activities
-                .iter()
-                .filter(|activity| !activity.work.is_delegated)
+                .own_activities()
                 .flat_map(|activity| &activity.background_commands)
                 .any(|command| !self.ended_commands.contains(command))
     }
 
+    fn own_activities(&self) -> impl Iterator<Item = &Activity> {
+        let own = self.transcripts.own.iter();
+        own.map(|transcript| &transcript.activity)
+    }
+
     /// The member's own transcript that has the newest row.
     fn latest(&self) -> Option<&Activity> {
-        self.activities
-            .iter()
-            .copied()
-            .filter(|activity| !activity.work.is_delegated)
+        self.own_activities()
             .max_by_key(|activity| activity.last_row)
     }
 
+    /// When it last sent a message of any kind.
+    fn last_mail(&self) -> Option<Time> {
+        self.mail_summary?.spoke
+    }
+
+    /// When it last sent a message, or it or a subagent of its own wrote a row.
+    fn last_seen(&self) -> Option<Time> {
+        let rows = self
+            .transcripts
+            .activities()
+            .map(|activity| activity.last_row);
+        rows.fold(self.last_mail(), Ord::max)
+    }
+
+    fn idle_since(&self) -> Option<Time> {
+        let notice = self.mail_summary.and_then(|summary| summary.idled.as_ref());
+        let last_row = self.latest().and_then(|activity| activity.last_row);
+        notice.map(|(time, _)| *time).max(last_row)
+    }
+
     pub fn member(&self) -> Member {
-        let latest = self.latest();
         let (state, activity) = self.state();
-        let configured = || self.enrolled?.model.clone();
-        let idle_since = if state == MemberState::Idle {
-            let said_so = self
-                .mail_summary
-                .and_then(|mail_summary| Some(mail_summary.idled.as_ref()?.0));
-            said_so.max(latest.and_then(|activity| activity.last_row))
-        } else {
-            None
+        let subagent_context = SubagentContext {
+            source: self.team,
+            member_may_be_running: self.enrolled.is_some() && !self.is_forgotten,
+            run_started: self.config.created,
         };
-        let work: Vec<_> = self
-            .activities
-            .iter()
-            .map(|activity| activity.work.clone())
-            .collect();
-        Member {
+        let mut member = Member {
             is_lead: self.is_lead(),
+            is_listed: self.config.member(self.name).is_some(),
             controls: self.controls(),
-            joined: self.enrolled.and_then(|member| member.joined),
             activity,
-            last_seen: self
-                .activities
-                .iter()
-                .map(|activity| activity.last_row)
-                .fold(
-                    self.mail_summary
-                        .and_then(|mail_summary| mail_summary.spoke),
-                    Ord::max,
-                ),
-            idle_since,
+            last_seen: self.last_seen(),
             awaits_command: self.awaits_command(state),
-            reported: self
-                .mail_summary
-                .and_then(|mail_summary| mail_summary.reported),
-            last_words: latest
-                .map(|activity| activity.last_words.clone())
-                .unwrap_or_default(),
+            reported: self.mail_summary.and_then(|summary| summary.reported),
             worktree: self.worktree(),
-            role: self.enrolled.and_then(|member| member.role.clone()),
-            model: latest
-                .and_then(|activity| activity.model.clone())
-                .or_else(configured),
-            tokens: (!work.is_empty()).then(|| Work::total_tokens(&work)),
-            work,
+            subagents: subagent_context.tree(&self.transcripts.of_subagents),
             shutdown: self.shutdown(),
             ..Member::new(self.name.clone(), self.team, state)
+        };
+        if state == MemberState::Idle {
+            member.idle_since = self.idle_since();
         }
+        if let Some(enrolled) = self.enrolled {
+            member.joined = enrolled.joined;
+            member.role = enrolled.role.clone();
+            member.model = enrolled.model.clone();
+        }
+        if let Some(latest) = self.latest() {
+            member.last_words = latest.last_words.clone();
+            member.model = latest.model.clone().or(member.model);
+        }
+        for transcript in &self.transcripts.own {
+            member.transcripts.push(transcript.path.clone());
+            member.own_work.push(transcript.activity.work.clone());
+        }
+        member.with_total_tokens()
     }
 
     fn state(&self) -> (MemberState, Text) {
@@ -219,8 +229,7 @@ impl MemberEvidence<'_> {
         match busy {
             Some(true) if self.is_forgotten => (MemberState::Unknown, Text::default()),
             Some(true) => {
-                let call =
-                    latest.and_then(|activity| Some(activity.describe(activity.calls.last()?)));
+                let call = latest.map(Activity::current_call);
                 (MemberState::Working, call.unwrap_or_default())
             }
             Some(false) => (MemberState::Idle, words()),

@@ -408,22 +408,16 @@ impl Run {
 
         let (state, is_caught_up) = (self.state(now), !self.has_backlog());
         let mut requests = BTreeMap::new();
-        let mut activities = self.transcripts.by_owner();
+        let mut by_owner = self.transcripts.by_owner();
         let only_unstarted_call = self.transcripts.only_unstarted_call(&self.config);
         let (absence, unhooked) = self.check_hook(now);
         for name in &self.names {
-            let activities = activities.remove(name).unwrap_or_default();
+            let transcripts = by_owner.remove(name).unwrap_or_default();
             let is_present = self.may_be_running(name);
             let enrolled = self.config.member(name).filter(|_| is_present);
             if enrolled.is_some() {
-                let call_ended = |call: &CallId, since: Time| {
-                    activities.iter().any(|activity| {
-                        match activity.calls.iter().find(|open| open.id == *call) {
-                            Some(open) => open.has_started,
-                            None => activity.last_result > Some(since),
-                        }
-                    })
-                };
+                let call_ended =
+                    |call: &CallId, since| transcripts.has_stopped_waiting(call, since);
                 requests.extend(
                     self.message_matcher
                         .mail_summaries
@@ -439,7 +433,7 @@ impl Run {
                 enrolled,
                 is_forgotten: state == TeamState::Unknown,
                 mail_summary: self.message_matcher.mail_summaries.by_member.get(name),
-                activities,
+                transcripts,
                 ended_commands: &self.transcripts.ended_commands,
                 only_unstarted_call: only_unstarted_call.map(|call| &call.id),
                 lead_session: &self.session,

@@ -1,13 +1,15 @@
 //! One transcript, read incrementally.
 
-use std::path::PathBuf;
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::activity::Activity;
 use super::replies::CountedReplies;
 use super::row::{Row, TeamEvent};
+use super::subagents::SubagentHeader;
 use crate::files::{ChangedPaths, Follower, Item, WatchedFile};
-use crate::model::{AgentName, Change};
+use crate::model::{AgentName, Change, Member};
 use crate::sources::fields::problems;
 
 /// How much of its end is read to learn what an agent is doing just now.
@@ -36,7 +38,12 @@ impl Author {
 pub struct Transcript {
     file: WatchedFile,
     follower: Follower,
+    pub path: Arc<Path>,
     pub author: Author,
+    /// Who its agent is, if its author turns out to be a subagent.
+    pub subagent: Option<Arc<SubagentHeader>>,
+    /// Its subagent once that has finished, kept so that it is not built again at every refresh.
+    pub finished_subagent: OnceCell<Arc<Member>>,
     pub activity: Activity,
     pub behind: bool,
     /// The file was replaced or cut short, so what was read from it no longer holds.
@@ -45,22 +52,24 @@ pub struct Transcript {
 
 impl Transcript {
     pub fn new(path: PathBuf, author: Author) -> Self {
-        let mut transcript = Self {
+        Self {
+            path: Arc::from(path.as_path()),
             file: WatchedFile::new(path.clone()),
             follower: Follower::new(path),
-            author: Author::Unknown,
+            author,
+            subagent: None,
+            finished_subagent: OnceCell::new(),
             activity: Activity::default(),
             behind: true,
             was_replaced: false,
-        };
-        transcript.set_author(author);
-        transcript
+        }
     }
 
-    pub fn set_author(&mut self, author: Author) {
-        let work = Arc::make_mut(&mut self.activity.work);
-        work.is_delegated = matches!(author, Author::SubagentOf(_));
-        self.author = author;
+    pub fn set_subagent(&mut self, subagent: &Option<Arc<SubagentHeader>>) {
+        if self.subagent != *subagent {
+            self.subagent.clone_from(subagent);
+            self.finished_subagent.take();
+        }
     }
 
     /// Forgets what has been read, so that the file is read again from its start.
@@ -75,7 +84,6 @@ impl Transcript {
         let before = std::mem::take(&mut self.activity);
         self.activity.transcript = before.transcript;
         self.activity.project = before.project;
-        self.set_author(self.author.clone());
     }
 
     pub fn unread_bytes(&self) -> u64 {
@@ -117,6 +125,7 @@ impl Transcript {
         replies: &mut CountedReplies,
         out: &mut Vec<Change>,
     ) -> Vec<TeamEvent> {
+        self.finished_subagent.take();
         let mut events = Vec::new();
         let add_row = |item: Item<Option<Row>>| {
             if let Some(row) = item.record {

@@ -16,14 +16,14 @@ use super::tasks::TaskList;
 use super::transcript::{Author, Transcript};
 use super::{call, layout};
 use crate::files::ChangedPaths;
-use crate::model::{AgentName, Change, Digest, Text, Time, WAVEDECK, Work};
+use crate::model::{AgentName, CallId, Change, Digest, Text, Time, WAVEDECK, Work};
 
 /// How many bytes are read before the engine may do something else.
 const SHARE: u64 = 4 << 20;
 
 #[derive(Default)]
 pub struct Transcripts {
-    all: BTreeMap<PathBuf, Transcript>,
+    all: BTreeMap<Arc<Path>, Transcript>,
     pub lead_sessions: BTreeSet<String>,
     lead: AgentName,
     next_id: u32,
@@ -33,6 +33,31 @@ pub struct Transcripts {
     pub ended_commands: HashSet<CommandId>,
     /// The work of unknown authors, as it was last published.
     unattributed: Vec<Arc<Work>>,
+}
+
+/// The transcripts whose work is credited to one member.
+#[derive(Default)]
+pub struct MemberTranscripts<'a> {
+    pub own: Vec<&'a Transcript>,
+    /// At any depth.
+    pub of_subagents: Vec<&'a Transcript>,
+}
+
+impl MemberTranscripts<'_> {
+    pub fn activities(&self) -> impl Iterator<Item = &Activity> {
+        let all = self.own.iter().chain(&self.of_subagents);
+        all.map(|transcript| &transcript.activity)
+    }
+
+    /// Whether a call that was waiting for permission at `since` waits no longer.
+    pub fn has_stopped_waiting(&self, call: &CallId, since: Time) -> bool {
+        self.activities().any(|activity| {
+            match activity.calls.iter().find(|open| open.id == *call) {
+                Some(open) => open.has_started,
+                None => activity.last_result > Some(since),
+            }
+        })
+    }
 }
 
 /// The prompts that agents were started with, by which a transcript that names nobody is recognised.
@@ -77,17 +102,22 @@ impl Transcripts {
     }
 
     /// Only what has been read to the end, since the rest shows an agent as it once was.
-    pub fn by_owner(&self) -> HashMap<&AgentName, Vec<&Activity>> {
-        let mut activities = HashMap::<&AgentName, Vec<_>>::default();
+    pub fn by_owner(&self) -> HashMap<&AgentName, MemberTranscripts<'_>> {
+        let mut by_owner = HashMap::<&AgentName, MemberTranscripts>::default();
         for transcript in self.all.values().filter(|transcript| !transcript.behind) {
-            if let Some(name) = transcript.author.member() {
-                activities
-                    .entry(name)
-                    .or_default()
-                    .push(&transcript.activity);
+            match &transcript.author {
+                Author::Member(name) => by_owner.entry(name).or_default().own.push(transcript),
+                Author::SubagentOf(name) => {
+                    by_owner
+                        .entry(name)
+                        .or_default()
+                        .of_subagents
+                        .push(transcript);
+                }
+                Author::Unknown => {}
             }
         }
-        activities
+        by_owner
     }
 
     /// The call that an open permission dialog must be about, because no other could be.
@@ -145,22 +175,25 @@ impl Transcripts {
         let mut dropped = Vec::new();
         self.all.retain(|path, known| {
             // The rows may have shown an author that the catalog does not know.
-            let is_same = found
-                .get(path.as_path())
-                .is_some_and(|author| *author == known.author || *author == Author::Unknown);
+            let mut is_same = false;
+            if let Some((author, header)) = found.get(&**path) {
+                is_same = *author == known.author || *author == Author::Unknown;
+                known.set_subagent(&header.subagent);
+            }
             if !is_same {
                 dropped.push(known.activity.transcript);
             }
             is_same
         });
         self.count_again_without(dropped);
-        for (path, author) in found {
+        for (path, (author, header)) in found {
             if !self.all.contains_key(path) {
                 let mut transcript = Transcript::new(path.to_owned(), author);
+                transcript.set_subagent(&header.subagent);
                 transcript.activity.transcript = TranscriptId(self.next_id);
                 transcript.activity.project.clone_from(&config.project);
                 transcript.notice(&ChangedPaths::default());
-                self.all.insert(path.to_owned(), transcript);
+                self.all.insert(transcript.path.clone(), transcript);
                 self.next_id = self.next_id.wrapping_add(1);
             }
         }
@@ -172,14 +205,14 @@ impl Transcripts {
         catalog: &'a Catalog,
         config: &Config,
         follows_lead: bool,
-    ) -> BTreeMap<&'a Path, Author> {
+    ) -> BTreeMap<&'a Path, (Author, &'a TranscriptHeader)> {
         let mut found = BTreeMap::new();
         let mut sessions: BTreeMap<String, &AgentName> = BTreeMap::new();
         for (path, header) in Self::of_teammates(catalog, config) {
             let Some((_, name)) = &header.teammate else {
                 continue;
             };
-            found.insert(path.as_path(), Author::Member(name.clone()));
+            found.insert(path.as_path(), (Author::Member(name.clone()), header));
             if catalog::is_subagent(path) {
                 self.lead_sessions.insert(catalog::session_of(path));
             } else {
@@ -195,9 +228,9 @@ impl Transcripts {
             for (path, header) in catalog.of_session(&session) {
                 let is_before_team = config.is_from_old_client() && header.began < config.created;
                 if !catalog::is_subagent(path) {
-                    found.insert(path, Author::Member(name.clone()));
+                    found.insert(path, (Author::Member(name.clone()), header));
                 } else if !is_before_team {
-                    found.insert(path, author_in_session(name, header, config));
+                    found.insert(path, (author_in_session(name, header, config), header));
                 }
             }
         }
@@ -322,7 +355,7 @@ struct Router<'a> {
 impl Router<'_> {
     fn route(&mut self, event: TeamEvent, transcript: &mut Transcript, out: &mut Vec<Change>) {
         if transcript.author == Author::Unknown {
-            transcript.set_author(self.recognise(&event));
+            transcript.author = self.recognise(&event);
         }
         match (event, &transcript.author) {
             (TeamEvent::TaskMoved { task, status, time }, author) if self.is_of_this_run(time) => {

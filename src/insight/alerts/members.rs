@@ -304,11 +304,7 @@ pub fn lead_implements(context: &AlertContext) -> Vec<Alert> {
     let Some(lead) = context.team.lead() else {
         return Vec::new();
     };
-    let own_edits = lead
-        .work
-        .iter()
-        .filter(|work| !work.is_delegated)
-        .flat_map(|work| &work.edits);
+    let own_edits = lead.own_work.iter().flat_map(|work| &work.edits);
     // A file outside the project has an absolute path.
     let files: Vec<&FilePath> = own_edits
         .filter(|&(file, &time)| !file.starts_with('/') && context.is_recent(time))

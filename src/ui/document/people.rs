@@ -25,16 +25,13 @@ impl Writer<'_> {
             .by_urgency
             .iter()
             .map(|&index| &team.graph.tasks[index]);
-        let mut recent: Vec<_> = member
-            .work
-            .iter()
-            .flat_map(|work| {
-                work.recent
-                    .iter()
-                    .rev()
-                    .map(|deed| (deed, work.is_delegated))
-            })
-            .collect();
+        let mut recent = Vec::new();
+        for agent in member.tree() {
+            let is_delegated = agent.subagent_info.is_some();
+            for work in &agent.own_work {
+                recent.extend(work.recent.iter().rev().map(|deed| (deed, is_delegated)));
+            }
+        }
         recent.sort_by_key(|((time, _), _)| Reverse(*time));
         let recent = recent
             .into_iter()

@@ -1,0 +1,256 @@
+//! Builds the tree of a member's subagents from their transcripts.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::activity::Activity;
+use super::transcript::Transcript;
+use crate::model::{Member, MemberState, PartId, SubagentId, SubagentInfo, Text, Time};
+
+/// How many parents are followed on the way from a subagent up to a member.
+pub const MOST_NESTED: usize = 16;
+
+/// What a transcript's name, and the `.meta.json` beside it, say of a subagent.
+#[derive(Debug, PartialEq)]
+pub struct SubagentHeader {
+    pub info: SubagentInfo,
+    pub role: Option<Text>,
+    /// The id of the agent that started it, which may be a teammate's.
+    pub parent: Option<SubagentId>,
+    pub began: Option<Time>,
+}
+
+/// What is known of the member that the subagents work for.
+pub struct SubagentContext {
+    pub source: PartId,
+    pub member_may_be_running: bool,
+    pub run_started: Option<Time>,
+}
+
+/// One subagent's transcripts. It has several when its session has been branched.
+struct Subagent<'a> {
+    header: &'a SubagentHeader,
+    transcripts: Vec<&'a Transcript>,
+}
+
+/// Subagents by the id of the subagent that started them. `None` stands for the member.
+type ByParent<'a> = HashMap<Option<&'a SubagentId>, Vec<&'a Subagent<'a>>>;
+
+impl SubagentContext {
+    /// The subagents that the member started itself, each with its own nested under it.
+    pub fn tree(&self, transcripts: &[&Transcript]) -> Vec<Arc<Member>> {
+        let mut by_id = HashMap::<&SubagentId, Subagent>::default();
+        for &transcript in transcripts {
+            let Some(header) = &transcript.subagent else {
+                continue;
+            };
+            let subagent = by_id.entry(&header.info.id).or_insert_with(|| Subagent {
+                header,
+                transcripts: Vec::new(),
+            });
+            subagent.transcripts.push(transcript);
+        }
+        let mut by_parent = ByParent::default();
+        for subagent in by_id.values() {
+            let parent = parent_among(subagent, &by_id);
+            by_parent.entry(parent).or_default().push(subagent);
+        }
+        for siblings in by_parent.values_mut() {
+            siblings
+                .sort_unstable_by_key(|sibling| (sibling.header.began, &sibling.header.info.id));
+        }
+        self.children(None, &by_parent)
+    }
+
+    fn children<'a>(
+        &self,
+        parent: Option<&'a SubagentId>,
+        by_parent: &ByParent<'a>,
+    ) -> Vec<Arc<Member>> {
+        let mut members = Vec::new();
+        for child in by_parent.get(&parent).into_iter().flatten() {
+            let grandchildren = self.children(Some(&child.header.info.id), by_parent);
+            // A finished subagent with none of its own depends on nothing but its transcript.
+            if let [only] = child.transcripts[..]
+                && !only.activity.mid_turn
+                && grandchildren.is_empty()
+            {
+                let kept = only
+                    .finished_subagent
+                    .get_or_init(|| self.member(child, Vec::new()));
+                members.push(kept.clone());
+            } else {
+                members.push(self.member(child, grandchildren));
+            }
+        }
+        members
+    }
+
+    fn member(&self, subagent: &Subagent, subagents: Vec<Arc<Member>>) -> Arc<Member> {
+        let Subagent {
+            header,
+            transcripts,
+        } = subagent;
+        let mut member = Member {
+            role: header.role.clone(),
+            joined: header.began,
+            subagents,
+            transcripts: transcripts.iter().map(|one| one.path.clone()).collect(),
+            own_work: transcripts
+                .iter()
+                .map(|one| one.activity.work.clone())
+                .collect(),
+            ..Member::subagent(header.info.clone(), self.source, MemberState::Gone)
+        };
+        let activities = transcripts.iter().map(|one| &one.activity);
+        if let Some(latest) = activities.max_by_key(|activity| activity.last_row) {
+            member.last_seen = latest.last_row;
+            member.last_words = latest.last_words.clone();
+            member.model = latest.model.clone();
+            if let Some(error) = &latest.error {
+                member.state = MemberState::Failed;
+                member.activity = error.clone();
+            } else if self.is_working(latest) {
+                member.state = MemberState::Working;
+                member.activity = latest.current_call();
+            }
+        }
+        Arc::new(member.with_total_tokens())
+    }
+
+    /// A subagent dies with its process, so a turn that an earlier run left unfinished is over.
+    fn is_working(&self, activity: &Activity) -> bool {
+        activity.mid_turn && self.member_may_be_running && activity.last_row >= self.run_started
+    }
+}
+
+/// The subagent that started this one. It is `None` if the member did, and also if the parents form
+/// a loop or too long a chain, so that no subagent is left out of the tree.
+fn parent_among<'a>(
+    subagent: &Subagent<'a>,
+    by_id: &HashMap<&SubagentId, Subagent<'a>>,
+) -> Option<&'a SubagentId> {
+    let parent_of = |child: &Subagent| by_id.get(child.header.parent.as_ref()?);
+    let parent = parent_of(subagent)?;
+    let mut ancestor = parent;
+    for _ in 0..MOST_NESTED {
+        match parent_of(ancestor) {
+            Some(next) => ancestor = next,
+            None => return Some(&parent.header.info.id),
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::transcript::Author;
+    use super::*;
+    use crate::model::{Digest, SubagentKind, Tokens};
+
+    const RUNNING: SubagentContext = SubagentContext {
+        source: PartId(Digest(1)),
+        member_may_be_running: true,
+        run_started: Some(Time(100)),
+    };
+
+    /// A finished subagent's transcript, in which it used one token.
+    fn transcript(id: &str, parent: Option<&str>) -> Transcript {
+        let mut transcript = Transcript::new(id.into(), Author::SubagentOf("api".into()));
+        transcript.subagent = Some(Arc::new(SubagentHeader {
+            info: SubagentInfo {
+                id: id.into(),
+                kind: SubagentKind::Delegated,
+                title: None,
+            },
+            role: None,
+            parent: parent.map(SubagentId::from),
+            began: None,
+        }));
+        let tokens = Tokens {
+            output: 1,
+            ..Tokens::default()
+        };
+        Arc::make_mut(&mut transcript.activity.work)
+            .tokens
+            .insert("opus".into(), tokens);
+        transcript
+    }
+
+    /// Each subagent's id and tokens, with its own subagents in brackets.
+    fn outline(subagents: &[Arc<Member>]) -> String {
+        let entry = |one: &Arc<Member>| {
+            format!(
+                "{}{}[{}]",
+                one.name,
+                one.tokens.unwrap().output,
+                outline(&one.subagents)
+            )
+        };
+        subagents.iter().map(entry).collect()
+    }
+
+    #[test]
+    fn every_subagent_is_in_the_tree_once_under_whoever_started_it() {
+        type Parents<'a> = &'a [(&'a str, Option<&'a str>)];
+        let cases: [(Parents, &str); 5] = [
+            (
+                &[("c", Some("b")), ("b", Some("a")), ("a", None), ("d", None)],
+                "a3[b2[c1[]]]d1[]",
+            ),
+            (&[("a", Some("a teammate"))], "a1[]"),
+            (&[("a", None), ("a", None), ("b", Some("a"))], "a3[b1[]]"),
+            (&[("a", Some("a"))], "a1[]"),
+            (
+                &[("a", Some("b")), ("b", Some("a")), ("c", Some("a"))],
+                "a1[]b1[]c1[]",
+            ),
+        ];
+        for (parents, expected) in cases {
+            let all: Vec<_> = parents
+                .iter()
+                .map(|&(id, parent)| transcript(id, parent))
+                .collect();
+            assert_eq!(outline(&RUNNING.tree(&Vec::from_iter(&all))), expected);
+        }
+    }
+
+    #[test]
+    fn a_very_long_chain_loses_nobody() {
+        let link = |number: u32| transcript(&(number + 1).to_string(), Some(&number.to_string()));
+        let all: Vec<_> = (0..1000).map(link).collect();
+        let tree = RUNNING.tree(&Vec::from_iter(&all));
+        assert_eq!(tree.iter().flat_map(|root| root.tree()).count(), 1000);
+    }
+
+    #[test]
+    fn a_subagent_works_only_in_mid_turn_and_while_its_process_may_run() {
+        // Columns: it is in mid-turn, its last row, its member may be running, its state.
+        let cases = [
+            (true, 150, true, MemberState::Working),
+            (false, 150, true, MemberState::Gone),
+            (true, 50, true, MemberState::Gone),
+            (true, 150, false, MemberState::Gone),
+        ];
+        for (mid_turn, last_row, member_may_be_running, expected) in cases {
+            let mut one = transcript("a", None);
+            one.activity.mid_turn = mid_turn;
+            one.activity.last_row = Some(Time(last_row));
+            let context = SubagentContext {
+                member_may_be_running,
+                ..RUNNING
+            };
+            assert_eq!(context.tree(&[&one])[0].state, expected);
+        }
+    }
+
+    #[test]
+    fn a_finished_subagent_is_built_again_only_when_its_transcript_is_read() {
+        let mut one = transcript("a", None);
+        let first = RUNNING.tree(&[&one]);
+        assert!(Arc::ptr_eq(&first[0], &RUNNING.tree(&[&one])[0]));
+        one.catch_up();
+        assert!(!Arc::ptr_eq(&first[0], &RUNNING.tree(&[&one])[0]));
+    }
+}
