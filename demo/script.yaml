@@ -27,27 +27,27 @@ waves:
 
 agents:
   team-lead:
-    - use: [Read, docs/checkout.md, 0.1]
+    - use: [read, docs/checkout.md, 0.1]
     - say: [db, "Take #2. Keep prices in whole cents."]
     - say: [api, "Take #3, and show a plan before you write any code."]
     - say: [qa, "Take #4, so that the others have something to test with."]
     - start: 5
-    - use: [Bash, make check-schema, 3]
+    - use: [run, make check-schema, 3]
     - finish: 5
     - say: [ui, "GATE-1 has passed. Plan #7 next."]
     - start: 10
-    - use: [Read, reports/tests.txt, 3]
+    - use: [read, reports/tests.txt, 3]
     - finish: 10
     - say: [db, "Your tasks are done, thank you. I am shutting you down."]
     - dismiss: db
     - start: 14
-    - use: [Write, CHANGELOG.md, 4]
+    - use: [write, CHANGELOG.md, 4]
     - finish: 14
     - say: [wavedeck, "All three waves are done. Press S to shut the team down, then q to leave."]
 
   api:
     - start: 3
-    - use: [Read, src/routes.ts, 0.8]
+    - use: [read, src/routes.ts, 0.8]
     - plan: |
         # Cart endpoint
 
@@ -69,22 +69,22 @@ agents:
 
         - Discounts, which are #6.
     - say: [team-lead, "The plan is approved. Building the endpoint."]
-    - use: [Write, src/cart.ts, 5]
+    - use: [write, src/cart.ts, 5]
     - say: [db, "Is a cart line unique by cart and SKU?"]
-    - use: [Bash, npm run build, 4]
+    - use: [run, npm run build, 4]
     - cue: asked
     - finish: 3
     - start: 6
-    - use: [Write, src/discounts.ts, 5]
-    - use: [Edit, src/cart.ts, 4]
+    - use: [write, src/discounts.ts, 5]
+    - use: [edit, src/cart.ts, 4]
     - finish: 6
     - await: red
-    - use: [Read, reports/tests.txt, 3]
-    - use: [Edit, src/discounts.ts, 5]
+    - use: [read, reports/tests.txt, 3]
+    - use: [edit, src/discounts.ts, 5]
     - say: [qa, "Fixed: I compared the expiry date in local time. Please run them again."]
     - cue: fixed
     - start: 12
-    - use: [Write, src/summary.ts, 12]
+    - use: [write, src/summary.ts, 12]
     - ask:
         arguments:
           - Change the shape of GET /cart?
@@ -101,16 +101,16 @@ agents:
             - say: [team-lead, "Changing /cart. The release notes must warn the app's authors. {note}"]
           otherwise:
             - say: [team-lead, "Leaving /cart as it is for now. {note}"]
-    - use: [Bash, npm run build, 5]
+    - use: [run, npm run build, 5]
     - finish: 12
 
   ui:
     - start: 1
-    - use: [Write, web/layout.tsx, 0.3]
+    - use: [write, web/layout.tsx, 0.3]
     - finish: 1
     - say: [team-lead, "The skeleton is in. #7 has to wait for GATE-1."]
     - start: 7
-    - use: [Read, src/cart.ts, 3]
+    - use: [read, src/cart.ts, 3]
     - plan: |
         # Cart page
 
@@ -121,12 +121,12 @@ agents:
         ## Tests
 
         A component test for each of the empty, full and failed states.
-    - use: [Write, web/cart.tsx, 6]
+    - use: [write, web/cart.tsx, 6]
     - say: [api, "Does the total include tax?"]
-    - use: [Write, web/cart.test.tsx, 6]
+    - use: [write, web/cart.test.tsx, 6]
     - finish: 7
     - start: 11
-    - use: [Write, web/prices.ts, 4]
+    - use: [write, web/prices.ts, 4]
     - say: [team-lead, "qa and I cannot agree on where prices are cached. I have raised DSP-001."]
     - dispute:
         entry: |
@@ -156,60 +156,60 @@ agents:
           option 1:
             - retitle: [11, Browser price cache]
             - say: [qa, "The cache stays in the browser. I will clear it at checkout. {note}"]
-            - use: [Edit, web/prices.ts, 4]
+            - use: [edit, web/prices.ts, 4]
           option 2:
             - retitle: [11, Server price cache]
             - say: [qa, "You were right: I am moving the cache to the server. {note}"]
-            - use: [Write, src/prices.ts, 6]
-            - use: [Bash, git rm web/prices.ts, 2]
+            - use: [write, src/prices.ts, 6]
+            - use: [run, git rm web/prices.ts, 2]
           the answer:
             - retitle: [11, "Price cache, as told"]
             - say: [qa, "Neither of us won. The answer is: {note}"]
-            - use: [Edit, web/prices.ts, 5]
+            - use: [edit, web/prices.ts, 5]
           deferred:
             - retitle: [11, Launch without a cache]
             - say: [qa, "The dispute is deferred, so we launch with no cache."]
-            - use: [Bash, git rm web/prices.ts, 2]
+            - use: [run, git rm web/prices.ts, 2]
     - finish: 11
 
   db:
     - start: 2
-    - use: [Write, db/schema.sql, 5]
-    - use: [Bash, make migrate, 4]
+    - use: [write, db/schema.sql, 5]
+    - use: [run, make migrate, 4]
     - finish: 2
     - say: [api, "The tables are ready: carts, cart_lines, orders, order_lines."]
     - await: asked
     - say: [api, "Yes, that pair is the primary key."]
     - start: 8
-    - use: [Write, db/002_orders.sql, 6]
+    - use: [write, db/002_orders.sql, 6]
     - permission:
         command: psql shop --single-transaction -f db/002_orders.sql
         then:
           allow:
-            - use: [Bash, make check-totals, 5]
+            - use: [run, make check-totals, 5]
             - say: [team-lead, "Migrated 18,204 orders. The totals match to the cent."]
           deny:
-            - use: [Write, docs/migrating.md, 4]
+            - use: [write, docs/migrating.md, 4]
             - say: [team-lead, "I may not run the migration, so I wrote down how to. {note}"]
     - finish: 8
 
   qa:
     - start: 4
-    - use: [Write, test/harness.ts, 6]
-    - use: [Bash, npm run lint, 5]
+    - use: [write, test/harness.ts, 6]
+    - use: [run, npm run lint, 5]
     - check: [lint, true, No warnings.]
     - finish: 4
     - start: 9
-    - use: [Write, test/contract.test.ts, 4]
-    - use: [Bash, npm test, 3]
+    - use: [write, test/contract.test.ts, 4]
+    - use: [run, npm test, 3]
     - check: [tests, false, "An expired code is still accepted."]
     - say: [api, "1 of 42 fails: a code that expired yesterday is accepted."]
     - cue: red
     - await: fixed
-    - use: [Bash, npm test, 4]
+    - use: [run, npm test, 4]
     - check: [tests, true, All 42 pass.]
     - finish: 9
     - start: 13
-    - use: [Write, test/checkout.e2e.ts, 5]
-    - use: [Bash, npm run e2e, 5]
+    - use: [write, test/checkout.e2e.ts, 5]
+    - use: [run, npm run e2e, 5]
     - finish: 13

@@ -22,12 +22,12 @@ pub struct Args {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
-    pub global: Global,
+    pub global: GlobalOptions,
 }
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Options for every command")]
-pub struct Global {
+pub struct GlobalOptions {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
     pub directory: Option<PathBuf>,

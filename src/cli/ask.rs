@@ -1,21 +1,22 @@
-//! `wavedeck ask`, which agents run.
+//! `wavedeck ask`: an agent puts a dispute or an escalation before the person.
 
 use std::io::{self, Write};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 
-use super::session::Session;
-use crate::clients::claude::{Layout, hook};
-use crate::engine::{self, Mode};
+use super::invocation::Invocation;
+use crate::clients::claude::{environment, hook};
+use crate::engine::{self, Engine, Mode};
+use crate::files;
 use crate::hold::{Answer, PendingRequest};
 use crate::model::{
     AgentName, Member, Request, RequestId, RequestKind, Route, Team, TeamState, Text,
 };
 
-const LOOK_EVERY: Duration = Duration::from_millis(50);
-/// The client may start a command before it has written the call to the transcript.
-const FLUSH: Duration = Duration::from_secs(3);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// How long after starting a command the client may take to write the call to the transcript.
+const TRANSCRIPT_DELAY: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Kind {
@@ -44,84 +45,99 @@ pub struct Options {
     wait: bool,
 }
 
-pub fn run(mut session: Session, options: &Options) -> anyhow::Result<()> {
+pub fn run(mut invocation: Invocation, options: &Options) -> anyhow::Result<()> {
     let title = Text::line(&options.title);
     ensure!(!title.is_empty(), "the title is empty");
-    // An agent's shell may be anywhere, but its client's pid gives its team away.
-    let client_pid = std::env::var("CLAUDE_PID")
-        .ok()
-        .and_then(|pid| pid.parse().ok());
-    let (own_team, own_name) = client_pid
-        .and_then(|pid| hook::whereabouts(&Layout(session.scope.claude_dir.clone()), pid))
-        .unzip();
-    session.scope.team = session.scope.team.or(own_team);
-    // A request from a session that no dashboard shows would never be answered.
-    session.scope.shows_lone_lead = false;
-    let named = options
-        .from
-        .as_deref()
-        .map(|name| AgentName::from(Text::line(name)))
-        .or(own_name.flatten());
+    let mut asker_name: Option<AgentName> =
+        options.from.as_deref().map(|name| Text::line(name).into());
 
-    let mut engine = session.load(Mode::Look)?;
-    let (is_unnamed_agent, started) = (named.is_none() && client_pid.is_some(), Instant::now());
-    let is_known = |team: &Team| !team.has_inboxes() || running(team, &title).next().is_some();
-    while is_unnamed_agent
-        && !is_known(session.team(engine.board(), None)?)
-        && started.elapsed() < FLUSH
+    // An agent's shell may be in any folder, so its team is found from its client's process.
+    let client_pid = environment::client_pid();
+    if let Some(pid) = client_pid
+        && let Some((team, member)) = hook::whereabouts(&invocation.client_layout(), pid)
     {
-        std::thread::sleep(LOOK_EVERY);
-        engine.catch_up();
+        invocation.scope.team.get_or_insert(team);
+        asker_name = asker_name.or(member);
     }
-    let team = session.team(engine.board(), named.as_ref())?;
+    // A request from a session that no dashboard shows would never be answered.
+    invocation.scope.shows_lone_lead = false;
+
+    let mut engine = invocation.load_engine(Mode::Look)?;
+    if asker_name.is_none() && client_pid.is_some() {
+        wait_for_call_in_transcript(&invocation, &mut engine, &title)?;
+    }
+    let team = invocation.pick_team(engine.board(), asker_name.as_ref())?;
     ensure!(
         team.state != TeamState::Ended,
         "team {} has ended",
         team.name
     );
+    let asker = identify_asker(team, asker_name, &title)?;
+    let request = build_request(options, title, asker);
+    let pending = engine.raise(team.id, &request)?;
+    // The wait may last for hours, and needs nothing that the engine has read.
+    drop(engine);
+
+    let reply = if options.wait {
+        wait_for_answer(&pending, &request)?
+    } else {
+        let id = &pending.id;
+        format!(
+            "recorded: request {id} waits for a person. \
+             The answer will come as a message from wavedeck."
+        )
+    };
+    Ok(writeln!(io::stdout(), "{}", Text::new(reply.trim_end()))?)
+}
+
+fn build_request(options: &Options, title: Text, from: Option<AgentName>) -> Request {
     let choices: Vec<Text> = options
         .options
         .iter()
-        .map(|option| Text::line(option))
+        .map(|text| Text::line(text))
         .collect();
-    let listed: String = (1..)
-        .zip(&choices)
-        .map(|(number, option)| format!("\n{number}. {option}"))
-        .collect();
-    let body = format!("{}\n{listed}", options.body.as_deref().unwrap_or(&title));
+    let mut body = format!("{}\n", options.body.as_deref().unwrap_or(&title));
+    for (number, choice) in (1..).zip(&choices) {
+        body += &format!("\n{number}. {choice}");
+    }
     let kind = match options.kind {
         Kind::Dispute => RequestKind::Dispute,
         Kind::Escalation => RequestKind::Escalation,
     };
-    let request = Request {
-        from: asker(team, named, &title)?,
+    // The request gets its id when it is raised.
+    let id = RequestId::default();
+    Request {
+        from,
         options: choices,
         since: Some(engine::now()),
-        ..Request::new(
-            RequestId::default(),
-            kind,
-            title,
-            body.trim().into(),
-            Route::Asker,
-        )
-    };
-    let pending = engine.raise(team.id, &request)?;
-    drop(engine);
-
-    let mut out = io::stdout();
-    if options.wait {
-        return Ok(writeln!(out, "{}", await_answer(&pending, &request)?)?);
+        ..Request::new(id, kind, title, body.trim().into(), Route::Asker)
     }
-    Ok(writeln!(
-        out,
-        "recorded: request {} waits for a person. The answer will come as a message from wavedeck.",
-        pending.id
-    )?)
 }
 
-/// An in-process teammate's shell looks just like the lead's, but its transcript shows this command.
-fn asker(team: &Team, named: Option<AgentName>, title: &str) -> anyhow::Result<Option<AgentName>> {
-    if let Some(name) = named {
+/// Gives the client a moment to record this command, which is how the asker is recognised.
+fn wait_for_call_in_transcript(
+    invocation: &Invocation,
+    engine: &mut Engine,
+    title: &str,
+) -> anyhow::Result<()> {
+    let is_ready = || -> anyhow::Result<bool> {
+        engine.catch_up();
+        let team = invocation.pick_team(engine.board(), None)?;
+        Ok(!team.has_inboxes() || !members_asking(team, title).is_empty())
+    };
+    let is_done = |result: &anyhow::Result<bool>| !matches!(result, Ok(false));
+    files::retry(TRANSCRIPT_DELAY, POLL_INTERVAL, is_ready, is_done)?;
+    Ok(())
+}
+
+/// Checks the name that was given, or else finds the member that is running this command. A teammate
+/// in the lead's process has a shell just like the lead's, so only the transcripts tell them apart.
+fn identify_asker(
+    team: &Team,
+    given_name: Option<AgentName>,
+    title: &str,
+) -> anyhow::Result<Option<AgentName>> {
+    if let Some(name) = given_name {
         ensure!(
             team.member(&name).is_some() || !team.has_inboxes(),
             "team {} has no member named {name}",
@@ -129,30 +145,40 @@ fn asker(team: &Team, named: Option<AgentName>, title: &str) -> anyhow::Result<O
         );
         return Ok(Some(name));
     }
-    let [any, this] = ["", title].map(|title| Vec::from_iter(running(team, title)));
-    match (&any[..], &this[..]) {
-        ([member], _) | (_, [member]) => Ok(Some(member.name.clone())),
-        ([], _) => Ok(team.lead().map(|lead| lead.name.clone())),
+    let mut candidates = members_asking(team, "");
+    if candidates.is_empty() {
+        return Ok(team.lead().map(|lead| lead.name.clone()));
+    }
+    if candidates.len() > 1 {
+        candidates = members_asking(team, title);
+    }
+    match candidates[..] {
+        [member] => Ok(Some(member.name.clone())),
         _ => bail!("cannot tell who is asking; pass --from NAME"),
     }
 }
 
-fn running<'a>(team: &'a Team, title: &str) -> impl Iterator<Item = &'a Member> {
-    team.members.iter().filter(move |member| {
-        member.activity.contains("wavedeck ask") && member.activity.contains(title)
-    })
+/// The members whose current call is a `wavedeck ask` that has `title` in it.
+fn members_asking<'a>(team: &'a Team, title: &str) -> Vec<&'a Member> {
+    team.members
+        .iter()
+        .filter(|member| member.activity.contains("wavedeck ask"))
+        .filter(|member| member.activity.contains(title))
+        .collect()
 }
 
-fn await_answer(pending: &PendingRequest, request: &Request) -> anyhow::Result<Text> {
-    loop {
-        match pending.answer().context("cannot read the answer")? {
-            Some(Answer::Chosen { choice, note }) => {
-                return Ok(format!("The person {}.\n{note}", request.outcome(&choice))
-                    .trim_end()
-                    .into());
-            }
-            None if !pending.run_has_ended() => std::thread::sleep(LOOK_EVERY),
-            _ => bail!("the team ended before a person answered"),
+/// Waits until the person answers or the team ends, and returns the answer in words.
+fn wait_for_answer(pending: &PendingRequest, request: &Request) -> anyhow::Result<String> {
+    let answer = files::retry(
+        Duration::MAX,
+        POLL_INTERVAL,
+        || pending.answer(),
+        |answer| !matches!(answer, Ok(None)) || pending.run_has_ended(),
+    );
+    match answer.context("cannot read the answer")? {
+        Some(Answer::Chosen { choice, note }) => {
+            Ok(format!("The person {}.\n{note}", request.outcome(&choice)))
         }
+        _ => bail!("the team ended before a person answered"),
     }
 }

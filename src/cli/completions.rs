@@ -13,41 +13,40 @@ pub struct Options {
     shell: Shell,
 }
 
-pub fn shell(options: &Options) -> anyhow::Result<()> {
-    // The generator panics on a closed pipe.
+pub fn print_script(options: &Options) -> anyhow::Result<()> {
+    // The generator panics on a closed pipe, so it writes to a buffer first.
     let mut script = Vec::new();
     clap_complete::generate(options.shell, &mut Args::command(), "wavedeck", &mut script);
     Ok(io::stdout().write_all(&script)?)
 }
 
-/// One page, with a section for each subcommand.
-pub fn manual() -> anyhow::Result<()> {
-    let (command, mut out) = (
-        Args::command().disable_help_subcommand(true),
-        io::stdout().lock(),
-    );
+/// Prints one page, with a section for each subcommand.
+pub fn print_man_page() -> anyhow::Result<()> {
+    let command = Args::command().disable_help_subcommand(true);
+    let mut out = io::stdout().lock();
     let page = Man::new(command.clone());
-    [
-        Man::render_title,
-        Man::render_name_section,
-        Man::render_synopsis_section,
-        Man::render_description_section,
-        Man::render_options_section,
-    ]
-    .iter()
-    .try_for_each(|render| render(&page, &mut out))?;
+    page.render_title(&mut out)?;
+    page.render_name_section(&mut out)?;
+    page.render_synopsis_section(&mut out)?;
+    page.render_description_section(&mut out)?;
+    page.render_options_section(&mut out)?;
     for subcommand in command.get_subcommands() {
-        let (page, mut text) = (
-            Man::new(subcommand.clone().disable_help_flag(true)),
-            Vec::new(),
-        );
-        page.render_description_section(&mut text)?;
-        page.render_options_section(&mut text)?;
-        writeln!(out, ".SH \"wavedeck {}\"", subcommand.get_name())?;
-        String::from_utf8_lossy(&text)
-            .lines()
-            .filter(|line| !line.starts_with(".SH"))
-            .try_for_each(|line| writeln!(out, "{line}"))?;
+        print_subcommand_section(&mut out, subcommand)?;
+    }
+    Ok(())
+}
+
+/// Prints a subcommand's description and options under one heading, in place of their own two.
+fn print_subcommand_section(out: &mut impl Write, subcommand: &clap::Command) -> io::Result<()> {
+    let page = Man::new(subcommand.clone().disable_help_flag(true));
+    let mut text = Vec::new();
+    page.render_description_section(&mut text)?;
+    page.render_options_section(&mut text)?;
+    writeln!(out, ".SH \"wavedeck {}\"", subcommand.get_name())?;
+    for line in String::from_utf8_lossy(&text).lines() {
+        if !line.starts_with(".SH") {
+            writeln!(out, "{line}")?;
+        }
     }
     Ok(())
 }

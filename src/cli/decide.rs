@@ -1,88 +1,96 @@
-//! `wavedeck decide`.
+//! `wavedeck decide`: answers a request, gives a verdict on a gate, or dismisses an alert.
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{bail, ensure};
 
-use super::session::{self, Session};
+use super::invocation::{Invocation, decide_and_print};
 use crate::engine::Mode;
-use crate::model::{Act, Choice, Request, Route, Team, TeamState};
+use crate::model::{Act, Board, Choice, Request, Route, Team, TeamState};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
     /// The id of a request, a gate or an alert, as `wavedeck status` lists it
     id: String,
-    /// approve or reject; allow or deny; pass, fail or waive; retry or dismiss; an option's number (or several, as 1,3), answer or defer
+    /// approve or reject; allow or deny; pass, fail or waive; retry or dismiss; an option's number
+    /// (or several, as 1,3), answer or defer
     choice: String,
     /// Feedback or instructions; reject, fail and answer need it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
 }
 
-pub fn run(session: &Session, Options { id, choice, note }: Options) -> anyhow::Result<()> {
-    let mut engine = session.load(Mode::Decide)?;
+pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
+    let id = options.id.as_str();
+    let mut engine = invocation.load_engine(Mode::Decide)?;
     let board = engine.board().clone();
-    if let Some(team) = board
-        .teams
-        .iter()
-        .find(|team| team.alerts.iter().any(|alert| alert.id == &*id))
-    {
+
+    let has_alert = |team: &Team| team.alerts.iter().any(|alert| alert.id == id);
+    if let Some(team) = board.teams.iter().find(|team| has_alert(team)) {
         ensure!(
-            Choice::parse(&choice) == Some(Choice::Dismiss),
+            Choice::parse(&options.choice) == Some(Choice::Dismiss),
             "{id} is an alert, and the only choice is dismiss"
         );
-        return session::apply(&mut engine, team.id, Act::DismissAlert { alert: id.into() });
+        return decide_and_print(&mut engine, team.id, Act::DismissAlert { alert: id.into() });
     }
-    // No prefixes: DSP-1 must not come to mean DSP-10 once it has been settled.
-    let matches: Vec<_> = board
-        .teams
-        .iter()
-        .filter_map(|team| Some((team, find(team, &id)?)))
-        .collect();
-    let running: Vec<_> = matches
-        .iter()
-        .copied()
-        .filter(|(team, _)| team.state != TeamState::Ended)
-        .collect();
-    let matches = if running.is_empty() { matches } else { running };
-    let (team, request) = match matches[..] {
-        [found] => found,
-        [] => bail!(
-            engine
-                .why_closed(&id.as_str().into())
-                .unwrap_or_else(|| format!(
-                    "no open request has the id {id}; `wavedeck status` lists them"
-                ))
-        ),
-        _ => bail!(
-            "the id {id} is ambiguous: {} teams have it; pick one with --team",
-            matches.len()
-        ),
+
+    let Some((team, request)) = find_request(&board, id)? else {
+        if let Some(reason) = engine.why_closed(&id.into()) {
+            bail!(reason);
+        }
+        bail!("no open request has the id {id}; `wavedeck status` lists them");
     };
     if let Route::Nowhere(reason) = request.route {
         bail!("request {id} cannot be answered from here: {reason}");
     }
-    let chosen = Choice::parse(&choice)
-        .filter(|chosen| request.accepts(chosen))
-        .with_context(|| {
-            let known: Vec<String> = request.choices().iter().map(ToString::to_string).collect();
-            format!(
-                "{choice} is not a choice for this {}; the choices are {}",
-                request.kind.name(),
-                known.join(", ")
-            )
-        })?;
-    let note = note.unwrap_or_default();
-    if chosen.needs_note() && note.trim().is_empty() {
-        bail!("{chosen} needs a note: pass --note TEXT");
+    let choice = parse_choice(&options.choice, request)?;
+    let note = options.note.unwrap_or_default();
+    if choice.needs_note() && note.trim().is_empty() {
+        bail!("{choice} needs a note: pass --note TEXT");
     }
-    session::apply(&mut engine, team.id, Act::answer(request, chosen, note))
+    decide_and_print(&mut engine, team.id, Act::answer(request, choice, note))
 }
 
-fn find<'a>(team: &'a Team, id: &str) -> Option<&'a Request> {
-    let named = team
-        .requests
-        .iter()
-        .find(|request| request.id.eq_ignore_ascii_case(id));
-    named
-        .or_else(|| team.request(&team.gate_named(id)?.id.as_request()))
-        .map(|request| &**request)
+/// The open request with this id, and its team. An ended team counts only if no other has the id.
+fn find_request<'a>(board: &'a Board, id: &str) -> anyhow::Result<Option<(&'a Team, &'a Request)>> {
+    let mut matches: Vec<(&Team, &Request)> = Vec::new();
+    for team in &board.teams {
+        if let Some(request) = find_in_team(team, id) {
+            matches.push((team, request));
+        }
+    }
+    let is_running = |(team, _): &(&Team, &Request)| team.state != TeamState::Ended;
+    if matches.iter().any(is_running) {
+        matches.retain(is_running);
+    }
+    ensure!(
+        matches.len() <= 1,
+        "the id {id} is ambiguous: {} teams have it; pick one with --team",
+        matches.len()
+    );
+    Ok(matches.pop())
+}
+
+/// Takes a request's whole id or a gate's name. A prefix is not enough, or DSP-1 would come to mean
+/// DSP-10 once it had been answered.
+fn find_in_team<'a>(team: &'a Team, id: &str) -> Option<&'a Request> {
+    for request in &team.requests {
+        if request.id.eq_ignore_ascii_case(id) {
+            return Some(request);
+        }
+    }
+    let gate = team.gate_named(id)?;
+    Some(team.request(&gate.id.as_request())?)
+}
+
+fn parse_choice(word: &str, request: &Request) -> anyhow::Result<Choice> {
+    if let Some(choice) = Choice::parse(word)
+        && request.accepts(&choice)
+    {
+        return Ok(choice);
+    }
+    let choices: Vec<String> = request.choices().iter().map(ToString::to_string).collect();
+    bail!(
+        "{word} is not a choice for this {}; the choices are {}",
+        request.kind.name(),
+        choices.join(", ")
+    )
 }

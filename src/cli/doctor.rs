@@ -1,4 +1,4 @@
-//! `wavedeck doctor`.
+//! `wavedeck doctor`: says what was found, what is missing and how to mend it.
 
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -6,150 +6,152 @@ use std::path::Path;
 
 use rustix::fs::{Access, access};
 
-use super::session::Session;
+use super::invocation::Invocation;
 use crate::app::Keymap;
-use crate::clients::claude::{self, Layout};
+use crate::clients::claude;
+use crate::config::Settings;
 use crate::engine::{Engine, Mode};
 use crate::files::{ChangedPaths, Watcher};
-use crate::model::{Board, Finding, Holding, HookAbsence, Text, count, listed};
+use crate::model::{Board, Finding, Holding, HookAbsence, Team, Text, count, listed};
 
-pub fn run(session: &Session) -> anyhow::Result<()> {
-    let (scope, layout) = (&session.scope, Layout(session.scope.claude_dir.clone()));
-    let settings = session
-        .settings()
-        .and_then(|settings| Keymap::new(&settings).map(|_| settings));
+/// `wavedeck status` lists the rest.
+const MAX_PROBLEMS: usize = 5;
+
+pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
+    let scope = &invocation.scope;
+    let layout = invocation.client_layout();
     let mut findings = claude::checkup(&layout, &scope.project);
-    let file = session.folders.settings_file();
-    findings.push(match &settings {
-        Ok(_) if file.exists() => Finding::good("Own settings", file.display().to_string()),
-        Ok(_) => Finding::good(
-            "Own settings",
-            format!("the defaults; there is no {}", file.display()),
-        ),
-        Err(error) => Finding::bad("Own settings", format!("{error:#}"), "Correct that line."),
-    });
-    let engine = Engine::loaded(
-        scope.clone(),
-        session.setting(&settings.unwrap_or_default()),
-        Mode::Look,
-    );
-    findings.extend([
-        watching(&engine),
-        private_folder("Holding", &layout.holds()),
-        private_folder("Journal", &session.folders.state),
-    ]);
-    findings.extend(teams(engine.board(), &scope.project));
+
+    let settings = load_valid_settings(invocation);
+    findings.push(check_settings(
+        &settings,
+        &invocation.folders.settings_file(),
+    ));
+    // Bad settings must not stop the other checks.
+    let config = invocation.engine_config(&settings.unwrap_or_default());
+    let engine = Engine::loaded(scope.clone(), config, Mode::Look);
+    findings.push(check_watching(&engine));
+    findings.push(check_private_folder("Holding", &layout.holds()));
+    findings.push(check_private_folder("Journal", &invocation.folders.state));
+    findings.push(check_teams(engine.board(), &scope.project));
+    findings.extend(check_hooks(engine.board()));
+    findings.extend(check_files(engine.board()));
 
     let mut out = io::stdout().lock();
-    for Finding {
-        subject,
-        text,
-        mend,
-        is_grave,
-    } in &findings
-    {
-        let mark = if *is_grave {
-            "✗"
-        } else if mend.is_some() {
-            "!"
-        } else {
-            "✓"
-        };
-        writeln!(out, "{mark} {subject:13} {}", Text::line(text))?;
-        mend.iter()
-            .try_for_each(|mend| writeln!(out, "{:16}{}", "", Text::line(mend)))?;
+    for finding in &findings {
+        print_finding(&mut out, finding)?;
     }
     Ok(())
 }
 
-fn watching(engine: &Engine) -> Finding {
-    let mut watcher = Watcher::new(drop);
-    watcher.watch(&engine.folders(), &ChangedPaths::default());
-    match watcher.is_polling() {
-        false => Finding::good(
-            "Watching",
-            "file events, and a look everywhere every few seconds".to_owned(),
-        ),
-        true => Finding::doubtful(
-            "Watching",
-            "no file events, so changes can take a second to show".to_owned(),
-            "Raise fs.inotify.max_user_watches and max_user_instances with sysctl.",
-        ),
+fn print_finding(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
+    let mark = if finding.is_error {
+        "✗"
+    } else if finding.advice.is_some() {
+        "!"
+    } else {
+        "✓"
+    };
+    let text = Text::line(&finding.text);
+    writeln!(out, "{mark} {:13} {text}", finding.subject)?;
+    if let Some(advice) = &finding.advice {
+        writeln!(out, "{:16}{}", "", Text::line(advice))?;
+    }
+    Ok(())
+}
+
+/// Also checks the keys, which only the dashboard would otherwise read.
+fn load_valid_settings(invocation: &Invocation) -> anyhow::Result<Settings> {
+    let settings = invocation.load_settings()?;
+    Keymap::new(&settings)?;
+    Ok(settings)
+}
+
+fn check_settings(settings: &anyhow::Result<Settings>, file: &Path) -> Finding {
+    let subject = "Own settings";
+    let place = file.display();
+    match settings {
+        Ok(_) if file.exists() => Finding::good(subject, place.to_string()),
+        Ok(_) => Finding::good(subject, format!("the defaults; there is no {place}")),
+        Err(error) => Finding::bad(subject, format!("{error:#}"), "Correct that line."),
     }
 }
 
-fn private_folder(subject: &'static str, folder: &Path) -> Finding {
-    let nearest = folder
+fn check_watching(engine: &Engine) -> Finding {
+    let mut watcher = Watcher::new(drop);
+    watcher.watch(&engine.folders(), &ChangedPaths::default());
+    if watcher.is_polling() {
+        let text = "no file events, so changes can take a second to show";
+        let advice = "Raise fs.inotify.max_user_watches and max_user_instances with sysctl.";
+        Finding::doubtful("Watching", text.to_owned(), advice)
+    } else {
+        let text = "file events, and a look everywhere every few seconds";
+        Finding::good("Watching", text.to_owned())
+    }
+}
+
+/// Checks that the folder can be written or made, and that no other user can enter it.
+fn check_private_folder(subject: &'static str, folder: &Path) -> Finding {
+    let nearest_existing = folder
         .ancestors()
         .find(|above| above.exists())
         .unwrap_or(folder);
-    let is_open = folder
-        .metadata()
-        .is_ok_and(|found| found.permissions().mode() & 0o077 != 0);
-    match access(nearest, Access::WRITE_OK | Access::EXEC_OK) {
-        Err(error) => Finding::bad(
-            subject,
-            format!("cannot write in {}: {error}", nearest.display()),
-            "Make that folder yours, and writable.",
-        ),
-        Ok(()) if is_open => Finding::doubtful(
-            subject,
-            format!("other users can enter {}", folder.display()),
-            "Run chmod 700 on it.",
-        ),
-        Ok(()) => Finding::good(subject, format!("can write in {}", folder.display())),
+    if let Err(error) = access(nearest_existing, Access::WRITE_OK | Access::EXEC_OK) {
+        let text = format!("cannot write in {}: {error}", nearest_existing.display());
+        return Finding::bad(subject, text, "Make that folder yours, and writable.");
     }
+    if let Ok(metadata) = folder.metadata()
+        && metadata.permissions().mode() & 0o077 != 0
+    {
+        let text = format!("other users can enter {}", folder.display());
+        return Finding::doubtful(subject, text, "Run chmod 700 on it.");
+    }
+    Finding::good(subject, format!("can write in {}", folder.display()))
 }
 
-fn teams(board: &Board, project: &Path) -> Vec<Finding> {
-    let found = board.teams.iter().map(|team| {
-        format!(
-            "{} ({}; {})",
-            team.name,
-            team.state.name(),
-            listed(team.systems().iter().map(|system| system.0))
-        )
-    });
-    let mut findings = vec![match (board.teams.len(), board.elsewhere.len()) {
-        (0, 0) => Finding::doubtful(
-            "Teams",
-            format!("none in {}", project.display()),
-            "Ask Claude Code for a team, or try `wavedeck demo`.",
-        ),
-        (0, others) => Finding::doubtful(
-            "Teams",
-            format!(
-                "none in {}, and {} elsewhere",
-                project.display(),
-                count(others, "team")
-            ),
-            "Pass --all, or -C with their project.",
-        ),
-        _ => Finding::good("Teams", listed(found)),
-    }];
+fn check_teams(board: &Board, project: &Path) -> Finding {
+    if !board.teams.is_empty() {
+        let teams = board.teams.iter().map(|team| describe_team(team));
+        return Finding::good("Teams", listed(teams));
+    }
+    let mut text = format!("none in {}", project.display());
+    let advice = if board.elsewhere.is_empty() {
+        "Ask Claude Code for a team, or try `wavedeck demo`."
+    } else {
+        text += &format!(", and {} elsewhere", count(board.elsewhere.len(), "team"));
+        "Pass --all, or -C with their project."
+    };
+    Finding::doubtful("Teams", text, advice)
+}
+
+fn describe_team(team: &Team) -> String {
+    let systems = listed(team.systems().iter().map(|system| system.0));
+    format!("{} ({}; {systems})", team.name, team.state.name())
+}
+
+/// A finding for each team whose hook is installed and does not run.
+fn check_hooks(board: &Board) -> Vec<Finding> {
+    let mut findings = Vec::new();
     for team in &board.teams {
         if team.holding == Holding::NoHook(HookAbsence::Silent) {
-            findings.push(Finding::bad(
-                "Hook",
-                format!(
-                    "plans of {} are not held: its agents ran calls that the hook did not see",
-                    team.name
-                ),
-                claude::SILENT_HOOK_ADVICE,
-            ));
+            let text = format!(
+                "plans of {} are not held: its agents ran calls that the hook did not see",
+                team.name
+            );
+            findings.push(Finding::bad("Hook", text, claude::SILENT_HOOK_ADVICE));
         }
     }
-    let problems = board
-        .teams
-        .iter()
-        .flat_map(|team| &team.problems)
-        .chain(&board.problems);
-    findings.extend(problems.take(5).map(|problem| {
-        Finding::doubtful(
-            "Unreadable",
-            format!("{}: {}", problem.place(), problem.text),
-            "Correct or remove it.",
-        )
-    }));
+    findings
+}
+
+/// A finding for each of the first few files that could not be read.
+fn check_files(board: &Board) -> Vec<Finding> {
+    let in_teams = board.teams.iter().flat_map(|team| &team.problems);
+    let mut findings = Vec::new();
+    for problem in in_teams.chain(&board.problems).take(MAX_PROBLEMS) {
+        let text = format!("{}: {}", problem.place(), problem.text);
+        let advice = "Correct or remove it.";
+        findings.push(Finding::doubtful("Unreadable", text, advice));
+    }
     findings
 }

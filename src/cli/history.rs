@@ -1,19 +1,19 @@
-//! `wavedeck history`.
+//! `wavedeck history`: lists the runs in the journal, or removes old ones.
 
 use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::Local;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::session::Session;
-use super::table::table;
+use super::invocation::Invocation;
+use super::table::print_table;
 use super::{json, prompt};
 use crate::engine::{self, Engine, Mode};
 use crate::insight;
 use crate::journal::PastRun;
-use crate::model::{Age, Counts, RunId, TeamState, Time, count};
+use crate::model::{Age, Board, Counts, RunId, TeamState, Time, count};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -28,67 +28,48 @@ pub struct Options {
     yes: bool,
 }
 
-pub fn run(session: Session, options: &Options) -> anyhow::Result<()> {
-    let session = if options.prune.is_some() {
-        session.for_a_person()?
-    } else {
-        session
-    };
-    let mut engine = session.load(Mode::Look)?;
-    let board = engine.board().clone();
-    let state = |run: &PastRun| {
-        board
-            .team(run.id.part().team())
-            .map_or(TeamState::Ended, |team| team.state)
-    };
-    let mut runs = engine.past_runs()?;
+/// One run in the list.
+struct RunSummary {
+    run: PastRun,
+    state: TeamState,
+    counts: Counts,
+}
+
+pub fn run(invocation: Invocation, options: &Options) -> anyhow::Result<()> {
     if let Some(days) = options.prune {
-        let kept_for = Duration::from_secs(u64::from(days) * 86_400);
-        runs.retain(|run| {
-            state(run) != TeamState::Live && engine::now() - run.recorded >= kept_for
-        });
-        return prune(&mut engine, &runs, options.yes);
+        return prune(&invocation.require_person()?, days, options.yes);
     }
-    let counts = runs
-        .iter()
-        .map(|run| counts(&mut engine, run.id))
-        .collect::<anyhow::Result<Vec<_>>>()?;
-    let (runs, mut out) = (runs.iter().zip(counts), io::stdout().lock());
+    let mut engine = invocation.load_engine(Mode::Look)?;
+    let board = engine.board().clone();
+    let mut summaries = Vec::new();
+    for run in engine.past_runs()? {
+        summaries.push(RunSummary {
+            state: state_of(&run, &board),
+            counts: counts_of(run.id, &mut engine)?,
+            run,
+        });
+    }
+
+    let mut out = io::stdout().lock();
     if options.json {
-        let teams = runs.map(|(run, counts)| {
-            json!({
-                "id": run.id.to_string(), "name": run.name, "project": run.project.as_deref().map(json::path), "state": state(run),
-                "started": run.started.map(Time::rfc3339), "recorded": run.recorded.rfc3339(),
-                "members": counts.members, "tasks": counts.tasks, "completed": counts.completed, "decisions": counts.decisions,
-            })
-        });
-        return Ok(json::print(
-            &mut out,
-            &json!({"schema": json::SCHEMA, "teams": Vec::from_iter(teams)}),
-        )?);
+        let teams: Vec<Value> = summaries.iter().map(RunSummary::to_json).collect();
+        json::print(&mut out, &json!({"schema": json::SCHEMA, "teams": teams}))?;
+    } else if summaries.is_empty() {
+        writeln!(
+            out,
+            "No team of this project has been recorded. \
+             An open dashboard records them, and --all lists every project's."
+        )?;
+    } else {
+        let mut rows = vec![RunSummary::COLUMNS.map(str::to_owned)];
+        rows.extend(summaries.iter().map(RunSummary::to_row));
+        print_table(&mut out, "", &rows)?;
     }
-    let rows = runs.map(|(run, counts)| {
-        let started = run.started.unwrap_or(run.recorded);
-        [
-            run.id.to_string(),
-            run.name.to_string(),
-            started
-                .utc()
-                .with_timezone(&Local)
-                .format("%Y-%m-%d %H:%M")
-                .to_string(),
-            Age(run.recorded - started).to_string(),
-            state(run).name().to_owned(),
-            format!("{}/{}", counts.completed, counts.tasks),
-            counts.decisions.to_string(),
-            run.project
-                .as_deref()
-                .map(json::path)
-                .unwrap_or_default()
-                .to_string(),
-        ]
-    });
-    let heading = [
+    Ok(())
+}
+
+impl RunSummary {
+    const COLUMNS: [&str; 8] = [
         "RUN",
         "TEAM",
         "STARTED",
@@ -97,20 +78,52 @@ pub fn run(session: Session, options: &Options) -> anyhow::Result<()> {
         "DONE",
         "DECISIONS",
         "PROJECT",
-    ]
-    .map(str::to_owned);
-    match Vec::from_iter([heading].into_iter().chain(rows)) {
-        rows if rows.len() > 1 => table(&mut out, "", &rows)?,
-        _ => writeln!(
-            out,
-            "No team of this project has been recorded. An open dashboard records them, and --all lists every project's."
-        )?,
+    ];
+
+    fn to_row(&self) -> [String; 8] {
+        let Self { run, state, counts } = self;
+        let started = run.started.unwrap_or(run.recorded);
+        let local_start = started.utc().with_timezone(&Local);
+        let project = run.project.as_deref().map(json::path_text);
+        [
+            run.id.to_string(),
+            run.name.to_string(),
+            local_start.format("%Y-%m-%d %H:%M").to_string(),
+            Age(run.recorded - started).to_string(),
+            state.name().to_owned(),
+            format!("{}/{}", counts.completed, counts.tasks),
+            counts.decisions.to_string(),
+            project.unwrap_or_default().to_string(),
+        ]
     }
-    Ok(())
+
+    fn to_json(&self) -> Value {
+        let Self { run, state, counts } = self;
+        json!({
+            "id": run.id.to_string(),
+            "name": run.name,
+            "project": run.project.as_deref().map(json::path_text),
+            "state": state,
+            "started": run.started.map(Time::rfc3339),
+            "recorded": run.recorded.rfc3339(),
+            "members": counts.members,
+            "tasks": counts.tasks,
+            "completed": counts.completed,
+            "decisions": counts.decisions,
+        })
+    }
 }
 
-/// The board has the first say, since a run's files can be ahead of the journal.
-fn counts(engine: &mut Engine, run: RunId) -> anyhow::Result<Counts> {
+/// A run that is no longer on the board has ended.
+fn state_of(run: &PastRun, board: &Board) -> TeamState {
+    match board.team(run.id.part().team()) {
+        Some(team) => team.state,
+        None => TeamState::Ended,
+    }
+}
+
+/// Counts from the run's files while they exist, since they can be ahead of the journal.
+fn counts_of(run: RunId, engine: &mut Engine) -> anyhow::Result<Counts> {
     if let Some(team) = engine.team_of_run(run)? {
         return Ok(team.counts());
     }
@@ -123,24 +136,24 @@ fn counts(engine: &mut Engine, run: RunId) -> anyhow::Result<Counts> {
     ))
 }
 
-fn prune(engine: &mut Engine, runs: &[PastRun], yes: bool) -> anyhow::Result<()> {
-    if !runs.is_empty() {
-        let lines: Vec<String> = runs
-            .iter()
-            .map(|run| format!("- {} {}", run.id, run.name))
-            .collect();
-        prompt::confirm(
-            &lines,
-            "Remove these, with their messages and your decisions?",
-            yes,
-        )?;
-        engine
-            .journal()
-            .prune(&Vec::from_iter(runs.iter().map(|run| run.id)))?;
+/// Removes the runs that are not live and were last recorded at least `days` ago.
+fn prune(invocation: &Invocation, days: u32, yes: bool) -> anyhow::Result<()> {
+    let mut engine = invocation.load_engine(Mode::Look)?;
+    let board = engine.board().clone();
+    let least_age = Duration::from_hours(24 * u64::from(days));
+    let mut ids = Vec::new();
+    let mut lines = Vec::new();
+    for run in engine.past_runs()? {
+        if state_of(&run, &board) != TeamState::Live && engine::now() - run.recorded >= least_age {
+            ids.push(run.id);
+            lines.push(format!("- {} {}", run.id, run.name));
+        }
     }
-    Ok(writeln!(
-        io::stdout(),
-        "Removed {}.",
-        count(runs.len(), "run")
-    )?)
+    if !ids.is_empty() {
+        let question = "Remove these, with their messages and your decisions?";
+        prompt::confirm(&lines, question, yes)?;
+        engine.journal().prune(&ids)?;
+    }
+    writeln!(io::stdout(), "Removed {}.", count(ids.len(), "run"))?;
+    Ok(())
 }

@@ -1,26 +1,26 @@
-//! `wavedeck hook`.
+//! `wavedeck hook`: reads one event from the client, and prints the reply if there is one.
 
 use std::io::{self, Read, Write};
 
-use super::args::Global;
-use super::session;
-use crate::clients::claude::{Layout, hook};
+use anyhow::anyhow;
 
-/// Fails only when it has a refusal that it cannot print, which `onFailure: block` makes a refusal too.
-pub fn run(global: &Global) -> anyhow::Result<()> {
+use super::args::GlobalOptions;
+use super::invocation;
+use crate::clients::claude::{Layout, environment, hook};
+
+/// Fails only when it cannot print a reply. The hook is installed so that its failure refuses the
+/// call, and so a refusal that could not be printed is not lost.
+pub fn run(global: &GlobalOptions) -> anyhow::Result<()> {
     let mut payload = Vec::new();
-    let (Ok(_), Ok(folder)) = (
-        io::stdin().read_to_end(&mut payload),
-        session::claude_dir(global),
-    ) else {
+    if io::stdin().read_to_end(&mut payload).is_err() {
+        return Ok(());
+    }
+    let Ok(folder) = invocation::claude_dir(global) else {
         return Ok(());
     };
-    let client_pid = std::env::var("CLAUDE_PID")
-        .ok()
-        .and_then(|pid| pid.parse().ok());
-    match hook::respond(&Layout(folder), &payload, client_pid) {
-        Some(reply) => writeln!(io::stdout(), "{reply}")
-            .map_err(|error| anyhow::anyhow!("cannot reply: {error}")),
-        None => Ok(()),
+    if let Some(reply) = hook::respond(&Layout(folder), &payload, environment::client_pid()) {
+        // The error is made anew because `main` would take a closed pipe for a quiet success.
+        writeln!(io::stdout(), "{reply}").map_err(|error| anyhow!("cannot reply: {error}"))?;
     }
+    Ok(())
 }

@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 use crate::model::{
     AgentName, Alert, Board, Contract, Criterion, Fact, FilePath, Gate, Holding, Member, Problem,
     Request, Signal, System, TaskId, TaskNode, TaskStatus, Team, TeamState, Text, Time, Tokens,
-    Unattributed,
+    Unattributed, Wave,
 };
 
+/// The version of every JSON shape that the subcommands print.
 pub const SCHEMA: u32 = 1;
 
 pub fn print(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
@@ -20,42 +21,43 @@ pub fn print(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     writeln!(out)
 }
 
-pub fn path(path: &Path) -> Text {
+pub fn path_text(path: &Path) -> Text {
     Text::line(&path.to_string_lossy())
 }
 
+/// The whole of `status --json`.
 #[derive(Serialize)]
-pub struct Status<'a> {
+pub struct StatusJson<'a> {
     schema: u32,
     teams: Vec<TeamJson<'a>>,
     problems: Vec<Value>,
 }
 
-impl<'a> Status<'a> {
-    pub fn of(board: &'a Board) -> Self {
+impl<'a> StatusJson<'a> {
+    pub fn new(board: &'a Board) -> Self {
         Self {
             schema: SCHEMA,
-            teams: board.teams.iter().map(|found| team(found)).collect(),
-            problems: board.problems.iter().map(problem).collect(),
+            teams: board.teams.iter().map(|team| team_json(team)).collect(),
+            problems: board.problems.iter().map(problem_json).collect(),
         }
     }
 }
 
-/// What the user's command is given.
+/// A new request, as the command in the `notify.command` setting reads it.
 #[derive(Serialize)]
-pub struct Announced<'a> {
+pub struct NotificationJson<'a> {
     team: &'a Text,
     project: Option<Text>,
     #[serde(flatten)]
     request: Value,
 }
 
-impl<'a> Announced<'a> {
-    pub fn of(team: &'a Team, announced: &Request) -> Self {
+impl<'a> NotificationJson<'a> {
+    pub fn new(team: &'a Team, request: &Request) -> Self {
         Self {
             team: &team.name,
-            project: team.project.as_deref().map(path),
-            request: request(team, announced),
+            project: team.project.as_deref().map(path_text),
+            request: request_json(team, request),
         }
     }
 }
@@ -84,7 +86,7 @@ struct TeamJson<'a> {
     unread_count: usize,
 }
 
-/// Borrowed, since there may be very many.
+/// A struct of borrowed fields and not a `Value`, because a team may have very many tasks.
 #[derive(Serialize)]
 struct TaskJson<'a> {
     id: &'a TaskId,
@@ -99,57 +101,99 @@ struct TaskJson<'a> {
     facts: &'a [Fact],
 }
 
-fn team(team: &Team) -> TeamJson<'_> {
+fn team_json(team: &Team) -> TeamJson<'_> {
     let graph = &team.graph;
-    let waves = graph.waves.iter().map(|wave| json!({"number": wave.number, "name": wave.name, "total": wave.total, "completed": wave.completed}));
     TeamJson {
         name: &team.name,
         id: team.id.to_string(),
-        project: team.project.as_deref().map(path),
+        project: team.project.as_deref().map(path_text),
         state: team.state,
         sources: team.systems(),
         holding: team.holding == Holding::Plans,
         signal: team.signal,
-        members: team.members.iter().map(member).collect(),
-        unattributed: unattributed(&team.unattributed),
-        tasks: graph.tasks.iter().map(|node| task(team, node)).collect(),
-        waves: waves.collect(),
+        members: team.members.iter().map(member_json).collect(),
+        unattributed: unattributed_json(&team.unattributed),
+        tasks: graph
+            .tasks
+            .iter()
+            .map(|node| task_json(team, node))
+            .collect(),
+        waves: graph.waves.iter().map(wave_json).collect(),
         critical_path: graph
             .critical_path
             .iter()
             .map(|&index| &graph.tasks[index].task.id)
             .collect(),
-        gates: team.gates.iter().map(|found| gate(team, found)).collect(),
-        contracts: team.contracts.iter().map(contract).collect(),
+        gates: team
+            .gates
+            .iter()
+            .map(|gate| gate_json(team, gate))
+            .collect(),
+        contracts: team.contracts.iter().map(contract_json).collect(),
         requests: team
             .requests
             .iter()
-            .map(|found| request(team, found))
+            .map(|request| request_json(team, request))
             .collect(),
-        alerts: team.alerts.iter().map(alert).collect(),
+        alerts: team.alerts.iter().map(alert_json).collect(),
         facts: &team.facts,
-        problems: team.problems.iter().map(problem).collect(),
+        problems: team.problems.iter().map(problem_json).collect(),
         message_count: team.message_count,
         unread_count: team.unread_count,
     }
 }
 
-fn member(member: &Member) -> Value {
-    let shutdown = member.shutdown.as_ref().map(|shutdown| json!({"stage": shutdown.stage, "since": shutdown.since.rfc3339(), "cause": shutdown.cause}));
-    let words = |text: &Text| Some(text.clone()).filter(|text| !text.is_empty());
+fn wave_json(wave: &Wave) -> Value {
     json!({
-        "name": member.name, "state": member.state, "tokens": member.tokens.map(tokens), "cost": member.cost, "lead": member.is_lead,
-        "role": member.role, "aliases": member.aliases, "model": member.model, "worktree": member.worktree,
-        "activity": words(&member.activity), "last_words": words(&member.last_words), "last_seen": member.last_seen.map(Time::rfc3339),
-        "files": member.edits().map(|(file, _)| file).collect::<BTreeSet<_>>(), "shutdown": shutdown,
+        "number": wave.number,
+        "name": wave.name,
+        "total": wave.total,
+        "completed": wave.completed,
     })
 }
 
-fn tokens(tokens: Tokens) -> Value {
-    json!({"input": tokens.input, "output": tokens.output, "cache_read": tokens.cache_read, "cache_write": tokens.cache_write})
+fn member_json(member: &Member) -> Value {
+    let shutdown = member.shutdown.as_ref().map(|shutdown| {
+        json!({
+            "stage": shutdown.stage,
+            "since": shutdown.since.rfc3339(),
+            "cause": shutdown.cause,
+        })
+    });
+    let files: BTreeSet<&FilePath> = member.edits().map(|(file, _)| file).collect();
+    json!({
+        "name": member.name,
+        "state": member.state,
+        "tokens": member.tokens.map(tokens_json),
+        "cost": member.cost,
+        "lead": member.is_lead,
+        "role": member.role,
+        "aliases": member.aliases,
+        "model": member.model,
+        "worktree": member.worktree,
+        "activity": null_if_empty(&member.activity),
+        "last_words": null_if_empty(&member.last_words),
+        "last_seen": member.last_seen.map(Time::rfc3339),
+        "files": files,
+        "shutdown": shutdown,
+    })
 }
 
-fn unattributed(unattributed: &Unattributed) -> Option<Value> {
+fn null_if_empty(text: &Text) -> Option<&Text> {
+    if text.is_empty() { None } else { Some(text) }
+}
+
+fn tokens_json(tokens: Tokens) -> Value {
+    json!({
+        "input": tokens.input,
+        "output": tokens.output,
+        "cache_read": tokens.cache_read,
+        "cache_write": tokens.cache_write,
+    })
+}
+
+/// The work of agents that could not be matched to a member, if there is any.
+fn unattributed_json(unattributed: &Unattributed) -> Option<Value> {
     if unattributed.work.is_empty() {
         return None;
     }
@@ -158,12 +202,14 @@ fn unattributed(unattributed: &Unattributed) -> Option<Value> {
         .iter()
         .flat_map(|work| work.edits.keys())
         .collect();
-    Some(
-        json!({"tokens": tokens(unattributed.tokens()), "cost": unattributed.cost, "files": files}),
-    )
+    Some(json!({
+        "tokens": tokens_json(unattributed.tokens()),
+        "cost": unattributed.cost,
+        "files": files,
+    }))
 }
 
-fn task<'a>(team: &'a Team, node: &'a TaskNode) -> TaskJson<'a> {
+fn task_json<'a>(team: &'a Team, node: &'a TaskNode) -> TaskJson<'a> {
     let task = &node.task;
     TaskJson {
         id: &task.id,
@@ -183,43 +229,74 @@ fn task<'a>(team: &'a Team, node: &'a TaskNode) -> TaskJson<'a> {
     }
 }
 
-fn gate(team: &Team, gate: &Gate) -> Value {
+fn gate_json(team: &Team, gate: &Gate) -> Value {
     json!({
-        "id": gate.id, "name": gate.name, "status": gate.status, "task": gate.task, "held": team.is_held(gate), "owner": gate.owner,
-        "wave": gate.wave, "unreviewed": gate.unreviewed, "passed_by": gate.passed_by,
-        "criteria": criteria(&gate.criteria), "about": gate.about,
+        "id": gate.id,
+        "name": gate.name,
+        "status": gate.status,
+        "task": gate.task,
+        "held": team.is_held(gate),
+        "owner": gate.owner,
+        "wave": gate.wave,
+        "unreviewed": gate.unreviewed,
+        "passed_by": gate.passed_by,
+        "criteria": criteria_json(&gate.criteria),
+        "about": gate.about,
     })
 }
 
-fn request(team: &Team, request: &Request) -> Value {
+fn request_json(team: &Team, request: &Request) -> Value {
     let details = &request.details;
+    let held_up = team.held_up_by(request);
+    let held_up_ids: Vec<&TaskId> = held_up.iter().map(|node| &node.task.id).collect();
     json!({
-        "id": request.id, "kind": request.kind, "from": request.from, "title": request.title, "body": request.body,
-        "options": request.options, "held": request.is_answerable(), "since": request.since.map(Time::rfc3339), "multiple": request.several,
-        "subagent": details.subagent, "folder": details.folder, "detours": details.detours, "reason": details.reason,
-        "warnings": details.warnings, "mode": details.mode,
-        "holds_up": Vec::from_iter(team.held_up_by(request).iter().map(|node| &node.task.id)),
+        "id": request.id,
+        "kind": request.kind,
+        "from": request.from,
+        "title": request.title,
+        "body": request.body,
+        "options": request.options,
+        "held": request.is_answerable(),
+        "since": request.since.map(Time::rfc3339),
+        "multiple": request.several,
+        "subagent": details.subagent,
+        "folder": details.folder,
+        "detours": details.detours,
+        "reason": details.reason,
+        "warnings": details.warnings,
+        "mode": details.mode,
+        "holds_up": held_up_ids,
     })
 }
 
-fn alert(alert: &Alert) -> Value {
-    json!({"id": alert.id, "kind": alert.kind, "text": alert.text, "tasks": alert.tasks, "members": alert.members, "count": alert.folded.len().max(1)})
-}
-
-fn contract(contract: &Contract) -> Value {
+fn alert_json(alert: &Alert) -> Value {
     json!({
-        "name": contract.name, "provider": contract.provider, "consumer": contract.consumer, "status": contract.status,
-        "artifacts": criteria(&contract.artifacts),
+        "id": alert.id,
+        "kind": alert.kind,
+        "text": alert.text,
+        "tasks": alert.tasks,
+        "members": alert.members,
+        "count": alert.folded.len().max(1),
     })
 }
 
-fn criteria(criteria: &[Criterion]) -> Value {
+fn contract_json(contract: &Contract) -> Value {
+    json!({
+        "name": contract.name,
+        "provider": contract.provider,
+        "consumer": contract.consumer,
+        "status": contract.status,
+        "artifacts": criteria_json(&contract.artifacts),
+    })
+}
+
+fn criteria_json(criteria: &[Criterion]) -> Value {
     criteria
         .iter()
         .map(|criterion| json!({"text": criterion.text, "met": criterion.met}))
         .collect()
 }
 
-fn problem(problem: &Problem) -> Value {
-    json!({"path": path(&problem.path), "line": problem.line, "text": problem.text})
+fn problem_json(problem: &Problem) -> Value {
+    json!({"path": path_text(&problem.path), "line": problem.line, "text": problem.text})
 }

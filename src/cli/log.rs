@@ -1,4 +1,4 @@
-//! `wavedeck log`.
+//! `wavedeck log`: prints the messages, oldest first.
 
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use chrono::Local;
 use serde::Serialize;
 
-use super::session::Session;
+use super::invocation::{Invocation, warn_of_problems};
 use crate::engine::{Engine, Mode};
 use crate::model::{AgentName, Filter, Mark, Message, MessageKind, Team, Text, Time};
 use crate::store::Tail;
@@ -30,8 +30,9 @@ pub struct Options {
     only: Option<String>,
 }
 
+/// One line of `log --json`, which scripts rely on.
 #[derive(Serialize)]
-struct Line<'a> {
+struct MessageJson<'a> {
     time: Option<String>,
     team: &'a Text,
     from: &'a AgentName,
@@ -42,64 +43,50 @@ struct Line<'a> {
     failure: Option<&'a Text>,
 }
 
-pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
-    let engine = session.load(Mode::Look)?;
-    let filter = Filter::parse(options.only.as_deref().unwrap_or_default());
-    let filter = options
-        .grep
-        .iter()
-        .fold(filter, |filter, text| filter.containing(text));
-    let (mut tail, mut out) = (
-        Tail::default(),
-        BufWriter::with_capacity(1 << 16, io::stdout().lock()),
-    );
-    let mut print_new = |engine: &Engine| {
-        let has_several = engine.board().teams.len() > 1;
-        tail.drain(
-            engine.store(),
-            engine.board(),
-            &filter,
-            |team, message| match options.json {
-                true => print_json(&mut out, team, message),
-                false => print_text(&mut out, has_several.then_some(team), message),
-            },
-        )?;
+pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
+    let engine = invocation.load_engine(Mode::Look)?;
+    let mut filter = Filter::parse(options.only.as_deref().unwrap_or_default());
+    if let Some(text) = &options.grep {
+        filter = filter.containing(text);
+    }
+    let mut tail = Tail::default();
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    let mut print_new_messages = |engine: &Engine| {
+        let has_several_teams = engine.board().teams.len() > 1;
+        tail.drain(engine.store(), engine.board(), &filter, |team, message| {
+            if options.json {
+                print_json(&mut out, team, message)
+            } else if has_several_teams {
+                print_text(&mut out, Some(team), message)
+            } else {
+                print_text(&mut out, None, message)
+            }
+        })?;
         out.flush()
     };
-    print_new(&engine)?;
-    for problem in engine.board().teams.iter().flat_map(|team| &team.problems) {
-        _ = writeln!(
-            io::stderr(),
-            "wavedeck: {}: {}",
-            problem.place(),
-            problem.text
-        );
+    print_new_messages(&engine)?;
+    for team in &engine.board().teams {
+        warn_of_problems(&team.problems);
     }
     if options.follow {
-        engine.follow(|engine| Ok(ControlFlow::Continue(print_new(engine)?)))?;
+        engine.follow(|engine| {
+            print_new_messages(engine)?;
+            Ok(ControlFlow::Continue(()))
+        })?;
     }
     Ok(())
 }
 
 fn print_json(out: &mut impl Write, team: &Team, message: &Message) -> io::Result<()> {
-    let Message {
-        time,
-        from,
-        to,
-        kind,
-        text,
-        mark,
-        ..
-    } = message;
-    let line = Line {
-        time: time.map(Time::rfc3339),
+    let line = MessageJson {
+        time: message.time.map(Time::rfc3339),
         team: &team.name,
-        from,
-        to,
-        kind: *kind,
-        text,
-        mark: mark.as_ref().map(Mark::label),
-        failure: mark.as_ref().and_then(Mark::failure),
+        from: &message.from,
+        to: &message.to,
+        kind: message.kind,
+        text: &message.text,
+        mark: message.mark.as_ref().map(Mark::label),
+        failure: message.mark.as_ref().and_then(Mark::failure),
     };
     serde_json::to_writer(&mut *out, &line)?;
     writeln!(out)
@@ -108,26 +95,24 @@ fn print_json(out: &mut impl Write, team: &Team, message: &Message) -> io::Resul
 /// Later lines of a message are indented, so that none can pass for a message of its own.
 fn print_text(out: &mut impl Write, team: Option<&Team>, message: &Message) -> io::Result<()> {
     match message.time {
-        Some(time) => write!(
-            out,
-            "{}  ",
-            time.utc().with_timezone(&Local).format("%Y-%m-%d %H:%M:%S")
-        )?,
+        Some(time) => {
+            let local = time.utc().with_timezone(&Local);
+            write!(out, "{}  ", local.format("%Y-%m-%d %H:%M:%S"))?;
+        }
         None => write!(out, "{:21}", "-")?,
     }
-    team.iter()
-        .try_for_each(|team| write!(out, "{}  ", team.name))?;
+    if let Some(team) = team {
+        write!(out, "{}  ", team.name)?;
+    }
     write!(out, "{}", message.from)?;
-    message
-        .to
-        .iter()
-        .try_for_each(|to| write!(out, " → {to}"))?;
-    message
-        .mark
-        .iter()
-        .try_for_each(|mark| match mark.failure() {
-            Some(cause) => write!(out, " [{}: {}]", mark.label(), Text::line(cause)),
-            None => write!(out, " [{}]", mark.label()),
-        })?;
+    if let Some(to) = &message.to {
+        write!(out, " → {to}")?;
+    }
+    if let Some(mark) = &message.mark {
+        match mark.failure() {
+            Some(cause) => write!(out, " [{}: {}]", mark.label(), Text::line(cause))?,
+            None => write!(out, " [{}]", mark.label())?,
+        }
+    }
     writeln!(out, "  {}", message.text.trim_end().replace('\n', "\n    "))
 }

@@ -8,22 +8,25 @@ use crate::files;
 
 const DAYS_KEPT: usize = 7;
 
-/// A log that cannot be opened is done without.
-pub fn start(state: &Path) {
-    let folder = state.join("logs");
-    let daily = Builder::new()
+/// Starts logging. If the log cannot be opened, the program runs without one.
+pub fn start(state_folder: &Path) {
+    let folder = state_folder.join("logs");
+    if files::private_dir(&folder).is_err() {
+        return;
+    }
+    let appender = Builder::new()
         .rotation(Rotation::DAILY)
         .filename_prefix("wavedeck")
-        .filename_suffix("log");
-    if let Ok(()) = files::private_dir(&folder)
-        && let Ok(file) = daily.max_log_files(DAYS_KEPT).build(&folder)
-    {
-        for log in files::list(&folder) {
-            _ = files::match_folder_owner(&log);
-        }
-        _ = tracing_subscriber::fmt()
-            .with_writer(file)
-            .log_internal_errors(false)
-            .try_init();
+        .filename_suffix("log")
+        .max_log_files(DAYS_KEPT)
+        .build(&folder);
+    let Ok(appender) = appender else { return };
+    // A log that was made under sudo must stay writable by the folder's owner.
+    for log in files::list(&folder) {
+        _ = files::match_folder_owner(&log);
     }
+    _ = tracing_subscriber::fmt()
+        .with_writer(appender)
+        .log_internal_errors(false)
+        .try_init();
 }

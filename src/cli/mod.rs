@@ -9,15 +9,16 @@ mod demo;
 mod doctor;
 mod history;
 mod hook;
+mod invocation;
 mod json;
 mod log;
 mod logging;
+mod markdown;
 mod orders;
 mod prompt;
 mod release;
 mod report;
 mod send;
-mod session;
 mod setup;
 mod shutdown;
 mod status;
@@ -30,77 +31,81 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use self::args::{Args, Command};
-use self::session::Session;
+use self::invocation::Invocation;
 use crate::model::Text;
 
+/// Runs the command line. The exit code is 2 for bad usage or a missing `--yes`, and 1 for a failure.
 pub fn main() -> ExitCode {
     let args = match Args::try_parse() {
         Ok(args) => args,
-        // Claude Code reads 2 from a hook as "block".
-        Err(error) if error.use_stderr() && is_for_hook() => {
+        // The client takes a hook's exit code 2, which is clap's for bad usage, as "block this call".
+        Err(error) if error.use_stderr() && is_hook_command() => {
             _ = error.print();
             return ExitCode::FAILURE;
         }
         Err(error) => error.exit(),
     };
-    let Err(error) = run(args) else {
-        return ExitCode::SUCCESS;
-    };
-    if error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-    {
-        return ExitCode::SUCCESS;
+    match run(args) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            let message = Text::new(&format!("{error:#}"));
+            _ = writeln!(io::stderr(), "wavedeck: {message}");
+            ExitCode::from(if error.is::<prompt::NeedsYes>() { 2 } else { 1 })
+        }
     }
-    _ = writeln!(
-        io::stderr(),
-        "wavedeck: {}",
-        Text::new(&format!("{error:#}"))
-    );
-    ExitCode::from(if error.is::<prompt::NeedsYes>() { 2 } else { 1 })
 }
 
-fn run(
-    Args {
-        path,
-        global,
-        command,
-    }: Args,
-) -> anyhow::Result<()> {
-    let session = |own_path: Option<std::path::PathBuf>| {
-        Session::open(&global, own_path.or(path.clone()).as_deref())
+fn run(args: Args) -> anyhow::Result<()> {
+    let global = &args.global;
+    let path = match &args.command {
+        Some(Command::Status(options)) => options.path.clone().or(args.path),
+        Some(Command::Log(options)) => options.path.clone().or(args.path),
+        _ => args.path,
+    };
+    // Each command says what it needs: only to read, to write, or to decide as the person.
+    let reading = || Invocation::new(global, path.as_deref());
+    let writing = || reading()?.require_writable();
+    let deciding = || reading()?.require_person();
+    let Some(command) = args.command else {
+        return dashboard::run(&reading()?);
     };
     match command {
-        None => dashboard::run(&session(None)?),
-        Some(Command::Hook) => hook::run(&global),
-        Some(Command::Demo(options)) => demo::run(&options, global.read_only),
-        Some(Command::Status(options)) => status::run(&session(options.path.clone())?, &options),
-        Some(Command::Log(options)) => log::run(&session(options.path.clone())?, &options),
-        Some(Command::History(options)) => history::run(session(None)?, &options),
-        Some(Command::Report) => report::run(&session(None)?),
-        Some(Command::Doctor) => doctor::run(&session(None)?),
-        Some(Command::Completions(options)) => completions::shell(&options),
-        Some(Command::Man) => completions::manual(),
-        Some(Command::Send(options)) => send::run(&session(None)?.for_writing()?, options),
-        Some(Command::Decide(options)) => decide::run(&session(None)?.for_a_person()?, options),
-        Some(Command::Shutdown(options)) => {
-            shutdown::run(&session(None)?.for_a_person()?, &options)
-        }
-        Some(Command::Task(options)) => task::run(&session(None)?.for_a_person()?, options),
-        Some(Command::Pause(options)) => orders::pause(&session(None)?.for_a_person()?, options),
-        Some(Command::Resume(options)) => orders::resume(&session(None)?.for_a_person()?, &options),
-        Some(Command::Hold(options)) => orders::hold(&session(None)?.for_a_person()?, &options),
-        Some(Command::Replace(options)) => {
-            orders::replace(&session(None)?.for_a_person()?, &options)
-        }
-        Some(Command::Ask(options)) => ask::run(session(None)?.for_writing()?, &options),
-        Some(Command::Release(options)) => release::run(&session(None)?.for_a_person()?, &options),
-        Some(Command::Setup(options)) => setup::run(&session(None)?.for_a_person()?, &options),
+        Command::Hook => hook::run(global),
+        Command::Demo(options) => demo::run(&options, global.read_only),
+        Command::Completions(options) => completions::print_script(&options),
+        Command::Man => completions::print_man_page(),
+
+        Command::Status(options) => status::run(&reading()?, &options),
+        Command::Log(options) => log::run(&reading()?, &options),
+        Command::History(options) => history::run(reading()?, &options),
+        Command::Report => report::run(&reading()?),
+        Command::Doctor => doctor::run(&reading()?),
+
+        Command::Send(options) => send::run(&writing()?, options),
+        Command::Ask(options) => ask::run(writing()?, &options),
+
+        Command::Decide(options) => decide::run(&deciding()?, options),
+        Command::Shutdown(options) => shutdown::run(&deciding()?, &options),
+        Command::Task(options) => task::run(&deciding()?, options),
+        Command::Pause(options) => orders::pause(&deciding()?, options),
+        Command::Resume(options) => orders::resume(&deciding()?, &options),
+        Command::Hold(options) => orders::hold(&deciding()?, &options),
+        Command::Replace(options) => orders::replace(&deciding()?, &options),
+        Command::Release(options) => release::run(&deciding()?, &options),
+        Command::Setup(options) => setup::run(&deciding()?, &options),
     }
 }
 
-/// Whether the first word that names a subcommand names the hook.
-fn is_for_hook() -> bool {
+/// Whether the reader of our output has gone away, as `head` does.
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Whether the first argument that names a subcommand is `hook`. It works on arguments that clap refused.
+fn is_hook_command() -> bool {
     let command = Args::command();
     std::env::args_os()
         .find(|word| command.find_subcommand(word).is_some())

@@ -1,8 +1,8 @@
 //! `wavedeck pause`, `resume`, `hold` and `replace`.
 
-use super::session::{self, Session};
+use super::invocation::{Invocation, decide_and_print};
 use crate::engine::Mode;
-use crate::model::{Act, AgentName, Audience, Text};
+use crate::model::{Act, AgentName, Audience, Team, Text};
 
 #[derive(Debug, clap::Args)]
 pub struct Pause {
@@ -13,15 +13,13 @@ pub struct Pause {
     note: Option<String>,
 }
 
-pub fn pause(session: &Session, Pause { name, note }: Pause) -> anyhow::Result<()> {
-    let who = Audience::named(&name);
-    session.apply(
-        &who,
-        Act::Pause {
-            who: who.clone(),
-            reason: note.unwrap_or_default(),
-        },
-    )
+pub fn pause(invocation: &Invocation, options: Pause) -> anyhow::Result<()> {
+    let who = Audience::named(&options.name);
+    let act = Act::Pause {
+        who: who.clone(),
+        reason: options.note.unwrap_or_default(),
+    };
+    invocation.decide_about(&who, act)
 }
 
 #[derive(Debug, clap::Args)]
@@ -30,9 +28,9 @@ pub struct Resume {
     name: String,
 }
 
-pub fn resume(session: &Session, options: &Resume) -> anyhow::Result<()> {
+pub fn resume(invocation: &Invocation, options: &Resume) -> anyhow::Result<()> {
     let who = Audience::named(&options.name);
-    session.apply(&who, Act::Resume { who: who.clone() })
+    invocation.decide_about(&who, Act::Resume { who: who.clone() })
 }
 
 #[derive(Debug, clap::Args)]
@@ -44,24 +42,19 @@ pub struct Hold {
     off: bool,
 }
 
-pub fn hold(session: &Session, options: &Hold) -> anyhow::Result<()> {
-    let mut engine = session.load(Mode::Decide)?;
-    let team = session
-        .team_where(engine.board(), |team| {
-            team.gate_named(&options.gate).is_some()
-        })?
+pub fn hold(invocation: &Invocation, options: &Hold) -> anyhow::Result<()> {
+    let mut engine = invocation.load_engine(Mode::Decide)?;
+    let has_gate = |team: &Team| team.gate_named(&options.gate).is_some();
+    let team = invocation
+        .pick_team_where(engine.board(), has_gate)?
         .clone();
-    let gate = team
-        .gate_named(&options.gate)
-        .map_or(Text::line(&options.gate).into(), |gate| gate.id.clone());
-    session::apply(
-        &mut engine,
-        team.id,
-        Act::HoldGate {
-            gate,
-            held: !options.off,
-        },
-    )
+    // An unknown name is passed on, so that the refusal can quote it.
+    let gate = match team.gate_named(&options.gate) {
+        Some(gate) => gate.id.clone(),
+        None => Text::line(&options.gate).into(),
+    };
+    let held = !options.off;
+    decide_and_print(&mut engine, team.id, Act::HoldGate { gate, held })
 }
 
 #[derive(Debug, clap::Args)]
@@ -70,7 +63,7 @@ pub struct Replace {
     name: String,
 }
 
-pub fn replace(session: &Session, options: &Replace) -> anyhow::Result<()> {
+pub fn replace(invocation: &Invocation, options: &Replace) -> anyhow::Result<()> {
     let member = AgentName::from(Text::line(&options.name));
-    session.apply(&Audience::One(member.clone()), Act::Replace { member })
+    invocation.decide_about(&Audience::One(member.clone()), Act::Replace { member })
 }

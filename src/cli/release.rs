@@ -1,9 +1,9 @@
-//! `wavedeck release`.
+//! `wavedeck release`: ends all holding for a team.
 
 use std::io::{self, Write};
 
+use super::invocation::{Invocation, decide_and_print};
 use super::prompt;
-use super::session::{self, Session};
 use crate::app::release_warning;
 use crate::engine::Mode;
 use crate::model::{Act, Holding};
@@ -15,21 +15,17 @@ pub struct Options {
     yes: bool,
 }
 
-pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
-    let mut engine = session.load(Mode::Decide)?;
+pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
+    let mut engine = invocation.load_engine(Mode::Decide)?;
     let board = engine.board().clone();
-    if board
-        .teams
-        .iter()
-        .all(|team| team.holding == Holding::Impossible)
-    {
-        return Ok(writeln!(
-            io::stdout(),
-            "No team is running, so nothing is held."
-        )?);
+    let mut teams = board.teams.iter();
+    if teams.all(|team| team.holding == Holding::Impossible) {
+        writeln!(io::stdout(), "No team is running, so nothing is held.")?;
+        return Ok(());
     }
-    let team = session.team(&board, None)?;
+    let team = invocation.pick_team(&board, None)?;
     prompt::confirm(&release_warning(team), "Release?", options.yes)?;
+    // The team may have changed while the person read the warning.
     engine.catch_up();
-    session::apply(&mut engine, team.id, Act::release(team))
+    decide_and_print(&mut engine, team.id, Act::release(team))
 }

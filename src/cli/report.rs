@@ -1,4 +1,4 @@
-//! `wavedeck report`.
+//! `wavedeck report`: prints a summary of one team, in Markdown.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -6,296 +6,248 @@ use std::io::{self, BufWriter, Write};
 
 use foldhash::HashMap;
 
-use super::session::Session;
+use super::invocation::Invocation;
+use super::markdown::{escape, print_table};
 use crate::engine::{self, Engine, Mode};
 use crate::insight::Timeline;
 use crate::journal::Unanswered;
 use crate::model::{
-    self, AgentName, FilePath, Lapse, Member, TaskNode, TaskStatus, Team, Text, Time, count, listed,
+    self, AgentName, FilePath, Lapse, TaskNode, TaskStatus, Team, Text, Time, count, listed,
 };
 
-pub fn run(session: &Session) -> anyhow::Result<()> {
-    let mut engine = session.load(Mode::Look)?;
+pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
+    let mut engine = invocation.load_engine(Mode::Look)?;
     let board = engine.board().clone();
     let Some(team) = board.teams.first() else {
-        return Ok(writeln!(
+        let advice = "`wavedeck history --all` lists past ones";
+        writeln!(
             io::stderr(),
-            "wavedeck: there is no team to report on; `wavedeck history --all` lists past ones"
-        )?);
+            "wavedeck: there is no team to report on; {advice}"
+        )?;
+        return Ok(());
     };
     let mut out = BufWriter::new(io::stdout().lock());
     let timeline = Timeline::of(team, engine::now());
-    summary(&mut out, team, timeline.as_ref())?;
-    teammates(&mut out, team, timeline.as_ref())?;
-    tasks(&mut out, team)?;
-    let gates = team.gates.iter().map(|gate| {
-        [
-            escaped(&gate.name),
-            gate.label().to_owned(),
-            escaped(gate.passer().unwrap_or_default()),
-            escaped(
-                gate.results
-                    .first()
-                    .map(ToString::to_string)
-                    .unwrap_or_default(),
-            ),
-        ]
-    });
-    table(
-        &mut out,
-        "## Gates",
-        ["Gate", "Status", "Passed by", "Latest result"],
-        gates,
-    )?;
-    decisions(&mut out, team)?;
-    match missed(&mut engine, team) {
-        Ok(requests) => unanswered(&mut out, requests)?,
-        Err(error) => writeln!(
-            io::stderr(),
-            "wavedeck: past requests are left out: {}",
-            Text::line(&format!("{error:#}"))
-        )?,
+    print_summary(&mut out, team, timeline.as_ref())?;
+    print_teammates(&mut out, team, timeline.as_ref())?;
+    print_tasks(&mut out, team)?;
+    print_gates(&mut out, team)?;
+    print_decisions(&mut out, team)?;
+    match missed_requests(&mut engine, team) {
+        Ok(requests) => print_missed_requests(&mut out, &requests)?,
+        Err(error) => {
+            let cause = Text::line(&format!("{error:#}"));
+            writeln!(
+                io::stderr(),
+                "wavedeck: past requests are left out: {cause}"
+            )?;
+        }
     }
-    files(&mut out, team)?;
-    unfinished(&mut out, team)?;
+    print_changed_files(&mut out, team)?;
+    print_unfinished(&mut out, team)?;
     Ok(out.flush()?)
 }
 
-/// Text on one line, with nothing that Markdown or HTML would act on.
-fn escaped(text: impl Display) -> String {
-    let line = Text::line(&text.to_string());
-    // An underscore inside a word is no emphasis, and names are full of them.
-    let is_inside = |at: usize| {
-        line[..at].ends_with(char::is_alphanumeric)
-            && line[at + 1..].starts_with(char::is_alphanumeric)
-    };
-    let is_active = |at, c| "\\`*[]<>|~&$".contains(c) || (c == '_' && !is_inside(at));
-    let mut text = String::new();
-    for (at, c) in line.char_indices() {
-        if is_active(at, c) {
-            text.push('\\');
-        }
-        text.push(c);
-    }
-    text
-}
-
-fn moment(time: Time) -> String {
+fn format_time(time: Time) -> String {
     time.utc().format("%Y-%m-%d %H:%M:%S UTC").to_string()
 }
 
-/// Writes a Markdown table under a heading, or nothing when there are no rows.
-fn table<const N: usize>(
-    out: &mut impl Write,
-    heading: &str,
-    columns: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
-) -> io::Result<()> {
-    let mut rows = rows.peekable();
-    if rows.peek().is_some() {
-        writeln!(
-            out,
-            "\n{heading}\n\n| {} |\n|{}",
-            columns.join(" | "),
-            "---|".repeat(N)
-        )?;
+/// The time between two moments, or nothing if either is unknown.
+fn format_interval(start: Option<Time>, end: Option<Time>) -> String {
+    match (start, end) {
+        (Some(start), Some(end)) => Lapse(end - start).to_string(),
+        _ => String::new(),
     }
-    for row in rows {
-        writeln!(out, "| {} |", row.join(" | "))?;
-    }
-    Ok(())
 }
 
-fn summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
+fn print_summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
+    writeln!(out, "# Team {}\n", escape(&team.name))?;
+    let mut print_fact = |label: &str, value: &dyn Display| writeln!(out, "- **{label}:** {value}");
+    if let Some(project) = &team.project {
+        print_fact("Project", &escape(project.display()))?;
+    }
+    print_fact("State", &team.state.name())?;
+    if let Some(started) = team.started {
+        print_fact("Started", &format_time(started))?;
+    }
     let counts = team.counts();
-    let tokens = team.tokens();
-    let unattributed = team.unattributed.tokens();
-    let facts = [
-        (
-            "Project",
-            team.project
-                .as_ref()
-                .map(|project| escaped(project.display())),
-        ),
-        ("State", Some(team.state.name().to_owned())),
-        ("Started", team.started.map(moment)),
-        (
-            "Done",
-            Some(format!(
-                "{} of {}, in {}",
-                counts.completed,
-                count(counts.tasks, "task"),
-                count(team.graph.waves.len(), "wave")
-            )),
-        ),
-        ("Members", Some(counts.members.to_string())),
-        ("Messages", Some(team.message_count.to_string())),
-        ("Decisions", Some(counts.decisions.to_string())),
-        ("Time", timeline.map(ToString::to_string)),
-        ("Tokens", (tokens.total() > 0).then(|| tokens.to_string())),
-        (
-            "Tokens of unknown agents",
-            (unattributed.total() > 0).then(|| unattributed.to_string()),
-        ),
-        ("Cost", team.cost().map(|cost| format!("${cost:.2}"))),
-    ];
-    writeln!(out, "# Team {}\n", escaped(&team.name))?;
-    for (label, value) in facts {
-        if let Some(value) = value {
-            writeln!(out, "- **{label}:** {value}")?;
-        }
+    let tasks = count(counts.tasks, "task");
+    let waves = count(team.graph.waves.len(), "wave");
+    print_fact(
+        "Done",
+        &format!("{} of {tasks}, in {waves}", counts.completed),
+    )?;
+    print_fact("Members", &counts.members)?;
+    print_fact("Messages", &team.message_count)?;
+    print_fact("Decisions", &counts.decisions)?;
+    if let Some(timeline) = timeline {
+        print_fact("Time", timeline)?;
+    }
+    if team.tokens().total() > 0 {
+        print_fact("Tokens", &team.tokens())?;
+    }
+    if team.unattributed.tokens().total() > 0 {
+        print_fact("Tokens of unknown agents", &team.unattributed.tokens())?;
+    }
+    if let Some(cost) = team.cost() {
+        print_fact("Cost", &format!("${cost:.2}"))?;
     }
     for fact in &team.facts {
-        writeln!(out, "- **{}:** {}", fact.label, escaped(&fact.value))?;
+        print_fact(fact.label, &escape(&fact.value))?;
     }
     Ok(())
 }
 
-fn teammates(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
-    let mut tallies = HashMap::<&AgentName, (usize, usize)>::default();
-    for node in team.graph.tasks.iter().filter(|node| !node.is_gate) {
-        if let Some(owner) = &node.task.owner {
-            let (done, all) = tallies.entry(owner).or_default();
-            *done += usize::from(node.status == TaskStatus::Completed);
-            *all += 1;
+/// How many tasks a member owns, and how many of those are completed. Gates do not count.
+#[derive(Clone, Copy, Default)]
+struct TaskTally {
+    completed: usize,
+    total: usize,
+}
+
+fn tally_by_owner(team: &Team) -> HashMap<&AgentName, TaskTally> {
+    let mut tallies = HashMap::<&AgentName, TaskTally>::default();
+    for node in &team.graph.tasks {
+        if !node.is_gate
+            && let Some(owner) = &node.task.owner
+        {
+            let tally = tallies.entry(owner).or_default();
+            tally.total += 1;
+            if node.status == TaskStatus::Completed {
+                tally.completed += 1;
+            }
         }
     }
-    let row = |(index, member): (usize, &Member)| {
-        let (done, all) = tallies.get(&member.name).copied().unwrap_or_default();
-        let lane = timeline.and_then(|timeline| timeline.lanes.get(index));
-        let [worked, waited] = [
-            lane.map(|lane| lane.worked()),
-            lane.map(|lane| lane.waited()),
-        ]
-        .map(|time| time.map(|time| Lapse(time).to_string()).unwrap_or_default());
-        let cost = member
-            .cost
-            .map(|cost| format!(" (${cost:.2})"))
-            .unwrap_or_default();
-        let tokens = member
-            .tokens
-            .map(|tokens| tokens.total().to_string())
-            .unwrap_or_default()
-            + &cost;
-        [
-            escaped(&member.name),
-            escaped(member.model.clone().unwrap_or_default()),
-            format!("{done}/{all}"),
+    tallies
+}
+
+fn print_teammates(
+    out: &mut impl Write,
+    team: &Team,
+    timeline: Option<&Timeline>,
+) -> io::Result<()> {
+    let tallies = tally_by_owner(team);
+    let mut rows = Vec::new();
+    for (index, member) in team.members.iter().enumerate() {
+        let tally = tallies.get(&member.name).copied().unwrap_or_default();
+        let mut worked = String::new();
+        let mut waited = String::new();
+        if let Some(lane) = timeline.and_then(|timeline| timeline.lanes.get(index)) {
+            worked = Lapse(lane.worked()).to_string();
+            waited = Lapse(lane.waited()).to_string();
+        }
+        let mut usage = String::new();
+        if let Some(tokens) = member.tokens {
+            usage += &tokens.total().to_string();
+        }
+        if let Some(cost) = member.cost {
+            usage += &format!(" (${cost:.2})");
+        }
+        rows.push([
+            escape(&member.name),
+            escape(member.model.as_deref().unwrap_or_default()),
+            format!("{}/{}", tally.completed, tally.total),
             worked,
             waited,
-            tokens,
-        ]
-    };
-    table(
-        out,
-        "## Teammates",
-        [
-            "Name",
-            "Model",
-            "Tasks done",
-            "Worked",
-            "Waited on a person",
-            "Tokens",
-        ],
-        team.members.iter().enumerate().map(row),
-    )
+            usage,
+        ]);
+    }
+    let columns = [
+        "Name",
+        "Model",
+        "Tasks done",
+        "Worked",
+        "Waited on a person",
+        "Tokens",
+    ];
+    print_table(out, "Teammates", columns, &rows)
 }
 
-fn tasks(out: &mut impl Write, team: &Team) -> io::Result<()> {
-    let mut tasks: Vec<&TaskNode> = team.graph.tasks.iter().collect();
-    tasks.sort_by_key(|node| (node.task.owner.is_none(), &node.task.owner));
-    let row = |TaskNode {
-                   task, status, wave, ..
-               }: &TaskNode| {
-        let took = task
-            .started
-            .zip(task.finished)
-            .map(|(from, to)| Lapse(to - from).to_string());
-        [
-            escaped(task.owner.clone().unwrap_or_default()),
-            escaped(task),
-            wave.to_string(),
-            status.label().to_owned(),
-            took.unwrap_or_default(),
-        ]
-    };
-    table(
-        out,
-        "## Tasks",
-        ["Owner", "Task", "Wave", "Status", "Took"],
-        tasks.into_iter().map(row),
-    )
+/// Lists the tasks by owner, with those that have none last.
+fn print_tasks(out: &mut impl Write, team: &Team) -> io::Result<()> {
+    let mut nodes: Vec<&TaskNode> = team.graph.tasks.iter().collect();
+    nodes.sort_by_key(|node| (node.task.owner.is_none(), &node.task.owner));
+    let mut rows = Vec::new();
+    for node in nodes {
+        let task = &node.task;
+        rows.push([
+            escape(task.owner.as_deref().unwrap_or_default()),
+            escape(task),
+            node.wave.to_string(),
+            node.status.label().to_owned(),
+            format_interval(task.started, task.finished),
+        ]);
+    }
+    let columns = ["Owner", "Task", "Wave", "Status", "Took"];
+    print_table(out, "Tasks", columns, &rows)
 }
 
-fn decisions(out: &mut impl Write, team: &Team) -> io::Result<()> {
-    let rows = model::decisions(&team.decisions).map(|made| {
-        let stage = made
-            .receipt
-            .stage
-            .failure()
-            .map_or(made.receipt.stage.name().to_owned(), |cause| {
-                format!("failed: {cause}")
-            });
-        [
-            moment(made.time),
-            escaped(&made.by),
-            escaped(&made.summary),
-            escaped(&made.note),
-            escaped(stage),
-        ]
-    });
-    table(
-        out,
-        "## Decisions",
-        ["When", "Who", "What", "Note", "Got to"],
-        rows,
-    )
+fn print_gates(out: &mut impl Write, team: &Team) -> io::Result<()> {
+    let mut rows = Vec::new();
+    for gate in &team.gates {
+        rows.push([
+            escape(&gate.name),
+            gate.label().to_owned(),
+            escape(gate.passer().unwrap_or_default()),
+            gate.results.first().map(escape).unwrap_or_default(),
+        ]);
+    }
+    let columns = ["Gate", "Status", "Passed by", "Latest result"];
+    print_table(out, "Gates", columns, &rows)
+}
+
+fn print_decisions(out: &mut impl Write, team: &Team) -> io::Result<()> {
+    let mut rows = Vec::new();
+    for decision in model::decisions(&team.decisions) {
+        let stage = &decision.receipt.stage;
+        let outcome = match stage.failure() {
+            Some(cause) => format!("failed: {cause}"),
+            None => stage.name().to_owned(),
+        };
+        rows.push([
+            format_time(decision.time),
+            escape(&decision.by),
+            escape(&decision.summary),
+            escape(&decision.note),
+            escape(outcome),
+        ]);
+    }
+    let columns = ["When", "Who", "What", "Note", "Got to"];
+    print_table(out, "Decisions", columns, &rows)
 }
 
 /// The requests that went away unanswered. Those that still wait are listed as unfinished.
-fn missed(engine: &mut Engine, team: &Team) -> anyhow::Result<Vec<Unanswered>> {
-    // A team whose folder is gone is known only by its name.
-    let named = engine
-        .past_runs()?
-        .into_iter()
-        .find(|run| team.started.is_none() && run.name == team.name);
-    let mut requests = engine
-        .journal()
-        .unanswered(named.map_or(team.id.run(), |run| run.id))?;
+fn missed_requests(engine: &mut Engine, team: &Team) -> anyhow::Result<Vec<Unanswered>> {
+    let past_runs = engine.past_runs()?;
+    let mut run_id = team.id.run();
+    // A team whose folder is gone has no start time, and can be found only by its name.
+    if team.started.is_none()
+        && let Some(run) = past_runs.iter().find(|run| run.name == team.name)
+    {
+        run_id = run.id;
+    }
+    let mut requests = engine.journal().unanswered(run_id)?;
     requests.retain(|request| team.request(&request.id).is_none());
     Ok(requests)
 }
 
-fn unanswered(out: &mut impl Write, requests: Vec<Unanswered>) -> io::Result<()> {
-    let row = |Unanswered {
-                   kind,
-                   from,
-                   title,
-                   opened,
-                   closed,
-                   ..
-               }| {
-        let waited = closed
-            .map(|closed| Lapse(closed - opened).to_string())
-            .unwrap_or_default();
-        [
-            moment(opened),
-            escaped(from),
-            kind.name().to_owned(),
-            escaped(title),
-            waited,
-        ]
-    };
+fn print_missed_requests(out: &mut impl Write, requests: &[Unanswered]) -> io::Result<()> {
+    let mut rows = Vec::new();
+    for request in requests {
+        rows.push([
+            format_time(request.opened),
+            escape(&request.from),
+            request.kind.name().to_owned(),
+            escape(&request.title),
+            format_interval(Some(request.opened), request.closed),
+        ]);
+    }
+    let heading = "Requests that nobody answered in wavedeck";
     let columns = ["When", "From", "Kind", "What", "Waited"];
-    table(
-        out,
-        "## Requests that nobody answered in wavedeck",
-        columns,
-        requests.into_iter().map(row),
-    )
+    print_table(out, heading, columns, &rows)
 }
 
-fn files(out: &mut impl Write, team: &Team) -> io::Result<()> {
+fn print_changed_files(out: &mut impl Write, team: &Team) -> io::Result<()> {
     let mut editors = BTreeMap::<&FilePath, BTreeSet<&str>>::new();
     for member in &team.members {
         for (file, _) in member.edits() {
@@ -307,27 +259,21 @@ fn files(out: &mut impl Write, team: &Team) -> io::Result<()> {
             editors.entry(file).or_default().insert("an unknown agent");
         }
     }
-    table(
-        out,
-        "## Files changed",
-        ["File", "By"],
-        editors
-            .into_iter()
-            .map(|(file, names)| [escaped(file), escaped(listed(names))]),
-    )
+    let mut rows = Vec::new();
+    for (file, names) in editors {
+        rows.push([escape(file), escape(listed(names))]);
+    }
+    print_table(out, "Files changed", ["File", "By"], &rows)
 }
 
-fn unfinished(out: &mut impl Write, team: &Team) -> io::Result<()> {
+fn print_unfinished(out: &mut impl Write, team: &Team) -> io::Result<()> {
     let mut lines = Vec::new();
     for node in team.graph.tasks.iter().filter(|node| node.status.is_open()) {
         let mut line = format!("Task {}: {}", node.task, node.status.label());
-        let blockers = listed(
-            team.graph
-                .waiting_on(node)
-                .map(|blocker| blocker.task.tag()),
-        );
+        let blockers = team.graph.waiting_on(node);
+        let blockers = listed(blockers.map(|blocker| blocker.task.tag()));
         if !blockers.is_empty() {
-            line = format!("{line}, waiting on {blockers}");
+            line += &format!(", waiting on {blockers}");
         }
         lines.push(line);
     }
@@ -346,7 +292,7 @@ fn unfinished(out: &mut impl Write, team: &Team) -> io::Result<()> {
         writeln!(out, "Nothing.")?;
     }
     for line in lines {
-        writeln!(out, "- {}", escaped(line))?;
+        writeln!(out, "- {}", escape(line))?;
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
-//! `wavedeck send`.
+//! `wavedeck send`: sends a message, from the person or from an agent's shell.
 
-use super::session::{Session, is_agents_shell};
+use super::invocation::Invocation;
+use crate::clients::claude::environment;
 use crate::model::{Act, Audience};
 
 #[derive(Debug, clap::Args)]
@@ -15,27 +16,18 @@ pub struct Options {
     urgent: bool,
 }
 
-pub fn run(session: &Session, Options { name, text, urgent }: Options) -> anyhow::Result<()> {
-    let to = Audience::named(&name);
-    if is_agents_shell() {
+pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
+    let Options { name, text, urgent } = options;
+    let audience = Audience::named(&name);
+    let to = audience.clone();
+    let act = if environment::is_agents_shell() {
         anyhow::ensure!(
             !urgent,
             "--urgent speaks for a person, and this is an agent's shell"
         );
-        return session.apply(
-            &to,
-            Act::Relay {
-                to: to.clone(),
-                text,
-            },
-        );
-    }
-    session.apply(
-        &to,
-        Act::Send {
-            to: to.clone(),
-            text,
-            urgent,
-        },
-    )
+        Act::Relay { to, text }
+    } else {
+        Act::Send { to, text, urgent }
+    };
+    invocation.decide_about(&audience, act)
 }

@@ -1,17 +1,16 @@
-//! `wavedeck setup`.
+//! `wavedeck setup`: installs the hook in the client's settings, or removes it.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
+use super::invocation::Invocation;
 use super::prompt;
-use super::session::Session;
 use crate::clients::claude::Layout;
 use crate::clients::claude::instructions::{Installed, Instructions};
 use crate::clients::claude::settings::{self, Installation};
 use crate::clients::claude::settings_edit::Edit;
-use crate::model::Finding;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -32,88 +31,118 @@ pub struct Options {
     no_instructions: bool,
 }
 
-pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
-    let layout = Layout(session.scope.claude_dir.clone());
+pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
+    let layout = invocation.client_layout();
+    let project = &invocation.scope.project;
     let path = if options.project {
-        settings::project_settings(&session.scope.project)
+        settings::project_settings(project)
     } else {
         layout.settings()
     };
     let mut edit = Edit::open(&layout, path)?;
-    let place = edit.path.display().to_string();
-    let heading = [format!("In {place}:")];
-
-    if options.remove {
-        edit.remove();
+    let outcome = if options.remove {
+        uninstall(&mut edit, options.yes)?
     } else {
-        edit.add_hook(&program()?)?;
-    }
-    if !edit.summary.is_empty() {
-        prompt::confirm(
-            &[&heading, &edit.summary[..]].concat(),
-            "Make this change?",
-            options.yes,
-        )?;
-    }
-    if !options.remove && !options.no_env {
-        let mut offer = edit.clone();
-        offer.add_variables()?;
-        let lines = [
-            &heading[..usize::from(edit.summary.is_empty())],
-            &offer.summary[edit.summary.len()..],
-        ]
-        .concat();
-        if offer.summary != edit.summary && prompt::agree(&lines, "Set these too?", options.yes)? {
-            edit = offer;
-        }
-    }
-
-    let instructions = Instructions::beside(&edit.path);
-    let file = instructions.path.display();
-    let changes_instructions = match (options.remove, instructions.state()?) {
-        (true, Installed::Current | Installed::Outdated) => {
-            prompt::agree(&[format!("- {file}")], "Remove this too?", options.yes)?
-        }
-        (false, Installed::No | Installed::Outdated) if !options.no_instructions => prompt::agree(
-            &[format!("+ {file}, which teaches agents when to ask you")],
-            "Add this too?",
-            options.yes,
-        )?,
-        _ => false,
+        let outcome = install(&mut edit, options)?;
+        why_hook_will_not_run(&layout, project, &edit).unwrap_or(outcome)
     };
-
-    let outcome = match (
-        edit.summary.is_empty() && !changes_instructions,
-        options.remove,
-    ) {
-        (true, true) => format!("Nothing to remove from {place}."),
-        (true, false) => format!("Already set up in {place}."),
-        (false, true) => {
-            "Removed. Plans that are waiting now stay held until they are decided or released."
-                .to_owned()
-        }
-        (false, false) => {
-            "Done. Teammates' plans wait for you whenever the dashboard is open.".to_owned()
-        }
-    };
-    if !edit.summary.is_empty() {
-        edit.apply()?;
-    }
-    if changes_instructions {
-        if options.remove {
-            instructions.remove()
-        } else {
-            instructions.install()
-        }
-        .with_context(|| format!("cannot change {file}"))?;
-    }
-    let outcome = in_vain(&layout, &session.scope.project, &edit)
-        .filter(|_| !options.remove)
-        .unwrap_or(outcome);
     Ok(writeln!(io::stdout(), "{outcome}")?)
 }
 
-/// What the dashboard's key does.
+/// Asks about each change before it makes any, and returns what to tell the person.
+fn install(edit: &mut Edit, options: &Options) -> anyhow::Result<String> {
+    edit.add_hook(&own_path()?)?;
+    confirm_edit(edit, options.yes)?;
+    if !options.no_env {
+        offer_variables(edit, options.yes)?;
+    }
+    let instructions = Instructions::beside(&edit.path);
+    let file = instructions.path.display();
+    let needs_instructions = matches!(instructions.state()?, Installed::No | Installed::Outdated);
+    let mut adds_instructions = false;
+    if needs_instructions && !options.no_instructions {
+        let line = format!("+ {file}, which teaches agents when to ask you");
+        adds_instructions = prompt::agree(&[line], "Add this too?", options.yes)?;
+    }
+    if edit.summary.is_empty() && !adds_instructions {
+        return Ok(format!("Already set up in {}.", edit.path.display()));
+    }
+
+    apply_if_changed(edit)?;
+    if adds_instructions {
+        instructions
+            .install()
+            .with_context(|| format!("cannot change {file}"))?;
+    }
+    Ok("Done. Teammates' plans wait for you whenever the dashboard is open.".to_owned())
+}
+
+/// Asks about each change before it makes any, and returns what to tell the person.
+fn uninstall(edit: &mut Edit, yes: bool) -> anyhow::Result<String> {
+    edit.remove();
+    confirm_edit(edit, yes)?;
+    let instructions = Instructions::beside(&edit.path);
+    let file = instructions.path.display();
+    let mut removes_instructions = false;
+    if let Installed::Current | Installed::Outdated = instructions.state()? {
+        removes_instructions = prompt::agree(&[format!("- {file}")], "Remove this too?", yes)?;
+    }
+    if edit.summary.is_empty() && !removes_instructions {
+        return Ok(format!("Nothing to remove from {}.", edit.path.display()));
+    }
+
+    apply_if_changed(edit)?;
+    if removes_instructions {
+        instructions
+            .remove()
+            .with_context(|| format!("cannot change {file}"))?;
+    }
+    let outcome =
+        "Removed. Plans that are waiting now stay held until they are decided or released.";
+    Ok(outcome.to_owned())
+}
+
+fn heading(edit: &Edit) -> String {
+    format!("In {}:", edit.path.display())
+}
+
+/// Shows the edit, if it changes anything, and fails unless the person agrees to it.
+fn confirm_edit(edit: &Edit, yes: bool) -> anyhow::Result<()> {
+    if edit.summary.is_empty() {
+        return Ok(());
+    }
+    let mut lines = vec![heading(edit)];
+    lines.extend_from_slice(&edit.summary);
+    prompt::confirm(&lines, "Make this change?", yes)
+}
+
+/// Adds the variables that turn on teams to the edit, if any are missing and the person agrees.
+fn offer_variables(edit: &mut Edit, yes: bool) -> anyhow::Result<()> {
+    let mut with_variables = edit.clone();
+    with_variables.add_variables()?;
+    let mut lines = with_variables.summary[edit.summary.len()..].to_vec();
+    if lines.is_empty() {
+        return Ok(());
+    }
+    // If the hook needed no change, the heading has not been shown yet.
+    if edit.summary.is_empty() {
+        lines.insert(0, heading(edit));
+    }
+    if prompt::agree(&lines, "Set these too?", yes)? {
+        *edit = with_variables;
+    }
+    Ok(())
+}
+
+fn apply_if_changed(edit: &Edit) -> anyhow::Result<()> {
+    if !edit.summary.is_empty() {
+        edit.apply()?;
+    }
+    Ok(())
+}
+
+/// Installs only the hook, in the user's own settings and with no question. The dashboard and the
+/// demo use this. Returns what to tell the person.
 pub fn install_hook(
     layout: &Layout,
     project: &Path,
@@ -121,26 +150,25 @@ pub fn install_hook(
 ) -> anyhow::Result<&'static str> {
     let mut edit = Edit::open(layout, layout.settings())?;
     edit.add_hook(program)?;
-    if !edit.summary.is_empty() {
-        edit.apply()?;
+    apply_if_changed(&edit)?;
+    if let Some(cause) = why_hook_will_not_run(layout, project, &edit) {
+        anyhow::bail!(cause);
     }
-    match in_vain(layout, project, &edit) {
-        Some(cause) => anyhow::bail!(cause),
-        None => Ok("The hook is installed. A running team takes it up within a few seconds."),
-    }
+    Ok("The hook is installed. A running team takes it up within a few seconds.")
 }
 
-/// Why the hook will not run, though it has been installed.
-fn in_vain(layout: &Layout, project: &Path, edit: &Edit) -> Option<String> {
-    let Finding { text, mend, .. } = Installation::obstacle(layout, project)?;
+/// Names whatever in the client's settings keeps an installed hook from running.
+fn why_hook_will_not_run(layout: &Layout, project: &Path, edit: &Edit) -> Option<String> {
+    let obstacle = Installation::obstacle(layout, project)?;
     Some(format!(
-        "The hook is in {}, but {text}. {}",
+        "The hook is in {}, but {}. {}",
         edit.path.display(),
-        mend.unwrap_or_default()
+        obstacle.text,
+        obstacle.advice.unwrap_or_default()
     ))
 }
 
-/// The path that the hook's line names.
-pub fn program() -> anyhow::Result<PathBuf> {
+/// The path of this program, as the hook's line in the settings is to give it.
+pub fn own_path() -> anyhow::Result<PathBuf> {
     crate::files::lasting_path().context("cannot find wavedeck's own path")
 }

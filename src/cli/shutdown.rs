@@ -1,4 +1,4 @@
-//! `wavedeck shutdown`.
+//! `wavedeck shutdown`: takes one step towards shutting down a teammate or the whole team.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -6,12 +6,12 @@ use std::ops::ControlFlow;
 
 use anyhow::bail;
 
+use super::invocation::{Invocation, decide_and_print};
 use super::prompt;
-use super::session::{self, Session};
 use crate::app::shutdown_warning;
 use crate::engine::{Engine, Mode};
 use crate::insight;
-use crate::model::{Act, AgentName, Audience, ShutdownStage, Step, TeamId};
+use crate::model::{Act, AgentName, Audience, ShutdownStage, Step, Team, TeamId};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -31,84 +31,90 @@ pub struct Options {
     wait: bool,
 }
 
-pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
-    let mut engine = session.load(Mode::Decide)?;
-    let who = Audience::named(&options.name);
-    let team = session.team(engine.board(), who.member())?.clone();
-    let step = if options.end {
-        Step::End
-    } else if options.stop {
-        Step::Stop
-    } else {
-        Step::Ask
-    };
-    let members: Vec<AgentName> = match who.member() {
-        Some(name) => vec![
-            team.member(name)
-                .map_or(name, |member| &member.name)
-                .clone(),
-        ],
-        None => insight::targets(&team, &who, step)
-            .iter()
-            .map(|member| member.name.clone())
-            .collect(),
-    };
-    let whole = who == Audience::All;
-    crate::decide::leavers(&team, &members, step, whole)?;
-    let warning = shutdown_warning(&team, &members, step, whole);
-    match step {
-        Step::End => prompt::confirm_by_name(
-            &warning,
-            who.member().map_or(&*team.name, AgentName::as_str),
-            options.yes,
-        )?,
-        _ => prompt::confirm(&warning, "Go ahead?", options.yes)?,
-    }
-    engine.catch_up();
-    session::apply(
-        &mut engine,
-        team.id,
-        Act::Shutdown {
-            members: members.clone(),
-            step,
-            whole,
-        },
-    )?;
-    if options.wait {
-        follow(engine, team.id, &members, step)
-    } else {
-        Ok(())
+impl Options {
+    fn step(&self) -> Step {
+        if self.end {
+            Step::End
+        } else if self.stop {
+            Step::Stop
+        } else {
+            Step::Ask
+        }
     }
 }
 
-fn follow(engine: Engine, team: TeamId, members: &[AgentName], step: Step) -> anyhow::Result<()> {
-    let mut printed = BTreeMap::new();
+pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
+    let mut engine = invocation.load_engine(Mode::Decide)?;
+    let who = Audience::named(&options.name);
+    let team = invocation.pick_team(engine.board(), who.member())?.clone();
+    let step = options.step();
+    let members = member_names(&team, &who, step);
+    let whole = who == Audience::All;
+    // The person is not asked to confirm a step that would then be refused.
+    crate::decide::leavers(&team, &members, step, whole)?;
+
+    let warning = shutdown_warning(&team, &members, step, whole);
+    if step == Step::End {
+        let name = who.member().map_or(team.name.as_str(), AgentName::as_str);
+        prompt::confirm_by_name(&warning, name, options.yes)?;
+    } else {
+        prompt::confirm(&warning, "Go ahead?", options.yes)?;
+    }
+    // The team may have changed while the person read the warning.
+    engine.catch_up();
+    let act = Act::Shutdown {
+        members: members.clone(),
+        step,
+        whole,
+    };
+    decide_and_print(&mut engine, team.id, act)?;
+    if options.wait {
+        wait_until_gone(engine, team.id, &members, step)?;
+    }
+    Ok(())
+}
+
+/// The members that the step is for. An unknown name is kept, so that the refusal can quote it.
+fn member_names(team: &Team, who: &Audience, step: Step) -> Vec<AgentName> {
+    if let Some(typed) = who.member() {
+        let name = team.member(typed).map_or(typed, |member| &member.name);
+        return vec![name.clone()];
+    }
+    let targets = insight::targets(team, who, step);
+    targets.iter().map(|member| member.name.clone()).collect()
+}
+
+/// Prints each stage that each member reaches. Fails if a member that was asked refuses.
+fn wait_until_gone(
+    engine: Engine,
+    team: TeamId,
+    members: &[AgentName],
+    step: Step,
+) -> anyhow::Result<()> {
+    let mut last_printed = BTreeMap::<&AgentName, String>::new();
     engine.follow(|engine| {
-        let mut are_all_gone = true;
+        let team = engine.board().team(team);
+        let mut flow = ControlFlow::Break(());
         for name in members {
-            let member = engine
-                .board()
-                .team(team)
-                .and_then(|team| team.member(name))
-                .filter(|member| member.is_present());
-            are_all_gone &= member.is_none();
-            let stage = match member.map(|member| &member.shutdown) {
-                None => "gone".to_owned(),
-                Some(None) => continue,
-                Some(_) if step != Step::Ask => continue,
-                Some(Some(shutdown)) if shutdown.stage == ShutdownStage::Refused => {
-                    bail!("{name}: {shutdown}")
+            let mut stage = "gone".to_owned();
+            if let Some(member) = team.and_then(|team| team.member(name))
+                && member.is_present()
+            {
+                flow = ControlFlow::Continue(());
+                // Only a request to shut down has stages.
+                let (Step::Ask, Some(shutdown)) = (step, &member.shutdown) else {
+                    continue;
+                };
+                if shutdown.stage == ShutdownStage::Refused {
+                    bail!("{name}: {shutdown}");
                 }
-                Some(Some(shutdown)) => shutdown.to_string(),
-            };
-            if printed.insert(name, stage.clone()).as_ref() != Some(&stage) {
+                stage = shutdown.to_string();
+            }
+            if last_printed.get(name) != Some(&stage) {
                 writeln!(io::stdout(), "{name}: {stage}")?;
+                last_printed.insert(name, stage);
             }
         }
-        Ok(if are_all_gone {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        })
+        Ok(flow)
     })
 }

@@ -1,13 +1,17 @@
-//! `wavedeck status`.
+//! `wavedeck status`: prints the board once, as tables, as JSON or as one line.
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
+use super::invocation::Invocation;
 use super::json;
-use super::session::Session;
-use super::table::section;
+use super::table::print_section;
 use crate::engine::Mode;
-use crate::model::{AgentName, Board, Holding, Problem, Route, Team, TeamState, Text, count};
+use crate::model::{
+    Alert, Board, Fact, Gate, Holding, Member, Problem, Request, Route, TaskGraph, TaskNode, Team,
+    TeamState, Text, Wave, count,
+};
+use crate::sources::Scope;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -21,190 +25,187 @@ pub struct Options {
     short: bool,
 }
 
-pub fn run(session: &Session, options: &Options) -> anyhow::Result<()> {
-    let engine = session.load(Mode::Look)?;
-    let (board, mut out) = (
-        engine.board(),
-        BufWriter::with_capacity(1 << 16, io::stdout().lock()),
-    );
+pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
+    let engine = invocation.load_engine(Mode::Look)?;
+    let board = engine.board();
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     if options.json {
-        json::print(&mut out, &json::Status::of(board))?;
+        json::print(&mut out, &json::StatusJson::new(board))?;
     } else if options.short {
-        writeln!(out, "{}", one_line(board))?;
+        writeln!(out, "{}", status_bar_line(board))?;
     } else {
-        if board.teams.is_empty() {
-            let (project, claude_dir) = (
-                session.scope.project.display(),
-                session.scope.claude_dir.display(),
-            );
-            writeln!(
-                out,
-                "{}",
-                Text::line(&format!(
-                    "No team in {project} (looked in {claude_dir} too). --all lists every project's."
-                ))
-            )?;
-        }
-        for (index, team) in board.teams.iter().enumerate() {
-            write!(out, "{}", if index > 0 { "\n" } else { "" })?;
-            print_team(&mut out, team)?;
-        }
-        section(&mut out, "Problems", board.problems.iter().map(problem))?;
+        print_board(&mut out, board, &invocation.scope)?;
     }
     Ok(out.flush()?)
 }
 
+fn print_board(out: &mut impl Write, board: &Board, scope: &Scope) -> io::Result<()> {
+    if board.teams.is_empty() {
+        let text = format!(
+            "No team in {} (looked in {} too). --all lists every project's.",
+            scope.project.display(),
+            scope.claude_dir.display()
+        );
+        writeln!(out, "{}", Text::line(&text))?;
+    }
+    for (index, team) in board.teams.iter().enumerate() {
+        if index > 0 {
+            writeln!(out)?;
+        }
+        print_team(out, team)?;
+    }
+    print_section(out, "Problems", board.problems.iter().map(problem_row))
+}
+
 fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
     let graph = &team.graph;
-    let (done, total) = graph.progress();
+    let requests = team
+        .requests
+        .iter()
+        .map(|request| request_row(team, request));
+    let tasks = graph.tasks.iter().map(|node| task_row(graph, node));
+    let gates = team.gates.iter().map(|gate| gate_row(team, gate));
+
+    writeln!(out, "{}", team_heading(team))?;
+    print_section(out, "Needs you", requests)?;
+    print_section(out, "Alerts", team.alerts.iter().map(alert_row))?;
+    print_section(out, "Waves", graph.waves.iter().map(wave_row))?;
+    print_section(out, "Tasks", tasks)?;
+    print_section(out, "Gates", gates)?;
+    print_section(out, "Team", team.members.iter().map(member_row))?;
+    print_section(out, "About", team.facts.iter().map(fact_row))?;
+    print_section(out, "Problems", team.problems.iter().map(problem_row))
+}
+
+fn team_heading(team: &Team) -> String {
+    let state = team.state.name();
+    let (done, total) = team.graph.progress();
+    let messages = count(team.message_count, "message");
     let holding = if team.holding == Holding::Plans {
         "holding plans"
     } else {
         "plans not held"
     };
-    let messages = count(team.message_count, "message");
-    writeln!(
-        out,
-        "{} · {} · {done}/{total} done · {messages} · {holding}",
-        team.name,
-        team.state.name()
-    )?;
-
-    let or_dash = |name: &Option<AgentName>| name.as_deref().unwrap_or("-").to_owned();
-    let requests = team.requests.iter().map(|request| {
-        let route = match request.route {
-            Route::Gate(_) if !team.holds_gate_of(request) => "",
-            Route::Hook | Route::Prompt | Route::Gate(_) => " (held)",
-            Route::Files(_) | Route::Asker | Route::Lead => "",
-            Route::Nowhere(reason) => &format!(" (not held: {reason})"),
-        };
-        let options: String = (1..)
-            .zip(&request.options)
-            .map(|(number, option)| format!("\n      {number}. {option}"))
-            .collect();
-        let mut details = String::new();
-        for detail in request.details.lines(request.from.as_ref()) {
-            details += &format!("\n      {}: {}", detail.label, detail.value);
-        }
-        [
-            request.id.to_string(),
-            request.kind.name().into(),
-            or_dash(&request.from),
-            format!("{}{route}{details}{options}", request.title),
-        ]
-    });
-    section(out, "Needs you", requests)?;
-    section(
-        out,
-        "Alerts",
-        team.alerts.iter().map(|alert| {
-            [
-                alert.id.to_string(),
-                alert.kind.name().into(),
-                alert.text.to_string(),
-            ]
-        }),
-    )?;
-    let waves = graph.waves.iter();
-    section(
-        out,
-        "Waves",
-        waves.map(|wave| {
-            [
-                wave.number.to_string(),
-                format!("{}/{}", wave.completed, wave.total),
-                wave.name.as_deref().unwrap_or_default().into(),
-            ]
-        }),
-    )?;
-    let tasks = graph.tasks.iter().map(|node| {
-        let blockers: Vec<String> = graph
-            .waiting_on(node)
-            .map(|blocker| blocker.task.tag())
-            .collect();
-        let waiting = if blockers.is_empty() {
-            String::new()
-        } else {
-            format!(" (waits on {})", blockers.join(", "))
-        };
-        [
-            node.task.tag(),
-            node.status.label().into(),
-            or_dash(&node.task.owner),
-            format!("{}{waiting}", node.task.title),
-        ]
-    });
-    section(out, "Tasks", tasks)?;
-    section(
-        out,
-        "Gates",
-        team.gates.iter().map(|gate| {
-            let remark = match gate.passer() {
-                Some(passer) => format!(" (by {passer})"),
-                None if team.is_held(gate) => " (held)".to_owned(),
-                None => String::new(),
-            };
-            [
-                gate.id.to_string(),
-                gate.label().into(),
-                format!("{}{remark}", gate.name),
-            ]
-        }),
-    )?;
-    let members = team.members.iter().map(|member| {
-        let doing = member
-            .shutdown
-            .as_ref()
-            .map_or(member.activity.to_string(), |shutdown| {
-                format!("shutdown {shutdown}")
-            });
-        [
-            member.name.to_string(),
-            member.state.name().into(),
-            Text::line(&doing).to_string(),
-        ]
-    });
-    section(out, "Team", members)?;
-    section(
-        out,
-        "About",
-        team.facts
-            .iter()
-            .map(|fact| [fact.label.to_owned(), Text::line(&fact.value).to_string()]),
-    )?;
-    section(out, "Problems", team.problems.iter().map(problem))
+    format!(
+        "{} · {state} · {done}/{total} done · {messages} · {holding}",
+        team.name
+    )
 }
 
-fn problem(problem: &Problem) -> [String; 1] {
+fn request_row(team: &Team, request: &Request) -> [String; 4] {
+    let mut text = request.title.to_string();
+    match request.route {
+        Route::Gate(_) if !team.holds_gate_of(request) => {}
+        Route::Hook | Route::Prompt | Route::Gate(_) => text += " (held)",
+        Route::Files(_) | Route::Asker | Route::Lead => {}
+        Route::Nowhere(reason) => text += &format!(" (not held: {reason})"),
+    }
+    for detail in request.details.lines(request.from.as_ref()) {
+        text += &format!("\n      {}: {}", detail.label, detail.value);
+    }
+    for (number, option) in (1..).zip(&request.options) {
+        text += &format!("\n      {number}. {option}");
+    }
+    [
+        request.id.to_string(),
+        request.kind.name().to_owned(),
+        request.from.as_deref().unwrap_or("-").to_owned(),
+        text,
+    ]
+}
+
+fn alert_row(alert: &Alert) -> [String; 3] {
+    [
+        alert.id.to_string(),
+        alert.kind.name().to_owned(),
+        alert.text.to_string(),
+    ]
+}
+
+fn wave_row(wave: &Wave) -> [String; 3] {
+    [
+        wave.number.to_string(),
+        format!("{}/{}", wave.completed, wave.total),
+        wave.name.as_deref().unwrap_or_default().to_owned(),
+    ]
+}
+
+fn task_row(graph: &TaskGraph, node: &TaskNode) -> [String; 4] {
+    let mut text = node.task.title.to_string();
+    let blockers: Vec<String> = graph
+        .waiting_on(node)
+        .map(|blocker| blocker.task.tag())
+        .collect();
+    if !blockers.is_empty() {
+        text += &format!(" (waits on {})", blockers.join(", "));
+    }
+    [
+        node.task.tag(),
+        node.status.label().to_owned(),
+        node.task.owner.as_deref().unwrap_or("-").to_owned(),
+        text,
+    ]
+}
+
+fn gate_row(team: &Team, gate: &Gate) -> [String; 3] {
+    let mut text = gate.name.to_string();
+    if let Some(passer) = gate.passer() {
+        text += &format!(" (by {passer})");
+    } else if team.is_held(gate) {
+        text += " (held)";
+    }
+    [gate.id.to_string(), gate.label().to_owned(), text]
+}
+
+fn member_row(member: &Member) -> [String; 3] {
+    let activity = match &member.shutdown {
+        Some(shutdown) => format!("shutdown {shutdown}"),
+        None => member.activity.to_string(),
+    };
+    [
+        member.name.to_string(),
+        member.state.name().to_owned(),
+        Text::line(&activity).to_string(),
+    ]
+}
+
+fn fact_row(fact: &Fact) -> [String; 2] {
+    [fact.label.to_owned(), Text::line(&fact.value).to_string()]
+}
+
+fn problem_row(problem: &Problem) -> [String; 1] {
     [format!("{}: {}", problem.place(), problem.text)]
 }
 
-/// For a status bar. Empty when no team is running.
-fn one_line(board: &Board) -> String {
+/// Sums up the teams that have not ended. The line is empty when there are none.
+fn status_bar_line(board: &Board) -> String {
     let teams: Vec<_> = board
         .teams
         .iter()
         .filter(|team| team.state != TeamState::Ended)
         .collect();
-    let sum = |of: fn(&Team) -> usize| teams.iter().map(|team| of(team)).sum::<usize>();
     let name = match teams[..] {
         [] => return String::new(),
-        // tmux would run a command after `#(`, and a shell's prompt expands others.
-        [only] => only
-            .name
-            .replace(|c: char| !c.is_alphanumeric() && !"-_. ".contains(c), "_"),
+        [only] => without_special_characters(&only.name),
         _ => count(teams.len(), "team"),
     };
-    let done = sum(|team| team.graph.progress().0);
-    let total = sum(|team| team.graph.progress().1);
-    let mut parts = vec![name, format!("{done}/{total} done")];
-    let waiting = sum(|team| team.requests.len());
-    if waiting > 0 {
-        parts.push(format!("{waiting} waiting on you"));
+    let done: usize = teams.iter().map(|team| team.graph.progress().0).sum();
+    let total: usize = teams.iter().map(|team| team.graph.progress().1).sum();
+    let requests: usize = teams.iter().map(|team| team.requests.len()).sum();
+    let alerts: usize = teams.iter().map(|team| team.alerts.len()).sum();
+
+    let mut line = format!("{name} · {done}/{total} done");
+    if requests > 0 {
+        line += &format!(" · {requests} waiting on you");
     }
-    let alerts = sum(|team| team.alerts.len());
     if alerts > 0 {
-        parts.push(count(alerts, "alert"));
+        line += &format!(" · {}", count(alerts, "alert"));
     }
-    parts.join(" · ")
+    line
+}
+
+/// An agent chooses a team's name. tmux would run a command after `#(` in it, and a shell's prompt
+/// would expand other characters.
+fn without_special_characters(name: &str) -> String {
+    name.replace(|c: char| !c.is_alphanumeric() && !"-_. ".contains(c), "_")
 }

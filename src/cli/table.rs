@@ -4,11 +4,12 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-/// One long cell should not push a whole column aside.
-const WIDEST: usize = 32;
+/// A longer cell overflows its column, so that it does not push the other rows aside.
+const MAX_COLUMN_WIDTH: usize = 32;
+const COLUMN_GAP: usize = 2;
 
-/// A heading and a table, or nothing when there are no rows.
-pub fn section<const N: usize>(
+/// Prints a heading and an indented table, or nothing when there are no rows.
+pub fn print_section<const N: usize>(
     out: &mut impl Write,
     heading: &str,
     rows: impl Iterator<Item = [String; N]>,
@@ -17,28 +18,27 @@ pub fn section<const N: usize>(
     if !rows.is_empty() {
         writeln!(out, "\n{heading}")?;
     }
-    table(out, "  ", &rows)
+    print_table(out, "  ", &rows)
 }
 
-pub fn table<const N: usize>(
+pub fn print_table<const N: usize>(
     out: &mut impl Write,
     indent: &str,
     rows: &[[String; N]],
 ) -> io::Result<()> {
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter()
-            .map(|row| row[column].width())
-            .max()
-            .unwrap_or(0)
-            .min(WIDEST)
-    });
-    rows.iter().try_for_each(|row| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| {
-            format!(
-                "{cell}{}",
-                " ".repeat(width.saturating_sub(cell.width()) + 2)
-            )
-        });
-        writeln!(out, "{indent}{}", cells.collect::<String>().trim_end())
-    })
+    let mut widths = [0; N];
+    for row in rows {
+        for (cell, width) in row.iter().zip(&mut widths) {
+            *width = cell.width().clamp(*width, MAX_COLUMN_WIDTH);
+        }
+    }
+    for row in rows {
+        let mut line = String::new();
+        for (cell, width) in row.iter().zip(widths) {
+            line += cell;
+            line += &" ".repeat(width.saturating_sub(cell.width()) + COLUMN_GAP);
+        }
+        writeln!(out, "{indent}{}", line.trim_end())?;
+    }
+    Ok(())
 }

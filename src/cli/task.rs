@@ -1,8 +1,8 @@
-//! `wavedeck task`.
+//! `wavedeck task`: changes a task's owner or blockers, or reopens it.
 
-use super::session::{self, Session};
+use super::invocation::{Invocation, decide_and_print};
 use crate::engine::Mode;
-use crate::model::{Act, TaskEdit, TaskId, Text};
+use crate::model::{Act, TaskEdit, TaskId, Team, Text};
 
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
@@ -23,22 +23,29 @@ pub struct Options {
     reopen: bool,
 }
 
-pub fn run(session: &Session, options: Options) -> anyhow::Result<()> {
-    let id = |text: &String| TaskId::from(Text::line(text.trim_start_matches('#')));
-    let edits = (options.reopen.then_some(TaskEdit::Reopen).into_iter())
-        .chain(options.unblock.iter().map(id).map(TaskEdit::Unblock))
-        .chain(options.block_on.iter().map(id).map(TaskEdit::BlockOn))
-        .chain(options.owner.map(|name| TaskEdit::Owner(name.into())));
-    let (task, mut engine) = (id(&options.id), session.load(Mode::Decide)?);
-    let team = session
-        .team_where(engine.board(), |team| team.graph.task(&task).is_some())?
-        .id;
-    session::apply(
-        &mut engine,
-        team,
-        Act::EditTask {
-            task,
-            edits: edits.collect(),
-        },
-    )
+pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
+    let mut edits = Vec::new();
+    if options.reopen {
+        edits.push(TaskEdit::Reopen);
+    }
+    for blocker in &options.unblock {
+        edits.push(TaskEdit::Unblock(parse_id(blocker)));
+    }
+    for blocker in &options.block_on {
+        edits.push(TaskEdit::BlockOn(parse_id(blocker)));
+    }
+    if let Some(name) = options.owner {
+        edits.push(TaskEdit::Owner(name.into()));
+    }
+
+    let task = parse_id(&options.id);
+    let mut engine = invocation.load_engine(Mode::Decide)?;
+    let has_task = |team: &Team| team.graph.task(&task).is_some();
+    let team = invocation.pick_team_where(engine.board(), has_task)?.id;
+    decide_and_print(&mut engine, team, Act::EditTask { task, edits })
+}
+
+/// Takes `#6`, which is how the dashboard shows a task, as well as `6`.
+fn parse_id(typed: &str) -> TaskId {
+    Text::line(typed.trim_start_matches('#')).into()
 }

@@ -1,13 +1,15 @@
 //! One line of `wavedeck doctor`.
 
+/// The result of one check of the installation.
 #[derive(Clone, Debug)]
 pub struct Finding {
+    /// What was checked, in a word or two.
     pub subject: &'static str,
     pub text: String,
     /// How to mend it, if it is not as it should be.
-    pub mend: Option<String>,
-    /// Something cannot work until it is mended.
-    pub is_grave: bool,
+    pub advice: Option<String>,
+    /// Whether some part of wavedeck cannot work until this is mended.
+    pub is_error: bool,
 }
 
 impl Finding {
@@ -15,22 +17,24 @@ impl Finding {
         Self {
             subject,
             text,
-            mend: None,
-            is_grave: false,
+            advice: None,
+            is_error: false,
         }
     }
 
-    pub fn doubtful(subject: &'static str, text: String, mend: &str) -> Self {
+    /// Something that works, but perhaps not as the person expects.
+    pub fn doubtful(subject: &'static str, text: String, advice: &str) -> Self {
         Self {
-            mend: Some(mend.to_owned()),
+            advice: Some(advice.to_owned()),
             ..Self::good(subject, text)
         }
     }
 
-    pub fn bad(subject: &'static str, text: String, mend: &str) -> Self {
+    /// Something that keeps a part of wavedeck from working.
+    pub fn bad(subject: &'static str, text: String, advice: &str) -> Self {
         Self {
-            is_grave: true,
-            ..Self::doubtful(subject, text, mend)
+            is_error: true,
+            ..Self::doubtful(subject, text, advice)
         }
     }
 }

@@ -35,7 +35,9 @@ fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     demo.decide("2", "Settle with option 2");
     demo.press(ENTER);
     demo.wait_for("Server price cache");
-    demo.wait_for("12/12 done");
+    let screen = demo.wait_until("every task done", |screen| screen.contains("12/12 done"));
+    assert!(screen.contains("holding plans"), "{screen}");
+    assert!(!screen.contains("the hook is not running"), "{screen}");
     demo.wait_for_line(&["db", "– gone"]);
 
     demo.press("S");

@@ -10,34 +10,32 @@ use tempfile::TempDir;
 
 use crate::files::{self, UserPath};
 
-const NOTE: &str = "note.md";
+const NOTE_FILE: &str = "note.md";
 
+/// A running editor, on a file in a temporary folder.
 pub struct Editor {
     child: Child,
     program: String,
     folder: TempDir,
-    /// An editor that dies leaves the terminal in its own modes.
+    /// The terminal's modes before the editor started. One that crashes does not restore them.
     modes: Termios,
 }
 
 impl Editor {
-    pub fn start(text: &str, search: &UserPath) -> anyhow::Result<Self> {
-        let chosen = ["VISUAL", "EDITOR"]
-            .into_iter()
-            .filter_map(|name| std::env::var(name).ok())
-            .find(|editor| !editor.trim().is_empty());
-        let chosen = chosen.unwrap_or_else(|| "vi".to_owned());
+    /// Opens `text` in the editor. The caller must have given up the terminal.
+    pub fn start(text: &str, user_path: &UserPath) -> anyhow::Result<Self> {
+        let chosen = editor_command();
         let words = shlex::split(&chosen).unwrap_or_default();
         let (program, arguments) = words
             .split_first()
             .with_context(|| format!("cannot make sense of the editor {chosen}"))?;
 
         let folder = tempfile::Builder::new().prefix("wavedeck-").tempdir()?;
-        let path = folder.path().join(NOTE);
+        let path = folder.path().join(NOTE_FILE);
         files::create_new(&path, b"")?.write_all(text.as_bytes())?;
         let modes = tcgetattr(io::stdout())?;
-        // Not in the project, whose files could configure the editor.
-        let child = search
+        // The editor does not run in the project, where agents could have left settings for it.
+        let child = user_path
             .command(program)
             .args(arguments)
             .arg(&path)
@@ -56,7 +54,7 @@ impl Editor {
         Pid::from_child(&self.child)
     }
 
-    /// Waits for it, and gives the note.
+    /// Waits for the editor to end, and returns the note.
     pub fn finish(mut self) -> anyhow::Result<String> {
         let status = self.child.wait()?;
         tcsetattr(io::stdout(), OptionalActions::Now, &self.modes)?;
@@ -65,6 +63,17 @@ impl Editor {
             "{} failed, so the note is as it was",
             self.program
         );
-        Ok(files::read_text(&self.folder.path().join(NOTE))?.unwrap_or_default())
+        Ok(files::read_text(&self.folder.path().join(NOTE_FILE))?.unwrap_or_default())
     }
+}
+
+fn editor_command() -> String {
+    for variable in ["VISUAL", "EDITOR"] {
+        if let Ok(command) = std::env::var(variable)
+            && !command.trim().is_empty()
+        {
+            return command;
+        }
+    }
+    "vi".to_owned()
 }

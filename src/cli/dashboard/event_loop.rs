@@ -11,8 +11,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 use tokio::task::JoinHandle;
 
-use super::announce::Announcer;
 use super::editor::Editor;
+use super::notifier::Notifier;
 use super::output::{self, TerminalWriter};
 use super::signals::{self, Received, Signals};
 use super::terminal::Terminal;
@@ -26,17 +26,19 @@ use crate::model::{Text, count};
 use crate::ui::Screen;
 
 /// How long an editor has to put the terminal right, once it has been asked to end.
-const EDITOR_GRACE: Duration = Duration::from_secs(2);
+const EDITOR_EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 /// A terminal that takes no output for this long has nobody at it.
-const LOST_AFTER: Duration = Duration::from_secs(10);
-/// A frame is waited for this long, so that the next key is normally read against that frame.
-const USUAL_WRITE: Duration = Duration::from_millis(100);
+const TERMINAL_LOST_AFTER: Duration = Duration::from_secs(10);
+/// How long the loop waits for a frame to be written, so that the next key normally applies to
+/// what that frame shows.
+const FRAME_WRITE_TIMEOUT: Duration = Duration::from_millis(100);
 
-/// Only a person's own `q` ends supervision. Every other ending leaves plans held.
-#[derive(PartialEq)]
+/// Why the loop ended.
 pub enum Ending {
+    /// The person quit, which ends supervision.
     Quit,
-    Lost,
+    /// A signal came or the terminal closed. Nobody chose to stop supervising, so plans stay held.
+    Interrupted,
 }
 
 /// What the loop is given, and never changes.
@@ -51,11 +53,12 @@ pub struct Environment<'a> {
     pub wakes: UnboundedSender<Wake>,
 }
 
+/// The running dashboard: the state, and everything that its effects act on.
 pub struct Dashboard<'a> {
     environment: Environment<'a>,
     state: State,
     screen: Screen,
-    announcer: Announcer,
+    notifier: Notifier,
     signals: Signals,
     /// `None` while the shell or an editor has the terminal.
     terminal: Option<Terminal>,
@@ -63,9 +66,10 @@ pub struct Dashboard<'a> {
     /// What the last frame shows, until the terminal has taken that frame.
     unwritten_frame: Option<Drawn>,
     /// The terminal has stopped reading, and the engine has been told.
-    is_lost: bool,
+    is_terminal_lost: bool,
 }
 
+/// An editor that has the terminal, and in which the person is writing a note.
 struct OpenEditor {
     pid: Pid,
     note: JoinHandle<anyhow::Result<String>>,
@@ -78,7 +82,7 @@ impl<'a> Dashboard<'a> {
         environment: Environment<'a>,
         state: State,
         screen: Screen,
-        announcer: Announcer,
+        notifier: Notifier,
     ) -> io::Result<Self> {
         Ok(Self {
             signals: Signals::new()?,
@@ -86,10 +90,10 @@ impl<'a> Dashboard<'a> {
             environment,
             state,
             screen,
-            announcer,
+            notifier,
             editor: None,
             unwritten_frame: None,
-            is_lost: false,
+            is_terminal_lost: false,
         })
     }
 
@@ -108,16 +112,17 @@ impl<'a> Dashboard<'a> {
         }
     }
 
+    /// Sleeps until something happens, or until the clocks on the screen are due to change.
     async fn next_wake(&mut self, wakes: &mut UnboundedReceiver<Wake>) -> Wake {
         let blocked_for = output::blocked_for();
-        let mut sleep = self.state.shelf_life();
+        let mut timeout = self.state.shelf_life();
         if let Some(blocked_for) = blocked_for
-            && !self.is_lost
+            && !self.is_terminal_lost
         {
-            sleep = sleep.min(LOST_AFTER.saturating_sub(blocked_for));
+            timeout = timeout.min(TERMINAL_LOST_AFTER.saturating_sub(blocked_for));
         }
         let awaits_terminal =
-            blocked_for.is_some() || self.unwritten_frame.is_some() || self.is_lost;
+            blocked_for.is_some() || self.unwritten_frame.is_some() || self.is_terminal_lost;
         let edited = async {
             match &mut self.editor {
                 Some(editor) => (&mut editor.note).await?,
@@ -131,7 +136,7 @@ impl<'a> Dashboard<'a> {
             note = edited => Wake::EditorClosed(note),
             wake = wakes.recv() => wake.unwrap_or(Wake::EngineStopped),
             () = output::written(), if awaits_terminal => Wake::Event(Event::Tick.into()),
-            () = tokio::time::sleep(sleep) => {
+            () = tokio::time::sleep(timeout) => {
                 self.state.zone = *Local::now().offset();
                 Wake::Event(Event::Tick.into())
             }
@@ -141,17 +146,17 @@ impl<'a> Dashboard<'a> {
     async fn handle_wake(&mut self, wake: Wake) -> anyhow::Result<Option<Ending>> {
         match wake {
             Wake::Event(event) => Ok(self.handle_event(*event).await?),
-            Wake::Typed(batch) => Ok(self.handle_batch(batch).await?),
+            Wake::Input(batch) => Ok(self.handle_batch(batch).await?),
             Wake::Signal(signal) => Ok(self.handle_signal(signal).await),
             Wake::EditorClosed(note) => {
                 self.editor = None;
                 match note {
-                    Ok(text) => self.tell(Event::Edited(text)),
-                    Err(error) => self.tell(outcome_event(Err(error))),
+                    Ok(text) => self.update_state(Event::Edited(text)),
+                    Err(error) => self.update_state(outcome_event(Err(error))),
                 }
                 Ok(None)
             }
-            Wake::TerminalGone => Ok(Some(Ending::Lost)),
+            Wake::TerminalGone => Ok(Some(Ending::Interrupted)),
             Wake::EngineStopped => bail!("the engine stopped; plans that were held stay held"),
         }
     }
@@ -184,10 +189,12 @@ impl<'a> Dashboard<'a> {
             (Received::Terminate, Some(editor)) => {
                 // Left running, the editor would fight the shell for the terminal.
                 _ = kill_process(editor.pid, Signal::TERM);
-                _ = tokio::time::timeout(EDITOR_GRACE, &mut editor.note).await;
-                Some(Ending::Lost)
+                _ = tokio::time::timeout(EDITOR_EXIT_TIMEOUT, &mut editor.note).await;
+                Some(Ending::Interrupted)
             }
-            (Received::Terminate | Received::Hangup | Received::Interrupt, _) => Some(Ending::Lost),
+            (Received::Terminate | Received::Hangup | Received::Interrupt, _) => {
+                Some(Ending::Interrupted)
+            }
         }
     }
 
@@ -200,11 +207,11 @@ impl<'a> Dashboard<'a> {
                 Effect::ResumeHolding => live.send(Command::Resume),
                 Effect::InstallHook => self.install_hook(),
                 Effect::Jump(pane) => self.jump_to(pane),
-                Effect::Announce(news) => {
-                    self.announcer.run_command(&news)?;
+                Effect::Announce(requests) => {
+                    self.notifier.run_command(&requests)?;
                     // Alerts would pile up in memory behind a terminal that reads nothing.
-                    if !self.is_lost {
-                        self.announcer.alert_terminal(&news);
+                    if !self.is_terminal_lost {
+                        self.notifier.alert_terminal(&requests);
                     }
                 }
                 Effect::Copy(text) => self.copy(&text)?,
@@ -219,15 +226,16 @@ impl<'a> Dashboard<'a> {
         Ok(None)
     }
 
-    /// Passes on an event that has no effects.
-    fn tell(&mut self, event: Event) {
+    /// Gives the app an event that is known to have no effects.
+    fn update_state(&mut self, event: Event) {
         app::update(&mut self.state, engine::now(), event);
     }
 
+    /// Takes the terminal back after the shell or an editor has had it.
     fn take_terminal(&mut self) -> io::Result<()> {
         if self.terminal.is_none() && self.editor.is_none() {
             self.terminal = Some(Terminal::take(self.environment.mouse)?);
-            self.announcer.forget_title();
+            self.notifier.forget_title();
         }
         Ok(())
     }
@@ -239,12 +247,14 @@ impl<'a> Dashboard<'a> {
         if blocked_for.is_none()
             && let Some(drawn) = self.unwritten_frame.take()
         {
-            self.tell(Event::Drawn(drawn, input::uptime()));
+            self.update_state(Event::Drawn(drawn, input::uptime()));
         }
-        let is_lost = blocked_for >= Some(LOST_AFTER);
-        if is_lost != self.is_lost {
-            self.is_lost = is_lost;
-            self.environment.live.send(Command::TerminalLost(is_lost));
+        let is_terminal_lost = blocked_for >= Some(TERMINAL_LOST_AFTER);
+        if is_terminal_lost != self.is_terminal_lost {
+            self.is_terminal_lost = is_terminal_lost;
+            self.environment
+                .live
+                .send(Command::TerminalLost(is_terminal_lost));
         }
     }
 
@@ -256,22 +266,22 @@ impl<'a> Dashboard<'a> {
         if self.unwritten_frame.is_some() {
             return Ok(());
         }
-        self.announcer.set_title(self.state.window_title());
-        self.unwritten_frame = Some(terminal.draw(|frame| self.screen.draw(frame, &self.state))?);
-        output::wait_until_written(USUAL_WRITE);
+        self.notifier.set_title(self.state.window_title());
+        let drawn = terminal.draw(|frame| self.screen.draw(frame, &self.state))?;
+        self.unwritten_frame = Some(drawn);
+        output::wait_until_written(FRAME_WRITE_TIMEOUT);
         self.check_terminal();
         Ok(())
     }
 
     fn install_hook(&mut self) {
-        let Environment {
-            layout,
-            project,
-            program,
-            ..
-        } = &self.environment;
-        let outcome = setup::install_hook(layout, project, program);
-        self.tell(outcome_event(outcome));
+        let environment = &self.environment;
+        let outcome = setup::install_hook(
+            &environment.layout,
+            environment.project,
+            &environment.program,
+        );
+        self.update_state(outcome_event(outcome));
     }
 
     /// tmux runs on another thread, since a server that hangs must not hang the dashboard.
@@ -288,9 +298,8 @@ impl<'a> Dashboard<'a> {
         let mut writer = TerminalWriter::default();
         crossterm::execute!(writer, CopyToClipboard::to_clipboard_from(text))?;
         let length = count(text.chars().count(), "character");
-        self.tell(outcome_event(Ok(&format!(
-            "Asked the terminal to copy {length}."
-        ))));
+        let message = format!("Asked the terminal to copy {length}.");
+        self.update_state(outcome_event(Ok(&message)));
         Ok(())
     }
 
@@ -304,11 +313,12 @@ impl<'a> Dashboard<'a> {
                     last_batch: None,
                 });
             }
-            Err(error) => self.tell(outcome_event(Err(error))),
+            Err(error) => self.update_state(outcome_event(Err(error))),
         }
     }
 }
 
+/// The event that tells the person how an effect went.
 fn outcome_event(outcome: anyhow::Result<&str>) -> Event {
     Event::Did(match outcome {
         Ok(text) => Ok(text.into()),

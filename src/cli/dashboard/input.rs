@@ -11,45 +11,58 @@ use tokio::sync::mpsc::UnboundedSender;
 use super::Wake;
 use crate::app::{Event, QUIET, Uptime};
 
-const BATCH: usize = 256;
+const MAX_BATCH_LENGTH: usize = 256;
 
-/// Reading goes on only when a batch has been dropped, so that an editor gets all of its own keys.
+/// Events that were read together. Nothing more is read until the batch is dropped, so a key that
+/// opens an editor does not let this process take the keys that are meant for the editor.
 pub struct Batch {
     pub events: Vec<Event>,
-    _done: mpsc::Sender<()>,
+    /// Dropping this wakes the reading thread.
+    _drop_signal: mpsc::Sender<()>,
 }
 
+/// The time on a clock that never jumps, by which the gaps between keys are measured.
 pub fn uptime() -> Uptime {
     static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
     STARTED.elapsed()
 }
 
 pub fn start(wakes: UnboundedSender<Wake>) {
-    let hangup = wakes.clone();
-    // No SIGHUP need come when the terminal closes, and the reader would spin.
-    std::thread::spawn(move || {
-        // Standard input need not be the terminal.
-        let terminal = io::stdout();
-        // Asking for nothing still reports a hang-up.
-        let mut watched = [PollFd::new(&terminal, PollFlags::empty())];
-        while poll(&mut watched, None) == Err(rustix::io::Errno::INTR) {}
-        if watched[0].revents().contains(PollFlags::HUP) {
-            _ = hangup.send(Wake::TerminalGone);
-        }
-    });
-    std::thread::spawn(move || {
-        let mut reader = Reader::default();
-        while let Ok(events) = reader.next_batch() {
-            let (_done, dropped) = mpsc::channel();
-            if wakes.send(Wake::Typed(Batch { events, _done })).is_err() {
-                return;
-            }
-            _ = dropped.recv();
-        }
-        _ = wakes.send(Wake::TerminalGone);
-    });
+    let hangup_wakes = wakes.clone();
+    std::thread::spawn(move || watch_for_hangup(&hangup_wakes));
+    std::thread::spawn(move || read_batches(&wakes));
 }
 
+/// A terminal can close with no SIGHUP, and crossterm's reader then spins and reports nothing.
+fn watch_for_hangup(wakes: &UnboundedSender<Wake>) {
+    // Standard input may be redirected, but standard output is known to be the terminal.
+    let terminal = io::stdout();
+    // `poll` reports a hang-up even when it is asked for no events.
+    let mut watched = [PollFd::new(&terminal, PollFlags::empty())];
+    while poll(&mut watched, None) == Err(rustix::io::Errno::INTR) {}
+    if watched[0].revents().contains(PollFlags::HUP) {
+        _ = wakes.send(Wake::TerminalGone);
+    }
+}
+
+fn read_batches(wakes: &UnboundedSender<Wake>) {
+    let mut reader = Reader::default();
+    while let Ok(events) = reader.next_batch() {
+        let (sender, dropped) = mpsc::channel();
+        let batch = Batch {
+            events,
+            _drop_signal: sender,
+        };
+        if wakes.send(Wake::Input(batch)).is_err() {
+            return;
+        }
+        // Nothing is ever sent on this channel, so this returns when the batch is dropped.
+        _ = dropped.recv();
+    }
+    _ = wakes.send(Wake::TerminalGone);
+}
+
+/// Turns the terminal's input into events, and adds `Event::Quiet` when the typing pauses.
 #[derive(Default)]
 struct Reader {
     /// When the keyboard will have been quiet for long enough. `None` once that has been reported.
@@ -68,7 +81,7 @@ impl Reader {
             }
         }
         let mut events = vec![self.next_event()?];
-        while events.len() < BATCH && event::poll(Duration::ZERO)? {
+        while events.len() < MAX_BATCH_LENGTH && event::poll(Duration::ZERO)? {
             events.push(self.next_event()?);
         }
         Ok(events)

@@ -1,9 +1,9 @@
 //! The dashboard: starts the engine, takes the terminal, and runs the event loop until it ends.
 
-mod announce;
 mod editor;
 mod event_loop;
 mod input;
+mod notifier;
 mod output;
 mod signals;
 mod terminal;
@@ -15,12 +15,11 @@ use anyhow::ensure;
 use chrono::Local;
 use tokio::sync::mpsc::{self, UnboundedSender};
 
-use self::announce::Announcer;
 use self::event_loop::{Dashboard, Ending, Environment};
-use super::session::Session;
+use self::notifier::Notifier;
+use super::invocation::Invocation;
 use super::{logging, setup};
 use crate::app::{Event, Keymap, Places, State};
-use crate::clients::claude::Layout;
 use crate::config::Settings;
 use crate::engine::{self, Engine, Live, Mode, Output};
 use crate::files::UserPath;
@@ -31,68 +30,85 @@ use crate::ui::{Screen, Theme};
 /// Something that wakes the event loop.
 enum Wake {
     Event(Box<Event>),
-    Typed(input::Batch),
+    /// Keys, pastes and clicks from the terminal.
+    Input(input::Batch),
     Signal(signals::Received),
+    /// The editor has ended, and this is the note that it left.
     EditorClosed(anyhow::Result<String>),
     TerminalGone,
     EngineStopped,
 }
 
-pub fn run(session: &Session) -> anyhow::Result<()> {
+pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
     ensure_terminal()?;
-    let (settings, layout) = (
-        session.settings()?,
-        Layout(session.scope.claude_dir.clone()),
-    );
-    let mut state = State::new(engine::now(), *Local::now().offset(), session.read_only);
-    state.keymap = Keymap::new(&settings)?;
-    state.places = Places {
-        project: Text::line(&session.scope.project.to_string_lossy()),
-        searched: sources::searched(&session.scope),
-        settings_file: Text::line(&layout.settings().to_string_lossy()),
-    };
-
+    let settings = invocation.load_settings()?;
+    let state = initial_state(invocation, &settings)?;
     let (sender, wakes) = mpsc::unbounded_channel();
-    let publisher = Publisher(sender.clone());
-    let engine = Engine::new(
-        session.scope.clone(),
-        session.setting(&settings),
-        if session.read_only {
-            Mode::Look
-        } else {
-            Mode::Supervise
-        },
-    );
-    let live = Live::start(engine, state.query(), move |output| {
-        publisher.publish(output)
-    });
-    if !session.read_only {
-        logging::start(&session.folders.state);
+    let live = start_engine(invocation, &settings, &state, sender.clone());
+    if !invocation.read_only {
+        logging::start(&invocation.folders.state);
     }
-    let user_path = UserPath::for_tools(&session.scope.project, &session.scope.home);
-    let announcer = Announcer::new(settings.notify.clone(), user_path.clone());
+    let scope = &invocation.scope;
+    let user_path = UserPath::for_tools(&scope.project, &scope.home);
+    let notifier = Notifier::new(settings.notify.clone(), user_path.clone());
     let environment = Environment {
         live: &live,
-        layout,
-        project: &session.scope.project,
-        program: setup::program()?,
+        layout: invocation.client_layout(),
+        project: &scope.project,
+        program: setup::own_path()?,
         user_path,
         mouse: settings.mouse,
         wakes: sender.clone(),
     };
+
     terminal::restore_on_panic();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
     let ending = runtime.block_on(async {
         let screen = Screen::new(theme(&settings));
-        let mut dashboard = Dashboard::new(environment, state, screen, announcer)?;
+        let mut dashboard = Dashboard::new(environment, state, screen, notifier)?;
         input::start(sender);
         dashboard.run(wakes).await
     });
-    live.stop(ending.as_ref().is_ok_and(|ending| *ending == Ending::Quit));
+    let has_quit = matches!(ending, Ok(Ending::Quit));
+    live.stop(has_quit);
+    // An editor may still be running, and must not keep the process alive.
     runtime.shutdown_background();
-    ending.map(drop)
+    ending?;
+    Ok(())
+}
+
+fn initial_state(invocation: &Invocation, settings: &Settings) -> anyhow::Result<State> {
+    let mut state = State::new(engine::now(), *Local::now().offset(), invocation.read_only);
+    state.keymap = Keymap::new(settings)?;
+    let client_settings = invocation.client_layout().settings();
+    state.places = Places {
+        project: Text::line(&invocation.scope.project.to_string_lossy()),
+        searched: sources::searched(&invocation.scope),
+        settings_file: Text::line(&client_settings.to_string_lossy()),
+    };
+    Ok(state)
+}
+
+/// Starts the engine on a thread of its own. What it has to show or report arrives on `wakes`.
+fn start_engine(
+    invocation: &Invocation,
+    settings: &Settings,
+    state: &State,
+    wakes: UnboundedSender<Wake>,
+) -> Live {
+    let mode = if invocation.read_only {
+        Mode::Look
+    } else {
+        Mode::Supervise
+    };
+    let config = invocation.engine_config(settings);
+    let engine = Engine::new(invocation.scope.clone(), config, mode);
+    let listener = EngineListener(wakes);
+    Live::start(engine, state.query(), move |output| {
+        listener.forward(output)
+    })
 }
 
 pub fn ensure_terminal() -> anyhow::Result<()> {
@@ -105,18 +121,18 @@ pub fn ensure_terminal() -> anyhow::Result<()> {
 
 fn theme(settings: &Settings) -> Theme {
     let variable = |name| std::env::var(name).unwrap_or_default();
-    Theme::new(
-        settings,
-        matches!(variable("COLORFGBG").rsplit(';').next(), Some("7" | "15")),
-        variable("NO_COLOR").is_empty(),
-    )
+    // The variable's last field is the background's colour, and 7 and 15 are the two whites.
+    let is_light = matches!(variable("COLORFGBG").rsplit(';').next(), Some("7" | "15"));
+    let allows_colour = variable("NO_COLOR").is_empty();
+    Theme::new(settings, is_light, allows_colour)
 }
 
-/// Owned by the engine's thread, so that its end, by a panic too, is noticed.
-struct Publisher(UnboundedSender<Wake>);
+/// Forwards the engine's output to the event loop. The engine's thread owns it, so it is dropped
+/// when that thread ends, by a panic too, and then tells the loop.
+struct EngineListener(UnboundedSender<Wake>);
 
-impl Publisher {
-    fn publish(&self, output: Output) {
+impl EngineListener {
+    fn forward(&self, output: Output) {
         let event = match output {
             Output::Shown {
                 board,
@@ -135,7 +151,7 @@ impl Publisher {
     }
 }
 
-impl Drop for Publisher {
+impl Drop for EngineListener {
     fn drop(&mut self) {
         _ = self.0.send(Wake::EngineStopped);
     }

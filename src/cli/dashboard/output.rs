@@ -10,10 +10,10 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 
-/// Bytes are written in pieces of this size, so that a slow terminal is seen to make progress.
-const PIECE: usize = 2048;
+/// Bytes are written in chunks of this size, so that a slow terminal is seen to make progress.
+const CHUNK_SIZE: usize = 2048;
 
-/// There is one terminal, and the panic hook must reach it from any thread.
+/// The queue is global because the panic hook must reach the terminal from any thread.
 static QUEUE: Mutex<Queue> = Mutex::new(Queue {
     pending: VecDeque::new(),
     waiting_since: None,
@@ -21,6 +21,7 @@ static QUEUE: Mutex<Queue> = Mutex::new(Queue {
 static QUEUE_CHANGED: Condvar = Condvar::new();
 static ALL_WRITTEN: Notify = Notify::const_new();
 
+/// The bytes that wait for the terminal.
 struct Queue {
     pending: VecDeque<Vec<u8>>,
     /// Since when the terminal has taken none of the bytes that wait for it. `None` when none wait.
@@ -46,6 +47,7 @@ impl Write for TerminalWriter {
     }
 }
 
+/// Queues bytes for the terminal, and starts the writing thread if this is the first call.
 pub fn send(bytes: Vec<u8>) {
     static START: Once = Once::new();
     START.call_once(|| {
@@ -63,12 +65,13 @@ pub fn blocked_for() -> Option<Duration> {
 }
 
 /// Blocks until everything has been written, or the time is up.
-pub fn wait_until_written(longest: Duration) {
+pub fn wait_until_written(timeout: Duration) {
     let waited =
-        QUEUE_CHANGED.wait_timeout_while(queue(), longest, |queue| queue.waiting_since.is_some());
+        QUEUE_CHANGED.wait_timeout_while(queue(), timeout, |queue| queue.waiting_since.is_some());
     drop(waited);
 }
 
+/// Completes once everything has been written.
 pub async fn written() {
     while blocked_for().is_some() {
         ALL_WRITTEN.notified().await;
@@ -82,9 +85,9 @@ fn write_forever() {
             .unwrap_or_else(PoisonError::into_inner)
             .pending
             .pop_front();
-        for piece in next.unwrap_or_default().chunks(PIECE) {
+        for chunk in next.unwrap_or_default().chunks(CHUNK_SIZE) {
             // A terminal that has closed is noticed by the thread that reads it.
-            _ = io::stdout().write_all(piece);
+            _ = io::stdout().write_all(chunk);
             _ = io::stdout().flush();
             queue().waiting_since = Some(Instant::now());
         }

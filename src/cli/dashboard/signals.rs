@@ -5,6 +5,7 @@ use std::io;
 use rustix::process::{Signal, getpid, kill_current_process_group, kill_process};
 use tokio::signal::unix::{self, SignalKind, signal};
 
+/// A signal that has arrived.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Received {
     Terminate,
@@ -14,6 +15,7 @@ pub enum Received {
     Suspend,
 }
 
+/// A listener for each signal that the dashboard handles.
 pub struct Signals {
     terminate: unix::Signal,
     hangup: unix::Signal,
@@ -53,6 +55,7 @@ impl Signals {
     }
 }
 
+/// Stops this process with SIGSTOP, since SIGTSTP is caught and would not stop it.
 pub fn stop_until_continued() {
     _ = kill_process(getpid(), Signal::STOP);
 }

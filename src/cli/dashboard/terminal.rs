@@ -20,21 +20,23 @@ use ratatui::backend::CrosstermBackend;
 use super::output::{self, TerminalWriter};
 use crate::model::Text;
 
-/// Buttons and the wheel only. crossterm's own command also reports every movement.
+/// Turns on reports of the buttons and the wheel. crossterm's own command adds every movement.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
 const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
 const SAVE_TITLE: &str = "\x1b[22;0t";
 const RESTORE_TITLE: &str = "\x1b[23;0t";
 
 /// A terminal that has stopped reading must not keep the process from ending.
-const LONGEST_RESTORE: Duration = Duration::from_secs(2);
+const RESTORE_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// A panic gives the terminal back from any thread, ahead of the guard.
+/// Whether the terminal still has to be restored. A panic on any thread restores it before the
+/// guard is dropped.
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
-/// Raw mode and the alternate screen, until it is dropped.
+/// Keeps the terminal in raw mode and on the alternate screen until it is dropped.
 ///
-/// ratatui's own drop prints when the terminal has gone, and printing then panics.
+/// ratatui's terminal is never dropped. If the real one has closed, its drop prints an error, and
+/// that print panics.
 pub struct Terminal(ManuallyDrop<ratatui::Terminal<CrosstermBackend<TerminalWriter>>>);
 
 impl Terminal {
@@ -74,7 +76,8 @@ impl Drop for Terminal {
     }
 }
 
-/// Before the panic is reported, so that the report can be read. It may quote an agent's text.
+/// Makes a panic restore the terminal first, so that its report can be read. The report is cleaned,
+/// because it may quote an agent's text.
 pub fn restore_on_panic() {
     std::panic::set_hook(Box::new(|panic| {
         let report = Text::new(&panic.to_string());
@@ -98,6 +101,6 @@ fn restore() {
         Show,
         Print(RESTORE_TITLE)
     );
-    output::wait_until_written(LONGEST_RESTORE);
+    output::wait_until_written(RESTORE_TIMEOUT);
     _ = disable_raw_mode();
 }

@@ -1,27 +1,38 @@
 //! `wavedeck demo`: the ordinary dashboard, on a scripted team in a temporary folder.
 //!
-//! The team writes the files that a real client does, and its plans wait on the real hook.
+//! This folder runs the script. `clients::claude::scripted` stands in for the client, so the team
+//! writes the files that a real one does, and its plans wait on the real hook.
 
-mod actor;
-mod client;
+mod runner;
 mod script;
-mod stage;
+mod world;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 
-use self::actor::Actor;
+use self::runner::AgentRunner;
 use self::script::Script;
-use self::stage::Stage;
-use super::session::Session;
+use self::world::DemoWorld;
+use super::invocation::Invocation;
 use super::{dashboard, setup};
+use crate::clients::claude::scripted::ScriptedTeam;
 use crate::config::Folders;
 use crate::sources::Scope;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
     /// How many times faster the team works
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100))]
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=100))]
     speed: u32,
+}
+
+/// Stops the team when it is dropped, so that the agents' threads end even if the dashboard panics.
+struct StopOnDrop<'a>(&'a ScriptedTeam);
+
+impl Drop for StopOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
 }
 
 pub fn run(options: &Options, read_only: bool) -> anyhow::Result<()> {
@@ -32,17 +43,19 @@ pub fn run(options: &Options, read_only: bool) -> anyhow::Result<()> {
         .tempdir()
         .context("cannot make a temporary folder")?;
     let home = folder.path().canonicalize()?;
-    // The team's files name it, and they are JSON.
-    anyhow::ensure!(
+    // The team's JSON files hold this path, and JSON can hold only UTF-8.
+    ensure!(
         home.to_str().is_some(),
         "the temporary folder {} is not named in UTF-8",
         home.display()
     );
-    let stage = Stage::build(&home, &script, options.speed).context("cannot set the demo up")?;
-    setup::install_hook(&stage.layout, &stage.project, &setup::program()?)?;
+    let world =
+        DemoWorld::create(&home, &script, options.speed).context("cannot set the demo up")?;
+    let team = &world.team;
+    setup::install_hook(&team.layout, &team.project, &setup::own_path()?)?;
 
-    let session = Session {
-        scope: Scope::around(&stage.project, &home, stage.layout.0.clone()),
+    let invocation = Invocation {
+        scope: Scope::around(&team.project, &home, team.layout.0.clone()),
         folders: Folders {
             state: home.join("state"),
             config: home.join("config"),
@@ -51,11 +64,10 @@ pub fn run(options: &Options, read_only: bool) -> anyhow::Result<()> {
         read_only,
     };
     std::thread::scope(|threads| {
-        // Also when the dashboard panics: the scope waits for the actors.
-        let _curtain = stage.curtain();
+        let _stop = StopOnDrop(team);
         for (name, steps) in &script.agents {
-            threads.spawn(|| Actor::new(&stage, name).play(steps));
+            threads.spawn(|| AgentRunner::new(&world, name).run(steps));
         }
-        dashboard::run(&session)
+        dashboard::run(&invocation)
     })
 }

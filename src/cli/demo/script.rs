@@ -4,11 +4,17 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use crate::clients::claude::scripted::Tool;
+
+/// The steps to take for each outcome, by a phrase that occurs in that outcome.
+pub type Branches = BTreeMap<String, Vec<Step>>;
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Script {
     pub team: String,
     pub waves: Vec<Wave>,
+    /// The steps of each member, by its name. All members run at once.
     pub agents: BTreeMap<String, Vec<Step>>,
 }
 
@@ -26,41 +32,46 @@ pub struct Task {
     pub subject: String,
     pub about: String,
     pub owner: Option<String>,
+    /// The ids of the tasks that block it.
     #[serde(default)]
     pub after: Vec<u32>,
 }
 
+/// One thing that an agent does.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Step {
     /// Waits for the task's blockers, then takes it up.
     Start(u32),
+    /// Completes the task. For a gate that is held, waits until the person has passed it.
     Finish(u32),
     Retitle(u32, String),
     /// A tool, its target, and how many seconds it takes.
-    Use(String, String, f32),
+    Use(Tool, String, f32),
     /// To whom, and what. `{note}` stands for the person's last note to this agent.
     Say(String, String),
     /// A gate, whether it passed, and the evidence.
     Check(String, bool, String),
+    /// Lets the agents that await this name go on.
     Cue(String),
+    /// Idles until another agent has given this cue.
     Await(String),
     /// Submits a plan until a person approves it.
     Plan(String),
     /// Asks permission for a command, and takes the branch `allow` or `deny`.
     Permission {
         command: String,
-        then: BTreeMap<String, Vec<Step>>,
+        then: Branches,
     },
     /// Runs `wavedeck ask` with these arguments, and takes the branch whose name is in the answer.
     Ask {
         arguments: Vec<String>,
-        then: BTreeMap<String, Vec<Step>>,
+        then: Branches,
     },
     /// Writes an entry, waits for its resolution, and takes the branch named in it.
     Dispute {
         entry: String,
-        then: BTreeMap<String, Vec<Step>>,
+        then: Branches,
     },
     /// The lead asks a teammate to shut down.
     Dismiss(String),
@@ -69,8 +80,7 @@ pub enum Step {
 impl Script {
     pub fn embedded() -> anyhow::Result<Self> {
         let yaml = serde_yaml::Deserializer::from_str(include_str!("../../../demo/script.yaml"));
-        Ok(serde_yaml::with::singleton_map_recursive::deserialize(
-            yaml,
-        )?)
+        let script = serde_yaml::with::singleton_map_recursive::deserialize(yaml)?;
+        Ok(script)
     }
 }

@@ -212,7 +212,7 @@ impl Installation {
     /// Why the hook would not run for a team in this project, in the words of `doctor`.
     pub fn obstacle(layout: &Layout, project: &Path) -> Option<Finding> {
         let entry = Self::new(layout, project).read_entry();
-        Some(hook_finding(&entry)).filter(|finding| finding.is_grave)
+        Some(hook_finding(&entry)).filter(|finding| finding.is_error)
     }
 
     /// The lines of `doctor` about the settings, the hook and the variables.

@@ -10,62 +10,54 @@ use crate::config::{Desktop, Notify};
 use crate::files::UserPath;
 use crate::model::{Request, Team, Text};
 
-/// A notification is read at a glance.
-const LONGEST: usize = 160;
+/// The most bytes in a desktop notification, which is read at a glance.
+const MAX_TEXT_LENGTH: usize = 160;
 
-pub struct Announcer {
+/// Tells the person of new requests, in each way that the settings ask for.
+pub struct Notifier {
     settings: Notify,
     in_tmux: bool,
+    /// The window title that was last sent.
     title: String,
-    /// The user's command is run for one request at a time, off this thread.
+    /// Takes each request, as JSON, to the thread that runs the user's command.
     command: Option<mpsc::Sender<String>>,
 }
 
-impl Announcer {
+impl Notifier {
     pub fn new(settings: Notify, path: UserPath) -> Self {
-        let words = shlex::split(&settings.command).unwrap_or_default();
-        let mut command = None;
-        if !words.is_empty() {
-            let (sender, requests) = mpsc::channel::<String>();
-            std::thread::spawn(move || {
-                for request in requests {
-                    if let Err(error) = run(&path, &words, &request) {
-                        tracing::warn!("notify.command: {error}");
-                    }
-                }
-            });
-            command = Some(sender);
-        }
         Self {
-            settings,
             in_tmux: std::env::var_os("TMUX").is_some(),
             title: String::new(),
-            command,
+            command: start_command_thread(&settings.command, path),
+            settings,
         }
     }
 
     /// Runs the user's command once for each new request.
-    pub fn run_command(&self, news: &[(Arc<Team>, Arc<Request>)]) -> io::Result<()> {
+    pub fn run_command(&self, requests: &[(Arc<Team>, Arc<Request>)]) -> io::Result<()> {
         if let Some(command) = &self.command {
-            for (team, request) in news {
-                _ = command.send(serde_json::to_string(&json::Announced::of(team, request))?);
+            for (team, request) in requests {
+                _ = command.send(serde_json::to_string(&json::NotificationJson::new(
+                    team, request,
+                ))?);
             }
         }
         Ok(())
     }
 
     /// Rings the bell, and asks the terminal for one desktop notification.
-    pub fn alert_terminal(&self, news: &[(Arc<Team>, Arc<Request>)]) {
-        let Some(((team, first), rest)) = news.split_first() else {
+    pub fn alert_terminal(&self, requests: &[(Arc<Team>, Arc<Request>)]) {
+        let Some(((team, first), rest)) = requests.split_first() else {
             return;
         };
-        let mut sequence = self.desktop_sequence(&summary(team, first, rest.len()));
+        let mut sequence = self.desktop_sequence(&notification_text(team, first, rest.len()));
         if self.settings.bell {
             sequence.push('\x07');
         }
         output::send(sequence.into_bytes());
     }
 
+    /// The escape sequence for a desktop notification. tmux passes it on only if it is wrapped.
     fn desktop_sequence(&self, text: &str) -> String {
         let sequence = match self.settings.desktop {
             Desktop::Osc9 => format!("\x1b]9;wavedeck, {text}\x1b\\"),
@@ -93,7 +85,7 @@ impl Announcer {
 }
 
 /// A notification's text: the first new request, and how many came with it.
-fn summary(team: &Team, request: &Request, others: usize) -> String {
+fn notification_text(team: &Team, request: &Request, others: usize) -> String {
     let mut text = format!("{}: {}", team.name, request.kind.name());
     if let Some(from) = &request.from {
         text += &format!(" from {from}");
@@ -103,11 +95,12 @@ fn summary(team: &Team, request: &Request, others: usize) -> String {
     }
     // A semicolon would end the text early, and one after a leading number would make it a command.
     let mut text = Text::line(&format!("{text}: {}", request.title)).replace(';', ",");
-    text.truncate(text.floor_char_boundary(LONGEST));
+    text.truncate(text.floor_char_boundary(MAX_TEXT_LENGTH));
     text
 }
 
-fn run(path: &UserPath, words: &[String], request: &str) -> io::Result<()> {
+/// Runs the command in `words` with the request on its standard input, and waits for it.
+fn run_once(path: &UserPath, words: &[String], request: &str) -> io::Result<()> {
     let mut child = path
         .command(&words[0])
         .args(&words[1..])
@@ -116,10 +109,27 @@ fn run(path: &UserPath, words: &[String], request: &str) -> io::Result<()> {
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn()?;
-    // It need not read it.
-    _ = child
-        .stdin
-        .take()
-        .map(|mut input| writeln!(input, "{request}"));
-    child.wait().map(drop)
+    if let Some(mut input) = child.stdin.take() {
+        // The command may exit without reading its input, and that is no fault.
+        _ = writeln!(input, "{request}");
+    }
+    child.wait()?;
+    Ok(())
+}
+
+/// Starts the thread that runs the user's command, one request at a time. `None` if there is no command.
+fn start_command_thread(command: &str, path: UserPath) -> Option<mpsc::Sender<String>> {
+    let words = shlex::split(command)?;
+    if words.is_empty() {
+        return None;
+    }
+    let (sender, requests) = mpsc::channel::<String>();
+    std::thread::spawn(move || {
+        for request in requests {
+            if let Err(error) = run_once(&path, &words, &request) {
+                tracing::warn!("notify.command: {error}");
+            }
+        }
+    });
+    Some(sender)
 }

@@ -1,0 +1,102 @@
+//! What the demo's agents share: the team, the frameworks' files, the script's cues and its pace.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::script::Script;
+use crate::clients::claude::scripted::{NewTask, POLL_INTERVAL, ScriptedTeam};
+use crate::engine::now;
+use crate::files;
+
+pub struct DemoWorld {
+    pub team: ScriptedTeam,
+    /// How many times faster than the script says the team works.
+    speed: u32,
+    /// The cues that agents have given so far.
+    cues: Mutex<BTreeSet<String>>,
+}
+
+impl DemoWorld {
+    /// Writes the team, its tasks and the frameworks' empty files under `home`.
+    pub fn create(home: &Path, script: &Script, speed: u32) -> Result<Self> {
+        let members: Vec<&str> = script.agents.keys().map(String::as_str).collect();
+        let world = Self {
+            team: ScriptedTeam::create(home, &script.team, &members)?,
+            speed,
+            cues: Mutex::default(),
+        };
+        for (number, wave) in (1..).zip(&script.waves) {
+            for task in &wave.tasks {
+                world.team.add_task(&NewTask {
+                    id: task.id,
+                    subject: &task.subject,
+                    description: &task.about,
+                    owner: task.owner.as_deref(),
+                    blocked_by: &task.after,
+                    wave: number,
+                    wave_name: &wave.name,
+                })?;
+            }
+        }
+        for file in [world.bus_file(), world.disputes_file()] {
+            fs::create_dir_all(file.parent().unwrap_or(home))?;
+            fs::write(file, "")?;
+        }
+        Ok(world)
+    }
+
+    /// Sleeps for this many of the script's seconds. Fails if the demo ends meanwhile.
+    pub fn sleep(&self, seconds: f32) -> Result<()> {
+        let duration = Duration::from_secs_f32(seconds) / self.speed;
+        let pause = duration.min(POLL_INTERVAL);
+        files::retry(
+            duration,
+            pause,
+            || self.team.ensure_running(),
+            Result::is_err,
+        )
+    }
+
+    pub fn cues(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.cues.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// AgileFlow's message bus.
+    fn bus_file(&self) -> PathBuf {
+        self.team.project.join("docs/09-agents/bus/log.jsonl")
+    }
+
+    /// OpenCastle's list of disputes.
+    fn disputes_file(&self) -> PathBuf {
+        self.team.project.join(".opencastle/DISPUTES.md")
+    }
+
+    /// Puts a gate's result on the bus.
+    pub fn report_check(&self, from: &str, gate: &str, passed: bool, evidence: &str) -> Result<()> {
+        let record = json!({
+            "from": from,
+            "type": if passed { "gate_passed" } else { "gate_failed" },
+            "gate": gate,
+            "text": evidence,
+            "at": now().rfc3339(),
+        });
+        Ok(files::append_line(&self.bus_file(), &record.to_string())?)
+    }
+
+    pub fn raise_dispute(&self, entry: &str) -> Result<()> {
+        Ok(files::append_line(&self.disputes_file(), entry)?)
+    }
+
+    /// The dispute's entry from the person's decision onwards, once there is a decision.
+    pub fn dispute_decision(&self) -> Result<Option<String>> {
+        let text = files::read_text(&self.disputes_file())?.unwrap_or_default();
+        let halves = text.split_once("**Decision:** ");
+        Ok(halves.map(|(_, decision)| decision.to_owned()))
+    }
+}

@@ -1,0 +1,37 @@
+//! The environment variables by which Claude Code tells a child process about itself.
+
+use std::path::{Path, PathBuf};
+
+/// The variable that holds the client's process id, in its hooks and in its agents' shells.
+pub(super) const PID_VARIABLE: &str = "CLAUDE_PID";
+
+/// The folder that the user has told the client to use in place of its default one.
+pub fn configured_folder() -> Option<PathBuf> {
+    let folder = std::env::var_os("CLAUDE_CONFIG_DIR")?;
+    if folder.is_empty() {
+        return None;
+    }
+    Some(folder.into())
+}
+
+pub fn default_folder(home: &Path) -> PathBuf {
+    home.join(".claude")
+}
+
+/// The id of the client process that started this one. Old clients do not give it.
+pub fn client_pid() -> Option<u32> {
+    std::env::var(PID_VARIABLE).ok()?.parse().ok()
+}
+
+/// Whether an agent, and not a person, started this process.
+///
+/// The client's extension sets `CLAUDECODE` in an editor's terminal too, where a person types.
+/// Only the client itself sets the other two variables, and old clients only the second.
+pub fn is_agents_shell() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if is_set("CLAUDE_CODE_CHILD_SESSION") {
+        return true;
+    }
+    let is_in_a_terminal = is_set("TERM_PROGRAM") || is_set("TERMINAL_EMULATOR");
+    is_set("CLAUDECODE") && (is_set("CLAUDE_CODE_ENTRYPOINT") || !is_in_a_terminal)
+}
