@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::invocation::{Invocation, warn_of_problems};
 use crate::engine::{Engine, Mode};
 use crate::model::{AgentName, Filter, Mark, Message, MessageKind, Team, Text, Time};
-use crate::store::Tail;
+use crate::store::UnseenMessages;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -49,11 +49,11 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
     if let Some(text) = &options.grep {
         filter = filter.containing(text);
     }
-    let mut tail = Tail::default();
+    let mut unseen = UnseenMessages::default();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let mut print_new_messages = |engine: &Engine| {
         let has_several_teams = engine.board().teams.len() > 1;
-        tail.drain(engine.store(), engine.board(), &filter, |team, message| {
+        unseen.drain(engine.store(), engine.board(), &filter, |team, message| {
             if options.json {
                 print_json(&mut out, team, message)
             } else if has_several_teams {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Executor;
-use crate::model::{Changes, Choice, Gate, PartId, Receipt, Request, Time};
+use crate::model::{Choice, Gate, PartId, Receipt, Request, Time, Updates};
 use crate::sources::{Source, WriteOp};
 
 /// An answer that has passed every check. It owns its data, so that a worker can write it.
@@ -29,9 +29,9 @@ impl FileAnswer {
         }
     }
 
-    pub fn write(&self, source: &mut dyn Source, now: Time, changes: &mut Changes) -> Receipt {
+    pub fn write(&self, source: &mut dyn Source, now: Time, updates: &mut Updates) -> Receipt {
         source
-            .apply(self.part(), self.op(), now, changes)
+            .apply(self.part(), self.op(), now, updates)
             .unwrap_or_else(|cause| self.failed(&cause))
     }
 
@@ -71,7 +71,7 @@ impl Executor<'_> {
                 self.command_answer = Some(answer);
                 return;
             }
-            Some(source) => answer.write(&mut **source, self.now, &mut self.changes),
+            Some(source) => answer.write(&mut **source, self.now, &mut self.updates),
             None if self.is_command_running => {
                 answer.failed(&"the framework's command for an earlier decision is still running")
             }

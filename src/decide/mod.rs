@@ -15,9 +15,9 @@ pub use tracker::Tracker;
 
 use crate::hold::{Answer, HoldManager};
 use crate::model::{
-    Act, AgentName, AlertId, Audience, Changes, Choice, Delivery, Digest, Member, MemberState,
-    Order, Origin, PartId, Proof, Receipt, Request, Resolution, Route, Signal, Stage, Team,
-    TeamState, Text, Time,
+    Act, AgentName, AlertId, Audience, Choice, Delivery, Digest, Member, MemberState, Order,
+    Origin, PartId, Proof, Receipt, Request, Resolution, Route, Signal, Stage, Team, TeamState,
+    Text, Time, Updates,
 };
 use crate::sources::{Source, WriteOp};
 
@@ -33,7 +33,8 @@ pub struct Executor<'a> {
     holds: &'a HoldManager,
     now: Time,
     by: Text,
-    pub changes: Changes,
+    /// What the sources that were written to have to report.
+    pub updates: Updates,
     /// Every write that was tried. One that failed is at the stage `failed`.
     pub deliveries: Vec<Delivery>,
     /// An answer that is not written yet, because that takes a framework's command, which is slow.
@@ -56,7 +57,7 @@ impl<'a> Executor<'a> {
             holds,
             now,
             by,
-            changes: Changes::new(),
+            updates: Updates::default(),
             deliveries: Vec::new(),
             command_answer: None,
             is_command_running: false,
@@ -286,7 +287,7 @@ impl<'a> Executor<'a> {
             .iter_mut()
             .find(|source| source.reported(part))
             .context("the team has ended");
-        let carried = source.and_then(|source| source.apply(part, op, self.now, &mut self.changes));
+        let carried = source.and_then(|source| source.apply(part, op, self.now, &mut self.updates));
         carried.unwrap_or_else(|cause| Receipt::failed(to.cloned(), &cause))
     }
 

@@ -10,7 +10,7 @@ use crate::decide::{Executor, FileAnswer};
 use crate::files::ChangedPaths;
 use crate::hold::PendingRequest;
 use crate::model::{
-    Change, Changes, Decision, Delivery, Receipt, Request, RequestId, Team, TeamId,
+    Decision, Delivery, Difference, Receipt, Request, RequestId, Team, TeamId, Updates,
 };
 use crate::sources::Source;
 
@@ -25,7 +25,7 @@ pub struct CommandResult {
     answer: FileAnswer,
     /// The worker had the source while the command ran.
     source: Box<dyn Source>,
-    changes: Changes,
+    updates: Updates,
     receipt: Receipt,
 }
 
@@ -52,7 +52,7 @@ impl Engine {
         let mut executor = self.executor(&team);
         let checked = executor.apply(&decision.act);
         let Executor {
-            changes,
+            updates,
             deliveries,
             command_answer,
             ..
@@ -60,7 +60,7 @@ impl Engine {
         match command_answer {
             Some(answer) => self.start_command(decision, team, answer),
             None => {
-                self.keep_decision(changes, &deliveries);
+                self.keep_decision(updates, &deliveries);
                 self.decided.push((decision, checked.map(|()| deliveries)));
             }
         }
@@ -88,14 +88,14 @@ impl Engine {
         };
         let mut source = self.sources.remove(index);
         self.command_runner.start(move |()| {
-            let mut changes = Changes::new();
-            let receipt = answer.write(&mut *source, now(), &mut changes);
+            let mut updates = Updates::default();
+            let receipt = answer.write(&mut *source, now(), &mut updates);
             Finished::CommandRan(CommandResult {
                 decision,
                 team,
                 answer,
                 source,
-                changes,
+                updates,
                 receipt,
             })
         });
@@ -107,18 +107,18 @@ impl Engine {
         let everywhere = ChangedPaths::everywhere();
         result
             .source
-            .refresh(&everywhere, now(), &mut result.changes);
+            .refresh(&everywhere, now(), &mut result.updates);
         self.sources.push(result.source);
 
         let mut executor = self.executor(&result.team);
-        executor.changes = result.changes;
+        executor.updates = result.updates;
         executor.finish_file_answer(&result.answer, result.receipt);
         let Executor {
-            changes,
+            updates,
             deliveries,
             ..
         } = executor;
-        self.keep_decision(changes, &deliveries);
+        self.keep_decision(updates, &deliveries);
         self.decided.push((result.decision, Ok(deliveries)));
     }
 
@@ -130,7 +130,7 @@ impl Engine {
     }
 
     /// Puts what a decision wrote on the board and in the journal.
-    fn keep_decision(&mut self, changes: Changes, deliveries: &[Delivery]) {
+    fn keep_decision(&mut self, updates: Updates, deliveries: &[Delivery]) {
         for delivery in deliveries {
             let stage = delivery.receipt.stage.name();
             tracing::info!(team = %delivery.team, stage, "{}", delivery.summary);
@@ -139,12 +139,15 @@ impl Engine {
         self.keep_deliveries(deliveries);
         // A dashboard records every change. A subcommand records only the mail that it has sent.
         if self.mode == Mode::Decide {
-            let mail = changes
-                .iter()
-                .filter(|(_, change)| matches!(change, Change::Mail { .. }));
-            self.journal_writer.record_history(mail.cloned().collect());
+            for (part, update) in &updates.parts {
+                let sent = Difference {
+                    messages: update.mail.messages.clone(),
+                    ..Difference::default()
+                };
+                self.journal_writer.record_history(part.run(), sent);
+            }
         }
-        self.absorb(changes, &ChangedPaths::at([self.scope.holds()]));
+        self.take_updates(updates, &ChangedPaths::at([self.scope.holds()]));
         self.journal_writer.announce();
         self.journal_writer.start();
     }

@@ -6,10 +6,13 @@ use std::sync::mpsc::Sender;
 use super::worker::Worker;
 use super::{Finished, Input, now};
 use crate::journal::{self, Journal};
-use crate::model::{Changes, Delivery, Text};
+use crate::model::{Delivery, Difference, RunId, Text};
 
-/// While the journal stays locked, at most this many changes wait in memory.
-const MOST_WAITING_CHANGES: usize = 200_000;
+/// While the journal stays locked, about this many rows at most wait in memory.
+const MOST_WAITING_ROWS: usize = 200_000;
+
+/// What has changed in each run, oldest first.
+type History = Vec<(RunId, Difference)>;
 
 pub struct JournalWriter {
     worker: Worker<Journal>,
@@ -21,7 +24,7 @@ pub struct JournalWriter {
 #[derive(Default)]
 struct Batch {
     decisions: Vec<Delivery>,
-    history: Changes,
+    history: History,
     /// Other wavedeck processes are to be told that there is something new to read.
     announces: bool,
 }
@@ -29,7 +32,7 @@ struct Batch {
 pub struct WriteResult {
     failure: Option<Text>,
     /// History that met a locked journal, to be written again.
-    locked_out: Option<Changes>,
+    locked_out: Option<History>,
 }
 
 impl JournalWriter {
@@ -47,10 +50,10 @@ impl JournalWriter {
         batch.decisions.extend_from_slice(decisions);
     }
 
-    pub fn record_history(&mut self, mut changes: Changes) {
-        if !changes.is_empty() {
+    pub fn record_history(&mut self, run: RunId, difference: Difference) {
+        if !difference.is_empty() {
             let batch = self.next.get_or_insert_default();
-            batch.history.append(&mut changes);
+            batch.history.push((run, difference));
         }
     }
 
@@ -83,7 +86,7 @@ impl JournalWriter {
         if retries && let Some(mut history) = result.locked_out {
             let batch = self.next.get_or_insert_default();
             history.append(&mut batch.history);
-            history.truncate(MOST_WAITING_CHANGES);
+            drop_newest_beyond_limit(&mut history);
             batch.history = history;
         }
     }
@@ -92,6 +95,15 @@ impl JournalWriter {
     pub fn failure(&self) -> Option<&Text> {
         self.failure.as_ref()
     }
+}
+
+fn drop_newest_beyond_limit(history: &mut History) {
+    let mut rows = 0;
+    history.retain(|(_, difference)| {
+        let has_room = rows < MOST_WAITING_ROWS;
+        rows += difference.len();
+        has_room
+    });
 }
 
 fn write(journal: &mut Journal, batch: Batch) -> WriteResult {

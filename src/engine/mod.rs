@@ -31,8 +31,10 @@ use self::worker::Worker;
 use crate::decide::Tracker;
 use crate::files::{ChangedPaths, WatchedFile};
 use crate::hold::{HoldManager, HoldSettings};
-use crate::journal::{self, Journal};
-use crate::model::{Board, Change, Changes, Decision, PartId, Problem, Role, TeamId, Text, Time};
+use crate::journal::Journal;
+use crate::model::{
+    Board, Decision, Difference, PartId, Problem, Role, TeamId, Text, Time, Updates,
+};
 use crate::sources::{self, Overview, Scope, Source};
 use crate::store::{Feed, InsightSettings, SearchResult, Store};
 
@@ -254,14 +256,14 @@ impl Engine {
             }
             Finished::TeamRecords(records) => {
                 let records = self.finish_journal_read(records);
-                let changes = self.take_team_records(records);
-                self.absorb(changes, &ChangedPaths::default());
+                self.take_team_records(records);
+                self.take_updates(Updates::default(), &ChangedPaths::default());
             }
             Finished::EndedRuns(runs) => {
                 self.phase = Phase::Following;
                 let runs = self.finish_journal_read(runs);
-                let changes = self.take_ended_runs(runs);
-                self.absorb(changes, &ChangedPaths::default());
+                let updates = self.take_ended_runs(runs);
+                self.take_updates(updates, &ChangedPaths::default());
             }
             Finished::Searched(result) => {
                 self.searcher.finish_job();
@@ -319,12 +321,12 @@ impl Engine {
         // The journal's work comes first, since it is about the last refresh, which is now on screen.
         self.start_journal_jobs(changed_paths);
         let now = now();
-        let mut changes = Changes::new();
+        let mut updates = Updates::default();
         self.has_new_source = false;
         for source in &mut self.sources {
-            source.refresh(changed_paths, now, &mut changes);
+            source.refresh(changed_paths, now, &mut updates);
         }
-        self.absorb(changes, changed_paths);
+        self.take_updates(updates, changed_paths);
     }
 
     fn start_journal_jobs(&mut self, changed_paths: &ChangedPaths) {
@@ -347,60 +349,61 @@ impl Engine {
         }
     }
 
-    /// Takes in the sources' changes, then what they mean for holding, and publishes the board.
-    fn absorb(&mut self, changes: Changes, changed_paths: &ChangedPaths) {
-        let mut hold_changes = Changes::new();
-        for (part, change) in &changes {
-            match change {
-                Change::Head(head) => {
-                    self.holds.notice(*part, Some(head), &mut hold_changes);
-                    if head.role == Role::Team
-                        && let Some(project) = &head.project
-                    {
-                        self.follow_project(project.clone());
-                    }
-                }
-                Change::Forget => self.holds.notice(*part, None, &mut Changes::new()),
-                _ => {}
-            }
+    /// Takes in what sources have reported, then what that means for holding, and publishes the board.
+    fn take_updates(&mut self, updates: Updates, changed_paths: &ChangedPaths) {
+        for part in updates.removed {
+            self.holds.remove_team(part);
+            self.store.remove(part);
         }
-        self.apply_to_store(changes);
+        for (part, update) in updates.parts {
+            let difference = self.store.update(part, update);
+            if let Some(info) = &difference.info {
+                self.holds.update_team(part, info);
+                if info.role == Role::Team
+                    && let Some(project) = &info.project
+                {
+                    self.follow_project(project.clone());
+                }
+            }
+            self.record_history(part, difference);
+        }
+
+        let mut evidence = updates.evidence;
         self.holds
             .supervise(|part| scope::includes(&self.scope, &self.store, part));
-        self.holds.refresh(changed_paths, &mut hold_changes);
-        self.apply_to_store(hold_changes);
+        for (part, snapshot) in self.holds.refresh(changed_paths, &mut evidence) {
+            let difference = self.store.update_holds(part, snapshot);
+            self.record_history(part, difference);
+        }
+
+        for one in evidence {
+            self.tracker.observe(one.proof, one.stage, one.time);
+        }
         let advanced = self.tracker.advance();
         self.keep_deliveries(&advanced);
         self.publish();
     }
 
-    fn apply_to_store(&mut self, changes: Changes) {
-        let mut history = Changes::new();
-        for (part, change) in changes {
-            if self.mode == Mode::Supervise && journal::is_recorded(&change) {
-                history.push((part, change.clone()));
-            }
-            match change {
-                Change::Observed(proof, stage, time) => self.tracker.observe(proof, stage, time),
-                change => self.store.apply(part, change),
-            }
+    /// Only a dashboard keeps history, and only of a client's run that it knows from the files.
+    fn record_history(&mut self, part: PartId, difference: Difference) {
+        if self.mode == Mode::Supervise
+            && self.reopened_run != Some(part)
+            && let RunKey::Id(run) = RunKey::of(&self.store, part)
+        {
+            self.journal_writer.record_history(run, difference);
         }
-        history.retain(|&(part, _)| {
-            let is_a_run = matches!(RunKey::of(&self.store, part), RunKey::Id(_));
-            is_a_run && Some(part) != self.reopened_run
-        });
-        self.journal_writer.record_history(history);
     }
 
     /// Replaces the board if anything on it has changed.
     fn publish(&mut self) {
-        let teams_changed = self.store.settle(now());
+        let teams_changed = self.store.join_teams(now());
         let mut overview = Overview::default();
         for source in &self.sources {
             source.describe(&mut overview);
         }
         let loading = self.phase != Phase::Following || self.sources_have_backlog();
-        let (bytes_read, all_bytes) = overview.bytes;
+        let bytes_read = overview.bytes_read;
+        let all_bytes = overview.bytes_in_all;
         let shows_progress = loading && all_bytes.saturating_sub(bytes_read) > WORTH_PROGRESS;
         let mut board = Board {
             teams: Vec::new(),

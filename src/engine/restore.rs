@@ -1,15 +1,13 @@
 //! Puts back on the board what only the journal has: other processes' decisions, and whatever the
 //! client has deleted. The journal is read on a worker.
 
-use std::sync::Arc;
-
 use super::{Engine, Finished, Phase};
 use crate::journal::{self, Journal, PastRun};
 use crate::model::{
-    Change, Changes, Delivery, JournalRestore, Member, PartId, Role, RunId, Snapshot, Team,
-    TeamHead, TeamId, TeamState, Text, Time, Work,
+    Delivery, JournalRestore, PartId, Role, RunId, Snapshot, TeamId, TeamInfo, TeamState, Text,
+    Time, Updates,
 };
-use crate::sources::{Scope, TEAM_SYSTEM};
+use crate::sources::{self, Scope};
 use crate::store::Store;
 
 /// How to find a team's run in the journal.
@@ -24,10 +22,10 @@ pub enum RunKey {
 
 impl RunKey {
     pub fn of(store: &Store, part: PartId) -> Self {
-        match store.head(part) {
-            Some(head) if !head.is_host() => Self::NotRecorded,
-            Some(head) if head.started.is_none() && head.state == TeamState::Ended => {
-                Self::Name(head.name.clone())
+        match store.info(part) {
+            Some(info) if !info.is_client_run() => Self::NotRecorded,
+            Some(info) if info.started.is_none() && info.state == TeamState::Ended => {
+                Self::Name(info.name.clone())
             }
             Some(_) => Self::Id(part.run()),
             None => Self::NotRecorded,
@@ -63,11 +61,17 @@ pub struct TeamRecords {
 
 /// All that the journal has of a run that has ended.
 pub struct EndedRun {
-    team: TeamId,
-    /// Present when no file is left of the run, so that it is not on the board yet.
-    reopened: Option<PastRun>,
+    part: PartId,
+    /// No file is left of the run, so it is not on the board yet.
+    is_reopened: bool,
     snapshot: Snapshot,
-    unattributed_work: Vec<Arc<Work>>,
+}
+
+/// A team on the board that is no longer live.
+struct EndedTeam {
+    part: PartId,
+    info: TeamInfo,
+    run: RunKey,
 }
 
 impl Engine {
@@ -89,8 +93,7 @@ impl Engine {
         });
     }
 
-    pub(super) fn take_team_records(&mut self, records: Vec<TeamRecords>) -> Changes {
-        let mut changes = Changes::new();
+    pub(super) fn take_team_records(&mut self, records: Vec<TeamRecords>) {
         for record in records {
             for decision in record.decisions {
                 if self.tracker.follow(&decision) {
@@ -99,10 +102,9 @@ impl Engine {
             }
             let part = record.team.first_part();
             if let Some(source) = self.sources.iter_mut().find(|source| source.reported(part)) {
-                source.recall(part, record.for_source, &mut changes);
+                source.restore(part, record.for_source);
             }
         }
-        changes
     }
 
     /// Starts reading the teams that are no longer live. When the files show no team at all, the
@@ -115,40 +117,48 @@ impl Engine {
                 .start(move |journal| Finished::EndedRuns(read_newest_run(journal, &scope)));
             return;
         }
-        let teams: Vec<(TeamId, RunKey)> = self
-            .board
-            .teams
-            .iter()
-            .filter(|team| team.state != TeamState::Live)
-            .map(|team| (team.id, RunKey::of(&self.store, team.id.first_part())))
-            .collect();
+        let mut teams = Vec::new();
+        for team in &self.board.teams {
+            let part = team.id.first_part();
+            if team.state != TeamState::Live
+                && let Some(info) = self.store.info(part)
+            {
+                teams.push(EndedTeam {
+                    part,
+                    info: info.clone(),
+                    run: RunKey::of(&self.store, part),
+                });
+            }
+        }
         self.journal_reader
-            .start(move |journal| Finished::EndedRuns(read_ended_runs(journal, &teams)));
+            .start(move |journal| Finished::EndedRuns(read_ended_runs(journal, teams)));
     }
 
-    pub(super) fn take_ended_runs(&mut self, runs: Vec<EndedRun>) -> Changes {
-        let mut changes = Changes::new();
-        for mut run in runs {
-            let id = run.team.first_part();
-            let restored = match (run.reopened.take(), self.board.team(id.team())) {
-                (None, Some(team)) => deleted_parts(team, run, &self.store),
-                (Some(past), _) if self.store.head(id).is_none() => {
-                    self.reopened_run = Some(id);
-                    reopen(past, run, &self.scope)
-                }
-                _ => Vec::new(),
-            };
-            changes.extend(restored.into_iter().map(|change| (id, change)));
+    /// Fills the gaps in the teams that are on the board, and gives a reopened run as a new part.
+    pub(super) fn take_ended_runs(&mut self, runs: Vec<EndedRun>) -> Updates {
+        let mut updates = Updates::default();
+        for run in runs {
+            let mut snapshot = run.snapshot;
+            if !run.is_reopened {
+                snapshot.mail = journal::lost_messages(snapshot.mail, self.store.mail(run.part));
+                self.store.restore(run.part, snapshot);
+            } else if self.store.info(run.part).is_none() {
+                self.reopened_run = Some(run.part);
+                updates.set_snapshot(run.part, snapshot);
+            }
         }
-        changes
+        updates
     }
 }
 
 fn read_team(journal: &mut Journal, query: &TeamQuery) -> anyhow::Result<TeamRecords> {
-    let for_source = match query.run.find(journal)? {
-        Some(run) => journal.recollection(run, query.wants_tasks)?,
-        None => JournalRestore::default(),
-    };
+    let mut for_source = JournalRestore::default();
+    if let Some(run) = query.run.find(journal)? {
+        for_source.messages = journal.recent_inbox_messages(run)?;
+        if query.wants_tasks {
+            for_source.tasks = journal.tasks(run)?;
+        }
+    }
     Ok(TeamRecords {
         team: query.team,
         decisions: journal.decisions(&query.name, query.started)?,
@@ -156,40 +166,41 @@ fn read_team(journal: &mut Journal, query: &TeamQuery) -> anyhow::Result<TeamRec
     })
 }
 
-fn read_run(journal: &mut Journal, run: RunId) -> anyhow::Result<EndedRun> {
-    Ok(EndedRun {
-        team: run.part().team(),
-        reopened: None,
-        snapshot: journal.sheet(run)?,
-        unattributed_work: journal.unattributed_work(run)?,
-    })
-}
-
-fn read_ended_runs(
-    journal: &mut Journal,
-    teams: &[(TeamId, RunKey)],
-) -> anyhow::Result<Vec<EndedRun>> {
+fn read_ended_runs(journal: &mut Journal, teams: Vec<EndedTeam>) -> anyhow::Result<Vec<EndedRun>> {
     let mut runs = Vec::new();
-    for (team, key) in teams {
-        if let Some(run) = key.find(journal)? {
+    for team in teams {
+        if let Some(run) = team.run.find(journal)? {
             runs.push(EndedRun {
-                team: *team,
-                ..read_run(journal, run)?
+                part: team.part,
+                is_reopened: false,
+                snapshot: journal.snapshot(run, team.info)?,
             });
         }
     }
     Ok(runs)
 }
 
+/// The newest run in scope whose client this version knows.
 fn read_newest_run(journal: &mut Journal, scope: &Scope) -> anyhow::Result<Vec<EndedRun>> {
-    let Some(newest) = runs_in_scope(journal, scope)?.into_iter().next() else {
-        return Ok(Vec::new());
-    };
-    let run = read_run(journal, newest.id)?;
-    Ok(vec![EndedRun {
-        reopened: Some(newest),
-        ..run
-    }])
+    for run in runs_in_scope(journal, scope)? {
+        let Some(client) = sources::client_named(&run.client) else {
+            continue;
+        };
+        let info = TeamInfo {
+            name: run.name,
+            role: Role::Team,
+            project: run.project,
+            state: TeamState::Ended,
+            started: run.started,
+            ..TeamInfo::of_project(client, &scope.project)
+        };
+        return Ok(vec![EndedRun {
+            part: run.id.part(),
+            is_reopened: true,
+            snapshot: journal.snapshot(run.id, info)?,
+        }]);
+    }
+    Ok(Vec::new())
 }
 
 /// The newest first.
@@ -197,56 +208,4 @@ pub fn runs_in_scope(journal: &mut Journal, scope: &Scope) -> anyhow::Result<Vec
     let mut runs = journal.runs()?;
     runs.retain(|run| scope.admits_run(run.id, &run.name, run.project.as_deref()));
     Ok(runs)
-}
-
-/// The changes that put a run on the board from the journal alone.
-fn reopen(past: PastRun, run: EndedRun, scope: &Scope) -> Vec<Change> {
-    let head = TeamHead {
-        name: past.name,
-        role: Role::Team,
-        project: past.project,
-        state: TeamState::Ended,
-        started: past.started,
-        ..TeamHead::guest(TEAM_SYSTEM, &scope.project)
-    };
-    vec![
-        Change::from(head),
-        Change::Snapshot(run.snapshot.into()),
-        Change::UnattributedWork(run.unattributed_work),
-    ]
-}
-
-/// The members, work and messages that a team has lost, since the client deletes old transcripts and
-/// can leave the team's other files behind.
-fn deleted_parts(team: &Team, run: EndedRun, store: &Store) -> Vec<Change> {
-    let mut changes = Vec::new();
-    for member in run.snapshot.members {
-        let restored = match team.member(&member.name) {
-            None => Member {
-                source: team.id.first_part(),
-                ..member
-            },
-            Some(shown) if !shown.has_work() && member.has_work() => Member {
-                model: member.model,
-                tokens: member.tokens,
-                own_work: member.own_work,
-                subagents: member.subagents,
-                ..shown.clone()
-            },
-            Some(_) => continue,
-        };
-        changes.push(Change::Member(restored.into()));
-    }
-    let has_no_work = !team.members.iter().any(Member::has_work);
-    if has_no_work && team.unattributed.work.is_empty() {
-        changes.push(Change::UnattributedWork(run.unattributed_work));
-    }
-    let lost = journal::lost_messages(run.snapshot.mail, store.mail(team.id.first_part()));
-    if !lost.is_empty() {
-        changes.push(Change::Mail {
-            messages: lost.into_iter().map(Arc::new).collect(),
-            fleeting: false,
-        });
-    }
-    changes
 }

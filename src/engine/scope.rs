@@ -8,11 +8,11 @@ use crate::store::Store;
 
 /// A lead with no teammates yet is in scope too: it is shown as soon as it has anything to hold.
 pub fn includes(scope: &Scope, store: &Store, part: PartId) -> bool {
-    let Some(head) = store.head(part) else {
+    let Some(info) = store.info(part) else {
         return false;
     };
     // When the user names a framework's run or log, no other framework's files are read.
-    scope.is_named(part, &head.name) && (scope.focus.is_none() || store.has_framework_part(part))
+    scope.is_named(part, &info.name) && (scope.focus.is_none() || store.has_framework_part(part))
 }
 
 /// Which of the teams that start later will be in scope. `None` when the user named one run.

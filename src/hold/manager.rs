@@ -11,7 +11,7 @@ use super::request::{Answer, PendingRequest};
 use super::team::RunningTeam;
 use crate::files::ChangedPaths;
 use crate::model::{
-    Change, Changes, Holding, Order, Orders, PartId, Request, RequestId, TeamHead, TeamState,
+    Evidence, HoldSnapshot, Order, PartId, Request, RequestId, TeamInfo, TeamState,
 };
 
 pub struct HoldManager {
@@ -22,6 +22,8 @@ pub struct HoldManager {
     is_terminal_lost: bool,
     registration: Option<Registration>,
     teams: BTreeMap<PartId, RunningTeam>,
+    /// The teams that have ended since the last refresh, of which nothing is held any more.
+    ended: Vec<PartId>,
 }
 
 impl HoldManager {
@@ -33,6 +35,7 @@ impl HoldManager {
             is_terminal_lost: false,
             registration: None,
             teams: BTreeMap::new(),
+            ended: Vec::new(),
         }
     }
 
@@ -46,17 +49,24 @@ impl HoldManager {
         }
     }
 
-    /// Starts or stops following a team, according to what its source says of it.
-    pub fn notice(&mut self, id: PartId, head: Option<&TeamHead>, changes: &mut Changes) {
-        let Some(head) = head.filter(|head| head.state != TeamState::Ended) else {
-            self.forget(id, changes);
+    /// Starts or stops following a team, according to what its source now says of it.
+    pub fn update_team(&mut self, id: PartId, info: &TeamInfo) {
+        if info.state == TeamState::Ended {
+            self.remove_team(id);
             return;
-        };
+        }
         let team = self
             .teams
             .entry(id)
             .or_insert_with(|| RunningTeam::new(&self.root, id, self.settings));
-        team.update(head);
+        team.update(info);
+    }
+
+    pub fn remove_team(&mut self, id: PartId) {
+        if self.teams.remove(&id).is_some() {
+            self.ended.push(id);
+            self.tidy();
+        }
     }
 
     /// Makes this process a dashboard of the teams that it shows, and of no others.
@@ -83,17 +93,6 @@ impl HoldManager {
         }
     }
 
-    fn forget(&mut self, id: PartId, changes: &mut Changes) {
-        let Some(team) = self.teams.remove(&id) else {
-            return;
-        };
-        for request in team.waiting.into_keys() {
-            changes.push((id, Change::RequestClosed(request)));
-        }
-        changes.push((id, Change::Holding(Holding::Impossible, Orders::default())));
-        self.tidy();
-    }
-
     /// Removes the hold folders of runs whose team is known to be gone.
     pub fn tidy(&self) {
         if self.supervises {
@@ -115,12 +114,23 @@ impl HoldManager {
             .any(|request| request.is_held())
     }
 
-    pub fn refresh(&mut self, changed_paths: &ChangedPaths, changes: &mut Changes) {
+    /// Reads the hold folders, and gives a snapshot of each that may have changed. What the hooks
+    /// report of answers and orders is added to `evidence`.
+    pub fn refresh(
+        &mut self,
+        changed_paths: &ChangedPaths,
+        evidence: &mut Vec<Evidence>,
+    ) -> Vec<(PartId, HoldSnapshot)> {
+        let mut snapshots = Vec::new();
+        for id in self.ended.drain(..) {
+            snapshots.push((id, HoldSnapshot::default()));
+        }
         for (&id, team) in &mut self.teams {
-            for change in team.refresh(changed_paths) {
-                changes.push((id, change));
+            if let Some(snapshot) = team.refresh(changed_paths, evidence) {
+                snapshots.push((id, snapshot));
             }
         }
+        snapshots
     }
 
     fn team(&self, id: PartId) -> anyhow::Result<&RunningTeam> {

@@ -1,4 +1,4 @@
-//! Follows the hold folder of one running team, and reports what changes in it.
+//! Follows the hold folder of one running team, and gives snapshots of it.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -12,8 +12,8 @@ use super::folder::{ANSWERS, DASHBOARD_LOCKS, HoldFolder, HoldSettings, RunConfi
 use super::request::{HOOK_DIED, HookProcess, RESULT_EXTENSION};
 use crate::files::{self, ChangedPaths, Folder};
 use crate::model::{
-    Change, Holding, Holds, HookResultId, HookStatus, Orders, PartId, Proof, Request, RequestId,
-    Stage, TeamHead, Text, Time,
+    Evidence, HoldSnapshot, Holding, Holds, HookResultId, HookStatus, Orders, PartId, Proof,
+    Request, RequestId, Stage, TeamInfo, Text, Time,
 };
 
 pub(super) struct RunningTeam {
@@ -30,7 +30,8 @@ pub(super) struct RunningTeam {
     results: Folder,
     /// Requests that have an answer, and whose hooks have not been seen to end.
     closing: Vec<RequestId>,
-    published: Option<(Holding, Orders)>,
+    /// Something in the snapshot may have changed since the last one.
+    is_outdated: bool,
 }
 
 impl RunningTeam {
@@ -47,16 +48,16 @@ impl RunningTeam {
             project: None,
             lock: None,
             closing: Vec::new(),
-            published: None,
+            is_outdated: true,
         }
     }
 
     /// Takes in what the team's source now says of it.
-    pub fn update(&mut self, head: &TeamHead) {
+    pub fn update(&mut self, info: &TeamInfo) {
         let old_task_list = self.run_config().task_list;
-        self.hook_status.clone_from(&head.hook_status);
-        self.project.clone_from(&head.project);
-        self.published = None;
+        self.hook_status.clone_from(&info.hook_status);
+        self.project.clone_from(&info.project);
+        self.is_outdated = true;
 
         let config = self.run_config();
         if config.task_list == old_task_list {
@@ -104,7 +105,7 @@ impl RunningTeam {
             format!("cannot write in {}: {error}", folder.display()).into()
         });
         self.lock = Some(lock);
-        self.published = None;
+        self.is_outdated = true;
     }
 
     /// Lets go of the lock and leaves its file, as a crash would, or takes the lock again.
@@ -160,32 +161,36 @@ impl RunningTeam {
         }
     }
 
-    pub fn refresh(&mut self, changed_paths: &ChangedPaths) -> Vec<Change> {
-        let mut changes = Vec::new();
-        self.read_results(changed_paths, &mut changes);
-        self.read_requests(changed_paths, &mut changes);
-        self.report_killed_hooks(&mut changes);
-        if self.published.is_none()
-            || changed_paths.covers(&self.root)
-            || changed_paths.inside(&self.root).next().is_some()
-        {
-            self.publish_holding(&mut changes);
+    /// Reads what has changed, and gives a snapshot if it may differ from the last.
+    pub fn refresh(
+        &mut self,
+        changed_paths: &ChangedPaths,
+        evidence: &mut Vec<Evidence>,
+    ) -> Option<HoldSnapshot> {
+        self.read_results(changed_paths, evidence);
+        self.read_requests(changed_paths);
+        self.report_killed_hooks(evidence);
+        let has_changed_files =
+            changed_paths.covers(&self.root) || changed_paths.inside(&self.root).next().is_some();
+        if !self.is_outdated && !has_changed_files {
+            return None;
         }
-        changes
+        self.is_outdated = false;
+        Some(self.snapshot())
     }
 
-    fn read_results(&mut self, changed_paths: &ChangedPaths, changes: &mut Vec<Change>) {
+    fn read_results(&mut self, changed_paths: &ChangedPaths, evidence: &mut Vec<Evidence>) {
         for path in self.results.changed(changed_paths) {
             let stage = match files::read_text(&path) {
                 Ok(Some(failure)) if failure.is_empty() => Stage::Done,
                 Ok(Some(failure)) => Stage::Failed(failure.into()),
                 Ok(None) | Err(_) => continue,
             };
-            changes.push(observed(id_of(&path).into(), stage));
+            evidence.push(hook_evidence(id_of(&path).into(), stage));
         }
     }
 
-    fn read_requests(&mut self, changed_paths: &ChangedPaths, changes: &mut Vec<Change>) {
+    fn read_requests(&mut self, changed_paths: &ChangedPaths) {
         for path in self.requests.changed(changed_paths) {
             let id = RequestId::from(id_of(&path));
             if self.run.is_answered(&id) {
@@ -194,26 +199,26 @@ impl RunningTeam {
                 && request.id == id
                 && self.run.is_waiting(&request)
             {
-                self.waiting.insert(id, request.clone());
-                changes.push(Change::Request(request));
+                self.waiting.insert(id, request);
+                self.is_outdated = true;
             }
         }
         let closed = self
             .waiting
             .extract_if(.., |_, request| !self.run.is_waiting(request));
         for (id, _) in closed {
-            self.closing.push(id.clone());
-            changes.push(Change::RequestClosed(id));
+            self.closing.push(id);
+            self.is_outdated = true;
         }
     }
 
     /// The client refuses a killed hook's call. That must not pass for the person's refusal
     /// having been delivered.
-    fn report_killed_hooks(&mut self, changes: &mut Vec<Change>) {
+    fn report_killed_hooks(&mut self, evidence: &mut Vec<Evidence>) {
         for id in std::mem::take(&mut self.closing) {
             match self.run.hook_process(&id) {
                 HookProcess::Running => self.closing.push(id),
-                HookProcess::Killed => changes.push(observed(
+                HookProcess::Killed => evidence.push(hook_evidence(
                     HookResultId::from(&id),
                     Stage::Failed(HOOK_DIED.into()),
                 )),
@@ -222,20 +227,24 @@ impl RunningTeam {
         }
     }
 
-    fn publish_holding(&mut self, changes: &mut Vec<Change>) {
-        let current = match (self.holding(), self.run.orders()) {
-            // Without a hook, orders bind nobody, and must not be shown as if they did.
-            (holding @ Holding::NoHook(_), _) => (holding, Orders::default()),
-            (holding, Ok(orders)) => (holding, orders),
-            (_, Err(error)) => (
-                Holding::Failed(format!("an order cannot be read: {error}").into()),
-                Orders::default(),
-            ),
+    fn snapshot(&self) -> HoldSnapshot {
+        let mut snapshot = HoldSnapshot {
+            holding: self.holding(),
+            orders: Orders::default(),
+            requests: self.waiting.values().cloned().collect(),
         };
-        if self.published.as_ref() != Some(&current) {
-            changes.push(Change::Holding(current.0.clone(), current.1.clone()));
-            self.published = Some(current);
+        // Without a hook, orders bind nobody, and must not be shown as if they did.
+        if matches!(snapshot.holding, Holding::NoHook(_)) {
+            return snapshot;
         }
+        match self.run.orders() {
+            Ok(orders) => snapshot.orders = orders,
+            Err(error) => {
+                let cause = format!("an order cannot be read: {error}");
+                snapshot.holding = Holding::Failed(cause.into());
+            }
+        }
+        snapshot
     }
 }
 
@@ -244,6 +253,11 @@ fn id_of(path: &Path) -> Text {
     Text::line(&path.file_stem().unwrap_or_default().to_string_lossy())
 }
 
-fn observed(id: HookResultId, stage: Stage) -> Change {
-    Change::Observed(Proof::Hook(id), stage, Time::default())
+/// A hook's result needs no time, because its id is used only once.
+fn hook_evidence(id: HookResultId, stage: Stage) -> Evidence {
+    Evidence {
+        proof: Proof::Hook(id),
+        stage,
+        time: Time::default(),
+    }
 }

@@ -2,6 +2,7 @@
 //! its recipient's transcript. Nothing links the two but the sender, the recipient and the text.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
@@ -57,7 +58,10 @@ pub fn merge(posted: Vec<Message>, received: Vec<Message>) -> Vec<Message> {
 
 /// The journal's messages that a run's files no longer hold. Where the files hold only some of
 /// several equal messages, the oldest are taken to be lost, since old files are deleted first.
-pub fn lost<'a>(kept: Vec<Message>, in_files: impl Iterator<Item = &'a Message>) -> Vec<Message> {
+pub fn lost<'a>(
+    kept: Vec<Arc<Message>>,
+    in_files: impl Iterator<Item = &'a Message>,
+) -> Vec<Arc<Message>> {
     let mut unpaired: HashMap<_, _> = in_files.map(|message| (message.key, message)).collect();
     let mut lost = kept;
     lost.retain(|message| unpaired.remove(&message.key).is_none());
@@ -119,7 +123,8 @@ mod tests {
     #[test]
     fn only_what_the_files_lack_is_lost() {
         let at = |times| at(MessageKind::Message, times);
-        assert_eq!(lost(at(&[10, 20, 30]), at(&[10, 35]).iter()), at(&[20]));
-        assert_eq!(lost(at(&[10]), at(&[15, 25]).iter()), []);
+        let kept = |times| Vec::from_iter(at(times).into_iter().map(Arc::new));
+        assert_eq!(lost(kept(&[10, 20, 30]), at(&[10, 35]).iter()), kept(&[20]));
+        assert_eq!(lost(kept(&[10]), at(&[15, 25]).iter()), []);
     }
 }

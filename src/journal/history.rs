@@ -9,16 +9,18 @@ use super::Journal;
 use super::columns::Columns;
 use super::copies;
 use crate::model::{
-    AgentName, Digest, JournalRestore, Member, MemberState, Message, MessageKey, MessageKind,
-    RequestId, RequestKind, RunId, Snapshot, Task, TaskStatus, Text, Time, Work,
+    AgentName, Digest, Member, MemberState, Message, MessageKey, MessageKind, RequestId,
+    RequestKind, RunId, Snapshot, Task, TaskStatus, TeamInfo, Text, Time, Work,
 };
 
 /// In a running team, only a recent message can still be on its way from an inbox to a transcript.
-const RECALLED: i64 = 500;
+const RECENT_MESSAGES: i64 = 500;
 
 #[derive(Clone, Debug)]
 pub struct PastRun {
     pub id: RunId,
+    /// The name of the client's [`System`](crate::model::System).
+    pub client: Text,
     pub name: Text,
     pub project: Option<PathBuf>,
     pub started: Option<Time>,
@@ -40,22 +42,9 @@ pub struct Unanswered {
 impl Journal {
     /// The runs that had teammates, the newest first.
     pub fn runs(&mut self) -> anyhow::Result<Vec<PastRun>> {
-        self.rows(
-            "SELECT * FROM runs WHERE had_teammates ORDER BY coalesce(started, recorded) DESC",
-            [],
-            |row| {
-                Ok(PastRun {
-                    id: RunId::parse(&row.text("id")?).unwrap_or(RunId(Digest(0))),
-                    name: row.text("name")?,
-                    project: row
-                        .0
-                        .get::<_, Option<String>>("project")?
-                        .map(PathBuf::from),
-                    started: row.time("started")?,
-                    recorded: row.time("recorded")?.unwrap_or_default(),
-                })
-            },
-        )
+        let query =
+            "SELECT * FROM runs WHERE had_teammates ORDER BY coalesce(started, recorded) DESC";
+        self.rows(query, [], past_run)
     }
 
     pub fn member_count(&mut self, run: RunId) -> anyhow::Result<usize> {
@@ -79,35 +68,25 @@ impl Journal {
         })
     }
 
-    /// What a source takes back for a run that still has files. Tasks are given only the first time.
-    pub fn recollection(&mut self, run: RunId, is_first: bool) -> anyhow::Result<JournalRestore> {
+    /// The latest plain messages that were seen in a run's inboxes, the newest first.
+    pub fn recent_inbox_messages(&mut self, run: RunId) -> anyhow::Result<Vec<Message>> {
         let query = "SELECT * FROM messages WHERE run = ? AND posted AND kind = 'message' ORDER BY time DESC LIMIT ?";
-        let messages = self.rows(query, params![run.to_string(), RECALLED], message)?;
-        Ok(JournalRestore {
-            messages,
-            tasks: if is_first {
-                self.tasks(run)?
-            } else {
-                Vec::new()
-            },
-        })
+        self.rows(query, params![run.to_string(), RECENT_MESSAGES], message)
     }
 
-    /// A run's members, tasks and messages, as they were last recorded.
-    pub fn sheet(&mut self, run: RunId) -> anyhow::Result<Snapshot> {
+    /// A run's members, tasks, work and messages as they were last recorded, under the given `info`.
+    pub fn snapshot(&mut self, run: RunId, info: TeamInfo) -> anyhow::Result<Snapshot> {
+        let query = "SELECT * FROM members WHERE run = ?";
         Ok(Snapshot {
-            members: self.rows(
-                "SELECT * FROM members WHERE run = ?",
-                [run.to_string()],
-                |row| member(row, run),
-            )?,
+            members: self.rows(query, [run.to_string()], |row| member(row, run))?,
+            unattributed_work: self.unattributed_work(run)?,
             tasks: self.tasks(run)?.into_iter().map(Arc::new).collect(),
-            mail: self.messages(run)?,
-            ..Snapshot::default()
+            mail: self.messages(run)?.into_iter().map(Arc::new).collect(),
+            ..Snapshot::new(info)
         })
     }
 
-    pub fn unattributed_work(&mut self, run: RunId) -> anyhow::Result<Vec<Arc<Work>>> {
+    fn unattributed_work(&mut self, run: RunId) -> anyhow::Result<Vec<Arc<Work>>> {
         let query = "SELECT work FROM unattributed_work WHERE run = ?";
         let mut rows = self.rows(query, [run.to_string()], |row| row.json("work"))?;
         Ok(rows.pop().unwrap_or_default())
@@ -151,6 +130,17 @@ impl Journal {
         transaction.commit()?;
         Ok(journal.execute_batch("VACUUM")?)
     }
+}
+
+fn past_run(row: &Columns) -> Result<PastRun> {
+    Ok(PastRun {
+        id: RunId::parse(&row.text("id")?).unwrap_or(RunId(Digest(0))),
+        client: row.text("client")?,
+        name: row.text("name")?,
+        project: row.optional("project")?,
+        started: row.time("started")?,
+        recorded: row.time("recorded")?.unwrap_or_default(),
+    })
 }
 
 fn member(row: &Columns, run: RunId) -> Result<Member> {

@@ -7,7 +7,6 @@ mod history;
 mod recorder;
 mod work;
 
-use self::columns::Columns;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
@@ -17,17 +16,13 @@ use rusqlite::{Connection, ErrorCode, Params, TransactionBehavior};
 
 pub use copies::lost as lost_messages;
 pub use history::{PastRun, Unanswered};
-pub use recorder::is_recorded;
 
+use self::columns::Columns;
 use crate::files;
 
 /// Each entry takes the journal from the format version that is its index to the next.
 /// An entry that has been released never changes.
-const MIGRATIONS: &[&str] = &[
-    include_str!("schema.sql"),
-    include_str!("unattributed_work.sql"),
-    include_str!("completed_by.sql"),
-];
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("format_2.sql")];
 
 /// A journal, opened when it is first needed and made when it is first written.
 pub struct Journal {
@@ -93,18 +88,21 @@ impl Journal {
     fn connect(&mut self) -> anyhow::Result<&mut Connection> {
         let connection = match self.connection.take() {
             Some(connection) => connection,
-            None => {
-                files::private_dir(&self.folder)?;
-                make_private(&self.path());
-                let mut connection = Connection::open(self.path())?;
-                connection.busy_timeout(Duration::from_secs(5))?;
-                migrate(&mut connection, &self.folder)?;
-                connection.pragma_update(None, "synchronous", "NORMAL")?;
-                connection.pragma_update(None, "cache_size", -256)?;
-                connection
-            }
+            None => self.open()?,
         };
         Ok(self.connection.insert(connection))
+    }
+
+    /// Opens the database, making it or bringing its format up to date if need be.
+    fn open(&self) -> anyhow::Result<Connection> {
+        files::private_dir(&self.folder)?;
+        make_private(&self.path());
+        let mut connection = Connection::open(self.path())?;
+        connection.busy_timeout(Duration::from_secs(5))?;
+        migrate(&mut connection, &self.folder)?;
+        connection.pragma_update(None, "synchronous", "NORMAL")?;
+        connection.pragma_update(None, "cache_size", -256)?;
+        Ok(connection)
     }
 }
 
@@ -136,8 +134,9 @@ fn migrate(connection: &mut Connection, folder: &Path) -> anyhow::Result<()> {
     };
     connection.pragma_update(None, "journal_mode", "WAL")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    due.iter()
-        .try_for_each(|migration| transaction.execute_batch(migration))?;
+    for migration in due {
+        transaction.execute_batch(migration)?;
+    }
     transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
     Ok(transaction.commit()?)
 }

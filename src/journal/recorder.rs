@@ -1,105 +1,180 @@
 //! Writes teams' history: the members, tasks, requests and messages that the client will delete.
 
-use rusqlite::{Transaction, TransactionBehavior, params};
+use std::sync::Arc;
+
+use rusqlite::{Params, Transaction, TransactionBehavior, params};
 
 use super::Journal;
-use crate::model::{Change, Changes, PartId, Role, Time};
+use crate::model::{
+    Difference, Member, Message, Request, RequestId, Role, RunId, Task, TaskId, TeamInfo, Time,
+    Work,
+};
 
 /// Small transactions let another process's decision in between them.
 const ROWS_PER_TRANSACTION: usize = 2_000;
 
-/// Whether a change is of a kind that the journal keeps.
-pub fn is_recorded(change: &Change) -> bool {
-    matches!(
-        change,
-        Change::Head(_)
-            | Change::Member(_)
-            | Change::UnattributedWork(_)
-            | Change::Task(_)
-            | Change::TaskRemoved(_)
-            | Change::Request(_)
-            | Change::RequestClosed(_)
-            | Change::Mail { .. }
-    )
+/// One row to write or delete.
+enum Row<'a> {
+    Run(&'a TeamInfo),
+    Member(&'a Member),
+    UnattributedWork(&'a [Arc<Work>]),
+    Task(&'a Task),
+    RemovedTask(&'a TaskId),
+    Request(&'a Request),
+    ClosedRequest(&'a RequestId),
+    InboxMessage(&'a Message),
+    TranscriptMessage(&'a Message),
 }
 
 impl Journal {
-    /// Writing the same changes again, after a failure part of the way through, does no harm.
-    pub fn record(&mut self, changes: &Changes, now: Time) -> anyhow::Result<()> {
-        let mut start = 0;
-        let mut rows = 0;
-        for (index, (_, change)) in changes.iter().enumerate() {
-            rows += match change {
-                Change::Mail { messages, .. } => messages.len(),
-                _ => 1,
-            };
-            if rows >= ROWS_PER_TRANSACTION || index + 1 == changes.len() {
-                self.record_at_once(&changes[start..=index], now)?;
-                start = index + 1;
-                rows = 0;
+    /// Writing the same history again, after a failure part of the way through, does no harm.
+    pub fn record(&mut self, history: &[(RunId, Difference)], now: Time) -> anyhow::Result<()> {
+        let mut rows = Vec::new();
+        for (run, difference) in history {
+            for row in rows_of(difference) {
+                rows.push((*run, row));
             }
+        }
+        for batch in rows.chunks(ROWS_PER_TRANSACTION) {
+            self.record_in_one_transaction(batch, now)?;
         }
         Ok(())
     }
 
-    fn record_at_once(&mut self, changes: &[(PartId, Change)], now: Time) -> anyhow::Result<()> {
+    fn record_in_one_transaction(
+        &mut self,
+        rows: &[(RunId, Row)],
+        now: Time,
+    ) -> anyhow::Result<()> {
         let transaction = self
             .connect()?
             .transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for of_one_run in changes.chunk_by(|a, b| a.0 == b.0) {
-            let run = of_one_run[0].0.run().to_string();
-            for (_, change) in of_one_run {
-                write(&transaction, &run, change, now)?;
+        for of_one_run in rows.chunk_by(|a, b| a.0 == b.0) {
+            let writer = RunWriter {
+                transaction: &transaction,
+                run: of_one_run[0].0.to_string(),
+                now,
+            };
+            for (_, row) in of_one_run {
+                writer.write(row)?;
             }
-            transaction
-                .prepare_cached("UPDATE runs SET recorded = ? WHERE id = ?")?
-                .execute(params![now.0, run])?;
+            writer.execute(
+                "UPDATE runs SET recorded = ? WHERE id = ?",
+                params![now.0, writer.run],
+            )?;
         }
         Ok(transaction.commit()?)
     }
 }
 
-fn write(transaction: &Transaction, run: &str, change: &Change, now: Time) -> anyhow::Result<()> {
-    let execute = |sql: &str, values: &[&dyn rusqlite::ToSql]| {
-        anyhow::Ok(_ = transaction.prepare_cached(sql)?.execute(values)?)
-    };
-    let millis = |time: Option<Time>| time.map(|time| time.0);
-    match change {
-        Change::Head(head) => {
-            let project = head.project.as_ref().map(|project| project.to_string_lossy());
-            execute(
-                "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?)",
-                params![run, &*head.name, project, millis(head.started), head.role == Role::Team, now.0],
-            )
+fn rows_of(difference: &Difference) -> Vec<Row<'_>> {
+    let mut rows = Vec::new();
+    if let Some(info) = &difference.info {
+        rows.push(Row::Run(info));
+    }
+    if let Some(work) = &difference.unattributed_work {
+        rows.push(Row::UnattributedWork(work));
+    }
+    rows.extend(difference.members.iter().map(Row::Member));
+    rows.extend(difference.removed_tasks.iter().map(Row::RemovedTask));
+    for task in &difference.tasks {
+        rows.push(Row::Task(task));
+    }
+    for request in &difference.requests {
+        if request.is_answerable() {
+            rows.push(Row::Request(request));
         }
-        // A member that has left is no longer in the team's file, and a transcript may not have been read yet.
-        Change::Member(member) => execute(
+    }
+    rows.extend(difference.closed_requests.iter().map(Row::ClosedRequest));
+    for message in &difference.messages.from_inboxes {
+        rows.push(Row::InboxMessage(message));
+    }
+    for message in &difference.messages.from_transcripts {
+        rows.push(Row::TranscriptMessage(message));
+    }
+    rows
+}
+
+/// Writes the rows of one run.
+struct RunWriter<'a> {
+    transaction: &'a Transaction<'a>,
+    run: String,
+    now: Time,
+}
+
+impl RunWriter<'_> {
+    fn execute(&self, sql: &str, values: impl Params) -> anyhow::Result<()> {
+        self.transaction.prepare_cached(sql)?.execute(values)?;
+        Ok(())
+    }
+
+    fn write(&self, row: &Row) -> anyhow::Result<()> {
+        match *row {
+            Row::Run(info) => self.write_run(info),
+            Row::Member(member) => self.write_member(member),
+            Row::UnattributedWork(work) => self.execute(
+                "INSERT OR REPLACE INTO unattributed_work VALUES (?, ?)",
+                params![self.run, serde_json::to_string(work)?],
+            ),
+            Row::Task(task) => self.write_task(task),
+            Row::RemovedTask(id) => self.execute(
+                "DELETE FROM tasks WHERE run = ? AND id = ?",
+                params![self.run, id.as_str()],
+            ),
+            Row::Request(request) => self.write_request(request),
+            Row::ClosedRequest(id) => self.execute(
+                "UPDATE requests SET closed = ? WHERE run = ? AND id = ?",
+                params![self.now.0, self.run, id.as_str()],
+            ),
+            Row::InboxMessage(message) => self.write_message(message, true),
+            Row::TranscriptMessage(message) => self.write_message(message, false),
+        }
+    }
+
+    fn write_run(&self, info: &TeamInfo) -> anyhow::Result<()> {
+        self.execute(
+            "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![
+                self.run,
+                info.name.as_str(),
+                info.project.as_ref().map(|path| path.to_string_lossy()),
+                millis(info.started),
+                info.role == Role::Team,
+                self.now.0,
+                info.system.0,
+            ],
+        )
+    }
+
+    /// What is no longer known is kept: a member that has left is not in the team's file, and a
+    /// transcript may not have been read yet.
+    fn write_member(&self, member: &Member) -> anyhow::Result<()> {
+        self.execute(
             "INSERT INTO members VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET
                  role = coalesce(?4, role), model = coalesce(?5, model), joined = coalesce(?6, joined),
                  last_seen = coalesce(?7, last_seen), work = iif(?8 = '[]', work, ?8)",
             params![
-                run,
-                &*member.name,
+                self.run,
+                member.name.as_str(),
                 member.is_lead,
                 member.role.as_deref(),
                 member.model.as_deref(),
                 millis(member.joined),
                 millis(member.last_seen),
-                serde_json::to_string(&super::work::entries(member))?
+                serde_json::to_string(&super::work::entries(member))?,
             ],
-        ),
-        Change::UnattributedWork(work) => execute(
-            "INSERT OR REPLACE INTO unattributed_work VALUES (?, ?)",
-            params![run, serde_json::to_string(work)?],
-        ),
-        Change::Task(task) => execute(
+        )
+    }
+
+    fn write_task(&self, task: &Task) -> anyhow::Result<()> {
+        self.execute(
             "INSERT OR REPLACE INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,
                  coalesce(?13, (SELECT started FROM tasks WHERE run = ?1 AND id = ?2)), ?14, ?15)",
             params![
-                run,
-                &*task.id,
-                &*task.title,
-                &*task.description,
+                self.run,
+                task.id.as_str(),
+                task.title.as_str(),
+                task.description.as_str(),
                 task.status.name(),
                 task.owner.as_deref(),
                 serde_json::to_string(&task.blocked_by)?,
@@ -110,46 +185,48 @@ fn write(transaction: &Transaction, run: &str, change: &Change, now: Time) -> an
                 task.verdict.map(|verdict| verdict.name()),
                 millis(task.started),
                 millis(task.finished),
-                task.completed_by.as_deref()
+                task.completed_by.as_deref(),
             ],
-        ),
-        Change::TaskRemoved(id) => execute("DELETE FROM tasks WHERE run = ? AND id = ?", params![run, &**id]),
-        Change::Mail { messages, fleeting } => messages.iter().try_for_each(|message| {
-            execute(
-                "INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                params![
-                    run,
-                    message.key.time.0,
-                    message.key.place.cast_signed(),
-                    &*message.from,
-                    message.to.as_deref(),
-                    message.kind.name(),
-                    &*message.text,
-                    fleeting,
-                ],
-            )
-        }),
-        Change::Request(request) if request.is_answerable() => {
-            execute(
-                "DELETE FROM requests WHERE run = ? AND id = ?",
-                params![run, request.replaces.as_deref()],
-            )?;
-            execute(
-                "INSERT OR IGNORE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
-                params![
-                    run,
-                    &*request.id,
-                    request.kind.name(),
-                    request.from.as_deref(),
-                    &*request.title,
-                    &*request.body,
-                    request.since.unwrap_or(now).0,
-                ],
-            )
-        }
-        Change::RequestClosed(id) => {
-            execute("UPDATE requests SET closed = ? WHERE run = ? AND id = ?", params![now.0, run, &**id])
-        }
-        _ => Ok(()),
+        )
     }
+
+    /// A revision takes the place of the request that it replaces.
+    fn write_request(&self, request: &Request) -> anyhow::Result<()> {
+        self.execute(
+            "DELETE FROM requests WHERE run = ? AND id = ?",
+            params![self.run, request.replaces.as_deref()],
+        )?;
+        self.execute(
+            "INSERT OR IGNORE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
+            params![
+                self.run,
+                request.id.as_str(),
+                request.kind.name(),
+                request.from.as_deref(),
+                request.title.as_str(),
+                request.body.as_str(),
+                request.since.unwrap_or(self.now).0,
+            ],
+        )
+    }
+
+    fn write_message(&self, message: &Message, was_in_inbox: bool) -> anyhow::Result<()> {
+        self.execute(
+            "INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                self.run,
+                message.key.time.0,
+                message.key.place.cast_signed(),
+                message.from.as_str(),
+                message.to.as_deref(),
+                message.kind.name(),
+                message.text.as_str(),
+                was_in_inbox,
+            ],
+        )
+    }
+}
+
+fn millis(time: Option<Time>) -> Option<i64> {
+    time.map(|time| time.0)
 }

@@ -48,7 +48,7 @@ pub struct Team {
     pub state: TeamState,
     pub started: Option<Time>,
     /// The one with the inboxes first.
-    pub parts: Vec<Share>,
+    pub parts: Vec<PartSummary>,
     pub facts: Vec<Fact>,
     pub contracts: Vec<Contract>,
     pub signal: Option<Signal>,
@@ -74,9 +74,9 @@ pub struct Team {
     pub decisions: Arc<[Delivery]>,
 }
 
-/// One source's share of a team.
+/// One of a team's parts: which system it is from, and what its source can write.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Share {
+pub struct PartSummary {
     pub id: PartId,
     pub system: System,
     pub capabilities: Capabilities,
@@ -97,7 +97,7 @@ impl Team {
     }
 
     pub fn systems(&self) -> Vec<System> {
-        let mut systems: Vec<System> = self.parts.iter().map(|share| share.system).collect();
+        let mut systems: Vec<System> = self.parts.iter().map(|summary| summary.system).collect();
         systems.dedup();
         systems
     }
@@ -121,8 +121,8 @@ impl Team {
     pub fn capabilities(&self, part: PartId) -> Capabilities {
         self.parts
             .iter()
-            .find(|share| share.id == part)
-            .map(|share| share.capabilities)
+            .find(|summary| summary.id == part)
+            .map(|summary| summary.capabilities)
             .unwrap_or_default()
     }
 
@@ -130,8 +130,8 @@ impl Team {
     pub fn signalled(&self) -> impl Iterator<Item = PartId> {
         self.parts
             .iter()
-            .filter(|share| share.capabilities.signals)
-            .map(|share| share.id)
+            .filter(|summary| summary.capabilities.signals)
+            .map(|summary| summary.id)
     }
 
     /// Whether a person has paused the whole team, or asked it to pause.

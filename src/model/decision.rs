@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AgentName, AlertId, CallId, Digest, EffectId, GateId, HookResultId, MemberId, PartId, Plan,
-    PlanOutcome, Request, RequestId, RunId, TaskId, Team, TeamHead, TeamId, TeamState, Text, Time,
+    PlanOutcome, Request, RequestId, RunId, TaskId, Team, TeamId, TeamInfo, TeamState, Text, Time,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -421,12 +421,12 @@ impl Delivery {
     }
 
     /// A framework's files have no runs, so decisions about them go by name and project.
-    pub fn is_about(&self, id: PartId, head: &TeamHead) -> bool {
-        let has_runs = head.is_host() && head.started.is_some();
+    pub fn is_about(&self, id: PartId, info: &TeamInfo) -> bool {
+        let has_runs = info.is_client_run() && info.started.is_some();
         // Once a team's folder and transcripts are gone, nothing says which project it had.
-        let project_is_lost = head.project.is_none() && head.state == TeamState::Ended;
-        let is_same_project = project_is_lost || self.project == head.project;
-        self.run == id.run() || (!has_runs && self.team == head.name && is_same_project)
+        let project_is_lost = info.project.is_none() && info.state == TeamState::Ended;
+        let is_same_project = project_is_lost || self.project == info.project;
+        self.run == id.run() || (!has_runs && self.team == info.name && is_same_project)
     }
 }
 

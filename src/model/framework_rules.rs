@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use super::{AgentName, AlertKind, Gate, Message, Request, Task, TaskGraph, Text};
+use super::{AgentName, AlertKind, Gate, Message, PartId, Request, Task, TaskGraph, Text};
 
 /// Pure, and applied to the whole joined team.
 pub trait FrameworkRules: Debug + Send + Sync {
@@ -22,8 +22,9 @@ pub trait FrameworkRules: Debug + Send + Sync {
         None
     }
 
-    /// Gates that follow from the tasks.
-    fn gates(&self, _graph: &TaskGraph) -> Vec<Gate> {
+    /// Gates that follow from the tasks. `client_part` is the source of the client's own tasks, if
+    /// the team has a client's part.
+    fn gates(&self, _graph: &TaskGraph, _client_part: Option<PartId>) -> Vec<Gate> {
         Vec::new()
     }
 

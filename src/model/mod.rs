@@ -2,10 +2,10 @@
 
 mod alert;
 mod board;
-mod change;
 mod counts;
 mod decision;
 mod details;
+mod difference;
 mod digest;
 mod filter;
 mod finding;
@@ -23,17 +23,18 @@ mod text;
 mod time;
 mod time_text;
 mod title;
+mod updates;
 mod work;
 
 pub use alert::{Alert, AlertKind, MisaddressedMail, Remedy, Thresholds};
-pub use board::{Board, Share, TaskGraph, TaskNode, Team, Wave};
-pub use change::{Change, Changes, JournalRestore, LogFile};
+pub use board::{Board, PartSummary, TaskGraph, TaskNode, Team, Wave};
 pub use counts::{Counts, decisions};
 pub use decision::{
     Act, Audience, Choice, Decision, Delivery, Origin, Proof, Receipt, Resolution, Stage, Step,
     TaskEdit,
 };
 pub use details::{Detail, Details, Detour};
+pub use difference::Difference;
 pub use digest::Digest;
 pub use filter::Filter;
 pub use finding::Finding;
@@ -49,14 +50,17 @@ pub use member::{
 pub use message::{Mark, Message, MessageKey, MessageKind, Page, Query};
 pub use order::{Holds, Order, Orders};
 pub use request::{Plan, PlanOutcome, Request, RequestKind, Route};
-pub use snapshot::{Contract, Fact, Signal, Snapshot};
+pub use snapshot::{Contract, Fact, HoldSnapshot, Signal, Snapshot, TaskMap};
 pub use task::{Task, TaskStatus};
 pub use team::{
-    Capabilities, Holding, HookAbsence, HookStatus, Problem, Role, System, TeamHead, TeamState,
+    Capabilities, Holding, HookAbsence, HookStatus, Problem, Role, System, TeamInfo, TeamState,
 };
 pub use text::{Needle, Text, count, listed, rounded};
 pub use time::{Age, Lapse, Time};
 pub use title::{number_after, split_title};
+pub use updates::{
+    Evidence, JournalRestore, LogFile, LogUpdate, MailUpdate, NewMessages, PartUpdate, Updates,
+};
 pub use work::{Price, Tokens, Unattributed, Work, WorkInterval};
 
 /// What Claude Code, and the frameworks after it, call a team's lead.

@@ -1,21 +1,111 @@
-//! All that a source has to say about a team, for sources whose files are small and rewritten whole.
+//! All that one source knows of one team at one moment.
 
 use std::sync::Arc;
 
-use super::{Criterion, Gate, Member, Message, Request, Task, Text};
+use foldhash::HashMap;
 
-#[derive(Clone, Debug, Default)]
+use super::{
+    Criterion, FrameworkRules, Gate, Holding, Member, Message, MisaddressedMail, Orders, Plan,
+    Problem, Request, Task, TaskId, TeamInfo, Text, Work,
+};
+
+/// One part of a team, whole. A source makes a new snapshot whenever something may have changed, and
+/// the store finds out what has. The store compares pointers first, so whatever is behind an `Arc`
+/// costs nothing while the source keeps handing over the same one.
+#[derive(Clone, Debug)]
 pub struct Snapshot {
+    pub info: TeamInfo,
     pub members: Vec<Member>,
-    pub tasks: Vec<Arc<Task>>,
+    /// The work whose author is not known.
+    pub unattributed_work: Vec<Arc<Work>>,
+    pub tasks: TaskMap,
     /// In the order in which work meets them.
     pub gates: Vec<Arc<Gate>>,
     pub requests: Vec<Arc<Request>>,
-    pub mail: Vec<Message>,
+    /// Each author's latest plan that has had an answer.
+    pub plans: Vec<Plan>,
+    /// All the messages, for a source whose files are rewritten whole. A source whose messages only
+    /// accumulate leaves this empty, and sends each [`MailUpdate`](super::MailUpdate) instead.
+    pub mail: Vec<Arc<Message>>,
+    pub misaddressed_mail: Vec<MisaddressedMail>,
     pub contracts: Vec<Contract>,
     pub facts: Vec<Fact>,
     /// A pause or a stop that has been asked for and not lifted, whether or not it was obeyed.
     pub signal: Option<Signal>,
+    /// Compared by pointer only. With new rules, the store reads all the team's tasks again.
+    pub rules: Option<Arc<dyn FrameworkRules>>,
+    pub problems: Vec<Problem>,
+}
+
+impl Snapshot {
+    /// A part that has nothing in it.
+    pub fn new(info: TeamInfo) -> Self {
+        Self {
+            info,
+            members: Vec::new(),
+            unattributed_work: Vec::new(),
+            tasks: TaskMap::default(),
+            gates: Vec::new(),
+            requests: Vec::new(),
+            plans: Vec::new(),
+            mail: Vec::new(),
+            misaddressed_mail: Vec::new(),
+            contracts: Vec::new(),
+            facts: Vec::new(),
+            signal: None,
+            rules: None,
+            problems: Vec::new(),
+        }
+    }
+}
+
+/// What the hold folder says of one running team.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct HoldSnapshot {
+    pub holding: Holding,
+    pub orders: Orders,
+    /// The requests whose agents are waiting for an answer.
+    pub requests: Vec<Arc<Request>>,
+}
+
+/// Tasks by id. Clones share one map until one of them is changed.
+#[derive(Clone, Debug, Default)]
+pub struct TaskMap(Arc<HashMap<TaskId, Arc<Task>>>);
+
+impl TaskMap {
+    /// Adds a task, in place of any that has its id.
+    pub fn insert(&mut self, task: Arc<Task>) {
+        Arc::make_mut(&mut self.0).insert(task.id.clone(), task);
+    }
+
+    pub fn remove(&mut self, id: &TaskId) {
+        Arc::make_mut(&mut self.0).remove(id);
+    }
+
+    pub fn get(&self, id: &TaskId) -> Option<&Arc<Task>> {
+        self.0.get(id)
+    }
+
+    /// In no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<Task>> {
+        self.0.values()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether the two are clones of one map, and so are equal without a look at any task.
+    pub fn is_shared_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl FromIterator<Arc<Task>> for TaskMap {
+    fn from_iter<I: IntoIterator<Item = Arc<Task>>>(tasks: I) -> Self {
+        let by_id = tasks.into_iter().map(|task| (task.id.clone(), task));
+        Self(Arc::new(by_id.collect()))
+    }
 }
 
 /// Something worth showing that nothing else depends on.

@@ -37,6 +37,7 @@ impl TeamState {
     }
 }
 
+/// What a part stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// Running agents, with inboxes.
@@ -46,13 +47,14 @@ pub enum Role {
     Solo,
     /// A project's framework files. They join the team that they name, or else the project's newest
     /// live team, or else form their own.
-    Guest,
+    ProjectFiles,
     /// A framework's record of some other run. It joins the team that it names, or else stands alone.
-    Apart,
+    FrameworkRun,
 }
 
+/// What one part says of its team as a whole, and what decides which team it joins.
 #[derive(Clone, Debug, PartialEq)]
-pub struct TeamHead {
+pub struct TeamInfo {
     pub name: Text,
     pub system: System,
     pub role: Role,
@@ -62,7 +64,7 @@ pub struct TeamHead {
     /// Present when the system can make an agent wait.
     pub hook_status: Option<HookStatus>,
     /// Strings by which a running team is known. A framework's part gives those of the team that it names.
-    pub marks: Vec<String>,
+    pub join_keys: Vec<String>,
     /// Among the parts of one system, the lowest has the first say.
     pub precedence: u8,
     pub capabilities: Capabilities,
@@ -79,23 +81,24 @@ pub struct Capabilities {
     pub signals: bool,
 }
 
-impl TeamHead {
+impl TeamInfo {
     /// Whether it stands for running agents, and not for a framework's files.
-    pub fn is_host(&self) -> bool {
+    pub fn is_client_run(&self) -> bool {
         matches!(self.role, Role::Team | Role::Solo)
     }
 
-    pub fn guest(system: System, project: &Path) -> Self {
+    /// A framework's files in a project, named after the project's folder.
+    pub fn of_project(system: System, project: &Path) -> Self {
         let folder = project.file_name().unwrap_or(project.as_os_str());
         Self {
             name: Text::line(&folder.to_string_lossy()),
             system,
-            role: Role::Guest,
+            role: Role::ProjectFiles,
             project: Some(project.to_owned()),
             state: TeamState::Unknown,
             started: None,
             hook_status: None,
-            marks: Vec::new(),
+            join_keys: Vec::new(),
             precedence: 0,
             is_reading: false,
             capabilities: Capabilities::default(),

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::fields::problems;
+use super::FileProblems;
 use crate::files::{self, ChangedPaths, Fault, WatchedFile};
-use crate::model::Change;
 
 /// The parsed content of one file. When the file becomes unreadable, the last good value is kept.
 pub struct CachedFile<T> {
@@ -40,11 +39,11 @@ impl<T> CachedFile<T> {
     /// Parses the file again if it has changed, and returns whether it had.
     ///
     /// `parse` adds a fault for each entry that it cannot read, and fails only when it can read
-    /// nothing. Faults of both kinds are added to `out` as the file's problems.
+    /// nothing. Faults of both kinds become the file's `problems`.
     pub fn refresh(
         &mut self,
         changed_paths: &ChangedPaths,
-        out: &mut Vec<Change>,
+        problems: &mut FileProblems,
         mut parse: impl FnMut(&str, &mut Vec<Fault>) -> Result<T, Fault>,
     ) -> bool {
         if !self.file.changed(changed_paths) {
@@ -62,7 +61,7 @@ impl<T> CachedFile<T> {
             Err(fault) => faults = vec![fault],
         }
         let is_stale = self.is_unreadable && self.value.is_some();
-        out.push(problems(self.path(), faults, is_stale));
+        problems.set(self.path(), faults, is_stale);
         true
     }
 }

@@ -1,11 +1,9 @@
 //! Turns the fields and faults that `files` reads into the model's types.
 
-use std::path::Path;
-
 use chrono::{Local, Utc};
 
-use crate::files::{FAULT_LIMIT, Fault, Object, Row};
-use crate::model::{Change, Fact, MemberId, Problem, Text, Time};
+use crate::files::{Fault, Object, Row};
+use crate::model::{Fact, MemberId, Text, Time};
 
 /// Reads a record's fields as cleaned text or as times. Each method takes all the keys that a field
 /// may have, and uses the first that holds something.
@@ -108,25 +106,6 @@ impl Fields for Row<'_> {
         }
         time
     }
-}
-
-/// The change that replaces a file's problems with these faults. `stale` says that an earlier copy of
-/// the file is being shown.
-pub fn problems(path: &Path, faults: impl IntoIterator<Item = Fault>, stale: bool) -> Change {
-    let mut problems = Vec::new();
-    for fault in faults.into_iter().take(FAULT_LIMIT + 1) {
-        let mut text = fault.text;
-        if problems.len() == FAULT_LIMIT {
-            text.push_str(&format!("; after {FAULT_LIMIT} faults, no more are listed"));
-        }
-        problems.push(Problem {
-            path: path.to_owned(),
-            line: fault.line,
-            text: Text::line(&text),
-            stale,
-        });
-    }
-    Change::Problems(path.to_owned(), problems)
 }
 
 /// "heading: detail", or only the heading when there is no detail.

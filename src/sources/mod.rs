@@ -3,22 +3,26 @@
 
 pub mod cached_file;
 pub mod fields;
+mod problems;
 mod scope;
 
 use std::path::{Path, PathBuf};
 
+pub use problems::FileProblems;
 pub use scope::{Focus, Scope};
 
 use crate::clients::claude;
 use crate::files::ChangedPaths;
-use crate::frameworks::{FRAMEWORKS, Framework, agileflow};
+use crate::frameworks::{FRAMEWORKS, agileflow};
 use crate::model::{
-    Changes, Choice, Gate, JournalRestore, MemberId, PartId, Receipt, Request, Signal, Step,
-    System, Task, TaskEdit, Text, Time,
+    Choice, Gate, JournalRestore, MemberId, PartId, Receipt, Request, Signal, Step, System, Task,
+    TaskEdit, Text, Time, Updates,
 };
 
-/// The system whose teams run, and so have a history.
-pub const TEAM_SYSTEM: System = claude::SYSTEM;
+/// The client that has this name in the journal, if this version knows it.
+pub fn client_named(name: &str) -> Option<System> {
+    [claude::SYSTEM].into_iter().find(|client| client.0 == name)
+}
 
 /// The sources that are not tied to one project's folder.
 pub fn for_scope(scope: &Scope) -> Vec<Box<dyn Source>> {
@@ -28,36 +32,30 @@ pub fn for_scope(scope: &Scope) -> Vec<Box<dyn Source>> {
     }
 }
 
+/// The sources for the frameworks' files in one project.
 pub fn for_project(scope: &Scope, project: &Path) -> Vec<Box<dyn Source>> {
-    let is_wanted = |framework: &&Framework| match &scope.focus {
-        None => true,
-        Some(Focus::Run(folder)) => project == scope.project && (framework.owns)(folder),
-        Some(Focus::Log(_)) => false,
-    };
-    FRAMEWORKS
-        .iter()
-        .filter(is_wanted)
-        .flat_map(|framework| (framework.open)(scope, project))
-        .collect()
+    let mut sources = Vec::new();
+    for framework in FRAMEWORKS {
+        let is_wanted = match &scope.focus {
+            None => true,
+            Some(Focus::Run(folder)) => project == scope.project && (framework.owns)(folder),
+            Some(Focus::Log(_)) => false,
+        };
+        if is_wanted {
+            sources.extend((framework.open)(scope, project));
+        }
+    }
+    sources
 }
 
-/// What is looked for, and where.
+/// The name of each system that is looked for, and where its files would be.
 pub fn searched(scope: &Scope) -> Vec<(&'static str, Text)> {
-    let teams = (
-        "Claude Code",
-        claude::Layout(scope.claude_dir.clone())
-            .teams()
-            .to_string_lossy()
-            .into_owned(),
-    );
-    let frameworks = FRAMEWORKS
-        .iter()
-        .map(|framework| (framework.name, framework.place.to_owned()));
-    [teams]
-        .into_iter()
-        .chain(frameworks)
-        .map(|(name, place)| (name, Text::line(&place)))
-        .collect()
+    let teams_folder = claude::Layout(scope.claude_dir.clone()).teams();
+    let mut places = vec![("Claude Code", Text::line(&teams_folder.to_string_lossy()))];
+    for framework in FRAMEWORKS {
+        places.push((framework.name, Text::line(framework.place)));
+    }
+    places
 }
 
 /// Whether a file is the client's or a framework's own record, and no part of the work.
@@ -69,6 +67,7 @@ pub fn is_bookkeeping(file: &Path) -> bool {
     is_plan || (!is_in_worktree && markers().any(|marker| file.starts_with(marker)))
 }
 
+/// The paths whose presence marks the root of a project.
 fn markers() -> impl Iterator<Item = &'static str> + Clone {
     FRAMEWORKS
         .iter()
@@ -77,56 +76,62 @@ fn markers() -> impl Iterator<Item = &'static str> + Clone {
         .chain([claude::PROJECT_MARKER])
 }
 
+/// Reads one system's files, and reports each team in them as one or more parts.
+///
 /// Reading never writes, and never fails: what cannot be read becomes a problem on the board.
 pub trait Source: Send {
     /// Adds the folders whose events matter. They need not exist.
     fn folders(&self, folders: &mut Vec<PathBuf>);
 
-    /// Reads what the hint says may have changed, and a slice of any backlog.
-    fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, changes: &mut Changes);
+    /// Reads the paths that may have changed and a slice of any backlog, and adds to `updates` a
+    /// snapshot of each part that this may have changed.
+    fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, updates: &mut Updates);
 
-    /// Whether `refresh` has more to do without any new hint.
+    /// Whether `refresh` has more to do even if no file changes.
     fn has_backlog(&self) -> bool {
         false
     }
 
     /// Reads everything, to the end of any backlog.
-    fn catch_up(&mut self, now: Time, changes: &mut Changes) {
-        self.refresh(&ChangedPaths::everywhere(), now, changes);
+    fn catch_up(&mut self, now: Time, updates: &mut Updates) {
+        self.refresh(&ChangedPaths::everywhere(), now, updates);
         while self.has_backlog() {
-            self.refresh(&ChangedPaths::default(), now, changes);
+            self.refresh(&ChangedPaths::default(), now, updates);
         }
     }
 
     /// Adds what it knows that belongs to no team.
     fn describe(&self, _overview: &mut Overview) {}
 
-    /// The team is on the board. This is what the journal kept of it.
-    fn recall(&mut self, _team: PartId, _kept: JournalRestore, _changes: &mut Changes) {}
+    /// Takes what the journal kept of a run that is on the board. The next refresh reports it.
+    fn restore(&mut self, _part: PartId, _kept: JournalRestore) {}
 
     /// Whether writing this runs another program, and so may take many seconds.
     fn runs_command(&self, _op: WriteOp) -> bool {
         false
     }
 
-    fn reported(&self, team: PartId) -> bool;
+    /// Whether this part is one of this source's.
+    fn reported(&self, part: PartId) -> bool;
 
-    /// Writes an errand in the system's own form, for a team that this source reported.
+    /// Makes a write in the system's own form, for a part that this source reported.
     fn apply(
         &mut self,
-        team: PartId,
+        part: PartId,
         op: WriteOp,
         now: Time,
-        changes: &mut Changes,
+        updates: &mut Updates,
     ) -> anyhow::Result<Receipt>;
 }
 
+/// What sources know that belongs to no team.
 #[derive(Debug, Default)]
 pub struct Overview {
     /// A team that started now could be made to wait for a person.
     pub is_hooked: bool,
-    /// Of logs that take long to read: how much has been read, and how much there is.
-    pub bytes: (u64, u64),
+    /// How much has been read of the logs that take long to read.
+    pub bytes_read: u64,
+    pub bytes_in_all: u64,
     /// Teams that are out of scope, by name and project.
     pub elsewhere: Vec<(Text, PathBuf)>,
 }

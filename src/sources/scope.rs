@@ -63,39 +63,35 @@ impl Scope {
         let real = path
             .canonicalize()
             .with_context(|| format!("cannot open {}", path.display()))?;
-        let is_run = FRAMEWORKS.iter().any(|framework| (framework.owns)(&real));
-        if is_run || !real.is_dir() {
-            let project = Self::around(
-                real.parent().unwrap_or(&real),
-                &self.home,
-                self.claude_dir.clone(),
-            )
-            .project;
-            return Ok(Self {
-                project,
-                focus: Some(if is_run {
-                    Focus::Run(real)
-                } else {
-                    Focus::Log(real)
-                }),
-                ..self
-            });
+        if FRAMEWORKS.iter().any(|framework| (framework.owns)(&real)) {
+            return Ok(self.focused_on(Focus::Run(real.clone()), &real));
+        }
+        if !real.is_dir() {
+            return Ok(self.focused_on(Focus::Log(real.clone()), &real));
         }
         // A team's folder may be a link to somewhere that looks nothing like one.
         let named = std::path::absolute(path)?;
-        Ok(
-            match claude::team_at(&named).or_else(|| claude::team_at(&real)) {
-                Some((claude_dir, team)) => Self {
-                    claude_dir,
-                    team: Some(team),
-                    ..self
-                },
-                None => Self {
-                    project: real,
-                    ..self
-                },
-            },
-        )
+        match claude::team_at(&named).or_else(|| claude::team_at(&real)) {
+            Some((claude_dir, team)) => Ok(Self {
+                claude_dir,
+                team: Some(team),
+                ..self
+            }),
+            None => Ok(Self {
+                project: real,
+                ..self
+            }),
+        }
+    }
+
+    /// Narrows to one thing at `path`, in the project around it.
+    fn focused_on(self, focus: Focus, path: &Path) -> Self {
+        let folder = path.parent().unwrap_or(path);
+        Self {
+            project: Self::around(folder, &self.home, self.claude_dir.clone()).project,
+            focus: Some(focus),
+            ..self
+        }
     }
 
     /// Where the hook and the dashboard meet.

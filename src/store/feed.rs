@@ -4,116 +4,93 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::Store;
-use super::join::Joined;
 use super::log::LogIndex;
 use super::message_buffer::MessageBuffer;
-use crate::model::{Filter, Mark, Message, MessageKey, Page, PartId, Query, TeamId};
+use super::message_list::{ListId, MessageList, lists_of};
+use super::{Revision, Store};
+use crate::model::{Filter, MessageKey, Page, Query, TeamId};
 
 /// How many messages a page has on each side of its key.
-const REACH: usize = 160;
+const HALF_PAGE: usize = 160;
 /// How many of a log's records one search job covers. Matches reach the screen after each job.
 const RECORDS_PER_JOB: usize = 65_536;
 /// Up to this many records are searched on the spot, which is quicker than a trip to the worker.
 const FEW_RECORDS: usize = 512;
 
-/// One sorted run of a team's messages.
-#[derive(Clone, Copy)]
-pub(super) enum Lane<'a> {
-    Memory(&'a MessageBuffer),
-    Log(&'a LogIndex),
-}
-
-/// A lane's identity: its part, and which of that part's lanes it is.
-pub(super) type LaneId = (PartId, LaneKind);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum LaneKind {
-    Decisions,
-    Mail,
-    Log,
-}
-
-impl Store {
-    pub(super) fn lanes<'a>(&'a self, joined: &'a Joined) -> Vec<(LaneId, Lane<'a>)> {
-        let mut lanes = vec![(
-            (joined.team.id.first_part(), LaneKind::Decisions),
-            Lane::Memory(&joined.decided.mail),
-        )];
-        for (id, part) in joined
-            .team
-            .parts
-            .iter()
-            .filter_map(|share| self.parts.get_key_value(&share.id))
-        {
-            lanes.push(((*id, LaneKind::Mail), Lane::Memory(&part.mail)));
-            lanes.extend(
-                part.log
-                    .as_ref()
-                    .map(|log| ((*id, LaneKind::Log), Lane::Log(log))),
-            );
-        }
-        lanes
-    }
-}
-
-impl Lane<'_> {
-    /// The keys must be in order.
-    pub(super) fn fetch(
-        self,
-        keys: &[MessageKey],
-        filter: &Filter,
-        joined: &Joined,
-    ) -> Vec<Message> {
-        let reviewed = |mut message: Message| {
-            message.mark.take_if(
-                |mark| matches!(mark, Mark::Unreviewed(plan) if joined.decided.approved.contains(plan)),
-            );
-            message
-        };
-        match self {
-            Self::Memory(MessageBuffer { messages, .. }) => keys
-                .iter()
-                .filter_map(|key| messages.get(key))
-                .filter(|message| filter.admits(message))
-                .map(|message| reviewed(Message::clone(message)))
-                .collect(),
-            Self::Log(log) => log.read(keys, filter, Some),
-        }
-    }
-}
-
 /// Remembers what matched, so that moving through a search does not search again.
 #[derive(Default)]
 pub struct Feed {
     filter: Filter,
-    matches: HashMap<LaneId, Matches>,
+    matches: HashMap<ListId, Matches>,
 }
 
+/// The messages of one list that are known to pass the filter.
 #[derive(Default)]
 struct Matches {
     keys: Vec<MessageKey>,
-    /// The lane's generation that these were found in.
-    of: Option<u64>,
-    /// Which of a log's records have been searched, or of a mailbag's changes. A log's newest go first,
-    /// since they are what is on screen.
+    /// The list's generation that these were found in.
+    generation: Option<Revision>,
+    /// Which of a log's records have been searched, or of a buffer's changed keys. A log's newest
+    /// records go first, since they are what is on screen.
     searched: Range<usize>,
 }
 
 impl Matches {
     fn add(&mut self, result: SearchResult) {
         let job = result.job;
-        if self.of == Some(job.older.generation) && self.searched == job.searched_before {
+        if self.generation == Some(job.older.generation) && self.searched == job.searched_before {
             self.keys.splice(..0, result.older_matches);
             self.keys.extend(result.newer_matches);
             self.searched = job.searched_after;
         }
     }
+
+    fn search_buffer(&mut self, buffer: &MessageBuffer, filter: &Filter) {
+        if self.generation != Some(buffer.generation) {
+            let admitted = buffer.iter().filter(|message| filter.admits(message));
+            *self = Self {
+                keys: admitted.map(|message| message.key).collect(),
+                generation: Some(buffer.generation),
+                searched: 0..0,
+            };
+        }
+        for key in buffer.changed_keys.iter().skip(self.searched.end) {
+            let message = buffer.messages.get(key);
+            let is_admitted = message.is_some_and(|message| filter.admits(message));
+            match self.keys.binary_search(key) {
+                Err(index) if is_admitted => self.keys.insert(index, *key),
+                Ok(index) if !is_admitted => {
+                    self.keys.remove(index);
+                }
+                _ => {}
+            }
+        }
+        self.searched = 0..buffer.changed_keys.len();
+    }
+
+    /// Searches the rest of a log if that is little, and otherwise leaves it to search jobs.
+    fn search_log(&mut self, id: ListId, log: &LogIndex, filter: &Filter) {
+        let record_count = log.keys().len();
+        if self.generation != Some(log.generation) {
+            *self = Self {
+                keys: Vec::new(),
+                generation: Some(log.generation),
+                searched: record_count..record_count,
+            };
+        }
+        if record_count - self.searched.len() <= FEW_RECORDS {
+            self.add(SearchJob::new(id, log, &self.searched, filter).run());
+        }
+    }
+
+    fn has_searched_all(&self, log: &LogIndex) -> bool {
+        self.searched == (0..log.keys().len())
+    }
 }
 
 /// Widens the searched part of one log at both ends. It needs no store, so any thread can run it.
 pub struct SearchJob {
-    lane: LaneId,
+    list: ListId,
     filter: Filter,
     searched_before: Range<usize>,
     searched_after: Range<usize>,
@@ -128,11 +105,11 @@ pub struct SearchResult {
 }
 
 impl SearchJob {
-    fn new(lane: LaneId, log: &LogIndex, searched: &Range<usize>, filter: &Filter) -> Self {
+    fn new(list: ListId, log: &LogIndex, searched: &Range<usize>, filter: &Filter) -> Self {
         let start = searched.start.saturating_sub(RECORDS_PER_JOB);
         let end = log.keys().len().min(searched.end + RECORDS_PER_JOB);
         Self {
-            lane,
+            list,
             filter: filter.clone(),
             searched_before: searched.clone(),
             searched_after: start..end,
@@ -154,19 +131,23 @@ impl SearchJob {
 impl Feed {
     /// The next part of a log to search, while a page says that it is searching.
     pub fn next_search(&self, store: &Store) -> Option<SearchJob> {
-        self.matches.iter().find_map(|(&lane, matches)| {
-            let log = store.parts.get(&lane.0)?.log.as_ref()?;
-            let is_due = lane.1 == LaneKind::Log
-                && matches.of == Some(log.generation)
-                && matches.searched != (0..log.keys().len());
-            is_due.then(|| SearchJob::new(lane, log, &matches.searched, &self.filter))
-        })
+        for (&id, matches) in &self.matches {
+            if let ListId::Log(part) = id
+                && let Some(part) = store.parts.get(&part)
+                && let Some(log) = &part.log
+                && matches.generation == Some(log.generation)
+                && !matches.has_searched_all(log)
+            {
+                return Some(SearchJob::new(id, log, &matches.searched, &self.filter));
+            }
+        }
+        None
     }
 
     /// Takes in what a job found, unless the filter or the log has changed meanwhile.
     pub fn add(&mut self, result: SearchResult) {
         if result.job.filter == self.filter
-            && let Some(matches) = self.matches.get_mut(&result.job.lane)
+            && let Some(matches) = self.matches.get_mut(&result.job.list)
         {
             matches.add(result);
         }
@@ -177,41 +158,28 @@ impl Feed {
         let Some(joined) = store.joined.iter().find(|joined| joined.team.id == team) else {
             return Page::default();
         };
-        if self.filter != query.filter {
-            *self = Self {
-                filter: query.filter.clone(),
-                matches: HashMap::default(),
-            };
-        }
-        let lanes = store.lanes(joined);
-        self.matches
-            .retain(|id, _| lanes.iter().any(|(lane, _)| lane == id));
-        let mut page = Page::default();
-        for &(id, lane) in &lanes {
-            page.searching |= self.search(id, lane);
-        }
-
-        let keys_of = |(id, lane): &(LaneId, Lane<'_>)| -> Vec<MessageKey> {
-            let keys = self.keys(id, *lane);
-            let middle = keys.partition_point(|key| *key < query.around);
-            keys[middle.saturating_sub(REACH)..keys.len().min(middle + REACH)].to_vec()
+        let lists = lists_of(store, joined);
+        let mut page = Page {
+            searching: self.search(&lists, &query.filter),
+            ..Page::default()
         };
-        let mut near: Vec<MessageKey> = lanes.iter().flat_map(keys_of).collect();
-        near.sort_unstable();
-        let middle = near.partition_point(|key| *key < query.around);
-        let near = &near[middle.saturating_sub(REACH)..near.len().min(middle + REACH)];
-        let (Some(first), Some(last)) = (near.first(), near.last()) else {
+
+        let mut nearby = Vec::new();
+        for &(id, list) in &lists {
+            nearby.extend_from_slice(keys_around(self.matching_keys(id, list), query.around));
+        }
+        nearby.sort_unstable();
+        let on_page = keys_around(&nearby, query.around);
+        let (Some(first), Some(last)) = (on_page.first(), on_page.last()) else {
             return page;
         };
 
-        for (id, lane) in &lanes {
-            let keys = self.keys(id, *lane);
-            let (start, end) = (
-                keys.partition_point(|key| key < first),
-                keys.partition_point(|key| key <= last),
-            );
-            page.messages
-                .extend(lane.fetch(&keys[start..end], &Filter::default(), joined));
+        for &(id, list) in &lists {
+            let keys = self.matching_keys(id, list);
+            let start = keys.partition_point(|key| key < first);
+            let end = keys.partition_point(|key| key <= last);
+            let messages = list.fetch(&keys[start..end], &Filter::default(), joined);
+            page.messages.extend(messages);
             page.skipped += start;
             page.total += keys.len();
         }
@@ -219,57 +187,120 @@ impl Feed {
         page
     }
 
+    /// Brings the matches up to date as far as is cheap, and says whether there is more to search.
+    fn search(&mut self, lists: &[(ListId, MessageList)], filter: &Filter) -> bool {
+        if self.filter != *filter {
+            self.filter = filter.clone();
+            self.matches.clear();
+        }
+        self.matches
+            .retain(|id, _| lists.iter().any(|(other, _)| other == id));
+        let mut has_more = false;
+        for &(id, list) in lists {
+            let matches = self.matches.entry(id).or_default();
+            match list {
+                MessageList::Memory(buffer) => matches.search_buffer(buffer, filter),
+                MessageList::Log(log) if filter.is_search() => {
+                    matches.search_log(id, log, filter);
+                    has_more |= !matches.has_searched_all(log);
+                }
+                MessageList::Log(_) => {}
+            }
+        }
+        has_more
+    }
+
     /// Logs hold no idle pings, so without a search a log's own index is the answer.
-    fn keys<'a>(&'a self, id: &LaneId, lane: Lane<'a>) -> &'a [MessageKey] {
-        match lane {
-            Lane::Log(log) if !self.filter.is_search() => log.keys(),
-            _ => self.matches.get(id).map_or(&[], |matches| &matches.keys),
+    fn matching_keys<'a>(&'a self, id: ListId, list: MessageList<'a>) -> &'a [MessageKey] {
+        match list {
+            MessageList::Log(log) if !self.filter.is_search() => log.keys(),
+            _ => self.matches.get(&id).map_or(&[], |matches| &matches.keys),
+        }
+    }
+}
+
+/// Half a page of sorted keys on each side of `middle`.
+fn keys_around(keys: &[MessageKey], middle: MessageKey) -> &[MessageKey] {
+    let index = keys.partition_point(|key| *key < middle);
+    &keys[index.saturating_sub(HALF_PAGE)..keys.len().min(index + HALF_PAGE)]
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::model::{Message, MessageKind, Time};
+    use crate::store::testing::*;
+
+    fn key(time: i64) -> MessageKey {
+        MessageKey {
+            time: Time(time),
+            place: 0,
         }
     }
 
-    /// Says whether there is more to search.
-    fn search(&mut self, id: LaneId, lane: Lane) -> bool {
-        let (filter, matches) = (&self.filter, self.matches.entry(id).or_default());
-        match lane {
-            Lane::Memory(MessageBuffer {
-                messages,
-                generation,
-                touched,
-                ..
-            }) => {
-                if matches.of.replace(*generation) != Some(*generation) {
-                    let admitted = messages.values().filter(|message| filter.admits(message));
-                    matches.keys = admitted.map(|message| message.key).collect();
-                    matches.searched = 0..0;
-                }
-                for key in touched.iter().skip(matches.searched.end) {
-                    let is_admitted = messages
-                        .get(key)
-                        .is_some_and(|message| filter.admits(message));
-                    match matches.keys.binary_search(key) {
-                        Err(place) if is_admitted => matches.keys.insert(place, *key),
-                        Ok(place) if !is_admitted => _ = matches.keys.remove(place),
-                        _ => {}
-                    }
-                }
-                matches.searched = 0..touched.len();
-                false
-            }
-            Lane::Log(_) if !filter.is_search() => false,
-            Lane::Log(log) => {
-                let all = log.keys();
-                if matches.of != Some(log.generation) {
-                    *matches = Matches {
-                        keys: Vec::new(),
-                        of: Some(log.generation),
-                        searched: all.len()..all.len(),
-                    };
-                }
-                if all.len() - matches.searched.len() <= FEW_RECORDS {
-                    matches.add(SearchJob::new(id, log, &matches.searched, filter).run());
-                }
-                matches.searched != (0..all.len())
-            }
+    fn message(time: i64, text: &str) -> Arc<Message> {
+        Arc::new(Message {
+            key: key(time),
+            time: Some(Time(time)),
+            from: "api".into(),
+            to: None,
+            kind: MessageKind::Message,
+            text: text.into(),
+            mark: None,
+        })
+    }
+
+    /// A team with a message at each time below 1,000: the even in one part, the odd in the other.
+    fn store() -> Store {
+        let mut run = client_run();
+        let mut files = project_files();
+        for time in (0..1_000).step_by(2) {
+            run.mail.push(message(time, "even"));
+            files.mail.push(message(time + 1, "odd"));
         }
+        let mut store = Store::default();
+        put(&mut store, RUN, run);
+        put(&mut store, FILES, files);
+        store.join_teams(NOW);
+        store
+    }
+
+    fn page(feed: &mut Feed, store: &Store, filter: &str, around: MessageKey) -> Page {
+        let query = Query {
+            team: None,
+            filter: Filter::parse(filter),
+            around,
+        };
+        feed.page(store, RUN.team(), &query)
+    }
+
+    #[test]
+    fn a_page_is_an_unbroken_stretch_of_all_the_parts_messages() {
+        for (around, expected) in [
+            (MessageKey::FIRST, 0..160),
+            (key(500), 340..660),
+            (MessageKey::LAST, 840..1_000),
+        ] {
+            let page = page(&mut Feed::default(), &store(), "", around);
+            let times: Vec<i64> = page.messages.iter().map(|one| one.key.time.0).collect();
+            assert_eq!(times, Vec::from_iter(expected.clone()));
+            assert_eq!(page.skipped as i64, expected.start);
+            assert_eq!(page.total, 1_000);
+        }
+    }
+
+    #[test]
+    fn a_search_follows_a_snapshot_that_rewrites_the_messages() {
+        let mut store = store();
+        let mut feed = Feed::default();
+        assert_eq!(page(&mut feed, &store, "odd", key(0)).total, 500);
+
+        let mut files = project_files();
+        files.mail = vec![message(1, "odd"), message(3, "reworded")];
+        put(&mut store, FILES, files);
+        store.join_teams(NOW);
+        assert_eq!(page(&mut feed, &store, "odd", key(0)).total, 1);
     }
 }

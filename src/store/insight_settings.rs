@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::decided::Decided;
-use super::groups::{Piece, framework_rules_of};
+use super::decisions::TeamDecisions;
+use super::groups::rules_of;
+use super::part::Part;
 use crate::insight::{self, AlertContext};
 use crate::model::{AlertKind, MemberState, Price, Team, Thresholds, Time, Work};
 
@@ -20,21 +21,20 @@ impl InsightSettings {
     pub(super) fn add_alerts_and_costs(
         &self,
         team: &mut Team,
-        pieces: &[Piece],
-        decided: &Decided,
+        parts: &[&Part],
+        decisions: &TeamDecisions,
         now: Time,
     ) -> Option<Time> {
-        let is_asked_for =
-            |kind| framework_rules_of(pieces).any(|framework_rules| framework_rules.asks_for(kind));
+        let is_asked_for = |kind| rules_of(parts).any(|rules| rules.asks_for(kind));
         let context = AlertContext {
             team,
             now,
             limits: &self.thresholds,
-            dismissed: &decided.answered,
-            is_reading: pieces[0].head.is_reading,
+            dismissed: &decisions.answered,
+            is_reading: parts[0].info().is_reading,
             is_asked_for: &is_asked_for,
         };
-        let (alerts, review_at) = insight::alerts(&context);
+        let (alerts, alerts_due) = insight::alerts(&context);
         team.alerts = alerts;
         let quiet: Vec<_> = team
             .alerts
@@ -49,7 +49,7 @@ impl InsightSettings {
             }
         }
         team.unattributed.cost = self.cost(team.unattributed.work.iter());
-        review_at
+        alerts_due
     }
 
     /// `None` unless every model that was used has a price.

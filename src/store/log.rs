@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::Revision;
 use crate::files::{self, RECORD_LIMIT};
 use crate::model::{Filter, LogFile, Message, MessageKey};
 
@@ -26,11 +27,11 @@ pub struct LogIndex {
     /// The offset just past the last indexed record.
     end: u64,
     /// Differs between an index and the one that replaces it.
-    pub generation: u64,
+    pub generation: Revision,
 }
 
 impl LogIndex {
-    pub fn new(file: LogFile, generation: u64) -> Self {
+    pub fn new(file: LogFile, generation: Revision) -> Self {
         Self {
             handle: files::open(&file.path)
                 .ok()

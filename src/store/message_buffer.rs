@@ -3,54 +3,58 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::Revision;
 use crate::model::{Mark, Message, MessageKey};
 
 /// After this many changes, searching everything again is as cheap as going through them.
-const MOST_TOUCHED: usize = 512;
+const MOST_CHANGED_KEYS: usize = 512;
 
-#[derive(Default)]
 pub struct MessageBuffer {
     pub messages: BTreeMap<MessageKey, Arc<Message>>,
     pub unread: BTreeSet<MessageKey>,
-    /// What was found in one generation still holds, but for the keys in `touched`.
-    pub generation: u64,
-    pub touched: Vec<MessageKey>,
+    /// While this stays the same, a search's result still holds, but for `changed_keys`.
+    pub generation: Revision,
+    /// The messages that were added or marked in this generation, in order.
+    pub changed_keys: Vec<MessageKey>,
 }
 
 impl MessageBuffer {
-    /// `now` is the store's clock.
-    pub fn new(messages: impl IntoIterator<Item = Message>, now: u64) -> Self {
-        let messages = messages
-            .into_iter()
-            .map(|message| (message.key, message.into()))
-            .collect();
+    pub fn new(messages: impl IntoIterator<Item = Arc<Message>>, revision: Revision) -> Self {
+        let by_key = messages.into_iter().map(|message| (message.key, message));
         Self {
-            messages,
-            generation: now,
-            ..Self::default()
+            messages: by_key.collect(),
+            unread: BTreeSet::new(),
+            generation: revision,
+            changed_keys: Vec::new(),
         }
     }
 
-    pub fn add(&mut self, message: Arc<Message>, now: u64) {
-        self.touch(message.key, now);
-        self.unread
-            .extend((message.mark == Some(Mark::Unread)).then_some(message.key));
+    /// Oldest first.
+    pub fn iter(&self) -> impl Iterator<Item = &Message> {
+        self.messages.values().map(|message| &**message)
+    }
+
+    pub fn add(&mut self, message: Arc<Message>, revision: Revision) {
+        self.note_change(message.key, revision);
+        if message.mark == Some(Mark::Unread) {
+            self.unread.insert(message.key);
+        }
         self.messages.insert(message.key, message);
     }
 
-    pub fn mark(&mut self, key: MessageKey, mark: Option<Mark>, now: u64) {
-        self.touch(key, now);
+    pub fn mark(&mut self, key: MessageKey, mark: Option<Mark>, revision: Revision) {
+        self.note_change(key, revision);
         self.unread.remove(&key);
-        self.messages
-            .entry(key)
-            .and_modify(|message| Arc::make_mut(message).mark = mark);
+        if let Some(message) = self.messages.get_mut(&key) {
+            Arc::make_mut(message).mark = mark;
+        }
     }
 
-    fn touch(&mut self, key: MessageKey, now: u64) {
-        if self.touched.len() == MOST_TOUCHED {
-            self.touched.clear();
-            self.generation = now;
+    fn note_change(&mut self, key: MessageKey, revision: Revision) {
+        if self.changed_keys.len() == MOST_CHANGED_KEYS {
+            self.changed_keys.clear();
+            self.generation = revision;
         }
-        self.touched.push(key);
+        self.changed_keys.push(key);
     }
 }

@@ -1,137 +1,140 @@
 //! What one source has said about one team.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::hash::Hash;
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::log::LogIndex;
 use super::message_buffer::MessageBuffer;
+use super::restored::Restored;
+use super::{Revision, difference};
 use crate::model::{
-    AgentName, Change, Contract, Fact, FrameworkRules, Gate, GateId, Holding, Member,
-    MisaddressedMail, Orders, Plan, Problem, Request, RequestId, Signal, Snapshot, Task, TaskId,
-    TeamHead, Work,
+    AgentName, Difference, FrameworkRules, HoldSnapshot, LogUpdate, MailUpdate, Member, PartId,
+    Request, Snapshot, TeamInfo,
 };
 
-#[derive(Default)]
 pub struct Part {
-    pub head: Option<TeamHead>,
-    pub holding: Holding,
-    pub orders: Orders,
-    pub members: BTreeMap<AgentName, Member>,
-    pub unattributed_work: Vec<Arc<Work>>,
-    pub tasks: HashMap<TaskId, Arc<Task>>,
-    pub gates: IndexMap<GateId, Arc<Gate>>,
-    pub contracts: Vec<Contract>,
-    pub facts: Vec<Fact>,
-    pub signal: Option<Signal>,
-    /// By author.
-    pub plans: BTreeMap<AgentName, Plan>,
-    pub misaddressed_mail: Vec<MisaddressedMail>,
-
-    pub framework_rules: Option<Arc<dyn FrameworkRules>>,
-    pub requests: HashMap<RequestId, Arc<Request>>,
-    pub problems: BTreeMap<PathBuf, Vec<Problem>>,
+    pub id: PartId,
+    /// Its members are in the order of their names, and no name or id is in it twice.
+    pub snapshot: Snapshot,
+    pub holds: HoldSnapshot,
     pub mail: MessageBuffer,
     pub log: Option<LogIndex>,
-    /// The store's clock at the last change to anything, and to the tasks.
-    pub changed: u64,
-    pub tasks_changed: u64,
+    restored: Restored,
+    pub changed_at: Revision,
+    /// When the tasks last changed, or the rules for reading them did.
+    pub tasks_changed_at: Revision,
 }
 
 impl Part {
-    /// It may take the place of a forgotten part, so all of it counts as changed.
-    pub fn new(now: u64) -> Self {
+    /// It may take the place of a removed part, so all of it counts as changed.
+    pub fn new(id: PartId, info: TeamInfo, revision: Revision) -> Self {
         Self {
-            changed: now,
-            tasks_changed: now,
-            mail: MessageBuffer::new([], now),
-            ..Self::default()
+            id,
+            snapshot: Snapshot::new(info),
+            holds: HoldSnapshot::default(),
+            mail: MessageBuffer::new([], revision),
+            log: None,
+            restored: Restored::default(),
+            changed_at: revision,
+            tasks_changed_at: revision,
         }
     }
 
-    /// Says whether it made a difference.
-    pub fn apply(&mut self, change: Change, now: u64) -> bool {
-        match change {
-            Change::Head(head) => self.head = Some(*head),
-            Change::Holding(holding, orders) => (self.holding, self.orders) = (holding, orders),
-            Change::Snapshot(sheet) => self.take(*sheet, now),
-            Change::FrameworkRules(framework_rules) => {
-                (self.framework_rules, self.tasks_changed) = (Some(framework_rules), now)
-            }
-            Change::Member(member) => _ = self.members.insert(member.name.clone(), *member),
-            Change::UnattributedWork(work) => self.unattributed_work = work,
-            Change::Task(task) => {
-                self.tasks.insert(task.id.clone(), task);
-                self.tasks_changed = now;
-            }
-            Change::TaskRemoved(id) => {
-                self.tasks.remove(&id);
-                self.tasks_changed = now;
-            }
-
-            Change::Request(request) => _ = self.requests.insert(request.id.clone(), request),
-            Change::RequestClosed(id) => _ = self.requests.remove(&id),
-            Change::Problems(path, problems) if problems.is_empty() => {
-                if self.problems.remove(&path).is_none() {
-                    return false;
-                }
-            }
-            Change::Problems(path, problems) => _ = self.problems.insert(path, problems),
-            Change::Mail { messages, .. } => messages
-                .into_iter()
-                .for_each(|message| self.mail.add(message, now)),
-            Change::MailMark(key, mark) => self.mail.mark(key, mark, now),
-            Change::Plan(plan) => _ = self.plans.insert(plan.author.clone(), plan),
-            Change::MisaddressedMail(misaddressed_mail) => {
-                self.misaddressed_mail = misaddressed_mail
-            }
-            Change::Log(file) => self.log = Some(LogIndex::new(file, now)),
-            Change::Logged { keys, end } => {
-                if let Some(log) = &mut self.log {
-                    log.extend(keys, end);
-                }
-            }
-            Change::Forget | Change::Observed(..) => return false,
-        }
-        self.changed = now;
-        true
+    pub fn info(&self) -> &TeamInfo {
+        &self.snapshot.info
     }
 
-    fn take(&mut self, sheet: Snapshot, now: u64) {
-        let tasks = sheet
-            .tasks
-            .into_iter()
-            .map(|task| (task.id.clone(), task))
-            .collect();
-        if self.tasks != tasks {
-            (self.tasks, self.tasks_changed) = (tasks, now);
-        }
-        let mail = MessageBuffer::new(sheet.mail, now);
-        if self.mail.messages != mail.messages {
-            self.mail = mail;
-        }
-        self.members = sheet
-            .members
-            .into_iter()
-            .map(|member| (member.name.clone(), member))
-            .collect();
-        self.gates = sheet
-            .gates
-            .into_iter()
-            .map(|gate| (gate.id.clone(), gate))
-            .collect();
-        self.requests = sheet
-            .requests
-            .into_iter()
-            .map(|request| (request.id.clone(), request))
-            .collect();
-        (self.contracts, self.facts, self.signal) = (sheet.contracts, sheet.facts, sheet.signal);
+    pub fn rules(&self) -> Option<&dyn FrameworkRules> {
+        self.snapshot.rules.as_deref()
+    }
+
+    pub fn member(&self, name: &AgentName) -> Option<&Member> {
+        let members = &self.snapshot.members;
+        members.iter().find(|member| member.name == *name)
+    }
+
+    /// The requests in the hold folder, and then the source's others.
+    pub fn requests(&self) -> impl Iterator<Item = &Arc<Request>> {
+        let held = &self.holds.requests;
+        let stated = self.snapshot.requests.iter();
+        let others = stated.filter(|request| held.iter().all(|other| other.id != request.id));
+        held.iter().chain(others)
     }
 
     pub fn message_count(&self) -> usize {
         self.mail.messages.len() + self.log.as_ref().map_or(0, |log| log.keys().len())
     }
+
+    /// Adds to `difference` how the new snapshot differs from the old.
+    pub fn replace_snapshot(
+        &mut self,
+        mut new: Snapshot,
+        revision: Revision,
+        difference: &mut Difference,
+    ) {
+        self.restored.fill_gaps(&mut new);
+        new.members = without_duplicates(new.members, |member| member.name.clone());
+        new.members.sort_by(|a, b| a.name.cmp(&b.name));
+        new.gates = without_duplicates(new.gates, |gate| gate.id.clone());
+        new.requests = without_duplicates(new.requests, |request| request.id.clone());
+
+        let changed = difference::compare(&self.snapshot, &new, difference);
+        if changed.mail {
+            self.mail = MessageBuffer::new(new.mail.iter().cloned(), revision);
+        }
+        if changed.tasks {
+            self.tasks_changed_at = revision;
+        }
+        if changed.anything {
+            self.changed_at = revision;
+        }
+        self.snapshot = new;
+    }
+
+    pub fn update_mail(&mut self, update: &MailUpdate, revision: Revision) {
+        if update.is_empty() {
+            return;
+        }
+        let new = &update.messages;
+        for message in new.from_inboxes.iter().chain(&new.from_transcripts) {
+            self.mail.add(message.clone(), revision);
+        }
+        for (key, mark) in &update.marks {
+            self.mail.mark(*key, mark.clone(), revision);
+        }
+        self.changed_at = revision;
+    }
+
+    pub fn update_log(&mut self, update: LogUpdate, revision: Revision) {
+        if update.new_file.is_some() || !update.keys.is_empty() {
+            self.changed_at = revision;
+        }
+        if let Some(file) = update.new_file {
+            self.log = Some(LogIndex::new(file, revision));
+        }
+        if let Some(log) = &mut self.log {
+            log.extend(update.keys, update.end);
+        }
+    }
+
+    pub fn restore(&mut self, mut from_journal: Snapshot, revision: Revision) {
+        for message in std::mem::take(&mut from_journal.mail) {
+            self.mail.add(message, revision);
+            self.changed_at = revision;
+        }
+        self.restored = Restored::new(self.id, from_journal, &self.snapshot);
+        // The journal already has all that this adds, so the difference is of no use.
+        self.replace_snapshot(self.snapshot.clone(), revision, &mut Difference::default());
+    }
+}
+
+/// Of the items that share a key, the last is kept, at the position of the first.
+fn without_duplicates<T, Key: Hash + Eq>(items: Vec<T>, key_of: impl Fn(&T) -> Key) -> Vec<T> {
+    let mut by_key = IndexMap::new();
+    for item in items {
+        by_key.insert(key_of(&item), item);
+    }
+    by_key.into_values().collect()
 }

@@ -4,77 +4,86 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::groups::{Piece, framework_rules_of};
 use super::names::Names;
+use super::part::Part;
 use crate::insight;
 use crate::model::{Task, TaskGraph, TaskId, split_title};
 
-pub fn graph(pieces: &[Piece], names: &Names) -> TaskGraph {
+pub fn graph(parts: &[&Part], names: &Names) -> TaskGraph {
     let mut tasks: Vec<Arc<Task>> = Vec::new();
-    let mut known = HashMap::<TaskId, usize>::default();
-    let mut pieces_left = pieces
-        .iter()
-        .filter(|piece| !piece.part.tasks.is_empty())
-        .peekable();
-    while let Some(piece) = pieces_left.next() {
-        let mut placed = Vec::new();
-        for task in piece.part.tasks.values() {
-            let task = as_read(task, piece, pieces, names);
-            let twin = [&task.id]
-                .into_iter()
-                .chain(&task.aliases)
-                .find_map(|id| known.get(id).copied());
-            placed.push(twin.unwrap_or(tasks.len()));
-            match twin {
-                Some(index) => absorb(Arc::make_mut(&mut tasks[index]), &task),
-                None => tasks.push(task),
-            }
+    // The index in `tasks` for each id that the earlier parts have used.
+    let mut index_by_id = HashMap::<TaskId, usize>::default();
+    // The indexes of the tasks of the part before.
+    let mut indexes = Vec::new();
+    for part in parts {
+        if part.snapshot.tasks.is_empty() {
+            continue;
         }
-        if pieces_left.peek().is_some() {
-            placed.sort_by_key(|&index| insight::id_order(&tasks[index].id));
-            let ids = placed.iter().map(|&index| (tasks[index].id.clone(), index));
-            let others = placed.iter().flat_map(|&index| {
-                tasks[index]
-                    .aliases
-                    .iter()
-                    .cloned()
-                    .chain(label(&tasks[index]))
-                    .map(move |id| (id, index))
-            });
-            ids.chain(others)
-                .for_each(|(id, index)| _ = known.entry(id).or_insert(index));
+        // Ids are listed only once another part needs them, since most teams have one task list.
+        add_ids(&tasks, std::mem::take(&mut indexes), &mut index_by_id);
+        for task in part.snapshot.tasks.iter() {
+            let task = as_the_team_reads_it(task, part, parts, names);
+            let known = ids_of(&task).find_map(|id| index_by_id.get(id));
+            if let Some(&index) = known {
+                indexes.push(index);
+                merge(Arc::make_mut(&mut tasks[index]), &task);
+            } else {
+                indexes.push(tasks.len());
+                tasks.push(task);
+            }
         }
     }
     insight::task_graph(tasks)
 }
 
-fn as_read(task: &Arc<Task>, own: &Piece, pieces: &[Piece], names: &Names) -> Arc<Task> {
-    let others = pieces
-        .chunks(1)
-        .filter(|other| other[0].head.system != own.head.system)
-        .flat_map(framework_rules_of);
-    let mut task = others.fold(task.clone(), |task, framework_rules| {
-        framework_rules.reread(&task).map_or(task, Arc::new)
-    });
-    let renamed = task
-        .owner
-        .as_ref()
-        .map(|owner| names.usual(pieces, owner))
-        .filter(|&usual| Some(usual) != task.owner.as_ref());
-    if let Some(usual) = renamed.cloned() {
-        Arc::make_mut(&mut task).owner = Some(usual);
+fn ids_of(task: &Task) -> impl Iterator<Item = &TaskId> {
+    std::iter::once(&task.id).chain(&task.aliases)
+}
+
+/// Lists the tasks at `indexes` under every id by which a later part may know them. A task's own id
+/// comes before another's alias, and of two tasks with one alias the lower id has it.
+fn add_ids(tasks: &[Arc<Task>], mut indexes: Vec<usize>, index_by_id: &mut HashMap<TaskId, usize>) {
+    indexes.sort_by_key(|&index| insight::id_order(&tasks[index].id));
+    for &index in &indexes {
+        index_by_id.entry(tasks[index].id.clone()).or_insert(index);
+    }
+    for index in indexes {
+        let task = &tasks[index];
+        for id in task.aliases.iter().cloned().chain(id_in_title(task)) {
+            index_by_id.entry(id).or_insert(index);
+        }
+    }
+}
+
+/// `US-12` in "US-12: Login" or "[US-12] Login".
+fn id_in_title(task: &Task) -> Option<TaskId> {
+    split_title(&task.title).map(|(id, _)| id.into())
+}
+
+/// The task after the other systems' rules, and with its owner under the team's usual spelling.
+fn as_the_team_reads_it(task: &Arc<Task>, own: &Part, parts: &[&Part], names: &Names) -> Arc<Task> {
+    let mut task = task.clone();
+    for other in parts {
+        if other.info().system != own.info().system
+            && let Some(rules) = other.rules()
+            && let Some(reread) = rules.reread(&task)
+        {
+            task = Arc::new(reread);
+        }
+    }
+    if let Some(owner) = &task.owner {
+        let usual = names.usual(parts, owner);
+        if usual != owner {
+            Arc::make_mut(&mut task).owner = Some(usual.clone());
+        }
     }
     task
 }
 
-/// `US-12` in "US-12: Login" or "[US-12] Login".
-fn label(task: &Task) -> Option<TaskId> {
-    split_title(&task.title).map(|(label, _)| label.into())
-}
-
 /// The first source's account stands, its dependencies too, since it is the one that a person edits.
-fn absorb(first: &mut Task, second: &Task) {
-    for id in [&second.id].into_iter().chain(&second.aliases) {
+/// The second fills its gaps.
+fn merge(first: &mut Task, second: &Task) {
+    for id in ids_of(second) {
         if *id != first.id && !first.aliases.contains(id) {
             first.aliases.push(id.clone());
         }
@@ -87,7 +96,9 @@ fn absorb(first: &mut Task, second: &Task) {
     }
     if first.wave.is_none() || first.wave == second.wave {
         first.wave = second.wave;
-        first.wave_name = first.wave_name.take().or_else(|| second.wave_name.clone());
+        if first.wave_name.is_none() {
+            first.wave_name = second.wave_name.clone();
+        }
     }
     first.started = first.started.or(second.started);
     first.finished = first.finished.or(second.finished);

@@ -137,6 +137,7 @@ fn a_journal_of_the_first_release_opens_whole() {
     let args = ["--team", "session-0db4565b"];
     assert_eq!(recorded_counts(&home), json!([3, 3, 2, 5]));
     let team = home.teams(&args)[0].take();
+    assert_eq!(team["sources"], json!(["claude-code"]));
     assert_eq!(column(&team["tasks"], "id"), ["1", "2", "3", "4"]);
     assert_eq!(column(&team["gates"], "status"), ["passed"]);
     assert_eq!(

@@ -17,7 +17,7 @@ fn dashboard() -> SimulatedDashboard {
     SimulatedDashboard::new((100, 30), None)
 }
 
-fn long_plan() -> Change {
+fn long_plan() -> Request {
     plan("p0", &format!("# Long\n\n{}", "- A step\n".repeat(80)), 1)
 }
 
@@ -47,7 +47,7 @@ fn a_row_can_be_approved_only_once_its_text_was_read() {
 fn a_request_that_arrives_above_does_not_come_under_the_key() {
     let mut dashboard = dashboard();
     dashboard.press_slowly("\r\x1b");
-    dashboard.change([plan("p0", "# Older", 1)]);
+    dashboard.add_request(plan("p0", "# Older", 1));
     dashboard.press_slowly("a");
     assert_eq!(dashboard.answers(), ["approve p1"]);
 }
@@ -56,12 +56,12 @@ fn a_request_that_arrives_above_does_not_come_under_the_key() {
 fn when_the_selected_request_goes_the_next_does_not_take_its_key() {
     for goes_before_the_key in [true, false] {
         let mut dashboard = dashboard();
-        dashboard.change([plan("p2", "# Next", 39)]);
+        dashboard.add_request(plan("p2", "# Next", 39));
         dashboard.press_slowly("j\r\x1bk\r\x1b");
         if !goes_before_the_key {
             dashboard.press(0, "a");
         }
-        dashboard.change([Change::RequestClosed("p1".into())]);
+        dashboard.close_request("p1");
         if goes_before_the_key {
             dashboard.press(500, "a");
         }
@@ -74,7 +74,7 @@ fn a_plan_that_is_revised_while_the_key_waits_is_not_approved() {
     let mut dashboard = dashboard();
     dashboard.press_slowly("\r");
     dashboard.press(0, "a");
-    dashboard.change([plan("p1", "# Drop the database", 38)]);
+    dashboard.add_request(plan("p1", "# Drop the database", 38));
     assert_eq!(dashboard.answers(), NOTHING);
     assert!(dashboard.frame.contains(IGNORED));
 }
@@ -82,11 +82,11 @@ fn a_plan_that_is_revised_while_the_key_waits_is_not_approved() {
 #[test]
 fn a_key_held_down_decides_at_most_one_request() {
     let mut dashboard = dashboard();
-    dashboard.change([plan("p2", "# Next", 39)]);
+    dashboard.add_request(plan("p2", "# Next", 39));
     dashboard.press_slowly("\r");
     dashboard.press(0, "a");
     dashboard.wait(500);
-    dashboard.change([Change::RequestClosed("p1".into())]);
+    dashboard.close_request("p1");
     for _ in 0..60 {
         dashboard.press(30, "a");
     }
@@ -170,7 +170,7 @@ fn a_plan_whose_end_was_not_shown_takes_a_confirmation() {
         ("g\rGa", true),
     ] {
         let mut dashboard = dashboard();
-        dashboard.change([long_plan()]);
+        dashboard.add_request(long_plan());
         dashboard.press_slowly(keys);
         assert_eq!(
             dashboard.answers() == ["approve p0"],
@@ -191,7 +191,7 @@ fn an_option_that_was_not_shown_cannot_be_picked() {
         options: (1..=9).map(|n| format!("Way {n}").into()).collect(),
         ..request("q1", RequestKind::Question, &"Think.\n\n".repeat(20))
     };
-    dashboard.change([Change::Request(Arc::new(question))]);
+    dashboard.add_request(question);
     dashboard.press(500, "/q1\rg\r");
     dashboard.press_slowly("9");
     assert!(dashboard.frame.contains(IGNORED) && !dashboard.frame.contains("Way 9"));
@@ -242,9 +242,9 @@ fn crowded_deck() -> SimulatedDashboard {
         question("single", false),
         question("several", true),
     ];
-    dashboard.change(requests.map(|request| Change::Request(Arc::new(request))));
+    dashboard.edit_team(TEAM, |team| team.requests.extend(requests.map(Arc::new)));
     let paused = Member::new("db".into(), TEAM.first_part(), MemberState::Paused);
-    dashboard.change([Change::Member(Box::new(paused))]);
+    dashboard.edit_team(TEAM, |team| team.members.push(paused));
     dashboard
 }
 

@@ -99,6 +99,29 @@ fn the_chain_is_in_order_with_its_owners_and_its_commands_are_only_shown() {
 }
 
 #[test]
+fn a_step_follows_the_clients_tasks_however_any_id_is_spelt() {
+    let home = Home::new();
+    write(&config(&home), CONFIG);
+    let team = Team::new(&home);
+    team.task(1, "Check the criteria", "pending", Some("QAS"), &[]);
+    let lettered = json!({"id": "pr", "subject": "Create PR", "status": "pending"});
+    write(
+        &team.task_file(1).with_file_name("pr.json"),
+        lettered.to_string(),
+    );
+    let stories = json!({"stories": {"77": {"title": "Build the cart", "status": "ready"}}});
+    write(
+        &home.project.join("docs/09-agents/status.json"),
+        stories.to_string(),
+    );
+
+    assert_eq!(
+        column(&gates(&home), "task"),
+        ["null", "1", "pr", "null", "null", "null"]
+    );
+}
+
+#[test]
 fn each_step_follows_its_tasks_and_a_pass_completes_one() {
     let home = Home::new();
     let team = team(&home);

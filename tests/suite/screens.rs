@@ -2,10 +2,9 @@
 
 use proptest::prelude::*;
 use wavedeck::app::{COMMANDS, Deliberate, Group, Keymap, Places};
-use wavedeck::model::Change;
 
 use crate::log_follower::seeded;
-use crate::simulated_dashboard::SimulatedDashboard;
+use crate::simulated_dashboard::{SimulatedDashboard, TEAM};
 
 #[test]
 fn the_board_on_both_sides_of_each_change_of_layout() {
@@ -49,7 +48,7 @@ fn each_view_small_and_large() {
             searched: vec![("Claude Code", "~/.claude/teams".into())],
             ..Places::default()
         };
-        dashboard.change([Change::Forget]);
+        dashboard.remove_team(TEAM);
         insta::assert_snapshot!(format!("welcome-{}x{}", size.0, size.1), dashboard.frame);
     }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 use serde_json::json;
 use wavedeck::model::{
-    Change, Digest, Filter, Mark, Message, MessageKey, MessageKind, Query, Role, System, TeamHead,
-    TeamId, Time,
+    Digest, Filter, Mark, Message, MessageKey, MessageKind, PartUpdate, Query, Role, Snapshot,
+    System, TeamId, TeamInfo, Time,
 };
 use wavedeck::store::{Feed, Store};
 
@@ -99,17 +99,23 @@ proptest! {
         every in 1..700_usize,
     ) {
         let (team, mut store, mut feed) = (TeamId(Digest(1)), Store::default(), Feed::default());
-        store.apply(team.first_part(), TeamHead { role: Role::Team, ..TeamHead::guest(System("test"), "/".as_ref()) }.into());
+        let info = TeamInfo { role: Role::Team, ..TeamInfo::of_project(System("test"), "/".as_ref()) };
+        store.update(team.first_part(), PartUpdate { snapshot: Some(Snapshot::new(info)), ..PartUpdate::default() });
         let query = Query { team: None, filter: Filter::parse("is:unread"), around: MessageKey::LAST };
         for batch in changes.chunks(every) {
             for &(place, [is_new, is_unread]) in batch {
                 let (key, mark) = (MessageKey { time: Time(0), place }, is_unread.then_some(Mark::Unread));
                 let (from, text) = ("api".into(), "Hello".into());
                 let message = Message { key, time: None, from, to: None, kind: MessageKind::Message, text, mark };
-                let mail = Change::Mail { messages: vec![message.into()], fleeting: true };
-                store.apply(team.first_part(), if is_new { mail } else { Change::MailMark(key, None) });
+                let mut update = PartUpdate::default();
+                if is_new {
+                    update.mail.messages.from_inboxes.push(message.into());
+                } else {
+                    update.mail.marks.push((key, None));
+                }
+                store.update(team.first_part(), update);
             }
-            store.settle(Time(0));
+            store.join_teams(Time(0));
             prop_assert_eq!(feed.page(&store, team, &query), Feed::default().page(&store, team, &query));
         }
     }

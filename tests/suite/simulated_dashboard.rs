@@ -1,6 +1,7 @@
 //! The dashboard without its terminal or its engine: a fixed board, real frames, and keys pressed
 //! at chosen moments.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +19,8 @@ pub const START: Time = Time(1_800_000_000_000);
 
 pub struct SimulatedDashboard {
     store: Store,
+    /// What the store was last told of each team.
+    snapshots: HashMap<TeamId, Snapshot>,
     pub state: State,
     screen: Screen,
     pub size: (u16, u16),
@@ -38,6 +41,7 @@ impl SimulatedDashboard {
         let state = State::new(now, FixedOffset::east_opt(0).unwrap(), false);
         let mut dashboard = Self {
             store: Store::default(),
+            snapshots: HashMap::new(),
             state,
             screen: Screen::new(Theme::dark()),
             size,
@@ -48,7 +52,7 @@ impl SimulatedDashboard {
             effects: Vec::new(),
         };
 
-        let head = TeamHead {
+        let info = TeamInfo {
             name: text("shop"),
             role: Role::Team,
             capabilities: Capabilities {
@@ -58,29 +62,27 @@ impl SimulatedDashboard {
             },
             state: TeamState::Live,
             started: Some(START),
-            ..TeamHead::guest(System("test"), "/shop".as_ref())
+            ..TeamInfo::of_project(System("test"), "/shop".as_ref())
         };
         let members = [
             ("team-lead", MemberState::Idle, ""),
             ("api", MemberState::Working, ""),
             ("ui", MemberState::Working, "Edit web/cart.tsx"),
         ]
-        .map(|(name, state, doing)| {
-            Change::Member(Box::new(Member {
-                is_lead: name == "team-lead",
-                activity: text(doing),
-                joined: Some(START),
-                own_work: vec![Arc::new(Work {
-                    intervals: vec![WorkInterval {
-                        from: START + Duration::from_secs(name.len() as u64 * 60),
-                        to: START + Duration::from_secs(1200),
-                    }],
-                    recent: [(START, text("Read web/cart.tsx"))].into(),
-                    ..Work::default()
-                })],
-                last_seen: Some(now),
-                ..Member::new(name.into(), TEAM.first_part(), state)
-            }))
+        .map(|(name, state, doing)| Member {
+            is_lead: name == "team-lead",
+            activity: text(doing),
+            joined: Some(START),
+            own_work: vec![Arc::new(Work {
+                intervals: vec![WorkInterval {
+                    from: START + Duration::from_secs(name.len() as u64 * 60),
+                    to: START + Duration::from_secs(1200),
+                }],
+                recent: [(START, text("Read web/cart.tsx"))].into(),
+                ..Work::default()
+            })],
+            last_seen: Some(now),
+            ..Member::new(name.into(), TEAM.first_part(), state)
         });
         let tasks = [
             ("1", "Orders schema", TaskStatus::Completed, "api", ""),
@@ -97,12 +99,12 @@ impl SimulatedDashboard {
         ]
         .map(|(id, title, status, owner, after)| {
             let blocked_by = after.split_whitespace().map(TaskId::from).collect();
-            Change::Task(Arc::new(Task {
+            Arc::new(Task {
                 owner: Some(owner.into()),
                 blocked_by,
                 description: text("As agreed."),
                 ..Task::new(id.into(), TEAM.first_part(), text(title), status)
-            }))
+            })
         });
         let mail = [
             ("ui", "api", "Does the total include tax?", None),
@@ -114,7 +116,7 @@ impl SimulatedDashboard {
             ),
         ];
         let mail = (0..).zip(mail).map(|(place, (from, to, said, mark))| {
-            let message = Message {
+            Arc::new(Message {
                 key: MessageKey { time: START, place },
                 time: Some(START),
                 from: from.into(),
@@ -122,11 +124,7 @@ impl SimulatedDashboard {
                 kind: MessageKind::Message,
                 text: text(said),
                 mark,
-            };
-            Change::Mail {
-                messages: vec![message.into()],
-                fleeting: true,
-            }
+            })
         });
         let dispute = Request {
             options: vec![text("In the browser"), text("On the server")],
@@ -138,37 +136,62 @@ impl SimulatedDashboard {
                 Route::Files(TEAM.first_part()),
             )
         };
-        let requests = [
-            plan(
-                "p1",
-                &text("# Discount codes\n\n1. Add a `codes` table\n2. Test expiry"),
-                38,
-            ),
-            Change::Request(Arc::new(dispute)),
-        ];
-        dashboard.change(
-            [
-                Change::from(head),
-                Change::Holding(Holding::Plans, Orders::default()),
-            ]
-            .into_iter()
-            .chain(members)
-            .chain(tasks)
-            .chain(mail)
-            .chain(requests),
-        );
+        let body = text("# Discount codes\n\n1. Add a `codes` table\n2. Test expiry");
+        let snapshot = Snapshot {
+            members: members.into(),
+            tasks: tasks.into_iter().collect(),
+            mail: mail.collect(),
+            requests: vec![Arc::new(plan("p1", &body, 38)), Arc::new(dispute)],
+            ..Snapshot::new(info)
+        };
+        dashboard.add_team(TEAM, snapshot);
         dashboard
     }
 
-    pub fn change(&mut self, changes: impl IntoIterator<Item = Change>) {
-        self.change_team(TEAM, changes);
+    /// Adds a team whose plans are held.
+    pub fn add_team(&mut self, team: TeamId, snapshot: Snapshot) {
+        self.snapshots.insert(team, snapshot);
+        self.update_store(team);
+        let holds = HoldSnapshot {
+            holding: Holding::Plans,
+            ..HoldSnapshot::default()
+        };
+        self.store.update_holds(team.first_part(), holds);
+        self.show_board();
     }
 
-    pub fn change_team(&mut self, team: TeamId, changes: impl IntoIterator<Item = Change>) {
-        for change in changes {
-            self.store.apply(team.first_part(), change);
-        }
-        self.store.settle(self.now);
+    pub fn remove_team(&mut self, team: TeamId) {
+        self.store.remove(team.first_part());
+        self.show_board();
+    }
+
+    pub fn edit_team(&mut self, team: TeamId, edit: impl FnOnce(&mut Snapshot)) {
+        edit(self.snapshots.get_mut(&team).unwrap());
+        self.update_store(team);
+        self.show_board();
+    }
+
+    /// Adds a request to the first team, in place of any that has its id.
+    pub fn add_request(&mut self, request: Request) {
+        self.edit_team(TEAM, |team| team.requests.push(Arc::new(request)));
+    }
+
+    pub fn close_request(&mut self, id: &str) {
+        self.edit_team(TEAM, |team| {
+            team.requests.retain(|request| request.id != id)
+        });
+    }
+
+    fn update_store(&mut self, team: TeamId) {
+        let update = PartUpdate {
+            snapshot: Some(self.snapshots[&team].clone()),
+            ..PartUpdate::default()
+        };
+        self.store.update(team.first_part(), update);
+    }
+
+    pub fn show_board(&mut self) {
+        self.store.join_teams(self.now);
         let board = Arc::new(Board {
             teams: self.store.teams().cloned().collect(),
             ..Board::default()
@@ -272,11 +295,11 @@ impl SimulatedDashboard {
     }
 }
 
-pub fn plan(id: &str, body: &str, minute: u64) -> Change {
+pub fn plan(id: &str, body: &str, minute: u64) -> Request {
     let since = Some(START + Duration::from_secs(minute * 60));
-    Change::Request(Arc::new(Request {
+    Request {
         from: Some("api".into()),
         since,
         ..Request::plan(id.into(), body.into(), Route::Hook)
-    }))
+    }
 }

@@ -12,8 +12,8 @@ use crate::support::{Home, column, read_json, write};
 
 const NEWER: TeamId = TeamId(Digest(2));
 
-fn head(name: &str, state: TeamState, minute: u64) -> Change {
-    Change::from(TeamHead {
+fn info(name: &str, state: TeamState, minute: u64) -> TeamInfo {
+    TeamInfo {
         name: name.into(),
         role: Role::Team,
         capabilities: Capabilities {
@@ -23,8 +23,8 @@ fn head(name: &str, state: TeamState, minute: u64) -> Change {
         },
         state,
         started: Some(START + Duration::from_secs(minute * 60)),
-        ..TeamHead::guest(System("test"), "/shop".as_ref())
-    })
+        ..TeamInfo::of_project(System("test"), "/shop".as_ref())
+    }
 }
 
 /// Starts a team that has a member `api` and a task 2, as the first team does.
@@ -36,15 +36,16 @@ fn start_newer_team(dashboard: &mut SimulatedDashboard) {
         "Other work".into(),
         TaskStatus::Pending,
     );
-    dashboard.change_team(
-        NEWER,
-        [
-            head("newer", TeamState::Live, 41),
-            Change::Holding(Holding::Plans, Orders::default()),
-            Change::Member(Box::new(member)),
-            Change::Task(Arc::new(task)),
-        ],
-    );
+    let snapshot = Snapshot {
+        members: vec![member],
+        tasks: TaskMap::from_iter([Arc::new(task)]),
+        ..Snapshot::new(info("newer", TeamState::Live, 41))
+    };
+    dashboard.add_team(NEWER, snapshot);
+}
+
+fn end_first_team(dashboard: &mut SimulatedDashboard) {
+    dashboard.edit_team(TEAM, |team| team.info = info("shop", TeamState::Ended, 0));
 }
 
 fn shown(dashboard: &SimulatedDashboard) -> &str {
@@ -68,7 +69,7 @@ fn a_team_that_has_ended_gives_way_and_takes_its_selections_along() {
         assert_eq!(shown(&dashboard), "shop");
 
         dashboard.press(0, "p");
-        dashboard.change([head("shop", TeamState::Ended, 0)]);
+        end_first_team(&mut dashboard);
         assert_eq!(shown(&dashboard), "newer");
         assert_eq!(teams_decided_on(&mut dashboard), []);
         dashboard.press_slowly("p");
@@ -85,7 +86,7 @@ fn what_is_open_does_not_pass_to_another_team_when_its_own_goes() {
         let mut dashboard = SimulatedDashboard::new((100, 30), None);
         dashboard.press_slowly(open);
         start_newer_team(&mut dashboard);
-        dashboard.change([Change::Forget]);
+        dashboard.remove_team(TEAM);
         dashboard.press_slowly("p");
         assert_eq!(teams_decided_on(&mut dashboard), [], "{open:?}");
     }
@@ -96,7 +97,7 @@ fn a_note_keeps_its_team_on_screen_and_goes_to_it() {
     let mut dashboard = SimulatedDashboard::new((100, 30), None);
     dashboard.press(500, "5jjmhello");
     start_newer_team(&mut dashboard);
-    dashboard.change([head("shop", TeamState::Ended, 0)]);
+    end_first_team(&mut dashboard);
     assert_eq!(shown(&dashboard), "shop");
     dashboard.press(500, "\r");
     assert_eq!(teams_decided_on(&mut dashboard), [TEAM]);
@@ -106,19 +107,20 @@ fn a_note_keeps_its_team_on_screen_and_goes_to_it() {
 fn an_ended_team_stays_if_the_person_chose_it() {
     let mut dashboard = SimulatedDashboard::new((100, 30), None);
     start_newer_team(&mut dashboard);
-    dashboard.change([head("shop", TeamState::Ended, 0)]);
+    end_first_team(&mut dashboard);
     dashboard.press_slowly("tj\r");
-    dashboard.change([]);
+    dashboard.show_board();
     assert_eq!(shown(&dashboard), "shop");
 }
 
 #[test]
 fn reading_one_teams_plan_does_not_count_for_its_twin() {
     let mut dashboard = SimulatedDashboard::new((100, 30), None);
-    dashboard.change([plan("p0", "# Twin", 1)]);
+    dashboard.add_request(plan("p0", "# Twin", 1));
     dashboard.press_slowly("g\r\x1b");
     start_newer_team(&mut dashboard);
-    dashboard.change_team(NEWER, [plan("p0", "# Twin", 1)]);
+    let twin = Arc::new(plan("p0", "# Twin", 1));
+    dashboard.edit_team(NEWER, |team| team.requests.push(twin));
     dashboard.press_slowly("ga");
     assert_eq!(teams_decided_on(&mut dashboard), []);
     dashboard.press_slowly("a");
@@ -155,7 +157,7 @@ fn with_another_teams_request_open_a_picker_offers_that_teams_members() {
     let mut dashboard = SimulatedDashboard::new((100, 30), None);
     start_newer_team(&mut dashboard);
     let unsigned = Request::plan("p9".into(), "# Unsigned".into(), Route::Hook);
-    dashboard.change_team(NEWER, [Change::Request(Arc::new(unsigned))]);
+    dashboard.edit_team(NEWER, |team| team.requests.push(Arc::new(unsigned)));
     dashboard.press_slowly("g\rp\r");
     assert_eq!(shown(&dashboard), "shop");
     assert_eq!(teams_decided_on(&mut dashboard), [NEWER]);

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::call;
+use super::findings::Findings;
 use super::replies::{CountedReplies, Occurrence, TranscriptId};
 use super::row::{Call, CommandId, Reply, Row, TeamEvent};
 use crate::files::Object;
 use crate::model::{
-    CallId, Change, Digest, FilePath, Proof, Stage, TaskId, TaskStatus, Text, Time, Tokens, Work,
+    CallId, Digest, FilePath, Proof, Stage, TaskId, TaskStatus, Text, Time, Tokens, Work,
     WorkInterval,
 };
 use crate::sources::fields::Fields;
@@ -73,7 +74,7 @@ impl Activity {
         mut row: Row,
         replies: &mut CountedReplies,
         events: &mut Vec<TeamEvent>,
-        out: &mut Vec<Change>,
+        findings: &mut Findings,
     ) {
         events.append(&mut row.events);
         if row.is_aside {
@@ -104,7 +105,7 @@ impl Activity {
             self.record_time(&row);
         }
         for (id, error) in std::mem::take(&mut row.results) {
-            self.conclude(id, error, &row, events, out);
+            self.conclude(id, error, &row, events, findings);
         }
         self.update_state(row);
     }
@@ -222,7 +223,7 @@ impl Activity {
         error: Option<Text>,
         row: &Row,
         events: &mut Vec<TeamEvent>,
-        out: &mut Vec<Change>,
+        findings: &mut Findings,
     ) {
         self.last_result = self.last_result.max(Some(row.time));
         let index = self.calls.iter().position(|call| call.id == id);
@@ -242,7 +243,7 @@ impl Activity {
                 let cause = error.unwrap_or_default().headline();
                 Stage::Failed(format!("the client refused the call: {cause}").into())
             };
-            out.push(Change::Observed(Proof::Allowed(id), stage, row.time));
+            findings.add_evidence(Proof::Allowed(id), stage, row.time);
         }
     }
 

@@ -9,18 +9,15 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::findings::Findings;
 use super::inbox::Bookmarks;
 use super::mail_summary::MailSummaries;
 use super::protocol::{Body, ProtocolEvent};
 use crate::files::{self, Fault};
 use crate::model::{
-    AgentName, Change, Digest, Mark, Message, MessageKey, MessageKind, MisaddressedMail, Proof,
+    AgentName, Digest, Mark, Message, MessageKey, MessageKind, MisaddressedMail, Proof,
     RequestKind, Stage, Text, Time, WAVEDECK, is_person,
 };
-use crate::sources::fields::problems;
-
-/// How many messages share a change. A change for each message would raise the peak of memory.
-const BATCH: usize = 256;
 
 #[derive(Default)]
 pub struct MessageMatcher {
@@ -59,24 +56,27 @@ pub fn proof(to: &str, body: &Body) -> Proof {
 }
 
 impl MessageMatcher {
-    pub fn read_inbox(&mut self, path: &Path, to: &AgentName, out: &mut Vec<Change>) {
+    pub fn read_inbox(&mut self, path: &Path, to: &AgentName, findings: &mut Findings) {
         let written = files::modified(path).map(Time::from).unwrap_or_default();
         let known = self.bookmarks.remove(path);
-        let (was_readable, mut bookmarks) = (known.is_some(), known.unwrap_or_default());
+        let was_readable = known.is_some();
+        let mut bookmarks = known.unwrap_or_default();
         let read = files::patiently(path, || {
             let rest = files::read_rest(path, |file| bookmarks.rewind(file))?;
             rest.map(|rest| {
-                self.take_inbox(to, &files::decode(&rest), &mut bookmarks, written, out)
+                self.take_inbox(to, &files::decode(&rest), &mut bookmarks, written, findings)
             })
             .transpose()
         });
         if was_readable || read.is_ok() {
             self.bookmarks.insert(path.to_owned(), bookmarks);
         }
-        out.push(match read {
-            Ok(faults) => problems(path, faults.unwrap_or_default(), false),
-            Err(fault) => problems(path, [fault], was_readable),
-        });
+        match read {
+            Ok(faults) => findings
+                .problems
+                .set(path, faults.unwrap_or_default(), false),
+            Err(fault) => findings.problems.set(path, [fault], was_readable),
+        }
     }
 
     /// `written` stands in for the time of an entry that has none.
@@ -86,44 +86,37 @@ impl MessageMatcher {
         text: &str,
         bookmarks: &mut Bookmarks,
         written: Time,
-        out: &mut Vec<Change>,
+        findings: &mut Findings,
     ) -> Result<Vec<Fault>, Fault> {
         bookmarks.read(text, to, |entry| {
             if !self.known.insert(entry.identity) {
                 if entry.is_read {
-                    self.open(entry.identity, out);
+                    self.mark_read(entry.identity, findings);
                 }
                 return;
             }
-            let (body, time) = (Body::read(&entry.from, &entry.text()), entry.time());
-            let key = MessageKey {
-                time: time.or(body.time).unwrap_or(written),
-                place: entry.identity.0,
-            };
-            let posted = Message {
-                key,
-                time: time.or(body.time),
+            let body = Body::read(&entry.from, &entry.text());
+            let time = entry.time().or(body.time);
+            let is_unread = !entry.is_read && body.kind == MessageKind::Message && !is_person(to);
+            let message = Message {
+                key: MessageKey {
+                    time: time.unwrap_or(written),
+                    place: entry.identity.0,
+                },
+                time,
                 from: Text::line(&entry.from).into(),
                 to: Some(to.clone()),
                 kind: body.kind,
                 text: body.text.clone(),
-                mark: None,
+                mark: is_unread.then_some(Mark::Unread),
             };
-            let is_unread = !entry.is_read && body.kind == MessageKind::Message && !is_person(to);
-            self.add_from_inbox(
-                Message {
-                    mark: is_unread.then_some(Mark::Unread),
-                    ..posted
-                },
-                &body,
-                out,
-            );
+            self.add_from_inbox(message, &body, findings);
         })
     }
 
     /// Takes in a plain message that another process saw in an inbox. It may since have left
     /// there without reaching a transcript: a busy teammate in a pane keeps its mail in memory.
-    pub fn recall(&mut self, seen: Message, out: &mut Vec<Change>) {
+    pub fn restore(&mut self, seen: Message, findings: &mut Findings) {
         if self.known.insert(Digest(seen.key.place)) {
             let body = Body {
                 kind: seen.kind,
@@ -131,16 +124,14 @@ impl MessageMatcher {
                 time: None,
                 event: None,
             };
-            self.add_from_inbox(seen, &body, out);
+            self.add_from_inbox(seen, &body, findings);
         }
     }
 
-    fn add_from_inbox(&mut self, mut message: Message, body: &Body, out: &mut Vec<Change>) {
-        let (key, from, to) = (
-            message.key,
-            message.from.clone(),
-            message.to.clone().unwrap_or_default(),
-        );
+    fn add_from_inbox(&mut self, mut message: Message, body: &Body, findings: &mut Findings) {
+        let key = message.key;
+        let from = message.from.clone();
+        let to = message.to.clone().unwrap_or_default();
         self.mail_summaries.note(&from, &to, body, key.time, false);
         let print = fingerprint(&from, body);
         let mut later = self
@@ -168,14 +159,14 @@ impl MessageMatcher {
         } else if message.mark == Some(Mark::Unread) {
             self.unopened.insert(Digest(key.place), message.clone());
         }
-        emit(message, true, out);
+        findings.mail.messages.from_inboxes.push(message);
     }
 
     pub fn add_from_transcript(
         &mut self,
         copy: &TranscriptMessage,
         to: &AgentName,
-        out: &mut Vec<Change>,
+        findings: &mut Findings,
     ) {
         let TranscriptMessage {
             identity,
@@ -190,7 +181,7 @@ impl MessageMatcher {
         let sent = body.time.unwrap_or(*time);
         self.mail_summaries.note(from, to, body, *time, true);
         if *from == WAVEDECK {
-            out.push(Change::Observed(proof(to, body), Stage::Seen, *time));
+            findings.add_evidence(proof(to, body), Stage::Seen, *time);
         }
         let print = fingerprint(from, body);
         let posted = self
@@ -200,9 +191,9 @@ impl MessageMatcher {
             Some(key) => {
                 self.unread.remove(&(print, key));
                 self.own_unread.remove(&key);
-                self.open(Digest(key.place), out);
+                self.mark_read(Digest(key.place), findings);
                 if *from == WAVEDECK {
-                    out.push(Change::MailMark(key, Some(Mark::Stage(Stage::Seen))));
+                    findings.mark_message(key, Some(Mark::Stage(Stage::Seen)));
                 }
             }
             None => {
@@ -221,7 +212,7 @@ impl MessageMatcher {
                     text: body.text.clone(),
                     mark: mark(from, body, Stage::Seen),
                 };
-                emit(message.into(), false, out);
+                findings.mail.messages.from_transcripts.push(message.into());
             }
         }
     }
@@ -255,31 +246,31 @@ impl MessageMatcher {
         &self,
         is_known: impl Fn(&AgentName) -> bool,
     ) -> Vec<MisaddressedMail> {
-        let mut misaddressed_mail = BTreeMap::<&AgentName, Vec<_>>::new();
-        for unopened in self.unopened.values() {
-            if let Some(inbox) = unopened.to.as_ref().filter(|to| !is_known(to)) {
-                misaddressed_mail
-                    .entry(inbox)
-                    .or_default()
-                    .push(&**unopened);
+        let mut by_inbox = BTreeMap::<&AgentName, Vec<&Message>>::new();
+        for message in self.unopened.values() {
+            if let Some(inbox) = &message.to
+                && !is_known(inbox)
+            {
+                by_inbox.entry(inbox).or_default().push(message);
             }
         }
-        let stray = |(inbox, mut mail): (&AgentName, Vec<&Message>)| {
-            mail.sort_by_key(|unopened| unopened.key);
-            MisaddressedMail {
+        let mut misaddressed = Vec::new();
+        for (inbox, mut messages) in by_inbox {
+            messages.sort_by_key(|message| message.key);
+            let mail = messages
+                .iter()
+                .map(|one| (one.from.clone(), one.text.clone()));
+            misaddressed.push(MisaddressedMail {
                 inbox: inbox.clone(),
-                mail: mail
-                    .iter()
-                    .map(|unopened| (unopened.from.clone(), unopened.text.clone()))
-                    .collect(),
-            }
-        };
-        misaddressed_mail.into_iter().map(stray).collect()
+                mail: mail.collect(),
+            });
+        }
+        misaddressed
     }
 
-    fn open(&mut self, identity: Digest, out: &mut Vec<Change>) {
+    fn mark_read(&mut self, identity: Digest, findings: &mut Findings) {
         if let Some(message) = self.unopened.remove(&identity) {
-            out.push(Change::MailMark(message.key, None));
+            findings.mark_message(message.key, None);
         }
     }
 
@@ -288,44 +279,25 @@ impl MessageMatcher {
         &mut self,
         copy: &TranscriptMessage,
         to: &AgentName,
-        out: &mut Vec<Change>,
+        findings: &mut Findings,
     ) {
-        out.push(Change::Observed(
-            proof(to, &copy.body),
-            Stage::Seen,
-            copy.time,
-        ));
+        findings.add_evidence(proof(to, &copy.body), Stage::Seen, copy.time);
         let copies = self.unread_like(fingerprint(WAVEDECK, &copy.body), copy.latest);
         if let Some((key, _)) = copies.filter(|(_, recipient)| *recipient == to).last() {
             self.own_unread.remove(&key);
-            out.push(Change::MailMark(key, Some(Mark::Stage(Stage::Seen))));
+            findings.mark_message(key, Some(Mark::Stage(Stage::Seen)));
         }
         self.shown_by_hook.insert(proof(to, &copy.body), copy.time);
     }
 
     /// What the person sent to a member who has gone without reading it will never arrive.
-    pub fn give_up_on(&mut self, member: &AgentName, now: Time, out: &mut Vec<Change>) {
+    pub fn give_up_on(&mut self, member: &AgentName, now: Time, findings: &mut Findings) {
         for (key, (_, proof)) in self.own_unread.extract_if(.., |_, (to, _)| to == member) {
             let stage =
                 Stage::Failed(format!("{member} left before it was seen to read this").into());
-            out.extend([
-                Change::MailMark(key, Some(Mark::Stage(stage.clone()))),
-                Change::Observed(proof, stage, now),
-            ]);
+            findings.mark_message(key, Some(Mark::Stage(stage.clone())));
+            findings.add_evidence(proof, stage, now);
         }
-    }
-}
-
-fn emit(message: Arc<Message>, fleeting: bool, out: &mut Vec<Change>) {
-    match out.last_mut() {
-        Some(Change::Mail {
-            messages,
-            fleeting: theirs,
-        }) if *theirs == fleeting && messages.len() < BATCH => messages.push(message),
-        _ => out.push(Change::Mail {
-            messages: vec![message],
-            fleeting,
-        }),
     }
 }
 

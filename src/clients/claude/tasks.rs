@@ -9,18 +9,23 @@ use rayon::prelude::*;
 use super::layout::file_stem;
 use crate::files::{self, ChangedPaths, Fault, Folder, Object, Value};
 use crate::model::{
-    AgentName, Change, Fact, GateStatus, PartId, Task, TaskId, TaskStatus, Text, Time,
+    AgentName, Fact, GateStatus, PartId, Task, TaskId, TaskMap, TaskStatus, Text, Time,
 };
-use crate::sources::fields::{Fields, problems};
+use crate::sources::FileProblems;
+use crate::sources::fields::Fields;
 
 /// Below this many files, starting threads costs more than it saves.
 const WORTH_THREADS: usize = 64;
 
+/// The tasks in one folder. Only a file that has changed is read again.
 pub struct TaskList {
-    team: PartId,
+    part: PartId,
     folder: Folder,
-    /// By file stem.
-    tasks: HashMap<Box<str>, Arc<Task>>,
+    by_file_stem: HashMap<Box<str>, Arc<Task>>,
+    /// The same tasks, as the run's snapshots share them.
+    pub by_id: TaskMap,
+    /// Set whenever `by_id` changes.
+    pub has_changed: bool,
     moves: HashMap<TaskId, Moves>,
     /// Tasks that were last seen open, and went with the whole list. A transcript may yet say how they ended.
     swept: HashMap<TaskId, Arc<Task>>,
@@ -38,11 +43,13 @@ struct Moves {
 }
 
 impl TaskList {
-    pub fn new(team: PartId, folder: PathBuf) -> Self {
+    pub fn new(part: PartId, folder: PathBuf) -> Self {
         Self {
-            team,
+            part,
             folder: Folder::new(folder, "json"),
-            tasks: HashMap::default(),
+            by_file_stem: HashMap::default(),
+            by_id: TaskMap::default(),
+            has_changed: false,
             moves: HashMap::default(),
             swept: HashMap::default(),
         }
@@ -52,16 +59,35 @@ impl TaskList {
         self.folder.path()
     }
 
-    pub fn has(&self, id: &str) -> bool {
-        self.tasks.contains_key(id)
+    pub fn has(&self, file_stem: &str) -> bool {
+        self.by_file_stem.contains_key(file_stem)
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = TaskId> {
-        self.tasks.values().map(|task| task.id.clone())
+    fn insert(&mut self, file_stem: Box<str>, task: Task) {
+        let task = Arc::new(task);
+        if let Some(old) = self.by_file_stem.insert(file_stem, task.clone())
+            && old.id != task.id
+        {
+            self.by_id.remove(&old.id);
+        }
+        self.by_id.insert(task);
+        self.has_changed = true;
+    }
+
+    fn remove(&mut self, file_stem: &str) {
+        if let Some(task) = self.by_file_stem.remove(file_stem) {
+            self.by_id.remove(&task.id);
+            self.has_changed = true;
+        }
+    }
+
+    /// Inserts a task that does not come from a file, as if from the file named after it.
+    fn insert_with_moves(&mut self, task: Task) {
+        self.insert(task.id.as_str().into(), self.with_moves(task));
     }
 
     /// Adds what the transcripts say about the task.
-    fn dated(&self, mut task: Task) -> Task {
+    fn with_moves(&self, mut task: Task) -> Task {
         let moves = self.moves.get(&task.id).cloned().unwrap_or_default();
         task.started = moves.started.or(task.started);
         if task.status.is_open() {
@@ -74,13 +100,13 @@ impl TaskList {
         task
     }
 
+    /// Takes in a transcript's word that an agent gave a task this status.
     pub fn note_move(
         &mut self,
         id: &TaskId,
         status: TaskStatus,
         time: Time,
         by: Option<&AgentName>,
-        out: &mut Vec<Change>,
     ) {
         let moves = self.moves.entry(id.clone()).or_default();
         if status == TaskStatus::Completed {
@@ -88,7 +114,7 @@ impl TaskList {
                 moves.finished = Some(time);
                 moves.finisher = by.cloned();
             }
-            self.settle(id, out);
+            self.bring_back_if_completed(id);
         } else {
             moves.unfinished = moves.unfinished.max(Some(time));
             if status != TaskStatus::InProgress {
@@ -96,10 +122,9 @@ impl TaskList {
             }
             moves.started = Some(moves.started.map_or(time, |first| first.min(time)));
         }
-        let Some(task) = self.tasks.get(&**id).map(|task| Task::clone(task)) else {
-            return;
-        };
-        self.put(task, out);
+        if let Some(task) = self.by_file_stem.get(id.as_str()) {
+            self.insert_with_moves(Task::clone(task));
+        }
     }
 
     /// Whether the last that is known of a task is that an agent completed it.
@@ -110,147 +135,123 @@ impl TaskList {
     }
 
     /// Shows a swept task as completed, once a transcript says that it was.
-    fn settle(&mut self, id: &TaskId, out: &mut Vec<Change>) {
-        if self
-            .swept
-            .get(id)
-            .is_some_and(|task| self.was_completed(task))
-            && let Some(task) = self.swept.remove(id)
-        {
-            self.put(
-                Task {
-                    status: TaskStatus::Completed,
-                    stale: false,
-                    ..Task::clone(&task)
-                },
-                out,
-            );
+    fn bring_back_if_completed(&mut self, id: &TaskId) {
+        let Some(task) = self.swept.get(id) else {
+            return;
+        };
+        if self.was_completed(task) {
+            let completed = Task {
+                status: TaskStatus::Completed,
+                stale: false,
+                ..Task::clone(task)
+            };
+            self.swept.remove(id);
+            self.insert_with_moves(completed);
         }
     }
 
-    /// Takes back a task whose file is gone. One that was open may since have been deleted, so a
-    /// running team gets it back only if it is known to have been completed.
-    pub fn recall(&mut self, mut task: Task, has_ended: bool, out: &mut Vec<Change>) {
-        if self.has(&task.id) {
-            return;
-        }
+    /// Takes back from the journal a task whose file is gone. One that was open may since have been
+    /// deleted, so a running team gets it back only if it is known to have been completed.
+    pub fn restore(&mut self, mut task: Task, has_ended: bool) {
+        task.source = self.part;
         if self.was_completed(&task) {
             task.status = TaskStatus::Completed;
         }
         if has_ended || !task.status.is_open() {
-            task.facts.push(Fact::new(
-                "Source",
-                "the journal: the client has removed its file",
-            ));
-            self.put(task, out);
+            let origin = "the journal: the client has removed its file";
+            task.facts.push(Fact::new("Source", origin));
+            self.insert_with_moves(task);
         }
     }
 
-    fn put(&mut self, task: Task, out: &mut Vec<Change>) {
-        let task = Arc::new(self.dated(task));
-        self.tasks.insert(task.id.as_str().into(), task.clone());
-        out.push(Change::Task(task));
-    }
-
-    /// `team_is_gone` is asked only when a file has vanished.
+    /// Reads the files that have changed. `team_is_gone` is asked only when one has vanished.
     pub fn refresh(
         &mut self,
         changed_paths: &ChangedPaths,
         team_is_gone: impl Fn() -> bool,
-        out: &mut Vec<Change>,
+        problems: &mut FileProblems,
     ) {
-        let was_unlistable = self.folder.unlistable().is_some();
+        let had_tasks = !self.by_file_stem.is_empty();
         let paths = self.folder.changed(changed_paths);
-        if was_unlistable || self.folder.unlistable().is_some() {
-            out.push(problems(
-                self.folder.path(),
-                self.folder.unlistable(),
-                !self.tasks.is_empty(),
-            ));
-        }
-        let read = |path: &PathBuf| read(path, self.team);
-        let results: Vec<_> = match paths.len() {
-            ..WORTH_THREADS => paths.iter().map(read).collect(),
-            _ => paths.par_iter().map(read).collect(),
+        problems.set(self.folder.path(), self.folder.unlistable(), had_tasks);
+        let read = |path: &PathBuf| read(path, self.part);
+        let results: Vec<_> = if paths.len() < WORTH_THREADS {
+            paths.iter().map(read).collect()
+        } else {
+            paths.par_iter().map(read).collect()
         };
-        let had_tasks = !self.tasks.is_empty();
-        let (mut vanished, mut added) = (Vec::new(), HashSet::default());
+
+        let mut vanished = Vec::new();
+        let mut added = HashSet::default();
         for (path, result) in paths.iter().zip(results) {
-            let key = file_stem(path).into_boxed_str();
-            let last_good = self.tasks.get(&key);
-            out.push(problems(
-                path,
-                result.as_ref().err().cloned(),
-                last_good.is_some(),
-            ));
+            let stem = file_stem(path).into_boxed_str();
+            let last_good = self.by_file_stem.get(&stem).map(Arc::as_ref);
+            problems.set(path, result.as_ref().err().cloned(), last_good.is_some());
             let task = match (result, last_good) {
-                (Ok(Some(task)), _) => {
-                    let touched = self.folder.modified(path).map(Time::from);
-                    let kept = |time: fn(&Task) -> Option<Time>, status| {
-                        last_good
-                            .and_then(|last| time(last))
-                            .or(touched.filter(|_| task.status == status))
-                    };
-                    let (started, finished) = (
-                        kept(|task| task.started, TaskStatus::InProgress),
-                        kept(|task| task.finished, TaskStatus::Completed),
-                    );
-                    self.dated(Task {
-                        touched,
-                        started,
-                        finished,
-                        ..task
-                    })
-                }
+                (Ok(Some(task)), _) => self.with_times(task, path, last_good),
                 (Err(_), Some(last)) => Task {
                     stale: true,
-                    ..Task::clone(last)
+                    ..last.clone()
                 },
-                _ => {
-                    vanished.push(key);
+                (Ok(None), Some(_)) => {
+                    vanished.push(stem);
                     continue;
                 }
+                (Ok(None) | Err(_), None) => continue,
             };
-            added.extend((last_good.is_none() && had_tasks).then(|| key.clone()));
+            if last_good.is_none() && had_tasks {
+                added.insert(stem.clone());
+            }
             self.swept.remove(&task.id);
-            let task = Arc::new(task);
-            let renamed = self
-                .tasks
-                .insert(key, task.clone())
-                .filter(|old| old.id != task.id);
-            out.extend(renamed.map(|old| Change::TaskRemoved(old.id.clone())));
-            out.push(Change::Task(task));
+            self.insert(stem, task);
         }
-        vanished.retain(|key| self.has(key));
-        if vanished.is_empty() || self.tasks.values().all(|task| !task.status.is_open()) {
-            return;
+        // A list of finished tasks is kept as the run's history.
+        if !vanished.is_empty() && self.by_id.iter().any(|task| task.status.is_open()) {
+            self.remove_vanished(&vanished, &added, team_is_gone());
         }
-        // The client sweeps the list away seconds after the last task completes. That is not a deletion,
-        // and the last completion may never have been seen. A new list may have begun since.
-        let has_ended = team_is_gone();
-        let has_file = |key| self.folder.path().join(format!("{key}.json")).exists();
-        let is_sweep = has_ended
-            || !self
-                .tasks
-                .keys()
-                .filter(|key| !added.contains(*key))
-                .any(has_file);
-        for key in vanished {
-            let Some(task) = self
-                .tasks
-                .get(&key)
-                .filter(|task| !is_sweep || task.status.is_open())
-                .cloned()
-            else {
+    }
+
+    /// Where no transcript says when a task started or finished, the first write with that status does.
+    fn with_times(&self, mut task: Task, path: &Path, last_good: Option<&Task>) -> Task {
+        task.touched = self.folder.modified(path).map(Time::from);
+        if let Some(last) = last_good {
+            task.started = last.started;
+            task.finished = last.finished;
+        }
+        match task.status {
+            TaskStatus::InProgress => task.started = task.started.or(task.touched),
+            TaskStatus::Completed => task.finished = task.finished.or(task.touched),
+            _ => {}
+        }
+        self.with_moves(task)
+    }
+
+    /// The client sweeps the list away seconds after the last task completes. That is not a deletion,
+    /// and the last completion may never have been seen. The `added` files may be a new list's.
+    fn remove_vanished(
+        &mut self,
+        vanished: &[Box<str>],
+        added: &HashSet<Box<str>>,
+        has_ended: bool,
+    ) {
+        let has_file = |stem| self.folder.path().join(format!("{stem}.json")).exists();
+        let mut older = self
+            .by_file_stem
+            .keys()
+            .filter(|stem| !added.contains(*stem));
+        let is_sweep = has_ended || !older.any(has_file);
+        for stem in vanished {
+            let Some(task) = self.by_file_stem.get(stem).cloned() else {
                 continue;
             };
-            if !has_ended {
-                self.tasks.remove(&key);
-                out.push(Change::TaskRemoved(task.id.clone()));
-            }
-            if is_sweep {
+            if !is_sweep {
+                self.remove(stem);
+            } else if task.status.is_open() {
+                if !has_ended {
+                    self.remove(stem);
+                }
                 self.swept.insert(task.id.clone(), task.clone());
-                self.settle(&task.id, out);
+                self.bring_back_if_completed(&task.id);
             }
         }
     }

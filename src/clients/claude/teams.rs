@@ -1,36 +1,36 @@
-//! Finds the teams in scope, and follows each.
+//! The source for Claude Code: finds the teams in scope, and follows each.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::Context;
 use foldhash::HashMap;
 
 use super::catalog::{self, Catalog, TranscriptHeader};
-use super::config::Config;
 use super::layout::{self, Layout};
-use super::run::{Places, Run};
+use super::run::RunReader;
 use super::settings::{HookEntry, Installation};
-use crate::files::{self, ChangedPaths, WatchedFile};
-use crate::model::{Change, Changes, JournalRestore, PartId, Receipt, Text, Time};
-use crate::sources::fields::problems;
+use super::team_on_disk::TeamOnDisk;
+use crate::files::{self, ChangedPaths};
+use crate::model::{JournalRestore, PartId, Receipt, Text, Time, Updates};
 use crate::sources::{Overview, Scope, Source, WriteOp};
 
 /// How many of a project's newest transcripts are searched for a team whose folder is gone.
 const REMAINS_DEPTH: usize = 100;
-/// How many of the teams on disk at launch are looked at before the first frame, and between later ones.
-const FIRST_LOOK: usize = 4;
-const LATER_LOOKS: usize = 48;
+/// How many of the teams on disk at launch are read before the first frame.
+const FIRST_BATCH: usize = 4;
+/// How many more of them each later refresh reads.
+const LATER_BATCH: usize = 48;
 
 pub struct Teams {
     layout: Layout,
     scope: Scope,
     /// By team key.
-    slots: BTreeMap<String, Slot>,
+    teams: BTreeMap<String, TeamOnDisk>,
+    /// The teams that were there at launch and have not been read, the most recently changed last.
+    unread: Vec<(String, TeamOnDisk)>,
     catalog: Catalog,
-    /// The teams that were there at launch and have not been looked at, the most recently changed last.
-    waiting: Vec<(String, Slot)>,
     /// By project.
     installations: HashMap<PathBuf, Installation>,
     phase: Phase,
@@ -44,18 +44,11 @@ enum Phase {
     Following,
 }
 
-/// Everything on disk under one team name.
-#[derive(Default)]
-struct Slot {
-    places: Places,
-    /// When one of its folders was last changed, as of finding it.
-    changed: Option<SystemTime>,
-    config: Option<WatchedFile>,
-    /// `None` when there is no team here, or it is another project's.
-    run: Option<Run>,
-    /// The project of the team here, if that is out of scope.
-    foreign: Option<PathBuf>,
-    has_teammates: bool,
+/// The two kinds of folder that are named after a team.
+#[derive(Clone, Copy)]
+enum FolderKind {
+    Team,
+    Tasks,
 }
 
 impl Teams {
@@ -63,229 +56,165 @@ impl Teams {
         Self {
             layout: Layout(scope.claude_dir.clone()),
             scope: scope.clone(),
-            slots: BTreeMap::new(),
+            teams: BTreeMap::new(),
+            unread: Vec::new(),
             catalog: Catalog::default(),
-            waiting: Vec::new(),
             installations: HashMap::default(),
             phase: Phase::Starting,
         }
     }
 
-    fn runs(&self) -> impl Iterator<Item = &Run> {
-        self.slots.values().filter_map(|slot| slot.run.as_ref())
+    fn runs(&self) -> impl Iterator<Item = &RunReader> {
+        self.teams.values().filter_map(|team| team.run.as_ref())
     }
 
-    fn run_mut(&mut self, team: PartId) -> Option<&mut Run> {
-        self.slots
-            .values_mut()
-            .filter_map(|slot| slot.run.as_mut())
-            .find(|run| run.id == team)
+    fn run_mut(&mut self, part: PartId) -> Option<&mut RunReader> {
+        let mut runs = self.teams.values_mut().filter_map(|team| team.run.as_mut());
+        runs.find(|run| run.id == part)
     }
 
     fn list_folders(&mut self, changed_paths: &ChangedPaths) {
-        let wanted = self.scope.team.as_deref().map(layout::team_key);
-        for (root, is_tasks) in [(self.layout.teams(), false), (self.layout.tasks(), true)] {
-            if self.phase != Phase::Starting && !changed_paths.touches(&root) {
-                continue;
-            }
-            for folder in files::list(&root) {
-                let key = layout::team_key(&layout::file_name(&folder));
-                let is_known = self.slots.get(&key).is_some_and(|slot| {
-                    slot.places.teams.contains(&folder) || slot.places.tasks.contains(&folder)
-                });
-                if !is_known
-                    && wanted.as_ref().is_none_or(|wanted| *wanted == key)
-                    && let Some(found) = folder.metadata().ok().filter(|found| found.is_dir())
-                {
-                    let slot = self.slots.entry(key).or_default();
-                    slot.changed = slot.changed.max(found.modified().ok());
-                    if is_tasks {
-                        &mut slot.places.tasks
-                    } else {
-                        &mut slot.places.teams
-                    }
-                    .insert(folder);
+        for (root, kind) in [
+            (self.layout.teams(), FolderKind::Team),
+            (self.layout.tasks(), FolderKind::Tasks),
+        ] {
+            if changed_paths.touches(&root) {
+                for folder in files::list(&root) {
+                    self.add_folder(folder, kind);
                 }
             }
         }
     }
 
-    /// Takes up the next few teams, and gives the hint that makes them be read.
-    fn take_up(&mut self, changed_paths: &ChangedPaths) -> ChangedPaths {
-        if self.phase == Phase::Starting {
-            self.list_folders(changed_paths);
-            self.waiting = std::mem::take(&mut self.slots).into_iter().collect();
-            self.waiting.sort_by_key(|(_, slot)| slot.changed);
+    fn add_folder(&mut self, folder: PathBuf, kind: FolderKind) {
+        let key = layout::team_key(&layout::file_name(&folder));
+        let is_known = self.teams.get(&key).is_some_and(|team| {
+            team.folders.teams.contains(&folder) || team.folders.tasks.contains(&folder)
+        });
+        let wanted = self.scope.team.as_deref();
+        if is_known || wanted.is_some_and(|name| layout::team_key(name) != key) {
+            return;
         }
-        let share = if self.phase == Phase::Starting {
-            FIRST_LOOK
-        } else {
-            LATER_LOOKS
+        let Some(metadata) = folder.metadata().ok().filter(|found| found.is_dir()) else {
+            return;
         };
-        let taken = self
-            .waiting
-            .split_off(self.waiting.len().saturating_sub(share));
-        let mut changed_paths = changed_paths.clone();
-        changed_paths.merge(ChangedPaths::at(
-            taken
-                .iter()
-                .flat_map(|(_, slot)| &slot.places.teams)
-                .cloned(),
-        ));
-        let is_last = !taken.is_empty() && self.waiting.is_empty() && self.phase != Phase::Starting;
-        self.slots.extend(taken);
-        if self.waiting.is_empty() && self.phase != Phase::Starting {
-            // What appeared meanwhile has raised its events in vain.
-            self.list_folders(&if is_last {
-                ChangedPaths::everywhere()
-            } else {
-                changed_paths.clone()
-            });
+        let team = self.teams.entry(key).or_default();
+        team.modified = team.modified.max(metadata.modified().ok());
+        match kind {
+            FolderKind::Team => team.folders.teams.insert(folder),
+            FolderKind::Tasks => team.folders.tasks.insert(folder),
+        };
+    }
+
+    /// Starts following new teams, or the next batch of those that were there at launch. Returns the
+    /// paths to read, which include that batch's folders.
+    fn find_teams(&mut self, changed_paths: &ChangedPaths) -> ChangedPaths {
+        let mut paths = changed_paths.clone();
+        match self.phase {
+            Phase::Starting => {
+                self.list_folders(&ChangedPaths::everywhere());
+                self.unread = std::mem::take(&mut self.teams).into_iter().collect();
+                self.unread.sort_by_key(|(_, team)| team.modified);
+                paths.merge(self.take_batch(FIRST_BATCH));
+                self.phase = Phase::SeekingRemains;
+            }
+            Phase::SeekingRemains if !self.unread.is_empty() => {
+                paths.merge(self.take_batch(LATER_BATCH));
+                if self.unread.is_empty() {
+                    // The events of any folder that appeared meanwhile have been ignored.
+                    self.list_folders(&ChangedPaths::everywhere());
+                }
+            }
+            Phase::SeekingRemains => {
+                self.list_folders(changed_paths);
+                self.seek_remains();
+                self.phase = Phase::Following;
+            }
+            Phase::Following => self.list_folders(changed_paths),
         }
-        changed_paths
+        paths
+    }
+
+    /// Starts following the newest of the unread teams, and returns their folders.
+    fn take_batch(&mut self, count: usize) -> ChangedPaths {
+        let left_for_later = self.unread.len().saturating_sub(count);
+        let batch = self.unread.split_off(left_for_later);
+        let folders = batch.iter().flat_map(|(_, team)| &team.folders.teams);
+        let paths = ChangedPaths::at(folders.cloned());
+        self.teams.extend(batch);
+        paths
     }
 
     /// When a project has no team folder, shows the newest team that has left a task list.
     /// A current client deletes the folder on exit, and only transcripts then say who was on it.
     fn seek_remains(&mut self) {
-        let is_orphan = |slot: &Slot| slot.run.is_none() && slot.foreign.is_none();
-        let anywhere = self.scope.all || self.scope.team.is_some();
-        if !self.slots.values().any(is_orphan)
-            || (!anywhere && self.runs().any(Run::has_had_teammates))
-        {
+        let is_any_project = self.scope.all || self.scope.team.is_some();
+        let has_a_team = !is_any_project && self.runs().any(RunReader::has_had_teammates);
+        if has_a_team || !self.teams.values().any(TeamOnDisk::is_orphan) {
             return;
         }
-        let own = layout::slug(&self.scope.project);
-        for folder in files::list(&self.layout.projects())
-            .filter(|folder| anywhere || layout::file_name(folder).starts_with(&own))
-        {
-            let mut transcripts: Vec<PathBuf> = catalog::transcripts(&folder).collect();
-            transcripts.sort_by_cached_key(|path| std::cmp::Reverse(files::modified(path)));
-            let newest = transcripts
-                .iter()
-                .take(REMAINS_DEPTH)
-                .filter_map(|path| TranscriptHeader::of(path))
-                .find_map(|owner| {
-                    let ((key, _), project) = (owner.teammate?, owner.cwd?);
-                    let in_scope = self.scope.team.is_some() || self.scope.includes(&project);
-                    (in_scope && self.slots.get(&key).is_some_and(is_orphan))
-                        .then_some((key, project))
-                });
-            if let Some((key, project)) = newest {
-                self.revive(&key, Some(project));
+        let own_slug = layout::slug(&self.scope.project);
+        for folder in files::list(&self.layout.projects()) {
+            if (is_any_project || layout::file_name(&folder).starts_with(&own_slug))
+                && let Some((key, project)) = self.newest_orphan_in(&folder)
+            {
+                self.follow_remains(&key, Some(project));
             }
         }
         // A team asked for by name is shown even if nothing says whose it was.
-        if let Some(key) = self
-            .scope
-            .team
-            .as_deref()
-            .map(layout::team_key)
-            .filter(|key| self.slots.get(key).is_some_and(is_orphan))
-        {
-            self.revive(&key, None);
+        if let Some(name) = &self.scope.team {
+            self.follow_remains(&layout::team_key(name), None);
         }
     }
 
-    fn revive(&mut self, key: &str, project: Option<PathBuf>) {
-        let Some(slot) = self.slots.get_mut(key) else {
-            return;
-        };
-        let name = slot
-            .places
-            .tasks
-            .iter()
-            .chain(&slot.places.teams)
-            .next()
-            .map_or(key.to_owned(), |folder| layout::file_name(folder));
-        slot.run = Some(Run::new(
-            Config {
-                project,
-                ..Config::unknown(&name)
-            },
-            None,
-            &self.layout,
-        ));
+    /// The key and the project of the newest orphaned team that a folder of transcripts names.
+    fn newest_orphan_in(&self, folder: &Path) -> Option<(String, PathBuf)> {
+        let mut transcripts: Vec<PathBuf> = catalog::transcripts(folder).collect();
+        transcripts.sort_by_cached_key(|path| Reverse(files::modified(path)));
+        for path in transcripts.iter().take(REMAINS_DEPTH) {
+            if let Some(header) = TranscriptHeader::of(path)
+                && let Some((key, _)) = header.teammate
+                && let Some(project) = header.cwd
+                && (self.scope.team.is_some() || self.scope.includes(&project))
+                && self.teams.get(&key).is_some_and(TeamOnDisk::is_orphan)
+            {
+                return Some((key, project));
+            }
+        }
+        None
     }
 
-    fn hook_entry(&mut self, project: &Path, changed_paths: &ChangedPaths) -> &HookEntry {
-        let installation = self
-            .installations
-            .entry(project.to_owned())
-            .or_insert_with(|| Installation::new(&self.layout, project));
-        installation.refresh(changed_paths);
-        installation.entry()
+    fn follow_remains(&mut self, key: &str, project: Option<PathBuf>) {
+        if let Some(team) = self.teams.get_mut(key)
+            && team.is_orphan()
+        {
+            team.follow_remains(key, project, &self.layout);
+        }
+    }
+
+    /// Lists the transcripts in the folders where any run works. Returns whether the list changed.
+    fn refresh_catalog(&mut self, changed_paths: &ChangedPaths) -> bool {
+        let folders = self.runs().flat_map(RunReader::working_folders);
+        let slugs = folders.map(|folder| layout::slug(folder)).collect();
+        let earliest_start = self.runs().map(|run| run.config.created).min().flatten();
+        let since = earliest_start.map(|time| time.utc().into());
+        self.catalog
+            .refresh(&self.layout, slugs, since, changed_paths)
     }
 }
 
-impl Slot {
-    fn read_config(
-        &mut self,
-        changed_paths: &ChangedPaths,
-        layout: &Layout,
-        scope: &Scope,
-        changes: &mut Changes,
-    ) {
-        if self.config.as_ref().is_none_or(|file| {
-            self.run.as_ref().is_some_and(|run| run.dissolved) && !file.path().exists()
-        }) && let Some(path) = self
-            .places
-            .teams
-            .iter()
-            .filter(|folder| changed_paths.touches(folder))
-            .map(|folder| folder.join("config.json"))
-            .find(|path| files::is_present(path))
-        {
-            self.config = Some(WatchedFile::new(path));
-        }
-        let Some(file) = &mut self.config else { return };
-        if !file.changed(changed_paths) {
-            return;
-        }
-        let path = file.path().to_owned();
-        let (config, fault) = match (Config::read(&path), &mut self.run) {
-            (Ok(Some(config)), _) => (config, None),
-            (Ok(None), run) => {
-                self.foreign = None;
-                return run
-                    .iter_mut()
-                    .for_each(|run| (run.dissolved, run.dirty) = (true, true));
-            }
-            (Err(_), None) if self.foreign.is_some() => return,
-            (Err(fault), Some(run)) => {
-                return changes.push((
-                    run.id,
-                    problems(&path, [fault], !run.config.members.is_empty()),
-                ));
-            }
-            (Err(fault), None) => (Config::unreadable(&path, layout), Some(fault)),
-        };
-        // A team that does not say where it works may be this project's.
-        self.foreign = config
-            .project
-            .clone()
-            .filter(|project| scope.team.is_none() && !scope.includes(project));
-        self.has_teammates = config.teammates().next().is_some();
-        if let Some(replaced) = self
-            .run
-            .take_if(|run| run.id != config.id() || self.foreign.is_some())
-        {
-            changes.push((replaced.id, Change::Forget));
-        }
-        if self.foreign.is_none() {
-            changes.push((
-                config.id(),
-                problems(&path, fault.into_iter().chain(config.faults.clone()), false),
-            ));
-            let run = self
-                .run
-                .get_or_insert_with(|| Run::new(config.clone(), Some(path), layout));
-            run.config = config;
-            run.dissolved = false;
-            run.is_named = scope.team.is_some() && scope.shows_lone_lead;
-            run.dirty = true;
-        }
-    }
+/// What a project's settings say of the hook, read again if they have changed.
+fn hook_entry<'a>(
+    installations: &'a mut HashMap<PathBuf, Installation>,
+    layout: &Layout,
+    project: &Path,
+    changed_paths: &ChangedPaths,
+) -> &'a HookEntry {
+    let installation = installations
+        .entry(project.to_owned())
+        .or_insert_with(|| Installation::new(layout, project));
+    installation.refresh(changed_paths);
+    installation.entry()
 }
 
 impl Source for Teams {
@@ -297,123 +226,90 @@ impl Source for Teams {
             self.layout.projects(),
         ]);
         folders.extend(self.catalog.folders().iter().cloned());
-        self.installations
-            .values()
-            .for_each(|installation| installation.folders(folders));
-        for slot in self.slots.values().filter(|slot| slot.foreign.is_none()) {
-            // What has ended is left to the rescan, so that old teams do not use up watches.
-            if slot
-                .run
-                .as_ref()
-                .is_none_or(|run| run.dissolved || !run.has_ended())
-            {
-                folders.extend(slot.places.teams.iter().cloned());
+        for installation in self.installations.values() {
+            installation.folders(folders);
+        }
+        for team in self.teams.values() {
+            if team.other_project.is_some() {
+                continue;
             }
-            slot.run
-                .iter()
-                .filter(|run| !run.has_ended())
-                .for_each(|run| run.folders(&self.catalog, folders));
+            match &team.run {
+                Some(run) if !run.has_ended() => {
+                    folders.extend(team.folders.teams.iter().cloned());
+                    run.folders(&self.catalog, folders);
+                }
+                // What has ended is left to the rescan, so that old teams do not use up watches.
+                Some(run) if !run.is_dissolved => {}
+                // A config may appear here.
+                _ => folders.extend(team.folders.teams.iter().cloned()),
+            }
         }
     }
 
-    fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, changes: &mut Changes) {
-        let is_listed = self.waiting.is_empty();
-        let changed_paths = &self.take_up(changed_paths);
-        self.phase = match self.phase {
-            Phase::SeekingRemains if is_listed => {
-                self.seek_remains();
-                Phase::Following
+    fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, updates: &mut Updates) {
+        let changed_paths = &self.find_teams(changed_paths);
+        for team in self.teams.values_mut() {
+            team.read_config(changed_paths, &self.layout, &self.scope, updates);
+            if let Some(run) = &mut team.run {
+                run.read_small_files(changed_paths, &team.folders, &self.layout, now);
             }
-            Phase::Starting => Phase::SeekingRemains,
-            phase => phase,
-        };
-        self.hook_entry(&self.scope.project.clone(), changed_paths);
+        }
+        let catalog_changed = self.refresh_catalog(changed_paths);
 
-        let mut slots = std::mem::take(&mut self.slots);
-        let mut out = Vec::new();
-        for slot in slots.values_mut() {
-            slot.read_config(changed_paths, &self.layout, &self.scope, changes);
-            if let Some(run) = &mut slot.run {
-                run.look(changed_paths, &slot.places, &self.layout, now, &mut out);
-                changes.extend(out.drain(..).map(|change| (run.id, change)));
-            }
+        let installations = &mut self.installations;
+        // The overview needs this project's settings even when it has no team.
+        hook_entry(
+            installations,
+            &self.layout,
+            &self.scope.project,
+            changed_paths,
+        );
+        for run in self.teams.values_mut().filter_map(|team| team.run.as_mut()) {
+            run.read_mail(&self.catalog, catalog_changed);
+            let project = run.config.project.as_ref().unwrap_or(&self.scope.project);
+            let entry = hook_entry(installations, &self.layout, project, changed_paths);
+            run.report(entry, now, updates);
         }
-        let mut runs: Vec<&mut Run> = slots
-            .values_mut()
-            .filter_map(|slot| slot.run.as_mut())
-            .collect();
-        let slugs = runs
-            .iter()
-            .flat_map(|run| run.workplaces())
-            .map(|folder| layout::slug(folder))
-            .collect();
-        let since = runs
-            .iter()
-            .map(|run| run.config.created)
-            .min()
-            .flatten()
-            .map(|time| time.utc().into());
-        let catalog_changed = self
-            .catalog
-            .refresh(&self.layout, slugs, since, changed_paths);
-        for run in &mut runs {
-            run.adopt(&self.catalog, catalog_changed);
-            run.read_mail(&mut out);
-            let hook_entry = self.hook_entry(
-                run.config
-                    .project
-                    .as_deref()
-                    .unwrap_or(&self.scope.project.clone()),
-                changed_paths,
-            );
-            run.publish(hook_entry, now, &mut out);
-            changes.extend(out.drain(..).map(|change| (run.id, change)));
-        }
-        self.slots = slots;
     }
 
     fn has_backlog(&self) -> bool {
-        self.phase != Phase::Following || self.runs().any(Run::has_backlog)
+        self.phase != Phase::Following || self.runs().any(RunReader::has_backlog)
     }
 
     fn describe(&self, overview: &mut Overview) {
-        overview.is_hooked |= self
-            .installations
-            .get(&self.scope.project)
-            .is_some_and(Installation::is_installed);
+        let installation = self.installations.get(&self.scope.project);
+        overview.is_hooked |= installation.is_some_and(Installation::is_installed);
         for (read, all) in self.runs().flat_map(|run| run.transcripts.progress()) {
-            overview.bytes = (overview.bytes.0 + read, overview.bytes.1 + all);
+            overview.bytes_read += read;
+            overview.bytes_in_all += all;
         }
-        let others = self.slots.iter().filter(|(_, slot)| slot.has_teammates);
-        overview.elsewhere.extend(
-            others.filter_map(|(name, slot)| Some((Text::line(name), slot.foreign.clone()?))),
-        );
+        for (key, team) in &self.teams {
+            if let Some(project) = &team.other_project
+                && team.has_teammates
+            {
+                overview.elsewhere.push((Text::line(key), project.clone()));
+            }
+        }
     }
 
-    fn recall(&mut self, team: PartId, kept: JournalRestore, changes: &mut Changes) {
-        let Some(run) = self.run_mut(team) else {
-            return;
-        };
-        let mut out = Vec::new();
-        run.recall(kept, &mut out);
-        changes.extend(out.into_iter().map(|change| (team, change)));
+    fn restore(&mut self, part: PartId, kept: JournalRestore) {
+        if let Some(run) = self.run_mut(part) {
+            run.restore(kept);
+        }
     }
 
-    fn reported(&self, team: PartId) -> bool {
-        self.runs().any(|run| run.id == team)
+    fn reported(&self, part: PartId) -> bool {
+        self.runs().any(|run| run.id == part)
     }
 
     fn apply(
         &mut self,
-        team: PartId,
+        part: PartId,
         op: WriteOp,
         now: Time,
-        changes: &mut Changes,
+        updates: &mut Updates,
     ) -> anyhow::Result<Receipt> {
-        let run = self.run_mut(team);
-        let mut out = Vec::new();
-        let receipt = run.context("the team has ended")?.apply(op, now, &mut out);
-        changes.extend(out.into_iter().map(|change| (team, change)));
-        receipt
+        let run = self.run_mut(part).context("the team has ended")?;
+        run.apply(op, now, updates)
     }
 }

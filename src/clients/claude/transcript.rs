@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::activity::Activity;
+use super::findings::Findings;
 use super::replies::CountedReplies;
 use super::row::{Row, TeamEvent};
 use super::subagents::SubagentHeader;
 use crate::files::{ChangedPaths, Follower, Item, WatchedFile};
-use crate::model::{AgentName, Change, Member};
-use crate::sources::fields::problems;
+use crate::model::{AgentName, Member};
 
 /// How much of its end is read to learn what an agent is doing just now.
 const TAIL: u64 = 2 << 20;
@@ -110,7 +110,7 @@ impl Transcript {
         let mut events = Vec::new();
         let mut replies = CountedReplies::default();
         while self.behind {
-            events.append(&mut self.advance(&mut replies, &mut Vec::new()));
+            events.append(&mut self.advance(&mut replies, &mut Findings::default()));
         }
         events
     }
@@ -123,13 +123,13 @@ impl Transcript {
     pub fn advance(
         &mut self,
         replies: &mut CountedReplies,
-        out: &mut Vec<Change>,
+        findings: &mut Findings,
     ) -> Vec<TeamEvent> {
         self.finished_subagent.take();
         let mut events = Vec::new();
         let add_row = |item: Item<Option<Row>>| {
             if let Some(row) = item.record {
-                self.activity.add_row(row, replies, &mut events, out);
+                self.activity.add_row(row, replies, &mut events, findings);
             }
         };
         match self.follower.advance(|row| Ok(Row::read(row)), add_row) {
@@ -139,19 +139,16 @@ impl Transcript {
                     self.was_replaced = true;
                 }
                 self.behind = progress.more;
-                out.extend(
-                    progress
-                        .faults
-                        .map(|faults| problems(self.file.path(), faults, false)),
-                );
+                if let Some(faults) = progress.faults {
+                    findings.problems.set(self.file.path(), faults, false);
+                }
             }
             Err(error) => {
                 self.behind = false;
-                out.push(problems(
-                    self.file.path(),
-                    [error.into()],
-                    self.activity.last_row.is_some(),
-                ));
+                let is_stale = self.activity.last_row.is_some();
+                findings
+                    .problems
+                    .set(self.file.path(), [error.into()], is_stale);
             }
         }
         self.follower.rest();

@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::activity::Activity;
 use super::catalog::{self, Catalog, Parent, TranscriptHeader};
 use super::config::Config;
+use super::findings::Findings;
 use super::message_matcher::{MessageMatcher, TranscriptMessage};
 use super::replies::{CountedReplies, TranscriptId};
 use super::row::{Call, CommandId, TeamEvent};
@@ -16,7 +17,7 @@ use super::tasks::TaskList;
 use super::transcript::{Author, Transcript};
 use super::{call, layout};
 use crate::files::ChangedPaths;
-use crate::model::{AgentName, CallId, Change, Digest, Text, Time, WAVEDECK, Work};
+use crate::model::{AgentName, CallId, Digest, Text, Time, WAVEDECK, Work};
 
 /// How many bytes are read before the engine may do something else.
 const SHARE: u64 = 4 << 20;
@@ -31,8 +32,8 @@ pub struct Transcripts {
     prompts: Prompts,
     /// The ids of the background commands that are over.
     pub ended_commands: HashSet<CommandId>,
-    /// The work of unknown authors, as it was last published.
-    unattributed: Vec<Arc<Work>>,
+    /// The work of unknown authors, as of the last time that everything had been read.
+    pub unattributed: Vec<Arc<Work>>,
 }
 
 /// The transcripts whose work is credited to one member.
@@ -257,7 +258,7 @@ impl Transcripts {
         config: &Config,
         message_matcher: &mut MessageMatcher,
         lists: &mut [TaskList],
-        out: &mut Vec<Change>,
+        findings: &mut Findings,
     ) {
         let is_members = |transcript: &Transcript| matches!(transcript.author, Author::Member(_));
         let mut behind: Vec<&mut Transcript> = self
@@ -292,8 +293,8 @@ impl Transcripts {
                 break;
             }
             let before = transcript.progress().0;
-            for event in transcript.advance(&mut self.replies, out) {
-                router.route(event, transcript, out);
+            for event in transcript.advance(&mut self.replies, findings) {
+                router.route(event, transcript, findings);
             }
             taken += transcript.progress().0.saturating_sub(before);
             is_member_behind |= transcript.behind && is_members(transcript);
@@ -302,23 +303,19 @@ impl Transcripts {
             }
         }
         self.count_again_without(replaced);
-        self.publish_unattributed(out);
+        self.collect_unattributed();
     }
 
-    fn publish_unattributed(&mut self, out: &mut Vec<Change>) {
+    fn collect_unattributed(&mut self) {
         if self.is_behind() {
             return;
         }
-        let unattributed: Vec<Arc<Work>> = self
+        self.unattributed = self
             .all
             .values()
             .filter(|transcript| transcript.author == Author::Unknown)
             .map(|transcript| transcript.activity.work.clone())
             .collect();
-        if unattributed != self.unattributed {
-            self.unattributed.clone_from(&unattributed);
-            out.push(Change::UnattributedWork(unattributed));
-        }
     }
 }
 
@@ -353,14 +350,14 @@ struct Router<'a> {
 }
 
 impl Router<'_> {
-    fn route(&mut self, event: TeamEvent, transcript: &mut Transcript, out: &mut Vec<Change>) {
+    fn route(&mut self, event: TeamEvent, transcript: &mut Transcript, findings: &mut Findings) {
         if transcript.author == Author::Unknown {
             transcript.author = self.recognise(&event);
         }
         match (event, &transcript.author) {
             (TeamEvent::TaskMoved { task, status, time }, author) if self.is_of_this_run(time) => {
                 for list in &mut *self.lists {
-                    list.note_move(&task, status, time, author.member(), out);
+                    list.note_move(&task, status, time, author.member());
                 }
             }
             (TeamEvent::CommandEnded(id), _) => {
@@ -381,15 +378,16 @@ impl Router<'_> {
                 self.prompts.of_teammates.insert(name, prompt);
             }
             (TeamEvent::Received(copy), Author::Member(name)) if self.is_of_this_run(copy.time) => {
-                self.message_matcher.add_from_transcript(&copy, name, out);
+                self.message_matcher
+                    .add_from_transcript(&copy, name, findings);
             }
             (TeamEvent::SentToPerson(mut copy), Author::Member(name)) => {
                 copy.from = name.clone();
                 self.message_matcher
-                    .add_from_transcript(&copy, &WAVEDECK.into(), out);
+                    .add_from_transcript(&copy, &WAVEDECK.into(), findings);
             }
             (TeamEvent::Urgent(copy), Author::Member(name)) => {
-                self.message_matcher.mark_seen_early(&copy, name, out);
+                self.message_matcher.mark_seen_early(&copy, name, findings);
             }
             _ => {}
         }

@@ -2,21 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use super::message_index::{MessageIndex, start_log};
+use super::Part;
+use super::message_index::{MessageIndex, log_file};
 use super::record::Record;
-use super::{Part, report};
 use crate::files::{self, Follower};
-use crate::model::{Change, Changes, TeamHead};
-use crate::sources::fields::problems;
+use crate::model::{Snapshot, TeamInfo, Updates};
+use crate::sources::FileProblems;
 
 /// The bus's archive files. Each is read once, a slice at a time, and reported as a part of its own.
 pub struct Archives {
     folder: PathBuf,
-    head: TeamHead,
+    info: TeamInfo,
     /// The files that are still to be read, with the oldest last.
     unread: Vec<Follower>,
     /// The index of the file that is being read.
     index: MessageIndex,
+    /// The problems of the file that is being read.
+    problems: FileProblems,
     /// The files that have a part on the board.
     reported: Vec<PathBuf>,
 }
@@ -25,7 +27,8 @@ impl Archives {
     pub fn new(bus: &Path, project: &Path) -> Self {
         Self {
             folder: bus.with_file_name("archive"),
-            head: Part::Archive.head(project),
+            info: Part::Archive.info(project),
+            problems: FileProblems::default(),
             unread: Vec::new(),
             index: MessageIndex::default(),
             reported: Vec::new(),
@@ -41,6 +44,7 @@ impl Archives {
         paths.sort();
         self.unread = paths.into_iter().rev().map(Follower::new).collect();
         self.index = MessageIndex::default();
+        self.problems = FileProblems::default();
     }
 
     pub fn has_unread(&self) -> bool {
@@ -48,7 +52,7 @@ impl Archives {
     }
 
     /// Gives `apply` the next slice of records. A file's messages are published once it is all read.
-    pub fn read_slice(&mut self, mut apply: impl FnMut(&Record) + Send, changes: &mut Changes) {
+    pub fn read_slice(&mut self, mut apply: impl FnMut(&Record) + Send, updates: &mut Updates) {
         let Some(follower) = self.unread.last_mut() else {
             return;
         };
@@ -68,26 +72,28 @@ impl Archives {
             Err(error) => (Some(vec![error.into()]), false),
         };
 
-        let mut out = Vec::new();
         if let Some(faults) = faults {
-            out.push(problems(&path, faults, false));
+            self.problems.set(&path, faults, false);
         }
-        if !has_more {
-            self.unread.pop();
-            out.push(Change::from(self.head.clone()));
-            out.push(start_log(&path, true));
-            out.push(self.index.take_change(end));
+        if has_more {
+            return;
         }
-        report(Part::Archive.id(&path), out, changes);
+        self.unread.pop();
+        let part = Part::Archive.id(&path);
+        let mut snapshot = Snapshot::new(self.info.clone());
+        snapshot.problems = std::mem::take(&mut self.problems).to_vec();
+        updates.set_snapshot(part, snapshot);
+        updates.start_log(part, log_file(&path, true));
+        updates.extend_log(part, self.index.take_keys(), end);
         if !self.reported.contains(&path) {
             self.reported.push(path);
         }
     }
 
     /// Takes every archive off the board.
-    pub fn forget(&mut self, changes: &mut Changes) {
+    pub fn remove_parts(&mut self, updates: &mut Updates) {
         for path in self.reported.drain(..) {
-            changes.push((Part::Archive.id(&path), Change::Forget));
+            updates.remove(Part::Archive.id(&path));
         }
     }
 }
@@ -105,18 +111,16 @@ mod tests {
         std::fs::create_dir(project.path().join("archive")).unwrap();
         std::fs::write(&file, line.repeat(1_000)).unwrap();
         let mut archives = Archives::new(&project.path().join("log.jsonl"), project.path());
-        let mut changes = Vec::new();
+        let mut updates = Updates::default();
         archives.rewind();
-        archives.read_slice(|_| {}, &mut changes);
-        assert!(archives.has_unread() && changes.is_empty());
+        archives.read_slice(|_| {}, &mut updates);
+        assert!(archives.has_unread() && updates.parts.is_empty());
 
         std::fs::write(&file, line.repeat(2)).unwrap();
         while archives.has_unread() {
-            archives.read_slice(|_| {}, &mut changes);
+            archives.read_slice(|_| {}, &mut updates);
         }
-        let Some((_, Change::Logged { keys, .. })) = changes.pop() else {
-            panic!("it was not indexed")
-        };
+        let keys = &updates.parts[0].log.as_ref().unwrap().keys;
         let offsets: Vec<u64> = keys.iter().map(|key| key.place).collect();
         assert_eq!(offsets, [0, line.len() as u64]);
     }

@@ -12,10 +12,10 @@ use super::names::is_same;
 use super::stories::{Entry, REGISTRY_TASK, STORY, Schema};
 use crate::files::{ChangedPaths, Folder};
 use crate::model::{
-    Change, Fact, Member, MemberState, PartId, Snapshot, Task, TaskId, TaskStatus, Text, Time,
+    Fact, Member, MemberState, PartId, Snapshot, Task, TaskId, TaskStatus, TeamInfo, Text, Time,
 };
+use crate::sources::FileProblems;
 use crate::sources::cached_file::CachedFile;
-use crate::sources::fields::problems;
 
 type EntryFile = CachedFile<Vec<Entry>>;
 
@@ -30,6 +30,7 @@ pub struct Backlog {
     pub registry_file: EntryFile,
     archive_folder: Folder,
     archive_files: BTreeMap<PathBuf, EntryFile>,
+    problems: FileProblems,
     items: Vec<WorkItem>,
     /// Each item's index, by its story's id and by its registry task's.
     by_id: HashMap<TaskId, usize>,
@@ -58,6 +59,7 @@ impl Backlog {
             registry_file: CachedFile::new(layout.project.join(REGISTRY)),
             archive_folder: Folder::new(layout.story_archive(), "json"),
             archive_files: BTreeMap::new(),
+            problems: FileProblems::default(),
             items: Vec::new(),
             by_id: HashMap::default(),
             task_aliases: TaskAliases::default(),
@@ -77,10 +79,10 @@ impl Backlog {
     }
 
     /// Reads the files that have changed. Returns whether there were any.
-    pub fn refresh(&mut self, changed_paths: &ChangedPaths, out: &mut Vec<Change>) -> bool {
+    pub fn refresh(&mut self, changed_paths: &ChangedPaths) -> bool {
         let source = self.id;
         let mut refresh_file = |file: &mut EntryFile, schema: &Schema| {
-            file.refresh(changed_paths, out, |text, faults| {
+            file.refresh(changed_paths, &mut self.problems, |text, faults| {
                 schema.parse(text, source, faults)
             })
         };
@@ -92,7 +94,7 @@ impl Backlog {
         }
         if has_changed {
             let folder = &self.archive_folder;
-            out.push(problems(folder.path(), folder.unlistable(), false));
+            self.problems.set(folder.path(), folder.unlistable(), false);
             self.rebuild();
         }
         has_changed
@@ -100,7 +102,7 @@ impl Backlog {
 
     /// Every task, and as members the owners of the tasks in progress. `bus` is the part through
     /// which a message reaches them.
-    pub fn snapshot(&self, bus: PartId) -> Change {
+    pub fn snapshot(&self, info: TeamInfo, bus: PartId) -> Snapshot {
         let mut members = Vec::new();
         for item in &self.items {
             if item.task.status == TaskStatus::InProgress
@@ -112,11 +114,12 @@ impl Backlog {
                 });
             }
         }
-        Change::Snapshot(Box::new(Snapshot {
+        Snapshot {
             members,
             tasks: self.tasks().cloned().collect(),
-            ..Snapshot::default()
-        }))
+            problems: self.problems.to_vec(),
+            ..Snapshot::new(info)
+        }
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = &Arc<Task>> {

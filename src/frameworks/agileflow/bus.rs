@@ -7,15 +7,15 @@ use std::time::Duration;
 
 use anyhow::Context;
 
+use super::Part;
 use super::archives::Archives;
 use super::bus_line::BusLine;
 use super::bus_state::BusState;
-use super::message_index::{MessageIndex, start_log};
+use super::message_index::{MessageIndex, log_file};
 use super::record::Record;
-use super::{Part, report};
 use crate::files::{self, ChangedPaths, Follower, WatchedFile};
-use crate::model::{Change, Changes, PartId, TeamHead, TeamState, Time};
-use crate::sources::fields::problems;
+use crate::model::{PartId, Snapshot, TeamInfo, TeamState, Time, Updates};
+use crate::sources::FileProblems;
 
 /// How many bytes at the end of a long log are shown while the rest is indexed.
 const PREVIEW_BYTES: u64 = 64 << 10;
@@ -25,7 +25,8 @@ const LIVE_FOR: Duration = Duration::from_secs(30 * 60);
 /// The bus file and what has been read from it.
 pub struct Bus {
     pub id: PartId,
-    head: TeamHead,
+    info: TeamInfo,
+    problems: FileProblems,
     file: WatchedFile,
     follower: Follower,
     /// `None` for a bus file that the user named, which is shown by itself.
@@ -33,6 +34,8 @@ pub struct Bus {
     pub state: BusState,
     index: MessageIndex,
     phase: Phase,
+    /// Something in the snapshot may have changed since the last one.
+    pub is_outdated: bool,
     /// There is more to read, even if the file does not change again.
     pub has_unread: bool,
 }
@@ -52,13 +55,15 @@ impl Bus {
     pub fn new(path: &Path, project: &Path, has_archives: bool) -> Self {
         Self {
             id: Part::Bus.id(path),
-            head: Part::Bus.head(project),
+            info: Part::Bus.info(project),
+            problems: FileProblems::default(),
             file: WatchedFile::new(path.to_owned()),
             follower: Follower::new(path.to_owned()),
             archives: has_archives.then(|| Archives::new(path, project)),
             state: BusState::default(),
             index: MessageIndex::default(),
             phase: Phase::Absent,
+            is_outdated: false,
             has_unread: false,
         }
     }
@@ -80,39 +85,56 @@ impl Bus {
         &mut self,
         changed_paths: &ChangedPaths,
         now: Time,
-        changes: &mut Changes,
+        updates: &mut Updates,
     ) -> bool {
         let should_read = self.file.changed(changed_paths) || self.has_unread;
-        if should_read && let Err(error) = self.read_slice(changes) {
+        if should_read && let Err(error) = self.read_slice(updates) {
             self.has_unread = false;
             let is_stale = self.phase == Phase::Following;
-            changes.push((self.id, problems(self.path(), [error.into()], is_stale)));
+            self.problems
+                .set(self.file.path(), [error.into()], is_stale);
         }
-        if self.phase == Phase::Following && self.team_state(now) != self.head.state {
-            self.head.state = self.team_state(now);
-            changes.push((self.id, Change::from(self.head.clone())));
+        if self.phase == Phase::Following && self.team_state(now) != self.info.state {
+            self.info.state = self.team_state(now);
+            self.is_outdated = true;
         }
+        self.is_outdated |= should_read;
         should_read
     }
 
+    /// Hands over a snapshot, if there is a bus and it may have changed.
+    pub fn report(&mut self, updates: &mut Updates) {
+        if !self.is_outdated || !self.exists() {
+            return;
+        }
+        self.is_outdated = false;
+        let mut snapshot = Snapshot::new(self.info.clone());
+        snapshot.problems = self.problems.to_vec();
+        snapshot.requests = self.state.escalations.requests().cloned().collect();
+        if self.phase == Phase::Following {
+            self.state.add_to(&mut snapshot, self.id);
+        }
+        updates.set_snapshot(self.id, snapshot);
+    }
+
     /// Takes the bus and its archives off the board.
-    pub fn forget(&mut self, changes: &mut Changes) {
-        changes.push((self.id, Change::Forget));
+    pub fn remove_parts(&mut self, updates: &mut Updates) {
+        updates.remove(self.id);
         if let Some(archives) = &mut self.archives {
-            archives.forget(changes);
+            archives.remove_parts(updates);
         }
     }
 
-    fn read_slice(&mut self, changes: &mut Changes) -> io::Result<()> {
+    fn read_slice(&mut self, updates: &mut Updates) -> io::Result<()> {
         if self.phase == Phase::Absent {
-            self.start_over(changes);
+            self.start_over(updates);
             return Ok(());
         }
         // Archives count towards the state, because rotation also moves plans that are still open.
         if let Some(archives) = &mut self.archives
             && archives.has_unread()
         {
-            archives.read_slice(|record| self.state.apply(record, self.id), changes);
+            archives.read_slice(|record| self.state.apply(record, self.id), updates);
             return Ok(());
         }
         let progress = self.follower.advance_checked(Record::read, |item| {
@@ -121,12 +143,12 @@ impl Bus {
             item.record.unreadable_time.map(|fault| *fault)
         })?;
         if progress.restarted {
-            self.start_over(changes);
+            self.start_over(updates);
             return Ok(());
         }
         self.has_unread = progress.more;
         if let Some(faults) = progress.faults {
-            changes.push((self.id, problems(self.path(), faults, false)));
+            self.problems.set(self.file.path(), faults, false);
         }
         if self.is_indexing() {
             return Ok(());
@@ -134,22 +156,22 @@ impl Bus {
         if self.phase == Phase::Indexing {
             self.phase = Phase::Following;
             self.follower.rest();
-            changes.push((self.id, start_log(self.path(), false)));
+            updates.start_log(self.id, log_file(self.path(), false));
         }
-        changes.push((self.id, self.index.take_change(progress.end)));
-        report(self.id, self.state.take_changes(self.id), changes);
+        updates.extend_log(self.id, self.index.take_keys(), progress.end);
         Ok(())
     }
 
     /// Drops all that was read, because the file has appeared, been replaced or gone.
-    fn start_over(&mut self, changes: &mut Changes) {
+    fn start_over(&mut self, updates: &mut Updates) {
         self.follower = Follower::new(self.path().to_owned());
         self.state = BusState::default();
         self.index = MessageIndex::default();
+        self.problems = FileProblems::default();
         if !files::is_present(self.path()) {
             self.phase = Phase::Absent;
             self.has_unread = false;
-            self.forget(changes);
+            self.remove_parts(updates);
             return;
         }
         self.phase = Phase::Indexing;
@@ -157,13 +179,12 @@ impl Bus {
         if let Some(archives) = &mut self.archives {
             archives.rewind();
         }
-        changes.push((self.id, Change::Forget));
-        changes.push((self.id, Change::from(self.head.clone())));
-        self.show_preview(changes);
+        updates.remove(self.id);
+        self.show_preview(updates);
     }
 
     /// Publishes the newest messages at once, if there are older ones to index first.
-    fn show_preview(&self, changes: &mut Changes) {
+    fn show_preview(&self, updates: &mut Updates) {
         let has_archives = self.archives.as_ref().is_some_and(Archives::has_unread);
         let mut follower = match Follower::of_tail(self.path(), PREVIEW_BYTES) {
             Some(tail) => tail,
@@ -172,8 +193,8 @@ impl Bus {
         };
         let mut newest = MessageIndex::default();
         if let Ok(progress) = follower.advance(Record::read, |item| newest.add(&item)) {
-            changes.push((self.id, start_log(self.path(), false)));
-            changes.push((self.id, newest.take_change(progress.end)));
+            updates.start_log(self.id, log_file(self.path(), false));
+            updates.extend_log(self.id, newest.take_keys(), progress.end);
         }
     }
 

@@ -12,15 +12,18 @@ use super::names::{is_agent, is_lead};
 use super::plans::Plans;
 use super::record::{HelpRequest, Kind, Record};
 use crate::model::{
-    Change, FilePath, Member, MemberState, PartId, Task, TaskId, TaskStatus, Text, Time, is_person,
+    FilePath, Member, MemberState, PartId, Snapshot, Task, TaskId, TaskMap, TaskStatus, Text, Time,
+    is_person,
 };
 
 /// The state of the team after the records that have been applied so far.
 #[derive(Default)]
 pub struct BusState {
     tasks: Table<Task>,
+    /// The tasks as the last snapshot had them. Only those that have changed are copied into it.
+    shared_tasks: TaskMap,
     /// When each name last wrote a record.
-    last_seen: Table<Option<Time>>,
+    last_seen: HashMap<SmolStr, Option<Time>>,
     pub task_aliases: TaskAliases,
     pub checks: Checks,
     pub plans: Plans,
@@ -61,19 +64,18 @@ impl BusState {
     }
 
     fn update_members(&mut self, record: &Record) {
-        let note_time = |last_seen: &mut Option<Time>| {
-            let is_later = record.time > *last_seen;
-            if is_later {
-                *last_seen = record.time;
+        match self.last_seen.get_mut(&*record.from) {
+            Some(last_seen) => *last_seen = record.time.max(*last_seen),
+            None => {
+                self.last_seen
+                    .insert(SmolStr::new(&record.from), record.time);
             }
-            is_later
-        };
-        self.last_seen.update(&record.from, || None, note_time);
+        }
         // An agent that is given a task is a member before it has written anything.
         if record.kind == Kind::Assignment
             && let Some(owner) = &record.to
         {
-            self.last_seen.update(owner, || None, |_| false);
+            self.last_seen.entry(SmolStr::new(owner)).or_default();
         }
     }
 
@@ -125,23 +127,24 @@ impl BusState {
         self.tasks.rows.values().map(|row| &row.value)
     }
 
-    /// The plans, tasks and members that have changed since the last call.
-    pub fn take_changes(&mut self, source: PartId) -> Vec<Change> {
-        let mut changes = self.plans.take_changes();
-        for (_, task) in self.tasks.take_changed() {
-            changes.push(Change::Task(Arc::new(task)));
+    /// Adds the tasks, the members and the plans to the bus's snapshot.
+    pub fn add_to(&mut self, snapshot: &mut Snapshot, source: PartId) {
+        for task in self.tasks.take_changed() {
+            self.shared_tasks.insert(Arc::new(task));
         }
-        for (name, last_seen) in self.last_seen.take_changed() {
-            if is_agent(&name) {
-                let member = Member {
-                    is_lead: is_lead(&name),
+        snapshot.tasks = self.shared_tasks.clone();
+        for (name, &last_seen) in &self.last_seen {
+            if is_agent(name) {
+                snapshot.members.push(Member {
+                    is_lead: is_lead(name),
                     last_seen,
-                    ..Member::new(Text::line(&name).into(), source, MemberState::Unknown)
-                };
-                changes.push(Change::Member(member.into()));
+                    ..Member::new(Text::line(name).into(), source, MemberState::Unknown)
+                });
             }
         }
-        changes
+        let plans = &self.plans.shown;
+        snapshot.requests.extend(plans.open.values().cloned());
+        snapshot.plans = plans.answered.values().cloned().collect();
     }
 }
 
@@ -198,7 +201,7 @@ fn is_from_worker(record: &Record) -> bool {
     is_report && is_agent(&record.from) && !is_lead(&record.from)
 }
 
-/// A map that remembers which of its values have changed, so that only those are published.
+/// A map that remembers which of its values have changed, so that only those are copied.
 struct Table<T> {
     rows: HashMap<SmolStr, Row<T>>,
     /// The keys of the changed rows, in the order of their first change.
@@ -240,12 +243,12 @@ impl<T: Clone> Table<T> {
     }
 
     /// A copy of each value that has changed since the last call.
-    fn take_changed(&mut self) -> Vec<(SmolStr, T)> {
+    fn take_changed(&mut self) -> Vec<T> {
         let mut changed = Vec::new();
         for key in self.changed_keys.drain(..) {
             if let Some(row) = self.rows.get_mut(&key) {
                 row.is_changed = false;
-                changed.push((key, row.value.clone()));
+                changed.push(row.value.clone());
             }
         }
         changed

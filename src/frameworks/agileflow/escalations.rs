@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::names::{identity, is_same};
 use super::record::{self, HelpRequest, Kind, Record};
 use crate::model::{
-    Change, Digest, PartId, Request, RequestId, RequestKind, Route, Task, Text, Time, is_person,
+    Digest, PartId, Request, RequestId, RequestKind, Route, Task, Text, Time, is_person,
 };
 
 /// How long the team has to answer a request for help before the person is asked.
@@ -187,18 +187,19 @@ impl Escalations {
         self.by_task.contains_key(task) || deferred.is_some_and(|&time| time >= task_updated)
     }
 
-    /// The changes that bring the board's requests up to date. `effect` describes what an answer
-    /// would do besides adding a line. `closed_task` looks up a task that the files say is closed.
-    pub fn publish<'a>(
+    /// Works out the requests again if they may be out of date, and returns whether it did. `effect`
+    /// describes what an answer would do besides adding a line. `closed_task` looks up a task that
+    /// the files say is closed.
+    pub fn update_requests<'a>(
         &mut self,
         team: PartId,
         now: Time,
         effect: impl Fn(&Escalation) -> Option<Text>,
         closed_task: impl Fn(&str) -> Option<&'a Task>,
-    ) -> Vec<Change> {
+    ) -> bool {
         let one_became_due = self.next_due.is_some_and(|due| due <= now);
         if !self.changed && !one_became_due {
-            return Vec::new();
+            return false;
         }
         self.changed = false;
         self.close_replied();
@@ -226,7 +227,16 @@ impl Escalations {
                 record_numbers: grouped.iter().map(|one| one.record_number).collect(),
             });
         }
-        self.replace_published(requests)
+        self.published = requests
+            .into_iter()
+            .map(|published| (published.request.id.clone(), published))
+            .collect();
+        true
+    }
+
+    /// As of the last call to `update_requests`.
+    pub fn requests(&self) -> impl Iterator<Item = &Arc<Request>> {
+        self.published.values().map(|published| &published.request)
     }
 
     /// Closes each request to a teammate whose author has since been sent a message.
@@ -255,19 +265,6 @@ impl Escalations {
         }
         due.sort_by_key(|one| (!one.is_for_person, one.gate().is_some(), one.record_number));
         due
-    }
-
-    fn replace_published(&mut self, requests: Vec<Published>) -> Vec<Change> {
-        let mut changes = Vec::new();
-        for (id, _) in self.published.drain() {
-            changes.push(Change::RequestClosed(id));
-        }
-        for published in requests {
-            changes.push(Change::Request(published.request.clone()));
-            self.published
-                .insert(published.request.id.clone(), published);
-        }
-        changes
     }
 }
 

@@ -4,15 +4,15 @@ use std::path::Path;
 
 use super::record::{self, Kind, Record};
 use crate::files::Item;
-use crate::model::{Change, LogFile, MessageKey, Time};
+use crate::model::{LogFile, MessageKey, Time};
 
-/// The change that gives a part an empty index for this file, in place of any that it had.
-pub fn start_log(path: &Path, is_archive: bool) -> Change {
-    Change::Log(LogFile {
+/// The bus, or one of its archives, as a log that the store can read messages from.
+pub fn log_file(path: &Path, is_archive: bool) -> LogFile {
+    LogFile {
         path: path.to_owned(),
         is_archive,
         decode: record::decode_message,
-    })
+    }
 }
 
 /// The keys of the messages that have been read and not yet published.
@@ -38,11 +38,8 @@ impl MessageIndex {
         });
     }
 
-    /// The messages that have been added since the last call. `end` is the offset just past them.
-    pub fn take_change(&mut self, end: u64) -> Change {
-        Change::Logged {
-            keys: std::mem::take(&mut self.keys),
-            end,
-        }
+    /// The keys that have been added since the last call.
+    pub fn take_keys(&mut self) -> Vec<MessageKey> {
+        std::mem::take(&mut self.keys)
     }
 }

@@ -31,7 +31,7 @@ use std::path::Path;
 
 use self::project::Project;
 use super::Framework;
-use crate::model::{Change, Changes, Digest, PartId, System, TeamHead};
+use crate::model::{Digest, PartId, System, TeamInfo};
 use crate::sources::Source;
 
 const SYSTEM: System = System("agileflow");
@@ -66,20 +66,13 @@ impl Part {
         PartId(Digest::of([SYSTEM.0, &number, &path.to_string_lossy()]))
     }
 
-    fn head(self, project: &Path) -> TeamHead {
-        let mut head = TeamHead {
+    fn info(self, project: &Path) -> TeamInfo {
+        let mut info = TeamInfo {
             precedence: self as u8,
-            ..TeamHead::guest(SYSTEM, project)
+            ..TeamInfo::of_project(SYSTEM, project)
         };
-        head.capabilities.mail = matches!(self, Self::Bus);
-        head.capabilities.task_edits = matches!(self, Self::Backlog | Self::Bus);
-        head
-    }
-}
-
-/// Adds one part's changes to those of the whole project.
-fn report(part: PartId, part_changes: Vec<Change>, changes: &mut Changes) {
-    for change in part_changes {
-        changes.push((part, change));
+        info.capabilities.mail = matches!(self, Self::Bus);
+        info.capabilities.task_edits = matches!(self, Self::Backlog | Self::Bus);
+        info
     }
 }

@@ -7,7 +7,9 @@ use foldhash::HashMap;
 
 use super::names::{identity, is_same};
 use super::record::{Kind, Record};
-use crate::model::{Change, Digest, PartId, Plan, PlanOutcome, Request, Route, Time, is_person};
+use crate::model::{
+    AgentName, Digest, PartId, Plan, PlanOutcome, Request, RequestId, Route, Time, is_person,
+};
 
 /// The key under which plans that name no task are kept.
 const NO_TASK: &str = "";
@@ -34,7 +36,16 @@ struct Verdict {
 #[derive(Default)]
 pub struct Plans {
     by_task: HashMap<Box<str>, ByAuthor>,
-    unpublished: Vec<Change>,
+    pub shown: ShownPlans,
+}
+
+/// The plans that go into the bus's snapshot.
+#[derive(Default)]
+pub struct ShownPlans {
+    /// Those that are open and not hidden.
+    pub open: HashMap<RequestId, Arc<Request>>,
+    /// Each author's latest plan that had a verdict.
+    pub answered: BTreeMap<AgentName, Plan>,
 }
 
 impl Plans {
@@ -73,10 +84,9 @@ impl Plans {
             ..Request::plan(id.into(), body, Route::Files(source))
         });
         if let Some(replaced) = revisions.open.replace(request.clone()) {
-            self.unpublished
-                .push(Change::RequestClosed(replaced.id.clone()));
+            self.shown.open.remove(&replaced.id);
         }
-        self.unpublished.push(Change::Request(request));
+        self.shown.open.insert(request.id.clone(), request);
     }
 
     /// Closes the plans that a verdict is for. The person's verdicts always name the task and the
@@ -118,7 +128,7 @@ impl Plans {
         verdict: Option<&Verdict>,
     ) {
         if let Some(authors) = self.by_task.get_mut(task) {
-            close(authors, is_author, verdict, &mut self.unpublished);
+            close(authors, is_author, verdict, &mut self.shown);
         }
     }
 
@@ -128,18 +138,12 @@ impl Plans {
         verdict: Option<&Verdict>,
     ) {
         for authors in self.by_task.values_mut() {
-            close(authors, &is_author, verdict, &mut self.unpublished);
+            close(authors, &is_author, verdict, &mut self.shown);
         }
     }
 
-    /// The plans that have been proposed or closed since the last call.
-    pub fn take_changes(&mut self) -> Vec<Change> {
-        std::mem::take(&mut self.unpublished)
-    }
-
     /// Takes the plans for closed tasks off the board, and puts back those whose task has reopened.
-    pub fn hide_for_closed_tasks(&mut self, is_closed: impl Fn(&str) -> bool) -> Vec<Change> {
-        let mut changes = Vec::new();
+    pub fn hide_for_closed_tasks(&mut self, is_closed: impl Fn(&str) -> bool) {
         for (task, authors) in &mut self.by_task {
             for revisions in authors.values_mut() {
                 let Some(plan) = &revisions.open else {
@@ -147,24 +151,18 @@ impl Plans {
                 };
                 let should_hide = is_closed(task);
                 if should_hide && !revisions.is_hidden {
-                    changes.push(Change::RequestClosed(plan.id.clone()));
+                    self.shown.open.remove(&plan.id);
                 } else if !should_hide && revisions.is_hidden {
-                    changes.push(Change::Request(plan.clone()));
+                    self.shown.open.insert(plan.id.clone(), plan.clone());
                 }
                 revisions.is_hidden = should_hide;
             }
         }
-        changes
     }
 
     /// Whether a request is one of the plans on the board.
     pub fn is_open(&self, request: &Request) -> bool {
-        self.by_task
-            .values()
-            .flat_map(BTreeMap::values)
-            .filter(|revisions| !revisions.is_hidden)
-            .filter_map(|revisions| revisions.open.as_ref())
-            .any(|open| open.id == request.id)
+        self.shown.open.contains_key(&request.id)
     }
 }
 
@@ -175,12 +173,12 @@ fn task_keys<'a>(record: &'a Record, alias: Option<&'a str>) -> impl Iterator<It
 }
 
 /// Closes the open plans of the authors that `is_author` accepts. With a verdict, each plan is also
-/// reported as answered.
+/// listed as answered.
 fn close(
     authors: &mut ByAuthor,
     is_author: impl Fn(&str) -> bool,
     verdict: Option<&Verdict>,
-    changes: &mut Vec<Change>,
+    shown: &mut ShownPlans,
 ) {
     for (author, revisions) in authors {
         if !is_author(author) {
@@ -189,14 +187,16 @@ fn close(
         let Some(plan) = revisions.open.take() else {
             continue;
         };
-        changes.push(Change::RequestClosed(plan.id.clone()));
+        shown.open.remove(&plan.id);
         if let Some(verdict) = verdict {
-            changes.push(Change::Plan(Plan {
-                author: plan.from.clone().unwrap_or_default(),
+            let author = plan.from.clone().unwrap_or_default();
+            let answered = Plan {
+                author: author.clone(),
                 body: plan.body.clone(),
                 time: verdict.time,
                 fate: verdict.outcome.clone(),
-            }));
+            };
+            shown.answered.insert(author, answered);
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::Part;
 use super::backlog::{Backlog, WorkItem};
 use super::bus::Bus;
 use super::escalations::{Escalation, LISTED_SINGLY};
@@ -10,13 +11,12 @@ use super::gates::GateEvaluator;
 use super::layout::{self, Layout, MANIFEST};
 use super::rules::AgileFlowRules;
 use super::team::TeamFiles;
-use super::{Part, report};
 use crate::files::ChangedPaths;
 use crate::model::{
-    Change, Changes, Digest, PartId, Receipt, Request, RequestKind, Route, Snapshot, Text, Time,
+    Digest, Gate, PartId, Receipt, Request, RequestKind, Route, Snapshot, Text, Time, Updates,
 };
 use crate::sources::cached_file::CachedFile;
-use crate::sources::{Source, WriteOp};
+use crate::sources::{FileProblems, Source, WriteOp};
 
 const ANSWER_UNBLOCKS: &str = "An answer sets the story from `blocked` to `ready`.";
 const NO_REASON_GIVEN: &str = "It is marked blocked, and no open task holds it up.";
@@ -36,8 +36,15 @@ pub struct Project {
     pub(super) bus: Bus,
     /// The team's part and the backlog's are on the board.
     is_shown: bool,
-    /// Something that the team's snapshot depends on has changed since it was published.
-    is_snapshot_outdated: bool,
+    /// The problems of the manifest and of the team's files.
+    problems: FileProblems,
+    /// Replaced only when they change, because new rules make the store read all the tasks again.
+    rules: Arc<AgileFlowRules>,
+    /// The gates and the blocked stories' requests, as they were last worked out.
+    gates: Vec<Arc<Gate>>,
+    story_requests: Vec<Arc<Request>>,
+    /// Something that `gates` or `story_requests` depends on has changed.
+    are_gates_outdated: bool,
 }
 
 impl Project {
@@ -54,7 +61,13 @@ impl Project {
             backlog: Backlog::new(Part::Backlog.id(&layout.project), &layout),
             bus: Bus::new(&bus_path, &layout.project, named_bus.is_none()),
             is_shown: false,
-            is_snapshot_outdated: false,
+            problems: FileProblems::default(),
+            rules: Arc::new(AgileFlowRules {
+                lead_delegates: false,
+            }),
+            gates: Vec::new(),
+            story_requests: Vec::new(),
+            are_gates_outdated: false,
             layout,
             named_bus,
         }
@@ -69,113 +82,93 @@ impl Project {
         }
     }
 
-    /// Reads the manifest, and starts afresh if it gives the docs folder another name.
-    fn refresh_manifest(&mut self, changed_paths: &ChangedPaths, changes: &mut Changes) {
-        let mut out = Vec::new();
-        let has_changed = self
+    /// Reads the manifest, and starts afresh if it gives the docs folder another name. Returns
+    /// whether the manifest has changed.
+    fn refresh_manifest(&mut self, changed_paths: &ChangedPaths, updates: &mut Updates) -> bool {
+        let parse = |text: &str, _: &mut Vec<_>| layout::docs_folder(text);
+        if !self
             .manifest
-            .refresh(changed_paths, &mut out, |text, _| layout::docs_folder(text));
-        if !has_changed {
-            return;
+            .refresh(changed_paths, &mut self.problems, parse)
+        {
+            return false;
         }
         let docs_folder = self.manifest.value.clone().flatten();
         let layout = Layout::new(&self.layout.project, docs_folder.as_deref());
         if layout != self.layout {
-            self.bus.forget(changes);
-            changes.push((self.id, Change::Forget));
-            changes.push((self.backlog.id, Change::Forget));
+            self.bus.remove_parts(updates);
+            updates.remove(self.id);
+            updates.remove(self.backlog.id);
             let fresh = Self::with_layout(layout, self.named_bus.clone());
             let old = std::mem::replace(self, fresh);
             self.manifest = old.manifest;
         }
-        report(self.id, out, changes);
+        true
     }
 
-    fn refresh_team(&mut self, changed_paths: &ChangedPaths, changes: &mut Changes) {
+    /// Returns whether any of the team's files has changed.
+    fn refresh_team(&mut self, changed_paths: &ChangedPaths) -> bool {
         // The project's team and gates say nothing about some other bus.
         if self.bus.path() != self.layout.bus() {
-            return;
+            return false;
         }
-        let mut out = Vec::new();
-        self.is_snapshot_outdated |= self.team.refresh(changed_paths, &mut out);
-        report(self.id, out, changes);
+        let has_changed = self.team.refresh(changed_paths, &mut self.problems);
+        let lead_delegates = self.team.active().is_some_and(|team| team.lead_delegates);
+        if lead_delegates != self.rules.lead_delegates {
+            self.rules = Arc::new(AgileFlowRules { lead_delegates });
+        }
+        has_changed
     }
 
-    fn refresh_backlog(&mut self, changed_paths: &ChangedPaths, changes: &mut Changes) {
-        if self.named_bus.is_some() {
-            return;
-        }
-        let mut out = Vec::new();
-        if self.backlog.refresh(changed_paths, &mut out) {
-            out.push(self.backlog.snapshot(self.bus.id));
-            self.is_snapshot_outdated = true;
-        }
-        report(self.backlog.id, out, changes);
-    }
-
-    /// Puts the project on the board when its first file appears, and takes it off with its last.
-    fn update_is_shown(&mut self, changes: &mut Changes) {
-        let has_files = self.bus.exists()
+    fn has_any_file(&self) -> bool {
+        self.bus.exists()
             || self.backlog.exists()
             || self.team.exists()
-            || self.manifest.is_unreadable;
-        if has_files == self.is_shown {
-            return;
-        }
-        self.is_shown = has_files;
-        self.is_snapshot_outdated = true;
-        if has_files {
-            let project = &self.layout.project;
-            changes.push((self.id, Part::Team.head(project).into()));
-            changes.push((self.backlog.id, Part::Backlog.head(project).into()));
-            changes.push((self.id, self.rules()));
-        } else {
-            changes.push((self.id, Change::Forget));
-            changes.push((self.backlog.id, Change::Forget));
-        }
+            || self.manifest.is_unreadable
     }
 
-    fn lead_delegates(&self) -> bool {
-        self.team.active().is_some_and(|team| team.lead_delegates)
-    }
-
-    fn rules(&self) -> Change {
-        Change::FrameworkRules(Arc::new(AgileFlowRules {
-            lead_delegates: self.lead_delegates(),
-        }))
-    }
-
-    /// Whether a record other than a check's result can change the team's snapshot.
-    fn snapshot_depends_on_any_record(&self) -> bool {
+    /// Whether a record other than a check's result can change the gates or the stories' requests.
+    fn gates_depend_on_any_record(&self) -> bool {
         self.team.needs_validator() || self.backlog.stuck_stories().next().is_some()
     }
 
-    fn team_snapshot(&self) -> Change {
+    fn update_gates(&mut self) {
         let gates = self.gate_evaluator().gates();
-        let requests = self
+        self.gates = gates.into_iter().map(Arc::new).collect();
+        self.story_requests = self
             .blocked_stories()
             .take(LISTED_SINGLY)
-            .map(|story| Arc::new(self.blocked_story_request(story)));
-        Change::Snapshot(Box::new(Snapshot {
-            members: self.team.members(self.bus.id),
-            gates: gates.into_iter().map(Arc::new).collect(),
-            requests: requests.collect(),
-            facts: self.team.facts(),
-            ..Snapshot::default()
-        }))
+            .map(|story| Arc::new(self.blocked_story_request(story)))
+            .collect();
+        self.are_gates_outdated = false;
+        self.bus.state.checks.is_published = true;
+        // What an answer to an escalation does depends on the gates and the stories.
+        self.bus.state.escalations.changed = true;
     }
 
-    fn publish_escalations(&mut self, now: Time, changes: &mut Changes) {
+    /// Brings the bus's escalations into line with the other files.
+    fn update_bus_requests(&mut self, now: Time) {
         // They are moved out for the call, because `answer_effect` reads the rest of the bus's state.
         let mut escalations = std::mem::take(&mut self.bus.state.escalations);
-        let out = escalations.publish(
+        let has_changed = escalations.update_requests(
             self.bus.id,
             now,
             |escalation| self.answer_effect(escalation),
             |id| self.backlog.closed_task(id),
         );
         self.bus.state.escalations = escalations;
-        report(self.bus.id, out, changes);
+        self.bus.is_outdated |= has_changed;
+    }
+
+    fn team_snapshot(&self) -> Snapshot {
+        Snapshot {
+            members: self.team.members(self.bus.id),
+            gates: self.gates.clone(),
+            requests: self.story_requests.clone(),
+            facts: self.team.facts(),
+            rules: Some(self.rules.clone()),
+            problems: self.problems.to_vec(),
+            ..Snapshot::new(Part::Team.info(&self.layout.project))
+        }
     }
 
     /// The stories that need the person. AgileFlow escalates by marking a story blocked, but a story
@@ -239,42 +232,52 @@ impl Source for Project {
         self.backlog.add_folders(folders);
     }
 
-    fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, changes: &mut Changes) {
-        self.refresh_manifest(changed_paths, changes);
-        let lead_delegated = self.lead_delegates();
-        self.refresh_team(changed_paths, changes);
-        self.refresh_backlog(changed_paths, changes);
+    fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, updates: &mut Updates) {
+        let mut team_changed = self.refresh_manifest(changed_paths, updates);
+        team_changed |= self.refresh_team(changed_paths);
+        let mut backlog_changed = self.named_bus.is_none() && self.backlog.refresh(changed_paths);
         self.bus.state.task_aliases = self.backlog.task_aliases.clone();
-        let has_read_bus = self.bus.refresh(changed_paths, now, changes);
+        let has_read_bus = self.bus.refresh(changed_paths, now, updates);
 
-        self.update_is_shown(changes);
+        let was_shown = self.is_shown;
+        self.is_shown = self.has_any_file();
         if !self.is_shown {
+            if was_shown {
+                updates.remove(self.id);
+                updates.remove(self.backlog.id);
+            }
             return;
         }
-        if self.lead_delegates() != lead_delegated {
-            changes.push((self.id, self.rules()));
-        }
+        team_changed |= !was_shown;
+        backlog_changed |= !was_shown;
+
         let has_new_results = !self.bus.state.checks.is_published;
-        if has_new_results || (has_read_bus && self.snapshot_depends_on_any_record()) {
-            self.is_snapshot_outdated = true;
-        }
-        if self.bus.is_indexing() {
-            return;
+        self.are_gates_outdated |= team_changed
+            || backlog_changed
+            || has_new_results
+            || (has_read_bus && self.gates_depend_on_any_record());
+        // What a half-read bus says has most likely been overtaken further on.
+        if !self.bus.is_indexing() {
+            if self.are_gates_outdated || (has_read_bus && self.backlog.exists()) {
+                let is_closed = |id: &str| self.backlog.closed_task(id).is_some();
+                self.bus.state.plans.hide_for_closed_tasks(is_closed);
+                self.bus.is_outdated = true;
+            }
+            if self.are_gates_outdated {
+                self.update_gates();
+                team_changed = true;
+            }
+            self.update_bus_requests(now);
         }
 
-        let was_outdated = self.is_snapshot_outdated;
-        if was_outdated {
-            changes.push((self.id, self.team_snapshot()));
-            self.is_snapshot_outdated = false;
-            self.bus.state.checks.is_published = true;
-            self.bus.state.escalations.changed = true;
+        if team_changed {
+            updates.set_snapshot(self.id, self.team_snapshot());
         }
-        self.publish_escalations(now, changes);
-        if was_outdated || (has_read_bus && self.backlog.exists()) {
-            let is_closed = |id: &str| self.backlog.closed_task(id).is_some();
-            let out = self.bus.state.plans.hide_for_closed_tasks(is_closed);
-            report(self.bus.id, out, changes);
+        if backlog_changed {
+            let info = Part::Backlog.info(&self.layout.project);
+            updates.set_snapshot(self.backlog.id, self.backlog.snapshot(info, self.bus.id));
         }
+        self.bus.report(updates);
     }
 
     fn has_backlog(&self) -> bool {
@@ -290,7 +293,7 @@ impl Source for Project {
         part: PartId,
         op: WriteOp,
         now: Time,
-        changes: &mut Changes,
+        updates: &mut Updates,
     ) -> anyhow::Result<Receipt> {
         // An edit to the backlog takes AgileFlow's own lock on each file, and adds no line to the bus.
         let _bus_lock = if part == self.backlog.id {
@@ -298,9 +301,9 @@ impl Source for Project {
         } else {
             Some(self.bus.lock()?)
         };
-        self.catch_up(now, changes);
+        self.catch_up(now, updates);
         let receipt = self.write(part, op, now);
-        self.catch_up(now, changes);
+        self.catch_up(now, updates);
         receipt
     }
 }

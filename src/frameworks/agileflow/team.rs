@@ -10,9 +10,10 @@ use super::layout::{Layout, METADATA, TEMPLATES};
 use super::names::{identity, is_lead};
 use super::session::{self, ActiveTeam, GateSettings, SessionState};
 use crate::files::{self, ChangedPaths, Object, PidLock};
-use crate::model::{AgentName, Change, Fact, Member, MemberState, PartId, Text};
+use crate::model::{AgentName, Fact, Member, MemberState, PartId, Text};
+use crate::sources::FileProblems;
 use crate::sources::cached_file::CachedFile;
-use crate::sources::fields::{Fields, problems, sentence};
+use crate::sources::fields::{Fields, sentence};
 
 /// The session state, the project's metadata and the active team's template, as last read.
 pub struct TeamFiles {
@@ -50,16 +51,19 @@ impl TeamFiles {
     }
 
     /// Reads the files that have changed. Returns whether there were any.
-    pub fn refresh(&mut self, changed_paths: &ChangedPaths, out: &mut Vec<Change>) -> bool {
-        let mut has_changed = self
-            .metadata
-            .refresh(changed_paths, out, |text, _| session::parse_metadata(text));
-        if self.session.refresh(changed_paths, out, session::parse) {
+    pub fn refresh(&mut self, changed_paths: &ChangedPaths, problems: &mut FileProblems) -> bool {
+        let mut has_changed = self.metadata.refresh(changed_paths, problems, |text, _| {
+            session::parse_metadata(text)
+        });
+        if self
+            .session
+            .refresh(changed_paths, problems, session::parse)
+        {
             has_changed = true;
-            self.switch_template(out);
+            self.switch_template(problems);
         }
         if let Some(template) = &mut self.template {
-            has_changed |= template.refresh(changed_paths, out, |text, _| {
+            has_changed |= template.refresh(changed_paths, problems, |text, _| {
                 Ok(Object::parse(text)?.label(&["description"]))
             });
         }
@@ -67,13 +71,13 @@ impl TeamFiles {
     }
 
     /// Follows the template that the active team now names, and clears the last one's problems.
-    fn switch_template(&mut self, out: &mut Vec<Change>) {
+    fn switch_template(&mut self, problems: &mut FileProblems) {
         let path = self.template_path();
         if path.as_deref() == self.template.as_ref().map(CachedFile::path) {
             return;
         }
         if let Some(old) = &self.template {
-            out.push(problems(old.path(), [], false));
+            problems.set(old.path(), [], false);
         }
         self.template = path.map(CachedFile::new);
     }

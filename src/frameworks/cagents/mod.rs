@@ -31,14 +31,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use self::finder::{MEMORY_FOLDERS, SessionFinder};
 use self::run::Liveness;
 use self::session_folder::SessionFolder;
 use super::Framework;
 use crate::files::{self, ChangedPaths};
-use crate::model::{Change, Changes, PartId, Receipt, Role, System, TeamHead, Time};
+use crate::model::{PartId, Receipt, Role, System, Time, Updates};
 use crate::sources::{Focus, Scope, Source, WriteOp};
 
 const SYSTEM: System = System("cagents");
@@ -66,11 +66,7 @@ fn is_session_folder(folder: &Path) -> bool {
         return false;
     }
     let mut session = SessionFolder::new(folder.to_owned(), folder);
-    session.refresh(
-        &ChangedPaths::everywhere(),
-        Time::default(),
-        &mut Changes::new(),
-    );
+    session.refresh(&ChangedPaths::everywhere());
     session.summary.is_cagents
 }
 
@@ -88,8 +84,6 @@ struct CagentsSource {
     poll_offset: usize,
     /// The folders that have been found and not yet read, with the newest last.
     unread: Vec<PathBuf>,
-    /// The head that was last reported for each session.
-    heads: HashMap<PartId, TeamHead>,
 }
 
 impl CagentsSource {
@@ -106,19 +100,17 @@ impl CagentsSource {
             watched_count: 0,
             poll_offset: 0,
             unread: Vec::new(),
-            heads: HashMap::default(),
         }
     }
 
     /// Forgets the sessions whose folders are no longer listed, and queues the new ones to be read.
-    fn apply_listing(&mut self, mut listed: BTreeSet<PathBuf>, changes: &mut Changes) {
+    fn apply_listing(&mut self, mut listed: BTreeSet<PathBuf>, updates: &mut Updates) {
         // Each known folder is taken out of `listed`, which leaves only the new ones.
         for session in std::mem::take(&mut self.sessions) {
             if listed.remove(session.path()) {
                 self.sessions.push(session);
             } else {
-                self.heads.remove(&session.id);
-                changes.push((session.id, Change::Forget));
+                updates.remove(session.id);
             }
         }
         self.unread.retain(|folder| listed.remove(folder));
@@ -129,12 +121,7 @@ impl CagentsSource {
 
     /// Refreshes the sessions that are watched, due to be polled, or named by an event. Returns
     /// whether any has changed.
-    fn refresh_known_sessions(
-        &mut self,
-        changed_paths: &ChangedPaths,
-        now: Time,
-        changes: &mut Changes,
-    ) -> bool {
+    fn refresh_known_sessions(&mut self, changed_paths: &ChangedPaths) -> bool {
         let is_rescan = changed_paths.is_everywhere();
         let always_polled = self.watched_count + POLLED_PER_RESCAN;
         let rotation_start = always_polled + self.poll_offset;
@@ -154,7 +141,7 @@ impl CagentsSource {
             let is_watched = index < self.watched_count;
             let is_polled = is_rescan && (index < always_polled || rotation.contains(&index));
             if is_watched || is_polled || changed_folders.contains(session.path()) {
-                has_changed |= session.refresh(changed_paths, now, changes);
+                has_changed |= session.refresh(changed_paths);
             }
         }
         has_changed
@@ -173,46 +160,43 @@ impl CagentsSource {
         self.sessions.splice(..0, watched);
     }
 
-    /// Decides which Claude Code team each session joins, and reports the heads that have changed.
+    /// Decides which Claude Code team each session joins, and reports the sessions that have changed.
     ///
     /// Every session numbers its items and gates from the start, so no two may join one team. The
     /// newest top-level session has first claim.
-    fn report_heads(&mut self, now: Time, changes: &mut Changes) {
-        let mut sessions: Vec<&SessionFolder> = self
+    fn report_sessions(&mut self, now: Time, updates: &mut Updates) {
+        let mut sessions: Vec<&mut SessionFolder> = self
             .sessions
-            .iter()
-            .filter(|session| session.summary.is_cagents || self.heads.contains_key(&session.id))
+            .iter_mut()
+            .filter(|session| session.summary.is_cagents || session.is_reported())
             .collect();
         sessions.sort_by_key(|session| {
             let summary = &session.summary;
             (summary.has_parent, Reverse(summary.started), session.id)
         });
         let leads_by_session = self.finder.leads_by_session();
-        let mut claimed_marks = HashSet::default();
+        let mut claimed_keys = HashSet::default();
         let mut has_seen_recent = false;
         for session in sessions {
             let name = finder::session_name(session.path());
             let mut leads = leads_by_session.get(&*name).cloned().unwrap_or_default();
             leads.extend(session.lead_id());
-            let mut head = session.head(&leads);
-            let is_superseded = head.marks.iter().any(|mark| claimed_marks.contains(mark));
+            let mut info = session.info(&leads);
+            let is_superseded = info.join_keys.iter().any(|key| claimed_keys.contains(key));
             if is_superseded {
-                head.marks.clear();
+                info.join_keys.clear();
             }
-            claimed_marks.extend(head.marks.iter().cloned());
+            claimed_keys.extend(info.join_keys.iter().cloned());
 
             // The first recent session joins whichever team is running in the project, unless it
             // names its own lead.
             if !has_seen_recent && session.liveness(now) == Liveness::Recent {
                 has_seen_recent = true;
                 if !self.is_focused && leads.is_empty() && !is_superseded {
-                    head.role = Role::Guest;
+                    info.role = Role::ProjectFiles;
                 }
             }
-            if self.heads.get(&session.id) != Some(&head) {
-                self.heads.insert(session.id, head.clone());
-                changes.push((session.id, Change::from(head)));
-            }
+            session.report(info, now, updates);
         }
     }
 }
@@ -225,22 +209,22 @@ impl Source for CagentsSource {
         }
     }
 
-    fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, changes: &mut Changes) {
-        let mut has_changed = self.refresh_known_sessions(changed_paths, now, changes);
+    fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, updates: &mut Updates) {
+        let mut has_changed = self.refresh_known_sessions(changed_paths);
         if let Some(listed) = self.finder.list(changed_paths) {
-            self.apply_listing(listed, changes);
+            self.apply_listing(listed, updates);
             has_changed = true;
         }
         let left_for_later = self.unread.len().saturating_sub(SESSIONS_PER_REFRESH);
         for folder in self.unread.split_off(left_for_later) {
             let mut session = SessionFolder::new(folder, &self.project);
-            session.refresh(&ChangedPaths::everywhere(), now, changes);
+            session.refresh(&ChangedPaths::everywhere());
             self.sessions.push(session);
             has_changed = true;
         }
         if has_changed {
             self.choose_watched(now);
-            self.report_heads(now, changes);
+            self.report_sessions(now, updates);
         }
     }
 
@@ -249,7 +233,8 @@ impl Source for CagentsSource {
     }
 
     fn reported(&self, team: PartId) -> bool {
-        self.heads.contains_key(&team)
+        let mut sessions = self.sessions.iter();
+        sessions.any(|session| session.id == team && session.is_reported())
     }
 
     fn apply(
@@ -257,7 +242,7 @@ impl Source for CagentsSource {
         team: PartId,
         op: WriteOp,
         now: Time,
-        changes: &mut Changes,
+        updates: &mut Updates,
     ) -> anyhow::Result<Receipt> {
         let WriteOp::Signal(signal) = op else {
             bail!("cAgents reads nothing from outside but signals to pause, resume and stop");
@@ -267,8 +252,8 @@ impl Source for CagentsSource {
             .iter_mut()
             .find(|session| session.id == team)
             .context("the cAgents session is gone")?;
-        let receipt = session.send_signal(signal, now, changes);
-        self.report_heads(now, changes);
+        let receipt = session.send_signal(signal);
+        self.report_sessions(now, updates);
         receipt
     }
 }

@@ -121,7 +121,7 @@ impl FrameworkRules for CagentsRules {
 
     /// Marks a gate as ready once its wave is done. Only the joined tasks can show that, because
     /// the session's files lag behind Claude Code's tasks.
-    fn gates(&self, graph: &TaskGraph) -> Vec<Gate> {
+    fn gates(&self, graph: &TaskGraph, _: Option<PartId>) -> Vec<Gate> {
         let mut ready = Vec::new();
         for wave in &graph.waves {
             let is_done = wave.total > 0 && !wave.open;

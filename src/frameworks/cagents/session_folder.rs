@@ -19,11 +19,11 @@ use super::{SYSTEM, contracts, finder};
 use crate::clients::claude::{session_mark, team_mark};
 use crate::files::{ChangedPaths, Fault};
 use crate::model::{
-    Capabilities, Change, Changes, Contract, Digest, PartId, Receipt, Role, Signal, Stage,
-    TeamHead, TeamState, Text, Time,
+    Capabilities, Contract, Digest, Evidence, PartId, Receipt, Role, Signal, Stage, TeamInfo,
+    TeamState, Text, Time, Updates,
 };
+use crate::sources::FileProblems;
 use crate::sources::cached_file::CachedFile;
-use crate::sources::fields::problems;
 
 /// Most runs that are interrupted never record an ending, so this much silence is taken for one.
 const ABANDONED_AFTER: Duration = Duration::from_hours(24);
@@ -40,8 +40,13 @@ pub struct SessionFolder {
     lead_file: CachedFile<String>,
     signals: SignalFiles,
     contracts: Vec<Contract>,
-    /// The rules that were last reported.
-    rules: Option<CagentsRules>,
+    problems: FileProblems,
+    /// The rules in the last snapshot.
+    rules: Option<Arc<CagentsRules>>,
+    /// What the last snapshot said of the team. `None` until the session has been reported.
+    reported_info: Option<TeamInfo>,
+    /// A file has changed since the last snapshot.
+    is_outdated: bool,
     pub summary: SessionSummary,
 }
 
@@ -74,7 +79,10 @@ impl SessionFolder {
             lead_file: CachedFile::new(folder.join("session.sdk_id")),
             signals: SignalFiles::new(id, &folder),
             contracts: Vec::new(),
+            problems: FileProblems::default(),
             rules: None,
+            reported_info: None,
+            is_outdated: false,
             summary: SessionSummary::default(),
             folder,
         }
@@ -102,20 +110,16 @@ impl SessionFolder {
     }
 
     /// Reads what may have changed, and returns whether anything has.
-    pub fn refresh(
-        &mut self,
-        changed_paths: &ChangedPaths,
-        now: Time,
-        changes: &mut Changes,
-    ) -> bool {
-        let mut out = Vec::new();
+    pub fn refresh(&mut self, changed_paths: &ChangedPaths) -> bool {
         for subfolder in SUBFOLDERS {
-            self.find_new_files(subfolder, changed_paths, &mut out);
+            self.find_new_files(subfolder, changed_paths);
         }
-        let mut has_changed = self.refresh_files(changed_paths, &mut out);
-        has_changed |= self.lead_file.refresh(changed_paths, &mut out, |text, _| {
-            Ok(text.trim().to_owned())
-        });
+        let mut has_changed = self.refresh_files(changed_paths);
+        has_changed |= self
+            .lead_file
+            .refresh(changed_paths, &mut self.problems, |text, _| {
+                Ok(text.trim().to_owned())
+            });
         if changed_paths.touches(self.signals.folder()) {
             has_changed |= self.signals.refresh();
         }
@@ -127,19 +131,12 @@ impl SessionFolder {
             self.contracts = contracts;
             self.summary = self.summarize();
         }
-        changes.extend(out.into_iter().map(|change| (self.id, change)));
-        if has_changed {
-            self.publish(now, changes);
-        }
+        has_changed |= self.problems.take_has_changed();
+        self.is_outdated |= has_changed;
         has_changed
     }
 
-    fn find_new_files(
-        &mut self,
-        subfolder: &str,
-        changed_paths: &ChangedPaths,
-        out: &mut Vec<Change>,
-    ) {
+    fn find_new_files(&mut self, subfolder: &str, changed_paths: &ChangedPaths) {
         let folder = self.folder.join(subfolder);
         if !changed_paths.touches(&folder) {
             return;
@@ -164,14 +161,14 @@ impl SessionFolder {
             // Most sessions have only some of the subfolders.
             Err(_) => {}
         }
-        out.push(problems(&folder, fault, false));
+        self.problems.set(&folder, fault, false);
     }
 
     /// Parses the files that have changed, drops those that are gone, and returns whether there were any.
-    fn refresh_files(&mut self, changed_paths: &ChangedPaths, out: &mut Vec<Change>) -> bool {
+    fn refresh_files(&mut self, changed_paths: &ChangedPaths) -> bool {
         let mut has_changed = false;
         for ((kind, path), file) in &mut self.files {
-            has_changed |= file.refresh(changed_paths, out, |text, faults| {
+            has_changed |= file.refresh(changed_paths, &mut self.problems, |text, faults| {
                 parsed_file::parse(*kind, self.id, path, text, faults)
             });
         }
@@ -206,7 +203,18 @@ impl SessionFolder {
         }
     }
 
-    fn publish(&mut self, now: Time, changes: &mut Changes) {
+    pub fn is_reported(&self) -> bool {
+        self.reported_info.is_some()
+    }
+
+    /// Hands over a snapshot with this `info`, unless it would say the same as the last.
+    pub fn report(&mut self, info: TeamInfo, now: Time, updates: &mut Updates) {
+        if !self.is_outdated && self.reported_info.as_ref() == Some(&info) {
+            return;
+        }
+        self.is_outdated = false;
+        self.reported_info = Some(info.clone());
+
         let mut files = Vec::new();
         for file in self.files.values() {
             if let Some(parsed) = &file.value {
@@ -215,16 +223,24 @@ impl SessionFolder {
             }
         }
         let contracts = self.contracts.clone();
-        let (mut snapshot, rules) = snapshot::build(self.id, &files, contracts, self.liveness(now));
+        let (mut snapshot, rules) =
+            snapshot::build(self.id, info, &files, contracts, self.liveness(now));
         snapshot.signal = self.signals.in_force(self.summary.status);
-        changes.push((self.id, Change::Snapshot(Box::new(snapshot))));
-        // Rules are sent only when they change, because the store then reads all the team's tasks again.
-        if self.rules.as_ref() != Some(&rules) {
-            self.rules = Some(rules.clone());
-            changes.push((self.id, Change::FrameworkRules(Arc::new(rules))));
+        snapshot.problems = self.problems.to_vec();
+        // Equal rules keep their pointer, because new ones make the store read all the tasks again.
+        if self.rules.as_deref() != Some(&rules) {
+            self.rules = Some(Arc::new(rules));
         }
+        if let Some(rules) = &self.rules {
+            snapshot.rules = Some(rules.clone());
+        }
+        updates.set_snapshot(self.id, snapshot);
         for (proof, stage) in self.signals.outcomes(self.summary.status) {
-            changes.push((self.id, Change::Observed(proof, stage, now)));
+            updates.evidence.push(Evidence {
+                proof,
+                stage,
+                time: now,
+            });
         }
     }
 
@@ -233,47 +249,42 @@ impl SessionFolder {
         self.lead_file.value.as_deref().filter(|id| !id.is_empty())
     }
 
-    /// The session as a team of its own, with a mark for each Claude Code team that it may have run
+    /// The session as a team of its own, with a key for each Claude Code team that it may have run
     /// as. `lead_ids` are the ids of Claude Code sessions.
-    pub fn head(&self, lead_ids: &[&str]) -> TeamHead {
+    pub fn info(&self, lead_ids: &[&str]) -> TeamInfo {
         let name = finder::session_name(&self.folder);
-        let mut marks = Vec::new();
-        marks.extend(lead_ids.iter().map(|id| session_mark(id)));
-        marks.extend(self.summary.team_names.iter().map(|name| team_mark(name)));
-        marks.push(team_mark(&format!("cagents-team-{name}")));
-        marks.push(team_mark(&format!("cagents-{name}")));
+        let mut join_keys = Vec::new();
+        join_keys.extend(lead_ids.iter().map(|id| session_mark(id)));
+        join_keys.extend(self.summary.team_names.iter().map(|name| team_mark(name)));
+        join_keys.push(team_mark(&format!("cagents-team-{name}")));
+        join_keys.push(team_mark(&format!("cagents-{name}")));
         let has_ended = self.summary.status.has_ended();
-        TeamHead {
+        TeamInfo {
             name: Text::line(&name),
-            role: Role::Apart,
+            role: Role::FrameworkRun,
             state: if has_ended {
                 TeamState::Ended
             } else {
                 TeamState::Unknown
             },
             started: self.summary.started,
-            marks,
+            join_keys,
             capabilities: Capabilities {
                 signals: !has_ended,
                 ..Capabilities::default()
             },
-            ..TeamHead::guest(SYSTEM, &self.project)
+            ..TeamInfo::of_project(SYSTEM, &self.project)
         }
     }
 
-    pub fn send_signal(
-        &mut self,
-        signal: Signal,
-        now: Time,
-        changes: &mut Changes,
-    ) -> anyhow::Result<Receipt> {
-        self.refresh(&ChangedPaths::everywhere(), now, changes);
+    pub fn send_signal(&mut self, signal: Signal) -> anyhow::Result<Receipt> {
+        self.refresh(&ChangedPaths::everywhere());
         ensure!(
             !self.summary.status.has_ended(),
             "the cAgents session has ended"
         );
         let proof = self.signals.send(signal)?;
-        self.publish(now, changes);
+        self.is_outdated = true;
         // cAgents names a session after the command that started it.
         let caveat = if finder::session_name(&self.folder).starts_with("team_") {
             "cAgents' /team does not look for signals, so the run may carry on as it is."

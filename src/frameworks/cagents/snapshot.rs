@@ -10,7 +10,9 @@ use super::parsed_file::ParsedFile;
 use super::rules::CagentsRules;
 use super::run::Liveness;
 use super::{agents, gates, waves};
-use crate::model::{Contract, Fact, Member, MemberState, PartId, Request, Route, Snapshot, Text};
+use crate::model::{
+    Contract, Fact, Member, MemberState, PartId, Request, Route, Snapshot, TeamInfo, Text,
+};
 
 /// One file of a session, ready to be merged.
 pub struct SessionFile<'a> {
@@ -22,6 +24,7 @@ pub struct SessionFile<'a> {
 /// Returns the session's snapshot, and the rules for reading the team that it joins.
 pub fn build(
     session_id: PartId,
+    info: TeamInfo,
     files: &[SessionFile],
     contracts: Vec<Contract>,
     liveness: Liveness,
@@ -59,10 +62,12 @@ pub fn build(
         tasks: items.tasks().cloned().map(Arc::new).collect(),
         gates: gates.into_iter().map(Arc::new).collect(),
         requests,
-        mail: notes.map(|note| note.to_message(&items)).collect(),
+        mail: notes
+            .map(|note| Arc::new(note.to_message(&items)))
+            .collect(),
         contracts,
         facts: facts(files, &items),
-        signal: None,
+        ..Snapshot::new(info)
     };
     (snapshot, rules)
 }

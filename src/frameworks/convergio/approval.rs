@@ -44,7 +44,10 @@ pub fn status_label(plan: &Plan) -> &'static str {
 /// gate through which a person gives it.
 pub fn add_reviews_and_request(builder: &mut SnapshotBuilder, plan: &Plan) {
     for review in &plan.reviews {
-        builder.snapshot.mail.push(review_message(plan, review));
+        builder
+            .snapshot
+            .mail
+            .push(review_message(plan, review).into());
     }
     // Convergio creates a plan first and adds its tasks afterwards, so an empty plan is not ready.
     let has_tasks = plan.tasks().next().is_some();

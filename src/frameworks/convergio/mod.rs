@@ -21,12 +21,9 @@ use self::script::ScriptCall;
 use self::snapshot::SnapshotBuilder;
 use super::Framework;
 use crate::files::{self, ChangedPaths, Database, Program};
-use crate::model::{
-    Change, Changes, Digest, PartId, Receipt, Route, Stage, System, TeamHead, Text, Time,
-};
+use crate::model::{Digest, PartId, Receipt, Route, Stage, System, TeamInfo, Text, Time, Updates};
 use crate::sources::cached_file::CachedFile;
-use crate::sources::fields::problems;
-use crate::sources::{Scope, Source, WriteOp};
+use crate::sources::{FileProblems, Scope, Source, WriteOp};
 
 const SYSTEM: System = System("convergio");
 
@@ -47,6 +44,7 @@ struct ConvergioSource {
     data_dir: PathBuf,
     database: Database<Vec<Plan>>,
     audit_log: CachedFile<AuditLog>,
+    problems: FileProblems,
     /// `plan-db.sh`, or the reason why it cannot be run.
     script: Result<Program, &'static str>,
 }
@@ -63,6 +61,7 @@ impl ConvergioSource {
             claude_dir: scope.claude_dir.clone(),
             database: Database::new(data_dir.join("dashboard.db")),
             audit_log: CachedFile::new(data_dir.join("thor-audit.jsonl")),
+            problems: FileProblems::default(),
             script: Err(script::NOT_INSTALLED),
             data_dir,
         }
@@ -92,23 +91,23 @@ impl ConvergioSource {
 
     fn build_snapshot(&self) -> SnapshotBuilder<'_> {
         let audit_log = self.audit_log.value.as_ref();
-        let mut builder = SnapshotBuilder::new(self.id, self.route(), audit_log);
+        let info = TeamInfo::of_project(SYSTEM, &self.paths.project);
+        let mut builder = SnapshotBuilder::new(self.id, info, self.route(), audit_log);
         builder.add_plans(self.plans());
         builder
     }
 
-    fn publish(&self, changes: &mut Changes) {
+    fn report(&mut self, updates: &mut Updates) {
         if !self.is_shown() {
-            changes.push((self.id, Change::Forget));
+            updates.remove(self.id);
             return;
         }
-        let head = TeamHead::guest(SYSTEM, &self.paths.project);
-        let snapshot = self.build_snapshot().snapshot;
         let is_stale = self.database.is_stale() && !self.plans().is_empty();
-        let problems = problems(self.database.path(), self.database.faults(), is_stale);
-        changes.push((self.id, Change::from(head)));
-        changes.push((self.id, Change::Snapshot(Box::new(snapshot))));
-        changes.push((self.id, problems));
+        self.problems
+            .set(self.database.path(), self.database.faults(), is_stale);
+        let mut snapshot = self.build_snapshot().snapshot;
+        snapshot.problems = self.problems.to_vec();
+        updates.set_snapshot(self.id, snapshot);
     }
 
     /// Looks for the script again, and returns whether the result has changed.
@@ -185,25 +184,20 @@ impl Source for ConvergioSource {
         folders.push(self.data_dir.clone());
     }
 
-    fn refresh(&mut self, changed_paths: &ChangedPaths, _: Time, changes: &mut Changes) {
+    fn refresh(&mut self, changed_paths: &ChangedPaths, _: Time, updates: &mut Updates) {
         let mut has_changed = self
             .database
             .refresh(changed_paths, |tables| plans::read(tables, &self.paths));
         if self.is_shown() {
-            let mut audit_problems = Vec::new();
             has_changed |= self
                 .audit_log
-                .refresh(changed_paths, &mut audit_problems, audit::parse);
-            changes.extend(audit_problems.into_iter().map(|change| (self.id, change)));
+                .refresh(changed_paths, &mut self.problems, audit::parse);
             if has_changed || changed_paths.is_everywhere() {
                 has_changed |= self.refresh_script();
             }
-        } else if has_changed {
-            // The store forgets the log's problems with the team, so the log must be read afresh.
-            self.audit_log = CachedFile::new(self.audit_log.path().to_owned());
         }
         if has_changed {
-            self.publish(changes);
+            self.report(updates);
         }
     }
 
@@ -220,10 +214,10 @@ impl Source for ConvergioSource {
         _: PartId,
         op: WriteOp,
         _: Time,
-        changes: &mut Changes,
+        updates: &mut Updates,
     ) -> anyhow::Result<Receipt> {
         let receipt = self.run_script(op);
-        self.publish(changes);
+        self.report(updates);
         receipt
     }
 }

@@ -11,7 +11,7 @@ use super::script::Target;
 use super::{approval, thor};
 use crate::model::{
     AgentName, Fact, Gate, GateId, Member, MemberState, PartId, Request, RequestId, Route,
-    Snapshot, Task, TaskId, TaskStatus, Text,
+    Snapshot, Task, TaskId, TaskStatus, TeamInfo, Text,
 };
 
 /// Collects a snapshot, and remembers which row each of its requests and gates stands for.
@@ -40,12 +40,17 @@ pub struct NumberedWave<'a> {
 }
 
 impl<'a> SnapshotBuilder<'a> {
-    pub fn new(team: PartId, route: Route, audit_log: Option<&'a AuditLog>) -> Self {
+    pub fn new(
+        team: PartId,
+        info: TeamInfo,
+        route: Route,
+        audit_log: Option<&'a AuditLog>,
+    ) -> Self {
         Self {
             team,
             route,
             audit_log,
-            snapshot: Snapshot::default(),
+            snapshot: Snapshot::new(info),
             request_targets: HashMap::default(),
             gate_targets: HashMap::default(),
         }
@@ -148,7 +153,7 @@ impl<'a> SnapshotBuilder<'a> {
             if row.status == TaskStatus::Completed {
                 task.finished = row.submitted;
             }
-            self.snapshot.tasks.push(Arc::new(task));
+            self.snapshot.tasks.insert(Arc::new(task));
         }
     }
 }

@@ -276,7 +276,7 @@ impl Checkpoint {
             }
             let mut task = task.clone();
             task.stale = stale;
-            snapshot.tasks.push(Arc::new(task));
+            snapshot.tasks.insert(Arc::new(task));
         }
         for (agent, tier) in &self.tiers {
             roster.add(agent, None, Some(tier.clone()));

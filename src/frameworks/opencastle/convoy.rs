@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::convoy_failures::ConvoyFailure;
 use super::entries::EntryKind;
@@ -322,12 +322,12 @@ impl ConvoyState {
     ) {
         snapshot.facts.extend(self.facts.iter().cloned());
         snapshot.facts.push(self.engine_fact(is_running));
-        snapshot.mail.extend(self.messages.iter().cloned());
+        snapshot
+            .mail
+            .extend(self.messages.iter().cloned().map(Arc::new));
         let route = Route::Nowhere("the convoy engine takes no verdict from a person");
         snapshot.gates.extend(self.gate_results.gates(team, &route));
 
-        let ids = snapshot.tasks.iter().map(|task| task.id.clone());
-        let index_by_id: HashMap<TaskId, usize> = ids.zip(0..).collect();
         for row in &self.tasks {
             let task = Arc::new(row.to_task(team));
             if let Some(name) = &row.agent {
@@ -341,10 +341,7 @@ impl ConvoyState {
                 }
             }
             // The engine's record of a task replaces the one in the lead's checkpoint.
-            match index_by_id.get(&task.id) {
-                Some(&index) => snapshot.tasks[index] = task,
-                None => snapshot.tasks.push(task),
-            }
+            snapshot.tasks.insert(task);
         }
     }
 

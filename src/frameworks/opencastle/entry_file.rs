@@ -9,7 +9,8 @@ use super::convoy_failures::{self, ConvoyFailure};
 use super::entries::{self, Entry, EntryKind};
 use super::{disputes, edit, failures, markdown};
 use crate::files::{self, ChangedPaths, Fault};
-use crate::model::{Change, Choice, PartId, Request, RequestId, Time};
+use crate::model::{Choice, PartId, Request, RequestId, Time};
+use crate::sources::FileProblems;
 use crate::sources::cached_file::CachedFile;
 
 /// One of the two files, and what was last read from it.
@@ -42,8 +43,8 @@ impl EntryFile {
     }
 
     /// Returns whether the file has changed.
-    pub fn refresh(&mut self, changed_paths: &ChangedPaths, out: &mut Vec<Change>) -> bool {
-        self.file.refresh(changed_paths, out, |text, faults| {
+    pub fn refresh(&mut self, changed_paths: &ChangedPaths, problems: &mut FileProblems) -> bool {
+        self.file.refresh(changed_paths, problems, |text, faults| {
             parse(text, self.kind, self.team, faults)
         })
     }

@@ -14,14 +14,18 @@ use super::roster::Roster;
 use super::{SYSTEM, names};
 use crate::files::{Fault, Follower, Item, Object};
 use crate::model::{
-    AgentName, Change, Digest, LogFile, MessageKey, PartId, Request, RequestId, RequestKind, Route,
-    Snapshot, Text, Time,
+    AgentName, Digest, LogFile, MessageKey, PartId, Request, RequestId, RequestKind, Route,
+    Snapshot, TeamInfo, Text, Time, Updates,
 };
-use crate::sources::fields::{Fields, problems};
+use crate::sources::FileProblems;
+use crate::sources::fields::Fields;
 
 /// One log, and what its records have said so far.
 pub struct EventLog {
     pub id: PartId,
+    /// The log's part, as it was when the log was last read to its end.
+    snapshot: Snapshot,
+    problems: FileProblems,
     follower: Follower,
     roster: Roster,
     gate_results: GateResults,
@@ -127,10 +131,12 @@ fn dispute_request(id: &RequestId, record: &Object, time: Option<Time>) -> Reque
 }
 
 impl EventLog {
-    pub fn new(path: PathBuf) -> Self {
+    pub fn new(path: PathBuf, info: TeamInfo) -> Self {
         let id = PartId(Digest::of([SYSTEM.0, &path.to_string_lossy()]));
         Self {
             id,
+            snapshot: Snapshot::new(info),
+            problems: FileProblems::default(),
             follower: Follower::new(path),
             roster: Roster::new(id),
             gate_results: GateResults::default(),
@@ -146,14 +152,17 @@ impl EventLog {
     }
 
     /// Reads one slice of the log. A failure to read becomes the log's problem.
-    pub fn advance(&mut self, out: &mut Vec<Change>) {
-        if let Err(error) = self.read_slice(out) {
+    pub fn advance(&mut self, updates: &mut Updates) {
+        if let Err(error) = self.read_slice(updates) {
             self.has_backlog = false;
-            out.push(problems(self.path(), [error.into()], self.is_announced));
+            self.problems
+                .set(self.follower.path(), [error.into()], self.is_announced);
         }
+        self.snapshot.problems = self.problems.to_vec();
+        updates.set_snapshot(self.id, self.snapshot.clone());
     }
 
-    fn read_slice(&mut self, out: &mut Vec<Change>) -> io::Result<()> {
+    fn read_slice(&mut self, updates: &mut Updates) -> io::Result<()> {
         let mut keys = Vec::new();
         let progress = self.follower.advance_checked(
             |record| Ok(ParsedRecord::new(record)),
@@ -180,29 +189,26 @@ impl EventLog {
         }
         if !self.is_announced {
             self.is_announced = true;
-            out.push(Change::Log(LogFile {
-                is_archive: false,
-                path: self.path().to_owned(),
-                decode: messages::from_log_line,
-            }));
+            updates.start_log(
+                self.id,
+                LogFile {
+                    is_archive: false,
+                    path: self.path().to_owned(),
+                    decode: messages::from_log_line,
+                },
+            );
         }
-        out.push(Change::Logged {
-            keys,
-            end: progress.end,
-        });
+        updates.extend_log(self.id, keys, progress.end);
         if let Some(faults) = progress.faults {
-            out.push(problems(self.path(), faults, false));
+            self.problems.set(self.follower.path(), faults, false);
         }
         self.has_backlog = progress.more;
         // Gates wait for the end of the log, because a review that failed near the start has most
         // likely passed further on.
         if !self.has_backlog {
             self.follower.rest();
-            out.push(Change::Snapshot(Box::new(Snapshot {
-                members: self.roster.members(),
-                gates: self.gate_results.gates(self.id, &Route::Lead),
-                ..Snapshot::default()
-            })));
+            self.snapshot.members = self.roster.members();
+            self.snapshot.gates = self.gate_results.gates(self.id, &Route::Lead);
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::FOLDER;
 use super::event_log::{EventLog, LoggedDispute};
 use crate::files::{self, ChangedPaths, Folder};
-use crate::model::{Change, Changes, PartId, RequestId, TeamHead};
+use crate::model::{PartId, RequestId, TeamInfo, Updates};
 
 const EXTENSION: &str = "ndjson";
 /// The one log of current releases.
@@ -61,8 +61,8 @@ impl LogSet {
     pub fn refresh(
         &mut self,
         changed_paths: &ChangedPaths,
-        head: &TeamHead,
-        changes: &mut Changes,
+        info: &TeamInfo,
+        updates: &mut Updates,
     ) -> bool {
         let mut has_changed = false;
         let mut paths = Vec::new();
@@ -70,15 +70,13 @@ impl LogSet {
         paths.extend(self.old_folder.changed(changed_paths));
         for path in paths {
             if let Some(precedence) = precedence(&path) {
-                self.track(path, precedence, head, changes);
+                self.track(path, precedence, info, updates);
                 has_changed = true;
             }
         }
         for log in &mut self.logs {
             if log.has_backlog {
-                let mut out = Vec::new();
-                log.advance(&mut out);
-                changes.extend(out.into_iter().map(|change| (log.id, change)));
+                log.advance(updates);
                 has_changed = true;
             }
         }
@@ -86,19 +84,17 @@ impl LogSet {
     }
 
     /// Takes note that the log at `path` has appeared, changed or gone.
-    fn track(&mut self, path: PathBuf, precedence: u8, head: &TeamHead, changes: &mut Changes) {
+    fn track(&mut self, path: PathBuf, precedence: u8, info: &TeamInfo, updates: &mut Updates) {
         let exists = files::is_present(&path);
         match self.logs.iter().position(|log| log.path() == path) {
             Some(index) if exists => self.logs[index].has_backlog = true,
-            Some(index) => changes.push((self.logs.remove(index).id, Change::Forget)),
+            Some(index) => updates.remove(self.logs.remove(index).id),
             None if exists => {
-                let log = EventLog::new(path);
-                let head = TeamHead {
+                let info = TeamInfo {
                     precedence,
-                    ..head.clone()
+                    ..info.clone()
                 };
-                changes.push((log.id, Change::from(head)));
-                self.logs.push(log);
+                self.logs.push(EventLog::new(path, info));
             }
             None => {}
         }

@@ -37,12 +37,11 @@ use self::roster::Roster;
 use super::Framework;
 use crate::files::{self, ChangedPaths, Database, Program};
 use crate::model::{
-    AgentName, AlertKind, Change, Changes, Choice, Digest, FrameworkRules, PartId, Receipt,
-    Request, RequestId, RequestKind, Route, Snapshot, Stage, System, TeamHead, TeamState, Time,
+    AgentName, AlertKind, Choice, Digest, FrameworkRules, PartId, Receipt, Request, RequestId,
+    RequestKind, Route, Snapshot, Stage, System, TeamInfo, TeamState, Time, Updates,
 };
 use crate::sources::cached_file::CachedFile;
-use crate::sources::fields::problems;
-use crate::sources::{Source, WriteOp};
+use crate::sources::{FileProblems, Source, WriteOp};
 
 const SYSTEM: System = System("opencastle");
 const FOLDER: &str = ".opencastle";
@@ -82,7 +81,9 @@ struct OpenCastleSource {
     /// The `opencastle` program. It is looked for only once there is a database for it to change.
     command: Option<Program>,
     is_engine_running: bool,
-    is_shown: bool,
+    /// Every snapshot shares these, so that the store sees that they have not changed.
+    rules: Arc<OpenCastleRules>,
+    problems: FileProblems,
 }
 
 /// Who raised a request, and so where its answer is written.
@@ -110,7 +111,8 @@ impl OpenCastleSource {
             logs: LogSet::new(project),
             command: None,
             is_engine_running: false,
-            is_shown: false,
+            rules: Arc::new(OpenCastleRules),
+            problems: FileProblems::default(),
             folder,
         }
     }
@@ -140,35 +142,24 @@ impl OpenCastleSource {
         has_changed
     }
 
-    fn publish(&mut self, out: &mut Vec<Change>) {
-        let was_shown = self.is_shown;
-        self.is_shown = self.has_any_file();
-        if !self.is_shown {
-            out.push(Change::Forget);
+    fn report(&mut self, updates: &mut Updates) {
+        if !self.has_any_file() {
+            updates.remove(self.id);
             return;
         }
-        if !was_shown {
-            out.push(Change::FrameworkRules(Arc::new(OpenCastleRules)));
-        }
-        let state = if self.is_engine_running {
-            TeamState::Live
-        } else {
-            TeamState::Unknown
-        };
-        out.push(Change::from(TeamHead {
-            state,
-            ..TeamHead::guest(SYSTEM, &self.project)
-        }));
-        out.push(Change::Snapshot(Box::new(self.snapshot())));
-        out.push(problems(
-            self.convoy.path(),
-            self.convoy.faults(),
-            self.convoy.is_stale(),
-        ));
+        let convoy = &self.convoy;
+        self.problems
+            .set(convoy.path(), convoy.faults(), convoy.is_stale());
+        updates.set_snapshot(self.id, self.snapshot());
     }
 
     fn snapshot(&self) -> Snapshot {
-        let mut snapshot = Snapshot::default();
+        let mut snapshot = Snapshot::new(TeamInfo::of_project(SYSTEM, &self.project));
+        if self.is_engine_running {
+            snapshot.info.state = TeamState::Live;
+        }
+        snapshot.rules = Some(self.rules.clone());
+        snapshot.problems = self.problems.to_vec();
         let mut roster = Roster::new(self.id);
         if let Some(checkpoint) = &self.checkpoint.value {
             checkpoint.add_to(&mut snapshot, &mut roster, self.checkpoint.is_unreadable);
@@ -294,23 +285,21 @@ impl Source for OpenCastleSource {
         folders.push(self.folder.clone());
     }
 
-    fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, changes: &mut Changes) {
+    fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, updates: &mut Updates) {
         let id = self.id;
-        let mut out = Vec::new();
         let mut has_changed = self.refresh_convoy(changed_paths, now);
-        has_changed |= self.disputes.refresh(changed_paths, &mut out);
-        has_changed |= self.failures.refresh(changed_paths, &mut out);
-        has_changed |= self
-            .checkpoint
-            .refresh(changed_paths, &mut out, |text, faults| {
-                checkpoint::parse(text, id, faults)
-            });
-        let head = TeamHead::guest(SYSTEM, &self.project);
-        has_changed |= self.logs.refresh(changed_paths, &head, changes);
+        has_changed |= self.disputes.refresh(changed_paths, &mut self.problems);
+        has_changed |= self.failures.refresh(changed_paths, &mut self.problems);
+        has_changed |=
+            self.checkpoint
+                .refresh(changed_paths, &mut self.problems, |text, faults| {
+                    checkpoint::parse(text, id, faults)
+                });
+        let info = TeamInfo::of_project(SYSTEM, &self.project);
+        has_changed |= self.logs.refresh(changed_paths, &info, updates);
         if has_changed {
-            self.publish(&mut out);
+            self.report(updates);
         }
-        changes.extend(out.into_iter().map(|change| (id, change)));
     }
 
     fn has_backlog(&self) -> bool {
@@ -336,7 +325,7 @@ impl Source for OpenCastleSource {
         _: PartId,
         op: WriteOp,
         now: Time,
-        changes: &mut Changes,
+        updates: &mut Updates,
     ) -> anyhow::Result<Receipt> {
         let WriteOp::Answer {
             request,
@@ -357,7 +346,7 @@ impl Source for OpenCastleSource {
         };
         let _lock = files::exclusive(locked)
             .with_context(|| format!("cannot lock {}", locked.display()))?;
-        self.catch_up(now, changes);
+        self.catch_up(now, updates);
         match origin {
             RequestOrigin::LeadDispute => self.answer_dispute(request, choice, note, now),
             RequestOrigin::LeadFailure => {
@@ -370,9 +359,7 @@ impl Source for OpenCastleSource {
                 let database = &mut self.convoy;
                 let receipt =
                     convoy_failures::answer(database, &self.project, &request.id, choice, note);
-                let mut out = Vec::new();
-                self.publish(&mut out);
-                changes.extend(out.into_iter().map(|change| (self.id, change)));
+                self.report(updates);
                 receipt
             }
         }

@@ -14,9 +14,9 @@ use anyhow::bail;
 use self::pipeline::Pipeline;
 use super::Framework;
 use crate::files::ChangedPaths;
-use crate::model::{Change, Changes, Digest, PartId, Receipt, Snapshot, System, TeamHead, Time};
+use crate::model::{Digest, PartId, Receipt, Snapshot, System, TeamInfo, Time, Updates};
 use crate::sources::cached_file::CachedFile;
-use crate::sources::{Source, WriteOp};
+use crate::sources::{FileProblems, Source, WriteOp};
 
 const SYSTEM: System = System("safe");
 const CONFIG: &str = ".claude/team-config.json";
@@ -32,7 +32,7 @@ pub(super) const FRAMEWORK: Framework = Framework {
 /// The source for one project's `team-config.json`.
 struct Safe {
     id: PartId,
-    head: TeamHead,
+    info: TeamInfo,
     /// Holds `None` when the file belongs to another tool that uses the same name.
     config: CachedFile<Option<Arc<Pipeline>>>,
 }
@@ -41,7 +41,7 @@ impl Safe {
     fn new(project: &Path) -> Self {
         Self {
             id: PartId(Digest::of([SYSTEM.0, &project.to_string_lossy()])),
-            head: TeamHead::guest(SYSTEM, project),
+            info: TeamInfo::of_project(SYSTEM, project),
             config: CachedFile::new(project.join(CONFIG)),
         }
     }
@@ -56,32 +56,28 @@ impl Source for Safe {
         folders.extend(self.config.folder());
     }
 
-    fn refresh(&mut self, changed_paths: &ChangedPaths, _: Time, changes: &mut Changes) {
+    fn refresh(&mut self, changed_paths: &ChangedPaths, _: Time, updates: &mut Updates) {
         let id = self.id;
         let mut is_safe_config = self.pipeline().is_some();
-        // Any change to the file replaces everything that was reported before.
-        let mut out = vec![Change::Forget];
+        let mut problems = FileProblems::default();
         let parse = |text: &str, faults: &mut Vec<_>| {
             // For a file that does not parse, this key is the only sign that it is SAFe's.
             is_safe_config |= text.contains(config::STEPS_KEY);
             Ok(config::parse(text, id, faults)?.map(Arc::new))
         };
-        if !self.config.refresh(changed_paths, &mut out, parse) {
+        if !self.config.refresh(changed_paths, &mut problems, parse) {
             return;
         }
+        let mut snapshot = Snapshot::new(self.info.clone());
+        snapshot.problems = problems.to_vec();
         if let Some(pipeline) = self.pipeline() {
-            out.push(Change::FrameworkRules(pipeline.clone()));
-            out.push(Change::Snapshot(Box::new(Snapshot {
-                facts: pipeline.facts.clone(),
-                ..Snapshot::default()
-            })));
-            out.push(Change::from(self.head.clone()));
+            snapshot.rules = Some(pipeline.clone());
+            snapshot.facts = pipeline.facts.clone();
+            updates.set_snapshot(id, snapshot);
         } else if is_safe_config && self.config.is_unreadable {
-            // The part needs its head for the file's problem to be shown.
-            out.push(Change::from(self.head.clone()));
-        }
-        for change in out {
-            changes.push((id, change));
+            updates.set_snapshot(id, snapshot);
+        } else {
+            updates.remove(id);
         }
     }
 
@@ -94,7 +90,7 @@ impl Source for Safe {
         _: PartId,
         _: WriteOp,
         _: Time,
-        _: &mut Changes,
+        _: &mut Updates,
     ) -> anyhow::Result<Receipt> {
         bail!("no SAFe file takes a decision")
     }

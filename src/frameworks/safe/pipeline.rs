@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::stage::{ARCHITECT_REVIEW, Stage, has_role, normalize};
 use super::stops;
 use crate::model::{
-    AgentName, AlertKind, Criterion, Fact, FrameworkRules, Gate, GateStatus, LEAD, Message,
+    AgentName, AlertKind, Criterion, Fact, FrameworkRules, Gate, GateStatus, LEAD, Message, PartId,
     Request, Task, TaskGraph, TaskNode, TaskStatus, Text,
 };
 
@@ -38,7 +38,11 @@ pub struct Step {
 
 impl Pipeline {
     /// The tasks of each step, by the step's id.
-    fn tasks_by_step<'a>(&'a self, graph: &'a TaskGraph) -> HashMap<&'a str, Vec<&'a TaskNode>> {
+    fn tasks_by_step<'a>(
+        &'a self,
+        graph: &'a TaskGraph,
+        client_part: Option<PartId>,
+    ) -> HashMap<&'a str, Vec<&'a TaskNode>> {
         // A step that the project has added is matched by a task whose title is the step's id.
         let mut added_by_title = HashMap::default();
         for step in &self.steps {
@@ -48,8 +52,8 @@ impl Pipeline {
         }
         let mut by_step = HashMap::<&str, Vec<&TaskNode>>::default();
         for node in &graph.tasks {
-            // Only the client's own tasks take a verdict, and it numbers them.
-            let is_clients = node.task.id.parse::<u64>().is_ok();
+            // Only the client's own tasks take a verdict.
+            let is_clients = Some(node.task.source) == client_part;
             if !is_clients || node.status == TaskStatus::Cancelled {
                 continue;
             }
@@ -148,8 +152,8 @@ impl FrameworkRules for Pipeline {
         Some(self.role_of(name)?.title.clone())
     }
 
-    fn gates(&self, graph: &TaskGraph) -> Vec<Gate> {
-        let mut tasks_by_step = self.tasks_by_step(graph);
+    fn gates(&self, graph: &TaskGraph, client_part: Option<PartId>) -> Vec<Gate> {
+        let mut tasks_by_step = self.tasks_by_step(graph, client_part);
         let mut gates = Vec::new();
         let mut previous_is_done = false;
         for step in &self.steps {

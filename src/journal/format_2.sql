@@ -1,0 +1,13 @@
+-- Format version 2.
+
+-- The client that ran the team. Format 1 knew only Claude Code.
+ALTER TABLE runs ADD COLUMN client TEXT NOT NULL DEFAULT 'claude-code';
+
+-- The member that completed a task, which says who passed a gate once the transcripts are gone.
+ALTER TABLE tasks ADD COLUMN completed_by TEXT;
+
+-- The work in a run's transcripts that cannot be tied to a member, in the form of members.work.
+CREATE TABLE unattributed_work (
+    run  TEXT PRIMARY KEY,
+    work TEXT NOT NULL
+);

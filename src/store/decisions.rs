@@ -1,0 +1,93 @@
+//! What the person has decided about one team.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::Revision;
+use super::message_buffer::MessageBuffer;
+use super::part::Part;
+use crate::model::{
+    Delivery, Digest, Mark, Message, MessageKey, MessageKind, Origin, Plan, PlanOutcome, RequestId,
+    WAVEDECK,
+};
+
+pub struct TeamDecisions {
+    /// Oldest first.
+    pub all: Arc<[Delivery]>,
+    pub plans: Vec<Plan>,
+    /// A message for each decision that left none of its own.
+    pub mail: MessageBuffer,
+    /// The digest of each plan that was approved.
+    pub approved: HashSet<Digest>,
+    /// The requests whose answer was written, and the alerts that were dismissed.
+    pub answered: HashSet<RequestId>,
+}
+
+impl TeamDecisions {
+    /// Picks out the decisions about the team that has this as its first part.
+    pub fn about<'a>(
+        first: &Part,
+        deliveries: impl Iterator<Item = &'a Delivery>,
+        revision: Revision,
+    ) -> Self {
+        let mut all: Vec<Delivery> = deliveries
+            .filter(|one| one.origin != Origin::Agent && one.is_about(first.id, first.info()))
+            .cloned()
+            .collect();
+        all.sort_by_key(|delivery| delivery.time);
+
+        let mut messages = Vec::new();
+        let mut answered = HashSet::default();
+        for delivery in &all {
+            if !delivery.receipt.is_message {
+                messages.push(Arc::new(to_message(delivery)));
+            }
+            if let Some((request, _)) = &delivery.answered
+                && delivery.was_written()
+            {
+                answered.insert(request.clone());
+            }
+        }
+        let plans: Vec<Plan> = all.iter().filter_map(Delivery::plan).collect();
+        let approved = plans
+            .iter()
+            .filter(|plan| plan.fate == PlanOutcome::Approved)
+            .map(|plan| Digest::of_plan(&plan.body))
+            .collect();
+        Self {
+            all: all.into(),
+            plans,
+            mail: MessageBuffer::new(messages, revision),
+            approved,
+            answered,
+        }
+    }
+}
+
+fn to_message(delivery: &Delivery) -> Message {
+    let receipt = &delivery.receipt;
+    let is_unsent_message =
+        delivery.answered.is_none() && receipt.to.is_some() && receipt.stage.failure().is_some();
+    let (kind, text) = if delivery.note.is_empty() {
+        (MessageKind::Decision, delivery.summary.clone())
+    } else if is_unsent_message {
+        // A message that could not be written reads as itself, so that it can be sent again.
+        (MessageKind::Message, delivery.note.clone())
+    } else {
+        let text = format!("{}: {}", delivery.summary, delivery.note);
+        (MessageKind::Decision, text.into())
+    };
+    Message {
+        key: MessageKey {
+            time: delivery.time,
+            place: delivery.id.0,
+        },
+        time: Some(delivery.time),
+        from: WAVEDECK.into(),
+        to: receipt.to.clone(),
+        kind,
+        text,
+        mark: Some(Mark::Stage(receipt.stage.clone())),
+    }
+}

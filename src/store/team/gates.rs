@@ -1,0 +1,43 @@
+//! A team's gates: those that its parts declare, and those that follow from its tasks.
+
+use std::sync::Arc;
+
+use super::NO_LEAD;
+use crate::insight;
+use crate::model::{Gate, GateStatus, Route, Team};
+use crate::store::groups::rules_of;
+use crate::store::part::Part;
+
+pub fn join(parts: &[&Part], team: &Team) -> Vec<Arc<Gate>> {
+    let client_part = parts[0].info().is_client_run().then_some(parts[0].id);
+    let declared = parts.iter().flat_map(|part| &part.snapshot.gates).cloned();
+    let derived = rules_of(parts)
+        .flat_map(|rules| rules.gates(&team.graph, client_part))
+        .map(Arc::new);
+    let mut gates = insight::joined_gates(&team.graph, declared.chain(derived));
+    for gate in &mut gates {
+        let gate = Arc::make_mut(gate);
+        if gate.route == Route::Lead && team.listening_lead().is_none() {
+            gate.route = Route::Nowhere(NO_LEAD);
+        }
+        gate.unreviewed |= passed_without_review(gate, team);
+        insight::attribute_gate(gate, &team.graph, &team.decisions);
+    }
+    gates
+}
+
+/// A shell command can complete a held gate's task without the hook seeing it, and any call can
+/// complete one that a person has failed.
+fn passed_without_review(gate: &Gate, team: &Team) -> bool {
+    if gate.status != GateStatus::Passed {
+        return false;
+    }
+    let Some(node) = gate.task.as_ref().and_then(|id| team.graph.task(id)) else {
+        return false;
+    };
+    match node.task.verdict {
+        Some(GateStatus::Passed) => false,
+        Some(GateStatus::Failed) => true,
+        _ => team.is_held(gate),
+    }
+}
