@@ -4,21 +4,13 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::DashboardState;
 use super::folder::{DASHBOARD_LOCKS, HoldFolder, RunConfig, remove};
 use crate::files::{self, Durability, process};
 use crate::model::Digest;
 
 const LOCK_EXTENSION: &str = "seat";
 const SUPERVISED: &str = "supervised";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum DashboardState {
-    /// No dashboard has supervised this run, or the last one quit.
-    Absent,
-    /// A dashboard died or is suspended. Its person never chose to stop supervising.
-    Lost,
-    Present,
-}
 
 /// Containers that share the hold folder use the same pids, so a process's name includes its
 /// pid namespace.

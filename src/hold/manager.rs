@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
+use super::Answer;
 use super::coverage::{Coverage, Registration};
 use super::folder::{HoldFolder, HoldSettings};
-use super::request::{Answer, PendingRequest};
+use super::request::PendingRequest;
 use super::team::RunningTeam;
 use crate::files::ChangedPaths;
 use crate::model::{

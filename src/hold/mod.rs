@@ -1,7 +1,7 @@
 //! Where the hook and the dashboard meet: a folder of small files, with no daemon and no port.
 //!
 //! ```text
-//! <root>/runs/<team id>/
+//! <root>/runs/<run id>/
 //!     run.json               which team this is, and how long its hooks wait
 //!     task-list              the task list that the team's hooks have seen it use
 //!     seats/<process>.seat   a lock file for each dashboard, removed when that dashboard quits
@@ -31,13 +31,17 @@ mod manager;
 mod orders;
 mod request;
 mod team;
+mod wait_loop;
 
 pub use coverage::{Coverage, covering_settings};
-pub use dashboards::DashboardState;
 pub use folder::{HoldFolder, HoldSettings, RunConfig, Timeouts};
 pub use manager::HoldManager;
 pub use orders::task_list_has_orders;
-pub use request::{Answer, PendingRequest};
+pub use request::PendingRequest;
+pub use wait_loop::{ClientTeam, Notice, Wait, WaitLoop};
+
+pub use crate::rules::call::DashboardState;
+pub use crate::rules::call::answer::Answer;
 
 #[cfg(test)]
 mod fixture {

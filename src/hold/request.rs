@@ -4,11 +4,11 @@ use std::fs::{File, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, bail};
-use serde::{Deserialize, Serialize};
 
+use super::Answer;
 use super::folder::{ANSWERS, HoldFolder, WAITING, load};
 use crate::files::{self, Durability};
 use crate::model::{Choice, Digest, HookResultId, Request, RequestId, Route};
@@ -25,39 +25,21 @@ pub(super) enum HookProcess {
     Killed,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Answer {
-    Chosen {
-        choice: Choice,
-        note: String,
-    },
-    /// Refused, and the agent's turn is ended so that it can read its inbox.
-    Dismiss,
-    /// The person ended all holding.
-    Release,
-    /// The hook's own answer, which keeps a late one from a person from seeming to count.
-    Withdrawn {
-        because: String,
-    },
-}
-
-impl Answer {
-    fn as_outcome(&self) -> String {
-        match self {
-            Self::Chosen {
-                choice: Choice::Approve,
-                ..
-            } => "has already been approved".to_owned(),
-            Self::Chosen {
-                choice: Choice::Reject,
-                ..
-            }
-            | Self::Dismiss => "has already been rejected".to_owned(),
-            Self::Chosen { choice, .. } => format!("has already been answered ({choice})"),
-            Self::Release => "has already been released".to_owned(),
-            Self::Withdrawn { because } => format!("is no longer waiting: {because}"),
+/// Completes "request p1a2b3 …", for someone whose answer came too late.
+fn too_late(earlier: &Answer) -> String {
+    match earlier {
+        Answer::Chosen {
+            choice: Choice::Approve,
+            ..
+        } => "has already been approved".to_owned(),
+        Answer::Chosen {
+            choice: Choice::Reject,
+            ..
         }
+        | Answer::Dismiss => "has already been rejected".to_owned(),
+        Answer::Chosen { choice, .. } => format!("has already been answered ({choice})"),
+        Answer::Release => "has already been released".to_owned(),
+        Answer::Withdrawn { because } => format!("is no longer waiting: {because}"),
     }
 }
 
@@ -204,7 +186,7 @@ impl HoldFolder {
                 because: "its hook has ended".to_owned(),
             },
         };
-        Some(format!("request {id} {}", answer.as_outcome()))
+        Some(format!("request {id} {}", too_late(&answer)))
     }
 
     /// Gives an answer, and waits a moment to learn from the hook whether the answer stands.
@@ -217,12 +199,15 @@ impl HoldFolder {
             .write_answer(id, answer)
             .context("cannot write the answer")?;
         if let Some(earlier) = earlier {
-            bail!("request {id} {}", earlier.as_outcome());
+            bail!("request {id} {}", too_late(&earlier));
         }
-        let started = Instant::now();
-        while files::is_locked(&self.request_path(id)) && started.elapsed() < HOOK_REACTS_WITHIN {
-            std::thread::sleep(Duration::from_millis(1));
-        }
+        let hook_has_let_go = || !files::is_locked(&self.request_path(id));
+        files::retry(
+            HOOK_REACTS_WITHIN,
+            Duration::from_millis(1),
+            hook_has_let_go,
+            |&has| has,
+        );
         if let Some(because) = self.why_void(id) {
             bail!("request {id} is no longer waiting: {because}");
         }

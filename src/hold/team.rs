@@ -6,8 +6,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::DashboardState;
 use super::coverage;
-use super::dashboards::DashboardState;
 use super::folder::{ANSWERS, DASHBOARD_LOCKS, HoldFolder, HoldSettings, RunConfig, WAITING, load};
 use super::request::{HOOK_DIED, HookProcess, RESULT_EXTENSION};
 use crate::files::{self, ChangedPaths, Folder};

@@ -1,2 +1,4 @@
 //! What may happen, as pure functions: whether a person's act can be taken, and what the hook does
 //! with an agent's call.
+
+pub mod call;

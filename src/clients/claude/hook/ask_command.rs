@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Event;
+use super::event::Event;
 use super::user_rules::UserRules;
+use crate::files;
 
 const PROGRAM: &str = "wavedeck";
 
@@ -12,6 +13,10 @@ const VALUE_OPTIONS: [&str; 5] = ["--from", "--kind", "--body", "--option", "--t
 
 /// Whether the call runs this very program's `ask` and nothing else, and no rule of the user's objects.
 pub fn is_allowed(event: &Event) -> bool {
+    // Clients too old to give their pid let a hook's "allow" overrule the user's own rules.
+    if event.is_prompt || event.client_pid.is_none() {
+        return false;
+    }
     let Some(command) = event.input.text("command") else {
         return false;
     };
@@ -24,7 +29,7 @@ pub fn is_allowed(event: &Event) -> bool {
             "command" | "description" | "timeout" | "run_in_background"
         )
     });
-    if event.tool != "Bash" || !has_only_plain_inputs || event.ensure_plain().is_err() {
+    if event.tool != "Bash" || !has_only_plain_inputs || event.is_input_ambiguous() {
         return false;
     }
     let Some(words) = literal_words(&command) else {
@@ -43,12 +48,19 @@ pub fn is_allowed(event: &Event) -> bool {
 /// The words of one simple command in which a shell has nothing to expand, redirect or run.
 /// Only what is known to be literal in both bash and zsh passes; a general splitter would not say.
 fn literal_words(command: &str) -> Option<Vec<String>> {
+    if command.contains('\0') {
+        return None;
+    }
     let mut words = Vec::new();
     let mut word: Option<String> = None;
     let mut chars = command.trim_matches([' ', '\t', '\n']).chars();
     while let Some(next) = chars.next() {
         match next {
-            ' ' | '\t' => words.extend(word.take()),
+            ' ' | '\t' => {
+                if let Some(word) = word.take() {
+                    words.push(word);
+                }
+            }
             '\\' => match chars.next()? {
                 '\n' => {}
                 escaped => word.get_or_insert_default().push(escaped),
@@ -67,9 +79,8 @@ fn literal_words(command: &str) -> Option<Vec<String>> {
             _ => return None,
         }
     }
-    words.extend(word);
-    if command.contains('\0') {
-        return None;
+    if let Some(word) = word {
+        words.push(word);
     }
     Some(words)
 }
@@ -106,18 +117,11 @@ fn are_own_arguments(arguments: &[String]) -> bool {
 }
 
 fn is_this_program(word: &str) -> bool {
-    let found = if word == PROGRAM {
-        first_on_path()
-    } else if Path::new(word).is_absolute() {
-        Some(PathBuf::from(word))
-    } else {
-        None
-    };
-    let Some(found) = found else {
-        return false;
-    };
-    let own = std::env::current_exe().and_then(|own| own.canonicalize());
-    matches!((found.canonicalize(), own), (Ok(found), Ok(own)) if found == own)
+    if word == PROGRAM {
+        return first_on_path().is_some_and(|found| files::is_this_program(&found));
+    }
+    let path = Path::new(word);
+    path.is_absolute() && files::is_this_program(path)
 }
 
 /// `None` also when a relative folder comes first, since that depends on where the shell stands.

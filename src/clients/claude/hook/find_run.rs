@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Event;
+use super::event::Event;
 use crate::clients::claude::catalog::TranscriptHeader;
 use crate::clients::claude::config::Config;
 use crate::clients::claude::layout::{Layout, session_mark, team_key, team_mark};
@@ -93,30 +93,26 @@ pub struct FoundRun {
 
 impl Client {
     /// Most calls need nothing from wavedeck, and for those this reads no team's file.
-    pub(super) fn find_run(
-        event: &Event,
-        pid: Option<u32>,
-        may_wait: bool,
-    ) -> Option<(Self, FoundRun)> {
+    pub(super) fn find_run(event: &Event) -> Option<(Self, FoundRun)> {
         let layout = event.layout;
-        let pane = pid.and_then(PaneTeammate::of_process);
+        let pane = event.client_pid.and_then(PaneTeammate::of_process);
         let has_held_gates = has_held_gates(event, pane.as_ref());
 
         let mut runs: Vec<HoldFolder> = HoldFolder::all(&layout.holds()).collect();
         // The dashboard learns which task list a team uses from its calls to the task tools.
-        if !(may_wait || event.is_about_tasks() || has_held_gates) {
+        if !(event.may_wait() || event.is_about_tasks() || has_held_gates) {
             runs.retain(HoldFolder::may_have_orders);
             if runs.is_empty() {
                 return None;
             }
         }
-        let client = Self::new(event, pid, pane);
+        let client = Self::new(event, pane);
         let found = client.find_among(layout, runs);
 
         let is_supervised = found
             .as_ref()
             .is_some_and(|found| found.run.was_ever_supervised());
-        let could_be_held = event.is_plan() || event.tool == "TaskUpdate";
+        let could_be_held = event.is_plan() || event.is_task_update();
         if !is_supervised
             && could_be_held
             && let Some(covered) = client.hold_for_covering_dashboard(layout)
@@ -131,8 +127,9 @@ impl Client {
         Some((client, found?))
     }
 
-    fn new(event: &Event, pid: Option<u32>, pane: Option<PaneTeammate>) -> Self {
-        let transcript = PathBuf::from(&*event.fields.text("transcript_path").unwrap_or_default());
+    fn new(event: &Event, pane: Option<PaneTeammate>) -> Self {
+        let pid = event.client_pid;
+        let transcript = event.payload.transcript_path.clone().unwrap_or_default();
         let pane = pane.or_else(|| PaneTeammate::of_transcript(&transcript));
         let mut keys = Vec::new();
         if let Some(pane) = &pane {
@@ -142,8 +139,8 @@ impl Client {
                 keys.push(pid_key(pid, None));
                 keys.push(pid_key(pid, process::namespace().as_deref()));
             }
-            if let Some(session) = event.fields.text("session_id") {
-                keys.push(session_mark(&session));
+            if let Some(session) = &event.payload.session_id {
+                keys.push(session_mark(session));
             }
         }
         Self {
@@ -281,7 +278,7 @@ impl FoundRun {
 /// list, after the start of the lead's session id.
 fn has_held_gates(event: &Event, pane: Option<&PaneTeammate>) -> bool {
     let layout = event.layout;
-    let session = event.fields.text("session_id").unwrap_or_default();
+    let session = event.payload.session_id.as_deref().unwrap_or_default();
     let team = match pane {
         Some(pane) => pane.team_key.clone(),
         None => format!("session-{}", session.get(..8).unwrap_or_default()),

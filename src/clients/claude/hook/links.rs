@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::Event;
+use super::event::Event;
 use crate::model::{Detour, Text};
 
 /// The kernel gives up after this many links, and so does the call.
@@ -37,16 +37,16 @@ pub fn resolve(path: &Path) -> PathBuf {
 
 /// The call's paths that lead out of the project, to another place than they spell.
 pub fn detours(event: &Event, project: Option<&Path>) -> Vec<Detour> {
-    let cwd = event.cwd();
-    let Some(project) = project.or(cwd.as_deref()) else {
+    let cwd = event.payload.cwd.as_deref();
+    let Some(project) = project.or(cwd) else {
         return Vec::new();
     };
-    let cwd = cwd.as_deref().unwrap_or(project);
+    let cwd = cwd.unwrap_or(project);
     let real_project = resolve(project);
 
     let mut paths = named_paths(event);
     if event.is_command() {
-        // The system's own links, such as `/bin`, are no news.
+        // The system's own links, such as `/bin`, need no warning.
         let starts_in_project =
             |word: &String| Path::new(word).is_relative() || Path::new(word).starts_with(project);
         let command = event.input.text("command").unwrap_or_default();

@@ -1,33 +1,47 @@
-//! The request that a person reads before allowing a call.
+//! A request for permission: what a person reads before allowing a call.
 
 use serde::Deserialize;
 
-use super::caller::Caller;
+use super::event::Event;
+use super::prompt::{self, Outcome};
+use super::reply::Reply;
+use super::supervised_call::SupervisedCall;
 use super::user_rules::UserRules;
-use super::{Event, Reply, links, tamper};
-use crate::clients::claude::call;
+use super::{links, wording};
+use crate::clients::claude::call::permission;
 use crate::files;
 use crate::model::{Orders, Request, Route, Text};
+use crate::rules::call as rules;
 
-pub fn request(caller: &Caller, event: &Event, orders: &Orders) -> Request {
-    let mut request = call::permission(&event.tool, &event.input, Route::Prompt);
-    let project = caller
+pub fn hold(call: &SupervisedCall) -> anyhow::Result<Reply> {
+    let request = request(call, &call.agent.orders()?);
+    match prompt::hold(call, vec![request], None)? {
+        Outcome::Answered(answers) => match answers.first() {
+            Some(answer) => Ok(rules::answer::to_permission(answer).into()),
+            None => Ok(Reply::Silence),
+        },
+        Outcome::Unanswered(reply) => Ok(reply),
+    }
+}
+
+fn request(call: &SupervisedCall, orders: &Orders) -> Request {
+    let SupervisedCall { agent, event, .. } = call;
+    let mut request = permission(&event.tool, &event.input, Route::Prompt);
+    let project = agent
         .config
         .as_ref()
         .and_then(|config| config.project.as_deref());
     let details = &mut request.details;
-    details.subagent = subagent(caller, event);
-    details.folder = event
-        .cwd()
-        .map(|folder| Text::verbatim_line(&folder.to_string_lossy()));
+    details.subagent = subagent(call);
+    if let Some(folder) = &event.payload.cwd {
+        details.folder = Some(Text::verbatim_line(&folder.to_string_lossy()));
+    }
     details.detours = links::detours(event, project);
     details.reason = reason(event);
-    if orders.plan(&caller.id()).is_some() {
-        let warning = format!("No person has approved the plan of {}.", caller.id());
-        details.warnings.push(warning.into());
-    }
-    if let Some(Reply::Ask(warning)) = tamper::check(caller, event, orders) {
-        details.warnings.push(warning.into());
+    for warning in rules::prompt::warnings(&call.situation(orders)) {
+        details
+            .warnings
+            .push(wording::warning_in_request(&warning).into());
     }
 
     // Scripts and the journal read the title and the body alone.
@@ -46,29 +60,34 @@ pub fn request(caller: &Caller, event: &Event, orders: &Orders) -> Request {
 }
 
 /// The subagent's type, and what it was started for.
-fn subagent(caller: &Caller, event: &Event) -> Option<Text> {
+fn subagent(call: &SupervisedCall) -> Option<Text> {
     #[derive(Deserialize)]
     struct Meta {
         description: String,
     }
-    if !caller.is_subagent {
+    if !call.agent.caller.is_subagent {
         return None;
     }
-    let kind = event.fields.text("agent_type").unwrap_or("unnamed".into());
-    let meta = files::read_text(&caller.transcript.with_extension("meta.json"))
+    let kind = call
+        .event
+        .payload
+        .agent_type
+        .as_deref()
+        .unwrap_or("unnamed");
+    let meta = files::read_text(&call.agent.transcript.with_extension("meta.json"))
         .ok()
         .flatten()
         .and_then(|text| serde_json::from_str::<Meta>(&text).ok());
     Some(match meta {
         Some(meta) => Text::line(&format!("{kind}: {}", meta.description)),
-        None => Text::line(&kind),
+        None => Text::line(kind),
     })
 }
 
 /// The client does not tell a hook why it asks. Under an ask rule it suggests no rule of its own,
 /// so a rule is named only when it covers the call and nothing is suggested.
 fn reason(event: &Event) -> Option<Text> {
-    if !event.fields.list("permission_suggestions").is_empty() {
+    if event.suggests_rules() {
         return None;
     }
     let rules = UserRules::read(event);

@@ -1,269 +1,179 @@
-//! Holds a teammate's plan until a person decides it, and keeps the teammate to planning meanwhile.
+//! Keeps a plan waiting until a person decides it.
 
-use std::path::{Component, PathBuf};
+use std::{io, slice};
 
-use serde::Deserialize;
+use super::plan_file::{CHANGED, PlanFile};
+use super::prompt::{self, Outcome};
+use super::reply::Reply;
+use super::supervised_call::SupervisedCall;
+use super::{now, wording};
+use crate::hold::{Answer, Notice, PendingRequest, Wait};
+use crate::model::{HookResultId, Order, Request, Route};
+use crate::rules::call::{Verdict, answer};
 
-use super::caller::{Caller, Who};
-use super::wait_loop::{WaitLoop, now};
-use super::{Event, Reply, tail};
-use crate::files;
-use crate::hold::{Answer, DashboardState, PendingRequest};
-use crate::model::{Choice, HookResultId, Order, Request, RequestId, Route, Text};
-
-pub const CHANGED: &str = "the plan changed while it waited";
-pub const TRY_AGAIN: &str = "Do not start the work. Submit the plan again with ExitPlanMode.";
-
-/// The client reads a plan's file again on release, so the file is what a person must be shown.
-pub struct PlanFile {
-    path: Option<PathBuf>,
-    content: Option<String>,
-    submitted: String,
-}
-
-impl PlanFile {
-    pub fn of(event: &Event) -> std::io::Result<Self> {
-        let submitted = event.input.text("plan").unwrap_or_default().into_owned();
-        // Old clients do not say which file a plan came from.
-        let find = || {
-            let is_same = |path: &PathBuf| {
-                path.metadata()
-                    .is_ok_and(|file| file.len() == submitted.len() as u64)
-                    && files::read_text(path).is_ok_and(|text| text.as_ref() == Some(&submitted))
-            };
-            files::list(&event.layout.plans())
-                .filter(is_same)
-                .max_by_key(|path| files::modified(path))
-        };
-        let path = event
-            .input
-            .text("planFilePath")
-            .map(|path| PathBuf::from(&*path))
-            .or_else(find);
-        let mut file = Self {
-            path,
-            content: None,
-            submitted,
-        };
-        file.reread()?;
-        Ok(file)
-    }
-
-    /// Says whether it has changed.
-    pub fn reread(&mut self) -> std::io::Result<bool> {
-        let content = self.path.as_deref().map_or(Ok(None), files::read_text)?;
-        Ok(std::mem::replace(&mut self.content, content) != self.content)
-    }
-
-    pub fn text(&self) -> &str {
-        self.content.as_ref().unwrap_or(&self.submitted)
-    }
-
-    pub fn request(&self, caller: &Caller, event: &Event, route: Route) -> Request {
-        let body = Text::new(self.text());
-        let mut request = Request::plan(RequestId::default(), body, route);
-        request.from = Some(caller.id().name());
-        request.since = Some(now());
-        request.details.mode = Some(mode_after_approval(caller, event));
-        request
-    }
-}
-
-/// The hook cannot see the lead's mode, only what the lead's transcript last recorded.
-fn mode_after_approval(caller: &Caller, event: &Event) -> Text {
-    let mut modes = match lead_transcript(caller, event) {
-        Some(transcript) => tail::modes(&transcript),
-        None => Vec::new(),
-    };
-    let rule = if caller.who == Who::Lead {
-        modes.retain(|mode| mode.as_deref() != Some("plan"));
-        "approval restores the mode from before planning"
-    } else {
-        "approval gives it the lead's mode"
-    };
-    let Some(Some(mode)) = modes.last() else {
-        return format!("{rule}, which is not known").into();
-    };
-    let effect = match mode.as_str() {
-        "default" => " (asks before edits)",
-        "plan" => " (which gives a teammate default)",
-        "acceptEdits" => " (edits without asking)",
-        "bypassPermissions" => " (does anything without asking)",
-        "auto" => " (a model decides what may run)",
-        "dontAsk" => " (refuses what would ask)",
-        _ => "",
-    };
-    Text::line(&format!("{rule}, last recorded as {mode}{effect}"))
-}
-
-fn lead_transcript(caller: &Caller, event: &Event) -> Option<PathBuf> {
-    #[derive(Deserialize)]
-    struct Session {
-        #[serde(rename = "sessionId")]
-        id: String,
-    }
-    let config = caller.config.as_ref()?;
-    if !config
-        .member(&caller.id().name())
-        .is_some_and(|member| member.has_pane)
-    {
-        return Some(PathBuf::from(&*event.fields.text("transcript_path")?));
-    }
-    // `/clear` gives the lead a new session, which only the file of its process names.
-    let current = config.lead_process.as_ref().and_then(|lead| {
-        let file = event.layout.sessions().join(format!("{}.json", lead.pid));
-        serde_json::from_str::<Session>(&files::read_text(&file).ok()??).ok()
-    });
-    let session = match current {
-        Some(session) => session.id,
-        None => config.lead_session.clone()?,
-    };
-    let folder = event.layout.transcripts(config.project.as_ref()?);
-    files::child(&folder, &format!("{session}.jsonl")).ok()
-}
-
-pub fn hold(caller: &Caller, event: &Event, earlier: Option<&Order>) -> anyhow::Result<Reply> {
-    if earlier.is_none()
-        && (!caller.holds.plans || caller.run.dashboard_state() == DashboardState::Absent)
-    {
-        return Ok(Reply::Silence);
-    }
-    anyhow::ensure!(caller.has_run_config, "the team's run.json cannot be read");
-    let (mut wait_loop, mut file) = (WaitLoop::begin(caller)?, PlanFile::of(event)?);
-    let revision = if let Some(Order::Plan { revision, .. }) = earlier {
-        revision.saturating_add(1)
-    } else {
-        1
-    };
-    let plan_file = file
-        .path
-        .as_ref()
-        .map(|path| caller.run.relative_path(path));
+/// Holds a teammate's plan, which the client would otherwise approve by itself.
+pub fn hold(call: &SupervisedCall, revision: u32) -> anyhow::Result<Verdict> {
+    let run = &call.agent.run;
+    anyhow::ensure!(
+        call.agent.has_run_config,
+        "the team's run.json cannot be read"
+    );
+    let wait_loop = call.wait_loop()?;
+    let file = PlanFile::of(call.event)?;
+    let stored_path = file.path.as_ref().map(|path| run.relative_path(path));
     let new_order = || Order::Plan {
-        member: caller.id(),
+        member: call.agent.caller.id.clone(),
         revision,
-        file: plan_file.clone(),
+        file: stored_path.clone(),
         since: now(),
     };
     let order = new_order();
-    caller.run.give(&order)?;
+    run.give(&order)?;
 
-    let call = event.call_id();
-    let open = |file: &PlanFile, replaces| {
-        PendingRequest::open(
-            &caller.run,
-            &Request {
-                call: call.clone(),
-                revision,
-                replaces,
-                ..file.request(caller, event, Route::Hook)
-            },
-        )
-    };
-    let mut pending = open(&file, None)?;
-    let first_id = HookResultId::from(&pending.id);
-    let answer = loop {
-        let mut answer = wait_loop.round(|| pending.answer())?;
-        if let Some(cause) = wait_loop.reason_to_give_up().filter(|_| answer.is_none()) {
-            // The team's end takes the hold folder with it.
-            answer = pending
-                .withdraw(cause)
-                .unwrap_or(None)
-                .or(Some(Answer::Withdrawn {
-                    because: cause.to_owned(),
-                }));
-        }
-        let is_approval = |answer: &Answer| {
-            matches!(
-                answer,
-                Answer::Chosen {
-                    choice: Choice::Approve,
-                    ..
-                }
-            )
+    let verdict = wait_loop.run(&mut HeldPlan::open(call, file, revision)?)?;
+    // Another plan under the same name may have been held or decided meanwhile. So a refusal gives
+    // the order afresh, and an approval lifts only the order of this plan.
+    if verdict.is_refusal() {
+        _ = run.give(&new_order());
+    } else if run.orders()?.0.contains(&order) {
+        run.lift(&order)?;
+    }
+    Ok(verdict)
+}
+
+struct HeldPlan<'a> {
+    call: &'a SupervisedCall<'a>,
+    file: PlanFile,
+    revision: u32,
+    pending: PendingRequest,
+    /// The id of the first request, which a change to the file replaces.
+    first_id: HookResultId,
+}
+
+impl<'a> HeldPlan<'a> {
+    fn open(call: &'a SupervisedCall<'a>, file: PlanFile, revision: u32) -> io::Result<Self> {
+        let pending = PendingRequest::open(&call.agent.run, &request(call, &file, revision))?;
+        Ok(Self {
+            call,
+            file,
+            revision,
+            first_id: HookResultId::from(&pending.id),
+            pending,
+        })
+    }
+
+    /// Puts the file's new text before the person. A refusal of the old text stands, and is returned.
+    fn replace_request(&mut self) -> io::Result<Option<Answer>> {
+        let revised = Request {
+            replaces: Some(self.pending.id.clone()),
+            ..request(self.call, &self.file, self.revision)
         };
-        if answer.as_ref().is_none_or(is_approval) && file.reread()? {
-            // The new request is there before the old one goes, so the queue never looks empty.
-            let revised = open(&file, Some(pending.id.clone()))?;
-            answer = pending.withdraw(CHANGED)?;
-            if answer.take_if(|answer| is_approval(answer)).is_some() {
-                pending.void(CHANGED)?;
+        // The new request is there before the old one goes, so the queue never looks empty.
+        let revised = PendingRequest::open(&self.call.agent.run, &revised)?;
+        let old = std::mem::replace(&mut self.pending, revised);
+        let answer = old.withdraw(CHANGED)?;
+        if answer.as_ref().is_some_and(is_approval) {
+            old.void(CHANGED)?;
+            return Ok(None);
+        }
+        Ok(answer)
+    }
+}
+
+impl Wait for HeldPlan<'_> {
+    type Outcome = Verdict;
+
+    fn requests(&self) -> &[PendingRequest] {
+        slice::from_ref(&self.pending)
+    }
+
+    fn check(&mut self, answers: Option<Vec<Answer>>) -> anyhow::Result<Option<Verdict>> {
+        let mut answer = answers.unwrap_or_default().pop();
+        // An approval counts only for the text that the person read.
+        if answer.as_ref().is_none_or(is_approval) && self.file.reread()? {
+            answer = self.replace_request()?;
+        }
+        Ok(answer.as_ref().map(answer::to_plan))
+    }
+
+    fn give_up(&mut self, cause: &str) -> anyhow::Result<Verdict> {
+        // Withdrawing fails when the team's end has taken the hold folder with it.
+        if let Ok(Some(last_moment)) = self.pending.withdraw(cause) {
+            if is_approval(&last_moment) && self.file.reread()? {
+                self.pending.void(CHANGED)?;
+            } else {
+                return Ok(answer::to_plan(&last_moment));
             }
-            pending = revised;
         }
-        match answer {
-            Some(answer) => break answer,
-            None => wait_loop.tell_lead_once(&first_id, || notice(&caller.id())),
-        }
-    };
-    let reply = reply(answer);
-    // Another plan under the same name may have been held or refused meanwhile, and its order stands.
-    if reply.is_refusal() {
-        _ = caller.run.give(&new_order());
-    } else if caller.run.orders()?.0.contains(&order) {
-        caller.run.lift(&order)?;
+        let because = cause.to_owned();
+        Ok(answer::to_plan(&Answer::Withdrawn { because }))
     }
-    Ok(reply)
-}
 
-pub fn reply(answer: Answer) -> Reply {
-    match answer {
-        Answer::Chosen {
-            choice: Choice::Approve,
-            note,
-        } => {
-            let note = (!note.is_empty()).then(|| {
-                format!("The person supervising this team approved your plan, and adds: {note}")
-            });
-            Reply::Allow { input: None, note }
-        }
-        Answer::Chosen { note, .. } => Reply::Deny(format!(
-            "The person supervising this team rejected your plan:\n\n{note}\n\n\
-             Do not start the work. Revise the plan, and submit it again with ExitPlanMode."
-        )),
-        Answer::Release => Reply::Silence,
-        Answer::Dismiss => Reply::Halt(super::orders::LEAVING.to_owned()),
-        Answer::Withdrawn { because } => Reply::Deny(format!(
-            "Your plan was not approved: {because}. {TRY_AGAIN}"
-        )),
+    fn notice(&self) -> Option<Notice> {
+        Some(Notice {
+            about: self.first_id.clone(),
+            text: wording::plan_notice(&self.call.agent.caller.id),
+        })
     }
 }
 
-fn notice(name: &str) -> String {
-    format!(
-        "{name} is waiting for a person to review its plan in wavedeck, and is not stuck. Please tell your user: \
-         they can run `wavedeck` in this project to decide it, or `wavedeck release` to stop holding plans."
-    )
+fn request(call: &SupervisedCall, file: &PlanFile, revision: u32) -> Request {
+    Request {
+        call: call.id.clone(),
+        revision,
+        ..file.request(call, Route::Hook)
+    }
 }
 
-/// A refused plan leaves its author in plan mode, but that alone does not stop it working.
-pub fn restrict(caller: &Caller, event: &Event, order: &Order) -> Reply {
-    let Order::Plan { member, file, .. } = order else {
-        return Reply::Silence;
+fn is_approval(answer: &Answer) -> bool {
+    matches!(answer::to_plan(answer), Verdict::Allow { .. })
+}
+
+/// Holds the client's prompt for the lead's own plan.
+pub fn hold_prompt(call: &SupervisedCall) -> anyhow::Result<Reply> {
+    // Read before a person is asked, since an approval is of no use without it.
+    let mut input = call.event.editable_input()?;
+    let mut file = PlanFile::of(call.event)?;
+    // Old clients take the plan from its file, whatever input they are given.
+    let carries_note = !call.agent.is_on_old_client();
+    let request_for = |file: &PlanFile| {
+        let mut request = file.request(call, Route::Prompt);
+        request.details.carries_note = carries_note;
+        request
     };
-    if event.is_command() {
-        return Reply::Ask(format!(
-            "wavedeck: no person has approved the plan of {member}."
-        ));
-    }
-    let Some(target) = event.edited_file() else {
-        return Reply::Silence;
+    let request = request_for(&file);
+    let mut was_revised = false;
+    let mut revised = || {
+        if !file.reread()? {
+            return Ok(None);
+        }
+        was_revised = true;
+        Ok(Some(request_for(&file)))
     };
-    // Old clients do not name a plan's file, and give an in-process teammate a new one each turn.
-    let may_be_its_plan = (file.is_none() || caller.is_on_old_client())
-        && target.parent() == Some(&event.layout.plans())
-        && target.extension().is_some_and(|found| found == "md");
-    let leads_elsewhere =
-        target.is_symlink() || target.components().any(|part| part == Component::ParentDir);
-    let is_its_plan = file
-        .as_ref()
-        .is_some_and(|file| caller.run.absolute_path(file) == target);
-    if !leads_elsewhere && (may_be_its_plan || is_its_plan) {
-        return Reply::Silence;
+    let answers = match prompt::hold(call, vec![request], Some(&mut revised))? {
+        Outcome::Answered(answers) => answers,
+        Outcome::Unanswered(reply) => return Ok(reply),
+    };
+    let verdict = answers
+        .first()
+        .map_or(Verdict::LeaveToClient, answer::to_plan);
+    let Verdict::Allow { note } = verdict else {
+        return Ok(verdict.into());
+    };
+
+    // A prompt's reply has no room for a note, but the model is given the plan as it was approved.
+    if let Some(fields) = input.as_object_mut() {
+        if carries_note && let Some(note) = note {
+            let note = wording::approval_note(&note);
+            let plan = format!("{}\n\n{note}\n", file.text().trim_end());
+            fields.insert("plan".to_owned(), plan.into());
+        } else if was_revised {
+            fields.insert("plan".to_owned(), file.text().into());
+        }
     }
-    Reply::Deny(
-        "No person has approved your plan, so you may not edit anything but the plan. \
-         Revise it, and submit it again with ExitPlanMode."
-            .to_owned(),
-    )
+    // Without the input, the client's prompt stays open.
+    Ok(Reply::Allow {
+        input: Some(input),
+        note: None,
+    })
 }

@@ -1,6 +1,10 @@
 //! What the hook tells the client.
 
+use serde::Serialize;
 use serde_json::{Value, json};
+
+use super::wording;
+use crate::rules::call::Verdict;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
@@ -14,59 +18,121 @@ pub enum Reply {
     Deny(String),
     /// Denies, and ends the agent's turn.
     Halt(String),
-    /// Opens the permission dialog, even for a command that a rule allows.
+    /// Opens the permission prompt, even for a command that a rule allows.
     Ask(String),
 }
 
-impl Reply {
-    pub(super) const ALLOW: Self = Self::Allow {
-        input: None,
-        note: None,
-    };
-
-    pub(super) fn is_refusal(&self) -> bool {
-        matches!(self, Self::Deny(_) | Self::Halt(_))
-    }
-
-    /// What goes on standard output. `context` is more for the model to read.
-    pub(super) fn json(self, is_dialog: bool, mut context: Vec<String>) -> Option<String> {
-        let stop_reason = if let Self::Halt(reason) = &self {
-            Some(reason.clone())
-        } else {
-            None
-        };
-        let (decision, reason, input) = match self {
-            Self::Silence => (None, None, None),
-            Self::Allow { input, note } => {
-                context.extend(note);
-                (Some("allow"), None, input)
-            }
-            Self::Deny(reason) | Self::Halt(reason) => (Some("deny"), Some(reason), None),
-            Self::Ask(reason) => (Some("ask"), Some(reason), None),
-        };
-        let context = Some(context.join("\n\n")).filter(|context| !context.is_empty());
-        let output = if is_dialog {
-            let decision = json!({"behavior": decision?, "message": reason, "updatedInput": input, "interrupt": stop_reason.map(|_| true)});
-            json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": present(decision)}})
-        } else {
-            decision.or(context.as_deref())?;
-            let specific = json!({
-                "hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason,
-                "updatedInput": input, "additionalContext": context,
-            });
-            present(
-                json!({"hookSpecificOutput": present(specific), "continue": stop_reason.as_ref().map(|_| false), "stopReason": stop_reason}),
-            )
-        };
-        Some(output.to_string())
+impl From<Verdict> for Reply {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::LeaveToClient => Self::Silence,
+            Verdict::Allow { note } => Self::Allow {
+                input: None,
+                note: note.as_deref().map(wording::approval_note),
+            },
+            Verdict::Ask(warning) => Self::Ask(wording::warning(&warning)),
+            Verdict::Refuse(refusal) => Self::Deny(wording::refusal(&refusal)),
+            Verdict::EndTurn(reason) => Self::Halt(wording::end_of_turn(reason)),
+        }
     }
 }
 
-/// The client refuses a null where it expects a value or nothing.
-fn present(mut object: Value) -> Value {
-    object
-        .as_object_mut()
-        .into_iter()
-        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
-    object
+// In both of these, the client refuses a null where it expects a value or nothing.
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct BeforeCall {
+    hook_event_name: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    permission_decision: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    permission_decision_reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    updated_input: Option<Value>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    additional_context: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct AtPrompt {
+    behavior: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    updated_input: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    interrupt: Option<bool>,
+}
+
+impl Reply {
+    /// A refused call takes nothing to the model's context, and a note may fill all the room there.
+    pub fn has_room_for_messages(&self) -> bool {
+        match self {
+            Self::Silence | Self::Ask(_) => true,
+            Self::Allow { note, .. } => note.is_none(),
+            Self::Deny(_) | Self::Halt(_) => false,
+        }
+    }
+
+    /// The output for a `PreToolUse` event. `context` is more for the model to read.
+    pub fn before_call(self, mut context: Vec<String>) -> Option<String> {
+        if self == Self::Silence && context.is_empty() {
+            return None;
+        }
+        if let Self::Allow {
+            note: Some(note), ..
+        } = &self
+        {
+            context.push(note.clone());
+        }
+        let specific = BeforeCall {
+            hook_event_name: "PreToolUse",
+            permission_decision: self.decision(),
+            permission_decision_reason: self.reason(),
+            updated_input: self.input(),
+            additional_context: context.join("\n\n"),
+        };
+        let output = if let Self::Halt(reason) = self {
+            json!({"hookSpecificOutput": specific, "continue": false, "stopReason": reason})
+        } else {
+            json!({"hookSpecificOutput": specific})
+        };
+        Some(output.to_string())
+    }
+
+    /// The output for a `PermissionRequest` event.
+    pub fn at_prompt(self) -> Option<String> {
+        let decision = AtPrompt {
+            behavior: self.decision()?,
+            message: self.reason(),
+            updated_input: self.input(),
+            interrupt: matches!(self, Self::Halt(_)).then_some(true),
+        };
+        let specific = json!({"hookEventName": "PermissionRequest", "decision": decision});
+        Some(json!({"hookSpecificOutput": specific}).to_string())
+    }
+
+    fn decision(&self) -> Option<&'static str> {
+        match self {
+            Self::Silence => None,
+            Self::Allow { .. } => Some("allow"),
+            Self::Deny(_) | Self::Halt(_) => Some("deny"),
+            Self::Ask(_) => Some("ask"),
+        }
+    }
+
+    fn reason(&self) -> Option<String> {
+        match self {
+            Self::Deny(reason) | Self::Halt(reason) | Self::Ask(reason) => Some(reason.clone()),
+            Self::Silence | Self::Allow { .. } => None,
+        }
+    }
+
+    fn input(&self) -> Option<Value> {
+        match self {
+            Self::Allow { input, .. } => input.clone(),
+            Self::Silence | Self::Deny(_) | Self::Halt(_) | Self::Ask(_) => None,
+        }
+    }
 }

@@ -8,13 +8,13 @@ use crate::model::CallId;
 /// How much of a transcript's end is read.
 const TAIL: u64 = 2 << 20;
 
-pub struct Call {
+pub struct RecordedCall {
     pub id: CallId,
     /// The id of the model's reply that made the call.
     pub reply: Option<String>,
 }
 
-pub fn calls(transcript: &Path) -> Vec<Call> {
+pub fn calls(transcript: &Path) -> Vec<RecordedCall> {
     let calls_in = |row: &Object| {
         let message = row.object("message");
         let mut calls = Vec::new();
@@ -23,7 +23,7 @@ pub fn calls(transcript: &Path) -> Vec<Call> {
             if block.text("type").as_deref() == Some("tool_use")
                 && let Some(id) = block.text("id")
             {
-                calls.push(Call {
+                calls.push(RecordedCall {
                     id: CallId::from(&*id),
                     reply: message.text("id").map(Into::into),
                 });

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::Event;
+use super::event::Event;
 use crate::clients::claude::{PROJECT_MARKER, call};
 use crate::files;
 
@@ -43,9 +43,9 @@ impl UserRules {
         let mut rules = Self::default();
         rules.add(&event.layout.settings(), &event.layout.0);
         let project = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from);
-        if let Some(project) = project.or_else(|| event.cwd()) {
+        if let Some(project) = project.as_ref().or(event.payload.cwd.as_ref()) {
             for name in ["settings.json", "settings.local.json"] {
-                rules.add(&project.join(PROJECT_MARKER).join(name), &project);
+                rules.add(&project.join(PROJECT_MARKER).join(name), project);
             }
         }
         rules
@@ -117,7 +117,7 @@ impl Rule {
 
     /// A path's pattern is read as a line of a `.gitignore` is.
     fn covers_path(&self, pattern: &str, path: &Path, event: &Event) -> bool {
-        let cwd = event.cwd().unwrap_or_default();
+        let cwd = event.payload.cwd.clone().unwrap_or_default();
         let whole = if let Some(rest) = pattern.strip_prefix("//") {
             Path::new("/").join(rest)
         } else if let Some(rest) = pattern.strip_prefix("~/") {

@@ -1,0 +1,208 @@
+//! Who is calling. A tool event never names the team, and its `cwd` follows any `cd`.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::event::Event;
+use super::find_run::{Client, FoundRun};
+use super::now;
+use crate::clients::claude::config::Config;
+use crate::clients::claude::layout::file_name;
+use crate::clients::claude::{inbox, protocol, task_list};
+use crate::files::{self, process};
+use crate::hold::{ClientTeam, HoldFolder, Timeouts};
+use crate::model::{AgentName, Holds, LEAD, MemberId, Orders, Text, WAVEDECK};
+use crate::rules::call::{Caller, Who};
+
+/// An agent of a team that is, or was, supervised.
+pub struct SupervisedAgent {
+    pub caller: Caller,
+    /// The transcript that the call is written to.
+    pub transcript: PathBuf,
+    pub run: HoldFolder,
+    pub timeouts: Timeouts,
+    pub holds: Holds,
+    /// Without one, nobody knows how long to wait, and what would have waited is refused.
+    pub has_run_config: bool,
+    config_path: PathBuf,
+    /// `None` when the team's file cannot be read.
+    pub config: Option<Config>,
+    /// The folder of the task list that the caller uses in place of its team's own.
+    pub other_list: Option<PathBuf>,
+    client: Client,
+}
+
+impl SupervisedAgent {
+    /// `None` when nothing can apply to the call: its session belongs to no supervised team, or
+    /// the team has no orders and the call is not one that may wait for a person.
+    pub(super) fn identify(event: &Event) -> Option<Self> {
+        let (client, found) = Client::find_run(event)?;
+        let FoundRun {
+            run,
+            settings,
+            has_run_config,
+            config_path,
+            config,
+        } = found;
+
+        let agent_id = event.payload.agent_id.as_ref();
+        let subagents = client.transcript.with_extension("").join("subagents");
+        let transcript =
+            agent_id.and_then(|id| files::child(&subagents, &format!("agent-{id}.jsonl")).ok());
+
+        let team = team_folder(&config_path);
+        let list_name = task_list::own_variable();
+        // Only the lead's process says which list is the team's.
+        if client.pane.is_none() && (list_name.is_some() || event.is_about_tasks()) {
+            task_list::tell_dashboard(&run, list_name.as_deref());
+        }
+        let other_list = task_list::other_list(event.layout, &team, list_name.as_deref());
+        let lasting_list = task_list::lasting_list(event.layout, &team, other_list.clone());
+        Some(Self {
+            caller: caller(&client, agent_id, &subagents, config.as_ref()),
+            transcript: transcript.unwrap_or_else(|| client.transcript.clone()),
+            run: run.with_task_list(lasting_list.as_deref()),
+            timeouts: settings.timeouts,
+            holds: settings.holds,
+            has_run_config,
+            config_path,
+            config,
+            other_list,
+            client,
+        })
+    }
+
+    pub fn team_folder(&self) -> String {
+        team_folder(&self.config_path)
+    }
+
+    /// The standing orders, without those that have lapsed with a change of members.
+    pub fn orders(&self) -> std::io::Result<Orders> {
+        let mut orders = self.run.orders()?;
+        if let Some(config) = &self.config {
+            let teammates = Vec::from_iter(config.teammates().map(|member| member.joined));
+            orders = orders
+                .binding(|id| config.member(&id.name())?.joined)
+                .without_ended_pauses(&MemberId::from_roster(&config.lead), &teammates);
+        }
+        if self.caller.is_alone {
+            orders = orders.for_a_lone_lead();
+        }
+        Ok(orders)
+    }
+
+    pub fn is_on_old_client(&self) -> bool {
+        self.config.as_ref().is_some_and(Config::is_from_old_client)
+    }
+}
+
+impl ClientTeam for SupervisedAgent {
+    fn has_ended(&self) -> bool {
+        if !self.config_path.exists() {
+            return true;
+        }
+        if !self.config.as_ref().is_some_and(Config::lead_is_dead) {
+            return false;
+        }
+        // A teammate with a process of its own goes on working when its lead is killed, so for
+        // that teammate the team lasts as long as its own process.
+        let outlives_lead = self.client.pane.is_some()
+            && self
+                .client
+                .pid
+                .is_none_or(|pid| process::is_still(pid, None));
+        !outlives_lead
+    }
+
+    fn has_living_lead(&self) -> bool {
+        self.config
+            .as_ref()
+            .is_some_and(|config| !config.lead_is_dead())
+    }
+
+    fn tell_lead(&self, text: &str) {
+        let lead = lead_id(self.config.as_ref());
+        let inboxes = inbox::folder_in_use(&self.config_path, &lead);
+        // The call stays held whether or not the lead learns why.
+        _ = inbox::post(&inboxes, WAVEDECK, &lead, &protocol::notice(text), now());
+    }
+}
+
+fn team_folder(config_path: &Path) -> String {
+    file_name(config_path.parent().unwrap_or(config_path))
+}
+
+fn lead_id(config: Option<&Config>) -> MemberId {
+    match config {
+        Some(config) => MemberId::from_roster(&config.lead),
+        None => MemberId::from_roster(&LEAD.into()),
+    }
+}
+
+fn caller(
+    client: &Client,
+    agent_id: Option<&Text>,
+    subagents: &Path,
+    config: Option<&Config>,
+) -> Caller {
+    let has_no_teammates = config.is_some_and(|config| config.teammates().next().is_none());
+    let teammate = match &client.pane {
+        Some(pane) => Some(pane.name.clone()),
+        None if has_no_teammates => None,
+        None => agent_id.and_then(|id| teammate_behind(id, subagents)),
+    };
+    let (who, id) = match teammate {
+        Some(name) => (Who::Teammate, MemberId::from_roster(&name)),
+        None if config.is_some_and(hides_who_calls) => (
+            Who::Unidentified,
+            MemberId::from_roster(&"unidentified".into()),
+        ),
+        None => (Who::Lead, lead_id(config)),
+    };
+    Caller {
+        id,
+        who,
+        is_subagent: agent_id.is_some_and(|id| teammate_name(id).is_none()),
+        is_alone: who == Who::Lead && has_no_teammates,
+        // Old clients open their prompt whatever answers they were given before it.
+        takes_answers_before_prompt: !config.is_some_and(Config::is_from_old_client),
+    }
+}
+
+/// On an old client, the call of an in-process teammate looks just like the lead's.
+fn hides_who_calls(config: &Config) -> bool {
+    config.is_from_old_client() && config.teammates().any(|member| !member.has_pane)
+}
+
+/// The in-process teammate that has this id, or that started this subagent, however indirectly.
+fn teammate_behind(agent_id: &Text, subagents: &Path) -> Option<AgentName> {
+    const DEEPEST: usize = 16;
+    #[derive(Deserialize)]
+    struct Meta {
+        #[serde(rename = "parentAgentId")]
+        parent: Text,
+    }
+    let mut id = agent_id.clone();
+    for _ in 0..DEEPEST {
+        if let Some(name) = teammate_name(&id) {
+            return Some(name);
+        }
+        let file = files::child(subagents, &format!("agent-{id}.meta.json")).ok()?;
+        let meta: Meta = serde_json::from_str(&files::read_text(&file).ok()??).ok()?;
+        id = meta.parent;
+    }
+    None
+}
+
+/// The name in `a<name>-<16 hex digits>` or `<name>@<team>`. A subagent's id is `a<16 hex digits>`.
+pub fn teammate_name(agent_id: &str) -> Option<AgentName> {
+    if let Some((name, _team)) = agent_id.rsplit_once('@') {
+        return Some(Text::line(name).into());
+    }
+    let (name, digits) = agent_id.strip_prefix('a')?.rsplit_once('-')?;
+    if !digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return None;
+    }
+    Some(Text::line(name).into())
+}

@@ -1,0 +1,148 @@
+//! Says what one of the client's tool calls would do, in the terms of `rules`.
+
+use super::ask_command;
+use super::event::Event;
+use crate::clients::claude::call::is_edit;
+use crate::files::Object;
+use crate::model::TaskId;
+use crate::rules::call::{Action, Call, NewStatus, TaskUpdate};
+use crate::sources::fields::Fields;
+
+pub fn call(event: &Event) -> Call {
+    Call {
+        action: action(event),
+        is_ambiguous: event.is_input_ambiguous(),
+        is_in_plan_mode: event.payload.permission_mode.as_deref() == Some("plan"),
+    }
+}
+
+fn action(event: &Event) -> Action {
+    let input = &event.input;
+    match event.tool.as_str() {
+        _ if event.is_plan() => Action::SubmitPlan,
+        _ if event.is_question() => Action::AskQuestions,
+        _ if event.is_task_update() => Action::UpdateTask(task_update(input)),
+        _ if event.is_command() => Action::RunCommand {
+            is_wavedeck_ask: ask_command::is_allowed(event),
+        },
+        "TaskList" | "TaskGet" => Action::ReadTasks,
+        "TaskStop" => Action::StopAgent,
+        "SendMessage" => Action::SendMessage {
+            is_about_shutdown: is_about_shutdown(input),
+        },
+        "ToolSearch" => {
+            let query = input.text("query").unwrap_or_default();
+            Action::LoadTools {
+                are_for_shutdown: query.contains("SendMessage") || query.contains("TaskStop"),
+            }
+        }
+        tool if is_edit(tool) => Action::EditFile,
+        tool if tool.starts_with("mcp__") => Action::OtherProgram,
+        _ => Action::Other,
+    }
+}
+
+fn is_about_shutdown(input: &Object) -> bool {
+    // Old clients put a message's type beside the message, and not in it.
+    let kind = input
+        .object("message")
+        .text("type")
+        .or_else(|| input.text("type"));
+    matches!(
+        kind.as_deref(),
+        Some("shutdown_request" | "shutdown_response")
+    )
+}
+
+fn task_update(input: &Object) -> TaskUpdate {
+    let status = input.text("status").map(|status| match &*status {
+        "pending" => NewStatus::Pending,
+        "completed" => NewStatus::Completed,
+        "deleted" => NewStatus::Deleted,
+        _ => NewStatus::Started,
+    });
+    TaskUpdate {
+        task: input.label(&["taskId"]).map(TaskId::from),
+        status,
+        changes_owner: input.get("owner").is_some(),
+        changes_label: input.get("subject").is_some() || input.get("metadata").is_some(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::event;
+    use super::*;
+    use crate::clients::claude::Layout;
+
+    #[test]
+    fn each_tool_has_its_action() {
+        let message = |is_about_shutdown| Action::SendMessage { is_about_shutdown };
+        let load = |are_for_shutdown| Action::LoadTools { are_for_shutdown };
+        let update = Action::UpdateTask(TaskUpdate {
+            task: Some("3".into()),
+            status: Some(NewStatus::Started),
+            changes_owner: true,
+            changes_label: true,
+        });
+        for (tool, input, expected) in [
+            ("ExitPlanMode", json!({}), Action::SubmitPlan),
+            ("AskUserQuestion", json!({}), Action::AskQuestions),
+            (
+                "Monitor",
+                json!({"command": "make"}),
+                Action::RunCommand {
+                    is_wavedeck_ask: false,
+                },
+            ),
+            ("NotebookEdit", json!({}), Action::EditFile),
+            ("TaskGet", json!({}), Action::ReadTasks),
+            (
+                "TaskUpdate",
+                json!({"taskId": 3, "status": "new", "owner": "", "metadata": {}}),
+                update,
+            ),
+            (
+                "TaskUpdate",
+                json!({"owner": null}),
+                Action::UpdateTask(TaskUpdate::default()),
+            ),
+            ("TaskStop", json!({}), Action::StopAgent),
+            (
+                "SendMessage",
+                json!({"message": "shutdown_request"}),
+                message(false),
+            ),
+            (
+                "SendMessage",
+                json!({"message": {"type": "shutdown_request"}}),
+                message(true),
+            ),
+            (
+                "SendMessage",
+                json!({"type": "shutdown_response"}),
+                message(true),
+            ),
+            (
+                "ToolSearch",
+                json!({"query": "select:SendMessage"}),
+                load(true),
+            ),
+            ("ToolSearch", json!({"query": "notebook"}), load(false)),
+            ("mcp__db__query", json!({}), Action::OtherProgram),
+            ("TaskCreate", json!({}), Action::Other),
+        ] {
+            let payload =
+                json!({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": input})
+                    .to_string();
+            let layout = Layout("/nowhere".into());
+            assert_eq!(
+                action(&event::for_test(&layout, &payload)),
+                expected,
+                "{payload}"
+            );
+        }
+    }
+}

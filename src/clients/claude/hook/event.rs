@@ -1,0 +1,210 @@
+//! What the client sends to the hook.
+
+use std::path::PathBuf;
+
+use foldhash::HashSet;
+use serde::{Deserialize, Deserializer};
+
+use crate::clients::claude::{Layout, call};
+use crate::files::{Object, Value};
+use crate::model::{CallId, Text};
+
+/// A field of an unexpected type counts as absent. Failing on it would make the hook silent, and
+/// so let through a call that an order forbids.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Payload<'a> {
+    #[serde(deserialize_with = "text")]
+    hook_event_name: Option<String>,
+    #[serde(deserialize_with = "text")]
+    tool_name: Option<String>,
+    #[serde(borrow)]
+    tool_input: Option<Value<'a>>,
+    /// A prompt's payload has none.
+    #[serde(deserialize_with = "label")]
+    pub tool_use_id: Option<CallId>,
+    #[serde(deserialize_with = "text")]
+    pub session_id: Option<String>,
+    /// The transcript of the session, also when one of its agents makes the call.
+    #[serde(deserialize_with = "text")]
+    pub transcript_path: Option<PathBuf>,
+    /// The folder in which the call runs. It follows any `cd`.
+    #[serde(deserialize_with = "text")]
+    pub cwd: Option<PathBuf>,
+    /// Only an in-process teammate or a subagent has one.
+    #[serde(deserialize_with = "label")]
+    pub agent_id: Option<Text>,
+    #[serde(deserialize_with = "text")]
+    pub agent_type: Option<String>,
+    #[serde(deserialize_with = "text")]
+    pub permission_mode: Option<String>,
+    /// The rules that the client's prompt would offer to add.
+    #[serde(borrow)]
+    permission_suggestions: Option<Value<'a>>,
+}
+
+/// Unlike serde's own `String`, this takes half of an emoji, which JavaScript writes when it cuts one.
+fn text<'de, D: Deserializer<'de>, T: From<String>>(field: D) -> Result<Option<T>, D::Error> {
+    let text = Value::deserialize(field)?.text();
+    Ok(text.map(|text| text.into_owned().into()))
+}
+
+/// An id or a name, cleaned as it is wherever else wavedeck reads it.
+fn label<'de, D: Deserializer<'de>, T: From<Text>>(field: D) -> Result<Option<T>, D::Error> {
+    let label = Text::line(&Value::deserialize(field)?.text().unwrap_or_default());
+    if label.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(label.into()))
+}
+
+/// A tool call, of which the client has told the hook.
+pub struct Event<'a> {
+    pub layout: &'a Layout,
+    /// Old clients do not give their pid.
+    pub client_pid: Option<u32>,
+    /// The client is about to prompt for the call. Otherwise it is about to check or run the call.
+    pub is_prompt: bool,
+    pub tool: String,
+    /// A model wrote the input, and each tool has fields of its own, so it is read forgivingly.
+    pub input: Object<'a>,
+    is_input_readable: bool,
+    pub payload: Payload<'a>,
+}
+
+impl<'a> Event<'a> {
+    /// `None` for an event that is not about a tool call.
+    pub fn new(
+        layout: &'a Layout,
+        mut payload: Payload<'a>,
+        client_pid: Option<u32>,
+    ) -> Option<Self> {
+        let is_prompt = match payload.hook_event_name.as_deref()? {
+            "PreToolUse" => false,
+            "PermissionRequest" => true,
+            _ => return None,
+        };
+        let input = match payload.tool_input {
+            Some(input) => input.object(),
+            None => Some(Object::default()),
+        };
+        Some(Self {
+            layout,
+            client_pid,
+            is_prompt,
+            tool: payload.tool_name.take()?,
+            is_input_readable: input.is_some(),
+            input: input.unwrap_or_default(),
+            payload,
+        })
+    }
+
+    pub fn is_plan(&self) -> bool {
+        self.tool == "ExitPlanMode"
+    }
+
+    pub fn is_question(&self) -> bool {
+        self.tool == "AskUserQuestion"
+    }
+
+    pub fn is_task_update(&self) -> bool {
+        self.tool == "TaskUpdate"
+    }
+
+    pub fn is_about_tasks(&self) -> bool {
+        self.tool.starts_with("Task")
+    }
+
+    pub fn is_command(&self) -> bool {
+        matches!(&*self.tool, "Bash" | "PowerShell" | "Monitor")
+    }
+
+    /// Whether the call can wait for a person in a team that has no orders.
+    pub fn may_wait(&self) -> bool {
+        self.is_prompt || self.is_plan() || self.is_question()
+    }
+
+    /// The file that the call would change, if it is an edit.
+    pub fn edited_file(&self) -> Option<PathBuf> {
+        if !call::is_edit(&self.tool) {
+            return None;
+        }
+        let path = self
+            .input
+            .text("file_path")
+            .or_else(|| self.input.text("notebook_path"));
+        Some(PathBuf::from(&*path.unwrap_or_default()))
+    }
+
+    pub fn suggests_rules(&self) -> bool {
+        let suggestions = self.payload.permission_suggestions;
+        suggestions.is_some_and(|suggestions| !suggestions.list().is_empty())
+    }
+
+    /// Our reader forgives what the client does not, and the two must agree on what a call is.
+    pub fn is_input_ambiguous(&self) -> bool {
+        if !self.is_input_readable {
+            return true;
+        }
+        let mut keys = HashSet::default();
+        self.input
+            .entries()
+            .any(|(key, _)| !keys.insert(key.to_ascii_lowercase()))
+    }
+
+    /// The input in a form that can be changed and given back to the client.
+    pub fn editable_input(&self) -> serde_json::Result<serde_json::Value> {
+        serde_json::from_str(self.payload.tool_input.map_or("{}", Value::raw))
+    }
+}
+
+#[cfg(test)]
+pub fn for_test<'a>(layout: &'a Layout, payload: &'a str) -> Event<'a> {
+    Event::new(layout, serde_json::from_str(payload).unwrap(), Some(1)).unwrap()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_odd_field_does_not_spoil_the_payload() {
+        let layout = Layout(PathBuf::new());
+        let payload = r#"{"hook_event_name": "PreToolUse", "tool_name": "Bash", "agent_type": "cut \ud83d",
+            "cwd": {"new": 1}, "session_id": null, "tool_use_id": " ", "permission_suggestions": [], "later": [1]}"#;
+        let event = for_test(&layout, payload);
+        assert!(event.is_command() && !event.suggests_rules());
+        assert!(
+            event
+                .payload
+                .agent_type
+                .unwrap()
+                .starts_with("cut \u{fffd}")
+        );
+        assert_eq!(event.payload.cwd, None);
+        assert_eq!(event.payload.session_id, None);
+        assert_eq!(event.payload.tool_use_id, None);
+    }
+
+    #[test]
+    fn an_input_that_is_no_object_or_names_a_field_twice_is_ambiguous() {
+        let layout = Layout(PathBuf::new());
+        for (input, is_ambiguous) in [
+            (r#"{"command": "a", "description": "b"}"#, false),
+            ("null", false),
+            (r#"{"command": "a", "command": "b"}"#, true),
+            (r#"{"command": "a", "Command": "b"}"#, true),
+            (r#""a""#, true),
+            ("[]", true),
+        ] {
+            let payload = format!(
+                r#"{{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {input}}}"#
+            );
+            assert_eq!(
+                for_test(&layout, &payload).is_input_ambiguous(),
+                is_ambiguous,
+                "{input}"
+            );
+        }
+    }
+}

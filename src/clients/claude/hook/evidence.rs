@@ -1,0 +1,149 @@
+//! Looks up in the client's files what the rules ask about a call.
+
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+use super::links::resolve;
+use super::supervised_call::SupervisedCall;
+use super::tail;
+use crate::clients::claude::layout::{file_name, team_key};
+use crate::clients::claude::message_matcher::proof;
+use crate::clients::claude::protocol::Body;
+use crate::clients::claude::row::TeamEvent;
+use crate::clients::claude::transcript::Transcript;
+use crate::clients::claude::{task_list, tasks};
+use crate::files;
+use crate::model::{CallId, Task, TaskId, Time, WAVEDECK};
+use crate::rules::call::urgent::UrgentMessage;
+use crate::rules::call::{Evidence, GuardedFiles};
+
+/// The client may run the hook before it has written the call to the transcript.
+const CALL_IS_WRITTEN_WITHIN: Duration = Duration::from_secs(1);
+const LOOK_EVERY: Duration = Duration::from_millis(25);
+
+impl Evidence for SupervisedCall<'_> {
+    fn touches(&self, files: GuardedFiles) -> bool {
+        let event = self.event;
+        if let Some(file) = event.edited_file() {
+            let folder = match files {
+                GuardedFiles::HoldFolder => event.layout.holds(),
+                GuardedFiles::TaskList => event.layout.tasks(),
+            };
+            return resolve(&file).starts_with(resolve(&folder));
+        }
+        if event.is_command()
+            && let Some(command) = event.input.text("command")
+        {
+            return self
+                .spellings(files)
+                .iter()
+                .any(|spelling| command.contains(spelling));
+        }
+        false
+    }
+
+    fn edits_own_plan(&self, file: Option<&Path>) -> bool {
+        let Some(target) = self.event.edited_file() else {
+            return false;
+        };
+        if target.is_symlink() || target.components().any(|part| part == Component::ParentDir) {
+            return false;
+        }
+        if file.is_some_and(|file| self.agent.run.absolute_path(file) == target) {
+            return true;
+        }
+        // Old clients do not name a plan's file, and give an in-process teammate a new one each turn.
+        let may_be_any_plan = file.is_none() || self.agent.is_on_old_client();
+        may_be_any_plan
+            && target.parent() == Some(&self.event.layout.plans())
+            && target.extension().is_some_and(|found| found == "md")
+    }
+
+    fn task(&self, id: &TaskId) -> Result<Option<Task>, String> {
+        for folder in self.task_folders() {
+            if let Ok(file) = files::child(&folder, &format!("{id}.json"))
+                && file.exists()
+            {
+                return tasks::read(&file, self.agent.run.id().part())
+                    .map_err(|fault| fault.to_string());
+            }
+        }
+        Ok(None)
+    }
+
+    fn has_read_inbox_since(&self, since: Time) -> bool {
+        if self.inbox_read_since.get() == Some(since) {
+            return true;
+        }
+        if self.read_from_wavedeck(since).is_empty() {
+            return false;
+        }
+        self.inbox_read_since.set(Some(since));
+        true
+    }
+
+    fn has_read_in_inbox(&self, message: &UrgentMessage) -> bool {
+        let copy = proof("", &Body::read(WAVEDECK, &message.text));
+        let read = self.read_from_wavedeck(message.since);
+        read.iter().any(|body| proof("", body) == copy)
+    }
+
+    fn is_in_same_reply_as(&self, other: &CallId) -> bool {
+        let Some(own) = &self.id else {
+            return false;
+        };
+        let calls = files::retry(
+            CALL_IS_WRITTEN_WITHIN,
+            LOOK_EVERY,
+            || tail::calls(&self.agent.transcript),
+            |calls| calls.iter().any(|call| call.id == *own),
+        );
+        let reply_of = |id: &CallId| calls.iter().find(|call| call.id == *id)?.reply.as_ref();
+        reply_of(own).is_some() && reply_of(own) == reply_of(other)
+    }
+}
+
+impl SupervisedCall<'_> {
+    /// The ways in which a command would name these files.
+    fn spellings(&self, files: GuardedFiles) -> Vec<String> {
+        match files {
+            GuardedFiles::HoldFolder => {
+                vec!["wavedeck/runs".to_owned(), "wavedeck/task-lists".to_owned()]
+            }
+            GuardedFiles::TaskList => {
+                let mut spellings = vec![format!("tasks/{}", self.agent.team_folder())];
+                if let Some(list) = &self.agent.other_list {
+                    spellings.push(format!("tasks/{}", file_name(list)));
+                    spellings.push(format!("tasks/${}", task_list::VARIABLE));
+                    spellings.push(format!("tasks/${{{}", task_list::VARIABLE));
+                }
+                spellings
+            }
+        }
+    }
+
+    /// The folders that may hold the agent's tasks.
+    fn task_folders(&self) -> Vec<PathBuf> {
+        if let Some(folder) = &self.agent.other_list {
+            return vec![folder.clone()];
+        }
+        let key = team_key(&self.agent.team_folder());
+        files::list(&self.event.layout.tasks())
+            .filter(|folder| team_key(&file_name(folder)) == key)
+            .collect()
+    }
+
+    /// What the agent has read from wavedeck in its inbox since then.
+    fn read_from_wavedeck(&self, since: Time) -> Vec<Body> {
+        let mut read = Vec::new();
+        for event in Transcript::of_tail(self.agent.transcript.clone()).catch_up() {
+            if let TeamEvent::Received(message) = event
+                && message.from == WAVEDECK
+                && message.time >= since
+            {
+                read.push(message.body);
+            }
+        }
+        read
+    }
+}

@@ -1,0 +1,50 @@
+//! Keeps a paused agent's call waiting.
+
+use super::supervised_call::SupervisedCall;
+use super::wording;
+use crate::hold::{Answer, Notice, PendingRequest, Wait};
+use crate::model::Order;
+use crate::rules::call::{Next, Refusal, Verdict};
+
+/// Waits for as long as the rules pause the call, and gives what they say then.
+pub fn wait(call: &SupervisedCall, pause: Order) -> anyhow::Result<Next> {
+    call.agent.run.confirm(&pause);
+    call.wait_loop()?.run(&mut PausedCall { call, pause })
+}
+
+struct PausedCall<'a> {
+    call: &'a SupervisedCall<'a>,
+    pause: Order,
+}
+
+impl Wait for PausedCall<'_> {
+    type Outcome = Next;
+
+    fn requests(&self) -> &[PendingRequest] {
+        &[]
+    }
+
+    fn check(&mut self, _answers: Option<Vec<Answer>>) -> anyhow::Result<Option<Next>> {
+        let next = self.call.decide()?;
+        if let Next::Pause(pause) = next {
+            self.pause = pause;
+            return Ok(None);
+        }
+        Ok(Some(next))
+    }
+
+    fn give_up(&mut self, cause: &str) -> anyhow::Result<Next> {
+        let cause = cause.to_owned();
+        Ok(Next::Reply(Verdict::Refuse(Refusal::StillPaused { cause })))
+    }
+
+    fn notice(&self) -> Option<Notice> {
+        let Order::Pause { reason, .. } = &self.pause else {
+            return None;
+        };
+        Some(Notice {
+            about: self.pause.id(),
+            text: wording::pause_notice(&self.call.agent.caller.id, reason),
+        })
+    }
+}

@@ -1,0 +1,127 @@
+//! A plan as a person is shown it. The client reads a plan's file again once the plan is approved,
+//! so the file counts, and not the text that was submitted.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::event::Event;
+use super::supervised_call::SupervisedCall;
+use super::{now, tail};
+use crate::files;
+use crate::model::{Request, RequestId, Route, Text};
+use crate::rules::call::Who;
+
+/// Why a request is closed when its plan's file changes.
+pub const CHANGED: &str = "the plan changed while it waited";
+
+pub struct PlanFile {
+    pub path: Option<PathBuf>,
+    content: Option<String>,
+    submitted: String,
+}
+
+impl PlanFile {
+    pub fn of(event: &Event) -> io::Result<Self> {
+        let submitted = event.input.text("plan").unwrap_or_default().into_owned();
+        let path = match event.input.text("planFilePath") {
+            Some(path) => Some(PathBuf::from(&*path)),
+            // Old clients do not say which file a plan came from.
+            None => newest_file_with(&event.layout.plans(), &submitted),
+        };
+        let mut file = Self {
+            path,
+            content: None,
+            submitted,
+        };
+        file.reread()?;
+        Ok(file)
+    }
+
+    /// Says whether the file has changed.
+    pub fn reread(&mut self) -> io::Result<bool> {
+        let Some(path) = &self.path else {
+            return Ok(false);
+        };
+        let content = files::read_text(path)?;
+        let has_changed = content != self.content;
+        self.content = content;
+        Ok(has_changed)
+    }
+
+    pub fn text(&self) -> &str {
+        self.content.as_ref().unwrap_or(&self.submitted)
+    }
+
+    pub fn request(&self, call: &SupervisedCall, route: Route) -> Request {
+        let mut request = Request::plan(RequestId::default(), Text::new(self.text()), route);
+        request.from = Some(call.agent.caller.id.name());
+        request.since = Some(now());
+        request.details.mode = Some(mode_after_approval(call));
+        request
+    }
+}
+
+fn newest_file_with(folder: &Path, text: &str) -> Option<PathBuf> {
+    let has_text = |path: &PathBuf| {
+        path.metadata()
+            .is_ok_and(|file| file.len() == text.len() as u64)
+            && files::read_text(path).is_ok_and(|found| found.as_deref() == Some(text))
+    };
+    files::list(folder)
+        .filter(has_text)
+        .max_by_key(|path| files::modified(path))
+}
+
+/// The hook cannot see the lead's mode, only what the lead's transcript last recorded.
+fn mode_after_approval(call: &SupervisedCall) -> Text {
+    let mut modes = match lead_transcript(call) {
+        Some(transcript) => tail::modes(&transcript),
+        None => Vec::new(),
+    };
+    let rule = if call.agent.caller.who == Who::Lead {
+        modes.retain(|mode| mode.as_deref() != Some("plan"));
+        "approval restores the mode from before planning"
+    } else {
+        "approval gives it the lead's mode"
+    };
+    let Some(Some(mode)) = modes.last() else {
+        return format!("{rule}, which is not known").into();
+    };
+    let effect = match mode.as_str() {
+        "default" => " (asks before edits)",
+        "plan" => " (which gives a teammate default)",
+        "acceptEdits" => " (edits without asking)",
+        "bypassPermissions" => " (does anything without asking)",
+        "auto" => " (a model decides what may run)",
+        "dontAsk" => " (refuses what would ask)",
+        _ => "",
+    };
+    Text::line(&format!("{rule}, last recorded as {mode}{effect}"))
+}
+
+fn lead_transcript(call: &SupervisedCall) -> Option<PathBuf> {
+    #[derive(Deserialize)]
+    struct Session {
+        #[serde(rename = "sessionId")]
+        id: String,
+    }
+    let SupervisedCall { agent, event, .. } = call;
+    let config = agent.config.as_ref()?;
+    let member = config.member(&agent.caller.id.name());
+    if !member.is_some_and(|member| member.has_pane) {
+        return event.payload.transcript_path.clone();
+    }
+    // `/clear` gives the lead a new session, which only the file of its process names.
+    let current = config.lead_process.as_ref().and_then(|lead| {
+        let file = event.layout.sessions().join(format!("{}.json", lead.pid));
+        serde_json::from_str::<Session>(&files::read_text(&file).ok()??).ok()
+    });
+    let session = match current {
+        Some(session) => session.id,
+        None => config.lead_session.clone()?,
+    };
+    let folder = event.layout.transcripts(config.project.as_ref()?);
+    files::child(&folder, &format!("{session}.jsonl")).ok()
+}

@@ -1,0 +1,100 @@
+//! An agent's questions. Each is a request of its own, and the agent hears once all are answered.
+
+use serde_json::Map;
+
+use super::prompt::{self, Outcome};
+use super::reply::Reply;
+use super::supervised_call::SupervisedCall;
+use super::wording;
+use crate::files::{Object, Value};
+use crate::model::{Request, RequestId, RequestKind, Route, Text};
+use crate::rules::call::answer::{self, QuestionOutcome};
+use crate::sources::fields::Fields;
+
+pub fn hold(call: &SupervisedCall) -> anyhow::Result<Reply> {
+    // Read before a person is asked, since their answers are of no use without it.
+    let mut input = call.event.editable_input()?;
+    let listed = call.event.input.list("questions");
+    let questions: Vec<Object> = listed.into_iter().filter_map(Value::object).collect();
+    let mut requests = Vec::new();
+    for (number, question) in (1..).zip(&questions) {
+        requests.push(request(question, number, questions.len()));
+    }
+    let answers = match prompt::hold(call, requests, None)? {
+        Outcome::Answered(answers) => answers,
+        Outcome::Unanswered(reply) => return Ok(reply),
+    };
+
+    let mut told = Map::new();
+    for (question, answer) in questions.iter().zip(&answers) {
+        let text = match answer::to_question(answer) {
+            QuestionOutcome::Answered { options, note } => answer_text(question, &options, &note),
+            QuestionOutcome::Deferred => wording::DEFERRED.to_owned(),
+            QuestionOutcome::Unanswered(verdict) => return Ok(verdict.into()),
+        };
+        let asked = question.text("question").unwrap_or_default();
+        told.insert(asked.into_owned(), text.into());
+    }
+    let Some(fields) = input.as_object_mut() else {
+        return Ok(Reply::Silence);
+    };
+    fields.insert("answers".to_owned(), told.into());
+    Ok(Reply::Allow {
+        input: Some(input),
+        note: None,
+    })
+}
+
+/// `numbers` are the options that were picked, counting from 1.
+fn answer_text(question: &Object, numbers: &[usize], note: &str) -> String {
+    let options = question.list("options");
+    let label = |number: &usize| options.get(number.checked_sub(1)?)?.object()?.text("label");
+    let picked = numbers
+        .iter()
+        .filter_map(label)
+        .collect::<Vec<_>>()
+        .join(", ");
+    if picked.is_empty() || note.is_empty() {
+        picked + note
+    } else {
+        format!("{picked} ({note})")
+    }
+}
+
+fn request(question: &Object, number: usize, total: usize) -> Request {
+    let text = question.prose(&["question"]).unwrap_or_default();
+    let title = if total > 1 {
+        format!("{} ({number} of {total})", text.headline()).into()
+    } else {
+        text.headline()
+    };
+    let options: Vec<Text> = question
+        .list("options")
+        .into_iter()
+        .map(option_text)
+        .collect();
+    let mut body = format!("{text}\n");
+    for (number, option) in (1..).zip(&options) {
+        body = format!("{body}\n{number}. {option}");
+    }
+    Request {
+        options,
+        several: question.flag("multiSelect") == Some(true),
+        ..Request::new(
+            RequestId::default(),
+            RequestKind::Question,
+            title,
+            body.into(),
+            Route::Prompt,
+        )
+    }
+}
+
+fn option_text(option: Value) -> Text {
+    let option = option.object().unwrap_or_default();
+    let label = option.label(&["label"]).unwrap_or_default();
+    match option.label(&["description"]) {
+        Some(description) => format!("{label} — {description}").into(),
+        None => label,
+    }
+}

@@ -1,0 +1,69 @@
+//! One call of a supervised agent, as it is put to the rules.
+
+use std::cell::Cell;
+use std::io;
+
+use super::agent::SupervisedAgent;
+use super::event::Event;
+use crate::hold::WaitLoop;
+use crate::model::{CallId, Orders, Time};
+use crate::rules::call::{self as rules, Call, Next, Record, Situation};
+
+#[derive(Clone)]
+pub struct SupervisedCall<'a> {
+    pub agent: &'a SupervisedAgent,
+    pub event: &'a Event<'a>,
+    pub neutral: &'a Call,
+    /// A prompt's event does not give it, so it is unknown until it is found in the transcript.
+    pub id: Option<CallId>,
+    /// The agent is known to have read its inbox since this time. A paused call asks every round.
+    pub inbox_read_since: Cell<Option<Time>>,
+}
+
+impl<'a> SupervisedCall<'a> {
+    pub fn new(agent: &'a SupervisedAgent, event: &'a Event<'a>, neutral: &'a Call) -> Self {
+        Self {
+            agent,
+            event,
+            neutral,
+            id: event.payload.tool_use_id.clone(),
+            inbox_read_since: Cell::new(None),
+        }
+    }
+
+    pub fn situation<'s>(&'s self, orders: &'s Orders) -> Situation<'s> {
+        Situation {
+            call: self.neutral,
+            caller: &self.agent.caller,
+            orders,
+            holds: self.agent.holds,
+            dashboard: self.agent.run.dashboard_state(),
+            evidence: self,
+        }
+    }
+
+    /// Asks the rules what to do under the orders that stand now.
+    pub fn decide(&self) -> io::Result<Next> {
+        let orders = self.agent.orders()?;
+        let ruling = rules::before_call(&self.situation(&orders));
+        self.write(&ruling.records)?;
+        Ok(ruling.next)
+    }
+
+    pub fn write(&self, records: &[Record]) -> io::Result<()> {
+        let run = &self.agent.run;
+        for record in records {
+            match record {
+                Record::Confirm(order) => run.confirm(order),
+                Record::Give(order) => run.give(order)?,
+                // An order that is left behind is lifted at the agent's next call.
+                Record::Lift(order) => _ = run.lift(order),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn wait_loop(&self) -> io::Result<WaitLoop<'a>> {
+        WaitLoop::new(&self.agent.run, self.agent, self.agent.timeouts)
+    }
+}

@@ -1,0 +1,127 @@
+//! What the hook says to an agent, in the terms of this client's tools.
+
+use crate::model::{MemberId, RequestKind, Text};
+use crate::rules::call::{EndOfTurn, GuardedFiles, Refusal, Warning};
+
+const PERSON: &str = "The person supervising this team";
+const SUBMIT_AGAIN: &str = "Do not start the work. Submit the plan again with ExitPlanMode.";
+
+pub const DEFERRED: &str = "The person would rather not say. Use your own judgement.";
+
+pub fn refusal(refusal: &Refusal) -> String {
+    match refusal {
+        Refusal::Stopped => format!(
+            "{PERSON} has stopped you. Do no more work: report to your lead with SendMessage, \
+             and approve its shutdown request when it comes."
+        ),
+        Refusal::StillPaused { cause } => {
+            format!("{PERSON} has paused you, and {cause}. Do not go on.")
+        }
+        Refusal::Edits(files) => why_guarded(*files).to_owned(),
+        Refusal::ChangesHeldGate { gate } => format!(
+            "{gate} is a gate that is held for a person: only they can pass, delete or relabel it, \
+             in wavedeck. Leave it as it is. Those who wait on it will be told when it is passed."
+        ),
+        Refusal::BehindHeldGate { task, gate } => format!(
+            "{task} is behind {gate}, a gate that is held for a person. It cannot be assigned, \
+             started, completed or deleted until they pass the gate in wavedeck."
+        ),
+        Refusal::EditsBeforeApproval => String::from(
+            "No person has approved your plan, so you may not edit anything but the plan. \
+             Revise it, and submit it again with ExitPlanMode.",
+        ),
+        Refusal::PlanRejected { note } => format!(
+            "{PERSON} rejected your plan:\n\n{note}\n\n\
+             Do not start the work. Revise the plan, and submit it again with ExitPlanMode."
+        ),
+        Refusal::PlanNotDecided { cause } => {
+            format!("Your plan was not approved: {cause}. {SUBMIT_AGAIN}")
+        }
+        Refusal::PlanNotHeld { cause } => {
+            format!("wavedeck could not hold your plan for a person: {cause}. {SUBMIT_AGAIN}")
+        }
+        Refusal::PermissionDenied { note } if note.is_empty() => {
+            format!("{PERSON} denied this call")
+        }
+        Refusal::PermissionDenied { note } => {
+            format!("{PERSON} denied this call: {}", Text::new(note))
+        }
+        Refusal::NotChecked { cause } => format!(
+            "wavedeck could not check this call against a person's standing orders: {cause}."
+        ),
+    }
+}
+
+pub fn end_of_turn(reason: EndOfTurn) -> String {
+    let what = match reason {
+        EndOfTurn::ToShutDown => "is shutting you down",
+        EndOfTurn::ToShutTeammatesDown => "has paused you, and wants teammates shut down",
+    };
+    format!("{PERSON} {what}. End your turn, and read your messages.")
+}
+
+/// As the client's own prompt shows it.
+pub fn warning(warning: &Warning) -> String {
+    match warning {
+        Warning::PlanNotApproved(author) => {
+            format!("wavedeck: no person has approved the plan of {author}.")
+        }
+        Warning::Mentions(files) => format!("wavedeck: {}", why_guarded(*files)),
+    }
+}
+
+/// As the dashboard shows it.
+pub fn warning_in_request(warning: &Warning) -> String {
+    match warning {
+        Warning::PlanNotApproved(author) => format!("No person has approved the plan of {author}."),
+        Warning::Mentions(_) => self::warning(warning),
+    }
+}
+
+fn why_guarded(files: GuardedFiles) -> &'static str {
+    match files {
+        GuardedFiles::HoldFolder => {
+            "Something of this team is held for a person, and only they may change wavedeck's files."
+        }
+        GuardedFiles::TaskList => {
+            "A gate of this team is held for a person, so its task files may be changed only with \
+             TaskUpdate."
+        }
+    }
+}
+
+pub fn approval_note(note: &str) -> String {
+    format!("{PERSON} approved your plan, and adds: {note}")
+}
+
+pub fn pause_notice(member: &MemberId, reason: &str) -> String {
+    let why = if reason.is_empty() {
+        String::new()
+    } else {
+        format!(" ({reason})")
+    };
+    format!(
+        "{member} is not stuck: a person has paused it in wavedeck{why}. Please tell your user: \
+         `wavedeck resume all` lets it go on."
+    )
+}
+
+pub fn plan_notice(member: &MemberId) -> String {
+    format!(
+        "{member} is waiting for a person to review its plan in wavedeck, and is not stuck. \
+         Please tell your user: they can run `wavedeck` in this project to decide it, or \
+         `wavedeck release` to stop holding plans."
+    )
+}
+
+pub fn prompt_notice(member: &MemberId, kind: RequestKind) -> String {
+    let what = if kind == RequestKind::Question {
+        "question"
+    } else {
+        "request for permission"
+    };
+    format!(
+        "{member} is waiting for a person to answer its {what} in wavedeck, and is not stuck. \
+         Please tell your user: they can answer it in the dashboard, or quit that to be asked here."
+    )
+}

@@ -1,0 +1,103 @@
+//! Puts a person's message before a model in mid-turn.
+//!
+//! What a hook adds to a call reaches the model only after the call has run. Only a refusal comes
+//! first, so an urgent message refuses the next call, and the other calls of the same reply.
+
+use super::{Record, Situation};
+use crate::model::{CallId, MemberId, Order, Time};
+
+/// An [`Order::Urgent`], whose fields these are.
+#[derive(Clone, Debug, PartialEq)]
+pub struct UrgentMessage {
+    pub member: MemberId,
+    pub text: String,
+    pub since: Time,
+    pub is_plain: bool,
+    pub sent_with: Option<CallId>,
+}
+
+impl UrgentMessage {
+    pub fn order(&self) -> Order {
+        Order::Urgent {
+            member: self.member.clone(),
+            text: self.text.clone(),
+            since: self.since,
+            is_plain: self.is_plain,
+            sent_with: self.sent_with.clone(),
+        }
+    }
+}
+
+/// `Some` if the model made the call before it could read an urgent message. The call is then
+/// refused, and the refusal carries these messages, which no other call has carried.
+pub fn interruption(
+    situation: &Situation,
+    records: &mut Vec<Record>,
+) -> Option<Vec<UrgentMessage>> {
+    let mut is_any_unread = false;
+    let mut unsent = Vec::new();
+    for message in own_messages(situation) {
+        if message.is_plain {
+            continue;
+        }
+        let has_been_read = match &message.sent_with {
+            Some(carrier) => !situation.evidence.is_in_same_reply_as(carrier),
+            None => situation.evidence.has_read_in_inbox(&message),
+        };
+        if has_been_read {
+            records.push(Record::Lift(message.order()));
+            continue;
+        }
+        is_any_unread = true;
+        if message.sent_with.is_none() {
+            unsent.push(message);
+        }
+    }
+    is_any_unread.then_some(unsent)
+}
+
+/// The messages to add to a call that goes ahead: plain ones, and urgent ones that came while a
+/// plan or a question was held.
+pub fn to_send_along(situation: &Situation, records: &mut Vec<Record>) -> Vec<UrgentMessage> {
+    let mut unsent = Vec::new();
+    for message in own_messages(situation) {
+        if message.sent_with.is_some() {
+            continue;
+        }
+        if situation.evidence.has_read_in_inbox(&message) {
+            records.push(Record::Lift(message.order()));
+        } else {
+            unsent.push(message);
+        }
+    }
+    unsent
+}
+
+/// The caller's messages, oldest first. A subagent is not the member that they were sent to.
+fn own_messages(situation: &Situation) -> Vec<UrgentMessage> {
+    let mut messages = Vec::new();
+    if situation.caller.is_subagent {
+        return messages;
+    }
+    for order in &situation.orders.0 {
+        if let Order::Urgent {
+            member,
+            text,
+            since,
+            is_plain,
+            sent_with,
+        } = order
+            && *member == situation.caller.id
+        {
+            messages.push(UrgentMessage {
+                member: member.clone(),
+                text: text.clone(),
+                since: *since,
+                is_plain: *is_plain,
+                sent_with: sent_with.clone(),
+            });
+        }
+    }
+    messages.sort_by(|a, b| (a.since, &a.text).cmp(&(b.since, &b.text)));
+    messages
+}
