@@ -69,21 +69,12 @@ impl<'a> Object<'a> {
         self.get(key)?.text()
     }
 
-    /// A boolean, which may also be written as a string, as yes or no, or as 1 or 0.
     pub fn flag(&self, key: &str) -> Option<bool> {
-        match self.text(key)?.to_ascii_lowercase().as_str() {
-            "true" | "yes" | "1" => Some(true),
-            "false" | "no" | "0" => Some(false),
-            _ => None,
-        }
+        self.get(key)?.flag()
     }
 
-    /// A number, which may also be written as a string.
     pub fn number<N: std::str::FromStr>(&self, key: &str) -> Option<N> {
-        let text = self.text(key)?;
-        let text = text.trim();
-        // Python and SQLite write a whole number as `3.0`.
-        text.strip_suffix(".0").unwrap_or(text).parse().ok()
+        self.get(key)?.number()
     }
 
     /// The object under a key. It is empty when the key is absent or holds something else.
@@ -123,6 +114,23 @@ impl<'a> Value<'a> {
             return None;
         }
         Some(text)
+    }
+
+    /// A boolean, which may also be written as a string, as yes or no, or as 1 or 0.
+    pub fn flag(self) -> Option<bool> {
+        match self.text()?.to_ascii_lowercase().as_str() {
+            "true" | "yes" | "1" => Some(true),
+            "false" | "no" | "0" => Some(false),
+            _ => None,
+        }
+    }
+
+    /// A number, which may also be written as a string.
+    pub fn number<N: std::str::FromStr>(self) -> Option<N> {
+        let text = self.text()?;
+        let text = text.trim();
+        // Python and SQLite write a whole number as `3.0`.
+        text.strip_suffix(".0").unwrap_or(text).parse().ok()
     }
 
     /// The part of `source` from the start of this value. The value must have been parsed from `source`.

@@ -235,7 +235,12 @@ impl Activity {
             self.note_effect(call, row.time, events);
         }
         // A command that was let run can still fail. One that nobody was asked about proves no decision.
-        let (ran, is_routine) = row.ruling.unwrap_or((error.is_none(), false));
+        let ran = row
+            .permission
+            .map_or(error.is_none(), |permission| permission.was_granted);
+        let is_routine = row
+            .permission
+            .is_some_and(|permission| permission.is_from_settings);
         if !is_routine || call.is_some_and(|call| call.tool == "ExitPlanMode") {
             let stage = if ran {
                 Stage::Done

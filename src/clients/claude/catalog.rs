@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use foldhash::HashMap;
 
+use super::agent_meta::AgentMeta;
 use super::hook::teammate_name;
 use super::layout::{self, Layout};
 use super::subagents::{MOST_NESTED, SubagentHeader};
@@ -21,7 +22,7 @@ const HEAD_LIMIT: u64 = 4 << 20;
 /// The start of the id of each side file in which the client works for the session's own agent.
 const SIDE_FILES: [&str; 2] = ["aprompt_suggestion-", "aside_question-"];
 
-/// Who started a subagent.
+/// The member that a subagent works for, directly or through other subagents.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Parent {
     /// The agent whose session it is in.
@@ -55,67 +56,73 @@ impl TranscriptHeader {
     /// `None` until the transcript has enough in it to tell.
     pub fn of(transcript: &Path) -> Option<Self> {
         let head = BufReader::new(files::open(transcript).ok()?.0.take(HEAD_LIMIT));
-        let mut header = head.split(b'\n').map_while(Result::ok).find_map(|line| {
-            let line = files::decode(&line);
-            let row = Object::parse(&line).ok()?;
-            matches!(&*row.text("type")?, "user" | "assistant").then(|| Self {
-                teammate: teammate(&row, "agentName"),
-                starts_with_mail: starts_with_mail(&row),
-                version: row.label(&["version"]),
-                began: row.time(&["timestamp"]),
-                cwd: row.text("cwd").map(|cwd| PathBuf::from(&*cwd)),
-                ..Self::default()
-            })
-        })?;
+        let mut lines = head.split(b'\n').map_while(Result::ok);
+        let mut header = lines.find_map(|line| Self::from_row(&files::decode(&line)))?;
         if is_subagent(transcript) {
-            header.read_meta(transcript)?;
+            // A file that cannot be read is still being written.
+            let meta = AgentMeta::read(&transcript.with_extension("meta.json")).ok()?;
+            header.lacks_meta = meta.is_none();
+            header.add_meta(transcript, meta.unwrap_or_default());
         }
         Some(header)
     }
 
-    /// `None` while the file is being written.
-    fn read_meta(&mut self, transcript: &Path) -> Option<()> {
+    /// `None` unless the row is part of the conversation.
+    fn from_row(line: &str) -> Option<Self> {
+        let row = Object::parse(line).ok()?;
+        if !matches!(&*row.text("type")?, "user" | "assistant") {
+            return None;
+        }
+        let team = row.text("teamName").map(|name| layout::team_key(&name));
+        Some(Self {
+            teammate: team.zip(row.label(&["agentName"]).map(AgentName::from)),
+            starts_with_mail: starts_with_mail(&row),
+            version: row.label(&["version"]),
+            began: row.time(&["timestamp"]),
+            cwd: row.text("cwd").map(|cwd| PathBuf::from(&*cwd)),
+            ..Self::default()
+        })
+    }
+
+    fn add_meta(&mut self, transcript: &Path, meta: AgentMeta) {
         let stem = layout::file_stem(transcript);
         let id = stem.strip_prefix("agent-").unwrap_or(&stem);
-        self.teammate = None;
+        self.teammate = meta.teammate();
         self.possible_name = teammate_name(id);
-        let mut subagent = SubagentHeader {
-            info: SubagentInfo {
-                id: Text::line(id).into(),
-                kind: SubagentKind::Delegated,
-                title: None,
-            },
-            role: None,
-            parent: None,
-            began: self.began,
-        };
-        match files::read_text(&transcript.with_extension("meta.json")).ok()? {
-            Some(text) => {
-                let meta = Object::parse(&text).ok()?;
-                self.teammate = teammate(&meta, "name");
-                self.parent = parent(transcript, &meta);
-                subagent.info.title = meta.label(&["description"]);
-                subagent.role = meta.label(&["agentType"]);
-                subagent.parent = meta.label(&["parentAgentId"]).map(SubagentId::from);
-                if self.starts_with_mail
-                    && let Some(name) = meta.label(&["name", "agentType"])
-                {
-                    self.possible_name = Some(name.into());
-                }
-            }
-            None => self.lacks_meta = true,
+        if self.starts_with_mail {
+            let agent_type = meta.agent_type.0.clone().map(AgentName::from);
+            self.possible_name = meta.name.0.or(agent_type).or(self.possible_name.take());
         }
-        if SIDE_FILES.iter().any(|start| id.starts_with(start)) {
+        if !self.lacks_meta {
+            self.parent = find_parent(transcript, meta.parent_agent_id.0.clone());
+        }
+        let kind = subagent_kind(transcript, id);
+        if kind == SubagentKind::Internal {
             self.parent = Parent::Session;
             self.starts_with_mail = false;
-            subagent.info.kind = SubagentKind::Internal;
-        } else if transcript.parent() != subagents_folder(transcript) {
-            subagent.info.kind = SubagentKind::Workflow;
         }
         if self.teammate.is_none() {
-            self.subagent = Some(Arc::new(subagent));
+            self.subagent = Some(Arc::new(SubagentHeader {
+                info: SubagentInfo {
+                    id: Text::line(id).into(),
+                    kind,
+                    title: meta.description.0,
+                },
+                role: meta.agent_type.0,
+                parent: meta.parent_agent_id.0,
+                began: self.began,
+            }));
         }
-        Some(())
+    }
+}
+
+fn subagent_kind(transcript: &Path, id: &str) -> SubagentKind {
+    if SIDE_FILES.iter().any(|start| id.starts_with(start)) {
+        SubagentKind::Internal
+    } else if transcript.parent() == subagents_folder(transcript) {
+        SubagentKind::Delegated
+    } else {
+        SubagentKind::Workflow
     }
 }
 
@@ -128,35 +135,25 @@ fn starts_with_mail(row: &Object) -> bool {
 }
 
 /// Follows a subagent's parents up to a member of the team.
-fn parent(transcript: &Path, meta: &Object) -> Parent {
-    let parent_id = |meta: &Object| meta.label(&["parentAgentId"]);
-    let meta_of = |id: &str| {
-        let name = format!("agent-{id}.meta.json");
-        let mut folders = [transcript.parent()?, subagents_folder(transcript)?].into_iter();
-        folders.find_map(|folder| files::read_text(&files::child(folder, &name).ok()?).ok()?)
-    };
-    let mut next = parent_id(meta);
+fn find_parent(transcript: &Path, mut parent_id: Option<SubagentId>) -> Parent {
+    let folders = [transcript.parent(), subagents_folder(transcript)];
     for _ in 0..MOST_NESTED {
-        let Some(id) = next else {
+        let Some(id) = parent_id else {
             return Parent::Session;
         };
-        let text = meta_of(&id);
-        let Some(meta) = text.as_deref().and_then(|text| Object::parse(text).ok()) else {
+        let meta = folders
+            .iter()
+            .flatten()
+            .find_map(|folder| AgentMeta::of(folder, &id));
+        let Some(meta) = meta else {
             return teammate_name(&id).map_or(Parent::Unknown, Parent::Teammate);
         };
-        if let Some((_, name)) = teammate(&meta, "name") {
+        if let Some((_, name)) = meta.teammate() {
             return Parent::Teammate(name);
         }
-        next = parent_id(&meta);
+        parent_id = meta.parent_agent_id.0;
     }
     Parent::Unknown
-}
-
-fn teammate(fields: &Object, name_key: &str) -> Option<(String, AgentName)> {
-    Some((
-        layout::team_key(&fields.text("teamName")?),
-        fields.label(&[name_key])?.into(),
-    ))
 }
 
 /// The `subagents` folder that a transcript is in, directly or under `workflows/<run>/`.
@@ -165,7 +162,7 @@ fn subagents_folder(transcript: &Path) -> Option<&Path> {
     if folder.parent()?.ends_with("subagents/workflows") {
         folder = folder.ancestors().nth(2)?;
     }
-    folder.ends_with("subagents").then_some(folder)
+    Some(folder).filter(|folder| folder.ends_with("subagents"))
 }
 
 pub fn is_subagent(transcript: &Path) -> bool {
@@ -205,11 +202,11 @@ impl Catalog {
         changed_paths: &ChangedPaths,
     ) -> bool {
         let root = layout.projects();
-        let is_news = |path: &Path| !self.headers.contains_key(path) || !path.exists();
-        let due = changed_paths.covers(&root)
-            || changed_paths.inside(&root).any(is_news)
+        let is_new_or_gone = |path: &Path| !self.headers.contains_key(path) || !path.exists();
+        let is_due = changed_paths.covers(&root)
+            || changed_paths.inside(&root).any(is_new_or_gone)
             || (&slugs, since) != (&self.slugs, self.since);
-        if !due {
+        if !is_due {
             return false;
         }
         self.slugs = slugs;
@@ -252,18 +249,11 @@ impl Catalog {
         self.by_team.clear();
         self.by_session.clear();
         for (path, header) in &self.headers {
-            match &header.teammate {
-                Some((team, _)) => self
-                    .by_team
-                    .entry(team.clone())
-                    .or_default()
-                    .push(path.clone()),
-                None => self
-                    .by_session
-                    .entry(session_of(path))
-                    .or_default()
-                    .push(path.clone()),
-            }
+            let paths = match &header.teammate {
+                Some((team, _)) => self.by_team.entry(team.clone()),
+                None => self.by_session.entry(session_of(path)),
+            };
+            paths.or_default().push(path.clone());
         }
     }
 
@@ -293,6 +283,7 @@ impl Catalog {
         self.with_headers(self.by_session.get(session))
     }
 
+    /// The id of a session that starts with these characters.
     pub fn session_starting(&self, prefix: &str) -> Option<&String> {
         self.by_session
             .keys()

@@ -1,19 +1,21 @@
 //! Whether Claude Code is set up for teams, and for wavedeck to hold them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Layout;
+use super::catalog::{self, TranscriptHeader};
+use super::config::Session;
 use super::instructions::{Installed, Instructions};
-use super::settings::Installation;
-use crate::files::{self, ChangedPaths, Object};
-use crate::model::{Finding, listed};
-use crate::sources::fields::Fields;
+use super::settings::{self, Installation};
+use crate::files::{self, ChangedPaths};
+use crate::model::{Finding, Text, listed};
 
 /// The clients that the live tests run, oldest first.
 const TESTED: [&str; 2] = ["2.1.47", "2.1.358"];
 
 /// Users have seen the client stop delivering at 1.8 MB.
 const LARGE_INBOX: u64 = 1_500_000;
+const MOST_INBOXES_LISTED: usize = 5;
 
 pub const SILENT_HOOK_ADVICE: &str = "Start Claude Code without what turns hooks off: --bare, \
     safe mode, --setting-sources, disableAllHooks in any settings, or an administrator's policy.";
@@ -32,75 +34,73 @@ pub fn checkup(layout: &Layout, project: &Path) -> Vec<Finding> {
     };
     let mut installation = Installation::new(layout, project);
     installation.refresh(&ChangedPaths::everywhere());
-    let instructions = match Instructions::beside(&layout.settings()).state() {
-        Ok(Installed::Current) => Finding::good(
-            "Instructions",
-            "agents are taught `wavedeck ask`".to_owned(),
-        ),
-        _ if project
-            .join(super::PROJECT_MARKER)
-            .join("rules/wavedeck.md")
-            .exists() =>
-        {
-            Finding::good(
-                "Instructions",
-                "this project's agents are taught `wavedeck ask`".to_owned(),
-            )
-        }
-        _ => Finding::doubtful(
-            "Instructions",
+    let mut findings = vec![folder, version(layout)];
+    findings.extend(installation.findings());
+    findings.push(instructions(layout, project));
+    findings.extend(large_inboxes(layout));
+    findings
+}
+
+fn instructions(layout: &Layout, project: &Path) -> Finding {
+    const SUBJECT: &str = "Instructions";
+    let of_user = Instructions::beside(&layout.settings());
+    let of_project = Instructions::beside(&settings::project_settings(project));
+    if matches!(of_user.state(), Ok(Installed::Current)) {
+        Finding::good(SUBJECT, "agents are taught `wavedeck ask`".to_owned())
+    } else if of_project.path.exists() {
+        Finding::good(
+            SUBJECT,
+            "this project's agents are taught `wavedeck ask`".to_owned(),
+        )
+    } else {
+        Finding::doubtful(
+            SUBJECT,
             "agents are not taught `wavedeck ask`".to_owned(),
             "Run `wavedeck setup`.",
-        ),
-    };
-    [
-        vec![folder, version(layout)],
-        installation.findings(),
-        vec![instructions],
-        large_inboxes(layout),
-    ]
-    .concat()
+        )
+    }
 }
 
 fn large_inboxes(layout: &Layout) -> Vec<Finding> {
     let inboxes = files::list(&layout.teams()).flat_map(|team| files::list(&team.join("inboxes")));
-    let sized = inboxes.filter_map(|inbox| Some((files::open(&inbox).ok()?.1, inbox)));
-    let finding = |(bytes, inbox): (u64, PathBuf)| {
-        Finding::doubtful(
-            "Inbox",
-            format!(
-                "{} holds {:.1} MB, and delivery can stall at that size",
-                inbox.display(),
-                bytes as f64 / 1e6
-            ),
-            "Update Claude Code, which now empties inboxes, or start a new team.",
-        )
-    };
-    sized
-        .filter(|&(bytes, _)| bytes > LARGE_INBOX)
-        .take(5)
-        .map(finding)
-        .collect()
+    let mut findings = Vec::new();
+    for inbox in inboxes {
+        if let Ok((_, bytes)) = files::open(&inbox)
+            && bytes > LARGE_INBOX
+        {
+            let megabytes = bytes as f64 / 1e6;
+            findings.push(Finding::doubtful(
+                "Inbox",
+                format!(
+                    "{} holds {megabytes:.1} MB, and delivery can stall at that size",
+                    inbox.display()
+                ),
+                "Update Claude Code, which now empties inboxes, or start a new team.",
+            ));
+        }
+        if findings.len() == MOST_INBOXES_LISTED {
+            break;
+        }
+    }
+    findings
 }
 
-/// From the client's own records: running it could make it update itself.
-fn version(layout: &Layout) -> Finding {
-    let stated = |line: &str| Object::parse(line).ok()?.label(&["version"]);
-    let running = files::list(&layout.sessions())
+fn version_of_newest_session(layout: &Layout) -> Option<Text> {
+    let sessions = files::list(&layout.sessions())
         .filter(|file| file.extension().is_some_and(|found| found == "json"));
-    let newest = running
-        .max_by_key(|file| files::modified(file))
-        .and_then(|file| stated(&files::read_text(&file).ok()??));
-    let recorded = || {
-        let transcripts =
-            files::list(&layout.projects()).flat_map(|folder| super::catalog::transcripts(&folder));
-        super::catalog::TranscriptHeader::of(
-            &transcripts.max_by_key(|file| files::modified(file))?,
-        )?
-        .version
-    };
+    Session::client_version(&sessions.max_by_key(|file| files::modified(file))?)
+}
+
+fn version_of_newest_transcript(layout: &Layout) -> Option<Text> {
+    let transcripts =
+        files::list(&layout.projects()).flat_map(|folder| catalog::transcripts(&folder));
+    TranscriptHeader::of(&transcripts.max_by_key(|file| files::modified(file))?)?.version
+}
+
+/// The version comes from the client's records, because running the client could make it update itself.
+fn version(layout: &Layout) -> Finding {
     let tested = listed(TESTED);
-    match newest.or_else(recorded) {
+    match version_of_newest_session(layout).or_else(|| version_of_newest_transcript(layout)) {
         Some(version) if TESTED.contains(&version.as_str()) => {
             Finding::good("Version", format!("{version}, which is tested"))
         }

@@ -2,13 +2,65 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+
 use super::SYSTEM;
 use super::layout::{self, Layout};
-use crate::files::{self, Fault, Object, process};
+use super::lenient::{self, FromValue, Lenient};
+use crate::files::{self, Fault, Value, process};
 use crate::hold;
 use crate::model::{AgentName, Digest, LEAD, MemberId, PartId, Text, Time};
-use crate::sources::fields::Fields;
 
+/// `teams/<team>/config.json` as the client writes it.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ConfigFile<'a> {
+    name: Lenient<Text>,
+    created_at: Lenient<Time>,
+    lead_agent_id: Lenient<Text>,
+    lead_session_id: Lenient<String>,
+    lead_process: Lenient<LeadProcess>,
+    /// Each is parsed by itself, so that a bad one can be listed with its line.
+    #[serde(borrow)]
+    members: Option<Value<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct LeadProcessEntry {
+    pid: Lenient<u32>,
+    proc_start: Lenient<String>,
+    pid_space: Lenient<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct MemberEntry {
+    name: Lenient<AgentName>,
+    agent_id: Lenient<Text>,
+    agent_type: Lenient<Text>,
+    joined_at: Lenient<Time>,
+    model: Lenient<Text>,
+    cwd: Lenient<PathBuf>,
+    backend_type: Lenient<String>,
+    tmux_pane_id: Lenient<Text>,
+    is_active: Lenient<bool>,
+}
+
+/// `sessions/<pid>.json` as the client writes it.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SessionFile {
+    session_id: Lenient<String>,
+    proc_start: Lenient<String>,
+    cwd: Lenient<PathBuf>,
+    status: Lenient<String>,
+    waiting_for: Lenient<Text>,
+    tmux: Lenient<Text>,
+    version: Lenient<Text>,
+}
+
+/// A team's name, its lead and its roster.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Config {
     pub name: Text,
@@ -27,7 +79,9 @@ pub struct Config {
 #[derive(Clone, Debug, PartialEq)]
 pub struct LeadProcess {
     pub pid: u32,
+    /// The process's start time, as the operating system gives it.
     start: Option<String>,
+    /// Ends with the name of the process's pid namespace.
     space: Option<String>,
 }
 
@@ -42,7 +96,7 @@ pub struct ConfiguredMember {
     /// It runs in a process of its own, in a tmux or iTerm2 pane.
     pub has_pane: bool,
     pub pane: Option<Text>,
-    /// Mid-turn or idle. It says nothing about being alive.
+    /// Whether it is in mid-turn. The flag stays as it was when the process dies.
     pub active: Option<bool>,
 }
 
@@ -83,41 +137,36 @@ impl Config {
     }
 
     fn parse(text: &str, folder: &str) -> Result<Self, Fault> {
-        let config = Object::parse(text)?;
-        let (mut members, mut faults) = (Vec::new(), Vec::new());
-        for entry in config.list("members") {
-            match entry.object().as_ref().and_then(ConfiguredMember::read) {
-                Some(member) => members.push(member),
-                // Finding a line takes a pass over the file.
-                None if faults.len() > files::FAULT_LIMIT => {}
-                None => faults.push(Fault::at(entry.line_in(text), "this member has no name")),
+        let file: ConfigFile = lenient::parse(text)?;
+        let mut members = Vec::new();
+        let mut faults = Vec::new();
+        for entry in file.members.map(Value::list).unwrap_or_default() {
+            if let Some(member) = ConfiguredMember::read(entry) {
+                members.push(member);
+            } else if faults.len() <= files::FAULT_LIMIT {
+                // The limit matters because finding a line takes a pass over the file.
+                faults.push(Fault::at(entry.line_in(text), "this member has no name"));
             }
         }
         if members.is_empty() {
             return Err(Fault::at(1, "the team has no members"));
         }
-        let lead_id = config.label(&["leadAgentId"]);
+        let lead_id = file.lead_agent_id.0;
         let lead = members
             .iter()
-            .find(|member| member.agent_id.is_some() && member.agent_id == lead_id);
-        let lead = lead.or_else(|| members.iter().find(|member| member.name == LEAD));
-        let process = config.object("leadProcess");
+            .find(|member| lead_id.is_some() && member.agent_id == lead_id)
+            .or_else(|| members.iter().find(|member| member.name == LEAD));
+        let project = lead
+            .into_iter()
+            .chain(&members)
+            .find_map(|member| member.cwd.clone());
         Ok(Self {
-            name: config
-                .label(&["name"])
-                .unwrap_or_else(|| Text::line(folder)),
-            created: config.time(&["createdAt"]),
+            name: file.name.0.unwrap_or_else(|| Text::line(folder)),
+            created: file.created_at.0,
             lead: lead.map_or(LEAD.into(), |lead| lead.name.clone()),
-            lead_session: config.text("leadSessionId").map(Into::into),
-            lead_process: process.number("pid").map(|pid| LeadProcess {
-                pid,
-                start: process.text("procStart").map(Into::into),
-                space: process.text("pidSpace").map(Into::into),
-            }),
-            project: lead
-                .into_iter()
-                .chain(&members)
-                .find_map(|member| member.cwd.clone()),
+            lead_session: file.lead_session_id.0,
+            lead_process: file.lead_process.0,
+            project,
             members,
             faults,
             held_as: None,
@@ -167,11 +216,6 @@ impl Config {
     pub fn lead_is_dead(&self) -> bool {
         self.lead_process.as_ref().and_then(LeadProcess::is_alive) == Some(false)
     }
-
-    /// Made by `TeamCreate`, on a client that keeps its inboxes and obeys an outside shutdown request.
-    pub fn is_from_old_client(&self) -> bool {
-        self.lead_process.is_none() && session_prefix(&self.name).is_none()
-    }
 }
 
 /// The start of the session id that a current client names its team after.
@@ -181,26 +225,42 @@ pub fn session_prefix(team: &str) -> Option<&str> {
 }
 
 impl ConfiguredMember {
-    fn read(member: &Object) -> Option<Self> {
-        let pane = member
-            .text("tmuxPaneId")
-            .is_some_and(|pane| !matches!(&*pane, "in-process" | "leader"));
+    /// `None` when the entry has no name.
+    fn read(entry: Value) -> Option<Self> {
+        let entry: MemberEntry = lenient::parse(entry.raw()).ok()?;
+        let pane_id = entry.tmux_pane_id.0;
+        let names_a_pane = !matches!(pane_id.as_deref(), None | Some("in-process" | "leader"));
+        let has_pane = match entry.backend_type.0 {
+            Some(backend) => backend != "in-process",
+            None => names_a_pane,
+        };
+        let is_telling = |role: &Text| !matches!(role.as_str(), "general-purpose" | LEAD);
         Some(Self {
-            name: member.label(&["name"])?.into(),
-            agent_id: member.label(&["agentId"]),
-            role: member
-                .label(&["agentType"])
-                .filter(|role| !matches!(&**role, "general-purpose" | LEAD)),
-            joined: member.time(&["joinedAt"]),
-            model: member.label(&["model"]),
-            cwd: member.text("cwd").map(|cwd| PathBuf::from(&*cwd)),
-            has_pane: member
-                .text("backendType")
-                .map_or(pane, |backend| backend != "in-process"),
-            pane: member
-                .label(&["tmuxPaneId"])
-                .filter(|pane| pane.starts_with('%')),
-            active: member.flag("isActive").filter(|_| pane),
+            name: entry.name.0?,
+            agent_id: entry.agent_id.0,
+            role: entry.agent_type.0.filter(is_telling),
+            joined: entry.joined_at.0,
+            model: entry.model.0,
+            cwd: entry.cwd.0,
+            has_pane,
+            pane: pane_id.filter(|pane| pane.starts_with('%')),
+            // Only a teammate in a pane keeps this flag up to date.
+            active: if names_a_pane {
+                entry.is_active.0
+            } else {
+                None
+            },
+        })
+    }
+}
+
+impl FromValue for LeadProcess {
+    fn from_value(value: Value) -> Option<Self> {
+        let entry: LeadProcessEntry = lenient::parse(value.raw()).ok()?;
+        Some(Self {
+            pid: entry.pid.0?,
+            start: entry.proc_start.0,
+            space: entry.pid_space.0,
         })
     }
 }
@@ -211,10 +271,13 @@ impl LeadProcess {
         if process::is_still(self.pid, self.start.as_deref()) {
             return Some(true);
         }
-        (process::is_observable() && self.is_in_our_namespace()).then_some(false)
+        if process::is_observable() && self.is_in_our_namespace() {
+            return Some(false);
+        }
+        None
     }
 
-    /// As `/proc/self/ns/pid` names it, on systems that have them.
+    /// The lead's pid namespace as `/proc/self/ns/pid` names it, on a system that has namespaces.
     pub fn namespace(&self) -> Option<&str> {
         self.space
             .as_ref()
@@ -252,7 +315,7 @@ pub struct Session {
     pub cwd: Option<PathBuf>,
     /// Something in its process is at work, which may be a teammate. A background command is not work.
     pub busy: Option<bool>,
-    /// As a tmux target.
+    /// The lead's pane, as a tmux target.
     pub pane: Option<Text>,
     /// What it has on its own screen, awaiting an answer there.
     pub dialog: Option<Text>,
@@ -260,27 +323,96 @@ pub struct Session {
 
 impl Session {
     pub fn read(path: &Path, lead: &LeadProcess) -> Result<Self, Fault> {
-        let parse = |text: &str| {
-            let session = Object::parse(text)?;
-            let start = session.text("procStart");
-            if start.is_some() && lead.start.is_some() && start.as_deref() != lead.start.as_deref()
-            {
-                return Ok(Self::default());
-            }
-            let status = session.text("status");
-            let waiting = status.as_deref() == Some("waiting");
-            Ok(Self {
-                id: session.text("sessionId").map(Into::into),
-                cwd: session.text("cwd").map(|cwd| PathBuf::from(&*cwd)),
-                busy: status.map(|status| !matches!(&*status, "idle" | "shell")),
-                pane: session.label(&["tmux"]),
-                dialog: waiting.then(|| {
-                    session
-                        .label(&["waitingFor"])
-                        .unwrap_or_else(|| "dialog open".into())
-                }),
-            })
+        let session = files::read_parsed(path, |text| Self::parse(text, lead))?;
+        Ok(session.unwrap_or_default())
+    }
+
+    fn parse(text: &str, lead: &LeadProcess) -> Result<Self, Fault> {
+        let file: SessionFile = lenient::parse(text)?;
+        // Another process that had the same pid may have left this file.
+        if let (Some(start), Some(leads_start)) = (&file.proc_start.0, &lead.start)
+            && start != leads_start
+        {
+            return Ok(Self::default());
+        }
+        let status = file.status.0.as_deref();
+        let mut dialog = None;
+        if status == Some("waiting") {
+            dialog = Some(file.waiting_for.0.unwrap_or_else(|| "dialog open".into()));
+        }
+        Ok(Self {
+            id: file.session_id.0,
+            cwd: file.cwd.0,
+            busy: status.map(|status| !matches!(status, "idle" | "shell")),
+            pane: file.tmux.0,
+            dialog,
+        })
+    }
+
+    /// The version of the client that wrote a session file.
+    pub fn client_version(path: &Path) -> Option<Text> {
+        let text = files::read_text(path).ok()??;
+        lenient::parse::<SessionFile>(&text).ok()?.version.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_member_with_no_name_is_listed_with_its_line_and_the_rest_is_read() {
+        let text = r#"{"createdAt": [], "leadAgentId": "boss@shop", "leadProcess": {"pid": "41"}, "members": [
+            {"name": "api", "cwd": "/elsewhere", "tmuxPaneId": "%3", "isActive": true, "model": {}},
+            {"agentId": "x"},
+            7,
+            {"name": "boss", "agentId": "boss@shop", "cwd": "/shop", "tmuxPaneId": "leader", "isActive": true}]}"#;
+        let config = Config::parse(text, "shop").unwrap();
+        let lines: Vec<_> = config.faults.iter().map(|fault| fault.line).collect();
+        assert_eq!(lines, [Some(3), Some(4)]);
+        assert_eq!((&*config.name, &*config.lead), ("shop", "boss"));
+        assert_eq!(config.project, Some("/shop".into()));
+        assert_eq!(config.lead_process.unwrap().pid, 41);
+        let panes = config
+            .members
+            .iter()
+            .map(|member| (member.has_pane, member.active));
+        assert_eq!(Vec::from_iter(panes), [(true, Some(true)), (false, None)]);
+    }
+
+    #[test]
+    fn only_a_current_clients_lead_stops_reading_its_inbox_when_alone() {
+        let cases = [
+            ("session-0123abcd", r#"{"name": "team-lead"}"#, true, false),
+            (
+                "session-0123abcd",
+                r#"{"name": "team-lead"}, {"name": "api"}"#,
+                false,
+                true,
+            ),
+            ("shop", r#"{"name": "team-lead"}"#, true, true),
+        ];
+        for (team, members, is_alone, reads_inbox) in cases {
+            let config = Config::parse(&format!(r#"{{"members": [{members}]}}"#), team).unwrap();
+            assert_eq!(config.is_lead_alone(), is_alone);
+            assert_eq!(config.lead_reads_inbox(), reads_inbox);
+        }
+    }
+
+    #[test]
+    fn a_session_file_counts_only_if_the_leads_process_wrote_it() {
+        let lead = LeadProcess {
+            pid: 41,
+            start: Some("900".into()),
+            space: None,
         };
-        Ok(files::read_parsed(path, parse)?.unwrap_or_default())
+        let read = |text| Session::parse(text, &lead).unwrap();
+        let waiting = read(r#"{"procStart": 900, "status": "waiting"}"#);
+        assert_eq!(waiting.dialog.as_deref(), Some("dialog open"));
+        assert_eq!(read(r#"{"status": "shell"}"#).busy, Some(false));
+        assert_eq!(
+            read(r#"{"procStart": "5", "status": "waiting"}"#),
+            Session::default()
+        );
     }
 }

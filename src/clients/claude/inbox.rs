@@ -15,7 +15,7 @@ use crate::model::{AgentName, Digest, MemberId, Text, Time};
 use crate::sources::fields::{local_time, unreadable_time};
 
 /// How many bytes of an inbox one digest covers, at the least.
-const STRETCH: usize = 16 << 10;
+const CHUNK_BYTES: usize = 16 << 10;
 
 pub struct Entry<'a> {
     /// Stays the same when the client marks the entry read.
@@ -30,10 +30,8 @@ impl<'a> Entry<'a> {
     fn read(value: Value<'a>, to: &str) -> Option<Self> {
         let fields = value.object()?;
         let text = fields.any(&["text", "content", "message"])?;
-        let (from, timestamp) = (
-            fields.text("from").unwrap_or("unknown".into()),
-            fields.get("timestamp"),
-        );
+        let from = fields.text("from").unwrap_or("unknown".into());
+        let timestamp = fields.get("timestamp");
         let identity = Digest::of([to, &from, text.raw(), timestamp.map_or("", Value::raw)]);
         Some(Self {
             identity,
@@ -44,15 +42,13 @@ impl<'a> Entry<'a> {
         })
     }
 
+    /// Its text. An object or a list in the text's place is given as its JSON.
     pub fn text(&self) -> Cow<'a, str> {
-        self.text.text().unwrap_or_else(|| {
-            if self.text.raw() == "\"\"" {
-                ""
-            } else {
-                self.text.raw()
-            }
-            .into()
-        })
+        match self.text.text() {
+            Some(text) => text,
+            None if self.text.raw() == "\"\"" => "".into(),
+            None => self.text.raw().into(),
+        }
     }
 
     pub fn time(&self) -> Option<Time> {
@@ -70,11 +66,11 @@ impl<'a> Entry<'a> {
 }
 
 /// How far an inbox has been read without fault. The client rewrites the whole file to add one entry,
-/// and only what follows the last stretch that is still the same needs parsing, or a place in memory.
+/// and only what follows the last chunk that is still the same needs parsing, or a place in memory.
 #[derive(Default)]
-pub struct Bookmarks(Vec<Stretch>);
+pub struct Bookmarks(Vec<Chunk>);
 
-struct Stretch {
+struct Chunk {
     bytes: Range<usize>,
     digest: Digest,
     /// How many lines of the file have ended by its end.
@@ -82,36 +78,32 @@ struct Stretch {
 }
 
 impl Bookmarks {
-    /// Forgets the stretches from the first that has changed, and gives the offset of what is left to read.
+    /// Forgets the chunks from the first that has changed, and gives the offset of what is left to read.
     pub fn rewind(&mut self, file: &File) -> u64 {
         let mut buffer = Vec::new();
-        let is_same = |stretch: &&Stretch| {
-            buffer.resize(stretch.bytes.len(), 0);
-            file.read_exact_at(&mut buffer, stretch.bytes.start as u64)
+        let is_same = |chunk: &&Chunk| {
+            buffer.resize(chunk.bytes.len(), 0);
+            file.read_exact_at(&mut buffer, chunk.bytes.start as u64)
                 .is_ok()
-                && Digest::of_bytes(&buffer) == stretch.digest
+                && Digest::of_bytes(&buffer) == chunk.digest
         };
         self.0.truncate(self.0.iter().take_while(is_same).count());
         self.end().0 as u64
     }
 
-    /// In bytes and in lines.
+    /// Where the last chunk ends, in bytes and in lines.
     fn end(&self) -> (usize, u64) {
         self.0
             .last()
             .map_or((0, 0), |last| (last.bytes.end, last.lines))
     }
 
-    fn mark(&mut self, stretch: &[u8]) {
+    fn add_chunk(&mut self, chunk: &[u8]) {
         let (start, lines) = self.end();
-        let (bytes, lines) = (
-            start..start + stretch.len(),
-            lines + files::count_lines(stretch),
-        );
-        self.0.push(Stretch {
-            bytes,
-            digest: Digest::of_bytes(stretch),
-            lines,
+        self.0.push(Chunk {
+            bytes: start..start + chunk.len(),
+            digest: Digest::of_bytes(chunk),
+            lines: lines + files::count_lines(chunk),
         });
     }
 
@@ -124,7 +116,7 @@ impl Bookmarks {
         mut each: impl FnMut(Entry),
     ) -> Result<Vec<Fault>, Fault> {
         let (_, lines_before) = self.end();
-        // A stretch ends where an entry starts, so one bracket makes the rest a list again.
+        // A chunk ends where an entry starts, so one bracket makes the rest a list again.
         let rest = if self.0.is_empty() {
             Cow::from(text)
         } else {
@@ -139,12 +131,15 @@ impl Bookmarks {
         })?;
 
         let mut faults = Vec::new();
-        let (mut marked, mut counted, mut line) = (0, &*rest, 1);
+        let mut chunk_start = 0;
+        // The text from the last fault on, and the line on which that text starts.
+        let mut uncounted = &*rest;
+        let mut line = 1;
         for value in values {
             let start = text.len() - value.rest_of(&rest).len();
-            if faults.is_empty() && start - marked >= STRETCH {
-                self.mark(&text.as_bytes()[marked..start]);
-                marked = start;
+            if faults.is_empty() && start - chunk_start >= CHUNK_BYTES {
+                self.add_chunk(&text.as_bytes()[chunk_start..start]);
+                chunk_start = start;
             }
             let cause = match Entry::read(value, to) {
                 Some(entry) => {
@@ -156,8 +151,8 @@ impl Bookmarks {
             };
             if let Some(cause) = cause {
                 // Counting on from the last fault keeps a file full of them linear.
-                line += value.line_in(counted) - 1;
-                counted = value.rest_of(counted);
+                line += value.line_in(uncounted) - 1;
+                uncounted = value.rest_of(uncounted);
                 faults.push(Fault::at(line + lines_before, cause));
             }
         }
@@ -211,28 +206,31 @@ pub fn post(
     // A name that is a path comes from a config that was tampered with, and nobody reads its mail.
     files::child(inboxes, to)?;
     let path = inboxes.join(file_name(to));
-    let append = || {
-        match files::create_dir(inboxes) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-            made => made?,
-        }
-        let entry = serde_json::json!({"from": from, "text": text, "timestamp": now.rfc3339(), "read": false});
-        let lock = DirLock::on(&path)?;
-        let bytes = files::read_bytes(&path)?.unwrap_or_default();
-        let old = Some(files::decode(&bytes))
-            .filter(|old| !old.trim().is_empty())
-            .unwrap_or("[]".into());
-        let entries = serde_json::from_str::<Vec<Value>>(&old).map_err(Fault::from)?;
-        let kept = old
-            .trim_end()
-            .strip_suffix(']')
-            .context("it is not a list")?;
-        let comma = if entries.is_empty() { "" } else { "," };
-        lock.extend(
-            &bytes,
-            format!("{}{comma}\n  {entry}\n]", kept.trim_end()).as_bytes(),
-        )?;
-        anyhow::Ok(format!("[{entry}]"))
-    };
-    append().with_context(|| format!("cannot write to {}", path.display()))
+    let entry =
+        serde_json::json!({"from": from, "text": text, "timestamp": now.rfc3339(), "read": false});
+    append(inboxes, &path, &entry)
+        .with_context(|| format!("cannot write to {}", path.display()))?;
+    Ok(format!("[{entry}]"))
+}
+
+fn append(inboxes: &Path, path: &Path, entry: &serde_json::Value) -> anyhow::Result<()> {
+    if let Err(error) = files::create_dir(inboxes)
+        && error.kind() != ErrorKind::AlreadyExists
+    {
+        return Err(error.into());
+    }
+    let lock = DirLock::on(path)?;
+    let bytes = files::read_bytes(path)?.unwrap_or_default();
+    let mut old = files::decode(&bytes);
+    if old.trim().is_empty() {
+        old = "[]".into();
+    }
+    let entries = serde_json::from_str::<Vec<Value>>(&old).map_err(Fault::from)?;
+    let unclosed = old
+        .trim_end()
+        .strip_suffix(']')
+        .context("it is not a list")?;
+    let comma = if entries.is_empty() { "" } else { "," };
+    let new = format!("{}{comma}\n  {entry}\n]", unclosed.trim_end());
+    Ok(lock.extend(&bytes, new.as_bytes())?)
 }

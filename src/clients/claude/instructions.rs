@@ -36,14 +36,18 @@ impl Instructions {
     }
 
     pub fn install(&self) -> io::Result<()> {
-        self.path.parent().map_or(Ok(()), files::private_dir)?;
+        if let Some(folder) = self.path.parent() {
+            files::private_dir(folder)?;
+        }
         files::replace(&self.path, TEXT.as_bytes(), Durability::Synced)
     }
 
     pub fn remove(&self) -> io::Result<()> {
         fs::remove_file(&self.path)?;
-        // Fails, as it should, if the user has rules of their own.
-        _ = self.path.parent().map(fs::remove_dir);
+        if let Some(folder) = self.path.parent() {
+            // Removing the folder fails, as it should, if the user has rules of their own in it.
+            _ = fs::remove_dir(folder);
+        }
         Ok(())
     }
 }

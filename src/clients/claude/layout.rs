@@ -43,25 +43,25 @@ impl Layout {
 
 /// The client's folder and the team's name, when `folder` is `<client>/teams/<name>`.
 pub fn team_at(folder: &Path) -> Option<(PathBuf, String)> {
-    let teams = folder.parent().filter(|parent| parent.ends_with("teams"))?;
-    let looks_like_one = folder.join("config.json").exists() || folder.join("inboxes").exists();
-    looks_like_one.then(|| {
-        (
-            teams.parent().unwrap_or(teams).to_owned(),
-            file_name(folder),
-        )
-    })
+    let teams = folder.parent()?;
+    let has_team_files = || folder.join("config.json").exists() || folder.join("inboxes").exists();
+    if !teams.ends_with("teams") || !has_team_files() {
+        return None;
+    }
+    Some((
+        teams.parent().unwrap_or(teams).to_owned(),
+        file_name(folder),
+    ))
 }
 
-/// How the client spells a path or a name in a folder's name. It works on UTF-16 units.
+/// How the client spells a path or a name in a folder's name: each UTF-16 unit that is not an ASCII
+/// letter or digit becomes a dash.
 fn dashed(text: &str) -> String {
-    let unit = |unit: u16| {
-        u8::try_from(unit)
-            .ok()
-            .filter(u8::is_ascii_alphanumeric)
-            .map_or('-', char::from)
+    let spell = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii_alphanumeric() => char::from(byte),
+        _ => '-',
     };
-    text.encode_utf16().map(unit).collect()
+    text.encode_utf16().map(spell).collect()
 }
 
 /// How the client spells a member's or a task list's name as a file name. Unlike in a project's
@@ -71,7 +71,8 @@ pub fn as_file_name(name: &str) -> String {
     parts.join("_")
 }
 
-/// The start of the name of a project's transcript folder. Past 200 characters comes a hash.
+/// The start of the name of a project's transcript folder. The client cuts a longer name at 200
+/// characters and adds a hash.
 pub fn slug(project: &Path) -> String {
     let mut slug = dashed(&project.to_string_lossy());
     slug.truncate(200);
@@ -106,4 +107,20 @@ pub fn team_mark(name: &str) -> String {
 /// How a hook, or a framework's files, name the session of a team's lead.
 pub fn session_mark(id: &str) -> String {
     format!("session:{id}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_spelt_as_the_client_spells_them() {
+        assert_eq!(
+            slug(Path::new("/home/ada/my_shop.v2")),
+            "-home-ada-my-shop-v2"
+        );
+        assert_eq!(slug(Path::new(&"a".repeat(300))).len(), 200);
+        assert_eq!(as_file_name("api_2 é🙂"), "api_2----");
+        assert_eq!(team_key("My Team"), team_key("my-team"));
+    }
 }

@@ -1,6 +1,7 @@
 //! Claude Code agent teams: team folders, inboxes, task lists, transcripts and the hook.
 
 mod activity;
+mod agent_meta;
 mod call;
 mod catalog;
 mod checkup;
@@ -12,8 +13,10 @@ pub mod hook;
 mod inbox;
 pub mod instructions;
 mod layout;
+mod lenient;
 mod mail_summary;
 mod message_matcher;
+mod old_client;
 mod protocol;
 mod replies;
 mod roster;

@@ -1,11 +1,13 @@
 //! What each member is doing, from the evidence that the client leaves in several places.
 
+use std::path::Path;
+
 use foldhash::HashSet;
 
 use super::activity::Activity;
 use super::call;
 use super::config::{Config, ConfiguredMember, Session};
-use super::mail_summary::MailSummary;
+use super::mail_summary::{IdleNotice, MailSummary};
 use super::row::CommandId;
 use super::subagents::SubagentContext;
 use super::transcripts::MemberTranscripts;
@@ -47,11 +49,8 @@ impl MemberEvidence<'_> {
         let Some(enrolled) = self.enrolled else {
             return MemberControls::default();
         };
-        let is_old = self.config.is_from_old_client();
         MemberControls {
-            by_hook: !is_old
-                || enrolled.has_pane
-                || self.config.teammates().all(|member| member.has_pane),
+            by_hook: enrolled.has_pane || !self.config.hides_caller_names(),
             hook_is_silent: false,
             only_by_hook: self.is_lead() && !self.config.lead_reads_inbox(),
             by_signal: self.is_observed && (self.is_lead() || enrolled.has_pane),
@@ -124,9 +123,11 @@ impl MemberEvidence<'_> {
     }
 
     fn idle_since(&self) -> Option<Time> {
-        let notice = self.mail_summary.and_then(|summary| summary.idled.as_ref());
+        let notice = self
+            .mail_summary
+            .and_then(|summary| summary.idle_notice.as_ref());
         let last_row = self.latest().and_then(|activity| activity.last_row);
-        notice.map(|(time, _)| *time).max(last_row)
+        notice.map(|notice| notice.time).max(last_row)
     }
 
     pub fn member(&self) -> Member {
@@ -168,15 +169,14 @@ impl MemberEvidence<'_> {
         member.with_total_tokens()
     }
 
+    /// Its state, and the words that go with the state.
     fn state(&self) -> (MemberState, Text) {
-        // Without a readable config, nobody is known to have left.
-        let absent = if self.is_unaccounted {
-            MemberState::Unknown
-        } else {
-            MemberState::Gone
-        };
         let Some(enrolled) = self.enrolled else {
-            return (absent, Text::default());
+            // Without a readable config, nobody is known to have left.
+            if self.is_unaccounted {
+                return (MemberState::Unknown, Text::default());
+            }
+            return (MemberState::Gone, Text::default());
         };
         if self.is_lead()
             && let Some(dialog) = &self.lead_session.dialog
@@ -186,65 +186,78 @@ impl MemberEvidence<'_> {
                 format!("in its terminal: {dialog}").into(),
             );
         }
-        let latest = self.latest();
-        let last_row = latest.and_then(|activity| activity.last_row);
-        let spoke = self
-            .mail_summary
-            .and_then(|mail_summary| mail_summary.spoke);
-        let idled = self
-            .mail_summary
-            .and_then(|mail_summary| mail_summary.idled.as_ref())
-            .filter(|(time, _)| Some(*time) >= last_row.max(spoke));
-        if let Some(failure) = idled
-            .and_then(|(_, failure)| failure.as_ref())
-            .or(latest.and_then(|activity| activity.error.as_ref()))
-        {
+        if let Some(failure) = self.failure() {
             return (MemberState::Failed, failure.clone());
         }
-        // The client's own word comes first, then the newest of the indirect signs.
-        let stated = if !self.is_lead() {
-            enrolled.active
-        } else if self.lead_session.busy == Some(true) {
-            // The session is also busy while only its teammates work.
-            Some(latest.is_none_or(|activity| activity.mid_turn))
-        } else {
-            self.lead_session.busy
-        };
-        let busy = if stated.is_some() {
-            stated
-        } else if idled.is_some() {
-            Some(false)
-        } else if let Some(activity) = latest {
-            Some(activity.mid_turn)
-        } else if spoke.is_some() {
-            Some(true)
-        } else {
-            None
-        };
-        let words = || {
-            latest
-                .map(|activity| activity.last_words.clone())
-                .unwrap_or_default()
-        };
-        match busy {
-            Some(true) if self.is_forgotten => (MemberState::Unknown, Text::default()),
-            Some(true) => {
+        let latest = self.latest();
+        match self
+            .is_busy_by_clients_word(enrolled)
+            .or_else(|| self.is_busy_by_signs())
+        {
+            Some(true) if !self.is_forgotten => {
                 let call = latest.map(Activity::current_call);
                 (MemberState::Working, call.unwrap_or_default())
             }
-            Some(false) => (MemberState::Idle, words()),
-            None => (MemberState::Unknown, Text::default()),
+            Some(false) => {
+                let last_words = latest.map(|activity| activity.last_words.clone());
+                (MemberState::Idle, last_words.unwrap_or_default())
+            }
+            Some(true) | None => (MemberState::Unknown, Text::default()),
+        }
+    }
+
+    /// Its notice that it has gone idle, unless it has done anything since.
+    fn current_idle_notice(&self) -> Option<&IdleNotice> {
+        let notice = self.mail_summary?.idle_notice.as_ref()?;
+        let last_row = self.latest().and_then(|activity| activity.last_row);
+        if Some(notice.time) < last_row.max(self.last_mail()) {
+            return None;
+        }
+        Some(notice)
+    }
+
+    /// The error with which its last turn ended.
+    fn failure(&self) -> Option<&Text> {
+        let reported = self
+            .current_idle_notice()
+            .and_then(|notice| notice.failure.as_ref());
+        reported.or_else(|| self.latest()?.error.as_ref())
+    }
+
+    /// What the team's config or the lead's session file says.
+    fn is_busy_by_clients_word(&self, enrolled: &ConfiguredMember) -> Option<bool> {
+        if !self.is_lead() {
+            return enrolled.active;
+        }
+        // The session is also busy while only its teammates work.
+        let is_session_busy = self.lead_session.busy?;
+        Some(is_session_busy && self.latest().is_none_or(|activity| activity.mid_turn))
+    }
+
+    /// What the newest of its messages and transcript rows shows.
+    fn is_busy_by_signs(&self) -> Option<bool> {
+        if self.current_idle_notice().is_some() {
+            Some(false)
+        } else if let Some(activity) = self.latest() {
+            Some(activity.mid_turn)
+        } else if self.last_mail().is_some() {
+            Some(true)
+        } else {
+            None
         }
     }
 
     /// Where it works, if that is a checkout of its own.
     fn worktree(&self) -> Option<Text> {
-        let cwd = self
-            .latest()
-            .and_then(|activity| activity.cwd.clone())
-            .or_else(|| Some(Text::line(&self.enrolled?.cwd.as_ref()?.to_string_lossy())))?;
-        let is_inside = std::path::Path::new(&*cwd).starts_with(self.config.project.as_ref()?);
-        (!is_inside || cwd.contains("worktrees/")).then_some(cwd)
+        let cwd = match self.latest().and_then(|activity| activity.cwd.clone()) {
+            Some(cwd) => cwd,
+            None => Text::line(&self.enrolled?.cwd.as_ref()?.to_string_lossy()),
+        };
+        let is_in_project = Path::new(cwd.as_str()).starts_with(self.config.project.as_ref()?);
+        if is_in_project && !cwd.contains("worktrees/") {
+            return None;
+        }
+        Some(cwd)
     }
 
     fn shutdown(&self) -> Option<Shutdown> {

@@ -1,4 +1,7 @@
 //! One row of a transcript.
+//!
+//! Rows are read field by field and not into a struct. They can be very large, their content has
+//! many shapes, and most of each row is never needed.
 
 use std::time::Duration;
 
@@ -112,6 +115,22 @@ fn tokens(usage: &Object) -> Tokens {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Permission {
+    pub was_granted: bool,
+    /// The client's settings decided it, and nobody was asked.
+    pub is_from_settings: bool,
+}
+
+impl Permission {
+    fn read(record: &Object) -> Option<Self> {
+        Some(Self {
+            was_granted: record.text("decision")? == "accept",
+            is_from_settings: record.text("source").as_deref() == Some("config"),
+        })
+    }
+}
+
 /// What one row says. Most kinds of row say nothing that we use.
 #[derive(Default)]
 pub struct Row {
@@ -123,12 +142,13 @@ pub struct Row {
     pub is_interruption: bool,
     /// The id of the command that a call has left running in the background.
     pub background_command: Option<CommandId>,
+    /// The first line of what the model said.
     pub words: Option<Text>,
     pub calls: Vec<Call>,
     /// Each call's id, and its error if it failed.
     pub results: Vec<(CallId, Option<Text>)>,
-    /// Whether the call was let run, and whether that was only by the client's settings.
-    pub ruling: Option<(bool, bool)>,
+    /// How the permission of the call whose result this is was decided.
+    pub permission: Option<Permission>,
     /// It is a note by the client, and no part of the conversation.
     pub is_aside: bool,
     /// The id of the call that this row says has begun to run.
@@ -141,73 +161,69 @@ pub struct Row {
 
 impl Row {
     pub fn read(fields: &Object) -> Option<Self> {
-        let is_reply = match &*fields.text("type")? {
-            "assistant" => true,
-            "user" => false,
-            "call-started" => {
-                return Some(Self {
-                    is_aside: true,
-                    started: fields.label(&["toolUseId"]).map(CallId::from),
-                    ..Self::default()
-                });
-            }
-            "queue-operation" => return Self::read_queued(&fields.text("content")?),
-            "attachment" => return Self::read_urgent(fields),
-            _ => return None,
-        };
+        match &*fields.text("type")? {
+            "assistant" => Some(Self::read_conversation(fields, true)),
+            "user" => Some(Self::read_conversation(fields, false)),
+            "call-started" => Some(Self {
+                is_aside: true,
+                started: fields.label(&["toolUseId"]).map(CallId::from),
+                ..Self::default()
+            }),
+            "queue-operation" => Self::read_queued(&fields.text("content")?),
+            "attachment" => Self::read_urgent(fields),
+            _ => None,
+        }
+    }
+
+    /// Reads a model's reply, or else what the model was given.
+    fn read_conversation(fields: &Object, is_reply: bool) -> Self {
         let message = fields.object("message");
         let mut row = Self {
             time: fields.time(&["timestamp"]).unwrap_or_default(),
             cwd: fields.label(&["cwd"]),
             is_error: fields.flag("isApiErrorMessage") == Some(true),
             is_aside: fields.flag("isCompactSummary") == Some(true),
+            permission: Permission::read(&fields.object("permissionDecision")),
             ..Self::default()
         };
-        let place = fields.any(&["uuid", "timestamp"]).map_or("", Value::raw);
+        let row_id = fields.any(&["uuid", "timestamp"]).map_or("", Value::raw);
         for part in message.list("content") {
             let block = part.object().unwrap_or_default();
             match block.text("type").as_deref() {
-                Some("tool_use") => row.read_call(&block, place),
-                Some("tool_result") => {
-                    let error = if block.flag("is_error") == Some(true) {
-                        Some(block.prose(&["content"]).unwrap_or_default())
-                    } else {
-                        None
-                    };
-                    if error.is_some()
-                        && let Some(content) = block.text("content")
-                    {
-                        row.note_urgent(&hook::messages_in_error(&content));
-                    }
-                    if let Some(id) = block.label(&["tool_use_id"]) {
-                        row.results.push((id.into(), error));
-                    }
-                }
+                Some("tool_use") => row.read_call(&block, row_id),
+                Some("tool_result") => row.read_result(&block),
                 _ => match part.text().or_else(|| block.text("text")) {
                     Some(text) if is_reply => row.words = Some(Text::new(&text).headline()),
-                    Some(text) => row.read_prompt(&text, place),
+                    Some(text) => row.read_prompt(&text, row_id),
                     None => {}
                 },
             }
         }
-        let ruling = fields.object("permissionDecision");
-        row.ruling = ruling.text("decision").map(|decision| {
-            (
-                decision == "accept",
-                ruling.text("source").as_deref() == Some("config"),
-            )
-        });
         if is_reply {
             row.reply = Some(Reply::read(&message));
-            // Old clients record no stop reason.
-            row.ends_turn = message
-                .text("stop_reason")
-                .map_or(row.words.is_some(), |reason| reason != "tool_use");
+            row.ends_turn = match message.text("stop_reason") {
+                Some(reason) => reason != "tool_use",
+                // Old clients record no stop reason.
+                None => row.words.is_some(),
+            };
         }
         if let Some(result) = fields.get("toolUseResult") {
             row.read_background_command(result);
         }
-        Some(row)
+        row
+    }
+
+    fn read_result(&mut self, block: &Object) {
+        let mut error = None;
+        if block.flag("is_error") == Some(true) {
+            error = Some(block.prose(&["content"]).unwrap_or_default());
+            if let Some(content) = block.text("content") {
+                self.note_urgent(&hook::messages_in_error(&content));
+            }
+        }
+        if let Some(id) = block.label(&["tool_use_id"]) {
+            self.results.push((id.into(), error));
+        }
     }
 
     /// The client queues a notification when a background command ends, whether or not its agent wakes.
@@ -217,7 +233,10 @@ impl Row {
             ..Self::default()
         };
         row.read_notifications(text);
-        (!row.events.is_empty()).then_some(row)
+        if row.events.is_empty() {
+            return None;
+        }
+        Some(row)
     }
 
     fn read_notifications(&mut self, text: &str) {
@@ -250,14 +269,14 @@ impl Row {
     }
 
     /// Reads text that the model was given.
-    fn read_prompt(&mut self, text: &str, place: &str) {
+    fn read_prompt(&mut self, text: &str, row_id: &str) {
         if text.starts_with(INTERRUPTION) {
             self.is_interruption = true;
             self.ends_turn = true;
         } else if LOCAL_COMMAND_TAGS.iter().any(|tag| text.starts_with(tag)) {
             self.is_aside = true;
         } else {
-            self.read_received(text, place);
+            self.read_received(text, row_id);
             if self.events.is_empty() {
                 self.read_notifications(text);
                 self.events
@@ -268,9 +287,9 @@ impl Row {
 
     fn read_urgent(fields: &Object) -> Option<Self> {
         let attachment = fields.object("attachment");
-        attachment
-            .text("type")
-            .filter(|kind| kind == "hook_additional_context")?;
+        if attachment.text("type")? != "hook_additional_context" {
+            return None;
+        }
         let mut row = Self {
             is_aside: true,
             time: fields.time(&["timestamp"])?,
@@ -293,8 +312,8 @@ impl Row {
         }
     }
 
-    fn message(&self, place: &str, from: &str, text: &str, latest: Time) -> TranscriptMessage {
-        let identity = Digest::of([place, &self.events.len().to_string(), from, text]);
+    fn message(&self, row_id: &str, from: &str, text: &str, latest: Time) -> TranscriptMessage {
+        let identity = Digest::of([row_id, &self.events.len().to_string(), from, text]);
         TranscriptMessage {
             identity,
             from: Text::line(from).into(),
@@ -304,7 +323,7 @@ impl Row {
         }
     }
 
-    fn read_call(&mut self, block: &Object, place: &str) {
+    fn read_call(&mut self, block: &Object, row_id: &str) {
         let (Some(id), Some(tool)) = (block.label(&["id"]), block.label(&["name"])) else {
             return;
         };
@@ -316,7 +335,7 @@ impl Row {
             && let Some(text) = input.text("message").or_else(|| input.text("content"))
         {
             self.events.push(TeamEvent::SentToPerson(self.message(
-                place,
+                row_id,
                 "",
                 &text,
                 self.time + TOOL_LATENCY,
@@ -345,7 +364,7 @@ impl Row {
         });
     }
 
-    fn read_received(&mut self, mut text: &str, place: &str) {
+    fn read_received(&mut self, mut text: &str, row_id: &str) {
         let mut opening = Delimiter {
             usual: Some(">\n"),
             bare: ">",
@@ -361,14 +380,15 @@ impl Row {
             && let Some((body, rest)) = closing.split(rest)
         {
             self.events.push(TeamEvent::Received(
-                self.message(place, from, body, self.time),
+                self.message(row_id, from, body, self.time),
             ));
             text = rest;
         }
     }
 }
 
-/// Once its usual form has been missed it is not sought again, which keeps a row of many tags linear.
+/// A mark in a row's text, with and without its usual newline. Once a search for the usual form has
+/// failed it is not made again, so that a row with many tags takes linear time.
 struct Delimiter {
     usual: Option<&'static str>,
     bare: &'static str,
@@ -376,11 +396,65 @@ struct Delimiter {
 
 impl Delimiter {
     fn split<'a>(&mut self, text: &'a str) -> Option<(&'a str, &'a str)> {
-        self.usual
-            .and_then(|usual| text.split_once(usual))
-            .or_else(|| {
-                self.usual = None;
-                text.split_once(self.bare)
-            })
+        if let Some(usual) = self.usual
+            && let Some(parts) = text.split_once(usual)
+        {
+            return Some(parts);
+        }
+        self.usual = None;
+        text.split_once(self.bare)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn row(kind: &str, message: &serde_json::Value) -> Row {
+        let text = json!({"type": kind, "message": message}).to_string();
+        Row::read(&Object::parse(&text).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_turn_ends_by_its_stop_reason_or_else_with_words() {
+        let call = json!([{"type": "tool_use", "id": "t", "name": "Read"}]);
+        let cases = [
+            (
+                "assistant",
+                json!({"content": "Done.", "stop_reason": "end_turn"}),
+                true,
+            ),
+            (
+                "assistant",
+                json!({"content": "Next.", "stop_reason": "tool_use"}),
+                false,
+            ),
+            ("assistant", json!({"content": "Done."}), true),
+            ("assistant", json!({"content": call}), false),
+            (
+                "user",
+                json!({"content": "[Request interrupted by user]"}),
+                true,
+            ),
+            ("user", json!({"content": "Go on."}), false),
+        ];
+        for (kind, message, ends_turn) in cases {
+            assert_eq!(row(kind, &message).ends_turn, ends_turn, "{message}");
+        }
+    }
+
+    #[test]
+    fn a_closing_tag_inside_a_message_does_not_end_the_message() {
+        let content = "<teammate-message teammate_id=\"api\">\na</teammate-message>b\n</teammate-message>\n\
+                       <teammate-message teammate_id=\"ui\" color=\"red\">\nc\n</teammate-message>";
+        let mut received = Vec::new();
+        for event in row("user", &json!({"content": content})).events {
+            if let TeamEvent::Received(message) = event {
+                received.push(format!("{}: {}", message.from, message.body.text));
+            }
+        }
+        assert_eq!(received, ["api: a</teammate-message>b", "ui: c"]);
     }
 }

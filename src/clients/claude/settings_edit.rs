@@ -16,6 +16,7 @@ use crate::model::Digest;
 /// What setup added besides the hook, so that removing takes away nothing of the user's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Added {
+    /// Setup made the settings file itself.
     file: bool,
     /// JSON pointers, outermost first.
     keys: Vec<String>,
@@ -30,6 +31,7 @@ pub struct Edit {
     before: Option<Settings>,
     after: Settings,
     added: Added,
+    /// The file in which `added` is kept.
     record: PathBuf,
 }
 
@@ -41,12 +43,16 @@ impl Edit {
         }
         let name = Digest::of([&*path.to_string_lossy()]).0;
         let record = layout.holds().join(format!("setup-{name:016x}.json"));
-        let added =
+        let recorded =
             files::read_bytes(&record)?.and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let added = added.filter(|_| before.is_some()).unwrap_or(Added {
-            file: before.is_none(),
-            keys: Vec::new(),
-        });
+        let added = if before.is_some() {
+            recorded.unwrap_or_default()
+        } else {
+            Added {
+                file: true,
+                keys: Vec::new(),
+            }
+        };
         Ok(Self {
             path,
             summary: Vec::new(),
@@ -59,23 +65,20 @@ impl Edit {
 
     /// The value at `/section/key`, made if it is missing.
     fn entry(&mut self, section: &str, key: &str, new: Value) -> anyhow::Result<&mut Value> {
-        let mut note = |pointer: String, value| {
-            self.added.keys.push(pointer);
-            value
-        };
-        let outer = self
-            .after
-            .entry(section)
-            .or_insert_with(|| note(format!("/{section}"), json!({})));
+        let outer = self.after.entry(section).or_insert_with(|| {
+            self.added.keys.push(format!("/{section}"));
+            json!({})
+        });
         let Some(outer) = outer.as_object_mut() else {
             bail!(
                 "\"{section}\" in {} is not an object, so the file was left alone",
                 self.path.display()
             );
         };
-        Ok(outer
-            .entry(key)
-            .or_insert_with(|| note(format!("/{section}/{key}"), new)))
+        Ok(outer.entry(key).or_insert_with(|| {
+            self.added.keys.push(format!("/{section}/{key}"));
+            new
+        }))
     }
 
     pub fn add_hook(&mut self, program: &Path) -> anyhow::Result<()> {
@@ -105,49 +108,45 @@ impl Edit {
         Ok(())
     }
 
-    /// The variables that the file does not set. One that it sets to anything is the user's choice.
-    fn missing_variables(&self) -> Vec<(&'static str, &'static str)> {
-        VARIABLES
-            .into_iter()
-            .filter(|(name, _)| {
-                self.after
-                    .get("env")
-                    .and_then(|env| env.get(name))
-                    .is_none()
-            })
-            .collect()
-    }
-
+    /// Sets the variables that the file does not set. A value that is there is the user's choice.
     pub fn add_variables(&mut self) -> anyhow::Result<()> {
-        for (name, purpose) in self.missing_variables() {
-            self.entry("env", name, json!("1"))?;
-            self.summary
-                .push(format!("+ env {name}=1, which turns on {purpose}"));
+        for (name, purpose) in VARIABLES {
+            if self
+                .after
+                .get("env")
+                .and_then(|env| env.get(name))
+                .is_none()
+            {
+                self.entry("env", name, json!("1"))?;
+                self.summary
+                    .push(format!("+ env {name}=1, which turns on {purpose}"));
+            }
         }
         Ok(())
     }
 
+    /// Removes the hook, and each key that setup added and the user has not changed since.
     pub fn remove(&mut self) {
         let mut settings = Value::Object(std::mem::take(&mut self.after));
         for event in EVENTS {
-            if settings
-                .pointer_mut(&format!("/hooks/{event}"))
-                .and_then(Value::as_array_mut)
-                .is_some_and(remove_ours)
+            if let Some(Value::Array(groups)) = settings.pointer_mut(&format!("/hooks/{event}"))
+                && remove_ours(groups)
             {
                 self.summary.push(format!("- {event} hook"));
             }
         }
+        let as_setup_left_it = [json!({}), json!([]), json!("1")];
         for pointer in std::mem::take(&mut self.added.keys).iter().rev() {
-            let untouched = settings
+            if settings
                 .pointer(pointer)
-                .is_some_and(|value| [json!({}), json!([]), json!("1")].contains(value));
-            if let Some((parent, key)) = pointer.rsplit_once('/').filter(|_| untouched) {
-                settings
-                    .pointer_mut(parent)
-                    .and_then(|parent| parent.as_object_mut()?.shift_remove(key));
-                self.summary
-                    .extend((parent == "/env").then(|| format!("- env {key}")));
+                .is_some_and(|value| as_setup_left_it.contains(value))
+                && let Some((parent, key)) = pointer.rsplit_once('/')
+                && let Some(Value::Object(section)) = settings.pointer_mut(parent)
+            {
+                section.shift_remove(key);
+                if parent == "/env" {
+                    self.summary.push(format!("- env {key}"));
+                }
             }
         }
         self.after = settings.as_object().cloned().unwrap_or_default();
@@ -174,9 +173,10 @@ impl Edit {
             )
             .with_context(context)?;
         }
-        match self.added.keys.is_empty() {
-            true => _ = std::fs::remove_file(&self.record),
-            false => write(&self.record, serde_json::to_string(&self.added)?)?,
+        if self.added.keys.is_empty() {
+            _ = std::fs::remove_file(&self.record);
+        } else {
+            write(&self.record, serde_json::to_string(&self.added)?)?;
         }
         Ok(())
     }
@@ -189,12 +189,12 @@ fn remove_ours(groups: &mut Vec<Value>) -> bool {
         let Some(hooks) = group.get_mut("hooks").and_then(Value::as_array_mut) else {
             return true;
         };
-        let removed = hooks
-            .extract_if(.., |hook| our_program(hook).is_some())
-            .count()
-            > 0;
-        found |= removed;
-        !(removed && hooks.is_empty())
+        let count_before = hooks.len();
+        hooks.retain(|hook| our_program(hook).is_none());
+        let had_ours = hooks.len() < count_before;
+        found |= had_ours;
+        // A group that held only wavedeck's hook goes with the hook.
+        !had_ours || !hooks.is_empty()
     });
     found
 }

@@ -27,7 +27,7 @@ pub fn end(config: &Config, member: &ConfiguredMember) -> anyhow::Result<bool> {
         pid != std::process::id(),
         "this team lives in wavedeck's own process; quit instead"
     );
-    // Checked again with the process in hand, so that its pid cannot have been reused.
+    // The process is identified again once its handle is open, in case its pid has been reused.
     let handle = Handle::open(pid).context("the process has gone")?;
     ensure!(identify()? == pid, "the process has gone");
     handle.terminate().context("cannot signal the process")
@@ -36,8 +36,9 @@ pub fn end(config: &Config, member: &ConfiguredMember) -> anyhow::Result<bool> {
 /// Any program can be given a teammate's arguments, so the process must also run the lead's
 /// program. Once the lead is dead, only its start time and namespace are left to compare.
 fn find_teammate(member: &ConfiguredMember, lead: &LeadProcess) -> anyhow::Result<u32> {
-    let (true, Some(id)) = (member.has_pane, &member.agent_id) else {
-        bail!("it has no process of its own");
+    let id = match &member.agent_id {
+        Some(id) if member.has_pane => id,
+        _ => bail!("it has no process of its own"),
     };
     let mut candidates: Vec<u32> = process::find(AGENT_FLAG, id).collect();
     if lead.is_alive() == Some(false) {

@@ -21,16 +21,18 @@ pub fn edit(folder: &Path, id: &TaskId, edit: &TaskEdit) -> anyhow::Result<()> {
         }),
         TaskEdit::Reopen => update(&path, |old, task| {
             task.set_text(task.root, "status", "pending");
-            metadata(old)
-                .into_iter()
-                .for_each(|metadata| task.remove(metadata, VERDICT));
+            if let Some(metadata) = metadata(old) {
+                task.remove(metadata, VERDICT);
+            }
             Ok(())
         }),
         TaskEdit::BlockOn(other) | TaskEdit::Unblock(other) => {
-            // The client writes a dependency on both tasks. The end that counts goes last, so that
-            // an edit that is said to have failed has had no effect, and can be made again.
+            // The client writes a dependency on both tasks, but obeys only `blockedBy`. That is written
+            // last, so that an edit which fails has had no effect and can be made again.
             let linked = matches!(edit, TaskEdit::BlockOn(_));
-            if let Some(blocker) = file(folder, other).ok().filter(|blocker| blocker.exists()) {
+            if let Ok(blocker) = file(folder, other)
+                && blocker.exists()
+            {
                 link(&blocker, "blocks", id, linked)?;
             }
             link(&path, "blockedBy", other, linked)
@@ -61,32 +63,18 @@ pub fn judge(
     // Whoever has the lock meanwhile may be changing what the verdict is about.
     let before = read(&path, |_, task| terms(task)).with_context(|| cannot_update(&path))?;
     update(&path, |old, task| {
-        let is_completed = old.text("status").as_deref() == Some("completed");
-        let given = old
-            .object("metadata")
-            .object(VERDICT)
-            .text("verdict")
-            .and_then(|word| word.parse::<GateStatus>().ok());
-        let is_settled = match seen {
-            // A framework's review can fail a gate whose task an agent has completed.
-            GateStatus::Failed => is_completed && given.is_some_and(|given| !given.is_open()),
-            _ => is_completed || given == Some(GateStatus::Failed),
-        };
         ensure!(
-            !(is_settled && seen.is_open()),
+            !was_decided_since(old, seen),
             "the gate has already been decided; read it again"
         );
         ensure!(terms(old) == before, "the gate has changed; read it again");
 
-        task.set_text(
-            task.root,
-            "status",
-            if verdict == GateStatus::Failed {
-                "pending"
-            } else {
-                "completed"
-            },
-        );
+        let status = if verdict == GateStatus::Failed {
+            "pending"
+        } else {
+            "completed"
+        };
+        task.set_text(task.root, "status", status);
         let record = json!({"verdict": verdict, "by": HUMAN, "at": now.rfc3339(), "note": note});
         match metadata(old) {
             Some(metadata) => task.set(metadata, VERDICT, record.to_string()),
@@ -96,20 +84,35 @@ pub fn judge(
     })
 }
 
+/// Whether a gate's task shows a verdict that it did not have when the gate was `seen`.
+fn was_decided_since(task: &Object, seen: GateStatus) -> bool {
+    if !seen.is_open() {
+        return false;
+    }
+    let is_completed = task.text("status").as_deref() == Some("completed");
+    let word = task.object("metadata").object(VERDICT).text("verdict");
+    let verdict = word.and_then(|word| word.parse::<GateStatus>().ok());
+    if seen == GateStatus::Failed {
+        // A framework's review can fail a gate whose task an agent has completed.
+        is_completed && verdict.is_some_and(|verdict| !verdict.is_open())
+    } else {
+        is_completed || verdict == Some(GateStatus::Failed)
+    }
+}
+
+/// Adds another task's id to the list under `key`, or takes the id out.
 fn link(path: &Path, key: &str, other: &TaskId, linked: bool) -> anyhow::Result<()> {
     update(path, |old, task| {
-        let kept = old
-            .list(key)
-            .into_iter()
-            .filter(|id| id.text().as_deref() != Some(other.as_str()));
-        let ids = kept
-            .map(|id| id.raw().to_owned())
-            .chain(linked.then(|| quoted(other)));
-        task.set(
-            task.root,
-            key,
-            format!("[{}]", Vec::from_iter(ids).join(", ")),
-        );
+        let mut ids = Vec::new();
+        for id in old.list(key) {
+            if id.text().as_deref() != Some(other.as_str()) {
+                ids.push(id.raw().to_owned());
+            }
+        }
+        if linked {
+            ids.push(quoted(other));
+        }
+        task.set(task.root, key, format!("[{}]", ids.join(", ")));
         Ok(())
     })
 }
@@ -123,7 +126,7 @@ fn file(folder: &Path, id: &TaskId) -> std::io::Result<PathBuf> {
     files::child(folder, &format!("{id}.json"))
 }
 
-/// Old clients rewrite a task in place, with no lock.
+/// Tries again on a half-written file, because old clients rewrite a task in place with no lock.
 fn read<T>(path: &Path, take: impl for<'a> Fn(Patch<'a>, &Object<'a>) -> T) -> anyhow::Result<T> {
     files::read_parsed(path, |text| {
         Ok(Patch::of(text).map(|(patch, task)| take(patch, &task))?)
@@ -147,4 +150,33 @@ fn update(
 
 fn cannot_update(path: &Path) -> String {
     format!("cannot update {}", path.display())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_verdict_is_refused_when_the_task_shows_a_newer_one() {
+        // Columns: the task's status, its recorded verdict, the status that was seen, it is refused.
+        let cases = [
+            ("pending", None, GateStatus::Pending, false),
+            ("completed", None, GateStatus::Pending, true),
+            ("pending", Some("failed"), GateStatus::Pending, true),
+            ("pending", Some("failed"), GateStatus::Failed, false),
+            ("completed", None, GateStatus::Failed, false),
+            ("completed", Some("waived"), GateStatus::Failed, true),
+            ("completed", Some("passed"), GateStatus::Passed, false),
+        ];
+        for (status, verdict, seen, is_refused) in cases {
+            let text =
+                json!({"status": status, "metadata": {VERDICT: {"verdict": verdict}}}).to_string();
+            let task = Object::parse(&text).unwrap();
+            assert_eq!(
+                was_decided_since(&task, seen),
+                is_refused,
+                "{text} {seen:?}"
+            );
+        }
+    }
 }
