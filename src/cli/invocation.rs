@@ -88,7 +88,7 @@ impl Invocation {
     pub fn engine_config(&self, settings: &Settings) -> EngineConfig {
         EngineConfig {
             state: self.folders.state.clone(),
-            policy: HoldSettings {
+            hold_settings: HoldSettings {
                 timeouts: Timeouts {
                     tell_lead_after: settings.tell_lead_after,
                     refuse_after: settings.refuse_after,

@@ -37,17 +37,20 @@ impl Engine {
         self.finish_journal_writes();
         self.publish();
         let (_, outcome) = self
-            .decided
+            .finished_decisions
             .pop()
             .context("the decision was not finished")?;
         outcome
     }
 
-    /// Its outcome is put in `decided`: at once, or when the framework's command has ended.
+    /// Its outcome is put in `finished_decisions`: at once, or when the framework's command has ended.
     pub(super) fn start_decision(&mut self, decision: Decision) {
         let team = match self.team_to_decide_for(&decision) {
             Ok(team) => team,
-            Err(error) => return self.decided.push((decision, Err(error))),
+            Err(error) => {
+                self.finished_decisions.push((decision, Err(error)));
+                return;
+            }
         };
         let mut executor = self.executor(&team);
         let checked = executor.apply(&decision.act);
@@ -61,7 +64,8 @@ impl Engine {
             Some(answer) => self.start_command(decision, team, answer),
             None => {
                 self.keep_decision(updates, &deliveries);
-                self.decided.push((decision, checked.map(|()| deliveries)));
+                self.finished_decisions
+                    .push((decision, checked.map(|()| deliveries)));
             }
         }
     }
@@ -84,7 +88,8 @@ impl Engine {
         let part = answer.part();
         let Some(index) = self.sources.iter().position(|source| source.reported(part)) else {
             let error = anyhow::anyhow!("the team has ended");
-            return self.decided.push((decision, Err(error)));
+            self.finished_decisions.push((decision, Err(error)));
+            return;
         };
         let mut source = self.sources.remove(index);
         self.command_runner.start(move |()| {
@@ -119,7 +124,8 @@ impl Engine {
             ..
         } = executor;
         self.keep_decision(updates, &deliveries);
-        self.decided.push((result.decision, Ok(deliveries)));
+        self.finished_decisions
+            .push((result.decision, Ok(deliveries)));
     }
 
     /// Waits until no framework's command is running.

@@ -91,8 +91,8 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
         self.engine.holds.tidy();
         let mut wakeups = Wakeups::new(self.engine.sender.clone());
         loop {
-            let longest = wakeups.prepare(&self.engine);
-            let (changed_paths, commands) = self.engine.receive(longest);
+            let timeout = wakeups.prepare(&self.engine);
+            let (changed_paths, commands) = self.engine.receive(timeout);
             // Decisions are checked against the newest facts.
             self.engine.refresh(&wakeups.paths_to_read(changed_paths));
             for command in commands {
@@ -115,7 +115,7 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
     }
 
     fn publish_outcomes(&mut self) {
-        for (decision, outcome) in self.engine.decided.drain(..) {
+        for (decision, outcome) in self.engine.finished_decisions.drain(..) {
             let outcome = outcome.map_err(|error| format!("{error:#}").into());
             (self.publish)(Output::Decided(decision, outcome));
         }

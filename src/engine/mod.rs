@@ -67,7 +67,7 @@ enum Phase {
 pub struct EngineConfig {
     /// The journal's folder.
     pub state: PathBuf,
-    pub policy: HoldSettings,
+    pub hold_settings: HoldSettings,
     pub insight_settings: InsightSettings,
     /// The user of this machine, to whom decisions are credited.
     pub user: Text,
@@ -111,7 +111,7 @@ pub struct Engine {
     board: Arc<Board>,
     command_runner: Worker<()>,
     /// Decisions that are finished, until their outcome has been passed on.
-    decided: Vec<(Decision, Outcome)>,
+    finished_decisions: Vec<(Decision, Outcome)>,
 
     /// For the subcommands' own questions.
     journal: Journal,
@@ -135,7 +135,8 @@ impl Engine {
     pub fn new(mut scope: Scope, config: EngineConfig, mode: Mode) -> Self {
         let mut journal = Journal::new(&config.state);
         past_runs::resolve_run_id(&mut scope, &mut journal);
-        let mut holds = HoldManager::new(scope.holds(), config.policy, mode == Mode::Supervise);
+        let mut holds =
+            HoldManager::new(scope.holds(), config.hold_settings, mode == Mode::Supervise);
         if let Some(coverage) = scope::future_teams(&scope) {
             holds.cover(coverage);
         }
@@ -154,7 +155,7 @@ impl Engine {
             searcher: Worker::new((), sender.clone()),
             board: Arc::default(),
             command_runner: Worker::new((), sender.clone()),
-            decided: Vec::new(),
+            finished_decisions: Vec::new(),
             journal_reader: Worker::new(Journal::new(&config.state), sender.clone()),
             journal_writer: JournalWriter::new(&config.state, sender.clone()),
             journal_change_file: WatchedFile::new(journal.change_file()),
@@ -210,8 +211,8 @@ impl Engine {
         while each(&self)?.is_continue() {
             let shown = self.board.clone();
             while Arc::ptr_eq(&shown, &self.board) {
-                let longest = wakeups.prepare(&self);
-                let (changed_paths, _) = self.receive(longest);
+                let timeout = wakeups.prepare(&self);
+                let (changed_paths, _) = self.receive(timeout);
                 let later_changes = self.read_to_end(wakeups.paths_to_read(changed_paths));
                 wakeups.note(later_changes);
             }
@@ -233,10 +234,10 @@ impl Engine {
     }
 
     /// Waits for an input, takes in all workers' results that have come, and gives the other inputs.
-    fn receive(&mut self, longest: Duration) -> (ChangedPaths, Vec<Command>) {
+    fn receive(&mut self, timeout: Duration) -> (ChangedPaths, Vec<Command>) {
         let mut changed_paths = ChangedPaths::default();
         let mut commands = Vec::new();
-        let first = self.inputs.recv_timeout(longest).ok();
+        let first = self.inputs.recv_timeout(timeout).ok();
         let inputs: Vec<Input> = first.into_iter().chain(self.inputs.try_iter()).collect();
         for input in inputs {
             match input {

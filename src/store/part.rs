@@ -52,7 +52,10 @@ impl Part {
 
     pub fn member(&self, name: &AgentName) -> Option<&Member> {
         let members = &self.snapshot.members;
-        members.iter().find(|member| member.name == *name)
+        let index = members
+            .binary_search_by(|member| member.name.cmp(name))
+            .ok()?;
+        Some(&members[index])
     }
 
     /// The requests in the hold folder, and then the source's others.

@@ -3,23 +3,26 @@
 
 use std::sync::Arc;
 
-use crate::model::{Member, PartId, Snapshot, Work};
+use foldhash::HashMap;
+
+use crate::model::{AgentName, Member, PartId, Snapshot, Work};
 
 #[derive(Default)]
 pub struct Restored {
-    members: Vec<Member>,
+    members: HashMap<AgentName, Member>,
     unattributed_work: Vec<Arc<Work>>,
 }
 
 impl Restored {
     pub fn new(part: PartId, from_journal: Snapshot, from_files: &Snapshot) -> Self {
         let mut restored = Self {
-            members: from_journal.members,
+            members: HashMap::default(),
             unattributed_work: from_journal.unattributed_work,
         };
-        // A team whose folder is gone has another id than its run had.
-        for member in &mut restored.members {
+        for mut member in from_journal.members {
+            // A team whose folder is gone has another id than its run had.
             member.source = part;
+            restored.members.insert(member.name.clone(), member);
         }
         // Work that had no known author when it was recorded may since have been given one.
         let mut members = from_files.members.iter();
@@ -31,19 +34,19 @@ impl Restored {
 
     /// Adds what a snapshot lacks. Whatever the files still say is left as it is.
     pub fn fill_gaps(&self, snapshot: &mut Snapshot) {
-        for kept in &self.members {
-            let mut members = snapshot.members.iter_mut();
-            match members.find(|member| member.name == kept.name) {
-                None => snapshot.members.push(kept.clone()),
-                Some(member) if !member.has_work() && kept.has_work() => {
-                    member.model = kept.model.clone();
-                    member.tokens = kept.tokens;
-                    member.own_work = kept.own_work.clone();
-                    member.subagents = kept.subagents.clone();
-                }
-                Some(_) => {}
+        let mut missing: HashMap<&AgentName, &Member> = self.members.iter().collect();
+        for member in &mut snapshot.members {
+            if let Some(kept) = missing.remove(&member.name)
+                && kept.has_work()
+                && !member.has_work()
+            {
+                member.model = kept.model.clone();
+                member.tokens = kept.tokens;
+                member.own_work = kept.own_work.clone();
+                member.subagents = kept.subagents.clone();
             }
         }
+        snapshot.members.extend(missing.into_values().cloned());
         if snapshot.unattributed_work.is_empty() {
             snapshot.unattributed_work = self.unattributed_work.clone();
         }

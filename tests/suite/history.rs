@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use rusqlite::Connection;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -125,6 +126,51 @@ fn a_run_is_reopened_and_reported_with_or_without_its_transcripts() {
     }
     home.dashboard(&["--team", NAME])
         .wait_for_line(&["Schema", "api", "completed"]);
+}
+
+fn journal(home: &Home) -> Connection {
+    Connection::open(home.path.join(".local/state/wavedeck/journal.sqlite3")).unwrap()
+}
+
+#[test]
+fn a_run_is_reopened_as_the_client_that_the_journal_recorded() {
+    let home = Home::new();
+    supervise_a_run(&home, "Schema");
+    fs::remove_dir_all(home.claude.join("projects")).unwrap();
+    let journal = journal(&home);
+    let client = journal.query_row("SELECT client FROM runs", [], |row| row.get(0));
+    assert_eq!(client, Ok("claude-code".to_owned()));
+    assert_eq!(home.status()["sources"], json!(["claude-code"]));
+
+    journal
+        .execute("UPDATE runs SET client = 'another'", [])
+        .unwrap();
+    assert_eq!(home.teams(&[]), json!([]));
+}
+
+#[test]
+fn a_change_to_one_task_writes_no_other_task_to_the_journal() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    team.task(1, "Schema", "pending", None, &[]);
+    team.task(2, "Cart", "pending", None, &[]);
+    let dashboard = home.supervise();
+    dashboard.wait_for("0/2 done");
+    eventually("both tasks are in the journal", || {
+        (runs(&home)[0]["tasks"] == 2).then_some(())
+    });
+    let journal = journal(&home);
+    journal
+        .execute("UPDATE tasks SET title = 'not written again'", [])
+        .unwrap();
+
+    team.edit("api", "src/db.rs");
+    team.task(1, "Schema", "completed", Some("api"), &[]);
+    dashboard.wait_for("1/2 done");
+    dashboard.quit();
+    let query = "SELECT group_concat(title, ', ' ORDER BY id) FROM tasks";
+    let titles = journal.query_row(query, [], |row| row.get(0));
+    assert_eq!(titles, Ok("Schema, not written again".to_owned()));
 }
 
 #[test]

@@ -35,8 +35,9 @@ pub struct MessageMatcher {
     /// posted may be read later, from the journal.
     shown_by_hook: HashMap<Proof, Time>,
 
-    /// Agents' plain messages that their recipient is not known to have read, by identity.
-    unopened: HashMap<Digest, Arc<Message>>,
+    /// Agents' plain messages that their recipient is not known to have read, by recipient and then
+    /// by identity.
+    unopened: BTreeMap<AgentName, HashMap<Digest, Arc<Message>>>,
     pub mail_summaries: MailSummaries,
 }
 
@@ -91,7 +92,7 @@ impl MessageMatcher {
         bookmarks.read(text, to, |entry| {
             if !self.known.insert(entry.identity) {
                 if entry.is_read {
-                    self.mark_read(entry.identity, findings);
+                    self.mark_read(to, entry.identity, findings);
                 }
                 return;
             }
@@ -157,7 +158,8 @@ impl MessageMatcher {
         if from == WAVEDECK && body.event.is_none() && !was_shown {
             self.own_unread.insert(key, (to.clone(), proof(&to, body)));
         } else if message.mark == Some(Mark::Unread) {
-            self.unopened.insert(Digest(key.place), message.clone());
+            let inbox = self.unopened.entry(to).or_default();
+            inbox.insert(Digest(key.place), message.clone());
         }
         findings.mail.messages.from_inboxes.push(message);
     }
@@ -191,7 +193,7 @@ impl MessageMatcher {
             Some(key) => {
                 self.unread.remove(&(print, key));
                 self.own_unread.remove(&key);
-                self.mark_read(Digest(key.place), findings);
+                self.mark_read(to, Digest(key.place), findings);
                 if *from == WAVEDECK {
                     findings.mark_message(key, Some(Mark::Stage(Stage::Seen)));
                 }
@@ -246,16 +248,12 @@ impl MessageMatcher {
         &self,
         is_known: impl Fn(&AgentName) -> bool,
     ) -> Vec<MisaddressedMail> {
-        let mut by_inbox = BTreeMap::<&AgentName, Vec<&Message>>::new();
-        for message in self.unopened.values() {
-            if let Some(inbox) = &message.to
-                && !is_known(inbox)
-            {
-                by_inbox.entry(inbox).or_default().push(message);
-            }
-        }
         let mut misaddressed = Vec::new();
-        for (inbox, mut messages) in by_inbox {
+        for (inbox, unopened) in &self.unopened {
+            if is_known(inbox) || unopened.is_empty() {
+                continue;
+            }
+            let mut messages: Vec<&Arc<Message>> = unopened.values().collect();
             messages.sort_by_key(|message| message.key);
             let mail = messages
                 .iter()
@@ -268,8 +266,10 @@ impl MessageMatcher {
         misaddressed
     }
 
-    fn mark_read(&mut self, identity: Digest, findings: &mut Findings) {
-        if let Some(message) = self.unopened.remove(&identity) {
+    fn mark_read(&mut self, to: &AgentName, identity: Digest, findings: &mut Findings) {
+        if let Some(inbox) = self.unopened.get_mut(to)
+            && let Some(message) = inbox.remove(&identity)
+        {
             findings.mark_message(message.key, None);
         }
     }

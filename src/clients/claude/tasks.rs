@@ -322,3 +322,35 @@ fn texts<T: From<Text>>(list: Option<Value>) -> Vec<T> {
     Box::<[T]>::from_iter(items.filter_map(|item| Some(Text::line(&item.text()?).into())))
         .into_vec()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Digest;
+
+    #[test]
+    fn only_the_task_whose_file_changed_is_made_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |id: &str, subject: &str| {
+            let task = serde_json::json!({"id": id, "subject": subject});
+            std::fs::write(folder.path().join(format!("{id}.json")), task.to_string()).unwrap();
+        };
+        let mut list = TaskList::new(PartId(Digest(1)), folder.path().to_owned());
+        let mut rescan = || {
+            let mut problems = FileProblems::default();
+            list.refresh(&ChangedPaths::everywhere(), || false, &mut problems);
+            list.by_id.clone()
+        };
+        write("1", "Schema");
+        write("2", "Cart");
+        let before = rescan();
+        assert!(rescan().is_shared_with(&before));
+
+        write("2", "Shopping basket");
+        let after = rescan();
+        let task = |tasks: &TaskMap, id: &str| tasks.get(&id.into()).unwrap().clone();
+        assert!(Arc::ptr_eq(&task(&before, "1"), &task(&after, "1")));
+        assert_eq!(task(&before, "2").title, "Cart");
+        assert_eq!(task(&after, "2").title, "Shopping basket");
+    }
+}

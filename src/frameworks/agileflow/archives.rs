@@ -51,7 +51,7 @@ impl Archives {
         !self.unread.is_empty()
     }
 
-    /// Gives `apply` the next slice of records. A file's messages are published once it is all read.
+    /// Gives `apply` the next slice of records. A file's messages are reported once it is all read.
     pub fn read_slice(&mut self, mut apply: impl FnMut(&Record) + Send, updates: &mut Updates) {
         let Some(follower) = self.unread.last_mut() else {
             return;

@@ -44,10 +44,10 @@ pub struct Bus {
 enum Phase {
     /// There is no bus file.
     Absent,
-    /// Old records are being read. Nothing is published until they all are, because a plan from
+    /// Old records are being read. Nothing is reported until they all are, because a plan from
     /// the start of the log has most likely been answered further on.
     Indexing,
-    /// New records are published as they come.
+    /// New records are reported as they come.
     Following,
 }
 
@@ -183,7 +183,7 @@ impl Bus {
         self.show_preview(updates);
     }
 
-    /// Publishes the newest messages at once, if there are older ones to index first.
+    /// Reports the newest messages at once, if there are older ones to index first.
     fn show_preview(&self, updates: &mut Updates) {
         let has_archives = self.archives.as_ref().is_some_and(Archives::has_unread);
         let mut follower = match Follower::of_tail(self.path(), PREVIEW_BYTES) {

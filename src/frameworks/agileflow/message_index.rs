@@ -15,7 +15,7 @@ pub fn log_file(path: &Path, is_archive: bool) -> LogFile {
     }
 }
 
-/// The keys of the messages that have been read and not yet published.
+/// The keys of the messages that have been read and not yet reported.
 #[derive(Default)]
 pub struct MessageIndex {
     keys: Vec<MessageKey>,

@@ -35,7 +35,7 @@ pub(super) const FRAMEWORK: Framework = Framework {
     open: |scope, project| vec![Box::new(ConvergioSource::new(scope, project))],
 };
 
-/// Shows one project's plans as a team, and carries verdicts back to them.
+/// Shows one project's plans as a team, and writes verdicts back to them.
 struct ConvergioSource {
     id: PartId,
     paths: ProjectPaths,
