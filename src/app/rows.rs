@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{Dialog, State};
 use crate::model::{
-    AgentName, AlertId, Gate, GateId, MessageKey, Needle, Problem, RequestId, TaskId, TaskNode,
+    AgentName, AlertId, Gate, GateId, MessageKey, Problem, RequestId, SearchText, TaskId, TaskNode,
     TeamId, Text,
 };
 
@@ -124,7 +124,7 @@ impl State {
             Pane::Gates,
             Pane::Messages,
         ] {
-            let rows = self.list(pane, &Needle::new(&self[pane].filter));
+            let rows = self.list(pane, &SearchText::new(&self[pane].filter));
             let was_empty = self[pane].rows.is_empty();
             let had_request = matches!(self[pane].rows.first(), Some(Row::Request(..)));
             let was_on_top = self[pane].selected.as_ref() == self[pane].rows.first();
@@ -145,14 +145,14 @@ impl State {
         }
     }
 
-    fn list(&self, pane: Pane, needle: &Needle) -> Vec<Row> {
+    fn list(&self, pane: Pane, search: &SearchText) -> Vec<Row> {
         match (pane, self.team()) {
-            (Pane::Needs, _) => self.needs(needle),
+            (Pane::Needs, _) => self.needs(search),
             (_, None) => Vec::new(),
             (Pane::Waves, Some(team)) => {
                 let waves = team.graph.waves.iter();
                 let found = waves.filter(|wave| {
-                    needle.is_in([
+                    search.is_in([
                         &*wave.number.to_string(),
                         wave.name.as_deref().unwrap_or_default(),
                     ])
@@ -166,18 +166,18 @@ impl State {
                     .iter()
                     .map(|&index| &team.graph.tasks[index]);
                 tasks
-                    .filter(|node| self.admits(node, needle))
+                    .filter(|node| self.admits(node, search))
                     .map(|node| Row::Task(team.id, node.task.id.clone()))
                     .collect()
             }
             (Pane::Gates, Some(team)) => {
                 let found = team.gates.iter().filter(|gate| {
-                    self.in_wave(gate) && needle.is_in([&*gate.name, gate.status.name()])
+                    self.in_wave(gate) && search.is_in([&*gate.name, gate.status.name()])
                 });
                 let contracts = team
                     .contracts
                     .iter()
-                    .filter(|contract| needle.is_in([&*contract.name]));
+                    .filter(|contract| search.is_in([&*contract.name]));
                 found
                     .flat_map(|gate| gate_rows(team.id, gate))
                     .chain(contracts.map(|contract| Row::Contract(team.id, contract.name.clone())))
@@ -185,7 +185,7 @@ impl State {
             }
             (Pane::Team, Some(team)) => {
                 let found = team.members.iter().filter(|member| {
-                    needle.is_in([&*member.name, member.state.name(), &member.activity])
+                    search.is_in([&*member.name, member.state.name(), &member.activity])
                 });
                 found
                     .map(|member| Row::Member(team.id, member.name.clone()))
@@ -200,13 +200,13 @@ impl State {
         }
     }
 
-    fn needs(&self, needle: &Needle) -> Vec<Row> {
+    fn needs(&self, search: &SearchText) -> Vec<Row> {
         let requests =
             self.board
                 .iter()
                 .flat_map(|board| board.requests())
                 .filter(|(_, request)| {
-                    needle.is_in([
+                    search.is_in([
                         request.kind.name(),
                         &request.id,
                         request.from.as_deref().unwrap_or_default(),
@@ -216,14 +216,14 @@ impl State {
                 });
         let problems = self
             .problems()
-            .filter(|problem| needle.is_in([&*problem.text, &problem.path.to_string_lossy()]));
+            .filter(|problem| search.is_in([&*problem.text, &problem.path.to_string_lossy()]));
         let requests = requests.map(|(team, request)| Row::Request(team.id, request.id.clone()));
         let alerts = self
             .teams()
             .iter()
             .flat_map(|team| team.alerts.iter().map(|alert| (team.id, alert)));
         let alerts =
-            alerts.filter(|(_, alert)| needle.is_in(["alert", alert.kind.name(), &alert.text]));
+            alerts.filter(|(_, alert)| search.is_in(["alert", alert.kind.name(), &alert.text]));
         let mut rows: Vec<Row> = requests
             .chain(alerts.map(|(team, alert)| Row::Alert(team, alert.id.clone())))
             .chain(problems.map(|problem| Row::Problem(problem.path.clone(), problem.line)))
@@ -232,13 +232,13 @@ impl State {
         rows
     }
 
-    fn admits(&self, node: &TaskNode, needle: &Needle) -> bool {
+    fn admits(&self, node: &TaskNode, search: &SearchText) -> bool {
         let task = &node.task;
         let owner = task.owner.as_deref().unwrap_or_default();
         self.wave().is_none_or(|wave| node.wave == wave)
             && self.member().is_none_or(|member| *member == owner)
-            && (needle.is_empty()
-                || needle.is_in([
+            && (search.is_empty()
+                || search.is_in([
                     &*task.tag(),
                     &task.title,
                     owner,

@@ -12,7 +12,8 @@ use crate::engine::{self, Engine, Mode};
 use crate::insight::Timeline;
 use crate::journal::Unanswered;
 use crate::model::{
-    self, AgentName, FilePath, Lapse, TaskNode, TaskStatus, Team, Text, Time, count, listed,
+    self, AgentName, FilePath, PreciseDuration, TaskNode, TaskStatus, Team, Text, Time, count,
+    listed,
 };
 
 pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
@@ -55,7 +56,7 @@ fn format_time(time: Time) -> String {
 /// The time between two moments, or nothing if either is unknown.
 fn format_interval(start: Option<Time>, end: Option<Time>) -> String {
     match (start, end) {
-        (Some(start), Some(end)) => Lapse(end - start).to_string(),
+        (Some(start), Some(end)) => PreciseDuration(end - start).to_string(),
         _ => String::new(),
     }
 }
@@ -133,8 +134,8 @@ fn print_teammates(
         let mut worked = String::new();
         let mut waited = String::new();
         if let Some(lane) = timeline.and_then(|timeline| timeline.lanes.get(index)) {
-            worked = Lapse(lane.worked()).to_string();
-            waited = Lapse(lane.waited()).to_string();
+            worked = PreciseDuration(lane.worked()).to_string();
+            waited = PreciseDuration(lane.waited()).to_string();
         }
         let mut usage = String::new();
         if let Some(tokens) = member.tokens {

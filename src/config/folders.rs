@@ -5,23 +5,23 @@ use std::path::PathBuf;
 use anyhow::Context;
 use etcetera::BaseStrategy;
 
+/// Where wavedeck keeps its own files.
 #[derive(Clone, Debug)]
 pub struct Folders {
     pub home: PathBuf,
-    /// The journal and the logs.
+    /// The folder of the journal and the logs.
     pub state: PathBuf,
+    /// The folder of the settings file.
     pub config: PathBuf,
 }
 
 impl Folders {
     pub fn find() -> anyhow::Result<Self> {
         let base = etcetera::base_strategy::Xdg::new().context("cannot find the home folder")?;
+        let state = base.state_dir().unwrap_or_else(|| base.data_dir());
         Ok(Self {
             home: base.home_dir().to_owned(),
-            state: base
-                .state_dir()
-                .unwrap_or_else(|| base.data_dir())
-                .join("wavedeck"),
+            state: state.join("wavedeck"),
             config: base.config_dir().join("wavedeck"),
         })
     }

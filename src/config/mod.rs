@@ -3,7 +3,7 @@
 mod folders;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 pub use folders::Folders;
@@ -16,7 +16,7 @@ use crate::model::{Holds, Price, Thresholds};
 /// The client lets a call through when a hook times out, so a hook must give up before that.
 const LONGEST_WAIT_SECONDS: u64 = 86_100;
 
-/// Described, with these defaults, in `assets/config.yaml`.
+/// The user's settings. `assets/config.yaml` describes each one, with its default.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -32,7 +32,7 @@ pub struct Settings {
     pub colors: BTreeMap<ColourRole, Colour>,
     pub keys: BTreeMap<String, Keys>,
     #[serde(skip)]
-    source: Source,
+    file: SettingsFile,
 }
 
 impl Default for Settings {
@@ -49,17 +49,19 @@ impl Default for Settings {
             mouse: true,
             colors: BTreeMap::new(),
             keys: BTreeMap::new(),
-            source: Source::default(),
+            file: SettingsFile::default(),
         }
     }
 }
 
+/// Where the settings were read from, which is kept so that an error can name a line.
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Source {
-    place: String,
+struct SettingsFile {
+    path: PathBuf,
     text: String,
 }
 
+/// How the person is told of a new request.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Notify {
@@ -80,6 +82,7 @@ impl Default for Notify {
     }
 }
 
+/// The escape sequence that asks the terminal for a desktop notification.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Desktop {
@@ -91,12 +94,14 @@ pub enum Desktop {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ThemeName {
+    /// Light or dark, as the terminal says of its background.
     Auto,
     Dark,
     Light,
     Monochrome,
 }
 
+/// A part of the theme whose colour the user can set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ColourRole {
@@ -107,6 +112,7 @@ pub enum ColourRole {
     Person,
 }
 
+/// A colour, read from a name, an index or `#rrggbb`.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Colour(pub Color);
@@ -121,6 +127,7 @@ impl TryFrom<String> for Colour {
     }
 }
 
+/// The keys that the user gives to one command.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(
     untagged,
@@ -141,23 +148,20 @@ impl Keys {
 }
 
 impl Settings {
+    /// Reads and checks the settings. A file that does not exist gives the defaults.
     pub fn load(path: &Path) -> anyhow::Result<Self> {
-        let place = format!("cannot use {}", path.display());
+        let cannot_use = || format!("cannot use {}", path.display());
         let text = files::read_text(path)
-            .context(place.clone())?
+            .with_context(cannot_use)?
             .unwrap_or_default();
-        let settings = Self {
-            source: Source {
-                place: place.clone(),
-                text: text.clone(),
-            },
-            ..Self::parse(&text).context(place)?
+        let mut settings = Self::parse(&text).with_context(cannot_use)?;
+        settings.file = SettingsFile {
+            path: path.to_owned(),
+            text,
         };
         if settings.refuse_after > LONGEST_WAIT_SECONDS {
-            return Err(settings.error_at(
-                "refuse_after",
-                &format!("it can be at most {LONGEST_WAIT_SECONDS}"),
-            ));
+            let cause = format!("it can be at most {LONGEST_WAIT_SECONDS}");
+            return Err(settings.error_at("refuse_after", &cause));
         }
         if shlex::split(&settings.notify.command).is_none() {
             return Err(settings.error_at("command", "a quote is not closed"));
@@ -166,24 +170,26 @@ impl Settings {
     }
 
     fn parse(text: &str) -> anyhow::Result<Self> {
-        Ok(serde_yaml::from_str::<Option<Self>>(text)?.unwrap_or_default())
+        // A file that holds only comments is YAML's null.
+        let settings: Option<Self> = serde_yaml::from_str(text)?;
+        Ok(settings.unwrap_or_default())
     }
 
-    /// An error in a setting that is well formed, with the line on which `key` is set.
+    /// An error for a setting that parses but cannot be used. It names the line that sets `key`.
     pub fn error_at(&self, key: &str, cause: &str) -> anyhow::Error {
-        let Source { place, text } = &self.source;
-        let sets_it = |line: &str| {
-            !line.trim_start().starts_with('#')
-                && line
-                    .split([' ', '{', ','])
-                    .any(|word| word.replace(['"', '\''], "") == format!("{key}:"))
-        };
-        let line = text
-            .lines()
-            .position(sets_it)
-            .map(|index| format!(" at line {}", index + 1));
-        anyhow!("{place}: {key}: {cause}{}", line.unwrap_or_default())
+        let mut message = format!("cannot use {}: {key}: {cause}", self.file.path.display());
+        if let Some(index) = self.file.text.lines().position(|line| sets_key(line, key)) {
+            message += &format!(" at line {}", index + 1);
+        }
+        anyhow!(message)
     }
+}
+
+/// Whether a line of YAML has `key:` in it, in block or flow style, with or without quotes.
+fn sets_key(line: &str, key: &str) -> bool {
+    let is_comment = line.trim_start().starts_with('#');
+    let mut words = line.split([' ', '{', ',']);
+    !is_comment && words.any(|word| word.replace(['"', '\''], "") == format!("{key}:"))
 }
 
 #[cfg(test)]

@@ -7,55 +7,23 @@ use foldhash::HashMap;
 use super::{gates, order, waves};
 use crate::model::{Task, TaskGraph, TaskId, TaskNode, TaskStatus};
 
-/// Sorts `2` before `10`, and `t2` before `t10`.
+/// A key that sorts `2` before `10`, and `t2` before `t10`.
 pub fn id_order(id: &str) -> (&str, usize, &str) {
     let stem = id.trim_end_matches(|c: char| c.is_ascii_digit());
     (stem, id.len(), id)
 }
 
-/// Ids must be distinct. Takes time in proportion to tasks and edges, after sorting.
+/// Builds the graph. The tasks' ids must be distinct. Apart from sorting, the time that it takes
+/// grows in proportion to the tasks and their dependencies.
 pub fn task_graph(mut tasks: Vec<Arc<Task>>) -> TaskGraph {
     tasks.sort_by(|a, b| id_order(&a.id).cmp(&id_order(&b.id)));
-    let aliases = tasks
+    let by_id = index_by_id(&tasks);
+    let blockers: Vec<Vec<usize>> = tasks
         .iter()
-        .enumerate()
-        .flat_map(|(index, task)| task.aliases.iter().map(move |id| (id, index)));
-    let ids = tasks
-        .iter()
-        .enumerate()
-        .map(|(index, task)| (&task.id, index));
-    let by_id: HashMap<TaskId, usize> = aliases
-        .chain(ids)
-        .map(|(id, index)| (id.clone(), index))
+        .map(|task| blocker_indexes(task, &by_id))
         .collect();
-    let blockers = blockers(&tasks, &by_id);
-    let numbers = waves::numbers(&tasks, &blockers);
-
-    let place = |((task, blockers), wave): ((&Arc<Task>, Vec<usize>), u32)| {
-        let held_up = blockers
-            .iter()
-            .any(|&blocker| tasks[blocker].status.is_open());
-        let blocked = task.status == TaskStatus::Pending && held_up;
-        let status = if blocked {
-            TaskStatus::Blocked
-        } else {
-            task.status
-        };
-        TaskNode {
-            task: task.clone(),
-            status,
-            wave,
-            is_gate: task.is_gate(),
-            blockers,
-            dependants: Vec::new(),
-        }
-    };
-    let mut tasks: Vec<TaskNode> = tasks.iter().zip(blockers).zip(numbers).map(place).collect();
-    for index in 0..tasks.len() {
-        for blocker in tasks[index].blockers.clone() {
-            tasks[blocker].dependants.push(index);
-        }
-    }
+    let wave_numbers = waves::numbers(&tasks, &blockers);
+    let tasks = build_nodes(&tasks, blockers, &wave_numbers);
 
     let mut by_urgency: Vec<usize> = (0..tasks.len()).collect();
     by_urgency.sort_by_key(|&index| (tasks[index].status, tasks[index].wave));
@@ -71,18 +39,58 @@ pub fn task_graph(mut tasks: Vec<Arc<Task>>) -> TaskGraph {
     }
 }
 
-fn blockers(tasks: &[Arc<Task>], by_id: &HashMap<TaskId, usize>) -> Vec<Vec<usize>> {
-    let existing = |task: &Arc<Task>| {
-        let mut found: Vec<usize> = task
-            .blocked_by
-            .iter()
-            .filter_map(|id| by_id.get(id).copied())
-            .collect();
-        found.sort_unstable();
-        found.dedup();
-        found
-    };
-    tasks.iter().map(existing).collect()
+/// Each task's index, under its id and its aliases. One task's id wins over another's alias.
+fn index_by_id(tasks: &[Arc<Task>]) -> HashMap<TaskId, usize> {
+    let mut by_id = HashMap::with_capacity_and_hasher(tasks.len(), Default::default());
+    for (index, task) in tasks.iter().enumerate() {
+        for alias in &task.aliases {
+            by_id.insert(alias.clone(), index);
+        }
+    }
+    for (index, task) in tasks.iter().enumerate() {
+        by_id.insert(task.id.clone(), index);
+    }
+    by_id
+}
+
+/// The indexes of those of a task's blockers that exist, in order and each once.
+fn blocker_indexes(task: &Task, by_id: &HashMap<TaskId, usize>) -> Vec<usize> {
+    let mut indexes: Vec<usize> = task
+        .blocked_by
+        .iter()
+        .filter_map(|id| by_id.get(id).copied())
+        .collect();
+    indexes.sort_unstable();
+    indexes.dedup();
+    indexes
+}
+
+/// Links the tasks in both directions. A pending task with an open blocker becomes blocked.
+fn build_nodes(tasks: &[Arc<Task>], blockers: Vec<Vec<usize>>, waves: &[u32]) -> Vec<TaskNode> {
+    let mut dependants = vec![Vec::new(); tasks.len()];
+    for (index, own_blockers) in blockers.iter().enumerate() {
+        for &blocker in own_blockers {
+            dependants[blocker].push(index);
+        }
+    }
+    let mut nodes = Vec::with_capacity(tasks.len());
+    for (index, (blockers, dependants)) in blockers.into_iter().zip(dependants).enumerate() {
+        let task = &tasks[index];
+        let has_open_blocker = blockers.iter().any(|&other| tasks[other].status.is_open());
+        let status = match task.status {
+            TaskStatus::Pending if has_open_blocker => TaskStatus::Blocked,
+            status => status,
+        };
+        nodes.push(TaskNode {
+            task: task.clone(),
+            status,
+            wave: waves[index],
+            is_gate: task.is_gate(),
+            blockers,
+            dependants,
+        });
+    }
+    nodes
 }
 
 #[cfg(test)]

@@ -1,22 +1,25 @@
-//! The files, endpoints and tables that a text names. Guesses from words, and no more.
+//! The files, endpoints and tables that a text names. These are only guesses from its words.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
 use foldhash::HashSet;
 
-const METHODS: &[&str] = &["GET", "POST", "PUT", "PATCH", "DELETE"];
+const HTTP_METHODS: &[&str] = &["GET", "POST", "PUT", "PATCH", "DELETE"];
+/// The stems of verbs that speak of changing a database's schema.
 const SCHEMA_VERBS: &[&str] = &[
     "add", "alter", "chang", "creat", "drop", "migrat", "remov", "renam", "split",
 ];
 const SCHEMA_NOUNS: &[&str] = &["table", "tables", "column", "columns"];
+/// Words that say nothing of a subject.
 const FILLER: &[&str] = &[
     "a", "an", "and", "each", "for", "from", "if", "in", "its", "new", "of", "old", "on", "that",
     "the", "this", "to", "with",
 ];
-/// Products whose names look like files.
+/// Products and abbreviations that look like the names of files.
 const NOT_FILES: &[&str] = &["node.js", "next.js", "vue.js", "react.js", "e.g", "i.e"];
 
+/// What one text, such as a plan, names.
 #[derive(Debug, Default)]
 pub struct Mentions {
     pub files: BTreeSet<String>,
@@ -27,22 +30,20 @@ pub struct Mentions {
     words: HashSet<String>,
 }
 
+/// An HTTP method and a path, such as `GET /cart/:id`.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Endpoint {
     pub method: String,
-    /// With each parameter as `:id`.
+    /// The path, with each parameter written as `:id`.
     path: String,
 }
 
 impl Endpoint {
     /// The last part of the path that is no parameter.
     pub fn resource(&self) -> String {
-        stem(
-            self.path
-                .rsplit('/')
-                .find(|part| !part.is_empty() && !part.starts_with(':'))
-                .unwrap_or_default(),
-        )
+        let mut parts = self.path.rsplit('/');
+        let last = parts.find(|part| !part.is_empty() && !part.starts_with(':'));
+        stem(last.unwrap_or_default())
     }
 }
 
@@ -52,6 +53,7 @@ impl fmt::Display for Endpoint {
     }
 }
 
+/// The word in lower case and with no final `s`, so that a plural matches its singular.
 fn stem(word: &str) -> String {
     word.to_lowercase().trim_end_matches('s').to_owned()
 }
@@ -63,53 +65,62 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 impl Mentions {
     pub fn of(text: &str) -> Self {
-        let mut found = Self {
+        let mut mentions = Self {
             words: words(text).map(stem).collect(),
             ..Self::default()
         };
         for line in text.lines() {
-            let tokens = line.split(|c: char| c.is_whitespace() || "`*\"'(),;|".contains(c));
-            let tokens: Vec<&str> = tokens
-                .map(|token| token.trim_end_matches(['.', ':', '!', '?']))
-                .filter(|token| !token.is_empty())
-                .collect();
-            found
-                .files
-                .extend(tokens.iter().filter_map(|token| file(token)));
-            found.endpoints.extend(
-                tokens
-                    .windows(2)
-                    .filter_map(|pair| endpoint(pair[0], pair[1])),
-            );
-            found.schema.extend(changed_schema(&tokens));
+            let tokens = tokens(line);
+            for token in &tokens {
+                if let Some(path) = parse_file(token) {
+                    mentions.files.insert(path.to_owned());
+                }
+            }
+            for pair in tokens.windows(2) {
+                if let Some(endpoint) = parse_endpoint(pair[0], pair[1]) {
+                    mentions.endpoints.insert(endpoint);
+                }
+            }
+            mentions.schema.extend(changed_schema_names(&tokens));
         }
-        found
+        mentions
     }
 
-    pub fn has(&self, word: &str) -> bool {
+    pub fn has_word(&self, word: &str) -> bool {
         self.words.contains(&stem(word))
     }
 
-    /// Whether it has at least half of the telling words of a sentence.
-    pub fn echoes(&self, sentence: &str) -> bool {
-        let (has, lacks): (Vec<&str>, Vec<&str>) = words(sentence)
+    /// Whether it has at least half of a sentence's words, leaving out short and common ones.
+    pub fn has_most_words_of(&self, sentence: &str) -> bool {
+        let (present, absent): (Vec<&str>, Vec<&str>) = words(sentence)
             .filter(|word| word.len() > 3 && !FILLER.contains(word))
-            .partition(|word| self.has(word));
-        has.len() >= lacks.len()
+            .partition(|word| self.has_word(word));
+        present.len() >= absent.len()
     }
+}
+
+/// Splits a line at spaces and at Markdown's punctuation. Unlike `words`, this keeps paths whole.
+fn tokens(line: &str) -> Vec<&str> {
+    line.split(|c: char| c.is_whitespace() || "`*\"'(),;|".contains(c))
+        .map(|token| token.trim_end_matches(['.', ':', '!', '?']))
+        .filter(|token| !token.is_empty())
+        .collect()
 }
 
 /// Whether two paths can be one file, when either may lack its first folders.
 pub fn is_same_file(one: &str, other: &str) -> bool {
-    let ends = |long: &str, short: &str| {
-        long.strip_suffix(short)
-            .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
-    };
-    let (one, other) = (one.trim_start_matches("./"), other.trim_start_matches("./"));
-    ends(one, other) || ends(other, one)
+    let one = one.trim_start_matches("./");
+    let other = other.trim_start_matches("./");
+    ends_with_path(one, other) || ends_with_path(other, one)
 }
 
-fn file(token: &str) -> Option<String> {
+fn ends_with_path(long: &str, short: &str) -> bool {
+    long.strip_suffix(short)
+        .is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+}
+
+/// The path in a token such as `./src/cart.ts:40`, if it looks like a file's.
+fn parse_file(token: &str) -> Option<&str> {
     let path = token.split(':').next()?.trim_start_matches("./");
     let (name, extension) = path.rsplit('/').next()?.rsplit_once('.')?;
     let is_extension = (1..=5).contains(&extension.len())
@@ -120,54 +131,68 @@ fn file(token: &str) -> Option<String> {
     let is_file = is_extension
         && name.contains(char::is_alphanumeric)
         && !NOT_FILES.contains(&&*path.to_lowercase());
-    is_file.then(|| path.to_owned())
+    if is_file { Some(path) } else { None }
 }
 
-fn endpoint(method: &str, path: &str) -> Option<Endpoint> {
-    let path = path
-        .split('?')
-        .next()
-        .filter(|path| path.starts_with('/') && METHODS.contains(&method))?;
-    let parts = path.trim_end_matches('/').split('/').map(|part| {
-        if part.starts_with([':', '{', '[', '<', '$']) {
-            ":id"
-        } else {
-            part
-        }
-    });
+fn parse_endpoint(method: &str, url: &str) -> Option<Endpoint> {
+    if !HTTP_METHODS.contains(&method) || !url.starts_with('/') {
+        return None;
+    }
+    let path = url.split('?').next()?.trim_end_matches('/');
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        let is_parameter = part.starts_with([':', '{', '[', '<', '$']);
+        parts.push(if is_parameter { ":id" } else { part });
+    }
     Some(Endpoint {
         method: method.to_owned(),
-        path: parts.collect::<Vec<_>>().join("/"),
+        path: parts.join("/"),
     })
 }
 
 /// The names beside "table" and "column", in a line that speaks of changing something.
-fn changed_schema(tokens: &[&str]) -> Vec<String> {
-    let is_noun = |token: &str| {
-        SCHEMA_NOUNS
+fn changed_schema_names(tokens: &[&str]) -> Vec<String> {
+    let mut names = Vec::new();
+    if !tokens.iter().any(|token| is_schema_verb(token)) {
+        return names;
+    }
+    for (index, token) in tokens.iter().enumerate() {
+        if !SCHEMA_NOUNS
             .iter()
             .any(|noun| noun.eq_ignore_ascii_case(token))
-    };
-    let is_verb = |token: &str| {
-        SCHEMA_VERBS.iter().any(|verb| {
-            token
-                .get(..verb.len())
-                .is_some_and(|start| start.eq_ignore_ascii_case(verb))
-                && token.len() <= verb.len() + 3
-        })
-    };
-    if !tokens.iter().any(|token| is_verb(token)) {
-        return Vec::new();
+        {
+            continue;
+        }
+        // Prose has "the orders table", and SQL has "TABLE orders".
+        let neighbours = [tokens[..index].last(), tokens.get(index + 1)];
+        if let Some(name) = neighbours
+            .into_iter()
+            .flatten()
+            .find_map(|token| schema_name(token))
+        {
+            names.push(name);
+        }
     }
-    let name = |at: usize| {
-        let word = tokens.get(at)?.rsplit('.').next()?.to_lowercase();
-        let is_name = word.starts_with(char::is_alphabetic) && words(&word).eq([&*word]);
-        (is_name && !is_verb(&word) && !FILLER.contains(&&*word)).then_some(word)
-    };
-    (0..tokens.len())
-        .filter(|&at| is_noun(tokens[at]))
-        .filter_map(|at| name(at.wrapping_sub(1)).or_else(|| name(at + 1)))
-        .collect()
+    names
+}
+
+/// Whether the token is one of the verbs' stems, with an ending of up to three letters.
+fn is_schema_verb(token: &str) -> bool {
+    SCHEMA_VERBS.iter().any(|verb| {
+        token
+            .split_at_checked(verb.len())
+            .is_some_and(|(start, ending)| start.eq_ignore_ascii_case(verb) && ending.len() <= 3)
+    })
+}
+
+/// The name in a token such as `orders` or `shop.orders`, if it could be a table's or a column's.
+fn schema_name(token: &str) -> Option<String> {
+    let name = token.rsplit('.').next()?.to_lowercase();
+    let is_one_word = name.starts_with(char::is_alphabetic) && words(&name).eq([&*name]);
+    if !is_one_word || is_schema_verb(&name) || FILLER.contains(&&*name) {
+        return None;
+    }
+    Some(name)
 }
 
 #[cfg(test)]

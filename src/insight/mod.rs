@@ -17,5 +17,5 @@ pub use gates::{
 };
 pub use graph::{id_order, task_graph};
 pub use ladder::{next_step, obstacle, targets};
-pub use review::{Check, CheckOutcome, Review, Reviewer};
+pub use review::{Check, CheckOutcome, RejectedVersion, Review, Reviewer};
 pub use timeline::{Lane, Timeline};

@@ -1,30 +1,39 @@
-//! The checks that a careful lead makes of a plan. They are hints from its text.
+//! The checks that a careful lead makes of a plan. They go by its words, so they can mislead.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::mentions::{Mentions, is_same_file};
+use super::mentions::{Endpoint, Mentions, is_same_file};
 use crate::model::{
-    AgentName, Digest, FilePath, Plan, PlanOutcome, Request, RequestKind, TaskId, TaskNode, Team,
-    Text, listed,
+    AgentName, Digest, FilePath, Plan, PlanOutcome, Request, RequestKind, Task, TaskId, TaskNode,
+    Team, Text, listed,
 };
 
-/// How many findings of one kind are worth reading.
-const FINDINGS: usize = 5;
+/// More doubts of one kind than this are not worth reading.
+const MAX_DOUBTS_OF_A_KIND: usize = 5;
 const TEST_WORDS: &[&str] = &[
     "test", "testing", "tested", "spec", "coverage", "pytest", "jest", "vitest", "e2e",
 ];
 
+/// What is shown beside a plan that awaits approval.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Review {
-    /// Doubts first.
+    /// The checks, with the doubts first.
     pub checks: Vec<Check>,
-    /// For a revision, the last version and the feedback on it.
-    pub earlier: Option<(Text, Text)>,
+    /// The version before this one, if the plan is a revision.
+    pub earlier: Option<RejectedVersion>,
 }
 
+/// A version of a plan that the person rejected.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RejectedVersion {
+    pub body: Text,
+    pub feedback: Text,
+}
+
+/// One observation about a plan.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Check {
     pub text: String,
@@ -33,7 +42,7 @@ pub struct Check {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CheckOutcome {
-    /// With what to ask of the author.
+    /// Something may be wrong. It holds what to ask of the author.
     Doubt(&'static str),
     /// Matching words raised no doubt, which proves nothing: "no tests" mentions tests too.
     Unproven,
@@ -64,124 +73,143 @@ impl Review {
     }
 }
 
-/// Remembers what each text mentions, so that a long plan is read once.
+/// Reviews plans. It remembers what each text mentions, so that a long plan is read only once.
 #[derive(Default)]
 pub struct Reviewer {
-    read: HashMap<Digest, Arc<Mentions>>,
+    mentions_by_text: HashMap<Digest, Arc<Mentions>>,
 }
 
-/// Another member's plan, task or edits.
-struct Other {
+/// Another member's plan, task or edits, with which the plan under review could conflict.
+struct OtherWork {
+    /// Words such as "api's approved plan".
     name: String,
-    says: Arc<Mentions>,
+    mentions: Arc<Mentions>,
+    /// The files that it declares or has edited, besides those that it mentions.
     files: Vec<FilePath>,
     is_plan: bool,
 }
 
 impl Reviewer {
-    fn read(&mut self, text: &str) -> Arc<Mentions> {
-        self.read
+    fn mentions(&mut self, text: &str) -> Arc<Mentions> {
+        self.mentions_by_text
             .entry(Digest::of([text]))
             .or_insert_with(|| Arc::new(Mentions::of(text)))
             .clone()
     }
 
+    /// Frees what it has remembered.
     pub fn forget(&mut self) {
-        self.read = HashMap::default();
+        self.mentions_by_text = HashMap::default();
     }
 
     pub fn review(&mut self, team: &Team, request: &Request) -> Review {
-        let author = team
-            .author(request)
-            .map(|member| &member.name)
-            .or(request.from.as_ref());
-        let (plan, others) = (self.read(&request.body), self.others(team, author));
-        let own: Vec<&TaskNode> = team.tasks_behind(request).collect();
+        let author = match team.author(request) {
+            Some(member) => Some(&member.name),
+            None => request.from.as_ref(),
+        };
+        let plan = self.mentions(&request.body);
+        let others = self.other_work(team, author);
+        let own_tasks: Vec<&TaskNode> = team.tasks_behind(request).collect();
 
-        let mut checks = shared_files(&plan, &others);
-        if checks.is_empty() && !plan.files.is_empty() {
-            checks.push(unproven("No file that it names seems to be in other hands"));
-        }
-        let differences = endpoints(&plan, &others);
-        if differences.is_empty() && !plan.endpoints.is_empty() {
-            checks.push(unproven("No other plan seems to differ on its endpoints"));
-        }
-        checks.extend(differences);
-        checks.extend(schema(&plan, &others, team, &own));
-        checks.extend(own.iter().filter_map(|node| blockers(team, node)));
-        checks.push(mentions_tests(&plan));
-        for criterion in own.iter().flat_map(|node| criteria(node)) {
-            checks.push(covers(&plan, criterion));
+        let mut checks = check_files(&plan, &others);
+        checks.extend(check_endpoints(&plan, &others));
+        checks.extend(check_schema(&plan, &others, team, &own_tasks));
+        checks.extend(
+            own_tasks
+                .iter()
+                .filter_map(|node| check_blockers(team, node)),
+        );
+        checks.push(check_tests(&plan));
+        for node in &own_tasks {
+            for criterion in criteria(&node.task) {
+                checks.push(check_criterion(&plan, criterion));
+            }
         }
         checks.sort_by_key(|check| !check.is_doubt());
-
-        let is_theirs = |plan: &&Plan| Some(&plan.author) == request.from.as_ref();
-        let earlier = team
-            .plans
-            .iter()
-            .rfind(is_theirs)
-            .and_then(|plan| match &plan.fate {
-                PlanOutcome::Rejected(feedback) => Some((plan.body.clone(), feedback.clone())),
-                _ => None,
-            });
-        Review { checks, earlier }
+        Review {
+            checks,
+            earlier: rejected_version(team, request),
+        }
     }
 
-    fn others(&mut self, team: &Team, author: Option<&AgentName>) -> Vec<Other> {
+    /// The plans, the running tasks and the edits of everyone but `author`.
+    fn other_work(&mut self, team: &Team, author: Option<&AgentName>) -> Vec<OtherWork> {
         let is_other = |name: &AgentName| {
-            Some(team.member(name).map_or(name, |member| &member.name)) != author
+            let name = team.member(name).map_or(name, |member| &member.name);
+            Some(name) != author
         };
-        let has_work =
-            |name: &AgentName| team.member(name).is_none_or(|member| member.is_present());
-        let latest: BTreeMap<&AgentName, &Plan> =
-            team.plans.iter().map(|plan| (&plan.author, plan)).collect();
-        let approved = latest.values().filter(|plan| {
-            !matches!(plan.fate, PlanOutcome::Rejected(_)) && has_work(&plan.author)
-        });
-        let waiting = team
-            .requests
-            .iter()
-            .filter(|request| request.kind == RequestKind::Plan);
-        let plans = (waiting
-            .filter_map(|request| Some((request.from.as_ref()?, &request.body, "waiting"))))
-        .chain(approved.map(|plan| (&plan.author, &plan.body, "approved")));
-
         let mut others = Vec::new();
-        for (name, body, state) in plans.filter(|(name, ..)| is_other(name)) {
-            others.push(Other {
-                name: format!("{name}'s {state} plan"),
-                says: self.read(body),
-                files: Vec::new(),
-                is_plan: true,
-            });
+        for (name, state, body) in current_plans(team) {
+            if is_other(name) {
+                others.push(OtherWork {
+                    name: format!("{name}'s {state} plan"),
+                    mentions: self.mentions(body),
+                    files: Vec::new(),
+                    is_plan: true,
+                });
+            }
         }
         for TaskNode { task, .. } in team.graph.in_progress() {
-            let Some(owner) = task.owner.as_ref().filter(|owner| is_other(owner)) else {
-                continue;
-            };
-            let says = self.read(&format!("{}\n{}", task.title, task.description));
-            others.push(Other {
-                name: format!("{owner}'s task {}", task.tag()),
-                says,
-                files: task.files.clone(),
-                is_plan: false,
-            });
+            if let Some(owner) = &task.owner
+                && is_other(owner)
+            {
+                others.push(OtherWork {
+                    name: format!("{owner}'s task {}", task.tag()),
+                    mentions: self.mentions(&format!("{}\n{}", task.title, task.description)),
+                    files: task.files.clone(),
+                    is_plan: false,
+                });
+            }
         }
-        for member in team
-            .members
-            .iter()
-            .filter(|member| member.is_present() && is_other(&member.name))
-        {
-            let files = member.edits().map(|(file, _)| file.clone()).collect();
-            others.push(Other {
-                name: format!("{}'s edits", member.name),
-                says: Arc::default(),
-                files,
-                is_plan: false,
-            });
+        for member in &team.members {
+            if member.is_present() && is_other(&member.name) {
+                others.push(OtherWork {
+                    name: format!("{}'s edits", member.name),
+                    mentions: Arc::default(),
+                    files: member.edits().map(|(file, _)| file.clone()).collect(),
+                    is_plan: false,
+                });
+            }
         }
         others
     }
+}
+
+/// The plans that are waiting, and then each present member's latest plan unless it was rejected.
+/// Each is given as its author, a word for its state, and its text.
+fn current_plans(team: &Team) -> Vec<(&AgentName, &'static str, &Text)> {
+    let mut plans = Vec::new();
+    for request in &team.requests {
+        if request.kind == RequestKind::Plan
+            && let Some(author) = &request.from
+        {
+            plans.push((author, "waiting", &request.body));
+        }
+    }
+    let latest: BTreeMap<&AgentName, &Plan> =
+        team.plans.iter().map(|plan| (&plan.author, plan)).collect();
+    for (author, plan) in latest {
+        let has_left = team
+            .member(author)
+            .is_some_and(|member| !member.is_present());
+        if !has_left && !matches!(plan.fate, PlanOutcome::Rejected(_)) {
+            plans.push((author, "approved", &plan.body));
+        }
+    }
+    plans
+}
+
+/// The last plan of the request's author, if that plan was rejected.
+fn rejected_version(team: &Team, request: &Request) -> Option<RejectedVersion> {
+    let author = request.from.as_ref()?;
+    let plan = team.plans.iter().rfind(|plan| plan.author == *author)?;
+    let PlanOutcome::Rejected(feedback) = &plan.fate else {
+        return None;
+    };
+    Some(RejectedVersion {
+        body: plan.body.clone(),
+        feedback: feedback.clone(),
+    })
 }
 
 fn unproven(text: impl Into<String>) -> Check {
@@ -198,132 +226,140 @@ fn doubt(text: impl Into<String>, request: &'static str) -> Check {
     }
 }
 
-fn mentions_tests(plan: &Mentions) -> Check {
-    if TEST_WORDS.iter().any(|word| plan.has(word)) {
+fn check_tests(plan: &Mentions) -> Check {
+    if TEST_WORDS.iter().any(|word| plan.has_word(word)) {
         unproven("It mentions tests")
     } else {
         doubt("It does not mention tests", "Say how you will test it.")
     }
 }
 
-fn shared_files(plan: &Mentions, others: &[Other]) -> Vec<Check> {
-    let base = |path: &str| path.rsplit('/').next().unwrap_or(path).to_owned();
-    let mut by_name = HashMap::<String, Vec<(&str, &str)>>::default();
+/// Looks for files that both the plan and someone else's work name.
+fn check_files(plan: &Mentions, others: &[OtherWork]) -> Vec<Check> {
+    // Paths are grouped by their last part, so that each is compared with only a few others.
+    let mut by_file_name = HashMap::<&str, Vec<(&str, &OtherWork)>>::default();
     for other in others {
-        let files = other
-            .says
-            .files
-            .iter()
-            .map(String::as_str)
-            .chain(other.files.iter().map(FilePath::as_str));
-        files.for_each(|file| {
-            by_name
-                .entry(base(file))
+        let mentioned = other.mentions.files.iter().map(String::as_str);
+        for path in mentioned.chain(other.files.iter().map(FilePath::as_str)) {
+            by_file_name
+                .entry(file_name(path))
                 .or_default()
-                .push((file, &other.name))
-        });
+                .push((path, other));
+        }
     }
-    let check = |file: &String| {
-        let alike = by_name
-            .get(&base(file))?
-            .iter()
-            .filter(|(theirs, _)| is_same_file(file, theirs));
-        let mut holders: Vec<&str> = alike.map(|&(_, holder)| holder).collect();
-        holders.dedup();
-        (!holders.is_empty()).then(|| {
-            doubt(
-                format!("{file} is also in {}", listed(holders)),
-                "Agree who changes it first.",
-            )
-        })
-    };
-    plan.files.iter().filter_map(check).take(FINDINGS).collect()
-}
-
-/// Two plans that speak of one resource, each in a way that the other does not.
-fn endpoints(plan: &Mentions, others: &[Other]) -> Vec<Check> {
-    let differences = others
-        .iter()
-        .filter(|other| other.is_plan)
-        .flat_map(|other| {
-            let mut by_resource = HashMap::<String, Vec<_>>::default();
-            for theirs in other.says.endpoints.difference(&plan.endpoints) {
-                by_resource
-                    .entry(theirs.resource())
-                    .or_default()
-                    .push(theirs);
+    let mut checks = Vec::new();
+    for path in &plan.files {
+        let mut users = Vec::new();
+        for (their_path, other) in by_file_name.get(file_name(path)).into_iter().flatten() {
+            if is_same_file(path, their_path) {
+                users.push(&other.name);
             }
-            plan.endpoints
-                .difference(&other.says.endpoints)
-                .filter_map(move |ours| {
-                    let nearest = by_resource
-                        .get(&ours.resource())?
-                        .iter()
-                        .min_by_key(|theirs| theirs.method != ours.method)?;
-                    let text = format!("It has {ours} where {} has {nearest}", other.name);
-                    Some(doubt(
-                        text,
-                        "If they are meant to be one endpoint, agree on it.",
-                    ))
-                })
-        });
-    differences.take(FINDINGS).collect()
+        }
+        users.dedup();
+        if !users.is_empty() {
+            let text = format!("{path} is also in {}", listed(users));
+            checks.push(doubt(text, "Agree who changes it first."));
+        }
+        if checks.len() == MAX_DOUBTS_OF_A_KIND {
+            break;
+        }
+    }
+    if checks.is_empty() && !plan.files.is_empty() {
+        checks.push(unproven("No file that it names seems to be in other hands"));
+    }
+    checks
 }
 
-fn schema(plan: &Mentions, others: &[Other], team: &Team, own: &[&TaskNode]) -> Vec<Check> {
-    let later = if plan.schema.is_empty() {
-        Vec::new()
-    } else {
-        team.graph.downstream(own.iter().copied())
-    };
-    let later: Vec<_> = later
-        .into_iter()
-        .map(|TaskNode { task, .. }| {
-            (
-                task.tag(),
-                Mentions::of(&format!("{} {}", task.title, task.description)),
-            )
-        })
-        .collect();
-    let check = |name: &String| {
-        let users = others
-            .iter()
-            .filter(|other| other.says.has(name))
-            .map(|other| &other.name);
-        let users = listed(
-            users.chain(
-                later
-                    .iter()
-                    .filter(|(_, says)| says.has(name))
-                    .map(|(tag, _)| tag),
-            ),
-        );
-        (!users.is_empty()).then(|| {
-            doubt(
-                format!("It seems to change `{name}` in the schema, which is named in {users}"),
-                "Say how they are kept working.",
-            )
-        })
-    };
-    plan.schema
-        .iter()
-        .filter_map(check)
-        .take(FINDINGS)
-        .collect()
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }
 
-fn blockers(team: &Team, node: &TaskNode) -> Option<Check> {
+/// Looks for another plan that has the same resource under a different method or path.
+fn check_endpoints(plan: &Mentions, others: &[OtherWork]) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for other in others.iter().filter(|other| other.is_plan) {
+        let their_endpoints = &other.mentions.endpoints;
+        let mut by_resource = HashMap::<String, Vec<&Endpoint>>::default();
+        for theirs in their_endpoints.difference(&plan.endpoints) {
+            by_resource
+                .entry(theirs.resource())
+                .or_default()
+                .push(theirs);
+        }
+        for ours in plan.endpoints.difference(their_endpoints) {
+            let Some(similar) = by_resource.get(&ours.resource()) else {
+                continue;
+            };
+            let same_method = similar.iter().find(|theirs| theirs.method == ours.method);
+            let nearest = same_method.unwrap_or(&similar[0]);
+            let text = format!("It has {ours} where {} has {nearest}", other.name);
+            checks.push(doubt(
+                text,
+                "If they are meant to be one endpoint, agree on it.",
+            ));
+            if checks.len() == MAX_DOUBTS_OF_A_KIND {
+                return checks;
+            }
+        }
+    }
+    if checks.is_empty() && !plan.endpoints.is_empty() {
+        checks.push(unproven("No other plan seems to differ on its endpoints"));
+    }
+    checks
+}
+
+/// Looks for tables and columns that the plan changes, and that other work or a later task names.
+fn check_schema(
+    plan: &Mentions,
+    others: &[OtherWork],
+    team: &Team,
+    own_tasks: &[&TaskNode],
+) -> Vec<Check> {
+    let mut checks = Vec::new();
+    if plan.schema.is_empty() {
+        return checks;
+    }
+    let mut later_tasks = Vec::new();
+    for TaskNode { task, .. } in team.graph.downstream(own_tasks.iter().copied()) {
+        let text = format!("{} {}", task.title, task.description);
+        later_tasks.push((task.tag(), Mentions::of(&text)));
+    }
+    for name in &plan.schema {
+        let mut users = Vec::new();
+        for other in others {
+            if other.mentions.has_word(name) {
+                users.push(&other.name);
+            }
+        }
+        for (tag, mentions) in &later_tasks {
+            if mentions.has_word(name) {
+                users.push(tag);
+            }
+        }
+        if !users.is_empty() {
+            let users = listed(users);
+            let text =
+                format!("It seems to change `{name}` in the schema, which is named in {users}");
+            checks.push(doubt(text, "Say how they are kept working."));
+        }
+        if checks.len() == MAX_DOUBTS_OF_A_KIND {
+            break;
+        }
+    }
+    checks
+}
+
+/// Says whether a task's blockers are finished. `None` if it has none, or if that is not known.
+fn check_blockers(team: &Team, node: &TaskNode) -> Option<Check> {
+    let tag = node.task.tag();
     let open = listed(
         team.graph
             .waiting_on(node)
             .map(|blocker| blocker.task.label()),
     );
-    let tag = node.task.tag();
     if !open.is_empty() {
-        return Some(doubt(
-            format!("{tag} still waits on {open}"),
-            "Plan it once that is finished.",
-        ));
+        let text = format!("{tag} still waits on {open}");
+        return Some(doubt(text, "Plan it once that is finished."));
     }
     // A blocker that is missing from the list is not known to be finished.
     let is_missing = |id: &TaskId| team.graph.task(id).is_none();
@@ -336,42 +372,48 @@ fn blockers(team: &Team, node: &TaskNode) -> Option<Check> {
     })
 }
 
-/// Those that its source declares, or else the list under "Acceptance criteria" in its description.
-fn criteria(node: &TaskNode) -> Vec<&str> {
-    let task = &node.task;
+/// The criteria that a task's source declares, or else those under a heading such as "Acceptance
+/// criteria" in its description.
+fn criteria(task: &Task) -> Vec<&str> {
     if !task.criteria.is_empty() {
         return task.criteria.iter().map(Text::as_str).collect();
     }
-    let opens = |line: &&str| {
-        ["acceptance", "done when", "criteria"]
-            .iter()
-            .any(|word| line.to_lowercase().contains(word))
-    };
+    let mut criteria = Vec::new();
     let mut lines = task
         .description
         .lines()
         .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .skip_while(|line| !opens(line));
-    let inline = lines
-        .next()
-        .and_then(|heading| Some(heading.split_once(':')?.1.trim_matches(['*', ' '])))
-        .filter(|rest| !rest.is_empty());
-    let is_mark = |c: char| c.is_ascii_digit() || "-*.)[] ".contains(c);
-    let items = lines
-        .take_while(|line| line.starts_with(is_mark))
-        .map(|line| line.trim_start_matches(is_mark));
-    inline.into_iter().chain(items).collect()
+        .filter(|line| !line.is_empty());
+    let Some(heading) = lines.find(|line| is_criteria_heading(line)) else {
+        return criteria;
+    };
+    // A criterion may follow the heading on the same line.
+    if let Some((_, rest)) = heading.split_once(':') {
+        let rest = rest.trim_matches(['*', ' ']);
+        if !rest.is_empty() {
+            criteria.push(rest);
+        }
+    }
+    let is_list_marker = |c: char| c.is_ascii_digit() || "-*.)[] ".contains(c);
+    for item in lines.take_while(|line| line.starts_with(is_list_marker)) {
+        criteria.push(item.trim_start_matches(is_list_marker));
+    }
+    criteria
 }
 
-fn covers(plan: &Mentions, criterion: &str) -> Check {
+fn is_criteria_heading(line: &str) -> bool {
+    let line = line.to_lowercase();
+    ["acceptance", "done when", "criteria"]
+        .iter()
+        .any(|phrase| line.contains(phrase))
+}
+
+fn check_criterion(plan: &Mentions, criterion: &str) -> Check {
     let criterion = criterion.trim_end_matches('.');
-    if plan.echoes(criterion) {
+    if plan.has_most_words_of(criterion) {
         unproven(format!("It has words from the criterion \"{criterion}\""))
     } else {
-        doubt(
-            format!("It may not address the criterion \"{criterion}\""),
-            "Say how it is met.",
-        )
+        let text = format!("It may not address the criterion \"{criterion}\"");
+        doubt(text, "Say how it is met.")
     }
 }

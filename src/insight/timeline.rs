@@ -6,10 +6,13 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use crate::model::{
-    AgentName, Lapse, Member, MemberState, TaskStatus, Team, TeamState, Time, WorkInterval,
+    AgentName, Member, MemberState, PreciseDuration, TaskStatus, Team, TeamState, Time,
+    WorkInterval,
 };
 
+/// A team's work over time.
 pub struct Timeline<'a> {
+    /// From the first work or wait until now, or until the team's last sign of life.
     pub span: WorkInterval,
     pub lanes: Vec<Lane<'a>>,
     /// The most teammates at work at one moment.
@@ -23,78 +26,40 @@ pub struct Timeline<'a> {
 /// One member's row of the timeline. Its intervals are in order, and no two overlap.
 pub struct Lane<'a> {
     pub member: &'a Member,
+    /// The time for which the member was on the team.
     pub present: WorkInterval,
     pub work: Vec<WorkInterval>,
+    /// The times at which it waited for a person.
     pub waits: Vec<WorkInterval>,
 }
 
 impl<'a> Timeline<'a> {
     /// `None` when nothing says when anyone worked.
     pub fn of(team: &'a Team, now: Time) -> Option<Self> {
-        let last_signs = team
-            .members
-            .iter()
-            .map(|member| member.last_seen)
-            .chain(team.graph.tasks.iter().map(|node| node.task.finished));
         let end = if team.state == TeamState::Live {
             now
         } else {
-            last_signs.max().flatten()?
+            last_sign_of_life(team)?
         };
-        let mut on_tasks = HashMap::<&AgentName, Vec<WorkInterval>>::default();
-        for node in &team.graph.tasks {
-            let task = &node.task;
-            let mut finished = task.finished;
-            if node.status == TaskStatus::InProgress {
-                finished = finished.or(Some(end));
-            }
-            if let (Some(owner), Some(from), Some(to)) = (&task.owner, task.started, finished) {
-                on_tasks
-                    .entry(owner)
-                    .or_default()
-                    .push(WorkInterval { from, to });
-            }
+        let mut task_intervals = task_intervals_by_owner(team, end);
+        let mut lanes = Vec::new();
+        for member in &team.members {
+            let on_tasks = task_intervals.remove(&member.name).unwrap_or_default();
+            lanes.push(Lane::new(team, member, on_tasks, end));
         }
-        let lanes: Vec<Lane> = team
-            .members
+        let start = lanes
             .iter()
-            .map(|member| Lane::of(team, member, on_tasks.remove(&member.name), end))
-            .collect();
-        let from = lanes
-            .iter()
-            .flat_map(|lane| lane.work.first().into_iter().chain(lane.waits.first()))
-            .map(|interval| interval.from)
+            .filter_map(|lane| earliest(&lane.work, &lane.waits))
             .min()?;
-
-        // A lead that delegates is not working in parallel, unless it is all the team there is.
-        let has_teammates = lanes
-            .iter()
-            .any(|lane| !lane.member.is_lead && !lane.work.is_empty());
-        let work: Vec<WorkInterval> = lanes
-            .iter()
-            .filter(|lane| lane.member.is_lead != has_teammates)
-            .flat_map(|lane| &lane.work)
-            .copied()
-            .collect();
-        let mut steps: Vec<(Time, isize)> = work
-            .iter()
-            .flat_map(|interval| [(interval.from, 1), (interval.to, -1)])
-            .collect();
-        steps.sort_unstable();
-        let mut at_work = 0_usize;
-        let mut peak = 0;
-        for (_, step) in steps {
-            at_work = at_work.saturating_add_signed(step);
-            peak = peak.max(at_work);
-        }
+        let work = parallel_work(&lanes);
         Some(Self {
             span: WorkInterval {
-                from,
-                to: end.max(from),
+                from: start,
+                to: end.max(start),
             },
-            peak,
-            sequential: length(&work),
-            active: length(&merged(work)),
+            peak: most_at_once(&work),
+            sequential: total_duration(&work),
+            active: total_duration(&merged(work)),
             lanes,
         })
     }
@@ -105,12 +70,12 @@ impl<'a> Timeline<'a> {
 
     /// How many teammates were at work, on average, while any was.
     pub fn parallelism(&self) -> Option<f64> {
-        (!self.active.is_zero()).then(|| self.sequential.div_duration_f64(self.active))
+        ratio(self.sequential, self.active)
     }
 
     /// How many times faster the team was than one agent doing the same work without a break.
     pub fn speed_up(&self) -> Option<f64> {
-        (!self.elapsed().is_zero()).then(|| self.sequential.div_duration_f64(self.elapsed()))
+        ratio(self.sequential, self.elapsed())
     }
 }
 
@@ -119,8 +84,8 @@ impl fmt::Display for Timeline<'_> {
         write!(
             f,
             "{} of work in {}",
-            Lapse(self.sequential),
-            Lapse(self.elapsed())
+            PreciseDuration(self.sequential),
+            PreciseDuration(self.elapsed())
         )?;
         if let Some(gain) = self.speed_up() {
             write!(f, " · speed-up {gain:.1}× over sequential work")?;
@@ -133,62 +98,13 @@ impl fmt::Display for Timeline<'_> {
 }
 
 impl<'a> Lane<'a> {
-    /// A member with no transcript counts as working while it had a task in hand.
-    fn of(team: &Team, member: &'a Member, on_tasks: Option<Vec<WorkInterval>>, end: Time) -> Self {
-        let mut work: Vec<WorkInterval> = member
-            .all_work()
-            .flat_map(|work| &work.intervals)
-            .copied()
-            .collect();
-        if member.state == MemberState::Working
-            && let Some(from) = work.iter().map(|interval| interval.to).max()
-        {
-            work.push(WorkInterval { from, to: end });
-        }
-        if work.is_empty() {
-            let until = match member.last_seen {
-                Some(last_seen) if member.state == MemberState::Quiet => last_seen,
-                _ => end,
-            };
-            work = on_tasks
-                .into_iter()
-                .flatten()
-                .map(|interval| WorkInterval {
-                    to: interval.to.min(until),
-                    ..interval
-                })
-                .collect();
-        }
-        let is_theirs =
-            |name: &Option<AgentName>| name.as_ref().is_some_and(|name| member.is_called(name));
-        let answered = team
-            .decisions
-            .iter()
-            .filter(|made| is_theirs(&made.receipt.to));
-        let open = team
-            .requests
-            .iter()
-            .filter(|request| request.stalls_its_author() && is_theirs(&request.from));
-        let waits = (answered.filter_map(|made| {
-            Some(WorkInterval {
-                from: made.waited_since?,
-                to: made.time,
-            })
-        }))
-        .chain(open.filter_map(|request| {
-            Some(WorkInterval {
-                from: request.since?,
-                to: end,
-            })
-        }));
-        let waits = merged(waits.collect());
-        let work = without(merged(work), &waits);
-        let first = work
-            .first()
+    /// `on_tasks` has the times for which the member had a task in progress.
+    fn new(team: &Team, member: &'a Member, on_tasks: Vec<WorkInterval>, end: Time) -> Self {
+        let waits = merged(waits_of(team, member, end));
+        let work = without(merged(work_of(member, on_tasks, end)), &waits);
+        let first = [earliest(&work, &waits), member.joined]
             .into_iter()
-            .chain(waits.first())
-            .map(|interval| interval.from)
-            .chain(member.joined)
+            .flatten()
             .min();
         let present = WorkInterval {
             from: first.unwrap_or(end),
@@ -206,15 +122,141 @@ impl<'a> Lane<'a> {
     }
 
     pub fn worked(&self) -> Duration {
-        length(&self.work)
+        total_duration(&self.work)
     }
 
     pub fn waited(&self) -> Duration {
-        length(&self.waits)
+        total_duration(&self.waits)
     }
 }
 
-fn length(intervals: &[WorkInterval]) -> Duration {
+fn last_sign_of_life(team: &Team) -> Option<Time> {
+    let seen = team.members.iter().filter_map(|member| member.last_seen);
+    let finished = team
+        .graph
+        .tasks
+        .iter()
+        .filter_map(|node| node.task.finished);
+    seen.chain(finished).max()
+}
+
+/// From the start to the end of each task. One that is still in progress lasts until `end`.
+fn task_intervals_by_owner(team: &Team, end: Time) -> HashMap<&AgentName, Vec<WorkInterval>> {
+    let mut by_owner = HashMap::<&AgentName, Vec<WorkInterval>>::default();
+    for node in &team.graph.tasks {
+        let task = &node.task;
+        let mut finished = task.finished;
+        if node.status == TaskStatus::InProgress {
+            finished = finished.or(Some(end));
+        }
+        if let (Some(owner), Some(from), Some(to)) = (&task.owner, task.started, finished) {
+            by_owner
+                .entry(owner)
+                .or_default()
+                .push(WorkInterval { from, to });
+        }
+    }
+    by_owner
+}
+
+/// When a member worked, going by its transcripts. With none, the times of its tasks are used.
+fn work_of(member: &Member, mut on_tasks: Vec<WorkInterval>, end: Time) -> Vec<WorkInterval> {
+    let mut work = Vec::new();
+    for transcript in member.all_work() {
+        work.extend(&transcript.intervals);
+    }
+    let Some(last_end) = work.iter().map(|interval: &WorkInterval| interval.to).max() else {
+        let until = match member.last_seen {
+            Some(last_seen) if member.state == MemberState::Quiet => last_seen,
+            _ => end,
+        };
+        for interval in &mut on_tasks {
+            interval.to = interval.to.min(until);
+        }
+        return on_tasks;
+    };
+    if member.state == MemberState::Working {
+        work.push(WorkInterval {
+            from: last_end,
+            to: end,
+        });
+    }
+    work
+}
+
+/// When a member waited for a person: for each answer that it got, and for each that it still awaits.
+fn waits_of(team: &Team, member: &Member, end: Time) -> Vec<WorkInterval> {
+    let is_member =
+        |name: &Option<AgentName>| name.as_ref().is_some_and(|name| member.is_called(name));
+    let mut waits = Vec::new();
+    for decision in team.decisions.iter() {
+        if is_member(&decision.receipt.to)
+            && let Some(from) = decision.waited_since
+        {
+            let to = decision.time;
+            waits.push(WorkInterval { from, to });
+        }
+    }
+    for request in &team.requests {
+        if request.stalls_its_author()
+            && is_member(&request.from)
+            && let Some(from) = request.since
+        {
+            waits.push(WorkInterval { from, to: end });
+        }
+    }
+    waits
+}
+
+/// The earliest start in two lists that are each in order.
+fn earliest(work: &[WorkInterval], waits: &[WorkInterval]) -> Option<Time> {
+    let firsts = [work.first(), waits.first()].into_iter().flatten();
+    firsts.map(|interval| interval.from).min()
+}
+
+/// The teammates' work. A lead only delegates, so its own counts only if no teammate has worked.
+fn parallel_work(lanes: &[Lane]) -> Vec<WorkInterval> {
+    let mut of_teammates = Vec::new();
+    let mut of_lead = Vec::new();
+    for lane in lanes {
+        if lane.member.is_lead {
+            of_lead.extend(&lane.work);
+        } else {
+            of_teammates.extend(&lane.work);
+        }
+    }
+    if of_teammates.is_empty() {
+        of_lead
+    } else {
+        of_teammates
+    }
+}
+
+/// The greatest number of these intervals that overlap at one moment.
+fn most_at_once(intervals: &[WorkInterval]) -> usize {
+    let mut changes: Vec<(Time, isize)> = Vec::new();
+    for interval in intervals {
+        changes.push((interval.from, 1));
+        changes.push((interval.to, -1));
+    }
+    changes.sort_unstable();
+    let mut current = 0_usize;
+    let mut most = 0;
+    for (_, change) in changes {
+        current = current.saturating_add_signed(change);
+        most = most.max(current);
+    }
+    most
+}
+
+fn ratio(dividend: Duration, divisor: Duration) -> Option<f64> {
+    if divisor.is_zero() {
+        return None;
+    }
+    Some(dividend.div_duration_f64(divisor))
+}
+
+fn total_duration(intervals: &[WorkInterval]) -> Duration {
     intervals
         .iter()
         .map(|interval| interval.to - interval.from)
@@ -225,14 +267,14 @@ fn length(intervals: &[WorkInterval]) -> Duration {
 fn merged(mut intervals: Vec<WorkInterval>) -> Vec<WorkInterval> {
     intervals.retain(|interval| interval.from < interval.to);
     intervals.sort_unstable();
-    intervals.dedup_by(|next, kept| {
-        let overlaps = next.from <= kept.to;
-        if overlaps {
-            kept.to = kept.to.max(next.to);
+    let mut joined: Vec<WorkInterval> = Vec::new();
+    for interval in intervals {
+        match joined.last_mut() {
+            Some(last) if interval.from <= last.to => last.to = last.to.max(interval.to),
+            _ => joined.push(interval),
         }
-        overlaps
-    });
-    intervals
+    }
+    joined
 }
 
 /// What is left of `intervals` outside `holes`. Each list must be in order and free of overlaps.

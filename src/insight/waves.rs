@@ -1,72 +1,81 @@
-//! A wave is what the source declares, and otherwise dependency depth.
+//! Puts each task in a wave: the one that its source declares, or else the one that its numbered
+//! gate closes, or else the one after its blockers' last.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::{gates, order};
 use crate::model::{Task, TaskNode, TaskStatus, Wave, number_after};
 
-/// Each task's wave. The undeclared tasks of a cycle share one.
+/// Each task's wave. The tasks of a cycle share one, unless they declare their own.
 pub fn numbers(tasks: &[Arc<Task>], blockers: &[Vec<usize>]) -> Vec<u32> {
-    let edges = blockers
-        .iter()
-        .enumerate()
-        .flat_map(|(task, blockers)| blockers.iter().map(move |&blocker| (task, blocker)));
-    let components = super::order::components(tasks.len(), edges);
-    // `GATE-K` closes wave K, so the work that leads up to it is in that wave.
-    let mut closed_by: Vec<Option<u32>> = tasks
-        .iter()
-        .map(|task| super::gates::number(task))
-        .collect();
-    for task in components.iter().rev().flatten().map(|node| node.index()) {
-        let Some(wave) = closed_by[task] else {
-            continue;
-        };
-        for &blocker in blockers[task]
-            .iter()
-            .filter(|&&blocker| !tasks[blocker].is_gate())
-        {
-            closed_by[blocker] = Some(closed_by[blocker].map_or(wave, |other| other.min(wave)));
-        }
-    }
+    let groups = order::groups_in_order(blockers);
+    let gate_waves = waves_from_gates(tasks, blockers, &groups);
     let mut waves: Vec<Option<u32>> = vec![None; tasks.len()];
-    for component in components {
-        let outside = component.iter().flat_map(|node| &blockers[node.index()]);
-        let depth = outside
-            .filter_map(|&blocker| waves[blocker])
-            .max()
-            .map_or(1, |wave| wave.saturating_add(1));
-        for task in component.iter().map(|node| node.index()) {
-            waves[task] = Some(declared(&tasks[task]).or(closed_by[task]).unwrap_or(depth));
+    for group in groups {
+        // Only the blockers outside the group have a wave yet.
+        let group_blockers = group.iter().flat_map(|&task| &blockers[task]);
+        let last_blocking_wave = group_blockers.filter_map(|&blocker| waves[blocker]).max();
+        let next_wave = last_blocking_wave.unwrap_or(0).saturating_add(1);
+        for task in group {
+            let wave = declared_wave(&tasks[task]).or(gate_waves[task]);
+            waves[task] = Some(wave.unwrap_or(next_wave));
         }
     }
     waves.into_iter().flatten().collect()
 }
 
-/// A field, or a title that starts `Wave N`.
-fn declared(task: &Task) -> Option<u32> {
+/// `GATE-K` closes wave K, so it and the work that leads up to it are in that wave. Work that leads
+/// up to several gates is in the earliest of their waves.
+fn waves_from_gates(
+    tasks: &[Arc<Task>],
+    blockers: &[Vec<usize>],
+    groups: &[Vec<usize>],
+) -> Vec<Option<u32>> {
+    let mut waves: Vec<Option<u32>> = tasks.iter().map(|task| gates::number(task)).collect();
+    for &task in groups.iter().rev().flatten() {
+        let Some(wave) = waves[task] else { continue };
+        for &blocker in &blockers[task] {
+            if !tasks[blocker].is_gate() && waves[blocker].is_none_or(|known| wave < known) {
+                waves[blocker] = Some(wave);
+            }
+        }
+    }
+    waves
+}
+
+/// The wave in a task's own field, or in a title that starts with `Wave N`.
+fn declared_wave(task: &Task) -> Option<u32> {
     task.wave.or_else(|| number_after("wave", &task.title))
 }
 
+/// Each wave that has a task, in order, with its name and its counts. Gates are not counted.
 pub fn totals(tasks: &[TaskNode]) -> Vec<Wave> {
     let mut waves = BTreeMap::<u32, Wave>::new();
     for (index, node) in tasks.iter().enumerate() {
-        let wave = waves.entry(node.wave).or_insert_with(|| Wave {
-            number: node.wave,
-            ..Wave::default()
-        });
-        wave.name = wave.name.take().or_else(|| node.task.wave_name.clone());
+        let wave = waves.entry(node.wave).or_default();
+        wave.number = node.wave;
+        if wave.name.is_none() {
+            wave.name = node.task.wave_name.clone();
+        }
         wave.tasks.push(index);
         wave.open |= node.status.is_open();
         if !node.is_gate {
             wave.total += 1;
-            wave.completed += usize::from(node.status == TaskStatus::Completed);
-            wave.running += usize::from(node.status == TaskStatus::InProgress);
+            match node.status {
+                TaskStatus::Completed => wave.completed += 1,
+                TaskStatus::InProgress => wave.running += 1,
+                _ => {}
+            }
         }
     }
-    // A wave that holds only a gate goes by the gate's name.
-    for gate in tasks.iter().filter(|node| node.is_gate) {
-        if let Some(wave) = waves.get_mut(&gate.wave).filter(|wave| wave.total == 0) {
-            wave.name.get_or_insert_with(|| gate.task.title.clone());
+    // A wave that holds only gates, and has no name, goes by the first gate's.
+    for wave in waves.values_mut() {
+        if wave.total == 0 && wave.name.is_none() {
+            wave.name = wave
+                .tasks
+                .first()
+                .map(|&gate| tasks[gate].task.title.clone());
         }
     }
     waves.into_values().collect()

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{AgentName, AlertId, Digest, TaskEdit, TaskId, Text, Time};
 
-/// The gravest first.
+/// What an alert is about. The kinds are in order, the gravest first.
 #[derive(
     Clone,
     Copy,
@@ -48,28 +48,31 @@ impl AlertKind {
         self.into()
     }
 
+    /// The name as words.
     pub fn label(self) -> String {
         self.name().replace('_', " ")
     }
 }
 
+/// Something wrong that the person should know of, and perhaps a way to mend it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Alert {
-    /// The same in every process, for as long as it is the same trouble.
+    /// It is the same in every process for as long as the cause is the same, so a dismissal lasts.
     pub id: AlertId,
     pub kind: AlertKind,
     pub text: Text,
     pub tasks: Vec<TaskId>,
     pub members: Vec<AgentName>,
     pub remedy: Option<Remedy>,
-    /// It is no trouble before this moment.
+    /// The alert is not shown before this moment.
     pub due: Time,
     /// The alerts that this one line stands for, when there are many of a kind.
     pub folded: Vec<Alert>,
 }
 
 impl Alert {
-    /// `episode` tells this trouble from an earlier one of the same kind, tasks and members.
+    /// `episode` is any text that tells this alert from an earlier one with the same kind, tasks and
+    /// members. It becomes part of the id.
     pub fn new(
         kind: AlertKind,
         text: String,
@@ -77,13 +80,10 @@ impl Alert {
         members: Vec<AgentName>,
         episode: &str,
     ) -> Self {
-        let subjects = tasks
-            .iter()
-            .map(TaskId::as_str)
-            .chain(members.iter().map(AgentName::as_str));
-        let id = Digest::of([kind.name(), episode].into_iter().chain(subjects))
-            .short_id('a')
-            .into();
+        let mut id_parts = vec![kind.name(), episode];
+        id_parts.extend(tasks.iter().map(TaskId::as_str));
+        id_parts.extend(members.iter().map(AgentName::as_str));
+        let id = Digest::of(id_parts).short_id('a').into();
         Self {
             id,
             kind,
@@ -103,15 +103,16 @@ impl Alert {
         }
     }
 
-    pub fn after(self, since: Time, patience: Duration) -> Self {
+    /// The same alert, not due until `delay` after `since`.
+    pub fn after(self, since: Time, delay: Duration) -> Self {
         Self {
-            due: since + patience,
+            due: since + delay,
             ..self
         }
     }
 }
 
-/// What one key starts. None takes effect before the person has seen it and agreed.
+/// A way to mend an alert, which one key starts. It takes effect only once the person has agreed.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remedy {
     /// Opens a note to a member, already drafted.
@@ -120,17 +121,16 @@ pub enum Remedy {
         to: AgentName,
         draft: Text,
     },
+    /// Asks to confirm a change to a task.
     Edit {
         label: &'static str,
         task: TaskId,
         edit: TaskEdit,
     },
-    Reassign {
-        task: TaskId,
-    },
-    ShutDown {
-        member: AgentName,
-    },
+    /// Opens the list of members that could take a task.
+    Reassign { task: TaskId },
+    /// Asks to confirm the next step of a member's shutdown.
+    ShutDown { member: AgentName },
 }
 
 impl Remedy {
@@ -143,7 +143,7 @@ impl Remedy {
     }
 }
 
-/// When things count as trouble. Times are in seconds.
+/// The settings that say when alerts are raised. Times are in seconds.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
@@ -154,7 +154,9 @@ pub struct Thresholds {
     pub edits_recent_for: u64,
     pub most_teammates: usize,
     pub most_tasks_each: usize,
+    /// More alerts of one kind than this are shown as one line.
     pub fold_over: usize,
+    /// The kinds to raise although they are off by default.
     pub on: Vec<AlertKind>,
     pub off: Vec<AlertKind>,
 }

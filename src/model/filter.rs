@@ -1,12 +1,12 @@
 //! Which messages a person wants to see.
 
-use super::{AgentName, HUMAN, Mark, Message, MessageKind, Needle, TaskId, Team, WAVEDECK};
+use super::{AgentName, HUMAN, Mark, Message, MessageKind, SearchText, TaskId, Team, WAVEDECK};
 
 /// A search of the messages. A message must meet every condition that is set.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Filter {
     /// The text to find.
-    needle: Needle,
+    search: SearchText,
     /// The members that must be the sender or the recipient, each as a list of its names.
     pub members: Vec<Vec<AgentName>>,
     /// The id of a task that the text must mention.
@@ -71,7 +71,7 @@ impl Filter {
     /// The same filter, with this as the text to find.
     pub fn containing(self, text: &str) -> Self {
         Self {
-            needle: Needle::new(text),
+            search: SearchText::new(text),
             ..self
         }
     }
@@ -106,7 +106,7 @@ impl Filter {
         // The search covers all that a message's row shows, which includes its unread mark.
         let recipient = message.to.as_deref().unwrap_or_default();
         let mark = if is_unread { Mark::Unread.label() } else { "" };
-        self.needle
+        self.search
             .is_in([&*message.text, &message.from, recipient, mark])
     }
 }
@@ -142,7 +142,7 @@ mod tests {
     #[test]
     fn conditions_are_taken_out_of_the_text_to_find() {
         let expected = Filter {
-            needle: Needle::new("cart total"),
+            search: SearchText::new("cart total"),
             members: vec![vec!["api".into()]],
             task: Some("6".into()),
             kind: Some(MessageKind::Plan),

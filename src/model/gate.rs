@@ -42,6 +42,7 @@ impl GateStatus {
     }
 }
 
+/// A check that work must pass before the work after it may start.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gate {
     pub id: GateId,
@@ -99,7 +100,7 @@ impl Gate {
         }
     }
 
-    /// Without what is added to a source's account from the person's decisions.
+    /// The gate as its source gave it, without what was added from the person's decisions.
     pub fn as_declared(&self) -> Self {
         Self {
             passed_by: None,
@@ -112,7 +113,7 @@ impl Gate {
         self.passed_by.as_deref() == Some(HUMAN)
     }
 
-    /// Who let it through, to follow "by". `None` while it is open.
+    /// Who let it through, in words that can follow "by". `None` while it is open.
     pub fn passer(&self) -> Option<String> {
         if self.status.is_open() {
             return None;
@@ -125,6 +126,7 @@ impl Gate {
     }
 }
 
+/// One condition of a gate or a contract.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Criterion {
     pub text: Text,
@@ -132,6 +134,7 @@ pub struct Criterion {
     pub met: Option<bool>,
 }
 
+/// The latest outcome of a gate's check for one task or agent.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GateResult {
     /// A task's id, or else an agent's name.
@@ -150,21 +153,20 @@ impl fmt::Display for GateResult {
             times => write!(f, "✗ failed {}", count(times as usize, "time"))?,
         }
         write!(f, " for {}, says {}", self.subject, self.by)?;
-        if self.evidence.is_empty() {
-            Ok(())
-        } else {
-            write!(f, ": {}", self.evidence)
+        if !self.evidence.is_empty() {
+            write!(f, ": {}", self.evidence)?;
         }
+        Ok(())
     }
 }
 
 impl fmt::Display for Criterion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} {}",
-            self.met.map_or("○", |met| if met { "✓" } else { "✗" }),
-            self.text
-        )
+        let glyph = match self.met {
+            Some(true) => "✓",
+            Some(false) => "✗",
+            None => "○",
+        };
+        write!(f, "{glyph} {}", self.text)
     }
 }

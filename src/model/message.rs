@@ -57,6 +57,7 @@ impl MessageKey {
     };
 }
 
+/// Something that an agent, a program or the person said.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
     pub key: MessageKey,
@@ -70,6 +71,7 @@ pub struct Message {
     pub mark: Option<Mark>,
 }
 
+/// A note that is shown beside a message.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mark {
     /// How far something that the person sent has got.
@@ -81,6 +83,7 @@ pub enum Mark {
 }
 
 impl Mark {
+    /// The reason, if the mark says that a delivery failed.
     pub fn failure(&self) -> Option<&Text> {
         if let Self::Stage(stage) = self {
             stage.failure()
@@ -98,11 +101,13 @@ impl Mark {
     }
 }
 
+/// A request for one [`Page`] of messages.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     /// `None` follows the board's first team, so that the first frame needs no round trip.
     pub team: Option<TeamId>,
     pub filter: Filter,
+    /// The page has the matches on both sides of this key.
     pub around: MessageKey,
 }
 
@@ -112,7 +117,8 @@ pub struct Page {
     pub messages: Vec<Message>,
     /// How many matches come before the first one here.
     pub skipped: usize,
+    /// How many matches there are in all.
     pub total: usize,
-    /// More matches may follow.
+    /// The search is still running, so more matches may follow.
     pub searching: bool,
 }

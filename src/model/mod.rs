@@ -55,8 +55,8 @@ pub use task::{Task, TaskStatus};
 pub use team::{
     Capabilities, Holding, HookAbsence, HookStatus, Problem, Role, System, TeamInfo, TeamState,
 };
-pub use text::{Needle, Text, count, listed, rounded};
-pub use time::{Age, Lapse, Time};
+pub use text::{SearchText, Text, count, listed, rounded};
+pub use time::{Age, PreciseDuration, Time};
 pub use title::{number_after, split_title};
 pub use updates::{
     Evidence, JournalRestore, LogFile, LogUpdate, MailUpdate, NewMessages, PartUpdate, Updates,

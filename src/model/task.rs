@@ -2,7 +2,7 @@
 
 use super::{AgentName, Fact, FilePath, GateStatus, PartId, TaskId, Text, Time};
 
-/// In the order that a supervisor wants them listed.
+/// How far a task has got. The statuses are in the order in which tasks are listed.
 #[derive(
     Clone,
     Copy,
@@ -37,15 +37,14 @@ impl TaskStatus {
 
     /// Reads the words that programs and models use, in any letter case.
     pub fn from_word(word: &str) -> Option<Self> {
-        Some(
-            match word.trim().to_lowercase().replace(['-', ' '], "_").as_str() {
-                "ready" | "todo" | "queued" => Self::Pending,
-                "running" | "started" | "inprogress" => Self::InProgress,
-                "done" | "complete" => Self::Completed,
-                "canceled" | "deleted" => Self::Cancelled,
-                name => return name.parse().ok(),
-            },
-        )
+        let word = word.trim().to_lowercase().replace(['-', ' '], "_");
+        match word.as_str() {
+            "ready" | "todo" | "queued" => Some(Self::Pending),
+            "running" | "started" | "inprogress" => Some(Self::InProgress),
+            "done" | "complete" => Some(Self::Completed),
+            "canceled" | "deleted" => Some(Self::Cancelled),
+            name => name.parse().ok(),
+        }
     }
 
     /// The name as words.
@@ -57,22 +56,24 @@ impl TaskStatus {
         }
     }
 
-    /// Whether the task still holds up those that depend on it.
     pub fn can_be_reopened(self) -> bool {
         !self.is_open() || self == Self::Failed
     }
 
+    /// Whether the task still holds up those that depend on it.
     pub fn is_open(self) -> bool {
         !matches!(self, Self::Completed | Self::Cancelled)
     }
 }
 
+/// A unit of work. `TaskNode` adds its place among the others.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Task {
     pub id: TaskId,
     /// The part of the team whose files it is in.
     pub source: PartId,
-    /// Its ids in other sources. A task with one of them, or whose title starts with this id, is the same task.
+    /// Its ids in other sources. A task with one of them, or whose title starts with this id,
+    /// is the same task.
     pub aliases: Vec<TaskId>,
     pub title: Text,
     pub description: Text,
@@ -126,19 +127,12 @@ impl Task {
         }
     }
 
-    /// "GATE review" and "Gate 2: review" are gates. "Gateway" and "Gate the feature" are work.
+    /// Whether its source or its title makes it a gate.
     pub fn is_gate(&self) -> bool {
-        let titled = self.title.split_at_checked(4).is_some_and(|(word, rest)| {
-            let labelled = rest
-                .trim_start_matches([' ', '-'])
-                .starts_with(|c: char| c == ':' || c.is_ascii_digit());
-            (word == "GATE" && !rest.starts_with(char::is_alphabetic))
-                || (word.eq_ignore_ascii_case("gate") && labelled)
-        });
-        self.marked_gate || titled
+        self.marked_gate || is_gate_title(&self.title)
     }
 
-    /// `#6 Discount codes`.
+    /// Its tag and its title, such as `#6 Discount codes`.
     pub fn label(&self) -> String {
         if self.title == self.id.as_str() {
             self.tag()
@@ -147,11 +141,26 @@ impl Task {
         }
     }
 
-    /// `#6` for a number, the id itself otherwise.
+    /// Its id as it is shown: `#6` for a number, and otherwise the id itself.
     pub fn tag(&self) -> String {
-        let numeric = self.id.bytes().all(|byte| byte.is_ascii_digit());
-        format!("{}{}", if numeric { "#" } else { "" }, self.id)
+        if self.id.bytes().all(|byte| byte.is_ascii_digit()) {
+            format!("#{}", self.id)
+        } else {
+            self.id.to_string()
+        }
     }
+}
+
+/// "GATE review" and "Gate 2: review" are gates. "Gateway" and "Gate the feature" are ordinary work.
+fn is_gate_title(title: &str) -> bool {
+    let Some((word, rest)) = title.split_at_checked("gate".len()) else {
+        return false;
+    };
+    if word == "GATE" && !rest.starts_with(char::is_alphabetic) {
+        return true;
+    }
+    let label = rest.trim_start_matches([' ', '-']);
+    word.eq_ignore_ascii_case("gate") && label.starts_with(|c: char| c == ':' || c.is_ascii_digit())
 }
 
 impl std::fmt::Display for Task {

@@ -15,30 +15,25 @@ use smol_str::SmolStr;
 pub struct Text(SmolStr);
 
 impl Text {
-    /// Prose. Colour codes, which are common in quoted test output, are dropped.
+    /// Cleans prose. Colour codes, which are common in quoted test output, are dropped.
     pub fn new(raw: &str) -> Self {
-        Self(clean(raw, Fidelity::Prose).into())
+        Self(clean(raw, TextKind::Prose).into())
     }
 
-    /// A name or title, on one line.
+    /// Cleans a name or a title, and puts it on one line.
     pub fn line(raw: &str) -> Self {
-        let cleaned = clean(raw.trim(), Fidelity::Prose);
+        let cleaned = clean(raw.trim(), TextKind::Prose);
         if cleaned.contains(['\n', '\t']) {
-            Self(
-                cleaned
-                    .split_whitespace()
-                    .collect::<Vec<_>>()
-                    .join(" ")
-                    .into(),
-            )
+            let words: Vec<&str> = cleaned.split_whitespace().collect();
+            Self(words.join(" ").into())
         } else {
             Self(cleaned.into())
         }
     }
 
-    /// A command, with nothing dropped and every invisible character shown.
+    /// Cleans a command, with nothing dropped and every invisible character shown.
     pub fn verbatim(raw: &str) -> Self {
-        Self(clean(raw, Fidelity::Verbatim).into())
+        Self(clean(raw, TextKind::Verbatim).into())
     }
 
     /// As `verbatim`, with line breaks and tabs shown too, for a path or a field's value.
@@ -62,30 +57,31 @@ impl Text {
     }
 }
 
+/// Whether harmless codes and joiners may be dropped or kept unseen, as they may in prose.
 #[derive(Clone, Copy, PartialEq)]
-enum Fidelity {
+enum TextKind {
     Prose,
     Verbatim,
 }
 
-fn clean(raw: &str, fidelity: Fidelity) -> Cow<'_, str> {
-    // No early exit, so that the compiler can check many bytes at once.
+fn clean(raw: &str, kind: TextKind) -> Cow<'_, str> {
+    // Most text is plain ASCII. This check has no early exit, so that it compiles to vector code.
     let plain = |all, byte: u8| all & (matches!(byte, b' '..=b'~') | (byte == b'\n'));
     if raw.bytes().fold(true, plain) {
         return raw.into();
     }
-    let prose = fidelity == Fidelity::Prose;
+    let is_prose = kind == TextKind::Prose;
     let mut cleaned = String::with_capacity(raw.len());
     let mut chars = raw.chars();
     while let Some(next) = chars.next() {
         match next {
-            '\r' if prose && chars.as_str().starts_with('\n') => {}
-            '\x1b' if prose && let Some(rest) = after_colour_code(chars.as_str()) => {
+            '\r' if is_prose && chars.as_str().starts_with('\n') => {}
+            '\x1b' if is_prose && let Some(rest) = after_colour_code(chars.as_str()) => {
                 chars = rest.chars();
             }
             // Joiners shape emoji and several scripts.
-            '\u{200c}' | '\u{200d}' if prose => cleaned.push(next),
-            _ if is_hidden(next) || (!prose && is_disguised(next)) => {
+            '\u{200c}' | '\u{200d}' if is_prose => cleaned.push(next),
+            _ if is_hidden(next) || (!is_prose && is_disguised(next)) => {
                 _ = write!(cleaned, "<U+{:04X}>", u32::from(next))
             }
             _ => cleaned.push(next),
@@ -94,6 +90,7 @@ fn clean(raw: &str, fidelity: Fidelity) -> Cow<'_, str> {
     cleaned.into()
 }
 
+/// The text after a colour code such as `[1;31m`, if it starts with one.
 fn after_colour_code(rest: &str) -> Option<&str> {
     let parameters = |c: char| c.is_ascii_digit() || c == ';';
     rest.strip_prefix('[')?
@@ -101,18 +98,23 @@ fn after_colour_code(rest: &str) -> Option<&str> {
         .strip_prefix('m')
 }
 
+/// Whether a character controls the terminal, reorders text or takes no space.
 fn is_hidden(c: char) -> bool {
     (c.is_control() && c != '\n' && c != '\t')
         || matches!(c,
-            '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}'
-            | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
+            '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}'
+            | '\u{e0000}'..='\u{e007f}')
 }
 
-/// Harmless in prose. In a command it would pass for a plain space, or for nothing.
+/// Whether a character looks like a plain space or like nothing. That is harmless in prose, but
+/// misleads in a command.
 fn is_disguised(c: char) -> bool {
     (c.is_whitespace() && !c.is_ascii())
         || matches!(c,
-            '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}' | '\u{2800}'
+            '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
+            | '\u{180b}'..='\u{180f}' | '\u{2800}'
             | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{ffa0}' | '\u{1bca0}'..='\u{1bca3}'
             | '\u{1d173}'..='\u{1d17a}' | '\u{e0080}'..='\u{e0fff}')
 }
@@ -163,9 +165,9 @@ impl fmt::Debug for Text {
 
 /// What a filter looks for, in any letter case. An empty one matches everything.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Needle(String);
+pub struct SearchText(String);
 
-impl Needle {
+impl SearchText {
     pub fn new(text: &str) -> Self {
         Self(text.to_lowercase())
     }
@@ -178,18 +180,19 @@ impl Needle {
         &self.0
     }
 
+    /// Whether any of the fields contains it.
     pub fn is_in<'a>(&self, fields: impl IntoIterator<Item = &'a str>) -> bool {
         let has = |field: &str| field.contains(&self.0) || field.to_lowercase().contains(&self.0);
         self.is_empty() || fields.into_iter().any(has)
     }
 }
 
-/// "1 task", "2 tasks".
+/// A number and its noun, such as "1 task" or "2 tasks".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// "950", "12k", "1.2M".
+/// A number in few characters, such as "950", "12k" or "1.2M".
 pub fn rounded(number: u64) -> String {
     match number {
         ..1_000 => number.to_string(),
@@ -198,7 +201,7 @@ pub fn rounded(number: u64) -> String {
     }
 }
 
-/// "a, b, c, d, e, and 3 more".
+/// The first five items and a count of the rest, such as "a, b, c, d, e, and 3 more".
 pub fn listed(items: impl IntoIterator<Item = impl fmt::Display>) -> String {
     let mut items = items.into_iter();
     let named: Vec<String> = items

@@ -82,9 +82,9 @@ impl fmt::Display for Age {
 }
 
 /// A duration shown in two units, such as `4m 10s`. It is for figures that a reader may add up.
-pub struct Lapse(pub Duration);
+pub struct PreciseDuration(pub Duration);
 
-impl fmt::Display for Lapse {
+impl fmt::Display for PreciseDuration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match self.0.as_secs() {
             seconds @ ..60 => format!("{seconds}s"),

@@ -2,8 +2,8 @@
 
 use ratatui::buffer::Buffer;
 
-/// Every glyph that wavedeck draws, under what stands in for it.
-const STAND_INS: &[(&str, &str)] = &[
+/// Each ASCII character, and the glyphs of wavedeck's that it replaces.
+const REPLACEMENTS: &[(&str, &str)] = &[
     ("+", "╭╮╰╯┌┐└┘├┤┬┴┼✓"),
     ("-", "─–—"),
     ("|", "│‖"),
@@ -22,31 +22,32 @@ const STAND_INS: &[(&str, &str)] = &[
     ("=", "⇄"),
 ];
 
-/// Writes the glyphs in a command as code points, so that an arrow cannot pass for a redirection.
-pub fn spelt_out(text: &str) -> String {
-    let mut spelt = String::new();
+/// Writes the glyphs in a command as code points. Otherwise `→` would be drawn as `>`, and pass for
+/// a redirection.
+pub fn escape_glyphs(text: &str) -> String {
+    let mut escaped = String::new();
     for c in text.chars() {
-        if STAND_INS.iter().any(|(_, glyphs)| glyphs.contains(c)) {
-            spelt.push_str(&format!("<U+{:04X}>", u32::from(c)));
+        if REPLACEMENTS.iter().any(|(_, glyphs)| glyphs.contains(c)) {
+            escaped.push_str(&format!("<U+{:04X}>", u32::from(c)));
         } else {
-            spelt.push(c);
+            escaped.push(c);
         }
     }
-    spelt
+    escaped
 }
 
 /// Replaces wavedeck's own glyphs in a frame. Other characters in agents' words are left alone.
-pub fn flatten(buffer: &mut Buffer) {
-    for cell in buffer
-        .content
-        .iter_mut()
-        .filter(|cell| !cell.symbol().is_ascii())
-    {
-        if let Some((plain, _)) = STAND_INS
+pub fn replace_glyphs(buffer: &mut Buffer) {
+    for cell in &mut buffer.content {
+        let symbol = cell.symbol();
+        if symbol.is_ascii() {
+            continue;
+        }
+        let replacement = REPLACEMENTS
             .iter()
-            .find(|(_, glyphs)| glyphs.contains(cell.symbol()))
-        {
-            cell.set_symbol(plain);
+            .find(|(_, glyphs)| glyphs.contains(symbol));
+        if let Some((ascii, _)) = replacement {
+            cell.set_symbol(ascii);
         }
     }
 }

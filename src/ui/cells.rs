@@ -13,7 +13,8 @@ use crate::model::{LEAD, is_person};
 pub fn clip(text: &str, width: usize) -> String {
     let mut clipped = String::new();
     let mut used = 0;
-    let mut room_for_ellipsis = 0;
+    // The longest start of `clipped` that leaves a cell for the ellipsis.
+    let mut cut_at = 0;
     for grapheme in text.graphemes(true) {
         let is_break = grapheme.starts_with(['\n', '\t']);
         if is_break && clipped.ends_with(' ') {
@@ -21,11 +22,11 @@ pub fn clip(text: &str, width: usize) -> String {
         }
         let grapheme = if is_break { " " } else { grapheme };
         if used < width {
-            room_for_ellipsis = clipped.len();
+            cut_at = clipped.len();
         }
         used += grapheme.width();
         if used > width {
-            clipped.truncate(room_for_ellipsis);
+            clipped.truncate(cut_at);
             if width > 0 {
                 clipped.push('…');
             }
@@ -36,8 +37,8 @@ pub fn clip(text: &str, width: usize) -> String {
     clipped
 }
 
-/// The width of a column that holds these, within limits.
-pub fn widest<T: AsRef<str>>(
+/// The width of the widest text, kept between `least` and `most`. If they conflict, `least` wins.
+pub fn column_width<T: AsRef<str>>(
     texts: impl IntoIterator<Item = T>,
     least: usize,
     most: usize,
@@ -60,19 +61,21 @@ pub fn short_name(name: &str) -> &str {
     }
 }
 
-/// Fills a row from the left, and from the right with `last`.
-pub struct Cells {
-    spans: Vec<Span<'static>>,
-    tail: Vec<Span<'static>>,
+/// Builds one row of a fixed width: columns from the left, notes from the right, and last a text
+/// that takes the room between them.
+pub struct RowBuilder {
+    left: Vec<Span<'static>>,
+    right: Vec<Span<'static>>,
+    /// The cells that are still free.
     room: usize,
     gap: usize,
 }
 
-impl Cells {
+impl RowBuilder {
     pub fn new(width: usize) -> Self {
         Self {
-            spans: Vec::new(),
-            tail: Vec::new(),
+            left: Vec::new(),
+            right: Vec::new(),
             room: width,
             gap: Self::gap(width),
         }
@@ -85,58 +88,65 @@ impl Cells {
 
     /// A column of fixed width, and the gap after it. One of no width is left out.
     pub fn column(mut self, text: &str, width: usize, style: Style) -> Self {
-        if width > 0 {
-            let text = clip(text, width.min(self.room));
-            let taken = (width + if width > 3 { self.gap } else { 1 }).min(self.room);
-            self.spans.push(Span::styled(
-                format!("{text}{}", " ".repeat(taken.saturating_sub(text.width()))),
-                style,
-            ));
-            self.room -= taken;
+        if width == 0 {
+            return self;
         }
+        // A column for a glyph or a number needs no wide gap.
+        let gap = if width > 3 { self.gap } else { 1 };
+        let taken = (width + gap).min(self.room);
+        let text = clip(text, width.min(self.room));
+        let padding = " ".repeat(taken.saturating_sub(text.width()));
+        self.left.push(Span::styled(text + &padding, style));
+        self.room -= taken;
         self
     }
 
     /// Text as it is, with no gap after it.
-    pub fn plain(mut self, text: String, style: Style) -> Self {
+    pub fn text(mut self, text: String, style: Style) -> Self {
         self.room = self.room.saturating_sub(text.width());
-        self.spans.push(Span::styled(text, style));
+        self.left.push(Span::styled(text, style));
         self
     }
 
-    pub fn span(self, span: Span, width: usize) -> Self {
+    /// As `column`, with the text and the style of a span.
+    pub fn span_column(self, span: Span, width: usize) -> Self {
         self.column(&span.content, width, span.style)
     }
 
-    /// Sets something against the right edge, if it leaves `spare` cells for the rest.
-    pub fn last(mut self, span: Span<'static>, spare: usize) -> Self {
+    /// Adds a note on the right, before any earlier ones. It is left out unless `spare` cells remain.
+    pub fn right(mut self, span: Span<'static>, spare: usize) -> Self {
         if span.width() > 0 && self.room > span.width() + spare {
             self.room -= span.width() + 1;
-            self.tail.splice(..0, [Span::raw(" "), span]);
+            self.right.splice(..0, [Span::raw(" "), span]);
         }
         self
     }
 
-    /// Gives what is left to one text.
+    /// Ends the row, giving all the free cells to one text.
     pub fn fill(self, text: &str, style: Style) -> Line<'static> {
         let room = self.room;
-        let mut full = self.column(text, room, style);
-        full.spans.append(&mut full.tail);
-        Line::from(full.spans)
+        let mut row = self.column(text, room, style);
+        row.left.append(&mut row.right);
+        Line::from(row.left)
     }
 }
 
 /// The rounded box that every pane and dialog has.
-pub fn frame<'a>(theme: &Theme, title: Line<'a>, is_active: bool) -> Block<'a> {
-    let (border, text) = if is_active {
+pub fn bordered<'a>(theme: &Theme, title: Line<'a>, is_active: bool) -> Block<'a> {
+    let (border_style, title_style) = if is_active {
         (theme.accent, theme.accent.bold())
     } else {
         (theme.faint, Style::new().not_dim())
     };
     Block::bordered()
         .border_type(BorderType::Rounded)
-        .border_style(border)
-        .title(title.style(text))
+        .border_style(border_style)
+        .title(title.style(title_style))
+}
+
+/// The block that marks where typed text will go.
+pub fn cursor() -> Span<'static> {
+    Span::styled(" ", Style::new().reversed())
 }
 
 #[cfg(test)]

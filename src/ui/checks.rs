@@ -6,57 +6,87 @@ use similar::{Algorithm, TextDiff};
 
 use super::{Theme, prose};
 use crate::insight::{CheckOutcome, Review};
+use crate::model::Text;
 
 /// Past this many lines, comparing two versions could hold up a frame.
-const COMPARED_LINES: usize = 5_000;
+const MAX_COMPARED_LINES: usize = 5_000;
 
-pub fn checks(review: &Review, theme: &Theme, width: usize) -> Vec<Line<'static>> {
+/// The checks, and then the feedback on the plan's last version if it had one.
+pub fn lines(review: &Review, theme: &Theme, width: usize) -> Vec<Line<'static>> {
     let mut lines = vec![Line::from(vec![
         Span::styled("Checks", theme.strong),
         Span::styled("  hints from the text", theme.faint),
     ])];
     for check in &review.checks {
-        let (mark, tint, style) = match check.outcome {
+        let (mark, mark_style, text_style) = match check.outcome {
             CheckOutcome::Doubt(_) => ("! ", theme.attention.bold(), theme.attention),
             CheckOutcome::Unproven => ("· ", theme.faint, Style::new()),
             CheckOutcome::Confirmed => ("✓ ", theme.good, Style::new()),
         };
-        let wrapped = prose::wrap(&Line::styled(&*check.text, style), width.saturating_sub(2));
-        lines.extend(wrapped.into_iter().enumerate().map(|(index, mut line)| {
-            line.spans
-                .insert(0, Span::styled(if index == 0 { mark } else { "  " }, tint));
-            line
-        }));
+        let text = Line::styled(&*check.text, text_style);
+        lines.extend(prose::wrap_with_margin(
+            &text,
+            width,
+            [mark, "  "],
+            mark_style,
+        ));
     }
-    if let Some((_, feedback)) = &review.earlier {
-        lines.extend([
-            Line::default(),
-            Line::styled("Feedback on the last version", theme.strong),
-        ]);
-        lines.extend(
-            prose::plain(feedback, width)
-                .into_iter()
-                .map(|line| line.style(theme.person)),
-        );
+    if let Some(earlier) = &review.earlier {
+        lines.push(Line::default());
+        lines.push(Line::styled("Feedback on the last version", theme.strong));
+        for line in prose::plain(&earlier.feedback, width) {
+            lines.push(line.style(theme.person));
+        }
     }
     lines.push(Line::default());
     lines
 }
 
-pub fn changes(earlier: &str, now: &str, theme: &Theme, width: usize) -> Vec<Line<'static>> {
-    let [earlier, now] = [earlier, now].map(|text| format!("{}\n", text.trim_end()));
-    let diff = match earlier.lines().count().max(now.lines().count()) {
-        _ if earlier == now => "Nothing.".to_owned(),
-        ..=COMPARED_LINES => TextDiff::configure()
-            .algorithm(Algorithm::Patience)
-            .diff_lines(&earlier, &now)
-            .unified_diff()
-            .context_radius(1)
-            .to_string(),
-        _ => format!("Plans of more than {COMPARED_LINES} lines are not compared."),
-    };
-    [Line::styled("Changed since then", theme.strong)]
-        .into_iter()
-        .chain(prose::diff(&diff, width, theme))
-        .collect()
+/// The last comparison of two versions of a plan, which is too slow to make again for each key.
+#[derive(Default)]
+pub struct ChangesCache {
+    /// The earlier text, the current text and the width that `lines` was made from.
+    source: Option<(Text, Text, usize)>,
+    lines: Vec<Line<'static>>,
+}
+
+impl ChangesCache {
+    /// What has changed in `plan` since its last version, or nothing if it is the first.
+    pub fn lines(
+        &mut self,
+        review: &Review,
+        plan: &Text,
+        theme: &Theme,
+        width: usize,
+    ) -> &[Line<'static>] {
+        let Some(earlier) = &review.earlier else {
+            return &[];
+        };
+        let source = Some((earlier.body.clone(), plan.clone(), width));
+        if self.source != source {
+            self.source = source;
+            self.lines = vec![Line::styled("Changed since then", theme.strong)];
+            let diff = describe_changes(&earlier.body, plan);
+            self.lines.extend(prose::diff(&diff, width, theme));
+        }
+        &self.lines
+    }
+}
+
+/// A unified diff, or a sentence that says why there is none.
+fn describe_changes(earlier: &str, current: &str) -> String {
+    let earlier = format!("{}\n", earlier.trim_end());
+    let current = format!("{}\n", current.trim_end());
+    if earlier == current {
+        return "Nothing.".to_owned();
+    }
+    if earlier.lines().count().max(current.lines().count()) > MAX_COMPARED_LINES {
+        return format!("Plans of more than {MAX_COMPARED_LINES} lines are not compared.");
+    }
+    TextDiff::configure()
+        .algorithm(Algorithm::Patience)
+        .diff_lines(&earlier, &current)
+        .unified_diff()
+        .context_radius(1)
+        .to_string()
 }

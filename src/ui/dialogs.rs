@@ -1,234 +1,244 @@
 //! The note editor, confirmations, pickers and the help.
 
-use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Clear, Padding, Widget};
-
+use ratatui::widgets::{Block, Clear, Padding};
 use strum::VariantArray;
 
-use super::cells::{Cells, clip, frame, widest};
-use super::{LEAST_READABLE_WIDTH, Theme, prose};
-use crate::app::{COMMANDS, Command, Confirm, Dialog, Drawn, Group, Picker, State};
-use crate::model::{Needle, Step};
+use super::cells::{RowBuilder, bordered, clip, column_width, cursor};
+use super::{Canvas, LEAST_READABLE_WIDTH, Theme, prose};
+use crate::app::{COMMANDS, Command, Confirm, Dialog, Group, Picker, State};
+use crate::model::{SearchText, Step};
 
 const WIDTH: u16 = 80;
-const PICKER_ROWS: usize = 16;
+const PICKER_ROWS: u16 = 16;
 /// A confirmation with fewer rows than this shows nothing of what it does.
 const LEAST_CONFIRMATION_ROWS: usize = 4;
 
-/// A note goes under what it is about, and covers none of it.
-pub fn make_room_for_note(state: &State, body: Rect) -> (Rect, Rect) {
-    let height = if matches!(state.dialog, Some(Dialog::Note(_))) {
-        (body.height / 4).clamp(3, 7)
-    } else {
-        0
-    };
-    Layout::vertical([Constraint::Fill(1), Constraint::Length(height)])
-        .areas(body)
-        .into()
+/// A dialog that is drawn in a box over the body.
+struct Popup<'a> {
+    title: &'a str,
+    lines: Vec<Line<'static>>,
+    scroll: usize,
+    /// The box is centred, but starts no lower than this row. So the top of a list holds still
+    /// while typing shortens the list.
+    lowest_top: u16,
 }
 
-pub fn draw(
-    state: &State,
-    theme: &Theme,
-    body: Rect,
-    note_area: Rect,
-    buffer: &mut Buffer,
-    drawn: &mut Drawn,
-) {
-    let width = usize::from(WIDTH.min(body.width).saturating_sub(4));
-    let height = usize::from(body.height.saturating_sub(2));
-    let (title, lines, scroll) = match &state.dialog {
+/// The rows that a note takes from `body`. It goes under what it is about, and covers none of it.
+pub fn note_height(state: &State, body: Rect) -> u16 {
+    match state.dialog {
+        Some(Dialog::Note(_)) => (body.height / 4).clamp(3, 7),
+        _ => 0,
+    }
+}
+
+pub fn draw(canvas: &mut Canvas, body: Rect, note_area: Rect) {
+    let Canvas { state, theme, .. } = *canvas;
+    let (width, height) = text_size(body);
+    let popup = match &state.dialog {
         None | Some(Dialog::Filter) => return,
         Some(Dialog::Note(note)) => {
-            let block = frame(theme, Line::raw(format!(" {} ", note.title)), true)
-                .padding(Padding::horizontal(1));
+            let block = dialog_box(theme, &note.title);
             let inside = block.inner(note_area);
             if !inside.is_empty() {
-                note.editor.render(inside, buffer);
+                canvas.render(&note.editor, inside);
             }
-            return block.render(note_area, buffer);
+            canvas.render(block, note_area);
+            return;
         }
-        Some(Dialog::Confirm(confirm)) => (
-            confirm.title.as_str(),
-            confirmation(state, confirm, theme, width),
-            0,
-        ),
-        Some(Dialog::Picker(picker)) => (
-            picker.title.as_str(),
-            choices(picker, theme, width, height),
-            0,
-        ),
+        Some(Dialog::Confirm(confirm)) => Popup {
+            title: &confirm.title,
+            lines: confirmation_lines(state, confirm, theme, width),
+            scroll: 0,
+            lowest_top: u16::MAX,
+        },
+        Some(Dialog::Picker(picker)) => Popup {
+            title: &picker.title,
+            lines: picker_lines(picker, theme, width, height),
+            scroll: 0,
+            lowest_top: body.y + body.height.saturating_sub(PICKER_ROWS + 3) / 2,
+        },
         Some(Dialog::Help {
             scroll,
             filter,
             is_typing,
-        }) => (
-            "Keys",
-            prompt(filter, *is_typing, theme)
-                .into_iter()
-                .chain(help(state, filter, theme, width))
-                .collect(),
-            *scroll,
-        ),
+        }) => Popup {
+            title: "Keys",
+            lines: help_lines(state, filter, *is_typing, theme, width),
+            scroll: *scroll,
+            lowest_top: body.y,
+        },
     };
-    drawn.page_rows = height;
-    drawn.scroll_limit = lines.len().saturating_sub(height);
-    drawn.shows_confirmation = matches!(state.dialog, Some(Dialog::Confirm(_)))
+    canvas.drawn.shows_confirmation = matches!(state.dialog, Some(Dialog::Confirm(_)))
         && width >= LEAST_READABLE_WIDTH
         && height >= LEAST_CONFIRMATION_ROWS;
-    let scroll = scroll.min(drawn.scroll_limit);
-
-    let mut area = body.centered(
-        Constraint::Length(WIDTH),
-        Constraint::Length(lines.len().min(height) as u16 + 2),
-    );
-    // A list keeps its top still as typing shortens it.
-    if !matches!(state.dialog, Some(Dialog::Confirm(_))) {
-        area.y = area
-            .y
-            .min(body.y + body.height.saturating_sub(PICKER_ROWS as u16 + 3) / 2)
-            .min(if let Some(Dialog::Help { .. }) = state.dialog {
-                body.y
-            } else {
-                u16::MAX
-            });
-    }
-    let more = if scroll < drawn.scroll_limit {
-        " ↓ more "
-    } else {
-        ""
-    };
-    let block = frame(theme, Line::raw(format!(" {} ", clip(title, width))), true)
-        .padding(Padding::horizontal(1));
-    buffer.set_style(body, theme.faint);
-    Clear.render(area, buffer);
-    for (line, row) in lines.iter().skip(scroll).zip(block.inner(area).rows()) {
-        line.render(row, buffer);
-    }
-    block
-        .title_bottom(Line::raw(more).right_aligned())
-        .render(area, buffer);
+    draw_popup(canvas, &popup, body);
 }
 
-fn confirmation(
+/// The width and the greatest height of the text in a popup over `body`.
+fn text_size(body: Rect) -> (usize, usize) {
+    let width = WIDTH.min(body.width).saturating_sub(4);
+    (width.into(), body.height.saturating_sub(2).into())
+}
+
+fn dialog_box(theme: &Theme, title: &str) -> Block<'static> {
+    bordered(theme, Line::raw(format!(" {title} ")), true).padding(Padding::horizontal(1))
+}
+
+fn draw_popup(canvas: &mut Canvas, popup: &Popup, body: Rect) {
+    let (width, height) = text_size(body);
+    let scroll_limit = popup.lines.len().saturating_sub(height);
+    let scroll = popup.scroll.min(scroll_limit);
+    canvas.drawn.page_rows = height;
+    canvas.drawn.scroll_limit = scroll_limit;
+
+    let box_height = popup.lines.len().min(height) as u16 + 2;
+    let mut area = body.centered(Constraint::Length(WIDTH), Constraint::Length(box_height));
+    area.y = area.y.min(popup.lowest_top);
+    let mut block = dialog_box(canvas.theme, &clip(popup.title, width));
+    if scroll < scroll_limit {
+        block = block.title_bottom(Line::raw(" ↓ more ").right_aligned());
+    }
+    canvas.buffer.set_style(body, canvas.theme.faint);
+    canvas.render(Clear, area);
+    canvas.render_lines(&popup.lines[scroll..], block.inner(area));
+    canvas.render(block, area);
+}
+
+/// The first key of the command with this name.
+fn key_span(state: &State, theme: &Theme, command: &str) -> Span<'static> {
+    Span::styled(state.keymap.first(command).to_owned(), theme.accent.bold())
+}
+
+fn confirmation_lines(
     state: &State,
     confirm: &Confirm,
     theme: &Theme,
     width: usize,
 ) -> Vec<Line<'static>> {
-    let key = |name| Span::styled(state.keymap.first(name).to_owned(), theme.accent.bold());
-    let keys = match (&confirm.effect, &confirm.password) {
-        (None, _) => vec![key("cancel"), Span::raw(" back")],
-        (_, None) => vec![
-            key("confirm"),
-            Span::raw(" yes   "),
-            key("cancel"),
-            Span::raw(" no"),
-        ],
-        (_, Some(name)) => vec![
-            Span::raw(format!("Type {name} and press enter: ")),
-            Span::styled(confirm.typed.clone(), theme.strong),
-            Span::styled(" ", Style::new().reversed()),
-        ],
-    };
-
     let mut lines = vec![Line::default()];
     if let Some(ladder) = &confirm.ladder {
-        let mut steps = Vec::new();
-        for &step in Step::VARIANTS {
-            let style = if step == ladder.step {
-                theme.selected
-            } else {
-                theme.faint
-            };
-            steps.push(Span::styled(format!(" {} ", step.name()), style));
-            steps.push(Span::raw(" "));
-        }
-        steps.extend([
-            Span::raw("  "),
-            key("other-steps"),
-            Span::raw(" for the others"),
-        ]);
-        lines.extend([steps.into(), Line::default()]);
+        lines.push(shutdown_steps_line(state, ladder.step, theme));
+        lines.push(Line::default());
     }
     for paragraph in &confirm.consequences {
         lines.extend(prose::plain(paragraph, width));
         lines.push(Line::default());
     }
-    lines.push(keys.into());
+    let key = |command| key_span(state, theme, command);
+    let how_to_answer = if confirm.effect.is_none() {
+        vec![key("cancel"), " back".into()]
+    } else if let Some(name) = &confirm.password {
+        vec![
+            Span::raw(format!("Type {name} and press enter: ")),
+            Span::styled(confirm.typed.clone(), theme.strong),
+            cursor(),
+        ]
+    } else {
+        vec![
+            key("confirm"),
+            " yes   ".into(),
+            key("cancel"),
+            " no".into(),
+        ]
+    };
+    lines.push(how_to_answer.into());
     lines
 }
 
-fn prompt(filter: &str, is_typing: bool, theme: &Theme) -> Option<Line<'static>> {
+/// All the steps of a shutdown, with the one that is being confirmed marked.
+fn shutdown_steps_line(state: &State, chosen: Step, theme: &Theme) -> Line<'static> {
+    let mut line = Line::default();
+    for &step in Step::VARIANTS {
+        let style = if step == chosen {
+            theme.selected
+        } else {
+            theme.faint
+        };
+        line.push_span(Span::styled(format!(" {} ", step.name()), style));
+        line.push_span(" ");
+    }
+    line.push_span("  ");
+    line.push_span(key_span(state, theme, "other-steps"));
+    line.push_span(" for the others");
+    line
+}
+
+/// The line that shows a list's filter. There is none until the person starts to type one.
+fn filter_line(filter: &str, is_typing: bool, theme: &Theme) -> Option<Line<'static>> {
     if !is_typing && filter.is_empty() {
         return None;
     }
-    let cursor = Span::styled(if is_typing { " " } else { "" }, Style::new().reversed());
-    Some(Line::from(vec![
-        Span::styled(format!("> {filter}"), theme.strong),
-        cursor,
-    ]))
+    let mut line = Line::from(Span::styled(format!("> {filter}"), theme.strong));
+    if is_typing {
+        line.push_span(cursor());
+    }
+    Some(line)
 }
 
-fn choices(picker: &Picker, theme: &Theme, width: usize, height: usize) -> Vec<Line<'static>> {
-    let mut lines = Vec::from_iter(prompt(&picker.filter, picker.is_typing, theme));
-    let rows = PICKER_ROWS.min(height.saturating_sub(lines.len())).max(1);
-    let visible = || {
-        picker
-            .visible()
-            .enumerate()
-            .skip((picker.selected + 1).saturating_sub(rows))
-            .take(rows)
-    };
-    let names = widest(
-        visible().map(|(_, item)| item.name.as_str()),
+fn picker_lines(picker: &Picker, theme: &Theme, width: usize, height: usize) -> Vec<Line<'static>> {
+    let mut lines = Vec::new();
+    if let Some(line) = filter_line(&picker.filter, picker.is_typing, theme) {
+        lines.push(line);
+    }
+    let rows = height
+        .saturating_sub(lines.len())
+        .clamp(1, PICKER_ROWS.into());
+    let first = (picker.selected + 1).saturating_sub(rows);
+    let items: Vec<_> = picker.visible().skip(first).take(rows).collect();
+    let name_width = column_width(
+        items.iter().map(|item| item.name.as_str()),
         8,
         width * 2 / 3,
     );
-    lines.extend(visible().map(|(index, item)| {
-        let (name, remark) = if index == picker.selected {
+    for (index, item) in (first..).zip(items) {
+        let (name_style, remark_style) = if index == picker.selected {
             (theme.selected, theme.selected)
         } else if item.is_unavailable {
             (theme.faint, theme.faint)
         } else {
             (Style::new(), theme.accent)
         };
-        Cells::new(width)
-            .column(&item.name, names, name)
-            .fill(&item.remark, remark)
-    }));
+        let row = RowBuilder::new(width).column(&item.name, name_width, name_style);
+        lines.push(row.fill(&item.remark, remark_style));
+    }
     if picker.visible().len() == 0 {
         lines.push(Line::styled("Nothing matches.", theme.faint));
     }
     lines
 }
 
-fn help(state: &State, filter: &str, theme: &Theme, width: usize) -> Vec<Line<'static>> {
-    let needle = Needle::new(filter);
-    let keys = |command: &Command| state.keymap.of(command.name).join(" ");
-    let column = widest(COMMANDS.iter().map(keys), 0, width / 3);
-    let is_wanted = |command: &&Command| {
-        !(command.writes && state.read_only)
-            && needle.is_in([command.help, command.name, &keys(command)])
-    };
+/// The commands that match the filter, under the titles of their groups.
+fn help_lines(
+    state: &State,
+    filter: &str,
+    is_typing: bool,
+    theme: &Theme,
+    width: usize,
+) -> Vec<Line<'static>> {
+    let search = SearchText::new(filter);
+    let keys_of = |command: &Command| state.keymap.of(command.name).join(" ");
+    let keys_width = column_width(COMMANDS.iter().map(keys_of), 0, width / 3);
     let mut lines = Vec::new();
+    if let Some(line) = filter_line(filter, is_typing, theme) {
+        lines.push(line);
+    }
     for group in Group::ALL {
-        let mut commands = COMMANDS
-            .iter()
-            .filter(|command| command.group == group)
-            .filter(is_wanted)
-            .peekable();
-        if commands.peek().is_some() {
-            lines.push(Line::styled(group.title(), theme.strong));
+        let mut rows = Vec::new();
+        for command in COMMANDS.iter().filter(|command| command.group == group) {
+            let keys = keys_of(command);
+            let is_hidden = command.writes && state.read_only;
+            if !is_hidden && search.is_in([command.help, command.name, &keys]) {
+                let row = RowBuilder::new(width).column(&keys, keys_width, theme.accent);
+                rows.push(row.fill(command.help, Style::new()));
+            }
         }
-        lines.extend(commands.map(|command| {
-            Cells::new(width)
-                .column(&keys(command), column, theme.accent)
-                .fill(command.help, Style::new())
-        }));
+        if !rows.is_empty() {
+            lines.push(Line::styled(group.title(), theme.strong));
+            lines.append(&mut rows);
+        }
     }
     lines
 }

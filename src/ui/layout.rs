@@ -5,71 +5,73 @@ use ratatui::layout::{Layout, Rect};
 
 use crate::app::{Pane, State};
 
-const SIDE_BY_SIDE_FROM: u16 = 100;
+/// From this width, Waves and Gates stand beside Tasks and not above it.
+const WIDE_FROM: u16 = 100;
+/// The rows that a pane's top and bottom borders take.
 const BORDERS: u16 = 2;
 
+/// Splits off `height` rows at the bottom, and returns the rest and then those rows.
+pub fn split_bottom(area: Rect, height: u16) -> [Rect; 2] {
+    Layout::vertical([Fill(1), Length(height)]).areas(area)
+}
+
+/// The panes to draw, each with its area.
 pub fn panes(state: &State, area: Rect) -> Vec<(Pane, Rect)> {
     if state.zoomed || area.width < 60 || area.height < 16 {
         return vec![(state.focus, area)];
     }
-    // Enough for a pane's rows, within limits.
-    let height = |pane: Pane, least: u16, most: u16| {
-        u16::try_from(state[pane].rows.len())
-            .unwrap_or(most)
-            .min(most)
-            .max(least)
-            + BORDERS
-    };
-    let [needs, rest] = Layout::vertical([
-        Length(height(
-            Pane::Needs,
-            if area.height < 26 { 1 } else { 3 },
-            area.height / 4 - 1,
-        )),
-        Fill(1),
-    ])
-    .areas(area);
-
-    let [waves, tasks, gates, team, messages] = if area.width >= SIDE_BY_SIDE_FROM {
-        // The graph, and not the filtered rows, so that narrowing does not move the panes.
-        let task_rows = state.team().map_or(0, |team| {
-            u16::try_from(team.graph.tasks.len()).unwrap_or(u16::MAX)
-        });
-        let upper = task_rows
-            .saturating_add(BORDERS + 1)
-            .min(rest.height * 3 / 5)
-            .max(rest.height / 2);
-        let [upper, lower] = Layout::vertical([Length(upper), Fill(1)]).areas(rest);
-        let [side, tasks] =
-            Layout::horizontal([Length((area.width / 4).clamp(30, 44)), Fill(1)]).areas(upper);
-        let [waves, gates] = Layout::vertical([
-            Length(height(
-                Pane::Waves,
-                3,
-                (side.height / 2).saturating_sub(BORDERS),
-            )),
-            Fill(1),
-        ])
-        .areas(side);
-        let [team, messages] =
-            Layout::horizontal([Length((area.width * 3 / 8).clamp(40, 64)), Fill(1)]).areas(lower);
-        [waves, tasks, gates, team, messages]
+    let least_rows = if area.height < 26 { 1 } else { 3 };
+    let needs_height = pane_height(state, Pane::Needs, least_rows, area.height / 4 - 1);
+    let [needs, rest] = Layout::vertical([Length(needs_height), Fill(1)]).areas(area);
+    let [waves, tasks, gates, team, messages] = if area.width >= WIDE_FROM {
+        wide_layout(state, rest)
     } else {
-        let most = rest.height / 6;
-        let top = height(Pane::Waves, 1, most).max(height(Pane::Gates, 1, most));
-        let (middle, bottom) = if matches!(state.focus, Pane::Team | Pane::Messages) {
-            (2, 3)
-        } else {
-            (1, 1)
-        };
-        let [top, tasks, bottom] =
-            Layout::vertical([Length(top), Fill(middle), Fill(bottom)]).areas(rest);
-        let [waves, gates] = Layout::horizontal([Fill(2), Fill(3)]).areas(top);
-        let [team, messages] = Layout::horizontal([Fill(2), Fill(3)]).areas(bottom);
-        [waves, tasks, gates, team, messages]
+        narrow_layout(state, rest)
     };
-    Pane::ALL
-        .into_iter()
-        .zip([needs, waves, tasks, gates, team, messages])
-        .collect()
+    let areas = [needs, waves, tasks, gates, team, messages];
+    Pane::ALL.into_iter().zip(areas).collect()
+}
+
+/// The height that shows all of a pane's rows, with the number of rows kept within limits.
+fn pane_height(state: &State, pane: Pane, least_rows: u16, most_rows: u16) -> u16 {
+    let rows = u16::try_from(state[pane].rows.len()).unwrap_or(most_rows);
+    rows.min(most_rows).max(least_rows) + BORDERS
+}
+
+/// Waves over Gates, beside Tasks. Under them, Team beside Messages.
+fn wide_layout(state: &State, area: Rect) -> [Rect; 5] {
+    // All the tasks are counted, and not only the filtered rows, so that a filter moves no pane.
+    let task_count = state.team().map_or(0, |team| team.graph.tasks.len());
+    let upper_height = u16::try_from(task_count)
+        .unwrap_or(u16::MAX)
+        .saturating_add(BORDERS + 1)
+        .min(area.height * 3 / 5)
+        .max(area.height / 2);
+    let [upper, lower] = Layout::vertical([Length(upper_height), Fill(1)]).areas(area);
+
+    let side_width = (area.width / 4).clamp(30, 44);
+    let [side, tasks] = Layout::horizontal([Length(side_width), Fill(1)]).areas(upper);
+    let most_waves = (side.height / 2).saturating_sub(BORDERS);
+    let waves_height = pane_height(state, Pane::Waves, 3, most_waves);
+    let [waves, gates] = Layout::vertical([Length(waves_height), Fill(1)]).areas(side);
+
+    let team_width = (area.width * 3 / 8).clamp(40, 64);
+    let [team, messages] = Layout::horizontal([Length(team_width), Fill(1)]).areas(lower);
+    [waves, tasks, gates, team, messages]
+}
+
+/// Waves beside Gates, then Tasks, then Team beside Messages. The last row grows when it has the focus.
+fn narrow_layout(state: &State, area: Rect) -> [Rect; 5] {
+    let most_rows = area.height / 6;
+    let waves_height = pane_height(state, Pane::Waves, 1, most_rows);
+    let gates_height = pane_height(state, Pane::Gates, 1, most_rows);
+    let top_height = Length(waves_height.max(gates_height));
+    let heights = match state.focus {
+        Pane::Team | Pane::Messages => [top_height, Fill(2), Fill(3)],
+        _ => [top_height, Fill(1), Fill(1)],
+    };
+    let [top, tasks, bottom] = Layout::vertical(heights).areas(area);
+    let [waves, gates] = Layout::horizontal([Fill(2), Fill(3)]).areas(top);
+    let [team, messages] = Layout::horizontal([Fill(2), Fill(3)]).areas(bottom);
+    [waves, tasks, gates, team, messages]
 }

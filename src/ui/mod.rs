@@ -3,18 +3,24 @@
 mod ascii;
 mod cells;
 mod checks;
-mod chrome;
 mod dialogs;
 mod document;
+mod fitted_line;
+mod footer;
+mod header;
 mod layout;
 mod panes;
 mod prose;
 mod reader;
 mod theme;
+mod toast;
 mod views;
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::Line;
+use ratatui::widgets::Widget;
 
 pub use theme::Theme;
 
@@ -27,78 +33,100 @@ const LEAST_READABLE_WIDTH: usize = 16;
 pub struct Screen {
     theme: Theme,
     /// The first visible row of each pane.
-    tops: [Option<Row>; 6],
+    top_rows: [Option<Row>; 6],
     caches: reader::Caches,
+}
+
+/// What every part of one frame is drawn from and drawn on.
+struct Canvas<'a> {
+    state: &'a State,
+    theme: &'a Theme,
+    buffer: &'a mut Buffer,
+    /// What the frame shows and where, for the app to check keys and clicks against.
+    drawn: Drawn,
+}
+
+impl Canvas<'_> {
+    fn render(&mut self, widget: impl Widget, area: Rect) {
+        widget.render(area, self.buffer);
+    }
+
+    /// Draws one line on each row of the area. Lines that do not fit are left out.
+    fn render_lines<'l>(&mut self, lines: impl IntoIterator<Item = &'l Line<'l>>, area: Rect) {
+        for (line, row) in lines.into_iter().zip(area.rows()) {
+            line.render(row, self.buffer);
+        }
+    }
+
+    /// Draws faint, wrapped text that says why an area has nothing in it.
+    fn render_placeholder(&mut self, text: &str, area: Rect) {
+        for (line, row) in prose::plain(text, area.width.into())
+            .into_iter()
+            .zip(area.rows())
+        {
+            self.render(line.style(self.theme.faint), row);
+        }
+    }
 }
 
 impl Screen {
     pub fn new(theme: Theme) -> Self {
         Self {
             theme,
-            tops: Default::default(),
+            top_rows: Default::default(),
             caches: reader::Caches::default(),
         }
     }
 
+    /// Draws one frame, and returns an account of what it shows.
     pub fn draw(&mut self, frame: &mut Frame, state: &State) -> Drawn {
-        let area = frame.area();
-        let buffer = frame.buffer_mut();
-        let theme = &self.theme;
-        let mut drawn = Drawn::default();
-        let [header, body, footer] = Layout::vertical([
+        let [header_area, body, footer_area] = Layout::vertical([
             Constraint::Length(1),
             Constraint::Fill(1),
             Constraint::Length(1),
         ])
-        .areas(area);
-        let (body, toast) = chrome::make_room_for_toast(state, body);
-        let (body, note) = dialogs::make_room_for_note(state, body);
+        .areas(frame.area());
+        let [body, toast_area] = layout::split_bottom(body, toast::height(state, body));
+        let [body, note_area] = layout::split_bottom(body, dialogs::note_height(state, body));
 
-        chrome::header(state, theme, header, buffer);
-        match (&state.reading, &state.view, state.team()) {
-            (Some(reading), ..) => reader::draw(
-                state,
-                reading,
-                theme,
-                &mut self.caches,
-                body,
-                buffer,
-                &mut drawn,
-            ),
-            (None, View::Graph(_), Some(team)) => {
-                views::graph::draw(state, team, theme, body, buffer, &mut drawn)
-            }
-            (None, View::Timeline(selected), Some(team)) => {
-                views::timeline::draw(state, team, selected, theme, body, buffer, &mut drawn)
-            }
-            (None, _, None)
-                if state
-                    .board
-                    .as_ref()
-                    .is_some_and(|board| !board.loading && board.problems.is_empty()) =>
-            {
-                views::welcome::draw(state, theme, body, buffer)
-            }
-            (None, ..) => {
-                for (pane, area) in layout::panes(state, body) {
-                    panes::draw(
-                        state,
-                        pane,
-                        theme,
-                        &mut self.tops[pane as usize],
-                        area,
-                        buffer,
-                        &mut drawn,
-                    );
-                }
+        let mut canvas = Canvas {
+            state,
+            theme: &self.theme,
+            buffer: frame.buffer_mut(),
+            drawn: Drawn::default(),
+        };
+        header::draw(&mut canvas, header_area);
+        match &state.reading {
+            Some(reading) => reader::draw(&mut canvas, reading, &mut self.caches, body),
+            None => draw_main_view(&mut canvas, &mut self.top_rows, body),
+        }
+        dialogs::draw(&mut canvas, body, note_area);
+        toast::draw(&mut canvas, toast_area);
+        footer::draw(&mut canvas, footer_area);
+        if self.theme.is_ascii {
+            ascii::replace_glyphs(canvas.buffer);
+        }
+        canvas.drawn
+    }
+}
+
+/// Draws the six panes, or the view that has taken their place.
+fn draw_main_view(canvas: &mut Canvas, top_rows: &mut [Option<Row>; 6], area: Rect) {
+    let state = canvas.state;
+    let has_read_everything = state
+        .board
+        .as_ref()
+        .is_some_and(|board| !board.loading && board.problems.is_empty());
+    match (&state.view, state.team()) {
+        (View::Graph(_), Some(team)) => views::graph::draw(canvas, team, area),
+        (View::Timeline(selected), Some(team)) => {
+            views::timeline::draw(canvas, team, selected, area)
+        }
+        (_, None) if has_read_everything => views::welcome::draw(canvas, area),
+        _ => {
+            for (pane, area) in layout::panes(state, area) {
+                panes::draw(canvas, pane, &mut top_rows[pane as usize], area);
             }
         }
-        dialogs::draw(state, theme, body, note, buffer, &mut drawn);
-        chrome::toast(state, theme, toast, buffer);
-        chrome::footer(state, theme, footer, buffer);
-        if theme.is_ascii {
-            ascii::flatten(buffer);
-        }
-        drawn
     }
 }

@@ -11,13 +11,14 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use super::Theme;
-use super::document::Form;
+use super::document::BodyFormat;
 use crate::model::Text;
 
 /// The last body that was laid out, since a long plan is too slow to lay out for each key.
 #[derive(Default)]
 pub struct Cache {
-    source: Option<(Text, Form, usize)>,
+    /// The text, format and width that `lines` was made from.
+    source: Option<(Text, BodyFormat, usize)>,
     lines: Vec<Line<'static>>,
 }
 
@@ -25,195 +26,219 @@ impl Cache {
     pub fn lines(
         &mut self,
         text: &Text,
-        form: Form,
+        format: BodyFormat,
         width: usize,
         theme: &Theme,
     ) -> &[Line<'static>] {
-        let source = Some((text.clone(), form, width));
+        let source = Some((text.clone(), format, width));
         if self.source != source {
             self.source = source;
-            self.lines = match form {
-                Form::Plain => plain(text, width),
-                Form::Markdown => markdown(text, width, theme),
-                Form::Call if theme.is_ascii => call(&super::ascii::spelt_out(text), width, theme),
-                Form::Call => call(text, width, theme),
+            self.lines = match format {
+                BodyFormat::Plain => plain(text, width),
+                BodyFormat::Markdown => markdown(text, width, theme),
+                BodyFormat::Call if theme.is_ascii => {
+                    tool_call(&super::ascii::escape_glyphs(text), width, theme)
+                }
+                BodyFormat::Call => tool_call(text, width, theme),
             };
         }
         &self.lines
     }
 }
 
+/// The text as it is, wrapped.
 pub fn plain(text: &str, width: usize) -> Vec<Line<'static>> {
     text.lines()
         .flat_map(|line| wrap(&Line::raw(line), width))
         .collect()
 }
 
-/// Each line has a mark in the margin where it begins, so that one that merely wraps cannot pass
-/// for two commands, nor two for one.
-fn call(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
-    let margin = |(index, mut row): (usize, Line<'static>)| {
-        row.spans.insert(
-            0,
-            Span::styled(if index == 0 { "│ " } else { "↳ " }, theme.faint),
-        );
-        row
-    };
-    tinted(text, theme)
-        .flat_map(|line| {
-            wrap(&line, width.saturating_sub(2))
-                .into_iter()
-                .enumerate()
-                .map(margin)
-        })
-        .collect()
+/// A command or an edit. The margin marks where each line begins and where it only continues, so
+/// that one wrapped line cannot pass for two commands, nor two for one.
+fn tool_call(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    let mut rows = Vec::new();
+    for line in colour_diff(text, theme) {
+        rows.extend(wrap_with_margin(&line, width, ["│ ", "↳ "], theme.faint));
+    }
+    rows
 }
 
+/// A unified diff, coloured and wrapped.
 pub fn diff(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
-    tinted(text, theme)
-        .flat_map(|line| wrap(&line, width))
-        .collect()
+    wrap_all(&colour_diff(text, theme), width)
 }
 
-/// Colours the lines from the first hunk of a diff on.
-fn tinted<'a>(text: &'a str, theme: &'a Theme) -> impl Iterator<Item = Line<'a>> {
-    let mut in_diff = false;
-    text.lines().map(move |line| {
-        in_diff |= line.starts_with("@@ -");
+/// Colours the lines of a diff. Anything before its first hunk stays plain.
+fn colour_diff<'a>(text: &'a str, theme: &Theme) -> Vec<Line<'a>> {
+    let mut lines = Vec::new();
+    let mut is_in_diff = false;
+    for line in text.lines() {
+        is_in_diff |= line.starts_with("@@ -");
         let style = match line.chars().next() {
-            _ if !in_diff => Style::new(),
-            Some('+') => theme.good,
-            Some('-') => theme.bad,
-            Some('@') => theme.accent,
+            Some('+') if is_in_diff => theme.good,
+            Some('-') if is_in_diff => theme.bad,
+            Some('@') if is_in_diff => theme.accent,
             _ => Style::new(),
         };
-        Line::styled(line, style)
-    })
+        lines.push(Line::styled(line, style));
+    }
+    lines
 }
 
 /// Markdown renders some things as nothing: link definitions, titles, a table's surplus cells.
 /// Nobody may approve words that they cannot see, so such a text is shown as it was written.
 fn markdown(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
     let options = Options::new(theme.clone()).table_width(u16::try_from(width).unwrap_or(u16::MAX));
-    let source = keep_literal_marks(text);
+    let source = escape_marks_in_names(text);
     let rendered = tui_markdown::from_str_with_options(&source, &options);
-
-    let mut unseen = HashMap::<char, isize>::default();
-    let mut tally = |text: &str, step| {
-        for letter in text.chars().filter(|c| c.is_alphabetic()) {
-            *unseen.entry(letter.to_ascii_lowercase()).or_default() += step;
-        }
-    };
-    tally(text, 1);
-    for span in rendered.lines.iter().flat_map(|line| &line.spans) {
-        tally(&span.content, -1);
+    if has_every_letter(&rendered.lines, text) {
+        return wrap_all(&rendered.lines, width);
     }
-    if unseen.values().any(|&count| count > 0) {
-        let notice = Line::styled(
-            "Shown as written, because rendering it would hide some of it.",
-            theme.faint,
-        );
-        return wrap(&notice, width)
-            .into_iter()
-            .chain(plain(text, width))
-            .collect();
-    }
-    rendered
-        .lines
-        .iter()
-        .flat_map(|line| wrap(line, width))
-        .collect()
+    let notice = "Shown as written, because rendering it would hide some of it.";
+    let mut lines = wrap(&Line::styled(notice, theme.faint), width);
+    lines.extend(plain(text, width));
+    lines
 }
 
-/// The stars in `src/*/tmp/*` and the underscores in `__init__.py` are part of the names.
-fn keep_literal_marks(text: &str) -> String {
-    let mut escapes = BTreeSet::new();
-    for (event, span) in Parser::new(text).into_offset_iter() {
-        let marks = match event {
+/// Whether each letter occurs at least as often in the rendered lines as in their source.
+fn has_every_letter(rendered: &[Line], source: &str) -> bool {
+    let mut missing = HashMap::<char, isize>::default();
+    for letter in letters(source) {
+        *missing.entry(letter).or_default() += 1;
+    }
+    for span in rendered.iter().flat_map(|line| &line.spans) {
+        for letter in letters(&span.content) {
+            *missing.entry(letter).or_default() -= 1;
+        }
+    }
+    missing.values().all(|&count| count <= 0)
+}
+
+fn letters(text: &str) -> impl Iterator<Item = char> {
+    text.chars()
+        .filter(|c| c.is_alphabetic())
+        .map(|c| c.to_ascii_lowercase())
+}
+
+/// Escapes the stars in `src/*/tmp/*` and the underscores in `__init__.py`, which Markdown would
+/// take for emphasis and drop.
+fn escape_marks_in_names(text: &str) -> String {
+    let mut offsets = BTreeSet::new();
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        let mark_length = match event {
             Event::Start(Tag::Emphasis) => 1,
             Event::Start(Tag::Strong) => 2,
             _ => continue,
         };
         let is_part_of_name = |c: char| c.is_alphanumeric() || matches!(c, '/' | '(');
-        let before = text[..span.start].trim_end_matches('(');
-        let after = &text[span.end..];
-        if before.ends_with(is_part_of_name)
-            || after
-                .strip_prefix('.')
-                .unwrap_or(after)
-                .starts_with(is_part_of_name)
-        {
-            escapes.extend((span.start..span.start + marks).chain(span.end - marks..span.end));
+        let before = text[..range.start].trim_end_matches('(');
+        let after = &text[range.end..];
+        let after = after.strip_prefix('.').unwrap_or(after);
+        if before.ends_with(is_part_of_name) || after.starts_with(is_part_of_name) {
+            offsets.extend(range.start..range.start + mark_length);
+            offsets.extend(range.end - mark_length..range.end);
         }
     }
     let mut escaped = String::new();
-    for (at, c) in text.char_indices() {
-        if escapes.contains(&at) {
+    for (offset, character) in text.char_indices() {
+        if offsets.contains(&offset) {
             escaped.push('\\');
         }
-        escaped.push(c);
+        escaped.push(character);
     }
     escaped
 }
 
-/// Breaks between words, and hangs a list item's later rows under its first word.
+fn wrap_all(lines: &[Line], width: usize) -> Vec<Line<'static>> {
+    lines.iter().flat_map(|line| wrap(line, width)).collect()
+}
+
+/// Wraps a line beside a margin of two cells, which holds one text on the first row and another on
+/// each later row.
+pub fn wrap_with_margin(
+    line: &Line,
+    width: usize,
+    [first, later]: [&'static str; 2],
+    margin_style: Style,
+) -> Vec<Line<'static>> {
+    let mut rows = wrap(line, width.saturating_sub(2));
+    for (index, row) in rows.iter_mut().enumerate() {
+        let margin = if index == 0 { first } else { later };
+        row.spans.insert(0, Span::styled(margin, margin_style));
+    }
+    rows
+}
+
+/// Breaks a line between words, and indents a list item's later rows to its first word.
 pub fn wrap(line: &Line, width: usize) -> Vec<Line<'static>> {
     let width = width.max(2);
-    let indent = hanging_indent(&line.to_string()).min(width / 2);
-    let mut rows = Rows {
-        done: Vec::new(),
-        spans: Vec::new(),
+    let mut wrapper = Wrapper {
+        width,
+        indent: hanging_indent(&line.to_string()).min(width / 2),
+        rows: Vec::new(),
+        current: Line::default(),
         used: 0,
     };
     for span in &line.spans {
         let style = line.style.patch(span.style);
-        // Markdown turns an entity such as `&#27;` back into the character.
+        // The text is cleaned again, since Markdown turns an entity such as `&#27;` into an escape.
         let text = Text::new(&span.content)
             .replace('\t', "    ")
             .replace('\n', " ");
         for word in text.split_inclusive(' ') {
-            let length = word.trim_end().width();
-            if rows.used + length > width && length <= width - indent {
-                rows.break_at(indent);
-            }
-            if rows.used + length <= width {
-                rows.push(word, style);
-                continue;
-            }
-            for grapheme in word.graphemes(true) {
-                if rows.used + grapheme.width() > width {
-                    rows.break_at(indent);
-                }
-                rows.push(grapheme, style);
-            }
+            wrapper.add_word(word, style);
         }
     }
-    rows.done.push(rows.spans.into());
-    rows.done
+    wrapper.rows.push(wrapper.current);
+    wrapper.rows
 }
 
-struct Rows {
-    done: Vec<Line<'static>>,
-    spans: Vec<Span<'static>>,
+/// The rows that one line has been broken into so far.
+struct Wrapper {
+    width: usize,
+    /// The spaces at the start of each row but the first.
+    indent: usize,
+    rows: Vec<Line<'static>>,
+    current: Line<'static>,
+    /// The width of `current`.
     used: usize,
 }
 
-impl Rows {
-    fn push(&mut self, text: &str, style: Style) {
-        self.used += text.width();
-        match self.spans.last_mut().filter(|last| last.style == style) {
-            Some(last) => last.content.to_mut().push_str(text),
-            None => self.spans.push(Span::styled(text.to_owned(), style)),
+impl Wrapper {
+    /// A word is split only if it is too long for a row of its own.
+    fn add_word(&mut self, word: &str, style: Style) {
+        let length = word.trim_end().width();
+        if self.used + length > self.width && length <= self.width - self.indent {
+            self.start_row();
+        }
+        if self.used + length <= self.width {
+            self.append(word, style);
+            return;
+        }
+        for grapheme in word.graphemes(true) {
+            if self.used + grapheme.width() > self.width {
+                self.start_row();
+            }
+            self.append(grapheme, style);
         }
     }
 
-    fn break_at(&mut self, indent: usize) {
-        self.done
-            .push(std::mem::replace(&mut self.spans, vec![Span::raw(" ".repeat(indent))]).into());
-        self.used = indent;
+    fn append(&mut self, text: &str, style: Style) {
+        self.used += text.width();
+        match self.current.spans.last_mut() {
+            Some(last) if last.style == style => last.content.to_mut().push_str(text),
+            _ => self.current.push_span(Span::styled(text.to_owned(), style)),
+        }
+    }
+
+    fn start_row(&mut self) {
+        self.rows.push(std::mem::take(&mut self.current));
+        self.current.push_span(" ".repeat(self.indent));
+        self.used = self.indent;
     }
 }
 
+/// The width of a line's leading spaces and of its list or quote marker, such as `1. ` or `> `.
 fn hanging_indent(text: &str) -> usize {
     let unindented = text.trim_start_matches(' ');
     let unnumbered = unindented.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -308,7 +333,8 @@ mod tests {
 
     #[test]
     fn ordinary_markdown_is_rendered() {
-        let text = "# T\n\n- [x] **a**, (*b*) [c](https://d.example)\n\n```rust\ne\n```\n\n| f |\n|---|\n| g |\n\n> h";
+        let text = "# T\n\n- [x] **a**, (*b*) [c](https://d.example)\n\n\
+            ```rust\ne\n```\n\n| f |\n|---|\n| g |\n\n> h";
         assert!(
             !rendered(text, 80).contains(['*', '#']),
             "{}",

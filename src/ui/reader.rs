@@ -1,245 +1,282 @@
 //! The reader, which shows one request, message or row in full.
+//!
+//! ```text
+//! ╭ title ──────────────────────────────╮
+//! │ banner           │ a plan's checks  │
+//! │ facts            │ what has changed │
+//! │ body             │                  │
+//! │ ──────────────── │                  │
+//! │ options          │                  │
+//! ╰─────────────────────────────────────╯
+//! ```
+//!
+//! The banner and the options stay in place while the rest scrolls. On a narrow screen there is no
+//! side column: the checks go before the body, and the changes after it.
 
-use ratatui::buffer::Buffer;
+use std::ops::Range;
+
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, Borders, Padding, Widget};
+use ratatui::widgets::{Block, Borders, Padding};
 
-use super::cells::{Cells, clip, frame};
-use super::document::{Document, Writer};
-use super::{LEAST_READABLE_WIDTH, Theme, checks, prose};
-use crate::app::{Dialog, Drawn, OpenRequest, Reading, RequestVersion, State, Subject};
-use crate::model::{RequestKind, Text};
+use super::cells::{RowBuilder, bordered, clip};
+use super::document::{Describer, Document};
+use super::{Canvas, LEAST_READABLE_WIDTH, Theme, checks, prose};
+use crate::app::{Dialog, OpenRequest, Reading, RequestVersion, State, Subject};
+use crate::model::{Request, RequestKind};
 
 /// Longer lines are hard to read.
-const MEASURE: u16 = 110;
+const MAX_TEXT_WIDTH: u16 = 110;
+const MAX_SIDE_WIDTH: u16 = 65;
+/// From this width, a plan's checks get a column beside the plan.
+const SIDE_COLUMN_FROM: u16 = 110;
 const LABEL_WIDTH: usize = 10;
-/// From this width a plan's checks stand beside it, and below it, above.
-const BESIDE_FROM: u16 = 110;
 
 /// What is too slow to lay out for each key.
 #[derive(Default)]
 pub struct Caches {
     body: prose::Cache,
-    changes: (Option<(Text, Text, usize)>, Vec<Line<'static>>),
+    changes: checks::ChangesCache,
 }
 
-pub fn draw(
-    state: &State,
-    reading: &Reading,
-    theme: &Theme,
-    caches: &mut Caches,
-    area: Rect,
-    buffer: &mut Buffer,
-    drawn: &mut Drawn,
-) {
-    let document = Writer { state, theme }.document(&reading.subject);
-    let title = Line::raw(format!(
-        " {} ",
-        clip(&document.title, usize::from(area.width).saturating_sub(4))
-    ));
-    let block = frame(theme, title, state.dialog.is_none()).padding(Padding::horizontal(1));
-    let inside = block.inner(area);
-    let review = if let Subject::Request { team, request } = &reading.subject {
-        state.reviews.of(*team, request)
-    } else {
-        None
-    };
-    let aside_width = if review.is_some() && inside.width >= BESIDE_FROM {
-        (inside.width * 2 / 5).min(MEASURE / 2 + 10)
-    } else {
-        0
-    };
-    let inside = inside.inner(Margin::new(
-        inside.width.saturating_sub(MEASURE + aside_width) / 2,
-        0,
-    ));
-    let [inside, aside] =
-        Layout::horizontal([Constraint::Fill(1), Constraint::Length(aside_width)]).areas(inside);
-    let inside = Rect {
-        width: inside.width.saturating_sub(aside_width.min(1)),
-        ..inside
-    };
-    let rule = Block::new()
-        .borders(Borders::LEFT)
-        .border_style(theme.faint)
-        .padding(Padding::left(1));
-    (&rule).render(aside, buffer);
-    let aside = rule.inner(aside);
-    let width = usize::from(inside.width);
+/// The parts of a request that are not in its document.
+#[derive(Default)]
+struct RequestLines {
+    banner: Vec<Line<'static>>,
+    /// The first options, which stay in view.
+    pinned_options: Vec<Line<'static>>,
+    /// The options that do not fit there, which follow the body and scroll with it.
+    other_options: Vec<Line<'static>>,
+}
 
-    let mut above = Vec::new();
-    let mut below = Vec::new();
-    let mut unpinned_options = Vec::new();
-    let mut pinned_options = 0;
-    if let Subject::Request { request, .. } = &reading.subject {
-        above = banner(state, theme)
-            .map(|banner| prose::wrap(&banner, width))
-            .unwrap_or_default();
-        // The options stay in view while the text scrolls. Those that do not fit follow the text.
-        let option = |(number, text): (usize, &str)| {
-            let tick = if reading.picked.contains(&number) {
-                "[x]"
-            } else {
-                "[ ]"
-            };
-            let cells = Cells::new(width).column(&number.to_string(), 2, theme.accent.bold());
-            cells
-                .column(
-                    tick,
-                    if request.several { tick.len() } else { 0 },
-                    theme.accent,
-                )
-                .fill(text, theme.strong)
-        };
-        let mut options: Vec<Line> = (1..)
-            .zip(request.options.iter().map(Text::as_str))
-            .map(option)
-            .collect();
-        pinned_options = options.len().min(usize::from(inside.height / 3));
-        unpinned_options = options.split_off(pinned_options);
-        if !options.is_empty() {
-            below.push(Line::styled("─".repeat(width), theme.faint));
-            below.extend(options);
-        }
+/// The lines that scroll in one column. They are borrowed in blocks, since a body can be very long.
+#[derive(Default)]
+struct Column<'a> {
+    blocks: Vec<&'a [Line<'static>]>,
+    length: usize,
+}
+
+impl<'a> Column<'a> {
+    /// Adds a block, and returns the numbers of the lines that it takes.
+    fn push(&mut self, block: &'a [Line<'static>]) -> Range<usize> {
+        let start = self.length;
+        self.blocks.push(block);
+        self.length += block.len();
+        start..self.length
     }
-    let heights = [
-        Constraint::Length(above.len() as u16),
-        Constraint::Fill(1),
-        Constraint::Length(below.len() as u16),
-    ];
-    let [top, middle, bottom] = Layout::vertical(heights).areas(inside);
 
-    let facts = facts(&document, theme, width);
+    fn lines_from(&self, first: usize) -> impl Iterator<Item = &'a Line<'a>> {
+        self.blocks.iter().copied().flatten().skip(first)
+    }
+}
+
+pub fn draw(canvas: &mut Canvas, reading: &Reading, caches: &mut Caches, area: Rect) {
+    let Canvas { state, theme, .. } = *canvas;
+    let document = Describer { state, theme }.describe(&reading.subject);
+    let title = clip(&document.title, usize::from(area.width).saturating_sub(4));
+    let mut block = bordered(
+        theme,
+        Line::raw(format!(" {title} ")),
+        state.dialog.is_none(),
+    )
+    .padding(Padding::horizontal(1));
+    let review = match &reading.subject {
+        Subject::Request { team, request } => state.reviews.of(*team, request),
+        _ => None,
+    };
+    let (main_area, side_area) = split_columns(canvas, block.inner(area), review.is_some());
+    let width = usize::from(main_area.width);
+
+    let request_lines = match &reading.subject {
+        Subject::Request { request, .. } => request_lines(canvas, reading, request, main_area),
+        _ => RequestLines::default(),
+    };
+    let scrolling_area = draw_pinned_lines(canvas, &request_lines, main_area);
+    let facts = fact_lines(&document, theme, width);
     let body = caches
         .body
-        .lines(&document.body, document.form, width, theme);
-    let checks_width = if aside_width > 0 {
-        aside.width.into()
+        .lines(&document.body, document.format, width, theme);
+    let mut check_lines = Vec::new();
+    let mut changes: &[Line] = &[];
+    if let Some(review) = review {
+        let width = usize::from(side_area.unwrap_or(main_area).width);
+        check_lines = checks::lines(review, theme, width);
+        changes = caches.changes.lines(review, &document.body, theme, width);
+    }
+
+    let blank_line = [Line::default()];
+    let mut main = Column::default();
+    let mut side = Column::default();
+    main.push(&facts);
+    if side_area.is_some() {
+        side.push(&check_lines);
+        side.push(changes);
     } else {
-        width
-    };
-    let checks = review
-        .map(|review| checks::checks(review, theme, checks_width))
-        .unwrap_or_default();
-    let versions = review.and_then(|review| {
-        Some((
-            review.earlier.as_ref()?.0.clone(),
-            document.body.clone(),
-            checks_width,
-        ))
-    });
-    if caches.changes.0 != versions {
-        let lines = versions
-            .as_ref()
-            .map(|(earlier, now, width)| checks::changes(earlier, now, theme, *width));
-        caches.changes = (versions, lines.unwrap_or_default());
+        main.push(&check_lines);
     }
-    let changes = &caches.changes.1[..];
-    let gap = [Line::default()];
-    let (main, beside): (&[&[Line]], &[&[Line]]) = match aside_width {
-        0 => (
-            &[
-                &facts,
-                &checks,
-                body,
-                &unpinned_options,
-                &gap[..changes.len().min(1)],
-                changes,
-            ],
-            &[],
+    let body_lines = main.push(body);
+    let options_end = main.push(&request_lines.other_options).end;
+    if side_area.is_none() && !changes.is_empty() {
+        main.push(&blank_line);
+        main.push(changes);
+    }
+
+    let height = usize::from(scrolling_area.height);
+    let scroll_limit = main.length.max(side.length).saturating_sub(height);
+    let scroll = reading.scroll.min(scroll_limit);
+    canvas.drawn.page_rows = height;
+    canvas.drawn.scroll_limit = scroll_limit;
+    if width >= LEAST_READABLE_WIDTH && height > 0 {
+        let visible = VisibleText {
+            screen: scroll..scroll + height,
+            body: body_lines,
+            options_end,
+            pinned_options: request_lines.pinned_options.len(),
+        };
+        record_what_is_shown(canvas, &reading.subject, &visible);
+    }
+
+    if scroll < scroll_limit {
+        let text = format!(" ↓ {} more ", scroll_limit - scroll);
+        block = block.title_bottom(Line::styled(text, theme.attention).right_aligned());
+    }
+    canvas.render(block, area);
+    canvas.render_lines(main.lines_from(scroll), scrolling_area);
+    if let Some(side_area) = side_area {
+        let side_scroll = scroll.min(side.length.saturating_sub(height));
+        canvas.render_lines(side.lines_from(side_scroll), side_area);
+    }
+}
+
+/// Centres the text in `area`, and returns its column. If there are checks and room for them, this
+/// also draws a rule and returns the column beyond it.
+fn split_columns(canvas: &mut Canvas, area: Rect, has_checks: bool) -> (Rect, Option<Rect>) {
+    let centred = |width: u16| area.inner(Margin::new(area.width.saturating_sub(width) / 2, 0));
+    if !has_checks || area.width < SIDE_COLUMN_FROM {
+        return (centred(MAX_TEXT_WIDTH), None);
+    }
+    let side_width = (area.width * 2 / 5).min(MAX_SIDE_WIDTH);
+    let [main, side] = Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_width)])
+        .spacing(1)
+        .areas(centred(MAX_TEXT_WIDTH + side_width));
+    let rule = Block::new()
+        .borders(Borders::LEFT)
+        .border_style(canvas.theme.faint)
+        .padding(Padding::left(1));
+    canvas.render(&rule, side);
+    (main, Some(rule.inner(side)))
+}
+
+fn request_lines(
+    canvas: &Canvas,
+    reading: &Reading,
+    request: &Request,
+    area: Rect,
+) -> RequestLines {
+    let theme = canvas.theme;
+    let width = usize::from(area.width);
+    let mut lines = RequestLines::default();
+    if let Some(text) = banner_text(canvas.state) {
+        lines.banner = prose::wrap(&Line::styled(text, theme.attention.reversed()), width);
+    }
+    for (number, text) in (1..).zip(&request.options) {
+        let mut row = RowBuilder::new(width).column(&number.to_string(), 2, theme.accent.bold());
+        if request.several {
+            let is_picked = reading.picked.contains(&number);
+            row = row.column(if is_picked { "[x]" } else { "[ ]" }, 3, theme.accent);
+        }
+        let line = row.fill(text, theme.strong);
+        if number <= usize::from(area.height / 3) {
+            lines.pinned_options.push(line);
+        } else {
+            lines.other_options.push(line);
+        }
+    }
+    lines
+}
+
+/// A warning that the open request is no longer what the person began to read.
+fn banner_text(state: &State) -> Option<&'static str> {
+    match state.request() {
+        None => Some("This is no longer waiting: it was answered elsewhere, or withdrawn."),
+        Some((_, request)) if request.stale => Some("Stale: its file can no longer be read."),
+        Some(_) if state.is_revised() => Some(
+            "This changed while you were reading. Read it again; \
+             the next key you decide with only dismisses this notice.",
         ),
-        _ => (&[&facts, body, &unpinned_options], &[&checks, changes]),
-    };
-    let length = |parts: &[&[Line]]| parts.iter().map(|part| part.len()).sum::<usize>();
-    let height = usize::from(middle.height);
-    drawn.page_rows = height;
-    drawn.scroll_limit = length(main).max(length(beside)).saturating_sub(height);
-    let scroll = reading.scroll.min(drawn.scroll_limit);
-
-    if let Subject::Request { team, request } = &reading.subject
-        && width >= LEAST_READABLE_WIDTH
-        && height > 0
-    {
-        let version = RequestVersion::new(*team, request);
-        drawn.requests.push(version);
-        let body_start = facts.len() + if aside_width == 0 { checks.len() } else { 0 };
-        let body_end = body_start + body.len();
-        let screen_end = scroll + height;
-        // A gate is judged by its facts, which come before any text.
-        let needs_body = !body.is_empty() && request.kind != RequestKind::Gate;
-        let shows_every_option = screen_end >= body_end + unpinned_options.len();
-        if matches!(state.dialog, None | Some(Dialog::Note(_))) {
-            drawn.open_request = Some(OpenRequest {
-                version,
-                shows_text: !needs_body || (body_start < screen_end && scroll < body_end),
-                shows_end: screen_end >= body_end,
-                options: if shows_every_option {
-                    request.options.len()
-                } else {
-                    pinned_options
-                },
-            });
-        }
-    }
-
-    let position = match drawn.scroll_limit - scroll {
-        0 => Line::default(),
-        unread => Line::styled(format!(" ↓ {unread} more "), theme.attention).right_aligned(),
-    };
-    block.title_bottom(position).render(area, buffer);
-    let beside = beside
-        .iter()
-        .copied()
-        .flatten()
-        .skip(scroll.min(length(beside).saturating_sub(height)))
-        .zip(aside.rows());
-    let scrolled = main
-        .iter()
-        .copied()
-        .flatten()
-        .skip(scroll)
-        .zip(middle.rows())
-        .chain(beside);
-    for (line, row) in above
-        .iter()
-        .zip(top.rows())
-        .chain(scrolled)
-        .chain(below.iter().zip(bottom.rows()))
-    {
-        line.render(row, buffer);
+        Some(_) => None,
     }
 }
 
-fn banner(state: &State, theme: &Theme) -> Option<Line<'static>> {
-    let text = match state.request() {
-        None => "This is no longer waiting: it was answered elsewhere, or withdrawn.",
-        Some((_, request)) if request.stale => "Stale: its file can no longer be read.",
-        Some(_) if state.is_revised() => {
-            "This changed while you were reading. Read it again; the next key you decide with only dismisses this notice."
-        }
-        Some(_) => return None,
-    };
-    Some(Line::styled(text, theme.attention.reversed()))
+/// Draws the banner at the top and the options at the bottom, and returns the area between them.
+fn draw_pinned_lines(canvas: &mut Canvas, lines: &RequestLines, area: Rect) -> Rect {
+    let mut bottom_lines = Vec::new();
+    if !lines.pinned_options.is_empty() {
+        bottom_lines.push(Line::styled(
+            "─".repeat(area.width.into()),
+            canvas.theme.faint,
+        ));
+        bottom_lines.extend_from_slice(&lines.pinned_options);
+    }
+    let [top, middle, bottom] = Layout::vertical([
+        Constraint::Length(lines.banner.len() as u16),
+        Constraint::Fill(1),
+        Constraint::Length(bottom_lines.len() as u16),
+    ])
+    .areas(area);
+    canvas.render_lines(&lines.banner, top);
+    canvas.render_lines(&bottom_lines, bottom);
+    middle
 }
 
-fn facts(document: &Document, theme: &Theme, width: usize) -> Vec<Line<'static>> {
+/// Which lines of the main column are on the screen, and where a request's parts are among them.
+struct VisibleText {
+    screen: Range<usize>,
+    body: Range<usize>,
+    /// The line after the last option that scrolls.
+    options_end: usize,
+    pinned_options: usize,
+}
+
+/// Tells the app how much of a request is on the screen. It lets a person approve only what was shown.
+fn record_what_is_shown(canvas: &mut Canvas, subject: &Subject, visible: &VisibleText) {
+    let Subject::Request { team, request } = subject else {
+        return;
+    };
+    let version = RequestVersion::new(*team, request);
+    canvas.drawn.requests.push(version);
+    let is_covered = !matches!(canvas.state.dialog, None | Some(Dialog::Note(_)));
+    if is_covered {
+        return;
+    }
+    let VisibleText { screen, body, .. } = visible;
+    // A gate is judged by its facts, which come before any text.
+    let needs_body = !body.is_empty() && request.kind != RequestKind::Gate;
+    let shows_some_body = body.start < screen.end && screen.start < body.end;
+    let options = if screen.end >= visible.options_end {
+        request.options.len()
+    } else {
+        visible.pinned_options
+    };
+    canvas.drawn.open_request = Some(OpenRequest {
+        version,
+        shows_text: !needs_body || shows_some_body,
+        shows_end: screen.end >= body.end,
+        options,
+    });
+}
+
+/// Each fact's value, wrapped beside its label. A label is shown only where it changes.
+fn fact_lines(document: &Document, theme: &Theme, width: usize) -> Vec<Line<'static>> {
+    let value_width = width.saturating_sub(LABEL_WIDTH);
     let mut lines = Vec::new();
     let mut last_label = "";
     for (label, value) in &document.facts {
-        for mut line in prose::wrap(
-            &Line::from(value.clone()),
-            width.saturating_sub(LABEL_WIDTH),
-        ) {
-            let shown = if std::mem::replace(&mut last_label, label) == *label {
-                ""
-            } else {
-                label
-            };
-            line.spans.insert(
-                0,
-                Span::styled(format!("{shown:LABEL_WIDTH$}"), theme.faint),
-            );
+        for mut line in prose::wrap(&Line::from(value.clone()), value_width) {
+            let shown = if *label == last_label { "" } else { label };
+            last_label = label;
+            let margin = Span::styled(format!("{shown:LABEL_WIDTH$}"), theme.faint);
+            line.spans.insert(0, margin);
             lines.push(line);
         }
     }

@@ -6,84 +6,88 @@ use ratatui::text::Span;
 use crate::config::{ColourRole, Settings, ThemeName};
 use crate::model::{GateStatus, Mark, MemberState, Stage, TaskStatus};
 
-/// Roles, each with its style.
+/// The style for each role that text can have.
 #[derive(Clone, Debug)]
 pub struct Theme {
+    /// Keys, the focus and work in progress.
     pub accent: Style,
     pub good: Style,
+    /// Whatever waits for the person.
     pub attention: Style,
     pub bad: Style,
+    /// What the person said or ordered.
     pub person: Style,
     pub faint: Style,
     pub strong: Style,
     pub selected: Style,
+    /// Whether glyphs are to be replaced with ASCII.
     pub is_ascii: bool,
 }
 
 impl Theme {
-    /// `is_light` is what the terminal says of its background.
+    /// `is_light` is what the terminal says of its background. Without `has_colour`, the theme is
+    /// monochrome whatever the settings say.
     pub fn new(settings: &Settings, is_light: bool, has_colour: bool) -> Self {
-        let mut theme = match settings.theme {
-            _ if !has_colour => {
-                return Self {
-                    is_ascii: settings.ascii,
-                    ..Self::monochrome()
-                };
-            }
-            ThemeName::Monochrome => Self::monochrome(),
-            ThemeName::Light => Self::light(),
-            ThemeName::Auto if is_light => Self::light(),
-            ThemeName::Auto | ThemeName::Dark => Self::dark(),
-        };
-        for (role, colour) in &settings.colors {
-            let style = match role {
-                ColourRole::Accent => {
-                    theme.selected = theme.selected.fg(colour.0);
-                    &mut theme.accent
-                }
-                ColourRole::Good => &mut theme.good,
-                ColourRole::Attention => &mut theme.attention,
-                ColourRole::Bad => &mut theme.bad,
-                ColourRole::Person => &mut theme.person,
+        let mut theme = Self::monochrome();
+        if has_colour {
+            theme = match settings.theme {
+                ThemeName::Monochrome => Self::monochrome(),
+                ThemeName::Light => Self::light(),
+                ThemeName::Auto if is_light => Self::light(),
+                ThemeName::Auto | ThemeName::Dark => Self::dark(),
             };
-            *style = style.fg(colour.0);
+            for (&role, colour) in &settings.colors {
+                theme.set_colour(role, colour.0);
+            }
         }
-        Self {
-            is_ascii: settings.ascii,
-            ..theme
+        theme.is_ascii = settings.ascii;
+        theme
+    }
+
+    fn set_colour(&mut self, role: ColourRole, colour: Color) {
+        let style = match role {
+            ColourRole::Accent => &mut self.accent,
+            ColourRole::Good => &mut self.good,
+            ColourRole::Attention => &mut self.attention,
+            ColourRole::Bad => &mut self.bad,
+            ColourRole::Person => &mut self.person,
+        };
+        *style = style.fg(colour);
+        if role == ColourRole::Accent {
+            self.selected = self.selected.fg(colour);
         }
     }
 
-    /// A palette's own yellow and cyan are too pale to read on white.
+    /// Uses fixed colours, because a terminal's own yellow and cyan are too pale to read on white.
     pub fn light() -> Self {
-        let [accent, good, attention, bad, person] =
-            [25, 28, 130, 160, 90].map(|index| Style::new().fg(Color::Indexed(index)));
+        let indexed = |index| Style::new().fg(Color::Indexed(index));
         Self {
-            accent,
-            good,
-            attention,
-            bad,
-            person,
-            selected: accent.reversed(),
+            accent: indexed(25),
+            good: indexed(28),
+            attention: indexed(130),
+            bad: indexed(160),
+            person: indexed(90),
+            selected: indexed(25).reversed(),
             ..Self::monochrome()
         }
     }
 
-    /// In the terminal's own palette.
+    /// Uses the terminal's own palette.
     pub fn dark() -> Self {
-        let tinted = |colour| Style::new().fg(colour);
+        let coloured = |colour| Style::new().fg(colour);
         Self {
-            accent: tinted(Color::Cyan),
-            good: tinted(Color::Green),
-            attention: tinted(Color::Yellow),
-            bad: tinted(Color::Red),
-            person: tinted(Color::Magenta),
-            selected: tinted(Color::Cyan).reversed(),
+            accent: coloured(Color::Cyan),
+            good: coloured(Color::Green),
+            attention: coloured(Color::Yellow),
+            bad: coloured(Color::Red),
+            person: coloured(Color::Magenta),
+            selected: coloured(Color::Cyan).reversed(),
             ..Self::monochrome()
         }
     }
 
-    /// For `NO_COLOR`, under which setting any colour at all would erase reverse video.
+    /// Sets no colour at all. Under `NO_COLOR`, crossterm turns any colour into a reset, which would
+    /// also erase reverse video.
     pub fn monochrome() -> Self {
         let plain = Style::new();
         Self {
@@ -99,6 +103,7 @@ impl Theme {
         }
     }
 
+    /// The glyph and the style for a task's status.
     pub(super) fn task(&self, status: TaskStatus) -> (&'static str, Style) {
         match status {
             TaskStatus::Pending => ("○", Style::new()),
@@ -111,6 +116,7 @@ impl Theme {
         }
     }
 
+    /// The glyph and the style for a gate's status.
     pub(super) fn gate(&self, status: GateStatus) -> (&'static str, Style) {
         match status {
             GateStatus::Pending => ("○", self.faint),
@@ -121,6 +127,7 @@ impl Theme {
         }
     }
 
+    /// The glyph and the style for a member's state.
     pub(super) fn member(&self, state: MemberState) -> (&'static str, Style) {
         match state {
             MemberState::Working => ("●", self.accent),
@@ -135,6 +142,7 @@ impl Theme {
         }
     }
 
+    /// The word for a message's mark, in its style.
     pub(super) fn mark(&self, mark: &Mark) -> Span<'static> {
         let style = match mark {
             Mark::Stage(Stage::Seen | Stage::Done) => self.good,
@@ -146,7 +154,7 @@ impl Theme {
     }
 }
 
-/// "● working".
+/// A glyph and a word in one style, such as "● working".
 pub(super) fn badge((glyph, style): (&str, Style), word: &str) -> Span<'static> {
     Span::styled(format!("{glyph} {word}"), style)
 }

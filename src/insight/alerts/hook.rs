@@ -3,6 +3,7 @@
 use super::AlertContext;
 use crate::model::{AgentName, Alert, AlertKind, listed};
 
+/// One alert for all the members whose calls have run without the hook seeing them.
 pub fn hook_silent(context: &AlertContext) -> Vec<Alert> {
     let members: Vec<AgentName> = context
         .team

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{AlertContext, ids, seconds};
+use super::{AlertContext, task_ids};
 use crate::model::{
     AgentName, Alert, AlertKind, FilePath, Member, MemberState, MisaddressedMail, PlanOutcome,
     Remedy, Shutdown, ShutdownStage, TaskId, TaskNode, TaskStatus, Team, TeamState, Time, count,
@@ -12,10 +12,10 @@ use crate::model::{
 };
 
 /// After this long a silence, a team with no process to check counts as abandoned.
-const ABANDONED: Duration = Duration::from_secs(24 * 3600);
+const ABANDONED_AFTER: Duration = Duration::from_hours(24);
 
 fn is_abandoned(context: &AlertContext, last_sign: Time) -> bool {
-    context.team.state != TeamState::Live && context.now - last_sign >= ABANDONED
+    context.team.state != TeamState::Live && context.now - last_sign >= ABANDONED_AFTER
 }
 
 /// An alert about one member. With another `since` it is a new alert, which has not been dismissed.
@@ -30,6 +30,7 @@ fn member_alert(
     Alert::new(kind, text, tasks, vec![member.name.clone()], &episode)
 }
 
+/// The remedy of a drafted message to a member.
 fn message_to(label: &'static str, member: &Member, draft: String) -> Remedy {
     Remedy::Write {
         label,
@@ -38,6 +39,7 @@ fn message_to(label: &'static str, member: &Member, draft: String) -> Remedy {
     }
 }
 
+/// A member has stopped on an error, and a message could wake it.
 pub fn api_error(context: &AlertContext) -> Vec<Alert> {
     let mut alerts = Vec::new();
     for member in &context.team.members {
@@ -58,6 +60,7 @@ pub fn api_error(context: &AlertContext) -> Vec<Alert> {
     alerts
 }
 
+/// A teammate has a task in progress, waits for nothing, and shows no sign of life.
 pub fn quiet(context: &AlertContext) -> Vec<Alert> {
     let AlertContext { team, now, .. } = *context;
     let askers: HashSet<&AgentName> = team
@@ -65,14 +68,7 @@ pub fn quiet(context: &AlertContext) -> Vec<Alert> {
         .iter()
         .filter_map(|request| Some(&team.author(request)?.name))
         .collect();
-    let mut unblocked_tasks = HashMap::<&AgentName, Vec<&TaskNode>>::default();
-    for node in team.graph.in_progress() {
-        if let Some(owner) = &node.task.owner
-            && team.graph.waiting_on(node).next().is_none()
-        {
-            unblocked_tasks.entry(owner).or_default().push(node);
-        }
-    }
+    let unblocked_tasks = unblocked_tasks_by_owner(team);
     let mut alerts = Vec::new();
     for member in team.teammates() {
         let could_work = matches!(
@@ -99,14 +95,27 @@ pub fn quiet(context: &AlertContext) -> Vec<Alert> {
             since.age(now)
         );
         let draft = format!("Where are you with {tags}? If you are stuck, say on what.");
-        let task_ids = ids(tasks.iter().copied());
+        let quiet_on = task_ids(tasks.iter().copied());
         alerts.push(
-            member_alert(member, AlertKind::Quiet, text, task_ids, Some(since))
-                .after(since, seconds(context.limits.quiet_after))
+            member_alert(member, AlertKind::Quiet, text, quiet_on, Some(since))
+                .after(since, Duration::from_secs(context.limits.quiet_after))
                 .remedied_by(message_to("nudge", member, draft)),
         );
     }
     alerts
+}
+
+/// The tasks that are in progress and wait on no other.
+fn unblocked_tasks_by_owner(team: &Team) -> HashMap<&AgentName, Vec<&TaskNode>> {
+    let mut by_owner = HashMap::<&AgentName, Vec<&TaskNode>>::default();
+    for node in team.graph.in_progress() {
+        if let Some(owner) = &node.task.owner
+            && team.graph.waiting_on(node).next().is_none()
+        {
+            by_owner.entry(owner).or_default().push(node);
+        }
+    }
+    by_owner
 }
 
 /// The task that each owner finished last, for the owners who have none in progress.
@@ -130,6 +139,7 @@ fn last_finished_tasks(team: &Team) -> HashMap<&AgentName, &TaskNode> {
     last_finished
 }
 
+/// A teammate finished its last task and went idle without telling the lead.
 pub fn no_report(context: &AlertContext) -> Vec<Alert> {
     let last_finished = last_finished_tasks(context.team);
     let mut alerts = Vec::new();
@@ -154,14 +164,18 @@ pub fn no_report(context: &AlertContext) -> Vec<Alert> {
             done.task.label()
         );
         alerts.push(
-            member_alert(member, AlertKind::NoReport, text, ids([done]), None)
-                .after(idle_since, seconds(context.limits.no_report_after))
+            member_alert(member, AlertKind::NoReport, text, task_ids([done]), None)
+                .after(
+                    idle_since,
+                    Duration::from_secs(context.limits.no_report_after),
+                )
                 .remedied_by(message_to("ask for it", member, draft)),
         );
     }
     alerts
 }
 
+/// A teammate has refused to shut down, or is still there long after it was asked.
 pub fn shutdown_ignored(context: &AlertContext) -> Vec<Alert> {
     let mut alerts = Vec::new();
     for member in context.team.teammates() {
@@ -198,7 +212,7 @@ pub fn shutdown_ignored(context: &AlertContext) -> Vec<Alert> {
                 Vec::new(),
                 Some(*since),
             )
-            .after(*since, seconds(delay))
+            .after(*since, Duration::from_secs(delay))
             .remedied_by(Remedy::ShutDown {
                 member: name.clone(),
             }),
@@ -207,7 +221,7 @@ pub fn shutdown_ignored(context: &AlertContext) -> Vec<Alert> {
     alerts
 }
 
-/// A plan that no person read is worth an alert only while its author still has work to stop.
+/// A plan went through that no person read. It matters only while its author has work to stop.
 pub fn auto_approved(context: &AlertContext) -> Vec<Alert> {
     let team = context.team;
     let mut alerts = Vec::new();
@@ -243,9 +257,10 @@ pub fn auto_approved(context: &AlertContext) -> Vec<Alert> {
 }
 
 /// The member whose role an inbox is named after, or else the one with the nearest name.
-/// Whoever wrote the mail comes last.
+/// The member who wrote the mail is chosen only if there is no other.
 fn likely_recipient<'a>(team: &'a Team, misaddressed: &MisaddressedMail) -> Option<&'a Member> {
     let inbox = misaddressed.inbox.to_lowercase();
+    // The smallest value is the likeliest, and `false` sorts before `true`.
     let distance = |member: &&Member| {
         let name = member.name.to_lowercase();
         let is_sender = misaddressed
@@ -266,6 +281,7 @@ fn likely_recipient<'a>(team: &'a Team, misaddressed: &MisaddressedMail) -> Opti
         .min_by_key(distance)
 }
 
+/// Mail lies in an inbox that belongs to no member.
 pub fn wrong_inbox(context: &AlertContext) -> Vec<Alert> {
     let team = context.team;
     let mut alerts = Vec::new();
@@ -278,14 +294,15 @@ pub fn wrong_inbox(context: &AlertContext) -> Vec<Alert> {
         let was_forwarded = team
             .decisions
             .iter()
-            .any(|made| made.was_written() && made.note.contains(quoted.trim()));
+            .any(|decision| decision.was_written() && decision.note.contains(quoted.trim()));
         if was_forwarded {
             continue;
         }
         let held = count(mail.len(), "message");
         let text = format!("Nobody reads the inbox \"{inbox}\", which holds {held}");
         let draft = format!(
-            "Forwarded from the inbox \"{inbox}\", which nobody reads. These are not my words.{quoted}"
+            "Forwarded from the inbox \"{inbox}\", which nobody reads. \
+             These are not my words.{quoted}"
         );
         let kind = AlertKind::WrongInbox;
         alerts.push(match likely_recipient(team, misaddressed) {
@@ -300,6 +317,7 @@ pub fn wrong_inbox(context: &AlertContext) -> Vec<Alert> {
     alerts
 }
 
+/// The lead is editing the project itself, and not delegating.
 pub fn lead_implements(context: &AlertContext) -> Vec<Alert> {
     let Some(lead) = context.team.lead() else {
         return Vec::new();
@@ -307,7 +325,7 @@ pub fn lead_implements(context: &AlertContext) -> Vec<Alert> {
     let own_edits = lead.own_work.iter().flat_map(|work| &work.edits);
     // A file outside the project has an absolute path.
     let files: Vec<&FilePath> = own_edits
-        .filter(|&(file, &time)| !file.starts_with('/') && context.is_recent(time))
+        .filter(|&(file, &time)| !file.starts_with('/') && context.is_recent_edit(time))
         .map(|(file, _)| file)
         .collect();
     if files.is_empty() {
@@ -321,11 +339,12 @@ pub fn lead_implements(context: &AlertContext) -> Vec<Alert> {
         vec![lead.name.clone()],
         &text,
     );
-    vec![context.for_the_lead(alert, "remind it", "Please hand that work to a teammate.")]
+    vec![context.with_message_to_lead(alert, "remind it", "Please hand that work to a teammate.")]
 }
 
+/// The team has too many teammates, or too many open tasks for each.
 pub fn team_size(context: &AlertContext) -> Vec<Alert> {
-    let (team, limits) = (context.team, context.limits);
+    let AlertContext { team, limits, .. } = *context;
     if !team.has_inboxes() {
         return Vec::new();
     }
@@ -358,7 +377,7 @@ pub fn team_size(context: &AlertContext) -> Vec<Alert> {
         return Vec::new();
     };
     let alert = Alert::new(AlertKind::TeamSize, text, Vec::new(), Vec::new(), episode);
-    vec![context.for_the_lead(
+    vec![context.with_message_to_lead(
         alert,
         "tell the lead",
         "Please split the work, or do it in turns.",

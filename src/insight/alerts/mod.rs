@@ -18,9 +18,10 @@ use crate::model::{
 /// An alert's text gives an age, so it is written again this often.
 const REWORD_AFTER: Duration = Duration::from_secs(60);
 
-/// A rule also gives the alerts that will fall due if nothing changes.
+/// A rule gives the alerts of one kind, including those that will fall due later if nothing changes.
 type Rule = fn(&AlertContext) -> Vec<Alert>;
 
+/// Each kind of alert and its rule, in the order in which alerts are listed.
 const RULES: &[(AlertKind, Rule)] = &[
     (AlertKind::HookSilent, hook::hook_silent),
     (AlertKind::ApiError, members::api_error),
@@ -46,10 +47,11 @@ pub struct AlertContext<'a> {
     pub team: &'a Team,
     pub now: Time,
     pub limits: &'a Thresholds,
+    /// The alerts that the person has dismissed.
     pub dismissed: &'a HashSet<RequestId>,
-    /// Not all that the members said and did is known yet, so a silence means nothing.
+    /// The transcripts are still being read, so a member's silence means nothing yet.
     pub is_reading: bool,
-    /// Whether a framework of this team has the rule behind an alert.
+    /// Whether one of the team's frameworks turns on a kind of alert that is off by default.
     pub is_asked_for: &'a dyn Fn(AlertKind) -> bool,
 }
 
@@ -108,19 +110,20 @@ fn distinct<'a, T: Clone + Eq + Hash + 'a>(items: impl Iterator<Item = &'a T>) -
 }
 
 impl AlertContext<'_> {
+    /// Whether alerts of this kind are to be raised for the team at present.
     fn is_on(&self, kind: AlertKind) -> bool {
         use AlertKind::{
             LeadImplements, NoReport, OwnerGone, Quiet, ShutdownIgnored, TeamSize, Unclaimed,
         };
         let is_optional = matches!(kind, LeadImplements | TeamSize);
         let is_wanted = !is_optional || self.limits.on.contains(&kind) || (self.is_asked_for)(kind);
-        let is_of_silence = matches!(
+        let is_about_silence = matches!(
             kind,
             Quiet | NoReport | ShutdownIgnored | Unclaimed | OwnerGone
         );
         self.team.state != TeamState::Ended
             && is_wanted
-            && !(self.is_reading && is_of_silence)
+            && !(self.is_reading && is_about_silence)
             && !self.limits.off.contains(&kind)
     }
 
@@ -132,12 +135,12 @@ impl AlertContext<'_> {
             .filter(|node| node.status.is_open())
     }
 
-    fn is_recent(&self, edited: Time) -> bool {
-        self.now - edited < seconds(self.limits.edits_recent_for)
+    fn is_recent_edit(&self, edited: Time) -> bool {
+        self.now - edited < Duration::from_secs(self.limits.edits_recent_for)
     }
 
     /// Gives an alert the remedy of a drafted message to the lead.
-    fn for_the_lead(&self, alert: Alert, label: &'static str, request: &str) -> Alert {
+    fn with_message_to_lead(&self, alert: Alert, label: &'static str, request: &str) -> Alert {
         let draft = format!("{}. {request}", alert.text).into();
         Alert {
             remedy: self.team.lead().map(|lead| Remedy::Write {
@@ -150,11 +153,7 @@ impl AlertContext<'_> {
     }
 }
 
-fn seconds(number: u64) -> Duration {
-    Duration::from_secs(number)
-}
-
-fn ids<'a>(tasks: impl IntoIterator<Item = &'a TaskNode>) -> Vec<TaskId> {
+fn task_ids<'a>(tasks: impl IntoIterator<Item = &'a TaskNode>) -> Vec<TaskId> {
     tasks.into_iter().map(|node| node.task.id.clone()).collect()
 }
 

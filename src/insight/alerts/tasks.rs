@@ -1,84 +1,81 @@
 //! Alerts about tasks.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{AlertContext, ids, owners, seconds};
+use super::{AlertContext, owners, task_ids};
 use crate::model::{
     AgentName, Alert, AlertKind, Member, MemberState, Remedy, TaskEdit, TaskId, TaskNode,
-    TaskStatus, is_person, listed,
+    TaskStatus, Team, Time, is_person, listed,
 };
 
+/// Open tasks wait on one another, so that none of them can start.
 pub fn cycle(context: &AlertContext) -> Vec<Alert> {
     let graph = &context.team.graph;
-    let alert = |cycle: &Vec<usize>| {
+    let mut alerts = Vec::new();
+    for cycle in &graph.cycles {
         let tasks: Vec<&TaskNode> = cycle.iter().map(|&index| &graph.tasks[index]).collect();
-        let text = match tasks[..] {
-            [only] => format!("{} waits on itself", only.task.tag()),
-            [first, second] => format!(
-                "{} and {} wait on each other",
-                first.task.tag(),
-                second.task.tag()
-            ),
-            _ => format!(
-                "{} wait on one another",
-                listed(tasks.iter().map(|node| node.task.tag()))
-            ),
+        // The remedy frees the oldest task, which is the least likely to need the others.
+        let Some(oldest) = tasks.first() else {
+            continue;
         };
-        // The oldest task is the least likely to need the others.
-        let task = &tasks.first()?.task;
-        let is_inside = |id: &&TaskId| {
-            graph
-                .by_id
-                .get(*id)
-                .is_some_and(|index| cycle.binary_search(index).is_ok())
+        let is_in_cycle = |id: &TaskId| {
+            let index = graph.by_id.get(id);
+            index.is_some_and(|index| cycle.binary_search(index).is_ok())
         };
-        let edit = TaskEdit::Unblock(task.blocked_by.iter().find(is_inside)?.clone());
+        let Some(blocker) = oldest.task.blocked_by.iter().find(|id| is_in_cycle(id)) else {
+            continue;
+        };
         let remedy = Remedy::Edit {
             label: "break the cycle",
-            task: task.id.clone(),
-            edit,
+            task: oldest.task.id.clone(),
+            edit: TaskEdit::Unblock(blocker.clone()),
         };
-        Some(Alert::new(AlertKind::Cycle, text, ids(tasks), Vec::new(), "").remedied_by(remedy))
-    };
-    graph.cycles.iter().filter_map(alert).collect()
+        let text = describe_cycle(&tasks);
+        let alert = Alert::new(AlertKind::Cycle, text, task_ids(tasks), Vec::new(), "");
+        alerts.push(alert.remedied_by(remedy));
+    }
+    alerts
 }
 
+fn describe_cycle(tasks: &[&TaskNode]) -> String {
+    let tags: Vec<String> = tasks.iter().map(|node| node.task.tag()).collect();
+    match &tags[..] {
+        [only] => format!("{only} waits on itself"),
+        [first, second] => format!("{first} and {second} wait on each other"),
+        _ => format!("{} wait on one another", listed(tags)),
+    }
+}
+
+/// An open task waits on a task that does not exist.
 pub fn missing_blocker(context: &AlertContext) -> Vec<Alert> {
-    let alert = |node: &TaskNode| {
+    let graph = &context.team.graph;
+    let kind = AlertKind::MissingBlocker;
+    let mut alerts = Vec::new();
+    for node in context.open_tasks() {
         let task = &node.task;
-        let missing = task
-            .blocked_by
-            .iter()
-            .find(|id| context.team.graph.task(id).is_none())?;
-        let text = format!(
-            "{} has a missing blocker: there is no task {missing}",
-            task.tag()
-        );
-        let remedy = Remedy::Edit {
+        // Comparing the counts saves looking up the blockers of nearly every task.
+        if node.blockers.len() == task.blocked_by.len() {
+            continue;
+        }
+        let Some(missing) = task.blocked_by.iter().find(|id| graph.task(id).is_none()) else {
+            continue;
+        };
+        let tag = task.tag();
+        let text = format!("{tag} has a missing blocker: there is no task {missing}");
+        let alert = Alert::new(kind, text, task_ids([node]), Vec::new(), missing);
+        alerts.push(alert.remedied_by(Remedy::Edit {
             label: "remove the blocker",
             task: task.id.clone(),
             edit: TaskEdit::Unblock(missing.clone()),
-        };
-        Some(
-            Alert::new(
-                AlertKind::MissingBlocker,
-                text,
-                ids([node]),
-                Vec::new(),
-                missing,
-            )
-            .remedied_by(remedy),
-        )
-    };
-    context
-        .open_tasks()
-        .filter(|node| node.blockers.len() < node.task.blocked_by.len())
-        .filter_map(alert)
-        .collect()
+        }));
+    }
+    alerts
 }
 
+/// Open tasks belong to someone who has left the team, or was never on it.
 pub fn owner_gone(context: &AlertContext) -> Vec<Alert> {
     let team = context.team;
     let mut by_owner = BTreeMap::<&AgentName, Vec<&TaskNode>>::new();
@@ -106,7 +103,7 @@ pub fn owner_gone(context: &AlertContext) -> Vec<Alert> {
         let alert = Alert::new(
             AlertKind::OwnerGone,
             text,
-            ids(tasks),
+            task_ids(tasks),
             vec![owner.clone()],
             "",
         );
@@ -115,85 +112,82 @@ pub fn owner_gone(context: &AlertContext) -> Vec<Alert> {
     alerts
 }
 
+/// A task is ready and has no owner, while a teammate has nothing to do.
 pub fn unclaimed(context: &AlertContext) -> Vec<Alert> {
     let team = context.team;
-    let is_ready = |node: &&TaskNode| {
-        node.status == TaskStatus::Pending && node.task.owner.is_none() && !node.is_gate
+    let mut alerts = Vec::new();
+    let Some((idle_since, member)) = longest_idle_teammate(team) else {
+        return alerts;
     };
+    let delay = Duration::from_secs(context.limits.unclaimed_after);
+    for node in context.open_tasks() {
+        let task = &node.task;
+        if node.status != TaskStatus::Pending || task.owner.is_some() || node.is_gate {
+            continue;
+        }
+        // The wait began with the last of these: the teammate going idle, the task being written,
+        // and its blockers finishing.
+        let mut since = idle_since.max(task.touched.unwrap_or(idle_since));
+        for &blocker in &node.blockers {
+            if let Some(finished) = team.graph.tasks[blocker].task.finished {
+                since = since.max(finished);
+            }
+        }
+        let name = &member.name;
+        let text = format!(
+            "{} is ready and has no owner, while {name} is idle",
+            task.tag()
+        );
+        let members = vec![name.clone()];
+        let alert = Alert::new(AlertKind::Unclaimed, text, task_ids([node]), members, "");
+        let remedy = Remedy::Reassign {
+            task: task.id.clone(),
+        };
+        alerts.push(alert.after(since, delay).remedied_by(remedy));
+    }
+    alerts
+}
+
+/// Of the teammates that could take a task, the one that has been idle longest, and since when.
+fn longest_idle_teammate(team: &Team) -> Option<(Time, &Member)> {
     let busy: HashSet<&AgentName> = team
         .graph
         .in_progress()
         .filter_map(|node| node.task.owner.as_ref())
         .collect();
-    let is_free = |member: &&Member| {
-        member.state == MemberState::Idle
-            && !busy.contains(&member.name)
-            && member.shutdown.is_none()
-    };
-    let free = team
-        .teammates()
-        .filter(is_free)
-        .filter_map(|member| Some((member.idle_since?, member)));
-    let Some((idle_since, member)) = free.min_by_key(|(since, _)| *since) else {
-        return Vec::new();
-    };
-    let alert = |node: &TaskNode| {
-        let freed = node
-            .blockers
-            .iter()
-            .map(|&blocker| team.graph.tasks[blocker].task.finished);
-        let since = freed
-            .chain([node.task.touched])
-            .flatten()
-            .fold(idle_since, Ord::max);
-        let text = format!(
-            "{} is ready and has no owner, while {} is idle",
-            node.task.tag(),
-            member.name
-        );
-        Alert::new(
-            AlertKind::Unclaimed,
-            text,
-            ids([node]),
-            vec![member.name.clone()],
-            "",
-        )
-        .after(since, seconds(context.limits.unclaimed_after))
-        .remedied_by(Remedy::Reassign {
-            task: node.task.id.clone(),
-        })
-    };
-    context.open_tasks().filter(is_ready).map(alert).collect()
+    team.teammates()
+        .filter(|member| member.state == MemberState::Idle && member.shutdown.is_none())
+        .filter(|member| !busy.contains(&member.name))
+        .filter_map(|member| Some((member.idle_since?, member)))
+        .min_by_key(|&(since, _)| since)
 }
 
+/// A task is in progress although one of its blockers is not finished.
 pub fn started_early(context: &AlertContext) -> Vec<Alert> {
     let graph = &context.team.graph;
-    let alert = |node: &TaskNode| {
-        let blocker = graph.waiting_on(node).next()?;
+    let mut alerts = Vec::new();
+    for node in graph.in_progress() {
+        let Some(blocker) = graph.waiting_on(node).next() else {
+            continue;
+        };
         let text = format!(
             "{} was started although {} is not finished",
             node.task.tag(),
             blocker.task.label()
         );
-        let draft =
-            format!("{text}. Please stop until it is, or tell me why you need not wait.").into();
-        let alert = Alert::new(
-            AlertKind::StartedEarly,
-            text,
-            ids([node, blocker]),
-            owners([node]),
-            "",
-        );
-        Some(Alert {
-            remedy: node.task.owner.clone().map(|to| Remedy::Write {
+        let draft = format!("{text}. Please stop until it is, or tell me why you need not wait.");
+        let tasks = task_ids([node, blocker]);
+        let mut alert = Alert::new(AlertKind::StartedEarly, text, tasks, owners([node]), "");
+        if let Some(owner) = &node.task.owner {
+            alert.remedy = Some(Remedy::Write {
                 label: "ask it to wait",
-                to,
-                draft,
-            }),
-            ..alert
-        })
-    };
-    graph.in_progress().filter_map(alert).collect()
+                to: owner.clone(),
+                draft: draft.into(),
+            });
+        }
+        alerts.push(alert);
+    }
+    alerts
 }
 
 /// A member who is changing a file, and the task for which it does so.
@@ -245,7 +239,7 @@ fn editors_by_file<'a>(context: &AlertContext<'a>) -> BTreeMap<&'a str, Vec<Edit
                 Some(node) => Some(time) >= node.task.started,
                 None => member.state == MemberState::Working,
             };
-            if is_current && context.is_recent(time) {
+            if is_current && context.is_recent_edit(time) {
                 editors.entry(file).or_default().push(Editor {
                     member: Some(name),
                     task,
@@ -256,6 +250,7 @@ fn editors_by_file<'a>(context: &AlertContext<'a>) -> BTreeMap<&'a str, Vec<Edit
     editors
 }
 
+/// Two members are changing one file, and nothing puts their tasks in order.
 pub fn file_conflict(context: &AlertContext) -> Vec<Alert> {
     let kind = AlertKind::FileConflict;
     let mut alerts = Vec::new();
@@ -276,7 +271,7 @@ pub fn file_conflict(context: &AlertContext) -> Vec<Alert> {
                 .cloned()
                 .collect();
             let alert = Alert::new(kind, text, Vec::new(), members, file);
-            alerts.push(context.for_the_lead(
+            alerts.push(context.with_message_to_lead(
                 alert,
                 "tell the lead",
                 "Please have one of them wait.",
@@ -301,11 +296,12 @@ pub fn file_conflict(context: &AlertContext) -> Vec<Alert> {
             edit: TaskEdit::BlockOn(earlier.task.id.clone()),
         };
         let both = [earlier, later];
-        alerts.push(Alert::new(kind, text, ids(both), owners(both), file).remedied_by(remedy));
+        alerts.push(Alert::new(kind, text, task_ids(both), owners(both), file).remedied_by(remedy));
     }
     alerts
 }
 
+/// Two tasks with the same title are in progress under different owners.
 pub fn duplicate_work(context: &AlertContext) -> Vec<Alert> {
     let mut first_with_title = HashMap::<String, &TaskNode>::default();
     let mut alerts = Vec::new();
@@ -328,41 +324,41 @@ pub fn duplicate_work(context: &AlertContext) -> Vec<Alert> {
             task.title
         );
         let both = [first, node];
-        let alert = Alert::new(AlertKind::DuplicateWork, text, ids(both), owners(both), "");
+        let alert = Alert::new(
+            AlertKind::DuplicateWork,
+            text,
+            task_ids(both),
+            owners(both),
+            "",
+        );
         let request = "If they are the same work, please stop one of them.";
-        alerts.push(context.for_the_lead(alert, "ask the lead", request));
+        alerts.push(context.with_message_to_lead(alert, "ask the lead", request));
     }
     alerts
 }
 
+/// A contract is violated, or lacks files that should exist by now.
 pub fn contract(context: &AlertContext) -> Vec<Alert> {
     let team = context.team;
-    let broken = team.contracts.iter().filter_map(|contract| {
+    let mut alerts = Vec::new();
+    for contract in &team.contracts {
         let wave = contract
             .established_in
             .and_then(|number| team.graph.wave(number));
-        let is_due = wave.is_some_and(|wave| wave.total > 0 && wave.completed == wave.total)
-            || contract.is_claimed;
+        let is_wave_done = wave.is_some_and(|wave| wave.total > 0 && wave.completed == wave.total);
+        let should_exist = is_wave_done || contract.is_claimed;
         let fault = if contract.is_violated {
             "is violated".to_owned()
-        } else if is_due && contract.missing().next().is_some() {
+        } else if should_exist && contract.missing().next().is_some() {
             format!("lacks {}", listed(contract.missing()))
         } else {
-            return None;
+            continue;
         };
         let text = format!("The contract {} {fault}", contract.name);
-        let alert = Alert::new(
-            AlertKind::Contract,
-            text.clone(),
-            Vec::new(),
-            Vec::new(),
-            &text,
-        );
-        Some(context.for_the_lead(
-            alert,
-            "tell the lead",
-            "Please have it put right before anything is built on it.",
-        ))
-    });
-    broken.collect()
+        let kind = AlertKind::Contract;
+        let alert = Alert::new(kind, text.clone(), Vec::new(), Vec::new(), &text);
+        let request = "Please have it put right before anything is built on it.";
+        alerts.push(context.with_message_to_lead(alert, "tell the lead", request));
+    }
+    alerts
 }

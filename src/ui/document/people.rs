@@ -1,124 +1,111 @@
-//! A member, and the team itself, opened whole.
+//! The documents for a member and for the team itself.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use ratatui::text::Span;
 
-use super::{Document, Writer};
+use super::{Describer, Document};
 use crate::model::{FilePath, Member, Team, Text, count, listed};
 use crate::ui::theme::badge;
 
 /// How many of a member's last calls and remarks are shown.
-const RECENT: usize = 20;
+const MAX_RECENT: usize = 20;
 
-impl Writer<'_> {
+impl Describer<'_> {
     pub(super) fn member(&self, team: &Team, member: &Member) -> Document {
-        let now = self.state.now;
-        let text = |text: &Option<Text>| text.as_ref().map(Text::to_string);
-        let restriction = Span::styled(
-            "may not edit until you approve a plan",
-            self.theme.attention,
+        let mut document = Document::new(member.name.as_str());
+        if member.is_lead {
+            document.title += " · the lead";
+        }
+        let state = format!("{}  {}", member.state.name(), member.activity);
+        document.add(
+            "State",
+            badge(self.theme.member(member.state), state.trim_end()),
         );
-        let tasks = team
-            .graph
-            .by_urgency
-            .iter()
-            .map(|&index| &team.graph.tasks[index]);
-        let mut recent = Vec::new();
+        if team.orders.plan(&member.id()).is_some() {
+            let text = "may not edit until you approve a plan";
+            document.add("Order", Span::styled(text, self.theme.attention));
+        }
+        if let Some(shutdown) = &member.shutdown {
+            let age = shutdown.since.age(self.state.now);
+            document.add("Shutdown", format!("{shutdown} ({age} ago)"));
+        }
+        document.add_if_known("Role", member.role.as_ref());
+        if !member.aliases.is_empty() {
+            document.add("Also", listed(&member.aliases));
+        }
+        if let Some(time) = member.last_seen {
+            document.add("Last seen", self.time_and_age(time));
+        }
+        if !member.last_words.is_empty() {
+            document.add("Last said", member.last_words.to_string());
+        }
+        document.add_if_known("Worktree", member.worktree.as_ref());
+        document.add_if_known("Model", member.model.as_ref());
+        document.add_if_known("Tokens", member.tokens);
+        document.add_if_known("Cost", member.cost.map(dollars));
+        document.add_list("Recently", self.recent_actions(member));
+
+        let files: BTreeSet<&FilePath> = member.edits().map(|(file, _)| file).collect();
+        document.add_list("Edited", files.into_iter().map(FilePath::to_string));
+        let graph = &team.graph;
+        let tasks = graph.by_urgency.iter().map(|&index| &graph.tasks[index]);
+        let own_tasks = tasks.filter(|node| node.task.owner.as_ref() == Some(&member.name));
+        document.add_list("Tasks", own_tasks.map(|node| self.task_summary(node)));
+        document
+    }
+
+    /// What the member and its subagents last did or said, newest first.
+    fn recent_actions(&self, member: &Member) -> Vec<String> {
+        let mut actions = Vec::new();
         for agent in member.tree() {
-            let is_delegated = agent.subagent_info.is_some();
+            let is_subagent = agent.subagent_info.is_some();
+            let prefix = if is_subagent { "(subagent) " } else { "" };
             for work in &agent.own_work {
-                recent.extend(work.recent.iter().rev().map(|deed| (deed, is_delegated)));
+                for (time, action) in work.recent.iter().rev() {
+                    actions.push((*time, prefix, action));
+                }
             }
         }
-        recent.sort_by_key(|((time, _), _)| Reverse(*time));
-        let recent = recent
-            .into_iter()
-            .take(RECENT)
-            .map(|((time, deed), is_delegated)| {
-                format!(
-                    "{} {}{deed}",
-                    time.clock(now, self.state.zone),
-                    if is_delegated { "(subagent) " } else { "" }
-                )
-            });
-        Document::new(format!(
-            "{}{}",
-            member.name,
-            if member.is_lead { " · the lead" } else { "" }
-        ))
-        .fact(
-            "State",
-            [badge(
-                self.theme.member(member.state),
-                format!("{}  {}", member.state.name(), member.activity).trim_end(),
-            )],
-        )
-        .fact("Order", team.orders.plan(&member.id()).map(|_| restriction))
-        .fact(
-            "Shutdown",
-            member
-                .shutdown
-                .as_ref()
-                .map(|shutdown| format!("{shutdown} ({} ago)", shutdown.since.age(now))),
-        )
-        .fact("Role", text(&member.role))
-        .fact(
-            "Also",
-            (!member.aliases.is_empty()).then(|| listed(&member.aliases)),
-        )
-        .fact("Last seen", member.last_seen.map(|time| self.moment(time)))
-        .fact(
-            "Last said",
-            (!member.last_words.is_empty()).then(|| member.last_words.to_string()),
-        )
-        .fact("Worktree", text(&member.worktree))
-        .fact("Model", text(&member.model))
-        .fact("Tokens", member.tokens.map(|tokens| tokens.to_string()))
-        .fact("Cost", member.cost.map(|cost| format!("${cost:.2}")))
-        .fact("Recently", recent)
-        .fact(
-            "Edited",
-            member
-                .edits()
-                .map(|(file, _)| file)
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .map(FilePath::to_string),
-        )
-        .fact(
-            "Tasks",
-            tasks
-                .filter(|node| node.task.owner.as_ref() == Some(&member.name))
-                .map(|node| self.task_line(node)),
-        )
+        actions.sort_by_key(|&(time, ..)| Reverse(time));
+        let mut lines = Vec::new();
+        for (time, prefix, action) in actions.into_iter().take(MAX_RECENT) {
+            let clock = time.clock(self.state.now, self.state.zone);
+            lines.push(format!("{clock} {prefix}{action}"));
+        }
+        lines
     }
 
     pub(super) fn team(&self, team: &Team) -> Document {
-        let (done, total) = team.graph.progress();
-        let tokens = team.tokens();
-        Document::new(format!("Team · {}", team.name))
-            .fact("State", [team.state.name()])
-            .fact(
-                "Signal",
-                team.signal
-                    .map(|signal| format!("a {} has been requested", signal.name())),
-            )
-            .fact(
+        let mut document = Document::new(format!("Team · {}", team.name));
+        document.add("State", team.state.name());
+        if let Some(signal) = team.signal {
+            document.add("Signal", format!("a {} has been requested", signal.name()));
+        }
+        if let Some(project) = &team.project {
+            document.add(
                 "Project",
-                team.project
-                    .as_ref()
-                    .map(|project| Text::line(&project.to_string_lossy()).to_string()),
-            )
-            .fact(
-                "Sources",
-                [listed(team.systems().iter().map(|system| system.0))],
-            )
-            .fact("Started", team.started.map(|time| self.moment(time)))
-            .fact("Done", [format!("{done} of {}", count(total, "task"))])
-            .fact("Tokens", (tokens.total() > 0).then(|| tokens.to_string()))
-            .fact("Cost", team.cost().map(|cost| format!("${cost:.2}")))
-            .with_facts(&team.facts)
+                Text::line(&project.to_string_lossy()).to_string(),
+            );
+        }
+        let systems = listed(team.systems().iter().map(|system| system.0));
+        document.add("Sources", systems);
+        if let Some(time) = team.started {
+            document.add("Started", self.time_and_age(time));
+        }
+        let (done, total) = team.graph.progress();
+        document.add("Done", format!("{done} of {}", count(total, "task")));
+        let tokens = team.tokens();
+        if tokens.total() > 0 {
+            document.add("Tokens", tokens.to_string());
+        }
+        document.add_if_known("Cost", team.cost().map(dollars));
+        document.add_source_facts(&team.facts);
+        document
     }
+}
+
+fn dollars(cost: f64) -> String {
+    format!("${cost:.2}")
 }

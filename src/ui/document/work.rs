@@ -1,122 +1,99 @@
-//! Tasks, waves and contracts, opened whole.
+//! The documents for tasks, waves and contracts.
 
 use ratatui::text::Span;
 
-use super::{Document, Form, Writer};
-use crate::model::{Age, Contract, FilePath, TaskId, TaskNode, Team, Text, Wave, count};
+use super::{BodyFormat, Describer, Document};
+use crate::model::{Age, Contract, FilePath, TaskGraph, TaskId, TaskNode, Team, Wave, count};
 use crate::ui::theme::badge;
 
-impl Writer<'_> {
+impl Describer<'_> {
     pub(super) fn task(&self, team: &Team, node: &TaskNode) -> Document {
+        let theme = self.theme;
         let task = &node.task;
-        let graph = &team.graph;
-        let missing = task.blocked_by.iter().filter(|id| graph.task(id).is_none());
-        let lines = |indexes: &'_ [usize]| {
-            indexes
-                .iter()
-                .map(|&index| self.task_line(&graph.tasks[index]))
-                .take(super::LISTED + 1)
-                .collect::<Vec<_>>()
+        let mut document = Document::new(task.label());
+        document.add(
+            "Status",
+            badge(theme.task(node.status), node.status.label()),
+        );
+        if task.stale {
+            let text = "stale: its file can no longer be read";
+            document.add("Status", Span::styled(text, theme.bad));
+        }
+        document.add(
+            "Owner",
+            task.owner.as_deref().unwrap_or("nobody").to_owned(),
+        );
+        document.add("Wave", node.wave.to_string());
+        document.add_list("Also", task.aliases.iter().map(TaskId::to_string));
+        if let Some(started) = task.started {
+            document.add("Started", self.time_and_age(started));
+            document.add_if_known("Took", task.finished.map(|end| Age(end - started)));
+        }
+        self.add_dependencies(&mut document, &team.graph, node);
+        document.add_list("Files", task.files.iter().map(FilePath::to_string));
+        let criteria = task.criteria.iter().map(|text| format!("- {text}"));
+        document.add_list("Criteria", criteria);
+        document.add_source_facts(&task.facts);
+        document.set_body(&task.description, BodyFormat::Markdown);
+        document
+    }
+
+    fn add_dependencies(&self, document: &mut Document, graph: &TaskGraph, node: &TaskNode) {
+        let summary = |&index: &usize| self.task_summary(&graph.tasks[index]);
+        let warning = |id: &TaskId| {
+            Span::styled(
+                format!("! {id}, which does not exist"),
+                self.theme.attention,
+            )
         };
-        Document::new(task.label())
-            .fact(
-                "Status",
-                [badge(self.theme.task(node.status), node.status.label())],
-            )
-            .fact(
-                "Status",
-                task.stale
-                    .then(|| Span::styled("stale: its file can no longer be read", self.theme.bad)),
-            )
-            .fact(
-                "Owner",
-                [task.owner.as_deref().unwrap_or("nobody").to_owned()],
-            )
-            .fact("Wave", [node.wave.to_string()])
-            .fact("Also", task.aliases.iter().map(TaskId::to_string))
-            .fact("Started", task.started.map(|time| self.moment(time)))
-            .fact(
-                "Took",
-                task.started
-                    .zip(task.finished)
-                    .map(|(from, to)| Age(to - from).to_string()),
-            )
-            .fact("After", lines(&node.blockers))
-            .fact(
-                "After",
-                missing.map(|id| {
-                    Span::styled(
-                        format!("! {id}, which does not exist"),
-                        self.theme.attention,
-                    )
-                }),
-            )
-            .fact("Leads to", lines(&node.dependants))
-            .fact("Files", task.files.iter().map(FilePath::to_string))
-            .fact(
-                "Criteria",
-                task.criteria
-                    .iter()
-                    .map(|criterion| format!("- {criterion}")),
-            )
-            .with_facts(&task.facts)
-            .with_body(&task.description, Form::Markdown)
+        let declared = node.task.blocked_by.iter();
+        let missing = declared.filter(|id| graph.task(id).is_none());
+        document.add_list("After", node.blockers.iter().map(summary));
+        document.add_list("After", missing.map(warning));
+        document.add_list("Leads to", node.dependants.iter().map(summary));
     }
 
     pub(super) fn wave(&self, team: &Team, wave: &Wave) -> Document {
-        let name = wave
-            .name
-            .as_ref()
-            .map(|name| format!(" · {name}"))
-            .unwrap_or_default();
-        let gates = team
-            .gates
-            .iter()
-            .filter(|gate| gate.wave == Some(wave.number));
-        Document::new(format!("Wave {}{name}", wave.number))
-            .fact(
-                "Done",
-                [format!(
-                    "{} of {}",
-                    wave.completed,
-                    count(wave.total, "task")
-                )],
-            )
-            .fact(
-                "Gates",
-                gates.map(|gate| {
-                    badge(
-                        self.theme.gate(gate.status),
-                        &format!("{} ({})", gate.name, gate.label()),
-                    )
-                }),
-            )
-            .fact(
-                "Tasks",
-                wave.tasks
-                    .iter()
-                    .map(|&index| self.task_line(&team.graph.tasks[index])),
-            )
+        let mut document = Document::new(format!("Wave {}", wave.number));
+        if let Some(name) = &wave.name {
+            document.title += &format!(" · {name}");
+        }
+        let total = count(wave.total, "task");
+        document.add("Done", format!("{} of {total}", wave.completed));
+        let mut gates = Vec::new();
+        for gate in &team.gates {
+            if gate.wave == Some(wave.number) {
+                let text = format!("{} ({})", gate.name, gate.label());
+                gates.push(badge(self.theme.gate(gate.status), &text));
+            }
+        }
+        document.add_list("Gates", gates);
+        let tasks = wave.tasks.iter().map(|&index| &team.graph.tasks[index]);
+        document.add_list("Tasks", tasks.map(|node| self.task_summary(node)));
+        document
     }
+}
 
-    pub(super) fn contract(&self, contract: &Contract) -> Document {
-        let party = |name: &Option<Text>, wave: Option<u32>| {
-            let parts = name
-                .iter()
-                .map(Text::to_string)
-                .chain(wave.map(|wave| format!("wave {wave}")));
-            parts.reduce(|name, wave| format!("{name}, in {wave}"))
-        };
-        Document::new(format!("Contract · {}", contract.name))
-            .fact("Status", contract.status.as_ref().map(Text::to_string))
-            .fact(
-                "Provider",
-                party(&contract.provider, contract.established_in),
-            )
-            .fact("Consumer", party(&contract.consumer, contract.consumed_in))
-            .fact(
-                "On disk",
-                contract.artifacts.iter().map(ToString::to_string),
-            )
+pub fn describe_contract(contract: &Contract) -> Document {
+    let mut document = Document::new(format!("Contract · {}", contract.name));
+    let provider = party(contract.provider.as_deref(), contract.established_in);
+    let consumer = party(contract.consumer.as_deref(), contract.consumed_in);
+    document.add_if_known("Status", contract.status.as_ref());
+    document.add_if_known("Provider", provider);
+    document.add_if_known("Consumer", consumer);
+    document.add_list(
+        "On disk",
+        contract.artifacts.iter().map(ToString::to_string),
+    );
+    document
+}
+
+/// One side of a contract, such as "api, in wave 2", with as much of that as is known.
+fn party(name: Option<&str>, wave: Option<u32>) -> Option<String> {
+    match (name, wave) {
+        (Some(name), Some(wave)) => Some(format!("{name}, in wave {wave}")),
+        (Some(name), None) => Some(name.to_owned()),
+        (None, Some(wave)) => Some(format!("wave {wave}")),
+        (None, None) => None,
     }
 }

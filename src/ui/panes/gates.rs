@@ -1,93 +1,97 @@
-//! Gates, with a few of each one's failures under it.
+//! Gates, with a few of each one's failures under it, and then contracts.
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::View;
+use super::PaneView;
 use crate::app::{Drawn, RequestVersion, Row};
-use crate::model::{Gate, GateStatus, Team};
-use crate::ui::cells::{Cells, clip};
+use crate::model::{Contract, Gate, GateResult, GateStatus, TaskId, Team};
+use crate::ui::cells::{RowBuilder, clip};
 
-pub fn lines(view: &View, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> {
-    drawn.requests.extend(
-        view.rows
-            .iter()
-            .filter_map(|row| view.state.request_in(row))
-            .map(|(_, verdict)| RequestVersion::new(team.id, verdict)),
-    );
-    let line = |row: &Row| match row {
-        Row::Gate(_, id) => {
-            let gate = team.gate(id)?;
-            let (glyph, style) = view.theme.gate(gate.status);
-            let status = match gate.status {
-                GateStatus::Pending | GateStatus::Ready if team.is_held(gate) => {
-                    Span::styled("held", view.theme.person)
-                }
-                _ if gate.unreviewed => Span::styled(gate.label(), view.theme.attention),
-                GateStatus::Passed => Span::styled(passer(gate), style),
-                _ => Span::styled(gate.label(), style),
-            };
-            let cells = Cells::new(view.width)
-                .column(glyph, 1, style)
-                .last(status, 8);
-            Some(cells.fill(&gate.name, Style::new()))
+pub fn lines(view: &PaneView, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> {
+    let mut lines = Vec::new();
+    for row in view.rows {
+        if let Some((_, request)) = view.state.request_in(row) {
+            drawn.requests.push(RequestVersion::new(team.id, request));
         }
-        Row::Failure(_, id, subject) => {
-            let result = team
-                .gate(id)?
-                .results
-                .iter()
-                .find(|result| result.subject == *subject)?;
-            let (glyph, style) = view.theme.gate(GateStatus::Failed);
-            let subject = team
-                .graph
-                .task(&subject.clone().into())
-                .map_or(subject.to_string(), |node| node.task.tag());
-            let times = if result.failures > 1 {
-                format!(" ×{}", result.failures)
-            } else {
-                String::new()
-            };
-            let cells = Cells::new(view.width).column(&format!("  {glyph}"), 3, style);
-            Some(cells.fill(
-                &format!("{subject}{times} {}", result.evidence),
-                view.theme.faint,
-            ))
-        }
-        Row::Contract(_, name) => {
-            let contract = team
-                .contracts
-                .iter()
-                .find(|contract| contract.name == *name)?;
-            let missing = contract.missing().count();
-            let (word, style) = match missing {
-                _ if contract.is_violated => ("violated".to_owned(), view.theme.bad),
-                0 => (
-                    contract.status.as_deref().unwrap_or("contract").to_owned(),
-                    view.theme.faint,
-                ),
-                _ => (format!("{missing} missing"), view.theme.attention),
-            };
-            Some(
-                Cells::new(view.width)
-                    .column("⇄", 1, style)
-                    .last(Span::styled(word, style), 8)
-                    .fill(name, Style::new()),
-            )
-        }
-        _ => None,
-    };
-    view.rows
-        .iter()
-        .map(|row| line(row).unwrap_or_default())
-        .collect()
+        lines.push(row_line(view, team, row).unwrap_or_default());
+    }
+    lines
 }
 
-/// The row's tick already says that the gate has passed, and the pane is narrow.
-fn passer(gate: &Gate) -> String {
+/// `None` if what the row stands for no longer exists.
+fn row_line(view: &PaneView, team: &Team, row: &Row) -> Option<Line<'static>> {
+    match row {
+        Row::Gate(_, id) => Some(gate_line(view, team, team.gate(id)?)),
+        Row::Failure(_, id, subject) => {
+            let results = &team.gate(id)?.results;
+            let result = results.iter().find(|result| result.subject == *subject)?;
+            Some(failure_line(view, team, result))
+        }
+        Row::Contract(_, name) => {
+            let contract = team.contracts.iter().find(|other| other.name == *name)?;
+            Some(contract_line(view, contract))
+        }
+        _ => None,
+    }
+}
+
+fn gate_line(view: &PaneView, team: &Team, gate: &Gate) -> Line<'static> {
+    let theme = view.theme;
+    let (glyph, style) = theme.gate(gate.status);
+    let awaits_verdict = matches!(gate.status, GateStatus::Pending | GateStatus::Ready);
+    let status = if awaits_verdict && team.is_held(gate) {
+        Span::styled("held", theme.person)
+    } else if gate.unreviewed {
+        Span::styled(gate.label(), theme.attention)
+    } else if gate.status == GateStatus::Passed {
+        Span::styled(passed_by(gate), style)
+    } else {
+        Span::styled(gate.label(), style)
+    };
+    RowBuilder::new(view.width)
+        .column(glyph, 1, style)
+        .right(status, 8)
+        .fill(&gate.name, Style::new())
+}
+
+/// Leaves out the word "passed", because the row's tick says that and the pane is narrow.
+fn passed_by(gate: &Gate) -> String {
     match &gate.passed_by {
         Some(_) if gate.was_passed_by_a_person() => "by a person".to_owned(),
         Some(name) => format!("by {}", clip(name, 12)),
         None => "by no person".to_owned(),
     }
+}
+
+fn failure_line(view: &PaneView, team: &Team, result: &GateResult) -> Line<'static> {
+    // The subject is a task's id, or else an agent's name.
+    let mut text = match team.graph.task(&TaskId::from(result.subject.clone())) {
+        Some(node) => node.task.tag(),
+        None => result.subject.to_string(),
+    };
+    if result.failures > 1 {
+        text += &format!(" ×{}", result.failures);
+    }
+    let (glyph, style) = view.theme.gate(GateStatus::Failed);
+    RowBuilder::new(view.width)
+        .column(&format!("  {glyph}"), 3, style)
+        .fill(&format!("{text} {}", result.evidence), view.theme.faint)
+}
+
+fn contract_line(view: &PaneView, contract: &Contract) -> Line<'static> {
+    let theme = view.theme;
+    let missing = contract.missing().count();
+    let status = if contract.is_violated {
+        Span::styled("violated", theme.bad)
+    } else if missing > 0 {
+        Span::styled(format!("{missing} missing"), theme.attention)
+    } else {
+        let word = contract.status.as_deref().unwrap_or("contract");
+        Span::styled(word.to_owned(), theme.faint)
+    };
+    RowBuilder::new(view.width)
+        .column("⇄", 1, status.style)
+        .right(status, 8)
+        .fill(&contract.name, Style::new())
 }

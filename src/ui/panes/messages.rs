@@ -1,82 +1,89 @@
 //! Messages, the newest at the bottom.
 
 use ratatui::style::Style;
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
-use super::View;
-use crate::app::Row;
+use super::PaneView;
+use crate::app::{Row, State};
 use crate::model::{Message, MessageKind, WAVEDECK, is_person};
-use crate::ui::cells::{Cells, short_name, widest};
+use crate::ui::cells::{RowBuilder, column_width, short_name};
 
-pub fn lines(view: &View) -> Vec<Line<'static>> {
-    let View { state, theme, .. } = *view;
-    let find = |row: &Row| {
-        if let Row::Message(_, key) = row {
-            state.message(*key)
-        } else {
-            None
+/// A narrower pane leaves out the times.
+const TIMES_FROM_WIDTH: usize = 52;
+
+pub fn lines(view: &PaneView) -> Vec<Line<'static>> {
+    let PaneView { state, theme, .. } = *view;
+    let mut messages = Vec::new();
+    for row in view.rows {
+        if let Row::Message(_, key) = row
+            && let Some(message) = state.message(*key)
+        {
+            messages.push(message);
         }
-    };
-    let messages: Vec<&Message> = view.rows.iter().filter_map(find).collect();
+    }
+    let mut time_width = 0;
+    if view.width >= TIMES_FROM_WIDTH {
+        time_width = column_width(messages.iter().map(|message| time(state, message)), 0, 6);
+    }
+    let all_names = messages.iter().map(|message| names(message));
+    let names_width = column_width(all_names, 0, view.width * 2 / 5);
 
-    let clock = |message: &Message| {
-        message
-            .time
-            .map(|time| time.clock(state.now, state.zone))
-            .unwrap_or_default()
-    };
-    let route = |message: &Message| match &message.to {
-        // The hook's own notices are not the person's words.
+    let mut lines = Vec::new();
+    for message in messages {
+        let (names_style, text_style) = if involves_person(message) {
+            (theme.person, Style::new())
+        } else if is_conversation(message) {
+            (theme.accent, Style::new())
+        } else {
+            (theme.accent, theme.faint)
+        };
+        let mut row = RowBuilder::new(view.width)
+            .column(&time(state, message), time_width, theme.faint)
+            .column(&names(message), names_width, names_style);
+        if let Some(mark) = &message.mark {
+            row = row.right(theme.mark(mark), 4);
+        }
+        lines.push(row.fill(preview(message), text_style));
+    }
+    lines
+}
+
+fn time(state: &State, message: &Message) -> String {
+    match message.time {
+        Some(time) => time.clock(state.now, state.zone),
+        None => String::new(),
+    }
+}
+
+/// The sender and the recipient, such as "api → lead".
+fn names(message: &Message) -> String {
+    match &message.to {
+        // The hook's own notices are not the person's words, so they are not from "you".
         Some(to) if message.kind == MessageKind::Event && message.from == WAVEDECK => {
             format!("{WAVEDECK} → {}", short_name(to))
         }
         Some(to) => format!("{} → {}", short_name(&message.from), short_name(to)),
         None => short_name(&message.from).to_owned(),
-    };
-    let clocks = if view.width < 52 {
-        0
-    } else {
-        widest(messages.iter().map(|message| clock(message)), 0, 6)
-    };
-    let routes = widest(
-        messages.iter().map(|message| route(message)),
-        0,
-        view.width * 2 / 5,
-    );
+    }
+}
 
-    let line = |message: &Message| {
-        let involves_person =
-            is_person(&message.from) || message.to.as_deref().is_some_and(is_person);
-        let is_talk = involves_person
-            || matches!(
-                message.kind,
-                MessageKind::Message | MessageKind::Plan | MessageKind::Permission
-            );
-        // A plan's first line has its title, which the rest repeats.
-        let text = message.text.trim_start();
-        let text = match text.split_once("\n\n") {
-            Some((title, _)) if message.kind == MessageKind::Plan => title,
-            _ => text,
-        };
-        Cells::new(view.width)
-            .column(&clock(message), clocks, theme.faint)
-            .column(
-                &route(message),
-                routes,
-                if involves_person {
-                    theme.person
-                } else {
-                    theme.accent
-                },
-            )
-            .last(
-                message
-                    .mark
-                    .as_ref()
-                    .map_or(Span::raw(""), |mark| theme.mark(mark)),
-                4,
-            )
-            .fill(text, if is_talk { Style::new() } else { theme.faint })
-    };
-    messages.into_iter().map(line).collect()
+fn involves_person(message: &Message) -> bool {
+    is_person(&message.from) || message.to.as_deref().is_some_and(is_person)
+}
+
+/// Whether it is something that an agent said or asked, and not a routine notice.
+fn is_conversation(message: &Message) -> bool {
+    matches!(
+        message.kind,
+        MessageKind::Message | MessageKind::Plan | MessageKind::Permission
+    )
+}
+
+/// The text for a message's row. For a plan it is the first paragraph, which has the plan's title.
+fn preview(message: &Message) -> &str {
+    let text = message.text.trim_start();
+    match text.split_once("\n\n") {
+        Some((title, _)) if message.kind == MessageKind::Plan => title,
+        _ => text,
+    }
 }

@@ -1,231 +1,169 @@
-//! What the six panes share: the frame, the title, scrolling and the selection.
+//! What the six panes share: the border, the title, scrolling and the selection.
 
 mod gates;
 mod messages;
 mod needs;
 mod tasks;
 mod team;
+mod title;
 mod waves;
 
-use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
-use ratatui::widgets::Widget;
 
-use super::cells::frame;
-use super::{Theme, prose};
+pub use needs::problem_in;
+pub use waves::wave_name;
+
+use super::cells::bordered;
+use super::{Canvas, Theme};
 use crate::app::{Drawn, Pane, Row, State, Target};
-use crate::model::count;
 
-/// What a pane's file draws from.
-struct View<'a> {
+/// What one pane's lines are made from.
+struct PaneView<'a> {
     state: &'a State,
     theme: &'a Theme,
-    /// Only the visible ones.
+    /// The rows that are visible.
     rows: &'a [Row],
     width: usize,
 }
 
-pub fn draw(
-    state: &State,
-    pane: Pane,
-    theme: &Theme,
-    top: &mut Option<Row>,
-    area: Rect,
-    buffer: &mut Buffer,
-    drawn: &mut Drawn,
-) {
+/// `top_row` is the first row that was visible in the last frame, and is updated for this one.
+pub fn draw(canvas: &mut Canvas, pane: Pane, top_row: &mut Option<Row>, area: Rect) {
+    let Canvas { state, theme, .. } = *canvas;
     let is_focused = state.focus == pane;
     let inside = area.inner(Margin::new(1, 1));
     let has_heading = pane == Pane::Tasks && inside.height > 6;
     let height = usize::from(inside.height) - usize::from(has_heading);
-    let all = &state[pane].rows;
-    let selected = state[pane].position();
-
-    // The first visible row is remembered by identity, so that a list holds still as it grows.
-    let last_start = all.len().saturating_sub(height);
-    let start = match selected {
-        Some(selected) => {
-            let remembered = all
-                .iter()
-                .position(|row| Some(row) == top.as_ref())
-                .unwrap_or(selected);
-            remembered
-                .max((selected + 1).saturating_sub(height))
-                .min(selected)
-                .min(last_start)
-        }
-        None if pane == Pane::Messages => last_start,
-        None if pane == Pane::Waves => waves::first_of_interest(state).min(last_start),
-        None => 0,
-    };
-    *top = all.get(start).cloned();
-    let rows = &all[start..all.len().min(start + height)];
     if is_focused {
-        drawn.page_rows = height;
+        canvas.drawn.page_rows = height;
     }
 
-    let (before, total) = if pane == Pane::Messages {
-        (state.page.skipped, state.page.total)
-    } else {
-        (0, all.len())
-    };
-    let position = match selected {
-        _ if total <= height => String::new(),
-        Some(selected) => format!(" {} of {total} ", before + selected + 1),
-        None if pane == Pane::Messages => format!(" {total} "),
-        None => format!(" {} more ", total - rows.len()),
-    };
-    frame(theme, title(state, pane, theme), is_focused)
-        .title_bottom(Line::raw(position).right_aligned())
-        .render(area, buffer);
+    let all_rows = &state[pane].rows;
+    let start = first_visible_index(state, pane, top_row.as_ref(), height);
+    *top_row = all_rows.get(start).cloned();
+    let rows = &all_rows[start..all_rows.len().min(start + height)];
 
-    drawn.targets.push((area, Target::Pane(pane)));
-    drawn.targets.extend(
-        inside
-            .rows()
-            .skip(has_heading.into())
-            .zip(rows)
-            .map(|(area, row)| (area, Target::Row(pane, row.clone()))),
-    );
+    let position = Line::raw(position_text(state, pane, height)).right_aligned();
+    let block = bordered(theme, title::line(state, pane, theme), is_focused);
+    canvas.render(block.title_bottom(position), area);
+    canvas.drawn.targets.push((area, Target::Pane(pane)));
+
     let content = inside.inner(Margin::new(1, 0));
-    let view = View {
+    if rows.is_empty() {
+        canvas.render_placeholder(&why_empty(state, pane), content);
+        return;
+    }
+    let view = PaneView {
         state,
         theme,
         rows,
         width: content.width.into(),
     };
-    if rows.is_empty() {
-        let lines = prose::plain(&why_empty(state, pane), view.width);
-        for (line, row) in lines.into_iter().zip(content.rows()) {
-            line.style(theme.faint).render(row, buffer);
-        }
-        return;
-    }
-    let lines = match (pane, state.team()) {
-        (Pane::Needs, _) => needs::lines(&view, drawn),
-        (_, None) => Vec::new(),
-        (Pane::Waves, Some(team)) => waves::lines(&view, team),
-        (Pane::Tasks, Some(team)) => tasks::lines(&view, team, has_heading),
-        (Pane::Gates, Some(team)) => gates::lines(&view, team, drawn),
-        (Pane::Team, Some(team)) => team::lines(&view, team),
-        (Pane::Messages, Some(_)) => messages::lines(&view),
-    };
-    let cursor = selected.map(|selected| selected - start + usize::from(has_heading));
-    for (index, (line, row)) in lines.into_iter().zip(content.rows()).enumerate() {
-        line.render(row, buffer);
-        if let Some(Row::Message(_, key)) = rows.get(index)
-            && state
-                .message(*key)
-                .is_some_and(|message| state.is_new(message))
-        {
-            Span::styled("•", theme.accent).render(Rect { x: inside.x, ..row }, buffer);
-        }
-        if cursor == Some(index) {
-            let whole = Rect {
-                x: inside.x,
-                width: inside.width,
-                ..row
-            };
-            Span::styled("▸", theme.accent).render(whole, buffer);
+    let lines = pane_lines(&view, pane, has_heading, &mut canvas.drawn);
+    canvas.render_lines(&lines, content);
+
+    let selected = state[pane].position();
+    let row_areas = inside.rows().skip(has_heading.into());
+    for (index, (row, row_area)) in (start..).zip(rows.iter().zip(row_areas)) {
+        canvas
+            .drawn
+            .targets
+            .push((row_area, Target::Row(pane, row.clone())));
+        if selected == Some(index) {
+            canvas.render(Span::styled("▸", theme.accent), row_area);
             if is_focused {
-                buffer.set_style(whole, theme.selected.not_dim());
+                canvas.buffer.set_style(row_area, theme.selected.not_dim());
             }
+        } else if is_new_message(state, row) {
+            canvas.render(Span::styled("•", theme.accent), row_area);
         }
     }
 }
 
-fn title(state: &State, pane: Pane, theme: &Theme) -> Line<'static> {
-    let mut spans = vec![Span::raw(format!(
-        " {} {} ",
-        pane as usize + 1,
-        pane.title()
-    ))];
-    let mut add = |text: String, style| spans.push(Span::styled(format!("{text} "), style));
-    if pane == Pane::Needs {
-        let requests = state.waiting();
-        if requests > 0 {
-            add(format!("({requests})"), theme.attention.bold());
-        }
-        let alerts: usize = state.teams().iter().map(|team| team.alerts.len()).sum();
-        if alerts > 0 {
-            add(format!("· {}", count(alerts, "alert")), theme.attention);
-        }
-        let problems = state.problems().count();
-        if problems > 0 {
-            add(format!("· {}", count(problems, "problem")), theme.bad);
-        }
-    }
-    if let Some(narrowing) = narrowing(state, pane) {
-        add(format!("· {narrowing}"), theme.attention);
-    }
-    if !state[pane].filter.is_empty() {
-        add(format!("/{}", state[pane].filter), theme.attention);
-    }
-    if pane == Pane::Messages {
-        let page = &state.page;
-        let new = page
-            .messages
-            .iter()
-            .filter(|message| state.is_new(message))
-            .count();
-        if new > 0 {
-            let may_be_more = new == page.messages.len() && page.skipped > 0;
-            let plus = if may_be_more { "+" } else { "" };
-            add(format!("· {new}{plus} new"), theme.accent);
-        }
-        if let Some(team) = state.team()
-            && team.unread_count > 0
-            && state.member().is_none()
-        {
-            add(format!("· {} unread", team.unread_count), theme.faint);
-        }
-        if page.searching {
-            add("searching…".to_owned(), theme.faint);
-        }
-    }
-    spans.into()
-}
-
-/// The selections in other panes that this one is narrowed to.
-fn narrowing(state: &State, pane: Pane) -> Option<String> {
-    let mut selections = Vec::new();
-    if matches!(pane, Pane::Tasks | Pane::Gates)
-        && let Some(wave) = state.wave()
-    {
-        selections.push(format!("wave {wave}"));
-    }
-    if matches!(pane, Pane::Tasks | Pane::Messages)
-        && let Some(member) = state.member()
-    {
-        selections.push(member.to_string());
-    }
-    if selections.is_empty() {
-        None
-    } else {
-        Some(selections.join(", "))
+fn pane_lines(
+    view: &PaneView,
+    pane: Pane,
+    has_heading: bool,
+    drawn: &mut Drawn,
+) -> Vec<Line<'static>> {
+    match (pane, view.state.team()) {
+        (Pane::Needs, _) => needs::lines(view, drawn),
+        (_, None) => Vec::new(),
+        (Pane::Waves, Some(team)) => waves::lines(view, team),
+        (Pane::Tasks, Some(team)) => tasks::lines(view, team, has_heading),
+        (Pane::Gates, Some(team)) => gates::lines(view, team, drawn),
+        (Pane::Team, Some(team)) => team::lines(view, team),
+        (Pane::Messages, Some(_)) => messages::lines(view),
     }
 }
 
+/// Scrolls as little as will keep the selection in view. The top row is remembered by what it is and
+/// not by its number, so that a list holds still as it grows.
+fn first_visible_index(state: &State, pane: Pane, top_row: Option<&Row>, height: usize) -> usize {
+    let rows = &state[pane].rows;
+    let wanted = match (state[pane].position(), pane) {
+        (Some(selected), _) => {
+            let remembered = rows.iter().position(|row| Some(row) == top_row);
+            let earliest = (selected + 1).saturating_sub(height);
+            remembered.unwrap_or(selected).max(earliest).min(selected)
+        }
+        (None, Pane::Messages) => rows.len(),
+        (None, Pane::Waves) => waves::index_before_current(state),
+        (None, _) => 0,
+    };
+    wanted.min(rows.len().saturating_sub(height))
+}
+
+/// The text in the bottom border, such as "3 of 40". It is empty when every row is visible.
+fn position_text(state: &State, pane: Pane, height: usize) -> String {
+    // The rows of Messages are only one page of all the messages.
+    let (skipped, total) = match pane {
+        Pane::Messages => (state.page.skipped, state.page.total),
+        _ => (0, state[pane].rows.len()),
+    };
+    if total <= height {
+        return String::new();
+    }
+    match state[pane].position() {
+        Some(selected) => format!(" {} of {total} ", skipped + selected + 1),
+        None if pane == Pane::Messages => format!(" {total} "),
+        None => format!(" {} more ", total - height),
+    }
+}
+
+fn is_new_message(state: &State, row: &Row) -> bool {
+    let Row::Message(_, key) = row else {
+        return false;
+    };
+    state
+        .message(*key)
+        .is_some_and(|message| state.is_new(message))
+}
+
+/// What a pane says in place of rows when it has none.
 fn why_empty(state: &State, pane: Pane) -> String {
     let Some(board) = &state.board else {
         return String::new();
     };
-    if !state[pane].filter.is_empty() || narrowing(state, pane).is_some() {
-        return format!(
-            "Nothing matches. {} shows everything again.",
-            state.keymap.first("clear")
-        );
+    if !state[pane].filter.is_empty() || !title::narrowed_to(state, pane).is_empty() {
+        let key = state.keymap.first("clear");
+        return format!("Nothing matches. {key} shows everything again.");
     }
-    match pane {
-        _ if board.loading => "Reading…",
-        Pane::Needs => "Nothing is waiting on you. Plans, permissions, questions and alerts appear here.",
+    if board.loading {
+        return "Reading…".to_owned();
+    }
+    let text = match pane {
+        Pane::Needs => {
+            "Nothing is waiting on you. Plans, permissions, questions and alerts appear here."
+        }
         Pane::Waves => "No waves. They follow from the tasks.",
         Pane::Tasks if state.team().is_some_and(|team| !team.has_inboxes()) => "No tasks.",
-        Pane::Tasks => "No tasks. Claude Code keeps a task list only with CLAUDE_CODE_ENABLE_TODO_TOOLS=1, which `wavedeck setup` offers to set.",
+        Pane::Tasks => {
+            "No tasks. Claude Code keeps a task list only with CLAUDE_CODE_ENABLE_TODO_TOOLS=1, which `wavedeck setup` offers to set."
+        }
         Pane::Gates => "No gates. A task titled GATE is one, as is a test result on the bus.",
         Pane::Team => "No members. Teammates appear as the lead starts them.",
         Pane::Messages => "No messages yet.",
-    }
-    .to_owned()
+    };
+    text.to_owned()
 }

@@ -3,79 +3,125 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::View;
-use crate::app::{Drawn, RequestVersion, Row};
-use crate::model::{AgentName, Alert, Problem, Request, Route, Team, count};
-use crate::ui::cells::{Cells, clip, widest};
+use super::PaneView;
+use crate::app::{Drawn, RequestVersion, Row, State};
+use crate::model::{Alert, Problem, Request, Route, Team, count};
+use crate::ui::Theme;
+use crate::ui::cells::{RowBuilder, clip, column_width};
 
-pub fn lines(view: &View, drawn: &mut Drawn) -> Vec<Line<'static>> {
-    let request = |row: &Row| {
-        let Row::Request(team, id) = row else {
-            return None;
-        };
-        let team = view.state.team_with(*team)?;
-        Some((team, team.request(id)?))
-    };
-    let requests = || view.rows.iter().filter_map(request);
-    drawn
-        .requests
-        .extend(requests().map(|(team, request)| RequestVersion::new(team.id, request)));
-    let kinds = widest(
-        requests().map(|(_, request)| request.kind.name()),
-        "PROBLEM".len(),
-        usize::MAX,
-    );
-    let origins = widest(
-        requests().map(|(team, request)| origin(view, team, request)),
-        4,
-        view.width / 4,
-    );
+/// The widths of the columns that line up from row to row.
+#[derive(Clone, Copy)]
+struct Widths {
+    kind: usize,
+    sender: usize,
+}
 
-    let line = |row: &Row| match row {
-        Row::Problem(path, line) => view
-            .state
-            .problems()
-            .find(|found| (&found.path, &found.line) == (path, line))
-            .map(|found| problem(view, found, kinds)),
-        Row::Alert(..) => view
-            .state
-            .alert_in(row)
-            .map(|(team, alert)| alert_line(view, team, alert, kinds)),
-        _ => request(row).map(|(team, request)| request_line(view, team, request, kinds, origins)),
-    };
-    view.rows
+pub fn lines(view: &PaneView, drawn: &mut Drawn) -> Vec<Line<'static>> {
+    let state = view.state;
+    let requests: Vec<_> = view
+        .rows
         .iter()
-        .map(|row| line(row).unwrap_or_default())
-        .collect()
-}
-
-fn origin(view: &View, team: &Team, request: &Request) -> String {
-    let name = request
-        .from
-        .as_ref()
-        .filter(|_| !request.is_numbered())
-        .map_or(request.id.as_str(), AgentName::as_str);
-    let name = match request.details.subagent {
-        Some(_) => format!("subagent of {name}"),
-        None => name.to_string(),
+        .filter_map(|row| request_in(state, row))
+        .collect();
+    let kinds = requests.iter().map(|(_, request)| request.kind.name());
+    let senders = requests
+        .iter()
+        .map(|(team, request)| sender(state, team, request));
+    let widths = Widths {
+        kind: column_width(kinds, "PROBLEM".len(), usize::MAX),
+        sender: column_width(senders, 4, view.width / 4),
     };
-    if view.state.team().is_some_and(|shown| shown.id == team.id) {
-        name
-    } else {
-        format!("{name} ({})", team.name)
+
+    let mut lines = Vec::new();
+    for row in view.rows {
+        if let Some((team, request)) = request_in(state, row) {
+            drawn.requests.push(RequestVersion::new(team.id, request));
+            lines.push(request_line(view, team, request, widths));
+        } else if let Some((team, alert)) = state.alert_in(row) {
+            lines.push(alert_line(view, team, alert, widths));
+        } else if let Some(problem) = problem_in(state, row) {
+            lines.push(problem_line(view, problem, widths));
+        } else {
+            lines.push(Line::default());
+        }
     }
+    lines
 }
 
-fn request_line(
-    view: &View,
-    team: &Team,
-    request: &Request,
-    kinds: usize,
-    origins: usize,
-) -> Line<'static> {
-    let theme = view.theme;
-    let (route, style) = match request.route {
-        _ if request.stale => ("stale", theme.bad),
+fn request_in<'a>(state: &'a State, row: &Row) -> Option<(&'a Team, &'a Request)> {
+    let Row::Request(team, id) = row else {
+        return None;
+    };
+    let team = state.team_with(*team)?;
+    Some((team, team.request(id)?))
+}
+
+/// The problem that a row stands for, if it is such a row and the problem is still there.
+pub fn problem_in<'a>(state: &'a State, row: &Row) -> Option<&'a Problem> {
+    let Row::Problem(path, line) = row else {
+        return None;
+    };
+    state
+        .problems()
+        .find(|problem| problem.path == *path && problem.line == *line)
+}
+
+/// Who asks, with the team's name if that is not the team on the screen. A request that people know
+/// by its id, such as `DSP-001`, shows that id instead.
+fn sender(state: &State, team: &Team, request: &Request) -> String {
+    let mut text = match &request.from {
+        Some(name) if !request.is_numbered() => name.to_string(),
+        _ => request.id.to_string(),
+    };
+    if request.details.subagent.is_some() {
+        text = format!("subagent of {text}");
+    }
+    if state.team().is_none_or(|shown| shown.id != team.id) {
+        text += &format!(" ({})", team.name);
+    }
+    text
+}
+
+fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths) -> Line<'static> {
+    let PaneView { state, theme, .. } = *view;
+    let kind = request.kind.name().to_uppercase();
+    let (status, status_style) = hold_status(team, request, theme);
+    let age = match request.since {
+        Some(since) => since.age(state.now).to_string(),
+        None => String::new(),
+    };
+    let mut row = RowBuilder::new(view.width)
+        .column(&kind, widths.kind, theme.attention.bold())
+        .column(&sender(state, team, request), widths.sender, theme.strong)
+        .right(Span::styled(format!("{status:>5}"), status_style), 12)
+        .right(Span::raw(format!("{age:>4}")), 16)
+        .right(Span::styled(remark(request), theme.faint), 24);
+
+    // The rest is shown only if the title still fits beside it.
+    let title_width = request.title.len().min(48);
+    let held_up = team.held_up_by(request).len();
+    if held_up > 0 {
+        let text = format!("holds up {} ", count(held_up, "task"));
+        row = row.right(Span::styled(text, theme.faint), title_width);
+    }
+    if let Some(review) = state.reviews.of(team.id, request)
+        && let Some(doubt) = review.doubts().next()
+    {
+        let doubt = clip(&doubt.text, (view.width * 2 / 3).saturating_sub(26));
+        row = row.right(
+            Span::styled(format!("! {doubt} "), theme.attention),
+            title_width,
+        );
+    }
+    row.fill(&request.title, Style::new())
+}
+
+/// Whether anything waits for the answer to a request, in a word or two.
+fn hold_status(team: &Team, request: &Request, theme: &Theme) -> (&'static str, Style) {
+    if request.stale {
+        return ("stale", theme.bad);
+    }
+    match request.route {
         Route::Gate(_) if !team.holds_gate_of(request) => ("not held", theme.faint),
         Route::Hook | Route::Prompt | Route::Gate(_) => ("held", theme.attention),
         Route::Files(_) | Route::Asker | Route::Lead => ("open", theme.faint),
@@ -83,93 +129,49 @@ fn request_line(
             ("answer in the lead's terminal", theme.attention)
         }
         Route::Nowhere(_) => ("not held", theme.faint),
-    };
-    let remark = match (request.options.len(), request.revision) {
-        _ if request.replaces.is_some() => "changed while waiting".to_owned(),
-        (0, 1) => String::new(),
-        (0, revision) => format!("revision {revision}"),
-        (options, _) => count(options, "option"),
-    };
-    let held_up = Some(team.held_up_by(request).len())
-        .filter(|&tasks| tasks > 0)
-        .map(|tasks| format!("holds up {}", count(tasks, "task")));
-    let doubt = view
-        .state
-        .reviews
-        .of(team.id, request)
-        .and_then(|review| review.doubts().next())
-        .map(|doubt| {
-            format!(
-                "! {} ",
-                clip(&doubt.text, (view.width * 2 / 3).saturating_sub(26))
-            )
-        });
-    let age = request
-        .since
-        .map(|since| since.age(view.state.now).to_string())
-        .unwrap_or_default();
-    Cells::new(view.width)
-        .column(
-            &request.kind.name().to_uppercase(),
-            kinds,
-            theme.attention.bold(),
-        )
-        .column(&origin(view, team, request), origins, theme.strong)
-        .last(Span::styled(format!("{route:>5}"), style), 12)
-        .last(Span::raw(format!("{age:>4}")), 16)
-        .last(Span::styled(remark, theme.faint), 24)
-        .last(
-            Span::styled(
-                held_up.map(|text| format!("{text} ")).unwrap_or_default(),
-                theme.faint,
-            ),
-            request.title.len().min(48),
-        )
-        .last(
-            Span::styled(doubt.unwrap_or_default(), theme.attention),
-            request.title.len().min(48),
-        )
-        .fill(&request.title, Style::new())
+    }
 }
 
-fn alert_line(view: &View, team: &Team, alert: &Alert, kinds: usize) -> Line<'static> {
-    let (state, theme) = (view.state, view.theme);
-    let remedy = alert
-        .remedy
-        .as_ref()
-        .filter(|_| !state.read_only)
-        .map(|remedy| format!("{} {}", state.keymap.first("remedy"), remedy.label()));
-    let other_team = state
-        .team()
-        .is_some_and(|shown| shown.id != team.id)
-        .then(|| format!("({}) ", team.name));
-    Cells::new(view.width)
-        .column("! ALERT", kinds, theme.attention)
-        .last(
-            Span::styled(remedy.unwrap_or_default(), theme.faint),
-            alert.text.len().min(60),
-        )
-        .fill(
-            &format!("{}{}", other_team.unwrap_or_default(), alert.text),
-            Style::new(),
-        )
+/// The one thing that is most worth knowing before a request is opened. It may be empty.
+fn remark(request: &Request) -> String {
+    if request.replaces.is_some() {
+        "changed while waiting".to_owned()
+    } else if !request.options.is_empty() {
+        count(request.options.len(), "option")
+    } else if request.revision != 1 {
+        format!("revision {}", request.revision)
+    } else {
+        String::new()
+    }
 }
 
-/// Names the file by its last two parts; opening the row gives the whole path.
-fn problem(view: &View, problem: &Problem, kinds: usize) -> Line<'static> {
+fn alert_line(view: &PaneView, team: &Team, alert: &Alert, widths: Widths) -> Line<'static> {
+    let PaneView { state, theme, .. } = *view;
+    let mut row = RowBuilder::new(view.width).column("! ALERT", widths.kind, theme.attention);
+    if let Some(remedy) = &alert.remedy
+        && !state.read_only
+    {
+        let text = format!("{} {}", state.keymap.first("remedy"), remedy.label());
+        row = row.right(Span::styled(text, theme.faint), alert.text.len().min(60));
+    }
+    if state.team().is_some_and(|shown| shown.id != team.id) {
+        row.fill(&format!("({}) {}", team.name, alert.text), Style::new())
+    } else {
+        row.fill(&alert.text, Style::new())
+    }
+}
+
+/// Names the file by the last two parts of its path. Opening the row gives the whole path.
+fn problem_line(view: &PaneView, problem: &Problem, widths: Widths) -> Line<'static> {
+    let theme = view.theme;
     let place = problem.place();
-    let start = place
-        .rmatch_indices('/')
-        .nth(1)
-        .map_or(0, |(slash, _)| slash + 1);
-    Cells::new(view.width)
-        .column("PROBLEM", kinds, view.theme.bad.bold())
-        .last(
-            Span::styled(if problem.stale { "stale" } else { "" }, view.theme.bad),
-            12,
-        )
-        .fill(
-            &format!("{}  {}", &place[start..], problem.text),
-            Style::new(),
-        )
+    let short_place = match place.rmatch_indices('/').nth(1) {
+        Some((slash, _)) => &place[slash + 1..],
+        None => &place,
+    };
+    let mut row = RowBuilder::new(view.width).column("PROBLEM", widths.kind, theme.bad.bold());
+    if problem.stale {
+        row = row.right(Span::styled("stale", theme.bad), 12);
+    }
+    row.fill(&format!("{short_place}  {}", problem.text), Style::new())
 }

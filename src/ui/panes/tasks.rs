@@ -4,127 +4,155 @@ use foldhash::HashMap;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::View;
+use super::PaneView;
 use crate::app::Row;
 use crate::model::{RequestKind, TaskId, TaskNode, Team};
-use crate::ui::cells::{Cells, short_name, widest};
+use crate::ui::Theme;
+use crate::ui::cells::{RowBuilder, column_width, short_name};
 use crate::ui::theme::badge;
 
+/// A narrower pane shows a status as its glyph alone.
+const STATUS_WORDS_FROM_WIDTH: usize = 56;
 const STATUS_WIDTH: usize = "* in progress".len();
 /// No row has room to name more blockers than this.
-const BLOCKERS_NAMED: usize = 8;
+const MAX_BLOCKERS_NAMED: usize = 8;
 
-pub fn lines(view: &View, team: &Team, has_heading: bool) -> Vec<Line<'static>> {
+/// The cells of one row of the table.
+struct TaskRow<'a> {
+    id: &'a str,
+    title: &'a str,
+    owner: &'a str,
+    /// The style of the title and the owner.
+    style: Style,
+    status: Span<'static>,
+    waiting_on: Span<'static>,
+}
+
+/// The widths of the columns. The last column, "Waiting on", takes what is left.
+struct Widths {
+    id: usize,
+    title: usize,
+    owner: usize,
+    status: usize,
+}
+
+pub fn lines(view: &PaneView, team: &Team, has_heading: bool) -> Vec<Line<'static>> {
     let theme = view.theme;
-    let find = |row: &Row| {
-        if let Row::Task(_, id) = row {
-            team.graph.task(id)
-        } else {
-            None
+    let has_status_words = view.width >= STATUS_WORDS_FROM_WIDTH;
+    let requests = requests_by_task(team);
+    let mut rows = Vec::new();
+    for row in view.rows {
+        if let Row::Task(_, id) = row
+            && let Some(node) = team.graph.task(id)
+        {
+            let request = requests.get(&node.task.id).copied();
+            let waiting_on = waiting_on(team, node, request, theme);
+            rows.push(task_row(node, waiting_on, has_status_words, theme));
         }
-    };
-    let tasks: Vec<&TaskNode> = view.rows.iter().filter_map(find).collect();
-    let asks = team
-        .requests
-        .iter()
-        .filter(|request| request.stalls_its_author());
-    let asked: HashMap<&TaskId, RequestKind> = asks
-        .flat_map(|request| {
-            team.tasks_behind(request)
-                .map(|node| (&node.task.id, request.kind))
-        })
-        .collect();
+    }
+    let widths = widths(&rows, view.width, has_status_words);
+    if has_heading {
+        rows.insert(0, heading_row(has_status_words, theme));
+    }
 
-    let waits_on = |node: &TaskNode| match asked.get(&node.task.id) {
-        _ if node.task.stale => Span::styled("stale: its file is unreadable", theme.bad),
+    let mut lines = Vec::new();
+    for row in rows {
+        let line = RowBuilder::new(view.width)
+            .column(row.id, widths.id, theme.faint)
+            .column(row.title, widths.title, row.style)
+            .column(row.owner, widths.owner, row.style)
+            .span_column(row.status, widths.status)
+            .fill(&row.waiting_on.content, row.waiting_on.style);
+        lines.push(line);
+    }
+    lines
+}
+
+fn heading_row(has_status_words: bool, theme: &Theme) -> TaskRow<'static> {
+    TaskRow {
+        id: "#",
+        title: "Task",
+        owner: "Owner",
+        style: theme.faint,
+        status: Span::styled(if has_status_words { "Status" } else { "" }, theme.faint),
+        waiting_on: Span::styled("Waiting on", theme.faint),
+    }
+}
+
+fn task_row<'a>(
+    node: &'a TaskNode,
+    waiting_on: Span<'static>,
+    has_status_words: bool,
+    theme: &Theme,
+) -> TaskRow<'a> {
+    let (glyph, status_style) = theme.task(node.status);
+    let status = if has_status_words {
+        badge((glyph, status_style), node.status.label())
+    } else {
+        Span::styled(glyph, status_style)
+    };
+    let is_open = node.status.is_open();
+    TaskRow {
+        id: &node.task.id,
+        title: &node.task.title,
+        owner: node.task.owner.as_deref().map_or("", short_name),
+        style: if is_open { Style::new() } else { theme.faint },
+        status,
+        waiting_on,
+    }
+}
+
+/// For each task whose owner is waiting for the person, the kind of request that it has made.
+fn requests_by_task(team: &Team) -> HashMap<&TaskId, RequestKind> {
+    let mut kinds = HashMap::default();
+    for request in &team.requests {
+        if request.stalls_its_author() {
+            for node in team.tasks_behind(request) {
+                kinds.insert(&node.task.id, request.kind);
+            }
+        }
+    }
+    kinds
+}
+
+fn waiting_on(
+    team: &Team,
+    node: &TaskNode,
+    request: Option<RequestKind>,
+    theme: &Theme,
+) -> Span<'static> {
+    if node.task.stale {
+        return Span::styled("stale: its file is unreadable", theme.bad);
+    }
+    match request {
         Some(RequestKind::Plan) => Span::styled("your approval", theme.attention),
         Some(RequestKind::Permission) => Span::styled("your permission", theme.attention),
         Some(_) => Span::styled("your answer", theme.attention),
         None if !node.status.is_open() => Span::raw(""),
         None => {
-            let blockers = team.graph.waiting_on(node).take(BLOCKERS_NAMED);
-            Span::raw(
-                blockers
-                    .map(|blocker| blocker.task.label())
-                    .collect::<Vec<_>>()
-                    .join(", "),
-            )
+            let blockers = team.graph.waiting_on(node).take(MAX_BLOCKERS_NAMED);
+            let labels: Vec<String> = blockers.map(|blocker| blocker.task.label()).collect();
+            Span::raw(labels.join(", "))
         }
-    };
-    let owner = |node: &TaskNode| {
-        node.task
-            .owner
-            .as_deref()
-            .map(short_name)
-            .unwrap_or_default()
-            .to_owned()
-    };
-    let ids = widest(tasks.iter().map(|node| node.task.id.as_str()), 2, 12);
-    let owners = widest(
-        tasks.iter().map(|node| owner(node)),
-        5,
-        (view.width / 6).max(5),
-    );
-    let status = if view.width < 56 { 1 } else { STATUS_WIDTH };
-    let shared = view
-        .width
-        .saturating_sub(ids + owners + status + 4 * Cells::gap(view.width));
-    // Titles get what they need, up to three fifths, or more when nothing waits.
-    let spare = shared.saturating_sub(widest(
-        tasks.iter().map(|node| waits_on(node).content),
-        "Waiting on".len(),
-        usize::MAX,
-    ));
-    let titles = widest(
-        tasks.iter().map(|node| node.task.title.as_str()),
-        16,
-        usize::MAX,
-    )
-    .min(spare.max(shared * 3 / 5));
+    }
+}
 
-    let row = |id: &str, title: Span, owner: &str, state: Span, waiting: Span| {
-        let cells = Cells::new(view.width).column(id, ids, theme.faint).column(
-            &title.content,
-            titles,
-            title.style,
-        );
-        cells
-            .column(owner, owners, title.style)
-            .span(state, status)
-            .fill(&waiting.content, waiting.style)
-    };
-    let faint = |text| Span::styled(text, theme.faint);
-    let heading = has_heading.then(|| {
-        row(
-            "#",
-            faint("Task"),
-            "Owner",
-            faint(if status > 1 { "Status" } else { "" }),
-            faint("Waiting on"),
-        )
-    });
-    let line = |node: &TaskNode| {
-        let style = if node.status.is_open() {
-            Style::new()
-        } else {
-            theme.faint
-        };
-        let (glyph, tint) = theme.task(node.status);
-        let state = if status > 1 {
-            badge((glyph, tint), node.status.label())
-        } else {
-            Span::styled(glyph, tint)
-        };
-        row(
-            &node.task.id,
-            Span::styled(node.task.title.to_string(), style),
-            &owner(node),
-            state,
-            waits_on(node),
-        )
-    };
-    heading
-        .into_iter()
-        .chain(tasks.into_iter().map(line))
-        .collect()
+fn widths(rows: &[TaskRow], width: usize, has_status_words: bool) -> Widths {
+    let id = column_width(rows.iter().map(|row| row.id), 2, 12);
+    let owner = column_width(rows.iter().map(|row| row.owner), 5, width / 6);
+    let status = if has_status_words { STATUS_WIDTH } else { 1 };
+
+    // The titles and "Waiting on" share the rest. The titles may take three fifths of it, and more
+    // if "Waiting on" does not need it.
+    let shared = width.saturating_sub(id + owner + status + 4 * RowBuilder::gap(width));
+    let waiting_texts = rows.iter().map(|row| &row.waiting_on.content);
+    let waiting_needs = column_width(waiting_texts, "Waiting on".len(), usize::MAX);
+    let title_needs = column_width(rows.iter().map(|row| row.title), 16, usize::MAX);
+    let title_limit = shared.saturating_sub(waiting_needs).max(shared * 3 / 5);
+    Widths {
+        id,
+        title: title_needs.min(title_limit),
+        owner,
+        status,
+    }
 }

@@ -1,4 +1,4 @@
-//! What takes the place of the six panes.
+//! The views that take the place of the six panes.
 
 pub mod graph;
 pub mod timeline;

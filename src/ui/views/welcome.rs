@@ -1,91 +1,70 @@
 //! What a first run shows when there is no team.
 
-use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Rect};
 use ratatui::style::Style;
-use ratatui::text::{Line, Span};
-use ratatui::widgets::Widget;
+use ratatui::text::Line;
 
 use crate::app::State;
-use crate::ui::cells::{Cells, frame};
-use crate::ui::{Theme, prose};
+use crate::model::{Board, Text};
+use crate::ui::cells::{RowBuilder, bordered};
+use crate::ui::{Canvas, Theme, prose};
 
-const WIDTH: u16 = 96;
-const LABELS: usize = 19;
-const OTHERS_SHOWN: usize = 4;
+const MAX_WIDTH: u16 = 96;
+const LABEL_WIDTH: usize = 19;
+const MAX_OTHER_TEAMS: usize = 4;
 
-pub fn draw(state: &State, theme: &Theme, area: Rect, buffer: &mut Buffer) {
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    let Canvas { state, theme, .. } = *canvas;
     let Some(board) = &state.board else { return };
-    let block = frame(theme, Line::default(), false);
+    let block = bordered(theme, Line::default(), false);
+    let width = MAX_WIDTH.min(area.width.saturating_sub(4));
     let column = block
         .inner(area)
-        .centered_horizontally(Constraint::Length(WIDTH.min(area.width.saturating_sub(4))));
-    let width = usize::from(column.width);
-    let row = |label: &str, text: &str, style| {
-        Cells::new(width)
-            .column(&format!("  {label}"), LABELS, style)
+        .centered_horizontally(Constraint::Length(width));
+    let lines = lines(state, board, theme, column.width.into());
+    let text_area = column.centered_vertically(Constraint::Length(lines.len() as u16));
+    canvas.render(block, area);
+    canvas.render_lines(&lines, text_area);
+}
+
+fn lines(state: &State, board: &Board, theme: &Theme, width: usize) -> Vec<Line<'static>> {
+    let row = |label: &str, text: &str, label_style| {
+        RowBuilder::new(width)
+            .column(&format!("  {label}"), LABEL_WIDTH, label_style)
             .fill(text, Style::new())
     };
     let heading = |text| [Line::default(), Line::styled(text, theme.strong)];
 
-    let title = format!(
-        "No team yet in {}. One appears here as soon as it starts.",
-        state.places.project
-    );
-    let mut lines = prose::wrap(&Line::from(Span::styled(title, theme.strong)), width);
+    let project = &state.places.project;
+    let title = format!("No team yet in {project}. One appears here as soon as it starts.");
+    let mut lines = prose::wrap(&Line::styled(title, theme.strong), width);
     lines.push(Line::default());
-    lines.push(row(
-        "wavedeck demo",
-        "Supervise a scripted team. It needs no account.",
-        theme.accent,
-    ));
+    let text = "Supervise a scripted team. It needs no account.";
+    lines.push(row("wavedeck demo", text, theme.accent));
     if !board.hook_installed && !state.read_only {
-        lines.push(row(
-            "wavedeck setup",
-            &format!(
-                "Make plans wait for you. {} here does it too.",
-                state.keymap.first("hold-plans")
-            ),
-            theme.accent,
-        ));
+        let key = state.keymap.first("hold-plans");
+        let text = format!("Make plans wait for you. {key} here does it too.");
+        lines.push(row("wavedeck setup", &text, theme.accent));
     }
-    lines.push(row(
-        "wavedeck doctor",
-        "Check the set-up, if you expected a team.",
-        theme.accent,
-    ));
+    let text = "Check the set-up, if you expected a team.";
+    lines.push(row("wavedeck doctor", text, theme.accent));
+
     if !board.elsewhere.is_empty() {
         lines.extend(heading(
             "Teams in other projects, which wavedeck --all shows",
         ));
-        let others = board.elsewhere.iter().take(OTHERS_SHOWN);
-        lines.extend(others.map(|(name, project)| {
-            row(
-                name,
-                &crate::model::Text::line(&project.to_string_lossy()),
-                theme.faint,
-            )
-        }));
-        lines.extend(
-            board
-                .elsewhere
-                .get(OTHERS_SHOWN..)
-                .filter(|rest| !rest.is_empty())
-                .map(|rest| row("", &format!("and {} more", rest.len()), theme.faint)),
-        );
+        for (name, project) in board.elsewhere.iter().take(MAX_OTHER_TEAMS) {
+            let project = Text::line(&project.to_string_lossy());
+            lines.push(row(name, &project, theme.faint));
+        }
+        let left_out = board.elsewhere.len().saturating_sub(MAX_OTHER_TEAMS);
+        if left_out > 0 {
+            lines.push(row("", &format!("and {left_out} more"), theme.faint));
+        }
     }
     lines.extend(heading("Looked for"));
-    lines.extend(
-        state
-            .places
-            .searched
-            .iter()
-            .map(|(system, place)| row(system, place, theme.faint)),
-    );
-
-    let text = column.centered_vertically(Constraint::Length(lines.len() as u16));
-    block.render(area, buffer);
-    for (line, row) in lines.iter().zip(text.rows()) {
-        line.render(row, buffer);
+    for (system, place) in &state.places.searched {
+        lines.push(row(system, place, theme.faint));
     }
+    lines
 }

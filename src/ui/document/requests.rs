@@ -1,0 +1,124 @@
+//! The documents for requests and alerts.
+
+use std::collections::BTreeSet;
+
+use ratatui::text::Span;
+
+use super::{BodyFormat, Describer, Document};
+use crate::model::{AgentName, Alert, GateId, Request, RequestKind, Route, TaskNode, Team, listed};
+
+impl Describer<'_> {
+    /// `team` is `None` if the request's team has left the board while the request was open.
+    pub(super) fn request(&self, team: Option<&Team>, request: &Request) -> Document {
+        let mut document = Document::new(request_title(request));
+        document.add("Status", self.request_status(team, request));
+        if let Some(team) = team {
+            if self.state.teams().len() > 1 {
+                document.add("Team", team.name.to_string());
+            }
+            let tasks = team.tasks_behind(request);
+            document.add_list("Task", tasks.map(|node| node.task.label()));
+            let held_up = team.held_up_by(request);
+            if !held_up.is_empty() {
+                document.add("Holds up", tasks_and_owners(&held_up));
+            }
+        }
+        if request.revision > 1 {
+            document.add("Revision", request.revision.to_string());
+        }
+        for detail in request.details.lines(request.from.as_ref()) {
+            if detail.is_warning {
+                document.add(detail.label, self.highlighted(detail.value));
+            } else {
+                document.add(detail.label, detail.value);
+            }
+        }
+        if request.kind == RequestKind::Permission {
+            let call = request.details.call_text.as_ref();
+            document.set_body(call.unwrap_or(&request.body), BodyFormat::Call);
+        } else {
+            document.set_body(&request.body, BodyFormat::Markdown);
+        }
+        document
+    }
+
+    /// Whether anyone waits for the answer, and where the answer will go.
+    fn request_status(&self, team: Option<&Team>, request: &Request) -> Span<'static> {
+        let age = match request.since {
+            Some(since) => format!(" for {}", since.age(self.state.now)),
+            None => String::new(),
+        };
+        match &request.route {
+            Route::Hook | Route::Prompt => {
+                self.highlighted(format!("held{age}: its author waits for your answer"))
+            }
+            Route::Asker => format!("open{age}: your answer goes to its author").into(),
+            Route::Lead => format!("open{age}: your answer goes to the lead").into(),
+            Route::Gate(id) if team.is_some_and(|team| is_gate_held(team, id)) => {
+                self.highlighted("held: only you can pass it".to_owned())
+            }
+            Route::Gate(_) => "not held: an agent can pass it too".into(),
+            Route::Files(_) => {
+                format!("open{age}: your answer goes in a file, which wakes nobody").into()
+            }
+            Route::Nowhere(reason) => {
+                self.highlighted(format!("waiting{age}, and not held: {reason}"))
+            }
+        }
+    }
+
+    pub(super) fn alert(&self, team: &Team, alert: &Alert) -> Document {
+        let mut document = Document::new(format!("Alert · {}", alert.kind.label()));
+        let alerts = if alert.folded.is_empty() {
+            std::slice::from_ref(alert)
+        } else {
+            &alert.folded
+        };
+        let texts = alerts.iter().map(|alert| alert.text.to_string());
+        document.add_list("Wrong", texts.map(|text| self.highlighted(text)));
+        let tasks = alert.tasks.iter().filter_map(|id| team.graph.task(id));
+        document.add_list("Tasks", tasks.map(|node| self.task_summary(node)));
+        if let Some(remedy) = &alert.remedy
+            && !self.state.read_only
+        {
+            let key = self.state.keymap.first("remedy");
+            document.add("Remedy", format!("{key} to {}", remedy.label()));
+        }
+        document
+    }
+
+    fn highlighted(&self, text: String) -> Span<'static> {
+        Span::styled(text, self.theme.attention)
+    }
+}
+
+/// A title such as "Plan from api · Cart endpoint" or "DSP-001 · Where to cache".
+fn request_title(request: &Request) -> String {
+    let title = &request.title;
+    if request.is_numbered() {
+        return format!("{} · {title}", request.id);
+    }
+    let mut kind = request.kind.name().to_owned();
+    kind[..1].make_ascii_uppercase();
+    match &request.from {
+        Some(from) if request.kind != RequestKind::Gate => format!("{kind} from {from} · {title}"),
+        _ => format!("{kind} · {title}"),
+    }
+}
+
+fn is_gate_held(team: &Team, id: &GateId) -> bool {
+    team.gate(id).is_some_and(|gate| team.is_held(gate))
+}
+
+/// A list such as "#7 Cart page, #8 Migration; and so db, ui".
+fn tasks_and_owners(tasks: &[&TaskNode]) -> String {
+    let mut text = listed(tasks.iter().map(|node| &node.task));
+    let owners: BTreeSet<&AgentName> = tasks
+        .iter()
+        .filter_map(|node| node.task.owner.as_ref())
+        .collect();
+    if !owners.is_empty() {
+        text += &format!("; and so {}", listed(owners));
+    }
+    text
+}

@@ -1,0 +1,129 @@
+//! The top line: the team and its progress on the left, and whether plans are held on the right.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::cells::clip;
+use super::fitted_line::FittedLine;
+use super::{Canvas, Theme};
+use crate::app::State;
+use crate::model::{Holding, HookAbsence, MemberState, Order, Team, TeamState, rounded};
+
+pub fn draw(canvas: &mut Canvas, area: Rect) {
+    let Canvas { state, theme, .. } = *canvas;
+    let mut left = FittedLine::default();
+    left.push(5, Span::styled("wavedeck", theme.accent.bold()));
+    if let Some(team) = state.team() {
+        add_team_state(&mut left, state, team, theme);
+        add_team_totals(&mut left, state, team, theme);
+    }
+    if let Some(text) = loading_text(state) {
+        left.push(3, Span::styled(text, theme.faint));
+    }
+    if state.polling {
+        left.push(2, Span::styled("polling", theme.attention));
+    }
+    let right = Line::from(vec![holding_status(state, theme), Span::raw(" ")]).right_aligned();
+    let left_width = usize::from(area.width).saturating_sub(right.width() + 1);
+    canvas.render(left.fit(3, left_width), area);
+    canvas.render(right, area);
+}
+
+/// `None` once everything has been read.
+fn loading_text(state: &State) -> Option<String> {
+    let mut text = "reading…".to_owned();
+    if let Some(board) = &state.board {
+        if !board.loading {
+            return None;
+        }
+        if let Some(percent) = board.progress {
+            text += &format!(" {percent}%");
+        }
+    }
+    Some(text)
+}
+
+/// Adds the team's name, whether it is running, and any order that covers all of it.
+fn add_team_state(line: &mut FittedLine, state: &State, team: &Team, theme: &Theme) {
+    let name = Span::styled(clip(&team.name, 24), theme.strong);
+    let status = match (team.state, team.started) {
+        (TeamState::Live, Some(started)) => {
+            Span::styled(format!("live {}", started.age(state.now)), theme.good)
+        }
+        (TeamState::Live, None) => Span::styled("live", theme.good),
+        (TeamState::Ended, _) => Span::styled("ended", theme.attention),
+        (TeamState::Unknown, _) => Span::styled("not seen running", theme.faint),
+    };
+    line.push(0, vec![name, Span::styled(" · ", theme.faint), status]);
+    if let Some(Order::Pause { reason, .. }) = team.orders.pause_of_all() {
+        let mut text = "line stopped".to_owned();
+        if !reason.is_empty() {
+            text += &format!(": {}", clip(reason, 30));
+        }
+        line.push(1, Span::styled(text, theme.person.bold()));
+    }
+    if let Some(signal) = team.signal {
+        let text = format!("{} requested", signal.name());
+        line.push(1, Span::styled(text, theme.person.bold()));
+    }
+}
+
+/// Adds each count that is not zero.
+fn add_team_totals(line: &mut FittedLine, state: &State, team: &Team, theme: &Theme) {
+    if let (Some(current), Some(last)) = (team.graph.current_wave(), team.graph.waves.last()) {
+        line.push(4, format!("wave {} of {}", current.number, last.number));
+    }
+    let (done, total) = team.graph.progress();
+    if total > 0 {
+        line.push(3, format!("{done}/{total} done"));
+    }
+    let working = team
+        .members
+        .iter()
+        .filter(|member| member.state == MemberState::Working)
+        .count();
+    if working > 0 {
+        line.push(6, format!("{working} working"));
+    }
+    let waiting = state.waiting();
+    if waiting > 0 {
+        let text = format!("{waiting} waiting on you");
+        line.push(1, Span::styled(text, theme.attention.bold()));
+    }
+    let tokens = team.tokens().total();
+    if tokens > 0 {
+        let text = format!("{} tokens", rounded(tokens));
+        line.push(7, Span::styled(text, theme.faint));
+    }
+    if let Some(cost) = team.cost() {
+        line.push(7, Span::styled(format!("${cost:.2}"), theme.faint));
+    }
+}
+
+/// Whether plans are being held, and if not, why. This is never dropped for lack of room.
+fn holding_status(state: &State, theme: &Theme) -> Span<'static> {
+    let Some(board) = &state.board else {
+        return Span::raw("");
+    };
+    let (text, style) = match state.team().map(|team| &team.holding) {
+        Some(Holding::Plans) if state.read_only => {
+            ("read-only · plans held elsewhere", theme.faint)
+        }
+        _ if state.read_only => ("read-only · plans not held", theme.faint),
+        Some(Holding::Plans) => ("holding plans", theme.good),
+        Some(Holding::Unattended) => ("plans not held: released", theme.attention),
+        Some(Holding::Failed(cause)) => {
+            return Span::styled(clip(&format!("plans not held: {cause}"), 60), theme.bad);
+        }
+        Some(Holding::Off) => ("plans not held: turned off", theme.faint),
+        Some(Holding::Impossible) => ("plans not held", theme.faint),
+        None if board.hook_installed => ("ready to hold plans", theme.good),
+        Some(Holding::NoHook(HookAbsence::Silent)) => {
+            ("plans not held: the hook is not running", theme.attention)
+        }
+        Some(Holding::NoHook(HookAbsence::NotInstalled)) | None => {
+            ("plans not held: no hook", theme.attention)
+        }
+    };
+    Span::styled(text, style)
+}
