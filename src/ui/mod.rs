@@ -32,6 +32,8 @@ const LEAST_READABLE_WIDTH: usize = 16;
 /// What is remembered from one frame to the next, to keep lists still and drawing quick.
 pub struct Screen {
     theme: Theme,
+    /// The client's explanation of why its team may have no tasks.
+    task_list_advice: &'static str,
     /// The first visible row of each pane.
     top_rows: [Option<Row>; 6],
     caches: reader::Caches,
@@ -41,6 +43,7 @@ pub struct Screen {
 struct Canvas<'a> {
     state: &'a State,
     theme: &'a Theme,
+    task_list_advice: &'a str,
     buffer: &'a mut Buffer,
     /// What the frame shows and where, for the app to check keys and clicks against.
     drawn: Drawn,
@@ -73,9 +76,15 @@ impl Screen {
     pub fn new(theme: Theme) -> Self {
         Self {
             theme,
+            task_list_advice: "",
             top_rows: Default::default(),
             caches: reader::Caches::default(),
         }
+    }
+
+    pub fn with_task_list_advice(mut self, advice: &'static str) -> Self {
+        self.task_list_advice = advice;
+        self
     }
 
     /// Draws one frame, and returns an account of what it shows.
@@ -92,6 +101,7 @@ impl Screen {
         let mut canvas = Canvas {
             state,
             theme: &self.theme,
+            task_list_advice: self.task_list_advice,
             buffer: frame.buffer_mut(),
             drawn: Drawn::default(),
         };

@@ -20,6 +20,7 @@ use self::notifier::Notifier;
 use super::invocation::Invocation;
 use super::{logging, setup};
 use crate::app::{Event, Keymap, Places, State};
+use crate::clients::claude::environment::TASK_LIST_ADVICE;
 use crate::config::Settings;
 use crate::engine::{self, Engine, Live, Mode, Output};
 use crate::files::UserPath;
@@ -66,7 +67,7 @@ pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
         .enable_all()
         .build()?;
     let ending = runtime.block_on(async {
-        let screen = Screen::new(theme(&settings));
+        let screen = Screen::new(theme(&settings)).with_task_list_advice(TASK_LIST_ADVICE);
         let mut dashboard = Dashboard::new(environment, state, screen, notifier)?;
         input::start(sender);
         dashboard.run(wakes).await

@@ -1,9 +1,13 @@
-//! The environment variables by which Claude Code tells a child process about itself.
+//! The environment variables by which Claude Code is set up, and tells a child process about itself.
 
 use std::path::{Path, PathBuf};
 
 /// The variable that holds the client's process id, in its hooks and in its agents' shells.
 pub(super) const PID_VARIABLE: &str = "CLAUDE_PID";
+
+/// What to tell a person whose team has no tasks.
+pub const TASK_LIST_ADVICE: &str = "Claude Code keeps a task list only with \
+    CLAUDE_CODE_ENABLE_TODO_TOOLS=1, which `wavedeck setup` offers to set.";
 
 /// The folder that the user has told the client to use in place of its default one.
 pub fn configured_folder() -> Option<PathBuf> {

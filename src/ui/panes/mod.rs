@@ -50,7 +50,7 @@ pub fn draw(canvas: &mut Canvas, pane: Pane, top_row: &mut Option<Row>, area: Re
 
     let content = inside.inner(Margin::new(1, 0));
     if rows.is_empty() {
-        canvas.render_placeholder(&why_empty(state, pane), content);
+        canvas.render_placeholder(&why_empty(canvas, pane), content);
         return;
     }
     let view = PaneView {
@@ -141,7 +141,8 @@ fn is_new_message(state: &State, row: &Row) -> bool {
 }
 
 /// What a pane says in place of rows when it has none.
-fn why_empty(state: &State, pane: Pane) -> String {
+fn why_empty(canvas: &Canvas, pane: Pane) -> String {
+    let state = canvas.state;
     let Some(board) = &state.board else {
         return String::new();
     };
@@ -158,9 +159,7 @@ fn why_empty(state: &State, pane: Pane) -> String {
         }
         Pane::Waves => "No waves. They follow from the tasks.",
         Pane::Tasks if state.team().is_some_and(|team| !team.has_inboxes()) => "No tasks.",
-        Pane::Tasks => {
-            "No tasks. Claude Code keeps a task list only with CLAUDE_CODE_ENABLE_TODO_TOOLS=1, which `wavedeck setup` offers to set."
-        }
+        Pane::Tasks => &format!("No tasks. {}", canvas.task_list_advice),
         Pane::Gates => "No gates. A task titled GATE is one, as is a test result on the bus.",
         Pane::Team => "No members. Teammates appear as the lead starts them.",
         Pane::Messages => "No messages yet.",
