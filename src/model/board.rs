@@ -149,7 +149,7 @@ impl Team {
         self.lead().filter(|lead| self.can_wake(lead))
     }
 
-    /// Whether anything can carry a message to it, if only by way of the lead.
+    /// Whether anything can take a message to it, if only by way of the lead.
     pub fn can_reach(&self, member: &Member) -> bool {
         member.is_present()
             && (self.capabilities(member.source).mail || self.listening_lead().is_some())
@@ -254,21 +254,24 @@ impl Team {
     /// The task that a request names, or else those that its author has in hand.
     pub fn tasks_behind<'a>(&'a self, request: &'a Request) -> impl Iterator<Item = &'a TaskNode> {
         let named = request.task.as_ref().and_then(|id| self.graph.task(id));
-        let author = self
-            .author(request)
-            .map(|member| &member.name)
-            .or(request.from.as_ref())
-            .filter(|_| request.task.is_none());
-        let by_urgency = self
-            .graph
+        let author = match self.author(request) {
+            _ if request.task.is_some() => None,
+            Some(member) => Some(&member.name),
+            None => request.from.as_ref(),
+        };
+        let in_hand = author
+            .into_iter()
+            .flat_map(|author| self.tasks_in_hand(author));
+        named.into_iter().chain(in_hand)
+    }
+
+    fn tasks_in_hand<'a>(&'a self, owner: &'a AgentName) -> impl Iterator<Item = &'a TaskNode> {
+        self.graph
             .by_urgency
             .iter()
-            .map(|&index| &self.graph.tasks[index]);
-        let in_hand = by_urgency
-            .take_while(move |node| author.is_some() && node.status <= TaskStatus::InProgress);
-        named
-            .into_iter()
-            .chain(in_hand.filter(move |node| node.task.owner.as_ref() == author))
+            .map(|&index| &self.graph.tasks[index])
+            .take_while(|node| node.status <= TaskStatus::InProgress)
+            .filter(move |node| node.task.owner.as_ref() == Some(owner))
     }
 }
 

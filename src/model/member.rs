@@ -116,7 +116,7 @@ pub struct MemberControls {
     pub by_hook: bool,
     /// Its process has run calls that the hook did not see, so no order binds it.
     pub hook_is_silent: bool,
-    /// It reads no inbox, so that only the hook can bring it a message.
+    /// It reads no inbox, so only the hook can bring it a message.
     pub only_by_hook: bool,
     /// It has a process of its own that can be identified, so it can be ended.
     pub by_signal: bool,

@@ -42,9 +42,9 @@ impl TeamState {
 pub enum Role {
     /// Running agents, with inboxes.
     Team,
-    /// A lead that has had no teammate yet. It is supervised, so that its first plan is held,
-    /// but not shown.
-    Solo,
+    /// Running agents that are supervised, so that a first teammate's first plan is held, but are
+    /// shown only if a framework's files name them.
+    HiddenTeam,
     /// A project's framework files. They join the team that they name, or else the project's newest
     /// live team, or else form their own.
     ProjectFiles,
@@ -72,7 +72,7 @@ pub struct TeamInfo {
     pub is_reading: bool,
 }
 
-/// What a part's source can carry, besides answers and verdicts.
+/// What a part's source can write, besides answers and verdicts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Capabilities {
     /// Messages to its members, and requests that they shut down.
@@ -84,7 +84,7 @@ pub struct Capabilities {
 impl TeamInfo {
     /// Whether it stands for running agents, and not for a framework's files.
     pub fn is_client_run(&self) -> bool {
-        matches!(self.role, Role::Team | Role::Solo)
+        matches!(self.role, Role::Team | Role::HiddenTeam)
     }
 
     /// A framework's files in a project, named after the project's folder.

@@ -240,7 +240,18 @@ fn from_the_keyboard_a_cycle_is_broken_an_owner_changed_and_a_gate_held() {
 #[test]
 fn the_setting_holds_no_gate_of_a_session_with_no_teammates() {
     let home = Home::new();
+    assert_gates_are_free_once_the_lead_is_alone(&home, &gated(&home));
+}
+
+#[test]
+fn an_old_clients_gate_is_not_shown_as_held_once_its_lead_is_alone() {
+    let home = Home::new();
     let team = gated(&home);
+    team.edit_config(|config| config["leadProcess"] = json!(null));
+    assert_gates_are_free_once_the_lead_is_alone(&home, &team);
+}
+
+fn assert_gates_are_free_once_the_lead_is_alone(home: &Home, team: &Team) {
     home.configure("hold: { gates: true }");
     team.hear("team-lead", "api", "Start.");
     let _dashboard = home.supervise();

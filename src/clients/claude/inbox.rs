@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::ErrorKind;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Context;
 
@@ -160,7 +160,7 @@ impl Bookmarks {
     }
 }
 
-fn file_name(member: &MemberId) -> String {
+pub fn file_name(member: &MemberId) -> String {
     format!("{}.json", layout::as_file_name(member))
 }
 
@@ -172,24 +172,6 @@ pub fn owner<'a>(path: &Path, members: impl IntoIterator<Item = &'a AgentName>) 
         Some(name) => name.clone(),
         None => Text::line(&stem).into(),
     }
-}
-
-/// The folder in which a member, or else anyone on its team, gets mail. Old clients keep the
-/// inboxes under another spelling of the team's name than the config.
-pub fn folder_in_use(config_path: &Path, member: &MemberId) -> PathBuf {
-    let own = config_path.parent().unwrap_or(config_path);
-    let key = |folder: &Path| layout::team_key(&layout::file_name(folder));
-    let spellings = files::list(own.parent().unwrap_or(own)).filter(|other| key(other) == key(own));
-    let folders = spellings
-        .chain([own.to_owned()])
-        .map(|folder| folder.join("inboxes"));
-    let used = |folder: &PathBuf| {
-        (
-            folder.join(file_name(member)).exists(),
-            files::modified(folder),
-        )
-    };
-    folders.max_by_key(used).unwrap_or_default()
 }
 
 /// Appends a message under the client's lock, keeping the entries that are there as they are.

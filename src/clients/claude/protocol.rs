@@ -1,4 +1,6 @@
 //! The client's structured messages, which are JSON inside a message's text.
+//!
+//! Models write such text too, so it is read with the forgiving reader.
 
 use std::sync::Arc;
 
@@ -66,6 +68,18 @@ pub fn notice(text: &str) -> String {
     format!("{text}{NOTICE}")
 }
 
+/// The id that links a request with its answer.
+fn request_id(fields: &Object) -> RequestId {
+    let id = fields
+        .label(&["requestId", "request_id"])
+        .unwrap_or_default();
+    Digest::of([id.as_str()]).short_id('i').into()
+}
+
+fn reason(fields: &Object) -> Option<Text> {
+    fields.prose(&["reason", "feedback", "error"])
+}
+
 impl Body {
     pub fn read(from: &str, text: &str) -> Self {
         let text = text.trim();
@@ -123,166 +137,157 @@ impl Body {
     }
 
     fn structured(fields: &Object) -> Option<Self> {
-        let mut time = fields.time(&["timestamp"]);
-        let reason = || fields.prose(&["reason", "feedback", "error"]);
-        let request_id = || {
-            let id = fields
-                .label(&["requestId", "request_id"])
-                .unwrap_or_default();
-            RequestId::from(Digest::of([&*id]).short_id('i'))
+        let kind = fields.text("type")?;
+        let mut body = match &*kind {
+            "task_assignment" => Self::task_assignment(fields)?,
+            "idle_notification" => Self::idle_notification(fields),
+            "plan_approval_request" => Self::plan_request(fields),
+            "plan_approval_response" => Self::plan_response(fields),
+            "permission_request" => Self::permission_request(fields)?,
+            "permission_response" => Self::permission_response(fields),
+            "sandbox_permission_request" => Self::network_request(fields)?,
+            "sandbox_permission_response" => Self::network_response(fields),
+            _ => Self::about_shutdown(&kind, fields)?,
         };
-        let (kind, text, event) = match &*fields.text("type")? {
-            "task_assignment" => {
-                let (id, subject) = (
-                    fields.label(&["taskId"])?,
-                    fields.label(&["subject"]).unwrap_or_default(),
-                );
-                (
-                    MessageKind::Assignment,
-                    format!("assigned #{id} {subject}").into(),
-                    None,
-                )
-            }
-            "idle_notification" => {
-                let failed = fields.text("idleReason").as_deref() == Some("failed");
-                let failure = failed.then(|| fields.label(&["failureReason"]).unwrap_or_default());
-                let (kind, text) = match &failure {
-                    Some(cause) => (
-                        MessageKind::Event,
-                        format!("stopped on an error: {cause}").into(),
-                    ),
-                    None => (
-                        MessageKind::Idle,
-                        sentence("went idle", fields.prose(&["result", "summary"])),
-                    ),
-                };
-                (
-                    kind,
-                    text,
-                    Some(ProtocolEvent::Idle {
-                        failure,
-                        is_report: fields.text("result").is_some(),
-                    }),
-                )
-            }
-            "plan_approval_request" => {
-                let plan = fields.prose(&["planContent"]).unwrap_or_default();
-                let route = Route::Nowhere(
-                    "the plan is already in the lead's inbox, and the lead approves plans by itself",
-                );
-                let request = Arc::new(Request::plan(request_id(), plan, route));
-                let text = format!("proposed a plan: {}\n\n{}", request.title, request.body);
-                (
-                    MessageKind::Plan,
-                    text.into(),
-                    Some(ProtocolEvent::Asked {
-                        request,
-                        exchange: request_id(),
-                    }),
-                )
-            }
-            "plan_approval_response" => {
-                // A transcript's copy of an approval has no time, and the two copies must match.
-                time = None;
-                let approved = fields.flag("approved") == Some(true);
-                let text = if approved {
-                    "approved the plan".into()
-                } else {
-                    sentence("rejected the plan", reason())
-                };
-                (
-                    MessageKind::Decision,
-                    text,
-                    Some(ProtocolEvent::PlanAnswered { approved }),
-                )
-            }
-            "permission_request" => {
-                let call = fields.label(&["tool_use_id"]);
-                let call = CallId::from(call.unwrap_or_else(|| request_id().to_text()));
-                let request = Arc::new(call::in_dialog(
-                    &call,
-                    &fields.text("tool_name")?,
-                    &fields.object("input"),
-                ));
-                let text = format!("asks in the lead's terminal: {}", request.title).into();
-                (
-                    MessageKind::Permission,
-                    text,
-                    Some(ProtocolEvent::Asked {
-                        request,
-                        exchange: request_id(),
-                    }),
-                )
-            }
-            "permission_response" => {
-                let allowed = fields.text("subtype").as_deref() == Some("success");
-                let text = if allowed {
-                    "allowed the call".into()
-                } else {
-                    sentence("denied the call", reason())
-                };
-                (
-                    MessageKind::Decision,
-                    text,
-                    Some(ProtocolEvent::PermissionAnswered {
-                        exchange: request_id(),
-                    }),
-                )
-            }
-            "sandbox_permission_request" => {
-                let host = fields.object("hostPattern").label(&["host"])?;
-                let request = Arc::new(Request::new(
-                    request_id(),
-                    RequestKind::Permission,
-                    format!("Network: {host}").into(),
-                    format!("A sandboxed command wants to connect to {host}.").into(),
-                    Route::Nowhere("the client takes the answer only in the lead's terminal"),
-                ));
-                (
-                    MessageKind::Permission,
-                    format!("asks in the lead's terminal to connect to {host}").into(),
-                    Some(ProtocolEvent::Asked {
-                        request,
-                        exchange: request_id(),
-                    }),
-                )
-            }
-            "sandbox_permission_response" => {
-                let text = if fields.flag("allow") == Some(true) {
-                    "allowed the connection"
-                } else {
-                    "denied the connection"
-                };
-                (
-                    MessageKind::Decision,
-                    text.into(),
-                    Some(ProtocolEvent::PermissionAnswered {
-                        exchange: request_id(),
-                    }),
-                )
-            }
+        // A transcript's copy of a plan's approval has no time, and the two copies must match.
+        if kind != "plan_approval_response" {
+            body.time = fields.time(&["timestamp"]);
+        }
+        Some(body)
+    }
+
+    fn with_event(kind: MessageKind, text: impl Into<Text>, event: ProtocolEvent) -> Self {
+        Self {
+            kind,
+            text: text.into(),
+            time: None,
+            event: Some(event),
+        }
+    }
+
+    fn asking(kind: MessageKind, text: String, request: Request, fields: &Object) -> Self {
+        let event = ProtocolEvent::Asked {
+            request: Arc::new(request),
+            exchange: request_id(fields),
+        };
+        Self::with_event(kind, text, event)
+    }
+
+    fn task_assignment(fields: &Object) -> Option<Self> {
+        let id = fields.label(&["taskId"])?;
+        let subject = fields.label(&["subject"]).unwrap_or_default();
+        Some(Self {
+            kind: MessageKind::Assignment,
+            text: format!("assigned #{id} {subject}").into(),
+            time: None,
+            event: None,
+        })
+    }
+
+    fn idle_notification(fields: &Object) -> Self {
+        let is_report = fields.text("result").is_some();
+        if fields.text("idleReason").as_deref() == Some("failed") {
+            let cause = fields.label(&["failureReason"]).unwrap_or_default();
+            let text = format!("stopped on an error: {cause}");
+            let event = ProtocolEvent::Idle {
+                failure: Some(cause),
+                is_report,
+            };
+            return Self::with_event(MessageKind::Event, text, event);
+        }
+        let text = sentence("went idle", fields.prose(&["result", "summary"]));
+        let event = ProtocolEvent::Idle {
+            failure: None,
+            is_report,
+        };
+        Self::with_event(MessageKind::Idle, text, event)
+    }
+
+    fn plan_request(fields: &Object) -> Self {
+        let plan = fields.prose(&["planContent"]).unwrap_or_default();
+        let route = Route::Nowhere(
+            "the plan is already in the lead's inbox, and the lead approves plans by itself",
+        );
+        let request = Request::plan(request_id(fields), plan, route);
+        let text = format!("proposed a plan: {}\n\n{}", request.title, request.body);
+        Self::asking(MessageKind::Plan, text, request, fields)
+    }
+
+    fn plan_response(fields: &Object) -> Self {
+        let approved = fields.flag("approved") == Some(true);
+        let text = if approved {
+            "approved the plan".into()
+        } else {
+            sentence("rejected the plan", reason(fields))
+        };
+        let event = ProtocolEvent::PlanAnswered { approved };
+        Self::with_event(MessageKind::Decision, text, event)
+    }
+
+    fn permission_request(fields: &Object) -> Option<Self> {
+        let call = fields.label(&["tool_use_id"]);
+        let call = CallId::from(call.unwrap_or_else(|| request_id(fields).to_text()));
+        let request = call::in_dialog(&call, &fields.text("tool_name")?, &fields.object("input"));
+        let text = format!("asks in the lead's terminal: {}", request.title);
+        Some(Self::asking(MessageKind::Permission, text, request, fields))
+    }
+
+    fn permission_response(fields: &Object) -> Self {
+        let text = if fields.text("subtype").as_deref() == Some("success") {
+            "allowed the call".into()
+        } else {
+            sentence("denied the call", reason(fields))
+        };
+        let exchange = request_id(fields);
+        let event = ProtocolEvent::PermissionAnswered { exchange };
+        Self::with_event(MessageKind::Decision, text, event)
+    }
+
+    fn network_request(fields: &Object) -> Option<Self> {
+        let host = fields.object("hostPattern").label(&["host"])?;
+        let request = Request::new(
+            request_id(fields),
+            RequestKind::Permission,
+            format!("Network: {host}").into(),
+            format!("A sandboxed command wants to connect to {host}.").into(),
+            Route::Nowhere("the client takes the answer only in the lead's terminal"),
+        );
+        let text = format!("asks in the lead's terminal to connect to {host}");
+        Some(Self::asking(MessageKind::Permission, text, request, fields))
+    }
+
+    fn network_response(fields: &Object) -> Self {
+        let text = if fields.flag("allow") == Some(true) {
+            "allowed the connection"
+        } else {
+            "denied the connection"
+        };
+        let exchange = request_id(fields);
+        let event = ProtocolEvent::PermissionAnswered { exchange };
+        Self::with_event(MessageKind::Decision, text, event)
+    }
+
+    fn about_shutdown(kind: &str, fields: &Object) -> Option<Self> {
+        let (text, event) = match kind {
             "shutdown_request" => (
-                MessageKind::Shutdown,
-                sentence("please shut down", reason()),
+                sentence("please shut down", reason(fields)),
                 Some(ProtocolEvent::ShutdownRequested),
             ),
             "shutdown_approved" => (
-                MessageKind::Shutdown,
                 "agreed to shut down".into(),
                 Some(ProtocolEvent::ShutdownApproved),
             ),
             "shutdown_rejected" => (
-                MessageKind::Shutdown,
-                sentence("refused to shut down", reason()),
-                Some(ProtocolEvent::ShutdownRefused(reason())),
+                sentence("refused to shut down", reason(fields)),
+                Some(ProtocolEvent::ShutdownRefused(reason(fields))),
             ),
-            "teammate_terminated" => (MessageKind::Shutdown, fields.prose(&["message"])?, None),
+            "teammate_terminated" => (fields.prose(&["message"])?, None),
             _ => return None,
         };
         Some(Self {
-            kind,
+            kind: MessageKind::Shutdown,
             text,
-            time,
+            time: None,
             event,
         })
     }

@@ -112,7 +112,7 @@ impl TeamOnDisk {
             }
             _ => None,
         };
-        self.has_teammates = config.teammates().next().is_some();
+        self.has_teammates = !config.is_lead_alone();
         if let Some(run) = &self.run
             && (run.id != config.id() || self.other_project.is_some())
         {

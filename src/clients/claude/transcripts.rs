@@ -1,4 +1,4 @@
-//! A run's transcripts: which they are, whose, and reading them a share at a time.
+//! Finds a run's transcripts and their authors, and reads them a few megabytes at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -10,17 +10,18 @@ use super::activity::Activity;
 use super::catalog::{self, Catalog, Parent, TranscriptHeader};
 use super::config::Config;
 use super::findings::Findings;
-use super::message_matcher::{MessageMatcher, TranscriptMessage};
+use super::message_matcher::MessageMatcher;
+use super::old_client::AuthorFinder;
 use super::replies::{CountedReplies, TranscriptId};
 use super::row::{Call, CommandId, TeamEvent};
 use super::tasks::TaskList;
 use super::transcript::{Author, Transcript};
 use super::{call, layout};
 use crate::files::ChangedPaths;
-use crate::model::{AgentName, CallId, Digest, Text, Time, WAVEDECK, Work};
+use crate::model::{AgentName, CallId, Time, WAVEDECK, Work};
 
 /// How many bytes are read before the engine may do something else.
-const SHARE: u64 = 4 << 20;
+const BYTES_PER_READ: u64 = 4 << 20;
 
 #[derive(Default)]
 pub struct Transcripts {
@@ -29,7 +30,7 @@ pub struct Transcripts {
     lead: AgentName,
     next_id: u32,
     replies: CountedReplies,
-    prompts: Prompts,
+    author_finder: AuthorFinder,
     /// The ids of the background commands that are over.
     pub ended_commands: HashSet<CommandId>,
     /// The work of unknown authors, as of the last time that everything had been read.
@@ -59,15 +60,6 @@ impl MemberTranscripts<'_> {
             }
         })
     }
-}
-
-/// The prompts that agents were started with, by which a transcript that names nobody is recognised.
-#[derive(Default)]
-struct Prompts {
-    /// By the teammate's name.
-    of_teammates: BTreeMap<AgentName, Text>,
-    /// The member who gave each prompt to a subagent, or `None` if several did.
-    of_subagents: HashMap<Digest, Option<AgentName>>,
 }
 
 impl Transcripts {
@@ -149,27 +141,24 @@ impl Transcripts {
             .chain(others)
             .flat_map(|activity| &activity.calls)
             .filter(|open| !open.has_started && call::may_ask_permission(&open.tool));
-        let only = unstarted.next()?;
-        unstarted.next().is_none().then_some(only)
+        match (unstarted.next(), unstarted.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
     }
 
     /// The transcripts that name this team.
     pub fn of_teammates<'a>(
         catalog: &'a Catalog,
         config: &Config,
-    ) -> impl Iterator<Item = (&'a PathBuf, &'a TranscriptHeader)> + use<'a> {
-        // An old client's team may have had its name before.
-        let earliest = if config.is_from_old_client() {
-            config.created
-        } else {
-            None
-        };
+    ) -> Vec<(&'a PathBuf, &'a TranscriptHeader)> {
         catalog
             .of_team(&layout::team_key(&config.name))
-            .filter(move |(_, header)| header.began >= earliest)
+            .filter(|(_, header)| !config.is_before_this_run(header.began))
+            .collect()
     }
 
-    /// Takes up the catalog's transcripts that are this run's, and lets go of those that moved.
+    /// Starts following the catalog's transcripts that are this run's, and drops those that no longer are.
     pub fn adopt(&mut self, catalog: &Catalog, config: &Config, follows_lead: bool) {
         self.lead = config.lead.clone();
         let found = self.find(catalog, config, follows_lead);
@@ -227,10 +216,9 @@ impl Transcripts {
         }
         for (session, name) in sessions {
             for (path, header) in catalog.of_session(&session) {
-                let is_before_team = config.is_from_old_client() && header.began < config.created;
                 if !catalog::is_subagent(path) {
                     found.insert(path, (Author::Member(name.clone()), header));
-                } else if !is_before_team {
+                } else if !config.is_before_this_run(header.began) {
                     found.insert(path, (author_in_session(name, header, config), header));
                 }
             }
@@ -252,7 +240,7 @@ impl Transcripts {
         self.replies.forget(&gone);
     }
 
-    /// Reads a share of what has been added, starting with whatever can be read to its end.
+    /// Reads some of what has been added, starting with whatever can be read to its end.
     pub fn read(
         &mut self,
         config: &Config,
@@ -260,7 +248,7 @@ impl Transcripts {
         lists: &mut [TaskList],
         findings: &mut Findings,
     ) {
-        let is_members = |transcript: &Transcript| matches!(transcript.author, Author::Member(_));
+        let is_by_member = |transcript: &Transcript| matches!(transcript.author, Author::Member(_));
         let mut behind: Vec<&mut Transcript> = self
             .all
             .values_mut()
@@ -273,31 +261,31 @@ impl Transcripts {
         behind.sort_by_key(|transcript| {
             let is_unknown = transcript.author == Author::Unknown;
             (
-                !is_members(transcript),
+                !is_by_member(transcript),
                 is_unknown,
-                transcript.unread_bytes() > SHARE,
+                transcript.unread_bytes() > BYTES_PER_READ,
             )
         });
         let mut router = Router {
             config,
             message_matcher,
             lists,
-            prompts: &mut self.prompts,
+            author_finder: &mut self.author_finder,
             ended_commands: &mut self.ended_commands,
         };
-        let mut taken = 0;
+        let mut bytes_read = 0;
         let mut is_member_behind = false;
         let mut replaced = Vec::new();
         for transcript in behind {
-            if taken > SHARE || (is_member_behind && !is_members(transcript)) {
+            if bytes_read > BYTES_PER_READ || (is_member_behind && !is_by_member(transcript)) {
                 break;
             }
             let before = transcript.progress().0;
             for event in transcript.advance(&mut self.replies, findings) {
                 router.route(event, transcript, findings);
             }
-            taken += transcript.progress().0.saturating_sub(before);
-            is_member_behind |= transcript.behind && is_members(transcript);
+            bytes_read += transcript.progress().0.saturating_sub(before);
+            is_member_behind |= transcript.behind && is_by_member(transcript);
             if transcript.was_replaced {
                 replaced.push(transcript.activity.transcript);
             }
@@ -345,14 +333,16 @@ struct Router<'a> {
     config: &'a Config,
     message_matcher: &'a mut MessageMatcher,
     lists: &'a mut [TaskList],
-    prompts: &'a mut Prompts,
+    author_finder: &'a mut AuthorFinder,
     ended_commands: &'a mut HashSet<CommandId>,
 }
 
 impl Router<'_> {
     fn route(&mut self, event: TeamEvent, transcript: &mut Transcript, findings: &mut Findings) {
         if transcript.author == Author::Unknown {
-            transcript.author = self.recognise(&event);
+            transcript.author = self
+                .author_finder
+                .find(&event, self.config, self.message_matcher);
         }
         match (event, &transcript.author) {
             (TeamEvent::TaskMoved { task, status, time }, author) if self.is_of_this_run(time) => {
@@ -364,18 +354,10 @@ impl Router<'_> {
                 self.ended_commands.insert(id);
             }
             (TeamEvent::Delegated(prompt), author) => {
-                let member = author.member().cloned();
-                let known = self
-                    .prompts
-                    .of_subagents
-                    .entry(prompt)
-                    .or_insert(member.clone());
-                if *known != member {
-                    *known = None;
-                }
+                self.author_finder.add_subagent(author.member(), prompt);
             }
             (TeamEvent::Spawned { name, prompt }, Author::Member(_)) => {
-                self.prompts.of_teammates.insert(name, prompt);
+                self.author_finder.add_teammate(name, prompt);
             }
             (TeamEvent::Received(copy), Author::Member(name)) if self.is_of_this_run(copy.time) => {
                 self.message_matcher
@@ -393,34 +375,101 @@ impl Router<'_> {
         }
     }
 
-    /// An old client's session can have led other teams before this one.
     fn is_of_this_run(&self, time: Time) -> bool {
-        !self.config.is_from_old_client() || Some(time) >= self.config.created
+        !self.config.is_before_this_run(Some(time))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use serde_json::json;
+
+    use super::super::layout::Layout;
+    use super::super::subagents::SubagentContext;
+    use super::*;
+    use crate::model::{Digest, Member, MemberState, PartId, SubagentKind};
+
+    fn write_subagent(path: &Path, meta: &serde_json::Value, stop_reason: &str) {
+        let message = json!({"content": "Looking.", "stop_reason": stop_reason, "usage": {"output_tokens": 10}});
+        let row =
+            json!({"type": "assistant", "timestamp": "2026-02-07T10:05:00Z", "message": message});
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path.with_extension("meta.json"), meta.to_string()).unwrap();
+        fs::write(path, format!("{row}\n")).unwrap();
     }
 
-    /// Works out whose a transcript is from a prompt or a message in it.
-    fn recognise(&self, event: &TeamEvent) -> Author {
-        match event {
-            TeamEvent::Received(copy) if self.is_of_this_run(copy.time) => {
-                self.recipient(copy).map_or(Author::Unknown, Author::Member)
-            }
-            TeamEvent::Prompted(prompt) => match self.prompts.of_subagents.get(prompt) {
-                Some(Some(member)) => Author::SubagentOf(member.clone()),
-                _ => Author::Unknown,
-            },
-            _ => Author::Unknown,
-        }
+    /// The subagents of the lead of session `s`, which works in `/shop`.
+    fn subagents_of_lead(layout: &Layout) -> Vec<Arc<Member>> {
+        let config = Config::unknown("session-0123abcd");
+        let mut catalog = Catalog::default();
+        catalog.refresh(
+            layout,
+            ["-shop".to_owned()].into(),
+            None,
+            &ChangedPaths::everywhere(),
+        );
+        let mut transcripts = Transcripts::default();
+        transcripts.lead_sessions.insert("s".to_owned());
+        transcripts.adopt(&catalog, &config, true);
+        transcripts.read(
+            &config,
+            &mut MessageMatcher::default(),
+            &mut [],
+            &mut Findings::default(),
+        );
+        let context = SubagentContext {
+            source: PartId(Digest(1)),
+            member_may_be_running: true,
+            run_started: None,
+        };
+        context.tree(&transcripts.by_owner()[&config.lead].of_subagents)
     }
 
-    fn recipient(&self, copy: &TranscriptMessage) -> Option<AgentName> {
-        let mut started_with_it = self
-            .prompts
-            .of_teammates
+    #[test]
+    fn a_sessions_files_give_each_subagent_its_identity_and_its_parent() {
+        let home = tempfile::tempdir().unwrap();
+        let layout = Layout(home.path().to_owned());
+        let folder = layout.projects().join("-shop/s/subagents");
+        let child_path = folder.join("agent-a2.jsonl");
+        let survey = json!({"description": "Survey the cart", "agentType": "Explore"});
+        write_subagent(&folder.join("agent-a1.jsonl"), &survey, "tool_use");
+        write_subagent(&child_path, &json!({"parentAgentId": "a1"}), "end_turn");
+        write_subagent(
+            &folder.join("workflows/wf_1/agent-a3.jsonl"),
+            &json!({}),
+            "end_turn",
+        );
+        write_subagent(
+            &folder.join("agent-aside_question-4.jsonl"),
+            &json!({}),
+            "end_turn",
+        );
+
+        let subagents = subagents_of_lead(&layout);
+        let infos: Vec<_> = subagents
             .iter()
-            .filter(|(_, prompt)| prompt.trim() == &*copy.body.text);
-        match (started_with_it.next(), started_with_it.next()) {
-            (Some((name, _)), None) => Some(name.clone()),
-            _ => self.message_matcher.only_recipient(copy),
-        }
+            .map(|one| one.subagent_info.as_ref().unwrap())
+            .collect();
+        let kinds: Vec<_> = infos
+            .iter()
+            .map(|info| (info.id.as_str(), info.kind))
+            .collect();
+        assert_eq!(
+            kinds,
+            [
+                ("a1", SubagentKind::Delegated),
+                ("a3", SubagentKind::Workflow),
+                ("aside_question-4", SubagentKind::Internal),
+            ]
+        );
+        assert_eq!(infos[0].title.as_deref(), Some("Survey the cart"));
+        let parent = &subagents[0];
+        assert_eq!(parent.role.as_deref(), Some("Explore"));
+        assert_eq!(parent.state, MemberState::Working);
+        assert_eq!(parent.tokens.unwrap().output, 20);
+        assert_eq!(parent.subagents[0].state, MemberState::Gone);
+        assert_eq!(*parent.subagents[0].transcripts[0], *child_path);
     }
 }

@@ -38,7 +38,7 @@ pub fn teammate(action: Action) -> Case {
             id: member("api"),
             who: Who::Teammate,
             is_subagent: false,
-            is_alone: false,
+            is_lead_alone: false,
             takes_answers_before_prompt: true,
         },
         orders: Orders::default(),

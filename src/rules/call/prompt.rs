@@ -45,7 +45,7 @@ pub(super) fn is_held(
         | RequestKind::Gate
         | RequestKind::Failure => false,
     };
-    is_wanted && can_wait(dashboard) && !caller.is_alone
+    is_wanted && can_wait(dashboard) && !caller.is_lead_alone
 }
 
 /// Whether a prompt may go on waiting. The client's own prompt is the only one left otherwise.

@@ -90,7 +90,7 @@ pub struct Caller {
     /// The call comes from a subagent that works for that member.
     pub is_subagent: bool,
     /// It is a lead with no teammates, which is never made to wait.
-    pub is_alone: bool,
+    pub is_lead_alone: bool,
     /// Its questions can be answered before its client opens a prompt for them.
     pub takes_answers_before_prompt: bool,
 }

@@ -59,7 +59,7 @@ pub fn assemble(
         decisions: decisions.all.clone(),
     };
     team.gates = gates::join(parts, &team);
-    if team.lead().is_some_and(|lead| lead.controls.only_by_hook) {
+    if team.is_lead_alone() {
         team.orders = team.orders.for_a_lone_lead();
     }
     team.verdicts = team

@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use super::event::Event;
 use super::find_run::{Client, FoundRun};
 use super::now;
+use crate::clients::claude::agent_meta::AgentMeta;
 use crate::clients::claude::config::Config;
 use crate::clients::claude::layout::file_name;
+use crate::clients::claude::old_client;
+use crate::clients::claude::subagents::MOST_NESTED;
 use crate::clients::claude::{inbox, protocol, task_list};
 use crate::files::{self, process};
 use crate::hold::{ClientTeam, HoldFolder, Timeouts};
-use crate::model::{AgentName, Holds, LEAD, MemberId, Orders, Text, WAVEDECK};
+use crate::model::{AgentName, Holds, LEAD, MemberId, Orders, SubagentId, Text, WAVEDECK};
 use crate::rules::call::{Caller, Who};
 
 /// An agent of a team that is, or was, supervised.
@@ -86,7 +87,7 @@ impl SupervisedAgent {
                 .binding(|id| config.member(&id.name())?.joined)
                 .without_ended_pauses(&MemberId::from_roster(&config.lead), &teammates);
         }
-        if self.caller.is_alone {
+        if self.caller.is_lead_alone {
             orders = orders.for_a_lone_lead();
         }
         Ok(orders)
@@ -123,7 +124,7 @@ impl ClientTeam for SupervisedAgent {
 
     fn tell_lead(&self, text: &str) {
         let lead = lead_id(self.config.as_ref());
-        let inboxes = inbox::folder_in_use(&self.config_path, &lead);
+        let inboxes = old_client::inbox_folder(&self.config_path, &lead);
         // The call stays held whether or not the lead learns why.
         _ = inbox::post(&inboxes, WAVEDECK, &lead, &protocol::notice(text), now());
     }
@@ -146,15 +147,15 @@ fn caller(
     subagents: &Path,
     config: Option<&Config>,
 ) -> Caller {
-    let has_no_teammates = config.is_some_and(|config| config.teammates().next().is_none());
+    let is_lead_alone = config.is_some_and(Config::is_lead_alone);
     let teammate = match &client.pane {
         Some(pane) => Some(pane.name.clone()),
-        None if has_no_teammates => None,
+        None if is_lead_alone => None,
         None => agent_id.and_then(|id| teammate_behind(id, subagents)),
     };
     let (who, id) = match teammate {
         Some(name) => (Who::Teammate, MemberId::from_roster(&name)),
-        None if config.is_some_and(hides_who_calls) => (
+        None if config.is_some_and(Config::hides_caller_names) => (
             Who::Unidentified,
             MemberId::from_roster(&"unidentified".into()),
         ),
@@ -164,33 +165,20 @@ fn caller(
         id,
         who,
         is_subagent: agent_id.is_some_and(|id| teammate_name(id).is_none()),
-        is_alone: who == Who::Lead && has_no_teammates,
+        is_lead_alone: who == Who::Lead && is_lead_alone,
         // Old clients open their prompt whatever answers they were given before it.
         takes_answers_before_prompt: !config.is_some_and(Config::is_from_old_client),
     }
 }
 
-/// On an old client, the call of an in-process teammate looks just like the lead's.
-fn hides_who_calls(config: &Config) -> bool {
-    config.is_from_old_client() && config.teammates().any(|member| !member.has_pane)
-}
-
 /// The in-process teammate that has this id, or that started this subagent, however indirectly.
 fn teammate_behind(agent_id: &Text, subagents: &Path) -> Option<AgentName> {
-    const DEEPEST: usize = 16;
-    #[derive(Deserialize)]
-    struct Meta {
-        #[serde(rename = "parentAgentId")]
-        parent: Text,
-    }
-    let mut id = agent_id.clone();
-    for _ in 0..DEEPEST {
+    let mut id = SubagentId::from(agent_id.clone());
+    for _ in 0..MOST_NESTED {
         if let Some(name) = teammate_name(&id) {
             return Some(name);
         }
-        let file = files::child(subagents, &format!("agent-{id}.meta.json")).ok()?;
-        let meta: Meta = serde_json::from_str(&files::read_text(&file).ok()??).ok()?;
-        id = meta.parent;
+        id = AgentMeta::of(subagents, &id)?.parent_agent_id.0?;
     }
     None
 }

@@ -224,7 +224,9 @@ impl Client {
     fn hold_for_covering_dashboard(&self, layout: &Layout) -> Option<FoundRun> {
         let (config_path, config) = self.find_team(layout)?;
         // No dashboard shows a lead that has no teammates.
-        config.teammates().next()?;
+        if config.is_lead_alone() {
+            return None;
+        }
         let keys = run_keys(&config);
         let settings = hold::covering_settings(&layout.holds(), &keys, config.project.as_deref())?;
 

@@ -124,6 +124,7 @@ impl RunReader {
         self.is_dissolved || self.processes.have_all_ended()
     }
 
+    /// Unlike [`Config::is_lead_alone`], this counts the teammates that have left.
     pub fn has_had_teammates(&self) -> bool {
         self.names.iter().any(|name| *name != self.config.lead)
     }

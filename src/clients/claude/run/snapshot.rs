@@ -160,14 +160,18 @@ impl RunReader {
     }
 
     fn info(&self, hook_absence: Option<HookAbsence>, now: Time) -> TeamInfo {
-        let is_team = self.has_had_teammates() || self.is_named || !self.is_roster_readable();
+        let is_shown = self.has_had_teammates() || self.is_named || !self.is_roster_readable();
         let sessions = self.transcripts.lead_sessions.iter();
         let mut join_keys: Vec<String> = sessions.map(|id| layout::session_mark(id)).collect();
         join_keys.push(layout::team_mark(&self.config.name));
         TeamInfo {
             name: self.config.name.clone(),
             system: SYSTEM,
-            role: if is_team { Role::Team } else { Role::Solo },
+            role: if is_shown {
+                Role::Team
+            } else {
+                Role::HiddenTeam
+            },
             project: self.config.project.clone(),
             state: self.state(now),
             started: self.config.created,

@@ -7,6 +7,7 @@ use anyhow::{Context, bail, ensure};
 
 use super::RunReader;
 use crate::clients::claude::config::Config;
+use crate::clients::claude::old_client;
 use crate::clients::claude::protocol::{self, Body};
 use crate::clients::claude::{inbox, message_matcher, signal, task_edit};
 use crate::files;
@@ -88,14 +89,8 @@ impl RunReader {
             return Ok(receipt);
         }
         for member in members {
-            let request = serde_json::json!({
-                "type": "shutdown_request",
-                "requestId": format!("shutdown-{}@{member}", now.0),
-                "from": WAVEDECK,
-                "reason": "the person supervising the team asks for it",
-                "timestamp": now.rfc3339(),
-            });
-            self.post(WAVEDECK, member, &request.to_string(), now)?;
+            let request = old_client::shutdown_request(member, now);
+            self.post(WAVEDECK, member, &request, now)?;
         }
         Ok(Receipt {
             is_message: true,
@@ -161,7 +156,13 @@ impl RunReader {
         );
         let config_path = self.config_path.as_deref();
         let config_path = config_path.context("the team has no folder")?;
-        let posted = inbox::post(&inbox::folder_in_use(config_path, to), from, to, text, now)?;
+        let posted = inbox::post(
+            &old_client::inbox_folder(config_path, to),
+            from,
+            to,
+            text,
+            now,
+        )?;
         self.message_matcher.take_inbox(
             &to.name(),
             &posted,
@@ -184,11 +185,10 @@ impl RunReader {
 
     /// What keeps the lead from reading a message from this sender at once, if anything does.
     fn why_lead_reads_late(&self, from: &str) -> Option<&'static str> {
-        let is_alone =
-            self.config.teammates().next().is_none() && !self.config.is_from_old_client();
-        if is_alone && from == WAVEDECK {
+        let reads_no_inbox = !self.config.lead_reads_inbox();
+        if reads_no_inbox && from == WAVEDECK {
             Some("A lead with no teammates reads no inbox, so this waits for its next tool call.")
-        } else if is_alone {
+        } else if reads_no_inbox {
             Some("A lead with no teammates reads no inbox, so this waits until one joins.")
         } else if self.session.dialog.is_some() {
             Some("The lead reads no mail until the dialog in its terminal is answered.")
