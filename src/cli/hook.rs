@@ -18,9 +18,14 @@ pub fn run(global: &GlobalOptions) -> anyhow::Result<()> {
     let Ok(folder) = invocation::claude_dir(global) else {
         return Ok(());
     };
-    if let Some(reply) = hook::respond(&Layout(folder), &payload, environment::client_pid()) {
-        // The error is made anew because `main` would take a closed pipe for a quiet success.
-        writeln!(io::stdout(), "{reply}").map_err(|error| anyhow!("cannot reply: {error}"))?;
+    let Some(output) = hook::respond(&Layout(folder), &payload, environment::client_pid()) else {
+        return Ok(());
+    };
+    // The error is made anew because `main` would take a closed pipe for a quiet success.
+    writeln!(io::stdout(), "{}", output.json).map_err(|error| anyhow!("cannot reply: {error}"))?;
+    if let Some(reason) = output.refusal {
+        _ = writeln!(io::stderr(), "{reason}");
+        std::process::exit(hook::REFUSAL_STATUS);
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ mod gates;
 mod heartbeat;
 mod history;
 mod lead_plans;
+mod noisy_shell;
 mod orders;
 mod permissions;
 mod plans;

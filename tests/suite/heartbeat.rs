@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::support::team::Team;
-use crate::support::{Home, column, write};
+use crate::support::{Home, column, read_json, write};
 
 /// A team that started after the hook was installed.
 fn new_team(home: &Home) -> Team<'_> {
@@ -41,6 +41,14 @@ fn a_call_that_the_hook_missed_ends_the_claim_to_hold_until_the_hook_runs() {
         "{doctor}"
     );
     home.run(&["pause", "api"]).fails(1, "not running the hook");
+
+    // No other change to the settings is evidence that the hook runs.
+    let settings = home.claude.join("settings.json");
+    let mut changed = read_json(&settings);
+    changed["theme"] = json!("light");
+    write(&settings, changed.to_string());
+    home.run(&["setup", "--yes"]).ok();
+    assert_eq!(home.status()["holding"], false);
 
     let mut hook = team.call("api", "TaskList", &json!({}));
     assert_eq!(hook.verdict(), "silence");
@@ -81,4 +89,19 @@ fn a_hook_whose_program_exists_only_in_a_container_is_known_by_its_heartbeat() {
     team.call("api", "TaskList", &json!({})).reply();
     call_without_hook(&team, "api", false);
     dashboard.wait_for("   holding plans");
+}
+
+#[test]
+fn a_command_that_ran_and_failed_is_evidence_even_after_its_caller_has_left() {
+    let home = Home::new();
+    let team = new_team(&home);
+    let _dashboard = home.supervise();
+    let call =
+        json!({"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {"command": "make"}});
+    let result = json!({"type": "tool_result", "tool_use_id": "toolu_1", "is_error": true, "content": "Exit code 2"});
+    team.transcribe_without_hook("api", "assistant", &json!({"content": [call]}));
+    team.transcribe_without_hook("api", "user", &json!({"content": [result]}));
+    assert_eq!(home.status()["holding"], false);
+    team.remove_member("api");
+    assert_eq!(home.status()["holding"], false);
 }

@@ -53,6 +53,26 @@ fn a_path_that_leaves_the_project_says_where_it_lands() {
             Some("key"),
         ),
         (
+            "Bash",
+            json!({"command": "sh -c 'rm -r link/data'"}),
+            Some("deep/data"),
+        ),
+        (
+            "Bash",
+            json!({"command": "rm -r ~/project/link/data"}),
+            Some("deep/data"),
+        ),
+        (
+            "Bash",
+            json!({"command": "cd src && rm -r ../inner/../link/data"}),
+            Some("deep/data"),
+        ),
+        (
+            "Bash",
+            json!({"command": "cd src && cat ../src/file"}),
+            None,
+        ),
+        (
             "Grep",
             json!({"pattern": "x", "path": "../outside"}),
             Some(""),
@@ -168,6 +188,7 @@ fn a_rule_is_named_only_when_it_is_the_cause() {
             json!({"command": "make && git push origin"}),
             Some(rules[0]),
         ),
+        ("Bash", json!({"command": "CI=1 git push"}), Some(rules[0])),
         ("Bash", json!({"command": "echo 'a; git push'"}), None),
         (
             "Write",
@@ -223,6 +244,12 @@ fn a_plan_says_which_mode_its_approval_starts() {
     append(&team.transcript("team-lead"), &format!("{left}\n"));
     let _third = team.propose("api", "# Third");
     assert!(mode("# Third").ends_with("not known"));
+
+    let mut leads_call = team.event("team-lead", "TaskList", &json!({}));
+    leads_call["permission_mode"] = json!("bypassPermissions");
+    crate::support::team::Hook::start(&home, leads_call).reply();
+    let _fourth = team.propose("api", "# Fourth");
+    assert!(mode("# Fourth").contains("bypassPermissions"));
 }
 
 #[test]

@@ -259,6 +259,7 @@ impl Hook {
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
+            .stderr(Stdio::null())
             .spawn()
             .unwrap();
         child
@@ -274,9 +275,10 @@ impl Hook {
         self.child.try_wait().unwrap().is_none()
     }
 
-    /// Waits for it to exit with 0, and gives what it printed, or null.
+    /// Waits for it to exit, and gives what it printed, or null. It exits with 2 when it refuses a
+    /// call, and otherwise with 0.
     pub fn reply(&mut self) -> Value {
-        assert!(eventually("the hook's exit", || self.child.try_wait().unwrap()).success());
+        let status = eventually("the hook's exit", || self.child.try_wait().unwrap());
         let mut printed = String::new();
         self.child
             .stdout
@@ -284,6 +286,8 @@ impl Hook {
             .unwrap()
             .read_to_string(&mut printed)
             .unwrap();
+        let is_refusal = printed.contains(r#""permissionDecision":"deny""#);
+        assert_eq!(status.code(), Some(if is_refusal { 2 } else { 0 }));
         if printed.is_empty() {
             Value::Null
         } else {

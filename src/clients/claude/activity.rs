@@ -29,8 +29,8 @@ pub struct Activity {
     /// Calls with no result yet.
     pub calls: Vec<Call>,
     pub last_result: Option<Time>,
-    /// When the newest call that ran without an error was made.
-    pub last_successful_call: Option<Time>,
+    /// When the newest call that is known to have run was made.
+    pub last_call_that_ran: Option<Time>,
     pub last_words: Text,
     /// The error from the model's provider with which its last turn ended.
     pub error: Option<Text>,
@@ -231,8 +231,14 @@ impl Activity {
         if let Some(call) = &call
             && error.is_none()
         {
-            self.last_successful_call = self.last_successful_call.max(Some(call.since));
             self.note_effect(call, row.time, events);
+        }
+        // Any other error may come from the client rejecting the call before a hook could see it.
+        let has_run = error
+            .as_ref()
+            .is_none_or(|error| error.starts_with("Exit code "));
+        if has_run && let Some(call) = &call {
+            self.last_call_that_ran = self.last_call_that_ran.max(Some(call.since));
         }
         // A command that was let run can still fail. One that nobody was asked about proves no decision.
         let ran = row

@@ -17,8 +17,6 @@ const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 /// A file's time is coarser than a transcript's, and the client may write a call's row just after
 /// it has started the hook.
 const CLOCK_SLACK: Duration = Duration::from_secs(2);
-/// A running client takes up a change to its settings within this time.
-const SETTINGS_UPTAKE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
 pub struct Heartbeats {
@@ -41,6 +39,22 @@ impl Heartbeats {
             self.remove_old();
         }
         File::create(path)?.set_modified(SystemTime::now())
+    }
+
+    /// Records the permission mode under which a session's own agent has just made a call.
+    pub fn record_mode(&self, session: &str, mode: &str) -> io::Result<()> {
+        fs::write(self.mode_file(session)?, mode)
+    }
+
+    /// The permission mode of the last call by a session's own agent.
+    pub fn mode(&self, session: &str) -> Option<String> {
+        let mode = files::read_text(&self.mode_file(session).ok()?).ok()??;
+        // The file is empty for a moment while it is being written.
+        (!mode.is_empty()).then_some(mode)
+    }
+
+    fn mode_file(&self, session: &str) -> io::Result<PathBuf> {
+        files::child(&self.folder, &format!("{session}.mode"))
     }
 
     /// When the hook last ran for any of these sessions.
@@ -66,25 +80,20 @@ impl Heartbeats {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct HookEvidence {
     pub team_started: Option<Time>,
-    /// When the hook's entry in the settings, or its program, last changed.
+    /// When `setup` last put the hook in the settings.
     pub installed: Option<Time>,
     pub last_heartbeat: Option<Time>,
-    /// When the newest call that ran without an error was made. A call with an error may have been
-    /// rejected by the client before it reached any hook.
-    pub last_successful_call: Option<Time>,
+    /// When the newest call that is known to have run was made.
+    pub last_call_that_ran: Option<Time>,
 }
 
 impl HookEvidence {
     /// Whether the process ran a call that the hook should have seen, and did not.
     pub fn shows_missed_call(&self, now: Time) -> bool {
-        let Some(call) = self.last_successful_call else {
+        let Some(call) = self.last_call_that_ran else {
             return false;
         };
-        let expected_since = if self.installed > self.team_started {
-            self.installed.map(|installed| installed + SETTINGS_UPTAKE)
-        } else {
-            self.team_started
-        };
+        let expected_since = self.team_started.max(self.installed);
         let was_seen = self
             .last_heartbeat
             .is_some_and(|heartbeat| heartbeat + CLOCK_SLACK >= call);
@@ -108,8 +117,7 @@ mod tests {
             (50, Some(150), Some(151), 200, false),
             (50, Some(150), Some(160), 200, true),
             (150, None, Some(140), 200, false),
-            (150, None, Some(153), 200, false),
-            (150, None, Some(156), 200, true),
+            (150, None, Some(151), 200, true),
             (50, None, Some(101), 1_000_000, false),
         ];
         for (installed, heartbeat, call, now, is_missed) in cases {
@@ -117,7 +125,7 @@ mod tests {
                 team_started: Some(at(100)),
                 installed: Some(at(installed)),
                 last_heartbeat: heartbeat.map(at),
-                last_successful_call: call.map(at),
+                last_call_that_ran: call.map(at),
             };
             assert_eq!(
                 evidence.shows_missed_call(at(now)),

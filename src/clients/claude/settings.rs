@@ -2,7 +2,6 @@
 //!
 //! The settings say only whether the hook should run. `heartbeat` has the evidence that it does.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -11,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::{Layout, PROJECT_MARKER};
 use crate::files::{self, ChangedPaths, WatchedFile};
-use crate::model::{Finding, Time};
+use crate::model::{Digest, Finding, Time};
 
 /// The client lets a call through when a hook times out, so the hook gives up well before this.
 pub(super) const HOOK_TIMEOUT_SECONDS: u64 = 86_400;
@@ -31,6 +30,13 @@ pub(super) type Settings = Map<String, Value>;
 
 pub fn project_settings(project: &Path) -> PathBuf {
     project.join(PROJECT_MARKER).join("settings.local.json")
+}
+
+/// The file whose time says when `setup` put the hook in a settings file. The settings' own time
+/// cannot say that, since the client and the user change them for many other reasons.
+pub(super) fn install_marker(layout: &Layout, settings: &Path) -> PathBuf {
+    let name = Digest::of([&*settings.to_string_lossy()]).0;
+    layout.holds().join(format!("installed-{name:016x}"))
 }
 
 /// The hook's command line. With `onFailure: block` a missing program would block every tool, so the
@@ -102,12 +108,12 @@ pub enum HookEntry {
     Altered { program: PathBuf },
     /// The entry is sound, but its program cannot be run from here. It may exist in a container.
     ProgramNotFound { program: PathBuf, since: Time },
-    /// `since` is when the settings file or the program last changed.
+    /// `since` is when `setup` wrote the entry, or the start of time if it was written some other way.
     Installed { program: PathBuf, since: Time },
 }
 
 impl HookEntry {
-    fn read(group: &Value, hook: &Value, settings_changed: Time) -> Self {
+    fn read(group: &Value, hook: &Value, since: Time) -> Self {
         let Some(program) = our_program(hook) else {
             return Self::Missing;
         };
@@ -121,15 +127,8 @@ impl HookEntry {
         if !can_hold {
             return Self::Altered { program };
         }
-        let mut since = settings_changed;
-        if program.is_absolute() {
-            if access(&program, Access::EXEC_OK).is_err() {
-                return Self::ProgramNotFound { program, since };
-            }
-            // Installers keep a file's modification time, but cannot keep its change time.
-            if let Ok(file) = program.metadata() {
-                since = since.max(Time(file.ctime().saturating_mul(1000)));
-            }
+        if program.is_absolute() && access(&program, Access::EXEC_OK).is_err() {
+            return Self::ProgramNotFound { program, since };
         }
         Self::Installed { program, since }
     }
@@ -137,6 +136,7 @@ impl HookEntry {
 
 /// The settings files that apply to a team in one project.
 pub struct Installation {
+    layout: Layout,
     /// The user's and the project's, in rising order of precedence.
     files: [WatchedFile; 3],
     entry: HookEntry,
@@ -146,6 +146,7 @@ impl Installation {
     pub fn new(layout: &Layout, project: &Path) -> Self {
         let shared = project.join(PROJECT_MARKER).join("settings.json");
         Self {
+            layout: layout.clone(),
             files: [layout.settings(), shared, project_settings(project)].map(WatchedFile::new),
             entry: HookEntry::Missing,
         }
@@ -195,10 +196,11 @@ impl Installation {
             if let Some(value) = settings.get("disableAllHooks") {
                 is_disabled = value == true;
             }
-            let changed = files::modified(&path).map(Time::from).unwrap_or_default();
+            let marker = install_marker(&self.layout, &path);
+            let since = files::modified(&marker).map(Time::from).unwrap_or_default();
             for group in groups(&settings, "PreToolUse") {
                 for hook in group["hooks"].as_array().into_iter().flatten() {
-                    best = best.max(HookEntry::read(group, hook, changed));
+                    best = best.max(HookEntry::read(group, hook, since));
                 }
             }
         }

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::Layout;
 use super::settings::{
-    EVENTS, HOOK_TIMEOUT_SECONDS, Settings, VARIABLES, command, groups, our_program, read,
+    EVENTS, HOOK_TIMEOUT_SECONDS, Settings, VARIABLES, command, groups, install_marker,
+    our_program, read,
 };
 use crate::files::{self, Durability};
 use crate::model::Digest;
@@ -33,6 +34,8 @@ pub struct Edit {
     added: Added,
     /// The file in which `added` is kept.
     record: PathBuf,
+    install_marker: PathBuf,
+    adds_hook: bool,
 }
 
 impl Edit {
@@ -54,6 +57,8 @@ impl Edit {
             }
         };
         Ok(Self {
+            install_marker: install_marker(layout, &path),
+            adds_hook: false,
             path,
             summary: Vec::new(),
             after: before.clone().unwrap_or_default(),
@@ -102,6 +107,7 @@ impl Edit {
             if ours != 1 || !groups.contains(&group) {
                 remove_ours(groups);
                 groups.push(group.clone());
+                self.adds_hook = true;
                 self.summary.push(format!("+ {event} hook: {command}"));
             }
         }
@@ -173,6 +179,11 @@ impl Edit {
             )
             .with_context(context)?;
         }
+        if self.adds_hook {
+            write(&self.install_marker, String::new())?;
+        } else if !groups(&self.after, "PreToolUse").any(has_our_hook) {
+            _ = std::fs::remove_file(&self.install_marker);
+        }
         if self.added.keys.is_empty() {
             _ = std::fs::remove_file(&self.record);
         } else {
@@ -180,6 +191,11 @@ impl Edit {
         }
         Ok(())
     }
+}
+
+fn has_our_hook(group: &Value) -> bool {
+    let mut hooks = group["hooks"].as_array().into_iter().flatten();
+    hooks.any(|hook| our_program(hook).is_some())
 }
 
 /// Takes wavedeck's hooks out of an event's groups, and says whether there were any.

@@ -1,6 +1,7 @@
 //! Everything on disk under one team name, and the run that its config describes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::time::SystemTime;
 
 use super::config::Config;
@@ -76,6 +77,9 @@ impl TeamOnDisk {
             return;
         }
         let path = file.path().to_owned();
+        if self.run.is_none() {
+            wait_while_truncated(&path);
+        }
         match Config::read(&path) {
             Ok(Some(config)) => self.take_config(config, path, layout, scope, updates),
             Ok(None) => {
@@ -131,4 +135,22 @@ impl TeamOnDisk {
         run.is_named = scope.team.is_some() && scope.shows_lone_lead;
         run.set_config(config);
     }
+}
+
+/// The client empties its config before it writes the new one, and on a busy machine that can take
+/// a while. With no earlier copy to go by, a first reading would find a team with no members.
+fn wait_while_truncated(config: &Path) {
+    const LONGEST_WRITE: Duration = Duration::from_secs(1);
+    let is_being_written = || {
+        config.metadata().is_ok_and(|file| {
+            let age = file.modified().ok().and_then(|time| time.elapsed().ok());
+            file.len() == 0 && age.is_some_and(|age| age < LONGEST_WRITE)
+        })
+    };
+    files::retry(
+        LONGEST_WRITE,
+        Duration::from_millis(2),
+        is_being_written,
+        |is| !is,
+    );
 }

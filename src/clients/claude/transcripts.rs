@@ -81,15 +81,13 @@ impl Transcripts {
         self.all.values().map(|transcript| &transcript.activity)
     }
 
-    /// For each transcript: its owner, its session, and when it last made a call that succeeded.
-    pub fn last_successful_calls(
-        &self,
-    ) -> impl Iterator<Item = (&AgentName, String, Option<Time>)> {
+    /// For each transcript: its owner, its session, and when it last made a call that ran.
+    pub fn last_calls_that_ran(&self) -> impl Iterator<Item = (&AgentName, String, Option<Time>)> {
         self.all.iter().map(|(path, transcript)| {
             (
                 transcript.author.member().unwrap_or(&self.lead),
                 catalog::session_of(path),
-                transcript.activity.last_successful_call,
+                transcript.activity.last_call_that_ran,
             )
         })
     }

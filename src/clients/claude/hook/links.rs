@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::event::Event;
+use super::shell;
 use crate::model::{Detour, Text};
 
 /// The kernel gives up after this many links, and so does the call.
@@ -44,18 +45,17 @@ pub fn detours(event: &Event, project: Option<&Path>) -> Vec<Detour> {
     let cwd = cwd.unwrap_or(project);
     let real_project = resolve(project);
 
-    let mut paths = named_paths(event);
-    if event.is_command() {
-        // The system's own links, such as `/bin`, need no warning.
-        let starts_in_project =
-            |word: &String| Path::new(word).is_relative() || Path::new(word).starts_with(project);
-        let command = event.input.text("command").unwrap_or_default();
-        paths.extend(words(&command).into_iter().filter(starts_in_project));
-    }
     let real_cwd = resolve(cwd);
+    let mut paths: Vec<(String, PathBuf)> = named_paths(event)
+        .into_iter()
+        .map(|path| (path.clone(), real_cwd.join(path)))
+        .collect();
+    if event.is_command() {
+        let command = event.input.text("command").unwrap_or_default();
+        paths.extend(paths_in_command(&command, &real_cwd, project));
+    }
     let mut detours = Vec::new();
-    for path in paths {
-        let spelt = real_cwd.join(&path);
+    for (path, spelt) in paths {
         let real = resolve(&spelt);
         if real == spelt || real.starts_with(&real_project) {
             continue;
@@ -87,17 +87,31 @@ fn named_paths(event: &Event) -> Vec<String> {
     paths
 }
 
-/// The words of a command that could be paths, with operators and option names cut away.
-fn words(command: &str) -> Vec<String> {
-    const LONGEST_PATH: usize = 4096;
-    let split = shlex::split(command)
-        .unwrap_or_else(|| command.split_whitespace().map(str::to_owned).collect());
-    split
-        .iter()
-        .flat_map(|word| word.split(['<', '>', ';', '&', '|', '=', '(', ')']))
-        .filter(|word| (1..LONGEST_PATH).contains(&word.len()))
-        .map(str::to_owned)
-        .collect()
+/// Each word of a command that may name a path from the project, with that path made absolute.
+/// The system's own links, such as `/bin`, need no warning.
+fn paths_in_command(command: &str, cwd: &Path, project: &Path) -> Vec<(String, PathBuf)> {
+    let home = std::env::home_dir().unwrap_or_default();
+    let words = shell::possible_paths(command);
+    let mut folder = cwd.to_owned();
+    let mut paths = Vec::new();
+    for (index, word) in words.iter().enumerate() {
+        let path = match word.strip_prefix("~/") {
+            Some(rest) => home.join(rest),
+            None => PathBuf::from(word),
+        };
+        if path.is_relative() || path.starts_with(project) {
+            paths.push((word.clone(), folder.join(&path)));
+            // A `cd` inside a subshell does not last, so a word that stays below counts from both.
+            if !path.starts_with("..") {
+                paths.push((word.clone(), cwd.join(&path)));
+            }
+        }
+        if index > 0 && words[index - 1] == "cd" {
+            folder = resolve(&folder.join(&path));
+        }
+    }
+    paths.dedup();
+    paths
 }
 
 #[cfg(test)]

@@ -20,6 +20,7 @@ mod plan_file;
 mod prompt;
 mod questions;
 mod reply;
+mod shell;
 mod supervised_call;
 mod tail;
 mod urgent;
@@ -35,6 +36,7 @@ pub use urgent::{messages_in_context, messages_in_error};
 
 use self::agent::SupervisedAgent;
 use self::event::{Event, Payload};
+pub use self::reply::Output;
 use self::reply::Reply;
 use self::supervised_call::SupervisedCall;
 use super::Layout;
@@ -43,14 +45,23 @@ use crate::files;
 use crate::model::{RequestKind, Time};
 use crate::rules::call::{self as rules, Next};
 
+/// The exit status by which a hook refuses a call, whatever it has printed.
+pub const REFUSAL_STATUS: i32 = 2;
+
 /// Decides one event, waiting for a person if it must, and gives what to print.
 /// `client_pid` is `$CLAUDE_PID`.
-pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Option<String> {
+pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Option<Output> {
     let text = files::decode(payload);
     let payload: Payload = serde_json::from_str(&text).ok()?;
     if let Some(session) = &payload.session_id {
         // A failure shows as a silent hook in the dashboard, and must not disturb the session.
-        _ = Heartbeats::new(layout).record(session);
+        let heartbeats = Heartbeats::new(layout);
+        _ = heartbeats.record(session);
+        if payload.agent_id.is_none()
+            && let Some(mode) = &payload.permission_mode
+        {
+            _ = heartbeats.record_mode(session, mode);
+        }
     }
     let event = Event::new(layout, payload, client_pid)?;
     let call = classify::call(&event);
@@ -67,7 +78,7 @@ pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Opti
     }
 }
 
-fn answer_call(call: &SupervisedCall) -> Option<String> {
+fn answer_call(call: &SupervisedCall) -> Option<Output> {
     let reply = match without_panic(|| take_step(call, call.decide()?)) {
         Ok(reply) => reply,
         Err(error) => rules::after_fault(call.neutral, &format!("{error:#}")).into(),

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::event::Event;
 use super::supervised_call::SupervisedCall;
 use super::{now, tail};
+use crate::clients::claude::heartbeat::Heartbeats;
 use crate::files;
 use crate::model::{Request, RequestId, Route, Text};
 use crate::rules::call::Who;
@@ -74,22 +75,37 @@ fn newest_file_with(folder: &Path, text: &str) -> Option<PathBuf> {
         .max_by_key(|path| files::modified(path))
 }
 
-/// The hook cannot see the lead's mode, only what the lead's transcript last recorded.
+/// The client tells nobody when a person switches the lead's mode. The lead's transcript has the mode
+/// as of its last prompt, and its heartbeat as of its last call, and either may be the newer.
 fn mode_after_approval(call: &SupervisedCall) -> Text {
-    let mut modes = match lead_transcript(call) {
-        Some(transcript) => tail::modes(&transcript),
-        None => Vec::new(),
-    };
+    let transcript = lead_transcript(call);
+    let mut modes = transcript.as_deref().map(tail::modes).unwrap_or_default();
+    let mut at_last_call = transcript
+        .as_ref()
+        .and_then(|path| Heartbeats::new(call.event.layout).mode(path.file_stem()?.to_str()?));
     let rule = if call.agent.caller.who == Who::Lead {
         modes.retain(|mode| mode.as_deref() != Some("plan"));
+        at_last_call = None;
         "approval restores the mode from before planning"
     } else {
         "approval gives it the lead's mode"
     };
-    let Some(Some(mode)) = modes.last() else {
-        return format!("{rule}, which is not known").into();
+    let known = match (modes.pop().flatten(), at_last_call) {
+        (None, None) => "which is not known".to_owned(),
+        (Some(at_prompt), Some(at_call)) if at_prompt != at_call => format!(
+            "which was {} at its last call and {} at its last prompt",
+            describe_mode(&at_call),
+            describe_mode(&at_prompt)
+        ),
+        (Some(mode), _) | (None, Some(mode)) => {
+            format!("last recorded as {}", describe_mode(&mode))
+        }
     };
-    let effect = match mode.as_str() {
+    Text::line(&format!("{rule}, {known}"))
+}
+
+fn describe_mode(mode: &str) -> String {
+    let effect = match mode {
         "default" => " (asks before edits)",
         "plan" => " (which gives a teammate default)",
         "acceptEdits" => " (edits without asking)",
@@ -98,7 +114,7 @@ fn mode_after_approval(call: &SupervisedCall) -> Text {
         "dontAsk" => " (refuses what would ask)",
         _ => "",
     };
-    Text::line(&format!("{rule}, last recorded as {mode}{effect}"))
+    format!("{mode}{effect}")
 }
 
 fn lead_transcript(call: &SupervisedCall) -> Option<PathBuf> {

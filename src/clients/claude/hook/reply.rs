@@ -22,6 +22,15 @@ pub enum Reply {
     Ask(String),
 }
 
+/// What the hook's process gives the client.
+pub struct Output {
+    /// For standard output.
+    pub json: String,
+    /// The reason for refusing a call, for standard error and exit status 2. The client prefers the
+    /// JSON, but cannot read it if a shell has printed anything first, and would then run the call.
+    pub refusal: Option<String>,
+}
+
 impl From<Verdict> for Reply {
     fn from(verdict: Verdict) -> Self {
         match verdict {
@@ -76,7 +85,7 @@ impl Reply {
     }
 
     /// The output for a `PreToolUse` event. `context` is more for the model to read.
-    pub fn before_call(self, mut context: Vec<String>) -> Option<String> {
+    pub fn before_call(self, mut context: Vec<String>) -> Option<Output> {
         if self == Self::Silence && context.is_empty() {
             return None;
         }
@@ -93,16 +102,23 @@ impl Reply {
             updated_input: self.input(),
             additional_context: context.join("\n\n"),
         };
+        let refusal = match &self {
+            Self::Deny(reason) | Self::Halt(reason) => Some(reason.clone()),
+            Self::Silence | Self::Allow { .. } | Self::Ask(_) => None,
+        };
         let output = if let Self::Halt(reason) = self {
             json!({"hookSpecificOutput": specific, "continue": false, "stopReason": reason})
         } else {
             json!({"hookSpecificOutput": specific})
         };
-        Some(output.to_string())
+        Some(Output {
+            json: output.to_string(),
+            refusal,
+        })
     }
 
     /// The output for a `PermissionRequest` event.
-    pub fn at_prompt(self) -> Option<String> {
+    pub fn at_prompt(self) -> Option<Output> {
         let decision = AtPrompt {
             behavior: self.decision()?,
             message: self.reason(),
@@ -110,7 +126,10 @@ impl Reply {
             interrupt: matches!(self, Self::Halt(_)).then_some(true),
         };
         let specific = json!({"hookEventName": "PermissionRequest", "decision": decision});
-        Some(json!({"hookSpecificOutput": specific}).to_string())
+        Some(Output {
+            json: json!({"hookSpecificOutput": specific}).to_string(),
+            refusal: None,
+        })
     }
 
     fn decision(&self) -> Option<&'static str> {

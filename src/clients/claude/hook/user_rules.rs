@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::event::Event;
+use super::shell;
 use crate::clients::claude::{PROJECT_MARKER, call};
 use crate::files;
 
@@ -101,7 +102,7 @@ impl Rule {
             return true;
         };
         if let Some(command) = event.input.text("command") {
-            return simple_commands(&command)
+            return shell::simple_commands(&command)
                 .iter()
                 .any(|part| matches_command(pattern, part));
         }
@@ -159,20 +160,6 @@ fn host(url: &str) -> Option<&str> {
     authority.rsplit('@').next()?.split(':').next()
 }
 
-/// The parts of a command line between the operators that stand outside quotes.
-fn simple_commands(line: &str) -> Vec<&str> {
-    let mut quote = None;
-    let is_operator = |next: char| {
-        match quote {
-            Some(opening) if next == opening => quote = None,
-            None if next == '"' || next == '\'' => quote = Some(next),
-            _ => {}
-        }
-        quote.is_none() && ";&|\n".contains(next)
-    };
-    line.split(is_operator).map(str::trim).collect()
-}
-
 /// `npm run:*` and `npm run *` both cover `npm run`, with or without more words.
 fn matches_command(pattern: &str, command: &str) -> bool {
     let prefix = pattern.strip_suffix(":*").or(pattern.strip_suffix(" *"));
@@ -228,7 +215,6 @@ mod tests {
                 "{pattern}: {command}"
             );
         }
-        assert_eq!(simple_commands("a 'b; c' | d"), ["a 'b; c'", "d"]);
     }
 
     #[test]

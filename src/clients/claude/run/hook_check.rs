@@ -28,7 +28,7 @@ enum Process<'a> {
 #[derive(Default)]
 struct Calls {
     sessions: BTreeSet<String>,
-    last_successful: Option<Time>,
+    last_that_ran: Option<Time>,
 }
 
 impl HookCheck {
@@ -61,12 +61,12 @@ impl HookCheck {
         now: Time,
     ) -> Vec<AgentName> {
         let mut processes = HashMap::<Process, Calls>::default();
-        for (owner, session, call) in transcripts.last_successful_calls() {
-            // A teammate who has left may have had a process of its own.
-            if config.member(owner).is_some() {
+        for (owner, session, call) in transcripts.last_calls_that_ran() {
+            // A teammate who has left counts only if it ran in the lead's process.
+            if config.member(owner).is_some() || transcripts.lead_sessions.contains(&session) {
                 let calls = processes.entry(process_of(owner, config)).or_default();
                 calls.sessions.insert(session);
-                calls.last_successful = calls.last_successful.max(call);
+                calls.last_that_ran = calls.last_that_ran.max(call);
             }
         }
         processes.retain(|_, calls| {
@@ -74,7 +74,7 @@ impl HookCheck {
                 team_started: config.created,
                 installed: Some(installed),
                 last_heartbeat: self.heartbeats.latest(&calls.sessions),
-                last_successful_call: calls.last_successful,
+                last_call_that_ran: calls.last_that_ran,
             };
             evidence.shows_missed_call(now)
         });
