@@ -1,5 +1,6 @@
 //! What a command is.
 
+use super::obstacles::{self, Obstacle, Usable};
 use super::subject::is_halted;
 use super::{Pane, State};
 use crate::model::Choice;
@@ -18,7 +19,7 @@ pub enum Context {
     Search,
     Confirm,
     /// A confirmation that needs a name typed out.
-    Password,
+    ConfirmByName,
     Picker,
     Help,
 }
@@ -28,7 +29,7 @@ impl Context {
     pub(super) fn takes_text(self) -> bool {
         matches!(
             self,
-            Self::Note | Self::Filter | Self::Search | Self::Password
+            Self::Note | Self::Filter | Self::Search | Self::ConfirmByName
         )
     }
 }
@@ -143,47 +144,50 @@ pub struct Command {
     pub group: Group,
     pub help: &'static str,
     /// Its name in the footer, if it earns a place there.
-    hint: Option<&'static str>,
+    footer: Option<&'static str>,
     /// Removed by `--read-only`.
     pub writes: bool,
     pub deliberate: Deliberate,
-    /// Why it cannot be used just now.
-    pub blocked: fn(&State) -> Option<&'static str>,
+    usable: fn(&State) -> Usable,
 }
 
 impl Command {
-    pub(super) const fn new(
-        name: &'static str,
-        group: Group,
-        action: Action,
-        keys: &'static [&'static str],
-        contexts: &'static [Context],
-        help: &'static str,
-    ) -> Self {
-        let writes = matches!(group, Group::Deciding | Group::Team | Group::Tasks);
+    pub(super) const fn new(name: &'static str, group: Group, action: Action) -> Self {
         Self {
             name,
             action,
-            keys,
-            contexts,
+            keys: &[],
+            contexts: &[],
             group,
-            help,
-            hint: None,
-            writes,
+            help: "",
+            footer: None,
+            writes: matches!(group, Group::Deciding | Group::Team | Group::Tasks),
             deliberate: Deliberate::Never,
-            blocked: |_| None,
+            usable: |_| Ok(()),
         }
     }
 
-    pub(super) const fn hint(self, hint: &'static str) -> Self {
+    pub(super) const fn keys(self, keys: &'static [&'static str]) -> Self {
+        Self { keys, ..self }
+    }
+
+    pub(super) const fn contexts(self, contexts: &'static [Context]) -> Self {
+        Self { contexts, ..self }
+    }
+
+    pub(super) const fn help(self, help: &'static str) -> Self {
+        Self { help, ..self }
+    }
+
+    pub(super) const fn footer(self, label: &'static str) -> Self {
         Self {
-            hint: Some(hint),
+            footer: Some(label),
             ..self
         }
     }
 
-    pub(super) const fn unless(self, blocked: fn(&State) -> Option<&'static str>) -> Self {
-        Self { blocked, ..self }
+    pub(super) const fn usable_if(self, usable: fn(&State) -> Usable) -> Self {
+        Self { usable, ..self }
     }
 
     pub(super) const fn deliberate(self) -> Self {
@@ -216,7 +220,8 @@ impl Command {
             Action::Yes => {
                 let (_, request) = state.request()?;
                 let (yes, _) = request.yes_and_no()?;
-                return request.is_answerable().then(|| yes.to_string());
+                obstacles::can_say_yes(state).ok()?;
+                return Some(yes.to_string());
             }
             Action::No => {
                 let (_, request) = state.request()?;
@@ -252,7 +257,7 @@ impl Command {
             _ => true,
         };
         if is_relevant {
-            self.hint.map(str::to_owned)
+            self.footer.map(str::to_owned)
         } else {
             None
         }
@@ -266,11 +271,12 @@ impl Command {
         )
     }
 
-    pub fn obstacle(&self, state: &State) -> Option<&'static str> {
+    /// Why it cannot be used just now.
+    pub fn obstacle(&self, state: &State) -> Option<Obstacle> {
         if self.writes && state.read_only {
-            Some("wavedeck was started with --read-only")
+            Some(Obstacle::Screen("wavedeck was started with --read-only"))
         } else {
-            (self.blocked)(state)
+            (self.usable)(state).err()
         }
     }
 }

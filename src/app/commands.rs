@@ -1,14 +1,13 @@
 //! The one table of commands. Key lookup, the footer, the help, the palette and `docs/keys.md` all read it.
 
-use Action as A;
 use Context::{
-    Board, Confirm, Graph, Help, Note, Password, Picker, Reader, Request, Search, Timeline,
+    Board, Confirm, ConfirmByName, Graph, Help, Note, Picker, Reader, Request, Search, Timeline,
 };
 use Group::{Deciding, Moving, Tasks, Team, Typing};
 
 use super::State;
 use super::command::{Action, Command, Context, Group, Move};
-use super::obstacles as why;
+use super::obstacles;
 
 const BOARDS: &[Context] = &[Board, Graph, Timeline];
 const VIEWS: &[Context] = &[Board, Graph, Timeline, Request, Reader];
@@ -16,74 +15,360 @@ const LISTS: &[Context] = &[Board, Graph, Timeline, Request, Reader, Picker, Hel
 const QUEUE: &[Context] = &[Board, Request];
 
 /// In the order of the footer.
-#[rustfmt::skip]
 pub const COMMANDS: &[Command] = &[
-    Command::new("open", Moving, A::Open, &["enter"], BOARDS, "Open the selected row, or the first").hint("open").unless(why::no_rows),
-    Command::new("approve", Deciding, A::Yes, &["a"], QUEUE, "Approve, allow, pass or retry; opens what is unread").deliberate_if(State::would_say_yes).unless(why::no_yes),
-    Command::new("reject", Deciding, A::No, &["r"], QUEUE, "Reject, deny, fail or dismiss, with a note").unless(why::not_yes_or_no),
-    Command::new("reject-with-checks", Deciding, A::RejectWithChecks, &["c"], &[Request], "Reject a plan, starting from its failed checks").hint("reject with these doubts").unless(why::no_doubts),
-    Command::new("approve-with-note", Deciding, A::YesWithNote, &["A"], &[Request], "Approve, allow or pass, with a note").deliberate().unless(why::not_yes_or_no),
-    Command::new("pick", Deciding, A::PickOption, &["1-9"], &[Request], "Pick an option, or tick one of several").deliberate_if(State::would_pick_option).hint("pick an option").unless(why::no_options),
-    Command::new("send-ticked", Deciding, A::SendPicked, &["enter"], &[Request], "Answer with the ticked options").deliberate().hint("answer with these").unless(why::nothing_ticked),
-    Command::new("own-answer", Deciding, A::OwnAnswer, &["w"], &[Request], "Write your own answer; on a gate, waive it").deliberate().hint("own answer").unless(why::no_other_way),
-    Command::new("remedy", Deciding, A::Remedy, &["f"], &[Board, Reader], "Fix what an alert reports").deliberate().unless(why::no_remedy),
-    Command::new("defer", Deciding, A::Defer, &["d"], &[Board, Request, Reader], "Defer an open request; dismiss an alert").deliberate().hint("defer").unless(why::not_deferrable),
-    Command::new("jump", Moving, A::Jump, &["J"], VIEWS, "Jump to the tmux pane where it is asked or at work").deliberate().hint("jump to its pane").unless(why::no_pane),
-    Command::new("send-again", Team, A::SendAgain, &["."], &[Board, Reader], "Send a failed message again").deliberate().hint("send again").unless(why::nothing_undelivered),
-    Command::new("hold-gate", Tasks, A::HoldGate, &["h"], VIEWS, "Hold a gate for a person, or stop holding it").deliberate().hint("hold").unless(why::no_gate),
-    Command::new("owner", Tasks, A::Owner, &["o"], VIEWS, "Change a task's owner").hint("owner").unless(why::no_task),
-    Command::new("block", Tasks, A::AddBlocker, &["b"], VIEWS, "Make a task wait for another").unless(why::no_task),
-    Command::new("unblock", Tasks, A::RemoveBlocker, &["B"], VIEWS, "Remove one of a task's blockers").unless(why::no_blockers),
-    Command::new("reopen", Tasks, A::Reopen, &["O"], VIEWS, "Reopen a task").hint("reopen").unless(why::not_closed),
-    Command::new("hold-plans", Team, A::HoldPlans, &["H"], &[Board], "Hold plans: install the hook, or undo a release").deliberate().hint("hold plans").unless(why::already_holding),
-    Command::new("message", Team, A::Message { urgent: false }, &["m"], VIEWS, "Message a member").hint("message").unless(why::no_members),
-    Command::new("urgent", Team, A::Message { urgent: true }, &["!"], VIEWS, "Message a member urgently, in mid-turn").unless(why::no_members),
-    Command::new("broadcast", Team, A::Broadcast, &["M"], VIEWS, "Message everyone").unless(why::no_members),
-    Command::new("pause", Team, A::Pause, &["p"], VIEWS, "Pause or resume a member").deliberate().unless(why::no_hook),
-    Command::new("stop-the-line", Team, A::PauseAll, &["P"], VIEWS, "Stop the line, or resume everyone").deliberate().hint("resume everyone").unless(|state| why::no_hook(state).filter(|_| why::no_signals(state))),
-    Command::new("replace", Team, A::Replace, &["x"], VIEWS, "Ask the lead to replace a teammate").unless(why::no_teammates),
-    Command::new("shut-down", Team, A::ShutDown, &["s"], VIEWS, "Shut a teammate down: ask, then stop, then end").hint("shut down").unless(why::no_teammates),
-    Command::new("shut-down-team", Team, A::ShutDownAll, &["S"], VIEWS, "Shut the whole team down").unless(|state| why::no_members(state).filter(|_| why::no_signals(state))),
-    Command::new("release", Team, A::Release, &["R"], &[Board], "Release: end all holding for this team").unless(why::not_holding),
-
-    Command::new("pane", Moving, A::Focus, &["1-6"], BOARDS, "Go to a pane"),
-    Command::new("next-pane", Moving, A::NextPane, &["tab", "right"], &[Board], "Go to the next pane"),
-    Command::new("previous-pane", Moving, A::PreviousPane, &["shift-tab", "left"], &[Board], "Go to the previous pane"),
-    Command::new("next-wave", Moving, A::Sideways(true), &["right", "tab"], &[Graph], "Among the dependencies, go to the next wave").hint("later"),
-    Command::new("previous-wave", Moving, A::Sideways(false), &["left", "shift-tab"], &[Graph], "Among the dependencies, go to the wave before").hint("earlier"),
-    Command::new("down", Moving, A::Move(Move::Down), &["j", "down"], LISTS, "Move down"),
-    Command::new("up", Moving, A::Move(Move::Up), &["k", "up"], LISTS, "Move up"),
-    Command::new("page-down", Moving, A::Move(Move::PageDown), &["ctrl-d", "pagedown"], LISTS, "Move down half a page"),
-    Command::new("page-up", Moving, A::Move(Move::PageUp), &["ctrl-u", "pageup"], LISTS, "Move up half a page"),
-    Command::new("top", Moving, A::Move(Move::First), &["g", "home"], LISTS, "Go to the top"),
-    Command::new("bottom", Moving, A::Move(Move::Last), &["G", "end"], LISTS, "Go to the end; in Messages, follow the newest"),
-    Command::new("back", Moving, A::Back, &["esc"], &[Graph, Timeline, Request, Reader, Picker, Help], "Close what is open").hint("back"),
-    Command::new("clear", Moving, A::Back, &["esc"], &[Board], "Clear the filter, the zoom or the selections"),
-    Command::new("zoom", Moving, A::Zoom, &["z"], &[Board], "Zoom the pane"),
-    Command::new("dependencies", Moving, A::Graph, &["v"], BOARDS, "Show the dependency view").hint("dependencies").unless(why::no_tasks),
-    Command::new("timeline", Moving, A::Timeline, &["T"], BOARDS, "Show the timeline").hint("timeline").unless(why::no_team),
-    Command::new("about", Moving, A::About, &["i"], BOARDS, "Show what is known about the team").unless(why::no_team),
-    Command::new("narrow", Moving, A::Narrow, &["n"], &[Board], "Narrow messages to a member, pair, task or kind").hint("narrow").unless(why::no_team),
-    Command::new("filter", Moving, A::Filter, &["/"], &[Board, Picker, Help], "Filter the pane or the list").hint("filter").unless(|state| why::no_team(state).filter(|_| state.dialog.is_none() && state.problems().next().is_none())),
-    Command::new("teams", Moving, A::Teams, &["t"], BOARDS, "Switch team").hint("teams").unless(why::no_other_team),
-    Command::new("copy", Moving, A::Copy, &["y"], VIEWS, "Copy what is open or selected").unless(why::nothing_to_copy),
-    Command::new("palette", Moving, A::Palette, &[":", "ctrl-p"], VIEWS, "Find a command by its words").hint("commands"),
-    Command::new("help", Moving, A::Help, &["?"], &[Board, Graph, Timeline, Request, Reader, Help], "List the keys").hint("help"),
-    Command::new("suspend", Moving, A::Suspend, &["ctrl-z"], LISTS, "Suspend to the shell"),
-    Command::new("quit", Moving, A::Quit, &["q", "ctrl-c"], LISTS, "Quit").deliberate_if(State::is_supervising).hint("quit"),
-
-    Command::new("send-note", Typing, A::Accept, &["enter"], &[Note], "Send the note").hint("send"),
-    Command::new("break-line", Typing, A::BreakLine, &["alt-enter", "ctrl-j"], &[Note], "Break the line").hint("new line"),
-    Command::new("editor", Typing, A::Editor, &["ctrl-g"], &[Note], "Write the note in $VISUAL or $EDITOR").hint("editor"),
-    Command::new("keep-draft", Typing, A::Back, &["esc", "ctrl-c"], &[Note], "Close the note, and keep it as a draft").hint("keep as a draft"),
-    Command::new("accept", Typing, A::Accept, &["enter"], &[Context::Filter, Search, Picker], "Keep the filter, or take the choice").deliberate_if(State::would_pick_a_decision).hint("done"),
-    Command::new("next-match", Typing, A::Move(Move::Down), &["down", "ctrl-n", "tab"], &[Search], "Go to the next match"),
-    Command::new("previous-match", Typing, A::Move(Move::Up), &["up", "ctrl-p", "shift-tab"], &[Search], "Go to the match before"),
-    Command::new("clear-filter", Typing, A::Back, &["esc", "ctrl-c"], &[Context::Filter, Search], "Clear the filter").hint("clear"),
-    Command::new("confirm", Typing, A::Accept, &["y"], &[Confirm], "Confirm").deliberate().hint("yes").unless(why::nothing_to_confirm),
-    Command::new("confirm-name", Typing, A::Accept, &["enter"], &[Password], "Confirm, once the name is typed").deliberate_if(State::has_had_no_pause_to_confirm).hint("confirm"),
-    Command::new("other-steps", Typing, A::NextStep, &["tab"], &[Confirm, Password], "Show a shutdown's other steps").hint("other steps").unless(why::no_ladder),
-    Command::new("cancel-name", Typing, A::Back, &["esc", "ctrl-c"], &[Password], "Cancel, while typing a name").hint("cancel"),
-    Command::new("cancel", Typing, A::Back, &["n", "esc", "enter"], &[Confirm], "Cancel").hint("no"),
-    Command::new("quit-anyway", Typing, A::Quit, &["q", "ctrl-c"], &[Confirm], "Cancel; in the quit dialog, quit").deliberate_if(State::is_asking_to_quit),
+    Command::new("open", Moving, Action::Open)
+        .keys(&["enter"])
+        .contexts(BOARDS)
+        .help("Open the selected row, or the first")
+        .footer("open")
+        .usable_if(obstacles::can_open_row),
+    Command::new("approve", Deciding, Action::Yes)
+        .keys(&["a"])
+        .contexts(QUEUE)
+        .help("Approve, allow, pass or retry; opens what is unread")
+        .deliberate_if(State::would_say_yes)
+        .usable_if(obstacles::can_say_yes_or_open),
+    Command::new("reject", Deciding, Action::No)
+        .keys(&["r"])
+        .contexts(QUEUE)
+        .help("Reject, deny, fail or dismiss, with a note")
+        .usable_if(obstacles::can_say_no),
+    Command::new("reject-with-checks", Deciding, Action::RejectWithChecks)
+        .keys(&["c"])
+        .contexts(&[Request])
+        .help("Reject a plan, starting from its failed checks")
+        .footer("reject with these doubts")
+        .usable_if(obstacles::can_reject_with_checks),
+    Command::new("approve-with-note", Deciding, Action::YesWithNote)
+        .keys(&["A"])
+        .contexts(&[Request])
+        .help("Approve, allow or pass, with a note")
+        .deliberate()
+        .usable_if(obstacles::can_say_yes),
+    Command::new("pick", Deciding, Action::PickOption)
+        .keys(&["1-9"])
+        .contexts(&[Request])
+        .help("Pick an option, or tick one of several")
+        .deliberate_if(State::would_pick_option)
+        .footer("pick an option")
+        .usable_if(obstacles::can_pick_option),
+    Command::new("send-ticked", Deciding, Action::SendPicked)
+        .keys(&["enter"])
+        .contexts(&[Request])
+        .help("Answer with the ticked options")
+        .deliberate()
+        .footer("answer with these")
+        .usable_if(obstacles::can_send_ticked),
+    Command::new("own-answer", Deciding, Action::OwnAnswer)
+        .keys(&["w"])
+        .contexts(&[Request])
+        .help("Write your own answer; on a gate, waive it")
+        .deliberate()
+        .footer("own answer")
+        .usable_if(obstacles::can_give_own_answer),
+    Command::new("remedy", Deciding, Action::Remedy)
+        .keys(&["f"])
+        .contexts(&[Board, Reader])
+        .help("Fix what an alert reports")
+        .deliberate()
+        .usable_if(obstacles::can_remedy),
+    Command::new("defer", Deciding, Action::Defer)
+        .keys(&["d"])
+        .contexts(&[Board, Request, Reader])
+        .help("Defer an open request; dismiss an alert")
+        .deliberate()
+        .footer("defer")
+        .usable_if(obstacles::can_defer_or_dismiss),
+    Command::new("jump", Moving, Action::Jump)
+        .keys(&["J"])
+        .contexts(VIEWS)
+        .help("Jump to the tmux pane where it is asked or at work")
+        .deliberate()
+        .footer("jump to its pane")
+        .usable_if(obstacles::can_jump),
+    Command::new("send-again", Team, Action::SendAgain)
+        .keys(&["."])
+        .contexts(&[Board, Reader])
+        .help("Send a failed message again")
+        .deliberate()
+        .footer("send again")
+        .usable_if(obstacles::can_send_again),
+    Command::new("hold-gate", Tasks, Action::HoldGate)
+        .keys(&["h"])
+        .contexts(VIEWS)
+        .help("Hold a gate for a person, or stop holding it")
+        .deliberate()
+        .footer("hold")
+        .usable_if(obstacles::can_toggle_gate),
+    Command::new("owner", Tasks, Action::Owner)
+        .keys(&["o"])
+        .contexts(VIEWS)
+        .help("Change a task's owner")
+        .footer("owner")
+        .usable_if(obstacles::can_edit_task),
+    Command::new("block", Tasks, Action::AddBlocker)
+        .keys(&["b"])
+        .contexts(VIEWS)
+        .help("Make a task wait for another")
+        .usable_if(obstacles::can_edit_task),
+    Command::new("unblock", Tasks, Action::RemoveBlocker)
+        .keys(&["B"])
+        .contexts(VIEWS)
+        .help("Remove one of a task's blockers")
+        .usable_if(obstacles::can_unblock),
+    Command::new("reopen", Tasks, Action::Reopen)
+        .keys(&["O"])
+        .contexts(VIEWS)
+        .help("Reopen a task")
+        .footer("reopen")
+        .usable_if(obstacles::can_reopen),
+    Command::new("hold-plans", Team, Action::HoldPlans)
+        .keys(&["H"])
+        .contexts(&[Board])
+        .help("Hold plans: install the hook, or undo a release")
+        .deliberate()
+        .footer("hold plans")
+        .usable_if(obstacles::can_hold_plans),
+    Command::new("message", Team, Action::Message { urgent: false })
+        .keys(&["m"])
+        .contexts(VIEWS)
+        .help("Message a member")
+        .footer("message")
+        .usable_if(obstacles::can_message_member),
+    Command::new("urgent", Team, Action::Message { urgent: true })
+        .keys(&["!"])
+        .contexts(VIEWS)
+        .help("Message a member urgently, in mid-turn")
+        .usable_if(obstacles::can_message_member),
+    Command::new("broadcast", Team, Action::Broadcast)
+        .keys(&["M"])
+        .contexts(VIEWS)
+        .help("Message everyone")
+        .usable_if(obstacles::can_broadcast),
+    Command::new("pause", Team, Action::Pause)
+        .keys(&["p"])
+        .contexts(VIEWS)
+        .help("Pause or resume a member")
+        .deliberate()
+        .usable_if(obstacles::can_pause_member),
+    Command::new("stop-the-line", Team, Action::PauseAll)
+        .keys(&["P"])
+        .contexts(VIEWS)
+        .help("Stop the line, or resume everyone")
+        .deliberate()
+        .footer("resume everyone")
+        .usable_if(obstacles::can_pause_all),
+    Command::new("replace", Team, Action::Replace)
+        .keys(&["x"])
+        .contexts(VIEWS)
+        .help("Ask the lead to replace a teammate")
+        .usable_if(obstacles::can_replace_member),
+    Command::new("shut-down", Team, Action::ShutDown)
+        .keys(&["s"])
+        .contexts(VIEWS)
+        .help("Shut a teammate down: ask, then stop, then end")
+        .footer("shut down")
+        .usable_if(obstacles::can_shut_member_down),
+    Command::new("shut-down-team", Team, Action::ShutDownAll)
+        .keys(&["S"])
+        .contexts(VIEWS)
+        .help("Shut the whole team down")
+        .usable_if(obstacles::can_shut_team_down),
+    Command::new("release", Team, Action::Release)
+        .keys(&["R"])
+        .contexts(&[Board])
+        .help("Release: end all holding for this team")
+        .usable_if(obstacles::can_release),
+    Command::new("pane", Moving, Action::Focus)
+        .keys(&["1-6"])
+        .contexts(BOARDS)
+        .help("Go to a pane"),
+    Command::new("next-pane", Moving, Action::NextPane)
+        .keys(&["tab", "right"])
+        .contexts(&[Board])
+        .help("Go to the next pane"),
+    Command::new("previous-pane", Moving, Action::PreviousPane)
+        .keys(&["shift-tab", "left"])
+        .contexts(&[Board])
+        .help("Go to the previous pane"),
+    Command::new("next-wave", Moving, Action::Sideways(true))
+        .keys(&["right", "tab"])
+        .contexts(&[Graph])
+        .help("Among the dependencies, go to the next wave")
+        .footer("later"),
+    Command::new("previous-wave", Moving, Action::Sideways(false))
+        .keys(&["left", "shift-tab"])
+        .contexts(&[Graph])
+        .help("Among the dependencies, go to the wave before")
+        .footer("earlier"),
+    Command::new("down", Moving, Action::Move(Move::Down))
+        .keys(&["j", "down"])
+        .contexts(LISTS)
+        .help("Move down"),
+    Command::new("up", Moving, Action::Move(Move::Up))
+        .keys(&["k", "up"])
+        .contexts(LISTS)
+        .help("Move up"),
+    Command::new("page-down", Moving, Action::Move(Move::PageDown))
+        .keys(&["ctrl-d", "pagedown"])
+        .contexts(LISTS)
+        .help("Move down half a page"),
+    Command::new("page-up", Moving, Action::Move(Move::PageUp))
+        .keys(&["ctrl-u", "pageup"])
+        .contexts(LISTS)
+        .help("Move up half a page"),
+    Command::new("top", Moving, Action::Move(Move::First))
+        .keys(&["g", "home"])
+        .contexts(LISTS)
+        .help("Go to the top"),
+    Command::new("bottom", Moving, Action::Move(Move::Last))
+        .keys(&["G", "end"])
+        .contexts(LISTS)
+        .help("Go to the end; in Messages, follow the newest"),
+    Command::new("back", Moving, Action::Back)
+        .keys(&["esc"])
+        .contexts(&[Graph, Timeline, Request, Reader, Picker, Help])
+        .help("Close what is open")
+        .footer("back"),
+    Command::new("clear", Moving, Action::Back)
+        .keys(&["esc"])
+        .contexts(&[Board])
+        .help("Clear the filter, the zoom or the selections"),
+    Command::new("zoom", Moving, Action::Zoom)
+        .keys(&["z"])
+        .contexts(&[Board])
+        .help("Zoom the pane"),
+    Command::new("dependencies", Moving, Action::Graph)
+        .keys(&["v"])
+        .contexts(BOARDS)
+        .help("Show the dependency view")
+        .footer("dependencies")
+        .usable_if(obstacles::has_tasks),
+    Command::new("timeline", Moving, Action::Timeline)
+        .keys(&["T"])
+        .contexts(BOARDS)
+        .help("Show the timeline")
+        .footer("timeline")
+        .usable_if(obstacles::has_team),
+    Command::new("about", Moving, Action::About)
+        .keys(&["i"])
+        .contexts(BOARDS)
+        .help("Show what is known about the team")
+        .usable_if(obstacles::has_team),
+    Command::new("narrow", Moving, Action::Narrow)
+        .keys(&["n"])
+        .contexts(&[Board])
+        .help("Narrow messages to a member, pair, task or kind")
+        .footer("narrow")
+        .usable_if(obstacles::has_team),
+    Command::new("filter", Moving, Action::Filter)
+        .keys(&["/"])
+        .contexts(&[Board, Picker, Help])
+        .help("Filter the pane or the list")
+        .footer("filter")
+        .usable_if(obstacles::can_filter),
+    Command::new("teams", Moving, Action::Teams)
+        .keys(&["t"])
+        .contexts(BOARDS)
+        .help("Switch team")
+        .footer("teams")
+        .usable_if(obstacles::has_other_team),
+    Command::new("copy", Moving, Action::Copy)
+        .keys(&["y"])
+        .contexts(VIEWS)
+        .help("Copy what is open or selected")
+        .usable_if(obstacles::can_copy),
+    Command::new("palette", Moving, Action::Palette)
+        .keys(&[":", "ctrl-p"])
+        .contexts(VIEWS)
+        .help("Find a command by its words")
+        .footer("commands"),
+    Command::new("help", Moving, Action::Help)
+        .keys(&["?"])
+        .contexts(&[Board, Graph, Timeline, Request, Reader, Help])
+        .help("List the keys")
+        .footer("help"),
+    Command::new("suspend", Moving, Action::Suspend)
+        .keys(&["ctrl-z"])
+        .contexts(LISTS)
+        .help("Suspend to the shell"),
+    Command::new("quit", Moving, Action::Quit)
+        .keys(&["q", "ctrl-c"])
+        .contexts(LISTS)
+        .help("Quit")
+        .deliberate_if(State::is_supervising)
+        .footer("quit"),
+    Command::new("send-note", Typing, Action::Accept)
+        .keys(&["enter"])
+        .contexts(&[Note])
+        .help("Send the note")
+        .footer("send"),
+    Command::new("break-line", Typing, Action::BreakLine)
+        .keys(&["alt-enter", "ctrl-j"])
+        .contexts(&[Note])
+        .help("Break the line")
+        .footer("new line"),
+    Command::new("editor", Typing, Action::Editor)
+        .keys(&["ctrl-g"])
+        .contexts(&[Note])
+        .help("Write the note in $VISUAL or $EDITOR")
+        .footer("editor"),
+    Command::new("keep-draft", Typing, Action::Back)
+        .keys(&["esc", "ctrl-c"])
+        .contexts(&[Note])
+        .help("Close the note, and keep it as a draft")
+        .footer("keep as a draft"),
+    Command::new("accept", Typing, Action::Accept)
+        .keys(&["enter"])
+        .contexts(&[Context::Filter, Search, Picker])
+        .help("Keep the filter, or take the choice")
+        .deliberate_if(State::would_pick_a_decision)
+        .footer("done"),
+    Command::new("next-match", Typing, Action::Move(Move::Down))
+        .keys(&["down", "ctrl-n", "tab"])
+        .contexts(&[Search])
+        .help("Go to the next match"),
+    Command::new("previous-match", Typing, Action::Move(Move::Up))
+        .keys(&["up", "ctrl-p", "shift-tab"])
+        .contexts(&[Search])
+        .help("Go to the match before"),
+    Command::new("clear-filter", Typing, Action::Back)
+        .keys(&["esc", "ctrl-c"])
+        .contexts(&[Context::Filter, Search])
+        .help("Clear the filter")
+        .footer("clear"),
+    Command::new("confirm", Typing, Action::Accept)
+        .keys(&["y"])
+        .contexts(&[Confirm])
+        .help("Confirm")
+        .deliberate()
+        .footer("yes")
+        .usable_if(obstacles::can_confirm),
+    Command::new("confirm-name", Typing, Action::Accept)
+        .keys(&["enter"])
+        .contexts(&[ConfirmByName])
+        .help("Confirm, once the name is typed")
+        .deliberate_if(State::has_had_no_pause_to_confirm)
+        .footer("confirm"),
+    Command::new("other-steps", Typing, Action::NextStep)
+        .keys(&["tab"])
+        .contexts(&[Confirm, ConfirmByName])
+        .help("Show a shutdown's other steps")
+        .footer("other steps")
+        .usable_if(obstacles::has_other_steps),
+    Command::new("cancel-name", Typing, Action::Back)
+        .keys(&["esc", "ctrl-c"])
+        .contexts(&[ConfirmByName])
+        .help("Cancel, while typing a name")
+        .footer("cancel"),
+    Command::new("cancel", Typing, Action::Back)
+        .keys(&["n", "esc", "enter"])
+        .contexts(&[Confirm])
+        .help("Cancel")
+        .footer("no"),
+    Command::new("quit-anyway", Typing, Action::Quit)
+        .keys(&["q", "ctrl-c"])
+        .contexts(&[Confirm])
+        .help("Cancel; in the quit dialog, quit")
+        .deliberate_if(State::is_asking_to_quit),
 ];

@@ -26,24 +26,21 @@ pub enum Dialog {
 impl Dialog {
     pub fn context(&self) -> Context {
         match self {
-            Self::Filter
-            | Self::Help {
+            Self::Filter => Context::Filter,
+            Self::Note(_) => Context::Note,
+            Self::Confirm(confirm) if confirm.name_to_type.is_some() => Context::ConfirmByName,
+            Self::Confirm(_) => Context::Confirm,
+            Self::Picker(picker) if picker.is_typing => Context::Search,
+            Self::Picker(_) => Context::Picker,
+            Self::Help {
                 is_typing: true, ..
             } => Context::Filter,
-            Self::Picker(Picker {
-                is_typing: true, ..
-            }) => Context::Search,
-            Self::Note(_) => Context::Note,
-            Self::Confirm(Confirm {
-                password: Some(_), ..
-            }) => Context::Password,
-            Self::Confirm(_) => Context::Confirm,
-            Self::Picker(_) => Context::Picker,
             Self::Help { .. } => Context::Help,
         }
     }
 }
 
+/// An editor for the text that goes with a decision.
 pub struct Note {
     pub title: String,
     pub editor: TextArea<'static>,
@@ -51,6 +48,7 @@ pub struct Note {
     pub(super) purpose: Purpose,
 }
 
+/// The decision that a note becomes when it is sent.
 #[derive(Clone)]
 pub enum Purpose {
     Answer(Arc<Request>, Choice),
@@ -58,6 +56,7 @@ pub enum Purpose {
     StopTheLine,
 }
 
+/// What an unsent note is kept under, until a note with the same purpose is opened.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum DraftKey {
     Answer(TeamId, RequestId, Choice),
@@ -78,62 +77,72 @@ impl DraftKey {
     }
 }
 
+impl Purpose {
+    fn title(&self) -> String {
+        match self {
+            Self::Send { to, urgent } => {
+                let kind = if *urgent { "Urgent message" } else { "Message" };
+                let recipient = to.member().map_or("everyone", AgentName::as_str);
+                format!("{kind} to {recipient}")
+            }
+            Self::StopTheLine => "Stop the line: why?".to_owned(),
+            Self::Answer(request, choice) => answer_title(request, choice),
+        }
+    }
+
+    /// What the note shows while it is empty.
+    fn placeholder(&self) -> &'static str {
+        match self {
+            Self::Send { urgent: true, .. } => "It is read before the next tool call runs",
+            Self::Send { urgent: false, .. } => "",
+            Self::StopTheLine => "Everyone is paused at their next tool call",
+            Self::Answer(_, choice) if choice.needs_note() => "Required",
+            Self::Answer(..) => "Optional: enter sends it as it is",
+        }
+    }
+
+    pub(super) fn draft_key(&self, team: TeamId) -> DraftKey {
+        match self {
+            Self::Send { to, .. } => DraftKey::Send(team, to.clone()),
+            Self::StopTheLine => DraftKey::StopTheLine(team),
+            Self::Answer(request, choice) => match &request.from {
+                Some(author) if request.kind == RequestKind::Plan => {
+                    DraftKey::Plan(team, author.clone(), choice.clone())
+                }
+                _ => DraftKey::Answer(team, request.id.clone(), choice.clone()),
+            },
+        }
+    }
+}
+
+fn answer_title(request: &Request, choice: &Choice) -> String {
+    let verb = if request.kind == RequestKind::Dispute {
+        "Settle"
+    } else {
+        "Answer"
+    };
+    match choice {
+        Choice::Reject => "Reject: what should change?".to_owned(),
+        Choice::Options(_) => format!("{verb} with option {choice}"),
+        Choice::Answer => format!("{verb} in your own words"),
+        Choice::Deny | Choice::Fail | Choice::Waive | Choice::Dismiss => {
+            format!("Why {choice} it?")
+        }
+        Choice::Approve | Choice::Allow | Choice::Pass | Choice::Retry | Choice::Defer => {
+            format!("A note to {choice} it with")
+        }
+    }
+}
+
 impl Note {
     pub(super) fn new(team: TeamId, purpose: Purpose) -> Self {
-        let (title, hint) = match &purpose {
-            Purpose::Send { to, urgent } => {
-                let (kind, hint) = if *urgent {
-                    (
-                        "Urgent message",
-                        "It is read before the next tool call runs",
-                    )
-                } else {
-                    ("Message", "")
-                };
-                (
-                    format!(
-                        "{kind} to {}",
-                        to.member().map_or("everyone", AgentName::as_str)
-                    ),
-                    hint,
-                )
-            }
-            Purpose::StopTheLine => (
-                "Stop the line: why?".to_owned(),
-                "Everyone is paused at their next tool call",
-            ),
-            Purpose::Answer(request, choice) => {
-                let verb = if request.kind == RequestKind::Dispute {
-                    "Settle"
-                } else {
-                    "Answer"
-                };
-                let title = match choice {
-                    Choice::Reject => "Reject: what should change?".to_owned(),
-                    Choice::Options(_) => format!("{verb} with option {choice}"),
-                    Choice::Answer => format!("{verb} in your own words"),
-                    Choice::Deny | Choice::Fail | Choice::Waive | Choice::Dismiss => {
-                        format!("Why {choice} it?")
-                    }
-                    _ => format!("A note to {choice} it with"),
-                };
-                (
-                    title,
-                    if choice.needs_note() {
-                        "Required"
-                    } else {
-                        "Optional: enter sends it as it is"
-                    },
-                )
-            }
-        };
         let mut editor = TextArea::default();
         editor.set_wrap_mode(WrapMode::WordOrGlyph);
         editor.set_cursor_line_style(Default::default());
-        editor.set_placeholder_text(hint);
+        editor.set_placeholder_text(purpose.placeholder());
         editor.set_placeholder_style(editor.style().dim());
         Self {
-            title,
+            title: purpose.title(),
             editor,
             team,
             purpose,
@@ -151,34 +160,31 @@ impl Note {
     }
 
     pub(super) fn draft_key(&self) -> DraftKey {
-        match &self.purpose {
-            Purpose::Send { to, .. } => DraftKey::Send(self.team, to.clone()),
-            Purpose::StopTheLine => DraftKey::StopTheLine(self.team),
-            Purpose::Answer(request, choice) => match &request.from {
-                Some(author) if request.kind == RequestKind::Plan => {
-                    DraftKey::Plan(self.team, author.clone(), choice.clone())
-                }
-                _ => DraftKey::Answer(self.team, request.id.clone(), choice.clone()),
-            },
-        }
+        self.purpose.draft_key(self.team)
     }
 
     /// `None` while it lacks text that it needs.
     pub(super) fn decision(&self) -> Option<Decision> {
         let text = self.text();
-        let is_blank = text.trim().is_empty();
+        let needs_text = match &self.purpose {
+            Purpose::Send { .. } => true,
+            Purpose::StopTheLine => false,
+            Purpose::Answer(_, choice) => choice.needs_note(),
+        };
+        if needs_text && text.trim().is_empty() {
+            return None;
+        }
         let act = match &self.purpose {
-            Purpose::Send { to, urgent } => (!is_blank).then(|| Act::Send {
+            Purpose::Send { to, urgent } => Act::Send {
                 to: to.clone(),
                 text,
                 urgent: *urgent,
-            })?,
+            },
             Purpose::StopTheLine => Act::Pause {
                 who: Audience::All,
                 reason: text,
             },
-            Purpose::Answer(request, choice) => (!is_blank || !choice.needs_note())
-                .then(|| Act::answer(request, choice.clone(), text))?,
+            Purpose::Answer(request, choice) => Act::answer(request, choice.clone(), text),
         };
         Some(Decision {
             team: self.team,
@@ -187,6 +193,7 @@ impl Note {
     }
 }
 
+/// A question that is asked before a grave effect.
 pub struct Confirm {
     pub title: String,
     /// What will happen, a paragraph each.
@@ -194,9 +201,9 @@ pub struct Confirm {
     /// `None` when the dialog only says why nothing can be done.
     pub effect: Option<Effect>,
     /// A name that must be typed out, where `y` would be too easy.
-    pub password: Option<Text>,
+    pub name_to_type: Option<Text>,
     pub typed: String,
-    pub ladder: Option<Ladder>,
+    pub shutdown: Option<ShutdownOffer>,
     pub(super) is_on_screen: bool,
     /// Whether the keyboard has been quiet since the dialog opened.
     pub(super) has_seen_a_pause: bool,
@@ -208,17 +215,30 @@ impl Confirm {
             title,
             consequences,
             effect,
-            password: None,
+            name_to_type: None,
             typed: String::new(),
-            ladder: None,
+            shutdown: None,
             is_on_screen: false,
             has_seen_a_pause: false,
         }
     }
+
+    /// Why the key that confirms cannot count yet, as a sentence for the person.
+    pub(super) fn why_not_accepted(&self) -> Option<&'static str> {
+        if let Some(name) = &self.name_to_type
+            && *name != self.typed.trim()
+        {
+            return Some("That is not its name.");
+        }
+        if matches!(self.effect, Some(Effect::Decide(_))) && !self.is_on_screen {
+            return Some("There is no room to show what this does, so the key was ignored.");
+        }
+        None
+    }
 }
 
 /// The step of a shutdown that is being offered.
-pub struct Ladder {
+pub struct ShutdownOffer {
     pub(super) team: TeamId,
     pub(super) who: Audience,
     pub step: Step,

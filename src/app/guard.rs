@@ -91,7 +91,7 @@ impl Guard {
     }
 
     /// Whether the request is on screen, if only as a row, and had been for long enough at `at`.
-    pub fn is_settled(&self, version: RequestVersion, at: Uptime) -> bool {
+    pub fn has_been_listed(&self, version: RequestVersion, at: Uptime) -> bool {
         self.on_screen
             .get(&version)
             .is_some_and(|&since| since + READING_TIME <= at)

@@ -19,6 +19,8 @@ mod rows;
 mod shown_team;
 mod state;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod update;
 mod warnings;
 
@@ -29,6 +31,7 @@ pub use dialog::{Confirm, Dialog, Note};
 pub use guard::{OpenRequest, RequestVersion};
 pub use keymap::Keymap;
 pub use mouse::Target;
+pub use obstacles::Obstacle;
 pub use picker::Picker;
 pub use rows::{Pane, PaneState, Row};
 pub use state::{Places, Reading, State, Subject, Toast, View};

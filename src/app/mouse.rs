@@ -36,7 +36,7 @@ impl State {
             (MouseEventKind::ScrollDown | MouseEventKind::ScrollUp, _)
                 if !matches!(
                     self.context(),
-                    Context::Confirm | Context::Password | Context::Filter
+                    Context::Confirm | Context::ConfirmByName | Context::Filter
                 ) =>
             {
                 let step = if mouse.kind == MouseEventKind::ScrollDown {

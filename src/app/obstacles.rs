@@ -1,115 +1,334 @@
-//! Why a command cannot be used just now.
+//! Whether a command can be used just now.
+//!
+//! This file only finds what the key is about. Whether that can then be done is for `rules` to say.
 
+use std::fmt;
+use std::sync::Arc;
+
+use super::subject::is_halted;
 use super::{Context, Dialog, State};
-use crate::model::{Choice, Holding, HookAbsence, Remedy, Request, Route, TeamState};
+use crate::model::{
+    Audience, Choice, Holding, HookAbsence, Member, Remedy, Request, TaskEdit, TaskNode, Team,
+};
+use crate::rules::act::{self, Refusal};
 
-type Obstacle = Option<&'static str>;
-
-const FIXED_TASK: &str = "this task's framework takes no change from outside";
-
-fn unless(is_so: bool, otherwise: &'static str) -> Obstacle {
-    (!is_so).then_some(otherwise)
+/// Why a command cannot be used.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Obstacle {
+    /// The rules refuse what the command would do.
+    Refused(Refusal),
+    /// The command does not suit what is on screen, or what is selected.
+    Screen(&'static str),
 }
 
-pub fn no_rows(state: &State) -> Obstacle {
-    unless(
+impl From<Refusal> for Obstacle {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(refusal) => refusal.fmt(f),
+            Self::Screen(reason) => f.write_str(reason),
+        }
+    }
+}
+
+pub type Usable = Result<(), Obstacle>;
+
+/// Says whether something can be done to one member.
+pub(super) type MemberRule = fn(&Team, &Member) -> Result<(), Refusal>;
+
+fn require(condition: bool, otherwise: &'static str) -> Usable {
+    if condition {
+        Ok(())
+    } else {
+        Err(Obstacle::Screen(otherwise))
+    }
+}
+
+fn team(state: &State) -> Result<&Arc<Team>, Obstacle> {
+    state.team().ok_or(Obstacle::Screen("there is no team"))
+}
+
+// Requests.
+
+/// The request that a deciding key means, if it can take any answer.
+fn request(state: &State) -> Result<(&Arc<Team>, &Arc<Request>), Obstacle> {
+    let Some((team, request)) = state.request() else {
+        return Err(Obstacle::Screen(if state.context() == Context::Request {
+            "this request is no longer waiting"
+        } else if state.waiting() > 0 {
+            "select a request first"
+        } else {
+            "no request is waiting"
+        }));
+    };
+    act::can_answer(team, request)?;
+    Ok((team, request))
+}
+
+/// Says which keys the request takes.
+fn wrong_key(request: &Request) -> Obstacle {
+    Obstacle::Screen(if request.yes_and_no().is_some() {
+        "this takes a yes or a no"
+    } else {
+        "once open, this takes an option, your own answer, or deferring"
+    })
+}
+
+/// `pick` gives the choice that the key stands for, if it has one for this request.
+fn can_choose(state: &State, pick: impl Fn(&Request) -> Option<Choice>) -> Usable {
+    let (team, request) = request(state)?;
+    match pick(request) {
+        Some(choice) if request.accepts(&choice) => {
+            act::can_choose(team, request, &choice)?;
+            Ok(())
+        }
+        _ => Err(wrong_key(request)),
+    }
+}
+
+pub fn can_say_yes(state: &State) -> Usable {
+    can_choose(state, |request| Some(request.yes_and_no()?.0))
+}
+
+/// On the board, the key for yes opens a request that it cannot approve.
+pub fn can_say_yes_or_open(state: &State) -> Usable {
+    if state.context() != Context::Request && state.request().is_some() {
+        return Ok(());
+    }
+    can_say_yes(state)
+}
+
+pub fn can_say_no(state: &State) -> Usable {
+    can_choose(state, |request| Some(request.yes_and_no()?.1))
+}
+
+pub fn can_reject_with_checks(state: &State) -> Usable {
+    can_say_no(state)?;
+    let (team, request) = request(state)?;
+    let review = state.reviews.of(team.id, request);
+    require(
+        review.is_some_and(|review| review.doubts().next().is_some()),
+        "no check has failed",
+    )
+}
+
+pub fn can_pick_option(state: &State) -> Usable {
+    can_choose(state, |_| Some(Choice::option(1)))
+}
+
+pub fn can_send_ticked(state: &State) -> Usable {
+    can_choose(state, |_| state.ticked_options())
+}
+
+pub fn can_give_own_answer(state: &State) -> Usable {
+    can_choose(state, |_| state.own_answer_choice())
+}
+
+pub fn can_defer_or_dismiss(state: &State) -> Usable {
+    if state.alert_in_view().is_some() {
+        return Ok(());
+    }
+    require(
+        state.context() == Context::Request,
+        "select an alert, or open a request, first",
+    )?;
+    can_choose(state, |_| Some(Choice::Defer))
+}
+
+pub fn can_remedy(state: &State) -> Usable {
+    let (team, alert) = state
+        .alert_in_view()
+        .ok_or(Obstacle::Screen("select an alert first"))?;
+    let no_remedy = || Obstacle::Screen("nothing from here can fix this");
+    let task = |id| team.graph.task(id).ok_or_else(no_remedy);
+    match alert.remedy.as_ref().ok_or_else(no_remedy)? {
+        Remedy::Edit { task: id, edit, .. } => _ = act::can_make_edit(team, task(id)?, edit)?,
+        Remedy::Reassign { task: id } => act::can_edit(team, task(id)?)?,
+        Remedy::Write { to, .. } => act::can_message(team, team.member(to).ok_or_else(no_remedy)?)?,
+        Remedy::ShutDown { member } => act::can_shut_down(team, &Audience::One(member.clone()))?,
+    }
+    Ok(())
+}
+
+// Tasks and gates.
+
+fn editable_task(state: &State) -> Result<(&Arc<Team>, &TaskNode), Obstacle> {
+    let (team, node) = state
+        .task_in_view()
+        .ok_or(Obstacle::Screen("select a task first"))?;
+    act::can_edit(team, node)?;
+    Ok((team, node))
+}
+
+pub fn can_edit_task(state: &State) -> Usable {
+    editable_task(state)?;
+    Ok(())
+}
+
+pub fn can_unblock(state: &State) -> Usable {
+    let (_, node) = editable_task(state)?;
+    require(!node.task.blocked_by.is_empty(), "the task has no blockers")
+}
+
+pub fn can_reopen(state: &State) -> Usable {
+    let (team, node) = editable_task(state)?;
+    act::can_make_edit(team, node, &TaskEdit::Reopen)?;
+    Ok(())
+}
+
+pub fn can_toggle_gate(state: &State) -> Usable {
+    let (team, gate) = state
+        .gate_in_view()
+        .ok_or(Obstacle::Screen("select a gate first"))?;
+    if team.is_held(gate) {
+        Ok(act::can_stop_holding_gate(team, gate)?)
+    } else {
+        Ok(act::can_hold_gate(team, gate)?)
+    }
+}
+
+// Members.
+
+/// Whether the rule allows any member that is still there. If it allows none, the obstacle is the
+/// last member's, since the lead comes first and is the least likely to be meant.
+fn any_member(state: &State, rule: MemberRule) -> Usable {
+    let team = state
+        .team_in_view()
+        .ok_or(Obstacle::Screen("there is no team"))?;
+    act::ensure_running(team)?;
+    let mut obstacle = Obstacle::Screen("no member is left");
+    for member in team.members.iter().filter(|member| member.is_present()) {
+        match rule(team, member) {
+            Ok(()) => return Ok(()),
+            Err(refusal) => obstacle = refusal.into(),
+        }
+    }
+    Err(obstacle)
+}
+
+pub fn can_message_member(state: &State) -> Usable {
+    any_member(state, act::can_message)
+}
+
+pub fn can_broadcast(state: &State) -> Usable {
+    act::can_message_all(team(state)?)?;
+    Ok(())
+}
+
+pub fn can_send_again(state: &State) -> Usable {
+    can_message_member(state)?;
+    require(
+        state.undelivered().is_some(),
+        "select a message of yours that failed",
+    )
+}
+
+pub(super) fn pause_rule(team: &Team, member: &Member) -> Result<(), Refusal> {
+    if is_halted(member) {
+        act::can_resume(team, Some(member))?;
+    } else {
+        act::can_pause(team, Some(member))?;
+    }
+    Ok(())
+}
+
+pub fn can_pause_member(state: &State) -> Usable {
+    match state.member_in_view() {
+        Some((team, member)) => Ok(pause_rule(team, member)?),
+        None => any_member(state, pause_rule),
+    }
+}
+
+pub fn can_pause_all(state: &State) -> Usable {
+    let team = team(state)?;
+    if team.is_paused() {
+        act::can_resume(team, None)?;
+    } else {
+        act::can_pause(team, None)?;
+    }
+    Ok(())
+}
+
+pub(super) fn replace_rule(team: &Team, member: &Member) -> Result<(), Refusal> {
+    act::can_replace(team, member)?;
+    Ok(())
+}
+
+pub fn can_replace_member(state: &State) -> Usable {
+    any_member(state, replace_rule)
+}
+
+/// The key for one member leaves the lead alone, because ending the lead ends the whole team.
+pub(super) fn shutdown_rule(team: &Team, member: &Member) -> Result<(), Refusal> {
+    if member.is_lead {
+        return Err(Refusal::NobodyToShutDown(team.name.clone()));
+    }
+    act::can_shut_down(team, &Audience::One(member.name.clone()))
+}
+
+pub fn can_shut_member_down(state: &State) -> Usable {
+    any_member(state, shutdown_rule)
+}
+
+pub fn can_shut_team_down(state: &State) -> Usable {
+    Ok(act::can_shut_down(team(state)?, &Audience::All)?)
+}
+
+// Holding.
+
+pub fn can_hold_plans(state: &State) -> Usable {
+    let reason = match state.team().map(|team| &team.holding) {
+        Some(
+            Holding::NoHook(HookAbsence::NotInstalled) | Holding::Unattended | Holding::Failed(_),
+        ) => return Ok(()),
+        Some(Holding::Plans) => "plans are already being held",
+        Some(Holding::Off) => "the setting hold.plans is off",
+        Some(Holding::NoHook(absence @ HookAbsence::Silent)) => absence.advice(),
+        Some(Holding::Impossible) | None => {
+            let is_installed = state
+                .board
+                .as_ref()
+                .is_some_and(|board| board.hook_installed);
+            return require(!is_installed, "the hook is already installed");
+        }
+    };
+    Err(Obstacle::Screen(reason))
+}
+
+pub fn can_release(state: &State) -> Usable {
+    let team = team(state)?;
+    act::can_release(team)?;
+    let shows_holding = matches!(team.holding, Holding::Plans | Holding::Off)
+        || !team.orders.0.is_empty()
+        || team.held_plans().next().is_some();
+    require(shows_holding, "nothing of this team is being held")
+}
+
+// Getting around.
+
+pub fn can_open_row(state: &State) -> Usable {
+    require(
         state.context() != Context::Board || !state[state.focus].rows.is_empty(),
         "there is nothing here to open",
     )
 }
 
-fn request_must(state: &State, suit: impl Fn(&Request) -> bool) -> Obstacle {
-    let Some((_, request)) = state.request() else {
-        return Some(match state.context() {
-            Context::Request => "this request is no longer waiting",
-            _ if state.waiting() > 0 => "select a request first",
-            _ => "no request is waiting",
-        });
-    };
-    match request.route {
-        Route::Nowhere(reason) => Some(reason),
-        _ if suit(request) => None,
-        _ if request.yes_and_no().is_some() => Some("this takes a yes or a no"),
-        _ => Some("once open, this takes an option, your own answer, or deferring"),
-    }
+pub fn has_team(state: &State) -> Usable {
+    team(state)?;
+    Ok(())
 }
 
-pub fn not_yes_or_no(state: &State) -> Obstacle {
-    request_must(state, |request| request.yes_and_no().is_some())
+pub fn has_other_team(state: &State) -> Usable {
+    require(state.teams().len() > 1, "there is no other team")
 }
 
-/// On the board, the key also opens a request of any other kind.
-pub fn no_yes(state: &State) -> Obstacle {
-    not_yes_or_no(state)
-        .filter(|_| state.context() == Context::Request || state.request().is_none())
-}
-
-pub fn no_options(state: &State) -> Obstacle {
-    request_must(state, |request| !request.options.is_empty())
-}
-
-pub fn nothing_ticked(state: &State) -> Obstacle {
-    let has_ticks = state
-        .reading
-        .as_ref()
-        .is_some_and(|reading| !reading.picked.is_empty());
-    request_must(state, |_| has_ticks)
-}
-
-pub fn no_other_way(state: &State) -> Obstacle {
-    request_must(state, |_| state.own_answer_choice().is_some())
-}
-
-pub fn not_deferrable(state: &State) -> Obstacle {
-    match state.context() {
-        _ if state.alert_in_view().is_some() => None,
-        Context::Request => request_must(state, |request| request.accepts(&Choice::Defer)),
-        _ => Some("select an alert, or open a request, first"),
-    }
-}
-
-pub fn no_doubts(state: &State) -> Obstacle {
-    not_yes_or_no(state).or_else(|| {
-        let (team, request) = state.request()?;
-        unless(
-            state
-                .reviews
-                .of(team.id, request)
-                .is_some_and(|review| review.doubts().next().is_some()),
-            "no check has failed",
-        )
-    })
-}
-
-pub fn no_remedy(state: &State) -> Obstacle {
-    let Some((team, alert)) = state.alert_in_view() else {
-        return Some("select an alert first");
-    };
-    match &alert.remedy {
-        None => Some("nothing from here can fix this"),
-        Some(Remedy::Edit { task, .. } | Remedy::Reassign { task }) => unless(
-            team.capabilities(team.graph.task(task)?.task.source)
-                .task_edits,
-            FIXED_TASK,
-        ),
-        Some(Remedy::Write { to: member, .. } | Remedy::ShutDown { member }) => unless(
-            team.member(member)
-                .is_some_and(|member| team.can_reach(member)),
-            "nothing can reach it",
-        ),
-    }
-}
-
-pub fn no_team(state: &State) -> Obstacle {
-    unless(state.team().is_some(), "there is no team")
-}
-
-pub fn no_other_team(state: &State) -> Obstacle {
-    unless(state.teams().len() > 1, "there is no other team")
-}
-
-pub fn no_tasks(state: &State) -> Obstacle {
-    unless(
+pub fn has_tasks(state: &State) -> Usable {
+    require(
         state
             .team()
             .is_some_and(|team| !team.graph.tasks.is_empty()),
@@ -117,138 +336,37 @@ pub fn no_tasks(state: &State) -> Obstacle {
     )
 }
 
-pub fn nothing_to_copy(state: &State) -> Obstacle {
-    unless(
+/// A dialog's list and the problems can be filtered even when there is no team.
+pub fn can_filter(state: &State) -> Usable {
+    if state.dialog.is_some() || state.problems().next().is_some() {
+        return Ok(());
+    }
+    has_team(state)
+}
+
+pub fn can_copy(state: &State) -> Usable {
+    require(
         state.reading.is_some() || state.row_in_view().is_some(),
         "select something first",
     )
 }
 
-pub fn no_pane(state: &State) -> Obstacle {
-    unless(
+pub fn can_jump(state: &State) -> Usable {
+    require(
         state.pane_in_view().is_some(),
         "no tmux pane is known for this",
     )
 }
 
-pub fn nothing_undelivered(state: &State) -> Obstacle {
-    no_members(state).or(unless(
-        state.undelivered().is_some(),
-        "select a message of yours that failed",
-    ))
-}
-
-pub fn no_gate(state: &State) -> Obstacle {
-    match state.gate_in_view() {
-        None => Some("select a gate first"),
-        Some((team, gate)) if gate.task.is_none() || gate.source != team.id.first_part() => {
-            Some("only a gate that is a Claude Code task can be held")
-        }
-        Some((team, gate)) => no_hook(state).or(unless(
-            gate.status.is_open() || team.is_held(gate),
-            "the gate has been passed",
-        )),
-    }
-}
-
-pub fn no_task(state: &State) -> Obstacle {
-    match state.task_in_view() {
-        None => Some("select a task first"),
-        Some((team, node))
-            if team.state == TeamState::Ended && node.task.source == team.id.first_part() =>
-        {
-            Some("the team has ended")
-        }
-        Some((team, node)) => unless(team.capabilities(node.task.source).task_edits, FIXED_TASK),
-    }
-}
-
-pub fn no_signals(state: &State) -> bool {
-    state
-        .team()
-        .is_none_or(|team| team.signalled().next().is_none())
-}
-
-pub fn no_blockers(state: &State) -> Obstacle {
-    no_task(state).or_else(|| {
-        unless(
-            !state.task_in_view()?.1.task.blocked_by.is_empty(),
-            "the task has no blockers",
-        )
-    })
-}
-
-pub fn not_closed(state: &State) -> Obstacle {
-    no_task(state).or_else(|| {
-        unless(
-            state.task_in_view()?.1.status.can_be_reopened(),
-            "the task is still open",
-        )
-    })
-}
-
-pub fn no_hook(state: &State) -> Obstacle {
-    no_members(state).or_else(|| match state.team()?.holding {
-        Holding::NoHook(absence) => Some(absence.advice()),
-        Holding::Impossible => Some("nothing can make this team's agents wait"),
-        _ => None,
-    })
-}
-
-pub fn no_members(state: &State) -> Obstacle {
-    match state.team() {
-        None => Some("there is no team"),
-        Some(team) if team.state == TeamState::Ended => Some("the team has ended"),
-        Some(team) => unless(
-            team.members.iter().any(|member| team.can_reach(member)),
-            "nothing can reach this team's members",
-        ),
-    }
-}
-
-pub fn no_teammates(state: &State) -> Obstacle {
-    no_members(state).or_else(|| {
-        state
-            .team()?
-            .teammates()
-            .next()
-            .is_none()
-            .then_some("no teammate is left")
-    })
-}
-
-pub fn already_holding(state: &State) -> Obstacle {
-    match state.team().map(|team| &team.holding) {
-        Some(Holding::Plans) => Some("plans are already being held"),
-        Some(Holding::Off) => Some("the setting hold.plans is off"),
-        Some(Holding::NoHook(absence @ HookAbsence::Silent)) => Some(absence.advice()),
-        Some(Holding::NoHook(_) | Holding::Unattended | Holding::Failed(_)) => None,
-        Some(Holding::Impossible) | None => state
-            .board
-            .as_ref()?
-            .hook_installed
-            .then_some("the hook is already installed"),
-    }
-}
-
-pub fn not_holding(state: &State) -> Obstacle {
-    let holds = state.team().is_some_and(|team| {
-        matches!(team.holding, Holding::Plans | Holding::Off)
-            || !team.orders.0.is_empty()
-            || team.held_plans().next().is_some()
-    });
-    unless(holds, "nothing of this team is being held")
-}
-
-pub fn no_ladder(state: &State) -> Obstacle {
-    unless(
-        matches!(&state.dialog, Some(Dialog::Confirm(confirm)) if confirm.ladder.is_some()),
+pub fn has_other_steps(state: &State) -> Usable {
+    require(
+        matches!(&state.dialog, Some(Dialog::Confirm(confirm)) if confirm.shutdown.is_some()),
         "there is nothing else to choose",
     )
 }
 
-pub fn nothing_to_confirm(state: &State) -> Obstacle {
-    unless(
+pub fn can_confirm(state: &State) -> Usable {
+    require(
         matches!(&state.dialog, Some(Dialog::Confirm(confirm)) if confirm.effect.is_some()),
         "this step is not possible",
     )

@@ -222,7 +222,7 @@ impl State {
                 filter,
                 ..
             } => Some(filter),
-            Dialog::Confirm(confirm) if confirm.password.is_some() => Some(&mut confirm.typed),
+            Dialog::Confirm(confirm) if confirm.name_to_type.is_some() => Some(&mut confirm.typed),
             _ => None,
         }
     }

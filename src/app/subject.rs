@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::{Context, Pane, RequestVersion, Row, State, Subject, View};
 use crate::model::{
-    AgentName, Alert, Gate, Mark, Member, MemberState, Message, Request, Route, TaskNode, Team,
-    Text,
+    Alert, Gate, Mark, Member, MemberState, Message, Request, Route, TaskNode, Team, Text,
 };
 
 impl State {
@@ -73,24 +72,26 @@ impl State {
 
     /// What copying would put on the clipboard.
     pub(super) fn text_in_view(&self) -> Option<String> {
-        let whole = self
-            .request_in_view()
-            .map(|(_, request)| &request.body)
-            .or(self.message_in_view().map(|message| &message.text));
-        whole
-            .or(self.alert_in_view().map(|(_, alert)| &alert.text))
-            .map(Text::to_string)
-            .or_else(|| match self.row_in_view()? {
-                Row::Member(_, name) => Some(name.to_string()),
-                Row::Contract(_, name) => Some(name.to_string()),
-                Row::Problem(path, _) => Some(Text::line(&path.to_string_lossy()).to_string()),
-                Row::About(team) => Some(self.team_with(*team)?.name.to_string()),
-                _ => self.task_in_view().map(|(_, node)| {
-                    format!("{}\n\n{}", node.task.label(), node.task.description)
-                        .trim_end()
-                        .to_owned()
-                }),
-            })
+        if let Some((_, request)) = self.request_in_view() {
+            return Some(request.body.to_string());
+        }
+        if let Some(message) = self.message_in_view() {
+            return Some(message.text.to_string());
+        }
+        if let Some((_, alert)) = self.alert_in_view() {
+            return Some(alert.text.to_string());
+        }
+        match self.row_in_view()? {
+            Row::Member(_, name) => Some(name.to_string()),
+            Row::Contract(_, name) => Some(name.to_string()),
+            Row::Problem(path, _) => Some(Text::line(&path.to_string_lossy()).to_string()),
+            Row::About(team) => Some(self.team_with(*team)?.name.to_string()),
+            _ => {
+                let (_, node) = self.task_in_view()?;
+                let text = format!("{}\n\n{}", node.task.label(), node.task.description);
+                Some(text.trim_end().to_owned())
+            }
+        }
     }
 
     /// Whether the open request changed under the reader, who has not yet acknowledged that.
@@ -119,16 +120,17 @@ impl State {
     }
 
     pub(super) fn task_in_view(&self) -> Option<(&Arc<Team>, &TaskNode)> {
-        match (self.request_in_view(), self.row_in_view()) {
-            (Some((team, request)), _) => Some((team, team.tasks_behind(request).next()?)),
-            (_, Some(row @ Row::Alert(..))) => self
-                .alert_in(row)
-                .and_then(|(team, alert)| Some((team, team.graph.task(alert.tasks.first()?)?))),
-            (_, Some(Row::Task(team, id))) => self
-                .team_with(*team)
-                .and_then(|team| Some((team, team.graph.task(id)?))),
-            _ => None,
+        if let Some((team, request)) = self.request_in_view() {
+            return Some((team, team.tasks_behind(request).next()?));
         }
+        if let Some((team, alert)) = self.alert_in_view() {
+            return Some((team, team.graph.task(alert.tasks.first()?)?));
+        }
+        let Row::Task(team, id) = self.row_in_view()? else {
+            return None;
+        };
+        let team = self.team_with(*team)?;
+        Some((team, team.graph.task(id)?))
     }
 
     pub(super) fn gate_in_view(&self) -> Option<(&Arc<Team>, &Arc<Gate>)> {
@@ -152,21 +154,30 @@ impl State {
         }
     }
 
+    /// The team whose members a key is about. What is open or selected may be another team's than
+    /// the one on screen, and the two can have members of the same names.
+    pub(super) fn team_in_view(&self) -> Option<&Arc<Team>> {
+        if let Some((team, _)) = self.member_in_view() {
+            return Some(team);
+        }
+        match self.request() {
+            Some((team, _)) if self.reading.is_some() => Some(team),
+            _ => self.team(),
+        }
+    }
+
     pub(super) fn member_in_view(&self) -> Option<(&Arc<Team>, &Member)> {
-        let (team, names): (&Arc<Team>, [Option<&AgentName>; 2]) = match (
-            self.request_in_view(),
-            self.message_in_view(),
-            self.row_in_view(),
-        ) {
-            (Some((team, request)), ..) => (team, [request.from.as_ref(), None]),
-            (_, Some(message), _) => (self.team()?, [Some(&message.from), message.to.as_ref()]),
-            _ if let Some((team, alert)) = self.alert_in_view() => {
-                (team, [alert.members.first(), alert.members.get(1)])
-            }
-            (.., Some(Row::Member(team, name))) => (self.team_with(*team)?, [Some(name), None]),
-            _ => self
-                .task_in_view()
-                .map(|(team, node)| (team, [node.task.owner.as_ref(), None]))?,
+        let (team, names) = if let Some((team, request)) = self.request_in_view() {
+            (team, [request.from.as_ref(), None])
+        } else if let Some(message) = self.message_in_view() {
+            (self.team()?, [Some(&message.from), message.to.as_ref()])
+        } else if let Some((team, alert)) = self.alert_in_view() {
+            (team, [alert.members.first(), alert.members.get(1)])
+        } else if let Some(Row::Member(team, name)) = self.row_in_view() {
+            (self.team_with(*team)?, [Some(name), None])
+        } else {
+            let (team, node) = self.task_in_view()?;
+            (team, [node.task.owner.as_ref(), None])
         };
         let member = names
             .into_iter()
@@ -182,12 +193,13 @@ impl State {
         let (team, member) = self.member_in_view()?;
         let leads = team.lead().and_then(|lead| lead.controls.pane.as_ref());
         let is_asked_there = self.request_in_view().is_some();
-        if is_asked_there {
-            leads.or(member.controls.pane.as_ref())
+        let own = member.controls.pane.as_ref();
+        let pane = if is_asked_there {
+            leads.or(own)
         } else {
-            member.controls.pane.as_ref().or(leads)
-        }
-        .cloned()
+            own.or(leads)
+        };
+        pane.cloned()
     }
 }
 

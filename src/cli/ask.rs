@@ -11,7 +11,7 @@ use crate::engine::{self, Engine, Mode};
 use crate::files;
 use crate::hold::{Answer, PendingRequest};
 use crate::model::{
-    AgentName, Member, Request, RequestId, RequestKind, Route, Team, TeamState, Text,
+    AgentName, Member, Request, RequestId, RequestKind, RequestOption, Route, Team, TeamState, Text,
 };
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -91,10 +91,10 @@ pub fn run(mut invocation: Invocation, options: &Options) -> anyhow::Result<()> 
 }
 
 fn build_request(options: &Options, title: Text, from: Option<AgentName>) -> Request {
-    let choices: Vec<Text> = options
+    let choices: Vec<RequestOption> = options
         .options
         .iter()
-        .map(|text| Text::line(text))
+        .map(|text| RequestOption::Plain(Text::line(text)))
         .collect();
     let mut body = format!("{}\n", options.body.as_deref().unwrap_or(&title));
     for (number, choice) in (1..).zip(&choices) {

@@ -4,7 +4,8 @@ use anyhow::{bail, ensure};
 
 use super::invocation::{Invocation, decide_and_print};
 use crate::engine::Mode;
-use crate::model::{Act, Board, Choice, Request, Route, Team, TeamState};
+use crate::model::{Act, Board, Choice, Request, Team, TeamState};
+use crate::rules::act::{self, Refusal};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -38,15 +39,14 @@ pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
         }
         bail!("no open request has the id {id}; `wavedeck status` lists them");
     };
-    if let Route::Nowhere(reason) = request.route {
-        bail!("request {id} cannot be answered from here: {reason}");
+    act::can_answer(team, request)?;
+    let choice = Choice::parse(&options.choice)
+        .ok_or_else(|| Refusal::not_a_choice(&options.choice, request))?;
+    let act = Act::answer(request, choice, options.note.unwrap_or_default());
+    if let Err(refusal @ Refusal::NeedsNote(_)) = act::check(team, &act) {
+        bail!("{refusal}: pass --note TEXT");
     }
-    let choice = parse_choice(&options.choice, request)?;
-    let note = options.note.unwrap_or_default();
-    if choice.needs_note() && note.trim().is_empty() {
-        bail!("{choice} needs a note: pass --note TEXT");
-    }
-    decide_and_print(&mut engine, team.id, Act::answer(request, choice, note))
+    decide_and_print(&mut engine, team.id, act)
 }
 
 /// The open request with this id, and its team. An ended team counts only if no other has the id.
@@ -79,18 +79,4 @@ fn find_in_team<'a>(team: &'a Team, id: &str) -> Option<&'a Request> {
     }
     let gate = team.gate_named(id)?;
     Some(team.request(&gate.id.as_request())?)
-}
-
-fn parse_choice(word: &str, request: &Request) -> anyhow::Result<Choice> {
-    if let Some(choice) = Choice::parse(word)
-        && request.accepts(&choice)
-    {
-        return Ok(choice);
-    }
-    let choices: Vec<String> = request.choices().iter().map(ToString::to_string).collect();
-    bail!(
-        "{word} is not a choice for this {}; the choices are {}",
-        request.kind.name(),
-        choices.join(", ")
-    )
 }

@@ -255,7 +255,7 @@ fn request_json(team: &Team, request: &Request) -> Value {
         "from": request.from,
         "title": request.title,
         "body": request.body,
-        "options": request.options,
+        "options": request.options.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "held": request.is_answerable(),
         "since": request.since.map(Time::rfc3339),
         "multiple": request.several,

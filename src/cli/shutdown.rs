@@ -10,8 +10,8 @@ use super::invocation::{Invocation, decide_and_print};
 use super::prompt;
 use crate::app::shutdown_warning;
 use crate::engine::{Engine, Mode};
-use crate::insight;
 use crate::model::{Act, AgentName, Audience, ShutdownStage, Step, Team, TeamId};
+use crate::rules::act;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -50,8 +50,13 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
     let step = options.step();
     let members = member_names(&team, &who, step);
     let whole = who == Audience::All;
+    let act = Act::Shutdown {
+        members: members.clone(),
+        step,
+        whole,
+    };
     // The person is not asked to confirm a step that would then be refused.
-    crate::decide::leavers(&team, &members, step, whole)?;
+    act::check(&team, &act)?;
 
     let warning = shutdown_warning(&team, &members, step, whole);
     if step == Step::End {
@@ -62,11 +67,6 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
     }
     // The team may have changed while the person read the warning.
     engine.catch_up();
-    let act = Act::Shutdown {
-        members: members.clone(),
-        step,
-        whole,
-    };
     decide_and_print(&mut engine, team.id, act)?;
     if options.wait {
         wait_until_gone(engine, team.id, &members, step)?;
@@ -80,7 +80,7 @@ fn member_names(team: &Team, who: &Audience, step: Step) -> Vec<AgentName> {
         let name = team.member(typed).map_or(typed, |member| &member.name);
         return vec![name.clone()];
     }
-    let targets = insight::targets(team, who, step);
+    let targets = act::shutdown_targets(team, who, step);
     targets.iter().map(|member| member.name.clone()).collect()
 }
 

@@ -1,112 +1,84 @@
-//! Gives and lifts standing orders.
+//! Gives and lifts standing orders, and sends signals to frameworks.
 
-use anyhow::{Context, ensure};
-
-use super::{Executor, present};
+use super::Executor;
 use crate::hold::Answer;
 use crate::model::{
-    AgentName, Audience, GateId, Holding, MemberId, Order, Proof, Receipt, RequestId, Resolution,
-    Signal, Stage, Team, Text, count,
+    AgentName, Gate, Member, Order, Proof, Receipt, RequestId, Resolution, Signal, Stage, Text,
+    count,
 };
-
-const LONE_LEAD: &str = "a lead with no teammates is never held";
+use crate::rules::act::{Pause, Resume};
+use crate::sources::WriteOp;
 
 impl Executor<'_> {
-    /// The order is only recorded until the hook reports that the order has affected a call.
-    pub(super) fn give(&self, order: &Order, to: Option<&AgentName>) -> Receipt {
-        match self.holds.give(self.team.id.first_part(), order) {
-            Ok(()) => Receipt {
-                proofs: vec![Proof::Hook(order.id())],
-                ..Receipt::new(to.cloned(), Stage::Recorded)
-            },
-            Err(cause) => Receipt::failed(to.cloned(), &cause),
+    /// An order stays at the stage `recorded` until the hook reports that it has affected a call.
+    pub(super) fn give_order(&self, order: &Order, to: Option<AgentName>) -> Receipt {
+        let mut receipt = receipt_for(self.holds.give(self.held_part(), order), to);
+        if receipt.stage.failure().is_none() {
+            receipt.proofs.push(Proof::Hook(order.id()));
         }
+        receipt
     }
 
-    /// The real name of the member that is meant, or `None` for everyone.
-    fn real_name(&self, who: &Audience) -> anyhow::Result<Option<MemberId>> {
-        match who.member() {
-            Some(name) => Ok(Some(present(self.team, name)?.id())),
-            None => Ok(None),
-        }
-    }
-
-    pub(super) fn pause(&mut self, who: &Audience, reason: &str) -> anyhow::Result<()> {
+    /// Leaves a signal with each framework that takes one. The lead may not look there, so it is
+    /// told as well.
+    pub(super) fn signal(&mut self, signal: Signal) {
         let team = self.team;
-        let name = self.real_name(who)?;
-        if let Some(name) = &name {
-            let controls = &present(team, &name.name())?.controls;
-            ensure!(
-                controls.by_hook,
-                "the hook cannot tell the calls of {name} from others', so only the whole team can be paused"
-            );
-            ensure!(!controls.only_by_hook, LONE_LEAD);
-        } else {
-            let takes_signals = team.signalled().next().is_some();
-            let has_teammates = team
-                .teammates()
-                .any(|member| member.source == team.id.first_part());
-            let has_hook = team.has_inboxes() && !matches!(team.holding, Holding::NoHook(_));
-            self.signal(Signal::Pause);
-            if takes_signals && !(has_teammates && has_hook) {
-                return Ok(());
+        for part in team.signalled() {
+            let receipt = self.write(part, WriteOp::Signal(signal), None);
+            let summary = format!("asked the run to {}", signal.name());
+            if self.record(summary, "", receipt).was_written() {
+                self.notify_lead(&format!("asks you to {} the run.", signal.name()));
             }
-            ensure!(has_teammates, LONE_LEAD);
         }
+    }
+
+    pub(super) fn pause(&mut self, pause: Pause, reason: &str) {
+        match pause {
+            Pause::Member(member) => self.order_pause(Some(member), reason),
+            Pause::Everyone => {
+                self.signal(Signal::Pause);
+                self.order_pause(None, reason);
+            }
+            Pause::SignalOnly => self.signal(Signal::Pause),
+        }
+    }
+
+    fn order_pause(&mut self, member: Option<&Member>, reason: &str) {
         let order = Order::Pause {
-            member: name.clone(),
+            member: member.map(Member::id),
             reason: Text::line(reason),
             leaving: false,
             since: self.now,
         };
-        let receipt = Receipt {
-            caveat: Some("It takes hold at the next tool call."),
-            ..self.give(&order, name.as_ref().map(MemberId::name).as_ref())
-        };
+        let name = member.map(|member| member.name.clone());
         let summary = format!("paused {}", name.as_deref().unwrap_or("everyone"));
+        let mut receipt = self.give_order(&order, name);
+        receipt.caveat = Some("It takes hold at the next tool call.");
         self.record(summary, reason, receipt);
-        Ok(())
     }
 
-    pub(super) fn resume(&mut self, who: &Audience) -> anyhow::Result<()> {
-        let team = self.team;
-        let name = self.real_name(who)?;
-        let lifted = orders_halting(team, name.as_ref());
-        if name.is_none() && team.signal.is_some() {
+    pub(super) fn resume(&mut self, resume: &Resume) {
+        if resume.sends_signal {
             self.signal(Signal::Resume);
-            if lifted.is_empty() {
-                return Ok(());
-            }
         }
-        let kept = match &name {
-            Some(name) => {
-                ensure!(!lifted.is_empty(), "{name} is neither paused nor stopped");
-                pauses_of_the_others(team, name)?
-            }
-            None => {
-                ensure!(!lifted.is_empty(), "nobody is paused or stopped");
-                Vec::new()
-            }
-        };
-        let to = name.as_ref().map(MemberId::name);
-        let receipt = match self.exchange_orders(&kept, &lifted) {
-            Ok(()) => Receipt::new(to, Stage::Recorded),
-            Err(cause) => Receipt::failed(to, &cause),
-        };
+        if resume.lifted.is_empty() {
+            return;
+        }
+        let name = resume.member.map(|member| member.name.clone());
         let summary = format!("resumed {}", name.as_deref().unwrap_or("everyone"));
-        if self.record(summary, "", receipt) {
-            self.wake_resumed(&lifted);
+        let receipt = receipt_for(self.exchange_orders(resume), name);
+        if self.record(summary, "", receipt).was_written() {
+            self.wake_resumed(&resume.lifted);
         }
-        Ok(())
     }
 
     /// The new orders are given first, so that nobody is free in between.
-    fn exchange_orders(&self, given: &[Order], lifted: &[&Order]) -> anyhow::Result<()> {
-        for order in given {
-            self.holds.give(self.team.id.first_part(), order)?;
+    fn exchange_orders(&self, resume: &Resume) -> anyhow::Result<()> {
+        for order in &resume.added {
+            self.holds.give(self.held_part(), order)?;
         }
-        for order in lifted {
-            self.holds.lift(self.team.id.first_part(), order)?;
+        for order in &resume.lifted {
+            self.holds.lift(self.held_part(), order)?;
         }
         Ok(())
     }
@@ -114,120 +86,69 @@ impl Executor<'_> {
     /// A member whose turn was ended has no waiting call to carry on with, so it needs a message.
     fn wake_resumed(&mut self, lifted: &[&Order]) {
         for order in lifted {
-            if let Order::Stop { member, .. }
-            | Order::Pause {
-                member: Some(member),
-                leaving: true,
-                ..
-            } = order
-                && present(self.team, &member.name()).is_ok()
-            {
+            let name = match order {
+                Order::Stop { member, .. }
+                | Order::Pause {
+                    member: Some(member),
+                    leaving: true,
+                    ..
+                } => member.name(),
+                _ => continue,
+            };
+            if self.team.member(&name).is_some_and(Member::is_present) {
                 self.notify(
-                    Some(&member.name()),
+                    Some(&name),
                     "has resumed you. You may carry on with your work.",
                 );
             }
         }
     }
 
-    pub(super) fn hold_gate(&mut self, id: &GateId, held: bool) -> anyhow::Result<()> {
-        let team = self.team;
-        let gate = team
-            .gate(id)
-            .with_context(|| format!("team {} has no gate {id}", team.name))?;
-        ensure!(
-            gate.task.is_some() && gate.source == team.id.first_part() && team.has_inboxes(),
-            "only a gate that is a Claude Code task can be held"
-        );
+    pub(super) fn hold_gate(&mut self, gate: &Gate) {
         let order = Order::Gate {
             task: gate.task.clone(),
         };
-        if held {
-            ensure!(
-                gate.status.is_open(),
-                "{} has already been {}",
-                gate.name,
-                gate.status.name()
-            );
-            let receipt = self.give(&order, None);
-            self.record(format!("held {} for a person", gate.name), "", receipt);
-        } else {
-            ensure!(
-                !team.orders.holds_all_gates(),
-                "the setting hold.gates holds every gate"
-            );
-            ensure!(team.is_held(gate), "{} is not held", gate.name);
-            self.holds.lift(team.id.first_part(), &order)?;
-            self.record(
-                format!("stopped holding {}", gate.name),
-                "",
-                Receipt::new(None, Stage::Recorded),
-            );
-        }
-        Ok(())
+        let receipt = self.give_order(&order, None);
+        self.record(format!("held {} for a person", gate.name), "", receipt);
     }
 
-    pub(super) fn release(&mut self, ids: &[RequestId]) -> anyhow::Result<()> {
-        let team = self.team;
-        self.holds.release(team.id.first_part())?;
-        let (told, untold): (Vec<_>, Vec<_>) = team
-            .held_plans()
-            .partition(|request| ids.contains(&request.id));
-        let summary = match untold.len() {
-            0 => "ended all holding".to_owned(),
-            late => format!(
-                "ended all holding, except of {} that arrived meanwhile",
-                count(late, "plan")
-            ),
+    pub(super) fn stop_holding_gate(&mut self, gate: &Gate) {
+        let order = Order::Gate {
+            task: gate.task.clone(),
         };
-        self.record(summary, "", Receipt::new(None, Stage::Recorded));
-        for request in told {
-            let receipt = self.settle(request, &Answer::Release, true);
-            self.record_answer(
-                request,
-                Resolution::Released,
-                format!("let the plan \"{}\" through unreviewed", request.title),
-                "",
-                receipt,
+        let receipt = receipt_for(self.holds.lift(self.held_part(), &order), None);
+        self.record(format!("stopped holding {}", gate.name), "", receipt);
+    }
+
+    /// `confirmed` are the waiting plans that the person was told would go through.
+    pub(super) fn release(&mut self, confirmed: &[RequestId]) {
+        let (let_through, late): (Vec<_>, Vec<_>) = self
+            .team
+            .held_plans()
+            .partition(|plan| confirmed.contains(&plan.id));
+        let mut summary = "ended all holding".to_owned();
+        if !late.is_empty() {
+            summary += &format!(
+                ", except of {} that arrived meanwhile",
+                count(late.len(), "plan")
             );
         }
-        Ok(())
+        let receipt = receipt_for(self.holds.release(self.held_part()), None);
+        if !self.record(summary, "", receipt).was_written() {
+            return;
+        }
+        for plan in let_through {
+            let receipt = self.answer_in_hold_folder(plan, &Answer::Release, true);
+            let summary = format!("let the plan \"{}\" through unreviewed", plan.title);
+            self.record_answer(plan, Resolution::Released, summary, "", receipt);
+        }
     }
 }
 
-/// The pauses and stops that affect a member, or with `None`, anyone.
-fn orders_halting<'a>(team: &'a Team, name: Option<&MemberId>) -> Vec<&'a Order> {
-    let affects = |order: &&Order| match order {
-        Order::Pause { member: None, .. } => true,
-        Order::Pause {
-            member: Some(member),
-            ..
-        }
-        | Order::Stop { member, .. } => name.is_none_or(|name| name == member),
-        _ => false,
-    };
-    team.orders.0.iter().filter(affects).collect()
-}
-
-/// To let one member out of a pause of everyone, each of the others gets a pause of its own.
-fn pauses_of_the_others(team: &Team, freed: &MemberId) -> anyhow::Result<Vec<Order>> {
-    let Some(pause_of_all @ Order::Pause { reason, since, .. }) = team.orders.pause_of_all() else {
-        return Ok(Vec::new());
-    };
-    let mut pauses = Vec::new();
-    for member in team.members.iter().filter(|member| member.is_present()) {
-        ensure!(
-            member.controls.by_hook,
-            "this team can only be resumed as a whole"
-        );
-        if member.id() != *freed && team.orders.pause(&member.id()) == Some(pause_of_all) {
-            pauses.push(Order::Pause {
-                member: Some(member.id()),
-                reason: reason.clone(),
-                leaving: false,
-                since: *since,
-            });
-        }
+/// The receipt for a write to the hold folder.
+fn receipt_for(outcome: anyhow::Result<()>, to: Option<AgentName>) -> Receipt {
+    match outcome {
+        Ok(()) => Receipt::new(to, Stage::Recorded),
+        Err(cause) => Receipt::failed(to, &cause),
     }
-    Ok(pauses)
 }

@@ -1,157 +1,134 @@
-//! The shutdown ladder: Ask, Stop, End.
+//! Takes a step of a shutdown (Ask, Stop or End), or asks the lead to replace a teammate.
 
-use anyhow::{Context, bail, ensure};
-
-use super::{Executor, ON_BEHALF, ensure_running, present};
+use super::Executor;
+use super::messages::on_behalf;
 use crate::hold::Answer;
-use crate::insight;
 use crate::model::{
-    AgentName, Member, MemberId, Order, PartId, Resolution, Signal, Step, Team, listed,
+    Member, MemberId, Order, Origin, PartId, Resolution, Signal, Step, Time, listed,
 };
-use crate::sources::WriteOp;
-
-/// The members that a step names, or why it cannot be taken.
-pub fn leavers<'a>(
-    team: &'a Team,
-    names: &[AgentName],
-    step: Step,
-    whole: bool,
-) -> anyhow::Result<Vec<&'a Member>> {
-    ensure_running(team)?;
-
-    let members = names
-        .iter()
-        .map(|name| present(team, name))
-        .collect::<anyhow::Result<Vec<_>>>()?;
-    match insight::obstacle(team, &members, step, whole) {
-        Some(_) if names.is_empty() => bail!("team {} has nobody left to shut down", team.name),
-        Some(obstacle) => bail!(
-            "{} is not possible for {}: {obstacle}",
-            step.name(),
-            listed(names)
-        ),
-        None => Ok(members),
-    }
-}
+use crate::sources::{LeadAction, WriteOp};
 
 impl Executor<'_> {
-    pub(super) fn shut_down(
-        &mut self,
-        names: &[AgentName],
-        step: Step,
-        whole: bool,
-    ) -> anyhow::Result<()> {
-        let team = self.team;
-        let members = leavers(team, names, step, whole)?;
-        // A name may be an alias, which the hook and the client do not know.
-        let names: Vec<MemberId> = members.iter().map(|member| member.id()).collect();
+    pub(super) fn shut_down(&mut self, members: &[&Member], step: Step, whole: bool) {
         if whole && step != Step::End {
             self.signal(Signal::Stop);
         }
-        if step == Step::Stop && !self.stop(&names) {
-            return Ok(());
+        if step == Step::Stop && !self.order_stop(members) {
+            return;
         }
-        for part in &team.parts {
-            if !self.pass_step_on(part.id, &members, step) {
-                return Ok(());
+        for part in &self.team.parts {
+            if !self.pass_step_on(part.id, members, step) {
+                return;
             }
         }
         match step {
-            Step::End if members.iter().any(|member| member.is_lead) => {}
-            Step::End => self.notify(
-                None,
-                &format!(
-                    "has ended the process of {}. Clear it with TaskStop, and find new owners for its tasks.",
-                    listed(&names)
-                ),
-            ),
             Step::Ask | Step::Stop => {
-                self.end_paused_turns(&names);
-                self.refuse_held_requests(&names);
+                self.end_paused_turns(members);
+                self.refuse_held_requests(members);
             }
+            Step::End => self.report_ended(members),
         }
-        Ok(())
     }
 
     /// Gives each member the order to stop, and says whether all the orders were written.
-    fn stop(&mut self, names: &[MemberId]) -> bool {
-        for name in names {
+    fn order_stop(&mut self, members: &[&Member]) -> bool {
+        for member in members {
             let order = Order::Stop {
-                member: name.clone(),
+                member: member.id(),
                 since: self.now,
             };
-            let receipt = self.give(&order, Some(&name.name()));
-            if !self.record(format!("stopped {name}"), "", receipt) {
+            let receipt = self.give_order(&order, Some(member.name.clone()));
+            let summary = format!("stopped {}", member.name);
+            if !self.record(summary, "", receipt).was_written() {
                 return false;
             }
         }
         true
     }
 
-    /// Has one source take the step for its own members, and says whether nothing failed.
-    fn pass_step_on(&mut self, source: PartId, members: &[&Member], step: Step) -> bool {
-        let names: Vec<MemberId> = members
+    /// Has one part's source take the step for its own members, and says whether nothing failed.
+    fn pass_step_on(&mut self, part: PartId, members: &[&Member], step: Step) -> bool {
+        let ids: Vec<MemberId> = members
             .iter()
-            .filter(|member| member.source == source)
+            .filter(|member| member.source == part)
             .map(|member| member.id())
             .collect();
         let needs_missing_lead = step == Step::Stop && self.team.has_lost_its_lead();
-        if names.is_empty() || needs_missing_lead {
+        if ids.is_empty() || needs_missing_lead {
             return true;
         }
-        let op = WriteOp::Shutdown {
-            members: &names,
-            step,
-        };
-        let receipt = self.run(source, op, None);
+        let receipt = self.write(
+            part,
+            WriteOp::Shutdown {
+                members: &ids,
+                step,
+            },
+            None,
+        );
         let summary = match step {
-            Step::Ask => format!("asked for {} to shut down", listed(&names)),
-            Step::Stop => format!("asked the lead to remove {}", listed(&names)),
-            Step::End => format!("ended the process of {}", listed(&names)),
+            Step::Ask => format!("asked for {} to shut down", listed(&ids)),
+            Step::Stop => format!("asked the lead to remove {}", listed(&ids)),
+            Step::End => format!("ended the process of {}", listed(&ids)),
         };
-        let was_written = self.record(summary.clone(), "", receipt);
-        if was_written && source != self.team.id.first_part() {
-            self.notify(None, &format!("has {summary}."));
+        let was_written = self.record(summary.clone(), "", receipt).was_written();
+        // The lead does not watch a framework's files.
+        if was_written && part != self.team.id.first_part() {
+            self.notify_lead(&format!("has {summary}."));
         }
         was_written
     }
 
+    /// Tells the lead whose processes have been ended, unless its own is among them.
+    fn report_ended(&mut self, members: &[&Member]) {
+        let Some(lead) = self.team.listening_lead() else {
+            return;
+        };
+        if members.iter().any(|member| member.is_lead) {
+            return;
+        }
+        let notice = format!(
+            "has ended the process of {}. {}, and find new owners for its tasks.",
+            listed(members.iter().map(|member| &member.name)),
+            self.wording(lead, LeadAction::ClearEndedTeammate),
+        );
+        self.send_notice(lead, &notice);
+    }
+
     /// A paused member cannot hear a request until its turn ends. That goes for the lead too, if
     /// it has been sent the request to pass on.
-    fn end_paused_turns(&self, names: &[MemberId]) {
-        let team = self.team;
-        let was_asked = |name: &MemberId| {
-            self.deliveries
-                .iter()
-                .any(|made| made.receipt.to == Some(name.name()))
-        };
-        let lead = team.lead().map(Member::id).filter(was_asked);
-        for name in names.iter().chain(&lead) {
-            if let Some(Order::Pause { reason, since, .. }) = team.orders.pause(name) {
-                let order = Order::Pause {
-                    member: Some(name.clone()),
-                    reason: reason.clone(),
-                    leaving: true,
-                    since: if Some(name) == lead.as_ref() {
-                        self.now
-                    } else {
-                        *since
-                    },
-                };
-                _ = self.holds.give(team.id.first_part(), &order);
+    fn end_paused_turns(&self, members: &[&Member]) {
+        for member in members {
+            self.end_turn_if_paused(member, None);
+        }
+        if let Some(lead) = self.team.lead() {
+            let mut recipients = self.deliveries.iter().map(|delivery| &delivery.receipt.to);
+            if recipients.any(|to| to.as_ref() == Some(&lead.name)) {
+                self.end_turn_if_paused(lead, Some(self.now));
             }
         }
     }
 
+    /// For the lead, `asked_at` is when it was sent the request that it has to read.
+    fn end_turn_if_paused(&self, member: &Member, asked_at: Option<Time>) {
+        if let Some(Order::Pause { reason, since, .. }) = self.team.orders.pause(&member.id()) {
+            let order = Order::Pause {
+                member: Some(member.id()),
+                reason: reason.clone(),
+                leaving: true,
+                since: asked_at.unwrap_or(*since),
+            };
+            _ = self.holds.give(self.held_part(), &order);
+        }
+    }
+
     /// A member whose call waits for an answer cannot hear a request either.
-    fn refuse_held_requests(&mut self, names: &[MemberId]) {
+    fn refuse_held_requests(&mut self, members: &[&Member]) {
         for request in &self.team.requests {
-            let is_theirs = request
-                .from
-                .as_ref()
-                .is_some_and(|from| names.iter().any(|member| member.name() == *from));
+            let is_theirs = members
+                .iter()
+                .any(|member| request.from.as_ref() == Some(&member.name));
             if is_theirs && request.is_held() {
-                let receipt = self.settle(request, &Answer::Dismiss, false);
+                let receipt = self.answer_in_hold_folder(request, &Answer::Dismiss, false);
                 let summary = format!(
                     "refused the {} \"{}\" for a shutdown",
                     request.kind.name(),
@@ -162,31 +139,33 @@ impl Executor<'_> {
         }
     }
 
-    pub(super) fn replace(&mut self, name: &AgentName) -> anyhow::Result<()> {
-        let team = self.team;
-        let member = team
-            .member(name)
-            .with_context(|| format!("team {} has no member named {name}", team.name))?;
-        let name = &member.name;
-        ensure!(!member.is_lead, "the lead cannot replace itself");
-        let lead = team
-            .lead()
-            .filter(|lead| team.capabilities(lead.source).mail)
-            .context("the team has no lead to ask")?;
-        let tasks: Vec<String> = team
-            .open_tasks_of(std::slice::from_ref(name))
+    pub(super) fn replace(&mut self, member: &Member, lead: &Member) {
+        let mut request = format!(
+            "asks you to replace {}, which is not responding. \
+             {} if it is still there, and start a new teammate in its place.",
+            member.name,
+            self.wording(lead, LeadAction::RemoveTeammate),
+        );
+        let tasks: Vec<String> = self
+            .team
+            .open_tasks_of(std::slice::from_ref(&member.name))
             .map(|node| node.task.label())
             .collect();
-        let handover = if tasks.is_empty() {
-            String::new()
-        } else {
-            format!(" Give it these tasks: {}.", tasks.join(", "))
-        };
-        let request = format!(
-            "{ON_BEHALF} asks you to replace {name}, which is not responding. \
-             Remove it with TaskStop if it is still there, and start a new teammate in its place.{handover}"
-        );
-        self.message(lead, &request, false);
-        Ok(())
+        if !tasks.is_empty() {
+            request += &format!(" Give it these tasks: {}.", tasks.join(", "));
+        }
+        self.message(lead, &on_behalf(&request), false, Origin::Person);
+    }
+
+    /// How the lead's own source says it, which may name a tool of the lead's.
+    fn wording(&self, lead: &Member, action: LeadAction) -> &'static str {
+        match self
+            .sources
+            .iter()
+            .find(|source| source.reported(lead.source))
+        {
+            Some(source) => source.wording(action),
+            None => action.plain_wording(),
+        }
     }
 }

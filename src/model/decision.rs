@@ -11,12 +11,15 @@ use super::{
     PlanOutcome, Request, RequestId, RunId, TaskId, Team, TeamId, TeamInfo, TeamState, Text, Time,
 };
 
+/// An act, and the team that it is about.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
     pub team: TeamId,
     pub act: Act,
 }
 
+/// Something that a person asks wavedeck to do, with names and ids as they were typed or picked.
+/// `rules::act::check` says whether it can be done, and `decide` does it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Act {
     /// `seen` is the version that the person read. If the request has changed, nothing happens.
@@ -97,7 +100,14 @@ impl Act {
             Self::Answer { note: text, .. }
             | Self::Send { text, .. }
             | Self::Pause { reason: text, .. } => Some(text),
-            _ => None,
+            Self::Relay { .. }
+            | Self::Shutdown { .. }
+            | Self::Replace { .. }
+            | Self::Resume { .. }
+            | Self::HoldGate { .. }
+            | Self::EditTask { .. }
+            | Self::DismissAlert { .. }
+            | Self::Release { .. } => None,
         }
     }
 
@@ -112,6 +122,7 @@ impl Act {
     }
 }
 
+/// Whom an act is for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Audience {
     One(AgentName),
@@ -136,7 +147,7 @@ impl Audience {
     }
 }
 
-/// The rungs of shutting down, from the gentlest.
+/// The steps of a shutdown, from the gentlest.
 #[derive(
     Clone,
     Copy,
@@ -172,6 +183,7 @@ pub enum TaskEdit {
     Reopen,
 }
 
+/// What a person answers to a request. [`Request::choices`] says which of these a request takes.
 #[derive(
     Clone,
     Debug,
@@ -227,15 +239,32 @@ impl Choice {
     }
 
     pub fn needs_note(&self) -> bool {
-        matches!(self, Self::Reject | Self::Fail | Self::Answer)
+        match self {
+            Self::Reject | Self::Fail | Self::Answer => true,
+            Self::Approve
+            | Self::Allow
+            | Self::Deny
+            | Self::Pass
+            | Self::Waive
+            | Self::Retry
+            | Self::Dismiss
+            | Self::Options(_)
+            | Self::Defer => false,
+        }
     }
 
-    /// Whether the tool call that waited on it is then meant to run.
+    /// Whether whatever waited on the request is then meant to go ahead.
     pub fn lets_through(&self) -> bool {
-        !matches!(
-            self,
-            Self::Reject | Self::Deny | Self::Fail | Self::Dismiss | Self::Defer
-        )
+        match self {
+            Self::Approve
+            | Self::Allow
+            | Self::Pass
+            | Self::Waive
+            | Self::Retry
+            | Self::Options(_)
+            | Self::Answer => true,
+            Self::Reject | Self::Deny | Self::Fail | Self::Dismiss | Self::Defer => false,
+        }
     }
 }
 
@@ -249,6 +278,8 @@ impl fmt::Display for Choice {
     }
 }
 
+/// How far a decision is known to have got on its way to an agent.
+///
 /// Ordered by how much is known, so that the greater of two stages is the one to show.
 #[derive(
     Clone,
@@ -287,7 +318,8 @@ impl Stage {
     }
 }
 
-/// Something that a source can observe, which moves a decision to a later stage.
+/// An event that would show a decision to have got further. A [`Receipt`] lists those to watch
+/// for, and the decision moves to a later [`Stage`] when a source observes one.
 ///
 /// The journal stores these as JSON, so the names are part of its format.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -307,9 +339,10 @@ pub enum Proof {
     Effect(EffectId),
 }
 
-/// What came of writing one decision to one place.
+/// What came of writing one decision to one place: how far it got, and what would show more.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Receipt {
+    /// The agent that it was for, if it was for one.
     pub to: Option<AgentName>,
     pub stage: Stage,
     pub proofs: Vec<Proof>,
@@ -403,7 +436,11 @@ pub struct Delivery {
 impl Delivery {
     /// The plan that this decision approved or rejected, if it did.
     pub fn plan(&self) -> Option<Plan> {
-        let fate = match self.answered.as_ref().filter(|_| self.was_written())?.1 {
+        if !self.was_written() {
+            return None;
+        }
+        let (_, resolution) = self.answered.as_ref()?;
+        let fate = match resolution {
             Resolution::Chosen(Choice::Approve) => PlanOutcome::Approved,
             Resolution::Chosen(Choice::Reject) => PlanOutcome::Rejected(self.note.clone()),
             _ => return None,

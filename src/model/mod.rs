@@ -49,7 +49,7 @@ pub use member::{
 };
 pub use message::{Mark, Message, MessageKey, MessageKind, Page, Query};
 pub use order::{Holds, Order, Orders};
-pub use request::{Plan, PlanOutcome, Request, RequestKind, Route};
+pub use request::{Plan, PlanOutcome, Request, RequestKind, RequestOption, Route};
 pub use snapshot::{Contract, Fact, HoldSnapshot, Signal, Snapshot, TaskMap};
 pub use task::{Task, TaskStatus};
 pub use team::{
@@ -63,8 +63,6 @@ pub use updates::{
 };
 pub use work::{Price, Tokens, Unattributed, Work, WorkInterval};
 
-/// What Claude Code, and the frameworks after it, call a team's lead.
-pub const LEAD: &str = "team-lead";
 /// The sender name on everything written to an inbox.
 pub const WAVEDECK: &str = "wavedeck";
 /// The sender name on everything written to a framework's files.

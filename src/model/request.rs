@@ -1,5 +1,7 @@
 //! Something that waits on a person.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -35,6 +37,15 @@ pub enum RequestKind {
 }
 
 impl RequestKind {
+    /// Whether its author has put forward an exact plan or call, and does nothing until that is
+    /// approved or turned down.
+    pub fn is_approval_of_text(self) -> bool {
+        match self {
+            Self::Plan | Self::Permission => true,
+            Self::Question | Self::Dispute | Self::Escalation | Self::Gate | Self::Failure => false,
+        }
+    }
+
     /// The word that stands for it in JSON and in the journal.
     pub fn name(self) -> &'static str {
         self.into()
@@ -44,7 +55,7 @@ impl RequestKind {
 /// Named so that serde does not take it for something to borrow from its input.
 type Reason = &'static str;
 
-/// The way that an answer travels.
+/// Where the answer to a request has to go, and what waits for it meanwhile.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Route {
@@ -69,11 +80,47 @@ pub enum Route {
     Nowhere(Reason),
 }
 
+/// One of the answers that a request offers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum RequestOption {
+    Plain(Text),
+    Described { label: Text, description: Text },
+}
+
+impl RequestOption {
+    pub fn new(label: Text, description: Option<Text>) -> Self {
+        match description {
+            Some(description) => Self::Described { label, description },
+            None => Self::Plain(label),
+        }
+    }
+
+    /// What an agent is told that the person picked.
+    pub fn label(&self) -> &str {
+        match self {
+            Self::Plain(label) | Self::Described { label, .. } => label,
+        }
+    }
+}
+
+impl fmt::Display for RequestOption {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Plain(label) => write!(f, "{label}"),
+            Self::Described { label, description } => write!(f, "{label} — {description}"),
+        }
+    }
+}
+
 /// The hook writes these into the hold folder, so a newer dashboard may read an older one's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     /// The same in every process.
     pub id: RequestId,
+    /// Its framework numbered it, as in `DSP-004`, so people and agents call it by its id.
+    #[serde(skip)]
+    pub is_known_by_id: bool,
     pub kind: RequestKind,
     pub from: Option<AgentName>,
     pub title: Text,
@@ -81,7 +128,7 @@ pub struct Request {
     pub body: Text,
     #[serde(default)]
     pub details: Box<Details>,
-    pub options: Vec<Text>,
+    pub options: Vec<RequestOption>,
     /// More than one of the options may be picked.
     pub several: bool,
     pub task: Option<TaskId>,
@@ -102,6 +149,7 @@ impl Request {
     pub fn new(id: RequestId, kind: RequestKind, title: Text, body: Text, route: Route) -> Self {
         Self {
             id,
+            is_known_by_id: false,
             kind,
             from: None,
             title,
@@ -120,24 +168,19 @@ impl Request {
     }
 
     pub fn plan(id: RequestId, body: Text, route: Route) -> Self {
-        let title = Some(body.headline()).filter(|title| !title.is_empty());
-        Self::new(
-            id,
-            RequestKind::Plan,
-            title.unwrap_or_else(|| "(an empty plan)".into()),
-            body,
-            route,
-        )
+        let mut title = body.headline();
+        if title.is_empty() {
+            title = "(an empty plan)".into();
+        }
+        Self::new(id, RequestKind::Plan, title, body, route)
     }
 
     /// Changes whenever what a person would read changes.
     pub fn version(&self) -> Digest {
-        let options = self.options.iter().map(Text::as_str);
-        Digest::of(
-            [&*self.id, &self.title, &self.body]
-                .into_iter()
-                .chain(options),
-        )
+        let options: Vec<String> = self.options.iter().map(ToString::to_string).collect();
+        let mut parts = vec![self.id.as_str(), &self.title, &self.body];
+        parts.extend(options.iter().map(String::as_str));
+        Digest::of(parts)
     }
 
     pub fn is_answerable(&self) -> bool {
@@ -151,7 +194,7 @@ impl Request {
 
     /// Whether its author can do nothing until it is answered.
     pub fn stalls_its_author(&self) -> bool {
-        self.is_held() || matches!(self.kind, RequestKind::Plan | RequestKind::Permission)
+        self.is_held() || self.kind.is_approval_of_text()
     }
 
     /// The choices that let it through and that turn it down, for the kinds that have them.
@@ -167,35 +210,32 @@ impl Request {
 
     /// Every choice but the combinations of options.
     pub fn choices(&self) -> Vec<Choice> {
-        match self.yes_and_no() {
-            Some((yes, no)) => [yes, no]
-                .into_iter()
-                .chain((self.kind == RequestKind::Gate).then_some(Choice::Waive))
-                .collect(),
-            None => (1..=self.options.len())
-                .map(Choice::option)
-                .chain([Choice::Answer, Choice::Defer])
-                .collect(),
+        let Some((yes, no)) = self.yes_and_no() else {
+            let options = (1..=self.options.len()).map(Choice::option);
+            return options.chain([Choice::Answer, Choice::Defer]).collect();
+        };
+        let mut choices = vec![yes, no];
+        if self.kind == RequestKind::Gate {
+            choices.push(Choice::Waive);
         }
+        choices
     }
 
     pub fn accepts(&self, choice: &Choice) -> bool {
-        match choice {
-            Choice::Options(numbers) if self.several => {
-                !numbers.is_empty()
-                    && numbers
-                        .iter()
-                        .all(|number| (1..=self.options.len()).contains(number))
-            }
-            _ => self.choices().contains(choice),
+        let choices = self.choices();
+        if self.several
+            && let Choice::Options(numbers) = choice
+        {
+            let is_offered = |&number: &usize| choices.contains(&Choice::option(number));
+            return !numbers.is_empty() && numbers.iter().all(is_offered);
         }
+        choices.contains(choice)
     }
 
     /// What a person has done by making a choice, as in "rejected the plan …".
     pub fn outcome(&self, choice: &Choice) -> String {
         let title = &self.title;
-        // An entry in a file goes by its own id.
-        let name = if self.is_numbered() {
+        let name = if self.is_known_by_id {
             self.id.to_string()
         } else {
             format!("\"{title}\"")
@@ -226,19 +266,13 @@ impl Request {
         }
     }
 
-    /// Whether people know it by its id, as they do `DSP-004`.
-    pub fn is_numbered(&self) -> bool {
-        self.id.starts_with(|c: char| c.is_ascii_uppercase())
-    }
-
-    /// The options that a choice picks, each without the explanation after its dash.
+    /// The labels of the options that a choice picks.
     pub fn labels(&self, choice: &Choice) -> Vec<&str> {
-        let picked = choice
+        choice
             .numbers()
             .iter()
-            .filter_map(|number| self.options.get(number.wrapping_sub(1)));
-        picked
-            .map(|option| option.split(" — ").next().unwrap_or(option))
+            .filter_map(|number| self.options.get(number.checked_sub(1)?))
+            .map(RequestOption::label)
             .collect()
     }
 }

@@ -78,6 +78,8 @@ pub struct Capabilities {
     /// Messages to its members, and requests that they shut down.
     pub mail: bool,
     pub task_edits: bool,
+    /// Its tasks can still be edited after the team has ended.
+    pub tasks_outlive_run: bool,
     pub signals: bool,
 }
 

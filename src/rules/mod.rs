@@ -1,4 +1,5 @@
 //! What may happen, as pure functions: whether a person's act can be taken, and what the hook does
 //! with an agent's call.
 
+pub mod act;
 pub mod call;

@@ -12,7 +12,7 @@ pub use problems::FileProblems;
 pub use scope::{Focus, Scope};
 
 use crate::clients::claude;
-use crate::files::ChangedPaths;
+pub use crate::files::ChangedPaths;
 use crate::frameworks::{FRAMEWORKS, agileflow};
 use crate::model::{
     Choice, Gate, JournalRestore, MemberId, PartId, Receipt, Request, Signal, Step, System, Task,
@@ -111,6 +111,11 @@ pub trait Source: Send {
         false
     }
 
+    /// How to tell a lead of this source to do something, as the start of a sentence.
+    fn wording(&self, action: LeadAction) -> &'static str {
+        action.plain_wording()
+    }
+
     /// Whether this part is one of this source's.
     fn reported(&self, part: PartId) -> bool;
 
@@ -134,6 +139,23 @@ pub struct Overview {
     pub bytes_in_all: u64,
     /// Teams that are out of scope, by name and project.
     pub elsewhere: Vec<(Text, PathBuf)>,
+}
+
+/// Something that wavedeck asks of a lead, for which a client may have a tool to name.
+#[derive(Clone, Copy, Debug)]
+pub enum LeadAction {
+    RemoveTeammate,
+    /// Takes a teammate whose process has been ended off the roster.
+    ClearEndedTeammate,
+}
+
+impl LeadAction {
+    pub fn plain_wording(self) -> &'static str {
+        match self {
+            Self::RemoveTeammate => "Remove it",
+            Self::ClearEndedTeammate => "Clear it",
+        }
+    }
 }
 
 /// One write on the person's behalf.

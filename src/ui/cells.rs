@@ -7,7 +7,9 @@ use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use super::Theme;
-use crate::model::{LEAD, is_person};
+use std::sync::Arc;
+
+use crate::model::{AgentName, Team, is_person};
 
 /// The text on one line and no wider than `width`, ending in `…` if it was cut.
 pub fn clip(text: &str, width: usize) -> String {
@@ -53,11 +55,14 @@ pub fn column_width<T: AsRef<str>>(
 }
 
 /// "you" for the person, and "lead" for the lead.
-pub fn short_name(name: &str) -> &str {
-    match name {
-        LEAD => "lead",
-        name if is_person(name) => "you",
-        name => name,
+pub fn short_name<'a>(team: Option<&Arc<Team>>, name: &'a AgentName) -> &'a str {
+    let lead = team.and_then(|team| team.members.first());
+    if lead.is_some_and(|lead| lead.is_lead && lead.name == *name) {
+        "lead"
+    } else if is_person(name) {
+        "you"
+    } else {
+        name
     }
 }
 

@@ -119,8 +119,8 @@ fn confirmation_lines(
     width: usize,
 ) -> Vec<Line<'static>> {
     let mut lines = vec![Line::default()];
-    if let Some(ladder) = &confirm.ladder {
-        lines.push(shutdown_steps_line(state, ladder.step, theme));
+    if let Some(shutdown) = &confirm.shutdown {
+        lines.push(shutdown_steps_line(state, shutdown.step, theme));
         lines.push(Line::default());
     }
     for paragraph in &confirm.consequences {
@@ -130,7 +130,7 @@ fn confirmation_lines(
     let key = |command| key_span(state, theme, command);
     let how_to_answer = if confirm.effect.is_none() {
         vec![key("cancel"), " back".into()]
-    } else if let Some(name) = &confirm.password {
+    } else if let Some(name) = &confirm.name_to_type {
         vec![
             Span::raw(format!("Type {name} and press enter: ")),
             Span::styled(confirm.typed.clone(), theme.strong),

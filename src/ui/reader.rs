@@ -179,13 +179,13 @@ fn request_lines(
     if let Some(text) = banner_text(canvas.state) {
         lines.banner = prose::wrap(&Line::styled(text, theme.attention.reversed()), width);
     }
-    for (number, text) in (1..).zip(&request.options) {
+    for (number, option) in (1..).zip(&request.options) {
         let mut row = RowBuilder::new(width).column(&number.to_string(), 2, theme.accent.bold());
         if request.several {
             let is_picked = reading.picked.contains(&number);
             row = row.column(if is_picked { "[x]" } else { "[ ]" }, 3, theme.accent);
         }
-        let line = row.fill(text, theme.strong);
+        let line = row.fill(&option.to_string(), theme.strong);
         if number <= usize::from(area.height / 3) {
             lines.pinned_options.push(line);
         } else {

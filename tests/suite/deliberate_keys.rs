@@ -188,7 +188,9 @@ fn a_plan_whose_end_was_not_shown_takes_a_confirmation() {
 fn an_option_that_was_not_shown_cannot_be_picked() {
     let mut dashboard = SimulatedDashboard::new((80, 16), None);
     let question = Request {
-        options: (1..=9).map(|n| format!("Way {n}").into()).collect(),
+        options: (1..=9)
+            .map(|n| RequestOption::Plain(format!("Way {n}").into()))
+            .collect(),
         ..request("q1", RequestKind::Question, &"Think.\n\n".repeat(20))
     };
     dashboard.add_request(question);
@@ -232,7 +234,10 @@ fn request(id: &str, kind: RequestKind, body: &str) -> Request {
 fn crowded_deck() -> SimulatedDashboard {
     let mut dashboard = SimulatedDashboard::new((80, 24), None);
     let question = |id, several| Request {
-        options: vec!["Red".into(), "Blue".into()],
+        options: vec![
+            RequestOption::Plain("Red".into()),
+            RequestOption::Plain("Blue".into()),
+        ],
         several,
         ..request(id, RequestKind::Question, "Which?")
     };
@@ -243,7 +248,8 @@ fn crowded_deck() -> SimulatedDashboard {
         question("several", true),
     ];
     dashboard.edit_team(TEAM, |team| team.requests.extend(requests.map(Arc::new)));
-    let paused = Member::new("db".into(), TEAM.first_part(), MemberState::Paused);
+    let mut paused = Member::new("db".into(), TEAM.first_part(), MemberState::Paused);
+    paused.controls.by_hook = true;
     dashboard.edit_team(TEAM, |team| team.members.push(paused));
     dashboard
 }

@@ -58,7 +58,7 @@ impl SimulatedDashboard {
             capabilities: Capabilities {
                 mail: true,
                 task_edits: true,
-                signals: false,
+                ..Capabilities::default()
             },
             state: TeamState::Live,
             started: Some(START),
@@ -71,6 +71,10 @@ impl SimulatedDashboard {
         ]
         .map(|(name, state, doing)| Member {
             is_lead: name == "team-lead",
+            controls: MemberControls {
+                by_hook: true,
+                ..MemberControls::default()
+            },
             activity: text(doing),
             joined: Some(START),
             own_work: vec![Arc::new(Work {
@@ -127,7 +131,10 @@ impl SimulatedDashboard {
             })
         });
         let dispute = Request {
-            options: vec![text("In the browser"), text("On the server")],
+            options: ["In the browser", "On the server"]
+                .map(|label| RequestOption::Plain(text(label)))
+                .into(),
+            is_known_by_id: true,
             ..Request::new(
                 "DSP-004".into(),
                 RequestKind::Dispute,

@@ -19,7 +19,7 @@ fn info(name: &str, state: TeamState, minute: u64) -> TeamInfo {
         capabilities: Capabilities {
             mail: true,
             task_edits: true,
-            signals: false,
+            ..Capabilities::default()
         },
         state,
         started: Some(START + Duration::from_secs(minute * 60)),
@@ -29,7 +29,8 @@ fn info(name: &str, state: TeamState, minute: u64) -> TeamInfo {
 
 /// Starts a team that has a member `api` and a task 2, as the first team does.
 fn start_newer_team(dashboard: &mut SimulatedDashboard) {
-    let member = Member::new("api".into(), NEWER.first_part(), MemberState::Working);
+    let mut member = Member::new("api".into(), NEWER.first_part(), MemberState::Working);
+    member.controls.by_hook = true;
     let task = Task::new(
         "2".into(),
         NEWER.first_part(),

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use crate::app::dialog::Purpose;
+use crate::app::obstacles;
 use crate::app::{Context, Dialog, Effect, Pane, Reading, RequestVersion, Row, State, Subject};
-use crate::model::{Act, Choice, Decision, Request, RequestKind, TeamId};
+use crate::model::{Act, Choice, Decision, Request, TeamId};
 
 impl State {
     fn target(&self) -> Option<(TeamId, Arc<Request>)> {
@@ -42,10 +43,7 @@ impl State {
             .is_some_and(|row| self.request_in(row).is_some());
         let is_known = self.reading.is_some()
             || (is_selected && self.guard.was_read(version, self.keyboard.pressed_at));
-        is_known
-            && self.guard.was_opened(version)
-            && request.is_answerable()
-            && request.yes_and_no().is_some()
+        is_known && self.guard.was_opened(version) && obstacles::can_say_yes(self).is_ok()
     }
 
     pub(super) fn say_yes(&mut self) -> Option<Effect> {
@@ -80,6 +78,15 @@ impl State {
         [Choice::Waive, Choice::Answer]
             .into_iter()
             .find(|choice| request.accepts(choice))
+    }
+
+    /// The options that are ticked in the open request, if any are.
+    pub(in crate::app) fn ticked_options(&self) -> Option<Choice> {
+        let ticked = &self.reading.as_ref()?.picked;
+        if ticked.is_empty() {
+            return None;
+        }
+        Some(Choice::Options(ticked.iter().copied().collect()))
     }
 
     /// Whether a digit would answer, rather than tick one of several options.
@@ -124,7 +131,7 @@ impl State {
         let is_hidden = |&number: &usize| !self.guard.has_shown_option(version, number);
         let reason = if is_unread && !self.guard.is_showing_text(version) {
             "Its text is not on screen, so the key was ignored. Scroll to it, or make more room."
-        } else if is_unread || !self.guard.is_settled(version, at) {
+        } else if is_unread || !self.guard.has_been_listed(version, at) {
             "This has only just come up, so the key was ignored."
         } else if choice.numbers().iter().any(is_hidden) {
             "That option has not been on screen, so the key was ignored. Scroll to the end."
@@ -147,7 +154,7 @@ impl State {
             && let Some((_, request)) =
                 self.request_in(&Row::Request(decision.team, request.clone()))
             && request.version() == *seen
-            && matches!(request.kind, RequestKind::Plan | RequestKind::Permission)
+            && request.kind.is_approval_of_text()
             && !self
                 .guard
                 .has_shown_end(RequestVersion::new(decision.team, request))

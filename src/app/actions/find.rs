@@ -22,11 +22,13 @@ impl State {
                 && !(command.writes && self.read_only)
         };
         let item = |command: &'static Command| {
-            let obstacle = command.obstacle(self);
-            let remark = obstacle.map_or(self.keymap.of(command.name).join(" "), str::to_owned);
-            Item {
-                is_unavailable: obstacle.is_some(),
-                ..Item::new(command.help, remark, Pick::Run(command))
+            let pick = Pick::Run(command);
+            match command.obstacle(self) {
+                Some(obstacle) => Item {
+                    is_unavailable: true,
+                    ..Item::new(command.help, obstacle.to_string(), pick)
+                },
+                None => Item::new(command.help, self.keymap.of(command.name).join(" "), pick),
             }
         };
         let mut items: Vec<Item> = COMMANDS.iter().filter(applies).map(item).collect();

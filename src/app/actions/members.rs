@@ -1,34 +1,31 @@
 //! Writing to members, pausing them and shutting them down.
 
-use strum::VariantArray;
-
 use super::decide;
-use crate::app::dialog::{Ladder, Purpose};
+use crate::app::dialog::{Purpose, ShutdownOffer};
+use crate::app::obstacles::{self, MemberRule};
 use crate::app::picker::{Item, Pick};
 use crate::app::subject::is_halted;
 use crate::app::{Confirm, Dialog, Effect, State, shutdown_warning};
-use crate::insight;
-use crate::model::{Act, AgentName, Audience, Member, Step, TeamId};
+use crate::model::{Act, AgentName, Audience, Member, Step, Team, TeamId};
+use crate::rules::act;
 
 impl State {
-    /// Acts on the member in view, or asks which.
+    /// Acts on the member in view if the rule allows that, and otherwise asks which member is meant.
     fn with_member(
         &mut self,
         title: &str,
-        suits: fn(&Member) -> bool,
+        rule: MemberRule,
         pick: impl Fn(TeamId, &Member) -> Pick,
     ) -> Option<Effect> {
-        let team = match self.member_in_view() {
-            Some((team, member)) if team.can_reach(member) && suits(member) => {
-                return self.take(pick(team.id, member));
-            }
-            // An open request may be another team's, whose members can have the same names.
-            _ if let (Some(_), Some((team, _))) = (&self.reading, self.request()) => team,
-            _ => self.team()?,
-        };
+        if let Some((team, member)) = self.member_in_view()
+            && rule(team, member).is_ok()
+        {
+            return self.take(pick(team.id, member));
+        }
+        let team = self.team_in_view()?;
         let mut items = Vec::new();
         for member in &team.members {
-            if team.can_reach(member) && suits(member) {
+            if member.is_present() && rule(team, member).is_ok() {
                 let pick = pick(team.id, member);
                 items.push(Item::new(member.name.to_text(), member.state.name(), pick));
             }
@@ -47,31 +44,27 @@ impl State {
                 },
             )
         };
-        self.with_member("Message whom?", |_| true, write)
+        self.with_member("Message whom?", act::can_message, write)
     }
 
     /// To the same member, or if it has left, to the lead.
     pub(super) fn send_again(&mut self) -> Option<()> {
-        let (team, failed) = (self.team()?, self.undelivered()?);
-        let member = failed
-            .to
-            .as_ref()
-            .and_then(|name| team.member(name))
-            .filter(|member| member.is_present())
-            .or(team.lead())?;
-        let (team, text, to) = (
-            team.id,
-            failed.text.to_string(),
-            Audience::One(member.name.clone()),
-        );
-        self.write_from(team, Purpose::Send { to, urgent: false }, &text);
+        let team = self.team()?;
+        let failed = self.undelivered()?;
+        let member = match failed.to.as_ref().and_then(|name| team.member(name)) {
+            Some(member) if member.is_present() => member,
+            _ => team.lead()?,
+        };
+        let to = Audience::One(member.name.clone());
+        let text = failed.text.clone();
+        self.write_from(team.id, Purpose::Send { to, urgent: false }, &text);
         Some(())
     }
 
     pub(super) fn pause_member(&mut self) -> Option<Effect> {
         self.with_member(
             "Pause or resume whom?",
-            |_| true,
+            obstacles::pause_rule,
             |team, member| {
                 let who = Audience::One(member.name.clone());
                 let act = if is_halted(member) {
@@ -106,11 +99,9 @@ impl State {
     }
 
     pub(super) fn replace_member(&mut self) -> Option<Effect> {
-        self.with_member(
-            "Replace whom?",
-            |member| !member.is_lead,
-            |team, member| Pick::Replace(team, member.name.clone()),
-        )
+        self.with_member("Replace whom?", obstacles::replace_rule, |team, member| {
+            Pick::Replace(team, member.name.clone())
+        })
     }
 
     pub(super) fn confirm_replacing(&mut self, team: TeamId, member: AgentName) {
@@ -127,7 +118,7 @@ impl State {
     pub(super) fn shut_member_down(&mut self) -> Option<Effect> {
         self.with_member(
             "Shut down whom?",
-            |member| !member.is_lead,
+            obstacles::shutdown_rule,
             |team, member| Pick::ShutDown(team, member.name.clone()),
         )
     }
@@ -140,69 +131,67 @@ impl State {
         step: Option<Step>,
     ) -> Option<()> {
         let team = self.team_with(id)?;
-        let step = step.unwrap_or_else(|| insight::next_step(team, &who));
-        let members = insight::targets(team, &who, step);
+        let step = step.unwrap_or_else(|| act::next_step(team, &who));
+        let members = act::shutdown_targets(team, &who, step);
         let names: Vec<AgentName> = members.iter().map(|member| member.name.clone()).collect();
         let whole = who == Audience::All;
-        let verb = if step == Step::Ask {
-            "Shut down"
-        } else {
-            step.name()
-        };
-        let title = match (&who, step) {
-            (Audience::One(name), _) => format!("{verb} {name}?"),
-            (Audience::All, Step::End) if !team.has_lost_its_lead() => {
-                format!("End the lead, and with it all of {}?", team.name)
+        let title = shutdown_title(team, &who, step, names.len());
+        let mut confirm = match act::can_take_step(team, &members, step, whole) {
+            Ok(()) => {
+                let consequences = shutdown_warning(team, &names, step, whole);
+                let act = Act::Shutdown {
+                    members: names,
+                    step,
+                    whole,
+                };
+                Confirm::new(title, consequences, Some(decide(id, act)))
             }
-            (Audience::All, _) if names.is_empty() => format!("{verb} {}?", team.name),
-            (Audience::All, _) => format!("{verb} all {} teammates of {}?", names.len(), team.name),
+            Err(cause) => {
+                Confirm::new(title, vec![format!("This is not possible: {cause}.")], None)
+            }
         };
-        let confirm = match insight::obstacle(team, &members, step, whole) {
-            Some(obstacle) => Confirm::new(
-                title,
-                vec![format!("This is not possible: {obstacle}.")],
-                None,
-            ),
-            None => Confirm {
-                password: (step == Step::End)
-                    .then(|| who.member().map_or(team.name.clone(), AgentName::to_text)),
-                ..Confirm::new(
-                    title,
-                    shutdown_warning(team, &names, step, whole),
-                    Some(decide(
-                        id,
-                        Act::Shutdown {
-                            members: names,
-                            step,
-                            whole,
-                        },
-                    )),
-                )
-            },
-        };
-        self.dialog = Some(Dialog::Confirm(Confirm {
-            ladder: Some(Ladder {
-                team: id,
-                who,
-                step,
-            }),
-            ..confirm
-        }));
+        if step == Step::End && confirm.effect.is_some() {
+            confirm.name_to_type = Some(match &who {
+                Audience::One(name) => name.to_text(),
+                Audience::All => team.name.clone(),
+            });
+        }
+        confirm.shutdown = Some(ShutdownOffer {
+            team: id,
+            who,
+            step,
+        });
+        self.dialog = Some(Dialog::Confirm(confirm));
         Some(())
     }
 
     pub(super) fn offer_next_step(&mut self) -> Option<()> {
-        let Some(Dialog::Confirm(Confirm {
-            ladder: Some(Ladder { team, who, step }),
-            ..
-        })) = &self.dialog
-        else {
+        let Some(Dialog::Confirm(confirm)) = &self.dialog else {
             return None;
         };
-        self.offer_shutdown(
-            *team,
-            who.clone(),
-            Some(Step::VARIANTS[(*step as usize + 1) % Step::VARIANTS.len()]),
-        )
+        let offer = confirm.shutdown.as_ref()?;
+        let next = match offer.step {
+            Step::Ask => Step::Stop,
+            Step::Stop => Step::End,
+            Step::End => Step::Ask,
+        };
+        self.offer_shutdown(offer.team, offer.who.clone(), Some(next))
+    }
+}
+
+/// `targets` is how many members the step touches.
+fn shutdown_title(team: &Team, who: &Audience, step: Step, targets: usize) -> String {
+    let verb = match step {
+        Step::Ask => "Shut down",
+        Step::Stop | Step::End => step.name(),
+    };
+    if let Audience::One(name) = who {
+        format!("{verb} {name}?")
+    } else if step == Step::End && !team.has_lost_its_lead() {
+        format!("End the lead, and with it all of {}?", team.name)
+    } else if targets == 0 {
+        format!("{verb} {}?", team.name)
+    } else {
+        format!("{verb} all {targets} teammates of {}?", team.name)
     }
 }

@@ -74,11 +74,7 @@ impl State {
             Action::OwnAnswer => return self.answer(self.own_answer_choice()?),
             Action::Defer => return self.dismiss_alert().or_else(|| self.answer(Choice::Defer)),
             Action::PickOption => return self.pick_option(digit),
-            Action::SendPicked => {
-                return self.answer(Choice::Options(
-                    self.reading.as_ref()?.picked.iter().copied().collect(),
-                ));
-            }
+            Action::SendPicked => return self.answer(self.ticked_options()?),
 
             Action::Message { urgent } => return self.message_member(urgent),
             Action::Broadcast => self.write(
@@ -121,13 +117,10 @@ impl State {
         None
     }
 
+    /// Opens a note, with any draft that was kept for the same purpose.
     fn write(&mut self, team: TeamId, purpose: Purpose) {
-        let key = Note::new(team, purpose.clone()).draft_key();
-        self.write_from(
-            team,
-            purpose,
-            &self.drafts.get(&key).cloned().unwrap_or_default(),
-        );
+        let draft = self.drafts.get(&purpose.draft_key(team)).cloned();
+        self.write_from(team, purpose, &draft.unwrap_or_default());
     }
 
     /// Opens a note that starts from a draft.
@@ -164,56 +157,51 @@ impl State {
     }
 
     fn accept(&mut self) -> Option<Effect> {
-        let dialog = self.dialog.take()?;
-        let unfinished = match dialog {
-            Dialog::Note(ref note) => match note.decision() {
-                Some(decision) => {
-                    // It stays a draft until it is known to have been written.
-                    self.drafts.insert(note.draft_key(), note.text());
-                    return self.submit(decision);
-                }
-                None => "Write something first, or leave with esc.",
-            },
-            Dialog::Confirm(ref confirm)
-                if confirm
-                    .password
-                    .as_ref()
-                    .is_some_and(|name| *name != confirm.typed.trim()) =>
-            {
-                "That is not its name."
-            }
-            Dialog::Confirm(Confirm {
-                effect: Some(Effect::Decide(_)),
-                is_on_screen: false,
-                ..
-            }) => "There is no room to show what this does, so the key was ignored.",
-            Dialog::Confirm(Confirm {
-                effect: Some(Effect::Decide(decision)),
-                ..
-            }) => return Some(self.send_decision(decision)),
-            Dialog::Confirm(confirm) => return confirm.effect,
-            Dialog::Picker(picker) => {
-                return self.take(picker.selected_pick()?.clone());
-            }
+        match self.dialog.take()? {
+            Dialog::Note(note) => self.send_note(note),
+            Dialog::Confirm(confirm) => self.accept_confirmation(confirm),
+            Dialog::Picker(picker) => self.take(picker.selected_pick()?.clone()),
             Dialog::Help { scroll, filter, .. } => {
                 self.dialog = Some(Dialog::Help {
                     scroll,
                     filter,
                     is_typing: false,
                 });
-                return None;
+                None
             }
-            Dialog::Filter => return None,
-        };
-        self.show_error(unfinished);
-        self.dialog = Some(dialog);
-        None
+            Dialog::Filter => None,
+        }
     }
 
+    fn send_note(&mut self, note: Box<Note>) -> Option<Effect> {
+        let Some(decision) = note.decision() else {
+            self.show_error("Write something first, or leave with esc.");
+            self.dialog = Some(Dialog::Note(note));
+            return None;
+        };
+        // The note stays a draft until it is known to have been written.
+        self.drafts.insert(note.draft_key(), note.text());
+        self.submit(decision)
+    }
+
+    fn accept_confirmation(&mut self, confirm: Confirm) -> Option<Effect> {
+        if let Some(reason) = confirm.why_not_accepted() {
+            self.show_error(reason);
+            self.dialog = Some(Dialog::Confirm(confirm));
+            return None;
+        }
+        match confirm.effect? {
+            Effect::Decide(decision) => Some(self.send_decision(decision)),
+            effect => Some(effect),
+        }
+    }
+
+    /// Opens a picker.
     fn offer(&mut self, title: impl Into<String>, items: Vec<Item>) {
         self.dialog = Some(Dialog::Picker(Picker::new(title, items)));
     }
 
+    /// Does what a picker's item stands for.
     fn take(&mut self, pick: Pick) -> Option<Effect> {
         match pick {
             Pick::Show(team) => self.choose_team(team),

@@ -3,7 +3,8 @@
 use super::decide;
 use crate::app::picker::{Item, Pick};
 use crate::app::{Effect, State};
-use crate::model::{Act, MemberState, TaskEdit, TaskNode, Team};
+use crate::model::{Act, Member, MemberState, TaskEdit, TaskNode, Team};
+use crate::rules::act;
 
 fn edit(node: &TaskNode, edit: TaskEdit) -> Act {
     Act::EditTask {
@@ -27,11 +28,10 @@ impl State {
 
     /// Those with nothing to do come first.
     pub(super) fn pick_owner_of(&mut self, team: &Team, node: &TaskNode) {
-        let mut others: Vec<_> = team
-            .members
-            .iter()
-            .filter(|member| member.is_present() && Some(&member.name) != node.task.owner.as_ref())
-            .collect();
+        let can_own = |member: &&Member| {
+            act::can_make_edit(team, node, &TaskEdit::Owner(member.name.clone())).is_ok()
+        };
+        let mut others: Vec<&Member> = team.members.iter().filter(can_own).collect();
         others.sort_by_key(|member| (member.is_lead, member.state != MemberState::Idle));
         let items = others.iter().map(|member| {
             Item::new(
@@ -45,48 +45,28 @@ impl State {
 
     pub(super) fn pick_blocker(&mut self) -> Option<()> {
         let (team, node) = self.task_in_view()?;
-        let is_candidate = |other: &&TaskNode| {
-            other.status.is_open()
-                && other.task.id != node.task.id
-                && !node.task.blocked_by.contains(&other.task.id)
-        };
-        let item = |other: &TaskNode| {
-            Item::new(
-                other.task.label(),
-                other.status.label(),
-                pick(team, node, TaskEdit::BlockOn(other.task.id.clone())),
-            )
-        };
-        self.offer(
-            format!("Make {} wait for", node.task.label()),
-            team.graph
-                .tasks
-                .iter()
-                .filter(is_candidate)
-                .map(item)
-                .collect(),
-        );
+        let mut items = Vec::new();
+        for other in act::possible_blockers(team, node) {
+            let pick = pick(team, node, TaskEdit::BlockOn(other.task.id.clone()));
+            items.push(Item::new(other.task.label(), other.status.label(), pick));
+        }
+        self.offer(format!("Make {} wait for", node.task.label()), items);
         Some(())
     }
 
     pub(super) fn pick_blocker_to_remove(&mut self) -> Option<()> {
         let (team, node) = self.task_in_view()?;
-        let items = node.task.blocked_by.iter().map(|id| {
-            let (name, status) = team
-                .graph
-                .task(id)
-                .map_or((id.to_text(), "missing"), |other| {
-                    (other.task.label().into(), other.status.label())
-                });
-            Item::new(
-                name,
-                status,
-                pick(team, node, TaskEdit::Unblock(id.clone())),
-            )
-        });
+        let mut items = Vec::new();
+        for id in &node.task.blocked_by {
+            let pick = pick(team, node, TaskEdit::Unblock(id.clone()));
+            items.push(match team.graph.task(id) {
+                Some(blocker) => Item::new(blocker.task.label(), blocker.status.label(), pick),
+                None => Item::new(id.to_text(), "missing", pick),
+            });
+        }
         self.offer(
             format!("Make {} stop waiting for", node.task.label()),
-            items.collect(),
+            items,
         );
         Some(())
     }

@@ -4,8 +4,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::script::{Branches, Step};
 use super::world::DemoWorld;
+use crate::clients::claude::LEAD;
 use crate::clients::claude::scripted::{Mail, OpenCall, PlanReply, ScriptedAgent, Tool};
-use crate::model::{LEAD, WAVEDECK};
+use crate::model::WAVEDECK;
 
 pub struct AgentRunner<'a> {
     world: &'a DemoWorld,

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::LEAD;
 use super::SYSTEM;
 use super::layout::{self, Layout};
 use super::lenient::{self, FromValue, Lenient};
 use crate::files::{self, Fault, Value, process};
 use crate::hold;
-use crate::model::{AgentName, Digest, LEAD, MemberId, PartId, Text, Time};
+use crate::model::{AgentName, Digest, MemberId, PartId, Text, Time};
 
 /// `teams/<team>/config.json` as the client writes it.
 #[derive(Default, Deserialize)]

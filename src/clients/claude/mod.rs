@@ -45,5 +45,8 @@ use crate::model::System;
 
 pub(crate) const SYSTEM: System = System("claude-code");
 
+/// What the client calls a team's lead. The frameworks that are built on it use the same name.
+pub(crate) const LEAD: &str = "team-lead";
+
 /// The folder of a project's own Claude Code settings.
 pub(crate) const PROJECT_MARKER: &str = ".claude";

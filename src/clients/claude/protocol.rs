@@ -4,22 +4,23 @@
 
 use std::sync::Arc;
 
+use super::LEAD;
 use super::call;
 use crate::files::Object;
 use crate::model::{
-    AgentName, CallId, Digest, LEAD, MemberId, MessageKind, Request, RequestId, RequestKind, Route,
-    Text, Time, WAVEDECK,
+    AgentName, CallId, Digest, MemberId, MessageKind, Request, RequestId, RequestKind, Route, Text,
+    Time, WAVEDECK,
 };
 use crate::sources::fields::{Fields, names, sentence};
 
 /// How a plan's approval reads in a current client's transcript.
 const PLAN_APPROVED: &str = "[Plan Approved]";
 const PLAN_APPROVED_USUAL: &str = "You can now proceed with implementation";
-const NOTICE: &str = "\n(This is an automatic notice.)";
-const SHUTDOWN_WANTED: &str =
-    "The person supervising this team asks you to shut down these teammates: ";
-const SHUTDOWN_HOW: &str =
-    "\nSend each of them a shutdown_request with SendMessage now, and do not replace them.";
+/// wavedeck knows its own messages again, in an inbox or a transcript, by a marker on their last
+/// line. The sentences before the marker are for the model, and may be reworded at any time.
+const NOTICE_MARKER: &str = "\n[wavedeck: automatic notice]";
+/// The members' names follow it, as a JSON array.
+const SHUTDOWN_MARKER: &str = "\n[wavedeck: shutdown] ";
 
 /// A message's text, with a structured message turned into a sentence.
 #[derive(Clone, Debug)]
@@ -60,12 +61,24 @@ pub enum ProtocolEvent {
 
 /// The plain request by which a current client's lead is asked to shut teammates down.
 pub fn shutdown_wanted(members: &[MemberId]) -> String {
-    format!("{SHUTDOWN_WANTED}{}{SHUTDOWN_HOW}", names(members))
+    format!(
+        "The person supervising this team asks you to shut down these teammates: {}\n\
+         Send each of them a shutdown_request with SendMessage now, and do not replace them.\
+         {SHUTDOWN_MARKER}{}",
+        names(members),
+        serde_json::json!(members),
+    )
+}
+
+/// The members that a message made by [`shutdown_wanted`] names.
+fn members_to_shut_down(text: &str) -> Option<Vec<MemberId>> {
+    let (_, members) = text.rsplit_once(SHUTDOWN_MARKER)?;
+    serde_json::from_str(members).ok()
 }
 
 /// Something that wavedeck says by itself, and no person wrote.
 pub fn notice(text: &str) -> String {
-    format!("{text}{NOTICE}")
+    format!("{text}{NOTICE_MARKER}")
 }
 
 /// The id that links a request with its answer.
@@ -90,24 +103,14 @@ impl Body {
             event,
         };
         if from == WAVEDECK
-            && let Some(names) = text
-                .strip_prefix(SHUTDOWN_WANTED)
-                .and_then(|rest| rest.strip_suffix(SHUTDOWN_HOW))
+            && let Some(members) = members_to_shut_down(text)
         {
-            let event = ProtocolEvent::ShutdownWanted(
-                names
-                    .split(", ")
-                    .map(|name| Text::line(name).into())
-                    .collect(),
-            );
-            return plain(
-                MessageKind::Shutdown,
-                &format!("please shut down {names}"),
-                Some(event),
-            );
+            let text = format!("please shut down {}", names(&members));
+            let event = ProtocolEvent::ShutdownWanted(members.iter().map(MemberId::name).collect());
+            return plain(MessageKind::Shutdown, &text, Some(event));
         }
         if from == WAVEDECK && !text.contains(r#""type":"shutdown_request""#) {
-            return match text.strip_suffix(NOTICE) {
+            return match text.strip_suffix(NOTICE_MARKER) {
                 Some(notice) => plain(MessageKind::Event, notice, None),
                 None => plain(MessageKind::Message, text, None),
             };
@@ -290,5 +293,36 @@ impl Body {
             time: None,
             event,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_to_shut_down_is_known_by_its_marker_and_its_sender() {
+        let members = ["api", "docs, tests"].map(|name| MemberId::from_roster(&name.into()));
+        let request = shutdown_wanted(&members);
+        let reworded = request.replace("asks you to shut down", "wants to be rid of");
+        for text in [&request, &reworded] {
+            let Some(ProtocolEvent::ShutdownWanted(names)) = Body::read(WAVEDECK, text).event
+            else {
+                panic!("not known again: {text}");
+            };
+            assert_eq!(names, ["api", "docs, tests"]);
+        }
+        let (sentences, _) = request.split_once(SHUTDOWN_MARKER).unwrap();
+        assert!(Body::read(WAVEDECK, sentences).event.is_none());
+        assert!(Body::read("api", &request).event.is_none());
+    }
+
+    #[test]
+    fn a_notice_is_shown_without_its_marker() {
+        let body = Body::read(WAVEDECK, &notice("api is waiting"));
+        assert_eq!(
+            (body.kind, &*body.text),
+            (MessageKind::Event, "api is waiting")
+        );
     }
 }

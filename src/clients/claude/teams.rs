@@ -14,7 +14,7 @@ use super::settings::{HookEntry, Installation};
 use super::team_on_disk::TeamOnDisk;
 use crate::files::{self, ChangedPaths};
 use crate::model::{JournalRestore, PartId, Receipt, Text, Time, Updates};
-use crate::sources::{Overview, Scope, Source, WriteOp};
+use crate::sources::{LeadAction, Overview, Scope, Source, WriteOp};
 
 /// How many of a project's newest transcripts are searched for a team whose folder is gone.
 const REMAINS_DEPTH: usize = 100;
@@ -295,6 +295,13 @@ impl Source for Teams {
     fn restore(&mut self, part: PartId, kept: JournalRestore) {
         if let Some(run) = self.run_mut(part) {
             run.restore(kept);
+        }
+    }
+
+    fn wording(&self, action: LeadAction) -> &'static str {
+        match action {
+            LeadAction::RemoveTeammate => "Remove it with TaskStop",
+            LeadAction::ClearEndedTeammate => "Clear it with TaskStop",
         }
     }
 

@@ -5,7 +5,8 @@ use serde_json::{Map, Value};
 
 use super::escalations::Escalation;
 use super::record::VALIDATOR;
-use crate::model::{AGENT_SHELL, Choice, HUMAN, LEAD, MemberId, Request, TaskEdit, Time};
+use crate::clients::claude::LEAD;
+use crate::model::{AGENT_SHELL, Choice, HUMAN, MemberId, Request, TaskEdit, Time};
 use crate::sources::fields::names;
 
 /// A record that is ready to be appended, but for its time. It has no `trace_id`, because AgileFlow

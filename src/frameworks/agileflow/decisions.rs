@@ -6,7 +6,8 @@ use anyhow::{Context, bail, ensure};
 use super::bus_line::BusLine;
 use super::escalations::Escalation;
 use super::project::Project;
-use crate::model::{Choice, Gate, LEAD, PartId, Receipt, Request, Stage, Text, Time};
+use crate::clients::claude::LEAD;
+use crate::model::{Choice, Gate, PartId, Receipt, Request, Stage, Text, Time};
 use crate::sources::WriteOp;
 
 const BUS_WAKES_NOBODY: &str = "The bus wakes nobody: agents see this when they next read it.";

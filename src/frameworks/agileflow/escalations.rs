@@ -9,7 +9,8 @@ use foldhash::HashMap;
 use super::names::{identity, is_same};
 use super::record::{self, HelpRequest, Kind, Record};
 use crate::model::{
-    Digest, PartId, Request, RequestId, RequestKind, Route, Task, Text, Time, is_person,
+    Digest, PartId, Request, RequestId, RequestKind, RequestOption, Route, Task, Text, Time,
+    is_person,
 };
 
 /// How long the team has to answer a request for help before the person is asked.
@@ -448,7 +449,12 @@ impl Escalation {
             from: Some(Text::line(&self.from).into()),
             task: self.task.as_deref().map(|id| Text::line(id).into()),
             since: self.time,
-            options: self.options.clone(),
+            options: self
+                .options
+                .iter()
+                .cloned()
+                .map(RequestOption::Plain)
+                .collect(),
             ..Request::new(id.into(), kind, title, body, Route::Files(team))
         }
     }

@@ -8,9 +8,8 @@ use super::idle_hook::{self, IDLE_GATES, UNNAMED_GATE};
 use super::record::VALIDATOR;
 use super::session::HookRun;
 use super::team::TeamFiles;
-use crate::model::{
-    Choice, Gate, GateResult, GateStatus, LEAD, PartId, Task, TaskId, Text, is_person,
-};
+use crate::clients::claude::LEAD;
+use crate::model::{Choice, Gate, GateResult, GateStatus, PartId, Task, TaskId, Text, is_person};
 
 const PASS_IS_IGNORED: &str =
     "AgileFlow runs this check itself and ignores a pass, so the gate stays as it is.";

@@ -73,6 +73,7 @@ impl Part {
         };
         info.capabilities.mail = matches!(self, Self::Bus);
         info.capabilities.task_edits = matches!(self, Self::Backlog | Self::Bus);
+        info.capabilities.tasks_outlive_run = true;
         info
     }
 }

@@ -1,6 +1,7 @@
 //! AgileFlow's several names for one agent.
 
-use crate::model::{AGENT_SHELL, LEAD, is_person};
+use crate::clients::claude::LEAD;
+use crate::model::{AGENT_SHELL, is_person};
 
 /// What AgileFlow puts before an agent's role, followed by `-` or `_`.
 const PREFIXES: [&str; 2] = ["agileflow", "ag"];

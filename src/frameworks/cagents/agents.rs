@@ -8,7 +8,8 @@ use super::items::{self, MentionKind};
 use super::mapping::Mapping;
 use super::notes::Note;
 use super::parsed_file::FileParser;
-use crate::model::{AgentName, LEAD, Member, MemberState, MessageKind, Text};
+use crate::clients::claude::LEAD;
+use crate::model::{AgentName, Member, MemberState, MessageKind, Text};
 use crate::sources::fields::Fields;
 
 /// What one file says of an agent.

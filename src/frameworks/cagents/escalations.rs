@@ -9,7 +9,7 @@ use super::mapping::{Mapping, keyword, to_plain_text};
 use super::parsed_file::FileParser;
 use super::{ids, items};
 use crate::files::Value;
-use crate::model::{AgentName, Digest, Request, RequestKind, Route, Text, Time};
+use crate::model::{AgentName, Digest, Request, RequestKind, RequestOption, Route, Text, Time};
 use crate::sources::fields::{Fields, sentence};
 
 /// The time given to an answer that has none. It closes an escalation whenever that was raised.
@@ -179,10 +179,10 @@ fn to_request(entry: &Mapping, title: &Text, parser: &mut FileParser) -> Request
             body += &format!("\n\n**{label}:** {}", to_plain_text(value));
         }
     }
-    let options: Vec<Text> = entry
+    let options: Vec<RequestOption> = entry
         .values(&["options"])
         .into_iter()
-        .map(option_text)
+        .map(read_option)
         .collect();
     let since = parser.time(
         entry,
@@ -193,8 +193,9 @@ fn to_request(entry: &Mapping, title: &Text, parser: &mut FileParser) -> Request
     // the time, and an escalation that is reworded or raised again is a new request.
     let millis = since.map(|time| time.0);
     let origin = format!("{} {} {millis:?}", parser.session_id, parser.file_stem);
+    let option_texts: Vec<String> = options.iter().map(ToString::to_string).collect();
     let mut id_parts = vec![origin.as_str(), &body];
-    id_parts.extend(options.iter().map(Text::as_str));
+    id_parts.extend(option_texts.iter().map(String::as_str));
     let id = Digest::of(id_parts).short_id('e');
     let kind = RequestKind::Escalation;
     Request {
@@ -204,13 +205,13 @@ fn to_request(entry: &Mapping, title: &Text, parser: &mut FileParser) -> Request
     }
 }
 
-fn option_text(value: Value) -> Text {
+fn read_option(value: Value) -> RequestOption {
     let option = Mapping::new(value);
     let label = option.label(&["label", "name", "title", "option"]);
     match (label, option.label(&["description"])) {
-        (Some(label), Some(description)) => format!("{label} — {description}").into(),
-        (Some(text), None) | (None, Some(text)) => text,
-        (None, None) => Text::line(&to_plain_text(value)),
+        (Some(label), description) => RequestOption::new(label, description),
+        (None, Some(description)) => RequestOption::Plain(description),
+        (None, None) => RequestOption::Plain(Text::line(&to_plain_text(value))),
     }
 }
 

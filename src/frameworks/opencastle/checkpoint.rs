@@ -7,9 +7,10 @@ use foldhash::HashSet;
 use super::markdown::{self, Line, LineKind, is_placeholder, normalize, strip_markup};
 use super::names;
 use super::roster::Roster;
+use crate::clients::claude::LEAD;
 use crate::files::Fault;
 use crate::model::{
-    AgentName, Digest, Fact, LEAD, PartId, Request, RequestKind, Route, Snapshot, Task, TaskId,
+    AgentName, Digest, Fact, PartId, Request, RequestKind, Route, Snapshot, Task, TaskId,
     TaskStatus, Text,
 };
 

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::edit::{EntryEdit, escape_markdown};
 use super::entries::{Entry, is_section_title};
 use super::markdown::{Line, LineKind, strip_markup};
-use crate::model::{Choice, PartId, Request, RequestKind, Text, Time};
+use crate::model::{Choice, PartId, Request, RequestKind, RequestOption, Text, Time};
 
 /// The fields of one `dispute` record in the lead's log.
 pub type LogRecord = Map<String, Value>;
@@ -17,9 +17,17 @@ pub fn open_request(entry: &Entry, team: PartId) -> Option<Request> {
         return None;
     }
     Some(Request {
-        options: options(&entry.lines),
+        options: options(&entry.lines).iter().map(split_option).collect(),
         ..entry.to_request(RequestKind::Dispute, team)
     })
+}
+
+/// OpenCastle's template puts a dash between an option's name and its explanation.
+fn split_option(text: &Text) -> RequestOption {
+    match text.split_once(" — ") {
+        Some((label, description)) => RequestOption::new(label.into(), Some(description.into())),
+        None => RequestOption::Plain(text.clone()),
+    }
 }
 
 fn status_after(choice: &Choice) -> &'static str {

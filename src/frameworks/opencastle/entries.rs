@@ -365,6 +365,7 @@ impl<'a> Entry<'a> {
                 .map(AgentName::from),
             task: self.tracker_issue().map(names::task_id),
             since: self.raised,
+            is_known_by_id: true,
             ..Request::new(self.id.clone(), kind, title, body, Route::Files(team))
         }
     }

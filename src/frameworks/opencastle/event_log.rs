@@ -126,6 +126,7 @@ fn dispute_request(id: &RequestId, record: &Object, time: Option<Time>) -> Reque
         from: messages::agent(record),
         task: messages::tracker_issue(record).map(|issue| names::task_id(&issue)),
         since: time,
+        is_known_by_id: true,
         ..Request::new(id.clone(), kind, title, body.into(), Route::Lead)
     }
 }

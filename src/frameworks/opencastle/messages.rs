@@ -2,8 +2,9 @@
 
 use super::convoy::ConvoyEvent;
 use super::gates::describe_findings;
+use crate::clients::claude::LEAD;
 use crate::files::Object;
-use crate::model::{AgentName, LEAD, Message, MessageKey, MessageKind, Text};
+use crate::model::{AgentName, Message, MessageKey, MessageKind, Text};
 use crate::sources::fields::{Fields, sentence};
 
 /// The `type` of a record in the lead's log.

@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 
 use super::names::agent_key;
-use crate::model::{AgentName, LEAD, Member, MemberState, PartId, Text, Time};
+use crate::clients::claude::LEAD;
+use crate::model::{AgentName, Member, MemberState, PartId, Text, Time};
 
 /// One member for each agent, in the order in which they were first mentioned.
 pub struct Roster {

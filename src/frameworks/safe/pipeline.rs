@@ -4,8 +4,9 @@ use foldhash::HashMap;
 
 use super::stage::{ARCHITECT_REVIEW, Stage, has_role, normalize};
 use super::stops;
+use crate::clients::claude::LEAD;
 use crate::model::{
-    AgentName, AlertKind, Criterion, Fact, FrameworkRules, Gate, GateStatus, LEAD, Message, PartId,
+    AgentName, AlertKind, Criterion, Fact, FrameworkRules, Gate, GateStatus, Message, PartId,
     Request, Task, TaskGraph, TaskNode, TaskStatus, Text,
 };
 

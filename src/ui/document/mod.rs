@@ -144,9 +144,9 @@ impl Describer<'_> {
     }
 
     fn message(&self, message: &Message) -> Document {
-        let mut document = Document::new(short_name(&message.from));
+        let mut document = Document::new(short_name(self.state.team(), &message.from));
         if let Some(to) = &message.to {
-            document.title += &format!(" → {}", short_name(to));
+            document.title += &format!(" → {}", short_name(self.state.team(), to));
         }
         document.add_if_known("Time", message.time.map(|time| self.time_and_age(time)));
         document.add("Kind", message.kind.name());

@@ -95,7 +95,7 @@ impl Describer<'_> {
 /// A title such as "Plan from api · Cart endpoint" or "DSP-001 · Where to cache".
 fn request_title(request: &Request) -> String {
     let title = &request.title;
-    if request.is_numbered() {
+    if request.is_known_by_id {
         return format!("{} · {title}", request.id);
     }
     let mut kind = request.kind.name().to_owned();

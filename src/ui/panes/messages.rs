@@ -25,7 +25,7 @@ pub fn lines(view: &PaneView) -> Vec<Line<'static>> {
     if view.width >= TIMES_FROM_WIDTH {
         time_width = column_width(messages.iter().map(|message| time(state, message)), 0, 6);
     }
-    let all_names = messages.iter().map(|message| names(message));
+    let all_names = messages.iter().map(|message| names(view, message));
     let names_width = column_width(all_names, 0, view.width * 2 / 5);
 
     let mut lines = Vec::new();
@@ -39,7 +39,7 @@ pub fn lines(view: &PaneView) -> Vec<Line<'static>> {
         };
         let mut row = RowBuilder::new(view.width)
             .column(&time(state, message), time_width, theme.faint)
-            .column(&names(message), names_width, names_style);
+            .column(&names(view, message), names_width, names_style);
         if let Some(mark) = &message.mark {
             row = row.right(theme.mark(mark), 4);
         }
@@ -56,14 +56,15 @@ fn time(state: &State, message: &Message) -> String {
 }
 
 /// The sender and the recipient, such as "api → lead".
-fn names(message: &Message) -> String {
+fn names(view: &PaneView, message: &Message) -> String {
+    let short = |name| short_name(view.state.team(), name);
     match &message.to {
         // The hook's own notices are not the person's words, so they are not from "you".
         Some(to) if message.kind == MessageKind::Event && message.from == WAVEDECK => {
-            format!("{WAVEDECK} → {}", short_name(to))
+            format!("{WAVEDECK} → {}", short(to))
         }
-        Some(to) => format!("{} → {}", short_name(&message.from), short_name(to)),
-        None => short_name(&message.from).to_owned(),
+        Some(to) => format!("{} → {}", short(&message.from), short(to)),
+        None => short(&message.from).to_owned(),
     }
 }
 

@@ -70,7 +70,7 @@ pub fn problem_in<'a>(state: &'a State, row: &Row) -> Option<&'a Problem> {
 /// by its id, such as `DSP-001`, shows that id instead.
 fn sender(state: &State, team: &Team, request: &Request) -> String {
     let mut text = match &request.from {
-        Some(name) if !request.is_numbered() => name.to_string(),
+        Some(name) if !request.is_known_by_id => name.to_string(),
         _ => request.id.to_string(),
     };
     if request.details.subagent.is_some() {

@@ -47,7 +47,7 @@ pub fn lines(view: &PaneView, team: &Team, has_heading: bool) -> Vec<Line<'stati
         {
             let request = requests.get(&node.task.id).copied();
             let waiting_on = waiting_on(team, node, request, theme);
-            rows.push(task_row(node, waiting_on, has_status_words, theme));
+            rows.push(task_row(view, node, waiting_on, has_status_words));
         }
     }
     let widths = widths(&rows, view.width, has_status_words);
@@ -80,11 +80,12 @@ fn heading_row(has_status_words: bool, theme: &Theme) -> TaskRow<'static> {
 }
 
 fn task_row<'a>(
+    view: &PaneView,
     node: &'a TaskNode,
     waiting_on: Span<'static>,
     has_status_words: bool,
-    theme: &Theme,
 ) -> TaskRow<'a> {
+    let theme = view.theme;
     let (glyph, status_style) = theme.task(node.status);
     let status = if has_status_words {
         badge((glyph, status_style), node.status.label())
@@ -95,7 +96,11 @@ fn task_row<'a>(
     TaskRow {
         id: &node.task.id,
         title: &node.task.title,
-        owner: node.task.owner.as_deref().map_or("", short_name),
+        owner: node
+            .task
+            .owner
+            .as_ref()
+            .map_or("", |owner| short_name(view.state.team(), owner)),
         style: if is_open { Style::new() } else { theme.faint },
         status,
         waiting_on,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::event::Event;
 use super::find_run::{Client, FoundRun};
 use super::now;
+use crate::clients::claude::LEAD;
 use crate::clients::claude::agent_meta::AgentMeta;
 use crate::clients::claude::config::Config;
 use crate::clients::claude::layout::file_name;
@@ -13,7 +14,7 @@ use crate::clients::claude::subagents::MOST_NESTED;
 use crate::clients::claude::{inbox, protocol, task_list};
 use crate::files::{self, process};
 use crate::hold::{ClientTeam, HoldFolder, Timeouts};
-use crate::model::{AgentName, Holds, LEAD, MemberId, Orders, SubagentId, Text, WAVEDECK};
+use crate::model::{AgentName, Holds, MemberId, Orders, SubagentId, Text, WAVEDECK};
 use crate::rules::call::{Caller, Who};
 
 /// An agent of a team that is, or was, supervised.

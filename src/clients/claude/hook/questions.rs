@@ -7,7 +7,7 @@ use super::reply::Reply;
 use super::supervised_call::SupervisedCall;
 use super::wording;
 use crate::files::{Object, Value};
-use crate::model::{Request, RequestId, RequestKind, Route, Text};
+use crate::model::{Request, RequestId, RequestKind, RequestOption, Route};
 use crate::rules::call::answer::{self, QuestionOutcome};
 use crate::sources::fields::Fields;
 
@@ -68,10 +68,10 @@ fn request(question: &Object, number: usize, total: usize) -> Request {
     } else {
         text.headline()
     };
-    let options: Vec<Text> = question
+    let options: Vec<RequestOption> = question
         .list("options")
         .into_iter()
-        .map(option_text)
+        .map(read_option)
         .collect();
     let mut body = format!("{text}\n");
     for (number, option) in (1..).zip(&options) {
@@ -90,11 +90,8 @@ fn request(question: &Object, number: usize, total: usize) -> Request {
     }
 }
 
-fn option_text(option: Value) -> Text {
+fn read_option(option: Value) -> RequestOption {
     let option = option.object().unwrap_or_default();
     let label = option.label(&["label"]).unwrap_or_default();
-    match option.label(&["description"]) {
-        Some(description) => format!("{label} — {description}").into(),
-        None => label,
-    }
+    RequestOption::new(label, option.label(&["description"]))
 }

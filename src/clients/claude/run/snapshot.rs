@@ -181,6 +181,7 @@ impl RunReader {
             capabilities: Capabilities {
                 mail: true,
                 task_edits: true,
+                tasks_outlive_run: false,
                 signals: false,
             },
             hook_status: self.hook_status(hook_absence),

@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 
 use super::child::{self, HookOutput};
 use super::{Mail, POLL_INTERVAL, SESSION_ID, ScriptedTeam, agent_id, now};
+use crate::clients::claude::LEAD;
 use crate::files;
 use crate::hold::{DashboardState, HoldFolder};
-use crate::model::{LEAD, WAVEDECK};
+use crate::model::WAVEDECK;
 
 /// How long a plan waits for the dashboard to start. A read-only dashboard never announces itself.
 const DASHBOARD_START_TIMEOUT: Duration = Duration::from_secs(5);

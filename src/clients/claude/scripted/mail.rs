@@ -1,7 +1,8 @@
 //! What a scripted agent makes of a message. A model would read it; a script matches its wording.
 
 use super::team::InboxEntry;
-use crate::model::{LEAD, WAVEDECK};
+use crate::clients::claude::LEAD;
+use crate::model::WAVEDECK;
 
 /// A message, sorted by what its reader should do about it.
 #[derive(Debug, PartialEq)]

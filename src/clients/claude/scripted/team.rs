@@ -9,9 +9,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{SESSION_ID, agent_id, now};
+use crate::clients::claude::LEAD;
 use crate::clients::claude::{self, Layout, environment};
 use crate::files::{self, DirLock, Durability, process};
-use crate::model::{LEAD, MemberId};
+use crate::model::MemberId;
 
 /// A team that lives in a home folder of its own. Its agents' threads share it.
 pub struct ScriptedTeam {

@@ -1,0 +1,151 @@
+//! Sends the person's messages, and the notices that tell agents what the person did.
+
+use super::Executor;
+use crate::model::{AgentName, Member, MemberState, Order, Origin, Receipt};
+use crate::sources::WriteOp;
+
+/// How a message begins that wavedeck words for the person.
+const ON_BEHALF: &str = "The person supervising this team";
+/// How a message from an agent's shell begins.
+const FROM_AGENT: &str = "From an agent's shell, not from a person:";
+
+/// Makes a sentence about the person from its second half, such as "has resumed you."
+pub(super) fn on_behalf(what: &str) -> String {
+    format!("{ON_BEHALF} {what}")
+}
+
+impl Executor<'_> {
+    pub(super) fn send(
+        &mut self,
+        recipients: &[&Member],
+        is_broadcast: bool,
+        text: &str,
+        urgent: bool,
+    ) {
+        for member in recipients {
+            if self.team.capabilities(member.source).mail {
+                self.message(member, text, urgent, Origin::Person);
+            }
+            if !is_broadcast && !self.team.can_wake(member) {
+                let name = &member.name;
+                self.notify_lead(&format!(
+                    "has a message for {name}, which it cannot wake. Please pass it on:\n\n{text}"
+                ));
+            }
+        }
+    }
+
+    /// Sends a message from an agent's shell.
+    pub(super) fn relay(&mut self, recipients: &[&Member], is_broadcast: bool, text: &str) {
+        let team = self.team;
+        for member in recipients {
+            if team.capabilities(member.source).mail {
+                self.post_for_agent(member, &format!("{FROM_AGENT} {text}"));
+            }
+            if !is_broadcast
+                && !team.can_wake(member)
+                && let Some(lead) = team.listening_lead()
+            {
+                let request = format!(
+                    "{FROM_AGENT} please pass this on to {}.\n\n{text}",
+                    member.name
+                );
+                self.post_for_agent(lead, &request);
+            }
+        }
+    }
+
+    /// An agent's message goes under another name than the person's, and never through the hook,
+    /// which speaks for the person.
+    fn post_for_agent(&mut self, member: &Member, text: &str) {
+        let op = WriteOp::Send {
+            to: &member.id(),
+            text,
+            by_agent: true,
+        };
+        let receipt = self.write(member.source, op, Some(member.name.clone()));
+        let summary = format!("message to {}, from an agent's shell", member.name);
+        self.record(summary, text, receipt).origin = Origin::Agent;
+    }
+
+    /// Posts a message and records it.
+    pub(super) fn message(&mut self, member: &Member, text: &str, urgent: bool, origin: Origin) {
+        let receipt = self.post(member, text, urgent);
+        let summary = format!("message to {}", member.name);
+        self.record(summary, text, receipt).origin = origin;
+    }
+
+    /// An urgent message goes in the inbox as well as to the hook, since its recipient may make no
+    /// more tool calls.
+    pub(super) fn post(&mut self, member: &Member, text: &str, urgent: bool) -> Receipt {
+        let op = WriteOp::Send {
+            to: &member.id(),
+            text,
+            by_agent: false,
+        };
+        let mut receipt = self.write(member.source, op, Some(member.name.clone()));
+        let needs_hook = urgent || member.controls.only_by_hook;
+        if !needs_hook || receipt.stage.failure().is_some() {
+            return receipt;
+        }
+        // A member that looks idle gets the order too, since its next turn may have just begun.
+        let left_with_hook = self.leave_with_hook(member, text, urgent);
+        let reads_inbox_now = member.state == MemberState::Idle && !member.controls.only_by_hook;
+        if let Err(caveat) = left_with_hook
+            && !reads_inbox_now
+        {
+            receipt.caveat = Some(caveat);
+        }
+        receipt
+    }
+
+    /// Has the hook bring a message with the member's next call. The error is for the person.
+    fn leave_with_hook(
+        &self,
+        member: &Member,
+        text: &str,
+        urgent: bool,
+    ) -> Result<(), &'static str> {
+        if Order::length_of(text) > Order::LONGEST_TEXT {
+            return Err("It is too long for the hook, so it waits until it reads its inbox.");
+        }
+        let order = Order::Urgent {
+            member: member.id(),
+            text: text.to_owned(),
+            since: self.now,
+            is_plain: !urgent,
+            sent_with: None,
+        };
+        if !member.controls.by_hook || self.holds.give(self.held_part(), &order).is_err() {
+            return Err("The hook cannot reach it, so this waits until it reads its inbox.");
+        }
+        Ok(())
+    }
+
+    /// Tells a member what the person did. If the member cannot be woken, the lead is told.
+    pub(super) fn notify(&mut self, name: Option<&AgentName>, what: &str) {
+        let team = self.team;
+        match name.and_then(|name| team.member(name)) {
+            Some(member) if team.can_wake(member) => self.send_notice(member, what),
+            _ => self.notify_lead(what),
+        }
+    }
+
+    /// Tells the lead what the person did, if it can be woken.
+    pub(super) fn notify_lead(&mut self, what: &str) {
+        if let Some(lead) = self.team.listening_lead() {
+            self.send_notice(lead, what);
+        }
+    }
+
+    /// One decision never tells a member the same thing twice.
+    pub(super) fn send_notice(&mut self, member: &Member, what: &str) {
+        let text = on_behalf(what);
+        let was_told = self.deliveries.iter().any(|delivery| {
+            delivery.receipt.to.as_ref() == Some(&member.name) && *delivery.note == text
+        });
+        if !was_told {
+            self.message(member, &text, false, Origin::Notice);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Answering a request.
+
+use std::sync::Arc;
+
+use super::Refusal;
+use crate::model::{Choice, Digest, Gate, Member, Order, PartId, Request, RequestId, Route, Team};
+
+#[derive(Debug)]
+pub struct Answer<'a> {
+    pub request: &'a Arc<Request>,
+    pub choice: &'a Choice,
+    pub note: &'a str,
+    pub destination: Destination<'a>,
+}
+
+/// Where an answer is written: a request's [`Route`], looked up in the team as it is now.
+#[derive(Debug)]
+pub enum Destination<'a> {
+    /// A hook or `wavedeck ask` has left the request there.
+    HoldFolder,
+    /// The files of this part, which has the request.
+    RequestFiles(PartId),
+    /// The files that have this gate.
+    GateFiles(&'a Arc<Gate>),
+    /// No file takes the answer, so the lead is sent it as a message.
+    Lead(&'a Member),
+}
+
+/// Whether the request can take any answer at all.
+pub fn can_answer<'a>(team: &'a Team, request: &Request) -> Result<Destination<'a>, Refusal> {
+    if request.stale {
+        return Err(Refusal::FileUnreadable(request.id.clone()));
+    }
+    let to_lead = || match team.listening_lead() {
+        Some(lead) => Ok(Destination::Lead(lead)),
+        None => Err(Refusal::NoLeadRunning),
+    };
+    match &request.route {
+        Route::Hook | Route::Prompt | Route::Asker => Ok(Destination::HoldFolder),
+        Route::Files(part) => Ok(Destination::RequestFiles(*part)),
+        Route::Lead => to_lead(),
+        Route::Gate(id) => {
+            let gate = team.gate(id).ok_or(Refusal::GateGone)?;
+            if gate.route == Route::Lead {
+                to_lead()
+            } else {
+                Ok(Destination::GateFiles(gate))
+            }
+        }
+        Route::Nowhere(reason) => Err(Refusal::NoRoute(reason)),
+    }
+}
+
+/// Whether the request can take this choice, given a suitable note.
+pub fn can_choose<'a>(
+    team: &'a Team,
+    request: &Request,
+    choice: &Choice,
+) -> Result<Destination<'a>, Refusal> {
+    let destination = can_answer(team, request)?;
+    if !request.accepts(choice) {
+        return Err(Refusal::not_a_choice(&choice.to_string(), request));
+    }
+    // A gate that passed without review can still be passed by a person.
+    if let Route::Gate(id) = &request.route
+        && let Some(gate) = team.gate(id)
+        && choice.lets_through()
+        && !gate.status.is_open()
+        && !gate.unreviewed
+    {
+        return Err(Refusal::GateDecided(gate.name.clone(), gate.status));
+    }
+    Ok(destination)
+}
+
+/// `seen` is the version of the request that the person read.
+pub(super) fn check<'a>(
+    team: &'a Team,
+    id: &RequestId,
+    seen: Digest,
+    choice: &'a Choice,
+    note: &'a str,
+) -> Result<Answer<'a>, Refusal> {
+    let Some(request) = team.request(id) else {
+        return Err(Refusal::RequestClosed(id.clone()));
+    };
+    if request.version() != seen {
+        return Err(Refusal::RequestRevised(id.clone()));
+    }
+    let destination = can_choose(team, request, choice)?;
+    if choice.needs_note() && note.is_empty() {
+        return Err(Refusal::NeedsNote(choice.clone()));
+    }
+    let is_approval_by_hook = request.route == Route::Hook && choice.lets_through();
+    if is_approval_by_hook && Order::length_of(note) > Order::LONGEST_TEXT {
+        return Err(Refusal::NoteTooLong(Order::LONGEST_TEXT));
+    }
+    Ok(Answer {
+        request,
+        choice,
+        note,
+        destination,
+    })
+}
