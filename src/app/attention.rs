@@ -25,16 +25,17 @@ impl Attention {
 
     /// Announces each request once. A plan that is only passing through the lead's inbox is left out.
     pub(super) fn news(&mut self, board: &Board) -> Option<Effect> {
-        let needs = board
-            .requests()
-            .filter(|(_, request)| request.is_answerable() || request.call.is_some());
-        let unheard = needs.filter(|(team, request)| {
-            self.announced.insert((team.id, request.id.clone())) && request.replaces.is_none()
-        });
-        let news: Vec<_> = unheard
-            .filter(|(_, request)| self.has_loaded || request.since > Some(self.opened))
-            .map(|(team, request)| (team.clone(), request.clone()))
-            .collect();
+        let mut news = Vec::new();
+        for (team, request) in board.requests() {
+            if !request.is_answerable() && request.call.is_none() {
+                continue;
+            }
+            let is_first_sight = self.announced.insert((team.id, request.id.clone()));
+            let came_after_opening = self.has_loaded || request.since > Some(self.opened);
+            if is_first_sight && came_after_opening && request.replaces.is_none() {
+                news.push((team.clone(), request.clone()));
+            }
+        }
         self.has_loaded |= !board.loading;
         if news.is_empty() {
             None

@@ -32,35 +32,42 @@ impl State {
         if let Some(Target::Pane(pane) | Target::Row(pane, _)) = target {
             self.focus_on(pane);
         }
-        match (mouse.kind, target) {
-            (MouseEventKind::ScrollDown | MouseEventKind::ScrollUp, _)
-                if !matches!(
-                    self.context(),
-                    Context::Confirm | Context::ConfirmByName | Context::Filter
-                ) =>
-            {
-                let step = if mouse.kind == MouseEventKind::ScrollDown {
-                    Move::Down
-                } else {
-                    Move::Up
-                };
-                for _ in 0..ROWS_PER_NOTCH {
-                    self.go(step);
+        match mouse.kind {
+            MouseEventKind::ScrollDown => self.turn_wheel(Move::Down),
+            MouseEventKind::ScrollUp => self.turn_wheel(Move::Up),
+            MouseEventKind::Down(MouseButton::Left) => {
+                if let Some(target) = target {
+                    self.click(target);
                 }
             }
-            (
-                MouseEventKind::Down(MouseButton::Left),
-                Some(Target::Row(_, row) | Target::Item(row)),
-            ) if self.row_in_view() == Some(&row) => _ = self.open_row(),
-            (MouseEventKind::Down(MouseButton::Left), Some(Target::Row(pane, row))) => {
-                self[pane].selected = Some(row)
+            _ => {}
+        }
+    }
+
+    fn turn_wheel(&mut self, step: Move) {
+        if matches!(
+            self.context(),
+            Context::Confirm | Context::ConfirmByName | Context::Filter
+        ) {
+            return;
+        }
+        for _ in 0..ROWS_PER_NOTCH {
+            self.go(step);
+        }
+    }
+
+    fn click(&mut self, target: Target) {
+        match target {
+            Target::Pane(_) => {}
+            Target::Row(_, row) | Target::Item(row) if self.row_in_view() == Some(&row) => {
+                self.open_row();
             }
-            (MouseEventKind::Down(MouseButton::Left), Some(Target::Item(row))) => {
+            Target::Row(pane, row) => self[pane].selected = Some(row),
+            Target::Item(row) => {
                 if let View::Graph(selected) | View::Timeline(selected) = &mut self.view {
                     *selected = row;
                 }
             }
-            _ => {}
         }
     }
 }

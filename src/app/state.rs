@@ -190,21 +190,21 @@ impl State {
     pub fn query(&self) -> Query {
         let pane = &self[Pane::Messages];
         let mut filter = Filter::parse(&pane.filter);
-        filter
-            .members
-            .extend(self.member().map(|name| vec![name.clone()]));
+        if let Some(name) = self.member() {
+            filter.members.push(vec![name.clone()]);
+        }
         filter.hide_idle = true;
+        if let Some(team) = self.team() {
+            filter = filter.within(team);
+        }
+        let around = match pane.selected {
+            Some(Row::Message(_, key)) => key,
+            _ => MessageKey::LAST,
+        };
         Query {
             team: self.shown_team.map(|shown| shown.id),
-            filter: self
-                .team()
-                .map(|team| filter.within(team))
-                .unwrap_or(filter),
-            around: if let Some(Row::Message(_, key)) = pane.selected {
-                key
-            } else {
-                MessageKey::LAST
-            },
+            filter,
+            around,
         }
     }
 

@@ -175,10 +175,7 @@ fn report(state: &mut State, decision: &Decision, outcome: Result<Vec<Delivery>,
         Ok(deliveries) => deliveries,
         Err(cause) => return state.show_error(format!("Nothing was done: {cause}.")),
     };
-    if let Some(failed) = deliveries
-        .iter()
-        .find(|made| made.receipt.stage.failure().is_some())
-    {
+    if let Some(failed) = deliveries.iter().find(|delivery| !delivery.was_written()) {
         return state.show_error(failed.to_string());
     }
     state.drafts.retain(|key, draft| {
@@ -187,19 +184,18 @@ fn report(state: &mut State, decision: &Decision, outcome: Result<Vec<Delivery>,
     let Some((first, rest)) = deliveries.split_first() else {
         return;
     };
-    let told = rest
-        .iter()
-        .filter(|made| made.receipt.is_message)
-        .filter_map(|made| made.receipt.to.as_ref());
-    state.say(match listed(told) {
-        _ if decision.act.is_broadcast() => {
-            format!(
-                "{}: message to {}",
-                first.receipt.stage.name(),
-                count(deliveries.len(), "member")
-            )
-        }
-        told if told.is_empty() => first.to_string(),
-        told => format!("{first} · word is queued for {told}"),
-    });
+    if decision.act.is_broadcast() {
+        let stage = first.receipt.stage.name();
+        return state.say(format!(
+            "{stage}: message to {}",
+            count(deliveries.len(), "member")
+        ));
+    }
+    let messages = rest.iter().filter(|delivery| delivery.receipt.is_message);
+    let told = listed(messages.filter_map(|delivery| delivery.receipt.to.as_ref()));
+    if told.is_empty() {
+        state.say(first.to_string());
+    } else {
+        state.say(format!("{first} · word is queued for {told}"));
+    }
 }

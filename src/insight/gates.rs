@@ -14,57 +14,65 @@ const RESULTS_SHOWN: usize = 50;
 
 pub fn of_tasks(tasks: &[TaskNode]) -> Vec<Arc<Gate>> {
     let mut taken = HashSet::default();
-    let gate = |node: &TaskNode| {
+    let mut gates = Vec::new();
+    for node in tasks.iter().filter(|node| node.is_gate) {
         let task = &node.task;
-        let id = number(task)
-            .map(|number| GateId::from(format!("gate-{number}")))
-            .filter(|id| taken.insert(id.clone()));
-        let id = id.unwrap_or_else(|| format!("gate-task-{}", task.id).into());
-        Arc::new(Gate {
+        // Only the first gate with a number is named after it.
+        let id = match number(task) {
+            Some(number) if taken.insert(number) => format!("gate-{number}"),
+            _ => format!("gate-task-{}", task.id),
+        };
+        gates.push(Arc::new(Gate {
             task: Some(task.id.clone()),
             owner: task.owner.clone(),
             wave: Some(node.wave),
-            ..Gate::new(id, task.source, task.title.clone(), status(node, tasks))
-        })
-    };
-    tasks.iter().filter(|node| node.is_gate).map(gate).collect()
+            ..Gate::new(
+                id.into(),
+                task.source,
+                task.title.clone(),
+                status(node, tasks),
+            )
+        }));
+    }
+    gates
 }
 
 /// Every gate once. One that a task stands for is decided through that task, whoever else declares it.
 pub fn joined(graph: &TaskGraph, declared: impl Iterator<Item = Arc<Gate>>) -> Vec<Arc<Gate>> {
     let mut gates: IndexMap<GateId, Arc<Gate>> = IndexMap::new();
     let mut by_task = HashMap::<TaskId, GateId>::default();
-    let declared = declared.map(
-        |gate| match gate.task.as_ref().and_then(|id| graph.task(id)) {
-            Some(node) if node.task.source != gate.source => {
-                let own = Gate::new(
-                    gate.id.clone(),
-                    node.task.source,
-                    gate.name.clone(),
-                    status(node, &graph.tasks),
-                );
-                Arc::new(merged(
-                    &Gate {
-                        task: Some(node.task.id.clone()),
-                        wave: Some(node.wave),
-                        ..own
-                    },
-                    &gate,
-                ))
-            }
-            _ => gate,
-        },
-    );
+    let declared = declared.map(|gate| moved_to_its_task(gate, graph));
     for gate in graph.gates.iter().cloned().chain(declared) {
-        let id = gate.task.as_ref().map_or(&gate.id, |task| {
-            by_task.entry(task.clone()).or_insert(gate.id.clone())
-        });
-        gates
-            .entry(id.clone())
-            .and_modify(|first| *first = Arc::new(merged(first, &gate)))
-            .or_insert(gate);
+        let id = match &gate.task {
+            Some(task) => by_task
+                .entry(task.clone())
+                .or_insert(gate.id.clone())
+                .clone(),
+            None => gate.id.clone(),
+        };
+        match gates.get_mut(&id) {
+            Some(first) => *first = Arc::new(merged(first, &gate)),
+            None => _ = gates.insert(id, gate),
+        }
     }
     gates.into_values().collect()
+}
+
+/// If a gate's task is in another part's files, the gate takes that task's part and status.
+fn moved_to_its_task(gate: Arc<Gate>, graph: &TaskGraph) -> Arc<Gate> {
+    let Some(node) = gate.task.as_ref().and_then(|id| graph.task(id)) else {
+        return gate;
+    };
+    if node.task.source == gate.source {
+        return gate;
+    }
+    let status = status(node, &graph.tasks);
+    let of_task = Gate {
+        task: Some(node.task.id.clone()),
+        wave: Some(node.wave),
+        ..Gate::new(gate.id.clone(), node.task.source, gate.name.clone(), status)
+    };
+    Arc::new(merged(&of_task, &gate))
 }
 
 /// The first account stands, and the second fills its gaps. A task that is still open is not passed by it.
@@ -75,6 +83,11 @@ fn merged(first: &Gate, second: &Gate) -> Gate {
     let about = [&first.about, &second.about]
         .into_iter()
         .filter(|about| !about.is_empty());
+    let results = if first.results.is_empty() {
+        &second.results
+    } else {
+        &first.results
+    };
     Gate {
         status: if is_undecided && is_news {
             second.status
@@ -89,12 +102,7 @@ fn merged(first: &Gate, second: &Gate) -> Gate {
             .join("\n\n")
             .into(),
         criteria: [&first.criteria[..], &second.criteria].concat(),
-        results: if first.results.is_empty() {
-            &second.results
-        } else {
-            &first.results
-        }
-        .clone(),
+        results: results.clone(),
         unreviewed: first.unreviewed || second.unreviewed,
         ..first.clone()
     }
@@ -128,8 +136,10 @@ pub fn attribute(gate: &mut Gate, graph: &TaskGraph, decisions: &[Delivery]) {
     let task = task.map(|node| &*node.task);
     let mut passed_at = None;
     match last_verdict(gate, decisions) {
-        Some((Choice::Fail, made)) => gate.last_failure = Some((made.time, made.note.clone())),
-        Some((_, made)) => passed_at = Some(made.time),
+        Some((Choice::Fail, delivery)) => {
+            gate.last_failure = Some((delivery.time, delivery.note.clone()))
+        }
+        Some((_, delivery)) => passed_at = Some(delivery.time),
         None => {}
     }
     if !gate.status.is_open() {
@@ -141,11 +151,11 @@ fn last_verdict<'a>(gate: &Gate, decisions: &'a [Delivery]) -> Option<(&'a Choic
     decisions
         .iter()
         .rev()
-        .find_map(|made| match &made.answered {
+        .find_map(|delivery| match &delivery.answered {
             Some((id, Resolution::Chosen(choice)))
-                if *id == gate.id.as_request() && made.was_written() =>
+                if *id == gate.id.as_request() && delivery.was_written() =>
             {
-                Some((choice, made))
+                Some((choice, delivery))
             }
             _ => None,
         })

@@ -2,7 +2,7 @@
 
 use crate::app::picker::{Item, Pick};
 use crate::app::{COMMANDS, Command, Dialog, Pane, Picker, Row, State};
-use crate::model::{MessageKind, TaskStatus, Team, count};
+use crate::model::{Message, MessageKind, Task, TaskStatus, Team, count};
 
 const KINDS: [MessageKind; 9] = {
     use MessageKind::{
@@ -64,52 +64,45 @@ impl State {
     /// Each choice shows the filter that it sets, which can as well be typed.
     pub(super) fn offer_narrowing(&mut self) -> Option<()> {
         let team = self.team()?;
-        let pair = self
-            .message_in_view()
-            .and_then(|message| Some((&message.from, message.to.as_ref()?)));
-        let selected = self[Pane::Tasks].selected.as_ref().and_then(|row| {
-            if let Row::Task(_, id) = row {
-                team.graph.task(id)
-            } else {
-                None
-            }
-        });
-        let tasks = selected
-            .filter(|node| node.status != TaskStatus::InProgress)
-            .into_iter()
-            .chain(team.graph.in_progress());
-        let mut choices = vec![
-            ("Everything".to_owned(), String::new()),
-            ("Unread by its recipient".to_owned(), "is:unread".to_owned()),
+        let item =
+            |name: String, filter: String| Item::new(name, filter.clone(), Pick::Narrow(filter));
+        let about = |task: &Task| {
+            item(
+                format!("About {}", task.label()),
+                format!("task:{}", task.id),
+            )
+        };
+        let mut items = vec![
+            item("Everything".to_owned(), String::new()),
+            item("Unread by its recipient".to_owned(), "is:unread".to_owned()),
         ];
-        choices.extend(
-            pair.map(|(from, to)| (format!("Between {from} and {to}"), format!("@{from} @{to}"))),
-        );
-        choices.extend(team.members.iter().map(|member| {
-            (
-                format!("From or to {}", member.name),
-                format!("@{}", member.name),
-            )
-        }));
-        choices.extend(tasks.map(|node| {
-            (
-                format!("About {}", node.task.label()),
-                format!("task:{}", node.task.id),
-            )
-        }));
-        choices.extend(KINDS.map(|kind| {
-            (
-                format!("Of the kind {}", kind.name()),
-                format!("kind:{}", kind.name()),
-            )
-        }));
-        self.offer(
-            "Narrow messages",
-            choices
-                .into_iter()
-                .map(|(name, filter)| Item::new(name, filter.clone(), Pick::Narrow(filter)))
-                .collect(),
-        );
+        if let Some(Message {
+            from, to: Some(to), ..
+        }) = self.message_in_view()
+        {
+            items.push(item(
+                format!("Between {from} and {to}"),
+                format!("@{from} @{to}"),
+            ));
+        }
+        for member in &team.members {
+            let name = &member.name;
+            items.push(item(format!("From or to {name}"), format!("@{name}")));
+        }
+        if let Some(Row::Task(_, id)) = &self[Pane::Tasks].selected
+            && let Some(selected) = team.graph.task(id)
+            && selected.status != TaskStatus::InProgress
+        {
+            items.push(about(&selected.task));
+        }
+        for node in team.graph.in_progress() {
+            items.push(about(&node.task));
+        }
+        for kind in KINDS {
+            let kind = kind.name();
+            items.push(item(format!("Of the kind {kind}"), format!("kind:{kind}")));
+        }
+        self.offer("Narrow messages", items);
         Some(())
     }
 }
