@@ -4,8 +4,8 @@
 use super::{Engine, Finished, Phase};
 use crate::journal::{self, Journal, PastRun};
 use crate::model::{
-    Delivery, JournalRestore, PartId, Role, RunId, Snapshot, TeamId, TeamInfo, TeamState, Text,
-    Time, Updates,
+    Delivery, JournalRestore, PartId, Role, RunId, Snapshot, Team, TeamId, TeamInfo, TeamState,
+    Text, Time, Updates,
 };
 use crate::sources::{self, Scope};
 use crate::store::Store;
@@ -49,6 +49,8 @@ struct TeamQuery {
     name: Text,
     started: Option<Time>,
     run: RunKey,
+    /// The times of the verdicts that an earlier run has left in the task list.
+    earlier_verdicts: Vec<Time>,
     wants_tasks: bool,
 }
 
@@ -84,6 +86,7 @@ impl Engine {
                 name: team.name.clone(),
                 started: team.started,
                 run: RunKey::of(&self.store, team.id.first_part()),
+                earlier_verdicts: earlier_verdicts(team),
                 wants_tasks: self.teams_with_restored_tasks.insert(team.id),
             });
         }
@@ -151,6 +154,14 @@ impl Engine {
     }
 }
 
+fn earlier_verdicts(team: &Team) -> Vec<Time> {
+    let tasks = team.graph.tasks.iter();
+    tasks
+        .filter_map(|node| node.task.verdict_time)
+        .filter(|&time| Some(time) < team.started)
+        .collect()
+}
+
 fn read_team(journal: &mut Journal, query: &TeamQuery) -> anyhow::Result<TeamRecords> {
     let mut for_source = JournalRestore::default();
     if let Some(run) = query.run.find(journal)? {
@@ -159,9 +170,13 @@ fn read_team(journal: &mut Journal, query: &TeamQuery) -> anyhow::Result<TeamRec
             for_source.tasks = journal.tasks(run)?;
         }
     }
+    let mut decisions = journal.decisions(&query.name, query.started)?;
+    for &time in &query.earlier_verdicts {
+        decisions.append(&mut journal.decisions_at(time)?);
+    }
     Ok(TeamRecords {
         team: query.team,
-        decisions: journal.decisions(&query.name, query.started)?,
+        decisions,
         for_source,
     })
 }

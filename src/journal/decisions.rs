@@ -58,6 +58,14 @@ impl Journal {
         Ok(merge(saved, unsaved))
     }
 
+    /// The decisions made at exactly this moment, about any team.
+    pub fn decisions_at(&mut self, time: Time) -> anyhow::Result<Vec<Delivery>> {
+        let unsaved = self.unsaved_where(|row| row.time == time);
+        let query = "SELECT * FROM decisions WHERE time = ?";
+        let saved = self.rows(query, [time.0], DecisionRow::read)?;
+        Ok(merge(saved, unsaved))
+    }
+
     pub fn decisions_of_run(&mut self, run: RunId) -> anyhow::Result<Vec<Delivery>> {
         let run = run.to_string();
         let unsaved = self.unsaved_where(|row| row.run == run.as_str());

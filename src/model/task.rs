@@ -87,6 +87,8 @@ pub struct Task {
     pub marked_gate: bool,
     /// A verdict recorded on a gate task.
     pub verdict: Option<GateStatus>,
+    /// When the file says that the verdict was given, which is the time of the decision behind it.
+    pub verdict_time: Option<Time>,
     /// The files that it is meant to change.
     pub files: Vec<FilePath>,
     pub criteria: Vec<Text>,
@@ -115,6 +117,7 @@ impl Task {
             wave_name: None,
             marked_gate: false,
             verdict: None,
+            verdict_time: None,
             aliases: Vec::new(),
             files: Vec::new(),
             criteria: Vec::new(),

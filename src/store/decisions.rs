@@ -8,13 +8,15 @@ use super::Revision;
 use super::message_buffer::MessageBuffer;
 use super::part::Part;
 use crate::model::{
-    Delivery, Digest, Mark, Message, MessageKey, MessageKind, Origin, Plan, PlanOutcome, RequestId,
-    WAVEDECK,
+    Choice, Delivery, Digest, Mark, Message, MessageKey, MessageKind, Origin, Plan, PlanOutcome,
+    RequestId, Resolution, WAVEDECK,
 };
 
 pub struct TeamDecisions {
     /// Oldest first.
     pub all: Arc<[Delivery]>,
+    /// Verdicts given in other runs. A task list, and so its gates, can outlast a run.
+    pub other_runs_verdicts: Vec<Delivery>,
     pub plans: Vec<Plan>,
     /// A message for each decision that left none of its own.
     pub mail: MessageBuffer,
@@ -31,10 +33,15 @@ impl TeamDecisions {
         deliveries: impl Iterator<Item = &'a Delivery>,
         revision: Revision,
     ) -> Self {
-        let mut all: Vec<Delivery> = deliveries
-            .filter(|one| one.origin != Origin::Agent && one.is_about(first.id, first.info()))
-            .cloned()
-            .collect();
+        let mut all = Vec::new();
+        let mut other_runs_verdicts = Vec::new();
+        for delivery in deliveries {
+            if delivery.origin != Origin::Agent && delivery.is_about(first.id, first.info()) {
+                all.push(delivery.clone());
+            } else if is_verdict(delivery) {
+                other_runs_verdicts.push(delivery.clone());
+            }
+        }
         all.sort_by_key(|delivery| delivery.time);
 
         let mut messages = Vec::new();
@@ -57,12 +64,23 @@ impl TeamDecisions {
             .collect();
         Self {
             all: all.into(),
+            other_runs_verdicts,
             plans,
             mail: MessageBuffer::new(messages, revision),
             approved,
             answered,
         }
     }
+}
+
+fn is_verdict(delivery: &Delivery) -> bool {
+    matches!(
+        delivery.answered,
+        Some((
+            _,
+            Resolution::Chosen(Choice::Pass | Choice::Fail | Choice::Waive)
+        ))
+    )
 }
 
 fn to_message(delivery: &Delivery) -> Message {

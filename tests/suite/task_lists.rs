@@ -165,3 +165,26 @@ fn a_held_gate_of_a_named_list_binds_the_next_team_until_it_is_released() {
     home.run(&["release", "--yes"]).ok();
     assert_eq!(call(&team, "TaskUpdate", &completion()), "silence");
 }
+
+#[test]
+fn a_persons_verdicts_on_gates_last_through_a_resume() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    team.task(1, "Build", "completed", None, &[]);
+    team.task(2, "GATE: review", "pending", None, &["1"]);
+    team.task(3, "GATE: deploy", "pending", None, &["1"]);
+    home.run(&["decide", "2", "pass"]).ok();
+    home.run(&["decide", "3", "fail", "--note", "Tests are red"])
+        .ok();
+
+    team.edit_config(|config| config["createdAt"] = json!(wavedeck::engine::now().0));
+    assert_eq!(home.status()["gates"][0]["passed_by"], "human");
+    let mut gate = read_json(&team.task_file(3));
+    gate["blockedBy"] = json!(["1", "4"]);
+    write(&team.task_file(3), gate.to_string());
+    eventually("the gate's return", || {
+        team.task(4, "Fix", "completed", None, &[]);
+        let requests = home.status()["requests"].take();
+        requests[0]["body"].as_str()?.find("Tests are red")
+    });
+}

@@ -93,3 +93,17 @@ fn mail_with_an_unreadable_time_is_shown_and_listed_as_a_problem() {
     assert_eq!(column(&home.log(&[]), "text"), ["Hello"]);
     assert!(home.status()["problems"].to_string().contains("$(date)"));
 }
+
+#[test]
+fn a_transcript_row_whose_time_cannot_be_read_is_listed_and_still_counts() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    team.hear("team-lead", "api", "Start.");
+    let message = json!({"content": "Done.", "usage": {"output_tokens": 7}});
+    let row = json!({"type": "assistant", "timestamp": "teatime", "message": message});
+    crate::support::append(&team.transcript("api"), &format!("{row}\n"));
+
+    let status = home.status();
+    assert_eq!(status["problems"][0]["line"], 2);
+    assert_eq!(status["members"][1]["tokens"]["output"], 7);
+}

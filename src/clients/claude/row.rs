@@ -9,7 +9,7 @@ use super::call;
 use super::hook;
 use super::message_matcher::TranscriptMessage;
 use super::protocol::Body;
-use crate::files::{Object, Value};
+use crate::files::{Fault, Object, Value};
 use crate::model::{
     AgentName, CallId, Digest, TaskId, TaskStatus, Text, Time, Tokens, WAVEDECK, is_person,
 };
@@ -135,6 +135,8 @@ impl Permission {
 #[derive(Default)]
 pub struct Row {
     pub time: Time,
+    /// Present when the row has a time that cannot be read. The row is used all the same.
+    pub time_fault: Option<Fault>,
     /// Present on an assistant's row.
     pub reply: Option<Reply>,
     pub ends_turn: bool,
@@ -178,8 +180,12 @@ impl Row {
     /// Reads a model's reply, or else what the model was given.
     fn read_conversation(fields: &Object, is_reply: bool) -> Self {
         let message = fields.object("message");
+        let mut faults = Vec::new();
         let mut row = Self {
-            time: fields.time(&["timestamp"]).unwrap_or_default(),
+            time: fields
+                .checked_time(&["timestamp"], &mut faults)
+                .unwrap_or_default(),
+            time_fault: faults.pop(),
             cwd: fields.label(&["cwd"]),
             is_error: fields.flag("isApiErrorMessage") == Some(true),
             is_aside: fields.flag("isCompactSummary") == Some(true),

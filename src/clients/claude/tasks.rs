@@ -306,6 +306,7 @@ fn parse(text: &str, path: &Path, team: PartId) -> Result<Option<Task>, Fault> {
             .object("wavedeck")
             .text("verdict")
             .and_then(|word| word.parse::<GateStatus>().ok()),
+        verdict_time: metadata.object("wavedeck").time(&["at"]),
         ..Task::new(
             id.into(),
             team,

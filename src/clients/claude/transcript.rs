@@ -128,11 +128,15 @@ impl Transcript {
         self.finished_subagent.take();
         let mut events = Vec::new();
         let add_row = |item: Item<Option<Row>>| {
-            if let Some(row) = item.record {
-                self.activity.add_row(row, replies, &mut events, findings);
-            }
+            let mut row = item.record?;
+            let fault = row.time_fault.take();
+            self.activity.add_row(row, replies, &mut events, findings);
+            fault
         };
-        match self.follower.advance(|row| Ok(Row::read(row)), add_row) {
+        match self
+            .follower
+            .advance_checked(|row| Ok(Row::read(row)), add_row)
+        {
             Ok(progress) => {
                 if progress.restarted {
                     self.forget_rows();

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::NO_LEAD;
 use crate::insight;
-use crate::model::{Gate, GateStatus, Route, Team};
+use crate::model::{Delivery, Gate, GateStatus, Route, Team};
 use crate::store::groups::rules_of;
 use crate::store::part::Part;
 
-pub fn join(parts: &[&Part], team: &Team) -> Vec<Arc<Gate>> {
+pub fn join(parts: &[&Part], team: &Team, other_runs_verdicts: &[Delivery]) -> Vec<Arc<Gate>> {
     let client_part = parts[0].info().is_client_run().then_some(parts[0].id);
     let declared = parts.iter().flat_map(|part| &part.snapshot.gates).cloned();
     let derived = rules_of(parts)
@@ -21,7 +21,13 @@ pub fn join(parts: &[&Part], team: &Team) -> Vec<Arc<Gate>> {
             gate.route = Route::Nowhere(NO_LEAD);
         }
         gate.unreviewed |= passed_without_review(gate, team);
-        insight::attribute_gate(gate, &team.graph, &team.decisions);
+        let task = gate.task.as_ref().and_then(|id| team.graph.task(id));
+        let verdict_time = task.and_then(|node| node.task.verdict_time);
+        let inherited = other_runs_verdicts
+            .iter()
+            .find(|verdict| Some(verdict.time) == verdict_time);
+        let decisions = inherited.map_or(&*team.decisions, std::slice::from_ref);
+        insight::attribute_gate(gate, &team.graph, decisions);
     }
     gates
 }

@@ -58,7 +58,7 @@ pub fn assemble(
         misaddressed_mail: first.snapshot.misaddressed_mail.clone(),
         decisions: decisions.all.clone(),
     };
-    team.gates = gates::join(parts, &team);
+    team.gates = gates::join(parts, &team, &decisions.other_runs_verdicts);
     if team.is_lead_alone() {
         team.orders = team.orders.for_a_lone_lead();
     }
