@@ -58,11 +58,11 @@ impl Activity {
         Text::line(&format!(
             "{} {}",
             call.tool,
-            self.shorten(call.target.as_deref().unwrap_or_default())
+            self.relative_to_project(call.target.as_deref().unwrap_or_default())
         ))
     }
 
-    fn shorten<'a>(&self, path: &'a str) -> &'a str {
+    fn relative_to_project<'a>(&self, path: &'a str) -> &'a str {
         self.project
             .as_ref()
             .and_then(|project| Path::new(path).strip_prefix(project).ok()?.to_str())
@@ -105,7 +105,7 @@ impl Activity {
             self.record_time(&row);
         }
         for (id, error) in std::mem::take(&mut row.results) {
-            self.conclude(id, error, &row, events, findings);
+            self.add_result(id, error, &row, events, findings);
         }
         self.update_state(row);
     }
@@ -217,7 +217,7 @@ impl Activity {
         }
     }
 
-    fn conclude(
+    fn add_result(
         &mut self,
         id: CallId,
         error: Option<Text>,
@@ -240,7 +240,7 @@ impl Activity {
         if has_run && let Some(call) = &call {
             self.last_call_that_ran = self.last_call_that_ran.max(Some(call.since));
         }
-        // A command that was let run can still fail. One that nobody was asked about proves no decision.
+        // A call that was allowed can still fail. A call that nobody was asked about proves no decision.
         let ran = row
             .permission
             .map_or(error.is_none(), |permission| permission.was_granted);
@@ -278,7 +278,7 @@ impl Activity {
             }
             tool if call::is_edit(tool) && !self.last_reply_is_copy => {
                 let Some(target) = &call.target else { return };
-                let file = FilePath::from(self.shorten(target));
+                let file = FilePath::from(self.relative_to_project(target));
                 if !is_bookkeeping(Path::new(&*file)) {
                     Arc::make_mut(&mut self.work).edits.insert(file, time);
                 }

@@ -193,8 +193,8 @@ impl Transcripts {
         catalog: &'a Catalog,
         config: &Config,
         follows_lead: bool,
-    ) -> BTreeMap<&'a Path, (Author, &'a TranscriptHeader)> {
-        let mut found = BTreeMap::new();
+    ) -> HashMap<&'a Path, (Author, &'a TranscriptHeader)> {
+        let mut found = HashMap::default();
         let mut sessions: BTreeMap<String, &AgentName> = BTreeMap::new();
         for (path, header) in Self::of_teammates(catalog, config) {
             let Some((_, name)) = &header.teammate else {
