@@ -60,7 +60,7 @@ pub fn run(mut invocation: Invocation, options: &Options) -> anyhow::Result<()> 
         asker_name = asker_name.or(member);
     }
     // A request from a session that no dashboard shows would never be answered.
-    invocation.scope.shows_lone_lead = false;
+    invocation.scope.shows_without_teammates = false;
 
     let mut engine = invocation.load_engine(Mode::Look)?;
     if asker_name.is_none() && client_pid.is_some() {

@@ -17,7 +17,7 @@ pub struct Scope {
     /// Only the team of this name, whatever its project.
     pub team: Option<String>,
     /// That team is shown even if its lead has had no teammates.
-    pub shows_lone_lead: bool,
+    pub shows_without_teammates: bool,
     /// Only this run of it.
     pub run: Option<RunId>,
     pub focus: Option<Focus>,
@@ -51,7 +51,7 @@ impl Scope {
             claude_dir,
             all: false,
             team: None,
-            shows_lone_lead: true,
+            shows_without_teammates: true,
             run: None,
             focus: None,
             home: home.to_owned(),

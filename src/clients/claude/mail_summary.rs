@@ -25,7 +25,7 @@ pub struct MailSummary {
     /// It has sent something that only a teammate's process sends.
     pub is_teammate: bool,
     /// When it last sent a message of any kind.
-    pub spoke: Option<Time>,
+    pub last_sent: Option<Time>,
     /// Its latest notice that it has gone idle.
     pub idle_notice: Option<IdleNotice>,
     pub shutdown: Option<Shutdown>,
@@ -64,7 +64,7 @@ impl MailSummaries {
         let sender = self.of(from);
         // A transcript's row has the time of delivery, which can be long after the sender spoke.
         if !reached_model || body.time.is_some() {
-            sender.spoke = sender.spoke.max(Some(written));
+            sender.last_sent = sender.last_sent.max(Some(written));
         }
         let is_idle_report = matches!(
             body.event,

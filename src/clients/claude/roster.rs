@@ -110,7 +110,7 @@ impl MemberEvidence<'_> {
 
     /// When it last sent a message of any kind.
     fn last_mail(&self) -> Option<Time> {
-        self.mail_summary?.spoke
+        self.mail_summary?.last_sent
     }
 
     /// When it last sent a message, or it or a subagent of its own wrote a row.

@@ -132,7 +132,7 @@ impl TeamOnDisk {
         run.findings
             .problems
             .set(&path, config.faults.clone(), false);
-        run.is_named = scope.team.is_some() && scope.shows_lone_lead;
+        run.shows_without_teammates = scope.team.is_some() && scope.shows_without_teammates;
         run.set_config(config);
     }
 }

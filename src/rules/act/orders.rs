@@ -42,7 +42,7 @@ pub fn can_pause<'a>(team: &Team, member: Option<&'a Member>) -> Result<Pause<'a
     if !member.controls.by_hook {
         return Err(Refusal::CannotPauseSingly(member.id()));
     }
-    if member.controls.only_by_hook {
+    if member.is_lead && team.is_lead_alone() {
         return Err(Refusal::LeadIsAlone);
     }
     Ok(Pause::Member(member))

@@ -112,6 +112,7 @@ pub fn calls_not_told_apart(team: &mut Team) {
 
 pub fn lead_alone(team: &mut Team) {
     team.members.truncate(1);
+    team.members[0].is_listed = true;
     team.members[0].controls.only_by_hook = true;
 }
 

@@ -43,7 +43,7 @@ pub struct RunReader {
     /// The team's folder has been deleted.
     pub is_dissolved: bool,
     /// The user asked for it by name, so it is shown even with no teammates.
-    pub is_named: bool,
+    pub shows_without_teammates: bool,
     /// It is on the board, if only because a framework names it.
     is_shown: bool,
     phase: Phase,
@@ -88,7 +88,7 @@ impl RunReader {
             id: config.id(),
             is_dissolved: config_path.is_none(),
             config_path,
-            is_named: false,
+            shows_without_teammates: false,
             is_shown: false,
             phase: Phase::Unreported,
             is_outdated: true,

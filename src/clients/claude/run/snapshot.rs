@@ -151,7 +151,7 @@ impl RunReader {
             last_sign = last_sign.max(activity.last_row);
         }
         for summary in self.message_matcher.mail_summaries.by_member.values() {
-            last_sign = last_sign.max(summary.spoke);
+            last_sign = last_sign.max(summary.last_sent);
         }
         match last_sign {
             Some(time) if now - time < RECENT => TeamState::Live,
@@ -160,7 +160,8 @@ impl RunReader {
     }
 
     fn info(&self, hook_absence: Option<HookAbsence>, now: Time) -> TeamInfo {
-        let is_shown = self.has_had_teammates() || self.is_named || !self.is_roster_readable();
+        let is_shown =
+            self.has_had_teammates() || self.shows_without_teammates || !self.is_roster_readable();
         let sessions = self.transcripts.lead_sessions.iter();
         let mut join_keys: Vec<String> = sessions.map(|id| layout::session_mark(id)).collect();
         join_keys.push(layout::team_mark(&self.config.name));
