@@ -24,7 +24,7 @@ impl Attention {
     }
 
     /// Announces each request once. A plan that is only passing through the lead's inbox is left out.
-    pub(super) fn news(&mut self, board: &Board) -> Option<Effect> {
+    pub(super) fn announce_new_requests(&mut self, board: &Board) -> Option<Effect> {
         let mut news = Vec::new();
         for (team, request) in board.requests() {
             if !request.is_answerable() && request.call.is_none() {

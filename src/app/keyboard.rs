@@ -115,7 +115,7 @@ impl State {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         if let Some(Dialog::Note(note)) = &mut self.dialog {
             note.editor.insert_str(&*Text::new(&text));
-        } else if let Some(line) = self.typing() {
+        } else if let Some(line) = self.line_being_typed() {
             line.push_str(&Text::line(&text));
             self.refilter();
         }
@@ -156,7 +156,7 @@ impl State {
     fn run_and_relist(&mut self, command: &Command, digit: usize) -> Option<Effect> {
         let effect = self.run(command, digit);
         self.keep_team_on_screen();
-        self.relist();
+        self.rebuild_rows();
         self.review_plans(false);
         effect
     }
@@ -164,7 +164,7 @@ impl State {
     fn type_key(&mut self, key: KeyEvent) {
         if let Some(Dialog::Note(note)) = &mut self.dialog {
             note.editor.input(key);
-        } else if let Some(line) = self.typing() {
+        } else if let Some(line) = self.line_being_typed() {
             let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
             match key.code {
                 KeyCode::Backspace => _ = line.pop(),

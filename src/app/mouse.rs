@@ -17,7 +17,7 @@ pub enum Target {
 }
 
 impl State {
-    pub(super) fn point(&mut self, mouse: MouseEvent) {
+    pub(super) fn handle_mouse(&mut self, mouse: MouseEvent) {
         let at = (mouse.column, mouse.row).into();
         let is_uncovered = matches!(
             self.context(),

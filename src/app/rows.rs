@@ -110,12 +110,12 @@ impl State {
         match &mut self.dialog {
             Some(Dialog::Picker(picker)) => picker.refilter(),
             Some(Dialog::Help { scroll, .. }) => *scroll = 0,
-            _ => self.relist(),
+            _ => self.rebuild_rows(),
         }
     }
 
     /// Lists every pane's rows again. Waves and Team come first, since they narrow the others.
-    pub(super) fn relist(&mut self) {
+    pub(super) fn rebuild_rows(&mut self) {
         for pane in [
             Pane::Waves,
             Pane::Team,
@@ -235,8 +235,8 @@ impl State {
     fn admits(&self, node: &TaskNode, search: &SearchText) -> bool {
         let task = &node.task;
         let owner = task.owner.as_deref().unwrap_or_default();
-        self.wave().is_none_or(|wave| node.wave == wave)
-            && self.member().is_none_or(|member| *member == owner)
+        self.selected_wave().is_none_or(|wave| node.wave == wave)
+            && self.selected_member().is_none_or(|member| *member == owner)
             && (search.is_empty()
                 || search.is_in([
                     &*task.tag(),
@@ -248,7 +248,7 @@ impl State {
     }
 
     fn in_wave(&self, gate: &Gate) -> bool {
-        self.wave()
+        self.selected_wave()
             .zip(gate.wave)
             .is_none_or(|(wave, own)| own == wave)
     }

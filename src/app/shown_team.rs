@@ -13,7 +13,7 @@ pub struct ShownTeam {
 impl State {
     pub(super) fn choose_team(&mut self, id: TeamId) {
         let is_looking_back = self
-            .team_with(id)
+            .team_by_id(id)
             .is_some_and(|team| team.state == TeamState::Ended);
         self.show_team(Some(ShownTeam {
             id,

@@ -133,13 +133,13 @@ impl State {
         self.board.as_ref().map_or(&[], |board| &board.teams)
     }
 
-    pub fn team_with(&self, id: TeamId) -> Option<&Arc<Team>> {
+    pub fn team_by_id(&self, id: TeamId) -> Option<&Arc<Team>> {
         self.board.as_ref()?.team(id)
     }
 
     /// The team that every pane but Needs you shows.
     pub fn team(&self) -> Option<&Arc<Team>> {
-        self.team_with(self.shown_team?.id)
+        self.team_by_id(self.shown_team?.id)
     }
 
     pub fn context(&self) -> Context {
@@ -162,7 +162,7 @@ impl State {
     }
 
     /// The wave that Tasks and Gates are narrowed to.
-    pub fn wave(&self) -> Option<u32> {
+    pub fn selected_wave(&self) -> Option<u32> {
         match self[Pane::Waves].selected {
             Some(Row::Wave(_, number)) => Some(number),
             _ => None,
@@ -170,7 +170,7 @@ impl State {
     }
 
     /// The member that Tasks and Messages are narrowed to.
-    pub fn member(&self) -> Option<&AgentName> {
+    pub fn selected_member(&self) -> Option<&AgentName> {
         match &self[Pane::Team].selected {
             Some(Row::Member(_, name)) => Some(name),
             _ => None,
@@ -190,7 +190,7 @@ impl State {
     pub fn query(&self) -> Query {
         let pane = &self[Pane::Messages];
         let mut filter = Filter::parse(&pane.filter);
-        if let Some(name) = self.member() {
+        if let Some(name) = self.selected_member() {
             filter.members.push(vec![name.clone()]);
         }
         filter.hide_idle = true;
@@ -209,7 +209,7 @@ impl State {
     }
 
     /// The one line of text that is being typed, if one is.
-    pub(super) fn typing(&mut self) -> Option<&mut String> {
+    pub(super) fn line_being_typed(&mut self) -> Option<&mut String> {
         match self.dialog.as_mut()? {
             Dialog::Filter => Some(&mut self.panes[self.focus as usize].filter),
             Dialog::Picker(Picker {

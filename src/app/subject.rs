@@ -27,7 +27,7 @@ impl State {
             Row::Gate(_, gate) | Row::Failure(_, gate, _) => gate.as_request(),
             _ => return None,
         };
-        let team = self.team_with(row.team()?)?;
+        let team = self.team_by_id(row.team()?)?;
         Some((team, team.request(&id)?))
     }
 
@@ -62,7 +62,7 @@ impl State {
         let Row::Alert(team, id) = row else {
             return None;
         };
-        let team = self.team_with(*team)?;
+        let team = self.team_by_id(*team)?;
         Some((team, team.alerts.iter().find(|alert| alert.id == *id)?))
     }
 
@@ -85,7 +85,7 @@ impl State {
             Row::Member(_, name) => Some(name.to_string()),
             Row::Contract(_, name) => Some(name.to_string()),
             Row::Problem(path, _) => Some(Text::line(&path.to_string_lossy()).to_string()),
-            Row::About(team) => Some(self.team_with(*team)?.name.to_string()),
+            Row::About(team) => Some(self.team_by_id(*team)?.name.to_string()),
             _ => {
                 let (_, node) = self.task_in_view()?;
                 let text = format!("{}\n\n{}", node.task.label(), node.task.description);
@@ -129,7 +129,7 @@ impl State {
         let Row::Task(team, id) = self.row_in_view()? else {
             return None;
         };
-        let team = self.team_with(*team)?;
+        let team = self.team_by_id(*team)?;
         Some((team, team.graph.task(id)?))
     }
 
@@ -174,7 +174,7 @@ impl State {
         } else if let Some((team, alert)) = self.alert_in_view() {
             (team, [alert.members.first(), alert.members.get(1)])
         } else if let Some(Row::Member(team, name)) = self.row_in_view() {
-            (self.team_with(*team)?, [Some(name), None])
+            (self.team_by_id(*team)?, [Some(name), None])
         } else {
             let (team, node) = self.task_in_view()?;
             (team, [node.task.owner.as_ref(), None])

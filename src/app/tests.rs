@@ -17,7 +17,7 @@ fn dashboard(variations: &[Variation], pane: Pane, row: Row) -> State {
         teams: vec![Arc::new(team_with(variations))],
         ..Board::default()
     };
-    let event = Event::Shown {
+    let event = Event::Snapshot {
         board: Arc::new(board),
         query: state.query(),
         page: Page::default(),

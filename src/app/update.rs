@@ -25,7 +25,7 @@ pub enum Event {
     Edited(String),
     /// Only the time or the terminal's size has changed.
     Tick,
-    Shown {
+    Snapshot {
         board: Arc<Board>,
         query: Query,
         page: Page,
@@ -33,7 +33,7 @@ pub enum Event {
     },
     Decided(Decision, Result<Vec<Delivery>, Text>),
     /// The outcome of an effect other than a decision, as a message for the person.
-    Did(Result<Text, Text>),
+    EffectFinished(Result<Text, Text>),
     /// With the time at which the frame had been written to the terminal.
     Drawn(Drawn, Uptime),
 }
@@ -83,15 +83,15 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
         Event::Paste(text) => state.paste(&text),
         Event::Tick => {}
         Event::Mouse(mouse) => {
-            state.point(mouse);
-            state.relist();
+            state.handle_mouse(mouse);
+            state.rebuild_rows();
         }
         Event::Edited(text) => {
             if let Some(Dialog::Note(note)) = &mut state.dialog {
                 note.replace(&text);
             }
         }
-        Event::Shown {
+        Event::Snapshot {
             board,
             query: answered,
             page,
@@ -105,17 +105,17 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
                 .board
                 .as_ref()
                 .is_none_or(|old| !Arc::ptr_eq(old, &board));
-            effects.extend(state.attention.news(&board));
+            effects.extend(state.attention.announce_new_requests(&board));
             state.board = Some(board);
             state.polling = polling;
             state.keep_team_on_screen();
-            state.relist();
+            state.rebuild_rows();
             follow_revision(state);
             state.review_plans(is_news);
         }
         Event::Decided(decision, outcome) => report(state, &decision, outcome),
-        Event::Did(Ok(outcome)) => state.say(outcome),
-        Event::Did(Err(cause)) => state.show_error(cause),
+        Event::EffectFinished(Ok(outcome)) => state.say(outcome),
+        Event::EffectFinished(Err(cause)) => state.show_error(cause),
         Event::Drawn(drawn, at) => {
             state.guard.record_frame(&drawn, at);
             if let Some(Dialog::Confirm(confirm)) = &mut state.dialog {

@@ -65,7 +65,10 @@ impl Executor<'_> {
     /// Writes the answer at once, or leaves it in `command_answer` if writing it runs a command.
     pub(super) fn answer_in_files(&mut self, answer: FileAnswer) {
         let part = answer.part();
-        let source = self.sources.iter_mut().find(|source| source.reported(part));
+        let source = self
+            .sources
+            .iter_mut()
+            .find(|source| source.owns_part(part));
         let receipt = match source {
             Some(source) if source.runs_command(answer.op()) => {
                 self.command_answer = Some(answer);

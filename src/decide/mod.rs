@@ -131,7 +131,11 @@ impl<'a> Executor<'a> {
 
     /// Has the source that reported `part` do a write. `to` is whom a failure is recorded against.
     fn write(&mut self, part: PartId, op: WriteOp, to: Option<AgentName>) -> Receipt {
-        let Some(source) = self.sources.iter_mut().find(|source| source.reported(part)) else {
+        let Some(source) = self
+            .sources
+            .iter_mut()
+            .find(|source| source.owns_part(part))
+        else {
             return Receipt::failed(to, &"the team has ended");
         };
         source

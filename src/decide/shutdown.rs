@@ -162,7 +162,7 @@ impl Executor<'_> {
         match self
             .sources
             .iter()
-            .find(|source| source.reported(lead.source))
+            .find(|source| source.owns_part(lead.source))
         {
             Some(source) => source.wording(action),
             None => action.plain_wording(),

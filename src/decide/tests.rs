@@ -18,7 +18,7 @@ impl Source for FakeSource {
 
     fn refresh(&mut self, _: &ChangedPaths, _: Time, _: &mut Updates) {}
 
-    fn reported(&self, _: PartId) -> bool {
+    fn owns_part(&self, _: PartId) -> bool {
         true
     }
 

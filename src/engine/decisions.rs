@@ -86,7 +86,11 @@ impl Engine {
     /// Lends the source to the worker. Its part of the board stands still until it is back.
     fn start_command(&mut self, decision: Decision, team: Arc<Team>, answer: FileAnswer) {
         let part = answer.part();
-        let Some(index) = self.sources.iter().position(|source| source.reported(part)) else {
+        let Some(index) = self
+            .sources
+            .iter()
+            .position(|source| source.owns_part(part))
+        else {
             let error = anyhow::anyhow!("the team has ended");
             self.finished_decisions.push((decision, Err(error)));
             return;

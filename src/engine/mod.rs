@@ -400,16 +400,16 @@ impl Engine {
         let teams_changed = self.store.join_teams(now());
         let mut overview = Overview::default();
         for source in &self.sources {
-            source.describe(&mut overview);
+            source.add_to_overview(&mut overview);
         }
         let loading = self.phase != Phase::Following || self.sources_have_backlog();
         let bytes_read = overview.bytes_read;
-        let all_bytes = overview.bytes_in_all;
+        let all_bytes = overview.bytes_total;
         let shows_progress = loading && all_bytes.saturating_sub(bytes_read) > WORTH_PROGRESS;
         let mut board = Board {
             teams: Vec::new(),
             problems: self.journal_problem().into_iter().collect(),
-            hook_installed: overview.is_hooked,
+            hook_installed: overview.is_hook_installed,
             loading,
             progress: shows_progress.then(|| (bytes_read * 100 / all_bytes) as u8),
             elsewhere: overview.elsewhere,

@@ -104,7 +104,11 @@ impl Engine {
                 }
             }
             let part = record.team.first_part();
-            if let Some(source) = self.sources.iter_mut().find(|source| source.reported(part)) {
+            if let Some(source) = self
+                .sources
+                .iter_mut()
+                .find(|source| source.owns_part(part))
+            {
                 source.restore(part, record.for_source);
             }
         }

@@ -120,7 +120,7 @@ impl WatchedFile {
 
 /// Tells which of a folder's files with one extension have changed. The folder need not exist.
 #[derive(Debug)]
-pub struct Folder {
+pub struct WatchedFolder {
     path: PathBuf,
     extension: &'static str,
     /// By file name.
@@ -129,7 +129,7 @@ pub struct Folder {
     listing_fault: Option<Fault>,
 }
 
-impl Folder {
+impl WatchedFolder {
     pub fn new(path: PathBuf, extension: &'static str) -> Self {
         Self {
             path,

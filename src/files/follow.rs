@@ -53,7 +53,7 @@ struct Fingerprint {
 }
 
 /// A record, and the offset in the log at which it starts.
-pub struct Item<T> {
+pub struct LogRecord<T> {
     pub offset: u64,
     pub record: T,
 }
@@ -106,7 +106,7 @@ impl Follower {
     pub fn advance<'a, T: Send>(
         &'a mut self,
         read: impl Fn(&Object<'a>) -> Result<T, String> + Sync,
-        mut each: impl FnMut(Item<T>) + Send,
+        mut each: impl FnMut(LogRecord<T>) + Send,
     ) -> io::Result<Progress> {
         self.advance_checked(read, |item| {
             each(item);
@@ -119,7 +119,7 @@ impl Follower {
     pub fn advance_checked<'a, T: Send>(
         &'a mut self,
         read: impl Fn(&Object<'a>) -> Result<T, String> + Sync,
-        each: impl FnMut(Item<T>) -> Option<Fault> + Send,
+        each: impl FnMut(LogRecord<T>) -> Option<Fault> + Send,
     ) -> io::Result<Progress> {
         let is_recovering = self.last_read_failed;
         // This stays set if any step below returns an error.
@@ -153,7 +153,7 @@ impl Follower {
     }
 
     /// Frees the read buffer. Call it once the log has been read to its end.
-    pub fn rest(&mut self) {
+    pub fn free_buffer(&mut self) {
         self.buffer = Vec::new();
     }
 
@@ -194,7 +194,7 @@ impl Position {
         &mut self,
         bytes: &'a [u8],
         read: &(impl Fn(&Object<'a>) -> Result<T, String> + Sync),
-        mut each: impl FnMut(Item<T>) -> Option<Fault> + Send,
+        mut each: impl FnMut(LogRecord<T>) -> Option<Fault> + Send,
     ) {
         let bytes = self.skip_line(bytes);
         let offset_before = self.offset;
@@ -209,7 +209,7 @@ impl Position {
             for (start, record) in framed.records {
                 let offset = self.offset + start as u64;
                 let cause = match record {
-                    Ok(record) => each(Item { offset, record }).map(|fault| fault.text),
+                    Ok(record) => each(LogRecord { offset, record }).map(|fault| fault.text),
                     Err(cause) => Some(cause),
                 };
                 if let Some(cause) = cause {

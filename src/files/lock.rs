@@ -60,7 +60,7 @@ pub(super) fn remove_if_abandoned(
         return;
     }
     // Waiters take turns here, or the second would remove the lock that the first had just taken.
-    let _folder_lock = lock.parent().map(exclusive);
+    let _folder_lock = lock.parent().map(lock_folder);
     // The lock may have passed to a new holder while it was being examined.
     if LockId::of(lock) == examined {
         _ = remove(lock);
@@ -141,7 +141,7 @@ impl Drop for DirLock {
 }
 
 /// Keeps other wavedeck processes out of a folder until the result is dropped. It writes nothing.
-pub fn exclusive(folder: &Path) -> io::Result<File> {
+pub fn lock_folder(folder: &Path) -> io::Result<File> {
     let handle = File::open(folder)?;
     acquire(folder, || match handle.try_lock() {
         Ok(()) => Ok(true),

@@ -19,20 +19,22 @@ mod watch;
 mod write;
 
 pub use database::{Database, Row, Tables};
-pub use folder::{Folder, WatchedFile, is_present, list, modified};
-pub use follow::{Follower, Item, Progress};
+pub use folder::{WatchedFile, WatchedFolder, is_present, list, modified};
+pub use follow::{Follower, LogRecord, Progress};
 pub use frame::count_lines;
 pub use json::{Object, Value};
-pub use lock::{DirLock, exclusive, is_locked};
+pub use lock::{DirLock, is_locked, lock_folder};
 pub use own_path::{is_this_program, lasting_path};
 pub use owner::{create_dir, create_dir_all, ensure_file, match_folder_owner, private_dir};
 pub use patch::{Patch, quoted};
 pub use pid_lock::PidLock;
 pub use program::{Program, UserPath, command_line};
-pub use read::{Fault, decode, open, patiently, read_bytes, read_parsed, read_rest, read_text};
+pub use read::{
+    Fault, decode, open, read_bytes, read_from, read_parsed, read_text, retry_while_written,
+};
 pub use retry::retry;
 pub use watch::{ChangedPaths, Watcher};
-pub use write::{Durability, append_line, child, create_new, replace, rewrite};
+pub use write::{Durability, append_line, create_new, replace, rewrite, safe_join};
 
 /// The largest file that is read whole. A log's length has no limit.
 pub const FILE_LIMIT: u64 = 256 << 20;

@@ -67,11 +67,11 @@ pub fn open(path: &Path) -> io::Result<(File, u64)> {
 
 /// A file's bytes, or `None` when there is no such file.
 pub fn read_bytes(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    read_rest(path, |_| 0)
+    read_from(path, |_| 0)
 }
 
 /// Like `read_bytes`, but from the offset that `start` chooses after looking at the open file.
-pub fn read_rest(path: &Path, start: impl FnOnce(&File) -> u64) -> io::Result<Option<Vec<u8>>> {
+pub fn read_from(path: &Path, start: impl FnOnce(&File) -> u64) -> io::Result<Option<Vec<u8>>> {
     let (mut file, length) = match open(path) {
         Ok(opened) => opened,
         Err(error) if is_absent(&error) => return Ok(None),
@@ -117,7 +117,7 @@ pub fn read_parsed<T>(
     path: &Path,
     mut parse: impl FnMut(&str) -> Result<T, Fault>,
 ) -> Result<Option<T>, Fault> {
-    patiently(path, || match read_bytes(path)? {
+    retry_while_written(path, || match read_bytes(path)? {
         Some(bytes) => parse(&decode(&bytes)).map(Some),
         None => Ok(None),
     })
@@ -125,7 +125,10 @@ pub fn read_parsed<T>(
 
 /// Calls `read`, and calls it again if it fails on a file that has only just been written. Other
 /// programs rewrite their files in place, so such a file may have been read half written.
-pub fn patiently<T>(path: &Path, mut read: impl FnMut() -> Result<T, Fault>) -> Result<T, Fault> {
+pub fn retry_while_written<T>(
+    path: &Path,
+    mut read: impl FnMut() -> Result<T, Fault>,
+) -> Result<T, Fault> {
     const JUST_WRITTEN: Duration = Duration::from_millis(30);
     const PAUSE: Duration = Duration::from_millis(3);
     let is_final = |result: &Result<T, Fault>| {

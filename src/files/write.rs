@@ -23,7 +23,7 @@ pub enum Durability {
 }
 
 /// `folder/name`. It fails for a name such as `..` or `a/b`, which would lead anywhere else.
-pub fn child(folder: &Path, name: &str) -> io::Result<PathBuf> {
+pub fn safe_join(folder: &Path, name: &str) -> io::Result<PathBuf> {
     if Path::new(name).file_name() != Some(name.as_ref()) {
         let cause = format!("{name:?} cannot be a file name");
         return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));

@@ -10,7 +10,7 @@ use super::DashboardState;
 use super::coverage;
 use super::folder::{ANSWERS, DASHBOARD_LOCKS, HoldFolder, HoldSettings, RunConfig, WAITING, load};
 use super::request::{HOOK_DIED, HookProcess, RESULT_EXTENSION};
-use crate::files::{self, ChangedPaths, Folder};
+use crate::files::{self, ChangedPaths, WatchedFolder};
 use crate::model::{
     Evidence, HoldSnapshot, Holding, Holds, HookResultId, HookStatus, Orders, PartId, Proof,
     Request, RequestId, Stage, TeamInfo, Text, Time,
@@ -26,8 +26,8 @@ pub(super) struct RunningTeam {
     project: Option<PathBuf>,
     /// This dashboard's lock on the run, or why it could not be taken.
     lock: Option<Result<File, Text>>,
-    requests: Folder,
-    results: Folder,
+    requests: WatchedFolder,
+    results: WatchedFolder,
     /// Requests that have an answer, and whose hooks have not been seen to end.
     closing: Vec<RequestId>,
     /// Something in the snapshot may have changed since the last one.
@@ -38,8 +38,8 @@ impl RunningTeam {
     pub fn new(root: &Path, id: PartId, settings: HoldSettings) -> Self {
         let run = HoldFolder::of(root, id.run());
         Self {
-            requests: Folder::new(run.path(WAITING), "json"),
-            results: Folder::new(run.path(ANSWERS), RESULT_EXTENSION),
+            requests: WatchedFolder::new(run.path(WAITING), "json"),
+            results: WatchedFolder::new(run.path(ANSWERS), RESULT_EXTENSION),
             run,
             hook_status: None,
             waiting: BTreeMap::new(),

@@ -128,7 +128,7 @@ fn migrate(connection: &mut Connection, folder: &Path) -> anyhow::Result<()> {
         return Ok(());
     }
     // Changing the journal mode does not wait for other connections as a transaction does.
-    let _turn = files::exclusive(folder)?;
+    let _turn = files::lock_folder(folder)?;
     let Some(due) = MIGRATIONS.get(version(connection)? as usize..) else {
         bail!("it was written by a newer wavedeck, and is left alone");
     };

@@ -9,10 +9,10 @@ use crate::model::{Fact, MemberId, Text, Time};
 /// may have, and uses the first that holds something.
 pub trait Fields {
     /// A text that may have several lines.
-    fn prose(&self, keys: &[&str]) -> Option<Text>;
+    fn multiline(&self, keys: &[&str]) -> Option<Text>;
 
     /// A text on one line, such as a name or an id.
-    fn label(&self, keys: &[&str]) -> Option<Text>;
+    fn line(&self, keys: &[&str]) -> Option<Text>;
 
     /// In a text file, a time with no zone is local. Use `checked_time` for a field that a model or a script writes.
     fn time(&self, keys: &[&str]) -> Option<Time>;
@@ -22,7 +22,7 @@ pub trait Fields {
         if let Some(time) = self.time(keys) {
             return Some(time);
         }
-        let written = self.label(keys)?;
+        let written = self.line(keys)?;
         // A key such as `completed` holds a flag in some files and a time in others.
         if written != "true" && written != "false" {
             faults.push(unreadable_time(&written));
@@ -32,7 +32,7 @@ pub trait Fields {
 
     /// A fact for each pair of a label and a key whose field holds something.
     fn facts(&self, keys: &[(&'static str, &str)]) -> impl Iterator<Item = Fact> {
-        labelled(keys.iter().map(|&(label, key)| (label, self.label(&[key]))))
+        facts_from(keys.iter().map(|&(label, key)| (label, self.line(&[key]))))
     }
 }
 
@@ -52,7 +52,7 @@ pub fn unreadable_time(written: &str) -> Fault {
 }
 
 /// A fact for each label that has a value.
-pub fn labelled(
+pub fn facts_from(
     values: impl IntoIterator<Item = (&'static str, Option<Text>)>,
 ) -> impl Iterator<Item = Fact> {
     values
@@ -61,13 +61,13 @@ pub fn labelled(
 }
 
 impl Fields for Object<'_> {
-    fn prose(&self, keys: &[&str]) -> Option<Text> {
+    fn multiline(&self, keys: &[&str]) -> Option<Text> {
         keys.iter()
             .find_map(|key| self.text(key))
             .map(|text| Text::new(&text))
     }
 
-    fn label(&self, keys: &[&str]) -> Option<Text> {
+    fn line(&self, keys: &[&str]) -> Option<Text> {
         keys.iter()
             .filter_map(|key| self.text(key))
             .map(|text| Text::line(&text))
@@ -80,12 +80,12 @@ impl Fields for Object<'_> {
 }
 
 impl Fields for Row<'_> {
-    fn prose(&self, columns: &[&str]) -> Option<Text> {
+    fn multiline(&self, columns: &[&str]) -> Option<Text> {
         let text = columns.iter().find_map(|column| self.text(column))?;
         Some(Text::new(&text))
     }
 
-    fn label(&self, columns: &[&str]) -> Option<Text> {
+    fn line(&self, columns: &[&str]) -> Option<Text> {
         columns
             .iter()
             .filter_map(|column| self.text(column))
@@ -100,7 +100,7 @@ impl Fields for Row<'_> {
             .iter()
             .find_map(|column| Time::parse(&self.text(column)?, &Utc));
         if time.is_none()
-            && let Some(written) = self.label(columns)
+            && let Some(written) = self.line(columns)
         {
             self.report(unreadable_time(&written));
         }
@@ -117,7 +117,7 @@ pub fn sentence(heading: impl std::fmt::Display, detail: Option<Text>) -> Text {
 }
 
 /// The names with commas between them. The list is never shortened, because an agent acts on it.
-pub fn names(members: &[MemberId]) -> String {
+pub fn join_names(members: &[MemberId]) -> String {
     members
         .iter()
         .map(MemberId::as_str)

@@ -101,7 +101,7 @@ pub trait Source: Send {
     }
 
     /// Adds what it knows that belongs to no team.
-    fn describe(&self, _overview: &mut Overview) {}
+    fn add_to_overview(&self, _overview: &mut Overview) {}
 
     /// Takes what the journal kept of a run that is on the board. The next refresh reports it.
     fn restore(&mut self, _part: PartId, _kept: JournalRestore) {}
@@ -117,7 +117,7 @@ pub trait Source: Send {
     }
 
     /// Whether this part is one of this source's.
-    fn reported(&self, part: PartId) -> bool;
+    fn owns_part(&self, part: PartId) -> bool;
 
     /// Makes a write in the system's own form, for a part that this source reported.
     fn apply(
@@ -133,10 +133,10 @@ pub trait Source: Send {
 #[derive(Debug, Default)]
 pub struct Overview {
     /// A team that started now could be made to wait for a person.
-    pub is_hooked: bool,
+    pub is_hook_installed: bool,
     /// How much has been read of the logs that take long to read.
     pub bytes_read: u64,
-    pub bytes_in_all: u64,
+    pub bytes_total: u64,
     /// Teams that are out of scope, by name and project.
     pub elsewhere: Vec<(Text, PathBuf)>,
 }

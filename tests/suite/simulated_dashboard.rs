@@ -205,7 +205,7 @@ impl SimulatedDashboard {
         });
         let query = self.state.query();
         let page = Feed::default().page(&self.store, query.team.unwrap_or(TEAM), &query);
-        self.handle(Event::Shown {
+        self.handle(Event::Snapshot {
             board,
             query,
             page,

@@ -130,7 +130,7 @@ impl State {
         who: Audience,
         step: Option<Step>,
     ) -> Option<()> {
-        let team = self.team_with(id)?;
+        let team = self.team_by_id(id)?;
         let step = step.unwrap_or_else(|| act::next_step(team, &who));
         let members = act::shutdown_targets(team, &who, step);
         let names: Vec<AgentName> = members.iter().map(|member| member.name.clone()).collect();

@@ -80,7 +80,7 @@ impl State {
 
     pub(super) fn back(&mut self) {
         let focus = self.focus;
-        if let Some(filter) = self.typing() {
+        if let Some(filter) = self.line_being_typed() {
             filter.clear();
         }
         match self.dialog.take() {

@@ -30,7 +30,7 @@ impl State {
 
     pub(super) fn toggle_timeline(&mut self) -> Option<()> {
         let member = self
-            .member()
+            .selected_member()
             .or(self.team()?.members.first().map(|member| &member.name))
             .cloned()
             .unwrap_or_default();

@@ -320,7 +320,7 @@ impl<'a> Dashboard<'a> {
 
 /// The event that tells the person how an effect went.
 fn outcome_event(outcome: anyhow::Result<&str>) -> Event {
-    Event::Did(match outcome {
+    Event::EffectFinished(match outcome {
         Ok(text) => Ok(text.into()),
         Err(error) => Err(format!("{error:#}").into()),
     })

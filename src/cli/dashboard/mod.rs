@@ -140,7 +140,7 @@ impl EngineListener {
                 query,
                 page,
                 polling,
-            } => Event::Shown {
+            } => Event::Snapshot {
                 board,
                 query,
                 page,

@@ -264,7 +264,7 @@ impl Activity {
         match &*call.tool {
             "TaskUpdate" => {
                 let input = input();
-                if let Some(task) = input.label(&["taskId"]).map(TaskId::from)
+                if let Some(task) = input.line(&["taskId"]).map(TaskId::from)
                     && let Some(word) = input.text("status")
                     && let Some(status) = TaskStatus::from_word(&word)
                 {
@@ -272,7 +272,7 @@ impl Activity {
                 }
             }
             "TaskStop" | "KillShell" => {
-                if let Some(command) = input().label(&["task_id", "shell_id"]) {
+                if let Some(command) = input().line(&["task_id", "shell_id"]) {
                     events.push(TeamEvent::CommandEnded(CommandId(command)));
                 }
             }

@@ -32,7 +32,7 @@ impl AgentMeta {
 
     /// The file in this folder of the agent with this id, if it can be read.
     pub fn of(folder: &Path, id: &SubagentId) -> Option<Self> {
-        let path = files::child(folder, &format!("agent-{id}.meta.json")).ok()?;
+        let path = files::safe_join(folder, &format!("agent-{id}.meta.json")).ok()?;
         Self::read(&path).ok()?
     }
 

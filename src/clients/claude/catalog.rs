@@ -75,9 +75,9 @@ impl TranscriptHeader {
         }
         let team = row.text("teamName").map(|name| layout::team_key(&name));
         Some(Self {
-            teammate: team.zip(row.label(&["agentName"]).map(AgentName::from)),
+            teammate: team.zip(row.line(&["agentName"]).map(AgentName::from)),
             starts_with_mail: starts_with_mail(&row),
-            version: row.label(&["version"]),
+            version: row.line(&["version"]),
             began: row.time(&["timestamp"]),
             cwd: row.text("cwd").map(|cwd| PathBuf::from(&*cwd)),
             ..Self::default()

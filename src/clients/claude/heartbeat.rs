@@ -32,7 +32,7 @@ impl Heartbeats {
 
     /// Records that the hook has just run for a session.
     pub fn record(&self, session: &str) -> io::Result<()> {
-        let path = files::child(&self.folder, session)?;
+        let path = files::safe_join(&self.folder, session)?;
         if !path.exists() {
             files::private_dir(&self.folder)?;
             files::ensure_file(&path)?;
@@ -54,14 +54,14 @@ impl Heartbeats {
     }
 
     fn mode_file(&self, session: &str) -> io::Result<PathBuf> {
-        files::child(&self.folder, &format!("{session}.mode"))
+        files::safe_join(&self.folder, &format!("{session}.mode"))
     }
 
     /// When the hook last ran for any of these sessions.
     pub fn latest<'a>(&self, sessions: impl IntoIterator<Item = &'a String>) -> Option<Time> {
         sessions
             .into_iter()
-            .filter_map(|session| files::modified(&files::child(&self.folder, session).ok()?))
+            .filter_map(|session| files::modified(&files::safe_join(&self.folder, session).ok()?))
             .map(Time::from)
             .max()
     }

@@ -186,7 +186,7 @@ pub fn post(
     now: Time,
 ) -> anyhow::Result<String> {
     // A name that is a path comes from a config that was tampered with, and nobody reads its mail.
-    files::child(inboxes, to)?;
+    files::safe_join(inboxes, to)?;
     let path = inboxes.join(file_name(to));
     let entry =
         serde_json::json!({"from": from, "text": text, "timestamp": now.rfc3339(), "read": false});

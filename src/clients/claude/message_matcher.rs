@@ -62,8 +62,8 @@ impl MessageMatcher {
         let known = self.bookmarks.remove(path);
         let was_readable = known.is_some();
         let mut bookmarks = known.unwrap_or_default();
-        let read = files::patiently(path, || {
-            let rest = files::read_rest(path, |file| bookmarks.rewind(file))?;
+        let read = files::retry_while_written(path, || {
+            let rest = files::read_from(path, |file| bookmarks.rewind(file))?;
             rest.map(|rest| {
                 self.take_inbox(to, &files::decode(&rest), &mut bookmarks, written, findings)
             })

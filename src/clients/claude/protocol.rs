@@ -11,7 +11,7 @@ use crate::model::{
     AgentName, CallId, Digest, MemberId, MessageKind, Request, RequestId, RequestKind, Route, Text,
     Time, WAVEDECK,
 };
-use crate::sources::fields::{Fields, names, sentence};
+use crate::sources::fields::{Fields, join_names, sentence};
 
 /// How a plan's approval reads in a current client's transcript.
 const PLAN_APPROVED: &str = "[Plan Approved]";
@@ -65,7 +65,7 @@ pub fn shutdown_wanted(members: &[MemberId]) -> String {
         "The person supervising this team asks you to shut down these teammates: {}\n\
          Send each of them a shutdown_request with SendMessage now, and do not replace them.\
          {SHUTDOWN_MARKER}{}",
-        names(members),
+        join_names(members),
         serde_json::json!(members),
     )
 }
@@ -84,13 +84,13 @@ pub fn notice(text: &str) -> String {
 /// The id that links a request with its answer.
 fn request_id(fields: &Object) -> RequestId {
     let id = fields
-        .label(&["requestId", "request_id"])
+        .line(&["requestId", "request_id"])
         .unwrap_or_default();
     Digest::of([id.as_str()]).short_id('i').into()
 }
 
 fn reason(fields: &Object) -> Option<Text> {
-    fields.prose(&["reason", "feedback", "error"])
+    fields.multiline(&["reason", "feedback", "error"])
 }
 
 impl Body {
@@ -105,7 +105,7 @@ impl Body {
         if from == WAVEDECK
             && let Some(members) = members_to_shut_down(text)
         {
-            let text = format!("please shut down {}", names(&members));
+            let text = format!("please shut down {}", join_names(&members));
             let event = ProtocolEvent::ShutdownWanted(members.iter().map(MemberId::name).collect());
             return plain(MessageKind::Shutdown, &text, Some(event));
         }
@@ -177,8 +177,8 @@ impl Body {
     }
 
     fn task_assignment(fields: &Object) -> Option<Self> {
-        let id = fields.label(&["taskId"])?;
-        let subject = fields.label(&["subject"]).unwrap_or_default();
+        let id = fields.line(&["taskId"])?;
+        let subject = fields.line(&["subject"]).unwrap_or_default();
         Some(Self {
             kind: MessageKind::Assignment,
             text: format!("assigned #{id} {subject}").into(),
@@ -190,7 +190,7 @@ impl Body {
     fn idle_notification(fields: &Object) -> Self {
         let is_report = fields.text("result").is_some();
         if fields.text("idleReason").as_deref() == Some("failed") {
-            let cause = fields.label(&["failureReason"]).unwrap_or_default();
+            let cause = fields.line(&["failureReason"]).unwrap_or_default();
             let text = format!("stopped on an error: {cause}");
             let event = ProtocolEvent::Idle {
                 failure: Some(cause),
@@ -198,7 +198,7 @@ impl Body {
             };
             return Self::with_event(MessageKind::Event, text, event);
         }
-        let text = sentence("went idle", fields.prose(&["result", "summary"]));
+        let text = sentence("went idle", fields.multiline(&["result", "summary"]));
         let event = ProtocolEvent::Idle {
             failure: None,
             is_report,
@@ -207,7 +207,7 @@ impl Body {
     }
 
     fn plan_request(fields: &Object) -> Self {
-        let plan = fields.prose(&["planContent"]).unwrap_or_default();
+        let plan = fields.multiline(&["planContent"]).unwrap_or_default();
         let route = Route::Nowhere(
             "the plan is already in the lead's inbox, and the lead approves plans by itself",
         );
@@ -228,7 +228,7 @@ impl Body {
     }
 
     fn permission_request(fields: &Object) -> Option<Self> {
-        let call = fields.label(&["tool_use_id"]);
+        let call = fields.line(&["tool_use_id"]);
         let call = CallId::from(call.unwrap_or_else(|| request_id(fields).to_text()));
         let request = call::in_dialog(&call, &fields.text("tool_name")?, &fields.object("input"));
         let text = format!("asks in the lead's terminal: {}", request.title);
@@ -247,7 +247,7 @@ impl Body {
     }
 
     fn network_request(fields: &Object) -> Option<Self> {
-        let host = fields.object("hostPattern").label(&["host"])?;
+        let host = fields.object("hostPattern").line(&["host"])?;
         let request = Request::new(
             request_id(fields),
             RequestKind::Permission,
@@ -284,7 +284,7 @@ impl Body {
                 sentence("refused to shut down", reason(fields)),
                 Some(ProtocolEvent::ShutdownRefused(reason(fields))),
             ),
-            "teammate_terminated" => (fields.prose(&["message"])?, None),
+            "teammate_terminated" => (fields.multiline(&["message"])?, None),
             _ => return None,
         };
         Some(Self {

@@ -91,12 +91,12 @@ impl Reply {
             .filter_map(Value::object)
         {
             if round.text("type").as_deref() == Some("advisor_message") {
-                advisors.push((round.label(&["model"]).unwrap_or_default(), tokens(&round)));
+                advisors.push((round.line(&["model"]).unwrap_or_default(), tokens(&round)));
             }
         }
         Self {
             id: message.text("id").map(|id| Digest::of([&*id])),
-            model: message.label(&["model"]).filter(|model| *model != NO_MODEL),
+            model: message.line(&["model"]).filter(|model| *model != NO_MODEL),
             tokens: tokens(&usage),
             advisors,
         }
@@ -168,7 +168,7 @@ impl Row {
             "user" => Some(Self::read_conversation(fields, false)),
             "call-started" => Some(Self {
                 is_aside: true,
-                started: fields.label(&["toolUseId"]).map(CallId::from),
+                started: fields.line(&["toolUseId"]).map(CallId::from),
                 ..Self::default()
             }),
             "queue-operation" => Self::read_queued(&fields.text("content")?),
@@ -186,7 +186,7 @@ impl Row {
                 .checked_time(&["timestamp"], &mut faults)
                 .unwrap_or_default(),
             time_fault: faults.pop(),
-            cwd: fields.label(&["cwd"]),
+            cwd: fields.line(&["cwd"]),
             is_error: fields.flag("isApiErrorMessage") == Some(true),
             is_aside: fields.flag("isCompactSummary") == Some(true),
             permission: Permission::read(&fields.object("permissionDecision")),
@@ -222,12 +222,12 @@ impl Row {
     fn read_result(&mut self, block: &Object) {
         let mut error = None;
         if block.flag("is_error") == Some(true) {
-            error = Some(block.prose(&["content"]).unwrap_or_default());
+            error = Some(block.multiline(&["content"]).unwrap_or_default());
             if let Some(content) = block.text("content") {
                 self.note_urgent(&hook::messages_in_error(&content));
             }
         }
-        if let Some(id) = block.label(&["tool_use_id"]) {
+        if let Some(id) = block.line(&["tool_use_id"]) {
             self.results.push((id.into(), error));
         }
     }
@@ -261,13 +261,13 @@ impl Row {
         // Results are large and few are about a background command, so a search comes before parsing.
         if result.raw().contains("\"backgroundTaskId\"") {
             let result = result.object().unwrap_or_default();
-            self.background_command = result.label(&["backgroundTaskId"]).map(CommandId);
+            self.background_command = result.line(&["backgroundTaskId"]).map(CommandId);
         } else if result.raw().starts_with("{\"retrieval_status\"") {
             let task = result.object().unwrap_or_default().object("task");
             if matches!(
                 task.text("status").as_deref(),
                 Some("completed" | "failed" | "killed")
-            ) && let Some(id) = task.label(&["task_id"])
+            ) && let Some(id) = task.line(&["task_id"])
             {
                 self.events.push(TeamEvent::CommandEnded(CommandId(id)));
             }
@@ -330,13 +330,13 @@ impl Row {
     }
 
     fn read_call(&mut self, block: &Object, row_id: &str) {
-        let (Some(id), Some(tool)) = (block.label(&["id"]), block.label(&["name"])) else {
+        let (Some(id), Some(tool)) = (block.line(&["id"]), block.line(&["name"])) else {
             return;
         };
         if tool == "SendMessage"
             && let input = block.object("input")
             && input
-                .label(&["to", "recipient"])
+                .line(&["to", "recipient"])
                 .is_some_and(|to| is_person(&to))
             && let Some(text) = input.text("message").or_else(|| input.text("content"))
         {
@@ -351,7 +351,7 @@ impl Row {
             && let input = block.object("input")
             && let Some(prompt) = input.text("prompt")
         {
-            self.events.push(match input.label(&["name"]) {
+            self.events.push(match input.line(&["name"]) {
                 Some(name) => TeamEvent::Spawned {
                     name: name.into(),
                     prompt: Text::new(&prompt),

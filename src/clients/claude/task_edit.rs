@@ -123,7 +123,7 @@ fn metadata<'a>(task: &Object<'a>) -> Option<Value<'a>> {
 }
 
 fn file(folder: &Path, id: &TaskId) -> std::io::Result<PathBuf> {
-    files::child(folder, &format!("{id}.json"))
+    files::safe_join(folder, &format!("{id}.json"))
 }
 
 /// Tries again on a half-written file, because old clients rewrite a task in place with no lock.

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::layout::file_stem;
-use crate::files::{self, ChangedPaths, Fault, Folder, Object, Value};
+use crate::files::{self, ChangedPaths, Fault, Object, Value, WatchedFolder};
 use crate::model::{
     AgentName, Fact, GateStatus, PartId, Task, TaskId, TaskMap, TaskStatus, Text, Time,
 };
@@ -20,7 +20,7 @@ const WORTH_THREADS: usize = 64;
 /// The tasks in one folder. Only a file that has changed is read again.
 pub struct TaskList {
     part: PartId,
-    folder: Folder,
+    folder: WatchedFolder,
     by_file_stem: HashMap<Box<str>, Arc<Task>>,
     /// The same tasks, as the run's snapshots share them.
     pub by_id: TaskMap,
@@ -46,7 +46,7 @@ impl TaskList {
     pub fn new(part: PartId, folder: PathBuf) -> Self {
         Self {
             part,
-            folder: Folder::new(folder, "json"),
+            folder: WatchedFolder::new(folder, "json"),
             by_file_stem: HashMap::default(),
             by_id: TaskMap::default(),
             has_changed: false,
@@ -268,7 +268,7 @@ fn parse(text: &str, path: &Path, team: PartId) -> Result<Option<Task>, Fault> {
     if metadata.flag("_internal") == Some(true) {
         return Ok(None);
     }
-    let title = task.label(&["subject", "title"]);
+    let title = task.line(&["subject", "title"]);
     let status = match task.get("status") {
         None if title.is_none() => {
             return Err(Fault::at(1, "not a task: it has no subject or status"));
@@ -285,22 +285,22 @@ fn parse(text: &str, path: &Path, team: PartId) -> Result<Option<Task>, Fault> {
             })?,
     };
     let id = task
-        .label(&["id"])
+        .line(&["id"])
         .unwrap_or_else(|| Text::line(&file_stem(path)));
     if *id != file_stem(path)
-        && files::child(path.parent().unwrap_or(path), &format!("{id}.json"))
+        && files::safe_join(path.parent().unwrap_or(path), &format!("{id}.json"))
             .is_ok_and(|own| own.exists())
     {
         return Err(Fault::at(1, format!("this is a second copy of task {id}")));
     }
     Ok(Some(Task {
-        description: task.prose(&["description"]).unwrap_or_default(),
-        owner: task.label(&["owner"]).map(AgentName::from),
+        description: task.multiline(&["description"]).unwrap_or_default(),
+        owner: task.line(&["owner"]).map(AgentName::from),
         blocked_by: texts(task.any(&["blockedBy", "blocked_by"])),
         files: texts(metadata.any(&["files", "file_paths", "paths"])),
         criteria: texts(metadata.any(&["acceptance_criteria", "criteria"])),
         wave: metadata.number("wave"),
-        wave_name: metadata.label(&["wave_name", "waveName"]),
+        wave_name: metadata.line(&["wave_name", "waveName"]),
         marked_gate: metadata.get("gate").is_some() && metadata.flag("gate") != Some(false),
         verdict: metadata
             .object("wavedeck")

@@ -276,12 +276,12 @@ impl Source for Teams {
         self.phase != Phase::Following || self.runs().any(RunReader::has_backlog)
     }
 
-    fn describe(&self, overview: &mut Overview) {
+    fn add_to_overview(&self, overview: &mut Overview) {
         let installation = self.installations.get(&self.scope.project);
-        overview.is_hooked |= installation.is_some_and(Installation::is_installed);
+        overview.is_hook_installed |= installation.is_some_and(Installation::is_installed);
         for (read, all) in self.runs().flat_map(|run| run.transcripts.progress()) {
             overview.bytes_read += read;
-            overview.bytes_in_all += all;
+            overview.bytes_total += all;
         }
         for (key, team) in &self.teams {
             if let Some(project) = &team.other_project
@@ -305,7 +305,7 @@ impl Source for Teams {
         }
     }
 
-    fn reported(&self, part: PartId) -> bool {
+    fn owns_part(&self, part: PartId) -> bool {
         self.runs().any(|run| run.id == part)
     }
 

@@ -9,7 +9,7 @@ use super::findings::Findings;
 use super::replies::CountedReplies;
 use super::row::{Row, TeamEvent};
 use super::subagents::SubagentHeader;
-use crate::files::{ChangedPaths, Follower, Item, WatchedFile};
+use crate::files::{ChangedPaths, Follower, LogRecord, WatchedFile};
 use crate::model::{AgentName, Member};
 
 /// How much of its end is read to learn what an agent is doing just now.
@@ -127,7 +127,7 @@ impl Transcript {
     ) -> Vec<TeamEvent> {
         self.finished_subagent.take();
         let mut events = Vec::new();
-        let add_row = |item: Item<Option<Row>>| {
+        let add_row = |item: LogRecord<Option<Row>>| {
             let mut row = item.record?;
             let fault = row.time_fault.take();
             self.activity.add_row(row, replies, &mut events, findings);
@@ -155,7 +155,7 @@ impl Transcript {
                     .set(self.file.path(), [error.into()], is_stale);
             }
         }
-        self.follower.rest();
+        self.follower.free_buffer();
         events
     }
 }

@@ -10,7 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::layout::{Layout, REGISTRY};
 use super::names::is_same;
 use super::stories::{Entry, REGISTRY_TASK, STORY, Schema};
-use crate::files::{ChangedPaths, Folder};
+use crate::files::{ChangedPaths, WatchedFolder};
 use crate::model::{
     Fact, Member, MemberState, PartId, Snapshot, Task, TaskId, TaskStatus, TeamInfo, Text, Time,
 };
@@ -28,7 +28,7 @@ pub struct Backlog {
     /// `status.json`, which has the stories.
     pub stories_file: EntryFile,
     pub registry_file: EntryFile,
-    archive_folder: Folder,
+    archive_folder: WatchedFolder,
     archive_files: BTreeMap<PathBuf, EntryFile>,
     problems: FileProblems,
     items: Vec<WorkItem>,
@@ -57,7 +57,7 @@ impl Backlog {
             id,
             stories_file: CachedFile::new(layout.stories()),
             registry_file: CachedFile::new(layout.project.join(REGISTRY)),
-            archive_folder: Folder::new(layout.story_archive(), "json"),
+            archive_folder: WatchedFolder::new(layout.story_archive(), "json"),
             archive_files: BTreeMap::new(),
             problems: FileProblems::default(),
             items: Vec::new(),

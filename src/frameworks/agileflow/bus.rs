@@ -155,7 +155,7 @@ impl Bus {
         }
         if self.phase == Phase::Indexing {
             self.phase = Phase::Following;
-            self.follower.rest();
+            self.follower.free_buffer();
             updates.start_log(self.id, log_file(self.path(), false));
         }
         updates.extend_log(self.id, self.index.take_keys(), progress.end);
@@ -213,7 +213,7 @@ impl Bus {
     pub fn lock(&self) -> anyhow::Result<File> {
         let folder = self.path().parent().unwrap_or(self.path());
         files::create_dir_all(folder).with_context(|| self.write_error())?;
-        files::exclusive(folder).with_context(|| self.write_error())
+        files::lock_folder(folder).with_context(|| self.write_error())
     }
 
     /// Appends the lines in one write, each a millisecond later than the one before, because

@@ -7,7 +7,7 @@ use super::escalations::Escalation;
 use super::record::VALIDATOR;
 use crate::clients::claude::LEAD;
 use crate::model::{AGENT_SHELL, Choice, HUMAN, MemberId, Request, TaskEdit, Time};
-use crate::sources::fields::names;
+use crate::sources::fields::join_names;
 
 /// A record that is ready to be appended, but for its time. It has no `trace_id`, because AgileFlow
 /// 3.5 allows a run only 50 lines that carry one.
@@ -53,7 +53,7 @@ impl BusLine {
     }
 
     pub fn shutdown(members: &[MemberId]) -> Self {
-        let text = format!("Please finish up and shut down: {}", names(members));
+        let text = format!("Please finish up and shut down: {}", join_names(members));
         Self::new("ALL", "coordination", None, &text)
     }
 

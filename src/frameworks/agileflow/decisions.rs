@@ -93,7 +93,7 @@ impl Project {
             let escalation = Escalation::blocked_story(owner, &story.task.id);
             return self.answer_escalations(&[&escalation], request, choice, note, now);
         }
-        let Some(escalations) = self.bus.state.escalations.behind(request) else {
+        let Some(escalations) = self.bus.state.escalations.for_request(request) else {
             bail!(
                 "request {} has already been answered or revised",
                 request.id

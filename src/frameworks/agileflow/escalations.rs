@@ -165,7 +165,7 @@ impl Escalations {
     }
 
     /// The escalations that a request stands for, or `None` if it has been answered or revised.
-    pub fn behind(&self, request: &Request) -> Option<Vec<&Escalation>> {
+    pub fn for_request(&self, request: &Request) -> Option<Vec<&Escalation>> {
         let published = self.published.get(&request.id)?;
         if published.request.version() != request.version() {
             return None;
@@ -183,7 +183,7 @@ impl Escalations {
     }
 
     /// Whether a task has an open escalation, or the person has deferred it since `task_updated`.
-    pub fn covers(&self, task: &str, task_updated: Option<Time>) -> bool {
+    pub fn is_open_or_deferred(&self, task: &str, task_updated: Option<Time>) -> bool {
         let deferred = self.deferred.get(task);
         self.by_task.contains_key(task) || deferred.is_some_and(|&time| time >= task_updated)
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::record::{self, Kind, Record};
-use crate::files::Item;
+use crate::files::LogRecord;
 use crate::model::{LogFile, MessageKey, Time};
 
 /// The bus, or one of its archives, as a log that the store can read messages from.
@@ -25,7 +25,7 @@ pub struct MessageIndex {
 }
 
 impl MessageIndex {
-    pub fn add(&mut self, item: &Item<Record>) {
+    pub fn add(&mut self, item: &LogRecord<Record>) {
         if item.record.kind == Kind::EmptyCopy {
             return;
         }

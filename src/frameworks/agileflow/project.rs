@@ -175,9 +175,11 @@ impl Project {
     /// that also has an escalation on the bus is shown only as that.
     pub(super) fn blocked_stories(&self) -> impl Iterator<Item = &WorkItem> {
         let escalations = &self.bus.state.escalations;
-        self.backlog
-            .stuck_stories()
-            .filter(|story| !story.ids().any(|id| escalations.covers(id, story.updated)))
+        self.backlog.stuck_stories().filter(|story| {
+            !story
+                .ids()
+                .any(|id| escalations.is_open_or_deferred(id, story.updated))
+        })
     }
 
     pub(super) fn blocked_story_request(&self, story: &WorkItem) -> Request {
@@ -284,7 +286,7 @@ impl Source for Project {
         self.bus.has_unread
     }
 
-    fn reported(&self, team: PartId) -> bool {
+    fn owns_part(&self, team: PartId) -> bool {
         [self.id, self.backlog.id, self.bus.id].contains(&team)
     }
 

@@ -356,7 +356,7 @@ fn value_text(value: Value) -> Cow<str> {
 /// Sets out a body that is an object, as a plan may be: its summary, and then a list of the rest.
 fn as_markdown(body: &Object) -> Text {
     const HEADLINE_KEYS: &[&str] = &["summary", "title"];
-    let headline = body.prose(HEADLINE_KEYS);
+    let headline = body.multiline(HEADLINE_KEYS);
     let mut lines = Vec::new();
     if let Some(headline) = &headline {
         lines.push(format!("{headline}\n"));

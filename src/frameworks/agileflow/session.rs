@@ -116,7 +116,7 @@ fn read_hook_run(
     Some(HookRun {
         is_blocked,
         time,
-        note: run.prose(&["error"]),
+        note: run.multiline(&["error"]),
     })
 }
 
@@ -128,18 +128,18 @@ fn read_active_team(team: &Object, faults: &mut Vec<Fault>) -> ActiveTeam {
             continue;
         };
         let fields = teammate.object().unwrap_or_default();
-        if let Some(validator) = fields.label(&["paired_validator"]) {
+        if let Some(validator) = fields.line(&["paired_validator"]) {
             settings.validators.insert(name.clone(), validator.into());
         }
-        let role = match (fields.label(&["domain"]), fields.label(&["role"])) {
+        let role = match (fields.line(&["domain"]), fields.line(&["role"])) {
             (Some(domain), Some(role)) => Some(format!("{domain} {role}").into()),
             (domain, role) => role.or(domain),
         };
         teammates.push(Teammate { name, role });
     }
     ActiveTeam {
-        template: team.label(&["template"]),
-        mode: team.label(&["mode"]),
+        template: team.line(&["template"]),
+        mode: team.line(&["mode"]),
         lead: team.get("lead").and_then(agent_name),
         lead_delegates: team.object("lead").flag("delegate_mode") != Some(false),
         teammates,
@@ -151,7 +151,7 @@ fn read_active_team(team: &Object, faults: &mut Vec<Fault>) -> ActiveTeam {
 /// An agent is written as its name alone, or as an object that has the name.
 fn agent_name(agent: Value) -> Option<AgentName> {
     match agent.object() {
-        Some(fields) => fields.label(&["agent", "name"]).map(AgentName::from),
+        Some(fields) => fields.line(&["agent", "name"]).map(AgentName::from),
         None => Some(Text::line(&agent.text()?).into()),
     }
 }
@@ -218,11 +218,11 @@ impl<'a> TeamMetrics<'a> {
             if event.text("type").as_deref() != Some("task_completed") {
                 continue;
             }
-            let Some(name) = event.label(&["agent"]) else {
+            let Some(name) = event.line(&["agent"]) else {
                 continue;
             };
             let usage = usage_of(&mut by_agent, name.into());
-            if let Some(model) = event.label(&["model"]) {
+            if let Some(model) = event.line(&["model"]) {
                 usage.model = Some(model);
             }
             if let Some(tokens) = read_tokens(event) {

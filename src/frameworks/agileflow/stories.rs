@@ -132,7 +132,7 @@ impl Schema {
         } else if list.is_list() {
             for item in list.list() {
                 let fields = item.object().unwrap_or_default();
-                let id = fields.label(&["id", "story_id"]).unwrap_or_default();
+                let id = fields.line(&["id", "story_id"]).unwrap_or_default();
                 entries.insert(id.into(), item);
             }
         }
@@ -147,11 +147,14 @@ impl Schema {
         source: PartId,
         faults: &mut Vec<Fault>,
     ) -> Entry {
-        let mut title = fields.prose(self.title_keys).unwrap_or_default().headline();
+        let mut title = fields
+            .multiline(self.title_keys)
+            .unwrap_or_default()
+            .headline();
         if title.is_empty() {
             title = id.to_text();
         }
-        let description = fields.prose(self.description_keys);
+        let description = fields.multiline(self.description_keys);
         let status = self.status_of(fields).unwrap_or(TaskStatus::Pending);
         let blockers = self.blocker_keys.iter();
         let files = text_list(fields.any(&["files", "files_modified"]));
@@ -159,7 +162,7 @@ impl Schema {
             description: description
                 .filter(|text| *text != title)
                 .unwrap_or_default(),
-            owner: fields.label(&[self.owner_key]).map(AgentName::from),
+            owner: fields.line(&[self.owner_key]).map(AgentName::from),
             blocked_by: blockers.flat_map(|key| id_list(fields.get(key))).collect(),
             criteria: text_list(fields.any(&["acceptance_criteria", "ac", "acceptanceCriteria"])),
             files: files.into_iter().map(FilePath::from).collect(),
@@ -170,10 +173,10 @@ impl Schema {
         };
         Entry {
             task,
-            story_id: fields.label(&["story_id"]).map(TaskId::from),
-            worktree: fields.object("claimed_by").label(&["path"]),
+            story_id: fields.line(&["story_id"]).map(TaskId::from),
+            worktree: fields.object("claimed_by").line(&["path"]),
             updated: fields.checked_time(&["updated_at", "last_update", "updated"], faults),
-            blocked_reason: fields.prose(&["blocked_reason", "blocker", "reason", "notes"]),
+            blocked_reason: fields.multiline(&["blocked_reason", "blocker", "reason", "notes"]),
         }
     }
 
@@ -181,11 +184,11 @@ impl Schema {
         let mut facts = Vec::new();
         // An unknown status such as "deferred" reads as pending, so its own word is shown beside it.
         if self.status_of(fields).is_none()
-            && let Some(word) = fields.label(&[self.status_key])
+            && let Some(word) = fields.line(&[self.status_key])
         {
             facts.push(Fact::new("status", word));
         }
-        if let Some(epic) = fields.label(&["epic"]) {
+        if let Some(epic) = fields.line(&["epic"]) {
             facts.push(match epic_titles.get(&epic) {
                 Some(title) => Fact::new("epic", format!("{epic} {title}")),
                 None => Fact::new("epic", epic),
@@ -223,7 +226,7 @@ fn looks_like_story(key: &str, value: Value) -> bool {
 fn epic_titles(root: &Object) -> HashMap<Text, Text> {
     let mut titles = HashMap::default();
     for (id, epic) in root.object("epics").entries() {
-        if let Some(title) = epic.object().unwrap_or_default().label(&["title"]) {
+        if let Some(title) = epic.object().unwrap_or_default().line(&["title"]) {
             titles.insert(Text::line(id), title);
         }
     }

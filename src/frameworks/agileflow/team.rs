@@ -64,7 +64,7 @@ impl TeamFiles {
         }
         if let Some(template) = &mut self.template {
             has_changed |= template.refresh(changed_paths, problems, |text, _| {
-                Ok(Object::parse(text)?.label(&["description"]))
+                Ok(Object::parse(text)?.line(&["description"]))
             });
         }
         has_changed
@@ -84,7 +84,7 @@ impl TeamFiles {
 
     fn template_path(&self) -> Option<PathBuf> {
         let name = self.active()?.template.as_ref()?;
-        files::child(&self.templates_folder, &format!("{name}.json")).ok()
+        files::safe_join(&self.templates_folder, &format!("{name}.json")).ok()
     }
 
     pub fn session(&self) -> Option<&SessionState> {

@@ -42,12 +42,12 @@ fn add_mention<'a>(
 /// Reads the `team` of a manifest or a coordination log.
 pub fn read_team(file: &Mapping, parser: &mut FileParser) {
     let team = file.child(&["team"]);
-    parser.parsed.team_name = team.label(&["name"]).or_else(|| file.label(&["team_name"]));
+    parser.parsed.team_name = team.line(&["name"]).or_else(|| file.line(&["team_name"]));
     parser.parsed.has_cagents_keys |= team.has(&["teammate_mode", "lead"]);
     let lead_type = team
         .child(&["lead"])
-        .label(&["controller"])
-        .or_else(|| team.label(&["lead"]));
+        .line(&["controller"])
+        .or_else(|| team.line(&["lead"]));
     if lead_type.is_some() {
         let lead = add_mention(LEAD.into(), lead_type, parser);
         lead.member.is_lead = true;
@@ -56,10 +56,10 @@ pub fn read_team(file: &Mapping, parser: &mut FileParser) {
         // A member is a mapping, or only a name.
         let member = Mapping::new(value);
         let bare_name = value.text().map(|name| Text::line(&name));
-        if let Some(name) = member.label(&["name"]).or(bare_name) {
+        if let Some(name) = member.line(&["name"]).or(bare_name) {
             let name = AgentName::from(name);
             read_assignments(&name, &member, parser);
-            let agent_type = member.label(&["role", "agent_type", "controller"]);
+            let agent_type = member.line(&["role", "agent_type", "controller"]);
             add_mention(name, agent_type, parser);
         }
     }
@@ -85,11 +85,11 @@ fn read_assignments(name: &AgentName, agent: &Mapping, parser: &mut FileParser) 
 /// Reads `child_controllers.yaml`. A controller is cAgents' word for a teammate.
 pub fn read_controllers(file: &Mapping, parser: &mut FileParser) {
     for controller in file.children(&["controllers", "child_controllers"]) {
-        let Some(name) = controller.label(&["name"]).map(AgentName::from) else {
+        let Some(name) = controller.line(&["name"]).map(AgentName::from) else {
             continue;
         };
         read_assignments(&name, &controller, parser);
-        let mention = add_mention(name, controller.label(&["agent_type"]), parser);
+        let mention = add_mention(name, controller.line(&["agent_type"]), parser);
         mention.member.state = match &*controller.keyword(&["status"]) {
             "completed" | "complete" | "done" | "shutdown" => MemberState::Gone,
             "failed" => MemberState::Failed,
@@ -107,9 +107,9 @@ pub fn read_tree(file: &Mapping, parser: &mut FileParser) {
 
 fn read_tree_entry(agent: &Mapping, parser: &mut FileParser) {
     let role = agent
-        .label(&["cagents_type", "type"])
+        .line(&["cagents_type", "type"])
         .map(|agent_type| ids::role_in_agent_type(&agent_type));
-    let own_name = agent.label(&["name"]);
+    let own_name = agent.line(&["name"]);
     let is_unnamed = own_name.is_none();
     let Some(name) = own_name.or_else(|| role.clone()).map(AgentName::from) else {
         return;
@@ -117,8 +117,8 @@ fn read_tree_entry(agent: &Mapping, parser: &mut FileParser) {
     let spawned = parser.time(agent, &["spawned_at"]);
     let stopped = parser.time(agent, &["stopped_at"]);
     let summary = agent
-        .prose(&["completion_summary"])
-        .or_else(|| agent.child(&["completion_summary"]).prose(&["outcome"]));
+        .multiline(&["completion_summary"])
+        .or_else(|| agent.child(&["completion_summary"]).multiline(&["outcome"]));
     if let Some(summary) = summary {
         let note = Note::new(name.clone(), MessageKind::Message, summary, stopped, parser);
         parser.parsed.notes.push(note);
@@ -135,7 +135,7 @@ fn read_tree_entry(agent: &Mapping, parser: &mut FileParser) {
         member.state = MemberState::Gone;
     } else {
         member.state = MemberState::Working;
-        member.activity = agent.label(&["role_description"]).unwrap_or_default();
+        member.activity = agent.line(&["role_description"]).unwrap_or_default();
     }
 }
 

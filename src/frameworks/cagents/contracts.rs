@@ -19,20 +19,20 @@ pub struct ContractMention {
 pub fn read(file: &Mapping, parser: &mut FileParser) {
     for value in file.values(&["contracts", "interface_contracts"]) {
         let entry = Mapping::new(value);
-        let Some(name) = entry.label(&["interface", "name", "id"]) else {
+        let Some(name) = entry.line(&["interface", "name", "id"]) else {
             if !entry.is_empty() {
                 parser.add_fault(value, "a contract names no interface");
             }
             continue;
         };
-        let wave_under = |key| ids::first_number(&entry.label(&[key])?);
+        let wave_under = |key| ids::first_number(&entry.line(&[key])?);
         let mut contract = Contract {
             name,
-            provider: entry.label(&["provider"]),
+            provider: entry.line(&["provider"]),
             established_in: wave_under("established_in"),
             consumed_in: wave_under("consumed_in"),
             status: entry
-                .label(&["status"])
+                .line(&["status"])
                 .map(|status| keyword(&status).into()),
             ..Contract::default()
         };

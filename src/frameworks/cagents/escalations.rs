@@ -35,7 +35,7 @@ pub fn read_brief(brief: &Mapping, parser: &mut FileParser) {
     // A domain is one team of an organization. Domains are a list, or a mapping by name.
     for status in brief.children(&["domain_status"]) {
         read_domain(
-            status.label(&["domain"]).map(AgentName::from),
+            status.line(&["domain"]).map(AgentName::from),
             &status,
             parser,
         );
@@ -56,7 +56,7 @@ fn read_domain(name: Option<AgentName>, domain: &Mapping, parser: &mut FileParse
             continue;
         }
         let title = entry
-            .prose(&["description", "requested_action"])
+            .multiline(&["description", "requested_action"])
             .unwrap_or_else(|| "An escalation".into());
         let mut request = to_request(&entry, &title, parser);
         request.from = name.clone();
@@ -72,7 +72,7 @@ fn read_domain(name: Option<AgentName>, domain: &Mapping, parser: &mut FileParse
 /// A directive has no id for what it answers. Its `context` repeats the escalation's title, or
 /// names the blocked item somewhere in its words.
 fn read_directive(directive: &Mapping, parser: &mut FileParser) {
-    let context = directive.label(&["context"]).unwrap_or_default();
+    let context = directive.line(&["context"]).unwrap_or_default();
     let time = parser
         .time(directive, &["timestamp"])
         .unwrap_or(END_OF_TIME);
@@ -90,8 +90,8 @@ pub fn read_requests(top_level: Vec<Value>, parser: &mut FileParser) {
         if is_closed(&entry) {
             continue;
         }
-        let id = entry.label(&["id"]);
-        let summary = entry.prose(&["summary", "title", "question"]);
+        let id = entry.line(&["id"]);
+        let summary = entry.multiline(&["summary", "title", "question"]);
         let Some(title) = summary.or_else(|| id.clone()) else {
             continue;
         };
@@ -106,7 +106,7 @@ pub fn read_requests(top_level: Vec<Value>, parser: &mut FileParser) {
 pub fn read_approval_gates(top_level: Vec<Value>, parser: &mut FileParser) {
     let mut last_by_gate = IndexMap::new();
     for entry in entries(top_level, &["hitl_decisions", "decisions"]) {
-        if let Some(gate) = entry.label(&["gate"]) {
+        if let Some(gate) = entry.line(&["gate"]) {
             last_by_gate.insert(gate, entry);
         }
     }
@@ -207,8 +207,8 @@ fn to_request(entry: &Mapping, title: &Text, parser: &mut FileParser) -> Request
 
 fn read_option(value: Value) -> RequestOption {
     let option = Mapping::new(value);
-    let label = option.label(&["label", "name", "title", "option"]);
-    match (label, option.label(&["description"])) {
+    let label = option.line(&["label", "name", "title", "option"]);
+    match (label, option.line(&["description"])) {
         (Some(label), description) => RequestOption::new(label, description),
         (None, Some(description)) => RequestOption::Plain(description),
         (None, None) => RequestOption::Plain(Text::line(&to_plain_text(value))),

@@ -5,7 +5,7 @@ use super::mapping::{Mapping, keyword, to_plain_text};
 use super::parsed_file::FileParser;
 use crate::files::Value;
 use crate::model::{AgentName, Fact, FilePath, Task, TaskId, TaskStatus, Text, Time, split_title};
-use crate::sources::fields::{Fields, labelled};
+use crate::sources::fields::{Fields, facts_from};
 
 const ID_KEYS: &[&str] = &["id", "work_item_id", "item_id", "work_item", "task_id"];
 /// The keys of a list of items, or of a mapping that holds such a list.
@@ -87,7 +87,7 @@ pub fn ids_under(mapping: &Mapping, keys: &[&str]) -> Vec<TaskId> {
 /// Whether the value under these keys says how many items there are, and not which.
 pub fn is_count(mapping: &Mapping, keys: &[&str]) -> bool {
     mapping
-        .label(keys)
+        .line(keys)
         .is_some_and(|value| ids::is_bare_number(&value))
 }
 
@@ -116,7 +116,7 @@ pub fn read_failed(top_level: Vec<Value>, parser: &mut FileParser) {
 pub fn read_task_list(top_level: Vec<Value>, file: &Mapping, parser: &mut FileParser) {
     read_top_level(top_level, MentionKind::Report, None, parser);
     for completion in file.children(&["completions"]) {
-        let subject = completion.label(&["subject"]).unwrap_or_default();
+        let subject = completion.line(&["subject"]).unwrap_or_default();
         let Some((id, title)) = split_title(&subject) else {
             continue;
         };
@@ -125,7 +125,7 @@ pub fn read_task_list(top_level: Vec<Value>, file: &Mapping, parser: &mut FilePa
         if !title.is_empty() {
             task.title = title.into();
         }
-        if let Some(claude_task_id) = completion.label(&["task_id"])
+        if let Some(claude_task_id) = completion.line(&["task_id"])
             && ids::is_bare_number(&claude_task_id)
         {
             task.aliases.push(claude_task_id.into());
@@ -140,7 +140,7 @@ pub fn read_timing(file: &Mapping, parser: &mut FileParser) {
         if let Some(time) = parser.time(&timing, &["completed_at"]) {
             add_completion(
                 Text::line(id).into(),
-                timing.label(&["member"]).map(AgentName::from),
+                timing.line(&["member"]).map(AgentName::from),
                 Some(time),
                 parser,
             );
@@ -151,7 +151,7 @@ pub fn read_timing(file: &Mapping, parser: &mut FileParser) {
 pub fn read_cross_wave_dependencies(file: &Mapping, parser: &mut FileParser) {
     let graph = file.child(&["dependency_graph"]);
     for dependency in graph.children(&["cross_wave_dependencies"]) {
-        if let Some(id) = dependency.label(&["to"]) {
+        if let Some(id) = dependency.line(&["to"]) {
             let task = add_mention(ids::item_id(&id), MentionKind::Report, parser);
             task.blocked_by = ids_under(&dependency, &["from"]);
         }
@@ -203,7 +203,7 @@ pub fn read_entry(entry: Value, kind: MentionKind, wave: Option<u32>, parser: &m
     let is_described_item = mapping.has(ID_KEYS) && mapping.has(&["title", "name", "description"]);
     if mapping.has(LIST_KEYS) && !is_described_item {
         read_group(&mapping, kind, wave, parser);
-    } else if let Some(id) = mapping.label(ID_KEYS) {
+    } else if let Some(id) = mapping.line(ID_KEYS) {
         read_item(&id, &mapping, kind, wave, parser);
     } else if is_keyed_by_id(&mapping) {
         for (id, item) in mapping.entries() {
@@ -229,9 +229,9 @@ fn read_item(
     parser: &mut FileParser,
 ) {
     let id = ids::item_id(written_id);
-    let description = item.prose(&["description"]).unwrap_or_default();
+    let description = item.multiline(&["description"]).unwrap_or_default();
     let mut title = item
-        .label(&["title", "name", "subject"])
+        .line(&["title", "name", "subject"])
         .unwrap_or_else(|| description.headline());
     if title.is_empty() {
         title = id.to_text();
@@ -241,7 +241,7 @@ fn read_item(
     let mut task = Task {
         description,
         owner: item
-            .label(&["completed_by", "claimed_by", "owner"])
+            .line(&["completed_by", "claimed_by", "owner"])
             .map(AgentName::from),
         blocked_by: ids_under(item, &["dependencies", "depends_on", "blocked_by"]),
         wave: stated_wave(item).or(wave),
@@ -252,21 +252,21 @@ fn read_item(
         finished: parser.time(item, &["completed_at"]),
         ..Task::new(id, parser.session_id, title, status)
     };
-    if let Some(claude_task_id) = item.label(&["task_id"])
+    if let Some(claude_task_id) = item.line(&["task_id"])
         && claude_task_id != written_id
         && ids::is_bare_number(&claude_task_id)
     {
         task.aliases.push(claude_task_id.into());
     }
     let role = item
-        .label(&["assigned_to", "agent", "agent_id"])
+        .line(&["assigned_to", "agent", "agent_id"])
         .map(|agent| ids::role_in_agent_type(&agent));
     parser.parsed.items.push(ItemMention { kind, task, role });
 }
 
 /// An item with no status is pending. So is one with an unknown status, which is also a fault.
 fn read_status(id: &TaskId, item: &Mapping, parser: &mut FileParser) -> TaskStatus {
-    let Some(written) = item.label(&["status"]) else {
+    let Some(written) = item.line(&["status"]) else {
         return TaskStatus::Pending;
     };
     if let Some(status) = parse_status(&written) {
@@ -295,12 +295,12 @@ fn parse_status(written: &str) -> Option<TaskStatus> {
 fn item_facts(item: &Mapping) -> Vec<Fact> {
     // A partial item is shown as failed, so its own word for that is kept as a fact.
     let partial = item
-        .label(&["status"])
+        .line(&["status"])
         .filter(|status| keyword(status) == "partial");
-    let mut facts: Vec<Fact> = labelled([
+    let mut facts: Vec<Fact> = facts_from([
         ("status", partial),
-        ("review", item.label(&["review_result"])),
-        ("reason", item.label(&["reason", "failure_reason", "error"])),
+        ("review", item.line(&["review_result"])),
+        ("reason", item.line(&["reason", "failure_reason", "error"])),
     ])
     .collect();
     for value in item.values(&["evidence"]) {
@@ -315,11 +315,11 @@ fn item_facts(item: &Mapping) -> Vec<Fact> {
 /// Words such as "User model exists (src/user.ts): verified".
 fn describe_evidence(value: Value) -> Text {
     let evidence = Mapping::new(value);
-    let Some(criterion) = evidence.label(&["criterion"]) else {
+    let Some(criterion) = evidence.line(&["criterion"]) else {
         return Text::line(&to_plain_text(value));
     };
     let mut text = criterion.to_string();
-    if let Some(proof) = evidence.label(&["path", "evidence", "result"]) {
+    if let Some(proof) = evidence.line(&["path", "evidence", "result"]) {
         text += &format!(" ({proof})");
     }
     match evidence.flag("verified") {

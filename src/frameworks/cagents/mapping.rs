@@ -72,12 +72,12 @@ impl<'a> Mapping<'a> {
 
     /// The value in the form that [`keyword`] gives, or an empty string if there is none.
     pub fn keyword(&self, keys: &[&str]) -> String {
-        keyword(&self.label(keys).unwrap_or_default())
+        keyword(&self.line(keys).unwrap_or_default())
     }
 
     /// The first number in the value, such as the 2 of `wave_2`.
     pub fn first_number(&self, keys: &[&str]) -> Option<u32> {
-        ids::first_number(&self.label(keys)?)
+        ids::first_number(&self.line(keys)?)
     }
 
     /// Every value under any of these keys. A list gives its items.
@@ -104,7 +104,7 @@ impl<'a> Mapping<'a> {
         let mut lines = Vec::new();
         for value in self.values(keys) {
             let line = Self::new(value)
-                .label(inner_keys)
+                .line(inner_keys)
                 .unwrap_or_else(|| Text::line(&to_plain_text(value)));
             if !line.is_empty() {
                 lines.push(line);
@@ -127,12 +127,12 @@ impl<'a> Mapping<'a> {
 }
 
 impl Fields for Mapping<'_> {
-    fn prose(&self, keys: &[&str]) -> Option<Text> {
-        self.find(keys, |piece, key| piece.prose(&[key]))
+    fn multiline(&self, keys: &[&str]) -> Option<Text> {
+        self.find(keys, |piece, key| piece.multiline(&[key]))
     }
 
-    fn label(&self, keys: &[&str]) -> Option<Text> {
-        self.find(keys, |piece, key| piece.label(&[key]))
+    fn line(&self, keys: &[&str]) -> Option<Text> {
+        self.find(keys, |piece, key| piece.line(&[key]))
     }
 
     fn time(&self, keys: &[&str]) -> Option<Time> {
@@ -182,7 +182,7 @@ mod tests {
     fn a_merge_key_gives_only_defaults() {
         let item = mapping(r#"{"wave":"wave_2","<<":{"wave":1,"owner":"ada"}}"#);
         assert_eq!(item.first_number(&["wave"]), Some(2));
-        assert_eq!(item.label(&["owner"]).as_deref(), Some("ada"));
+        assert_eq!(item.line(&["owner"]).as_deref(), Some("ada"));
     }
 
     #[test]

@@ -232,7 +232,7 @@ impl Source for CagentsSource {
         !self.unread.is_empty()
     }
 
-    fn reported(&self, team: PartId) -> bool {
+    fn owns_part(&self, team: PartId) -> bool {
         let mut sessions = self.sessions.iter();
         sessions.any(|session| session.id == team && session.is_reported())
     }

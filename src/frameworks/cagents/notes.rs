@@ -56,18 +56,18 @@ impl Note {
 
 /// Reads a note in `team/messages/`. A hook's note of a completion has no body, and a model's may have one.
 pub fn read(record: &Mapping, parser: &mut FileParser) {
-    let sender = record.label(&["sender", "from"]).map(AgentName::from);
+    let sender = record.line(&["sender", "from"]).map(AgentName::from);
     let time = parser.time(record, &["timestamp"]);
     let mut completed_id = None;
     if keyword(parser.file_stem).contains("completion")
-        && let Some(id) = record.label(&["work_item_id"]).map(TaskId::from)
+        && let Some(id) = record.line(&["work_item_id"]).map(TaskId::from)
     {
         items::add_completion(id.clone(), sender.clone(), time, parser);
         completed_id = Some(id);
     }
 
     let from = sender.unwrap_or_else(|| "unknown".into());
-    let mut note = if let Some(body) = record.prose(&["content", "message", "body", "text"]) {
+    let mut note = if let Some(body) = record.multiline(&["content", "message", "body", "text"]) {
         Note::new(from, MessageKind::Message, body, time, parser)
     } else if let Some(id) = completed_id {
         let hash = if ids::is_bare_number(&id) { "#" } else { "" };
@@ -79,7 +79,7 @@ pub fn read(record: &Mapping, parser: &mut FileParser) {
     } else {
         return;
     };
-    note.message.to = record.label(&["recipient", "to"]).map(AgentName::from);
+    note.message.to = record.line(&["recipient", "to"]).map(AgentName::from);
     parser.parsed.notes.push(note);
-    parser.parsed.team_name = record.label(&["team"]);
+    parser.parsed.team_name = record.line(&["team"]);
 }

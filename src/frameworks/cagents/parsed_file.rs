@@ -185,8 +185,8 @@ impl FileParser<'_> {
         let solution = log.child(&["synthesized_solution"]);
         run::read_status(log, self);
         self.parsed.has_cagents_keys |= log.has(&["controller"]);
-        self.add_fact("approach", solution.label(&["approach"]));
-        self.add_fact("log written by", log.label(&["generated_by"]));
+        self.add_fact("approach", solution.line(&["approach"]));
+        self.add_fact("log written by", log.line(&["generated_by"]));
         run::read_metrics(&log.child(&["execution_metrics"]), self);
         items::read_coordination_log(log, self);
         agents::read_team(log, self);

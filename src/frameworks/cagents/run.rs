@@ -46,7 +46,7 @@ pub enum Liveness {
 
 /// Reads `status.yaml`, or the coordination log, whose status serves when there is no such file.
 pub fn read_status(file: &Mapping, parser: &mut FileParser) {
-    let written = file.label(&["pipeline_state", "phase", "current_phase", "status"]);
+    let written = file.line(&["pipeline_state", "phase", "current_phase", "status"]);
     let written = written.map(|state| Text::from(state.to_lowercase()));
     let state = match &*keyword(written.as_deref().unwrap_or_default()) {
         "validated" | "complete" | "completed" | "finalized" | "failed" => RunState::Finished,
@@ -59,26 +59,26 @@ pub fn read_status(file: &Mapping, parser: &mut FileParser) {
     parser.parsed.session_created = parser.time(file, &["created_at"]);
     parser.parsed.has_cagents_keys = file.has(&["pipeline_state", "state_history"]);
     parser.add_fact("state", written);
-    parser.add_fact("result", file.label(&["result"]));
+    parser.add_fact("result", file.line(&["result"]));
 }
 
 pub fn read_instruction(file: &Mapping, parser: &mut FileParser) {
     parser.parsed.session_created = parser.time(file, &["created_at"]);
-    parser.parsed.has_parent = file.label(&["parent_session_id"]).is_some();
+    parser.parsed.has_parent = file.line(&["parent_session_id"]).is_some();
     parser.parsed.has_cagents_keys = file.has(&["session_type", "instruction_id", "raw_input"]);
-    parser.add_fact("request", file.label(&["request", "raw_input"]));
-    parser.add_fact("command", file.label(&["command"]));
+    parser.add_fact("request", file.line(&["request", "raw_input"]));
+    parser.add_fact("command", file.line(&["command"]));
 }
 
 pub fn read_plan(file: &Mapping, parser: &mut FileParser) {
     let controller = file
         .child(&["controller_assignment"])
-        .label(&["primary"])
+        .line(&["primary"])
         .map(|agent_type| ids::role_in_agent_type(&agent_type));
     parser.parsed.has_cagents_keys = controller.is_some();
-    parser.add_fact("mission", file.label(&["mission"]));
-    parser.add_fact("tier", file.label(&["tier"]));
-    parser.add_fact("domain", file.label(&["domain"]));
+    parser.add_fact("mission", file.line(&["mission"]));
+    parser.add_fact("tier", file.line(&["tier"]));
+    parser.add_fact("domain", file.line(&["domain"]));
     parser.add_fact("controller", controller);
     parser.add_fact("objectives", joined_list(file, "objectives"));
     parser.add_fact("success criteria", joined_list(file, "success_criteria"));
@@ -101,8 +101,8 @@ fn joined_list(file: &Mapping, key: &str) -> Option<Text> {
 pub fn read_template(file: &Mapping, parser: &mut FileParser) {
     let name = file
         .child(&["template"])
-        .label(&["name", "id"])
-        .or_else(|| file.label(&["template"]));
+        .line(&["name", "id"])
+        .or_else(|| file.line(&["template"]));
     parser.add_fact("template", name);
 }
 
@@ -113,7 +113,7 @@ pub fn read_metrics(metrics: &Mapping, parser: &mut FileParser) {
         &["execution_time_seconds", "total_duration_seconds"],
     );
     parser.add_fact("speed-up", speed_up.map(|times| format!("{times}x").into()));
-    parser.add_fact("parallelism", metrics.label(&["parallelism_achieved"]));
+    parser.add_fact("parallelism", metrics.line(&["parallelism_achieved"]));
     parser.add_fact("took", took);
     parser.add_fact(
         "if sequential",
@@ -124,7 +124,7 @@ pub fn read_metrics(metrics: &Mapping, parser: &mut FileParser) {
 /// Reads a number such as `2.5` or `2.5x`. Zero counts as absent, because cAgents' hook writes it
 /// for everything that has not been measured.
 fn measurement(metrics: &Mapping, keys: &[&str]) -> Option<f64> {
-    let written = metrics.label(keys)?;
+    let written = metrics.line(keys)?;
     let number: f64 = written
         .trim_end_matches(['x', 'X', '×'])
         .trim()

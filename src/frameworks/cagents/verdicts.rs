@@ -104,7 +104,7 @@ pub fn read_final_validation(report: &Mapping, parser: &mut FileParser) {
 pub fn read_summaries(file: &Mapping, key: &str, parser: &mut FileParser) {
     for wave in file.children(&[key]) {
         if let Some(number) = wave.first_number(&["wave"])
-            && let Some(word) = wave.label(&["gate_result"])
+            && let Some(word) = wave.line(&["gate_result"])
         {
             parser.parsed.verdicts.push(Verdict {
                 gate: GatePosition::AfterWave(number),
@@ -121,7 +121,7 @@ pub fn read_summaries(file: &Mapping, key: &str, parser: &mut FileParser) {
 
 /// Adds the record's verdict, and a message that announces it.
 fn read_verdict(gate: GatePosition, record: &Mapping, parser: &mut FileParser) {
-    let Some(word) = record.label(VERDICT_KEYS) else {
+    let Some(word) = record.line(VERDICT_KEYS) else {
         return;
     };
     if parse_status(&word).is_none()
@@ -141,14 +141,14 @@ fn read_verdict(gate: GatePosition, record: &Mapping, parser: &mut FileParser) {
         gate,
         word,
         by: record
-            .label(&["generated_by", "reviewed_by", "reviewer"])
+            .line(&["generated_by", "reviewed_by", "reviewer"])
             .map(AgentName::from)
             .unwrap_or_else(|| usual_reviewer.into()),
         time: parser.time(
             record,
             &["reviewed_at", "timestamp", "validated_at", "generated_at"],
         ),
-        remark: record.label(&["one_line_verdict", "summary", "note"]),
+        remark: record.line(&["one_line_verdict", "summary", "note"]),
         checks: record
             .children(&["checks"])
             .iter()
@@ -174,7 +174,7 @@ fn read_checks(checks: &Mapping) -> Vec<Criterion> {
         text: Text::line(&name.replace('_', " ")),
         met,
     };
-    if let Some(name) = checks.label(&["name", "check"]) {
+    if let Some(name) = checks.line(&["name", "check"]) {
         return vec![criterion(&name, checks.flag("passed"))];
     }
     let mut criteria = Vec::new();

@@ -78,11 +78,11 @@ fn read_wave(number: u32, wave: &Mapping, parser: &mut FileParser) {
     parser.parsed.has_cagents_keys |= wave.has(&["quality_gate", "gate_criteria", "work_item_ids"]);
     parser.parsed.waves.push(WaveSpec {
         number,
-        name: wave.label(&["name", "title", "summary"]),
-        kind: wave.label(&["type"]),
-        gate_name: gate.label(&["name"]).or_else(|| wave.label(GATE_KEYS)),
+        name: wave.line(&["name", "title", "summary"]),
+        kind: wave.line(&["type"]),
+        gate_name: gate.line(&["name"]).or_else(|| wave.line(GATE_KEYS)),
         gate_criteria,
-        verification_method: gate.label(&["verification_method"]),
+        verification_method: gate.line(&["verification_method"]),
     });
 
     if items::is_count(wave, ITEM_KEYS) {

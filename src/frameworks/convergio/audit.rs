@@ -41,7 +41,7 @@ pub fn parse(text: &str, faults: &mut Vec<Fault>) -> Result<AuditLog, Fault> {
 
 impl AuditLog {
     fn add(&mut self, record: &Object, faults: &mut Vec<Fault>) {
-        let Some(validator) = record.label(&["validated_by"]) else {
+        let Some(validator) = record.line(&["validated_by"]) else {
             return;
         };
         if record.text("event").as_deref() == Some("forced_validation") {
@@ -50,7 +50,7 @@ impl AuditLog {
             }
         } else if validator.starts_with(SUBMITTING_SCRIPT)
             && let Some(plan_id) = record.number("plan_id")
-            && let Some(wave) = record.label(&["wave_id"])
+            && let Some(wave) = record.line(&["wave_id"])
             && let Some(time) = record.checked_time(&["timestamp"], faults)
         {
             let times = self.submissions.entry((plan_id, wave)).or_default();

@@ -151,7 +151,7 @@ impl ConvergioSource {
     /// script can exit with success after changing nothing.
     fn run_script(&mut self, op: WriteOp) -> anyhow::Result<Receipt> {
         let unreadable = format!("cannot read {}", self.database.path().display());
-        let _lock = files::exclusive(&self.data_dir).context(unreadable.clone())?;
+        let _lock = files::lock_folder(&self.data_dir).context(unreadable.clone())?;
         self.database
             .reread(|tables| plans::read(tables, &self.paths))
             .context(unreadable)?;
@@ -205,7 +205,7 @@ impl Source for ConvergioSource {
         true
     }
 
-    fn reported(&self, team: PartId) -> bool {
+    fn owns_part(&self, team: PartId) -> bool {
         team == self.id
     }
 

@@ -119,11 +119,11 @@ fn read_project_plans(tables: &Tables, paths: &ProjectPaths) -> Result<Vec<Plan>
         if !paths.is_project(&row.text("path")?) {
             return None;
         }
-        row.label(&["id"])
+        row.line(&["id"])
     })?;
     let plans_with_wave_here = plans_with_wave_in_project(tables, paths)?;
     tables.rows("plans", "ORDER BY id", [], |row| {
-        let project_id = row.label(&["project_id"]);
+        let project_id = row.line(&["project_id"]);
         let is_here = project_id.is_some_and(|id| project_ids.contains(&id))
             || plans_with_wave_here.contains(&row.integer("id")?)
             || paths.is_open_in_project(row);
@@ -194,12 +194,12 @@ impl Plan {
         Some(Self {
             id,
             name: row
-                .label(&["name", "plan_name"])
+                .line(&["name", "plan_name"])
                 .unwrap_or_else(|| format!("Plan {id}").into()),
             status: status(row),
-            summary: row.prose(&["human_summary", "description"]),
-            source_file: row.label(&["source_file", "plan_file"]),
-            worktree: row.label(&["worktree_path"]),
+            summary: row.multiline(&["human_summary", "description"]),
+            source_file: row.line(&["source_file", "plan_file"]),
+            worktree: row.line(&["worktree_path"]),
             created: row.time(&["created_at"]),
             waves: Vec::new(),
             reviews: Vec::new(),
@@ -221,14 +221,14 @@ impl Wave {
         Some(Self {
             id,
             label: row
-                .label(&["wave_id"])
+                .line(&["wave_id"])
                 .unwrap_or_else(|| format!("wave{id}").into()),
-            name: row.label(&["name"]),
+            name: row.line(&["name"]),
             status: status(row),
             depends_on,
-            worktree: row.label(&["worktree_path"]),
-            branch: row.label(&["branch_name"]),
-            pull_request: row.label(&["pr_url", "pr_number"]),
+            worktree: row.line(&["worktree_path"]),
+            branch: row.line(&["branch_name"]),
+            pull_request: row.line(&["pr_url", "pr_number"]),
             tasks: Vec::new(),
         })
     }
@@ -249,24 +249,24 @@ impl PlanTask {
         ];
         let id = row.integer("id")?;
         let label = row
-            .label(&["task_id"])
+            .line(&["task_id"])
             .unwrap_or_else(|| format!("task{id}").into());
-        let description = row.prose(&["description"]).unwrap_or_default();
+        let description = row.multiline(&["description"]).unwrap_or_default();
         let files = match row.text("files") {
             Some(files) => parse_list(&files),
             None => files_in_description(&description),
         };
         Some(Self {
             id,
-            title: row.label(&["title"]).unwrap_or_else(|| label.clone()),
+            title: row.line(&["title"]).unwrap_or_else(|| label.clone()),
             label,
             description,
             status: status(row),
             owner: row
-                .label(&["assignee", "executor_agent", "model"])
+                .line(&["assignee", "executor_agent", "model"])
                 .map(AgentName::from),
-            model: row.label(&["model"]),
-            notes: row.prose(&["notes"]),
+            model: row.line(&["model"]),
+            notes: row.multiline(&["notes"]),
             files: files.into_iter().map(FilePath::from).collect(),
             criteria: row
                 .text("test_criteria")
@@ -276,8 +276,8 @@ impl PlanTask {
             started: row.time(&["started_at"]),
             submitted: row.time(&["completed_at"]),
             validated: row.time(&["validated_at"]),
-            validator: row.label(&["validated_by"]).map(AgentName::from),
-            validation_report: row.label(&["validation_report"]),
+            validator: row.line(&["validated_by"]).map(AgentName::from),
+            validation_report: row.line(&["validation_report"]),
         })
     }
 }
@@ -287,9 +287,9 @@ impl Review {
         let verdict = row.text("verdict").unwrap_or_default();
         Some(Self {
             id: row.integer("id")?,
-            reviewer: row.label(&["reviewer_agent"])?.into(),
+            reviewer: row.line(&["reviewer_agent"])?.into(),
             approves: verdict.trim().eq_ignore_ascii_case("approved"),
-            remarks: row.label(&["gaps", "suggestions"]),
+            remarks: row.line(&["gaps", "suggestions"]),
             time: row.time(&["reviewed_at"]),
         })
     }
@@ -301,7 +301,7 @@ fn awaited_waves(precondition: &str) -> Vec<Text> {
     conditions
         .iter()
         .filter(|condition| condition.text("type").as_deref() == Some("wave_status"))
-        .filter_map(|condition| condition.label(&["wave_id"]))
+        .filter_map(|condition| condition.line(&["wave_id"]))
         .collect()
 }
 

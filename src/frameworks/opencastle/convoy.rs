@@ -131,7 +131,7 @@ fn read_failures(
 ) -> Result<Vec<ConvoyFailure>, Fault> {
     let same_name = "WHERE name = (SELECT name FROM convoy WHERE id = ?1)";
     let runs = tables.rows("convoy", same_name, [shown_convoy_id], |row| {
-        row.label(&["id"])
+        row.line(&["id"])
     })?;
     let runs_of_shown_convoy: HashSet<Text> = runs.into_iter().collect();
     let finished: HashSet<&TaskId> = shown_tasks
@@ -146,7 +146,7 @@ fn read_failures(
         (EntryKind::Failure, "dlq", ""),
     ] {
         failures.extend(tables.rows(table, clause, [], |row| {
-            let convoy_id = row.label(&["convoy_id"])?;
+            let convoy_id = row.line(&["convoy_id"])?;
             let failure = failure_from_row(kind, row, convoy_id == shown_convoy_id)?;
             if runs_of_shown_convoy.contains(&convoy_id)
                 && finished.contains(&names::task_id(&failure.task))
@@ -161,20 +161,22 @@ fn read_failures(
 
 /// Reads a dispute from a row of `task`, or a dead letter from a row of `dlq`.
 fn failure_from_row(kind: EntryKind, row: &Row, is_task_shown: bool) -> Option<ConvoyFailure> {
-    let task = row.label(&["task_id", "id"])?;
+    let task = row.line(&["task_id", "id"])?;
     let id = match kind {
-        EntryKind::Dispute => row.label(&["dispute_id"]),
-        EntryKind::Failure => row.label(&["id"]),
+        EntryKind::Dispute => row.line(&["dispute_id"]),
+        EntryKind::Failure => row.line(&["id"]),
     };
     Some(ConvoyFailure {
         kind,
         id: id.map_or_else(|| format!("dispute-{task}").into(), RequestId::from),
         task,
-        agent: row.label(&["agent"]).map(AgentName::from),
-        cause: row.label(&["failure_type"]),
-        attempts: row.label(&["attempts", "panel_attempts"]),
+        agent: row.line(&["agent"]).map(AgentName::from),
+        cause: row.line(&["failure_type"]),
+        attempts: row.line(&["attempts", "panel_attempts"]),
         time: row.time(&["created_at", "started_at"]),
-        detail: row.prose(&["error_output", "prompt"]).unwrap_or_default(),
+        detail: row
+            .multiline(&["error_output", "prompt"])
+            .unwrap_or_default(),
         is_open: !row.is_true("resolved"),
         is_task_shown,
     })
@@ -203,8 +205,8 @@ impl ConvoyEvent {
     fn from_row(row: &Row) -> Option<Self> {
         Some(Self {
             id: row.integer("id")?,
-            name: row.label(&["type"])?,
-            task_id: row.label(&["task_id"]),
+            name: row.line(&["type"])?,
+            task_id: row.line(&["task_id"]),
             time: row.time(&["created_at"]),
             data: row.text("data").unwrap_or_default().into_owned(),
         })
@@ -225,27 +227,27 @@ impl ConvoyTask {
         let mut facts: Vec<Fact> = row.facts(&FACTS).collect();
         facts.retain(|fact| fact.value != "0");
         if status.is_open()
-            && let Some(output) = row.prose(&["output"])
+            && let Some(output) = row.multiline(&["output"])
         {
             facts.push(Fact::new("Output", output.headline()));
         }
         let depends_on = json_list(row, "depends_on");
         Some(Self {
             id: names::task_id(&row.text("id")?),
-            prompt: row.prose(&["prompt"]).unwrap_or_default(),
+            prompt: row.multiline(&["prompt"]).unwrap_or_default(),
             status,
             is_done: engine_status == "done",
             is_auto_passed: row.text("review_level").as_deref() == Some("auto-pass"),
-            agent: row.label(&["agent"]).map(AgentName::from),
-            model: row.label(&["model"]),
-            worktree: row.label(&["worktree"]),
+            agent: row.line(&["agent"]).map(AgentName::from),
+            model: row.line(&["model"]),
+            worktree: row.line(&["worktree"]),
             phase: row.integer("phase"),
             depends_on: depends_on.iter().map(|id| names::task_id(id)).collect(),
             files: json_list(row, "files")
                 .into_iter()
                 .map(FilePath::from)
                 .collect(),
-            checks_json: row.label(&["gates"]).filter(|json| *json != "[]"),
+            checks_json: row.line(&["gates"]).filter(|json| *json != "[]"),
             checks: json_list(row, "gates"),
             facts,
             started: row.time(&["started_at"]),

@@ -9,7 +9,7 @@ use super::markdown::{Line, LineKind, strip_markup};
 use crate::model::{Choice, PartId, Request, RequestKind, RequestOption, Text, Time};
 
 /// The fields of one `dispute` record in the lead's log.
-pub type LogRecord = Map<String, Value>;
+pub type DisputeRecord = Map<String, Value>;
 
 /// The dispute as a request, or `None` if it is closed.
 pub fn open_request(entry: &Entry, team: PartId) -> Option<Request> {
@@ -63,7 +63,7 @@ pub fn edit_for<'a>(entry: &Entry<'a>, choice: &Choice) -> anyhow::Result<EntryE
 }
 
 /// The log record that the lead should have written when it raised the dispute.
-pub fn log_record(entry: &Entry) -> LogRecord {
+pub fn log_record(entry: &Entry) -> DisputeRecord {
     let field = |name| entry.value(&[name]).unwrap_or("unknown");
     let reviewers = entry.value(&["reviewing agent(s)", "reviewing agents", "reviewing agent"]);
     let reviewers: Vec<&str> = match reviewers {
@@ -75,7 +75,7 @@ pub fn log_record(entry: &Entry) -> LogRecord {
         .next();
     let attempts: u32 = leading_digits.unwrap_or_default().parse().unwrap_or(0);
 
-    let mut record = LogRecord::new();
+    let mut record = DisputeRecord::new();
     record.insert("dispute_id".into(), json!(entry.id));
     record.insert("priority".into(), json!(field("priority").to_lowercase()));
     record.insert("trigger".into(), json!(field("trigger")));
@@ -93,7 +93,7 @@ pub fn log_record(entry: &Entry) -> LogRecord {
 
 /// The log line that records an answer. It repeats the other fields of the dispute's earlier
 /// record, because OpenCastle requires them in every record.
-pub fn answered_log_line(mut earlier: LogRecord, choice: &Choice, now: Time) -> String {
+pub fn answered_log_line(mut earlier: DisputeRecord, choice: &Choice, now: Time) -> String {
     const REPLACED: [&str; 6] = [
         "type",
         "timestamp",
@@ -103,7 +103,7 @@ pub fn answered_log_line(mut earlier: LogRecord, choice: &Choice, now: Time) -> 
         "resolved_at",
     ];
     earlier.retain(|key, _| !REPLACED.contains(&&*key.to_lowercase()));
-    let mut record = LogRecord::new();
+    let mut record = DisputeRecord::new();
     record.insert("type".into(), json!("dispute"));
     record.insert("timestamp".into(), json!(now.rfc3339()));
     record.append(&mut earlier);

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::disputes::LogRecord;
+use super::disputes::DisputeRecord;
 use super::entries::{CLOSED_WORDS, EntryKind};
 use super::gates::{GateKind, GateResults, Verdict};
 use super::messages::{self, RecordKind};
 use super::roster::Roster;
 use super::{SYSTEM, names};
-use crate::files::{Fault, Follower, Item, Object};
+use crate::files::{Fault, Follower, LogRecord, Object};
 use crate::model::{
     AgentName, Digest, LogFile, MessageKey, PartId, Request, RequestId, RequestKind, Route,
     Snapshot, TeamInfo, Text, Time, Updates,
@@ -42,7 +42,7 @@ pub struct EventLog {
 /// One `dispute` record.
 pub struct LoggedDispute {
     id: RequestId,
-    pub record: LogRecord,
+    pub record: DisputeRecord,
     pub time: Option<Time>,
     /// `None` if the record closes the dispute. The caller sets the route when it shows the request.
     pub request: Option<Request>,
@@ -84,7 +84,7 @@ impl ParsedRecord {
 
 impl LoggedDispute {
     fn new(record: &Object, time: Option<Time>) -> Option<Self> {
-        let written_id = record.label(&["dispute_id"])?;
+        let written_id = record.line(&["dispute_id"])?;
         let id = match EntryKind::Dispute.split_id(&written_id) {
             Some((id, rest)) => format!("{id}{rest}").into(),
             None => RequestId::from(written_id),
@@ -95,7 +95,7 @@ impl LoggedDispute {
         } else {
             Some(dispute_request(&id, record, time))
         };
-        let mut fields = LogRecord::new();
+        let mut fields = DisputeRecord::new();
         for (key, value) in record.entries() {
             if let Ok(value) = serde_json::from_str(value.raw()) {
                 fields.insert(key.to_owned(), value);
@@ -119,7 +119,7 @@ fn dispute_request(id: &RequestId, record: &Object, time: Option<Time>) -> Reque
         body += &format!("- **{key}:** {value}\n");
     }
     let title = record
-        .label(&["title", "description", "trigger"])
+        .line(&["title", "description", "trigger"])
         .unwrap_or_else(|| id.to_text());
     let kind = RequestKind::Dispute;
     Request {
@@ -167,7 +167,7 @@ impl EventLog {
         let mut keys = Vec::new();
         let progress = self.follower.advance_checked(
             |record| Ok(ParsedRecord::new(record)),
-            |Item { offset, record }| {
+            |LogRecord { offset, record }| {
                 if let Some(agent) = &record.agent {
                     self.roster.add(agent, record.time, record.model);
                 }
@@ -207,7 +207,7 @@ impl EventLog {
         // Gates wait for the end of the log, because a review that failed near the start has most
         // likely passed further on.
         if !self.has_backlog {
-            self.follower.rest();
+            self.follower.free_buffer();
             self.snapshot.members = self.roster.members();
             self.snapshot.gates = self.gate_results.gates(self.id, &Route::Lead);
         }

@@ -82,13 +82,13 @@ impl Verdict {
         } else {
             None
         };
-        let subject = issue.or_else(|| record.label(&["panel_key", "agent"]))?;
+        let subject = issue.or_else(|| record.line(&["panel_key", "agent"]))?;
         Some(Self {
             gate,
             outcome: Outcome::of(record)?,
             subject: names::task_id(&subject).to_text(),
             by: record
-                .label(&["reviewer_model"])
+                .line(&["reviewer_model"])
                 .map(AgentName::from)
                 .unwrap_or_else(|| "a reviewer".into()),
             time: record.time(&["timestamp", "ts"]),
@@ -99,7 +99,7 @@ impl Verdict {
 
     /// `data` is the event's parsed data. Returns `None` for an event that is not a verdict.
     pub fn from_convoy_event(event: &ConvoyEvent, data: &Object) -> Option<Self> {
-        let check = data.label(&["gate", "command"]);
+        let check = data.line(&["gate", "command"]);
         let (gate, outcome, evidence) = match &*event.name {
             "review_verdict" => (
                 GateKind::ConvoyReview,
@@ -121,7 +121,7 @@ impl Verdict {
         // A check on the whole convoy has no task. It is its own subject, so that one check that
         // passes does not replace another that failed.
         let subject = event.task_id.as_ref().unwrap_or(&evidence);
-        let by = match data.label(&["level"]) {
+        let by = match data.line(&["level"]) {
             Some(level) => format!("the {level} review").into(),
             None => "the engine".into(),
         };
@@ -194,7 +194,7 @@ pub fn describe_findings(record: &Object) -> Text {
     if record.flag("escalated") == Some(true) {
         parts.push("escalated".to_owned());
     }
-    if let Some(path) = record.label(&["report_path"]) {
+    if let Some(path) = record.line(&["report_path"]) {
         parts.push(format!("see {path}"));
     }
     parts.join(", ").into()

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::FOLDER;
 use super::event_log::{EventLog, LoggedDispute};
-use crate::files::{self, ChangedPaths, Folder};
+use crate::files::{self, ChangedPaths, WatchedFolder};
 use crate::model::{PartId, RequestId, TeamInfo, Updates};
 
 const EXTENSION: &str = "ndjson";
@@ -25,15 +25,15 @@ const LOG_NAMES: [&str; 6] = [
 
 /// All the logs that a project has.
 pub struct LogSet {
-    folder: Folder,
+    folder: WatchedFolder,
     /// Where the first releases kept their logs.
-    old_folder: Folder,
+    old_folder: WatchedFolder,
     logs: Vec<EventLog>,
 }
 
 impl LogSet {
     pub fn new(project: &Path) -> Self {
-        let logs_in = |parent| Folder::new(project.join(parent).join("logs"), EXTENSION);
+        let logs_in = |parent| WatchedFolder::new(project.join(parent).join("logs"), EXTENSION);
         Self {
             folder: logs_in(FOLDER),
             old_folder: logs_in(".github/customizations"),

@@ -47,18 +47,18 @@ impl RecordKind {
 /// The agent that a record is about.
 pub fn agent(record: &Object) -> Option<AgentName> {
     record
-        .label(&["agent", "implementing_agent", "to"])
+        .line(&["agent", "implementing_agent", "to"])
         .map(AgentName::from)
 }
 
 pub fn tracker_issue(record: &Object) -> Option<Text> {
-    record.label(&["tracker_issue", "linear_issue"])
+    record.line(&["tracker_issue", "linear_issue"])
 }
 
 /// The model and tier in words, such as "opus, premium tier".
 pub fn model(record: &Object) -> Option<Text> {
     // `opencastle log` stores `true` for a flag that was given no value.
-    let value = |key| record.label(&[key]).filter(|value| *value != "true");
+    let value = |key| record.line(&[key]).filter(|value| *value != "true");
     let tier = value("tier").map(|tier| format!("{tier} tier").into());
     join_with_commas(&[value("model"), tier])
 }
@@ -72,9 +72,9 @@ pub fn from_log_line(key: MessageKey, bytes: &[u8]) -> Option<Message> {
     let mut to = agent(&record);
     let (kind, from, text) = match RecordKind::of(&record) {
         RecordKind::Delegation => {
-            let task = join_with_commas(&[issue, record.label(&["task", "description"])]);
+            let task = join_with_commas(&[issue, record.line(&["task", "description"])]);
             let from = record
-                .label(&["from"])
+                .line(&["from"])
                 .map_or_else(|| LEAD.into(), AgentName::from);
             (
                 MessageKind::Assignment,
@@ -87,7 +87,7 @@ pub fn from_log_line(key: MessageKey, bytes: &[u8]) -> Option<Message> {
             (MessageKind::Gate, "reviewer".into(), text)
         }
         RecordKind::Panel => {
-            let task = issue.or_else(|| record.label(&["panel_key"]));
+            let task = issue.or_else(|| record.line(&["panel_key"]));
             let text = describe_review(&record, "panel review", task);
             (MessageKind::Gate, "panel".into(), text)
         }
@@ -140,15 +140,15 @@ pub fn from_convoy_event(event: &ConvoyEvent, data: &Object) -> Option<Message> 
 /// "delegated TAS-1 (opus, sub-agent): success".
 fn describe_delegation(record: &Object, task: Option<Text>) -> Text {
     let action = format!("delegated {}", task.as_deref().unwrap_or("a task"));
-    let how = join_with_commas(&[model(record), record.label(&["mechanism"])]);
-    let outcome = record.label(&["outcome", "status"]);
+    let how = join_with_commas(&[model(record), record.line(&["mechanism"])]);
+    let outcome = record.line(&["outcome", "status"]);
     sentence(with_parentheses(action, how), outcome)
 }
 
 /// "review of TAS-1: fail (2 major)".
 fn describe_review(record: &Object, review_name: &str, task: Option<Text>) -> Text {
     let task = task.as_deref().unwrap_or("a task");
-    let verdict = record.label(&["verdict"]);
+    let verdict = record.line(&["verdict"]);
     let verdict = verdict.as_deref().unwrap_or("no verdict").to_lowercase();
     let findings = Some(describe_findings(record));
     with_parentheses(format!("{review_name} of {task}: {verdict}"), findings).into()
@@ -156,23 +156,23 @@ fn describe_review(record: &Object, review_name: &str, task: Option<Text>) -> Te
 
 /// "DSP-4 is resolved (TAS-1, approach-conflict, option 2)".
 fn describe_dispute(record: &Object, issue: Option<Text>) -> Text {
-    let id = record.label(&["dispute_id"]);
+    let id = record.line(&["dispute_id"]);
     let id = id.as_deref().unwrap_or("a dispute");
-    let status = record.label(&["status"]);
+    let status = record.line(&["status"]);
     let status = status.as_deref().unwrap_or("pending").to_lowercase();
     let option = record
-        .label(&["resolution_option_chosen"])
+        .line(&["resolution_option_chosen"])
         .map(|option| format!("option {option}").into());
-    let detail = join_with_commas(&[issue, record.label(&["trigger"]), option]);
+    let detail = join_with_commas(&[issue, record.line(&["trigger"]), option]);
     with_parentheses(format!("{id} is {status}"), detail).into()
 }
 
 /// "session (TAS-1, success): Add the cart".
 fn describe_other(record: &Object, issue: Option<Text>) -> Text {
-    let action = record.label(&["action", "type"]);
+    let action = record.line(&["action", "type"]);
     let action = action.as_deref().unwrap_or("session").replace('_', " ");
-    let outcome = join_with_commas(&[issue, record.label(&["outcome", "status"])]);
-    let detail = record.prose(&["task", "description", "detail", "message"]);
+    let outcome = join_with_commas(&[issue, record.line(&["outcome", "status"])]);
+    let detail = record.multiline(&["task", "description", "detail", "message"]);
     sentence(with_parentheses(action, outcome), detail)
 }
 
@@ -191,8 +191,8 @@ fn describe_event(event: &ConvoyEvent, data: &Object) -> Text {
         .flag("passed")
         .map(|passed| Text::from(if passed { "passed" } else { "failed" }));
     let detail = join_with_commas(&[
-        data.label(&["name", "reason", "failure_type", "status"]),
-        data.label(&["gate", "command"]),
+        data.line(&["name", "reason", "failure_type", "status"]),
+        data.line(&["gate", "command"]),
         result,
     ]);
     sentence(what, detail)

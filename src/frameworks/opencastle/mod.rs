@@ -316,7 +316,7 @@ impl Source for OpenCastleSource {
         )
     }
 
-    fn reported(&self, team: PartId) -> bool {
+    fn owns_part(&self, team: PartId) -> bool {
         team == self.id || self.logs.contains(team)
     }
 
@@ -344,7 +344,7 @@ impl Source for OpenCastleSource {
         } else {
             &self.project
         };
-        let _lock = files::exclusive(locked)
+        let _lock = files::lock_folder(locked)
             .with_context(|| format!("cannot lock {}", locked.display()))?;
         self.catch_up(now, updates);
         match origin {

@@ -8,7 +8,7 @@ use super::pipeline::{Pipeline, Role, Step};
 use super::stage::{IMPLEMENTATION, MERGE, PULL_REQUEST, STAGES, Stage, has_role, normalize};
 use crate::files::{Fault, Object, Value};
 use crate::model::{AgentName, Criterion, Fact, Gate, GateStatus, HUMAN, PartId, Route, Text};
-use crate::sources::fields::{Fields, labelled, sentence};
+use crate::sources::fields::{Fields, facts_from, sentence};
 
 /// The key, in `agent_teams`, of the steps and what each waits for.
 pub const STEPS_KEY: &str = "gate_dependencies";
@@ -78,7 +78,7 @@ fn section<'a>(object: &Object<'a>) -> Section<'a> {
 /// A field's text. A `{{PLACEHOLDER}}` that SAFe's setup never replaced counts as absent.
 fn setting(object: &Object, key: &str) -> Option<Text> {
     object
-        .label(&[key])
+        .line(&[key])
         .filter(|text| !(text.starts_with("{{") && text.ends_with("}}")))
 }
 
@@ -260,7 +260,7 @@ fn facts(root: &Object) -> Vec<Fact> {
         ("main branch", setting(&workflow, "main_branch")),
         ("advised team size", advised_team_size(root)),
     ];
-    labelled(facts).collect()
+    facts_from(facts).collect()
 }
 
 fn advised_team_size(root: &Object) -> Option<Text> {

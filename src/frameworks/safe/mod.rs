@@ -81,7 +81,7 @@ impl Source for Safe {
         }
     }
 
-    fn reported(&self, team: PartId) -> bool {
+    fn owns_part(&self, team: PartId) -> bool {
         team == self.id
     }
 

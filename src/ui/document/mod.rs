@@ -92,7 +92,7 @@ impl Describer<'_> {
     pub fn describe(&self, subject: &Subject) -> Document {
         match subject {
             Subject::Request { team, request } => {
-                let team = self.state.team_with(*team);
+                let team = self.state.team_by_id(*team);
                 self.request(team.map(|team| &**team), request)
             }
             // The newest copy of a message has its latest delivery stage.
@@ -111,7 +111,7 @@ impl Describer<'_> {
         if let Some((team, alert)) = self.state.alert_in(row) {
             return Some(self.alert(team, alert));
         }
-        let team = self.state.team_with(row.team()?)?;
+        let team = self.state.team_by_id(row.team()?)?;
         match row {
             Row::Wave(_, number) => Some(self.wave(team, team.graph.wave(*number)?)),
             Row::About(_) => Some(self.team(team)),

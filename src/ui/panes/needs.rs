@@ -52,7 +52,7 @@ fn request_in<'a>(state: &'a State, row: &Row) -> Option<(&'a Team, &'a Request)
     let Row::Request(team, id) = row else {
         return None;
     };
-    let team = state.team_with(*team)?;
+    let team = state.team_by_id(*team)?;
     Some((team, team.request(id)?))
 }
 

@@ -63,7 +63,7 @@ fn add_message_counts(title: &mut Line, state: &State, theme: &Theme) {
     }
     if let Some(team) = state.team()
         && team.unread_count > 0
-        && state.member().is_none()
+        && state.selected_member().is_none()
     {
         let text = format!("· {} unread", team.unread_count);
         add(title, &text, theme.faint);
@@ -77,12 +77,12 @@ fn add_message_counts(title: &mut Line, state: &State, theme: &Theme) {
 pub fn narrowed_to(state: &State, pane: Pane) -> Vec<String> {
     let mut selections = Vec::new();
     if matches!(pane, Pane::Tasks | Pane::Gates)
-        && let Some(wave) = state.wave()
+        && let Some(wave) = state.selected_wave()
     {
         selections.push(format!("wave {wave}"));
     }
     if matches!(pane, Pane::Tasks | Pane::Messages)
-        && let Some(member) = state.member()
+        && let Some(member) = state.selected_member()
     {
         selections.push(member.to_string());
     }

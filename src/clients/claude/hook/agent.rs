@@ -51,7 +51,7 @@ impl SupervisedAgent {
         let agent_id = event.payload.agent_id.as_ref();
         let subagents = client.transcript.with_extension("").join("subagents");
         let transcript =
-            agent_id.and_then(|id| files::child(&subagents, &format!("agent-{id}.jsonl")).ok());
+            agent_id.and_then(|id| files::safe_join(&subagents, &format!("agent-{id}.jsonl")).ok());
 
         let team = team_folder(&config_path);
         let list_name = task_list::own_variable();

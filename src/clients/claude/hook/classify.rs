@@ -62,7 +62,7 @@ fn task_update(input: &Object) -> TaskUpdate {
         _ => NewStatus::Started,
     });
     TaskUpdate {
-        task: input.label(&["taskId"]).map(TaskId::from),
+        task: input.line(&["taskId"]).map(TaskId::from),
         status,
         changes_owner: input.get("owner").is_some(),
         changes_label: input.get("subject").is_some() || input.get("metadata").is_some(),

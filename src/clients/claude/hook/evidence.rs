@@ -61,7 +61,7 @@ impl Evidence for SupervisedCall<'_> {
 
     fn task(&self, id: &TaskId) -> Result<Option<Task>, String> {
         for folder in self.task_folders() {
-            if let Ok(file) = files::child(&folder, &format!("{id}.json"))
+            if let Ok(file) = files::safe_join(&folder, &format!("{id}.json"))
                 && file.exists()
             {
                 return tasks::read(&file, self.agent.run.id().part())

@@ -139,5 +139,5 @@ fn lead_transcript(call: &SupervisedCall) -> Option<PathBuf> {
         None => config.lead_session.clone()?,
     };
     let folder = event.layout.transcripts(config.project.as_ref()?);
-    files::child(&folder, &format!("{session}.jsonl")).ok()
+    files::safe_join(&folder, &format!("{session}.jsonl")).ok()
 }

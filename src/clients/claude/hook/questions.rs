@@ -62,7 +62,7 @@ fn answer_text(question: &Object, numbers: &[usize], note: &str) -> String {
 }
 
 fn request(question: &Object, number: usize, total: usize) -> Request {
-    let text = question.prose(&["question"]).unwrap_or_default();
+    let text = question.multiline(&["question"]).unwrap_or_default();
     let title = if total > 1 {
         format!("{} ({number} of {total})", text.headline()).into()
     } else {
@@ -92,6 +92,6 @@ fn request(question: &Object, number: usize, total: usize) -> Request {
 
 fn read_option(option: Value) -> RequestOption {
     let option = option.object().unwrap_or_default();
-    let label = option.label(&["label"]).unwrap_or_default();
-    RequestOption::new(label, option.label(&["description"]))
+    let label = option.line(&["label"]).unwrap_or_default();
+    RequestOption::new(label, option.line(&["description"]))
 }

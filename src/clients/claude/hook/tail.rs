@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::files::{Follower, Item, Object};
+use crate::files::{Follower, LogRecord, Object};
 use crate::model::CallId;
 
 /// How much of a transcript's end is read.
@@ -50,8 +50,10 @@ fn read<T: Send>(transcript: &Path, take: impl Fn(&Object) -> T + Sync) -> Vec<T
         Follower::of_tail(transcript, TAIL).unwrap_or_else(|| Follower::new(transcript.to_owned()));
     let mut taken = Vec::new();
     loop {
-        let progress =
-            follower.advance(|row| Ok(take(row)), |item: Item<T>| taken.push(item.record));
+        let progress = follower.advance(
+            |row| Ok(take(row)),
+            |item: LogRecord<T>| taken.push(item.record),
+        );
         if !progress.is_ok_and(|progress| progress.more) {
             return taken;
         }

@@ -7,20 +7,20 @@ use super::TeamFolders;
 use crate::clients::claude::findings::Findings;
 use crate::clients::claude::inbox;
 use crate::clients::claude::message_matcher::MessageMatcher;
-use crate::files::{ChangedPaths, Folder};
+use crate::files::{ChangedPaths, WatchedFolder};
 use crate::model::AgentName;
 use crate::sources::FileProblems;
 
 #[derive(Default)]
 pub struct Inboxes {
-    folders: Vec<Folder>,
+    folders: Vec<WatchedFolder>,
     /// The files that have changed since they were last read.
     unread: Vec<PathBuf>,
 }
 
 impl Inboxes {
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
-        self.folders.iter().map(Folder::path)
+        self.folders.iter().map(WatchedFolder::path)
     }
 
     pub fn has_unread(&self) -> bool {
@@ -36,7 +36,7 @@ impl Inboxes {
         for team_folder in &team_folders.teams {
             let path = team_folder.join("inboxes");
             if self.folders().all(|known| known != path) {
-                self.folders.push(Folder::new(path, "json"));
+                self.folders.push(WatchedFolder::new(path, "json"));
             }
         }
         for folder in &mut self.folders {

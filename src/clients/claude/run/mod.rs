@@ -149,7 +149,7 @@ impl RunReader {
         }
         for session in &self.transcripts.lead_sessions {
             for project_folder in catalog.folders() {
-                if let Ok(session_folder) = files::child(project_folder, session) {
+                if let Ok(session_folder) = files::safe_join(project_folder, session) {
                     folders.push(session_folder.join("subagents"));
                 }
             }

@@ -15,7 +15,7 @@ use crate::model::{
     AGENT_SHELL, MemberId, Proof, Receipt, Stage, Step, TaskId, Time, Updates, WAVEDECK,
 };
 use crate::sources::WriteOp;
-use crate::sources::fields::names;
+use crate::sources::fields::join_names;
 
 /// How long a config that was caught half-written is given to become whole.
 const CONFIG_REWRITE: Duration = Duration::from_secs(2);
@@ -102,7 +102,7 @@ impl RunReader {
         let notice = format!(
             "The person supervising this team has stopped these teammates, which can now only report: {}. \
              Remove each of them with TaskStop, by name, and do not replace them.",
-            names(members)
+            join_names(members)
         );
         self.post(WAVEDECK, &self.config.lead_id(), &notice, now)
     }
