@@ -178,13 +178,15 @@ impl HoldFolder {
     pub(super) fn remove_ended(root: &Path) {
         let task_list = |run: &Self| run.run_config()?.task_list;
         let (ended, running): (Vec<Self>, Vec<Self>) = Self::all(root).partition(Self::has_ended);
+        let is_in_use = |list: &PathBuf| {
+            running
+                .iter()
+                .any(|run| task_list(run).as_ref() == Some(list))
+        };
         for run in ended {
             if let Some(list) = task_list(&run)
                 && json_files(&list).is_ok_and(|tasks| tasks.is_empty())
-                && running
-                    .iter()
-                    .filter_map(task_list)
-                    .all(|used| used != list)
+                && !is_in_use(&list)
                 && let Some(orders) = task_list_orders(root, &list)
             {
                 _ = fs::remove_dir_all(orders);

@@ -50,7 +50,10 @@ impl HoldFolder {
     pub fn orders(&self) -> io::Result<Orders> {
         let mut orders: Vec<Order> = Vec::new();
         for path in self.order_files()? {
-            orders.extend(load(&path)?);
+            // An order may have been lifted since the folder was listed.
+            if let Some(order) = load(&path)? {
+                orders.push(order);
+            }
         }
         orders.sort_by_key(Order::key);
         orders.dedup();
@@ -76,7 +79,8 @@ impl HoldFolder {
             save(&self.path(ORDERS).join(file_name(&order)), &order)?;
             self.give(&order)
         } else {
-            self.lift(&order).map(drop)
+            self.lift(&order)?;
+            Ok(())
         }
     }
 

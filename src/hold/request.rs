@@ -91,14 +91,11 @@ impl PendingRequest {
 
     /// Closes the request, and says that any answer already given will not be honoured.
     pub fn void(&self, because: &str) -> io::Result<()> {
-        match self.withdraw(because)? {
-            Some(_) => files::replace(
-                &self.run.result_path(&HookResultId::from(&self.id)),
-                because.as_bytes(),
-                Durability::Cached,
-            ),
-            None => Ok(()),
+        if self.withdraw(because)?.is_some() {
+            let result = self.run.result_path(&HookResultId::from(&self.id));
+            files::replace(&result, because.as_bytes(), Durability::Cached)?;
         }
+        Ok(())
     }
 }
 

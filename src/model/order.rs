@@ -20,28 +20,23 @@ pub enum Order {
         file: Option<PathBuf>,
         since: Time,
     },
-    /// `None` pauses everyone. A member that is `leaving` has its turn ended instead of waiting,
-    /// so that it can hear a request to shut down. A lead, which only passes the request on, has its
-    /// turn ended until it has read what was sent to it at `since`.
+    /// The member's calls wait.
     Pause {
+        /// `None` pauses everyone.
         member: Option<MemberId>,
         reason: Text,
+        /// The member's turn is ended instead, so that it can read a request to shut down. The lead
+        /// only passes that request on, so it waits again once it has read the request.
         leaving: bool,
         since: Time,
     },
-    Stop {
-        member: MemberId,
-        since: Time,
-    },
+    /// The member may only report and shut down.
+    Stop { member: MemberId, since: Time },
     /// Only a person may pass this gate task, or with `None`, any gate task.
-    Gate {
-        task: Option<TaskId>,
-    },
+    Gate { task: Option<TaskId> },
     /// An agent has tried to complete a held gate, so a person should look at it.
     #[serde(rename = "knock")]
-    GateAttempt {
-        task: TaskId,
-    },
+    GateAttempt { task: TaskId },
     /// A message for a member's next tool call.
     Urgent {
         member: MemberId,
@@ -69,11 +64,14 @@ impl Order {
     pub fn key(&self) -> Digest {
         match self {
             Self::Plan { member, .. } => Digest::of(["plan", member]),
-            Self::Pause { member, .. } => {
-                Digest::of(["pause"].into_iter().chain(member.as_deref()))
-            }
+            Self::Pause { member: None, .. } => Digest::of(["pause"]),
+            Self::Pause {
+                member: Some(member),
+                ..
+            } => Digest::of(["pause", member]),
             Self::Stop { member, .. } => Digest::of(["stop", member]),
-            Self::Gate { task } => Digest::of(["gate"].into_iter().chain(task.as_deref())),
+            Self::Gate { task: None } => Digest::of(["gate"]),
+            Self::Gate { task: Some(task) } => Digest::of(["gate", task]),
             Self::GateAttempt { task } => Digest::of(["knock", task]),
             Self::Urgent {
                 member,
@@ -84,11 +82,15 @@ impl Order {
         }
     }
 
-    /// Differs each time that an order is given.
+    /// The id under which the hook confirms the order. It differs each time that a pause or a stop
+    /// is given.
     pub fn id(&self) -> HookResultId {
         let since = match self {
             Self::Pause { since, .. } | Self::Stop { since, .. } => since.0,
-            _ => 0,
+            Self::Plan { .. }
+            | Self::Gate { .. }
+            | Self::GateAttempt { .. }
+            | Self::Urgent { .. } => 0,
         };
         Digest::of([&*self.key().0.to_string(), &since.to_string()])
             .short_id('o')
@@ -101,7 +103,8 @@ impl Order {
 pub struct Orders(pub Vec<Order>);
 
 impl Orders {
-    /// Without those given to an earlier member of the same name.
+    /// Drops the orders that were given to an earlier member of the same name. `joined` says when
+    /// the member that now has a name joined the team.
     pub fn binding(mut self, joined: impl Fn(&MemberId) -> Option<Time>) -> Self {
         self.0.retain(|order| match order {
             Order::Plan { member, since, .. }
@@ -112,7 +115,9 @@ impl Orders {
             }
             | Order::Stop { member, since }
             | Order::Urgent { member, since, .. } => joined(member) <= Some(*since),
-            _ => true,
+            Order::Pause { member: None, .. } | Order::Gate { .. } | Order::GateAttempt { .. } => {
+                true
+            }
         });
         self
     }

@@ -10,20 +10,23 @@ use crate::files::{self, Object};
 use crate::model::{CallId, Digest, Request, RequestId, RequestKind, Route, Text};
 use crate::sources::fields::sentence;
 
-/// Past this a diff is given as it stands: still right, though no longer the shortest.
+/// A diff that takes longer than this is still right, but may not be the shortest.
 const DIFF_TIME: Duration = Duration::from_millis(200);
 
 pub fn is_edit(tool: &str) -> bool {
     matches!(tool, "Write" | "Edit" | "MultiEdit" | "NotebookEdit")
 }
 
-/// The client's own tools for running a team ask no permission. Some run for long, and none is seen to start.
+/// The client's own tools for running a team ask no permission. Some of them run for long, and a
+/// transcript does not show that they have started, so they must not be taken for waiting.
 pub fn may_ask_permission(tool: &str) -> bool {
-    !(matches!(
-        tool,
-        "Agent" | "SendMessage" | "ToolSearch" | "TodoWrite" | "ExitPlanMode"
-    ) || tool.starts_with("Task")
-        || tool.starts_with("Team"))
+    let runs_the_team = tool.starts_with("Task")
+        || tool.starts_with("Team")
+        || matches!(
+            tool,
+            "Agent" | "SendMessage" | "ToolSearch" | "TodoWrite" | "ExitPlanMode"
+        );
+    !runs_the_team
 }
 
 /// Whether a transcript tells a call that is running from one that waits for permission.
@@ -47,14 +50,12 @@ pub fn target(input: &Object) -> Option<Text> {
     ];
     let target = keys.iter().find_map(|key| input.text(key))?;
     let start = &target[..target.floor_char_boundary(300)];
-    Some(Text::line(&Text::verbatim(&format!(
-        "{start}{}",
-        if start.len() < target.len() {
-            "…"
-        } else {
-            ""
-        }
-    ))))
+    let ellipsis = if start.len() < target.len() {
+        "…"
+    } else {
+        ""
+    };
+    Some(Text::line(&Text::verbatim(&format!("{start}{ellipsis}"))))
 }
 
 /// A request for a call that the client has put in a dialog of its own.

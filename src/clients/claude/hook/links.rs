@@ -80,8 +80,11 @@ fn named_paths(event: &Event) -> Vec<String> {
     for (key, value) in event.input.entries() {
         let key = key.to_ascii_lowercase();
         if NAMES.iter().any(|name| key.contains(name)) {
-            let texts = value.list().into_iter().filter_map(|item| item.text());
-            paths.extend(texts.map(Into::into));
+            for item in value.list() {
+                if let Some(path) = item.text() {
+                    paths.push(path.into_owned());
+                }
+            }
         }
     }
     paths
