@@ -106,7 +106,8 @@ impl Executor<'_> {
         text: &str,
         urgent: bool,
     ) -> Result<(), &'static str> {
-        if Order::length_of(text) > Order::LONGEST_TEXT {
+        let limit = self.team.capabilities(member.source).hook_text_limit;
+        if limit.is_some_and(|limit| !limit.allows(text)) {
             return Err("It is too long for the hook, so it waits until it reads its inbox.");
         }
         let order = Order::Urgent {

@@ -48,7 +48,7 @@ pub use member::{
     Member, MemberControls, MemberState, Shutdown, ShutdownStage, SubagentInfo, SubagentKind,
 };
 pub use message::{Mark, Message, MessageKey, MessageKind, Page, Query};
-pub use order::{Holds, Order, Orders};
+pub use order::{Holds, Order, Orders, TextLimit};
 pub use request::{Plan, PlanOutcome, Request, RequestKind, RequestOption, Route};
 pub use snapshot::{Contract, Fact, HoldSnapshot, Signal, Snapshot, TaskMap};
 pub use task::{Task, TaskStatus};

@@ -52,14 +52,6 @@ pub enum Order {
 }
 
 impl Order {
-    /// The client cuts what a hook adds to a model's context at 10,000 characters, our own words included.
-    pub const LONGEST_TEXT: usize = 9_000;
-
-    /// As the client counts.
-    pub fn length_of(text: &str) -> usize {
-        text.encode_utf16().count()
-    }
-
     /// An order takes the place of any other with the same key.
     pub fn key(&self) -> Digest {
         match self {
@@ -180,6 +172,27 @@ impl Orders {
 
     pub fn has_gate_attempt(&self, id: &TaskId) -> bool {
         self.0.contains(&Order::GateAttempt { task: id.clone() })
+    }
+}
+
+/// How long a text may be, in the units that its reader counts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TextLimit {
+    Utf16Units(usize),
+}
+
+impl TextLimit {
+    pub fn allows(self, text: &str) -> bool {
+        match self {
+            Self::Utf16Units(most) => text.encode_utf16().count() <= most,
+        }
+    }
+
+    /// The limit as a person is told it.
+    pub fn characters(self) -> usize {
+        match self {
+            Self::Utf16Units(most) => most,
+        }
     }
 }
 

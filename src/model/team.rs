@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Text, Time};
+use super::{Text, TextLimit, Time};
 
 /// A system's name, as `status --json` lists it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -81,6 +81,8 @@ pub struct Capabilities {
     /// Its tasks can still be edited after the team has ended.
     pub tasks_outlive_run: bool,
     pub signals: bool,
+    /// The longest message or note that its hook can put before a model.
+    pub hook_text_limit: Option<TextLimit>,
 }
 
 impl TeamInfo {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Refusal;
-use crate::model::{Choice, Digest, Gate, Member, Order, PartId, Request, RequestId, Route, Team};
+use crate::model::{Choice, Digest, Gate, Member, PartId, Request, RequestId, Route, Team};
 
 #[derive(Debug)]
 pub struct Answer<'a> {
@@ -92,8 +92,11 @@ pub(super) fn check<'a>(
         return Err(Refusal::NeedsNote(choice.clone()));
     }
     let is_approval_by_hook = request.route == Route::Hook && choice.lets_through();
-    if is_approval_by_hook && Order::length_of(note) > Order::LONGEST_TEXT {
-        return Err(Refusal::NoteTooLong(Order::LONGEST_TEXT));
+    if is_approval_by_hook
+        && let Some(limit) = team.capabilities(team.id.first_part()).hook_text_limit
+        && !limit.allows(note)
+    {
+        return Err(Refusal::NoteTooLong(limit.characters()));
     }
     Ok(Answer {
         request,

@@ -42,6 +42,7 @@ pub fn team() -> Team {
     let capabilities = Capabilities {
         mail: true,
         task_edits: true,
+        hook_text_limit: Some(TextLimit::Utf16Units(9_000)),
         ..Capabilities::default()
     };
     Team {

@@ -32,7 +32,7 @@ use std::time::SystemTime;
 
 pub use agent::teammate_name;
 pub use find_run::{AGENT_FLAG, run_keys, whereabouts};
-pub use urgent::{messages_in_context, messages_in_error};
+pub use urgent::{TEXT_LIMIT, messages_in_context, messages_in_error};
 
 use self::agent::SupervisedAgent;
 use self::event::{Event, Payload};

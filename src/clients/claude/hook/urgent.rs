@@ -2,8 +2,12 @@
 
 use super::reply::Reply;
 use super::supervised_call::SupervisedCall;
-use crate::model::Order;
+use crate::model::TextLimit;
 use crate::rules::call::urgent::{self as rules, UrgentMessage};
+
+/// The client cuts what a hook adds to a model's context at 10,000 characters, and wavedeck's own
+/// words take some of those.
+pub const TEXT_LIMIT: TextLimit = TextLimit::Utf16Units(9_000);
 
 /// Marks a message in a model's context, and so in its transcript.
 const TAG: &str = "wavedeck-urgent";
@@ -42,8 +46,7 @@ fn take(call: &SupervisedCall, unsent: &[UrgentMessage]) -> Vec<String> {
     let mut taken: Vec<String> = Vec::new();
     for message in unsent {
         let worded = format!("{INTRODUCTION}\n<{TAG}>\n{}\n</{TAG}>", message.text);
-        if !taken.is_empty() && Order::length_of(&(taken.concat() + &worded)) > Order::LONGEST_TEXT
-        {
+        if !taken.is_empty() && !TEXT_LIMIT.allows(&(taken.concat() + &worded)) {
             break;
         }
         if claim(call, message) {

@@ -184,6 +184,7 @@ impl RunReader {
                 task_edits: true,
                 tasks_outlive_run: false,
                 signals: false,
+                hook_text_limit: Some(hook::TEXT_LIMIT),
             },
             hook_status: self.hook_status(hook_absence),
         }
