@@ -244,7 +244,7 @@ impl State {
     }
 
     /// How long the screen stays right if nothing happens. Only young ages count in seconds.
-    pub fn shelf_life(&self) -> Duration {
+    pub fn time_until_redraw(&self) -> Duration {
         let members = self.team().into_iter().flat_map(|team| &team.members);
         let requests = self
             .teams()

@@ -87,7 +87,7 @@ impl Invocation {
 
     pub fn engine_config(&self, settings: &Settings) -> EngineConfig {
         EngineConfig {
-            state: self.folders.state.clone(),
+            journal_folder: self.folders.state.clone(),
             hold_settings: HoldSettings {
                 timeouts: Timeouts {
                     tell_lead_after: settings.tell_lead_after,

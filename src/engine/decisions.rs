@@ -30,7 +30,7 @@ pub struct CommandResult {
 }
 
 impl Engine {
-    /// Carries out a decision, and waits until it is finished and the journal has it.
+    /// Applies a decision, and waits until it is finished and the journal has it.
     pub fn decide(&mut self, decision: &Decision) -> Outcome {
         self.start_decision(decision.clone());
         self.finish_commands();
@@ -43,7 +43,8 @@ impl Engine {
         outcome
     }
 
-    /// Its outcome is put in `finished_decisions`: at once, or when the framework's command has ended.
+    /// Starts applying a decision. The outcome is put in `finished_decisions`: at once, or when the
+    /// framework's command has ended.
     pub(super) fn start_decision(&mut self, decision: Decision) {
         let team = match self.team_to_decide_for(&decision) {
             Ok(team) => team,
@@ -63,7 +64,7 @@ impl Engine {
         match command_answer {
             Some(answer) => self.start_command(decision, team, answer),
             None => {
-                self.keep_decision(updates, &deliveries);
+                self.record_decision(updates, &deliveries);
                 self.finished_decisions
                     .push((decision, checked.map(|()| deliveries)));
             }
@@ -110,7 +111,7 @@ impl Engine {
         });
     }
 
-    pub(super) fn take_command_result(&mut self, mut result: CommandResult) {
+    pub(super) fn apply_command_result(&mut self, mut result: CommandResult) {
         self.command_runner.finish_job();
         // The source has missed every file event since it was lent.
         let everywhere = ChangedPaths::everywhere();
@@ -127,7 +128,7 @@ impl Engine {
             deliveries,
             ..
         } = executor;
-        self.keep_decision(updates, &deliveries);
+        self.record_decision(updates, &deliveries);
         self.finished_decisions
             .push((result.decision, Ok(deliveries)));
     }
@@ -140,13 +141,13 @@ impl Engine {
     }
 
     /// Puts what a decision wrote on the board and in the journal.
-    fn keep_decision(&mut self, updates: Updates, deliveries: &[Delivery]) {
+    fn record_decision(&mut self, updates: Updates, deliveries: &[Delivery]) {
         for delivery in deliveries {
             let stage = delivery.receipt.stage.name();
             tracing::info!(team = %delivery.team, stage, "{}", delivery.summary);
             self.tracker.follow(delivery);
         }
-        self.keep_deliveries(deliveries);
+        self.record_deliveries(deliveries);
         // A dashboard records every change. A subcommand records only the mail that it has sent.
         if self.mode == Mode::Decide {
             for (part, update) in &updates.parts {
@@ -157,13 +158,13 @@ impl Engine {
                 self.journal_writer.record_history(part.run(), sent);
             }
         }
-        self.take_updates(updates, &ChangedPaths::at([self.scope.holds()]));
+        self.apply_updates(updates, &ChangedPaths::at([self.scope.holds()]));
         self.journal_writer.announce();
         self.journal_writer.start();
     }
 
     /// Shows decisions that are new or have got further, and queues them for the journal.
-    pub(super) fn keep_deliveries(&mut self, deliveries: &[Delivery]) {
+    pub(super) fn record_deliveries(&mut self, deliveries: &[Delivery]) {
         if self.mode != Mode::Look && !deliveries.is_empty() {
             self.journal_writer.save_decisions(deliveries);
         }
@@ -174,7 +175,7 @@ impl Engine {
 
     /// Puts an agent's request before the person.
     pub fn raise(&self, team: TeamId, request: &Request) -> anyhow::Result<PendingRequest> {
-        self.holds.raise(team.first_part(), request)
+        self.holds.open_request(team.first_part(), request)
     }
 
     /// Why a request that is not on the board cannot be answered, if it was ever there.

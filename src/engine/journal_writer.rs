@@ -35,6 +35,14 @@ pub struct WriteResult {
     locked_out: Option<History>,
 }
 
+/// What becomes of a write that finds the journal locked by another program.
+#[derive(Clone, Copy, PartialEq)]
+pub enum IfLocked {
+    /// Each attempt waits several seconds for the lock, so retrying needs no timer.
+    Retry,
+    GiveUp,
+}
+
 impl JournalWriter {
     pub fn new(folder: &Path, engine: Sender<Input>) -> Self {
         Self {
@@ -44,7 +52,12 @@ impl JournalWriter {
         }
     }
 
-    /// Also saves the decisions that any process has had to leave unsaved, even with none given.
+    /// Queues a write even with nothing new to save, because every write also saves the decisions
+    /// that any process has had to leave unsaved.
+    pub fn save_leftover_decisions(&mut self) {
+        self.next.get_or_insert_default();
+    }
+
     pub fn save_decisions(&mut self, decisions: &[Delivery]) {
         let batch = self.next.get_or_insert_default();
         batch.decisions.extend_from_slice(decisions);
@@ -57,6 +70,7 @@ impl JournalWriter {
         }
     }
 
+    /// Has the next write tell other wavedeck processes to read the journal again.
     pub fn announce(&mut self) {
         self.next.get_or_insert_default().announces = true;
     }
@@ -78,12 +92,13 @@ impl JournalWriter {
         }
     }
 
-    /// `retries` says whether a write that met a locked journal is queued again. Each attempt waits
-    /// several seconds for the lock, so retrying needs no timer.
-    pub fn finish(&mut self, result: WriteResult, retries: bool) {
+    /// To be called when the result of a write has come back.
+    pub fn finish(&mut self, result: WriteResult, if_locked: IfLocked) {
         self.worker.finish_job();
         self.failure = result.failure;
-        if retries && let Some(mut history) = result.locked_out {
+        if if_locked == IfLocked::Retry
+            && let Some(mut history) = result.locked_out
+        {
             let batch = self.next.get_or_insert_default();
             history.append(&mut batch.history);
             drop_newest_beyond_limit(&mut history);

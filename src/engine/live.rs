@@ -61,7 +61,7 @@ impl Live {
         _ = self.inputs.send(Input::Command(command));
     }
 
-    /// Returns once every decision already sent has been carried out, and history written.
+    /// Returns once every decision already sent has been applied, and history written.
     pub fn stop(self, on_purpose: bool) {
         self.send(Command::Stop { on_purpose });
         _ = self.thread.join();
@@ -88,7 +88,7 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
         // The first frame does not wait for the watches to be set up.
         self.engine.refresh(&ChangedPaths::everywhere());
         self.show(false);
-        self.engine.holds.tidy();
+        self.engine.holds.remove_ended_folders();
         let mut wakeups = Wakeups::new(self.engine.sender.clone());
         loop {
             let timeout = wakeups.prepare(&self.engine);
@@ -99,11 +99,11 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
                 match command {
                     Command::Query(query) => self.query = query,
                     Command::Decide(decision) => self.engine.start_decision(decision),
-                    Command::Resume => self.engine.holds.resume(),
+                    Command::Resume => self.engine.holds.supervise_released_teams(),
                     Command::TerminalLost(is_lost) => self.engine.holds.set_terminal_lost(is_lost),
                     Command::Stop { on_purpose } => {
                         if on_purpose {
-                            self.engine.holds.leave();
+                            self.engine.holds.stop_supervising();
                         }
                         return;
                     }

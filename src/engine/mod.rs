@@ -1,4 +1,9 @@
-//! Only wiring: feeds sources and holds into the store, and decisions back out.
+//! Connects reading to deciding, and has no rules of its own.
+//!
+//! Each [`Source`] reads a client's or a framework's files, and the [`HoldManager`] reads what waits
+//! in hooks. The engine puts both into the [`Store`], and publishes the resulting [`Board`], which is
+//! every team in scope. It passes a person's decisions to `decide`, and keeps decisions and history in
+//! the [`Journal`], a database that outlasts the client's files.
 //!
 //! The subcommands call an [`Engine`] directly. The dashboard runs one on a thread, through [`Live`].
 //! That thread never waits for anything slow: the journal, a search and a framework's command each
@@ -8,6 +13,7 @@ mod decisions;
 mod journal_writer;
 mod live;
 mod past_runs;
+mod refresh;
 mod restore;
 mod scope;
 mod wakeups;
@@ -24,30 +30,26 @@ use std::time::{Duration, SystemTime};
 pub use live::{Command, Live, Output};
 
 use self::decisions::{CommandResult, Outcome};
-use self::journal_writer::{JournalWriter, WriteResult};
-use self::restore::{EndedRun, RunKey, TeamRecords};
+use self::journal_writer::{IfLocked, JournalWriter, WriteResult};
+use self::restore::{EndedRun, TeamRecords};
 use self::wakeups::Wakeups;
 use self::worker::Worker;
 use crate::decide::Tracker;
 use crate::files::{ChangedPaths, WatchedFile};
 use crate::hold::{HoldManager, HoldSettings};
 use crate::journal::Journal;
-use crate::model::{
-    Board, Decision, Difference, PartId, Problem, Role, TeamId, Text, Time, Updates,
-};
-use crate::sources::{self, Overview, Scope, Source};
+use crate::model::{Board, Decision, PartId, TeamId, Text, Time};
+use crate::sources::{self, Scope, Source};
 use crate::store::{Feed, InsightSettings, SearchResult, Store};
 
-/// Fewer bytes than this are read before anyone could read a percentage.
-const WORTH_PROGRESS: u64 = 16 << 20;
-
+/// What an engine may write.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
-    /// Writes nothing.
+    /// Only reads: for `--read-only`, and for subcommands such as `status`.
     Look,
-    /// Carries out decisions.
+    /// Also applies a person's decisions: for subcommands such as `approve`.
     Decide,
-    /// Also holds plans and records history.
+    /// Also holds plans and records history: for the dashboard.
     Supervise,
 }
 
@@ -62,11 +64,10 @@ enum Phase {
     Following,
 }
 
-/// What an engine needs besides its scope.
+/// What an engine needs besides its [`Scope`], which says what teams to read.
 #[derive(Clone, Debug)]
 pub struct EngineConfig {
-    /// The journal's folder.
-    pub state: PathBuf,
+    pub journal_folder: PathBuf,
     pub hold_settings: HoldSettings,
     pub insight_settings: InsightSettings,
     /// The user of this machine, to whom decisions are credited.
@@ -105,25 +106,31 @@ pub struct Engine {
     has_new_source: bool,
     holds: HoldManager,
     store: Store,
+    /// Follows each decision until it is known to have reached its agent.
     tracker: Tracker,
+    /// Gives the dashboard its pages of messages.
     feed: Feed,
+    /// Searches long logs for the feed.
     searcher: Worker<()>,
     board: Arc<Board>,
+    /// Runs a framework's own program, when an answer has to go through it.
     command_runner: Worker<()>,
     /// Decisions that are finished, until their outcome has been passed on.
     finished_decisions: Vec<(Decision, Outcome)>,
 
-    /// For the subcommands' own questions.
+    /// Read on the engine's own thread, by subcommands, which can afford to wait.
     journal: Journal,
     journal_reader: Worker<Journal>,
     journal_writer: JournalWriter,
     /// The file that another process writes when it has added a decision to the journal.
     journal_change_file: WatchedFile,
     journal_read_failure: Option<Text>,
-    /// A team has appeared, or another process has decided something.
+    /// The journal's decisions and messages must be read again, because a team has appeared or
+    /// another process has decided something.
     needs_team_records: bool,
+    /// The journal is asked for a team's tasks only once.
     teams_with_restored_tasks: BTreeSet<TeamId>,
-    /// The run that is on the board from the journal alone.
+    /// A past run whose files are gone, and which is on the board from the journal alone.
     reopened_run: Option<PartId>,
 }
 
@@ -133,12 +140,12 @@ pub fn now() -> Time {
 
 impl Engine {
     pub fn new(mut scope: Scope, config: EngineConfig, mode: Mode) -> Self {
-        let mut journal = Journal::new(&config.state);
+        let mut journal = Journal::new(&config.journal_folder);
         past_runs::resolve_run_id(&mut scope, &mut journal);
         let mut holds =
             HoldManager::new(scope.holds(), config.hold_settings, mode == Mode::Supervise);
         if let Some(coverage) = scope::future_teams(&scope) {
-            holds.cover(coverage);
+            holds.register_coverage(coverage);
         }
         let (sender, inputs) = mpsc::channel();
         let mut engine = Self {
@@ -156,8 +163,8 @@ impl Engine {
             board: Arc::default(),
             command_runner: Worker::new((), sender.clone()),
             finished_decisions: Vec::new(),
-            journal_reader: Worker::new(Journal::new(&config.state), sender.clone()),
-            journal_writer: JournalWriter::new(&config.state, sender.clone()),
+            journal_reader: Worker::new(Journal::new(&config.journal_folder), sender.clone()),
+            journal_writer: JournalWriter::new(&config.journal_folder, sender.clone()),
             journal_change_file: WatchedFile::new(journal.change_file()),
             journal,
             journal_read_failure: None,
@@ -168,7 +175,7 @@ impl Engine {
             inputs,
             scope,
         };
-        engine.follow_project(engine.scope.project.clone());
+        engine.add_project_sources(engine.scope.project.clone());
         engine
     }
 
@@ -193,11 +200,11 @@ impl Engine {
         for source in &self.sources {
             source.folders(&mut folders);
         }
-        self.holds.folders(&mut folders);
+        self.holds.add_watched_folders(&mut folders);
         folders
     }
 
-    /// Looks everywhere, and reads all that has changed.
+    /// Checks every file without waiting for a file event, and reads all that has changed.
     pub fn catch_up(&mut self) {
         self.read_to_end(ChangedPaths::everywhere());
     }
@@ -209,12 +216,12 @@ impl Engine {
     ) -> anyhow::Result<()> {
         let mut wakeups = Wakeups::new(self.sender.clone());
         while each(&self)?.is_continue() {
-            let shown = self.board.clone();
-            while Arc::ptr_eq(&shown, &self.board) {
+            let last_board = self.board.clone();
+            while Arc::ptr_eq(&last_board, &self.board) {
                 let timeout = wakeups.prepare(&self);
-                let (changed_paths, _) = self.receive(timeout);
+                let (changed_paths, _commands) = self.receive(timeout);
                 let later_changes = self.read_to_end(wakeups.paths_to_read(changed_paths));
-                wakeups.note(later_changes);
+                wakeups.read_later(later_changes);
             }
         }
         Ok(())
@@ -226,7 +233,9 @@ impl Engine {
         self.refresh(&changed_paths);
         while self.has_backlog() || self.journal_reader.is_busy() {
             if !self.has_backlog() {
-                later_changes.merge(self.receive(Duration::MAX).0);
+                // Only the journal's reader is still at work, so wait for its result.
+                let (paths, _commands) = self.receive(Duration::MAX);
+                later_changes.merge(paths);
             }
             self.refresh(&ChangedPaths::default());
         }
@@ -242,35 +251,40 @@ impl Engine {
         for input in inputs {
             match input {
                 Input::Changed(paths) => changed_paths.merge(paths),
-                Input::Finished(finished) => self.take_result(*finished),
+                Input::Finished(finished) => self.handle_result(*finished),
                 Input::Command(command) => commands.push(command),
             }
         }
         (changed_paths, commands)
     }
 
-    fn take_result(&mut self, finished: Finished) {
+    fn handle_result(&mut self, finished: Finished) {
         match finished {
             Finished::JournalWritten(result) => {
-                let retries = self.mode == Mode::Supervise;
-                self.journal_writer.finish(result, retries);
+                // Only a dashboard runs for long enough to outwait another program's lock.
+                let if_locked = if self.mode == Mode::Supervise {
+                    IfLocked::Retry
+                } else {
+                    IfLocked::GiveUp
+                };
+                self.journal_writer.finish(result, if_locked);
             }
             Finished::TeamRecords(records) => {
                 let records = self.finish_journal_read(records);
-                self.take_team_records(records);
-                self.take_updates(Updates::default(), &ChangedPaths::default());
+                self.apply_team_records(records);
+                self.update_holds_and_publish(Vec::new(), &ChangedPaths::default());
             }
             Finished::EndedRuns(runs) => {
                 self.phase = Phase::Following;
                 let runs = self.finish_journal_read(runs);
-                let updates = self.take_ended_runs(runs);
-                self.take_updates(updates, &ChangedPaths::default());
+                let updates = self.apply_ended_runs(runs);
+                self.apply_updates(updates, &ChangedPaths::default());
             }
             Finished::Searched(result) => {
                 self.searcher.finish_job();
                 self.feed.add(result);
             }
-            Finished::CommandRan(result) => self.take_command_result(result),
+            Finished::CommandRan(result) => self.apply_command_result(result),
             Finished::Panicked(panic) => std::panic::resume_unwind(panic),
         }
     }
@@ -289,158 +303,13 @@ impl Engine {
                 continue;
             };
             match *finished {
-                Finished::JournalWritten(result) => self.journal_writer.finish(result, false),
-                other => self.take_result(other),
+                Finished::JournalWritten(result) => {
+                    self.journal_writer.finish(result, IfLocked::GiveUp)
+                }
+                other => self.handle_result(other),
             }
             self.journal_writer.start();
         }
-    }
-
-    fn sources_have_backlog(&self) -> bool {
-        self.has_new_source || self.sources.iter().any(|source| source.has_backlog())
-    }
-
-    /// Whether `refresh` has something to do without any new input.
-    fn has_backlog(&self) -> bool {
-        let has_journal_to_read = self.needs_team_records || self.phase == Phase::ReadingFiles;
-        self.sources_have_backlog()
-            || self.journal_writer.can_start()
-            || (has_journal_to_read && !self.journal_reader.is_busy())
-    }
-
-    fn follow_project(&mut self, project: PathBuf) {
-        if !self.projects.contains(&project) {
-            self.sources
-                .extend(sources::for_project(&self.scope, &project));
-            self.projects.insert(project);
-            self.has_new_source = true;
-        }
-    }
-
-    /// Reads the paths that have changed, and one slice of any backlog.
-    fn refresh(&mut self, changed_paths: &ChangedPaths) {
-        // The journal's work comes first, since it is about the last refresh, which is now on screen.
-        self.start_journal_jobs(changed_paths);
-        let now = now();
-        let mut updates = Updates::default();
-        self.has_new_source = false;
-        for source in &mut self.sources {
-            source.refresh(changed_paths, now, &mut updates);
-        }
-        self.take_updates(updates, changed_paths);
-    }
-
-    fn start_journal_jobs(&mut self, changed_paths: &ChangedPaths) {
-        if !self.board.teams.is_empty() && self.journal_change_file.changed(changed_paths) {
-            self.needs_team_records = true;
-            if self.mode == Mode::Supervise {
-                // The other process may have had to leave its decision unsaved.
-                self.journal_writer.save_decisions(&[]);
-            }
-        }
-        self.journal_writer.start();
-        if self.journal_reader.is_busy() {
-            return;
-        }
-        if self.needs_team_records {
-            self.needs_team_records = false;
-            self.request_team_records();
-        } else if self.phase == Phase::ReadingFiles && !self.sources_have_backlog() {
-            self.request_ended_runs();
-        }
-    }
-
-    /// Takes in what sources have reported, then what that means for holding, and publishes the board.
-    fn take_updates(&mut self, updates: Updates, changed_paths: &ChangedPaths) {
-        for part in updates.removed {
-            self.holds.remove_team(part);
-            self.store.remove(part);
-        }
-        for (part, update) in updates.parts {
-            let difference = self.store.update(part, update);
-            if let Some(info) = &difference.info {
-                self.holds.update_team(part, info);
-                if info.role == Role::Team
-                    && let Some(project) = &info.project
-                {
-                    self.follow_project(project.clone());
-                }
-            }
-            self.record_history(part, difference);
-        }
-
-        let mut evidence = updates.evidence;
-        self.holds
-            .supervise(|part| scope::includes(&self.scope, &self.store, part));
-        for (part, snapshot) in self.holds.refresh(changed_paths, &mut evidence) {
-            let difference = self.store.update_holds(part, snapshot);
-            self.record_history(part, difference);
-        }
-
-        for one in evidence {
-            self.tracker.observe(one.proof, one.stage, one.time);
-        }
-        let advanced = self.tracker.advance();
-        self.keep_deliveries(&advanced);
-        self.publish();
-    }
-
-    /// Only a dashboard keeps history, and only of a client's run that it knows from the files.
-    fn record_history(&mut self, part: PartId, difference: Difference) {
-        if self.mode == Mode::Supervise
-            && self.reopened_run != Some(part)
-            && let RunKey::Id(run) = RunKey::of(&self.store, part)
-        {
-            self.journal_writer.record_history(run, difference);
-        }
-    }
-
-    /// Replaces the board if anything on it has changed.
-    fn publish(&mut self) {
-        let teams_changed = self.store.join_teams(now());
-        let mut overview = Overview::default();
-        for source in &self.sources {
-            source.add_to_overview(&mut overview);
-        }
-        let loading = self.phase != Phase::Following || self.sources_have_backlog();
-        let bytes_read = overview.bytes_read;
-        let all_bytes = overview.bytes_total;
-        let shows_progress = loading && all_bytes.saturating_sub(bytes_read) > WORTH_PROGRESS;
-        let mut board = Board {
-            teams: Vec::new(),
-            problems: self.journal_problem().into_iter().collect(),
-            hook_installed: overview.is_hook_installed,
-            loading,
-            progress: shows_progress.then(|| (bytes_read * 100 / all_bytes) as u8),
-            elsewhere: overview.elsewhere,
-        };
-        let old = &self.board;
-        let is_same = !teams_changed
-            && board.problems == old.problems
-            && board.hook_installed == old.hook_installed
-            && board.loading == old.loading
-            && board.progress == old.progress
-            && board.elsewhere == old.elsewhere;
-        if is_same {
-            return;
-        }
-        for team in self.store.teams() {
-            if scope::includes(&self.scope, &self.store, team.id.first_part()) {
-                self.needs_team_records |= old.team(team.id).is_none();
-                board.teams.push(team.clone());
-            }
-        }
-        self.board = Arc::new(board);
-    }
-
-    fn journal_problem(&self) -> Option<Problem> {
-        let failure = self.journal_writer.failure();
-        Some(Problem {
-            path: self.journal.path(),
-            line: None,
-            text: failure.or(self.journal_read_failure.as_ref())?.clone(),
-            stale: false,
-        })
     }
 }
 

@@ -30,7 +30,7 @@ impl Engine {
         runs_in_scope(&mut self.journal, &self.scope)
     }
 
-    /// The team on the board that is this run of the journal's.
+    /// The team on the board that stands for a run in the journal.
     pub fn team_of_run(&mut self, run: RunId) -> anyhow::Result<Option<Arc<Team>>> {
         for team in &self.board.teams {
             if RunKey::of(&self.store, team.id.first_part()).find(&mut self.journal)? == Some(run) {

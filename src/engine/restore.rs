@@ -96,7 +96,7 @@ impl Engine {
         });
     }
 
-    pub(super) fn take_team_records(&mut self, records: Vec<TeamRecords>) {
+    pub(super) fn apply_team_records(&mut self, records: Vec<TeamRecords>) {
         for record in records {
             for decision in record.decisions {
                 if self.tracker.follow(&decision) {
@@ -142,7 +142,7 @@ impl Engine {
     }
 
     /// Fills the gaps in the teams that are on the board, and gives a reopened run as a new part.
-    pub(super) fn take_ended_runs(&mut self, runs: Vec<EndedRun>) -> Updates {
+    pub(super) fn apply_ended_runs(&mut self, runs: Vec<EndedRun>) -> Updates {
         let mut updates = Updates::default();
         for run in runs {
             let mut snapshot = run.snapshot;

@@ -50,7 +50,7 @@ impl Wakeups {
         self.unread.merge(newly_watched);
         if engine.has_backlog() || !self.unread.is_empty() {
             Duration::ZERO
-        } else if engine.holds.has_waiting() {
+        } else if engine.holds.has_waiting_hook() {
             self.until_rescan().min(CHECK_ON_HOOKS)
         } else {
             self.until_rescan()
@@ -58,14 +58,14 @@ impl Wakeups {
     }
 
     /// Keeps file events for the next reading.
-    pub fn note(&mut self, events: ChangedPaths) {
+    pub fn read_later(&mut self, events: ChangedPaths) {
         self.recent_events.merge(events.clone());
         self.unread.merge(events);
     }
 
     /// Where to look now, given the file events that came while the engine slept.
     pub fn paths_to_read(&mut self, events: ChangedPaths) -> ChangedPaths {
-        self.note(events);
+        self.read_later(events);
         let mut paths = std::mem::take(&mut self.unread);
         if self.until_rescan().is_zero() {
             self.last_rescan = Instant::now();

@@ -1,4 +1,8 @@
-//! The person's side of holding: supervises teams, answers what waits, and gives orders.
+//! The person's side of the hold folders: supervises teams, answers requests, and gives orders.
+//!
+//! To hold a plan or a prompt is to keep the agent's hook waiting until a person answers. A dashboard
+//! supervises a team by attaching to it, which means keeping a file locked in the team's hold folder.
+//! An [`Order`], such as a pause, is a file there that hooks obey with or without a dashboard.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,35 +20,37 @@ use crate::model::{
 };
 
 pub struct HoldManager {
+    /// The folder that has every run's hold folder. It is inside the client's own folder.
     root: PathBuf,
     settings: HoldSettings,
     /// Whether this process is a dashboard that holds plans, and does not merely look or decide.
-    supervises: bool,
+    is_dashboard: bool,
     is_terminal_lost: bool,
+    /// The locked file that tells hooks which new teams this dashboard will supervise.
     registration: Option<Registration>,
     teams: BTreeMap<PartId, RunningTeam>,
-    /// The teams that have ended since the last refresh, of which nothing is held any more.
-    ended: Vec<PartId>,
+    /// The teams that have ended since the last refresh, each of which needs an empty snapshot.
+    ended_teams: Vec<PartId>,
 }
 
 impl HoldManager {
-    pub fn new(root: PathBuf, settings: HoldSettings, supervises: bool) -> Self {
+    pub fn new(root: PathBuf, settings: HoldSettings, is_dashboard: bool) -> Self {
         Self {
             root,
             settings,
-            supervises,
+            is_dashboard,
             is_terminal_lost: false,
             registration: None,
             teams: BTreeMap::new(),
-            ended: Vec::new(),
+            ended_teams: Vec::new(),
         }
     }
 
-    /// Says which teams this dashboard shows, so that one is held even if it starts while the
-    /// dashboard is suspended.
-    pub fn cover(&mut self, coverage: Coverage) {
-        // The client's own folder is not made for someone who has never run the client.
-        if self.supervises && self.root.parent().is_some_and(Path::exists) {
+    /// Tells hooks which teams this dashboard shows, so that a team's plans are held even if the team
+    /// starts while the dashboard is suspended.
+    pub fn register_coverage(&mut self, coverage: Coverage) {
+        // Registering would create the client's own folder for someone who has never run the client.
+        if self.is_dashboard && self.root.parent().is_some_and(Path::exists) {
             // If the hold folder cannot be written, each team's header says so.
             self.registration = Registration::new(&self.root, coverage, self.settings).ok();
         }
@@ -65,14 +71,14 @@ impl HoldManager {
 
     pub fn remove_team(&mut self, id: PartId) {
         if self.teams.remove(&id).is_some() {
-            self.ended.push(id);
-            self.tidy();
+            self.ended_teams.push(id);
+            self.remove_ended_folders();
         }
     }
 
-    /// Makes this process a dashboard of the teams that it shows, and of no others.
-    pub fn supervise(&mut self, is_shown: impl Fn(PartId) -> bool) {
-        if !self.supervises {
+    /// Attaches this dashboard to the teams that it shows, and detaches it from all others.
+    pub fn supervise_only(&mut self, is_shown: impl Fn(PartId) -> bool) {
+        if !self.is_dashboard {
             return;
         }
         for (&id, team) in &mut self.teams {
@@ -85,8 +91,8 @@ impl HoldManager {
         }
     }
 
-    /// While its terminal reads nothing, this dashboard looks to hooks like one that has crashed:
-    /// plans stay held, and prompts go back to the client.
+    /// A terminal that has stopped taking output shows the person nothing. Meanwhile this dashboard
+    /// looks to hooks like one that has crashed: plans stay held, and prompts go back to the client.
     pub fn set_terminal_lost(&mut self, is_lost: bool) {
         self.is_terminal_lost = is_lost;
         for team in self.teams.values() {
@@ -95,20 +101,20 @@ impl HoldManager {
     }
 
     /// Removes the hold folders of runs whose team is known to be gone.
-    pub fn tidy(&self) {
-        if self.supervises {
+    pub fn remove_ended_folders(&self) {
+        if self.is_dashboard {
             HoldFolder::remove_ended(&self.root);
         }
     }
 
-    pub fn folders(&self, folders: &mut Vec<PathBuf>) {
+    pub fn add_watched_folders(&self, folders: &mut Vec<PathBuf>) {
         for team in self.teams.values() {
-            folders.extend(team.run.watched_folders());
+            folders.extend(team.folder.watched_folders());
         }
     }
 
     /// A hook that dies raises no file event, so while one waits, `refresh` must be called often.
-    pub fn has_waiting(&self) -> bool {
+    pub fn has_waiting_hook(&self) -> bool {
         self.teams
             .values()
             .flat_map(|team| team.waiting.values())
@@ -123,7 +129,7 @@ impl HoldManager {
         evidence: &mut Vec<Evidence>,
     ) -> Vec<(PartId, HoldSnapshot)> {
         let mut snapshots = Vec::new();
-        for id in self.ended.drain(..) {
+        for id in self.ended_teams.drain(..) {
             snapshots.push((id, HoldSnapshot::default()));
         }
         for (&id, team) in &mut self.teams {
@@ -144,55 +150,57 @@ impl HoldManager {
             .values()
             .find(|team| team.waiting.contains_key(request))
             .with_context(|| format!("request {request} is not waiting"))?;
-        team.run.answer(request, answer)
+        team.folder.answer(request, answer)
     }
 
     /// Why a request that is no longer listed cannot be answered, if it was ever here.
     pub fn why_closed(&self, request: &RequestId) -> Option<String> {
         self.teams
             .values()
-            .find_map(|team| team.run.why_closed(request))
+            .find_map(|team| team.folder.why_closed(request))
     }
 
     /// Puts an agent's request before the person.
-    pub fn raise(&self, id: PartId, request: &Request) -> anyhow::Result<PendingRequest> {
+    pub fn open_request(&self, id: PartId, request: &Request) -> anyhow::Result<PendingRequest> {
         let team = self.team(id)?;
         team.ensure_folder()
-            .and_then(|()| PendingRequest::open(&team.run, request))
+            .and_then(|()| PendingRequest::open(&team.folder, request))
             .with_context(|| format!("cannot write in {}", self.root.display()))
     }
 
-    /// An order that no hook would enforce is refused, so that the screen cannot claim it.
+    /// Writes an order. One that no hook would enforce is refused, so that the screen never shows an
+    /// order that has no effect.
     pub fn give(&self, id: PartId, order: &Order) -> anyhow::Result<()> {
         let team = self.team(id)?;
         let hook_status = team
             .hook_status
             .as_ref()
             .context("nothing can make this team's agents wait")?;
-        if let Some(absence) = hook_status.absence {
-            bail!(absence.advice());
+        if let Some(why_no_hook) = hook_status.absence {
+            bail!(why_no_hook.advice());
         }
         team.ensure_folder()
-            .and_then(|()| team.run.give(order))
+            .and_then(|()| team.folder.give(order))
             .context("cannot write the order")
     }
 
+    /// Removes an order.
     pub fn lift(&self, id: PartId, order: &Order) -> anyhow::Result<()> {
-        let run = &self.team(id)?.run;
-        run.lift(order).context("cannot lift the order")?;
+        let folder = &self.team(id)?.folder;
+        folder.lift(order).context("cannot lift the order")?;
         Ok(())
     }
 
-    /// Stops holding anything new for a team, whichever dashboards are open.
+    /// Ends every dashboard's supervision of a team and lifts its orders, so that nothing new is held.
     pub fn release(&self, id: PartId) -> anyhow::Result<()> {
         let team = self.team(id)?;
         team.release().context("cannot lift the standing orders")
     }
 
-    /// Supervises again the teams that were released.
-    pub fn resume(&mut self) {
+    /// Attaches again to each team from which a release has removed this dashboard's lock file.
+    pub fn supervise_released_teams(&mut self) {
         for team in self.teams.values_mut() {
-            if team.has_tried_to_attach() && !team.run.has_own_lock() {
+            if team.has_tried_to_attach() && !team.folder.has_own_lock() {
                 team.attach();
             }
         }
@@ -200,8 +208,8 @@ impl HoldManager {
 
     /// The person is quitting on purpose. A manager that is merely dropped counts as a lost
     /// dashboard, and new plans stay held.
-    pub fn leave(&mut self) {
-        self.supervises = false;
+    pub fn stop_supervising(&mut self) {
+        self.is_dashboard = false;
         self.registration = None;
         for team in self.teams.values_mut() {
             team.detach();

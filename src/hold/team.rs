@@ -17,8 +17,8 @@ use crate::model::{
 };
 
 pub(super) struct RunningTeam {
-    pub run: HoldFolder,
-    /// `None` for a team that no hook serves. Its agents can still ask.
+    pub folder: HoldFolder,
+    /// `None` for a team that no hook serves. Its agents can still run `wavedeck ask`.
     pub hook_status: Option<HookStatus>,
     pub waiting: BTreeMap<RequestId, Arc<Request>>,
     root: PathBuf,
@@ -36,11 +36,11 @@ pub(super) struct RunningTeam {
 
 impl RunningTeam {
     pub fn new(root: &Path, id: PartId, settings: HoldSettings) -> Self {
-        let run = HoldFolder::of(root, id.run());
+        let folder = HoldFolder::of(root, id.run());
         Self {
-            requests: WatchedFolder::new(run.path(WAITING), "json"),
-            results: WatchedFolder::new(run.path(ANSWERS), RESULT_EXTENSION),
-            run,
+            requests: WatchedFolder::new(folder.path(WAITING), "json"),
+            results: WatchedFolder::new(folder.path(ANSWERS), RESULT_EXTENSION),
+            folder,
             hook_status: None,
             waiting: BTreeMap::new(),
             root: root.to_owned(),
@@ -63,11 +63,14 @@ impl RunningTeam {
         if config.task_list == old_task_list {
             return;
         }
-        self.run = self.run.clone().with_task_list(config.task_list.as_deref());
-        if self.lock.is_some() && self.run.has_own_lock() {
+        self.folder = self
+            .folder
+            .clone()
+            .with_task_list(config.task_list.as_deref());
+        if self.lock.is_some() && self.folder.has_own_lock() {
             // If these fail, the run is still held as it was.
-            _ = self.run.create(&config);
-            _ = self.run.hold_all_gates(config.holds.gates);
+            _ = self.folder.create(&config);
+            _ = self.folder.hold_all_gates(config.holds.gates);
         }
     }
 
@@ -85,23 +88,25 @@ impl RunningTeam {
     /// Makes the hold folder ready for an order or a request. While a dashboard supervises, its
     /// settings stand, because an agent's `ask` may see other ones.
     pub fn ensure_folder(&self) -> io::Result<()> {
-        if self.run.dashboard_state() != DashboardState::Absent && self.run.run_config().is_some() {
+        if self.folder.dashboard_state() != DashboardState::Absent
+            && self.folder.run_config().is_some()
+        {
             return Ok(());
         }
-        self.run.create(&self.run_config())
+        self.folder.create(&self.run_config())
     }
 
     pub fn has_tried_to_attach(&self) -> bool {
         self.lock.is_some()
     }
 
-    /// Makes this process a dashboard of the team.
+    /// Starts supervising the team, by locking a file in its hold folder.
     pub fn attach(&mut self) {
         if self.hook_status.is_none() {
             return;
         }
-        let lock = self.run.attach(&self.run_config()).map_err(|error| {
-            let folder = self.run.path(DASHBOARD_LOCKS);
+        let lock = self.folder.attach(&self.run_config()).map_err(|error| {
+            let folder = self.folder.path(DASHBOARD_LOCKS);
             format!("cannot write in {}: {error}", folder.display()).into()
         });
         self.lock = Some(lock);
@@ -115,18 +120,18 @@ impl RunningTeam {
         }
     }
 
-    /// Stops being a dashboard of the team, on purpose.
+    /// Stops supervising the team on purpose, which hooks can tell from a crash.
     pub fn detach(&mut self) {
         if let Some(Ok(_lock)) = self.lock.take() {
-            self.run.detach();
+            self.folder.detach();
         }
     }
 
     /// Ends every dashboard's supervision of the team, and lifts all its orders.
     pub fn release(&self) -> io::Result<()> {
         self.ensure_folder()?;
-        self.run.detach_all()?;
-        self.run.lift_all()
+        self.folder.detach_all()?;
+        self.folder.lift_all()
     }
 
     fn holding(&self) -> Holding {
@@ -143,8 +148,8 @@ impl RunningTeam {
         if let Some(absence) = hook.absence {
             return Holding::NoHook(absence);
         }
-        if self.run.dashboard_state() != DashboardState::Absent {
-            return match self.run.run_config() {
+        if self.folder.dashboard_state() != DashboardState::Absent {
+            return match self.folder.run_config() {
                 Some(config) => according_to(config.holds),
                 None => Holding::Failed("run.json cannot be read, so they are refused".into()),
             };
@@ -152,7 +157,7 @@ impl RunningTeam {
         if let Some(Err(cause)) = &self.lock {
             return Holding::Failed(cause.clone());
         }
-        if self.run.was_ever_supervised() {
+        if self.folder.was_ever_supervised() {
             return Holding::Unattended;
         }
         match coverage::covering_settings(&self.root, &hook.keys, self.project.as_deref()) {
@@ -193,11 +198,11 @@ impl RunningTeam {
     fn read_requests(&mut self, changed_paths: &ChangedPaths) {
         for path in self.requests.changed(changed_paths) {
             let id = RequestId::from(id_of(&path));
-            if self.run.is_answered(&id) {
+            if self.folder.is_answered(&id) {
                 self.closing.push(id);
             } else if let Ok(Some(request)) = load::<Arc<Request>>(&path)
                 && request.id == id
-                && self.run.is_waiting(&request)
+                && self.folder.is_waiting(&request)
             {
                 self.waiting.insert(id, request);
                 self.is_outdated = true;
@@ -205,18 +210,18 @@ impl RunningTeam {
         }
         let closed = self
             .waiting
-            .extract_if(.., |_, request| !self.run.is_waiting(request));
+            .extract_if(.., |_, request| !self.folder.is_waiting(request));
         for (id, _) in closed {
             self.closing.push(id);
             self.is_outdated = true;
         }
     }
 
-    /// The client refuses a killed hook's call. That must not pass for the person's refusal
-    /// having been delivered.
+    /// The client refuses a killed hook's call. That must not be mistaken for the delivery of
+    /// the person's own refusal.
     fn report_killed_hooks(&mut self, evidence: &mut Vec<Evidence>) {
         for id in std::mem::take(&mut self.closing) {
-            match self.run.hook_process(&id) {
+            match self.folder.hook_process(&id) {
                 HookProcess::Running => self.closing.push(id),
                 HookProcess::Killed => evidence.push(hook_evidence(
                     HookResultId::from(&id),
@@ -237,7 +242,7 @@ impl RunningTeam {
         if matches!(snapshot.holding, Holding::NoHook(_)) {
             return snapshot;
         }
-        match self.run.orders() {
+        match self.folder.orders() {
             Ok(orders) => snapshot.orders = orders,
             Err(error) => {
                 let cause = format!("an order cannot be read: {error}");

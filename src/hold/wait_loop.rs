@@ -1,4 +1,5 @@
-//! The one loop in which a hook waits for a person: its rhythm, its deadline, and telling the lead.
+//! The one loop in which a hook waits for a person: how often it looks, when it gives up, and
+//! when it tells the lead.
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};

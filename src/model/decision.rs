@@ -1,4 +1,5 @@
-//! What a person decides, and how far it gets.
+//! What a person decides. A [`Decision`] is an [`Act`] on one team, and an act that answers a
+//! request has a [`Choice`]. What came of a decision is recorded in a [`Delivery`](super::Delivery).
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -22,7 +23,8 @@ pub struct Decision {
 /// `rules::act::check` says whether it can be done, and `decide` does it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Act {
-    /// `seen` is the version that the person read. If the request has changed, nothing happens.
+    /// `seen` is the [`Request::version`] that the person read. If the request has changed since,
+    /// the answer is refused.
     Answer {
         request: RequestId,
         seen: Digest,
@@ -34,7 +36,7 @@ pub enum Act {
         text: String,
         urgent: bool,
     },
-    /// A message from an agent's shell, which must not pass for the person's.
+    /// An agent ran `wavedeck send`. The message must not look as if the person had sent it.
     Relay {
         to: Audience,
         text: String,
@@ -43,7 +45,7 @@ pub enum Act {
     Shutdown {
         members: Vec<AgentName>,
         step: Step,
-        /// It is meant for the whole team, so a framework that takes signals is sent one.
+        /// The shutdown is meant for the whole team, so a framework that can be told to stop is told too.
         whole: bool,
     },
     /// Asks the lead to put a new teammate in this one's place.
@@ -54,10 +56,11 @@ pub enum Act {
         who: Audience,
         reason: String,
     },
-    /// Lifts a stop too.
+    /// Ends a pause, and also the [`Step::Stop`] of a shutdown.
     Resume {
         who: Audience,
     },
+    /// While a gate is `held`, only a person may pass it.
     HoldGate {
         gate: GateId,
         held: bool,
@@ -69,7 +72,8 @@ pub enum Act {
     DismissAlert {
         alert: AlertId,
     },
-    /// Ends all holding. Only the waiting plans that the person was told of go through.
+    /// Stops supervising the team, and lifts its orders. Of the plans that are waiting, only those
+    /// in `requests`, which the person was told of, go through.
     Release {
         requests: Vec<RequestId>,
     },
@@ -163,8 +167,11 @@ impl Audience {
     strum::VariantArray,
 )]
 pub enum Step {
+    /// Asks the member to shut down. It may decline.
     Ask,
+    /// Has the hook refuse the member's calls, except those that it needs to report and leave.
     Stop,
+    /// Ends the member's process.
     End,
 }
 
@@ -198,19 +205,30 @@ pub enum TaskEdit {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case", ascii_case_insensitive)]
 pub enum Choice {
+    /// Approves a plan.
     Approve,
+    /// Rejects a plan.
     Reject,
+    /// Grants a permission.
     Allow,
+    /// Refuses a permission.
     Deny,
+    /// Passes a gate.
     Pass,
+    /// Fails a gate.
     Fail,
+    /// Lets work go past a gate, without saying that the gate has passed.
     Waive,
+    /// Has failed work tried again.
     Retry,
+    /// Closes a failure without a retry.
     Dismiss,
-    /// Counting from 1, in order.
+    /// Picks among the request's options. The numbers count from 1, and are in ascending order.
     #[strum(disabled)]
     Options(Vec<usize>),
+    /// Answers in the person's own words, which are in the note.
     Answer,
+    /// Declines to answer for now.
     Defer,
 }
 
@@ -294,7 +312,7 @@ impl fmt::Display for Choice {
 )]
 #[strum(serialize_all = "snake_case")]
 pub enum Stage {
-    /// Written where the system looks; nobody was woken.
+    /// Written to a file that the hook, the client or the framework reads. No agent was told.
     Recorded,
     /// In an inbox.
     Queued,
@@ -331,11 +349,11 @@ pub enum Proof {
     Allowed(CallId),
     /// The tool call with this id was refused.
     Refused(CallId),
-    /// The hook has left word of the answer or the order with this id.
+    /// The hook has written what became of the answer or the order with this id.
     Hook(HookResultId),
     /// This member left the team.
     Gone(MemberId),
-    /// A source saw the effect to which it gave this id.
+    /// A source saw, in its own files, the change that it expected. The source chose the id.
     Effect(EffectId),
 }
 
@@ -346,9 +364,10 @@ pub struct Receipt {
     pub to: Option<AgentName>,
     pub stage: Stage,
     pub proofs: Vec<Proof>,
-    /// What the stage alone would leave a person wrong about.
+    /// Shown after the stage when the stage alone would mislead, as in "It takes hold at the next
+    /// tool call."
     pub caveat: Option<&'static str>,
-    /// What was written is itself among the team's messages.
+    /// The team's messages already show this decision, so they need no extra line for it.
     pub is_message: bool,
 }
 
@@ -372,13 +391,13 @@ impl Receipt {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Resolution {
     Chosen(Choice),
-    /// It was let through unread, when all holding ended.
+    /// The request was let through unread, by [`Act::Release`](super::Act::Release).
     Released,
-    /// It was refused so that its author could be shut down.
+    /// The request was refused so that its author could be shut down.
     CutShort,
 }
 
-/// Whose doing a delivery is.
+/// Who caused a delivery.
 #[derive(
     Clone,
     Copy,
@@ -397,9 +416,9 @@ pub enum Resolution {
 #[strum(serialize_all = "snake_case")]
 pub enum Origin {
     Person,
-    /// Only word of a person's decision, sent to whoever had to notice it.
+    /// wavedeck's own message, which tells an agent of a decision that has its own delivery.
     Notice,
-    /// A message from an agent's shell.
+    /// An agent, by running `wavedeck send`.
     Agent,
 }
 
@@ -457,13 +476,15 @@ impl Delivery {
         self.receipt.stage.failure().is_none()
     }
 
-    /// A framework's files have no runs, so decisions about them go by name and project.
+    /// Whether this decision was about the team that the part `id` describes. A run's id says so for
+    /// certain. A framework's files, and a client's team whose start is unknown, have no reliable
+    /// run id, so they are also matched by name and project.
     pub fn is_about(&self, id: PartId, info: &TeamInfo) -> bool {
-        let has_runs = info.is_client_run() && info.started.is_some();
+        let has_reliable_run_id = info.is_client_run() && info.started.is_some();
         // Once a team's folder and transcripts are gone, nothing says which project it had.
         let project_is_lost = info.project.is_none() && info.state == TeamState::Ended;
         let is_same_project = project_is_lost || self.project == info.project;
-        self.run == id.run() || (!has_runs && self.team == info.name && is_same_project)
+        self.run == id.run() || (!has_reliable_run_id && self.team == info.name && is_same_project)
     }
 }
 

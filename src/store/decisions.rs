@@ -18,7 +18,7 @@ pub struct TeamDecisions {
     /// Verdicts given in other runs. A task list, and so its gates, can outlast a run.
     pub other_runs_verdicts: Vec<Delivery>,
     pub plans: Vec<Plan>,
-    /// A message for each decision that left none of its own.
+    /// A line for the list of messages, for each decision that did not itself write a message.
     pub mail: MessageBuffer,
     /// The digest of each plan that was approved.
     pub approved: HashSet<Digest>,

@@ -1,4 +1,7 @@
-//! Compares a part's new snapshot with its last one. Nothing else in the program does.
+//! Compares a part's new snapshot with its last one.
+//!
+//! A part is what one source knows of one team, and a snapshot is all of that at one moment. Sources
+//! report whole snapshots, so that changes are worked out only here.
 
 use std::sync::Arc;
 
@@ -7,15 +10,17 @@ use foldhash::HashMap;
 use crate::model::{Difference, Member, Request, Snapshot, TaskMap};
 
 /// Which of the things that the store derives from a snapshot are out of date.
-pub struct Changed {
+pub struct Outdated {
+    /// The team must be joined from its parts again.
     pub anything: bool,
-    /// The tasks, or the rules for reading them.
+    /// The tasks have changed, or the `FrameworkRules` that interpret them have.
     pub tasks: bool,
     pub mail: bool,
 }
 
-/// Adds to `difference` what the journal keeps. Both snapshots have their members in name order.
-pub fn compare(old: &Snapshot, new: &Snapshot, difference: &mut Difference) -> Changed {
+/// Gives two results: the changes that the journal records are added to `difference`, and what the
+/// store must derive again is returned. Both snapshots must have their members in name order.
+pub fn compare(old: &Snapshot, new: &Snapshot, difference: &mut Difference) -> Outdated {
     // A field that is added to `Snapshot` does not compile here until it is compared.
     let Snapshot {
         info,
@@ -52,10 +57,12 @@ pub fn compare(old: &Snapshot, new: &Snapshot, difference: &mut Difference) -> C
     let tasks_changed =
         !has_same_rules || !difference.tasks.is_empty() || !difference.removed_tasks.is_empty();
     let mail_changed = *mail != old.mail;
+    // A member that is no longer listed is not in `difference`.
+    let member_count_changed = members.len() != old.members.len();
     let anything = tasks_changed
         || mail_changed
         || !difference.is_empty()
-        || members.len() != old.members.len()
+        || member_count_changed
         || *gates != old.gates
         || *plans != old.plans
         || *misaddressed_mail != old.misaddressed_mail
@@ -63,7 +70,7 @@ pub fn compare(old: &Snapshot, new: &Snapshot, difference: &mut Difference) -> C
         || *facts != old.facts
         || *signal != old.signal
         || *problems != old.problems;
-    Changed {
+    Outdated {
         anything,
         tasks: tasks_changed,
         mail: mail_changed,
@@ -96,6 +103,7 @@ fn compare_tasks(old: &TaskMap, new: &TaskMap, difference: &mut Difference) {
     }
 }
 
+/// Also used by itself for the requests in a hold folder, which are in no [`Snapshot`].
 pub fn compare_requests(old: &[Arc<Request>], new: &[Arc<Request>], difference: &mut Difference) {
     let mut unmatched: HashMap<_, _> = old.iter().map(|request| (&request.id, request)).collect();
     for request in new {
@@ -108,6 +116,7 @@ pub fn compare_requests(old: &[Arc<Request>], new: &[Arc<Request>], difference: 
     difference.closed_requests.extend(closed);
 }
 
+/// Compares the pointers first, which spares comparing the contents of an unchanged item.
 fn is_same<T: PartialEq>(old: &Arc<T>, new: &Arc<T>) -> bool {
     Arc::ptr_eq(old, new) || old == new
 }

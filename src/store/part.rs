@@ -23,12 +23,12 @@ pub struct Part {
     pub log: Option<LogIndex>,
     restored: Restored,
     pub changed_at: Revision,
-    /// When the tasks last changed, or the rules for reading them did.
+    /// When the tasks last changed, or the framework rules that interpret them did.
     pub tasks_changed_at: Revision,
 }
 
 impl Part {
-    /// It may take the place of a removed part, so all of it counts as changed.
+    /// A new part may take the place of a removed one, so all of it counts as changed.
     pub fn new(id: PartId, info: TeamInfo, revision: Revision) -> Self {
         Self {
             id,

@@ -80,8 +80,8 @@ fn as_the_team_reads_it(task: &Arc<Task>, own: &Part, parts: &[&Part], names: &N
     task
 }
 
-/// The first source's account stands, its dependencies too, since it is the one that a person edits.
-/// The second fills its gaps.
+/// Where two sources describe one task, the first is believed, about dependencies too, since a person
+/// edits that source's task. The second source only fills the gaps.
 fn merge(first: &mut Task, second: &Task) {
     for id in ids_of(second) {
         if *id != first.id && !first.aliases.contains(id) {

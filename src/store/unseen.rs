@@ -20,7 +20,7 @@ pub struct UnseenMessages {
     has_begun: bool,
 }
 
-/// How far one log has been given.
+/// The point in one log up to which the caller has been given its messages.
 #[derive(Default)]
 struct LogPosition {
     generation: Revision,

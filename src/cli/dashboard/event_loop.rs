@@ -115,7 +115,7 @@ impl<'a> Dashboard<'a> {
     /// Sleeps until something happens, or until the clocks on the screen are due to change.
     async fn next_wake(&mut self, wakes: &mut UnboundedReceiver<Wake>) -> Wake {
         let blocked_for = output::blocked_for();
-        let mut timeout = self.state.shelf_life();
+        let mut timeout = self.state.time_until_redraw();
         if let Some(blocked_for) = blocked_for
             && !self.is_terminal_lost
         {

@@ -154,7 +154,7 @@ pub fn held_gate(task: Option<&str>) -> Order {
     }
 }
 
-/// An urgent message for `api` that no call has carried.
+/// An urgent message for `api` that has not been sent with any call.
 pub fn message(text: &str, since: i64) -> UrgentMessage {
     UrgentMessage {
         member: member("api"),

@@ -1,7 +1,12 @@
 //! What the hook does with an agent's tool call, whichever client the agent runs in.
 //!
-//! [`before_call`] decides a call that is about to run, [`prompt`] decides whether a prompt of the
-//! client's waits in wavedeck, and [`answer`] says what a person's answer leads to.
+//! The client is the program that runs the agents. It starts wavedeck's hook before each tool call,
+//! and obeys the hook's reply. An order is a standing instruction to the hook, such as a pause.
+//!
+//! [`before_call`] decides a call that is about to run. Its [`Ruling`] has the [`Record`]s that the
+//! hook must write, and the [`Next`] step: to wait, or to reply to the client with a [`Verdict`].
+//! [`prompt`] decides whether a permission prompt or a question waits in wavedeck rather than in the
+//! client, and [`answer`] says what a person's answer leads to.
 
 pub mod answer;
 #[cfg(test)]
@@ -27,41 +32,64 @@ pub use verdict::{EndOfTurn, Next, Record, Refusal, Ruling, Verdict, Warning};
 use self::own_orders::OwnOrders;
 use crate::model::RequestKind;
 
-/// Decides a call of an agent whose team is, or was, supervised.
+/// Decides a call of an agent whose team is, or was, supervised. Orders outlast the dashboard
+/// that gave them.
 pub fn before_call(situation: &Situation) -> Ruling {
     let mut records = Vec::new();
     let next = next_step(situation, &mut records);
     Ruling { next, records }
 }
 
-/// The first rule that has something to say about the call decides it.
+/// The first rule that applies decides the call. The rules that stop an agent come before those that
+/// allow a call or put it before a person, so that neither is a way round an order.
 fn next_step(situation: &Situation, records: &mut Vec<Record>) -> Next {
-    let Situation { call, caller, .. } = situation;
-    let orders = OwnOrders::of(situation);
+    let call = situation.call;
+    let own_orders = OwnOrders::of(situation);
 
-    if let Some(next) = stop_and_pause::check(situation, &orders, records) {
+    if let Some(next) = stop_and_pause::check(situation, &own_orders, records) {
         return next;
     }
-    if let Some(unsent) = urgent::interruption(situation, records) {
-        return Next::Interrupt(unsent);
+    if let Some(unsent_messages) = urgent::interruption(situation, records) {
+        return Next::Interrupt(unsent_messages);
     }
-    // No order looks inside another program's tool, so its input may be anything.
-    if call.is_ambiguous && !situation.orders.0.is_empty() && call.action != Action::OtherProgram {
+    if is_too_ambiguous_to_check(situation) {
         return Next::Reply(after_fault(
             call,
             "its input is unreadable or names a field twice",
         ));
     }
-    if let Some(verdict) = guard::check(situation, &orders) {
+    if let Some(verdict) = guard::check(situation, &own_orders) {
         return Next::Reply(verdict);
     }
-    if let Some(refusal) = gate::check(situation, &orders, records) {
+    if let Some(refusal) = gate::check(situation, &own_orders, records) {
         return Next::Reply(Verdict::Refuse(refusal));
     }
+    // `wavedeck ask` only puts a question to the person, so it needs no permission prompt.
     if call.action.is_wavedeck_ask() {
         return Next::Reply(Verdict::Allow { note: None });
     }
-    if call.action == Action::AskQuestions
+    if asks_held_questions(situation) {
+        return Next::HoldQuestions;
+    }
+    if let Some(next) = plan::check(situation, &own_orders) {
+        return next;
+    }
+    Next::Reply(Verdict::LeaveToClient)
+}
+
+/// Whether the team has orders, and the client may read the call's input otherwise than the rules do.
+fn is_too_ambiguous_to_check(situation: &Situation) -> bool {
+    let call = situation.call;
+    let team_has_orders = !situation.orders.0.is_empty();
+    // No order depends on the input of a tool that another program has added to the client.
+    let input_matters = call.action != Action::OtherProgram;
+    call.is_ambiguous && team_has_orders && input_matters
+}
+
+/// Whether the call asks questions that wait in wavedeck before the client opens its own prompt.
+fn asks_held_questions(situation: &Situation) -> bool {
+    let caller = situation.caller;
+    situation.call.action == Action::AskQuestions
         && caller.who == Who::Teammate
         && caller.takes_answers_before_prompt
         && prompt::is_held(
@@ -70,13 +98,6 @@ fn next_step(situation: &Situation, records: &mut Vec<Record>) -> Next {
             situation.holds,
             situation.dashboard,
         )
-    {
-        return Next::HoldQuestions;
-    }
-    if let Some(next) = plan::check(situation, &orders) {
-        return next;
-    }
-    Next::Reply(Verdict::LeaveToClient)
 }
 
 /// Decides a call to which no team's orders apply.
@@ -88,7 +109,7 @@ pub fn without_orders(call: &Call) -> Verdict {
     }
 }
 
-/// A call that could not be decided is refused, since something of its team may be held.
+/// Refuses a call that a fault kept from being checked, since an order may forbid the call.
 pub fn after_fault(call: &Call, cause: &str) -> Verdict {
     let cause = cause.to_owned();
     if call.action == Action::SubmitPlan {

@@ -68,7 +68,7 @@ pub struct TaskUpdate {
     pub task: Option<TaskId>,
     pub status: Option<NewStatus>,
     pub changes_owner: bool,
-    /// It changes the title or the marks, which say whether the task is a gate.
+    /// It changes the task's title or metadata, which say whether the task is a gate.
     pub changes_label: bool,
 }
 

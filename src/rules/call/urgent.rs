@@ -29,7 +29,7 @@ impl UrgentMessage {
 }
 
 /// `Some` if the model made the call before it could read an urgent message. The call is then
-/// refused, and the refusal carries these messages, which no other call has carried.
+/// refused, and the refusal includes these messages, which were sent with no other call.
 pub fn interruption(
     situation: &Situation,
     records: &mut Vec<Record>,
@@ -41,7 +41,7 @@ pub fn interruption(
             continue;
         }
         let has_been_read = match &message.sent_with {
-            Some(carrier) => !situation.evidence.is_in_same_reply_as(carrier),
+            Some(other_call) => !situation.evidence.is_in_same_reply_as(other_call),
             None => situation.evidence.has_read_in_inbox(&message),
         };
         if has_been_read {
