@@ -49,16 +49,16 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
     let team = invocation.pick_team(engine.board(), who.member())?.clone();
     let step = options.step();
     let members = member_names(&team, &who, step);
-    let whole = who == Audience::All;
+    let whole_team = who == Audience::All;
     let act = Act::Shutdown {
         members: members.clone(),
         step,
-        whole,
+        whole_team,
     };
     // The person is not asked to confirm a step that would then be refused.
     act::check(&team, &act)?;
 
-    let warning = shutdown_warning(&team, &members, step, whole);
+    let warning = shutdown_warning(&team, &members, step, whole_team);
     if step == Step::End {
         let name = who.member().map_or(team.name.as_str(), AgentName::as_str);
         prompt::confirm_by_name(&warning, name, options.yes)?;

@@ -94,8 +94,8 @@ impl<'a> Executor<'a> {
             CheckedAct::Shutdown {
                 members,
                 step,
-                whole,
-            } => self.shut_down(&members, step, whole),
+                whole_team,
+            } => self.shut_down(&members, step, whole_team),
             CheckedAct::Replace { member, lead } => self.replace(member, lead),
             CheckedAct::Pause { pause, reason } => self.pause(pause, reason),
             CheckedAct::Resume(resume) => self.resume(&resume),

@@ -9,8 +9,8 @@ use crate::model::{
 use crate::sources::{LeadAction, WriteOp};
 
 impl Executor<'_> {
-    pub(super) fn shut_down(&mut self, members: &[&Member], step: Step, whole: bool) {
-        if whole && step != Step::End {
+    pub(super) fn shut_down(&mut self, members: &[&Member], step: Step, whole_team: bool) {
+        if whole_team && step != Step::End {
             self.signal(Signal::Stop);
         }
         if step == Step::Stop && !self.order_stop(members) {
@@ -117,7 +117,7 @@ impl Executor<'_> {
                 leaving: true,
                 since: asked_at.unwrap_or(*since),
             };
-            _ = self.holds.give(self.held_part(), &order);
+            _ = self.holds.give_order(self.held_part(), &order);
         }
     }
 

@@ -128,7 +128,7 @@ fn nothing_follows_a_write_to_the_hold_folder_that_failed() {
     let stop = Act::Shutdown {
         members: vec!["api".into(), "ui".into()],
         step: Step::Stop,
-        whole: false,
+        whole_team: false,
     };
     for (act, expected) in [
         (stop, "person failed: stopped api"),

@@ -20,8 +20,8 @@ pub fn future_teams(scope: &Scope) -> Option<Coverage> {
     if scope.focus.is_some() || scope.run.is_some() {
         return None;
     }
-    Some(match scope.team_mark() {
-        Some(mark) => Coverage::Team(mark),
+    Some(match scope.team_join_key() {
+        Some(join_key) => Coverage::Team(join_key),
         None if scope.all => Coverage::All,
         None => Coverage::project(&scope.project),
     })

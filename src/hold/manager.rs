@@ -170,7 +170,7 @@ impl HoldManager {
 
     /// Writes an order. One that no hook would enforce is refused, so that the screen never shows an
     /// order that has no effect.
-    pub fn give(&self, id: PartId, order: &Order) -> anyhow::Result<()> {
+    pub fn give_order(&self, id: PartId, order: &Order) -> anyhow::Result<()> {
         let team = self.team(id)?;
         let hook_status = team
             .hook_status
@@ -185,7 +185,7 @@ impl HoldManager {
     }
 
     /// Removes an order.
-    pub fn lift(&self, id: PartId, order: &Order) -> anyhow::Result<()> {
+    pub fn lift_order(&self, id: PartId, order: &Order) -> anyhow::Result<()> {
         let folder = &self.team(id)?.folder;
         folder.lift(order).context("cannot lift the order")?;
         Ok(())

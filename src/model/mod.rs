@@ -4,6 +4,7 @@ mod alert;
 mod board;
 mod counts;
 mod decision;
+mod delivery;
 mod details;
 mod difference;
 mod digest;
@@ -29,10 +30,8 @@ mod work;
 pub use alert::{Alert, AlertKind, MisaddressedMail, Remedy, Thresholds};
 pub use board::{Board, PartSummary, TaskGraph, TaskNode, Team, Wave};
 pub use counts::{Counts, decisions};
-pub use decision::{
-    Act, Audience, Choice, Decision, Delivery, Origin, Proof, Receipt, Resolution, Stage, Step,
-    TaskEdit,
-};
+pub use decision::{Act, Audience, Choice, Decision, Step, TaskEdit};
+pub use delivery::{Delivery, Origin, Proof, Receipt, Resolution, Stage};
 pub use details::{Detail, Details, Detour};
 pub use difference::Difference;
 pub use digest::Digest;
@@ -67,7 +66,7 @@ pub use work::{Price, Tokens, Unattributed, Work, WorkInterval};
 pub const WAVEDECK: &str = "wavedeck";
 /// The sender name on everything written to a framework's files.
 pub const HUMAN: &str = "human";
-/// The sender name on a message that `wavedeck send` carried from an agent's shell.
+/// The sender name on a message that an agent sent by running `wavedeck send`.
 pub const AGENT_SHELL: &str = "agent-shell";
 
 /// Whether a sender or recipient is the person at the dashboard.

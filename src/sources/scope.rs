@@ -99,9 +99,9 @@ impl Scope {
         claude::Layout(self.claude_dir.clone()).holds()
     }
 
-    /// How a hook names the team that was asked for.
-    pub fn team_mark(&self) -> Option<String> {
-        self.team.as_deref().map(claude::team_mark)
+    /// The key by which a hook recognises the team that the user named.
+    pub fn team_join_key(&self) -> Option<String> {
+        self.team.as_deref().map(claude::team_join_key)
     }
 
     /// Whether `--team`, if it was given, names this team.

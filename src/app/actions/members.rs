@@ -134,15 +134,15 @@ impl State {
         let step = step.unwrap_or_else(|| act::next_step(team, &who));
         let members = act::shutdown_targets(team, &who, step);
         let names: Vec<AgentName> = members.iter().map(|member| member.name.clone()).collect();
-        let whole = who == Audience::All;
+        let whole_team = who == Audience::All;
         let title = shutdown_title(team, &who, step, names.len());
-        let mut confirm = match act::can_take_step(team, &members, step, whole) {
+        let mut confirm = match act::can_take_step(team, &members, step, whole_team) {
             Ok(()) => {
-                let consequences = shutdown_warning(team, &names, step, whole);
+                let consequences = shutdown_warning(team, &names, step, whole_team);
                 let act = Act::Shutdown {
                     members: names,
                     step,
-                    whole,
+                    whole_team,
                 };
                 Confirm::new(title, consequences, Some(decide(id, act)))
             }

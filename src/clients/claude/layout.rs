@@ -99,13 +99,13 @@ pub fn file_stem(path: &Path) -> String {
         .into_owned()
 }
 
-/// How a hook, or a framework's files, name a team.
-pub fn team_mark(name: &str) -> String {
+/// The key by which a hook, or a framework's files, are matched to the team with this name.
+pub fn team_join_key(name: &str) -> String {
     format!("team:{}", team_key(name))
 }
 
-/// How a hook, or a framework's files, name the session of a team's lead.
-pub fn session_mark(id: &str) -> String {
+/// The key by which a hook, or a framework's files, are matched to the team whose lead has this session.
+pub fn session_join_key(id: &str) -> String {
     format!("session:{id}")
 }
 

@@ -16,7 +16,7 @@ use super::run::{Liveness, RunStatus};
 use super::signals::SignalFiles;
 use super::snapshot::{self, SessionFile};
 use super::{SYSTEM, contracts, finder};
-use crate::clients::claude::{session_mark, team_mark};
+use crate::clients::claude::{session_join_key, team_join_key};
 use crate::files::{ChangedPaths, Fault};
 use crate::model::{
     Capabilities, Contract, Digest, Evidence, PartId, Receipt, Role, Signal, Stage, TeamInfo,
@@ -254,10 +254,15 @@ impl SessionFolder {
     pub fn info(&self, lead_ids: &[&str]) -> TeamInfo {
         let name = finder::session_name(&self.folder);
         let mut join_keys = Vec::new();
-        join_keys.extend(lead_ids.iter().map(|id| session_mark(id)));
-        join_keys.extend(self.summary.team_names.iter().map(|name| team_mark(name)));
-        join_keys.push(team_mark(&format!("cagents-team-{name}")));
-        join_keys.push(team_mark(&format!("cagents-{name}")));
+        join_keys.extend(lead_ids.iter().map(|id| session_join_key(id)));
+        join_keys.extend(
+            self.summary
+                .team_names
+                .iter()
+                .map(|name| team_join_key(name)),
+        );
+        join_keys.push(team_join_key(&format!("cagents-team-{name}")));
+        join_keys.push(team_join_key(&format!("cagents-{name}")));
         let has_ended = self.summary.status.has_ended();
         TeamInfo {
             name: Text::line(&name),

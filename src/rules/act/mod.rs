@@ -50,7 +50,7 @@ pub enum CheckedAct<'a> {
     Shutdown {
         members: Vec<&'a Member>,
         step: Step,
-        whole: bool,
+        whole_team: bool,
     },
     Replace {
         member: &'a Member,
@@ -96,11 +96,11 @@ pub fn check<'a>(team: &'a Team, act: &'a Act) -> Result<CheckedAct<'a>, Refusal
         Act::Shutdown {
             members,
             step,
-            whole,
+            whole_team,
         } => Ok(CheckedAct::Shutdown {
-            members: shutdown::check(team, members, *step, *whole)?,
+            members: shutdown::check(team, members, *step, *whole_team)?,
             step: *step,
-            whole: *whole,
+            whole_team: *whole_team,
         }),
         Act::Replace { member } => {
             ensure_running(team)?;

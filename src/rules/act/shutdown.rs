@@ -21,14 +21,14 @@ pub fn shutdown_targets<'a>(team: &'a Team, who: &Audience, step: Step) -> Vec<&
         .collect()
 }
 
-/// `whole` says that the shutdown is meant for the whole team.
+/// `whole_team` says that the shutdown is meant for the whole team.
 pub fn can_take_step(
     team: &Team,
     members: &[&Member],
     step: Step,
-    whole: bool,
+    whole_team: bool,
 ) -> Result<(), StepRefusal> {
-    if step == Step::Ask && whole && team.signalled().next().is_some() {
+    if step == Step::Ask && whole_team && team.signalled().next().is_some() {
         return Ok(());
     }
     if members.is_empty() {
@@ -110,19 +110,24 @@ pub(super) fn check<'a>(
     team: &'a Team,
     names: &[AgentName],
     step: Step,
-    whole: bool,
+    whole_team: bool,
 ) -> Result<Vec<&'a Member>, Refusal> {
     ensure_running(team)?;
     let mut members = Vec::new();
     for name in names {
         members.push(find_present_member(team, name)?);
     }
-    check_step(team, &members, step, whole)?;
+    check_step(team, &members, step, whole_team)?;
     Ok(members)
 }
 
-fn check_step(team: &Team, members: &[&Member], step: Step, whole: bool) -> Result<(), Refusal> {
-    match can_take_step(team, members, step, whole) {
+fn check_step(
+    team: &Team,
+    members: &[&Member],
+    step: Step,
+    whole_team: bool,
+) -> Result<(), Refusal> {
+    match can_take_step(team, members, step, whole_team) {
         Ok(()) => Ok(()),
         Err(StepRefusal::NobodyLeft) => Err(Refusal::NobodyToShutDown(team.name.clone())),
         Err(cause) => Err(Refusal::StepNotPossible {

@@ -206,12 +206,12 @@ fn the_steps_of_a_shutdown() {
     let take = |step, name: &str| Act::Shutdown {
         members: vec![name.into()],
         step,
-        whole: false,
+        whole_team: false,
     };
     let only_signal = Act::Shutdown {
         members: Vec::new(),
         step: Step::Ask,
-        whole: true,
+        whole_team: true,
     };
     assert_rows(&[
         (&[], take(Step::Ask, "api"), ALLOWED),

@@ -53,7 +53,7 @@ fn next_step(situation: &Situation, records: &mut Vec<Record>) -> Next {
         return Next::Interrupt(unsent_messages);
     }
     if is_too_ambiguous_to_check(situation) {
-        return Next::Reply(after_fault(
+        return Next::Reply(refuse_unchecked_call(
             call,
             "its input is unreadable or names a field twice",
         ));
@@ -110,7 +110,7 @@ pub fn without_orders(call: &Call) -> Verdict {
 }
 
 /// Refuses a call that a fault kept from being checked, since an order may forbid the call.
-pub fn after_fault(call: &Call, cause: &str) -> Verdict {
+pub fn refuse_unchecked_call(call: &Call, cause: &str) -> Verdict {
     let cause = cause.to_owned();
     if call.action == Action::SubmitPlan {
         Verdict::Refuse(Refusal::PlanNotHeld { cause })

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::event::Event;
 use crate::clients::claude::catalog::TranscriptHeader;
 use crate::clients::claude::config::Config;
-use crate::clients::claude::layout::{Layout, session_mark, team_key, team_mark};
+use crate::clients::claude::layout::{Layout, session_join_key, team_join_key, team_key};
 use crate::clients::claude::task_list;
 use crate::files::{self, process};
 use crate::hold::{self, HoldFolder, HoldSettings, RunConfig, Timeouts};
@@ -21,12 +21,12 @@ pub fn run_keys(config: &Config) -> Vec<String> {
     if let Some((_, keys)) = &config.held_as {
         return keys.clone();
     }
-    let mut keys = vec![team_mark(&config.name)];
+    let mut keys = vec![team_join_key(&config.name)];
     if let Some(lead) = &config.lead_process {
         keys.push(pid_key(lead.pid, lead.namespace()));
     }
     if let Some(session) = &config.lead_session {
-        keys.push(session_mark(session));
+        keys.push(session_join_key(session));
     }
     keys
 }
@@ -133,14 +133,14 @@ impl Client {
         let pane = pane.or_else(|| PaneTeammate::of_transcript(&transcript));
         let mut keys = Vec::new();
         if let Some(pane) = &pane {
-            keys.push(team_mark(&pane.team_key));
+            keys.push(team_join_key(&pane.team_key));
         } else {
             if let Some(pid) = pid {
                 keys.push(pid_key(pid, None));
                 keys.push(pid_key(pid, process::namespace().as_deref()));
             }
             if let Some(session) = &event.payload.session_id {
-                keys.push(session_mark(session));
+                keys.push(session_join_key(session));
             }
         }
         Self {

@@ -81,7 +81,7 @@ pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Opti
 fn answer_call(call: &SupervisedCall) -> Option<Output> {
     let reply = match without_panic(|| take_step(call, call.decide()?)) {
         Ok(reply) => reply,
-        Err(error) => rules::after_fault(call.neutral, &format!("{error:#}")).into(),
+        Err(error) => rules::refuse_unchecked_call(call.neutral, &format!("{error:#}")).into(),
     };
     let messages = if reply.has_room_for_messages() {
         urgent::take_for_context(call)

@@ -163,8 +163,8 @@ impl RunReader {
         let is_shown =
             self.has_had_teammates() || self.shows_without_teammates || !self.is_roster_readable();
         let sessions = self.transcripts.lead_sessions.iter();
-        let mut join_keys: Vec<String> = sessions.map(|id| layout::session_mark(id)).collect();
-        join_keys.push(layout::team_mark(&self.config.name));
+        let mut join_keys: Vec<String> = sessions.map(|id| layout::session_join_key(id)).collect();
+        join_keys.push(layout::team_join_key(&self.config.name));
         TeamInfo {
             name: self.config.name.clone(),
             system: SYSTEM,
