@@ -6,8 +6,10 @@ use super::{Effect, State};
 use crate::model::{Board, Message, RequestId, TeamId, Text, Time, is_person};
 
 pub struct Attention {
+    /// When the dashboard was opened.
     opened: Time,
-    /// What was waiting when the dashboard opened is not news.
+    /// The first complete board has come. The requests on it were already waiting, and are not
+    /// news.
     has_loaded: bool,
     announced: HashSet<(TeamId, RequestId)>,
     read_until: HashMap<TeamId, Time>,
@@ -46,7 +48,7 @@ impl Attention {
 }
 
 impl State {
-    /// Whether it has come since the person last left Messages.
+    /// Whether someone else has sent this message since the person last left the Messages pane.
     pub fn is_new(&self, message: &Message) -> bool {
         let read_until = self
             .team()
@@ -56,10 +58,8 @@ impl State {
     }
 
     pub(super) fn mark_read(&mut self) {
-        if let Some((team, newest)) = self
-            .team()
-            .map(|team| team.id)
-            .zip(self.page.messages.last())
+        if let Some(team) = self.team().map(|team| team.id)
+            && let Some(newest) = self.page.messages.last()
         {
             let read_until = self
                 .attention
@@ -70,6 +70,7 @@ impl State {
         }
     }
 
+    /// How many requests wait for the person, in all teams.
     pub fn waiting(&self) -> usize {
         self.teams().iter().map(|team| team.requests.len()).sum()
     }

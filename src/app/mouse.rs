@@ -19,7 +19,7 @@ pub enum Target {
 impl State {
     pub(super) fn handle_mouse(&mut self, mouse: MouseEvent) {
         let at = (mouse.column, mouse.row).into();
-        let is_uncovered = matches!(
+        let is_view_on_top = matches!(
             self.context(),
             Context::Board | Context::Graph | Context::Timeline
         );
@@ -27,7 +27,7 @@ impl State {
             .drawn
             .targets
             .iter()
-            .rfind(|(area, _)| is_uncovered && area.contains(at))
+            .rfind(|(area, _)| is_view_on_top && area.contains(at))
             .map(|(_, target)| target.clone());
         if let Some(Target::Pane(pane) | Target::Row(pane, _)) = target {
             self.focus_on(pane);

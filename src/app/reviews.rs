@@ -6,8 +6,8 @@ use super::{Pane, State};
 use crate::insight::{Review, Reviewer};
 use crate::model::{Request, RequestId, RequestKind, TeamId};
 
-/// How far down the queue plans are checked before they are opened.
-const AHEAD: usize = 8;
+/// Plans in this many of the first rows of the "Needs you" pane are checked before they are opened.
+const ROWS_REVIEWED_AHEAD: usize = 8;
 
 #[derive(Default)]
 pub struct Reviews {
@@ -22,16 +22,17 @@ impl Reviews {
 }
 
 impl State {
-    /// `is_stale` says that the board has changed since the last call.
-    pub(super) fn review_plans(&mut self, is_stale: bool) {
+    /// Checks the plans that the person is reading or will soon open. Earlier results are kept
+    /// unless the board has changed.
+    pub(super) fn review_plans(&mut self, board_changed: bool) {
         let mut reviews = std::mem::take(&mut self.reviews);
-        if is_stale {
+        if board_changed {
             reviews.by_request.clear();
         }
         let ahead = self[Pane::Needs]
             .rows
             .iter()
-            .take(AHEAD)
+            .take(ROWS_REVIEWED_AHEAD)
             .filter_map(|row| self.request_in(row));
         for (team, plan) in ahead
             .chain(self.request())

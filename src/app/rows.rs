@@ -124,30 +124,34 @@ impl State {
             Pane::Gates,
             Pane::Messages,
         ] {
-            let rows = self.list(pane, &SearchText::new(&self[pane].filter));
+            let rows = self.rows_of(pane, &SearchText::new(&self[pane].filter));
             let was_empty = self[pane].rows.is_empty();
             let had_request = matches!(self[pane].rows.first(), Some(Row::Request(..)));
             let was_on_top = self[pane].selected.as_ref() == self[pane].rows.first();
             let state = &mut self[pane];
             state.rows = rows;
+            // `FIRST` matches no row. It stands for the oldest message until its page comes.
             if matches!(state.selected, Some(Row::Message(_, MessageKey::FIRST))) {
                 continue;
             }
-            let lost = state.position().is_none() && state.selected.take().is_some();
-            // A request must not lose the first key to an alert that merely came before it.
+            let lost_selection = state.selected.is_some() && state.position().is_none();
+            if lost_selection {
+                state.selected = None;
+            }
+            // The first request takes the selection from an alert that merely came before it.
             let has_first_request =
                 !had_request && matches!(state.rows.first(), Some(Row::Request(..)));
             if pane == Pane::Needs && (was_empty || (has_first_request && was_on_top)) {
                 state.selected = state.rows.first().cloned();
-            } else if pane == Pane::Needs && lost {
+            } else if pane == Pane::Needs && lost_selection {
                 self.guard.restart();
             }
         }
     }
 
-    fn list(&self, pane: Pane, search: &SearchText) -> Vec<Row> {
+    fn rows_of(&self, pane: Pane, search: &SearchText) -> Vec<Row> {
         match (pane, self.team()) {
-            (Pane::Needs, _) => self.needs(search),
+            (Pane::Needs, _) => self.needs_you_rows(search),
             (_, None) => Vec::new(),
             (Pane::Waves, Some(team)) => {
                 let waves = team.graph.waves.iter();
@@ -166,7 +170,7 @@ impl State {
                     .iter()
                     .map(|&index| &team.graph.tasks[index]);
                 tasks
-                    .filter(|node| self.admits(node, search))
+                    .filter(|node| self.lists_task(node, search))
                     .map(|node| Row::Task(team.id, node.task.id.clone()))
                     .collect()
             }
@@ -200,7 +204,7 @@ impl State {
         }
     }
 
-    fn needs(&self, search: &SearchText) -> Vec<Row> {
+    fn needs_you_rows(&self, search: &SearchText) -> Vec<Row> {
         let requests =
             self.board
                 .iter()
@@ -232,7 +236,7 @@ impl State {
         rows
     }
 
-    fn admits(&self, node: &TaskNode, search: &SearchText) -> bool {
+    fn lists_task(&self, node: &TaskNode, search: &SearchText) -> bool {
         let task = &node.task;
         let owner = task.owner.as_deref().unwrap_or_default();
         self.selected_wave().is_none_or(|wave| node.wave == wave)
@@ -247,10 +251,12 @@ impl State {
                 ]))
     }
 
+    /// Whether a gate is in the selected wave. A gate that has no wave is in all of them.
     fn in_wave(&self, gate: &Gate) -> bool {
-        self.selected_wave()
-            .zip(gate.wave)
-            .is_none_or(|(wave, own)| own == wave)
+        match (self.selected_wave(), gate.wave) {
+            (Some(selected), Some(wave)) => wave == selected,
+            _ => true,
+        }
     }
 }
 

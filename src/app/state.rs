@@ -19,37 +19,53 @@ use crate::model::{
     AgentName, Board, Filter, Message, MessageKey, Page, Query, Request, Team, TeamId, Text, Time,
 };
 
+const TOAST_DURATION: Duration = Duration::from_secs(6);
+/// An age is shown in seconds for a minute, and takes one more frame to change to minutes.
+const AGE_TICKS_FOR: Duration = Duration::from_secs(61);
+
 pub struct State {
     pub now: Time,
     pub zone: FixedOffset,
     pub read_only: bool,
     pub keymap: Keymap,
+    /// Paths that the screen names.
     pub places: Places,
-    /// `None` until the first snapshot.
+    /// Every team, as the engine last published it. `None` until the first snapshot.
     pub board: Option<Arc<Board>>,
+    /// Some folder sends no file events, so its changes are found only by polling.
     pub polling: bool,
     pub(super) shown_team: Option<ShownTeam>,
+    /// The messages around the selected one. The others are not loaded.
     pub page: Page,
     pub focus: Pane,
+    /// The focused pane takes the room of all the panes.
     pub zoomed: bool,
     pub view: View,
+    /// Which requests have been announced, and which messages have been seen.
     pub attention: Attention,
+    /// The automatic checks of the plans that wait for an answer.
     pub reviews: Reviews,
+    /// Indexed by [`Pane`], as in `state[Pane::Tasks]`.
     pub(super) panes: [PaneState; 6],
+    /// What is open in the reader, which shows one thing in full over the view.
     pub reading: Option<Reading>,
     pub dialog: Option<Dialog>,
     pub toast: Option<Toast>,
-    /// Notes that were put aside, or that could not be delivered.
+    /// Text from the note dialog that was put aside, or that could not be delivered.
     pub(super) drafts: HashMap<DraftKey, String>,
+    /// What is remembered of recent keys, to tell a command from stray typing.
     pub(super) keyboard: Keyboard,
+    /// Keeps a key from deciding a request that the person has had no time to see.
     pub(super) guard: Guard,
+    /// What the last frame showed.
     pub(super) drawn: Drawn,
 }
 
+/// Paths that the screen names. They are worked out at launch, because `app` does no IO.
 #[derive(Default)]
 pub struct Places {
     pub project: Text,
-    /// What was looked for and where, for a screen that has no team.
+    /// Each system's name and where its files were looked for, to show when there is no team.
     pub searched: Vec<(&'static str, Text)>,
     /// The file that installing the hook would change.
     pub settings_file: Text,
@@ -58,10 +74,11 @@ pub struct Places {
 /// The main view, over which a reader or a dialog may be open.
 #[derive(Clone, Debug, PartialEq)]
 pub enum View {
+    /// The six panes.
     Board,
-    /// With the selected task.
+    /// The tasks' dependency graph, and the task that is selected in it.
     Graph(Row),
-    /// With the selected member.
+    /// The members' work over time, and the member that is selected in it.
     Timeline(Row),
 }
 
@@ -69,7 +86,7 @@ pub enum View {
 pub struct Reading {
     pub subject: Subject,
     pub scroll: usize,
-    /// The options ticked so far, where several may be.
+    /// The indexes of the options ticked so far, in a question that takes several answers.
     pub picked: BTreeSet<usize>,
 }
 
@@ -83,6 +100,7 @@ impl Reading {
     }
 }
 
+/// What the reader shows.
 pub enum Subject {
     /// A copy, which stays readable after the request has gone.
     Request {
@@ -137,11 +155,12 @@ impl State {
         self.board.as_ref()?.team(id)
     }
 
-    /// The team that every pane but Needs you shows.
+    /// The team on screen. Only the "Needs you" pane also shows other teams.
     pub fn team(&self) -> Option<&Arc<Team>> {
         self.team_by_id(self.shown_team?.id)
     }
 
+    /// What is on top and receives keys, which decides the commands that apply.
     pub fn context(&self) -> Context {
         match (&self.dialog, &self.reading) {
             (Some(dialog), _) => dialog.context(),
@@ -161,7 +180,7 @@ impl State {
         }
     }
 
-    /// The wave that Tasks and Gates are narrowed to.
+    /// The wave selected in the Waves pane. The Tasks and Gates panes show only that wave.
     pub fn selected_wave(&self) -> Option<u32> {
         match self[Pane::Waves].selected {
             Some(Row::Wave(_, number)) => Some(number),
@@ -169,7 +188,7 @@ impl State {
         }
     }
 
-    /// The member that Tasks and Messages are narrowed to.
+    /// The member selected in the Team pane. The Tasks and Messages panes show only that member's.
     pub fn selected_member(&self) -> Option<&AgentName> {
         match &self[Pane::Team].selected {
             Some(Row::Member(_, name)) => Some(name),
@@ -177,6 +196,7 @@ impl State {
         }
     }
 
+    /// The message with this key, if it is on the loaded page.
     pub fn message(&self, key: MessageKey) -> Option<&Message> {
         let messages = &self.page.messages;
         messages.get(
@@ -186,7 +206,7 @@ impl State {
         )
     }
 
-    /// The page of messages that the screen needs.
+    /// The query for the page of messages that the screen needs.
     pub fn query(&self) -> Query {
         let pane = &self[Pane::Messages];
         let mut filter = Filter::parse(&pane.filter);
@@ -227,14 +247,16 @@ impl State {
         }
     }
 
+    /// Shows a toast that goes away by itself.
     pub(super) fn say(&mut self, text: impl Into<Text>) {
         self.toast = Some(Toast {
             text: text.into(),
             is_error: false,
-            until: Some(self.now + Duration::from_secs(6)),
+            until: Some(self.now + TOAST_DURATION),
         });
     }
 
+    /// Shows a toast that stays until a key is pressed.
     pub(super) fn show_error(&mut self, text: impl Into<Text>) {
         self.toast = Some(Toast {
             text: text.into(),
@@ -243,8 +265,22 @@ impl State {
         });
     }
 
-    /// How long the screen stays right if nothing happens. Only young ages count in seconds.
+    /// How long the screen stays right if no event comes, and so when to draw it again.
     pub fn time_until_redraw(&self) -> Duration {
+        let toast_will_expire = self
+            .toast
+            .as_ref()
+            .is_some_and(|toast| toast.until.is_some());
+        let shows_timeline = matches!(self.view, View::Timeline(_));
+        if toast_will_expire || shows_timeline || self.shows_age_in_seconds() {
+            Duration::from_secs(1)
+        } else {
+            Duration::from_secs(20)
+        }
+    }
+
+    /// Whether a shutdown, a request or the team itself is so new that its age changes each second.
+    fn shows_age_in_seconds(&self) -> bool {
         let members = self.team().into_iter().flat_map(|team| &team.members);
         let requests = self
             .teams()
@@ -252,18 +288,11 @@ impl State {
             .flat_map(|team| &team.requests)
             .filter_map(|request| request.since);
         let started = self.team().and_then(|team| team.started);
-        let mut moments = members
+        let mut start_times = members
             .filter_map(|member| Some(member.shutdown.as_ref()?.since))
             .chain(requests)
             .chain(started);
-        let is_ticking =
-            moments.any(|since| since <= self.now && self.now - since < Duration::from_secs(61));
-        let has_toast = self
-            .toast
-            .as_ref()
-            .is_some_and(|toast| toast.until.is_some());
-        let is_ticking = is_ticking || matches!(self.view, View::Timeline(_));
-        Duration::from_secs(if is_ticking || has_toast { 1 } else { 20 })
+        start_times.any(|since| since <= self.now && self.now - since < AGE_TICKS_FOR)
     }
 }
 

@@ -1,4 +1,5 @@
-//! Events in, effects out.
+//! The one function that changes the dashboard's state. The event loop gives `update` each
+//! [`Event`], and performs the [`Effect`]s that it returns.
 
 use std::sync::Arc;
 
@@ -12,29 +13,34 @@ use crate::model::{
     Board, Decision, Delivery, MessageKey, Page, Query, Request, Team, Text, Time, count, listed,
 };
 
+/// Something that has happened in the terminal, in the engine or to an earlier effect.
 #[derive(Debug)]
 pub enum Event {
-    /// With the time at which it was read from the terminal.
+    /// A key, and the time at which it was read from the terminal.
     Key(KeyEvent, Uptime),
     /// No key has come for [`QUIET`](super::QUIET). Only the terminal's reader can know this: a
     /// timer would also fire while keys were waiting unread.
     Quiet,
     Paste(String),
     Mouse(MouseEvent),
-    /// The note, as the editor left it.
+    /// The user's editor, which [`Effect::Edit`] opened, has closed and left this text.
     Edited(String),
     /// Only the time or the terminal's size has changed.
     Tick,
+    /// The engine has published what it now knows.
     Snapshot {
         board: Arc<Board>,
+        /// The query that `page` answers.
         query: Query,
         page: Page,
+        /// Some folder sends no file events, so its changes are found only by polling.
         polling: bool,
     },
+    /// The outcome of [`Effect::Decide`]: each write that was tried, or why none was.
     Decided(Decision, Result<Vec<Delivery>, Text>),
     /// The outcome of an effect other than a decision, as a message for the person.
     EffectFinished(Result<Text, Text>),
-    /// With the time at which the frame had been written to the terminal.
+    /// A frame, and the time by which it had been written to the terminal.
     Drawn(Drawn, Uptime),
 }
 
@@ -54,28 +60,37 @@ pub struct Drawn {
     pub targets: Vec<(Rect, Target)>,
 }
 
+/// IO that `update` asks the event loop to perform.
 #[derive(Clone, Debug)]
 pub enum Effect {
+    /// Have the engine carry out the person's decision.
     Decide(Decision),
+    /// Ask the engine for another page of messages.
     Query(Query),
+    /// Add wavedeck's hook to the client's settings file.
     InstallHook,
+    /// Make agents' plans wait for the person again, after the person released them.
     ResumeHolding,
     /// Show this tmux pane.
     Jump(Text),
     /// Notify the person of requests that have begun to wait.
     Announce(Vec<(Arc<Team>, Arc<Request>)>),
+    /// Put this text on the clipboard.
     Copy(String),
+    /// Open the text of the note dialog in the user's editor.
     Edit(String),
+    /// Give the terminal back to the shell, as Ctrl-Z does.
     Suspend,
     Quit,
 }
 
+/// Applies one event to the state, and returns the effects to perform, in order.
 pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
     state.now = now;
     state
         .toast
         .take_if(|toast| toast.until.is_some_and(|until| until <= now));
-    let query = state.query();
+    let query_before = state.query();
     let mut effects = Vec::new();
     match event {
         Event::Key(key, at) => effects.extend(state.press(key, at)),
@@ -93,27 +108,19 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
         }
         Event::Snapshot {
             board,
-            query: answered,
+            query,
             page,
             polling,
         } => {
-            // A page that was asked for before the last keys is of no use.
-            if answered == query {
-                take_page(state, page);
+            // The filter or the selection may have changed since this page was asked for.
+            if query == query_before {
+                set_page(state, page);
             }
-            let is_news = state
-                .board
-                .as_ref()
-                .is_none_or(|old| !Arc::ptr_eq(old, &board));
             effects.extend(state.attention.announce_new_requests(&board));
-            state.board = Some(board);
             state.polling = polling;
-            state.keep_team_on_screen();
-            state.rebuild_rows();
-            follow_revision(state);
-            state.review_plans(is_news);
+            set_board(state, board);
         }
-        Event::Decided(decision, outcome) => report(state, &decision, outcome),
+        Event::Decided(decision, outcome) => finish_decision(state, &decision, outcome),
         Event::EffectFinished(Ok(outcome)) => state.say(outcome),
         Event::EffectFinished(Err(cause)) => state.show_error(cause),
         Event::Drawn(drawn, at) => {
@@ -124,15 +131,29 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
             state.drawn = drawn;
         }
     }
-    let new_query = state.query();
-    if new_query != query {
-        effects.push(Effect::Query(new_query));
+    let query_after = state.query();
+    if query_after != query_before {
+        effects.push(Effect::Query(query_after));
     }
     effects
 }
 
-fn take_page(state: &mut State, page: Page) {
+/// Replaces the board, and updates everything that is derived from it.
+fn set_board(state: &mut State, board: Arc<Board>) {
+    let board_changed = state
+        .board
+        .as_ref()
+        .is_none_or(|old| !Arc::ptr_eq(old, &board));
+    state.board = Some(board);
+    state.keep_team_on_screen();
+    state.rebuild_rows();
+    update_open_request(state);
+    state.review_plans(board_changed);
+}
+
+fn set_page(state: &mut State, page: Page) {
     let selected = &mut state[Pane::Messages].selected;
+    // A jump to the top selects `FIRST`, which stands for the oldest message until its page comes.
     if let Some(Row::Message(team, MessageKey::FIRST)) = *selected {
         *selected = page
             .messages
@@ -142,8 +163,9 @@ fn take_page(state: &mut State, page: Page) {
     state.page = page;
 }
 
-/// An open request whose text changes is shown again, and counts as unread.
-fn follow_revision(state: &mut State) {
+/// Replaces the request in the reader with its latest version, or with the request that revises it.
+/// A changed request is shown from the top, and counts as unread.
+fn update_open_request(state: &mut State) {
     let Some(Reading {
         subject: Subject::Request {
             team,
@@ -155,22 +177,24 @@ fn follow_revision(state: &mut State) {
     else {
         return;
     };
+    // The reader shows a gate as one of `verdicts`, even when no agent waits for that gate.
     let requests = state
         .board
         .iter()
         .filter_map(|board| board.team(*team))
         .flat_map(|team| team.requests.iter().chain(&team.verdicts));
-    let mut successors = requests
+    let mut versions = requests
         .filter(|request| request.id == open.id || request.replaces.as_ref() == Some(&open.id));
-    if let Some(successor) = successors.next_back() {
-        if successor.version() != open.version() {
+    if let Some(latest) = versions.next_back() {
+        if latest.version() != open.version() {
             *scroll = 0;
         }
-        *open = successor.clone();
+        *open = latest.clone();
     }
 }
 
-fn report(state: &mut State, decision: &Decision, outcome: Result<Vec<Delivery>, Text>) {
+/// Tells the person how a decision went. Its note stays as a draft unless every write succeeded.
+fn finish_decision(state: &mut State, decision: &Decision, outcome: Result<Vec<Delivery>, Text>) {
     let deliveries = match outcome {
         Ok(deliveries) => deliveries,
         Err(cause) => return state.show_error(format!("Nothing was done: {cause}.")),
@@ -179,23 +203,28 @@ fn report(state: &mut State, decision: &Decision, outcome: Result<Vec<Delivery>,
         return state.show_error(failed.to_string());
     }
     state.drafts.retain(|key, draft| {
-        key.team() != decision.team || Some(draft.as_str()) != decision.act.text()
+        let was_sent = key.team() == decision.team && decision.act.text() == Some(draft.as_str());
+        !was_sent
     });
-    let Some((first, rest)) = deliveries.split_first() else {
-        return;
-    };
+    if let Some(summary) = summarize_deliveries(decision, &deliveries) {
+        state.say(summary);
+    }
+}
+
+/// One line about a decision's writes: the first write, and who is sent a message by the others.
+/// A broadcast is given as a count.
+fn summarize_deliveries(decision: &Decision, deliveries: &[Delivery]) -> Option<String> {
+    let (first, others) = deliveries.split_first()?;
     if decision.act.is_broadcast() {
         let stage = first.receipt.stage.name();
-        return state.say(format!(
-            "{stage}: message to {}",
-            count(deliveries.len(), "member")
-        ));
+        let members = count(deliveries.len(), "member");
+        return Some(format!("{stage}: message to {members}"));
     }
-    let messages = rest.iter().filter(|delivery| delivery.receipt.is_message);
-    let told = listed(messages.filter_map(|delivery| delivery.receipt.to.as_ref()));
-    if told.is_empty() {
-        state.say(first.to_string());
+    let messages = others.iter().filter(|delivery| delivery.receipt.is_message);
+    let recipients = listed(messages.filter_map(|delivery| delivery.receipt.to.as_ref()));
+    if recipients.is_empty() {
+        Some(first.to_string())
     } else {
-        state.say(format!("{first} · word is queued for {told}"));
+        Some(format!("{first} · word is queued for {recipients}"))
     }
 }

@@ -1,4 +1,8 @@
 //! Follows a growing log of JSON records by offset.
+//!
+//! Each call reads one *slice* of the log, and cuts it into *pieces* that are parsed in parallel.
+//! A line that begins with `{` always starts a record, so cuts are made there. A *broken* record is
+//! one that is not valid JSON. It is skipped and listed as a [`Fault`], and reading goes on.
 
 use std::fs::File;
 use std::io;
@@ -63,7 +67,7 @@ pub struct Progress {
     /// The log has shrunk, been replaced or gone. Earlier records no longer hold, and this call has
     /// read nothing. The next call reads from the start.
     pub restarted: bool,
-    /// The offset just past the last item.
+    /// The offset just past the last record that was read.
     pub end: u64,
     /// Another read would find more.
     pub more: bool,
@@ -101,25 +105,25 @@ impl Follower {
         self.position.offset
     }
 
-    /// Reads the next slice. `read` turns each object into a record, on several threads, and an error
-    /// from it is listed as a fault. `each` then gets the records in file order.
+    /// Reads the next slice. `parse` turns each object into a record, on several threads, and an
+    /// error from it is listed as a fault. `on_record` then gets the records in file order.
     pub fn advance<'a, T: Send>(
         &'a mut self,
-        read: impl Fn(&Object<'a>) -> Result<T, String> + Sync,
-        mut each: impl FnMut(LogRecord<T>) + Send,
+        parse: impl Fn(&Object<'a>) -> Result<T, String> + Sync,
+        mut on_record: impl FnMut(LogRecord<T>) + Send,
     ) -> io::Result<Progress> {
-        self.advance_checked(read, |item| {
-            each(item);
+        self.advance_checked(parse, |record| {
+            on_record(record);
             None
         })
     }
 
-    /// Like `advance`, but `each` may return a fault in a record that it has used all the same, such
-    /// as an unreadable time. The fault is listed at the record's line.
+    /// Like `advance`, but `on_record` may return a fault in a record that it has used all the
+    /// same, such as an unreadable time. The fault is listed at the record's line.
     pub fn advance_checked<'a, T: Send>(
         &'a mut self,
-        read: impl Fn(&Object<'a>) -> Result<T, String> + Sync,
-        each: impl FnMut(LogRecord<T>) -> Option<Fault> + Send,
+        parse: impl Fn(&Object<'a>) -> Result<T, String> + Sync,
+        on_record: impl FnMut(LogRecord<T>) -> Option<Fault> + Send,
     ) -> io::Result<Progress> {
         let is_recovering = self.last_read_failed;
         // This stays set if any step below returns an error.
@@ -130,20 +134,21 @@ impl Follower {
             Err(error) => return Err(error),
         };
         let restarted = !self.is_same_log(opened.as_ref().map(|(file, _)| file));
-        let fault_count = self.position.faults.len();
+        let fault_count_before = self.position.faults.len();
         let mut more = false;
         if restarted {
             self.position = Position::default();
             more = true;
         } else if let Some((file, length)) = opened {
             more = self.fill_buffer(&file, length)?;
-            self.position.consume(&self.buffer, &read, each);
+            self.position.consume(&self.buffer, &parse, on_record);
             self.position.fingerprint = Some(Fingerprint::of(&file, self.position.offset)?);
         }
         self.last_read_failed = false;
 
         let faults = &self.position.faults;
-        let faults_changed = restarted || is_recovering || faults.len() != fault_count;
+        // After a failed read the caller shows that error, and needs the list again to replace it.
+        let faults_changed = restarted || is_recovering || faults.len() != fault_count_before;
         Ok(Progress {
             restarted,
             end: self.position.offset,
@@ -193,23 +198,24 @@ impl Position {
     fn consume<'a, T: Send>(
         &mut self,
         bytes: &'a [u8],
-        read: &(impl Fn(&Object<'a>) -> Result<T, String> + Sync),
-        mut each: impl FnMut(LogRecord<T>) -> Option<Fault> + Send,
+        parse: &(impl Fn(&Object<'a>) -> Result<T, String> + Sync),
+        mut on_record: impl FnMut(LogRecord<T>) -> Option<Fault> + Send,
     ) {
         let bytes = self.skip_line(bytes);
         let offset_before = self.offset;
         let starts_in_broken_record = self.in_broken_record;
         let frame_piece = |range: &Range<usize>| {
+            // Only the last piece can end in a record that is still being written.
             let is_complete = range.end < bytes.len();
             let in_broken_record = starts_in_broken_record && range.start == 0;
-            frame(&bytes[range.clone()], is_complete, in_broken_record, read)
+            frame(&bytes[range.clone()], is_complete, in_broken_record, parse)
         };
         map_in_order(&split_into_pieces(bytes), frame_piece, |range, framed| {
             let piece = &bytes[range.clone()];
             for (start, record) in framed.records {
                 let offset = self.offset + start as u64;
                 let cause = match record {
-                    Ok(record) => each(LogRecord { offset, record }).map(|fault| fault.text),
+                    Ok(record) => on_record(LogRecord { offset, record }).map(|fault| fault.text),
                     Err(cause) => Some(cause),
                 };
                 if let Some(cause) = cause {
@@ -219,6 +225,7 @@ impl Position {
             self.in_broken_record = framed.in_broken_record;
             self.move_past(&piece[..framed.consumed]);
         });
+        // A buffer of the largest size held no whole record, so reading again would not help.
         if self.offset == offset_before && bytes.len() == RECORD_LIMIT {
             self.skip_oversized_record(bytes);
         }
@@ -252,6 +259,7 @@ impl Position {
 
     /// `preceding` is the bytes between the offset and the faulty record.
     fn add_fault(&mut self, preceding: &[u8], cause: String) {
+        // One fault beyond the limit is kept, to show that the list is incomplete.
         if self.faults.len() <= FAULT_LIMIT {
             let line = self.lines + count_lines(preceding) + 1;
             self.faults.push(Fault::at(line, cause));
@@ -276,7 +284,8 @@ impl Fingerprint {
     }
 }
 
-/// Fills `buffer` from `offset`. Copying a large slice out of the page cache is worth several cores.
+/// Fills `buffer` from `offset`. A large buffer is filled by several threads, because copying from
+/// the page cache is limited by the speed of one core.
 fn read_in_parallel(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
     if buffer.len() <= SLICE_BYTES / 4 {
         return file.read_exact_at(buffer, offset);

@@ -30,7 +30,7 @@ pub fn frame<'a, T>(
     piece: &'a [u8],
     is_complete: bool,
     in_broken_record: bool,
-    read: &impl Fn(&Object<'a>) -> Result<T, String>,
+    parse: &impl Fn(&Object<'a>) -> Result<T, String>,
 ) -> Framed<T> {
     let mut framed = Framed {
         records: Vec::with_capacity((piece.len() / 128).min(1024)),
@@ -45,14 +45,14 @@ pub fn frame<'a, T>(
             text,
             is_complete: true,
         };
-        framed.consume(&segment, read);
+        framed.consume(&segment, parse);
     }
     let last = Segment {
         bytes: piece,
         text,
         is_complete,
     };
-    framed.consume(&last, read);
+    framed.consume(&last, parse);
     framed
 }
 
@@ -87,14 +87,14 @@ impl<T> Framed<T> {
     fn consume<'a>(
         &mut self,
         segment: &Segment<'a>,
-        read: &impl Fn(&Object<'a>) -> Result<T, String>,
+        parse: &impl Fn(&Object<'a>) -> Result<T, String>,
     ) {
         while let Some(start) = self.next_start(segment.bytes) {
             let mut error = None;
             if segment.bytes[start] == b'{' && !self.continues_broken_record(segment.bytes, start) {
                 match segment.parse_object(start) {
                     Some(Ok((object, length))) => {
-                        self.add_record(start, length, read(&object));
+                        self.add_record(start, length, parse(&object));
                         continue;
                     }
                     failed => error = failed.and_then(Result::err),
@@ -207,8 +207,8 @@ mod tests {
 
     /// Each record's `n` or its fault, and the text that was left unconsumed.
     fn framed(log: &str) -> (Vec<String>, &str) {
-        let read = |object: &Object| Ok(object.text("n").ok_or("no n")?.into_owned());
-        let framed = frame(log.as_bytes(), false, false, &read);
+        let parse = |object: &Object| Ok(object.text("n").ok_or("no n")?.into_owned());
+        let framed = frame(log.as_bytes(), false, false, &parse);
         let records = framed.records.into_iter();
         let texts = records.map(|(_, record)| record.unwrap_or_else(|cause| cause));
         (texts.collect(), &log[framed.consumed..])

@@ -109,7 +109,7 @@ impl Fields for Row<'_> {
 }
 
 /// "heading: detail", or only the heading when there is no detail.
-pub fn sentence(heading: impl std::fmt::Display, detail: Option<Text>) -> Text {
+pub fn with_detail(heading: impl std::fmt::Display, detail: Option<Text>) -> Text {
     match detail {
         Some(detail) => format!("{heading}: {detail}").into(),
         None => heading.to_string().into(),

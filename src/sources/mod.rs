@@ -1,90 +1,40 @@
-//! What clients and frameworks have in common: the `Source` trait, the scope that is watched, and
-//! the choice of sources for a scope.
+//! The [`Source`] trait, through which wavedeck reads and writes other programs' files.
+//!
+//! Those programs are called *systems*. A system is either a *client*, which runs agents (Claude
+//! Code), or a *framework*, which organises their work in files of its own (such as AgileFlow).
+//! A *part* is what one source knows about one team. The store joins parts into teams.
 
 pub mod cached_file;
 pub mod fields;
 mod problems;
+mod registry;
 mod scope;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use problems::FileProblems;
+use registry::markers;
+pub use registry::{client_named, for_project, for_scope, is_bookkeeping, searched};
 pub use scope::{Focus, Scope};
 
-use crate::clients::claude;
 pub use crate::files::ChangedPaths;
-use crate::frameworks::{FRAMEWORKS, agileflow};
 use crate::model::{
-    Choice, Gate, JournalRestore, MemberId, PartId, Receipt, Request, Signal, Step, System, Task,
-    TaskEdit, Text, Time, Updates,
+    Choice, Gate, JournalRestore, MemberId, PartId, Receipt, Request, Signal, Step, Task, TaskEdit,
+    Text, Time, Updates,
 };
-
-/// The client that has this name in the journal, if this version knows it.
-pub fn client_named(name: &str) -> Option<System> {
-    [claude::SYSTEM].into_iter().find(|client| client.0 == name)
-}
-
-/// The sources that are not tied to one project's folder.
-pub fn for_scope(scope: &Scope) -> Vec<Box<dyn Source>> {
-    match &scope.focus {
-        Some(Focus::Log(file)) => vec![agileflow::open_log(file, &scope.project)],
-        _ => vec![Box::new(claude::Teams::new(scope))],
-    }
-}
-
-/// The sources for the frameworks' files in one project.
-pub fn for_project(scope: &Scope, project: &Path) -> Vec<Box<dyn Source>> {
-    let mut sources = Vec::new();
-    for framework in FRAMEWORKS {
-        let is_wanted = match &scope.focus {
-            None => true,
-            Some(Focus::Run(folder)) => project == scope.project && (framework.owns)(folder),
-            Some(Focus::Log(_)) => false,
-        };
-        if is_wanted {
-            sources.extend((framework.open)(scope, project));
-        }
-    }
-    sources
-}
-
-/// The name of each system that is looked for, and where its files would be.
-pub fn searched(scope: &Scope) -> Vec<(&'static str, Text)> {
-    let teams_folder = claude::Layout(scope.claude_dir.clone()).teams();
-    let mut places = vec![("Claude Code", Text::line(&teams_folder.to_string_lossy()))];
-    for framework in FRAMEWORKS {
-        places.push((framework.name, Text::line(framework.place)));
-    }
-    places
-}
-
-/// Whether a file is the client's or a framework's own record, and no part of the work.
-pub fn is_bookkeeping(file: &Path) -> bool {
-    let is_plan = file
-        .parent()
-        .is_some_and(|folder| folder.ends_with("plans") && folder.is_absolute());
-    let is_in_worktree = file.starts_with(".claude/worktrees");
-    is_plan || (!is_in_worktree && markers().any(|marker| file.starts_with(marker)))
-}
-
-/// The paths whose presence marks the root of a project.
-fn markers() -> impl Iterator<Item = &'static str> + Clone {
-    FRAMEWORKS
-        .iter()
-        .flat_map(|framework| framework.markers)
-        .copied()
-        .chain([claude::PROJECT_MARKER])
-}
 
 /// Reads one system's files, and reports each team in them as one or more parts.
 ///
 /// Reading never writes, and never fails: what cannot be read becomes a problem on the board.
 pub trait Source: Send {
-    /// Adds the folders whose events matter. They need not exist.
+    /// Adds the folders to watch for file events. They need not exist.
     fn folders(&self, folders: &mut Vec<PathBuf>);
 
-    /// Reads the paths that may have changed and a slice of any backlog, and adds to `updates` a
-    /// snapshot of each part that this may have changed.
+    /// Reads the paths that may have changed, and adds to `updates` a snapshot of each part that
+    /// may have changed with them.
+    ///
+    /// One call does a limited amount of work, so that a long log never delays a decision. What is
+    /// left for later calls is the *backlog*.
     fn refresh(&mut self, changed_paths: &ChangedPaths, now: Time, updates: &mut Updates);
 
     /// Whether `refresh` has more to do even if no file changes.
@@ -100,26 +50,29 @@ pub trait Source: Send {
         }
     }
 
-    /// Adds what it knows that belongs to no team.
+    /// Adds what this source knows that belongs to no team.
     fn add_to_overview(&self, _overview: &mut Overview) {}
 
-    /// Takes what the journal kept of a run that is on the board. The next refresh reports it.
+    /// Takes back what the journal, wavedeck's own history, recorded about a part. The next
+    /// `refresh` reports it.
     fn restore(&mut self, _part: PartId, _kept: JournalRestore) {}
 
-    /// Whether writing this runs another program, and so may take many seconds.
+    /// Whether `apply` would run another program for this write, and so may take many seconds.
     fn runs_command(&self, _op: WriteOp) -> bool {
         false
     }
 
-    /// How to tell a lead of this source to do something, as the start of a sentence.
+    /// The words that ask this system's lead agent for an action, as the start of a sentence. They
+    /// may name the tool to call: "Remove it with TaskStop".
     fn wording(&self, action: LeadAction) -> &'static str {
         action.plain_wording()
     }
 
-    /// Whether this part is one of this source's.
+    /// Whether this source reported the part, and so is the one to write to it.
     fn owns_part(&self, part: PartId) -> bool;
 
-    /// Makes a write in the system's own form, for a part that this source reported.
+    /// Performs a write in the system's own format, for a part that this source owns. The receipt
+    /// says how far the write is known to have got.
     fn apply(
         &mut self,
         part: PartId,
@@ -132,16 +85,16 @@ pub trait Source: Send {
 /// What sources know that belongs to no team.
 #[derive(Debug, Default)]
 pub struct Overview {
-    /// A team that started now could be made to wait for a person.
+    /// wavedeck's hook is installed, so a team that started now could be made to wait for a person.
     pub is_hook_installed: bool,
-    /// How much has been read of the logs that take long to read.
+    /// How much of the long logs has been read, out of `bytes_total`.
     pub bytes_read: u64,
     pub bytes_total: u64,
     /// Teams that are out of scope, by name and project.
     pub elsewhere: Vec<(Text, PathBuf)>,
 }
 
-/// Something that wavedeck asks of a lead, for which a client may have a tool to name.
+/// Something that wavedeck asks a team's lead agent to do.
 #[derive(Clone, Copy, Debug)]
 pub enum LeadAction {
     RemoveTeammate,
@@ -150,6 +103,7 @@ pub enum LeadAction {
 }
 
 impl LeadAction {
+    /// The words that ask for this action without naming a tool.
     pub fn plain_wording(self) -> &'static str {
         match self {
             Self::RemoveTeammate => "Remove it",
@@ -161,12 +115,14 @@ impl LeadAction {
 /// One write on the person's behalf.
 #[derive(Clone, Copy, Debug)]
 pub enum WriteOp<'a> {
-    /// The source must check, under its lock, that the request is still open and unchanged.
+    /// Answers a request. The source must check, under its lock, that the request is still open and
+    /// unchanged.
     Answer {
         request: &'a Request,
         choice: &'a Choice,
         note: &'a str,
     },
+    /// Records the person's verdict on a gate.
     Verdict {
         gate: &'a Gate,
         choice: &'a Choice,
@@ -176,15 +132,19 @@ pub enum WriteOp<'a> {
         task: &'a Task,
         edit: &'a TaskEdit,
     },
+    /// Sends a message to one member.
     Send {
         to: &'a MemberId,
         text: &'a str,
-        /// It is to go as from `AGENT_SHELL`, and not from the person.
+        /// The command was run in an agent's shell, so the sender must be
+        /// [`AGENT_SHELL`](crate::model::AGENT_SHELL) and not the person.
         by_agent: bool,
     },
+    /// Takes one step towards shutting these members down.
     Shutdown {
         members: &'a [MemberId],
         step: Step,
     },
+    /// Pauses, resumes or stops the whole run.
     Signal(Signal),
 }

@@ -8,7 +8,7 @@ use similar::TextDiff;
 
 use crate::files::{self, Object};
 use crate::model::{CallId, Digest, Request, RequestId, RequestKind, Route, Text};
-use crate::sources::fields::sentence;
+use crate::sources::fields::with_detail;
 
 /// A diff that takes longer than this is still right, but may not be the shortest.
 const DIFF_TIME: Duration = Duration::from_millis(200);
@@ -102,7 +102,7 @@ pub fn permission(tool: &str, input: &Object, route: Route) -> Request {
     let mut request = Request::new(
         RequestId::default(),
         RequestKind::Permission,
-        sentence(Text::line(tool), target(input)),
+        with_detail(Text::line(tool), target(input)),
         Text::verbatim(body.trim_matches('\n')),
         route,
     );

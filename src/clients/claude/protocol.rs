@@ -11,7 +11,7 @@ use crate::model::{
     AgentName, CallId, Digest, MemberId, MessageKind, Request, RequestId, RequestKind, Route, Text,
     Time, WAVEDECK,
 };
-use crate::sources::fields::{Fields, join_names, sentence};
+use crate::sources::fields::{Fields, join_names, with_detail};
 
 /// How a plan's approval reads in a current client's transcript.
 const PLAN_APPROVED: &str = "[Plan Approved]";
@@ -118,7 +118,7 @@ impl Body {
         let is_leads = from == LEAD;
         if is_leads && let Some(rest) = text.strip_prefix(PLAN_APPROVED) {
             let added = Some(rest.trim()).filter(|rest| !["", PLAN_APPROVED_USUAL].contains(rest));
-            let text = sentence("approved the plan", added.map(Text::new));
+            let text = with_detail("approved the plan", added.map(Text::new));
             return plain(
                 MessageKind::Decision,
                 &text,
@@ -198,7 +198,7 @@ impl Body {
             };
             return Self::with_event(MessageKind::Event, text, event);
         }
-        let text = sentence("went idle", fields.multiline(&["result", "summary"]));
+        let text = with_detail("went idle", fields.multiline(&["result", "summary"]));
         let event = ProtocolEvent::Idle {
             failure: None,
             is_report,
@@ -221,7 +221,7 @@ impl Body {
         let text = if approved {
             "approved the plan".into()
         } else {
-            sentence("rejected the plan", reason(fields))
+            with_detail("rejected the plan", reason(fields))
         };
         let event = ProtocolEvent::PlanAnswered { approved };
         Self::with_event(MessageKind::Decision, text, event)
@@ -239,7 +239,7 @@ impl Body {
         let text = if fields.text("subtype").as_deref() == Some("success") {
             "allowed the call".into()
         } else {
-            sentence("denied the call", reason(fields))
+            with_detail("denied the call", reason(fields))
         };
         let exchange = request_id(fields);
         let event = ProtocolEvent::PermissionAnswered { exchange };
@@ -273,7 +273,7 @@ impl Body {
     fn about_shutdown(kind: &str, fields: &Object) -> Option<Self> {
         let (text, event) = match kind {
             "shutdown_request" => (
-                sentence("please shut down", reason(fields)),
+                with_detail("please shut down", reason(fields)),
                 Some(ProtocolEvent::ShutdownRequested),
             ),
             "shutdown_approved" => (
@@ -281,7 +281,7 @@ impl Body {
                 Some(ProtocolEvent::ShutdownApproved),
             ),
             "shutdown_rejected" => (
-                sentence("refused to shut down", reason(fields)),
+                with_detail("refused to shut down", reason(fields)),
                 Some(ProtocolEvent::ShutdownRefused(reason(fields))),
             ),
             "teammate_terminated" => (fields.multiline(&["message"])?, None),

@@ -7,7 +7,7 @@ use crate::model::{
     AgentName, Mark, Message, MessageKey, MessageKind, Stage, TaskId, TaskStatus, Text, Time,
     is_person,
 };
-use crate::sources::fields::{Fields, sentence};
+use crate::sources::fields::{Fields, with_detail};
 
 /// The gate that `validation` records report on.
 pub const VALIDATOR: &str = "validator";
@@ -205,7 +205,7 @@ impl<'a> Record<'a> {
 
     fn to_message(&self, key: MessageKey) -> Message {
         let text = match self.summary() {
-            Some(summary) => sentence(summary, self.body()),
+            Some(summary) => with_detail(summary, self.body()),
             None => self.body().unwrap_or_default(),
         };
         Message {

@@ -13,7 +13,7 @@ use crate::files::{self, ChangedPaths, Object, PidLock};
 use crate::model::{AgentName, Fact, Member, MemberState, PartId, Text};
 use crate::sources::FileProblems;
 use crate::sources::cached_file::CachedFile;
-use crate::sources::fields::{Fields, sentence};
+use crate::sources::fields::{Fields, with_detail};
 
 /// The session state, the project's metadata and the active team's template, as last read.
 pub struct TeamFiles {
@@ -176,7 +176,7 @@ impl TeamFiles {
         let mut facts = Vec::new();
         if let Some(team) = self.active() {
             if let Some(name) = &team.template {
-                let text = sentence(name, self.template_description());
+                let text = with_detail(name, self.template_description());
                 facts.push(Fact::new("template", text));
             }
             if let Some(mode) = &team.mode {

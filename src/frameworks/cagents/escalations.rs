@@ -10,7 +10,7 @@ use super::parsed_file::FileParser;
 use super::{ids, items};
 use crate::files::Value;
 use crate::model::{AgentName, Digest, Request, RequestKind, RequestOption, Route, Text, Time};
-use crate::sources::fields::{Fields, sentence};
+use crate::sources::fields::{Fields, with_detail};
 
 /// The time given to an answer that has none. It closes an escalation whenever that was raised.
 const END_OF_TIME: Time = Time(i64::MAX);
@@ -112,7 +112,7 @@ pub fn read_approval_gates(top_level: Vec<Value>, parser: &mut FileParser) {
     }
     for (gate, entry) in last_by_gate {
         if !is_closed(&entry) {
-            let request = to_request(&entry, &sentence("Approval needed", Some(gate)), parser);
+            let request = to_request(&entry, &with_detail("Approval needed", Some(gate)), parser);
             let keys = Vec::new();
             parser.parsed.escalations.push(Escalation { request, keys });
         }

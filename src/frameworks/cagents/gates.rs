@@ -9,7 +9,7 @@ use super::waves::Waves;
 use crate::model::{
     Contract, Criterion, Gate, GateId, GateResult, GateStatus, PartId, Route, number_after,
 };
-use crate::sources::fields::sentence;
+use crate::sources::fields::with_detail;
 
 /// The id of the gate after a wave. A Claude Code task titled `GATE-K` gives its gate the same id,
 /// so the two are joined.
@@ -114,7 +114,7 @@ fn wave_gate(session_id: PartId, number: u32, waves: &Waves, is_completed: bool)
     let wave = waves.get(&number).cloned().unwrap_or_default();
     let name = match wave.gate_name.clone().or_else(|| wave.title()) {
         Some(name) if number_after("gate", &name).is_some() => name,
-        name => sentence(GatePosition::AfterWave(number).label(), name),
+        name => with_detail(GatePosition::AfterWave(number).label(), name),
     };
     let status = if is_completed {
         GateStatus::Passed

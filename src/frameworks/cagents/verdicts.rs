@@ -6,7 +6,7 @@ use super::notes::Note;
 use super::parsed_file::FileParser;
 use crate::files::Value;
 use crate::model::{AgentName, Criterion, GateStatus, MessageKind, Text, Time};
-use crate::sources::fields::{Fields, sentence};
+use crate::sources::fields::{Fields, with_detail};
 
 /// The keys under which a file may nest its reviews.
 const REVIEW_KEYS: &[&str] = &["gate_validation", "gate_validations"];
@@ -64,7 +64,7 @@ impl Verdict {
         if self.is_unreviewed() {
             verdict += ", which nobody reviewed";
         }
-        sentence(verdict, self.remark.clone())
+        with_detail(verdict, self.remark.clone())
     }
 }
 

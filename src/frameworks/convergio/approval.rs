@@ -7,7 +7,7 @@ use crate::model::{
     Digest, Gate, GateStatus, HUMAN, Message, MessageKey, MessageKind, Request, RequestKind,
     TaskStatus, Text, listed,
 };
-use crate::sources::fields::sentence;
+use crate::sources::fields::with_detail;
 
 /// Convergio takes any review by `APPROVER` for an approval, whatever its verdict.
 fn is_approved(plan: &Plan) -> bool {
@@ -101,7 +101,10 @@ fn to_markdown(plan: &Plan) -> String {
         lines.push(format!("Planned from `{file}`.\n"));
     }
     for wave in &plan.waves {
-        lines.push(format!("## {}\n", sentence(&wave.label, wave.name.clone())));
+        lines.push(format!(
+            "## {}\n",
+            with_detail(&wave.label, wave.name.clone())
+        ));
         if !wave.depends_on.is_empty() {
             lines.push(format!("After {}.\n", listed(&wave.depends_on)));
         }
@@ -144,7 +147,7 @@ fn describe_review(review: &Review, plan_words: &str) -> Text {
     } else {
         "asked for changes to"
     };
-    sentence(format_args!("{verb} {plan_words}"), review.remarks.clone())
+    with_detail(format_args!("{verb} {plan_words}"), review.remarks.clone())
 }
 
 fn review_message(plan: &Plan, review: &Review) -> Message {

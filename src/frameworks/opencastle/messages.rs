@@ -5,7 +5,7 @@ use super::gates::describe_findings;
 use crate::clients::claude::LEAD;
 use crate::files::Object;
 use crate::model::{AgentName, Message, MessageKey, MessageKind, Text};
-use crate::sources::fields::{Fields, sentence};
+use crate::sources::fields::{Fields, with_detail};
 
 /// The `type` of a record in the lead's log.
 #[derive(Clone, Copy, PartialEq)]
@@ -142,7 +142,7 @@ fn describe_delegation(record: &Object, task: Option<Text>) -> Text {
     let action = format!("delegated {}", task.as_deref().unwrap_or("a task"));
     let how = join_with_commas(&[model(record), record.line(&["mechanism"])]);
     let outcome = record.line(&["outcome", "status"]);
-    sentence(with_parentheses(action, how), outcome)
+    with_detail(with_parentheses(action, how), outcome)
 }
 
 /// "review of TAS-1: fail (2 major)".
@@ -173,7 +173,7 @@ fn describe_other(record: &Object, issue: Option<Text>) -> Text {
     let action = action.as_deref().unwrap_or("session").replace('_', " ");
     let outcome = join_with_commas(&[issue, record.line(&["outcome", "status"])]);
     let detail = record.multiline(&["task", "description", "detail", "message"]);
-    sentence(with_parentheses(action, outcome), detail)
+    with_detail(with_parentheses(action, outcome), detail)
 }
 
 /// "auth failed: gate-failed, npm test".
@@ -195,7 +195,7 @@ fn describe_event(event: &ConvoyEvent, data: &Object) -> Text {
         data.line(&["gate", "command"]),
         result,
     ]);
-    sentence(what, detail)
+    with_detail(what, detail)
 }
 
 /// Joins the parts that have text, or returns `None` if none has any.

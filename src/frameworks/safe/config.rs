@@ -8,7 +8,7 @@ use super::pipeline::{Pipeline, Role, Step};
 use super::stage::{IMPLEMENTATION, MERGE, PULL_REQUEST, STAGES, Stage, has_role, normalize};
 use crate::files::{Fault, Object, Value};
 use crate::model::{AgentName, Criterion, Fact, Gate, GateStatus, HUMAN, PartId, Route, Text};
-use crate::sources::fields::{Fields, facts_from, sentence};
+use crate::sources::fields::{Fields, facts_from, with_detail};
 
 /// The key, in `agent_teams`, of the steps and what each waits for.
 pub const STEPS_KEY: &str = "gate_dependencies";
@@ -225,7 +225,7 @@ fn describe_gate(gate: &Entry) -> Text {
         _ => "Blocking",
     };
     let description = setting(&gate.fields, "description");
-    sentence(format!("{kind} gate `{}`", gate.key), description)
+    with_detail(format!("{kind} gate `{}`", gate.key), description)
 }
 
 /// The criterion for an entry of `quality_gates`.

@@ -1,24 +1,30 @@
-//! What on the bus needs a person: a request for help that is addressed to them or that nobody has
-//! answered, and a check that keeps failing.
+//! Finds what needs the person on the bus, which is the log that AgileFlow's agents write to.
+//!
+//! An *escalation* is either an agent's [`HelpRequest`] that is addressed to the person or that
+//! nobody has answered, or a *check* (one run of a gate, such as the tests) that keeps failing.
+//! One record opens an escalation, and a later one closes it. Those that are open and due are
+//! shown on the board as [`Request`]s.
+
+mod requests;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
 
+use self::requests::group_request;
 use super::names::{identity, is_same};
-use super::record::{self, HelpRequest, Kind, Record};
-use crate::model::{
-    Digest, PartId, Request, RequestId, RequestKind, RequestOption, Route, Task, Text, Time,
-    is_person,
-};
+use super::record::{HelpRequest, Kind, Record};
+use crate::model::{PartId, Request, RequestId, Task, Text, Time, is_person};
 
 /// How long the team has to answer a request for help before the person is asked.
 const TEAM_ANSWERS_WITHIN: Duration = Duration::from_secs(10 * 60);
-/// With five or more escalations, the queue shows this many and groups the rest in one request.
+/// With five or more escalations, the board shows this many and groups the rest in one request.
 pub const LISTED_SINGLY: usize = 3;
 /// A check that has failed this many times in a row is escalated.
 const FAILURES_TO_ESCALATE: u32 = 2;
+/// A due time that has always passed.
+const AT_ONCE: Time = Time(0);
 
 /// Why the person is needed.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +47,7 @@ pub struct Escalation {
     record_number: u64,
     /// The body as JSON. It is decoded only when the escalation is shown.
     raw_body: String,
+    /// The answers that the agent offered.
     options: Vec<Text>,
 }
 
@@ -61,20 +68,22 @@ pub struct Escalations {
     /// When the person last deferred each task.
     deferred: HashMap<Box<str>, Option<Time>>,
     record_count: u64,
-    /// The requests on the board may be out of date.
+    /// The requests on the board may be out of date. Set it to make `update_requests` rebuild them.
     pub changed: bool,
     /// When the next request for help will have gone unanswered for too long.
     next_due: Option<Time>,
-    /// By request id.
+    /// The requests that are on the board.
     published: HashMap<RequestId, Published>,
 }
 
 impl Escalations {
-    /// Takes in the next record. `task_alias` is the other id of the record's task, and `failures`
-    /// is how many times in a row the record's check has now failed.
+    /// Takes in the next record. A task can have two ids, and `task_alias` is the one that the
+    /// record does not use. `failures` is how many times in a row the record's check has now
+    /// failed.
     pub fn apply(&mut self, record: &Record, task_alias: Option<&str>, failures: u32) {
         self.record_count += 1;
         let by_person = is_person(&record.from);
+        // wavedeck writes a deferral with the type `deferred`, which is read as `Kind::Other`.
         if by_person
             && record.kind == Kind::Other
             && let Some(task) = record.task.as_deref()
@@ -96,6 +105,7 @@ impl Escalations {
         }
     }
 
+    /// Opens an escalation, in place of any earlier one that it repeats.
     fn raise(&mut self, record: &Record, cause: Cause) {
         let (from, is_for_person) = match cause {
             Cause::Help(_) => (&record.from, record.to.as_deref().is_some_and(means_person)),
@@ -139,9 +149,9 @@ impl Escalations {
             return;
         }
         if let Some(task) = record.task.as_deref() {
-            self.changed |= close_under(&mut self.by_task, task, record);
+            self.changed |= close_ended_by(&mut self.by_task, task, record);
             if let Some(alias) = task_alias {
-                self.changed |= close_under(&mut self.by_task, alias, record);
+                self.changed |= close_ended_by(&mut self.by_task, alias, record);
             }
             return;
         }
@@ -150,14 +160,14 @@ impl Escalations {
             (_, Some(recipient)) => identity(recipient),
             (_, None) => return,
         };
-        self.changed |= close_under(&mut self.by_agent, &agent, record);
+        self.changed |= close_ended_by(&mut self.by_agent, &agent, record);
         if record.kind == Kind::Talk {
             self.last_reply.insert(agent.into(), self.record_count);
             self.changed = true;
         }
     }
 
-    fn open(&self) -> impl Iterator<Item = &Escalation> {
+    fn all_open(&self) -> impl Iterator<Item = &Escalation> {
         self.by_task
             .values()
             .chain(self.by_agent.values())
@@ -171,7 +181,7 @@ impl Escalations {
             return None;
         }
         let by_number: HashMap<u64, &Escalation> = self
-            .open()
+            .all_open()
             .map(|escalation| (escalation.record_number, escalation))
             .collect();
         let numbers = published.record_numbers.iter();
@@ -184,18 +194,19 @@ impl Escalations {
 
     /// Whether a task has an open escalation, or the person has deferred it since `task_updated`.
     pub fn is_open_or_deferred(&self, task: &str, task_updated: Option<Time>) -> bool {
+        // `None` is less than any time, so any deferral counts for a task with no time of update.
         let deferred = self.deferred.get(task);
         self.by_task.contains_key(task) || deferred.is_some_and(|&time| time >= task_updated)
     }
 
-    /// Works out the requests again if they may be out of date, and returns whether it did. `effect`
-    /// describes what an answer would do besides adding a line. `closed_task` looks up a task that
-    /// the files say is closed.
+    /// Rebuilds the requests if they may be out of date, and returns whether it did.
+    /// `answer_effect` says, for the person to read, what an answer would do besides adding a
+    /// record to the bus. `closed_task` looks up a task that the files say is closed.
     pub fn update_requests<'a>(
         &mut self,
         team: PartId,
         now: Time,
-        effect: impl Fn(&Escalation) -> Option<Text>,
+        answer_effect: impl Fn(&Escalation) -> Option<Text>,
         closed_task: impl Fn(&str) -> Option<&'a Task>,
     ) -> bool {
         let one_became_due = self.next_due.is_some_and(|due| due <= now);
@@ -204,7 +215,7 @@ impl Escalations {
         }
         self.changed = false;
         self.close_replied();
-        let due_times = self.open().filter_map(Escalation::due_time);
+        let due_times = self.all_open().filter_map(Escalation::due_time);
         self.next_due = due_times.filter(|&due| due > now).min();
 
         let due = self.due(now, closed_task);
@@ -218,7 +229,7 @@ impl Escalations {
         let mut requests = Vec::new();
         for escalation in single {
             requests.push(Published {
-                request: Arc::new(escalation.request(team, effect(escalation))),
+                request: Arc::new(escalation.request(team, answer_effect(escalation))),
                 record_numbers: vec![escalation.record_number],
             });
         }
@@ -235,12 +246,13 @@ impl Escalations {
         true
     }
 
-    /// As of the last call to `update_requests`.
+    /// The requests for the board, as of the last call to `update_requests`.
     pub fn requests(&self) -> impl Iterator<Item = &Arc<Request>> {
         self.published.values().map(|published| &published.request)
     }
 
-    /// Closes each request to a teammate whose author has since been sent a message.
+    /// Closes each request for help that was put to a teammate, if its author has since been sent a
+    /// message.
     fn close_replied(&mut self) {
         for map in [&mut self.by_task, &mut self.by_agent] {
             map.retain(|_, open| {
@@ -250,17 +262,18 @@ impl Escalations {
         }
     }
 
-    /// The escalations that need the person now, the most pressing first.
+    /// The escalations that need the person now. Those addressed to the person come first, then
+    /// requests for help before failing checks, and then the oldest.
     fn due<'a>(
         &self,
         now: Time,
         closed_task: impl Fn(&str) -> Option<&'a Task>,
     ) -> Vec<&Escalation> {
         let mut due = Vec::new();
-        for escalation in self.open() {
+        for escalation in self.all_open() {
             let is_due = escalation.due_time().is_some_and(|time| time <= now);
             let closed = escalation.task.as_deref().and_then(&closed_task);
-            if is_due && closed.is_none_or(|task| escalation.outlasts(task)) {
+            if is_due && closed.is_none_or(|task| escalation.survives_closing_of(task)) {
                 due.push(escalation);
             }
         }
@@ -270,7 +283,11 @@ impl Escalations {
 }
 
 /// Closes the escalations under one key that `record` ends. Returns whether there were any.
-fn close_under(map: &mut HashMap<Box<str>, Vec<Escalation>>, key: &str, record: &Record) -> bool {
+fn close_ended_by(
+    map: &mut HashMap<Box<str>, Vec<Escalation>>,
+    key: &str,
+    record: &Record,
+) -> bool {
     let Some(open) = map.get_mut(key) else {
         return false;
     };
@@ -290,7 +307,8 @@ fn close_under(map: &mut HashMap<Box<str>, Vec<Escalation>>, key: &str, record: 
     closed_any
 }
 
-/// Whether agents mean the person when they write to this name.
+/// Whether agents mean the person when they write to this name. `is_person` is stricter: it accepts
+/// only the names that wavedeck itself writes under.
 fn means_person(name: &str) -> bool {
     ["human", "user", "wavedeck"]
         .iter()
@@ -362,13 +380,14 @@ impl Escalation {
     fn due_time(&self) -> Option<Time> {
         // With an unreadable time, the request may already have waited for any length of time.
         if self.is_for_person || self.has_unreadable_time {
-            return Some(Time::default());
+            return Some(AT_ONCE);
         }
         Some(self.time? + TEAM_ANSWERS_WITHIN)
     }
 
-    /// The person's line ends only what it answers. `answers_help` says that its recipient has an
-    /// open request for help, in which case the line is not about that agent's failing checks.
+    /// Whether a record from the person ends this escalation, which it does only if it answers it.
+    /// `answers_help` says that the record's recipient has an open request for help, in which case
+    /// the record is not about that agent's failing checks.
     fn is_ended_by_person(&self, record: &Record, answers_help: bool) -> bool {
         if closes_or_reassigns(record) {
             return true;
@@ -382,6 +401,7 @@ impl Escalation {
         self.is_from_recipient_of(record) && (self.gate().is_none() || !answers_help)
     }
 
+    /// Whether a record from an agent shows that this escalation no longer needs the person.
     fn is_ended_by_agent(&self, record: &Record) -> bool {
         if closes_or_reassigns(record) {
             return true;
@@ -404,78 +424,14 @@ impl Escalation {
         is_reply && !self.is_for_person
     }
 
-    /// Whether it stays in the queue although its task is closed. The person may be asked about
-    /// finished work, so a question to them goes only when it is known to be older than the finish.
-    fn outlasts(&self, closed: &Task) -> bool {
-        let is_older = match (self.time, closed.finished) {
+    /// Whether this escalation stays on the board although its task is closed. An agent may ask the
+    /// person about finished work, so such a question stays unless it is known to have been asked
+    /// before the task finished.
+    fn survives_closing_of(&self, closed: &Task) -> bool {
+        let asked_before_finish = match (self.time, closed.finished) {
             (Some(asked), Some(finished)) => asked <= finished,
             _ => false,
         };
-        self.is_for_person && self.gate().is_none() && !self.is_block() && !is_older
+        self.is_for_person && self.gate().is_none() && !self.is_block() && !asked_before_finish
     }
-
-    fn body(&self) -> Text {
-        record::decode_body(&self.raw_body)
-    }
-
-    fn title(&self) -> Text {
-        let on_task = match &self.task {
-            Some(task) => format!(" on {task}"),
-            None => String::new(),
-        };
-        let headline = self.body().headline();
-        let title = match &self.cause {
-            Cause::FailingCheck { gate } => format!("{gate} keeps failing{on_task}"),
-            Cause::Help(HelpRequest::Blocked) => format!("Blocked{on_task}: {headline}"),
-            Cause::Help(_) => headline.to_string(),
-        };
-        Text::line(title.trim_end_matches([':', ' ']))
-    }
-
-    fn request(&self, team: PartId, effect: Option<Text>) -> Request {
-        let kind = match self.cause {
-            Cause::FailingCheck { .. } => RequestKind::Gate,
-            Cause::Help(HelpRequest::Question) => RequestKind::Question,
-            Cause::Help(_) => RequestKind::Escalation,
-        };
-        let title = self.title();
-        let mut body = self.body();
-        let millis = self.time.unwrap_or_default().0.to_string();
-        let id = Digest::of([&*self.from, &title, &body, &millis]).short_id('b');
-        if let Some(effect) = effect {
-            body = format!("{body}\n\n{effect}").trim_start().into();
-        }
-        Request {
-            from: Some(Text::line(&self.from).into()),
-            task: self.task.as_deref().map(|id| Text::line(id).into()),
-            since: self.time,
-            options: self
-                .options
-                .iter()
-                .cloned()
-                .map(RequestOption::Plain)
-                .collect(),
-            ..Request::new(id.into(), kind, title, body, Route::Files(team))
-        }
-    }
-}
-
-/// One request for all the escalations that are not listed singly.
-fn group_request(escalations: &[&Escalation], team: PartId) -> Request {
-    let count = escalations.len();
-    let title = format!("{count} more are blocked, failing or unanswered on the bus");
-    let mut body = "An answer goes to all of these, and sets those that are blocked stories to \
-                    `ready`. They come out singly as the others are answered.\n"
-        .to_owned();
-    for escalation in escalations {
-        let from = Text::line(&escalation.from);
-        body.push_str(&format!("\n- {from}: {}", escalation.title()));
-    }
-    Request::new(
-        Digest::of([&*body]).short_id('b').into(),
-        RequestKind::Escalation,
-        title.into(),
-        body.into(),
-        Route::Files(team),
-    )
 }
