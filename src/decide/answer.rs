@@ -133,7 +133,7 @@ impl Executor<'_> {
             Route::Prompt => {
                 // The client cannot always pass on a note with an approval.
                 let is_approval = request.yes_and_no().is_some() && choice.lets_through();
-                if is_approval && !note.is_empty() && !request.details.carries_note {
+                if is_approval && !note.is_empty() && !request.details.hook_delivers_note {
                     self.notify(request.from.as_ref(), notice);
                 }
             }

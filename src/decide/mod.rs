@@ -1,4 +1,4 @@
-//! Carries out a decision that `rules` allows: writes it, wakes whoever must notice it, and follows
+//! Applies a decision that `rules` allows: writes it, wakes whoever must notice it, and follows
 //! its delivery.
 
 mod answer;
@@ -24,7 +24,7 @@ use crate::model::{
 use crate::rules::act::{self, CheckedAct, Refusal};
 use crate::sources::{Source, WriteOp};
 
-/// Carries out one decision about one team, for the dashboard and the subcommands alike.
+/// Applies one decision about one team, for the dashboard and the subcommands alike.
 pub struct Executor<'a> {
     team: &'a Team,
     sources: &'a mut [Box<dyn Source>],

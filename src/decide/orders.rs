@@ -23,7 +23,7 @@ impl Executor<'_> {
     /// told as well.
     pub(super) fn signal(&mut self, signal: Signal) {
         let team = self.team;
-        for part in team.signalled() {
+        for part in team.parts_taking_signals() {
             let receipt = self.write(part, WriteOp::Signal(signal), None);
             let summary = format!("asked the run to {}", signal.name());
             if self.record(summary, "", receipt).was_written() {
@@ -83,7 +83,7 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// A member whose turn was ended has no waiting call to carry on with, so it needs a message.
+    /// A member whose turn was ended has no waiting call to continue, so it needs a message.
     fn wake_resumed(&mut self, lifted: &[&Order]) {
         for order in lifted {
             let name = match order {

@@ -1,4 +1,5 @@
-//! The immutable snapshot that the screen and `status` show. Messages come apart from it, by the page.
+//! The immutable snapshot that the screen and `status` show. Messages are not in it: they are
+//! fetched a page at a time.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,7 +22,7 @@ pub struct Board {
     pub hook_installed: bool,
     /// Older history is still being read.
     pub loading: bool,
-    /// How much of it, in percent, when there is enough to wait for.
+    /// How much history has been read, in percent, when there is enough to wait for.
     pub progress: Option<u8>,
     /// Teams that are out of scope, by name and project.
     pub elsewhere: Vec<(Text, PathBuf)>,
@@ -47,7 +48,7 @@ pub struct Team {
     pub project: Option<PathBuf>,
     pub state: TeamState,
     pub started: Option<Time>,
-    /// The one with the inboxes first.
+    /// The client's part, which has the inboxes, comes first.
     pub parts: Vec<PartSummary>,
     pub facts: Vec<Fact>,
     pub contracts: Vec<Contract>,
@@ -127,7 +128,7 @@ impl Team {
     }
 
     /// The parts that take a signal to the whole run.
-    pub fn signalled(&self) -> impl Iterator<Item = PartId> {
+    pub fn parts_taking_signals(&self) -> impl Iterator<Item = PartId> {
         self.parts
             .iter()
             .filter(|summary| summary.capabilities.signals)
@@ -139,7 +140,7 @@ impl Team {
         self.orders.pause_of_all().is_some() || self.signal.is_some()
     }
 
-    /// Whether a message to it wakes it.
+    /// Whether a message wakes this member.
     pub fn can_wake(&self, member: &Member) -> bool {
         member.is_present() && member.source == self.id.first_part() && self.has_inboxes()
     }
@@ -149,7 +150,7 @@ impl Team {
         self.lead().filter(|lead| self.can_wake(lead))
     }
 
-    /// Whether anything can take a message to it, if only by way of the lead.
+    /// Whether anything can take a message to this member, if only by way of the lead.
     pub fn can_reach(&self, member: &Member) -> bool {
         member.is_present()
             && (self.capabilities(member.source).mail || self.listening_lead().is_some())
@@ -224,7 +225,7 @@ impl Team {
         self.gates.iter().find(|gate| gate.id == *id)
     }
 
-    /// By its id in any letter case, or by its task's.
+    /// Finds a gate by its id in any letter case, or by its task's id.
     pub fn gate_named(&self, name: &str) -> Option<&Arc<Gate>> {
         self.gates.iter().find(|gate| {
             gate.id.eq_ignore_ascii_case(name)
@@ -244,7 +245,7 @@ impl Team {
         }
     }
 
-    /// The requests that stay held when the dashboard goes.
+    /// The requests that stay held when the dashboard is gone.
     pub fn held_plans(&self) -> impl Iterator<Item = &Arc<Request>> {
         self.requests
             .iter()
@@ -280,7 +281,7 @@ impl Team {
 pub struct TaskGraph {
     /// In id order. Other fields refer to tasks by their index here.
     pub tasks: Vec<TaskNode>,
-    /// Aliases too.
+    /// The index for each task's id, and for each of its aliases.
     pub by_id: HashMap<TaskId, usize>,
     /// Every index, with the work in hand first and finished work last.
     pub by_urgency: Vec<usize>,
@@ -396,7 +397,7 @@ pub struct Wave {
     pub number: u32,
     pub name: Option<Text>,
     pub tasks: Vec<usize>,
-    /// Gates are in no count.
+    /// Gates are left out of this count and of the others.
     pub total: usize,
     pub completed: usize,
     pub running: usize,

@@ -25,7 +25,8 @@ pub struct Details {
     /// The permission mode that approving a plan starts.
     pub mode: Option<Text>,
     /// The hook passes a note on with the approval, so no message needs to follow.
-    pub carries_note: bool,
+    #[serde(rename = "carries_note")]
+    pub hook_delivers_note: bool,
 }
 
 /// A path that a link or `..` leads out of the project.

@@ -81,7 +81,7 @@ pub struct Member {
     /// The subagents that it started itself, the oldest first.
     pub subagents: Vec<Arc<Member>>,
     pub model: Option<Text>,
-    /// Its own and its subagents', at any depth.
+    /// The tokens that it and its subagents, at any depth, have used.
     pub tokens: Option<Tokens>,
     /// The price of `tokens` in US dollars. The store works it out for the team's members only.
     pub cost: Option<f64>,

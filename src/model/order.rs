@@ -45,7 +45,7 @@ pub enum Order {
         /// It is not urgent, and goes by the hook only because its member reads no inbox.
         #[serde(default)]
         is_plain: bool,
-        /// The call that has carried it. The model reads it once that call's whole reply is done.
+        /// The call with which the message was sent. The model reads it once that call's whole reply is done.
         #[serde(default)]
         sent_with: Option<CallId>,
     },
@@ -97,7 +97,10 @@ pub struct Orders(pub Vec<Order>);
 impl Orders {
     /// Drops the orders that were given to an earlier member of the same name. `joined` says when
     /// the member that now has a name joined the team.
-    pub fn binding(mut self, joined: impl Fn(&MemberId) -> Option<Time>) -> Self {
+    pub fn without_those_of_earlier_members(
+        mut self,
+        joined: impl Fn(&MemberId) -> Option<Time>,
+    ) -> Self {
         self.0.retain(|order| match order {
             Order::Plan { member, since, .. }
             | Order::Pause {

@@ -65,7 +65,7 @@ pub struct TeamInfo {
     pub hook_status: Option<HookStatus>,
     /// Strings by which a running team is known. A framework's part gives those of the team that it names.
     pub join_keys: Vec<String>,
-    /// Among the parts of one system, the lowest has the first say.
+    /// Where two parts of one system disagree, the one with the lower number is believed.
     pub precedence: u8,
     pub capabilities: Capabilities,
     /// What its members have said and done is still being read for the first time.

@@ -63,7 +63,7 @@ pub struct PartUpdate {
     pub log: Option<LogUpdate>,
 }
 
-/// Messages to add to those in memory, and then marks to change.
+/// Messages to add to those in memory, and then changes to the [`Mark`] shown beside each message.
 #[derive(Debug, Default)]
 pub struct MailUpdate {
     pub messages: NewMessages,
@@ -89,7 +89,7 @@ impl MailUpdate {
 /// Messages that have been seen for the first time, by where they were seen.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NewMessages {
-    /// An inbox will not keep them.
+    /// The client empties inboxes, so these cannot be read from its files again.
     pub from_inboxes: Vec<Arc<Message>>,
     pub from_transcripts: Vec<Arc<Message>>,
 }

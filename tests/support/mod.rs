@@ -249,7 +249,7 @@ impl Home {
         Pty::spawn(self, args, 140, 40)
     }
 
-    /// A dashboard that has taken its seat.
+    /// A dashboard that has begun to supervise.
     pub fn supervise(&self) -> Pty {
         let dashboard = self.dashboard(&[]);
         dashboard.wait_for("   holding plans");

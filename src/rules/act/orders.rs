@@ -30,7 +30,7 @@ pub struct Resume<'a> {
 pub fn can_pause<'a>(team: &Team, member: Option<&'a Member>) -> Result<Pause<'a>, Refusal> {
     ensure_running(team)?;
     let Some(member) = member else {
-        let takes_signals = team.signalled().next().is_some();
+        let takes_signals = team.parts_taking_signals().next().is_some();
         return match can_order_everyone_to_pause(team) {
             Ok(()) => Ok(Pause::Everyone),
             Err(_) if takes_signals => Ok(Pause::SignalOnly),

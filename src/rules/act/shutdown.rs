@@ -28,7 +28,7 @@ pub fn can_take_step(
     step: Step,
     whole_team: bool,
 ) -> Result<(), StepRefusal> {
-    if step == Step::Ask && whole_team && team.signalled().next().is_some() {
+    if step == Step::Ask && whole_team && team.parts_taking_signals().next().is_some() {
         return Ok(());
     }
     if members.is_empty() {
@@ -86,7 +86,8 @@ pub fn next_step(team: &Team, who: &Audience) -> Step {
             Step::Ask
         }
     };
-    let awaits_stop_signal = team.signalled().next().is_some() && team.signal != Some(Signal::Stop);
+    let awaits_stop_signal =
+        team.parts_taking_signals().next().is_some() && team.signal != Some(Signal::Stop);
     let targets = shutdown_targets(team, who, Step::Ask);
     let due = match targets.into_iter().map(step_due_for).min() {
         Some(step) => step,

@@ -93,7 +93,7 @@ fn state(parts: &[&Part]) -> TeamState {
 /// The orders that the hook still enforces.
 fn binding_orders(run: &Part) -> Orders {
     let orders = run.holds.orders.clone();
-    let orders = orders.binding(|id| run.member(&id.name())?.joined);
+    let orders = orders.without_those_of_earlier_members(|id| run.member(&id.name())?.joined);
     let members = run.snapshot.members.iter();
     let (leads, teammates): (Vec<&Member>, Vec<&Member>) =
         members.partition(|member| member.is_lead);

@@ -85,7 +85,7 @@ impl SupervisedAgent {
         if let Some(config) = &self.config {
             let teammates = Vec::from_iter(config.teammates().map(|member| member.joined));
             orders = orders
-                .binding(|id| config.member(&id.name())?.joined)
+                .without_those_of_earlier_members(|id| config.member(&id.name())?.joined)
                 .without_ended_pauses(&MemberId::from_roster(&config.lead), &teammates);
         }
         if self.caller.is_lead_alone {

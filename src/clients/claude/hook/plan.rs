@@ -135,10 +135,10 @@ pub fn hold_prompt(call: &SupervisedCall) -> anyhow::Result<Reply> {
     let mut input = call.event.editable_input()?;
     let mut file = PlanFile::of(call.event)?;
     // Old clients take the plan from its file, whatever input they are given.
-    let carries_note = !call.agent.is_on_old_client();
+    let hook_delivers_note = !call.agent.is_on_old_client();
     let request_for = |file: &PlanFile| {
         let mut request = file.request(call, Route::Prompt);
-        request.details.carries_note = carries_note;
+        request.details.hook_delivers_note = hook_delivers_note;
         request
     };
     let request = request_for(&file);
@@ -163,7 +163,7 @@ pub fn hold_prompt(call: &SupervisedCall) -> anyhow::Result<Reply> {
 
     // A prompt's reply has no room for a note, but the model is given the plan as it was approved.
     if let Some(fields) = input.as_object_mut() {
-        if carries_note && let Some(note) = note {
+        if hook_delivers_note && let Some(note) = note {
             let note = wording::approval_note(&note);
             let plan = format!("{}\n\n{note}\n", file.text().trim_end());
             fields.insert("plan".to_owned(), plan.into());

@@ -24,7 +24,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 pub enum Outcome {
     /// An answer for each request.
     Answered(Vec<Answer>),
-    /// Silence, which hands the prompt back, or the refusal that carries an urgent message.
+    /// Silence, which hands the prompt back, or the refusal that delivers an urgent message.
     Unanswered(Reply),
 }
 

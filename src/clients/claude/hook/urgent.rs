@@ -56,7 +56,7 @@ fn take(call: &SupervisedCall, unsent: &[UrgentMessage]) -> Vec<String> {
     taken
 }
 
-/// Says whether this call is the one to carry the message, of several that may run at once.
+/// Says whether this call is the one to deliver the message, of several that may run at once.
 /// An urgent message's order stays, naming the call, so that the rest of that reply is refused too.
 fn claim(call: &SupervisedCall, message: &UrgentMessage) -> bool {
     let run = &call.agent.run;

@@ -1,4 +1,4 @@
-//! Carries out the person's decisions: in inboxes, as `wavedeck`, in task files, and on processes.
+//! Writes the person's decisions: in inboxes, as `wavedeck`, in task files, and on processes.
 
 use std::path::Path;
 use std::time::Duration;
