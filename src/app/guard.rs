@@ -26,6 +26,11 @@ pub struct OpenRequest {
     pub version: RequestVersion,
     pub shows_text: bool,
     pub shows_end: bool,
+    /// The first row that is shown, and the row after the last.
+    pub rows: (usize, usize),
+    /// A jump to the end counts as having seen it all. One line of a command can do the harm, so
+    /// this is false for a permission.
+    pub allows_skipping: bool,
     /// How many of its options are shown, from the first.
     pub options: usize,
 }
@@ -34,6 +39,8 @@ pub struct OpenRequest {
 struct Progress {
     /// When its text had been on screen for long enough.
     read_at: Option<Uptime>,
+    /// How many rows from the top have been shown without a gap.
+    rows_shown: usize,
     has_shown_end: bool,
     options: usize,
 }
@@ -67,7 +74,11 @@ impl Guard {
             return;
         };
         let progress = self.progress.entry(open.version).or_default();
-        progress.has_shown_end |= open.shows_end;
+        let (first_row, end_row) = open.rows;
+        if first_row <= progress.rows_shown || open.allows_skipping {
+            progress.rows_shown = progress.rows_shown.max(end_row);
+            progress.has_shown_end |= open.shows_end;
+        }
         progress.options = progress.options.max(open.options);
         if open.shows_text {
             self.text_on_screen = match earlier {

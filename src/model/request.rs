@@ -240,6 +240,10 @@ impl Request {
         } else {
             format!("\"{title}\"")
         };
+        let for_subagent = match self.details.subagent {
+            Some(_) => " for a subagent",
+            None => "",
+        };
         let verb = if self.kind == RequestKind::Dispute {
             "settled"
         } else {
@@ -248,8 +252,8 @@ impl Request {
         match choice {
             Choice::Approve => format!("approved the plan {name}"),
             Choice::Reject => format!("rejected the plan {name}"),
-            Choice::Allow => format!("allowed {title}"),
-            Choice::Deny => format!("denied {title}"),
+            Choice::Allow => format!("allowed {title}{for_subagent}"),
+            Choice::Deny => format!("denied {title}{for_subagent}"),
             Choice::Pass => format!("passed {name}"),
             Choice::Fail => format!("failed {name}"),
             Choice::Waive => format!("waived {name}"),

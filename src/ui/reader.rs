@@ -262,6 +262,8 @@ fn record_what_is_shown(canvas: &mut Canvas, subject: &Subject, visible: &Visibl
         version,
         shows_text: !needs_body || shows_some_body,
         shows_end: screen.end >= body.end,
+        rows: (screen.start, screen.end),
+        allows_skipping: request.kind != RequestKind::Permission,
         options,
     });
 }

@@ -178,9 +178,24 @@ fn a_plan_whose_end_was_not_shown_takes_a_confirmation() {
             "{keys:?}"
         );
         assert_eq!(
-            dashboard.frame.contains("without seeing its end"),
+            dashboard.frame.contains("without seeing all of it"),
             !is_approved
         );
+    }
+}
+
+#[test]
+fn a_command_whose_middle_was_skipped_takes_a_confirmation() {
+    let scroll = "j".repeat(110);
+    for (keys, is_allowed) in [("g\rGa".to_owned(), false), (format!("g\r{scroll}a"), true)] {
+        let mut dashboard = dashboard();
+        dashboard.add_request(Request {
+            kind: RequestKind::Permission,
+            body: "echo harmless\n".repeat(100).into(),
+            ..long_plan()
+        });
+        dashboard.press_slowly(&keys);
+        assert_eq!(dashboard.answers() == ["allow p0"], is_allowed, "{keys:?}");
     }
 }
 

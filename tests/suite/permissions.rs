@@ -164,6 +164,8 @@ fn a_subagent_its_folder_and_its_inputs_are_drawn_apart_from_its_command() {
         [1, 1, 0],
         "{status}"
     );
+    home.decide(&request, &["deny"]).ok();
+    assert!(home.run(&["log"]).ok().contains("for a subagent"));
 }
 
 #[test]

@@ -159,11 +159,11 @@ impl State {
                 .guard
                 .has_shown_end(RequestVersion::new(decision.team, request))
         {
-            let title = format!("Really {choice} it without seeing its end?");
+            let title = format!("Really {choice} it without seeing all of it?");
             let consequences = vec![format!(
-                "The end of this {} has not been on screen. In the open request, {} goes there.",
+                "Part of this {} has not been on screen. In the open request, {} moves down.",
                 request.kind.name(),
-                self.keymap.first("bottom")
+                self.keymap.first("page-down")
             )];
             self.confirm(title, consequences, Effect::Decide(decision));
             return None;

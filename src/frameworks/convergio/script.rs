@@ -176,12 +176,12 @@ impl ScriptCall {
     pub fn caveat(&self) -> &'static str {
         match self.target {
             Target::Plan { .. } if self.passes => {
-                "This does not start the plan. Convergio's agents see it at their next query."
+                "This does not start the plan, and Convergio wakes no agent for it."
             }
-            Target::Plan { .. } => {
-                "The review is advice: Convergio's agents see it at their next query."
+            Target::Plan { .. } => "The review is advice, and Convergio wakes no agent for it.",
+            Target::Task { .. } => {
+                "Convergio wakes no agent for it, and its scripts show agents no note."
             }
-            Target::Task { .. } => "Convergio's agents see it at their next query.",
             Target::Wave { .. } if self.passes => {
                 "Nothing was merged, and Convergio keeps no note on a wave."
             }
