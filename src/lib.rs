@@ -1,14 +1,14 @@
 //! wavedeck is the human's seat on a team of coding agents.
 //!
 //! ```text
-//! files ─▶ sources ─▶ store ─▶ app ─▶ ui
-//! hook ◀─▶ hold ──────▶ │       │ a Decision
-//!                       ▼       ▼
-//!                  journal ◀─ decide ─▶ the source or hold that raised it
+//! clients, frameworks ─▶ store ─▶ app ─▶ ui
+//! hook ◀─▶ hold ───────▶  │        │ a Decision
+//!           ▲ rules       ▼        ▼
+//!                      journal ◀─ decide ─▶ the hook or the source that can carry it out
 //! ```
 //!
 //! The library exists for the binary and its tests, and its interface is not stable.
-//! `docs/architecture.md` says what each module owns and may use.
+//! `docs/architecture.md` has a glossary, and says what each module owns.
 
 pub mod app;
 pub mod cli;
