@@ -15,9 +15,9 @@ const ROOT: u32 = 0;
 fn hand_over(
     made: &Metadata,
     model: &Path,
+    wanted: &Metadata,
     chown: impl FnOnce(Option<u32>, Option<u32>) -> io::Result<()>,
 ) -> io::Result<()> {
-    let wanted = fs::metadata(model)?;
     let is_theirs =
         made.uid() == wanted.uid() || chown(Some(wanted.uid()), Some(wanted.gid())).is_ok();
     // Root can use a file whoever owns it.
@@ -41,21 +41,25 @@ fn folder_of(path: &Path) -> &Path {
 
 /// Gives a new file the owner of the file at `target`, or of its folder if there is no such file.
 pub(super) fn match_owner(file: &File, target: &Path) -> io::Result<()> {
-    let model = if target.exists() {
-        target
-    } else {
-        folder_of(target)
+    // The target may be another program's lock file, which can go at any moment.
+    let (model, wanted) = match fs::metadata(target) {
+        Ok(wanted) => (target, wanted),
+        Err(_) => (folder_of(target), fs::metadata(folder_of(target))?),
     };
-    hand_over(&file.metadata()?, model, |user, group| {
+    hand_over(&file.metadata()?, model, &wanted, |user, group| {
         fchown(file, user, group)
     })
 }
 
 /// Gives something that has just been made the owner of its folder.
 pub fn match_folder_owner(path: &Path) -> io::Result<()> {
-    hand_over(&path.symlink_metadata()?, folder_of(path), |user, group| {
-        lchown(path, user, group)
-    })
+    let folder = folder_of(path);
+    hand_over(
+        &path.symlink_metadata()?,
+        folder,
+        &fs::metadata(folder)?,
+        |user, group| lchown(path, user, group),
+    )
 }
 
 /// Makes an empty file, unless the file is there already.

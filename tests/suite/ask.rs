@@ -31,7 +31,7 @@ fn decision(team: &Team, input: &Value, variables: &[(&str, &str)]) -> Value {
         .env("CLAUDE_PID", std::process::id().to_string())
         .envs(variables.iter().copied())
         .stdin(File::open(payload).unwrap());
-    let reply: Value = serde_json::from_str(&Ran::of(&mut hook).ok()).unwrap_or_default();
+    let reply: Value = serde_json::from_str(&Ran::of(&mut hook).out).unwrap_or_default();
     reply["hookSpecificOutput"]["permissionDecision"].clone()
 }
 

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use super::Layout;
-use crate::files;
+use crate::files::{self, Durability};
 use crate::model::Time;
 
 /// Older heartbeats are deleted, so older calls prove nothing.
@@ -43,14 +43,19 @@ impl Heartbeats {
 
     /// Records the permission mode under which a session's own agent has just made a call.
     pub fn record_mode(&self, session: &str, mode: &str) -> io::Result<()> {
-        fs::write(self.mode_file(session)?, mode)
+        if self.mode(session).as_deref() == Some(mode) {
+            return Ok(());
+        }
+        files::replace(
+            &self.mode_file(session)?,
+            mode.as_bytes(),
+            Durability::Cached,
+        )
     }
 
     /// The permission mode of the last call by a session's own agent.
     pub fn mode(&self, session: &str) -> Option<String> {
-        let mode = files::read_text(&self.mode_file(session).ok()?).ok()??;
-        // The file is empty for a moment while it is being written.
-        (!mode.is_empty()).then_some(mode)
+        files::read_text(&self.mode_file(session).ok()?).ok()?
     }
 
     fn mode_file(&self, session: &str) -> io::Result<PathBuf> {

@@ -245,7 +245,7 @@ impl File {
     }
 
     /// Text as this file's format spells it.
-    pub fn interval(&self, value: &str) -> String {
+    pub fn encode(&self, value: &str) -> String {
         if self.is("md") {
             value.to_owned()
         } else if self.is("db") {

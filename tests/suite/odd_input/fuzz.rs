@@ -74,10 +74,10 @@ fn mutate(file: &File, random: &mut TestRng) {
             }
             0 if !is_key => (*pick(random, NUMBERS)).to_owned(),
             1 if !is_key && !file.is("db") => (*pick(random, SHAPES)).to_owned(),
-            2 => file.interval(&file.value(pick(random, &fields))),
-            3 => file.interval(&format!("{}{word}{}", &old[..cut], &old[cut..])),
-            4 => file.interval(&old[..cut]),
-            _ => file.interval(word),
+            2 => file.encode(&file.value(pick(random, &fields))),
+            3 => file.encode(&format!("{}{word}{}", &old[..cut], &old[cut..])),
+            4 => file.encode(&old[..cut]),
+            _ => file.encode(word),
         };
         text.replace_range(field.clone(), &new);
     }

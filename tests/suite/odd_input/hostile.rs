@@ -60,7 +60,7 @@ fn plant(file: &File, is_chosen: impl Fn(&Range<usize>, &str) -> bool) {
         let is_number = text.as_bytes()[field.start].is_ascii_digit() && !file.is("md");
         if !is_number && is_chosen(&field, &value) {
             let inner = if value.starts_with('{') {
-                file.interval(HOSTILE)
+                file.encode(HOSTILE)
             } else {
                 HOSTILE.to_owned()
             };
@@ -68,7 +68,7 @@ fn plant(file: &File, is_chosen: impl Fn(&Range<usize>, &str) -> bool) {
                 true => value.replace(NESTED, inner.trim_matches('"')),
                 false => value + HOSTILE,
             };
-            text.replace_range(field, &file.interval(&planted));
+            text.replace_range(field, &file.encode(&planted));
         }
     }
     file.save(&text);

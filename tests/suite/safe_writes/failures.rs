@@ -217,7 +217,9 @@ fn on_a_full_disk_no_command_changes_a_file_and_a_plan_is_refused() {
         );
         ran.fails(1, "File too large");
     }
-    let reply = in_shell(&home, &[], "ulimit -f 0; exec \"$@\" < ../event", &["hook"]).ok();
+    let hook = in_shell(&home, &[], "ulimit -f 0; exec \"$@\" < ../event", &["hook"]);
+    assert_eq!(hook.code, 2);
+    let reply = hook.out;
     assert!(
         reply.contains("\"deny\"") && reply.contains("File too large"),
         "{reply}"
