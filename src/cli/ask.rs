@@ -11,7 +11,8 @@ use crate::engine::{self, Engine, Mode};
 use crate::files;
 use crate::hold::{Answer, PendingRequest};
 use crate::model::{
-    AgentName, Member, Request, RequestId, RequestKind, RequestOption, Route, Team, TeamState, Text,
+    AgentName, Member, MemberState, Request, RequestId, RequestKind, RequestOption, Route, Team,
+    TeamState, Text,
 };
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -162,6 +163,8 @@ fn identify_asker(
 fn members_asking<'a>(team: &'a Team, title: &str) -> Vec<&'a Member> {
     team.members
         .iter()
+        // An idle member's activity is its last words, which may mention the command.
+        .filter(|member| member.state != MemberState::Idle)
         .filter(|member| member.activity.contains("wavedeck ask"))
         .filter(|member| member.activity.contains(title))
         .collect()

@@ -474,3 +474,19 @@ fn a_shutdown_of_everyone_lists_every_unfinished_task_as_the_header_counts_them(
         assert!(all.contains(line), "{all}");
     }
 }
+
+#[test]
+fn a_second_pause_takes_effect_on_a_call_that_already_waits() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    home.run(&["pause", "all"]).ok();
+    let _hook = team.call("api", "Bash", &json!({"command": "ls"}));
+    let wait_for_marks = |marks: &[&str]| {
+        eventually("the pauses taking effect", || {
+            (column(&home.log(&[]), "mark") == marks).then_some(())
+        });
+    };
+    wait_for_marks(&["done"]);
+    home.run(&["pause", "api"]).ok();
+    wait_for_marks(&["done", "done"]);
+}

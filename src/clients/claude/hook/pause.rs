@@ -27,7 +27,10 @@ impl Wait for PausedCall<'_> {
     fn check(&mut self, _answers: Option<Vec<Answer>>) -> anyhow::Result<Option<Next>> {
         let next = self.call.decide()?;
         if let Next::Pause(pause) = next {
-            self.pause = pause;
+            if pause != self.pause {
+                self.call.agent.run.confirm(&pause);
+                self.pause = pause;
+            }
             return Ok(None);
         }
         Ok(Some(next))
