@@ -15,7 +15,7 @@ pub enum Command {
     Query(Query),
     Decide(Decision),
     /// Hold plans again after a release.
-    Resume,
+    SuperviseReleasedTeams,
     /// The terminal has stopped reading, or has begun to read again.
     TerminalLost(bool),
     /// Unless it stops `on_purpose`, the dashboard counts as lost, and plans stay held.
@@ -99,7 +99,7 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
                 match command {
                     Command::Query(query) => self.query = query,
                     Command::Decide(decision) => self.engine.start_decision(decision),
-                    Command::Resume => self.engine.holds.supervise_released_teams(),
+                    Command::SuperviseReleasedTeams => self.engine.holds.supervise_released_teams(),
                     Command::TerminalLost(is_lost) => self.engine.holds.set_terminal_lost(is_lost),
                     Command::Stop { on_purpose } => {
                         if on_purpose {

@@ -192,7 +192,7 @@ fn current_plans(team: &Team) -> Vec<(&AgentName, &'static str, &Text)> {
         let has_left = team
             .member(author)
             .is_some_and(|member| !member.is_present());
-        if !has_left && !matches!(plan.fate, PlanOutcome::Rejected(_)) {
+        if !has_left && !matches!(plan.outcome, PlanOutcome::Rejected(_)) {
             plans.push((author, "approved", &plan.body));
         }
     }
@@ -203,7 +203,7 @@ fn current_plans(team: &Team) -> Vec<(&AgentName, &'static str, &Text)> {
 fn rejected_version(team: &Team, request: &Request) -> Option<RejectedVersion> {
     let author = request.from.as_ref()?;
     let plan = team.plans.iter().rfind(|plan| plan.author == *author)?;
-    let PlanOutcome::Rejected(feedback) = &plan.fate else {
+    let PlanOutcome::Rejected(feedback) = &plan.outcome else {
         return None;
     };
     Some(RejectedVersion {

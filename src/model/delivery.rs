@@ -177,7 +177,7 @@ impl Delivery {
             return None;
         }
         let (_, resolution) = self.answered.as_ref()?;
-        let fate = match resolution {
+        let outcome = match resolution {
             Resolution::Chosen(Choice::Approve) => PlanOutcome::Approved,
             Resolution::Chosen(Choice::Reject) => PlanOutcome::Rejected(self.note.clone()),
             _ => return None,
@@ -186,7 +186,7 @@ impl Delivery {
             author: self.receipt.to.clone()?,
             body: self.shown.clone(),
             time: self.time,
-            fate,
+            outcome,
         })
     }
 

@@ -75,7 +75,7 @@ pub enum Route {
     /// No file takes it, so the lead is told. The journal remembers that it was answered.
     #[serde(skip)]
     Lead,
-    /// Nothing can carry an answer, for this reason.
+    /// No answer can be given from here, for this reason.
     #[serde(skip)]
     Nowhere(Reason),
 }
@@ -287,7 +287,7 @@ pub struct Plan {
     pub author: AgentName,
     pub body: Text,
     pub time: Time,
-    pub fate: PlanOutcome,
+    pub outcome: PlanOutcome,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -49,13 +49,8 @@ pub fn searched(scope: &Scope) -> Vec<(&'static str, Text)> {
 /// Whether a file that an agent edited is the client's or a framework's own record, and not the
 /// team's work. `file` is relative if it is inside the project, and absolute otherwise.
 pub fn is_bookkeeping(file: &Path) -> bool {
-    // The client keeps plans in a `plans` folder outside the project.
-    let is_plan = file
-        .parent()
-        .is_some_and(|folder| folder.ends_with("plans") && folder.is_absolute());
-    // Worktrees are inside the client's folder, but they hold real work.
-    let is_in_worktree = file.starts_with(".claude/worktrees");
-    is_plan || (!is_in_worktree && markers().any(|marker| file.starts_with(marker)))
+    let mut framework_paths = FRAMEWORKS.iter().flat_map(|framework| framework.markers);
+    claude::is_bookkeeping(file) || framework_paths.any(|path| file.starts_with(path))
 }
 
 /// The paths at which systems keep their files in a project. Any of them marks a project's root.

@@ -59,7 +59,7 @@ impl TeamDecisions {
         let plans: Vec<Plan> = all.iter().filter_map(Delivery::plan).collect();
         let approved = plans
             .iter()
-            .filter(|plan| plan.fate == PlanOutcome::Approved)
+            .filter(|plan| plan.outcome == PlanOutcome::Approved)
             .map(|plan| Digest::of_plan(&plan.body))
             .collect();
         Self {

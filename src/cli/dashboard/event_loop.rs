@@ -204,7 +204,7 @@ impl<'a> Dashboard<'a> {
             match effect {
                 Effect::Decide(decision) => live.send(Command::Decide(decision)),
                 Effect::Query(query) => live.send(Command::Query(query)),
-                Effect::ResumeHolding => live.send(Command::Resume),
+                Effect::ResumeHolding => live.send(Command::SuperviseReleasedTeams),
                 Effect::InstallHook => self.install_hook(),
                 Effect::Jump(pane) => self.jump_to(pane),
                 Effect::Announce(requests) => {

@@ -85,6 +85,16 @@ pub fn team_key(name: &str) -> String {
     dashed(name).to_ascii_lowercase()
 }
 
+/// Whether a file is the client's own record. It is relative if it is inside the project.
+pub fn is_bookkeeping(file: &Path) -> bool {
+    let is_plan = file
+        .parent()
+        .is_some_and(|folder| folder.ends_with("plans") && folder.is_absolute());
+    // Worktrees are inside the client's folder of the project, but they hold real work.
+    let is_in_worktree = file.starts_with(".claude/worktrees");
+    is_plan || (file.starts_with(super::PROJECT_MARKER) && !is_in_worktree)
+}
+
 pub fn file_name(path: &Path) -> String {
     path.file_name()
         .unwrap_or_default()

@@ -187,7 +187,7 @@ impl MailSummary {
             author: author.clone(),
             body,
             time,
-            fate: PlanOutcome::Unreviewed,
+            outcome: PlanOutcome::Unreviewed,
         })
     }
 

@@ -38,7 +38,7 @@ mod transcripts;
 pub use checkup::{SILENT_HOOK_ADVICE, checkup};
 pub use inbox::post;
 pub use layout::Layout;
-pub(crate) use layout::{session_join_key, team_at, team_join_key, team_key};
+pub(crate) use layout::{is_bookkeeping, session_join_key, team_at, team_join_key, team_key};
 pub(crate) use teams::Teams;
 
 use crate::model::System;

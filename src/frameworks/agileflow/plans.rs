@@ -194,7 +194,7 @@ fn close(
                 author: author.clone(),
                 body: plan.body.clone(),
                 time: verdict.time,
-                fate: verdict.outcome.clone(),
+                outcome: verdict.outcome.clone(),
             };
             shown.answered.insert(author, answered);
         }

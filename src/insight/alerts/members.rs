@@ -229,7 +229,7 @@ pub fn auto_approved(context: &AlertContext) -> Vec<Alert> {
         let Some(plan) = team.plans.iter().rfind(|plan| plan.author == member.name) else {
             continue;
         };
-        if plan.fate != PlanOutcome::Unreviewed {
+        if plan.outcome != PlanOutcome::Unreviewed {
             continue;
         }
         let mut open_tasks = team.open_tasks_of(std::slice::from_ref(&member.name));

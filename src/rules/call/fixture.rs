@@ -8,7 +8,7 @@ use crate::model::{
     CallId, Digest, Holds, MemberId, Order, Orders, PartId, Task, TaskId, TaskStatus, Time,
 };
 
-/// A situation that owns its parts, and is its own evidence.
+/// A situation that owns its parts, and supplies its own facts.
 #[derive(Clone, Debug)]
 pub struct Case {
     pub call: Call,
@@ -83,12 +83,12 @@ impl Case {
             orders: &self.orders,
             holds: self.holds,
             dashboard: self.dashboard,
-            evidence: self,
+            facts: self,
         }
     }
 }
 
-impl Evidence for Case {
+impl CallFacts for Case {
     fn touches(&self, files: GuardedFiles) -> bool {
         self.touches == Some(files)
     }

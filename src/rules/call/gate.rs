@@ -32,7 +32,7 @@ fn check_update(
     let Some(id) = &update.task else {
         return Ok(None);
     };
-    let Some(task) = situation.evidence.task(id)? else {
+    let Some(task) = situation.facts.task(id)? else {
         return Ok(None);
     };
 
@@ -70,7 +70,7 @@ fn held_gate_before(situation: &Situation, task: &Task) -> Result<Option<Task>, 
         if !visited.insert(id.clone()) {
             continue;
         }
-        let Some(blocker) = situation.evidence.task(&id)? else {
+        let Some(blocker) = situation.facts.task(&id)? else {
             continue;
         };
         if is_held_gate(situation, &blocker) {

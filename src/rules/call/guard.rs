@@ -7,10 +7,10 @@ use super::own_orders::OwnOrders;
 use super::{Action, GuardedFiles, Refusal, Situation, Verdict, Warning};
 
 pub(super) fn check(situation: &Situation, orders: &OwnOrders) -> Option<Verdict> {
-    let evidence = situation.evidence;
-    let files = if !situation.orders.0.is_empty() && evidence.touches(GuardedFiles::HoldFolder) {
+    let facts = situation.facts;
+    let files = if !situation.orders.0.is_empty() && facts.touches(GuardedFiles::HoldFolder) {
         GuardedFiles::HoldFolder
-    } else if orders.is_any_gate_held && evidence.touches(GuardedFiles::TaskList) {
+    } else if orders.is_any_gate_held && facts.touches(GuardedFiles::TaskList) {
         GuardedFiles::TaskList
     } else {
         return None;

@@ -24,8 +24,8 @@ pub mod urgent;
 mod verdict;
 
 pub use situation::{
-    Action, Call, Caller, DashboardState, Evidence, GuardedFiles, NewStatus, Situation, TaskUpdate,
-    Who,
+    Action, Call, CallFacts, Caller, DashboardState, GuardedFiles, NewStatus, Situation,
+    TaskUpdate, Who,
 };
 pub use verdict::{EndOfTurn, Next, Record, Refusal, Ruling, Verdict, Warning};
 

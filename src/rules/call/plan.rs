@@ -45,7 +45,7 @@ fn restrict(situation: &Situation, plan: &UnapprovedPlan) -> Option<Verdict> {
             let author = situation.caller.id.clone();
             Some(Verdict::Ask(Warning::PlanNotApproved(author)))
         }
-        Action::EditFile if situation.evidence.edits_own_plan(plan.file) => None,
+        Action::EditFile if situation.facts.edits_own_plan(plan.file) => None,
         Action::EditFile => Some(Verdict::Refuse(Refusal::EditsBeforeApproval)),
         Action::SubmitPlan
         | Action::AskQuestions

@@ -13,7 +13,7 @@ pub struct Situation<'a> {
     pub orders: &'a Orders,
     pub holds: Holds,
     pub dashboard: DashboardState,
-    pub evidence: &'a dyn Evidence,
+    pub facts: &'a dyn CallFacts,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -123,7 +123,7 @@ pub enum GuardedFiles {
 }
 
 /// Facts that take a look at the disk, so that a rule asks for one only when it needs it.
-pub trait Evidence {
+pub trait CallFacts {
     /// Whether the call edits one of these files, or is a command that mentions them.
     fn touches(&self, files: GuardedFiles) -> bool;
 

@@ -11,7 +11,7 @@ pub(super) fn check(
     let Situation {
         call,
         caller,
-        evidence,
+        facts,
         ..
     } = situation;
 
@@ -32,7 +32,7 @@ pub(super) fn check(
             return Some(Next::Reply(Verdict::EndTurn(EndOfTurn::ToShutDown)));
         }
         // The lead stays, so once it has read the request it waits as under any pause.
-        if !evidence.has_read_inbox_since(pause.since) {
+        if !facts.has_read_inbox_since(pause.since) {
             return Some(Next::Reply(Verdict::EndTurn(
                 EndOfTurn::ToShutTeammatesDown,
             )));

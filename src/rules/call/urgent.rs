@@ -41,8 +41,8 @@ pub fn interruption(
             continue;
         }
         let has_been_read = match &message.sent_with {
-            Some(other_call) => !situation.evidence.is_in_same_reply_as(other_call),
-            None => situation.evidence.has_read_in_inbox(&message),
+            Some(other_call) => !situation.facts.is_in_same_reply_as(other_call),
+            None => situation.facts.has_read_in_inbox(&message),
         };
         if has_been_read {
             records.push(Record::Lift(message.order()));
@@ -64,7 +64,7 @@ pub fn to_send_along(situation: &Situation, records: &mut Vec<Record>) -> Vec<Ur
         if message.sent_with.is_some() {
             continue;
         }
-        if situation.evidence.has_read_in_inbox(&message) {
+        if situation.facts.has_read_in_inbox(&message) {
             records.push(Record::Lift(message.order()));
         } else {
             unsent.push(message);

@@ -15,13 +15,13 @@ use crate::clients::claude::{task_list, tasks};
 use crate::files;
 use crate::model::{CallId, Task, TaskId, Time, WAVEDECK};
 use crate::rules::call::urgent::UrgentMessage;
-use crate::rules::call::{Evidence, GuardedFiles};
+use crate::rules::call::{CallFacts, GuardedFiles};
 
 /// The client may run the hook before it has written the call to the transcript.
 const CALL_IS_WRITTEN_WITHIN: Duration = Duration::from_secs(1);
 const LOOK_EVERY: Duration = Duration::from_millis(25);
 
-impl Evidence for SupervisedCall<'_> {
+impl CallFacts for SupervisedCall<'_> {
     fn touches(&self, files: GuardedFiles) -> bool {
         let event = self.event;
         if let Some(file) = event.edited_file() {

@@ -300,8 +300,7 @@ fn configs(layout: &Layout) -> impl Iterator<Item = (PathBuf, Config)> {
 
 /// The client rewrites its config in place, and a plan must not slip through in that moment.
 fn read_patiently(path: &Path) -> Result<Option<Config>, files::Fault> {
-    Config::read(path).or_else(|_| {
-        std::thread::sleep(Duration::from_millis(50));
-        Config::read(path)
-    })
+    const LONGEST_REWRITE: Duration = Duration::from_millis(50);
+    const PAUSE: Duration = Duration::from_millis(5);
+    files::retry(LONGEST_REWRITE, PAUSE, || Config::read(path), Result::is_ok)
 }

@@ -10,7 +10,7 @@ mod agent;
 mod ask_command;
 mod classify;
 mod event;
-mod evidence;
+mod facts;
 mod find_run;
 mod links;
 mod pause;

@@ -38,7 +38,7 @@ impl<'a> SupervisedCall<'a> {
             orders,
             holds: self.agent.holds,
             dashboard: self.agent.run.dashboard_state(),
-            evidence: self,
+            facts: self,
         }
     }
 
