@@ -34,8 +34,9 @@ pub struct Press {
     pub at: Uptime,
 }
 
+/// What to do about a key that has just been pressed.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
+pub enum KeyOutcome {
     Run,
     /// The key counts if the keyboard now stays quiet.
     Wait,
@@ -55,20 +56,20 @@ pub struct RecentKeys {
 }
 
 impl RecentKeys {
-    pub fn press(&mut self, press: Press) -> Verdict {
+    pub fn press(&mut self, press: Press) -> KeyOutcome {
         let follows_waiting_key = std::mem::take(&mut self.is_waiting);
         let is_too_soon = press.meaning == Meaning::Deliberate && !self.is_clear();
         self.is_typing = press.is_prose && (self.is_typing || follows_waiting_key || is_too_soon);
 
-        let verdict = if self.is_typing || is_too_soon {
-            Verdict::Ignore
+        let outcome = if self.is_typing || is_too_soon {
+            KeyOutcome::Ignore
         } else if press.meaning == Meaning::Deliberate {
-            Verdict::Wait
+            KeyOutcome::Wait
         } else {
-            Verdict::Run
+            KeyOutcome::Run
         };
 
-        self.is_waiting = verdict == Verdict::Wait;
+        self.is_waiting = outcome == KeyOutcome::Wait;
         self.is_typing |= press.is_prose && press.meaning == Meaning::Unbound;
         if press.meaning == Meaning::Scroll && !self.is_typing {
             self.last_scroll = Some(press.at);
@@ -76,7 +77,7 @@ impl RecentKeys {
         } else {
             self.last_other = Some(press.at);
         }
-        verdict
+        outcome
     }
 
     /// The keyboard has been quiet for [`QUIET`].
@@ -97,14 +98,14 @@ impl RecentKeys {
 
 #[cfg(test)]
 mod tests {
-    use super::Verdict::{Ignore, Run, Wait};
+    use super::KeyOutcome::{Ignore, Run, Wait};
     use super::*;
 
     /// Presses keys a quarter of a second apart. `a` is deliberate, `j` and `↓` scroll, `z` and `⎋`
     /// are ordinary, and `_` is a quiet keyboard.
-    fn verdicts(keys: &str) -> Vec<Verdict> {
+    fn outcomes(keys: &str) -> Vec<KeyOutcome> {
         let mut recent = RecentKeys::default();
-        let mut verdicts = Vec::new();
+        let mut outcomes = Vec::new();
         for (index, key) in (0..).zip(keys.chars()) {
             let meaning = match key {
                 '_' => {
@@ -116,50 +117,50 @@ mod tests {
                 'z' | '⎋' => Meaning::Ordinary,
                 _ => Meaning::Unbound,
             };
-            verdicts.push(recent.press(Press {
+            outcomes.push(recent.press(Press {
                 meaning,
                 is_prose: key.is_ascii(),
                 at: Duration::from_millis(250) * index,
             }));
         }
-        verdicts
+        outcomes
     }
 
     #[test]
     fn a_deliberate_key_needs_a_quiet_keyboard_before_it() {
-        assert_eq!(verdicts("a"), [Wait]);
-        assert_eq!(verdicts("z_a"), [Run, Wait]);
-        assert_eq!(verdicts("za"), [Run, Ignore]);
-        assert_eq!(verdicts("⎋a"), [Run, Ignore]);
+        assert_eq!(outcomes("a"), [Wait]);
+        assert_eq!(outcomes("z_a"), [Run, Wait]);
+        assert_eq!(outcomes("za"), [Run, Ignore]);
+        assert_eq!(outcomes("⎋a"), [Run, Ignore]);
     }
 
     #[test]
     fn a_key_that_is_held_down_waits_only_once() {
-        assert_eq!(verdicts("aaaa"), [Wait, Ignore, Ignore, Ignore]);
+        assert_eq!(outcomes("aaaa"), [Wait, Ignore, Ignore, Ignore]);
     }
 
     #[test]
     fn scrolling_may_come_just_before() {
-        assert_eq!(verdicts("↓a"), [Run, Wait]);
-        assert_eq!(verdicts("jja"), [Run, Run, Wait]);
-        assert_eq!(verdicts("zjjjja").last(), Some(&Wait));
+        assert_eq!(outcomes("↓a"), [Run, Wait]);
+        assert_eq!(outcomes("jja"), [Run, Run, Wait]);
+        assert_eq!(outcomes("zjjjja").last(), Some(&Wait));
     }
 
     #[test]
     fn scrolling_letters_in_a_word_are_not_scrolling() {
-        assert_eq!(verdicts("ja"), [Run, Ignore]);
-        assert_eq!(verdicts("zjja").last(), Some(&Ignore));
-        assert_eq!(verdicts("ejjjjja").last(), Some(&Ignore));
+        assert_eq!(outcomes("ja"), [Run, Ignore]);
+        assert_eq!(outcomes("zjja").last(), Some(&Ignore));
+        assert_eq!(outcomes("ejjjjja").last(), Some(&Ignore));
     }
 
     #[test]
     fn the_rest_of_a_sentence_runs_nothing() {
-        assert_eq!(verdicts("azj_z"), [Wait, Ignore, Ignore, Run]);
-        assert_eq!(verdicts("ez"), [Run, Ignore]);
+        assert_eq!(outcomes("azj_z"), [Wait, Ignore, Ignore, Run]);
+        assert_eq!(outcomes("ez"), [Run, Ignore]);
     }
 
     #[test]
     fn a_key_that_no_sentence_holds_ends_the_typing() {
-        assert_eq!(verdicts("ez⎋z"), [Run, Ignore, Run, Run]);
+        assert_eq!(outcomes("ez⎋z"), [Run, Ignore, Run, Run]);
     }
 }

@@ -3,7 +3,7 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::command::Action;
-use super::deliberate::{Meaning, Press, RecentKeys, Verdict};
+use super::deliberate::{KeyOutcome, Meaning, Press, RecentKeys};
 use super::guard::RequestVersion;
 use super::subject::is_halted;
 use super::{Command, Context, Dialog, Effect, Row, State, Uptime};
@@ -53,37 +53,37 @@ impl State {
         let meaning = self.meaning(command, key);
         let is_prose = is_prose(key) && !context.takes_text();
         let dropped_a_key = self.keyboard.waiting.take().is_some();
-        let verdict = self.keyboard.recent.press(Press {
+        let outcome = self.keyboard.recent.press(Press {
             meaning,
             is_prose,
             at,
         });
 
-        if dropped_a_key || (verdict == Verdict::Ignore && meaning == Meaning::Deliberate) {
-            self.say(NOT_ALONE);
-        } else if verdict == Verdict::Ignore {
-            self.say(TYPING);
+        if dropped_a_key || (outcome == KeyOutcome::Ignore && meaning == Meaning::Deliberate) {
+            self.show_toast(NOT_ALONE);
+        } else if outcome == KeyOutcome::Ignore {
+            self.show_toast(TYPING);
         }
-        let is_stray = verdict == Verdict::Ignore || meaning == Meaning::Unbound;
+        let is_stray = outcome == KeyOutcome::Ignore || meaning == Meaning::Unbound;
         if context == Context::Confirm && is_prose && is_stray && meaning != Meaning::Deliberate {
             self.dialog = None;
-            self.say("Cancelled by another key.");
+            self.show_toast("Cancelled by another key.");
             return None;
         }
 
         let digit = key.code.as_char().and_then(|letter| letter.to_digit(10));
         let digit = digit.unwrap_or_default() as usize;
-        match (verdict, command) {
-            (Verdict::Run, Some(command)) => return self.run_and_relist(command, digit),
-            (Verdict::Run, None) => self.type_key(key),
-            (Verdict::Wait, Some(command)) => {
+        match (outcome, command) {
+            (KeyOutcome::Run, Some(command)) => return self.run_and_relist(command, digit),
+            (KeyOutcome::Run, None) => self.type_key(key),
+            (KeyOutcome::Wait, Some(command)) => {
                 self.keyboard.waiting = Some(WaitingKey {
                     command,
                     digit,
                     aim: self.aim(),
                 });
             }
-            (Verdict::Wait, None) | (Verdict::Ignore, _) => {}
+            (KeyOutcome::Wait, None) | (KeyOutcome::Ignore, _) => {}
         }
         None
     }
@@ -96,7 +96,7 @@ impl State {
         }
         let waiting = self.keyboard.waiting.take()?;
         if waiting.aim != self.aim() {
-            self.say("The screen changed just then, so the key was ignored.");
+            self.show_toast("The screen changed just then, so the key was ignored.");
             return None;
         }
         self.run_and_relist(waiting.command, waiting.digit)
@@ -110,7 +110,7 @@ impl State {
             at: self.keyboard.pressed_at,
         });
         if self.keyboard.waiting.take().is_some() {
-            self.say(NOT_ALONE);
+            self.show_toast(NOT_ALONE);
         }
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         if let Some(Dialog::Note(note)) = &mut self.dialog {
@@ -154,7 +154,7 @@ impl State {
     }
 
     fn run_and_relist(&mut self, command: &Command, digit: usize) -> Option<Effect> {
-        let effect = self.run(command, digit);
+        let effect = self.run_command(command, digit);
         self.keep_team_on_screen();
         self.rebuild_rows();
         self.review_plans(false);

@@ -52,7 +52,7 @@ impl State {
             return;
         }
         for _ in 0..ROWS_PER_NOTCH {
-            self.go(step);
+            self.move_cursor(step);
         }
     }
 

@@ -248,7 +248,7 @@ impl State {
     }
 
     /// Shows a toast that goes away by itself.
-    pub(super) fn say(&mut self, text: impl Into<Text>) {
+    pub(super) fn show_toast(&mut self, text: impl Into<Text>) {
         self.toast = Some(Toast {
             text: text.into(),
             is_error: false,

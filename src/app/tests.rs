@@ -114,7 +114,7 @@ fn a_picker_lists_only_what_the_rules_allow() {
         ("4", "block", &["#2 Codes"]),
     ] {
         let mut state = on_task(&[], task);
-        state.run(command(name), 0);
+        state.run_command(command(name), 0);
         let Some(Dialog::Picker(picker)) = &state.dialog else {
             panic!("{name} opened no picker");
         };
@@ -133,16 +133,16 @@ fn a_picker_lists_only_what_the_rules_allow() {
 fn a_note_that_is_put_aside_comes_back_only_for_its_own_recipient() {
     let text_of_new_note = |state: &mut State, name| {
         state.dialog = None;
-        state.run(command(name), 0);
+        state.run_command(command(name), 0);
         match &state.dialog {
             Some(Dialog::Note(note)) => note.text(),
             _ => panic!("{name} opened no note"),
         }
     };
     let mut state = on_member(&[], "api");
-    state.run(command("message"), 0);
+    state.run_command(command("message"), 0);
     state.paste("half a thought");
-    state.run(command("keep-draft"), 0);
+    state.run_command(command("keep-draft"), 0);
     assert_eq!(text_of_new_note(&mut state, "broadcast"), "");
     assert_eq!(text_of_new_note(&mut state, "urgent"), "half a thought");
 }

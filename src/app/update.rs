@@ -121,7 +121,7 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
             set_board(state, board);
         }
         Event::Decided(decision, outcome) => finish_decision(state, &decision, outcome),
-        Event::EffectFinished(Ok(outcome)) => state.say(outcome),
+        Event::EffectFinished(Ok(outcome)) => state.show_toast(outcome),
         Event::EffectFinished(Err(cause)) => state.show_error(cause),
         Event::Drawn(drawn, at) => {
             state.guard.record_frame(&drawn, at);
@@ -207,7 +207,7 @@ fn finish_decision(state: &mut State, decision: &Decision, outcome: Result<Vec<D
         !was_sent
     });
     if let Some(summary) = summarize_deliveries(decision, &deliveries) {
-        state.say(summary);
+        state.show_toast(summary);
     }
 }
 

@@ -149,7 +149,7 @@ impl Executor<'_> {
         let attempt = Order::GateAttempt {
             task: node.task.id.clone(),
         };
-        _ = self.holds.lift_order(self.held_part(), &attempt);
+        _ = self.holds.lift_order(self.part_for_orders(), &attempt);
         if choice.lets_through() {
             return self.announce_freed_tasks(node, notice);
         }

@@ -117,7 +117,12 @@ impl Executor<'_> {
             is_plain: !urgent,
             sent_with: None,
         };
-        if !member.controls.by_hook || self.holds.give_order(self.held_part(), &order).is_err() {
+        if !member.controls.by_hook
+            || self
+                .holds
+                .give_order(self.part_for_orders(), &order)
+                .is_err()
+        {
             return Err("The hook cannot reach it, so this waits until it reads its inbox.");
         }
         Ok(())

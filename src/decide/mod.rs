@@ -1,5 +1,5 @@
-//! Applies a decision that `rules` allows: writes it, wakes whoever must notice it, and follows
-//! its delivery.
+//! Carries out a person's act if `rules` allows it: writes it, wakes whoever must notice it, and
+//! follows its delivery.
 
 mod answer;
 mod file_answer;
@@ -24,20 +24,22 @@ use crate::model::{
 use crate::rules::act::{self, CheckedAct, Refusal};
 use crate::sources::{Source, WriteOp};
 
-/// Applies one decision about one team, for the dashboard and the subcommands alike.
+/// Applies one act to one team, for the dashboard and the subcommands alike.
 pub struct Executor<'a> {
     team: &'a Team,
     sources: &'a mut [Box<dyn Source>],
     holds: &'a HoldManager,
     now: Time,
+    /// The user of this machine who decided.
     by: Text,
     /// What the sources that were written to have to report.
     pub updates: Updates,
     /// Every write that was tried. One that failed is at the stage `failed`.
     pub deliveries: Vec<Delivery>,
-    /// An answer that is not written yet, because that takes a framework's command, which is slow.
+    /// An answer that only a framework's command can write. That is slow, so the caller runs it.
     pub command_answer: Option<FileAnswer>,
-    /// A source is away running such a command.
+    /// Set by the caller while a command for an earlier answer runs. That command's source is
+    /// missing from `sources` until it ends.
     pub is_command_running: bool,
 }
 
@@ -69,7 +71,7 @@ impl<'a> Executor<'a> {
                 self.carry_out(checked);
                 Ok(())
             }
-            // The hold folder may know what became of the request.
+            // The hold folder may give a more exact reason, such as an earlier answer.
             Err(Refusal::RequestClosed(id)) if let Some(why) = self.holds.why_closed(&id) => {
                 bail!(why)
             }
@@ -107,25 +109,26 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Dismissing a line that stands for several alerts dismisses each of them.
-    fn dismiss(&mut self, line: &Alert) {
-        let alerts = if line.folded.is_empty() {
-            std::slice::from_ref(line)
+    /// Dismisses an alert, or each of the alerts that are folded into it.
+    fn dismiss(&mut self, shown_alert: &Alert) {
+        let alerts = if shown_alert.folded.is_empty() {
+            std::slice::from_ref(shown_alert)
         } else {
-            &line.folded
+            &shown_alert.folded
         };
         for (index, alert) in alerts.iter().enumerate() {
             let mut receipt = Receipt::new(None, Stage::Done);
-            // Messages lists each delivery that is not a message itself, and one line is enough.
+            // The Messages pane adds a line for each delivery without `is_message`. Setting it on
+            // all but the first gives the whole dismissal one line.
             receipt.is_message = index > 0;
-            let summary = format!("dismissed the alert \"{}\"", line.text);
+            let summary = format!("dismissed the alert \"{}\"", shown_alert.text);
             let delivery = self.record(summary, "", receipt);
             delivery.answered = Some((alert.id.as_request(), Resolution::Chosen(Choice::Dismiss)));
         }
     }
 
     /// The part under which the hold folder keeps this team's orders.
-    fn held_part(&self) -> PartId {
+    fn part_for_orders(&self) -> PartId {
         self.team.id.first_part()
     }
 
@@ -143,7 +146,8 @@ impl<'a> Executor<'a> {
             .unwrap_or_else(|cause| Receipt::failed(to, &cause))
     }
 
-    /// Adds the record of one write, as the person's own doing.
+    /// Adds the record of one write, as the person's own doing. `summary` says what the person did,
+    /// and `note` is any text that they gave with it.
     fn record(&mut self, summary: String, note: &str, receipt: Receipt) -> &mut Delivery {
         let index = self.deliveries.len();
         let id = Digest::of([

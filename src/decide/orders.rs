@@ -12,7 +12,7 @@ use crate::sources::WriteOp;
 impl Executor<'_> {
     /// An order stays at the stage `recorded` until the hook reports that it has affected a call.
     pub(super) fn give_order(&self, order: &Order, to: Option<AgentName>) -> Receipt {
-        let mut receipt = receipt_for(self.holds.give_order(self.held_part(), order), to);
+        let mut receipt = receipt_for(self.holds.give_order(self.part_for_orders(), order), to);
         if receipt.stage.failure().is_none() {
             receipt.proofs.push(Proof::Hook(order.id()));
         }
@@ -75,10 +75,10 @@ impl Executor<'_> {
     /// The new orders are given first, so that nobody is free in between.
     fn exchange_orders(&self, resume: &Resume) -> anyhow::Result<()> {
         for order in &resume.added {
-            self.holds.give_order(self.held_part(), order)?;
+            self.holds.give_order(self.part_for_orders(), order)?;
         }
         for order in &resume.lifted {
-            self.holds.lift_order(self.held_part(), order)?;
+            self.holds.lift_order(self.part_for_orders(), order)?;
         }
         Ok(())
     }
@@ -116,7 +116,7 @@ impl Executor<'_> {
         let order = Order::Gate {
             task: gate.task.clone(),
         };
-        let receipt = receipt_for(self.holds.lift_order(self.held_part(), &order), None);
+        let receipt = receipt_for(self.holds.lift_order(self.part_for_orders(), &order), None);
         self.record(format!("stopped holding {}", gate.name), "", receipt);
     }
 
@@ -133,7 +133,7 @@ impl Executor<'_> {
                 count(late.len(), "plan")
             );
         }
-        let receipt = receipt_for(self.holds.release(self.held_part()), None);
+        let receipt = receipt_for(self.holds.release(self.part_for_orders()), None);
         if !self.record(summary, "", receipt).was_written() {
             return;
         }

@@ -117,7 +117,7 @@ impl Executor<'_> {
                 leaving: true,
                 since: asked_at.unwrap_or(*since),
             };
-            _ = self.holds.give_order(self.held_part(), &order);
+            _ = self.holds.give_order(self.part_for_orders(), &order);
         }
     }
 

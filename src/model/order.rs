@@ -132,7 +132,7 @@ impl Orders {
     }
 
     /// The setting that holds every gate does not reach a session with no teammates.
-    pub fn for_a_lone_lead(mut self) -> Self {
+    pub fn when_lead_is_alone(mut self) -> Self {
         self.0.retain(|order| *order != Order::Gate { task: None });
         self
     }

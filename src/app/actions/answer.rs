@@ -138,7 +138,7 @@ impl State {
         } else {
             return true;
         };
-        self.say(reason);
+        self.show_toast(reason);
         false
     }
 

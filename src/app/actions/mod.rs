@@ -19,7 +19,7 @@ use crate::model::{Act, Audience, Choice, Decision, Holding, TeamId};
 
 impl State {
     /// `digit` is the key that was pressed, for the commands that have a range of them.
-    pub(super) fn run(&mut self, command: &Command, digit: usize) -> Option<Effect> {
+    pub(super) fn run_command(&mut self, command: &Command, digit: usize) -> Option<Effect> {
         if let Some(obstacle) = command.obstacle(self) {
             self.show_error(format!("Not now: {obstacle}."));
             return None;
@@ -29,7 +29,7 @@ impl State {
             Action::Focus => self.focus_on(*Pane::ALL.get(digit.checked_sub(1)?)?),
             Action::NextPane => self.focus_on(pane_after(1)),
             Action::PreviousPane => self.focus_on(pane_after(Pane::ALL.len() - 1)),
-            Action::Move(step) => self.go(step),
+            Action::Move(step) => self.move_cursor(step),
             Action::Open => self.open_row()?,
             Action::Back => self.back(),
             Action::Zoom => self.zoomed = !self.zoomed,
@@ -52,7 +52,7 @@ impl State {
             Action::Narrow => self.offer_narrowing()?,
             Action::Graph => self.toggle_graph()?,
             Action::Timeline => self.toggle_timeline()?,
-            Action::Sideways(forwards) => self.cross_waves(forwards)?,
+            Action::Sideways(forwards) => self.move_between_waves(forwards)?,
             Action::About => {
                 self.reading = Some(Reading::new(Subject::Row(Row::About(self.team()?.id))))
             }
@@ -208,7 +208,7 @@ impl State {
             Pick::Write(team, purpose) => self.write(team, purpose),
             Pick::ShutDown(team, name) => self.offer_shutdown(team, Audience::One(name), None)?,
             Pick::Replace(team, name) => self.confirm_replacing(team, name),
-            Pick::Run(command) => return self.run(command, 0),
+            Pick::Run(command) => return self.run_command(command, 0),
             Pick::Narrow(filter) => {
                 self.focus_on(Pane::Messages);
                 self[Pane::Messages].filter = filter;

@@ -1,10 +1,29 @@
 //! Moving, opening, backing out and quitting.
+//!
+//! An action that returns `Option<()>` gives `None` when it has nothing to act on.
 
 use crate::app::command::Move;
 use crate::app::{Dialog, Effect, Pane, Reading, Row, State, Subject, View};
 use crate::model::{MemberState, MessageKey, count};
 
+impl Move {
+    /// Where this move leads from `from`, in a list whose positions are `0..=last`.
+    pub(super) fn position_after(self, from: usize, last: usize, page_rows: usize) -> usize {
+        let half_page = (page_rows / 2).max(1);
+        match self {
+            Self::Up => from.saturating_sub(1),
+            Self::Down => (from + 1).min(last),
+            Self::PageUp => from.saturating_sub(half_page),
+            Self::PageDown => (from + half_page).min(last),
+            Self::First => 0,
+            Self::Last => last,
+        }
+    }
+}
+
 impl State {
+    /// Shows the board with the focus on `pane`. If Messages had the focus, its messages count as
+    /// read.
     pub(in crate::app) fn focus_on(&mut self, pane: Pane) {
         if self.focus == Pane::Messages {
             self.mark_read();
@@ -13,59 +32,59 @@ impl State {
         self.view = View::Board;
     }
 
-    pub(in crate::app) fn go(&mut self, step: Move) {
-        let half_page = (self.drawn.page_rows / 2).max(1);
-        let moved = |from: usize, last: usize| match step {
-            Move::Up => from.saturating_sub(1),
-            Move::Down => (from + 1).min(last),
-            Move::PageUp => from.saturating_sub(half_page),
-            Move::PageDown => (from + half_page).min(last),
-            Move::First => 0,
-            Move::Last => last,
-        };
+    /// Moves the selection, or scrolls the text, of whatever is in front.
+    pub(in crate::app) fn move_cursor(&mut self, step: Move) {
+        let page_rows = self.drawn.page_rows;
         match (&mut self.dialog, &mut self.reading) {
             (Some(Dialog::Picker(picker)), _) => {
                 let last = picker.visible().len().saturating_sub(1);
-                picker.selected = moved(picker.selected, last);
+                picker.selected = step.position_after(picker.selected, last, page_rows);
             }
             (Some(Dialog::Help { scroll, .. }), _) | (_, Some(Reading { scroll, .. })) => {
-                *scroll = moved(
-                    (*scroll).min(self.drawn.scroll_limit),
-                    self.drawn.scroll_limit,
-                );
+                let last = self.drawn.scroll_limit;
+                *scroll = step.position_after((*scroll).min(last), last, page_rows);
             }
-            _ if self.view != View::Board => _ = self.move_in_view(moved),
-            _ => {
-                let focus = self.focus;
-                let earlier = self.page.skipped;
-                let team = self.team().map(|team| team.id);
-                let pane = &mut self[focus];
-                let last = pane.rows.len().saturating_sub(1);
-                let index = match (pane.position(), step) {
-                    (None, Move::Up) => last,
-                    (None, _) if focus == Pane::Messages => moved(last, last),
-                    (None, Move::Down) => 0,
-                    (position, _) => moved(position.unwrap_or(0), last),
-                };
-                pane.selected = match step {
-                    Move::Last if focus == Pane::Messages => None,
-                    Move::First if focus == Pane::Messages && earlier > 0 => {
-                        team.map(|team| Row::Message(team, MessageKey::FIRST))
-                    }
-                    _ => pane.rows.get(index).cloned(),
-                };
-            }
+            _ => match self.view {
+                View::Board => self.move_in_pane(step),
+                View::Graph(_) => _ = self.move_in_wave(step),
+                View::Timeline(_) => _ = self.move_in_timeline(step),
+            },
         }
+    }
+
+    /// With no selection, Messages follows its newest message, so a move there starts from the end.
+    fn move_in_pane(&mut self, step: Move) {
+        let page_rows = self.drawn.page_rows;
+        let is_messages = self.focus == Pane::Messages;
+        let has_earlier_messages = self.page.skipped > 0;
+        let team = self.team().map(|team| team.id);
+        let focus = self.focus;
+        let pane = &mut self[focus];
+        let last = pane.rows.len().saturating_sub(1);
+        let index = match (pane.position(), step) {
+            (None, Move::Up) => last,
+            (None, _) if is_messages => step.position_after(last, last, page_rows),
+            (None, Move::Down) => 0,
+            (position, _) => step.position_after(position.unwrap_or(0), last, page_rows),
+        };
+        pane.selected = match step {
+            Move::Last if is_messages => None,
+            // The first message is not on the loaded page, so it has no row to select yet.
+            Move::First if is_messages && has_earlier_messages => {
+                team.map(|team| Row::Message(team, MessageKey::FIRST))
+            }
+            _ => pane.rows.get(index).cloned(),
+        };
     }
 
     pub(in crate::app) fn open_row(&mut self) -> Option<()> {
         let pane = &self[self.focus];
-        let unselected = if self.focus == Pane::Messages {
+        let default_row = if self.focus == Pane::Messages {
             pane.rows.last()
         } else {
             pane.rows.first()
         };
-        let row = self.row_in_view().or(unselected)?;
+        let row = self.row_in_view().or(default_row)?;
         if let Some((team, request)) = self.request_in(row) {
             self.open_request(team.id, request.clone());
             return Some(());
@@ -78,6 +97,8 @@ impl State {
         Some(())
     }
 
+    /// Backs out of one thing, the first of these that there is: a dialog, an open text, a view,
+    /// the pane's filter, the zoom, the selections. A note that is closed is kept as a draft.
     pub(super) fn back(&mut self) {
         let focus = self.focus;
         if let Some(filter) = self.line_being_typed() {
@@ -85,6 +106,7 @@ impl State {
         }
         match self.dialog.take() {
             Some(Dialog::Note(note)) => _ = self.drafts.insert(note.draft_key(), note.text()),
+            // Help stays open, and only its search ends.
             Some(Dialog::Help {
                 is_typing: true,
                 filter,
@@ -109,6 +131,7 @@ impl State {
         }
     }
 
+    /// Whether quitting could leave agents waiting, so that the quit key has to stand alone.
     pub(in crate::app) fn is_supervising(&self) -> bool {
         !self.read_only
     }
@@ -117,7 +140,9 @@ impl State {
         matches!(&self.dialog, Some(Dialog::Confirm(confirm)) if matches!(confirm.effect, Some(Effect::Quit)))
     }
 
+    /// Quits, or asks first if a plan would stay held or a member paused.
     pub(super) fn quit(&mut self) -> Option<Effect> {
+        // The quit key confirms the dialog that asks whether to quit, and cancels any other.
         if let Some(Dialog::Confirm(confirm)) = self.dialog.take() {
             return confirm
                 .effect

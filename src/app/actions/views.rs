@@ -1,25 +1,27 @@
-//! Entering the dependency view and the timeline, and moving about in them.
+//! Entering the graph of dependencies and the timeline, and moving about in them.
 
+use crate::app::command::Move;
 use crate::app::{Pane, Row, State, View};
 use crate::model::TaskNode;
 
 impl State {
-    /// Opens or closes the dependency view. It opens on the task in view,
-    /// or else where the critical path begins.
+    /// Opens or closes the graph. It opens on the task that is selected or open, or else where the
+    /// critical path begins.
     pub(super) fn toggle_graph(&mut self) -> Option<()> {
         let graph = &self.team()?.graph;
-        let first = || {
+        let default_task = || {
             graph
                 .critical_path
                 .first()
                 .or(graph.by_urgency.first())
                 .map(|&index| &graph.tasks[index])
         };
-        let in_view = match self.task_in_view() {
+        // A row of Needs you is a request or an alert, so the person has not chosen its task.
+        let selected = match self.task_in_view() {
             Some((_, node)) if self.focus != Pane::Needs => graph.task(&node.task.id),
             _ => None,
         };
-        let task = in_view.or_else(first)?.task.id.clone();
+        let task = selected.or_else(default_task)?.task.id.clone();
         self.view = if let View::Graph(_) = self.view {
             View::Board
         } else {
@@ -42,73 +44,65 @@ impl State {
         Some(())
     }
 
-    /// The selected task's index. When it has gone, the first task stands in for it.
-    pub fn node(&self) -> Option<usize> {
+    /// The index in `graph.tasks` of the task that is selected in the graph. When that task has
+    /// gone, the most urgent one stands in for it.
+    pub fn selected_task_index(&self) -> Option<usize> {
         let (View::Graph(Row::Task(_, id)), graph) = (&self.view, &self.team()?.graph) else {
             return None;
         };
         graph.by_id.get(id).or(graph.by_urgency.first()).copied()
     }
 
-    /// `moved` takes a position and the last one there is.
-    pub(super) fn move_in_view(&mut self, moved: impl Fn(usize, usize) -> usize) -> Option<()> {
+    /// Selects another member's lane of the timeline.
+    pub(super) fn move_in_timeline(&mut self, step: Move) -> Option<()> {
         let team = self.team()?;
-        self.view = match &self.view {
-            View::Timeline(Row::Member(_, name)) => {
-                let at = team
-                    .members
-                    .iter()
-                    .position(|member| member.name == *name)
-                    .unwrap_or(0);
-                View::Timeline(Row::Member(
-                    team.id,
-                    team.members
-                        .get(moved(at, team.members.len().checked_sub(1)?))?
-                        .name
-                        .clone(),
-                ))
-            }
-            _ => {
-                let (graph, node) = (&team.graph, self.node()?);
-                let column = &graph.wave(graph.tasks[node].wave)?.tasks;
-                let next = column[moved(column.binary_search(&node).ok()?, column.len() - 1)];
-                View::Graph(Row::Task(team.id, graph.tasks[next].task.id.clone()))
-            }
+        let View::Timeline(Row::Member(_, name)) = &self.view else {
+            return None;
         };
+        let members = &team.members;
+        let from = members.iter().position(|member| member.name == *name);
+        let last = members.len().checked_sub(1)?;
+        let to = step.position_after(from.unwrap_or(0), last, self.drawn.page_rows);
+        self.view = View::Timeline(Row::Member(team.id, members.get(to)?.name.clone()));
         Some(())
     }
 
-    /// Follows a dependency into the neighbouring wave where there is one, the critical path first.
-    pub(super) fn cross_waves(&mut self, forwards: bool) -> Option<()> {
-        let graph = &self.team()?.graph;
-        let from: &TaskNode = &graph.tasks[self.node()?];
+    /// Selects another task of the same wave in the graph.
+    pub(super) fn move_in_wave(&mut self, step: Move) -> Option<()> {
+        let team = self.team()?;
+        let graph = &team.graph;
+        let selected = self.selected_task_index()?;
+        let in_wave = &graph.wave(graph.tasks[selected].wave)?.tasks;
+        let from = in_wave.binary_search(&selected).ok()?;
+        let to = step.position_after(from, in_wave.len() - 1, self.drawn.page_rows);
+        self.view = View::Graph(Row::Task(team.id, graph.tasks[in_wave[to]].task.id.clone()));
+        Some(())
+    }
+
+    /// Selects a task in the next or the previous wave: one that a dependency links to the selected
+    /// task, on the critical path if possible, or else that wave's first.
+    pub(super) fn move_between_waves(&mut self, forwards: bool) -> Option<()> {
+        let team = self.team()?;
+        let graph = &team.graph;
+        let from: &TaskNode = &graph.tasks[self.selected_task_index()?];
         let at = graph
             .waves
             .binary_search_by_key(&from.wave, |wave| wave.number)
             .ok()?;
-        let wave = graph
-            .waves
-            .get(if forwards { at + 1 } else { at.checked_sub(1)? })?;
-        let linked = if forwards {
-            &from.dependants
+        let (wave, linked) = if forwards {
+            (graph.waves.get(at + 1)?, &from.dependants)
         } else {
-            &from.blockers
+            (graph.waves.get(at.checked_sub(1)?)?, &from.blockers)
         };
-        let linked = || {
-            linked
-                .iter()
-                .filter(|&&index| graph.tasks[index].wave == wave.number)
-        };
-        let critical = graph.critical_path.iter().find(|&&index| {
-            graph.tasks[index].wave == wave.number && linked().any(|&other| other == index)
-        });
+        let is_in_wave = |index: usize| graph.tasks[index].wave == wave.number;
+        let critical = graph
+            .critical_path
+            .iter()
+            .find(|&&index| is_in_wave(index) && linked.contains(&index));
         let next = critical
-            .or_else(|| linked().next())
+            .or_else(|| linked.iter().find(|&&index| is_in_wave(index)))
             .or(wave.tasks.first())?;
-        self.view = View::Graph(Row::Task(
-            self.team()?.id,
-            graph.tasks[*next].task.id.clone(),
-        ));
+        self.view = View::Graph(Row::Task(team.id, graph.tasks[*next].task.id.clone()));
         Some(())
     }
 }

@@ -318,14 +318,20 @@ impl Row {
         }
     }
 
-    fn message(&self, row_id: &str, from: &str, text: &str, latest: Time) -> TranscriptMessage {
+    fn message(
+        &self,
+        row_id: &str,
+        from: &str,
+        text: &str,
+        sent_no_later_than: Time,
+    ) -> TranscriptMessage {
         let identity = Digest::of([row_id, &self.events.len().to_string(), from, text]);
         TranscriptMessage {
             identity,
             from: Text::line(from).into(),
             body: Body::read(from, text),
             time: self.time,
-            latest,
+            sent_no_later_than,
         }
     }
 

@@ -30,8 +30,8 @@ impl TeamOnDisk {
         self.run.is_none() && self.other_project.is_none()
     }
 
-    /// Follows the remains of a team whose config is gone.
-    pub fn follow_remains(&mut self, key: &str, project: Option<PathBuf>, layout: &Layout) {
+    /// Starts a run for a team whose config is gone.
+    pub fn follow_orphan(&mut self, key: &str, project: Option<PathBuf>, layout: &Layout) {
         let folders = &self.folders;
         let name = match folders.tasks.first().or(folders.teams.first()) {
             Some(folder) => layout::file_name(folder),

@@ -1,4 +1,7 @@
 //! The source for Claude Code: finds the teams in scope, and follows each.
+//!
+//! A team has at most one run at a time, and that run is the part that this source reports. An
+//! orphan is a team that has left a folder, usually its task list, but no config.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -16,8 +19,8 @@ use crate::files::{self, ChangedPaths};
 use crate::model::{JournalRestore, PartId, Receipt, Text, Time, Updates};
 use crate::sources::{LeadAction, Overview, Scope, Source, WriteOp};
 
-/// How many of a project's newest transcripts are searched for a team whose folder is gone.
-const REMAINS_DEPTH: usize = 100;
+/// How many of a project's newest transcripts are searched for the name of an orphan.
+const ORPHAN_SEARCH_LIMIT: usize = 100;
 /// How many of the teams on disk at launch are read before the first frame.
 const FIRST_BATCH: usize = 4;
 /// How many more of them each later refresh reads.
@@ -29,7 +32,7 @@ pub struct Teams {
     /// By team key.
     teams: BTreeMap<String, TeamOnDisk>,
     /// The teams that were there at launch and have not been read, the most recently changed last.
-    unread: Vec<(String, TeamOnDisk)>,
+    backlog: Vec<(String, TeamOnDisk)>,
     catalog: Catalog,
     /// By project.
     installations: HashMap<PathBuf, Installation>,
@@ -38,9 +41,11 @@ pub struct Teams {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
+    /// Nothing has been listed yet.
     Starting,
-    /// Once the team folders have been read, a team that left none is to be looked for.
-    SeekingRemains,
+    /// Each refresh reads a batch of the backlog. The one after the last batch looks for orphans.
+    CatchingUp,
+    /// Only what changes is read.
     Following,
 }
 
@@ -57,7 +62,7 @@ impl Teams {
             layout: Layout(scope.claude_dir.clone()),
             scope: scope.clone(),
             teams: BTreeMap::new(),
-            unread: Vec::new(),
+            backlog: Vec::new(),
             catalog: Catalog::default(),
             installations: HashMap::default(),
             phase: Phase::Starting,
@@ -113,21 +118,21 @@ impl Teams {
         match self.phase {
             Phase::Starting => {
                 self.list_folders(&ChangedPaths::everywhere());
-                self.unread = std::mem::take(&mut self.teams).into_iter().collect();
-                self.unread.sort_by_key(|(_, team)| team.modified);
+                self.backlog = std::mem::take(&mut self.teams).into_iter().collect();
+                self.backlog.sort_by_key(|(_, team)| team.modified);
                 paths.merge(self.take_batch(FIRST_BATCH));
-                self.phase = Phase::SeekingRemains;
+                self.phase = Phase::CatchingUp;
             }
-            Phase::SeekingRemains if !self.unread.is_empty() => {
+            Phase::CatchingUp if !self.backlog.is_empty() => {
                 paths.merge(self.take_batch(LATER_BATCH));
-                if self.unread.is_empty() {
+                if self.backlog.is_empty() {
                     // The events of any folder that appeared meanwhile have been ignored.
                     self.list_folders(&ChangedPaths::everywhere());
                 }
             }
-            Phase::SeekingRemains => {
+            Phase::CatchingUp => {
                 self.list_folders(changed_paths);
-                self.seek_remains();
+                self.look_for_orphans();
                 self.phase = Phase::Following;
             }
             Phase::Following => self.list_folders(changed_paths),
@@ -135,22 +140,23 @@ impl Teams {
         paths
     }
 
-    /// Starts following the newest of the unread teams, and returns their folders.
+    /// Starts following the newest teams of the backlog, and returns their folders.
     fn take_batch(&mut self, count: usize) -> ChangedPaths {
-        let left_for_later = self.unread.len().saturating_sub(count);
-        let batch = self.unread.split_off(left_for_later);
+        let left_for_later = self.backlog.len().saturating_sub(count);
+        let batch = self.backlog.split_off(left_for_later);
         let folders = batch.iter().flat_map(|(_, team)| &team.folders.teams);
         let paths = ChangedPaths::at(folders.cloned());
         self.teams.extend(batch);
         paths
     }
 
-    /// When a project has no team folder, shows the newest team that has left a task list.
-    /// A current client deletes the folder on exit, and only transcripts then say who was on it.
-    fn seek_remains(&mut self) {
+    /// Follows the newest orphan of each project in scope, unless the scope is one project and that
+    /// project already has a team. A current client deletes a team's config on exit, and only
+    /// transcripts then say where the team worked and who was on it.
+    fn look_for_orphans(&mut self) {
         let is_any_project = self.scope.all || self.scope.team.is_some();
-        let has_a_team = !is_any_project && self.runs().any(RunReader::has_had_teammates);
-        if has_a_team || !self.teams.values().any(TeamOnDisk::is_orphan) {
+        let project_has_a_team = !is_any_project && self.runs().any(RunReader::has_had_teammates);
+        if project_has_a_team || !self.teams.values().any(TeamOnDisk::is_orphan) {
             return;
         }
         let own_slug = layout::slug(&self.scope.project);
@@ -158,20 +164,20 @@ impl Teams {
             if (is_any_project || layout::file_name(&folder).starts_with(&own_slug))
                 && let Some((key, project)) = self.newest_orphan_in(&folder)
             {
-                self.follow_remains(&key, Some(project));
+                self.follow_orphan(&key, Some(project));
             }
         }
         // A team asked for by name is shown even if nothing says whose it was.
         if let Some(name) = &self.scope.team {
-            self.follow_remains(&layout::team_key(name), None);
+            self.follow_orphan(&layout::team_key(name), None);
         }
     }
 
-    /// The key and the project of the newest orphaned team that a folder of transcripts names.
+    /// The key and the project of the newest orphan that a folder of transcripts names.
     fn newest_orphan_in(&self, folder: &Path) -> Option<(String, PathBuf)> {
         let mut transcripts: Vec<PathBuf> = catalog::transcripts(folder).collect();
         transcripts.sort_by_cached_key(|path| Reverse(files::modified(path)));
-        for path in transcripts.iter().take(REMAINS_DEPTH) {
+        for path in transcripts.iter().take(ORPHAN_SEARCH_LIMIT) {
             if let Some(header) = TranscriptHeader::of(path)
                 && let Some((key, _)) = header.teammate
                 && let Some(project) = header.cwd
@@ -184,11 +190,11 @@ impl Teams {
         None
     }
 
-    fn follow_remains(&mut self, key: &str, project: Option<PathBuf>) {
+    fn follow_orphan(&mut self, key: &str, project: Option<PathBuf>) {
         if let Some(team) = self.teams.get_mut(key)
             && team.is_orphan()
         {
-            team.follow_remains(key, project, &self.layout);
+            team.follow_orphan(key, project, &self.layout);
         }
     }
 
@@ -196,6 +202,7 @@ impl Teams {
     fn refresh_catalog(&mut self, changed_paths: &ChangedPaths) -> bool {
         let folders = self.runs().flat_map(RunReader::working_folders);
         let slugs = folders.map(|folder| layout::slug(folder)).collect();
+        // `None` is the least, so one run whose start is unknown lifts the limit on age.
         let earliest_start = self.runs().map(|run| run.config.created).min().flatten();
         let since = earliest_start.map(|time| time.utc().into());
         self.catalog
@@ -204,7 +211,7 @@ impl Teams {
 }
 
 /// What a project's settings say of the hook, read again if they have changed.
-fn hook_entry<'a>(
+fn refresh_hook_entry<'a>(
     installations: &'a mut HashMap<PathBuf, Installation>,
     layout: &Layout,
     project: &Path,
@@ -238,9 +245,10 @@ impl Source for Teams {
                     folders.extend(team.folders.teams.iter().cloned());
                     run.folders(&self.catalog, folders);
                 }
-                // What has ended is left to the rescan, so that old teams do not use up watches.
+                // The run has ended but its folder is still there. The periodic rescan covers it,
+                // so that old teams do not use up watches.
                 Some(run) if !run.is_dissolved => {}
-                // A config may appear here.
+                // There is no config, and a new one may appear here.
                 _ => folders.extend(team.folders.teams.iter().cloned()),
             }
         }
@@ -258,7 +266,7 @@ impl Source for Teams {
 
         let installations = &mut self.installations;
         // The overview needs this project's settings even when it has no team.
-        hook_entry(
+        refresh_hook_entry(
             installations,
             &self.layout,
             &self.scope.project,
@@ -267,7 +275,7 @@ impl Source for Teams {
         for run in self.teams.values_mut().filter_map(|team| team.run.as_mut()) {
             run.read_mail(&self.catalog, catalog_changed);
             let project = run.config.project.as_ref().unwrap_or(&self.scope.project);
-            let entry = hook_entry(installations, &self.layout, project, changed_paths);
+            let entry = refresh_hook_entry(installations, &self.layout, project, changed_paths);
             run.report(entry, now, updates);
         }
     }

@@ -45,6 +45,7 @@ pub struct Transcript {
     /// Its subagent once that has finished, kept so that it is not built again at every refresh.
     pub finished_subagent: OnceCell<Arc<Member>>,
     pub activity: Activity,
+    /// The file may have rows that have not been read.
     pub behind: bool,
     /// The file was replaced or cut short, so what was read from it no longer holds.
     pub was_replaced: bool,

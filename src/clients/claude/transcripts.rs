@@ -20,12 +20,16 @@ use super::{call, layout};
 use crate::files::ChangedPaths;
 use crate::model::{AgentName, CallId, Time, WAVEDECK, Work};
 
-/// How many bytes are read before the engine may do something else.
+/// About how many bytes one call of `read` takes, so that a long transcript cannot stall the
+/// engine.
 const BYTES_PER_READ: u64 = 4 << 20;
 
+/// The transcripts of one run. Each has an author, which is a member or a subagent. Its owner is
+/// the member who is credited with the work: the author, or the member that a subagent works for.
 #[derive(Default)]
 pub struct Transcripts {
     all: BTreeMap<Arc<Path>, Transcript>,
+    /// The ids of the sessions in which the lead is known to have run.
     pub lead_sessions: BTreeSet<String>,
     lead: AgentName,
     next_id: u32,
@@ -56,6 +60,7 @@ impl MemberTranscripts<'_> {
         self.activities().any(|activity| {
             match activity.calls.iter().find(|open| open.id == *call) {
                 Some(open) => open.has_started,
+                // The call is not open here, so any later result is taken as the end of the wait.
                 None => activity.last_result > Some(since),
             }
         })
@@ -63,16 +68,19 @@ impl MemberTranscripts<'_> {
 }
 
 impl Transcripts {
+    /// Marks the transcripts whose files have changed as behind.
     pub fn notice(&mut self, changed_paths: &ChangedPaths) {
         for transcript in self.all.values_mut() {
             transcript.notice(changed_paths);
         }
     }
 
+    /// Whether any transcript may have rows that have not been read.
     pub fn is_behind(&self) -> bool {
         self.all.values().any(|transcript| transcript.behind)
     }
 
+    /// For each transcript: the bytes read, and the bytes in all.
     pub fn progress(&self) -> impl Iterator<Item = (u64, u64)> {
         self.all.values().map(Transcript::progress)
     }
@@ -81,7 +89,8 @@ impl Transcripts {
         self.all.values().map(|transcript| &transcript.activity)
     }
 
-    /// For each transcript: its owner, its session, and when it last made a call that ran.
+    /// For each transcript: its owner, its session, and when it last made a call that ran. The lead
+    /// stands in for an unknown owner.
     pub fn last_calls_that_ran(&self) -> impl Iterator<Item = (&AgentName, String, Option<Time>)> {
         self.all.iter().map(|(path, transcript)| {
             (
@@ -92,7 +101,7 @@ impl Transcripts {
         })
     }
 
-    /// Only what has been read to the end, since the rest shows an agent as it once was.
+    /// Leaves out a transcript that is behind, since it shows its agent as that agent once was.
     pub fn by_owner(&self) -> HashMap<&AgentName, MemberTranscripts<'_>> {
         let mut by_owner = HashMap::<&AgentName, MemberTranscripts>::default();
         for transcript in self.all.values().filter(|transcript| !transcript.behind) {
@@ -145,8 +154,8 @@ impl Transcripts {
         }
     }
 
-    /// The transcripts that name this team.
-    pub fn of_teammates<'a>(
+    /// The catalog's transcripts that name this team and did not begin before this run.
+    pub fn teammates_in_catalog<'a>(
         catalog: &'a Catalog,
         config: &Config,
     ) -> Vec<(&'a PathBuf, &'a TranscriptHeader)> {
@@ -156,22 +165,23 @@ impl Transcripts {
             .collect()
     }
 
-    /// Starts following the catalog's transcripts that are this run's, and drops those that no longer are.
-    pub fn adopt(&mut self, catalog: &Catalog, config: &Config, follows_lead: bool) {
+    /// Starts following the catalog's transcripts that are this run's, and drops those that no
+    /// longer are. The lead's sessions are left out unless `includes_lead` is set.
+    pub fn adopt(&mut self, catalog: &Catalog, config: &Config, includes_lead: bool) {
         self.lead = config.lead.clone();
-        let found = self.find(catalog, config, follows_lead);
+        let found = self.find_in_catalog(catalog, config, includes_lead);
         let mut dropped = Vec::new();
         self.all.retain(|path, known| {
-            // The rows may have shown an author that the catalog does not know.
-            let mut is_same = false;
             if let Some((author, header)) = found.get(&**path) {
-                is_same = *author == known.author || *author == Author::Unknown;
                 known.set_subagent(&header.subagent);
+                // The rows may have shown an author that the catalog does not know.
+                if *author == known.author || *author == Author::Unknown {
+                    return true;
+                }
             }
-            if !is_same {
-                dropped.push(known.activity.transcript);
-            }
-            is_same
+            // A transcript whose author has changed is added again below, and read from its start.
+            dropped.push(known.activity.transcript);
+            false
         });
         self.count_again_without(dropped);
         for (path, (author, header)) in found {
@@ -180,6 +190,7 @@ impl Transcripts {
                 transcript.set_subagent(&header.subagent);
                 transcript.activity.transcript = TranscriptId(self.next_id);
                 transcript.activity.project.clone_from(&config.project);
+                // The first look at a file learns its length, whatever paths have changed.
                 transcript.notice(&ChangedPaths::default());
                 self.all.insert(transcript.path.clone(), transcript);
                 self.next_id = self.next_id.wrapping_add(1);
@@ -187,32 +198,34 @@ impl Transcripts {
         }
     }
 
-    /// The catalog's transcripts that are this run's, with their authors.
-    fn find<'a>(
+    /// The catalog's transcripts that are this run's, with their authors: those that name the team,
+    /// and then all the others in the members' sessions. Adds to `lead_sessions` on the way.
+    fn find_in_catalog<'a>(
         &mut self,
         catalog: &'a Catalog,
         config: &Config,
-        follows_lead: bool,
+        includes_lead: bool,
     ) -> HashMap<&'a Path, (Author, &'a TranscriptHeader)> {
         let mut found = HashMap::default();
-        let mut sessions: BTreeMap<String, &AgentName> = BTreeMap::new();
-        for (path, header) in Self::of_teammates(catalog, config) {
+        let mut member_by_session: BTreeMap<String, &AgentName> = BTreeMap::new();
+        for (path, header) in Self::teammates_in_catalog(catalog, config) {
             let Some((_, name)) = &header.teammate else {
                 continue;
             };
             found.insert(path.as_path(), (Author::Member(name.clone()), header));
             if catalog::is_subagent(path) {
+                // A teammate that runs in the lead's process writes in the lead's session.
                 self.lead_sessions.insert(catalog::session_of(path));
             } else {
-                sessions.insert(catalog::session_of(path), name);
+                member_by_session.insert(catalog::session_of(path), name);
             }
         }
-        if follows_lead {
+        if includes_lead {
             for session in &self.lead_sessions {
-                sessions.insert(session.clone(), &config.lead);
+                member_by_session.insert(session.clone(), &config.lead);
             }
         }
-        for (session, name) in sessions {
+        for (session, name) in member_by_session {
             for (path, header) in catalog.of_session(&session) {
                 if !catalog::is_subagent(path) {
                     found.insert(path, (Author::Member(name.clone()), header));
@@ -224,7 +237,9 @@ impl Transcripts {
         found
     }
 
-    /// Replies that were counted in these transcripts may have copies in others, which count now.
+    /// Forgets the replies that were counted in the `gone` transcripts. Other transcripts may hold
+    /// copies of those replies, which must now count, so each one that has copies is read again, as
+    /// is each one whose file was replaced.
     fn count_again_without(&mut self, mut gone: Vec<TranscriptId>) {
         if gone.is_empty() {
             return;
@@ -238,12 +253,12 @@ impl Transcripts {
         self.replies.forget(&gone);
     }
 
-    /// Reads some of what has been added, starting with whatever can be read to its end.
+    /// Reads about [`BYTES_PER_READ`] of the new rows, and passes on what they say of the team.
     pub fn read(
         &mut self,
         config: &Config,
         message_matcher: &mut MessageMatcher,
-        lists: &mut [TaskList],
+        task_lists: &mut [TaskList],
         findings: &mut Findings,
     ) {
         let is_by_member = |transcript: &Transcript| matches!(transcript.author, Author::Member(_));
@@ -256,6 +271,7 @@ impl Transcripts {
         // Members' own transcripts come first. They hold the originals of the rows that other
         // files copy, and the prompts by which an unknown author is recognised. Among them, the
         // reversed order of paths puts a session before the teammates that it started.
+        // Within each group, a transcript that can be read to its end goes before a longer one.
         behind.sort_by_key(|transcript| {
             let is_unknown = transcript.author == Author::Unknown;
             (
@@ -267,7 +283,7 @@ impl Transcripts {
         let mut router = Router {
             config,
             message_matcher,
-            lists,
+            task_lists,
             author_finder: &mut self.author_finder,
             ended_commands: &mut self.ended_commands,
         };
@@ -330,7 +346,7 @@ fn author_in_session(member: &AgentName, header: &TranscriptHeader, config: &Con
 struct Router<'a> {
     config: &'a Config,
     message_matcher: &'a mut MessageMatcher,
-    lists: &'a mut [TaskList],
+    task_lists: &'a mut [TaskList],
     author_finder: &'a mut AuthorFinder,
     ended_commands: &'a mut HashSet<CommandId>,
 }
@@ -344,7 +360,7 @@ impl Router<'_> {
         }
         match (event, &transcript.author) {
             (TeamEvent::TaskMoved { task, status, time }, author) if self.is_of_this_run(time) => {
-                for list in &mut *self.lists {
+                for list in &mut *self.task_lists {
                     list.note_move(&task, status, time, author.member());
                 }
             }

@@ -60,7 +60,7 @@ pub fn assemble(
     };
     team.gates = gates::join(parts, &team, &decisions.other_runs_verdicts);
     if team.is_lead_alone() {
-        team.orders = team.orders.for_a_lone_lead();
+        team.orders = team.orders.when_lead_is_alone();
     }
     team.verdicts = team
         .gates

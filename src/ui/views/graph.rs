@@ -28,7 +28,7 @@ struct Relations<'a> {
 
 pub fn draw(canvas: &mut Canvas, team: &Team, area: Rect) {
     let Canvas { state, theme, .. } = *canvas;
-    let Some(selected) = state.node() else {
+    let Some(selected) = state.selected_task_index() else {
         return;
     };
     let relations = Relations::new(team, selected, theme);

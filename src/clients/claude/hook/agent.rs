@@ -89,7 +89,7 @@ impl SupervisedAgent {
                 .without_ended_pauses(&MemberId::from_roster(&config.lead), &teammates);
         }
         if self.caller.is_lead_alone {
-            orders = orders.for_a_lone_lead();
+            orders = orders.when_lead_is_alone();
         }
         Ok(orders)
     }

@@ -225,7 +225,7 @@ impl RunReader {
 
     /// Follows the catalog's transcripts that are this run's, and lets go of those that moved.
     fn find_transcripts(&mut self, catalog: &Catalog) {
-        for (_, header) in Transcripts::of_teammates(catalog, &self.config) {
+        for (_, header) in Transcripts::teammates_in_catalog(catalog, &self.config) {
             if self.config.project.is_none() {
                 self.config.project = header.cwd.clone();
             }
@@ -248,8 +248,8 @@ impl RunReader {
         lead_sessions.extend(self.session.id.clone());
 
         // A lead that works alone costs nothing to watch.
-        let follows_lead = self.is_shown || self.has_had_teammates();
-        self.transcripts.adopt(catalog, &self.config, follows_lead);
+        let includes_lead = self.is_shown || self.has_had_teammates();
+        self.transcripts.adopt(catalog, &self.config, includes_lead);
     }
 
     /// Takes back what the journal kept, in case the files have let it go. The next refresh reports it.
