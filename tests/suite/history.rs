@@ -292,6 +292,22 @@ fn a_sweep_after_a_completion_that_was_missed_removes_no_finished_task() {
 }
 
 #[test]
+fn a_team_keeps_its_tasks_while_the_client_renames_its_folder_to_delete_it() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    team.task(1, "Schema", "completed", Some("api"), &[]);
+    let dashboard = home.supervise();
+    dashboard.wait_for("1/1 done");
+
+    let config = team.config();
+    let folder = config.parent().unwrap();
+    fs::rename(folder, folder.with_extension("deleted-dfd11607")).unwrap();
+    dashboard.wait_for_line(&["ended", "1/1 done"]);
+    dashboard.quit();
+    assert!(home.run(&["history"]).ok().contains("1/1"));
+}
+
+#[test]
 fn the_report_tells_a_persons_message_from_a_notice_by_more_than_its_words() {
     let home = Home::new();
     let team = Team::new(&home);

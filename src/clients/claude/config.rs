@@ -102,9 +102,11 @@ pub struct ConfiguredMember {
 }
 
 impl Config {
+    /// `None` when there is no such file, or it is in a folder that has been set aside.
     pub fn read(path: &Path) -> Result<Option<Self>, Fault> {
         let folder = layout::file_name(path.parent().unwrap_or(path));
-        files::read_parsed(path, |text| Self::parse(text, &folder))
+        let config = files::read_parsed(path, |text| Self::parse(text, &folder))?;
+        Ok(config.filter(|config| !layout::is_set_aside(&folder, &config.name)))
     }
 
     /// What can be said of a team whose own file is gone or unreadable.

@@ -85,6 +85,14 @@ pub fn team_key(name: &str) -> String {
     dashed(name).to_ascii_lowercase()
 }
 
+/// Whether a folder has a team's name with something added. The client renames a team's folder to
+/// `<name>.deleted-<id>` before it deletes it, and people keep copies as `<name>.bak`. The config
+/// in such a folder describes the same run as the real one, but has none of its tasks.
+pub fn is_set_aside(folder: &str, team: &str) -> bool {
+    let own_key = team_key(team);
+    team_key(folder).starts_with(&format!("{own_key}-"))
+}
+
 /// Whether a file is the client's own record. It is relative if it is inside the project.
 pub fn is_bookkeeping(file: &Path) -> bool {
     let is_plan = file
@@ -132,5 +140,19 @@ mod tests {
         assert_eq!(slug(Path::new(&"a".repeat(300))).len(), 200);
         assert_eq!(as_file_name("api_2 é🙂"), "api_2----");
         assert_eq!(team_key("My Team"), team_key("my-team"));
+    }
+
+    #[test]
+    fn a_folder_is_set_aside_only_when_it_adds_to_its_teams_name() {
+        for (folder, team, expected) in [
+            ("crew.deleted-dfd11607", "crew", true),
+            ("crew.bak", "crew", true),
+            ("My-Team copy", "My Team", true),
+            ("crew", "crew", false),
+            ("my-team", "My Team", false),
+            ("crew-2", "crew-2", false),
+        ] {
+            assert_eq!(is_set_aside(folder, team), expected, "{folder}");
+        }
     }
 }
