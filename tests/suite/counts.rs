@@ -126,7 +126,7 @@ fn a_team_whose_folder_outlasts_its_transcripts_keeps_its_messages_and_tokens() 
 #[test]
 fn a_journal_of_the_first_release_opens_whole() {
     let home = Home::new();
-    let path = home.path.join(".local/state/wavedeck/journal.sqlite3");
+    let path = home.journal_file();
     write(&path, "");
     let journal = Connection::open(&path).unwrap();
     journal

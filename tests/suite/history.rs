@@ -129,7 +129,7 @@ fn a_run_is_reopened_and_reported_with_or_without_its_transcripts() {
 }
 
 fn journal(home: &Home) -> Connection {
-    Connection::open(home.path.join(".local/state/wavedeck/journal.sqlite3")).unwrap()
+    Connection::open(home.journal_file()).unwrap()
 }
 
 #[test]

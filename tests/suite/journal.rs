@@ -1,27 +1,11 @@
 //! The journal.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
 
 use rusqlite::Connection;
 
 use crate::support::team::{NAME, Team};
 use crate::support::{Home, column, eventually, write};
-
-fn path(home: &Home) -> PathBuf {
-    home.path.join(".local/state/wavedeck/journal.sqlite3")
-}
-
-fn rows(home: &Home, query: &str) -> Vec<String> {
-    let journal = Connection::open(path(home)).unwrap();
-    journal
-        .prepare(query)
-        .unwrap()
-        .query_map([], |row| row.get(0))
-        .unwrap()
-        .map(Result::unwrap)
-        .collect()
-}
 
 #[test]
 fn it_keeps_what_the_client_deletes_and_every_decision() {
@@ -44,32 +28,29 @@ fn it_keeps_what_the_client_deletes_and_every_decision() {
     dashboard.wait_for_no("   holding plans");
     dashboard.quit();
 
-    assert_eq!(rows(&home, "SELECT name FROM runs"), [NAME]);
+    assert_eq!(home.journal_rows("SELECT name FROM runs"), [NAME]);
     assert_eq!(
-        rows(&home, "SELECT title || ' ' || status FROM tasks"),
+        home.journal_rows("SELECT title || ' ' || status FROM tasks"),
         ["Schema completed"]
     );
     assert_eq!(
-        rows(&home, "SELECT name FROM members ORDER BY name"),
+        home.journal_rows("SELECT name FROM members ORDER BY name"),
         ["api", "team-lead", "ui"]
     );
     assert_eq!(
-        rows(&home, "SELECT text FROM messages"),
+        home.journal_rows("SELECT text FROM messages"),
         ["only ever in an inbox"]
     );
     assert_eq!(
-        rows(&home, "SELECT body FROM requests WHERE closed IS NOT NULL"),
+        home.journal_rows("SELECT body FROM requests WHERE closed IS NOT NULL"),
         ["# Cart"]
     );
     assert_eq!(
-        rows(
-            &home,
-            "SELECT concat_ws('|', shown, choice, note, stage) FROM decisions"
-        ),
+        home.journal_rows("SELECT concat_ws('|', shown, choice, note, stage) FROM decisions"),
         ["# Cart|reject|add tests|seen"]
     );
     assert_eq!(
-        path(&home).metadata().unwrap().permissions().mode() & 0o077,
+        home.journal_file().metadata().unwrap().permissions().mode() & 0o077,
         0
     );
 }
@@ -78,12 +59,12 @@ fn it_keeps_what_the_client_deletes_and_every_decision() {
 fn one_from_a_newer_release_is_left_alone_and_decisions_still_work() {
     let home = Home::new();
     let team = Team::new(&home);
-    write(&path(&home), "");
-    Connection::open(path(&home))
+    write(&home.journal_file(), "");
+    Connection::open(home.journal_file())
         .unwrap()
         .pragma_update(None, "user_version", 99)
         .unwrap();
-    let before = std::fs::read(path(&home)).unwrap();
+    let before = std::fs::read(home.journal_file()).unwrap();
 
     let sent = home.run(&["send", "api", "hello"]);
     assert!(
@@ -92,7 +73,7 @@ fn one_from_a_newer_release_is_left_alone_and_decisions_still_work() {
         sent.err
     );
     assert_eq!(column(&team.mail("api"), "text"), ["hello"]);
-    assert_eq!(std::fs::read(path(&home)).unwrap(), before);
+    assert_eq!(std::fs::read(home.journal_file()).unwrap(), before);
 }
 
 #[test]
@@ -100,7 +81,7 @@ fn a_decision_that_meets_a_locked_journal_is_shown_at_once_and_saved_later() {
     let home = Home::new();
     let _team = Team::new(&home);
     home.run(&["send", "api", "first"]).ok();
-    let other_program = Connection::open(path(&home)).unwrap();
+    let other_program = Connection::open(home.journal_file()).unwrap();
     other_program.execute_batch("BEGIN IMMEDIATE").unwrap();
 
     let paused = home.run(&["pause", "api"]);
@@ -114,7 +95,7 @@ fn a_decision_that_meets_a_locked_journal_is_shown_at_once_and_saved_later() {
     drop(other_program);
     let _dashboard = home.supervise();
     eventually("the decision in the journal", || {
-        let summaries = rows(&home, "SELECT summary FROM decisions");
+        let summaries = home.journal_rows("SELECT summary FROM decisions");
         summaries.iter().position(|summary| summary == "paused api")
     });
 }
@@ -125,7 +106,7 @@ fn a_locked_journal_delays_no_decision_in_the_dashboard_and_loses_no_history() {
     let team = Team::new(&home);
     home.run(&["send", "api", "first"]).ok();
     let mut dashboard = home.supervise();
-    let other_program = Connection::open(path(&home)).unwrap();
+    let other_program = Connection::open(home.journal_file()).unwrap();
     other_program.execute_batch("BEGIN IMMEDIATE").unwrap();
 
     team.task(1, "Made while locked", "pending", None, &[]);
@@ -134,7 +115,7 @@ fn a_locked_journal_delays_no_decision_in_the_dashboard_and_loses_no_history() {
     dashboard.approve("Cart");
     assert_eq!(hook.verdict(), "allow");
     eventually("a failed write", || {
-        path(&home)
+        home.journal_file()
             .with_file_name("unsaved")
             .read_dir()
             .ok()?
@@ -144,8 +125,8 @@ fn a_locked_journal_delays_no_decision_in_the_dashboard_and_loses_no_history() {
 
     drop(other_program);
     eventually("the task and the decision in the journal", || {
-        let has_task = rows(&home, "SELECT title FROM tasks") == ["Made while locked"];
-        let approvals = rows(&home, "SELECT choice FROM decisions WHERE choice NOT NULL");
+        let has_task = home.journal_rows("SELECT title FROM tasks") == ["Made while locked"];
+        let approvals = home.journal_rows("SELECT choice FROM decisions WHERE choice NOT NULL");
         (has_task && approvals == ["approve"]).then_some(())
     });
 }

@@ -198,6 +198,18 @@ impl Home {
         Ran::of(&mut self.command(args))
     }
 
+    pub fn journal_file(&self) -> PathBuf {
+        self.path.join(".local/state/wavedeck/journal.sqlite3")
+    }
+
+    /// The first column of each row that the query finds in the journal.
+    pub fn journal_rows(&self, query: &str) -> Vec<String> {
+        let journal = rusqlite::Connection::open(self.journal_file()).unwrap();
+        let mut statement = journal.prepare(query).unwrap();
+        let rows = statement.query_map([], |row| row.get(0)).unwrap();
+        rows.map(Result::unwrap).collect()
+    }
+
     pub fn teams(&self, args: &[&str]) -> Value {
         serde_json::from_str::<Value>(&self.run(&[&["status", "--json"], args].concat()).ok())
             .unwrap()["teams"]

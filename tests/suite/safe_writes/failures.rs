@@ -66,11 +66,11 @@ fn a_message_fails_and_is_sent_again(cause: &str, obstruct: impl Fn(&Team, &Pty,
         ["earlier", "worth keeping"]
     );
     eventually("the journal being made", || {
-        let tables = journal_rows(&home, "SELECT name FROM sqlite_master");
+        let tables = home.journal_rows("SELECT name FROM sqlite_master");
         tables.iter().position(|table| table == "decisions")
     });
     eventually("both decisions in the journal", || {
-        let stages = journal_rows(&home, "SELECT stage FROM decisions ORDER BY time");
+        let stages = home.journal_rows("SELECT stage FROM decisions ORDER BY time");
         (stages == ["failed", "queued"]).then_some(())
     });
 }
@@ -167,7 +167,7 @@ fn a_team_that_vanishes_under_a_write_is_not_made_again() {
         assert!(!folders.iter().any(|folder| folder.exists()));
     }
     assert_eq!(
-        journal_rows(&home, "SELECT stage || ' ' || note FROM decisions"),
+        home.journal_rows("SELECT stage || ' ' || note FROM decisions"),
         ["failed worth keeping"; 2]
     );
 }

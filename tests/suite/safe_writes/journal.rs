@@ -28,11 +28,11 @@ fn many_can_make_it_at_once_and_only_its_owner_can_read_it() {
     }
     let _dashboard = home.supervise();
     assert_eq!(
-        sorted(journal_rows(&home, "SELECT note FROM decisions")),
+        sorted(home.journal_rows("SELECT note FROM decisions")),
         notes
     );
 
-    let journal = journal_file(&home);
+    let journal = home.journal_file();
     let side_files = ["sqlite3-wal", "sqlite3-shm"].map(|end| journal.with_extension(end));
     for path in side_files.into_iter().chain([
         journal.with_file_name(""),
@@ -49,10 +49,10 @@ fn a_corrupt_one_is_left_alone_and_a_decision_is_carried_and_says_that_it_was_no
     let home = Home::new();
     let team = Team::new(&home);
     home.run(&["send", "api", "first"]).ok();
-    let mut damaged = fs::read(journal_file(&home)).unwrap();
+    let mut damaged = fs::read(home.journal_file()).unwrap();
     damaged[200..].fill(0xa5);
     for corrupt in [damaged, b"not a database".repeat(100)] {
-        write(&journal_file(&home), &corrupt);
+        write(&home.journal_file(), &corrupt);
         let dashboard = home.supervise();
         let mut hook = team.propose("api", PLAN);
         let ran = home.decide(&home.held("Add the endpoint"), &["approve"]);
@@ -63,7 +63,7 @@ fn a_corrupt_one_is_left_alone_and_a_decision_is_carried_and_says_that_it_was_no
         );
         assert_eq!(hook.verdict(), "allow");
         dashboard.quit();
-        assert_eq!(fs::read(journal_file(&home)).unwrap(), corrupt);
+        assert_eq!(fs::read(home.journal_file()).unwrap(), corrupt);
     }
     assert_eq!(column(&team.mail("api"), "text"), ["first"]);
 }
@@ -94,9 +94,9 @@ fn a_process_that_knows_less_takes_no_decision_back_to_an_earlier_stage() {
         (failed, "failed"),
     ];
     for (stage, kept) in steps.into_iter().chain([(Stage::Done, "failed")]) {
-        Journal::new(journal_file(&home).parent().unwrap())
+        Journal::new(home.journal_file().parent().unwrap())
             .save(&[at(stage)])
             .unwrap();
-        assert_eq!(journal_rows(&home, "SELECT stage FROM decisions"), [kept]);
+        assert_eq!(home.journal_rows("SELECT stage FROM decisions"), [kept]);
     }
 }

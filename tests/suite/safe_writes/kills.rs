@@ -138,8 +138,8 @@ fn during_decisions(rounds: usize) {
     home.run(&["task", "2", "--owner", "ui"]).ok();
     assert!(!litter(&home.claude).iter().any(|path| path.is_dir()));
     assert_eq!(home.status()["problems"], json!([]));
-    assert_eq!(journal_rows(&home, "PRAGMA integrity_check"), ["ok"]);
-    let kept = journal_rows(&home, "SELECT note FROM decisions");
+    assert_eq!(home.journal_rows("PRAGMA integrity_check"), ["ok"]);
+    let kept = home.journal_rows("SELECT note FROM decisions");
     assert!(
         reported.iter().all(|note| kept.contains(note)),
         "{reported:?} {kept:?}"

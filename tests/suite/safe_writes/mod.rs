@@ -10,8 +10,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 
-use rusqlite::Connection;
-
 use crate::support::{Home, eventually};
 
 const PLAN: &str = "# Cart\n\nAdd the endpoint.";
@@ -40,21 +38,6 @@ fn hold_folder(home: &Home) -> PathBuf {
     wavedeck::files::list(&home.claude.join("wavedeck/runs"))
         .next()
         .unwrap()
-}
-
-fn journal_file(home: &Home) -> PathBuf {
-    home.path.join(".local/state/wavedeck/journal.sqlite3")
-}
-
-fn journal_rows(home: &Home, query: &str) -> Vec<String> {
-    let journal = Connection::open(journal_file(home)).unwrap();
-    journal
-        .prepare(query)
-        .unwrap()
-        .query_map([], |row| row.get(0))
-        .unwrap()
-        .map(Result::unwrap)
-        .collect()
 }
 
 fn sorted(mut texts: Vec<String>) -> Vec<String> {

@@ -140,8 +140,7 @@ fn against_the_client(count: usize) {
         turns as u64
     );
     assert_eq!(
-        journal_rows(
-            &home,
+        home.journal_rows(
             "SELECT summary FROM decisions WHERE note LIKE 'ours%' OR summary LIKE 'made%'"
         )
         .len(),
