@@ -265,7 +265,7 @@ fn check_files(plan: &Mentions, others: &[OtherWork]) -> Vec<Check> {
         }
     }
     if checks.is_empty() && !plan.files.is_empty() {
-        checks.push(unproven("No file that it names seems to be in other hands"));
+        checks.push(unproven("Nobody else seems to be working on its files"));
     }
     checks
 }

@@ -111,7 +111,7 @@ fn only_what_the_task_list_shows_gets_a_tick() {
     wait_for_checks(
         &dashboard,
         &[
-            "· No file that it names",
+            "· Nobody else seems to be working on its files",
             "· No other plan",
             "✓ The blockers of #2 are finished",
             "· It mentions tests",

@@ -110,7 +110,7 @@ fn is_gate_held(team: &Team, id: &GateId) -> bool {
     team.gate(id).is_some_and(|gate| team.is_held(gate))
 }
 
-/// A list such as "#7 Cart page, #8 Migration; and so db, ui".
+/// A list such as "#7 Cart page, #8 Migration; owned by db, ui".
 fn tasks_and_owners(tasks: &[&TaskNode]) -> String {
     let mut text = listed(tasks.iter().map(|node| &node.task));
     let owners: BTreeSet<&AgentName> = tasks
@@ -118,7 +118,7 @@ fn tasks_and_owners(tasks: &[&TaskNode]) -> String {
         .filter_map(|node| node.task.owner.as_ref())
         .collect();
     if !owners.is_empty() {
-        text += &format!("; and so {}", listed(owners));
+        text += &format!("; owned by {}", listed(owners));
     }
     text
 }
