@@ -1,12 +1,15 @@
 //! A tool call, as a person should see it.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Duration;
 
+use serde::Deserialize;
 use similar::TextDiff;
 
-use crate::files::{self, Object};
+use super::lenient::Lenient;
+use super::tool_input::{Questions, ToolInput};
+use crate::files;
 use crate::model::{CallId, Digest, Request, RequestId, RequestKind, Route, Text};
 use crate::sources::fields::with_detail;
 
@@ -35,20 +38,35 @@ pub fn is_seen_to_start(tool: &str) -> bool {
 }
 
 /// The input that says most about a call.
-pub fn target(input: &Object) -> Option<Text> {
-    let keys = [
-        "command",
-        "file_path",
-        "notebook_path",
-        "pattern",
-        "url",
-        "query",
-        "to",
-        "recipient",
-        "subject",
-        "description",
+pub fn target(input: ToolInput) -> Option<Text> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Input {
+        command: Lenient<String>,
+        file_path: Lenient<String>,
+        notebook_path: Lenient<String>,
+        pattern: Lenient<String>,
+        url: Lenient<String>,
+        query: Lenient<String>,
+        to: Lenient<String>,
+        recipient: Lenient<String>,
+        subject: Lenient<String>,
+        description: Lenient<String>,
+    }
+    let input: Input = input.read();
+    let by_importance = [
+        input.command,
+        input.file_path,
+        input.notebook_path,
+        input.pattern,
+        input.url,
+        input.query,
+        input.to,
+        input.recipient,
+        input.subject,
+        input.description,
     ];
-    let target = keys.iter().find_map(|key| input.text(key))?;
+    let target = by_importance.into_iter().find_map(|field| field.0)?;
     let start = &target[..target.floor_char_boundary(300)];
     let ellipsis = if start.len() < target.len() {
         "…"
@@ -59,7 +77,7 @@ pub fn target(input: &Object) -> Option<Text> {
 }
 
 /// A request for a call that the client has put in a dialog of its own.
-pub fn in_dialog(call: &CallId, tool: &str, input: &Object) -> Request {
+pub fn in_dialog(call: &CallId, tool: &str, input: ToolInput) -> Request {
     let route = Route::Nowhere("the client takes the answer only in the lead's terminal");
     let request = Request {
         id: Digest::of([call.as_str()]).short_id('i').into(),
@@ -67,10 +85,9 @@ pub fn in_dialog(call: &CallId, tool: &str, input: &Object) -> Request {
         ..permission(tool, input, route)
     };
     if tool == "AskUserQuestion" {
-        let question = input
-            .list("questions")
-            .first()
-            .and_then(|first| first.object()?.text("question"));
+        let listed: Questions = input.read();
+        let first = listed.questions.0.unwrap_or_default().into_iter().next();
+        let question = first.and_then(|first| first.question.0);
         return Request {
             kind: RequestKind::Question,
             title: Text::line(&question.unwrap_or_default()),
@@ -81,11 +98,11 @@ pub fn in_dialog(call: &CallId, tool: &str, input: &Object) -> Request {
 }
 
 /// Shows all of the input, with an edit as a diff and nothing hidden.
-pub fn permission(tool: &str, input: &Object, route: Route) -> Request {
+pub fn permission(tool: &str, input: ToolInput, route: Route) -> Request {
     let (main_text, main_keys) = main_text(tool, input, &route);
     let mut others = Vec::new();
-    for (key, value) in input.entries() {
-        let is_in_main_text = main_keys.contains(&key) && value.raw().starts_with('"');
+    for (key, value) in input.fields() {
+        let is_in_main_text = main_keys.contains(&key.as_str()) && value.raw().starts_with('"');
         if !is_in_main_text {
             others.push((key, value.text().unwrap_or(value.raw().into())));
         }
@@ -108,7 +125,7 @@ pub fn permission(tool: &str, input: &Object, route: Route) -> Request {
     );
     let call_text = if main_keys.is_empty() {
         // A value's further lines are indented, so that none can pass for another input.
-        let entry = |(key, value): &(&str, Cow<str>)| {
+        let entry = |(key, value): &(String, Cow<str>)| {
             let key = Text::verbatim_line(key);
             format!("{key}: {}\n", value.replace('\n', "\n    "))
         };
@@ -125,26 +142,36 @@ pub fn permission(tool: &str, input: &Object, route: Route) -> Request {
 }
 
 /// A call's command or diff, and the inputs that it is made from.
-fn main_text(tool: &str, input: &Object, route: &Route) -> (String, &'static [&'static str]) {
-    let text = |key| input.text(key).unwrap_or_default();
+fn main_text(tool: &str, input: ToolInput, route: &Route) -> (String, &'static [&'static str]) {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Input {
+        command: Lenient<String>,
+        file_path: Lenient<PathBuf>,
+        old_string: Lenient<String>,
+        new_string: Lenient<String>,
+        content: Lenient<String>,
+    }
+    let input: Input = input.read();
+    let text = |field: Lenient<String>| field.0.unwrap_or_default();
     match tool {
         "Edit" => (
-            diff(&text("old_string"), &text("new_string")),
+            diff(&text(input.old_string), &text(input.new_string)),
             &["old_string", "new_string"],
         ),
         "Write" => {
             // Only a person who can answer is shown what would be overwritten.
             let old = if *route == Route::Prompt {
-                files::read_text(Path::new(&*text("file_path"))).unwrap_or(None)
+                files::read_text(&input.file_path.0.unwrap_or_default()).unwrap_or(None)
             } else {
                 None
             };
             (
-                diff(&old.unwrap_or_default(), &text("content")),
+                diff(&old.unwrap_or_default(), &text(input.content)),
                 &["content"],
             )
         }
-        _ => match input.text("command") {
+        _ => match input.command.0 {
             Some(command) => (format!("{command}\n"), &["command"]),
             None => (String::new(), &[]),
         },

@@ -88,6 +88,30 @@ impl FromValue for u32 {
     }
 }
 
+/// An item that cannot be read has its default, so that the others keep their places.
+impl<T: FromValue + Default> FromValue for Vec<T> {
+    fn from_value(value: Value) -> Option<Self> {
+        let items = value.list().into_iter();
+        Some(
+            items
+                .map(|item| T::from_value(item).unwrap_or_default())
+                .collect(),
+        )
+    }
+}
+
+/// Lets each of these structs be the type of a [`Lenient`] field.
+macro_rules! from_object {
+    ($($name:ty),+) => {$(
+        impl $crate::clients::claude::lenient::FromValue for $name {
+            fn from_value(value: $crate::files::Value) -> Option<Self> {
+                $crate::clients::claude::lenient::parse(value.raw()).ok()
+            }
+        }
+    )+};
+}
+pub(crate) use from_object;
+
 /// Gives a struct the value that an object has for each of the struct's fields.
 struct StructReader<'a>(Object<'a>);
 

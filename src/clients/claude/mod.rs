@@ -32,6 +32,7 @@ mod task_list;
 mod tasks;
 mod team_on_disk;
 mod teams;
+mod tool_input;
 mod transcript;
 mod transcripts;
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::LEAD;
 use super::call;
+use super::tool_input::ToolInput;
 use crate::files::Object;
 use crate::model::{
     AgentName, CallId, Digest, MemberId, MessageKind, Request, RequestId, RequestKind, Route, Text,
@@ -230,7 +231,8 @@ impl Body {
     fn permission_request(fields: &Object) -> Option<Self> {
         let call = fields.line(&["tool_use_id"]);
         let call = CallId::from(call.unwrap_or_else(|| request_id(fields).to_text()));
-        let request = call::in_dialog(&call, &fields.text("tool_name")?, &fields.object("input"));
+        let input = ToolInput::new(fields.get("input").map_or("{}", |input| input.raw()));
+        let request = call::in_dialog(&call, &fields.text("tool_name")?, input);
         let text = format!("asks in the lead's terminal: {}", request.title);
         Some(Self::asking(MessageKind::Permission, text, request, fields))
     }

@@ -10,8 +10,8 @@ use super::config::{Config, ConfiguredMember, Session};
 use super::mail_summary::{IdleNotice, MailSummary};
 use super::row::CommandId;
 use super::subagents::SubagentContext;
+use super::tool_input::ToolInput;
 use super::transcripts::MemberTranscripts;
-use crate::files::Object;
 use crate::model::{
     AgentName, CallId, Member, MemberControls, MemberState, PartId, Request, Shutdown,
     ShutdownStage, Text, Time,
@@ -77,11 +77,11 @@ impl MemberEvidence<'_> {
         if !has_not_started && self.only_unstarted_call != Some(&waiting.id) {
             return None;
         }
-        let input = Object::parse(&waiting.input).ok()?;
+        let input = ToolInput::new(&waiting.input);
         Some(Request {
             from: Some(self.name.clone()),
             since: Some(waiting.since),
-            ..call::in_dialog(&waiting.id, &waiting.tool, &input)
+            ..call::in_dialog(&waiting.id, &waiting.tool, input)
         })
     }
 

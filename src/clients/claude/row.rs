@@ -9,6 +9,7 @@ use super::call;
 use super::hook;
 use super::message_matcher::TranscriptMessage;
 use super::protocol::Body;
+use super::tool_input::ToolInput;
 use crate::files::{Fault, Object, Value};
 use crate::model::{
     AgentName, CallId, Digest, TaskId, TaskStatus, Text, Time, Tokens, WAVEDECK, is_person,
@@ -369,7 +370,7 @@ impl Row {
         self.calls.push(Call {
             id: id.into(),
             tool,
-            target: call::target(&block.object("input")),
+            target: call::target(ToolInput::new(&input)),
             input,
             since: self.time,
             has_started: false,

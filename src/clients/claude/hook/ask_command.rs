@@ -17,22 +17,22 @@ pub fn is_allowed(event: &Event) -> bool {
     if event.is_prompt || event.client_pid.is_none() {
         return false;
     }
-    let Some(command) = event.input.text("command") else {
+    let Some(command) = event.command() else {
         return false;
     };
     if !command.contains(PROGRAM) {
         return false;
     }
-    let has_only_plain_inputs = event.input.entries().all(|(key, _)| {
+    let has_only_plain_inputs = event.input.fields().iter().all(|(key, _)| {
         matches!(
-            key,
+            key.as_str(),
             "command" | "description" | "timeout" | "run_in_background"
         )
     });
-    if event.tool != "Bash" || !has_only_plain_inputs || event.is_input_ambiguous() {
+    if event.tool != "Bash" || !has_only_plain_inputs || event.input.is_ambiguous() {
         return false;
     }
-    let Some(words) = literal_words(&command) else {
+    let Some(words) = literal_words(command) else {
         return false;
     };
     let [program, subcommand, arguments @ ..] = &words[..] else {
@@ -42,7 +42,7 @@ pub fn is_allowed(event: &Event) -> bool {
         return false;
     }
     let rules = UserRules::read(event);
-    !rules.restrict_command(&command) && !rules.restrict_command(&words.join(" "))
+    !rules.restrict_command(command) && !rules.restrict_command(&words.join(" "))
 }
 
 /// The words of one simple command in which a shell has nothing to expand, redirect or run.

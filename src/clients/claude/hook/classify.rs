@@ -1,23 +1,26 @@
 //! Says what one of the client's tool calls would do, in the terms of `rules`.
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
 use super::ask_command;
 use super::event::Event;
 use crate::clients::claude::call::is_edit;
-use crate::files::Object;
-use crate::model::TaskId;
+use crate::clients::claude::lenient::{self, Lenient};
+use crate::clients::claude::tool_input::ToolInput;
+use crate::model::{TaskId, Text};
 use crate::rules::call::{Action, Call, NewStatus, TaskUpdate};
-use crate::sources::fields::Fields;
 
 pub fn call(event: &Event) -> Call {
     Call {
         action: action(event),
-        is_ambiguous: event.is_input_ambiguous(),
+        is_ambiguous: event.input.is_ambiguous(),
         is_in_plan_mode: event.payload.permission_mode.as_deref() == Some("plan"),
     }
 }
 
 fn action(event: &Event) -> Action {
-    let input = &event.input;
+    let input = event.input;
     match event.tool.as_str() {
         _ if event.is_plan() => Action::SubmitPlan,
         _ if event.is_question() => Action::AskQuestions,
@@ -31,7 +34,7 @@ fn action(event: &Event) -> Action {
             is_about_shutdown: is_about_shutdown(input),
         },
         "ToolSearch" => {
-            let query = input.text("query").unwrap_or_default();
+            let query = event.operands.query.0.as_deref().unwrap_or_default();
             Action::LoadTools {
                 are_for_shutdown: query.contains("SendMessage") || query.contains("TaskStop"),
             }
@@ -42,30 +45,53 @@ fn action(event: &Event) -> Action {
     }
 }
 
-fn is_about_shutdown(input: &Object) -> bool {
-    // Old clients put a message's type beside the message, and not in it.
-    let kind = input
-        .object("message")
-        .text("type")
-        .or_else(|| input.text("type"));
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SendMessage {
+    message: Lenient<TypedMessage>,
+    /// Old clients put a message's type beside the message, and not in it.
+    r#type: Lenient<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct TypedMessage {
+    r#type: Lenient<String>,
+}
+
+lenient::from_object!(TypedMessage);
+
+fn is_about_shutdown(input: ToolInput) -> bool {
+    let input: SendMessage = input.read();
+    let message = input.message.0.unwrap_or_default();
     matches!(
-        kind.as_deref(),
+        message.r#type.0.or(input.r#type.0).as_deref(),
         Some("shutdown_request" | "shutdown_response")
     )
 }
 
-fn task_update(input: &Object) -> TaskUpdate {
-    let status = input.text("status").map(|status| match &*status {
+fn task_update(input: ToolInput) -> TaskUpdate {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct Input {
+        task_id: Lenient<Text>,
+        status: Lenient<String>,
+        owner: Option<IgnoredAny>,
+        subject: Option<IgnoredAny>,
+        metadata: Option<IgnoredAny>,
+    }
+    let input: Input = input.read();
+    let status = input.status.0.map(|status| match &*status {
         "pending" => NewStatus::Pending,
         "completed" => NewStatus::Completed,
         "deleted" => NewStatus::Deleted,
         _ => NewStatus::Started,
     });
     TaskUpdate {
-        task: input.line(&["taskId"]).map(TaskId::from),
+        task: input.task_id.0.map(TaskId::from),
         status,
-        changes_owner: input.get("owner").is_some(),
-        changes_label: input.get("subject").is_some() || input.get("metadata").is_some(),
+        changes_owner: input.owner.is_some(),
+        changes_label: input.subject.is_some() || input.metadata.is_some(),
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use foldhash::HashSet;
 use serde::{Deserialize, Deserializer};
 
+use crate::clients::claude::tool_input::{Operands, ToolInput};
 use crate::clients::claude::{Layout, call};
-use crate::files::{Object, Value};
+use crate::files::Value;
 use crate::model::{CallId, Text};
 
 /// A field of an unexpected type counts as absent. Failing on it would make the hook silent, and
@@ -66,9 +66,8 @@ pub struct Event<'a> {
     /// The client is about to prompt for the call. Otherwise it is about to check or run the call.
     pub is_prompt: bool,
     pub tool: String,
-    /// A model wrote the input, and each tool has fields of its own, so it is read forgivingly.
-    pub input: Object<'a>,
-    is_input_readable: bool,
+    pub input: ToolInput<'a>,
+    pub operands: Operands,
     pub payload: Payload<'a>,
 }
 
@@ -84,17 +83,14 @@ impl<'a> Event<'a> {
             "PermissionRequest" => true,
             _ => return None,
         };
-        let input = match payload.tool_input {
-            Some(input) => input.object(),
-            None => Some(Object::default()),
-        };
+        let input = ToolInput::new(payload.tool_input.map_or("{}", Value::raw));
         Some(Self {
             layout,
             client_pid,
             is_prompt,
             tool: payload.tool_name.take()?,
-            is_input_readable: input.is_some(),
-            input: input.unwrap_or_default(),
+            input,
+            operands: input.read(),
             payload,
         })
     }
@@ -129,32 +125,23 @@ impl<'a> Event<'a> {
         if !call::is_edit(&self.tool) {
             return None;
         }
-        let path = self
-            .input
-            .text("file_path")
-            .or_else(|| self.input.text("notebook_path"));
-        Some(PathBuf::from(&*path.unwrap_or_default()))
+        let operands = &self.operands;
+        let path = operands
+            .file_path
+            .0
+            .as_ref()
+            .or(operands.notebook_path.0.as_ref());
+        Some(path.cloned().unwrap_or_default())
+    }
+
+    /// The command line, if the input has one.
+    pub fn command(&self) -> Option<&str> {
+        self.operands.command.0.as_deref()
     }
 
     pub fn suggests_rules(&self) -> bool {
         let suggestions = self.payload.permission_suggestions;
         suggestions.is_some_and(|suggestions| !suggestions.list().is_empty())
-    }
-
-    /// Our reader forgives what the client does not, and the two must agree on what a call is.
-    pub fn is_input_ambiguous(&self) -> bool {
-        if !self.is_input_readable {
-            return true;
-        }
-        let mut keys = HashSet::default();
-        self.input
-            .entries()
-            .any(|(key, _)| !keys.insert(key.to_ascii_lowercase()))
-    }
-
-    /// The input in a form that can be changed and given back to the client.
-    pub fn editable_input(&self) -> serde_json::Result<serde_json::Value> {
-        serde_json::from_str(self.payload.tool_input.map_or("{}", Value::raw))
     }
 }
 
@@ -201,7 +188,7 @@ mod tests {
                 r#"{{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {input}}}"#
             );
             assert_eq!(
-                for_test(&layout, &payload).is_input_ambiguous(),
+                for_test(&layout, &payload).input.is_ambiguous(),
                 is_ambiguous,
                 "{input}"
             );

@@ -32,7 +32,7 @@ impl CallFacts for SupervisedCall<'_> {
             return resolve(&file).starts_with(resolve(&folder));
         }
         if event.is_command()
-            && let Some(command) = event.input.text("command")
+            && let Some(command) = event.command()
         {
             return self
                 .spellings(files)

@@ -51,8 +51,8 @@ pub fn detours(event: &Event, project: Option<&Path>) -> Vec<Detour> {
         .map(|path| (path.clone(), real_cwd.join(path)))
         .collect();
     if event.is_command() {
-        let command = event.input.text("command").unwrap_or_default();
-        paths.extend(paths_in_command(&command, &real_cwd, project));
+        let command = event.command().unwrap_or_default();
+        paths.extend(paths_in_command(command, &real_cwd, project));
     }
     let mut detours = Vec::new();
     for (path, spelt) in paths {
@@ -77,7 +77,7 @@ fn named_paths(event: &Event) -> Vec<String> {
         "path", "file", "dir", "folder", "source", "dest", "target", "cwd",
     ];
     let mut paths = Vec::new();
-    for (key, value) in event.input.entries() {
+    for (key, value) in event.input.fields() {
         let key = key.to_ascii_lowercase();
         if NAMES.iter().any(|name| key.contains(name)) {
             for item in value.list() {

@@ -26,7 +26,7 @@ pub fn hold(call: &SupervisedCall) -> anyhow::Result<Reply> {
 
 fn request(call: &SupervisedCall, orders: &Orders) -> Request {
     let SupervisedCall { agent, event, .. } = call;
-    let mut request = permission(&event.tool, &event.input, Route::Prompt);
+    let mut request = permission(&event.tool, event.input, Route::Prompt);
     let project = agent
         .config
         .as_ref()

@@ -132,7 +132,7 @@ fn is_approval(answer: &Answer) -> bool {
 /// Holds the client's prompt for the lead's own plan.
 pub fn hold_prompt(call: &SupervisedCall) -> anyhow::Result<Reply> {
     // Read before a person is asked, since an approval is of no use without it.
-    let mut input = call.event.editable_input()?;
+    let mut input = call.event.input.editable()?;
     let mut file = PlanFile::of(call.event)?;
     // Old clients take the plan from its file, whatever input they are given.
     let hook_delivers_note = !call.agent.is_on_old_client();

@@ -10,6 +10,7 @@ use super::event::Event;
 use super::supervised_call::SupervisedCall;
 use super::{now, tail};
 use crate::clients::claude::heartbeat::Heartbeats;
+use crate::clients::claude::lenient::Lenient;
 use crate::files;
 use crate::model::{Request, RequestId, Route, Text};
 use crate::rules::call::Who;
@@ -25,9 +26,16 @@ pub struct PlanFile {
 
 impl PlanFile {
     pub fn of(event: &Event) -> io::Result<Self> {
-        let submitted = event.input.text("plan").unwrap_or_default().into_owned();
-        let path = match event.input.text("planFilePath") {
-            Some(path) => Some(PathBuf::from(&*path)),
+        #[derive(Default, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        struct Input {
+            plan: Lenient<String>,
+            plan_file_path: Lenient<PathBuf>,
+        }
+        let input: Input = event.input.read();
+        let submitted = input.plan.0.unwrap_or_default();
+        let path = match input.plan_file_path.0 {
+            Some(path) => Some(path),
             // Old clients do not say which file a plan came from.
             None => newest_file_with(&event.layout.plans(), &submitted),
         };

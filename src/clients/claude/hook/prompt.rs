@@ -173,7 +173,7 @@ fn void_all(pending: &[PendingRequest], cause: &str) -> io::Result<()> {
 
 /// A prompt's event does not say which call it is for, but the agent's transcript does.
 fn find_call(transcript: &mut Transcript, event: &Event) -> Option<CallId> {
-    let input = event.editable_input().ok()?;
+    let input = event.input.editable().ok()?;
     // The first reading can be slow, and must not use up the time that the client is given.
     transcript.catch_up();
     let look = || {
@@ -186,7 +186,7 @@ fn find_call(transcript: &mut Transcript, event: &Event) -> Option<CallId> {
         // The client may tidy a call's input before it asks.
         let alike = waiting
             .clone()
-            .find(|call| call.target == target(&event.input));
+            .find(|call| call.target == target(event.input));
         Some(same.or(alike)?.id.clone())
     };
     files::retry(CALL_IS_WRITTEN_WITHIN, LOOK_EVERY, look, Option::is_some)

@@ -6,16 +6,15 @@ use super::prompt::{self, Outcome};
 use super::reply::Reply;
 use super::supervised_call::SupervisedCall;
 use super::wording;
-use crate::files::{Object, Value};
-use crate::model::{Request, RequestId, RequestKind, RequestOption, Route};
+use crate::clients::claude::tool_input::{Question, QuestionOption, Questions};
+use crate::model::{Request, RequestId, RequestKind, RequestOption, Route, Text};
 use crate::rules::call::answer::{self, QuestionOutcome};
-use crate::sources::fields::Fields;
 
 pub fn hold(call: &SupervisedCall) -> anyhow::Result<Reply> {
     // Read before a person is asked, since their answers are of no use without it.
-    let mut input = call.event.editable_input()?;
-    let listed = call.event.input.list("questions");
-    let questions: Vec<Object> = listed.into_iter().filter_map(Value::object).collect();
+    let mut input = call.event.input.editable()?;
+    let listed: Questions = call.event.input.read();
+    let questions = listed.questions.0.unwrap_or_default();
     let mut requests = Vec::new();
     for (number, question) in (1..).zip(&questions) {
         requests.push(request(question, number, questions.len()));
@@ -32,8 +31,8 @@ pub fn hold(call: &SupervisedCall) -> anyhow::Result<Reply> {
             QuestionOutcome::Deferred => wording::DEFERRED.to_owned(),
             QuestionOutcome::Unanswered(verdict) => return Ok(verdict.into()),
         };
-        let asked = question.text("question").unwrap_or_default();
-        told.insert(asked.into_owned(), text.into());
+        let asked = question.question.0.clone().unwrap_or_default();
+        told.insert(asked, text.into());
     }
     let Some(fields) = input.as_object_mut() else {
         return Ok(Reply::Silence);
@@ -46,9 +45,9 @@ pub fn hold(call: &SupervisedCall) -> anyhow::Result<Reply> {
 }
 
 /// `numbers` are the options that were picked, counting from 1.
-fn answer_text(question: &Object, numbers: &[usize], note: &str) -> String {
-    let options = question.list("options");
-    let label = |number: &usize| options.get(number.checked_sub(1)?)?.object()?.text("label");
+fn answer_text(question: &Question, numbers: &[usize], note: &str) -> String {
+    let options = options_of(question);
+    let label = |number: &usize| options.get(number.checked_sub(1)?)?.label.0.as_deref();
     let picked = numbers
         .iter()
         .filter_map(label)
@@ -61,25 +60,21 @@ fn answer_text(question: &Object, numbers: &[usize], note: &str) -> String {
     }
 }
 
-fn request(question: &Object, number: usize, total: usize) -> Request {
-    let text = question.multiline(&["question"]).unwrap_or_default();
+fn request(question: &Question, number: usize, total: usize) -> Request {
+    let text = Text::new(question.question.0.as_deref().unwrap_or_default());
     let title = if total > 1 {
         format!("{} ({number} of {total})", text.headline()).into()
     } else {
         text.headline()
     };
-    let options: Vec<RequestOption> = question
-        .list("options")
-        .into_iter()
-        .map(read_option)
-        .collect();
+    let options: Vec<RequestOption> = options_of(question).iter().map(read_option).collect();
     let mut body = format!("{text}\n");
     for (number, option) in (1..).zip(&options) {
         body = format!("{body}\n{number}. {option}");
     }
     Request {
         options,
-        several: question.flag("multiSelect") == Some(true),
+        several: question.multi_select.0 == Some(true),
         ..Request::new(
             RequestId::default(),
             RequestKind::Question,
@@ -90,8 +85,11 @@ fn request(question: &Object, number: usize, total: usize) -> Request {
     }
 }
 
-fn read_option(option: Value) -> RequestOption {
-    let option = option.object().unwrap_or_default();
-    let label = option.line(&["label"]).unwrap_or_default();
-    RequestOption::new(label, option.line(&["description"]))
+fn options_of(question: &Question) -> &[QuestionOption] {
+    question.options.0.as_deref().unwrap_or_default()
+}
+
+fn read_option(option: &QuestionOption) -> RequestOption {
+    let label = Text::line(option.label.0.as_deref().unwrap_or_default());
+    RequestOption::new(label, option.description.0.clone())
 }

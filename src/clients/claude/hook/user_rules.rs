@@ -101,19 +101,20 @@ impl Rule {
         let Some(pattern) = pattern.filter(|pattern| *pattern != "*") else {
             return true;
         };
-        if let Some(command) = event.input.text("command") {
-            return shell::simple_commands(&command)
+        if let Some(command) = event.command() {
+            return shell::simple_commands(command)
                 .iter()
                 .any(|part| matches_command(pattern, part));
         }
         if let Some(domain) = pattern.strip_prefix("domain:") {
-            let url = event.input.text("url").unwrap_or_default();
-            return host(&url).is_some_and(|host| matches_wildcards(domain, host));
+            let url = event.operands.url.0.as_deref().unwrap_or_default();
+            return host(url).is_some_and(|host| matches_wildcards(domain, host));
         }
-        let keys = ["file_path", "notebook_path", "path"];
-        keys.iter()
-            .find_map(|key| event.input.text(key))
-            .is_some_and(|path| self.covers_path(pattern, Path::new(&*path), event))
+        let path = event.edited_file().or_else(|| {
+            let operands = &event.operands;
+            operands.file_path.0.clone().or(operands.path.0.clone())
+        });
+        path.is_some_and(|path| self.covers_path(pattern, &path, event))
     }
 
     /// A path's pattern is read as a line of a `.gitignore` is.
