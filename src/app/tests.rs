@@ -6,7 +6,7 @@ use chrono::FixedOffset;
 
 use super::picker::Pick;
 use super::*;
-use crate::model::{Board, Page, Time};
+use crate::model::{Board, Page, Published, Time};
 use crate::rules::act;
 use crate::rules::act::sample::*;
 
@@ -17,12 +17,12 @@ fn dashboard(variations: &[Variation], pane: Pane, row: Row) -> State {
         teams: vec![Arc::new(team_with(variations))],
         ..Board::default()
     };
-    let event = Event::Snapshot {
+    let event = Event::Published(Published {
         board: Arc::new(board),
         query: state.query(),
         page: Page::default(),
         polling: false,
-    };
+    });
     update(&mut state, Time(0), event);
     state.focus = pane;
     state[pane].selected = Some(row);

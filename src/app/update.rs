@@ -10,7 +10,8 @@ use super::{
     Dialog, OpenRequest, Pane, Reading, RequestVersion, Row, State, Subject, Target, Uptime,
 };
 use crate::model::{
-    Board, Decision, Delivery, MessageKey, Page, Query, Request, Team, Text, Time, count, listed,
+    Board, Decision, Delivery, MessageKey, Page, Published, Query, Request, Team, Text, Time,
+    count, listed,
 };
 
 /// Something that has happened in the terminal, in the engine or to an earlier effect.
@@ -28,14 +29,7 @@ pub enum Event {
     /// Only the time or the terminal's size has changed.
     Tick,
     /// The engine has published what it now knows.
-    Snapshot {
-        board: Arc<Board>,
-        /// The query that `page` answers.
-        query: Query,
-        page: Page,
-        /// Some folder sends no file events, so its changes are found only by polling.
-        polling: bool,
-    },
+    Published(Published),
     /// The outcome of [`Effect::Decide`]: each write that was tried, or why none was.
     Decided(Decision, Result<Vec<Delivery>, Text>),
     /// The outcome of an effect other than a decision, as a message for the person.
@@ -106,19 +100,14 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
                 note.replace(&text);
             }
         }
-        Event::Snapshot {
-            board,
-            query,
-            page,
-            polling,
-        } => {
+        Event::Published(published) => {
             // The filter or the selection may have changed since this page was asked for.
-            if query == query_before {
-                set_page(state, page);
+            if published.query == query_before {
+                set_page(state, published.page);
             }
-            effects.extend(state.attention.announce_new_requests(&board));
-            state.polling = polling;
-            set_board(state, board);
+            effects.extend(state.attention.announce_new_requests(&published.board));
+            state.polling = published.polling;
+            set_board(state, published.board);
         }
         Event::Decided(decision, outcome) => finish_decision(state, &decision, outcome),
         Event::EffectFinished(Ok(outcome)) => state.show_toast(outcome),

@@ -8,6 +8,7 @@ use super::{
     ask, completions, decide, demo, history, log, orders, release, send, setup, shutdown, status,
     task,
 };
+use crate::clients::claude::environment::FOLDER_HELP;
 
 /// The human's seat on a team of coding agents: watch the team, approve its plans, settle its
 /// disputes and shut it down.
@@ -40,8 +41,7 @@ pub struct GlobalOptions {
     /// Write nothing and hold nothing
     #[arg(long, global = true)]
     pub read_only: bool,
-    /// Claude Code's folder [default: $CLAUDE_CONFIG_DIR, then ~/.claude]
-    #[arg(long, value_name = "DIR", global = true)]
+    #[arg(long, value_name = "DIR", global = true, help = FOLDER_HELP)]
     pub claude_dir: Option<PathBuf>,
 }
 

@@ -8,6 +8,7 @@ use anyhow::Context;
 use super::invocation::Invocation;
 use super::prompt;
 use crate::clients::claude::Layout;
+use crate::clients::claude::environment::PROJECT_SETTINGS_HELP;
 use crate::clients::claude::instructions::{Installed, Instructions};
 use crate::clients::claude::settings::{self, Installation};
 use crate::clients::claude::settings_edit::Edit;
@@ -20,8 +21,7 @@ pub struct Options {
     /// Take away what setup added
     #[arg(long)]
     remove: bool,
-    /// Change this project's .claude/settings.local.json, not your own settings
-    #[arg(long)]
+    #[arg(long, help = PROJECT_SETTINGS_HELP)]
     project: bool,
     /// Do not add the variables that turn on teams and the task list
     #[arg(long, conflicts_with = "remove")]

@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 
 use super::{Engine, Finished, Input, Wakeups};
 use crate::files::ChangedPaths;
-use crate::model::{Board, Decision, Delivery, Page, Query, Text};
+use crate::model::{Board, Decision, Delivery, Page, Published, Query, Text};
 
 /// What the dashboard asks of the engine.
 #[derive(Debug)]
@@ -26,13 +26,7 @@ pub enum Command {
 
 #[derive(Debug)]
 pub enum Output {
-    /// A board and the page of messages that goes with it.
-    Shown {
-        board: Arc<Board>,
-        query: Query,
-        page: Page,
-        polling: bool,
-    },
+    Published(Published),
     Decided(Decision, Result<Vec<Delivery>, Text>),
 }
 
@@ -149,11 +143,11 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
             polling,
             searching: page.searching,
         });
-        (self.publish)(Output::Shown {
+        (self.publish)(Output::Published(Published {
             board,
             query: self.query.clone(),
             page,
             polling,
-        });
+        }));
     }
 }

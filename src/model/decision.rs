@@ -157,8 +157,8 @@ impl Audience {
     Hash,
     PartialOrd,
     Ord,
-    serde::Serialize,
-    serde::Deserialize,
+    Serialize,
+    Deserialize,
     strum::IntoStaticStr,
     strum::VariantArray,
 )]

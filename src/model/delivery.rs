@@ -125,8 +125,8 @@ pub enum Resolution {
     Hash,
     PartialOrd,
     Ord,
-    serde::Serialize,
-    serde::Deserialize,
+    Serialize,
+    Deserialize,
     strum::IntoStaticStr,
     strum::EnumString,
 )]

@@ -21,8 +21,8 @@ use super::{AgentName, FilePath, MemberId, PartId, SubagentId, Text, Time, Token
     Hash,
     PartialOrd,
     Ord,
-    serde::Serialize,
-    serde::Deserialize,
+    Serialize,
+    Deserialize,
     strum::IntoStaticStr,
 )]
 #[serde(rename_all = "snake_case")]
@@ -225,8 +225,8 @@ impl Member {
     Hash,
     PartialOrd,
     Ord,
-    serde::Serialize,
-    serde::Deserialize,
+    Serialize,
+    Deserialize,
     strum::IntoStaticStr,
 )]
 #[serde(rename_all = "snake_case")]

@@ -16,6 +16,7 @@ mod id;
 mod member;
 mod message;
 mod order;
+mod published;
 mod request;
 mod snapshot;
 mod task;
@@ -48,6 +49,7 @@ pub use member::{
 };
 pub use message::{Mark, Message, MessageKey, MessageKind, Page, Query};
 pub use order::{Holds, Order, Orders, TextLimit};
+pub use published::Published;
 pub use request::{Plan, PlanOutcome, Request, RequestKind, RequestOption, Route};
 pub use snapshot::{Contract, Fact, HoldSnapshot, Signal, Snapshot, TaskMap};
 pub use task::{Task, TaskStatus};

@@ -18,8 +18,8 @@ use super::{
     Hash,
     PartialOrd,
     Ord,
-    serde::Serialize,
-    serde::Deserialize,
+    Serialize,
+    Deserialize,
     strum::IntoStaticStr,
     strum::EnumString,
 )]

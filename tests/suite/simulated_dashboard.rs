@@ -205,12 +205,12 @@ impl SimulatedDashboard {
         });
         let query = self.state.query();
         let page = Feed::default().page(&self.store, query.team.unwrap_or(TEAM), &query);
-        self.handle(Event::Snapshot {
+        self.handle(Event::Published(Published {
             board,
             query,
             page,
             polling: false,
-        });
+        }));
         self.draw();
     }
 

@@ -135,17 +135,7 @@ struct EngineListener(UnboundedSender<Wake>);
 impl EngineListener {
     fn forward(&self, output: Output) {
         let event = match output {
-            Output::Shown {
-                board,
-                query,
-                page,
-                polling,
-            } => Event::Snapshot {
-                board,
-                query,
-                page,
-                polling,
-            },
+            Output::Published(published) => Event::Published(published),
             Output::Decided(decision, outcome) => Event::Decided(decision, outcome),
         };
         _ = self.0.send(Wake::Event(event.into()));

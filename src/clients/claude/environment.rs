@@ -9,6 +9,10 @@ pub(super) const PID_VARIABLE: &str = "CLAUDE_PID";
 pub const TASK_LIST_ADVICE: &str = "Claude Code keeps a task list only with \
     CLAUDE_CODE_ENABLE_TODO_TOOLS=1, which `wavedeck setup` offers to set.";
 
+pub const FOLDER_HELP: &str = "Claude Code's folder [default: $CLAUDE_CONFIG_DIR, then ~/.claude]";
+pub const PROJECT_SETTINGS_HELP: &str =
+    "Change this project's .claude/settings.local.json, not your own settings";
+
 /// The folder that the user has told the client to use in place of its default one.
 pub fn configured_folder() -> Option<PathBuf> {
     let folder = std::env::var_os("CLAUDE_CONFIG_DIR")?;

@@ -28,6 +28,7 @@ pub mod settings_edit;
 mod signal;
 mod subagents;
 mod task_edit;
+mod task_file;
 mod task_list;
 mod tasks;
 mod team_on_disk;

@@ -3,14 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-
 use serde_json::json;
 
-use crate::files::{self, DirLock, Object, Patch, Value, quoted};
-use crate::model::{Choice, GateStatus, HUMAN, TaskEdit, TaskId, Time};
+use super::task_file::{TaskFile, VERDICT_KEY};
+use crate::files::{self, DirLock, Patch, Value, quoted};
+use crate::model::{Choice, GateStatus, HUMAN, TaskEdit, TaskId, TaskStatus, Time};
 
-/// The key in a task's metadata under which a person's verdict is kept.
-const VERDICT: &str = "wavedeck";
+/// The two lists in which the client writes a dependency.
+#[derive(Clone, Copy)]
+enum Link {
+    Blocks,
+    BlockedBy,
+}
 
 pub fn edit(folder: &Path, id: &TaskId, edit: &TaskEdit) -> anyhow::Result<()> {
     let path = file(folder, id)?;
@@ -22,7 +26,7 @@ pub fn edit(folder: &Path, id: &TaskId, edit: &TaskEdit) -> anyhow::Result<()> {
         TaskEdit::Reopen => update(&path, |old, task| {
             task.set_text(task.root, "status", "pending");
             if let Some(metadata) = metadata(old) {
-                task.remove(metadata, VERDICT);
+                task.remove(metadata, VERDICT_KEY);
             }
             Ok(())
         }),
@@ -33,9 +37,9 @@ pub fn edit(folder: &Path, id: &TaskId, edit: &TaskEdit) -> anyhow::Result<()> {
             if let Ok(blocker) = file(folder, other)
                 && blocker.exists()
             {
-                link(&blocker, "blocks", id, linked)?;
+                link(&blocker, Link::Blocks, id, linked)?;
             }
-            link(&path, "blockedBy", other, linked)
+            link(&path, Link::BlockedBy, other, linked)
         }
     }
 }
@@ -56,9 +60,9 @@ pub fn judge(
         _ => GateStatus::Failed,
     };
     let path = file(folder, id)?;
-    let terms = |task: &Object| {
-        ["subject", "description", "metadata"]
-            .map(|key| task.get(key).map(|value| value.raw().to_owned()))
+    let terms = |task: &TaskFile| {
+        let metadata = task.metadata.map(|metadata| metadata.raw().to_owned());
+        (task.subject.0.clone(), task.description.0.clone(), metadata)
     };
     // Whoever has the lock meanwhile may be changing what the verdict is about.
     let before = read(&path, |_, task| terms(task)).with_context(|| cannot_update(&path))?;
@@ -77,21 +81,24 @@ pub fn judge(
         task.set_text(task.root, "status", status);
         let record = json!({"verdict": verdict, "by": HUMAN, "at": now.rfc3339(), "note": note});
         match metadata(old) {
-            Some(metadata) => task.set(metadata, VERDICT, record.to_string()),
-            None => task.set(task.root, "metadata", json!({VERDICT: record}).to_string()),
+            Some(metadata) => task.set(metadata, VERDICT_KEY, record.to_string()),
+            None => task.set(
+                task.root,
+                "metadata",
+                json!({VERDICT_KEY: record}).to_string(),
+            ),
         }
         Ok(())
     })
 }
 
 /// Whether a gate's task shows a verdict that it did not have when the gate was `seen`.
-fn was_decided_since(task: &Object, seen: GateStatus) -> bool {
+fn was_decided_since(task: &TaskFile, seen: GateStatus) -> bool {
     if !seen.is_open() {
         return false;
     }
-    let is_completed = task.text("status").as_deref() == Some("completed");
-    let word = task.object("metadata").object(VERDICT).text("verdict");
-    let verdict = word.and_then(|word| word.parse::<GateStatus>().ok());
+    let is_completed = task.status() == Some(TaskStatus::Completed);
+    let verdict = task.verdict();
     if seen == GateStatus::Failed {
         // A framework's review can fail a gate whose task an agent has completed.
         is_completed && verdict.is_some_and(|verdict| !verdict.is_open())
@@ -100,11 +107,15 @@ fn was_decided_since(task: &Object, seen: GateStatus) -> bool {
     }
 }
 
-/// Adds another task's id to the list under `key`, or takes the id out.
-fn link(path: &Path, key: &str, other: &TaskId, linked: bool) -> anyhow::Result<()> {
+/// Adds another task's id to a list, or takes the id out.
+fn link(path: &Path, list: Link, other: &TaskId, linked: bool) -> anyhow::Result<()> {
     update(path, |old, task| {
+        let (key, old_ids) = match list {
+            Link::Blocks => ("blocks", old.blocks),
+            Link::BlockedBy => ("blockedBy", old.blocked_by),
+        };
         let mut ids = Vec::new();
-        for id in old.list(key) {
+        for id in old_ids.map(Value::list).unwrap_or_default() {
             if id.text().as_deref() != Some(other.as_str()) {
                 ids.push(id.raw().to_owned());
             }
@@ -117,9 +128,8 @@ fn link(path: &Path, key: &str, other: &TaskId, linked: bool) -> anyhow::Result<
     })
 }
 
-fn metadata<'a>(task: &Object<'a>) -> Option<Value<'a>> {
-    task.get("metadata")
-        .filter(|value| value.object().is_some())
+fn metadata<'a>(task: &TaskFile<'a>) -> Option<Value<'a>> {
+    task.metadata.filter(|value| value.object().is_some())
 }
 
 fn file(folder: &Path, id: &TaskId) -> std::io::Result<PathBuf> {
@@ -127,16 +137,17 @@ fn file(folder: &Path, id: &TaskId) -> std::io::Result<PathBuf> {
 }
 
 /// Tries again on a half-written file, because old clients rewrite a task in place with no lock.
-fn read<T>(path: &Path, take: impl for<'a> Fn(Patch<'a>, &Object<'a>) -> T) -> anyhow::Result<T> {
+fn read<T>(path: &Path, take: impl for<'a> Fn(Patch<'a>, &TaskFile<'a>) -> T) -> anyhow::Result<T> {
     files::read_parsed(path, |text| {
-        Ok(Patch::of(text).map(|(patch, task)| take(patch, &task))?)
+        let (patch, _) = Patch::of(text)?;
+        Ok(take(patch, &TaskFile::parse(text)?))
     })?
     .context("the client has removed the task's file")
 }
 
 fn update(
     path: &Path,
-    change: impl for<'a> Fn(&Object<'a>, &mut Patch<'a>) -> anyhow::Result<()>,
+    change: impl for<'a> Fn(&TaskFile<'a>, &mut Patch<'a>) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let write = || {
         let lock = DirLock::on(path)?;
@@ -169,9 +180,9 @@ mod tests {
             ("completed", Some("passed"), GateStatus::Passed, false),
         ];
         for (status, verdict, seen, is_refused) in cases {
-            let text =
-                json!({"status": status, "metadata": {VERDICT: {"verdict": verdict}}}).to_string();
-            let task = Object::parse(&text).unwrap();
+            let text = json!({"status": status, "metadata": {VERDICT_KEY: {"verdict": verdict}}})
+                .to_string();
+            let task = TaskFile::parse(&text).unwrap();
             assert_eq!(
                 was_decided_since(&task, seen),
                 is_refused,

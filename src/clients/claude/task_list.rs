@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::config::{Config, session_prefix};
 use super::layout::{Layout, as_file_name};
 use super::{PROJECT_MARKER, settings};
-use crate::files::{self, ChangedPaths, Durability, Object, WatchedFile, process};
+use crate::files::{self, ChangedPaths, Durability, WatchedFile, process};
 use crate::hold::HoldFolder;
 
 pub const VARIABLE: &str = "CLAUDE_CODE_TASK_LIST_ID";
@@ -109,9 +109,9 @@ fn in_settings(layout: &Layout, config: &Config) -> Option<String> {
 }
 
 fn in_settings_file(path: &Path) -> Option<String> {
-    let text = files::read_text(path).ok()??;
-    let settings = Object::parse(&text).ok()?;
-    Some(settings.object("env").text(VARIABLE)?.into_owned())
+    let settings = settings::read(path).ok()??;
+    let name = settings.get("env")?.get(VARIABLE)?.as_str()?;
+    Some(name.to_owned()).filter(|name| !name.is_empty())
 }
 
 #[cfg(test)]

@@ -7,12 +7,10 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::layout::file_stem;
-use crate::files::{self, ChangedPaths, Fault, Object, Value, WatchedFolder};
-use crate::model::{
-    AgentName, Fact, GateStatus, PartId, Task, TaskId, TaskMap, TaskStatus, Text, Time,
-};
+use super::task_file;
+use crate::files::{ChangedPaths, WatchedFolder};
+use crate::model::{AgentName, Fact, PartId, Task, TaskId, TaskMap, TaskStatus, Time};
 use crate::sources::FileProblems;
-use crate::sources::fields::Fields;
 
 /// Below this many files, starting threads costs more than it saves.
 const WORTH_THREADS: usize = 64;
@@ -174,7 +172,7 @@ impl TaskList {
         let had_tasks = !self.by_file_stem.is_empty();
         let paths = self.folder.changed(changed_paths);
         problems.set(self.folder.path(), self.folder.unlistable(), had_tasks);
-        let read = |path: &PathBuf| read(path, self.part);
+        let read = |path: &PathBuf| task_file::read(path, self.part);
         let results: Vec<_> = if paths.len() < WORTH_THREADS {
             paths.iter().map(read).collect()
         } else {
@@ -255,73 +253,6 @@ impl TaskList {
             }
         }
     }
-}
-
-pub fn read(path: &Path, team: PartId) -> Result<Option<Task>, Fault> {
-    Ok(files::read_parsed(path, |text| parse(text, path, team))?.flatten())
-}
-
-/// `None` for the bookkeeping task that old clients keep for each in-process teammate.
-fn parse(text: &str, path: &Path, team: PartId) -> Result<Option<Task>, Fault> {
-    let task = Object::parse(text)?;
-    let metadata = task.object("metadata");
-    if metadata.flag("_internal") == Some(true) {
-        return Ok(None);
-    }
-    let title = task.line(&["subject", "title"]);
-    let status = match task.get("status") {
-        None if title.is_none() => {
-            return Err(Fault::at(1, "not a task: it has no subject or status"));
-        }
-        None => TaskStatus::Pending,
-        Some(status) => status
-            .text()
-            .and_then(|word| TaskStatus::from_word(&word))
-            .ok_or_else(|| {
-                Fault::at(
-                    status.line_in(text),
-                    format!("unknown task status {}", status.raw()),
-                )
-            })?,
-    };
-    let id = task
-        .line(&["id"])
-        .unwrap_or_else(|| Text::line(&file_stem(path)));
-    if *id != file_stem(path)
-        && files::safe_join(path.parent().unwrap_or(path), &format!("{id}.json"))
-            .is_ok_and(|own| own.exists())
-    {
-        return Err(Fault::at(1, format!("this is a second copy of task {id}")));
-    }
-    Ok(Some(Task {
-        description: task.multiline(&["description"]).unwrap_or_default(),
-        owner: task.line(&["owner"]).map(AgentName::from),
-        blocked_by: texts(task.any(&["blockedBy", "blocked_by"])),
-        files: texts(metadata.any(&["files", "file_paths", "paths"])),
-        criteria: texts(metadata.any(&["acceptance_criteria", "criteria"])),
-        wave: metadata.number("wave"),
-        wave_name: metadata.line(&["wave_name", "waveName"]),
-        marked_gate: metadata.get("gate").is_some() && metadata.flag("gate") != Some(false),
-        verdict: metadata
-            .object("wavedeck")
-            .text("verdict")
-            .and_then(|word| word.parse::<GateStatus>().ok()),
-        verdict_time: metadata.object("wavedeck").time(&["at"]),
-        ..Task::new(
-            id.into(),
-            team,
-            title.unwrap_or_else(|| "(no subject)".into()),
-            status,
-        )
-    }))
-}
-
-/// Each item of a list, on one line.
-fn texts<T: From<Text>>(list: Option<Value>) -> Vec<T> {
-    let items = list.into_iter().flat_map(Value::list);
-    // A boxed slice has no spare room, and most of these hold one or two.
-    Box::<[T]>::from_iter(items.filter_map(|item| Some(Text::line(&item.text()?).into())))
-        .into_vec()
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use crate::clients::claude::message_matcher::proof;
 use crate::clients::claude::protocol::Body;
 use crate::clients::claude::row::TeamEvent;
 use crate::clients::claude::transcript::Transcript;
-use crate::clients::claude::{task_list, tasks};
+use crate::clients::claude::{task_file, task_list};
 use crate::files;
 use crate::model::{CallId, Task, TaskId, Time, WAVEDECK};
 use crate::rules::call::urgent::UrgentMessage;
@@ -64,7 +64,7 @@ impl CallFacts for SupervisedCall<'_> {
             if let Ok(file) = files::safe_join(&folder, &format!("{id}.json"))
                 && file.exists()
             {
-                return tasks::read(&file, self.agent.run.id().part())
+                return task_file::read(&file, self.agent.run.id().part())
                     .map_err(|fault| fault.to_string());
             }
         }
