@@ -15,7 +15,7 @@ use memchr::memmem;
 use super::frame::{RECORD_START, count_lines, frame};
 use super::parallel::map_in_order;
 use super::read::is_absent;
-use super::{FAULT_LIMIT, Fault, Object, RECORD_LIMIT, open};
+use super::{FAULT_LIMIT, Fault, FromJson, RECORD_LIMIT, open};
 
 /// How many bytes one call reads, so that a long log never delays a decision or another file.
 const SLICE_BYTES: usize = 4 << 20;
@@ -107,9 +107,9 @@ impl Follower {
 
     /// Reads the next slice. `parse` turns each object into a record, on several threads, and an
     /// error from it is listed as a fault. `on_record` then gets the records in file order.
-    pub fn advance<'a, T: Send>(
+    pub fn advance<'a, R: FromJson<'a>, T: Send>(
         &'a mut self,
-        parse: impl Fn(&Object<'a>) -> Result<T, String> + Sync,
+        parse: impl Fn(&R) -> Result<T, String> + Sync,
         mut on_record: impl FnMut(LogRecord<T>) + Send,
     ) -> io::Result<Progress> {
         self.advance_checked(parse, |record| {
@@ -120,9 +120,9 @@ impl Follower {
 
     /// Like `advance`, but `on_record` may return a fault in a record that it has used all the
     /// same, such as an unreadable time. The fault is listed at the record's line.
-    pub fn advance_checked<'a, T: Send>(
+    pub fn advance_checked<'a, R: FromJson<'a>, T: Send>(
         &'a mut self,
-        parse: impl Fn(&Object<'a>) -> Result<T, String> + Sync,
+        parse: impl Fn(&R) -> Result<T, String> + Sync,
         on_record: impl FnMut(LogRecord<T>) -> Option<Fault> + Send,
     ) -> io::Result<Progress> {
         let is_recovering = self.last_read_failed;
@@ -195,10 +195,10 @@ impl Follower {
 
 impl Position {
     /// Parses the whole records in `bytes`, which start at the offset, and moves past them.
-    fn consume<'a, T: Send>(
+    fn consume<'a, R: FromJson<'a>, T: Send>(
         &mut self,
         bytes: &'a [u8],
-        parse: &(impl Fn(&Object<'a>) -> Result<T, String> + Sync),
+        parse: &(impl Fn(&R) -> Result<T, String> + Sync),
         mut on_record: impl FnMut(LogRecord<T>) -> Option<Fault> + Send,
     ) {
         let bytes = self.skip_line(bytes);

@@ -7,7 +7,7 @@
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 use serde_json::de::{SliceRead, StrRead};
 
-use super::{FAULT_LIMIT, Object};
+use super::{FAULT_LIMIT, FromJson, Object};
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
 pub const RECORD_START: &[u8] = b"\n{";
@@ -26,11 +26,11 @@ pub struct Framed<T> {
 
 /// Frames one piece. `is_complete` says that a new record starts right after it, so its last record
 /// can get no longer. `in_broken_record` comes from the piece before.
-pub fn frame<'a, T>(
+pub fn frame<'a, R: FromJson<'a>, T>(
     piece: &'a [u8],
     is_complete: bool,
     in_broken_record: bool,
-    parse: &impl Fn(&Object<'a>) -> Result<T, String>,
+    parse: &impl Fn(&R) -> Result<T, String>,
 ) -> Framed<T> {
     let mut framed = Framed {
         records: Vec::with_capacity((piece.len() / 128).min(1024)),
@@ -65,8 +65,21 @@ struct Segment<'a> {
 }
 
 impl<'a> Segment<'a> {
-    /// The object that starts at `start`, and its length in bytes.
-    fn parse_object(&self, start: usize) -> Option<serde_json::Result<(Object<'a>, usize)>> {
+    /// The record that starts at `start`, and its length in bytes.
+    fn parse_record<R: FromJson<'a>>(
+        &self,
+        start: usize,
+    ) -> Option<serde_json::Result<(R, usize)>> {
+        match self.parse_as(start)? {
+            Err(error) if !error.is_eof() => {
+                let forgiven = self.parse_as(start)?;
+                Some(forgiven.and_then(|(object, length)| Ok((R::from_object(object)?, length))))
+            }
+            parsed => Some(parsed),
+        }
+    }
+
+    fn parse_as<R: FromJson<'a>>(&self, start: usize) -> Option<serde_json::Result<(R, usize)>> {
         match self.text.and_then(|text| text.get(start..self.bytes.len())) {
             Some(text) => first_object(StrRead::new(text)),
             None => first_object(SliceRead::new(&self.bytes[start..])),
@@ -74,9 +87,9 @@ impl<'a> Segment<'a> {
     }
 }
 
-fn first_object<'a>(
+fn first_object<'a, R: FromJson<'a>>(
     input: impl serde_json::de::Read<'a>,
-) -> Option<serde_json::Result<(Object<'a>, usize)>> {
+) -> Option<serde_json::Result<(R, usize)>> {
     let mut stream = serde_json::StreamDeserializer::new(input);
     let parsed = stream.next()?;
     Some(parsed.map(|object| (object, stream.byte_offset())))
@@ -84,15 +97,15 @@ fn first_object<'a>(
 
 impl<T> Framed<T> {
     /// Consumes records up to the end of a segment, or up to one that is still being written.
-    fn consume<'a>(
+    fn consume<'a, R: FromJson<'a>>(
         &mut self,
         segment: &Segment<'a>,
-        parse: &impl Fn(&Object<'a>) -> Result<T, String>,
+        parse: &impl Fn(&R) -> Result<T, String>,
     ) {
         while let Some(start) = self.next_start(segment.bytes) {
             let mut error = None;
             if segment.bytes[start] == b'{' && !self.continues_broken_record(segment.bytes, start) {
-                match segment.parse_object(start) {
+                match segment.parse_record(start) {
                     Some(Ok((object, length))) => {
                         self.add_record(start, length, parse(&object));
                         continue;

@@ -34,6 +34,22 @@ struct StringBytes<'a>(Cow<'a, [u8]>);
 #[derive(Clone, Copy, Debug)]
 pub struct Value<'a>(&'a str);
 
+/// A type that a JSON object is read as. serde reads it in one pass. If the object has a value of a
+/// type that serde refuses, it is read again as an [`Object`], and `from_object` takes what it can.
+pub trait FromJson<'a>: Deserialize<'a> {
+    fn from_object(object: Object<'a>) -> serde_json::Result<Self>;
+
+    fn from_json(text: &'a str) -> serde_json::Result<Self> {
+        serde_json::from_str(text).or_else(|_| Self::from_object(Object::parse(text)?))
+    }
+}
+
+impl<'a> FromJson<'a> for Object<'a> {
+    fn from_object(object: Self) -> serde_json::Result<Self> {
+        Ok(object)
+    }
+}
+
 impl<'a> Object<'a> {
     pub fn parse(text: &'a str) -> serde_json::Result<Self> {
         serde_json::from_str(text)

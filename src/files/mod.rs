@@ -22,7 +22,7 @@ pub use database::{Database, Row, Tables};
 pub use folder::{WatchedFile, WatchedFolder, is_present, list, modified};
 pub use follow::{Follower, LogRecord, Progress};
 pub use frame::count_lines;
-pub use json::{Object, Value};
+pub use json::{FromJson, Object, Value};
 pub use lock::{DirLock, is_locked, lock_folder};
 pub use own_path::{is_this_program, lasting_path};
 pub use owner::{create_dir, create_dir_all, ensure_file, match_folder_owner, private_dir};

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use wavedeck::files::{Fault, Follower};
+use wavedeck::files::{Fault, Follower, Object};
 
 pub fn seeded(cases: u32) -> Config {
     Config {
@@ -25,7 +25,7 @@ fn follow(parts: &[&[u8]]) -> (Vec<(u64, String)>, Vec<Fault>) {
         loop {
             let progress = follower
                 .advance(
-                    |record| Ok(record.text("t").unwrap_or_default().into_owned()),
+                    |record: &Object| Ok(record.text("t").unwrap_or_default().into_owned()),
                     |item| records.push((item.offset, item.record)),
                 )
                 .unwrap();

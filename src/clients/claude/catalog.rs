@@ -11,10 +11,10 @@ use foldhash::HashMap;
 use super::agent_meta::AgentMeta;
 use super::hook::teammate_name;
 use super::layout::{self, Layout};
+use super::record::Record;
 use super::subagents::{MOST_NESTED, SubagentHeader};
-use crate::files::{self, ChangedPaths, Object};
+use crate::files::{self, ChangedPaths, FromJson};
 use crate::model::{AgentName, SubagentId, SubagentInfo, SubagentKind, Text, Time};
-use crate::sources::fields::Fields;
 
 /// An agent's first row comes within this much of the start of its transcript.
 const HEAD_LIMIT: u64 = 4 << 20;
@@ -69,17 +69,17 @@ impl TranscriptHeader {
 
     /// `None` unless the row is part of the conversation.
     fn from_row(line: &str) -> Option<Self> {
-        let row = Object::parse(line).ok()?;
-        if !matches!(&*row.text("type")?, "user" | "assistant") {
+        let row = Record::from_json(line).ok()?;
+        if !row.kind.is("user") && !row.kind.is("assistant") {
             return None;
         }
-        let team = row.text("teamName").map(|name| layout::team_key(&name));
+        let team = row.team_name.text().map(|name| layout::team_key(&name));
         Some(Self {
-            teammate: team.zip(row.line(&["agentName"]).map(AgentName::from)),
+            teammate: team.zip(row.agent_name.get()),
             starts_with_mail: starts_with_mail(&row),
-            version: row.line(&["version"]),
-            began: row.time(&["timestamp"]),
-            cwd: row.text("cwd").map(|cwd| PathBuf::from(&*cwd)),
+            version: row.version.get(),
+            began: row.timestamp.get(),
+            cwd: row.cwd.get(),
             ..Self::default()
         })
     }
@@ -126,12 +126,10 @@ fn subagent_kind(transcript: &Path, id: &str) -> SubagentKind {
     }
 }
 
-fn starts_with_mail(row: &Object) -> bool {
-    let blocks = row.object("message").list("content");
-    let text = blocks
-        .first()
-        .and_then(|block| block.text().or_else(|| block.object()?.text("text")));
-    text.is_some_and(|text| text.starts_with("<teammate-message "))
+fn starts_with_mail(row: &Record) -> bool {
+    let texts = row.message.content.texts();
+    let first = texts.first();
+    first.is_some_and(|text| text.starts_with("<teammate-message "))
 }
 
 /// Follows a subagent's parents up to a member of the team.

@@ -3,20 +3,70 @@
 //! The client's formats are not documented and change between versions, so a field with an
 //! unexpected value reads as absent, and never spoils the rest of its file.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
-use serde::de::value::MapDeserializer;
-use serde::de::{Deserialize, Deserializer, Error, Visitor};
-use serde_json::value::RawValue;
+use serde::de::value::{MapDeserializer, SeqDeserializer};
+use serde::de::{Deserialize, Deserializer, Error, IntoDeserializer, Visitor};
 
 use crate::files::{Object, Value};
-use crate::model::{AgentName, SubagentId, Text, Time};
+use crate::model::{AgentName, CallId, SubagentId, Text, Time};
 use crate::sources::fields::local_time;
 
 /// Reads a JSON object into a struct. As with [`Object`], a key matches in any letter case, a
 /// repeated key has its last value, and a null counts as absent.
 pub fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> serde_json::Result<T> {
-    T::deserialize(StructReader(Object::parse(text)?))
+    read_object(Object::parse(text)?)
+}
+
+/// As [`parse`]. A nested struct or list that holds something else is read as an empty one.
+pub fn read_object<'a, T: Deserialize<'a>>(object: Object<'a>) -> serde_json::Result<T> {
+    T::deserialize(StructReader(object))
+}
+
+/// A struct's field that is kept as it was written, and decoded only when it is asked for.
+#[derive(Clone, Copy, Default, serde::Deserialize)]
+#[serde(transparent)]
+pub struct Field<'a>(#[serde(borrow)] Option<Value<'a>>);
+
+impl<'a> Field<'a> {
+    /// The JSON as it is in the file. It is empty when the field is absent.
+    pub fn raw(self) -> &'a str {
+        self.0.map_or("", Value::raw)
+    }
+
+    pub fn text(self) -> Option<Cow<'a, str>> {
+        self.0?.text()
+    }
+
+    pub fn is(self, word: &str) -> bool {
+        self.text().is_some_and(|text| text == word)
+    }
+
+    pub fn is_true(self) -> bool {
+        self.get() == Some(true)
+    }
+
+    pub fn number<N: std::str::FromStr>(self) -> Option<N> {
+        self.0?.number()
+    }
+
+    pub fn get<T: FromValue>(self) -> Option<T> {
+        T::from_value(self.0?)
+    }
+
+    /// It is empty when the field holds something else.
+    pub fn object(self) -> Object<'a> {
+        self.0.and_then(Value::object).unwrap_or_default()
+    }
+
+    /// The field as a struct or a list, which is empty when the field holds something else.
+    pub fn read<T: Deserialize<'a> + Default>(self) -> T {
+        let Some(value) = self.0 else {
+            return T::default();
+        };
+        T::deserialize(ValueReader(value)).unwrap_or_default()
+    }
 }
 
 /// A struct's field, which is `None` when it is absent or cannot be read as a `T`.
@@ -59,6 +109,12 @@ impl FromValue for Text {
 }
 
 impl FromValue for AgentName {
+    fn from_value(value: Value) -> Option<Self> {
+        Text::from_value(value).map(Self::from)
+    }
+}
+
+impl FromValue for CallId {
     fn from_value(value: Value) -> Option<Self> {
         Text::from_value(value).map(Self::from)
     }
@@ -124,10 +180,10 @@ impl<'de> Deserializer<'de> for StructReader<'de> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> serde_json::Result<V::Value> {
-        let mut entries: Vec<(&str, &RawValue)> = Vec::new();
+        let mut entries: Vec<(&str, ValueReader)> = Vec::new();
         for &field in fields {
             if let Some(value) = self.0.get(field) {
-                entries.push((field, serde_json::from_str(value.raw())?));
+                entries.push((field, ValueReader(value)));
             }
         }
         visitor.visit_map(MapDeserializer::new(entries.into_iter()))
@@ -140,6 +196,65 @@ impl<'de> Deserializer<'de> for StructReader<'de> {
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
         unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+    }
+}
+
+/// Gives a field the shape that it asks for, whatever the value holds.
+struct ValueReader<'a>(Value<'a>);
+
+impl<'de> IntoDeserializer<'de, serde_json::Error> for ValueReader<'de> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+impl<'de> Deserializer<'de> for ValueReader<'de> {
+    type Error = serde_json::Error;
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> serde_json::Result<V::Value> {
+        StructReader(self.0.object().unwrap_or_default()).deserialize_struct(name, fields, visitor)
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> serde_json::Result<V::Value> {
+        let items = self.0.list().into_iter().map(ValueReader);
+        visitor.visit_seq(SeqDeserializer::new(items))
+    }
+
+    /// As in serde_json, bytes are either a string or a list.
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> serde_json::Result<V::Value> {
+        match self.0.text() {
+            Some(text) => visitor.visit_bytes(text.as_bytes()),
+            None => self.deserialize_seq(visitor),
+        }
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> serde_json::Result<V::Value> {
+        visitor.visit_some(self)
+    }
+
+    /// This is how a [`Value`] is read.
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> serde_json::Result<V::Value> {
+        serde_json::Deserializer::from_str(self.0.raw()).deserialize_newtype_struct(name, visitor)
+    }
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> serde_json::Result<V::Value> {
+        serde_json::Deserializer::from_str(self.0.raw()).deserialize_any(visitor)
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string byte_buf unit unit_struct tuple
+        tuple_struct map enum identifier ignored_any
     }
 }
 

@@ -18,6 +18,7 @@ mod mail_summary;
 mod message_matcher;
 mod old_client;
 mod protocol;
+mod record;
 mod replies;
 mod roster;
 mod row;

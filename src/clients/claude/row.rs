@@ -1,20 +1,21 @@
-//! One row of a transcript.
-//!
-//! Rows are read field by field and not into a struct. They can be very large, their content has
-//! many shapes, and most of each row is never needed.
+//! What one row of a transcript says of its agent and its team.
 
 use std::time::Duration;
 
+use memchr::memmem;
+
 use super::call;
 use super::hook;
+use super::lenient::Field;
 use super::message_matcher::TranscriptMessage;
 use super::protocol::Body;
+use super::record::{Block, CommandData, Message, PermissionDecision, Record, Usage};
 use super::tool_input::ToolInput;
-use crate::files::{Fault, Object, Value};
+use crate::files::Fault;
 use crate::model::{
     AgentName, CallId, Digest, TaskId, TaskStatus, Text, Time, Tokens, WAVEDECK, is_person,
 };
-use crate::sources::fields::Fields;
+use crate::sources::fields::{Fields, unreadable_time};
 
 /// A tool runs just after its call is written down.
 const TOOL_LATENCY: Duration = Duration::from_secs(5);
@@ -83,36 +84,19 @@ pub struct Reply {
 }
 
 impl Reply {
-    fn read(message: &Object) -> Self {
-        let usage = message.object("usage");
+    fn read(message: &Message) -> Self {
         let mut advisors = Vec::new();
-        for round in usage
-            .list("iterations")
-            .into_iter()
-            .filter_map(Value::object)
-        {
-            if round.text("type").as_deref() == Some("advisor_message") {
-                advisors.push((round.line(&["model"]).unwrap_or_default(), tokens(&round)));
+        for round in message.usage.iterations.read::<Vec<Usage>>() {
+            if round.kind.is("advisor_message") {
+                advisors.push((round.model.get().unwrap_or_default(), round.tokens()));
             }
         }
         Self {
-            id: message.text("id").map(|id| Digest::of([&*id])),
-            model: message.line(&["model"]).filter(|model| *model != NO_MODEL),
-            tokens: tokens(&usage),
+            id: message.id.text().map(|id| Digest::of([&*id])),
+            model: message.model.get().filter(|model| *model != NO_MODEL),
+            tokens: message.usage.tokens(),
             advisors,
         }
-    }
-}
-
-fn tokens(usage: &Object) -> Tokens {
-    let used = |key| usage.number(key).unwrap_or(0);
-    let by_lifetime = usage.object("cache_creation");
-    Tokens {
-        input: used("input_tokens"),
-        output: used("output_tokens"),
-        cache_read: used("cache_read_input_tokens"),
-        cache_write: used("cache_creation_input_tokens"),
-        cache_write_1h: by_lifetime.number("ephemeral_1h_input_tokens").unwrap_or(0),
     }
 }
 
@@ -124,10 +108,10 @@ pub struct Permission {
 }
 
 impl Permission {
-    fn read(record: &Object) -> Option<Self> {
+    fn read(record: &PermissionDecision) -> Option<Self> {
         Some(Self {
-            was_granted: record.text("decision")? == "accept",
-            is_from_settings: record.text("source").as_deref() == Some("config"),
+            was_granted: record.decision.text()? == "accept",
+            is_from_settings: record.source.is("config"),
         })
     }
 }
@@ -163,73 +147,83 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn read(fields: &Object) -> Option<Self> {
-        match &*fields.text("type")? {
-            "assistant" => Some(Self::read_conversation(fields, true)),
-            "user" => Some(Self::read_conversation(fields, false)),
+    pub fn read(record: &Record) -> Option<Self> {
+        match &*record.kind.text()? {
+            "assistant" => Some(Self::read_reply(record)),
+            "user" => Some(Self::read_given(record)),
             "call-started" => Some(Self {
                 is_aside: true,
-                started: fields.line(&["toolUseId"]).map(CallId::from),
+                started: record.tool_use_id.get(),
                 ..Self::default()
             }),
-            "queue-operation" => Self::read_queued(&fields.text("content")?),
-            "attachment" => Self::read_urgent(fields),
+            "queue-operation" => Self::read_queued(&record.content.text()?),
+            "attachment" => Self::read_urgent(record),
             _ => None,
         }
     }
 
-    /// Reads a model's reply, or else what the model was given.
-    fn read_conversation(fields: &Object, is_reply: bool) -> Self {
-        let message = fields.object("message");
-        let mut faults = Vec::new();
+    /// Reads the fields that both sides of the conversation have.
+    fn read_common(record: &Record) -> Self {
         let mut row = Self {
-            time: fields
-                .checked_time(&["timestamp"], &mut faults)
-                .unwrap_or_default(),
-            time_fault: faults.pop(),
-            cwd: fields.line(&["cwd"]),
-            is_error: fields.flag("isApiErrorMessage") == Some(true),
-            is_aside: fields.flag("isCompactSummary") == Some(true),
-            permission: Permission::read(&fields.object("permissionDecision")),
+            cwd: record.cwd.get(),
+            is_error: record.is_api_error_message.is_true(),
+            is_aside: record.is_compact_summary.is_true(),
             ..Self::default()
         };
-        let row_id = fields.any(&["uuid", "timestamp"]).map_or("", Value::raw);
-        for part in message.list("content") {
-            let block = part.object().unwrap_or_default();
-            match block.text("type").as_deref() {
-                Some("tool_use") => row.read_call(&block, row_id),
-                Some("tool_result") => row.read_result(&block),
-                _ => match part.text().or_else(|| block.text("text")) {
-                    Some(text) if is_reply => row.words = Some(Text::new(&text).headline()),
-                    Some(text) => row.read_prompt(&text, row_id),
-                    None => {}
-                },
-            }
-        }
-        if is_reply {
-            row.reply = Some(Reply::read(&message));
-            row.ends_turn = match message.text("stop_reason") {
-                Some(reason) => reason != "tool_use",
-                // Old clients record no stop reason.
-                None => row.words.is_some(),
-            };
-        }
-        if let Some(result) = fields.get("toolUseResult") {
-            row.read_background_command(result);
+        if let Some(time) = record.timestamp.get() {
+            row.time = time;
+        } else if let Some(written) = record.timestamp.get::<Text>() {
+            row.time_fault = Some(unreadable_time(&written));
         }
         row
     }
 
-    fn read_result(&mut self, block: &Object) {
-        let mut error = None;
-        if block.flag("is_error") == Some(true) {
-            error = Some(block.multiline(&["content"]).unwrap_or_default());
-            if let Some(content) = block.text("content") {
-                self.note_urgent(&hook::messages_in_error(&content));
+    fn read_reply(record: &Record) -> Self {
+        let message = &record.message;
+        let mut row = Self::read_common(record);
+        for block in message.content.blocks() {
+            if block.kind.is("tool_use") {
+                row.read_call(block, row_id(record));
             }
         }
-        if let Some(id) = block.line(&["tool_use_id"]) {
-            self.results.push((id.into(), error));
+        if let Some(text) = message.content.texts().last() {
+            row.words = Some(Text::new(text).headline());
+        }
+        row.reply = Some(Reply::read(message));
+        row.ends_turn = match message.stop_reason.text() {
+            Some(reason) => reason != "tool_use",
+            // Old clients record no stop reason.
+            None => row.words.is_some(),
+        };
+        row
+    }
+
+    /// Reads what the model was given: a prompt, messages or the results of its calls.
+    fn read_given(record: &Record) -> Self {
+        let content = &record.message.content;
+        let mut row = Self::read_common(record);
+        row.permission = Permission::read(&record.permission_decision);
+        for block in content.blocks() {
+            if block.kind.is("tool_result") {
+                row.read_result(block);
+            }
+        }
+        for text in content.texts() {
+            row.read_prompt(&text, row_id(record));
+        }
+        row.read_background_command(record.tool_use_result);
+        row
+    }
+
+    fn read_result(&mut self, block: &Block) {
+        let mut error = None;
+        if block.is_error.is_true() {
+            let text = block.result_text();
+            self.note_urgent(&hook::messages_in_error(&text));
+            error = Some(Text::new(&text));
+        }
+        if let Some(id) = block.tool_use_id.get() {
+            self.results.push((id, error));
         }
     }
 
@@ -258,17 +252,17 @@ impl Row {
         }
     }
 
-    fn read_background_command(&mut self, result: Value) {
+    fn read_background_command(&mut self, result: Field) {
         // Results are large and few are about a background command, so a search comes before parsing.
-        if result.raw().contains("\"backgroundTaskId\"") {
-            let result = result.object().unwrap_or_default();
-            self.background_command = result.line(&["backgroundTaskId"]).map(CommandId);
+        if memmem::find(result.raw().as_bytes(), b"\"backgroundTaskId\"").is_some() {
+            let id = result.read::<CommandData>().background_task_id;
+            self.background_command = id.get().map(CommandId);
         } else if result.raw().starts_with("{\"retrieval_status\"") {
-            let task = result.object().unwrap_or_default().object("task");
+            let task = result.read::<CommandData>().task;
             if matches!(
-                task.text("status").as_deref(),
+                task.status.text().as_deref(),
                 Some("completed" | "failed" | "killed")
-            ) && let Some(id) = task.line(&["task_id"])
+            ) && let Some(id) = task.task_id.get()
             {
                 self.events.push(TeamEvent::CommandEnded(CommandId(id)));
             }
@@ -292,21 +286,17 @@ impl Row {
         }
     }
 
-    fn read_urgent(fields: &Object) -> Option<Self> {
-        let attachment = fields.object("attachment");
-        if attachment.text("type")? != "hook_additional_context" {
+    fn read_urgent(record: &Record) -> Option<Self> {
+        if !record.attachment.kind.is("hook_additional_context") {
             return None;
         }
         let mut row = Self {
             is_aside: true,
-            time: fields.time(&["timestamp"])?,
+            time: record.timestamp.get()?,
             ..Self::default()
         };
-        for context in attachment
-            .list("content")
-            .into_iter()
-            .filter_map(Value::text)
-        {
+        for context in record.attachment.content.read::<Vec<Field>>() {
+            let context = context.text().unwrap_or_default();
             row.note_urgent(&hook::messages_in_context(&context));
         }
         Some(row)
@@ -336,12 +326,12 @@ impl Row {
         }
     }
 
-    fn read_call(&mut self, block: &Object, row_id: &str) {
-        let (Some(id), Some(tool)) = (block.line(&["id"]), block.line(&["name"])) else {
+    fn read_call(&mut self, block: &Block, row_id: &str) {
+        let (Some(id), Some(tool)) = (block.id.get(), block.name.get::<Text>()) else {
             return;
         };
         if tool == "SendMessage"
-            && let input = block.object("input")
+            && let input = block.input.object()
             && input
                 .line(&["to", "recipient"])
                 .is_some_and(|to| is_person(&to))
@@ -355,7 +345,7 @@ impl Row {
             )));
         }
         if matches!(&*tool, "Task" | "Agent")
-            && let input = block.object("input")
+            && let input = block.input.object()
             && let Some(prompt) = input.text("prompt")
         {
             self.events.push(match input.line(&["name"]) {
@@ -366,12 +356,11 @@ impl Row {
                 None => TeamEvent::Delegated(Digest::of([prompt.trim()])),
             });
         }
-        let input = block.get("input").map_or("{}", Value::raw).to_owned();
         self.calls.push(Call {
-            id: id.into(),
+            id,
             tool,
-            target: call::target(ToolInput::new(&input)),
-            input,
+            target: call::target(ToolInput::new(block.input.raw())),
+            input: block.input.raw().to_owned(),
             since: self.time,
             has_started: false,
         });
@@ -400,6 +389,14 @@ impl Row {
     }
 }
 
+/// What tells a row from every other, and is the same in each copy of it.
+fn row_id<'a>(record: &Record<'a>) -> &'a str {
+    match record.uuid.raw() {
+        "" => record.timestamp.raw(),
+        uuid => uuid,
+    }
+}
+
 /// A mark in a row's text, with and without its usual newline. Once a search for the usual form has
 /// failed it is not made again, so that a row with many tags takes linear time.
 struct Delimiter {
@@ -424,10 +421,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::files::FromJson;
 
     fn row(kind: &str, message: &serde_json::Value) -> Row {
         let text = json!({"type": kind, "message": message}).to_string();
-        Row::read(&Object::parse(&text).unwrap()).unwrap()
+        Row::read(&Record::from_json(&text).unwrap()).unwrap()
     }
 
     #[test]

@@ -136,7 +136,7 @@ impl Transcript {
         };
         match self
             .follower
-            .advance_checked(|row| Ok(Row::read(row)), add_row)
+            .advance_checked(|record| Ok(Row::read(record)), add_row)
         {
             Ok(progress) => {
                 if progress.restarted {

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::files::{Follower, LogRecord, Object};
+use crate::clients::claude::record::Record;
+use crate::files::{Follower, LogRecord};
 use crate::model::CallId;
 
 /// How much of a transcript's end is read.
@@ -15,18 +16,14 @@ pub struct RecordedCall {
 }
 
 pub fn calls(transcript: &Path) -> Vec<RecordedCall> {
-    let calls_in = |row: &Object| {
-        let message = row.object("message");
+    let calls_in = |row: &Record| {
         let mut calls = Vec::new();
-        for block in message.list("content") {
-            let block = block.object().unwrap_or_default();
-            if block.text("type").as_deref() == Some("tool_use")
-                && let Some(id) = block.text("id")
+        for block in row.message.content.blocks() {
+            if block.kind.is("tool_use")
+                && let Some(id) = block.id.get()
             {
-                calls.push(RecordedCall {
-                    id: CallId::from(&*id),
-                    reply: message.text("id").map(Into::into),
-                });
+                let reply = row.message.id.get();
+                calls.push(RecordedCall { id, reply });
             }
         }
         calls
@@ -37,15 +34,15 @@ pub fn calls(transcript: &Path) -> Vec<RecordedCall> {
 /// The permission modes that a session has been in, oldest first. The client records its mode with
 /// each prompt, and not at the moment of a switch. `None` is a mode that it has not recorded yet.
 pub fn modes(transcript: &Path) -> Vec<Option<String>> {
-    let mode_in = |row: &Object| match row.object("attachment").text("type").as_deref() {
+    let mode_in = |row: &Record| match row.attachment.kind.text().as_deref() {
         Some("plan_mode") => Some(Some("plan".to_owned())),
         Some("plan_mode_exit") => Some(None),
-        _ => Some(Some(row.text("permissionMode")?.into_owned())),
+        _ => Some(Some(row.permission_mode.get()?)),
     };
     read(transcript, mode_in).into_iter().flatten().collect()
 }
 
-fn read<T: Send>(transcript: &Path, take: impl Fn(&Object) -> T + Sync) -> Vec<T> {
+fn read<T: Send>(transcript: &Path, take: impl Fn(&Record) -> T + Sync) -> Vec<T> {
     let mut follower =
         Follower::of_tail(transcript, TAIL).unwrap_or_else(|| Follower::new(transcript.to_owned()));
     let mut taken = Vec::new();
