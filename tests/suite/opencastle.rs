@@ -64,9 +64,14 @@ fn dead_letters_of_both_writers_are_read_and_output_forges_none() {
 
 #[test]
 fn a_retry_or_a_dismissal_changes_the_resolution_and_the_index() {
-    for (choice, status, decision) in [
-        ("retry", "pending — retry requested", "retry"),
-        ("dismiss", "dismissed", "do not retry"),
+    for (choice, status, marker, decision) in [
+        (
+            "retry",
+            "pending — retry requested",
+            " <!-- wavedeck:retry -->",
+            "retry",
+        ),
+        ("dismiss", "dismissed", "", "do not retry"),
     ] {
         let home = home_with("AGENT-FAILURES.md", FAILURES);
         assert!(
@@ -91,7 +96,7 @@ fn a_retry_or_a_dismissal_changes_the_resolution_and_the_index() {
         let expected = FAILURES
             .replace(
                 "Pending, until someone finds the key",
-                &format!("{status}, until someone finds the key\n\n{section}"),
+                &format!("{status}{marker}, until someone finds the key\n\n{section}"),
             )
             .replace(
                 "| Developer | pending |",

@@ -17,17 +17,10 @@ fn is_approved(plan: &Plan) -> bool {
 }
 
 /// Whether a person asked for changes, and neither the plan nor its reviews have changed since.
-///
-/// Convergio has no column for the version that was reviewed, so `ScriptCall` stores the plan's
-/// digest in the review's remarks.
 fn is_sent_back(plan: &Plan) -> bool {
-    let Some(last) = plan.reviews.last() else {
-        return false;
-    };
-    let Some(remarks) = &last.remarks else {
-        return false;
-    };
-    last.reviewer == HUMAN && !last.approves && remarks.contains(&version(plan))
+    plan.reviews.last().is_some_and(|last| {
+        last.reviewer == HUMAN && !last.approves && last.plan_version == Some(version(plan))
+    })
 }
 
 /// The plan's status in a few words.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
 
 use crate::files::{Fault, Object, Row, Tables, Value};
 use crate::model::{AgentName, Fact, FilePath, TaskStatus, Text, Time};
@@ -94,6 +95,14 @@ pub struct Review {
     pub approves: bool,
     pub remarks: Option<Text>,
     pub time: Option<Time>,
+    /// The version of the plan that was reviewed. Only wavedeck's own reviews have one.
+    pub plan_version: Option<String>,
+}
+
+/// What wavedeck stores in a review's `raw_report`, since Convergio has no column for a version.
+#[derive(Serialize, Deserialize)]
+pub struct ReviewReport {
+    pub plan_version: String,
 }
 
 /// Reads the project's open plans, with those under way first. If none is open, reads the newest.
@@ -285,12 +294,15 @@ impl PlanTask {
 impl Review {
     fn from_row(row: &Row) -> Option<Self> {
         let verdict = row.text("verdict").unwrap_or_default();
+        let report = row.text("raw_report").unwrap_or_default();
+        let report: Option<ReviewReport> = serde_json::from_str(&report).ok();
         Some(Self {
             id: row.integer("id")?,
             reviewer: row.line(&["reviewer_agent"])?.into(),
             approves: verdict.trim().eq_ignore_ascii_case("approved"),
             remarks: row.line(&["gaps", "suggestions"]),
             time: row.time(&["reviewed_at"]),
+            plan_version: report.map(|report| report.plan_version),
         })
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::bail;
 use serde_json::json;
 
-use super::plans::{Plan, ProjectPaths};
+use super::plans::{Plan, ProjectPaths, ReviewReport};
 use crate::files::{self, Program};
 use crate::model::{Choice, HUMAN, Route, TaskStatus, Text};
 
@@ -88,8 +88,8 @@ impl ScriptCall {
             "Waived by a human".to_owned()
         } else if passes {
             "Approved by a human".to_owned()
-        } else if let Target::Plan { version, .. } = &target {
-            format!("Sent back by a human, at version {version}")
+        } else if matches!(target, Target::Plan { .. }) {
+            "Sent back by a human".to_owned()
         } else {
             "Rejected by a human".to_owned()
         };
@@ -113,8 +113,19 @@ impl ScriptCall {
                 let rest = [APPROVER, "APPROVED", "--suggestions", remark];
                 subcommand("add-review", id, &rest)
             }
-            Target::Plan { id, .. } => {
-                let rest = [HUMAN, "NEEDS_REVISION", "--gaps", remark];
+            Target::Plan {
+                id, ref version, ..
+            } => {
+                let plan_version = version.clone();
+                let report = json!(ReviewReport { plan_version }).to_string();
+                let rest = [
+                    HUMAN,
+                    "NEEDS_REVISION",
+                    "--gaps",
+                    remark,
+                    "--raw-report",
+                    &report,
+                ];
                 subcommand("add-review", id, &rest)
             }
             Target::Task { id, plan_id, .. } if self.passes => {

@@ -7,6 +7,9 @@ use crate::model::{Choice, PartId, Request, RequestKind};
 
 /// OpenCastle has no word for a retry. Its lead retries what is pending, so that word has to stay.
 const RETRY_REQUESTED: &str = "pending — retry requested";
+/// Follows that status in the Resolution, and is what wavedeck reads back. It goes when the lead
+/// writes a new Resolution.
+const RETRY_MARKER: &str = "<!-- wavedeck:retry -->";
 
 /// The dead letter as a request, or `None` if it is resolved or a retry has been asked for.
 pub fn open_request(entry: &Entry, team: PartId) -> Option<Request> {
@@ -25,24 +28,28 @@ fn awaits_person(resolution: FieldValue) -> bool {
     let is_open = is_placeholder(resolution.text)
         || resolution.first_word_is_in(OPEN_WORDS)
         || resolution.first_word_is_in(&["awaiting", "not"]);
-    is_open && !resolution.text.contains(RETRY_REQUESTED)
+    is_open && !resolution.text.contains(RETRY_MARKER)
 }
 
 /// The edit that records `choice` in the entry. Whatever else the lead wrote in the Resolution is kept.
 pub fn edit_for<'a>(entry: &Entry<'a>, choice: &Choice) -> EntryEdit<'a> {
-    let (status, decision) = if *choice == Choice::Retry {
+    let is_retry = *choice == Choice::Retry;
+    let (status, decision) = if is_retry {
         (RETRY_REQUESTED, "retry")
     } else {
         ("dismissed", "do not retry")
     };
     let mut old_value = resolution(entry);
     let mut new_value = status.to_owned();
+    if is_retry {
+        new_value += &format!(" {RETRY_MARKER}");
+    }
     if let Some(old) = &mut old_value {
         let mut words = old.text.split(|c: char| !c.is_ascii_alphabetic());
         match words.find(|word| !word.is_empty()) {
             // Only this word is replaced, and the rest of the line stays.
             Some(word) if word.eq_ignore_ascii_case("pending") => old.text = word,
-            _ => new_value = format!("{status} (was: {})", old.text),
+            _ => new_value = format!("{new_value} (was: {})", old.text),
         }
     }
     EntryEdit {
@@ -114,7 +121,8 @@ mod tests {
             ("Resolution: 1920x1080", true),
             ("**Resolution:** fixed by hand", false),
             ("#### Resolution\nFixed by hand", false),
-            ("**Resolution:** pending — retry requested", false),
+            ("**Resolution:** pending — retry requested", true),
+            ("**Resolution:** pending <!-- wavedeck:retry -->", false),
         ] {
             let text = format!("### DLQ-1: Title\n{body}\n");
             let entries = entries::parse(&text, EntryKind::Failure, &mut Vec::new());

@@ -16,9 +16,11 @@ use crate::support::{Home, Ran, column, eventually};
 /// Like the script at its worst: everything goes into SQL as it is, and success exits with 1.
 fn plan_db(call: &Call) -> i32 {
     let sql = match call.arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["add-review", plan, name, verdict, flag @ ("--suggestions" | "--gaps"), text] => format!(
-            "INSERT INTO plan_reviews (plan_id, reviewer_agent, verdict, {}) VALUES ({plan}, '{name}', '{verdict}', '{text}')",
-            &flag[2..]
+        ["add-review", plan, name, verdict, "--suggestions", text] => format!(
+            "INSERT INTO plan_reviews (plan_id, reviewer_agent, verdict, suggestions) VALUES ({plan}, '{name}', '{verdict}', '{text}')"
+        ),
+        ["add-review", plan, name, verdict, "--gaps", text, "--raw-report", report] => format!(
+            "INSERT INTO plan_reviews (plan_id, reviewer_agent, verdict, gaps, raw_report) VALUES ({plan}, '{name}', '{verdict}', '{text}', '{report}')"
         ),
         ["validate-task", task, "1", "human", "--force", "--report", report] => format!(
             "UPDATE tasks SET status = 'done', validated_by = 'forced-admin', validated_at = datetime('now'),
@@ -100,6 +102,17 @@ fn a_plan_that_was_sent_back_returns_when_it_is_revised() {
     decide(&home, &[&plan(&home), "reject", "--note", "No"]).ok();
     decide(&home, &["plan-2", "pass"]).ok();
     assert!(query(&database(&home), LAST_REVIEW).starts_with("2/user-approval/APPROVED"));
+}
+
+#[test]
+fn a_version_that_is_only_in_a_reviews_words_leaves_the_plan_waiting() {
+    let home = library();
+    decide(&home, &[&plan(&home), "reject", "--note", "No"]).ok();
+    execute(
+        &database(&home),
+        "UPDATE plan_reviews SET gaps = gaps || raw_report, raw_report = '' WHERE reviewer_agent = 'human'",
+    );
+    assert_eq!(column(&home.status()["requests"], "title"), ["Fines"]);
 }
 
 #[test]
