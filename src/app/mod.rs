@@ -3,6 +3,7 @@
 //! No disk, terminal or clock in here: time arrives with each event, and writes leave as effects.
 
 mod actions;
+mod agent_rows;
 mod attention;
 mod command;
 mod commands;

@@ -55,7 +55,12 @@ pub enum Row {
     Gate(TeamId, GateId),
     /// A gate's id, and the subject of one of its failing results.
     Failure(TeamId, GateId, Text),
+    /// A member, or a subagent by its id.
     Member(TeamId, AgentName),
+    /// The finished subagents of this agent, which unfold.
+    Finished(TeamId, AgentName),
+    /// The heading over a member's subagents, when they are listed apart from it.
+    SubagentsOf(TeamId, AgentName),
     Message(TeamId, MessageKey),
 }
 
@@ -72,6 +77,8 @@ impl Row {
             | Self::Gate(team, _)
             | Self::Failure(team, ..)
             | Self::Member(team, _)
+            | Self::Finished(team, _)
+            | Self::SubagentsOf(team, _)
             | Self::Message(team, _) => Some(*team),
         }
     }
@@ -187,14 +194,7 @@ impl State {
                     .chain(contracts.map(|contract| Row::Contract(team.id, contract.name.clone())))
                     .collect()
             }
-            (Pane::Team, Some(team)) => {
-                let found = team.members.iter().filter(|member| {
-                    search.is_in([&*member.name, member.state.name(), &member.activity])
-                });
-                found
-                    .map(|member| Row::Member(team.id, member.name.clone()))
-                    .collect()
-            }
+            (Pane::Team, Some(team)) => self.agent_rows(team, search),
             (Pane::Messages, Some(team)) => self
                 .page
                 .messages

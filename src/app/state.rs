@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::FixedOffset;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::attention::Attention;
 use super::dialog::{Dialog, DraftKey};
@@ -47,6 +47,8 @@ pub struct State {
     pub reviews: Reviews,
     /// Indexed by [`Pane`], as in `state[Pane::Tasks]`.
     pub(super) panes: [PaneState; 6],
+    /// The agents whose finished subagents are listed in the Team pane.
+    pub(super) unfolded: HashSet<(TeamId, AgentName)>,
     /// What is open in the reader, which shows one thing in full over the view.
     pub reading: Option<Reading>,
     pub dialog: Option<Dialog>,
@@ -137,6 +139,7 @@ impl State {
             focus: Pane::Needs,
             zoomed: false,
             panes: Default::default(),
+            unfolded: HashSet::default(),
             reading: None,
             dialog: None,
             toast: None,
@@ -191,7 +194,7 @@ impl State {
     /// The member selected in the Team pane. The Tasks and Messages panes show only that member's.
     pub fn selected_member(&self) -> Option<&AgentName> {
         match &self[Pane::Team].selected {
-            Some(Row::Member(_, name)) => Some(name),
+            Some(Row::Member(_, name)) => Some(&self.team()?.member(name)?.name),
             _ => None,
         }
     }

@@ -187,6 +187,18 @@ impl State {
         Some((team, member))
     }
 
+    /// The member or subagent that is selected or open, even if it has left or finished. Otherwise
+    /// it is the member that the request, message, alert or task in view is about.
+    pub fn agent_in_view(&self) -> Option<(&Arc<Team>, &Member)> {
+        match self.row_in_view() {
+            Some(Row::Member(id, name) | Row::Finished(id, name) | Row::SubagentsOf(id, name)) => {
+                let team = self.team_by_id(*id)?;
+                Some((team, team.agent(name)?))
+            }
+            _ => self.member_in_view(),
+        }
+    }
+
     /// The tmux pane in which to deal with what is in view. The client asks in the lead's,
     /// whose name old clients do not record; a teammate's is in the same window.
     pub(super) fn pane_in_view(&self) -> Option<Text> {

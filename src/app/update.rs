@@ -48,6 +48,8 @@ pub struct Drawn {
     pub shows_confirmation: bool,
     /// The height of the pane, reader or dialog that receives keys.
     pub page_rows: usize,
+    /// How many rows the Team pane has room for, if it is on screen.
+    pub team_rows: Option<usize>,
     /// How far the reader or the help can scroll.
     pub scroll_limit: usize,
     /// The areas that can be clicked. One that is drawn over another comes after it.
@@ -117,7 +119,11 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
             if let Some(Dialog::Confirm(confirm)) = &mut state.dialog {
                 confirm.is_on_screen = drawn.shows_confirmation;
             }
+            let has_resized_team_pane = drawn.team_rows != state.drawn.team_rows;
             state.drawn = drawn;
+            if has_resized_team_pane {
+                state.rebuild_rows();
+            }
         }
     }
     let query_after = state.query();

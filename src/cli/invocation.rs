@@ -13,7 +13,8 @@ use crate::config::{Folders, Settings};
 use crate::engine::{Engine, EngineConfig, Mode};
 use crate::hold::{HoldSettings, Timeouts};
 use crate::model::{
-    Act, AgentName, Audience, Board, Decision, Problem, Team, TeamId, TeamState, Text,
+    Act, AgentName, Audience, Board, Decision, Member, NameError, Problem, Team, TeamId, TeamState,
+    Text,
 };
 use crate::sources::Scope;
 use crate::store::InsightSettings;
@@ -135,6 +136,29 @@ impl Invocation {
             Some(name) => team.member(name).is_some_and(|member| member.is_present()),
             None => true,
         })
+    }
+
+    /// The one agent that a person means by `typed`, and its team. It may have left or finished.
+    #[allow(
+        dead_code,
+        reason = "the commands that read one agent's work come next"
+    )]
+    pub fn pick_agent<'a>(
+        &self,
+        board: &'a Board,
+        typed: &str,
+    ) -> anyhow::Result<(&'a Arc<Team>, &'a Member)> {
+        let has_agent = |team: &Team| !matches!(team.find_agent(typed), Err(NameError::Unknown(_)));
+        let mut team = self.pick_team_where(board, has_agent)?;
+        if !has_agent(team) {
+            // Only a team that has ended can have it.
+            team = board
+                .teams
+                .iter()
+                .find(|team| has_agent(team))
+                .unwrap_or(team);
+        }
+        Ok((team, team.find_agent(typed)?))
     }
 
     /// The one running team for which `has_subject` holds. If there is none, this gives the nearest

@@ -161,8 +161,13 @@ fn member_json(member: &Member) -> Value {
         })
     });
     let files: BTreeSet<&FilePath> = member.edits().map(|(file, _)| file).collect();
+    let subagents: Vec<Value> = member.listed_subagents().map(member_json).collect();
+    let info = member.subagent_info.as_ref();
     json!({
         "name": member.name,
+        "title": info.map(|info| &info.title),
+        "kind": info.map(|info| info.kind),
+        "subagents": subagents,
         "state": member.state,
         "tokens": member.tokens.map(tokens_json),
         "cost": member.cost,

@@ -213,6 +213,48 @@ impl Member {
     pub fn is_present(&self) -> bool {
         self.state != MemberState::Gone
     }
+
+    pub fn is_subagent(&self) -> bool {
+        self.subagent_info.is_some()
+    }
+
+    /// Whether the client started it for a job of its own, which no person would call an agent.
+    pub fn is_internal(&self) -> bool {
+        let info = self.subagent_info.as_ref();
+        info.is_some_and(|info| info.kind == SubagentKind::Internal)
+    }
+
+    /// The subagents that it started itself and that are shown, the oldest first.
+    pub fn listed_subagents(&self) -> impl Iterator<Item = &Member> {
+        let all = self.subagents.iter().map(Arc::as_ref);
+        all.filter(|subagent| !subagent.is_internal())
+    }
+
+    /// A member outlasts a failed turn, but a subagent ends with one.
+    pub fn is_running(&self) -> bool {
+        self.is_present() && !(self.is_subagent() && self.state == MemberState::Failed)
+    }
+
+    /// Whether it is running, or a subagent of its own at any depth is.
+    pub fn has_running_agent(&self) -> bool {
+        self.is_running() || self.subagents.iter().any(|one| one.has_running_agent())
+    }
+
+    /// What it is called on screen: a subagent's title, and otherwise its name.
+    pub fn label(&self) -> &str {
+        let info = self.subagent_info.as_ref();
+        let title = info.and_then(|info| info.title.as_deref());
+        title.unwrap_or(&self.name)
+    }
+
+    /// The word for its state on screen.
+    pub fn state_name(&self) -> &'static str {
+        if self.is_subagent() && self.state == MemberState::Gone {
+            "done"
+        } else {
+            self.state.name()
+        }
+    }
 }
 
 /// How far a request to shut down has got. The last stage is the member being gone.

@@ -1,5 +1,6 @@
 //! The vocabulary that every other folder shares. Nothing here does IO or reads a clock.
 
+mod agents;
 mod alert;
 mod board;
 mod counts;
@@ -28,6 +29,7 @@ mod title;
 mod updates;
 mod work;
 
+pub use agents::NameError;
 pub use alert::{Alert, AlertKind, MisaddressedMail, Remedy, Thresholds};
 pub use board::{Board, PartSummary, TaskGraph, TaskNode, Team, Wave};
 pub use counts::{Counts, decisions};

@@ -43,6 +43,7 @@ mod shutdown;
 mod simulated_dashboard;
 mod stray_typing;
 mod stuck_terminal;
+mod subagents;
 mod subcommands;
 #[path = "../support/mod.rs"]
 mod support;

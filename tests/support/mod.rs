@@ -4,6 +4,7 @@
 
 pub mod process;
 pub mod pty;
+pub mod subagent;
 pub mod team;
 
 use std::fs;

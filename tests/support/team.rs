@@ -17,7 +17,7 @@ pub fn now() -> String {
     wavedeck::engine::now().rfc3339()
 }
 
-fn unique() -> u32 {
+pub fn unique() -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     NEXT.fetch_add(1, Ordering::Relaxed)
 }

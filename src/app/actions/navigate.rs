@@ -91,6 +91,14 @@ impl State {
         }
         let subject = match row {
             Row::Message(_, key) => Subject::Message(self.message(*key)?.clone()),
+            Row::Finished(team, parent) => {
+                let fold = (*team, parent.clone());
+                if !self.unfolded.remove(&fold) {
+                    self.unfolded.insert(fold);
+                }
+                return Some(());
+            }
+            Row::SubagentsOf(team, member) => Subject::Row(Row::Member(*team, member.clone())),
             row => Subject::Row(row.clone()),
         };
         self.reading = Some(Reading::new(subject));

@@ -120,7 +120,7 @@ impl Describer<'_> {
                 Some(work::describe_contract(contract))
             }
             Row::Task(_, id) => Some(self.task(team, team.graph.task(id)?)),
-            Row::Member(_, name) => Some(self.member(team, team.member(name)?)),
+            Row::Member(_, name) => Some(self.member(team, team.agent(name)?)),
             _ => None,
         }
     }

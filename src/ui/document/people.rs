@@ -14,11 +14,15 @@ const MAX_RECENT: usize = 20;
 
 impl Describer<'_> {
     pub(super) fn member(&self, team: &Team, member: &Member) -> Document {
-        let mut document = Document::new(member.name.as_str());
+        let mut document = Document::new(member.label());
         if member.is_lead {
             document.title += " · the lead";
         }
-        let state = format!("{}  {}", member.state.name(), member.activity);
+        if let [.., parent, _] = team.lineage(&member.name)[..] {
+            document.title += &format!(" · a subagent of {}", parent.label());
+            document.add("Id", member.name.to_string());
+        }
+        let state = format!("{}  {}", member.state_name(), member.activity);
         document.add(
             "State",
             badge(self.theme.member(member.state), state.trim_end()),
@@ -60,8 +64,8 @@ impl Describer<'_> {
     fn recent_actions(&self, member: &Member) -> Vec<String> {
         let mut actions = Vec::new();
         for agent in member.tree() {
-            let is_subagent = agent.subagent_info.is_some();
-            let prefix = if is_subagent { "(subagent) " } else { "" };
+            let is_own = agent.name == member.name;
+            let prefix = if is_own { "" } else { "(subagent) " };
             for work in &agent.own_work {
                 for (time, action) in work.recent.iter().rev() {
                     actions.push((*time, prefix, action));

@@ -38,6 +38,10 @@ pub fn draw(canvas: &mut Canvas, pane: Pane, top_row: &mut Option<Row>, area: Re
         canvas.drawn.page_rows = height;
     }
 
+    if pane == Pane::Team {
+        canvas.drawn.team_rows = Some(height);
+    }
+
     let all_rows = &state[pane].rows;
     let start = first_visible_index(state, pane, top_row.as_ref(), height);
     *top_row = all_rows.get(start).cloned();

@@ -1,4 +1,4 @@
-//! The members, and what each is doing.
+//! The members and their subagents, and what each is doing.
 
 use std::time::Duration;
 
@@ -16,37 +16,99 @@ const NEXT_STEP_AFTER: Duration = Duration::from_secs(30);
 const STATE_WIDTH: usize = "* working".len();
 
 pub fn lines(view: &PaneView, team: &Team) -> Vec<Line<'static>> {
-    let theme = view.theme;
-    let mut members = Vec::new();
+    let mut lineages = Vec::new();
+    let mut names = Vec::new();
     for row in view.rows {
-        if let Row::Member(_, name) = row
-            && let Some(member) = team.member(name)
-        {
-            members.push(member);
+        let lineage = match row {
+            Row::Member(_, name) | Row::Finished(_, name) | Row::SubagentsOf(_, name) => {
+                team.lineage(name)
+            }
+            _ => Vec::new(),
+        };
+        if let (Row::Member(..), [ancestors @ .., agent]) = (row, &lineage[..]) {
+            names.push(nested_name(agent, ancestors.len()));
         }
+        lineages.push(lineage);
     }
-    let names = members.iter().map(|member| member.name.as_str());
     let name_width = column_width(names, 4, view.width * 2 / 5);
 
     let mut lines = Vec::new();
-    for member in members {
-        let name_style = if member.is_present() {
-            Style::new()
-        } else {
-            theme.faint
+    for (row, lineage) in view.rows.iter().zip(lineages) {
+        let [ancestors @ .., agent] = &lineage[..] else {
+            lines.push(Line::default());
+            continue;
         };
-        let state = badge(theme.member(member.state), member.state.name());
-        let detail = match shutdown_progress(view.state, team, member) {
-            Some(text) => Span::styled(text, theme.person),
-            None => activity(view, team, member),
-        };
-        let line = RowBuilder::new(view.width)
-            .column(&member.name, name_width, name_style)
-            .span_column(state, STATE_WIDTH)
-            .fill(&detail.content, detail.style);
-        lines.push(line);
+        lines.push(match row {
+            Row::Finished(..) => finished_line(view, team, agent, lineage.len()),
+            Row::SubagentsOf(..) => RowBuilder::new(view.width)
+                .fill(&format!("subagents of {}", agent.name), view.theme.faint),
+            _ => agent_line(view, team, agent, ancestors.len(), name_width),
+        });
     }
     lines
+}
+
+/// What comes before the name of an agent that is this many levels under a member.
+fn indent(depth: usize) -> String {
+    match depth {
+        0 => String::new(),
+        _ => format!("{}↳ ", "  ".repeat(depth - 1)),
+    }
+}
+
+fn nested_name(agent: &Member, depth: usize) -> String {
+    indent(depth) + agent.label()
+}
+
+fn agent_line(
+    view: &PaneView,
+    team: &Team,
+    agent: &Member,
+    depth: usize,
+    name_width: usize,
+) -> Line<'static> {
+    let theme = view.theme;
+    let name_style = if agent.is_present() {
+        Style::new()
+    } else {
+        theme.faint
+    };
+    let state = badge(theme.member(agent.state), agent.state_name());
+    let detail = match shutdown_progress(view.state, team, agent) {
+        Some(text) => Span::styled(text, theme.person),
+        None => activity(view, team, agent),
+    };
+    RowBuilder::new(view.width)
+        .column(&nested_name(agent, depth), name_width, name_style)
+        .span_column(state, STATE_WIDTH)
+        .fill(&detail.content, detail.style)
+}
+
+/// The row that stands for an agent's finished subagents.
+fn finished_line(view: &PaneView, team: &Team, parent: &Member, depth: usize) -> Line<'static> {
+    let mut finished = 0;
+    let mut failed = 0;
+    for subagent in parent.listed_subagents() {
+        if !subagent.has_running_agent() {
+            finished += 1;
+            failed += usize::from(subagent.state == MemberState::Failed);
+        }
+    }
+    let mut row = RowBuilder::new(view.width).text(
+        format!("{}{finished} finished", indent(depth)),
+        view.theme.faint,
+    );
+    if failed > 0 {
+        row = row.text(format!(", {failed} of them failed"), view.theme.bad);
+    }
+    let verb = if view.state.is_unfolded(team, &parent.name) {
+        "hides"
+    } else {
+        "lists"
+    };
+    let hint = format!("{} {verb} them", view.state.keymap.first("open"));
+    row.right(Span::styled(hint, view.theme.faint), 0)
+        .fill("", Style::new())
 }
 
 /// How far a member's shutdown has got, with the key for the next step once that is due.
@@ -94,6 +156,9 @@ fn activity(view: &PaneView, team: &Team, member: &Member) -> Span<'static> {
     let theme = view.theme;
     let now = view.state.now;
     let activity = &member.activity;
+    if member.state == MemberState::Gone && member.is_subagent() {
+        return Span::styled(member.last_words.to_string(), theme.faint);
+    }
     if member.state == MemberState::Gone {
         return Span::raw("");
     }

@@ -1,0 +1,52 @@
+//! Subagents: where they are listed, their states, and how they are named.
+
+use serde_json::json;
+
+use crate::support::pty::{ENTER, Pty};
+use crate::support::team::Team;
+use crate::support::{Home, column, fields};
+
+#[test]
+fn subagents_are_nested_under_whoever_started_them_and_fold_away_when_finished() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let survey = team.subagent("a1111", "Survey the cart", None);
+    let prices = team.subagent("a2222", "Check prices", Some("a1111"));
+    survey.call("Agent", &json!({"description": "Check prices"}));
+    prices.call("Grep", &json!({"pattern": "price"}));
+
+    let lead = &home.status()["members"][0];
+    assert_eq!(
+        fields(&lead["subagents"][0], "name title state kind"),
+        json!(["a1111", "Survey the cart", "working", "delegated"])
+    );
+    let nested = &lead["subagents"][0]["subagents"];
+    assert_eq!(column(nested, "activity"), ["Grep price"]);
+
+    let mut dashboard = Pty::spawn(&home, &[], 160, 50);
+    dashboard.wait_for_line(&["│ ↳ Survey the cart", "working"]);
+    dashboard.wait_for_line(&["│   ↳ Check prices", "working", "Grep price"]);
+    prices.say("All are in cents.");
+    survey.say("Nothing is amiss.");
+    dashboard.wait_for("↳ 1 finished");
+    dashboard.wait_for_no("Survey the cart");
+
+    dashboard.press(&format!("5jj{ENTER}"));
+    dashboard.wait_for_line(&["↳ Survey the cart", "done", "Nothing is amiss."]);
+    dashboard.press(&format!("j{ENTER}"));
+    dashboard.wait_for("Survey the cart · a subagent of team-lead");
+}
+
+#[test]
+fn subagents_never_push_a_teammate_out_of_the_pane() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    for number in 0..30 {
+        let subagent = team.subagent(&format!("a{number:04}"), &format!("Part {number}"), None);
+        subagent.call("Grep", &json!({"pattern": "price"}));
+    }
+    let dashboard = Pty::spawn(&home, &[], 120, 36);
+    dashboard.wait_for("subagents of team-lead");
+    dashboard.wait_for("│ ui ");
+    dashboard.wait_for("↳ Part 0");
+}
