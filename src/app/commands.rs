@@ -33,12 +33,12 @@ pub const COMMANDS: &[Command] = &[
         .contexts(QUEUE)
         .help("Reject, deny, fail or dismiss, with a note")
         .usable_if(obstacles::can_say_no),
-    Command::new("reject-with-checks", Deciding, Action::RejectWithChecks)
+    Command::new("reject-with-checks", Deciding, Action::RejectWithDoubts)
         .keys(&["c"])
         .contexts(&[Request])
-        .help("Reject a plan, starting from its failed checks")
+        .help("Reject a plan, starting from the doubts about it")
         .footer("reject with these doubts")
-        .usable_if(obstacles::can_reject_with_checks),
+        .usable_if(obstacles::can_reject_with_doubts),
     Command::new("approve-with-note", Deciding, Action::YesWithNote)
         .keys(&["A"])
         .contexts(&[Request])
@@ -238,6 +238,25 @@ pub const COMMANDS: &[Command] = &[
         .keys(&["z"])
         .contexts(&[Board])
         .help("Zoom the pane"),
+    Command::new("preview", Moving, Action::Preview)
+        .keys(&["V"])
+        .contexts(&[Board])
+        .help("Hide or show the preview")
+        .usable_if(obstacles::has_room_for_preview),
+    Command::new(
+        "preview-down",
+        Moving,
+        Action::ScrollPreview(Move::PageDown),
+    )
+    .keys(&["]"])
+    .contexts(&[Board])
+    .help("Scroll the preview down")
+    .usable_if(obstacles::shows_preview),
+    Command::new("preview-up", Moving, Action::ScrollPreview(Move::PageUp))
+        .keys(&["["])
+        .contexts(&[Board])
+        .help("Scroll the preview up")
+        .usable_if(obstacles::shows_preview),
     Command::new("dependencies", Moving, Action::Graph)
         .keys(&["v"])
         .contexts(BOARDS)

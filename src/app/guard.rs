@@ -20,7 +20,7 @@ impl RequestVersion {
     }
 }
 
-/// How much of an open request a frame shows, with no dialog over it.
+/// How much of a request the reader or the preview shows in a frame, with no dialog over it.
 #[derive(Clone, Copy, Debug)]
 pub struct OpenRequest {
     pub version: RequestVersion,
@@ -28,6 +28,8 @@ pub struct OpenRequest {
     pub shows_end: bool,
     /// The first row that is shown, and the row after the last.
     pub rows: (usize, usize),
+    /// The width that its text was wrapped to.
+    pub width: usize,
     /// A jump to the end counts as having seen it all. One line of a command can do the harm, so
     /// this is false for a permission.
     pub allows_skipping: bool,
@@ -41,6 +43,8 @@ struct Progress {
     read_at: Option<Uptime>,
     /// How many rows from the top have been shown without a gap.
     rows_shown: usize,
+    /// The width of those rows. At another width, the same row numbers hold other text.
+    width: usize,
     has_shown_end: bool,
     options: usize,
 }
@@ -74,6 +78,10 @@ impl Guard {
             return;
         };
         let progress = self.progress.entry(open.version).or_default();
+        if progress.width != open.width {
+            progress.width = open.width;
+            progress.rows_shown = 0;
+        }
         let (first_row, end_row) = open.rows;
         if first_row <= progress.rows_shown || open.allows_skipping {
             progress.rows_shown = progress.rows_shown.max(end_row);

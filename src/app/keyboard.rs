@@ -126,7 +126,7 @@ impl State {
             None if self.context().takes_text() => Meaning::Ordinary,
             None => Meaning::Unbound,
             Some(command) => match command.action {
-                Action::Move(_) => Meaning::Scroll,
+                Action::Move(_) | Action::ScrollPreview(_) => Meaning::Scroll,
                 // People press ctrl-c several times in a row, and it must still get them out.
                 Action::Quit if key.modifiers.contains(KeyModifiers::CONTROL) => Meaning::Ordinary,
                 _ if command.is_deliberate(self) => Meaning::Deliberate,

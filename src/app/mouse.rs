@@ -14,6 +14,7 @@ pub enum Target {
     Row(Pane, Row),
     /// A task among the dependencies, or a lane of the timeline.
     Item(Row),
+    Preview,
 }
 
 impl State {
@@ -32,9 +33,10 @@ impl State {
         if let Some(Target::Pane(pane) | Target::Row(pane, _)) = target {
             self.focus_on(pane);
         }
+        let is_over_preview = matches!(target, Some(Target::Preview));
         match mouse.kind {
-            MouseEventKind::ScrollDown => self.turn_wheel(Move::Down),
-            MouseEventKind::ScrollUp => self.turn_wheel(Move::Up),
+            MouseEventKind::ScrollDown => self.turn_wheel(Move::Down, is_over_preview),
+            MouseEventKind::ScrollUp => self.turn_wheel(Move::Up, is_over_preview),
             MouseEventKind::Down(MouseButton::Left) => {
                 if let Some(target) = target {
                     self.click(target);
@@ -44,7 +46,7 @@ impl State {
         }
     }
 
-    fn turn_wheel(&mut self, step: Move) {
+    fn turn_wheel(&mut self, step: Move, is_over_preview: bool) {
         if matches!(
             self.context(),
             Context::Confirm | Context::ConfirmByName | Context::Filter
@@ -52,13 +54,17 @@ impl State {
             return;
         }
         for _ in 0..ROWS_PER_NOTCH {
-            self.move_cursor(step);
+            if is_over_preview {
+                self.scroll_preview(step);
+            } else {
+                self.move_cursor(step);
+            }
         }
     }
 
     fn click(&mut self, target: Target) {
         match target {
-            Target::Pane(_) => {}
+            Target::Pane(_) | Target::Preview => {}
             Target::Row(_, row) | Target::Item(row) if self.row_in_view() == Some(&row) => {
                 self.open_row();
             }

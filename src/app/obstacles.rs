@@ -107,13 +107,13 @@ pub fn can_say_no(state: &State) -> Usable {
     can_choose(state, |request| Some(request.yes_and_no()?.1))
 }
 
-pub fn can_reject_with_checks(state: &State) -> Usable {
+pub fn can_reject_with_doubts(state: &State) -> Usable {
     can_say_no(state)?;
     let (team, request) = request(state)?;
     let review = state.reviews.of(team.id, request);
     require(
         review.is_some_and(|review| review.doubts().next().is_some()),
-        "no check has failed",
+        "there are no doubts about this plan",
     )
 }
 
@@ -316,6 +316,18 @@ pub fn can_open_row(state: &State) -> Usable {
         state.context() != Context::Board || !state[state.focus].rows.is_empty(),
         "there is nothing here to open",
     )
+}
+
+pub fn has_room_for_preview(state: &State) -> Usable {
+    require(
+        state.drawn.has_room_for_preview,
+        "the preview needs a window of at least 140 columns and 20 rows",
+    )
+}
+
+pub fn shows_preview(state: &State) -> Usable {
+    has_room_for_preview(state)?;
+    require(state.drawn.preview.is_some(), "the preview is hidden")
 }
 
 pub fn has_team(state: &State) -> Usable {

@@ -1,4 +1,4 @@
-//! The checks of the plans that a person can see, kept up with the board.
+//! The hints about the plans that a person can see, kept up with the board.
 
 use foldhash::HashMap;
 
@@ -6,7 +6,7 @@ use super::{Pane, State};
 use crate::insight::{Review, Reviewer};
 use crate::model::{Request, RequestId, RequestKind, TeamId};
 
-/// Plans in this many of the first rows of the "Needs you" pane are checked before they are opened.
+/// Plans in this many of the first rows of the "Needs you" pane are reviewed before they are opened.
 const ROWS_REVIEWED_AHEAD: usize = 8;
 
 #[derive(Default)]
@@ -22,7 +22,7 @@ impl Reviews {
 }
 
 impl State {
-    /// Checks the plans that the person is reading or will soon open. Earlier results are kept
+    /// Reviews the plans that the person is reading or will soon open. Earlier results are kept
     /// unless the board has changed.
     pub(super) fn review_plans(&mut self, board_changed: bool) {
         let mut reviews = std::mem::take(&mut self.reviews);

@@ -14,7 +14,7 @@ use super::guard::Guard;
 use super::keyboard::Keyboard;
 use super::reviews::Reviews;
 use super::shown_team::ShownTeam;
-use super::{Context, Drawn, Keymap, Pane, PaneState, Picker, Row};
+use super::{Context, Drawn, Keymap, Pane, PaneState, Picker, Preview, Row};
 use crate::model::{
     AgentName, Board, Filter, Message, MessageKey, Page, Query, Request, Team, TeamId, Text, Time,
 };
@@ -41,9 +41,10 @@ pub struct State {
     /// The focused pane takes the room of all the panes.
     pub zoomed: bool,
     pub view: View,
+    pub preview: Preview,
     /// Which requests have been announced, and which messages have been seen.
     pub attention: Attention,
-    /// The automatic checks of the plans that wait for an answer.
+    /// The hints about the plans that wait for an answer.
     pub reviews: Reviews,
     /// Indexed by [`Pane`], as in `state[Pane::Tasks]`.
     pub(super) panes: [PaneState; 6],
@@ -130,6 +131,7 @@ impl State {
             keymap: Keymap::default(),
             places: Places::default(),
             view: View::Board,
+            preview: Preview::default(),
             attention: Attention::since(now),
             reviews: Reviews::default(),
             board: None,

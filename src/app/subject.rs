@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Context, Pane, RequestVersion, Row, State, Subject, View};
 use crate::model::{
-    Alert, Gate, Mark, Member, MemberState, Message, Request, Route, TaskNode, Team, Text,
+    Alert, Gate, Mark, Member, MemberState, Message, Request, Route, TaskNode, Team, TeamId, Text,
 };
 
 impl State {
@@ -39,15 +39,19 @@ impl State {
                 self.request_in(&Row::Request(*team, request.id.clone()))
             }
             Some(_) => None,
-            None => {
-                let pane = &self[if self.focus == Pane::Gates {
-                    Pane::Gates
-                } else {
-                    Pane::Needs
-                }];
-                self.request_in(pane.selected.as_ref().or(pane.rows.first())?)
-            }
+            None => self.request_on_board(),
         }
+    }
+
+    /// The selected request, or else the first: a gate in the Gates pane, and otherwise a row of
+    /// the queue.
+    pub(super) fn request_on_board(&self) -> Option<(&Arc<Team>, &Arc<Request>)> {
+        let pane = if self.focus == Pane::Gates {
+            &self[Pane::Gates]
+        } else {
+            &self[Pane::Needs]
+        };
+        self.request_in(pane.selected.as_ref().or(pane.rows.first())?)
     }
 
     fn request_in_view(&self) -> Option<(&Arc<Team>, &Arc<Request>)> {
@@ -97,9 +101,15 @@ impl State {
     /// Whether the open request changed under the reader, who has not yet acknowledged that.
     pub fn is_revised(&self) -> bool {
         self.context() == Context::Request
-            && self.request().is_some_and(|(team, request)| {
-                !self.guard.was_opened(RequestVersion::new(team.id, request))
-            })
+            && self
+                .request()
+                .is_some_and(|(team, request)| self.has_changed_unopened(team.id, request))
+    }
+
+    /// Whether a request that is on screen took the place of another version, and has not been
+    /// opened since.
+    pub fn has_changed_unopened(&self, team: TeamId, request: &Request) -> bool {
+        !self.guard.was_opened(RequestVersion::new(team, request))
     }
 
     pub(super) fn message_in_view(&self) -> Option<&Message> {

@@ -7,7 +7,8 @@ use crossterm::event::{KeyEvent, MouseEvent};
 use ratatui::layout::Rect;
 
 use super::{
-    Dialog, OpenRequest, Pane, Reading, RequestVersion, Row, State, Subject, Target, Uptime,
+    Dialog, OpenRequest, Pane, Reading, RequestVersion, Row, Scrolled, State, Subject, Target,
+    Uptime,
 };
 use crate::model::{
     Board, Decision, Delivery, MessageKey, Page, Published, Query, Request, Team, Text, Time,
@@ -52,6 +53,10 @@ pub struct Drawn {
     pub team_rows: Option<usize>,
     /// How far the reader or the help can scroll.
     pub scroll_limit: usize,
+    /// `None` when the preview is not on screen.
+    pub preview: Option<Scrolled>,
+    /// Whether the screen is large enough for the preview.
+    pub has_room_for_preview: bool,
     /// The areas that can be clicked. One that is drawn over another comes after it.
     pub targets: Vec<(Rect, Target)>,
 }
@@ -126,6 +131,7 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
             }
         }
     }
+    state.update_preview();
     let query_after = state.query();
     if query_after != query_before {
         effects.push(Effect::Query(query_after));

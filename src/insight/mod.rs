@@ -1,4 +1,4 @@
-//! What follows from the facts: waves, gates, alerts, a plan's checks and the timeline. Pure
+//! What follows from the facts: waves, gates, alerts, a plan's hints and the timeline. Pure
 //! functions of the model.
 
 mod alerts;
@@ -15,5 +15,5 @@ pub use gates::{
     attribute as attribute_gate, awaits_verdict, joined as joined_gates, verdict_request,
 };
 pub use graph::{id_order, task_graph};
-pub use review::{Check, CheckOutcome, RejectedVersion, Review, Reviewer};
+pub use review::{Hint, HintKind, RejectedVersion, Review, Reviewer};
 pub use timeline::{Lane, Timeline};

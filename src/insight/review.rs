@@ -1,4 +1,4 @@
-//! The checks that a careful lead makes of a plan. They go by its words, so they can mislead.
+//! Hints at what a careful lead looks for in a plan. They go by its words, so they can mislead.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,8 +20,8 @@ const TEST_WORDS: &[&str] = &[
 /// What is shown beside a plan that awaits approval.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Review {
-    /// The checks, with the doubts first.
-    pub checks: Vec<Check>,
+    /// The hints, with the doubts first.
+    pub hints: Vec<Hint>,
     /// The version before this one, if the plan is a revision.
     pub earlier: Option<RejectedVersion>,
 }
@@ -35,13 +35,13 @@ pub struct RejectedVersion {
 
 /// One observation about a plan.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Check {
+pub struct Hint {
     pub text: String,
-    pub outcome: CheckOutcome,
+    pub kind: HintKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum CheckOutcome {
+pub enum HintKind {
     /// Something may be wrong. It holds what to ask of the author.
     Doubt(&'static str),
     /// Matching words raised no doubt, which proves nothing: "no tests" mentions tests too.
@@ -50,23 +50,23 @@ pub enum CheckOutcome {
     Confirmed,
 }
 
-impl Check {
+impl Hint {
     fn is_doubt(&self) -> bool {
-        matches!(self.outcome, CheckOutcome::Doubt(_))
+        matches!(self.kind, HintKind::Doubt(_))
     }
 }
 
 impl Review {
-    pub fn doubts(&self) -> impl Iterator<Item = &Check> {
-        self.checks.iter().filter(|check| check.is_doubt())
+    pub fn doubts(&self) -> impl Iterator<Item = &Hint> {
+        self.hints.iter().filter(|hint| hint.is_doubt())
     }
 
     /// The first draft of a rejection.
     pub fn draft(&self) -> String {
         let mut lines = Vec::new();
-        for check in &self.checks {
-            if let CheckOutcome::Doubt(request) = check.outcome {
-                lines.push(format!("{}. {request}", check.text));
+        for hint in &self.hints {
+            if let HintKind::Doubt(request) = hint.kind {
+                lines.push(format!("{}. {request}", hint.text));
             }
         }
         lines.join("\n")
@@ -111,23 +111,23 @@ impl Reviewer {
         let others = self.other_work(team, author);
         let own_tasks: Vec<&TaskNode> = team.tasks_behind(request).collect();
 
-        let mut checks = check_files(&plan, &others);
-        checks.extend(check_endpoints(&plan, &others));
-        checks.extend(check_schema(&plan, &others, team, &own_tasks));
-        checks.extend(
+        let mut hints = review_files(&plan, &others);
+        hints.extend(review_endpoints(&plan, &others));
+        hints.extend(review_schema(&plan, &others, team, &own_tasks));
+        hints.extend(
             own_tasks
                 .iter()
-                .filter_map(|node| check_blockers(team, node)),
+                .filter_map(|node| review_blockers(team, node)),
         );
-        checks.push(check_tests(&plan));
+        hints.push(review_tests(&plan));
         for node in &own_tasks {
             for criterion in criteria(&node.task) {
-                checks.push(check_criterion(&plan, criterion));
+                hints.push(review_criterion(&plan, criterion));
             }
         }
-        checks.sort_by_key(|check| !check.is_doubt());
+        hints.sort_by_key(|hint| !hint.is_doubt());
         Review {
-            checks,
+            hints,
             earlier: rejected_version(team, request),
         }
     }
@@ -212,21 +212,21 @@ fn rejected_version(team: &Team, request: &Request) -> Option<RejectedVersion> {
     })
 }
 
-fn unproven(text: impl Into<String>) -> Check {
-    Check {
+fn unproven(text: impl Into<String>) -> Hint {
+    Hint {
         text: text.into(),
-        outcome: CheckOutcome::Unproven,
+        kind: HintKind::Unproven,
     }
 }
 
-fn doubt(text: impl Into<String>, request: &'static str) -> Check {
-    Check {
+fn doubt(text: impl Into<String>, request: &'static str) -> Hint {
+    Hint {
         text: text.into(),
-        outcome: CheckOutcome::Doubt(request),
+        kind: HintKind::Doubt(request),
     }
 }
 
-fn check_tests(plan: &Mentions) -> Check {
+fn review_tests(plan: &Mentions) -> Hint {
     if TEST_WORDS.iter().any(|word| plan.has_word(word)) {
         unproven("It mentions tests")
     } else {
@@ -235,7 +235,7 @@ fn check_tests(plan: &Mentions) -> Check {
 }
 
 /// Looks for files that both the plan and someone else's work name.
-fn check_files(plan: &Mentions, others: &[OtherWork]) -> Vec<Check> {
+fn review_files(plan: &Mentions, others: &[OtherWork]) -> Vec<Hint> {
     // Paths are grouped by their last part, so that each is compared with only a few others.
     let mut by_file_name = HashMap::<&str, Vec<(&str, &OtherWork)>>::default();
     for other in others {
@@ -247,7 +247,7 @@ fn check_files(plan: &Mentions, others: &[OtherWork]) -> Vec<Check> {
                 .push((path, other));
         }
     }
-    let mut checks = Vec::new();
+    let mut hints = Vec::new();
     for path in &plan.files {
         let mut users = Vec::new();
         for (their_path, other) in by_file_name.get(file_name(path)).into_iter().flatten() {
@@ -258,16 +258,16 @@ fn check_files(plan: &Mentions, others: &[OtherWork]) -> Vec<Check> {
         users.dedup();
         if !users.is_empty() {
             let text = format!("{path} is also in {}", listed(users));
-            checks.push(doubt(text, "Agree who changes it first."));
+            hints.push(doubt(text, "Agree who changes it first."));
         }
-        if checks.len() == MAX_DOUBTS_OF_A_KIND {
+        if hints.len() == MAX_DOUBTS_OF_A_KIND {
             break;
         }
     }
-    if checks.is_empty() && !plan.files.is_empty() {
-        checks.push(unproven("Nobody else seems to be working on its files"));
+    if hints.is_empty() && !plan.files.is_empty() {
+        hints.push(unproven("Nobody else seems to be working on its files"));
     }
-    checks
+    hints
 }
 
 fn file_name(path: &str) -> &str {
@@ -275,8 +275,8 @@ fn file_name(path: &str) -> &str {
 }
 
 /// Looks for another plan that has the same resource under a different method or path.
-fn check_endpoints(plan: &Mentions, others: &[OtherWork]) -> Vec<Check> {
-    let mut checks = Vec::new();
+fn review_endpoints(plan: &Mentions, others: &[OtherWork]) -> Vec<Hint> {
+    let mut hints = Vec::new();
     for other in others.iter().filter(|other| other.is_plan) {
         let their_endpoints = &other.mentions.endpoints;
         let mut by_resource = HashMap::<String, Vec<&Endpoint>>::default();
@@ -293,31 +293,31 @@ fn check_endpoints(plan: &Mentions, others: &[OtherWork]) -> Vec<Check> {
             let same_method = similar.iter().find(|theirs| theirs.method == ours.method);
             let nearest = same_method.unwrap_or(&similar[0]);
             let text = format!("It has {ours} where {} has {nearest}", other.name);
-            checks.push(doubt(
+            hints.push(doubt(
                 text,
                 "If they are meant to be one endpoint, agree on it.",
             ));
-            if checks.len() == MAX_DOUBTS_OF_A_KIND {
-                return checks;
+            if hints.len() == MAX_DOUBTS_OF_A_KIND {
+                return hints;
             }
         }
     }
-    if checks.is_empty() && !plan.endpoints.is_empty() {
-        checks.push(unproven("No other plan seems to differ on its endpoints"));
+    if hints.is_empty() && !plan.endpoints.is_empty() {
+        hints.push(unproven("No other plan seems to differ on its endpoints"));
     }
-    checks
+    hints
 }
 
 /// Looks for tables and columns that the plan changes, and that other work or a later task names.
-fn check_schema(
+fn review_schema(
     plan: &Mentions,
     others: &[OtherWork],
     team: &Team,
     own_tasks: &[&TaskNode],
-) -> Vec<Check> {
-    let mut checks = Vec::new();
+) -> Vec<Hint> {
+    let mut hints = Vec::new();
     if plan.schema.is_empty() {
-        return checks;
+        return hints;
     }
     let mut later_tasks = Vec::new();
     for TaskNode { task, .. } in team.graph.downstream(own_tasks.iter().copied()) {
@@ -340,17 +340,17 @@ fn check_schema(
             let users = listed(users);
             let text =
                 format!("It seems to change `{name}` in the schema, which is named in {users}");
-            checks.push(doubt(text, "Say how they are kept working."));
+            hints.push(doubt(text, "Say how they are kept working."));
         }
-        if checks.len() == MAX_DOUBTS_OF_A_KIND {
+        if hints.len() == MAX_DOUBTS_OF_A_KIND {
             break;
         }
     }
-    checks
+    hints
 }
 
 /// Says whether a task's blockers are finished. `None` if it has none, or if that is not known.
-fn check_blockers(team: &Team, node: &TaskNode) -> Option<Check> {
+fn review_blockers(team: &Team, node: &TaskNode) -> Option<Hint> {
     let tag = node.task.tag();
     let open = listed(
         team.graph
@@ -366,9 +366,9 @@ fn check_blockers(team: &Team, node: &TaskNode) -> Option<Check> {
     if node.blockers.is_empty() || node.task.blocked_by.iter().any(is_missing) {
         return None;
     }
-    Some(Check {
+    Some(Hint {
         text: format!("The blockers of {tag} are finished"),
-        outcome: CheckOutcome::Confirmed,
+        kind: HintKind::Confirmed,
     })
 }
 
@@ -408,7 +408,7 @@ fn is_criteria_heading(line: &str) -> bool {
         .any(|phrase| line.contains(phrase))
 }
 
-fn check_criterion(plan: &Mentions, criterion: &str) -> Check {
+fn review_criterion(plan: &Mentions, criterion: &str) -> Hint {
     let criterion = criterion.trim_end_matches('.');
     if plan.has_most_words_of(criterion) {
         unproven(format!("It has words from the criterion \"{criterion}\""))

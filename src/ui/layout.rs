@@ -1,4 +1,5 @@
-//! Where the panes go. All six fit from 60x18; below that, only the focused one is shown.
+//! Where the panes and the preview go. All six panes fit from 60x18; below that, only the focused
+//! one is shown.
 
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
@@ -7,6 +8,8 @@ use crate::app::{Pane, State};
 
 /// From this width, Waves and Gates stand beside Tasks and not above it.
 const WIDE_FROM: u16 = 100;
+/// From this width, the preview stands beside the panes.
+const PREVIEW_FROM: u16 = 140;
 /// The rows that a pane's top and bottom borders take.
 const BORDERS: u16 = 2;
 
@@ -15,21 +18,43 @@ pub fn split_bottom(area: Rect, height: u16) -> [Rect; 2] {
     Layout::vertical([Fill(1), Length(height)]).areas(area)
 }
 
-/// The panes to draw, each with its area.
-pub fn panes(state: &State, area: Rect) -> Vec<(Pane, Rect)> {
+/// The panes to draw, each with its area, and the area of the preview if there is one.
+pub struct BoardAreas {
+    pub panes: Vec<(Pane, Rect)>,
+    pub preview: Option<Rect>,
+}
+
+/// `area` is the screen without its header and its footer.
+pub fn has_room_for_preview(area: Rect) -> bool {
+    area.width >= PREVIEW_FROM && area.height >= 18
+}
+
+pub fn board(state: &State, area: Rect, has_preview: bool) -> BoardAreas {
     if state.zoomed || area.width < 60 || area.height < 16 {
-        return vec![(state.focus, area)];
+        return BoardAreas {
+            panes: vec![(state.focus, area)],
+            preview: None,
+        };
     }
     let least_rows = if area.height < 26 { 1 } else { 3 };
     let needs_height = pane_height(state, Pane::Needs, least_rows, area.height / 4 - 1);
     let [needs, rest] = Layout::vertical([Length(needs_height), Fill(1)]).areas(area);
-    let [waves, tasks, gates, team, messages] = if area.width >= WIDE_FROM {
+    let mut preview = None;
+    let [waves, tasks, gates, team, messages] = if has_preview {
+        let lists_width = (area.width / 2).clamp(80, 120);
+        let [lists, beside] = Layout::horizontal([Length(lists_width), Fill(1)]).areas(rest);
+        preview = Some(beside);
+        stacked_layout(state, lists)
+    } else if area.width >= WIDE_FROM {
         wide_layout(state, rest)
     } else {
         narrow_layout(state, rest)
     };
     let areas = [needs, waves, tasks, gates, team, messages];
-    Pane::ALL.into_iter().zip(areas).collect()
+    BoardAreas {
+        panes: Pane::ALL.into_iter().zip(areas).collect(),
+        preview,
+    }
 }
 
 /// The height that shows all of a pane's rows, with the number of rows kept within limits.
@@ -42,9 +67,7 @@ fn pane_height(state: &State, pane: Pane, least_rows: u16, most_rows: u16) -> u1
 fn wide_layout(state: &State, area: Rect) -> [Rect; 5] {
     // All the tasks are counted, and not only the filtered rows, so that a filter moves no pane.
     let task_count = state.team().map_or(0, |team| team.graph.tasks.len());
-    let upper_height = u16::try_from(task_count)
-        .unwrap_or(u16::MAX)
-        .saturating_add(BORDERS + 1)
+    let upper_height = height_for(task_count + 1)
         .min(area.height * 3 / 5)
         .max(area.height / 2);
     let [upper, lower] = Layout::vertical([Length(upper_height), Fill(1)]).areas(area);
@@ -74,4 +97,33 @@ fn narrow_layout(state: &State, area: Rect) -> [Rect; 5] {
     let [waves, gates] = Layout::horizontal([Fill(2), Fill(3)]).areas(top);
     let [team, messages] = Layout::horizontal([Fill(2), Fill(3)]).areas(bottom);
     [waves, tasks, gates, team, messages]
+}
+
+/// Waves beside Gates, then Tasks, Team and Messages, each as wide as the area.
+fn stacked_layout(state: &State, area: Rect) -> [Rect; 5] {
+    if area.height < 24 {
+        return narrow_layout(state, area);
+    }
+    let most_rows = area.height / 6;
+    let waves_height = pane_height(state, Pane::Waves, 2, most_rows);
+    let gates_height = pane_height(state, Pane::Gates, 2, most_rows);
+    let [top, rest] =
+        Layout::vertical([Length(waves_height.max(gates_height)), Fill(1)]).areas(area);
+    let [waves, gates] = Layout::horizontal([Fill(1), Fill(1)]).areas(top);
+
+    // Everything is counted, and not only the filtered rows, so that a filter moves no pane.
+    let member_count = state.team().map_or(0, |team| team.members.len());
+    let task_count = state.team().map_or(0, |team| team.graph.tasks.len());
+    let team_height = height_for(member_count).clamp(BORDERS + 1, rest.height / 3);
+    let shared = rest.height - team_height;
+    let tasks_height = height_for(task_count + 1).clamp(shared / 3, shared * 3 / 5);
+    let [tasks, team, messages] =
+        Layout::vertical([Length(tasks_height), Length(team_height), Fill(1)]).areas(rest);
+    [waves, tasks, gates, team, messages]
+}
+
+fn height_for(rows: usize) -> u16 {
+    u16::try_from(rows)
+        .unwrap_or(u16::MAX)
+        .saturating_add(BORDERS)
 }

@@ -2,14 +2,15 @@
 
 mod ascii;
 mod cells;
-mod checks;
 mod dialogs;
 mod document;
 mod fitted_line;
 mod footer;
 mod header;
+mod hints;
 mod layout;
 mod panes;
+mod preview;
 mod prose;
 mod reader;
 mod theme;
@@ -95,6 +96,7 @@ impl Screen {
             Constraint::Length(1),
         ])
         .areas(frame.area());
+        let has_room_for_preview = layout::has_room_for_preview(body);
         let [body, toast_area] = layout::split_bottom(body, toast::height(state, body));
         let [body, note_area] = layout::split_bottom(body, dialogs::note_height(state, body));
 
@@ -103,12 +105,15 @@ impl Screen {
             theme: &self.theme,
             task_list_advice: self.task_list_advice,
             buffer: frame.buffer_mut(),
-            drawn: Drawn::default(),
+            drawn: Drawn {
+                has_room_for_preview,
+                ..Drawn::default()
+            },
         };
         header::draw(&mut canvas, header_area);
         match &state.reading {
             Some(reading) => reader::draw(&mut canvas, reading, &mut self.caches, body),
-            None => draw_main_view(&mut canvas, &mut self.top_rows, body),
+            None => draw_main_view(&mut canvas, &mut self.top_rows, &mut self.caches, body),
         }
         dialogs::draw(&mut canvas, body, note_area);
         toast::draw(&mut canvas, toast_area);
@@ -121,7 +126,12 @@ impl Screen {
 }
 
 /// Draws the six panes, or the view that has taken their place.
-fn draw_main_view(canvas: &mut Canvas, top_rows: &mut [Option<Row>; 6], area: Rect) {
+fn draw_main_view(
+    canvas: &mut Canvas,
+    top_rows: &mut [Option<Row>; 6],
+    caches: &mut reader::Caches,
+    area: Rect,
+) {
     let state = canvas.state;
     let has_read_everything = state
         .board
@@ -134,8 +144,15 @@ fn draw_main_view(canvas: &mut Canvas, top_rows: &mut [Option<Row>; 6], area: Re
         }
         (_, None) if has_read_everything => views::welcome::draw(canvas, area),
         _ => {
-            for (pane, area) in layout::panes(state, area) {
+            let previewed = state.preview.subject.as_ref();
+            let wants_preview = previewed.is_some() && !state.preview.is_hidden;
+            let has_preview = wants_preview && canvas.drawn.has_room_for_preview;
+            let areas = layout::board(state, area, has_preview);
+            for (pane, area) in areas.panes {
                 panes::draw(canvas, pane, &mut top_rows[pane as usize], area);
+            }
+            if let (Some(previewed), Some(area)) = (previewed, areas.preview) {
+                preview::draw(canvas, previewed, caches, area);
             }
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! ╭ title ──────────────────────────────╮
-//! │ banner           │ a plan's checks  │
+//! │ banner           │ a plan's hints   │
 //! │ facts            │ what has changed │
 //! │ body             │                  │
 //! │ ──────────────── │                  │
@@ -11,8 +11,9 @@
 //! ```
 //!
 //! The banner and the options stay in place while the rest scrolls. On a narrow screen there is no
-//! side column: the checks go before the body, and the changes after it.
+//! side column: the hints go before the body, and the changes after it.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
@@ -21,22 +22,23 @@ use ratatui::widgets::{Block, Borders, Padding};
 
 use super::cells::{RowBuilder, bordered, clip};
 use super::document::{Describer, Document};
-use super::{Canvas, LEAST_READABLE_WIDTH, Theme, checks, prose};
-use crate::app::{Dialog, OpenRequest, Reading, RequestVersion, State, Subject};
-use crate::model::{Request, RequestKind};
+use super::{Canvas, LEAST_READABLE_WIDTH, Theme, hints, prose};
+use crate::app::{Dialog, OpenRequest, Reading, RequestVersion, Scrolled, State, Subject};
+use crate::model::{Request, RequestKind, TeamId};
 
 /// Longer lines are hard to read.
 const MAX_TEXT_WIDTH: u16 = 110;
 const MAX_SIDE_WIDTH: u16 = 65;
-/// From this width, a plan's checks get a column beside the plan.
+/// From this width, a plan's hints get a column beside the plan.
 const SIDE_COLUMN_FROM: u16 = 110;
 const LABEL_WIDTH: usize = 10;
+const STALE: &str = "Stale: its file can no longer be read.";
 
 /// What is too slow to lay out for each key.
 #[derive(Default)]
 pub struct Caches {
     body: prose::Cache,
-    changes: checks::ChangesCache,
+    changes: hints::ChangesCache,
 }
 
 /// The parts of a request that are not in its document.
@@ -70,25 +72,48 @@ impl<'a> Column<'a> {
     }
 }
 
+/// What the reader or the preview is to show.
+pub struct Page<'a> {
+    pub subject: &'a Subject,
+    pub scroll: usize,
+    /// The options that are ticked.
+    pub picked: &'a BTreeSet<usize>,
+    pub is_preview: bool,
+}
+
 pub fn draw(canvas: &mut Canvas, reading: &Reading, caches: &mut Caches, area: Rect) {
+    let page = Page {
+        subject: &reading.subject,
+        scroll: reading.scroll,
+        picked: &reading.picked,
+        is_preview: false,
+    };
+    let scrolled = draw_page(canvas, &page, caches, area);
+    canvas.drawn.page_rows = scrolled.page_rows;
+    canvas.drawn.scroll_limit = scrolled.limit;
+}
+
+pub fn draw_page(canvas: &mut Canvas, page: &Page, caches: &mut Caches, area: Rect) -> Scrolled {
     let Canvas { state, theme, .. } = *canvas;
-    let document = Describer { state, theme }.describe(&reading.subject);
+    let document = Describer { state, theme }.describe(page.subject);
     let title = clip(&document.title, usize::from(area.width).saturating_sub(4));
     let mut block = bordered(
         theme,
         Line::raw(format!(" {title} ")),
-        state.dialog.is_none(),
+        state.dialog.is_none() && !page.is_preview,
     )
     .padding(Padding::horizontal(1));
-    let review = match &reading.subject {
+    let review = match page.subject {
         Subject::Request { team, request } => state.reviews.of(*team, request),
         _ => None,
     };
     let (main_area, side_area) = split_columns(canvas, block.inner(area), review.is_some());
     let width = usize::from(main_area.width);
 
-    let request_lines = match &reading.subject {
-        Subject::Request { request, .. } => request_lines(canvas, reading, request, main_area),
+    let request_lines = match page.subject {
+        Subject::Request { team, request } => {
+            request_lines(canvas, page, *team, request, main_area)
+        }
         _ => RequestLines::default(),
     };
     let scrolling_area = draw_pinned_lines(canvas, &request_lines, main_area);
@@ -96,11 +121,11 @@ pub fn draw(canvas: &mut Canvas, reading: &Reading, caches: &mut Caches, area: R
     let body = caches
         .body
         .lines(&document.body, document.format, width, theme);
-    let mut check_lines = Vec::new();
+    let mut hint_lines = Vec::new();
     let mut changes: &[Line] = &[];
     if let Some(review) = review {
         let width = usize::from(side_area.unwrap_or(main_area).width);
-        check_lines = checks::lines(review, theme, width);
+        hint_lines = hints::lines(review, theme, width);
         changes = caches.changes.lines(review, &document.body, theme, width);
     }
 
@@ -109,10 +134,10 @@ pub fn draw(canvas: &mut Canvas, reading: &Reading, caches: &mut Caches, area: R
     let mut side = Column::default();
     main.push(&facts);
     if side_area.is_some() {
-        side.push(&check_lines);
+        side.push(&hint_lines);
         side.push(changes);
     } else {
-        main.push(&check_lines);
+        main.push(&hint_lines);
     }
     let body_lines = main.push(body);
     let options_end = main.push(&request_lines.other_options).end;
@@ -123,21 +148,23 @@ pub fn draw(canvas: &mut Canvas, reading: &Reading, caches: &mut Caches, area: R
 
     let height = usize::from(scrolling_area.height);
     let scroll_limit = main.length.max(side.length).saturating_sub(height);
-    let scroll = reading.scroll.min(scroll_limit);
-    canvas.drawn.page_rows = height;
-    canvas.drawn.scroll_limit = scroll_limit;
+    let scroll = page.scroll.min(scroll_limit);
     if width >= LEAST_READABLE_WIDTH && height > 0 {
         let visible = VisibleText {
             screen: scroll..scroll + height,
+            width,
             body: body_lines,
             options_end,
             pinned_options: request_lines.pinned_options.len(),
         };
-        record_what_is_shown(canvas, &reading.subject, &visible);
+        record_what_is_shown(canvas, page.subject, &visible);
     }
 
     if scroll < scroll_limit {
-        let text = format!(" ↓ {} more ", scroll_limit - scroll);
+        let mut text = format!(" ↓ {} more ", scroll_limit - scroll);
+        if page.is_preview {
+            text += &format!("· {} scrolls ", state.keymap.first("preview-down"));
+        }
         block = block.title_bottom(Line::styled(text, theme.attention).right_aligned());
     }
     canvas.render(block, area);
@@ -146,13 +173,18 @@ pub fn draw(canvas: &mut Canvas, reading: &Reading, caches: &mut Caches, area: R
         let side_scroll = scroll.min(side.length.saturating_sub(height));
         canvas.render_lines(side.lines_from(side_scroll), side_area);
     }
+    Scrolled {
+        scroll,
+        limit: scroll_limit,
+        page_rows: height,
+    }
 }
 
-/// Centres the text in `area`, and returns its column. If there are checks and room for them, this
+/// Centres the text in `area`, and returns its column. If there are hints and room for them, this
 /// also draws a rule and returns the column beyond it.
-fn split_columns(canvas: &mut Canvas, area: Rect, has_checks: bool) -> (Rect, Option<Rect>) {
+fn split_columns(canvas: &mut Canvas, area: Rect, has_hints: bool) -> (Rect, Option<Rect>) {
     let centred = |width: u16| area.inner(Margin::new(area.width.saturating_sub(width) / 2, 0));
-    if !has_checks || area.width < SIDE_COLUMN_FROM {
+    if !has_hints || area.width < SIDE_COLUMN_FROM {
         return (centred(MAX_TEXT_WIDTH), None);
     }
     let side_width = (area.width * 2 / 5).min(MAX_SIDE_WIDTH);
@@ -169,20 +201,26 @@ fn split_columns(canvas: &mut Canvas, area: Rect, has_checks: bool) -> (Rect, Op
 
 fn request_lines(
     canvas: &Canvas,
-    reading: &Reading,
+    page: &Page,
+    team: TeamId,
     request: &Request,
     area: Rect,
 ) -> RequestLines {
     let theme = canvas.theme;
     let width = usize::from(area.width);
     let mut lines = RequestLines::default();
-    if let Some(text) = banner_text(canvas.state) {
+    let banner = if page.is_preview {
+        preview_banner_text(canvas.state, team, request)
+    } else {
+        banner_text(canvas.state)
+    };
+    if let Some(text) = banner {
         lines.banner = prose::wrap(&Line::styled(text, theme.attention.reversed()), width);
     }
     for (number, option) in (1..).zip(&request.options) {
         let mut row = RowBuilder::new(width).column(&number.to_string(), 2, theme.accent.bold());
         if request.several {
-            let is_picked = reading.picked.contains(&number);
+            let is_picked = page.picked.contains(&number);
             row = row.column(if is_picked { "[x]" } else { "[ ]" }, 3, theme.accent);
         }
         let line = row.fill(&option.to_string(), theme.strong);
@@ -199,12 +237,22 @@ fn request_lines(
 fn banner_text(state: &State) -> Option<&'static str> {
     match state.request() {
         None => Some("This is no longer waiting: it was answered elsewhere, or withdrawn."),
-        Some((_, request)) if request.stale => Some("Stale: its file can no longer be read."),
+        Some((_, request)) if request.stale => Some(STALE),
         Some(_) if state.is_revised() => Some(
             "This changed while you were reading. Read it again; \
              the next key you decide with only dismisses this notice.",
         ),
         Some(_) => None,
+    }
+}
+
+fn preview_banner_text(state: &State, team: TeamId, request: &Request) -> Option<&'static str> {
+    if request.stale {
+        Some(STALE)
+    } else if state.has_changed_unopened(team, request) {
+        Some("This changed while it was waiting. Open it to decide.")
+    } else {
+        None
     }
 }
 
@@ -232,6 +280,7 @@ fn draw_pinned_lines(canvas: &mut Canvas, lines: &RequestLines, area: Rect) -> R
 /// Which lines of the main column are on the screen, and where a request's parts are among them.
 struct VisibleText {
     screen: Range<usize>,
+    width: usize,
     body: Range<usize>,
     /// The line after the last option that scrolls.
     options_end: usize,
@@ -263,6 +312,7 @@ fn record_what_is_shown(canvas: &mut Canvas, subject: &Subject, visible: &Visibl
         shows_text: !needs_body || shows_some_body,
         shows_end: screen.end >= body.end,
         rows: (screen.start, screen.end),
+        width: visible.width,
         allows_skipping: request.kind != RequestKind::Permission,
         options,
     });

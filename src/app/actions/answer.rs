@@ -60,7 +60,7 @@ impl State {
     }
 
     /// Adds to whatever has been written already.
-    pub(super) fn reject_with_checks(&mut self) -> Option<Effect> {
+    pub(super) fn reject_with_doubts(&mut self) -> Option<Effect> {
         let (team, request) = self.request()?;
         let draft = self.reviews.of(team.id, request)?.draft();
         let effect = self.answer(Choice::Reject);

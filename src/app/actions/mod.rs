@@ -33,6 +33,8 @@ impl State {
             Action::Open => self.open_row()?,
             Action::Back => self.back(),
             Action::Zoom => self.zoomed = !self.zoomed,
+            Action::Preview => self.toggle_preview(),
+            Action::ScrollPreview(step) => self.scroll_preview(step),
             Action::Filter => match &mut self.dialog {
                 Some(Dialog::Picker(Picker { is_typing, .. }) | Dialog::Help { is_typing, .. }) => {
                     *is_typing = true
@@ -59,7 +61,7 @@ impl State {
             Action::Copy => return self.text_in_view().map(Effect::Copy),
             Action::Suspend => return Some(Effect::Suspend),
             Action::Remedy => self.start_remedy()?,
-            Action::RejectWithChecks => return self.reject_with_checks(),
+            Action::RejectWithDoubts => return self.reject_with_doubts(),
             Action::Editor => {
                 if let Some(Dialog::Note(note)) = &self.dialog {
                     return Some(Effect::Edit(note.text()));

@@ -8,7 +8,12 @@ use crate::model::{MemberState, MessageKey, count};
 
 impl Move {
     /// Where this move leads from `from`, in a list whose positions are `0..=last`.
-    pub(super) fn position_after(self, from: usize, last: usize, page_rows: usize) -> usize {
+    pub(in crate::app) fn position_after(
+        self,
+        from: usize,
+        last: usize,
+        page_rows: usize,
+    ) -> usize {
         let half_page = (page_rows / 2).max(1);
         match self {
             Self::Up => from.saturating_sub(1),

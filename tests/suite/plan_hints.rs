@@ -1,4 +1,4 @@
-//! The checks beside a plan.
+//! The hints beside a plan.
 
 use serde_json::json;
 
@@ -6,8 +6,8 @@ use crate::support::pty::{ENTER, Pty};
 use crate::support::team::Team;
 use crate::support::{Home, append, write};
 
-/// The side of the screen on which the checks are, as one line.
-fn checks(screen: &str) -> String {
+/// The side of the screen on which the hints are, as one line.
+fn hints(screen: &str) -> String {
     let sides = screen.lines().filter_map(|line| line.split('│').nth(2));
     sides
         .flat_map(str::split_whitespace)
@@ -18,7 +18,7 @@ fn checks(screen: &str) -> String {
 #[track_caller]
 fn wait_for_checks(dashboard: &Pty, expected: &[&str]) {
     dashboard.wait_until(&expected.join(" | "), |screen| {
-        expected.iter().all(|check| checks(screen).contains(check))
+        expected.iter().all(|hint| hints(screen).contains(hint))
     });
 }
 

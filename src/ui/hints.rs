@@ -1,29 +1,29 @@
-//! What stands beside a plan: its checks, and for a revision, the feedback and what changed.
+//! What stands beside a plan: its hints, and for a revision, the feedback and what changed.
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use similar::{Algorithm, TextDiff};
 
 use super::{Theme, prose};
-use crate::insight::{CheckOutcome, Review};
+use crate::insight::{HintKind, Review};
 use crate::model::Text;
 
 /// Past this many lines, comparing two versions could hold up a frame.
 const MAX_COMPARED_LINES: usize = 5_000;
 
-/// The checks, and then the feedback on the plan's last version if it had one.
+/// The hints, and then the feedback on the plan's last version if it had one.
 pub fn lines(review: &Review, theme: &Theme, width: usize) -> Vec<Line<'static>> {
     let mut lines = vec![Line::from(vec![
-        Span::styled("Checks", theme.strong),
-        Span::styled("  hints from the text", theme.faint),
+        Span::styled("Hints", theme.strong),
+        Span::styled("  guessed from its words", theme.faint),
     ])];
-    for check in &review.checks {
-        let (mark, mark_style, text_style) = match check.outcome {
-            CheckOutcome::Doubt(_) => ("! ", theme.attention.bold(), theme.attention),
-            CheckOutcome::Unproven => ("· ", theme.faint, Style::new()),
-            CheckOutcome::Confirmed => ("✓ ", theme.good, Style::new()),
+    for hint in &review.hints {
+        let (mark, mark_style, text_style) = match hint.kind {
+            HintKind::Doubt(_) => ("! ", theme.attention.bold(), theme.attention),
+            HintKind::Unproven => ("· ", theme.faint, Style::new()),
+            HintKind::Confirmed => ("✓ ", theme.good, Style::new()),
         };
-        let text = Line::styled(&*check.text, text_style);
+        let text = Line::styled(&*hint.text, text_style);
         lines.extend(prose::wrap_with_margin(
             &text,
             width,
