@@ -9,7 +9,7 @@ use crate::support::{Home, WAVEDECK, snapshot};
 #[test]
 fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     let home = Home::new();
-    let mut demo = Pty::spawn(&home, &["demo", "--speed", "25"], 160, 90);
+    let mut demo = Pty::spawn(&home, &["demo", "--speed", "25"], 200, 90);
     demo.wait_for_line(&["PLAN", "api", "Cart endpoint", "held"]);
     demo.reject("test an empty cart");
     demo.wait_for_line(&["PLAN", "Cart endpoint", "revision 2"]);

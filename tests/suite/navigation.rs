@@ -74,9 +74,10 @@ fn a_click_selects_a_second_opens_and_the_wheel_moves() {
     let mut dashboard = home.supervise();
     dashboard.press(&press_on(&dashboard, 0, "Schema"));
     dashboard.wait_for_line(&["▸1", "Schema"]);
-    dashboard.press(&press_on(&dashboard, 65, "Schema"));
+    dashboard.press(&press_on(&dashboard, 65, "▸1"));
     dashboard.wait_for_line(&["▸2", "Page"]);
-    dashboard.press(&press_on(&dashboard, 0, "Page"));
+    dashboard.press(&press_on(&dashboard, 0, "▸2"));
+    dashboard.wait_for("esc back");
     dashboard.wait_for("╭ #2 Page");
     dashboard.press("y");
     dashboard.wait_for("Asked the terminal to copy");

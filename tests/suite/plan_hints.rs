@@ -16,14 +16,14 @@ fn hints(screen: &str) -> String {
 }
 
 #[track_caller]
-fn wait_for_checks(dashboard: &Pty, expected: &[&str]) {
+fn wait_for_hints(dashboard: &Pty, expected: &[&str]) {
     dashboard.wait_until(&expected.join(" | "), |screen| {
         expected.iter().all(|hint| hints(screen).contains(hint))
     });
 }
 
 #[test]
-fn a_plan_is_checked_against_the_others_and_its_doubts_become_a_rejection() {
+fn a_plan_is_compared_with_the_others_and_its_doubts_become_a_rejection() {
     let home = Home::new();
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
@@ -43,10 +43,10 @@ fn a_plan_is_checked_against_the_others_and_its_doubts_become_a_rejection() {
     let mut hook = team.propose("api", first);
     dashboard.wait_for_line(&["PLAN", "api", "! src/cart.ts is also in ui's approved plan"]);
     dashboard.press(&format!("g{ENTER}"));
-    wait_for_checks(
+    wait_for_hints(
         &dashboard,
         &[
-            "hints from the text",
+            "guessed from its words",
             "! src/prices.ts is also in ui's edits",
             "! It has GET /api/cart/:id where ui's approved plan has GET /api/carts/:id",
             "! It seems to change `coupon` in the schema, which is named in ui's approved plan",
@@ -68,7 +68,7 @@ fn a_plan_is_checked_against_the_others_and_its_doubts_become_a_rejection() {
     let _revised = team.propose("api", &format!("{first}\nAdd a test."));
     dashboard.wait_for("revision 2");
     dashboard.press(&format!("g{ENTER}"));
-    wait_for_checks(
+    wait_for_hints(
         &dashboard,
         &[
             "· It mentions tests",
@@ -76,7 +76,7 @@ fn a_plan_is_checked_against_the_others_and_its_doubts_become_a_rejection() {
         ],
     );
     dashboard.press("G");
-    wait_for_checks(&dashboard, &["Changed since then", "+Add a test."]);
+    wait_for_hints(&dashboard, &["Changed since then", "+Add a test."]);
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn a_revision_on_the_bus_shows_what_its_lead_asked_for() {
     let mut dashboard = home.dashboard(&[]);
     dashboard.wait_for("PLAN");
     dashboard.press(ENTER);
-    wait_for_checks(&dashboard, &["Too slow", "-Use a map +Use a tree"]);
+    wait_for_hints(&dashboard, &["Too slow", "-Use a map +Use a tree"]);
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn only_what_the_task_list_shows_gets_a_tick() {
     );
     dashboard.wait_for("PLAN");
     dashboard.press(&format!("g{ENTER}"));
-    wait_for_checks(
+    wait_for_hints(
         &dashboard,
         &[
             "· Nobody else seems to be working on its files",

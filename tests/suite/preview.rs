@@ -15,12 +15,13 @@ fn numbered_steps(count: usize) -> String {
         .collect()
 }
 
-/// A dashboard whose queue has only this request, which is therefore selected.
+/// A dashboard in which this request is the only one, and is selected.
 fn showing(request: Request) -> SimulatedDashboard {
     let mut dashboard = SimulatedDashboard::new(WIDE, None);
     dashboard.close_request("p1");
     dashboard.close_request("DSP-004");
     dashboard.add_request(request);
+    dashboard.press(0, "g");
     dashboard
 }
 
@@ -59,7 +60,11 @@ fn with_nothing_selected_it_shows_the_first_request_or_else_the_team() {
     assert!(dashboard.frame.contains(PLAN_TEXT), "{}", dashboard.frame);
     dashboard.close_request("p1");
     dashboard.close_request("DSP-004");
-    assert!(dashboard.frame.contains("╭ shop"), "{}", dashboard.frame);
+    assert!(
+        dashboard.frame.contains("Project   /shop"),
+        "{}",
+        dashboard.frame
+    );
 }
 
 #[test]
@@ -101,6 +106,7 @@ fn a_plan_that_changes_in_the_preview_has_to_be_opened() {
             dashboard.close_request("p1");
         }
         dashboard.add_request(revised);
+        dashboard.press(0, "g");
         assert!(
             dashboard
                 .frame
@@ -117,7 +123,7 @@ fn the_end_of_a_long_plan_is_reached_by_key_or_wheel() {
     dashboard.press_slowly("a");
     assert!(dashboard.frame.contains("without seeing all of it"));
     dashboard.press_slowly("n]");
-    assert!(!dashboard.frame.contains("step 1;") && !dashboard.frame.contains("step 60;"));
+    assert!(!dashboard.frame.contains("step 2;") && !dashboard.frame.contains("step 60;"));
     for _ in 0..10 {
         dashboard.handle(Event::Mouse(MouseEvent {
             kind: MouseEventKind::ScrollDown,
