@@ -22,6 +22,7 @@ pub mod hold;
 pub mod insight;
 pub mod journal;
 pub mod model;
+pub mod repo;
 pub mod rules;
 pub mod sources;
 pub mod store;

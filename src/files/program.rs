@@ -81,6 +81,11 @@ impl Program {
         })
     }
 
+    /// The command, for a caller that runs it in its own way.
+    pub fn command(&self) -> Command {
+        self.search.command(&self.path)
+    }
+
     /// Runs the command in `folder`, and returns the end of what it printed. An error means that it
     /// could not be started. The exit status is left out, because frameworks' scripts report it
     /// wrongly: check the command's effect instead.
@@ -88,7 +93,7 @@ impl Program {
         const PAUSE: Duration = Duration::from_millis(5);
         // A file, unlike a pipe, neither fills up nor waits for a child that lingers.
         let output = tempfile::tempfile()?;
-        let mut command = self.search.command(&self.path);
+        let mut command = self.command();
         command
             .args(arguments.iter().map(AsRef::as_ref))
             .current_dir(folder);

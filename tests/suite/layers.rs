@@ -12,6 +12,7 @@ const LAYERS: &[(&str, &str)] = &[
     ("files", ""),
     ("config", "model files"),
     ("hold", "model rules files"),
+    ("repo", "model files"),
     ("sources", "model files clients frameworks"),
     ("clients", "model rules files hold sources"),
     ("frameworks", "model files sources clients"),

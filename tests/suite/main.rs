@@ -5,6 +5,7 @@ mod alerts;
 mod ask;
 mod bus;
 mod cagents;
+mod changes;
 mod claude_files;
 mod client_prompts;
 mod containers;

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each test program uses its own part of this")]
 
+pub mod git;
 pub mod process;
 pub mod pty;
 pub mod subagent;

@@ -1,0 +1,4 @@
+//! What a run has changed in its repository.
+
+mod fingerprint;
+mod looking;
