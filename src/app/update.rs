@@ -11,8 +11,8 @@ use super::{
     Uptime,
 };
 use crate::model::{
-    Board, Decision, Delivery, MessageKey, Page, Published, Query, Request, Team, Text, Time,
-    count, listed,
+    Board, Decision, Delivery, FilePath, Hunk, MessageKey, Page, Published, Query, Request, Team,
+    Text, Time, count, listed,
 };
 
 /// Something that has happened in the terminal, in the engine or to an earlier effect.
@@ -59,6 +59,18 @@ pub struct Drawn {
     pub has_room_for_preview: bool,
     /// The areas that can be clicked. One that is drawn over another comes after it.
     pub targets: Vec<(Rect, Target)>,
+    /// The hunks on screen whose syntax has not been worked out, each with its file.
+    pub plain_hunks: Vec<(FilePath, Arc<Hunk>)>,
+}
+
+impl Drawn {
+    /// Notes that a hunk is on screen, so that its syntax is coloured in a later frame.
+    pub fn add_hunk(&mut self, file: &FilePath, hunk: &Arc<Hunk>) {
+        let is_noted = |(_, noted): &(FilePath, Arc<Hunk>)| Arc::ptr_eq(noted, hunk);
+        if hunk.syntax.get().is_none() && !self.plain_hunks.iter().any(is_noted) {
+            self.plain_hunks.push((file.clone(), hunk.clone()));
+        }
+    }
 }
 
 /// IO that `update` asks the event loop to perform.

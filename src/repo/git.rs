@@ -133,11 +133,6 @@ impl Repository {
         Ok(String::from_utf8_lossy(&output).trim_end().to_owned())
     }
 
-    /// How many hexadecimal digits an object's id has.
-    pub(super) fn id_length(&self) -> usize {
-        if self.uses_sha256 { 64 } else { 40 }
-    }
-
     /// A private git folder, whose index starts as a copy of the repository's.
     pub(super) fn private(&self) -> Result<PrivateGit<'_>, GitError> {
         let folder = tempfile::Builder::new().prefix("wavedeck-git").tempdir()?;

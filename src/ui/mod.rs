@@ -3,6 +3,7 @@
 mod ascii;
 mod cells;
 mod dialogs;
+pub mod diff;
 mod document;
 mod fitted_line;
 mod footer;
@@ -13,6 +14,7 @@ mod panes;
 mod preview;
 mod prose;
 mod reader;
+mod syntax;
 mod theme;
 mod toast;
 mod views;
@@ -23,6 +25,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::Widget;
 
+pub use syntax::Highlighter;
 pub use theme::Theme;
 
 use crate::app::{Drawn, Row, State, View};

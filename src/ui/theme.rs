@@ -103,6 +103,10 @@ impl Theme {
         }
     }
 
+    pub(super) fn has_colour(&self) -> bool {
+        self.good.fg.is_some()
+    }
+
     /// The glyph and the style for a task's status.
     pub(super) fn task(&self, status: TaskStatus) -> (&'static str, Style) {
         match status {

@@ -15,6 +15,7 @@ use super::editor::Editor;
 use super::notifier::Notifier;
 use super::output::{self, TerminalWriter};
 use super::signals::{self, Received, Signals};
+use super::syntax::SyntaxWorker;
 use super::terminal::Terminal;
 use super::{Wake, input, tmux};
 use crate::app::{self, Drawn, Effect, Event, State};
@@ -60,6 +61,7 @@ pub struct Dashboard<'a> {
     screen: Screen,
     notifier: Notifier,
     signals: Signals,
+    syntax: SyntaxWorker,
     /// `None` while the shell or an editor has the terminal.
     terminal: Option<Terminal>,
     editor: Option<OpenEditor>,
@@ -87,6 +89,7 @@ impl<'a> Dashboard<'a> {
         Ok(Self {
             signals: Signals::new()?,
             terminal: Some(Terminal::take(environment.mouse)?),
+            syntax: SyntaxWorker::new(environment.wakes.clone()),
             environment,
             state,
             screen,
@@ -268,6 +271,7 @@ impl<'a> Dashboard<'a> {
         }
         self.notifier.set_title(self.state.window_title());
         let drawn = terminal.draw(|frame| self.screen.draw(frame, &self.state))?;
+        self.syntax.highlight(&drawn.plain_hunks);
         self.unwritten_frame = Some(drawn);
         output::wait_until_written(FRAME_WRITE_TIMEOUT);
         self.check_terminal();

@@ -6,6 +6,7 @@ mod input;
 mod notifier;
 mod output;
 mod signals;
+mod syntax;
 mod terminal;
 mod tmux;
 
