@@ -128,7 +128,12 @@ fn answer_title(request: &Request, choice: &Choice) -> String {
         Choice::Deny | Choice::Fail | Choice::Waive | Choice::Dismiss => {
             format!("Why {choice} it?")
         }
-        Choice::Approve | Choice::Allow | Choice::Pass | Choice::Retry | Choice::Defer => {
+        Choice::Approve
+        | Choice::Allow
+        | Choice::Pass
+        | Choice::Retry
+        | Choice::Defer
+        | Choice::HandBack => {
             format!("A note to {choice} it with")
         }
     }

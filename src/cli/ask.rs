@@ -179,7 +179,7 @@ fn wait_for_answer(pending: &PendingRequest, request: &Request) -> anyhow::Resul
         |answer| !matches!(answer, Ok(None)) || pending.run_has_ended(),
     );
     match answer.context("cannot read the answer")? {
-        Some(Answer::Chosen { choice, note }) => {
+        Some(Answer::Chosen { choice, note, .. }) => {
             Ok(format!("The person {}.\n{note}", request.outcome(&choice)))
         }
         _ => bail!("the team ended before a person answered"),

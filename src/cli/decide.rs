@@ -4,7 +4,7 @@ use anyhow::{bail, ensure};
 
 use super::invocation::{Invocation, decide_and_print};
 use crate::engine::Mode;
-use crate::model::{Act, Board, Choice, Request, Team, TeamState};
+use crate::model::{Act, Board, Choice, Grant, Request, RuleScope, Team, TeamState};
 use crate::rules::act::{self, Refusal};
 
 #[derive(Debug, clap::Args)]
@@ -12,11 +12,22 @@ pub struct Options {
     /// The id of a request, a gate or an alert, as `wavedeck status` lists it
     id: String,
     /// approve or reject; allow or deny; pass, fail or waive; retry or dismiss; an option's number
-    /// (or several, as 1,3), answer or defer
+    /// (or several, as 1,3), answer or defer; hand-back, to leave a prompt to the client's own dialog
     choice: String,
     /// Feedback or instructions; reject, fail and answer need it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
+    /// With allow: also add the request's rule, so that the client stops asking for calls like it
+    #[arg(long, value_name = "session|project", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "session", value_parser = parse_scope)]
+    always: Option<RuleScope>,
+    /// With approve, on the lead's own plan: the permission mode to work in
+    #[arg(long, value_name = "acceptEdits|default", conflicts_with = "always")]
+    mode: Option<String>,
+}
+
+fn parse_scope(text: &str) -> Result<RuleScope, &'static str> {
+    text.parse().map_err(|_| "write session or project")
 }
 
 pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
@@ -40,9 +51,14 @@ pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
         bail!("no open request has the id {id}; `wavedeck status` lists them");
     };
     act::can_answer(team, request)?;
-    let choice = Choice::parse(&options.choice)
+    let mut choice = Choice::parse(&options.choice)
         .ok_or_else(|| Refusal::not_a_choice(&options.choice, request))?;
-    let act = Act::answer(request, choice, options.note.unwrap_or_default());
+    if choice == Choice::Defer {
+        choice = request.deferral();
+    }
+    let mode = options.mode.map(|name| Grant::Mode(name.into()));
+    let grant = options.always.map(Grant::Rule).or(mode);
+    let act = Act::answer(request, choice, options.note.unwrap_or_default()).granting(grant);
     if let Err(refusal @ Refusal::NeedsNote(_)) = act::check(team, &act) {
         bail!("{refusal}: pass --note TEXT");
     }

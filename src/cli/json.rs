@@ -8,9 +8,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::model::{
-    AgentName, Alert, Board, Contract, Criterion, Fact, FilePath, Gate, Holding, Member, Problem,
-    Request, Signal, System, TaskId, TaskNode, TaskStatus, Team, TeamState, Text, Time, Tokens,
-    Unattributed, Wave,
+    AddedRule, AgentName, Alert, Board, Contract, Criterion, Fact, FilePath, Gate, Holding, Member,
+    Problem, Request, Signal, System, TaskId, TaskNode, TaskStatus, Team, TeamState, Text, Time,
+    Tokens, Unattributed, Wave,
 };
 
 /// The version of every JSON shape that the subcommands print.
@@ -79,6 +79,7 @@ struct TeamJson<'a> {
     gates: Vec<Value>,
     contracts: Vec<Value>,
     requests: Vec<Value>,
+    rules: Vec<Value>,
     alerts: Vec<Value>,
     facts: &'a [Fact],
     problems: Vec<Value>,
@@ -135,6 +136,7 @@ fn team_json(team: &Team) -> TeamJson<'_> {
             .iter()
             .map(|request| request_json(team, request))
             .collect(),
+        rules: team.added_rules.iter().map(rule_json).collect(),
         alerts: team.alerts.iter().map(alert_json).collect(),
         facts: &team.facts,
         problems: team.problems.iter().map(problem_json).collect(),
@@ -270,7 +272,19 @@ fn request_json(team: &Team, request: &Request) -> Value {
         "reason": details.reason,
         "warnings": details.warnings,
         "mode": details.mode,
+        "modes": details.modes,
+        "rule": details.rule.as_ref().map(ToString::to_string),
+        "identical": team.identical_to(request).map(|other| &other.id).collect::<Vec<_>>(),
         "holds_up": held_up_ids,
+    })
+}
+
+fn rule_json(added: &AddedRule) -> Value {
+    json!({
+        "rule": added.rule.to_string(),
+        "scope": added.scope,
+        "time": added.time.rfc3339(),
+        "removal": added.rule.removal(added.scope),
     })
 }
 

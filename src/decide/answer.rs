@@ -7,8 +7,8 @@ use super::file_answer::{FileAnswer, Target};
 use super::messages::on_behalf;
 use crate::hold;
 use crate::model::{
-    Choice, Gate, Member, Order, Proof, Receipt, Request, RequestKind, Resolution, Route, Stage,
-    TaskNode,
+    Choice, Gate, Grant, Member, Order, Proof, Receipt, Request, RequestKind, Resolution, Route,
+    Stage, TaskNode,
 };
 use crate::rules::act::{Answer, Destination};
 
@@ -18,7 +18,8 @@ impl Executor<'_> {
             request,
             choice,
             note,
-            destination,
+            ref destination,
+            ..
         } = answer;
         let for_files = |target| FileAnswer {
             request: Arc::clone(request),
@@ -27,24 +28,75 @@ impl Executor<'_> {
             note: note.to_owned(),
         };
         match destination {
-            Destination::HoldFolder => {
-                // A question that is deferred is still given an answer, which says so.
-                let call_runs = choice.lets_through() || request.kind == RequestKind::Question;
-                let answer = hold::Answer::Chosen {
-                    choice: choice.clone(),
-                    note: note.to_owned(),
-                };
-                let receipt = self.answer_in_hold_folder(request, &answer, call_runs);
-                self.record_and_wake(request, choice, note, receipt);
-            }
+            Destination::HoldFolder => self.answer_waiting(&answer),
             Destination::RequestFiles(part) => {
-                self.answer_in_files(for_files(Target::Request(part)))
+                self.answer_in_files(for_files(Target::Request(*part)))
             }
             Destination::GateFiles(gate) => {
-                self.answer_in_files(for_files(Target::Gate(gate.clone())))
+                self.answer_in_files(for_files(Target::Gate(Arc::clone(gate))))
             }
             Destination::Lead(lead) => self.answer_through_lead(lead, request, choice, note),
         }
+    }
+
+    /// Answers a request in the hold folder, and the other prompts that the answer settles.
+    fn answer_waiting(&mut self, answer: &Answer) {
+        let Answer {
+            request,
+            choice,
+            note,
+            grant,
+            ..
+        } = *answer;
+        let granted = match (grant, &request.details.rule) {
+            (Some(Grant::Rule(scope)), Some(rule)) => format!(", and {rule} for the {scope}"),
+            (Some(Grant::Mode(mode)), _) => format!(" in the mode {mode}"),
+            _ => String::new(),
+        };
+        let was_written = self.answer_one(request, choice, note, grant, &granted);
+        for other in &answer.identical {
+            self.answer_one(other, choice, note, None, "");
+        }
+        // The rule is added only by the first answer, and nothing is covered without it.
+        if was_written {
+            for other in &answer.covered {
+                self.answer_one(other, choice, "", None, ", which the new rule covers");
+            }
+        }
+    }
+
+    /// Says whether the answer was written. `remark` ends the summary of what the person did.
+    fn answer_one(
+        &mut self,
+        request: &Request,
+        choice: &Choice,
+        note: &str,
+        grant: Option<&Grant>,
+        remark: &str,
+    ) -> bool {
+        // A question that is deferred is still given an answer, which says so.
+        let call_runs = choice.lets_through() || request.kind == RequestKind::Question;
+        let answer = hold::Answer::Chosen {
+            choice: choice.clone(),
+            note: note.to_owned(),
+            grant: grant.cloned(),
+        };
+        let mut receipt = self.answer_in_hold_folder(request, &answer, call_runs);
+        if answer.hands_back() {
+            // What becomes of the call is decided in the dialog, and proves nothing about this.
+            receipt
+                .proofs
+                .retain(|proof| matches!(proof, Proof::Hook(_)));
+            receipt.caveat = Some("Answer it in the lead's terminal.");
+        }
+        let resolution = Resolution::Chosen(choice.clone());
+        let summary = request.outcome(choice) + remark;
+        let delivery = self.record_answer(request, resolution, summary, note, receipt);
+        let was_written = delivery.was_written();
+        if was_written {
+            self.wake(request, choice, note);
+        }
+        was_written
     }
 
     /// `call_runs` says whether the tool call that waits on the request should then be seen to run.

@@ -11,6 +11,7 @@
 //!     answers/<id>.json      made once, by whoever is first
 //!     answers/<id>.result    from the hook: empty when an order took effect, or why an answer is void
 //!     answers/<id>.notified  the lead has been told who is waiting
+//!     answers/<key>.rule     from the hook: a permission rule that it has given to the client
 //!     orders/<key>.json      standing orders, which last until a person lifts them or the run ends
 //! <root>/task-lists/<name>/
 //!     <key>.json             orders about gates, which last as long as the task list
@@ -24,6 +25,7 @@
 //! here holds an absolute path: paths are relative to the folder that contains `<root>`.
 //! Nothing here knows any client's format.
 
+mod added_rules;
 mod coverage;
 mod dashboards;
 mod folder;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::DashboardState;
+use super::added_rules::AddedRules;
 use super::coverage;
 use super::folder::{ANSWERS, DASHBOARD_LOCKS, HoldFolder, HoldSettings, RunConfig, WAITING, load};
 use super::request::{HOOK_DIED, HookProcess, RESULT_EXTENSION};
@@ -28,6 +29,7 @@ pub(super) struct RunningTeam {
     lock: Option<Result<File, Text>>,
     requests: WatchedFolder,
     results: WatchedFolder,
+    added_rules: AddedRules,
     /// Requests that have an answer, and whose hooks have not been seen to end.
     closing: Vec<RequestId>,
     /// Something in the snapshot may have changed since the last one.
@@ -40,6 +42,7 @@ impl RunningTeam {
         Self {
             requests: WatchedFolder::new(folder.path(WAITING), "json"),
             results: WatchedFolder::new(folder.path(ANSWERS), RESULT_EXTENSION),
+            added_rules: AddedRules::new(&folder),
             folder,
             hook_status: None,
             waiting: BTreeMap::new(),
@@ -174,6 +177,7 @@ impl RunningTeam {
     ) -> Option<HoldSnapshot> {
         self.read_results(changed_paths, evidence);
         self.read_requests(changed_paths);
+        self.added_rules.refresh(changed_paths);
         self.report_killed_hooks(evidence);
         let has_changed_files =
             changed_paths.covers(&self.root) || changed_paths.inside(&self.root).next().is_some();
@@ -236,6 +240,7 @@ impl RunningTeam {
         let mut snapshot = HoldSnapshot {
             holding: self.holding(),
             orders: Orders::default(),
+            added_rules: self.added_rules.list.clone(),
             requests: self.waiting.values().cloned().collect(),
         };
         // Without a hook, orders bind nobody, and must not be shown as if they did.

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    AgentName, Alert, Capabilities, Contract, Counts, Delivery, Fact, Gate, GateId, Holding,
-    Member, MisaddressedMail, Orders, PartId, Plan, Problem, Request, RequestId, Route, Signal,
-    System, Task, TaskId, TaskStatus, TeamId, TeamState, Text, Time, Tokens, Unattributed,
+    AddedRule, AgentName, Alert, Capabilities, Contract, Counts, Delivery, Fact, Gate, GateId,
+    Holding, Member, MisaddressedMail, Orders, PartId, Plan, Problem, Request, RequestId, Route,
+    Signal, System, Task, TaskId, TaskStatus, TeamId, TeamState, Text, Time, Tokens, Unattributed,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -55,6 +55,8 @@ pub struct Team {
     pub signal: Option<Signal>,
     pub holding: Holding,
     pub orders: Orders,
+    /// The permission rules that were added from wavedeck in this run, oldest first.
+    pub added_rules: Vec<AddedRule>,
     /// The lead first.
     pub members: Vec<Member>,
     pub unattributed: Unattributed,
@@ -173,6 +175,13 @@ impl Team {
         let is_listed_teammate = |member: &Member| member.is_listed && !member.is_lead;
         self.lead().is_some_and(|lead| lead.is_listed)
             && !self.members.iter().any(is_listed_teammate)
+    }
+
+    /// The other prompts that ask for exactly what this one does.
+    pub fn identical_to<'a>(&'a self, request: &Request) -> impl Iterator<Item = &'a Arc<Request>> {
+        self.requests
+            .iter()
+            .filter(|other| request.is_identical_to(other))
     }
 
     pub fn request(&self, id: &RequestId) -> Option<&Arc<Request>> {

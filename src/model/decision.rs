@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentName, AlertId, Digest, GateId, Request, RequestId, TaskId, Team, TeamId};
+use super::{AgentName, AlertId, Digest, GateId, Grant, Request, RequestId, TaskId, Team, TeamId};
 
 /// An act, and the team that it is about.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +26,9 @@ pub enum Act {
         seen: Digest,
         choice: Choice,
         note: String,
+        grant: Option<Grant>,
+        /// Identical prompts that the person saw with it, and that get the same answer.
+        identical: Vec<RequestId>,
     },
     Send {
         to: Audience,
@@ -82,7 +85,18 @@ impl Act {
             seen: request.version(),
             choice,
             note,
+            grant: None,
+            identical: Vec::new(),
         }
+    }
+
+    /// Adds a grant to an answer.
+    #[must_use]
+    pub fn granting(mut self, given: Option<Grant>) -> Self {
+        if let Self::Answer { grant, .. } = &mut self {
+            *grant = given;
+        }
+        self
     }
 
     pub fn release(team: &Team) -> Self {
@@ -226,6 +240,9 @@ pub enum Choice {
     Answer,
     /// Declines to answer for now.
     Defer,
+    /// Leaves a prompt to the client's own dialog.
+    #[strum(serialize = "hand-back")]
+    HandBack,
 }
 
 impl Choice {
@@ -263,7 +280,8 @@ impl Choice {
             | Self::Retry
             | Self::Dismiss
             | Self::Options(_)
-            | Self::Defer => false,
+            | Self::Defer
+            | Self::HandBack => false,
         }
     }
 
@@ -277,7 +295,12 @@ impl Choice {
             | Self::Retry
             | Self::Options(_)
             | Self::Answer => true,
-            Self::Reject | Self::Deny | Self::Fail | Self::Dismiss | Self::Defer => false,
+            Self::Reject
+            | Self::Deny
+            | Self::Fail
+            | Self::Dismiss
+            | Self::Defer
+            | Self::HandBack => false,
         }
     }
 }

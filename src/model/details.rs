@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentName, Text};
+use super::{AgentName, Digest, PlanMode, Rule, Text};
 
 /// Each value is one line, and is shown apart from the call, so that a call cannot imitate one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,14 @@ pub struct Details {
     pub inputs: Vec<Text>,
     /// The permission mode that approving a plan starts.
     pub mode: Option<Text>,
+    /// The modes that a person may pick in place of that one.
+    pub modes: Vec<PlanMode>,
+    /// What allowing the call always would add.
+    pub rule: Option<Rule>,
+    /// Why the call cannot be allowed always, where that is not for want of a suggestion.
+    pub why_no_rule: Option<Text>,
+    /// The same for all prompts that ask for the same thing, whoever asks and however it words that.
+    pub call_digest: Option<Digest>,
     /// The hook passes a note on with the approval, so no message needs to follow.
     #[serde(rename = "carries_note")]
     pub hook_delivers_note: bool,
@@ -86,6 +94,9 @@ impl Details {
         }
         if let Some(mode) = &self.mode {
             add("Mode", mode.to_string(), false);
+        }
+        for entry in self.rule.iter().flat_map(|rule| &rule.entries) {
+            add("Always", entry.to_string(), false);
         }
         for input in &self.inputs {
             add("Input", input.to_string(), false);

@@ -14,6 +14,7 @@ mod filter;
 mod finding;
 mod framework_rules;
 mod gate;
+mod grant;
 mod id;
 mod member;
 mod message;
@@ -44,6 +45,7 @@ pub use filter::Filter;
 pub use finding::Finding;
 pub use framework_rules::FrameworkRules;
 pub use gate::{Criterion, Gate, GateResult, GateStatus};
+pub use grant::{AddedRule, Grant, PlanMode, Rule, RuleEntry, RuleScope};
 pub use id::{
     AgentName, AlertId, CallId, EffectId, FilePath, GateId, HookResultId, MemberId, PartId,
     RequestId, RunId, SubagentId, TaskId, TeamId,

@@ -210,6 +210,29 @@ impl Request {
 
     /// Every choice but the combinations of options.
     pub fn choices(&self) -> Vec<Choice> {
+        let mut choices = self.choices_of_its_kind();
+        if self.route == Route::Prompt {
+            choices.push(Choice::HandBack);
+        }
+        choices
+    }
+
+    /// What deferring it means. The client's dialog is the only other place for a call or a plan.
+    pub fn deferral(&self) -> Choice {
+        if self.route == Route::Prompt && self.kind.is_approval_of_text() {
+            Choice::HandBack
+        } else {
+            Choice::Defer
+        }
+    }
+
+    /// Whether another prompt asks for exactly what this one does.
+    pub fn is_identical_to(&self, other: &Self) -> bool {
+        let digest = self.details.call_digest;
+        self.id != other.id && digest.is_some() && digest == other.details.call_digest
+    }
+
+    fn choices_of_its_kind(&self) -> Vec<Choice> {
         let Some((yes, no)) = self.yes_and_no() else {
             let options = (1..=self.options.len()).map(Choice::option);
             return options.chain([Choice::Answer, Choice::Defer]).collect();
@@ -267,6 +290,7 @@ impl Request {
             }
             Choice::Answer => format!("{verb} {name}"),
             Choice::Defer => format!("deferred {name}"),
+            Choice::HandBack => format!("handed {name} back to the client's own dialog"),
         }
     }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    Criterion, FrameworkRules, Gate, Holding, Member, Message, MisaddressedMail, Orders, Plan,
-    Problem, Request, Task, TaskId, TeamInfo, Text, Work,
+    AddedRule, Criterion, FrameworkRules, Gate, Holding, Member, Message, MisaddressedMail, Orders,
+    Plan, Problem, Request, Task, TaskId, TeamInfo, Text, Work,
 };
 
 /// One part of a team, whole. A source makes a new snapshot whenever something may have changed, and
@@ -64,6 +64,7 @@ impl Snapshot {
 pub struct HoldSnapshot {
     pub holding: Holding,
     pub orders: Orders,
+    pub added_rules: Vec<AddedRule>,
     /// The requests whose agents are waiting for an answer.
     pub requests: Vec<Arc<Request>>,
 }

@@ -2,6 +2,7 @@
 
 mod agileflow;
 mod alerts;
+mod allow_always;
 mod ask;
 mod bus;
 mod cagents;

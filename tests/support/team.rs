@@ -207,9 +207,24 @@ impl<'a> Team<'a> {
 
     /// Runs the real hook for a permission dialog, whose event does not name the call.
     pub fn prompt(&self, name: &str, tool: &str, input: &Value) -> Hook {
-        let mut event = self.event(name, tool, input);
+        self.prompt_with(name, self.event(name, tool, input))
+    }
+
+    /// As `prompt`, for a command in the project, at which the client suggests these rules.
+    pub fn prompt_for_command(&self, name: &str, command: &str, suggested: &[&str]) -> Hook {
+        let input = json!({"command": command, "description": format!("As {name} puts it")});
+        let mut event = self.event(name, "Bash", &input);
+        let rule = |content| json!({"toolName": "Bash", "ruleContent": content});
+        let rules: Vec<Value> = suggested.iter().map(rule).collect();
+        event["cwd"] = json!(self.home.project);
+        event["permission_suggestions"] = json!([{"type": "addRules", "rules": rules, "behavior": "allow", "destination": "localSettings"}]);
+        self.prompt_with(name, event)
+    }
+
+    pub fn prompt_with(&self, name: &str, mut event: Value) -> Hook {
         let id = event["tool_use_id"].take();
-        self.begin_call(name, &id, tool, input);
+        let tool = event["tool_name"].as_str().unwrap();
+        self.begin_call(name, &id, tool, &event["tool_input"]);
         event["hook_event_name"] = json!("PermissionRequest");
         let mut hook = Hook::start(self.home, event);
         hook.event["tool_use_id"] = id;
@@ -293,6 +308,11 @@ impl Hook {
         } else {
             serde_json::from_str(&printed).unwrap()
         }
+    }
+
+    /// The decision in its reply to a prompt, or null.
+    pub fn decision(&mut self) -> Value {
+        self.reply()["hookSpecificOutput"]["decision"].take()
     }
 
     /// "silence", or the decision and its reason.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Refusal;
-use crate::model::{Choice, Digest, Gate, Member, PartId, Request, RequestId, Route, Team};
+use crate::model::{Choice, Digest, Gate, Grant, Member, PartId, Request, RequestId, Route, Team};
 
 #[derive(Debug)]
 pub struct Answer<'a> {
@@ -11,6 +11,64 @@ pub struct Answer<'a> {
     pub choice: &'a Choice,
     pub note: &'a str,
     pub destination: Destination<'a>,
+    pub grant: Option<&'a Grant>,
+    /// The identical prompts that still wait, and get the same answer.
+    pub identical: Vec<&'a Arc<Request>>,
+    /// The other prompts that the granted rule lets through.
+    pub covered: Vec<&'a Arc<Request>>,
+}
+
+impl<'a> Answer<'a> {
+    /// Adds what the answer grants, and the other prompts that it settles.
+    pub(super) fn extend(
+        mut self,
+        team: &'a Team,
+        grant: Option<&'a Grant>,
+        identical: &[RequestId],
+    ) -> Result<Self, Refusal> {
+        self.identical = team.identical_to(self.request).collect();
+        self.identical.retain(|other| identical.contains(&other.id));
+        let Some(grant) = grant else {
+            return Ok(self);
+        };
+        if !self.choice.lets_through() {
+            return Err(Refusal::GrantWithoutApproval);
+        }
+        can_grant(self.request, grant)?;
+        self.grant = Some(grant);
+        if matches!(grant, Grant::Rule(_)) {
+            self.covered = covered_by_rule(team, self.request);
+            self.covered.retain(|other| !self.identical.contains(other));
+        }
+        Ok(self)
+    }
+}
+
+/// Whether the request offers this grant.
+pub fn can_grant(request: &Request, grant: &Grant) -> Result<(), Refusal> {
+    let details = &request.details;
+    match grant {
+        Grant::Rule(_) if details.rule.is_none() => {
+            Err(Refusal::NoRule(details.why_no_rule.clone()))
+        }
+        Grant::Mode(name) if !details.modes.iter().any(|mode| mode.name == *name) => {
+            let offered = details.modes.iter().map(|mode| mode.name.clone());
+            Err(Refusal::NoSuchMode(offered.collect()))
+        }
+        Grant::Rule(_) | Grant::Mode(_) => Ok(()),
+    }
+}
+
+/// The team's other prompts that the client would not have raised if it had had this request's rule.
+pub fn covered_by_rule<'a>(team: &'a Team, request: &Request) -> Vec<&'a Arc<Request>> {
+    let Some(rule) = &request.details.rule else {
+        return Vec::new();
+    };
+    let is_covered = |other: &&Arc<Request>| {
+        let suggested = other.details.rule.as_ref();
+        other.id != request.id && suggested.is_some_and(|theirs| rule.covers_call_of(theirs))
+    };
+    team.requests.iter().filter(is_covered).collect()
 }
 
 /// Where an answer is written: a request's [`Route`], looked up in the team as it is now.
@@ -103,5 +161,8 @@ pub(super) fn check<'a>(
         choice,
         note,
         destination,
+        grant: None,
+        identical: Vec::new(),
+        covered: Vec::new(),
     })
 }

@@ -17,7 +17,7 @@ mod tests;
 
 use std::sync::Arc;
 
-pub use answer::{Answer, Destination, can_answer, can_choose};
+pub use answer::{Answer, Destination, can_answer, can_choose, can_grant, covered_by_rule};
 pub use messages::{can_message, can_message_all, can_replace};
 pub use orders::{
     Pause, Resume, can_hold_gate, can_pause, can_release, can_resume, can_stop_holding_gate,
@@ -81,7 +81,13 @@ pub fn check<'a>(team: &'a Team, act: &'a Act) -> Result<CheckedAct<'a>, Refusal
             seen,
             choice,
             note,
-        } => answer::check(team, request, *seen, choice, note.trim()).map(CheckedAct::Answer),
+            grant,
+            identical,
+        } => {
+            let answer = answer::check(team, request, *seen, choice, note.trim())?;
+            let answer = answer.extend(team, grant.as_ref(), identical)?;
+            Ok(CheckedAct::Answer(answer))
+        }
         Act::Send { to, text, urgent } => Ok(CheckedAct::Send {
             recipients: messages::recipients(team, to, text.trim())?,
             is_broadcast: *to == Audience::All,

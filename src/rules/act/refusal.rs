@@ -32,6 +32,11 @@ pub enum Refusal {
         choices: Vec<Choice>,
     },
     NeedsNote(Choice),
+    /// With the request's own reason, if it gives one.
+    NoRule(Option<Text>),
+    /// The names of the modes that the request offers.
+    NoSuchMode(Vec<Text>),
+    GrantWithoutApproval,
     /// The most characters that the note may have.
     NoteTooLong(usize),
 
@@ -112,6 +117,13 @@ impl std::error::Error for Refusal {}
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::NoRule(Some(reason)) => f.write_str(reason),
+            Self::NoRule(None) => f.write_str("the client suggests no rule that would cover this"),
+            Self::NoSuchMode(offered) if offered.is_empty() => {
+                f.write_str("only the lead's own plan is approved with a mode")
+            }
+            Self::NoSuchMode(offered) => write!(f, "the modes are {}", listed(offered)),
+            Self::GrantWithoutApproval => f.write_str("a rule or a mode goes only with a yes"),
             Self::TeamEnded(team) => write!(f, "team {team} has ended"),
             Self::NoSuchMember { team, name } => {
                 write!(f, "team {team} has no member named {name}")

@@ -60,6 +60,7 @@ pub fn team() -> Team {
         contracts: Vec::new(),
         signal: None,
         holding: Holding::Plans,
+        added_rules: Vec::new(),
         orders: Orders::default(),
         members: vec![
             member("lead", MemberState::Idle),

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{EndOfTurn, Refusal, Verdict};
-use crate::model::Choice;
+use crate::model::{Choice, Grant};
 
 /// How a request was closed. It is stored in the hold folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,20 +13,39 @@ pub enum Answer {
     Chosen {
         choice: Choice,
         note: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        grant: Option<Grant>,
     },
     /// Refused, and the agent's turn is ended so that it can read its inbox.
     Dismiss,
     /// The person ended all holding.
     Release,
     /// The hook's own answer, which keeps a late one from a person from seeming to count.
-    Withdrawn {
-        because: String,
-    },
+    Withdrawn { because: String },
+}
+
+impl Answer {
+    pub fn grant(&self) -> Option<&Grant> {
+        match self {
+            Self::Chosen { grant, .. } => grant.as_ref(),
+            Self::Dismiss | Self::Release | Self::Withdrawn { .. } => None,
+        }
+    }
+
+    pub fn hands_back(&self) -> bool {
+        matches!(
+            self,
+            Self::Chosen {
+                choice: Choice::HandBack,
+                ..
+            }
+        )
+    }
 }
 
 pub fn to_plan(answer: &Answer) -> Verdict {
     match answer {
-        Answer::Chosen { choice, note } => match choice {
+        Answer::Chosen { choice, note, .. } => match choice {
             Choice::Approve if note.is_empty() => Verdict::Allow { note: None },
             Choice::Approve => Verdict::Allow {
                 note: Some(note.clone()),
@@ -41,7 +60,8 @@ pub fn to_plan(answer: &Answer) -> Verdict {
             | Choice::Dismiss
             | Choice::Options(_)
             | Choice::Answer
-            | Choice::Defer => Verdict::Refuse(Refusal::PlanRejected { note: note.clone() }),
+            | Choice::Defer
+            | Choice::HandBack => Verdict::Refuse(Refusal::PlanRejected { note: note.clone() }),
         },
         Answer::Dismiss => Verdict::EndTurn(EndOfTurn::ToShutDown),
         Answer::Release => Verdict::LeaveToClient,
@@ -54,8 +74,9 @@ pub fn to_plan(answer: &Answer) -> Verdict {
 
 pub fn to_permission(answer: &Answer) -> Verdict {
     match answer {
-        Answer::Chosen { choice, note } => match choice {
+        Answer::Chosen { choice, note, .. } => match choice {
             Choice::Allow => Verdict::Allow { note: None },
+            Choice::HandBack => Verdict::LeaveToClient,
             Choice::Deny
             | Choice::Approve
             | Choice::Reject
@@ -86,7 +107,7 @@ pub enum QuestionOutcome {
 
 pub fn to_question(answer: &Answer) -> QuestionOutcome {
     match answer {
-        Answer::Chosen { choice, note } => match choice {
+        Answer::Chosen { choice, note, .. } => match choice {
             Choice::Options(_) | Choice::Answer => QuestionOutcome::Answered {
                 options: choice.numbers().to_vec(),
                 note: note.clone(),
@@ -100,7 +121,8 @@ pub fn to_question(answer: &Answer) -> QuestionOutcome {
             | Choice::Fail
             | Choice::Waive
             | Choice::Retry
-            | Choice::Dismiss => QuestionOutcome::Unanswered(Verdict::LeaveToClient),
+            | Choice::Dismiss
+            | Choice::HandBack => QuestionOutcome::Unanswered(Verdict::LeaveToClient),
         },
         Answer::Dismiss => QuestionOutcome::Unanswered(Verdict::EndTurn(EndOfTurn::ToShutDown)),
         Answer::Release | Answer::Withdrawn { .. } => {

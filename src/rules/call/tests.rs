@@ -316,6 +316,7 @@ fn a_request_for_permission_repeats_why_wavedeck_made_the_client_ask() {
 
 fn chosen(choice: Choice, note: &str) -> Answer {
     Answer::Chosen {
+        grant: None,
         choice,
         note: note.to_owned(),
     }

@@ -41,6 +41,7 @@ pub fn assemble(
         signal: snapshots().find_map(|one| one.signal),
         holding: first.holds.holding.clone(),
         orders: binding_orders(first),
+        added_rules: first.holds.added_rules.clone(),
         members: members::join(parts, names),
         unattributed: Unattributed {
             work: first.snapshot.unattributed_work.clone(),

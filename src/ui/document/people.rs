@@ -105,6 +105,15 @@ impl Describer<'_> {
             document.add("Tokens", tokens.to_string());
         }
         document.add_if_known("Cost", team.cost().map(dollars));
+        for added in &team.added_rules {
+            document.add_list(
+                "Allowed",
+                added.rule.entries.iter().map(ToString::to_string),
+            );
+            let removal = added.rule.removal(added.scope);
+            let text = format!("for the {}; {removal}", added.scope);
+            document.add("Allowed", Span::styled(text, self.theme.faint));
+        }
         document.add_source_facts(&team.facts);
         document
     }

@@ -94,6 +94,15 @@ impl SupervisedAgent {
         Ok(orders)
     }
 
+    pub fn project(&self) -> Option<&Path> {
+        self.config.as_ref()?.project.as_deref()
+    }
+
+    /// Whether the call is made in a teammate's own process.
+    pub fn is_in_pane(&self) -> bool {
+        self.client.pane.is_some()
+    }
+
     pub fn is_on_old_client(&self) -> bool {
         self.config.as_ref().is_some_and(Config::is_from_old_client)
     }

@@ -23,13 +23,7 @@ pub fn is_allowed(event: &Event) -> bool {
     if !command.contains(PROGRAM) {
         return false;
     }
-    let has_only_plain_inputs = event.input.fields().iter().all(|(key, _)| {
-        matches!(
-            key.as_str(),
-            "command" | "description" | "timeout" | "run_in_background"
-        )
-    });
-    if event.tool != "Bash" || !has_only_plain_inputs || event.input.is_ambiguous() {
+    if event.tool != "Bash" || !has_only_plain_inputs(event) || event.input.is_ambiguous() {
         return false;
     }
     let Some(words) = literal_words(command) else {
@@ -45,9 +39,19 @@ pub fn is_allowed(event: &Event) -> bool {
     !rules.restrict_command(command) && !rules.restrict_command(&words.join(" "))
 }
 
+/// Whether a command asks for nothing special, such as running outside the sandbox.
+pub fn has_only_plain_inputs(event: &Event) -> bool {
+    event.input.fields().iter().all(|(key, _)| {
+        matches!(
+            key.as_str(),
+            "command" | "description" | "timeout" | "run_in_background"
+        )
+    })
+}
+
 /// The words of one simple command in which a shell has nothing to expand, redirect or run.
 /// Only what is known to be literal in both bash and zsh passes; a general splitter would not say.
-fn literal_words(command: &str) -> Option<Vec<String>> {
+pub fn literal_words(command: &str) -> Option<Vec<String>> {
     if command.contains('\0') {
         return None;
     }

@@ -139,6 +139,11 @@ impl<'a> Event<'a> {
         self.operands.command.0.as_deref()
     }
 
+    /// The changes to its permissions that the client suggests, as JSON.
+    pub fn suggestions(&self) -> Option<&str> {
+        self.payload.permission_suggestions.map(Value::raw)
+    }
+
     pub fn suggests_rules(&self) -> bool {
         let suggestions = self.payload.permission_suggestions;
         suggestions.is_some_and(|suggestions| !suggestions.list().is_empty())

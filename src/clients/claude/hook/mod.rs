@@ -21,6 +21,7 @@ mod prompt;
 mod questions;
 mod reply;
 mod shell;
+mod suggestion;
 mod supervised_call;
 mod tail;
 mod urgent;

@@ -5,32 +5,84 @@ use serde::Deserialize;
 use super::event::Event;
 use super::prompt::{self, Outcome};
 use super::reply::Reply;
+use super::suggestion::Suggestion;
 use super::supervised_call::SupervisedCall;
 use super::user_rules::UserRules;
-use super::{links, wording};
+use super::{links, now, wording};
 use crate::clients::claude::call::permission;
 use crate::files;
-use crate::model::{Orders, Request, Route, Text};
-use crate::rules::call as rules;
+use crate::model::{AddedRule, Details, Digest, Grant, Orders, Request, Route, Text};
+use crate::rules::call::{self as rules, Action};
 
 pub fn hold(call: &SupervisedCall) -> anyhow::Result<Reply> {
-    let request = request(call, &call.agent.orders()?);
-    match prompt::hold(call, vec![request], None)? {
-        Outcome::Answered(answers) => match answers.first() {
-            Some(answer) => Ok(rules::answer::to_permission(answer).into()),
-            None => Ok(Reply::Silence),
-        },
-        Outcome::Unanswered(reply) => Ok(reply),
+    let mut request = request(call, &call.agent.orders()?);
+    let suggestion = offer_rule(call, &mut request.details);
+    request.details.call_digest = Some(call_digest(call.event, &request.details)?);
+    let rule = request.details.rule.clone();
+    let answers = match prompt::hold(call, vec![request], None)? {
+        Outcome::Answered(answers) => answers,
+        Outcome::Unanswered(reply) => return Ok(reply),
+    };
+    let Some(answer) = answers.first() else {
+        return Ok(Reply::Silence);
+    };
+    let mut reply = Reply::from(rules::answer::to_permission(answer));
+    if let Reply::Allow { permissions, .. } = &mut reply
+        && let Some(&Grant::Rule(scope)) = answer.grant()
+        && let (Some(suggestion), Some(rule)) = (suggestion, rule)
+    {
+        *permissions = suggestion.updates(scope);
+        // The journal has the rule too, so a failure here must not undo the person's answer.
+        let time = now();
+        _ = call.agent.run.record_rule(&AddedRule { rule, scope, time });
     }
+    Ok(reply)
+}
+
+/// Puts in the details what allowing the call always would add, or why that cannot be done.
+fn offer_rule(call: &SupervisedCall, details: &mut Details) -> Option<Suggestion> {
+    let why_not = if call.agent.is_in_pane() {
+        Some("Claude Code offers no rule for a teammate in a tmux pane; add one with /permissions")
+    } else if call.neutral.is_in_plan_mode && call.neutral.action == Action::EditFile {
+        Some("no rule lets an agent edit in plan mode")
+    } else if !details.warnings.is_empty() {
+        Some("wavedeck itself has had this call put to you, and would again under any rule")
+    } else {
+        None
+    };
+    if let Some(reason) = why_not {
+        details.why_no_rule = Some(reason.into());
+        return None;
+    }
+    let project = call.agent.project()?;
+    let suggestion = Suggestion::of(call.event, project)?;
+    let mut rule = suggestion.describe(call.event, project);
+    rule.covers_own_call &= details.detours.is_empty();
+    details.rule = Some(rule);
+    Some(suggestion)
+}
+
+/// Covers the call and all that the person is told about it, but not a command's description,
+/// which each agent words in its own way.
+fn call_digest(event: &Event, details: &Details) -> serde_json::Result<Digest> {
+    let mut fields = event.input.fields();
+    fields.retain(|(key, _)| !(event.is_command() && key == "description"));
+    fields.sort_by(|a, b| a.0.cmp(&b.0));
+    let told = serde_json::to_string(&Details {
+        inputs: Vec::new(),
+        ..details.clone()
+    })?;
+    let mut parts = vec![event.tool.as_str(), &told];
+    for (key, value) in &fields {
+        parts.extend([key, value.raw()]);
+    }
+    Ok(Digest::of(parts))
 }
 
 fn request(call: &SupervisedCall, orders: &Orders) -> Request {
     let SupervisedCall { agent, event, .. } = call;
     let mut request = permission(&event.tool, event.input, Route::Prompt);
-    let project = agent
-        .config
-        .as_ref()
-        .and_then(|config| config.project.as_deref());
+    let project = agent.project();
     let details = &mut request.details;
     details.subagent = subagent(call);
     if let Some(folder) = &event.payload.cwd {

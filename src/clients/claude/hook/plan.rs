@@ -2,13 +2,14 @@
 
 use std::{io, slice};
 
-use super::plan_file::{CHANGED, PlanFile};
+use super::plan_file::{self, CHANGED, PlanFile};
 use super::prompt::{self, Outcome};
 use super::reply::Reply;
+use super::suggestion::PermissionUpdate;
 use super::supervised_call::SupervisedCall;
 use super::{now, wording};
 use crate::hold::{Answer, Notice, PendingRequest, Wait};
-use crate::model::{HookResultId, Order, Request, Route};
+use crate::model::{Grant, HookResultId, Order, Request, Route};
 use crate::rules::call::{Verdict, answer};
 
 /// Holds a teammate's plan, which the client would otherwise approve by itself.
@@ -139,6 +140,7 @@ pub fn hold_prompt(call: &SupervisedCall) -> anyhow::Result<Reply> {
     let request_for = |file: &PlanFile| {
         let mut request = file.request(call, Route::Prompt);
         request.details.hook_delivers_note = hook_delivers_note;
+        request.details.modes = plan_file::modes_on_offer();
         request
     };
     let request = request_for(&file);
@@ -171,9 +173,14 @@ pub fn hold_prompt(call: &SupervisedCall) -> anyhow::Result<Reply> {
             fields.insert("plan".to_owned(), file.text().into());
         }
     }
+    let mut permissions = Vec::new();
+    if let Some(Grant::Mode(mode)) = answers.first().and_then(Answer::grant) {
+        permissions.push(PermissionUpdate::mode(mode));
+    }
     // Without the input, the client's prompt stays open.
     Ok(Reply::Allow {
         input: Some(input),
         note: None,
+        permissions,
     })
 }

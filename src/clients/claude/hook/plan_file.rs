@@ -12,7 +12,7 @@ use super::{now, tail};
 use crate::clients::claude::heartbeat::Heartbeats;
 use crate::clients::claude::lenient::Lenient;
 use crate::files;
-use crate::model::{Request, RequestId, Route, Text};
+use crate::model::{PlanMode, Request, RequestId, Route, Text};
 use crate::rules::call::Who;
 
 /// Why a request is closed when its plan's file changes.
@@ -110,6 +110,18 @@ fn mode_after_approval(call: &SupervisedCall) -> Text {
         }
     };
     Text::line(&format!("{rule}, {known}"))
+}
+
+/// The modes that the client's own dialog offers for the lead's plan in every session.
+pub fn modes_on_offer() -> Vec<PlanMode> {
+    let mode = |name: &str, effect: &str| PlanMode {
+        name: name.into(),
+        effect: effect.into(),
+    };
+    vec![
+        mode("acceptEdits", "edit without asking"),
+        mode("default", "ask before each edit"),
+    ]
 }
 
 fn describe_mode(mode: &str) -> String {

@@ -21,6 +21,8 @@ use crate::rules::call::{Who, prompt as rules};
 const CALL_IS_WRITTEN_WITHIN: Duration = Duration::from_millis(300);
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
+const HANDED_BACK: &str = "it was handed back to the client's own dialog";
+
 pub enum Outcome {
     /// An answer for each request.
     Answered(Vec<Answer>),
@@ -87,6 +89,9 @@ impl Wait for HeldPrompt<'_, '_> {
                 .give_up("it was answered in the client's own terminal")
                 .map(Some);
         }
+        if self.hand_back_if_told()? {
+            return Ok(Some(Outcome::Unanswered(Reply::Silence)));
+        }
         if self.replace_changed_plan()? {
             return Ok(None);
         }
@@ -101,9 +106,7 @@ impl Wait for HeldPrompt<'_, '_> {
             return Ok(Some(Outcome::Answered(answers)));
         }
         if !rules::can_wait(self.call.agent.run.dashboard_state()) {
-            return self
-                .give_up("it was handed back to the client's own dialog")
-                .map(Some);
+            return self.give_up(HANDED_BACK).map(Some);
         }
         Ok(None)
     }
@@ -138,6 +141,24 @@ impl HeldPrompt<'_, '_> {
             pending.push(PendingRequest::open(&agent.run, &request)?);
         }
         Ok(pending)
+    }
+
+    /// Says whether a person has handed a request back. The client asks all of a call's questions
+    /// together, so the others go back with it.
+    fn hand_back_if_told(&self) -> io::Result<bool> {
+        let mut others = Vec::new();
+        for request in &self.pending {
+            if !request.answer()?.is_some_and(|answer| answer.hands_back()) {
+                others.push(request);
+            }
+        }
+        if others.len() == self.pending.len() {
+            return Ok(false);
+        }
+        for request in others {
+            request.void(HANDED_BACK)?;
+        }
+        Ok(true)
     }
 
     /// Says whether the plan had changed. Any answer to its old text is then void.

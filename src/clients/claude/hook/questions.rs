@@ -41,6 +41,7 @@ pub fn hold(call: &SupervisedCall) -> anyhow::Result<Reply> {
     Ok(Reply::Allow {
         input: Some(input),
         note: None,
+        permissions: Vec::new(),
     })
 }
 

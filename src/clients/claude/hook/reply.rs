@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::suggestion::PermissionUpdate;
 use super::wording;
 use crate::rules::call::Verdict;
 
@@ -14,6 +15,8 @@ pub enum Reply {
     Allow {
         input: Option<Value>,
         note: Option<String>,
+        /// Only the reply to a prompt can change the client's permissions.
+        permissions: Vec<PermissionUpdate>,
     },
     Deny(String),
     /// Denies, and ends the agent's turn.
@@ -38,6 +41,7 @@ impl From<Verdict> for Reply {
             Verdict::Allow { note } => Self::Allow {
                 input: None,
                 note: note.as_deref().map(wording::approval_note),
+                permissions: Vec::new(),
             },
             Verdict::Ask(warning) => Self::Ask(wording::warning(&warning)),
             Verdict::Refuse(refusal) => Self::Deny(wording::refusal(&refusal)),
@@ -72,6 +76,8 @@ struct AtPrompt {
     updated_input: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     interrupt: Option<bool>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    updated_permissions: Vec<PermissionUpdate>,
 }
 
 impl Reply {
@@ -124,6 +130,10 @@ impl Reply {
             message: self.reason(),
             updated_input: self.input(),
             interrupt: matches!(self, Self::Halt(_)).then_some(true),
+            updated_permissions: match self {
+                Self::Allow { permissions, .. } => permissions,
+                Self::Silence | Self::Deny(_) | Self::Halt(_) | Self::Ask(_) => Vec::new(),
+            },
         };
         let specific = json!({"hookEventName": "PermissionRequest", "decision": decision});
         Some(Output {

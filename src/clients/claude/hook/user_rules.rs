@@ -162,7 +162,7 @@ fn host(url: &str) -> Option<&str> {
 }
 
 /// `npm run:*` and `npm run *` both cover `npm run`, with or without more words.
-fn matches_command(pattern: &str, command: &str) -> bool {
+pub fn matches_command(pattern: &str, command: &str) -> bool {
     let prefix = pattern.strip_suffix(":*").or(pattern.strip_suffix(" *"));
     match prefix {
         Some(prefix) => {
