@@ -33,6 +33,12 @@ alerts:
 # A write to the one-hour cache costs twice `input`, unless you add `cache_write_1h`.
 prices: {}
 
+# What a run may spend before it is paused: tokens as 500k or 5M, cache included, or money as 20usd.
+# Enforced while a dashboard is open. `wavedeck budget` overrides these for one run.
+budget:
+  team: off
+  member: off # for each teammate, with its subagents
+
 # When something new needs you.
 notify:
   bell: true

@@ -73,6 +73,7 @@ pub enum Action {
     SendAgain,
     Pause,
     PauseAll,
+    Budget,
     Replace,
     ShutDown,
     ShutDownAll,

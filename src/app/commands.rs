@@ -158,6 +158,12 @@ pub const COMMANDS: &[Command] = &[
         .deliberate()
         .footer("resume everyone")
         .usable_if(obstacles::can_pause_all),
+    Command::new("budget", Team, Action::Budget)
+        .keys(&["$"])
+        .contexts(&[Board])
+        .help("Set a budget for the team or a member")
+        .deliberate()
+        .usable_if(obstacles::can_set_budget),
     Command::new("replace", Team, Action::Replace)
         .keys(&["x"])
         .contexts(VIEWS)

@@ -7,8 +7,11 @@ use tui_textarea::{TextArea, WrapMode};
 
 use super::{Context, Effect, Picker};
 use crate::model::{
-    Act, AgentName, Audience, Choice, Decision, Request, RequestId, RequestKind, Step, TeamId, Text,
+    Act, AgentName, Audience, Choice, Decision, Request, RequestId, RequestKind, Step, TeamId,
+    Text, parse_limit,
 };
+
+const AMOUNT_PLACEHOLDER: &str = "Tokens as 500k or 5M, money as 20usd, or off";
 
 pub enum Dialog {
     /// The focused pane's filter is being typed.
@@ -52,8 +55,13 @@ pub struct Note {
 #[derive(Clone)]
 pub enum Purpose {
     Answer(Arc<Request>, Choice),
-    Send { to: Audience, urgent: bool },
+    Send {
+        to: Audience,
+        urgent: bool,
+    },
     StopTheLine,
+    /// The note is the amount.
+    Budget(Audience),
 }
 
 /// What an unsent note is kept under, until a note with the same purpose is opened.
@@ -64,6 +72,7 @@ pub enum DraftKey {
     Plan(TeamId, AgentName, Choice),
     Send(TeamId, Audience),
     StopTheLine(TeamId),
+    Budget(TeamId, Audience),
 }
 
 impl DraftKey {
@@ -72,6 +81,7 @@ impl DraftKey {
             Self::Answer(team, ..)
             | Self::Plan(team, ..)
             | Self::Send(team, _)
+            | Self::Budget(team, _)
             | Self::StopTheLine(team) => *team,
         }
     }
@@ -85,6 +95,12 @@ impl Purpose {
                 let recipient = to.member().map_or("everyone", AgentName::as_str);
                 format!("{kind} to {recipient}")
             }
+            Self::Budget(who) => {
+                format!(
+                    "Budget for {}",
+                    who.member().map_or("the team", AgentName::as_str)
+                )
+            }
             Self::StopTheLine => "Stop the line: why?".to_owned(),
             Self::Answer(request, choice) => answer_title(request, choice),
         }
@@ -96,6 +112,10 @@ impl Purpose {
             Self::Send { urgent: true, .. } => "It is read before the next tool call runs",
             Self::Send { urgent: false, .. } => "",
             Self::StopTheLine => "Everyone is paused at their next tool call",
+            Self::Budget(_) => AMOUNT_PLACEHOLDER,
+            Self::Answer(request, Choice::Answer) if request.kind == RequestKind::Budget => {
+                AMOUNT_PLACEHOLDER
+            }
             Self::Answer(_, choice) if choice.needs_note() => "Required",
             Self::Answer(..) => "Optional: enter sends it as it is",
         }
@@ -104,6 +124,7 @@ impl Purpose {
     pub(super) fn draft_key(&self, team: TeamId) -> DraftKey {
         match self {
             Self::Send { to, .. } => DraftKey::Send(team, to.clone()),
+            Self::Budget(who) => DraftKey::Budget(team, who.clone()),
             Self::StopTheLine => DraftKey::StopTheLine(team),
             Self::Answer(request, choice) => match &request.from {
                 Some(author) if request.kind == RequestKind::Plan => {
@@ -168,16 +189,16 @@ impl Note {
         self.purpose.draft_key(self.team)
     }
 
-    /// `None` while it lacks text that it needs.
-    pub(super) fn decision(&self) -> Option<Decision> {
+    /// The error tells the person what is wrong with the text.
+    pub(super) fn decision(&self) -> Result<Decision, String> {
         let text = self.text();
         let needs_text = match &self.purpose {
-            Purpose::Send { .. } => true,
+            Purpose::Send { .. } | Purpose::Budget(_) => true,
             Purpose::StopTheLine => false,
             Purpose::Answer(_, choice) => choice.needs_note(),
         };
         if needs_text && text.trim().is_empty() {
-            return None;
+            return Err("Write something first, or leave with esc.".to_owned());
         }
         let act = match &self.purpose {
             Purpose::Send { to, urgent } => Act::Send {
@@ -185,13 +206,17 @@ impl Note {
                 text,
                 urgent: *urgent,
             },
+            Purpose::Budget(who) => Act::SetBudget {
+                who: who.clone(),
+                limit: parse_limit(&text)?,
+            },
             Purpose::StopTheLine => Act::Pause {
                 who: Audience::All,
                 reason: text,
             },
             Purpose::Answer(request, choice) => Act::answer(request, choice.clone(), text),
         };
-        Some(Decision {
+        Ok(Decision {
             team: self.team,
             act,
         })

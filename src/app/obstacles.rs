@@ -53,6 +53,10 @@ fn team(state: &State) -> Result<&Arc<Team>, Obstacle> {
     state.team().ok_or(Obstacle::Screen("there is no team"))
 }
 
+pub(super) fn can_set_budget(state: &State) -> Usable {
+    Ok(act::can_have_budget(team(state)?, None)?)
+}
+
 // Requests.
 
 /// The request that a deciding key means, if it can take any answer.

@@ -133,14 +133,16 @@ pub fn release_warning(team: &Team) -> Vec<String> {
                 gates.extend(team.graph.task(id).map(|node| node.task.label()))
             }
             Order::Gate { task: None } => gates.push("every gate".to_owned()),
-            Order::GateAttempt { .. } | Order::Urgent { .. } => {}
+            Order::Budget { .. } | Order::GateAttempt { .. } | Order::Urgent { .. } => {}
         }
     }
+    let budget_owners = team.budgets.iter().map(|budget| budget.owner().to_owned());
     let groups = [
         ("Waiting now, and let through unreviewed", plans.collect()),
         ("Free to edit again without an approved plan", planners),
         ("No longer paused or stopped", halted),
         ("Open for any agent to complete", gates),
+        ("No longer limited by a budget", budget_owners.collect()),
     ];
     let mut lines = vec![format!(
         "From now on, the lead of {} approves every plan by itself.",
@@ -149,6 +151,7 @@ pub fn release_warning(team: &Team) -> Vec<String> {
     for (heading, mut items) in groups {
         if !items.is_empty() {
             items.sort();
+            items.dedup();
             lines.push(format!("{heading}: {}.", items.join(", ")));
         }
     }

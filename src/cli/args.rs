@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use super::{
-    ask, completions, decide, demo, history, log, orders, release, send, setup, shutdown, status,
-    task,
+    ask, budget, completions, decide, demo, history, log, orders, release, send, setup, shutdown,
+    status, task,
 };
 use crate::clients::claude::environment::FOLDER_HELP;
 
@@ -65,6 +65,8 @@ pub enum Command {
     Pause(orders::Pause),
     /// Lift a pause or a stop
     Resume(orders::Resume),
+    /// Pause the team, or a member, once it has spent this much
+    Budget(budget::Options),
     /// Hold a gate for a person
     Hold(orders::Hold),
     /// Ask the lead to replace a teammate that does not respond

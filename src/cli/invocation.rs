@@ -99,6 +99,7 @@ impl Invocation {
             insight_settings: InsightSettings {
                 thresholds: settings.alerts.clone(),
                 prices: settings.prices.clone(),
+                budgets: settings.budget,
             },
             user: user_name(),
         }

@@ -8,9 +8,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::model::{
-    AddedRule, AgentName, Alert, Board, Contract, Criterion, Fact, FilePath, Gate, Holding, Member,
-    Problem, Request, Signal, System, TaskId, TaskNode, TaskStatus, Team, TeamState, Text, Time,
-    Tokens, Unattributed, Wave,
+    AddedRule, AgentName, Alert, Amount, Board, Budget, Contract, Criterion, Fact, FilePath, Gate,
+    Holding, Member, Problem, Request, Signal, System, TaskId, TaskNode, TaskStatus, Team,
+    TeamState, Text, Time, Tokens, Unattributed, Wave,
 };
 
 /// The version of every JSON shape that the subcommands print.
@@ -71,6 +71,8 @@ struct TeamJson<'a> {
     sources: Vec<System>,
     holding: bool,
     signal: Option<Signal>,
+    budget: Option<Value>,
+    member_budgets: Vec<Value>,
     members: Vec<Value>,
     unattributed: Option<Value>,
     tasks: Vec<TaskJson<'a>>,
@@ -112,6 +114,13 @@ fn team_json(team: &Team) -> TeamJson<'_> {
         sources: team.systems(),
         holding: team.holding == Holding::Plans,
         signal: team.signal,
+        budget: team.budget(None).map(budget_json),
+        member_budgets: team
+            .budgets
+            .iter()
+            .filter(|budget| budget.member.is_some())
+            .map(budget_json)
+            .collect(),
         members: team.members.iter().map(member_json).collect(),
         unattributed: unattributed_json(&team.unattributed),
         tasks: graph
@@ -143,6 +152,25 @@ fn team_json(team: &Team) -> TeamJson<'_> {
         message_count: team.message_count,
         unread_count: team.unread_count,
     }
+}
+
+fn budget_json(budget: &Budget) -> Value {
+    let number = |amount| match amount {
+        Amount::Tokens(tokens) => json!(tokens),
+        Amount::Cents(cents) => json!(cents as f64 / 100.0),
+    };
+    let unit = match budget.limit {
+        Amount::Tokens(_) => "tokens",
+        Amount::Cents(_) => "usd",
+    };
+    json!({
+        "member": budget.member,
+        "unit": unit,
+        "limit": number(budget.limit),
+        "spent": number(budget.spent),
+        "partial": budget.is_partial,
+        "reached": budget.is_reached(),
+    })
 }
 
 fn wave_json(wave: &Wave) -> Value {

@@ -2,6 +2,7 @@
 
 mod args;
 mod ask;
+mod budget;
 mod completions;
 mod dashboard;
 mod decide;
@@ -79,6 +80,7 @@ fn run(args: Args) -> anyhow::Result<()> {
         Command::Status(options) => status::run(&reading()?, &options),
         Command::Log(options) => log::run(&reading()?, &options),
         Command::History(options) => history::run(reading()?, &options),
+        Command::Budget(options) => budget::run(reading()?, &options),
         Command::Report => report::run(&reading()?),
         Command::Doctor => doctor::run(&reading()?),
 

@@ -97,7 +97,7 @@ fn request_row(team: &Team, request: &Request) -> [String; 4] {
     match request.route {
         Route::Gate(_) if !team.holds_gate_of(request) => {}
         Route::Hook | Route::Prompt | Route::Gate(_) => text += " (held)",
-        Route::Files(_) | Route::Asker | Route::Lead => {}
+        Route::Files(_) | Route::Asker | Route::Lead | Route::Budget(_) => {}
         Route::Nowhere(reason) => text += &format!(" (not held: {reason})"),
     }
     for detail in request.details.lines(request.from.as_ref()) {

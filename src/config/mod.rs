@@ -11,7 +11,7 @@ use ratatui::style::Color;
 use serde::Deserialize;
 
 use crate::files;
-use crate::model::{Holds, Price, Thresholds};
+use crate::model::{DefaultBudgets, Holds, Price, Thresholds};
 
 /// The client lets a call through when a hook times out, so a hook must give up before that.
 const LONGEST_WAIT_SECONDS: u64 = 86_100;
@@ -25,6 +25,7 @@ pub struct Settings {
     pub refuse_after: u64,
     pub alerts: Thresholds,
     pub prices: BTreeMap<String, Price>,
+    pub budget: DefaultBudgets,
     pub notify: Notify,
     pub theme: ThemeName,
     pub ascii: bool,
@@ -43,6 +44,7 @@ impl Default for Settings {
             refuse_after: LONGEST_WAIT_SECONDS,
             alerts: Thresholds::default(),
             prices: BTreeMap::new(),
+            budget: DefaultBudgets::default(),
             notify: Notify::default(),
             theme: ThemeName::Auto,
             ascii: false,

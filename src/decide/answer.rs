@@ -35,6 +35,8 @@ impl Executor<'_> {
             Destination::GateFiles(gate) => {
                 self.answer_in_files(for_files(Target::Gate(Arc::clone(gate))))
             }
+            // `rules::act::check` has turned any such answer into another act.
+            Destination::Budget(_) => {}
             Destination::Lead(lead) => self.answer_through_lead(lead, request, choice, note),
         }
     }
@@ -170,6 +172,7 @@ impl Executor<'_> {
                 | RequestKind::Permission
                 | RequestKind::Question
                 | RequestKind::Escalation
+                | RequestKind::Budget
                 | RequestKind::Gate => self.notify(request.from.as_ref(), notice),
             },
             Route::Asker => {
@@ -189,7 +192,7 @@ impl Executor<'_> {
                     self.notify(request.from.as_ref(), notice);
                 }
             }
-            Route::Hook | Route::Lead | Route::Nowhere(_) => {}
+            Route::Hook | Route::Budget(_) | Route::Lead | Route::Nowhere(_) => {}
         }
     }
 

@@ -2,6 +2,7 @@
 //! follows its delivery.
 
 mod answer;
+mod budget;
 mod file_answer;
 mod messages;
 mod orders;
@@ -13,6 +14,7 @@ mod tracker;
 
 use anyhow::bail;
 
+pub use budget::enforce_budgets;
 pub use file_answer::FileAnswer;
 pub use tracker::Tracker;
 
@@ -101,6 +103,7 @@ impl<'a> Executor<'a> {
             CheckedAct::Replace { member, lead } => self.replace(member, lead),
             CheckedAct::Pause { pause, reason } => self.pause(pause, reason),
             CheckedAct::Resume(resume) => self.resume(&resume),
+            CheckedAct::SetBudget(budget) => self.set_budget(&budget),
             CheckedAct::HoldGate(gate) => self.hold_gate(gate),
             CheckedAct::StopHoldingGate(gate) => self.stop_holding_gate(gate),
             CheckedAct::EditTask { node, edits } => self.edit_task(&node.task, &edits),

@@ -3,8 +3,8 @@
 use super::Executor;
 use crate::hold::Answer;
 use crate::model::{
-    AgentName, Gate, Member, Order, Proof, Receipt, RequestId, Resolution, Signal, Stage, Text,
-    count,
+    AgentName, Budget, Gate, Member, Order, Proof, Receipt, RequestId, Resolution, Signal, Stage,
+    Text, count,
 };
 use crate::rules::act::{Pause, Resume};
 use crate::sources::WriteOp;
@@ -48,6 +48,7 @@ impl Executor<'_> {
             member: member.map(Member::id),
             reason: Text::line(reason),
             leaving: false,
+            for_budget: false,
             since: self.now,
         };
         let name = member.map(|member| member.name.clone());
@@ -66,7 +67,11 @@ impl Executor<'_> {
         }
         let name = resume.member.map(|member| member.name.clone());
         let summary = format!("resumed {}", name.as_deref().unwrap_or("everyone"));
-        let receipt = receipt_for(self.exchange_orders(resume), name);
+        let mut receipt = receipt_for(self.exchange_orders(resume), name);
+        let is_paused = |budget: &Budget| budget.paused_since.is_some();
+        if resume.member.is_none() && self.team.budgets.iter().any(is_paused) {
+            receipt.caveat = Some("Whoever has reached a budget stays paused.");
+        }
         if self.record(summary, "", receipt).was_written() {
             self.wake_resumed(&resume.lifted);
         }
@@ -146,7 +151,7 @@ impl Executor<'_> {
 }
 
 /// The receipt for a write to the hold folder.
-fn receipt_for(outcome: anyhow::Result<()>, to: Option<AgentName>) -> Receipt {
+pub(super) fn receipt_for(outcome: anyhow::Result<()>, to: Option<AgentName>) -> Receipt {
     match outcome {
         Ok(()) => Receipt::new(to, Stage::Recorded),
         Err(cause) => Receipt::failed(to, &cause),

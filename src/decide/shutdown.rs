@@ -115,6 +115,7 @@ impl Executor<'_> {
                 member: Some(member.id()),
                 reason: reason.clone(),
                 leaving: true,
+                for_budget: false,
                 since: asked_at.unwrap_or(*since),
             };
             _ = self.holds.give_order(self.part_for_orders(), &order);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 
 use super::{Engine, Finished, Mode, now};
-use crate::decide::{Executor, FileAnswer};
+use crate::decide::{self, Executor, FileAnswer};
 use crate::files::ChangedPaths;
 use crate::hold::PendingRequest;
 use crate::model::{
@@ -170,6 +170,20 @@ impl Engine {
         }
         for delivery in deliveries {
             self.store.record(delivery.clone());
+        }
+    }
+
+    /// Only a dashboard enforces budgets, since only it keeps counting.
+    pub(super) fn enforce_budgets(&mut self) {
+        if self.mode != Mode::Supervise {
+            return;
+        }
+        let mut has_changed = false;
+        for team in &self.board.teams {
+            has_changed |= decide::enforce_budgets(team, &self.holds, now());
+        }
+        if has_changed {
+            self.update_holds_and_publish(Vec::new(), &ChangedPaths::at([self.scope.holds()]));
         }
     }
 

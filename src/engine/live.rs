@@ -81,6 +81,7 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
     fn run(mut self) {
         // The first frame does not wait for the watches to be set up.
         self.engine.refresh(&ChangedPaths::everywhere());
+        self.engine.enforce_budgets();
         self.show(false);
         self.engine.holds.remove_ended_folders();
         let mut wakeups = Wakeups::new(self.engine.sender.clone());
@@ -103,6 +104,7 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
                     }
                 }
             }
+            self.engine.enforce_budgets();
             self.publish_outcomes();
             self.show(wakeups.is_polling());
         }

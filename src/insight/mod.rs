@@ -2,6 +2,7 @@
 //! functions of the model.
 
 mod alerts;
+mod budget;
 mod gates;
 mod graph;
 mod mentions;
@@ -11,6 +12,7 @@ mod timeline;
 mod waves;
 
 pub use alerts::{AlertContext, alerts};
+pub use budget::budget_requests;
 pub use gates::{
     attribute as attribute_gate, awaits_verdict, joined as joined_gates, verdict_request,
 };

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    AddedRule, AgentName, Alert, Capabilities, Contract, Counts, Delivery, Fact, Gate, GateId,
-    Holding, Member, MisaddressedMail, Orders, PartId, Plan, Problem, Request, RequestId, Route,
-    Signal, System, Task, TaskId, TaskStatus, TeamId, TeamState, Text, Time, Tokens, Unattributed,
+    AddedRule, AgentName, Alert, Budget, Capabilities, Contract, Counts, Delivery, Fact, Gate,
+    GateId, Holding, Member, MemberId, MisaddressedMail, Orders, PartId, Plan, Problem, Request,
+    RequestId, Route, Signal, System, Task, TaskId, TaskStatus, TeamId, TeamState, Text, Time,
+    Tokens, Unattributed,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -57,6 +58,8 @@ pub struct Team {
     pub orders: Orders,
     /// The permission rules that were added from wavedeck in this run, oldest first.
     pub added_rules: Vec<AddedRule>,
+    /// The team's own first.
+    pub budgets: Vec<Budget>,
     /// The lead first.
     pub members: Vec<Member>,
     pub unattributed: Unattributed,
@@ -119,6 +122,12 @@ impl Team {
             }
         }
         total
+    }
+
+    /// A member's budget, or with `None`, the team's.
+    pub fn budget(&self, member: Option<&MemberId>) -> Option<&Budget> {
+        let mut budgets = self.budgets.iter();
+        budgets.find(|budget| budget.member.as_ref() == member)
     }
 
     pub fn capabilities(&self, part: PartId) -> Capabilities {

@@ -6,7 +6,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentName, AlertId, Digest, GateId, Grant, Request, RequestId, TaskId, Team, TeamId};
+use super::{
+    AgentName, AlertId, Amount, Digest, GateId, Grant, Request, RequestId, TaskId, Team, TeamId,
+};
 
 /// An act, and the team that it is about.
 #[derive(Clone, Debug, PartialEq)]
@@ -58,6 +60,11 @@ pub enum Act {
     /// Ends a pause, and also the [`Step::Stop`] of a shutdown.
     Resume {
         who: Audience,
+    },
+    /// A `limit` of `None` turns the budget off.
+    SetBudget {
+        who: Audience,
+        limit: Option<Amount>,
     },
     /// While a gate is `held`, only a person may pass it.
     HoldGate {
@@ -118,6 +125,7 @@ impl Act {
             | Self::Shutdown { .. }
             | Self::Replace { .. }
             | Self::Resume { .. }
+            | Self::SetBudget { .. }
             | Self::HoldGate { .. }
             | Self::EditTask { .. }
             | Self::DismissAlert { .. }

@@ -297,6 +297,12 @@ pub struct Shutdown {
     pub cause: Option<Text>,
 }
 
+impl Shutdown {
+    pub fn is_refused(&self) -> bool {
+        self.stage == ShutdownStage::Refused
+    }
+}
+
 impl fmt::Display for Shutdown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.stage.name())?;

@@ -3,6 +3,7 @@
 mod agents;
 mod alert;
 mod board;
+mod budget;
 mod counts;
 mod decision;
 mod delivery;
@@ -34,6 +35,7 @@ mod work;
 pub use agents::NameError;
 pub use alert::{Alert, AlertKind, MisaddressedMail, Remedy, Thresholds};
 pub use board::{Board, PartSummary, TaskGraph, TaskNode, Team, Wave};
+pub use budget::{Amount, Budget, DefaultBudgets, parse_limit};
 pub use counts::{Counts, decisions};
 pub use decision::{Act, Audience, Choice, Decision, Step, TaskEdit};
 pub use delivery::{Delivery, Origin, Proof, Receipt, Resolution, Stage};

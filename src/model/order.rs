@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallId, Digest, HookResultId, MemberId, TaskId, Text, Time};
+use super::{Amount, CallId, Digest, HookResultId, MemberId, TaskId, Text, Time};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +28,17 @@ pub enum Order {
         /// The member's turn is ended instead, so that it can read a request to shut down. The lead
         /// only passes that request on, so it waits again once it has read the request.
         leaving: bool,
+        /// A dashboard gave it because a budget was reached, and only a change of budget lifts it.
+        #[serde(default)]
+        for_budget: bool,
+        since: Time,
+    },
+    /// A limit on spending. A dashboard enforces it with a pause, and the hook ignores it.
+    Budget {
+        /// `None` for the whole team's.
+        member: Option<MemberId>,
+        /// `None` turns off a budget that the settings would give.
+        limit: Option<Amount>,
         since: Time,
     },
     /// The member may only report and shut down.
@@ -56,6 +67,14 @@ impl Order {
     pub fn key(&self) -> Digest {
         match self {
             Self::Plan { member, .. } => Digest::of(["plan", member]),
+            Self::Pause {
+                member,
+                for_budget: true,
+                ..
+            } => Digest::of(["budget pause", member.as_deref().unwrap_or_default()]),
+            Self::Budget { member, .. } => {
+                Digest::of(["budget", member.as_deref().unwrap_or_default()])
+            }
             Self::Pause { member: None, .. } => Digest::of(["pause"]),
             Self::Pause {
                 member: Some(member),
@@ -80,6 +99,7 @@ impl Order {
         let since = match self {
             Self::Pause { since, .. } | Self::Stop { since, .. } => since.0,
             Self::Plan { .. }
+            | Self::Budget { .. }
             | Self::Gate { .. }
             | Self::GateAttempt { .. }
             | Self::Urgent { .. } => 0,
@@ -108,11 +128,17 @@ impl Orders {
                 since,
                 ..
             }
+            | Order::Budget {
+                member: Some(member),
+                since,
+                ..
+            }
             | Order::Stop { member, since }
             | Order::Urgent { member, since, .. } => joined(member) <= Some(*since),
-            Order::Pause { member: None, .. } | Order::Gate { .. } | Order::GateAttempt { .. } => {
-                true
-            }
+            Order::Pause { member: None, .. }
+            | Order::Budget { member: None, .. }
+            | Order::Gate { .. }
+            | Order::GateAttempt { .. } => true,
         });
         self
     }
@@ -145,16 +171,31 @@ impl Orders {
         self.find(|order| matches!(order, Order::Plan { member, .. } if member == name))
     }
 
+    /// The pause that a person gave to everyone.
     pub fn pause_of_all(&self) -> Option<&Order> {
-        self.find(|order| matches!(order, Order::Pause { member: None, .. }))
+        self.pause_of(None, false)
     }
 
-    /// A member's own pause, or else the whole team's.
+    /// The pause that a member's budget has brought about, or with `None`, the team's.
+    pub fn budget_pause(&self, member: Option<&MemberId>) -> Option<&Order> {
+        self.pause_of(member, true)
+    }
+
+    /// The pause that binds a member. Its own comes first, since only that can be for a shutdown.
     pub fn pause(&self, name: &MemberId) -> Option<&Order> {
-        let own = self.find(
-            |order| matches!(order, Order::Pause { member: Some(member), .. } if member == name),
-        );
-        own.or_else(|| self.pause_of_all())
+        self.pause_of(Some(name), false)
+            .or_else(|| self.pause_of_all())
+            .or_else(|| self.budget_pause(Some(name)))
+            .or_else(|| self.budget_pause(None))
+    }
+
+    fn pause_of(&self, name: Option<&MemberId>, is_for_budget: bool) -> Option<&Order> {
+        self.find(|order| match order {
+            Order::Pause {
+                member, for_budget, ..
+            } => member.as_ref() == name && *for_budget == is_for_budget,
+            _ => false,
+        })
     }
 
     pub fn stop(&self, name: &MemberId) -> Option<&Order> {
@@ -240,6 +281,7 @@ mod tests {
                 member: member.map(|name: &str| MemberId::from_roster(&name.into())),
                 reason: Text::default(),
                 leaving: false,
+                for_budget: false,
                 since: Time(10),
             };
             let left = Orders(vec![pause])

@@ -5,7 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentName, CallId, Choice, Details, Digest, GateId, PartId, RequestId, TaskId, Text, Time,
+    AgentName, CallId, Choice, Details, Digest, GateId, MemberId, PartId, RequestId, TaskId, Text,
+    Time,
 };
 
 /// What a request asks of the person.
@@ -34,6 +35,8 @@ pub enum RequestKind {
     Gate,
     /// A dead-letter entry.
     Failure,
+    /// A budget has been reached.
+    Budget,
 }
 
 impl RequestKind {
@@ -42,7 +45,12 @@ impl RequestKind {
     pub fn is_approval_of_text(self) -> bool {
         match self {
             Self::Plan | Self::Permission => true,
-            Self::Question | Self::Dispute | Self::Escalation | Self::Gate | Self::Failure => false,
+            Self::Question
+            | Self::Dispute
+            | Self::Escalation
+            | Self::Gate
+            | Self::Failure
+            | Self::Budget => false,
         }
     }
 
@@ -75,6 +83,9 @@ pub enum Route {
     /// No file takes it, so the lead is told. The journal remembers that it was answered.
     #[serde(skip)]
     Lead,
+    /// It changes this member's budget, or with `None` the team's, or else starts a shutdown.
+    #[serde(skip)]
+    Budget(Option<MemberId>),
     /// No answer can be given from here, for this reason.
     #[serde(skip)]
     Nowhere(Reason),
@@ -204,7 +215,10 @@ impl Request {
             RequestKind::Permission => Some((Choice::Allow, Choice::Deny)),
             RequestKind::Gate => Some((Choice::Pass, Choice::Fail)),
             RequestKind::Failure => Some((Choice::Retry, Choice::Dismiss)),
-            RequestKind::Question | RequestKind::Dispute | RequestKind::Escalation => None,
+            RequestKind::Question
+            | RequestKind::Dispute
+            | RequestKind::Escalation
+            | RequestKind::Budget => None,
         }
     }
 
@@ -235,6 +249,9 @@ impl Request {
     fn choices_of_its_kind(&self) -> Vec<Choice> {
         let Some((yes, no)) = self.yes_and_no() else {
             let options = (1..=self.options.len()).map(Choice::option);
+            if self.kind == RequestKind::Budget {
+                return options.chain([Choice::Answer]).collect();
+            }
             return options.chain([Choice::Answer, Choice::Defer]).collect();
         };
         let mut choices = vec![yes, no];

@@ -1,4 +1,4 @@
-//! What the user's settings add to a team: alerts and costs.
+//! What the user's settings add to a team: alerts, costs and budgets.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,13 +7,14 @@ use super::decisions::TeamDecisions;
 use super::groups::rules_of;
 use super::part::Part;
 use crate::insight::{self, AlertContext};
-use crate::model::{AlertKind, MemberState, Price, Team, Thresholds, Time, Work};
+use crate::model::{AlertKind, DefaultBudgets, MemberState, Price, Team, Thresholds, Time, Work};
 
 #[derive(Clone, Debug, Default)]
 pub struct InsightSettings {
     pub thresholds: Thresholds,
     /// Each key is part of a model's name. Of the keys that a name contains, the longest is used.
     pub prices: BTreeMap<String, Price>,
+    pub budgets: DefaultBudgets,
 }
 
 impl InsightSettings {
@@ -49,6 +50,8 @@ impl InsightSettings {
             }
         }
         team.unattributed.cost = self.cost(team.unattributed.work.iter());
+        team.budgets = self.budgets(team, parts[0].info().is_reading);
+        team.requests.splice(..0, insight::budget_requests(team));
         alerts_due
     }
 
@@ -61,6 +64,15 @@ impl InsightSettings {
             }
         }
         total
+    }
+
+    pub(super) fn cost_of_priced_models<'a>(
+        &self,
+        work: impl Iterator<Item = &'a Arc<Work>>,
+    ) -> f64 {
+        work.flat_map(|work| &work.tokens)
+            .filter_map(|(model, &tokens)| Some(self.price(model)?.of(tokens)))
+            .sum()
     }
 
     fn price(&self, model: &str) -> Option<Price> {

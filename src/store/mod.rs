@@ -3,6 +3,7 @@
 //! A part is what one source knows of one team. `groups` decides which parts are one team, `team`
 //! assembles that team, and `feed` and `unseen` read its messages.
 
+mod budgets;
 mod decisions;
 mod difference;
 mod feed;

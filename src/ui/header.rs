@@ -95,6 +95,20 @@ fn add_team_totals(line: &mut FittedLine, state: &State, team: &Team, theme: &Th
         let text = format!("{} tokens", rounded(tokens));
         line.push(7, Span::styled(text, theme.faint));
     }
+    if let Some(budget) = team.budget(None) {
+        let style = if budget.is_reached() || budget.is_partial {
+            theme.attention
+        } else {
+            theme.faint
+        };
+        let percent =
+            u128::from(budget.spent.size()) * 100 / u128::from(budget.limit.size().max(1));
+        let at_least = if budget.is_partial { "at least " } else { "" };
+        line.push(
+            4,
+            Span::styled(format!("{at_least}{percent}% of budget"), style),
+        );
+    }
     if let Some(cost) = team.cost() {
         line.push(7, Span::styled(format!("${cost:.2}"), theme.faint));
     }

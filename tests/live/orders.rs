@@ -124,9 +124,27 @@ fn a_pause_ends_with_the_team_that_it_paused(rig: &Rig) {
     wait_for_task(rig, "By the new teammate");
 }
 
+fn a_reached_budget_pauses_a_teammate_until_it_is_raised(rig: &Rig) {
+    rig.play("builder", &[bash("true"), bash("true"), bash("true")]);
+    rig.wait_idle("builder");
+    rig.home.run(&["budget", "1k", "--member", "builder"]).ok();
+    rig.wait_state("builder", "paused");
+    rig.play("builder", &[bash("touch allowed.txt")]);
+    rig.play("planner", &[bash("touch allowed-too.txt")]);
+    eventually("the other teammate's work", || {
+        made(rig, "allowed-too.txt").then_some(())
+    });
+    assert!(!made(rig, "allowed.txt"));
+
+    let request = rig.home.request("any amount");
+    rig.home.decide(&request, &["answer", "--note", "1M"]).ok();
+    eventually("the paused call", || made(rig, "allowed.txt").then_some(()));
+}
+
 crate::on_clients! {
     planning: false;
     a_paused_teammate_waits_and_resuming_grants_nothing: IN_PROCESS, TMUX;
+    a_reached_budget_pauses_a_teammate_until_it_is_raised: IN_PROCESS, TMUX;
     stopping_the_line_works_where_teammates_have_no_names: OLD_IN_PROCESS;
     a_stopped_teammate_changes_no_file_and_is_removed: IN_PROCESS, TMUX;
     orders_bind_teammates_who_outlive_the_lead: TMUX;

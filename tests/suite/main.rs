@@ -4,6 +4,7 @@ mod agileflow;
 mod alerts;
 mod allow_always;
 mod ask;
+mod budget;
 mod bus;
 mod cagents;
 mod changes;

@@ -2,6 +2,7 @@
 
 mod alerts;
 mod answer;
+mod budget;
 mod find;
 mod members;
 mod navigate;
@@ -89,6 +90,7 @@ impl State {
             Action::SendAgain => self.send_again()?,
             Action::Pause => return self.pause_member(),
             Action::PauseAll => return self.pause_all(),
+            Action::Budget => self.pick_budget_owner()?,
             Action::Replace => return self.replace_member(),
             Action::ShutDown => return self.shut_member_down(),
             Action::ShutDownAll => self.offer_shutdown(self.team()?.id, Audience::All, None)?,
@@ -176,13 +178,18 @@ impl State {
     }
 
     fn send_note(&mut self, note: Box<Note>) -> Option<Effect> {
-        let Some(decision) = note.decision() else {
-            self.show_error("Write something first, or leave with esc.");
-            self.dialog = Some(Dialog::Note(note));
-            return None;
+        let decision = match note.decision() {
+            Ok(decision) => decision,
+            Err(problem) => {
+                self.show_error(problem);
+                self.dialog = Some(Dialog::Note(note));
+                return None;
+            }
         };
         // The note stays a draft until it is known to have been written.
-        self.drafts.insert(note.draft_key(), note.text());
+        if decision.act.text().is_some() {
+            self.drafts.insert(note.draft_key(), note.text());
+        }
         self.submit(decision)
     }
 

@@ -172,7 +172,8 @@ impl State {
             .flat_map(|team| &team.members)
             .filter(|member| member.state == MemberState::Paused)
             .count();
-        if held + paused == 0 || self.read_only {
+        let budgets: usize = self.teams().iter().map(|team| team.budgets.len()).sum();
+        if held + paused + budgets == 0 || self.read_only {
             return Some(Effect::Quit);
         }
         let mut consequences = Vec::new();
@@ -185,9 +186,13 @@ impl State {
         if paused > 0 {
             consequences.push(format!("{} will stay paused.", count(paused, "member")));
         }
-        consequences.push(String::from(
-            "Open wavedeck again to decide, or run `wavedeck release`. New plans will not be held.",
-        ));
+        if held + paused > 0 {
+            consequences.push("Open wavedeck again to decide, or run `wavedeck release`.".into());
+        }
+        if budgets > 0 {
+            consequences.push("No budget is enforced while wavedeck is closed.".into());
+        }
+        consequences.push("New plans will not be held.".into());
         self.confirm("Quit?", consequences, Effect::Quit);
         None
     }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::Refusal;
-use crate::model::{Choice, Digest, Gate, Grant, Member, PartId, Request, RequestId, Route, Team};
+use crate::model::{
+    Budget, Choice, Digest, Gate, Grant, Member, PartId, Request, RequestId, Route, Team,
+};
 
 #[derive(Debug)]
 pub struct Answer<'a> {
@@ -82,6 +84,8 @@ pub enum Destination<'a> {
     GateFiles(&'a Arc<Gate>),
     /// No file takes the answer, so the lead is sent it as a message.
     Lead(&'a Member),
+    /// The answer is turned into a change of this budget, or into a shutdown.
+    Budget(&'a Budget),
 }
 
 /// Whether the request can take any answer at all.
@@ -105,6 +109,10 @@ pub fn can_answer<'a>(team: &'a Team, request: &Request) -> Result<Destination<'
                 Ok(Destination::GateFiles(gate))
             }
         }
+        Route::Budget(member) => match team.budget(member.as_ref()) {
+            Some(budget) => Ok(Destination::Budget(budget)),
+            None => Err(Refusal::NoBudget(member.clone())),
+        },
         Route::Nowhere(reason) => Err(Refusal::NoRoute(reason)),
     }
 }

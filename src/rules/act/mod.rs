@@ -5,6 +5,7 @@
 //! is offered that would then be refused.
 
 mod answer;
+mod budget;
 mod messages;
 mod orders;
 mod refusal;
@@ -18,6 +19,7 @@ mod tests;
 use std::sync::Arc;
 
 pub use answer::{Answer, Destination, can_answer, can_choose, can_grant, covered_by_rule};
+pub use budget::{SetBudget, budget_pauses, can_have_budget};
 pub use messages::{can_message, can_message_all, can_replace};
 pub use orders::{
     Pause, Resume, can_hold_gate, can_pause, can_release, can_resume, can_stop_holding_gate,
@@ -61,6 +63,7 @@ pub enum CheckedAct<'a> {
         reason: &'a str,
     },
     Resume(Resume<'a>),
+    SetBudget(SetBudget<'a>),
     HoldGate(&'a Arc<Gate>),
     StopHoldingGate(&'a Arc<Gate>),
     /// A new owner goes by its own name here, never by an alias.
@@ -86,6 +89,9 @@ pub fn check<'a>(team: &'a Team, act: &'a Act) -> Result<CheckedAct<'a>, Refusal
         } => {
             let answer = answer::check(team, request, *seen, choice, note.trim())?;
             let answer = answer.extend(team, grant.as_ref(), identical)?;
+            if let Destination::Budget(budget) = answer.destination {
+                return budget::check_answer(team, budget, choice, answer.note);
+            }
             Ok(CheckedAct::Answer(answer))
         }
         Act::Send { to, text, urgent } => Ok(CheckedAct::Send {
@@ -120,6 +126,9 @@ pub fn check<'a>(team: &'a Team, act: &'a Act) -> Result<CheckedAct<'a>, Refusal
             reason: reason.trim(),
         }),
         Act::Resume { who } => can_resume(team, resolve(team, who)?).map(CheckedAct::Resume),
+        Act::SetBudget { who, limit } => {
+            budget::check_limit(team, resolve(team, who)?, *limit).map(CheckedAct::SetBudget)
+        }
         Act::HoldGate { gate, held } => {
             ensure_running(team)?;
             let gate = team.gate(gate).ok_or_else(|| Refusal::NoSuchGate {

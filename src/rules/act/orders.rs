@@ -48,7 +48,7 @@ pub fn can_pause<'a>(team: &Team, member: Option<&'a Member>) -> Result<Pause<'a
     Ok(Pause::Member(member))
 }
 
-fn can_order_everyone_to_pause(team: &Team) -> Result<(), Refusal> {
+pub(super) fn can_order_everyone_to_pause(team: &Team) -> Result<(), Refusal> {
     ensure_hook(team)?;
     let client = team.id.first_part();
     if !team.teammates().any(|member| member.source == client) {
@@ -60,6 +60,14 @@ fn can_order_everyone_to_pause(team: &Team) -> Result<(), Refusal> {
 /// With no `member`, it is about the whole team. Lifting an order needs no hook.
 pub fn can_resume<'a>(team: &'a Team, member: Option<&'a Member>) -> Result<Resume<'a>, Refusal> {
     ensure_running(team)?;
+    if team.orders.budget_pause(None).is_some() {
+        return Err(Refusal::PausedByBudget(None));
+    }
+    if let Some(member) = member
+        && team.orders.budget_pause(Some(&member.id())).is_some()
+    {
+        return Err(Refusal::PausedByBudget(Some(member.id())));
+    }
     let sends_signal = member.is_none() && team.signal.is_some();
     let lifted = orders_halting(team, member);
     if lifted.is_empty() && !sends_signal {
@@ -80,9 +88,12 @@ pub fn can_resume<'a>(team: &'a Team, member: Option<&'a Member>) -> Result<Resu
     })
 }
 
-/// The pauses and stops that affect a member, or with `None`, anyone.
+/// The pauses and stops by a person that affect a member, or with `None`, anyone.
 fn orders_halting<'a>(team: &'a Team, halted: Option<&Member>) -> Vec<&'a Order> {
     let affects = |order: &&Order| match order {
+        Order::Pause {
+            for_budget: true, ..
+        } => false,
         Order::Pause { member: None, .. } => true,
         Order::Pause {
             member: Some(member),
@@ -90,6 +101,7 @@ fn orders_halting<'a>(team: &'a Team, halted: Option<&Member>) -> Vec<&'a Order>
         }
         | Order::Stop { member, .. } => halted.is_none_or(|halted| halted.id() == *member),
         Order::Plan { .. }
+        | Order::Budget { .. }
         | Order::Gate { .. }
         | Order::GateAttempt { .. }
         | Order::Urgent { .. } => false,
@@ -112,6 +124,7 @@ fn pauses_of_the_others(team: &Team, freed: &Member) -> Result<Vec<Order>, Refus
                 member: Some(member.id()),
                 reason: reason.clone(),
                 leaving: false,
+                for_budget: false,
                 since: *since,
             });
         }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::model::{
-    AgentName, AlertId, Choice, GateId, GateStatus, HookAbsence, MemberId, Request, RequestId,
-    RequestKind, Step, TaskId, Text, listed,
+    AgentName, AlertId, Amount, Choice, GateId, GateStatus, HookAbsence, MemberId, Request,
+    RequestId, RequestKind, Step, TaskId, Text, listed,
 };
 
 /// Why an act cannot be taken. It prints as a clause, with no capital and no full stop.
@@ -56,6 +56,14 @@ pub enum Refusal {
     CannotResumeSingly,
     /// `None` stands for everyone.
     NotHalted(Option<MemberId>),
+
+    // Budgets. `None` stands for the team's.
+    PausedByBudget(Option<MemberId>),
+    NoBudget(Option<MemberId>),
+    CostUnknown,
+    /// What is wrong with the text that was typed.
+    NotAnAmount(String),
+    AlreadySpent(Amount),
 
     // Gates. Each `Text` without a field name is the gate's name.
     NoSuchGate {
@@ -179,6 +187,24 @@ impl fmt::Display for Refusal {
             Self::CannotResumeSingly => write!(f, "this team can only be resumed as a whole"),
             Self::NotHalted(Some(member)) => write!(f, "{member} is neither paused nor stopped"),
             Self::NotHalted(None) => write!(f, "nobody is paused or stopped"),
+            Self::PausedByBudget(member) => write!(
+                f,
+                "{} has reached its budget; raise the budget or turn it off",
+                member.as_deref().unwrap_or("the team")
+            ),
+            Self::NoBudget(member) => {
+                write!(
+                    f,
+                    "{} has no budget",
+                    member.as_deref().unwrap_or("the team")
+                )
+            }
+            Self::CostUnknown => write!(
+                f,
+                "the cost is not known; give the budget in tokens, or add `prices` to the settings"
+            ),
+            Self::NotAnAmount(cause) => f.write_str(cause),
+            Self::AlreadySpent(limit) => write!(f, "{limit} has been spent already"),
             Self::NoSuchGate { team, id } => write!(f, "team {team} has no gate {id}"),
             Self::GateGone => write!(f, "the gate is no longer there"),
             Self::GateDecided(gate, status) => {

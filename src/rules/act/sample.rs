@@ -61,6 +61,7 @@ pub fn team() -> Team {
         signal: None,
         holding: Holding::Plans,
         added_rules: Vec::new(),
+        budgets: Vec::new(),
         orders: Orders::default(),
         members: vec![
             member("lead", MemberState::Idle),
@@ -141,6 +142,7 @@ pub fn all_paused(team: &mut Team) {
         member: None,
         reason: Text::default(),
         leaving: false,
+        for_budget: false,
         since: Time(1),
     });
 }

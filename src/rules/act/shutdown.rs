@@ -122,7 +122,7 @@ pub(super) fn check<'a>(
     Ok(members)
 }
 
-fn check_step(
+pub(super) fn check_step(
     team: &Team,
     members: &[&Member],
     step: Step,

@@ -134,6 +134,7 @@ pub fn pause(name: Option<&str>, leaving: bool) -> Order {
         member: name.map(member),
         reason: "".into(),
         leaving,
+        for_budget: false,
         since: Time(1),
     }
 }

@@ -59,8 +59,9 @@ impl<'a> OwnOrders<'a> {
                     }
                 }
                 Order::Gate { .. } => own.is_any_gate_held = true,
-                // An attempt binds nobody, and the `urgent` module finds a caller's messages.
-                Order::GateAttempt { .. } | Order::Urgent { .. } => {}
+                // An attempt binds nobody, a budget binds only through a pause, and the `urgent`
+                // module finds a caller's messages.
+                Order::Budget { .. } | Order::GateAttempt { .. } | Order::Urgent { .. } => {}
             }
         }
         own

@@ -43,6 +43,7 @@ pub(super) fn is_held(
         RequestKind::Dispute
         | RequestKind::Escalation
         | RequestKind::Gate
+        | RequestKind::Budget
         | RequestKind::Failure => false,
     };
     is_wanted && can_wait(dashboard) && !caller.is_lead_alone

@@ -40,6 +40,7 @@ pub fn assemble(
             .collect(),
         signal: snapshots().find_map(|one| one.signal),
         holding: first.holds.holding.clone(),
+        budgets: Vec::new(),
         orders: binding_orders(first),
         added_rules: first.holds.added_rules.clone(),
         members: members::join(parts, names),

@@ -49,6 +49,7 @@ impl Describer<'_> {
         document.add_if_known("Model", member.model.as_ref());
         document.add_if_known("Tokens", member.tokens);
         document.add_if_known("Cost", member.cost.map(dollars));
+        document.add_if_known("Budget", team.budget(Some(&member.id())));
         document.add_list("Recently", self.recent_actions(member));
 
         let files: BTreeSet<&FilePath> = member.edits().map(|(file, _)| file).collect();
@@ -114,6 +115,7 @@ impl Describer<'_> {
             let text = format!("for the {}; {removal}", added.scope);
             document.add("Allowed", Span::styled(text, self.theme.faint));
         }
+        document.add_if_known("Budget", team.budget(None));
         document.add_source_facts(&team.facts);
         document
     }

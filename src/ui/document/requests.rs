@@ -53,6 +53,7 @@ impl Describer<'_> {
                 self.highlighted(format!("held{age}: its author waits for your answer"))
             }
             Route::Asker => format!("open{age}: your answer goes to its author").into(),
+            Route::Budget(_) => format!("open{age}").into(),
             Route::Lead => format!("open{age}: your answer goes to the lead").into(),
             Route::Gate(id) if team.is_some_and(|team| is_gate_held(team, id)) => {
                 self.highlighted("held: only you can pass it".to_owned())

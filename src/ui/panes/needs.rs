@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::PaneView;
 use crate::app::{Drawn, RequestVersion, Row, State};
-use crate::model::{Alert, Problem, Request, Route, Team, count};
+use crate::model::{Alert, Problem, Request, RequestKind, Route, Team, count};
 use crate::ui::Theme;
 use crate::ui::cells::{RowBuilder, clip, column_width};
 
@@ -71,6 +71,7 @@ pub fn problem_in<'a>(state: &'a State, row: &Row) -> Option<&'a Problem> {
 fn sender(state: &State, team: &Team, request: &Request) -> String {
     let mut text = match &request.from {
         Some(name) if !request.is_known_by_id => name.to_string(),
+        None if request.kind == RequestKind::Budget => String::new(),
         _ => request.id.to_string(),
     };
     if request.details.subagent.is_some() {
@@ -124,7 +125,7 @@ fn hold_status(team: &Team, request: &Request, theme: &Theme) -> (&'static str, 
     match request.route {
         Route::Gate(_) if !team.holds_gate_of(request) => ("not held", theme.faint),
         Route::Hook | Route::Prompt | Route::Gate(_) => ("held", theme.attention),
-        Route::Files(_) | Route::Asker | Route::Lead => ("open", theme.faint),
+        Route::Files(_) | Route::Asker | Route::Lead | Route::Budget(_) => ("open", theme.faint),
         Route::Nowhere(_) if request.call.is_some() => {
             ("answer in the lead's terminal", theme.attention)
         }

@@ -118,6 +118,7 @@ fn answer_prompt(call: &SupervisedCall) -> anyhow::Result<Reply> {
         RequestKind::Dispute
         | RequestKind::Escalation
         | RequestKind::Gate
+        | RequestKind::Budget
         | RequestKind::Failure => Ok(Reply::Silence),
     }
 }

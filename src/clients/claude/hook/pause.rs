@@ -42,12 +42,21 @@ impl Wait for PausedCall<'_> {
     }
 
     fn notice(&self) -> Option<Notice> {
-        let Order::Pause { reason, .. } = &self.pause else {
+        let Order::Pause {
+            reason, for_budget, ..
+        } = &self.pause
+        else {
             return None;
+        };
+        let member = &self.call.agent.caller.id;
+        let text = if *for_budget {
+            wording::budget_notice(member)
+        } else {
+            wording::pause_notice(member, reason)
         };
         Some(Notice {
             about: self.pause.id(),
-            text: wording::pause_notice(&self.call.agent.caller.id, reason),
+            text,
         })
     }
 }

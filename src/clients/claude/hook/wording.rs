@@ -106,6 +106,13 @@ pub fn pause_notice(member: &MemberId, reason: &str) -> String {
     )
 }
 
+pub fn budget_notice(member: &MemberId) -> String {
+    format!(
+        "{member} is not stuck: it is paused because a budget that a person set in wavedeck has \
+         been reached. Please tell your user: only they can raise it."
+    )
+}
+
 pub fn plan_notice(member: &MemberId) -> String {
     format!(
         "{member} is waiting for a person to review its plan in wavedeck, and is not stuck. \
