@@ -83,6 +83,10 @@ pub enum Action {
     RemoveBlocker,
     Reopen,
     HoldGate,
+    RunChecks,
+    AddCheck,
+    RemoveCheck,
+    ShowChecks,
     HoldPlans,
     Release,
     Accept,
@@ -246,6 +250,7 @@ impl Command {
             Action::Defer if state.alert_in_view().is_some() => return Some("dismiss".to_owned()),
             Action::PauseAll => state.team()?.is_paused(),
             Action::Owner => state.focus == Pane::Tasks || state.context() == Context::Graph,
+            Action::RunChecks => state.evidence_in_view().is_some(),
             Action::Narrow => state.focus == Pane::Messages,
             Action::Graph | Action::Timeline => {
                 state.context() == Context::Board

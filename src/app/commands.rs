@@ -93,6 +93,13 @@ pub const COMMANDS: &[Command] = &[
         .deliberate()
         .footer("send again")
         .usable_if(obstacles::can_send_again),
+    Command::new("run-checks", Tasks, Action::RunChecks)
+        .keys(&["C"])
+        .contexts(VIEWS)
+        .help("Run the project's checks, or add the first")
+        .deliberate()
+        .footer("check")
+        .usable_if(obstacles::has_project),
     Command::new("hold-gate", Tasks, Action::HoldGate)
         .keys(&["h"])
         .contexts(VIEWS)
@@ -100,6 +107,14 @@ pub const COMMANDS: &[Command] = &[
         .deliberate()
         .footer("hold")
         .usable_if(obstacles::can_toggle_gate),
+    Command::new("add-check", Tasks, Action::AddCheck)
+        .contexts(VIEWS)
+        .help("Add a check: a command that must pass")
+        .usable_if(obstacles::has_project),
+    Command::new("remove-check", Tasks, Action::RemoveCheck)
+        .contexts(VIEWS)
+        .help("Remove a check")
+        .usable_if(obstacles::has_checks),
     Command::new("owner", Tasks, Action::Owner)
         .keys(&["o"])
         .contexts(VIEWS)
@@ -280,6 +295,10 @@ pub const COMMANDS: &[Command] = &[
         .contexts(BOARDS)
         .help("Show what is known about the team")
         .usable_if(obstacles::has_team),
+    Command::new("show-checks", Moving, Action::ShowChecks)
+        .contexts(VIEWS)
+        .help("Show the checks and their output")
+        .usable_if(obstacles::has_project),
     Command::new("narrow", Moving, Action::Narrow)
         .keys(&["n"])
         .contexts(&[Board])

@@ -62,6 +62,8 @@ pub enum Purpose {
     StopTheLine,
     /// The note is the amount.
     Budget(Audience),
+    /// It becomes no decision, but the command of a new check.
+    CheckCommand,
 }
 
 /// What an unsent note is kept under, until a note with the same purpose is opened.
@@ -73,6 +75,7 @@ pub enum DraftKey {
     Send(TeamId, Audience),
     StopTheLine(TeamId),
     Budget(TeamId, Audience),
+    CheckCommand(TeamId),
 }
 
 impl DraftKey {
@@ -82,6 +85,7 @@ impl DraftKey {
             | Self::Plan(team, ..)
             | Self::Send(team, _)
             | Self::Budget(team, _)
+            | Self::CheckCommand(team)
             | Self::StopTheLine(team) => *team,
         }
     }
@@ -101,6 +105,7 @@ impl Purpose {
                     who.member().map_or("the team", AgentName::as_str)
                 )
             }
+            Self::CheckCommand => "The check's command".to_owned(),
             Self::StopTheLine => "Stop the line: why?".to_owned(),
             Self::Answer(request, choice) => answer_title(request, choice),
         }
@@ -111,6 +116,7 @@ impl Purpose {
         match self {
             Self::Send { urgent: true, .. } => "It is read before the next tool call runs",
             Self::Send { urgent: false, .. } => "",
+            Self::CheckCommand => "A line for sh, which passes by exiting with 0",
             Self::StopTheLine => "Everyone is paused at their next tool call",
             Self::Budget(_) => AMOUNT_PLACEHOLDER,
             Self::Answer(request, Choice::Answer) if request.kind == RequestKind::Budget => {
@@ -125,6 +131,7 @@ impl Purpose {
         match self {
             Self::Send { to, .. } => DraftKey::Send(team, to.clone()),
             Self::Budget(who) => DraftKey::Budget(team, who.clone()),
+            Self::CheckCommand => DraftKey::CheckCommand(team),
             Self::StopTheLine => DraftKey::StopTheLine(team),
             Self::Answer(request, choice) => match &request.from {
                 Some(author) if request.kind == RequestKind::Plan => {
@@ -193,7 +200,7 @@ impl Note {
     pub(super) fn decision(&self) -> Result<Decision, String> {
         let text = self.text();
         let needs_text = match &self.purpose {
-            Purpose::Send { .. } | Purpose::Budget(_) => true,
+            Purpose::Send { .. } | Purpose::Budget(_) | Purpose::CheckCommand => true,
             Purpose::StopTheLine => false,
             Purpose::Answer(_, choice) => choice.needs_note(),
         };
@@ -210,6 +217,7 @@ impl Note {
                 who: who.clone(),
                 limit: parse_limit(&text)?,
             },
+            Purpose::CheckCommand => return Err("A check's command is not a decision.".into()),
             Purpose::StopTheLine => Act::Pause {
                 who: Audience::All,
                 reason: text,
@@ -260,7 +268,8 @@ impl Confirm {
         {
             return Some("That is not its name.");
         }
-        if matches!(self.effect, Some(Effect::Decide(_))) && !self.is_on_screen {
+        if matches!(self.effect, Some(Effect::Decide(_) | Effect::Checks(..))) && !self.is_on_screen
+        {
             return Some("There is no room to show what this does, so the key was ignored.");
         }
         None

@@ -57,6 +57,21 @@ pub(super) fn can_set_budget(state: &State) -> Usable {
     Ok(act::can_have_budget(team(state)?, None)?)
 }
 
+pub fn has_project(state: &State) -> Usable {
+    let project = state
+        .team_for_checks()
+        .and_then(|team| team.checks.project.as_ref());
+    require(project.is_some(), "there is no team whose project is known")
+}
+
+pub fn has_checks(state: &State) -> Usable {
+    let team = state.team_for_checks();
+    require(
+        team.is_some_and(|team| !team.checks.states.is_empty()),
+        "the project has no checks",
+    )
+}
+
 // Requests.
 
 /// The request that a deciding key means, if it can take any answer.

@@ -3,6 +3,7 @@
 use frizbee::{CaseMatching, Config, Matcher};
 
 use super::Command;
+use super::actions::CheckStep;
 use super::dialog::Purpose;
 use crate::model::{Act, AgentName, TeamId, Text};
 
@@ -35,6 +36,7 @@ pub enum Pick {
     ShutDown(TeamId, AgentName),
     Replace(TeamId, AgentName),
     Decide(TeamId, Act),
+    Check(TeamId, CheckStep),
     /// Sets the filter of Messages.
     Narrow(String),
     Run(&'static Command),

@@ -49,6 +49,8 @@ pub enum Row {
     Problem(PathBuf, Option<u64>),
     /// The team itself.
     About(TeamId),
+    /// The checks of the team's project.
+    Checks(TeamId),
     Contract(TeamId, Text),
     Wave(TeamId, u32),
     Task(TeamId, TaskId),
@@ -71,6 +73,7 @@ impl Row {
             Self::Request(team, _)
             | Self::Alert(team, _)
             | Self::About(team)
+            | Self::Checks(team)
             | Self::Contract(team, _)
             | Self::Wave(team, _)
             | Self::Task(team, _)

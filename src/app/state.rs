@@ -284,7 +284,7 @@ impl State {
         }
     }
 
-    /// Whether a shutdown, a request or the team itself is so new that its age changes each second.
+    /// Whether a shutdown, a request, a check or the team itself is so new that its age changes each second.
     fn shows_age_in_seconds(&self) -> bool {
         let members = self.team().into_iter().flat_map(|team| &team.members);
         let requests = self
@@ -296,7 +296,8 @@ impl State {
         let mut start_times = members
             .filter_map(|member| Some(member.shutdown.as_ref()?.since))
             .chain(requests)
-            .chain(started);
+            .chain(started)
+            .chain(self.team().into_iter().flat_map(|team| team.checks.times()));
         start_times.any(|since| since <= self.now && self.now - since < AGE_TICKS_FOR)
     }
 }

@@ -11,8 +11,8 @@ use super::{
     Uptime,
 };
 use crate::model::{
-    Board, Decision, Delivery, FilePath, Hunk, MessageKey, Page, Published, Query, Request, Team,
-    Text, Time, count, listed,
+    Board, CheckCommand, CheckReply, Decision, Delivery, FilePath, Hunk, MessageKey, Page,
+    Published, Query, Request, Team, TeamId, Text, Time, count, listed,
 };
 
 /// Something that has happened in the terminal, in the engine or to an earlier effect.
@@ -33,6 +33,8 @@ pub enum Event {
     Published(Published),
     /// The outcome of [`Effect::Decide`]: each write that was tried, or why none was.
     Decided(Decision, Result<Vec<Delivery>, Text>),
+    /// The engine's answer to [`Effect::Checks`].
+    Checks(CheckReply),
     /// The outcome of an effect other than a decision, as a message for the person.
     EffectFinished(Result<Text, Text>),
     /// A frame, and the time by which it had been written to the terminal.
@@ -78,6 +80,8 @@ impl Drawn {
 pub enum Effect {
     /// Have the engine carry out the person's decision.
     Decide(Decision),
+    /// Have the engine do something about a team's checks.
+    Checks(TeamId, CheckCommand),
     /// Ask the engine for another page of messages.
     Query(Query),
     /// Add wavedeck's hook to the client's settings file.
@@ -104,6 +108,7 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
         .toast
         .take_if(|toast| toast.until.is_some_and(|until| until <= now));
     let query_before = state.query();
+    let evidence_before = state.evidence_in_view();
     let mut effects = Vec::new();
     match event {
         Event::Key(key, at) => effects.extend(state.press(key, at)),
@@ -129,6 +134,7 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
             set_board(state, published.board);
         }
         Event::Decided(decision, outcome) => finish_decision(state, &decision, outcome),
+        Event::Checks(reply) => state.handle_check_reply(reply),
         Event::EffectFinished(Ok(outcome)) => state.show_toast(outcome),
         Event::EffectFinished(Err(cause)) => state.show_error(cause),
         Event::Drawn(drawn, at) => {
@@ -144,6 +150,11 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
         }
     }
     state.update_preview();
+    if let Some(evidence) = state.evidence_in_view()
+        && Some(&evidence) != evidence_before.as_ref()
+    {
+        effects.push(Effect::Checks(evidence.team, CheckCommand::Compare));
+    }
     let query_after = state.query();
     if query_after != query_before {
         effects.push(Effect::Query(query_after));

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use super::{
-    ask, budget, completions, decide, demo, history, log, orders, release, send, setup, shutdown,
-    status, task,
+    ask, budget, check, completions, decide, demo, history, log, orders, release, send, setup,
+    shutdown, status, task,
 };
 use crate::clients::claude::environment::FOLDER_HELP;
 
@@ -69,6 +69,8 @@ pub enum Command {
     Budget(budget::Options),
     /// Hold a gate for a person
     Hold(orders::Hold),
+    /// Add, remove, list or run the commands that verify the project's work
+    Check(check::Options),
     /// Ask the lead to replace a teammate that does not respond
     Replace(orders::Replace),
     /// Shut a teammate, or the whole team, down
@@ -89,4 +91,7 @@ pub enum Command {
     Man,
     /// What Claude Code runs; reads the event on standard input
     Hook,
+    /// What wavedeck starts in order to run one check
+    #[command(name = crate::repo::checks::SUBCOMMAND, hide = true)]
+    CheckRunner,
 }

@@ -3,8 +3,10 @@
 use anyhow::{bail, ensure};
 
 use super::invocation::{Invocation, decide_and_print};
-use crate::engine::Mode;
-use crate::model::{Act, Board, Choice, Grant, Request, RuleScope, Team, TeamState};
+use super::prompt;
+use crate::engine::{Engine, Mode};
+use crate::insight;
+use crate::model::{Act, Board, Choice, Grant, Request, RuleScope, Team, TeamId, TeamState};
 use crate::rules::act::{self, Refusal};
 
 #[derive(Debug, clap::Args)]
@@ -24,6 +26,9 @@ pub struct Options {
     /// With approve, on the lead's own plan: the permission mode to work in
     #[arg(long, value_name = "acceptEdits|default", conflicts_with = "always")]
     mode: Option<String>,
+    /// Pass a gate without being asked, although a check has not passed
+    #[arg(long, short)]
+    yes: bool,
 }
 
 fn parse_scope(text: &str) -> Result<RuleScope, &'static str> {
@@ -62,7 +67,25 @@ pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
     if let Err(refusal @ Refusal::NeedsNote(_)) = act::check(team, &act) {
         bail!("{refusal}: pass --note TEXT");
     }
+    if act.passes_gate() && act::check(team, &act).is_ok() {
+        confirm_passing(&mut engine, team.id, options.yes)?;
+    }
     decide_and_print(&mut engine, team.id, act)
+}
+
+/// Asks once more if a check has not passed on the files as they are now.
+fn confirm_passing(engine: &mut Engine, team: TeamId, yes: bool) -> anyhow::Result<()> {
+    engine.compare_checks();
+    let team = engine.board().team(team);
+    let doubts = team
+        .map(|team| insight::doubts_about_checks(team))
+        .unwrap_or_default();
+    if !doubts.is_empty() {
+        prompt::confirm(&doubts, "Pass the gate all the same?", yes)?;
+        // The gate may have changed while the person read the question.
+        engine.catch_up();
+    }
+    Ok(())
 }
 
 /// The open request with this id, and its team. An ended team counts only if no other has the id.

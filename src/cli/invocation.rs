@@ -16,6 +16,7 @@ use crate::model::{
     Act, AgentName, Audience, Board, Decision, Member, NameError, Problem, Team, TeamId, TeamState,
     Text,
 };
+use crate::repo::checks::{self, CheckFolders};
 use crate::sources::Scope;
 use crate::store::InsightSettings;
 
@@ -75,7 +76,15 @@ impl Invocation {
             !environment::is_agents_shell(),
             "this is a person's decision, and this is an agent's shell"
         );
+        ensure!(
+            !checks::is_inside_a_check(),
+            "this is a person's decision, and this program was started by a check"
+        );
         self.require_writable()
+    }
+
+    pub fn check_folders(&self) -> CheckFolders {
+        CheckFolders::new(&self.folders.config, &self.folders.state)
     }
 
     pub fn client_layout(&self) -> Layout {
@@ -89,6 +98,7 @@ impl Invocation {
     pub fn engine_config(&self, settings: &Settings) -> EngineConfig {
         EngineConfig {
             journal_folder: self.folders.state.clone(),
+            check_folders: self.check_folders(),
             hold_settings: HoldSettings {
                 timeouts: Timeouts {
                     tell_lead_after: settings.tell_lead_after,

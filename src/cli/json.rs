@@ -8,9 +8,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::model::{
-    AddedRule, AgentName, Alert, Amount, Board, Budget, Contract, Criterion, Fact, FilePath, Gate,
-    Holding, Member, Problem, Request, Signal, System, TaskId, TaskNode, TaskStatus, Team,
-    TeamState, Text, Time, Tokens, Unattributed, Wave,
+    AddedRule, AgentName, Alert, Amount, Board, Budget, CheckState, Contract, Criterion, Fact,
+    FilePath, Gate, Holding, Member, Problem, Request, Signal, System, TaskId, TaskNode,
+    TaskStatus, Team, TeamState, Text, Time, Tokens, Unattributed, Wave,
 };
 
 /// The version of every JSON shape that the subcommands print.
@@ -79,6 +79,7 @@ struct TeamJson<'a> {
     waves: Vec<Value>,
     critical_path: Vec<&'a TaskId>,
     gates: Vec<Value>,
+    checks: Vec<Value>,
     contracts: Vec<Value>,
     requests: Vec<Value>,
     rules: Vec<Value>,
@@ -138,6 +139,11 @@ fn team_json(team: &Team) -> TeamJson<'_> {
             .gates
             .iter()
             .map(|gate| gate_json(team, gate))
+            .collect(),
+        checks: team
+            .checks
+            .in_project()
+            .map(|state| check_json(team, state))
             .collect(),
         contracts: team.contracts.iter().map(contract_json).collect(),
         requests: team
@@ -277,6 +283,35 @@ fn gate_json(team: &Team, gate: &Gate) -> Value {
         "passed_by": gate.passed_by,
         "criteria": criteria_json(&gate.criteria),
         "about": gate.about,
+    })
+}
+
+fn check_json(team: &Team, state: &CheckState) -> Value {
+    let mut worktrees = Vec::new();
+    for other in &team.checks.states {
+        if let Some(path) = &other.worktree
+            && other.check == state.check
+        {
+            let mut json = check_result_json(other);
+            json["path"] = json!(path_text(path));
+            worktrees.push(json);
+        }
+    }
+    let mut json = check_result_json(state);
+    json["name"] = json!(state.check.name);
+    json["command"] = json!(state.check.command_text());
+    json["on"] = json!(state.check.on);
+    json["worktrees"] = json!(worktrees);
+    json
+}
+
+fn check_result_json(state: &CheckState) -> Value {
+    let result = state.last.as_ref();
+    json!({
+        "status": state.status(),
+        "exit": result.and_then(|result| result.exit()),
+        "time": result.map(|result| result.finished.rfc3339()),
+        "output": result.map(|result| &result.output),
     })
 }
 

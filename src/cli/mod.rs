@@ -3,6 +3,7 @@
 mod args;
 mod ask;
 mod budget;
+mod check;
 mod completions;
 mod dashboard;
 mod decide;
@@ -73,6 +74,7 @@ fn run(args: Args) -> anyhow::Result<()> {
     };
     match command {
         Command::Hook => hook::run(global),
+        Command::CheckRunner => crate::repo::checks::serve(),
         Command::Demo(options) => demo::run(&options, global.read_only),
         Command::Completions(options) => completions::print_script(&options),
         Command::Man => completions::print_man_page(),
@@ -83,6 +85,8 @@ fn run(args: Args) -> anyhow::Result<()> {
         Command::Budget(options) => budget::run(reading()?, &options),
         Command::Report => report::run(&reading()?),
         Command::Doctor => doctor::run(&reading()?),
+
+        Command::Check(options) => check::run(reading()?, options),
 
         Command::Send(options) => send::run(&writing()?, options),
         Command::Ask(options) => ask::run(writing()?, &options),

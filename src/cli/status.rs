@@ -26,7 +26,11 @@ pub struct Options {
 }
 
 pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
-    let engine = invocation.load_engine(Mode::Look)?;
+    let mut engine = invocation.load_engine(Mode::Look)?;
+    // A status bar asks every few seconds, and shows no checks.
+    if !options.short {
+        engine.compare_checks();
+    }
     let board = engine.board();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     if options.json {
@@ -72,6 +76,8 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
     print_section(out, "Waves", graph.waves.iter().map(wave_row))?;
     print_section(out, "Tasks", tasks)?;
     print_section(out, "Gates", gates)?;
+    let checks = team.checks.states.iter();
+    print_section(out, "Checks", checks.map(|state| [state.summary()]))?;
     print_section(out, "Team", team.members.iter().map(member_row))?;
     print_section(out, "About", team.facts.iter().map(fact_row))?;
     print_section(out, "Problems", team.problems.iter().map(problem_row))

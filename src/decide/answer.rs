@@ -6,6 +6,7 @@ use super::Executor;
 use super::file_answer::{FileAnswer, Target};
 use super::messages::on_behalf;
 use crate::hold;
+use crate::insight;
 use crate::model::{
     Choice, Gate, Grant, Member, Order, Proof, Receipt, Request, RequestKind, Resolution, Route,
     Stage, TaskNode,
@@ -205,8 +206,15 @@ impl Executor<'_> {
             task: node.task.id.clone(),
         };
         _ = self.holds.lift_order(self.part_for_orders(), &attempt);
+        // An agent that the checks have refused was told to wait for this verdict.
+        if let Some(attempt) = insight::refused_attempt(self.team, gate) {
+            self.notify(Some(&attempt.by), notice);
+        }
         if choice.lets_through() {
             return self.announce_freed_tasks(node, notice);
+        }
+        if !node.is_gate && insight::refused_attempt(self.team, gate).is_some() {
+            return;
         }
         let notice = format!(
             "{notice}\n\nMake each fix a task that blocks {}. \

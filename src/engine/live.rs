@@ -6,7 +6,9 @@ use std::thread::JoinHandle;
 
 use super::{Engine, Finished, Input, Wakeups};
 use crate::files::ChangedPaths;
-use crate::model::{Board, Decision, Delivery, Page, Published, Query, Text};
+use crate::model::{
+    Board, CheckCommand, CheckReply, Decision, Delivery, Page, Published, Query, TeamId, Text,
+};
 
 /// What the dashboard asks of the engine.
 #[derive(Debug)]
@@ -14,6 +16,7 @@ pub enum Command {
     /// Show another page of messages.
     Query(Query),
     Decide(Decision),
+    Checks(TeamId, CheckCommand),
     /// Hold plans again after a release.
     SuperviseReleasedTeams,
     /// The terminal has stopped reading, or has begun to read again.
@@ -27,6 +30,7 @@ pub enum Command {
 #[derive(Debug)]
 pub enum Output {
     Published(Published),
+    Checks(CheckReply),
     Decided(Decision, Result<Vec<Delivery>, Text>),
 }
 
@@ -94,6 +98,9 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
                 match command {
                     Command::Query(query) => self.query = query,
                     Command::Decide(decision) => self.engine.start_decision(decision),
+                    Command::Checks(team, command) => {
+                        self.engine.handle_check_command(team, command)
+                    }
                     Command::SuperviseReleasedTeams => self.engine.holds.supervise_released_teams(),
                     Command::TerminalLost(is_lost) => self.engine.holds.set_terminal_lost(is_lost),
                     Command::Stop { on_purpose } => {
@@ -107,6 +114,11 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
             self.engine.enforce_budgets();
             self.publish_outcomes();
             self.show(wakeups.is_polling());
+            // A reply speaks of the board, and so follows it.
+            for reply in self.engine.checks.replies.drain(..) {
+                (self.publish)(Output::Checks(reply));
+            }
+            self.engine.start_due_check_jobs();
         }
     }
 

@@ -9,6 +9,7 @@
 //! That thread never waits for anything slow: the journal, a search and a framework's command each
 //! have a worker, whose results come back as an [`Input`].
 
+mod checks;
 mod decisions;
 mod journal_writer;
 mod live;
@@ -29,6 +30,7 @@ use std::time::{Duration, SystemTime};
 
 pub use live::{Command, Live, Output};
 
+use self::checks::{ChecksJobResult, TeamsChecks};
 use self::decisions::{CommandResult, Outcome};
 use self::journal_writer::{IfLocked, JournalWriter, WriteResult};
 use self::restore::{EndedRun, TeamRecords};
@@ -39,6 +41,7 @@ use crate::files::{ChangedPaths, WatchedFile};
 use crate::hold::{HoldManager, HoldSettings};
 use crate::journal::Journal;
 use crate::model::{Board, Decision, PartId, TeamId, Text, Time};
+use crate::repo::checks::CheckFolders;
 use crate::sources::{self, Scope, Source};
 use crate::store::{Feed, InsightSettings, SearchResult, Store};
 
@@ -68,6 +71,7 @@ enum Phase {
 #[derive(Clone, Debug)]
 pub struct EngineConfig {
     pub journal_folder: PathBuf,
+    pub check_folders: CheckFolders,
     pub hold_settings: HoldSettings,
     pub insight_settings: InsightSettings,
     /// The user of this machine, to whom decisions are credited.
@@ -88,6 +92,7 @@ enum Finished {
     EndedRuns(anyhow::Result<Vec<EndedRun>>),
     Searched(SearchResult),
     CommandRan(CommandResult),
+    Checks(ChecksJobResult),
     Panicked(Box<dyn Any + Send>),
 }
 
@@ -105,6 +110,7 @@ pub struct Engine {
     /// A source was added since the last refresh, and has read nothing yet.
     has_new_source: bool,
     holds: HoldManager,
+    checks: TeamsChecks,
     store: Store,
     /// Follows each decision until it is known to have reached its agent.
     tracker: Tracker,
@@ -156,6 +162,7 @@ impl Engine {
             projects: BTreeSet::new(),
             has_new_source: false,
             holds,
+            checks: TeamsChecks::new(config.check_folders, &sender),
             store: Store::new(config.insight_settings),
             tracker: Tracker::default(),
             feed: Feed::default(),
@@ -201,6 +208,7 @@ impl Engine {
             source.folders(&mut folders);
         }
         self.holds.add_watched_folders(&mut folders);
+        self.checks.add_watched_folders(&mut folders);
         folders
     }
 
@@ -285,6 +293,7 @@ impl Engine {
                 self.feed.add(result);
             }
             Finished::CommandRan(result) => self.apply_command_result(result),
+            Finished::Checks(result) => self.apply_checks_job_result(result),
             Finished::Panicked(panic) => std::panic::resume_unwind(panic),
         }
     }
@@ -316,6 +325,7 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         if !std::thread::panicking() {
+            self.finish_comparisons();
             self.finish_commands();
             self.finish_journal_writes();
         }

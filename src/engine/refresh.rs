@@ -111,6 +111,7 @@ impl Engine {
         let advanced_deliveries = self.tracker.advance();
         self.record_deliveries(&advanced_deliveries);
         self.publish();
+        self.refresh_checks(changed_paths);
     }
 
     /// Only a dashboard keeps history. A framework's files keep their own, and a reopened run came

@@ -25,7 +25,9 @@ pub use frame::count_lines;
 pub use json::{FromJson, Object, Value};
 pub use lock::{DirLock, is_locked, lock_folder};
 pub use own_path::{is_this_program, lasting_path};
-pub use owner::{create_dir, create_dir_all, ensure_file, match_folder_owner, private_dir};
+pub use owner::{
+    create_dir, create_dir_all, ensure_file, match_folder_owner, private_dir, run_as_owner,
+};
 pub use patch::{Patch, quoted};
 pub use pid_lock::PidLock;
 pub use program::{Program, UserPath, command_line};

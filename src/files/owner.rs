@@ -107,7 +107,7 @@ pub fn private_dir(path: &Path) -> io::Result<()> {
 }
 
 /// Makes root run a command as the owner of the folder that the command works on.
-pub(super) fn run_as_owner(command: &mut Command, folder: &Path) -> io::Result<()> {
+pub fn run_as_owner(command: &mut Command, folder: &Path) -> io::Result<()> {
     let owner = fs::metadata(folder)?;
     if rustix::process::geteuid().is_root() && owner.uid() != ROOT {
         command.uid(owner.uid()).gid(owner.gid());

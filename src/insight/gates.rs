@@ -147,7 +147,10 @@ pub fn attribute(gate: &mut Gate, graph: &TaskGraph, decisions: &[Delivery]) {
     }
 }
 
-fn last_verdict<'a>(gate: &Gate, decisions: &'a [Delivery]) -> Option<(&'a Choice, &'a Delivery)> {
+pub(super) fn last_verdict<'a>(
+    gate: &Gate,
+    decisions: &'a [Delivery],
+) -> Option<(&'a Choice, &'a Delivery)> {
     decisions
         .iter()
         .rev()

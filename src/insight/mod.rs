@@ -3,6 +3,7 @@
 
 mod alerts;
 mod budget;
+mod evidence;
 mod gates;
 mod graph;
 mod mentions;
@@ -13,6 +14,10 @@ mod waves;
 
 pub use alerts::{AlertContext, alerts};
 pub use budget::budget_requests;
+pub use evidence::{
+    add_refused_attempt, doubts_about_checks, gates_for_refused_tasks, is_ready_for_checks,
+    refused_attempt,
+};
 pub use gates::{
     attribute as attribute_gate, awaits_verdict, joined as joined_gates, verdict_request,
 };

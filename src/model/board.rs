@@ -7,10 +7,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    AddedRule, AgentName, Alert, Budget, Capabilities, Contract, Counts, Delivery, Fact, Gate,
-    GateId, Holding, Member, MemberId, MisaddressedMail, Orders, PartId, Plan, Problem, Request,
-    RequestId, Route, Signal, System, Task, TaskId, TaskStatus, TeamId, TeamState, Text, Time,
-    Tokens, Unattributed,
+    AddedRule, AgentName, Alert, Budget, Capabilities, Checks, Contract, Counts, Delivery, Fact,
+    Gate, GateId, Holding, Member, MemberId, MisaddressedMail, Orders, PartId, Plan, Problem,
+    Request, RequestId, Route, Signal, System, Task, TaskId, TaskStatus, TeamId, TeamState, Text,
+    Time, Tokens, Unattributed,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -65,6 +65,7 @@ pub struct Team {
     pub unattributed: Unattributed,
     pub graph: Arc<TaskGraph>,
     pub gates: Vec<Arc<Gate>>,
+    pub checks: Arc<Checks>,
     /// The longest waiting first.
     pub requests: Vec<Arc<Request>>,
     /// For each gate, the request that a verdict on it answers, whether or not anything waits for one.

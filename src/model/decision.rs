@@ -133,6 +133,16 @@ impl Act {
         }
     }
 
+    pub fn passes_gate(&self) -> bool {
+        matches!(
+            self,
+            Self::Answer {
+                choice: Choice::Pass,
+                ..
+            }
+        )
+    }
+
     pub fn is_broadcast(&self) -> bool {
         matches!(
             self,

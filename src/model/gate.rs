@@ -1,4 +1,4 @@
-//! A check that work must pass: a gate task, or a stream of results such as a test run.
+//! A point that work must pass: a gate task, or a stream of results such as a test run.
 
 use std::fmt;
 
@@ -42,7 +42,7 @@ impl GateStatus {
     }
 }
 
-/// A check that work must pass before the work after it may start.
+/// A point that work must pass before the work after it may start.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gate {
     pub id: GateId,

@@ -85,6 +85,11 @@ text_id! {
     AgentName
 }
 
+text_id! {
+    /// What a person has called one of a project's checks.
+    CheckName
+}
+
 text_type! {
     /// The name under which the client knows a member. Orders and inboxes go by it, so it is never
     /// made from a name that was typed: [`Member::id`](super::Member::id) gives it, once the name

@@ -4,6 +4,8 @@ mod agents;
 mod alert;
 mod board;
 mod budget;
+mod check;
+mod check_command;
 mod counts;
 mod decision;
 mod delivery;
@@ -36,6 +38,11 @@ pub use agents::NameError;
 pub use alert::{Alert, AlertKind, MisaddressedMail, Remedy, Thresholds};
 pub use board::{Board, PartSummary, TaskGraph, TaskNode, Team, Wave};
 pub use budget::{Amount, Budget, DefaultBudgets, parse_limit};
+pub use check::{
+    Check, CheckEnding, CheckFailure, CheckResult, CheckState, CheckStatus, CheckedTasks, Checks,
+    CompletionAttempt,
+};
+pub use check_command::{CheckCommand, CheckReply};
 pub use counts::{Counts, decisions};
 pub use decision::{Act, Audience, Choice, Decision, Step, TaskEdit};
 pub use delivery::{Delivery, Origin, Proof, Receipt, Resolution, Stage};
@@ -49,8 +56,8 @@ pub use framework_rules::FrameworkRules;
 pub use gate::{Criterion, Gate, GateResult, GateStatus};
 pub use grant::{AddedRule, Grant, PlanMode, Rule, RuleEntry, RuleScope};
 pub use id::{
-    AgentName, AlertId, CallId, EffectId, FilePath, GateId, HookResultId, MemberId, PartId,
-    RequestId, RunId, SubagentId, TaskId, TeamId,
+    AgentName, AlertId, CallId, CheckName, EffectId, FilePath, GateId, HookResultId, MemberId,
+    PartId, RequestId, RunId, SubagentId, TaskId, TeamId,
 };
 pub use member::{
     Member, MemberControls, MemberState, Shutdown, ShutdownStage, SubagentInfo, SubagentKind,

@@ -1,5 +1,7 @@
-//! The project's repository: what has changed in it, and the state of its working tree.
+//! The project's repository: what has changed in it, the state of its working tree, and the
+//! person's checks of it.
 
+pub mod checks;
 mod fingerprint;
 mod git;
 mod working_file;

@@ -33,8 +33,8 @@ pub use unseen::UnseenMessages;
 use self::join::JoinedTeam;
 use self::part::Part;
 use crate::model::{
-    Delivery, Difference, Digest, HoldSnapshot, Message, PartId, PartUpdate, Snapshot, Team,
-    TeamInfo, Time,
+    Checks, Delivery, Difference, Digest, HoldSnapshot, Message, PartId, PartUpdate, Snapshot,
+    Team, TeamInfo, Time,
 };
 
 /// Counts the updates that a store has been given. Whatever is derived from the store remembers a
@@ -97,6 +97,17 @@ impl Store {
             part.changed_at = self.revision;
         }
         difference
+    }
+
+    /// Takes in the checks of the team whose first part this is.
+    pub fn update_checks(&mut self, id: PartId, checks: Checks) {
+        if let Some(part) = self.parts.get_mut(&id)
+            && *part.checks != checks
+        {
+            part.checks = Arc::new(checks);
+            self.revision += 1;
+            part.changed_at = self.revision;
+        }
     }
 
     /// Fills the gaps in a part from the journal's snapshot of its run. The members and the work

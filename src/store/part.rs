@@ -10,8 +10,8 @@ use super::message_buffer::MessageBuffer;
 use super::restored::Restored;
 use super::{Revision, difference};
 use crate::model::{
-    AgentName, Difference, FrameworkRules, HoldSnapshot, LogUpdate, MailUpdate, Member, PartId,
-    Request, Snapshot, TeamInfo,
+    AgentName, Checks, Difference, FrameworkRules, HoldSnapshot, LogUpdate, MailUpdate, Member,
+    PartId, Request, Snapshot, TeamInfo,
 };
 
 pub struct Part {
@@ -19,6 +19,7 @@ pub struct Part {
     /// Its members are in the order of their names, and no name or id is in it twice.
     pub snapshot: Snapshot,
     pub holds: HoldSnapshot,
+    pub checks: Arc<Checks>,
     pub mail: MessageBuffer,
     pub log: Option<LogIndex>,
     restored: Restored,
@@ -34,6 +35,7 @@ impl Part {
             id,
             snapshot: Snapshot::new(info),
             holds: HoldSnapshot::default(),
+            checks: Arc::default(),
             mail: MessageBuffer::new([], revision),
             log: None,
             restored: Restored::default(),

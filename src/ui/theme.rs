@@ -4,7 +4,7 @@ use ratatui::style::{Color, Style};
 use ratatui::text::Span;
 
 use crate::config::{ColourRole, Settings, ThemeName};
-use crate::model::{GateStatus, Mark, MemberState, Stage, TaskStatus};
+use crate::model::{CheckStatus, GateStatus, Mark, MemberState, Stage, TaskStatus};
 
 /// The style for each role that text can have.
 #[derive(Clone, Debug)]
@@ -128,6 +128,17 @@ impl Theme {
             GateStatus::Passed => ("✓", self.good),
             GateStatus::Failed => ("✗", self.bad),
             GateStatus::Waived => ("–", self.faint),
+        }
+    }
+
+    /// The glyph and the style for a check's status.
+    pub(super) fn check(&self, status: CheckStatus) -> (&'static str, Style) {
+        match status {
+            CheckStatus::Never => ("○", Style::new()),
+            CheckStatus::Running => ("●", self.accent),
+            CheckStatus::Passed => ("✓", self.good),
+            CheckStatus::Failed => ("✗", self.bad),
+            CheckStatus::Stale => ("!", self.attention),
         }
     }
 

@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::rig::{IN_PROCESS, Rig, tool};
-use crate::steps::{config, task_titles, wait_for_task};
+use crate::steps::{bash, config, task_titles, wait_for_task};
 use crate::support::{eventually, signal};
 
 fn complete(task: &str) -> Value {
@@ -87,6 +87,24 @@ fn a_gate_that_no_person_passed_says_so(rig: &Rig) {
     );
 }
 
+fn a_gate_is_refused_with_its_checks_output_until_the_fix(rig: &Rig) {
+    let command = "test -f allowed-fix || { echo total: $((6 * 7)) is wrong; exit 3; }";
+    rig.home.run(&["check", "add", "tests", command]).ok();
+    rig.play("builder", &["1", "2", "3", "3"].map(complete));
+    rig.wait_seen("builder", "alone can waive the checks");
+    assert!(rig.has_seen("builder", "| total: 42 is wrong"));
+    assert_eq!(rig.task(3)["status"], "pending");
+    assert_eq!(rig.home.held("total: 42 is wrong")["kind"], "gate");
+
+    rig.play("builder", &[bash("touch allowed-fix"), complete("3")]);
+    let status = eventually("the gate's passing", || {
+        let status = rig.home.status();
+        (status["gates"][0]["status"] == "passed").then_some(status)
+    });
+    assert_eq!(status["checks"][0]["status"], "passed");
+    assert_eq!(status["requests"], json!([]));
+}
+
 #[test]
 #[ignore = "needs the real client"]
 fn a_task_list_with_a_name_of_its_own_is_shown_and_its_gate_held() {
@@ -145,5 +163,6 @@ crate::on_clients! {
     planning: false;
     a_held_gate_stays_open_until_a_person_passes_it: IN_PROCESS, TMUX, OLD_IN_PROCESS, OLD_TMUX;
     a_failed_gate_comes_back_after_the_fix: IN_PROCESS;
+    a_gate_is_refused_with_its_checks_output_until_the_fix: IN_PROCESS, TMUX, OLD_IN_PROCESS;
     a_gate_that_no_person_passed_says_so: IN_PROCESS, TMUX;
 }

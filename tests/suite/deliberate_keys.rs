@@ -266,6 +266,7 @@ fn crowded_deck() -> SimulatedDashboard {
     let mut paused = Member::new("db".into(), TEAM.first_part(), MemberState::Paused);
     paused.controls.by_hook = true;
     dashboard.edit_team(TEAM, |team| team.members.push(paused));
+    dashboard.add_checks();
     dashboard
 }
 
@@ -291,7 +292,10 @@ const SCREENS: &[(&str, &str)] = &[
     ("3jo", "\r"),
     ("3jb", "\r"),
     ("4g", "h"),
-    ("4g\r", "a"),
+    ("4g\r", "ay"),
+    ("4g\r", "C"),
+    (":show the checks\r", "C"),
+    (":remove a check\r", "\ry"),
     ("4g\r", "wx\r"),
     ("5jj", "p"),
     ("5G", "p"),
@@ -327,6 +331,7 @@ fn deck_at(screen: &str) -> SimulatedDashboard {
 fn let_through(dashboard: &mut SimulatedDashboard) -> Vec<String> {
     let is_harmless = |effect: &Effect| match effect {
         Effect::Query(_) | Effect::Announce(_) | Effect::Copy(_) => true,
+        Effect::Checks(_, CheckCommand::Compare | CheckCommand::Suggest) => true,
         Effect::Decide(decision) => match &decision.act {
             Act::Send { .. } => true,
             Act::Answer { choice, .. } => !choice.lets_through() && *choice != Choice::Defer,
@@ -356,7 +361,7 @@ fn deliberate_keys_get_through_from_every_screen() {
 fn sentence() -> impl Strategy<Value = String> {
     let word = prop_oneof![
         "(Actually|Are|a|and|any|yes|Please|pause|quit|wait|Really|Stop|stop|ok|ja|retry|approve)",
-        "[aAwdfhHpPsSRxyqobO123456:/.!mr\r]{1,5}",
+        "[aACwdfhHpPsSRxyqobO123456:/.!mr\r]{1,5}",
         "[a-zA-Z0-9]{1,6}",
     ];
     let words = proptest::collection::vec((word, "( ||\r|, |\\. |\\? |: )"), 1..4);

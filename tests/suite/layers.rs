@@ -14,17 +14,20 @@ const LAYERS: &[(&str, &str)] = &[
     ("hold", "model rules files"),
     ("repo", "model files"),
     ("sources", "model files clients frameworks"),
-    ("clients", "model rules files hold sources"),
+    ("clients", "model rules files hold repo sources"),
     ("frameworks", "model files sources clients"),
     ("store", "model files insight"),
     ("journal", "model files"),
     ("decide", "model rules insight sources hold"),
-    ("engine", "model files hold sources store journal decide"),
+    (
+        "engine",
+        "model insight files hold repo sources store journal decide",
+    ),
     ("app", "model rules insight config"),
     ("ui", "model rules insight config app"),
     (
         "cli",
-        "model insight rules files config hold sources clients store journal decide engine app ui",
+        "model insight rules files config hold repo sources clients store journal decide engine app ui",
     ),
 ];
 

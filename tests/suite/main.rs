@@ -8,6 +8,7 @@ mod budget;
 mod bus;
 mod cagents;
 mod changes;
+mod checks;
 mod claude_files;
 mod client_prompts;
 mod containers;

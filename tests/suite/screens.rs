@@ -54,6 +54,16 @@ fn each_view_small_and_large() {
 }
 
 #[test]
+fn the_checks_on_a_gates_page_and_on_their_own() {
+    for (name, keys) in [("gate-evidence", "4\r"), ("checks", ":show the checks\r")] {
+        let mut dashboard = SimulatedDashboard::new((80, 24), None);
+        dashboard.add_checks();
+        dashboard.press(500, keys);
+        insta::assert_snapshot!(format!("{name}-80x24"), dashboard.frame);
+    }
+}
+
+#[test]
 fn every_key_is_bound_once_and_the_manual_lists_them_all() {
     for (index, command) in COMMANDS.iter().enumerate() {
         assert_eq!(Keymap::default().clash(command), None, "{}", command.name);

@@ -167,6 +167,35 @@ impl SimulatedDashboard {
         self.show_board();
     }
 
+    /// Gives the first team a check that has passed, one that has failed, and a stale one.
+    pub fn add_checks(&mut self) {
+        let state = |name, exit, files_before, output: &str| CheckState {
+            check: Check::new(name, &format!("npm run {name}")),
+            worktree: None,
+            running_since: None,
+            last: Some(Arc::new(CheckResult {
+                started: START,
+                finished: START + Duration::from_secs(12),
+                ending: CheckEnding::Exit(exit),
+                output: output.into(),
+                files_before: Some(Digest(files_before)),
+                files_after: Some(Digest(files_before)),
+            })),
+            files_now: Some(Digest(1)),
+        };
+        let checks = Checks {
+            project: Some("/shop".into()),
+            states: vec![
+                state("lint", 0, 1, "No problems.\n"),
+                state("test", 1, 1, "FAIL cart.test.js\n  expected 90, got 100\n"),
+                state("build", 0, 2, ""),
+            ],
+            ..Checks::default()
+        };
+        self.store.update_checks(TEAM.first_part(), checks);
+        self.show_board();
+    }
+
     pub fn remove_team(&mut self, team: TeamId) {
         self.store.remove(team.first_part());
         self.show_board();

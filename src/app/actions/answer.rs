@@ -144,6 +144,9 @@ impl State {
 
     /// Sends a decision, but asks first if it lets through a plan or a call whose end is unseen.
     pub(super) fn submit(&mut self, decision: Decision) -> Option<Effect> {
+        if decision.act.passes_gate() {
+            return self.pass_gate(decision);
+        }
         if let Act::Answer {
             request,
             seen,

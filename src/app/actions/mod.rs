@@ -3,12 +3,14 @@
 mod alerts;
 mod answer;
 mod budget;
+mod checks;
 mod find;
 mod members;
 mod navigate;
 mod tasks;
 mod views;
 
+pub use self::checks::CheckStep;
 use super::command::Action;
 use super::dialog::Purpose;
 use super::picker::{Item, Pick};
@@ -101,6 +103,10 @@ impl State {
             Action::RemoveBlocker => self.pick_blocker_to_remove()?,
             Action::Reopen => self.confirm_reopening()?,
             Action::HoldGate => return self.toggle_gate(),
+            Action::RunChecks => return self.run_checks(),
+            Action::AddCheck => return self.suggest_checks(),
+            Action::RemoveCheck => self.pick_check_to_remove()?,
+            Action::ShowChecks => self.show_checks()?,
             Action::HoldPlans => return self.hold_plans(),
             Action::Release => {
                 let team = self.team()?;
@@ -178,6 +184,9 @@ impl State {
     }
 
     fn send_note(&mut self, note: Box<Note>) -> Option<Effect> {
+        if matches!(note.purpose, Purpose::CheckCommand) && !note.text().trim().is_empty() {
+            return self.add_typed_check(note.team, &note.text());
+        }
         let decision = match note.decision() {
             Ok(decision) => decision,
             Err(problem) => {
@@ -217,6 +226,7 @@ impl State {
             Pick::Write(team, purpose) => self.write(team, purpose),
             Pick::ShutDown(team, name) => self.offer_shutdown(team, Audience::One(name), None)?,
             Pick::Replace(team, name) => self.confirm_replacing(team, name),
+            Pick::Check(team, step) => self.take_check_step(team, step),
             Pick::Run(command) => return self.run_command(command, 0),
             Pick::Narrow(filter) => {
                 self.focus_on(Pane::Messages);

@@ -206,6 +206,7 @@ impl<'a> Dashboard<'a> {
         for effect in app::update(&mut self.state, engine::now(), event) {
             match effect {
                 Effect::Decide(decision) => live.send(Command::Decide(decision)),
+                Effect::Checks(team, command) => live.send(Command::Checks(team, command)),
                 Effect::Query(query) => live.send(Command::Query(query)),
                 Effect::ResumeHolding => live.send(Command::SuperviseReleasedTeams),
                 Effect::InstallHook => self.install_hook(),

@@ -137,6 +137,7 @@ impl EngineListener {
     fn forward(&self, output: Output) {
         let event = match output {
             Output::Published(published) => Event::Published(published),
+            Output::Checks(reply) => Event::Checks(reply),
             Output::Decided(decision, outcome) => Event::Decided(decision, outcome),
         };
         _ = self.0.send(Wake::Event(event.into()));

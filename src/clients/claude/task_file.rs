@@ -88,11 +88,22 @@ fn parse_task(text: &str, path: &Path, team: PartId) -> Result<Option<Task>, Fau
         criteria: lines(metadata.any(&["acceptance_criteria", "criteria"])),
         wave: metadata.number("wave"),
         wave_name: metadata.line(&["wave_name", "waveName"]),
-        marked_gate: metadata.get("gate").is_some() && metadata.flag("gate") != Some(false),
+        marked_gate: gate_mark(&metadata) == Some(true),
         verdict: recorded_verdict(&verdict),
         verdict_time: verdict.time(&["at"]),
         ..Task::new(id.into(), team, title, status)
     }))
+}
+
+/// Whether metadata marks its task as a gate, if it has the key at all. In an update, a null
+/// removes the key.
+pub fn gate_mark(metadata: &Object) -> Option<bool> {
+    if metadata.get("gate").is_some() {
+        return Some(metadata.flag("gate") != Some(false));
+    }
+    let mut keys = metadata.entries().map(|(key, _)| key);
+    keys.any(|key| key.eq_ignore_ascii_case("gate"))
+        .then_some(false)
 }
 
 fn recorded_verdict(record: &Object) -> Option<GateStatus> {

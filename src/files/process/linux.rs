@@ -17,6 +17,7 @@ pub fn is_observable() -> bool {
 struct Stat {
     /// One letter, such as `T` for a suspended process or `Z` for one that has exited.
     state: String,
+    parent: u32,
     /// In clock ticks since the machine started.
     start_time: u64,
 }
@@ -31,6 +32,7 @@ impl Stat {
         let field = |number: usize| fields.get(number - 3).copied();
         Some(Self {
             state: field(3)?.to_owned(),
+            parent: field(4)?.parse().ok()?,
             start_time: field(22)?.parse().ok()?,
         })
     }
@@ -97,10 +99,32 @@ pub fn started_here_since(pid: u32, since: &str) -> bool {
     is_here && since.parse().is_ok_and(|since| started >= Some(since))
 }
 
+fn all_pids() -> impl Iterator<Item = u32> {
+    list("/proc".as_ref()).filter_map(|entry| entry.file_name()?.to_str()?.parse().ok())
+}
+
 /// The processes that were started with `flag value`.
 pub fn find(flag: &str, value: &str) -> impl Iterator<Item = u32> {
-    let pids = list("/proc".as_ref()).filter_map(|entry| entry.file_name()?.to_str()?.parse().ok());
-    pids.filter(move |&pid| argument(pid, flag).as_deref() == Some(value))
+    all_pids().filter(move |&pid| argument(pid, flag).as_deref() == Some(value))
+}
+
+/// The processes that were started with this value of a variable.
+pub fn with_variable(name: &str, value: &str) -> Vec<u32> {
+    let has_value = |&pid: &u32| variable(pid, name).as_deref() == Some(value);
+    all_pids().filter(has_value).collect()
+}
+
+/// Makes this process the parent of any descendant whose own parent ends.
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(rustix::process::set_child_subreaper(Some(
+        rustix::process::getpid(),
+    ))?)
+}
+
+/// This process's children.
+pub fn children() -> Vec<u32> {
+    let is_child = |&pid: &u32| Stat::of(pid).is_some_and(|stat| stat.parent == std::process::id());
+    all_pids().filter(is_child).collect()
 }
 
 /// Whether a process runs the same program as `elder`, in the same pid namespace, and started no earlier.

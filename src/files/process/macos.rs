@@ -92,6 +92,36 @@ pub fn find(flag: &str, value: &str) -> impl Iterator<Item = u32> {
     Vec::from_iter(found.map(|(pid, _)| pid.as_u32())).into_iter()
 }
 
+fn pids_where(refresh: ProcessRefreshKind, is_wanted: impl Fn(&Process) -> bool) -> Vec<u32> {
+    let Ok(mut system) = System::new() else {
+        return Vec::new();
+    };
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, refresh);
+    let found = system
+        .processes()
+        .values()
+        .filter(|process| is_wanted(process));
+    found.map(|process| process.pid().as_u32()).collect()
+}
+
+pub fn with_variable(name: &str, value: &str) -> Vec<u32> {
+    let entry = std::ffi::OsString::from(format!("{name}={value}"));
+    let refresh = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
+    pids_where(refresh, |process| process.environ().contains(&entry))
+}
+
+/// This system gives every orphan to its first process.
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(())
+}
+
+pub fn children() -> Vec<u32> {
+    let own = Pid::from_u32(std::process::id());
+    pids_where(ProcessRefreshKind::nothing(), |process| {
+        process.parent() == Some(own)
+    })
+}
+
 pub fn is_later_sibling(_pid: u32, _elder: u32) -> bool {
     false
 }

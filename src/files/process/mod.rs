@@ -5,6 +5,6 @@
 mod system;
 
 pub use system::{
-    Handle, argument, find, is_later_sibling, is_observable, is_still, is_suspended, namespace,
-    start_time, started_here_since, variable,
+    Handle, adopt_orphans, argument, children, find, is_later_sibling, is_observable, is_still,
+    is_suspended, namespace, start_time, started_here_since, variable, with_variable,
 };

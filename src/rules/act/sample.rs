@@ -73,6 +73,7 @@ pub fn team() -> Team {
             member("old", MemberState::Gone),
         ],
         unattributed: Unattributed::default(),
+        checks: Arc::default(),
         gates: graph.gates.clone(),
         requests: vec![Arc::new(plan)],
         verdicts: vec![Arc::new(insight::verdict_request(&graph.gates[0], &graph))],

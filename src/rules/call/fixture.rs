@@ -5,7 +5,7 @@ use std::path::Path;
 use super::urgent::UrgentMessage;
 use super::*;
 use crate::model::{
-    CallId, Digest, Holds, MemberId, Order, Orders, PartId, Task, TaskId, TaskStatus, Time,
+    CallId, Check, Digest, Holds, MemberId, Order, Orders, PartId, Task, TaskId, TaskStatus, Time,
 };
 
 /// A situation that owns its parts, and supplies its own facts.
@@ -19,6 +19,8 @@ pub struct Case {
     pub touches: Option<GuardedFiles>,
     pub edits_own_plan: bool,
     pub tasks: Vec<Task>,
+    pub checks: Result<Vec<Check>, String>,
+    pub has_passed_checks: bool,
     pub has_read_inbox: bool,
     pub same_reply: Option<CallId>,
 }
@@ -33,6 +35,7 @@ pub fn teammate(action: Action) -> Case {
             action,
             is_ambiguous: false,
             is_in_plan_mode: false,
+            touches_checks: false,
         },
         caller: Caller {
             id: member("api"),
@@ -47,6 +50,8 @@ pub fn teammate(action: Action) -> Case {
         touches: None,
         edits_own_plan: false,
         tasks: Vec::new(),
+        checks: Ok(Vec::new()),
+        has_passed_checks: false,
         has_read_inbox: false,
         same_reply: None,
     }
@@ -102,6 +107,14 @@ impl CallFacts for Case {
             return Err(TORN.to_owned());
         }
         Ok(self.tasks.iter().find(|task| task.id == *id).cloned())
+    }
+
+    fn checks(&self) -> Result<Vec<Check>, String> {
+        self.checks.clone()
+    }
+
+    fn has_passed_checks(&self) -> bool {
+        self.has_passed_checks
     }
 
     fn has_read_inbox_since(&self, _since: Time) -> bool {

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::own_orders::OwnOrders;
-use super::{Action, NewStatus, Record, Refusal, Situation, TaskUpdate};
+use super::{Action, NewStatus, Record, Refusal, Situation, TaskUpdate, checks};
 use crate::model::{Order, Task};
 
 pub(super) fn check(
@@ -43,6 +43,10 @@ fn check_update(
     if is_held_gate(situation, &task) && (closes || update.changes_label) {
         if update.status == Some(NewStatus::Completed) {
             records.push(Record::Give(Order::GateAttempt { task: id.clone() }));
+            // The agent learns of a failure first. After a pass the call comes here again.
+            if checks::are_due(situation) {
+                return Ok(None);
+            }
         }
         return Ok(Some(Refusal::ChangesHeldGate { gate: task.label() }));
     }

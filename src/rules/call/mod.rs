@@ -9,6 +9,7 @@
 //! client, and [`answer`] says what a person's answer leads to.
 
 pub mod answer;
+pub mod checks;
 #[cfg(test)]
 mod fixture;
 mod gate;
@@ -64,6 +65,9 @@ fn next_step(situation: &Situation, records: &mut Vec<Record>) -> Next {
     if let Some(refusal) = gate::check(situation, &own_orders, records) {
         return Next::Reply(Verdict::Refuse(refusal));
     }
+    if let Some(next) = checks::before_task_update(situation) {
+        return next;
+    }
     // `wavedeck ask` only puts a question to the person, so it needs no permission prompt.
     if call.action.is_wavedeck_ask() {
         return Next::Reply(Verdict::Allow { note: None });
@@ -102,7 +106,9 @@ fn asks_held_questions(situation: &Situation) -> bool {
 
 /// Decides a call to which no team's orders apply.
 pub fn without_orders(call: &Call) -> Verdict {
-    if call.action.is_wavedeck_ask() {
+    if call.touches_checks {
+        guard::verdict(call, GuardedFiles::Checks)
+    } else if call.action.is_wavedeck_ask() {
         Verdict::Allow { note: None }
     } else {
         Verdict::LeaveToClient

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::urgent::UrgentMessage;
-use crate::model::{CallId, Holds, MemberId, Orders, Task, TaskId, Time};
+use crate::model::{CallId, Check, Holds, MemberId, Orders, Task, TaskId, Text, Time};
 
 /// Everything on which the verdict on a call depends.
 pub struct Situation<'a> {
@@ -23,6 +23,8 @@ pub struct Call {
     pub is_ambiguous: bool,
     /// The client says that the agent is planning, and not yet working.
     pub is_in_plan_mode: bool,
+    /// It edits the person's checks or their results, or is a command that mentions them.
+    pub touches_checks: bool,
 }
 
 /// What a call would do.
@@ -70,6 +72,9 @@ pub struct TaskUpdate {
     pub changes_owner: bool,
     /// It changes the task's title or metadata, which say whether the task is a gate.
     pub changes_label: bool,
+    pub title: Option<Text>,
+    /// Whether its metadata marks the task as a gate, if it says either way.
+    pub gate_mark: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -113,13 +118,17 @@ pub enum DashboardState {
     Present,
 }
 
-/// The files on which a hold rests.
+/// The files on which a hold or a check rests.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum GuardedFiles {
     /// wavedeck's own, with the orders and the answers.
     HoldFolder,
     /// The client's files of the team's tasks.
     TaskList,
+    /// The same files, in a project whose checks an edit of them would get round.
+    CheckedTaskList,
+    /// The person's checks, and their results.
+    Checks,
 }
 
 /// Facts that take a look at the disk, so that a rule asks for one only when it needs it.
@@ -132,6 +141,12 @@ pub trait CallFacts {
 
     /// A task of the caller's list, or why it cannot be read.
     fn task(&self, id: &TaskId) -> Result<Option<Task>, String>;
+
+    /// The checks of the caller's project, or why they cannot be read.
+    fn checks(&self) -> Result<Vec<Check>, String>;
+
+    /// Whether the checks have been run for this very call, and have passed.
+    fn has_passed_checks(&self) -> bool;
 
     /// Whether the caller has read anything from wavedeck in its inbox since then.
     fn has_read_inbox_since(&self, since: Time) -> bool;

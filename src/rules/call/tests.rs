@@ -22,15 +22,15 @@ const EDIT: Action = Action::EditFile;
 const PLAN: Action = Action::SubmitPlan;
 const QUESTIONS: Action = Action::AskQuestions;
 
-const LEFT: Next = Next::Reply(Verdict::LeaveToClient);
+pub const LEFT: Next = Next::Reply(Verdict::LeaveToClient);
 const ALLOWED: Next = Next::Reply(Verdict::Allow { note: None });
 
-fn refused(refusal: Refusal) -> Next {
+pub fn refused(refusal: Refusal) -> Next {
     Next::Reply(Verdict::Refuse(refusal))
 }
 
 #[track_caller]
-fn check(rows: &[(Case, Next)]) {
+pub fn check(rows: &[(Case, Next)]) {
     for (row, (case, expected)) in (1..).zip(rows) {
         assert_eq!(
             before_call(&case.situation()).next,

@@ -2,7 +2,7 @@
 
 use super::GuardedFiles;
 use super::urgent::UrgentMessage;
-use crate::model::{MemberId, Order};
+use crate::model::{Check, CheckFailure, MemberId, Order, Task};
 
 #[derive(Debug, PartialEq)]
 pub struct Ruling {
@@ -25,6 +25,11 @@ pub enum Next {
     },
     /// Wait for a person to answer the questions.
     HoldQuestions,
+    /// Run these checks, and refuse to complete the task or else decide the call afresh.
+    RunChecks {
+        task: Box<Task>,
+        checks: Vec<Check>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,6 +86,20 @@ pub enum Refusal {
     },
     BehindHeldGate {
         task: String,
+        gate: String,
+    },
+    ChecksFailed {
+        task: String,
+        failures: Vec<CheckFailure>,
+        /// The failure is now a request.
+        is_before_a_person: bool,
+    },
+    /// A fault kept the checks from running, and so from passing.
+    ChecksNotRun {
+        cause: String,
+    },
+    /// The call would make a plain task of a gate, which its checks would then not guard.
+    UnmarksCheckedGate {
         gate: String,
     },
     EditsBeforeApproval,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::NO_LEAD;
 use crate::insight;
-use crate::model::{Delivery, Gate, GateStatus, Route, Team};
+use crate::model::{Delivery, Gate, GateStatus, Request, Route, Team};
 use crate::store::groups::rules_of;
 use crate::store::part::Part;
 
@@ -30,6 +30,14 @@ pub fn join(parts: &[&Part], team: &Team, other_runs_verdicts: &[Delivery]) -> V
         insight::attribute_gate(gate, &team.graph, decisions);
     }
     gates
+}
+
+pub fn verdict_request(gate: &Gate, team: &Team) -> Request {
+    let mut request = insight::verdict_request(gate, &team.graph);
+    if let Some(attempt) = insight::refused_attempt(team, gate) {
+        insight::add_refused_attempt(&mut request, attempt);
+    }
+    request
 }
 
 /// A shell command can complete a held gate's task without the hook seeing it, and any call can

@@ -50,6 +50,7 @@ pub fn assemble(
         },
         graph,
         gates: Vec::new(),
+        checks: first.checks.clone(),
         requests: Vec::new(),
         verdicts: Vec::new(),
         problems: snapshots().flat_map(|one| &one.problems).cloned().collect(),
@@ -61,13 +62,15 @@ pub fn assemble(
         decisions: decisions.all.clone(),
     };
     team.gates = gates::join(parts, &team, &decisions.other_runs_verdicts);
+    team.gates.extend(insight::gates_for_refused_tasks(&team));
+    team.problems.extend(first.checks.problem.clone());
     if team.is_lead_alone() {
         team.orders = team.orders.when_lead_is_alone();
     }
     team.verdicts = team
         .gates
         .iter()
-        .map(|gate| Arc::new(insight::verdict_request(gate, &team.graph)))
+        .map(|gate| Arc::new(gates::verdict_request(gate, &team)))
         .collect();
     team.requests = requests::queue(parts, &team, decisions);
     members::show_orders_and_waits(&mut team);

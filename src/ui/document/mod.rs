@@ -1,5 +1,6 @@
 //! Turns whatever the person has opened into a document for the reader to lay out.
 
+mod evidence;
 mod people;
 mod requests;
 mod work;
@@ -114,6 +115,7 @@ impl Describer<'_> {
         let team = self.state.team_by_id(row.team()?)?;
         match row {
             Row::Wave(_, number) => Some(self.wave(team, team.graph.wave(*number)?)),
+            Row::Checks(_) => Some(self.checks(team)),
             Row::About(_) => Some(self.team(team)),
             Row::Contract(_, name) => {
                 let contract = team.contracts.iter().find(|other| other.name == *name)?;

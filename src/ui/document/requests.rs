@@ -22,6 +22,11 @@ impl Describer<'_> {
             if !held_up.is_empty() {
                 document.add("Holds up", tasks_and_owners(&held_up));
             }
+            if let Route::Gate(id) = &request.route
+                && let Some(gate) = team.gate(id)
+            {
+                self.add_evidence(&mut document, team, gate);
+            }
         }
         if request.revision > 1 {
             document.add("Revision", request.revision.to_string());
@@ -37,7 +42,8 @@ impl Describer<'_> {
             let call = request.details.call_text.as_ref();
             document.set_body(call.unwrap_or(&request.body), BodyFormat::Call);
         } else {
-            document.set_body(&request.body, BodyFormat::Markdown);
+            let summary = request.details.summary.as_ref();
+            document.set_body(summary.unwrap_or(&request.body), BodyFormat::Markdown);
         }
         document
     }
@@ -57,6 +63,9 @@ impl Describer<'_> {
             Route::Lead => format!("open{age}: your answer goes to the lead").into(),
             Route::Gate(id) if team.is_some_and(|team| is_gate_held(team, id)) => {
                 self.highlighted("held: only you can pass it".to_owned())
+            }
+            Route::Gate(_) if request.details.summary.is_some() => {
+                "not held: an agent can pass it too, once the checks pass".into()
             }
             Route::Gate(_) => "not held: an agent can pass it too".into(),
             Route::Files(_) => {

@@ -3,11 +3,13 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::ask_command;
 use super::event::Event;
+use super::{ask_command, checks};
 use crate::clients::claude::call::is_edit;
 use crate::clients::claude::lenient::{self, Lenient};
+use crate::clients::claude::task_file;
 use crate::clients::claude::tool_input::ToolInput;
+use crate::files::Value;
 use crate::model::{TaskId, Text};
 use crate::rules::call::{Action, Call, NewStatus, TaskUpdate};
 
@@ -16,6 +18,7 @@ pub fn call(event: &Event) -> Call {
         action: action(event),
         is_ambiguous: event.input.is_ambiguous(),
         is_in_plan_mode: event.payload.permission_mode.as_deref() == Some("plan"),
+        touches_checks: checks::are_touched_by(event),
     }
 }
 
@@ -72,13 +75,13 @@ fn is_about_shutdown(input: ToolInput) -> bool {
 
 fn task_update(input: ToolInput) -> TaskUpdate {
     #[derive(Default, Deserialize)]
-    #[serde(default, rename_all = "camelCase")]
-    struct Input {
+    #[serde(default, rename_all = "camelCase", bound = "'de: 'a")]
+    struct Input<'a> {
         task_id: Lenient<Text>,
         status: Lenient<String>,
         owner: Option<IgnoredAny>,
-        subject: Option<IgnoredAny>,
-        metadata: Option<IgnoredAny>,
+        subject: Option<Value<'a>>,
+        metadata: Option<Value<'a>>,
     }
     let input: Input = input.read();
     let status = input.status.0.map(|status| match &*status {
@@ -92,6 +95,15 @@ fn task_update(input: ToolInput) -> TaskUpdate {
         status,
         changes_owner: input.owner.is_some(),
         changes_label: input.subject.is_some() || input.metadata.is_some(),
+        title: input
+            .subject
+            .and_then(Value::text)
+            .map(|title| Text::line(&title)),
+        gate_mark: input
+            .metadata
+            .and_then(Value::object)
+            .as_ref()
+            .and_then(task_file::gate_mark),
     }
 }
 
@@ -112,6 +124,7 @@ mod tests {
             status: Some(NewStatus::Started),
             changes_owner: true,
             changes_label: true,
+            ..TaskUpdate::default()
         });
         for (tool, input, expected) in [
             ("ExitPlanMode", json!({}), Action::SubmitPlan),

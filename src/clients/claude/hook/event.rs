@@ -8,6 +8,7 @@ use crate::clients::claude::tool_input::{Operands, ToolInput};
 use crate::clients::claude::{Layout, call};
 use crate::files::Value;
 use crate::model::{CallId, Text};
+use crate::repo::checks::CheckFolders;
 
 /// A field of an unexpected type counts as absent. Failing on it would make the hook silent, and
 /// so let through a call that an order forbids.
@@ -61,6 +62,8 @@ fn label<'de, D: Deserializer<'de>, T: From<Text>>(field: D) -> Result<Option<T>
 /// A tool call, of which the client has told the hook.
 pub struct Event<'a> {
     pub layout: &'a Layout,
+    /// `None` for a user with no home folder, who can have no checks.
+    pub check_folders: Option<&'a CheckFolders>,
     /// Old clients do not give their pid.
     pub client_pid: Option<u32>,
     /// The client is about to prompt for the call. Otherwise it is about to check or run the call.
@@ -86,6 +89,7 @@ impl<'a> Event<'a> {
         let input = ToolInput::new(payload.tool_input.map_or("{}", Value::raw));
         Some(Self {
             layout,
+            check_folders: None,
             client_pid,
             is_prompt,
             tool: payload.tool_name.take()?,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::links::resolve;
 use super::supervised_call::SupervisedCall;
-use super::tail;
+use super::{checks, tail};
 use crate::clients::claude::layout::{file_name, team_key};
 use crate::clients::claude::message_matcher::proof;
 use crate::clients::claude::protocol::Body;
@@ -13,7 +13,7 @@ use crate::clients::claude::row::TeamEvent;
 use crate::clients::claude::transcript::Transcript;
 use crate::clients::claude::{task_file, task_list};
 use crate::files;
-use crate::model::{CallId, Task, TaskId, Time, WAVEDECK};
+use crate::model::{CallId, Check, Task, TaskId, Time, WAVEDECK};
 use crate::rules::call::urgent::UrgentMessage;
 use crate::rules::call::{CallFacts, GuardedFiles};
 
@@ -24,20 +24,20 @@ const LOOK_EVERY: Duration = Duration::from_millis(25);
 impl CallFacts for SupervisedCall<'_> {
     fn touches(&self, files: GuardedFiles) -> bool {
         let event = self.event;
+        let (folder, spellings) = match files {
+            GuardedFiles::HoldFolder => (event.layout.holds(), hold_folder_spellings()),
+            GuardedFiles::TaskList | GuardedFiles::CheckedTaskList => {
+                (event.layout.tasks(), self.task_list_spellings())
+            }
+            GuardedFiles::Checks => return self.neutral.touches_checks,
+        };
         if let Some(file) = event.edited_file() {
-            let folder = match files {
-                GuardedFiles::HoldFolder => event.layout.holds(),
-                GuardedFiles::TaskList => event.layout.tasks(),
-            };
             return resolve(&file).starts_with(resolve(&folder));
         }
         if event.is_command()
             && let Some(command) = event.command()
         {
-            return self
-                .spellings(files)
-                .iter()
-                .any(|spelling| command.contains(spelling));
+            return spellings.iter().any(|spelling| command.contains(spelling));
         }
         false
     }
@@ -69,6 +69,17 @@ impl CallFacts for SupervisedCall<'_> {
             }
         }
         Ok(None)
+    }
+
+    fn checks(&self) -> Result<Vec<Check>, String> {
+        match checks::project(self) {
+            Some(project) => project.checks().map_err(|error| format!("{error:#}")),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    fn has_passed_checks(&self) -> bool {
+        self.has_passed_checks.get()
     }
 
     fn has_read_inbox_since(&self, since: Time) -> bool {
@@ -103,23 +114,21 @@ impl CallFacts for SupervisedCall<'_> {
     }
 }
 
+/// The ways in which a command would name the hold folder.
+fn hold_folder_spellings() -> Vec<String> {
+    vec!["wavedeck/runs".to_owned(), "wavedeck/task-lists".to_owned()]
+}
+
 impl SupervisedCall<'_> {
-    /// The ways in which a command would name these files.
-    fn spellings(&self, files: GuardedFiles) -> Vec<String> {
-        match files {
-            GuardedFiles::HoldFolder => {
-                vec!["wavedeck/runs".to_owned(), "wavedeck/task-lists".to_owned()]
-            }
-            GuardedFiles::TaskList => {
-                let mut spellings = vec![format!("tasks/{}", self.agent.team_folder())];
-                if let Some(list) = &self.agent.other_list {
-                    spellings.push(format!("tasks/{}", file_name(list)));
-                    spellings.push(format!("tasks/${}", task_list::VARIABLE));
-                    spellings.push(format!("tasks/${{{}", task_list::VARIABLE));
-                }
-                spellings
-            }
+    /// The ways in which a command would name the agent's task files.
+    fn task_list_spellings(&self) -> Vec<String> {
+        let mut spellings = vec![format!("tasks/{}", self.agent.team_folder())];
+        if let Some(list) = &self.agent.other_list {
+            spellings.push(format!("tasks/{}", file_name(list)));
+            spellings.push(format!("tasks/${}", task_list::VARIABLE));
+            spellings.push(format!("tasks/${{{}", task_list::VARIABLE));
         }
+        spellings
     }
 
     /// The folders that may hold the agent's tasks.

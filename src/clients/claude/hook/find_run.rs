@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::checks;
 use super::event::Event;
 use crate::clients::claude::catalog::TranscriptHeader;
 use crate::clients::claude::config::Config;
@@ -97,10 +98,11 @@ impl Client {
         let layout = event.layout;
         let pane = event.client_pid.and_then(PaneTeammate::of_process);
         let has_held_gates = has_held_gates(event, pane.as_ref());
+        let may_be_checked = checks::may_apply(event);
 
         let mut runs: Vec<HoldFolder> = HoldFolder::all(&layout.holds()).collect();
         // The dashboard learns which task list a team uses from its calls to the task tools.
-        if !(event.may_wait() || event.is_about_tasks() || has_held_gates) {
+        if !(event.may_wait() || event.is_about_tasks() || has_held_gates || may_be_checked) {
             runs.retain(HoldFolder::may_have_orders);
             if runs.is_empty() {
                 return None;
@@ -120,8 +122,11 @@ impl Client {
             return Some((client, covered));
         }
         // A resumed session has no hold folder until a dashboard sees it, but its gates stay held.
-        if found.is_none() && has_held_gates {
-            let (path, config) = client.find_team(layout)?;
+        // The checks apply whether or not there has ever been a dashboard.
+        if found.is_none() && (has_held_gates || may_be_checked) {
+            let (path, config) = client
+                .find_team(layout)
+                .or_else(|| client.find_team_patiently(layout))?;
             return Some((client, FoundRun::without_run_config(layout, path, config)));
         }
         Some((client, found?))
@@ -216,8 +221,16 @@ impl Client {
 
     /// Searches the client's own files, for a team that no hold folder describes.
     fn find_team(&self, layout: &Layout) -> Option<(PathBuf, Config)> {
-        configs(layout)
-            .find(|(_, config)| self.has_any(&run_keys(config)) && self.may_belong_to(config))
+        configs(layout).find(|(_, config)| self.is_in(config))
+    }
+
+    /// Also finds a team whose file the client is rewriting just now.
+    fn find_team_patiently(&self, layout: &Layout) -> Option<(PathBuf, Config)> {
+        configs_read_with(layout, read_patiently).find(|(_, config)| self.is_in(config))
+    }
+
+    fn is_in(&self, config: &Config) -> bool {
+        self.has_any(&run_keys(config)) && self.may_belong_to(config)
     }
 
     /// Starts holding a team that a dashboard would show, but has not been able to notice.
@@ -291,9 +304,16 @@ fn has_held_gates(event: &Event, pane: Option<&PaneTeammate>) -> bool {
 }
 
 fn configs(layout: &Layout) -> impl Iterator<Item = (PathBuf, Config)> {
-    files::list(&layout.teams()).filter_map(|team| {
+    configs_read_with(layout, Config::read)
+}
+
+fn configs_read_with(
+    layout: &Layout,
+    read: fn(&Path) -> Result<Option<Config>, files::Fault>,
+) -> impl Iterator<Item = (PathBuf, Config)> {
+    files::list(&layout.teams()).filter_map(move |team| {
         let path = team.join("config.json");
-        let config = Config::read(&path).ok()??;
+        let config = read(&path).ok()??;
         Some((path, config))
     })
 }

@@ -8,6 +8,7 @@
 
 mod agent;
 mod ask_command;
+mod checks;
 mod classify;
 mod event;
 mod facts;
@@ -44,6 +45,7 @@ use super::Layout;
 use super::heartbeat::Heartbeats;
 use crate::files;
 use crate::model::{RequestKind, Time};
+use crate::repo::checks::CheckFolders;
 use crate::rules::call::{self as rules, Next};
 
 /// The exit status by which a hook refuses a call, whatever it has printed.
@@ -51,7 +53,12 @@ pub const REFUSAL_STATUS: i32 = 2;
 
 /// Decides one event, waiting for a person if it must, and gives what to print.
 /// `client_pid` is `$CLAUDE_PID`.
-pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Option<Output> {
+pub fn respond(
+    layout: &Layout,
+    check_folders: Option<&CheckFolders>,
+    payload: &[u8],
+    client_pid: Option<u32>,
+) -> Option<Output> {
     let text = files::decode(payload);
     let payload: Payload = serde_json::from_str(&text).ok()?;
     if let Some(session) = &payload.session_id {
@@ -64,10 +71,16 @@ pub fn respond(layout: &Layout, payload: &[u8], client_pid: Option<u32>) -> Opti
             _ = heartbeats.record_mode(session, mode);
         }
     }
-    let event = Event::new(layout, payload, client_pid)?;
+    let event = Event {
+        check_folders,
+        ..Event::new(layout, payload, client_pid)?
+    };
     let call = classify::call(&event);
 
     let Some(agent) = SupervisedAgent::identify(&event) else {
+        if event.is_prompt && call.touches_checks {
+            return None;
+        }
         return Reply::from(rules::without_orders(&call)).before_call(Vec::new());
     };
     let call = SupervisedCall::new(&agent, &event, &call);
@@ -97,6 +110,7 @@ fn take_step(call: &SupervisedCall, next: Next) -> anyhow::Result<Reply> {
         Next::Reply(verdict) => Ok(verdict.into()),
         Next::Interrupt(messages) => Ok(urgent::refusal(call, &messages)),
         Next::Pause(order) => take_step(call, pause::wait(call, order)?),
+        Next::RunChecks { task, checks } => take_step(call, checks::run(call, &task, &checks)?),
         Next::HoldPlan { revision } => Ok(plan::hold(call, revision)?.into()),
         // After a fault the client asks the questions itself.
         Next::HoldQuestions => Ok(questions::hold(call).unwrap_or(Reply::Silence)),

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::io;
+use std::time::Instant;
 
 use super::agent::SupervisedAgent;
 use super::event::Event;
@@ -18,6 +19,8 @@ pub struct SupervisedCall<'a> {
     pub id: Option<CallId>,
     /// The agent is known to have read its inbox since this time. A paused call asks every round.
     pub inbox_read_since: Cell<Option<Time>>,
+    pub has_passed_checks: Cell<bool>,
+    pub started: Instant,
 }
 
 impl<'a> SupervisedCall<'a> {
@@ -28,6 +31,8 @@ impl<'a> SupervisedCall<'a> {
             neutral,
             id: event.payload.tool_use_id.clone(),
             inbox_read_since: Cell::new(None),
+            has_passed_checks: Cell::new(false),
+            started: Instant::now(),
         }
     }
 
