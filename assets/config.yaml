@@ -18,6 +18,7 @@ refuse_after: 86100
 # Times are in seconds.
 alerts:
   quiet_after: 600
+  stalled_after: 60 # five times as long when you last typed in the lead's own terminal
   unclaimed_after: 300
   no_report_after: 120
   shutdown_ignored_after: 60

@@ -1,9 +1,9 @@
-//! What is news to the person: requests to announce, and messages that they have not looked at.
+//! What is news to the person: the requests and alerts to announce.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::{Effect, State};
-use crate::model::{Board, Message, RequestId, TeamId, Text, Time, is_person};
+use crate::model::{AlertId, Board, RequestId, TeamId, Text, Time};
 
 pub struct Attention {
     /// When the dashboard was opened.
@@ -12,7 +12,7 @@ pub struct Attention {
     /// news.
     has_loaded: bool,
     announced: HashSet<(TeamId, RequestId)>,
-    read_until: HashMap<TeamId, Time>,
+    announced_alerts: HashSet<(TeamId, AlertId)>,
 }
 
 impl Attention {
@@ -21,15 +21,33 @@ impl Attention {
             opened,
             has_loaded: false,
             announced: HashSet::default(),
-            read_until: HashMap::default(),
+            announced_alerts: HashSet::default(),
         }
     }
 
+    /// Announces whatever has come to need the person since the last call.
+    pub(super) fn announce(&mut self, board: &Board, now: Time) -> Vec<Effect> {
+        let mut effects = Vec::from_iter(self.announce_new_requests(board, now));
+        for team in &board.teams {
+            for alert in team.alerts.iter().filter(|alert| alert.kind.notifies()) {
+                let is_first_sight = self.announced_alerts.insert((team.id, alert.id.clone()));
+                if is_first_sight && self.has_loaded {
+                    effects.push(Effect::AnnounceAlert(team.clone(), Box::new(alert.clone())));
+                }
+            }
+        }
+        self.has_loaded |= !board.loading;
+        effects
+    }
+
     /// Announces each request once. A plan that is only passing through the lead's inbox is left out.
-    pub(super) fn announce_new_requests(&mut self, board: &Board) -> Option<Effect> {
+    fn announce_new_requests(&mut self, board: &Board, now: Time) -> Option<Effect> {
         let mut news = Vec::new();
         for (team, request) in board.requests() {
             if !request.is_answerable() && request.call.is_none() {
+                continue;
+            }
+            if request.rings_after > Some(now) {
                 continue;
             }
             let is_first_sight = self.announced.insert((team.id, request.id.clone()));
@@ -38,7 +56,6 @@ impl Attention {
                 news.push((team.clone(), request.clone()));
             }
         }
-        self.has_loaded |= !board.loading;
         if news.is_empty() {
             None
         } else {
@@ -48,28 +65,6 @@ impl Attention {
 }
 
 impl State {
-    /// Whether someone else has sent this message since the person last left the Messages pane.
-    pub fn is_new(&self, message: &Message) -> bool {
-        let read_until = self
-            .team()
-            .and_then(|team| self.attention.read_until.get(&team.id));
-        message.key.time > *read_until.unwrap_or(&self.attention.opened)
-            && !is_person(&message.from)
-    }
-
-    pub(super) fn mark_read(&mut self) {
-        if let Some(team) = self.team().map(|team| team.id)
-            && let Some(newest) = self.page.messages.last()
-        {
-            let read_until = self
-                .attention
-                .read_until
-                .entry(team)
-                .or_insert(self.attention.opened);
-            *read_until = newest.key.time.max(*read_until);
-        }
-    }
-
     /// How many requests wait for the person, in all teams.
     pub fn waiting(&self) -> usize {
         self.teams().iter().map(|team| team.requests.len()).sum()

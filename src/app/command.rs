@@ -51,6 +51,7 @@ pub enum Action {
     Graph,
     Timeline,
     About,
+    Recap,
     Sideways(bool),
     Palette,
     Help,
@@ -248,6 +249,13 @@ impl Command {
                 return Some(alert.remedy.as_ref()?.label().to_owned());
             }
             Action::Defer if state.alert_in_view().is_some() => return Some("dismiss".to_owned()),
+            Action::Defer if state.reply_in_view().is_some() => {
+                return Some("mark as read".to_owned());
+            }
+            Action::Message { urgent: false } if state.remark_in_view().is_some() => {
+                return Some("answer".to_owned());
+            }
+            Action::OwnAnswer => state.remark_in_view().is_none(),
             Action::PauseAll => state.team()?.is_paused(),
             Action::Owner => state.focus == Pane::Tasks || state.context() == Context::Graph,
             Action::RunChecks => state.evidence_in_view().is_some(),

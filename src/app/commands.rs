@@ -75,7 +75,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("defer", Deciding, Action::Defer)
         .keys(&["d"])
         .contexts(&[Board, Request, Reader])
-        .help("Defer an open request; dismiss an alert")
+        .help("Defer an open request; dismiss an alert or a reply")
         .deliberate()
         .footer("defer")
         .usable_if(obstacles::can_defer_or_dismiss),
@@ -147,7 +147,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("message", Team, Action::Message { urgent: false })
         .keys(&["m"])
         .contexts(VIEWS)
-        .help("Message a member")
+        .help("Message a member, or answer its reply")
         .footer("message")
         .usable_if(obstacles::can_message_member),
     Command::new("urgent", Team, Action::Message { urgent: true })
@@ -299,6 +299,11 @@ pub const COMMANDS: &[Command] = &[
         .contexts(VIEWS)
         .help("Show the checks and their output")
         .usable_if(obstacles::has_project),
+    Command::new("since-you-left", Moving, Action::Recap)
+        .keys(&["u"])
+        .contexts(BOARDS)
+        .help("Show what has happened since you left")
+        .usable_if(obstacles::has_team),
     Command::new("narrow", Moving, Action::Narrow)
         .keys(&["n"])
         .contexts(&[Board])

@@ -7,8 +7,8 @@ use tui_textarea::{TextArea, WrapMode};
 
 use super::{Context, Effect, Picker};
 use crate::model::{
-    Act, AgentName, Audience, Choice, Decision, Request, RequestId, RequestKind, Step, TeamId,
-    Text, parse_limit,
+    Act, AgentName, Audience, Choice, Decision, Request, RequestId, RequestKind, Route, Step,
+    TeamId, Text, parse_limit,
 };
 
 const AMOUNT_PLACEHOLDER: &str = "Tokens as 500k or 5M, money as 20usd, or off";
@@ -149,6 +149,11 @@ fn answer_title(request: &Request, choice: &Choice) -> String {
     } else {
         "Answer"
     };
+    if request.route == Route::Message
+        && let Some(author) = &request.from
+    {
+        return format!("Answer {author}");
+    }
     match choice {
         Choice::Reject => "Reject: what should change?".to_owned(),
         Choice::Options(_) => format!("{verb} with option {choice}"),

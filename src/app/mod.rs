@@ -7,6 +7,7 @@ mod agent_rows;
 mod attention;
 mod command;
 mod commands;
+mod composer;
 mod deliberate;
 mod dialog;
 mod guard;
@@ -24,6 +25,7 @@ mod subject;
 #[cfg(test)]
 mod tests;
 mod update;
+mod visits;
 mod warnings;
 
 pub use command::{Command, Context, Deliberate, Group};

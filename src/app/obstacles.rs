@@ -8,7 +8,8 @@ use std::sync::Arc;
 use super::subject::is_halted;
 use super::{Context, Dialog, State};
 use crate::model::{
-    Audience, Choice, Holding, HookAbsence, Member, Remedy, Request, TaskEdit, TaskNode, Team,
+    Audience, Choice, Holding, HookAbsence, Member, Remedy, Request, Route, TaskEdit, TaskNode,
+    Team,
 };
 use crate::rules::act::{self, Refusal};
 
@@ -93,6 +94,8 @@ fn request(state: &State) -> Result<(&Arc<Team>, &Arc<Request>), Obstacle> {
 fn wrong_key(request: &Request) -> Obstacle {
     Obstacle::Screen(if request.yes_and_no().is_some() {
         "this takes a yes or a no"
+    } else if request.route == Route::Message {
+        "this is answered with a message"
     } else {
         "once open, this takes an option, your own answer, or deferring"
     })
@@ -149,7 +152,7 @@ pub fn can_give_own_answer(state: &State) -> Usable {
 }
 
 pub fn can_defer_or_dismiss(state: &State) -> Usable {
-    if state.alert_in_view().is_some() {
+    if state.alert_in_view().is_some() || state.reply_in_view().is_some() {
         return Ok(());
     }
     require(

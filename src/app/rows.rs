@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::{Dialog, State};
 use crate::model::{
     AgentName, AlertId, Gate, GateId, MessageKey, Problem, RequestId, SearchText, TaskId, TaskNode,
-    TeamId, Text,
+    TeamId, Text, Time,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,8 @@ pub enum Row {
     About(TeamId),
     /// The checks of the team's project.
     Checks(TeamId),
+    /// What has happened since the person left, or with `None` since the team started.
+    Recap(TeamId, Option<Time>),
     Contract(TeamId, Text),
     Wave(TeamId, u32),
     Task(TeamId, TaskId),
@@ -74,6 +76,7 @@ impl Row {
             | Self::Alert(team, _)
             | Self::About(team)
             | Self::Checks(team)
+            | Self::Recap(team, _)
             | Self::Contract(team, _)
             | Self::Wave(team, _)
             | Self::Task(team, _)

@@ -14,6 +14,7 @@ use super::guard::Guard;
 use super::keyboard::Keyboard;
 use super::reviews::Reviews;
 use super::shown_team::ShownTeam;
+use super::visits::Visits;
 use super::{Context, Drawn, Keymap, Pane, PaneState, Picker, Preview, Row};
 use crate::model::{
     AgentName, Board, Filter, Message, MessageKey, Page, Query, Request, Team, TeamId, Text, Time,
@@ -42,8 +43,10 @@ pub struct State {
     pub zoomed: bool,
     pub view: View,
     pub preview: Preview,
-    /// Which requests have been announced, and which messages have been seen.
+    /// Which requests have been announced.
     pub attention: Attention,
+    /// When the person was last at each team.
+    pub(super) visits: Visits,
     /// The hints about the plans that wait for an answer.
     pub reviews: Reviews,
     /// Indexed by [`Pane`], as in `state[Pane::Tasks]`.
@@ -133,6 +136,7 @@ impl State {
             view: View::Board,
             preview: Preview::default(),
             attention: Attention::since(now),
+            visits: Visits::since(now),
             reviews: Reviews::default(),
             board: None,
             polling: false,
@@ -218,7 +222,7 @@ impl State {
         if let Some(name) = self.selected_member() {
             filter.members.push(vec![name.clone()]);
         }
-        filter.hide_idle = true;
+        filter.only_conversation = true;
         if let Some(team) = self.team() {
             filter = filter.within(team);
         }

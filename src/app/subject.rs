@@ -54,7 +54,7 @@ impl State {
         self.request_in(pane.selected.as_ref().or(pane.rows.first())?)
     }
 
-    fn request_in_view(&self) -> Option<(&Arc<Team>, &Arc<Request>)> {
+    pub(super) fn request_in_view(&self) -> Option<(&Arc<Team>, &Arc<Request>)> {
         if self.reading.is_some() {
             self.request()
         } else {

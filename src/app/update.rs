@@ -11,8 +11,8 @@ use super::{
     Uptime,
 };
 use crate::model::{
-    Board, CheckCommand, CheckReply, Decision, Delivery, FilePath, Hunk, MessageKey, Page,
-    Published, Query, Request, Team, TeamId, Text, Time, count, listed,
+    Alert, Board, CheckCommand, CheckReply, Decision, Delivery, FilePath, Hunk, MessageKey, Page,
+    Published, Query, Request, Team, TeamId, Text, Time, Visit, count, listed,
 };
 
 /// Something that has happened in the terminal, in the engine or to an earlier effect.
@@ -31,6 +31,8 @@ pub enum Event {
     Tick,
     /// The engine has published what it now knows.
     Published(Published),
+    /// What the journal has of the person's last visit to a team.
+    Visit(TeamId, Option<Visit>),
     /// The outcome of [`Effect::Decide`]: each write that was tried, or why none was.
     Decided(Decision, Result<Vec<Delivery>, Text>),
     /// The engine's answer to [`Effect::Checks`].
@@ -84,6 +86,8 @@ pub enum Effect {
     Checks(TeamId, CheckCommand),
     /// Ask the engine for another page of messages.
     Query(Query),
+    /// Keep in the journal when the person was last at a team.
+    SaveVisit(TeamId, Visit),
     /// Add wavedeck's hook to the client's settings file.
     InstallHook,
     /// Make agents' plans wait for the person again, after the person released them.
@@ -92,6 +96,8 @@ pub enum Effect {
     Jump(Text),
     /// Notify the person of requests that have begun to wait.
     Announce(Vec<(Arc<Team>, Arc<Request>)>),
+    /// Notify the person of an alert that means that no work goes on.
+    AnnounceAlert(Arc<Team>, Box<Alert>),
     /// Put this text on the clipboard.
     Copy(String),
     /// Open the text of the note dialog in the user's editor.
@@ -110,11 +116,22 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
     let query_before = state.query();
     let evidence_before = state.evidence_in_view();
     let mut effects = Vec::new();
+    if matches!(event, Event::Key(..) | Event::Mouse(_)) {
+        state.note_presence();
+    }
+    let may_save_visit = matches!(
+        event,
+        Event::Key(..) | Event::Mouse(_) | Event::Quiet | Event::Visit(..)
+    );
     match event {
         Event::Key(key, at) => effects.extend(state.press(key, at)),
         Event::Quiet => effects.extend(state.keyboard_is_quiet()),
         Event::Paste(text) => state.paste(&text),
-        Event::Tick => {}
+        Event::Tick => {
+            if let Some(board) = &state.board {
+                effects.extend(state.attention.announce(board, now));
+            }
+        }
         Event::Mouse(mouse) => {
             state.handle_mouse(mouse);
             state.rebuild_rows();
@@ -129,10 +146,11 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
             if published.query == query_before {
                 set_page(state, published.page);
             }
-            effects.extend(state.attention.announce_new_requests(&published.board));
+            effects.extend(state.attention.announce(&published.board, state.now));
             state.polling = published.polling;
             set_board(state, published.board);
         }
+        Event::Visit(team, visit) => state.visits.restore(team, visit),
         Event::Decided(decision, outcome) => finish_decision(state, &decision, outcome),
         Event::Checks(reply) => state.handle_check_reply(reply),
         Event::EffectFinished(Ok(outcome)) => state.show_toast(outcome),
@@ -154,6 +172,10 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
         && Some(&evidence) != evidence_before.as_ref()
     {
         effects.push(Effect::Checks(evidence.team, CheckCommand::Compare));
+    }
+    let is_quitting = effects.iter().any(|effect| matches!(effect, Effect::Quit));
+    if may_save_visit && let Some(save) = state.save_visit(is_quitting) {
+        effects.insert(0, save);
     }
     let query_after = state.query();
     if query_after != query_before {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use super::{
-    ask, budget, check, completions, decide, demo, history, log, orders, release, send, setup,
-    shutdown, status, task,
+    ask, budget, check, completions, decide, demo, history, log, orders, release, report, send,
+    setup, shutdown, status, task,
 };
 use crate::clients::claude::environment::FOLDER_HELP;
 
@@ -82,7 +82,7 @@ pub enum Command {
     /// List past teams, or prune them
     History(history::Options),
     /// Print a Markdown summary of a team
-    Report,
+    Report(report::Options),
     /// Say what was found, what is missing and how to mend it
     Doctor,
     /// Print a shell's completions

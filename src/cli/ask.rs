@@ -11,8 +11,7 @@ use crate::engine::{self, Engine, Mode};
 use crate::files;
 use crate::hold::{Answer, PendingRequest};
 use crate::model::{
-    AgentName, Member, MemberState, Request, RequestId, RequestKind, RequestOption, Route, Team,
-    TeamState, Text,
+    AgentName, Member, Request, RequestId, RequestKind, RequestOption, Route, Team, TeamState, Text,
 };
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -159,14 +158,13 @@ fn identify_asker(
     }
 }
 
-/// The members whose current call is a `wavedeck ask` that has `title` in it.
+/// The members that are running a `wavedeck ask` that has `title` in it.
 fn members_asking<'a>(team: &'a Team, title: &str) -> Vec<&'a Member> {
+    let is_this_command =
+        |command: &Text| command.contains("wavedeck ask") && command.contains(title);
     team.members
         .iter()
-        // An idle member's activity is its last words, which may mention the command.
-        .filter(|member| member.state != MemberState::Idle)
-        .filter(|member| member.activity.contains("wavedeck ask"))
-        .filter(|member| member.activity.contains(title))
+        .filter(|member| member.running_commands.iter().any(is_this_command))
         .collect()
 }
 

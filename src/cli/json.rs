@@ -43,13 +43,13 @@ impl<'a> StatusJson<'a> {
     }
 }
 
-/// A new request, as the command in the `notify.command` setting reads it.
+/// A new request or alert, as the command in the `notify.command` setting reads it.
 #[derive(Serialize)]
 pub struct NotificationJson<'a> {
     team: &'a Text,
     project: Option<Text>,
     #[serde(flatten)]
-    request: Value,
+    subject: Value,
 }
 
 impl<'a> NotificationJson<'a> {
@@ -57,7 +57,18 @@ impl<'a> NotificationJson<'a> {
         Self {
             team: &team.name,
             project: team.project.as_deref().map(path_text),
-            request: request_json(team, request),
+            subject: request_json(team, request),
+        }
+    }
+
+    /// The alert's text is also given as `title`, which a command that was written for requests reads.
+    pub fn of_alert(team: &'a Team, alert: &Alert) -> Self {
+        let mut subject = alert_json(alert);
+        subject["title"] = json!(alert.text);
+        Self {
+            team: &team.name,
+            project: team.project.as_deref().map(path_text),
+            subject,
         }
     }
 }

@@ -18,6 +18,7 @@ mod logging;
 mod markdown;
 mod orders;
 mod prompt;
+mod recap;
 mod release;
 mod report;
 mod send;
@@ -83,7 +84,7 @@ fn run(args: Args) -> anyhow::Result<()> {
         Command::Log(options) => log::run(&reading()?, &options),
         Command::History(options) => history::run(reading()?, &options),
         Command::Budget(options) => budget::run(reading()?, &options),
-        Command::Report => report::run(&reading()?),
+        Command::Report(options) => report::run(&reading()?, &options),
         Command::Doctor => doctor::run(&reading()?),
 
         Command::Check(options) => check::run(reading()?, options),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
+use std::time::Duration;
 
 use foldhash::HashMap;
 
@@ -16,7 +17,14 @@ use crate::model::{
     listed,
 };
 
-pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// Only what has happened in this much time, such as 30m, 2h or 1d
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    since: Option<Duration>,
+}
+
+pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
     let mut engine = invocation.load_engine(Mode::Look)?;
     let board = engine.board().clone();
     let Some(team) = board.teams.first() else {
@@ -28,6 +36,10 @@ pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
         return Ok(());
     };
     let mut out = BufWriter::new(io::stdout().lock());
+    if let Some(period) = options.since {
+        super::recap::print(&mut out, team, period, engine::now())?;
+        return Ok(out.flush()?);
+    }
     let timeline = Timeline::of(team, engine::now());
     print_summary(&mut out, team, timeline.as_ref())?;
     print_teammates(&mut out, team, timeline.as_ref())?;
@@ -49,7 +61,7 @@ pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
     Ok(out.flush()?)
 }
 
-fn format_time(time: Time) -> String {
+pub(super) fn format_time(time: Time) -> String {
     time.utc().format("%Y-%m-%d %H:%M:%S UTC").to_string()
 }
 

@@ -104,6 +104,7 @@ fn request_row(team: &Team, request: &Request) -> [String; 4] {
         Route::Gate(_) if !team.holds_gate_of(request) => {}
         Route::Hook | Route::Prompt | Route::Gate(_) => text += " (held)",
         Route::Files(_) | Route::Asker | Route::Lead | Route::Budget(_) => {}
+        Route::Message => text = request.body.replace('\n', "\n      "),
         Route::Nowhere(reason) => text += &format!(" (not held: {reason})"),
     }
     for detail in request.details.lines(request.from.as_ref()) {

@@ -8,8 +8,8 @@ use super::messages::on_behalf;
 use crate::hold;
 use crate::insight;
 use crate::model::{
-    Choice, Gate, Grant, Member, Order, Proof, Receipt, Request, RequestKind, Resolution, Route,
-    Stage, TaskNode,
+    Choice, Gate, Grant, Member, Order, Origin, Proof, Receipt, Request, RequestKind, Resolution,
+    Route, Stage, TaskNode,
 };
 use crate::rules::act::{Answer, Destination};
 
@@ -39,6 +39,7 @@ impl Executor<'_> {
             // `rules::act::check` has turned any such answer into another act.
             Destination::Budget(_) => {}
             Destination::Lead(lead) => self.answer_through_lead(lead, request, choice, note),
+            Destination::Author(author) => self.answer_author(author, request, choice, note),
         }
     }
 
@@ -100,6 +101,27 @@ impl Executor<'_> {
             self.wake(request, choice, note);
         }
         was_written
+    }
+
+    /// An answer in words is an ordinary message. Any other choice only takes the request off the queue.
+    fn answer_author(&mut self, author: &Member, request: &Request, choice: &Choice, note: &str) {
+        let resolution = Resolution::Chosen(choice.clone());
+        if *choice == Choice::Answer {
+            let receipt = self.post_persons_words(author, note, false);
+            let summary = format!("message to {}", author.name);
+            self.record_answer(request, resolution, summary, note, receipt);
+            return;
+        }
+        let mut receipt = Receipt::new(None, Stage::Done);
+        if request.kind != RequestKind::Reply {
+            self.record_answer(request, resolution, request.outcome(choice), "", receipt);
+            return;
+        }
+        // The reply is in Messages already, and having read it needs no line there.
+        receipt.is_message = true;
+        let summary = format!("read the reply from {}", author.name);
+        let delivery = self.record_answer(request, resolution, summary, "", receipt);
+        delivery.origin = Origin::Reading;
     }
 
     /// `call_runs` says whether the tool call that waits on the request should then be seen to run.
@@ -174,6 +196,7 @@ impl Executor<'_> {
                 | RequestKind::Question
                 | RequestKind::Escalation
                 | RequestKind::Budget
+                | RequestKind::Reply
                 | RequestKind::Gate => self.notify(request.from.as_ref(), notice),
             },
             Route::Asker => {
@@ -193,7 +216,7 @@ impl Executor<'_> {
                     self.notify(request.from.as_ref(), notice);
                 }
             }
-            Route::Hook | Route::Budget(_) | Route::Lead | Route::Nowhere(_) => {}
+            Route::Hook | Route::Budget(_) | Route::Lead | Route::Message | Route::Nowhere(_) => {}
         }
     }
 

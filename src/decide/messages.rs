@@ -2,6 +2,7 @@
 
 use super::Executor;
 use crate::model::{AgentName, Member, MemberState, Order, Origin, Receipt};
+use crate::rules::act;
 use crate::sources::WriteOp;
 
 /// How a message begins that wavedeck words for the person.
@@ -24,7 +25,8 @@ impl Executor<'_> {
     ) {
         for member in recipients {
             if self.team.capabilities(member.source).mail {
-                self.message(member, text, urgent, Origin::Person);
+                let receipt = self.post_persons_words(member, text, urgent);
+                self.record(format!("message to {}", member.name), text, receipt);
             }
             if !is_broadcast && !self.team.can_wake(member) {
                 let name = &member.name;
@@ -68,11 +70,26 @@ impl Executor<'_> {
         self.record(summary, text, receipt).origin = Origin::Agent;
     }
 
-    /// Posts a message and records it.
-    pub(super) fn message(&mut self, member: &Member, text: &str, urgent: bool, origin: Origin) {
-        let receipt = self.post(member, text, urgent);
+    /// Posts a message that wavedeck has worded, and records it.
+    pub(super) fn message(&mut self, member: &Member, text: &str, origin: Origin) {
+        let receipt = self.post(member, text, false);
         let summary = format!("message to {}", member.name);
         self.record(summary, text, receipt).origin = origin;
+    }
+
+    /// Posts what the person wrote, with who wrote it and how to answer.
+    pub(super) fn post_persons_words(
+        &mut self,
+        member: &Member,
+        words: &str,
+        urgent: bool,
+    ) -> Receipt {
+        let mut sources = self.sources.iter();
+        let text = match sources.find(|source| source.owns_part(member.source)) {
+            Some(source) => source.introduce(words),
+            None => words.to_owned(),
+        };
+        self.post(member, &text, urgent)
     }
 
     /// An urgent message goes in the inbox as well as to the hook, since its recipient may make no
@@ -95,6 +112,8 @@ impl Executor<'_> {
             && !reads_inbox_now
         {
             receipt.caveat = Some(caveat);
+        } else if member.controls.only_by_hook {
+            receipt.caveat = act::when_heard(self.team, member, urgent);
         }
         receipt
     }
@@ -151,7 +170,7 @@ impl Executor<'_> {
             delivery.receipt.to.as_ref() == Some(&member.name) && *delivery.note == text
         });
         if !was_told {
-            self.message(member, &text, false, Origin::Notice);
+            self.message(member, &text, Origin::Notice);
         }
     }
 }

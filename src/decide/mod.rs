@@ -185,7 +185,7 @@ impl<'a> Executor<'a> {
         summary: String,
         note: &str,
         receipt: Receipt,
-    ) -> &Delivery {
+    ) -> &mut Delivery {
         let delivery = self.record(summary, note, receipt);
         delivery.answered = Some((request.id.clone(), resolution));
         delivery.shown = request.body.clone();

@@ -155,7 +155,7 @@ impl Executor<'_> {
         if !tasks.is_empty() {
             request += &format!(" Give it these tasks: {}.", tasks.join(", "));
         }
-        self.message(lead, &on_behalf(&request), false, Origin::Person);
+        self.message(lead, &on_behalf(&request), Origin::Person);
     }
 
     /// How the lead's own source says it, which may name a tool of the lead's.

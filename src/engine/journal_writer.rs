@@ -6,7 +6,7 @@ use std::sync::mpsc::Sender;
 use super::worker::Worker;
 use super::{Finished, Input, now};
 use crate::journal::{self, Journal};
-use crate::model::{Delivery, Difference, RunId, Text};
+use crate::model::{Delivery, Difference, RunId, Text, Visit};
 
 /// While the journal stays locked, about this many rows at most wait in memory.
 const MOST_WAITING_ROWS: usize = 200_000;
@@ -25,6 +25,7 @@ pub struct JournalWriter {
 struct Batch {
     decisions: Vec<Delivery>,
     history: History,
+    visits: Vec<(RunId, Visit)>,
     /// Other wavedeck processes are to be told that there is something new to read.
     announces: bool,
 }
@@ -68,6 +69,10 @@ impl JournalWriter {
             let batch = self.next.get_or_insert_default();
             batch.history.push((run, difference));
         }
+    }
+
+    pub fn save_visit(&mut self, run: RunId, visit: Visit) {
+        self.next.get_or_insert_default().visits.push((run, visit));
     }
 
     /// Has the next write tell other wavedeck processes to read the journal again.
@@ -124,7 +129,9 @@ fn drop_newest_beyond_limit(history: &mut History) {
 fn write(journal: &mut Journal, batch: Batch) -> WriteResult {
     let (written, what_is_lost) = match journal.save(&batch.decisions) {
         Ok(()) => (
-            journal.record(&batch.history, now()),
+            journal
+                .record(&batch.history, now())
+                .and_then(|()| journal.save_visits(&batch.visits)),
             "history is not being kept",
         ),
         Err(error) => (Err(error), "a decision was not kept in the journal"),

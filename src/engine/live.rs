@@ -8,6 +8,7 @@ use super::{Engine, Finished, Input, Wakeups};
 use crate::files::ChangedPaths;
 use crate::model::{
     Board, CheckCommand, CheckReply, Decision, Delivery, Page, Published, Query, TeamId, Text,
+    Visit,
 };
 
 /// What the dashboard asks of the engine.
@@ -17,6 +18,8 @@ pub enum Command {
     Query(Query),
     Decide(Decision),
     Checks(TeamId, CheckCommand),
+    /// Keep in the journal when the person was last at a team.
+    SaveVisit(TeamId, Visit),
     /// Hold plans again after a release.
     SuperviseReleasedTeams,
     /// The terminal has stopped reading, or has begun to read again.
@@ -29,6 +32,8 @@ pub enum Command {
 
 #[derive(Debug)]
 pub enum Output {
+    /// What the journal has of the person's last visit to a team.
+    Visit(TeamId, Option<Visit>),
     Published(Published),
     Checks(CheckReply),
     Decided(Decision, Result<Vec<Delivery>, Text>),
@@ -101,6 +106,9 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
                     Command::Checks(team, command) => {
                         self.engine.handle_check_command(team, command)
                     }
+                    Command::SaveVisit(team, visit) => {
+                        self.engine.journal_writer.save_visit(team.run(), visit);
+                    }
                     Command::SuperviseReleasedTeams => self.engine.holds.supervise_released_teams(),
                     Command::TerminalLost(is_lost) => self.engine.holds.set_terminal_lost(is_lost),
                     Command::Stop { on_purpose } => {
@@ -113,6 +121,9 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
             }
             self.engine.enforce_budgets();
             self.publish_outcomes();
+            for (team, visit) in std::mem::take(&mut self.engine.visits) {
+                (self.publish)(Output::Visit(team, visit));
+            }
             self.show(wakeups.is_polling());
             // A reply speaks of the board, and so follows it.
             for reply in self.engine.checks.replies.drain(..) {

@@ -21,7 +21,7 @@ mod wakeups;
 mod worker;
 
 use std::any::Any;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -40,7 +40,7 @@ use crate::decide::Tracker;
 use crate::files::{ChangedPaths, WatchedFile};
 use crate::hold::{HoldManager, HoldSettings};
 use crate::journal::Journal;
-use crate::model::{Board, Decision, PartId, TeamId, Text, Time};
+use crate::model::{Board, Decision, PartId, TeamId, Text, Time, Visit};
 use crate::repo::checks::CheckFolders;
 use crate::sources::{self, Scope, Source};
 use crate::store::{Feed, InsightSettings, SearchResult, Store};
@@ -136,6 +136,8 @@ pub struct Engine {
     needs_team_records: bool,
     /// The journal is asked for a team's tasks only once.
     teams_with_restored_tasks: BTreeSet<TeamId>,
+    /// What the journal has of the person's last visit to each team, until the dashboard is told.
+    visits: BTreeMap<TeamId, Option<Visit>>,
     /// A past run whose files are gone, and which is on the board from the journal alone.
     reopened_run: Option<PartId>,
 }
@@ -177,6 +179,7 @@ impl Engine {
             journal_read_failure: None,
             needs_team_records: false,
             teams_with_restored_tasks: BTreeSet::new(),
+            visits: BTreeMap::new(),
             reopened_run: None,
             sender,
             inputs,

@@ -5,7 +5,7 @@ use super::{Engine, Finished, Phase};
 use crate::journal::{self, Journal, PastRun};
 use crate::model::{
     Delivery, JournalRestore, PartId, Role, RunId, Snapshot, Team, TeamId, TeamInfo, TeamState,
-    Text, Time, Updates,
+    Text, Time, Updates, Visit,
 };
 use crate::sources::{self, Scope};
 use crate::store::Store;
@@ -59,6 +59,7 @@ pub struct TeamRecords {
     team: TeamId,
     decisions: Vec<Delivery>,
     for_source: JournalRestore,
+    visit: Option<Visit>,
 }
 
 /// All that the journal has of a run that has ended.
@@ -103,6 +104,7 @@ impl Engine {
                     self.store.record(decision);
                 }
             }
+            self.visits.insert(record.team, record.visit);
             let part = record.team.first_part();
             if let Some(source) = self
                 .sources
@@ -168,7 +170,12 @@ fn earlier_verdicts(team: &Team) -> Vec<Time> {
 
 fn read_team(journal: &mut Journal, query: &TeamQuery) -> anyhow::Result<TeamRecords> {
     let mut for_source = JournalRestore::default();
+    let mut visit = journal.visit(query.team.run())?;
     if let Some(run) = query.run.find(journal)? {
+        // A team whose folder is gone has another id than it had while it ran.
+        if visit.is_none() {
+            visit = journal.visit(run)?;
+        }
         for_source.messages = journal.recent_inbox_messages(run)?;
         if query.wants_tasks {
             for_source.tasks = journal.tasks(run)?;
@@ -182,6 +189,7 @@ fn read_team(journal: &mut Journal, query: &TeamQuery) -> anyhow::Result<TeamRec
         team: query.team,
         decisions,
         for_source,
+        visit,
     })
 }
 

@@ -8,6 +8,7 @@ mod gates;
 mod graph;
 mod mentions;
 mod order;
+mod recap;
 mod review;
 mod timeline;
 mod waves;
@@ -22,5 +23,6 @@ pub use gates::{
     attribute as attribute_gate, awaits_verdict, joined as joined_gates, verdict_request,
 };
 pub use graph::{id_order, task_graph};
+pub use recap::{Recap, Topic};
 pub use review::{Hint, HintKind, RejectedVersion, Review, Reviewer};
 pub use timeline::{Lane, Timeline};

@@ -11,3 +11,10 @@ CREATE TABLE unattributed_work (
     run  TEXT PRIMARY KEY,
     work TEXT NOT NULL
 );
+
+-- When the person last pressed a key with a team on screen, and how far they have read its messages.
+CREATE TABLE visits (
+    run           TEXT PRIMARY KEY,
+    last_key      INTEGER NOT NULL,
+    messages_read INTEGER NOT NULL
+);

@@ -122,6 +122,7 @@ impl Journal {
                 "messages",
                 "requests",
                 "decisions",
+                "visits",
             ] {
                 transaction.execute(&format!("DELETE FROM {table} WHERE run = ?"), [&run])?;
             }

@@ -5,6 +5,7 @@ mod copies;
 mod decisions;
 mod history;
 mod recorder;
+mod visits;
 mod work;
 
 use std::path::{Path, PathBuf};

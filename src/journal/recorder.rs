@@ -6,8 +6,8 @@ use rusqlite::{Params, Transaction, TransactionBehavior, params};
 
 use super::Journal;
 use crate::model::{
-    Difference, Member, Message, Request, RequestId, Role, RunId, Task, TaskId, TeamInfo, Time,
-    Work,
+    Difference, Member, Message, Request, RequestId, RequestKind, Role, RunId, Task, TaskId,
+    TeamInfo, Time, Work,
 };
 
 /// Small transactions let another process's decision in between them.
@@ -81,7 +81,8 @@ fn rows_of(difference: &Difference) -> Vec<Row<'_>> {
         rows.push(Row::Task(task));
     }
     for request in &difference.requests {
-        if request.is_answerable() {
+        // A reply needs no answer, and is kept as a message.
+        if request.is_answerable() && request.kind != RequestKind::Reply {
             rows.push(Row::Request(request));
         }
     }

@@ -25,6 +25,7 @@ use super::{AgentName, AlertId, Digest, TaskEdit, TaskId, Text, Time};
 pub enum AlertKind {
     HookSilent,
     ApiError,
+    Stalled,
     Cycle,
     Quiet,
     OwnerGone,
@@ -46,6 +47,11 @@ impl AlertKind {
     /// The word that stands for it in JSON and in the journal.
     pub fn name(self) -> &'static str {
         self.into()
+    }
+
+    /// Whether no work goes on until the person acts, so that they are notified as of a request.
+    pub fn notifies(self) -> bool {
+        self == Self::Stalled
     }
 
     /// The name as words.
@@ -148,6 +154,7 @@ impl Remedy {
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
     pub quiet_after: u64,
+    pub stalled_after: u64,
     pub unclaimed_after: u64,
     pub no_report_after: u64,
     pub shutdown_ignored_after: u64,
@@ -165,6 +172,7 @@ impl Default for Thresholds {
     fn default() -> Self {
         Self {
             quiet_after: 600,
+            stalled_after: 60,
             unclaimed_after: 300,
             no_report_after: 120,
             shutdown_ignored_after: 60,

@@ -9,8 +9,8 @@ use foldhash::HashMap;
 use super::{
     AddedRule, AgentName, Alert, Budget, Capabilities, Checks, Contract, Counts, Delivery, Fact,
     Gate, GateId, Holding, Member, MemberId, MisaddressedMail, Orders, PartId, Plan, Problem,
-    Request, RequestId, Route, Signal, System, Task, TaskId, TaskStatus, TeamId, TeamState, Text,
-    Time, Tokens, Unattributed,
+    Request, RequestId, RequestKind, Route, Signal, System, Task, TaskId, TaskStatus, TeamId,
+    TeamState, Text, Time, Tokens, Unattributed,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -275,7 +275,7 @@ impl Team {
     pub fn tasks_behind<'a>(&'a self, request: &'a Request) -> impl Iterator<Item = &'a TaskNode> {
         let named = request.task.as_ref().and_then(|id| self.graph.task(id));
         let author = match self.author(request) {
-            _ if request.task.is_some() => None,
+            _ if request.task.is_some() || request.kind == RequestKind::Reply => None,
             Some(member) => Some(&member.name),
             None => request.from.as_ref(),
         };

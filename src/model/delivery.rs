@@ -138,6 +138,8 @@ pub enum Origin {
     Notice,
     /// An agent, by running `wavedeck send`.
     Agent,
+    /// The person read a reply, which decides nothing.
+    Reading,
 }
 
 impl Origin {

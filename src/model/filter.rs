@@ -13,8 +13,8 @@ pub struct Filter {
     task: Option<TaskId>,
     kind: Option<MessageKind>,
     only_unread: bool,
-    /// Leaves out idle notices, unless `kind` asks for them.
-    pub hide_idle: bool,
+    /// Leaves out idle notices unless `kind` asks for them, and what is routine unless it is searched for.
+    pub only_conversation: bool,
 }
 
 impl Filter {
@@ -76,20 +76,25 @@ impl Filter {
         }
     }
 
-    /// Whether it has any condition besides `hide_idle`, so that a log's records must be read.
+    /// Whether it has any condition besides `only_conversation`, so that a log's records must be read.
     pub fn is_search(&self) -> bool {
         let no_search = Self {
-            hide_idle: self.hide_idle,
+            only_conversation: self.only_conversation,
             ..Self::default()
         };
         *self != no_search
+    }
+
+    /// Whether routine permissions, and notices that repeat a decision, are left out.
+    pub fn folds_routine(&self) -> bool {
+        self.only_conversation && self.kind.is_none() && self.search.is_empty()
     }
 
     /// Whether a message meets every condition.
     pub fn admits(&self, message: &Message) -> bool {
         let has_wanted_kind = match self.kind {
             Some(kind) => message.kind == kind,
-            None => !(self.hide_idle && message.kind == MessageKind::Idle),
+            None => !(self.only_conversation && message.kind == MessageKind::Idle),
         };
         let is_unread = message.mark == Some(Mark::Unread);
         if !has_wanted_kind || (self.only_unread && !is_unread) {
@@ -147,7 +152,7 @@ mod tests {
             task: Some("6".into()),
             kind: Some(MessageKind::Plan),
             only_unread: true,
-            hide_idle: false,
+            only_conversation: false,
         };
         let query = "cart @api task:#6 total kind:plan is:unread";
         assert_eq!(Filter::parse(query), expected);

@@ -69,8 +69,12 @@ pub struct Member {
     pub joined: Option<Time>,
     pub last_seen: Option<Time>,
     pub idle_since: Option<Time>,
+    /// The shell commands of its calls that have no result yet, as it wrote them.
+    pub running_commands: Vec<Text>,
     /// It is waiting for a command that it started in the background.
     pub awaits_command: bool,
+    /// Its latest turn began with a prompt in the client's own terminal.
+    pub was_prompted_in_terminal: bool,
     /// When it last told anyone anything in words.
     pub reported: Option<Time>,
     pub last_words: Text,
@@ -138,7 +142,9 @@ impl Member {
             joined: None,
             last_seen: None,
             idle_since: None,
+            running_commands: Vec::new(),
             awaits_command: false,
+            was_prompted_in_terminal: false,
             reported: None,
             last_words: Text::default(),
             transcripts: Vec::new(),

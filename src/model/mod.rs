@@ -32,6 +32,7 @@ mod time;
 mod time_text;
 mod title;
 mod updates;
+mod visit;
 mod work;
 
 pub use agents::NameError;
@@ -77,6 +78,7 @@ pub use title::{number_after, split_title};
 pub use updates::{
     Evidence, JournalRestore, LogFile, LogUpdate, MailUpdate, NewMessages, PartUpdate, Updates,
 };
+pub use visit::Visit;
 pub use work::{Price, Tokens, Unattributed, Work, WorkInterval};
 
 /// The sender name on everything written to an inbox.

@@ -37,6 +37,8 @@ pub enum RequestKind {
     Failure,
     /// A budget has been reached.
     Budget,
+    /// A member's answer to the person's message. It waits only to be read.
+    Reply,
 }
 
 impl RequestKind {
@@ -50,7 +52,8 @@ impl RequestKind {
             | Self::Escalation
             | Self::Gate
             | Self::Failure
-            | Self::Budget => false,
+            | Self::Budget
+            | Self::Reply => false,
         }
     }
 
@@ -86,6 +89,10 @@ pub enum Route {
     /// It changes this member's budget, or with `None` the team's, or else starts a shutdown.
     #[serde(skip)]
     Budget(Option<MemberId>),
+    /// Its author said it at the end of a turn, and is sent any answer as a message. The journal
+    /// remembers that it was read or answered.
+    #[serde(skip)]
+    Message,
     /// No answer can be given from here, for this reason.
     #[serde(skip)]
     Nowhere(Reason),
@@ -146,6 +153,10 @@ pub struct Request {
     /// The id of the tool call that waits on it.
     pub call: Option<CallId>,
     pub since: Option<Time>,
+    /// The person is not notified of it before this moment, since they may be dealing with it in the
+    /// client's own terminal.
+    #[serde(default)]
+    pub rings_after: Option<Time>,
     /// Counts from 1.
     pub revision: u32,
     /// The request that this one took the place of, because its text changed while it waited.
@@ -171,6 +182,7 @@ impl Request {
             task: None,
             call: None,
             since: None,
+            rings_after: None,
             revision: 1,
             replaces: None,
             route,
@@ -218,7 +230,8 @@ impl Request {
             RequestKind::Question
             | RequestKind::Dispute
             | RequestKind::Escalation
-            | RequestKind::Budget => None,
+            | RequestKind::Budget
+            | RequestKind::Reply => None,
         }
     }
 
@@ -247,6 +260,9 @@ impl Request {
     }
 
     fn choices_of_its_kind(&self) -> Vec<Choice> {
+        if self.kind == RequestKind::Reply {
+            return vec![Choice::Answer, Choice::Dismiss];
+        }
         let Some((yes, no)) = self.yes_and_no() else {
             let options = (1..=self.options.len()).map(Choice::option);
             if self.kind == RequestKind::Budget {

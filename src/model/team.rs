@@ -77,6 +77,8 @@ pub struct TeamInfo {
 pub struct Capabilities {
     /// Messages to its members, and requests that they shut down.
     pub mail: bool,
+    /// A member is told that a message comes from a peer, and is not its user's consent.
+    pub mail_is_not_consent: bool,
     pub task_edits: bool,
     /// Its tasks can still be edited after the team has ended.
     pub tasks_outlive_run: bool,

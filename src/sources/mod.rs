@@ -62,6 +62,12 @@ pub trait Source: Send {
         false
     }
 
+    /// The person's words as an agent is to get them, with who wrote them and how to answer. Where
+    /// the sender's name says both, they go as they are.
+    fn introduce(&self, words: &str) -> String {
+        words.to_owned()
+    }
+
     /// The words that ask this system's lead agent for an action, as the start of a sentence. They
     /// may name the tool to call: "Remove it with TaskStop".
     fn wording(&self, action: LeadAction) -> &'static str {

@@ -83,6 +83,14 @@ fn is_verdict(delivery: &Delivery) -> bool {
     )
 }
 
+/// The key of a decision's own line among the messages.
+pub fn key_of(delivery: &Delivery) -> MessageKey {
+    MessageKey {
+        time: delivery.time,
+        place: delivery.id.0,
+    }
+}
+
 fn to_message(delivery: &Delivery) -> Message {
     let receipt = &delivery.receipt;
     let is_unsent_message =
@@ -97,10 +105,7 @@ fn to_message(delivery: &Delivery) -> Message {
         (MessageKind::Decision, text.into())
     };
     Message {
-        key: MessageKey {
-            time: delivery.time,
-            place: delivery.id.0,
-        },
+        key: key_of(delivery),
         time: Some(delivery.time),
         from: WAVEDECK.into(),
         to: receipt.to.clone(),

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::log::LogIndex;
 use super::message_buffer::MessageBuffer;
 use super::message_list::{ListId, MessageList, lists_of};
+use super::repeats::Repeats;
 use super::{Revision, Store};
 use crate::model::{Filter, MessageKey, Page, Query, TeamId};
 
@@ -21,6 +22,8 @@ const FEW_RECORDS: usize = 512;
 #[derive(Default)]
 pub struct Feed {
     filter: Filter,
+    /// What was left out of the matches in memory.
+    repeats: Repeats,
     matches: HashMap<ListId, Matches>,
 }
 
@@ -45,9 +48,11 @@ impl Matches {
         }
     }
 
-    fn search_buffer(&mut self, buffer: &MessageBuffer, filter: &Filter) {
+    fn search_buffer(&mut self, buffer: &MessageBuffer, filter: &Filter, repeats: &Repeats) {
         if self.generation != Some(buffer.generation) {
-            let admitted = buffer.iter().filter(|message| filter.admits(message));
+            let admitted = buffer
+                .iter()
+                .filter(|message| repeats.admits(filter, message));
             *self = Self {
                 keys: admitted.map(|message| message.key).collect(),
                 generation: Some(buffer.generation),
@@ -56,7 +61,7 @@ impl Matches {
         }
         for key in buffer.changed_keys.iter().skip(self.searched.end) {
             let message = buffer.messages.get(key);
-            let is_admitted = message.is_some_and(|message| filter.admits(message));
+            let is_admitted = message.is_some_and(|message| repeats.admits(filter, message));
             match self.keys.binary_search(key) {
                 Err(index) if is_admitted => self.keys.insert(index, *key),
                 Ok(index) if !is_admitted => {
@@ -158,6 +163,10 @@ impl Feed {
         let Some(joined) = store.joined.iter().find(|joined| joined.team.id == team) else {
             return Page::default();
         };
+        if self.repeats != joined.repeats {
+            self.repeats = joined.repeats.clone();
+            self.matches.retain(|id, _| matches!(id, ListId::Log(_)));
+        }
         let lists = lists_of(store, joined);
         let mut page = Page {
             searching: self.search(&lists, &query.filter),
@@ -199,7 +208,7 @@ impl Feed {
         for &(id, list) in lists {
             let matches = self.matches.entry(id).or_default();
             match list {
-                MessageList::Memory(buffer) => matches.search_buffer(buffer, filter),
+                MessageList::Memory(buffer) => matches.search_buffer(buffer, filter, &self.repeats),
                 MessageList::Log(log) if filter.is_search() => {
                     matches.search_log(id, log, filter);
                     has_more |= !matches.has_searched_all(log);

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use super::decisions::TeamDecisions;
 use super::names::Names;
 use super::part::Part;
+use super::repeats::Repeats;
 use super::{Store, groups, tasks, team};
 use crate::model::{Team, TeamId, Time};
 
@@ -15,6 +16,7 @@ use crate::model::{Team, TeamId, Time};
 pub struct JoinedTeam {
     pub team: Arc<Team>,
     pub decisions: TeamDecisions,
+    pub repeats: Repeats,
     names: Names,
     /// When its alerts change, even if nothing else does.
     alerts_due: Option<Time>,
@@ -69,11 +71,14 @@ fn join(store: &Store, parts: &[&Part], old: Option<JoinedTeam>, now: Time) -> J
         _ => TeamDecisions::about(parts[0], store.deliveries.values(), store.revision),
     };
     let mut team = team::assemble(parts, graph, &names, &decisions);
+    let repeats = Repeats::of(parts[0], &team, &decisions);
+    team.message_count -= repeats.echoes.len();
     let settings = &store.insight_settings;
     let alerts_due = settings.add_alerts_and_costs(&mut team, parts, &decisions, now);
     JoinedTeam {
         team: Arc::new(team),
         decisions,
+        repeats,
         names,
         alerts_due,
     }

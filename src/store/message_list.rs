@@ -45,7 +45,7 @@ impl MessageList<'_> {
         };
         let mut messages = Vec::new();
         for message in keys.iter().filter_map(|key| buffer.messages.get(key)) {
-            if !filter.admits(message) {
+            if !joined.repeats.admits(filter, message) {
                 continue;
             }
             let mut message = Message::clone(message);

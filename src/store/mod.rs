@@ -15,6 +15,7 @@ mod message_buffer;
 mod message_list;
 mod names;
 mod part;
+mod repeats;
 mod restored;
 mod tasks;
 mod team;

@@ -7,8 +7,8 @@ use ratatui::widgets::{Block, Clear, Padding};
 use strum::VariantArray;
 
 use super::cells::{RowBuilder, bordered, clip, column_width, cursor};
-use super::{Canvas, LEAST_READABLE_WIDTH, Theme, prose};
-use crate::app::{COMMANDS, Command, Confirm, Dialog, Group, Picker, State};
+use super::{Canvas, LEAST_READABLE_WIDTH, Theme, layout, prose};
+use crate::app::{COMMANDS, Command, Confirm, Dialog, Group, Note, Picker, State};
 use crate::model::{SearchText, Step};
 
 const WIDTH: u16 = 80;
@@ -28,10 +28,32 @@ struct Popup<'a> {
 
 /// The rows that a note takes from `body`. It goes under what it is about, and covers none of it.
 pub fn note_height(state: &State, body: Rect) -> u16 {
-    match state.dialog {
-        Some(Dialog::Note(_)) => (body.height / 4).clamp(3, 7),
-        _ => 0,
+    let Some(Dialog::Note(note)) = &state.dialog else {
+        return 0;
+    };
+    let advice = advice_lines(state, note, body.width).len() as u16;
+    (body.height / 4).clamp(3, 7) + advice.min(body.height / 4)
+}
+
+/// What to know before sending a note, wrapped for a box of this width.
+fn advice_lines(state: &State, note: &Note, box_width: u16) -> Vec<Line<'static>> {
+    let width = usize::from(box_width.saturating_sub(4));
+    let advice = state.advice_on(note).into_iter();
+    advice.flat_map(|text| prose::plain(text, width)).collect()
+}
+
+fn draw_note(canvas: &mut Canvas, note: &Note, area: Rect) {
+    let block = dialog_box(canvas.theme, &note.title);
+    let inside = block.inner(area);
+    let advice = advice_lines(canvas.state, note, area.width);
+    let advice_rows = (advice.len() as u16).min(inside.height.saturating_sub(1));
+    let [editor_area, advice_area] = layout::split_bottom(inside, advice_rows);
+    if !editor_area.is_empty() {
+        canvas.render(&note.editor, editor_area);
     }
+    canvas.buffer.set_style(advice_area, canvas.theme.faint);
+    canvas.render_lines(&advice, advice_area);
+    canvas.render(block, area);
 }
 
 pub fn draw(canvas: &mut Canvas, body: Rect, note_area: Rect) {
@@ -39,15 +61,7 @@ pub fn draw(canvas: &mut Canvas, body: Rect, note_area: Rect) {
     let (width, height) = text_size(body);
     let popup = match &state.dialog {
         None | Some(Dialog::Filter) => return,
-        Some(Dialog::Note(note)) => {
-            let block = dialog_box(theme, &note.title);
-            let inside = block.inner(note_area);
-            if !inside.is_empty() {
-                canvas.render(&note.editor, inside);
-            }
-            canvas.render(block, note_area);
-            return;
-        }
+        Some(Dialog::Note(note)) => return draw_note(canvas, note, note_area),
         Some(Dialog::Confirm(confirm)) => Popup {
             title: &confirm.title,
             lines: confirmation_lines(state, confirm, theme, width),

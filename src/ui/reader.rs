@@ -318,7 +318,8 @@ fn record_what_is_shown(canvas: &mut Canvas, subject: &Subject, visible: &Visibl
     });
 }
 
-/// Each fact's value, wrapped beside its label. A label is shown only where it changes.
+/// Each fact's value, wrapped beside its label. A label is shown only where it changes. The
+/// document's sections follow.
 fn fact_lines(document: &Document, theme: &Theme, width: usize) -> Vec<Line<'static>> {
     let value_width = width.saturating_sub(LABEL_WIDTH);
     let mut lines = Vec::new();
@@ -330,6 +331,21 @@ fn fact_lines(document: &Document, theme: &Theme, width: usize) -> Vec<Line<'sta
             let margin = Span::styled(format!("{shown:LABEL_WIDTH$}"), theme.faint);
             line.spans.insert(0, margin);
             lines.push(line);
+        }
+    }
+    for section in &document.sections {
+        if !lines.is_empty() {
+            lines.push(Line::default());
+        }
+        lines.push(section.heading.clone().into());
+        for (margin, text) in &section.lines {
+            let mut margin = margin.as_str();
+            for mut line in prose::plain(text, value_width) {
+                let shown = Span::styled(format!("  {margin:0$}", LABEL_WIDTH - 2), theme.faint);
+                line.spans.insert(0, shown);
+                lines.push(line);
+                margin = "";
+            }
         }
     }
     if !lines.is_empty() && !document.body.is_empty() {

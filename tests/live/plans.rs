@@ -86,7 +86,10 @@ fn supervises_a_team_from_plan_to_shutdown(rig: &Rig) {
     dashboard.approve("Roll back on failure");
     rig.wait_seen("team-lead", "Roll back on failure");
     dashboard.wait_for_line(&["you → planner", "approved the plan", "done"]);
-    let screen = dashboard.wait_for_line(&["lead → planner", "approved the plan"]);
+    rig.wait_seen("planner", "Plan Approved");
+    let approvals = rig.home.log(&["--grep", "approved the plan"]);
+    assert_eq!(column(&approvals, "from"), ["wavedeck"]);
+    let screen = dashboard.wait_for_line(&["planner → lead", "proposed a plan"]);
     assert!(!screen.contains("no person approved"), "{screen}");
 
     dashboard.press(&format!("5/builder{ENTER}gm"));

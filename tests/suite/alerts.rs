@@ -232,14 +232,8 @@ fn mail_in_a_misspelt_inbox_is_forwarded() {
     let mut dashboard = remedy(&home, "message to team-lead");
     dashboard.press(ENTER);
     dashboard.wait_for_no("! ALERT");
-    let forwarded = team.mail("team-lead")[0].take();
-    assert!(
-        forwarded["from"] == "wavedeck"
-            && forwarded["text"]
-                .as_str()
-                .unwrap()
-                .ends_with("From api:\n> The migration is ready.")
-    );
+    assert_eq!(column(&team.mail("team-lead"), "from"), ["wavedeck"]);
+    assert!(team.mail_texts("team-lead")[0].ends_with("From api:\n> The migration is ready."));
 }
 
 #[test]

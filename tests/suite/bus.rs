@@ -196,7 +196,7 @@ fn a_bus_joins_the_live_team_which_is_told_of_an_answer() {
     home.decide(&home.request("List the lines"), &["approve"])
         .ok();
     assert_eq!(last_record(&home)["type"], "plan_approved");
-    assert!(column(&team.mail("ui"), "text")[0].contains("approved the plan \"List the lines\""));
+    assert!(team.mail_texts("ui")[0].contains("approved the plan \"List the lines\""));
 }
 
 #[test]
@@ -356,7 +356,7 @@ fn a_message_from_an_agents_shell_never_passes_for_the_persons() {
     let team = Team::new(&home);
     send(&home, &["api", "Approved", "--urgent"]).fails(1, "agent's shell");
     send(&home, &["api", "Approved"]).ok();
-    assert_eq!(column(&team.mail("api"), "text"), [said]);
+    assert_eq!(team.mail_texts("api"), [said]);
     team.deliver("api");
     assert_eq!(column(&home.log(&[]), "from"), ["agent-shell"]);
     assert!(!home.run(&["report"]).ok().contains("Approved"));

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::team::{NAME, Team, now};
+use crate::support::team::{NAME, Team, now, texts_of};
 use crate::support::{Home, append, column, fields, read_json, snapshot, write};
 
 #[test]
@@ -406,10 +406,7 @@ fn mail_goes_to_the_inboxes_that_an_old_team_keeps_under_its_underscore_spelling
 
     home.run(&["send", "api", "Thanks"]).ok();
     home.run(&["send", "ui", "Hello"]).ok();
-    assert_eq!(
-        column(&read_json(&inbox("api")), "text"),
-        ["Start.", "Thanks"]
-    );
-    assert_eq!(column(&read_json(&inbox("ui")), "text"), ["Hello"]);
+    assert_eq!(texts_of(&read_json(&inbox("api"))), ["Start.", "Thanks"]);
+    assert_eq!(texts_of(&read_json(&inbox("ui"))), ["Hello"]);
     assert!(!home.claude.join("teams/my-team/inboxes").exists());
 }

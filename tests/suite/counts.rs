@@ -145,14 +145,15 @@ fn a_journal_of_the_first_release_opens_whole() {
         json!(["builder", ["built.txt"], {"input": 800, "output": 336, "cache_read": 2400, "cache_write": 160}])
     );
 
-    // Of its 31 rows of messages, 14 are second copies. Four decisions left no message.
+    // Of its 31 rows of messages, 14 are second copies, and one is the lead's echo of the person's
+    // approval. Four decisions left no message.
     let texts = column(&home.log(&args), "text");
-    assert_eq!(texts.len(), 17 + 4, "{texts:#?}");
+    assert_eq!(texts.len(), 16 + 4, "{texts:#?}");
     assert_eq!(team["message_count"], texts.len());
     for (text, times) in [
         ("The build is ready.", 1),
         ("Thank you", 1),
-        ("approved the plan", 1),
+        ("approved the plan", 0),
         ("go on", 3),
         ("went idle: ok", 5),
     ] {

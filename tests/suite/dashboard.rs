@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::pty::{ENTER, ESC, Pty};
 use crate::support::team::Team;
-use crate::support::{Home, column, eventually, signal, write};
+use crate::support::{Home, eventually, signal, write};
 
 #[test]
 fn it_finds_a_team_that_starts_later_and_follows_it_to_its_end() {
@@ -127,7 +127,7 @@ fn a_note_is_kept_when_it_is_put_aside_or_cannot_be_delivered() {
     write(&team.inbox("api"), "[]");
     dashboard.press(&format!("m{ENTER}"));
     dashboard.wait_for("queued: message to api");
-    assert_eq!(column(&team.mail("api"), "text"), ["quite\na long note"]);
+    assert_eq!(team.mail_texts("api"), ["quite\na long note"]);
     team.deliver("api");
     dashboard.wait_for_line(&["you → api", "a long note", "seen"]);
 }
@@ -139,7 +139,7 @@ fn pasted_text_is_never_taken_as_keys() {
     let mut dashboard = home.supervise();
     dashboard.press("\x1b[200~Sy\x1b[201~M\x1b[200~one\rtwo\x1b[201~\r");
     dashboard.wait_for("queued: message to 3 members");
-    assert_eq!(column(&team.mail("team-lead"), "text"), ["one\ntwo"]);
+    assert_eq!(team.mail_texts("team-lead"), ["one\ntwo"]);
 }
 
 #[test]

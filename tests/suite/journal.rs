@@ -72,7 +72,7 @@ fn one_from_a_newer_release_is_left_alone_and_decisions_still_work() {
         "{}",
         sent.err
     );
-    assert_eq!(column(&team.mail("api"), "text"), ["hello"]);
+    assert_eq!(team.mail_texts("api"), ["hello"]);
     assert_eq!(std::fs::read(home.journal_file()).unwrap(), before);
 }
 

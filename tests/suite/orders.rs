@@ -69,7 +69,7 @@ fn a_pause_that_outlasts_the_deadline_refuses_and_the_lead_is_told_once() {
         assert!(hook.verdict().starts_with("deny"));
     }
     assert!(
-        matches!(&column(&team.mail("team-lead"), "text")[..], [notice] if notice.contains("wrong branch"))
+        matches!(&team.mail_texts("team-lead")[..], [notice] if notice.contains("wrong branch"))
     );
     assert_eq!(
         column(&home.log(&["--grep", "not stuck"]), "kind"),
@@ -116,7 +116,7 @@ fn a_stopped_teammate_can_only_report_and_a_new_one_of_its_name_is_free() {
             .ok()
             .contains("background go on")
     );
-    assert!(column(&team.mail("team-lead"), "text")[0].contains("TaskStop"));
+    assert!(team.mail_texts("team-lead")[0].contains("TaskStop"));
     for tool in ["Bash", "Write", "Agent", "mcp__db__query", "ExitPlanMode"] {
         assert!(
             team.call("api", tool, &json!({}))
@@ -157,7 +157,7 @@ fn each_step_that_is_ignored_offers_the_next() {
     dashboard.press_alone("p");
     dashboard.wait_for_no("■ stopped");
     assert_eq!(work(&team, "api").verdict(), "silence");
-    assert!(column(&team.mail("api"), "text")[0].contains("resumed you"));
+    assert!(team.mail_texts("api")[0].contains("resumed you"));
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn end_signals_only_the_process_that_it_has_identified() {
         Some(15)
     );
     dashboard.wait_for("done: ended the process of api");
-    assert!(column(&team.mail("team-lead"), "text")[0].contains("ended the process of api"));
+    assert!(team.mail_texts("team-lead")[0].contains("ended the process of api"));
     assert!(decoy.runs() && lead.runs());
 
     end("all").ok();
@@ -218,10 +218,7 @@ fn a_message_to_a_member_who_leaves_fails_and_can_be_sent_again() {
     dashboard.decide(".", "Message to team-lead");
     dashboard.press(ENTER);
     dashboard.wait_for("queued: message to team-lead");
-    assert_eq!(
-        column(&team.mail("team-lead"), "text"),
-        ["Keep the old route"]
-    );
+    assert_eq!(team.mail_texts("team-lead"), ["Keep the old route"]);
 }
 
 #[test]
@@ -230,7 +227,7 @@ fn the_lead_is_asked_to_replace_a_teammate() {
     let team = Team::new(&home);
     team.task(1, "Schema", "in_progress", Some("api"), &[]);
     home.run(&["replace", "api"]).ok();
-    let request = column(&team.mail("team-lead"), "text").remove(0);
+    let request = team.mail_texts("team-lead").remove(0);
     assert!(
         request.contains("replace api") && request.contains("#1 Schema"),
         "{request}"
@@ -432,10 +429,7 @@ fn an_inbox_is_named_as_the_client_spells_its_owner() {
     let team = Team::new(&home);
     team.edit_config(|config| config["members"][1]["name"] = json!("QA Tester_1"));
     home.run(&["send", "QA Tester_1", "Check the floor"]).ok();
-    assert_eq!(
-        column(&team.mail("QA-Tester_1"), "text"),
-        ["Check the floor"]
-    );
+    assert_eq!(team.mail_texts("QA-Tester_1"), ["Check the floor"]);
     assert_eq!(column(&home.log(&[]), "to"), ["QA Tester_1"]);
     assert_eq!(home.status()["alerts"], json!([]));
 }

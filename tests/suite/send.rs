@@ -1,7 +1,7 @@
 //! `wavedeck send`.
 
 use crate::support::team::Team;
-use crate::support::{Home, column, snapshot, write};
+use crate::support::{Home, column, fields, snapshot, write};
 use serde_json::json;
 use std::fs;
 
@@ -24,10 +24,8 @@ fn a_message_is_appended_as_wavedeck_and_is_queued_until_it_is_seen() {
             .starts_with(kept)
     );
     let entry = &team.mail("api")[2];
-    assert_eq!(
-        (&entry["from"], &entry["text"], &entry["read"]),
-        (&json!("wavedeck"), &json!("Where are you?"), &json!(false))
-    );
+    assert_eq!(fields(entry, "from read"), json!(["wavedeck", false]));
+    assert_eq!(team.mail_texts("api")[2], "Where are you?");
     assert_eq!(
         fs::read_dir(team.folder.join("inboxes")).unwrap().count(),
         1
@@ -45,7 +43,7 @@ fn a_broadcast_reaches_every_member() {
     let team = Team::new(&home);
     home.run(&["send", "all", "--- stand-up"]).ok();
     for name in ["team-lead", "api", "ui"] {
-        assert_eq!(column(&team.mail(name), "text"), ["--- stand-up"]);
+        assert_eq!(team.mail_texts(name), ["--- stand-up"]);
     }
 }
 
@@ -83,7 +81,7 @@ fn the_clients_lock_is_respected_until_it_is_stale() {
 
     age(std::time::SystemTime::UNIX_EPOCH);
     home.run(&["send", "api", "second"]).ok();
-    assert_eq!(column(&team.mail("api"), "text"), ["second"]);
+    assert_eq!(team.mail_texts("api"), ["second"]);
     assert!(!lock.exists());
 }
 

@@ -483,8 +483,8 @@ fn a_request_for_the_network_is_listed_until_it_is_answered() {
     assert_eq!(
         texts,
         [
-            "allowed the connection",
-            "asks in the lead's terminal to connect to bricks.example"
+            "asks in the lead's terminal to connect to bricks.example",
+            "the connection was allowed in the lead's terminal"
         ]
     );
 }

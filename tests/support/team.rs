@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::{Value, json};
 
-use super::{Home, append, eventually, read_json, write};
+use super::{Home, append, column, eventually, read_json, write};
 
 pub const SESSION: &str = "0badcafe-0000-4000-8000-000000000000";
 pub const NAME: &str = "session-0badcafe";
@@ -93,6 +93,10 @@ impl<'a> Team<'a> {
         }
     }
 
+    pub fn mail_texts(&self, name: &str) -> Vec<String> {
+        texts_of(&self.mail(name))
+    }
+
     pub fn post(&self, from: &str, to: &str, text: &str) {
         let mut entries = self.mail(to);
         entries
@@ -134,6 +138,14 @@ impl<'a> Team<'a> {
     /// A message as it appears once it has reached a model.
     pub fn hear(&self, from: &str, to: &str, text: &str) {
         self.transcribe(to, "user", &json!({"content": format!("<teammate-message teammate_id=\"{from}\">\n{text}\n</teammate-message>")}));
+    }
+
+    /// As with a real model, the words come later than what they answer.
+    pub fn end_turn(&self, name: &str, words: &str) {
+        let asked = now();
+        eventually("the next millisecond", || (now() > asked).then_some(()));
+        let message = json!({"content": words, "stop_reason": "end_turn"});
+        self.transcribe(name, "assistant", &message);
     }
 
     /// Moves a member's mail from its inbox to its transcript, as the client does.
@@ -247,6 +259,17 @@ impl<'a> Team<'a> {
     pub fn dissolve(&self) {
         fs::remove_dir_all(&self.folder).unwrap();
     }
+}
+
+/// The text of each entry of an inbox. The person's own words come without their introduction.
+pub fn texts_of(inbox: &Value) -> Vec<String> {
+    let mut texts = column(inbox, "text");
+    for text in &mut texts {
+        if let Some(introduced) = text.strip_suffix("\n[wavedeck: message]") {
+            *text = introduced.split_once("\n\n").unwrap().1.to_owned();
+        }
+    }
+    texts
 }
 
 pub fn agent_id(name: &str) -> String {

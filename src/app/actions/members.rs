@@ -35,6 +35,9 @@ impl State {
     }
 
     pub(super) fn message_member(&mut self, urgent: bool) -> Option<Effect> {
+        if !urgent && self.answer_remark().is_some() {
+            return None;
+        }
         let write = |team, member: &Member| {
             Pick::Write(
                 team,

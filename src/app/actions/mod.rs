@@ -7,6 +7,7 @@ mod checks;
 mod find;
 mod members;
 mod navigate;
+mod replies;
 mod tasks;
 mod views;
 
@@ -34,6 +35,7 @@ impl State {
             Action::PreviousPane => self.focus_on(pane_after(Pane::ALL.len() - 1)),
             Action::Move(step) => self.move_cursor(step),
             Action::Open => self.open_row()?,
+            Action::Back if self.has_read_open_reply() => return self.mark_reply_read(),
             Action::Back => self.back(),
             Action::Zoom => self.zoomed = !self.zoomed,
             Action::Preview => self.toggle_preview(),
@@ -61,6 +63,7 @@ impl State {
             Action::About => {
                 self.reading = Some(Reading::new(Subject::Row(Row::About(self.team()?.id))))
             }
+            Action::Recap => self.open_recap()?,
             Action::Copy => return self.text_in_view().map(Effect::Copy),
             Action::Suspend => return Some(Effect::Suspend),
             Action::Remedy => self.start_remedy()?,
@@ -77,6 +80,7 @@ impl State {
             Action::YesWithNote => return self.answer(self.request()?.1.yes_and_no()?.0),
             Action::No => return self.answer(self.request()?.1.yes_and_no()?.1),
             Action::OwnAnswer => return self.answer(self.own_answer_choice()?),
+            Action::Defer if self.reply_in_view().is_some() => return self.mark_reply_read(),
             Action::Defer => return self.dismiss_alert().or_else(|| self.answer(Choice::Defer)),
             Action::PickOption => return self.pick_option(digit),
             Action::SendPicked => return self.answer(self.ticked_options()?),

@@ -208,6 +208,7 @@ impl<'a> Dashboard<'a> {
                 Effect::Decide(decision) => live.send(Command::Decide(decision)),
                 Effect::Checks(team, command) => live.send(Command::Checks(team, command)),
                 Effect::Query(query) => live.send(Command::Query(query)),
+                Effect::SaveVisit(team, visit) => live.send(Command::SaveVisit(team, visit)),
                 Effect::ResumeHolding => live.send(Command::SuperviseReleasedTeams),
                 Effect::InstallHook => self.install_hook(),
                 Effect::Jump(pane) => self.jump_to(pane),
@@ -216,6 +217,13 @@ impl<'a> Dashboard<'a> {
                     // Alerts would pile up in memory behind a terminal that reads nothing.
                     if !self.is_terminal_lost {
                         self.notifier.alert_terminal(&requests);
+                    }
+                }
+                Effect::AnnounceAlert(team, alert) => {
+                    self.notifier.run_command_for_alert(&team, &alert)?;
+                    if !self.is_terminal_lost {
+                        self.notifier
+                            .ring(&format!("{}: {}", team.name, alert.text));
                     }
                 }
                 Effect::Copy(text) => self.copy(&text)?,

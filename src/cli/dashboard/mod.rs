@@ -138,6 +138,7 @@ impl EngineListener {
         let event = match output {
             Output::Published(published) => Event::Published(published),
             Output::Checks(reply) => Event::Checks(reply),
+            Output::Visit(team, visit) => Event::Visit(team, visit),
             Output::Decided(decision, outcome) => Event::Decided(decision, outcome),
         };
         _ = self.0.send(Wake::Event(event.into()));

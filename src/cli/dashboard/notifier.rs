@@ -8,7 +8,7 @@ use super::output;
 use crate::cli::json;
 use crate::config::{Desktop, Notify};
 use crate::files::UserPath;
-use crate::model::{Request, Team, Text};
+use crate::model::{Alert, Request, Team, Text};
 
 /// The most bytes in a desktop notification, which is read at a glance.
 const MAX_TEXT_LENGTH: usize = 160;
@@ -45,12 +45,28 @@ impl Notifier {
         Ok(())
     }
 
-    /// Rings the bell, and asks the terminal for one desktop notification.
+    pub fn run_command_for_alert(&self, team: &Team, alert: &Alert) -> io::Result<()> {
+        if let Some(command) = &self.command {
+            let json = json::NotificationJson::of_alert(team, alert);
+            _ = command.send(serde_json::to_string(&json)?);
+        }
+        Ok(())
+    }
+
+    /// Gives one notification for requests that came together.
     pub fn alert_terminal(&self, requests: &[(Arc<Team>, Arc<Request>)]) {
         let Some(((team, first), rest)) = requests.split_first() else {
             return;
         };
-        let mut sequence = self.desktop_sequence(&notification_text(team, first, rest.len()));
+        self.ring(&notification_text(team, first, rest.len()));
+    }
+
+    /// Rings the bell, and asks the terminal for a desktop notification.
+    pub fn ring(&self, text: &str) {
+        // A semicolon would end the text early, and one after a leading number would make it a command.
+        let mut text = Text::line(text).replace(';', ",");
+        text.truncate(text.floor_char_boundary(MAX_TEXT_LENGTH));
+        let mut sequence = self.desktop_sequence(&text);
         if self.settings.bell {
             sequence.push('\x07');
         }
@@ -93,10 +109,7 @@ fn notification_text(team: &Team, request: &Request, others: usize) -> String {
     if others > 0 {
         text += &format!(" (and {others} more)");
     }
-    // A semicolon would end the text early, and one after a leading number would make it a command.
-    let mut text = Text::line(&format!("{text}: {}", request.title)).replace(';', ",");
-    text.truncate(text.floor_char_boundary(MAX_TEXT_LENGTH));
-    text
+    format!("{text}: {}", request.title)
 }
 
 /// Runs the command in `words` with the request on its standard input, and waits for it.

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::call;
+use super::conversation::Conversation;
 use super::findings::Findings;
 use super::replies::{CountedReplies, Occurrence, TranscriptId};
 use super::row::{Call, CommandId, Reply, Row, TeamEvent};
+use super::tool_input::{Operands, ToolInput};
 use crate::files::Object;
 use crate::model::{
     CallId, Digest, FilePath, Proof, Stage, TaskId, TaskStatus, Text, Time, Tokens, Work,
@@ -32,6 +34,7 @@ pub struct Activity {
     /// When the newest call that is known to have run was made.
     pub last_call_that_ran: Option<Time>,
     pub last_words: Text,
+    pub conversation: Conversation,
     /// The error from the model's provider with which its last turn ended.
     pub error: Option<Text>,
     pub model: Option<Text>,
@@ -51,6 +54,17 @@ impl Activity {
     pub fn current_call(&self) -> Text {
         let call = self.calls.last();
         call.map(|call| self.describe(call)).unwrap_or_default()
+    }
+
+    /// The shell commands of the calls that have no result yet.
+    pub fn running_commands(&self) -> Vec<Text> {
+        let mut commands = Vec::new();
+        for call in &self.calls {
+            if let Some(command) = ToolInput::new(&call.input).read::<Operands>().command.0 {
+                commands.push(command.into());
+            }
+        }
+        commands
     }
 
     /// The tool and its target.
@@ -76,8 +90,10 @@ impl Activity {
         events: &mut Vec<TeamEvent>,
         findings: &mut Findings,
     ) {
+        let first_event = events.len();
         events.append(&mut row.events);
         if row.is_aside {
+            self.follow_conversation(&row, events, first_event);
             for call in &mut self.calls {
                 call.has_started |= row.started.as_ref() == Some(&call.id);
             }
@@ -90,6 +106,7 @@ impl Activity {
         if self.is_replayed(&row, occurrence) {
             return;
         }
+        self.follow_conversation(&row, events, first_event);
         if let Some(reply) = &row.reply {
             if reply.id.is_none() || reply.id != self.last_reply {
                 // A call that was interrupted never gets a result.
@@ -108,6 +125,14 @@ impl Activity {
             self.add_result(id, error, &row, events, findings);
         }
         self.update_state(row);
+    }
+
+    /// The row's own events are those from `first_event` on.
+    fn follow_conversation(&mut self, row: &Row, events: &mut Vec<TeamEvent>, first_event: usize) {
+        let own_events = &events[first_event..];
+        if let Some(said) = self.conversation.add_row(row, own_events, self.mid_turn) {
+            events.push(said);
+        }
     }
 
     /// Adds whatever of a reply's usage has not been counted in any transcript.
@@ -160,7 +185,7 @@ impl Activity {
     }
 
     fn record_recent(&mut self, row: &Row) {
-        let mut lines = Vec::from_iter(row.words.clone());
+        let mut lines = Vec::from_iter(row.words.as_ref().map(Text::headline));
         lines.extend(row.calls.iter().map(|call| self.describe(call)));
         let recent = &mut Arc::make_mut(&mut self.work).recent;
         for line in lines {
@@ -205,7 +230,7 @@ impl Activity {
         self.mid_turn = !row.ends_turn || !self.calls.is_empty();
         self.last_row = self.last_row.max(Some(row.time));
         self.error = if row.is_error {
-            row.words.clone()
+            row.words.as_ref().map(Text::headline)
         } else {
             None
         };
@@ -213,7 +238,7 @@ impl Activity {
             self.cwd = row.cwd;
         }
         if let Some(words) = row.words {
-            self.last_words = words;
+            self.last_words = words.headline();
         }
     }
 

@@ -8,8 +8,10 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use anyhow::Context;
+use serde::Deserialize;
 
 use super::layout;
+use super::lenient::{self, Field};
 use crate::files::{self, DirLock, Fault, Value};
 use crate::model::{AgentName, Digest, MemberId, Text, Time};
 use crate::sources::fields::{local_time, unreadable_time};
@@ -17,28 +19,40 @@ use crate::sources::fields::{local_time, unreadable_time};
 /// How many bytes of an inbox one digest covers, at the least.
 const CHUNK_BYTES: usize = 16 << 10;
 
+/// An entry as it is in the file.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct EntryFields<'a> {
+    from: Field<'a>,
+    text: Field<'a>,
+    /// Other programs write inboxes too, and call the text `content` or `message`.
+    content: Field<'a>,
+    message: Field<'a>,
+    timestamp: Field<'a>,
+    read: Field<'a>,
+}
+
 pub struct Entry<'a> {
     /// Stays the same when the client marks the entry read.
     pub identity: Digest,
     pub from: Cow<'a, str>,
     pub is_read: bool,
-    text: Value<'a>,
-    timestamp: Option<Value<'a>>,
+    text: Field<'a>,
+    timestamp: Field<'a>,
 }
 
 impl<'a> Entry<'a> {
     fn read(value: Value<'a>, to: &str) -> Option<Self> {
-        let fields = value.object()?;
-        let text = fields.any(&["text", "content", "message"])?;
-        let from = fields.text("from").unwrap_or("unknown".into());
-        let timestamp = fields.get("timestamp");
-        let identity = Digest::of([to, &from, text.raw(), timestamp.map_or("", Value::raw)]);
+        let fields: EntryFields = lenient::parse(value.raw()).ok()?;
+        let mut texts = [fields.text, fields.content, fields.message].into_iter();
+        let text = texts.find(|text| !text.raw().is_empty())?;
+        let from = fields.from.text().unwrap_or("unknown".into());
         Some(Self {
-            identity,
+            identity: Digest::of([to, &from, text.raw(), fields.timestamp.raw()]),
             from,
-            is_read: fields.flag("read") == Some(true),
+            is_read: fields.read.is_true(),
             text,
-            timestamp,
+            timestamp: fields.timestamp,
         })
     }
 
@@ -52,12 +66,12 @@ impl<'a> Entry<'a> {
     }
 
     pub fn time(&self) -> Option<Time> {
-        local_time(&self.timestamp?.text()?)
+        self.timestamp.get()
     }
 
     /// The fault to list when the entry has a timestamp that cannot be read.
     fn time_fault(&self) -> Option<Fault> {
-        let written = self.timestamp?.text()?;
+        let written = self.timestamp.text()?;
         if local_time(&written).is_some() {
             return None;
         }

@@ -126,12 +126,7 @@ impl MessageMatcher {
     /// there without reaching a transcript: a busy teammate in a pane keeps its mail in memory.
     pub fn restore(&mut self, seen: Message, findings: &mut Findings) {
         if self.taken_in.insert(Digest(seen.key.place)) {
-            let body = Body {
-                kind: seen.kind,
-                text: seen.text.clone(),
-                time: None,
-                event: None,
-            };
+            let body = Body::plain(seen.kind, seen.text.clone());
             self.add_from_inbox(seen, &body, findings);
         }
     }

@@ -1,27 +1,23 @@
 //! The client's structured messages, which are JSON inside a message's text.
-//!
-//! Models write such text too, so it is read with the forgiving reader.
 
 use std::sync::Arc;
 
-use super::LEAD;
-use super::call;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::lenient::{self, Field, Lenient};
+use super::own_message::OwnMessage;
 use super::tool_input::ToolInput;
-use crate::files::Object;
+use super::{LEAD, call};
 use crate::model::{
     AgentName, CallId, Digest, MemberId, MessageKind, Request, RequestId, RequestKind, Route, Text,
     Time, WAVEDECK,
 };
-use crate::sources::fields::{Fields, join_names, with_detail};
+use crate::sources::fields::{join_names, with_detail};
 
 /// How a plan's approval reads in a current client's transcript.
 const PLAN_APPROVED: &str = "[Plan Approved]";
 const PLAN_APPROVED_USUAL: &str = "You can now proceed with implementation";
-/// wavedeck knows its own messages again, in an inbox or a transcript, by a marker on their last
-/// line. The sentences before the marker are for the model, and may be reworded at any time.
-const NOTICE_MARKER: &str = "\n[wavedeck: automatic notice]";
-/// The members' names follow it, as a JSON array.
-const SHUTDOWN_MARKER: &str = "\n[wavedeck: shutdown] ";
 
 /// A message's text, with a structured message turned into a sentence.
 #[derive(Clone, Debug)]
@@ -31,6 +27,8 @@ pub struct Body {
     /// When it was written, if it says.
     pub time: Option<Time>,
     pub event: Option<ProtocolEvent>,
+    /// The person wrote it, and its recipient was told how to answer.
+    pub invites_answer: bool,
 }
 
 /// What a message tells of its sender or recipient.
@@ -60,271 +58,313 @@ pub enum ProtocolEvent {
     ShutdownRefused(Option<Text>),
 }
 
-/// The plain request by which a current client's lead is asked to shut teammates down.
-pub fn shutdown_wanted(members: &[MemberId]) -> String {
-    format!(
-        "The person supervising this team asks you to shut down these teammates: {}\n\
-         Send each of them a shutdown_request with SendMessage now, and do not replace them.\
-         {SHUTDOWN_MARKER}{}",
-        join_names(members),
-        serde_json::json!(members),
-    )
+/// The fields of the client's structured messages. `kind` says which of them a message has.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Payload<'a> {
+    #[serde(rename = "type")]
+    kind: Field<'a>,
+    timestamp: Lenient<Time>,
+    request_id: Lenient<Text>,
+    /// A request for permission and its answer spell their keys in another way than the rest.
+    #[serde(rename = "request_id")]
+    permission_id: Lenient<Text>,
+    reason: Field<'a>,
+    feedback: Field<'a>,
+    error: Field<'a>,
+
+    task_id: Lenient<Text>,
+    subject: Lenient<Text>,
+
+    idle_reason: Field<'a>,
+    failure_reason: Lenient<Text>,
+    /// An idle teammate's last reply.
+    result: Field<'a>,
+    /// An idle teammate's last message to a peer.
+    summary: Field<'a>,
+
+    plan_content: Field<'a>,
+    approved: Field<'a>,
+
+    #[serde(rename = "tool_use_id")]
+    call: Lenient<CallId>,
+    #[serde(rename = "tool_name")]
+    tool: Field<'a>,
+    input: Field<'a>,
+    subtype: Field<'a>,
+    host_pattern: HostPattern,
+    allow: Field<'a>,
+
+    /// What the lead is told of a teammate that has ended.
+    message: Field<'a>,
 }
 
-/// The members that a message made by [`shutdown_wanted`] names.
-fn members_to_shut_down(text: &str) -> Option<Vec<MemberId>> {
-    let (_, members) = text.rsplit_once(SHUTDOWN_MARKER)?;
-    serde_json::from_str(members).ok()
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct HostPattern {
+    host: Lenient<Text>,
 }
 
-/// Something that wavedeck says by itself, and no person wrote.
-pub fn notice(text: &str) -> String {
-    format!("{text}{NOTICE_MARKER}")
-}
-
-/// The id that links a request with its answer.
-fn request_id(fields: &Object) -> RequestId {
-    let id = fields
-        .line(&["requestId", "request_id"])
-        .unwrap_or_default();
-    Digest::of([id.as_str()]).short_id('i').into()
-}
-
-fn reason(fields: &Object) -> Option<Text> {
-    fields.multiline(&["reason", "feedback", "error"])
+/// The first of these fields that holds some text.
+fn first_text<const N: usize>(fields: [Field; N]) -> Option<Text> {
+    let text = fields.into_iter().find_map(Field::text)?;
+    Some(Text::new(&text))
 }
 
 impl Body {
     pub fn read(from: &str, text: &str) -> Self {
         let text = text.trim();
-        let plain = |kind, text: &str, event| Self {
-            kind,
-            text: text.into(),
-            time: None,
-            event,
+        let known = if from == WAVEDECK {
+            Self::own(text)
+        } else {
+            Self::clients(from, text)
         };
-        if from == WAVEDECK
-            && let Some(members) = members_to_shut_down(text)
-        {
-            let text = format!("please shut down {}", join_names(&members));
-            let event = ProtocolEvent::ShutdownWanted(members.iter().map(MemberId::name).collect());
-            return plain(MessageKind::Shutdown, &text, Some(event));
-        }
-        if from == WAVEDECK && !text.contains(r#""type":"shutdown_request""#) {
-            return match text.strip_suffix(NOTICE_MARKER) {
-                Some(notice) => plain(MessageKind::Event, notice, None),
-                None => plain(MessageKind::Message, text, None),
-            };
-        }
-        let is_leads = from == LEAD;
-        if is_leads && let Some(rest) = text.strip_prefix(PLAN_APPROVED) {
-            let added = Some(rest.trim()).filter(|rest| !["", PLAN_APPROVED_USUAL].contains(rest));
-            let text = with_detail("approved the plan", added.map(Text::new));
-            return plain(
-                MessageKind::Decision,
-                &text,
-                Some(ProtocolEvent::PlanAnswered { approved: true }),
-            );
-        }
-        // In a transcript, instructions for the model may follow the JSON.
-        if text.starts_with('{')
-            && let Some(fields) = Object::leading(text.as_bytes())
-            && let Some(body) = Self::structured(&fields)
-        {
-            // Only the lead answers a plan, so anyone else's answer is just text.
-            let answers_plan = matches!(body.event, Some(ProtocolEvent::PlanAnswered { .. }));
-            if is_leads || !answers_plan {
-                return body;
-            }
-        }
-        plain(MessageKind::Message, text, None)
+        known.unwrap_or_else(|| Self::plain(MessageKind::Message, text))
     }
 
-    fn structured(fields: &Object) -> Option<Self> {
-        let kind = fields.text("type")?;
-        let mut body = match &*kind {
-            "task_assignment" => Self::task_assignment(fields)?,
-            "idle_notification" => Self::idle_notification(fields),
-            "plan_approval_request" => Self::plan_request(fields),
-            "plan_approval_response" => Self::plan_response(fields),
-            "permission_request" => Self::permission_request(fields)?,
-            "permission_response" => Self::permission_response(fields),
-            "sandbox_permission_request" => Self::network_request(fields)?,
-            "sandbox_permission_response" => Self::network_response(fields),
-            _ => Self::about_shutdown(&kind, fields)?,
-        };
-        // A transcript's copy of a plan's approval has no time, and the two copies must match.
-        if kind != "plan_approval_response" {
-            body.time = fields.time(&["timestamp"]);
-        }
-        Some(body)
-    }
-
-    fn with_event(kind: MessageKind, text: impl Into<Text>, event: ProtocolEvent) -> Self {
+    /// A text that says nothing of its sender or recipient.
+    pub fn plain(kind: MessageKind, text: impl Into<Text>) -> Self {
         Self {
             kind,
             text: text.into(),
             time: None,
-            event: Some(event),
+            event: None,
+            invites_answer: false,
         }
     }
 
-    fn asking(kind: MessageKind, text: String, request: Request, fields: &Object) -> Self {
-        let event = ProtocolEvent::Asked {
-            request: Arc::new(request),
-            exchange: request_id(fields),
-        };
-        Self::with_event(kind, text, event)
+    fn with_event(kind: MessageKind, text: impl Into<Text>, event: ProtocolEvent) -> Self {
+        Self {
+            event: Some(event),
+            ..Self::plain(kind, text)
+        }
     }
 
-    fn task_assignment(fields: &Object) -> Option<Self> {
-        let id = fields.line(&["taskId"])?;
-        let subject = fields.line(&["subject"]).unwrap_or_default();
-        Some(Self {
-            kind: MessageKind::Assignment,
-            text: format!("assigned #{id} {subject}").into(),
-            time: None,
-            event: None,
+    fn own(text: &str) -> Option<Self> {
+        match OwnMessage::read(text) {
+            OwnMessage::FromPerson(words) => Some(Self {
+                invites_answer: true,
+                ..Self::plain(MessageKind::Message, words)
+            }),
+            OwnMessage::Automatic(notice) => Some(Self::plain(MessageKind::Event, notice)),
+            OwnMessage::ShutdownWanted(members) => Some(Self::with_event(
+                MessageKind::Shutdown,
+                format!("please shut down {}", join_names(&members)),
+                ProtocolEvent::ShutdownWanted(members.iter().map(MemberId::name).collect()),
+            )),
+            // An old client's teammate is sent the client's own request to shut down.
+            OwnMessage::Unmarked => Payload::leading(text)
+                .filter(|payload| payload.kind.is("shutdown_request"))?
+                .body(),
+        }
+    }
+
+    fn clients(from: &str, text: &str) -> Option<Self> {
+        let is_leads = from == LEAD;
+        if is_leads && let Some(rest) = text.strip_prefix(PLAN_APPROVED) {
+            let added = Some(rest.trim()).filter(|rest| !["", PLAN_APPROVED_USUAL].contains(rest));
+            return Some(Self::with_event(
+                MessageKind::Decision,
+                with_detail("approved the plan", added.map(Text::new)),
+                ProtocolEvent::PlanAnswered { approved: true },
+            ));
+        }
+        let payload = Payload::leading(text)?;
+        // Only the lead answers a plan, so anyone else's answer is just text.
+        if !is_leads && payload.kind.is("plan_approval_response") {
+            return None;
+        }
+        payload.body()
+    }
+}
+
+impl<'a> Payload<'a> {
+    /// In a transcript, instructions for the model may follow the JSON.
+    fn leading(text: &'a str) -> Option<Self> {
+        if !text.starts_with('{') {
+            return None;
+        }
+        let json = <&RawValue>::deserialize(&mut serde_json::Deserializer::from_str(text)).ok()?;
+        lenient::parse(json.get()).ok()
+    }
+
+    fn body(&self) -> Option<Body> {
+        let body = match &*self.kind.text()? {
+            "task_assignment" => self.task_assignment()?,
+            "idle_notification" => self.idle_notification(),
+            "plan_approval_request" => self.plan_request(),
+            // A transcript's copy of a plan's approval has no time, and the two copies must match.
+            "plan_approval_response" => return Some(self.plan_response()),
+            "permission_request" => self.permission_request()?,
+            "permission_response" => self.permission_response(),
+            "sandbox_permission_request" => self.network_request()?,
+            "sandbox_permission_response" => self.network_response(),
+            "shutdown_request" => Body::with_event(
+                MessageKind::Shutdown,
+                with_detail("please shut down", self.reason()),
+                ProtocolEvent::ShutdownRequested,
+            ),
+            "shutdown_approved" => Body::with_event(
+                MessageKind::Shutdown,
+                "agreed to shut down",
+                ProtocolEvent::ShutdownApproved,
+            ),
+            "shutdown_rejected" => Body::with_event(
+                MessageKind::Shutdown,
+                with_detail("refused to shut down", self.reason()),
+                ProtocolEvent::ShutdownRefused(self.reason()),
+            ),
+            "teammate_terminated" => {
+                Body::plain(MessageKind::Shutdown, first_text([self.message])?)
+            }
+            _ => return None,
+        };
+        Some(Body {
+            time: self.timestamp.0,
+            ..body
         })
     }
 
-    fn idle_notification(fields: &Object) -> Self {
-        let is_report = fields.text("result").is_some();
-        if fields.text("idleReason").as_deref() == Some("failed") {
-            let cause = fields.line(&["failureReason"]).unwrap_or_default();
+    /// The id that links a request with its answer.
+    fn exchange(&self) -> RequestId {
+        let id = self.request_id.0.as_deref();
+        let id = id.or(self.permission_id.0.as_deref()).unwrap_or_default();
+        Digest::of([id]).short_id('i').into()
+    }
+
+    fn reason(&self) -> Option<Text> {
+        first_text([self.reason, self.feedback, self.error])
+    }
+
+    fn asking(&self, kind: MessageKind, text: String, request: Request) -> Body {
+        let event = ProtocolEvent::Asked {
+            request: Arc::new(request),
+            exchange: self.exchange(),
+        };
+        Body::with_event(kind, text, event)
+    }
+
+    /// A person gave this answer in the lead's terminal, so it is not a decision of the lead's.
+    fn permission_answer(&self, text: impl Into<Text>) -> Body {
+        let exchange = self.exchange();
+        let event = ProtocolEvent::PermissionAnswered { exchange };
+        Body::with_event(MessageKind::Permission, text, event)
+    }
+
+    fn task_assignment(&self) -> Option<Body> {
+        let id = self.task_id.0.as_ref()?;
+        let subject = self.subject.0.as_deref().unwrap_or_default();
+        let text = format!("assigned #{id} {subject}");
+        Some(Body::plain(MessageKind::Assignment, text))
+    }
+
+    fn idle_notification(&self) -> Body {
+        let is_report = self.result.text().is_some();
+        if self.idle_reason.is("failed") {
+            let cause = self.failure_reason.0.clone().unwrap_or_default();
             let text = format!("stopped on an error: {cause}");
             let event = ProtocolEvent::Idle {
                 failure: Some(cause),
                 is_report,
             };
-            return Self::with_event(MessageKind::Event, text, event);
+            return Body::with_event(MessageKind::Event, text, event);
         }
-        let text = with_detail("went idle", fields.multiline(&["result", "summary"]));
+        let text = with_detail("went idle", first_text([self.result, self.summary]));
         let event = ProtocolEvent::Idle {
             failure: None,
             is_report,
         };
-        Self::with_event(MessageKind::Idle, text, event)
+        Body::with_event(MessageKind::Idle, text, event)
     }
 
-    fn plan_request(fields: &Object) -> Self {
-        let plan = fields.multiline(&["planContent"]).unwrap_or_default();
+    fn plan_request(&self) -> Body {
+        let plan = first_text([self.plan_content]).unwrap_or_default();
         let route = Route::Nowhere(
             "the plan is already in the lead's inbox, and the lead approves plans by itself",
         );
-        let request = Request::plan(request_id(fields), plan, route);
+        let request = Request::plan(self.exchange(), plan, route);
         let text = format!("proposed a plan: {}\n\n{}", request.title, request.body);
-        Self::asking(MessageKind::Plan, text, request, fields)
+        self.asking(MessageKind::Plan, text, request)
     }
 
-    fn plan_response(fields: &Object) -> Self {
-        let approved = fields.flag("approved") == Some(true);
+    fn plan_response(&self) -> Body {
+        let approved = self.approved.is_true();
         let text = if approved {
             "approved the plan".into()
         } else {
-            with_detail("rejected the plan", reason(fields))
+            with_detail("rejected the plan", self.reason())
         };
         let event = ProtocolEvent::PlanAnswered { approved };
-        Self::with_event(MessageKind::Decision, text, event)
+        Body::with_event(MessageKind::Decision, text, event)
     }
 
-    fn permission_request(fields: &Object) -> Option<Self> {
-        let call = fields.line(&["tool_use_id"]);
-        let call = CallId::from(call.unwrap_or_else(|| request_id(fields).to_text()));
-        let input = ToolInput::new(fields.get("input").map_or("{}", |input| input.raw()));
-        let request = call::in_dialog(&call, &fields.text("tool_name")?, input);
+    fn permission_request(&self) -> Option<Body> {
+        let call = self.call.0.clone();
+        let call = call.unwrap_or_else(|| self.exchange().to_text().into());
+        let input = ToolInput::new(self.input.raw());
+        let request = call::in_dialog(&call, &self.tool.text()?, input);
         let text = format!("asks in the lead's terminal: {}", request.title);
-        Some(Self::asking(MessageKind::Permission, text, request, fields))
+        Some(self.asking(MessageKind::Permission, text, request))
     }
 
-    fn permission_response(fields: &Object) -> Self {
-        let text = if fields.text("subtype").as_deref() == Some("success") {
-            "allowed the call".into()
+    fn permission_response(&self) -> Body {
+        if self.subtype.is("success") {
+            self.permission_answer("the call was allowed in the lead's terminal")
         } else {
-            with_detail("denied the call", reason(fields))
-        };
-        let exchange = request_id(fields);
-        let event = ProtocolEvent::PermissionAnswered { exchange };
-        Self::with_event(MessageKind::Decision, text, event)
+            let denied = "the call was denied in the lead's terminal";
+            self.permission_answer(with_detail(denied, self.reason()))
+        }
     }
 
-    fn network_request(fields: &Object) -> Option<Self> {
-        let host = fields.object("hostPattern").line(&["host"])?;
+    fn network_request(&self) -> Option<Body> {
+        let host = self.host_pattern.host.0.as_ref()?;
         let request = Request::new(
-            request_id(fields),
+            self.exchange(),
             RequestKind::Permission,
             format!("Network: {host}").into(),
             format!("A sandboxed command wants to connect to {host}.").into(),
             Route::Nowhere("the client takes the answer only in the lead's terminal"),
         );
         let text = format!("asks in the lead's terminal to connect to {host}");
-        Some(Self::asking(MessageKind::Permission, text, request, fields))
+        Some(self.asking(MessageKind::Permission, text, request))
     }
 
-    fn network_response(fields: &Object) -> Self {
-        let text = if fields.flag("allow") == Some(true) {
-            "allowed the connection"
+    fn network_response(&self) -> Body {
+        self.permission_answer(if self.allow.is_true() {
+            "the connection was allowed in the lead's terminal"
         } else {
-            "denied the connection"
-        };
-        let exchange = request_id(fields);
-        let event = ProtocolEvent::PermissionAnswered { exchange };
-        Self::with_event(MessageKind::Decision, text, event)
-    }
-
-    fn about_shutdown(kind: &str, fields: &Object) -> Option<Self> {
-        let (text, event) = match kind {
-            "shutdown_request" => (
-                with_detail("please shut down", reason(fields)),
-                Some(ProtocolEvent::ShutdownRequested),
-            ),
-            "shutdown_approved" => (
-                "agreed to shut down".into(),
-                Some(ProtocolEvent::ShutdownApproved),
-            ),
-            "shutdown_rejected" => (
-                with_detail("refused to shut down", reason(fields)),
-                Some(ProtocolEvent::ShutdownRefused(reason(fields))),
-            ),
-            "teammate_terminated" => (fields.multiline(&["message"])?, None),
-            _ => return None,
-        };
-        Some(Self {
-            kind: MessageKind::Shutdown,
-            text,
-            time: None,
-            event,
+            "the connection was denied in the lead's terminal"
         })
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::own_message;
     use super::*;
 
     #[test]
-    fn a_request_to_shut_down_is_known_by_its_marker_and_its_sender() {
-        let members = ["api", "docs, tests"].map(|name| MemberId::from_roster(&name.into()));
-        let request = shutdown_wanted(&members);
-        let reworded = request.replace("asks you to shut down", "wants to be rid of");
-        for text in [&request, &reworded] {
-            let Some(ProtocolEvent::ShutdownWanted(names)) = Body::read(WAVEDECK, text).event
-            else {
-                panic!("not known again: {text}");
-            };
-            assert_eq!(names, ["api", "docs, tests"]);
-        }
-        let (sentences, _) = request.split_once(SHUTDOWN_MARKER).unwrap();
-        assert!(Body::read(WAVEDECK, sentences).event.is_none());
+    fn a_marker_counts_only_in_a_message_from_wavedeck() {
+        let request = own_message::shutdown_wanted(&[MemberId::from_roster(&"api".into())]);
+        assert!(Body::read(WAVEDECK, &request).event.is_some());
         assert!(Body::read("api", &request).event.is_none());
+        let words = own_message::from_person("Why?");
+        assert!(Body::read(WAVEDECK, &words).invites_answer);
+        assert!(!Body::read("api", &words).invites_answer);
     }
 
     #[test]
     fn a_notice_is_shown_without_its_marker() {
-        let body = Body::read(WAVEDECK, &notice("api is waiting"));
+        let body = Body::read(WAVEDECK, &own_message::notice("api is waiting"));
         assert_eq!(
             (body.kind, &*body.text),
             (MessageKind::Event, "api is waiting")
         );
+    }
+
+    #[test]
+    fn an_odd_field_or_words_after_the_json_do_not_spoil_a_message() {
+        let text = r#"{"type":"shutdown_rejected","reason":"busy","timestamp":[],"hostPattern":7} Answer it."#;
+        assert_eq!(Body::read("api", text).text, "refused to shut down: busy");
     }
 }

@@ -85,6 +85,23 @@ impl MemberEvidence<'_> {
         })
     }
 
+    /// Its replies to the person and, if it is the lead, the question on which it ended a turn.
+    pub fn said_to_person(&self) -> Vec<Request> {
+        let mut requests = Vec::new();
+        for activity in self.own_activities() {
+            requests.extend(activity.conversation.replies(self.name));
+        }
+        if self.is_lead()
+            && self.enrolled.is_some()
+            && let Some(latest) = self.latest()
+        {
+            requests.extend(latest.conversation.question(self.name));
+        }
+        // A session that is resumed keeps its transcript, but not the record of what was read.
+        requests.retain(|request| request.since >= self.config.created);
+        requests
+    }
+
     /// Whether it has nothing to do but wait for a command that it started in the background.
     fn awaits_command(&self, state: MemberState) -> bool {
         let last_call = self.latest().and_then(|activity| activity.calls.last());
@@ -160,6 +177,10 @@ impl MemberEvidence<'_> {
         }
         if let Some(latest) = self.latest() {
             member.last_words = latest.last_words.clone();
+            member.was_prompted_in_terminal = latest.conversation.was_last_turn_typed();
+            if self.enrolled.is_some() {
+                member.running_commands = latest.running_commands();
+            }
             member.model = latest.model.clone().or(member.model);
         }
         for transcript in &self.transcripts.own {

@@ -50,8 +50,10 @@ pub struct Call {
 /// What a row says of the team, and not just of its agent.
 pub enum TeamEvent {
     Received(TranscriptMessage),
-    /// Current clients cannot deliver to the person, so the call is the only trace.
+    /// A reply, or a call that is addressed to the person, which current clients cannot deliver.
     SentToPerson(TranscriptMessage),
+    /// The agent ended a turn on a question, and not in answer to the person.
+    EndedOnQuestion(TranscriptMessage),
     /// An urgent message, which the hook put before the model.
     Urgent(TranscriptMessage),
     /// This agent started a teammate with a prompt.
@@ -129,7 +131,7 @@ pub struct Row {
     pub is_interruption: bool,
     /// The id of the command that a call has left running in the background.
     pub background_command: Option<CommandId>,
-    /// The first line of what the model said.
+    /// What the model said.
     pub words: Option<Text>,
     pub calls: Vec<Call>,
     /// Each call's id, and its error if it failed.
@@ -186,8 +188,9 @@ impl Row {
                 row.read_call(block, row_id(record));
             }
         }
-        if let Some(text) = message.content.texts().last() {
-            row.words = Some(Text::new(text).headline());
+        let texts = message.content.texts();
+        if !texts.is_empty() {
+            row.words = Some(Text::new(&texts.join("\n\n")));
         }
         row.reply = Some(Reply::read(message));
         row.ends_turn = match message.stop_reason.text() {

@@ -306,6 +306,10 @@ impl Source for Teams {
         }
     }
 
+    fn introduce(&self, words: &str) -> String {
+        super::own_message::from_person(words)
+    }
+
     fn wording(&self, action: LeadAction) -> &'static str {
         match action {
             LeadAction::RemoveTeammate => "Remove it with TaskStop",

@@ -382,6 +382,14 @@ impl Router<'_> {
                 self.message_matcher
                     .add_from_transcript(&copy, &WAVEDECK.into(), findings);
             }
+            // A teammate's closing question is for its lead, which is told of it.
+            (TeamEvent::EndedOnQuestion(mut copy), Author::Member(name))
+                if *name == self.config.lead && self.is_of_this_run(copy.time) =>
+            {
+                copy.from = name.clone();
+                self.message_matcher
+                    .add_from_transcript(&copy, &WAVEDECK.into(), findings);
+            }
             (TeamEvent::Urgent(copy), Author::Member(name)) => {
                 self.message_matcher.mark_seen_early(&copy, name, findings);
             }

@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 use super::{AlertContext, task_ids};
 use crate::model::{
     AgentName, Alert, AlertKind, FilePath, Member, MemberState, MisaddressedMail, PlanOutcome,
-    Remedy, Shutdown, ShutdownStage, TaskId, TaskNode, TaskStatus, Team, TeamState, Time, count,
-    listed,
+    Remedy, RequestKind, Shutdown, ShutdownStage, TaskId, TaskNode, TaskStatus, Team, TeamState,
+    Time, count, listed,
 };
 
 /// After this long a silence, a team with no process to check counts as abandoned.
@@ -66,6 +66,7 @@ pub fn quiet(context: &AlertContext) -> Vec<Alert> {
     let askers: HashSet<&AgentName> = team
         .requests
         .iter()
+        .filter(|request| request.kind != RequestKind::Reply)
         .filter_map(|request| Some(&team.author(request)?.name))
         .collect();
     let unblocked_tasks = unblocked_tasks_by_owner(team);

@@ -2,6 +2,7 @@
 
 mod hook;
 mod members;
+mod stalled;
 mod tasks;
 
 use std::hash::Hash;
@@ -25,6 +26,7 @@ type Rule = fn(&AlertContext) -> Vec<Alert>;
 const RULES: &[(AlertKind, Rule)] = &[
     (AlertKind::HookSilent, hook::hook_silent),
     (AlertKind::ApiError, members::api_error),
+    (AlertKind::Stalled, stalled::stalled),
     (AlertKind::Cycle, tasks::cycle),
     (AlertKind::Quiet, members::quiet),
     (AlertKind::OwnerGone, tasks::owner_gone),
@@ -113,13 +115,14 @@ impl AlertContext<'_> {
     /// Whether alerts of this kind are to be raised for the team at present.
     fn is_on(&self, kind: AlertKind) -> bool {
         use AlertKind::{
-            LeadImplements, NoReport, OwnerGone, Quiet, ShutdownIgnored, TeamSize, Unclaimed,
+            LeadImplements, NoReport, OwnerGone, Quiet, ShutdownIgnored, Stalled, TeamSize,
+            Unclaimed,
         };
         let is_optional = matches!(kind, LeadImplements | TeamSize);
         let is_wanted = !is_optional || self.limits.on.contains(&kind) || (self.is_asked_for)(kind);
         let is_about_silence = matches!(
             kind,
-            Quiet | NoReport | ShutdownIgnored | Unclaimed | OwnerGone
+            Quiet | NoReport | ShutdownIgnored | Unclaimed | OwnerGone | Stalled
         );
         self.team.state != TeamState::Ended
             && is_wanted

@@ -86,6 +86,8 @@ pub enum Destination<'a> {
     Lead(&'a Member),
     /// The answer is turned into a change of this budget, or into a shutdown.
     Budget(&'a Budget),
+    /// The member who spoke is sent any words as a message.
+    Author(&'a Member),
 }
 
 /// Whether the request can take any answer at all.
@@ -101,6 +103,10 @@ pub fn can_answer<'a>(team: &'a Team, request: &Request) -> Result<Destination<'
         Route::Hook | Route::Prompt | Route::Asker => Ok(Destination::HoldFolder),
         Route::Files(part) => Ok(Destination::RequestFiles(*part)),
         Route::Lead => to_lead(),
+        Route::Message => match team.author(request) {
+            Some(author) => Ok(Destination::Author(author)),
+            None => Err(Refusal::RequestClosed(request.id.clone())),
+        },
         Route::Gate(id) => {
             let gate = team.gate(id).ok_or(Refusal::GateGone)?;
             if gate.route == Route::Lead {
@@ -126,6 +132,11 @@ pub fn can_choose<'a>(
     let destination = can_answer(team, request)?;
     if !request.accepts(choice) {
         return Err(Refusal::not_a_choice(&choice.to_string(), request));
+    }
+    if let Destination::Author(author) = destination
+        && *choice == Choice::Answer
+    {
+        super::can_message(team, author)?;
     }
     // A gate that passed without review can still be passed by a person.
     if let Route::Gate(id) = &request.route

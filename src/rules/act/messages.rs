@@ -1,7 +1,7 @@
 //! Writing to members, and asking the lead to replace one.
 
 use super::{Refusal, ensure_present, ensure_running, resolve};
-use crate::model::{Audience, Member, Team};
+use crate::model::{Audience, Holding, Member, MemberState, Team};
 
 /// A member that takes no mail can still be reached by asking the lead to pass the message on.
 pub fn can_message(team: &Team, member: &Member) -> Result<(), Refusal> {
@@ -11,6 +11,35 @@ pub fn can_message(team: &Team, member: &Member) -> Result<(), Refusal> {
         return Err(Refusal::Unreachable(member.id()));
     }
     Ok(())
+}
+
+/// When a member will read a message that is sent now, as a sentence for the person. `None` when
+/// nothing is known to delay it.
+pub fn when_heard(team: &Team, member: &Member, urgent: bool) -> Option<&'static str> {
+    if !team.can_wake(member) {
+        team.listening_lead()?;
+        return Some("No message wakes this member, so the lead is asked to pass it on.");
+    }
+    let is_idle = matches!(member.state, MemberState::Idle | MemberState::Failed);
+    if member.controls.only_by_hook {
+        return Some(if matches!(team.holding, Holding::NoHook(_)) {
+            "A lead with no teammates reads no inbox, and the hook is not running, \
+             so this waits until a teammate joins."
+        } else if is_idle {
+            "A lead with no teammates reads no inbox, so this will not wake it. \
+             It waits for its next tool call, after you type in its terminal."
+        } else {
+            "A lead with no teammates reads no inbox, so this waits for its next tool call."
+        });
+    }
+    match member.state {
+        MemberState::Working if !urgent => Some("It is busy, and reads this when its turn ends."),
+        MemberState::Waiting if !urgent => {
+            Some("It is waiting for an answer, and reads this when its turn ends.")
+        }
+        MemberState::Paused => Some("It is paused, and may not read this until you resume it."),
+        _ => None,
+    }
 }
 
 /// Returns the recipients. A message to everyone goes only to the members that take mail.

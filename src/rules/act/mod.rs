@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 pub use answer::{Answer, Destination, can_answer, can_choose, can_grant, covered_by_rule};
 pub use budget::{SetBudget, budget_pauses, can_have_budget};
-pub use messages::{can_message, can_message_all, can_replace};
+pub use messages::{can_message, can_message_all, can_replace, when_heard};
 pub use orders::{
     Pause, Resume, can_hold_gate, can_pause, can_release, can_resume, can_stop_holding_gate,
 };

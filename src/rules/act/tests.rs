@@ -77,6 +77,7 @@ fn each_kind_of_request_is_let_through_only_by_its_own_choices() {
         (RequestKind::Question, "1 answer"),
         (RequestKind::Dispute, "1 answer"),
         (RequestKind::Escalation, "1 answer"),
+        (RequestKind::Reply, "answer"),
     ] {
         let request = Request {
             options: vec![RequestOption::Plain("Red".into())],

@@ -44,6 +44,7 @@ pub(super) fn is_held(
         | RequestKind::Escalation
         | RequestKind::Gate
         | RequestKind::Budget
+        | RequestKind::Reply
         | RequestKind::Failure => false,
     };
     is_wanted && can_wait(dashboard) && !caller.is_lead_alone

@@ -6,29 +6,32 @@ use foldhash::HashSet;
 
 use super::NO_LEAD;
 use crate::insight;
-use crate::model::{CallId, Digest, MemberId, Request, Route, Team, TeamState};
+use crate::model::{CallId, Digest, MemberId, Request, RequestKind, Route, Team, TeamState};
 use crate::store::decisions::TeamDecisions;
 use crate::store::groups::rules_of;
 use crate::store::part::Part;
 
-/// Held requests come first, and then the longest waiting.
+/// Held requests come first and replies last, and among equals the longest waiting is first.
 pub fn queue(parts: &[&Part], team: &Team, decisions: &TeamDecisions) -> Vec<Arc<Request>> {
     let mut requests = Vec::new();
     for mut request in all_requests(parts, team) {
-        if request.route == Route::Lead {
-            // An answer by way of the lead changes no file, so no source closes the request.
-            if decisions.answered.contains(&request.id) || team.state == TeamState::Ended {
-                continue;
-            }
-            if team.listening_lead().is_none() {
-                Arc::make_mut(&mut request).route = Route::Nowhere(NO_LEAD);
-            }
+        // An answer that is only a message changes no file, so no source closes the request.
+        if matches!(request.route, Route::Lead | Route::Message)
+            && (decisions.answered.contains(&request.id) || team.state == TeamState::Ended)
+        {
+            continue;
+        }
+        if request.route == Route::Lead && team.listening_lead().is_none() {
+            Arc::make_mut(&mut request).route = Route::Nowhere(NO_LEAD);
         }
         requests.push(request);
     }
     remove_our_own_effects(&mut requests, team, decisions);
     requests.sort_by(|a, b| {
-        let urgency = |one: &Request| (!one.is_held(), one.since.is_none(), one.since);
+        let urgency = |one: &Request| {
+            let is_reply = one.kind == RequestKind::Reply;
+            (!one.is_held(), is_reply, one.since.is_none(), one.since)
+        };
         urgency(a)
             .cmp(&urgency(b))
             .then_with(|| insight::id_order(&a.id).cmp(&insight::id_order(&b.id)))

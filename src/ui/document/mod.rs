@@ -2,6 +2,7 @@
 
 mod evidence;
 mod people;
+mod recap;
 mod requests;
 mod work;
 
@@ -12,7 +13,7 @@ use super::Theme;
 use super::cells::short_name;
 use super::theme::badge;
 use crate::app::{Row, State, Subject};
-use crate::model::{Fact, Message, MessageKind, Problem, TaskNode, Text, Time};
+use crate::model::{Fact, Message, MessageKind, Problem, TaskNode, Text, Time, WAVEDECK};
 
 /// The most values that one label lists. The panes, which scroll cheaply, have the rest.
 const MAX_VALUES: usize = 200;
@@ -23,8 +24,16 @@ pub struct Document {
     pub title: String,
     /// Labels and their values. A label that repeats is shown once.
     pub facts: Vec<(&'static str, Span<'static>)>,
+    /// Lists under headings, which follow the facts.
+    pub sections: Vec<Section>,
     pub body: Text,
     pub format: BodyFormat,
+}
+
+/// A heading and its lines. Each line has a short text for the margin, such as a time.
+pub struct Section {
+    pub heading: Span<'static>,
+    pub lines: Vec<(String, String)>,
 }
 
 /// How a document's body is to be rendered.
@@ -117,6 +126,7 @@ impl Describer<'_> {
             Row::Wave(_, number) => Some(self.wave(team, team.graph.wave(*number)?)),
             Row::Checks(_) => Some(self.checks(team)),
             Row::About(_) => Some(self.team(team)),
+            Row::Recap(_, left) => Some(self.recap(team, *left)),
             Row::Contract(_, name) => {
                 let contract = team.contracts.iter().find(|other| other.name == *name)?;
                 Some(work::describe_contract(contract))
@@ -158,6 +168,7 @@ impl Describer<'_> {
         }
         let format = match message.kind {
             MessageKind::Plan => BodyFormat::Markdown,
+            MessageKind::Message if message.to == Some(WAVEDECK.into()) => BodyFormat::Markdown,
             _ => BodyFormat::Plain,
         };
         document.set_body(&message.text, format);

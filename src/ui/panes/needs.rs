@@ -125,7 +125,10 @@ fn hold_status(team: &Team, request: &Request, theme: &Theme) -> (&'static str, 
     match request.route {
         Route::Gate(_) if !team.holds_gate_of(request) => ("not held", theme.faint),
         Route::Hook | Route::Prompt | Route::Gate(_) => ("held", theme.attention),
-        Route::Files(_) | Route::Asker | Route::Lead | Route::Budget(_) => ("open", theme.faint),
+        Route::Message if request.kind == RequestKind::Reply => ("unread", theme.faint),
+        Route::Files(_) | Route::Asker | Route::Lead | Route::Budget(_) | Route::Message => {
+            ("open", theme.faint)
+        }
         Route::Nowhere(_) if request.call.is_some() => {
             ("answer in the lead's terminal", theme.attention)
         }

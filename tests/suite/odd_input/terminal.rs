@@ -10,7 +10,7 @@ use super::shell;
 use crate::convergio::stand_in::script;
 use crate::support::pty::{self, ENTER, Pty};
 use crate::support::team::Team;
-use crate::support::{Home, WAVEDECK, column, eventually, signal};
+use crate::support::{Home, WAVEDECK, eventually, signal};
 
 const EDIT: &str = "\x07";
 
@@ -121,7 +121,7 @@ fn the_editor_gets_every_key_and_its_text_comes_back_into_the_note() {
     assert!(!dashboard.is_restored() && !dashboard.bytes().contains("\x1b[6n"));
     dashboard.press(&format!("!{ENTER}"));
     dashboard.wait_for("queued: message");
-    let sent = column(&team.mail("api"), "text");
+    let sent = team.mail_texts("api");
     assert!(
         sent.len() == 1 && sent[0].starts_with("first and quit SyRy") && sent[0].ends_with('!'),
         "{sent:?}"

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::*;
 use crate::support::pty::{ENTER, Pty};
 use crate::support::team::Team;
-use crate::support::{PATIENCE, Ran, WAVEDECK, column, eventually, read_json, snapshot, write};
+use crate::support::{PATIENCE, Ran, WAVEDECK, eventually, read_json, snapshot, write};
 
 /// Makes every write by the dashboard fail as on a full disk, or lets them succeed again.
 fn fill_disk(dashboard: &Pty, is_full: bool) {
@@ -61,10 +61,7 @@ fn a_message_fails_and_is_sent_again(cause: &str, obstruct: impl Fn(&Team, &Pty,
     obstruct(&team, &dashboard, false);
     dashboard.press(&format!("m{ENTER}"));
     dashboard.wait_for("queued: message to api");
-    assert_eq!(
-        column(&team.mail("api"), "text"),
-        ["earlier", "worth keeping"]
-    );
+    assert_eq!(team.mail_texts("api"), ["earlier", "worth keeping"]);
     eventually("the journal being made", || {
         let tables = home.journal_rows("SELECT name FROM sqlite_master");
         tables.iter().position(|table| table == "decisions")

@@ -8,7 +8,7 @@ use wavedeck::model::{Delivery, Digest, Receipt, RunId, Stage, Text};
 
 use super::*;
 use crate::support::team::Team;
-use crate::support::{column, eventually, write};
+use crate::support::{eventually, write};
 
 #[test]
 fn many_can_make_it_at_once_and_only_its_owner_can_read_it() {
@@ -65,7 +65,7 @@ fn a_corrupt_one_is_left_alone_and_a_decision_is_carried_and_says_that_it_was_no
         dashboard.quit();
         assert_eq!(fs::read(home.journal_file()).unwrap(), corrupt);
     }
-    assert_eq!(column(&team.mail("api"), "text"), ["first"]);
+    assert_eq!(team.mail_texts("api"), ["first"]);
 }
 
 #[test]

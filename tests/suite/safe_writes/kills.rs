@@ -144,7 +144,7 @@ fn during_decisions(rounds: usize) {
         reported.iter().all(|note| kept.contains(note)),
         "{reported:?} {kept:?}"
     );
-    let mail = column(&team.mail("api"), "text");
+    let mail = team.mail_texts("api");
     for note in (0..rounds)
         .step_by(5)
         .map(|round| format!("round {round}."))

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::support::team::Team;
+use crate::support::team::{Team, texts_of};
 use crate::support::{append, column, read_json, write};
 
 const LANES: usize = 4;
@@ -103,11 +103,7 @@ fn against_the_client(count: usize) {
         });
     });
 
-    let mail = [
-        column(&delivered.into(), "text"),
-        column(&team.mail("api"), "text"),
-    ]
-    .concat();
+    let mail = [texts_of(&delivered.into()), team.mail_texts("api")].concat();
     let sent = [
         numbered("ours ", (0..count).step_by(2)),
         numbered("theirs ", 0..turns),
@@ -259,7 +255,7 @@ fn many_that_find_a_lock_abandoned_at_once_lose_nothing() {
             .into_iter()
             .all(|mut sender| sender.wait().unwrap().success())
     );
-    assert_eq!(sorted(column(&team.mail("api"), "text")), texts);
+    assert_eq!(sorted(team.mail_texts("api")), texts);
 }
 
 /// Runs verdicts on a gate that all reach its lock before `meanwhile` runs. Gives those that stood.
@@ -329,7 +325,7 @@ fn a_message_waits_for_a_config_that_is_being_rewritten() {
     await_contention(&sender);
     write(&team.config(), whole);
     let output = sender.wait_with_output().unwrap();
-    assert_eq!(column(&team.mail("api"), "text"), ["hello"], "{output:?}");
+    assert_eq!(team.mail_texts("api"), ["hello"], "{output:?}");
 }
 
 #[test]
@@ -340,7 +336,7 @@ fn a_message_does_not_take_an_inbox_from_under_a_client_that_has_it_open() {
     let opened = fs::File::open(team.inbox("api")).unwrap();
     home.run(&["send", "api", "hello"]).ok();
     assert_eq!(
-        column(&serde_json::from_reader(opened).unwrap(), "text"),
+        texts_of(&serde_json::from_reader(opened).unwrap()),
         ["earlier", "hello"]
     );
 }

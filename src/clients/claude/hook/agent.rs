@@ -11,7 +11,7 @@ use crate::clients::claude::config::Config;
 use crate::clients::claude::layout::file_name;
 use crate::clients::claude::old_client;
 use crate::clients::claude::subagents::MOST_NESTED;
-use crate::clients::claude::{inbox, protocol, task_list};
+use crate::clients::claude::{inbox, own_message, task_list};
 use crate::files::{self, process};
 use crate::hold::{ClientTeam, HoldFolder, Timeouts};
 use crate::model::{AgentName, Holds, MemberId, Orders, SubagentId, Text, WAVEDECK};
@@ -136,7 +136,7 @@ impl ClientTeam for SupervisedAgent {
         let lead = lead_id(self.config.as_ref());
         let inboxes = old_client::inbox_folder(&self.config_path, &lead);
         // The call stays held whether or not the lead learns why.
-        _ = inbox::post(&inboxes, WAVEDECK, &lead, &protocol::notice(text), now());
+        _ = inbox::post(&inboxes, WAVEDECK, &lead, &own_message::notice(text), now());
     }
 }
 

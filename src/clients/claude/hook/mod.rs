@@ -133,6 +133,7 @@ fn answer_prompt(call: &SupervisedCall) -> anyhow::Result<Reply> {
         | RequestKind::Escalation
         | RequestKind::Gate
         | RequestKind::Budget
+        | RequestKind::Reply
         | RequestKind::Failure => Ok(Reply::Silence),
     }
 }

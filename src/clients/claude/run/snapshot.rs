@@ -83,6 +83,8 @@ impl RunReader {
                 snapshot.requests.push(Arc::new(request));
             }
             snapshot.requests.extend(in_inbox);
+            let said = evidence.said_to_person();
+            snapshot.requests.extend(said.into_iter().map(Arc::new));
 
             let mut member = evidence.member();
             if state != TeamState::Ended {
@@ -181,6 +183,7 @@ impl RunReader {
             is_reading: self.phase == Phase::FirstReading,
             capabilities: Capabilities {
                 mail: true,
+                mail_is_not_consent: !self.config.is_from_old_client(),
                 task_edits: true,
                 tasks_outlive_run: false,
                 signals: false,

@@ -8,8 +8,8 @@ use anyhow::{Context, bail, ensure};
 use super::RunReader;
 use crate::clients::claude::config::Config;
 use crate::clients::claude::old_client;
-use crate::clients::claude::protocol::{self, Body};
-use crate::clients::claude::{inbox, message_matcher, signal, task_edit};
+use crate::clients::claude::protocol::Body;
+use crate::clients::claude::{inbox, message_matcher, own_message, signal, task_edit};
 use crate::files;
 use crate::model::{
     AGENT_SHELL, MemberId, Proof, Receipt, Stage, Step, TaskId, Time, Updates, WAVEDECK,
@@ -81,7 +81,7 @@ impl RunReader {
     /// Control messages are the lead's. Only old clients take one from outside.
     fn ask_to_leave(&mut self, members: &[MemberId], now: Time) -> anyhow::Result<Receipt> {
         if !self.config.is_from_old_client() {
-            let text = protocol::shutdown_wanted(members);
+            let text = own_message::shutdown_wanted(members);
             let mut receipt = self.post(WAVEDECK, &self.config.lead_id(), &text, now)?;
             if receipt.caveat.is_none() {
                 receipt.caveat = Some("It is now up to the lead to send the request.");
@@ -185,10 +185,8 @@ impl RunReader {
 
     /// What keeps the lead from reading a message from this sender at once, if anything does.
     fn why_lead_reads_late(&self, from: &str) -> Option<&'static str> {
-        let reads_no_inbox = !self.config.lead_reads_inbox();
-        if reads_no_inbox && from == WAVEDECK {
-            Some("A lead with no teammates reads no inbox, so this waits for its next tool call.")
-        } else if reads_no_inbox {
+        // The hook brings the person's own messages to a lead that reads no inbox.
+        if !self.config.lead_reads_inbox() && from != WAVEDECK {
             Some("A lead with no teammates reads no inbox, so this waits until one joins.")
         } else if self.session.dialog.is_some() {
             Some("The lead reads no mail until the dialog in its terminal is answered.")

@@ -1,0 +1,104 @@
+//! The messages that only repeat a decision of the person's, or record a routine one.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use foldhash::HashSet;
+
+use super::decisions::{TeamDecisions, key_of};
+use super::part::Part;
+use crate::model::{
+    Choice, Delivery, Filter, Mark, Message, MessageKey, MessageKind, Origin, PlanOutcome,
+    Resolution, Team, Text, is_person,
+};
+
+/// A plan that the person approves reaches the lead's process, and is approved there, within this.
+const ECHO_COMES_WITHIN: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Repeats {
+    /// The lead's automatic approvals of plans that the person had approved. They are never shown.
+    pub echoes: BTreeSet<MessageKey>,
+    /// The lines for calls that the person allowed without a note.
+    allowed_calls: BTreeSet<MessageKey>,
+    /// The texts of the notices that tell agents of a decision which has a line of its own.
+    notices: HashSet<Text>,
+}
+
+impl Repeats {
+    pub fn of(run: &Part, team: &Team, decisions: &TeamDecisions) -> Self {
+        let mut repeats = Self {
+            echoes: echoes(run, team, decisions),
+            ..Self::default()
+        };
+        // The deliveries of one act have the same time.
+        for act in decisions.all.chunk_by(|a, b| a.time == b.time) {
+            let has_own_line = act.iter().any(|one| one.origin == Origin::Person);
+            for delivery in act.iter().filter(|one| one.was_written()) {
+                if delivery.origin == Origin::Notice && has_own_line {
+                    repeats.notices.insert(delivery.note.clone());
+                } else if is_plain_allow(delivery) {
+                    repeats.allowed_calls.insert(key_of(delivery));
+                }
+            }
+        }
+        repeats
+    }
+
+    /// Whether a message that is kept in memory passes a filter, and is not left out as a repeat.
+    pub fn admits(&self, filter: &Filter, message: &Message) -> bool {
+        let is_folded = filter.folds_routine() && self.is_routine(message);
+        !self.echoes.contains(&message.key) && !is_folded && filter.admits(message)
+    }
+
+    fn is_routine(&self, message: &Message) -> bool {
+        if message.mark.as_ref().and_then(Mark::failure).is_some() {
+            return false;
+        }
+        let is_notice = is_person(&message.from) && self.notices.contains(&message.text);
+        is_notice
+            || message.kind == MessageKind::Permission
+            || self.allowed_calls.contains(&message.key)
+    }
+}
+
+fn is_plain_allow(delivery: &Delivery) -> bool {
+    let is_allow = matches!(
+        delivery.answered,
+        Some((_, Resolution::Chosen(Choice::Allow)))
+    );
+    is_allow && delivery.note.is_empty()
+}
+
+/// For each plan that the person approved, the lead's first decision for its author after that.
+fn echoes(run: &Part, team: &Team, decisions: &TeamDecisions) -> BTreeSet<MessageKey> {
+    let mut echoes = BTreeSet::new();
+    if !run.info().is_client_run() {
+        return echoes;
+    }
+    for plan in &decisions.plans {
+        if plan.outcome != PlanOutcome::Approved {
+            continue;
+        }
+        let first = MessageKey {
+            time: plan.time,
+            place: 0,
+        };
+        let last = MessageKey {
+            time: plan.time + ECHO_COMES_WITHIN,
+            place: u64::MAX,
+        };
+        // An old client does not tell the hook which teammate submits a plan.
+        let author = team.member(&plan.author);
+        for (key, message) in run.mail.messages.range(first..=last) {
+            let is_for_author = message
+                .to
+                .as_ref()
+                .is_some_and(|to| author.is_none_or(|author| author.is_called(to)));
+            if message.kind == MessageKind::Decision && is_for_author && echoes.insert(*key) {
+                break;
+            }
+        }
+    }
+    echoes
+}
