@@ -8,9 +8,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::model::{
-    AddedRule, AgentName, Alert, Amount, Board, Budget, CheckState, Contract, Criterion, Fact,
-    FilePath, Gate, Holding, Member, Problem, Request, Signal, System, TaskId, TaskNode,
-    TaskStatus, Team, TeamState, Text, Time, Tokens, Unattributed, Wave,
+    AddedRule, AgentName, Alert, Amount, Board, Budget, CheckState, CommandRun, Contract,
+    Criterion, Fact, FilePath, Gate, Holding, Member, Problem, Request, Signal, System, TaskId,
+    TaskNode, TaskStatus, Team, TeamState, Text, Time, Tokens, Unattributed, Wave,
 };
 
 /// The version of every JSON shape that the subcommands print.
@@ -226,8 +226,19 @@ fn member_json(member: &Member) -> Value {
         "activity": null_if_empty(&member.activity),
         "last_words": null_if_empty(&member.last_words),
         "last_seen": member.last_seen.map(Time::rfc3339),
+        "last_command": member.last_command().map(command_json),
+        "last_verification": member.last_verification().map(command_json),
         "files": files,
         "shutdown": shutdown,
+    })
+}
+
+fn command_json(run: &CommandRun) -> Value {
+    json!({
+        "command": run.command,
+        "exit": run.outcome.exit(),
+        "failed": run.outcome.is_failure(),
+        "time": run.time.rfc3339(),
     })
 }
 

@@ -86,7 +86,7 @@ fn print_json(out: &mut impl Write, team: &Team, message: &Message) -> io::Resul
         kind: message.kind,
         text: &message.text,
         mark: message.mark.as_ref().map(Mark::label),
-        failure: message.mark.as_ref().and_then(Mark::failure),
+        failure: message.mark.as_ref().and_then(Mark::cause),
     };
     serde_json::to_writer(&mut *out, &line)?;
     writeln!(out)
@@ -109,7 +109,7 @@ fn print_text(out: &mut impl Write, team: Option<&Team>, message: &Message) -> i
         write!(out, " → {to}")?;
     }
     if let Some(mark) = &message.mark {
-        match mark.failure() {
+        match mark.cause() {
             Some(cause) => write!(out, " [{}: {}]", mark.label(), Text::line(cause))?,
             None => write!(out, " [{}]", mark.label())?,
         }

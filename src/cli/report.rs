@@ -213,8 +213,8 @@ fn print_decisions(out: &mut impl Write, team: &Team) -> io::Result<()> {
     let mut rows = Vec::new();
     for decision in model::decisions(&team.decisions) {
         let stage = &decision.receipt.stage;
-        let outcome = match stage.failure() {
-            Some(cause) => format!("failed: {cause}"),
+        let outcome = match stage.cause() {
+            Some(cause) => format!("{}: {cause}", stage.name()),
             None => stage.name().to_owned(),
         };
         rows.push([

@@ -165,10 +165,13 @@ fn gate_row(team: &Team, gate: &Gate) -> [String; 3] {
 }
 
 fn member_row(member: &Member) -> [String; 3] {
-    let activity = match &member.shutdown {
+    let mut activity = match &member.shutdown {
         Some(shutdown) => format!("shutdown {shutdown}"),
         None => member.activity.to_string(),
     };
+    if let Some(run) = member.last_command() {
+        activity += &format!(" (last command, {}: {})", run.result(), run.command);
+    }
     [
         member.name.to_string(),
         member.state.name().to_owned(),

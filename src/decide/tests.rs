@@ -156,6 +156,11 @@ fn a_decision_advances_only_as_far_as_its_evidence() {
             vec![(ran(), Stage::Done, 2)],
             Some("failed"),
         ),
+        (
+            vec![refused()],
+            vec![(ran(), Stage::CallFailed("exit 1".into()), 2)],
+            Some("failed"),
+        ),
         (both_gone(), vec![(gone("api"), Stage::Done, 2)], None),
         (
             both_gone(),

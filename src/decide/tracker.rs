@@ -46,9 +46,12 @@ impl Tracker {
         }
         let mut advanced = Vec::new();
         for delivery in self.deliveries.values_mut() {
-            if delivery.receipt.stage < Stage::Done
+            let stage = &delivery.receipt.stage;
+            // Work that a call left running can fail after the call itself is done.
+            if *stage <= Stage::Done
                 && let Some(reached) = self.evidence.stage_of(delivery)
-                && reached > delivery.receipt.stage
+                && reached > *stage
+                && (*stage < Stage::Done || matches!(reached, Stage::CallFailed(_)))
             {
                 delivery.receipt.stage = reached;
                 advanced.push(delivery.clone());
@@ -95,7 +98,7 @@ impl Evidence {
             // Sources say only whether a call ran.
             Proof::Refused(call) => {
                 let (stage, _) = self.0.get(&Proof::Allowed(call.clone()))?;
-                if *stage == Stage::Done {
+                if matches!(stage, Stage::Done | Stage::CallFailed(_)) {
                     Some(Stage::Failed("the call went ahead all the same".into()))
                 } else {
                     Some(Stage::Seen)

@@ -234,7 +234,7 @@ impl From<&Delivery> for DecisionRow {
             is_message: receipt.is_message,
             proofs: receipt.proofs.clone(),
             stage: receipt.stage.name().into(),
-            failure: receipt.stage.failure().cloned(),
+            failure: receipt.stage.cause().cloned(),
         }
     }
 }
@@ -243,6 +243,7 @@ impl From<DecisionRow> for Delivery {
     fn from(row: DecisionRow) -> Self {
         let stage = match row.stage.parse() {
             Ok(Stage::Failed(_)) | Err(_) => Stage::Failed(row.failure.unwrap_or_default()),
+            Ok(Stage::CallFailed(_)) => Stage::CallFailed(row.failure.unwrap_or_default()),
             Ok(stage) => stage,
         };
         Self {

@@ -26,6 +26,8 @@ pub enum AlertKind {
     HookSilent,
     ApiError,
     Stalled,
+    DoneWhileFailing,
+    Repeating,
     Cycle,
     Quiet,
     OwnerGone,

@@ -38,6 +38,10 @@ pub enum Stage {
     Seen,
     /// The effect was observed.
     Done,
+    /// The decision took effect, and the call that it let through ran and failed in this way.
+    #[strum(serialize = "call failed")]
+    CallFailed(Text),
+    /// The decision did not take effect, for this reason.
     Failed(Text),
 }
 
@@ -46,6 +50,15 @@ impl Stage {
         self.into()
     }
 
+    /// What went wrong, either with the decision or with the call that it let through.
+    pub fn cause(&self) -> Option<&Text> {
+        match self {
+            Self::CallFailed(cause) | Self::Failed(cause) => Some(cause),
+            Self::Recorded | Self::Queued | Self::Seen | Self::Done => None,
+        }
+    }
+
+    /// Why the decision did not take effect, if it did not.
     pub fn failure(&self) -> Option<&Text> {
         match self {
             Self::Failed(reason) => Some(reason),

@@ -92,6 +92,14 @@ impl Mark {
         }
     }
 
+    /// What went wrong, either with a delivery or with the call that it let through.
+    pub fn cause(&self) -> Option<&Text> {
+        match self {
+            Self::Stage(stage) => stage.cause(),
+            _ => None,
+        }
+    }
+
     pub fn label(&self) -> &'static str {
         match self {
             Self::Stage(stage) => stage.name(),

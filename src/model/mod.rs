@@ -6,6 +6,7 @@ mod board;
 mod budget;
 mod check;
 mod check_command;
+mod command;
 mod counts;
 mod decision;
 mod delivery;
@@ -44,6 +45,7 @@ pub use check::{
     CompletionAttempt,
 };
 pub use check_command::{CheckCommand, CheckReply};
+pub use command::{CallOutcome, CommandRun, Commands, FailureStreak};
 pub use counts::{Counts, decisions};
 pub use decision::{Act, Audience, Choice, Decision, Step, TaskEdit};
 pub use delivery::{Delivery, Origin, Proof, Receipt, Resolution, Stage};

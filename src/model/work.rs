@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FilePath, Text, Time, rounded};
+use super::{Commands, FilePath, Text, Time, rounded};
 
 /// The journal stores this as JSON, so the names are part of its format.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +22,7 @@ pub struct Work {
     pub tokens: BTreeMap<Text, Tokens>,
     /// The last few calls and remarks, oldest first.
     pub recent: VecDeque<(Time, Text)>,
+    pub commands: Commands,
 }
 
 impl Work {

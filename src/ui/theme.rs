@@ -4,7 +4,7 @@ use ratatui::style::{Color, Style};
 use ratatui::text::Span;
 
 use crate::config::{ColourRole, Settings, ThemeName};
-use crate::model::{CheckStatus, GateStatus, Mark, MemberState, Stage, TaskStatus};
+use crate::model::{CallOutcome, CheckStatus, GateStatus, Mark, MemberState, Stage, TaskStatus};
 
 /// The style for each role that text can have.
 #[derive(Clone, Debug)]
@@ -157,11 +157,20 @@ impl Theme {
         }
     }
 
+    /// The glyph and the style for how a call ended.
+    pub(super) fn outcome(&self, outcome: CallOutcome) -> (&'static str, Style) {
+        match outcome {
+            CallOutcome::Succeeded => ("✓", self.good),
+            CallOutcome::Failed { .. } | CallOutcome::Refused => ("✗", self.bad),
+            CallOutcome::Background | CallOutcome::Unknown => ("·", self.faint),
+        }
+    }
+
     /// The word for a message's mark, in its style.
     pub(super) fn mark(&self, mark: &Mark) -> Span<'static> {
         let style = match mark {
             Mark::Stage(Stage::Seen | Stage::Done) => self.good,
-            Mark::Stage(Stage::Failed(_)) => self.bad,
+            Mark::Stage(Stage::CallFailed(_) | Stage::Failed(_)) => self.bad,
             Mark::Stage(Stage::Recorded | Stage::Queued) | Mark::Unreviewed(_) => self.attention,
             Mark::Unread => self.faint,
         };

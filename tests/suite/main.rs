@@ -19,6 +19,7 @@ mod dashboard;
 mod deliberate_keys;
 mod demo;
 mod escalations;
+mod failed_commands;
 mod first_run;
 mod framework_times;
 mod gates;

@@ -209,6 +209,18 @@ impl<'a> Team<'a> {
         );
     }
 
+    /// Writes a shell command that was run, and its result, into a transcript.
+    pub fn run_command(&self, name: &str, command: &str, exit: i32, output: &str) {
+        let id = json!(format!("toolu_{}", unique()));
+        self.begin_call(name, &id, "Bash", &json!({"command": command}));
+        let content = match exit {
+            0 => output.to_owned(),
+            _ => format!("Exit code {exit}\n{output}"),
+        };
+        let result = json!({"type": "tool_result", "tool_use_id": id, "is_error": exit != 0, "content": content});
+        self.transcribe(name, "user", &json!({"content": [result]}));
+    }
+
     pub fn edit(&self, name: &str, file: &str) {
         self.succeed(
             name,

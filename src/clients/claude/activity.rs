@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::call;
+use super::commands::{Command, CommandLog};
 use super::conversation::Conversation;
 use super::findings::Findings;
+use super::outcome::{CommandId, Notification};
 use super::replies::{CountedReplies, Occurrence, TranscriptId};
-use super::row::{Call, CommandId, Reply, Row, TeamEvent};
+use super::row::{Call, CallResult, Reply, Row, TeamEvent};
 use super::tool_input::{Operands, ToolInput};
 use crate::files::Object;
 use crate::model::{
-    CallId, Digest, FilePath, Proof, Stage, TaskId, TaskStatus, Text, Time, Tokens, Work,
-    WorkInterval,
+    CallId, CallOutcome, Digest, FilePath, Proof, Stage, TaskId, TaskStatus, Text, Time, Tokens,
+    Work, WorkInterval,
 };
 use crate::sources::fields::Fields;
 use crate::sources::is_bookkeeping;
@@ -44,6 +46,7 @@ pub struct Activity {
     pub background_commands: Vec<CommandId>,
     /// Some of its replies were counted in another transcript.
     pub has_copies: bool,
+    command_log: CommandLog,
     last_reply: Option<Digest>,
     /// The last reply was counted in another transcript, and so is what its calls did.
     last_reply_is_copy: bool,
@@ -92,6 +95,9 @@ impl Activity {
     ) {
         let first_event = events.len();
         events.append(&mut row.events);
+        for notification in &row.notifications {
+            self.add_notification(notification, row.time, findings);
+        }
         if row.is_aside {
             self.follow_conversation(&row, events, first_event);
             for call in &mut self.calls {
@@ -121,8 +127,8 @@ impl Activity {
             self.record_recent(&row);
             self.record_time(&row);
         }
-        for (id, error) in std::mem::take(&mut row.results) {
-            self.add_result(id, error, &row, events, findings);
+        for result in std::mem::take(&mut row.results) {
+            self.add_result(result, &row, events, findings);
         }
         self.update_state(row);
     }
@@ -176,7 +182,7 @@ impl Activity {
         // Rows can be a little out of order, so age alone does not show it.
         match &row.reply {
             Some(reply) => occurrence != Some(Occurrence::First) && reply.id != self.last_reply,
-            None => !row.results.iter().any(|(id, _)| self.is_open(id)),
+            None => !row.results.iter().any(|result| self.is_open(&result.call)),
         }
     }
 
@@ -244,48 +250,73 @@ impl Activity {
 
     fn add_result(
         &mut self,
-        id: CallId,
-        error: Option<Text>,
+        result: CallResult,
         row: &Row,
         events: &mut Vec<TeamEvent>,
         findings: &mut Findings,
     ) {
+        let outcome = result.outcome;
         self.last_result = self.last_result.max(Some(row.time));
-        let index = self.calls.iter().position(|call| call.id == id);
+        let index = self.calls.iter().position(|call| call.id == result.call);
         let call = index.map(|index| self.calls.remove(index));
-        if let Some(call) = &call
-            && error.is_none()
-        {
-            self.note_effect(call, row.time, events);
-        }
         // Any other error may come from the client rejecting the call before a hook could see it.
-        let has_run = error
-            .as_ref()
-            .is_none_or(|error| error.starts_with("Exit code "));
-        if has_run && let Some(call) = &call {
-            self.last_call_that_ran = self.last_call_that_ran.max(Some(call.since));
-        }
-        // A call that was allowed can still fail. A call that nobody was asked about proves no decision.
-        let ran = row
+        let has_run = !outcome.is_failure() || outcome.exit().is_some();
+        let was_let_through = row
             .permission
-            .map_or(error.is_none(), |permission| permission.was_granted);
+            .map_or(has_run, |permission| permission.was_granted);
+        if let Some(call) = &call {
+            if !outcome.is_failure() {
+                self.note_effect(call, row.time, events);
+            }
+            if has_run {
+                self.last_call_that_ran = self.last_call_that_ran.max(Some(call.since));
+            }
+            if was_let_through && call::is_command(&call.tool) && !self.last_reply_is_copy {
+                self.add_command(command_of(call), outcome, row.time);
+            }
+        }
+        // A call that nobody was asked about proves no decision.
         let is_routine = row
             .permission
             .is_some_and(|permission| permission.is_from_settings);
         if !is_routine || call.is_some_and(|call| call.tool == "ExitPlanMode") {
-            let stage = if ran {
-                Stage::Done
+            let stage = if was_let_through {
+                stage_after(outcome, &result.error)
             } else {
-                let cause = error.unwrap_or_default().headline();
-                Stage::Failed(format!("the client refused the call: {cause}").into())
+                Stage::Failed(format!("the client refused the call: {}", result.error).into())
             };
-            findings.add_evidence(Proof::Allowed(id), stage, row.time);
+            findings.add_evidence(Proof::Allowed(result.call), stage, row.time);
         }
+    }
+
+    fn add_notification(
+        &mut self,
+        notification: &Notification,
+        time: Time,
+        findings: &mut Findings,
+    ) {
+        let Some(call) = &notification.call else {
+            return;
+        };
+        if let Some(command) = self.command_log.take_from_background(call) {
+            self.add_command(command, notification.outcome, time);
+        }
+        let stage = stage_after(notification.outcome, &notification.summary);
+        findings.add_evidence(Proof::Allowed(call.clone()), stage, time);
+    }
+
+    fn add_command(&mut self, command: Command, outcome: CallOutcome, time: Time) {
+        let record = &mut Arc::make_mut(&mut self.work).commands;
+        self.command_log.add(record, command, outcome, time);
     }
 
     /// Notes what a call that succeeded has changed.
     fn note_effect(&mut self, call: &Call, time: Time, events: &mut Vec<TeamEvent>) {
         let input = || Object::parse(&call.input).unwrap_or_default();
+        // A subagent may have edited something too.
+        if call::is_edit(&call.tool) || matches!(&*call.tool, "Task" | "Agent") {
+            Arc::make_mut(&mut self.work).commands.streak = None;
+        }
         match &*call.tool {
             "TaskUpdate" => {
                 let input = input();
@@ -309,6 +340,27 @@ impl Activity {
                 }
             }
             _ => {}
+        }
+    }
+}
+
+fn command_of(call: &Call) -> Command {
+    let input: Operands = ToolInput::new(&call.input).read();
+    Command {
+        call: call.id.clone(),
+        line: input.command.0.unwrap_or_default(),
+        shown: call.target.clone().unwrap_or_default(),
+    }
+}
+
+/// The stage of the decision that let a call through, once the call has ended in this way.
+fn stage_after(outcome: CallOutcome, error: &Text) -> Stage {
+    match outcome {
+        CallOutcome::Succeeded | CallOutcome::Unknown => Stage::Done,
+        CallOutcome::Background => Stage::Seen,
+        CallOutcome::Failed { exit: Some(_) } => Stage::CallFailed(outcome.of_command().into()),
+        CallOutcome::Failed { exit: None } | CallOutcome::Refused => {
+            Stage::CallFailed(error.clone())
         }
     }
 }

@@ -20,6 +20,10 @@ pub fn is_edit(tool: &str) -> bool {
     matches!(tool, "Write" | "Edit" | "MultiEdit" | "NotebookEdit")
 }
 
+pub fn is_command(tool: &str) -> bool {
+    matches!(tool, "Bash" | "PowerShell")
+}
+
 /// The client's own tools for running a team ask no permission. Some of them run for long, and a
 /// transcript does not show that they have started, so they must not be taken for waiting.
 pub fn may_ask_permission(tool: &str) -> bool {

@@ -34,6 +34,8 @@ pub struct Record<'a> {
     /// On a result's row: the result as data, in a shape that depends on the tool.
     pub tool_use_result: Field<'a>,
     pub permission_decision: PermissionDecision<'a>,
+    /// On the result of a call that was refused.
+    pub tool_denial_kind: Field<'a>,
     /// On a `call-started` row.
     pub tool_use_id: Field<'a>,
     /// On a `queue-operation` or `system` row.
@@ -209,14 +211,17 @@ pub struct Attachment<'a> {
     #[serde(rename = "type")]
     pub kind: Field<'a>,
     pub content: Field<'a>,
+    /// In a `queued_command`: a prompt or a notification that came in the middle of a turn.
+    pub prompt: Content<'a>,
 }
 
 /// What [`Record::tool_use_result`] has for a shell command, or for a look at one in the background.
 #[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct CommandData<'a> {
-    #[serde(rename = "backgroundTaskId")]
     pub background_task_id: Field<'a>,
+    pub interrupted: Field<'a>,
+    pub return_code_interpretation: Field<'a>,
     pub task: BackgroundTask<'a>,
 }
 

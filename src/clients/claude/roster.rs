@@ -8,7 +8,7 @@ use super::activity::Activity;
 use super::call;
 use super::config::{Config, ConfiguredMember, Session};
 use super::mail_summary::{IdleNotice, MailSummary};
-use super::row::CommandId;
+use super::outcome::CommandId;
 use super::subagents::SubagentContext;
 use super::tool_input::ToolInput;
 use super::transcripts::MemberTranscripts;

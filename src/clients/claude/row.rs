@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use memchr::memmem;
-
 use super::call;
 use super::hook;
 use super::lenient::Field;
 use super::message_matcher::TranscriptMessage;
+use super::outcome::{self, CommandId, Notification};
 use super::protocol::Body;
 use super::record::{Block, CommandData, Message, PermissionDecision, Record, Usage};
 use super::tool_input::ToolInput;
 use crate::files::Fault;
 use crate::model::{
-    AgentName, CallId, Digest, TaskId, TaskStatus, Text, Time, Tokens, WAVEDECK, is_person,
+    AgentName, CallId, CallOutcome, Digest, TaskId, TaskStatus, Text, Time, Tokens, WAVEDECK,
+    is_person,
 };
 use crate::sources::fields::{Fields, unreadable_time};
 
@@ -31,10 +31,6 @@ const LOCAL_COMMAND_TAGS: [&str; 4] = [
     "<bash-stdout>",
 ];
 
-/// The id that the client gives to a command that runs in the background.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct CommandId(pub Text);
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub id: CallId,
@@ -45,6 +41,13 @@ pub struct Call {
     pub since: Time,
     /// Current clients note when a call has its permission and begins to run.
     pub has_started: bool,
+}
+
+pub struct CallResult {
+    pub call: CallId,
+    pub outcome: CallOutcome,
+    /// The first line of its error. It is empty for a command that has an exit code.
+    pub error: Text,
 }
 
 /// What a row says of the team, and not just of its agent.
@@ -134,8 +137,8 @@ pub struct Row {
     /// What the model said.
     pub words: Option<Text>,
     pub calls: Vec<Call>,
-    /// Each call's id, and its error if it failed.
-    pub results: Vec<(CallId, Option<Text>)>,
+    pub results: Vec<CallResult>,
+    pub notifications: Vec<Notification>,
     /// How the permission of the call whose result this is was decided.
     pub permission: Option<Permission>,
     /// It is a note by the client, and no part of the conversation.
@@ -158,7 +161,10 @@ impl Row {
                 started: record.tool_use_id.get(),
                 ..Self::default()
             }),
-            "queue-operation" => Self::read_queued(&record.content.text()?),
+            "queue-operation" => Self::read_queued(record, &record.content.text()?),
+            "attachment" if record.attachment.kind.is("queued_command") => {
+                Self::read_queued(record, &record.attachment.prompt.texts().concat())
+            }
             "attachment" => Self::read_urgent(record),
             _ => None,
         }
@@ -208,32 +214,44 @@ impl Row {
         row.permission = Permission::read(&record.permission_decision);
         for block in content.blocks() {
             if block.kind.is("tool_result") {
-                row.read_result(block);
+                row.read_result(record, block);
             }
         }
         for text in content.texts() {
             row.read_prompt(&text, row_id(record));
         }
-        row.read_background_command(record.tool_use_result);
+        row.read_look_at_background(record.tool_use_result);
         row
     }
 
-    fn read_result(&mut self, block: &Block) {
-        let mut error = None;
-        if block.is_error.is_true() {
+    fn read_result(&mut self, record: &Record, block: &Block) {
+        let outcome = outcome::of_result(record, block);
+        let mut error = Text::default();
+        if outcome.is_failure() && outcome.exit().is_none() {
             let text = block.result_text();
-            self.note_urgent(&hook::messages_in_error(&text));
-            error = Some(Text::new(&text));
+            if block.is_error.is_true() {
+                self.note_urgent(&hook::messages_in_error(&text));
+            }
+            error = Text::new(&text).headline();
         }
-        if let Some(id) = block.tool_use_id.get() {
-            self.results.push((id, error));
+        if outcome == CallOutcome::Background {
+            let data: CommandData = record.tool_use_result.read();
+            self.background_command = data.background_task_id.get().map(CommandId);
+        }
+        if let Some(call) = block.tool_use_id.get() {
+            self.results.push(CallResult {
+                call,
+                outcome,
+                error,
+            });
         }
     }
 
     /// The client queues a notification when a background command ends, whether or not its agent wakes.
-    fn read_queued(text: &str) -> Option<Self> {
+    fn read_queued(record: &Record, text: &str) -> Option<Self> {
         let mut row = Self {
             is_aside: true,
+            time: record.timestamp.get().unwrap_or_default(),
             ..Self::default()
         };
         row.read_notifications(text);
@@ -244,23 +262,16 @@ impl Row {
     }
 
     fn read_notifications(&mut self, text: &str) {
-        for notification in text.split("<task-notification>").skip(1) {
-            if notification.contains("<status>")
-                && let Some((_, rest)) = notification.split_once("<task-id>")
-                && let Some((id, _)) = rest.split_once("</task-id>")
-            {
-                self.events
-                    .push(TeamEvent::CommandEnded(CommandId(Text::line(id))));
-            }
+        for notification in outcome::notifications(text) {
+            let command = notification.command.clone();
+            self.events.push(TeamEvent::CommandEnded(command));
+            self.notifications.push(notification);
         }
     }
 
-    fn read_background_command(&mut self, result: Field) {
-        // Results are large and few are about a background command, so a search comes before parsing.
-        if memmem::find(result.raw().as_bytes(), b"\"backgroundTaskId\"").is_some() {
-            let id = result.read::<CommandData>().background_task_id;
-            self.background_command = id.get().map(CommandId);
-        } else if result.raw().starts_with("{\"retrieval_status\"") {
+    /// Reads the result of a call that asked how a background command is getting on.
+    fn read_look_at_background(&mut self, result: Field) {
+        if result.raw().starts_with("{\"retrieval_status\"") {
             let task = result.read::<CommandData>().task;
             if matches!(
                 task.status.text().as_deref(),

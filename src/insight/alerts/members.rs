@@ -31,7 +31,7 @@ fn member_alert(
 }
 
 /// The remedy of a drafted message to a member.
-fn message_to(label: &'static str, member: &Member, draft: String) -> Remedy {
+pub(super) fn message_to(label: &'static str, member: &Member, draft: String) -> Remedy {
     Remedy::Write {
         label,
         to: member.name.clone(),

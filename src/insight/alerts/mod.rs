@@ -1,5 +1,6 @@
 //! What is wrong with a team: one small rule for each kind of alert.
 
+mod commands;
 mod hook;
 mod members;
 mod stalled;
@@ -27,6 +28,8 @@ const RULES: &[(AlertKind, Rule)] = &[
     (AlertKind::HookSilent, hook::hook_silent),
     (AlertKind::ApiError, members::api_error),
     (AlertKind::Stalled, stalled::stalled),
+    (AlertKind::DoneWhileFailing, commands::done_while_failing),
+    (AlertKind::Repeating, commands::repeating),
     (AlertKind::Cycle, tasks::cycle),
     (AlertKind::Quiet, members::quiet),
     (AlertKind::OwnerGone, tasks::owner_gone),

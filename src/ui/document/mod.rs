@@ -164,7 +164,7 @@ impl Describer<'_> {
         document.add("Kind", message.kind.name());
         if let Some(mark) = &message.mark {
             document.add("Status", self.theme.mark(mark));
-            document.add_if_known("Status", mark.failure());
+            document.add_if_known("Status", mark.cause());
         }
         let format = match message.kind {
             MessageKind::Plan => BodyFormat::Markdown,

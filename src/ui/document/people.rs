@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use ratatui::text::Span;
 
 use super::{Describer, Document};
-use crate::model::{FilePath, Member, Team, Text, count, listed};
+use crate::model::{CommandRun, FilePath, Member, Team, Text, count, listed};
 use crate::ui::theme::badge;
 
 /// How many of a member's last calls and remarks are shown.
@@ -45,6 +45,14 @@ impl Describer<'_> {
         if !member.last_words.is_empty() {
             document.add("Last said", member.last_words.to_string());
         }
+        if let Some(run) = member.last_command() {
+            document.add("Last ran", self.command_run(run));
+        }
+        if let Some(run) = member.last_verification()
+            && Some(run) != member.last_command()
+        {
+            document.add("Last test", self.command_run(run));
+        }
         document.add_if_known("Worktree", member.worktree.as_ref());
         document.add_if_known("Model", member.model.as_ref());
         document.add_if_known("Tokens", member.tokens);
@@ -59,6 +67,13 @@ impl Describer<'_> {
         let own_tasks = tasks.filter(|node| node.task.owner.as_ref() == Some(&member.name));
         document.add_list("Tasks", own_tasks.map(|node| self.task_summary(node)));
         document
+    }
+
+    /// A command's result, the command and its age.
+    pub(super) fn command_run(&self, run: &CommandRun) -> Span<'static> {
+        let age = run.time.age(self.state.now);
+        let text = format!("{}  {}  ({age} ago)", run.result(), run.command);
+        badge(self.theme.outcome(run.outcome), &text)
     }
 
     /// What the member and its subagents last did or said, newest first.

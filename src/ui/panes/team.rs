@@ -78,10 +78,15 @@ fn agent_line(
         Some(text) => Span::styled(text, theme.person),
         None => activity(view, team, agent),
     };
-    RowBuilder::new(view.width)
+    let mut row = RowBuilder::new(view.width)
         .column(&nested_name(agent, depth), name_width, name_style)
-        .span_column(state, STATE_WIDTH)
-        .fill(&detail.content, detail.style)
+        .span_column(state, STATE_WIDTH);
+    if let Some(run) = agent.last_command() {
+        // Only a failure is worth most of the room for what the agent is doing.
+        let spare = if run.outcome.is_failure() { 0 } else { 20 };
+        row = row.right(badge(theme.outcome(run.outcome), &run.result()), spare);
+    }
+    row.fill(&detail.content, detail.style)
 }
 
 /// The row that stands for an agent's finished subagents.

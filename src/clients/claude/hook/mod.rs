@@ -21,7 +21,7 @@ mod plan_file;
 mod prompt;
 mod questions;
 mod reply;
-mod shell;
+pub(super) mod shell;
 mod suggestion;
 mod supervised_call;
 mod tail;
