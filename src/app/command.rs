@@ -3,7 +3,7 @@
 use super::obstacles::{self, Obstacle, Usable};
 use super::subject::is_halted;
 use super::{Pane, State};
-use crate::model::Choice;
+use crate::model::{Choice, RuleScope};
 
 /// The screen or dialog that receives keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +64,8 @@ pub enum Action {
     Editor,
     Yes,
     YesWithNote,
+    AllowAlways(RuleScope),
+    HandBack,
     No,
     OwnAnswer,
     Defer,
@@ -256,6 +258,13 @@ impl Command {
                 return Some("answer".to_owned());
             }
             Action::OwnAnswer => state.remark_in_view().is_none(),
+            Action::Defer if state.request()?.1.deferral() == Choice::HandBack => {
+                return Some("hand back".to_owned());
+            }
+            Action::HandBack => state.request()?.1.deferral() != Choice::HandBack,
+            Action::PickOption if !state.request()?.1.details.modes.is_empty() => {
+                return Some("approve with a mode".to_owned());
+            }
             Action::PauseAll => state.team()?.is_paused(),
             Action::Owner => state.focus == Pane::Tasks || state.context() == Context::Graph,
             Action::RunChecks => state.evidence_in_view().is_some(),

@@ -8,6 +8,7 @@ use Group::{Deciding, Moving, Tasks, Team, Typing};
 use super::State;
 use super::command::{Action, Command, Context, Group, Move};
 use super::obstacles;
+use crate::model::RuleScope;
 
 const BOARDS: &[Context] = &[Board, Graph, Timeline];
 const VIEWS: &[Context] = &[Board, Graph, Timeline, Request, Reader];
@@ -28,6 +29,28 @@ pub const COMMANDS: &[Command] = &[
         .help("Approve, allow, pass or retry; opens what is unread")
         .deliberate_if(State::would_say_yes)
         .usable_if(obstacles::can_say_yes_or_open),
+    Command::new(
+        "allow-for-session",
+        Deciding,
+        Action::AllowAlways(RuleScope::Session),
+    )
+    .keys(&["+"])
+    .contexts(QUEUE)
+    .help("Allow, and stop asking for calls like it in this session")
+    .deliberate_if(State::would_say_yes)
+    .footer("always")
+    .usable_if(obstacles::can_allow_always),
+    Command::new(
+        "allow-for-project",
+        Deciding,
+        Action::AllowAlways(RuleScope::Project),
+    )
+    .keys(&["*"])
+    .contexts(QUEUE)
+    .help("Allow, and stop asking for calls like it in this project")
+    .deliberate_if(State::would_say_yes)
+    .footer("always in the project")
+    .usable_if(obstacles::can_allow_always),
     Command::new("reject", Deciding, Action::No)
         .keys(&["r"])
         .contexts(QUEUE)
@@ -48,7 +71,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("pick", Deciding, Action::PickOption)
         .keys(&["1-9"])
         .contexts(&[Request])
-        .help("Pick an option, or tick one of several")
+        .help("Pick an option or a plan's mode, or tick one of several")
         .deliberate_if(State::would_pick_option)
         .footer("pick an option")
         .usable_if(obstacles::can_pick_option),
@@ -75,10 +98,17 @@ pub const COMMANDS: &[Command] = &[
     Command::new("defer", Deciding, Action::Defer)
         .keys(&["d"])
         .contexts(&[Board, Request, Reader])
-        .help("Defer an open request; dismiss an alert or a reply")
+        .help("Defer, or hand a permission back; dismiss an alert or a reply")
         .deliberate()
         .footer("defer")
         .usable_if(obstacles::can_defer_or_dismiss),
+    Command::new("hand-back", Deciding, Action::HandBack)
+        .keys(&["-"])
+        .contexts(QUEUE)
+        .help("Hand any prompt back to the client's own dialog")
+        .deliberate()
+        .footer("hand back")
+        .usable_if(obstacles::can_hand_back),
     Command::new("jump", Moving, Action::Jump)
         .keys(&["J"])
         .contexts(VIEWS)

@@ -20,6 +20,8 @@ pub struct Keyboard {
     /// When the latest key was read.
     pub(super) pressed_at: Uptime,
     pub(super) has_been_used: bool,
+    /// The position in the queue of the permission that the latest key answered, if it answered one.
+    pub(super) answered_row: Option<usize>,
 }
 
 /// A deliberate key, which runs if the keyboard stays quiet.
@@ -48,6 +50,7 @@ impl State {
         self.toast = None;
         self.keyboard.pressed_at = at;
         self.keyboard.has_been_used = true;
+        self.keyboard.answered_row = None;
         let context = self.context();
         let command = self.keymap.find(context, key);
         let meaning = self.meaning(command, key);

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::subject::is_halted;
 use super::{Context, Dialog, State};
 use crate::model::{
-    Audience, Choice, Holding, HookAbsence, Member, Remedy, Request, Route, TaskEdit, TaskNode,
-    Team,
+    Audience, Choice, Grant, Holding, HookAbsence, Member, Remedy, Request, RequestKind, Route,
+    RuleScope, TaskEdit, TaskNode, Team,
 };
 use crate::rules::act::{self, Refusal};
 
@@ -125,6 +125,23 @@ pub fn can_say_yes_or_open(state: &State) -> Usable {
     can_say_yes(state)
 }
 
+pub fn can_allow_always(state: &State) -> Usable {
+    let (_, request) = request(state)?;
+    require(
+        request.kind == RequestKind::Permission,
+        "this is not a permission",
+    )?;
+    Ok(act::can_grant(request, &Grant::Rule(RuleScope::Session))?)
+}
+
+pub fn can_hand_back(state: &State) -> Usable {
+    let (_, request) = request(state)?;
+    require(
+        request.accepts(&Choice::HandBack),
+        "the client has no dialog for this",
+    )
+}
+
 pub fn can_say_no(state: &State) -> Usable {
     can_choose(state, |request| Some(request.yes_and_no()?.1))
 }
@@ -140,6 +157,9 @@ pub fn can_reject_with_doubts(state: &State) -> Usable {
 }
 
 pub fn can_pick_option(state: &State) -> Usable {
+    if !request(state)?.1.details.modes.is_empty() {
+        return can_say_yes(state);
+    }
     can_choose(state, |_| Some(Choice::option(1)))
 }
 
@@ -156,10 +176,10 @@ pub fn can_defer_or_dismiss(state: &State) -> Usable {
         return Ok(());
     }
     require(
-        state.context() == Context::Request,
+        state.context() == Context::Request || state.has_prompt_selected(),
         "select an alert, or open a request, first",
     )?;
-    can_choose(state, |_| Some(Choice::Defer))
+    can_choose(state, |request| Some(request.deferral()))
 }
 
 pub fn can_remedy(state: &State) -> Usable {
@@ -348,6 +368,9 @@ pub fn has_room_for_preview(state: &State) -> Usable {
 }
 
 pub fn shows_preview(state: &State) -> Usable {
+    if state.drawn.preview.is_some() {
+        return Ok(());
+    }
     has_room_for_preview(state)?;
     require(state.drawn.preview.is_some(), "the preview is hidden")
 }

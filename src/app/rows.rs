@@ -3,6 +3,8 @@
 
 use std::path::PathBuf;
 
+use foldhash::HashSet;
+
 use super::{Dialog, State};
 use crate::model::{
     AgentName, AlertId, Gate, GateId, MessageKey, Problem, RequestId, SearchText, TaskId, TaskNode,
@@ -160,6 +162,7 @@ impl State {
                 self.guard.restart();
             }
         }
+        self.select_next_prompt();
     }
 
     fn rows_of(&self, pane: Pane, search: &SearchText) -> Vec<Row> {
@@ -227,6 +230,12 @@ impl State {
         let problems = self
             .problems()
             .filter(|problem| search.is_in([&*problem.text, &problem.path.to_string_lossy()]));
+        // Identical prompts are listed as the first of them.
+        let mut calls = HashSet::default();
+        let requests = requests.filter(|(team, request)| {
+            let digest = request.details.call_digest;
+            digest.is_none_or(|digest| calls.insert((team.id, digest)))
+        });
         let requests = requests.map(|(team, request)| Row::Request(team.id, request.id.clone()));
         let alerts = self
             .teams()

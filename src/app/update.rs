@@ -68,6 +68,14 @@ pub struct Drawn {
 }
 
 impl Drawn {
+    /// Notes that a request is on screen, and so are the identical prompts that it stands for.
+    pub fn add_request(&mut self, team: &Team, request: &Request) {
+        self.requests.push(RequestVersion::new(team.id, request));
+        for other in team.identical_to(request) {
+            self.requests.push(RequestVersion::new(team.id, other));
+        }
+    }
+
     /// Notes that a hunk is on screen, so that its syntax is coloured in a later frame.
     pub fn add_hunk(&mut self, file: &FilePath, hunk: &Arc<Hunk>) {
         let is_noted = |(_, noted): &(FilePath, Arc<Hunk>)| Arc::ptr_eq(noted, hunk);
@@ -268,9 +276,16 @@ fn summarize_deliveries(decision: &Decision, deliveries: &[Delivery]) -> Option<
     }
     let messages = others.iter().filter(|delivery| delivery.receipt.is_message);
     let recipients = listed(messages.filter_map(|delivery| delivery.receipt.to.as_ref()));
-    if recipients.is_empty() {
-        Some(first.to_string())
-    } else {
-        Some(format!("{first} · word is queued for {recipients}"))
+    let mut summary = first.to_string();
+    let prompts = others
+        .iter()
+        .filter(|other| other.waited_since.is_some())
+        .count();
+    if prompts > 0 {
+        summary += &format!(" · and {}", count(prompts, "other prompt"));
     }
+    if !recipients.is_empty() {
+        summary += &format!(" · word is queued for {recipients}");
+    }
+    Some(summary)
 }

@@ -10,7 +10,7 @@ use super::{
     AddedRule, AgentName, Alert, Budget, Capabilities, Checks, Contract, Counts, Delivery, Fact,
     Gate, GateId, Holding, Member, MemberId, MisaddressedMail, Orders, PartId, Plan, Problem,
     Request, RequestId, RequestKind, Route, Signal, System, Task, TaskId, TaskStatus, TeamId,
-    TeamState, Text, Time, Tokens, Unattributed,
+    TeamState, Text, Time, Tokens, Unattributed, listed,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -192,6 +192,17 @@ impl Team {
         self.requests
             .iter()
             .filter(|other| request.is_identical_to(other))
+    }
+
+    /// Who makes this request or an identical one, each once, as in "api, ui".
+    pub fn askers(&self, request: &Request) -> String {
+        let mut names: Vec<&AgentName> = request.from.iter().collect();
+        for name in self.identical_to(request).flat_map(|other| &other.from) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        listed(names)
     }
 
     pub fn request(&self, id: &RequestId) -> Option<&Arc<Request>> {

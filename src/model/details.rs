@@ -97,9 +97,6 @@ impl Details {
         if let Some(mode) = &self.mode {
             add("Mode", mode.to_string(), false);
         }
-        for entry in self.rule.iter().flat_map(|rule| &rule.entries) {
-            add("Always", entry.to_string(), false);
-        }
         for input in &self.inputs {
             add("Input", input.to_string(), false);
         }

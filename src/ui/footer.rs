@@ -35,7 +35,7 @@ fn drop_order(command: &Command) -> u8 {
     match command.name {
         "help" | "quit" | "back" | "keep-draft" => 0,
         "approve" | "reject" => 1,
-        "palette" => 2,
+        "palette" | "allow-for-session" => 2,
         _ => 3,
     }
 }

@@ -57,6 +57,38 @@ pub fn board(state: &State, area: Rect, has_preview: bool) -> BoardAreas {
     }
 }
 
+/// For a screen with no room for the preview beside the panes: Needs you, a preview of this height
+/// under it, and as many of the other panes as still fit.
+pub fn board_with_prompt(state: &State, area: Rect, preview_height: usize) -> BoardAreas {
+    let mut areas = board(state, area, false);
+    let [(_, needs), _, ..] = areas.panes[..] else {
+        return areas;
+    };
+    let [_, rest] = Layout::vertical([Length(needs.height), Fill(1)]).areas(area);
+    let height = u16::try_from(preview_height)
+        .unwrap_or(u16::MAX)
+        .min(rest.height - BORDERS - 1);
+    let [preview, rest] = Layout::vertical([Length(height), Fill(1)]).areas(rest);
+    areas.preview = Some(preview);
+    areas.panes.truncate(1);
+    if rest.height < 14 {
+        let [team, messages] = Layout::horizontal([Fill(2), Fill(3)]).areas(rest);
+        areas
+            .panes
+            .extend([(Pane::Team, team), (Pane::Messages, messages)]);
+        return areas;
+    }
+    let others = if area.width >= WIDE_FROM {
+        wide_layout(state, rest)
+    } else {
+        narrow_layout(state, rest)
+    };
+    areas
+        .panes
+        .extend(Pane::ALL.into_iter().skip(1).zip(others));
+    areas
+}
+
 /// The height that shows all of a pane's rows, with the number of rows kept within limits.
 fn pane_height(state: &State, pane: Pane, least_rows: u16, most_rows: u16) -> u16 {
     let rows = u16::try_from(state[pane].rows.len()).unwrap_or(most_rows);

@@ -28,7 +28,7 @@ use ratatui::widgets::Widget;
 pub use syntax::Highlighter;
 pub use theme::Theme;
 
-use crate::app::{Drawn, Row, State, View};
+use crate::app::{Drawn, Previewed, Row, State, Subject, View};
 
 /// Text that is drawn narrower than this does not count as having been shown.
 const LEAST_READABLE_WIDTH: usize = 16;
@@ -150,7 +150,20 @@ fn draw_main_view(
             let previewed = state.preview.subject.as_ref();
             let wants_preview = previewed.is_some() && !state.preview.is_hidden;
             let has_preview = wants_preview && canvas.drawn.has_room_for_preview;
-            let areas = layout::board(state, area, has_preview);
+            let areas = match previewed {
+                // A prompt is answered with one key, so it is shown at any size.
+                Some(Previewed::Request(team, request))
+                    if wants_preview && !has_preview && state.has_prompt_selected() =>
+                {
+                    let subject = Subject::Request {
+                        team: *team,
+                        request: request.clone(),
+                    };
+                    let height = reader::height_for(canvas, &subject, caches, area.width);
+                    layout::board_with_prompt(state, area, height)
+                }
+                _ => layout::board(state, area, has_preview),
+            };
             for (pane, area) in areas.panes {
                 panes::draw(canvas, pane, &mut top_rows[pane as usize], area);
             }

@@ -180,17 +180,33 @@ pub fn draw_page(canvas: &mut Canvas, page: &Page, caches: &mut Caches, area: Re
     }
 }
 
+/// The height at which a page of this width shows a permission whole.
+pub fn height_for(canvas: &Canvas, subject: &Subject, caches: &mut Caches, width: u16) -> usize {
+    const FRAME: Margin = Margin::new(2, 1);
+    let Canvas { state, theme, .. } = *canvas;
+    let document = Describer { state, theme }.describe(subject);
+    let inside = Rect::new(0, 0, width, u16::MAX).inner(FRAME);
+    let width = usize::from(centred(inside, MAX_TEXT_WIDTH).width);
+    let body = caches
+        .body
+        .lines(&document.body, document.format, width, theme);
+    fact_lines(&document, theme, width).len() + body.len() + usize::from(FRAME.vertical * 2)
+}
+
+fn centred(area: Rect, width: u16) -> Rect {
+    area.inner(Margin::new(area.width.saturating_sub(width) / 2, 0))
+}
+
 /// Centres the text in `area`, and returns its column. If there are hints and room for them, this
 /// also draws a rule and returns the column beyond it.
 fn split_columns(canvas: &mut Canvas, area: Rect, has_hints: bool) -> (Rect, Option<Rect>) {
-    let centred = |width: u16| area.inner(Margin::new(area.width.saturating_sub(width) / 2, 0));
     if !has_hints || area.width < SIDE_COLUMN_FROM {
-        return (centred(MAX_TEXT_WIDTH), None);
+        return (centred(area, MAX_TEXT_WIDTH), None);
     }
     let side_width = (area.width * 2 / 5).min(MAX_SIDE_WIDTH);
     let [main, side] = Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_width)])
         .spacing(1)
-        .areas(centred(MAX_TEXT_WIDTH + side_width));
+        .areas(centred(area, MAX_TEXT_WIDTH + side_width));
     let rule = Block::new()
         .borders(Borders::LEFT)
         .border_style(canvas.theme.faint)
@@ -228,6 +244,14 @@ fn request_lines(
             lines.pinned_options.push(line);
         } else {
             lines.other_options.push(line);
+        }
+    }
+    // In the preview, the digits go to the panes.
+    if !page.is_preview {
+        for (number, mode) in (1..).zip(&request.details.modes) {
+            let row = RowBuilder::new(width).column(&number.to_string(), 2, theme.accent.bold());
+            let text = format!("Approve, and {} ({})", mode.effect, mode.name);
+            lines.pinned_options.push(row.fill(&text, theme.strong));
         }
     }
     lines
@@ -293,7 +317,10 @@ fn record_what_is_shown(canvas: &mut Canvas, subject: &Subject, visible: &Visibl
         return;
     };
     let version = RequestVersion::new(*team, request);
-    canvas.drawn.requests.push(version);
+    match canvas.state.team_by_id(*team) {
+        Some(team) => canvas.drawn.add_request(team, request),
+        None => canvas.drawn.requests.push(version),
+    }
     let is_covered = !matches!(canvas.state.dialog, None | Some(Dialog::Note(_)));
     if is_covered {
         return;

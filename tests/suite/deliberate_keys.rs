@@ -258,6 +258,7 @@ fn crowded_deck() -> SimulatedDashboard {
     };
     let requests = [
         request("call", RequestKind::Permission, "rm -rf data"),
+        crate::prompt_queue::prompt("rule", "api", "make"),
         request("crash", RequestKind::Failure, "It fell over."),
         question("single", false),
         question("several", true),
@@ -280,6 +281,10 @@ const SCREENS: &[(&str, &str)] = &[
     ("/p1\rg\r:", "retry\r"),
     ("/p1\rg\rr", "\x1ba"),
     ("/call\rg\r", "a"),
+    ("/make\rg", "a"),
+    ("/make\rg", "+"),
+    ("/make\rg", "-"),
+    ("/make\rg*", "y"),
     ("/crash\rg\r", "a"),
     ("/single\rg\r", "1\r"),
     ("/single\rg\r", "wx\r"),
@@ -335,7 +340,9 @@ fn let_through(dashboard: &mut SimulatedDashboard) -> Vec<String> {
         Effect::Checks(_, CheckCommand::Compare | CheckCommand::Suggest) => true,
         Effect::Decide(decision) => match &decision.act {
             Act::Send { .. } => true,
-            Act::Answer { choice, .. } => !choice.lets_through() && *choice != Choice::Defer,
+            Act::Answer { choice, .. } => {
+                !choice.lets_through() && !matches!(choice, Choice::Defer | Choice::HandBack)
+            }
             _ => false,
         },
         _ => false,
@@ -362,7 +369,7 @@ fn deliberate_keys_get_through_from_every_screen() {
 fn sentence() -> impl Strategy<Value = String> {
     let word = prop_oneof![
         "(Actually|Are|a|and|any|yes|Please|pause|quit|wait|Really|Stop|stop|ok|ja|retry|approve)",
-        "[aACwdfhHpPsSRxyqobO123456:/.!mr\r]{1,5}",
+        "[aACwdfhHpPsSRxyqobO123456:/.!mr\r+*-]{1,5}",
         "[a-zA-Z0-9]{1,6}",
     ];
     let words = proptest::collection::vec((word, "( ||\r|, |\\. |\\? |: )"), 1..4);

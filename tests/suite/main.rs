@@ -39,6 +39,7 @@ mod orders;
 mod permissions;
 mod plan_hints;
 mod preview;
+mod prompt_queue;
 mod safe;
 mod safe_writes;
 mod screens;

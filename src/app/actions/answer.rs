@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::app::dialog::Purpose;
 use crate::app::obstacles;
 use crate::app::{Context, Dialog, Effect, Pane, Reading, RequestVersion, Row, State, Subject};
-use crate::model::{Act, Choice, Decision, Request, TeamId};
+use crate::model::{Act, Choice, Decision, Grant, Request, TeamId};
 
 impl State {
     fn target(&self) -> Option<(TeamId, Arc<Request>)> {
@@ -46,7 +46,7 @@ impl State {
         is_known && self.guard.was_opened(version) && obstacles::can_say_yes(self).is_ok()
     }
 
-    pub(super) fn say_yes(&mut self) -> Option<Effect> {
+    pub(super) fn say_yes(&mut self, grant: Option<Grant>) -> Option<Effect> {
         let (team, request) = self.target()?;
         if !self.would_say_yes() {
             return self.open_instead(team, request);
@@ -55,7 +55,7 @@ impl State {
         if !self.check_was_seen(team, &request, &yes) {
             return None;
         }
-        let act = Act::answer(&request, yes, String::new());
+        let act = Act::answer(&request, yes, String::new()).granting(grant);
         self.submit(Decision { team, act })
     }
 
@@ -96,6 +96,9 @@ impl State {
 
     pub(super) fn pick_option(&mut self, number: usize) -> Option<Effect> {
         let (_, request) = self.target()?;
+        if let Some(mode) = self.mode_numbered(number) {
+            return self.say_yes(Some(mode));
+        }
         if !request.several || number > request.options.len() {
             return self.answer(Choice::option(number));
         }
@@ -108,13 +111,14 @@ impl State {
 
     pub(super) fn answer(&mut self, choice: Choice) -> Option<Effect> {
         let (team, request) = self.target()?;
+        let takes_no_note = matches!(choice, Choice::Defer | Choice::HandBack);
         if !request.accepts(&choice) {
             self.show_error(format!("There is no option {choice}."));
-        } else if self.is_revised() && (choice.lets_through() || choice == Choice::Defer) {
+        } else if self.is_revised() && (choice.lets_through() || takes_no_note) {
             return self.open_instead(team, request);
         } else if self.check_was_seen(team, &request, &choice) {
             self.open_request(team, request.clone());
-            if choice == Choice::Defer {
+            if takes_no_note {
                 let act = Act::answer(&request, choice, String::new());
                 return self.submit(Decision { team, act });
             }
@@ -143,7 +147,8 @@ impl State {
     }
 
     /// Sends a decision, but asks first if it lets through a plan or a call whose end is unseen.
-    pub(super) fn submit(&mut self, decision: Decision) -> Option<Effect> {
+    pub(super) fn submit(&mut self, mut decision: Decision) -> Option<Effect> {
+        self.add_identical_prompts(&mut decision);
         if decision.act.passes_gate() {
             return self.pass_gate(decision);
         }
@@ -163,19 +168,21 @@ impl State {
                 .has_shown_end(RequestVersion::new(decision.team, request))
         {
             let title = format!("Really {choice} it without seeing all of it?");
-            let consequences = vec![format!(
+            let mut consequences = vec![format!(
                 "Part of this {} has not been on screen. In the open request, {} moves down.",
                 request.kind.name(),
                 self.keymap.first("page-down")
             )];
+            consequences.extend(self.rule_consequences(&decision));
             self.confirm(title, consequences, Effect::Decide(decision));
             return None;
         }
-        Some(self.send_decision(decision))
+        self.confirm_or_send(decision)
     }
 
     pub(super) fn send_decision(&mut self, decision: Decision) -> Effect {
         if matches!(decision.act, Act::Answer { .. }) {
+            self.remember_answered_prompt(&decision);
             self.reading = None;
             self.guard.restart();
         }

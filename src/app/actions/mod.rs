@@ -7,6 +7,7 @@ mod checks;
 mod find;
 mod members;
 mod navigate;
+mod prompts;
 mod replies;
 mod tasks;
 mod views;
@@ -19,7 +20,7 @@ use super::{
     Command, Confirm, Deliberate, Dialog, Effect, Note, Pane, Picker, Reading, Row, State, Subject,
     release_warning,
 };
-use crate::model::{Act, Audience, Choice, Decision, Holding, TeamId};
+use crate::model::{Act, Audience, Choice, Decision, Grant, Holding, TeamId};
 
 impl State {
     /// `digit` is the key that was pressed, for the commands that have a range of them.
@@ -76,12 +77,18 @@ impl State {
             Action::Quit => return self.quit(),
             Action::Jump => return self.pane_in_view().map(Effect::Jump),
 
-            Action::Yes => return self.say_yes(),
+            Action::Yes => return self.say_yes(None),
+            Action::AllowAlways(scope) => return self.say_yes(Some(Grant::Rule(scope))),
+            Action::HandBack => return self.answer(Choice::HandBack),
             Action::YesWithNote => return self.answer(self.request()?.1.yes_and_no()?.0),
             Action::No => return self.answer(self.request()?.1.yes_and_no()?.1),
             Action::OwnAnswer => return self.answer(self.own_answer_choice()?),
             Action::Defer if self.reply_in_view().is_some() => return self.mark_reply_read(),
-            Action::Defer => return self.dismiss_alert().or_else(|| self.answer(Choice::Defer)),
+            Action::Defer => {
+                return self
+                    .dismiss_alert()
+                    .or_else(|| self.answer(self.request()?.1.deferral()));
+            }
             Action::PickOption => return self.pick_option(digit),
             Action::SendPicked => return self.answer(self.ticked_options()?),
 

@@ -127,7 +127,7 @@ impl Describer<'_> {
                 added.rule.entries.iter().map(ToString::to_string),
             );
             let removal = added.rule.removal(added.scope);
-            let text = format!("for the {}; {removal}", added.scope);
+            let text = format!("Added for the {}. {removal}.", added.scope);
             document.add("Allowed", Span::styled(text, self.theme.faint));
         }
         document.add_if_known("Budget", team.budget(None));

@@ -5,12 +5,15 @@ use std::collections::BTreeSet;
 use ratatui::text::Span;
 
 use super::{BodyFormat, Describer, Document};
-use crate::model::{AgentName, Alert, GateId, Request, RequestKind, Route, TaskNode, Team, listed};
+use crate::model::{
+    AgentName, Alert, GateId, Request, RequestKind, Route, TaskNode, Team, count, listed,
+};
+use crate::rules::act::covered_by_rule;
 
 impl Describer<'_> {
     /// `team` is `None` if the request's team has left the board while the request was open.
     pub(super) fn request(&self, team: Option<&Team>, request: &Request) -> Document {
-        let mut document = Document::new(request_title(request));
+        let mut document = Document::new(request_title(team, request));
         document.add("Status", self.request_status(team, request));
         if let Some(team) = team {
             if self.state.teams().len() > 1 {
@@ -37,6 +40,20 @@ impl Describer<'_> {
             } else {
                 document.add(detail.label, detail.value);
             }
+        }
+        let covered = team.map_or(0, |team| covered_by_rule(team, request).len());
+        for entry in request.details.rule.iter().flat_map(|rule| &rule.entries) {
+            document.add("Always", entry.to_string());
+        }
+        if covered > 0 {
+            let prompts = count(covered, "other waiting prompt");
+            document.add("Always", format!("that covers {prompts}"));
+        }
+        if let Some(reason) = &request.details.why_no_rule {
+            document.add(
+                "Always",
+                Span::styled(format!("not offered: {reason}"), self.theme.faint),
+            );
         }
         if request.kind == RequestKind::Permission {
             let call = request.details.call_text.as_ref();
@@ -107,7 +124,7 @@ impl Describer<'_> {
 }
 
 /// A title such as "Plan from api · Cart endpoint" or "DSP-001 · Where to cache".
-fn request_title(request: &Request) -> String {
+fn request_title(team: Option<&Team>, request: &Request) -> String {
     let title = &request.title;
     if request.is_known_by_id {
         return format!("{} · {title}", request.id);
@@ -115,7 +132,10 @@ fn request_title(request: &Request) -> String {
     let mut kind = request.kind.name().to_owned();
     kind[..1].make_ascii_uppercase();
     match &request.from {
-        Some(from) if request.kind != RequestKind::Gate => format!("{kind} from {from} · {title}"),
+        Some(from) if request.kind != RequestKind::Gate => {
+            let askers = team.map_or_else(|| from.to_string(), |team| team.askers(request));
+            format!("{kind} from {askers} · {title}")
+        }
         _ => format!("{kind} · {title}"),
     }
 }

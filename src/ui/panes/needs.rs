@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::PaneView;
-use crate::app::{Drawn, RequestVersion, Row, State};
+use crate::app::{Drawn, Row, State};
 use crate::model::{Alert, Problem, Request, RequestKind, Route, Team, count};
 use crate::ui::Theme;
 use crate::ui::cells::{RowBuilder, clip, column_width};
@@ -35,7 +35,7 @@ pub fn lines(view: &PaneView, drawn: &mut Drawn) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     for row in view.rows {
         if let Some((team, request)) = request_in(state, row) {
-            drawn.requests.push(RequestVersion::new(team.id, request));
+            drawn.add_request(team, request);
             lines.push(request_line(view, team, request, widths));
         } else if let Some((team, alert)) = state.alert_in(row) {
             lines.push(alert_line(view, team, alert, widths));
@@ -70,7 +70,7 @@ pub fn problem_in<'a>(state: &'a State, row: &Row) -> Option<&'a Problem> {
 /// by its id, such as `DSP-001`, shows that id instead.
 fn sender(state: &State, team: &Team, request: &Request) -> String {
     let mut text = match &request.from {
-        Some(name) if !request.is_known_by_id => name.to_string(),
+        Some(_) if !request.is_known_by_id => team.askers(request),
         None if request.kind == RequestKind::Budget => String::new(),
         _ => request.id.to_string(),
     };
@@ -90,6 +90,10 @@ fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths)
     let age = match request.since {
         Some(since) => since.age(state.now).to_string(),
         None => String::new(),
+    };
+    let title = match team.identical_to(request).count() {
+        0 => request.title.to_string(),
+        others => format!("{}× {}", others + 1, request.title),
     };
     let mut row = RowBuilder::new(view.width)
         .column(&kind, widths.kind, theme.attention.bold())
@@ -114,7 +118,7 @@ fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths)
             title_width,
         );
     }
-    row.fill(&request.title, Style::new())
+    row.fill(&title, Style::new())
 }
 
 /// Whether anything waits for the answer to a request, in a word or two.

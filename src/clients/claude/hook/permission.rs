@@ -42,11 +42,11 @@ pub fn hold(call: &SupervisedCall) -> anyhow::Result<Reply> {
 /// Puts in the details what allowing the call always would add, or why that cannot be done.
 fn offer_rule(call: &SupervisedCall, details: &mut Details) -> Option<Suggestion> {
     let why_not = if call.agent.is_in_pane() {
-        Some("Claude Code offers no rule for a teammate in a tmux pane; add one with /permissions")
+        Some("Claude Code offers no rule for a teammate in a tmux pane")
     } else if call.neutral.is_in_plan_mode && call.neutral.action == Action::EditFile {
         Some("no rule lets an agent edit in plan mode")
     } else if !details.warnings.is_empty() {
-        Some("wavedeck itself has had this call put to you, and would again under any rule")
+        Some("wavedeck asks for this call whatever the rules say")
     } else {
         None
     };

@@ -134,10 +134,10 @@ impl Suggestion {
             entries,
             covers_own_call: self.covers(event, project),
             session_removal:
-                "/permissions in the lead's terminal removes it, and so does the session's end"
+                "It ends with the session. To remove it sooner, use /permissions in the lead's terminal"
                     .into(),
             project_removal: Text::line(&format!(
-                "/permissions in the lead's terminal removes it from {}",
+                "To remove it, use /permissions in the lead's terminal, or edit {}",
                 file.display()
             )),
         }
