@@ -6,6 +6,7 @@ Usage: mock.py SCRATCH PORT
 An agent is recognised by the first [[agent:NAME]] marker in its user turns.
 Each request from it takes the next line of SCRATCH/script/NAME.jsonl:
     {"tool": "Bash", "input": {...}}, {"text": "..."} or {"error": 400}   (+ optional "sleep": seconds)
+A reply may have "usage": {...}, which replaces those counts, and an error "headers": {...}.
 {"multi": [step, ...]} puts several tool calls in one reply.
 {"stall": true} keeps the agent thinking, in mid-turn, until another step is queued.
 A step with "when": TEXT waits its turn until TEXT has reached the agent.
@@ -79,6 +80,7 @@ def events(step, model):
         block = {"type": "text", "text": ""}
         delta, stop = {"type": "text_delta", "text": step["text"]}, "end_turn"
     usage = {"input_tokens": 100, "cache_creation_input_tokens": 20, "cache_read_input_tokens": 300, "output_tokens": 1}
+    usage.update(step.get("usage", {}))
     yield {"type": "message_start", "message": {
         "id": "msg_" + uuid.uuid4().hex[:20], "type": "message", "role": "assistant", "model": model,
         "content": [], "stop_reason": None, "stop_sequence": None, "usage": usage}}
@@ -90,8 +92,10 @@ def events(step, model):
 
 
 class Api(http.server.BaseHTTPRequestHandler):
-    def reply(self, kind, text, status=200):
+    def reply(self, kind, text, status=200, headers=()):
         self.send_response(status)
+        for name, value in headers:
+            self.send_header(name, value)
         self.send_header("content-type", kind)
         self.send_header("content-length", str(len(text.encode())))
         self.end_headers()
@@ -111,7 +115,7 @@ class Api(http.server.BaseHTTPRequestHandler):
         time.sleep(step.get("sleep", 0))
         if "error" in step:
             error = {"type": "error", "error": {"type": "invalid_request_error", "message": "scripted failure"}}
-            return self.reply("application/json", json.dumps(error), step["error"])
+            return self.reply("application/json", json.dumps(error), step["error"], step.get("headers", {}).items())
         self.reply("text/event-stream", "".join(
             f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events(step, body["model"])))
 
