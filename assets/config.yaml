@@ -23,6 +23,7 @@ alerts:
   no_report_after: 120
   shutdown_ignored_after: 60
   edits_recent_for: 900 # how long an edit counts towards file_conflict and lead_implements
+  context_full_at: 75 # percent
   most_teammates: 8
   most_tasks_each: 6
   fold_over: 2 # more alerts of one kind than this become one line

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::model::{
-    AddedRule, AgentName, Alert, Amount, Board, Budget, CheckState, CommandRun, Contract,
+    AddedRule, AgentName, Alert, Amount, Board, Budget, CheckState, CommandRun, Context, Contract,
     Criterion, Fact, FilePath, Gate, Holding, Member, Problem, Request, Signal, System, TaskId,
     TaskNode, TaskStatus, Team, TeamState, Text, Time, Tokens, Unattributed, Wave,
 };
@@ -82,6 +82,7 @@ struct TeamJson<'a> {
     sources: Vec<System>,
     holding: bool,
     signal: Option<Signal>,
+    cost: Option<f64>,
     budget: Option<Value>,
     member_budgets: Vec<Value>,
     members: Vec<Value>,
@@ -126,6 +127,7 @@ fn team_json(team: &Team) -> TeamJson<'_> {
         sources: team.systems(),
         holding: team.holding == Holding::Plans,
         signal: team.signal,
+        cost: team.cost(),
         budget: team.budget(None).map(budget_json),
         member_budgets: team
             .budgets
@@ -218,6 +220,7 @@ fn member_json(member: &Member) -> Value {
         "state": member.state,
         "tokens": member.tokens.map(tokens_json),
         "cost": member.cost,
+        "context": member.context.map(context_json),
         "lead": member.is_lead,
         "role": member.role,
         "aliases": member.aliases,
@@ -240,6 +243,10 @@ fn command_json(run: &CommandRun) -> Value {
         "failed": run.outcome.is_failure(),
         "time": run.time.rfc3339(),
     })
+}
+
+fn context_json(context: Context) -> Value {
+    json!({"used": context.used, "window": context.window, "compactions": context.compactions})
 }
 
 fn null_if_empty(text: &Text) -> Option<&Text> {

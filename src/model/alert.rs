@@ -24,6 +24,7 @@ use super::{AgentName, AlertId, Digest, TaskEdit, TaskId, Text, Time};
 #[strum(serialize_all = "snake_case")]
 pub enum AlertKind {
     HookSilent,
+    RateLimited,
     ApiError,
     Stalled,
     DoneWhileFailing,
@@ -34,6 +35,7 @@ pub enum AlertKind {
     FileConflict,
     MissingBlocker,
     Contract,
+    ContextFull,
     ShutdownIgnored,
     AutoApproved,
     WrongInbox,
@@ -161,6 +163,8 @@ pub struct Thresholds {
     pub no_report_after: u64,
     pub shutdown_ignored_after: u64,
     pub edits_recent_for: u64,
+    /// In percent.
+    pub context_full_at: u64,
     pub most_teammates: usize,
     pub most_tasks_each: usize,
     /// More alerts of one kind than this are shown as one line.
@@ -179,6 +183,7 @@ impl Default for Thresholds {
             no_report_after: 120,
             shutdown_ignored_after: 60,
             edits_recent_for: 900,
+            context_full_at: 75,
             most_teammates: 8,
             most_tasks_each: 6,
             fold_over: 2,

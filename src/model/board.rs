@@ -111,6 +111,22 @@ impl Team {
 
     /// `None` unless the cost of everyone who used tokens is known.
     pub fn cost(&self) -> Option<f64> {
+        self.cost_by_client().or_else(|| self.cost_of_members())
+    }
+
+    /// The sum of the client's own figures, if it has given one for every process.
+    fn cost_by_client(&self) -> Option<f64> {
+        let (lead, teammates) = self.members.split_first()?;
+        let mut total = lead.process_cost?;
+        for teammate in teammates {
+            if teammate.tokens.is_some() && !teammate.is_in_leads_process {
+                total += teammate.process_cost?;
+            }
+        }
+        Some(total)
+    }
+
+    fn cost_of_members(&self) -> Option<f64> {
         let of_members = self
             .members
             .iter()

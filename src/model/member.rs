@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentName, FilePath, MemberId, PartId, SubagentId, Text, Time, Tokens, Work};
+use super::{
+    AgentName, Context, FilePath, MemberId, PartId, RateLimit, SubagentId, Text, Time, Tokens, Work,
+};
 
 /// What a member is doing, as far as is known.
 #[derive(
@@ -89,6 +91,13 @@ pub struct Member {
     pub tokens: Option<Tokens>,
     /// The price of `tokens` in US dollars. The store works it out for the team's members only.
     pub cost: Option<f64>,
+    /// The client's own figure, in US dollars, for all the agents in this member's process.
+    pub process_cost: Option<f64>,
+    /// It has no process of its own, so its cost is a part of the lead's `process_cost`.
+    pub is_in_leads_process: bool,
+    pub context: Option<Context>,
+    /// The limit on which its last turn ended.
+    pub rate_limit: Option<RateLimit>,
     pub worktree: Option<Text>,
     pub shutdown: Option<Shutdown>,
 }
@@ -155,6 +164,10 @@ impl Member {
             aliases: Vec::new(),
             role: None,
             cost: None,
+            process_cost: None,
+            is_in_leads_process: false,
+            context: None,
+            rate_limit: None,
             worktree: None,
             shutdown: None,
         }

@@ -20,6 +20,7 @@ mod framework_rules;
 mod gate;
 mod grant;
 mod id;
+mod limits;
 mod member;
 mod message;
 mod order;
@@ -62,6 +63,7 @@ pub use id::{
     AgentName, AlertId, CallId, CheckName, EffectId, FilePath, GateId, HookResultId, MemberId,
     PartId, RequestId, RunId, SubagentId, TaskId, TeamId,
 };
+pub use limits::{Context, RateLimit};
 pub use member::{
     Member, MemberControls, MemberState, Shutdown, ShutdownStage, SubagentInfo, SubagentKind,
 };

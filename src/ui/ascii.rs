@@ -20,6 +20,7 @@ const REPLACEMENTS: &[(&str, &str)] = &[
     ("^", "↑★"),
     ("v", "↓"),
     ("=", "⇄"),
+    ("@", "↻"),
 ];
 
 /// Writes the glyphs in a command as code points. Otherwise `→` would be drawn as `>`, and pass for

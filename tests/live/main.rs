@@ -5,6 +5,7 @@ mod gates;
 mod heartbeat;
 mod history;
 mod lead_plans;
+mod limits;
 mod noisy_shell;
 mod orders;
 mod permissions;

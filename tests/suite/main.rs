@@ -29,6 +29,7 @@ mod holding;
 mod joined_systems;
 mod journal;
 mod layers;
+mod limits;
 mod log_follower;
 mod navigation;
 mod notifications;

@@ -11,6 +11,7 @@ use super::outcome::{CommandId, Notification};
 use super::replies::{CountedReplies, Occurrence, TranscriptId};
 use super::row::{Call, CallResult, Reply, Row, TeamEvent};
 use super::tool_input::{Operands, ToolInput};
+use super::usage::UsageSoFar;
 use crate::files::Object;
 use crate::model::{
     CallId, CallOutcome, Digest, FilePath, Proof, Stage, TaskId, TaskStatus, Text, Time, Tokens,
@@ -42,6 +43,7 @@ pub struct Activity {
     pub model: Option<Text>,
     pub cwd: Option<Text>,
     pub work: Arc<Work>,
+    pub usage: UsageSoFar,
     /// The ids of the commands that it has started in the background.
     pub background_commands: Vec<CommandId>,
     /// Some of its replies were counted in another transcript.
@@ -100,6 +102,7 @@ impl Activity {
         }
         if row.is_aside {
             self.follow_conversation(&row, events, first_event);
+            self.record_usage(&mut row);
             for call in &mut self.calls {
                 call.has_started |= row.started.as_ref() == Some(&call.id);
             }
@@ -113,6 +116,7 @@ impl Activity {
             return;
         }
         self.follow_conversation(&row, events, first_event);
+        self.record_usage(&mut row);
         if let Some(reply) = &row.reply {
             if reply.id.is_none() || reply.id != self.last_reply {
                 // A call that was interrupted never gets a result.
@@ -188,6 +192,15 @@ impl Activity {
 
     fn is_open(&self, call: &CallId) -> bool {
         self.calls.iter().any(|open| open.id == *call)
+    }
+
+    fn record_usage(&mut self, row: &mut Row) {
+        if let Some(reply) = &row.reply {
+            self.usage.add_reply(reply.tokens);
+        }
+        if let Some(event) = row.usage.take() {
+            self.usage.add_event(event);
+        }
     }
 
     fn record_recent(&mut self, row: &Row) {

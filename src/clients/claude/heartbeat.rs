@@ -62,6 +62,25 @@ impl Heartbeats {
         files::safe_join(&self.folder, &format!("{session}.mode"))
     }
 
+    /// Records the size of an agent's context window, which only a hook is told. `transcript` is
+    /// the name of the agent's transcript, without its extension.
+    pub fn record_window(&self, transcript: &str, size: u64) -> io::Result<()> {
+        if self.window(transcript) == Some(size) {
+            return Ok(());
+        }
+        let path = self.window_file(transcript)?;
+        files::replace(&path, size.to_string().as_bytes(), Durability::Cached)
+    }
+
+    pub fn window(&self, transcript: &str) -> Option<u64> {
+        let text = files::read_text(&self.window_file(transcript).ok()?).ok()??;
+        text.parse().ok()
+    }
+
+    fn window_file(&self, transcript: &str) -> io::Result<PathBuf> {
+        files::safe_join(&self.folder, &format!("{transcript}.window"))
+    }
+
     /// When the hook last ran for any of these sessions.
     pub fn latest<'a>(&self, sessions: impl IntoIterator<Item = &'a String>) -> Option<Time> {
         sessions

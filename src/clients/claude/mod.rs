@@ -41,6 +41,7 @@ mod teams;
 mod tool_input;
 mod transcript;
 mod transcripts;
+mod usage;
 mod verification;
 
 pub use checkup::{SILENT_HOOK_ADVICE, checkup};

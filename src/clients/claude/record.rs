@@ -41,6 +41,16 @@ pub struct Record<'a> {
     /// On a `queue-operation` or `system` row.
     pub content: Field<'a>,
     pub attachment: Attachment<'a>,
+    /// On a `system` row.
+    pub subtype: Field<'a>,
+    pub compact_metadata: Field<'a>,
+    /// On the client's report of an error: its kind.
+    pub error: Field<'a>,
+    pub quota_limits: Field<'a>,
+    /// On a `cost-state` row.
+    #[serde(rename = "totalCostUSD")]
+    pub total_cost_usd: Field<'a>,
+    pub has_unknown_model_cost: Field<'a>,
 }
 
 impl<'a> FromJson<'a> for Record<'a> {

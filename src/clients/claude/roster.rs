@@ -7,6 +7,8 @@ use foldhash::HashSet;
 use super::activity::Activity;
 use super::call;
 use super::config::{Config, ConfiguredMember, Session};
+use super::heartbeat::Heartbeats;
+use super::layout;
 use super::mail_summary::{IdleNotice, MailSummary};
 use super::outcome::CommandId;
 use super::subagents::SubagentContext;
@@ -36,6 +38,7 @@ pub struct MemberEvidence<'a> {
     /// The id of the team's only call that could be waiting for permission, if just one could.
     pub only_unstarted_call: Option<&'a CallId>,
     pub lead_session: &'a Session,
+    pub heartbeats: &'a Heartbeats,
     /// The team's processes can be seen from here.
     pub is_observed: bool,
 }
@@ -182,12 +185,41 @@ impl MemberEvidence<'_> {
                 member.running_commands = latest.running_commands();
             }
             member.model = latest.model.clone().or(member.model);
+            member.context = latest.usage.context();
+            member.rate_limit = latest.usage.rate_limit;
         }
+        self.add_window(&mut member);
+        self.add_process_cost(&mut member);
         for transcript in &self.transcripts.own {
             member.transcripts.push(transcript.path.clone());
             member.own_work.push(transcript.activity.work.clone());
         }
         member.with_total_tokens()
+    }
+
+    fn add_window(&self, member: &mut Member) {
+        let own = self.transcripts.own.iter();
+        let newest = own.max_by_key(|transcript| transcript.activity.last_row);
+        if let Some(transcript) = newest
+            && let Some(context) = &mut member.context
+            && self.enrolled.is_some()
+        {
+            context.window = self.heartbeats.window(&layout::file_stem(&transcript.path));
+        }
+    }
+
+    fn add_process_cost(&self, member: &mut Member) {
+        let own = &self.transcripts.own;
+        let is_side_file = |path: &Path| layout::file_stem(path).starts_with("agent-");
+        member.is_in_leads_process = own.iter().any(|it| is_side_file(&it.path));
+        // With several sessions, it is not known whether a later figure includes an earlier one.
+        if let [only] = &own[..] {
+            member.process_cost = only.activity.usage.process_cost;
+        }
+        // The lead's process may have had teammates in it.
+        if !self.is_lead() {
+            member.cost = member.process_cost;
+        }
     }
 
     /// Its state, and the words that go with the state.

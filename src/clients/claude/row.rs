@@ -10,6 +10,7 @@ use super::outcome::{self, CommandId, Notification};
 use super::protocol::Body;
 use super::record::{Block, CommandData, Message, PermissionDecision, Record, Usage};
 use super::tool_input::ToolInput;
+use super::usage::UsageEvent;
 use crate::files::Fault;
 use crate::model::{
     AgentName, CallId, CallOutcome, Digest, TaskId, TaskStatus, Text, Time, Tokens, WAVEDECK,
@@ -149,6 +150,7 @@ pub struct Row {
     pub cwd: Option<Text>,
     /// The reply is the client's own report of an error from the model's provider.
     pub is_error: bool,
+    pub usage: Option<UsageEvent>,
 }
 
 impl Row {
@@ -165,6 +167,11 @@ impl Row {
             "attachment" if record.attachment.kind.is("queued_command") => {
                 Self::read_queued(record, &record.attachment.prompt.texts().concat())
             }
+            "system" | "cost-state" => Some(Self {
+                is_aside: true,
+                usage: Some(UsageEvent::read(record)?),
+                ..Self::default()
+            }),
             "attachment" => Self::read_urgent(record),
             _ => None,
         }
@@ -199,6 +206,7 @@ impl Row {
             row.words = Some(Text::new(&texts.join("\n\n")));
         }
         row.reply = Some(Reply::read(message));
+        row.usage = UsageEvent::read(record);
         row.ends_turn = match message.stop_reason.text() {
             Some(reason) => reason != "tool_use",
             // Old clients record no stop reason.

@@ -108,6 +108,7 @@ impl SubagentContext {
             member.last_seen = latest.last_row;
             member.last_words = latest.last_words.clone();
             member.model = latest.model.clone();
+            member.context = latest.usage.context();
             if let Some(error) = &latest.error {
                 member.state = MemberState::Failed;
                 member.activity = error.clone();

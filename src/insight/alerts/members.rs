@@ -43,7 +43,8 @@ pub(super) fn message_to(label: &'static str, member: &Member, draft: String) ->
 pub fn api_error(context: &AlertContext) -> Vec<Alert> {
     let mut alerts = Vec::new();
     for member in &context.team.members {
-        if member.state != MemberState::Failed || !context.team.can_wake(member) {
+        let has_other_error = member.state == MemberState::Failed && member.rate_limit.is_none();
+        if !has_other_error || !context.team.can_wake(member) {
             continue;
         }
         let text = format!("{} stopped on an error: {}", member.name, member.activity);

@@ -2,6 +2,7 @@
 
 mod commands;
 mod hook;
+mod limits;
 mod members;
 mod stalled;
 mod tasks;
@@ -26,6 +27,7 @@ type Rule = fn(&AlertContext) -> Vec<Alert>;
 /// Each kind of alert and its rule, in the order in which alerts are listed.
 const RULES: &[(AlertKind, Rule)] = &[
     (AlertKind::HookSilent, hook::hook_silent),
+    (AlertKind::RateLimited, limits::rate_limited),
     (AlertKind::ApiError, members::api_error),
     (AlertKind::Stalled, stalled::stalled),
     (AlertKind::DoneWhileFailing, commands::done_while_failing),
@@ -36,6 +38,7 @@ const RULES: &[(AlertKind, Rule)] = &[
     (AlertKind::FileConflict, tasks::file_conflict),
     (AlertKind::MissingBlocker, tasks::missing_blocker),
     (AlertKind::Contract, tasks::contract),
+    (AlertKind::ContextFull, limits::context_full),
     (AlertKind::ShutdownIgnored, members::shutdown_ignored),
     (AlertKind::AutoApproved, members::auto_approved),
     (AlertKind::WrongInbox, members::wrong_inbox),

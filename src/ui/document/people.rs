@@ -55,6 +55,7 @@ impl Describer<'_> {
         }
         document.add_if_known("Worktree", member.worktree.as_ref());
         document.add_if_known("Model", member.model.as_ref());
+        document.add_if_known("Context", member.context);
         document.add_if_known("Tokens", member.tokens);
         document.add_if_known("Cost", member.cost.map(dollars));
         document.add_if_known("Budget", team.budget(Some(&member.id())));

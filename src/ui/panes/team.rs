@@ -80,13 +80,29 @@ fn agent_line(
     };
     let mut row = RowBuilder::new(view.width)
         .column(&nested_name(agent, depth), name_width, name_style)
-        .span_column(state, STATE_WIDTH);
+        .span_column(state, STATE_WIDTH)
+        .right(context_fill(view, agent), 12);
     if let Some(run) = agent.last_command() {
         // Only a failure is worth most of the room for what the agent is doing.
         let spare = if run.outcome.is_failure() { 0 } else { 20 };
         row = row.right(badge(theme.outcome(run.outcome), &run.result()), spare);
     }
     row.fill(&detail.content, detail.style)
+}
+
+/// How full its context is, and how often that has been compacted. It may be empty.
+fn context_fill(view: &PaneView, agent: &Member) -> Span<'static> {
+    let Some(context) = agent.context else {
+        return Span::raw("");
+    };
+    let mut parts = Vec::new();
+    if let Some(percent) = context.percent_full() {
+        parts.push(format!("{percent}%"));
+    }
+    if context.compactions > 0 && agent.is_present() {
+        parts.push(format!("↻{}", context.compactions));
+    }
+    Span::styled(parts.join(" "), view.theme.faint)
 }
 
 /// The row that stands for an agent's finished subagents.

@@ -39,9 +39,23 @@ pub struct Payload<'a> {
     pub agent_type: Option<String>,
     #[serde(deserialize_with = "text")]
     pub permission_mode: Option<String>,
+    #[serde(borrow)]
+    context_window: Option<Value<'a>>,
     /// The rules that the client's prompt would offer to add.
     #[serde(borrow)]
     permission_suggestions: Option<Value<'a>>,
+}
+
+impl Payload<'_> {
+    /// How many tokens the caller's model can read at once.
+    pub fn window_size(&self) -> Option<u64> {
+        #[derive(Deserialize)]
+        struct ContextWindow {
+            context_window_size: u64,
+        }
+        let window: ContextWindow = serde_json::from_str(self.context_window?.raw()).ok()?;
+        Some(window.context_window_size)
+    }
 }
 
 /// Unlike serde's own `String`, this takes half of an emoji, which JavaScript writes when it cuts one.

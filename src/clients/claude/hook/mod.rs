@@ -61,16 +61,7 @@ pub fn respond(
 ) -> Option<Output> {
     let text = files::decode(payload);
     let payload: Payload = serde_json::from_str(&text).ok()?;
-    if let Some(session) = &payload.session_id {
-        // A failure shows as a silent hook in the dashboard, and must not disturb the session.
-        let heartbeats = Heartbeats::new(layout);
-        _ = heartbeats.record(session);
-        if payload.agent_id.is_none()
-            && let Some(mode) = &payload.permission_mode
-        {
-            _ = heartbeats.record_mode(session, mode);
-        }
-    }
+    record_sign_of_life(layout, &payload);
     let event = Event {
         check_folders,
         ..Event::new(layout, payload, client_pid)?
@@ -89,6 +80,27 @@ pub fn respond(
         without_panic(|| answer_prompt(&call)).ok()?.at_prompt()
     } else {
         answer_call(&call)
+    }
+}
+
+/// A failure shows as a silent hook in the dashboard, and must not disturb the session.
+fn record_sign_of_life(layout: &Layout, payload: &Payload) {
+    let Some(session) = &payload.session_id else {
+        return;
+    };
+    let heartbeats = Heartbeats::new(layout);
+    _ = heartbeats.record(session);
+    if payload.agent_id.is_none()
+        && let Some(mode) = &payload.permission_mode
+    {
+        _ = heartbeats.record_mode(session, mode);
+    }
+    if let Some(size) = payload.window_size() {
+        let transcript = match &payload.agent_id {
+            Some(id) => format!("agent-{id}"),
+            None => session.clone(),
+        };
+        _ = heartbeats.record_window(&transcript, size);
     }
 }
 

@@ -14,7 +14,7 @@ use crate::model::{AgentName, Time};
 pub struct HookCheck {
     /// What the project's settings say of the hook.
     pub entry: HookEntry,
-    heartbeats: Heartbeats,
+    pub heartbeats: Heartbeats,
 }
 
 /// Hooks run or fail for a whole process.

@@ -74,6 +74,7 @@ impl RunReader {
                 ended_commands: &self.transcripts.ended_commands,
                 only_unstarted_call: only_unstarted_call.map(|call| &call.id),
                 lead_session: &self.session,
+                heartbeats: &self.hook_check.heartbeats,
                 is_observed: self.processes.is_lead_alive.is_some(),
                 is_unaccounted: is_present && !self.is_roster_readable(),
             };

@@ -1,0 +1,66 @@
+//! A full context, a compaction and a rate limit, as the real client records them.
+
+use serde_json::{Value, json};
+
+use crate::rig::{self, Rig};
+use crate::steps::bash;
+use crate::support::eventually;
+
+fn wait_for_alert(rig: &Rig, kind: &str) -> String {
+    eventually(&format!("the alert {kind}"), || {
+        let alerts = rig.home.status()["alerts"].take();
+        let alert = alerts.as_array()?.iter().find(|it| it["kind"] == kind)?;
+        Some(alert["text"].as_str()?.to_owned())
+    })
+}
+
+fn context_of_planner(rig: &Rig) -> Value {
+    let members = rig.home.status()["members"].take();
+    let mut members = members.as_array().unwrap().iter();
+    members.find(|it| it["name"] == "planner").unwrap()["context"].clone()
+}
+
+fn reply_after_reading(tokens: u64) -> Value {
+    json!({"text": "Done.", "usage": {"cache_read_input_tokens": tokens}})
+}
+
+fn limits_are_seen(client: rig::Client) {
+    // The client reads the time at which a limit lifts only for a subscription.
+    let subscriber = [
+        "--env",
+        "ANTHROPIC_API_KEY=",
+        "--env",
+        "CLAUDE_CODE_OAUTH_TOKEN=scripted",
+    ];
+    let rig = &Rig::up_with(client, false, &subscriber);
+
+    rig.play("planner", &[bash("true"), reply_after_reading(990_000)]);
+    assert!(wait_for_alert(rig, "context_full").contains("planner is 99% full"));
+    rig.wait_idle("planner");
+    rig.play("planner", &[]);
+    eventually("the compaction", || {
+        (context_of_planner(rig)["compactions"] == 1).then_some(())
+    });
+
+    let lifts = chrono::Utc::now().timestamp() + 3 * 3600 + 1800;
+    let headers = json!({
+        "x-should-retry": "false",
+        "anthropic-ratelimit-unified-status": "rejected",
+        "anthropic-ratelimit-unified-reset": lifts.to_string(),
+        "anthropic-ratelimit-unified-representative-claim": "five_hour",
+    });
+    rig.play("builder", &[json!({"error": 429, "headers": headers})]);
+    assert!(wait_for_alert(rig, "rate_limited").contains("it lifts in 3h"));
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn limits_are_seen_in_process() {
+    limits_are_seen(rig::IN_PROCESS);
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn limits_are_seen_in_tmux() {
+    limits_are_seen(rig::TMUX);
+}
