@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use super::{
-    ask, budget, check, completions, decide, demo, history, log, orders, release, report, send,
-    setup, shutdown, status, task,
+    ask, budget, changes, check, completions, decide, demo, history, log, orders, release, report,
+    send, setup, shutdown, status, task,
 };
 use crate::clients::claude::environment::FOLDER_HELP;
 
@@ -55,6 +55,8 @@ pub enum Command {
     Status(status::Options),
     /// Print the messages, oldest first
     Log(log::Options),
+    /// Print what the run has changed, and who changed it
+    Changes(changes::Options),
     /// Answer a request, or pass, fail or waive a gate
     Decide(decide::Options),
     /// Message a member, or everyone

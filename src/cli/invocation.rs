@@ -10,7 +10,7 @@ use super::args::GlobalOptions;
 use super::logging;
 use crate::clients::claude::{Layout, environment};
 use crate::config::{Folders, Settings};
-use crate::engine::{Engine, EngineConfig, Mode};
+use crate::engine::{ChangesReader, Engine, EngineConfig, Mode};
 use crate::hold::{HoldSettings, Timeouts};
 use crate::model::{
     Act, AgentName, Audience, Board, Decision, Member, NameError, Problem, Team, TeamId, TeamState,
@@ -115,6 +115,10 @@ impl Invocation {
         }
     }
 
+    pub fn changes_reader(&self) -> ChangesReader {
+        ChangesReader::new(&self.folders.state, &self.scope.project, self.read_only)
+    }
+
     /// An engine that has read everything. Fails if `--team` names no team.
     pub fn load_engine(&self, mode: Mode) -> anyhow::Result<Engine> {
         if mode != Mode::Look {
@@ -150,10 +154,6 @@ impl Invocation {
     }
 
     /// The one agent that a person means by `typed`, and its team. It may have left or finished.
-    #[allow(
-        dead_code,
-        reason = "the commands that read one agent's work come next"
-    )]
     pub fn pick_agent<'a>(
         &self,
         board: &'a Board,

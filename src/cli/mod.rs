@@ -3,6 +3,7 @@
 mod args;
 mod ask;
 mod budget;
+mod changes;
 mod check;
 mod completions;
 mod dashboard;
@@ -85,6 +86,7 @@ fn run(args: Args) -> anyhow::Result<()> {
         Command::History(options) => history::run(reading()?, &options),
         Command::Budget(options) => budget::run(reading()?, &options),
         Command::Report(options) => report::run(&reading()?, &options),
+        Command::Changes(options) => changes::run(&reading()?, &options),
         Command::Doctor => doctor::run(&reading()?),
 
         Command::Check(options) => check::run(reading()?, options),

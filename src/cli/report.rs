@@ -1,6 +1,5 @@
 //! `wavedeck report`: prints a summary of one team, in Markdown.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::time::Duration;
@@ -13,7 +12,7 @@ use crate::engine::{self, Engine, Mode};
 use crate::insight::Timeline;
 use crate::journal::Unanswered;
 use crate::model::{
-    self, AgentName, FilePath, PreciseDuration, TaskNode, TaskStatus, Team, Text, Time, count,
+    self, AgentName, Changes, PreciseDuration, TaskNode, TaskStatus, Team, Text, Time, count,
     listed,
 };
 
@@ -56,7 +55,7 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
             )?;
         }
     }
-    print_changed_files(&mut out, team)?;
+    print_changed_files(&mut out, &invocation.changes_reader().read(Some(team)))?;
     print_unfinished(&mut out, team)?;
     Ok(out.flush()?)
 }
@@ -260,23 +259,29 @@ fn print_missed_requests(out: &mut impl Write, requests: &[Unanswered]) -> io::R
     print_table(out, heading, columns, &rows)
 }
 
-fn print_changed_files(out: &mut impl Write, team: &Team) -> io::Result<()> {
-    let mut editors = BTreeMap::<&FilePath, BTreeSet<&str>>::new();
-    for member in &team.members {
-        for (file, _) in member.edits() {
-            editors.entry(file).or_default().insert(&member.name);
-        }
-    }
-    for work in &team.unattributed.work {
-        for file in work.edits.keys() {
-            editors.entry(file).or_default().insert("an unknown agent");
-        }
-    }
+fn print_changed_files(out: &mut impl Write, changes: &Changes) -> io::Result<()> {
     let mut rows = Vec::new();
-    for (file, names) in editors {
-        rows.push([escape(file), escape(listed(names))]);
+    for file in &changes.files {
+        let status = file.status.name().to_owned();
+        rows.push([
+            escape(file.label()),
+            escape(file.by()),
+            status,
+            file.counts(),
+        ]);
     }
-    print_table(out, "Files changed", ["File", "By"], &rows)
+    print_table(
+        out,
+        "Files changed",
+        ["File", "By", "Status", "Lines"],
+        &rows,
+    )?;
+    if !rows.is_empty() || !changes.unlisted_edits.is_empty() {
+        for note in changes.notes(&changes.files, true) {
+            writeln!(out, "\n{}", escape(note))?;
+        }
+    }
+    Ok(())
 }
 
 fn print_unfinished(out: &mut impl Write, team: &Team) -> io::Result<()> {

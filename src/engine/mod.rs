@@ -9,6 +9,7 @@
 //! That thread never waits for anything slow: the journal, a search and a framework's command each
 //! have a worker, whose results come back as an [`Input`].
 
+mod changes;
 mod checks;
 mod decisions;
 mod journal_writer;
@@ -28,6 +29,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, SystemTime};
 
+pub use changes::ChangesReader;
 pub use live::{Command, Live, Output};
 
 use self::checks::{ChecksJobResult, TeamsChecks};

@@ -2,6 +2,7 @@
 //! functions of the model.
 
 mod alerts;
+mod authorship;
 mod budget;
 mod evidence;
 mod gates;
@@ -10,10 +11,12 @@ mod mentions;
 mod order;
 mod recap;
 mod review;
+mod since_review;
 mod timeline;
 mod waves;
 
 pub use alerts::{AlertContext, alerts};
+pub use authorship::{Authorship, authorship, wave_scope};
 pub use budget::budget_requests;
 pub use evidence::{
     add_refused_attempt, doubts_about_checks, gates_for_refused_tasks, is_ready_for_checks,
@@ -25,4 +28,5 @@ pub use gates::{
 pub use graph::{id_order, task_graph};
 pub use recap::{Recap, Topic};
 pub use review::{Hint, HintKind, RejectedVersion, Review, Reviewer};
+pub use since_review::review_state;
 pub use timeline::{Lane, Timeline};

@@ -18,3 +18,21 @@ CREATE TABLE visits (
     last_key      INTEGER NOT NULL,
     messages_read INTEGER NOT NULL
 );
+
+-- The commit that each of a run's checkouts was at when the run began. NULL when there was none.
+CREATE TABLE bases (
+    run       TEXT NOT NULL,
+    root      BLOB NOT NULL,
+    commit_id TEXT,
+    PRIMARY KEY (run, root)
+);
+
+-- The files that a person marked as reviewed, each with its diff as it was then.
+CREATE TABLE reviewed_files (
+    run         TEXT NOT NULL,
+    location    BLOB NOT NULL,
+    version     INTEGER NOT NULL,
+    old_version INTEGER,
+    hunks       TEXT NOT NULL,
+    PRIMARY KEY (run, location)
+);

@@ -118,6 +118,8 @@ impl Journal {
             for table in [
                 "members",
                 "unattributed_work",
+                "bases",
+                "reviewed_files",
                 "tasks",
                 "messages",
                 "requests",

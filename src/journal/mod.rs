@@ -5,6 +5,7 @@ mod copies;
 mod decisions;
 mod history;
 mod recorder;
+mod reviews;
 mod visits;
 mod work;
 

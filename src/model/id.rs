@@ -174,6 +174,17 @@ text_id! {
     FilePath
 }
 
+text_id! {
+    /// A git commit's full id.
+    CommitId
+}
+
+impl CommitId {
+    pub fn short(&self) -> &str {
+        self.get(..7).unwrap_or(self)
+    }
+}
+
 /// Declares an id that is a [`Digest`], and prints as sixteen hexadecimal digits.
 macro_rules! digest_id {
     ($(#[$doc:meta])* $name:ident) => {

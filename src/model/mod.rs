@@ -4,6 +4,7 @@ mod agents;
 mod alert;
 mod board;
 mod budget;
+mod changes;
 mod check;
 mod check_command;
 mod command;
@@ -41,6 +42,10 @@ pub use agents::NameError;
 pub use alert::{Alert, AlertKind, MisaddressedMail, Remedy, Thresholds};
 pub use board::{Board, PartSummary, TaskGraph, TaskNode, Team, Wave};
 pub use budget::{Amount, Budget, DefaultBudgets, parse_limit};
+pub use changes::{
+    Basis, ChangeScope, ChangeSummary, ChangedFile, Changes, FileStatus, OldName, RecordedEdit,
+    RecordedHunk, Remark, ReviewMark, ReviewState, Worktree,
+};
 pub use check::{
     Check, CheckEnding, CheckFailure, CheckResult, CheckState, CheckStatus, CheckedTasks, Checks,
     CompletionAttempt,
@@ -60,8 +65,8 @@ pub use framework_rules::FrameworkRules;
 pub use gate::{Criterion, Gate, GateResult, GateStatus};
 pub use grant::{AddedRule, Grant, PlanMode, Rule, RuleEntry, RuleScope};
 pub use id::{
-    AgentName, AlertId, CallId, CheckName, EffectId, FilePath, GateId, HookResultId, MemberId,
-    PartId, RequestId, RunId, SubagentId, TaskId, TeamId,
+    AgentName, AlertId, CallId, CheckName, CommitId, EffectId, FilePath, GateId, HookResultId,
+    MemberId, PartId, RequestId, RunId, SubagentId, TaskId, TeamId,
 };
 pub use limits::{Context, RateLimit};
 pub use member::{

@@ -41,6 +41,11 @@ impl Text {
         Self::verbatim(&raw.replace('\n', "<U+000A>").replace('\t', "<U+0009>"))
     }
 
+    /// Whether a character is safe to put on a terminal as it is.
+    pub fn shows_as_itself(c: char) -> bool {
+        !is_hidden(c)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -15,6 +15,9 @@ use super::{Commands, FilePath, Text, Time, rounded};
 pub struct Work {
     /// Each file, relative to the project where it is inside it, and when it was last changed.
     pub edits: BTreeMap<FilePath, Time>,
+    /// The times of each file's edits before its last, which may have been for other tasks.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub earlier_edits: BTreeMap<FilePath, Vec<Time>>,
     /// From the start of each turn to its last row, oldest first.
     #[serde(rename = "spells")]
     pub intervals: Vec<WorkInterval>,
@@ -26,6 +29,19 @@ pub struct Work {
 }
 
 impl Work {
+    pub fn add_edit(&mut self, file: FilePath, time: Time) {
+        if let Some(earlier) = self.edits.insert(file.clone(), time) {
+            self.earlier_edits.entry(file).or_default().push(earlier);
+        }
+    }
+
+    pub fn every_edit(&self) -> impl Iterator<Item = (&FilePath, Time)> {
+        self.edits.iter().flat_map(|(file, last)| {
+            let earlier = self.earlier_edits.get(file).into_iter().flatten();
+            earlier.chain([last]).map(move |&time| (file, time))
+        })
+    }
+
     pub fn total_tokens(all: &[Arc<Self>]) -> Tokens {
         all.iter()
             .flat_map(|work| work.tokens.values())

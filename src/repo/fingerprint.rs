@@ -62,16 +62,16 @@ fn fingerprint_of(repository: &Repository) -> Result<Digest, GitError> {
     }
     let entries = git.command(&["ls-files", "--stage", "-z"]).output()?;
     for entry in fields(&entries) {
-        match submodule_path(entry) {
-            Some(name) => inner_repositories.push(repository.limit.join(name)),
+        match submodule_entry(entry) {
+            Some((_, name)) => inner_repositories.push(repository.limit.join(name)),
             None => parts.push(Digest::of_bytes(entry)),
         }
     }
 
     inner_repositories.sort();
     for folder in inner_repositories {
-        if WorkingFile::at(&folder) == WorkingFile::Folder && folder.join(".git").exists() {
-            parts.push(fingerprint_of(&repository.open_other(&folder)?)?);
+        if let Some(inner) = repository.open_inner(&folder)? {
+            parts.push(fingerprint_of(&inner)?);
         }
     }
     let bytes: Vec<u8> = parts.iter().flat_map(|part| part.0.to_le_bytes()).collect();
@@ -84,9 +84,10 @@ fn is_behind_link(top: &Path, name: &[u8]) -> bool {
     folders.any(|folder| top.join(folder).is_symlink())
 }
 
-/// The path in a line of `ls-files --stage`, if the line is a submodule's.
-pub(super) fn submodule_path(entry: &[u8]) -> Option<&Path> {
+/// The commit and the path in a line of `ls-files --stage`, if the line is a submodule's.
+pub(super) fn submodule_entry(entry: &[u8]) -> Option<(&str, &Path)> {
     let rest = entry.strip_prefix(b"160000 ")?;
+    let commit = str::from_utf8(&rest[..memchr::memchr(b' ', rest)?]).ok()?;
     let tab = memchr::memchr(b'\t', rest)?;
-    Some(path_from(&rest[tab + 1..]))
+    Some((commit, path_from(&rest[tab + 1..])))
 }

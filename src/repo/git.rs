@@ -95,6 +95,20 @@ impl Repository {
         Ok(other)
     }
 
+    /// The repository in a folder of this working tree, if one is checked out there.
+    pub(super) fn open_inner(&self, folder: &Path) -> Result<Option<Self>, GitError> {
+        // A link could lead back to this repository, or out of the project.
+        let is_real = folder.canonicalize().is_ok_and(|real| real == folder);
+        if !is_real || !folder.join(".git").exists() {
+            return Ok(None);
+        }
+        match self.open_other(folder) {
+            Ok(inner) => Ok(Some(inner)),
+            Err(GitError::NoRepository | GitError::Failed(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
     fn open_with(git: Program, folder: &Path) -> Result<Self, GitError> {
         let folder = folder.canonicalize()?;
         if !folder.ancestors().any(|above| above.join(".git").exists()) {
@@ -131,6 +145,31 @@ impl Repository {
         command.args(arguments);
         let output = output_of(command, &[])?;
         Ok(String::from_utf8_lossy(&output).trim_end().to_owned())
+    }
+
+    /// The id of the tree that has no files, which git knows without having it stored.
+    pub(super) fn empty_tree(&self) -> &'static str {
+        if self.uses_sha256 {
+            "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321"
+        } else {
+            "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+        }
+    }
+
+    /// Whether git ignores a folder of the working tree, and so knows nothing of what is in it.
+    pub fn ignores(&self, folder: &Path) -> Result<bool, GitError> {
+        if folder == self.root {
+            return Ok(false);
+        }
+        let git = self.private()?;
+        let check = git.command(&["check-ignore", "-z", "--stdin"]);
+        let input = [folder.as_os_str().as_bytes(), b"\0"].concat();
+        match check.with_input(input).output() {
+            Ok(_) => Ok(true),
+            // Exit code 1 is how git says that the path is not ignored.
+            Err(GitError::Failed(_)) => Ok(false),
+            Err(error) => Err(error),
+        }
     }
 
     /// A private git folder, whose index starts as a copy of the repository's.
@@ -198,7 +237,14 @@ impl PrivateGit<'_> {
             .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted(&objects))
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1");
-        let own_settings = ["core.fsync=none", "core.safecrlf=false"];
+        let own_settings = [
+            "core.fsync=none",
+            "core.looseCompression=0",
+            "core.safecrlf=false",
+            // With these on, git would leave a file with a name such as `git~1` out of the index.
+            "core.protectNTFS=false",
+            "core.protectHFS=false",
+        ];
         for setting in self.settings.iter().map(String::as_str).chain(own_settings) {
             command.args(["-c", setting]);
         }
@@ -206,6 +252,7 @@ impl PrivateGit<'_> {
         GitCommand {
             command,
             input: Vec::new(),
+            private_folder: self.folder.path().to_owned(),
         }
     }
 }
@@ -213,12 +260,34 @@ impl PrivateGit<'_> {
 pub(super) struct GitCommand {
     command: Command,
     input: Vec<u8>,
+    private_folder: PathBuf,
 }
 
 impl GitCommand {
     pub fn with_input(mut self, input: Vec<u8>) -> Self {
         self.input = input;
         self
+    }
+
+    /// Uses another index in the private folder, which starts empty.
+    pub fn with_index(mut self, name: &str) -> Self {
+        let index = self.private_folder.join(name);
+        self.command.env("GIT_INDEX_FILE", index);
+        self
+    }
+
+    /// For a command that writes objects. Git would renew the time of any that it could borrow.
+    pub fn without_borrowed_objects(mut self) -> Self {
+        self.command.env_remove("GIT_ALTERNATE_OBJECT_DIRECTORIES");
+        self
+    }
+
+    /// Has `read` take all that the command prints, as it comes.
+    pub fn read<T>(
+        self,
+        read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
+    ) -> Result<T, GitError> {
+        run(self.command, &self.input, TIME_LIMIT, read)
     }
 
     pub fn output(self) -> Result<Vec<u8>, GitError> {

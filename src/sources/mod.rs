@@ -14,7 +14,9 @@ use std::path::PathBuf;
 
 pub use problems::FileProblems;
 use registry::markers;
-pub use registry::{client_named, for_project, for_scope, is_bookkeeping, searched};
+pub use registry::{
+    client_named, for_project, for_scope, is_bookkeeping, recorded_edits, searched,
+};
 pub use scope::{Focus, Scope};
 
 pub use crate::files::ChangedPaths;

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Focus, Scope, Source};
 use crate::clients::claude;
 use crate::frameworks::{FRAMEWORKS, agileflow};
-use crate::model::{System, Text};
+use crate::model::{RecordedEdit, System, Text};
 
 /// The client that the journal recorded under this name, if this version of wavedeck knows it.
 pub fn client_named(name: &str) -> Option<System> {
@@ -51,6 +51,11 @@ pub fn searched(scope: &Scope) -> Vec<(&'static str, Text)> {
 pub fn is_bookkeeping(file: &Path) -> bool {
     let mut framework_paths = FRAMEWORKS.iter().flat_map(|framework| framework.markers);
     claude::is_bookkeeping(file) || framework_paths.any(|path| file.starts_with(path))
+}
+
+/// The edits in an agent's transcript, with their patches.
+pub fn recorded_edits(transcript: &Path) -> Vec<RecordedEdit> {
+    claude::recorded_edits(transcript)
 }
 
 /// The paths at which systems keep their files in a project. Any of them marks a project's root.

@@ -7,6 +7,7 @@ use super::call;
 use super::commands::{Command, CommandLog};
 use super::conversation::Conversation;
 use super::findings::Findings;
+use super::layout::{Layout, is_plan_file};
 use super::outcome::{CommandId, Notification};
 use super::replies::{CountedReplies, Occurrence, TranscriptId};
 use super::row::{Call, CallResult, Reply, Row, TeamEvent};
@@ -29,6 +30,8 @@ pub struct Activity {
     pub transcript: TranscriptId,
     /// A file inside this folder is shown by its path from there.
     pub project: Option<PathBuf>,
+    /// The client's folder, whose plans are not the team's work.
+    pub client: Option<Layout>,
     pub last_row: Option<Time>,
     pub mid_turn: bool,
     /// Calls with no result yet.
@@ -348,8 +351,9 @@ impl Activity {
             tool if call::is_edit(tool) && !self.last_reply_is_copy => {
                 let Some(target) = &call.target else { return };
                 let file = FilePath::from(self.relative_to_project(target));
-                if !is_bookkeeping(Path::new(&*file)) {
-                    Arc::make_mut(&mut self.work).edits.insert(file, time);
+                let is_plan = is_plan_file(Path::new(&**target), self.client.as_ref());
+                if !is_plan && !is_bookkeeping(Path::new(&*file)) {
+                    Arc::make_mut(&mut self.work).add_edit(file, time);
                 }
             }
             _ => {}

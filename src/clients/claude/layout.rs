@@ -6,6 +6,14 @@ use std::path::{Path, PathBuf};
 pub struct Layout(pub PathBuf);
 
 impl Layout {
+    /// The client's folder in which a transcript is kept.
+    pub fn of_transcript(transcript: &Path) -> Option<Self> {
+        let projects = transcript
+            .ancestors()
+            .find(|above| above.ends_with("projects"))?;
+        Some(Self(projects.parent()?.to_owned()))
+    }
+
     pub fn teams(&self) -> PathBuf {
         self.0.join("teams")
     }
@@ -95,12 +103,17 @@ pub fn is_set_aside(folder: &str, team: &str) -> bool {
 
 /// Whether a file is the client's own record. It is relative if it is inside the project.
 pub fn is_bookkeeping(file: &Path) -> bool {
-    let is_plan = file
-        .parent()
-        .is_some_and(|folder| folder.ends_with("plans") && folder.is_absolute());
     // Worktrees are inside the client's folder of the project, but they hold real work.
     let is_in_worktree = file.starts_with(".claude/worktrees");
-    is_plan || (file.starts_with(super::PROJECT_MARKER) && !is_in_worktree)
+    file.starts_with(super::PROJECT_MARKER) && !is_in_worktree
+}
+
+/// Whether a file is one of the plans that the client keeps. `client` is the client's folder, which
+/// a transcript from a container knows by another path.
+pub fn is_plan_file(file: &Path, client: Option<&Layout>) -> bool {
+    file.parent().is_some_and(|folder| {
+        folder.ends_with(".claude/plans") || client.is_some_and(|client| folder == client.plans())
+    })
 }
 
 pub fn file_name(path: &Path) -> String {
@@ -140,6 +153,21 @@ mod tests {
         assert_eq!(slug(Path::new(&"a".repeat(300))).len(), 200);
         assert_eq!(as_file_name("api_2 é🙂"), "api_2----");
         assert_eq!(team_key("My Team"), team_key("my-team"));
+    }
+
+    #[test]
+    fn only_the_clients_own_plans_folder_holds_its_plans() {
+        let transcript = Path::new("/srv/projects/client/projects/-shop/s.jsonl");
+        let client = Layout::of_transcript(transcript);
+        for (file, expected) in [
+            ("/srv/projects/client/plans/cart.md", true),
+            ("/home/ada/.claude/plans/cart.md", true),
+            ("/srv/billing/src/plans/monthly.rs", false),
+        ] {
+            let file = Path::new(file);
+            assert_eq!(is_plan_file(file, client.as_ref()), expected, "{file:?}");
+            assert!(!is_bookkeeping(file));
+        }
     }
 
     #[test]

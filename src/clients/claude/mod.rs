@@ -23,6 +23,7 @@ mod outcome;
 mod own_message;
 mod protocol;
 mod record;
+mod recorded_edits;
 mod replies;
 mod roster;
 mod row;
@@ -48,6 +49,7 @@ pub use checkup::{SILENT_HOOK_ADVICE, checkup};
 pub use inbox::post;
 pub use layout::Layout;
 pub(crate) use layout::{is_bookkeeping, session_join_key, team_at, team_join_key, team_key};
+pub(crate) use recorded_edits::recorded_edits;
 pub(crate) use teams::Teams;
 
 use crate::model::System;

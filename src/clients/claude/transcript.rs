@@ -85,6 +85,7 @@ impl Transcript {
         let before = std::mem::take(&mut self.activity);
         self.activity.transcript = before.transcript;
         self.activity.project = before.project;
+        self.activity.client = before.client;
     }
 
     pub fn unread_bytes(&self) -> u64 {

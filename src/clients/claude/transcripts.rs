@@ -190,6 +190,7 @@ impl Transcripts {
                 let mut transcript = Transcript::new(path.to_owned(), author);
                 transcript.set_subagent(&header.subagent);
                 transcript.activity.transcript = TranscriptId(self.next_id);
+                transcript.activity.client = layout::Layout::of_transcript(path);
                 transcript.activity.project.clone_from(&config.project);
                 // The first look at a file learns its length, whatever paths have changed.
                 transcript.notice(&ChangedPaths::default());

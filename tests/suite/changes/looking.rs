@@ -4,9 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::{changes, files};
 use crate::convergio::stand_in::script;
 use crate::support::git::Git;
-use crate::support::{Home, append, write};
+use crate::support::team::Team;
+use crate::support::{Home, Ran, append, write};
 
 /// Everything under a folder, with its time. A folder's time shows a lock that came and went.
 fn times(path: &Path) -> Vec<(PathBuf, SystemTime)> {
@@ -59,6 +61,8 @@ fn plant_programs(home: &Home, git_folder: &Path) {
 fn look(home: &Home) {
     let before = times(&home.project);
     wavedeck::repo::fingerprint(&home.project).unwrap();
+    assert_eq!(changes(home, &[])["source"], "git");
+    home.run(&["changes", "--patch"]).ok();
     assert_eq!(fs::read_to_string(home.path.join("ran")).ok(), None);
     assert_eq!(times(&home.project), before);
 }
@@ -72,6 +76,7 @@ fn no_planted_program_runs_and_nothing_is_written() {
     let git = Git::with_files(&home.project, &files);
     git.run(&["submodule", "add", library.0.to_str().unwrap(), "library"]);
     git.commit();
+    Team::new(&home);
     git.run(&["update-index", "--split-index"]);
     for folder in ["", "library/"] {
         for (name, content) in [("a", "2\n"), ("b", "2\n"), ("same", "1\n"), ("new", "")] {
@@ -87,4 +92,45 @@ fn no_planted_program_runs_and_nothing_is_written() {
     // Plain git does run them, so the test would notice.
     git.command(&["status"]).output().unwrap();
     assert!(home.path.join("ran").exists());
+}
+
+#[test]
+fn a_partial_clone_fetches_nothing() {
+    let home = Home::new();
+    let origin = Git::with_files(&home.path.join("origin"), &[("a", "1\n")]);
+    origin.write("a", "2\n");
+    origin.commit();
+    origin.run(&["config", "uploadpack.allowFilter", "true"]);
+    let address = format!("file://{}", origin.0.display());
+    let git = Git(home.project.clone());
+    git.run(&["clone", "-q", "--filter=blob:none", &address, "."]);
+    // The base is then the first commit, whose content was never checked out.
+    fs::remove_dir_all(home.project.join(".git/logs")).unwrap();
+    Team::new(&home);
+    git.write("b", "1\n");
+    plant_programs(&home, &home.project.join(".git"));
+    look(&home);
+    let expected = ["modified a +0 -0 not_fetched", "added b +1 -0"];
+    assert_eq!(files(&home, &[]), expected);
+}
+
+#[test]
+fn neither_a_git_in_the_project_nor_gits_variables_are_obeyed() {
+    let home = Home::new();
+    let git = Git::with_files(&home.project, &[("a", "1\n")]);
+    let ran = home.path.join("ran");
+    let planted = home.project.join("bin/git");
+    script(&planted, &format!("echo >> '{}'", ran.display()));
+    git.write("a", "2\n");
+    let own_path = std::env::var("PATH").unwrap();
+    let mut command = home.command(&["changes", "--patch"]);
+    command
+        .env(
+            "PATH",
+            format!("bin:{}/bin:{own_path}", home.project.display()),
+        )
+        .env("GIT_EXTERNAL_DIFF", &planted)
+        .env("GIT_DIR", "/nowhere");
+    assert!(Ran::of(&mut command).ok().contains("-1\n+2\n"));
+    assert!(!ran.exists());
 }
