@@ -42,7 +42,7 @@ pub fn recorded_edits(transcript: &Path) -> Vec<RecordedEdit> {
     }
 }
 
-fn edit_in(record: &Record) -> Option<RecordedEdit> {
+pub(super) fn edit_in(record: &Record) -> Option<RecordedEdit> {
     let data = record.tool_use_result.read::<EditData>();
     let creates_file = data.kind.is("create");
     let mut hunks = Vec::new();
