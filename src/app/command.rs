@@ -3,7 +3,7 @@
 use super::obstacles::{self, Obstacle, Usable};
 use super::subject::is_halted;
 use super::{Pane, State};
-use crate::model::{Choice, RuleScope};
+use crate::model::{Choice, Feedback, RuleScope, count};
 
 /// The screen or dialog that receives keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +12,8 @@ pub enum Context {
     Graph,
     Timeline,
     Request,
+    /// An open plan that is shown line by line.
+    PlanLines,
     Reader,
     Note,
     Filter,
@@ -25,6 +27,10 @@ pub enum Context {
 }
 
 impl Context {
+    pub(super) fn is_open_request(self) -> bool {
+        matches!(self, Self::Request | Self::PlanLines)
+    }
+
     /// Whether letters go into a field of text here.
     pub(super) fn takes_text(self) -> bool {
         matches!(
@@ -92,6 +98,12 @@ pub enum Action {
     ShowChecks,
     HoldPlans,
     Release,
+    PlanLines,
+    Comment,
+    SelectRange,
+    DeleteComment,
+    ListComments,
+    ChooseReopening,
     Accept,
     BreakLine,
 }
@@ -109,6 +121,7 @@ pub enum Move {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Group {
     Deciding,
+    Comments,
     Team,
     Tasks,
     Moving,
@@ -116,8 +129,9 @@ pub enum Group {
 }
 
 impl Group {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Deciding,
+        Self::Comments,
         Self::Team,
         Self::Tasks,
         Self::Moving,
@@ -127,6 +141,7 @@ impl Group {
     pub fn title(self) -> &'static str {
         match self {
             Self::Deciding => "Deciding",
+            Self::Comments => "Comments",
             Self::Team => "The team",
             Self::Tasks => "Tasks and gates",
             Self::Moving => "Getting around",
@@ -171,7 +186,10 @@ impl Command {
             group,
             help: "",
             footer: None,
-            writes: matches!(group, Group::Deciding | Group::Team | Group::Tasks),
+            writes: matches!(
+                group,
+                Group::Deciding | Group::Comments | Group::Team | Group::Tasks
+            ),
             deliberate: Deliberate::Never,
             usable: |_| Ok(()),
         }
@@ -228,10 +246,13 @@ impl Command {
     pub fn label(&self, state: &State) -> Option<String> {
         let is_relevant = match self.action {
             Action::Yes => {
-                let (_, request) = state.request()?;
+                let (team, request) = state.request()?;
                 let (yes, _) = request.yes_and_no()?;
                 obstacles::can_say_yes(state).ok()?;
-                return Some(yes.to_string());
+                return Some(with_comments(
+                    yes.to_string(),
+                    &state.feedback_for(team.id, request, &yes),
+                ));
             }
             Action::No => {
                 let (_, request) = state.request()?;
@@ -268,6 +289,13 @@ impl Command {
             Action::PauseAll => state.team()?.is_paused(),
             Action::Owner => state.focus == Pane::Tasks || state.context() == Context::Graph,
             Action::RunChecks => state.evidence_in_view().is_some(),
+            Action::Comment
+                if state
+                    .comment_at_cursor()
+                    .is_some_and(|(_, comment)| !comment.is_outdated) =>
+            {
+                return Some("edit".to_owned());
+            }
             Action::Narrow => state.focus == Pane::Messages,
             Action::Graph | Action::Timeline => {
                 state.context() == Context::Board
@@ -303,5 +331,13 @@ impl Command {
         } else {
             (self.usable)(state).err()
         }
+    }
+}
+
+/// An answer's name, as in "approve" or "approve with 2 comments".
+fn with_comments(answer: String, feedback: &Feedback) -> String {
+    match feedback.comments.len() {
+        0 => answer,
+        number => format!("{answer} with {}", count(number, "comment")),
     }
 }

@@ -1,9 +1,10 @@
 //! The one table of commands. Key lookup, the footer, the help, the palette and `docs/keys.md` all read it.
 
 use Context::{
-    Board, Confirm, ConfirmByName, Graph, Help, Note, Picker, Reader, Request, Search, Timeline,
+    Board, Confirm, ConfirmByName, Graph, Help, Note, Picker, PlanLines, Reader, Request, Search,
+    Timeline,
 };
-use Group::{Deciding, Moving, Tasks, Team, Typing};
+use Group::{Comments, Deciding, Moving, Tasks, Team, Typing};
 
 use super::State;
 use super::command::{Action, Command, Context, Group, Move};
@@ -12,8 +13,12 @@ use crate::model::RuleScope;
 
 const BOARDS: &[Context] = &[Board, Graph, Timeline];
 const VIEWS: &[Context] = &[Board, Graph, Timeline, Request, Reader];
-const LISTS: &[Context] = &[Board, Graph, Timeline, Request, Reader, Picker, Help];
-const QUEUE: &[Context] = &[Board, Request];
+const LISTS: &[Context] = &[
+    Board, Graph, Timeline, Request, PlanLines, Reader, Picker, Help,
+];
+const QUEUE: &[Context] = &[Board, Request, PlanLines];
+/// Where a cursor moves among lines that can be commented on.
+const LINES: &[Context] = &[PlanLines];
 
 /// In the order of the footer.
 pub const COMMANDS: &[Command] = &[
@@ -62,15 +67,43 @@ pub const COMMANDS: &[Command] = &[
         .help("Reject a plan, starting from the doubts about it")
         .footer("reject with these doubts")
         .usable_if(obstacles::can_reject_with_doubts),
+    Command::new("plan-lines", Comments, Action::PlanLines)
+        .keys(&["v"])
+        .contexts(&[Request])
+        .help("Show a plan line by line, to comment on it")
+        .footer("comment on lines")
+        .usable_if(obstacles::can_show_plan_lines),
+    Command::new("comment", Comments, Action::Comment)
+        .keys(&["c"])
+        .contexts(LINES)
+        .help("Comment on the selected lines, or edit their comment")
+        .footer("comment"),
+    Command::new("select-lines", Comments, Action::SelectRange)
+        .keys(&["v"])
+        .contexts(LINES)
+        .help("Start or drop a range of lines")
+        .footer("range"),
+    Command::new("delete-comment", Comments, Action::DeleteComment)
+        .keys(&["x"])
+        .contexts(LINES)
+        .help("Delete the comment on this line")
+        .deliberate()
+        .footer("delete it")
+        .usable_if(obstacles::can_delete_comment),
+    Command::new("comments", Comments, Action::ListComments)
+        .keys(&["#"])
+        .contexts(QUEUE)
+        .help("List the unsent comments, to edit one")
+        .usable_if(obstacles::has_comments),
     Command::new("approve-with-note", Deciding, Action::YesWithNote)
         .keys(&["A"])
-        .contexts(&[Request])
+        .contexts(&[Request, PlanLines])
         .help("Approve, allow or pass, with a note")
         .deliberate()
         .usable_if(obstacles::can_say_yes),
     Command::new("pick", Deciding, Action::PickOption)
         .keys(&["1-9"])
-        .contexts(&[Request])
+        .contexts(&[Request, PlanLines])
         .help("Pick an option or a plan's mode, or tick one of several")
         .deliberate_if(State::would_pick_option)
         .footer("pick an option")
@@ -278,7 +311,7 @@ pub const COMMANDS: &[Command] = &[
         .help("Go to the end; in Messages, follow the newest"),
     Command::new("back", Moving, Action::Back)
         .keys(&["esc"])
-        .contexts(&[Graph, Timeline, Request, Reader, Picker, Help])
+        .contexts(&[Graph, Timeline, Request, PlanLines, Reader, Picker, Help])
         .help("Close what is open")
         .footer("back"),
     Command::new("clear", Moving, Action::Back)
@@ -364,7 +397,7 @@ pub const COMMANDS: &[Command] = &[
         .footer("commands"),
     Command::new("help", Moving, Action::Help)
         .keys(&["?"])
-        .contexts(&[Board, Graph, Timeline, Request, Reader, Help])
+        .contexts(&[Board, Graph, Timeline, Request, PlanLines, Reader, Help])
         .help("List the keys")
         .footer("help"),
     Command::new("suspend", Moving, Action::Suspend)
@@ -392,6 +425,12 @@ pub const COMMANDS: &[Command] = &[
         .contexts(&[Note])
         .help("Write the note in $VISUAL or $EDITOR")
         .footer("editor"),
+    Command::new("reopen-with-fail", Typing, Action::ChooseReopening)
+        .keys(&["ctrl-o"])
+        .contexts(&[Note])
+        .help("In failing a gate, choose the tasks to reopen")
+        .footer("reopen a task")
+        .usable_if(obstacles::can_choose_reopening),
     Command::new("keep-draft", Typing, Action::Back)
         .keys(&["esc", "ctrl-c"])
         .contexts(&[Note])

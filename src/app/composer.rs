@@ -20,7 +20,7 @@ impl State {
                 urgent,
             } => (team.member(name), *urgent),
             Purpose::Send { .. } => (None, false),
-            Purpose::Answer(request, Choice::Answer) if request.route == Route::Message => {
+            Purpose::Answer(request, Choice::Answer, _) if request.route == Route::Message => {
                 (team.author(request), false)
             }
             _ => return advice,

@@ -7,8 +7,8 @@ use tui_textarea::{TextArea, WrapMode};
 
 use super::{Context, Effect, Picker};
 use crate::model::{
-    Act, AgentName, Audience, Choice, Decision, Request, RequestId, RequestKind, Route, Step,
-    TeamId, Text, parse_limit,
+    Act, AgentName, Audience, Choice, Comment, CommentId, Decision, Feedback, Request, RequestId,
+    RequestKind, Route, Step, TeamId, Text, count, listed, parse_limit,
 };
 
 const AMOUNT_PLACEHOLDER: &str = "Tokens as 500k or 5M, money as 20usd, or off";
@@ -17,7 +17,7 @@ pub enum Dialog {
     /// The focused pane's filter is being typed.
     Filter,
     Note(Box<Note>),
-    Confirm(Confirm),
+    Confirm(Box<Confirm>),
     Picker(Picker),
     Help {
         scroll: usize,
@@ -51,10 +51,12 @@ pub struct Note {
     pub(super) purpose: Purpose,
 }
 
-/// The decision that a note becomes when it is sent.
+/// What a note becomes when it is sent.
 #[derive(Clone)]
 pub enum Purpose {
-    Answer(Arc<Request>, Choice),
+    Answer(Arc<Request>, Choice, Feedback),
+    /// It is kept, and sent later with the others.
+    Comment(Box<Comment>),
     Send {
         to: Audience,
         urgent: bool,
@@ -72,6 +74,7 @@ pub enum DraftKey {
     Answer(TeamId, RequestId, Choice),
     /// A note on a plan goes by the plan's author, so that a revision finds the draft.
     Plan(TeamId, AgentName, Choice),
+    Comment(TeamId, CommentId),
     Send(TeamId, Audience),
     StopTheLine(TeamId),
     Budget(TeamId, Audience),
@@ -83,6 +86,7 @@ impl DraftKey {
         match self {
             Self::Answer(team, ..)
             | Self::Plan(team, ..)
+            | Self::Comment(team, _)
             | Self::Send(team, _)
             | Self::Budget(team, _)
             | Self::CheckCommand(team)
@@ -92,7 +96,7 @@ impl DraftKey {
 }
 
 impl Purpose {
-    fn title(&self) -> String {
+    pub(super) fn title(&self) -> String {
         match self {
             Self::Send { to, urgent } => {
                 let kind = if *urgent { "Urgent message" } else { "Message" };
@@ -107,7 +111,10 @@ impl Purpose {
             }
             Self::CheckCommand => "The check's command".to_owned(),
             Self::StopTheLine => "Stop the line: why?".to_owned(),
-            Self::Answer(request, choice) => answer_title(request, choice),
+            Self::Answer(request, choice, feedback) => {
+                answer_title(request, choice) + &feedback_title(feedback)
+            }
+            Self::Comment(comment) => format!("Comment on {}", comment.place()),
         }
     }
 
@@ -119,10 +126,14 @@ impl Purpose {
             Self::CheckCommand => "A line for sh, which passes by exiting with 0",
             Self::StopTheLine => "Everyone is paused at their next tool call",
             Self::Budget(_) => AMOUNT_PLACEHOLDER,
-            Self::Answer(request, Choice::Answer) if request.kind == RequestKind::Budget => {
+            Self::Answer(request, Choice::Answer, _) if request.kind == RequestKind::Budget => {
                 AMOUNT_PLACEHOLDER
             }
-            Self::Answer(_, choice) if choice.needs_note() => "Required",
+            Self::Comment(comment) if comment.text.is_empty() => {
+                "It is kept, to be sent with the others"
+            }
+            Self::Comment(_) => "Left empty, the comment is deleted",
+            Self::Answer(_, choice, feedback) if needs_note(choice, feedback) => "Required",
             Self::Answer(..) => "Optional: enter sends it as it is",
         }
     }
@@ -133,7 +144,8 @@ impl Purpose {
             Self::Budget(who) => DraftKey::Budget(team, who.clone()),
             Self::CheckCommand => DraftKey::CheckCommand(team),
             Self::StopTheLine => DraftKey::StopTheLine(team),
-            Self::Answer(request, choice) => match &request.from {
+            Self::Comment(comment) => DraftKey::Comment(team, comment.id),
+            Self::Answer(request, choice, _) => match &request.from {
                 Some(author) if request.kind == RequestKind::Plan => {
                     DraftKey::Plan(team, author.clone(), choice.clone())
                 }
@@ -141,6 +153,23 @@ impl Purpose {
             },
         }
     }
+}
+
+/// A comment stands in for the note.
+fn needs_note(choice: &Choice, feedback: &Feedback) -> bool {
+    choice.needs_note() && feedback.comments.is_empty()
+}
+
+fn feedback_title(feedback: &Feedback) -> String {
+    let mut title = String::new();
+    if !feedback.comments.is_empty() {
+        title += &format!(" · with {}", count(feedback.comments.len(), "comment"));
+    }
+    if !feedback.reopen.is_empty() {
+        let ids = feedback.reopen.iter().map(|id| format!("#{id}"));
+        title += &format!(" · reopens {}", listed(ids));
+    }
+    title
 }
 
 fn answer_title(request: &Request, choice: &Choice) -> String {
@@ -206,8 +235,8 @@ impl Note {
         let text = self.text();
         let needs_text = match &self.purpose {
             Purpose::Send { .. } | Purpose::Budget(_) | Purpose::CheckCommand => true,
-            Purpose::StopTheLine => false,
-            Purpose::Answer(_, choice) => choice.needs_note(),
+            Purpose::StopTheLine | Purpose::Comment(_) => false,
+            Purpose::Answer(_, choice, feedback) => needs_note(choice, feedback),
         };
         if needs_text && text.trim().is_empty() {
             return Err("Write something first, or leave with esc.".to_owned());
@@ -227,7 +256,10 @@ impl Note {
                 who: Audience::All,
                 reason: text,
             },
-            Purpose::Answer(request, choice) => Act::answer(request, choice.clone(), text),
+            Purpose::Answer(request, choice, feedback) => {
+                Act::answer(request, choice.clone(), text).with_feedback(feedback.clone())
+            }
+            Purpose::Comment(_) => return Err("A comment is sent with the others.".to_owned()),
         };
         Ok(Decision {
             team: self.team,

@@ -28,6 +28,7 @@ mod update;
 mod visits;
 mod warnings;
 
+pub use actions::LineCursor;
 pub use command::{Command, Context, Deliberate, Group};
 pub use commands::COMMANDS;
 pub use deliberate::{QUIET, Uptime};

@@ -78,7 +78,7 @@ pub fn has_checks(state: &State) -> Usable {
 /// The request that a deciding key means, if it can take any answer.
 fn request(state: &State) -> Result<(&Arc<Team>, &Arc<Request>), Obstacle> {
     let Some((team, request)) = state.request() else {
-        return Err(Obstacle::Screen(if state.context() == Context::Request {
+        return Err(Obstacle::Screen(if state.context().is_open_request() {
             "this request is no longer waiting"
         } else if state.waiting() > 0 {
             "select a request first"
@@ -119,7 +119,7 @@ pub fn can_say_yes(state: &State) -> Usable {
 
 /// On the board, the key for yes opens a request that it cannot approve.
 pub fn can_say_yes_or_open(state: &State) -> Usable {
-    if state.context() != Context::Request && state.request().is_some() {
+    if !state.context().is_open_request() && state.request().is_some() {
         return Ok(());
     }
     can_say_yes(state)
@@ -195,6 +195,38 @@ pub fn can_remedy(state: &State) -> Usable {
         Remedy::ShutDown { member } => act::can_shut_down(team, &Audience::One(member.clone()))?,
     }
     Ok(())
+}
+
+// Comments.
+
+pub fn can_show_plan_lines(state: &State) -> Usable {
+    let (_, request) = request(state)?;
+    require(
+        request.kind == RequestKind::Plan,
+        "only a plan has lines to comment on here",
+    )
+}
+
+pub fn can_delete_comment(state: &State) -> Usable {
+    require(
+        state.comment_at_cursor().is_some(),
+        "this line has no comment",
+    )
+}
+
+pub fn has_comments(state: &State) -> Usable {
+    let team = state.team_in_view();
+    require(
+        team.is_some_and(|team| state.comments.of(team.id).next().is_some()),
+        "there are no unsent comments",
+    )
+}
+
+pub fn can_choose_reopening(state: &State) -> Usable {
+    require(
+        !state.tasks_to_offer_reopening().is_empty(),
+        "this is for failing a gate that has finished tasks before it",
+    )
 }
 
 // Tasks and gates.

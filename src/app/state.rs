@@ -15,9 +15,10 @@ use super::keyboard::Keyboard;
 use super::reviews::Reviews;
 use super::shown_team::ShownTeam;
 use super::visits::Visits;
-use super::{Context, Drawn, Keymap, Pane, PaneState, Picker, Preview, Row};
+use super::{Context, Drawn, Keymap, LineCursor, Pane, PaneState, Picker, Preview, Row};
 use crate::model::{
-    AgentName, Board, Filter, Message, MessageKey, Page, Query, Request, Team, TeamId, Text, Time,
+    AgentName, Board, Comments, Filter, Message, MessageKey, Page, Query, Request, Team, TeamId,
+    Text, Time,
 };
 
 const TOAST_DURATION: Duration = Duration::from_secs(6);
@@ -49,6 +50,8 @@ pub struct State {
     pub(super) visits: Visits,
     /// The hints about the plans that wait for an answer.
     pub reviews: Reviews,
+    /// The person's unsent comments, with any that the engine has yet to hear of.
+    pub comments: Comments,
     /// Indexed by [`Pane`], as in `state[Pane::Tasks]`.
     pub(super) panes: [PaneState; 6],
     /// The agents whose finished subagents are listed in the Team pane.
@@ -94,6 +97,8 @@ pub struct Reading {
     pub scroll: usize,
     /// The indexes of the options ticked so far, in a question that takes several answers.
     pub picked: BTreeSet<usize>,
+    /// Set while a plan is shown line by line, to be commented on.
+    pub cursor: Option<LineCursor>,
 }
 
 impl Reading {
@@ -102,6 +107,7 @@ impl Reading {
             subject,
             scroll: 0,
             picked: BTreeSet::new(),
+            cursor: None,
         }
     }
 }
@@ -138,6 +144,7 @@ impl State {
             attention: Attention::since(now),
             visits: Visits::since(now),
             reviews: Reviews::default(),
+            comments: Comments::default(),
             board: None,
             polling: false,
             shown_team: None,
@@ -173,6 +180,7 @@ impl State {
     pub fn context(&self) -> Context {
         match (&self.dialog, &self.reading) {
             (Some(dialog), _) => dialog.context(),
+            (None, Some(reading)) if reading.cursor.is_some() => Context::PlanLines,
             (
                 None,
                 Some(Reading {

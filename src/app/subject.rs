@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Context, Pane, RequestVersion, Row, State, Subject, View};
+use super::{Pane, RequestVersion, Row, State, Subject, View};
 use crate::model::{
     Alert, Gate, Mark, Member, MemberState, Message, Request, Route, TaskNode, Team, TeamId, Text,
 };
@@ -100,7 +100,7 @@ impl State {
 
     /// Whether the open request changed under the reader, who has not yet acknowledged that.
     pub fn is_revised(&self) -> bool {
-        self.context() == Context::Request
+        self.context().is_open_request()
             && self
                 .request()
                 .is_some_and(|(team, request)| self.has_changed_unopened(team.id, request))

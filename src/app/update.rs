@@ -7,12 +7,12 @@ use crossterm::event::{KeyEvent, MouseEvent};
 use ratatui::layout::Rect;
 
 use super::{
-    Dialog, OpenRequest, Pane, Reading, RequestVersion, Row, Scrolled, State, Subject, Target,
-    Uptime,
+    Dialog, LineCursor, OpenRequest, Pane, Reading, RequestVersion, Row, Scrolled, State, Subject,
+    Target, Uptime,
 };
 use crate::model::{
-    Alert, Board, CheckCommand, CheckReply, Decision, Delivery, FilePath, Hunk, MessageKey, Page,
-    Published, Query, Request, Team, TeamId, Text, Time, Visit, count, listed,
+    Alert, Board, CheckCommand, CheckReply, CommentRecord, Decision, Delivery, FilePath, Hunk,
+    MessageKey, Page, Published, Query, Request, Team, TeamId, Text, Time, Visit, count, listed,
 };
 
 /// Something that has happened in the terminal, in the engine or to an earlier effect.
@@ -92,6 +92,8 @@ pub enum Effect {
     Decide(Decision),
     /// Have the engine do something about a team's checks.
     Checks(TeamId, CheckCommand),
+    /// Have the engine keep a comment, or forget it.
+    SaveComment(CommentRecord),
     /// Ask the engine for another page of messages.
     Query(Query),
     /// Keep in the journal when the person was last at a team.
@@ -198,6 +200,7 @@ fn set_board(state: &mut State, board: Arc<Board>) {
         .board
         .as_ref()
         .is_none_or(|old| !Arc::ptr_eq(old, &board));
+    state.comments.merge(&board.comments);
     state.board = Some(board);
     state.keep_team_on_screen();
     state.rebuild_rows();
@@ -226,6 +229,7 @@ fn update_open_request(state: &mut State) {
             request: open,
         },
         scroll,
+        cursor,
         ..
     }) = &mut state.reading
     else {
@@ -242,6 +246,7 @@ fn update_open_request(state: &mut State) {
     if let Some(latest) = versions.next_back() {
         if latest.version() != open.version() {
             *scroll = 0;
+            *cursor = cursor.map(|_| LineCursor::default());
         }
         *open = latest.clone();
     }

@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 
 use super::{
     ask, budget, changes, check, completions, decide, demo, history, log, orders, release, report,
-    send, setup, shutdown, status, task,
+    review, send, setup, shutdown, status, task,
 };
 use crate::clients::claude::environment::FOLDER_HELP;
 
@@ -59,6 +59,8 @@ pub enum Command {
     Changes(changes::Options),
     /// Answer a request, or pass, fail or waive a gate
     Decide(decide::Options),
+    /// Send a member comments on lines of the project's files
+    Review(review::Options),
     /// Message a member, or everyone
     Send(send::Options),
     /// Change a task's owner or blockers, or reopen it

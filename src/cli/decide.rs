@@ -2,11 +2,14 @@
 
 use anyhow::{bail, ensure};
 
+use super::comments;
 use super::invocation::{Invocation, decide_and_print};
 use super::prompt;
 use crate::engine::{Engine, Mode};
 use crate::insight;
-use crate::model::{Act, Board, Choice, Grant, Request, RuleScope, Team, TeamId, TeamState};
+use crate::model::{
+    Act, Board, Choice, Feedback, Grant, Request, RuleScope, Team, TeamId, TeamState,
+};
 use crate::rules::act::{self, Refusal};
 
 #[derive(Debug, clap::Args)]
@@ -16,9 +19,15 @@ pub struct Options {
     /// approve or reject; allow or deny; pass, fail or waive; retry or dismiss; an option's number
     /// (or several, as 1,3), answer or defer; hand-back, to leave a prompt to the client's own dialog
     choice: String,
-    /// Feedback or instructions; reject, fail and answer need it
+    /// Feedback or instructions; reject, fail and answer need it, unless there are comments
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
+    /// A comment on a plan's line, counted from 1, or on a range such as 3-5; with fail, on PATH:LINE
+    #[arg(long, num_args = 2, value_names = ["LINE", "TEXT"], allow_hyphen_values = true)]
+    comment: Vec<String>,
+    /// With fail: a finished task that is to be done again
+    #[arg(long, value_name = "TASK")]
+    reopen: Vec<String>,
     /// With allow: also add the request's rule, so that the client stops asking for calls like it
     #[arg(long, value_name = "session|project", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "session", value_parser = parse_scope)]
@@ -63,7 +72,17 @@ pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
     }
     let mode = options.mode.map(|name| Grant::Mode(name.into()));
     let grant = options.always.map(Grant::Rule).or(mode);
-    let act = Act::answer(request, choice, options.note.unwrap_or_default()).granting(grant);
+    let feedback = Feedback {
+        comments: comments::for_answer(&board, team, request, &choice, &options.comment)?,
+        reopen: options
+            .reopen
+            .iter()
+            .map(|id| id.trim_start_matches('#').into())
+            .collect(),
+    };
+    let act = Act::answer(request, choice, options.note.unwrap_or_default())
+        .granting(grant)
+        .with_feedback(feedback);
     if let Err(refusal @ Refusal::NeedsNote(_)) = act::check(team, &act) {
         bail!("{refusal}: pass --note TEXT");
     }

@@ -5,6 +5,7 @@ mod ask;
 mod budget;
 mod changes;
 mod check;
+mod comments;
 mod completions;
 mod dashboard;
 mod decide;
@@ -22,6 +23,7 @@ mod prompt;
 mod recap;
 mod release;
 mod report;
+mod review;
 mod send;
 mod setup;
 mod shutdown;
@@ -95,6 +97,7 @@ fn run(args: Args) -> anyhow::Result<()> {
         Command::Ask(options) => ask::run(writing()?, &options),
 
         Command::Decide(options) => decide::run(&deciding()?, options),
+        Command::Review(options) => review::run(&deciding()?, options),
         Command::Shutdown(options) => shutdown::run(&deciding()?, &options),
         Command::Task(options) => task::run(&deciding()?, options),
         Command::Pause(options) => orders::pause(&deciding()?, options),

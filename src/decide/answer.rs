@@ -18,7 +18,7 @@ impl Executor<'_> {
         let Answer {
             request,
             choice,
-            note,
+            ref note,
             ref destination,
             ..
         } = answer;
@@ -48,7 +48,7 @@ impl Executor<'_> {
         let Answer {
             request,
             choice,
-            note,
+            ref note,
             grant,
             ..
         } = *answer;

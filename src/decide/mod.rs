@@ -3,6 +3,7 @@
 
 mod answer;
 mod budget;
+mod comments;
 mod file_answer;
 mod messages;
 mod orders;
@@ -20,8 +21,8 @@ pub use tracker::Tracker;
 
 use crate::hold::HoldManager;
 use crate::model::{
-    Act, AgentName, Alert, Choice, Delivery, Digest, Origin, PartId, Receipt, Request, Resolution,
-    Route, Stage, Team, Text, Time, Updates,
+    Act, AgentName, Alert, Choice, CommentId, Delivery, Digest, Origin, PartId, Receipt, Request,
+    Resolution, Route, Stage, Team, Text, Time, Updates,
 };
 use crate::rules::act::{self, CheckedAct, Refusal};
 use crate::sources::{Source, WriteOp};
@@ -38,6 +39,8 @@ pub struct Executor<'a> {
     pub updates: Updates,
     /// Every write that was tried. One that failed is at the stage `failed`.
     pub deliveries: Vec<Delivery>,
+    /// The comments that those writes have carried.
+    pub sent_comments: Vec<CommentId>,
     /// An answer that only a framework's command can write. That is slow, so the caller runs it.
     pub command_answer: Option<FileAnswer>,
     /// Set by the caller while a command for an earlier answer runs. That command's source is
@@ -61,6 +64,7 @@ impl<'a> Executor<'a> {
             by,
             updates: Updates::default(),
             deliveries: Vec::new(),
+            sent_comments: Vec::new(),
             command_answer: None,
             is_command_running: false,
         }
@@ -71,6 +75,7 @@ impl<'a> Executor<'a> {
         match act::check(self.team, act) {
             Ok(checked) => {
                 self.carry_out(checked);
+                self.follow_up(act);
                 Ok(())
             }
             // The hold folder may give a more exact reason, such as an earlier answer.
@@ -90,6 +95,11 @@ impl<'a> Executor<'a> {
                 text,
                 urgent,
             } => self.send(&recipients, is_broadcast, text, urgent),
+            CheckedAct::Review(messages) => {
+                for message in &messages {
+                    self.send_review(message);
+                }
+            }
             CheckedAct::Relay {
                 recipients,
                 is_broadcast,

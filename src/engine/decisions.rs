@@ -58,9 +58,11 @@ impl Engine {
         let Executor {
             updates,
             deliveries,
+            sent_comments,
             command_answer,
             ..
         } = executor;
+        self.remove_sent_comments(team.id, &sent_comments);
         match command_answer {
             Some(answer) => self.start_command(decision, team, answer),
             None => {
@@ -123,11 +125,14 @@ impl Engine {
         let mut executor = self.executor(&result.team);
         executor.updates = result.updates;
         executor.finish_file_answer(&result.answer, result.receipt);
+        executor.follow_up(&result.decision.act);
         let Executor {
             updates,
             deliveries,
+            sent_comments,
             ..
         } = executor;
+        self.remove_sent_comments(result.team.id, &sent_comments);
         self.record_decision(updates, &deliveries);
         self.finished_decisions
             .push((result.decision, Ok(deliveries)));

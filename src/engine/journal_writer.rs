@@ -6,7 +6,7 @@ use std::sync::mpsc::Sender;
 use super::worker::Worker;
 use super::{Finished, Input, now};
 use crate::journal::{self, Journal};
-use crate::model::{Delivery, Difference, RunId, Text, Visit};
+use crate::model::{CommentRecord, Delivery, Difference, RunId, Text, Visit};
 
 /// While the journal stays locked, about this many rows at most wait in memory.
 const MOST_WAITING_ROWS: usize = 200_000;
@@ -24,6 +24,7 @@ pub struct JournalWriter {
 #[derive(Default)]
 struct Batch {
     decisions: Vec<Delivery>,
+    comments: Vec<CommentRecord>,
     history: History,
     visits: Vec<(RunId, Visit)>,
     /// Other wavedeck processes are to be told that there is something new to read.
@@ -32,8 +33,8 @@ struct Batch {
 
 pub struct WriteResult {
     failure: Option<Text>,
-    /// History that met a locked journal, to be written again.
-    locked_out: Option<History>,
+    /// What met a locked journal, to be written again.
+    locked_out: Option<(History, Vec<CommentRecord>)>,
 }
 
 /// What becomes of a write that finds the journal locked by another program.
@@ -62,6 +63,10 @@ impl JournalWriter {
     pub fn save_decisions(&mut self, decisions: &[Delivery]) {
         let batch = self.next.get_or_insert_default();
         batch.decisions.extend_from_slice(decisions);
+    }
+
+    pub fn save_comment(&mut self, record: CommentRecord) {
+        self.next.get_or_insert_default().comments.push(record);
     }
 
     pub fn record_history(&mut self, run: RunId, difference: Difference) {
@@ -102,12 +107,13 @@ impl JournalWriter {
         self.worker.finish_job();
         self.failure = result.failure;
         if if_locked == IfLocked::Retry
-            && let Some(mut history) = result.locked_out
+            && let Some((mut history, mut comments)) = result.locked_out
         {
             let batch = self.next.get_or_insert_default();
             history.append(&mut batch.history);
             drop_newest_beyond_limit(&mut history);
             batch.history = history;
+            batch.comments.append(&mut comments);
         }
     }
 
@@ -128,12 +134,15 @@ fn drop_newest_beyond_limit(history: &mut History) {
 
 fn write(journal: &mut Journal, batch: Batch) -> WriteResult {
     let (written, what_is_lost) = match journal.save(&batch.decisions) {
-        Ok(()) => (
-            journal
-                .record(&batch.history, now())
-                .and_then(|()| journal.save_visits(&batch.visits)),
-            "history is not being kept",
-        ),
+        Ok(()) => match journal.save_comments(&batch.comments) {
+            Ok(()) => (
+                journal
+                    .record(&batch.history, now())
+                    .and_then(|()| journal.save_visits(&batch.visits)),
+                "history is not being kept",
+            ),
+            Err(error) => (Err(error), "a comment will not outlast this dashboard"),
+        },
         Err(error) => (Err(error), "a decision was not kept in the journal"),
     };
     if batch.announces {
@@ -146,7 +155,7 @@ fn write(journal: &mut Journal, batch: Batch) -> WriteResult {
         },
         Err(error) if journal::is_locked_error(&error) => WriteResult {
             failure: Some("another program has it locked, so decisions will be saved later".into()),
-            locked_out: Some(batch.history),
+            locked_out: Some((batch.history, batch.comments)),
         },
         Err(error) => WriteResult {
             failure: Some(format!("{what_is_lost}: {error:#}").into()),

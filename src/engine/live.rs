@@ -7,8 +7,8 @@ use std::thread::JoinHandle;
 use super::{Engine, Finished, Input, Wakeups};
 use crate::files::ChangedPaths;
 use crate::model::{
-    Board, CheckCommand, CheckReply, Decision, Delivery, Page, Published, Query, TeamId, Text,
-    Visit,
+    Board, CheckCommand, CheckReply, CommentRecord, Decision, Delivery, Page, Published, Query,
+    TeamId, Text, Visit,
 };
 
 /// What the dashboard asks of the engine.
@@ -20,6 +20,7 @@ pub enum Command {
     Checks(TeamId, CheckCommand),
     /// Keep in the journal when the person was last at a team.
     SaveVisit(TeamId, Visit),
+    SaveComment(CommentRecord),
     /// Hold plans again after a release.
     SuperviseReleasedTeams,
     /// The terminal has stopped reading, or has begun to read again.
@@ -109,6 +110,7 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
                     Command::SaveVisit(team, visit) => {
                         self.engine.journal_writer.save_visit(team.run(), visit);
                     }
+                    Command::SaveComment(record) => self.engine.save_comment(record),
                     Command::SuperviseReleasedTeams => self.engine.holds.supervise_released_teams(),
                     Command::TerminalLost(is_lost) => self.engine.holds.set_terminal_lost(is_lost),
                     Command::Stop { on_purpose } => {

@@ -11,6 +11,7 @@
 
 mod changes;
 mod checks;
+mod comments;
 mod decisions;
 mod journal_writer;
 mod live;
@@ -42,7 +43,7 @@ use crate::decide::Tracker;
 use crate::files::{ChangedPaths, WatchedFile};
 use crate::hold::{HoldManager, HoldSettings};
 use crate::journal::Journal;
-use crate::model::{Board, Decision, PartId, TeamId, Text, Time, Visit};
+use crate::model::{Board, Comments, Decision, PartId, TeamId, Text, Time, Visit};
 use crate::repo::checks::CheckFolders;
 use crate::sources::{self, Scope, Source};
 use crate::store::{Feed, InsightSettings, SearchResult, Store};
@@ -121,6 +122,7 @@ pub struct Engine {
     /// Searches long logs for the feed.
     searcher: Worker<()>,
     board: Arc<Board>,
+    comments: Comments,
     /// Runs a framework's own program, when an answer has to go through it.
     command_runner: Worker<()>,
     /// Decisions that are finished, until their outcome has been passed on.
@@ -172,6 +174,7 @@ impl Engine {
             feed: Feed::default(),
             searcher: Worker::new((), sender.clone()),
             board: Arc::default(),
+            comments: Comments::default(),
             command_runner: Worker::new((), sender.clone()),
             finished_decisions: Vec::new(),
             journal_reader: Worker::new(Journal::new(&config.journal_folder), sender.clone()),

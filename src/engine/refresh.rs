@@ -144,6 +144,7 @@ impl Engine {
             hook_installed: overview.is_hook_installed,
             loading,
             progress: shows_progress.then(|| (bytes_read * 100 / all_bytes) as u8),
+            comments: self.comments.clone(),
             elsewhere: overview.elsewhere,
         };
         let old = &self.board;
@@ -152,6 +153,7 @@ impl Engine {
             && board.hook_installed == old.hook_installed
             && board.loading == old.loading
             && board.progress == old.progress
+            && board.comments == old.comments
             && board.elsewhere == old.elsewhere;
         if is_same {
             return;

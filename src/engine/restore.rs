@@ -4,8 +4,8 @@
 use super::{Engine, Finished, Phase};
 use crate::journal::{self, Journal, PastRun};
 use crate::model::{
-    Delivery, JournalRestore, PartId, Role, RunId, Snapshot, Team, TeamId, TeamInfo, TeamState,
-    Text, Time, Updates, Visit,
+    CommentRecord, Delivery, JournalRestore, PartId, Role, RunId, Snapshot, Team, TeamId, TeamInfo,
+    TeamState, Text, Time, Updates, Visit,
 };
 use crate::sources::{self, Scope};
 use crate::store::Store;
@@ -58,6 +58,7 @@ struct TeamQuery {
 pub struct TeamRecords {
     team: TeamId,
     decisions: Vec<Delivery>,
+    comments: Vec<CommentRecord>,
     for_source: JournalRestore,
     visit: Option<Visit>,
 }
@@ -105,6 +106,9 @@ impl Engine {
                 }
             }
             self.visits.insert(record.team, record.visit);
+            for comment in &record.comments {
+                self.comments.add(comment);
+            }
             let part = record.team.first_part();
             if let Some(source) = self
                 .sources
@@ -188,6 +192,7 @@ fn read_team(journal: &mut Journal, query: &TeamQuery) -> anyhow::Result<TeamRec
     Ok(TeamRecords {
         team: query.team,
         decisions,
+        comments: journal.comments(query.team)?,
         for_source,
         visit,
     })

@@ -36,3 +36,12 @@ CREATE TABLE reviewed_files (
     hunks       TEXT NOT NULL,
     PRIMARY KEY (run, location)
 );
+
+-- The person's comments on lines. `comment` is JSON, and is `null` once it has been sent or deleted.
+CREATE TABLE comments (
+    run     TEXT NOT NULL,
+    id      TEXT NOT NULL,
+    edited  INTEGER NOT NULL,
+    comment TEXT NOT NULL,
+    PRIMARY KEY (run, id)
+);

@@ -125,6 +125,7 @@ impl Journal {
                 "requests",
                 "decisions",
                 "visits",
+                "comments",
             ] {
                 transaction.execute(&format!("DELETE FROM {table} WHERE run = ?"), [&run])?;
             }

@@ -1,6 +1,7 @@
 //! SQLite history of what would otherwise vanish, and of every decision.
 
 mod columns;
+mod comments;
 mod copies;
 mod decisions;
 mod history;

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    AddedRule, AgentName, Alert, Budget, Capabilities, Checks, Contract, Counts, Delivery, Fact,
-    Gate, GateId, Holding, Member, MemberId, MisaddressedMail, Orders, PartId, Plan, Problem,
-    Request, RequestId, RequestKind, Route, Signal, System, Task, TaskId, TaskStatus, TeamId,
-    TeamState, Text, Time, Tokens, Unattributed, listed,
+    AddedRule, AgentName, Alert, Budget, Capabilities, Checks, Comments, Contract, Counts,
+    Delivery, Fact, Gate, GateId, Holding, Member, MemberId, MisaddressedMail, Orders, PartId,
+    Plan, Problem, Request, RequestId, RequestKind, Route, Signal, System, Task, TaskId,
+    TaskStatus, TeamId, TeamState, Text, Time, Tokens, Unattributed, listed,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -25,6 +25,7 @@ pub struct Board {
     pub loading: bool,
     /// How much history has been read, in percent, when there is enough to wait for.
     pub progress: Option<u8>,
+    pub comments: Comments,
     /// Teams that are out of scope, by name and project.
     pub elsewhere: Vec<(Text, PathBuf)>,
 }

@@ -7,7 +7,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentName, AlertId, Amount, Digest, GateId, Grant, Request, RequestId, TaskId, Team, TeamId,
+    AgentName, AlertId, Amount, Comment, Digest, Feedback, GateId, Grant, Request, RequestId,
+    TaskId, Team, TeamId,
 };
 
 /// An act, and the team that it is about.
@@ -28,6 +29,7 @@ pub enum Act {
         seen: Digest,
         choice: Choice,
         note: String,
+        feedback: Feedback,
         grant: Option<Grant>,
         /// Identical prompts that the person saw with it, and that get the same answer.
         identical: Vec<RequestId>,
@@ -36,6 +38,12 @@ pub enum Act {
         to: Audience,
         text: String,
         urgent: bool,
+    },
+    /// Sends comments on files: to `to`, or else each to the author of its lines.
+    Review {
+        to: Option<AgentName>,
+        comments: Vec<Comment>,
+        note: String,
     },
     /// An agent ran `wavedeck send`. The message must not look as if the person had sent it.
     Relay {
@@ -92,6 +100,7 @@ impl Act {
             seen: request.version(),
             choice,
             note,
+            feedback: Feedback::default(),
             grant: None,
             identical: Vec::new(),
         }
@@ -102,6 +111,15 @@ impl Act {
     pub fn granting(mut self, given: Option<Grant>) -> Self {
         if let Self::Answer { grant, .. } = &mut self {
             *grant = given;
+        }
+        self
+    }
+
+    /// Adds comments, and tasks to reopen, to an answer.
+    #[must_use]
+    pub fn with_feedback(mut self, given: Feedback) -> Self {
+        if let Self::Answer { feedback, .. } = &mut self {
+            *feedback = given;
         }
         self
     }
@@ -119,6 +137,7 @@ impl Act {
     pub fn text(&self) -> Option<&str> {
         match self {
             Self::Answer { note: text, .. }
+            | Self::Review { note: text, .. }
             | Self::Send { text, .. }
             | Self::Pause { reason: text, .. } => Some(text),
             Self::Relay { .. }

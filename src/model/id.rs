@@ -192,6 +192,13 @@ macro_rules! digest_id {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $name(pub Digest);
 
+        impl $name {
+            pub fn parse(text: &str) -> Option<Self> {
+                let number = u64::from_str_radix(text, 16).ok()?;
+                Some(Self(Digest(number)))
+            }
+        }
+
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 write!(f, "{:016x}", self.0.0)
@@ -208,6 +215,12 @@ digest_id! {
 digest_id! {
     /// A team on the board, which is joined from one or more parts.
     TeamId
+}
+
+digest_id! {
+    /// A comment on some lines. The same lines of the same text always give the same id.
+    #[derive(Serialize, Deserialize)]
+    CommentId
 }
 
 digest_id! {
@@ -240,11 +253,6 @@ impl TeamId {
 }
 
 impl RunId {
-    pub fn parse(text: &str) -> Option<Self> {
-        let number = u64::from_str_radix(text, 16).ok()?;
-        Some(Self(Digest(number)))
-    }
-
     /// The client's part for this run.
     pub fn part(self) -> PartId {
         PartId(self.0)

@@ -8,6 +8,7 @@ mod changes;
 mod check;
 mod check_command;
 mod command;
+mod comment;
 mod counts;
 mod decision;
 mod delivery;
@@ -52,6 +53,10 @@ pub use check::{
 };
 pub use check_command::{CheckCommand, CheckReply};
 pub use command::{CallOutcome, CommandRun, Commands, FailureStreak};
+pub use comment::{
+    Comment, CommentRecord, Commented, Comments, Feedback, NumberedLine, PlacedComment,
+    message_with_comments,
+};
 pub use counts::{Counts, decisions};
 pub use decision::{Act, Audience, Choice, Decision, Step, TaskEdit};
 pub use delivery::{Delivery, Origin, Proof, Receipt, Resolution, Stage};
@@ -65,8 +70,8 @@ pub use framework_rules::FrameworkRules;
 pub use gate::{Criterion, Gate, GateResult, GateStatus};
 pub use grant::{AddedRule, Grant, PlanMode, Rule, RuleEntry, RuleScope};
 pub use id::{
-    AgentName, AlertId, CallId, CheckName, CommitId, EffectId, FilePath, GateId, HookResultId,
-    MemberId, PartId, RequestId, RunId, SubagentId, TaskId, TeamId,
+    AgentName, AlertId, CallId, CheckName, CommentId, CommitId, EffectId, FilePath, GateId,
+    HookResultId, MemberId, PartId, RequestId, RunId, SubagentId, TaskId, TeamId,
 };
 pub use limits::{Context, RateLimit};
 pub use member::{

@@ -2,6 +2,7 @@
 
 mod ascii;
 mod cells;
+mod comments;
 mod dialogs;
 pub mod diff;
 mod document;
@@ -11,6 +12,7 @@ mod header;
 mod hints;
 mod layout;
 mod panes;
+mod plan_lines;
 mod preview;
 mod prose;
 mod reader;

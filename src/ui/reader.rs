@@ -22,7 +22,8 @@ use ratatui::widgets::{Block, Borders, Padding};
 
 use super::cells::{RowBuilder, bordered, clip};
 use super::document::{Describer, Document};
-use super::{Canvas, LEAST_READABLE_WIDTH, Theme, hints, prose};
+use super::plan_lines::PlanLines;
+use super::{Canvas, LEAST_READABLE_WIDTH, Theme, comments, hints, prose};
 use crate::app::{Dialog, OpenRequest, Reading, RequestVersion, Scrolled, State, Subject};
 use crate::model::{Request, RequestKind, TeamId};
 
@@ -39,6 +40,8 @@ const STALE: &str = "Stale: its file can no longer be read.";
 pub struct Caches {
     body: prose::Cache,
     changes: hints::ChangesCache,
+    /// The first line on screen of a plan that is shown line by line.
+    top_line: usize,
 }
 
 /// The parts of a request that are not in its document.
@@ -88,6 +91,10 @@ pub fn draw(canvas: &mut Canvas, reading: &Reading, caches: &mut Caches, area: R
         picked: &reading.picked,
         is_preview: false,
     };
+    if let (Subject::Request { team, request }, Some(cursor)) = (page.subject, reading.cursor) {
+        let plan = PlanLines::new(canvas, *team, request, cursor);
+        return draw_plan_lines(canvas, &page, plan, &mut caches.top_line, area);
+    }
     let scrolled = draw_page(canvas, &page, caches, area);
     canvas.drawn.page_rows = scrolled.page_rows;
     canvas.drawn.scroll_limit = scrolled.limit;
@@ -125,7 +132,10 @@ pub fn draw_page(canvas: &mut Canvas, page: &Page, caches: &mut Caches, area: Re
     let mut changes: &[Line] = &[];
     if let Some(review) = review {
         let width = usize::from(side_area.unwrap_or(main_area).width);
-        hint_lines = hints::lines(review, theme, width);
+        if let Subject::Request { team, request } = page.subject {
+            hint_lines = comments::list(&state.comments.on_plan(*team, request), width, theme);
+        }
+        hint_lines.extend(hints::lines(review, theme, width));
         changes = caches.changes.lines(review, &document.body, theme, width);
     }
 
@@ -195,6 +205,51 @@ pub fn height_for(canvas: &Canvas, subject: &Subject, caches: &mut Caches, width
 
 fn centred(area: Rect, width: u16) -> Rect {
     area.inner(Margin::new(area.width.saturating_sub(width) / 2, 0))
+}
+
+/// Draws a plan as it was written, in place of the rendered one.
+fn draw_plan_lines(canvas: &mut Canvas, page: &Page, plan: PlanLines, top: &mut usize, area: Rect) {
+    let Canvas { state, theme, .. } = *canvas;
+    let Subject::Request { team, request } = page.subject else {
+        return;
+    };
+    let title = Describer { state, theme }.describe(page.subject).title;
+    let title = clip(&title, usize::from(area.width).saturating_sub(4));
+    let mut block = bordered(
+        theme,
+        Line::raw(format!(" {title} ")),
+        state.dialog.is_none(),
+    )
+    .padding(Padding::horizontal(1));
+    let review = state.reviews.of(*team, request);
+    let (main_area, side_area) = split_columns(canvas, block.inner(area), review.is_some());
+    if let (Some(review), Some(side_area)) = (review, side_area) {
+        canvas.render_lines(
+            &hints::lines(review, theme, side_area.width.into()),
+            side_area,
+        );
+    }
+    let request_lines = request_lines(canvas, page, *team, request, main_area);
+    let lines_area = draw_pinned_lines(canvas, &request_lines, main_area);
+    let shown = plan.draw(canvas, top, lines_area);
+    canvas.drawn.page_rows = lines_area.height.into();
+    let width = usize::from(lines_area.width);
+    let line_count = plan.line_count();
+    if width >= LEAST_READABLE_WIDTH && lines_area.height > 0 {
+        let visible = VisibleText {
+            screen: shown.clone(),
+            width,
+            body: 0..line_count,
+            options_end: usize::MAX,
+            pinned_options: request_lines.pinned_options.len(),
+        };
+        record_what_is_shown(canvas, page.subject, &visible);
+    }
+    if shown.end < line_count {
+        let text = format!(" ↓ {} more ", line_count - shown.end);
+        block = block.title_bottom(Line::styled(text, theme.attention).right_aligned());
+    }
+    canvas.render(block, area);
 }
 
 /// Centres the text in `area`, and returns its column. If there are hints and room for them, this

@@ -1,5 +1,6 @@
 //! The real binary, in a pty, against the real client. `README.md` here says how to run these.
 
+mod comments;
 mod conversation;
 mod gates;
 mod heartbeat;

@@ -280,6 +280,8 @@ const SCREENS: &[(&str, &str)] = &[
     ("/p1\rg\r\x1b", "a"),
     ("/p1\rg\r:", "retry\r"),
     ("/p1\rg\rr", "\x1ba"),
+    ("/p1\rg\rv", "a"),
+    ("/p1\rg\rvcno\r", "x"),
     ("/call\rg\r", "a"),
     ("/make\rg", "a"),
     ("/make\rg", "+"),
@@ -338,8 +340,9 @@ fn let_through(dashboard: &mut SimulatedDashboard) -> Vec<String> {
     let is_harmless = |effect: &Effect| match effect {
         Effect::Query(_) | Effect::Announce(_) | Effect::Copy(_) => true,
         Effect::Checks(_, CheckCommand::Compare | CheckCommand::Suggest) => true,
+        Effect::SaveComment(record) => record.comment.is_some(),
         Effect::Decide(decision) => match &decision.act {
-            Act::Send { .. } => true,
+            Act::Send { .. } | Act::Review { .. } => true,
             Act::Answer { choice, .. } => {
                 !choice.lets_through() && !matches!(choice, Choice::Defer | Choice::HandBack)
             }

@@ -11,6 +11,7 @@ mod changes;
 mod checks;
 mod claude_files;
 mod client_prompts;
+mod comments;
 mod containers;
 mod convergio;
 mod conversation;

@@ -21,6 +21,7 @@ fn each_view_small_and_large() {
     let views = [
         ("board", ""),
         ("plan", "rtoo vague"),
+        ("plan-lines", "\rvjjvjcToo vague\r"),
         ("dispute", "j\r"),
         ("alert", "G\r"),
         ("task", "3\r"),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::app::dialog::Purpose;
 use crate::app::obstacles;
-use crate::app::{Context, Dialog, Effect, Pane, Reading, RequestVersion, Row, State, Subject};
+use crate::app::{Dialog, Effect, Pane, Reading, RequestVersion, Row, State, Subject};
 use crate::model::{Act, Choice, Decision, Grant, Request, TeamId};
 
 impl State {
@@ -19,7 +19,7 @@ impl State {
         if self[Pane::Needs].rows.contains(&row) {
             self[Pane::Needs].selected = Some(row);
         }
-        if self.context() != Context::Request {
+        if !self.context().is_open_request() {
             self.reading = Some(Reading::new(Subject::Request { team, request }));
         }
     }
@@ -55,7 +55,10 @@ impl State {
         if !self.check_was_seen(team, &request, &yes) {
             return None;
         }
-        let act = Act::answer(&request, yes, String::new()).granting(grant);
+        let feedback = self.feedback_for(team, &request, &yes);
+        let act = Act::answer(&request, yes, String::new())
+            .granting(grant)
+            .with_feedback(feedback);
         self.submit(Decision { team, act })
     }
 
@@ -122,7 +125,8 @@ impl State {
                 let act = Act::answer(&request, choice, String::new());
                 return self.submit(Decision { team, act });
             }
-            self.write(team, Purpose::Answer(request, choice));
+            let feedback = self.feedback_for(team, &request, &choice);
+            self.write(team, Purpose::Answer(request, choice, feedback));
         }
         None
     }

@@ -164,7 +164,7 @@ impl State {
             who,
             step,
         });
-        self.dialog = Some(Dialog::Confirm(confirm));
+        self.dialog = Some(Dialog::Confirm(Box::new(confirm)));
         Some(())
     }
 

@@ -4,6 +4,7 @@ mod alerts;
 mod answer;
 mod budget;
 mod checks;
+mod comments;
 mod find;
 mod members;
 mod navigate;
@@ -13,6 +14,8 @@ mod tasks;
 mod views;
 
 pub use self::checks::CheckStep;
+pub use comments::LineCursor;
+
 use super::command::Action;
 use super::dialog::Purpose;
 use super::picker::{Item, Pick};
@@ -128,6 +131,13 @@ impl State {
                 );
             }
 
+            Action::PlanLines => self.show_plan_lines()?,
+            Action::Comment => self.write_comment()?,
+            Action::SelectRange => self.toggle_range()?,
+            Action::DeleteComment => return self.delete_comment(),
+            Action::ListComments => self.offer_comments()?,
+            Action::ChooseReopening => self.choose_tasks_to_reopen()?,
+
             Action::Accept => return self.accept(),
             Action::BreakLine => {
                 if let Some(Dialog::Note(note)) = &mut self.dialog {
@@ -140,8 +150,12 @@ impl State {
 
     /// Opens a note, with any draft that was kept for the same purpose.
     fn write(&mut self, team: TeamId, purpose: Purpose) {
-        let draft = self.drafts.get(&purpose.draft_key(team)).cloned();
-        self.write_from(team, purpose, &draft.unwrap_or_default());
+        let draft = match (self.drafts.get(&purpose.draft_key(team)), &purpose) {
+            (Some(draft), _) => draft.clone(),
+            (None, Purpose::Comment(comment)) => comment.text.to_string(),
+            (None, _) => String::new(),
+        };
+        self.write_from(team, purpose, &draft);
     }
 
     /// Opens a note that starts from a draft.
@@ -152,11 +166,11 @@ impl State {
     }
 
     fn confirm(&mut self, title: impl Into<String>, consequences: Vec<String>, effect: Effect) {
-        self.dialog = Some(Dialog::Confirm(Confirm::new(
+        self.dialog = Some(Dialog::Confirm(Box::new(Confirm::new(
             title.into(),
             consequences,
             Some(effect),
-        )));
+        ))));
     }
 
     /// Whether the selected item of a picker decides something, or runs a command that might.
@@ -198,6 +212,9 @@ impl State {
         if matches!(note.purpose, Purpose::CheckCommand) && !note.text().trim().is_empty() {
             return self.add_typed_check(note.team, &note.text());
         }
+        if let Purpose::Comment(comment) = &note.purpose {
+            return self.save_comment(note.team, (**comment).clone(), &note.text());
+        }
         let decision = match note.decision() {
             Ok(decision) => decision,
             Err(problem) => {
@@ -213,7 +230,7 @@ impl State {
         self.submit(decision)
     }
 
-    fn accept_confirmation(&mut self, confirm: Confirm) -> Option<Effect> {
+    fn accept_confirmation(&mut self, confirm: Box<Confirm>) -> Option<Effect> {
         if let Some(reason) = confirm.why_not_accepted() {
             self.show_error(reason);
             self.dialog = Some(Dialog::Confirm(confirm));

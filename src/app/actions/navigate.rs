@@ -3,7 +3,7 @@
 //! An action that returns `Option<()>` gives `None` when it has nothing to act on.
 
 use crate::app::command::Move;
-use crate::app::{Dialog, Effect, Pane, Reading, Row, State, Subject, View};
+use crate::app::{Context, Dialog, Effect, Pane, Reading, Row, State, Subject, View};
 use crate::model::{MemberState, MessageKey, count};
 
 impl Move {
@@ -45,6 +45,12 @@ impl State {
                 let last = picker.visible().len().saturating_sub(1);
                 picker.selected = step.position_after(picker.selected, last, page_rows);
             }
+            (
+                None,
+                Some(Reading {
+                    cursor: Some(_), ..
+                }),
+            ) => _ = self.move_in_plan(step),
             (Some(Dialog::Help { scroll, .. }), _) | (_, Some(Reading { scroll, .. })) => {
                 let last = self.drawn.scroll_limit;
                 *scroll = step.position_after((*scroll).min(last), last, page_rows);
@@ -132,6 +138,7 @@ impl State {
                 })
             }
             Some(_) => {}
+            None if self.context() == Context::PlanLines => _ = self.leave_plan_lines(),
             None if self.reading.is_some() => self.reading = None,
             None if self.view != View::Board => self.view = View::Board,
             None if !self[focus].filter.is_empty() => self[focus].filter.clear(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::decide;
 use crate::app::dialog::Purpose;
 use crate::app::{Context, Effect, RequestVersion, State};
-use crate::model::{Act, Choice, Request, RequestKind, Route, Team};
+use crate::model::{Act, Choice, Feedback, Request, RequestKind, Route, Team};
 
 impl State {
     /// The reply or the closing question that is open or selected.
@@ -27,7 +27,10 @@ impl State {
         let team = team.id;
         let request = request.clone();
         self.open_request(team, request.clone());
-        self.write(team, Purpose::Answer(request, Choice::Answer));
+        self.write(
+            team,
+            Purpose::Answer(request, Choice::Answer, Feedback::default()),
+        );
         Some(())
     }
 

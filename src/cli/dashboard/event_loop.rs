@@ -207,6 +207,7 @@ impl<'a> Dashboard<'a> {
             match effect {
                 Effect::Decide(decision) => live.send(Command::Decide(decision)),
                 Effect::Checks(team, command) => live.send(Command::Checks(team, command)),
+                Effect::SaveComment(record) => live.send(Command::SaveComment(record)),
                 Effect::Query(query) => live.send(Command::Query(query)),
                 Effect::SaveVisit(team, visit) => live.send(Command::SaveVisit(team, visit)),
                 Effect::ResumeHolding => live.send(Command::SuperviseReleasedTeams),

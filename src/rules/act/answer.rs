@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use super::Refusal;
+use super::{Refusal, comments};
 use crate::model::{
-    Budget, Choice, Digest, Gate, Grant, Member, PartId, Request, RequestId, Route, Team,
+    Budget, Choice, Digest, Feedback, Gate, Grant, Member, PartId, Request, RequestId, Route, Team,
 };
 
 #[derive(Debug)]
 pub struct Answer<'a> {
     pub request: &'a Arc<Request>,
     pub choice: &'a Choice,
-    pub note: &'a str,
+    /// The person's note, with any comments after it.
+    pub note: String,
     pub destination: Destination<'a>,
     pub grant: Option<&'a Grant>,
     /// The identical prompts that still wait, and get the same answer.
@@ -156,7 +157,8 @@ pub(super) fn check<'a>(
     id: &RequestId,
     seen: Digest,
     choice: &'a Choice,
-    note: &'a str,
+    note: &str,
+    feedback: &Feedback,
 ) -> Result<Answer<'a>, Refusal> {
     let Some(request) = team.request(id) else {
         return Err(Refusal::RequestClosed(id.clone()));
@@ -165,13 +167,14 @@ pub(super) fn check<'a>(
         return Err(Refusal::RequestRevised(id.clone()));
     }
     let destination = can_choose(team, request, choice)?;
+    let note = comments::answer_text(team, choice, note, feedback)?;
     if choice.needs_note() && note.is_empty() {
         return Err(Refusal::NeedsNote(choice.clone()));
     }
     let is_approval_by_hook = request.route == Route::Hook && choice.lets_through();
     if is_approval_by_hook
         && let Some(limit) = team.capabilities(team.id.first_part()).hook_text_limit
-        && !limit.allows(note)
+        && !limit.allows(&note)
     {
         return Err(Refusal::NoteTooLong(limit.characters()));
     }

@@ -6,6 +6,7 @@
 
 mod answer;
 mod budget;
+mod comments;
 mod messages;
 mod orders;
 mod refusal;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 pub use answer::{Answer, Destination, can_answer, can_choose, can_grant, covered_by_rule};
 pub use budget::{SetBudget, budget_pauses, can_have_budget};
+pub use comments::{ReviewMessage, carries_comments, reopenable_tasks, review_messages};
 pub use messages::{can_message, can_message_all, can_replace, when_heard};
 pub use orders::{
     Pause, Resume, can_hold_gate, can_pause, can_release, can_resume, can_stop_holding_gate,
@@ -44,6 +46,7 @@ pub enum CheckedAct<'a> {
         text: &'a str,
         urgent: bool,
     },
+    Review(Vec<ReviewMessage<'a>>),
     Relay {
         recipients: Vec<&'a Member>,
         is_broadcast: bool,
@@ -84,13 +87,14 @@ pub fn check<'a>(team: &'a Team, act: &'a Act) -> Result<CheckedAct<'a>, Refusal
             seen,
             choice,
             note,
+            feedback,
             grant,
             identical,
         } => {
-            let answer = answer::check(team, request, *seen, choice, note.trim())?;
+            let answer = answer::check(team, request, *seen, choice, note.trim(), feedback)?;
             let answer = answer.extend(team, grant.as_ref(), identical)?;
             if let Destination::Budget(budget) = answer.destination {
-                return budget::check_answer(team, budget, choice, answer.note);
+                return budget::check_answer(team, budget, choice, &answer.note);
             }
             Ok(CheckedAct::Answer(answer))
         }
@@ -100,6 +104,9 @@ pub fn check<'a>(team: &'a Team, act: &'a Act) -> Result<CheckedAct<'a>, Refusal
             text: text.trim(),
             urgent: *urgent,
         }),
+        Act::Review { to, comments, note } => {
+            review_messages(team, to.as_ref(), comments, note.trim()).map(CheckedAct::Review)
+        }
         Act::Relay { to, text } => Ok(CheckedAct::Relay {
             recipients: messages::recipients(team, to, text.trim())?,
             is_broadcast: *to == Audience::All,

@@ -39,6 +39,7 @@ pub enum Refusal {
     GrantWithoutApproval,
     /// The most characters that the note may have.
     NoteTooLong(usize),
+    ReopensWithoutFailing,
 
     // Messages.
     EmptyMessage,
@@ -166,8 +167,9 @@ impl fmt::Display for Refusal {
             Self::NoteTooLong(limit) => write!(
                 f,
                 "the client cuts an approval's note short: keep it to {limit} characters, \
-                 and send the rest as a message"
+                 comments included, and send the rest as a message"
             ),
+            Self::ReopensWithoutFailing => write!(f, "only failing a gate can reopen a task"),
             Self::EmptyMessage => write!(f, "the message is empty"),
             Self::NobodyTakesMail(team) => write!(f, "team {team} has no members to write to"),
             Self::Unreachable(member) => write!(

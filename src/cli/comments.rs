@@ -1,0 +1,128 @@
+//! Reads the `--comment PLACE TEXT` options of `decide` and `review`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+
+use crate::files;
+use crate::model::{
+    AgentName, Board, Choice, Comment, CommentId, Commented, Digest, NumberedLine, Request,
+    RequestKind, Team, Text, count,
+};
+use crate::rules::act;
+
+/// The comments that an answer carries: those that wait in the dashboard, and those in `values`,
+/// which has a place and a text for each.
+pub fn for_answer(
+    board: &Board,
+    team: &Team,
+    request: &Request,
+    choice: &Choice,
+    values: &[String],
+) -> anyhow::Result<Vec<Comment>> {
+    if !act::carries_comments(request, choice) {
+        ensure!(
+            values.is_empty(),
+            "--comment goes with approving or rejecting a plan, or with failing a gate"
+        );
+        return Ok(Vec::new());
+    }
+    let mut comments = Vec::new();
+    if request.kind == RequestKind::Plan {
+        for placed in board.comments.on_plan(team.id, request) {
+            comments.push(placed.comment);
+        }
+        let lines = NumberedLine::all_of(&request.body);
+        for [numbers, text] in values.as_chunks().0 {
+            let on = Commented::plan(request);
+            comments.push(comment(on, "the plan", &lines, numbers, text)?);
+        }
+    } else {
+        comments.extend(board.comments.on_files(team.id).cloned());
+        comments.extend(on_files(team, values)?);
+    }
+    Ok(comments)
+}
+
+/// `values` has a `PATH:LINE` and a text for each comment.
+pub fn on_files(team: &Team, values: &[String]) -> anyhow::Result<Vec<Comment>> {
+    let mut comments = Vec::new();
+    for [place, text] in values.as_chunks().0 {
+        let Some((typed_path, numbers)) = place.rsplit_once(':') else {
+            bail!("{place} names no line: write PATH:LINE, as in src/cart.ts:12");
+        };
+        let file = find_file(team, Path::new(typed_path))?;
+        let cannot_read = || format!("cannot read {typed_path}");
+        let content = files::read_text(&file)
+            .with_context(cannot_read)?
+            .with_context(cannot_read)?;
+        ensure!(!content.contains('\0'), "{typed_path} is not text");
+        let path = name_in_project(team, &file);
+        let lines = NumberedLine::all_of(&content);
+        let on = Commented::File(path.as_str().into());
+        comments.push(Comment {
+            author: last_editor(team, &path),
+            ..comment(on, typed_path, &lines, numbers, text)?
+        });
+    }
+    Ok(comments)
+}
+
+fn last_editor(team: &Team, path: &str) -> Option<AgentName> {
+    let mut edits = Vec::new();
+    for member in &team.members {
+        let of_file = member.edits().filter(|(file, _)| **file == path);
+        edits.extend(of_file.map(|(_, time)| (time, &member.name)));
+    }
+    edits.into_iter().max().map(|(_, name)| name.clone())
+}
+
+/// A path is taken from the current folder, or else from the project's, as `changes` prints it.
+fn find_file(team: &Team, typed: &Path) -> anyhow::Result<PathBuf> {
+    let path = match &team.project {
+        Some(project) if !typed.exists() => project.join(typed),
+        _ => typed.to_owned(),
+    };
+    path.canonicalize()
+        .with_context(|| format!("cannot read {}", typed.display()))
+}
+
+fn name_in_project(team: &Team, file: &Path) -> String {
+    let project = team.project.as_ref();
+    let project = project.and_then(|project| project.canonicalize().ok());
+    let inside = project.and_then(|project| file.strip_prefix(project).ok());
+    inside.unwrap_or(file).to_string_lossy().into_owned()
+}
+
+/// `name` is what an error calls the text, and `numbers` is a line such as `3` or a range such as `3-5`.
+fn comment(
+    on: Commented,
+    name: &str,
+    lines: &[NumberedLine],
+    numbers: &str,
+    text: &str,
+) -> anyhow::Result<Comment> {
+    let (first, last) = numbers.split_once('-').unwrap_or((numbers, numbers));
+    let (Ok(first), Ok(last)) = (first.parse::<usize>(), last.parse::<usize>()) else {
+        bail!("{numbers:?} is not a line's number, or a range such as 3-5");
+    };
+    ensure!(first <= last, "the range {numbers} ends before it begins");
+    ensure!(
+        !text.trim().is_empty(),
+        "the comment on line {numbers} is empty"
+    );
+    let start = first.checked_sub(1);
+    let Some(comment) = start.and_then(|start| Comment::new(on, lines, start..last)) else {
+        let missing = if first == 0 { first } else { last };
+        bail!(
+            "there is no line {missing}: {name} has {}, counted from 1",
+            count(lines.len(), "line")
+        );
+    };
+    Ok(Comment {
+        // Sending it must not remove a comment on the same lines that waits in the dashboard.
+        id: CommentId(Digest::of([&*comment.id.to_string(), text])),
+        text: Text::new(text),
+        ..comment
+    })
+}
