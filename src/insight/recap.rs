@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::{
-    AgentName, FilePath, Gate, GateStatus, MemberState, PlanOutcome, TaskNode, TaskStatus, Team,
-    Time, count, listed,
+    AgentName, CallOutcome, FilePath, Gate, GateStatus, MemberState, PlanOutcome, TaskNode,
+    TaskStatus, Team, Time, count, listed,
 };
 
 /// The parts of a recap, in the order in which they are shown.
@@ -30,7 +30,7 @@ impl Topic {
 
     fn counted(self, number: usize) -> String {
         match self {
-            Self::Waiting => format!("{number} began to wait for you"),
+            Self::Waiting => format!("{} waiting for you", count(number, "thing")),
             Self::Failed => count(number, "failure"),
             Self::WithoutPerson => format!("{number} went through without a person"),
             Self::Finished => format!("{} finished", count(number, "task")),
@@ -172,6 +172,26 @@ impl Recap {
             if member.state == MemberState::Failed {
                 self.add(Topic::Failed, member.last_seen, || {
                     format!("{} stopped on an error: {}", member.name, member.activity)
+                });
+            }
+            // A failure that the member has since got past is no news.
+            let mut runs = Vec::from_iter(member.last_verification());
+            runs.extend(member.last_command());
+            runs.dedup();
+            for run in runs {
+                if matches!(run.outcome, CallOutcome::Failed { .. }) {
+                    self.add(Topic::Failed, Some(run.time), || {
+                        format!("{} ran {} ({})", member.name, run.command, run.result())
+                    });
+                }
+            }
+        }
+        for state in &team.checks.states {
+            if let Some(result) = &state.last
+                && !result.has_passed()
+            {
+                self.add(Topic::Failed, Some(result.finished), || {
+                    format!("The check {} {}", state.label(), result.ending)
                 });
             }
         }

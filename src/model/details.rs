@@ -12,6 +12,8 @@ use super::{AgentName, Digest, PlanMode, Rule, Text};
 pub struct Details {
     /// Describes the subagent that asks. The request is then `from` the member that it works for.
     pub subagent: Option<Text>,
+    /// The first line of the message that a reply answers.
+    pub replies_to: Option<Text>,
     /// Where the call runs.
     pub folder: Option<Text>,
     pub detours: Vec<Detour>,
@@ -81,6 +83,9 @@ impl Details {
                 format!("a subagent of {parent} ({subagent})"),
                 true,
             );
+        }
+        if let Some(message) = &self.replies_to {
+            add("You wrote", message.to_string(), false);
         }
         if let Some(folder) = &self.folder {
             add("Folder", folder.to_string(), false);

@@ -154,3 +154,19 @@ fn a_person_in_an_editors_terminal_is_not_taken_for_an_agent() {
     setup(&[editor]).ok();
     setup(&[("TERMINAL_EMULATOR", "JetBrains-JediTerm")]).ok();
 }
+
+#[test]
+fn the_asker_is_found_by_its_whole_command_whatever_its_row_shows() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let body = "x".repeat(400);
+    for (name, title) in [("api", "First?"), ("ui", "Second?")] {
+        let command = format!("wavedeck ask --body {body} '{title}'");
+        team.begin_call(name, &json!(name), "Bash", &json!({"command": command}));
+    }
+    let search = json!({"pattern": "wavedeck ask Second?"});
+    team.begin_call("team-lead", &json!("lead"), "Grep", &search);
+    home.run(&["pause", "ui"]).ok();
+    home.run(&["ask", "Second?"]).ok();
+    assert_eq!(home.request("Second?")["from"], "ui");
+}

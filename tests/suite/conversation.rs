@@ -143,10 +143,11 @@ fn a_reply_is_read_by_opening_it_and_answered_with_one_key() {
     let mut dashboard = home.supervise();
     ask(&team, "api", "How far are you?");
     team.end_turn("api", ANSWER);
-    dashboard.wait_for_line(&["REPLY", "api", "Nearly done.", "unread"]);
+    dashboard.wait_for_line(&["REPLY", "api", "Nearly done.", "new"]);
     dashboard.wait_for_line(&["api → you", "Nearly done."]);
     dashboard.press("m");
     dashboard.wait_for("Answer api");
+    dashboard.wait_for_line(&["You wrote", "How far are you?"]);
     dashboard.wait_for("does not count as your consent");
     dashboard.press(&format!("Add it{ENTER}"));
     dashboard.wait_for("queued: message to api");

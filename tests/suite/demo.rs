@@ -40,6 +40,10 @@ fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     assert!(!screen.contains("the hook is not running"), "{screen}");
     demo.wait_for_line(&["db", "– gone"]);
 
+    demo.press(&format!("5gmAnything left?{ENTER}"));
+    demo.wait_for_line(&["REPLY", "I am a script"]);
+    demo.step(pty::ESC);
+
     demo.press("S");
     demo.press_alone("y");
     let screen = demo.wait_until("four members gone", |screen| {

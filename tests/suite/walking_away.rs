@@ -37,6 +37,7 @@ fn is_stalled(dashboard: &SimulatedDashboard) -> bool {
 fn a_team_is_stalled_only_when_nothing_explains_its_silence() {
     assert!(is_stalled(&idle_team(|_| {})));
     assert!(is_stalled(&idle_team(|team| {
+        team.members[0].state = MemberState::Failed;
         team.members[1].state = MemberState::Gone;
     })));
     let explanations: [(&str, Change); 8] = [
@@ -146,6 +147,7 @@ fn a_long_time_without_a_key_offers_what_happened_meanwhile() {
 /// One thing for each part of a recap.
 fn work_alone(team: &team::Team) {
     team.edit("api", "schema.sql");
+    team.run_command("api", "cargo test", 101, "1 failed");
     team.succeed(
         "api",
         "TaskUpdate",
@@ -164,7 +166,8 @@ fn work_alone(team: &team::Team) {
         .ok();
 }
 
-const FACTS: [&str; 5] = [
+const FACTS: [&str; 6] = [
+    "api ran cargo test (exit 101)",
     "escalation from api",
     "ui stopped on an error: overloaded",
     "The plan \"Layout\" of ui",
@@ -208,13 +211,19 @@ fn the_report_of_a_period_has_the_same_facts() {
     let home = Home::new();
     let team = team_at_work(&home);
     work_alone(&team);
+    home.run(&["check", "add", "lint", "exit 3"]).ok();
+    assert_eq!(home.run(&["check", "run"]).code, 1);
     let report = home.run(&["report", "--since", "2h"]).ok();
+    assert!(
+        report.contains("The check lint failed with exit code 3"),
+        "{report}"
+    );
     for fact in FACTS {
         assert!(report.contains(fact), "{fact}\n{report}");
     }
     let report = home.run(&["report", "--since", "0s"]).ok();
     assert!(
-        report.contains(FACTS[0]) && !report.contains("## Finished"),
+        report.contains("escalation from api") && !report.contains("## Finished"),
         "{report}"
     );
     home.run(&["report", "--since", "9999999years"]).ok();

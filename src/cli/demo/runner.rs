@@ -6,7 +6,6 @@ use super::script::{Branches, Step};
 use super::world::DemoWorld;
 use crate::clients::claude::LEAD;
 use crate::clients::claude::scripted::{Mail, OpenCall, PlanReply, ScriptedAgent, Tool};
-use crate::model::WAVEDECK;
 
 pub struct AgentRunner<'a> {
     world: &'a DemoWorld,
@@ -210,7 +209,7 @@ impl<'a> AgentRunner<'a> {
                 Mail::FromPerson => {
                     self.world.sleep(0.7)?;
                     let reply = "Got it. (I am a script, so that is all I can say.)";
-                    self.agent.send(WAVEDECK, reply)?;
+                    self.agent.end_turn(reply)?;
                 }
                 Mail::Other => {}
             }

@@ -33,7 +33,8 @@ pub struct Conversation {
 struct Turn {
     /// It began with a prompt in the client's own terminal.
     was_typed: bool,
-    owes_answer: bool,
+    /// The first line of the latest message of the person's that it took up.
+    taken_up: Option<Text>,
     /// A message came in mid-turn and nothing has been said since. The turn may go on for long, so
     /// the next words are shown at once.
     was_interrupted: bool,
@@ -76,7 +77,7 @@ impl Conversation {
         if row.is_error || words.trim().is_empty() {
             return None;
         }
-        if self.turn.owes_answer && (row.ends_turn || self.turn.was_interrupted) {
+        if self.turn.taken_up.is_some() && (row.ends_turn || self.turn.was_interrupted) {
             let message = to_person(words, row.time);
             self.add_reply(&message);
             return Some(TeamEvent::SentToPerson(message));
@@ -105,24 +106,26 @@ impl Conversation {
         match event {
             TeamEvent::Urgent(message) if message.body.invites_answer => {
                 self.heard_early.push(proof(WAVEDECK, &message.body));
-                self.take_up_message();
+                self.take_up(message);
                 self.turn.was_interrupted = was_mid_turn;
             }
             TeamEvent::Received(message) if message.body.invites_answer => {
                 let copy = proof(WAVEDECK, &message.body);
                 match self.heard_early.iter().position(|heard| *heard == copy) {
                     Some(index) => _ = self.heard_early.remove(index),
-                    None => self.take_up_message(),
+                    None => self.take_up(message),
                 }
             }
-            TeamEvent::SentToPerson(message) if self.turn.owes_answer => self.add_reply(message),
+            TeamEvent::SentToPerson(message) if self.turn.taken_up.is_some() => {
+                self.add_reply(message)
+            }
             _ => {}
         }
     }
 
-    fn take_up_message(&mut self) {
+    fn take_up(&mut self, message: &TranscriptMessage) {
         self.question = None;
-        self.turn.owes_answer = true;
+        self.turn.taken_up = Some(message.body.text.headline());
         self.turn.has_replied = false;
     }
 
@@ -137,10 +140,10 @@ impl Conversation {
         }
         let id = message.identity.short_id('r').into();
         let title = message.body.text.headline();
-        self.replies.push(Request {
-            since: Some(message.time),
-            ..Request::new(id, RequestKind::Reply, title, body, Route::Message)
-        });
+        let mut reply = Request::new(id, RequestKind::Reply, title, body, Route::Message);
+        reply.since = Some(message.time);
+        reply.details.replies_to = self.turn.taken_up.clone();
+        self.replies.push(reply);
         self.turn.has_replied = true;
         self.turn.was_interrupted = false;
     }

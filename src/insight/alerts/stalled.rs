@@ -65,13 +65,13 @@ pub fn stalled(context: &AlertContext) -> Vec<Alert> {
     )]
 }
 
-/// Whether a member has left, or is idle with nothing of its own running that would wake it.
+/// Whether a member has left, or has ended its turn with nothing of its own running that would wake it.
 fn is_at_rest(member: &Member) -> bool {
     let mut subagents = member.tree().skip(1);
     let has_work_running =
         member.awaits_command || subagents.any(|subagent| subagent.state == MemberState::Working);
-    let is_idle = member.state == MemberState::Idle && member.shutdown.is_none();
-    !member.is_present() || (is_idle && !has_work_running)
+    let is_idle = matches!(member.state, MemberState::Idle | MemberState::Failed);
+    !member.is_present() || (is_idle && !has_work_running && member.shutdown.is_none())
 }
 
 /// Whether the person has stopped the team, or already has a request that explains the silence.

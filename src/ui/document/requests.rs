@@ -75,9 +75,7 @@ impl Describer<'_> {
             Route::Hook | Route::Prompt => {
                 self.highlighted(format!("held{age}: its author waits for your answer"))
             }
-            Route::Message if request.kind == RequestKind::Reply => {
-                format!("unread{age}: an answer to your message").into()
-            }
+            Route::Message if request.kind == RequestKind::Reply => format!("unread{age}").into(),
             Route::Message => format!("open{age}: its turn ended on this question").into(),
             Route::Asker => format!("open{age}: your answer goes to its author").into(),
             Route::Budget(_) => format!("open{age}").into(),

@@ -129,7 +129,7 @@ fn hold_status(team: &Team, request: &Request, theme: &Theme) -> (&'static str, 
     match request.route {
         Route::Gate(_) if !team.holds_gate_of(request) => ("not held", theme.faint),
         Route::Hook | Route::Prompt | Route::Gate(_) => ("held", theme.attention),
-        Route::Message if request.kind == RequestKind::Reply => ("unread", theme.faint),
+        Route::Message if request.kind == RequestKind::Reply => ("new", theme.faint),
         Route::Files(_) | Route::Asker | Route::Lead | Route::Budget(_) | Route::Message => {
             ("open", theme.faint)
         }

@@ -2,6 +2,7 @@
 
 use super::team::InboxEntry;
 use crate::clients::claude::LEAD;
+use crate::clients::claude::own_message::OwnMessage;
 use crate::model::WAVEDECK;
 
 /// A message, sorted by what its reader should do about it.
@@ -26,7 +27,7 @@ impl Mail {
             Self::ShutdownWanted(names)
         } else if from == LEAD && text.starts_with(r#"{"type":"shutdown_request""#) {
             Self::ShutdownRequest
-        } else if from == WAVEDECK && !text.starts_with("The person supervising") {
+        } else if from == WAVEDECK && matches!(OwnMessage::read(text), OwnMessage::FromPerson(_)) {
             Self::FromPerson
         } else {
             Self::Other
