@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use crate::model::{
     AddedRule, AgentName, Alert, Amount, Board, Budget, CheckState, CommandRun, Context, Contract,
-    Criterion, Fact, FilePath, Gate, Holding, Member, Problem, Request, Signal, System, TaskId,
-    TaskNode, TaskStatus, Team, TeamState, Text, Time, Tokens, Unattributed, Wave,
+    Criterion, Fact, FilePath, Gate, Holding, Launch, Member, Problem, Request, Signal, System,
+    TaskId, TaskNode, TaskStatus, Team, TeamState, Text, Time, Tokens, Unattributed, Wave,
 };
 
 /// The version of every JSON shape that the subcommands print.
@@ -30,6 +30,7 @@ pub fn path_text(path: &Path) -> Text {
 pub struct StatusJson<'a> {
     schema: u32,
     teams: Vec<TeamJson<'a>>,
+    sessions: Vec<TeamJson<'a>>,
     problems: Vec<Value>,
 }
 
@@ -37,7 +38,8 @@ impl<'a> StatusJson<'a> {
     pub fn new(board: &'a Board) -> Self {
         Self {
             schema: SCHEMA,
-            teams: board.teams.iter().map(|team| team_json(team)).collect(),
+            teams: board.teams_only().map(|team| team_json(team)).collect(),
+            sessions: board.sessions().map(|team| team_json(team)).collect(),
             problems: board.problems.iter().map(problem_json).collect(),
         }
     }
@@ -77,6 +79,9 @@ impl<'a> NotificationJson<'a> {
 struct TeamJson<'a> {
     name: &'a Text,
     id: String,
+    title: &'a Option<Text>,
+    branch: &'a Option<Text>,
+    launch: Option<Launch>,
     project: Option<Text>,
     state: TeamState,
     sources: Vec<System>,
@@ -122,6 +127,9 @@ fn team_json(team: &Team) -> TeamJson<'_> {
     TeamJson {
         name: &team.name,
         id: team.id.to_string(),
+        title: &team.heading.title,
+        branch: &team.heading.branch,
+        launch: team.heading.launch,
         project: team.project.as_deref().map(path_text),
         state: team.state,
         sources: team.systems(),

@@ -124,7 +124,7 @@ impl Engine {
     /// newest run that the journal has takes its place.
     pub(super) fn request_ended_runs(&mut self) {
         self.phase = Phase::ReadingJournal;
-        if self.board.teams.is_empty() {
+        if self.board.teams_only().next().is_none() {
             let scope = self.scope.clone();
             self.journal_reader
                 .start(move |journal| Finished::EndedRuns(read_newest_run(journal, &scope)));

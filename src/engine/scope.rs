@@ -6,7 +6,6 @@ use crate::model::PartId;
 use crate::sources::Scope;
 use crate::store::Store;
 
-/// A lead with no teammates yet is in scope too: it is shown as soon as it has anything to hold.
 pub fn includes(scope: &Scope, store: &Store, part: PartId) -> bool {
     let Some(info) = store.info(part) else {
         return false;

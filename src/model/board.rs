@@ -8,14 +8,14 @@ use foldhash::HashMap;
 
 use super::{
     AddedRule, AgentName, Alert, Budget, Capabilities, Checks, Comments, Contract, Counts,
-    Delivery, Fact, Gate, GateId, Holding, Member, MemberId, MisaddressedMail, Orders, PartId,
-    Plan, Problem, Request, RequestId, RequestKind, Route, Signal, System, Task, TaskId,
+    Delivery, Fact, Gate, GateId, Heading, Holding, Member, MemberId, MisaddressedMail, Orders,
+    PartId, Plan, Problem, Request, RequestId, RequestKind, Route, Signal, System, Task, TaskId,
     TaskStatus, TeamId, TeamState, Text, Time, Tokens, Unattributed, listed,
 };
 
 #[derive(Clone, Debug, Default)]
 pub struct Board {
-    /// Live teams first, then the newest first.
+    /// Teams that have not ended, then sessions, then ended teams. In each group the newest is first.
     pub teams: Vec<Arc<Team>>,
     /// Problems that belong to no team.
     pub problems: Vec<Problem>,
@@ -35,6 +35,15 @@ impl Board {
         self.teams.iter().find(|team| team.id == id)
     }
 
+    /// The teams, without the sessions that have had no teammates.
+    pub fn teams_only(&self) -> impl Iterator<Item = &Arc<Team>> {
+        self.teams.iter().filter(|team| !team.is_session)
+    }
+
+    pub fn sessions(&self) -> impl Iterator<Item = &Arc<Team>> {
+        self.teams.iter().filter(|team| team.is_session)
+    }
+
     pub fn requests(&self) -> impl Iterator<Item = (&Arc<Team>, &Arc<Request>)> {
         self.teams
             .iter()
@@ -46,7 +55,12 @@ impl Board {
 #[derive(Clone, Debug)]
 pub struct Team {
     pub id: TeamId,
+    /// What scripts know it by. People are shown its [`label`](Self::label).
     pub name: Text,
+    pub heading: Heading,
+    /// It has had no teammates and no framework names it. A person may well be working in its own
+    /// terminal.
+    pub is_session: bool,
     pub project: Option<PathBuf>,
     pub state: TeamState,
     pub started: Option<Time>,

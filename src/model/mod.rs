@@ -21,6 +21,7 @@ mod finding;
 mod framework_rules;
 mod gate;
 mod grant;
+mod heading;
 mod id;
 mod limits;
 mod member;
@@ -69,6 +70,7 @@ pub use finding::Finding;
 pub use framework_rules::FrameworkRules;
 pub use gate::{Criterion, Gate, GateResult, GateStatus};
 pub use grant::{AddedRule, Grant, PlanMode, Rule, RuleEntry, RuleScope};
+pub use heading::{Heading, Launch};
 pub use id::{
     AgentName, AlertId, CallId, CheckName, CommentId, CommitId, EffectId, FilePath, GateId,
     HookResultId, MemberId, PartId, RequestId, RunId, SubagentId, TaskId, TeamId,

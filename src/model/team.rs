@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Text, TextLimit, Time};
+use super::{Heading, Text, TextLimit, Time};
 
 /// A system's name, as `status --json` lists it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -42,9 +42,9 @@ impl TeamState {
 pub enum Role {
     /// Running agents, with inboxes.
     Team,
-    /// Running agents that are supervised, so that a first teammate's first plan is held, but are
-    /// shown only if a framework's files name them.
-    HiddenTeam,
+    /// A lead that has had no teammates. It is shown while it runs, and counts as a team only if a
+    /// framework's files name it.
+    Session,
     /// A project's framework files. They join the team that they name, or else the project's newest
     /// live team, or else form their own.
     ProjectFiles,
@@ -56,6 +56,7 @@ pub enum Role {
 #[derive(Clone, Debug, PartialEq)]
 pub struct TeamInfo {
     pub name: Text,
+    pub heading: Heading,
     pub system: System,
     pub role: Role,
     pub project: Option<PathBuf>,
@@ -90,7 +91,7 @@ pub struct Capabilities {
 impl TeamInfo {
     /// Whether it stands for running agents, and not for a framework's files.
     pub fn is_client_run(&self) -> bool {
-        matches!(self.role, Role::Team | Role::HiddenTeam)
+        matches!(self.role, Role::Team | Role::Session)
     }
 
     /// A framework's files in a project, named after the project's folder.
@@ -98,6 +99,7 @@ impl TeamInfo {
         let folder = project.file_name().unwrap_or(project.as_os_str());
         Self {
             name: Text::line(&folder.to_string_lossy()),
+            heading: Heading::default(),
             system,
             role: Role::ProjectFiles,
             project: Some(project.to_owned()),

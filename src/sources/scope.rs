@@ -18,6 +18,8 @@ pub struct Scope {
     pub team: Option<String>,
     /// That team is shown even if its lead has had no teammates.
     pub shows_without_teammates: bool,
+    /// False when only running teams will be shown, so that ended ones need not be searched for.
+    pub wants_ended_teams: bool,
     /// Only this run of it.
     pub run: Option<RunId>,
     pub focus: Option<Focus>,
@@ -52,6 +54,7 @@ impl Scope {
             all: false,
             team: None,
             shows_without_teammates: true,
+            wants_ended_teams: true,
             run: None,
             focus: None,
             home: home.to_owned(),
@@ -106,11 +109,13 @@ impl Scope {
 
     /// Whether `--team`, if it was given, names this team.
     pub fn is_named(&self, id: PartId, name: &str) -> bool {
-        self.run.is_none_or(|run| run == id.run())
-            && self
-                .team
-                .as_ref()
-                .is_none_or(|wanted| claude::team_key(wanted) == claude::team_key(name))
+        self.run.is_none_or(|run| run == id.run()) && self.may_name(name)
+    }
+
+    /// Whether `--team`, if it was given, is this name.
+    pub fn may_name(&self, name: &str) -> bool {
+        let wanted = self.team.as_deref();
+        wanted.is_none_or(|wanted| claude::team_key(wanted) == claude::team_key(name))
     }
 
     /// Whether a run that only the journal knows is in scope.

@@ -28,7 +28,10 @@ pub fn all<'a>(parts: impl Iterator<Item = &'a Part>) -> Vec<Vec<&'a Part>> {
             None => unjoined.push(part),
         }
     }
-    groups.retain(|group| group[0].info().role == Role::Team || group.len() > 1);
+    let is_session =
+        |group: &mut Vec<&Part>| group[0].info().role == Role::Session && group.len() == 1;
+    let mut sessions: Vec<Vec<&Part>> = groups.extract_if(.., is_session).collect();
+    sessions.retain(|group| is_worth_showing(group[0]));
 
     let mut standing_alone = Vec::new();
     for part in unjoined {
@@ -46,7 +49,17 @@ pub fn all<'a>(parts: impl Iterator<Item = &'a Part>) -> Vec<Vec<&'a Part>> {
         sort_by_precedence(&mut group[1..]);
     }
     groups.extend(standing_alone);
+    groups.extend(sessions);
     groups
+}
+
+/// A session is shown while it runs, and never leaves a request out of sight.
+fn is_worth_showing(session: &Part) -> bool {
+    match session.info().state {
+        TeamState::Live => true,
+        TeamState::Unknown => session.requests().next().is_some(),
+        TeamState::Ended => false,
+    }
 }
 
 fn sort_by_precedence(parts: &mut [&Part]) {

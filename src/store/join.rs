@@ -10,7 +10,7 @@ use super::names::Names;
 use super::part::Part;
 use super::repeats::Repeats;
 use super::{Store, groups, tasks, team};
-use crate::model::{Team, TeamId, Time};
+use crate::model::{Team, TeamId, TeamState, Time};
 
 /// A team, and what is kept to make it again cheaply.
 pub struct JoinedTeam {
@@ -33,7 +33,7 @@ impl JoinedTeam {
     }
 }
 
-/// Live teams first, and then the newest first.
+/// In the order of [`Board::teams`](crate::model::Board::teams).
 pub fn all(store: &Store, earlier: Vec<JoinedTeam>, now: Time) -> Vec<JoinedTeam> {
     let mut earlier: HashMap<TeamId, JoinedTeam> = earlier
         .into_iter()
@@ -47,7 +47,15 @@ pub fn all(store: &Store, earlier: Vec<JoinedTeam>, now: Time) -> Vec<JoinedTeam
             old => join(store, &parts, old, now),
         });
     }
-    teams.sort_by_key(|joined| (joined.team.state, Reverse(joined.team.started)));
+    teams.sort_by_key(|JoinedTeam { team, .. }| {
+        let has_ended = team.state == TeamState::Ended;
+        (
+            has_ended,
+            team.is_session,
+            team.state,
+            Reverse(team.started),
+        )
+    });
     teams
 }
 

@@ -12,6 +12,7 @@ use super::outcome::{CommandId, Notification};
 use super::replies::{CountedReplies, Occurrence, TranscriptId};
 use super::row::{Call, CallResult, Reply, Row, TeamEvent};
 use super::tool_input::{Operands, ToolInput};
+use super::topic::Topic;
 use super::usage::UsageSoFar;
 use crate::files::Object;
 use crate::model::{
@@ -45,6 +46,7 @@ pub struct Activity {
     pub error: Option<Text>,
     pub model: Option<Text>,
     pub cwd: Option<Text>,
+    pub topic: Topic,
     pub work: Arc<Work>,
     pub usage: UsageSoFar,
     /// The ids of the commands that it has started in the background.
@@ -103,6 +105,7 @@ impl Activity {
         for notification in &row.notifications {
             self.add_notification(notification, row.time, findings);
         }
+        self.topic.add(std::mem::take(&mut row.topic));
         if row.is_aside {
             self.follow_conversation(&row, events, first_event);
             self.record_usage(&mut row);

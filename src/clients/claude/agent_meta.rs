@@ -19,6 +19,8 @@ pub struct AgentMeta {
     pub description: Lenient<Text>,
     /// Absent when the session's own agent started it.
     pub parent_agent_id: Lenient<SubagentId>,
+    /// The client sets it when a subagent has given its answer, and clears it if that one is resumed.
+    pub finished: Lenient<bool>,
 }
 
 impl AgentMeta {

@@ -1,268 +1,266 @@
-//! Finds transcripts and learns whose they are. A team's config names only the lead's.
+//! Finds the transcripts that runs want. A project may have many thousands of old sessions, so a
+//! session whose id is known is looked up by that id, and a search looks at each old one only once.
 
-use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader, Read};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::SystemTime;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::agent_meta::AgentMeta;
-use super::hook::teammate_name;
+use super::header::TranscriptHeader;
 use super::layout::{self, Layout};
-use super::record::Record;
-use super::subagents::{MOST_NESTED, SubagentHeader};
-use crate::files::{self, ChangedPaths, FromJson};
-use crate::model::{AgentName, SubagentId, SubagentInfo, SubagentKind, Text, Time};
+use super::session_files::{self, SessionFiles};
+use crate::files::{self, ChangedPaths, WatchedFile};
+use crate::model::Time;
 
-/// An agent's first row comes within this much of the start of its transcript.
-const HEAD_LIMIT: u64 = 4 << 20;
+/// From when transcripts are wanted. `None` is the least, and lifts the limit on age.
+type Since = Option<SystemTime>;
 
-/// The start of the id of each side file in which the client works for the session's own agent.
-const SIDE_FILES: [&str; 2] = ["aprompt_suggestion-", "aside_question-"];
+/// Which transcripts to find, by the slug of each folder in which an agent works.
+#[derive(Default, PartialEq)]
+pub struct Wanted(BTreeMap<String, WantedInProject>);
 
-/// The member that a subagent works for, directly or through other subagents.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Parent {
-    /// The agent whose session it is in.
-    Session,
-    Teammate(AgentName),
-    #[default]
-    Unknown,
+#[derive(Clone, Default, PartialEq)]
+struct WantedInProject {
+    /// By session id.
+    sessions: BTreeMap<OsString, Since>,
+    /// Every session that has been written to since then is wanted too.
+    search: Option<Since>,
 }
 
-/// What the start of a transcript, and the `.meta.json` beside it, say of its agent.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct TranscriptHeader {
-    /// The team's key and the teammate's name, when the file says.
-    pub teammate: Option<(String, AgentName)>,
-    /// It is in a session's `subagents` folder, with no `.meta.json`.
-    pub lacks_meta: bool,
-    /// Its first prompt is a message from the team, as only a teammate's is.
-    pub starts_with_mail: bool,
-    /// A name that may be a teammate's or only a type of agent. The team's config can tell.
-    pub possible_name: Option<AgentName>,
-    pub parent: Parent,
-    /// Present for every transcript in a `subagents` folder that does not name a team.
-    pub subagent: Option<Arc<SubagentHeader>>,
-    pub began: Option<Time>,
-    pub cwd: Option<PathBuf>,
-    /// The version of the client that wrote it.
-    pub version: Option<Text>,
-}
-
-impl TranscriptHeader {
-    /// `None` until the transcript has enough in it to tell.
-    pub fn of(transcript: &Path) -> Option<Self> {
-        let head = BufReader::new(files::open(transcript).ok()?.0.take(HEAD_LIMIT));
-        let mut lines = head.split(b'\n').map_while(Result::ok);
-        let mut header = lines.find_map(|line| Self::from_row(&files::decode(&line)))?;
-        if is_subagent(transcript) {
-            // A file that cannot be read is still being written.
-            let meta = AgentMeta::read(&transcript.with_extension("meta.json")).ok()?;
-            header.lacks_meta = meta.is_none();
-            header.add_meta(transcript, meta.unwrap_or_default());
+impl Wanted {
+    pub fn add_session(&mut self, id: &str, slugs: &[String], since: Option<Time>) {
+        // The id comes from a file, and must not lead out of the project's folder.
+        if Path::new(id).file_name() != Some(id.as_ref()) {
+            return;
         }
-        Some(header)
+        for slug in slugs {
+            let project = self.0.entry(slug.clone()).or_default();
+            project.add_session(id.into(), system_time(since));
+        }
     }
 
-    /// `None` unless the row is part of the conversation.
-    fn from_row(line: &str) -> Option<Self> {
-        let row = Record::from_json(line).ok()?;
-        if !row.kind.is("user") && !row.kind.is("assistant") {
-            return None;
+    pub fn add_search(&mut self, slugs: &[String], since: Option<Time>) {
+        for slug in slugs {
+            let project = self.0.entry(slug.clone()).or_default();
+            project.add_search(system_time(since));
         }
-        let team = row.team_name.text().map(|name| layout::team_key(&name));
-        Some(Self {
-            teammate: team.zip(row.agent_name.get()),
-            starts_with_mail: starts_with_mail(&row),
-            version: row.version.get(),
-            began: row.timestamp.get(),
-            cwd: row.cwd.get(),
-            ..Self::default()
-        })
     }
 
-    fn add_meta(&mut self, transcript: &Path, meta: AgentMeta) {
-        let stem = layout::file_stem(transcript);
-        let id = stem.strip_prefix("agent-").unwrap_or(&stem);
-        self.teammate = meta.teammate();
-        self.possible_name = teammate_name(id);
-        if self.starts_with_mail {
-            let agent_type = meta.agent_type.0.clone().map(AgentName::from);
-            self.possible_name = meta.name.0.or(agent_type).or(self.possible_name.take());
+    /// What is wanted in the folder with this name, if anything is.
+    fn in_folder(&self, name: &str) -> Option<WantedInProject> {
+        let mut merged: Option<WantedInProject> = None;
+        // A worktree's folder is named after the project's, with more at the end.
+        for (_, project) in self.0.iter().filter(|(slug, _)| name.starts_with(*slug)) {
+            let merged = merged.get_or_insert_default();
+            for (id, since) in &project.sessions {
+                merged.add_session(id.clone(), *since);
+            }
+            if let Some(since) = project.search {
+                merged.add_search(since);
+            }
         }
-        if !self.lacks_meta {
-            self.parent = find_parent(transcript, meta.parent_agent_id.0.clone());
-        }
-        let kind = subagent_kind(transcript, id);
-        if kind == SubagentKind::Internal {
-            self.parent = Parent::Session;
-            self.starts_with_mail = false;
-        }
-        if self.teammate.is_none() {
-            self.subagent = Some(Arc::new(SubagentHeader {
-                info: SubagentInfo {
-                    id: Text::line(id).into(),
-                    kind,
-                    title: meta.description.0,
-                },
-                role: meta.agent_type.0,
-                parent: meta.parent_agent_id.0,
-                began: self.began,
-            }));
-        }
+        merged
     }
 }
 
-fn subagent_kind(transcript: &Path, id: &str) -> SubagentKind {
-    if SIDE_FILES.iter().any(|start| id.starts_with(start)) {
-        SubagentKind::Internal
-    } else if transcript.parent() == subagents_folder(transcript) {
-        SubagentKind::Delegated
-    } else {
-        SubagentKind::Workflow
+impl WantedInProject {
+    fn add_session(&mut self, id: OsString, since: Since) {
+        let known = self.sessions.entry(id).or_insert(since);
+        *known = since.min(*known);
+    }
+
+    fn add_search(&mut self, since: Since) {
+        self.search = Some(self.search.map_or(since, |known| known.min(since)));
     }
 }
 
-fn starts_with_mail(row: &Record) -> bool {
-    let texts = row.message.content.texts();
-    let first = texts.first();
-    first.is_some_and(|text| text.starts_with("<teammate-message "))
+fn system_time(time: Option<Time>) -> Since {
+    time.map(|time| time.utc().into())
 }
 
-/// Follows a subagent's parents up to a member of the team.
-fn find_parent(transcript: &Path, mut parent_id: Option<SubagentId>) -> Parent {
-    let folders = [transcript.parent(), subagents_folder(transcript)];
-    for _ in 0..MOST_NESTED {
-        let Some(id) = parent_id else {
-            return Parent::Session;
+/// One folder under `projects/`.
+struct ProjectFolder {
+    /// The folder itself, which changes when a session is added to it.
+    listing: WatchedFile,
+    wanted: WantedInProject,
+    /// By session id.
+    sessions: BTreeMap<OsString, SessionFiles>,
+    /// The sessions that the search has found.
+    recent: HashSet<OsString>,
+    /// The sessions that the search has passed over.
+    too_old: HashSet<OsString>,
+    needs_search: bool,
+}
+
+impl ProjectFolder {
+    fn new(path: PathBuf) -> Self {
+        Self {
+            listing: WatchedFile::new(path),
+            wanted: WantedInProject::default(),
+            sessions: BTreeMap::new(),
+            recent: HashSet::default(),
+            too_old: HashSet::default(),
+            needs_search: false,
+        }
+    }
+
+    fn set_wanted(&mut self, wanted: WantedInProject) {
+        if wanted.search != self.wanted.search {
+            self.recent.clear();
+            self.too_old.clear();
+            self.needs_search = true;
+        }
+        self.wanted = wanted;
+    }
+
+    /// Says whether any header has changed.
+    fn refresh(&mut self, changed_paths: &ChangedPaths) -> bool {
+        self.search(changed_paths);
+        let wanted = &self.wanted;
+        let count_before = self.sessions.len();
+        self.sessions
+            .retain(|id, _| wanted.sessions.contains_key(id) || self.recent.contains(id));
+        let mut has_changed = self.sessions.len() < count_before;
+        for id in wanted.sessions.keys().chain(&self.recent) {
+            if !self.sessions.contains_key(id) {
+                let files = SessionFiles::new(self.listing.path().join(id));
+                self.sessions.insert(id.clone(), files);
+            }
+        }
+        for (id, files) in &mut self.sessions {
+            let limits = wanted.sessions.get(id).into_iter().chain(&wanted.search);
+            has_changed |= files.refresh(limits.min().copied().flatten(), changed_paths);
+        }
+        has_changed
+    }
+
+    fn search(&mut self, changed_paths: &ChangedPaths) {
+        let Some(since) = self.wanted.search else {
+            return;
         };
-        let meta = folders
-            .iter()
-            .flatten()
-            .find_map(|folder| AgentMeta::of(folder, &id));
-        let Some(meta) = meta else {
-            return teammate_name(&id).map_or(Parent::Unknown, Parent::Teammate);
-        };
-        if let Some((_, name)) = meta.teammate() {
-            return Parent::Teammate(name);
+        // A session that an event names may be new, or an old one that has been resumed.
+        for path in changed_paths.children(self.listing.path()) {
+            let name = layout::file_name(path);
+            let id = OsString::from(name.strip_suffix(".jsonl").unwrap_or(&name));
+            if !self.recent.contains(&id) && files::modified(path) >= since {
+                self.recent.insert(id);
+            }
         }
-        parent_id = meta.parent_agent_id.0;
-    }
-    Parent::Unknown
-}
-
-/// The `subagents` folder that a transcript is in, directly or under `workflows/<run>/`.
-fn subagents_folder(transcript: &Path) -> Option<&Path> {
-    let mut folder = transcript.parent()?;
-    if folder.parent()?.ends_with("subagents/workflows") {
-        folder = folder.ancestors().nth(2)?;
-    }
-    Some(folder).filter(|folder| folder.ends_with("subagents"))
-}
-
-pub fn is_subagent(transcript: &Path) -> bool {
-    subagents_folder(transcript).is_some()
-}
-
-/// The id of the session that a transcript belongs to, directly or as a subagent's.
-pub fn session_of(transcript: &Path) -> String {
-    match subagents_folder(transcript).and_then(Path::parent) {
-        Some(folder) => layout::file_name(folder),
-        None => layout::file_stem(transcript),
+        self.needs_search |= self.listing.changed(changed_paths);
+        if !std::mem::take(&mut self.needs_search) {
+            return;
+        }
+        let is_known = |id: &OsString| self.recent.contains(id) || self.too_old.contains(id);
+        for session in session_files::list_sessions(self.listing.path(), is_known) {
+            if session.modified >= since {
+                self.recent.insert(session.id);
+            } else {
+                self.too_old.insert(session.id);
+            }
+        }
     }
 }
 
-/// The transcripts of some projects that have been written to since some moment.
+/// Where the catalog keeps a transcript's header.
+struct Place {
+    project: PathBuf,
+    session: OsString,
+    transcript: PathBuf,
+}
+
+/// The transcripts that are wanted, each with its header.
 #[derive(Default)]
 pub struct Catalog {
-    slugs: BTreeSet<String>,
-    since: Option<SystemTime>,
-    folders: Vec<PathBuf>,
-    headers: HashMap<PathBuf, TranscriptHeader>,
-    by_team: HashMap<String, Vec<PathBuf>>,
-    by_session: HashMap<String, Vec<PathBuf>>,
+    wanted: Wanted,
+    /// `projects/`, which changes when a folder is added to it.
+    root: Option<WatchedFile>,
+    projects: BTreeMap<PathBuf, ProjectFolder>,
+    /// The transcripts that name a team, by its key.
+    by_team: HashMap<String, Vec<Place>>,
 }
 
 impl Catalog {
-    pub fn folders(&self) -> &[PathBuf] {
-        &self.folders
+    pub fn project_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.projects.keys()
     }
 
-    /// Looks again if there may be something new, and says whether the catalog changed.
+    /// Adds the folders to watch for a session's subagents.
+    pub fn add_folders_of(&self, session: &str, folders: &mut Vec<PathBuf>) {
+        for files in self.files_of(session) {
+            files.folders(folders);
+        }
+    }
+
+    pub fn has_looked_for(&self, wanted: &Wanted) -> bool {
+        self.wanted == *wanted
+    }
+
+    /// Looks again where there may be something new, and says whether the catalog changed.
     pub fn refresh(
         &mut self,
         layout: &Layout,
-        slugs: BTreeSet<String>,
-        since: Option<SystemTime>,
+        wanted: Wanted,
         changed_paths: &ChangedPaths,
     ) -> bool {
-        let root = layout.projects();
-        let is_new_or_gone = |path: &Path| !self.headers.contains_key(path) || !path.exists();
-        let is_due = changed_paths.covers(&root)
-            || changed_paths.inside(&root).any(is_new_or_gone)
-            || (&slugs, since) != (&self.slugs, self.since);
-        if !is_due {
-            return false;
+        let root = self
+            .root
+            .get_or_insert_with(|| WatchedFile::new(layout.projects()));
+        let has_event = changed_paths.children(root.path()).next().is_some();
+        let mut has_changed = false;
+        if root.changed(changed_paths) || has_event || wanted != self.wanted {
+            self.wanted = wanted;
+            has_changed = self.choose_projects(layout);
         }
-        self.slugs = slugs;
-        self.since = since;
-        // A worktree's folder is named after the project's, with more at the end.
-        let is_wanted = |folder: &PathBuf| {
-            self.slugs
-                .iter()
-                .any(|slug| layout::file_name(folder).starts_with(slug))
-        };
-        self.folders = if self.slugs.is_empty() {
-            Vec::new()
-        } else {
-            files::list(&root).filter(is_wanted).collect()
-        };
-
-        let before = std::mem::take(&mut self.headers);
-        for path in self.folders.iter().flat_map(|folder| transcripts(folder)) {
-            // A transcript can be written before its `.meta.json`.
-            let known = before
-                .get(&path)
-                .filter(|header| !header.lacks_meta || !path.with_extension("meta.json").exists());
-            let header = match known {
-                Some(header) => Some(header.clone()),
-                None if files::modified(&path) >= since => TranscriptHeader::of(&path),
-                None => None,
-            };
-            if let Some(header) = header {
-                self.headers.insert(path, header);
-            }
+        for project in self.projects.values_mut() {
+            has_changed |= project.refresh(changed_paths);
         }
-        let changed = before != self.headers;
-        if changed {
+        if has_changed {
             self.index();
         }
-        changed
+        has_changed
+    }
+
+    /// Says whether a folder was let go.
+    fn choose_projects(&mut self, layout: &Layout) -> bool {
+        let mut before = std::mem::take(&mut self.projects);
+        if !self.wanted.0.is_empty() {
+            for path in files::list(&layout.projects()) {
+                let Some(wanted) = self.wanted.in_folder(&layout::file_name(&path)) else {
+                    continue;
+                };
+                let known = before.remove(&path);
+                let mut project = known.unwrap_or_else(|| ProjectFolder::new(path.clone()));
+                project.set_wanted(wanted);
+                self.projects.insert(path, project);
+            }
+        }
+        !before.is_empty()
     }
 
     fn index(&mut self) {
         self.by_team.clear();
-        self.by_session.clear();
-        for (path, header) in &self.headers {
-            let paths = match &header.teammate {
-                Some((team, _)) => self.by_team.entry(team.clone()),
-                None => self.by_session.entry(session_of(path)),
-            };
-            paths.or_default().push(path.clone());
+        for (project, folder) in &self.projects {
+            for (session, files) in &folder.sessions {
+                for (transcript, header) in files.headers() {
+                    if let Some((team, _)) = &header.teammate {
+                        self.by_team.entry(team.clone()).or_default().push(Place {
+                            project: project.clone(),
+                            session: session.clone(),
+                            transcript: transcript.clone(),
+                        });
+                    }
+                }
+            }
         }
     }
 
-    fn with_headers<'a>(
-        &'a self,
-        paths: Option<&'a Vec<PathBuf>>,
-    ) -> impl Iterator<Item = (&'a PathBuf, &'a TranscriptHeader)> {
-        paths
-            .into_iter()
-            .flatten()
-            .filter_map(|path| self.headers.get_key_value(path))
+    /// A session has files in several folders once it has entered a worktree.
+    fn files_of<'a>(&'a self, session: &str) -> impl Iterator<Item = &'a SessionFiles> + use<'a> {
+        let session = OsString::from(session);
+        let projects = self.projects.values();
+        projects.filter_map(move |project| project.sessions.get(&session))
     }
 
     /// The transcripts that name this team.
@@ -270,7 +268,11 @@ impl Catalog {
         &'a self,
         key: &str,
     ) -> impl Iterator<Item = (&'a PathBuf, &'a TranscriptHeader)> + use<'a> {
-        self.with_headers(self.by_team.get(key))
+        let places = self.by_team.get(key).into_iter().flatten();
+        places.filter_map(|place| {
+            let sessions = &self.projects.get(&place.project)?.sessions;
+            sessions.get(&place.session)?.header(&place.transcript)
+        })
     }
 
     /// A session's own transcript and those of its subagents, other than named teammates'.
@@ -278,36 +280,14 @@ impl Catalog {
         &'a self,
         session: &str,
     ) -> impl Iterator<Item = (&'a PathBuf, &'a TranscriptHeader)> + use<'a> {
-        self.with_headers(self.by_session.get(session))
+        let all = self.files_of(session).flat_map(SessionFiles::headers);
+        all.filter(|(_, header)| header.teammate.is_none())
     }
 
     /// The id of a session that starts with these characters.
-    pub fn session_starting(&self, prefix: &str) -> Option<&String> {
-        self.by_session
-            .keys()
-            .find(|session| session.starts_with(prefix))
+    pub fn session_starting(&self, prefix: &str) -> Option<&str> {
+        let projects = self.projects.values();
+        let mut ids = projects.flat_map(|project| project.sessions.keys());
+        ids.find_map(|id| id.to_str().filter(|id| id.starts_with(prefix)))
     }
-}
-
-/// Every transcript in one project's folder.
-pub fn transcripts(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let is_log = |path: &Path| path.extension().is_some_and(|found| found == "jsonl");
-    let mut found = Vec::new();
-    for entry in files::list(folder) {
-        if is_log(&entry) {
-            found.push(entry);
-            continue;
-        }
-        for subagent in files::list(&entry.join("subagents")) {
-            if is_log(&subagent) {
-                found.push(subagent);
-            } else if subagent.ends_with("workflows") {
-                let in_runs = files::list(&subagent).flat_map(|run| files::list(&run));
-                found.extend(
-                    in_runs.filter(|path| is_log(path) && !path.ends_with("journal.jsonl")),
-                );
-            }
-        }
-    }
-    found.into_iter()
 }

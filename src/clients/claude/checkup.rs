@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use super::Layout;
-use super::catalog::{self, TranscriptHeader};
-use super::config::Session;
+use super::header::TranscriptHeader;
 use super::instructions::{Installed, Instructions};
+use super::session::SessionFile;
+use super::session_files;
 use super::settings::{self, Installation};
 use crate::files::{self, ChangedPaths};
 use crate::model::{Finding, Text, listed};
@@ -88,12 +89,13 @@ fn large_inboxes(layout: &Layout) -> Vec<Finding> {
 fn version_of_newest_session(layout: &Layout) -> Option<Text> {
     let sessions = files::list(&layout.sessions())
         .filter(|file| file.extension().is_some_and(|found| found == "json"));
-    Session::client_version(&sessions.max_by_key(|file| files::modified(file))?)
+    let newest = sessions.max_by_key(|file| files::modified(file))?;
+    SessionFile::read(&newest).ok()??.version.0
 }
 
 fn version_of_newest_transcript(layout: &Layout) -> Option<Text> {
-    let transcripts =
-        files::list(&layout.projects()).flat_map(|folder| catalog::transcripts(&folder));
+    let folders = files::list(&layout.projects());
+    let transcripts = folders.flat_map(|folder| session_files::newest_transcripts(&folder, 1));
     TranscriptHeader::of(&transcripts.max_by_key(|file| files::modified(file))?)?.version
 }
 

@@ -1,4 +1,4 @@
-//! A team's `config.json`, and the lead's `sessions/<pid>.json`.
+//! A team's `config.json`, and what stands in for one when a session has no team.
 
 use std::path::{Path, PathBuf};
 
@@ -8,6 +8,7 @@ use super::LEAD;
 use super::SYSTEM;
 use super::layout::{self, Layout};
 use super::lenient::{self, FromValue, Lenient};
+use super::session::SessionFile;
 use crate::files::{self, Fault, Value, process};
 use crate::hold;
 use crate::model::{AgentName, Digest, MemberId, PartId, Text, Time};
@@ -48,19 +49,6 @@ struct MemberEntry {
     is_active: Lenient<bool>,
 }
 
-/// `sessions/<pid>.json` as the client writes it.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct SessionFile {
-    session_id: Lenient<String>,
-    proc_start: Lenient<String>,
-    cwd: Lenient<PathBuf>,
-    status: Lenient<String>,
-    waiting_for: Lenient<Text>,
-    tmux: Lenient<Text>,
-    version: Lenient<Text>,
-}
-
 /// A team's name, its lead and its roster.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Config {
@@ -71,6 +59,9 @@ pub struct Config {
     pub lead_process: Option<LeadProcess>,
     pub project: Option<PathBuf>,
     pub members: Vec<ConfiguredMember>,
+    /// False for a session that the client runs with no team, and so with no inboxes. Its session
+    /// file stands in for the config.
+    pub has_team_folder: bool,
     /// Entries of `members` that could not be read.
     pub faults: Vec<Fault>,
     /// The id and keys under which the team is being held, when its file cannot say.
@@ -86,7 +77,7 @@ pub struct LeadProcess {
     space: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct ConfiguredMember {
     pub name: AgentName,
     pub agent_id: Option<Text>,
@@ -102,8 +93,12 @@ pub struct ConfiguredMember {
 }
 
 impl Config {
-    /// `None` when there is no such file, or it is in a folder that has been set aside.
+    /// Reads a team's config or a session file. `None` when there is no such file, or it is in a
+    /// folder that has been set aside.
     pub fn read(path: &Path) -> Result<Option<Self>, Fault> {
+        if !path.ends_with("config.json") {
+            return Ok(SessionFile::read(path)?.and_then(Self::of_session));
+        }
         let folder = layout::file_name(path.parent().unwrap_or(path));
         let config = files::read_parsed(path, |text| Self::parse(text, &folder))?;
         Ok(config.filter(|config| !layout::is_set_aside(&folder, &config.name)))
@@ -119,9 +114,35 @@ impl Config {
             lead_process: None,
             project: None,
             members: Vec::new(),
+            has_team_folder: true,
             faults: Vec::new(),
             held_as: None,
         }
+    }
+
+    /// A team of one, named as the client would have named it.
+    fn of_session(file: SessionFile) -> Option<Self> {
+        let session = file.session_id.0?;
+        let lead = ConfiguredMember {
+            name: LEAD.into(),
+            joined: file.started_at.0,
+            cwd: file.cwd.0.clone(),
+            ..ConfiguredMember::default()
+        };
+        let name = team_of_session(&session);
+        Some(Self {
+            created: file.started_at.0,
+            lead_session: Some(session),
+            lead_process: Some(LeadProcess {
+                pid: file.pid.0?,
+                start: file.proc_start.0,
+                space: file.pid_domain.0,
+            }),
+            project: Some(layout::outside_worktree(&file.cwd.0?).to_owned()),
+            members: vec![lead],
+            has_team_folder: false,
+            ..Self::unknown(&name)
+        })
     }
 
     /// A team whose file is unreadable, but may have been held when it was not.
@@ -171,6 +192,7 @@ impl Config {
             lead_process: file.lead_process.0,
             project,
             members,
+            has_team_folder: true,
             faults,
             held_as: None,
         })
@@ -187,7 +209,13 @@ impl Config {
             .as_ref()
             .map_or(0, |lead| lead.pid)
             .to_string();
-        PartId(Digest::of([SYSTEM.0, &self.name, &created, &pid]))
+        // With no team, the name follows the session's id, which `/clear` changes.
+        let name = if self.has_team_folder {
+            &*self.name
+        } else {
+            ""
+        };
+        PartId(Digest::of([SYSTEM.0, name, &created, &pid]))
     }
 
     pub fn lead_id(&self) -> MemberId {
@@ -219,6 +247,11 @@ impl Config {
     pub fn lead_is_dead(&self) -> bool {
         self.lead_process.as_ref().and_then(LeadProcess::is_alive) == Some(false)
     }
+}
+
+/// The name that a current client gives to the team of the session with this id.
+pub fn team_of_session(session: &str) -> String {
+    format!("session-{}", session.get(..8).unwrap_or(session))
 }
 
 /// The start of the session id that a current client names its team after.
@@ -280,6 +313,18 @@ impl LeadProcess {
         None
     }
 
+    /// Whether this is the process that started at this time, as far as is known.
+    pub fn may_have_started_at(&self, start: Option<&String>) -> bool {
+        match (&self.start, start) {
+            (Some(own), Some(start)) => own == start,
+            _ => true,
+        }
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.pid == other.pid && self.may_have_started_at(other.start.as_ref())
+    }
+
     /// The lead's pid namespace as `/proc/self/ns/pid` names it, on a system that has namespaces.
     pub fn namespace(&self) -> Option<&str> {
         self.space
@@ -307,55 +352,6 @@ impl LeadProcess {
         self.start.is_some()
             && self.start == process::start_time(self.pid)
             && self.is_in_our_namespace()
-    }
-}
-
-/// What the lead's process says of itself.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Session {
-    /// Changes at `/clear`, which the team's config does not follow.
-    pub id: Option<String>,
-    pub cwd: Option<PathBuf>,
-    /// Something in its process is at work, which may be a teammate. A background command is not work.
-    pub busy: Option<bool>,
-    /// The lead's pane, as a tmux target.
-    pub pane: Option<Text>,
-    /// What it has on its own screen, awaiting an answer there.
-    pub dialog: Option<Text>,
-}
-
-impl Session {
-    pub fn read(path: &Path, lead: &LeadProcess) -> Result<Self, Fault> {
-        let session = files::read_parsed(path, |text| Self::parse(text, lead))?;
-        Ok(session.unwrap_or_default())
-    }
-
-    fn parse(text: &str, lead: &LeadProcess) -> Result<Self, Fault> {
-        let file: SessionFile = lenient::parse(text)?;
-        // Another process that had the same pid may have left this file.
-        if let (Some(start), Some(leads_start)) = (&file.proc_start.0, &lead.start)
-            && start != leads_start
-        {
-            return Ok(Self::default());
-        }
-        let status = file.status.0.as_deref();
-        let mut dialog = None;
-        if status == Some("waiting") {
-            dialog = Some(file.waiting_for.0.unwrap_or_else(|| "dialog open".into()));
-        }
-        Ok(Self {
-            id: file.session_id.0,
-            cwd: file.cwd.0,
-            busy: status.map(|status| !matches!(status, "idle" | "shell")),
-            pane: file.tmux.0,
-            dialog,
-        })
-    }
-
-    /// The version of the client that wrote a session file.
-    pub fn client_version(path: &Path) -> Option<Text> {
-        let text = files::read_text(path).ok()??;
-        lenient::parse::<SessionFile>(&text).ok()?.version.0
     }
 }
 
@@ -400,22 +396,5 @@ mod tests {
             assert_eq!(config.is_lead_alone(), is_alone);
             assert_eq!(config.lead_reads_inbox(), reads_inbox);
         }
-    }
-
-    #[test]
-    fn a_session_file_counts_only_if_the_leads_process_wrote_it() {
-        let lead = LeadProcess {
-            pid: 41,
-            start: Some("900".into()),
-            space: None,
-        };
-        let read = |text| Session::parse(text, &lead).unwrap();
-        let waiting = read(r#"{"procStart": 900, "status": "waiting"}"#);
-        assert_eq!(waiting.dialog.as_deref(), Some("dialog open"));
-        assert_eq!(read(r#"{"status": "shell"}"#).busy, Some(false));
-        assert_eq!(
-            read(r#"{"procStart": "5", "status": "waiting"}"#),
-            Session::default()
-        );
     }
 }

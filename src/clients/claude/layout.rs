@@ -34,6 +34,22 @@ impl Layout {
         self.0.join("sessions")
     }
 
+    /// The file in which the client with this pid says what it is doing.
+    pub fn session_file(&self, pid: u32) -> PathBuf {
+        self.sessions().join(format!("{pid}.json"))
+    }
+
+    /// The folder of the tasks of a team, of a session that has no team, or of a shared list.
+    pub fn task_list(&self, name: &str) -> PathBuf {
+        self.tasks().join(as_file_name(name))
+    }
+
+    /// The file in which the client keeps a background job's state.
+    pub fn job_file(&self, job: &str) -> PathBuf {
+        let folder = self.0.join("jobs").join(as_file_name(job));
+        folder.join("state.json")
+    }
+
     pub fn settings(&self) -> PathBuf {
         self.0.join("settings.json")
     }
@@ -99,6 +115,15 @@ pub fn team_key(name: &str) -> String {
 pub fn is_set_aside(folder: &str, team: &str) -> bool {
     let own_key = team_key(team);
     team_key(folder).starts_with(&format!("{own_key}-"))
+}
+
+/// The project of a folder that may be in one of the client's worktrees.
+pub fn outside_worktree(folder: &Path) -> &Path {
+    let mut above = folder.ancestors();
+    let worktrees = above.find(|above| above.ends_with(".claude/worktrees"));
+    worktrees
+        .and_then(|worktrees| worktrees.ancestors().nth(2))
+        .unwrap_or(folder)
 }
 
 /// Whether a file is the client's own record. It is relative if it is inside the project.

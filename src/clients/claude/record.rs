@@ -25,12 +25,19 @@ pub struct Record<'a> {
     pub cwd: Field<'a>,
     /// The version of the client.
     pub version: Field<'a>,
+    pub git_branch: Field<'a>,
+    /// On a `custom-title` row.
+    pub custom_title: Field<'a>,
+    /// On an `ai-title` row.
+    pub ai_title: Field<'a>,
     pub team_name: Field<'a>,
     pub agent_name: Field<'a>,
     pub permission_mode: Field<'a>,
     pub message: Message<'a>,
     pub is_api_error_message: Field<'a>,
     pub is_compact_summary: Field<'a>,
+    /// The client wrote this prompt, and does not show it.
+    pub is_meta: Field<'a>,
     /// On a result's row: the result as data, in a shape that depends on the tool.
     pub tool_use_result: Field<'a>,
     pub permission_decision: PermissionDecision<'a>,

@@ -6,11 +6,12 @@ use foldhash::HashSet;
 
 use super::activity::Activity;
 use super::call;
-use super::config::{Config, ConfiguredMember, Session};
+use super::config::{Config, ConfiguredMember};
 use super::heartbeat::Heartbeats;
 use super::layout;
 use super::mail_summary::{IdleNotice, MailSummary};
 use super::outcome::CommandId;
+use super::session::Session;
 use super::subagents::SubagentContext;
 use super::tool_input::ToolInput;
 use super::transcripts::MemberTranscripts;
@@ -69,7 +70,7 @@ impl MemberEvidence<'_> {
     /// client's own message about it is gone from the inbox within a second.
     pub fn call_in_dialog(&self) -> Option<Request> {
         let enrolled = self.enrolled?;
-        if !self.lead_session.dialog.as_ref()?.contains("permission") {
+        if !self.lead_session.asks_permission() {
             return None;
         }
         let waiting = self.latest()?.calls.first()?;
@@ -232,12 +233,9 @@ impl MemberEvidence<'_> {
             return (MemberState::Gone, Text::default());
         };
         if self.is_lead()
-            && let Some(dialog) = &self.lead_session.dialog
+            && let Some(wait) = self.lead_session.wait()
         {
-            return (
-                MemberState::Waiting,
-                format!("in its terminal: {dialog}").into(),
-            );
+            return (MemberState::Waiting, wait);
         }
         if let Some(failure) = self.failure() {
             return (MemberState::Failed, failure.clone());

@@ -10,6 +10,7 @@ use super::outcome::{self, CommandId, Notification};
 use super::protocol::Body;
 use super::record::{Block, CommandData, Message, PermissionDecision, Record, Usage};
 use super::tool_input::ToolInput;
+use super::topic::Topic;
 use super::usage::UsageEvent;
 use crate::files::Fault;
 use crate::model::{
@@ -147,6 +148,7 @@ pub struct Row {
     /// The id of the call that this row says has begun to run.
     pub started: Option<CallId>,
     pub events: Vec<TeamEvent>,
+    pub topic: Topic,
     pub cwd: Option<Text>,
     /// The reply is the client's own report of an error from the model's provider.
     pub is_error: bool,
@@ -161,6 +163,11 @@ impl Row {
             "call-started" => Some(Self {
                 is_aside: true,
                 started: record.tool_use_id.get(),
+                ..Self::default()
+            }),
+            "custom-title" | "ai-title" => Some(Self {
+                is_aside: true,
+                topic: Topic::of(record),
                 ..Self::default()
             }),
             "queue-operation" => Self::read_queued(record, &record.content.text()?),
@@ -181,6 +188,7 @@ impl Row {
     fn read_common(record: &Record) -> Self {
         let mut row = Self {
             cwd: record.cwd.get(),
+            topic: Topic::of(record),
             is_error: record.is_api_error_message.is_true(),
             is_aside: record.is_compact_summary.is_true(),
             ..Self::default()

@@ -12,13 +12,15 @@ use crate::model::{Member, MemberState, PartId, SubagentId, SubagentInfo, Text, 
 pub const MOST_NESTED: usize = 16;
 
 /// What a transcript's name, and the `.meta.json` beside it, say of a subagent.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct SubagentHeader {
     pub info: SubagentInfo,
     pub role: Option<Text>,
     /// The id of the agent that started it, which may be a teammate's.
     pub parent: Option<SubagentId>,
     pub began: Option<Time>,
+    /// The client says so, whatever the transcript's last row is.
+    pub is_finished: bool,
 }
 
 /// What is known of the member that the subagents work for.
@@ -73,7 +75,7 @@ impl SubagentContext {
             let grandchildren = self.children(Some(&child.header.info.id), by_parent);
             // A finished subagent with none of its own depends on nothing but its transcript.
             if let [only] = child.transcripts[..]
-                && !only.activity.mid_turn
+                && !only.is_in_mid_turn()
                 && grandchildren.is_empty()
             {
                 let kept = only
@@ -112,7 +114,7 @@ impl SubagentContext {
             if let Some(error) = &latest.error {
                 member.state = MemberState::Failed;
                 member.activity = error.clone();
-            } else if self.is_working(latest) {
+            } else if !header.is_finished && self.is_working(latest) {
                 member.state = MemberState::Working;
                 member.activity = latest.current_call();
             }
@@ -168,6 +170,7 @@ mod tests {
             role: None,
             parent: parent.map(SubagentId::from),
             began: None,
+            is_finished: false,
         }));
         let tokens = Tokens {
             output: 1,

@@ -18,28 +18,24 @@ pub fn own_variable() -> Option<String> {
     std::env::var(VARIABLE).ok()
 }
 
-fn folder(layout: &Layout, name: &str) -> PathBuf {
-    layout.tasks().join(as_file_name(name))
-}
-
 fn pointer_file(layout: &Layout, team: &str) -> PathBuf {
-    folder(layout, team).join(".session-list")
+    layout.task_list(team).join(".session-list")
 }
 
 /// The folder of the list that a team uses in place of its own, given its client's variable.
 pub fn other_list(layout: &Layout, team: &str, variable: Option<&str>) -> Option<PathBuf> {
     if let Some(name) = variable.filter(|name| !name.is_empty()) {
-        return Some(folder(layout, name));
+        return Some(layout.task_list(name));
     }
     let pointer = files::read_text(&pointer_file(layout, team)).ok()??;
     let name = pointer.lines().next()?.trim();
-    (!name.is_empty()).then(|| folder(layout, name))
+    (!name.is_empty()).then(|| layout.task_list(name))
 }
 
 /// The folder of a team's list, if a later run can take it over. An old client deletes a team's
 /// own list with the team, and the next team of that name numbers its tasks from 1 again.
 pub fn lasting_list(layout: &Layout, team: &str, other_list: Option<PathBuf>) -> Option<PathBuf> {
-    other_list.or_else(|| session_prefix(team).map(|_| folder(layout, team)))
+    other_list.or_else(|| session_prefix(team).map(|_| layout.task_list(team)))
 }
 
 /// Notes the hook's variable in the hold folder. A dashboard outside the client's container has

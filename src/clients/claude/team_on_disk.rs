@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::time::SystemTime;
 
-use super::config::Config;
+use super::config::{Config, LeadProcess};
 use super::layout::{self, Layout};
 use super::run::{RunReader, TeamFolders};
 use crate::files::{self, ChangedPaths, WatchedFile};
-use crate::model::Updates;
+use crate::model::{Time, Updates};
 use crate::sources::Scope;
 
 #[derive(Default)]
@@ -22,6 +22,10 @@ pub struct TeamOnDisk {
     /// The project of the team here, if that is out of scope.
     pub other_project: Option<PathBuf>,
     pub has_teammates: bool,
+    /// The lead's process, as the config last gave it.
+    pub lead_process: Option<LeadProcess>,
+    /// The lead's session, for as long as a config names it and no process.
+    pub lead_session: Option<String>,
 }
 
 impl TeamOnDisk {
@@ -30,8 +34,18 @@ impl TeamOnDisk {
         self.run.is_none() && self.other_project.is_none()
     }
 
+    pub fn has_config(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| !run.is_dissolved) || self.other_project.is_some()
+    }
+
     /// Starts a run for a team whose config is gone.
-    pub fn follow_orphan(&mut self, key: &str, project: Option<PathBuf>, layout: &Layout) {
+    pub fn follow_orphan(
+        &mut self,
+        key: &str,
+        project: Option<PathBuf>,
+        began: Option<Time>,
+        layout: &Layout,
+    ) {
         let folders = &self.folders;
         let name = match folders.tasks.first().or(folders.teams.first()) {
             Some(folder) => layout::file_name(folder),
@@ -41,7 +55,8 @@ impl TeamOnDisk {
             project,
             ..Config::unknown(&name)
         };
-        self.run = Some(RunReader::new(config, None, layout));
+        let run = self.run.insert(RunReader::new(config, None, layout));
+        run.earliest_transcript = began;
     }
 
     /// Looks for the config, if none is known or the known one has been deleted.
@@ -84,6 +99,7 @@ impl TeamOnDisk {
             Ok(Some(config)) => self.take_config(config, path, layout, scope, updates),
             Ok(None) => {
                 self.other_project = None;
+                self.lead_session = None;
                 if let Some(run) = &mut self.run {
                     run.dissolve();
                 }
@@ -117,6 +133,10 @@ impl TeamOnDisk {
             _ => None,
         };
         self.has_teammates = !config.is_lead_alone();
+        self.lead_process.clone_from(&config.lead_process);
+        if config.lead_process.is_none() {
+            self.lead_session.clone_from(&config.lead_session);
+        }
         if let Some(run) = &self.run
             && (run.id != config.id() || self.other_project.is_some())
         {

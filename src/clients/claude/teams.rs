@@ -1,29 +1,29 @@
-//! The source for Claude Code: finds the teams in scope, and follows each.
+//! The source for Claude Code: finds the teams and sessions in scope, and follows each.
 //!
 //! A team has at most one run at a time, and that run is the part that this source reports. An
 //! orphan is a team that has left a folder, usually its task list, but no config.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use foldhash::HashMap;
 
-use super::catalog::{self, Catalog, TranscriptHeader};
+use super::catalog::{Catalog, Wanted};
 use super::layout::{self, Layout};
+use super::lone_sessions::LoneSessions;
+use super::orphans;
 use super::run::RunReader;
 use super::settings::{HookEntry, Installation};
+use super::task_folders::TaskFolders;
 use super::team_on_disk::TeamOnDisk;
 use crate::files::{self, ChangedPaths};
 use crate::model::{JournalRestore, PartId, Receipt, Text, Time, Updates};
 use crate::sources::{LeadAction, Overview, Scope, Source, WriteOp};
 
-/// How many of a project's newest transcripts are searched for the name of an orphan.
-const ORPHAN_SEARCH_LIMIT: usize = 100;
 /// How many of the teams on disk at launch are read before the first frame.
 const FIRST_BATCH: usize = 4;
-/// How many more of them each later refresh reads.
+/// How many more of them each later refresh reads, at the least.
 const LATER_BATCH: usize = 48;
 
 pub struct Teams {
@@ -33,7 +33,11 @@ pub struct Teams {
     teams: BTreeMap<String, TeamOnDisk>,
     /// The teams that were there at launch and have not been read, the most recently changed last.
     backlog: Vec<(String, TeamOnDisk)>,
+    task_folders: TaskFolders,
+    lone_sessions: LoneSessions,
     catalog: Catalog,
+    /// What the runs have read has shown that the catalog must look further.
+    is_catalog_behind: bool,
     /// By project.
     installations: HashMap<PathBuf, Installation>,
     phase: Phase,
@@ -49,93 +53,93 @@ enum Phase {
     Following,
 }
 
-/// The two kinds of folder that are named after a team.
-#[derive(Clone, Copy)]
-enum FolderKind {
-    Team,
-    Tasks,
-}
-
 impl Teams {
     pub fn new(scope: &Scope) -> Self {
+        let layout = Layout(scope.claude_dir.clone());
         Self {
-            layout: Layout(scope.claude_dir.clone()),
             scope: scope.clone(),
             teams: BTreeMap::new(),
             backlog: Vec::new(),
+            task_folders: TaskFolders::new(&layout),
+            lone_sessions: LoneSessions::new(&layout),
             catalog: Catalog::default(),
+            is_catalog_behind: false,
             installations: HashMap::default(),
             phase: Phase::Starting,
+            layout,
         }
     }
 
     fn runs(&self) -> impl Iterator<Item = &RunReader> {
-        self.teams.values().filter_map(|team| team.run.as_ref())
+        let of_teams = self.teams.values().filter_map(|team| team.run.as_ref());
+        of_teams.chain(self.lone_sessions.runs())
     }
 
     fn run_mut(&mut self, part: PartId) -> Option<&mut RunReader> {
-        let mut runs = self.teams.values_mut().filter_map(|team| team.run.as_mut());
-        runs.find(|run| run.id == part)
+        runs_mut(&mut self.teams, &mut self.lone_sessions).find(|run| run.id == part)
     }
 
-    fn list_folders(&mut self, changed_paths: &ChangedPaths) {
-        for (root, kind) in [
-            (self.layout.teams(), FolderKind::Team),
-            (self.layout.tasks(), FolderKind::Tasks),
-        ] {
-            if changed_paths.touches(&root) {
-                for folder in files::list(&root) {
-                    self.add_folder(folder, kind);
-                }
+    fn list_team_folders(&mut self, changed_paths: &ChangedPaths) {
+        let root = self.layout.teams();
+        if !changed_paths.touches(&root) {
+            return;
+        }
+        for folder in files::list(&root) {
+            let key = layout::team_key(&layout::file_name(&folder));
+            let known = self.teams.get(&key);
+            let is_known = known.is_some_and(|team| team.folders.teams.contains(&folder));
+            if !is_known
+                && self.scope.may_name(&key)
+                && let Ok(metadata) = folder.metadata()
+                && metadata.is_dir()
+            {
+                let tasks = self.task_folders.of(&key);
+                let team = self.teams.entry(key).or_default();
+                team.modified = team.modified.max(metadata.modified().ok());
+                team.folders.teams.insert(folder);
+                team.folders.tasks.extend(tasks);
             }
         }
     }
 
-    fn add_folder(&mut self, folder: PathBuf, kind: FolderKind) {
-        let key = layout::team_key(&layout::file_name(&folder));
-        let is_known = self.teams.get(&key).is_some_and(|team| {
-            team.folders.teams.contains(&folder) || team.folders.tasks.contains(&folder)
-        });
-        let wanted = self.scope.team.as_deref();
-        if is_known || wanted.is_some_and(|name| layout::team_key(name) != key) {
-            return;
+    fn find_task_folders(&mut self, changed_paths: &ChangedPaths) {
+        if changed_paths.touches(&self.layout.tasks()) {
+            for (key, team) in &mut self.teams {
+                team.folders.tasks.extend(self.task_folders.of(key));
+            }
         }
-        let Some(metadata) = folder.metadata().ok().filter(|found| found.is_dir()) else {
-            return;
-        };
-        let team = self.teams.entry(key).or_default();
-        team.modified = team.modified.max(metadata.modified().ok());
-        match kind {
-            FolderKind::Team => team.folders.teams.insert(folder),
-            FolderKind::Tasks => team.folders.tasks.insert(folder),
-        };
     }
 
     /// Starts following new teams, or the next batch of those that were there at launch. Returns the
     /// paths to read, which include that batch's folders.
     fn find_teams(&mut self, changed_paths: &ChangedPaths) -> ChangedPaths {
         let mut paths = changed_paths.clone();
+        self.task_folders.notice(changed_paths);
+        self.find_task_folders(changed_paths);
         match self.phase {
             Phase::Starting => {
-                self.list_folders(&ChangedPaths::everywhere());
+                self.list_team_folders(&ChangedPaths::everywhere());
                 self.backlog = std::mem::take(&mut self.teams).into_iter().collect();
                 self.backlog.sort_by_key(|(_, team)| team.modified);
                 paths.merge(self.take_batch(FIRST_BATCH));
                 self.phase = Phase::CatchingUp;
             }
             Phase::CatchingUp if !self.backlog.is_empty() => {
-                paths.merge(self.take_batch(LATER_BATCH));
+                // Each refresh visits every team that has been read, so batches of one size would
+                // make the whole take quadratic time.
+                paths.merge(self.take_batch(LATER_BATCH.max(self.teams.len())));
                 if self.backlog.is_empty() {
                     // The events of any folder that appeared meanwhile have been ignored.
-                    self.list_folders(&ChangedPaths::everywhere());
+                    self.find_task_folders(&ChangedPaths::everywhere());
+                    self.list_team_folders(&ChangedPaths::everywhere());
                 }
             }
             Phase::CatchingUp => {
-                self.list_folders(changed_paths);
+                self.list_team_folders(changed_paths);
                 self.look_for_orphans();
                 self.phase = Phase::Following;
             }
-            Phase::Following => self.list_folders(changed_paths),
+            Phase::Following => self.list_team_folders(changed_paths),
         }
         paths
     }
@@ -151,63 +155,71 @@ impl Teams {
     }
 
     /// Follows the newest orphan of each project in scope, unless the scope is one project and that
-    /// project already has a team. A current client deletes a team's config on exit, and only
-    /// transcripts then say where the team worked and who was on it.
+    /// project already has a team.
     fn look_for_orphans(&mut self) {
         let is_any_project = self.scope.all || self.scope.team.is_some();
         let project_has_a_team = !is_any_project && self.runs().any(RunReader::has_had_teammates);
-        if project_has_a_team || !self.teams.values().any(TeamOnDisk::is_orphan) {
+        let named = self.scope.team.as_deref().map(layout::team_key);
+        let is_worth_a_search = match &named {
+            Some(key) => self.is_orphan(key),
+            None => !project_has_a_team && self.scope.wants_ended_teams,
+        };
+        if !is_worth_a_search {
             return;
         }
         let own_slug = layout::slug(&self.scope.project);
         for folder in files::list(&self.layout.projects()) {
-            if (is_any_project || layout::file_name(&folder).starts_with(&own_slug))
-                && let Some((key, project)) = self.newest_orphan_in(&folder)
-            {
-                self.follow_orphan(&key, Some(project));
+            if !is_any_project && !layout::file_name(&folder).starts_with(&own_slug) {
+                continue;
+            }
+            for found in orphans::teams_named_in(&folder) {
+                let is_in_scope = match &named {
+                    Some(key) => *key == found.key,
+                    None => self.scope.includes(&found.project),
+                };
+                if is_in_scope && self.is_orphan(&found.key) {
+                    let began = found.lead_began(&folder);
+                    self.follow_orphan(&found.key, Some(found.project), began);
+                    break;
+                }
             }
         }
         // A team asked for by name is shown even if nothing says whose it was.
-        if let Some(name) = &self.scope.team {
-            self.follow_orphan(&layout::team_key(name), None);
-        }
-    }
-
-    /// The key and the project of the newest orphan that a folder of transcripts names.
-    fn newest_orphan_in(&self, folder: &Path) -> Option<(String, PathBuf)> {
-        let mut transcripts: Vec<PathBuf> = catalog::transcripts(folder).collect();
-        transcripts.sort_by_cached_key(|path| Reverse(files::modified(path)));
-        for path in transcripts.iter().take(ORPHAN_SEARCH_LIMIT) {
-            if let Some(header) = TranscriptHeader::of(path)
-                && let Some((key, _)) = header.teammate
-                && let Some(project) = header.cwd
-                && (self.scope.team.is_some() || self.scope.includes(&project))
-                && self.teams.get(&key).is_some_and(TeamOnDisk::is_orphan)
-            {
-                return Some((key, project));
-            }
-        }
-        None
-    }
-
-    fn follow_orphan(&mut self, key: &str, project: Option<PathBuf>) {
-        if let Some(team) = self.teams.get_mut(key)
-            && team.is_orphan()
+        if let Some(key) = &named
+            && self.is_orphan(key)
         {
-            team.follow_orphan(key, project, &self.layout);
+            self.follow_orphan(key, None, None);
         }
     }
 
-    /// Lists the transcripts in the folders where any run works. Returns whether the list changed.
-    fn refresh_catalog(&mut self, changed_paths: &ChangedPaths) -> bool {
-        let folders = self.runs().flat_map(RunReader::working_folders);
-        let slugs = folders.map(|folder| layout::slug(folder)).collect();
-        // `None` is the least, so one run whose start is unknown lifts the limit on age.
-        let earliest_start = self.runs().map(|run| run.config.created).min().flatten();
-        let since = earliest_start.map(|time| time.utc().into());
-        self.catalog
-            .refresh(&self.layout, slugs, since, changed_paths)
+    fn is_orphan(&mut self, key: &str) -> bool {
+        match self.teams.get(key) {
+            Some(team) => team.is_orphan(),
+            None => !self.task_folders.of(key).is_empty(),
+        }
     }
+
+    fn follow_orphan(&mut self, key: &str, project: Option<PathBuf>, began: Option<Time>) {
+        let team = self.teams.entry(key.to_owned()).or_default();
+        team.folders.tasks.extend(self.task_folders.of(key));
+        team.follow_orphan(key, project, began, &self.layout);
+    }
+
+    fn wanted_transcripts(&self) -> Wanted {
+        let mut wanted = Wanted::default();
+        for run in self.runs() {
+            run.add_wanted_transcripts(&mut wanted);
+        }
+        wanted
+    }
+}
+
+fn runs_mut<'a>(
+    teams: &'a mut BTreeMap<String, TeamOnDisk>,
+    lone_sessions: &'a mut LoneSessions,
+) -> impl Iterator<Item = &'a mut RunReader> {
+    let of_teams = teams.values_mut().filter_map(|team| team.run.as_mut());
+    of_teams.chain(lone_sessions.runs_mut())
 }
 
 /// What a project's settings say of the hook, read again if they have changed.
@@ -231,8 +243,12 @@ impl Source for Teams {
             self.layout.teams(),
             self.layout.tasks(),
             self.layout.projects(),
+            self.layout.sessions(),
         ]);
-        folders.extend(self.catalog.folders().iter().cloned());
+        folders.extend(self.catalog.project_folders().cloned());
+        for run in self.lone_sessions.runs() {
+            run.folders(&self.catalog, folders);
+        }
         for installation in self.installations.values() {
             installation.folders(folders);
         }
@@ -262,7 +278,16 @@ impl Source for Teams {
                 run.read_small_files(changed_paths, &team.folders, &self.layout, now);
             }
         }
-        let catalog_changed = self.refresh_catalog(changed_paths);
+        // Only when every team has been read is it known which sessions have none.
+        let are_teams_known = self.backlog.is_empty();
+        self.lone_sessions.notice(changed_paths);
+        if are_teams_known {
+            let sessions = &mut self.lone_sessions;
+            sessions.choose(&self.teams, &self.layout, &self.scope, updates);
+            sessions.read_small_files(changed_paths, &self.layout, now);
+        }
+        let wanted = self.wanted_transcripts();
+        let catalog_changed = self.catalog.refresh(&self.layout, wanted, changed_paths);
 
         let installations = &mut self.installations;
         // The overview needs this project's settings even when it has no team.
@@ -272,16 +297,19 @@ impl Source for Teams {
             &self.scope.project,
             changed_paths,
         );
-        for run in self.teams.values_mut().filter_map(|team| team.run.as_mut()) {
+        for run in runs_mut(&mut self.teams, &mut self.lone_sessions) {
             run.read_mail(&self.catalog, catalog_changed);
             let project = run.config.project.as_ref().unwrap_or(&self.scope.project);
             let entry = refresh_hook_entry(installations, &self.layout, project, changed_paths);
             run.report(entry, now, updates);
         }
+        self.is_catalog_behind = !self.catalog.has_looked_for(&self.wanted_transcripts());
     }
 
     fn has_backlog(&self) -> bool {
-        self.phase != Phase::Following || self.runs().any(RunReader::has_backlog)
+        self.phase != Phase::Following
+            || self.is_catalog_behind
+            || self.runs().any(RunReader::has_backlog)
     }
 
     fn add_to_overview(&self, overview: &mut Overview) {

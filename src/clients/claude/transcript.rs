@@ -73,6 +73,12 @@ impl Transcript {
         }
     }
 
+    /// A subagent that the client has marked as finished is in no turn, whatever its last row is.
+    pub fn is_in_mid_turn(&self) -> bool {
+        let is_finished = self.subagent.as_ref().is_some_and(|one| one.is_finished);
+        self.activity.mid_turn && !is_finished
+    }
+
     /// Forgets what has been read, so that the file is read again from its start.
     pub fn rewind(&mut self) {
         self.follower = Follower::new(self.file.path().to_owned());

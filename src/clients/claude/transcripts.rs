@@ -1,5 +1,6 @@
 //! Finds a run's transcripts and their authors, and reads them a few megabytes at a time.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,15 +8,17 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::activity::Activity;
-use super::catalog::{self, Catalog, Parent, TranscriptHeader};
+use super::catalog::Catalog;
 use super::config::Config;
 use super::findings::Findings;
+use super::header::{self, Parent, TranscriptHeader};
 use super::message_matcher::MessageMatcher;
 use super::old_client::AuthorFinder;
 use super::outcome::CommandId;
 use super::replies::{CountedReplies, TranscriptId};
 use super::row::{Call, TeamEvent};
 use super::tasks::TaskList;
+use super::topic::Topic;
 use super::transcript::{Author, Transcript};
 use super::{call, layout};
 use crate::files::ChangedPaths;
@@ -96,7 +99,7 @@ impl Transcripts {
         self.all.iter().map(|(path, transcript)| {
             (
                 transcript.author.member().unwrap_or(&self.lead),
-                catalog::session_of(path),
+                header::session_of(path),
                 transcript.activity.last_call_that_ran,
             )
         })
@@ -119,6 +122,18 @@ impl Transcripts {
             }
         }
         by_owner
+    }
+
+    /// What the lead's transcripts say that its session is about. The newest transcript counts most.
+    pub fn topic(&self) -> Topic {
+        let is_by_lead =
+            |one: &&Transcript| matches!(&one.author, Author::Member(name) if *name == self.lead);
+        let mut own: Vec<&Transcript> = self.all.values().filter(is_by_lead).collect();
+        own.sort_by_key(|transcript| Reverse(transcript.activity.last_row));
+        let mut topics = own.into_iter().map(|transcript| &transcript.activity.topic);
+        let newest = topics.clone().next();
+        let titled = topics.find(|topic| topic.title().is_some());
+        titled.or(newest).cloned().unwrap_or_default()
     }
 
     /// The call that an open permission dialog must be about, because no other could be.
@@ -215,11 +230,11 @@ impl Transcripts {
                 continue;
             };
             found.insert(path.as_path(), (Author::Member(name.clone()), header));
-            if catalog::is_subagent(path) {
+            if header::is_subagent(path) {
                 // A teammate that runs in the lead's process writes in the lead's session.
-                self.lead_sessions.insert(catalog::session_of(path));
+                self.lead_sessions.insert(header::session_of(path));
             } else {
-                member_by_session.insert(catalog::session_of(path), name);
+                member_by_session.insert(header::session_of(path), name);
             }
         }
         if includes_lead {
@@ -229,7 +244,7 @@ impl Transcripts {
         }
         for (session, name) in member_by_session {
             for (path, header) in catalog.of_session(&session) {
-                if !catalog::is_subagent(path) {
+                if !header::is_subagent(path) {
                     found.insert(path, (Author::Member(name.clone()), header));
                 } else if !config.is_before_this_run(header.began) {
                     found.insert(path, (author_in_session(name, header, config), header));
@@ -410,6 +425,7 @@ mod tests {
 
     use serde_json::json;
 
+    use super::super::catalog::Wanted;
     use super::super::layout::Layout;
     use super::super::subagents::SubagentContext;
     use super::*;
@@ -428,12 +444,9 @@ mod tests {
     fn subagents_of_lead(layout: &Layout) -> Vec<Arc<Member>> {
         let config = Config::unknown("session-0123abcd");
         let mut catalog = Catalog::default();
-        catalog.refresh(
-            layout,
-            ["-shop".to_owned()].into(),
-            None,
-            &ChangedPaths::everywhere(),
-        );
+        let mut wanted = Wanted::default();
+        wanted.add_session("s", &["-shop".to_owned()], None);
+        catalog.refresh(layout, wanted, &ChangedPaths::everywhere());
         let mut transcripts = Transcripts::default();
         transcripts.lead_sessions.insert("s".to_owned());
         transcripts.adopt(&catalog, &config, true);

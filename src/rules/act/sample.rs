@@ -48,6 +48,8 @@ pub fn team() -> Team {
     Team {
         id: CLIENT.team(),
         name: "shop".into(),
+        heading: Default::default(),
+        is_session: false,
         project: None,
         state: TeamState::Live,
         started: None,

@@ -11,7 +11,7 @@ use super::names::Names;
 use super::part::Part;
 use crate::insight;
 use crate::model::{
-    Digest, Member, Orders, PartSummary, Plan, TaskGraph, Team, TeamState, Unattributed,
+    Digest, Member, Orders, PartSummary, Plan, Role, TaskGraph, Team, TeamState, Unattributed,
 };
 
 const NO_LEAD: &str = "only a running lead could take this, and none is known";
@@ -29,6 +29,8 @@ pub fn assemble(
     let mut team = Team {
         id: first.id.team(),
         name: info.name.clone(),
+        heading: info.heading.clone(),
+        is_session: info.role == Role::Session && parts.len() == 1,
         project: info.project.clone(),
         state: state(parts),
         started: info.started,

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::checks;
 use super::event::Event;
-use crate::clients::claude::catalog::TranscriptHeader;
 use crate::clients::claude::config::Config;
+use crate::clients::claude::header::TranscriptHeader;
 use crate::clients::claude::layout::{Layout, session_join_key, team_join_key, team_key};
 use crate::clients::claude::task_list;
 use crate::files::{self, process};

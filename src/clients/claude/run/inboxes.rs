@@ -16,11 +16,17 @@ pub struct Inboxes {
     folders: Vec<WatchedFolder>,
     /// The files that have changed since they were last read.
     unread: Vec<PathBuf>,
+    /// Some inbox has been seen.
+    exist: bool,
 }
 
 impl Inboxes {
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         self.folders.iter().map(WatchedFolder::path)
+    }
+
+    pub fn exist(&self) -> bool {
+        self.exist
     }
 
     pub fn has_unread(&self) -> bool {
@@ -43,6 +49,7 @@ impl Inboxes {
             self.unread.extend(folder.changed(changed_paths));
             problems.set(folder.path(), folder.unlistable(), false);
         }
+        self.exist |= self.has_unread();
     }
 
     pub fn read(

@@ -17,14 +17,15 @@ use self::hook_check::HookCheck;
 use self::inboxes::Inboxes;
 use self::processes::Processes;
 use self::task_lists::TaskLists;
-use super::catalog::Catalog;
-use super::config::{self, Config, Session};
+use super::catalog::{Catalog, Wanted};
+use super::config::{self, Config};
 use super::findings::Findings;
-use super::layout::Layout;
+use super::layout::{self, Layout};
 use super::message_matcher::MessageMatcher;
+use super::session::{Session, SessionReader};
 use super::settings::HookEntry;
 use super::transcripts::Transcripts;
-use crate::files::{self, ChangedPaths, WatchedFile};
+use crate::files::ChangedPaths;
 use crate::model::{AgentName, JournalRestore, PartId, Plan, Time, Updates};
 
 /// A team's folders. Old clients spread one team over several spellings of its name.
@@ -44,7 +45,9 @@ pub struct RunReader {
     pub is_dissolved: bool,
     /// The user asked for it by name, so it is shown even with no teammates.
     pub shows_without_teammates: bool,
-    /// It is on the board, if only because a framework names it.
+    /// No transcript of it is older than this, though its config does not say when it began.
+    pub earliest_transcript: Option<Time>,
+    /// It has been on the board.
     is_shown: bool,
     phase: Phase,
     /// Something that the snapshot depends on may have changed since the last one.
@@ -52,8 +55,7 @@ pub struct RunReader {
 
     processes: Processes,
     hook_check: HookCheck,
-    /// The file in which the lead's process says what it is doing.
-    session_file: Option<WatchedFile>,
+    session_reader: Option<SessionReader>,
     session: Session,
     task_lists: TaskLists,
     inboxes: Inboxes,
@@ -80,21 +82,19 @@ enum Phase {
 
 impl RunReader {
     pub fn new(config: Config, config_path: Option<PathBuf>, layout: &Layout) -> Self {
-        let session_file = config
-            .lead_process
-            .as_ref()
-            .map(|lead| layout.sessions().join(format!("{}.json", lead.pid)));
+        let lead = config.lead_process.as_ref();
         Self {
             id: config.id(),
             is_dissolved: config_path.is_none(),
             config_path,
             shows_without_teammates: false,
+            earliest_transcript: None,
             is_shown: false,
             phase: Phase::Unreported,
             is_outdated: true,
             processes: Processes::default(),
             hook_check: HookCheck::new(layout),
-            session_file: session_file.map(WatchedFile::new),
+            session_reader: lead.map(|lead| SessionReader::new(layout, lead)),
             session: Session::default(),
             task_lists: TaskLists::new(layout, &config),
             inboxes: Inboxes::default(),
@@ -133,26 +133,47 @@ impl RunReader {
         self.inboxes.has_unread() || self.transcripts.is_behind()
     }
 
-    /// The folders in which its agents work.
-    pub fn working_folders(&self) -> impl Iterator<Item = &PathBuf> {
+    /// A session that has ended without ever having a teammate is not shown, and costs no reading.
+    fn needs_transcripts(&self) -> bool {
+        self.is_shown
+            || self.shows_without_teammates
+            || self.has_had_teammates()
+            || !self.has_ended()
+    }
+
+    /// Adds the transcripts that may be this run's.
+    pub fn add_wanted_transcripts(&self, wanted: &mut Wanted) {
         let of_members = self.config.members.iter().flat_map(|member| &member.cwd);
         let project = self.config.project.iter();
-        project.chain(of_members).chain(&self.session.cwd)
+        let folders = project.chain(of_members).chain(&self.session.cwd);
+        let mut slugs: Vec<String> = folders.map(|folder| layout::slug(folder)).collect();
+        slugs.dedup();
+        let since = self.config.created.or(self.earliest_transcript);
+
+        let stated = self.config.lead_session.iter().chain(&self.session.id);
+        for session in stated.chain(&self.transcripts.lead_sessions) {
+            wanted.add_session(session, &slugs, since);
+        }
+        // Nothing names the session of a teammate in a pane, so its project must be searched. The
+        // first message to any teammate makes the folder of inboxes.
+        let may_have_had_teammates = !self.config.is_lead_alone()
+            || !self.is_roster_readable()
+            || self.has_had_teammates()
+            || self.inboxes.exist();
+        if may_have_had_teammates || self.config.lead_session.is_none() {
+            wanted.add_search(&slugs, since);
+        }
     }
 
     /// Adds the folders to watch.
     pub fn folders(&self, catalog: &Catalog, folders: &mut Vec<PathBuf>) {
         folders.extend(self.task_lists.folders().map(Path::to_owned));
         folders.extend(self.inboxes.folders().map(Path::to_owned));
-        if let Some(file) = &self.session_file {
-            folders.extend(file.path().parent().map(Path::to_owned));
+        if let Some(reader) = &self.session_reader {
+            reader.folders(folders);
         }
         for session in &self.transcripts.lead_sessions {
-            for project_folder in catalog.folders() {
-                if let Ok(session_folder) = files::safe_join(project_folder, session) {
-                    folders.push(session_folder.join("subagents"));
-                }
-            }
+            catalog.add_folders_of(session, folders);
         }
     }
 
@@ -182,18 +203,19 @@ impl RunReader {
     }
 
     fn read_session_file(&mut self, changed_paths: &ChangedPaths, now: Time) {
-        let (Some(file), Some(lead)) = (&mut self.session_file, &self.config.lead_process) else {
+        let (Some(reader), Some(lead)) = (&mut self.session_reader, &self.config.lead_process)
+        else {
             return;
         };
-        if !file.changed(changed_paths) {
+        let Some(session) = reader.read_if_changed(changed_paths, lead) else {
             return;
-        }
+        };
         let mut fault = None;
-        match Session::read(file.path(), lead) {
+        match session {
             Ok(session) => self.session = session,
             Err(error) => fault = Some(error),
         }
-        self.findings.problems.set(file.path(), fault, true);
+        self.findings.problems.set(reader.path(), fault, true);
         if lead.is_alive() != self.processes.is_lead_alive {
             self.processes.check(&self.config, now);
         }
@@ -240,15 +262,14 @@ impl RunReader {
 
         let session_in_team_name = || {
             let prefix = config::session_prefix(&self.config.name)?;
-            catalog.session_starting(prefix).cloned()
+            catalog.session_starting(prefix).map(str::to_owned)
         };
         let stated_session = self.config.lead_session.clone();
         let lead_sessions = &mut self.transcripts.lead_sessions;
         lead_sessions.extend(stated_session.or_else(session_in_team_name));
         lead_sessions.extend(self.session.id.clone());
 
-        // A lead that works alone costs nothing to watch.
-        let includes_lead = self.is_shown || self.has_had_teammates();
+        let includes_lead = self.needs_transcripts();
         self.transcripts.adopt(catalog, &self.config, includes_lead);
     }
 

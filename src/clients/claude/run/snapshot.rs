@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::{Phase, RunReader};
 use crate::clients::claude::roster::MemberEvidence;
-use crate::clients::claude::{SYSTEM, hook, layout};
+use crate::clients::claude::{SYSTEM, config, hook, layout};
 use crate::model::{
-    AgentName, CallId, Capabilities, HookAbsence, HookStatus, Member, Proof, Role, Snapshot, Stage,
-    TeamInfo, TeamState, Time,
+    AgentName, CallId, Capabilities, Heading, HookAbsence, HookStatus, Member, Proof, Role,
+    Snapshot, Stage, TeamInfo, TeamState, Time,
 };
 
 /// With no process to check, a team counts as live while something in it is this fresh.
@@ -170,12 +170,9 @@ impl RunReader {
         join_keys.push(layout::team_join_key(&self.config.name));
         TeamInfo {
             name: self.config.name.clone(),
+            heading: self.heading(),
             system: SYSTEM,
-            role: if is_shown {
-                Role::Team
-            } else {
-                Role::HiddenTeam
-            },
+            role: if is_shown { Role::Team } else { Role::Session },
             project: self.config.project.clone(),
             state: self.state(now),
             started: self.config.created,
@@ -191,6 +188,18 @@ impl RunReader {
                 hook_text_limit: Some(hook::TEXT_LIMIT),
             },
             hook_status: self.hook_status(hook_absence),
+        }
+    }
+
+    fn heading(&self) -> Heading {
+        let topic = self.transcripts.topic();
+        let title = self.session.name.as_ref().or(topic.title());
+        Heading {
+            title: title.cloned(),
+            branch: topic.branch().cloned(),
+            is_name_made_up: config::session_prefix(&self.config.name).is_some()
+                || !self.config.has_team_folder,
+            launch: self.session.launch,
         }
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::TeamFolders;
 use crate::clients::claude::config::Config;
-use crate::clients::claude::layout::{self, Layout};
+use crate::clients::claude::layout::Layout;
 use crate::clients::claude::task_list::{self, ListFinder};
 use crate::clients::claude::tasks::TaskList;
 use crate::files::ChangedPaths;
@@ -98,7 +98,7 @@ impl TaskLists {
         };
         // The tasks that the journal kept of an ended team need a list to go into.
         if wanted.is_empty() && has_ended {
-            wanted.push(layout.tasks().join(layout::as_file_name(&config.name)));
+            wanted.push(layout.task_list(&config.name));
         }
         let count_before = self.lists.len();
         self.lists

@@ -154,6 +154,7 @@ impl RunReader {
             "{to} has no inbox in team {}",
             self.config.name
         );
+        ensure!(self.config.has_team_folder, "this session has no inbox");
         let config_path = self.config_path.as_deref();
         let config_path = config_path.context("the team has no folder")?;
         let posted = inbox::post(
