@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::{Effect, State};
-use crate::model::{AlertId, Board, RequestId, TeamId, Text, Time};
+use crate::model::{AlertId, Board, RequestId, TeamId, Time};
 
 pub struct Attention {
     /// When the dashboard was opened.
@@ -77,7 +77,7 @@ impl State {
         };
         if let Some(team) = self.team() {
             title.push_str(" - ");
-            title.push_str(&Text::line(&team.name));
+            title.push_str(team.purpose());
         }
         title
     }

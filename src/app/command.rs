@@ -53,6 +53,7 @@ pub enum Action {
     ScrollPreview(Move),
     Filter,
     Teams,
+    Overview,
     Narrow,
     Graph,
     Timeline,
@@ -296,6 +297,7 @@ impl Command {
             {
                 return Some("edit".to_owned());
             }
+            Action::Overview => state.teams().len() > 1 && !state.shows_overview,
             Action::Narrow => state.focus == Pane::Messages,
             Action::Graph | Action::Timeline => {
                 state.context() == Context::Board

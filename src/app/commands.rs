@@ -379,6 +379,12 @@ pub const COMMANDS: &[Command] = &[
         .help("Filter the pane or the list")
         .footer("filter")
         .usable_if(obstacles::can_filter),
+    Command::new("overview", Moving, Action::Overview)
+        .keys(&["0"])
+        .contexts(BOARDS)
+        .help("Show every team and session, or the selected one")
+        .footer("overview")
+        .usable_if(obstacles::has_team),
     Command::new("teams", Moving, Action::Teams)
         .keys(&["t"])
         .contexts(BOARDS)

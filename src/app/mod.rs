@@ -15,6 +15,7 @@ mod keyboard;
 mod keymap;
 mod mouse;
 mod obstacles;
+mod overview;
 mod picker;
 mod preview;
 mod reviews;

@@ -68,7 +68,10 @@ impl State {
             Target::Row(_, row) | Target::Item(row) if self.row_in_view() == Some(&row) => {
                 self.open_row();
             }
-            Target::Row(pane, row) => self[pane].selected = Some(row),
+            Target::Row(pane, row) => {
+                self[pane].selected = Some(row);
+                self.show_selected_team();
+            }
             Target::Item(row) => {
                 if let View::Graph(selected) | View::Timeline(selected) = &mut self.view {
                     *selected = row;

@@ -340,7 +340,7 @@ pub fn can_replace_member(state: &State) -> Usable {
 /// The key for one member leaves the lead alone, because ending the lead ends the whole team.
 pub(super) fn shutdown_rule(team: &Team, member: &Member) -> Result<(), Refusal> {
     if member.is_lead {
-        return Err(Refusal::NobodyToShutDown(team.name.clone()));
+        return Err(Refusal::NobodyToShutDown(team.purpose().into()));
     }
     act::can_shut_down(team, &Audience::One(member.name.clone()))
 }

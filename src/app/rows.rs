@@ -19,10 +19,14 @@ pub enum Pane {
     Gates,
     Team,
     Messages,
+    /// Every team and session. It takes the place of all the panes but the first.
+    Overview,
 }
 
 impl Pane {
-    pub const ALL: [Self; 6] = [
+    pub const COUNT: usize = Self::OF_TEAM.len() + 1;
+    /// The panes that are on screen together when one team is shown.
+    pub const OF_TEAM: [Self; 6] = [
         Self::Needs,
         Self::Waves,
         Self::Tasks,
@@ -39,6 +43,7 @@ impl Pane {
             Self::Gates => "Gates",
             Self::Team => "Team",
             Self::Messages => "Messages",
+            Self::Overview => "Overview",
         }
     }
 }
@@ -138,6 +143,7 @@ impl State {
             Pane::Tasks,
             Pane::Gates,
             Pane::Messages,
+            Pane::Overview,
         ] {
             let rows = self.rows_of(pane, &SearchText::new(&self[pane].filter));
             let was_empty = self[pane].rows.is_empty();
@@ -163,11 +169,13 @@ impl State {
             }
         }
         self.select_next_prompt();
+        self.update_overview();
     }
 
     fn rows_of(&self, pane: Pane, search: &SearchText) -> Vec<Row> {
         match (pane, self.team()) {
             (Pane::Needs, _) => self.needs_you_rows(search),
+            (Pane::Overview, _) => self.overview_rows(search),
             (_, None) => Vec::new(),
             (Pane::Waves, Some(team)) => {
                 let waves = team.graph.waves.iter();

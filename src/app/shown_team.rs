@@ -1,4 +1,5 @@
-//! Which team is on screen. It changes only when the person changes it, or when it has ended.
+//! Which team is on screen. It changes only when the person changes it, when it has ended, or
+//! when it is only a session and a team starts.
 
 use super::{Pane, State, Subject, View};
 use crate::model::{Page, TeamId, TeamState};
@@ -6,40 +7,56 @@ use crate::model::{Page, TeamId, TeamState};
 #[derive(Clone, Copy)]
 pub struct ShownTeam {
     pub id: TeamId,
+    why: Reason,
+}
+
+/// Why a team is the one on screen.
+#[derive(Clone, Copy, PartialEq)]
+enum Reason {
+    /// It is the first so far. Teams turn up one by one at the start, in no particular order.
+    FirstSoFar,
+    First,
+    Chosen,
     /// The person chose it after it had ended, so its end is no reason to leave it.
-    is_looking_back: bool,
+    LookingBack,
 }
 
 impl State {
     pub(super) fn choose_team(&mut self, id: TeamId) {
-        let is_looking_back = self
-            .team_by_id(id)
-            .is_some_and(|team| team.state == TeamState::Ended);
-        self.show_team(Some(ShownTeam {
-            id,
-            is_looking_back,
-        }));
+        let why = match self.team_by_id(id) {
+            Some(team) if team.state == TeamState::Ended => Reason::LookingBack,
+            _ => Reason::Chosen,
+        };
+        self.show_team(Some(ShownTeam { id, why }));
     }
 
-    /// Moves to another team only if the one on screen has ended or gone.
     pub(super) fn keep_team_on_screen(&mut self) {
+        let is_loading = self.board.as_ref().is_some_and(|board| board.loading);
         let next = self.next_team();
-        if next != self.shown_team.map(|shown| shown.id) {
-            self.show_team(next.map(|id| ShownTeam {
-                id,
-                is_looking_back: false,
-            }));
+        match &mut self.shown_team {
+            Some(shown) if Some(shown.id) == next => {
+                if shown.why == Reason::FirstSoFar && !is_loading {
+                    shown.why = Reason::First;
+                }
+            }
+            None if next.is_none() => {}
+            _ => {
+                let why = if is_loading {
+                    Reason::FirstSoFar
+                } else {
+                    Reason::First
+                };
+                self.show_team(next.map(|id| ShownTeam { id, why }));
+            }
         }
     }
 
     fn next_team(&self) -> Option<TeamId> {
         let first = self.teams().first()?;
-        // Teams turn up one by one at the start, and the first to be read need not be the newest.
-        let is_loading = self.board.as_ref().is_some_and(|board| board.loading);
         let Some(shown) = self.shown_team else {
             return Some(first.id);
         };
-        if is_loading && !self.keyboard.has_been_used {
+        if shown.why == Reason::FirstSoFar && !self.keyboard.has_been_used {
             return Some(first.id);
         }
         // A framework's run takes the id of the team that it joins.
@@ -49,8 +66,16 @@ impl State {
         let Some(team) = same_team else {
             return Some(first.id);
         };
-        let is_in_use = shown.is_looking_back || self.dialog.is_some() || self.reading.is_some();
-        if team.state == TeamState::Ended && first.state != TeamState::Ended && !is_in_use {
+        let gives_way = match shown.why {
+            Reason::LookingBack => false,
+            Reason::Chosen => team.state == TeamState::Ended,
+            Reason::First | Reason::FirstSoFar => team.state == TeamState::Ended || team.is_session,
+        };
+        let is_in_use = self.dialog.is_some()
+            || self.reading.is_some()
+            || (self.shows_overview && self.keyboard.has_been_used);
+        let is_first_a_running_team = first.state != TeamState::Ended && !first.is_session;
+        if gives_way && is_first_a_running_team && !is_in_use {
             Some(first.id)
         } else {
             Some(team.id)
@@ -67,7 +92,7 @@ impl State {
         // An open message does not say whose it is, so a reply would go to the new team.
         self.reading
             .take_if(|reading| matches!(reading.subject, Subject::Message(_)));
-        for pane in Pane::ALL {
+        for pane in Pane::OF_TEAM {
             if pane != Pane::Needs {
                 self[pane].selected = None;
             }

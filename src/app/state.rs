@@ -42,6 +42,8 @@ pub struct State {
     pub focus: Pane,
     /// The focused pane takes the room of all the panes.
     pub zoomed: bool,
+    /// The overview has taken the place of the team's panes.
+    pub shows_overview: bool,
     pub view: View,
     pub preview: Preview,
     /// Which requests have been announced.
@@ -53,7 +55,7 @@ pub struct State {
     /// The person's unsent comments, with any that the engine has yet to hear of.
     pub comments: Comments,
     /// Indexed by [`Pane`], as in `state[Pane::Tasks]`.
-    pub(super) panes: [PaneState; 6],
+    pub(super) panes: [PaneState; Pane::COUNT],
     /// The agents whose finished subagents are listed in the Team pane.
     pub(super) unfolded: HashSet<(TeamId, AgentName)>,
     /// What is open in the reader, which shows one thing in full over the view.
@@ -151,6 +153,7 @@ impl State {
             page: Page::default(),
             focus: Pane::Needs,
             zoomed: false,
+            shows_overview: false,
             panes: Default::default(),
             unfolded: HashSet::default(),
             reading: None,

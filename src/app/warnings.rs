@@ -146,7 +146,7 @@ pub fn release_warning(team: &Team) -> Vec<String> {
     ];
     let mut lines = vec![format!(
         "From now on, the lead of {} approves every plan by itself.",
-        team.name
+        team.purpose()
     )];
     for (heading, mut items) in groups {
         if !items.is_empty() {

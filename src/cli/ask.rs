@@ -59,7 +59,6 @@ pub fn run(mut invocation: Invocation, options: &Options) -> anyhow::Result<()> 
         invocation.scope.team.get_or_insert(team);
         asker_name = asker_name.or(member);
     }
-    // A request from a session that no dashboard shows would never be answered.
     invocation.scope.shows_without_teammates = false;
 
     let mut engine = invocation.load_engine(Mode::Look)?;
@@ -67,6 +66,11 @@ pub fn run(mut invocation: Invocation, options: &Options) -> anyhow::Result<()> 
         wait_for_call_in_transcript(&invocation, &mut engine, &title)?;
     }
     let team = invocation.pick_team(engine.board(), asker_name.as_ref())?;
+    // The answer comes as a message, which a lead with no teammates may never read.
+    ensure!(
+        !team.is_session,
+        "there is no team here; ask the person in this session's own terminal"
+    );
     ensure!(
         team.state != TeamState::Ended,
         "team {} has ended",

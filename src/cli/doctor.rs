@@ -110,11 +110,16 @@ fn check_private_folder(subject: &'static str, folder: &Path) -> Finding {
 }
 
 fn check_teams(board: &Board, project: &Path) -> Finding {
-    if !board.teams.is_empty() {
-        let teams = board.teams.iter().map(|team| describe_team(team));
+    if board.teams_only().next().is_some() {
+        let teams = board.teams_only().map(|team| describe_team(team));
         return Finding::good("Teams", listed(teams));
     }
     let mut text = format!("none in {}", project.display());
+    let sessions = board.sessions().count();
+    if sessions > 0 {
+        text += &format!(", but {} without teammates", count(sessions, "session"));
+        return Finding::good("Teams", text);
+    }
     let advice = if board.elsewhere.is_empty() {
         "Ask Claude Code for a team, or try `wavedeck demo`."
     } else {
@@ -126,7 +131,7 @@ fn check_teams(board: &Board, project: &Path) -> Finding {
 
 fn describe_team(team: &Team) -> String {
     let systems = listed(team.systems().iter().map(|system| system.0));
-    format!("{} ({}; {systems})", team.name, team.state.name())
+    format!("{} ({}; {systems})", team.purpose(), team.state.name())
 }
 
 /// A finding for each team whose hook is installed and does not run.
@@ -136,7 +141,7 @@ fn check_hooks(board: &Board) -> Vec<Finding> {
         if team.holding == Holding::NoHook(HookAbsence::Silent) {
             let text = format!(
                 "plans of {} are not held: its agents ran calls that the hook did not see",
-                team.name
+                team.purpose()
             );
             findings.push(Finding::bad("Hook", text, claude::SILENT_HOOK_ADVICE));
         }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, bail, ensure};
 
 use super::args::GlobalOptions;
-use super::logging;
+use super::{logging, team_words};
 use crate::clients::claude::{Layout, environment};
 use crate::config::{Folders, Settings};
 use crate::engine::{ChangesReader, Engine, EngineConfig, Mode};
@@ -54,11 +54,16 @@ impl Invocation {
         if let Some(path) = path {
             scope = scope.at(path)?;
         }
-        Ok(Self {
+        let mut invocation = Self {
             scope,
             folders,
             read_only: global.read_only,
-        })
+        };
+        if global.team.is_some() && invocation.scope.team == global.team {
+            let config = invocation.engine_config(&invocation.load_settings()?);
+            team_words::resolve(&mut invocation.scope, &config)?;
+        }
+        Ok(invocation)
     }
 
     pub fn require_writable(self) -> anyhow::Result<Self> {
@@ -179,26 +184,26 @@ impl Invocation {
         board: &'a Board,
         has_subject: impl Fn(&Team) -> bool,
     ) -> anyhow::Result<&'a Arc<Team>> {
-        // The lowest rank is the best: not ended, then having the subject, then known to be live.
+        // The lowest rank is the best: not ended, then having the subject, then being a team and
+        // not a session, then known to be live.
         let rank = |team: &Team| {
             (
                 team.state == TeamState::Ended,
                 !has_subject(team),
+                team.is_session,
                 team.state,
             )
         };
         let Some(best) = board.teams.iter().min_by_key(|team| rank(team)) else {
             bail!("there is no team in {}", self.scope.project.display());
         };
-        let equally_good: Vec<&str> = board
-            .teams
-            .iter()
-            .filter(|team| rank(team) == rank(best))
-            .map(|team| team.name.as_str())
-            .collect();
+        let teams = board.teams.iter().map(AsRef::as_ref);
+        let equally_good: Vec<&Team> = teams.filter(|team| rank(team) == rank(best)).collect();
         if equally_good.len() > 1 && has_subject(best) && best.state != TeamState::Ended {
-            let names = equally_good.join(", ");
-            bail!("that is ambiguous: pick one of {names} with --team");
+            let choices = team_words::choices(&equally_good);
+            bail!(
+                "that is ambiguous: pick one with --team, by its name or a few of its words:{choices}"
+            );
         }
         Ok(best)
     }

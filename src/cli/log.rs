@@ -52,7 +52,9 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
     let mut unseen = UnseenMessages::default();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let mut print_new_messages = |engine: &Engine| {
-        let has_several_teams = engine.board().teams.len() > 1;
+        let teams = engine.board().teams.iter();
+        let may_print = teams.filter(|team| !team.is_session || team.message_count > 0);
+        let has_several_teams = may_print.count() > 1;
         unseen.drain(engine.store(), engine.board(), &filter, |team, message| {
             if options.json {
                 print_json(&mut out, team, message)
@@ -102,7 +104,7 @@ fn print_text(out: &mut impl Write, team: Option<&Team>, message: &Message) -> i
         None => write!(out, "{:21}", "-")?,
     }
     if let Some(team) = team {
-        write!(out, "{}  ", team.name)?;
+        write!(out, "{}  ", team.purpose())?;
     }
     write!(out, "{}", message.from)?;
     if let Some(to) = &message.to {

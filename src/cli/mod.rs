@@ -30,6 +30,7 @@ mod shutdown;
 mod status;
 mod table;
 mod task;
+mod team_words;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -83,7 +84,7 @@ fn run(args: Args) -> anyhow::Result<()> {
         Command::Completions(options) => completions::print_script(&options),
         Command::Man => completions::print_man_page(),
 
-        Command::Status(options) => status::run(&reading()?, &options),
+        Command::Status(options) => status::run(reading()?, &options),
         Command::Log(options) => log::run(&reading()?, &options),
         Command::History(options) => history::run(reading()?, &options),
         Command::Budget(options) => budget::run(reading()?, &options),

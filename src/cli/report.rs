@@ -26,7 +26,7 @@ pub struct Options {
 pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
     let mut engine = invocation.load_engine(Mode::Look)?;
     let board = engine.board().clone();
-    let Some(team) = board.teams.first() else {
+    let Some(team) = board.teams_only().chain(board.sessions()).next() else {
         let advice = "`wavedeck history --all` lists past ones";
         writeln!(
             io::stderr(),
@@ -73,7 +73,7 @@ fn format_interval(start: Option<Time>, end: Option<Time>) -> String {
 }
 
 fn print_summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
-    writeln!(out, "# Team {}\n", escape(&team.name))?;
+    writeln!(out, "# Team {}\n", escape(team.purpose()))?;
     let mut print_fact = |label: &str, value: &dyn Display| writeln!(out, "- **{label}:** {value}");
     if let Some(project) = &team.project {
         print_fact("Project", &escape(project.display()))?;

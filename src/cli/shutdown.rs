@@ -60,8 +60,8 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
 
     let warning = shutdown_warning(&team, &members, step, whole_team);
     if step == Step::End {
-        let name = who.member().map_or(team.name.as_str(), AgentName::as_str);
-        prompt::confirm_by_name(&warning, name, options.yes)?;
+        let name = who.member().map_or(team.name_to_type(), AgentName::to_text);
+        prompt::confirm_by_name(&warning, &name, options.yes)?;
     } else {
         prompt::confirm(&warning, "Go ahead?", options.yes)?;
     }

@@ -13,6 +13,9 @@ use crate::model::{
 };
 use crate::sources::Scope;
 
+/// How many bytes of a title the line for a status bar has.
+const LONGEST_IN_STATUS_BAR: usize = 32;
+
 #[derive(Debug, clap::Args)]
 pub struct Options {
     /// A project, a team's folder or a bus file
@@ -25,7 +28,8 @@ pub struct Options {
     short: bool,
 }
 
-pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
+pub fn run(mut invocation: Invocation, options: &Options) -> anyhow::Result<()> {
+    invocation.scope.wants_ended_teams = !options.short;
     let mut engine = invocation.load_engine(Mode::Look)?;
     // A status bar asks every few seconds, and shows no checks.
     if !options.short {
@@ -78,7 +82,7 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
     print_section(out, "Gates", gates)?;
     let checks = team.checks.states.iter();
     print_section(out, "Checks", checks.map(|state| [state.summary()]))?;
-    print_section(out, "Team", team.members.iter().map(member_row))?;
+    print_section(out, "Team", agent_rows(team).into_iter())?;
     print_section(out, "About", team.facts.iter().map(fact_row))?;
     print_section(out, "Problems", team.problems.iter().map(problem_row))
 }
@@ -94,7 +98,7 @@ fn team_heading(team: &Team) -> String {
     };
     format!(
         "{} · {state} · {done}/{total} done · {messages} · {holding}",
-        team.name
+        team.label()
     )
 }
 
@@ -164,7 +168,31 @@ fn gate_row(team: &Team, gate: &Gate) -> [String; 3] {
     [gate.id.to_string(), gate.label().to_owned(), text]
 }
 
-fn member_row(member: &Member) -> [String; 3] {
+/// Each member, with its running subagents under it and a count of those that have finished.
+fn agent_rows(team: &Team) -> Vec<[String; 3]> {
+    fn add(agent: &Member, depth: usize, rows: &mut Vec<[String; 3]>) {
+        rows.push(agent_row(agent, depth));
+        let mut finished = 0;
+        for subagent in agent.listed_subagents() {
+            if subagent.has_running_agent() {
+                add(subagent, depth + 1, rows);
+            } else {
+                finished += 1;
+            }
+        }
+        if finished > 0 {
+            let name = "  ".repeat(depth + 1) + &count(finished, "subagent");
+            rows.push([name, "done".to_owned(), String::new()]);
+        }
+    }
+    let mut rows = Vec::new();
+    for member in &team.members {
+        add(member, 0, &mut rows);
+    }
+    rows
+}
+
+fn agent_row(member: &Member, depth: usize) -> [String; 3] {
     let mut activity = match &member.shutdown {
         Some(shutdown) => format!("shutdown {shutdown}"),
         None => member.activity.to_string(),
@@ -173,8 +201,8 @@ fn member_row(member: &Member) -> [String; 3] {
         activity += &format!(" (last command, {}: {})", run.result(), run.command);
     }
     [
-        member.name.to_string(),
-        member.state.name().to_owned(),
+        "  ".repeat(depth) + member.label(),
+        member.state_name().to_owned(),
         Text::line(&activity).to_string(),
     ]
 }
@@ -187,16 +215,27 @@ fn problem_row(problem: &Problem) -> [String; 1] {
     [format!("{}: {}", problem.place(), problem.text)]
 }
 
-/// Sums up the teams that have not ended. The line is empty when there are none.
+/// Sums up the teams that have not ended, and the sessions in which something waits. The line is
+/// empty when there are none.
 fn status_bar_line(board: &Board) -> String {
     let teams: Vec<_> = board
         .teams
         .iter()
         .filter(|team| team.state != TeamState::Ended)
+        .filter(|team| !team.is_session || !team.requests.is_empty())
         .collect();
     let name = match teams[..] {
         [] => return String::new(),
-        [only] => without_special_characters(&only.name),
+        [only] => {
+            let purpose = only.purpose();
+            if only.name == purpose {
+                without_special_characters(purpose)
+            } else {
+                without_special_characters(
+                    &purpose[..purpose.floor_char_boundary(LONGEST_IN_STATUS_BAR)],
+                )
+            }
+        }
         _ => count(teams.len(), "team"),
     };
     let done: usize = teams.iter().map(|team| team.graph.progress().0).sum();

@@ -66,6 +66,14 @@ impl Team {
         label + self.purpose()
     }
 
+    /// What a person types to confirm ending it.
+    pub fn name_to_type(&self) -> Text {
+        match self.project_name() {
+            Some(project) if self.name != self.purpose() => project,
+            _ => self.name.clone(),
+        }
+    }
+
     /// Whether each of these words is in its label or its title, in any letter case.
     pub fn is_described_by(&self, words: &str) -> bool {
         let title = self.heading.title.as_deref().unwrap_or_default();

@@ -112,6 +112,12 @@ impl Scope {
         self.run.is_none_or(|run| run == id.run()) && self.may_name(name)
     }
 
+    /// Whether `--team` is a name that the client has made from an id.
+    pub fn names_team_by_id(&self) -> bool {
+        let name = self.team.as_deref().unwrap_or_default();
+        claude::session_prefix(name).is_some()
+    }
+
     /// Whether `--team`, if it was given, is this name.
     pub fn may_name(&self, name: &str) -> bool {
         let wanted = self.team.as_deref();

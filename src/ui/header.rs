@@ -2,19 +2,29 @@
 
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
 
 use super::cells::clip;
 use super::fitted_line::FittedLine;
 use super::{Canvas, Theme};
 use crate::app::State;
-use crate::model::{Holding, HookAbsence, MemberState, Order, Team, TeamState, rounded};
+use crate::model::{
+    Board, Holding, HookAbsence, MemberState, Order, Team, TeamState, count, rounded,
+};
+
+/// The project and the branch are left out before the purpose is cut to less than this.
+const LEAST_PURPOSE_WIDTH: usize = 16;
 
 pub fn draw(canvas: &mut Canvas, area: Rect) {
     let Canvas { state, theme, .. } = *canvas;
     let mut left = FittedLine::default();
     left.push(5, Span::styled("wavedeck", theme.accent.bold()));
-    if let Some(team) = state.team() {
-        add_team_state(&mut left, state, team, theme);
+    if let Some(board) = &state.board
+        && state.shows_overview
+    {
+        add_overview_totals(&mut left, state, board, theme);
+    } else if let Some(team) = state.team() {
+        add_team_state(&mut left, state, team, theme, area.width.into());
         add_team_totals(&mut left, state, team, theme);
     }
     if let Some(text) = loading_text(state) {
@@ -43,9 +53,41 @@ fn loading_text(state: &State) -> Option<String> {
     Some(text)
 }
 
-/// Adds the team's name, whether it is running, and any order that covers all of it.
-fn add_team_state(line: &mut FittedLine, state: &State, team: &Team, theme: &Theme) {
-    let name = Span::styled(clip(&team.name, 24), theme.strong);
+fn add_overview_totals(line: &mut FittedLine, state: &State, board: &Board, theme: &Theme) {
+    let teams = count(board.teams_only().count(), "team");
+    let sessions = count(board.sessions().count(), "session");
+    line.push(
+        0,
+        Span::styled(format!("{teams}, {sessions}"), theme.strong),
+    );
+    add_waiting(line, state, theme);
+}
+
+fn add_waiting(line: &mut FittedLine, state: &State, theme: &Theme) {
+    let waiting = state.waiting();
+    if waiting > 0 {
+        let text = format!("{waiting} waiting on you");
+        line.push(1, Span::styled(text, theme.attention.bold()));
+    }
+}
+
+/// The team's project, branch and purpose, in a little over a third of a line of this width.
+fn label(team: &Team, theme: &Theme, width: usize) -> Vec<Span<'static>> {
+    let mut spans = Vec::new();
+    let mut room = (width * 3 / 8).max(LEAST_PURPOSE_WIDTH);
+    for part in team.place() {
+        let part = clip(&part, width / 8) + " · ";
+        if room >= part.width() + team.purpose().width().min(LEAST_PURPOSE_WIDTH) {
+            room -= part.width();
+            spans.push(Span::raw(part));
+        }
+    }
+    spans.push(Span::styled(clip(team.purpose(), room), theme.strong));
+    spans
+}
+
+/// Adds the team's label, whether it is running, and any order that covers all of it.
+fn add_team_state(line: &mut FittedLine, state: &State, team: &Team, theme: &Theme, width: usize) {
     let status = match (team.state, team.started) {
         (TeamState::Live, Some(started)) => {
             Span::styled(format!("live {}", started.age(state.now)), theme.good)
@@ -54,7 +96,9 @@ fn add_team_state(line: &mut FittedLine, state: &State, team: &Team, theme: &The
         (TeamState::Ended, _) => Span::styled("ended", theme.attention),
         (TeamState::Unknown, _) => Span::styled("not seen running", theme.faint),
     };
-    line.push(0, vec![name, Span::styled(" · ", theme.faint), status]);
+    let mut spans = label(team, theme, width);
+    spans.extend([Span::styled(" · ", theme.faint), status]);
+    line.push(0, spans);
     if let Some(Order::Pause { reason, .. }) = team.orders.pause_of_all() {
         let mut text = "line stopped".to_owned();
         if !reason.is_empty() {
@@ -85,11 +129,7 @@ fn add_team_totals(line: &mut FittedLine, state: &State, team: &Team, theme: &Th
     if working > 0 {
         line.push(6, format!("{working} working"));
     }
-    let waiting = state.waiting();
-    if waiting > 0 {
-        let text = format!("{waiting} waiting on you");
-        line.push(1, Span::styled(text, theme.attention.bold()));
-    }
+    add_waiting(line, state, theme);
     let tokens = team.tokens().total();
     if tokens > 0 {
         let text = format!("{} tokens", rounded(tokens));

@@ -39,6 +39,12 @@ pub fn board(state: &State, area: Rect, has_preview: bool) -> BoardAreas {
     let least_rows = if area.height < 26 { 1 } else { 3 };
     let needs_height = pane_height(state, Pane::Needs, least_rows, area.height / 4 - 1);
     let [needs, rest] = Layout::vertical([Length(needs_height), Fill(1)]).areas(area);
+    if state.shows_overview {
+        return BoardAreas {
+            panes: vec![(Pane::Needs, needs), (Pane::Overview, rest)],
+            preview: None,
+        };
+    }
     let mut preview = None;
     let [waves, tasks, gates, team, messages] = if has_preview {
         let lists_width = (area.width / 2).clamp(80, 120);
@@ -52,7 +58,7 @@ pub fn board(state: &State, area: Rect, has_preview: bool) -> BoardAreas {
     };
     let areas = [needs, waves, tasks, gates, team, messages];
     BoardAreas {
-        panes: Pane::ALL.into_iter().zip(areas).collect(),
+        panes: Pane::OF_TEAM.into_iter().zip(areas).collect(),
         preview,
     }
 }
@@ -71,6 +77,10 @@ pub fn board_with_prompt(state: &State, area: Rect, preview_height: usize) -> Bo
     let [preview, rest] = Layout::vertical([Length(height), Fill(1)]).areas(rest);
     areas.preview = Some(preview);
     areas.panes.truncate(1);
+    if state.shows_overview {
+        areas.panes.push((Pane::Overview, rest));
+        return areas;
+    }
     if rest.height < 14 {
         let [team, messages] = Layout::horizontal([Fill(2), Fill(3)]).areas(rest);
         areas
@@ -85,7 +95,7 @@ pub fn board_with_prompt(state: &State, area: Rect, preview_height: usize) -> Bo
     };
     areas
         .panes
-        .extend(Pane::ALL.into_iter().skip(1).zip(others));
+        .extend(Pane::OF_TEAM.into_iter().skip(1).zip(others));
     areas
 }
 
@@ -146,7 +156,8 @@ fn stacked_layout(state: &State, area: Rect) -> [Rect; 5] {
     // Everything is counted, and not only the filtered rows, so that a filter moves no pane.
     let member_count = state.team().map_or(0, |team| team.members.len());
     let task_count = state.team().map_or(0, |team| team.graph.tasks.len());
-    let team_height = height_for(member_count).clamp(BORDERS + 1, rest.height / 3);
+    let team_height = height_for(member_count.max(state[Pane::Team].rows.len()))
+        .clamp(BORDERS + 1, rest.height / 3);
     let shared = rest.height - team_height;
     let tasks_height = height_for(task_count + 1).clamp(shared / 3, shared * 3 / 5);
     let [tasks, team, messages] =

@@ -30,7 +30,7 @@ use ratatui::widgets::Widget;
 pub use syntax::Highlighter;
 pub use theme::Theme;
 
-use crate::app::{Drawn, Previewed, Row, State, Subject, View};
+use crate::app::{Drawn, Pane, Previewed, Row, State, Subject, View};
 
 /// Text that is drawn narrower than this does not count as having been shown.
 const LEAST_READABLE_WIDTH: usize = 16;
@@ -41,7 +41,7 @@ pub struct Screen {
     /// The client's explanation of why its team may have no tasks.
     task_list_advice: &'static str,
     /// The first visible row of each pane.
-    top_rows: [Option<Row>; 6],
+    top_rows: [Option<Row>; Pane::COUNT],
     caches: reader::Caches,
 }
 
@@ -133,7 +133,7 @@ impl Screen {
 /// Draws the six panes, or the view that has taken their place.
 fn draw_main_view(
     canvas: &mut Canvas,
-    top_rows: &mut [Option<Row>; 6],
+    top_rows: &mut [Option<Row>; Pane::COUNT],
     caches: &mut reader::Caches,
     area: Rect,
 ) {

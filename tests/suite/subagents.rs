@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use crate::support::pty::{ENTER, Pty};
+use crate::support::subagent::Subagent;
 use crate::support::team::Team;
-use crate::support::{Home, column, fields};
+use crate::support::{Home, append, column, fields};
 
 #[test]
 fn subagents_are_nested_under_whoever_started_them_and_fold_away_when_finished() {
@@ -49,4 +50,29 @@ fn subagents_never_push_a_teammate_out_of_the_pane() {
     dashboard.wait_for("subagents of team-lead");
     dashboard.wait_for("│ ui ");
     dashboard.wait_for("↳ Part 0");
+}
+
+#[test]
+fn the_clients_own_records_say_when_a_subagent_in_mid_turn_has_finished() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let survey = team.subagent("a1111", "Survey the cart", None);
+    let worker = Subagent::of_workflow(&team.transcript("team-lead"), "a2222", "worker");
+    survey.call("Grep", &json!({"pattern": "price"}));
+    worker.call("StructuredOutput", &json!({}));
+    let dashboard = Pty::spawn(&home, &[], 130, 50);
+    dashboard.wait_for_line(&["↳ worker", "working"]);
+
+    survey.set_finished(true);
+    dashboard.wait_for("↳ 1 finished");
+    let journal = worker.transcript.with_file_name("journal.jsonl");
+    append(&journal, "{\"type\":\"result\",\"agentId\":\"a2222\"}\n");
+    dashboard.wait_for("↳ 2 finished");
+    let subagents = &home.status()["members"][0]["subagents"];
+    assert_eq!(column(subagents, "state"), ["gone", "gone"]);
+    assert_eq!(column(subagents, "kind"), ["delegated", "workflow"]);
+
+    // The client clears the mark when the subagent is resumed.
+    survey.set_finished(false);
+    dashboard.wait_for_line(&["↳ Survey the cart", "working"]);
 }

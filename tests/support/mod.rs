@@ -5,6 +5,7 @@
 pub mod git;
 pub mod process;
 pub mod pty;
+pub mod session;
 pub mod subagent;
 pub mod team;
 

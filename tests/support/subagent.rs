@@ -1,6 +1,6 @@
-//! A subagent's files, in the session of a team's lead.
+//! A subagent's files, in a lead's session.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -9,36 +9,48 @@ use super::{append, read_json, write};
 
 pub struct Subagent {
     pub id: String,
+    pub agent_type: &'static str,
     pub transcript: PathBuf,
 }
 
 impl Team<'_> {
-    /// A subagent that has been given its prompt. With no `parent`, the lead started it.
+    /// With no `parent`, the lead started it.
     pub fn subagent(&self, id: &str, title: &str, parent: Option<&str>) -> Subagent {
-        let meta =
-            json!({"agentType": "general-purpose", "description": title, "parentAgentId": parent});
-        self.subagent_in("subagents", id, &meta)
-    }
-
-    /// An agent of the workflow whose folder is `wf_1`.
-    pub fn workflow_agent(&self, id: &str, title: &str) -> Subagent {
-        let meta = json!({"agentType": "workflow-subagent", "description": title});
-        self.subagent_in("subagents/workflows/wf_1", id, &meta)
-    }
-
-    fn subagent_in(&self, folder: &str, id: &str, meta: &Value) -> Subagent {
-        let folder = self.transcript("team-lead").with_extension("").join(folder);
-        let subagent = Subagent {
-            id: id.to_owned(),
-            transcript: folder.join(format!("agent-{id}.jsonl")),
-        };
-        write(&subagent.meta_file(), meta.to_string());
-        subagent.transcribe("user", &json!({"content": "Look into it."}));
-        subagent
+        Subagent::new(&self.transcript("team-lead"), id, title, parent)
     }
 }
 
 impl Subagent {
+    /// A subagent that has been given its prompt, in the session with this transcript.
+    pub fn new(session: &Path, id: &str, title: &str, parent: Option<&str>) -> Self {
+        let folder = session.with_extension("").join("subagents");
+        Self::start(&folder, "general-purpose", id, title, parent)
+    }
+
+    /// An agent of the workflow whose folder is `wf_1`.
+    pub fn of_workflow(session: &Path, id: &str, title: &str) -> Self {
+        let folder = session.with_extension("").join("subagents/workflows/wf_1");
+        Self::start(&folder, "workflow-subagent", id, title, None)
+    }
+
+    fn start(
+        folder: &Path,
+        agent_type: &'static str,
+        id: &str,
+        title: &str,
+        parent: Option<&str>,
+    ) -> Self {
+        let subagent = Self {
+            id: id.to_owned(),
+            agent_type,
+            transcript: folder.join(format!("agent-{id}.jsonl")),
+        };
+        let meta = json!({"agentType": agent_type, "description": title, "parentAgentId": parent});
+        write(&subagent.meta_file(), meta.to_string());
+        subagent.transcribe("user", &json!({"content": "Look into it."}));
+        subagent
+    }
+
     fn meta_file(&self) -> PathBuf {
         self.transcript.with_extension("meta.json")
     }

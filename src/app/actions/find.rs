@@ -47,7 +47,7 @@ impl State {
                 count(team.alerts.len(), "alert"),
                 team.state.name()
             );
-            Item::new(team.name.clone(), remark, Pick::Show(team.id))
+            Item::new(team.label(), remark, Pick::Show(team.id))
         };
         let mut picker = Picker::new(
             "Teams",

@@ -156,7 +156,7 @@ impl State {
         if step == Step::End && confirm.effect.is_some() {
             confirm.name_to_type = Some(match &who {
                 Audience::One(name) => name.to_text(),
-                Audience::All => team.name.clone(),
+                Audience::All => team.name_to_type(),
             });
         }
         confirm.shutdown = Some(ShutdownOffer {
@@ -191,10 +191,10 @@ fn shutdown_title(team: &Team, who: &Audience, step: Step, targets: usize) -> St
     if let Audience::One(name) = who {
         format!("{verb} {name}?")
     } else if step == Step::End && !team.has_lost_its_lead() {
-        format!("End the lead, and with it all of {}?", team.name)
+        format!("End the lead, and with it all of {}?", team.purpose())
     } else if targets == 0 {
-        format!("{verb} {}?", team.name)
+        format!("{verb} {}?", team.purpose())
     } else {
-        format!("{verb} all {targets} teammates of {}?", team.name)
+        format!("{verb} all {targets} teammates of {}?", team.purpose())
     }
 }

@@ -32,11 +32,13 @@ impl State {
             self.show_error(format!("Not now: {obstacle}."));
             return None;
         }
-        let pane_after = |steps: usize| Pane::ALL[(self.focus as usize + steps) % Pane::ALL.len()];
+        let panes = self.panes_on_screen();
+        let focused = panes.iter().position(|pane| *pane == self.focus);
+        let pane_after = |steps: usize| panes[(focused.unwrap_or(0) + steps) % panes.len()];
         match command.action {
-            Action::Focus => self.focus_on(*Pane::ALL.get(digit.checked_sub(1)?)?),
+            Action::Focus => self.focus_on(*Pane::OF_TEAM.get(digit.checked_sub(1)?)?),
             Action::NextPane => self.focus_on(pane_after(1)),
-            Action::PreviousPane => self.focus_on(pane_after(Pane::ALL.len() - 1)),
+            Action::PreviousPane => self.focus_on(pane_after(panes.len() - 1)),
             Action::Move(step) => self.move_cursor(step),
             Action::Open => self.open_row()?,
             Action::Back if self.has_read_open_reply() => return self.mark_reply_read(),
@@ -50,6 +52,7 @@ impl State {
                 }
                 dialog => *dialog = Some(Dialog::Filter),
             },
+            Action::Overview => self.toggle_overview(),
             Action::Teams => self.pick_team(),
             Action::Help if self.dialog.is_some() => self.dialog = None,
             Action::Help => {
@@ -250,7 +253,12 @@ impl State {
     /// Does what a picker's item stands for.
     fn take(&mut self, pick: Pick) -> Option<Effect> {
         match pick {
-            Pick::Show(team) => self.choose_team(team),
+            Pick::Show(team) => {
+                self.choose_team(team);
+                if self.shows_overview {
+                    self.leave_overview();
+                }
+            }
             Pick::Write(team, purpose) => self.write(team, purpose),
             Pick::ShutDown(team, name) => self.offer_shutdown(team, Audience::One(name), None)?,
             Pick::Replace(team, name) => self.confirm_replacing(team, name),

@@ -34,6 +34,10 @@ impl State {
             self.mark_read();
         }
         self.focus = pane;
+        // The queue is on screen both with a team's panes and with the overview.
+        if pane != Pane::Needs {
+            self.shows_overview = pane == Pane::Overview;
+        }
         self.view = View::Board;
     }
 
@@ -86,6 +90,7 @@ impl State {
             }
             _ => pane.rows.get(index).cloned(),
         };
+        self.show_selected_team();
     }
 
     pub(in crate::app) fn open_row(&mut self) -> Option<()> {
@@ -102,6 +107,11 @@ impl State {
         }
         let subject = match row {
             Row::Message(_, key) => Subject::Message(self.message(*key)?.clone()),
+            &Row::About(team) if self.focus == Pane::Overview => {
+                self.choose_team(team);
+                self.leave_overview();
+                return Some(());
+            }
             Row::Finished(team, parent) => {
                 let fold = (*team, parent.clone());
                 if !self.unfolded.remove(&fold) {

@@ -224,7 +224,7 @@ impl<'a> Dashboard<'a> {
                     self.notifier.run_command_for_alert(&team, &alert)?;
                     if !self.is_terminal_lost {
                         self.notifier
-                            .ring(&format!("{}: {}", team.name, alert.text));
+                            .ring(&format!("{}: {}", team.purpose(), alert.text));
                     }
                 }
                 Effect::Copy(text) => self.copy(&text)?,

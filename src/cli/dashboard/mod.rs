@@ -84,6 +84,9 @@ pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
 fn initial_state(invocation: &Invocation, settings: &Settings) -> anyhow::Result<State> {
     let mut state = State::new(engine::now(), *Local::now().offset(), invocation.read_only);
     state.keymap = Keymap::new(settings)?;
+    if invocation.scope.all && invocation.scope.team.is_none() {
+        state.open_overview();
+    }
     let client_settings = invocation.client_layout().settings();
     state.places = Places {
         project: Text::line(&invocation.scope.project.to_string_lossy()),

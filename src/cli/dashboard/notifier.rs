@@ -102,7 +102,7 @@ impl Notifier {
 
 /// A notification's text: the first new request, and how many came with it.
 fn notification_text(team: &Team, request: &Request, others: usize) -> String {
-    let mut text = format!("{}: {}", team.name, request.kind.name());
+    let mut text = format!("{}: {}", team.purpose(), request.kind.name());
     if let Some(from) = &request.from {
         text += &format!(" from {from}");
     }

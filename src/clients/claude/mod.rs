@@ -54,6 +54,7 @@ mod verification;
 mod workflow;
 
 pub use checkup::{SILENT_HOOK_ADVICE, checkup};
+pub(crate) use config::session_prefix;
 pub use inbox::post;
 pub use layout::Layout;
 pub(crate) use layout::{is_bookkeeping, session_join_key, team_at, team_join_key, team_key};

@@ -130,7 +130,16 @@ impl AlertContext<'_> {
             kind,
             Quiet | NoReport | ShutdownIgnored | Unclaimed | OwnerGone | Stalled
         );
+        // A session has one member, who has nobody to keep in step with, and whom the person
+        // may well be watching.
+        let is_about_teamwork = is_about_silence
+            || is_optional
+            || matches!(
+                kind,
+                AlertKind::HookSilent | AlertKind::StartedEarly | AlertKind::DuplicateWork
+            );
         self.team.state != TeamState::Ended
+            && !(self.team.is_session && is_about_teamwork)
             && is_wanted
             && !(self.is_reading && is_about_silence)
             && !self.limits.off.contains(&kind)

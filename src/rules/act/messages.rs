@@ -51,7 +51,7 @@ pub fn can_message_all(team: &Team) -> Result<Vec<&Member>, Refusal> {
         .filter(|member| member.is_present() && team.capabilities(member.source).mail)
         .collect();
     if recipients.is_empty() {
-        return Err(Refusal::NobodyTakesMail(team.name.clone()));
+        return Err(Refusal::NobodyTakesMail(team.purpose().into()));
     }
     Ok(recipients)
 }

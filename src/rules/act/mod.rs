@@ -139,7 +139,7 @@ pub fn check<'a>(team: &'a Team, act: &'a Act) -> Result<CheckedAct<'a>, Refusal
         Act::HoldGate { gate, held } => {
             ensure_running(team)?;
             let gate = team.gate(gate).ok_or_else(|| Refusal::NoSuchGate {
-                team: team.name.clone(),
+                team: team.purpose().into(),
                 id: gate.clone(),
             })?;
             if *held {
@@ -171,7 +171,7 @@ pub fn check<'a>(team: &'a Team, act: &'a Act) -> Result<CheckedAct<'a>, Refusal
 
 pub fn ensure_running(team: &Team) -> Result<(), Refusal> {
     if team.state == TeamState::Ended {
-        return Err(Refusal::TeamEnded(team.name.clone()));
+        return Err(Refusal::TeamEnded(team.purpose().into()));
     }
     Ok(())
 }
@@ -186,7 +186,7 @@ fn ensure_present(member: &Member) -> Result<(), Refusal> {
 /// The name may be an alias, which the hook and the client do not know.
 fn find_member<'a>(team: &'a Team, name: &AgentName) -> Result<&'a Member, Refusal> {
     team.member(name).ok_or_else(|| Refusal::NoSuchMember {
-        team: team.name.clone(),
+        team: team.purpose().into(),
         name: name.clone(),
     })
 }

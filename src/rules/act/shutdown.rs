@@ -130,7 +130,7 @@ pub(super) fn check_step(
 ) -> Result<(), Refusal> {
     match can_take_step(team, members, step, whole_team) {
         Ok(()) => Ok(()),
-        Err(StepRefusal::NobodyLeft) => Err(Refusal::NobodyToShutDown(team.name.clone())),
+        Err(StepRefusal::NobodyLeft) => Err(Refusal::NobodyToShutDown(team.purpose().into())),
         Err(cause) => Err(Refusal::StepNotPossible {
             step,
             members: members.iter().map(|member| member.id()).collect(),

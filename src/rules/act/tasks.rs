@@ -96,7 +96,7 @@ pub(super) fn check(
 
 pub(super) fn find<'a>(team: &'a Team, id: &TaskId) -> Result<&'a TaskNode, Refusal> {
     team.graph.task(id).ok_or_else(|| Refusal::NoSuchTask {
-        team: team.name.clone(),
+        team: team.purpose().into(),
         id: id.clone(),
     })
 }

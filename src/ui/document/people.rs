@@ -99,7 +99,15 @@ impl Describer<'_> {
     }
 
     pub(super) fn team(&self, team: &Team) -> Document {
-        let mut document = Document::new(format!("Team · {}", team.name));
+        let mut document = Document::new(format!(
+            "{} · {}",
+            if team.is_session { "Session" } else { "Team" },
+            team.purpose()
+        ));
+        if team.name != team.purpose() {
+            document.add_if_known("Title", team.heading.title.as_ref());
+            document.add("Name", team.name.to_string());
+        }
         document.add("State", team.state.name());
         if let Some(signal) = team.signal {
             document.add("Signal", format!("a {} has been requested", signal.name()));
@@ -110,6 +118,7 @@ impl Describer<'_> {
                 Text::line(&project.to_string_lossy()).to_string(),
             );
         }
+        document.add_if_known("Branch", team.heading.branch.as_ref());
         let systems = listed(team.systems().iter().map(|system| system.0));
         document.add("Sources", systems);
         if let Some(time) = team.started {

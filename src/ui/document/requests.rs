@@ -17,7 +17,7 @@ impl Describer<'_> {
         document.add("Status", self.request_status(team, request));
         if let Some(team) = team {
             if self.state.teams().len() > 1 {
-                document.add("Team", team.name.to_string());
+                document.add("Team", team.label());
             }
             let tasks = team.tasks_behind(request);
             document.add_list("Task", tasks.map(|node| node.task.label()));

@@ -3,6 +3,7 @@
 mod gates;
 mod messages;
 mod needs;
+mod overview;
 mod tasks;
 mod team;
 mod title;
@@ -32,7 +33,7 @@ pub fn draw(canvas: &mut Canvas, pane: Pane, top_row: &mut Option<Row>, area: Re
     let Canvas { state, theme, .. } = *canvas;
     let is_focused = state.focus == pane;
     let inside = area.inner(Margin::new(1, 1));
-    let has_heading = pane == Pane::Tasks && inside.height > 6;
+    let has_heading = matches!(pane, Pane::Tasks | Pane::Overview) && inside.height > 6;
     let height = usize::from(inside.height) - usize::from(has_heading);
     if is_focused {
         canvas.drawn.page_rows = height;
@@ -92,6 +93,7 @@ fn pane_lines(
 ) -> Vec<Line<'static>> {
     match (pane, view.state.team()) {
         (Pane::Needs, _) => needs::lines(view, drawn),
+        (Pane::Overview, _) => overview::lines(view, has_heading),
         (_, None) => Vec::new(),
         (Pane::Waves, Some(team)) => waves::lines(view, team),
         (Pane::Tasks, Some(team)) => tasks::lines(view, team, has_heading),
@@ -167,6 +169,7 @@ fn why_empty(canvas: &Canvas, pane: Pane) -> String {
         Pane::Gates => "No gates. A task titled GATE is one, as is a test result on the bus.",
         Pane::Team => "No members. Teammates appear as the lead starts them.",
         Pane::Messages => "No messages yet.",
+        Pane::Overview => "No team or session is running.",
     };
     text.to_owned()
 }

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::PaneView;
 use crate::app::{Drawn, Row, State};
-use crate::model::{Alert, Problem, Request, RequestKind, Route, Team, count};
+use crate::model::{Alert, Problem, Request, RequestKind, Route, Team, Text, count};
 use crate::ui::Theme;
 use crate::ui::cells::{RowBuilder, clip, column_width};
 
@@ -77,10 +77,26 @@ fn sender(state: &State, team: &Team, request: &Request) -> String {
     if request.details.subagent.is_some() {
         text = format!("subagent of {text}");
     }
-    if state.team().is_none_or(|shown| shown.id != team.id) {
-        text += &format!(" ({})", team.name);
+    if let Some(team) = mention(state, team) {
+        text += &format!(" ({team})");
     }
     text
+}
+
+/// The fewest words that say whose a row is. `None` for the team whose panes are on screen.
+fn mention(state: &State, team: &Team) -> Option<Text> {
+    if !state.shows_overview && state.team().is_some_and(|shown| shown.id == team.id) {
+        return None;
+    }
+    let mut others = state.teams().iter().filter(|other| other.id != team.id);
+    let project = team.project_name();
+    if team.heading.is_name_made_up
+        && project.is_some()
+        && others.all(|other| other.project_name() != project)
+    {
+        return project;
+    }
+    Some(team.purpose().into())
 }
 
 fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths) -> Line<'static> {
@@ -162,8 +178,8 @@ fn alert_line(view: &PaneView, team: &Team, alert: &Alert, widths: Widths) -> Li
         let text = format!("{} {}", state.keymap.first("remedy"), remedy.label());
         row = row.right(Span::styled(text, theme.faint), alert.text.len().min(60));
     }
-    if state.team().is_some_and(|shown| shown.id != team.id) {
-        row.fill(&format!("({}) {}", team.name, alert.text), Style::new())
+    if let Some(team) = mention(state, team) {
+        row.fill(&format!("({team}) {}", alert.text), Style::new())
     } else {
         row.fill(&alert.text, Style::new())
     }

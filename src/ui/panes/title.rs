@@ -8,7 +8,8 @@ use crate::model::count;
 use crate::ui::Theme;
 
 pub fn line(state: &State, pane: Pane, theme: &Theme) -> Line<'static> {
-    let number = pane as usize + 1;
+    let index = Pane::OF_TEAM.iter().position(|other| *other == pane);
+    let number = index.map_or(0, |index| index + 1);
     let mut title = Line::raw(format!(" {number} {} ", pane.title()));
     if pane == Pane::Needs {
         add_needs_counts(&mut title, state, theme);

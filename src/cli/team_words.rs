@@ -1,0 +1,68 @@
+//! `--team` with words from a team's project, branch or purpose, in place of its name.
+
+use anyhow::bail;
+
+use crate::engine::{Engine, EngineConfig, Mode};
+use crate::model::{Team, TeamState};
+use crate::sources::Scope;
+
+/// Narrows the scope to the one team or session that the words describe. A team's name and a run's
+/// id come first, and words that describe nothing stay as the name of a team that may yet start.
+pub fn resolve(scope: &mut Scope, config: &EngineConfig) -> anyhow::Result<()> {
+    let Some(words) = scope.team.clone() else {
+        return Ok(());
+    };
+    let board_of = |scope| {
+        Engine::loaded(scope, config.clone(), Mode::Look)
+            .board()
+            .clone()
+    };
+    if scope.names_team_by_id() || !board_of(scope.clone()).teams.is_empty() {
+        return Ok(());
+    }
+    // This project's teams are meant before any other's.
+    for all in [false, true] {
+        if scope.all && !all {
+            continue;
+        }
+        let board = board_of(Scope {
+            team: None,
+            all,
+            ..scope.clone()
+        });
+        let teams = board.teams.iter().map(AsRef::as_ref);
+        if let Some(team) = only_match(teams, &words)? {
+            scope.team = Some(team.name.to_string());
+            scope.shows_without_teammates = false;
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// A running team is meant before a session, and a session before a team that has ended.
+fn only_match<'a>(
+    teams: impl Iterator<Item = &'a Team>,
+    words: &str,
+) -> anyhow::Result<Option<&'a Team>> {
+    let rank = |team: &Team| (team.state == TeamState::Ended, team.is_session);
+    let mut found: Vec<&Team> = teams.filter(|team| team.is_described_by(words)).collect();
+    let best = found.iter().map(|team| rank(team)).min();
+    found.retain(|team| Some(rank(team)) == best);
+    if found.len() > 1 {
+        bail!("--team {words} could mean any of these:{}", choices(&found));
+    }
+    Ok(found.pop())
+}
+
+/// A line for each team, with its label and the name that `--team` also takes.
+pub fn choices(teams: &[&Team]) -> String {
+    let mut text = String::new();
+    for team in teams {
+        text += &format!("\n  {}", team.label());
+        if team.name != team.purpose() {
+            text += &format!(" ({})", team.name);
+        }
+    }
+    text
+}
