@@ -10,18 +10,20 @@ mod shapes;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 mod team;
+mod transcript;
 
 fn main() {
     let wanted: Vec<String> = std::env::args()
         .skip(1)
         .filter(|word| !word.starts_with('-'))
         .collect();
-    let parts: [(&str, fn()); 7] = [
+    let parts: [(&str, fn()); 8] = [
         ("team", team::large),
         ("huge", team::huge),
         ("crowd", team::crowded),
         ("bus", bus::large),
         ("flood", bus::flood),
+        ("transcript", transcript::all),
         ("hook", hook::all),
         ("shapes", shapes::all),
     ];

@@ -2,6 +2,7 @@
 
 use super::obstacles::{self, Obstacle, Usable};
 use super::subject::is_halted;
+use super::transcript::TranscriptAction;
 use super::{Pane, State};
 use crate::model::{Choice, Feedback, RuleScope, count};
 
@@ -15,6 +16,7 @@ pub enum Context {
     /// An open plan that is shown line by line.
     PlanLines,
     Reader,
+    Transcript,
     Note,
     Filter,
     /// A picker whose filter is being typed.
@@ -58,6 +60,7 @@ pub enum Action {
     Graph,
     Timeline,
     About,
+    Transcript(TranscriptAction),
     Recap,
     Sideways(bool),
     Palette,
@@ -126,16 +129,18 @@ pub enum Group {
     Team,
     Tasks,
     Moving,
+    Transcript,
     Typing,
 }
 
 impl Group {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Deciding,
         Self::Comments,
         Self::Team,
         Self::Tasks,
         Self::Moving,
+        Self::Transcript,
         Self::Typing,
     ];
 
@@ -146,6 +151,7 @@ impl Group {
             Self::Team => "The team",
             Self::Tasks => "Tasks and gates",
             Self::Moving => "Getting around",
+            Self::Transcript => "In a transcript",
             Self::Typing => "In a note, a filter or a dialog",
         }
     }
@@ -298,6 +304,9 @@ impl Command {
                 return Some("edit".to_owned());
             }
             Action::Overview => state.teams().len() > 1 && !state.shows_overview,
+            Action::Transcript(TranscriptAction::Show) => {
+                state.agent_in_view().is_some() && state.context() != Context::Request
+            }
             Action::Narrow => state.focus == Pane::Messages,
             Action::Graph | Action::Timeline => {
                 state.context() == Context::Board

@@ -2,19 +2,21 @@
 
 use Context::{
     Board, Confirm, ConfirmByName, Graph, Help, Note, Picker, PlanLines, Reader, Request, Search,
-    Timeline,
+    Timeline, Transcript,
 };
 use Group::{Comments, Deciding, Moving, Tasks, Team, Typing};
 
 use super::State;
 use super::command::{Action, Command, Context, Group, Move};
 use super::obstacles;
+use super::transcript::{self, TranscriptAction};
 use crate::model::RuleScope;
 
 const BOARDS: &[Context] = &[Board, Graph, Timeline];
 const VIEWS: &[Context] = &[Board, Graph, Timeline, Request, Reader];
+const VIEWS_AND_TRANSCRIPT: &[Context] = &[Board, Graph, Timeline, Request, Reader, Transcript];
 const LISTS: &[Context] = &[
-    Board, Graph, Timeline, Request, PlanLines, Reader, Picker, Help,
+    Board, Graph, Timeline, Request, PlanLines, Reader, Transcript, Picker, Help,
 ];
 const QUEUE: &[Context] = &[Board, Request, PlanLines];
 /// Where a cursor moves among lines that can be commented on.
@@ -142,6 +144,78 @@ pub const COMMANDS: &[Command] = &[
         .deliberate()
         .footer("hand back")
         .usable_if(obstacles::can_hand_back),
+    Command::new(
+        "open-entry",
+        Group::Transcript,
+        Action::Transcript(TranscriptAction::Toggle),
+    )
+    .keys(&["enter"])
+    .contexts(&[Transcript])
+    .help("Open or close a call or a long text")
+    .footer("open"),
+    Command::new(
+        "search-transcript",
+        Group::Transcript,
+        Action::Transcript(TranscriptAction::Search),
+    )
+    .keys(&["/"])
+    .contexts(&[Transcript])
+    .help("Search the whole transcript")
+    .footer("search"),
+    Command::new(
+        "previous-failure",
+        Group::Transcript,
+        Action::Transcript(TranscriptAction::Failure(false)),
+    )
+    .keys(&["F", "["])
+    .contexts(&[Transcript])
+    .help("Go to the failure before")
+    .footer("failure above"),
+    Command::new(
+        "next-failure",
+        Group::Transcript,
+        Action::Transcript(TranscriptAction::Failure(true)),
+    )
+    .keys(&["f", "]"])
+    .contexts(&[Transcript])
+    .help("Go to the next failure")
+    .footer("failure below"),
+    Command::new(
+        "next-in-transcript",
+        Group::Transcript,
+        Action::Transcript(TranscriptAction::Match(true)),
+    )
+    .keys(&["n"])
+    .contexts(&[Transcript])
+    .help("Go to the next entry that matches")
+    .footer("next match")
+    .usable_if(transcript::has_search),
+    Command::new(
+        "previous-in-transcript",
+        Group::Transcript,
+        Action::Transcript(TranscriptAction::Match(false)),
+    )
+    .keys(&["N"])
+    .contexts(&[Transcript])
+    .help("Go to the matching entry before")
+    .footer("earlier match")
+    .usable_if(transcript::has_search),
+    Command::new(
+        "next-entry",
+        Group::Transcript,
+        Action::Transcript(TranscriptAction::Entry(true)),
+    )
+    .keys(&["tab"])
+    .contexts(&[Transcript])
+    .help("Go to the next entry"),
+    Command::new(
+        "previous-entry",
+        Group::Transcript,
+        Action::Transcript(TranscriptAction::Entry(false)),
+    )
+    .keys(&["shift-tab"])
+    .contexts(&[Transcript])
+    .help("Go to the entry before"),
     Command::new("jump", Moving, Action::Jump)
         .keys(&["J"])
         .contexts(VIEWS)
@@ -209,13 +283,23 @@ pub const COMMANDS: &[Command] = &[
         .usable_if(obstacles::can_hold_plans),
     Command::new("message", Team, Action::Message { urgent: false })
         .keys(&["m"])
-        .contexts(VIEWS)
+        .contexts(VIEWS_AND_TRANSCRIPT)
         .help("Message a member, or answer its reply")
         .footer("message")
         .usable_if(obstacles::can_message_member),
+    Command::new(
+        "transcript",
+        Moving,
+        Action::Transcript(TranscriptAction::Show),
+    )
+    .keys(&["l"])
+    .contexts(VIEWS)
+    .help("Show an agent's transcript")
+    .footer("transcript")
+    .usable_if(transcript::can_show),
     Command::new("urgent", Team, Action::Message { urgent: true })
         .keys(&["!"])
-        .contexts(VIEWS)
+        .contexts(VIEWS_AND_TRANSCRIPT)
         .help("Message a member urgently, in mid-turn")
         .usable_if(obstacles::can_message_member),
     Command::new("broadcast", Team, Action::Broadcast)
@@ -225,7 +309,7 @@ pub const COMMANDS: &[Command] = &[
         .usable_if(obstacles::can_broadcast),
     Command::new("pause", Team, Action::Pause)
         .keys(&["p"])
-        .contexts(VIEWS)
+        .contexts(VIEWS_AND_TRANSCRIPT)
         .help("Pause or resume a member")
         .deliberate()
         .usable_if(obstacles::can_pause_member),
@@ -308,10 +392,12 @@ pub const COMMANDS: &[Command] = &[
     Command::new("bottom", Moving, Action::Move(Move::Last))
         .keys(&["G", "end"])
         .contexts(LISTS)
-        .help("Go to the end; in Messages, follow the newest"),
+        .help("Go to the end; in Messages or a transcript, follow"),
     Command::new("back", Moving, Action::Back)
         .keys(&["esc"])
-        .contexts(&[Graph, Timeline, Request, PlanLines, Reader, Picker, Help])
+        .contexts(&[
+            Graph, Timeline, Request, PlanLines, Reader, Transcript, Picker, Help,
+        ])
         .help("Close what is open")
         .footer("back"),
     Command::new("clear", Moving, Action::Back)
@@ -393,17 +479,19 @@ pub const COMMANDS: &[Command] = &[
         .usable_if(obstacles::has_other_team),
     Command::new("copy", Moving, Action::Copy)
         .keys(&["y"])
-        .contexts(VIEWS)
+        .contexts(VIEWS_AND_TRANSCRIPT)
         .help("Copy what is open or selected")
         .usable_if(obstacles::can_copy),
     Command::new("palette", Moving, Action::Palette)
         .keys(&[":", "ctrl-p"])
-        .contexts(VIEWS)
+        .contexts(VIEWS_AND_TRANSCRIPT)
         .help("Find a command by its words")
         .footer("commands"),
     Command::new("help", Moving, Action::Help)
         .keys(&["?"])
-        .contexts(&[Board, Graph, Timeline, Request, PlanLines, Reader, Help])
+        .contexts(&[
+            Board, Graph, Timeline, Request, PlanLines, Reader, Transcript, Help,
+        ])
         .help("List the keys")
         .footer("help"),
     Command::new("suspend", Moving, Action::Suspend)

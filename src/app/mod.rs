@@ -25,6 +25,7 @@ mod state;
 mod subject;
 #[cfg(test)]
 mod tests;
+mod transcript;
 mod update;
 mod visits;
 mod warnings;
@@ -42,5 +43,6 @@ pub use picker::Picker;
 pub use preview::{Preview, Previewed, Scrolled};
 pub use rows::{Pane, PaneState, Row};
 pub use state::{Places, Reading, State, Subject, Toast, View};
+pub use transcript::{Cursor, DrawnTranscript, EntryRow, TranscriptView};
 pub use update::{Drawn, Effect, Event, update};
 pub use warnings::{release_warning, shutdown_warning};

@@ -3,7 +3,7 @@
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 
 use super::command::Move;
-use super::{Context, Pane, Row, State, View};
+use super::{Context, EntryRow, Pane, Row, State, View};
 
 const ROWS_PER_NOTCH: usize = 3;
 
@@ -15,6 +15,7 @@ pub enum Target {
     /// A task among the dependencies, or a lane of the timeline.
     Item(Row),
     Preview,
+    Transcript(EntryRow),
 }
 
 impl State {
@@ -22,7 +23,7 @@ impl State {
         let at = (mouse.column, mouse.row).into();
         let is_view_on_top = matches!(
             self.context(),
-            Context::Board | Context::Graph | Context::Timeline
+            Context::Board | Context::Graph | Context::Timeline | Context::Transcript
         );
         let target = self
             .drawn
@@ -68,6 +69,7 @@ impl State {
             Target::Row(_, row) | Target::Item(row) if self.row_in_view() == Some(&row) => {
                 self.open_row();
             }
+            Target::Transcript(row) => self.click_in_transcript(row),
             Target::Row(pane, row) => {
                 self[pane].selected = Some(row);
                 self.show_selected_team();

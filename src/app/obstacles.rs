@@ -435,7 +435,7 @@ pub fn can_filter(state: &State) -> Usable {
 
 pub fn can_copy(state: &State) -> Usable {
     require(
-        state.reading.is_some() || state.row_in_view().is_some(),
+        state.transcript.is_some() || state.reading.is_some() || state.row_in_view().is_some(),
         "select something first",
     )
 }

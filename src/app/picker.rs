@@ -35,6 +35,7 @@ pub enum Pick {
     Write(TeamId, Purpose),
     ShutDown(TeamId, AgentName),
     Replace(TeamId, AgentName),
+    Transcript(TeamId, AgentName),
     Decide(TeamId, Act),
     Check(TeamId, CheckStep),
     /// Sets the filter of Messages.

@@ -14,11 +14,12 @@ use super::guard::Guard;
 use super::keyboard::Keyboard;
 use super::reviews::Reviews;
 use super::shown_team::ShownTeam;
+use super::transcript::TranscriptView;
 use super::visits::Visits;
 use super::{Context, Drawn, Keymap, LineCursor, Pane, PaneState, Picker, Preview, Row};
 use crate::model::{
     AgentName, Board, Comments, Filter, Message, MessageKey, Page, Query, Request, Team, TeamId,
-    Text, Time,
+    Text, Time, TranscriptPage,
 };
 
 const TOAST_DURATION: Duration = Duration::from_secs(6);
@@ -60,6 +61,9 @@ pub struct State {
     pub(super) unfolded: HashSet<(TeamId, AgentName)>,
     /// What is open in the reader, which shows one thing in full over the view.
     pub reading: Option<Reading>,
+    pub transcript: Option<TranscriptView>,
+    /// The entries that were last read, for the transcript view or the preview.
+    pub(super) transcript_page: Option<Box<TranscriptPage>>,
     pub dialog: Option<Dialog>,
     pub toast: Option<Toast>,
     /// Text from the note dialog that was put aside, or that could not be delivered.
@@ -157,6 +161,8 @@ impl State {
             panes: Default::default(),
             unfolded: HashSet::default(),
             reading: None,
+            transcript: None,
+            transcript_page: None,
             dialog: None,
             toast: None,
             drafts: HashMap::default(),
@@ -183,6 +189,7 @@ impl State {
     pub fn context(&self) -> Context {
         match (&self.dialog, &self.reading) {
             (Some(dialog), _) => dialog.context(),
+            _ if self.transcript.is_some() => Context::Transcript,
             (None, Some(reading)) if reading.cursor.is_some() => Context::PlanLines,
             (
                 None,
@@ -251,6 +258,9 @@ impl State {
     /// The one line of text that is being typed, if one is.
     pub(super) fn line_being_typed(&mut self) -> Option<&mut String> {
         match self.dialog.as_mut()? {
+            Dialog::Filter if self.transcript.is_some() => {
+                Some(&mut self.transcript.as_mut()?.search)
+            }
             Dialog::Filter => Some(&mut self.panes[self.focus as usize].filter),
             Dialog::Picker(Picker {
                 is_typing: true,

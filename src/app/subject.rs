@@ -76,6 +76,9 @@ impl State {
 
     /// What copying would put on the clipboard.
     pub(super) fn text_in_view(&self) -> Option<String> {
+        if self.transcript.is_some() {
+            return self.text_in_transcript();
+        }
         if let Some((_, request)) = self.request_in_view() {
             return Some(request.body.to_string());
         }
@@ -177,7 +180,9 @@ impl State {
     }
 
     pub(super) fn member_in_view(&self) -> Option<(&Arc<Team>, &Member)> {
-        let (team, names) = if let Some((team, request)) = self.request_in_view() {
+        let (team, names) = if let Some(view) = &self.transcript {
+            (self.team_by_id(view.team)?, [Some(&view.agent), None])
+        } else if let Some((team, request)) = self.request_in_view() {
             (team, [request.from.as_ref(), None])
         } else if let Some(message) = self.message_in_view() {
             (self.team()?, [Some(&message.from), message.to.as_ref()])

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use crossterm::event::{KeyEvent, MouseEvent};
 use ratatui::layout::Rect;
 
+use super::transcript::DrawnTranscript;
 use super::{
     Dialog, LineCursor, OpenRequest, Pane, Reading, RequestVersion, Row, Scrolled, State, Subject,
     Target, Uptime,
 };
 use crate::model::{
     Alert, Board, CheckCommand, CheckReply, CommentRecord, Decision, Delivery, FilePath, Hunk,
-    MessageKey, Page, Published, Query, Request, Team, TeamId, Text, Time, Visit, count, listed,
+    MessageKey, Page, Published, Query, Request, Team, TeamId, Text, Time, TranscriptPage, Visit,
+    count, listed,
 };
 
 /// Something that has happened in the terminal, in the engine or to an earlier effect.
@@ -33,6 +35,8 @@ pub enum Event {
     Published(Published),
     /// What the journal has of the person's last visit to a team.
     Visit(TeamId, Option<Visit>),
+    /// An answer to [`State::transcript_query`], which the event loop keeps asking.
+    TranscriptRead(Box<TranscriptPage>),
     /// The outcome of [`Effect::Decide`]: each write that was tried, or why none was.
     Decided(Decision, Result<Vec<Delivery>, Text>),
     /// The engine's answer to [`Effect::Checks`].
@@ -61,6 +65,7 @@ pub struct Drawn {
     pub preview: Option<Scrolled>,
     /// Whether the screen is large enough for the preview.
     pub has_room_for_preview: bool,
+    pub transcript: DrawnTranscript,
     /// The areas that can be clicked. One that is drawn over another comes after it.
     pub targets: Vec<(Rect, Target)>,
     /// The hunks on screen whose syntax has not been worked out, each with its file.
@@ -161,6 +166,7 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
             set_board(state, published.board);
         }
         Event::Visit(team, visit) => state.visits.restore(team, visit),
+        Event::TranscriptRead(page) => state.set_transcript_page(page),
         Event::Decided(decision, outcome) => finish_decision(state, &decision, outcome),
         Event::Checks(reply) => state.handle_check_reply(reply),
         Event::EffectFinished(Ok(outcome)) => state.show_toast(outcome),
@@ -205,6 +211,7 @@ fn set_board(state: &mut State, board: Arc<Board>) {
     state.keep_team_on_screen();
     state.rebuild_rows();
     update_open_request(state);
+    state.update_transcript_files();
     state.review_plans(board_changed);
 }
 

@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 
 use super::{
     ask, budget, changes, check, completions, decide, demo, history, log, orders, release, report,
-    review, send, setup, shutdown, status, task,
+    review, send, setup, shutdown, status, task, transcript,
 };
 use crate::clients::claude::environment::FOLDER_HELP;
 
@@ -57,6 +57,8 @@ pub enum Command {
     Log(log::Options),
     /// Print what the run has changed, and who changed it
     Changes(changes::Options),
+    /// Print an agent's conversation, with each call and its result
+    Transcript(transcript::Options),
     /// Answer a request, or pass, fail or waive a gate
     Decide(decide::Options),
     /// Send a member comments on lines of the project's files

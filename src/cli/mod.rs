@@ -31,6 +31,7 @@ mod status;
 mod table;
 mod task;
 mod team_words;
+mod transcript;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -86,6 +87,7 @@ fn run(args: Args) -> anyhow::Result<()> {
 
         Command::Status(options) => status::run(reading()?, &options),
         Command::Log(options) => log::run(&reading()?, &options),
+        Command::Transcript(options) => transcript::run(&reading()?, &options),
         Command::History(options) => history::run(reading()?, &options),
         Command::Budget(options) => budget::run(reading()?, &options),
         Command::Report(options) => report::run(&reading()?, &options),

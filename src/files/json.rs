@@ -39,8 +39,11 @@ pub struct Value<'a>(&'a str);
 pub trait FromJson<'a>: Deserialize<'a> {
     fn from_object(object: Object<'a>) -> serde_json::Result<Self>;
 
+    /// Reads the object at the start of the text, whatever follows it.
     fn from_json(text: &'a str) -> serde_json::Result<Self> {
-        serde_json::from_str(text).or_else(|_| Self::from_object(Object::parse(text)?))
+        let reader = || serde_json::Deserializer::from_str(text);
+        Self::deserialize(&mut reader())
+            .or_else(|_| Self::from_object(Object::deserialize(&mut reader())?))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `work` column of `members`: what an agent and its subagents did, as a JSON list.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,9 @@ pub enum Entry {
         /// Version 0.1 recorded a subagent only as a transcript with this mark.
         #[serde(default, skip_serializing)]
         is_delegated: bool,
+        /// The transcript, by which a past run's conversation is found. Version 0.1 did not record it.
+        #[serde(default)]
+        file: Option<String>,
         #[serde(flatten)]
         work: Arc<Work>,
     },
@@ -28,9 +32,11 @@ pub enum Entry {
 
 pub fn entries(agent: &Member) -> Vec<Entry> {
     let mut list = Vec::new();
-    for work in &agent.own_work {
+    for (index, work) in agent.own_work.iter().enumerate() {
+        let file = agent.transcripts.get(index).and_then(|path| path.to_str());
         list.push(Entry::Transcript {
             is_delegated: false,
+            file: file.map(str::to_owned),
             work: work.clone(),
         });
     }
@@ -73,6 +79,7 @@ pub fn restore(mut agent: Member, entries: Vec<Entry>) -> Member {
             Entry::Transcript {
                 is_delegated: true,
                 work,
+                ..
             } => {
                 let info = SubagentInfo {
                     id: format!("{}-{index}", agent.name).into(),
@@ -87,8 +94,14 @@ pub fn restore(mut agent: Member, entries: Vec<Entry>) -> Member {
             }
             Entry::Transcript {
                 is_delegated: false,
+                file,
                 work,
-            } => agent.own_work.push(work),
+            } => {
+                if let Some(file) = file {
+                    agent.transcripts.push(Path::new(&file).into());
+                }
+                agent.own_work.push(work);
+            }
         }
     }
     agent.with_total_tokens()

@@ -36,6 +36,7 @@ mod text;
 mod time;
 mod time_text;
 mod title;
+mod transcript;
 mod updates;
 mod visit;
 mod work;
@@ -91,6 +92,10 @@ pub use team::{
 pub use text::{SearchText, Text, count, listed, rounded};
 pub use time::{Age, PreciseDuration, Time};
 pub use title::{number_after, split_title};
+pub use transcript::{
+    Anchor, EntryKey, EntryKind, Found, Seek, SeekTarget, ToolCall, TranscriptEntry,
+    TranscriptFiles, TranscriptPage, TranscriptQuery, TranscriptTotals,
+};
 pub use updates::{
     Evidence, JournalRestore, LogFile, LogUpdate, MailUpdate, NewMessages, PartUpdate, Updates,
 };

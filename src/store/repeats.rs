@@ -52,7 +52,7 @@ impl Repeats {
     }
 
     fn is_routine(&self, message: &Message) -> bool {
-        if message.mark.as_ref().and_then(Mark::failure).is_some() {
+        if message.mark.as_ref().and_then(Mark::cause).is_some() {
             return false;
         }
         let is_notice = is_person(&message.from) && self.notices.contains(&message.text);

@@ -201,7 +201,7 @@ fn words(text: &str) -> Vec<&str> {
 }
 
 /// Where the search's text is in the part of a line that can be on screen.
-fn matches(text: &str, search: &SearchText) -> Vec<Range<usize>> {
+pub fn matches(text: &str, search: &SearchText) -> Vec<Range<usize>> {
     let mut lowered = String::new();
     for c in text.chars().take(4_000) {
         // A letter whose lower case has another length is kept, so that offsets still fit.

@@ -12,7 +12,11 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let Canvas { state, theme, .. } = *canvas;
     let mut line = FittedLine::default();
     if let Some(Dialog::Filter) = state.dialog {
-        let typed = Span::styled(format!("/{}", state[state.focus].filter), theme.strong);
+        let typed = match &state.transcript {
+            Some(view) => &view.search,
+            None => &state[state.focus].filter,
+        };
+        let typed = Span::styled(format!("/{typed}"), theme.strong);
         line.push(0, vec![typed, cursor()]);
     }
     let context = state.context();

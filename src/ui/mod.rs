@@ -19,6 +19,7 @@ mod reader;
 mod syntax;
 mod theme;
 mod toast;
+mod transcript;
 mod views;
 
 use ratatui::Frame;
@@ -117,6 +118,9 @@ impl Screen {
         };
         header::draw(&mut canvas, header_area);
         match &state.reading {
+            _ if let Some(view) = &state.transcript => {
+                transcript::draw(&mut canvas, view, &mut self.caches.transcript, body)
+            }
             Some(reading) => reader::draw(&mut canvas, reading, &mut self.caches, body),
             None => draw_main_view(&mut canvas, &mut self.top_rows, &mut self.caches, body),
         }

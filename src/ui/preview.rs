@@ -18,6 +18,12 @@ pub fn draw(canvas: &mut Canvas, previewed: &Previewed, caches: &mut Caches, are
             };
             draw_page(canvas, &subject, caches, area)
         }
+        Previewed::Member(team, name)
+            if let Some(agent) = state.team_by_id(*team).and_then(|team| team.agent(name))
+                && !agent.transcripts.is_empty() =>
+        {
+            super::transcript::draw_preview(canvas, agent, &mut caches.transcript, area)
+        }
         Previewed::Member(team, name) => {
             let subject = Subject::Row(Row::Member(*team, name.clone()));
             draw_page(canvas, &subject, caches, area)

@@ -36,9 +36,6 @@ impl Cache {
             self.lines = match format {
                 BodyFormat::Plain => plain(text, width),
                 BodyFormat::Markdown => markdown(text, width, theme),
-                BodyFormat::Call if theme.is_ascii => {
-                    tool_call(&super::ascii::escape_glyphs(text), width, theme)
-                }
                 BodyFormat::Call => tool_call(text, width, theme),
             };
         }
@@ -55,7 +52,13 @@ pub fn plain(text: &str, width: usize) -> Vec<Line<'static>> {
 
 /// A command or an edit. The margin marks where each line begins and where it only continues, so
 /// that one wrapped line cannot pass for two commands, nor two for one.
-fn tool_call(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+pub fn tool_call(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+    let escaped;
+    let mut text = text;
+    if theme.is_ascii {
+        escaped = super::ascii::escape_glyphs(text);
+        text = &escaped;
+    }
     let mut rows = Vec::new();
     for line in colour_diff(text, theme) {
         rows.extend(wrap_with_margin(&line, width, ["│ ", "↳ "], theme.faint));
@@ -87,7 +90,7 @@ fn colour_diff<'a>(text: &'a str, theme: &Theme) -> Vec<Line<'a>> {
 
 /// Markdown renders some things as nothing: link definitions, titles, a table's surplus cells.
 /// Nobody may approve words that they cannot see, so such a text is shown as it was written.
-fn markdown(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
+pub fn markdown(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
     let options = Options::new(theme.clone()).table_width(u16::try_from(width).unwrap_or(u16::MAX));
     let source = escape_marks_in_names(text);
     let rendered = tui_markdown::from_str_with_options(&source, &options);

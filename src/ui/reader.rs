@@ -39,6 +39,7 @@ const STALE: &str = "Stale: its file can no longer be read.";
 #[derive(Default)]
 pub struct Caches {
     body: prose::Cache,
+    pub transcript: super::transcript::Cache,
     changes: hints::ChangesCache,
     /// The first line on screen of a plan that is shown line by line.
     top_line: usize,

@@ -58,6 +58,33 @@ fn an_allowed_command_runs_and_a_denied_one_does_not(rig: &Rig) {
         ],
         [false, allowed, true]
     );
+    an_allowed_command_that_fails_reads_as_a_failure(rig);
+}
+
+fn an_allowed_command_that_fails_reads_as_a_failure(rig: &Rig) {
+    let command = "touch failing.txt; echo broken; exit 3";
+    rig.wait_idle("builder");
+    rig.play("builder", &[bash(command)]);
+    rig.home
+        .decide(&rig.home.held("failing.txt"), &["allow"])
+        .ok();
+    rig.wait_stage("allowed Bash: touch failing.txt", "call failed");
+    let printed = rig
+        .home
+        .run(&["transcript", "builder", "--json", "--grep", "broken"]);
+    let call: serde_json::Value = serde_json::from_str(&printed.ok()).unwrap();
+    assert_eq!(
+        crate::support::fields(&call, "output failed exit"),
+        json!(["Exit code 3\nbroken", true, 3])
+    );
+
+    let input = json!({"command": "touch later.txt; sleep 1; exit 4", "run_in_background": true});
+    rig.wait_idle("builder");
+    rig.play("builder", &[crate::rig::tool("Bash", &input)]);
+    rig.home
+        .decide(&rig.home.held("later.txt"), &["allow"])
+        .ok();
+    rig.wait_stage("allowed Bash: touch later.txt", "call failed");
 }
 
 fn a_permission_goes_back_to_the_client_when_the_dashboard_dies(rig: &Rig) {

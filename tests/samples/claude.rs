@@ -138,3 +138,55 @@ fn token_totals_equal_an_independent_count() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs WAVEDECK_SAMPLES"]
+fn every_captured_call_is_in_a_members_transcript_once() {
+    for capture in std::fs::read_dir(samples().join("claude-code/captured")).unwrap() {
+        let name = capture.unwrap().file_name().into_string().unwrap();
+        // The old client does not say whose in-process transcripts are.
+        if !name.starts_with("2.") || name.starts_with("2.1.47-in-process") {
+            continue;
+        }
+        let home = home_with(&format!("claude-code/captured/{name}"), |home| &home.claude);
+        let mut is_error_by_call = HashMap::new();
+        for (_, bytes) in crate::support::snapshot(&home.claude.join("projects")) {
+            for row in serde_json::Deserializer::from_slice(&bytes).into_iter::<Value>() {
+                for block in row.unwrap()["message"]["content"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                {
+                    if let Some(id) = block["id"].as_str().or(block["tool_use_id"].as_str()) {
+                        *is_error_by_call.entry(id.to_owned()).or_default() |=
+                            block["is_error"] == true;
+                    }
+                }
+            }
+        }
+        let mut calls = Vec::new();
+        for member in ["team-lead", "builder", "planner"] {
+            for line in home
+                .run(&["transcript", member, "--all", "--json"])
+                .ok()
+                .lines()
+            {
+                let entry: Value = serde_json::from_str(line).unwrap();
+                if entry["kind"] == "call" {
+                    calls.push(entry);
+                }
+            }
+        }
+        assert_eq!(calls.len(), is_error_by_call.len(), "{name}");
+        let errors = is_error_by_call
+            .values()
+            .filter(|is_error: &&bool| **is_error)
+            .count();
+        // A message that could not be sent is a failure too, though not an error.
+        let is_error = |call: &&Value| {
+            let output = call["output"].as_str().unwrap_or_default();
+            call["failed"] == true && !output.contains("\"success\"")
+        };
+        assert_eq!(calls.iter().filter(is_error).count(), errors, "{name}");
+    }
+}

@@ -307,6 +307,8 @@ const SCREENS: &[(&str, &str)] = &[
     ("5jj", "p"),
     ("5G", "p"),
     ("5jj\r", "p"),
+    ("5jjl", "p"),
+    ("5jjl/", "\x1bp"),
     ("5jjm", "\x1bp"),
     ("5jjs", "y"),
     ("5jjx", "y"),

@@ -15,6 +15,7 @@ mod comments;
 mod containers;
 mod convergio;
 mod conversation;
+mod conversations;
 mod counts;
 mod dashboard;
 mod deliberate_keys;

@@ -34,7 +34,7 @@ fn what_is_selected_shows_beside_all_six_panes() {
             ("j", "DSP-004 · Where to cache"),
             ("3j", "╭ #2 Discount codes"),
             ("4j", "╭ Gate · GATE-1"),
-            ("5G", "╭ ui"),
+            ("5G", "╭ Transcript · ui"),
             ("\x1b6", "╭ you → ui"),
         ] {
             dashboard.press(500, keys);

@@ -31,6 +31,7 @@ pub struct SimulatedDashboard {
     quiet_at: Option<Uptime>,
     pub frame: String,
     effects: Vec<Effect>,
+    words: Option<String>,
 }
 
 impl SimulatedDashboard {
@@ -50,6 +51,7 @@ impl SimulatedDashboard {
             quiet_at: None,
             frame: String::new(),
             effects: Vec::new(),
+            words: words.map(str::to_owned),
         };
 
         let info = TeamInfo {
@@ -86,6 +88,7 @@ impl SimulatedDashboard {
                 ..Work::default()
             })],
             last_seen: Some(now),
+            transcripts: vec![std::path::Path::new(name).into()],
             ..Member::new(name.into(), TEAM.first_part(), state)
         });
         let tasks = [
@@ -248,7 +251,77 @@ impl SimulatedDashboard {
             .extend(update(&mut self.state, self.now, event));
     }
 
+    /// Answers as the transcript's reader would, with the same few entries for every agent.
+    fn read_transcript(&mut self) {
+        let Some(query) = self.state.transcript_query() else {
+            return;
+        };
+        let command = |line: &str, outcome, output: &str| {
+            EntryKind::Call(Box::new(ToolCall {
+                tool: "Bash".into(),
+                target: line.into(),
+                input: line.into(),
+                is_command: true,
+                outcome,
+                output: output.into(),
+                ..ToolCall::default()
+            }))
+        };
+        let patch = [
+            " // The total.",
+            "-return price;",
+            "+return price - discount;",
+        ];
+        let edit = ToolCall {
+            tool: "Edit".into(),
+            target: "web/cart.tsx".into(),
+            outcome: Some(CallOutcome::Succeeded),
+            edit: Some((
+                "web/cart.tsx".into(),
+                vec![Arc::new(Hunk::from_patch(41, 41, &patch))],
+            )),
+            ..ToolCall::default()
+        };
+        let from = Some("team-lead".into());
+        let failed = Some(CallOutcome::Failed { exit: Some(1) });
+        let kinds = [
+            (EntryKind::Prompt { from }, "Add the discount."),
+            (EntryKind::Thinking, "The total is in the cart."),
+            (EntryKind::Call(Box::new(edit)), ""),
+            (command("npm test", failed, "FAIL cart\n  expected 90"), ""),
+            (
+                EntryKind::Reply,
+                self.words
+                    .as_deref()
+                    .unwrap_or("The **rounding** is wrong."),
+            ),
+            (command("npm run build", None, ""), ""),
+        ];
+        let entry = |(number, (kind, text)): (u64, (EntryKind, &str))| {
+            Arc::new(TranscriptEntry {
+                key: EntryKey(Digest(number)),
+                time: Some(START),
+                kind,
+                text: text.into(),
+            })
+        };
+        let page = TranscriptPage {
+            query,
+            entries: (0..).zip(kinds).map(entry).collect(),
+            reaches_end: true,
+            totals: Some(TranscriptTotals {
+                skipped: 0,
+                entries: 6,
+                failures: 1,
+            }),
+            found: None,
+            problem: None,
+        };
+        self.handle(Event::TranscriptRead(Box::new(page)));
+    }
+
     pub fn draw(&mut self) {
+        self.read_transcript();
         let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
         let mut drawn = None;
         terminal

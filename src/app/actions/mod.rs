@@ -71,6 +71,7 @@ impl State {
                 self.reading = Some(Reading::new(Subject::Row(Row::About(self.team()?.id))))
             }
             Action::Recap => self.open_recap()?,
+            Action::Transcript(action) => self.run_transcript_action(action)?,
             Action::Copy => return self.text_in_view().map(Effect::Copy),
             Action::Suspend => return Some(Effect::Suspend),
             Action::Remedy => self.start_remedy()?,
@@ -207,7 +208,10 @@ impl State {
                 });
                 None
             }
-            Dialog::Filter => None,
+            Dialog::Filter => {
+                self.search_transcript();
+                None
+            }
         }
     }
 
@@ -263,6 +267,7 @@ impl State {
             Pick::ShutDown(team, name) => self.offer_shutdown(team, Audience::One(name), None)?,
             Pick::Replace(team, name) => self.confirm_replacing(team, name),
             Pick::Check(team, step) => self.take_check_step(team, step),
+            Pick::Transcript(team, name) => self.open_transcript(team, name)?,
             Pick::Run(command) => return self.run_command(command, 0),
             Pick::Narrow(filter) => {
                 self.focus_on(Pane::Messages);

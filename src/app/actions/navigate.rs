@@ -43,6 +43,10 @@ impl State {
 
     /// Moves the selection, or scrolls the text, of whatever is in front.
     pub(in crate::app) fn move_cursor(&mut self, step: Move) {
+        if self.context() == Context::Transcript {
+            self.move_in_transcript(step);
+            return;
+        }
         let page_rows = self.drawn.page_rows;
         match (&mut self.dialog, &mut self.reading) {
             (Some(Dialog::Picker(picker)), _) => {
@@ -149,6 +153,7 @@ impl State {
             }
             Some(_) => {}
             None if self.context() == Context::PlanLines => _ = self.leave_plan_lines(),
+            None if self.transcript.is_some() => self.back_in_transcript(),
             None if self.reading.is_some() => self.reading = None,
             None if self.view != View::Board => self.view = View::Board,
             None if !self[focus].filter.is_empty() => self[focus].filter.clear(),

@@ -17,6 +17,7 @@ use super::output::{self, TerminalWriter};
 use super::signals::{self, Received, Signals};
 use super::syntax::SyntaxWorker;
 use super::terminal::Terminal;
+use super::transcript_worker::TranscriptWorker;
 use super::{Wake, input, tmux};
 use crate::app::{self, Drawn, Effect, Event, State};
 use crate::cli::setup;
@@ -61,6 +62,7 @@ pub struct Dashboard<'a> {
     screen: Screen,
     notifier: Notifier,
     signals: Signals,
+    transcripts: TranscriptWorker,
     syntax: SyntaxWorker,
     /// `None` while the shell or an editor has the terminal.
     terminal: Option<Terminal>,
@@ -90,6 +92,7 @@ impl<'a> Dashboard<'a> {
             signals: Signals::new()?,
             terminal: Some(Terminal::take(environment.mouse)?),
             syntax: SyntaxWorker::new(environment.wakes.clone()),
+            transcripts: TranscriptWorker::new(environment.wakes.clone()),
             environment,
             state,
             screen,
@@ -262,6 +265,8 @@ impl<'a> Dashboard<'a> {
         {
             self.update_state(Event::Drawn(drawn, input::uptime()));
         }
+        // A frame can show that the preview is on screen, and so that a transcript is needed.
+        self.transcripts.ask(self.state.transcript_query());
         let is_terminal_lost = blocked_for >= Some(TERMINAL_LOST_AFTER);
         if is_terminal_lost != self.is_terminal_lost {
             self.is_terminal_lost = is_terminal_lost;

@@ -9,6 +9,7 @@ mod signals;
 mod syntax;
 mod terminal;
 mod tmux;
+mod transcript_worker;
 
 use std::io::{self, IsTerminal};
 

@@ -87,10 +87,7 @@ impl Activity {
     }
 
     fn relative_to_project<'a>(&self, path: &'a str) -> &'a str {
-        self.project
-            .as_ref()
-            .and_then(|project| Path::new(path).strip_prefix(project).ok()?.to_str())
-            .unwrap_or(path)
+        call::path_from(self.project.as_deref(), path)
     }
 
     pub fn add_row(

@@ -1,7 +1,7 @@
 //! A tool call, as a person should see it.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -39,6 +39,13 @@ pub fn may_ask_permission(tool: &str) -> bool {
 /// Whether a transcript tells a call that is running from one that waits for permission.
 pub fn is_seen_to_start(tool: &str) -> bool {
     is_edit(tool) || matches!(tool, "Bash" | "AskUserQuestion")
+}
+
+/// A path as it is from the project, if it is inside the project.
+pub fn path_from<'a>(project: Option<&Path>, path: &'a str) -> &'a str {
+    project
+        .and_then(|project| Path::new(path).strip_prefix(project).ok()?.to_str())
+        .unwrap_or(path)
 }
 
 /// The input that says most about a call.

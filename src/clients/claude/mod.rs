@@ -25,6 +25,7 @@ mod orphans;
 mod outcome;
 mod own_message;
 mod protocol;
+mod reader;
 mod record;
 mod recorded_edits;
 mod replies;
@@ -58,6 +59,7 @@ pub(crate) use config::session_prefix;
 pub use inbox::post;
 pub use layout::Layout;
 pub(crate) use layout::{is_bookkeeping, session_join_key, team_at, team_join_key, team_key};
+pub use reader::{EntryVersion, TranscriptReader};
 pub(crate) use recorded_edits::recorded_edits;
 pub(crate) use teams::Teams;
 

@@ -24,7 +24,7 @@ const TOOL_LATENCY: Duration = Duration::from_secs(5);
 
 /// The model named on a reply that the client wrote itself.
 const NO_MODEL: &str = "<synthetic>";
-const INTERRUPTION: &str = "[Request interrupted by user";
+pub const INTERRUPTION: &str = "[Request interrupted by user";
 /// How the rows start that record a command which the person ran in the client, such as `/clear`.
 const LOCAL_COMMAND_TAGS: [&str; 4] = [
     "<local-command-",
@@ -304,7 +304,7 @@ impl Row {
         if text.starts_with(INTERRUPTION) {
             self.is_interruption = true;
             self.ends_turn = true;
-        } else if LOCAL_COMMAND_TAGS.iter().any(|tag| text.starts_with(tag)) {
+        } else if is_local_command(text) {
             self.is_aside = true;
         } else {
             self.read_received(text, row_id);
@@ -396,27 +396,40 @@ impl Row {
         });
     }
 
-    fn read_received(&mut self, mut text: &str, row_id: &str) {
-        let mut opening = Delimiter {
-            usual: Some(">\n"),
-            bare: ">",
-        };
-        // Old clients do not escape a closing tag in the text, but put their own on a new line.
-        let mut closing = Delimiter {
-            usual: Some("\n</teammate-message>"),
-            bare: "</teammate-message>",
-        };
-        while let Some((_, rest)) = text.split_once("<teammate-message teammate_id=\"")
-            && let Some((from, rest)) = rest.split_once('"')
-            && let Some((_, rest)) = opening.split(rest)
-            && let Some((body, rest)) = closing.split(rest)
-        {
+    fn read_received(&mut self, text: &str, row_id: &str) {
+        for (from, body) in received_messages(text) {
             self.events.push(TeamEvent::Received(
                 self.message(row_id, from, body, self.time),
             ));
-            text = rest;
         }
     }
+}
+
+pub fn is_local_command(text: &str) -> bool {
+    LOCAL_COMMAND_TAGS.iter().any(|tag| text.starts_with(tag))
+}
+
+/// The sender and the text of each message in a prompt.
+pub fn received_messages(mut text: &str) -> Vec<(&str, &str)> {
+    let mut messages = Vec::new();
+    let mut opening = Delimiter {
+        usual: Some(">\n"),
+        bare: ">",
+    };
+    // Old clients do not escape a closing tag in the text, but put their own on a new line.
+    let mut closing = Delimiter {
+        usual: Some("\n</teammate-message>"),
+        bare: "</teammate-message>",
+    };
+    while let Some((_, rest)) = text.split_once("<teammate-message teammate_id=\"")
+        && let Some((from, rest)) = rest.split_once('"')
+        && let Some((_, rest)) = opening.split(rest)
+        && let Some((body, rest)) = closing.split(rest)
+    {
+        messages.push((from, body));
+        text = rest;
+    }
+    messages
 }
 
 /// What tells a row from every other, and is the same in each copy of it.
