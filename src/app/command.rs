@@ -95,6 +95,7 @@ pub enum Action {
     AddBlocker,
     RemoveBlocker,
     Reopen,
+    CancelTask,
     HoldGate,
     RunChecks,
     AddCheck,

@@ -274,6 +274,11 @@ pub const COMMANDS: &[Command] = &[
         .help("Reopen a task")
         .footer("reopen")
         .usable_if(obstacles::can_reopen),
+    Command::new("cancel-task", Tasks, Action::CancelTask)
+        .keys(&["X"])
+        .contexts(VIEWS)
+        .help("Cancel a task")
+        .usable_if(obstacles::can_cancel_task),
     Command::new("hold-plans", Team, Action::HoldPlans)
         .keys(&["H"])
         .contexts(&[Board])

@@ -231,10 +231,14 @@ pub fn can_choose_reopening(state: &State) -> Usable {
 
 // Tasks and gates.
 
-fn editable_task(state: &State) -> Result<(&Arc<Team>, &TaskNode), Obstacle> {
-    let (team, node) = state
+fn selected_task(state: &State) -> Result<(&Arc<Team>, &TaskNode), Obstacle> {
+    state
         .task_in_view()
-        .ok_or(Obstacle::Screen("select a task first"))?;
+        .ok_or(Obstacle::Screen("select a task first"))
+}
+
+fn editable_task(state: &State) -> Result<(&Arc<Team>, &TaskNode), Obstacle> {
+    let (team, node) = selected_task(state)?;
     act::can_edit(team, node)?;
     Ok((team, node))
 }
@@ -250,8 +254,16 @@ pub fn can_unblock(state: &State) -> Usable {
 }
 
 pub fn can_reopen(state: &State) -> Usable {
-    let (team, node) = editable_task(state)?;
-    act::can_make_edit(team, node, &TaskEdit::Reopen)?;
+    can_make_edit(state, &TaskEdit::Reopen)
+}
+
+pub fn can_cancel_task(state: &State) -> Usable {
+    can_make_edit(state, &TaskEdit::Cancel)
+}
+
+fn can_make_edit(state: &State, edit: &TaskEdit) -> Usable {
+    let (team, node) = selected_task(state)?;
+    act::can_make_edit(team, node, edit)?;
     Ok(())
 }
 

@@ -16,13 +16,22 @@ pub fn shutdown_warning(
     if !members.is_empty() || !leaves_a_signal {
         lines.push(what_the_step_does(team, members, step, ends_lead));
     }
+    for member in members.iter().filter_map(|name| team.member(name)) {
+        if let Some(warning) = member.controls.end_warning {
+            lines.push(warning.to_owned());
+        }
+    }
     if leaves_a_signal {
         lines.push(
             "A stop signal is left for the run. It is a request: nothing enforces it.".to_owned(),
         );
     }
 
-    let tasks: Vec<&TaskNode> = if whole || ends_lead {
+    let ends_framework = members
+        .iter()
+        .filter_map(|name| team.member(name))
+        .any(|member| member.controls.end_warning.is_some());
+    let tasks: Vec<&TaskNode> = if whole || ends_lead || ends_framework {
         team.graph.tasks.iter().collect()
     } else {
         team.open_tasks_of(members).collect()
@@ -61,7 +70,7 @@ fn what_the_step_does(team: &Team, members: &[AgentName], step: Step, ends_lead:
             "Every call by {names} is refused, except to report and leave, and the lead is asked \
              to remove them. Commands already running in the background go on."
         ),
-        Step::End if team.has_lost_its_lead() => format!(
+        Step::End if team.listening_lead().is_none() && !ends_lead => format!(
             "The process of {names} is sent SIGTERM, in the middle of whatever it is doing."
         ),
         Step::End if ends_lead => String::from(

@@ -116,6 +116,7 @@ struct TaskJson<'a> {
     owner: &'a Option<AgentName>,
     wave: u32,
     waiting_on: Vec<&'a TaskId>,
+    waits_for: &'a Option<Text>,
     aliases: &'a [TaskId],
     files: &'a [FilePath],
     criteria: &'a [Text],
@@ -300,6 +301,7 @@ fn task_json<'a>(team: &'a Team, node: &'a TaskNode) -> TaskJson<'a> {
             .waiting_on(node)
             .map(|blocker| &blocker.task.id)
             .collect(),
+        waits_for: &task.waits_for,
         aliases: &task.aliases,
         files: &task.files,
         criteria: &task.criteria,

@@ -1,4 +1,4 @@
-//! `wavedeck task`: changes a task's owner or blockers, or reopens it.
+//! `wavedeck task`: changes a task's owner or blockers, or reopens or cancels it.
 
 use super::invocation::{Invocation, decide_and_print};
 use crate::engine::Mode;
@@ -21,12 +21,18 @@ pub struct Options {
     /// Make it pending again
     #[arg(long, group = "change")]
     reopen: bool,
+    /// Cancel it, where its framework can
+    #[arg(long, group = "change", conflicts_with = "reopen")]
+    cancel: bool,
 }
 
 pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
     let mut edits = Vec::new();
     if options.reopen {
         edits.push(TaskEdit::Reopen);
+    }
+    if options.cancel {
+        edits.push(TaskEdit::Cancel);
     }
     for blocker in &options.unblock {
         edits.push(TaskEdit::Unblock(parse_id(blocker)));

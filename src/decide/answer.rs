@@ -8,8 +8,8 @@ use super::messages::on_behalf;
 use crate::hold;
 use crate::insight;
 use crate::model::{
-    Choice, Gate, Grant, Member, Order, Origin, Proof, Receipt, Request, RequestKind, Resolution,
-    Route, Stage, TaskNode,
+    AgentName, Choice, Gate, Grant, Member, Order, Origin, Proof, Receipt, Request, RequestKind,
+    Resolution, Route, Stage, TaskNode, Team,
 };
 use crate::rules::act::{Answer, Destination};
 
@@ -197,7 +197,7 @@ impl Executor<'_> {
                 | RequestKind::Escalation
                 | RequestKind::Budget
                 | RequestKind::Reply
-                | RequestKind::Gate => self.notify(request.from.as_ref(), notice),
+                | RequestKind::Gate => self.notify(responsible_for(team, request), notice),
             },
             Route::Asker => {
                 let asker = team.author(request).filter(|asker| asker.is_present());
@@ -223,6 +223,11 @@ impl Executor<'_> {
     fn announce_verdict(&mut self, gate: &Gate, choice: &Choice, notice: &str) {
         let graph = &self.team.graph;
         let Some(node) = gate.task.as_ref().and_then(|id| graph.task(id)) else {
+            if !choice.lets_through() {
+                for node in gate.work.iter().filter_map(|id| graph.task(id)) {
+                    self.notify(node.task.owner.as_ref(), notice);
+                }
+            }
             return self.notify_lead(notice);
         };
         let attempt = Order::GateAttempt {
@@ -267,6 +272,18 @@ impl Executor<'_> {
             self.notify(tasks[0].task.owner.as_ref(), &notice);
         }
     }
+}
+
+/// The request's author, or else the owner of its task. A framework may know an agent by a name
+/// that no message reaches.
+fn responsible_for<'a>(team: &'a Team, request: &'a Request) -> Option<&'a AgentName> {
+    if team
+        .author(request)
+        .is_some_and(|author| team.can_wake(author))
+    {
+        return request.from.as_ref();
+    }
+    team.graph.task(request.task.as_ref()?)?.task.owner.as_ref()
 }
 
 /// What an agent is told that the person did.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Executor;
+use super::{CommandWrite, Executor};
 use crate::model::{Choice, Gate, PartId, Receipt, Request, Time, Updates};
 use crate::sources::{Source, WriteOp};
 
@@ -62,7 +62,7 @@ impl FileAnswer {
 }
 
 impl Executor<'_> {
-    /// Writes the answer at once, or leaves it in `command_answer` if writing it runs a command.
+    /// Writes the answer at once, or leaves it in `command_write` if writing it runs a command.
     pub(super) fn answer_in_files(&mut self, answer: FileAnswer) {
         let part = answer.part();
         let source = self
@@ -71,20 +71,17 @@ impl Executor<'_> {
             .find(|source| source.owns_part(part));
         let receipt = match source {
             Some(source) if source.runs_command(answer.op()) => {
-                self.command_answer = Some(answer);
+                self.command_write = Some(CommandWrite::Answer(answer));
                 return;
             }
             Some(source) => answer.write(&mut **source, self.now, &mut self.updates),
-            None if self.is_command_running => {
-                answer.failed(&"the framework's command for an earlier decision is still running")
-            }
-            None => answer.failed(&"the team has ended"),
+            None => answer.failed(&self.why_source_is_missing()),
         };
         self.finish_file_answer(&answer, receipt);
     }
 
     /// Records an answer that has been written, and tells whoever must notice it.
-    pub fn finish_file_answer(&mut self, answer: &FileAnswer, receipt: Receipt) {
+    pub(super) fn finish_file_answer(&mut self, answer: &FileAnswer, receipt: Receipt) {
         self.record_and_wake(&answer.request, &answer.choice, &answer.note, receipt);
     }
 }

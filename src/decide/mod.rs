@@ -3,6 +3,7 @@
 
 mod answer;
 mod budget;
+mod command_write;
 mod comments;
 mod file_answer;
 mod messages;
@@ -16,7 +17,7 @@ mod tracker;
 use anyhow::bail;
 
 pub use budget::enforce_budgets;
-pub use file_answer::FileAnswer;
+pub use command_write::CommandWrite;
 pub use tracker::Tracker;
 
 use crate::hold::HoldManager;
@@ -41,9 +42,9 @@ pub struct Executor<'a> {
     pub deliveries: Vec<Delivery>,
     /// The comments that those writes have carried.
     pub sent_comments: Vec<CommentId>,
-    /// An answer that only a framework's command can write. That is slow, so the caller runs it.
-    pub command_answer: Option<FileAnswer>,
-    /// Set by the caller while a command for an earlier answer runs. That command's source is
+    /// A write that only a framework's command can make. That is slow, so the caller runs it.
+    pub command_write: Option<CommandWrite>,
+    /// Set by the caller while a command for an earlier decision runs. That command's source is
     /// missing from `sources` until it ends.
     pub is_command_running: bool,
 }
@@ -65,7 +66,7 @@ impl<'a> Executor<'a> {
             updates: Updates::default(),
             deliveries: Vec::new(),
             sent_comments: Vec::new(),
-            command_answer: None,
+            command_write: None,
             is_command_running: false,
         }
     }
@@ -152,11 +153,19 @@ impl<'a> Executor<'a> {
             .iter_mut()
             .find(|source| source.owns_part(part))
         else {
-            return Receipt::failed(to, &"the team has ended");
+            return Receipt::failed(to, &self.why_source_is_missing());
         };
         source
             .apply(part, op, self.now, &mut self.updates)
             .unwrap_or_else(|cause| Receipt::failed(to, &cause))
+    }
+
+    fn why_source_is_missing(&self) -> &'static str {
+        if self.is_command_running {
+            "the framework's command for an earlier decision is still running"
+        } else {
+            "the team has ended"
+        }
     }
 
     /// Adds the record of one write, as the person's own doing. `summary` says what the person did,

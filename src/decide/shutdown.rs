@@ -78,12 +78,16 @@ impl Executor<'_> {
         was_written
     }
 
-    /// Tells the lead whose processes have been ended, unless its own is among them.
+    /// Tells the lead whose processes have been ended, unless its own is among them. It has
+    /// already been told of a framework's.
     fn report_ended(&mut self, members: &[&Member]) {
         let Some(lead) = self.team.listening_lead() else {
             return;
         };
-        if members.iter().any(|member| member.is_lead) {
+        if members
+            .iter()
+            .any(|member| member.is_lead || member.source != lead.source)
+        {
             return;
         }
         let notice = format!(

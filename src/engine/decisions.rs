@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 
 use super::{Engine, Finished, Mode, now};
-use crate::decide::{self, Executor, FileAnswer};
+use crate::decide::{self, CommandWrite, Executor};
 use crate::files::ChangedPaths;
 use crate::hold::PendingRequest;
 use crate::model::{
@@ -22,7 +22,7 @@ pub struct CommandResult {
     decision: Decision,
     /// The team as it was when the decision was checked.
     team: Arc<Team>,
-    answer: FileAnswer,
+    write: CommandWrite,
     /// The worker had the source while the command ran.
     source: Box<dyn Source>,
     updates: Updates,
@@ -59,12 +59,12 @@ impl Engine {
             updates,
             deliveries,
             sent_comments,
-            command_answer,
+            command_write,
             ..
         } = executor;
         self.remove_sent_comments(team.id, &sent_comments);
-        match command_answer {
-            Some(answer) => self.start_command(decision, team, answer),
+        match command_write {
+            Some(write) => self.start_command(decision, team, write),
             None => {
                 self.record_decision(updates, &deliveries);
                 self.finished_decisions
@@ -87,8 +87,8 @@ impl Engine {
     }
 
     /// Lends the source to the worker. Its part of the board stands still until it is back.
-    fn start_command(&mut self, decision: Decision, team: Arc<Team>, answer: FileAnswer) {
-        let part = answer.part();
+    fn start_command(&mut self, decision: Decision, team: Arc<Team>, write: CommandWrite) {
+        let part = write.part();
         let Some(index) = self
             .sources
             .iter()
@@ -101,11 +101,11 @@ impl Engine {
         let mut source = self.sources.remove(index);
         self.command_runner.start(move |()| {
             let mut updates = Updates::default();
-            let receipt = answer.write(&mut *source, now(), &mut updates);
+            let receipt = write.write(&mut *source, now(), &mut updates);
             Finished::CommandRan(CommandResult {
                 decision,
                 team,
-                answer,
+                write,
                 source,
                 updates,
                 receipt,
@@ -124,7 +124,7 @@ impl Engine {
 
         let mut executor = self.executor(&result.team);
         executor.updates = result.updates;
-        executor.finish_file_answer(&result.answer, result.receipt);
+        executor.finish_command_write(&result.write, result.receipt);
         executor.follow_up(&result.decision.act);
         let Executor {
             updates,

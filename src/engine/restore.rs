@@ -1,11 +1,13 @@
 //! Puts back on the board what only the journal has: other processes' decisions, and whatever the
 //! client has deleted. The journal is read on a worker.
 
+use std::path::PathBuf;
+
 use super::{Engine, Finished, Phase};
 use crate::journal::{self, Journal, PastRun};
 use crate::model::{
-    CommentRecord, Delivery, JournalRestore, PartId, Role, RunId, Snapshot, Team, TeamId, TeamInfo,
-    TeamState, Text, Time, Updates, Visit,
+    CommentRecord, Delivery, JournalRestore, PartId, RequestId, Role, RunId, Snapshot, Team,
+    TeamId, TeamInfo, TeamState, Text, Time, Updates, Visit,
 };
 use crate::sources::{self, Scope};
 use crate::store::Store;
@@ -51,6 +53,9 @@ struct TeamQuery {
     run: RunKey,
     /// The times of the verdicts that an earlier run has left in the task list.
     earlier_verdicts: Vec<Time>,
+    project: Option<PathBuf>,
+    /// The gates of its frameworks on which a person may have given a verdict in another run.
+    lasting_gates: Vec<RequestId>,
     wants_tasks: bool,
 }
 
@@ -89,6 +94,8 @@ impl Engine {
                 started: team.started,
                 run: RunKey::of(&self.store, team.id.first_part()),
                 earlier_verdicts: earlier_verdicts(team),
+                project: team.project.clone(),
+                lasting_gates: lasting_gates(team),
                 wants_tasks: self.teams_with_restored_tasks.insert(team.id),
             });
         }
@@ -172,6 +179,11 @@ fn earlier_verdicts(team: &Team) -> Vec<Time> {
         .collect()
 }
 
+fn lasting_gates(team: &Team) -> Vec<RequestId> {
+    let gates = team.gates.iter().filter(|gate| gate.handed_in.is_some());
+    gates.map(|gate| gate.id.as_request()).collect()
+}
+
 fn read_team(journal: &mut Journal, query: &TeamQuery) -> anyhow::Result<TeamRecords> {
     let mut for_source = JournalRestore::default();
     let mut visit = journal.visit(query.team.run())?;
@@ -188,6 +200,11 @@ fn read_team(journal: &mut Journal, query: &TeamQuery) -> anyhow::Result<TeamRec
     let mut decisions = journal.decisions(&query.name, query.started)?;
     for &time in &query.earlier_verdicts {
         decisions.append(&mut journal.decisions_at(time)?);
+    }
+    if let Some(project) = &query.project
+        && !query.lasting_gates.is_empty()
+    {
+        decisions.append(&mut journal.answers_in(project, &query.lasting_gates)?);
     }
     Ok(TeamRecords {
         team: query.team,

@@ -86,6 +86,10 @@ impl Program {
         self.search.command(&self.path)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Runs the command in `folder`, and returns the end of what it printed. An error means that it
     /// could not be started. The exit status is left out, because frameworks' scripts report it
     /// wrongly: check the command's effect instead.

@@ -65,7 +65,7 @@ fn blocker_indexes(task: &Task, by_id: &HashMap<TaskId, usize>) -> Vec<usize> {
     indexes
 }
 
-/// Links the tasks in both directions. A pending task with an open blocker becomes blocked.
+/// Links the tasks in both directions. A pending task that waits on anything becomes blocked.
 fn build_nodes(tasks: &[Arc<Task>], blockers: Vec<Vec<usize>>, waves: &[u32]) -> Vec<TaskNode> {
     let mut dependants = vec![Vec::new(); tasks.len()];
     for (index, own_blockers) in blockers.iter().enumerate() {
@@ -78,7 +78,9 @@ fn build_nodes(tasks: &[Arc<Task>], blockers: Vec<Vec<usize>>, waves: &[u32]) ->
         let task = &tasks[index];
         let has_open_blocker = blockers.iter().any(|&other| tasks[other].status.is_open());
         let status = match task.status {
-            TaskStatus::Pending if has_open_blocker => TaskStatus::Blocked,
+            TaskStatus::Pending if has_open_blocker || task.waits_for.is_some() => {
+                TaskStatus::Blocked
+            }
             status => status,
         };
         nodes.push(TaskNode {

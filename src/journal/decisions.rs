@@ -4,7 +4,7 @@
 //! waits in the `unsaved` folder. Readers count it from there, and the next write moves it in.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rusqlite::{Transaction, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
@@ -64,6 +64,27 @@ impl Journal {
         let query = "SELECT * FROM decisions WHERE time = ?";
         let saved = self.rows(query, [time.0], DecisionRow::read)?;
         Ok(merge(saved, unsaved))
+    }
+
+    /// The answers given in this project to any of these requests, in any run.
+    pub fn answers_in(
+        &mut self,
+        project: &Path,
+        requests: &[RequestId],
+    ) -> anyhow::Result<Vec<Delivery>> {
+        let project = project.to_string_lossy();
+        let unsaved = self.unsaved_where(|row| row.project.as_deref() == Some(&*project));
+        let query = "SELECT * FROM decisions WHERE project = ? AND request IN (SELECT value FROM json_each(?))";
+        let ids = serde_json::to_string(requests)?;
+        let saved = self.rows(query, params![project, ids], DecisionRow::read)?;
+        let mut answers = merge(saved, unsaved);
+        answers.retain(|answer| {
+            answer
+                .answered
+                .as_ref()
+                .is_some_and(|(id, _)| requests.contains(id))
+        });
+        Ok(answers)
     }
 
     pub fn decisions_of_run(&mut self, run: RunId) -> anyhow::Result<Vec<Delivery>> {

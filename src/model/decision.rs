@@ -235,6 +235,7 @@ pub enum TaskEdit {
     BlockOn(TaskId),
     Unblock(TaskId),
     Reopen,
+    Cancel,
 }
 
 /// What a person answers to a request. [`Request::choices`] says which of these a request takes.

@@ -52,6 +52,11 @@ pub struct Gate {
     pub status: GateStatus,
     /// The task that stands for this gate.
     pub task: Option<TaskId>,
+    /// The tasks that it judges, if no task stands for it. Their owners are told of a failure.
+    pub work: Vec<TaskId>,
+    /// When its work was last handed in. A source gives this if its framework can undo a person's
+    /// verdict, so that new work can be told from that.
+    pub handed_in: Option<Time>,
     /// The latest result for each task or agent that was checked, failures first.
     pub results: Vec<GateResult>,
     /// Who is meant to give the verdict.
@@ -79,6 +84,8 @@ impl Gate {
             name,
             status,
             task: None,
+            work: Vec::new(),
+            handed_in: None,
             results: Vec::new(),
             owner: None,
             wave: None,

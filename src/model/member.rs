@@ -133,6 +133,8 @@ pub struct MemberControls {
     pub only_by_hook: bool,
     /// It has a process of its own that can be identified, so it can be ended.
     pub by_signal: bool,
+    /// What a person should know before ending that process.
+    pub end_warning: Option<&'static str>,
     /// Its tmux pane.
     pub pane: Option<Text>,
 }

@@ -162,6 +162,9 @@ pub struct Request {
     /// The request that this one took the place of, because its text changed while it waited.
     pub replaces: Option<RequestId>,
     pub route: Route,
+    /// A choice of its kind that would do harm here, and why.
+    #[serde(skip)]
+    pub ruled_out: Option<(Choice, Reason)>,
     /// Its file can no longer be read, and this is the last good copy.
     #[serde(skip)]
     pub stale: bool,
@@ -186,6 +189,7 @@ impl Request {
             revision: 1,
             replaces: None,
             route,
+            ruled_out: None,
             stale: false,
         }
     }

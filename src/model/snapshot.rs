@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    AddedRule, Criterion, FrameworkRules, Gate, Holding, Member, Message, MisaddressedMail, Orders,
-    Plan, Problem, Request, Task, TaskId, TeamInfo, Text, Work,
+    AddedRule, Alert, Criterion, FrameworkRules, Gate, Holding, Member, Message, MisaddressedMail,
+    Orders, Plan, Problem, Request, Task, TaskId, TeamInfo, Text, Work,
 };
 
 /// One part of a team, whole. A source makes a new snapshot whenever something may have changed, and
@@ -22,6 +22,8 @@ pub struct Snapshot {
     /// In the order in which work meets them.
     pub gates: Vec<Arc<Gate>>,
     pub requests: Vec<Arc<Request>>,
+    /// What is wrong that only this source can tell. `insight` finds all other alerts.
+    pub alerts: Vec<Alert>,
     /// Each author's latest plan that has had an answer.
     pub plans: Vec<Plan>,
     /// All the messages, for a source whose files are rewritten whole. A source whose messages only
@@ -47,6 +49,7 @@ impl Snapshot {
             tasks: TaskMap::default(),
             gates: Vec::new(),
             requests: Vec::new(),
+            alerts: Vec::new(),
             plans: Vec::new(),
             mail: Vec::new(),
             misaddressed_mail: Vec::new(),

@@ -1,5 +1,7 @@
 //! A unit of work, as its source states it.
 
+use std::sync::Arc;
+
 use super::{AgentName, Fact, FilePath, GateStatus, PartId, TaskId, Text, Time};
 
 /// How far a task has got. The statuses are in the order in which tasks are listed.
@@ -81,6 +83,12 @@ pub struct Task {
     pub owner: Option<AgentName>,
     /// Every declared blocker, finished and missing ones included.
     pub blocked_by: Vec<TaskId>,
+    /// What holds it up when no other task does, in words that can follow "waiting on".
+    pub waits_for: Option<Text>,
+    /// Its framework checks the work, so this status outranks an agent's own account of the task.
+    pub has_final_word: bool,
+    /// The same task in the framework that has the final word on it. The store fills this in.
+    pub framework_task: Option<Arc<Task>>,
     pub wave: Option<u32>,
     pub wave_name: Option<Text>,
     /// Set when the source marks the task as a gate, whatever its title.
@@ -113,6 +121,9 @@ impl Task {
             status,
             owner: None,
             blocked_by: Vec::new(),
+            waits_for: None,
+            has_final_word: false,
+            framework_task: None,
             wave: None,
             wave_name: None,
             marked_gate: false,

@@ -80,7 +80,10 @@ pub struct Capabilities {
     pub mail: bool,
     /// A member is told that a message comes from a peer, and is not its user's consent.
     pub mail_is_not_consent: bool,
+    /// Changing a task's owner and blockers, and reopening one that is finished.
     pub task_edits: bool,
+    /// Cancelling a task, and reopening one that is finished or blocked.
+    pub status_edits: bool,
     /// Its tasks can still be edited after the team has ended.
     pub tasks_outlive_run: bool,
     pub signals: bool,

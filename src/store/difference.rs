@@ -29,6 +29,7 @@ pub fn compare(old: &Snapshot, new: &Snapshot, difference: &mut Difference) -> O
         tasks,
         gates,
         requests,
+        alerts,
         plans,
         mail,
         misaddressed_mail,
@@ -64,6 +65,7 @@ pub fn compare(old: &Snapshot, new: &Snapshot, difference: &mut Difference) -> O
         || !difference.is_empty()
         || member_count_changed
         || *gates != old.gates
+        || *alerts != old.alerts
         || *plans != old.plans
         || *misaddressed_mail != old.misaddressed_mail
         || *contracts != old.contracts

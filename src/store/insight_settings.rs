@@ -27,10 +27,15 @@ impl InsightSettings {
         now: Time,
     ) -> Option<Time> {
         let is_asked_for = |kind| rules_of(parts).any(|rules| rules.asks_for(kind));
+        let from_sources: Vec<_> = parts
+            .iter()
+            .flat_map(|part| &part.snapshot.alerts)
+            .collect();
         let context = AlertContext {
             team,
             now,
             limits: &self.thresholds,
+            from_sources: &from_sources,
             dismissed: &decisions.answered,
             is_reading: parts[0].info().is_reading,
             is_asked_for: &is_asked_for,

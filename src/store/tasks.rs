@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::names::Names;
 use super::part::Part;
 use crate::insight;
-use crate::model::{Task, TaskGraph, TaskId, split_title};
+use crate::model::{Task, TaskGraph, TaskId, TaskStatus, split_title};
 
 pub fn graph(parts: &[&Part], names: &Names) -> TaskGraph {
     let mut tasks: Vec<Arc<Task>> = Vec::new();
@@ -81,8 +81,8 @@ fn as_the_team_reads_it(task: &Arc<Task>, own: &Part, parts: &[&Part], names: &N
 }
 
 /// Where two sources describe one task, the first is believed, about dependencies too, since a person
-/// edits that source's task. The second source only fills the gaps.
-fn merge(first: &mut Task, second: &Task) {
+/// edits that source's task. The second source only fills the gaps, unless it has the final word.
+fn merge(first: &mut Task, second: &Arc<Task>) {
     for id in ids_of(second) {
         if *id != first.id && !first.aliases.contains(id) {
             first.aliases.push(id.clone());
@@ -105,4 +105,25 @@ fn merge(first: &mut Task, second: &Task) {
     first.files.extend_from_slice(&second.files);
     first.criteria.extend_from_slice(&second.criteria);
     first.facts.extend_from_slice(&second.facts);
+    if second.has_final_word {
+        take_final_word(first, second);
+    }
+}
+
+/// A framework's verdict outranks an agent's account, and only the framework can call a task
+/// completed. An agent is still believed about having started.
+fn take_final_word(task: &mut Task, in_framework: &Arc<Task>) {
+    let is_verdict = !matches!(
+        in_framework.status,
+        TaskStatus::Pending | TaskStatus::InProgress
+    );
+    if is_verdict || task.status == TaskStatus::Completed {
+        task.status = in_framework.status;
+    }
+    if task.status.is_open() {
+        task.finished = None;
+        task.completed_by = None;
+    }
+    task.waits_for = in_framework.waits_for.clone();
+    task.framework_task = Some(in_framework.clone());
 }

@@ -2,6 +2,8 @@
 
 mod deciding;
 pub mod stand_in;
+mod starting;
+mod stopping;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,6 +1,8 @@
 //! OpenCastle's dead letters, log and checkpoint.
 
 mod convoy;
+mod delegations;
+mod stopped_convoy;
 
 use std::fs;
 use std::path::PathBuf;

@@ -35,7 +35,7 @@ impl State {
                     TaskEdit::Unblock(other) => {
                         format!("{} will no longer wait for {}", name(&task), name(other))
                     }
-                    TaskEdit::Owner(_) | TaskEdit::Reopen => return None,
+                    TaskEdit::Owner(_) | TaskEdit::Reopen | TaskEdit::Cancel => return None,
                 };
                 let title = format!("{}{}?", label[..1].to_uppercase(), &label[1..]);
                 let consequences = vec![format!("{change}. Its owner, or else the lead, is told.")];

@@ -120,6 +120,7 @@ impl State {
             Action::AddBlocker => self.pick_blocker()?,
             Action::RemoveBlocker => self.pick_blocker_to_remove()?,
             Action::Reopen => self.confirm_reopening()?,
+            Action::CancelTask => self.confirm_cancelling()?,
             Action::HoldGate => return self.toggle_gate(),
             Action::RunChecks => return self.run_checks(),
             Action::AddCheck => return self.suggest_checks(),

@@ -73,14 +73,31 @@ impl State {
 
     pub(super) fn confirm_reopening(&mut self) -> Option<()> {
         let (team, node) = self.task_in_view()?;
-        let consequences = vec![format!(
-            "It becomes pending again, and {} is told.",
-            node.task.owner.as_deref().unwrap_or("the lead")
-        )];
+        let owner = node.task.owner.as_ref().and_then(|name| team.member(name));
+        let consequences = vec![match owner {
+            Some(owner) if team.can_wake(owner) => {
+                format!("It becomes pending again, and {} is told.", owner.name)
+            }
+            _ if team.listening_lead().is_some() => {
+                "It becomes pending again, and the lead is told.".to_owned()
+            }
+            _ => "It becomes pending again. No agent is running that can be told.".to_owned(),
+        }];
         self.confirm(
             format!("Reopen {}?", node.task.label()),
             consequences,
             decide(team.id, edit(node, TaskEdit::Reopen)),
+        );
+        Some(())
+    }
+
+    pub(super) fn confirm_cancelling(&mut self) -> Option<()> {
+        let (team, node) = self.task_in_view()?;
+        let consequence = "Other tasks stop waiting for it. No running agent is stopped.";
+        self.confirm(
+            format!("Cancel {}?", node.task.label()),
+            vec![consequence.to_owned()],
+            decide(team.id, edit(node, TaskEdit::Cancel)),
         );
         Some(())
     }

@@ -58,6 +58,7 @@ impl MemberEvidence<'_> {
             hook_is_silent: false,
             only_by_hook: self.is_lead() && !self.config.lead_reads_inbox(),
             by_signal: self.is_observed && (self.is_lead() || enrolled.has_pane),
+            end_warning: None,
             pane: if self.is_lead() {
                 self.lead_session.pane.clone()
             } else {

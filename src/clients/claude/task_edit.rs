@@ -23,6 +23,7 @@ pub fn edit(folder: &Path, id: &TaskId, edit: &TaskEdit) -> anyhow::Result<()> {
             task.set(task.root, "owner", json!(name).to_string());
             Ok(())
         }),
+        TaskEdit::Cancel => anyhow::bail!("Claude Code has no cancelled tasks"),
         TaskEdit::Reopen => update(&path, |old, task| {
             task.set_text(task.root, "status", "pending");
             if let Some(metadata) = metadata(old) {

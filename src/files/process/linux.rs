@@ -1,6 +1,7 @@
 //! What `/proc` says about other processes. Where it is not mounted, nothing is known.
 
 use std::os::fd::OwnedFd;
+use std::path::Path;
 use std::{fs, io};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -101,6 +102,15 @@ pub fn started_here_since(pid: u32, since: &str) -> bool {
 
 fn all_pids() -> impl Iterator<Item = u32> {
     list("/proc".as_ref()).filter_map(|entry| entry.file_name()?.to_str()?.parse().ok())
+}
+
+/// Whether a process has this file open.
+pub fn has_open(pid: u32, file: &Path) -> bool {
+    let Ok(file) = file.canonicalize() else {
+        return false;
+    };
+    let descriptors = format!("/proc/{pid}/fd");
+    list(descriptors.as_ref()).any(|link| fs::read_link(link).is_ok_and(|target| target == file))
 }
 
 /// The processes that were started with `flag value`.

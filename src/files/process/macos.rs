@@ -58,6 +58,10 @@ pub fn is_suspended(pid: u32) -> bool {
     inspect(pid, |process| Some(process.status())) == Some(ProcessStatus::Stop)
 }
 
+pub fn has_open(_pid: u32, _file: &std::path::Path) -> bool {
+    false
+}
+
 pub fn namespace() -> Option<String> {
     None
 }

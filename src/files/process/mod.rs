@@ -5,6 +5,6 @@
 mod system;
 
 pub use system::{
-    Handle, adopt_orphans, argument, children, find, is_later_sibling, is_observable, is_still,
-    is_suspended, namespace, start_time, started_here_since, variable, with_variable,
+    Handle, adopt_orphans, argument, children, find, has_open, is_later_sibling, is_observable,
+    is_still, is_suspended, namespace, start_time, started_here_since, variable, with_variable,
 };

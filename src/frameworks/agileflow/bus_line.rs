@@ -124,6 +124,7 @@ impl BusLine {
                 let line = Self::new(owner.unwrap_or(LEAD), "status", Some(id), "Reopened");
                 Ok(line.with("status", "pending"))
             }
+            TaskEdit::Cancel => bail!("the bus has no record for cancelling a task"),
             TaskEdit::BlockOn(_) | TaskEdit::Unblock(_) => {
                 bail!("the bus has no record for a dependency")
             }

@@ -1,13 +1,46 @@
 //! Plans that await a person's approval, and what their reviewers said.
 
 use super::plans::{Plan, PlanTask, Review};
-use super::script::{self, APPROVER, Target};
+use super::script::{APPROVER, Target};
 use super::snapshot::SnapshotBuilder;
 use crate::model::{
-    Digest, Gate, GateStatus, HUMAN, Message, MessageKey, MessageKind, Request, RequestKind,
-    TaskStatus, Text, listed,
+    Alert, AlertKind, Digest, Gate, GateStatus, HUMAN, Message, MessageKey, MessageKind, Request,
+    RequestKind, TaskStatus, Text, listed,
 };
 use crate::sources::fields::with_detail;
+
+/// A plan with this many tasks needs a review by each of Convergio's three reviewers.
+const TASKS_NEEDING_REVIEWS: usize = 3;
+
+/// The reviewers without whom `plan-db.sh start` refuses the plan. It knows them by a part of their
+/// names, and takes any verdict.
+fn missing_reviewers(plan: &Plan) -> Vec<&'static str> {
+    let mut missing = Vec::new();
+    if plan.tasks().count() < TASKS_NEEDING_REVIEWS {
+        return missing;
+    }
+    let names: Vec<String> = plan
+        .reviews
+        .iter()
+        .map(|review| review.reviewer.to_lowercase())
+        .collect();
+    if !names
+        .iter()
+        .any(|name| name.contains("reviewer") && !name.contains("challenger"))
+    {
+        missing.push("plan-reviewer");
+    }
+    if !names
+        .iter()
+        .any(|name| name.contains("business") || name.contains("advisor"))
+    {
+        missing.push("plan-business-advisor");
+    }
+    if !names.iter().any(|name| name.contains("challenger")) {
+        missing.push("plan-challenger");
+    }
+    missing
+}
 
 /// Convergio takes any review by `APPROVER` for an approval, whatever its verdict.
 fn is_approved(plan: &Plan) -> bool {
@@ -26,6 +59,9 @@ fn is_sent_back(plan: &Plan) -> bool {
 /// The plan's status in a few words.
 pub fn status_label(plan: &Plan) -> &'static str {
     match plan.status {
+        TaskStatus::Pending if is_approved(plan) && !missing_reviewers(plan).is_empty() => {
+            "approved, but lacks required reviews"
+        }
         TaskStatus::Pending if is_approved(plan) => "approved, not started",
         TaskStatus::Pending if is_sent_back(plan) => "sent back",
         TaskStatus::Pending => "awaits approval",
@@ -42,6 +78,20 @@ pub fn add_reviews_and_request(builder: &mut SnapshotBuilder, plan: &Plan) {
             .mail
             .push(review_message(plan, review).into());
     }
+    if plan.status == TaskStatus::InProgress && is_sent_back(plan) {
+        let text = format!(
+            "Your verdict was undone: you sent the plan \"{}\" back, and it was started unchanged",
+            plan.name
+        );
+        let alert = Alert::new(
+            AlertKind::Overruled,
+            text,
+            Vec::new(),
+            Vec::new(),
+            &version(plan),
+        );
+        builder.snapshot.alerts.push(alert);
+    }
     // Convergio creates a plan first and adds its tasks afterwards, so an empty plan is not ready.
     let has_tasks = plan.tasks().next().is_some();
     if plan.status != TaskStatus::Pending || is_approved(plan) || !has_tasks {
@@ -52,13 +102,11 @@ pub fn add_reviews_and_request(builder: &mut SnapshotBuilder, plan: &Plan) {
         id: plan.id,
         version: version(plan),
         last_review_id: plan.reviews.last().map_or(0, |review| review.id),
+        lacks_reviews: !missing_reviewers(plan).is_empty(),
     };
     let route = builder.route.clone();
     let text = format!("{}\n## Reviews\n\n{}", to_markdown(plan), review_list(plan));
-    let body = Text::from(format!(
-        "{text}{}",
-        script::manual_commands(&target, &route)
-    ));
+    let body = Text::from(format!("{text}{}", builder.manual_verdicts(&target)));
     if is_sent_back(plan) {
         // As a failed gate the plan leaves the queue, and a person can still change their mind.
         let id = format!("plan-{}", plan.id).into();
@@ -93,6 +141,13 @@ fn to_markdown(plan: &Plan) -> String {
     if let Some(file) = &plan.source_file {
         lines.push(format!("Planned from `{file}`.\n"));
     }
+    if !plan.constraints.is_empty() {
+        lines.push("## Constraints\n".to_owned());
+        for constraint in &plan.constraints {
+            lines.push(format!("- {constraint}"));
+        }
+        lines.push(String::new());
+    }
     for wave in &plan.waves {
         lines.push(format!(
             "## {}\n",
@@ -124,13 +179,22 @@ fn task_list_item(task: &PlanTask) -> String {
 }
 
 fn review_list(plan: &Plan) -> String {
+    let mut text = String::new();
     if plan.reviews.is_empty() {
-        return "None yet.\n".to_owned();
+        text += "None yet.\n";
     }
-    plan.reviews
-        .iter()
-        .map(|review| format!("- {} {}\n", review.reviewer, describe_review(review, "it")))
-        .collect()
+    for review in &plan.reviews {
+        text += &format!("- {} {}\n", review.reviewer, describe_review(review, "it"));
+    }
+    let missing = missing_reviewers(plan);
+    if !missing.is_empty() {
+        text += &format!(
+            "\n**Required reviews are missing:** {}. Without them, Convergio after 11.0.0 refuses \
+             to start the plan, even if you approve it.\n",
+            missing.join(", ")
+        );
+    }
+    text
 }
 
 /// Words such as "approved it: looks fine", where `plan_words` is "it".

@@ -18,6 +18,8 @@ pub struct AuditLog {
     pub forced_by: HashMap<i64, Text>,
     /// When tasks were submitted, by the plan's row id and the wave's label.
     pub submissions: HashMap<(i64, Text), BTreeSet<Time>>,
+    /// How often each task was submitted, by the plan's row id and the task's label.
+    pub submission_counts: HashMap<(i64, Text), usize>,
 }
 
 /// A line that is not JSON or has an unreadable time is added to `faults`, and the other lines are still read.
@@ -55,6 +57,9 @@ impl AuditLog {
         {
             let times = self.submissions.entry((plan_id, wave)).or_default();
             times.insert(time);
+            if let Some(task) = record.line(&["task_id"]) {
+                *self.submission_counts.entry((plan_id, task)).or_default() += 1;
+            }
         }
     }
 }

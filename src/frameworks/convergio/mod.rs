@@ -6,10 +6,13 @@
 
 mod approval;
 mod audit;
+mod blocked;
+mod members;
 mod plans;
 mod script;
 mod snapshot;
 mod thor;
+mod wave_order;
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +24,10 @@ use self::script::ScriptCall;
 use self::snapshot::SnapshotBuilder;
 use super::Framework;
 use crate::files::{self, ChangedPaths, Database, Program};
-use crate::model::{Digest, PartId, Receipt, Route, Stage, System, TeamInfo, Text, Time, Updates};
+use crate::model::{
+    Choice, Digest, Fact, PartId, Receipt, Route, Stage, System, Task, TaskEdit, TeamInfo, Text,
+    Time, Updates,
+};
 use crate::sources::cached_file::CachedFile;
 use crate::sources::{FileProblems, Scope, Source, WriteOp};
 
@@ -91,8 +97,13 @@ impl ConvergioSource {
 
     fn build_snapshot(&self) -> SnapshotBuilder<'_> {
         let audit_log = self.audit_log.value.as_ref();
-        let info = TeamInfo::of_project(SYSTEM, &self.paths.project);
-        let mut builder = SnapshotBuilder::new(self.id, info, self.route(), audit_log);
+        let route = self.route();
+        let mut info = TeamInfo::of_project(SYSTEM, &self.paths.project);
+        info.capabilities.status_edits = route == Route::Files(self.id);
+        let mut builder = SnapshotBuilder::new(self.id, info, route, audit_log);
+        if let Err(reason) = self.script {
+            builder.snapshot.facts.push(Fact::new("Read-only", reason));
+        }
         builder.add_plans(self.plans());
         builder
     }
@@ -139,10 +150,11 @@ impl ConvergioSource {
                 let target = current.gate_targets.get(&gate.id);
                 (gate.id.as_str(), target, is_unchanged, choice, note)
             }
-            _ => bail!("Convergio's database takes only verdicts on plans, tasks and waves"),
+            WriteOp::EditTask { task, edit } => return edit_call(&current, task, edit),
+            _ => bail!("Convergio's database takes only decisions on plans, tasks and waves"),
         };
         match target {
-            Some(target) if is_unchanged => ScriptCall::new(target.clone(), choice, note),
+            Some(target) if is_unchanged => ScriptCall::new(target, choice, note),
             _ => bail!("{id} has been decided or has changed; read it again"),
         }
     }
@@ -160,7 +172,7 @@ impl ConvergioSource {
         let command_line = call.command_line();
         let script = script::find(&self.claude_dir, &self.paths).map_err(anyhow::Error::msg)?;
         let output = script
-            .run(&call.arguments(), &self.data_dir)
+            .run(&call.arguments, &self.data_dir)
             .with_context(|| format!("cannot run `{command_line}`"))?;
 
         let plans = self
@@ -173,9 +185,35 @@ impl ConvergioSource {
             Text::line(&output)
         );
         Ok(Receipt {
-            caveat: Some(call.caveat()),
+            caveat: Some(call.caveat),
             ..Receipt::new(None, Stage::Done)
         })
+    }
+}
+
+/// The script call that reopens or cancels a task, provided that its status is still the one shown.
+fn edit_call(
+    current: &SnapshotBuilder,
+    task: &Task,
+    edit: &TaskEdit,
+) -> anyhow::Result<ScriptCall> {
+    let id = &task.id;
+    let (wave, row) = match current.task_rows.get(id) {
+        Some(&(wave, row)) if row.status == task.status => (wave, row),
+        _ => bail!("{id} has changed; read it again"),
+    };
+    match edit {
+        TaskEdit::Reopen => {
+            ensure!(
+                wave.status.is_open(),
+                "the wave of {id} is closed, so Convergio would not run the task again"
+            );
+            Ok(ScriptCall::reopen(row.id, "", row.output_data.as_deref()))
+        }
+        TaskEdit::Cancel => Ok(ScriptCall::cancel(row.id, "")),
+        TaskEdit::Owner(_) | TaskEdit::BlockOn(_) | TaskEdit::Unblock(_) => {
+            bail!("plan-db.sh cannot change a task's owner or blockers")
+        }
     }
 }
 
@@ -216,6 +254,16 @@ impl Source for ConvergioSource {
         _: Time,
         updates: &mut Updates,
     ) -> anyhow::Result<Receipt> {
+        if let WriteOp::Answer {
+            choice: Choice::Defer,
+            ..
+        } = op
+        {
+            return Ok(Receipt {
+                caveat: Some("The task stays blocked, and in the queue."),
+                ..Receipt::new(None, Stage::Recorded)
+            });
+        }
         let receipt = self.run_script(op);
         self.report(updates);
         receipt

@@ -5,9 +5,14 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use super::members::AgentRun;
 use crate::files::{Fault, Object, Row, Tables, Value};
 use crate::model::{AgentName, Fact, FilePath, TaskStatus, Text, Time};
 use crate::sources::fields::Fields;
+
+/// The task types of a plan's spec that `add-task` does not know, and so stores as the assignee.
+const TYPES_STORED_AS_ASSIGNEE: [&str; 5] =
+    ["fix", "refactor", "config", "documentation", "cleanup"];
 
 /// What is needed to tell whether a path in the database means the watched project.
 pub struct ProjectPaths {
@@ -25,6 +30,14 @@ impl ProjectPaths {
         };
         path == self.project
             || (path.is_absolute() && path.canonicalize().is_ok_and(|real| real == self.project))
+    }
+
+    /// The id that Convergio gives the project, whether or not it manages to register it.
+    fn default_id(&self) -> Text {
+        let folder = self.project.file_name().unwrap_or_default();
+        let mut id = folder.to_string_lossy().to_lowercase().replace(' ', "-");
+        id.retain(|c| c.is_ascii_alphanumeric() || c == '-');
+        id.into()
     }
 
     /// Whether a row of `plans` or `waves` is unfinished and has the project as its worktree.
@@ -45,7 +58,10 @@ pub struct Plan {
     pub source_file: Option<Text>,
     pub worktree: Option<Text>,
     pub created: Option<Time>,
+    /// What the work must keep to, such as "No new paid services".
+    pub constraints: Vec<Text>,
     pub waves: Vec<Wave>,
+    pub agent_runs: Vec<AgentRun>,
     /// The oldest review comes first.
     pub reviews: Vec<Review>,
 }
@@ -60,6 +76,10 @@ pub struct Wave {
     pub status: TaskStatus,
     /// The labels of the waves that must finish first.
     pub depends_on: Vec<Text>,
+    /// The status that its `precondition` requires of some of those waves.
+    preconditions: Vec<(Text, TaskStatus)>,
+    /// The next wave may start while this one is being merged.
+    pub merges_in_background: bool,
     pub worktree: Option<Text>,
     pub branch: Option<Text>,
     pub pull_request: Option<Text>,
@@ -78,6 +98,8 @@ pub struct PlanTask {
     pub owner: Option<AgentName>,
     pub model: Option<Text>,
     pub notes: Option<Text>,
+    /// The JSON that its executor stored. It is only ever handed back to the script.
+    pub output_data: Option<String>,
     pub files: Vec<FilePath>,
     pub criteria: Vec<Text>,
     pub facts: Vec<Fact>,
@@ -118,18 +140,17 @@ pub fn read(tables: &Tables, paths: &ProjectPaths) -> Result<Vec<Plan>, Fault> {
         plan.waves = read_waves(tables, plan.id)?;
         let of_plan = "WHERE plan_id = ?1 ORDER BY id";
         plan.reviews = tables.rows("plan_reviews", of_plan, [plan.id], Review::from_row)?;
+        if tables.has_column("agent_activity", "plan_id")? {
+            plan.agent_runs =
+                tables.rows("agent_activity", of_plan, [plan.id], AgentRun::from_row)?;
+        }
     }
     Ok(plans)
 }
 
 /// Reads the plans that belong to the project or use it as a worktree, without waves or reviews.
 fn read_project_plans(tables: &Tables, paths: &ProjectPaths) -> Result<Vec<Plan>, Fault> {
-    let project_ids = tables.rows("projects", "", [], |row| {
-        if !paths.is_project(&row.text("path")?) {
-            return None;
-        }
-        row.line(&["id"])
-    })?;
+    let project_ids = project_ids(tables, paths)?;
     let plans_with_wave_here = plans_with_wave_in_project(tables, paths)?;
     tables.rows("plans", "ORDER BY id", [], |row| {
         let project_id = row.line(&["project_id"]);
@@ -138,6 +159,24 @@ fn read_project_plans(tables: &Tables, paths: &ProjectPaths) -> Result<Vec<Plan>
             || paths.is_open_in_project(row);
         if is_here { Plan::from_row(row) } else { None }
     })
+}
+
+/// The ids that stand for the project. Its default id does so unless another folder has registered it.
+fn project_ids(tables: &Tables, paths: &ProjectPaths) -> Result<Vec<Text>, Fault> {
+    let registered = tables.rows("projects", "", [], |row| {
+        Some((row.line(&["id"])?, paths.is_project(&row.text("path")?)))
+    })?;
+    let mut ids = Vec::new();
+    let default_id = paths.default_id();
+    if registered.iter().all(|(id, _)| *id != default_id) {
+        ids.push(default_id);
+    }
+    for (id, is_project) in registered {
+        if is_project {
+            ids.push(id);
+        }
+    }
+    Ok(ids)
 }
 
 /// The ids of the plans that have an open wave whose worktree is the project.
@@ -189,7 +228,11 @@ fn read_waves(tables: &Tables, plan_id: i64) -> Result<Vec<Wave>, Fault> {
 
 /// The status of a plan, a wave or a task.
 fn status(row: &Row) -> TaskStatus {
-    match &*row.text("status").unwrap_or_default().trim().to_lowercase() {
+    parse_status(&row.text("status").unwrap_or_default())
+}
+
+fn parse_status(word: &str) -> TaskStatus {
+    match &*word.trim().to_lowercase() {
         "doing" => TaskStatus::InProgress,
         "submitted" | "merging" => TaskStatus::InReview,
         "skipped" | "archived" => TaskStatus::Cancelled,
@@ -210,7 +253,9 @@ impl Plan {
             source_file: row.line(&["source_file", "plan_file"]),
             worktree: row.line(&["worktree_path"]),
             created: row.time(&["created_at"]),
+            constraints: parse_constraints(&row.text("constraints_json").unwrap_or_default()),
             waves: Vec::new(),
+            agent_runs: Vec::new(),
             reviews: Vec::new(),
         })
     }
@@ -224,7 +269,8 @@ impl Wave {
     fn from_row(row: &Row) -> Option<Self> {
         let id = row.integer("id")?;
         let mut depends_on = parse_list(&row.text("depends_on").unwrap_or_default());
-        depends_on.extend(awaited_waves(&row.text("precondition").unwrap_or_default()));
+        let preconditions = awaited_waves(&row.text("precondition").unwrap_or_default());
+        depends_on.extend(preconditions.iter().map(|(label, _)| label.clone()));
         depends_on.sort();
         depends_on.dedup();
         Some(Self {
@@ -235,11 +281,22 @@ impl Wave {
             name: row.line(&["name"]),
             status: status(row),
             depends_on,
+            preconditions,
+            merges_in_background: row.text("merge_mode").as_deref() == Some("async"),
             worktree: row.line(&["worktree_path"]),
             branch: row.line(&["branch_name"]),
             pull_request: row.line(&["pr_url", "pr_number"]),
             tasks: Vec::new(),
         })
+    }
+
+    /// The status that this wave's precondition requires of the wave with this label.
+    pub fn required_status(&self, label: &Text) -> Option<TaskStatus> {
+        let (_, status) = self
+            .preconditions
+            .iter()
+            .find(|(other, _)| other == label)?;
+        Some(*status)
     }
 
     pub fn has_open_tasks(&self) -> bool {
@@ -249,9 +306,10 @@ impl Wave {
 
 impl PlanTask {
     fn from_row(row: &Row) -> Option<Self> {
+        const TYPE: &str = "Type";
         const FACTS: [(&str, &str); 5] = [
             ("Priority", "priority"),
-            ("Type", "type"),
+            (TYPE, "type"),
             ("Model", "model"),
             ("Notes", "notes"),
             ("Cancelled", "cancelled_reason"),
@@ -265,23 +323,32 @@ impl PlanTask {
             Some(files) => parse_list(&files),
             None => files_in_description(&description),
         };
+        let mut facts: Vec<Fact> = row.facts(&FACTS).collect();
+        let mut assignee = row.line(&["assignee"]);
+        if let Some(kind) =
+            assignee.take_if(|name| TYPES_STORED_AS_ASSIGNEE.contains(&name.as_str()))
+        {
+            facts.retain(|fact| fact.label != TYPE);
+            facts.push(Fact::new(TYPE, kind));
+        }
         Some(Self {
             id,
             title: row.line(&["title"]).unwrap_or_else(|| label.clone()),
             label,
             description,
             status: status(row),
-            owner: row
-                .line(&["assignee", "executor_agent", "model"])
+            owner: assignee
+                .or_else(|| row.line(&["executor_agent", "model"]))
                 .map(AgentName::from),
             model: row.line(&["model"]),
             notes: row.multiline(&["notes"]),
+            output_data: row.text("output_data").map(String::from),
             files: files.into_iter().map(FilePath::from).collect(),
             criteria: row
                 .text("test_criteria")
                 .map(|written| parse_criteria(&written))
                 .unwrap_or_default(),
-            facts: row.facts(&FACTS).collect(),
+            facts,
             started: row.time(&["started_at"]),
             submitted: row.time(&["completed_at"]),
             validated: row.time(&["validated_at"]),
@@ -307,13 +374,26 @@ impl Review {
     }
 }
 
-/// The labels of the waves that a wave's `precondition`, a JSON array of conditions, waits for.
-fn awaited_waves(precondition: &str) -> Vec<Text> {
+/// Parses a JSON array of objects such as `{"id": "C-01", "text": "No new paid services"}`.
+fn parse_constraints(json: &str) -> Vec<Text> {
+    let constraints: Vec<Object> = serde_json::from_str(json).unwrap_or_default();
+    constraints
+        .iter()
+        .filter_map(|constraint| constraint.line(&["text"]))
+        .collect()
+}
+
+/// Each wave that a `precondition`, a JSON array of conditions, waits for, and the status it must have.
+fn awaited_waves(precondition: &str) -> Vec<(Text, TaskStatus)> {
     let conditions: Vec<Object> = serde_json::from_str(precondition).unwrap_or_default();
     conditions
         .iter()
         .filter(|condition| condition.text("type").as_deref() == Some("wave_status"))
-        .filter_map(|condition| condition.line(&["wave_id"]))
+        .filter_map(|condition| {
+            let status = condition.text("status");
+            let status = status.map_or(TaskStatus::Completed, |word| parse_status(&word));
+            Some((condition.line(&["wave_id"])?, status))
+        })
         .collect()
 }
 
@@ -389,7 +469,10 @@ mod tests {
     fn only_a_condition_on_a_waves_status_is_a_dependency() {
         let precondition =
             r#"[{"type":"wave_status","wave_id":"W1"},{"type":"skip_if","wave_id":"W2"}]"#;
-        assert_eq!(awaited_waves(precondition), ["W1"]);
+        assert_eq!(
+            awaited_waves(precondition),
+            [("W1".into(), TaskStatus::Completed)]
+        );
         assert!(awaited_waves("not JSON").is_empty());
     }
 }

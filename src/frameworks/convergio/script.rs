@@ -3,18 +3,25 @@
 use std::path::Path;
 
 use anyhow::bail;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::plans::{Plan, ProjectPaths, ReviewReport};
+use super::blocked;
+use super::plans::{Plan, PlanTask, ProjectPaths, ReviewReport};
 use crate::files::{self, Program};
-use crate::model::{Choice, HUMAN, Route, TaskStatus, Text};
+use crate::model::{Choice, HUMAN, TaskStatus, Text};
 
 const SCRIPT_NAME: &str = "plan-db.sh";
 /// The reviewer name that Convergio takes for a person's approval of a plan.
 pub const APPROVER: &str = "user-approval";
 /// The validator name that Convergio stores when anyone but Thor passes a task.
 pub const FORCED_VALIDATOR: &str = "forced-admin";
+/// The key in a task's `output_data` under which its executor finds a person's note. No script
+/// shows an executor the task's `notes`.
+const FEEDBACK_KEY: &str = "human_feedback";
 pub const NOT_INSTALLED: &str =
+    "plan-db.sh is not installed, and wavedeck can change Convergio through nothing else";
+/// The one reason for which a person can still run the script by hand.
+pub const NOT_TRUSTED: &str =
     "plan-db.sh is not installed outside this project; its details give the command to run";
 const OTHER_DATABASE: &str =
     "plan-db.sh changes only $HOME/.claude/data/dashboard.db, and this is another database";
@@ -37,8 +44,13 @@ pub fn find(claude_dir: &Path, paths: &ProjectPaths) -> Result<Program, &'static
         .find(|home| database_in(&home.join(".claude")).as_ref() == Some(&shown))
         .ok_or(OTHER_DATABASE)?;
     let scripts_dir = claude_dir.join("scripts");
-    let mut script =
-        Program::find(SCRIPT_NAME, Some(scripts_dir), &paths.project).ok_or(NOT_INSTALLED)?;
+    let Some(mut script) = Program::find(SCRIPT_NAME, Some(scripts_dir), &paths.project) else {
+        return Err(if is_installed(&claude_dir) {
+            NOT_TRUSTED
+        } else {
+            NOT_INSTALLED
+        });
+    };
     script.home = Some(home.to_owned());
     Ok(script)
 }
@@ -53,152 +65,230 @@ pub enum Target {
         version: String,
         /// A review with a greater id was added by the decision.
         last_review_id: i64,
+        lacks_reviews: bool,
     },
+    /// A task at Thor's gate.
     Task {
         id: i64,
         plan_id: i64,
         is_validated: bool,
+        output_data: Option<String>,
+    },
+    BlockedTask {
+        id: i64,
+        output_data: Option<String>,
     },
     Wave {
         id: i64,
     },
 }
 
-/// One run of `plan-db.sh` that passes or fails a plan, a task or a wave.
+/// One run of `plan-db.sh`.
 pub struct ScriptCall {
-    target: Target,
-    passes: bool,
-    /// What the person decided and wrote. It is safe as an argument and inside an SQL string.
-    remark: String,
+    pub arguments: Vec<String>,
+    effect: Effect,
+    /// What the person might expect of the decision that it does not do.
+    pub caveat: &'static str,
+}
+
+/// What the rows show once a call has worked.
+enum Effect {
+    Review {
+        plan_id: i64,
+        reviewer: &'static str,
+        after_id: i64,
+    },
+    TaskPassed(i64),
+    TaskIs(i64, TaskStatus),
+    WaveIs(i64, TaskStatus),
 }
 
 impl ScriptCall {
-    pub fn new(target: Target, choice: &Choice, note: &str) -> anyhow::Result<Self> {
+    pub fn new(target: &Target, choice: &Choice, note: &str) -> anyhow::Result<Self> {
         let passes = choice.lets_through();
-        if let Target::Task { is_validated, .. } = target
-            && is_validated
-            && passes
-        {
-            bail!(
-                "Convergio keeps the validation that the task already has; it can only be failed"
-            );
-        }
-        // The remark starts with wavedeck's own words, so that no note is taken for a flag.
-        let mut remark = if *choice == Choice::Waive {
-            "Waived by a human".to_owned()
-        } else if passes {
-            "Approved by a human".to_owned()
-        } else if matches!(target, Target::Plan { .. }) {
-            "Sent back by a human".to_owned()
+        let approval = if *choice == Choice::Waive {
+            remark("Waived", note)
         } else {
-            "Rejected by a human".to_owned()
+            remark("Approved", note)
         };
-        // A single quote would end an SQL string, and doubling it is wrong where the script doubles
-        // it too. A typographic apostrophe is safe either way.
-        let note = Text::line(note).replace('\'', "’");
-        if !note.is_empty() {
-            remark += &format!(": {note}");
-        }
-        Ok(Self {
-            target,
-            passes,
-            remark,
-        })
-    }
-
-    pub fn arguments(&self) -> Vec<String> {
-        let remark = &self.remark;
-        match self.target {
-            Target::Plan { id, .. } if self.passes => {
-                let rest = [APPROVER, "APPROVED", "--suggestions", remark];
-                subcommand("add-review", id, &rest)
+        Ok(match *target {
+            Target::Plan {
+                id,
+                last_review_id,
+                lacks_reviews,
+                ..
+            } if passes => {
+                let rest = [APPROVER, "APPROVED", "--suggestions", &approval];
+                Self {
+                    arguments: subcommand("add-review", id, &rest),
+                    effect: Effect::Review {
+                        plan_id: id,
+                        reviewer: APPROVER,
+                        after_id: last_review_id,
+                    },
+                    caveat: if lacks_reviews {
+                        "It still lacks required reviews, without which Convergio after 11.0.0 refuses to start it."
+                    } else {
+                        "This does not start the plan, and Convergio wakes no agent for it."
+                    },
+                }
             }
             Target::Plan {
-                id, ref version, ..
+                id,
+                last_review_id,
+                ref version,
+                ..
             } => {
                 let plan_version = version.clone();
                 let report = json!(ReviewReport { plan_version }).to_string();
+                let gaps = remark("Sent back", note);
                 let rest = [
                     HUMAN,
                     "NEEDS_REVISION",
                     "--gaps",
-                    remark,
+                    &gaps,
                     "--raw-report",
                     &report,
                 ];
-                subcommand("add-review", id, &rest)
+                Self {
+                    arguments: subcommand("add-review", id, &rest),
+                    effect: Effect::Review {
+                        plan_id: id,
+                        reviewer: HUMAN,
+                        after_id: last_review_id,
+                    },
+                    caveat: "Convergio shows the planner no review, so only a running lead gets your note.",
+                }
             }
-            Target::Task { id, plan_id, .. } if self.passes => {
-                let report = json!({"note": remark}).to_string();
+            Target::Task {
+                is_validated: true, ..
+            } if passes => {
+                bail!(
+                    "Convergio keeps the validation that the task already has; it can only be failed"
+                )
+            }
+            Target::Task { id, plan_id, .. } if passes => {
+                let report = json!({"note": approval}).to_string();
                 let rest = [&plan_id.to_string(), HUMAN, "--force", "--report", &report];
-                subcommand("validate-task", id, &rest)
+                Self {
+                    arguments: subcommand("validate-task", id, &rest),
+                    effect: Effect::TaskPassed(id),
+                    caveat: "Convergio wakes no agent for it.",
+                }
             }
-            Target::Task { id, .. } => subcommand("update-task", id, &["in_progress", remark]),
-            Target::Wave { id } if self.passes => subcommand("validate-wave", id, &[]),
-            Target::Wave { id } => subcommand("update-wave", id, &["blocked"]),
+            Target::Task {
+                id,
+                ref output_data,
+                ..
+            } => {
+                let remark = remark("Rejected", note);
+                Self::hand_back(id, TaskStatus::InProgress, &remark, output_data.as_deref())
+            }
+            Target::BlockedTask { id, .. } if choice.numbers() == [blocked::CANCEL] => {
+                Self::cancel(id, note)
+            }
+            Target::BlockedTask {
+                id,
+                ref output_data,
+            } => Self::reopen(id, note, output_data.as_deref()),
+            Target::Wave { id } if passes => Self {
+                arguments: subcommand("validate-wave", id, &[]),
+                effect: Effect::WaveIs(id, TaskStatus::Completed),
+                caveat: "Nothing was merged, and Convergio keeps no note on a wave.",
+            },
+            Target::Wave { id } => Self {
+                arguments: subcommand("update-wave", id, &["blocked"]),
+                effect: Effect::WaveIs(id, TaskStatus::Blocked),
+                caveat: "Convergio keeps no note on a wave, and execute-plan.sh goes past one that is blocked. \
+                         To have work done again, fail its task.",
+            },
+        })
+    }
+
+    pub fn reopen(id: i64, note: &str, output_data: Option<&str>) -> Self {
+        Self::hand_back(
+            id,
+            TaskStatus::Pending,
+            &remark("Reopened", note),
+            output_data,
+        )
+    }
+
+    pub fn cancel(id: i64, note: &str) -> Self {
+        Self {
+            arguments: subcommand("cancel-task", id, &[&remark("Cancelled", note)]),
+            effect: Effect::TaskIs(id, TaskStatus::Cancelled),
+            caveat: "No agent was stopped, and execute-plan.sh runs even a cancelled task.",
+        }
+    }
+
+    /// Gives a task back to its executor, with the remark where the executor looks.
+    fn hand_back(id: i64, status: TaskStatus, remark: &str, output_data: Option<&str>) -> Self {
+        let output_data = with_feedback(output_data, remark);
+        let rest = [status.name(), remark, "--output-data", &output_data];
+        Self {
+            arguments: subcommand("update-task", id, &rest),
+            effect: Effect::TaskIs(id, status),
+            caveat: "Convergio wakes no agent for it. Your decision and any note are in the task's output_data.",
         }
     }
 
     /// The call as a person would type it into a shell.
     pub fn command_line(&self) -> String {
-        files::command_line(SCRIPT_NAME, &self.arguments())
+        files::command_line(SCRIPT_NAME, &self.arguments)
     }
 
     /// Whether `plans`, read after the script ran, show the change that this call asked for.
     pub fn took_effect(&self, plans: &[Plan]) -> bool {
-        match self.target {
-            Target::Plan {
-                id, last_review_id, ..
-            } => {
-                let reviewer = if self.passes { APPROVER } else { HUMAN };
-                plans
-                    .iter()
-                    .filter(|plan| plan.id == id)
-                    .flat_map(|plan| &plan.reviews)
-                    .any(|review| review.id > last_review_id && review.reviewer == reviewer)
-            }
-            Target::Task { id, .. } => {
-                let mut tasks = plans.iter().flat_map(Plan::tasks);
-                let Some(task) = tasks.find(|task| task.id == id) else {
-                    return false;
-                };
-                if self.passes {
-                    task.status == TaskStatus::Completed
-                        && task.validator.as_deref() == Some(FORCED_VALIDATOR)
-                } else {
-                    task.status == TaskStatus::InProgress
-                }
-            }
-            Target::Wave { id } => {
-                let expected = if self.passes {
-                    TaskStatus::Completed
-                } else {
-                    TaskStatus::Blocked
-                };
-                plans
-                    .iter()
-                    .flat_map(|plan| &plan.waves)
-                    .any(|wave| wave.id == id && wave.status == expected)
-            }
+        let mut tasks = plans.iter().flat_map(Plan::tasks);
+        match self.effect {
+            Effect::Review {
+                plan_id,
+                reviewer,
+                after_id,
+            } => plans
+                .iter()
+                .filter(|plan| plan.id == plan_id)
+                .flat_map(|plan| &plan.reviews)
+                .any(|review| review.id > after_id && review.reviewer == reviewer),
+            Effect::TaskPassed(id) => tasks.any(|task| task.id == id && was_forced(task)),
+            Effect::TaskIs(id, status) => tasks.any(|task| task.id == id && task.status == status),
+            Effect::WaveIs(id, status) => plans
+                .iter()
+                .flat_map(|plan| &plan.waves)
+                .any(|wave| wave.id == id && wave.status == status),
         }
     }
+}
 
-    /// What the person might expect of the decision that it does not do.
-    pub fn caveat(&self) -> &'static str {
-        match self.target {
-            Target::Plan { .. } if self.passes => {
-                "This does not start the plan, and Convergio wakes no agent for it."
-            }
-            Target::Plan { .. } => "The review is advice, and Convergio wakes no agent for it.",
-            Target::Task { .. } => {
-                "Convergio wakes no agent for it, and its scripts show agents no note."
-            }
-            Target::Wave { .. } if self.passes => {
-                "Nothing was merged, and Convergio keeps no note on a wave."
-            }
-            Target::Wave { .. } => "No agent was stopped, and Convergio keeps no note on a wave.",
-        }
+fn was_forced(task: &PlanTask) -> bool {
+    task.status == TaskStatus::Completed && task.validator.as_deref() == Some(FORCED_VALIDATOR)
+}
+
+/// What the person did and wrote. It starts with wavedeck's own words, so that no note is taken for
+/// a flag.
+fn remark(verb: &str, note: &str) -> String {
+    // A single quote would end an SQL string, and doubling it is wrong where the script doubles it
+    // too. A typographic apostrophe is safe either way.
+    let note = Text::line(note).replace('\'', "’");
+    if note.is_empty() {
+        format!("{verb} by a human")
+    } else {
+        format!("{verb} by a human: {note}")
     }
+}
+
+/// A task's `output_data` with the remark added. What the executor stored is kept, since a later
+/// wave's precondition may read it.
+fn with_feedback(output_data: Option<&str>, remark: &str) -> String {
+    let mut data = match output_data.map(serde_json::from_str) {
+        None => json!({}),
+        Some(Ok(object @ Value::Object(_))) => object,
+        Some(Ok(other)) => json!({"output": other}),
+        Some(Err(_)) => json!({"output": output_data}),
+    };
+    data[FEEDBACK_KEY] = remark.into();
+    data.to_string().replace('\'', r"\u0027")
 }
 
 fn subcommand(name: &str, row_id: i64, rest: &[&str]) -> Vec<String> {
@@ -207,19 +297,27 @@ fn subcommand(name: &str, row_id: i64, rest: &[&str]) -> Vec<String> {
     arguments
 }
 
-/// Markdown with the commands that a person can run by hand. It is empty when wavedeck can run them.
-pub fn manual_commands(target: &Target, route: &Route) -> String {
-    let mut text = String::new();
-    if !matches!(route, Route::Nowhere(_)) {
-        return text;
-    }
-    for (aim, choice, note) in [
-        ("let it through", Choice::Pass, ""),
-        ("send it back", Choice::Fail, "REASON"),
-    ] {
-        if let Ok(call) = ScriptCall::new(target.clone(), &choice, note) {
-            text += &format!("\n\nTo {aim}, run `{}`", call.command_line());
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn feedback_keeps_what_the_executor_stored() {
+        for (stored, expected) in [
+            (None, json!({"human_feedback": "No"})),
+            (
+                Some(r#"{"a":"it's"}"#),
+                json!({"a": "it's", "human_feedback": "No"}),
+            ),
+            (Some("[1]"), json!({"output": [1], "human_feedback": "No"})),
+            (
+                Some("prose"),
+                json!({"output": "prose", "human_feedback": "No"}),
+            ),
+        ] {
+            let written = with_feedback(stored, "No");
+            assert!(!written.contains('\''), "{written}");
+            assert_eq!(serde_json::from_str::<Value>(&written).unwrap(), expected);
         }
     }
-    text
 }

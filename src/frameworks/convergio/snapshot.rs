@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use indexmap::IndexMap;
 
 use super::audit::AuditLog;
 use super::plans::{Plan, PlanTask, Wave};
-use super::script::Target;
-use super::{approval, thor};
+use super::script::{self, ScriptCall, Target};
+use super::wave_order::{self, Waits};
+use super::{approval, blocked, members, thor};
 use crate::model::{
-    AgentName, Fact, Gate, GateId, Member, MemberState, PartId, Request, RequestId, Route,
-    Snapshot, Task, TaskId, TaskStatus, TeamInfo, Text,
+    Choice, Fact, Gate, GateId, PartId, Request, RequestId, Route, Snapshot, Task, TaskId,
+    TaskStatus, TeamInfo, Text,
 };
 
 /// Collects a snapshot, and remembers which row each of its requests and gates stands for.
@@ -25,6 +25,8 @@ pub struct SnapshotBuilder<'a> {
     pub request_targets: HashMap<RequestId, Target>,
     /// The row that a verdict on each gate would change.
     pub gate_targets: HashMap<GateId, Target>,
+    /// The row that each task stands for, with its wave.
+    pub task_rows: HashMap<TaskId, (&'a Wave, &'a PlanTask)>,
 }
 
 /// A wave with a number and ids that are unique among all the plans shown.
@@ -53,6 +55,7 @@ impl<'a> SnapshotBuilder<'a> {
             snapshot: Snapshot::new(info),
             request_targets: HashMap::default(),
             gate_targets: HashMap::default(),
+            task_rows: HashMap::default(),
         }
     }
 
@@ -66,38 +69,58 @@ impl<'a> SnapshotBuilder<'a> {
         self.snapshot.requests.push(Arc::new(request));
     }
 
-    pub fn add_plans(&mut self, plans: &[Plan]) {
+    /// Markdown with the command for each aim, if a person can run the script and wavedeck cannot.
+    pub fn manual_commands(&self, target: &Target, aims: [(&str, Choice); 2]) -> String {
+        let mut text = String::new();
+        if self.route != Route::Nowhere(script::NOT_TRUSTED) {
+            return text;
+        }
+        for (aim, choice) in aims {
+            let note = if choice.needs_note() { "REASON" } else { "" };
+            if let Ok(call) = ScriptCall::new(target, &choice, note) {
+                text += &format!("\n\nTo {aim}, run `{}`", call.command_line());
+            }
+        }
+        text
+    }
+
+    pub fn manual_verdicts(&self, target: &Target) -> String {
+        let aims = [
+            ("let it through", Choice::Pass),
+            ("send it back", Choice::Fail),
+        ];
+        self.manual_commands(target, aims)
+    }
+
+    pub fn add_plans(&mut self, plans: &'a [Plan]) {
         for plan in plans {
             self.add_plan_facts(plan);
             approval::add_reviews_and_request(self, plan);
         }
 
         let waves = number_waves(plans);
-        let waves_by_label: HashMap<(i64, &Text), &NumberedWave> = waves
-            .iter()
-            .map(|numbered| ((numbered.plan.id, &numbered.wave.label), numbered))
-            .collect();
         let uniquely_labelled = uniquely_labelled_tasks(plans);
-        for numbered in &waves {
-            let NumberedWave { plan, wave, .. } = numbered;
-            let mut name = wave.name.as_ref().unwrap_or(&wave.label).clone();
-            if plans.len() > 1 {
-                name = format!("{}: {name}", plan.name).into();
-            }
-            // Only waves have dependencies, so a task waits for every task of the earlier waves.
-            let mut blockers = Vec::new();
-            for label in &wave.depends_on {
-                if let Some(earlier) = waves_by_label.get(&(plan.id, label)) {
-                    blockers.extend(earlier.tasks.iter().map(|(id, _)| id.clone()));
+        for of_plan in waves.chunk_by(|a, b| a.plan.id == b.plan.id) {
+            for (index, numbered) in of_plan.iter().enumerate() {
+                let NumberedWave { plan, wave, .. } = numbered;
+                let mut name = wave.name.as_ref().unwrap_or(&wave.label).clone();
+                if plans.len() > 1 {
+                    name = format!("{}: {name}", plan.name).into();
                 }
+                let waits = if wave.has_open_tasks() {
+                    wave_order::waits(of_plan, index)
+                } else {
+                    Waits::default()
+                };
+                self.add_tasks(numbered, &name, &waits, &uniquely_labelled);
+                if wave.status.is_open() {
+                    self.add_wave_facts(wave, &name);
+                }
+                thor::add_gates(self, numbered);
+                blocked::add_requests(self, numbered);
             }
-            self.add_tasks(numbered, &name, &blockers, &uniquely_labelled);
-            if wave.status.is_open() {
-                self.add_wave_facts(wave, &name);
-            }
-            thor::add_gates(self, numbered);
         }
-        self.snapshot.members = members(&waves, self.team);
+        self.snapshot.members = members::members(plans, &waves, self.team);
     }
 
     fn add_plan_facts(&mut self, plan: &Plan) {
@@ -127,9 +150,9 @@ impl<'a> SnapshotBuilder<'a> {
 
     fn add_tasks(
         &mut self,
-        wave: &NumberedWave,
+        wave: &NumberedWave<'a>,
         wave_name: &Text,
-        blockers: &[TaskId],
+        waits: &Waits,
         uniquely_labelled: &HashSet<i64>,
     ) {
         for (id, row) in &wave.tasks {
@@ -142,17 +165,24 @@ impl<'a> SnapshotBuilder<'a> {
                 criteria: row.criteria.clone(),
                 facts: row.facts.clone(),
                 started: row.started,
+                has_final_word: true,
                 ..Task::new(id.clone(), self.team, row.title.clone(), row.status)
             };
             if uniquely_labelled.contains(&row.id) {
                 task.aliases.push(row.label.clone().into());
             }
             if row.status.is_open() {
-                task.blocked_by = blockers.to_vec();
+                task.blocked_by = waits.blockers.clone();
+            }
+            if row.status == TaskStatus::Pending {
+                task.waits_for = waits.cause.clone();
+            } else if row.status == TaskStatus::Blocked && wave.wave.status.is_open() {
+                task.waits_for = Some("your answer".into());
             }
             if row.status == TaskStatus::Completed {
                 task.finished = row.submitted;
             }
+            self.task_rows.insert(id.clone(), (wave.wave, row));
             self.snapshot.tasks.insert(Arc::new(task));
         }
     }
@@ -210,28 +240,4 @@ fn uniquely_labelled_tasks(plans: &[Plan]) -> HashSet<i64> {
         .filter(|ids| ids.len() == 1)
         .flatten()
         .collect()
-}
-
-/// One member for each owner of a task. No row says whether an agent is running, so every member's
-/// state is unknown.
-fn members(waves: &[NumberedWave], team: PartId) -> Vec<Member> {
-    let mut members = IndexMap::<&AgentName, Member>::new();
-    for numbered in waves {
-        let NumberedWave { plan, wave, .. } = numbered;
-        for (id, task) in &numbered.tasks {
-            let Some(name) = &task.owner else { continue };
-            let member = members
-                .entry(name)
-                .or_insert_with(|| Member::new(name.clone(), team, MemberState::Unknown));
-            member.last_seen = member.last_seen.max(task.started).max(task.submitted);
-            if task.status == TaskStatus::InProgress {
-                member.activity = format!("{id} {}", task.title).into();
-                member.worktree = wave.worktree.clone().or_else(|| plan.worktree.clone());
-            }
-            if task.status == TaskStatus::InProgress || member.model.is_none() {
-                member.model = task.model.clone();
-            }
-        }
-    }
-    members.into_values().collect()
 }

@@ -7,13 +7,14 @@ use foldhash::HashMap;
 
 use super::audit::AuditLog;
 use super::plans::{PlanTask, Wave};
-use super::script::{self, FORCED_VALIDATOR, Target};
+use super::script::{FORCED_VALIDATOR, Target};
 use super::snapshot::{NumberedWave, SnapshotBuilder};
 use crate::model::{
     AgentName, Criterion, Gate, GateResult, GateStatus, Route, TaskId, TaskStatus, Text, Time,
 };
 
 const THOR: &str = "thor";
+const WAVE_IS_CLOSED: &str = "the wave is closed";
 /// A validation this close to a submission is too quick to have been a review.
 const SHORTEST_REVIEW: Duration = Duration::from_secs(5);
 
@@ -41,17 +42,22 @@ pub fn add_gates(builder: &mut SnapshotBuilder, numbered: &NumberedWave) {
         let name = format!("Thor: {} {}", task.label, task.title);
         let mut gate = new_gate(builder, id, name, status);
         gate.unreviewed = timeline.is_unreviewed(task);
+        gate.work = vec![id.clone()];
+        gate.handed_in = Some(handed_in(task));
         if let Some(result) = task_result(id, task, &gate, builder.audit_log) {
             results.push(result.clone());
             gate.results.push(result);
         }
-        if wave.status.is_open() || task.status.is_open() {
+        // Work that was sent back and then passed unreviewed stays in sight after its wave closes.
+        let slipped_through = gate.unreviewed && was_resubmitted(plan.id, task, builder.audit_log);
+        if wave.status.is_open() || task.status.is_open() || slipped_through {
             let target = Target::Task {
                 id: task.id,
                 plan_id: plan.id,
                 is_validated: status == GateStatus::Passed && task.validated.is_some(),
+                output_data: task.output_data.clone(),
             };
-            describe_task_gate(&mut gate, task, &target);
+            describe_task_gate(&mut gate, wave, task, &builder.manual_verdicts(&target));
             builder.add_gate(gate, target);
         }
     }
@@ -61,10 +67,22 @@ pub fn add_gates(builder: &mut SnapshotBuilder, numbered: &NumberedWave) {
     let name = format!("Thor: {} of {}", wave.label, plan.name);
     let mut gate = new_gate(builder, &numbered.id, name, wave_gate_status(wave));
     gate.results = results;
+    gate.work = numbered.tasks.iter().map(|(id, _)| id.clone()).collect();
+    gate.handed_in = wave.tasks.iter().map(handed_in).max();
     gate.unreviewed = wave.tasks.iter().any(|task| timeline.is_unreviewed(task));
     let target = Target::Wave { id: wave.id };
-    describe_wave_gate(&mut gate, wave, &target);
+    describe_wave_gate(&mut gate, wave, &builder.manual_verdicts(&target));
     builder.add_gate(gate, target);
+}
+
+/// The latest moment at which the task can have been submitted. The database has whole seconds.
+fn handed_in(task: &PlanTask) -> Time {
+    task.submitted.unwrap_or_default() + Duration::from_secs(1)
+}
+
+fn was_resubmitted(plan_id: i64, task: &PlanTask, audit_log: Option<&AuditLog>) -> bool {
+    let count = audit_log.and_then(|log| log.submission_counts.get(&(plan_id, task.label.clone())));
+    count.is_some_and(|&count| count > 1)
 }
 
 /// When a wave's tasks were submitted and validated, which tells a review from an automatic pass.
@@ -204,7 +222,7 @@ fn validator_name(task: &PlanTask, audit_log: Option<&AuditLog>) -> Option<Agent
 }
 
 /// Fills in the gate's criteria, and either what a verdict will do or why none can be given.
-fn describe_task_gate(gate: &mut Gate, task: &PlanTask, target: &Target) {
+fn describe_task_gate(gate: &mut Gate, wave: &Wave, task: &PlanTask, manual_commands: &str) {
     const EFFECT: &str = "A pass is stored as forced, in Thor's place. \
         A failure puts the task back in progress, and your note replaces its notes.";
     for text in &task.criteria {
@@ -217,6 +235,10 @@ fn describe_task_gate(gate: &mut Gate, task: &PlanTask, target: &Target) {
         gate.route = Route::Nowhere("the task has to be submitted again first");
         return;
     }
+    if !wave.status.is_open() && !task.status.is_open() {
+        gate.route = Route::Nowhere(WAVE_IS_CLOSED);
+        return;
+    }
     let mut paragraphs = vec![task.description.to_string()];
     // With the time in its text, a second submission is a different gate from the one that a
     // person read, so a verdict on the first cannot pass the second.
@@ -227,11 +249,11 @@ fn describe_task_gate(gate: &mut Gate, task: &PlanTask, target: &Target) {
         paragraphs.push(format!("Its notes: {notes}"));
     }
     paragraphs.push(EFFECT.to_owned());
-    gate.about = (paragraphs.join("\n\n") + &script::manual_commands(target, &gate.route)).into();
+    gate.about = (paragraphs.join("\n\n") + manual_commands).into();
 }
 
 /// Fills in the gate's criteria, and either what a verdict will do or why none can be given.
-fn describe_wave_gate(gate: &mut Gate, wave: &Wave, target: &Target) {
+fn describe_wave_gate(gate: &mut Gate, wave: &Wave, manual_commands: &str) {
     for task in &wave.tasks {
         let met = match task.status {
             TaskStatus::Cancelled => continue,
@@ -242,7 +264,7 @@ fn describe_wave_gate(gate: &mut Gate, wave: &Wave, target: &Target) {
         gate.criteria.push(Criterion { text, met });
     }
     if !gate.status.is_open() {
-        gate.route = Route::Nowhere("the wave is closed");
+        gate.route = Route::Nowhere(WAVE_IS_CLOSED);
         return;
     }
     if wave.has_open_tasks() {
@@ -253,7 +275,8 @@ fn describe_wave_gate(gate: &mut Gate, wave: &Wave, target: &Target) {
     if wave.status == TaskStatus::InReview {
         about += "**The wave is being merged.** ";
     }
-    about += "A pass marks the wave done and merges nothing. A failure marks it blocked.";
-    about += &script::manual_commands(target, &gate.route);
+    about += "A pass marks the wave done and merges nothing. A failure marks it blocked, \
+        which does not stop execute-plan.sh, and which `plan-db.sh sync` undoes.";
+    about += manual_commands;
     gate.about = about.into();
 }

@@ -1,41 +1,36 @@
 //! Reads `convoy.db`: the convoy that ran last, and the failures that any convoy left open.
 
 use std::sync::Arc;
-use std::time::Duration;
-
-use foldhash::HashSet;
 
 use super::convoy_failures::ConvoyFailure;
-use super::entries::EntryKind;
-use super::gates::{GateResults, Verdict};
+use super::convoy_list::{self, Convoy, ConvoyList};
+use super::engine::EngineLock;
+use super::gates::{GateKind, GateResults, Verdict};
 use super::roster::Roster;
-use super::{messages, names};
-use crate::files::{Fault, Object, Row, Tables, process};
+use super::{failure_rows, messages, names};
+use crate::files::{Fault, Object, Row, Tables};
 use crate::model::{
     AgentName, Fact, FilePath, MemberState, Message, PartId, RequestId, Route, Snapshot, Task,
     TaskId, TaskStatus, Text, Time,
 };
 use crate::sources::fields::Fields;
 
-/// The engine writes a heartbeat every ten seconds. OpenCastle counts it as dead after this long.
-const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(60);
-
 /// Everything that is read from the database.
 #[derive(Default)]
 pub struct ConvoyState {
     pub schema_version: i64,
     pub failures: Vec<ConvoyFailure>,
-    lock: Option<EngineLock>,
+    pub lock: Option<EngineLock>,
+    pub convoys: ConvoyList,
+    /// The id of the convoy that is shown. The fields below are about that convoy.
+    shown_id: Option<Text>,
+    /// The commands that check the whole convoy.
+    pub checks: Vec<Text>,
+    pub last_event_id: u64,
     facts: Vec<Fact>,
     tasks: Vec<ConvoyTask>,
     messages: Vec<Message>,
     gate_results: GateResults,
-}
-
-/// The row of `engine_lock`, which exists while an engine runs and after one is killed.
-struct EngineLock {
-    pid: u32,
-    heartbeat: Time,
 }
 
 /// A row of `task`.
@@ -45,6 +40,8 @@ pub struct ConvoyTask {
     status: TaskStatus,
     /// Whether the engine's own status is `done`, which means that its checks and review passed.
     is_done: bool,
+    /// Whether the engine left it out because another task failed.
+    is_skipped: bool,
     /// Whether the engine passed it with no review.
     pub is_auto_passed: bool,
     agent: Option<AgentName>,
@@ -79,19 +76,25 @@ pub fn read(tables: &Tables) -> Result<ConvoyState, Fault> {
         lock: tables
             .rows("engine_lock", "", [], EngineLock::from_row)?
             .pop(),
+        convoys: ConvoyList::read(tables)?,
         ..ConvoyState::default()
     };
     let Some(convoy_id) = last_active_convoy(tables)? else {
         return Ok(state);
     };
-    let facts = tables.rows("convoy", "WHERE id = ?1", [&convoy_id], |row| {
-        Some(convoy_facts(row))
-    })?;
-    state.facts = facts.concat();
+    let read_shown = |row: &Row| Some((convoy_facts(row), convoy_list::convoy_checks(row)));
+    if let Some((facts, checks)) = tables
+        .rows("convoy", "WHERE id = ?1", [&convoy_id], read_shown)?
+        .pop()
+    {
+        state.facts = facts;
+        state.checks = checks;
+    }
 
     let of_convoy = "WHERE convoy_id = ?1 ORDER BY rowid";
     state.tasks = tables.rows("task", of_convoy, [&convoy_id], ConvoyTask::from_row)?;
     for event in tables.rows("event", of_convoy, [&convoy_id], ConvoyEvent::from_row)? {
+        state.last_event_id = event.id;
         let data = Object::parse(&event.data).unwrap_or_default();
         if let Some(verdict) = Verdict::from_convoy_event(&event, &data) {
             state.gate_results.add(verdict);
@@ -107,7 +110,14 @@ pub fn read(tables: &Tables) -> Result<ConvoyState, Fault> {
             }
         }
     }
-    state.failures = read_failures(tables, &convoy_id, &state.tasks)?;
+    let shown_id = Text::line(&convoy_id);
+    if let Some(convoy) = state.convoys.get(&shown_id)
+        && let Some(verdict) = Verdict::from_convoy(convoy, &state.checks)
+    {
+        state.gate_results.add(verdict);
+    }
+    state.failures = failure_rows::read(tables, &state.convoys, &shown_id)?;
+    state.shown_id = Some(shown_id);
     Ok(state)
 }
 
@@ -122,66 +132,6 @@ fn last_active_convoy(tables: &Tables) -> Result<Option<String>, Fault> {
     Ok(in_last_row("event", "convoy_id")?.or(newest))
 }
 
-/// Reads the disputes and dead letters of every convoy. It leaves out those whose task has since
-/// finished, in the same convoy or in a rerun of it.
-fn read_failures(
-    tables: &Tables,
-    shown_convoy_id: &str,
-    shown_tasks: &[ConvoyTask],
-) -> Result<Vec<ConvoyFailure>, Fault> {
-    let same_name = "WHERE name = (SELECT name FROM convoy WHERE id = ?1)";
-    let runs = tables.rows("convoy", same_name, [shown_convoy_id], |row| {
-        row.line(&["id"])
-    })?;
-    let runs_of_shown_convoy: HashSet<Text> = runs.into_iter().collect();
-    let finished: HashSet<&TaskId> = shown_tasks
-        .iter()
-        .filter(|task| !task.status.is_open())
-        .map(|task| &task.id)
-        .collect();
-
-    let mut failures = Vec::new();
-    for (kind, table, clause) in [
-        (EntryKind::Dispute, "task", "WHERE status = 'disputed'"),
-        (EntryKind::Failure, "dlq", ""),
-    ] {
-        failures.extend(tables.rows(table, clause, [], |row| {
-            let convoy_id = row.line(&["convoy_id"])?;
-            let failure = failure_from_row(kind, row, convoy_id == shown_convoy_id)?;
-            if runs_of_shown_convoy.contains(&convoy_id)
-                && finished.contains(&names::task_id(&failure.task))
-            {
-                return None;
-            }
-            Some(failure)
-        })?);
-    }
-    Ok(failures)
-}
-
-/// Reads a dispute from a row of `task`, or a dead letter from a row of `dlq`.
-fn failure_from_row(kind: EntryKind, row: &Row, is_task_shown: bool) -> Option<ConvoyFailure> {
-    let task = row.line(&["task_id", "id"])?;
-    let id = match kind {
-        EntryKind::Dispute => row.line(&["dispute_id"]),
-        EntryKind::Failure => row.line(&["id"]),
-    };
-    Some(ConvoyFailure {
-        kind,
-        id: id.map_or_else(|| format!("dispute-{task}").into(), RequestId::from),
-        task,
-        agent: row.line(&["agent"]).map(AgentName::from),
-        cause: row.line(&["failure_type"]),
-        attempts: row.line(&["attempts", "panel_attempts"]),
-        time: row.time(&["created_at", "started_at"]),
-        detail: row
-            .multiline(&["error_output", "prompt"])
-            .unwrap_or_default(),
-        is_open: !row.is_true("resolved"),
-        is_task_shown,
-    })
-}
-
 fn convoy_facts(row: &Row) -> Vec<Fact> {
     const FACTS: [(&str, &str); 4] = [
         ("Convoy", "name"),
@@ -190,15 +140,6 @@ fn convoy_facts(row: &Row) -> Vec<Fact> {
         ("Tokens", "total_tokens"),
     ];
     row.facts(&FACTS).collect()
-}
-
-impl EngineLock {
-    fn from_row(row: &Row) -> Option<Self> {
-        Some(Self {
-            pid: row.integer("pid")?,
-            heartbeat: row.time(&["last_heartbeat"])?,
-        })
-    }
 }
 
 impl ConvoyEvent {
@@ -237,6 +178,7 @@ impl ConvoyTask {
             prompt: row.multiline(&["prompt"]).unwrap_or_default(),
             status,
             is_done: engine_status == "done",
+            is_skipped: engine_status == "skipped",
             is_auto_passed: row.text("review_level").as_deref() == Some("auto-pass"),
             agent: row.line(&["agent"]).map(AgentName::from),
             model: row.line(&["model"]),
@@ -277,6 +219,7 @@ impl ConvoyTask {
             facts: self.facts.clone(),
             started: self.started,
             finished: self.finished,
+            has_final_word: true,
             ..Task::new(self.id.clone(), team, self.title(), self.status)
         }
     }
@@ -300,14 +243,32 @@ fn json_list(row: &Row, column: &str) -> Vec<Text> {
 }
 
 impl ConvoyState {
-    /// A status of `running` proves nothing, because an engine that is killed leaves it behind. So
-    /// this needs a recent heartbeat and, where processes can be seen, the engine's process.
     pub fn is_engine_running(&self, now: Time) -> bool {
-        let Some(lock) = &self.lock else {
-            return false;
-        };
-        now - lock.heartbeat < HEARTBEAT_TIMEOUT
-            && (!process::is_observable() || process::start_time(lock.pid).is_some())
+        self.lock.as_ref().is_some_and(|lock| lock.is_running(now))
+    }
+
+    pub fn shown(&self) -> Option<&Convoy> {
+        self.convoys.get(self.shown_id.as_ref()?)
+    }
+
+    pub fn skipped_tasks(&self) -> Vec<TaskId> {
+        let skipped = self.tasks.iter().filter(|task| task.is_skipped);
+        skipped.map(|task| task.id.clone()).collect()
+    }
+
+    /// The engine looks for pending tasks each time that the tasks in hand have ended.
+    pub fn has_task_in_hand(&self) -> bool {
+        self.tasks
+            .iter()
+            .any(|task| task.status == TaskStatus::InProgress)
+    }
+
+    /// Whether a check on the convoy or on one of its tasks has yet to be run.
+    fn has_checks_to_come(&self) -> bool {
+        let awaits_own_checks =
+            |task: &ConvoyTask| task.status.is_open() && !task.checks.is_empty();
+        let has_ended = self.shown().is_some_and(|convoy| convoy.was_checked());
+        (!self.checks.is_empty() && !has_ended) || self.tasks.iter().any(awaits_own_checks)
     }
 
     pub fn failure(&self, id: &RequestId) -> Option<&ConvoyFailure> {
@@ -322,16 +283,29 @@ impl ConvoyState {
         team: PartId,
         is_running: bool,
     ) {
+        let progress = self
+            .shown()
+            .and_then(|convoy| self.convoys.pipeline_progress(convoy));
+        snapshot.facts.extend(progress.clone());
         snapshot.facts.extend(self.facts.iter().cloned());
         snapshot.facts.push(self.engine_fact(is_running));
         snapshot
             .mail
             .extend(self.messages.iter().cloned().map(Arc::new));
         let route = Route::Nowhere("the convoy engine takes no verdict from a person");
-        snapshot.gates.extend(self.gate_results.gates(team, &route));
+        let unfinished = self.has_checks_to_come().then_some(GateKind::ConvoyChecks);
+        snapshot
+            .gates
+            .extend(self.gate_results.gates(team, &route, unfinished));
 
         for row in &self.tasks {
-            let task = Arc::new(row.to_task(team));
+            let mut task = row.to_task(team);
+            task.wave_name = progress.as_ref().map(|fact| fact.value.clone());
+            if row.is_skipped {
+                task.waits_for = Some("a new convoy: the engine skipped it".into());
+            } else if row.status == TaskStatus::InProgress && !is_running {
+                task.waits_for = Some("an engine: none is running".into());
+            }
             if let Some(name) = &row.agent {
                 let member = roster.add(name, row.started.max(row.finished), row.model.clone());
                 if is_running && row.status == TaskStatus::InProgress {
@@ -343,7 +317,7 @@ impl ConvoyState {
                 }
             }
             // The engine's record of a task replaces the one in the lead's checkpoint.
-            snapshot.tasks.insert(task);
+            snapshot.tasks.insert(Arc::new(task));
         }
     }
 

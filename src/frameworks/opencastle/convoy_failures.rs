@@ -9,24 +9,27 @@ use anyhow::{Context, ensure};
 use foldhash::HashMap;
 
 use super::convoy::{self, ConvoyState};
+use super::convoy_list::Resume;
+use super::convoy_stops;
 use super::entries::{CLOSED_WORDS, EntryKind};
 use super::markdown::{self, Line};
 use super::names;
+use super::release::{COMMAND, Release};
 use crate::files::{self, Database, Fault, Program};
 use crate::model::{
     AgentName, Choice, PartId, Receipt, Request, RequestId, RequestKind, Route, Stage, Text, Time,
 };
 
-pub const COMMAND: &str = "opencastle";
-/// Releases with this schema version or a later one have `convoy resume`, and may lack the flags
-/// that retry or resolve one dead letter.
-const CONVOY_RESUME_SCHEMA: i64 = 12;
+const CANNOT_RESUME: &str =
+    "OpenCastle resumes only its newest convoy, so this task would wait for ever";
 
 /// One dispute or dead letter, from the database or from its copy in the Markdown.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ConvoyFailure {
     pub kind: EntryKind,
     pub id: RequestId,
+    /// It is empty in a copy in the Markdown.
+    pub convoy_id: Text,
     /// The task's id as the engine spells it.
     pub task: Text,
     pub agent: Option<AgentName>,
@@ -79,6 +82,7 @@ fn parse_entry(
     ConvoyFailure {
         kind,
         id: Text::line(id).into(),
+        convoy_id: Text::default(),
         task: field("task").unwrap_or_else(|| Text::line(id)),
         agent: field("agent").map(AgentName::from),
         cause: field("type"),
@@ -116,6 +120,7 @@ pub struct ConvoyRequests<'a> {
     pub team: PartId,
     pub database: &'a Database<ConvoyState>,
     pub is_command_installed: bool,
+    pub release: Release,
 }
 
 impl ConvoyRequests<'_> {
@@ -139,8 +144,9 @@ impl ConvoyRequests<'_> {
         let mut requests = Vec::new();
         for row in &state.failures {
             let failure = dispute_copies.get(&row.id).copied().unwrap_or(row);
-            if failure.is_open {
+            if row.is_open && failure.is_open {
                 requests.push(self.request(&ConvoyFailure {
+                    convoy_id: row.convoy_id.clone(),
                     is_task_shown: row.is_task_shown,
                     ..failure.clone()
                 }));
@@ -149,18 +155,19 @@ impl ConvoyRequests<'_> {
         requests
     }
 
-    fn has_convoy_resume(&self) -> bool {
-        let state = self.database.value.as_ref();
-        state.is_some_and(|state| state.schema_version >= CONVOY_RESUME_SCHEMA)
+    /// The command that would run the failure's task again.
+    fn resume(&self, failure: &ConvoyFailure) -> Option<Resume> {
+        let state = self.database.value.as_ref()?;
+        state.convoys.resume(&failure.convoy_id, self.release)
     }
 
     fn route(&self, failure: &ConvoyFailure) -> Route {
         let obstacle = if failure.kind == EntryKind::Dispute {
-            "the convoy engine takes no answer to a dispute; its details give the command that reruns the task"
+            "the convoy engine takes no answer to a dispute; its details say how to go on"
         } else if self.database.value.is_none() {
             "the convoy engine keeps it in convoy.db, which cannot be read here"
-        } else if self.has_convoy_resume() {
-            "this release of OpenCastle may have no command for one dead letter; its details say what to run"
+        } else if self.release != Release::Run {
+            "this release of OpenCastle is shown read-only, since it has no command for one dead letter"
         } else if !is_safe_argument(&failure.id) {
             "its id is not one that the convoy engine gives"
         } else if !self.is_command_installed {
@@ -174,23 +181,39 @@ impl ConvoyRequests<'_> {
     /// Markdown with the commands that a person can run by hand.
     fn manual_commands(&self, failure: &ConvoyFailure) -> String {
         let command_line = |arguments: &[&str]| files::command_line(COMMAND, arguments);
-        let mut text = match failure.kind {
-            EntryKind::Dispute => format!(
-                "To rerun the task, run `{}` in the project. To drop the dispute, set its Status in DISPUTES.md to Closed.",
-                command_line(&["run", "--retry-failed", &failure.task])
-            ),
-            EntryKind::Failure => format!(
-                "To retry it, run `{}` and then `{COMMAND} run --resume` in the project. To dismiss it, run `{}`.",
+        let resume = self.resume(failure);
+        let mut sentences = Vec::new();
+        match (resume, failure.kind) {
+            (None, _) => {}
+            (Some(Resume::Convoy), _) => sentences.push(format!(
+                "To rerun every unfinished task, run `{}` in the project.",
+                Resume::Convoy.command_line()
+            )),
+            (Some(_), EntryKind::Dispute) => {
+                if self.is_in_newest_convoy(failure) {
+                    let rerun = command_line(&["run", "--retry-failed", &failure.task]);
+                    sentences.push(format!("To rerun the task, run `{rerun}` in the project."));
+                }
+            }
+            (Some(resume), EntryKind::Failure) => sentences.push(format!(
+                "To retry it, run `{}` and then `{}` in the project.",
                 command_line(&arguments(&failure.id, &Choice::Retry, "")),
-                command_line(&arguments(&failure.id, &Choice::Dismiss, "REASON"))
-            ),
-        };
-        if self.has_convoy_resume() {
-            text += &format!(
-                " Where those flags are gone, `{COMMAND} convoy resume` reruns every unfinished task."
-            );
+                resume.command_line()
+            )),
         }
-        text
+        if failure.kind == EntryKind::Dispute {
+            sentences.push("To drop the dispute, set its Status in DISPUTES.md to Closed.".into());
+        } else if self.release == Release::Run && self.database.value.is_some() {
+            let dismiss = command_line(&arguments(&failure.id, &Choice::Dismiss, "REASON"));
+            sentences.push(format!("To dismiss it, run `{dismiss}`."));
+        }
+        sentences.join(" ")
+    }
+
+    fn is_in_newest_convoy(&self, failure: &ConvoyFailure) -> bool {
+        let state = self.database.value.as_ref();
+        let newest = state.and_then(|state| state.convoys.iter().next_back());
+        newest.is_some_and(|convoy| convoy.id == failure.convoy_id)
     }
 
     fn request(&self, failure: &ConvoyFailure) -> Request {
@@ -216,6 +239,12 @@ impl ConvoyRequests<'_> {
         if let Some(attempts) = &failure.attempts {
             body += &format!("\n\n**Attempts:** {attempts}");
         }
+        if failure.is_task_shown
+            && let Some(state) = &self.database.value
+            && let Some(warning) = convoy_stops::skipped_warning(state, self.release)
+        {
+            body += &format!("\n\n**{warning}.**");
+        }
         if matches!(route, Route::Nowhere(_)) {
             body += &format!("\n\n{}", self.manual_commands(failure));
         }
@@ -224,6 +253,9 @@ impl ConvoyRequests<'_> {
         request.from = failure.agent.clone();
         request.since = failure.time;
         request.stale = self.database.is_stale();
+        if self.resume(failure).is_none() {
+            request.ruled_out = Some((Choice::Retry, CANNOT_RESUME));
+        }
         if failure.is_task_shown {
             request.task = Some(names::task_id(task));
         }
@@ -254,8 +286,15 @@ pub fn answer(
     id: &RequestId,
     choice: &Choice,
     note: &str,
+    now: Time,
 ) -> anyhow::Result<Receipt> {
-    ensure!(is_open_now(database, id)?, "{id} has already been resolved");
+    let (state, failure) = reread(database, id)?;
+    ensure!(failure.is_open, "{id} has already been resolved");
+    let receipt = if *choice == Choice::Retry {
+        super::recorded(what_follows_a_retry(state, failure, now)?)
+    } else {
+        Receipt::new(None, Stage::Done)
+    };
     // The resolution starts with wavedeck's own words, so that no note is taken for a flag.
     let mut resolution = String::from("Dismissed by a human");
     if !note.is_empty() {
@@ -269,26 +308,45 @@ pub fn answer(
     let output = command
         .run(&arguments, project)
         .with_context(|| format!("cannot run `{command_line}`"))?;
+    let state = database
+        .reread(convoy::read)
+        .context("cannot read convoy.db")?;
+    // A running engine may already have failed the task again, and replaced the letter.
     ensure!(
-        !is_open_now(database, id)?,
+        state.failure(id).is_none_or(|failure| !failure.is_open),
         "`{command_line}` did not take effect; it said {}",
         Text::line(&output)
     );
-    if *choice == Choice::Retry {
-        return Ok(super::recorded(
-            "Nothing starts until you run `opencastle run --resume`, and the engine takes no note.",
-        ));
-    }
-    Ok(Receipt::new(None, Stage::Done))
+    Ok(receipt)
 }
 
-/// Reads the database again, and returns whether the dead letter is still open.
-fn is_open_now(database: &mut Database<ConvoyState>, id: &RequestId) -> anyhow::Result<bool> {
+/// Fails if nothing would ever run the task.
+fn what_follows_a_retry(
+    state: &ConvoyState,
+    failure: &ConvoyFailure,
+    now: Time,
+) -> anyhow::Result<&'static str> {
+    if failure.is_task_shown && state.is_engine_running(now) && state.has_task_in_hand() {
+        return Ok("The running engine starts it when the tasks in hand end. It takes no note.");
+    }
+    let resume = state.convoys.resume(&failure.convoy_id, Release::Run);
+    Ok(if resume.context(CANNOT_RESUME)? == Resume::RetryFailed {
+        "Nothing starts until you run `opencastle run --retry-failed`, and the engine takes no note."
+    } else {
+        "Nothing starts until you run `opencastle run --resume`, and the engine takes no note."
+    })
+}
+
+/// Reads the database again, and finds the dead letter in it.
+fn reread<'a>(
+    database: &'a mut Database<ConvoyState>,
+    id: &RequestId,
+) -> anyhow::Result<(&'a ConvoyState, &'a ConvoyFailure)> {
     let state = database
         .reread(convoy::read)
         .context("cannot read convoy.db")?;
     let failure = state
         .failure(id)
         .with_context(|| format!("{id} is no longer in convoy.db"))?;
-    Ok(failure.is_open)
+    Ok((state, failure))
 }

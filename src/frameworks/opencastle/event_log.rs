@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
+use super::delegations::{Delegation, Delegations};
 use super::disputes::DisputeRecord;
 use super::entries::{CLOSED_WORDS, EntryKind};
 use super::gates::{GateKind, GateResults, Verdict};
@@ -28,7 +29,8 @@ pub struct EventLog {
     problems: FileProblems,
     follower: Follower,
     roster: Roster,
-    gate_results: GateResults,
+    pub gate_results: GateResults,
+    pub delegations: Delegations,
     /// The last record of each dispute, by the dispute's id.
     pub disputes: IndexMap<RequestId, LoggedDispute>,
     /// The latest time in any record so far. Messages are indexed by it, so that they stay in file
@@ -57,6 +59,7 @@ struct ParsedRecord {
     model: Option<Text>,
     verdict: Option<Verdict>,
     dispute: Option<Box<LoggedDispute>>,
+    delegation: Option<Box<Delegation>>,
 }
 
 impl ParsedRecord {
@@ -65,11 +68,13 @@ impl ParsedRecord {
         let time = record.checked_time(&["timestamp", "ts"], &mut faults);
         let mut verdict = None;
         let mut dispute = None;
+        let mut delegation = None;
         match RecordKind::of(record) {
             RecordKind::Review => verdict = Verdict::from_log_record(GateKind::FastReview, record),
             RecordKind::Panel => verdict = Verdict::from_log_record(GateKind::Panel, record),
             RecordKind::Dispute => dispute = LoggedDispute::new(record, time).map(Box::new),
-            RecordKind::Delegation | RecordKind::Other => {}
+            RecordKind::Delegation => delegation = Delegation::new(record).map(Box::new),
+            RecordKind::Other => {}
         }
         Self {
             time,
@@ -78,6 +83,7 @@ impl ParsedRecord {
             model: messages::model(record),
             verdict,
             dispute,
+            delegation,
         }
     }
 }
@@ -141,6 +147,7 @@ impl EventLog {
             follower: Follower::new(path),
             roster: Roster::new(id),
             gate_results: GateResults::default(),
+            delegations: Delegations::default(),
             disputes: IndexMap::new(),
             latest_time: Time::default(),
             is_announced: false,
@@ -177,6 +184,9 @@ impl EventLog {
                 if let Some(dispute) = record.dispute {
                     self.disputes.insert(dispute.id.clone(), *dispute);
                 }
+                if let Some(delegation) = record.delegation {
+                    self.delegations.add(*delegation);
+                }
                 self.latest_time = self.latest_time.max(record.time.unwrap_or_default());
                 keys.push(MessageKey {
                     time: self.latest_time,
@@ -209,7 +219,7 @@ impl EventLog {
         if !self.has_backlog {
             self.follower.free_buffer();
             self.snapshot.members = self.roster.members();
-            self.snapshot.gates = self.gate_results.gates(self.id, &Route::Lead);
+            self.snapshot.gates = self.gate_results.gates(self.id, &Route::Lead, None);
         }
         Ok(())
     }
@@ -218,6 +228,7 @@ impl EventLog {
     fn forget_records(&mut self) {
         self.roster = Roster::new(self.id);
         self.gate_results = GateResults::default();
+        self.delegations = Delegations::default();
         self.disputes = IndexMap::new();
         self.latest_time = Time::default();
         self.is_announced = false;

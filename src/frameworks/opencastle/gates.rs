@@ -6,9 +6,10 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::convoy::{ConvoyEvent, ConvoyTask};
+use super::convoy_list::{Convoy, ConvoyStatus};
 use super::{messages, names};
 use crate::files::Object;
-use crate::model::{AgentName, Gate, GateResult, GateStatus, PartId, Route, Text, Time};
+use crate::model::{AgentName, Gate, GateResult, GateStatus, PartId, Route, TaskId, Text, Time};
 use crate::sources::fields::Fields;
 
 /// The gates, in the order in which work meets them.
@@ -48,7 +49,9 @@ impl Outcome {
     /// Reads a record's `verdict`, or returns `None` for a word that is not known.
     fn of(record: &Object) -> Option<Self> {
         let verdict = record.text("verdict")?.to_lowercase();
-        let is_automatic = record.text("level").as_deref() == Some("auto-pass");
+        // With no reviewer attached, or no budget left, the engine passes a task and spends nothing.
+        let is_automatic = record.text("level").as_deref() == Some("auto-pass")
+            || record.number::<u64>("tokens") == Some(0);
         match verdict.trim_matches(|c: char| !c.is_alphabetic()) {
             "pass" | "passed" | "approved" if is_automatic => Some(Self::Unreviewed),
             "pass" | "passed" | "approved" => Some(Self::Passed),
@@ -132,6 +135,25 @@ impl Verdict {
             by,
             time: event.time,
             evidence,
+            panel_attempt: None,
+        })
+    }
+
+    /// The verdict of the checks on a whole convoy. They leave no event, so only its status tells.
+    pub fn from_convoy(convoy: &Convoy, checks: &[Text]) -> Option<Self> {
+        let outcome = match convoy.status {
+            ConvoyStatus::ChecksFailed => Outcome::Failed,
+            _ if convoy.was_checked() && !checks.is_empty() => Outcome::Passed,
+            _ => return None,
+        };
+        let commands: Vec<&str> = checks.iter().map(Text::as_str).collect();
+        Some(Self {
+            gate: GateKind::ConvoyChecks,
+            outcome,
+            subject: format!("convoy {}", convoy.name).into(),
+            by: "the engine".into(),
+            time: convoy.finished,
+            evidence: commands.join(", ").into(),
             panel_attempt: None,
         })
     }
@@ -300,8 +322,24 @@ impl GateResults {
             .cloned()
     }
 
-    /// A gate for each kind that has a result. One failing subject fails the gate.
-    pub fn gates(&self, team: PartId, route: &Route) -> Vec<Arc<Gate>> {
+    /// Whether the last verdict on this task at any gate failed it.
+    pub fn has_failed(&self, task: &TaskId) -> bool {
+        let subject = task.to_text();
+        let mut verdicts = self
+            .by_gate
+            .values()
+            .filter_map(|latest| latest.get(&subject));
+        verdicts.any(|last| last.failures > 0)
+    }
+
+    /// A gate for each kind that has a result. One failing subject fails the gate. The `unfinished`
+    /// kind has more results to come, so it has not passed.
+    pub fn gates(
+        &self,
+        team: PartId,
+        route: &Route,
+        unfinished: Option<GateKind>,
+    ) -> Vec<Arc<Gate>> {
         let mut gates = Vec::new();
         for (kind, latest) in &self.by_gate {
             if latest.is_empty() {
@@ -310,6 +348,8 @@ impl GateResults {
             let has_outcome = |outcome| latest.values().any(|last| last.verdict.outcome == outcome);
             let status = if has_outcome(Outcome::Failed) {
                 GateStatus::Failed
+            } else if unfinished == Some(*kind) {
+                GateStatus::Pending
             } else {
                 GateStatus::Passed
             };
@@ -320,9 +360,14 @@ impl GateResults {
                 .collect();
             // A gate lists its failures first.
             results.sort_by_key(|result| result.failures == 0);
+            let failures = results.iter().filter(|result| result.failures > 0);
+            let work = failures
+                .map(|result| result.subject.clone().into())
+                .collect();
             let (id, name) = kind.id_and_name();
             gates.push(Arc::new(Gate {
                 results,
+                work,
                 unreviewed: has_outcome(Outcome::Unreviewed),
                 route: route.clone(),
                 ..Gate::new(id.into(), team, name.into(), status)

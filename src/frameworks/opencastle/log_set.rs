@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 
 use super::FOLDER;
+use super::delegations::Delegations;
 use super::event_log::{EventLog, LoggedDispute};
 use crate::files::{self, ChangedPaths, WatchedFolder};
-use crate::model::{PartId, RequestId, TeamInfo, Updates};
+use crate::model::{PartId, RequestId, TaskId, TeamInfo, Updates};
 
 const EXTENSION: &str = "ndjson";
 /// The one log of current releases.
@@ -114,6 +115,21 @@ impl LogSet {
             }
         }
         latest
+    }
+
+    /// The delegations of each log that has been read to its end.
+    pub fn delegations(&self) -> impl Iterator<Item = &Delegations> {
+        self.finished_logs().map(|log| &log.delegations)
+    }
+
+    /// Whether the task's last review failed it.
+    pub fn has_failed_review(&self, task: &TaskId) -> bool {
+        self.finished_logs()
+            .any(|log| log.gate_results.has_failed(task))
+    }
+
+    fn finished_logs(&self) -> impl Iterator<Item = &EventLog> {
+        self.logs.iter().filter(|log| !log.has_backlog)
     }
 
     /// Appends a line to `log`, or else to the log that `opencastle log` would use.

@@ -1,6 +1,7 @@
 //! Turns the records of the lead's log and the events of the convoy engine into messages.
 
 use super::convoy::ConvoyEvent;
+use super::engine;
 use super::gates::describe_findings;
 use crate::clients::claude::LEAD;
 use crate::files::Object;
@@ -129,7 +130,7 @@ pub fn from_convoy_event(event: &ConvoyEvent, data: &Object) -> Option<Message> 
             place: event.id,
         },
         time: event.time,
-        from: "convoy".into(),
+        from: engine::NAME.into(),
         to: agent(data),
         kind,
         text,

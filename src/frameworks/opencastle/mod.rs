@@ -8,17 +8,23 @@
 mod checkpoint;
 mod convoy;
 mod convoy_failures;
+mod convoy_list;
+mod convoy_stops;
+mod delegations;
 mod disputes;
 mod edit;
+mod engine;
 mod entries;
 mod entry_file;
 mod event_log;
+mod failure_rows;
 mod failures;
 mod gates;
 mod log_set;
 mod markdown;
 mod messages;
 mod names;
+mod release;
 mod roster;
 
 use std::path::{Path, PathBuf};
@@ -30,15 +36,18 @@ use foldhash::HashSet;
 use self::checkpoint::Checkpoint;
 use self::convoy::ConvoyState;
 use self::convoy_failures::ConvoyRequests;
+use self::convoy_stops::StoppedConvoy;
 use self::entries::EntryKind;
 use self::entry_file::EntryFile;
 use self::log_set::LogSet;
+use self::release::Release;
 use self::roster::Roster;
 use super::Framework;
 use crate::files::{self, ChangedPaths, Database, Program};
 use crate::model::{
-    AgentName, AlertKind, Choice, Digest, FrameworkRules, PartId, Receipt, Request, RequestId,
-    RequestKind, Route, Snapshot, Stage, System, TeamInfo, TeamState, Time, Updates,
+    AgentName, AlertKind, Choice, Digest, Fact, FrameworkRules, PartId, Receipt, Request,
+    RequestId, RequestKind, Route, Snapshot, Stage, Step, System, Task, TaskStatus, TeamInfo,
+    TeamState, Time, Updates,
 };
 use crate::sources::cached_file::CachedFile;
 use crate::sources::{FileProblems, Source, WriteOp};
@@ -80,6 +89,7 @@ struct OpenCastleSource {
     logs: LogSet,
     /// The `opencastle` program. It is looked for only once there is a database for it to change.
     command: Option<Program>,
+    release: Release,
     is_engine_running: bool,
     /// Every snapshot shares these, so that the store sees that they have not changed.
     rules: Arc<OpenCastleRules>,
@@ -110,6 +120,7 @@ impl OpenCastleSource {
             convoy: Database::new(folder.join("convoy.db")),
             logs: LogSet::new(project),
             command: None,
+            release: Release::default(),
             is_engine_running: false,
             rules: Arc::new(OpenCastleRules),
             problems: FileProblems::default(),
@@ -134,10 +145,14 @@ impl OpenCastleSource {
         let is_running = state.is_some_and(|state| state.is_engine_running(now));
         let mut has_changed = was_read || is_running != self.is_engine_running;
         self.is_engine_running = is_running;
-        if state.is_some() && (was_read || changed_paths.is_everywhere()) {
-            let command = Program::find(convoy_failures::COMMAND, None, &self.project);
-            has_changed |= command != self.command;
+        if let Some(state) = state
+            && (was_read || changed_paths.is_everywhere())
+        {
+            let command = Program::find(release::COMMAND, None, &self.project);
+            let release = Release::find(command.as_ref(), &self.project, state.schema_version);
+            has_changed |= command != self.command || release != self.release;
             self.command = command;
+            self.release = release;
         }
         has_changed
     }
@@ -164,6 +179,15 @@ impl OpenCastleSource {
         if let Some(checkpoint) = &self.checkpoint.value {
             checkpoint.add_to(&mut snapshot, &mut roster, self.checkpoint.is_unreadable);
         }
+        if snapshot.tasks.is_empty() {
+            for delegations in self.logs.delegations() {
+                for task in delegations.tasks(self.id) {
+                    snapshot.tasks.insert(Arc::new(task));
+                }
+                snapshot.alerts.extend(delegations.conflicts());
+            }
+        }
+        self.apply_failed_reviews(&mut snapshot);
         if let Some(state) = &self.convoy.value {
             state.add_to(&mut snapshot, &mut roster, self.id, self.is_engine_running);
         }
@@ -173,6 +197,7 @@ impl OpenCastleSource {
             team: self.id,
             database: &self.convoy,
             is_command_installed: self.command.is_some(),
+            release: self.release,
         };
         let markdown_copies = [&self.disputes, &self.failures]
             .into_iter()
@@ -182,7 +207,74 @@ impl OpenCastleSource {
         requests.extend(convoy_requests.open(markdown_copies));
         requests.extend(self.disputes_only_in_log());
         snapshot.requests.extend(requests.into_iter().map(Arc::new));
+        if let Some(state) = &self.convoy.value {
+            self.add_engine_state(state, &mut snapshot);
+        }
         snapshot
+    }
+
+    /// A review that failed a task outranks the lead's own record that it is completed.
+    fn apply_failed_reviews(&self, snapshot: &mut Snapshot) {
+        for task in snapshot.tasks.clone().iter() {
+            if task.status == TaskStatus::Completed && self.logs.has_failed_review(&task.id) {
+                snapshot.tasks.insert(Arc::new(Task {
+                    status: TaskStatus::Failed,
+                    waits_for: Some("a review that passes".into()),
+                    has_final_word: true,
+                    ..Task::clone(task)
+                }));
+            }
+        }
+    }
+
+    /// Adds the engine if it is running, and otherwise what has stopped the convoy.
+    fn add_engine_state(&self, state: &ConvoyState, snapshot: &mut Snapshot) {
+        let release = self.release;
+        if release != Release::Run {
+            let reason = "this release of OpenCastle has no known command for one dead letter";
+            snapshot.facts.push(Fact::new("Read-only", reason));
+        }
+        // While a failure's request is open, the warning is in that request.
+        let is_warned = state.failures.iter().any(|failure| {
+            failure.is_task_shown
+                && snapshot
+                    .requests
+                    .iter()
+                    .any(|request| request.id == failure.id)
+        });
+        if !is_warned {
+            snapshot
+                .alerts
+                .extend(convoy_stops::skipped(state, release));
+        }
+        if self.is_engine_running {
+            if let Some(lock) = &state.lock {
+                snapshot
+                    .members
+                    .push(lock.member(self.id, self.convoy.path()));
+            }
+        } else if let Some(convoy) = state.shown() {
+            let stopped = StoppedConvoy {
+                state,
+                convoy,
+                release,
+            };
+            snapshot
+                .requests
+                .extend(stopped.failed_checks().map(Arc::new));
+            snapshot.alerts.extend(stopped.interrupted());
+        }
+    }
+
+    fn end_engine(&mut self, now: Time, updates: &mut Updates) -> anyhow::Result<Receipt> {
+        let lock = self
+            .convoy
+            .value
+            .as_ref()
+            .and_then(|state| state.lock.as_ref());
+        let receipt = lock.context("the engine has gone")?.end(self.convoy.path());
+        self.catch_up(now, updates);
+        receipt
     }
 
     /// The pending disputes that the lead logged and did not write into `DISPUTES.md`.
@@ -307,13 +399,10 @@ impl Source for OpenCastleSource {
     }
 
     fn runs_command(&self, op: WriteOp) -> bool {
-        matches!(
-            op,
-            WriteOp::Answer {
-                choice: Choice::Retry,
-                ..
-            }
-        )
+        let (WriteOp::Answer { request, .. }, Some(state)) = (op, &self.convoy.value) else {
+            return false;
+        };
+        state.failure(&request.id).is_some()
     }
 
     fn owns_part(&self, team: PartId) -> bool {
@@ -327,6 +416,12 @@ impl Source for OpenCastleSource {
         now: Time,
         updates: &mut Updates,
     ) -> anyhow::Result<Receipt> {
+        if let WriteOp::Shutdown {
+            step: Step::End, ..
+        } = op
+        {
+            return self.end_engine(now, updates);
+        }
         let WriteOp::Answer {
             request,
             choice,
@@ -357,8 +452,14 @@ impl Source for OpenCastleSource {
             }
             RequestOrigin::ConvoyFailure => {
                 let database = &mut self.convoy;
-                let receipt =
-                    convoy_failures::answer(database, &self.project, &request.id, choice, note);
+                let receipt = convoy_failures::answer(
+                    database,
+                    &self.project,
+                    &request.id,
+                    choice,
+                    note,
+                    now,
+                );
                 self.report(updates);
                 receipt
             }

@@ -113,6 +113,7 @@ fn unblocked_tasks_by_owner(team: &Team) -> HashMap<&AgentName, Vec<&TaskNode>> 
     for node in team.graph.in_progress() {
         if let Some(owner) = &node.task.owner
             && team.graph.waiting_on(node).next().is_none()
+            && node.task.waits_for.is_none()
         {
             by_owner.entry(owner).or_default().push(node);
         }

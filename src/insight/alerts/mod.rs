@@ -6,6 +6,7 @@ mod limits;
 mod members;
 mod stalled;
 mod tasks;
+mod verdicts;
 
 use std::hash::Hash;
 use std::time::Duration;
@@ -32,6 +33,9 @@ const RULES: &[(AlertKind, Rule)] = &[
     (AlertKind::Stalled, stalled::stalled),
     (AlertKind::DoneWhileFailing, commands::done_while_failing),
     (AlertKind::Repeating, commands::repeating),
+    (AlertKind::Interrupted, only_from_sources),
+    (AlertKind::Overruled, verdicts::overruled),
+    (AlertKind::Skipped, only_from_sources),
     (AlertKind::Cycle, tasks::cycle),
     (AlertKind::Quiet, members::quiet),
     (AlertKind::OwnerGone, tasks::owner_gone),
@@ -50,11 +54,18 @@ const RULES: &[(AlertKind, Rule)] = &[
     (AlertKind::TeamSize, members::team_size),
 ];
 
+/// The rule for a kind that only a source can find.
+fn only_from_sources(_: &AlertContext) -> Vec<Alert> {
+    Vec::new()
+}
+
 /// All that a rule may look at.
 pub struct AlertContext<'a> {
     pub team: &'a Team,
     pub now: Time,
     pub limits: &'a Thresholds,
+    /// The alerts that the team's sources have found.
+    pub from_sources: &'a [&'a Alert],
     /// The alerts that the person has dismissed.
     pub dismissed: &'a HashSet<RequestId>,
     /// The transcripts are still being read, so a member's silence means nothing yet.
@@ -71,8 +82,14 @@ pub fn alerts(context: &AlertContext) -> (Vec<Alert>, Option<Time>) {
         if !context.is_on(kind) {
             continue;
         }
+        let mut found = rule(context);
+        for &alert in context.from_sources {
+            if alert.kind == kind {
+                found.push(alert.clone());
+            }
+        }
         let mut due = Vec::new();
-        for alert in rule(context) {
+        for alert in found {
             if context.dismissed.contains(&alert.id.as_request()) {
                 continue;
             }

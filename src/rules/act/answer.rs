@@ -139,6 +139,11 @@ pub fn can_choose<'a>(
     {
         super::can_message(team, author)?;
     }
+    if let Some((ruled_out, reason)) = &request.ruled_out
+        && ruled_out == choice
+    {
+        return Err(Refusal::RuledOut(choice.clone(), reason));
+    }
     // A gate that passed without review can still be passed by a person.
     if let Route::Gate(id) = &request.route
         && let Some(gate) = team.gate(id)

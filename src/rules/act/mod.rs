@@ -28,7 +28,7 @@ pub use orders::{
 };
 pub use refusal::{Refusal, StepRefusal};
 pub use shutdown::{can_shut_down, can_take_step, next_step, shutdown_targets};
-pub use tasks::{can_edit, can_make_edit, possible_blockers};
+pub use tasks::{can_edit, can_make_edit, possible_blockers, task_to_write};
 
 use crate::model::{
     Act, AgentName, Alert, Audience, Gate, Member, RequestId, Step, TaskEdit, TaskNode, Team,

@@ -31,6 +31,8 @@ pub enum Refusal {
         kind: RequestKind,
         choices: Vec<Choice>,
     },
+    /// With the reason that the request's source gives.
+    RuledOut(Choice, &'static str),
     NeedsNote(Choice),
     /// With the request's own reason, if it gives one.
     NoRule(Option<Text>),
@@ -109,6 +111,8 @@ pub enum Refusal {
         blocker: TaskId,
     },
     StillOpen(String),
+    AlreadyClosed(String),
+    CannotBeCancelled(String),
 }
 
 impl Refusal {
@@ -163,6 +167,7 @@ impl fmt::Display for Refusal {
                     .collect::<Vec<_>>()
                     .join(", ")
             ),
+            Self::RuledOut(choice, reason) => write!(f, "{choice} is not possible: {reason}"),
             Self::NeedsNote(choice) => write!(f, "{choice} needs a note"),
             Self::NoteTooLong(limit) => write!(
                 f,
@@ -229,7 +234,7 @@ impl fmt::Display for Refusal {
             Self::NoSuchTask { team, id } => write!(f, "team {team} has no task {id}"),
             Self::TaskIsFixed(task) => write!(
                 f,
-                "{task} belongs to a framework that takes no change from outside"
+                "{task} belongs to a framework that takes no such change from outside"
             ),
             Self::AlreadyOwner { task, owner } => write!(f, "{task} already belongs to {owner}"),
             Self::AlreadyBlocked { task, blocker } => {
@@ -239,6 +244,8 @@ impl fmt::Display for Refusal {
                 write!(f, "that would make a cycle: {blocker} waits on {task}")
             }
             Self::NotBlocked { task, blocker } => write!(f, "{task} does not wait on {blocker}"),
+            Self::AlreadyClosed(task) => write!(f, "{task} is already completed or cancelled"),
+            Self::CannotBeCancelled(task) => write!(f, "{task} cannot be cancelled from outside"),
             Self::StillOpen(task) => write!(f, "{task} is still open"),
         }
     }
@@ -249,6 +256,7 @@ impl fmt::Display for Refusal {
 pub enum StepRefusal {
     NobodyLeft,
     FrameworkTakesNoRequest,
+    CanOnlyBeEnded,
     IsLead,
     LeadHasEnded,
     NoHook(HookAbsence),
@@ -261,6 +269,7 @@ impl fmt::Display for StepRefusal {
         f.write_str(match self {
             Self::NobodyLeft => "nobody is left who can be reached",
             Self::FrameworkTakesNoRequest => "its framework takes no request to shut down",
+            Self::CanOnlyBeEnded => "it takes no request; `shutdown --end` ends its process",
             Self::IsLead => "it is the lead, which can only be ended, and the whole team with it",
             Self::LeadHasEnded => "only the lead can ask that, and its process has ended",
             Self::NoHook(absence) => absence.advice(),

@@ -6,19 +6,26 @@ use super::{Refusal, StepRefusal, ensure_running, find_present_member};
 use crate::model::{AgentName, Audience, Holding, Member, MemberState, Signal, Step, Team};
 
 /// A team is shut down when its teammates are gone. Only End takes the lead, and the rest with it.
-/// Teammates that have outlived their lead are ended one by one.
+/// Teammates that have outlived their lead are ended one by one. A framework's own process, which
+/// takes no mail, is meant only when there is nobody else.
 pub fn shutdown_targets<'a>(team: &'a Team, who: &Audience, step: Step) -> Vec<&'a Member> {
     if let Audience::One(name) = who {
         return team.member(name).into_iter().collect();
     }
     if step == Step::End
         && let Some(lead) = team.lead()
+        && team.capabilities(lead.source).mail
     {
         return vec![lead];
     }
-    team.teammates()
-        .filter(|member| team.capabilities(member.source).mail)
-        .collect()
+    let (with_mail, mut others): (Vec<&Member>, Vec<&Member>) = team
+        .teammates()
+        .partition(|member| team.capabilities(member.source).mail);
+    if !with_mail.is_empty() || team.lead().is_some_and(|lead| team.can_wake(lead)) {
+        return with_mail;
+    }
+    others.retain(|member| member.controls.by_signal);
+    others
 }
 
 /// `whole_team` says that the shutdown is meant for the whole team.
@@ -36,7 +43,12 @@ pub fn can_take_step(
     }
     let takes_mail = |member: &&Member| team.capabilities(member.source).mail;
     if !members.iter().all(takes_mail) {
-        return Err(StepRefusal::FrameworkTakesNoRequest);
+        if !members.iter().all(|member| member.controls.by_signal) {
+            return Err(StepRefusal::FrameworkTakesNoRequest);
+        }
+        if step != Step::End {
+            return Err(StepRefusal::CanOnlyBeEnded);
+        }
     }
     if step != Step::End && members.iter().any(|member| member.is_lead) {
         return Err(StepRefusal::IsLead);
@@ -78,7 +90,8 @@ pub fn can_shut_down(team: &Team, who: &Audience) -> Result<(), Refusal> {
 /// possible, the nearest gentler one that is.
 pub fn next_step(team: &Team, who: &Audience) -> Step {
     let step_due_for = |member: &Member| {
-        if member.state == MemberState::Stopped {
+        let can_only_be_ended = member.controls.by_signal && !team.capabilities(member.source).mail;
+        if member.state == MemberState::Stopped || can_only_be_ended {
             Step::End
         } else if member.shutdown.is_some() || team.has_lost_its_lead() {
             Step::Stop

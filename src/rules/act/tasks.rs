@@ -1,11 +1,25 @@
 //! Changing a task.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 
 use super::{Refusal, ensure_running, find_present_member};
-use crate::model::{TaskEdit, TaskId, TaskNode, Team};
+use crate::model::{Task, TaskEdit, TaskId, TaskNode, TaskStatus, Team};
 
-/// Whether the task can take any edit at all.
+/// The record that an edit is written to. A status is changed in the framework that has the final
+/// word on it, if that framework takes the change.
+pub fn task_to_write<'a>(team: &Team, task: &'a Arc<Task>, edit: &TaskEdit) -> &'a Arc<Task> {
+    if matches!(edit, TaskEdit::Reopen | TaskEdit::Cancel)
+        && let Some(in_framework) = &task.framework_task
+        && team.capabilities(in_framework.source).status_edits
+    {
+        return in_framework;
+    }
+    task
+}
+
+/// Whether the task's owner and blockers can be changed.
 pub fn can_edit(team: &Team, node: &TaskNode) -> Result<(), Refusal> {
     let capabilities = team.capabilities(node.task.source);
     if !capabilities.task_edits {
@@ -19,8 +33,12 @@ pub fn can_edit(team: &Team, node: &TaskNode) -> Result<(), Refusal> {
 
 /// Returns the edit as it is to be written, with a new owner under its own name.
 pub fn can_make_edit(team: &Team, node: &TaskNode, edit: &TaskEdit) -> Result<TaskEdit, Refusal> {
-    can_edit(team, node)?;
     let task = &node.task;
+    let written = task_to_write(team, task, edit);
+    let takes_status = team.capabilities(written.source).status_edits;
+    if !(takes_status && matches!(edit, TaskEdit::Reopen | TaskEdit::Cancel)) {
+        can_edit(team, node)?;
+    }
     match edit {
         TaskEdit::Owner(name) => {
             let owner = find_present_member(team, name)?;
@@ -56,8 +74,17 @@ pub fn can_make_edit(team: &Team, node: &TaskNode, edit: &TaskEdit) -> Result<Ta
             }
         }
         TaskEdit::Reopen => {
-            if !node.task.status.can_be_reopened() {
+            let is_marked_blocked = takes_status && written.status == TaskStatus::Blocked;
+            if !written.status.can_be_reopened() && !is_marked_blocked {
                 return Err(Refusal::StillOpen(task.label()));
+            }
+        }
+        TaskEdit::Cancel => {
+            if !takes_status {
+                return Err(Refusal::CannotBeCancelled(task.label()));
+            }
+            if !written.status.is_open() {
+                return Err(Refusal::AlreadyClosed(task.label()));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! A team's gates: those that its parts declare, and those that follow from its tasks.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::NO_LEAD;
@@ -15,6 +16,7 @@ pub fn join(parts: &[&Part], team: &Team, other_runs_verdicts: &[Delivery]) -> V
         .flat_map(|rules| rules.gates(&team.graph, client_part))
         .map(Arc::new);
     let mut gates = insight::joined_gates(&team.graph, declared.chain(derived));
+    let project_verdicts = LazyCell::new(|| verdicts_in_project(team, other_runs_verdicts));
     for gate in &mut gates {
         let gate = Arc::make_mut(gate);
         if gate.route == Route::Lead && team.listening_lead().is_none() {
@@ -27,7 +29,11 @@ pub fn join(parts: &[&Part], team: &Team, other_runs_verdicts: &[Delivery]) -> V
             .iter()
             .find(|verdict| Some(verdict.time) == verdict_time);
         let decisions = inherited.map_or(&*team.decisions, std::slice::from_ref);
-        insight::attribute_gate(gate, &team.graph, decisions);
+        if gate.handed_in.is_some() {
+            insight::attribute_gate(gate, &team.graph, &project_verdicts);
+        } else {
+            insight::attribute_gate(gate, &team.graph, decisions);
+        }
     }
     gates
 }
@@ -38,6 +44,19 @@ pub fn verdict_request(gate: &Gate, team: &Team) -> Request {
         insight::add_refused_attempt(&mut request, attempt);
     }
     request
+}
+
+/// The verdicts given in the team's project, the oldest first. A framework's gate outlasts the run
+/// of the client in which a person judged it.
+fn verdicts_in_project(team: &Team, other_runs_verdicts: &[Delivery]) -> Vec<Delivery> {
+    let mut verdicts = team.decisions.to_vec();
+    for verdict in other_runs_verdicts {
+        if verdict.project == team.project {
+            verdicts.push(verdict.clone());
+        }
+    }
+    verdicts.sort_by_key(|verdict| verdict.time);
+    verdicts
 }
 
 /// A shell command can complete a held gate's task without the hook seeing it, and any call can

@@ -29,6 +29,7 @@ impl Describer<'_> {
             document.add("Started", self.time_and_age(started));
             document.add_if_known("Took", task.finished.map(|end| Age(end - started)));
         }
+        document.add_if_known("Waits for", task.waits_for.as_ref());
         self.add_dependencies(&mut document, &team.graph, node);
         document.add_list("Files", task.files.iter().map(FilePath::to_string));
         let criteria = task.criteria.iter().map(|text| format!("- {text}"));

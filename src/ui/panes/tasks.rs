@@ -137,7 +137,10 @@ fn waiting_on(
         None => {
             let blockers = team.graph.waiting_on(node).take(MAX_BLOCKERS_NAMED);
             let labels: Vec<String> = blockers.map(|blocker| blocker.task.label()).collect();
-            Span::raw(labels.join(", "))
+            match &node.task.waits_for {
+                Some(cause) if labels.is_empty() => Span::raw(cause.to_string()),
+                _ => Span::raw(labels.join(", ")),
+            }
         }
     }
 }

@@ -14,7 +14,7 @@ use crate::support::team::Team;
 use crate::support::{Home, Ran, column, eventually};
 
 /// Like the script at its worst: everything goes into SQL as it is, and success exits with 1.
-fn plan_db(call: &Call) -> i32 {
+pub fn plan_db(call: &Call) -> i32 {
     let sql = match call.arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["add-review", plan, name, verdict, "--suggestions", text] => format!(
             "INSERT INTO plan_reviews (plan_id, reviewer_agent, verdict, suggestions) VALUES ({plan}, '{name}', '{verdict}', '{text}')"
@@ -26,9 +26,10 @@ fn plan_db(call: &Call) -> i32 {
             "UPDATE tasks SET status = 'done', validated_by = 'forced-admin', validated_at = datetime('now'),
              validation_report = '{report}' WHERE id = {task} AND lower(status) = 'submitted'"
         ),
-        ["update-task", task, status, notes] if !notes.starts_with('-') => {
-            format!("UPDATE tasks SET status = '{status}', notes = '{notes}' WHERE id = {task}")
-        }
+        ["update-task", task, status, notes, "--output-data", data] if !notes.starts_with('-') => format!(
+            "UPDATE tasks SET status = '{status}', notes = '{notes}', output_data = '{data}' WHERE id = {task}"
+        ),
+        ["cancel-task", task, _reason] => format!("UPDATE tasks SET status = 'cancelled' WHERE id = {task}"),
         ["validate-wave", wave] => format!("UPDATE waves SET status = 'done' WHERE id = {wave}"),
         ["update-wave", wave, status] => format!("UPDATE waves SET status = '{status}' WHERE id = {wave}"),
         _ => panic!("plan-db.sh has no such command: {:?}", call.arguments),
@@ -37,18 +38,19 @@ fn plan_db(call: &Call) -> i32 {
     1
 }
 
-fn installed(home: &Home) -> StandIn {
+pub fn installed(home: &Home) -> StandIn {
     StandIn::at(home, &home.claude.join("scripts/plan-db.sh"))
 }
 
-fn decide(home: &Home, arguments: &[&str]) -> Ran {
-    installed(home).serve(
-        &mut home.command(&[&["decide"], arguments].concat()),
-        plan_db,
-    )
+pub fn run(home: &Home, arguments: &[&str]) -> Ran {
+    installed(home).serve(&mut home.command(arguments), plan_db)
 }
 
-fn plan(home: &Home) -> String {
+pub fn decide(home: &Home, arguments: &[&str]) -> Ran {
+    run(home, &[&["decide"], arguments].concat())
+}
+
+pub fn plan(home: &Home) -> String {
     column(&home.status()["requests"], "id").remove(0)
 }
 

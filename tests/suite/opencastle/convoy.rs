@@ -10,13 +10,13 @@ use crate::convergio::table;
 use crate::support::team::now;
 use crate::support::{Home, Ran, column, fields, snapshot, write};
 
-const LETTER: &str = "dlq-zoom-1770000001000";
+pub const LETTER: &str = "dlq-zoom-1770000001000";
 
-fn database(home: &Home) -> PathBuf {
+pub fn database(home: &Home) -> PathBuf {
     file(home, "convoy.db")
 }
 
-fn maps() -> Home {
+pub fn maps() -> Home {
     let home = Home::new();
     execute(
         &database(&home),
@@ -29,28 +29,29 @@ fn maps() -> Home {
     home
 }
 
-fn opencastle(call: &Call) -> i32 {
-    let (id, resolution) = match call
-        .arguments
-        .iter()
-        .map(String::as_str)
-        .collect::<Vec<_>>()[..]
-    {
-        ["run", "--dlq-retry", id] => (id, "again"),
+pub fn opencastle(call: &Call) -> i32 {
+    let connection = rusqlite::Connection::open(call.folder.join(".opencastle/convoy.db")).unwrap();
+    let arguments: Vec<&str> = call.arguments.iter().map(String::as_str).collect();
+    let (id, resolution) = match arguments[..] {
+        ["run", "--dlq-retry", id] => {
+            // The real command resets the task whatever its status, and leaves skipped tasks alone.
+            for sql in [
+                "UPDATE task SET status = 'pending' WHERE (id, convoy_id) = (SELECT task_id, convoy_id FROM dlq WHERE id = ?1)",
+                "UPDATE convoy SET status = 'running' WHERE status IN ('failed', 'done') AND id = (SELECT convoy_id FROM dlq WHERE id = ?1)",
+            ] {
+                connection.execute(sql, [id]).unwrap();
+            }
+            (id, "again")
+        }
         ["run", "--dlq-resolve", id, "--resolution", text] if !text.starts_with('-') => (id, text),
         _ => panic!("opencastle has no such command: {:?}", call.arguments),
     };
-    let connection = rusqlite::Connection::open(call.folder.join(".opencastle/convoy.db")).unwrap();
-    connection
-        .execute(
-            "UPDATE dlq SET resolved = 1, resolution = ?2 WHERE id = ?1",
-            [id, resolution],
-        )
-        .unwrap();
+    let resolve = "UPDATE dlq SET resolved = 1, resolution = ?2 WHERE id = ?1";
+    connection.execute(resolve, [id, resolution]).unwrap();
     0
 }
 
-fn decide(home: &Home, arguments: &[&str], act: fn(&Call) -> i32) -> Ran {
+pub fn decide(home: &Home, arguments: &[&str], act: fn(&Call) -> i32) -> Ran {
     let bin = home.path.join("bin");
     let mut command = home.command(&[&["decide", LETTER], arguments].concat());
     StandIn::at(home, &bin.join("opencastle")).serve(command.env("PATH", bin), act)
@@ -126,7 +127,12 @@ fn only_a_fresh_heartbeat_from_a_process_that_exists_is_life() {
             ),
         );
         let team = home.status();
-        assert_eq!([&team["state"], &team["members"][1]["state"]], states);
+        let members = team["members"].as_array().unwrap();
+        let designer = members
+            .iter()
+            .find(|one| one["name"] == "ui-ux-expert")
+            .unwrap();
+        assert_eq!([&team["state"], &designer["state"]], states);
     }
 }
 

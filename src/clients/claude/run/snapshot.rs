@@ -183,6 +183,7 @@ impl RunReader {
                 mail: true,
                 mail_is_not_consent: !self.config.is_from_old_client(),
                 task_edits: true,
+                status_edits: false,
                 tasks_outlive_run: false,
                 signals: false,
                 hook_text_limit: Some(hook::TEXT_LIMIT),
