@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::invocation::Invocation;
 use super::markdown::{escape, print_table};
+use super::private_paths::PrivatePaths;
 use crate::engine::{self, Engine, Mode};
 use crate::insight::Timeline;
 use crate::journal::Unanswered;
@@ -21,10 +22,16 @@ pub struct Options {
     /// Only what has happened in this much time, such as 30m, 2h or 1d
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     since: Option<Duration>,
+    /// A description of the work, to paste into a pull request
+    #[arg(long, conflicts_with = "since")]
+    pr: bool,
 }
 
 pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
     let mut engine = invocation.load_engine(Mode::Look)?;
+    if options.pr {
+        engine.compare_checks();
+    }
     let board = engine.board().clone();
     let Some(team) = board.teams_only().chain(board.sessions()).next() else {
         let advice = "`wavedeck history --all` lists past ones";
@@ -37,6 +44,13 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     if let Some(period) = options.since {
         super::recap::print(&mut out, team, period, engine::now())?;
+        return Ok(out.flush()?);
+    }
+    if options.pr {
+        let scope = &invocation.scope;
+        let paths = PrivatePaths::new(team.project.as_ref().unwrap_or(&scope.project), &scope.home);
+        let changes = invocation.changes_reader().read(Some(team));
+        super::pull_request::print(&mut out, team, &changes, &paths)?;
         return Ok(out.flush()?);
     }
     let timeline = Timeline::of(team, engine::now());
@@ -284,7 +298,8 @@ fn print_changed_files(out: &mut impl Write, changes: &Changes) -> io::Result<()
     Ok(())
 }
 
-fn print_unfinished(out: &mut impl Write, team: &Team) -> io::Result<()> {
+/// A line for each open task, waiting request and alert.
+pub(super) fn unfinished(team: &Team) -> Vec<String> {
     let mut lines = Vec::new();
     for node in team.graph.tasks.iter().filter(|node| node.status.is_open()) {
         let mut line = format!("Task {}: {}", node.task, node.status.label());
@@ -305,6 +320,11 @@ fn print_unfinished(out: &mut impl Write, team: &Team) -> io::Result<()> {
     for alert in &team.alerts {
         lines.push(format!("Alert: {}", alert.text));
     }
+    lines
+}
+
+fn print_unfinished(out: &mut impl Write, team: &Team) -> io::Result<()> {
+    let lines = unfinished(team);
     writeln!(out, "\n## Unfinished\n")?;
     if lines.is_empty() {
         writeln!(out, "Nothing.")?;

@@ -44,6 +44,7 @@ mod permissions;
 mod plan_hints;
 mod preview;
 mod prompt_queue;
+mod pull_request;
 mod safe;
 mod safe_writes;
 mod screens;
