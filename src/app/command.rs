@@ -1,5 +1,6 @@
 //! What a command is.
 
+use super::changes::ChangesAction;
 use super::obstacles::{self, Obstacle, Usable};
 use super::subject::is_halted;
 use super::transcript::TranscriptAction;
@@ -17,6 +18,7 @@ pub enum Context {
     PlanLines,
     Reader,
     Transcript,
+    Changes,
     Note,
     Filter,
     /// A picker whose filter is being typed.
@@ -61,6 +63,7 @@ pub enum Action {
     Timeline,
     About,
     Transcript(TranscriptAction),
+    Changes(ChangesAction),
     Recap,
     Sideways(bool),
     Palette,
@@ -131,17 +134,19 @@ pub enum Group {
     Tasks,
     Moving,
     Transcript,
+    Changes,
     Typing,
 }
 
 impl Group {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Deciding,
         Self::Comments,
         Self::Team,
         Self::Tasks,
         Self::Moving,
         Self::Transcript,
+        Self::Changes,
         Self::Typing,
     ];
 
@@ -153,6 +158,7 @@ impl Group {
             Self::Tasks => "Tasks and gates",
             Self::Moving => "Getting around",
             Self::Transcript => "In a transcript",
+            Self::Changes => "In the changes",
             Self::Typing => "In a note, a filter or a dialog",
         }
     }
@@ -226,6 +232,14 @@ impl Command {
         Self { usable, ..self }
     }
 
+    /// For a command that writes, in a group whose others do not.
+    pub(super) const fn writes(self) -> Self {
+        Self {
+            writes: true,
+            ..self
+        }
+    }
+
     pub(super) const fn deliberate(self) -> Self {
         Self {
             deliberate: Deliberate::Always,
@@ -297,6 +311,9 @@ impl Command {
             Action::PauseAll => state.team()?.is_paused(),
             Action::Owner => state.focus == Pane::Tasks || state.context() == Context::Graph,
             Action::RunChecks => state.evidence_in_view().is_some(),
+            Action::Changes(action) if let Some(label) = action.label(state) => {
+                return Some(label.to_owned());
+            }
             Action::Comment
                 if state
                     .comment_at_cursor()

@@ -1,12 +1,13 @@
 //! The one table of commands. Key lookup, the footer, the help, the palette and `docs/keys.md` all read it.
 
 use Context::{
-    Board, Confirm, ConfirmByName, Graph, Help, Note, Picker, PlanLines, Reader, Request, Search,
-    Timeline, Transcript,
+    Board, Changes, Confirm, ConfirmByName, Graph, Help, Note, Picker, PlanLines, Reader, Request,
+    Search, Timeline, Transcript,
 };
 use Group::{Comments, Deciding, Moving, Tasks, Team, Typing};
 
 use super::State;
+use super::changes::{self, ChangesAction};
 use super::command::{Action, Command, Context, Group, Move};
 use super::obstacles;
 use super::transcript::{self, TranscriptAction};
@@ -15,12 +16,17 @@ use crate::model::RuleScope;
 const BOARDS: &[Context] = &[Board, Graph, Timeline];
 const VIEWS: &[Context] = &[Board, Graph, Timeline, Request, Reader];
 const VIEWS_AND_TRANSCRIPT: &[Context] = &[Board, Graph, Timeline, Request, Reader, Transcript];
+const EVERY_VIEW: &[Context] = &[Board, Graph, Timeline, Request, Reader, Transcript, Changes];
 const LISTS: &[Context] = &[
-    Board, Graph, Timeline, Request, PlanLines, Reader, Transcript, Picker, Help,
+    Board, Graph, Timeline, Request, PlanLines, Reader, Transcript, Changes, Picker, Help,
 ];
 const QUEUE: &[Context] = &[Board, Request, PlanLines];
 /// Where a cursor moves among lines that can be commented on.
 const LINES: &[Context] = &[PlanLines];
+
+const fn in_changes(name: &'static str, action: ChangesAction) -> Command {
+    Command::new(name, Group::Changes, Action::Changes(action)).contexts(&[Changes])
+}
 
 /// In the order of the footer.
 pub const COMMANDS: &[Command] = &[
@@ -216,6 +222,58 @@ pub const COMMANDS: &[Command] = &[
     .keys(&["shift-tab"])
     .contexts(&[Transcript])
     .help("Go to the entry before"),
+    in_changes("reviewed", ChangesAction::Mark)
+        .keys(&["space"])
+        .help("Mark the file as reviewed, or take the mark away")
+        .writes()
+        .deliberate()
+        .footer("reviewed")
+        .usable_if(changes::can_mark),
+    in_changes("next-file", ChangesAction::File(true))
+        .keys(&["tab", "right"])
+        .help("Go to the next file")
+        .footer("next file"),
+    in_changes("previous-file", ChangesAction::File(false))
+        .keys(&["shift-tab", "left"])
+        .help("Go to the file before"),
+    in_changes("next-hunk", ChangesAction::Hunk(true))
+        .keys(&["]"])
+        .help("Go to the next hunk")
+        .footer("next hunk"),
+    in_changes("previous-hunk", ChangesAction::Hunk(false))
+        .keys(&["["])
+        .help("Go to the hunk before"),
+    in_changes("since-review", ChangesAction::SinceReview)
+        .keys(&["U"])
+        .help("Show only what is new since your review")
+        .footer("since review"),
+    in_changes("whole-run", ChangesAction::WholeRun)
+        .keys(&["w"])
+        .help("Show the whole run's changes")
+        .footer("whole run")
+        .usable_if(changes::can_widen),
+    in_changes("edit-file", ChangesAction::Edit)
+        .keys(&["e"])
+        .help("Open the file at this line in $VISUAL or $EDITOR")
+        .deliberate()
+        .footer("edit")
+        .usable_if(changes::can_edit),
+    in_changes("search-changes", ChangesAction::Search)
+        .keys(&["/"])
+        .help("Search the lines and the names")
+        .footer("search"),
+    in_changes("next-in-changes", ChangesAction::Match(true))
+        .keys(&["n"])
+        .help("Go to the next line that matches")
+        .footer("next match")
+        .usable_if(changes::has_search),
+    in_changes("previous-in-changes", ChangesAction::Match(false))
+        .keys(&["N"])
+        .help("Go to the matching line before")
+        .usable_if(changes::has_search),
+    in_changes("hide-files", ChangesAction::HideList)
+        .keys(&["z"])
+        .help("Hide or show the list of files"),
     Command::new("jump", Moving, Action::Jump)
         .keys(&["J"])
         .contexts(VIEWS)
@@ -336,6 +394,12 @@ pub const COMMANDS: &[Command] = &[
         .contexts(VIEWS)
         .help("Ask the lead to replace a teammate")
         .usable_if(obstacles::can_replace_member),
+    Command::new("changes", Moving, Action::Changes(ChangesAction::Show))
+        .keys(&["D"])
+        .contexts(VIEWS_AND_TRANSCRIPT)
+        .help("Show the changes of a member, task, gate or the run")
+        .footer("changes")
+        .usable_if(changes::can_show),
     Command::new("shut-down", Team, Action::ShutDown)
         .keys(&["s"])
         .contexts(VIEWS)
@@ -401,7 +465,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("back", Moving, Action::Back)
         .keys(&["esc"])
         .contexts(&[
-            Graph, Timeline, Request, PlanLines, Reader, Transcript, Picker, Help,
+            Graph, Timeline, Request, PlanLines, Reader, Transcript, Changes, Picker, Help,
         ])
         .help("Close what is open")
         .footer("back"),
@@ -484,18 +548,18 @@ pub const COMMANDS: &[Command] = &[
         .usable_if(obstacles::has_other_team),
     Command::new("copy", Moving, Action::Copy)
         .keys(&["y"])
-        .contexts(VIEWS_AND_TRANSCRIPT)
+        .contexts(EVERY_VIEW)
         .help("Copy what is open or selected")
         .usable_if(obstacles::can_copy),
     Command::new("palette", Moving, Action::Palette)
         .keys(&[":", "ctrl-p"])
-        .contexts(VIEWS_AND_TRANSCRIPT)
+        .contexts(EVERY_VIEW)
         .help("Find a command by its words")
         .footer("commands"),
     Command::new("help", Moving, Action::Help)
         .keys(&["?"])
         .contexts(&[
-            Board, Graph, Timeline, Request, PlanLines, Reader, Transcript, Help,
+            Board, Graph, Timeline, Request, PlanLines, Reader, Transcript, Changes, Help,
         ])
         .help("List the keys")
         .footer("help"),

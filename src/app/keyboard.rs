@@ -6,8 +6,8 @@ use super::command::Action;
 use super::deliberate::{KeyOutcome, Meaning, Press, RecentKeys};
 use super::guard::RequestVersion;
 use super::subject::is_halted;
-use super::{Command, Context, Dialog, Effect, Row, State, Uptime};
-use crate::model::{AgentName, GateId, TeamId, Text};
+use super::{ChangesView, Command, Context, Dialog, Effect, Row, State, Uptime};
+use crate::model::{AgentName, Digest, GateId, TeamId, Text};
 
 const NOT_ALONE: &str =
     "It came with other typing, so the key was ignored. Press it by itself, after a pause.";
@@ -43,6 +43,8 @@ struct Aim {
     member: Option<(TeamId, AgentName, bool)>,
     /// With whether the gate is held.
     gate: Option<(TeamId, GateId, bool)>,
+    /// The version of the file under the cursor in the changes view, and whether it is reviewed.
+    changed_file: Option<(Digest, bool)>,
 }
 
 impl State {
@@ -141,6 +143,11 @@ impl State {
     fn aim(&self) -> Aim {
         Aim {
             context: self.context(),
+            changed_file: self
+                .changes
+                .as_ref()
+                .and_then(ChangesView::file_at_cursor)
+                .map(|file| (file.version, file.is_reviewed())),
             team: self.team().map(|team| team.id),
             is_team_paused: self.team().is_some_and(|team| team.is_paused()),
             row: self.row_in_view().cloned(),

@@ -5,6 +5,7 @@
 mod actions;
 mod agent_rows;
 mod attention;
+mod changes;
 mod command;
 mod commands;
 mod composer;
@@ -31,6 +32,7 @@ mod visits;
 mod warnings;
 
 pub use actions::LineCursor;
+pub use changes::{ChangesView, DiffPart, DiffRow};
 pub use command::{Command, Context, Deliberate, Group};
 pub use commands::COMMANDS;
 pub use deliberate::{QUIET, Uptime};

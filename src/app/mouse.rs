@@ -16,6 +16,10 @@ pub enum Target {
     Item(Row),
     Preview,
     Transcript(EntryRow),
+    /// A file in the list of the changes view, by the row of its heading.
+    ChangedFile(usize),
+    /// A row of the changes view.
+    DiffRow(usize),
 }
 
 impl State {
@@ -23,7 +27,11 @@ impl State {
         let at = (mouse.column, mouse.row).into();
         let is_view_on_top = matches!(
             self.context(),
-            Context::Board | Context::Graph | Context::Timeline | Context::Transcript
+            Context::Board
+                | Context::Graph
+                | Context::Timeline
+                | Context::Transcript
+                | Context::Changes
         );
         let target = self
             .drawn
@@ -73,6 +81,16 @@ impl State {
             Target::Row(pane, row) => {
                 self[pane].selected = Some(row);
                 self.show_selected_team();
+            }
+            Target::ChangedFile(row) | Target::DiffRow(row) => {
+                if let Some(view) = &mut self.changes
+                    && row < view.rows.len()
+                {
+                    view.cursor = row;
+                    if matches!(target, Target::ChangedFile(_)) {
+                        view.top = row;
+                    }
+                }
             }
             Target::Item(row) => {
                 if let View::Graph(selected) | View::Timeline(selected) = &mut self.view {

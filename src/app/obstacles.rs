@@ -42,7 +42,7 @@ pub type Usable = Result<(), Obstacle>;
 /// Says whether something can be done to one member.
 pub(super) type MemberRule = fn(&Team, &Member) -> Result<(), Refusal>;
 
-fn require(condition: bool, otherwise: &'static str) -> Usable {
+pub(super) fn require(condition: bool, otherwise: &'static str) -> Usable {
     if condition {
         Ok(())
     } else {
@@ -447,7 +447,10 @@ pub fn can_filter(state: &State) -> Usable {
 
 pub fn can_copy(state: &State) -> Usable {
     require(
-        state.transcript.is_some() || state.reading.is_some() || state.row_in_view().is_some(),
+        state.changes.is_some()
+            || state.transcript.is_some()
+            || state.reading.is_some()
+            || state.row_in_view().is_some(),
         "select something first",
     )
 }

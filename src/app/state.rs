@@ -9,6 +9,7 @@ use chrono::FixedOffset;
 use foldhash::{HashMap, HashSet};
 
 use super::attention::Attention;
+use super::changes::{ChangesView, FollowedChanges};
 use super::dialog::{Dialog, DraftKey};
 use super::guard::Guard;
 use super::keyboard::Keyboard;
@@ -64,6 +65,9 @@ pub struct State {
     pub transcript: Option<TranscriptView>,
     /// The entries that were last read, for the transcript view or the preview.
     pub(super) transcript_page: Option<Box<TranscriptPage>>,
+    /// The changes view, which covers every other view while it is open.
+    pub changes: Option<ChangesView>,
+    pub(super) followed_changes: FollowedChanges,
     pub dialog: Option<Dialog>,
     pub toast: Option<Toast>,
     /// Text from the note dialog that was put aside, or that could not be delivered.
@@ -163,6 +167,8 @@ impl State {
             reading: None,
             transcript: None,
             transcript_page: None,
+            changes: None,
+            followed_changes: FollowedChanges::default(),
             dialog: None,
             toast: None,
             drafts: HashMap::default(),
@@ -189,6 +195,7 @@ impl State {
     pub fn context(&self) -> Context {
         match (&self.dialog, &self.reading) {
             (Some(dialog), _) => dialog.context(),
+            _ if self.changes.is_some() => Context::Changes,
             _ if self.transcript.is_some() => Context::Transcript,
             (None, Some(reading)) if reading.cursor.is_some() => Context::PlanLines,
             (
@@ -258,6 +265,7 @@ impl State {
     /// The one line of text that is being typed, if one is.
     pub(super) fn line_being_typed(&mut self) -> Option<&mut String> {
         match self.dialog.as_mut()? {
+            Dialog::Filter if self.changes.is_some() => Some(&mut self.changes.as_mut()?.search),
             Dialog::Filter if self.transcript.is_some() => {
                 Some(&mut self.transcript.as_mut()?.search)
             }

@@ -76,6 +76,9 @@ impl State {
 
     /// What copying would put on the clipboard.
     pub(super) fn text_in_view(&self) -> Option<String> {
+        if self.changes.is_some() {
+            return self.place_in_changes();
+        }
         if self.transcript.is_some() {
             return self.text_in_transcript();
         }

@@ -1,6 +1,7 @@
 //! The one function that changes the dashboard's state. The event loop gives `update` each
 //! [`Event`], and performs the [`Effect`]s that it returns.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crossterm::event::{KeyEvent, MouseEvent};
@@ -12,9 +13,9 @@ use super::{
     Target, Uptime,
 };
 use crate::model::{
-    Alert, Board, CheckCommand, CheckReply, CommentRecord, Decision, Delivery, FilePath, Hunk,
-    MessageKey, Page, Published, Query, Request, Team, TeamId, Text, Time, TranscriptPage, Visit,
-    count, listed,
+    Alert, Board, ChangesCommand, ChangesReply, CheckCommand, CheckReply, CommentRecord, Decision,
+    Delivery, FilePath, Hunk, MessageKey, Page, Published, Query, Request, Team, TeamId, Text,
+    Time, TranscriptPage, Visit, count, listed,
 };
 
 /// Something that has happened in the terminal, in the engine or to an earlier effect.
@@ -37,6 +38,8 @@ pub enum Event {
     Visit(TeamId, Option<Visit>),
     /// An answer to [`State::transcript_query`], which the event loop keeps asking.
     TranscriptRead(Box<TranscriptPage>),
+    /// The answer to [`Effect::Changes`], or changes that have been read again.
+    Changes(ChangesReply),
     /// The outcome of [`Effect::Decide`]: each write that was tried, or why none was.
     Decided(Decision, Result<Vec<Delivery>, Text>),
     /// The engine's answer to [`Effect::Checks`].
@@ -68,6 +71,8 @@ pub struct Drawn {
     pub transcript: DrawnTranscript,
     /// The areas that can be clicked. One that is drawn over another comes after it.
     pub targets: Vec<(Rect, Target)>,
+    /// The first row of the changes view that is on screen.
+    pub changes_top: Option<usize>,
     /// The hunks on screen whose syntax has not been worked out, each with its file.
     pub plain_hunks: Vec<(FilePath, Arc<Hunk>)>,
 }
@@ -113,6 +118,10 @@ pub enum Effect {
     Announce(Vec<(Arc<Team>, Arc<Request>)>),
     /// Notify the person of an alert that means that no work goes on.
     AnnounceAlert(Arc<Team>, Box<Alert>),
+    /// Follow a team's changes, or mark one of its files.
+    Changes(ChangesCommand),
+    /// Open a file at a line in the user's editor.
+    OpenFile(PathBuf, u32),
     /// Put this text on the clipboard.
     Copy(String),
     /// Open the text of the note dialog in the user's editor.
@@ -167,6 +176,7 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
         }
         Event::Visit(team, visit) => state.visits.restore(team, visit),
         Event::TranscriptRead(page) => state.set_transcript_page(page),
+        Event::Changes(reply) => state.handle_changes_reply(reply),
         Event::Decided(decision, outcome) => finish_decision(state, &decision, outcome),
         Event::Checks(reply) => state.handle_check_reply(reply),
         Event::EffectFinished(Ok(outcome)) => state.show_toast(outcome),
@@ -177,6 +187,9 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
                 confirm.is_on_screen = drawn.shows_confirmation;
             }
             let has_resized_team_pane = drawn.team_rows != state.drawn.team_rows;
+            if let (Some(view), Some(top)) = (&mut state.changes, drawn.changes_top) {
+                view.top = top;
+            }
             state.drawn = drawn;
             if has_resized_team_pane {
                 state.rebuild_rows();
@@ -184,6 +197,7 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
         }
     }
     state.update_preview();
+    effects.extend(state.follow_changes());
     if let Some(evidence) = state.evidence_in_view()
         && Some(&evidence) != evidence_before.as_ref()
     {

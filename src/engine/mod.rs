@@ -30,7 +30,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, SystemTime};
 
-pub use changes::ChangesReader;
+pub use changes::{ChangesReader, LiveChanges};
 pub use live::{Command, Live, Output};
 
 use self::checks::{ChecksJobResult, TeamsChecks};

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::{
-    AgentName, ChangeScope, FilePath, Member, Task, TaskId, TaskStatus, Team, Time, WorkInterval,
+    AgentName, ChangeScope, FilePath, Gate, Member, Task, TaskId, TaskStatus, Team, Time,
+    WorkInterval,
 };
 
 /// Everyone who edited one file.
@@ -73,12 +74,35 @@ fn tasks_in_hand<'a>(team: &'a Team, member: &Member) -> Vec<(&'a Task, WorkInte
     intervals
 }
 
-/// The changes of a wave. A gate that closes no wave is about the whole run.
-pub fn wave_scope(team: &Team, wave: Option<u32>) -> ChangeScope {
-    let Some(wave) = wave.and_then(|number| team.graph.wave(number)) else {
+pub fn wave_scope(team: &Team, number: u32) -> ChangeScope {
+    let wave = team.graph.wave(number);
+    let indexes = wave.into_iter().flat_map(|wave| &wave.tasks);
+    let ids = indexes.map(|&index| team.graph.tasks[index].task.id.clone());
+    ChangeScope::Wave(number, ids.collect())
+}
+
+/// The work that a gate stands after: the wave that it closes, and whatever else it waits for, back
+/// to the gates before it. A gate that follows no task is about the whole run.
+pub fn gate_scope(team: &Team, gate: &Gate) -> ChangeScope {
+    let graph = &team.graph;
+    let own_node = gate.task.as_ref().and_then(|id| graph.task(id));
+    let is_awaited = graph.reach(own_node, |node| &node.blockers, |node| !node.is_gate);
+    let nodes = || graph.tasks.iter().zip(&is_awaited);
+    // A gate's own task may be in a wave after the one that it closes.
+    let awaited_waves = nodes().filter(|(_, is_awaited)| **is_awaited);
+    let Some(wave) = awaited_waves.map(|(node, _)| node.wave).max().or(gate.wave) else {
         return ChangeScope::Run;
     };
-    let tasks = wave.tasks.iter().map(|&index| &team.graph.tasks[index]);
-    let ids = tasks.map(|node| node.task.id.clone());
-    ChangeScope::Wave(wave.number, ids.collect())
+    let mut tasks = Vec::new();
+    for (node, &is_awaited) in nodes() {
+        if is_awaited || (node.wave == wave && !node.is_gate) {
+            tasks.push(node.task.id.clone());
+        }
+    }
+    if tasks.is_empty() {
+        return ChangeScope::Run;
+    }
+    // Whoever has the gate in hand may have edited files too.
+    tasks.extend(gate.task.clone());
+    ChangeScope::Wave(wave, tasks)
 }

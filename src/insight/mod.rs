@@ -16,7 +16,7 @@ mod timeline;
 mod waves;
 
 pub use alerts::{AlertContext, alerts};
-pub use authorship::{Authorship, authorship, wave_scope};
+pub use authorship::{Authorship, authorship, gate_scope, wave_scope};
 pub use budget::budget_requests;
 pub use evidence::{
     add_refused_attempt, doubts_about_checks, gates_for_refused_tasks, is_ready_for_checks,

@@ -68,7 +68,7 @@ struct Version<'a> {
 
 impl<'a> Version<'a> {
     fn new(hunks: &'a [Arc<Hunk>]) -> Self {
-        let changed = lines(hunks).filter(|line| line.kind != LineKind::Context);
+        let changed = lines(hunks).filter(|line| line.is_change());
         let mut changes: Vec<&DiffLine> = changed.collect();
         changes.reverse();
         Self { changes, growth: 0 }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{
-    AgentName, CallId, CommitId, Digest, FilePath, Hunk, TaskId, Text, Time, count, listed,
+    AgentName, CallId, CommitId, Digest, FilePath, Hunk, TaskId, Team, TeamId, Text, Time, count,
+    listed,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -179,6 +180,23 @@ pub struct RecordedHunk {
     pub new_start: u32,
     /// Each with its sign.
     pub lines: Vec<String>,
+}
+
+/// What the dashboard asks of the thread that reads changes.
+#[derive(Clone, Debug)]
+pub enum ChangesCommand {
+    /// Read this team's changes, and again whenever a file changes.
+    Follow(Arc<Team>),
+    StopFollowing,
+    MarkReviewed(TeamId, ReviewMark),
+    /// Take away the mark of the file at this location.
+    Unmark(TeamId, PathBuf),
+}
+
+#[derive(Debug)]
+pub enum ChangesReply {
+    Read(TeamId, Arc<Changes>),
+    Failed(Text),
 }
 
 /// Whose changes are meant.

@@ -45,6 +45,10 @@ pub struct DiffLine {
 }
 
 impl DiffLine {
+    pub fn is_change(&self) -> bool {
+        self.kind != LineKind::Context
+    }
+
     fn is_removed_at(&self, new: u32) -> bool {
         self.kind == LineKind::Removed && self.new == new
     }

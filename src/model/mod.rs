@@ -46,8 +46,8 @@ pub use alert::{Alert, AlertKind, MisaddressedMail, Remedy, Thresholds};
 pub use board::{Board, PartSummary, TaskGraph, TaskNode, Team, Wave};
 pub use budget::{Amount, Budget, DefaultBudgets, parse_limit};
 pub use changes::{
-    Basis, ChangeScope, ChangeSummary, ChangedFile, Changes, FileStatus, OldName, RecordedEdit,
-    RecordedHunk, Remark, ReviewMark, ReviewState, Worktree,
+    Basis, ChangeScope, ChangeSummary, ChangedFile, Changes, ChangesCommand, ChangesReply,
+    FileStatus, OldName, RecordedEdit, RecordedHunk, Remark, ReviewMark, ReviewState, Worktree,
 };
 pub use check::{
     Check, CheckEnding, CheckFailure, CheckResult, CheckState, CheckStatus, CheckedTasks, Checks,

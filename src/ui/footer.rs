@@ -12,9 +12,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     let Canvas { state, theme, .. } = *canvas;
     let mut line = FittedLine::default();
     if let Some(Dialog::Filter) = state.dialog {
-        let typed = match &state.transcript {
-            Some(view) => &view.search,
-            None => &state[state.focus].filter,
+        let typed = match (&state.changes, &state.transcript) {
+            (Some(view), _) => &view.search,
+            (None, Some(view)) => &view.search,
+            (None, None) => &state[state.focus].filter,
         };
         let typed = Span::styled(format!("/{typed}"), theme.strong);
         line.push(0, vec![typed, cursor()]);

@@ -118,6 +118,7 @@ impl Screen {
         };
         header::draw(&mut canvas, header_area);
         match &state.reading {
+            _ if let Some(view) = &state.changes => views::changes::draw(&mut canvas, view, body),
             _ if let Some(view) = &state.transcript => {
                 transcript::draw(&mut canvas, view, &mut self.caches.transcript, body)
             }

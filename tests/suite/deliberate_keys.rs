@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use wavedeck::app::{Effect, Event};
 use wavedeck::model::*;
 
+use crate::changes::keys as changes;
 use crate::log_follower::seeded;
 use crate::simulated_dashboard::{START, SimulatedDashboard, TEAM, plan};
 
@@ -317,6 +318,8 @@ const SCREENS: &[(&str, &str)] = &[
     ("v", "Sy"),
     ("Tj", "p"),
     ("u", "Sy"),
+    ("D", " "),
+    ("Djj", "e"),
     ("S", "y"),
     ("R", "y"),
     ("q", "y"),
@@ -328,6 +331,7 @@ const SCREENS: &[(&str, &str)] = &[
 
 fn deck_at(screen: &str) -> SimulatedDashboard {
     let mut dashboard = crowded_deck();
+    changes::show(&mut dashboard, changes::sample(None));
     dashboard.press_slowly(screen);
     assert_eq!(
         let_through(&mut dashboard),
@@ -341,6 +345,7 @@ fn deck_at(screen: &str) -> SimulatedDashboard {
 fn let_through(dashboard: &mut SimulatedDashboard) -> Vec<String> {
     let is_harmless = |effect: &Effect| match effect {
         Effect::Query(_) | Effect::Announce(_) | Effect::Copy(_) => true,
+        Effect::Changes(ChangesCommand::Follow(_) | ChangesCommand::StopFollowing) => true,
         Effect::Checks(_, CheckCommand::Compare | CheckCommand::Suggest) => true,
         Effect::SaveComment(record) => record.comment.is_some(),
         Effect::Decide(decision) => match &decision.act {

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use wavedeck::app::{COMMANDS, Deliberate, Group, Keymap, Places};
 
+use crate::changes::keys as changes;
 use crate::log_follower::seeded;
 use crate::simulated_dashboard::{SimulatedDashboard, TEAM};
 
@@ -64,6 +65,16 @@ fn the_checks_on_a_gates_page_and_on_their_own() {
         dashboard.add_checks();
         dashboard.press(500, keys);
         insta::assert_snapshot!(format!("{name}-80x24"), dashboard.frame);
+    }
+}
+
+#[test]
+fn the_changes_stacked_and_side_by_side() {
+    for size in [(80, 24), (120, 36)] {
+        let mut dashboard = SimulatedDashboard::new(size, None);
+        dashboard.press(500, "D");
+        changes::show(&mut dashboard, changes::sample(None));
+        insta::assert_snapshot!(format!("changes-{}x{}", size.0, size.1), dashboard.frame);
     }
 }
 
@@ -131,6 +142,20 @@ proptest! {
         for key in keys.chars() {
 dashboard.press(500, &key.to_string());
 }
+        let is_hidden = |c: char| (c.is_control() && c != '\n') || c == '\u{202e}';
+        prop_assert!(!dashboard.frame.contains(is_hidden));
+    }
+
+    #[test]
+    fn any_changes_and_any_keys_draw_at_any_size(
+        size in prop_oneof![(1..12_u16, 1..8_u16), (1..130_u16, 1..40_u16)],
+        words in "(\\PC|[\\x00-\\x1f한İ👩\u{202e}\u{301} ]){0,60}",
+        keys in "[jkgGUwznNi/ \\[\\]\t\r]{0,14}",
+    ) {
+        let mut dashboard = SimulatedDashboard::new(size, None);
+        dashboard.press(500, "D");
+        changes::show(&mut dashboard, changes::sample(Some(&words)));
+        dashboard.press_slowly(&keys);
         let is_hidden = |c: char| (c.is_control() && c != '\n') || c == '\u{202e}';
         prop_assert!(!dashboard.frame.contains(is_hidden));
     }

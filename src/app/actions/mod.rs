@@ -71,6 +71,7 @@ impl State {
                 self.reading = Some(Reading::new(Subject::Row(Row::About(self.team()?.id))))
             }
             Action::Recap => self.open_recap()?,
+            Action::Changes(action) => return self.run_changes_action(action),
             Action::Transcript(action) => self.run_transcript_action(action)?,
             Action::Copy => return self.text_in_view().map(Effect::Copy),
             Action::Suspend => return Some(Effect::Suspend),
@@ -207,6 +208,10 @@ impl State {
                     filter,
                     is_typing: false,
                 });
+                None
+            }
+            Dialog::Filter if self.changes.is_some() => {
+                self.go_to_match_in_changes(true);
                 None
             }
             Dialog::Filter => {

@@ -43,6 +43,9 @@ impl State {
 
     /// Moves the selection, or scrolls the text, of whatever is in front.
     pub(in crate::app) fn move_cursor(&mut self, step: Move) {
+        if self.changes.is_some() && matches!(self.dialog, None | Some(Dialog::Note(_))) {
+            return self.move_in_changes(step);
+        }
         if self.context() == Context::Transcript {
             self.move_in_transcript(step);
             return;
@@ -152,6 +155,7 @@ impl State {
                 })
             }
             Some(_) => {}
+            None if self.changes.is_some() => self.back_in_changes(),
             None if self.context() == Context::PlanLines => _ = self.leave_plan_lines(),
             None if self.transcript.is_some() => self.back_in_transcript(),
             None if self.reading.is_some() => self.reading = None,

@@ -1,6 +1,8 @@
-//! A note, written in the user's editor.
+//! The user's editor, opened on a note or on a file of the project.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::Child;
 
 use anyhow::{Context, ensure};
@@ -12,8 +14,17 @@ use crate::files::{self, UserPath};
 
 const NOTE_FILE: &str = "note.md";
 
-/// A running editor, on a file in a temporary folder.
+/// What the editor is opened on.
+#[derive(Clone, Copy)]
+pub enum Edited<'a> {
+    Note(&'a str),
+    /// A file's absolute path, and a line in it.
+    File(&'a Path, u32),
+}
+
+/// A running editor, in a temporary folder.
 pub struct Editor {
+    has_note: bool,
     child: Child,
     program: String,
     folder: TempDir,
@@ -22,8 +33,8 @@ pub struct Editor {
 }
 
 impl Editor {
-    /// Opens `text` in the editor. The caller must have given up the terminal.
-    pub fn start(text: &str, user_path: &UserPath) -> anyhow::Result<Self> {
+    /// The caller must have given up the terminal.
+    pub fn start(edited: Edited, user_path: &UserPath) -> anyhow::Result<Self> {
         let chosen = editor_command();
         let words = shlex::split(&chosen).unwrap_or_default();
         let (program, arguments) = words
@@ -31,18 +42,25 @@ impl Editor {
             .with_context(|| format!("cannot make sense of the editor {chosen}"))?;
 
         let folder = tempfile::Builder::new().prefix("wavedeck-").tempdir()?;
-        let path = folder.path().join(NOTE_FILE);
-        files::create_new(&path, b"")?.write_all(text.as_bytes())?;
+        let target = match edited {
+            Edited::Note(text) => {
+                let path = folder.path().join(NOTE_FILE);
+                files::create_new(&path, b"")?.write_all(text.as_bytes())?;
+                vec![path.into()]
+            }
+            Edited::File(file, line) => arguments_for_line(program, file, line),
+        };
         let modes = tcgetattr(io::stdout())?;
         // The editor does not run in the project, where agents could have left settings for it.
         let child = user_path
             .command(program)
             .args(arguments)
-            .arg(&path)
+            .args(target)
             .current_dir(&folder)
             .spawn()
             .with_context(|| format!("cannot run {program}"))?;
         Ok(Self {
+            has_note: matches!(edited, Edited::Note(_)),
             child,
             program: program.clone(),
             folder,
@@ -54,16 +72,34 @@ impl Editor {
         Pid::from_child(&self.child)
     }
 
-    /// Waits for the editor to end, and returns the note.
-    pub fn finish(mut self) -> anyhow::Result<String> {
+    /// Waits for the editor to end, and returns the note if it had one.
+    pub fn finish(mut self) -> anyhow::Result<Option<String>> {
         let status = self.child.wait()?;
         tcsetattr(io::stdout(), OptionalActions::Now, &self.modes)?;
+        let program = &self.program;
+        if !self.has_note {
+            ensure!(status.success(), "{program} failed");
+            return Ok(None);
+        }
         ensure!(
             status.success(),
-            "{} failed, so the note is as it was",
-            self.program
+            "{program} failed, so the note is as it was"
         );
-        Ok(files::read_text(&self.folder.path().join(NOTE_FILE))?.unwrap_or_default())
+        let note = files::read_text(&self.folder.path().join(NOTE_FILE))?;
+        Ok(Some(note.unwrap_or_default()))
+    }
+}
+
+/// How an editor is told to open a file at a line. Most follow vi.
+fn arguments_for_line(program: &str, file: &Path, line: u32) -> Vec<OsString> {
+    let mut file_and_line = file.as_os_str().to_owned();
+    file_and_line.push(format!(":{line}"));
+    match program.rsplit('/').next().unwrap_or(program) {
+        "code" | "code-insiders" | "codium" | "cursor" | "windsurf" => {
+            vec!["--goto".into(), file_and_line]
+        }
+        "hx" | "helix" | "subl" | "zed" => vec![file_and_line],
+        _ => vec![format!("+{line}").into(), file.into()],
     }
 }
 

@@ -11,7 +11,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 use tokio::task::JoinHandle;
 
-use super::editor::Editor;
+use super::editor::{Edited, Editor};
 use super::notifier::Notifier;
 use super::output::{self, TerminalWriter};
 use super::signals::{self, Received, Signals};
@@ -22,7 +22,7 @@ use super::{Wake, input, tmux};
 use crate::app::{self, Drawn, Effect, Event, State};
 use crate::cli::setup;
 use crate::clients::claude::Layout;
-use crate::engine::{self, Command, Live};
+use crate::engine::{self, Command, Live, LiveChanges};
 use crate::files::UserPath;
 use crate::model::{Text, count};
 use crate::ui::Screen;
@@ -43,9 +43,10 @@ pub enum Ending {
     Interrupted,
 }
 
-/// What the loop is given, and never changes.
+/// What the loop is given.
 pub struct Environment<'a> {
     pub live: &'a Live,
+    pub changes: LiveChanges,
     pub layout: Layout,
     pub project: &'a Path,
     /// The path that the hook's line is to name, found before any upgrade can have moved it.
@@ -73,10 +74,10 @@ pub struct Dashboard<'a> {
     is_terminal_lost: bool,
 }
 
-/// An editor that has the terminal, and in which the person is writing a note.
+/// An editor that has the terminal, and in which the person is writing a note or a file.
 struct OpenEditor {
     pid: Pid,
-    note: JoinHandle<anyhow::Result<String>>,
+    note: JoinHandle<anyhow::Result<Option<String>>>,
     /// Keeps the input thread from reading keys that are meant for the editor.
     last_batch: Option<input::Batch>,
 }
@@ -157,7 +158,8 @@ impl<'a> Dashboard<'a> {
             Wake::EditorClosed(note) => {
                 self.editor = None;
                 match note {
-                    Ok(text) => self.update_state(Event::Edited(text)),
+                    Ok(Some(text)) => self.update_state(Event::Edited(text)),
+                    Ok(None) => {}
                     Err(error) => self.update_state(outcome_event(Err(error))),
                 }
                 Ok(None)
@@ -231,7 +233,9 @@ impl<'a> Dashboard<'a> {
                     }
                 }
                 Effect::Copy(text) => self.copy(&text)?,
-                Effect::Edit(text) => self.open_editor(&text),
+                Effect::Edit(text) => self.open_editor(Edited::Note(&text)),
+                Effect::OpenFile(file, line) => self.open_editor(Edited::File(&file, line)),
+                Effect::Changes(command) => self.environment.changes.send(command),
                 Effect::Suspend => {
                     self.terminal = None;
                     self.signals.suspend_process_group().await?;
@@ -242,9 +246,13 @@ impl<'a> Dashboard<'a> {
         Ok(None)
     }
 
-    /// Gives the app an event that is known to have no effects.
+    /// Gives the app an event whose only effect can be to ask for what a frame has brought on screen.
     fn update_state(&mut self, event: Event) {
-        app::update(&mut self.state, engine::now(), event);
+        for effect in app::update(&mut self.state, engine::now(), event) {
+            if let Effect::Changes(command) = effect {
+                self.environment.changes.send(command);
+            }
+        }
     }
 
     /// Takes the terminal back after the shell or an editor has had it.
@@ -322,9 +330,9 @@ impl<'a> Dashboard<'a> {
         Ok(())
     }
 
-    fn open_editor(&mut self, text: &str) {
+    fn open_editor(&mut self, edited: Edited) {
         self.terminal = None;
-        match Editor::start(text, &self.environment.user_path) {
+        match Editor::start(edited, &self.environment.user_path) {
             Ok(editor) => {
                 self.editor = Some(OpenEditor {
                     pid: editor.pid(),

@@ -24,7 +24,7 @@ use super::{logging, setup};
 use crate::app::{Event, Keymap, Places, State};
 use crate::clients::claude::environment::TASK_LIST_ADVICE;
 use crate::config::Settings;
-use crate::engine::{self, Engine, Live, Mode, Output};
+use crate::engine::{self, Engine, Live, LiveChanges, Mode, Output};
 use crate::files::UserPath;
 use crate::model::Text;
 use crate::sources;
@@ -36,8 +36,8 @@ enum Wake {
     /// Keys, pastes and clicks from the terminal.
     Input(input::Batch),
     Signal(signals::Received),
-    /// The editor has ended, and this is the note that it left.
-    EditorClosed(anyhow::Result<String>),
+    /// The editor has ended, and this is the note that it left, if it had one.
+    EditorClosed(anyhow::Result<Option<String>>),
     TerminalGone,
     EngineStopped,
 }
@@ -56,6 +56,7 @@ pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
     let notifier = Notifier::new(settings.notify.clone(), user_path.clone());
     let environment = Environment {
         live: &live,
+        changes: live_changes(invocation, sender.clone()),
         layout: invocation.client_layout(),
         project: &scope.project,
         program: setup::own_path()?,
@@ -114,6 +115,12 @@ fn start_engine(
     let listener = EngineListener(wakes);
     Live::start(engine, state.query(), move |output| {
         listener.forward(output)
+    })
+}
+
+fn live_changes(invocation: &Invocation, wakes: UnboundedSender<Wake>) -> LiveChanges {
+    LiveChanges::new(invocation.changes_reader(), move |reply| {
+        _ = wakes.send(Wake::Event(Event::Changes(reply).into()));
     })
 }
 

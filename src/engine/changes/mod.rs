@@ -1,6 +1,7 @@
 //! Gathers what a run has changed. Git says what, the transcripts say who, and the journal has
 //! where the run began and what the person has reviewed.
 
+mod live;
 mod recorded;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,6 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+
+pub use live::LiveChanges;
 
 use crate::insight::{self, Authorship};
 use crate::journal::Journal;

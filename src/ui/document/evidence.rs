@@ -20,6 +20,7 @@ impl Describer<'_> {
             return;
         }
         self.add_checks(document, team);
+        self.add_changes(document, team, gate);
         self.add_claims(document, team);
     }
 

@@ -1,5 +1,6 @@
 //! Turns whatever the person has opened into a document for the reader to lay out.
 
+mod changes;
 mod evidence;
 mod people;
 mod recap;

@@ -4,7 +4,9 @@ mod authors;
 mod base;
 mod files;
 mod fingerprint;
+pub mod keys;
 mod looking;
+mod view;
 
 use serde_json::Value;
 
