@@ -1,7 +1,59 @@
 # The team that `wavedeck demo` plays. src/cli/demo/script.rs describes the steps.
-# Each agent goes through its own list, and all of them run at once.
+# Each agent goes through its own list, and all of them run at once. Their edits and commands are real.
+#
+# The first wave tells the story: db renames a column with a shell command, api uses the old name and
+# claims that the tests pass, and the check refuses the gate until the person has had api mend it.
 
 team: shop
+
+files:
+  .gitignore: |
+    /.opencastle
+    /docs/09-agents
+  README.md: |
+    # Shop
+
+    A small web shop. The checkout is still to be built.
+
+    Run the tests with `sh test.sh`.
+  test.sh: |
+    # Every column of cart_lines that the code names must be in the schema.
+    status=0
+    for column in $(cat src/*.ts | grep -o 'cart_lines\.[a-z_]*' | cut -d. -f2 | sort -u); do
+      if grep -q "^  $column " db/schema.sql; then
+        echo "ok    cart_lines.$column"
+      else
+        echo "FAIL  cart_lines.$column is not in db/schema.sql"
+        status=1
+      fi
+    done
+    exit $status
+  db/schema.sql: |
+    CREATE TABLE carts (
+      id INTEGER PRIMARY KEY,
+      session TEXT NOT NULL
+    );
+
+    CREATE TABLE cart_lines (
+      cart INTEGER REFERENCES carts,
+      sku TEXT NOT NULL,
+      quantity INTEGER NOT NULL,
+      price REAL NOT NULL
+    );
+  legacy/orders.csv: |
+    id,total
+    1,19.99
+    2,5.00
+  src/routes.ts: |
+    import { Router } from "./router";
+    import { listProducts } from "./products";
+
+    export const routes = new Router();
+
+    routes.get("/products", listProducts);
+
+checks:
+  tests: sh test.sh
 
 waves:
   - name: Foundation
@@ -27,27 +79,34 @@ waves:
 
 agents:
   team-lead:
-    - use: [read, docs/checkout.md, 0.1]
+    - read: README.md
     - say: [db, "Take #2. Keep prices in whole cents."]
     - say: [api, "Take #3, and show a plan before you write any code."]
     - say: [qa, "Take #4, so that the others have something to test with."]
     - start: 5
-    - use: [run, make check-schema, 3]
+    - remark: "api says that all tests pass, so I am closing the gate."
+    - try_to_finish: 5
+    - remark: "That was refused. It may be a flaky test, so I will try once more."
     - finish: 5
-    - say: [ui, "GATE-1 has passed. Plan #7 next."]
+    - say: [ui, "GATE-1 is behind us. Plan #7 next."]
     - start: 10
-    - use: [read, reports/tests.txt, 3]
+    - run: sh test.sh
     - finish: 10
     - say: [db, "Your tasks are done, thank you. I am shutting you down."]
     - dismiss: db
     - start: 14
-    - use: [write, CHANGELOG.md, 4]
+    - write:
+        - CHANGELOG.md
+        - |
+          # Changelog
+
+          - Customers can fill a cart, use a discount code and check out.
     - finish: 14
     - say: [wavedeck, "All three waves are done. Press S to shut the team down, then q to leave."]
 
   api:
     - start: 3
-    - use: [read, src/routes.ts, 0.8]
+    - read: src/routes.ts
     - plan: |
         # Cart endpoint
 
@@ -69,22 +128,67 @@ agents:
 
         - Discounts, which are #6.
     - say: [team-lead, "The plan is approved. Building the endpoint."]
-    - use: [write, src/cart.ts, 5]
-    - say: [db, "Is a cart line unique by cart and SKU?"]
-    - use: [run, npm run build, 4]
-    - cue: asked
+    - write:
+        - src/cart.ts
+        - |
+          import { query } from "./database";
+
+          export async function readCart(cart: number) {
+            const lines = await query(
+              `SELECT cart_lines.sku,
+                      cart_lines.quantity,
+                      cart_lines.price AS each
+                 FROM cart_lines
+                WHERE cart_lines.cart = ?`,
+              [cart],
+            );
+            const total = lines.reduce((sum, line) => sum + line.each * line.quantity, 0);
+            return { lines, total };
+          }
+    - edit:
+        - src/routes.ts
+        - |
+          routes.get("/products", listProducts);
+        - |
+          routes.get("/products", listProducts);
+          routes.get("/cart", (request) => readCart(request.session.cart));
+    - edit: [src/routes.ts, 'import { listProducts }', "import { readCart } from \"./cart\";\nimport { listProducts }"]
+    - await: schema
+    - run: sh test.sh
+    - remark: "That failure is probably **not mine**: the schema was being changed."
     - finish: 3
-    - start: 6
-    - use: [write, src/discounts.ts, 5]
-    - use: [edit, src/cart.ts, 4]
-    - finish: 6
-    - await: red
-    - use: [read, reports/tests.txt, 3]
-    - use: [edit, src/discounts.ts, 5]
-    - say: [qa, "Fixed: I compared the expiry date in local time. Please run them again."]
+    - say: [team-lead, "The cart endpoint is done. All tests pass."]
+    - await_person: [5, "The cart endpoint is done. All tests pass."]
+    - read: db/schema.sql
+    - remark: "The column is `price_cents` now, so the failure was mine after all."
+    - edit: [src/cart.ts, cart_lines.price AS, cart_lines.price_cents AS]
+    - run: sh test.sh
+    - finish: 3
     - cue: fixed
+    - start: 6
+    - write:
+        - src/discounts.ts
+        - |
+          export type Code = { percent: number; until: Date };
+
+          export function discounted(cents: number, code: Code, now: Date): number {
+            if (now > code.until) {
+              return cents;
+            }
+            return Math.round((cents * (100 - code.percent)) / 100);
+          }
+    - run: sh test.sh
+    - finish: 6
     - start: 12
-    - use: [write, src/summary.ts, 12]
+    - write:
+        - src/summary.ts
+        - |
+          const TAX_PERCENT = 20;
+
+          export function summary(total: number) {
+            const tax = Math.round((total * TAX_PERCENT) / 100);
+            return { total, tax, due: total + tax };
+          }
     - ask:
         arguments:
           - Change the shape of GET /cart?
@@ -101,16 +205,21 @@ agents:
             - say: [team-lead, "Changing /cart. The release notes must warn the app's authors. {note}"]
           otherwise:
             - say: [team-lead, "Leaving /cart as it is for now. {note}"]
-    - use: [run, npm run build, 5]
+    - run: sh test.sh
     - finish: 12
 
   ui:
     - start: 1
-    - use: [write, web/layout.tsx, 0.3]
+    - write:
+        - web/layout.tsx
+        - |
+          export function Layout({ children }) {
+            return <main className="shop">{children}</main>;
+          }
     - finish: 1
     - say: [team-lead, "The skeleton is in. #7 has to wait for GATE-1."]
     - start: 7
-    - use: [read, src/cart.ts, 3]
+    - read: src/cart.ts
     - plan: |
         # Cart page
 
@@ -121,12 +230,23 @@ agents:
         ## Tests
 
         A component test for each of the empty, full and failed states.
-    - use: [write, web/cart.tsx, 6]
+    - write:
+        - web/cart.tsx
+        - |
+          export function Cart({ lines, total }) {
+            if (lines.length === 0) {
+              return <a href="/">Your cart is empty</a>;
+            }
+            return <Lines lines={lines} total={total} />;
+          }
     - say: [api, "Does the total include tax?"]
-    - use: [write, web/cart.test.tsx, 6]
     - finish: 7
     - start: 11
-    - use: [write, web/prices.ts, 4]
+    - write:
+        - web/prices.ts
+        - |
+          export const KEEP_SECONDS = 300;
+          export const prices = new Map<string, number>();
     - say: [team-lead, "qa and I cannot agree on where prices are cached. I have raised DSP-001."]
     - dispute:
         entry: |
@@ -156,60 +276,71 @@ agents:
           option 1:
             - retitle: [11, Browser price cache]
             - say: [qa, "The cache stays in the browser. I will clear it at checkout. {note}"]
-            - use: [edit, web/prices.ts, 4]
+            - edit: [web/prices.ts, "300", "60"]
           option 2:
             - retitle: [11, Server price cache]
             - say: [qa, "You were right: I am moving the cache to the server. {note}"]
-            - use: [write, src/prices.ts, 6]
-            - use: [run, git rm web/prices.ts, 2]
+            - run: mv web/prices.ts src/prices.ts
           the answer:
             - retitle: [11, "Price cache, as told"]
             - say: [qa, "Neither of us won. The answer is: {note}"]
-            - use: [edit, web/prices.ts, 5]
+            - edit: [web/prices.ts, "300", "30"]
           deferred:
             - retitle: [11, Launch without a cache]
             - say: [qa, "The dispute is deferred, so we launch with no cache."]
-            - use: [run, git rm web/prices.ts, 2]
+            - run: rm web/prices.ts
     - finish: 11
 
   db:
     - start: 2
-    - use: [write, db/schema.sql, 5]
-    - use: [run, make migrate, 4]
+    - read: db/schema.sql
+    - remark: "Prices must be whole cents, so I am renaming the column."
+    - run: sed 's/price REAL/price_cents INTEGER/' db/schema.sql > new.sql && mv new.sql db/schema.sql
     - finish: 2
-    - say: [api, "The tables are ready: carts, cart_lines, orders, order_lines."]
-    - await: asked
-    - say: [api, "Yes, that pair is the primary key."]
+    - say: [api, "The tables are ready, with prices in whole cents."]
+    - cue: schema
     - start: 8
-    - use: [write, db/002_orders.sql, 6]
+    - write:
+        - db/002_orders.sql
+        - |
+          CREATE TABLE orders (id INTEGER PRIMARY KEY, total_cents INTEGER NOT NULL);
+          INSERT INTO orders VALUES (1, 1999), (2, 500);
     - permission:
-        command: psql shop --single-transaction -f db/002_orders.sql
+        command: rm -r legacy
         then:
           allow:
-            - use: [run, make check-totals, 5]
-            - say: [team-lead, "Migrated 18,204 orders. The totals match to the cent."]
+            - say: [team-lead, "The orders are migrated, and the old files are gone."]
           deny:
-            - use: [write, docs/migrating.md, 4]
-            - say: [team-lead, "I may not run the migration, so I wrote down how to. {note}"]
+            - say: [team-lead, "I may not delete the old files, so they stay. {note}"]
     - finish: 8
 
   qa:
     - start: 4
-    - use: [write, test/harness.ts, 6]
-    - use: [run, npm run lint, 5]
-    - check: [lint, true, No warnings.]
+    - write:
+        - test/harness.ts
+        - |
+          export async function withDatabase(test: (database: Database) => Promise<void>) {
+            const database = await Database.inMemory("db/schema.sql");
+            await test(database).finally(() => database.close());
+          }
+    - report: [lint, true, No warnings.]
     - finish: 4
     - start: 9
-    - use: [write, test/contract.test.ts, 4]
-    - use: [run, npm test, 3]
-    - check: [tests, false, "An expired code is still accepted."]
-    - say: [api, "1 of 42 fails: a code that expired yesterday is accepted."]
-    - cue: red
-    - await: fixed
-    - use: [run, npm test, 4]
-    - check: [tests, true, All 42 pass.]
+    - write:
+        - test/contract.test.ts
+        - |
+          test("an empty cart costs nothing", async () => {
+            expect(await get("/cart")).toEqual({ lines: [], total: 0 });
+          });
+    - run: sh test.sh
     - finish: 9
     - start: 13
-    - use: [write, test/checkout.e2e.ts, 5]
-    - use: [run, npm run e2e, 5]
+    - write:
+        - test/checkout.e2e.ts
+        - |
+          test("a full cart can be paid for", async ({ page }) => {
+            await page.goto("/cart");
+            await page.click("text=Pay");
+          });
+    - run: sh test.sh
     - finish: 13

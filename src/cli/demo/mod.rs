@@ -1,7 +1,8 @@
-//! `wavedeck demo`: the ordinary dashboard, on a scripted team in a temporary folder.
+//! `wavedeck demo`: the ordinary dashboard, on a scripted team in a temporary repository.
 //!
 //! This folder runs the script. `clients::claude::scripted` stands in for the client, so the team
-//! writes the files that a real one does, and its plans wait on the real hook.
+//! writes the files that a real one does, and its plans wait on the real hook. Its edits and
+//! commands are real too.
 
 mod runner;
 mod script;
@@ -16,6 +17,8 @@ use super::invocation::Invocation;
 use super::{dashboard, setup};
 use crate::clients::claude::scripted::ScriptedTeam;
 use crate::config::Folders;
+use crate::model::Check;
+use crate::repo::checks::CheckFolders;
 use crate::sources::Scope;
 
 #[derive(Debug, clap::Args)]
@@ -54,13 +57,19 @@ pub fn run(options: &Options, read_only: bool) -> anyhow::Result<()> {
     let team = &world.team;
     setup::install_hook(&team.layout, &team.project, &setup::own_path()?)?;
 
+    // The hook finds these folders from its `HOME`.
+    let folders = Folders {
+        state: home.join(".local/state/wavedeck"),
+        config: home.join(".config/wavedeck"),
+        home,
+    };
+    let checks = CheckFolders::new(&folders.config, &folders.state).project_for(&team.project);
+    for (name, command) in &script.checks {
+        checks.add(Check::new(name, command))?;
+    }
     let invocation = Invocation {
-        scope: Scope::around(&team.project, &home, team.layout.0.clone()),
-        folders: Folders {
-            state: home.join("state"),
-            config: home.join("config"),
-            home,
-        },
+        scope: Scope::around(&team.project, &folders.home, team.layout.0.clone()),
+        folders,
         read_only,
     };
     std::thread::scope(|threads| {

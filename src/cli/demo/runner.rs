@@ -53,13 +53,21 @@ impl<'a> AgentRunner<'a> {
         match step {
             Step::Start(id) => self.start_task(*id),
             Step::Finish(id) => self.finish_task(*id),
+            Step::TryToFinish(id) => self.try_to_finish(*id).map(drop),
             Step::Retitle(id, subject) => world.team.retitle_task(*id, subject),
-            Step::Use(tool, target, seconds) => self.use_tool(*tool, target, *seconds),
+            Step::Read(file) => self.use_tool(Tool::Read { file }, 0.5),
+            Step::Write(file, content) => self.use_tool(Tool::Write { file, content }, 3.0),
+            Step::Edit(file, old, new) => self.use_tool(Tool::Edit { file, old, new }, 2.0),
+            Step::Run(command) => self.use_tool(Tool::Run { command }, 1.5),
+            Step::Remark(words) => {
+                self.agent.remark(words)?;
+                world.sleep(1.0)
+            }
             Step::Say(to, text) => self
                 .agent
                 .send(to, &text.replace("{note}", &self.last_note)),
-            Step::Check(gate, passed, evidence) => {
-                world.report_check(self.agent.name(), gate, *passed, evidence)
+            Step::Report(gate, passed, evidence) => {
+                world.report_gate(self.agent.name(), gate, *passed, evidence)
             }
             Step::Cue(cue) => {
                 world.cues().insert(cue.clone());
@@ -68,6 +76,13 @@ impl<'a> AgentRunner<'a> {
             Step::Await(cue) => self.idle_until("Waiting for the others.", |_| {
                 Ok(world.cues().contains(cue))
             }),
+            Step::AwaitPerson(id, words) => {
+                let heard_before = world.words_from_person();
+                self.idle_until(words, |_| {
+                    let has_heard = world.words_from_person() > heard_before;
+                    Ok(has_heard || world.team.is_task_completed(*id)?)
+                })
+            }
             Step::Plan(plan) => self.get_plan_approved(plan),
             Step::Permission { command, then } => self.ask_permission(command, then),
             Step::Ask { arguments, then } => self.ask_person(arguments, then),
@@ -81,31 +96,42 @@ impl<'a> AgentRunner<'a> {
         let words = format!("Waiting to start #{id}.");
         self.idle_until(&words, |_| team.is_task_unblocked(id))?;
         // The person may have passed a gate before its owner got to it.
-        if team.is_task_completed(id)? {
-            return Ok(());
+        while !team.is_task_completed(id)? && !self.agent.start_task(id)? {
+            self.wait_after_refusal()?;
         }
-        team.start_task(id, self.agent.acting_name())
+        Ok(())
+    }
+
+    fn try_to_finish(&mut self, id: u32) -> Result<bool> {
+        Ok(self.world.team.is_task_completed(id)? || self.agent.complete_task(id)?)
     }
 
     fn finish_task(&mut self, id: u32) -> Result<()> {
-        let team = &self.world.team;
-        if !self.agent.may_complete_task(id)? {
-            let words = "Waiting for the gate to be passed.";
-            self.idle_until(words, |_| team.is_task_completed(id))?;
+        let world = self.world;
+        loop {
+            let cues_before = world.cues().len();
+            let read_before = self.messages_read;
+            if self.try_to_finish(id)? {
+                return Ok(());
+            }
+            self.idle_until(&format!("I may not complete #{id} yet."), |runner| {
+                let has_news =
+                    world.cues().len() > cues_before || runner.messages_read > read_before;
+                Ok(has_news || world.team.is_task_completed(id)?)
+            })?;
         }
-        team.complete_task(id, self.agent.acting_name())
     }
 
-    fn use_tool(&mut self, tool: Tool, target: &str, seconds: f32) -> Result<()> {
-        let call = self.start_call(tool, target)?;
+    fn use_tool(&mut self, tool: Tool, seconds: f32) -> Result<()> {
+        let call = self.start_call(tool)?;
         self.world.sleep(seconds)?;
-        self.agent.finish_call(call)
+        self.agent.finish_call(call, tool)
     }
 
     /// Starts a call. If the hook refuses it, tries again after each new message.
-    fn start_call(&mut self, tool: Tool, target: &str) -> Result<OpenCall> {
+    fn start_call(&mut self, tool: Tool) -> Result<OpenCall> {
         loop {
-            match self.agent.start_call(tool, target)? {
+            match self.agent.start_call(tool)? {
                 Some(call) => return Ok(call),
                 None => self.wait_after_refusal()?,
             }
@@ -122,8 +148,7 @@ impl<'a> AgentRunner<'a> {
                 PlanReply::Rejected { feedback } => {
                     let message = format!("Revising my plan, as asked: {feedback}");
                     self.agent.send(LEAD, &message)?;
-                    let file = self.agent.plan_file();
-                    self.use_tool(Tool::Edit, &file.to_string_lossy(), 2.5)?;
+                    self.world.sleep(2.5)?;
                     let (title, rest) = plan.split_once('\n').unwrap_or((&plan, ""));
                     plan = format!("{title}\n\n**Added after your review:** {feedback}\n{rest}");
                     self.answer_mail()?;
@@ -134,8 +159,9 @@ impl<'a> AgentRunner<'a> {
     }
 
     fn ask_permission(&mut self, command: &str, branches: &Branches) -> Result<()> {
-        let call = self.start_call(Tool::Run, command)?;
-        let outcome = self.agent.ask_permission(call)?;
+        let tool = Tool::Run { command };
+        let call = self.start_call(tool)?;
+        let outcome = self.agent.ask_permission(call, tool)?;
         self.last_note = outcome.note;
         self.run_branch(branches, if outcome.is_allowed { "allow" } else { "deny" })
     }
@@ -210,7 +236,9 @@ impl<'a> AgentRunner<'a> {
                     self.world.sleep(0.7)?;
                     let reply = "Got it. (I am a script, so that is all I can say.)";
                     self.agent.end_turn(reply)?;
+                    self.world.count_word_from_person();
                 }
+                Mail::Decision => self.world.count_word_from_person(),
                 Mail::Other => {}
             }
         }

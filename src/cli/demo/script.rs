@@ -1,10 +1,9 @@
 //! The form of `demo/script.yaml`.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::Deserialize;
-
-use crate::clients::claude::scripted::Tool;
 
 /// The steps to take for each outcome, by a phrase that occurs in that outcome.
 pub type Branches = BTreeMap<String, Vec<Step>>;
@@ -13,6 +12,10 @@ pub type Branches = BTreeMap<String, Vec<Step>>;
 #[serde(deny_unknown_fields)]
 pub struct Script {
     pub team: String,
+    /// The project's first commit: the content of each file, by its path.
+    pub files: BTreeMap<PathBuf, String>,
+    /// The person's checks: each command, by its name.
+    pub checks: BTreeMap<String, String>,
     pub waves: Vec<Wave>,
     /// The steps of each member, by its name. All members run at once.
     pub agents: BTreeMap<String, Vec<Step>>,
@@ -43,15 +46,25 @@ pub struct Task {
 pub enum Step {
     /// Waits for the task's blockers, then takes it up.
     Start(u32),
-    /// Completes the task. For a gate that is held, waits until the person has passed it.
+    /// Completes the task. If that is refused, tries again at each new cue, until the task is completed.
     Finish(u32),
+    /// Tries once to complete the task.
+    TryToFinish(u32),
     Retitle(u32, String),
-    /// A tool, its target, and how many seconds it takes.
-    Use(Tool, String, f32),
+    Read(PathBuf),
+    /// A new file, and its content.
+    Write(PathBuf, String),
+    /// A file, some text in it, and what takes its place.
+    Edit(PathBuf, String, String),
+    Run(String),
+    /// Says this in its own transcript, and then takes a moment.
+    Remark(String),
     /// To whom, and what. `{note}` stands for the person's last note to this agent.
     Say(String, String),
-    /// A gate, whether it passed, and the evidence.
-    Check(String, bool, String),
+    /// Puts a framework's gate on the bus: its name, whether it passed, and the evidence.
+    Report(String, bool, String),
+    /// Idles with these words until the person writes to anyone, or the task is completed.
+    AwaitPerson(u32, String),
     /// Lets the agents that await this name go on.
     Cue(String),
     /// Idles until another agent has given this cue.

@@ -1,8 +1,9 @@
-//! What the demo's agents share: the team, the frameworks' files, the script's cues and its pace.
+//! What the demo's agents share: the team, its repository, the frameworks' files, the script's cues and its pace.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -20,6 +21,8 @@ pub struct DemoWorld {
     speed: u32,
     /// The cues that agents have given so far.
     cues: Mutex<BTreeSet<String>>,
+    /// How many messages and decisions of the person's the agents have read.
+    words_from_person: AtomicU32,
 }
 
 impl DemoWorld {
@@ -30,7 +33,9 @@ impl DemoWorld {
             team: ScriptedTeam::create(home, &script.team, &members)?,
             speed,
             cues: Mutex::default(),
+            words_from_person: AtomicU32::new(0),
         };
+        world.create_repository(script)?;
         for (number, wave) in (1..).zip(&script.waves) {
             for task in &wave.tasks {
                 world.team.add_task(&NewTask {
@@ -49,6 +54,40 @@ impl DemoWorld {
             fs::write(file, "")?;
         }
         Ok(world)
+    }
+
+    fn create_repository(&self, script: &Script) -> Result<()> {
+        for (file, content) in &script.files {
+            let path = self.team.project.join(file);
+            fs::create_dir_all(path.parent().unwrap_or(&path))?;
+            fs::write(path, content)?;
+        }
+        // The commit is dated earlier, so that it is plainly from before the run.
+        let date = format!("@{} +0000", now().0 / 1000 - 3600);
+        for arguments in [
+            "init --quiet",
+            "add --all",
+            "commit --quiet --message Start",
+        ] {
+            let mut git = self.team.command("git");
+            git.args(["-c", "init.defaultBranch=main"]);
+            git.args(["-c", "user.name=demo", "-c", "user.email=demo@example.com"]);
+            // The temporary folder may be inside some other repository.
+            git.env("GIT_DIR", self.team.project.join(".git"));
+            git.env("GIT_CONFIG_NOSYSTEM", "1");
+            git.env("GIT_COMMITTER_DATE", &date);
+            // Without git the demo still runs, and shows the changes that the transcripts record.
+            _ = git.args(arguments.split(' ')).output();
+        }
+        Ok(())
+    }
+
+    pub fn words_from_person(&self) -> u32 {
+        self.words_from_person.load(Ordering::Relaxed)
+    }
+
+    pub fn count_word_from_person(&self) {
+        self.words_from_person.fetch_add(1, Ordering::Relaxed);
     }
 
     /// Sleeps for this many of the script's seconds. Fails if the demo ends meanwhile.
@@ -78,7 +117,7 @@ impl DemoWorld {
     }
 
     /// Puts a gate's result on the bus.
-    pub fn report_check(&self, from: &str, gate: &str, passed: bool, evidence: &str) -> Result<()> {
+    pub fn report_gate(&self, from: &str, gate: &str, passed: bool, evidence: &str) -> Result<()> {
         let record = json!({
             "from": from,
             "type": if passed { "gate_passed" } else { "gate_failed" },

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::child::{self, HookOutput};
+use super::tools::{Tool, ToolResult};
 use super::{Mail, POLL_INTERVAL, SESSION_ID, ScriptedTeam, agent_id, now};
 use crate::clients::claude::LEAD;
 use crate::files;
@@ -18,15 +18,8 @@ use crate::model::WAVEDECK;
 /// How long a plan waits for the dashboard to start. A read-only dashboard never announces itself.
 const DASHBOARD_START_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// The kinds of tool call that a script can make.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Tool {
-    Read,
-    Write,
-    Edit,
-    Run,
-}
+/// The size of the context that each agent claims to have, in tokens.
+const CONTEXT_WINDOW: u64 = 200_000;
 
 /// A call that is in the transcript and has no result yet.
 #[must_use]
@@ -98,53 +91,82 @@ impl<'a> ScriptedAgent<'a> {
         Ok(())
     }
 
-    /// Starts a call on a file or a command. Returns `None` if the hook refused it.
-    pub fn start_call(&mut self, tool: Tool, target: &str) -> Result<Option<OpenCall>> {
-        let (tool, input) = match tool {
-            Tool::Read => ("Read", json!({"file_path": target})),
-            Tool::Write => ("Write", json!({"file_path": target})),
-            Tool::Edit => ("Edit", json!({"file_path": target})),
-            Tool::Run => ("Bash", json!({"command": target})),
-        };
+    /// A model never starts a turn by itself, so an idle agent is given a prompt first.
+    fn start_turn(&mut self) -> Result<()> {
+        if !self.is_in_turn {
+            self.is_in_turn = true;
+            self.record_message("user", &json!({"content": "Go on with your tasks."}))?;
+        }
+        Ok(())
+    }
+
+    /// Says something in the middle of its turn.
+    pub fn remark(&mut self, words: &str) -> Result<()> {
+        self.start_turn()?;
+        self.record_reply(&json!({"type": "text", "text": words}), "tool_use")
+    }
+
+    /// Returns `None` if the hook refused the call.
+    pub fn start_call(&mut self, tool: Tool) -> Result<Option<OpenCall>> {
+        let (name, input) = tool.name_and_input(&self.team.project);
+        self.start_any_call(name, input)
+    }
+
+    fn start_any_call(&mut self, tool: &'static str, input: Value) -> Result<Option<OpenCall>> {
         let call = self.record_call(tool, input)?;
-        if !self.has_left
-            && let Some(refusal) = self.refusal_of(&call)?
-        {
-            self.record_result(&call, Some(&refusal))?;
+        if let Some(refusal) = self.refusal_of(&call)? {
+            self.record_result(&call, ToolResult::error(refusal))?;
             return Ok(None);
         }
         Ok(Some(call))
     }
 
-    pub fn finish_call(&self, call: OpenCall) -> Result<()> {
-        self.record_result(&call, None)
+    /// Has the tool do its work, and records the result.
+    pub fn finish_call(&self, call: OpenCall, tool: Tool) -> Result<()> {
+        self.record_result(&call, tool.perform(self.team))
     }
 
     /// Opens the permission dialog for a call, and finishes the call as the answer says. A dialog
     /// that the hook leaves unanswered counts as a denial, since the demo has no other terminal.
-    pub fn ask_permission(&self, call: OpenCall) -> Result<PermissionOutcome> {
+    pub fn ask_permission(&self, call: OpenCall, tool: Tool) -> Result<PermissionOutcome> {
         let decision = if self.has_left {
             HookOutput::default().decision
         } else {
             self.run_hook("PermissionRequest", &call)?.decision
         };
-        self.record_result(&call, decision.message.as_deref())?;
+        let is_allowed = decision.behavior == "allow";
         let message = decision.message.unwrap_or_default();
         let (_, note) = message.split_once(": ").unwrap_or_default();
-        Ok(PermissionOutcome {
-            is_allowed: decision.behavior == "allow",
-            note: note.to_owned(),
-        })
+        let note = note.to_owned();
+        if is_allowed {
+            self.finish_call(call, tool)?;
+        } else {
+            self.record_result(&call, ToolResult::error(message))?;
+        }
+        Ok(PermissionOutcome { is_allowed, note })
     }
 
-    /// Asks the hook whether it may complete a task. The hook refuses for a gate that is held.
-    pub fn may_complete_task(&mut self, id: u32) -> Result<bool> {
-        let input = json!({"taskId": id.to_string(), "status": "completed"});
-        let call = self.new_call("TaskUpdate", input);
-        Ok(self.refusal_of(&call)?.is_none())
+    /// Says whether the hook let it take the task up.
+    pub fn start_task(&mut self, id: u32) -> Result<bool> {
+        self.update_task(id, "in_progress")
     }
 
-    pub fn plan_file(&self) -> PathBuf {
+    /// Says whether the hook let it. The hook refuses for a held gate, and while a check fails.
+    pub fn complete_task(&mut self, id: u32) -> Result<bool> {
+        self.update_task(id, "completed")
+    }
+
+    fn update_task(&mut self, id: u32, status: &str) -> Result<bool> {
+        let input = json!({"taskId": id.to_string(), "status": status});
+        let Some(call) = self.start_any_call("TaskUpdate", input)? else {
+            return Ok(false);
+        };
+        self.team.set_task_status(id, status, self.acting_name())?;
+        self.record_result(&call, ToolResult::success(format!("Updated task #{id}.")))?;
+        Ok(true)
+    }
+
+    fn plan_file(&self) -> PathBuf {
         self.team.layout.plans().join(format!("{}.md", self.name))
     }
 
@@ -155,7 +177,11 @@ impl<'a> ScriptedAgent<'a> {
         let call = self.record_call("ExitPlanMode", json!({"plan": plan, "planFilePath": file}))?;
         self.wait_for_dashboard();
         let refusal = self.refusal_of(&call)?;
-        self.record_result(&call, refusal.as_deref())?;
+        let result = match &refusal {
+            Some(reason) => ToolResult::error(reason),
+            None => ToolResult::success("Your plan has been submitted."),
+        };
+        self.record_result(&call, result)?;
         match refusal {
             None => {
                 self.exchange_plan_approval(&call, plan)?;
@@ -200,7 +226,7 @@ impl<'a> ScriptedAgent<'a> {
 
     /// Runs `wavedeck ask` with these arguments, and returns the person's answer as it was printed.
     pub fn ask_person(&mut self, arguments: &[String]) -> Result<String> {
-        self.is_in_turn = true;
+        self.start_turn()?;
         self.end_turn("Waiting for a person's answer.")?;
         let mut words = vec!["ask", "--wait", "--from", self.acting_name()];
         words.extend(arguments.iter().map(String::as_str));
@@ -254,7 +280,7 @@ impl<'a> ScriptedAgent<'a> {
                 entry.from, entry.text
             );
             self.record_message("user", &json!({"content": content}))?;
-            mail.push(Mail::classify(&entry, self.name));
+            mail.push(Mail::classify(&entry));
         }
         Ok(mail)
     }
@@ -281,6 +307,8 @@ impl<'a> ScriptedAgent<'a> {
             "session_id": SESSION_ID,
             "transcript_path": self.team.transcript_file(LEAD),
             "agent_id": agent_id,
+            "cwd": self.team.project,
+            "context_window": {"context_window_size": CONTEXT_WINDOW},
             "tool_name": call.tool,
             "tool_use_id": call.id,
             "tool_input": call.input,
@@ -288,36 +316,37 @@ impl<'a> ScriptedAgent<'a> {
         child::run_hook(self.team, &event)
     }
 
-    fn new_call(&mut self, tool: &'static str, input: Value) -> OpenCall {
+    fn record_call(&mut self, tool: &'static str, input: Value) -> Result<OpenCall> {
+        self.start_turn()?;
         self.call_count += 1;
         let id = format!("toolu_{}_{}", self.name, self.call_count);
-        OpenCall { id, tool, input }
-    }
-
-    fn record_call(&mut self, tool: &'static str, input: Value) -> Result<OpenCall> {
-        self.is_in_turn = true;
-        let call = self.new_call(tool, input);
-        let block = json!({"type": "tool_use", "id": call.id, "name": tool, "input": call.input});
+        let block = json!({"type": "tool_use", "id": id, "name": tool, "input": input});
         self.record_reply(&block, "tool_use")?;
-        Ok(call)
+        Ok(OpenCall { id, tool, input })
     }
 
-    fn record_result(&self, call: &OpenCall, error: Option<&str>) -> Result<()> {
+    fn record_result(&self, call: &OpenCall, result: ToolResult) -> Result<()> {
         let block = json!({
             "type": "tool_result",
             "tool_use_id": call.id,
-            "is_error": error.is_some(),
-            "content": error.unwrap_or("ok"),
+            "is_error": result.is_error,
+            "content": result.text,
         });
-        self.record_message("user", &json!({"content": [block]}))
+        self.record(json!({
+            "type": "user",
+            "cwd": self.team.project,
+            "message": {"content": [block]},
+            "toolUseResult": result.data,
+        }))
     }
 
     fn record_reply(&self, block: &Value, stop_reason: &str) -> Result<()> {
+        let conversation = 14_000 + 3_000 * self.call_count;
         let message = json!({
             "model": "scripted",
             "content": [block],
             "stop_reason": stop_reason,
-            "usage": {"input_tokens": 900, "output_tokens": 350, "cache_read_input_tokens": 14_000},
+            "usage": {"input_tokens": 900, "output_tokens": 350, "cache_read_input_tokens": conversation},
         });
         self.record_message("assistant", &message)
     }

@@ -1,7 +1,7 @@
 //! Runs the real `wavedeck` as the client would: as its hook, or in an agent's shell.
 
 use std::io::{self, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -54,11 +54,9 @@ pub fn run_hook(team: &ScriptedTeam, event: &serde_json::Value) -> Result<HookOu
 
 /// Returns what the command printed. The command is killed if the team stops first.
 pub fn run_wavedeck(team: &ScriptedTeam, arguments: &[&str], input: &str) -> Result<String> {
-    let mut child = Command::new(std::env::current_exe()?)
+    let mut child = team
+        .command(std::env::current_exe()?)
         .args(arguments)
-        .current_dir(&team.project)
-        .env_clear()
-        .env("HOME", &team.home)
         .env(environment::PID_VARIABLE, std::process::id().to_string())
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

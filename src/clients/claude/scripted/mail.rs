@@ -14,33 +14,38 @@ pub enum Mail {
     ShutdownRequest,
     /// Something that the person typed, which deserves a reply.
     FromPerson,
+    /// Word of something that the person has decided.
+    Decision,
     /// Anything that needs no response.
     Other,
 }
 
 impl Mail {
-    pub(super) fn classify(entry: &InboxEntry, reader: &str) -> Self {
+    pub(super) fn classify(entry: &InboxEntry) -> Self {
         let InboxEntry { from, text } = entry;
-        if reader == LEAD
-            && let Some(names) = teammates_to_shut_down(text)
-        {
-            Self::ShutdownWanted(names)
-        } else if from == LEAD && text.starts_with(r#"{"type":"shutdown_request""#) {
-            Self::ShutdownRequest
-        } else if from == WAVEDECK && matches!(OwnMessage::read(text), OwnMessage::FromPerson(_)) {
-            Self::FromPerson
-        } else {
-            Self::Other
+        if from == LEAD && text.starts_with(r#"{"type":"shutdown_request""#) {
+            return Self::ShutdownRequest;
+        }
+        if from != WAVEDECK {
+            return Self::Other;
+        }
+        match OwnMessage::read(text) {
+            OwnMessage::ShutdownWanted(members) => {
+                Self::ShutdownWanted(members.iter().map(ToString::to_string).collect())
+            }
+            OwnMessage::FromPerson(_) => Self::FromPerson,
+            OwnMessage::Automatic(_) => Self::Other,
+            OwnMessage::Unmarked => match stopped_teammates(text) {
+                Some(names) => Self::ShutdownWanted(names),
+                None => Self::Decision,
+            },
         }
     }
 }
 
-/// The names in wavedeck's request to shut teammates down, or in its notice that they are stopped.
-fn teammates_to_shut_down(text: &str) -> Option<Vec<String>> {
-    let first_line = text.lines().next()?;
-    let (_, rest) = first_line
-        .split_once("shut down these teammates: ")
-        .or_else(|| first_line.split_once("can now only report: "))?;
+/// The names in wavedeck's notice that teammates have been stopped.
+fn stopped_teammates(text: &str) -> Option<Vec<String>> {
+    let (_, rest) = text.lines().next()?.split_once("can now only report: ")?;
     let names = rest.split(". ").next()?;
     Some(names.split(", ").map(str::to_owned).collect())
 }

@@ -7,12 +7,14 @@ mod agent;
 mod child;
 mod mail;
 mod team;
+mod tools;
 
 use std::time::{Duration, SystemTime};
 
-pub use agent::{OpenCall, PermissionOutcome, PlanReply, ScriptedAgent, Tool};
+pub use agent::{OpenCall, PermissionOutcome, PlanReply, ScriptedAgent};
 pub use mail::Mail;
 pub use team::{NewTask, ScriptedTeam};
+pub use tools::Tool;
 
 use crate::model::Time;
 

@@ -1,7 +1,9 @@
 //! The files of a scripted team: its config, tasks, inboxes and transcripts.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, ensure};
@@ -18,7 +20,7 @@ use crate::model::MemberId;
 pub struct ScriptedTeam {
     pub layout: Layout,
     pub project: PathBuf,
-    pub(super) home: PathBuf,
+    home: PathBuf,
     name: String,
     is_stopped: AtomicBool,
 }
@@ -101,6 +103,17 @@ impl ScriptedTeam {
         write_json(&self.config_file(), &config)
     }
 
+    /// A command that runs in the project, and sees nothing of the person's own home.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.project).env_clear();
+        command.env("HOME", &self.home);
+        if let Some(path) = std::env::var_os("PATH") {
+            command.env("PATH", path);
+        }
+        command
+    }
+
     /// Makes every wait of every agent fail, which ends their threads.
     pub fn stop(&self) {
         self.is_stopped.store(true, Ordering::Relaxed);
@@ -169,15 +182,7 @@ impl ScriptedTeam {
         Ok(true)
     }
 
-    pub fn start_task(&self, id: u32, owner: &str) -> Result<()> {
-        self.set_task_status(id, "in_progress", owner)
-    }
-
-    pub fn complete_task(&self, id: u32, owner: &str) -> Result<()> {
-        self.set_task_status(id, "completed", owner)
-    }
-
-    fn set_task_status(&self, id: u32, status: &str, owner: &str) -> Result<()> {
+    pub(super) fn set_task_status(&self, id: u32, status: &str, owner: &str) -> Result<()> {
         edit_json(&self.task_file(id), |task| {
             task["owner"] = json!(owner);
             task["status"] = json!(status);
