@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::support::pty::{self, ENTER, Pty};
+use crate::support::pty::{self, ENTER, ESC, Pty};
 use crate::support::{Home, WAVEDECK, snapshot};
 
 #[test]
@@ -15,15 +15,26 @@ fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     demo.wait_for_line(&["PLAN", "Cart endpoint", "revision 2"]);
     demo.approve("Added after your review: test an empty cart");
 
+    demo.wait_for("api's #3 was completed after `sh test.sh` failed");
+    demo.wait_for("The cart endpoint is done. All tests pass.");
+    demo.wait_for_line(&["GATE", "Checks fail"]);
+    demo.wait_for("FAIL  cart_lines.price is not in db/schema.sql");
+    demo.press("5jj");
+    demo.press("m");
+    demo.wait_for("Message to api");
+    demo.press(&format!("the column was renamed{ENTER}"));
+    demo.wait_for_line(&["REPLY", "api", "Got it."]);
+    demo.press(ESC);
+    demo.wait_for_line(&["✓ GATE-1", "lead"]);
+
     demo.wait_for_line(&["PLAN", "ui", "Cart page"]);
-    demo.wait_for_line(&["PERMISSION", "db", "psql shop"]);
+    demo.wait_for_line(&["PERMISSION", "db", "rm -r legacy"]);
     demo.open_request("permission");
     demo.decide("r", "Why deny it?");
     demo.press(&format!("not today{ENTER}"));
-    demo.wait_for("so I wrote down how to. not today");
-    demo.approve("An empty cart links back");
-    demo.wait_for("tests failed");
-    demo.wait_for("tests passed");
+    demo.wait_for("so they stay. not today");
+    demo.open_request("plan");
+    demo.decide("a", "approved the plan");
 
     demo.wait_for_line(&["DISPUTE", "DSP-001"]);
     demo.wait_for_line(&["ESCALATION", "api", "Change the shape"]);
@@ -39,10 +50,6 @@ fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     assert!(screen.contains("holding plans"), "{screen}");
     assert!(!screen.contains("the hook is not running"), "{screen}");
     demo.wait_for_line(&["db", "– gone"]);
-
-    demo.press(&format!("5gmAnything left?{ENTER}"));
-    demo.wait_for_line(&["REPLY", "I am a script"]);
-    demo.step(pty::ESC);
 
     demo.press("S");
     demo.press_alone("y");
