@@ -105,6 +105,7 @@ pub enum Action {
     RemoveCheck,
     ShowChecks,
     HoldPlans,
+    TakeOver,
     Release,
     PlanLines,
     Comment,
@@ -324,6 +325,9 @@ impl Command {
             Action::Overview => state.teams().len() > 1 && !state.shows_overview,
             Action::Transcript(TranscriptAction::Show) => {
                 state.agent_in_view().is_some() && state.context() != Context::Request
+            }
+            Action::TakeOver if state.team_in_view()?.orders.taken_over().is_some() => {
+                return Some("hand back".to_owned());
             }
             Action::Narrow => state.focus == Pane::Messages,
             Action::Graph | Action::Timeline => {

@@ -411,6 +411,13 @@ pub const COMMANDS: &[Command] = &[
         .contexts(VIEWS)
         .help("Shut the whole team down")
         .usable_if(obstacles::can_shut_team_down),
+    Command::new("take-over", Team, Action::TakeOver)
+        .keys(&["E"])
+        .contexts(QUEUE)
+        .help("Take a session over from its terminal, or hand it back")
+        .deliberate()
+        .footer("take over")
+        .usable_if(obstacles::can_take_over),
     Command::new("release", Team, Action::Release)
         .keys(&["R"])
         .contexts(&[Board])

@@ -386,6 +386,16 @@ pub fn can_hold_plans(state: &State) -> Usable {
     Err(Obstacle::Screen(reason))
 }
 
+pub fn can_take_over(state: &State) -> Usable {
+    let team = state
+        .team_in_view()
+        .ok_or(Obstacle::Screen("there is no session"))?;
+    Ok(act::can_take_over(
+        team,
+        team.orders.taken_over().is_none(),
+    )?)
+}
+
 pub fn can_release(state: &State) -> Usable {
     let team = team(state)?;
     act::can_release(team)?;

@@ -200,7 +200,7 @@ impl State {
         let member = names
             .into_iter()
             .flatten()
-            .filter_map(|name| team.member(name))
+            .filter_map(|name| team.agent(name))
             .find(|member| member.is_present())?;
         Some((team, member))
     }
@@ -213,8 +213,13 @@ impl State {
                 let team = self.team_by_id(*id)?;
                 Some((team, team.agent(name)?))
             }
-            _ => self.member_in_view(),
+            _ => self.subagent_asking().or_else(|| self.member_in_view()),
         }
+    }
+
+    fn subagent_asking(&self) -> Option<(&Arc<Team>, &Member)> {
+        let (team, request) = self.request_in_view()?;
+        Some((team, team.agent(request.details.subagent_id.as_ref()?)?))
     }
 
     /// The tmux pane in which to deal with what is in view. The client asks in the lead's,

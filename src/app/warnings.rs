@@ -142,7 +142,10 @@ pub fn release_warning(team: &Team) -> Vec<String> {
                 gates.extend(team.graph.task(id).map(|node| node.task.label()))
             }
             Order::Gate { task: None } => gates.push("every gate".to_owned()),
-            Order::Budget { .. } | Order::GateAttempt { .. } | Order::Urgent { .. } => {}
+            Order::Budget { .. }
+            | Order::TakeOver { .. }
+            | Order::GateAttempt { .. }
+            | Order::Urgent { .. } => {}
         }
     }
     let budget_owners = team.budgets.iter().map(|budget| budget.owner().to_owned());

@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 
 use super::{
     ask, budget, changes, check, completions, decide, demo, history, log, orders, release, report,
-    review, send, setup, shutdown, status, task, transcript,
+    review, send, setup, shutdown, status, take_over, task, transcript,
 };
 use crate::clients::claude::environment::FOLDER_HELP;
 
@@ -81,6 +81,8 @@ pub enum Command {
     Replace(orders::Replace),
     /// Shut a teammate, or the whole team, down
     Shutdown(shutdown::Options),
+    /// Have all the prompts of a session with no teammates wait in wavedeck
+    TakeOver(take_over::Options),
     /// End all holding for a team
     Release(release::Options),
     /// For agents: put a dispute or an escalation before the person

@@ -153,7 +153,7 @@ impl Invocation {
         member: Option<&AgentName>,
     ) -> anyhow::Result<&'a Arc<Team>> {
         self.pick_team_where(board, |team| match member {
-            Some(name) => team.member(name).is_some_and(|member| member.is_present()),
+            Some(name) => team.find_agent(name).is_ok_and(Member::is_present),
             None => true,
         })
     }

@@ -31,6 +31,7 @@ mod setup;
 mod shutdown;
 mod status;
 mod table;
+mod take_over;
 mod task;
 mod team_words;
 mod transcript;
@@ -109,6 +110,7 @@ fn run(args: Args) -> anyhow::Result<()> {
         Command::Resume(options) => orders::resume(&deciding()?, &options),
         Command::Hold(options) => orders::hold(&deciding()?, &options),
         Command::Replace(options) => orders::replace(&deciding()?, &options),
+        Command::TakeOver(options) => take_over::run(&deciding()?, &options),
         Command::Release(options) => release::run(&deciding()?, &options),
         Command::Setup(options) => setup::run(&deciding()?, &options),
     }

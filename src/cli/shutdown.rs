@@ -77,7 +77,7 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
 /// The members that the step is for. An unknown name is kept, so that the refusal can quote it.
 fn member_names(team: &Team, who: &Audience, step: Step) -> Vec<AgentName> {
     if let Some(typed) = who.member() {
-        let name = team.member(typed).map_or(typed, |member| &member.name);
+        let name = team.find_agent(typed).map_or(typed, |member| &member.name);
         return vec![name.clone()];
     }
     let targets = act::shutdown_targets(team, who, step);
@@ -97,7 +97,7 @@ fn wait_until_gone(
         let mut flow = ControlFlow::Break(());
         for name in members {
             let mut stage = "gone".to_owned();
-            if let Some(member) = team.and_then(|team| team.member(name))
+            if let Some(member) = team.and_then(|team| team.agent(name))
                 && member.is_present()
             {
                 flow = ControlFlow::Continue(());

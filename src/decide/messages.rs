@@ -1,7 +1,7 @@
 //! Sends the person's messages, and the notices that tell agents what the person did.
 
 use super::Executor;
-use crate::model::{AgentName, Member, MemberState, Order, Origin, Receipt};
+use crate::model::{AgentName, Member, MemberState, Order, Origin, Receipt, Stage};
 use crate::rules::act;
 use crate::sources::WriteOp;
 
@@ -95,6 +95,9 @@ impl Executor<'_> {
     /// An urgent message goes in the inbox as well as to the hook, since its recipient may make no
     /// more tool calls.
     pub(super) fn post(&mut self, member: &Member, text: &str, urgent: bool) -> Receipt {
+        if member.controls.lacks_inbox {
+            return self.post_by_hook(member, text, urgent);
+        }
         let op = WriteOp::Send {
             to: &member.id(),
             text,
@@ -116,6 +119,24 @@ impl Executor<'_> {
             receipt.caveat = act::when_heard(self.team, member, urgent);
         }
         receipt
+    }
+
+    /// With no inbox to fall back on, a message that the hook cannot take has failed.
+    fn post_by_hook(&self, member: &Member, text: &str, urgent: bool) -> Receipt {
+        let to = Some(member.name.clone());
+        if self.leave_with_hook(member, text, urgent).is_err() {
+            let cause =
+                "it has no inbox, and the hook is not running or cannot carry this much text";
+            return Receipt::failed(to, &cause);
+        }
+        let mut sources = self.sources.iter();
+        let source = sources.find(|source| source.owns_part(member.source));
+        let proof = source.and_then(|source| source.proof_of_reading(&member.id(), text));
+        Receipt {
+            proofs: Vec::from_iter(proof),
+            caveat: act::when_heard(self.team, member, urgent),
+            ..Receipt::new(to, Stage::Queued)
+        }
     }
 
     /// Has the hook bring a message with the member's next call. The error is for the person.

@@ -119,6 +119,7 @@ impl<'a> Executor<'a> {
             CheckedAct::StopHoldingGate(gate) => self.stop_holding_gate(gate),
             CheckedAct::EditTask { node, edits } => self.edit_task(&node.task, &edits),
             CheckedAct::DismissAlert(alert) => self.dismiss(alert),
+            CheckedAct::TakeOver { on } => self.take_over(on),
             CheckedAct::Release { requests } => self.release(requests),
         }
     }

@@ -109,6 +109,29 @@ impl Executor<'_> {
         }
     }
 
+    pub(super) fn take_over(&mut self, on: bool) {
+        // Taking over again keeps the first time, on which a pause may depend.
+        let since = self.team.orders.taken_over().unwrap_or(self.now);
+        let order = Order::TakeOver { since };
+        let part = self.part_for_orders();
+        if !on {
+            let receipt = receipt_for(self.holds.lift_order(part, &order), None);
+            self.record(
+                "handed the session back to its terminal".to_owned(),
+                "",
+                receipt,
+            );
+            return;
+        }
+        let mut receipt = receipt_for(self.holds.give_order(part, &order), None);
+        if receipt.stage.failure().is_none() {
+            receipt.caveat = Some(
+                "While a dashboard is open, its next prompts wait there. A dialog that is open already stays in its terminal.",
+            );
+        }
+        self.record("took the session over".to_owned(), "", receipt);
+    }
+
     pub(super) fn hold_gate(&mut self, gate: &Gate) {
         let order = Order::Gate {
             task: gate.task.clone(),

@@ -16,6 +16,20 @@ impl Executor<'_> {
         if step == Step::Stop && !self.order_stop(members) {
             return;
         }
+        // The client has no request to shut down for a subagent, which ends when it answers.
+        if let [subagent] = members
+            && subagent.is_subagent()
+        {
+            if step == Step::Ask {
+                let request =
+                    on_behalf("asks you to stop now, and to answer with what you have so far.");
+                self.message(subagent, &request, Origin::Person);
+            }
+            if let Some(pause) = self.team.orders.own_pause(&subagent.id()) {
+                _ = self.holds.lift_order(self.part_for_orders(), pause);
+            }
+            return;
+        }
         for part in &self.team.parts {
             if !self.pass_step_on(part.id, members, step) {
                 return;
@@ -147,9 +161,14 @@ impl Executor<'_> {
     pub(super) fn replace(&mut self, member: &Member, lead: &Member) {
         let mut request = format!(
             "asks you to replace {}, which is not responding. \
-             {} if it is still there, and start a new teammate in its place.",
+             {} if it is still there, and start a new {} in its place.",
             member.name,
             self.wording(lead, LeadAction::RemoveTeammate),
+            if member.is_subagent() {
+                "subagent"
+            } else {
+                "teammate"
+            },
         );
         let tasks: Vec<String> = self
             .team

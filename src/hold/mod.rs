@@ -64,6 +64,7 @@ mod fixture {
             permissions: true,
             questions: true,
             gates: false,
+            sessions: false,
         },
     };
 

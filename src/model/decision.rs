@@ -91,6 +91,10 @@ pub enum Act {
     Release {
         requests: Vec<RequestId>,
     },
+    /// Takes a session with no teammates over from its own terminal, or hands it back.
+    TakeOver {
+        on: bool,
+    },
 }
 
 impl Act {
@@ -148,6 +152,7 @@ impl Act {
             | Self::HoldGate { .. }
             | Self::EditTask { .. }
             | Self::DismissAlert { .. }
+            | Self::TakeOver { .. }
             | Self::Release { .. } => None,
         }
     }

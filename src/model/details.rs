@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentName, Digest, PlanMode, Rule, Text};
+use super::{AgentName, CallId, Digest, PlanMode, Rule, Text};
 
 /// Each value is one line, and is shown apart from the call, so that a call cannot imitate one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,11 @@ pub struct Details {
     pub subagent: Option<Text>,
     /// The first line of the message that a reply answers.
     pub replies_to: Option<Text>,
+    /// The name by which that subagent goes among the team's agents.
+    pub subagent_id: Option<AgentName>,
+    /// The calls that a dialog may be about, when that is not known.
+    #[serde(skip)]
+    pub possible_calls: Vec<CallId>,
     /// Where the call runs.
     pub folder: Option<Text>,
     pub detours: Vec<Detour>,

@@ -89,7 +89,7 @@ pub struct Member {
     pub model: Option<Text>,
     /// The tokens that it and its subagents, at any depth, have used.
     pub tokens: Option<Tokens>,
-    /// The price of `tokens` in US dollars. The store works it out for the team's members only.
+    /// The price of `tokens` in US dollars. The store works it out.
     pub cost: Option<f64>,
     /// The client's own figure, in US dollars, for all the agents in this member's process.
     pub process_cost: Option<f64>,
@@ -131,6 +131,8 @@ pub struct MemberControls {
     pub hook_is_silent: bool,
     /// It reads no inbox, so only the hook can bring it a message.
     pub only_by_hook: bool,
+    /// It has no inbox at all, so a message that the hook cannot bring is lost.
+    pub lacks_inbox: bool,
     /// It has a process of its own that can be identified, so it can be ended.
     pub by_signal: bool,
     /// What a person should know before ending that process.

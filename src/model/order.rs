@@ -41,6 +41,9 @@ pub enum Order {
         limit: Option<Amount>,
         since: Time,
     },
+    /// A person supervises this session from wavedeck, and not from its own terminal. All its
+    /// prompts wait here, and it can be paused.
+    TakeOver { since: Time },
     /// The member may only report and shut down.
     Stop { member: MemberId, since: Time },
     /// Only a person may pass this gate task, or with `None`, any gate task.
@@ -81,6 +84,7 @@ impl Order {
                 ..
             } => Digest::of(["pause", member]),
             Self::Stop { member, .. } => Digest::of(["stop", member]),
+            Self::TakeOver { .. } => Digest::of(["take over"]),
             Self::Gate { task: None } => Digest::of(["gate"]),
             Self::Gate { task: Some(task) } => Digest::of(["gate", task]),
             Self::GateAttempt { task } => Digest::of(["knock", task]),
@@ -97,7 +101,9 @@ impl Order {
     /// is given.
     pub fn id(&self) -> HookResultId {
         let since = match self {
-            Self::Pause { since, .. } | Self::Stop { since, .. } => since.0,
+            Self::Pause { since, .. } | Self::Stop { since, .. } | Self::TakeOver { since } => {
+                since.0
+            }
             Self::Plan { .. }
             | Self::Budget { .. }
             | Self::Gate { .. }
@@ -138,19 +144,23 @@ impl Orders {
             Order::Pause { member: None, .. }
             | Order::Budget { member: None, .. }
             | Order::Gate { .. }
+            | Order::TakeOver { .. }
             | Order::GateAttempt { .. } => true,
         });
         self
     }
 
-    /// A pause of everyone, or of the lead, ends when the teammates of that moment have all left.
+    /// A pause of everyone, or of the lead, ends when the teammates of that moment have all left,
+    /// unless the session had been taken over by then.
     /// `teammates` says when each current teammate joined, where that is known.
     pub fn without_ended_pauses(mut self, lead: &MemberId, teammates: &[Option<Time>]) -> Self {
+        let taken_over = self.taken_over();
         self.0.retain(|order| match order {
             Order::Pause { member, since, .. }
                 if member.as_ref().is_none_or(|name| name == lead) =>
             {
                 teammates.iter().any(|joined| *joined <= Some(*since))
+                    || taken_over.is_some_and(|time| time <= *since)
             }
             _ => true,
         });
@@ -165,6 +175,20 @@ impl Orders {
 
     fn find(&self, is_it: impl Fn(&Order) -> bool) -> Option<&Order> {
         self.0.iter().find(|order| is_it(order))
+    }
+
+    /// When a person took the session over, if one has.
+    pub fn taken_over(&self) -> Option<Time> {
+        self.0.iter().find_map(|order| match order {
+            Order::TakeOver { since } => Some(*since),
+            _ => None,
+        })
+    }
+
+    /// The pause that was given to this very agent, by a person or for its budget.
+    pub fn own_pause(&self, name: &MemberId) -> Option<&Order> {
+        self.pause_of(Some(name), false)
+            .or_else(|| self.budget_pause(Some(name)))
     }
 
     pub fn plan(&self, name: &MemberId) -> Option<&Order> {
@@ -248,6 +272,8 @@ pub struct Holds {
     pub permissions: bool,
     pub questions: bool,
     pub gates: bool,
+    /// In a session with no teammates, even the prompts whose dialog is hidden while they wait here.
+    pub sessions: bool,
 }
 
 impl Default for Holds {
@@ -257,6 +283,7 @@ impl Default for Holds {
             permissions: true,
             questions: true,
             gates: false,
+            sessions: false,
         }
     }
 }

@@ -21,8 +21,8 @@ pub use scope::{Focus, Scope};
 
 pub use crate::files::ChangedPaths;
 use crate::model::{
-    Choice, Gate, JournalRestore, MemberId, PartId, Receipt, Request, Signal, Step, Task, TaskEdit,
-    Text, Time, Updates,
+    Choice, Gate, JournalRestore, MemberId, PartId, Proof, Receipt, Request, Signal, Step, Task,
+    TaskEdit, Text, Time, Updates,
 };
 
 /// Reads one system's files, and reports each team in them as one or more parts.
@@ -68,6 +68,11 @@ pub trait Source: Send {
     /// the sender's name says both, they go as they are.
     fn introduce(&self, words: &str) -> String {
         words.to_owned()
+    }
+
+    /// What will show that an agent has read a message which only the hook brings to it.
+    fn proof_of_reading(&self, _to: &MemberId, _text: &str) -> Option<Proof> {
+        None
     }
 
     /// The words that ask this system's lead agent for an action, as the start of a sentence. They

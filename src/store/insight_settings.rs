@@ -7,7 +7,9 @@ use super::decisions::TeamDecisions;
 use super::groups::rules_of;
 use super::part::Part;
 use crate::insight::{self, AlertContext};
-use crate::model::{AlertKind, DefaultBudgets, MemberState, Price, Team, Thresholds, Time, Work};
+use crate::model::{
+    AlertKind, DefaultBudgets, Member, MemberState, Price, Team, Thresholds, Time, Work,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct InsightSettings {
@@ -50,6 +52,9 @@ impl InsightSettings {
             .collect();
         for member in &mut team.members {
             member.cost = member.cost.or_else(|| self.cost(member.all_work()));
+            if !self.prices.is_empty() {
+                self.add_costs_of_subagents(member);
+            }
             if quiet.contains(&&member.name) {
                 member.state = MemberState::Quiet;
             }
@@ -58,6 +63,14 @@ impl InsightSettings {
         team.budgets = self.budgets(team, parts[0].info().is_reading);
         team.requests.splice(..0, insight::budget_requests(team));
         alerts_due
+    }
+
+    fn add_costs_of_subagents(&self, agent: &mut Member) {
+        for subagent in &mut agent.subagents {
+            let subagent = Arc::make_mut(subagent);
+            subagent.cost = subagent.cost.or_else(|| self.cost(subagent.all_work()));
+            self.add_costs_of_subagents(subagent);
+        }
     }
 
     /// `None` unless every model that was used has a price.

@@ -106,6 +106,9 @@ fn add_team_state(line: &mut FittedLine, state: &State, team: &Team, theme: &The
         }
         line.push(1, Span::styled(text, theme.person.bold()));
     }
+    if team.orders.taken_over().is_some() {
+        line.push(2, Span::styled("taken over", theme.person));
+    }
     if let Some(signal) = team.signal {
         let text = format!("{} requested", signal.name());
         line.push(1, Span::styled(text, theme.person.bold()));

@@ -50,6 +50,7 @@ mod safe_writes;
 mod screens;
 mod search;
 mod send;
+mod session_prompts;
 mod sessions;
 mod settings;
 mod setup;

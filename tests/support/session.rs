@@ -9,7 +9,7 @@ use wavedeck::clients::claude::heartbeat::Heartbeats;
 use super::process::Process;
 use super::subagent::Subagent;
 use super::team::{Hook, now, unique};
-use super::{Home, append, read_json, write};
+use super::{Home, append, eventually, read_json, write};
 
 pub struct Session<'a> {
     pub home: &'a Home,
@@ -128,5 +128,16 @@ impl Home {
     pub fn sessions(&self, args: &[&str]) -> Value {
         let printed = self.run(&[&["status", "--json"], args].concat()).ok();
         serde_json::from_str::<Value>(&printed).unwrap()["sessions"].take()
+    }
+
+    /// Waits for a session's request with this in its body.
+    pub fn session_request(&self, words: &str) -> Value {
+        eventually(&format!("a request about {words:?}"), || {
+            let sessions = self.sessions(&[]);
+            let sessions = sessions.as_array()?.iter();
+            let mut requests = sessions.flat_map(|one| one["requests"].as_array().unwrap());
+            let has_words = |request: &&Value| request["body"].as_str().unwrap().contains(words);
+            requests.find(has_words).cloned()
+        })
     }
 }

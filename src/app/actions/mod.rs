@@ -128,6 +128,11 @@ impl State {
             Action::RemoveCheck => self.pick_check_to_remove()?,
             Action::ShowChecks => self.show_checks()?,
             Action::HoldPlans => return self.hold_plans(),
+            Action::TakeOver => {
+                let team = self.team_in_view()?;
+                let on = team.orders.taken_over().is_none();
+                return Some(decide(team.id, Act::TakeOver { on }));
+            }
             Action::Release => {
                 let team = self.team()?;
                 self.confirm(

@@ -21,6 +21,7 @@ mod lone_sessions;
 mod mail_summary;
 mod message_matcher;
 mod old_client;
+mod open_dialog;
 mod orphans;
 mod outcome;
 mod own_message;

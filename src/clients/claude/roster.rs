@@ -10,6 +10,7 @@ use super::config::{Config, ConfiguredMember};
 use super::heartbeat::Heartbeats;
 use super::layout;
 use super::mail_summary::{IdleNotice, MailSummary};
+use super::open_dialog;
 use super::outcome::CommandId;
 use super::session::Session;
 use super::subagents::SubagentContext;
@@ -19,6 +20,7 @@ use crate::model::{
     AgentName, CallId, Member, MemberControls, MemberState, PartId, Request, Shutdown,
     ShutdownStage, Text, Time,
 };
+use crate::rules::call::session::RINGS_AFTER;
 
 /// Everything known of one member.
 pub struct MemberEvidence<'a> {
@@ -57,6 +59,7 @@ impl MemberEvidence<'_> {
             by_hook: enrolled.has_pane || !self.config.hides_caller_names(),
             hook_is_silent: false,
             only_by_hook: self.is_lead() && !self.config.lead_reads_inbox(),
+            lacks_inbox: !self.config.has_team_folder,
             by_signal: self.is_observed && (self.is_lead() || enrolled.has_pane),
             end_warning: None,
             pane: if self.is_lead() {
@@ -74,6 +77,18 @@ impl MemberEvidence<'_> {
         if !self.lead_session.asks_permission() {
             return None;
         }
+        let is_alone = self.config.is_lead_alone();
+        let mut request = self.own_call_in_dialog(enrolled).or_else(|| {
+            let subagents = &self.transcripts.of_subagents;
+            open_dialog::of_subagents(self.name, subagents, self.only_unstarted_call, is_alone)
+        })?;
+        if is_alone {
+            request.rings_after = request.since.map(|since| since + RINGS_AFTER);
+        }
+        Some(request)
+    }
+
+    fn own_call_in_dialog(&self, enrolled: &ConfiguredMember) -> Option<Request> {
         let waiting = self.latest()?.calls.first()?;
         // The client notes the start of only some tools, and never for a teammate in its process.
         let start_would_show =
@@ -158,6 +173,7 @@ impl MemberEvidence<'_> {
             source: self.team,
             member_may_be_running: self.enrolled.is_some() && !self.is_forgotten,
             run_started: self.config.created,
+            are_calls_named: !self.config.is_from_old_client(),
         };
         let mut member = Member {
             is_lead: self.is_lead(),

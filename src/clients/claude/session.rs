@@ -47,6 +47,10 @@ impl SessionFile {
         files::read_parsed(path, |text| Ok(lenient::parse(text)?))
     }
 
+    pub fn is_waiting(&self) -> Option<bool> {
+        Some(self.status.0.as_ref()? == "waiting")
+    }
+
     pub fn launch(&self) -> Launch {
         match (self.kind.0.as_deref(), self.entrypoint.0.as_deref()) {
             (Some("bg"), _) => Launch::Background,

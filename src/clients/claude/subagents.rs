@@ -6,7 +6,9 @@ use foldhash::HashMap;
 
 use super::activity::Activity;
 use super::transcript::Transcript;
-use crate::model::{Member, MemberState, PartId, SubagentId, SubagentInfo, Text, Time};
+use crate::model::{
+    Member, MemberControls, MemberState, PartId, SubagentId, SubagentInfo, Text, Time,
+};
 
 /// How many parents are followed on the way from a subagent up to a member.
 pub const MOST_NESTED: usize = 16;
@@ -28,6 +30,8 @@ pub struct SubagentContext {
     pub source: PartId,
     pub member_may_be_running: bool,
     pub run_started: Option<Time>,
+    /// The client tells the hook which subagent makes a call.
+    pub are_calls_named: bool,
 }
 
 /// One subagent's transcripts. It has several when its session has been branched.
@@ -116,6 +120,12 @@ impl SubagentContext {
                 member.activity = error.clone();
             } else if !header.is_finished && self.is_working(latest) {
                 member.state = MemberState::Working;
+                member.controls = MemberControls {
+                    by_hook: self.are_calls_named,
+                    only_by_hook: true,
+                    lacks_inbox: true,
+                    ..MemberControls::default()
+                };
                 member.activity = latest.current_call();
             }
         }
@@ -156,6 +166,7 @@ mod tests {
         source: PartId(Digest(1)),
         member_may_be_running: true,
         run_started: Some(Time(100)),
+        are_calls_named: true,
     };
 
     /// A finished subagent's transcript, in which it used one token.

@@ -12,13 +12,16 @@ use foldhash::HashMap;
 use super::catalog::{Catalog, Wanted};
 use super::layout::{self, Layout};
 use super::lone_sessions::LoneSessions;
-use super::orphans;
+use super::protocol::Body;
 use super::run::RunReader;
 use super::settings::{HookEntry, Installation};
 use super::task_folders::TaskFolders;
 use super::team_on_disk::TeamOnDisk;
+use super::{message_matcher, orphans};
 use crate::files::{self, ChangedPaths};
-use crate::model::{JournalRestore, PartId, Receipt, Text, Time, Updates};
+use crate::model::{
+    JournalRestore, MemberId, PartId, Proof, Receipt, Text, Time, Updates, WAVEDECK,
+};
 use crate::sources::{LeadAction, Overview, Scope, Source, WriteOp};
 
 /// How many of the teams on disk at launch are read before the first frame.
@@ -336,6 +339,10 @@ impl Source for Teams {
 
     fn introduce(&self, words: &str) -> String {
         super::own_message::from_person(words)
+    }
+
+    fn proof_of_reading(&self, to: &MemberId, text: &str) -> Option<Proof> {
+        Some(message_matcher::proof(to, &Body::read(WAVEDECK, text)))
     }
 
     fn wording(&self, action: LeadAction) -> &'static str {

@@ -96,7 +96,11 @@ impl Transcripts {
     /// For each transcript: its owner, its session, and when it last made a call that ran. The lead
     /// stands in for an unknown owner.
     pub fn last_calls_that_ran(&self) -> impl Iterator<Item = (&AgentName, String, Option<Time>)> {
-        self.all.iter().map(|(path, transcript)| {
+        // A finished subagent's calls came before its member's next, and there may be thousands.
+        let recent = self.all.iter().filter(|(_, transcript)| {
+            !matches!(transcript.author, Author::SubagentOf(_)) || transcript.is_in_mid_turn()
+        });
+        recent.map(|(path, transcript)| {
             (
                 transcript.author.member().unwrap_or(&self.lead),
                 header::session_of(path),
@@ -144,11 +148,9 @@ impl Transcripts {
         // A member's older transcripts can end in the middle of a call that has long been over.
         let mut newest = HashMap::<&AgentName, &Activity>::default();
         let mut others = Vec::new();
-        for Transcript {
-            author, activity, ..
-        } in self.all.values()
-        {
-            match author {
+        for transcript in self.all.values() {
+            let activity = &transcript.activity;
+            match &transcript.author {
                 Author::Member(name) if config.member(name).is_none() => {}
                 Author::Member(name) => {
                     let known = newest.entry(name).or_insert(activity);
@@ -156,6 +158,7 @@ impl Transcripts {
                         *known = activity;
                     }
                 }
+                Author::SubagentOf(_) if !transcript.is_in_mid_turn() => {}
                 Author::SubagentOf(_) | Author::Unknown => others.push(activity),
             }
         }
@@ -407,6 +410,12 @@ impl Router<'_> {
                 self.message_matcher
                     .add_from_transcript(&copy, &WAVEDECK.into(), findings);
             }
+            (TeamEvent::Urgent(copy), Author::SubagentOf(_)) => {
+                if let Some(header) = &transcript.subagent {
+                    let name = header.info.id.to_text().into();
+                    self.message_matcher.mark_seen_early(&copy, &name, findings);
+                }
+            }
             (TeamEvent::Urgent(copy), Author::Member(name)) => {
                 self.message_matcher.mark_seen_early(&copy, name, findings);
             }
@@ -460,6 +469,7 @@ mod tests {
             source: PartId(Digest(1)),
             member_may_be_running: true,
             run_started: None,
+            are_calls_named: true,
         };
         context.tree(&transcripts.by_owner()[&config.lead].of_subagents)
     }

@@ -21,6 +21,11 @@ pub fn when_heard(team: &Team, member: &Member, urgent: bool) -> Option<&'static
         return Some("No message wakes this member, so the lead is asked to pass it on.");
     }
     let is_idle = matches!(member.state, MemberState::Idle | MemberState::Failed);
+    if member.is_subagent() {
+        return Some(
+            "A subagent has no inbox, so this waits for its next tool call, if it makes one.",
+        );
+    }
     if member.controls.only_by_hook {
         return Some(if matches!(team.holding, Holding::NoHook(_)) {
             "A lead with no teammates reads no inbox, and the hook is not running, \

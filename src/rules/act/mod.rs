@@ -25,14 +25,15 @@ pub use comments::{ReviewMessage, carries_comments, reopenable_tasks, review_mes
 pub use messages::{can_message, can_message_all, can_replace, when_heard};
 pub use orders::{
     Pause, Resume, can_hold_gate, can_pause, can_release, can_resume, can_stop_holding_gate,
+    can_take_over,
 };
 pub use refusal::{Refusal, StepRefusal};
 pub use shutdown::{can_shut_down, can_take_step, next_step, shutdown_targets};
 pub use tasks::{can_edit, can_make_edit, possible_blockers, task_to_write};
 
 use crate::model::{
-    Act, AgentName, Alert, Audience, Gate, Member, RequestId, Step, TaskEdit, TaskNode, Team,
-    TeamState,
+    Act, AgentName, Alert, Audience, Gate, Member, NameError, RequestId, Step, TaskEdit, TaskNode,
+    Team, TeamState,
 };
 
 /// An [`Act`] that has passed every check. Its names and ids have been resolved to the things that
@@ -75,6 +76,9 @@ pub enum CheckedAct<'a> {
         edits: Vec<TaskEdit>,
     },
     DismissAlert(&'a Alert),
+    TakeOver {
+        on: bool,
+    },
     Release {
         requests: &'a [RequestId],
     },
@@ -162,6 +166,10 @@ pub fn check<'a>(team: &'a Team, act: &'a Act) -> Result<CheckedAct<'a>, Refusal
                 None => Err(Refusal::NoSuchAlert(id.clone())),
             }
         }
+        &Act::TakeOver { on } => {
+            can_take_over(team, on)?;
+            Ok(CheckedAct::TakeOver { on })
+        }
         Act::Release { requests } => {
             can_release(team)?;
             Ok(CheckedAct::Release { requests })
@@ -177,17 +185,20 @@ pub fn ensure_running(team: &Team) -> Result<(), Refusal> {
 }
 
 fn ensure_present(member: &Member) -> Result<(), Refusal> {
-    if !member.is_present() {
+    if !member.is_running() {
         return Err(Refusal::HasLeft(member.id()));
     }
     Ok(())
 }
 
-/// The name may be an alias, which the hook and the client do not know.
+/// The name may be an alias or a subagent's title, which the hook and the client do not know.
 fn find_member<'a>(team: &'a Team, name: &AgentName) -> Result<&'a Member, Refusal> {
-    team.member(name).ok_or_else(|| Refusal::NoSuchMember {
-        team: team.purpose().into(),
-        name: name.clone(),
+    team.find_agent(name).map_err(|error| match error {
+        NameError::Unknown(_) => Refusal::NoSuchMember {
+            team: team.purpose().into(),
+            name: name.clone(),
+        },
+        NameError::Ambiguous { .. } => Refusal::AmbiguousName(error),
     })
 }
 

@@ -1,7 +1,7 @@
 //! Pausing, resuming, holding a gate, and ending all holding.
 
 use super::{Refusal, ensure_present, ensure_running};
-use crate::model::{Gate, Holding, Member, Order, Team};
+use crate::model::{Gate, Holding, Launch, Member, Order, Team};
 
 /// How a pause is brought about.
 #[derive(Debug)]
@@ -42,7 +42,8 @@ pub fn can_pause<'a>(team: &Team, member: Option<&'a Member>) -> Result<Pause<'a
     if !member.controls.by_hook {
         return Err(Refusal::CannotPauseSingly(member.id()));
     }
-    if member.is_lead && team.is_lead_alone() {
+    ensure_not_script(team)?;
+    if member.is_lead && team.is_lead_alone() && team.orders.taken_over().is_none() {
         return Err(Refusal::LeadIsAlone);
     }
     Ok(Pause::Member(member))
@@ -51,7 +52,9 @@ pub fn can_pause<'a>(team: &Team, member: Option<&'a Member>) -> Result<Pause<'a
 pub(super) fn can_order_everyone_to_pause(team: &Team) -> Result<(), Refusal> {
     ensure_hook(team)?;
     let client = team.id.first_part();
-    if !team.teammates().any(|member| member.source == client) {
+    ensure_not_script(team)?;
+    let has_teammates = team.teammates().any(|member| member.source == client);
+    if !has_teammates && team.orders.taken_over().is_none() {
         return Err(Refusal::LeadIsAlone);
     }
     Ok(())
@@ -74,8 +77,8 @@ pub fn can_resume<'a>(team: &'a Team, member: Option<&'a Member>) -> Result<Resu
         return Err(Refusal::NotHalted(member.map(Member::id)));
     }
     let added = match member {
-        Some(member) => pauses_of_the_others(team, member)?,
-        None => Vec::new(),
+        Some(member) if !member.is_subagent() => pauses_of_the_others(team, member)?,
+        _ => Vec::new(),
     };
     if !added.is_empty() {
         ensure_hook(team)?;
@@ -94,7 +97,8 @@ fn orders_halting<'a>(team: &'a Team, halted: Option<&Member>) -> Vec<&'a Order>
         Order::Pause {
             for_budget: true, ..
         } => false,
-        Order::Pause { member: None, .. } => true,
+        // A subagent waits with its member, so it cannot be let out of a pause of everyone.
+        Order::Pause { member: None, .. } => !halted.is_some_and(Member::is_subagent),
         Order::Pause {
             member: Some(member),
             ..
@@ -103,6 +107,7 @@ fn orders_halting<'a>(team: &'a Team, halted: Option<&Member>) -> Vec<&'a Order>
         Order::Plan { .. }
         | Order::Budget { .. }
         | Order::Gate { .. }
+        | Order::TakeOver { .. }
         | Order::GateAttempt { .. }
         | Order::Urgent { .. } => false,
     };
@@ -156,6 +161,28 @@ fn ensure_gate_is_clients_task(team: &Team, gate: &Gate) -> Result<(), Refusal> 
     ensure_running(team)?;
     if gate.task.is_none() || gate.source != team.id.first_part() || !team.has_inboxes() {
         return Err(Refusal::GateIsNoTask);
+    }
+    Ok(())
+}
+
+/// Without `on`, it is about handing the session back, which needs no hook.
+pub fn can_take_over(team: &Team, on: bool) -> Result<(), Refusal> {
+    ensure_running(team)?;
+    if !on {
+        team.orders.taken_over().ok_or(Refusal::NotTakenOver)?;
+        return Ok(());
+    }
+    ensure_hook(team)?;
+    ensure_not_script(team)?;
+    if !team.is_lead_alone() {
+        return Err(Refusal::HasTeammates);
+    }
+    Ok(())
+}
+
+fn ensure_not_script(team: &Team) -> Result<(), Refusal> {
+    if team.heading.launch == Some(Launch::Script) {
+        return Err(Refusal::ScriptIsNeverHeld);
     }
     Ok(())
 }

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::model::{
-    AgentName, AlertId, Amount, Choice, GateId, GateStatus, HookAbsence, MemberId, Request,
-    RequestId, RequestKind, Step, TaskId, Text, listed,
+    AgentName, AlertId, Amount, Choice, GateId, GateStatus, HookAbsence, MemberId, NameError,
+    Request, RequestId, RequestKind, Step, TaskId, Text, listed,
 };
 
 /// Why an act cannot be taken. It prints as a clause, with no capital and no full stop.
@@ -16,6 +16,7 @@ pub enum Refusal {
         team: Text,
         name: AgentName,
     },
+    AmbiguousName(NameError),
     HasLeft(MemberId),
     NoSuchAlert(AlertId),
 
@@ -55,6 +56,9 @@ pub enum Refusal {
     NoHook(HookAbsence),
     AgentsCannotWait,
     LeadIsAlone,
+    ScriptIsNeverHeld,
+    HasTeammates,
+    NotTakenOver,
     CannotPauseSingly(MemberId),
     CannotResumeSingly,
     /// `None` stands for everyone.
@@ -185,7 +189,17 @@ impl fmt::Display for Refusal {
             Self::NoLeadToAsk => write!(f, "the team has no lead to ask"),
             Self::NoHook(absence) => f.write_str(absence.advice()),
             Self::AgentsCannotWait => write!(f, "nothing can make this team's agents wait"),
-            Self::LeadIsAlone => write!(f, "a lead with no teammates is never held"),
+            Self::AmbiguousName(error) => write!(f, "{error}"),
+            Self::LeadIsAlone => write!(
+                f,
+                "a lead with no teammates is never held, unless you take its session over"
+            ),
+            Self::ScriptIsNeverHeld => write!(
+                f,
+                "a program runs this session and waits for it, so it is never held"
+            ),
+            Self::HasTeammates => write!(f, "a team's prompts wait here without being taken over"),
+            Self::NotTakenOver => write!(f, "the session has not been taken over"),
             Self::CannotPauseSingly(member) => write!(
                 f,
                 "the hook cannot tell the calls of {member} from others', \

@@ -10,7 +10,7 @@ use crate::model::{AgentName, Audience, Holding, Member, MemberState, Signal, St
 /// takes no mail, is meant only when there is nobody else.
 pub fn shutdown_targets<'a>(team: &'a Team, who: &Audience, step: Step) -> Vec<&'a Member> {
     if let Audience::One(name) = who {
-        return team.member(name).into_iter().collect();
+        return team.find_agent(name).into_iter().collect();
     }
     if step == Step::End
         && let Some(lead) = team.lead()

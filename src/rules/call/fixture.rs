@@ -40,7 +40,8 @@ pub fn teammate(action: Action) -> Case {
         caller: Caller {
             id: member("api"),
             who: Who::Teammate,
-            is_subagent: false,
+            subagent: None,
+            dialog: super::Dialog::AfterHook,
             is_lead_alone: false,
             takes_answers_before_prompt: true,
         },

@@ -17,6 +17,7 @@ mod guard;
 mod own_orders;
 mod plan;
 pub mod prompt;
+pub mod session;
 mod situation;
 mod stop_and_pause;
 #[cfg(test)]
@@ -25,7 +26,7 @@ pub mod urgent;
 mod verdict;
 
 pub use situation::{
-    Action, Call, CallFacts, Caller, DashboardState, GuardedFiles, NewStatus, Situation,
+    Action, Call, CallFacts, Caller, DashboardState, Dialog, GuardedFiles, NewStatus, Situation,
     TaskUpdate, Who,
 };
 pub use verdict::{EndOfTurn, Next, Record, Refusal, Ruling, Verdict, Warning};

@@ -28,16 +28,23 @@ pub(super) struct UnapprovedPlan<'a> {
 impl<'a> OwnOrders<'a> {
     pub fn of(situation: &Situation<'a>) -> Self {
         let caller = &situation.caller.id;
+        let subagent = situation.caller.subagent.as_ref();
+        let orders = situation.orders;
+        let mut pause = subagent.and_then(|id| orders.own_pause(id));
+        // A lead with no teammates is never made to wait, unless its session has been taken over.
+        if !situation.caller.is_lead_alone || orders.taken_over().is_some() {
+            pause = orders.pause(caller).or(pause);
+        }
         let mut own = Self::default();
         for order in &situation.orders.0 {
             match order {
                 Order::Stop { member, .. } => {
-                    if member == caller {
+                    if member == caller || Some(member) == subagent {
                         own.stop = Some(order);
                     }
                 }
                 Order::Pause { leaving, since, .. } => {
-                    if situation.orders.pause(caller) == Some(order) {
+                    if pause == Some(order) {
                         own.pause = Some(Pause {
                             order,
                             is_leaving: *leaving,
@@ -61,7 +68,10 @@ impl<'a> OwnOrders<'a> {
                 Order::Gate { .. } => own.is_any_gate_held = true,
                 // An attempt binds nobody, a budget binds only through a pause, and the `urgent`
                 // module finds a caller's messages.
-                Order::Budget { .. } | Order::GateAttempt { .. } | Order::Urgent { .. } => {}
+                Order::Budget { .. }
+                | Order::TakeOver { .. }
+                | Order::GateAttempt { .. }
+                | Order::Urgent { .. } => {}
             }
         }
         own

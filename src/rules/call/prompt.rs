@@ -3,17 +3,22 @@
 
 use super::answer::{self, Answer};
 use super::own_orders::OwnOrders;
+use super::session::{self, Place};
 use super::{Action, Call, Caller, DashboardState, Situation, Verdict, Warning, Who, guard};
-use crate::model::{Holds, RequestKind};
+use crate::model::{Holds, Orders, RequestKind};
 
 /// What wavedeck asks of a person when the client is about to prompt for a call. `None` leaves the
-/// prompt to the client. No order matters here, since the call has been through `before_call`.
+/// prompt to the client. The call has been through `before_call`, so no order can forbid it.
 pub fn request_kind(
     call: &Call,
     caller: &Caller,
     holds: Holds,
+    orders: &Orders,
     dashboard: DashboardState,
 ) -> Option<RequestKind> {
+    if session::place_of_prompt(caller, holds, orders) == Place::Client {
+        return None;
+    }
     // A person could be shown one call, and allow another.
     if call.is_ambiguous {
         return None;
@@ -47,7 +52,7 @@ pub(super) fn is_held(
         | RequestKind::Reply
         | RequestKind::Failure => false,
     };
-    is_wanted && can_wait(dashboard) && !caller.is_lead_alone
+    is_wanted && can_wait(dashboard)
 }
 
 /// Whether a prompt may go on waiting. The client's own prompt is the only one left otherwise.

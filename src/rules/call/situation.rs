@@ -92,10 +92,11 @@ pub struct Caller {
     /// The member whose orders bind the call.
     pub id: MemberId,
     pub who: Who,
-    /// The call comes from a subagent that works for that member.
-    pub is_subagent: bool,
-    /// It is a lead with no teammates, which is never made to wait.
+    /// The subagent of that member that makes the call, if one does. Its own orders bind it too.
+    pub subagent: Option<MemberId>,
+    /// It is a lead with no teammates, or a subagent of one.
     pub is_lead_alone: bool,
+    pub dialog: Dialog,
     /// Its questions can be answered before its client opens a prompt for them.
     pub takes_answers_before_prompt: bool,
 }
@@ -106,6 +107,17 @@ pub enum Who {
     Teammate,
     /// The lead or a teammate: the client does not say which.
     Unidentified,
+}
+
+/// When the client shows its own dialog for a caller's prompt.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Dialog {
+    /// At once, so that the prompt can be answered in either place.
+    BesideHook,
+    /// Only when the hook has left the prompt to the client.
+    AfterHook,
+    /// Never, because a program runs the client and waits for it to exit.
+    None,
 }
 
 /// Whether a person is there to decide.

@@ -24,7 +24,7 @@ pub(super) fn check(
     }
 
     let pause = orders.pause.as_ref()?;
-    if caller.is_lead_alone || is_needed_to_shut_down(&call.action, caller.who) {
+    if is_needed_to_shut_down(&call.action, caller.who) {
         return None;
     }
     if pause.is_leaving {

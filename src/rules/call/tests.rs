@@ -108,7 +108,7 @@ fn an_unread_urgent_message_refuses_the_calls_of_one_reply() {
         (told(&sent), LEFT),
         (read.clone(), LEFT),
         (told(&plain), LEFT),
-        (told(&first).with(|case| case.caller.is_subagent = true), LEFT),
+        (told(&first).with(|case| case.caller.subagent = Some(member("a1"))), LEFT),
         (lead(EDIT).under(&first.order()), LEFT),
         (told(&first).under(&pause(None, false)), Next::Pause(pause(None, false))),
     ]);
@@ -242,7 +242,7 @@ fn the_author_of_an_unapproved_plan_may_only_plan() {
     let plan = unapproved_plan("api");
     check(&[
         (teammate(EDIT).under(&plan), refused(Refusal::EditsBeforeApproval)),
-        (teammate(EDIT).under(&plan).with(|case| case.caller.is_subagent = true), refused(Refusal::EditsBeforeApproval)),
+        (teammate(EDIT).under(&plan).with(|case| case.caller.subagent = Some(member("a1"))), refused(Refusal::EditsBeforeApproval)),
         (teammate(EDIT).under(&plan).with(|case| case.edits_own_plan = true), LEFT),
         (teammate(COMMAND).under(&plan), Next::Reply(Verdict::Ask(Warning::PlanNotApproved(member("api"))))),
         (teammate(ASK).under(&plan), ALLOWED),
@@ -290,11 +290,13 @@ fn a_prompt_waits_here_only_while_a_person_is_there_and_wants_it() {
         (lead(QUESTIONS).with(|case| case.holds.questions = false), None),
         (lead(COMMAND).with(|case| case.holds.permissions = false), None),
         (lead(COMMAND).with(|case| case.caller.is_lead_alone = true), None),
+        (lead(COMMAND).with(|case| case.caller.is_lead_alone = true).with(|case| case.caller.dialog = Dialog::BesideHook), Some(RequestKind::Permission)),
+        (lead(PLAN).with(|case| case.caller.dialog = Dialog::None), None),
         (lead(Action::OtherProgram).with(|case| case.call.is_ambiguous = true), None),
         (lead(COMMAND).with(|case| case.dashboard = DashboardState::Lost), None),
         (lead(COMMAND).with(|case| case.dashboard = DashboardState::Absent), None),
     ] {
-        let kind = prompt::request_kind(&case.call, &case.caller, case.holds, case.dashboard);
+        let kind = prompt::request_kind(&case.call, &case.caller, case.holds, &case.orders, case.dashboard);
         assert_eq!(kind, expected, "{case:?}");
     }
     let holds = Holds { gates: true, ..Holds::default() };

@@ -73,12 +73,11 @@ pub fn to_send_along(situation: &Situation, records: &mut Vec<Record>) -> Vec<Ur
     unsent
 }
 
-/// The caller's messages, oldest first. A subagent is not the member that they were sent to.
+/// The caller's messages, oldest first. A subagent gets its own, and not its member's.
 fn own_messages(situation: &Situation) -> Vec<UrgentMessage> {
     let mut messages = Vec::new();
-    if situation.caller.is_subagent {
-        return messages;
-    }
+    let caller = situation.caller;
+    let recipient = caller.subagent.as_ref().unwrap_or(&caller.id);
     for order in &situation.orders.0 {
         if let Order::Urgent {
             member,
@@ -87,7 +86,7 @@ fn own_messages(situation: &Situation) -> Vec<UrgentMessage> {
             is_plain,
             sent_with,
         } = order
-            && *member == situation.caller.id
+            && member == recipient
         {
             messages.push(UrgentMessage {
                 member: member.clone(),

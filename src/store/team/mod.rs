@@ -3,6 +3,7 @@
 mod gates;
 mod members;
 mod requests;
+mod subagents;
 
 use std::sync::Arc;
 
@@ -76,6 +77,7 @@ pub fn assemble(
         .collect();
     team.requests = requests::queue(parts, &team, decisions);
     members::show_orders_and_waits(&mut team);
+    subagents::show_orders_and_waits(&mut team);
     team
 }
 
@@ -105,7 +107,7 @@ fn binding_orders(run: &Part) -> Orders {
     let (leads, teammates): (Vec<&Member>, Vec<&Member>) =
         members.partition(|member| member.is_lead);
     // With no teammate ever known, the roster could not be read, and nobody is known to have left.
-    if leads.len() != 1 || teammates.is_empty() {
+    if leads.len() != 1 || (teammates.is_empty() && !leads[0].is_listed) {
         return orders;
     }
     let joined: Vec<_> = teammates

@@ -76,7 +76,9 @@ fn remove_our_own_effects(
             return decisions.approved.contains(&Digest::of_plan(&request.body));
         };
         let author = request.from.as_ref().map(MemberId::from_roster);
-        held_calls.contains(call) || author.is_some_and(|id| team.orders.pause(&id).is_some())
+        let mut calls = request.details.possible_calls.iter().chain([call]);
+        calls.any(|call| held_calls.contains(call))
+            || author.is_some_and(|id| team.orders.pause(&id).is_some())
     };
     requests.retain(|request| request.is_answerable() || !is_our_effect(request));
 }

@@ -144,10 +144,16 @@ fn hold_status(team: &Team, request: &Request, theme: &Theme) -> (&'static str, 
     }
     match request.route {
         Route::Gate(_) if !team.holds_gate_of(request) => ("not held", theme.faint),
+        Route::Prompt if request.rings_after.is_some() => {
+            ("here or in its terminal", theme.attention)
+        }
         Route::Hook | Route::Prompt | Route::Gate(_) => ("held", theme.attention),
         Route::Message if request.kind == RequestKind::Reply => ("new", theme.faint),
         Route::Files(_) | Route::Asker | Route::Lead | Route::Budget(_) | Route::Message => {
             ("open", theme.faint)
+        }
+        Route::Nowhere(_) if request.call.is_some() && team.is_session => {
+            ("answer in its terminal", theme.attention)
         }
         Route::Nowhere(_) if request.call.is_some() => {
             ("answer in the lead's terminal", theme.attention)

@@ -216,7 +216,8 @@ fn activity(view: &PaneView, team: &Team, member: &Member) -> Span<'static> {
 /// When the member made the request whose answer it is waiting for.
 fn waiting_since(team: &Team, member: &Member) -> Option<Time> {
     let request = team.requests.iter().find(|request| {
-        request.stalls_its_author() && request.from.as_ref() == Some(&member.name)
+        let askers = [request.from.as_ref(), request.details.subagent_id.as_ref()];
+        request.stalls_its_author() && askers.contains(&Some(&member.name))
     })?;
     request.since
 }

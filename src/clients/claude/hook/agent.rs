@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::event::Event;
 use super::find_run::{Client, FoundRun};
-use super::now;
+use super::{dialog, now};
 use crate::clients::claude::LEAD;
 use crate::clients::claude::agent_meta::AgentMeta;
 use crate::clients::claude::config::Config;
@@ -50,10 +50,9 @@ impl SupervisedAgent {
 
         let agent_id = event.payload.agent_id.as_ref();
         let subagents = client.transcript.with_extension("").join("subagents");
-        let transcript =
-            agent_id.and_then(|id| files::safe_join(&subagents, &format!("agent-{id}.jsonl")).ok());
+        let transcript = agent_id.and_then(|id| agent_transcript(&subagents, id));
 
-        let team = team_folder(&config_path);
+        let team = team_folder(&config_path, config.as_ref());
         let list_name = task_list::own_variable();
         // Only the lead's process says which list is the team's.
         if client.pane.is_none() && (list_name.is_some() || event.is_about_tasks()) {
@@ -62,7 +61,7 @@ impl SupervisedAgent {
         let other_list = task_list::other_list(event.layout, &team, list_name.as_deref());
         let lasting_list = task_list::lasting_list(event.layout, &team, other_list.clone());
         Some(Self {
-            caller: caller(&client, agent_id, &subagents, config.as_ref()),
+            caller: caller(event, &client, &subagents, config.as_ref()),
             transcript: transcript.unwrap_or_else(|| client.transcript.clone()),
             run: run.with_task_list(lasting_list.as_deref()),
             timeouts: settings.timeouts,
@@ -76,7 +75,7 @@ impl SupervisedAgent {
     }
 
     pub fn team_folder(&self) -> String {
-        team_folder(&self.config_path)
+        team_folder(&self.config_path, self.config.as_ref())
     }
 
     /// The standing orders, without those that have lapsed with a change of members.
@@ -133,6 +132,10 @@ impl ClientTeam for SupervisedAgent {
     }
 
     fn tell_lead(&self, text: &str) {
+        // A session with no team has no inbox.
+        if !self.config_path.ends_with("config.json") {
+            return;
+        }
         let lead = lead_id(self.config.as_ref());
         let inboxes = old_client::inbox_folder(&self.config_path, &lead);
         // The call stays held whether or not the lead learns why.
@@ -140,8 +143,23 @@ impl ClientTeam for SupervisedAgent {
     }
 }
 
-fn team_folder(config_path: &Path) -> String {
-    file_name(config_path.parent().unwrap_or(config_path))
+/// A session with no team goes by the name that its team would have had.
+fn team_folder(config_path: &Path, config: Option<&Config>) -> String {
+    match config {
+        Some(config) if !config.has_team_folder => config.name.to_string(),
+        _ => file_name(config_path.parent().unwrap_or(config_path)),
+    }
+}
+
+/// A workflow's agent has its transcript in the folder of its workflow.
+fn agent_transcript(subagents: &Path, id: &Text) -> Option<PathBuf> {
+    let name = format!("agent-{id}.jsonl");
+    let usual = files::safe_join(subagents, &name).ok()?;
+    if usual.exists() {
+        return Some(usual);
+    }
+    let mut in_workflows = files::list(&subagents.join("workflows")).map(|run| run.join(&name));
+    Some(in_workflows.find(|path| path.exists()).unwrap_or(usual))
 }
 
 fn lead_id(config: Option<&Config>) -> MemberId {
@@ -151,12 +169,9 @@ fn lead_id(config: Option<&Config>) -> MemberId {
     }
 }
 
-fn caller(
-    client: &Client,
-    agent_id: Option<&Text>,
-    subagents: &Path,
-    config: Option<&Config>,
-) -> Caller {
+fn caller(event: &Event, client: &Client, subagents: &Path, config: Option<&Config>) -> Caller {
+    let agent_id = event.payload.agent_id.as_ref();
+    let subagent = agent_id.filter(|id| teammate_name(id).is_none());
     let is_lead_alone = config.is_some_and(Config::is_lead_alone);
     let teammate = match &client.pane {
         Some(pane) => Some(pane.name.clone()),
@@ -174,7 +189,8 @@ fn caller(
     Caller {
         id,
         who,
-        is_subagent: agent_id.is_some_and(|id| teammate_name(id).is_none()),
+        subagent: subagent.map(|id| MemberId::from_roster(&id.clone().into())),
+        dialog: dialog::of(event, config),
         is_lead_alone: who == Who::Lead && is_lead_alone,
         // Old clients open their prompt whatever answers they were given before it.
         takes_answers_before_prompt: !config.is_some_and(Config::is_from_old_client),

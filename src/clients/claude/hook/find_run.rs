@@ -236,7 +236,7 @@ impl Client {
     /// Starts holding a team that a dashboard would show, but has not been able to notice.
     fn hold_for_covering_dashboard(&self, layout: &Layout) -> Option<FoundRun> {
         let (config_path, config) = self.find_team(layout)?;
-        // No dashboard shows a lead that has no teammates.
+        // A session's prompts wait only for a dashboard that is running, and that has noticed it.
         if config.is_lead_alone() {
             return None;
         }

@@ -10,6 +10,7 @@ mod agent;
 mod ask_command;
 mod checks;
 mod classify;
+mod dialog;
 mod event;
 mod facts;
 mod find_run;
@@ -132,9 +133,13 @@ fn take_step(call: &SupervisedCall, next: Next) -> anyhow::Result<Reply> {
 fn answer_prompt(call: &SupervisedCall) -> anyhow::Result<Reply> {
     let agent = call.agent;
     let dashboard = agent.run.dashboard_state();
-    let Some(kind) =
-        rules::prompt::request_kind(call.neutral, &agent.caller, agent.holds, dashboard)
-    else {
+    let Some(kind) = rules::prompt::request_kind(
+        call.neutral,
+        &agent.caller,
+        agent.holds,
+        &agent.orders()?,
+        dashboard,
+    ) else {
         return Ok(Reply::Silence);
     };
     match kind {

@@ -117,9 +117,7 @@ fn subagent(call: &SupervisedCall) -> Option<Text> {
     struct Meta {
         description: String,
     }
-    if !call.agent.caller.is_subagent {
-        return None;
-    }
+    call.agent.caller.subagent.as_ref()?;
     let kind = call
         .event
         .payload

@@ -9,13 +9,14 @@ use serde_json::Value;
 use super::event::Event;
 use super::reply::Reply;
 use super::supervised_call::SupervisedCall;
-use super::{now, plan_file, urgent, wording};
+use super::{dialog, now, plan_file, urgent, wording};
 use crate::clients::claude::call::target;
 use crate::clients::claude::transcript::Transcript;
 use crate::files;
 use crate::hold::{Answer, Notice, PendingRequest, Wait};
 use crate::model::{CallId, Request, RequestKind, Time};
-use crate::rules::call::{Who, prompt as rules};
+use crate::rules::call::session::{self, Place};
+use crate::rules::call::{Dialog, Who, prompt as rules};
 
 /// The client may run the hook before it has written the call to the transcript.
 const CALL_IS_WRITTEN_WITHIN: Duration = Duration::from_millis(300);
@@ -56,6 +57,7 @@ pub fn hold(
         revised_plan,
         transcript,
         was_seen_waiting: false,
+        has_seen_dialog: false,
     };
     // Looked at before anyone can know of the request, so that no answer is too quick to be seen.
     prompt.was_seen_waiting = prompt.is_waiting_in_transcript();
@@ -71,6 +73,7 @@ struct HeldPrompt<'a, 'r> {
     revised_plan: Option<RevisedPlan<'r>>,
     transcript: Transcript,
     was_seen_waiting: bool,
+    has_seen_dialog: bool,
 }
 
 impl Wait for HeldPrompt<'_, '_> {
@@ -82,9 +85,7 @@ impl Wait for HeldPrompt<'_, '_> {
 
     fn check(&mut self, answers: Option<Vec<Answer>>) -> anyhow::Result<Option<Outcome>> {
         // The client leaves the hook running when its own prompt is answered first.
-        if self.is_waiting_in_transcript() {
-            self.was_seen_waiting = true;
-        } else if self.was_seen_waiting {
+        if self.was_answered_in_client() {
             return self
                 .give_up("it was answered in the client's own terminal")
                 .map(Some);
@@ -132,10 +133,17 @@ impl Wait for HeldPrompt<'_, '_> {
 impl HeldPrompt<'_, '_> {
     fn open(&self, requests: Vec<Request>) -> io::Result<Vec<PendingRequest>> {
         let agent = self.call.agent;
+        let caller = &agent.caller;
+        let is_in_both =
+            session::place_of_prompt(caller, agent.holds, &agent.orders()?) == Place::Both;
         let mut pending = Vec::new();
         for (place, mut request) in (0..).zip(requests) {
             request.from = Some(agent.caller.id.name());
             request.call.clone_from(&self.call.id);
+            request.details.subagent_id = caller.subagent.as_ref().map(|id| id.name());
+            if is_in_both {
+                request.rings_after = Some(self.asked + session::RINGS_AFTER);
+            }
             // A millisecond apart, so that several are listed in order.
             request.since = Some(Time(self.asked.0 + place));
             pending.push(PendingRequest::open(&agent.run, &request)?);
@@ -175,6 +183,22 @@ impl HeldPrompt<'_, '_> {
         let old = std::mem::replace(&mut self.pending, revised);
         void_all(&old, plan_file::CHANGED)?;
         Ok(true)
+    }
+
+    fn was_answered_in_client(&mut self) -> bool {
+        if self.is_waiting_in_transcript() {
+            self.was_seen_waiting = true;
+        } else if self.was_seen_waiting {
+            return true;
+        }
+        // No row marks the start of a workflow agent's call, so only its dialog's closing shows it.
+        let caller = &self.call.agent.caller;
+        if caller.subagent.is_none() || caller.dialog != Dialog::BesideHook {
+            return false;
+        }
+        let is_open = dialog::is_open(self.call.event);
+        self.has_seen_dialog |= is_open == Some(true);
+        self.has_seen_dialog && is_open == Some(false)
     }
 
     /// Whether the transcript shows the call, neither started nor finished.

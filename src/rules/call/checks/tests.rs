@@ -91,7 +91,7 @@ fn a_task_is_completed_only_after_the_checks_that_guard_it() {
         (complete("gate").with(|case| case.checks = Ok(Vec::new())), LEFT),
         (complete("gate").with(|case| case.dashboard = DashboardState::Absent), runs(gate(), &both)),
         (complete("gate").with(|case| case.caller.is_lead_alone = true), runs(gate(), &both)),
-        (complete("gate").with(|case| case.caller.is_subagent = true), runs(gate(), &both)),
+        (complete("gate").with(|case| case.caller.subagent = Some(member("a1"))), runs(gate(), &both)),
         (complete("done"), LEFT),
         (complete("missing"), LEFT),
         (update("gate", to(NewStatus::Started)), LEFT),
