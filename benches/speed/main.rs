@@ -6,6 +6,7 @@
 mod bus;
 mod hook;
 mod measure;
+mod sessions;
 mod shapes;
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -17,13 +18,14 @@ fn main() {
         .skip(1)
         .filter(|word| !word.starts_with('-'))
         .collect();
-    let parts: [(&str, fn()); 8] = [
+    let parts: [(&str, fn()); 9] = [
         ("team", team::large),
         ("huge", team::huge),
         ("crowd", team::crowded),
         ("bus", bus::large),
         ("flood", bus::flood),
         ("transcript", transcript::all),
+        ("sessions", sessions::all),
         ("hook", hook::all),
         ("shapes", shapes::all),
     ];

@@ -36,7 +36,7 @@ pub fn run(invocation: Invocation, options: &Options) -> anyhow::Result<()> {
 fn print(invocation: &Invocation, who: &Audience) -> anyhow::Result<()> {
     let engine = invocation.load_engine(Mode::Look)?;
     let team = invocation.pick_team(engine.board(), who.member())?;
-    let member = who.member().map(|name| team.member(name));
+    let member = who.member().map(|name| team.find_agent(name).ok());
     let mut text = String::new();
     for budget in &team.budgets {
         if member.is_none_or(|found| found.is_some_and(|it| budget.member == Some(it.id()))) {

@@ -1,5 +1,6 @@
 //! Queues decisions and history for the journal, and writes them on a worker.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::mpsc::Sender;
 
@@ -18,6 +19,9 @@ pub struct JournalWriter {
     worker: Worker<Journal>,
     /// What the next job will write. Only one job runs at a time, so writes are batched by themselves.
     next: Option<Batch>,
+    /// The latest accounts of agents, which can wait for the next rescan or the next other change.
+    /// Every tool call changes one, and the transcripts keep it meanwhile.
+    waiting_agents: BTreeMap<RunId, Difference>,
     failure: Option<Text>,
 }
 
@@ -50,6 +54,7 @@ impl JournalWriter {
         Self {
             worker: Worker::new(Journal::new(folder), engine),
             next: None,
+            waiting_agents: BTreeMap::new(),
             failure: None,
         }
     }
@@ -70,9 +75,25 @@ impl JournalWriter {
     }
 
     pub fn record_history(&mut self, run: RunId, difference: Difference) {
-        if !difference.is_empty() {
+        if difference.is_empty() {
+            return;
+        }
+        if difference.is_only_about_agents() {
+            let waiting = self.waiting_agents.entry(run).or_default();
+            waiting.add_agents_of(difference);
+            return;
+        }
+        self.queue_waiting_agents();
+        let batch = self.next.get_or_insert_default();
+        batch.history.push((run, difference));
+    }
+
+    pub fn queue_waiting_agents(&mut self) {
+        if !self.waiting_agents.is_empty() {
             let batch = self.next.get_or_insert_default();
-            batch.history.push((run, difference));
+            batch
+                .history
+                .extend(std::mem::take(&mut self.waiting_agents));
         }
     }
 

@@ -314,6 +314,7 @@ impl Engine {
 
     /// Waits until all that is queued for the journal has been tried once.
     fn finish_journal_writes(&mut self) {
+        self.journal_writer.queue_waiting_agents();
         self.journal_writer.start();
         while self.journal_writer.is_busy() {
             let Ok(Input::Finished(finished)) = self.inputs.recv() else {

@@ -57,6 +57,9 @@ impl Engine {
                 self.journal_writer.save_leftover_decisions();
             }
         }
+        if changed_paths.is_everywhere() {
+            self.journal_writer.queue_waiting_agents();
+        }
         self.journal_writer.start();
         if self.journal_reader.is_busy() {
             return;

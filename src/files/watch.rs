@@ -10,6 +10,9 @@ use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher a
 /// If no event has come this long after a change, the folder is taken to send none.
 const EVENT_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// Up to this many changed paths are quicker to compare one by one than to look up.
+const FEW_PATHS: usize = 4;
+
 /// The places where something may have changed.
 #[derive(Clone, Debug, Default)]
 pub struct ChangedPaths {
@@ -52,7 +55,23 @@ impl ChangedPaths {
 
     /// Whether this path, or a folder above it, may have changed.
     pub fn covers(&self, path: &Path) -> bool {
-        self.everywhere || path.ancestors().any(|above| self.names(above))
+        if self.everywhere {
+            return true;
+        }
+        // After one event this is asked of thousands of paths, and hashing their ancestors is slow.
+        if self.paths.len() <= FEW_PATHS {
+            let bytes = path.as_os_str().as_encoded_bytes();
+            let may_be_above = |named: &&PathBuf| {
+                let name = named.file_name().unwrap_or_default().as_encoded_bytes();
+                memchr::memmem::find(bytes, name).is_some()
+            };
+            return self
+                .paths
+                .iter()
+                .filter(may_be_above)
+                .any(|named| path.starts_with(named));
+        }
+        path.ancestors().any(|above| self.names(above))
     }
 
     /// The named paths at any depth inside a folder.

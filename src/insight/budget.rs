@@ -10,10 +10,7 @@ use crate::model::{
 pub fn budget_requests(team: &Team) -> Vec<Arc<Request>> {
     let mut requests = Vec::new();
     for budget in &team.budgets {
-        let member = budget
-            .member
-            .as_ref()
-            .and_then(|id| team.member(&id.name()));
+        let member = budget.member.as_ref().and_then(|id| team.agent(&id.name()));
         if budget.is_reached() && !is_leaving(team, member) {
             requests.push(Arc::new(request(team, budget, member)));
         }

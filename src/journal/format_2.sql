@@ -45,3 +45,19 @@ CREATE TABLE comments (
     comment TEXT NOT NULL,
     PRIMARY KEY (run, id)
 );
+
+-- A row for each subagent, so that one agent's tool call rewrites no other's work.
+CREATE TABLE subagents (
+    run       TEXT NOT NULL,
+    id        TEXT NOT NULL,
+    -- The name of the member, or the id of the subagent, that started it.
+    parent    TEXT NOT NULL,
+    -- JSON: its kind and its title.
+    info      TEXT NOT NULL,
+    role      TEXT,
+    model     TEXT,
+    joined    INTEGER,
+    last_seen INTEGER,
+    work      TEXT NOT NULL,
+    PRIMARY KEY (run, id)
+);

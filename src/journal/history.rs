@@ -76,14 +76,23 @@ impl Journal {
 
     /// A run's members, tasks, work and messages as they were last recorded, under the given `info`.
     pub fn snapshot(&mut self, run: RunId, info: TeamInfo) -> anyhow::Result<Snapshot> {
-        let query = "SELECT * FROM members WHERE run = ?";
         Ok(Snapshot {
-            members: self.rows(query, [run.to_string()], |row| member(row, run))?,
+            members: self.members(run)?,
             unattributed_work: self.unattributed_work(run)?,
             tasks: self.tasks(run)?.into_iter().map(Arc::new).collect(),
             mail: self.messages(run)?.into_iter().map(Arc::new).collect(),
             ..Snapshot::new(info)
         })
+    }
+
+    fn members(&mut self, run: RunId) -> anyhow::Result<Vec<Member>> {
+        let query = "SELECT * FROM members WHERE run = ?";
+        let members = self.rows(query, [run.to_string()], |row| member(row, run))?;
+        let query = "SELECT * FROM subagents WHERE run = ? ORDER BY joined, id";
+        let subagents = self.rows(query, [run.to_string()], |row| {
+            Ok((row.id("parent")?, subagent(row, run)?))
+        })?;
+        Ok(super::work::nest(members, subagents))
     }
 
     fn unattributed_work(&mut self, run: RunId) -> anyhow::Result<Vec<Arc<Work>>> {
@@ -117,6 +126,7 @@ impl Journal {
         for run in runs.iter().map(RunId::to_string) {
             for table in [
                 "members",
+                "subagents",
                 "unattributed_work",
                 "bases",
                 "reviewed_files",
@@ -157,6 +167,18 @@ fn member(row: &Columns, run: RunId) -> Result<Member> {
         ..Member::new(row.id("name")?, run.part(), MemberState::Gone)
     };
     Ok(super::work::restore(member, row.json("work")?))
+}
+
+fn subagent(row: &Columns, run: RunId) -> Result<Member> {
+    Ok(Member {
+        subagent_info: row.json("info")?,
+        role: row.optional("role")?,
+        model: row.optional("model")?,
+        joined: row.time("joined")?,
+        last_seen: row.time("last_seen")?,
+        own_work: row.json("work")?,
+        ..Member::new(row.id("id")?, run.part(), MemberState::Gone)
+    })
 }
 
 fn task(row: &Columns, run: RunId) -> Result<Task> {

@@ -6,8 +6,8 @@ use rusqlite::{Params, Transaction, TransactionBehavior, params};
 
 use super::Journal;
 use crate::model::{
-    Difference, Member, Message, Request, RequestId, RequestKind, Role, RunId, Task, TaskId,
-    TeamInfo, Time, Work,
+    AgentName, Difference, Member, Message, Request, RequestId, RequestKind, Role, RunId, Task,
+    TaskId, TeamInfo, Time, Work,
 };
 
 /// Small transactions let another process's decision in between them.
@@ -17,6 +17,10 @@ const ROWS_PER_TRANSACTION: usize = 2_000;
 enum Row<'a> {
     Run(&'a TeamInfo),
     Member(&'a Member),
+    Subagent {
+        parent: &'a AgentName,
+        subagent: &'a Member,
+    },
     UnattributedWork(&'a [Arc<Work>]),
     Task(&'a Task),
     RemovedTask(&'a TaskId),
@@ -76,6 +80,9 @@ fn rows_of(difference: &Difference) -> Vec<Row<'_>> {
         rows.push(Row::UnattributedWork(work));
     }
     rows.extend(difference.members.iter().map(Row::Member));
+    for (parent, subagent) in &difference.subagents {
+        rows.push(Row::Subagent { parent, subagent });
+    }
     rows.extend(difference.removed_tasks.iter().map(Row::RemovedTask));
     for task in &difference.tasks {
         rows.push(Row::Task(task));
@@ -113,6 +120,7 @@ impl RunWriter<'_> {
         match *row {
             Row::Run(info) => self.write_run(info),
             Row::Member(member) => self.write_member(member),
+            Row::Subagent { parent, subagent } => self.write_subagent(parent, subagent),
             Row::UnattributedWork(work) => self.execute(
                 "INSERT OR REPLACE INTO unattributed_work VALUES (?, ?)",
                 params![self.run, serde_json::to_string(work)?],
@@ -162,7 +170,24 @@ impl RunWriter<'_> {
                 member.model.as_deref(),
                 millis(member.joined),
                 millis(member.last_seen),
-                serde_json::to_string(&super::work::entries(member))?,
+                serde_json::to_string(&member.own_work)?,
+            ],
+        )
+    }
+
+    fn write_subagent(&self, parent: &AgentName, subagent: &Member) -> anyhow::Result<()> {
+        self.execute(
+            "INSERT OR REPLACE INTO subagents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                self.run,
+                subagent.name.as_str(),
+                parent.as_str(),
+                serde_json::to_string(&subagent.subagent_info)?,
+                subagent.role.as_deref(),
+                subagent.model.as_deref(),
+                millis(subagent.joined),
+                millis(subagent.last_seen),
+                serde_json::to_string(&subagent.own_work)?,
             ],
         )
     }

@@ -1,107 +1,65 @@
-//! The `work` column of `members`: what an agent and its subagents did, as a JSON list.
+//! Gives agents back their work and their subagents, from the journal's rows.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use foldhash::HashMap;
+use serde::Deserialize;
 
-use crate::model::{Member, MemberState, SubagentInfo, SubagentKind, Text, Time, Work};
+use crate::model::{AgentName, Member, MemberState, SubagentInfo, SubagentKind, Work};
 
-#[derive(Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Entry {
-    Subagent {
-        subagent: SubagentInfo,
-        role: Option<Text>,
-        model: Option<Text>,
-        joined: Option<Time>,
-        last_seen: Option<Time>,
-        work: Vec<Entry>,
-    },
-    Transcript {
-        /// Version 0.1 recorded a subagent only as a transcript with this mark.
-        #[serde(default, skip_serializing)]
-        is_delegated: bool,
-        /// The transcript, by which a past run's conversation is found. Version 0.1 did not record it.
-        #[serde(default)]
-        file: Option<String>,
-        #[serde(flatten)]
-        work: Arc<Work>,
-    },
+/// One transcript in the `work` column of `members`.
+#[derive(Deserialize)]
+pub struct Entry {
+    /// Version 0.1 recorded a subagent only as a transcript of its member's with this mark.
+    #[serde(default)]
+    is_delegated: bool,
+    #[serde(flatten)]
+    work: Arc<Work>,
 }
 
-pub fn entries(agent: &Member) -> Vec<Entry> {
-    let mut list = Vec::new();
-    for (index, work) in agent.own_work.iter().enumerate() {
-        let file = agent.transcripts.get(index).and_then(|path| path.to_str());
-        list.push(Entry::Transcript {
-            is_delegated: false,
-            file: file.map(str::to_owned),
-            work: work.clone(),
-        });
-    }
-    for subagent in &agent.subagents {
-        if let Some(info) = &subagent.subagent_info {
-            list.push(Entry::Subagent {
-                subagent: info.clone(),
-                role: subagent.role.clone(),
-                model: subagent.model.clone(),
-                joined: subagent.joined,
-                last_seen: subagent.last_seen,
-                work: entries(subagent),
-            });
-        }
-    }
-    list
-}
-
-/// Gives an agent the work, the subagents and the tokens that were recorded for it.
-pub fn restore(mut agent: Member, entries: Vec<Entry>) -> Member {
+pub fn restore(mut member: Member, entries: Vec<Entry>) -> Member {
     for (index, entry) in entries.into_iter().enumerate() {
-        match entry {
-            Entry::Subagent {
-                subagent,
-                role,
-                model,
-                joined,
-                last_seen,
-                work,
-            } => {
-                let subagent = Member {
-                    role,
-                    model,
-                    joined,
-                    last_seen,
-                    ..Member::subagent(subagent, agent.source, MemberState::Gone)
-                };
-                agent.subagents.push(Arc::new(restore(subagent, work)));
-            }
-            Entry::Transcript {
-                is_delegated: true,
-                work,
-                ..
-            } => {
-                let info = SubagentInfo {
-                    id: format!("{}-{index}", agent.name).into(),
-                    kind: SubagentKind::Delegated,
-                    title: None,
-                };
-                let subagent = Member {
-                    own_work: vec![work],
-                    ..Member::subagent(info, agent.source, MemberState::Gone)
-                };
-                agent.subagents.push(Arc::new(subagent.with_total_tokens()));
-            }
-            Entry::Transcript {
-                is_delegated: false,
-                file,
-                work,
-            } => {
-                if let Some(file) = file {
-                    agent.transcripts.push(Path::new(&file).into());
-                }
-                agent.own_work.push(work);
-            }
+        if !entry.is_delegated {
+            member.own_work.push(entry.work);
+            continue;
+        }
+        let info = SubagentInfo {
+            id: format!("{}-{index}", member.name).into(),
+            kind: SubagentKind::Delegated,
+            title: None,
+        };
+        let subagent = Member {
+            own_work: vec![entry.work],
+            ..Member::subagent(info, member.source, MemberState::Gone)
+        };
+        member
+            .subagents
+            .push(Arc::new(subagent.with_total_tokens()));
+    }
+    member.with_total_tokens()
+}
+
+/// Puts each subagent under the agent whose name comes with it.
+pub fn nest(members: Vec<Member>, subagents: Vec<(AgentName, Member)>) -> Vec<Member> {
+    let mut by_parent = HashMap::<AgentName, Vec<Member>>::default();
+    for (parent, subagent) in subagents {
+        by_parent.entry(parent).or_default().push(subagent);
+    }
+    let mut nested = Vec::new();
+    for member in members {
+        nested.push(with_subagents(member, &mut by_parent));
+    }
+    nested
+}
+
+fn with_subagents(mut agent: Member, by_parent: &mut HashMap<AgentName, Vec<Member>>) -> Member {
+    if let Some(subagents) = by_parent.remove(&agent.name) {
+        // Any that version 0.1 recorded of the same run are among these.
+        agent.subagents.clear();
+        for subagent in subagents {
+            agent
+                .subagents
+                .push(Arc::new(with_subagents(subagent, by_parent)));
         }
     }
     agent.with_total_tokens()
@@ -138,21 +96,20 @@ mod tests {
     }
 
     #[test]
-    fn a_tree_is_read_back_as_it_was_written() {
-        let mut member = read(FROM_0_1);
-        let mut parent = Member::clone(&member.subagents[0]);
-        parent.subagent_info.as_mut().unwrap().title = Some("Survey the cart".into());
-        parent.role = Some("Explore".into());
-        parent.last_seen = Some(Time(7));
-        parent.subagents = member.subagents;
-        member.subagents = vec![Arc::new(parent.with_total_tokens())];
-        let member = member.with_total_tokens();
-
-        assert_eq!(member.tokens.unwrap().output, 340);
-        assert_eq!(
-            read(&serde_json::to_string(&entries(&member)).unwrap()),
-            member
-        );
+    fn rows_become_a_tree_whose_tokens_add_up() {
+        let member = read(FROM_0_1);
+        let subagent = |id: &str| Member {
+            name: id.into(),
+            ..Member::clone(&member.subagents[0])
+        };
+        let rows = vec![
+            ("a1".into(), subagent("a2")),
+            ("api".into(), subagent("a1")),
+        ];
+        let nested = nest(vec![member], rows);
+        let names: Vec<&str> = nested[0].tree().map(|agent| agent.name.as_str()).collect();
+        assert_eq!(names, ["api", "a1", "a2"]);
+        assert_eq!(nested[0].tokens.unwrap().output, 340);
         assert_eq!(read("[]").tokens, None);
     }
 }

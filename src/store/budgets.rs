@@ -18,7 +18,7 @@ impl InsightSettings {
         if let Some(limit) = limit(team, None, team_default) {
             budgets.push(self.budget(team, None, limit, is_reading));
         }
-        for member in team.members.iter().filter(|member| member.is_present()) {
+        for member in team.agents().filter(|member| member.is_running()) {
             let mut default = None;
             if member.is_listed && !member.is_lead {
                 default = self.budgets.member;

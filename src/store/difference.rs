@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::model::{Difference, Member, Request, Snapshot, TaskMap};
+use crate::model::{Difference, Member, Request, Role, Snapshot, TaskMap};
 
 /// Which of the things that the store derives from a snapshot are out of date.
 pub struct Outdated {
@@ -46,7 +46,14 @@ pub fn compare(old: &Snapshot, new: &Snapshot, difference: &mut Difference) -> O
     if *unattributed_work != old.unattributed_work {
         difference.unattributed_work = Some(unattributed_work.clone());
     }
-    compare_members(&old.members, members, difference);
+    // A session's agents are recorded only once it has become a team, and then all of them are.
+    let has_become_a_team = old.info.role == Role::Session && info.role != Role::Session;
+    let recorded = if has_become_a_team {
+        &[]
+    } else {
+        &old.members[..]
+    };
+    compare_members(recorded, members, difference);
     compare_tasks(&old.tasks, tasks, difference);
     compare_requests(&old.requests, requests, difference);
 
@@ -72,6 +79,10 @@ pub fn compare(old: &Snapshot, new: &Snapshot, difference: &mut Difference) -> O
         || *facts != old.facts
         || *signal != old.signal
         || *problems != old.problems;
+    if info.role == Role::Session {
+        difference.members.clear();
+        difference.subagents.clear();
+    }
     Outdated {
         anything,
         tasks: tasks_changed,
@@ -83,8 +94,27 @@ pub fn compare(old: &Snapshot, new: &Snapshot, difference: &mut Difference) -> O
 fn compare_members(old: &[Member], new: &[Member], difference: &mut Difference) {
     for member in new {
         let index = old.binary_search_by(|other| other.name.cmp(&member.name));
-        if !index.is_ok_and(|index| old[index] == *member) {
+        let earlier = index.ok().map(|index| &old[index]);
+        if earlier != Some(member) {
             difference.members.push(member.clone());
+            compare_subagents(earlier, member, difference);
+        }
+    }
+}
+
+fn compare_subagents(old: Option<&Member>, new: &Member, difference: &mut Difference) {
+    let old = old.map_or(&[][..], |agent| &agent.subagents);
+    // The oldest come first, and are nearly always shared with the last snapshot.
+    let pairs = old.iter().zip(&new.subagents);
+    let shared = pairs.take_while(|(old, new)| Arc::ptr_eq(old, new)).count();
+    let by_id: HashMap<_, _> = old[shared..].iter().map(|one| (&one.name, one)).collect();
+    for subagent in &new.subagents[shared..] {
+        let earlier = by_id.get(&subagent.name).copied();
+        if !earlier.is_some_and(|earlier| is_same(earlier, subagent)) {
+            difference
+                .subagents
+                .push((new.name.clone(), subagent.clone()));
+            compare_subagents(earlier.map(Arc::as_ref), subagent, difference);
         }
     }
 }

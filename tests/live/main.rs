@@ -14,6 +14,7 @@ mod plans;
 mod questions;
 mod racing;
 mod rig;
+mod sessions;
 mod shutdown;
 mod steps;
 #[path = "../support/mod.rs"]

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -65,18 +66,6 @@ impl Rig {
 
     /// `options` go to `live-team up`.
     pub fn up_with(client: Client, planning: bool, options: &[&str]) -> Self {
-        // Short, because it holds Unix sockets.
-        let scratch = tempfile::Builder::new()
-            .prefix("wd")
-            .tempdir_in("/tmp")
-            .unwrap();
-        let installer = Home::new();
-        write(
-            &installer.claude.join("settings.json"),
-            r#"{"permissions": {"defaultMode": "default", "disableAutoMode": "disable", "ask": ["Bash(touch ruled*)"], "allow": ["Bash(touch allowed*)", "Bash(sleep*)"]}}"#,
-        );
-        installer.run(&["setup", "--yes"]).ok();
-
         let mut scenario = read_json(&source("scenario.json"));
         for name in ["planner", "builder"] {
             scenario[name] = json!([scenario[name][0], {"text": "Ready."}]);
@@ -89,6 +78,39 @@ impl Rig {
         if planning && client.is_old() && client.mode == "in-process" {
             scenario["planner"][1] = json!({"stall": true});
         }
+        let rig = Self::launch(client, &scenario, options);
+        for name in ["planner", "builder"]
+            .into_iter()
+            .filter(|_| !client.is_old())
+        {
+            rig.wait_idle(name);
+        }
+        rig
+    }
+
+    /// A lead with no teammates, idle after its first turn.
+    pub fn session(has_agent_teams: bool) -> Self {
+        let variable = format!(
+            "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS={}",
+            u8::from(has_agent_teams)
+        );
+        let scenario = json!({"team-lead": [{"text": "Ready."}]});
+        Self::launch(IN_PROCESS, &scenario, &["--env", &variable])
+    }
+
+    fn launch(client: Client, scenario: &Value, options: &[&str]) -> Self {
+        // Short, because it holds Unix sockets.
+        let scratch = tempfile::Builder::new()
+            .prefix("wd")
+            .tempdir_in("/tmp")
+            .unwrap();
+        let installer = Home::new();
+        write(
+            &installer.claude.join("settings.json"),
+            r#"{"permissions": {"defaultMode": "default", "disableAutoMode": "disable", "ask": ["Bash(touch ruled*)"], "allow": ["Bash(touch allowed*)", "Bash(sleep*)"]}}"#,
+        );
+        installer.run(&["setup", "--yes"]).ok();
+
         let scenario_file = scratch.path().join("scenario.json");
         write(&scenario_file, scenario.to_string());
 
@@ -120,12 +142,6 @@ impl Rig {
         .ok();
         std::os::unix::fs::symlink(crate::support::WAVEDECK, rig.folder.join("bin/wavedeck"))
             .unwrap();
-        for name in ["planner", "builder"]
-            .into_iter()
-            .filter(|_| !client.is_old())
-        {
-            rig.wait_idle(name);
-        }
         rig
     }
 
@@ -225,6 +241,54 @@ impl Rig {
     /// Types in the lead's terminal.
     pub fn keys(&self, keys: &[&str]) {
         Ran::of(self.command("keys").args(keys)).ok();
+    }
+
+    /// Scripts the lead, and types a prompt in its terminal.
+    pub fn prompt(&self, steps: &[Value]) {
+        eventually("an idle lead", || {
+            (self.home.sessions(&[])[0]["members"][0]["state"] == "idle").then_some(())
+        });
+        self.script("team-lead", steps);
+        let words = format!("Carry on {}.", crate::support::team::unique());
+        self.keys(&[&words]);
+        eventually("the typed prompt", || {
+            self.screen().contains(&words).then_some(())
+        });
+        self.keys(&["Enter"]);
+    }
+
+    /// Says yes in the lead's own dialog about a `touch` command. A new dialog ignores keys at first.
+    pub fn answer_dialog(&self, command: &str) {
+        let is_open = || {
+            let screen = self.screen();
+            let dialog = screen.rsplit_once("Bash command").map(|(_, dialog)| dialog);
+            dialog.is_some_and(|text| {
+                text.contains(command) && text.contains("Do you want to proceed")
+            })
+        };
+        eventually("its dialog", || is_open().then_some(()));
+        let file = self.home.project.join(command.trim_start_matches("touch "));
+        let mut last_press: Option<Instant> = None;
+        eventually("its command", || {
+            if last_press.is_none_or(|time| time.elapsed() > Duration::from_secs(3)) && is_open() {
+                self.keys(&["Enter"]);
+                last_press = Some(Instant::now());
+            }
+            file.exists().then_some(())
+        });
+    }
+
+    /// Starts another client in the project.
+    pub fn start(&self, name: &str, args: &[&str]) {
+        Ran::of(self.command("start").args([name, "--"]).args(args)).ok();
+    }
+
+    /// Waits for such a client to exit, and gives what it printed, followed by its exit status.
+    pub fn output(&self, name: &str) -> String {
+        eventually("its exit", || {
+            let printed = fs::read_to_string(self.folder.join(format!("{name}.out"))).ok()?;
+            printed.contains("exit ").then_some(printed)
+        })
     }
 
     pub fn socket(&self) -> PathBuf {

@@ -4,6 +4,7 @@
 mod agileflow;
 mod cagents;
 mod claude;
+mod claude_sessions;
 mod convergio;
 mod opencastle;
 mod safe;

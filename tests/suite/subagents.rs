@@ -76,3 +76,36 @@ fn the_clients_own_records_say_when_a_subagent_in_mid_turn_has_finished() {
     survey.set_finished(false);
     dashboard.wait_for_line(&["↳ Survey the cart", "working"]);
 }
+
+#[test]
+fn a_subagent_has_its_own_cost_and_its_own_row_in_the_journal() {
+    let home = Home::new();
+    home.configure("prices: {opus: {input: 0, output: 1000, cache_read: 0, cache_write: 0}}");
+    let team = Team::new(&home);
+    team.subagent("a1111", "Survey the cart", None).say("Done.");
+    team.subagent("a2222", "Check prices", Some("a1111"))
+        .say("Done.");
+    let lead = &home.status()["members"][0];
+    assert_eq!(lead["subagents"][0]["cost"], 2.0);
+    assert_eq!(lead["subagents"][0]["subagents"][0]["cost"], 1.0);
+
+    let dashboard = home.supervise();
+    team.succeed("team-lead", "Grep", &json!({"pattern": "cents"}));
+    team.begin_call(
+        "team-lead",
+        &json!("toolu_last"),
+        "Grep",
+        &json!({"pattern": "tax"}),
+    );
+    dashboard.wait_for("Grep tax");
+    dashboard.quit();
+    assert_eq!(
+        home.journal_rows("SELECT parent FROM subagents ORDER BY id"),
+        ["team-lead", "a1111"]
+    );
+    let work = home.journal_rows("SELECT work FROM members WHERE is_lead");
+    assert!(
+        work[0].contains("Grep tax") && !work[0].contains("Done."),
+        "{work:?}"
+    );
+}

@@ -18,15 +18,16 @@ pub fn of(event: &Event, config: Option<&Config>) -> Dialog {
     if !event.is_prompt || config.is_none_or(Config::is_from_old_client) {
         return Dialog::AfterHook;
     }
-    let launch = match session_file(event) {
-        Some(file) => file.launch(),
+    let Some(session) = session_file(event) else {
         // The client makes no team's folder for a script.
-        None if config.is_some_and(|config| config.has_team_folder) => Launch::Terminal,
-        None => return Dialog::None,
+        if config.is_some_and(|config| config.has_team_folder) {
+            return Dialog::AfterHook;
+        }
+        return Dialog::None;
     };
     let payload = &event.payload;
     let is_workflow_agent = payload.agent_type.as_deref() == Some(WORKFLOW_AGENT);
-    match launch {
+    match session.launch() {
         Launch::Script => Dialog::None,
         // Nothing says that an application shows its dialog before the hook has replied.
         Launch::Application => Dialog::AfterHook,

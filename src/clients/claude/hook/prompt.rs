@@ -61,6 +61,7 @@ pub fn hold(
     };
     // Looked at before anyone can know of the request, so that no answer is too quick to be seen.
     prompt.was_seen_waiting = prompt.is_waiting_in_transcript();
+    prompt.has_seen_dialog = dialog::is_open(prompt.call.event) == Some(true);
     prompt.pending = prompt.open(requests)?;
     wait_loop.run(&mut prompt)
 }
