@@ -42,6 +42,23 @@ pub fn all() {
         "ms",
         Some(floor + 2.0),
     );
+    let other_project = home.path.to_str().unwrap();
+    home.run(&["-C", other_project, "check", "add", "tests", "false"])
+        .ok();
+    fs::create_dir(home.project.join(".git")).unwrap();
+    team.task(1, "GATE-1: Review", "pending", None, &[]);
+    let completion = team.event(
+        "api",
+        "TaskUpdate",
+        &json!({"taskId": "1", "status": "completed"}),
+    );
+    fs::write(&event, completion.to_string()).unwrap();
+    row(
+        "Hook on a gate, in a project with no checks",
+        Times::of(300, |_| start(home.command(&["hook"]))).median(),
+        "ms",
+        Some(floor + 2.0),
+    );
     let decided = Times::of(11, |run| {
         let mut hook = team.propose("api", &format!("# Plan {run}."));
         dashboard.wait_for_line(&["PLAN", &format!("Plan {run}.")]);

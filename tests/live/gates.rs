@@ -4,8 +4,8 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::rig::{IN_PROCESS, Rig, tool};
-use crate::steps::{bash, config, task_titles, wait_for_task};
-use crate::support::{eventually, signal};
+use crate::steps::{config, task_titles, wait_for_task};
+use crate::support::{eventually, signal, write};
 
 fn complete(task: &str) -> Value {
     tool(
@@ -88,7 +88,7 @@ fn a_gate_that_no_person_passed_says_so(rig: &Rig) {
 }
 
 fn a_gate_is_refused_with_its_checks_output_until_the_fix(rig: &Rig) {
-    let command = "test -f allowed-fix || { echo total: $((6 * 7)) is wrong; exit 3; }";
+    let command = "test -f fix || { echo total: $((6 * 7)) is wrong; exit 3; }";
     rig.home.run(&["check", "add", "tests", command]).ok();
     rig.play("builder", &["1", "2", "3", "3"].map(complete));
     rig.wait_seen("builder", "alone can waive the checks");
@@ -96,7 +96,8 @@ fn a_gate_is_refused_with_its_checks_output_until_the_fix(rig: &Rig) {
     assert_eq!(rig.task(3)["status"], "pending");
     assert_eq!(rig.home.held("total: 42 is wrong")["kind"], "gate");
 
-    rig.play("builder", &[bash("touch allowed-fix"), complete("3")]);
+    write(&rig.home.project.join("fix"), "");
+    rig.play("builder", &[complete("3")]);
     let status = eventually("the gate's passing", || {
         let status = rig.home.status();
         (status["gates"][0]["status"] == "passed").then_some(status)

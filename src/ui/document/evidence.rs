@@ -10,6 +10,7 @@ use crate::ui::theme::badge;
 /// How much of a failed check's output a gate's page shows.
 const OUTPUT_LINES: usize = 8;
 const OUTPUT_BYTES: usize = 800;
+const LONGEST_COMMAND: usize = 60;
 const LONGEST_CLAIM: usize = 200;
 
 impl Describer<'_> {
@@ -21,6 +22,7 @@ impl Describer<'_> {
         }
         self.add_checks(document, team);
         self.add_changes(document, team, gate);
+        self.add_test_runs(document, team);
         self.add_claims(document, team);
     }
 
@@ -68,6 +70,24 @@ impl Describer<'_> {
         badge(self.theme.check(state.status()), &text)
     }
 
+    /// Each member's last test, build or lint command, as its transcript shows it.
+    fn add_test_runs(&self, document: &mut Document, team: &Team) {
+        let mut lines = Vec::new();
+        for member in &team.members {
+            let name = &member.name;
+            if let Some(run) = member.last_verification() {
+                let age = run.time.age(self.state.now);
+                let command = clip(&run.command, LONGEST_COMMAND);
+                let text = format!("{name}: {command}, {} · {age} ago", run.result());
+                lines.push(badge(self.theme.outcome(run.outcome), &text));
+            } else if !member.is_lead && !member.transcripts.is_empty() {
+                let text = format!("· {name}: no test, build or lint command seen");
+                lines.push(Span::styled(text, self.theme.faint));
+            }
+        }
+        document.add_list("Test runs", lines);
+    }
+
     fn add_claims(&self, document: &mut Document, team: &Team) {
         let mut claims = Vec::new();
         for member in teammates(team) {
@@ -78,7 +98,7 @@ impl Describer<'_> {
             }
         }
         if !claims.is_empty() {
-            let caution = "their own last words, which nothing has verified";
+            let caution = "their last words, which nothing has verified";
             document.add("Claims", Span::styled(caution, self.theme.faint));
             document.add_list("Claims", claims);
         }

@@ -47,6 +47,7 @@ fn checks_run_when_a_gate_becomes_ready_and_its_page_is_its_evidence() {
     team.task(1, "Schema", "in_progress", Some("api"), &[]);
     add(&home, &format!("echo >> ~/runs; {NEEDS_A_FIX}"));
     let claim = json!({"content": [{"type": "text", "text": "All tests pass."}], "stop_reason": "end_turn"});
+    team.run_command("api", "npm test", 1, "1 failing");
     team.transcribe("api", "assistant", &claim);
     let mut dashboard = home.supervise();
     dashboard.press(&format!("4{ENTER}"));
@@ -55,6 +56,7 @@ fn checks_run_when_a_gate_becomes_ready_and_its_page_is_its_evidence() {
     team.task(1, "Schema", "completed", Some("api"), &[]);
     dashboard.wait_for("✗ tests failed with exit code 3");
     dashboard.wait_for("│ cart total is wrong");
+    dashboard.wait_for_line(&["Test runs", "✗ api: npm test, exit 1"]);
     dashboard.wait_for_line(&["Claims", "nothing has verified"]);
     dashboard.wait_for("api says: \"All tests pass.\"");
     // The preview shows it too.

@@ -123,6 +123,9 @@ impl SupervisedCall<'_> {
     /// The ways in which a command would name the agent's task files.
     fn task_list_spellings(&self) -> Vec<String> {
         let mut spellings = vec![format!("tasks/{}", self.agent.team_folder())];
+        if let Some(session) = &self.event.payload.session_id {
+            spellings.push(format!("tasks/{session}"));
+        }
         if let Some(list) = &self.agent.other_list {
             spellings.push(format!("tasks/{}", file_name(list)));
             spellings.push(format!("tasks/${}", task_list::VARIABLE));
@@ -137,8 +140,11 @@ impl SupervisedCall<'_> {
             return vec![folder.clone()];
         }
         let key = team_key(&self.agent.team_folder());
+        // A session with no team has a list that is named after its whole id.
+        let session = self.event.payload.session_id.as_deref();
+        let is_own = |name: &str| team_key(name) == key || Some(name) == session;
         files::list(&self.event.layout.tasks())
-            .filter(|folder| team_key(&file_name(folder)) == key)
+            .filter(|folder| is_own(&file_name(folder)))
             .collect()
     }
 
