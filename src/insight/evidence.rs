@@ -13,14 +13,8 @@ pub fn doubts_about_checks(team: &Team) -> Vec<String> {
     if team.checks.problem.is_some() {
         doubts.push("The project's checks cannot be read.".to_owned());
     }
-    for state in &team.checks.states {
-        let is_doubt = match state.status() {
-            CheckStatus::Passed => false,
-            // A worktree may hold no work for this gate.
-            CheckStatus::Never => state.worktree.is_none(),
-            CheckStatus::Running | CheckStatus::Failed | CheckStatus::Stale => true,
-        };
-        if is_doubt {
+    for state in team.checks.that_count() {
+        if state.status() != CheckStatus::Passed {
             doubts.push(format!("The check {}.", state.summary()));
         }
     }

@@ -278,6 +278,13 @@ impl Checks {
         self.states.iter().filter(|state| state.worktree.is_none())
     }
 
+    /// Leaves out a check that has never run in a worktree, which may hold no work for a gate.
+    pub fn that_count(&self) -> impl Iterator<Item = &CheckState> {
+        let counts =
+            |state: &&CheckState| state.worktree.is_none() || state.status() != CheckStatus::Never;
+        self.states.iter().filter(counts)
+    }
+
     /// When each check began, if it is running, or else last finished.
     pub fn times(&self) -> impl Iterator<Item = Time> {
         let finished = |state: &CheckState| Some(state.last.as_ref()?.finished);

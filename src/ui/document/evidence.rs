@@ -85,7 +85,7 @@ impl Describer<'_> {
                 lines.push(Span::styled(text, self.theme.faint));
             }
         }
-        document.add_list("Test runs", lines);
+        document.add_list("Tests", lines);
     }
 
     fn add_claims(&self, document: &mut Document, team: &Team) {

@@ -5,8 +5,9 @@ use ratatui::text::{Line, Span};
 
 use super::PaneView;
 use crate::app::{Drawn, RequestVersion, Row};
-use crate::model::{Contract, Gate, GateResult, GateStatus, TaskId, Team};
+use crate::model::{CheckState, CheckStatus, Contract, Gate, GateResult, GateStatus, TaskId, Team};
 use crate::ui::cells::{RowBuilder, clip};
+use crate::ui::theme::badge;
 
 pub fn lines(view: &PaneView, team: &Team, drawn: &mut Drawn) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
@@ -52,7 +53,33 @@ fn gate_line(view: &PaneView, team: &Team, gate: &Gate) -> Line<'static> {
     RowBuilder::new(view.width)
         .column(glyph, 1, style)
         .right(status, 8)
+        .right(checks_mark(view, team, gate), 12)
         .fill(&gate.name, Style::new())
+}
+
+/// For a gate whose work is done: the check that most needs a look, or that all have passed.
+fn checks_mark(view: &PaneView, team: &Team, gate: &Gate) -> Span<'static> {
+    if !matches!(gate.status, GateStatus::Ready | GateStatus::Failed) {
+        return Span::default();
+    }
+    let urgency = |state: &&CheckState| match state.status() {
+        CheckStatus::Failed => 0,
+        CheckStatus::Running => 1,
+        CheckStatus::Stale => 2,
+        CheckStatus::Never => 3,
+        CheckStatus::Passed => 4,
+    };
+    let Some(state) = team.checks.that_count().min_by_key(urgency) else {
+        return Span::default();
+    };
+    let name = match state.status() {
+        CheckStatus::Passed => "checks",
+        _ => &state.check.name,
+    };
+    badge(
+        view.theme.check(state.status()),
+        &format!("{} ", clip(name, 10)),
+    )
 }
 
 /// Leaves out the word "passed", because the row's tick says that and the pane is narrow.

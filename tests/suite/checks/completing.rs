@@ -1,6 +1,7 @@
 //! Agents' tries at completing a task, with no dashboard, and a person's verdict from the shell.
 
 use super::*;
+use crate::support::session::Session;
 use crate::support::{column, fields, read_json};
 
 #[test]
@@ -204,6 +205,31 @@ fn simultaneous_attempts_share_a_run_unless_the_files_have_changed_between_them(
         assert_eq!(lines_in(&home, "runs").len(), runs);
         assert_eq!(column(&home.status()["requests"], "id").len(), runs - 1);
     }
+}
+
+#[test]
+fn a_session_with_no_team_is_checked_too() {
+    let home = Home::new();
+    let session = Session::new(&home, &home.project, "Add a cart");
+    home.run(&["setup", "--yes"]).ok();
+    let task_file = home.claude.join(format!("tasks/{}/1.json", session.id));
+    let task = json!({"id": "1", "subject": "Cart", "status": "in_progress"});
+    write(&task_file, task.to_string());
+    home.run(&["check", "add", "tests", NEEDS_A_FIX, "--on", "tasks"])
+        .ok();
+    let event = json!({
+        "hook_event_name": "PreToolUse", "session_id": session.id, "transcript_path": session.transcript(),
+        "tool_name": "TaskUpdate", "tool_input": {"taskId": "1", "status": "completed"},
+    });
+    for _ in 0..2 {
+        let mut hook = home.command(&["hook"]);
+        hook.env("CLAUDE_PID", session.process.0.id().to_string());
+        let verdict = Hook::spawn(&mut hook, event.clone()).verdict();
+        assert!(verdict.contains("cart total is wrong"), "{verdict}");
+    }
+    let waived = home.run(&["decide", "gate-task-1", "waive"]);
+    assert!(waived.out.starts_with("recorded: waived"), "{}", waived.err);
+    assert_eq!(read_json(&task_file)["status"], "completed");
 }
 
 #[test]

@@ -56,12 +56,12 @@ fn checks_run_when_a_gate_becomes_ready_and_its_page_is_its_evidence() {
     team.task(1, "Schema", "completed", Some("api"), &[]);
     dashboard.wait_for("✗ tests failed with exit code 3");
     dashboard.wait_for("│ cart total is wrong");
-    dashboard.wait_for_line(&["Test runs", "✗ api: npm test, exit 1"]);
+    dashboard.wait_for_line(&["Tests", "✗ api: npm test, exit 1"]);
     dashboard.wait_for_line(&["Claims", "nothing has verified"]);
     dashboard.wait_for("api says: \"All tests pass.\"");
     // The preview shows it too.
     dashboard.press(ESC);
-    dashboard.wait_for("6 Messages");
+    dashboard.wait_for_line(&["GATE-1", "✗ tests", "ready"]);
     dashboard.wait_for("│ cart total is wrong");
     dashboard.press(ENTER);
     dashboard.decide("a", "Pass the gate all the same?");

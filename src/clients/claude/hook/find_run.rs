@@ -126,7 +126,8 @@ impl Client {
         if found.is_none() && (has_held_gates || may_be_checked) {
             let (path, config) = client
                 .find_team(layout)
-                .or_else(|| client.find_team_patiently(layout))?;
+                .or_else(|| client.find_team_patiently(layout))
+                .or_else(|| client.find_session(layout))?;
             return Some((client, FoundRun::without_run_config(layout, path, config)));
         }
         Some((client, found?))
@@ -227,6 +228,13 @@ impl Client {
     /// Also finds a team whose file the client is rewriting just now.
     fn find_team_patiently(&self, layout: &Layout) -> Option<(PathBuf, Config)> {
         configs_read_with(layout, read_patiently).find(|(_, config)| self.is_in(config))
+    }
+
+    /// The team of one that stands for a session with no team's folder.
+    fn find_session(&self, layout: &Layout) -> Option<(PathBuf, Config)> {
+        let path = layout.session_file(self.pid?);
+        let config = read_patiently(&path).ok()??;
+        self.is_in(&config).then_some((path, config))
     }
 
     fn is_in(&self, config: &Config) -> bool {

@@ -87,7 +87,7 @@ fn failed_checks(task: &str, failures: &[CheckFailure], is_before_a_person: bool
     text += if is_before_a_person {
         "\nThis now waits in wavedeck for the person, who alone can waive the checks. If you can \
          fix the cause, do so and try again. Otherwise tell your lead, or your user, and stop \
-         trying: you will be told what the person decides."
+         trying until the person has decided."
     } else {
         "\nFix the cause, and then complete the task again. Do not weaken the checks."
     };
