@@ -70,6 +70,7 @@ fn checks_run_when_a_gate_becomes_ready_and_its_page_is_its_evidence() {
     fix(&home);
     team.edit("api", "fixed");
     dashboard.wait_for("! tests is stale");
+    dashboard.wait_for_line(&["Changes", "1 file"]);
     dashboard.press_alone("C");
     dashboard.wait_for("✓ tests passed");
     assert_eq!(lines_in(&home, "runs").len(), 2);
