@@ -32,7 +32,10 @@ fn one_plan_is_under_way_and_one_awaits_approval() {
             .count(),
         1
     );
-    assert_eq!(column(&team["requests"], "title"), ["Search"]);
+    assert_eq!(
+        column(&team["requests"], "title"),
+        ["Search", "T2-03 Tax rules is blocked"]
+    );
     assert!(snapshot(&shop.claude) == before);
 }
 

@@ -1,4 +1,4 @@
-//! Tasks that an agent has marked blocked. Convergio's execution stops at their wave.
+//! Tasks that an agent has marked blocked. Each keeps its wave from closing.
 
 use super::plans::PlanTask;
 use super::script::Target;
@@ -27,7 +27,7 @@ fn add_request(builder: &mut SnapshotBuilder, id: &TaskId, task: &PlanTask) {
         output_data: task.output_data.clone(),
     };
     let mut body = format!(
-        "{}\n\nexecute-plan.sh runs no later wave while this task is blocked. \
+        "{}\n\nIts wave cannot be closed while this task is blocked. \
          An answer in your own words reopens it, with those words.",
         task.notes.as_deref().unwrap_or("Its notes give no reason.")
     );

@@ -1,4 +1,4 @@
-//! The lead's `delegation` records, which stand in for tasks when it keeps no checkpoint.
+//! The lead's `delegation` records, which stand in for tasks when there is no checkpoint or convoy.
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -179,7 +179,12 @@ impl OpenCastleSource {
         if let Some(checkpoint) = &self.checkpoint.value {
             checkpoint.add_to(&mut snapshot, &mut roster, self.checkpoint.is_unreadable);
         }
-        if snapshot.tasks.is_empty() {
+        let has_convoy = self
+            .convoy
+            .value
+            .as_ref()
+            .is_some_and(|state| state.shown().is_some());
+        if snapshot.tasks.is_empty() && !has_convoy {
             for delegations in self.logs.delegations() {
                 for task in delegations.tasks(self.id) {
                     snapshot.tasks.insert(Arc::new(task));

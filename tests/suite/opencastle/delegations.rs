@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::convoy::maps;
 use super::{CHECKPOINT, file, home_with};
 use crate::convergio::table;
 use crate::support::{Home, append, column, write};
@@ -43,6 +44,18 @@ fn without_a_checkpoint_the_latest_sessions_delegations_are_the_tasks() {
         column(&home.status()["tasks"], "id"),
         ["MAP-1", "MAP-2", "MAP-4", "task-3"]
     );
+}
+
+#[test]
+fn delegations_stay_off_a_convoys_board() {
+    let home = maps();
+    let before = home.status()["tasks"].take();
+    log(
+        &home,
+        "delegation",
+        json!({"tracker_issue": "MAP-7", "outcome": "failed"}),
+    );
+    assert_eq!(home.status()["tasks"], before);
 }
 
 #[test]
