@@ -185,7 +185,7 @@ fn task_edits() {
         (&[], give("ui"), ALLOWED),
         (&[], give("backend"), "already belongs to api"),
         (&[], give("old"), "has left"),
-        (&[fixed], give("ui"), "takes no change"),
+        (&[fixed], give("ui"), "takes no such change"),
         (&[ended], give("ui"), "has ended"),
         (&[ended, lasting], give("ui"), ALLOWED),
         (&[], block("1"), "already waits on #1"),
