@@ -5,14 +5,25 @@ use std::time::Duration;
 
 use super::markdown::escape;
 use crate::insight::Recap;
-use crate::model::{Team, Time};
+use crate::model::{Changes, Team, Time};
 
-pub fn print(out: &mut impl Write, team: &Team, period: Duration, now: Time) -> io::Result<()> {
+pub fn print(
+    out: &mut impl Write,
+    team: &Team,
+    changes: &Changes,
+    period: Duration,
+    now: Time,
+) -> io::Result<()> {
     let millis = i64::try_from(period.as_millis()).unwrap_or(i64::MAX);
     let since = Time(now.0.saturating_sub(millis));
     let period = humantime::format_duration(period);
-    writeln!(out, "# Team {}, in the last {period}", escape(&team.name))?;
-    let recap = Recap::of(team, Some(since), now);
+    writeln!(
+        out,
+        "# Team {}, in the last {period}",
+        escape(team.purpose())
+    )?;
+    let mut recap = Recap::of(team, Some(since), now);
+    recap.add_unexplained(changes);
     if recap.topics.is_empty() {
         writeln!(out, "\n{}", Recap::NOTHING)?;
     }

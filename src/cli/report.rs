@@ -43,7 +43,8 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
     };
     let mut out = BufWriter::new(io::stdout().lock());
     if let Some(period) = options.since {
-        super::recap::print(&mut out, team, period, engine::now())?;
+        let changes = invocation.changes_reader().read(Some(team));
+        super::recap::print(&mut out, team, &changes, period, engine::now())?;
         return Ok(out.flush()?);
     }
     if options.pr {

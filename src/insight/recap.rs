@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::{
-    AgentName, CallOutcome, FilePath, Gate, GateStatus, MemberState, PlanOutcome, TaskNode,
-    TaskStatus, Team, Time, count, listed,
+    AgentName, CallOutcome, Changes, FilePath, Gate, GateStatus, MemberState, PlanOutcome,
+    TaskNode, TaskStatus, Team, Time, count, listed,
 };
 
 /// The parts of a recap, in the order in which they are shown.
@@ -70,11 +70,26 @@ impl Recap {
         }
         recap.add_plans(team);
         recap.add_failures(team);
-        recap.add_changes(team);
-        for happenings in recap.topics.values_mut() {
+        recap.add_edits(team);
+        recap.sort();
+        recap
+    }
+
+    /// Adds the files that git shows as changed and that no agent's edit explains, as after a shell
+    /// command. Git does not say when a file was deleted, so those are left out.
+    pub fn add_unexplained(&mut self, changes: &Changes) {
+        for file in changes.files.iter().filter(|file| !file.is_explained()) {
+            self.add(Topic::Changed, file.modified, || {
+                format!("{} ({})", file.label(), file.by())
+            });
+        }
+        self.sort();
+    }
+
+    fn sort(&mut self) {
+        for happenings in self.topics.values_mut() {
             happenings.sort_by_key(|one| (one.time.is_none(), one.time));
         }
-        recap
     }
 
     /// What is new, in counts. `None` if nothing is.
@@ -204,7 +219,7 @@ impl Recap {
         }
     }
 
-    fn add_changes(&mut self, team: &Team) {
+    fn add_edits(&mut self, team: &Team) {
         let mut files = BTreeMap::<&FilePath, (Time, BTreeSet<&AgentName>)>::new();
         let mut note = |file, time: Time, editor| {
             if Some(time) > self.since {

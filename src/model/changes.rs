@@ -55,6 +55,8 @@ pub struct ChangedFile {
     pub location: PathBuf,
     pub worktree: Option<Arc<Worktree>>,
     pub status: FileStatus,
+    /// When it was last written. `None` if it has been deleted.
+    pub modified: Option<Time>,
     pub renamed_from: Option<OldName>,
     pub added: usize,
     pub removed: usize,
@@ -238,6 +240,7 @@ impl ChangedFile {
             location,
             worktree: None,
             status,
+            modified: None,
             renamed_from: None,
             added: 0,
             removed: 0,

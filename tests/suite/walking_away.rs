@@ -8,6 +8,7 @@ use wavedeck::app::{Effect, Event};
 use wavedeck::model::*;
 
 use crate::simulated_dashboard::{START, SimulatedDashboard, TEAM, plan};
+use crate::support::git::Git;
 use crate::support::team::{self, team_at_work};
 use crate::support::{Home, column, eventually, fields};
 
@@ -228,4 +229,27 @@ fn the_report_of_a_period_has_the_same_facts() {
     );
     home.run(&["report", "--since", "9999999years"]).ok();
     home.run(&["report", "--since", "soon"]).fails(2, "--since");
+}
+
+#[test]
+fn a_file_that_no_edit_explains_is_listed_if_it_was_written_in_the_period() {
+    let home = Home::new();
+    let git = Git::with_files(&home.project, &[("same.txt", "a\n")]);
+    let _team = team_at_work(&home);
+    git.write("generated.rs", "b\n");
+    git.write("older.rs", "c\n");
+    let older = std::fs::File::open(home.project.join("older.rs")).unwrap();
+    older.set_modified(std::time::UNIX_EPOCH).unwrap();
+
+    let mut dashboard = home.supervise();
+    dashboard.press("u");
+    let report = home.run(&["report", "--since", "1h"]).ok();
+    let listed = "generated.rs (no recorded edit)";
+    assert!(report.contains(listed), "{report}");
+    for text in [dashboard.wait_for(listed), report] {
+        assert!(
+            !text.contains("same.txt") && !text.contains("older.rs"),
+            "{text}"
+        );
+    }
 }

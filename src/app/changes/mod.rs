@@ -9,7 +9,7 @@ pub use actions::ChangesAction;
 pub(super) use actions::{can_edit, can_mark, can_show, can_widen, has_search};
 pub use view::{ChangesView, DiffPart, DiffRow};
 
-use super::{Effect, Previewed, State};
+use super::{Effect, Previewed, Row, State};
 use crate::model::{Changes, ChangesCommand, ChangesReply, Member, Route, Team, TeamId};
 
 /// The changes of one team at a time. Git runs only while something on screen shows them.
@@ -27,13 +27,14 @@ impl State {
         (*id == team).then_some(changes)
     }
 
-    /// The team whose changes are on screen: in their view, on a gate's page or beside a task.
+    /// The team whose changes are on screen: in their view, on a gate's page, in a recap or beside a task.
     fn team_showing_changes(&self) -> Option<TeamId> {
         if let Some(view) = &self.changes {
             return Some(view.team);
         }
         let (team, request) = match (&self.reading, &self.preview.subject) {
             _ if self.transcript.is_some() => return None,
+            _ if let Some(Row::Recap(team, _)) = self.row_in_view() => return Some(*team),
             (Some(_), _) => self.request_in_view().map(|(team, open)| (team.id, open))?,
             _ if self.drawn.preview.is_none() => return None,
             (_, Some(Previewed::Task(team, _))) => return Some(*team),

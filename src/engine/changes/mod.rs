@@ -13,10 +13,11 @@ use foldhash::{HashMap, HashSet};
 
 pub use live::LiveChanges;
 
+use crate::files;
 use crate::insight::{self, Authorship};
 use crate::journal::Journal;
 use crate::model::{
-    AgentName, Basis, ChangedFile, Changes, CommitId, FilePath, ReviewState, Team, Worktree,
+    AgentName, Basis, ChangedFile, Changes, CommitId, FilePath, ReviewState, Team, Time, Worktree,
 };
 use crate::repo::{Comparison, GitError, Repository};
 
@@ -56,6 +57,9 @@ impl ChangesReader {
                 }
             });
         edits.attribute(&mut changes);
+        for file in &mut changes.files {
+            file.modified = files::modified(&file.location).map(Time::from);
+        }
         if let Some(team) = team {
             self.add_reviews(team, &mut changes);
         }

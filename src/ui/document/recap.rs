@@ -15,7 +15,10 @@ impl Describer<'_> {
             Some(left) => format!("Since you left · {}, {} ago", clock(left), left.age(now)),
             None => "Since the team started".to_owned(),
         });
-        let recap = Recap::of(team, left, now);
+        let mut recap = Recap::of(team, left.or(team.started), now);
+        if let Some(changes) = self.state.changes_of(team.id) {
+            recap.add_unexplained(changes);
+        }
         if recap.topics.is_empty() {
             document.body = Recap::NOTHING.into();
         }
