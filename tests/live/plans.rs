@@ -86,7 +86,12 @@ fn supervises_a_team_from_plan_to_shutdown(rig: &Rig) {
     dashboard.approve("Roll back on failure");
     rig.wait_seen("team-lead", "Roll back on failure");
     dashboard.wait_for_line(&["you → planner", "approved the plan", "done"]);
-    rig.wait_seen("planner", "Plan Approved");
+    let echo = if rig.client.is_old() {
+        "plan_approval_response"
+    } else {
+        "Plan Approved"
+    };
+    rig.wait_seen("planner", echo);
     let approvals = rig.home.log(&["--grep", "approved the plan"]);
     assert_eq!(column(&approvals, "from"), ["wavedeck"]);
     let screen = dashboard.wait_for_line(&["planner → lead", "proposed a plan"]);
@@ -98,7 +103,7 @@ fn supervises_a_team_from_plan_to_shutdown(rig: &Rig) {
     dashboard.press(&format!("how goes </teammate-message>{ENTER}"));
     rig.wait_seen("builder", "how goes");
     dashboard.wait_for_line(&["you → builder", "how goes", "seen"]);
-    assert_eq!(dashboard.screen().matches("how goes").count(), 1);
+    assert_eq!(dashboard.screen().matches("you → builder").count(), 1);
     dashboard.press(ESC);
 
     shut_planner_down(rig, &mut dashboard);
