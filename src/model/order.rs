@@ -256,6 +256,14 @@ impl TextLimit {
         }
     }
 
+    /// What is left once this many characters of plain English have been used.
+    #[must_use]
+    pub fn less(self, characters: usize) -> Self {
+        match self {
+            Self::Utf16Units(most) => Self::Utf16Units(most.saturating_sub(characters)),
+        }
+    }
+
     /// The limit as a person is told it.
     pub fn characters(self) -> usize {
         match self {

@@ -7,9 +7,12 @@ use crate::model::{
 };
 
 const NO_AUTHOR: &str =
-    "Some of these come to you because their author is not known, or cannot be reached.";
+    "Some of these comments come to you because the author is not known, or cannot be reached.";
 
-/// The one message that a member is sent, and the comments in it.
+/// The length to leave for the words with which a source introduces a message.
+const INTRODUCTION_ROOM: usize = 500;
+
+/// A message that a member is sent, and the comments in it.
 #[derive(Debug)]
 pub struct ReviewMessage<'a> {
     pub to: &'a Member,
@@ -40,11 +43,7 @@ pub fn review_messages<'a>(
     if let Some(name) = to {
         let to = find_member(team, name)?;
         can_message(team, to)?;
-        return Ok(vec![ReviewMessage {
-            to,
-            text: message_with_comments(note, comments),
-            comments: comments.iter().collect(),
-        }]);
+        return Ok(messages_to(team, to, comments.iter().collect(), note));
     }
 
     let mut groups: Vec<(&Member, Vec<&Comment>)> = Vec::new();
@@ -59,14 +58,46 @@ pub fn review_messages<'a>(
     }
     let mut messages = Vec::new();
     for (to, comments) in groups {
-        let mut text = message_with_comments(note, comments.iter().copied());
         let has_no_author = |comment: &&Comment| reachable_author(team, comment).is_none();
+        let mut note = note.to_owned();
         if comments.iter().any(has_no_author) {
-            text += &format!("\n\n{NO_AUTHOR}");
+            note = format!("{note}\n\n{NO_AUTHOR}");
         }
-        messages.push(ReviewMessage { to, text, comments });
+        messages.extend(messages_to(team, to, comments, note.trim()));
     }
     Ok(messages)
+}
+
+/// This is one message, unless only the hook reaches the member and that would be too long for it.
+fn messages_to<'a>(
+    team: &Team,
+    to: &'a Member,
+    comments: Vec<&'a Comment>,
+    note: &str,
+) -> Vec<ReviewMessage<'a>> {
+    let limit = team.capabilities(to.source).hook_text_limit;
+    let fits = |text: &str| {
+        !to.controls.only_by_hook
+            || limit.is_none_or(|limit| limit.less(INTRODUCTION_ROOM).allows(text))
+    };
+    let message = |note: &str, comments: Vec<&'a Comment>| ReviewMessage {
+        to,
+        text: message_with_comments(note, comments.iter().copied()),
+        comments,
+    };
+    let mut messages = Vec::new();
+    let mut note = note;
+    let mut batch = Vec::new();
+    for comment in comments {
+        let with_this = message_with_comments(note, batch.iter().copied().chain([comment]));
+        if !batch.is_empty() && !fits(&with_this) {
+            messages.push(message(note, std::mem::take(&mut batch)));
+            note = "";
+        }
+        batch.push(comment);
+    }
+    messages.push(message(note, batch));
+    messages
 }
 
 /// Whether an answer carries the person's unsent comments: those on a plan with any answer to it,
@@ -117,4 +148,27 @@ pub(super) fn answer_text(
         "{text}\n\nReopened for this, so its fixes need no new task: {}.",
         listed(labels)
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Commented, NumberedLine};
+    use crate::rules::act::sample;
+
+    #[test]
+    fn comments_that_are_too_long_for_the_hook_go_in_several_messages() {
+        let lines = NumberedLine::all_of("a\nb\nc");
+        let comments = [0, 1, 2].map(|index| Comment {
+            text: "word ".repeat(800).into(),
+            ..Comment::new(Commented::File("a.rs".into()), &lines, index..index + 1).unwrap()
+        });
+        let mut team = sample::team();
+        for (only_by_hook, expected) in [(false, vec![3]), (true, vec![2, 1])] {
+            team.members[0].controls.only_by_hook = only_by_hook;
+            let messages = review_messages(&team, None, &comments, "").unwrap();
+            let shares: Vec<usize> = messages.iter().map(|one| one.comments.len()).collect();
+            assert_eq!(shares, expected);
+        }
+    }
 }
