@@ -112,6 +112,7 @@ pub enum Action {
     SelectRange,
     DeleteComment,
     ListComments,
+    SendComments,
     ChooseReopening,
     Accept,
     BreakLine,
@@ -328,6 +329,13 @@ impl Command {
             }
             Action::TakeOver if state.team_in_view()?.orders.taken_over().is_some() => {
                 return Some("hand back".to_owned());
+            }
+            Action::SendComments => {
+                let unsent = state
+                    .comments
+                    .on_files(state.team_of_comments()?.id)
+                    .count();
+                return Some(format!("send {}", count(unsent, "comment")));
             }
             Action::Narrow => state.focus == Pane::Messages,
             Action::Graph | Action::Timeline => {

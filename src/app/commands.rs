@@ -22,7 +22,7 @@ const LISTS: &[Context] = &[
 ];
 const QUEUE: &[Context] = &[Board, Request, PlanLines];
 /// Where a cursor moves among lines that can be commented on.
-const LINES: &[Context] = &[PlanLines];
+const LINES: &[Context] = &[PlanLines, Changes];
 
 const fn in_changes(name: &'static str, action: ChangesAction) -> Command {
     Command::new(name, Group::Changes, Action::Changes(action)).contexts(&[Changes])
@@ -85,12 +85,14 @@ pub const COMMANDS: &[Command] = &[
         .keys(&["c"])
         .contexts(LINES)
         .help("Comment on the selected lines, or edit their comment")
-        .footer("comment"),
+        .footer("comment")
+        .usable_if(obstacles::is_on_a_line),
     Command::new("select-lines", Comments, Action::SelectRange)
         .keys(&["v"])
         .contexts(LINES)
         .help("Start or drop a range of lines")
-        .footer("range"),
+        .footer("range")
+        .usable_if(obstacles::is_on_a_line),
     Command::new("delete-comment", Comments, Action::DeleteComment)
         .keys(&["x"])
         .contexts(LINES)
@@ -98,9 +100,14 @@ pub const COMMANDS: &[Command] = &[
         .deliberate()
         .footer("delete it")
         .usable_if(obstacles::can_delete_comment),
+    Command::new("send-comments", Comments, Action::SendComments)
+        .keys(&["s"])
+        .contexts(&[Changes])
+        .help("Send the comments on the changes")
+        .usable_if(obstacles::can_send_comments),
     Command::new("comments", Comments, Action::ListComments)
         .keys(&["#"])
-        .contexts(QUEUE)
+        .contexts(&[Board, Request, PlanLines, Changes])
         .help("List the unsent comments, to edit one")
         .usable_if(obstacles::has_comments),
     Command::new("approve-with-note", Deciding, Action::YesWithNote)

@@ -57,6 +57,11 @@ pub enum Purpose {
     Answer(Arc<Request>, Choice, Feedback),
     /// It is kept, and sent later with the others.
     Comment(Box<Comment>),
+    /// It goes before the comments, which go to their authors unless `to` is given.
+    Review {
+        to: Option<AgentName>,
+        comments: Vec<Comment>,
+    },
     Send {
         to: Audience,
         urgent: bool,
@@ -75,6 +80,7 @@ pub enum DraftKey {
     /// A note on a plan goes by the plan's author, so that a revision finds the draft.
     Plan(TeamId, AgentName, Choice),
     Comment(TeamId, CommentId),
+    Review(TeamId),
     Send(TeamId, Audience),
     StopTheLine(TeamId),
     Budget(TeamId, Audience),
@@ -87,6 +93,7 @@ impl DraftKey {
             Self::Answer(team, ..)
             | Self::Plan(team, ..)
             | Self::Comment(team, _)
+            | Self::Review(team)
             | Self::Send(team, _)
             | Self::Budget(team, _)
             | Self::CheckCommand(team)
@@ -114,6 +121,13 @@ impl Purpose {
             Self::Answer(request, choice, feedback) => {
                 answer_title(request, choice) + &feedback_title(feedback)
             }
+            Self::Review { to, comments } => {
+                let recipient = to.as_deref().unwrap_or("the authors");
+                format!(
+                    "A note for {recipient}, with {}",
+                    count(comments.len(), "comment")
+                )
+            }
             Self::Comment(comment) => format!("Comment on {}", comment.place()),
         }
     }
@@ -134,7 +148,7 @@ impl Purpose {
             }
             Self::Comment(_) => "Left empty, the comment is deleted",
             Self::Answer(_, choice, feedback) if needs_note(choice, feedback) => "Required",
-            Self::Answer(..) => "Optional: enter sends it as it is",
+            Self::Answer(..) | Self::Review { .. } => "Optional: enter sends it as it is",
         }
     }
 
@@ -144,6 +158,7 @@ impl Purpose {
             Self::Budget(who) => DraftKey::Budget(team, who.clone()),
             Self::CheckCommand => DraftKey::CheckCommand(team),
             Self::StopTheLine => DraftKey::StopTheLine(team),
+            Self::Review { .. } => DraftKey::Review(team),
             Self::Comment(comment) => DraftKey::Comment(team, comment.id),
             Self::Answer(request, choice, _) => match &request.from {
                 Some(author) if request.kind == RequestKind::Plan => {
@@ -235,7 +250,7 @@ impl Note {
         let text = self.text();
         let needs_text = match &self.purpose {
             Purpose::Send { .. } | Purpose::Budget(_) | Purpose::CheckCommand => true,
-            Purpose::StopTheLine | Purpose::Comment(_) => false,
+            Purpose::StopTheLine | Purpose::Comment(_) | Purpose::Review { .. } => false,
             Purpose::Answer(_, choice, feedback) => needs_note(choice, feedback),
         };
         if needs_text && text.trim().is_empty() {
@@ -259,6 +274,11 @@ impl Note {
             Purpose::Answer(request, choice, feedback) => {
                 Act::answer(request, choice.clone(), text).with_feedback(feedback.clone())
             }
+            Purpose::Review { to, comments } => Act::Review {
+                to: to.clone(),
+                comments: comments.clone(),
+                note: text,
+            },
             Purpose::Comment(_) => return Err("A comment is sent with the others.".to_owned()),
         };
         Ok(Decision {

@@ -207,6 +207,26 @@ pub fn can_show_plan_lines(state: &State) -> Usable {
     )
 }
 
+/// In a plan the cursor always is. In a diff it can also be on a heading.
+pub fn is_on_a_line(state: &State) -> Usable {
+    let view = state.changes.as_ref();
+    require(
+        view.is_none_or(|view| view.line_index(view.cursor).is_some()),
+        "move to a line of the diff first",
+    )
+}
+
+pub fn can_send_comments(state: &State) -> Usable {
+    let team = state
+        .team_of_comments()
+        .ok_or(Obstacle::Screen("there is no team"))?;
+    require(
+        state.comments.on_files(team.id).next().is_some(),
+        "there are no comments to send",
+    )?;
+    Ok(act::ensure_running(team)?)
+}
+
 pub fn can_delete_comment(state: &State) -> Usable {
     require(
         state.comment_at_cursor().is_some(),
@@ -215,7 +235,7 @@ pub fn can_delete_comment(state: &State) -> Usable {
 }
 
 pub fn has_comments(state: &State) -> Usable {
-    let team = state.team_in_view();
+    let team = state.team_of_comments();
     require(
         team.is_some_and(|team| state.comments.of(team.id).next().is_some()),
         "there are no unsent comments",

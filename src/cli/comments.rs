@@ -6,8 +6,8 @@ use anyhow::{Context, bail, ensure};
 
 use crate::files;
 use crate::model::{
-    AgentName, Board, Choice, Comment, CommentId, Commented, Digest, NumberedLine, Request,
-    RequestKind, Team, Text, count,
+    Board, Choice, Comment, CommentId, Commented, Digest, NumberedLine, Request, RequestKind, Team,
+    Text, count,
 };
 use crate::rules::act;
 
@@ -61,20 +61,11 @@ pub fn on_files(team: &Team, values: &[String]) -> anyhow::Result<Vec<Comment>> 
         let lines = NumberedLine::all_of(&content);
         let on = Commented::File(path.as_str().into());
         comments.push(Comment {
-            author: last_editor(team, &path),
+            author: team.last_editor(&path).map(|member| member.name.clone()),
             ..comment(on, typed_path, &lines, numbers, text)?
         });
     }
     Ok(comments)
-}
-
-fn last_editor(team: &Team, path: &str) -> Option<AgentName> {
-    let mut edits = Vec::new();
-    for member in &team.members {
-        let of_file = member.edits().filter(|(file, _)| **file == path);
-        edits.extend(of_file.map(|(_, time)| (time, &member.name)));
-    }
-    edits.into_iter().max().map(|(_, name)| name.clone())
 }
 
 /// A path is taken from the current folder, or else from the project's, as `changes` prints it.

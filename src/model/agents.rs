@@ -33,6 +33,17 @@ impl fmt::Display for NameError {
 impl std::error::Error for NameError {}
 
 impl Team {
+    /// The member whose transcripts have the latest edit of a file.
+    pub fn last_editor(&self, path: &str) -> Option<&Member> {
+        let mut edits = Vec::new();
+        for member in &self.members {
+            let of_file = member.edits().filter(|(file, _)| **file == path);
+            edits.extend(of_file.map(|(_, time)| (time, member)));
+        }
+        let (_, member) = edits.into_iter().max_by_key(|(time, _)| *time)?;
+        Some(member)
+    }
+
     /// Every member, each followed by its subagents.
     pub fn agents(&self) -> impl Iterator<Item = &Member> {
         self.members.iter().flat_map(Member::tree)

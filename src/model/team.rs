@@ -89,6 +89,8 @@ pub struct Capabilities {
     pub signals: bool,
     /// The longest message or note that its hook can put before a model.
     pub hook_text_limit: Option<TextLimit>,
+    /// The longest note that reaches a model whole when the hook refuses its call.
+    pub refusal_text_limit: Option<TextLimit>,
 }
 
 impl TeamInfo {

@@ -39,7 +39,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
 fn drop_order(command: &Command) -> u8 {
     match command.name {
         "help" | "quit" | "back" | "keep-draft" => 0,
-        "approve" | "reject" | "comment" | "plan-lines" => 1,
+        "approve" | "reject" | "comment" | "plan-lines" | "send-comments" => 1,
         "palette" | "allow-for-session" => 2,
         _ => 3,
     }

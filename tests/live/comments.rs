@@ -26,8 +26,8 @@ fn comments_on_lines_reach_the_model_whole(rig: &Rig) {
     assert!(rig.last_request("planner").contains(quoted));
     dashboard.wait_for_line(&["you → planner", "rejected the plan", "seen"]);
 
-    // This is several times what the client lets a hook add to an approval.
-    let long: String = (0..6_000).map(|number| format!("word{number} ")).collect();
+    // This is nearly the longest rejection that wavedeck lets through.
+    let long: String = (0..5_400).map(|number| format!("word{number} ")).collect();
     let second = rig.home.held("Safer greeting");
     rig.script("planner", &Rig::plan(THIRD));
     rig.home

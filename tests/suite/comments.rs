@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use crate::simulated_dashboard::{SimulatedDashboard, plan};
-use crate::support::pty::{ENTER, ESC};
+use crate::support::git::Git;
+use crate::support::pty::{ENTER, ESC, Pty};
 use crate::support::team::Team;
-use crate::support::{Home, read_json, write};
+use crate::support::{Home, eventually, read_json, write};
 
 const PLAN: &str = "# Discounts\n\n1. Add a **codes** table\n2. Drop the coupons\n3. Ship it\n";
 const CART: &str = "\u{feff}let total = 0;\r\nlet tax = 1;\r\nreturn total;\r\n";
@@ -105,6 +106,8 @@ fn decide_takes_comments_on_the_lines_that_a_plan_has() {
     let too_long = "x".repeat(9_000);
     home.decide(&request, &["approve", "--comment", "3", &too_long])
         .fails(1, "keep it to 9000 characters");
+    home.decide(&request, &["reject", "--comment", "3", &"x".repeat(48_000)])
+        .fails(1, "keep it to 48000 characters");
     assert!(hook.is_waiting());
 
     let comments = ["--comment", "5", "- later", "--comment", "4", "Gently"];
@@ -229,4 +232,100 @@ fn the_note_that_fails_a_gate_chooses_the_tasks_to_reopen() {
     dashboard.wait_for("reopened #1 Cart");
     assert_eq!(read_json(&team.task_file(1))["status"], "pending");
     assert_eq!(read_json(&team.task_file(2))["status"], "completed");
+}
+
+/// A dashboard with a comment on a file of `api`'s, one of `ui`'s, and one that a command made.
+fn comment_on_three_files(home: &Home, team: &Team) -> (Git, Pty) {
+    let git = Git::with_files(&home.project, &[("a.ts", "keep\nold tax\n")]);
+    git.write("a.ts", "keep\nnew tax\n");
+    team.edit("api", "a.ts");
+    git.write("b.ts", "page\n");
+    team.edit("ui", "b.ts");
+    git.write("c.lock", "pinned\n");
+    let mut dashboard = home.supervise();
+    dashboard.press("D");
+    dashboard.wait_for("Modified by api");
+    dashboard.press("c");
+    dashboard.wait_for("move to a line of the diff first");
+    dashboard.press(&format!("jjjjvkcWhy change it?{ENTER}"));
+    dashboard.press(&format!("\tjjcName it{ENTER}\tjjcWho pinned it?{ENTER}g"));
+    dashboard.wait_for("send 3 comments");
+    dashboard.wait_for("you, on a.ts:2");
+    (git, dashboard)
+}
+
+#[test]
+fn comments_on_the_changes_go_to_their_authors_or_else_the_lead() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let (git, mut dashboard) = comment_on_three_files(&home, &team);
+    git.write("a.ts", "import x\nkeep\nnew tax\n");
+    git.write("b.ts", "another page\n");
+    team.remove_member("ui");
+    dashboard.wait_for("you, on a.ts:3");
+    dashboard.wait_for("you, on b.ts:1 · outdated");
+    dashboard.press(ESC);
+    dashboard.wait_for_line(&["ui", "gone"]);
+    dashboard.press("D");
+    dashboard.wait_for("outdated");
+    dashboard.press("s");
+    dashboard.wait_for("2 to team-lead");
+    dashboard.press(&format!("{ENTER}Thanks.{ENTER}"));
+    dashboard.wait_for_no("you, on");
+
+    let [to_api] = &team.mail_texts("api")[..] else {
+        panic!("{}", team.mail("api"));
+    };
+    assert!(
+        to_api.starts_with("Thanks.\n\n1 comment on the changes."),
+        "{to_api}"
+    );
+    assert!(
+        to_api.ends_with("On a.ts:3:\n> (removed) old tax\n> new tax\n\nWhy change it?"),
+        "{to_api}"
+    );
+    let to_lead = team.mail_texts("team-lead").concat();
+    for text in [
+        "On b.ts:1, as it was before it changed:\n> page",
+        "> pinned",
+        "author is not known",
+    ] {
+        assert!(to_lead.contains(text), "{to_lead}");
+    }
+    team.deliver("api");
+    dashboard.press(ESC);
+    dashboard.wait_for_line(&["you → api", "Thanks.", "seen"]);
+}
+
+#[test]
+fn comments_on_the_changes_can_all_go_to_one_member_and_stay_if_that_fails() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let (_git, mut dashboard) = comment_on_three_files(&home, &team);
+    std::fs::create_dir_all(team.inbox("ui")).unwrap();
+    dashboard.press(&format!("sG{ENTER}{ENTER}"));
+    dashboard.wait_for("failed:");
+    std::fs::remove_dir(team.inbox("ui")).unwrap();
+    dashboard.press(&format!("sG{ENTER}"));
+    dashboard.wait_for("A note for ui, with 3 comments");
+    dashboard.press(ENTER);
+    dashboard.wait_for_no("you, on");
+    assert!(team.mail_texts("ui")[0].starts_with("3 comments on the changes."));
+    assert_eq!(team.mail("api"), json!([]));
+}
+
+#[test]
+fn failing_a_gate_from_a_shell_carries_the_dashboards_comments() {
+    let home = Home::new();
+    let team = ready_gate(&home);
+    let (_git, mut dashboard) = comment_on_three_files(&home, &team);
+    eventually("the journal having the comments", || {
+        (home.journal_rows("SELECT id FROM comments").len() == 3).then_some(())
+    });
+    home.run(&["decide", "gate-1", "fail"]).ok();
+    assert!(team.mail_texts("team-lead")[0].contains("3 comments on the changes."));
+    assert!(team.mail_texts("ui")[0].ends_with("> page\n\nName it"));
+    dashboard.wait_for_no("you, on");
+    dashboard.press("s");
+    dashboard.wait_for("there are no comments to send");
 }

@@ -1,6 +1,7 @@
 //! Writing comments on lines, in a plan and in a diff alike.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::app::command::Move;
 use crate::app::dialog::{DraftKey, Purpose};
@@ -8,7 +9,7 @@ use crate::app::picker::{Item, Pick};
 use crate::app::{Dialog, Effect, Reading, State, Subject};
 use crate::model::{
     AgentName, Choice, Comment, Commented, Feedback, NumberedLine, PlacedComment, Request,
-    RequestKind, TaskId, TeamId, Text,
+    RequestKind, TaskId, Team, TeamId, Text, count, listed,
 };
 use crate::rules::act;
 
@@ -33,11 +34,23 @@ pub(in crate::app) struct LinesInView {
     pub on: Commented,
     pub author: Option<AgentName>,
     pub lines: Vec<NumberedLine>,
+    pub comments: Vec<PlacedComment>,
     pub cursor: LineCursor,
+}
+
+impl LinesInView {
+    /// The comments that are shown at the cursor's line, the lowest on screen last.
+    fn comments_at_cursor(&self) -> impl DoubleEndedIterator<Item = &PlacedComment> {
+        let is_here = |placed: &&PlacedComment| placed.range.contains(&self.cursor.line);
+        self.comments.iter().filter(is_here)
+    }
 }
 
 impl State {
     fn lines_in_view(&self) -> Option<LinesInView> {
+        if let Some(view) = &self.changes {
+            return self.diff_lines_in_view(view);
+        }
         let Reading {
             subject: Subject::Request { team, request },
             cursor: Some(cursor),
@@ -51,6 +64,7 @@ impl State {
             on: Commented::plan(request),
             author: request.from.clone(),
             lines: NumberedLine::all_of(&request.body),
+            comments: self.comments.on_plan(*team, request),
             cursor: *cursor,
         })
     }
@@ -88,22 +102,21 @@ impl State {
         Some(())
     }
 
-    pub(in crate::app) fn toggle_range(&mut self) -> Option<()> {
-        let cursor = self.line_cursor()?;
-        cursor.anchor = match cursor.anchor {
-            Some(_) => None,
-            None => Some(cursor.line),
-        };
-        Some(())
+    /// The cursor's position, and the other end of its range, in the diff or the plan.
+    fn cursor_and_anchor(&mut self) -> Option<(usize, &mut Option<usize>)> {
+        if let Some(view) = &mut self.changes {
+            return Some((view.cursor, &mut view.anchor));
+        }
+        let cursor = self.reading.as_mut()?.cursor.as_mut()?;
+        Some((cursor.line, &mut cursor.anchor))
     }
 
-    /// The comments that are shown at the cursor's line.
-    fn comments_at_cursor(&self, view: &LinesInView) -> Vec<PlacedComment> {
-        let mut placed = self
-            .comments
-            .placed(view.team, &view.on, || view.lines.clone());
-        placed.retain(|placed| placed.range.contains(&view.cursor.line));
-        placed
+    pub(in crate::app) fn toggle_range(&mut self) -> Option<()> {
+        let (position, anchor) = self.cursor_and_anchor()?;
+        if anchor.take().is_none() {
+            *anchor = Some(position);
+        }
+        Some(())
     }
 
     /// The comment that the key for deleting means, and its team.
@@ -113,25 +126,27 @@ impl State {
             return None;
         }
         let view = self.lines_in_view()?;
-        Some((view.team, self.comments_at_cursor(&view).pop()?.comment))
+        let placed = view.comments_at_cursor().next_back()?;
+        Some((view.team, placed.comment.clone()))
     }
 
     /// Opens the comment that is on the selected lines, or a new one.
     pub(in crate::app) fn write_comment(&mut self) -> Option<()> {
         let view = self.lines_in_view()?;
         let selected = view.cursor.selected();
-        let is_meant = |placed: &PlacedComment| {
+        let is_meant = |placed: &&PlacedComment| {
             !placed.comment.is_outdated
                 && (view.cursor.anchor.is_none() || placed.range == selected)
         };
-        let comment = match self.comments_at_cursor(&view).into_iter().rfind(is_meant) {
-            Some(placed) => placed.comment,
+        let comment = match view.comments_at_cursor().rfind(is_meant) {
+            Some(placed) => placed.comment.clone(),
             None => Comment {
-                author: view.author,
-                ..Comment::new(view.on, &view.lines, selected)?
+                author: view.author.clone(),
+                ..Comment::new(view.on.clone(), &view.lines, selected)?
             },
         };
-        self.line_cursor()?.anchor = None;
+        let (_, anchor) = self.cursor_and_anchor()?;
+        *anchor = None;
         self.write(view.team, Purpose::Comment(Box::new(comment)));
         Some(())
     }
@@ -172,9 +187,52 @@ impl State {
         effect
     }
 
+    pub(in crate::app) fn team_of_comments(&self) -> Option<&Arc<Team>> {
+        match &self.changes {
+            Some(view) => self.team_by_id(view.team),
+            None => self.team_in_view(),
+        }
+    }
+
+    /// Asks who is to get the comments on files: each one's author, or else one member.
+    pub(in crate::app) fn offer_recipients(&mut self) -> Option<()> {
+        let team = self.team_of_comments()?;
+        let comments = self.comments_on_files(team.id);
+        let pick = |to: Option<AgentName>| {
+            let comments = comments.clone();
+            Pick::Write(team.id, Purpose::Review { to, comments })
+        };
+        let mut items = Vec::new();
+        if let Ok(messages) = act::review_messages(team, None, &comments, "") {
+            let shares = messages
+                .iter()
+                .map(|message| format!("{} to {}", message.comments.len(), message.to.name));
+            items.push(Item::new(
+                "The authors, or else the lead",
+                listed(shares),
+                pick(None),
+            ));
+        }
+        for member in &team.members {
+            if act::can_message(team, member).is_ok() {
+                let to = Some(member.name.clone());
+                items.push(Item::new(
+                    member.name.to_text(),
+                    member.state.name(),
+                    pick(to),
+                ));
+            }
+        }
+        self.offer(
+            format!("Send {} to", count(comments.len(), "comment")),
+            items,
+        );
+        Some(())
+    }
+
     /// Lists the team's unsent comments, so that any can be edited, even if its lines are gone.
     pub(in crate::app) fn offer_comments(&mut self) -> Option<()> {
-        let team = self.team_in_view()?.id;
+        let team = self.team_of_comments()?.id;
         let mut items = Vec::new();
         for comment in self.comments.of(team) {
             let place = match &comment.on {
@@ -204,7 +262,7 @@ impl State {
             let placed = self.comments.on_plan(team, request).into_iter();
             feedback.comments = placed.map(|placed| placed.comment).collect();
         } else {
-            feedback.comments = self.comments.on_files(team).cloned().collect();
+            feedback.comments = self.comments_on_files(team);
         }
         feedback
     }

@@ -15,6 +15,7 @@ mod views;
 
 pub use self::checks::CheckStep;
 pub use comments::LineCursor;
+pub(super) use comments::LinesInView;
 
 use super::command::Action;
 use super::dialog::Purpose;
@@ -146,6 +147,7 @@ impl State {
             Action::Comment => self.write_comment()?,
             Action::SelectRange => self.toggle_range()?,
             Action::DeleteComment => return self.delete_comment(),
+            Action::SendComments => self.offer_recipients()?,
             Action::ListComments => self.offer_comments()?,
             Action::ChooseReopening => self.choose_tasks_to_reopen()?,
 

@@ -124,9 +124,10 @@ impl State {
         }
     }
 
-    /// Ends the search, or else closes the view.
+    /// Drops the range, or ends the search, or else closes the view.
     pub(in crate::app) fn back_in_changes(&mut self) {
         match &mut self.changes {
+            Some(view) if view.anchor.is_some() => view.anchor = None,
             Some(view) if !view.search.is_empty() => view.search.clear(),
             _ => self.changes = None,
         }

@@ -1,6 +1,7 @@
 //! The run's changes in the dashboard: when they are read, and the view that shows them.
 
 mod actions;
+mod comments;
 mod view;
 
 use std::sync::Arc;

@@ -23,6 +23,8 @@ pub struct ChangesView {
     pub headings: Vec<usize>,
     pub rows: Vec<DiffRow>,
     pub cursor: usize,
+    /// The row at the other end of a range, while one is being selected.
+    pub anchor: Option<usize>,
     /// The first row on screen. Drawing moves it as far as is needed to show the cursor.
     pub top: usize,
     /// When the file under the cursor last changed while the cursor was in it.
@@ -74,6 +76,7 @@ impl ChangesView {
             headings: Vec::new(),
             rows: Vec::new(),
             cursor: 0,
+            anchor: None,
             top: 0,
             changed_at: None,
         };
@@ -181,6 +184,10 @@ impl ChangesView {
         let position = self.position_of(self.cursor);
         let offset = self.cursor - self.headings.get(position).unwrap_or(&0);
         let height = self.cursor.saturating_sub(self.top);
+        let span = self
+            .anchor
+            .take()
+            .and_then(|anchor| anchor.checked_signed_diff(self.cursor));
         change(self);
         self.list_rows();
 
@@ -200,6 +207,7 @@ impl ChangesView {
         let nearest = (heading..end).filter_map(distance).min();
         self.cursor = nearest.map_or((heading + offset).min(end - 1), |(_, index)| index);
         self.top = self.cursor.saturating_sub(height);
+        self.anchor = span.and_then(|span| self.cursor.checked_add_signed(span));
     }
 
     fn list_rows(&mut self) {

@@ -176,9 +176,13 @@ pub(super) fn check<'a>(
     if choice.needs_note() && note.is_empty() {
         return Err(Refusal::NeedsNote(choice.clone()));
     }
-    let is_approval_by_hook = request.route == Route::Hook && choice.lets_through();
-    if is_approval_by_hook
-        && let Some(limit) = team.capabilities(team.id.first_part()).hook_text_limit
+    let capabilities = team.capabilities(team.id.first_part());
+    let limit = match request.route {
+        Route::Hook if choice.lets_through() => capabilities.hook_text_limit,
+        Route::Hook | Route::Prompt if !choice.lets_through() => capabilities.refusal_text_limit,
+        _ => None,
+    };
+    if let Some(limit) = limit
         && !limit.allows(&note)
     {
         return Err(Refusal::NoteTooLong(limit.characters()));

@@ -175,7 +175,7 @@ impl fmt::Display for Refusal {
             Self::NeedsNote(choice) => write!(f, "{choice} needs a note"),
             Self::NoteTooLong(limit) => write!(
                 f,
-                "the client cuts an approval's note short: keep it to {limit} characters, \
+                "the client cuts a longer note short: keep it to {limit} characters, \
                  comments included, and send the rest as a message"
             ),
             Self::ReopensWithoutFailing => write!(f, "only failing a gate can reopen a task"),

@@ -43,6 +43,7 @@ pub fn team() -> Team {
         mail: true,
         task_edits: true,
         hook_text_limit: Some(TextLimit::Utf16Units(9_000)),
+        refusal_text_limit: Some(TextLimit::Utf16Units(48_000)),
         ..Capabilities::default()
     };
     Team {

@@ -35,6 +35,7 @@ use std::time::SystemTime;
 
 pub use agent::teammate_name;
 pub use find_run::{AGENT_FLAG, run_keys, whereabouts};
+pub use reply::REFUSAL_LIMIT;
 pub use urgent::{TEXT_LIMIT, messages_in_context, messages_in_error};
 
 use self::agent::SupervisedAgent;

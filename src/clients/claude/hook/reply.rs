@@ -5,7 +5,12 @@ use serde_json::{Value, json};
 
 use super::suggestion::PermissionUpdate;
 use super::wording;
+use crate::model::TextLimit;
 use crate::rules::call::Verdict;
+
+/// The client cuts the middle out of a refusal of more than 50,000 characters, and its own words and
+/// wavedeck's take some of those.
+pub const REFUSAL_LIMIT: TextLimit = TextLimit::Utf16Units(48_000);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {

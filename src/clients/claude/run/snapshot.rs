@@ -187,6 +187,7 @@ impl RunReader {
                 tasks_outlive_run: false,
                 signals: false,
                 hook_text_limit: Some(hook::TEXT_LIMIT),
+                refusal_text_limit: Some(hook::REFUSAL_LIMIT),
             },
             hook_status: self.hook_status(hook_absence),
         }

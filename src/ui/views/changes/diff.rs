@@ -1,5 +1,6 @@
 //! The diffs of the listed files, one after another, with the cursor.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ratatui::layout::{Margin, Rect};
@@ -7,13 +8,15 @@ use ratatui::text::{Line, Span};
 
 use super::list::{clip_start, counts_of};
 use crate::app::{ChangesView, DiffPart, Target};
-use crate::model::{ChangedFile, Hunk, ReviewState, SearchText, Team, listed};
+use crate::model::{ChangedFile, Hunk, PlacedComment, ReviewState, SearchText, Team, listed};
 use crate::ui::cells::{bordered, clip};
 use crate::ui::diff::DiffLines;
-use crate::ui::{Canvas, Theme, prose};
+use crate::ui::{Canvas, Theme, comments, prose};
 
 /// How many rows are kept in sight above and below the cursor.
 const SCROLL_MARGIN: usize = 3;
+/// Comments start where the text of a line does, after its number and its sign.
+const COMMENT_INDENT: usize = 6;
 
 pub fn draw(canvas: &mut Canvas, view: &ChangesView, area: Rect) {
     let Canvas { state, theme, .. } = *canvas;
@@ -26,11 +29,27 @@ pub fn draw(canvas: &mut Canvas, view: &ChangesView, area: Rect) {
         search: &search,
         width: inside.width.into(),
     };
-    // Whatever belongs under a line of the diff is added here, and scrolling allows for it.
-    let lines_of = |index: usize| match view.file(view.rows[index]) {
-        Some(file) => parts.lines(file, view.hunks(file), view.rows[index].part),
-        None => Vec::new(),
+    let comments = comments_by_file(canvas, view, inside.height.into());
+    let lines_of = |index: usize| {
+        let row = view.rows[index];
+        let Some(file) = view.file(row) else {
+            return Vec::new();
+        };
+        let mut lines = parts.lines(file, view.hunks(file), row.part);
+        if let Some(placed) = comments.get(&row.file)
+            && let Some(line) = view.line_index(index)
+        {
+            lines.extend(comments::under_line(
+                placed,
+                line,
+                COMMENT_INDENT,
+                parts.width,
+                theme,
+            ));
+        }
+        lines
     };
+    let selected = view.selected_rows();
     let height = usize::from(inside.height);
     let top = first_row(view, height, |index| lines_of(index).len());
     draw_frame(canvas, view, area);
@@ -48,7 +67,7 @@ pub fn draw(canvas: &mut Canvas, view: &ChangesView, area: Rect) {
             let Some(area) = screen_rows.next() else {
                 return;
             };
-            if index == view.cursor
+            if selected.contains(&index)
                 && let Some(margin) = line.spans.first_mut()
             {
                 margin.style = theme.selected;
@@ -57,6 +76,25 @@ pub fn draw(canvas: &mut Canvas, view: &ChangesView, area: Rect) {
             canvas.drawn.targets.push((area, Target::DiffRow(index)));
         }
     }
+}
+
+/// The comments on each file that is near enough to the cursor to be on screen.
+fn comments_by_file(
+    canvas: &Canvas,
+    view: &ChangesView,
+    height: usize,
+) -> BTreeMap<usize, Vec<PlacedComment>> {
+    let mut by_file = BTreeMap::new();
+    let near = view.rows.iter().skip(view.cursor.saturating_sub(height));
+    for &row in near.take(2 * height) {
+        if let Some(file) = view.file(row) {
+            by_file
+                .entry(row.file)
+                .or_insert_with(|| canvas.state.comments_in_diff(view, file));
+        }
+    }
+    by_file.retain(|_, comments| !comments.is_empty());
+    by_file
 }
 
 /// The box names the file under the cursor, since its heading may have scrolled away.
