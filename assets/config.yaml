@@ -7,6 +7,7 @@ hold:
   permissions: true
   questions: true
   gates: false # every gate task, as if you had pressed h on each
+  sessions: false # in a session with no teammates, its subagents' prompts too, which hides them from its terminal
 
 # Seconds that a held plan or a paused call waits before the lead is told who is waiting.
 tell_lead_after: 300

@@ -143,11 +143,26 @@ fn prune(invocation: &Invocation, days: u32, yes: bool) -> anyhow::Result<()> {
     let least_age = Duration::from_hours(24 * u64::from(days));
     let mut ids = Vec::new();
     let mut lines = Vec::new();
-    for run in engine.past_runs()? {
-        if state_of(&run, &board) != TeamState::Live && engine::now() - run.recorded >= least_age {
-            ids.push(run.id);
-            lines.push(format!("- {} {}", run.id, run.name));
-        }
+    let is_old = |run: &PastRun| {
+        state_of(run, &board) != TeamState::Live && engine::now() - run.recorded >= least_age
+    };
+    for run in engine.past_runs()?.into_iter().filter(is_old) {
+        ids.push(run.id);
+        lines.push(format!("- {} {}", run.id, run.name));
+    }
+    let mut sessions = engine.journal().sessions()?;
+    sessions.retain(|run| {
+        is_old(run)
+            && invocation
+                .scope
+                .admits_run(run.id, &run.name, run.project.as_deref())
+    });
+    if !sessions.is_empty() {
+        ids.extend(sessions.iter().map(|run| run.id));
+        lines.push(format!(
+            "- {} without teammates",
+            count(sessions.len(), "session")
+        ));
     }
     if !ids.is_empty() {
         let question = "Remove these, with their messages and your decisions?";

@@ -86,8 +86,9 @@ impl Executor<'_> {
     ) -> Receipt {
         let mut sources = self.sources.iter();
         let text = match sources.find(|source| source.owns_part(member.source)) {
-            Some(source) => source.introduce(words),
-            None => words.to_owned(),
+            // A subagent cannot be asked to end its turn with an answer, which would end its errand.
+            Some(source) if !member.is_subagent() => source.introduce(words),
+            _ => words.to_owned(),
         };
         self.post(member, &text, urgent)
     }

@@ -60,16 +60,7 @@ impl ChangedPaths {
         }
         // After one event this is asked of thousands of paths, and hashing their ancestors is slow.
         if self.paths.len() <= FEW_PATHS {
-            let bytes = path.as_os_str().as_encoded_bytes();
-            let may_be_above = |named: &&PathBuf| {
-                let name = named.file_name().unwrap_or_default().as_encoded_bytes();
-                memchr::memmem::find(bytes, name).is_some()
-            };
-            return self
-                .paths
-                .iter()
-                .filter(may_be_above)
-                .any(|named| path.starts_with(named));
+            return self.paths.iter().any(|named| path.starts_with(named));
         }
         path.ancestors().any(|above| self.names(above))
     }

@@ -47,6 +47,11 @@ impl Journal {
         self.rows(query, [], past_run)
     }
 
+    /// The runs that had no teammates. Only their tasks, requests and decisions are kept.
+    pub fn sessions(&mut self) -> anyhow::Result<Vec<PastRun>> {
+        self.rows("SELECT * FROM runs WHERE NOT had_teammates", [], past_run)
+    }
+
     pub fn member_count(&mut self, run: RunId) -> anyhow::Result<usize> {
         let query = "SELECT name FROM members WHERE run = ?";
         Ok(self.rows(query, [run.to_string()], |_| Ok(()))?.len())
@@ -170,15 +175,15 @@ fn member(row: &Columns, run: RunId) -> Result<Member> {
 }
 
 fn subagent(row: &Columns, run: RunId) -> Result<Member> {
-    Ok(Member {
+    let subagent = Member {
         subagent_info: row.json("info")?,
         role: row.optional("role")?,
         model: row.optional("model")?,
         joined: row.time("joined")?,
         last_seen: row.time("last_seen")?,
-        own_work: row.json("work")?,
         ..Member::new(row.id("id")?, run.part(), MemberState::Gone)
-    })
+    };
+    Ok(super::work::restore(subagent, row.json("work")?))
 }
 
 fn task(row: &Columns, run: RunId) -> Result<Task> {

@@ -170,7 +170,7 @@ impl RunWriter<'_> {
                 member.model.as_deref(),
                 millis(member.joined),
                 millis(member.last_seen),
-                serde_json::to_string(&member.own_work)?,
+                serde_json::to_string(&super::work::entries(member))?,
             ],
         )
     }
@@ -187,7 +187,7 @@ impl RunWriter<'_> {
                 subagent.model.as_deref(),
                 millis(subagent.joined),
                 millis(subagent.last_seen),
-                serde_json::to_string(&subagent.own_work)?,
+                serde_json::to_string(&super::work::entries(subagent))?,
             ],
         )
     }

@@ -1,25 +1,45 @@
-//! Gives agents back their work and their subagents, from the journal's rows.
+//! The `work` column of an agent's row, and the tree that the rows of subagents make.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::model::{AgentName, Member, MemberState, SubagentInfo, SubagentKind, Work};
 
-/// One transcript in the `work` column of `members`.
-#[derive(Deserialize)]
+/// One transcript in the `work` column.
+#[derive(Serialize, Deserialize)]
 pub struct Entry {
     /// Version 0.1 recorded a subagent only as a transcript of its member's with this mark.
-    #[serde(default)]
+    #[serde(default, skip_serializing)]
     is_delegated: bool,
+    /// Where the transcript was. The client may since have deleted it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
     #[serde(flatten)]
     work: Arc<Work>,
+}
+
+pub fn entries(agent: &Member) -> Vec<Entry> {
+    let mut list = Vec::new();
+    for (index, work) in agent.own_work.iter().enumerate() {
+        let file = agent.transcripts.get(index).and_then(|path| path.to_str());
+        list.push(Entry {
+            is_delegated: false,
+            file: file.map(str::to_owned),
+            work: work.clone(),
+        });
+    }
+    list
 }
 
 pub fn restore(mut member: Member, entries: Vec<Entry>) -> Member {
     for (index, entry) in entries.into_iter().enumerate() {
         if !entry.is_delegated {
+            if let Some(file) = &entry.file {
+                member.transcripts.push(Path::new(file).into());
+            }
             member.own_work.push(entry.work);
             continue;
         }
@@ -93,6 +113,16 @@ mod tests {
             member.all_work().flat_map(|work| &work.intervals).count(),
             2
         );
+    }
+
+    #[test]
+    fn an_agents_own_work_is_read_back_with_where_its_transcript_was() {
+        let mut member = read(FROM_0_1);
+        member.subagents.clear();
+        member.transcripts.push(Path::new("/shop/a.jsonl").into());
+        let member = member.with_total_tokens();
+        let written = serde_json::to_string(&entries(&member)).unwrap();
+        assert_eq!(read(&written), member);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! The top line: the team and its progress on the left, and whether plans are held on the right.
 
+use std::sync::Arc;
+
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
@@ -9,7 +11,7 @@ use super::fitted_line::FittedLine;
 use super::{Canvas, Theme};
 use crate::app::State;
 use crate::model::{
-    Board, Holding, HookAbsence, MemberState, Order, Team, TeamState, count, rounded,
+    Board, Holding, HookAbsence, Launch, MemberState, Order, Team, TeamState, count, rounded,
 };
 
 /// The project and the branch are left out before the purpose is cut to less than this.
@@ -54,12 +56,16 @@ fn loading_text(state: &State) -> Option<String> {
 }
 
 fn add_overview_totals(line: &mut FittedLine, state: &State, board: &Board, theme: &Theme) {
-    let teams = count(board.teams_only().count(), "team");
-    let sessions = count(board.sessions().count(), "session");
-    line.push(
-        0,
-        Span::styled(format!("{teams}, {sessions}"), theme.strong),
-    );
+    let mut counts = Vec::new();
+    for (number, noun) in [
+        (board.teams_only().count(), "team"),
+        (board.sessions().count(), "session"),
+    ] {
+        if number > 0 {
+            counts.push(count(number, noun));
+        }
+    }
+    line.push(0, Span::styled(counts.join(", "), theme.strong));
     add_waiting(line, state, theme);
 }
 
@@ -162,6 +168,11 @@ fn holding_status(state: &State, theme: &Theme) -> Span<'static> {
     let Some(board) = &state.board else {
         return Span::raw("");
     };
+    let is_script =
+        |team: &Arc<Team>| team.is_session && team.heading.launch == Some(Launch::Script);
+    if !state.shows_overview && state.team().is_some_and(is_script) {
+        return Span::styled("a script is never held", theme.faint);
+    }
     let (text, style) = match state.team().map(|team| &team.holding) {
         Some(Holding::Plans) if state.read_only => {
             ("read-only · plans held elsewhere", theme.faint)

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::pty::Pty;
+use crate::support::git::Git;
+use crate::support::pty::{ESC, Pty};
 use crate::support::session::Session;
 use crate::support::team::{NAME, Team};
 use crate::support::{Home, column, fields, read_json, write};
@@ -139,4 +140,63 @@ fn team_takes_words_from_a_project_a_branch_or_a_purpose() {
         .fails(1, "project · main · Fix the tax (session-");
     home.run(&["status", "--team", "garden"])
         .fails(1, "there is no team named garden");
+}
+
+#[test]
+fn a_sessions_subagent_has_a_transcript_and_changes_of_its_own() {
+    let home = Home::new();
+    let git = Git::with_files(&home.project, &[("cart.rs", "old\n")]);
+    let session = Session::new(&home, &home.project, "Fix the cart");
+    let mender = session.subagent("a1111", "Mend the cart");
+    let id = mender.call("Edit", &json!({"file_path": home.project.join("cart.rs")}));
+    git.write("cart.rs", "new\n");
+    git.write("notes.md", "mine\n");
+    mender.transcribe(
+        "user",
+        &json!({"content": [{"type": "tool_result", "tool_use_id": id}]}),
+    );
+    mender.call("Grep", &json!({"pattern": "price"}));
+
+    assert!(
+        home.run(&["transcript", "team-lead"])
+            .ok()
+            .contains("Fix the cart")
+    );
+    assert!(
+        home.run(&["transcript", "mend the cart"])
+            .ok()
+            .contains("Look into it.")
+    );
+    let changed = home.run(&["changes", "--member", "Mend the cart"]).ok();
+    assert!(
+        changed.contains("cart.rs") && !changed.contains("notes.md"),
+        "{changed}"
+    );
+
+    let mut dashboard = Pty::spawn(&home, &[], 120, 36);
+    dashboard.wait_for("↳ Mend the cart");
+    dashboard.press("5jjl");
+    dashboard.wait_for("Look into it.");
+    dashboard.press(&format!("{ESC}D"));
+    let screen = dashboard.wait_for_line(&["cart.rs", "+1"]);
+    assert!(!screen.contains("notes.md"), "{screen}");
+}
+
+#[test]
+fn an_ended_session_is_no_part_of_the_history_but_can_be_pruned() {
+    let home = Home::new();
+    let session = Session::new(&home, &home.project, "Fix the cart");
+    let dashboard = home.dashboard(&[]);
+    dashboard.wait_for("Fix the cart · live");
+    dashboard.quit();
+    drop(session);
+    assert!(!home.run(&["history"]).ok().contains("session-"));
+    assert_eq!(home.journal_rows("SELECT name FROM members"), [""; 0]);
+    assert_eq!(
+        home.run(&["history", "--prune", "0", "--yes"])
+            .ok()
+            .lines()
+            .last(),
+        Some("Removed 1 run.")
+    );
 }

@@ -11,7 +11,7 @@ use crate::ui::theme::badge;
 
 /// The least room for what a team is for. Columns are dropped from the end of [`Column::BY_WORTH`]
 /// until there is that much.
-const LEAST_PURPOSE_WIDTH: usize = 18;
+const LEAST_PURPOSE_WIDTH: usize = 13;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
