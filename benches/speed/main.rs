@@ -4,6 +4,7 @@
 //! them. It needs Linux, Python 3 and lnav.
 
 mod bus;
+mod changes;
 mod hook;
 mod measure;
 mod sessions;
@@ -18,7 +19,7 @@ fn main() {
         .skip(1)
         .filter(|word| !word.starts_with('-'))
         .collect();
-    let parts: [(&str, fn()); 9] = [
+    let parts: [(&str, fn()); 10] = [
         ("team", team::large),
         ("huge", team::huge),
         ("crowd", team::crowded),
@@ -26,6 +27,7 @@ fn main() {
         ("flood", bus::flood),
         ("transcript", transcript::all),
         ("sessions", sessions::all),
+        ("changes", changes::all),
         ("hook", hook::all),
         ("shapes", shapes::all),
     ];

@@ -122,7 +122,7 @@ impl Comparison {
             let old = candidates.get(path).and_then(|found| found.old.as_ref());
             let old = old.filter(|old| old.is_submodule());
             let base = old.and_then(|old| old.id.as_deref()).unwrap_or(in_index);
-            if let Some(repository) = self.repository.open_inner(&root.join(path))? {
+            if let Some(repository) = self.repository.open_other(&root.join(path))? {
                 let base = Some(base.into());
                 submodules.push(Self { repository, base });
             }

@@ -70,7 +70,7 @@ fn fingerprint_of(repository: &Repository) -> Result<Digest, GitError> {
 
     inner_repositories.sort();
     for folder in inner_repositories {
-        if let Some(inner) = repository.open_inner(&folder)? {
+        if let Some(inner) = repository.open_other(&folder)? {
             parts.push(fingerprint_of(&inner)?);
         }
     }

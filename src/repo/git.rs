@@ -86,24 +86,16 @@ impl Repository {
         Self::open_with(git, project)
     }
 
-    /// The repository whose top is `folder`, such as a submodule or a worktree.
-    pub fn open_other(&self, folder: &Path) -> Result<Self, GitError> {
-        let other = Self::open_with(self.git.clone(), folder)?;
-        if other.root != folder.canonicalize()? {
-            return Err(GitError::NoRepository);
-        }
-        Ok(other)
-    }
-
-    /// The repository in a folder of this working tree, if one is checked out there.
-    pub(super) fn open_inner(&self, folder: &Path) -> Result<Option<Self>, GitError> {
+    /// The repository whose top is `folder`, such as a submodule or a worktree, if one is checked
+    /// out there.
+    pub fn open_other(&self, folder: &Path) -> Result<Option<Self>, GitError> {
         // A link could lead back to this repository, or out of the project.
         let is_real = folder.canonicalize().is_ok_and(|real| real == folder);
         if !is_real || !folder.join(".git").exists() {
             return Ok(None);
         }
-        match self.open_other(folder) {
-            Ok(inner) => Ok(Some(inner)),
+        match Self::open_with(self.git.clone(), folder) {
+            Ok(other) => Ok((other.root == folder).then_some(other)),
             Err(GitError::NoRepository | GitError::Failed(_)) => Ok(None),
             Err(error) => Err(error),
         }

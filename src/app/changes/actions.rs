@@ -83,6 +83,12 @@ impl State {
 
     /// The changes of the member, task, gate or wave that is open or selected, or else the run's.
     fn scope_in_view(&self) -> Option<(TeamId, ChangeScope)> {
+        if let Some(transcript) = &self.transcript {
+            return Some((
+                transcript.team,
+                ChangeScope::Member(transcript.agent.clone()),
+            ));
+        }
         if let Some((team, request)) = self.request_in_view() {
             let scope = match &request.route {
                 Route::Gate(id) => gate_scope(team, team.gate(id)?),

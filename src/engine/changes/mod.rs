@@ -115,9 +115,11 @@ impl ChangesReader {
         let mut files = comparison.files(project)?;
         self.comparisons.push(comparison);
         for (root, members) in worktrees {
+            let Some(repository) = repository.open_other(&root)? else {
+                continue;
+            };
             // Git lists a worktree inside the project as one new thing.
             files.retain(|file| file.location != root);
-            let repository = repository.open_other(&root)?;
             let base = self.base(team, &repository)?;
             let comparison = Comparison { repository, base };
             let inside = comparison.files(&root)?;
