@@ -2,6 +2,7 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::changes::ChangesAction;
 use super::command::Action;
 use super::deliberate::{KeyOutcome, Meaning, Press, RecentKeys};
 use super::guard::RequestVersion;
@@ -132,6 +133,7 @@ impl State {
             None => Meaning::Unbound,
             Some(command) => match command.action {
                 Action::Move(_) | Action::ScrollPreview(_) => Meaning::Scroll,
+                Action::Changes(ChangesAction::File(_) | ChangesAction::Hunk(_)) => Meaning::Scroll,
                 // People press ctrl-c several times in a row, and it must still get them out.
                 Action::Quit if key.modifiers.contains(KeyModifiers::CONTROL) => Meaning::Ordinary,
                 _ if command.is_deliberate(self) => Meaning::Deliberate,

@@ -1,7 +1,7 @@
 //! Compares a working tree with a commit: committed, staged, unstaged and new files alike.
 //!
 //! Git finds a renamed file only if both names are in an index, and takes long to write the index
-//! of a large repository. So the few paths that may differ get a tree and an index of their own,
+//! of a large repository. So the few paths that may differ get a commit and an index of their own,
 //! and git compares those.
 
 use std::io::{self, Write};
@@ -12,10 +12,14 @@ use foldhash::HashSet;
 
 use super::candidates::{self, Candidate, Candidates, Entry};
 use super::fingerprint::submodule_entry;
-use super::git::{GitCommand, GitError, PrivateGit, Repository, fields, path_from};
+use super::git::{GitCommand, GitError, PrivateGit, Repository, fields, path_from, quoted};
 use super::patch::{self, FilePatch};
 use super::working_file::{LARGEST_READ, WorkingFile};
 use crate::model::{ChangedFile, CommitId, Digest, FileStatus, OldName, Remark};
+
+/// The branch and the index, in the private git folder, that have only the paths which may differ.
+const OLD_FILES: &str = "refs/heads/old-files";
+const NEW_FILES: &str = "new-files";
 
 /// A working tree, and the commit that it is compared with.
 pub struct Comparison {
@@ -254,14 +258,15 @@ fn missing_objects(git: &PrivateGit, candidates: &Candidates) -> Result<HashSet<
     Ok(missing.map(str::to_owned).collect())
 }
 
-/// Builds the small tree and index, and returns the command that prints the patch between them.
+/// Builds the small commit and index, and returns the command that prints the patch between them.
 fn diff_command(
     git: &PrivateGit,
     candidates: &Candidates,
     settings: &[&str],
     options: &[&str],
 ) -> Result<GitCommand, GitError> {
-    let mut old_entries = Vec::new();
+    // This writes all the commit's trees to one file. `write-tree` would make a file for each folder.
+    let mut old_commit = format!("commit {OLD_FILES}\ncommitter <> 0 +0000\ndata 0\n").into_bytes();
     let mut on_disk = Vec::new();
     let mut only_in_index = Vec::new();
     // An entry's id is only a placeholder, since git reads a file whose time it has no record of.
@@ -270,7 +275,9 @@ fn diff_command(
     for (path, Candidate { old, new }) in candidates {
         let old_id = old.as_ref().and_then(|old| old.id.as_ref());
         if let (Some(old), Some(id)) = (old, old_id) {
-            push_entry(&mut old_entries, old, id, path);
+            old_commit.extend(format!("M {} {id} ", old.mode).bytes());
+            old_commit.extend(quoted(path).as_bytes());
+            old_commit.push(b'\n');
         }
         match new {
             Some(new) if let Some(id) = &new.id => push_entry(&mut only_in_index, new, id, path),
@@ -280,20 +287,18 @@ fn diff_command(
         }
     }
 
-    let add = |index: &str, entries: Vec<u8>, setting: &str| {
-        if entries.is_empty() {
-            return Ok(Vec::new());
+    let import = git.command(&["-c", "fastimport.unpackLimit=0", "fast-import", "--quiet"]);
+    import.with_input(old_commit).output()?;
+    // Git takes the second list at its word, as it must for a file outside a sparse checkout.
+    for (entries, setting) in [
+        (on_disk, "core.ignoreStat=false"),
+        (only_in_index, "core.ignoreStat=true"),
+    ] {
+        if !entries.is_empty() {
+            let add = git.command(&["-c", setting, "update-index", "-z", "--index-info"]);
+            add.with_index(NEW_FILES).with_input(entries).output()?;
         }
-        let command = git.command(&["-c", setting, "update-index", "-z", "--index-info"]);
-        command.with_index(index).with_input(entries).output()
-    };
-    add("old-index", old_entries, "core.ignoreStat=false")?;
-    let tree = git.command(&["write-tree", "--missing-ok"]);
-    let tree = tree.with_index("old-index").without_borrowed_objects();
-    let tree = String::from_utf8_lossy(&tree.output()?).trim().to_owned();
-    add("new-index", on_disk, "core.ignoreStat=false")?;
-    // Git takes these entries at their word, as it must for a file outside a sparse checkout.
-    add("new-index", only_in_index, "core.ignoreStat=true")?;
+    }
 
     let diff = [
         "diff-index",
@@ -304,8 +309,8 @@ fn diff_command(
         "--no-rename-empty",
         "--ignore-submodules=dirty",
     ];
-    let arguments = [settings, &diff, options, &[&tree, "--"]].concat();
-    Ok(git.command(&arguments).with_index("new-index"))
+    let arguments = [settings, &diff, options, &[OLD_FILES, "--"]].concat();
+    Ok(git.command(&arguments).with_index(NEW_FILES))
 }
 
 fn push_entry(list: &mut Vec<u8>, entry: &Entry, id: &str, path: &Path) {

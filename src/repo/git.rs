@@ -231,7 +231,7 @@ impl PrivateGit<'_> {
             .env("GIT_CONFIG_NOSYSTEM", "1");
         let own_settings = [
             "core.fsync=none",
-            "core.looseCompression=0",
+            "core.compression=0",
             "core.safecrlf=false",
             // With these on, git would leave a file with a name such as `git~1` out of the index.
             "core.protectNTFS=false",
@@ -265,12 +265,6 @@ impl GitCommand {
     pub fn with_index(mut self, name: &str) -> Self {
         let index = self.private_folder.join(name);
         self.command.env("GIT_INDEX_FILE", index);
-        self
-    }
-
-    /// For a command that writes objects. Git would renew the time of any that it could borrow.
-    pub fn without_borrowed_objects(mut self) -> Self {
-        self.command.env_remove("GIT_ALTERNATE_OBJECT_DIRECTORIES");
         self
     }
 
@@ -390,14 +384,15 @@ fn copy_with_time(from: &Path, to: &Path) -> io::Result<()> {
     copy.set_modified(original.metadata()?.modified()?)
 }
 
-/// A path as git reads one in a list, where a colon would otherwise end it.
-fn quoted(path: &Path) -> OsString {
+/// A path as git reads one where a colon or a line break would otherwise end it.
+pub(super) fn quoted(path: &Path) -> OsString {
     let mut quoted = vec![b'"'];
     for &byte in path.as_os_str().as_bytes() {
-        if matches!(byte, b'"' | b'\\') {
-            quoted.push(b'\\');
+        match byte {
+            b'"' | b'\\' => quoted.extend([b'\\', byte]),
+            b'\n' => quoted.extend(b"\\n"),
+            _ => quoted.push(byte),
         }
-        quoted.push(byte);
     }
     quoted.push(b'"');
     OsString::from_vec(quoted)

@@ -123,7 +123,10 @@ fn renames_links_modes_and_binary_files_are_told_apart() {
 #[test]
 fn odd_names_and_contents_are_exact_in_a_pipe_and_harmless_on_a_terminal() {
     let home = Home::new();
-    let git = Git::with_files(&home.project, &[("a b", "1\n")]);
+    let git = Git::with_files(
+        &home.project,
+        &[("a b", "1\n"), ("line\nbreak", "1\n"), ("q\"uo\\te", "1\n")],
+    );
     Team::new(&home);
     let mut names = [
         "a b",

@@ -104,8 +104,7 @@ fn a_file_that_changes_under_the_key_is_not_marked() {
     let mut dashboard = opened();
     dashboard.press(500, " ");
     show(&mut dashboard, sample(Some("unseen")));
-    dashboard.wait(500);
-    dashboard.press_slowly(" ");
+    dashboard.press(400, " ");
     let marks = |effect: &Effect| matches!(effect, Effect::Changes(_));
     assert!(!dashboard.effects().iter().any(marks));
     assert!(

@@ -159,12 +159,17 @@ impl Parts<'_> {
         }
     }
 
+    /// The dots keep the heading from passing for a line of the file.
     fn hunk_heading(&self, hunk: &Hunk) -> Line<'static> {
-        let heading = clip(&hunk.heading, self.width.saturating_sub(6));
-        Line::from(vec![
-            Span::styled(" @@   ", self.theme.accent),
-            Span::styled(heading, self.theme.accent),
-        ])
+        let mut line = Line::from(Span::styled(" @@ ", self.theme.accent));
+        if !hunk.heading.is_empty() {
+            let heading = clip(&hunk.heading, self.width.saturating_sub(12));
+            line.push_span(Span::styled("····· ", self.theme.faint));
+            line.push_span(Span::styled(heading + " ", self.theme.accent));
+        }
+        let dots = "·".repeat(self.width.saturating_sub(line.width()));
+        line.push_span(Span::styled(dots, self.theme.faint));
+        line
     }
 
     /// A blank line, the file's name on a rule, and what is known about the file.
@@ -207,7 +212,7 @@ impl Parts<'_> {
         let status = initial.to_uppercase() + rest;
         if !file.is_explained() {
             return format!(
-                "{status} with no recorded edit: by a command, by you, or before the run."
+                "{status} with no recorded edit: by a command, by you, or outside the run."
             );
         }
         let nodes = file.tasks.iter().filter_map(|id| self.team?.graph.task(id));

@@ -14,7 +14,7 @@ use crate::ui::cells::{bordered, clip};
 use crate::ui::{Canvas, Theme, prose};
 
 /// In a narrower window, the list goes above the diff.
-const SIDE_BY_SIDE_WIDTH: u16 = 116;
+const SIDE_BY_SIDE_WIDTH: u16 = 120;
 const MOST_NOTE_ROWS: usize = 3;
 
 pub fn draw(canvas: &mut Canvas, view: &ChangesView, area: Rect) {
@@ -29,7 +29,7 @@ pub fn draw(canvas: &mut Canvas, view: &ChangesView, area: Rect) {
         return diff::draw(canvas, view, area);
     }
     let layout = if area.width >= SIDE_BY_SIDE_WIDTH {
-        let width = (area.width * 3 / 10).clamp(40, 60);
+        let width = (area.width / 10 * 3).clamp(44, 60);
         Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)])
     } else {
         let rows = view.headings.len().min(usize::from(area.height / 5).max(1));
