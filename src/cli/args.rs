@@ -99,6 +99,8 @@ pub enum Command {
     Man,
     /// What Claude Code runs; reads the event on standard input
     Hook,
+    /// What wavedeck's mod for Claude Code runs; reads the event on standard input
+    Relay,
     /// What wavedeck starts in order to run one check
     #[command(name = crate::repo::checks::SUBCOMMAND, hide = true)]
     CheckRunner,

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use crate::model::{
     AddedRule, AgentName, Alert, Amount, Board, Budget, CheckState, CommandRun, Context, Contract,
-    Criterion, Fact, FilePath, Gate, Holding, Launch, Member, Problem, Request, Signal, System,
-    TaskId, TaskNode, TaskStatus, Team, TeamState, Text, Time, Tokens, Unattributed, Wave,
+    Criterion, Fact, FilePath, Gate, Holding, Launch, Member, Problem, Quota, Request, Signal,
+    System, TaskId, TaskNode, TaskStatus, Team, TeamState, Text, Time, Tokens, Unattributed, Wave,
 };
 
 /// The version of every JSON shape that the subcommands print.
@@ -232,6 +232,7 @@ fn member_json(member: &Member) -> Value {
         "tokens": member.tokens.map(tokens_json),
         "cost": member.cost,
         "context": member.context.map(context_json),
+        "quotas": member.quotas.iter().map(quota_json).collect::<Vec<_>>(),
         "lead": member.is_lead,
         "role": member.role,
         "aliases": member.aliases,
@@ -254,6 +255,10 @@ fn command_json(run: &CommandRun) -> Value {
         "failed": run.outcome.is_failure(),
         "time": run.time.rfc3339(),
     })
+}
+
+fn quota_json(quota: &Quota) -> Value {
+    json!({"name": quota.name, "percent_used": quota.percent_used, "resets": quota.resets.map(Time::rfc3339)})
 }
 
 fn context_json(context: Context) -> Value {

@@ -23,6 +23,7 @@ mod private_paths;
 mod prompt;
 mod pull_request;
 mod recap;
+mod relay;
 mod release;
 mod report;
 mod review;
@@ -83,6 +84,7 @@ fn run(args: Args) -> anyhow::Result<()> {
     };
     match command {
         Command::Hook => hook::run(global),
+        Command::Relay => relay::run(global),
         Command::CheckRunner => crate::repo::checks::serve(),
         Command::Demo(options) => demo::run(&options, global.read_only),
         Command::Completions(options) => completions::print_script(&options),

@@ -8,6 +8,7 @@ use anyhow::Context;
 use super::invocation::Invocation;
 use super::prompt;
 use crate::clients::claude::Layout;
+use crate::clients::claude::client_mod::ModFolder;
 use crate::clients::claude::environment::PROJECT_SETTINGS_HELP;
 use crate::clients::claude::instructions::{Installed, Instructions};
 use crate::clients::claude::settings::{self, Installation};
@@ -29,6 +30,9 @@ pub struct Options {
     /// Do not add the text that teaches agents when to run `wavedeck ask`
     #[arg(long, conflicts_with = "remove")]
     no_instructions: bool,
+    /// Do not add the mod, which relays tmux teammates' permissions and wakes an idle lead
+    #[arg(long, conflicts_with = "remove")]
+    no_mod: bool,
 }
 
 pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
@@ -41,7 +45,7 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
     };
     let mut edit = Edit::open(&layout, path)?;
     let outcome = if options.remove {
-        uninstall(&mut edit, options.yes)?
+        uninstall(&mut edit, &layout, options.yes)?
     } else {
         let outcome = install(&mut edit, options)?;
         why_hook_will_not_run(&layout, project, &edit).unwrap_or(outcome)
@@ -51,7 +55,8 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
 
 /// Asks about each change before it makes any, and returns what to tell the person.
 fn install(edit: &mut Edit, options: &Options) -> anyhow::Result<String> {
-    edit.add_hook(&own_path()?)?;
+    let program = own_path()?;
+    edit.add_hook(&program)?;
     confirm_edit(edit, options.yes)?;
     if !options.no_env {
         offer_variables(edit, options.yes)?;
@@ -64,7 +69,22 @@ fn install(edit: &mut Edit, options: &Options) -> anyhow::Result<String> {
         let line = format!("+ {file}, which teaches agents when to ask you");
         adds_instructions = prompt::agree(&[line], "Add this too?", options.yes)?;
     }
-    if edit.summary.is_empty() && !adds_instructions {
+    let mod_folder = ModFolder::beside(&edit.path);
+    let folder = mod_folder.path.display();
+    let needs_mod = matches!(
+        mod_folder.state(&program),
+        Installed::No | Installed::Outdated
+    );
+    let mut adds_mod = false;
+    if needs_mod && !options.no_mod {
+        let lines = [
+            format!("+ {folder}, a mod that new sessions load. It lets you answer a tmux"),
+            "  teammate's permissions, wake an idle lead, and see the client's own costs"
+                .to_owned(),
+        ];
+        adds_mod = prompt::agree(&lines, "Add this too?", options.yes)?;
+    }
+    if edit.summary.is_empty() && !adds_instructions && !adds_mod {
         return Ok(format!("Already set up in {}.", edit.path.display()));
     }
 
@@ -74,11 +94,16 @@ fn install(edit: &mut Edit, options: &Options) -> anyhow::Result<String> {
             .install()
             .with_context(|| format!("cannot change {file}"))?;
     }
+    if adds_mod {
+        mod_folder
+            .install(&program)
+            .with_context(|| format!("cannot change {folder}"))?;
+    }
     Ok("Done. Teammates' plans wait for you whenever the dashboard is open.".to_owned())
 }
 
 /// Asks about each change before it makes any, and returns what to tell the person.
-fn uninstall(edit: &mut Edit, yes: bool) -> anyhow::Result<String> {
+fn uninstall(edit: &mut Edit, layout: &Layout, yes: bool) -> anyhow::Result<String> {
     edit.remove();
     confirm_edit(edit, yes)?;
     let instructions = Instructions::beside(&edit.path);
@@ -87,7 +112,13 @@ fn uninstall(edit: &mut Edit, yes: bool) -> anyhow::Result<String> {
     if let Installed::Current | Installed::Outdated = instructions.state()? {
         removes_instructions = prompt::agree(&[format!("- {file}")], "Remove this too?", yes)?;
     }
-    if edit.summary.is_empty() && !removes_instructions {
+    let mod_folder = ModFolder::beside(&edit.path);
+    let folder = mod_folder.path.display();
+    let mut removes_mod = false;
+    if let Installed::Current | Installed::Outdated = mod_folder.state(&own_path()?) {
+        removes_mod = prompt::agree(&[format!("- {folder}")], "Remove this too?", yes)?;
+    }
+    if edit.summary.is_empty() && !removes_instructions && !removes_mod {
         return Ok(format!("Nothing to remove from {}.", edit.path.display()));
     }
 
@@ -96,6 +127,11 @@ fn uninstall(edit: &mut Edit, yes: bool) -> anyhow::Result<String> {
         instructions
             .remove()
             .with_context(|| format!("cannot change {file}"))?;
+    }
+    if removes_mod {
+        mod_folder
+            .remove(layout)
+            .with_context(|| format!("cannot change {folder}"))?;
     }
     let outcome =
         "Removed. Plans that are waiting now stay held until they are decided or released.";

@@ -36,7 +36,9 @@ pub use read::{
 };
 pub use retry::retry;
 pub use watch::{ChangedPaths, Watcher};
-pub use write::{Durability, append_line, create_new, replace, rewrite, safe_join};
+pub use write::{
+    Durability, append_line, create_new, remove_older_than, replace, rewrite, safe_join,
+};
 
 /// The largest file that is read whole. A log's length has no limit.
 pub const FILE_LIMIT: u64 = 256 << 20;

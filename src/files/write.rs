@@ -203,3 +203,12 @@ fn ends_mid_line(file: &File) -> io::Result<bool> {
     file.read_exact_at(&mut last_byte, last_offset)?;
     Ok(last_byte != *b"\n")
 }
+
+/// Removes the files in a folder that have not been written for this long, as far as it can.
+pub fn remove_older_than(folder: &Path, age: std::time::Duration) {
+    for path in super::list(folder) {
+        if super::modified(&path).and_then(|time| time.elapsed().ok()) > Some(age) {
+            _ = std::fs::remove_file(path);
+        }
+    }
+}

@@ -14,7 +14,7 @@ use super::coverage::{Coverage, Registration};
 use super::folder::{HoldFolder, HoldSettings};
 use super::request::PendingRequest;
 use super::team::RunningTeam;
-use crate::files::ChangedPaths;
+use crate::files::{self, ChangedPaths};
 use crate::model::{
     Evidence, HoldSnapshot, Order, PartId, Request, RequestId, TeamInfo, TeamState,
 };
@@ -181,7 +181,12 @@ impl HoldManager {
         }
         team.ensure_folder()
             .and_then(|()| team.folder.give(order))
-            .context("cannot write the order")
+            .context("cannot write the order")?;
+        if let (Order::Urgent { .. }, Some(file)) = (order, &hook_status.wake_file) {
+            // If this fails, the message still goes with the next tool call.
+            _ = files::append_line(file, "");
+        }
+        Ok(())
     }
 
     /// Removes an order.

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{Time, count, rounded};
+use serde::{Deserialize, Serialize};
+
+use super::{Text, Time, count, rounded};
 
 /// How full an agent's context is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,4 +48,13 @@ impl fmt::Display for Context {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RateLimit {
     pub lifts: Option<Time>,
+}
+
+/// How much an account has used of what it may use in one period.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Quota {
+    /// The period, as in "five hour".
+    pub name: Text,
+    pub percent_used: f64,
+    pub resets: Option<Time>,
 }

@@ -10,7 +10,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentName, Context, FilePath, MemberId, PartId, RateLimit, SubagentId, Text, Time, Tokens, Work,
+    AgentName, Context, FilePath, MemberId, PartId, Quota, RateLimit, SubagentId, Text, Time,
+    Tokens, Work,
 };
 
 /// What a member is doing, as far as is known.
@@ -98,6 +99,8 @@ pub struct Member {
     pub context: Option<Context>,
     /// The limit on which its last turn ended.
     pub rate_limit: Option<RateLimit>,
+    /// The account's usage limits, as its process last reported them.
+    pub quotas: Vec<Quota>,
     pub worktree: Option<Text>,
     pub shutdown: Option<Shutdown>,
 }
@@ -133,6 +136,8 @@ pub struct MemberControls {
     pub only_by_hook: bool,
     /// It has no inbox at all, so a message that the hook cannot bring is lost.
     pub lacks_inbox: bool,
+    /// A message that is left with the hook also wakes it when it is idle.
+    pub is_woken_by_order: bool,
     /// It has a process of its own that can be identified, so it can be ended.
     pub by_signal: bool,
     /// What a person should know before ending that process.
@@ -172,6 +177,7 @@ impl Member {
             is_in_leads_process: false,
             context: None,
             rate_limit: None,
+            quotas: Vec::new(),
             worktree: None,
             shutdown: None,
         }

@@ -76,7 +76,7 @@ pub use id::{
     AgentName, AlertId, CallId, CheckName, CommentId, CommitId, EffectId, FilePath, GateId,
     HookResultId, MemberId, PartId, RequestId, RunId, SubagentId, TaskId, TeamId,
 };
-pub use limits::{Context, RateLimit};
+pub use limits::{Context, Quota, RateLimit};
 pub use member::{
     Member, MemberControls, MemberState, Shutdown, ShutdownStage, SubagentInfo, SubagentKind,
 };

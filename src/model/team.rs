@@ -128,6 +128,8 @@ pub struct HookStatus {
     pub task_list: Option<PathBuf>,
     /// Strings by which a hook recognises this run. Only their source knows what they mean.
     pub keys: Vec<String>,
+    /// Writing to this file has an idle lead look for messages among the orders.
+    pub wake_file: Option<PathBuf>,
 }
 
 /// Why a run's agents do not call the hook.

@@ -11,6 +11,7 @@ mod noisy_shell;
 mod orders;
 mod permissions;
 mod plans;
+mod prompts;
 mod questions;
 mod racing;
 mod rig;

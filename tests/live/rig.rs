@@ -90,12 +90,21 @@ impl Rig {
 
     /// A lead with no teammates, idle after its first turn.
     pub fn session(has_agent_teams: bool) -> Self {
+        Self::session_with(has_agent_teams, &[])
+    }
+
+    /// `options` go to `live-team up`.
+    pub fn session_with(has_agent_teams: bool, options: &[&str]) -> Self {
         let variable = format!(
             "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS={}",
             u8::from(has_agent_teams)
         );
         let scenario = json!({"team-lead": [{"text": "Ready."}]});
-        Self::launch(IN_PROCESS, &scenario, &["--env", &variable])
+        Self::launch(
+            IN_PROCESS,
+            &scenario,
+            &[&["--env", &variable], options].concat(),
+        )
     }
 
     fn launch(client: Client, scenario: &Value, options: &[&str]) -> Self {
@@ -340,7 +349,7 @@ impl Rig {
         crate::support::column(&config["members"], "name")
     }
 
-    /// The `wavedeck hook` processes of this rig.
+    /// The `wavedeck hook` and `wavedeck relay` processes of this rig.
     pub fn hooks(&self) -> Vec<u32> {
         let is_ours = |pid: &u32| {
             let read = |file| {
@@ -349,7 +358,8 @@ impl Rig {
                 )
                 .into_owned()
             };
-            read("cmdline").ends_with("wavedeck\0hook\0")
+            let arguments = read("cmdline");
+            (arguments.ends_with("wavedeck\0hook\0") || arguments.ends_with("\0relay\0"))
                 && read("environ").contains(self.home.claude.to_str().unwrap())
         };
         fs::read_dir("/proc")

@@ -42,6 +42,7 @@ fn doctor_gives_the_mend_for_what_is_missing() {
         &home.claude.join("sessions/1.json"),
         r#"{"version": "2.1.358"}"#,
     );
+    crate::client_mod::load_mod(&home);
     let after = home.run(&["doctor"]).ok();
     assert!(
         after.lines().all(|line| line.starts_with('✓')) && after.contains(NAME),

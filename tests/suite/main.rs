@@ -10,6 +10,7 @@ mod cagents;
 mod changes;
 mod checks;
 mod claude_files;
+mod client_mod;
 mod client_prompts;
 mod comments;
 mod containers;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Layout;
+use super::client_mod;
 use super::header::TranscriptHeader;
 use super::instructions::{Installed, Instructions};
 use super::session::SessionFile;
@@ -38,6 +39,7 @@ pub fn checkup(layout: &Layout, project: &Path) -> Vec<Finding> {
     let mut findings = vec![folder, version(layout)];
     findings.extend(installation.findings());
     findings.push(instructions(layout, project));
+    findings.push(client_mod::checkup(layout, project));
     findings.extend(large_inboxes(layout));
     findings
 }

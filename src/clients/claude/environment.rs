@@ -43,3 +43,8 @@ pub fn is_agents_shell() -> bool {
     let is_in_a_terminal = is_set("TERM_PROGRAM") || is_set("TERMINAL_EMULATOR");
     is_set("CLAUDECODE") && (is_set("CLAUDE_CODE_ENTRYPOINT") || !is_in_a_terminal)
 }
+
+/// Whether the session that started this process has a person at it, which `claude -p` has not.
+pub fn is_attended() -> bool {
+    std::env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "1")
+}

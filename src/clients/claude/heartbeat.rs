@@ -3,7 +3,7 @@
 //! Many things stop the client from running a hook that is in its settings, and most of them leave
 //! no trace on disk. A call that ran after the hook's last sign of life is evidence of any of them.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -36,7 +36,7 @@ impl Heartbeats {
         if !path.exists() {
             files::private_dir(&self.folder)?;
             files::ensure_file(&path)?;
-            self.remove_old();
+            files::remove_older_than(&self.folder, KEPT_FOR);
         }
         File::create(path)?.set_modified(SystemTime::now())
     }
@@ -88,15 +88,6 @@ impl Heartbeats {
             .filter_map(|session| files::modified(&files::safe_join(&self.folder, session).ok()?))
             .map(Time::from)
             .max()
-    }
-
-    fn remove_old(&self) {
-        for path in files::list(&self.folder) {
-            let age = files::modified(&path).and_then(|time| time.elapsed().ok());
-            if age > Some(KEPT_FOR) {
-                _ = fs::remove_file(path);
-            }
-        }
     }
 }
 

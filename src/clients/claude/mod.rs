@@ -5,6 +5,7 @@ mod agent_meta;
 mod call;
 mod catalog;
 mod checkup;
+pub mod client_mod;
 mod commands;
 mod config;
 mod conversation;

@@ -215,10 +215,11 @@ impl Usage<'_> {
 
 /// How the permission of the call whose result is on this row was decided.
 #[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct PermissionDecision<'a> {
     pub decision: Field<'a>,
     pub source: Field<'a>,
+    pub reason_type: Field<'a>,
 }
 
 /// Something that the client put before the model, such as a hook's context or a change of mode.

@@ -58,6 +58,7 @@ impl MemberEvidence<'_> {
         MemberControls {
             by_hook: enrolled.has_pane || !self.config.hides_caller_names(),
             hook_is_silent: false,
+            is_woken_by_order: false,
             only_by_hook: self.is_lead() && !self.config.lead_reads_inbox(),
             lacks_inbox: !self.config.has_team_folder,
             by_signal: self.is_observed && (self.is_lead() || enrolled.has_pane),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::call;
+use super::client_mod;
 use super::hook;
 use super::lenient::Field;
 use super::message_matcher::TranscriptMessage;
@@ -118,7 +119,8 @@ impl Permission {
     fn read(record: &PermissionDecision) -> Option<Self> {
         Some(Self {
             was_granted: record.decision.text()? == "accept",
-            is_from_settings: record.source.is("config"),
+            // The client counts a mod's answer among its settings, though a person gave it.
+            is_from_settings: record.source.is("config") && !record.reason_type.is("hook"),
         })
     }
 }
@@ -306,6 +308,8 @@ impl Row {
             self.ends_turn = true;
         } else if is_local_command(text) {
             self.is_aside = true;
+        } else if let Some(submitted) = text.strip_prefix(client_mod::PROMPT_OPENING) {
+            self.note_urgent(&hook::messages_in_context(submitted));
         } else {
             self.read_received(text, row_id);
             if self.events.is_empty() {

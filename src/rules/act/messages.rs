@@ -26,8 +26,12 @@ pub fn when_heard(team: &Team, member: &Member, urgent: bool) -> Option<&'static
             "A subagent has no inbox, so this waits for its next tool call, if it makes one.",
         );
     }
+    let has_hook = !matches!(team.holding, Holding::NoHook(_));
+    if member.controls.only_by_hook && member.controls.is_woken_by_order && has_hook {
+        return (!is_idle).then_some("It reads this at its next tool call, or when its turn ends.");
+    }
     if member.controls.only_by_hook {
-        return Some(if matches!(team.holding, Holding::NoHook(_)) {
+        return Some(if !has_hook {
             "A lead with no teammates reads no inbox, and the hook is not running, \
              so this waits until a teammate joins."
         } else if is_idle {

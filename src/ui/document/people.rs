@@ -56,6 +56,18 @@ impl Describer<'_> {
         document.add_if_known("Worktree", member.worktree.as_ref());
         document.add_if_known("Model", member.model.as_ref());
         document.add_if_known("Context", member.context);
+        for quota in &member.quotas {
+            let used = format!("{}% of the {} limit", quota.percent_used, quota.name);
+            match quota.resets {
+                Some(resets) if resets > self.state.now => {
+                    let wait = self.state.now.age(resets);
+                    document.add("Usage", format!("{used}, which resets in {wait}"));
+                }
+                // The figure is of a period that has ended.
+                Some(_) => {}
+                None => document.add("Usage", used),
+            }
+        }
         document.add_if_known("Tokens", member.tokens);
         document.add_if_known("Cost", member.cost.map(dollars));
         document.add_if_known("Budget", team.budget(Some(&member.id())));

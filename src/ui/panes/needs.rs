@@ -119,7 +119,7 @@ fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths)
         .right(Span::styled(remark(request), theme.faint), 24);
 
     // The rest is shown only if the title still fits beside it.
-    let title_width = request.title.len().min(48);
+    let title_width = title.len().min(48);
     let held_up = team.held_up_by(request).len();
     if held_up > 0 {
         let text = format!("holds up {} ", count(held_up, "task"));

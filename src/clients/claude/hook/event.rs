@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use crate::clients::claude::tool_input::{Operands, ToolInput};
 use crate::clients::claude::{Layout, call};
 use crate::files::Value;
-use crate::model::{CallId, Text};
+use crate::model::{CallId, Digest, Text};
 use crate::repo::checks::CheckFolders;
 
 /// A field of an unexpected type counts as absent. Failing on it would make the hook silent, and
@@ -90,27 +90,45 @@ pub struct Event<'a> {
 
 impl<'a> Event<'a> {
     /// `None` for an event that is not about a tool call.
-    pub fn new(
-        layout: &'a Layout,
-        mut payload: Payload<'a>,
-        client_pid: Option<u32>,
-    ) -> Option<Self> {
+    pub fn new(layout: &'a Layout, payload: Payload<'a>, client_pid: Option<u32>) -> Option<Self> {
         let is_prompt = match payload.hook_event_name.as_deref()? {
             "PreToolUse" => false,
             "PermissionRequest" => true,
             _ => return None,
         };
+        let has_tool = payload.tool_name.is_some();
+        has_tool.then(|| Self::from_payload(layout, payload, client_pid, is_prompt))
+    }
+
+    /// The tool's name is empty for an event from the mod that is about no call.
+    pub fn from_payload(
+        layout: &'a Layout,
+        mut payload: Payload<'a>,
+        client_pid: Option<u32>,
+        is_prompt: bool,
+    ) -> Self {
         let input = ToolInput::new(payload.tool_input.map_or("{}", Value::raw));
-        Some(Self {
+        Self {
             layout,
             check_folders: None,
             client_pid,
             is_prompt,
-            tool: payload.tool_name.take()?,
+            tool: payload.tool_name.take().unwrap_or_default(),
             input,
             operands: input.read(),
             payload,
-        })
+        }
+    }
+
+    /// The same for the mod's event and the hook's about one call, which share no id.
+    pub fn call_key(&self) -> Digest {
+        let target = call::target(self.input).unwrap_or_default();
+        Digest::of([
+            self.payload.session_id.as_deref().unwrap_or_default(),
+            self.payload.agent_id.as_deref().unwrap_or_default(),
+            &self.tool,
+            self.command().unwrap_or(&target),
+        ])
     }
 
     pub fn is_plan(&self) -> bool {

@@ -21,6 +21,7 @@ mod plan;
 mod plan_file;
 mod prompt;
 mod questions;
+pub mod relay;
 mod reply;
 pub(super) mod shell;
 mod suggestion;
@@ -44,6 +45,7 @@ pub use self::reply::Output;
 use self::reply::Reply;
 use self::supervised_call::SupervisedCall;
 use super::Layout;
+use super::client_mod::ModRecords;
 use super::heartbeat::Heartbeats;
 use crate::files;
 use crate::model::{RequestKind, Time};
@@ -132,19 +134,15 @@ fn take_step(call: &SupervisedCall, next: Next) -> anyhow::Result<Reply> {
 }
 
 fn answer_prompt(call: &SupervisedCall) -> anyhow::Result<Reply> {
-    let agent = call.agent;
-    let dashboard = agent.run.dashboard_state();
-    let Some(kind) = rules::prompt::request_kind(
-        call.neutral,
-        &agent.caller,
-        agent.holds,
-        &agent.orders()?,
-        dashboard,
-    ) else {
+    let Some(kind) = call.request_kind()? else {
         return Ok(Reply::Silence);
     };
     match kind {
-        RequestKind::Permission => permission::hold(call),
+        RequestKind::Permission => {
+            let event = call.event;
+            let from_mod = ModRecords::new(event.layout).take_reason(event.call_key());
+            permission::hold(call, from_mod.or_else(|| permission::rule_behind(event)))
+        }
         RequestKind::Question => questions::hold(call),
         RequestKind::Plan => plan::hold_prompt(call),
         RequestKind::Dispute

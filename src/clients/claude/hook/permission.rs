@@ -14,8 +14,10 @@ use crate::files;
 use crate::model::{AddedRule, Details, Digest, Grant, Orders, Request, Route, Text};
 use crate::rules::call::{self as rules, Action};
 
-pub fn hold(call: &SupervisedCall) -> anyhow::Result<Reply> {
+/// `reason` is why the client asks, where that is known.
+pub fn hold(call: &SupervisedCall, reason: Option<Text>) -> anyhow::Result<Reply> {
     let mut request = request(call, &call.agent.orders()?);
+    request.details.reason = reason;
     let suggestion = offer_rule(call, &mut request.details);
     request.details.call_digest = Some(call_digest(call.event, &request.details)?);
     let rule = request.details.rule.clone();
@@ -89,7 +91,6 @@ fn request(call: &SupervisedCall, orders: &Orders) -> Request {
         details.folder = Some(Text::verbatim_line(&folder.to_string_lossy()));
     }
     details.detours = links::detours(event, project);
-    details.reason = reason(event);
     for warning in rules::prompt::warnings(&call.situation(orders)) {
         details
             .warnings
@@ -136,7 +137,7 @@ fn subagent(call: &SupervisedCall) -> Option<Text> {
 
 /// The client does not tell a hook why it asks. Under an ask rule it suggests no rule of its own,
 /// so a rule is named only when it covers the call and nothing is suggested.
-fn reason(event: &Event) -> Option<Text> {
+pub fn rule_behind(event: &Event) -> Option<Text> {
     if event.suggests_rules() {
         return None;
     }

@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::agent::SupervisedAgent;
 use super::event::Event;
 use crate::hold::WaitLoop;
-use crate::model::{CallId, Orders, Time};
+use crate::model::{CallId, Orders, RequestKind, Time};
 use crate::rules::call::{self as rules, Call, Next, Record, Situation};
 
 #[derive(Clone)]
@@ -53,6 +53,18 @@ impl<'a> SupervisedCall<'a> {
         let ruling = rules::before_call(&self.situation(&orders));
         self.write(&ruling.records)?;
         Ok(ruling.next)
+    }
+
+    /// What wavedeck asks of a person when the client is about to prompt for the call, if anything.
+    pub fn request_kind(&self) -> io::Result<Option<RequestKind>> {
+        let agent = self.agent;
+        Ok(rules::prompt::request_kind(
+            self.neutral,
+            &agent.caller,
+            agent.holds,
+            &agent.orders()?,
+            agent.run.dashboard_state(),
+        ))
     }
 
     pub fn write(&self, records: &[Record]) -> io::Result<()> {

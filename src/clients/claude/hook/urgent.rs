@@ -87,10 +87,13 @@ pub fn messages_in_context(context: &str) -> Vec<&str> {
 
 /// The messages in a call's error, if that is the hook's refusal and not a command's own output.
 pub fn messages_in_error(error: &str) -> Vec<&str> {
-    let reason = error
-        .strip_prefix("PreToolUse:")
-        .and_then(|rest| rest.split_once(" hook error: "))
-        .map_or(error, |(_tool, reason)| reason);
+    let after = |opening: &str, separator: &str| {
+        let (_, reason) = error.strip_prefix(opening)?.split_once(separator)?;
+        Some(reason)
+    };
+    let from_hook = after("PreToolUse:", " hook error: ");
+    let from_mod = after("Permission to use ", ": ");
+    let reason = from_hook.or(from_mod).unwrap_or(error);
     match reason.strip_prefix(NOT_RUN) {
         Some(context) => messages_in_context(context),
         None => Vec::new(),
@@ -106,6 +109,8 @@ mod tests {
         let refusal = format!("{NOT_RUN}\n\n{INTRODUCTION}\n<{TAG}>stop</{TAG}>");
         assert_eq!(messages_in_error(&refusal), ["stop"]);
         let framed = format!("PreToolUse:Bash hook error: {refusal}");
+        assert_eq!(messages_in_error(&framed), ["stop"]);
+        let framed = format!("Permission to use Bash denied by plugin wavedeck: {refusal}");
         assert_eq!(messages_in_error(&framed), ["stop"]);
         assert!(messages_in_error(&format!("Exit code 1\n{refusal}")).is_empty());
     }

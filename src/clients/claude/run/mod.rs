@@ -18,6 +18,7 @@ use self::inboxes::Inboxes;
 use self::processes::Processes;
 use self::task_lists::TaskLists;
 use super::catalog::{Catalog, Wanted};
+use super::client_mod::ModRecords;
 use super::config::{self, Config};
 use super::findings::Findings;
 use super::layout::{self, Layout};
@@ -55,6 +56,7 @@ pub struct RunReader {
 
     processes: Processes,
     hook_check: HookCheck,
+    mod_records: ModRecords,
     session_reader: Option<SessionReader>,
     session: Session,
     task_lists: TaskLists,
@@ -94,6 +96,7 @@ impl RunReader {
             is_outdated: true,
             processes: Processes::default(),
             hook_check: HookCheck::new(layout),
+            mod_records: ModRecords::new(layout),
             session_reader: lead.map(|lead| SessionReader::new(layout, lead)),
             session: Session::default(),
             task_lists: TaskLists::new(layout, &config),

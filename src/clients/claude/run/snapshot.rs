@@ -1,5 +1,6 @@
 //! Makes a run's snapshot from what its readers have found.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -28,6 +29,8 @@ impl RunReader {
         self.add_members_and_requests(&mut snapshot);
         for member in &mut snapshot.members {
             member.controls.hook_is_silent = missed_by_hook.contains(&member.name);
+            member.controls.is_woken_by_order = member.is_lead && self.wake_file().is_some();
+            self.mod_records.add_figures(member);
         }
         self.note_departures(&snapshot.members, now);
         self.note_passed_plans();
@@ -215,6 +218,17 @@ impl RunReader {
             team_file: self.config_path.clone()?,
             task_list: self.task_lists.lasting_list.clone(),
             keys: hook::run_keys(&self.config),
+            wake_file: self.wake_file(),
         })
+    }
+
+    fn wake_file(&self) -> Option<PathBuf> {
+        let session = self
+            .session
+            .id
+            .as_ref()
+            .or(self.config.lead_session.as_ref())?;
+        self.mod_records
+            .wake_file(session, self.config.lead_process.as_ref()?.pid)
     }
 }

@@ -1,0 +1,2 @@
+// `wavedeck setup` writes this file, with the program's full path.
+export const PROGRAM = 'wavedeck'
