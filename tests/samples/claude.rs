@@ -149,17 +149,20 @@ fn every_captured_call_is_in_a_members_transcript_once() {
             continue;
         }
         let home = home_with(&format!("claude-code/captured/{name}"), |home| &home.claude);
-        let mut is_error_by_call = HashMap::new();
+        let mut has_failed_by_call = HashMap::new();
         for (_, bytes) in crate::support::snapshot(&home.claude.join("projects")) {
             for row in serde_json::Deserializer::from_slice(&bytes).into_iter::<Value>() {
-                for block in row.unwrap()["message"]["content"]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                {
-                    if let Some(id) = block["id"].as_str().or(block["tool_use_id"].as_str()) {
-                        *is_error_by_call.entry(id.to_owned()).or_default() |=
-                            block["is_error"] == true;
+                let row = row.unwrap();
+                // The tools that run a team report a failure in their data, and not as an error.
+                let reports_failure = row["toolUseResult"]["success"] == false;
+                for block in row["message"]["content"].as_array().into_iter().flatten() {
+                    // Some captures lack the call of one result, and a result alone is no entry.
+                    if let Some(id) = block["id"].as_str() {
+                        has_failed_by_call.entry(id.to_owned()).or_insert(false);
+                    } else if let Some(id) = block["tool_use_id"].as_str()
+                        && let Some(has_failed) = has_failed_by_call.get_mut(id)
+                    {
+                        *has_failed = block["is_error"] == true || reports_failure;
                     }
                 }
             }
@@ -177,16 +180,11 @@ fn every_captured_call_is_in_a_members_transcript_once() {
                 }
             }
         }
-        assert_eq!(calls.len(), is_error_by_call.len(), "{name}");
-        let errors = is_error_by_call
+        assert_eq!(calls.len(), has_failed_by_call.len(), "{name}");
+        let expected = has_failed_by_call
             .values()
-            .filter(|is_error: &&bool| **is_error)
-            .count();
-        // A message that could not be sent is a failure too, though not an error.
-        let is_error = |call: &&Value| {
-            let output = call["output"].as_str().unwrap_or_default();
-            call["failed"] == true && !output.contains("\"success\"")
-        };
-        assert_eq!(calls.iter().filter(is_error).count(), errors, "{name}");
+            .filter(|failed: &&bool| **failed);
+        let failed = calls.iter().filter(|call| call["failed"] == true);
+        assert_eq!(failed.count(), expected.count(), "{name}");
     }
 }
