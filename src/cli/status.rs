@@ -114,6 +114,9 @@ fn request_row(team: &Team, request: &Request) -> [String; 4] {
     for detail in request.details.lines(request.from.as_ref()) {
         text += &format!("\n      {}: {}", detail.label, detail.value);
     }
+    for entry in request.details.rule.iter().flat_map(|rule| &rule.entries) {
+        text += &format!("\n      Always: {entry}");
+    }
     for (number, option) in (1..).zip(&request.options) {
         text += &format!("\n      {number}. {option}");
     }

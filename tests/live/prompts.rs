@@ -58,7 +58,7 @@ fn eighteen_prompts_take_at_most_six_keys(client: Client) {
 
     // The client offers no rule for a teammate in a pane, so each command comes up twice there.
     let (key, rounds, said) = if client.mode == TMUX.mode {
-        ("a", 2, "not offered: Claude Code offers no rule")
+        ("a", 2, "not offered: Claude Code has no rule")
     } else {
         ("+", 1, "Always    Bash(")
     };

@@ -20,6 +20,8 @@ fn a_rule_is_added_as_shown_and_settles_only_the_prompts_that_it_covers() {
     let mut first = team.prompt_for_command("api", "npm run lint", &["npm run *"]);
     let request = home.held("npm run lint");
     assert_eq!(request["rule"], "Bash(npm run *)");
+    let listed = home.run(&["status"]).ok();
+    assert!(listed.contains("Always: Bash(npm run *): any command that starts with"));
     let mut covered = team.prompt_for_command("ui", "npm run build", &["npm run *"]);
     let mut others = [
         team.prompt_for_command("ui", "npm run a && rm -r x", &["npm run *", "rm -r x"]),

@@ -108,7 +108,7 @@ fn a_panes_call_is_held_only_when_the_client_would_ask_a_person() {
         json!(["api", "Another hook says to ask", null])
     );
     home.decide(&request, &["allow", "--always"])
-        .fails(1, "tmux pane");
+        .fails(1, "no rule for a tmux teammate");
     home.decide(&request, &["allow"]).ok();
     assert_eq!(held.reply(), json!({"verdict": {"decision": "allow"}}));
 

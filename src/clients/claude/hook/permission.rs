@@ -1,7 +1,5 @@
 //! A request for permission: what a person reads before allowing a call.
 
-use serde::Deserialize;
-
 use super::event::Event;
 use super::prompt::{self, Outcome};
 use super::reply::Reply;
@@ -9,10 +7,11 @@ use super::suggestion::Suggestion;
 use super::supervised_call::SupervisedCall;
 use super::user_rules::UserRules;
 use super::{links, now, wording};
+use crate::clients::claude::agent_meta::AgentMeta;
 use crate::clients::claude::call::permission;
-use crate::files;
 use crate::model::{AddedRule, Details, Digest, Grant, Orders, Request, Route, Text};
 use crate::rules::call::{self as rules, Action};
+use crate::sources::fields::with_detail;
 
 /// `reason` is why the client asks, where that is known.
 pub fn hold(call: &SupervisedCall, reason: Option<Text>) -> anyhow::Result<Reply> {
@@ -44,7 +43,7 @@ pub fn hold(call: &SupervisedCall, reason: Option<Text>) -> anyhow::Result<Reply
 /// Puts in the details what allowing the call always would add, or why that cannot be done.
 fn offer_rule(call: &SupervisedCall, details: &mut Details) -> Option<Suggestion> {
     let why_not = if call.agent.is_in_pane() {
-        Some("Claude Code offers no rule for a teammate in a tmux pane")
+        Some("Claude Code has no rule for a tmux teammate")
     } else if call.neutral.is_in_plan_mode && call.neutral.action == Action::EditFile {
         Some("no rule lets an agent edit in plan mode")
     } else if !details.warnings.is_empty() {
@@ -114,25 +113,15 @@ fn request(call: &SupervisedCall, orders: &Orders) -> Request {
 
 /// The subagent's type, and what it was started for.
 fn subagent(call: &SupervisedCall) -> Option<Text> {
-    #[derive(Deserialize)]
-    struct Meta {
-        description: String,
-    }
     call.agent.caller.subagent.as_ref()?;
-    let kind = call
-        .event
-        .payload
-        .agent_type
-        .as_deref()
-        .unwrap_or("unnamed");
-    let meta = files::read_text(&call.agent.transcript.with_extension("meta.json"))
-        .ok()
-        .flatten()
-        .and_then(|text| serde_json::from_str::<Meta>(&text).ok());
-    Some(match meta {
-        Some(meta) => Text::line(&format!("{kind}: {}", meta.description)),
-        None => Text::line(kind),
-    })
+    let meta = AgentMeta::read(&call.agent.transcript.with_extension("meta.json"));
+    let meta = meta.unwrap_or_default().unwrap_or_default();
+    // The mod is not told a subagent's type.
+    let in_event = call.event.payload.agent_type.as_deref().map(Text::line);
+    let kind = in_event
+        .or(meta.agent_type.0)
+        .unwrap_or_else(|| "unnamed".into());
+    Some(with_detail(kind, meta.description.0))
 }
 
 /// The client does not tell a hook why it asks. Under an ask rule it suggests no rule of its own,
