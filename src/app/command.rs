@@ -321,7 +321,7 @@ impl Command {
                     .comment_at_cursor()
                     .is_some_and(|(_, comment)| !comment.is_outdated) =>
             {
-                return Some("edit".to_owned());
+                return Some("edit comment".to_owned());
             }
             Action::Overview => state.teams().len() > 1 && !state.shows_overview,
             Action::Transcript(TranscriptAction::Show) => {

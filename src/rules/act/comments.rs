@@ -76,9 +76,9 @@ fn messages_to<'a>(
     note: &str,
 ) -> Vec<ReviewMessage<'a>> {
     let limit = team.capabilities(to.source).hook_text_limit;
+    let needs_hook = to.controls.only_by_hook || to.controls.lacks_inbox;
     let fits = |text: &str| {
-        !to.controls.only_by_hook
-            || limit.is_none_or(|limit| limit.less(INTRODUCTION_ROOM).allows(text))
+        !needs_hook || limit.is_none_or(|limit| limit.less(INTRODUCTION_ROOM).allows(text))
     };
     let message = |note: &str, comments: Vec<&'a Comment>| ReviewMessage {
         to,
