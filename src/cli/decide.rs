@@ -35,7 +35,7 @@ pub struct Options {
     /// With approve, on the lead's own plan: the permission mode to work in
     #[arg(long, value_name = "acceptEdits|default", conflicts_with = "always")]
     mode: Option<String>,
-    /// Pass a gate without being asked, although a check has not passed
+    /// Pass a gate without being asked, although a check or an earlier step has not passed
     #[arg(long, short)]
     yes: bool,
 }
@@ -87,17 +87,17 @@ pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
         bail!("{refusal}: pass --note TEXT");
     }
     if act.passes_gate() && act::check(team, &act).is_ok() {
-        confirm_passing(&mut engine, team.id, options.yes)?;
+        confirm_passing(&mut engine, team.id, &act, options.yes)?;
     }
     decide_and_print(&mut engine, team.id, act)
 }
 
-/// Asks once more if a check has not passed on the files as they are now.
-fn confirm_passing(engine: &mut Engine, team: TeamId, yes: bool) -> anyhow::Result<()> {
+/// Asks once more if the gate is in doubt, or a check has not passed on the files as they are now.
+fn confirm_passing(engine: &mut Engine, team: TeamId, act: &Act, yes: bool) -> anyhow::Result<()> {
     engine.compare_checks();
     let team = engine.board().team(team);
     let doubts = team
-        .map(|team| insight::doubts_about_checks(team))
+        .map(|team| insight::doubts_about_passing(team, act))
         .unwrap_or_default();
     if !doubts.is_empty() {
         prompt::confirm(&doubts, "Pass the gate all the same?", yes)?;

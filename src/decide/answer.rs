@@ -160,7 +160,14 @@ impl Executor<'_> {
                 Some("No file takes this verdict, so it is up to the lead to act on it.");
         }
         let resolution = Resolution::Chosen(choice.clone());
-        self.record_answer(request, resolution, request.outcome(choice), note, receipt);
+        let delivery =
+            self.record_answer(request, resolution, request.outcome(choice), note, receipt);
+        if delivery.was_written()
+            && let Route::Gate(id) = &request.route
+            && let Some(gate) = self.team.gate(id)
+        {
+            self.tell_owners_of_failed_work(gate, choice, &notice(request, choice, note));
+        }
     }
 
     pub(super) fn record_and_wake(
@@ -223,11 +230,7 @@ impl Executor<'_> {
     fn announce_verdict(&mut self, gate: &Gate, choice: &Choice, notice: &str) {
         let graph = &self.team.graph;
         let Some(node) = gate.task.as_ref().and_then(|id| graph.task(id)) else {
-            if !choice.lets_through() {
-                for node in gate.work.iter().filter_map(|id| graph.task(id)) {
-                    self.notify(node.task.owner.as_ref(), notice);
-                }
-            }
+            self.tell_owners_of_failed_work(gate, choice, notice);
             return self.notify_lead(notice);
         };
         let attempt = Order::GateAttempt {
@@ -244,6 +247,7 @@ impl Executor<'_> {
         if !node.is_gate && insight::refused_attempt(self.team, gate).is_some() {
             return;
         }
+        self.tell_owners_of_failed_work(gate, choice, notice);
         let notice = format!(
             "{notice}\n\nMake each fix a task that blocks {}. \
              The person is asked again once those are completed.",
@@ -251,6 +255,22 @@ impl Executor<'_> {
         );
         self.notify(node.task.owner.as_ref(), &notice);
         self.notify_lead(&notice);
+    }
+
+    /// The lead is left out, since it is told of every failure.
+    fn tell_owners_of_failed_work(&mut self, gate: &Gate, choice: &Choice, notice: &str) {
+        if choice.lets_through() {
+            return;
+        }
+        let team = self.team;
+        for node in gate.work.iter().filter_map(|id| team.graph.task(id)) {
+            if let Some(owner) = node.task.owner.as_ref().and_then(|name| team.member(name))
+                && team.can_wake(owner)
+                && !owner.is_lead
+            {
+                self.send_notice(owner, notice);
+            }
+        }
     }
 
     /// Tells each owner which of its tasks waited only for this gate.

@@ -1,7 +1,9 @@
 //! Sends the person's comments, and does what follows from an answer that carried some.
 
+use indexmap::IndexSet;
+
 use super::Executor;
-use crate::model::{Act, Choice, Delivery, TaskEdit};
+use crate::model::{Act, Choice, Delivery, TaskEdit, TaskId};
 use crate::rules::act::{self, ReviewMessage};
 
 impl Executor<'_> {
@@ -44,7 +46,11 @@ impl Executor<'_> {
                 self.send(&[message.to], false, &message.text, false);
             }
         }
-        for node in feedback.reopen.iter().filter_map(|id| team.graph.task(id)) {
+        let mut reopened = IndexSet::<&TaskId>::from_iter(&feedback.reopen);
+        if let Some(gate) = team.gate_judged_by(act) {
+            reopened.extend(&gate.later_passes);
+        }
+        for node in reopened.into_iter().filter_map(|id| team.graph.task(id)) {
             self.edit_task(&node.task, &[TaskEdit::Reopen]);
         }
     }

@@ -4,10 +4,20 @@ use std::sync::Arc;
 
 use super::gates::last_verdict;
 use crate::model::{
-    CheckStatus, CompletionAttempt, Gate, GateStatus, Request, TaskNode, Team, count,
+    Act, CheckStatus, CompletionAttempt, Gate, GateStatus, Request, TaskNode, Team, count,
 };
 
-/// A sentence for each reason to think again before passing a gate.
+/// A sentence for each reason to think again before an act passes a gate.
+pub fn doubts_about_passing(team: &Team, act: &Act) -> Vec<String> {
+    let mut doubts = Vec::new();
+    if let Some(gate) = team.gate_judged_by(act) {
+        doubts.clone_from(&gate.doubts);
+    }
+    doubts.extend(doubts_about_checks(team));
+    doubts
+}
+
+/// A sentence for each of the project's checks that has not passed.
 pub fn doubts_about_checks(team: &Team) -> Vec<String> {
     let mut doubts = Vec::new();
     if team.checks.problem.is_some() {

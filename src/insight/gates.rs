@@ -102,6 +102,9 @@ fn merged(first: &Gate, second: &Gate) -> Gate {
             .join("\n\n")
             .into(),
         criteria: [&first.criteria[..], &second.criteria].concat(),
+        work: [&first.work[..], &second.work].concat(),
+        later_passes: [&first.later_passes[..], &second.later_passes].concat(),
+        doubts: [&first.doubts[..], &second.doubts].concat(),
         results: results.clone(),
         unreviewed: first.unreviewed || second.unreviewed,
         ..first.clone()

@@ -19,8 +19,8 @@ pub use alerts::{AlertContext, alerts};
 pub use authorship::{Authorship, authorship, gate_scope, wave_scope};
 pub use budget::budget_requests;
 pub use evidence::{
-    add_refused_attempt, doubts_about_checks, gates_for_refused_tasks, is_ready_for_checks,
-    refused_attempt,
+    add_refused_attempt, doubts_about_checks, doubts_about_passing, gates_for_refused_tasks,
+    is_ready_for_checks, refused_attempt,
 };
 pub use gates::{
     attribute as attribute_gate, awaits_verdict, joined as joined_gates, verdict_request,

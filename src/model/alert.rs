@@ -32,6 +32,7 @@ pub enum AlertKind {
     Interrupted,
     Overruled,
     Skipped,
+    FailedBlocker,
     Cycle,
     Quiet,
     OwnerGone,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    AddedRule, AgentName, Alert, Budget, Capabilities, Checks, Comments, Contract, Counts,
+    Act, AddedRule, AgentName, Alert, Budget, Capabilities, Checks, Comments, Contract, Counts,
     Delivery, Fact, Gate, GateId, Heading, Holding, Member, MemberId, MisaddressedMail, Orders,
     PartId, Plan, Problem, Request, RequestId, RequestKind, Route, Signal, System, Task, TaskId,
     TaskStatus, TeamId, TeamState, Text, Time, Tokens, Unattributed, listed,
@@ -284,6 +284,15 @@ impl Team {
 
     pub fn gate(&self, id: &GateId) -> Option<&Arc<Gate>> {
         self.gates.iter().find(|gate| gate.id == *id)
+    }
+
+    /// The gate on which an act gives a verdict.
+    pub fn gate_judged_by(&self, act: &Act) -> Option<&Arc<Gate>> {
+        let Act::Answer { request, .. } = act else {
+            return None;
+        };
+        let mut gates = self.gates.iter();
+        gates.find(|gate| gate.id.as_request() == *request)
     }
 
     /// Finds a gate by its id in any letter case, or by its task's id.

@@ -11,6 +11,11 @@ pub trait FrameworkRules: Debug + Send + Sync {
         None
     }
 
+    /// The spellings of an agent's name that a person may type, even if no file has them yet.
+    fn other_names(&self, _name: &AgentName) -> Vec<AgentName> {
+        Vec::new()
+    }
+
     /// What a member of this name is there to do.
     fn role(&self, _name: &AgentName) -> Option<Text> {
         None

@@ -52,8 +52,12 @@ pub struct Gate {
     pub status: GateStatus,
     /// The task that stands for this gate.
     pub task: Option<TaskId>,
-    /// The tasks that it judges, if no task stands for it. Their owners are told of a failure.
+    /// The tasks that it judges. Their owners are told of a failure.
     pub work: Vec<TaskId>,
+    /// The finished tasks of later gates, which a failure of this one reopens.
+    pub later_passes: Vec<TaskId>,
+    /// A sentence for each reason to ask once more before a person passes it.
+    pub doubts: Vec<String>,
     /// When its work was last handed in. A source gives this if its framework can undo a person's
     /// verdict, so that new work can be told from that.
     pub handed_in: Option<Time>,
@@ -85,6 +89,8 @@ impl Gate {
             status,
             task: None,
             work: Vec::new(),
+            later_passes: Vec::new(),
+            doubts: Vec::new(),
             handed_in: None,
             results: Vec::new(),
             owner: None,

@@ -170,7 +170,7 @@ fn a_verdict_on_a_step_without_a_task_is_a_message_to_the_lead() {
     let home = Home::new();
     let team = team(&home);
     assert!(
-        home.run(&["decide", "hitl_merge", "pass"])
+        home.run(&["decide", "hitl_merge", "pass", "--yes"])
             .ok()
             .contains("up to the lead")
     );
@@ -238,4 +238,79 @@ fn steps_that_wait_on_each_other_still_show() {
     );
     assert_eq!(column(&gates(&home), "name"), ["audit", "sign off"]);
     assert_eq!(column(&home.status()["problems"], "line"), ["1"]);
+}
+
+#[test]
+fn passing_a_step_before_an_earlier_one_is_done_needs_a_second_yes() {
+    let home = Home::new();
+    let team = team(&home);
+    let unconfirmed = home.run(&["decide", "qas_validation", "pass"]);
+    assert_ne!(unconfirmed.code, 0);
+    assert_eq!(read_json(&team.task_file(3))["status"], "pending");
+
+    let printed = home
+        .run(&["decide", "qas_validation", "pass", "--yes"])
+        .ok();
+    assert!(
+        printed.starts_with("Implementation comes first, and is unfinished: #2 "),
+        "{printed}"
+    );
+    assert_eq!(read_json(&team.task_file(3))["status"], "completed");
+}
+
+#[test]
+fn failing_a_step_reopens_the_steps_that_were_passed_after_it() {
+    let home = Home::new();
+    let team = team(&home);
+    home.run(&["decide", "qas_validation", "pass", "--yes"])
+        .ok();
+    assert_eq!(column(&gates(&home), "status")[1..3], ["passed", "ready"]);
+    assert!(column(&gates(&home), "about")[0].contains("reopens the later steps: #3 "));
+
+    home.run(&["decide", "implementation", "fail", "--note", "No tests"])
+        .ok();
+    assert_eq!(read_json(&team.task_file(3))["status"], "pending");
+    assert_eq!(
+        column(&gates(&home), "status")[..3],
+        ["failed", "pending", "pending"]
+    );
+    home.run(&["decide", "implementation", "pass"]).ok();
+    assert_eq!(
+        column(&gates(&home), "status")[..3],
+        ["passed", "ready", "pending"]
+    );
+}
+
+#[test]
+fn the_implementer_is_told_when_a_later_step_fails() {
+    let home = Home::new();
+    let team = team(&home);
+    for step in ["qas_validation", "stage_2_review"] {
+        let note = format!("Wrong at {step}");
+        home.run(&["decide", step, "fail", "--note", &note]).ok();
+        assert!(
+            team.mail_texts("be-developer")
+                .pop()
+                .unwrap()
+                .ends_with(&note)
+        );
+    }
+    assert_eq!(team.mail_texts("team-lead").len(), 2);
+}
+
+#[test]
+fn a_stop_is_an_escalation_with_a_dash_as_with_a_colon() {
+    let home = Home::new();
+    let team = team(&home);
+    team.post("ui", "team-lead", "STOP - Cannot proceed: no criteria");
+    team.post("be-developer", "team-lead", "**STOP** - Do not proceed");
+    let mut titles = column(&home.status()["requests"], "title");
+    titles.sort();
+    assert_eq!(
+        titles,
+        [
+            "Stop the line: Cannot proceed: no criteria",
+            "Stop the line: Do not proceed"
+        ]
+    );
 }

@@ -216,7 +216,7 @@ impl State {
     fn ask_before_passing(&mut self, pass: &Decision) -> bool {
         let team = self.team_by_id(pass.team);
         let doubts = team
-            .map(|team| insight::doubts_about_checks(team))
+            .map(|team| insight::doubts_about_passing(team, &pass.act))
             .unwrap_or_default();
         if doubts.is_empty() {
             return false;

@@ -12,7 +12,8 @@ use super::names::is_same;
 use super::stories::{Entry, REGISTRY_TASK, STORY, Schema};
 use crate::files::{ChangedPaths, WatchedFolder};
 use crate::model::{
-    Fact, Member, MemberState, PartId, Snapshot, Task, TaskId, TaskStatus, TeamInfo, Text, Time,
+    Alert, AlertKind, Fact, Member, MemberState, PartId, Remedy, Snapshot, Task, TaskEdit, TaskId,
+    TaskStatus, TeamInfo, Text, Time, listed,
 };
 use crate::sources::FileProblems;
 use crate::sources::cached_file::CachedFile;
@@ -117,9 +118,40 @@ impl Backlog {
         Snapshot {
             members,
             tasks: self.tasks().cloned().collect(),
+            alerts: self.failed_blocker_alerts(),
             problems: self.problems.to_vec(),
             ..Snapshot::new(info)
         }
+    }
+
+    /// An alert for each failed task that open ones wait for. AgileFlow retries nothing by itself.
+    fn failed_blocker_alerts(&self) -> Vec<Alert> {
+        let mut waiting_by_failed = IndexMap::<&TaskId, Vec<String>>::new();
+        for task in self.tasks().filter(|task| task.status.is_open()) {
+            for blocker in self.open_blockers(task) {
+                if blocker.task.status == TaskStatus::Failed {
+                    let waiting = waiting_by_failed.entry(&blocker.task.id).or_default();
+                    waiting.push(task.tag());
+                }
+            }
+        }
+        let mut alerts = Vec::new();
+        for (id, waiting) in waiting_by_failed {
+            let Some(failed) = self.item(id) else {
+                continue;
+            };
+            let label = failed.task.label();
+            let text = format!("{label} has failed, and holds up {}", listed(waiting));
+            let episode = failed.updated.unwrap_or_default().0.to_string();
+            let kind = AlertKind::FailedBlocker;
+            let alert = Alert::new(kind, text, vec![id.clone()], Vec::new(), &episode);
+            alerts.push(alert.remedied_by(Remedy::Edit {
+                label: "reopen it",
+                task: id.clone(),
+                edit: TaskEdit::Reopen,
+            }));
+        }
+        alerts
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = &Arc<Task>> {
@@ -197,6 +229,9 @@ impl Backlog {
             if let Some(item) = items.get_mut(id) {
                 merge_registry_task(Arc::make_mut(&mut item.task), &entry.task);
                 item.registry_id = Some(entry.task.id.clone());
+                if item.task.status == TaskStatus::Failed {
+                    item.updated = item.updated.max(entry.updated);
+                }
             } else {
                 let mut item = WorkItem::new(entry, &self.registry_file);
                 item.registry_id = Some(entry.task.id.clone());

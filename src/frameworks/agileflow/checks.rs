@@ -12,9 +12,9 @@ pub struct Outcome {
     pub by: String,
     time: Option<Time>,
     /// The position of its record on the bus.
-    record_number: u64,
+    pub record_number: u64,
     /// How many times in a row the check has failed. Zero for a pass.
-    failures: u32,
+    pub failures: u32,
     pub is_waiver: bool,
     /// The record's body as JSON. It is decoded only when the result is shown.
     raw_evidence: String,

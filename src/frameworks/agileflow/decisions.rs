@@ -5,6 +5,7 @@ use anyhow::{Context, bail, ensure};
 
 use super::bus_line::BusLine;
 use super::escalations::Escalation;
+use super::idle_hook;
 use super::project::Project;
 use crate::clients::claude::LEAD;
 use crate::model::{Choice, Gate, PartId, Receipt, Request, Stage, Text, Time};
@@ -74,7 +75,8 @@ impl Project {
         })
     }
 
-    /// Looks the request up among the open plans, the blocked stories and the bus's escalations.
+    /// Looks the request up among the open plans, the idle hook's failing gates, the blocked
+    /// stories and the bus's escalations.
     fn answer(
         &self,
         request: &Request,
@@ -84,6 +86,12 @@ impl Project {
     ) -> anyhow::Result<BusWrite> {
         if self.bus.state.plans.is_open(request) {
             return Ok(BusLine::plan_verdict(request, choice, note).into());
+        }
+        for gate in &self.gates {
+            let is_asked = |asked: Request| asked.version() == request.version();
+            if idle_hook::request(gate).is_some_and(is_asked) {
+                return self.verdict(gate, choice, note);
+            }
         }
         let blocked_story = self
             .blocked_stories()
@@ -142,16 +150,16 @@ impl Project {
             && seen.about.starts_with(&*gate.about);
         ensure!(is_unchanged, "{} has changed; read it again", gate.name);
 
-        let subjects = evaluator.verdict_subjects(&gate.id, choice);
+        let (name, subjects) = evaluator.verdict_target(&gate.id, choice);
         let mut lines = Vec::new();
         for subject in &subjects {
             let (agent, task) = match evaluator.task(subject) {
                 Some(_) => (LEAD, Some(subject.as_str())),
                 None => (subject.as_str(), None),
             };
-            lines.push(BusLine::gate_verdict(&gate.id, agent, task, choice, note));
+            lines.push(BusLine::gate_verdict(name, agent, task, choice, note));
         }
-        let caveat = self.apply_verdict(&gate.id, &subjects, choice)?;
+        let caveat = self.apply_verdict(name, &subjects, choice)?;
         Ok(BusWrite { lines, caveat })
     }
 

@@ -7,9 +7,10 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 
 use super::backlog::{Backlog, WorkItem};
+use super::names;
 use super::stories::{REGISTRY_TASK, STORY, Schema, id_list};
 use crate::files::{self, Object, Patch, PidLock, Value, quoted};
-use crate::model::{AgentName, TaskEdit, TaskId, TaskStatus, Time};
+use crate::model::{TaskEdit, TaskId, TaskStatus, Time};
 
 const REGISTRY_LOCK: &str = "task-registry.lock";
 /// The age at which AgileFlow takes the registry's lock for abandoned.
@@ -18,8 +19,13 @@ const REGISTRY_LOCK_EXPIRY: Duration = Duration::from_secs(60);
 /// A change to one entry of one file.
 #[derive(Clone, Copy)]
 enum EntryEdit<'a> {
-    SetOwner(&'a AgentName),
-    AddBlocker(&'a TaskId),
+    SetOwner(&'a str),
+    AddBlocker {
+        /// `None` when the blocker is only in the other file.
+        id: Option<&'a TaskId>,
+        /// The blocker is unfinished, so an entry that is ready becomes blocked.
+        is_open: bool,
+    },
     RemoveBlocker {
         /// Every id that the blocker has.
         ids: &'a [TaskId],
@@ -42,8 +48,9 @@ impl Backlog {
         );
         match edit {
             TaskEdit::Owner(name) => {
-                let edit = Some(EntryEdit::SetOwner(name));
-                self.write_edits(item, edit, edit, now)
+                let story_edit = EntryEdit::SetOwner(&names::in_stories(name));
+                let registry_edit = EntryEdit::SetOwner(&names::in_registry(name));
+                self.write_edits(item, Some(story_edit), Some(registry_edit), now)
             }
             TaskEdit::BlockOn(blocker_id) => self.add_blocker(item, blocker_id, now),
             TaskEdit::Unblock(blocker_id) => self.remove_blocker(item, blocker_id, now),
@@ -52,24 +59,31 @@ impl Backlog {
         }
     }
 
-    /// Adds the blocker in each file that has both the item and the blocker.
+    /// Adds the blocker in each file that has both the item and the blocker. AgileFlow's loop starts
+    /// any story that is ready, whatever it depends on, so the status changes as well.
     fn add_blocker(&self, item: &WorkItem, blocker_id: &TaskId, now: Time) -> anyhow::Result<()> {
-        let mut story_edit = None;
-        let mut registry_edit = None;
-        if let Some(blocker) = self.item(blocker_id) {
-            if item.story_id.is_some() {
-                story_edit = blocker.story_id.as_ref().map(EntryEdit::AddBlocker);
-            }
-            if item.registry_id.is_some() {
-                registry_edit = blocker.registry_id.as_ref().map(EntryEdit::AddBlocker);
-            }
-        }
-        ensure!(
-            story_edit.is_some() || registry_edit.is_some(),
-            "{} and {blocker_id} are not both stories, nor both in the task registry",
-            item.task.id
-        );
-        self.write_edits(item, story_edit, registry_edit, now)
+        let shares_a_file = |blocker: &&WorkItem| {
+            (item.story_id.is_some() && blocker.story_id.is_some())
+                || (item.registry_id.is_some() && blocker.registry_id.is_some())
+        };
+        let Some(blocker) = self.item(blocker_id).filter(shares_a_file) else {
+            anyhow::bail!(
+                "{} and {blocker_id} are not both stories, nor both in the task registry",
+                item.task.id
+            );
+        };
+        let is_open = blocker.task.status.is_open();
+        let story_edit = EntryEdit::AddBlocker {
+            id: blocker.story_id.as_ref(),
+            is_open,
+        };
+        // The registry frees a blocked task only when one of its own tasks completes.
+        let in_registry = blocker.registry_id.as_ref();
+        let registry_edit = in_registry.map(|id| EntryEdit::AddBlocker {
+            id: Some(id),
+            is_open,
+        });
+        self.write_edits(item, Some(story_edit), registry_edit, now)
     }
 
     fn remove_blocker(
@@ -168,8 +182,8 @@ impl EntryEdit<'_> {
             return Ok(());
         };
         match self {
-            Self::AddBlocker(blocker_id) => {
-                if let Some(&blocker) = entries.get(blocker_id) {
+            Self::AddBlocker { id: blocker_id, .. } => {
+                if let Some(&blocker) = blocker_id.and_then(|id| entries.get(id)) {
                     add_to_list(patch, blocker, key, id);
                 }
             }
@@ -186,7 +200,15 @@ impl EntryEdit<'_> {
     fn apply_to_entry<'a>(self, schema: &Schema, entry: Value<'a>, patch: &mut Patch<'a>) {
         match self {
             Self::SetOwner(owner) => patch.set_text(entry, schema.owner_key, owner),
-            Self::AddBlocker(id) => add_to_list(patch, entry, schema.blocker_keys[0], id),
+            Self::AddBlocker { id, is_open } => {
+                let status = schema.status_of(&entry.object().unwrap_or_default());
+                if is_open && status == Some(TaskStatus::Pending) {
+                    patch.set_text(entry, schema.status_key, TaskStatus::Blocked.name());
+                }
+                if let Some(id) = id {
+                    add_to_list(patch, entry, schema.blocker_keys[0], id);
+                }
+            }
             Self::RemoveBlocker { ids, is_last } => {
                 if is_last {
                     Self::MakeReady(&[TaskStatus::Blocked]).apply_to_entry(schema, entry, patch);

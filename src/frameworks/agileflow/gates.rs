@@ -9,7 +9,7 @@ use super::record::VALIDATOR;
 use super::session::HookRun;
 use super::team::TeamFiles;
 use crate::clients::claude::LEAD;
-use crate::model::{Choice, Gate, GateResult, GateStatus, PartId, Task, TaskId, Text, is_person};
+use crate::model::{Choice, Gate, GateResult, GateStatus, PartId, Task, Text, is_person};
 
 const PASS_IS_IGNORED: &str =
     "AgileFlow runs this check itself and ignores a pass, so the gate stays as it is.";
@@ -32,9 +32,7 @@ impl<'a> GateEvaluator<'a> {
         for name in self.check_names() {
             gates.push(self.check_gate(name));
         }
-        if let Some(gate) = self.validator_gate() {
-            gates.push(gate);
-        }
+        gates.extend(self.validator_gates());
         gates
     }
 
@@ -79,9 +77,6 @@ impl<'a> GateEvaluator<'a> {
 
     /// Each subject's latest outcome on the bus, leaving out the passes that AgileFlow ignores.
     fn outcomes(self, name: &str) -> Vec<(&'a str, &'a Outcome)> {
-        if name == VALIDATOR {
-            return self.validator_outcomes();
-        }
         let hook_runs_it = self.team.idle_switch(name) == Some(true);
         let pass_counts = |_: &str, pass: &Outcome| !hook_runs_it || !is_person(&pass.by);
         self.bus.checks.outcomes(name, pass_counts)
@@ -137,8 +132,16 @@ impl<'a> GateEvaluator<'a> {
         results
     }
 
-    /// The tasks or agents that a verdict on a gate is written for. There is always at least one.
-    pub fn verdict_subjects(self, gate_id: &str, choice: &Choice) -> Vec<Text> {
+    /// The name under which a verdict on a gate is written, and the tasks or agents that it is
+    /// written for. There is always at least one.
+    pub fn verdict_target<'id>(self, gate_id: &'id str, choice: &Choice) -> (&'id str, Vec<Text>) {
+        match self.validator_subject(gate_id) {
+            Some(task) => (VALIDATOR, vec![task]),
+            None => (gate_id, self.check_subjects(gate_id, choice)),
+        }
+    }
+
+    fn check_subjects(self, gate_id: &str, choice: &Choice) -> Vec<Text> {
         let mut failing = Vec::new();
         let mut passing = Vec::new();
         for result in self.bus_results(gate_id) {
@@ -150,17 +153,6 @@ impl<'a> GateEvaluator<'a> {
         }
         if !failing.is_empty() {
             return failing;
-        }
-        if gate_id == VALIDATOR {
-            let awaiting = self.tasks_awaiting_approval();
-            if !awaiting.is_empty() {
-                return awaiting.iter().map(TaskId::to_text).collect();
-            }
-            // A repeated approval renews those of the open tasks, which would otherwise expire.
-            if *choice != Choice::Fail && passing.iter().any(|id| self.is_open_task(id)) {
-                passing.retain(|id| self.is_open_task(id));
-                return passing;
-            }
         }
         if passing.is_empty() {
             return vec![LEAD.into()];

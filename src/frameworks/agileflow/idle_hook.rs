@@ -2,12 +2,16 @@
 //! checks together, and records the failures in one note of the form `tests: why; lint: why`.
 
 use super::session::HookRun;
-use crate::model::{GateResult, Text};
+use crate::model::{
+    Choice, Digest, Gate, GateResult, GateStatus, Request, RequestKind, Route, Text, is_person,
+};
 
 /// The gates that the hook knows, in the order in which it runs them.
 pub const IDLE_GATES: [&str; 4] = ["tests", "lint", "types", "coverage"];
 /// The gate that is shown as failed when the hook blocks and its note names no known gate.
 pub const UNNAMED_GATE: &str = "quality";
+/// Who a result of the hook's is shown to be by.
+const HOOK: &str = "the TeammateIdle hook";
 
 /// Why a gate failed in this run, if it did.
 pub fn failure(run: &HookRun, gate: &str) -> Option<Text> {
@@ -50,10 +54,45 @@ pub fn result(run: &HookRun, gate: &str, is_switched_on: bool) -> Option<GateRes
     };
     Some(GateResult {
         subject: "the last teammate to go idle".into(),
-        by: "the TeammateIdle hook".into(),
+        by: HOOK.into(),
         time: run.time,
         failures,
         evidence,
+    })
+}
+
+/// The request for a gate that the hook's latest run failed. AgileFlow keeps only that run and
+/// writes no line on the bus, so a first failure cannot be told from a tenth.
+pub fn request(gate: &Gate) -> Option<Request> {
+    let is_failure = |result: &&GateResult| result.by == HOOK && result.failures > 0;
+    let failure = gate.results.iter().find(is_failure)?;
+    // A check that fails twice on the bus has a request from there.
+    let is_raised_on_bus = |result: &GateResult| result.failures > 1 && !is_person(&result.by);
+    if gate.status != GateStatus::Failed || gate.results.iter().any(is_raised_on_bus) {
+        return None;
+    }
+    // The id stays the same from one failing run to the next, until the person gives a verdict.
+    let verdicts = gate.results.iter().filter(|result| is_person(&result.by));
+    let judged = verdicts.filter_map(|result| result.time).max();
+    let id = Digest::of([HOOK, &gate.id, &judged.unwrap_or_default().0.to_string()]);
+    let body = format!(
+        "{}\n\nThe hook sends each teammate back to work while this fails. {}",
+        failure.evidence, gate.about
+    );
+    let request = Request::new(
+        id.short_id('b').into(),
+        RequestKind::Gate,
+        format!("{} fails when a teammate goes idle", gate.name).into(),
+        body.trim().into(),
+        Route::Files(gate.source),
+    );
+    Some(Request {
+        since: failure.time,
+        ruled_out: Some((
+            Choice::Pass,
+            "AgileFlow runs this check itself and ignores a pass",
+        )),
+        ..request
     })
 }
 

@@ -13,6 +13,32 @@ const SHORT_FORMS: [(&str, &str); 3] = [
     ("perf", "performance"),
 ];
 
+/// The roles whose agents call themselves `AG-<ROLE>`, and look for stories with that owner.
+const STORY_ROLES: &[&str] = &[
+    "accessibility",
+    "analytics",
+    "api",
+    "browser-qa",
+    "ci",
+    "compliance",
+    "database",
+    "datamigration",
+    "design",
+    "devops",
+    "documentation",
+    "integrations",
+    "mobile",
+    "monitoring",
+    "performance",
+    "product",
+    "qa",
+    "readme-updater",
+    "refactor",
+    "security",
+    "testing",
+    "ui",
+];
+
 /// Names in a record's `from` and `to` that stand for programs or audiences.
 const NOT_AGENTS: &[&str] = &[
     "all",
@@ -57,6 +83,31 @@ fn in_full(role: &str) -> &str {
         }
     }
     role
+}
+
+/// An agent's name as a story's owner, such as `AG-UI`. Any other agent keeps its name.
+pub fn in_stories(name: &str) -> String {
+    match story_role(name) {
+        Some(role) => format!("AG-{}", role.to_uppercase()),
+        None => name.to_owned(),
+    }
+}
+
+/// An agent's name in the task registry, such as `agileflow-ui`. Any other agent keeps its name.
+pub fn in_registry(name: &str) -> String {
+    match story_role(name) {
+        Some(role) => format!("agileflow-{role}"),
+        None => name.to_owned(),
+    }
+}
+
+fn story_role(name: &str) -> Option<String> {
+    Some(identity(name)).filter(|role| STORY_ROLES.contains(&role.as_str()))
+}
+
+/// Whether a name is spelt in one of AgileFlow's own ways.
+pub fn has_prefix(name: &str) -> bool {
+    without_prefix(name) != name
 }
 
 /// Whether two names belong to one agent.

@@ -8,6 +8,7 @@ use super::backlog::{Backlog, WorkItem};
 use super::bus::Bus;
 use super::escalations::{Escalation, LISTED_SINGLY};
 use super::gates::GateEvaluator;
+use super::idle_hook;
 use super::layout::{self, Layout, MANIFEST};
 use super::rules::AgileFlowRules;
 use super::team::TeamFiles;
@@ -41,7 +42,7 @@ pub struct Project {
     /// Replaced only when they change, because new rules make the store read all the tasks again.
     rules: Arc<AgileFlowRules>,
     /// The gates and the blocked stories' requests, as they were last worked out.
-    gates: Vec<Arc<Gate>>,
+    pub(super) gates: Vec<Arc<Gate>>,
     story_requests: Vec<Arc<Request>>,
     /// Something that `gates` or `story_requests` depends on has changed.
     are_gates_outdated: bool,
@@ -160,10 +161,18 @@ impl Project {
     }
 
     fn team_snapshot(&self) -> Snapshot {
+        let mut requests = self.story_requests.clone();
+        if !self.bus.state.is_stopped {
+            let failing = self
+                .gates
+                .iter()
+                .filter_map(|gate| idle_hook::request(gate));
+            requests.extend(failing.map(Arc::new));
+        }
         Snapshot {
             members: self.team.members(self.bus.id),
             gates: self.gates.clone(),
-            requests: self.story_requests.clone(),
+            requests,
             facts: self.team.facts(),
             rules: Some(self.rules.clone()),
             problems: self.problems.to_vec(),
@@ -239,7 +248,9 @@ impl Source for Project {
         team_changed |= self.refresh_team(changed_paths);
         let mut backlog_changed = self.named_bus.is_none() && self.backlog.refresh(changed_paths);
         self.bus.state.task_aliases = self.backlog.task_aliases.clone();
+        let was_stopped = self.bus.state.is_stopped;
         let has_read_bus = self.bus.refresh(changed_paths, now, updates);
+        team_changed |= self.bus.state.is_stopped != was_stopped;
 
         let was_shown = self.is_shown;
         self.is_shown = self.has_any_file();

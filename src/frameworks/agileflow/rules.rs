@@ -1,6 +1,6 @@
 //! How AgileFlow changes the reading of a team that another source reports.
 
-use super::names::identity;
+use super::names::{self, identity};
 use crate::model::{AgentName, AlertKind, FrameworkRules};
 
 /// Joins an agent's several names, and asks for an alert when a delegating lead writes code.
@@ -17,6 +17,16 @@ impl FrameworkRules for AgileFlowRules {
             return None;
         }
         Some(identity(name))
+    }
+
+    fn other_names(&self, name: &AgentName) -> Vec<AgentName> {
+        if !names::has_prefix(name) {
+            return Vec::new();
+        }
+        vec![
+            names::in_stories(name).into(),
+            names::in_registry(name).into(),
+        ]
     }
 
     fn asks_for(&self, alert: AlertKind) -> bool {

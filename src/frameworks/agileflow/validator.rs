@@ -1,7 +1,8 @@
 //! The gate on a task's completion. AgileFlow pairs each builder, the agent that does a task, with
 //! a validator, and accepts an approval only from that validator.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
@@ -13,7 +14,7 @@ use super::record::VALIDATOR;
 use super::session::HookRun;
 use crate::files::quoted;
 use crate::model::{
-    AgentName, Choice, Criterion, Gate, GateStatus, HUMAN, Route, TaskId, TaskStatus, Text,
+    AgentName, Choice, Criterion, Gate, GateStatus, HUMAN, Route, Task, TaskStatus, Text,
     is_person, listed,
 };
 
@@ -48,9 +49,50 @@ enum Approval<'a> {
     FromUnknown,
 }
 
+/// How far a task that has no approval has got, the furthest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Progress {
+    HandedIn,
+    Rejected,
+    Started,
+    /// The bus gives it to an agent, and the backlog says that it has not begun.
+    Assigned,
+}
+
+/// A task that needs an approval.
+struct Awaiting {
+    /// The id that the bus uses.
+    id: Text,
+    progress: Progress,
+    is_for_person: bool,
+}
+
 impl<'a> GateEvaluator<'a> {
-    /// The validator's gate, or `None` when the project has no sign of one.
-    pub(super) fn validator_gate(self) -> Option<Gate> {
+    /// The validator's gates. A verdict is always for one task: `validator` takes the most pressing
+    /// one, and each other task that the person must judge has a gate of its own.
+    pub(super) fn validator_gates(self) -> Vec<Gate> {
+        let (first, others) = self.awaiting_by_gate();
+        let mut gates = Vec::from_iter(self.validator_gate(first.as_ref()));
+        for task in others {
+            let status = match task.progress {
+                Progress::HandedIn => GateStatus::Ready,
+                Progress::Rejected => GateStatus::Failed,
+                Progress::Started | Progress::Assigned => GateStatus::Pending,
+            };
+            let name = format!("{VALIDATOR} for {}", self.label_of(&task.id));
+            let id = own_gate_id(&task.id).into();
+            let mut gate = Gate::new(id, self.source, name.into(), status);
+            gate.criteria.extend(self.criterion_for(&task.id));
+            gate.work
+                .extend(self.task(&task.id).map(|task| task.id.clone()));
+            gate.about = self.validator_warning(&[task.id]).unwrap_or_default();
+            gates.push(gate);
+        }
+        gates
+    }
+
+    /// The gate `validator`, or `None` when the project has no sign of one.
+    fn validator_gate(self, awaiting: Option<&Awaiting>) -> Option<Gate> {
         let mut gate = self.gate_from(VALIDATOR, &self.validator_outcomes(), None);
         let hook_run = self.completion_run();
         let hook_is_refusing = hook_run.is_some_and(|run| {
@@ -61,29 +103,30 @@ impl<'a> GateEvaluator<'a> {
             return None;
         }
 
-        let awaiting = self.tasks_awaiting_approval();
         if gate.status != GateStatus::Failed {
-            if hook_is_refusing || awaiting.iter().any(|id| self.is_in_review(id)) {
+            if hook_is_refusing || awaiting.is_some_and(|task| task.progress == Progress::HandedIn)
+            {
                 gate.status = GateStatus::Ready;
-            } else if awaiting.iter().any(|id| self.keeps_gate_pending(id)) {
+            } else if awaiting.is_some_and(|task| self.keeps_gate_pending(&task.id)) {
                 gate.status = GateStatus::Pending;
             }
         }
-        for task in awaiting.iter().filter_map(|id| self.task(id)) {
-            gate.criteria.push(Criterion {
-                text: format!("{} is approved", task.label()).into(),
-                met: None,
-            });
+        if let Some(task) = awaiting
+            && task.progress != Progress::Rejected
+        {
+            gate.criteria.extend(self.criterion_for(&task.id));
         }
 
         let mut paragraphs = Vec::new();
-        if gate.results.is_empty() && awaiting.is_empty() {
-            gate.route = Route::Nowhere("no task is waiting for a validator");
-        } else {
-            let subjects = self.verdict_subjects(VALIDATOR, &Choice::Pass);
-            if let Some(warning) = self.validator_warning(&subjects) {
+        let subject = awaiting.map(|task| task.id.clone());
+        if let Some(subject) = subject.or_else(|| self.last_approved()) {
+            gate.work
+                .extend(self.task(&subject).map(|task| task.id.clone()));
+            if let Some(warning) = self.validator_warning(&[subject]) {
                 paragraphs.push(warning.to_string());
             }
+        } else {
+            gate.route = Route::Nowhere("no task is waiting for a validator");
         }
         if let Some(note) = hook_run.and_then(|run| run.note.as_ref()) {
             paragraphs.push(format!("The TaskCompleted hook last said: {note}."));
@@ -92,15 +135,50 @@ impl<'a> GateEvaluator<'a> {
         Some(gate)
     }
 
+    /// The one task that a verdict on this gate is for. `None` if it is no gate of the validator's.
+    pub(super) fn validator_subject(self, gate_id: &str) -> Option<Text> {
+        let (first, others) = self.awaiting_by_gate();
+        if gate_id == VALIDATOR {
+            return first.map(|task| task.id).or_else(|| self.last_approved());
+        }
+        let mut ids = others.into_iter().map(|task| task.id);
+        ids.find(|id| own_gate_id(id) == gate_id)
+    }
+
+    /// The task of the gate `validator`, and those that have gates of their own.
+    fn awaiting_by_gate(self) -> (Option<Awaiting>, Vec<Awaiting>) {
+        let mut others = self.tasks_awaiting_approval();
+        let first = others
+            .iter()
+            .position(|task| task.progress != Progress::Assigned)
+            .map(|index| others.remove(index));
+        others.retain(|task| task.is_for_person || task.progress == Progress::Rejected);
+        (first, others)
+    }
+
+    /// The task that was approved last, an open one if there is any.
+    fn last_approved(self) -> Option<Text> {
+        let outcomes = self.validator_outcomes().into_iter();
+        let (id, _) =
+            outcomes.max_by_key(|(id, outcome)| (self.is_open_task(id), outcome.record_number))?;
+        Some(Text::line(id))
+    }
+
+    fn label_of(self, id: &str) -> String {
+        self.task(id).map_or_else(|| id.to_owned(), Task::label)
+    }
+
+    fn criterion_for(self, id: &str) -> Option<Criterion> {
+        Some(Criterion {
+            text: format!("{} is approved", self.task(id)?.label()).into(),
+            met: None,
+        })
+    }
+
     /// The latest run of the `TaskCompleted` hook, unless it was an earlier team's.
     fn completion_run(self) -> Option<&'a HookRun> {
         let run = self.team.session()?.completion_run.as_ref()?;
         self.bus.checks.is_current(run.time).then_some(run)
-    }
-
-    fn is_in_review(self, id: &str) -> bool {
-        self.task(id)
-            .is_some_and(|task| task.status == TaskStatus::InReview)
     }
 
     /// Whether a task that awaits approval stops the gate from showing as passed. It does when the
@@ -160,7 +238,7 @@ impl<'a> GateEvaluator<'a> {
     }
 
     /// Each task's latest verdict that still counts.
-    pub(super) fn validator_outcomes(self) -> Vec<(&'a str, &'a Outcome)> {
+    fn validator_outcomes(self) -> Vec<(&'a str, &'a Outcome)> {
         let pass_counts = |id: &str, pass: &Outcome| {
             // An agent's approval of a finished task stands, whoever has become the validator since.
             let is_finished = self.task(id).is_some_and(|task| !task.status.is_open());
@@ -175,40 +253,68 @@ impl<'a> GateEvaluator<'a> {
         outcomes
     }
 
-    /// The most pressing of the started tasks that have no verdict, by the ids that the bus uses.
-    /// Tasks that the person validates come before the rest, and then tasks that are in review.
-    pub(super) fn tasks_awaiting_approval(self) -> Vec<TaskId> {
-        if !self.team.needs_validator() {
-            return Vec::new();
+    /// The tasks that were rejected, or that an agent has and nobody has judged. Those that the
+    /// person validates come first, and then those that have got furthest.
+    fn tasks_awaiting_approval(self) -> Vec<Awaiting> {
+        let mut awaiting = Vec::new();
+        let mut add = |id: &str, progress| {
+            let approval = self.approval_for(id);
+            awaiting.push(Awaiting {
+                id: Text::line(id),
+                progress,
+                is_for_person: matches!(
+                    approval,
+                    Approval::From {
+                        validator: HUMAN,
+                        ..
+                    }
+                ),
+            });
+        };
+        let mut seen = HashSet::default();
+        for (id, outcome) in self.validator_outcomes() {
+            seen.extend(self.task(id).map(|task| &task.id));
+            if outcome.failures > 0 {
+                add(id, Progress::Rejected);
+            }
         }
-        let with_verdict: HashSet<&TaskId> = self
-            .validator_outcomes()
-            .into_iter()
-            .filter_map(|(id, _)| self.task(id))
-            .map(|task| &task.id)
-            .collect();
+        if self.team.needs_validator() {
+            let in_backlog = self.backlog.tasks().map(|task| &**task);
+            for reported in in_backlog.chain(self.bus.tasks()) {
+                let task = self.task(&reported.id).unwrap_or(reported);
+                if !task.status.is_open() || !seen.insert(&task.id) {
+                    continue;
+                }
+                let id_on_bus = task.aliases.first().unwrap_or(&task.id);
+                if let Some(progress) = self.progress_of(task)
+                    && matches!(self.approval_for(id_on_bus), Approval::From { .. })
+                {
+                    add(id_on_bus, progress);
+                }
+            }
+        }
+        awaiting.sort_by_key(|task| (Reverse(task.is_for_person), task.progress, task.id.clone()));
+        awaiting
+    }
 
-        let mut by_priority = BTreeMap::<(bool, bool), BTreeSet<&TaskId>>::new();
-        let in_backlog = self.backlog.tasks().map(|task| &**task);
-        // A task that both the backlog and the bus have counts as started if either says so.
-        for reported in in_backlog.chain(self.bus.tasks()) {
-            let is_started = matches!(
-                reported.status,
-                TaskStatus::InProgress | TaskStatus::InReview
-            ) || self.bus.checks.has_result(VALIDATOR, &reported.id);
-            let task = self.task(&reported.id).unwrap_or(reported);
-            if !is_started || !task.status.is_open() || with_verdict.contains(&task.id) {
-                continue;
-            }
-            let id_on_bus = task.aliases.first().unwrap_or(&task.id);
-            if let Approval::From { validator, .. } = self.approval_for(id_on_bus) {
-                let priority = (validator == HUMAN, task.status == TaskStatus::InReview);
-                by_priority.entry(priority).or_default().insert(id_on_bus);
-            }
-        }
-        match by_priority.pop_last() {
-            Some((_, ids)) => ids.into_iter().cloned().collect(),
-            None => Vec::new(),
+    /// How far an open task has got, by the backlog and the bus. `None` if no agent has it.
+    fn progress_of(self, task: &Task) -> Option<Progress> {
+        let ids = || std::iter::once(&task.id).chain(&task.aliases);
+        let bus_says =
+            |status| ids().any(|id| self.bus.task(id).is_some_and(|task| task.status == status));
+        if task.status == TaskStatus::InReview
+            || bus_says(TaskStatus::InReview)
+            || bus_says(TaskStatus::Completed)
+        {
+            Some(Progress::HandedIn)
+        } else if task.status == TaskStatus::InProgress
+            || ids().any(|id| self.bus.checks.has_result(VALIDATOR, id))
+        {
+            Some(Progress::Started)
+        } else if bus_says(TaskStatus::InProgress) {
+            Some(Progress::Assigned)
+        } else {
+            None
         }
     }
 
@@ -255,6 +361,10 @@ impl<'a> GateEvaluator<'a> {
             Some(APPROVAL_EXPIRES)
         }
     }
+}
+
+fn own_gate_id(task_id: &str) -> String {
+    format!("{VALIDATOR}-{task_id}")
 }
 
 /// `pairs` has each builder and its present validator.

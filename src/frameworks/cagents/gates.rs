@@ -11,6 +11,9 @@ use crate::model::{
 };
 use crate::sources::fields::with_detail;
 
+/// The id of the gate for the validation of the whole run.
+pub const FINAL_GATE: &str = "validation";
+
 /// The id of the gate after a wave. A Claude Code task titled `GATE-K` gives its gate the same id,
 /// so the two are joined.
 pub fn id(wave: u32) -> GateId {
@@ -47,7 +50,7 @@ pub fn build<'a>(
                 wave_gate(session_id, number, waves, completed_gates.contains(&number))
             }
             GatePosition::Final => {
-                let id = "validation".into();
+                let id = FINAL_GATE.into();
                 Gate::new(id, session_id, position.label(), GateStatus::Pending)
             }
         };

@@ -8,6 +8,9 @@ use super::parsed_file::FileParser;
 use crate::model::{Age, Text, Time};
 use crate::sources::fields::Fields;
 
+pub const STATE_FACT: &str = "state";
+pub const RESULT_FACT: &str = "result";
+
 /// The state that a session's files give.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum RunState {
@@ -46,20 +49,44 @@ pub enum Liveness {
 
 /// Reads `status.yaml`, or the coordination log, whose status serves when there is no such file.
 pub fn read_status(file: &Mapping, parser: &mut FileParser) {
-    let written = file.line(&["pipeline_state", "phase", "current_phase", "status"]);
-    let written = written.map(|state| Text::from(state.to_lowercase()));
-    let state = match &*keyword(written.as_deref().unwrap_or_default()) {
-        "validated" | "complete" | "completed" | "finalized" | "failed" => RunState::Finished,
-        "aborted" | "incomplete" | "stopped" | "cancelled" => RunState::Stopped,
-        "paused" => RunState::Paused,
-        _ => RunState::Running,
-    };
+    let written = written_state(file).map(|state| Text::from(state.to_lowercase()));
+    let state = parse_state(written.as_deref().unwrap_or_default());
     let paused_at = parser.time(file, &["paused_at"]);
     parser.parsed.status = Some(RunStatus { state, paused_at });
     parser.parsed.session_created = parser.time(file, &["created_at"]);
     parser.parsed.has_cagents_keys = file.has(&["pipeline_state", "state_history"]);
-    parser.add_fact("state", written);
-    parser.add_fact("result", file.line(&["result"]));
+    parser.add_fact(STATE_FACT, written);
+    parser.add_fact(RESULT_FACT, file.line(&["result"]));
+    parser.add_fact("error", file.line(&["error"]));
+}
+
+/// Version 8's scripts append `status` and `final_status`, and leave `current_phase` as it was.
+fn written_state(file: &Mapping) -> Option<Text> {
+    if let Some(state) = file.line(&["final_status", "pipeline_state", "phase"]) {
+        return Some(state);
+    }
+    match file.line(&["status"]) {
+        Some(status) if parse_state(&status) != RunState::Running => Some(status),
+        status => file.line(&["current_phase"]).or(status),
+    }
+}
+
+fn parse_state(word: &str) -> RunState {
+    match &*keyword(word) {
+        "failed" => RunState::Finished,
+        "aborted" | "incomplete" | "stopped" | "cancelled" => RunState::Stopped,
+        "paused" => RunState::Paused,
+        _ if claims_success(word) => RunState::Finished,
+        _ => RunState::Running,
+    }
+}
+
+/// Whether a state or a result says that the run went well.
+pub fn claims_success(word: &str) -> bool {
+    matches!(
+        &*keyword(word),
+        "validated" | "complete" | "completed" | "finalized" | "success"
+    )
 }
 
 pub fn read_instruction(file: &Mapping, parser: &mut FileParser) {

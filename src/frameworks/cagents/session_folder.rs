@@ -19,11 +19,14 @@ use super::{SYSTEM, contracts, finder};
 use crate::clients::claude::{session_join_key, team_join_key};
 use crate::files::{ChangedPaths, Fault};
 use crate::model::{
-    Capabilities, Contract, Digest, Evidence, PartId, Receipt, Role, Signal, Stage, TeamInfo,
+    Capabilities, Contract, Digest, Evidence, Fact, PartId, Receipt, Role, Signal, Stage, TeamInfo,
     TeamState, Text, Time, Updates,
 };
 use crate::sources::FileProblems;
 use crate::sources::cached_file::CachedFile;
+
+const HAS_NO_SIGNALS: &str =
+    "this version of cAgents cannot be paused, resumed or stopped from outside";
 
 /// Most runs that are interrupted never record an ending, so this much silence is taken for one.
 const ABANDONED_AFTER: Duration = Duration::from_hours(24);
@@ -226,6 +229,9 @@ impl SessionFolder {
         let (mut snapshot, rules) =
             snapshot::build(self.id, info, &files, contracts, self.liveness(now));
         snapshot.signal = self.signals.in_force(self.summary.status);
+        if !self.has_signals() {
+            snapshot.facts.push(Fact::new("Read-only", HAS_NO_SIGNALS));
+        }
         snapshot.problems = self.problems.to_vec();
         // Equal rules keep their pointer, because new ones make the store read all the tasks again.
         if self.rules.as_deref() != Some(&rules) {
@@ -275,11 +281,16 @@ impl SessionFolder {
             started: self.summary.started,
             join_keys,
             capabilities: Capabilities {
-                signals: !has_ended,
+                signals: !has_ended && self.has_signals(),
                 ..Capabilities::default()
             },
             ..TeamInfo::of_project(SYSTEM, &self.project)
         }
+    }
+
+    /// Version 8, which names its sessions `inst_*`, has nothing that reads a signal.
+    fn has_signals(&self) -> bool {
+        !finder::session_name(&self.folder).starts_with("inst_")
     }
 
     pub fn send_signal(&mut self, signal: Signal) -> anyhow::Result<Receipt> {

@@ -8,10 +8,11 @@ use super::escalations::AnswerIndex;
 use super::merged_items::MergedItems;
 use super::parsed_file::ParsedFile;
 use super::rules::CagentsRules;
-use super::run::Liveness;
+use super::run::{self, Liveness, RESULT_FACT, STATE_FACT};
 use super::{agents, gates, waves};
 use crate::model::{
-    Contract, Fact, Member, MemberState, PartId, Request, Route, Snapshot, TeamInfo, Text,
+    Contract, Fact, Gate, GateStatus, Member, MemberState, PartId, Request, Route, Snapshot,
+    TeamInfo, Text, count,
 };
 
 /// One file of a session, ready to be merged.
@@ -56,6 +57,10 @@ pub fn build(
     } else {
         requests = open_requests(files, &items);
     }
+    let mut facts = facts(files, &items);
+    if let Some(ending) = unvalidated_ending(&gates, &items) {
+        replace_claims_of_success(&mut facts, &ending);
+    }
     let notes = files.iter().flat_map(|file| &file.parsed.notes);
     let snapshot = Snapshot {
         members: members(files, liveness),
@@ -66,7 +71,7 @@ pub fn build(
             .map(|note| Arc::new(note.to_message(&items)))
             .collect(),
         contracts,
-        facts: facts(files, &items),
+        facts,
         ..Snapshot::new(info)
     };
     (snapshot, rules)
@@ -99,6 +104,32 @@ fn facts(files: &[SessionFile], items: &MergedItems) -> Vec<Fact> {
     }
     facts.extend_from_slice(&items.unplanned);
     facts
+}
+
+/// How a run that has ended stands, unless a reviewer passed its final validation.
+fn unvalidated_ending(gates: &[Gate], items: &MergedItems) -> Option<String> {
+    let validation = gates.iter().find(|gate| gate.id == gates::FINAL_GATE);
+    if validation.is_some_and(|gate| gate.status == GateStatus::Passed && !gate.unreviewed) {
+        return None;
+    }
+    let unfinished = items.tasks().filter(|task| task.status.is_open()).count();
+    Some(match unfinished {
+        0 => "ended, not validated".to_owned(),
+        _ => format!(
+            "ended, not validated, with {} unfinished",
+            count(unfinished, "task")
+        ),
+    })
+}
+
+/// cAgents' hooks mark any session as a success when Claude Code exits, even an abandoned one.
+fn replace_claims_of_success(facts: &mut Vec<Fact>, ending: &str) {
+    facts.retain(|fact| fact.label != RESULT_FACT || !run::claims_success(&fact.value));
+    for fact in facts {
+        if fact.label == STATE_FACT && run::claims_success(&fact.value) {
+            fact.value = ending.into();
+        }
+    }
 }
 
 /// The escalations that no file has an answer to.

@@ -2,12 +2,12 @@
 
 use foldhash::HashMap;
 
-use super::stage::{ARCHITECT_REVIEW, Stage, has_role, normalize};
+use super::stage::{ARCHITECT_REVIEW, IMPLEMENTATION, Stage, has_role, normalize};
 use super::stops;
 use crate::clients::claude::LEAD;
 use crate::model::{
     AgentName, AlertKind, Criterion, Fact, FrameworkRules, Gate, GateStatus, Message, PartId,
-    Request, Task, TaskGraph, TaskNode, TaskStatus, Text,
+    Request, Task, TaskGraph, TaskNode, TaskStatus, Text, listed,
 };
 
 /// What `team-config.json` declares.
@@ -106,6 +106,20 @@ impl Step {
         previous_is_done && may_have_no_task
     }
 
+    /// Adds to a later step's gate what follows from this step's tasks.
+    fn add_as_earlier_step(&self, tasks: &[&TaskNode], later: &mut Gate) {
+        if self.id() == IMPLEMENTATION {
+            later.work = tasks.iter().map(|node| node.task.id.clone()).collect();
+        }
+        let open = tasks.iter().filter(|node| node.status.is_open());
+        let labels: Vec<String> = open.map(|node| node.task.label()).collect();
+        if !labels.is_empty() {
+            let name = &self.gate.name;
+            let doubt = format!("{name} comes first, and is unfinished: {}.", listed(labels));
+            later.doubts.push(doubt);
+        }
+    }
+
     /// The step's gate. It follows the first unfinished task, so it passes only when all have.
     fn gate_over(&self, tasks: &[&TaskNode], previous_is_done: bool) -> Gate {
         let mut gate = self.gate.clone();
@@ -133,6 +147,19 @@ impl Step {
     }
 }
 
+/// A later step was passed on work that a failure of this one sends back, so it is done again.
+fn add_later_passes<'a>(later_tasks: impl Iterator<Item = &'a &'a TaskNode>, gate: &mut Gate) {
+    let mut labels = Vec::new();
+    for node in later_tasks.filter(|node| node.status == TaskStatus::Completed) {
+        gate.later_passes.push(node.task.id.clone());
+        labels.push(node.task.label());
+    }
+    if !labels.is_empty() {
+        let effect = format!("A failure reopens the later steps: {}.", listed(labels));
+        gate.about = format!("{}\n\n{effect}", gate.about).into();
+    }
+}
+
 fn task_criterion(node: &TaskNode) -> Criterion {
     Criterion {
         text: node.task.label().into(),
@@ -155,12 +182,24 @@ impl FrameworkRules for Pipeline {
 
     fn gates(&self, graph: &TaskGraph, client_part: Option<PartId>) -> Vec<Gate> {
         let mut tasks_by_step = self.tasks_by_step(graph, client_part);
+        let steps: Vec<(&Step, Vec<&TaskNode>)> = self
+            .steps
+            .iter()
+            .map(|step| (step, tasks_by_step.remove(step.id()).unwrap_or_default()))
+            .collect();
         let mut gates = Vec::new();
         let mut previous_is_done = false;
-        for step in &self.steps {
-            let tasks = tasks_by_step.remove(step.id()).unwrap_or_default();
-            gates.push(step.gate_over(&tasks, previous_is_done));
-            previous_is_done = step.is_done(&tasks, previous_is_done);
+        for (index, (step, tasks)) in steps.iter().enumerate() {
+            let mut gate = step.gate_over(tasks, previous_is_done);
+            for (earlier, tasks) in &steps[..index] {
+                earlier.add_as_earlier_step(tasks, &mut gate);
+            }
+            add_later_passes(
+                steps[index + 1..].iter().flat_map(|(_, tasks)| tasks),
+                &mut gate,
+            );
+            gates.push(gate);
+            previous_is_done = step.is_done(tasks, previous_is_done);
         }
         gates
     }

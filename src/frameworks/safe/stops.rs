@@ -1,4 +1,4 @@
-//! Stop-the-line announcements, which are messages that start with `STOP:`.
+//! Stop-the-line announcements, which are messages that start with `STOP:` or the like.
 
 use std::time::Duration;
 
@@ -55,16 +55,27 @@ fn request(message: &Message, reason: &str, number: u32) -> Request {
     }
 }
 
-/// The text after a leading `STOP:`, which may be in any case and wrapped in Markdown.
+/// The text after a leading `STOP` or `STOP THE LINE`, which may be wrapped in Markdown. In capitals
+/// it ends at any punctuation. In another case it needs a colon or a dash, as "Stop." is common.
 fn stop_reason(text: &str) -> Option<&str> {
-    const STOP: &str = "stop";
-    let is_markup = |c: char| c.is_whitespace() || matches!(c, '*' | '"' | '#');
-    let text = text.trim_start_matches(is_markup);
-    let (word, rest) = text.split_at_checked(STOP.len())?;
-    if !word.eq_ignore_ascii_case(STOP) {
+    let is_markup = |c: char| c.is_whitespace() || matches!(c, '*' | '_' | '"' | '#');
+    let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let (word, rest) = ["stop the line", "stop-the-line", "stop"]
+        .into_iter()
+        .find_map(|phrase| {
+            let (word, rest) = text.split_at_checked(phrase.len())?;
+            word.eq_ignore_ascii_case(phrase).then_some((word, rest))
+        })?;
+    let rest = rest.trim_start_matches(['*', '_', ' ']);
+    let is_in_capitals = !word.contains(char::is_lowercase);
+    let is_set_off = rest.starts_with([':', '–', '—'])
+        || rest.starts_with("- ")
+        || rest.starts_with("--")
+        || (is_in_capitals && rest.starts_with(['.', '!', ',', '\n']));
+    if !is_set_off {
         return None;
     }
-    let reason = rest.trim_start_matches('*').strip_prefix(':')?;
+    let reason = rest.trim_start_matches([':', '-', '–', '—', '.', '!', ',']);
     Some(reason.trim_matches(is_markup))
 }
 
@@ -73,11 +84,29 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_leading_stop_with_a_colon_is_an_announcement() {
-        for text in ["STOP: no key", "## **Stop**: no key", "\"stop: no key\""] {
+    fn only_a_leading_stop_that_is_set_off_is_an_announcement() {
+        for text in [
+            "STOP: no key",
+            "## **Stop**: no key",
+            "\"stop: no key\"",
+            "STOP - no key",
+            "**STOP** - no key",
+            "Stop — no key",
+            "🛑 STOP! no key",
+            "**STOP**\nno key",
+            "Stop-the-line: no key",
+        ] {
             assert_eq!(stop_reason(text), Some("no key"), "{text}");
         }
-        for text in ["Stop the server", "Do not STOP: yet", "stoé: x", ""] {
+        for text in [
+            "Stop the server",
+            "Stop-gap fix is in",
+            "STOP_WORDS is empty",
+            "Stop, that is enough",
+            "Do not STOP: yet",
+            "stoé: x",
+            "",
+        ] {
             assert_eq!(stop_reason(text), None, "{text}");
         }
     }

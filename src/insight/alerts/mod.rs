@@ -36,6 +36,7 @@ const RULES: &[(AlertKind, Rule)] = &[
     (AlertKind::Interrupted, only_from_sources),
     (AlertKind::Overruled, verdicts::overruled),
     (AlertKind::Skipped, only_from_sources),
+    (AlertKind::FailedBlocker, only_from_sources),
     (AlertKind::Cycle, tasks::cycle),
     (AlertKind::Quiet, members::quiet),
     (AlertKind::OwnerGone, tasks::owner_gone),
@@ -89,7 +90,8 @@ pub fn alerts(context: &AlertContext) -> (Vec<Alert>, Option<Time>) {
             }
         }
         let mut due = Vec::new();
-        for alert in found {
+        for mut alert in found {
+            alert.remedy.take_if(|remedy| !context.can_be_tried(remedy));
             if context.dismissed.contains(&alert.id.as_request()) {
                 continue;
             }
@@ -160,6 +162,15 @@ impl AlertContext<'_> {
             && is_wanted
             && !(self.is_reading && is_about_silence)
             && !self.limits.off.contains(&kind)
+    }
+
+    /// A drafted message is no remedy if nothing can take it to its member.
+    fn can_be_tried(&self, remedy: &Remedy) -> bool {
+        let Remedy::Write { to, .. } = remedy else {
+            return true;
+        };
+        let member = self.team.member(to);
+        member.is_none_or(|member| self.team.can_reach(member))
     }
 
     fn open_tasks(&self) -> impl Iterator<Item = &TaskNode> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::model::{AgentName, Member, MemberState, Order, ShutdownStage, Team, Text};
 use crate::store::groups::rules_of;
@@ -12,11 +12,20 @@ use crate::store::part::Part;
 /// The lead comes first, then the first part's members, and in each group those who are present.
 pub fn join(parts: &[&Part], names: &Names) -> Vec<Member> {
     let mut by_name = BTreeMap::<&AgentName, Member>::new();
-    for member in parts.iter().flat_map(|part| &part.snapshot.members) {
-        by_name
-            .entry(names.usual(parts, &member.name))
-            .and_modify(|first| merge(first, member))
-            .or_insert_with(|| member.clone());
+    let has_transcripts = parts[0].info().is_client_run();
+    for (index, part) in parts.iter().enumerate() {
+        for reported in &part.snapshot.members {
+            let mut member = reported.clone();
+            // A framework counts work that the client's transcripts have too, often under another name.
+            if has_transcripts && index > 0 {
+                member.tokens = None;
+                member.cost = None;
+            }
+            by_name
+                .entry(names.usual(parts, &reported.name))
+                .and_modify(|first| merge(first, &member))
+                .or_insert(member);
+        }
     }
     let mut members: Vec<Member> = by_name.into_values().collect();
     for member in &mut members {
@@ -24,9 +33,30 @@ pub fn join(parts: &[&Part], names: &Names) -> Vec<Member> {
             member.role = rules_of(parts).find_map(|rules| rules.role(&member.name));
         }
     }
+    add_other_names(&mut members, parts);
     let first_part = parts[0].id;
     members.sort_by_key(|one| (!one.is_lead, one.source != first_part, !one.is_present()));
     members
+}
+
+/// Gives each member the other spellings that its framework has for it, unless one is taken.
+fn add_other_names(members: &mut [Member], parts: &[&Part]) {
+    for rules in rules_of(parts) {
+        let mut taken: HashSet<AgentName> = members.iter().flat_map(names_of).cloned().collect();
+        for member in &mut *members {
+            let known = names_of(member);
+            let others: Vec<_> = known.flat_map(|name| rules.other_names(name)).collect();
+            for name in others {
+                if taken.insert(name.clone()) {
+                    member.aliases.push(name);
+                }
+            }
+        }
+    }
+}
+
+fn names_of(member: &Member) -> impl Iterator<Item = &AgentName> {
+    std::iter::once(&member.name).chain(&member.aliases)
 }
 
 /// Of two sources' accounts of one member the first stands, and the second fills its gaps.
@@ -60,8 +90,7 @@ pub fn show_orders_and_waits(team: &mut Team) {
             continue;
         }
         let obeys_orders = !member.controls.hook_is_silent;
-        let mut names = std::iter::once(&member.name).chain(&member.aliases);
-        let wait = names.find_map(|name| waits.get(name));
+        let wait = names_of(member).find_map(|name| waits.get(name));
         if obeys_orders && team.orders.stop(&member.id()).is_some() {
             member.state = MemberState::Stopped;
             member.activity = Text::default();

@@ -90,7 +90,7 @@ fn a_task_is_changed_in_each_file_that_has_it() {
     );
     assert_eq!(
         fields(&status["stories"]["US-3"], "status depends_on owner"),
-        json!(["ready", ["US-1"], "agileflow-ui"])
+        json!(["ready", ["US-1"], "AG-UI"])
     );
     assert_eq!(status["stories"]["US-1"]["status"], "ready");
     assert_eq!(
@@ -99,7 +99,7 @@ fn a_task_is_changed_in_each_file_that_has_it() {
     );
     assert_eq!(
         fields(&tasks["t9"], "state blockedBy"),
-        json!(["queued", ["t2"]])
+        json!(["blocked", ["t2"]])
     );
     assert_eq!(tasks["t2"]["blocks"], json!(["t9"]));
     assert_eq!(
@@ -275,7 +275,7 @@ fn a_storys_registry_task_gets_its_new_owner_and_blocker() {
     );
     assert_eq!(
         fields(&status["stories"]["US-2"], "owner depends_on"),
-        json!(["agileflow-api", ["US-3"]])
+        json!(["AG-API", ["US-3"]])
     );
     assert_eq!(
         fields(&registry["tasks"]["t2"], "subagent_type blockedBy"),
@@ -301,4 +301,73 @@ fn a_stopped_team_whose_agents_write_on_has_not_ended() {
         );
         home.run(&["send", "agileflow-ui", "Hello"]).ok();
     }
+}
+
+#[test]
+fn an_owner_is_taken_under_either_name_and_written_as_each_file_spells_it() {
+    for typed in ["AG-TESTING", "agileflow-testing"] {
+        let home = library();
+        post(&home, json!({"from": "agileflow-testing", "text": "Here"}));
+        home.run(&["task", "US-3", "--owner", typed]).ok();
+        let story = &read_json(&path(&home, STATUS))["stories"]["US-3"];
+        let task = &read_json(&path(&home, REGISTRY))["tasks"]["t3"];
+        assert_eq!(story["owner"], "AG-TESTING");
+        assert_eq!(task["subagent_type"], "agileflow-testing");
+    }
+}
+
+#[test]
+fn a_ready_story_is_blocked_only_by_unfinished_work() {
+    let home = three_stories();
+    let state = || {
+        let story = &read_json(&path(&home, STATUS))["stories"]["US-3"];
+        let task = &read_json(&path(&home, REGISTRY))["tasks"]["t3"];
+        json!([story["status"], task["state"]])
+    };
+    home.run(&["task", "US-3", "--block-on", "US-0"]).ok();
+    assert_eq!(state(), json!(["ready", "queued"]));
+    for blocker in ["US-1", "t9"] {
+        home.run(&["task", "US-3", "--block-on", blocker]).ok();
+        assert_eq!(state(), json!(["blocked", "blocked"]), "{blocker}");
+        home.run(&["task", "US-3", "--unblock", blocker]).ok();
+        assert_eq!(state(), json!(["ready", "queued"]), "{blocker}");
+    }
+}
+
+#[test]
+fn a_validators_verdict_is_for_one_task() {
+    let home = three_stories();
+    let judged = || {
+        let lines = records(&home).into_iter();
+        let verdicts = lines.filter(|line| line["type"] == "validation");
+        verdicts
+            .map(|line| fields(&line, "task_id status"))
+            .collect::<Value>()
+    };
+    assert_eq!(
+        column(&home.status()["gates"], "id"),
+        ["validator", "validator-t1", "validator-t3"]
+    );
+    home.run(&["decide", "validator", "pass"]).ok();
+    assert_eq!(judged(), json!([["t2", "approved"]]));
+
+    home.run(&["decide", "validator", "pass"]).ok();
+    home.run(&["decide", "validator", "pass"])
+        .fails(1, "passed");
+    home.run(&["decide", "validator-t3", "fail", "--note", "Not begun"])
+        .ok();
+    assert_eq!(
+        judged(),
+        json!([["t2", "approved"], ["t1", "approved"], ["t3", "rejected"]])
+    );
+}
+
+#[test]
+fn a_rejections_note_reaches_the_tasks_builder_and_no_other() {
+    let home = three_stories();
+    let team = Team::new(&home);
+    home.run(&["decide", "validator", "fail", "--note", "No empty state"])
+        .ok();
+    assert!(team.mail_texts("ui")[0].contains("No empty state"));
+    assert_eq!(team.mail_texts("api"), [""; 0]);
 }

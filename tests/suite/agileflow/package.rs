@@ -122,7 +122,7 @@ fn its_gates_open_exactly_when_ours_say_so() {
         (idle(), &row(&home, "gates", "tests")["status"]),
         (2, &json!("failed"))
     );
-    home.run(&["decide", "tests", "waive"]).ok();
+    home.decide(&home.request("Tests failing"), &["waive"]).ok();
     assert_eq!(
         (idle(), &row(&home, "gates", "tests")["status"]),
         (0, &json!("waived"))
@@ -187,4 +187,112 @@ fn racing_its_writers_loses_and_doubles_nothing() {
         numbered("note ", counts[1])
     );
     assert_eq!(column(&lines("unblock"), "story"), numbered("R-", STORIES));
+}
+
+#[test]
+#[ignore = "needs the agileflow package"]
+fn its_gate_lets_only_the_approved_task_through_and_only_for_a_hundred_lines() {
+    let home = three_stories();
+    let complete = |agent, task| {
+        let event = json!({"agent": agent, "task_id": task});
+        hook(&home, "task-completed-gate.js", event)
+    };
+    let both = || {
+        [
+            complete("agileflow-ui", "t2"),
+            complete("agileflow-api", "t1"),
+        ]
+    };
+    home.run(&["decide", "validator", "pass"]).ok();
+    assert_eq!(both(), [0, 2]);
+    home.run(&["decide", "validator", "pass"]).ok();
+    home.run(&["decide", "validator", "fail", "--note", "No"])
+        .ok();
+    assert_eq!(both(), [0, 0], "it reads no rejection");
+    for _ in 0..98 {
+        post(
+            &home,
+            json!({"from": "agileflow-ui", "text": "Still at it"}),
+        );
+    }
+    assert_eq!(both(), [2, 0]);
+}
+
+#[test]
+#[ignore = "needs the agileflow package"]
+fn its_loop_skips_a_story_that_was_made_to_wait_until_the_blocker_is_done() {
+    let home = three_stories();
+    let start_loop = || {
+        let script = format!("{SCRIPTS}/ralph-loop.js");
+        Ran::of(node(&home).args([&script, "--init", "--epic=EP-1"])).ok();
+        read_json(&path(&home, STATUS))["stories"]["US-3"]["status"].take()
+    };
+    home.run(&["task", "US-3", "--block-on", "US-2"]).ok();
+    assert_eq!(start_loop(), "blocked");
+    assert_eq!(ready_tasks(&home), ["t9"]);
+
+    call(
+        &home,
+        "lib/status-writer",
+        "updateStory('.', 'US-2', {status: 'completed'})",
+    );
+    call(
+        &home,
+        "lib/task-registry",
+        "getTaskRegistry({rootDir: '.'}).complete('t2')",
+    );
+    assert_eq!(ready_tasks(&home), ["t3", "t9"]);
+    assert_eq!(start_loop(), "in_progress");
+}
+
+#[test]
+#[ignore = "needs the agileflow package"]
+fn its_registry_offers_a_reopened_task_and_its_agents_know_their_owner_names() {
+    let home = three_stories();
+    fail_a_blocker(&home);
+    assert_eq!(ready_tasks(&home), [""; 0]);
+    home.run(&["task", "t9", "--reopen"]).ok();
+    assert_eq!(ready_tasks(&home), ["t9"]);
+
+    home.run(&["task", "US-3", "--owner", "agileflow-ui"]).ok();
+    let story = call(&home, "lib/status-writer", "readStory('.', 'US-3')")["story"].take();
+    let prompt = fs::read_to_string(format!("{SCRIPTS}/../src/core/agents/ui.md")).unwrap();
+    assert!(prompt.contains(&format!("owner=={}", story["owner"].as_str().unwrap())));
+}
+
+#[test]
+#[ignore = "needs the agileflow package"]
+fn an_agent_reads_the_approval_of_its_plan_and_the_answer_to_its_plea() {
+    let home = library();
+    post(
+        &home,
+        json!({"from": "agileflow-api", "type": "plan_proposal", "task_id": "t3", "plan": "A flat fee"}),
+    );
+    post(
+        &home,
+        json!({"from": "agileflow-api", "to": "human", "type": "blocked", "story": "US-3", "text": "Which rate?"}),
+    );
+    home.decide(&home.request("A flat fee"), &["approve"]).ok();
+    home.decide(
+        &home.request("Which rate?"),
+        &["answer", "--note", "Ten cents"],
+    )
+    .ok();
+    let context = call(
+        &home,
+        "messaging-bridge",
+        "getAgentContext('.', 'agileflow-api')",
+    );
+    let kinds = column(&context["context"], "type");
+    assert!(
+        kinds.ends_with(&["plan_approved".into(), "unblock".into()]),
+        "{kinds:?}"
+    );
+    let story = call(&home, "lib/status-writer", "readStory('.', 'US-3')");
+    assert_eq!(story["story"]["status"], "ready");
+}
+
+fn ready_tasks(home: &Home) -> Vec<String> {
+    let ready = "getTaskRegistry({rootDir: '.'}).getReadyTasks()";
+    column(&call(home, "lib/task-registry", ready), "id")
 }

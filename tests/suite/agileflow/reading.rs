@@ -13,8 +13,8 @@ fn stories_the_registry_and_the_bus_are_one_list_of_tasks() {
     let before = snapshot(&home.project);
     let status = home.status();
     assert_eq!(
-        fields(&status, "sources problems requests"),
-        json!([["agileflow"], [], []])
+        fields(&status, "sources problems"),
+        json!([["agileflow"], []])
     );
     let tasks = status["tasks"].as_array().unwrap();
     assert_eq!(
@@ -79,6 +79,7 @@ fn the_team_has_each_agent_once_and_the_gates_that_are_on() {
         ["team-lead", "api", "ui", "agileflow-ui-validator"]
     );
     assert_eq!(row(&home, "tasks", "US-2")["owner"], "ui");
+    assert_eq!(home.status()["members"][1]["tokens"], Value::Null);
 }
 
 #[test]
@@ -239,6 +240,7 @@ fn a_new_team_has_none_of_the_last_ones_gate_results() {
 /// A plan for `t3`, and a plea on the same work by its story's id.
 fn with_requests() -> Home {
     let home = library();
+    pass_idle_hook(&home);
     post(
         &home,
         json!({"from": "agileflow-api", "type": "plan_proposal", "task_id": "t3", "plan": "Charge daily"}),

@@ -1,6 +1,7 @@
 //! cAgents' session folders.
 
 mod deciding;
+mod ending;
 mod finding;
 mod joining;
 mod reading;

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::deciding::{decide, installed, plan, run};
 use super::stand_in::execute;
 use super::{database, library, table};
+use crate::support::team::Team;
 use crate::support::{Home, column, fields};
 
 pub fn task(home: &Home, id: &str) -> Value {
@@ -163,6 +164,14 @@ fn an_agents_runs_give_its_state_tokens_and_cost() {
         fields(&members[1]["tokens"], "input output"),
         json!([100, 20])
     );
+
+    // The transcripts of a Claude Code team count the same runs.
+    let _team = Team::new(&home);
+    let joined = home.status()["members"].take();
+    assert!(column(&joined, "name").contains(&"thor".into()));
+    for field in ["tokens", "cost"] {
+        assert!(column(&joined, field).iter().all(|used| used == "null"));
+    }
 }
 
 #[test]
@@ -179,4 +188,19 @@ fn without_the_script_it_is_read_only_and_no_command_is_advised() {
     installed(&home);
     assert!(!column(&home.status()["facts"], "label").contains(&"Read-only".into()));
     run(&home, &["task", "P1-T2-02", "--owner", "ada"]).fails(1, "takes no such change");
+}
+
+#[test]
+fn a_quiet_member_can_be_nudged_only_if_a_message_can_reach_it() {
+    let home = library();
+    execute(
+        &database(&home),
+        "ALTER TABLE tasks ADD started_at;
+         UPDATE tasks SET started_at = datetime('now', '-1 hour') WHERE id = 104",
+    );
+    let dashboard = home.dashboard(&[]);
+    dashboard.wait_for("ben has been quiet");
+    assert!(!dashboard.bytes().contains("nudge"));
+    let _team = Team::new(&home);
+    dashboard.wait_for("nudge");
 }
