@@ -97,8 +97,8 @@ fn become_validator(home: &Home) {
 /// only assigned. US-0 is done, and the queued task t9 has no story.
 fn three_stories() -> Home {
     let home = Home::new();
-    let story = |status, owner| json!({"status": status, "owner": owner, "epic": "EP-1"});
-    let stories = json!({"epics": {"EP-1": {"title": "Lending"}}, "stories": {
+    let story = |status, owner| json!({"status": status, "owner": owner, "epic": "EP-0001"});
+    let stories = json!({"epics": {"EP-0001": {"title": "Lending"}}, "stories": {
         "US-0": story("completed", "AG-API"),
         "US-1": story("in_progress", "AG-API"),
         "US-2": story("in_review", "AG-UI"),

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::yaml::snake_case;
 
 /// The folders that hold a session's files, relative to the session's own folder.
-pub const SUBFOLDERS: [&str; 8] = [
+pub const SUBFOLDERS: [&str; 10] = [
     "",
     "workflow",
     "workflow/gate_validations",
@@ -13,6 +13,8 @@ pub const SUBFOLDERS: [&str; 8] = [
     "team/messages",
     "team/metrics",
     "decisions",
+    "validation",
+    "outputs/final",
     "outputs/strategic",
 ];
 
@@ -56,6 +58,8 @@ impl FileKind {
             ("team/messages", _) => Self::Note,
             ("decisions", _) if stem.starts_with("hitl") => Self::HitlDecision,
             ("decisions", _) => return None,
+            (_, "validation_report") => Self::FinalValidation,
+            ("validation" | "outputs/final", _) => return None,
             ("", "instruction") => Self::Instruction,
             ("", "status") => Self::Status,
             (_, "plan") => Self::Plan,
@@ -69,7 +73,6 @@ impl FileKind {
             (_, "gate_validations") => Self::GateReviews,
             (_, "failed_items") => Self::FailedItems,
             (_, "coordination_log") => Self::CoordinationLog,
-            (_, "validation_report") => Self::FinalValidation,
             (_, "strategic_brief") => Self::Brief,
             (_, "hitl_decisions") => Self::HitlGates,
             _ if stem.starts_with("work_items_wave") => Self::Items,

@@ -224,7 +224,7 @@ fn its_loop_skips_a_story_that_was_made_to_wait_until_the_blocker_is_done() {
     let home = three_stories();
     let start_loop = || {
         let script = format!("{SCRIPTS}/ralph-loop.js");
-        Ran::of(node(&home).args([&script, "--init", "--epic=EP-1"])).ok();
+        Ran::of(node(&home).args([&script, "--init", "--epic=EP-0001"])).ok();
         read_json(&path(&home, STATUS))["stories"]["US-3"]["status"].take()
     };
     home.run(&["task", "US-3", "--block-on", "US-2"]).ok();
@@ -254,6 +254,7 @@ fn its_registry_offers_a_reopened_task_and_its_agents_know_their_owner_names() {
     home.run(&["task", "t9", "--reopen"]).ok();
     assert_eq!(ready_tasks(&home), ["t9"]);
 
+    post(&home, json!({"from": "agileflow-ui", "text": "I am free"}));
     home.run(&["task", "US-3", "--owner", "agileflow-ui"]).ok();
     let story = call(&home, "lib/status-writer", "readStory('.', 'US-3')")["story"].take();
     let prompt = fs::read_to_string(format!("{SCRIPTS}/../src/core/agents/ui.md")).unwrap();

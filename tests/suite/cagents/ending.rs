@@ -53,10 +53,16 @@ fn a_run_is_a_success_only_once_a_reviewer_has_validated_it() {
     );
     assert!(is_shown_as_abandoned());
 
-    write(&report, "overall_status: PASS\n");
-    let team = home.status();
-    assert_eq!(
-        [facts(&team, "state"), facts(&team, "result")],
-        [["validated"], ["success"]]
-    );
+    std::fs::remove_file(report).unwrap();
+    for place in ["workflow", "validation", "outputs/final"] {
+        let report = folder.join(place).join("validation_report.yaml");
+        write(&report, "overall_status: PASS\n");
+        let team = home.status();
+        assert_eq!(
+            [facts(&team, "state"), facts(&team, "result")],
+            [["validated"], ["success"]],
+            "{place}"
+        );
+        std::fs::remove_file(report).unwrap();
+    }
 }
