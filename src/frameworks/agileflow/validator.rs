@@ -79,9 +79,8 @@ impl<'a> GateEvaluator<'a> {
                 Progress::Rejected => GateStatus::Failed,
                 Progress::Started | Progress::Assigned => GateStatus::Pending,
             };
-            let name = format!("{VALIDATOR} for {}", self.label_of(&task.id));
             let id = own_gate_id(&task.id).into();
-            let mut gate = Gate::new(id, self.source, name.into(), status);
+            let mut gate = Gate::new(id, self.source, self.gate_name(&task.id), status);
             gate.criteria.extend(self.criterion_for(&task.id));
             gate.work
                 .extend(self.task(&task.id).map(|task| task.id.clone()));
@@ -120,6 +119,7 @@ impl<'a> GateEvaluator<'a> {
         let mut paragraphs = Vec::new();
         let subject = awaiting.map(|task| task.id.clone());
         if let Some(subject) = subject.or_else(|| self.last_approved()) {
+            gate.name = self.gate_name(&subject);
             gate.work
                 .extend(self.task(&subject).map(|task| task.id.clone()));
             if let Some(warning) = self.validator_warning(&[subject]) {
@@ -164,8 +164,10 @@ impl<'a> GateEvaluator<'a> {
         Some(Text::line(id))
     }
 
-    fn label_of(self, id: &str) -> String {
-        self.task(id).map_or_else(|| id.to_owned(), Task::label)
+    /// The name has the task, so that the receipt of a verdict and the notice to its builder do too.
+    fn gate_name(self, id: &str) -> Text {
+        let label = self.task(id).map_or_else(|| id.to_owned(), Task::label);
+        format!("{VALIDATOR} for {label}").into()
     }
 
     fn criterion_for(self, id: &str) -> Option<Criterion> {

@@ -368,6 +368,8 @@ fn a_rejections_note_reaches_the_tasks_builder_and_no_other() {
     let team = Team::new(&home);
     home.run(&["decide", "validator", "fail", "--note", "No empty state"])
         .ok();
-    assert!(team.mail_texts("ui")[0].contains("No empty state"));
+    let notice = team.mail_texts("ui").remove(0);
+    assert!(notice.contains("failed \"validator for US-2 "), "{notice}");
+    assert!(notice.ends_with("No empty state"), "{notice}");
     assert_eq!(team.mail_texts("api"), [""; 0]);
 }
