@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::git::{GitError, Repository, fields, path_from};
 use super::working_file::WorkingFile;
+use crate::files;
 use crate::model::Digest;
 
 /// The state of the working tree that `project` is in. It changes with any file's content, name or
@@ -60,8 +61,18 @@ fn fingerprint_of(repository: &Repository) -> Result<Digest, GitError> {
         let hash = [&hash[..], &["--info-only", "-z", "--stdin"]].concat();
         git.command(&hash).with_input(to_hash).output()?;
     }
-    let entries = git.command(&["ls-files", "--stage", "-z"]).output()?;
-    for entry in fields(&entries) {
+    let entries = git.command(&["ls-files", "-v", "--stage", "-z"]).output()?;
+    for tagged in fields(&entries) {
+        let [tag, b' ', entry @ ..] = tagged else {
+            continue;
+        };
+        // Git does not look at a file that is marked `skip-worktree` or `assume-unchanged`.
+        if (*tag == b'S' || tag.is_ascii_lowercase())
+            && let Some(tab) = memchr::memchr(b'\t', entry)
+        {
+            let path = repository.limit.join(path_from(&entry[tab + 1..]));
+            parts.extend(content_digest(&path));
+        }
         match submodule_entry(entry) {
             Some((_, name)) => inner_repositories.push(repository.limit.join(name)),
             None => parts.push(Digest::of_bytes(entry)),
@@ -76,6 +87,14 @@ fn fingerprint_of(repository: &Repository) -> Result<Digest, GitError> {
     }
     let bytes: Vec<u8> = parts.iter().flat_map(|part| part.0.to_le_bytes()).collect();
     Ok(Digest::of_bytes(&bytes))
+}
+
+fn content_digest(path: &Path) -> Option<Digest> {
+    match WorkingFile::at(path) {
+        WorkingFile::Readable => Some(Digest::of_bytes(&files::read_bytes(path).ok()??)),
+        WorkingFile::Huge(stamp) | WorkingFile::Unreadable(stamp) => Some(stamp),
+        WorkingFile::Absent | WorkingFile::Folder => None,
+    }
 }
 
 /// Whether a folder on the way to a file has been replaced by a link. Git counts the file as gone.

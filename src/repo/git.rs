@@ -78,12 +78,17 @@ pub struct Repository {
 }
 
 impl Repository {
-    /// The repository that `project` is in.
+    /// The repository that `project` is in. One that ignores the project does not count, since it
+    /// would report no change there, whatever happened.
     pub fn open(project: &Path) -> Result<Self, GitError> {
         // With no PATH at all, a shell also looks in the system's folder.
         let first = env::var_os("PATH").is_none().then(|| "/usr/bin".into());
         let git = Program::find("git", first, project).ok_or(GitError::NotInstalled)?;
-        Self::open_with(git, project)
+        let repository = Self::open_with(git, project)?;
+        if repository.ignores(&project.canonicalize()?)? {
+            return Err(GitError::NoRepository);
+        }
+        Ok(repository)
     }
 
     /// The repository whose top is `folder`, such as a submodule or a worktree, if one is checked
@@ -149,7 +154,7 @@ impl Repository {
     }
 
     /// Whether git ignores a folder of the working tree, and so knows nothing of what is in it.
-    pub fn ignores(&self, folder: &Path) -> Result<bool, GitError> {
+    fn ignores(&self, folder: &Path) -> Result<bool, GitError> {
         if folder == self.root {
             return Ok(false);
         }

@@ -56,3 +56,18 @@ fn it_sees_into_submodules_and_needs_a_repository_but_no_commit() {
     git.write("library/a", "2\n");
     assert_ne!(state().unwrap(), with_library);
 }
+
+#[test]
+fn a_file_that_git_was_told_not_to_look_at_still_counts() {
+    for mark in ["--assume-unchanged", "--skip-worktree"] {
+        let home = Home::new();
+        let git = Git::with_files(&home.project, &[("settings", "one\n")]);
+        git.run(&["update-index", mark, "settings"]);
+        let state = || fingerprint(&home.project).unwrap();
+        let before = state();
+        git.write("settings", "two\n");
+        assert_ne!(state(), before, "{mark}");
+        git.write("settings", "one\n");
+        assert_eq!(state(), before, "{mark}");
+    }
+}

@@ -223,3 +223,16 @@ fn a_runner_that_is_killed_passes_nothing_and_its_caller_ends_the_processes() {
     wait_for_no_processes(&home);
     assert_eq!(check(&home)["status"], "never");
 }
+
+#[test]
+fn a_result_goes_stale_in_a_project_that_the_repository_around_it_ignores() {
+    let home = Home::new();
+    let _team = gated(&home);
+    let above = home.project.parent().unwrap();
+    Git::init(above).write(".gitignore", "*\n");
+    add(&home, "true");
+    home.run(&["check", "run"]).ok();
+    assert_eq!(check(&home)["status"], "passed");
+    write(&home.project.join("cart.js"), "");
+    assert_eq!(check(&home)["status"], "stale");
+}
