@@ -18,6 +18,8 @@ pub struct Changes {
     /// Files that an agent edited and git does not list. They are ignored, outside the repository,
     /// or back as they were.
     pub unlisted_edits: BTreeSet<FilePath>,
+    /// Files whose change the person reviewed, and that git no longer lists, as after a revert.
+    pub undone_reviews: BTreeSet<FilePath>,
 }
 
 /// What the changes were worked out from.
@@ -332,6 +334,12 @@ impl Changes {
         is_whole_run: bool,
     ) -> Vec<String> {
         let mut notes = Vec::from_iter(self.caveat());
+        if !self.undone_reviews.is_empty() {
+            let files = listed(&self.undone_reviews);
+            notes.push(format!(
+                "Reviewed, but no longer among the changes: {files}."
+            ));
+        }
         let unexplained = ChangeSummary::of(&self.files).unexplained
             - ChangeSummary::of(listed_files).unexplained;
         if unexplained > 0 {

@@ -17,7 +17,8 @@ use crate::files;
 use crate::insight::{self, Authorship};
 use crate::journal::Journal;
 use crate::model::{
-    AgentName, Basis, ChangedFile, Changes, CommitId, FilePath, ReviewState, Team, Time, Worktree,
+    AgentName, Basis, ChangedFile, Changes, CommitId, FilePath, ReviewState, Team, Text, Time,
+    Worktree,
 };
 use crate::repo::{Comparison, GitError, Repository};
 
@@ -54,6 +55,7 @@ impl ChangesReader {
                     basis: Basis::Transcripts(error.to_string().into()),
                     files: team.map_or(Vec::new(), |team| recorded::files(team, &project)),
                     unlisted_edits: BTreeSet::new(),
+                    undone_reviews: BTreeSet::new(),
                 }
             });
         edits.attribute(&mut changes);
@@ -103,9 +105,6 @@ impl ChangesReader {
         edits: &Edits,
     ) -> Result<Changes, GitError> {
         let repository = Repository::open(project)?;
-        if repository.ignores(project)? {
-            return Err(GitError::NoRepository);
-        }
         let worktrees = worktrees_in_use(&repository, team, project, edits)?;
         let base = self.base(team, &repository)?;
         let comparison = Comparison {
@@ -138,6 +137,7 @@ impl ChangesReader {
             basis: Basis::Git(base),
             files,
             unlisted_edits: BTreeSet::new(),
+            undone_reviews: BTreeSet::new(),
         })
     }
 
@@ -169,12 +169,29 @@ impl ChangesReader {
     /// A mark that cannot be read leaves its file unreviewed, which is the safe way to be wrong.
     fn add_reviews(&mut self, team: &Team, changes: &mut Changes) {
         let marks = self.journal.review_marks(team.id.run()).unwrap_or_default();
-        let marks: HashMap<&PathBuf, _> = marks.iter().map(|mark| (&mark.location, mark)).collect();
+        let mut marks: HashMap<&PathBuf, _> =
+            marks.iter().map(|mark| (&mark.location, mark)).collect();
         for file in &mut changes.files {
-            file.review = match marks.get(&file.location) {
+            file.review = match marks.remove(&file.location) {
                 Some(mark) => insight::review_state(file, mark),
                 None => ReviewState::Unreviewed,
             };
+        }
+        for file in &changes.files {
+            if let Some(old) = &file.renamed_from {
+                marks.remove(&old.location);
+            }
+        }
+        // Of a file in a working tree that was not compared, nothing is known.
+        let project = self.project_of(Some(team));
+        changes.undone_reviews.clear();
+        for location in marks.into_keys() {
+            let mut roots = self.comparisons.iter().map(|one| &one.repository.root);
+            if roots.any(|root| location.starts_with(root)) {
+                let path = location.strip_prefix(&project).unwrap_or(location);
+                let path = Text::verbatim_line(&path.to_string_lossy());
+                changes.undone_reviews.insert(path.into());
+            }
         }
     }
 }

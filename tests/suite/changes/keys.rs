@@ -41,6 +41,7 @@ pub fn sample(words: Option<&str>) -> Changes {
         basis: Basis::Git(Some("1a2b3c4d5e".into())),
         files: vec![cart, logo, old],
         unlisted_edits: Default::default(),
+        undone_reviews: Default::default(),
     }
 }
 

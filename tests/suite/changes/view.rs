@@ -73,6 +73,24 @@ fn marks_survive_a_restart_and_only_what_is_new_since_is_shown() {
 }
 
 #[test]
+fn a_reviewed_change_that_is_then_reverted_is_named() {
+    let home = Home::new();
+    let (git, _team) = shop(&home);
+    let mut dashboard = open_changes(&home);
+    dashboard.press_alone(" ");
+    dashboard.wait_for("1 of 2 files reviewed");
+    dashboard.press("U");
+    git.run(&["checkout", "--", "."]);
+    let note = "Reviewed, but no longer among the changes: ";
+    dashboard.wait_for(note);
+    let printed = home.run(&["changes"]).ok();
+    assert!(
+        printed.contains(&format!("{note}src/cart.js.")),
+        "{printed}"
+    );
+}
+
+#[test]
 fn the_selection_decides_whose_changes_are_shown() {
     let home = Home::new();
     let (git, team) = shop(&home);

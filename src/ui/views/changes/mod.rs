@@ -124,7 +124,9 @@ fn draw_message(canvas: &mut Canvas, view: &ChangesView, message: &str, area: Re
 
 fn why_empty(view: &ChangesView, changes: &Changes) -> String {
     let own_files = changes.summary(view.scope()).files;
-    if own_files > 0 {
+    if view.since_review && !changes.undone_reviews.is_empty() {
+        "Nothing else is new since your review.".to_owned()
+    } else if own_files > 0 {
         format!(
             "Nothing is new since you reviewed {}.",
             count(own_files, "file")
