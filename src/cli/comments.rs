@@ -74,8 +74,24 @@ fn find_file(team: &Team, typed: &Path) -> anyhow::Result<PathBuf> {
         Some(project) if !typed.exists() => project.join(typed),
         _ => typed.to_owned(),
     };
-    path.canonicalize()
-        .with_context(|| format!("cannot read {}", typed.display()))
+    let cannot_read = || format!("cannot read {}", typed.display());
+    let file = path.canonicalize().with_context(cannot_read)?;
+    // An agent chooses where a link leads, and the comment would quote that file to the agent.
+    let project = team.project.as_ref();
+    let project = project.and_then(|project| project.canonicalize().ok());
+    let is_inside = |real: &Path| project.as_ref().is_some_and(|top| real.starts_with(top));
+    let is_link_in_project = |part: &Path| {
+        let folder = part.parent().and_then(|folder| folder.canonicalize().ok());
+        part.is_symlink() && folder.is_some_and(|folder| is_inside(&folder))
+    };
+    let path = std::path::absolute(&path).with_context(cannot_read)?;
+    let has_link = path.is_symlink() || path.ancestors().any(is_link_in_project);
+    ensure!(
+        is_inside(&file) || !has_link,
+        "{} is reached by a link that leads out of the project, so it is not quoted",
+        typed.display()
+    );
+    Ok(file)
 }
 
 fn name_in_project(team: &Team, file: &Path) -> String {

@@ -329,3 +329,24 @@ fn failing_a_gate_from_a_shell_carries_the_dashboards_comments() {
     dashboard.press("s");
     dashboard.wait_for("there are no comments to send");
 }
+
+#[test]
+fn a_comment_quotes_nothing_through_a_link_that_leaves_the_project() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    write(&home.path.join("private/key"), "secret\n");
+    write(&home.project.join("cart.ts"), CART);
+    for (link, target) in [
+        ("file", home.path.join("private/key")),
+        ("folder", home.path.join("private")),
+        ("alias.ts", home.project.join("cart.ts")),
+    ] {
+        std::os::unix::fs::symlink(target, home.project.join(link)).unwrap();
+    }
+    let review = |place| home.run(&["review", "api", "--comment", place, "Why?"]);
+    review("file:1").fails(1, "leads out of the project");
+    review("folder/key:1").fails(1, "leads out of the project");
+    assert_eq!(team.mail("api"), json!([]));
+    review("alias.ts:1").ok();
+    assert!(team.mail_texts("api")[0].contains("On cart.ts:1:"));
+}
