@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use super::markdown::{code_block, escape_for_forge};
 use super::private_paths::PrivatePaths;
-use super::report::unfinished;
+use super::report::{open_tasks, unanswered};
 use crate::model::{
-    self, ChangeSummary, Changes, CheckStatus, Choice, Delivery, Digest, GateStatus, Plan,
-    PlanOutcome, Resolution, TaskStatus, Team, Text, count,
+    self, AlertKind, ChangeSummary, Changes, CheckStatus, Choice, Delivery, Digest, GateStatus,
+    Plan, PlanOutcome, RequestKind, Resolution, TaskStatus, Team, Text, count,
 };
 
 /// A ruling's note is cut after this many characters.
@@ -37,7 +37,7 @@ pub fn print(
         ("Changes", description.diffstat()),
         ("Checks", description.checks()),
         ("Not reviewed by a person", description.unreviewed()),
-        ("Unfinished", description.list(unfinished(team), "Nothing.")),
+        ("Unfinished", description.unfinished()),
     ];
     let sections = sections.map(|(heading, body)| format!("## {heading}\n\n{body}\n"));
     out.write_all(sections.join("\n").as_bytes())
@@ -97,10 +97,12 @@ impl Description<'_> {
         plans.join("\n\n")
     }
 
-    /// What the person decided, apart from plain approvals, which are counted or listed elsewhere.
+    /// What the person decided, apart from plain approvals, which are listed elsewhere. Permissions
+    /// are only counted, since a command can have a secret in it.
     fn rulings(&self) -> String {
         let mut rulings = Vec::new();
         let mut allowed = 0;
+        let mut denied = 0;
         for decision in model::decisions(&self.team.decisions) {
             let Some((_, Resolution::Chosen(choice))) = &decision.answered else {
                 continue;
@@ -110,16 +112,16 @@ impl Description<'_> {
             }
             match choice {
                 Choice::Allow => allowed += 1,
+                Choice::Deny => denied += 1,
                 Choice::Approve if decision.note.is_empty() => {}
                 Choice::Dismiss | Choice::Defer | Choice::HandBack => {}
                 _ => rulings.push(self.ruling(decision)),
             }
         }
-        if allowed > 0 {
-            rulings.push(format!(
-                "A person allowed {}.",
-                count(allowed, "permission")
-            ));
+        for (verb, number) in [("allowed", allowed), ("denied", denied)] {
+            if number > 0 {
+                rulings.push(format!("A person {verb} {}.", count(number, "permission")));
+            }
         }
         self.list(rulings, "None.")
     }
@@ -202,6 +204,30 @@ impl Description<'_> {
             items.push("Every changed file: none is marked as reviewed".to_owned());
         } else {
             items.extend(unmarked.iter().map(|file| format!("File {}", file.label())));
+        }
+        self.list(items, "Nothing.")
+    }
+
+    /// Neither a permission nor a repeated command is quoted, since it can have a secret in it.
+    fn unfinished(&self) -> String {
+        let mut items = open_tasks(self.team);
+        let mut permissions = 0;
+        for request in &self.team.requests {
+            if request.kind == RequestKind::Permission {
+                permissions += 1;
+            } else {
+                items.push(unanswered(request));
+            }
+        }
+        if permissions > 0 {
+            items.push(count(permissions, "unanswered permission"));
+        }
+        for alert in &self.team.alerts {
+            if alert.kind == AlertKind::Repeating {
+                items.push("Alert: an agent keeps running a command that fails".to_owned());
+            } else {
+                items.push(format!("Alert: {}", alert.text));
+            }
         }
         self.list(items, "Nothing.")
     }

@@ -13,8 +13,8 @@ use crate::engine::{self, Engine, Mode};
 use crate::insight::Timeline;
 use crate::journal::Unanswered;
 use crate::model::{
-    self, AgentName, Changes, PreciseDuration, TaskNode, TaskStatus, Team, Text, Time, count,
-    listed,
+    self, AgentName, Changes, PreciseDuration, Request, TaskNode, TaskStatus, Team, Text, Time,
+    count, listed,
 };
 
 #[derive(Debug, clap::Args)]
@@ -300,7 +300,7 @@ fn print_changed_files(out: &mut impl Write, changes: &Changes) -> io::Result<()
 }
 
 /// A line for each open task, waiting request and alert.
-pub(super) fn unfinished(team: &Team) -> Vec<String> {
+pub(super) fn open_tasks(team: &Team) -> Vec<String> {
     let mut lines = Vec::new();
     for node in team.graph.tasks.iter().filter(|node| node.status.is_open()) {
         let mut line = format!("Task {}: {}", node.task, node.status.label());
@@ -311,12 +311,17 @@ pub(super) fn unfinished(team: &Team) -> Vec<String> {
         }
         lines.push(line);
     }
+    lines
+}
+
+pub(super) fn unanswered(request: &Request) -> String {
+    format!("Unanswered {}: {}", request.kind.name(), request.title)
+}
+
+fn unfinished(team: &Team) -> Vec<String> {
+    let mut lines = open_tasks(team);
     for request in &team.requests {
-        lines.push(format!(
-            "Unanswered {}: {}",
-            request.kind.name(),
-            request.title
-        ));
+        lines.push(unanswered(request));
     }
     for alert in &team.alerts {
         lines.push(format!("Alert: {}", alert.text));

@@ -47,6 +47,11 @@ fn a_description_has_what_was_decided_changed_checked_and_left() {
         home.decide(&home.held(command), &["allow"]).ok();
         prompt.decision();
     }
+    let mut denied = team.prompt("ui", "Bash", &json!({"command": "login token-1"}));
+    home.decide(&home.held("token-1"), &["deny"]).ok();
+    denied.decision();
+    let _waiting = team.prompt("ui", "Bash", &json!({"command": "login token-2"}));
+    home.held("token-2");
     home.run(&["check", "add", "tests", "exit 0"]).ok();
     home.run(&["check", "add", "lint", "exit 3"]).ok();
     assert_eq!(home.run(&["check", "run"]).code, 1);
@@ -58,6 +63,8 @@ fn a_description_has_what_was_decided_changed_checked_and_left() {
         ("Approved plans", "```text\n# Codes\n\nEdit cart.js\n```"),
         ("Rulings", "rejected the plan \"Codes\": Keep the coupons"),
         ("Rulings", "allowed 2 permissions"),
+        ("Rulings", "denied 1 permission"),
+        ("Unfinished", "1 unanswered permission"),
         ("Changes", "2 files, +3 -1"),
         ("Changes", "+2 -1  cart.js"),
         ("Changes", "+1 -0  made-by-a-shell"),
@@ -75,7 +82,12 @@ fn a_description_has_what_was_decided_changed_checked_and_left() {
             "{expected}\n{description}"
         );
     }
-    for absent in ["Drop the coupons", "make one", home.path.to_str().unwrap()] {
+    for absent in [
+        "Drop the coupons",
+        "make one",
+        "token-",
+        home.path.to_str().unwrap(),
+    ] {
         assert!(!description.contains(absent), "{absent}\n{description}");
     }
 }
