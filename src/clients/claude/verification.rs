@@ -12,6 +12,9 @@ const BUILD_TOOLS: &str = "npm pnpm yarn bun deno cargo go make just task mvn mv
 const VERBS: &str = "test tests t nextest spec build compile lint clippy vet check typecheck type-check verify analyze";
 /// Words that only find or start the program which follows them.
 const LAUNCHERS: &str = "npx bunx uv uvx poetry pipenv bundle run exec python python3 node sh bash";
+/// Options whose next word says where to work, as in `npm --prefix web test`.
+const PLACE_OPTIONS: &str =
+    "-C -F -f -w --cwd --dir --directory --filter --prefix --project --workspace";
 
 /// What the outcome of a command line shows of the verification in it. `None` if it has none.
 ///
@@ -52,8 +55,8 @@ fn verifies(command: &str) -> bool {
     {
         return false;
     }
-    let mut words = command
-        .split_whitespace()
+    let mut words = without_places(command)
+        .into_iter()
         .filter(|word| !word.starts_with(['-', '+']) && !word.contains(['>', '=']))
         .map(|word| word.rsplit('/').next().unwrap_or(word))
         .filter(|word| !is_among(word, LAUNCHERS));
@@ -80,6 +83,19 @@ fn verifies(command: &str) -> bool {
     }
 }
 
+/// A verb is kept, since one tool's option takes a place where another's takes nothing.
+fn without_places(command: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    let mut previous = "";
+    for word in command.split_whitespace() {
+        if !is_among(previous, PLACE_OPTIONS) || is_verb(word) {
+            words.push(word);
+        }
+        previous = word;
+    }
+    words
+}
+
 fn is_verb(word: &str) -> bool {
     is_among(word, VERBS)
 }
@@ -100,12 +116,13 @@ mod tests {
     fn tests_builds_and_lints_are_told_from_other_commands() {
         let verifications = "npm test · npm run test:unit · pnpm -r lint · cd web && CI=1 yarn build · npx jest cart \
             · cargo +nightly clippy · python3 -m pytest -q · uv run mypy . · ./gradlew test · make · make check \
-            · go vet ./... · node --test · timeout 60 ./run-tests.sh · sh test.sh · npm test 2>&1 · npm test && echo ok";
+            · go vet ./... · node --test · timeout 60 ./run-tests.sh · sh test.sh · npm test 2>&1 · npm test && echo ok \
+            · npm --prefix web test · pnpm --filter api run test · pnpm -w test · make -C web check · make -C web";
         for line in verifications.split(" · ") {
             assert_eq!(outcome(line, FAILED), Some(FAILED), "{line}");
         }
         let others = "ls tests · test -f x · cat test.sh · npm install jest · git commit -m 'npm test' · echo make \
-            · grep -r test . · cargo add test-case · make clean · pytest --version · python3 serve.py · ";
+            · grep -r test . · cargo add test-case · make clean · make -C web clean · pytest --version · python3 serve.py · ";
         for line in others.split(" · ") {
             assert_eq!(outcome(line, FAILED), None, "{line}");
         }
