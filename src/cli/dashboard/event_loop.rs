@@ -114,7 +114,7 @@ impl<'a> Dashboard<'a> {
                 self.take_terminal()?;
                 next = wakes.try_recv().ok();
             }
-            self.check_terminal();
+            self.check_terminal()?;
             self.draw()?;
         }
     }
@@ -158,9 +158,9 @@ impl<'a> Dashboard<'a> {
             Wake::EditorClosed(note) => {
                 self.editor = None;
                 match note {
-                    Ok(Some(text)) => self.update_state(Event::Edited(text)),
+                    Ok(Some(text)) => self.update_state(Event::Edited(text))?,
                     Ok(None) => {}
-                    Err(error) => self.update_state(outcome_event(Err(error))),
+                    Err(error) => self.update_state(outcome_event(Err(error)))?,
                 }
                 Ok(None)
             }
@@ -207,52 +207,60 @@ impl<'a> Dashboard<'a> {
     }
 
     async fn handle_event(&mut self, event: Event) -> io::Result<Option<Ending>> {
-        let live = self.environment.live;
         for effect in app::update(&mut self.state, engine::now(), event) {
             match effect {
-                Effect::Decide(decision) => live.send(Command::Decide(decision)),
-                Effect::Checks(team, command) => live.send(Command::Checks(team, command)),
-                Effect::SaveComment(record) => live.send(Command::SaveComment(record)),
-                Effect::Query(query) => live.send(Command::Query(query)),
-                Effect::SaveVisit(team, visit) => live.send(Command::SaveVisit(team, visit)),
-                Effect::ResumeHolding => live.send(Command::SuperviseReleasedTeams),
-                Effect::InstallHook => self.install_hook(),
-                Effect::Jump(pane) => self.jump_to(pane),
-                Effect::Announce(requests) => {
-                    self.notifier.run_command(&requests)?;
-                    // Alerts would pile up in memory behind a terminal that reads nothing.
-                    if !self.is_terminal_lost {
-                        self.notifier.alert_terminal(&requests);
-                    }
-                }
-                Effect::AnnounceAlert(team, alert) => {
-                    self.notifier.run_command_for_alert(&team, &alert)?;
-                    if !self.is_terminal_lost {
-                        self.notifier
-                            .ring(&format!("{}: {}", team.purpose(), alert.text));
-                    }
-                }
-                Effect::Copy(text) => self.copy(&text)?,
-                Effect::Edit(text) => self.open_editor(Edited::Note(&text)),
-                Effect::OpenFile(file, line) => self.open_editor(Edited::File(&file, line)),
-                Effect::Changes(command) => self.environment.changes.send(command),
                 Effect::Suspend => {
                     self.terminal = None;
                     self.signals.suspend_process_group().await?;
                 }
                 Effect::Quit => return Ok(Some(Ending::Quit)),
+                effect => self.perform(effect)?,
             }
         }
         Ok(None)
     }
 
-    /// Gives the app an event whose only effect can be to ask for what a frame has brought on screen.
-    fn update_state(&mut self, event: Event) {
+    /// Gives the app an event that is not the person's input, and so cannot suspend or quit.
+    fn update_state(&mut self, event: Event) -> io::Result<()> {
         for effect in app::update(&mut self.state, engine::now(), event) {
-            if let Effect::Changes(command) = effect {
-                self.environment.changes.send(command);
-            }
+            self.perform(effect)?;
         }
+        Ok(())
+    }
+
+    fn perform(&mut self, effect: Effect) -> io::Result<()> {
+        let live = self.environment.live;
+        match effect {
+            Effect::Decide(decision) => live.send(Command::Decide(decision)),
+            Effect::Checks(team, command) => live.send(Command::Checks(team, command)),
+            Effect::SaveComment(record) => live.send(Command::SaveComment(record)),
+            Effect::Query(query) => live.send(Command::Query(query)),
+            Effect::SaveVisit(team, visit) => live.send(Command::SaveVisit(team, visit)),
+            Effect::ResumeHolding => live.send(Command::SuperviseReleasedTeams),
+            Effect::InstallHook => self.install_hook()?,
+            Effect::Jump(pane) => self.jump_to(pane),
+            Effect::Announce(requests) => {
+                self.notifier.run_command(&requests)?;
+                // Alerts would pile up in memory behind a terminal that reads nothing.
+                if !self.is_terminal_lost {
+                    self.notifier.alert_terminal(&requests);
+                }
+            }
+            Effect::AnnounceAlert(team, alert) => {
+                self.notifier.run_command_for_alert(&team, &alert)?;
+                if !self.is_terminal_lost {
+                    self.notifier
+                        .ring(&format!("{}: {}", team.purpose(), alert.text));
+                }
+            }
+            Effect::Copy(text) => self.copy(&text)?,
+            Effect::Edit(text) => self.open_editor(Edited::Note(&text))?,
+            Effect::OpenFile(file, line) => self.open_editor(Edited::File(&file, line))?,
+            Effect::Changes(command) => self.environment.changes.send(command),
+            // Only a key leads to these, and `handle_event` has dealt with them.
+            Effect::Suspend | Effect::Quit => {}
+        }
+        Ok(())
     }
 
     /// Takes the terminal back after the shell or an editor has had it.
@@ -266,12 +274,12 @@ impl<'a> Dashboard<'a> {
 
     /// Tells the app when a frame has reached the terminal, and the engine when the terminal stops
     /// or starts reading.
-    fn check_terminal(&mut self) {
+    fn check_terminal(&mut self) -> io::Result<()> {
         let blocked_for = output::blocked_for();
         if blocked_for.is_none()
             && let Some(drawn) = self.unwritten_frame.take()
         {
-            self.update_state(Event::Drawn(drawn, input::uptime()));
+            self.update_state(Event::Drawn(drawn, input::uptime()))?;
         }
         // A frame can show that the preview is on screen, and so that a transcript is needed.
         self.transcripts.ask(self.state.transcript_query());
@@ -282,6 +290,7 @@ impl<'a> Dashboard<'a> {
                 .live
                 .send(Command::TerminalLost(is_terminal_lost));
         }
+        Ok(())
     }
 
     /// Draws nothing while an earlier frame is still being written, so that frames never pile up.
@@ -297,18 +306,17 @@ impl<'a> Dashboard<'a> {
         self.syntax.highlight(&drawn.plain_hunks);
         self.unwritten_frame = Some(drawn);
         output::wait_until_written(FRAME_WRITE_TIMEOUT);
-        self.check_terminal();
-        Ok(())
+        self.check_terminal()
     }
 
-    fn install_hook(&mut self) {
+    fn install_hook(&mut self) -> io::Result<()> {
         let environment = &self.environment;
         let outcome = setup::install_hook(
             &environment.layout,
             environment.project,
             &environment.program,
         );
-        self.update_state(outcome_event(outcome));
+        self.update_state(outcome_event(outcome))
     }
 
     /// tmux runs on another thread, since a server that hangs must not hang the dashboard.
@@ -326,11 +334,10 @@ impl<'a> Dashboard<'a> {
         crossterm::execute!(writer, CopyToClipboard::to_clipboard_from(text))?;
         let length = count(text.chars().count(), "character");
         let message = format!("Asked the terminal to copy {length}.");
-        self.update_state(outcome_event(Ok(&message)));
-        Ok(())
+        self.update_state(outcome_event(Ok(&message)))
     }
 
-    fn open_editor(&mut self, edited: Edited) {
+    fn open_editor(&mut self, edited: Edited) -> io::Result<()> {
         self.terminal = None;
         match Editor::start(edited, &self.environment.user_path) {
             Ok(editor) => {
@@ -340,8 +347,9 @@ impl<'a> Dashboard<'a> {
                     last_batch: None,
                 });
             }
-            Err(error) => self.update_state(outcome_event(Err(error))),
+            Err(error) => self.update_state(outcome_event(Err(error)))?,
         }
+        Ok(())
     }
 }
 
