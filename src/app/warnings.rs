@@ -141,10 +141,16 @@ pub fn release_warning(team: &Team) -> Vec<String> {
             Order::Gate { task: Some(id) } => {
                 gates.extend(team.graph.task(id).map(|node| node.task.label()))
             }
+            Order::HeldCalls(held) => {
+                if held.task.is_none() {
+                    gates.push(held.name.to_string());
+                }
+            }
             Order::Gate { task: None } => gates.push("every gate".to_owned()),
             Order::Budget { .. }
             | Order::TakeOver { .. }
             | Order::GateAttempt { .. }
+            | Order::SeenCall(_)
             | Order::Urgent { .. } => {}
         }
     }

@@ -154,8 +154,18 @@ impl Executor<'_> {
         choice: &Choice,
         note: &str,
     ) {
-        let mut receipt = self.post(lead, &on_behalf(&notice(request, choice, note)), false);
-        if matches!(request.route, Route::Gate(_)) {
+        let team = self.team;
+        let notice = notice(request, choice, note);
+        let gate = match &request.route {
+            Route::Gate(id) => team.gate(id),
+            _ => None,
+        };
+        let settled = gate.map_or(Ok(()), |gate| self.settle_held_calls(gate, choice));
+        let mut receipt = match &settled {
+            Ok(()) => self.post(lead, &on_behalf(&notice), false),
+            Err(cause) => Receipt::failed(None, cause),
+        };
+        if gate.is_some_and(|gate| !team.is_held(gate)) {
             receipt.caveat =
                 Some("No file takes this verdict, so it is up to the lead to act on it.");
         }
@@ -163,10 +173,10 @@ impl Executor<'_> {
         let delivery =
             self.record_answer(request, resolution, request.outcome(choice), note, receipt);
         if delivery.was_written()
-            && let Route::Gate(id) = &request.route
-            && let Some(gate) = self.team.gate(id)
+            && let Some(gate) = gate
         {
-            self.tell_owners_of_failed_work(gate, choice, &notice(request, choice, note));
+            self.tell_stopped_agents(gate, choice, &notice);
+            self.tell_owners_of_failed_work(gate, choice, &notice);
         }
     }
 
@@ -192,6 +202,8 @@ impl Executor<'_> {
         match &request.route {
             Route::Gate(id) => {
                 if let Some(gate) = team.gate(id) {
+                    self.write_to_parent_gate(gate, choice, note);
+                    self.follow_written_verdict(gate, choice, notice);
                     self.announce_verdict(gate, choice, notice);
                 }
             }
@@ -242,7 +254,12 @@ impl Executor<'_> {
             self.notify(Some(&attempt.by), notice);
         }
         if choice.lets_through() {
+            self.tell_builder(gate, node, notice);
             return self.announce_freed_tasks(node, notice);
+        }
+        if gate.parent.is_some() {
+            let notice = format!("{notice}\n\nMend it, and then complete the task again.");
+            return self.tell_builder(gate, node, &notice);
         }
         if !node.is_gate && insight::refused_attempt(self.team, gate).is_some() {
             return;

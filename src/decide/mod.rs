@@ -6,6 +6,7 @@ mod budget;
 mod command_write;
 mod comments;
 mod file_answer;
+mod gated_calls;
 mod messages;
 mod orders;
 mod shutdown;

@@ -2,6 +2,7 @@
 
 use super::Executor;
 use crate::hold::Answer;
+use crate::insight::gated_calls::orders_to_hold;
 use crate::model::{
     AgentName, Budget, Gate, Member, Order, Proof, Receipt, RequestId, Resolution, Signal, Stage,
     Text, count,
@@ -133,18 +134,21 @@ impl Executor<'_> {
     }
 
     pub(super) fn hold_gate(&mut self, gate: &Gate) {
-        let order = Order::Gate {
-            task: gate.task.clone(),
-        };
-        let receipt = self.give_order(&order, None);
+        let mut receipt = Receipt::new(None, Stage::Recorded);
+        for order in orders_to_hold(gate) {
+            receipt = self.give_order(&order, None);
+            if receipt.stage.failure().is_some() {
+                break;
+            }
+        }
         self.record(format!("held {} for a person", gate.name), "", receipt);
     }
 
     pub(super) fn stop_holding_gate(&mut self, gate: &Gate) {
-        let order = Order::Gate {
-            task: gate.task.clone(),
-        };
-        let receipt = receipt_for(self.holds.lift_order(self.part_for_orders(), &order), None);
+        let mut orders = orders_to_hold(gate);
+        orders.extend(self.team.orders.of_held_calls(&gate.id));
+        let lift = |order| self.holds.lift_order(self.part_for_orders(), order);
+        let receipt = receipt_for(orders.iter().try_for_each(lift), None);
         self.record(format!("stopped holding {}", gate.name), "", receipt);
     }
 

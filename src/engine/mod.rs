@@ -13,6 +13,7 @@ mod changes;
 mod checks;
 mod comments;
 mod decisions;
+mod gated_calls;
 mod journal_writer;
 mod live;
 mod past_runs;

@@ -114,6 +114,7 @@ impl Engine {
         let advanced_deliveries = self.tracker.advance();
         self.record_deliveries(&advanced_deliveries);
         self.publish();
+        self.renew_gated_calls();
         self.refresh_checks(changed_paths);
     }
 

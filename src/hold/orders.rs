@@ -61,7 +61,13 @@ impl HoldFolder {
     }
 
     pub fn give(&self, order: &Order) -> io::Result<()> {
-        let is_about_gates = matches!(order, Order::Gate { .. } | Order::GateAttempt { .. });
+        let is_about_gates = matches!(
+            order,
+            Order::Gate { .. }
+                | Order::GateAttempt { .. }
+                | Order::HeldCalls(_)
+                | Order::SeenCall(_)
+        );
         match &self.gate_orders {
             Some(folder) if is_about_gates => {
                 files::private_dir(folder)?;

@@ -106,6 +106,11 @@ fn merged(first: &Gate, second: &Gate) -> Gate {
         later_passes: [&first.later_passes[..], &second.later_passes].concat(),
         doubts: [&first.doubts[..], &second.doubts].concat(),
         results: results.clone(),
+        calls: if first.calls.is_empty() {
+            second.calls.clone()
+        } else {
+            first.calls.clone()
+        },
         unreviewed: first.unreviewed || second.unreviewed,
         ..first.clone()
     }
@@ -116,7 +121,7 @@ pub fn number(task: &Task) -> Option<u32> {
     number_after("gate", &task.title)
 }
 
-fn status(gate: &TaskNode, tasks: &[TaskNode]) -> GateStatus {
+pub(super) fn status(gate: &TaskNode, tasks: &[TaskNode]) -> GateStatus {
     let work_is_done = gate
         .blockers
         .iter()
@@ -261,14 +266,21 @@ fn describe(gate: &Gate, graph: &TaskGraph) -> Vec<String> {
 /// A held gate needs a person once its work is done, or when an agent tries to complete it.
 /// A gate that a person failed, held or not, needs them again once the fix is done.
 pub fn awaits_verdict(gate: &Gate, graph: &TaskGraph, orders: &Orders) -> bool {
+    let is_held = graph.is_held(gate, orders);
+    let has_stopped_a_call = orders.calls_refused_at(&gate.id).next().is_some();
     let Some(node) = gate.task.as_ref().and_then(|id| graph.task(id)) else {
-        return false;
+        let is_newly_ready = gate.status == GateStatus::Ready && gate.last_failure.is_none();
+        return is_held
+            && !gate.calls.are_judged_by_task()
+            && (has_stopped_a_call || is_newly_ready);
     };
     if !node.status.is_open() {
         return false;
     }
-    let is_held = graph.is_held(gate, orders);
-    if is_held && orders.has_gate_attempt(&node.task.id) {
+    if gate.parent.is_some() {
+        return orders.has_gate_attempt(&node.task.id);
+    }
+    if is_held && (has_stopped_a_call || orders.has_gate_attempt(&node.task.id)) {
         return true;
     }
     if graph.waiting_on(node).next().is_some() {

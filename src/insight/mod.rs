@@ -5,6 +5,7 @@ mod alerts;
 mod authorship;
 mod budget;
 mod evidence;
+pub mod gated_calls;
 mod gates;
 mod graph;
 mod mentions;

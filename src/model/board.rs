@@ -260,6 +260,11 @@ impl Team {
         self.holding != Holding::Impossible
     }
 
+    /// Whether a hook would enforce an order.
+    pub fn has_hook(&self) -> bool {
+        !matches!(self.holding, Holding::Impossible | Holding::NoHook(_))
+    }
+
     pub fn open_tasks_of<'a>(
         &'a self,
         owners: &'a [AgentName],
@@ -370,6 +375,14 @@ impl TaskGraph {
     }
 
     pub fn is_held(&self, gate: &Gate, orders: &Orders) -> bool {
+        let held_calls = orders.calls_held_by(&gate.id);
+        // A hold on calls ends with the task that it names, and the gate may have moved to another.
+        let has_ended = |id| self.task(id).is_some_and(|node| !node.status.is_open());
+        held_calls.is_some_and(|held| !held.task.as_ref().is_some_and(has_ended))
+            || self.is_task_held(gate, orders)
+    }
+
+    pub fn is_task_held(&self, gate: &Gate, orders: &Orders) -> bool {
         let node = gate.task.as_ref().and_then(|id| self.task(id));
         node.is_some_and(|node| orders.holds_gate(&node.task.id, node.is_gate))
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{AgentName, GateId, HUMAN, PartId, Route, TaskId, Text, Time, count};
+use super::{AgentName, GateId, GatedCalls, HUMAN, PartId, Route, TaskId, Text, Time, count};
 
 /// Where a gate stands.
 #[derive(
@@ -58,6 +58,10 @@ pub struct Gate {
     pub later_passes: Vec<TaskId>,
     /// A sentence for each reason to ask once more before a person passes it.
     pub doubts: Vec<String>,
+    /// What the hook refuses while it is held, besides closing its task.
+    pub calls: GatedCalls,
+    /// The framework's gate that has stopped this one's task from being completed.
+    pub parent: Option<GateId>,
     /// When its work was last handed in. A source gives this if its framework can undo a person's
     /// verdict, so that new work can be told from that.
     pub handed_in: Option<Time>,
@@ -91,6 +95,8 @@ impl Gate {
             work: Vec::new(),
             later_passes: Vec::new(),
             doubts: Vec::new(),
+            calls: GatedCalls::default(),
+            parent: None,
             handed_in: None,
             results: Vec::new(),
             owner: None,

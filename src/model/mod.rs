@@ -20,6 +20,7 @@ mod filter;
 mod finding;
 mod framework_rules;
 mod gate;
+mod gated_call;
 mod grant;
 mod heading;
 mod id;
@@ -70,6 +71,7 @@ pub use filter::Filter;
 pub use finding::Finding;
 pub use framework_rules::FrameworkRules;
 pub use gate::{Criterion, Gate, GateResult, GateStatus};
+pub use gated_call::{CommandPattern, GatedCall, GatedCalls, HeldCalls, SeenCall};
 pub use grant::{AddedRule, Grant, PlanMode, Rule, RuleEntry, RuleScope};
 pub use heading::{Heading, Launch};
 pub use id::{

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Amount, CallId, Digest, HookResultId, MemberId, TaskId, Text, Time};
+use super::{
+    Amount, CallId, Digest, HeldCalls, HookResultId, MemberId, SeenCall, TaskId, Text, Time,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -51,6 +53,10 @@ pub enum Order {
     /// An agent has tried to complete a held gate, so a person should look at it.
     #[serde(rename = "knock")]
     GateAttempt { task: TaskId },
+    /// The calls that a framework's gate stands in front of are refused.
+    HeldCalls(HeldCalls),
+    /// One of those calls has been made. If it was refused, a person should look at the gate.
+    SeenCall(SeenCall),
     /// A message for a member's next tool call.
     Urgent {
         member: MemberId,
@@ -88,6 +94,8 @@ impl Order {
             Self::Gate { task: None } => Digest::of(["gate"]),
             Self::Gate { task: Some(task) } => Digest::of(["gate", task]),
             Self::GateAttempt { task } => Digest::of(["knock", task]),
+            Self::HeldCalls(held) => Digest::of(["held calls", &held.gate]),
+            Self::SeenCall(seen) => Digest::of(["seen call", &seen.gate, &seen.item, &seen.by]),
             Self::Urgent {
                 member,
                 text,
@@ -108,6 +116,8 @@ impl Order {
             | Self::Budget { .. }
             | Self::Gate { .. }
             | Self::GateAttempt { .. }
+            | Self::HeldCalls(_)
+            | Self::SeenCall(_)
             | Self::Urgent { .. } => 0,
         };
         Digest::of([&*self.key().0.to_string(), &since.to_string()])
@@ -145,7 +155,9 @@ impl Orders {
             | Order::Budget { member: None, .. }
             | Order::Gate { .. }
             | Order::TakeOver { .. }
-            | Order::GateAttempt { .. } => true,
+            | Order::GateAttempt { .. }
+            | Order::HeldCalls(_)
+            | Order::SeenCall(_) => true,
         });
         self
     }

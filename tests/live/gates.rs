@@ -106,6 +106,38 @@ fn a_gate_is_refused_with_its_checks_output_until_the_fix(rig: &Rig) {
     assert_eq!(status["requests"], json!([]));
 }
 
+fn a_task_waits_for_the_person_whom_agileflow_names_as_its_validator(rig: &Rig) {
+    let metadata = json!({
+        "quality_gates": {"task_completed": {"require_validator_approval": true}},
+        "validation_pairs": {"builder": "human"},
+    });
+    let file = rig
+        .home
+        .project
+        .join("docs/00-meta/agileflow-metadata.json");
+    write(&file, metadata.to_string());
+    rig.home.run(&["hold", "validator"]).ok();
+    rig.play("builder", &[complete("2")]);
+    rig.wait_seen("builder", "needs the verdict of a person");
+    assert_ne!(rig.task(2)["status"], "completed");
+
+    let mut again = complete("2");
+    again["when"] = json!("The file is empty");
+    rig.script("builder", &[again]);
+    let request = rig.home.held("builder has finished it");
+    rig.home
+        .decide(&request, &["fail", "--note", "The file is empty"])
+        .ok();
+    let request = rig.home.held("The file is empty");
+    assert_ne!(rig.task(2)["status"], "completed");
+
+    rig.home
+        .decide(&request, &["pass", "--note", "Good now"])
+        .ok();
+    rig.wait_seen("builder", "Good now");
+    assert_eq!(rig.task(2)["status"], "completed");
+}
+
 #[test]
 #[ignore = "needs the real client"]
 fn a_task_list_with_a_name_of_its_own_is_shown_and_its_gate_held() {
@@ -163,6 +195,7 @@ fn a_held_gate_stays_held_after_a_clear_and_a_resume() {
 crate::on_clients! {
     planning: false;
     a_held_gate_stays_open_until_a_person_passes_it: IN_PROCESS, TMUX, OLD_IN_PROCESS, OLD_TMUX;
+    a_task_waits_for_the_person_whom_agileflow_names_as_its_validator: IN_PROCESS;
     a_failed_gate_comes_back_after_the_fix: IN_PROCESS;
     a_gate_is_refused_with_its_checks_output_until_the_fix: IN_PROCESS, TMUX, OLD_IN_PROCESS;
     a_gate_that_no_person_passed_says_so: IN_PROCESS, TMUX;

@@ -25,6 +25,7 @@ mod escalations;
 mod failed_commands;
 mod first_run;
 mod framework_times;
+mod gated_calls;
 mod gates;
 mod heartbeat;
 mod history;

@@ -116,7 +116,7 @@ impl State {
         }
         self.confirm(
             format!("Stop holding {}?", gate.name),
-            vec!["Any agent can then complete it.".to_owned()],
+            vec!["Any agent can then complete it, or go past it.".to_owned()],
             effect,
         );
         None

@@ -52,6 +52,10 @@ impl Project {
                 choice,
                 note,
             } => self.answer(request, choice, note, now)?,
+            WriteOp::Verdict { gate, choice, note } if gate.parent.is_some() => {
+                let evaluator = self.gate_evaluator();
+                evaluator.stopped_task_verdict(gate, choice, note).into()
+            }
             WriteOp::Verdict { gate, choice, note } => self.verdict(gate, choice, note)?,
             WriteOp::Send { to, text, by_agent } => {
                 let mut line = BusLine::message(to, None, text);

@@ -32,7 +32,12 @@ impl<'a> GateEvaluator<'a> {
         for name in self.check_names() {
             gates.push(self.check_gate(name));
         }
-        gates.extend(self.validator_gates());
+        for mut gate in self.validator_gates() {
+            if gate.id == VALIDATOR {
+                gate.calls = self.validator_calls();
+            }
+            gates.push(gate);
+        }
         gates
     }
 

@@ -13,6 +13,7 @@ mod checks;
 mod decisions;
 mod edit;
 mod escalations;
+mod gated_calls;
 mod gates;
 mod idle_hook;
 mod layout;

@@ -8,6 +8,7 @@ mod agents;
 mod contracts;
 mod escalations;
 mod finder;
+mod gated_calls;
 mod gates;
 mod ids;
 mod items;

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::merged_items::{self, MergedItems};
 use super::waves::Waves;
-use super::{gates, ids};
+use super::{gated_calls, gates, ids};
 use crate::model::{
     AgentName, AlertKind, FrameworkRules, Gate, GateStatus, PartId, Task, TaskGraph, TaskId,
     TaskStatus, Text, number_after, split_title,
@@ -17,6 +17,8 @@ pub struct CagentsRules {
     waves: Waves,
     /// Each work item, under its `ids::item_key` and under the id of its Claude Code task.
     items: HashMap<String, KnownItem>,
+    /// The waves after which the session declares a gate.
+    gated_waves: Vec<u32>,
     /// The waves whose gate has had no verdict, in order.
     pending_gates: Vec<u32>,
     /// The waves whose gate failed its last review.
@@ -55,6 +57,7 @@ impl CagentsRules {
             session_id,
             waves,
             items,
+            gated_waves: gates.iter().filter_map(|gate| gate.wave).collect(),
             pending_gates: waves_whose_gate_is(GateStatus::Pending),
             failed_gates: waves_whose_gate_is(GateStatus::Failed),
         }
@@ -119,23 +122,28 @@ impl FrameworkRules for CagentsRules {
         (revised != *task).then_some(revised)
     }
 
-    /// Marks a gate as ready once its wave is done. Only the joined tasks can show that, because
-    /// the session's files lag behind Claude Code's tasks.
+    /// Says what each gate stands in front of, and marks it as ready once its wave is done. Only the
+    /// joined tasks can show that, because the session's files lag behind Claude Code's tasks.
     fn gates(&self, graph: &TaskGraph, _: Option<PartId>) -> Vec<Gate> {
-        let mut ready = Vec::new();
+        let mut gates = Vec::new();
         for wave in &graph.waves {
-            let is_done = wave.total > 0 && !wave.open;
-            if is_done && self.pending_gates.binary_search(&wave.number).is_ok() {
-                let id = gates::id(wave.number);
-                ready.push(Gate::new(
-                    id,
-                    self.session_id,
-                    Text::default(),
-                    GateStatus::Ready,
-                ));
+            let id = gates::id(wave.number);
+            let has_task = graph.gates.iter().any(|gate| gate.id == id);
+            if !has_task && !self.gated_waves.contains(&wave.number) {
+                continue;
             }
+            let is_done = wave.total > 0 && !wave.open;
+            let status = if is_done && self.pending_gates.binary_search(&wave.number).is_ok() {
+                GateStatus::Ready
+            } else {
+                GateStatus::Pending
+            };
+            gates.push(Gate {
+                calls: gated_calls::after_wave(wave.number, graph),
+                ..Gate::new(id, self.session_id, Text::default(), status)
+            });
         }
-        ready
+        gates
     }
 
     fn asks_for(&self, alert: AlertKind) -> bool {

@@ -7,6 +7,7 @@
 mod approval;
 mod audit;
 mod blocked;
+mod gated_calls;
 mod members;
 mod plans;
 mod script;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::audit::AuditLog;
+use super::gated_calls;
 use super::plans::{PlanTask, Wave};
 use super::script::{FORCED_VALIDATOR, Target};
 use super::snapshot::{NumberedWave, SnapshotBuilder};
@@ -67,6 +68,7 @@ pub fn add_gates(builder: &mut SnapshotBuilder, numbered: &NumberedWave) {
     let name = format!("Thor: {} of {}", wave.label, plan.name);
     let mut gate = new_gate(builder, &numbered.id, name, wave_gate_status(wave));
     gate.results = results;
+    gate.calls = gated_calls::closing(plan, wave);
     gate.work = numbered.tasks.iter().map(|(id, _)| id.clone()).collect();
     gate.handed_in = wave.tasks.iter().map(handed_in).max();
     gate.unreviewed = wave.tasks.iter().any(|task| timeline.is_unreviewed(task));

@@ -2,6 +2,7 @@
 //! pipeline, whose steps are matched to a running team's tasks and shown as gates.
 
 mod config;
+mod gated_calls;
 mod pipeline;
 mod stage;
 mod stops;

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::stage::{ARCHITECT_REVIEW, IMPLEMENTATION, Stage, has_role, normalize};
-use super::stops;
+use super::{gated_calls, stops};
 use crate::clients::claude::LEAD;
 use crate::model::{
     AgentName, AlertKind, Criterion, Fact, FrameworkRules, Gate, GateStatus, Message, PartId,
@@ -92,7 +92,7 @@ impl Pipeline {
 }
 
 impl Step {
-    fn id(&self) -> &str {
+    pub(super) fn id(&self) -> &str {
         self.stage.map_or(&self.gate.id, |stage| stage.id)
     }
 
@@ -198,6 +198,7 @@ impl FrameworkRules for Pipeline {
                 steps[index + 1..].iter().flat_map(|(_, tasks)| tasks),
                 &mut gate,
             );
+            gate.calls = gated_calls::after(step, &steps[index + 1..]);
             gates.push(gate);
             previous_is_done = step.is_done(tasks, previous_is_done);
         }

@@ -109,6 +109,8 @@ fn orders_halting<'a>(team: &'a Team, halted: Option<&Member>) -> Vec<&'a Order>
         | Order::Gate { .. }
         | Order::TakeOver { .. }
         | Order::GateAttempt { .. }
+        | Order::HeldCalls(_)
+        | Order::SeenCall(_)
         | Order::Urgent { .. } => false,
     };
     team.orders.0.iter().filter(affects).collect()
@@ -138,16 +140,21 @@ fn pauses_of_the_others(team: &Team, freed: &Member) -> Result<Vec<Order>, Refus
 }
 
 pub fn can_hold_gate(team: &Team, gate: &Gate) -> Result<(), Refusal> {
-    ensure_gate_is_clients_task(team, gate)?;
-    if !gate.status.is_open() {
+    ensure_hook_knows_gate(team, gate)?;
+    if !gate.status.is_open() && !gate.calls.are_judged_by_task() {
         return Err(Refusal::GateDecided(gate.name.clone(), gate.status));
     }
     ensure_hook(team)
 }
 
 pub fn can_stop_holding_gate(team: &Team, gate: &Gate) -> Result<(), Refusal> {
-    ensure_gate_is_clients_task(team, gate)?;
-    if team.orders.holds_all_gates() {
+    if team.orders.calls_held_by(&gate.id).is_none() {
+        ensure_hook_knows_gate(team, gate)?;
+    }
+    if team.is_held(gate) && (gate.calls.is_required || gate.parent.is_some()) {
+        return Err(Refusal::FrameworkHoldsGate);
+    }
+    if team.orders.holds_all_gates() && gate.task.is_some() {
         return Err(Refusal::SettingHoldsEveryGate);
     }
     if !team.is_held(gate) {
@@ -156,10 +163,15 @@ pub fn can_stop_holding_gate(team: &Team, gate: &Gate) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// The hook holds a gate by refusing the call that would complete its task.
-fn ensure_gate_is_clients_task(team: &Team, gate: &Gate) -> Result<(), Refusal> {
+/// The hook holds a gate by refusing the call that would complete its task, and the calls that its
+/// framework says it stands in front of.
+fn ensure_hook_knows_gate(team: &Team, gate: &Gate) -> Result<(), Refusal> {
     ensure_running(team)?;
-    if gate.task.is_none() || gate.source != team.id.first_part() || !team.has_inboxes() {
+    if !team.has_inboxes() {
+        return Err(Refusal::GateHasNoClient);
+    }
+    let is_clients_task = gate.task.is_some() && gate.source == team.id.first_part();
+    if !is_clients_task && gate.calls.is_empty() {
         return Err(Refusal::GateIsNoTask);
     }
     Ok(())

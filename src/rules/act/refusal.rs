@@ -80,6 +80,8 @@ pub enum Refusal {
     GateGone,
     GateDecided(Text, GateStatus),
     GateIsNoTask,
+    GateHasNoClient,
+    FrameworkHoldsGate,
     GateNotHeld(Text),
     SettingHoldsEveryGate,
 
@@ -231,7 +233,17 @@ impl fmt::Display for Refusal {
             Self::GateDecided(gate, status) => {
                 write!(f, "{gate} has already been {}", status.name())
             }
-            Self::GateIsNoTask => write!(f, "only a gate that is a Claude Code task can be held"),
+            Self::GateIsNoTask => write!(
+                f,
+                "this gate stands in front of no call that the hook could stop"
+            ),
+            Self::GateHasNoClient => {
+                write!(f, "only a running Claude Code team can be held at a gate")
+            }
+            Self::FrameworkHoldsGate => write!(
+                f,
+                "the framework's settings give this verdict to you, so change those or release the team"
+            ),
             Self::GateNotHeld(gate) => write!(f, "{gate} is not held"),
             Self::SettingHoldsEveryGate => write!(f, "the setting hold.gates holds every gate"),
             Self::NobodyToShutDown(team) => write!(f, "team {team} has nobody left to shut down"),

@@ -165,7 +165,7 @@ fn holding_gates_and_releasing() {
     assert_rows(&[
         (&[], hold(true), ALLOWED),
         (&[no_hook], hold(true), "wavedeck setup"),
-        (&[no_task], hold(true), "only a gate that is"),
+        (&[no_task], hold(true), "in front of no call"),
         (&[gate_passed], hold(true), "already been passed"),
         (&[], hold(false), "is not held"),
         (&[gate_held, no_hook], hold(false), ALLOWED),

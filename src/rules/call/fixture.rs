@@ -18,6 +18,7 @@ pub struct Case {
     pub dashboard: DashboardState,
     pub touches: Option<GuardedFiles>,
     pub edits_own_plan: bool,
+    pub commands: Vec<Vec<String>>,
     pub tasks: Vec<Task>,
     pub checks: Result<Vec<Check>, String>,
     pub has_passed_checks: bool,
@@ -50,6 +51,7 @@ pub fn teammate(action: Action) -> Case {
         dashboard: DashboardState::Present,
         touches: None,
         edits_own_plan: false,
+        commands: Vec::new(),
         tasks: Vec::new(),
         checks: Ok(Vec::new()),
         has_passed_checks: false,
@@ -101,6 +103,10 @@ impl CallFacts for Case {
 
     fn edits_own_plan(&self, _file: Option<&Path>) -> bool {
         self.edits_own_plan
+    }
+
+    fn commands(&self) -> Vec<Vec<String>> {
+        self.commands.clone()
     }
 
     fn task(&self, id: &TaskId) -> Result<Option<Task>, String> {

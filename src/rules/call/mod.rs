@@ -13,6 +13,7 @@ pub mod checks;
 #[cfg(test)]
 mod fixture;
 mod gate;
+mod gated_calls;
 mod guard;
 mod own_orders;
 mod plan;
@@ -62,6 +63,9 @@ fn next_step(situation: &Situation, records: &mut Vec<Record>) -> Next {
     }
     if let Some(verdict) = guard::check(situation, &own_orders) {
         return Next::Reply(verdict);
+    }
+    if let Some(next) = gated_calls::check(situation, records) {
+        return next;
     }
     if let Some(refusal) = gate::check(situation, &own_orders, records) {
         return Next::Reply(Verdict::Refuse(refusal));

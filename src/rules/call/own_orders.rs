@@ -65,12 +65,13 @@ impl<'a> OwnOrders<'a> {
                         });
                     }
                 }
-                Order::Gate { .. } => own.is_any_gate_held = true,
+                Order::Gate { .. } | Order::HeldCalls(_) => own.is_any_gate_held = true,
                 // An attempt binds nobody, a budget binds only through a pause, and the `urgent`
                 // module finds a caller's messages.
                 Order::Budget { .. }
                 | Order::TakeOver { .. }
                 | Order::GateAttempt { .. }
+                | Order::SeenCall(_)
                 | Order::Urgent { .. } => {}
             }
         }

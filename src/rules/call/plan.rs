@@ -54,6 +54,7 @@ fn restrict(situation: &Situation, plan: &UnapprovedPlan) -> Option<Verdict> {
         | Action::SendMessage { .. }
         | Action::LoadTools { .. }
         | Action::StopAgent
+        | Action::StartAgent { .. }
         | Action::OtherProgram
         | Action::Other => None,
     }

@@ -47,6 +47,11 @@ pub enum Action {
     LoadTools {
         are_for_shutdown: bool,
     },
+    /// Starts a subagent or a teammate.
+    StartAgent {
+        title: Text,
+        agent_type: Text,
+    },
     /// Ends another agent.
     StopAgent,
     /// Uses a tool that some other program has added to the client.
@@ -150,6 +155,9 @@ pub trait CallFacts {
 
     /// Whether the call edits the caller's plan and nothing else. `file` is as in its order.
     fn edits_own_plan(&self, file: Option<&Path>) -> bool;
+
+    /// The words of each simple command in the line that the call would run.
+    fn commands(&self) -> Vec<Vec<String>>;
 
     /// A task of the caller's list, or why it cannot be read.
     fn task(&self, id: &TaskId) -> Result<Option<Task>, String>;

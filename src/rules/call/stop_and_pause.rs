@@ -52,6 +52,7 @@ fn is_needed_to_report(action: &Action) -> bool {
         | Action::RunCommand { .. }
         | Action::EditFile
         | Action::StopAgent
+        | Action::StartAgent { .. }
         | Action::OtherProgram
         | Action::Other => false,
     }
@@ -69,6 +70,7 @@ fn is_needed_to_shut_down(action: &Action, who: Who) -> bool {
         | Action::EditFile
         | Action::ReadTasks
         | Action::UpdateTask(_)
+        | Action::StartAgent { .. }
         | Action::OtherProgram
         | Action::Other => false,
     }

@@ -23,6 +23,8 @@ pub enum Next {
     HoldPlan {
         revision: u32,
     },
+    /// Decide the call afresh, now that its records are written.
+    DecideAgain,
     /// Wait for a person to answer the questions.
     HoldQuestions,
     /// Run these checks, and refuse to complete the task or else decide the call afresh.
@@ -87,6 +89,21 @@ pub enum Refusal {
     BehindHeldGate {
         task: String,
         gate: String,
+    },
+    /// A framework gives the verdict on this task to the person.
+    AwaitsVerdict {
+        task: String,
+    },
+    StartsWorkBehindGate {
+        gate: String,
+    },
+    CommandBehindGate {
+        gate: String,
+    },
+    /// Only a shell could tell whether the command is one that the gate stands in front of.
+    UnclearCommand {
+        gate: String,
+        pattern: String,
     },
     ChecksFailed {
         task: String,

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::NO_LEAD;
-use crate::insight;
+use crate::insight::{self, gated_calls};
 use crate::model::{Delivery, Gate, GateStatus, Request, Route, Team};
 use crate::store::groups::rules_of;
 use crate::store::part::Part;
@@ -16,9 +16,11 @@ pub fn join(parts: &[&Part], team: &Team, other_runs_verdicts: &[Delivery]) -> V
         .flat_map(|rules| rules.gates(&team.graph, client_part))
         .map(Arc::new);
     let mut gates = insight::joined_gates(&team.graph, declared.chain(derived));
+    gates.extend(gated_calls::gates_for_stopped_tasks(team, &gates));
     let project_verdicts = LazyCell::new(|| verdicts_in_project(team, other_runs_verdicts));
     for gate in &mut gates {
         let gate = Arc::make_mut(gate);
+        gated_calls::apply_hold(gate, team);
         if gate.route == Route::Lead && team.listening_lead().is_none() {
             gate.route = Route::Nowhere(NO_LEAD);
         }
@@ -40,6 +42,9 @@ pub fn join(parts: &[&Part], team: &Team, other_runs_verdicts: &[Delivery]) -> V
 
 pub fn verdict_request(gate: &Gate, team: &Team) -> Request {
     let mut request = insight::verdict_request(gate, &team.graph);
+    if let Some(hold) = gated_calls::describe_hold(gate, team) {
+        request.body = format!("{}\n\n{hold}", request.body.trim_end()).into();
+    }
     if let Some(attempt) = insight::refused_attempt(team, gate) {
         insight::add_refused_attempt(&mut request, attempt);
     }

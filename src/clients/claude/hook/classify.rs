@@ -32,6 +32,7 @@ fn action(event: &Event) -> Action {
             is_wavedeck_ask: ask_command::is_allowed(event),
         },
         "TaskList" | "TaskGet" => Action::ReadTasks,
+        "Agent" | "Task" => start_agent(input),
         "TaskStop" => Action::StopAgent,
         "SendMessage" => Action::SendMessage {
             is_about_shutdown: is_about_shutdown(input),
@@ -71,6 +72,20 @@ fn is_about_shutdown(input: ToolInput) -> bool {
         message.r#type.0.or(input.r#type.0).as_deref(),
         Some("shutdown_request" | "shutdown_response")
     )
+}
+
+fn start_agent(input: ToolInput) -> Action {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Input {
+        description: Lenient<Text>,
+        subagent_type: Lenient<Text>,
+    }
+    let input: Input = input.read();
+    Action::StartAgent {
+        title: input.description.0.unwrap_or_default(),
+        agent_type: input.subagent_type.0.unwrap_or_default(),
+    }
 }
 
 fn task_update(input: ToolInput) -> TaskUpdate {

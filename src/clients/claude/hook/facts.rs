@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::links::resolve;
 use super::supervised_call::SupervisedCall;
-use super::{checks, tail};
+use super::{checks, shell, tail};
 use crate::clients::claude::layout::{file_name, team_key};
 use crate::clients::claude::message_matcher::proof;
 use crate::clients::claude::protocol::Body;
@@ -57,6 +57,10 @@ impl CallFacts for SupervisedCall<'_> {
         may_be_any_plan
             && target.parent() == Some(&self.event.layout.plans())
             && target.extension().is_some_and(|found| found == "md")
+    }
+
+    fn commands(&self) -> Vec<Vec<String>> {
+        shell::words_of_commands(self.event.command().unwrap_or_default())
     }
 
     fn task(&self, id: &TaskId) -> Result<Option<Task>, String> {

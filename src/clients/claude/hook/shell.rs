@@ -1,6 +1,6 @@
-//! A rough reading of a shell command line, to tell a person more about it.
+//! A rough reading of a shell command line, to tell a person more about it or to stop it at a gate.
 //!
-//! Nothing is allowed or refused on this reading, since only a shell knows what a line will do.
+//! Nothing is allowed on this reading, since only a shell knows what a line will do.
 
 /// Words that come before the program that a simple command runs.
 const PREFIXES: [&str; 17] = [
@@ -32,6 +32,30 @@ pub fn simple_commands(line: &str) -> Vec<&str> {
     }
     commands.push(without_prefixes(&line[start..]));
     commands.retain(|command| !command.is_empty());
+    commands
+}
+
+/// The words of each simple command. A script or a line that is given to a shell counts as run.
+pub fn words_of_commands(line: &str) -> Vec<Vec<String>> {
+    let mut commands = Vec::new();
+    let mut lines = vec![line.replace("\\\n", " ")];
+    while let Some(line) = lines.pop() {
+        for command in simple_commands(&line) {
+            // A substitution cuts a command in two, and leaves each part with half a pair of quotes.
+            let mut words = shlex::split(command).unwrap_or_else(|| {
+                let words = command.split_whitespace();
+                words.map(|word| word.replace(['"', '\''], "")).collect()
+            });
+            let program = words.first().and_then(|path| path.rsplit('/').next());
+            if matches!(program, Some("bash" | "sh" | "zsh")) {
+                let options = words[1..].iter().take_while(|word| word.starts_with('-'));
+                let skipped = 1 + options.count();
+                words.drain(..skipped);
+                lines.extend(words.first().cloned());
+            }
+            commands.push(words);
+        }
+    }
     commands
 }
 

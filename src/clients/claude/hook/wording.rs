@@ -4,6 +4,7 @@ use crate::model::{CheckFailure, MemberId, RequestKind, Text};
 use crate::rules::call::{EndOfTurn, GuardedFiles, Refusal, Warning};
 
 const PERSON: &str = "The person supervising this team";
+const WAIT_FOR_VERDICT: &str = "They have been asked in wavedeck. Do not go round it: end your turn, and you will be told their verdict.";
 const SUBMIT_AGAIN: &str = "Do not start the work. Submit the plan again with ExitPlanMode.";
 
 pub const DEFERRED: &str = "The person would rather not say. Use your own judgement.";
@@ -25,6 +26,22 @@ pub fn refusal(refusal: &Refusal) -> String {
         Refusal::BehindHeldGate { task, gate } => format!(
             "{task} is behind {gate}, a gate that is held for a person. It cannot be assigned, \
              started, completed or deleted until they pass the gate in wavedeck."
+        ),
+        Refusal::AwaitsVerdict { task } => format!(
+            "{task} needs the verdict of a person, who has now been asked in wavedeck. Leave it as \
+             it is: their pass completes it, and you will be told either way."
+        ),
+        Refusal::StartsWorkBehindGate { gate } => format!(
+            "The next wave is behind {gate}, a gate that is held for a person. {WAIT_FOR_VERDICT} \
+             To mend this wave's work first, make the fix a task that blocks the gate."
+        ),
+        Refusal::CommandBehindGate { gate } => format!(
+            "Nothing was run: this command is behind {gate}, a gate that is held for a person. \
+             {WAIT_FOR_VERDICT}"
+        ),
+        Refusal::UnclearCommand { gate, pattern } => format!(
+            "Nothing was run: {gate} is held for a person, and wavedeck cannot tell whether this \
+             is `{pattern}`. Write those arguments out, with no variable or substitution."
         ),
         Refusal::ChecksFailed {
             task,

@@ -1,0 +1,179 @@
+//! What follows for a framework's gate when the hook holds the calls that it stands in front of.
+
+use std::sync::Arc;
+
+use crate::model::{
+    Gate, GateStatus, GatedCall, HeldCalls, Order, Route, TaskId, Team, Text, listed,
+};
+
+const NO_HOOK: &str =
+    "**Nothing can hold it**: that takes a running Claude Code team with wavedeck's hook.";
+const JUDGED_BY_TASK: &str = "each task that waits has a gate of its own, which takes the verdict";
+
+/// A gate for each task whose completion a framework's gate has stopped.
+pub fn gates_for_stopped_tasks(team: &Team, gates: &[Arc<Gate>]) -> Vec<Arc<Gate>> {
+    let mut stopped = Vec::new();
+    for held in team.orders.held_calls() {
+        if !held.calls.are_judged_by_task() {
+            continue;
+        }
+        for seen in team.orders.calls_refused_at(&held.gate) {
+            let Some(node) = team.graph.task(&TaskId::from(seen.item.clone())) else {
+                continue;
+            };
+            let task = &node.task;
+            if gates
+                .iter()
+                .any(|gate| gate.task.as_ref() == Some(&task.id))
+            {
+                continue;
+            }
+            let mut status = super::gates::status(node, &team.graph.tasks);
+            if status == GateStatus::Pending && team.orders.has_gate_attempt(&task.id) {
+                status = GateStatus::Ready;
+            }
+            let id = format!("{}-task-{}", held.gate, task.id).into();
+            let name = format!("{}: {}", held.name, task.label()).into();
+            stopped.push(Arc::new(Gate {
+                task: Some(task.id.clone()),
+                wave: Some(node.wave),
+                parent: Some(held.gate.clone()),
+                about: format!("{} has finished it. A pass completes it.", seen.by).into(),
+                ..Gate::new(id, task.source, name, status)
+            }));
+        }
+    }
+    stopped
+}
+
+/// While its calls are held, a gate with no task waits for the person, whatever its framework says.
+pub fn apply_hold(gate: &mut Gate, team: &Team) {
+    let Some(held) = team.orders.calls_held_by(&gate.id) else {
+        return;
+    };
+    if gate.task.is_some() {
+        return;
+    }
+    let mut refused = team.orders.calls_refused_at(&held.gate);
+    if held.calls.are_judged_by_task() {
+        let mut tasks = refused.filter_map(|seen| team.graph.task(&seen.item.clone().into()));
+        if tasks.any(|node| node.status.is_open()) {
+            gate.route = Route::Nowhere(JUDGED_BY_TASK);
+        }
+        return;
+    }
+    if refused.next().is_some() {
+        gate.status = GateStatus::Ready;
+        // It is the hook that has made the gate ready, and its framework has undone no verdict.
+        gate.handed_in = None;
+        if matches!(gate.route, Route::Nowhere(_)) {
+            gate.route = Route::Lead;
+        }
+    } else if gate.route == Route::Lead && !gate.status.is_open() {
+        gate.status = GateStatus::Ready;
+    }
+}
+
+/// A paragraph that says what the gate stops, or why it stops nothing.
+pub fn describe_hold(gate: &Gate, team: &Team) -> Option<String> {
+    let held = team.orders.calls_held_by(&gate.id);
+    if !gate.status.is_open() && !gate.calls.are_judged_by_task() {
+        return None;
+    }
+    let calls = held.map_or(&gate.calls, |held| &held.calls);
+    if calls.is_empty() {
+        return None;
+    }
+    let calls: Vec<String> = calls.list.iter().map(describe).collect();
+    let calls = calls.join("; ");
+    if !team.has_hook() {
+        return Some(NO_HOOK.to_owned());
+    }
+    if !team.is_held(gate) {
+        return Some(format!("**Not held.** A hold would stop {calls}."));
+    }
+    // The setting that holds every gate reaches the calls only once a dashboard has seen the gate.
+    if held?.calls.are_judged_by_task() {
+        return Some(format!(
+            "**Held.** The hook stops {calls}. Each then gets a gate of its own, and only a verdict \
+             there completes it."
+        ));
+    }
+    let mut text = format!("**Held.** The hook stops {calls}.");
+    let refused = team.orders.calls_refused_at(&gate.id);
+    let mut callers: Vec<_> = refused.map(|seen| &seen.by).collect();
+    callers.sort();
+    callers.dedup();
+    if !callers.is_empty() {
+        text += &format!(
+            " It has stopped {}. A pass lets the work go on.",
+            listed(callers)
+        );
+    }
+    Some(text)
+}
+
+fn describe(call: &GatedCall) -> String {
+    match call {
+        GatedCall::Completion { .. } => {
+            "agents from completing the tasks that you validate".to_owned()
+        }
+        GatedCall::LaterTasks(_) => "the later steps' tasks".to_owned(),
+        GatedCall::NextAgents { .. } => "the next wave's agents".to_owned(),
+        GatedCall::Command(command) => format!("`{}`", command.0),
+        GatedCall::LastCommand { command, .. } => format!("the last `{}`", command.0),
+    }
+}
+
+/// The orders that hold a gate as it is now.
+pub fn orders_to_hold(gate: &Gate) -> Vec<Order> {
+    let mut orders = Vec::new();
+    if gate.task.is_some() {
+        orders.push(Order::Gate {
+            task: gate.task.clone(),
+        });
+    }
+    if !gate.calls.is_empty() {
+        orders.push(Order::HeldCalls(HeldCalls {
+            gate: gate.id.clone(),
+            name: Text::line(&gate.name),
+            task: gate.task.clone(),
+            calls: gate.calls.clone(),
+        }));
+    }
+    orders
+}
+
+/// What brings a team's orders into line with its frameworks' gates.
+#[derive(Default)]
+pub struct OrderChanges {
+    pub give: Vec<Order>,
+    pub lift: Vec<Order>,
+}
+
+/// A hold that a person gave is never lifted for want of its gate, whose file may only be unreadable.
+pub fn order_changes(team: &Team) -> OrderChanges {
+    let mut changes = OrderChanges::default();
+    for gate in team.gates.iter().filter(|gate| !gate.calls.is_empty()) {
+        let has_order = team.orders.calls_held_by(&gate.id).is_some();
+        if gate.calls.is_required || (gate.status.is_open() && team.is_held(gate)) {
+            for order in orders_to_hold(gate) {
+                let is_covered = matches!(order, Order::Gate { .. })
+                    && team.graph.is_task_held(gate, &team.orders);
+                if !is_covered && !team.orders.0.contains(&order) {
+                    changes.give.push(order);
+                }
+            }
+        } else if has_order && gate.task.is_none() {
+            changes.lift.extend(team.orders.of_held_calls(&gate.id));
+        }
+    }
+    for held in team.orders.held_calls() {
+        let gate = team.gate(&held.gate);
+        let is_still_required = gate.is_some_and(|gate| gate.calls.is_required);
+        if held.calls.is_required && !is_still_required && team.problems.is_empty() {
+            changes.lift.extend(team.orders.of_held_calls(&held.gate));
+        }
+    }
+    changes
+}
