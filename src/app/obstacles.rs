@@ -55,7 +55,12 @@ fn team(state: &State) -> Result<&Arc<Team>, Obstacle> {
 }
 
 pub(super) fn can_set_budget(state: &State) -> Usable {
-    Ok(act::can_have_budget(team(state)?, None)?)
+    let team = team(state)?;
+    let mut agents = team.agents();
+    if agents.any(|agent| act::can_have_budget(team, Some(agent)).is_ok()) {
+        return Ok(());
+    }
+    Ok(act::can_have_budget(team, None)?)
 }
 
 pub fn has_project(state: &State) -> Usable {

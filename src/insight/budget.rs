@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::model::{
-    Budget, Digest, Holding, Member, Request, RequestKind, RequestOption, Route, Team,
+    Budget, Digest, Holding, Member, MemberState, Request, RequestKind, RequestOption, Route, Team,
 };
 
 /// One request for each budget that is reached, until its members have been asked to shut down.
@@ -22,15 +22,21 @@ pub fn budget_requests(team: &Team) -> Vec<Arc<Request>> {
 fn is_leaving(team: &Team, member: Option<&Member>) -> bool {
     let is_asked = |member: &Member| member.shutdown.as_ref().is_some_and(|it| !it.is_refused());
     match member {
+        Some(member) if member.is_subagent() => member.state == MemberState::Stopped,
         Some(member) => is_asked(member),
-        None => team.teammates().all(is_asked),
+        None => has_teammates(team) && team.teammates().all(is_asked),
     }
+}
+
+fn has_teammates(team: &Team) -> bool {
+    team.teammates().next().is_some()
 }
 
 /// The text leaves out what has been spent, since a text that changes has to be read again.
 fn request(team: &Team, budget: &Budget, member: Option<&Member>) -> Request {
     let (owner, limit) = (budget.owner(), budget.limit);
     let id = Digest::of(["budget", &team.id.to_string(), owner, &limit.to_string()]);
+    let owner = member.map_or(owner, Member::label);
     let title = format!("{owner} has reached its budget of {limit}");
     let effect = match (budget.paused_since, &team.holding) {
         (Some(_), _) => format!(
@@ -47,10 +53,14 @@ fn request(team: &Team, budget: &Budget, member: Option<&Member>) -> Request {
 
     let raise = format!("Raise it to {}", budget.next_limit());
     let mut options = vec![RequestOption::Plain(raise.into())];
-    if member.is_none_or(|member| !member.is_lead) {
-        let leavers = budget.member.as_deref().unwrap_or("the teammates");
-        let shut_down = format!("Ask {leavers} to shut down");
-        options.push(RequestOption::Plain(shut_down.into()));
+    let shut_down = match member {
+        Some(member) if member.is_subagent() => Some(format!("Stop {owner}")),
+        Some(member) if !member.is_lead => Some(format!("Ask {owner} to shut down")),
+        None if has_teammates(team) => Some("Ask the teammates to shut down".to_owned()),
+        Some(_) | None => None,
+    };
+    if let Some(label) = shut_down {
+        options.push(RequestOption::Plain(label.into()));
     }
     Request {
         options,

@@ -15,10 +15,15 @@ impl InsightSettings {
         if team.teammates().any(|member| member.is_listed) {
             team_default = self.budgets.team;
         }
-        if let Some(limit) = limit(team, None, team_default) {
+        // A budget is not in force while the lead that it would pause is left to its own terminal.
+        let is_lead_free = team.is_lead_alone() && team.orders.taken_over().is_none();
+        if !is_lead_free && let Some(limit) = limit(team, None, team_default) {
             budgets.push(self.budget(team, None, limit, is_reading));
         }
         for member in team.agents().filter(|member| member.is_running()) {
+            if member.is_lead && is_lead_free {
+                continue;
+            }
             let mut default = None;
             if member.is_listed && !member.is_lead {
                 default = self.budgets.member;

@@ -1,8 +1,9 @@
 //! Budgets: setting them, reaching them and answering for them.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::pty::ENTER;
+use crate::support::session::Session;
 use crate::support::team::{Hook, Team};
 use crate::support::{Home, Ran, column, eventually, fields};
 
@@ -17,6 +18,11 @@ fn spend(team: &Team, name: &str, model: &str, tokens: u64) {
     let content = json!([{"type": "text", "text": "Working."}]);
     let reply = json!({"id": id, "model": model, "content": content, "usage": usage});
     team.transcribe(name, "assistant", &reply);
+}
+
+fn reply_of_5k_tokens() -> Value {
+    let content = json!([{"type": "text", "text": "Looking."}]);
+    json!({"id": "msg-1", "model": "sonnet", "content": content, "usage": {"output_tokens": 5000}})
 }
 
 fn paused(home: &Home) -> Vec<String> {
@@ -110,6 +116,55 @@ fn the_settings_give_each_teammate_a_budget_and_shutting_down_answers_it() {
     let status = home.status();
     assert_eq!(status["members"][2]["shutdown"]["stage"], "asked");
     assert_eq!(status["requests"], json!([]));
+}
+
+#[test]
+fn a_session_that_reaches_its_budget_asks_the_person_until_it_is_handed_back() {
+    let home = Home::new();
+    home.run(&["setup", "--yes"]).ok();
+    let session = Session::new(&home, &home.project, "Fix the cart");
+    session.transcribe("assistant", &reply_of_5k_tokens());
+    let _dashboard = home.dashboard(&[]);
+    home.run(&["take-over"]).ok();
+    home.run(&["budget", "3k"]).ok();
+    let request = home.session_request("now waits");
+    assert_eq!(request["options"].as_array().unwrap().len(), 1);
+    let mut call = session.hook("PreToolUse", None, "ls");
+    assert!(call.is_waiting());
+    home.decide(&request, &["1"]).ok();
+    assert_eq!(call.verdict(), "silence");
+
+    home.run(&["budget", "4k"]).ok();
+    home.session_request("now waits");
+    let mut call = session.hook("PreToolUse", None, "ls");
+    home.run(&["take-over", "--off"]).ok();
+    assert_eq!(call.verdict(), "silence");
+    assert_eq!(
+        fields(&home.sessions(&[])[0], "budget requests"),
+        json!([null, []])
+    );
+}
+
+#[test]
+fn a_subagent_that_reaches_its_budget_is_named_and_can_be_stopped() {
+    let home = Home::new();
+    home.run(&["setup", "--yes"]).ok();
+    let session = Session::new(&home, &home.project, "Fix the cart");
+    let survey = session.subagent("a1111aaaa", "Survey");
+    survey.transcribe("assistant", &reply_of_5k_tokens());
+    survey.call("Read", &json!({"file_path": "cart.rs"}));
+    let mut dashboard = home.dashboard(&[]);
+    dashboard.wait_for("Survey");
+    dashboard.press("$");
+    dashboard.wait_for("A budget for whom?");
+    home.run(&["budget", "3k", "--member", "Survey"]).ok();
+    let request = home.session_request("Each call by Survey now waits");
+    let mut call = session.hook("PreToolUse", Some(&survey), "ls");
+    assert_eq!(session.hook("PreToolUse", None, "ls").verdict(), "silence");
+
+    home.decide(&request, &["2"]).ok();
+    assert!(call.verdict().starts_with("deny"));
+    assert_eq!(home.sessions(&[])[0]["requests"], json!([]));
 }
 
 #[test]

@@ -83,11 +83,17 @@ pub(super) fn check_answer<'a>(
         return raise(team, member, budget, limit);
     }
     let whole_team = who == Audience::All;
-    let members = shutdown::shutdown_targets(team, &who, Step::Ask);
-    shutdown::check_step(team, &members, Step::Ask, whole_team)?;
+    // A subagent hears a request only with a call that goes ahead, and its budget lets none.
+    let step = if member.is_some_and(Member::is_subagent) {
+        Step::Stop
+    } else {
+        Step::Ask
+    };
+    let members = shutdown::shutdown_targets(team, &who, step);
+    shutdown::check_step(team, &members, step, whole_team)?;
     Ok(CheckedAct::Shutdown {
         members,
-        step: Step::Ask,
+        step,
         whole_team,
     })
 }
