@@ -69,6 +69,28 @@ fn a_rule_is_added_as_shown_and_settles_only_the_prompts_that_it_covers() {
 }
 
 #[test]
+fn a_rule_for_edits_does_not_settle_one_that_a_link_leads_to_a_protected_file() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    std::os::unix::fs::symlink(".git/config", home.project.join("notes.txt")).unwrap();
+    let _dashboard = home.supervise();
+    let write = |name: &str| {
+        let input = json!({"file_path": home.project.join(name), "content": format!("In {name}")});
+        let mut event = team.event("api", "Write", &input);
+        event["cwd"] = json!(home.project);
+        event["permission_suggestions"] = json!([{"type": "setMode", "mode": "acceptEdits"}]);
+        team.prompt_with("api", event)
+    };
+    let [_first, mut covered, mut linked] = ["a.txt", "b.txt", "notes.txt"].map(write);
+    wait_for_requests(&home, 3);
+    let said = home
+        .decide(&home.held("In a.txt"), &["allow", "--always"])
+        .ok();
+    assert_eq!(covered.decision(), json!({"behavior": "allow"}));
+    assert!(!said.contains("notes.txt") && linked.is_waiting(), "{said}");
+}
+
+#[test]
 fn a_rule_does_not_answer_a_later_prompt() {
     let home = Home::new();
     let team = Team::new(&home);

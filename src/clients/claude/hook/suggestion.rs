@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ask_command::{has_only_plain_inputs, literal_words};
 use super::event::Event;
+use super::links::resolve;
 use super::user_rules::{UserRules, matches_command};
 use crate::clients::claude::settings;
 use crate::model::{Rule, RuleEntry, RuleScope, Text};
@@ -177,14 +178,23 @@ impl Suggestion {
             return has_only_plain_inputs(event) && self.covers_command(event);
         }
         if let Some(file) = event.edited_file() {
-            let is_in_folder = |rule: &ClientRule| {
-                rule.tool_name == "Edit"
-                    && rule.folder().is_some_and(|folder| is_inside(&file, folder))
-            };
-            return self.rules.iter().any(is_in_folder)
-                && !may_be_protected(file.strip_prefix(project).unwrap_or(&file));
+            return self.covers_edit(&file, project);
         }
         self.rules.iter().any(|rule| rule.covers_other_call(event))
+    }
+
+    /// A link can lead an ordinary name to a protected file, or out of the rule's folder.
+    fn covers_edit(&self, file: &Path, project: &Path) -> bool {
+        let real_file = resolve(file);
+        let is_in_folder = |rule: &ClientRule| {
+            rule.tool_name == "Edit"
+                && rule.folder().is_some_and(|folder| {
+                    is_inside(file, folder) && is_inside(&real_file, &resolve(folder))
+                })
+        };
+        self.rules.iter().any(is_in_folder)
+            && !may_be_protected(file, project)
+            && !may_be_protected(&real_file, &resolve(project))
     }
 
     /// Every simple command of the line must be literal, and match a rule.
@@ -279,8 +289,9 @@ fn without_pattern_signs(text: &str) -> Option<&str> {
 
 /// Whatever its rules say, the client asks before a change to `.git`, to a shell's start-up files or
 /// to the settings of many tools. Its list grows, so this takes in every file of those kinds.
-fn may_be_protected(file: &Path) -> bool {
+fn may_be_protected(file: &Path, project: &Path) -> bool {
     const SETTINGS: [&str; 5] = ["json", "toml", "yaml", "yml", "properties"];
+    let file = file.strip_prefix(project).unwrap_or(file);
     let is_hidden = file
         .iter()
         .any(|name| name.as_encoded_bytes().starts_with(b"."));
