@@ -57,6 +57,12 @@ pub fn shutdown_warning(
 }
 
 fn what_the_step_does(team: &Team, members: &[AgentName], step: Step, ends_lead: bool) -> String {
+    if let [name] = members
+        && let Some(agent) = team.agent(name)
+        && agent.is_subagent()
+    {
+        return what_the_step_does_to_a_subagent(agent.label(), step);
+    }
     let names = listed(members);
     match step {
         Step::Ask => {
@@ -81,6 +87,18 @@ fn what_the_step_does(team: &Team, members: &[AgentName], step: Step, ends_lead:
             "The process of {names} is sent SIGTERM, in the middle of whatever it is doing, and \
              the lead is told."
         ),
+    }
+}
+
+/// A subagent has no process to end, and the lead is told nothing.
+fn what_the_step_does_to_a_subagent(title: &str, step: Step) -> String {
+    if step == Step::Ask {
+        format!("This asks \"{title}\" to stop, and to answer with what it has so far.")
+    } else {
+        format!(
+            "Every call by \"{title}\" is refused, except to report. \
+             Commands already running in the background go on."
+        )
     }
 }
 

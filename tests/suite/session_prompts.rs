@@ -177,8 +177,13 @@ fn a_subagent_is_messaged_paused_and_stopped_by_its_title_or_its_id() {
     home.run(&["resume", "Survey the cart"]).ok();
     assert_eq!(paused.verdict(), "silence");
 
-    home.run(&["shutdown", "Check prices", "--stop", "--yes"])
+    let said = home
+        .run(&["shutdown", "Check prices", "--stop", "--yes"])
         .ok();
+    assert!(
+        said.contains("Every call by \"Check prices\"") && !said.contains("the lead is asked"),
+        "{said}"
+    );
     assert!(
         session
             .hook(CALL, Some(&prices), "ls")
