@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use foldhash::HashMap;
 
+use super::command::Action;
 use super::{COMMANDS, Command, Context};
 use crate::config::Settings;
 
@@ -23,7 +24,8 @@ impl Default for Keymap {
 }
 
 impl Keymap {
-    /// Fails if the settings name an unknown command or key, or give one key two meanings.
+    /// A key in the settings is taken from a command that has it only by default. Fails if the
+    /// settings name an unknown command or key, or a key would still have two meanings.
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
         let mut keymap = Self::default();
         for (name, new_keys) in &settings.keys {
@@ -41,6 +43,11 @@ impl Keymap {
             *keys = new_keys.list().to_vec();
         }
         for command in COMMANDS {
+            if !settings.keys.contains_key(command.name) && !must_keep_its_keys(command) {
+                keymap.drop_clashing_keys(command);
+            }
+        }
+        for command in COMMANDS {
             if settings.keys.contains_key(command.name)
                 && let Some((key, other)) = keymap.clash(command)
             {
@@ -49,6 +56,16 @@ impl Keymap {
             }
         }
         Ok(keymap)
+    }
+
+    fn drop_clashing_keys(&mut self, command: &Command) {
+        while let Some((key, _)) = self.clash(command)
+            && digit_range(key).is_none()
+        {
+            let mut kept = self.of(command.name).to_vec();
+            kept.retain(|other| other != key);
+            self.0.insert(command.name, kept);
+        }
     }
 
     /// The keys of the command with this name.
@@ -92,6 +109,14 @@ impl Keymap {
     fn binds(&self, command: &Command, key: Key) -> bool {
         self.of(command.name).iter().any(|name| key.is_called(name))
     }
+}
+
+/// A command that has lost its key is left to the palette, which cannot stand in for these.
+fn must_keep_its_keys(command: &Command) -> bool {
+    matches!(
+        command.action,
+        Action::Palette | Action::Accept | Action::Back | Action::Quit
+    )
 }
 
 /// A key, with ctrl or alt if they were held. Shift is left out because the code shows it: the

@@ -22,6 +22,8 @@ fn keys_follow_the_settings_and_a_mistake_names_its_line() {
             "keys:\n  message: q",
             "q is also the key for quit at line 2",
         ),
+        ("keys: {message: L, urgent: L}", "L is also the key for"),
+        ("keys: {message: '2'}", "2 is also the key for"),
         ("keys: {message: crtl-e}", "is not a key at line 1"),
         ("ascii: true\ncolors: {accent: mauve}", "line 2"),
         ("\n\nalerts: {quiet_after: soon}", "line 3"),
@@ -32,6 +34,30 @@ fn keys_follow_the_settings_and_a_mistake_names_its_line() {
         dashboard.wait_for(cause);
         assert_eq!(dashboard.exit_code(), 1);
     }
+}
+
+#[test]
+fn a_chosen_key_is_taken_from_the_command_that_has_it_by_default() {
+    let home = Home::new();
+    let _team = team_at_work(&home);
+    home.configure(
+        "keys: {message: l, copy: [e, D], up: [u, C], zoom: '0', editor: ctrl-o, approve: +}",
+    );
+    let mut dashboard = home.supervise();
+    assert!(!dashboard.wait_for("l message").contains("l transcript"));
+    dashboard.press("l");
+    dashboard.wait_for("Message whom?");
+}
+
+#[test]
+fn the_task_lists_variable_is_advised_only_while_it_is_not_set() {
+    let home = Home::new();
+    let _team = Team::new(&home);
+    home.run(&["setup", "--remove", "--yes"]).ok();
+    home.dashboard(&[]).wait_for("CLAUDE_CODE_ENABLE");
+    home.run(&["setup", "--yes"]).ok();
+    let screen = home.dashboard(&[]).wait_for("No tasks");
+    assert!(!screen.contains("CLAUDE_CODE"), "{screen}");
 }
 
 #[test]

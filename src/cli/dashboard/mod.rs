@@ -23,6 +23,7 @@ use super::invocation::Invocation;
 use super::{logging, setup};
 use crate::app::{Event, Keymap, Places, State};
 use crate::clients::claude::environment::TASK_LIST_ADVICE;
+use crate::clients::claude::settings::Installation;
 use crate::config::Settings;
 use crate::engine::{self, Engine, Live, LiveChanges, Mode, Output};
 use crate::files::UserPath;
@@ -70,7 +71,10 @@ pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
         .enable_all()
         .build()?;
     let ending = runtime.block_on(async {
-        let screen = Screen::new(theme(&settings)).with_task_list_advice(TASK_LIST_ADVICE);
+        let mut screen = Screen::new(theme(&settings));
+        if !Installation::new(&environment.layout, &scope.project).has_task_list() {
+            screen = screen.with_task_list_advice(TASK_LIST_ADVICE);
+        }
         let mut dashboard = Dashboard::new(environment, state, screen, notifier)?;
         input::start(sender);
         dashboard.run(wakes).await

@@ -15,10 +15,11 @@ use crate::model::{Digest, Finding, Time};
 /// The client lets a call through when a hook times out, so the hook gives up well before this.
 pub(super) const HOOK_TIMEOUT_SECONDS: u64 = 86_400;
 pub(super) const EVENTS: [&str; 2] = ["PreToolUse", "PermissionRequest"];
+const TASK_LIST_VARIABLE: &str = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
 /// Each variable, and what is missing without it.
 pub(super) const VARIABLES: [(&str, &str); 2] = [
     ("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "agent teams"),
-    ("CLAUDE_CODE_ENABLE_TODO_TOOLS", "the task list"),
+    (TASK_LIST_VARIABLE, "the task list"),
 ];
 
 /// The subject of the finding about the hook.
@@ -217,6 +218,15 @@ impl Installation {
         Some(hook_finding(&entry)).filter(|finding| finding.is_error)
     }
 
+    /// Whether the settings, or else this process's environment, turn the client's task list on.
+    pub fn has_task_list(&self) -> bool {
+        let mut layers = Vec::new();
+        for path in self.paths() {
+            layers.extend(read(&path).unwrap_or_default());
+        }
+        is_turned_on(&layers, TASK_LIST_VARIABLE)
+    }
+
     /// The lines of `doctor` about the settings, the hook and the variables.
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
@@ -285,13 +295,17 @@ fn hook_finding(entry: &HookEntry) -> Finding {
     }
 }
 
-fn variable_finding(layers: &[Settings], name: &str, purpose: &str) -> Finding {
+fn is_turned_on(layers: &[Settings], name: &str) -> bool {
     let value = layers
         .iter()
         .rev()
         .find_map(|settings| Some(settings.get("env")?.get(name)?.to_string()))
         .or_else(|| std::env::var(name).ok());
-    if value.is_some_and(|value| matches!(value.trim_matches('"'), "1" | "true")) {
+    value.is_some_and(|value| matches!(value.trim_matches('"'), "1" | "true"))
+}
+
+fn variable_finding(layers: &[Settings], name: &str, purpose: &str) -> Finding {
+    if is_turned_on(layers, name) {
         Finding::good("Variable", format!("{name} turns on {purpose}"))
     } else {
         Finding::bad(
