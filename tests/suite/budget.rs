@@ -155,8 +155,7 @@ fn a_subagent_that_reaches_its_budget_is_named_and_can_be_stopped() {
     survey.call("Read", &json!({"file_path": "cart.rs"}));
     let mut dashboard = home.dashboard(&[]);
     dashboard.wait_for("Survey");
-    dashboard.press("$");
-    dashboard.wait_for("A budget for whom?");
+    dashboard.decide("$", "A budget for whom?");
     home.run(&["budget", "3k", "--member", "Survey"]).ok();
     let request = home.session_request("Each call by Survey now waits");
     let mut call = session.hook("PreToolUse", Some(&survey), "ls");
