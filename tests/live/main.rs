@@ -2,6 +2,7 @@
 
 mod comments;
 mod conversation;
+mod evidence;
 mod gates;
 mod heartbeat;
 mod history;
