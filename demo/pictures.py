@@ -133,8 +133,22 @@ def play(demo, folder):
     step("Add a test for an empty cart")
     step("\r", until="revision 2")
     step("g\r", seconds=3, still="review")
-    step("a", until="PERMISSION", seconds=2.5, still="board")
-    step("v", seconds=2.5, still="dependencies")
+    step("a", until="Checks fail", seconds=1)
+    step("1g", until="FAIL", seconds=4, still="board")
+    step("5gj", until="not mine", seconds=3, still="transcript")
+    demo.press("\x1b[27u")
+    step("4gD", until="src/cart.ts")
+    step("/price AS\r", seconds=1)
+    step("c", seconds=0.6)
+    step("The column is price_cents now")
+    step("\r", seconds=2.5, still="changes")
+    step("s", seconds=1)
+    step("\r", seconds=0.6)
+    step("\r", seconds=0.6)
+    while "6 Messages" not in "".join(demo.screen.display):
+        demo.press("\x1b[27u")
+    step("\x1b[27u", until="PERMISSION", seconds=2.5)
+    step("1v", seconds=2.5, still="dependencies")
     step("v", seconds=0.5)
     answer("PERMISSION", "a")
     answer("PLAN", "a")
@@ -150,7 +164,7 @@ def play(demo, folder):
 if __name__ == "__main__":
     binary = Path(sys.argv[1] if len(sys.argv) > 1 else ROOT / "target/release/wavedeck").resolve()
     with tempfile.TemporaryDirectory() as scratch:
-        terminal = Terminal([binary, "demo", "--speed", "2"], scratch, (120, 36), TMPDIR=scratch)
+        terminal = Terminal([binary, "demo", "--speed", "2"], scratch, (150, 40), TMPDIR=scratch, PATH=os.environ["PATH"])
         try:
             play(terminal, Path(sys.argv[2]) if len(sys.argv) > 2 else ROOT / "assets")
         finally:

@@ -127,6 +127,15 @@ impl RowBuilder {
         self
     }
 
+    /// Like [`Self::right`] for a badge, of which a narrow row keeps only the glyph.
+    pub fn right_or_glyph(self, badge: Span<'static>, spare: usize) -> Self {
+        if self.room > badge.width() + spare {
+            return self.right(badge, spare);
+        }
+        let glyph: String = badge.content.chars().take(1).collect();
+        self.right(Span::styled(glyph, badge.style), 0)
+    }
+
     /// Ends the row, giving all the free cells to one text.
     pub fn fill(self, text: &str, style: Style) -> Line<'static> {
         let room = self.room;

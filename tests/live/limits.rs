@@ -1,8 +1,8 @@
-//! A full context, a compaction and a rate limit, as the real client records them.
+//! What a person who has walked away is told: a full context, a compaction, a rate limit, and a recap.
 
 use serde_json::{Value, json};
 
-use crate::rig::{self, Rig};
+use crate::rig::{self, Rig, tool};
 use crate::steps::bash;
 use crate::support::eventually;
 
@@ -34,10 +34,12 @@ fn limits_are_seen(client: rig::Client) {
     ];
     let rig = &Rig::up_with(client, false, &subscriber);
 
-    rig.play("planner", &[bash("true"), reply_after_reading(990_000)]);
+    let complete = tool("TaskUpdate", &json!({"taskId": "1", "status": "completed"}));
+    let steps = [complete, bash("false"), reply_after_reading(990_000)];
+    rig.play("planner", &steps);
     assert!(wait_for_alert(rig, "context_full").contains("planner is 99% full"));
     rig.wait_idle("planner");
-    rig.play("planner", &[]);
+    rig.play("planner", &[json!({"text": "A summary."})]);
     eventually("the compaction", || {
         (context_of_planner(rig)["compactions"] == 1).then_some(())
     });
@@ -51,6 +53,10 @@ fn limits_are_seen(client: rig::Client) {
     });
     rig.play("builder", &[json!({"error": 429, "headers": headers})]);
     assert!(wait_for_alert(rig, "rate_limited").contains("it lifts in 3h"));
+
+    let recap = rig.home.run(&["report", "--since", "1h"]).ok();
+    assert!(recap.contains("Design the greeting"), "{recap}");
+    assert!(recap.contains("exit 1"), "{recap}");
 }
 
 #[test]

@@ -125,9 +125,10 @@ fn a_pause_ends_with_the_team_that_it_paused(rig: &Rig) {
 }
 
 fn a_reached_budget_pauses_a_teammate_until_it_is_raised(rig: &Rig) {
-    rig.play("builder", &[bash("true"), bash("true"), bash("true")]);
-    rig.wait_idle("builder");
-    rig.home.run(&["budget", "1k", "--member", "builder"]).ok();
+    let _dashboard = rig.home.supervise();
+    let costly = json!({"text": "Spent.", "usage": {"cache_read_input_tokens": 60_000}});
+    rig.play("builder", &[costly]);
+    rig.home.run(&["budget", "50k", "--member", "builder"]).ok();
     rig.wait_state("builder", "paused");
     rig.play("builder", &[bash("touch allowed.txt")]);
     rig.play("planner", &[bash("touch allowed-too.txt")]);

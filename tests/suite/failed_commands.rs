@@ -50,6 +50,15 @@ fn a_members_last_command_shows_in_json_on_its_row_and_on_its_page() {
 }
 
 #[test]
+fn a_failed_command_shows_on_its_members_row_in_a_small_window() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    team.run_command("api", "npm test", 127, "npm: not found");
+    let dashboard = crate::support::pty::Pty::spawn(&home, &[], 80, 24);
+    dashboard.wait_for_line(&["│ api", "✗"]);
+}
+
+#[test]
 fn an_allowed_command_that_fails_is_not_shown_as_done() {
     let home = Home::new();
     let team = Team::new(&home);

@@ -11,15 +11,13 @@ use super::layout::{Layout, is_plan_file};
 use super::outcome::{CommandId, Notification};
 use super::replies::{CountedReplies, Occurrence, TranscriptId};
 use super::row::{Call, CallResult, Reply, Row, TeamEvent};
-use super::tool_input::{Operands, ToolInput};
+use super::tool_input::{CommandToStop, Operands, TaskMove, ToolInput};
 use super::topic::Topic;
 use super::usage::UsageSoFar;
-use crate::files::Object;
 use crate::model::{
     CallId, CallOutcome, Digest, FilePath, Proof, Stage, TaskId, TaskStatus, Text, Time, Tokens,
     Work, WorkInterval,
 };
-use crate::sources::fields::Fields;
 use crate::sources::is_bookkeeping;
 
 /// How many calls and remarks are kept to show.
@@ -328,23 +326,24 @@ impl Activity {
 
     /// Notes what a call that succeeded has changed.
     fn note_effect(&mut self, call: &Call, time: Time, events: &mut Vec<TeamEvent>) {
-        let input = || Object::parse(&call.input).unwrap_or_default();
+        let input = ToolInput::new(&call.input);
         // A subagent may have edited something too.
         if call::is_edit(&call.tool) || matches!(&*call.tool, "Task" | "Agent") {
             Arc::make_mut(&mut self.work).commands.streak = None;
         }
         match &*call.tool {
             "TaskUpdate" => {
-                let input = input();
-                if let Some(task) = input.line(&["taskId"]).map(TaskId::from)
-                    && let Some(word) = input.text("status")
+                let input: TaskMove = input.read();
+                if let Some(task) = input.task_id.0.map(TaskId::from)
+                    && let Some(word) = input.status.0
                     && let Some(status) = TaskStatus::from_word(&word)
                 {
                     events.push(TeamEvent::TaskMoved { task, status, time });
                 }
             }
             "TaskStop" | "KillShell" => {
-                if let Some(command) = input().line(&["task_id", "shell_id"]) {
+                let input: CommandToStop = input.read();
+                if let Some(command) = input.task_id.0.or(input.shell_id.0) {
                     events.push(TeamEvent::CommandEnded(CommandId(command)));
                 }
             }

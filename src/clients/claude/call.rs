@@ -63,8 +63,15 @@ pub fn target(input: ToolInput) -> Option<Text> {
         recipient: Lenient<String>,
         subject: Lenient<String>,
         description: Lenient<String>,
+        #[serde(rename = "taskId")]
+        task_id: Lenient<String>,
+        status: Lenient<String>,
     }
     let input: Input = input.read();
+    let task = input.task_id.0.map(|id| match input.status.0 {
+        Some(status) => format!("#{id} {status}"),
+        None => format!("#{id}"),
+    });
     let by_importance = [
         input.command,
         input.file_path,
@@ -76,6 +83,7 @@ pub fn target(input: ToolInput) -> Option<Text> {
         input.recipient,
         input.subject,
         input.description,
+        Lenient(task),
     ];
     let target = by_importance.into_iter().find_map(|field| field.0)?;
     let start = &target[..target.floor_char_boundary(300)];

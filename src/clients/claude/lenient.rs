@@ -55,11 +55,6 @@ impl<'a> Field<'a> {
         T::from_value(self.0?)
     }
 
-    /// It is empty when the field holds something else.
-    pub fn object(self) -> Object<'a> {
-        self.0.and_then(Value::object).unwrap_or_default()
-    }
-
     /// The field as a struct or a list, which is empty when the field holds something else.
     pub fn read<T: Deserialize<'a> + Default>(self) -> T {
         let Some(value) = self.0 else {

@@ -10,7 +10,7 @@ use super::message_matcher::TranscriptMessage;
 use super::outcome::{self, CommandId, Notification};
 use super::protocol::Body;
 use super::record::{Block, CommandData, Message, PermissionDecision, Record, Usage};
-use super::tool_input::ToolInput;
+use super::tool_input::{NewAgent, OutgoingMessage, ToolInput};
 use super::topic::Topic;
 use super::usage::UsageEvent;
 use crate::files::Fault;
@@ -18,7 +18,7 @@ use crate::model::{
     AgentName, CallId, CallOutcome, Digest, TaskId, TaskStatus, Text, Time, Tokens, WAVEDECK,
     is_person,
 };
-use crate::sources::fields::{Fields, unreadable_time};
+use crate::sources::fields::unreadable_time;
 
 /// A tool runs just after its call is written down.
 const TOOL_LATENCY: Duration = Duration::from_secs(5);
@@ -364,12 +364,12 @@ impl Row {
         let (Some(id), Some(tool)) = (block.id.get(), block.name.get::<Text>()) else {
             return;
         };
+        let input = ToolInput::new(block.input.raw());
         if tool == "SendMessage"
-            && let input = block.input.object()
-            && input
-                .line(&["to", "recipient"])
-                .is_some_and(|to| is_person(&to))
-            && let Some(text) = input.text("message").or_else(|| input.text("content"))
+            && let sent = input.read::<OutgoingMessage>()
+            && let Some(to) = sent.to.0.or(sent.recipient.0)
+            && is_person(&to)
+            && let Some(text) = sent.message.0.or(sent.content.0)
         {
             self.events.push(TeamEvent::SentToPerson(self.message(
                 row_id,
@@ -379,10 +379,10 @@ impl Row {
             )));
         }
         if matches!(&*tool, "Task" | "Agent")
-            && let input = block.input.object()
-            && let Some(prompt) = input.text("prompt")
+            && let agent = input.read::<NewAgent>()
+            && let Some(prompt) = agent.prompt.0
         {
-            self.events.push(match input.line(&["name"]) {
+            self.events.push(match agent.name.0 {
                 Some(name) => TeamEvent::Spawned {
                     name: name.into(),
                     prompt: Text::new(&prompt),
@@ -393,7 +393,7 @@ impl Row {
         self.calls.push(Call {
             id,
             tool,
-            target: call::target(ToolInput::new(block.input.raw())),
+            target: call::target(input),
             input: block.input.raw().to_owned(),
             since: self.time,
             has_started: false,

@@ -26,6 +26,40 @@ pub struct Operands {
     pub query: Lenient<String>,
 }
 
+/// The part of the input of `TaskUpdate` that moves a task on.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TaskMove {
+    pub task_id: Lenient<Text>,
+    pub status: Lenient<Text>,
+}
+
+/// The input of `TaskStop`, or of `KillShell` in old clients.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct CommandToStop {
+    pub task_id: Lenient<Text>,
+    pub shell_id: Lenient<Text>,
+}
+
+/// The input of `SendMessage`. Old clients have `recipient` and `content`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct OutgoingMessage {
+    pub to: Lenient<Text>,
+    pub recipient: Lenient<Text>,
+    pub message: Lenient<String>,
+    pub content: Lenient<String>,
+}
+
+/// The input of `Agent`, or of `Task` in old clients. Only a teammate has a name.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct NewAgent {
+    pub name: Lenient<Text>,
+    pub prompt: Lenient<String>,
+}
+
 /// The input of `AskUserQuestion`.
 #[derive(Default, Deserialize)]
 #[serde(default)]

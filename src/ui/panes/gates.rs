@@ -53,7 +53,7 @@ fn gate_line(view: &PaneView, team: &Team, gate: &Gate) -> Line<'static> {
     RowBuilder::new(view.width)
         .column(glyph, 1, style)
         .right(status, 8)
-        .right(checks_mark(view, team, gate), 12)
+        .right_or_glyph(checks_mark(view, team, gate), 12)
         .fill(&gate.name, Style::new())
 }
 

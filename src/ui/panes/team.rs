@@ -83,9 +83,13 @@ fn agent_line(
         .span_column(state, STATE_WIDTH)
         .right(context_fill(view, agent), 12);
     if let Some(run) = agent.last_command() {
+        let result = badge(theme.outcome(run.outcome), &run.result());
         // Only a failure is worth most of the room for what the agent is doing.
-        let spare = if run.outcome.is_failure() { 0 } else { 20 };
-        row = row.right(badge(theme.outcome(run.outcome), &run.result()), spare);
+        if run.outcome.is_failure() {
+            row = row.right_or_glyph(result, 0);
+        } else {
+            row = row.right(result, 20);
+        }
     }
     row.fill(&detail.content, detail.style)
 }
