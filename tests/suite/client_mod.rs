@@ -185,3 +185,17 @@ fn the_clients_figures_appear_on_members() {
         json!(["five hour", 23.5])
     );
 }
+
+#[test]
+fn removing_the_mod_keeps_a_file_that_the_user_put_beside_it() {
+    let home = Home::new();
+    let folder = home.claude.join("skills/wavedeck");
+    home.run(&["setup", "--yes"]).ok();
+    crate::support::write(&folder.join("hooks/notes.txt"), "mine");
+    home.run(&["setup", "--remove", "--yes"]).ok();
+    let left = crate::support::snapshot(&folder);
+    assert_eq!(left, [(folder.join("hooks/notes.txt"), b"mine".to_vec())]);
+
+    home.run(&["setup", "--yes"]).ok();
+    assert!(folder.join("hooks/register.ts").exists());
+}

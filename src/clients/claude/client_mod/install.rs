@@ -34,6 +34,10 @@ const FILES: [(&str, &str); 4] = [
     ),
 ];
 
+fn file_names() -> impl DoubleEndedIterator<Item = &'static str> {
+    std::iter::once(PROGRAM_FILE).chain(FILES.map(|(name, _)| name))
+}
+
 pub struct ModFolder {
     pub path: PathBuf,
 }
@@ -61,9 +65,18 @@ impl ModFolder {
         match self.program() {
             Some(found) if found == program && FILES.iter().all(has_file) => Installed::Current,
             Some(_) => Installed::Outdated,
-            None if self.path.symlink_metadata().is_ok() => Installed::Theirs,
+            None if self.is_taken() => Installed::Theirs,
             None => Installed::No,
         }
+    }
+
+    /// Whether something else has this name. Stray files that were left in the folder do not count.
+    fn is_taken(&self) -> bool {
+        let Ok(found) = self.path.symlink_metadata() else {
+            return false;
+        };
+        let mut names = file_names().chain(["SKILL.md"]);
+        !found.is_dir() || names.any(|name| files::is_present(&self.path.join(name)))
     }
 
     pub fn install(&self, program: &Path) -> anyhow::Result<()> {
@@ -84,10 +97,19 @@ impl ModFolder {
 
     /// Also removes what the mod has recorded, which would be taken for a sign that it still runs.
     pub fn remove(&self, layout: &Layout) -> io::Result<()> {
-        fs::remove_dir_all(&self.path)?;
-        if let Some(skills) = self.path.parent() {
-            // Removing the folder fails, as it should, if the user has skills in it.
-            _ = fs::remove_dir(skills);
+        // The manifest goes first, so that a running client never loads half of the mod.
+        for name in file_names().rev() {
+            let path = self.path.join(name);
+            if files::is_present(&path) {
+                fs::remove_file(path)?;
+            }
+        }
+        // Removing a folder fails, as it should, if the user has put anything in it.
+        for name in ["hooks", ".claude-plugin"] {
+            _ = fs::remove_dir(self.path.join(name));
+        }
+        for folder in self.path.ancestors().take(2) {
+            _ = fs::remove_dir(folder);
         }
         _ = fs::remove_dir_all(ModRecords::new(layout).folder());
         Ok(())
