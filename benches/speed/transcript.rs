@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::json;
 
 use crate::measure::{Times, change, key_to_frame, open, row, timed, wait_until_read};
-use crate::support::pty::{ENTER, ESC};
+use crate::support::pty::ENTER;
 use crate::support::team::{Team, now};
 use crate::support::{Home, append};
 
@@ -56,18 +56,23 @@ pub fn all() {
     };
     say("The very end.");
 
-    let mut dashboard = open(&home);
-    dashboard.wait_for("api");
-    wait_until_read(&dashboard);
-    // The preview would have the transcript's end ready.
-    dashboard.press("V5gj");
-    let opening = Times::of(10, |_| {
+    let open_on_member = || {
+        let mut dashboard = open(&home);
+        dashboard.wait_for("api");
+        wait_until_read(&dashboard);
+        // The preview would have the transcript's end ready.
+        dashboard.press("V5gj");
+        dashboard.wait_for("▸api");
+        dashboard
+    };
+    // A dashboard keeps what it has read, so each opening has a new one.
+    let opening = Times::of(7, |_| {
+        let mut dashboard = open_on_member();
         let time = timed(|| {
             dashboard.press("l");
             dashboard.wait_for("The very end.");
         });
-        dashboard.press(ESC);
-        dashboard.wait_for_no("Transcript");
+        dashboard.quit();
         time
     });
     row(
@@ -77,7 +82,10 @@ pub fn all() {
         Some(30.0),
     );
 
-    dashboard.press("lg");
+    let mut dashboard = open_on_member();
+    dashboard.press("l");
+    dashboard.wait_for("The very end.");
+    dashboard.press("g");
     dashboard.wait_for("1 of ");
     let searching = Times::of(10, |run| {
         let marker = format!("marker_{}_end", steps - 1 - run * 100);
