@@ -20,6 +20,7 @@ use std::{env, thread};
 use rustix::process::{Pid, Signal};
 use tempfile::TempDir;
 
+use super::sparse_index;
 use crate::files::{self, Program};
 use crate::model::Text;
 
@@ -196,24 +197,32 @@ impl Repository {
                 copy_with_time(&self.git_folder.join(&name), &private.join(&name))?;
             }
         }
-        Ok(PrivateGit {
+        let all_settings = self.query(&["config", "--list", "-z"])?;
+        let git = PrivateGit {
             repository: self,
-            settings: self.copied_settings()?,
+            settings: copied_settings(&all_settings),
             folder,
-        })
-    }
-
-    /// Each setting as `key=value`, or as a bare key, which means true.
-    fn copied_settings(&self) -> Result<Vec<String>, GitError> {
-        let mut settings = Vec::new();
-        for setting in self.query(&["config", "--list", "-z"])?.split('\0') {
-            let key = setting.split('\n').next().unwrap_or_default();
-            if COPIED_SETTINGS.contains(&key) {
-                settings.push(setting.replacen('\n', "=", 1));
-            }
+        };
+        if all_settings
+            .split('\0')
+            .any(|it| it == "index.sparse\ntrue")
+        {
+            sparse_index::expand(&git)?;
         }
-        Ok(settings)
+        Ok(git)
     }
+}
+
+/// Each setting as `key=value`, or as a bare key, which means true.
+fn copied_settings(all_settings: &str) -> Vec<String> {
+    let mut settings = Vec::new();
+    for setting in all_settings.split('\0') {
+        let key = setting.split('\n').next().unwrap_or_default();
+        if COPIED_SETTINGS.contains(&key) {
+            settings.push(setting.replacen('\n', "=", 1));
+        }
+    }
+    settings
 }
 
 /// A temporary git folder for a repository's working tree.
@@ -224,6 +233,10 @@ pub(super) struct PrivateGit<'a> {
 }
 
 impl PrivateGit<'_> {
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
     pub fn command(&self, arguments: &[&str]) -> GitCommand {
         let repository = self.repository;
         let mut command = command(&repository.git, &repository.limit);
@@ -263,6 +276,17 @@ pub(super) struct GitCommand {
 impl GitCommand {
     pub fn with_input(mut self, input: Vec<u8>) -> Self {
         self.input = input;
+        self
+    }
+
+    pub fn at(mut self, folder: &Path) -> Self {
+        self.command.current_dir(folder);
+        self
+    }
+
+    /// Leaves the command only the objects that are in the private folder.
+    pub fn without_borrowed_objects(mut self) -> Self {
+        self.command.env_remove("GIT_ALTERNATE_OBJECT_DIRECTORIES");
         self
     }
 

@@ -8,6 +8,7 @@ mod comparison;
 mod fingerprint;
 mod git;
 mod patch;
+mod sparse_index;
 mod working_file;
 
 pub use comparison::Comparison;

@@ -283,5 +283,23 @@ fn a_sparse_checkout_and_long_ids_are_read_like_any_other() {
     git.run(&["sparse-checkout", "set", "--sparse-index", "in"]);
     git.write("in/a", "2\n");
     let expected = ["modified in/a +1 -1", "modified out/changed +1 -1"];
+
+    let objects = crate::support::snapshot(&git.0.join(".git/objects"));
+    let long_ago = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_000_000_000);
+    for (path, _) in &objects {
+        let file = std::fs::File::open(path).unwrap();
+        file.set_modified(long_ago).unwrap();
+    }
+    assert_eq!(files(&home, &[]), expected);
+    home.run(&["check", "add", "tests", "true"]).ok();
+    home.run(&["check", "run"]).ok();
+    assert_eq!(home.status()["checks"][0]["status"], "passed");
+    for (path, _) in &objects {
+        let modified = path.metadata().unwrap().modified().unwrap();
+        assert_eq!(modified, long_ago, "{}", path.display());
+    }
+
+    // With every folder checked out, a sparse index stands for no tree.
+    git.run(&["sparse-checkout", "add", "out"]);
     assert_eq!(files(&home, &[]), expected);
 }
