@@ -123,3 +123,50 @@ fn a_script_is_shown_and_exits_as_usual() {
     assert!(!made(rig, "refused.txt"));
     dashboard.wait_for_no("Tidy up.");
 }
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_workflows_agent_is_nested_under_the_lead_and_its_prompt_is_answered() {
+    let rig = &Rig::session(false);
+    let dashboard = rig.home.supervise();
+    let script = "export const meta = {name: 'audit', description: 'Audit', phases: [{title: 'One'}]};\n\
+                  phase('One');\n\
+                  return await agent('[[agent:auditor]] Go.', {label: 'auditor'});";
+    rig.script("auditor", &[bash("touch audited.txt"), say("All is well.")]);
+    rig.prompt(&[tool("Workflow", &json!({"script": script}))]);
+    dashboard.wait_for_line(&["Workflow", "here or in its terminal"]);
+    rig.home
+        .decide(&rig.home.session_request("export const meta"), &["allow"])
+        .ok();
+
+    dashboard.wait_for_line(&["touch audited.txt", "here or in its terminal"]);
+    dashboard.wait_for("↳ auditor");
+    rig.home
+        .decide(&rig.home.session_request("touch audited.txt"), &["allow"])
+        .ok();
+    dashboard.wait_for("↳ 1 finished");
+    assert!(made(rig, "audited.txt"));
+    eventually("its last words", || {
+        let agent = fields(&subagents(rig)[0], "kind last_words");
+        (agent == json!(["workflow", "All is well."])).then_some(())
+    });
+}
+
+#[test]
+#[ignore = "needs the real client"]
+fn a_background_job_is_shown_and_its_prompt_is_answered() {
+    let rig = &Rig::session(false);
+    let dashboard = rig.home.dashboard(&["--all"]);
+    dashboard.wait_for("Start the team.");
+    rig.script("job", &[bash("touch nightly.txt"), say("It is built.")]);
+    rig.start("job", &["--bg", "[[agent:job]] Build it."]);
+    dashboard.wait_for_line(&["PERMISSION", "touch nightly.txt"]);
+    let job = eventually("the job's request", || {
+        let sessions = rig.home.sessions(&[]);
+        let mut sessions = sessions.as_array()?.iter();
+        let job = sessions.find(|session| session["launch"] == "background")?;
+        (job["requests"][0]["held"] == true).then(|| job.clone())
+    });
+    rig.home.decide(&job["requests"][0], &["allow"]).ok();
+    eventually("the command", || made(rig, "nightly.txt").then_some(()));
+}
