@@ -18,7 +18,7 @@ impl State {
             Purpose::Send {
                 to: Audience::One(name),
                 urgent,
-            } => (team.member(name), *urgent),
+            } => (team.agent(name), *urgent),
             Purpose::Send { .. } => (None, false),
             Purpose::Answer(request, Choice::Answer, _) if request.route == Route::Message => {
                 (team.author(request), false)

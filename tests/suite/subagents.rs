@@ -39,6 +39,19 @@ fn subagents_are_nested_under_whoever_started_them_and_fold_away_when_finished()
 }
 
 #[test]
+fn the_composer_says_that_a_subagent_does_not_reply() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let survey = team.subagent("a1111", "Survey the cart", None);
+    survey.call("Grep", &json!({"pattern": "price"}));
+    let mut dashboard = home.supervise();
+    dashboard.wait_for_line(&["↳ Survey the cart", "working"]);
+    dashboard.press("5jjm");
+    let screen = dashboard.wait_for("No reply comes");
+    assert!(!screen.contains("a peer's message"), "{screen}");
+}
+
+#[test]
 fn subagents_never_push_a_teammate_out_of_the_pane() {
     let home = Home::new();
     let team = Team::new(&home);

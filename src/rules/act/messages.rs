@@ -23,7 +23,8 @@ pub fn when_heard(team: &Team, member: &Member, urgent: bool) -> Option<&'static
     let is_idle = matches!(member.state, MemberState::Idle | MemberState::Failed);
     if member.is_subagent() {
         return Some(
-            "A subagent has no inbox, so this waits for its next tool call, if it makes one.",
+            "A subagent has no inbox, so this waits for its next tool call, if it makes one. \
+             No reply comes: it answers only the agent that started it.",
         );
     }
     let has_hook = !matches!(team.holding, Holding::NoHook(_));
