@@ -3,7 +3,7 @@
 use std::backtrace::Backtrace;
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crossterm::cursor::Show;
@@ -31,20 +31,45 @@ const RESTORE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Whether the terminal still has to be restored. A panic on any thread restores it before the
 /// guard is dropped.
-static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+static IS_TAKEN: Mutex<bool> = Mutex::new(false);
+
+fn is_taken() -> MutexGuard<'static, bool> {
+    IS_TAKEN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Writes only while the terminal is taken. Another thread can panic in the middle of a frame, and
+/// the rest of that frame would be drawn over the report, and hide the cursor again.
+#[derive(Default)]
+struct FrameWriter(Vec<u8>);
+
+impl Write for FrameWriter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let bytes = std::mem::take(&mut self.0);
+        // The lock is kept until the bytes are queued, so that none follow those that restore.
+        let is_taken = is_taken();
+        if *is_taken {
+            output::send(bytes);
+        }
+        Ok(())
+    }
+}
 
 /// Keeps the terminal in raw mode and on the alternate screen until it is dropped.
 ///
 /// ratatui's terminal is never dropped. If the real one has closed, its drop prints an error, and
 /// that print panics.
-pub struct Terminal(ManuallyDrop<ratatui::Terminal<CrosstermBackend<TerminalWriter>>>);
+pub struct Terminal(ManuallyDrop<ratatui::Terminal<CrosstermBackend<FrameWriter>>>);
 
 impl Terminal {
     pub fn take(mouse: bool) -> io::Result<Self> {
-        let backend = CrosstermBackend::new(TerminalWriter::default());
+        let backend = CrosstermBackend::new(FrameWriter::default());
         let terminal = Self(ManuallyDrop::new(ratatui::Terminal::new(backend)?));
         enable_raw_mode()?;
-        IS_TAKEN.store(true, Ordering::SeqCst);
+        *is_taken() = true;
         let mut writer = TerminalWriter::default();
         execute!(
             writer,
@@ -59,10 +84,6 @@ impl Terminal {
 
     pub fn draw<T: Default>(&mut self, draw: impl FnOnce(&mut Frame) -> T) -> io::Result<T> {
         let mut drawn = T::default();
-        // A frame would be drawn over the report of the panic.
-        if !IS_TAKEN.load(Ordering::SeqCst) {
-            return Ok(drawn);
-        }
         queue!(self.0.backend_mut(), BeginSynchronizedUpdate)?;
         self.0.draw(|frame| drawn = draw(frame))?;
         execute!(self.0.backend_mut(), EndSynchronizedUpdate)?;
@@ -88,7 +109,8 @@ pub fn restore_on_panic() {
 }
 
 fn restore() {
-    if !IS_TAKEN.swap(false, Ordering::SeqCst) {
+    let was_taken = std::mem::replace(&mut *is_taken(), false);
+    if !was_taken {
         return;
     }
     let mut writer = TerminalWriter::default();
