@@ -21,6 +21,7 @@ mod lenient;
 mod lone_sessions;
 mod mail_summary;
 mod message_matcher;
+mod message_tags;
 mod old_client;
 mod open_dialog;
 mod orphans;

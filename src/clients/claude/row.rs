@@ -7,6 +7,7 @@ use super::client_mod;
 use super::hook;
 use super::lenient::Field;
 use super::message_matcher::TranscriptMessage;
+use super::message_tags::received_messages;
 use super::outcome::{self, CommandId, Notification};
 use super::protocol::Body;
 use super::record::{Block, CommandData, Message, PermissionDecision, Record, Usage};
@@ -413,53 +414,11 @@ pub fn is_local_command(text: &str) -> bool {
     LOCAL_COMMAND_TAGS.iter().any(|tag| text.starts_with(tag))
 }
 
-/// The sender and the text of each message in a prompt.
-pub fn received_messages(mut text: &str) -> Vec<(&str, &str)> {
-    let mut messages = Vec::new();
-    let mut opening = Delimiter {
-        usual: Some(">\n"),
-        bare: ">",
-    };
-    // Old clients do not escape a closing tag in the text, but put their own on a new line.
-    let mut closing = Delimiter {
-        usual: Some("\n</teammate-message>"),
-        bare: "</teammate-message>",
-    };
-    while let Some((_, rest)) = text.split_once("<teammate-message teammate_id=\"")
-        && let Some((from, rest)) = rest.split_once('"')
-        && let Some((_, rest)) = opening.split(rest)
-        && let Some((body, rest)) = closing.split(rest)
-    {
-        messages.push((from, body));
-        text = rest;
-    }
-    messages
-}
-
 /// What tells a row from every other, and is the same in each copy of it.
 fn row_id<'a>(record: &Record<'a>) -> &'a str {
     match record.uuid.raw() {
         "" => record.timestamp.raw(),
         uuid => uuid,
-    }
-}
-
-/// A mark in a row's text, with and without its usual newline. Once a search for the usual form has
-/// failed it is not made again, so that a row with many tags takes linear time.
-struct Delimiter {
-    usual: Option<&'static str>,
-    bare: &'static str,
-}
-
-impl Delimiter {
-    fn split<'a>(&mut self, text: &'a str) -> Option<(&'a str, &'a str)> {
-        if let Some(usual) = self.usual
-            && let Some(parts) = text.split_once(usual)
-        {
-            return Some(parts);
-        }
-        self.usual = None;
-        text.split_once(self.bare)
     }
 }
 

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use crate::clients::claude::lenient::Field;
+use crate::clients::claude::message_tags::received_messages;
 use crate::clients::claude::protocol::Body;
 use crate::clients::claude::record::{Block, Record};
-use crate::clients::claude::row::{INTERRUPTION, is_local_command, received_messages};
+use crate::clients::claude::row::{INTERRUPTION, is_local_command};
 use crate::clients::claude::{hook, outcome};
 use crate::model::{EntryKind, MessageKind, Text, WAVEDECK};
 
