@@ -57,6 +57,14 @@ fn limits_are_seen(client: rig::Client) {
     let recap = rig.home.run(&["report", "--since", "1h"]).ok();
     assert!(recap.contains("Design the greeting"), "{recap}");
     assert!(recap.contains("exit 1"), "{recap}");
+
+    let mut dashboard = rig.home.supervise();
+    dashboard.wait_for("stopped on a rate limit");
+    dashboard.press("u");
+    dashboard.wait_for("#1 Design the greeting (planner)");
+    dashboard.quit();
+    let overview = rig.home.dashboard(&["--all"]);
+    overview.wait_for_line(&["project", "Start the team.", "1/3"]);
 }
 
 #[test]
