@@ -32,8 +32,9 @@ fn main() {
         ("shapes", shapes::all),
     ];
     println!("| Measure | Result | Target | Met |\n|---|---|---|---|");
-    parts
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
-        .for_each(|(_, run)| run());
+    for (name, run) in parts {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            run();
+        }
+    }
 }

@@ -40,7 +40,7 @@ fn request(team: &Team, budget: &Budget, member: Option<&Member>) -> Request {
     let title = format!("{owner} has reached its budget of {limit}");
     let effect = match (budget.paused_since, &team.holding) {
         (Some(_), _) => format!(
-            "Each call by {owner} now waits. A reply or a command that is under way still finishes."
+            "Work by {owner} is paused at the next tool call. Anything under way still finishes."
         ),
         (None, Holding::Unattended) => "No dashboard is open, so nobody has been paused.".into(),
         (None, Holding::NoHook(absence)) => {
@@ -48,8 +48,9 @@ fn request(team: &Team, budget: &Budget, member: Option<&Member>) -> Request {
         }
         (None, _) => "Nobody has been paused.".into(),
     };
-    let body =
-        format!("{effect}\n\nYour own answer can be any amount, such as 5M or 20usd, or off.");
+    let body = format!(
+        "{effect}\n\nFor another budget, write your own answer: any amount, such as 5M or 20usd, or off."
+    );
 
     let raise = format!("Raise it to {}", budget.next_limit());
     let mut options = vec![RequestOption::Plain(raise.into())];

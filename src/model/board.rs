@@ -156,6 +156,14 @@ impl Team {
         total
     }
 
+    /// What a member has used, or with `None`, the whole team.
+    pub fn tokens_and_cost(&self, member: Option<&Member>) -> (Tokens, Option<f64>) {
+        match member {
+            Some(member) => (member.tokens.unwrap_or_default(), member.cost),
+            None => (self.tokens(), self.cost()),
+        }
+    }
+
     /// A member's budget, or with `None`, the team's.
     pub fn budget(&self, member: Option<&MemberId>) -> Option<&Budget> {
         let mut budgets = self.budgets.iter();

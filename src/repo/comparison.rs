@@ -319,7 +319,7 @@ fn push_entry(list: &mut Vec<u8>, entry: &Entry, id: &str, path: &Path) {
     list.push(0);
 }
 
-/// The way from one absolute folder to an absolute path, such as `../shared/a.rs`.
+/// An absolute path as seen from an absolute folder, such as `../web/cart.ts`.
 fn relative_path(from: &Path, to: &Path) -> PathBuf {
     let mut way_up = PathBuf::new();
     for above in from.ancestors() {

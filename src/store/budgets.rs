@@ -42,10 +42,7 @@ impl InsightSettings {
         limit: Amount,
         is_reading: bool,
     ) -> Budget {
-        let (tokens, cost) = match member {
-            Some(member) => (member.tokens.unwrap_or_default(), member.cost),
-            None => (team.tokens(), team.cost()),
-        };
+        let (tokens, cost) = team.tokens_and_cost(member);
         let mut is_partial = is_reading;
         let spent = match (limit, cost) {
             (Amount::Tokens(_), _) => Amount::Tokens(tokens.total()),

@@ -127,7 +127,7 @@ fn a_session_that_reaches_its_budget_asks_the_person_until_it_is_handed_back() {
     let _dashboard = home.dashboard(&[]);
     home.run(&["take-over"]).ok();
     home.run(&["budget", "3k"]).ok();
-    let request = home.session_request("now waits");
+    let request = home.session_request("is paused at the next tool call");
     assert_eq!(request["options"].as_array().unwrap().len(), 1);
     let mut call = session.hook("PreToolUse", None, "ls");
     assert!(call.is_waiting());
@@ -135,7 +135,7 @@ fn a_session_that_reaches_its_budget_asks_the_person_until_it_is_handed_back() {
     assert_eq!(call.verdict(), "silence");
 
     home.run(&["budget", "4k"]).ok();
-    home.session_request("now waits");
+    home.session_request("is paused at the next tool call");
     let mut call = session.hook("PreToolUse", None, "ls");
     home.run(&["take-over", "--off"]).ok();
     assert_eq!(call.verdict(), "silence");
@@ -157,7 +157,7 @@ fn a_subagent_that_reaches_its_budget_is_named_and_can_be_stopped() {
     dashboard.wait_for("Survey");
     dashboard.decide("$", "A budget for whom?");
     home.run(&["budget", "3k", "--member", "Survey"]).ok();
-    let request = home.session_request("Each call by Survey now waits");
+    let request = home.session_request("Work by Survey is paused");
     let mut call = session.hook("PreToolUse", Some(&survey), "ls");
     assert_eq!(session.hook("PreToolUse", None, "ls").verdict(), "silence");
 

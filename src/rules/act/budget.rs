@@ -53,10 +53,7 @@ pub(super) fn check_limit<'a>(
 
 /// What has been spent, in the unit of `limit`.
 fn spent(team: &Team, member: Option<&Member>, limit: Amount) -> Result<u64, Refusal> {
-    let (tokens, cost) = match member {
-        Some(member) => (member.tokens.unwrap_or_default(), member.cost),
-        None => (team.tokens(), team.cost()),
-    };
+    let (tokens, cost) = team.tokens_and_cost(member);
     match (limit, cost) {
         (Amount::Tokens(_), _) => Ok(tokens.total()),
         (Amount::Cents(_), Some(cost)) => Ok(Amount::from_dollars(cost).size()),
