@@ -4,12 +4,17 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use rustix::fs::{Mode, OFlags};
 
-use super::folder::age;
 use super::{FILE_LIMIT, retry};
+
+/// The client empties a file and fills it in a later turn of its event loop, which a busy machine
+/// can delay for this long.
+const LONGEST_EMPTY: Duration = Duration::from_secs(1);
+/// A write that has begun is over within this time.
+const LONGEST_HALF_WRITTEN: Duration = Duration::from_millis(30);
 
 /// Why a file, or one place in it, could not be read.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -124,20 +129,89 @@ pub fn read_parsed<T>(
 }
 
 /// Calls `read`, and calls it again if it fails on a file that has only just been written. Other
-/// programs rewrite their files in place, so such a file may have been read half written.
+/// programs rewrite their files in place, so such a file may have been read empty or half written.
 pub fn retry_while_written<T>(
     path: &Path,
     mut read: impl FnMut() -> Result<T, Fault>,
 ) -> Result<T, Fault> {
-    const JUST_WRITTEN: Duration = Duration::from_millis(30);
     const PAUSE: Duration = Duration::from_millis(3);
-    let is_final = |result: &Result<T, Fault>| {
-        result.is_ok() || age(path).is_none_or(|age| age >= JUST_WRITTEN)
+    let mut attempt = || {
+        let started = SystemTime::now();
+        let result = read();
+        let is_final = result.is_ok() || !may_be_unfinished(path, started);
+        (result, is_final)
     };
     // The first read does not count towards the timeout, so that a large file also gets a second.
-    let first = read();
-    if is_final(&first) {
+    let (first, is_final) = attempt();
+    if is_final {
         return first;
     }
-    retry(JUST_WRITTEN, PAUSE, read, is_final)
+    retry(LONGEST_EMPTY, PAUSE, attempt, |(_, is_final)| *is_final).0
+}
+
+/// Whether a read that began at `read_at` may have come in the middle of a write. The file's age is
+/// taken at that time and not now, because a busy machine can stop this process between the two.
+fn may_be_unfinished(path: &Path, read_at: SystemTime) -> bool {
+    let Ok(file) = path.metadata() else {
+        return false;
+    };
+    let longest_write = if file.len() == 0 {
+        LONGEST_EMPTY
+    } else {
+        LONGEST_HALF_WRITTEN
+    };
+    let recently = read_at - longest_write..=SystemTime::now();
+    file.modified().is_ok_and(|time| recently.contains(&time))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    /// Reads a file until it holds something. `meanwhile` runs after each read that finds it empty.
+    fn read_filled(path: &Path, mut meanwhile: impl FnMut()) -> Result<Option<String>, Fault> {
+        read_parsed(path, |text| {
+            if text.is_empty() {
+                meanwhile();
+                return Err(Fault::at(1, "empty"));
+            }
+            Ok(text.to_owned())
+        })
+    }
+
+    #[test]
+    fn a_file_that_its_writer_has_emptied_is_read_once_it_is_filled() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut reads = 0;
+        // So many pauses take longer than a write that has begun is waited for.
+        let fill_late = || {
+            reads += 1;
+            if reads == 15 {
+                fs::write(&file, "whole").unwrap();
+            }
+        };
+        let text = read_filled(file.path(), fill_late);
+        assert_eq!(text, Ok(Some("whole".to_owned())));
+    }
+
+    #[test]
+    fn a_write_counts_as_unfinished_by_when_the_read_began() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "whole").unwrap();
+        let written = SystemTime::now() - Duration::from_secs(60);
+        file.as_file().set_modified(written).unwrap();
+        assert!(may_be_unfinished(file.path(), written));
+        assert!(!may_be_unfinished(file.path(), SystemTime::now()));
+    }
+
+    #[test]
+    fn a_file_that_has_long_been_empty_is_read_once() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        let mut reads = 0;
+        assert!(read_filled(file.path(), || reads += 1).is_err());
+        assert_eq!(reads, 1);
+    }
 }

@@ -1,7 +1,6 @@
 //! Everything on disk under one team name, and the run that its config describes.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::config::{Config, LeadProcess};
@@ -92,9 +91,6 @@ impl TeamOnDisk {
             return;
         }
         let path = file.path().to_owned();
-        if self.run.is_none() {
-            wait_while_truncated(&path);
-        }
         match Config::read(&path) {
             Ok(Some(config)) => self.take_config(config, path, layout, scope, updates),
             Ok(None) => {
@@ -155,22 +151,4 @@ impl TeamOnDisk {
         run.shows_without_teammates = scope.team.is_some() && scope.shows_without_teammates;
         run.set_config(config);
     }
-}
-
-/// The client empties its config before it writes the new one, and on a busy machine that can take
-/// a while. With no earlier copy to go by, a first reading would find a team with no members.
-fn wait_while_truncated(config: &Path) {
-    const LONGEST_WRITE: Duration = Duration::from_secs(1);
-    let is_being_written = || {
-        config.metadata().is_ok_and(|file| {
-            let age = file.modified().ok().and_then(|time| time.elapsed().ok());
-            file.len() == 0 && age.is_some_and(|age| age < LONGEST_WRITE)
-        })
-    };
-    files::retry(
-        LONGEST_WRITE,
-        Duration::from_millis(2),
-        is_being_written,
-        |is| !is,
-    );
 }
