@@ -32,6 +32,7 @@ pub fn task_graph(mut tasks: Vec<Arc<Task>>) -> TaskGraph {
         cycles,
         critical_path,
         waves: waves::totals(&tasks),
+        current_wave: waves::current(&tasks),
         gates: gates::of_tasks(&tasks),
         tasks,
         by_id,
@@ -99,7 +100,7 @@ fn build_nodes(tasks: &[Arc<Task>], blockers: Vec<Vec<usize>>, waves: &[u32]) ->
 mod tests {
     use super::*;
     use crate::model::{Digest, GateStatus, PartId};
-    use TaskStatus::{Blocked, Completed, Pending};
+    use TaskStatus::{Blocked, Completed, InProgress, Pending};
 
     const TEAM: PartId = PartId(Digest(0));
 
@@ -158,6 +159,55 @@ mod tests {
         ]);
         assert_eq!(waves(&graph), [0, 0, 0, 1, 1, 2]);
         assert_eq!(graph.critical_path, [0, 1, 2, 3, 4, 5]);
+    }
+
+    #[test]
+    fn a_gate_without_a_number_closes_the_wave_before_it() {
+        let graph = graph(&[
+            ("1", "a", Pending, &[]),
+            ("2", "b", Pending, &["1"]),
+            ("3", "GATE: human review", Pending, &["1", "2"]),
+            ("4", "GATE: security", Pending, &["3"]),
+            ("5", "c", Pending, &["4"]),
+        ]);
+        assert_eq!(waves(&graph), [1, 2, 2, 2, 3]);
+    }
+
+    #[test]
+    fn a_gate_that_waits_for_nothing_is_no_wave_of_its_own() {
+        let opening = graph(&[("1", "GATE", Pending, &[]), ("2", "a", Pending, &["1"])]);
+        assert_eq!(waves(&opening), [1, 1]);
+        let unlinked = graph(&[
+            ("1", "a", Pending, &[]),
+            ("2", "GATE", Pending, &[]),
+            ("3", "b", Pending, &["2"]),
+        ]);
+        assert_eq!(waves(&unlinked), [1, 1, 2]);
+    }
+
+    #[test]
+    fn a_new_task_does_not_take_the_team_back_to_the_first_wave() {
+        for second_wave in [Pending, InProgress, Completed] {
+            for new in [Pending, InProgress] {
+                let graph = graph(&[
+                    ("1", "a", Completed, &[]),
+                    ("2", "GATE: review", Completed, &["1"]),
+                    ("3", "b", second_wave, &["2"]),
+                    ("4", "new", new, &[]),
+                ]);
+                assert_eq!(graph.current_wave, Some(2), "{second_wave:?}, {new:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn work_that_runs_ahead_does_not_end_the_wave_before_it() {
+        let graph = graph(&[
+            ("1", "a", Completed, &[]),
+            ("2", "b", InProgress, &[]),
+            ("3", "c", InProgress, &["1"]),
+        ]);
+        assert_eq!(graph.current_wave, Some(1));
     }
 
     #[test]

@@ -1,5 +1,5 @@
 //! Puts each task in a wave: the one that its source declares, or else the one that its numbered
-//! gate closes, or else the one after its blockers' last.
+//! gate closes, or else the one after its blockers' last. A gate is in the wave that it closes.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,18 +11,53 @@ use crate::model::{Task, TaskNode, TaskStatus, Wave, number_after};
 pub fn numbers(tasks: &[Arc<Task>], blockers: &[Vec<usize>]) -> Vec<u32> {
     let groups = order::groups_in_order(blockers);
     let gate_waves = waves_from_gates(tasks, blockers, &groups);
-    let mut waves: Vec<Option<u32>> = vec![None; tasks.len()];
+    let first_free_work =
+        (0..tasks.len()).find(|&task| !tasks[task].is_gate() && blockers[task].is_empty());
+    let mut waves = vec![0; tasks.len()];
+    // For each task, the wave that work which waits for it must come after.
+    let mut ends: Vec<Option<u32>> = vec![None; tasks.len()];
     for group in groups {
         // Only the blockers outside the group have a wave yet.
         let group_blockers = group.iter().flat_map(|&task| &blockers[task]);
-        let last_blocking_wave = group_blockers.filter_map(|&blocker| waves[blocker]).max();
-        let next_wave = last_blocking_wave.unwrap_or(0).saturating_add(1);
+        let wave_before = group_blockers.filter_map(|&blocker| ends[blocker]).max();
+        let has_work = group.iter().any(|&task| !tasks[task].is_gate());
         for task in group {
-            let wave = declared_wave(&tasks[task]).or(gate_waves[task]);
-            waves[task] = Some(wave.unwrap_or(next_wave));
+            ends[task] = if let Some(wave) = declared_wave(&tasks[task]).or(gate_waves[task]) {
+                Some(wave)
+            } else if has_work {
+                Some(wave_before.unwrap_or(0).saturating_add(1))
+            } else if wave_before.is_none() && first_free_work.is_some_and(|work| work < task) {
+                Some(1)
+            } else {
+                // A gate that comes before all work closes no wave, and stands at the start of the first.
+                wave_before
+            };
+            waves[task] = ends[task].unwrap_or(1);
         }
     }
-    waves.into_iter().flatten().collect()
+    waves
+}
+
+/// The first wave with work left. The tasks are in the order in which they were added, and one that
+/// was added after a later wave's work counts as that wave's once the team has reached that work.
+pub fn current(tasks: &[TaskNode]) -> Option<u32> {
+    let mut reached = 0;
+    let mut current: Option<u32> = None;
+    for node in tasks {
+        if node.status.is_open() {
+            let wave = declared_wave(&node.task).unwrap_or(node.wave.max(reached));
+            current = Some(current.map_or(wave, |first| first.min(wave)));
+        }
+        let is_reached = match node.status {
+            TaskStatus::Blocked | TaskStatus::Cancelled => false,
+            TaskStatus::Pending => !node.blockers.is_empty(),
+            _ => true,
+        };
+        if is_reached {
+            reached = reached.max(node.wave);
+        }
+    }
+    current
 }
 
 /// `GATE-K` closes wave K, so it and the work that leads up to it are in that wave. Work that leads

@@ -369,6 +369,8 @@ pub struct TaskGraph {
     /// Every index, with the work in hand first and finished work last.
     pub by_urgency: Vec<usize>,
     pub waves: Vec<Wave>,
+    /// The number of the wave that the team has got to. `None` when no work is left.
+    pub current_wave: Option<u32>,
     /// The gates that tasks stand for.
     pub gates: Vec<Arc<Gate>>,
     /// Each set of open tasks that wait on one another.
@@ -462,11 +464,6 @@ impl TaskGraph {
         self.waves.iter().fold((0, 0), |(done, all), wave| {
             (done + wave.completed, all + wave.total)
         })
-    }
-
-    /// The first wave with work left.
-    pub fn current_wave(&self) -> Option<&Wave> {
-        self.waves.iter().find(|wave| wave.open)
     }
 }
 

@@ -123,8 +123,8 @@ fn add_team_state(line: &mut FittedLine, state: &State, team: &Team, theme: &The
 
 /// Adds each count that is not zero.
 fn add_team_totals(line: &mut FittedLine, state: &State, team: &Team, theme: &Theme) {
-    if let (Some(current), Some(last)) = (team.graph.current_wave(), team.graph.waves.last()) {
-        line.push(4, format!("wave {} of {}", current.number, last.number));
+    if let (Some(current), Some(last)) = (team.graph.current_wave, team.graph.waves.last()) {
+        line.push(4, format!("wave {current} of {}", last.number));
     }
     let (done, total) = team.graph.progress();
     if total > 0 {

@@ -1,4 +1,4 @@
-//! Wave derivation, against its definition.
+//! Waves, against their definition and on the screen.
 
 use std::sync::Arc;
 
@@ -7,6 +7,23 @@ use wavedeck::insight::task_graph;
 use wavedeck::model::{Digest, PartId, Task, TaskStatus};
 
 use crate::odd_input::seeded;
+use crate::support::team::Team;
+use crate::support::{Home, column};
+
+#[test]
+fn a_gate_closes_its_wave_and_a_new_task_leaves_the_header_where_it_is() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    team.task(1, "Schema", "completed", Some("api"), &[]);
+    team.task(2, "GATE: human review", "completed", None, &["1"]);
+    team.task(3, "Ship it", "in_progress", Some("api"), &["2"]);
+    assert_eq!(column(&home.status()["tasks"], "wave"), ["1", "1", "2"]);
+    let dashboard = home.dashboard(&[]);
+    dashboard.wait_for_line(&["wave 2 of 2", "1/2 done"]);
+
+    team.task(4, "An afterthought", "pending", None, &[]);
+    dashboard.wait_for_line(&["wave 2 of 2", "1/3 done"]);
+}
 
 #[test]
 fn a_wave_is_what_is_declared_or_one_past_the_blockers_outside_its_cycle() {

@@ -11,10 +11,10 @@ use crate::ui::cells::{RowBuilder, column_width};
 /// The row before the current wave's, from which the pane starts when not all waves fit.
 pub fn index_before_current(state: &State) -> usize {
     let Some(team) = state.team() else { return 0 };
-    let Some(wave) = team.graph.current_wave() else {
+    let Some(wave) = team.graph.current_wave else {
         return 0;
     };
-    let current = Row::Wave(team.id, wave.number);
+    let current = Row::Wave(team.id, wave);
     let index = state[Pane::Waves]
         .rows
         .iter()
