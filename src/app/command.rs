@@ -304,7 +304,7 @@ impl Command {
             }
             Action::OwnAnswer => state.remark_in_view().is_none(),
             Action::Defer if state.request()?.1.deferral() == Choice::HandBack => {
-                return Some("hand back".to_owned());
+                return Some("leave to Claude Code".to_owned());
             }
             Action::HandBack => state.request()?.1.deferral() != Choice::HandBack,
             Action::PickOption if !state.request()?.1.details.modes.is_empty() => {
@@ -328,7 +328,7 @@ impl Command {
                 state.agent_in_view().is_some() && state.context() != Context::Request
             }
             Action::TakeOver if state.team_in_view()?.orders.taken_over().is_some() => {
-                return Some("hand back".to_owned());
+                return Some("leave to Claude Code".to_owned());
             }
             Action::SendComments => {
                 let unsent = state

@@ -33,13 +33,13 @@ pub const COMMANDS: &[Command] = &[
     Command::new("open", Moving, Action::Open)
         .keys(&["enter"])
         .contexts(BOARDS)
-        .help("Open the selected row, or the first")
+        .help("Open the selected row")
         .footer("open")
         .usable_if(obstacles::can_open_row),
     Command::new("approve", Deciding, Action::Yes)
         .keys(&["a"])
         .contexts(QUEUE)
-        .help("Approve, allow, pass or retry; opens what is unread")
+        .help("Approve, allow, pass or retry (opens it if unread)")
         .deliberate_if(State::would_say_yes)
         .usable_if(obstacles::can_say_yes_or_open),
     Command::new(
@@ -49,9 +49,9 @@ pub const COMMANDS: &[Command] = &[
     )
     .keys(&["+"])
     .contexts(QUEUE)
-    .help("Allow, and stop asking for calls like it in this session")
+    .help("Allow, and do not ask again in this session")
     .deliberate_if(State::would_say_yes)
-    .footer("always")
+    .footer("always allow")
     .usable_if(obstacles::can_allow_always),
     Command::new(
         "allow-for-project",
@@ -60,9 +60,9 @@ pub const COMMANDS: &[Command] = &[
     )
     .keys(&["*"])
     .contexts(QUEUE)
-    .help("Allow, and stop asking for calls like it in this project")
+    .help("Allow, and do not ask again in this project")
     .deliberate_if(State::would_say_yes)
-    .footer("always in the project")
+    .footer("always, in this project")
     .usable_if(obstacles::can_allow_always),
     Command::new("reject", Deciding, Action::No)
         .keys(&["r"])
@@ -72,8 +72,8 @@ pub const COMMANDS: &[Command] = &[
     Command::new("reject-with-checks", Deciding, Action::RejectWithDoubts)
         .keys(&["c"])
         .contexts(&[Request])
-        .help("Reject a plan, starting from the doubts about it")
-        .footer("reject with these doubts")
+        .help("Reject a plan, starting your note from its hints")
+        .footer("reject with hints")
         .usable_if(obstacles::can_reject_with_doubts),
     Command::new("plan-lines", Comments, Action::PlanLines)
         .keys(&["v"])
@@ -90,8 +90,8 @@ pub const COMMANDS: &[Command] = &[
     Command::new("select-lines", Comments, Action::SelectRange)
         .keys(&["v"])
         .contexts(LINES)
-        .help("Start or drop a range of lines")
-        .footer("range")
+        .help("Start or stop selecting several lines")
+        .footer("select lines")
         .usable_if(obstacles::is_on_a_line),
     Command::new("delete-comment", Comments, Action::DeleteComment)
         .keys(&["x"])
@@ -103,7 +103,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("send-comments", Comments, Action::SendComments)
         .keys(&["s"])
         .contexts(&[Changes])
-        .help("Send the comments on the changes")
+        .help("Send your comments on the changed files")
         .usable_if(obstacles::can_send_comments),
     Command::new("comments", Comments, Action::ListComments)
         .keys(&["#"])
@@ -119,7 +119,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("pick", Deciding, Action::PickOption)
         .keys(&["1-9"])
         .contexts(&[Request, PlanLines])
-        .help("Pick an option or a plan's mode, or tick one of several")
+        .help("Pick or tick an option, or a permission mode")
         .deliberate_if(State::would_pick_option)
         .footer("pick an option")
         .usable_if(obstacles::can_pick_option),
@@ -140,22 +140,22 @@ pub const COMMANDS: &[Command] = &[
     Command::new("remedy", Deciding, Action::Remedy)
         .keys(&["f"])
         .contexts(&[Board, Reader])
-        .help("Fix what an alert reports")
+        .help("Start the fix that an alert suggests")
         .deliberate()
         .usable_if(obstacles::can_remedy),
     Command::new("defer", Deciding, Action::Defer)
         .keys(&["d"])
         .contexts(&[Board, Request, Reader])
-        .help("Defer, or hand a permission back; dismiss an alert or a reply")
+        .help("Dismiss, defer, or leave a permission to Claude Code")
         .deliberate()
         .footer("defer")
         .usable_if(obstacles::can_defer_or_dismiss),
     Command::new("hand-back", Deciding, Action::HandBack)
         .keys(&["-"])
         .contexts(QUEUE)
-        .help("Hand any prompt back to the client's own dialog")
+        .help("Leave a prompt to Claude Code's own dialog")
         .deliberate()
-        .footer("hand back")
+        .footer("leave to Claude Code")
         .usable_if(obstacles::can_hand_back),
     Command::new(
         "open-entry",
@@ -164,7 +164,7 @@ pub const COMMANDS: &[Command] = &[
     )
     .keys(&["enter"])
     .contexts(&[Transcript])
-    .help("Open or close a call or a long text")
+    .help("Expand or collapse a tool call or a long text")
     .footer("open"),
     Command::new(
         "search-transcript",
@@ -182,7 +182,7 @@ pub const COMMANDS: &[Command] = &[
     )
     .keys(&["F", "["])
     .contexts(&[Transcript])
-    .help("Go to the failure before")
+    .help("Go to the previous failure")
     .footer("failure above"),
     Command::new(
         "next-failure",
@@ -200,7 +200,7 @@ pub const COMMANDS: &[Command] = &[
     )
     .keys(&["n"])
     .contexts(&[Transcript])
-    .help("Go to the next entry that matches")
+    .help("Go to the next matching entry")
     .footer("next match")
     .usable_if(transcript::has_search),
     Command::new(
@@ -210,7 +210,7 @@ pub const COMMANDS: &[Command] = &[
     )
     .keys(&["N"])
     .contexts(&[Transcript])
-    .help("Go to the matching entry before")
+    .help("Go to the previous matching entry")
     .footer("earlier match")
     .usable_if(transcript::has_search),
     Command::new(
@@ -228,10 +228,10 @@ pub const COMMANDS: &[Command] = &[
     )
     .keys(&["shift-tab"])
     .contexts(&[Transcript])
-    .help("Go to the entry before"),
+    .help("Go to the previous entry"),
     in_changes("reviewed", ChangesAction::Mark)
         .keys(&["space"])
-        .help("Mark the file as reviewed, or take the mark away")
+        .help("Mark or unmark the file as reviewed")
         .writes()
         .deliberate()
         .footer("reviewed")
@@ -242,22 +242,22 @@ pub const COMMANDS: &[Command] = &[
         .footer("next file"),
     in_changes("previous-file", ChangesAction::File(false))
         .keys(&["shift-tab", "left"])
-        .help("Go to the file before"),
+        .help("Go to the previous file"),
     in_changes("next-hunk", ChangesAction::Hunk(true))
         .keys(&["]"])
         .help("Go to the next hunk")
         .footer("next hunk"),
     in_changes("previous-hunk", ChangesAction::Hunk(false))
         .keys(&["["])
-        .help("Go to the hunk before"),
+        .help("Go to the previous hunk"),
     in_changes("since-review", ChangesAction::SinceReview)
         .keys(&["U"])
         .help("Show only what is new since your review")
         .footer("since review"),
     in_changes("whole-run", ChangesAction::WholeRun)
         .keys(&["w"])
-        .help("Show the whole run's changes")
-        .footer("whole run")
+        .help("Show the whole team's changes")
+        .footer("whole team")
         .usable_if(changes::can_widen),
     in_changes("edit-file", ChangesAction::Edit)
         .keys(&["e"])
@@ -267,16 +267,16 @@ pub const COMMANDS: &[Command] = &[
         .usable_if(changes::can_edit),
     in_changes("search-changes", ChangesAction::Search)
         .keys(&["/"])
-        .help("Search the lines and the names")
+        .help("Search the changed lines and the file names")
         .footer("search"),
     in_changes("next-in-changes", ChangesAction::Match(true))
         .keys(&["n"])
-        .help("Go to the next line that matches")
+        .help("Go to the next matching line")
         .footer("next match")
         .usable_if(changes::has_search),
     in_changes("previous-in-changes", ChangesAction::Match(false))
         .keys(&["N"])
-        .help("Go to the matching line before")
+        .help("Go to the previous matching line")
         .usable_if(changes::has_search),
     in_changes("hide-files", ChangesAction::HideList)
         .keys(&["z"])
@@ -284,9 +284,9 @@ pub const COMMANDS: &[Command] = &[
     Command::new("jump", Moving, Action::Jump)
         .keys(&["J"])
         .contexts(VIEWS)
-        .help("Jump to the tmux pane where it is asked or at work")
+        .help("Jump to the agent's tmux pane")
         .deliberate()
-        .footer("jump to its pane")
+        .footer("go to tmux pane")
         .usable_if(obstacles::can_jump),
     Command::new("send-again", Team, Action::SendAgain)
         .keys(&["."])
@@ -305,7 +305,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("hold-gate", Tasks, Action::HoldGate)
         .keys(&["h"])
         .contexts(VIEWS)
-        .help("Hold a gate for a person, or stop holding it")
+        .help("Hold a gate so that only you can pass it, or undo that")
         .deliberate()
         .footer("hold")
         .usable_if(obstacles::can_toggle_gate),
@@ -326,7 +326,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("block", Tasks, Action::AddBlocker)
         .keys(&["b"])
         .contexts(VIEWS)
-        .help("Make a task wait for another")
+        .help("Add a blocker to a task")
         .usable_if(obstacles::can_edit_task),
     Command::new("unblock", Tasks, Action::RemoveBlocker)
         .keys(&["B"])
@@ -347,9 +347,9 @@ pub const COMMANDS: &[Command] = &[
     Command::new("hold-plans", Team, Action::HoldPlans)
         .keys(&["H"])
         .contexts(&[Board])
-        .help("Hold plans: install the hook, or undo a release")
+        .help("Turn plan review on, installing the hook if needed")
         .deliberate()
-        .footer("hold plans")
+        .footer("turn plan review on")
         .usable_if(obstacles::can_hold_plans),
     Command::new("message", Team, Action::Message { urgent: false })
         .keys(&["m"])
@@ -370,7 +370,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("urgent", Team, Action::Message { urgent: true })
         .keys(&["!"])
         .contexts(VIEWS_AND_TRANSCRIPT)
-        .help("Message a member urgently, in mid-turn")
+        .help("Interrupt a member with an urgent message")
         .usable_if(obstacles::can_message_member),
     Command::new("broadcast", Team, Action::Broadcast)
         .keys(&["M"])
@@ -386,7 +386,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("stop-the-line", Team, Action::PauseAll)
         .keys(&["P"])
         .contexts(VIEWS)
-        .help("Stop the line, or resume everyone")
+        .help("Pause or resume everyone")
         .deliberate()
         .footer("resume everyone")
         .usable_if(obstacles::can_pause_all),
@@ -404,13 +404,13 @@ pub const COMMANDS: &[Command] = &[
     Command::new("changes", Moving, Action::Changes(ChangesAction::Show))
         .keys(&["D"])
         .contexts(VIEWS_AND_TRANSCRIPT)
-        .help("Show the changes of a member, task, gate or the run")
+        .help("Show the files changed by a member, task or team")
         .footer("changes")
         .usable_if(changes::can_show),
     Command::new("shut-down", Team, Action::ShutDown)
         .keys(&["s"])
         .contexts(VIEWS)
-        .help("Shut a teammate down: ask, then stop, then end")
+        .help("Shut a teammate down")
         .footer("shut down")
         .usable_if(obstacles::can_shut_member_down),
     Command::new("shut-down-team", Team, Action::ShutDownAll)
@@ -421,14 +421,14 @@ pub const COMMANDS: &[Command] = &[
     Command::new("take-over", Team, Action::TakeOver)
         .keys(&["E"])
         .contexts(QUEUE)
-        .help("Take a session over from its terminal, or hand it back")
+        .help("Answer a session's prompts here, or undo that")
         .deliberate()
-        .footer("take over")
+        .footer("answer prompts here")
         .usable_if(obstacles::can_take_over),
     Command::new("release", Team, Action::Release)
         .keys(&["R"])
         .contexts(&[Board])
-        .help("Release: end all holding for this team")
+        .help("Release the team: let it work without you")
         .usable_if(obstacles::can_release),
     Command::new("pane", Moving, Action::Focus)
         .keys(&["1-6"])
@@ -475,7 +475,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("bottom", Moving, Action::Move(Move::Last))
         .keys(&["G", "end"])
         .contexts(LISTS)
-        .help("Go to the end; in Messages or a transcript, follow"),
+        .help("Go to the end, and follow anything new"),
     Command::new("back", Moving, Action::Back)
         .keys(&["esc"])
         .contexts(&[
@@ -525,7 +525,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("about", Moving, Action::About)
         .keys(&["i"])
         .contexts(BOARDS)
-        .help("Show what is known about the team")
+        .help("Show the team's details")
         .usable_if(obstacles::has_team),
     Command::new("show-checks", Moving, Action::ShowChecks)
         .contexts(VIEWS)
@@ -539,7 +539,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("narrow", Moving, Action::Narrow)
         .keys(&["n"])
         .contexts(&[Board])
-        .help("Narrow messages to a member, pair, task or kind")
+        .help("Filter messages by member, task or kind")
         .footer("narrow")
         .usable_if(obstacles::has_team),
     Command::new("filter", Moving, Action::Filter)
@@ -551,7 +551,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("overview", Moving, Action::Overview)
         .keys(&["0"])
         .contexts(BOARDS)
-        .help("Show every team and session, or the selected one")
+        .help("Open or close the overview of teams and sessions")
         .footer("overview")
         .usable_if(obstacles::has_team),
     Command::new("teams", Moving, Action::Teams)
@@ -568,7 +568,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("palette", Moving, Action::Palette)
         .keys(&[":", "ctrl-p"])
         .contexts(EVERY_VIEW)
-        .help("Find a command by its words")
+        .help("Search the commands")
         .footer("commands"),
     Command::new("help", Moving, Action::Help)
         .keys(&["?"])
@@ -595,7 +595,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("break-line", Typing, Action::BreakLine)
         .keys(&["alt-enter", "ctrl-j"])
         .contexts(&[Note])
-        .help("Break the line")
+        .help("Start a new line")
         .footer("new line"),
     Command::new("editor", Typing, Action::Editor)
         .keys(&["ctrl-g"])
@@ -605,7 +605,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("reopen-with-fail", Typing, Action::ChooseReopening)
         .keys(&["ctrl-o"])
         .contexts(&[Note])
-        .help("In failing a gate, choose the tasks to reopen")
+        .help("When failing a gate, choose the tasks to reopen")
         .footer("reopen a task")
         .usable_if(obstacles::can_choose_reopening),
     Command::new("keep-draft", Typing, Action::Back)
@@ -616,7 +616,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("accept", Typing, Action::Accept)
         .keys(&["enter"])
         .contexts(&[Context::Filter, Search, Picker])
-        .help("Keep the filter, or take the choice")
+        .help("Keep the filter, or pick the selected item")
         .deliberate_if(State::would_pick_a_decision)
         .footer("done"),
     Command::new("next-match", Typing, Action::Move(Move::Down))
@@ -626,7 +626,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("previous-match", Typing, Action::Move(Move::Up))
         .keys(&["up", "ctrl-p", "shift-tab"])
         .contexts(&[Search])
-        .help("Go to the match before"),
+        .help("Go to the previous match"),
     Command::new("clear-filter", Typing, Action::Back)
         .keys(&["esc", "ctrl-c"])
         .contexts(&[Context::Filter, Search])
@@ -648,8 +648,8 @@ pub const COMMANDS: &[Command] = &[
     Command::new("other-steps", Typing, Action::NextStep)
         .keys(&["tab"])
         .contexts(&[Confirm, ConfirmByName])
-        .help("Show a shutdown's other steps")
-        .footer("other steps")
+        .help("Change a shutdown's step: Ask, Stop or End")
+        .footer("change step")
         .usable_if(obstacles::has_other_steps),
     Command::new("cancel-name", Typing, Action::Back)
         .keys(&["esc", "ctrl-c"])

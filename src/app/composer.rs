@@ -5,7 +5,8 @@ use super::{Note, State};
 use crate::model::{Audience, Choice, Route};
 use crate::rules::act;
 
-const NOT_CONSENT: &str = "This arrives as a peer's message, and does not count as your consent.";
+const NOT_CONSENT: &str =
+    "Claude Code treats this as a teammate's message, so it cannot grant a permission.";
 
 impl State {
     /// The sentences to show under a note that will be sent as a message.

@@ -11,7 +11,7 @@ use crate::model::{
     RequestKind, Route, Step, TeamId, Text, count, listed, parse_limit,
 };
 
-const AMOUNT_PLACEHOLDER: &str = "Tokens as 500k or 5M, money as 20usd, or off";
+const AMOUNT_PLACEHOLDER: &str = "Type tokens (500k, 5M), dollars (20usd), or off";
 
 pub enum Dialog {
     /// The focused pane's filter is being typed.
@@ -66,7 +66,7 @@ pub enum Purpose {
         to: Audience,
         urgent: bool,
     },
-    StopTheLine,
+    PauseAll,
     /// The note is the amount.
     Budget(Audience),
     /// It becomes no decision, but the command of a new check.
@@ -82,7 +82,7 @@ pub enum DraftKey {
     Comment(TeamId, CommentId),
     Review(TeamId),
     Send(TeamId, Audience),
-    StopTheLine(TeamId),
+    PauseAll(TeamId),
     Budget(TeamId, Audience),
     CheckCommand(TeamId),
 }
@@ -97,27 +97,28 @@ impl DraftKey {
             | Self::Send(team, _)
             | Self::Budget(team, _)
             | Self::CheckCommand(team)
-            | Self::StopTheLine(team) => *team,
+            | Self::PauseAll(team) => *team,
         }
     }
 }
 
 impl Purpose {
-    pub(super) fn title(&self) -> String {
+    /// `mention` gives what an agent is called inside a sentence.
+    pub(super) fn title(&self, mention: impl Fn(&AgentName) -> String) -> String {
         match self {
             Self::Send { to, urgent } => {
                 let kind = if *urgent { "Urgent message" } else { "Message" };
-                let recipient = to.member().map_or("everyone", AgentName::as_str);
+                let recipient = to.member().map_or_else(|| "everyone".to_owned(), mention);
                 format!("{kind} to {recipient}")
             }
             Self::Budget(who) => {
                 format!(
                     "Budget for {}",
-                    who.member().map_or("the team", AgentName::as_str)
+                    who.member().map_or_else(|| "the team".to_owned(), mention)
                 )
             }
             Self::CheckCommand => "The check's command".to_owned(),
-            Self::StopTheLine => "Stop the line: why?".to_owned(),
+            Self::PauseAll => "Pause everyone: why?".to_owned(),
             Self::Answer(request, choice, feedback) => {
                 answer_title(request, choice) + &feedback_title(feedback)
             }
@@ -135,20 +136,24 @@ impl Purpose {
     /// What the note shows while it is empty.
     fn placeholder(&self) -> &'static str {
         match self {
-            Self::Send { urgent: true, .. } => "It is read before the next tool call runs",
+            Self::Send { urgent: true, .. } => {
+                "The agent reads this before its next tool call runs"
+            }
             Self::Send { urgent: false, .. } => "",
-            Self::CheckCommand => "A line for sh, which passes by exiting with 0",
-            Self::StopTheLine => "Everyone is paused at their next tool call",
+            Self::CheckCommand => "A shell command. It passes if it exits with 0",
+            Self::PauseAll => "Everyone is paused at their next tool call",
             Self::Budget(_) => AMOUNT_PLACEHOLDER,
             Self::Answer(request, Choice::Answer, _) if request.kind == RequestKind::Budget => {
                 AMOUNT_PLACEHOLDER
             }
             Self::Comment(comment) if comment.text.is_empty() => {
-                "It is kept, to be sent with the others"
+                "Saved now, and sent later with your other comments"
             }
-            Self::Comment(_) => "Left empty, the comment is deleted",
+            Self::Comment(_) => "Leave this empty to delete the comment",
             Self::Answer(_, choice, feedback) if needs_note(choice, feedback) => "Required",
-            Self::Answer(..) | Self::Review { .. } => "Optional: enter sends it as it is",
+            Self::Answer(..) | Self::Review { .. } => {
+                "Optional: press enter to send without a note"
+            }
         }
     }
 
@@ -157,7 +162,7 @@ impl Purpose {
             Self::Send { to, .. } => DraftKey::Send(team, to.clone()),
             Self::Budget(who) => DraftKey::Budget(team, who.clone()),
             Self::CheckCommand => DraftKey::CheckCommand(team),
-            Self::StopTheLine => DraftKey::StopTheLine(team),
+            Self::PauseAll => DraftKey::PauseAll(team),
             Self::Review { .. } => DraftKey::Review(team),
             Self::Comment(comment) => DraftKey::Comment(team, comment.id),
             Self::Answer(request, choice, _) => match &request.from {
@@ -217,14 +222,14 @@ fn answer_title(request: &Request, choice: &Choice) -> String {
 }
 
 impl Note {
-    pub(super) fn new(team: TeamId, purpose: Purpose) -> Self {
+    pub(super) fn new(team: TeamId, purpose: Purpose, title: String) -> Self {
         let mut editor = TextArea::default();
         editor.set_wrap_mode(WrapMode::WordOrGlyph);
         editor.set_cursor_line_style(Default::default());
         editor.set_placeholder_text(purpose.placeholder());
         editor.set_placeholder_style(editor.style().dim());
         Self {
-            title: purpose.title(),
+            title,
             editor,
             team,
             purpose,
@@ -250,7 +255,7 @@ impl Note {
         let text = self.text();
         let needs_text = match &self.purpose {
             Purpose::Send { .. } | Purpose::Budget(_) | Purpose::CheckCommand => true,
-            Purpose::StopTheLine | Purpose::Comment(_) | Purpose::Review { .. } => false,
+            Purpose::PauseAll | Purpose::Comment(_) | Purpose::Review { .. } => false,
             Purpose::Answer(_, choice, feedback) => needs_note(choice, feedback),
         };
         if needs_text && text.trim().is_empty() {
@@ -267,7 +272,7 @@ impl Note {
                 limit: parse_limit(&text)?,
             },
             Purpose::CheckCommand => return Err("A check's command is not a decision.".into()),
-            Purpose::StopTheLine => Act::Pause {
+            Purpose::PauseAll => Act::Pause {
                 who: Audience::All,
                 reason: text,
             },
@@ -323,11 +328,14 @@ impl Confirm {
         if let Some(name) = &self.name_to_type
             && *name != self.typed.trim()
         {
-            return Some("That is not its name.");
+            return Some("That is not the name. Type it exactly as it is shown.");
         }
         if matches!(self.effect, Some(Effect::Decide(_) | Effect::Checks(..))) && !self.is_on_screen
         {
-            return Some("There is no room to show what this does, so the key was ignored.");
+            return Some(
+                "There is no room to show what this does, so the key was ignored. \
+                 Enlarge the window.",
+            );
         }
         None
     }

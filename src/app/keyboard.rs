@@ -11,7 +11,7 @@ use super::{ChangesView, Command, Context, Dialog, Effect, Row, State, Uptime};
 use crate::model::{AgentName, Digest, GateId, TeamId, Text};
 
 const NOT_ALONE: &str =
-    "It came with other typing, so the key was ignored. Press it by itself, after a pause.";
+    "Other keys came with it, so the key was ignored. Wait a moment, and press it alone.";
 const TYPING: &str = "This looks like typing for another window, so the key was ignored.";
 
 #[derive(Default)]
@@ -73,7 +73,7 @@ impl State {
         let is_stray = outcome == KeyOutcome::Ignore || meaning == Meaning::Unbound;
         if context == Context::Confirm && is_prose && is_stray && meaning != Meaning::Deliberate {
             self.dialog = None;
-            self.show_toast("Cancelled by another key.");
+            self.show_toast("Cancelled, because you pressed another key.");
             return None;
         }
 
@@ -102,7 +102,9 @@ impl State {
         }
         let waiting = self.keyboard.waiting.take()?;
         if waiting.aim != self.aim() {
-            self.show_toast("The screen changed just then, so the key was ignored.");
+            self.show_toast(
+                "The screen changed just then, so the key was ignored. Look, and press it again.",
+            );
             return None;
         }
         self.run_and_relist(waiting.command, waiting.digit)

@@ -67,7 +67,10 @@ pub fn has_project(state: &State) -> Usable {
     let project = state
         .team_for_checks()
         .and_then(|team| team.checks.project.as_ref());
-    require(project.is_some(), "there is no team whose project is known")
+    require(
+        project.is_some(),
+        "no team here says which project it works in",
+    )
 }
 
 pub fn has_checks(state: &State) -> Usable {
@@ -98,11 +101,11 @@ fn request(state: &State) -> Result<(&Arc<Team>, &Arc<Request>), Obstacle> {
 /// Says which keys the request takes.
 fn wrong_key(request: &Request) -> Obstacle {
     Obstacle::Screen(if request.yes_and_no().is_some() {
-        "this takes a yes or a no"
+        "this request has no options; approve or reject it"
     } else if request.route == Route::Message {
-        "this is answered with a message"
+        "answer this with a message"
     } else {
-        "once open, this takes an option, your own answer, or deferring"
+        "open this, then pick an option, write your own answer, or defer it"
     })
 }
 
@@ -143,7 +146,7 @@ pub fn can_hand_back(state: &State) -> Usable {
     let (_, request) = request(state)?;
     require(
         request.accepts(&Choice::HandBack),
-        "the client has no dialog for this",
+        "Claude Code has no dialog of its own for this",
     )
 }
 
@@ -157,7 +160,7 @@ pub fn can_reject_with_doubts(state: &State) -> Usable {
     let review = state.reviews.of(team.id, request);
     require(
         review.is_some_and(|review| review.doubts().next().is_some()),
-        "there are no doubts about this plan",
+        "no hint warns about this plan",
     )
 }
 
@@ -191,7 +194,7 @@ pub fn can_remedy(state: &State) -> Usable {
     let (team, alert) = state
         .alert_in_view()
         .ok_or(Obstacle::Screen("select an alert first"))?;
-    let no_remedy = || Obstacle::Screen("nothing from here can fix this");
+    let no_remedy = || Obstacle::Screen("wavedeck has no fix for this alert");
     let task = |id| team.graph.task(id).ok_or_else(no_remedy);
     match alert.remedy.as_ref().ok_or_else(no_remedy)? {
         Remedy::Edit { task: id, edit, .. } => _ = act::can_make_edit(team, task(id)?, edit)?,
@@ -250,7 +253,7 @@ pub fn has_comments(state: &State) -> Usable {
 pub fn can_choose_reopening(state: &State) -> Usable {
     require(
         !state.tasks_to_offer_reopening().is_empty(),
-        "this is for failing a gate that has finished tasks before it",
+        "tasks are reopened here only when you fail a gate that has completed tasks",
     )
 }
 
@@ -312,7 +315,7 @@ fn any_member(state: &State, rule: MemberRule) -> Usable {
         .team_in_view()
         .ok_or(Obstacle::Screen("there is no team"))?;
     act::ensure_running(team)?;
-    let mut obstacle = Obstacle::Screen("no member is left");
+    let mut obstacle = Obstacle::Screen("every member has left");
     for member in team.members.iter().filter(|member| member.is_present()) {
         match rule(team, member) {
             Ok(()) => return Ok(()),
@@ -397,8 +400,8 @@ pub fn can_hold_plans(state: &State) -> Usable {
         Some(
             Holding::NoHook(HookAbsence::NotInstalled) | Holding::Unattended | Holding::Failed(_),
         ) => return Ok(()),
-        Some(Holding::Plans) => "plans are already being held",
-        Some(Holding::Off) => "the setting hold.plans is off",
+        Some(Holding::Plans) => "plan review is already on",
+        Some(Holding::Off) => "hold.plans is off in your wavedeck settings; turn it on there",
         Some(Holding::NoHook(absence @ HookAbsence::Silent)) => absence.advice(),
         Some(Holding::Impossible) | None => {
             let is_installed = state
@@ -427,7 +430,7 @@ pub fn can_release(state: &State) -> Usable {
     let shows_holding = matches!(team.holding, Holding::Plans | Holding::Off)
         || !team.orders.0.is_empty()
         || team.held_plans().next().is_some();
-    require(shows_holding, "nothing of this team is being held")
+    require(shows_holding, "this team is already working without you")
 }
 
 // Getting around.

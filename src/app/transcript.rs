@@ -188,9 +188,9 @@ impl State {
             view.opened.insert(entry);
         }
         if found.has_wrapped && seek.is_forwards {
-            self.show_toast("There is none later, so this is the first.");
+            self.show_toast("Reached the end, and went on from the start.");
         } else if found.has_wrapped {
-            self.show_toast("There is none earlier, so this is the last.");
+            self.show_toast("Reached the start, and went on from the end.");
         }
     }
 
@@ -371,9 +371,9 @@ pub(super) fn can_show(state: &State) -> Usable {
     let is_reading = state.board.as_ref().is_some_and(|board| board.loading);
     match (state.agent_in_view(), state.team_in_view()) {
         (Some((_, agent)), _) if is_reading || has_transcript(agent) => Ok(()),
-        (Some(_), _) => Err(Obstacle::Screen("no transcript of this member is known")),
+        (Some(_), _) => Err(Obstacle::Screen("no transcript was found for this member")),
         (None, Some(team)) if team.agents().any(has_transcript) => Ok(()),
-        (None, _) => Err(Obstacle::Screen("no transcript of this team is known")),
+        (None, _) => Err(Obstacle::Screen("no transcript was found for this team")),
     }
 }
 

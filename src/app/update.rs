@@ -311,7 +311,7 @@ fn summarize_deliveries(decision: &Decision, deliveries: &[Delivery]) -> Option<
         summary += &format!(" · and {}", count(prompts, "other prompt"));
     }
     if !recipients.is_empty() {
-        summary += &format!(" · word is queued for {recipients}");
+        summary += &format!(" · also messaged {recipients}");
     }
     Some(summary)
 }

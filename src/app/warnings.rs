@@ -23,7 +23,9 @@ pub fn shutdown_warning(
     }
     if leaves_a_signal {
         lines.push(
-            "A stop signal is left for the run. It is a request: nothing enforces it.".to_owned(),
+            "A request to stop is saved in the framework's files. Nothing makes the \
+             agents obey it."
+                .to_owned(),
         );
     }
 
@@ -46,7 +48,7 @@ pub fn shutdown_warning(
                 .is_some_and(|from| members.contains(from));
             if is_theirs && request.is_held() {
                 lines.push(format!(
-                    "The waiting {} \"{}\" is refused, so that its author can hear.",
+                    "The waiting {} \"{}\" is refused, so that its author can read this.",
                     request.kind.name(),
                     request.title
                 ));
@@ -69,12 +71,12 @@ fn what_the_step_does(team: &Team, members: &[AgentName], step: Step, ends_lead:
             format!("This asks {names} to shut down. A teammate may refuse, and the lead stays.")
         }
         Step::Stop if team.has_lost_its_lead() => format!(
-            "Every call by {names} is refused, except to report. \
-             Commands already running in the background go on."
+            "Every tool call by {names} is refused, except those needed to report. Commands \
+             already running in the background go on."
         ),
         Step::Stop => format!(
-            "Every call by {names} is refused, except to report and leave, and the lead is asked \
-             to remove them. Commands already running in the background go on."
+            "Every tool call by {names} is refused, except those needed to report and leave, and \
+             the lead is asked to remove them. Commands already running in the background go on."
         ),
         Step::End if team.listening_lead().is_none() && !ends_lead => format!(
             "The process of {names} is sent SIGTERM, in the middle of whatever it is doing."
@@ -96,8 +98,8 @@ fn what_the_step_does_to_a_subagent(title: &str, step: Step) -> String {
         format!("This asks \"{title}\" to stop, and to answer with what it has so far.")
     } else {
         format!(
-            "Every call by \"{title}\" is refused, except to report. \
-             Commands already running in the background go on."
+            "Every tool call by \"{title}\" is refused, except those needed to report. Commands \
+             already running in the background go on."
         )
     }
 }
@@ -174,10 +176,10 @@ pub fn release_warning(team: &Team) -> Vec<String> {
     }
     let budget_owners = team.budgets.iter().map(|budget| budget.owner().to_owned());
     let groups = [
-        ("Waiting now, and let through unreviewed", plans.collect()),
+        ("These waiting plans go ahead unreviewed", plans.collect()),
         ("Free to edit again without an approved plan", planners),
         ("No longer paused or stopped", halted),
-        ("Open for any agent to complete", gates),
+        ("Gates that any agent can then pass", gates),
         ("No longer limited by a budget", budget_owners.collect()),
     ];
     let mut lines = vec![format!(

@@ -10,15 +10,15 @@ use super::{
 };
 use crate::clients::claude::environment::FOLDER_HELP;
 
-/// The human's seat on a team of coding agents: watch the team, approve its plans, settle its
-/// disputes and shut it down.
+/// Watch a team of Claude Code agents, answer its plans and questions, and review its work
 #[derive(Debug, Parser)]
 #[command(
     version,
-    after_help = "With no command, opens the dashboard. Try `wavedeck demo`."
+    after_help = "With no command, wavedeck opens the dashboard for the current project.\nNew here? Try \
+         `wavedeck demo`, then run `wavedeck setup`."
 )]
 pub struct Args {
-    /// A project, a team's folder, a cAgents session or a bus file [default: the project around the current folder]
+    /// A project, a team's folder, a cAgents session or a message log [default: this project]
     pub path: Option<PathBuf>,
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -32,13 +32,13 @@ pub struct GlobalOptions {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
     pub directory: Option<PathBuf>,
-    /// Only this team, live or past: its name, or a run's id from `history`
+    /// Pick a team by its name, words from its title, or its id in `history`
     #[arg(long, value_name = "NAME", global = true)]
     pub team: Option<String>,
-    /// The teams of every project
+    /// Include the teams of every project
     #[arg(long, global = true)]
     pub all: bool,
-    /// Write nothing and hold nothing
+    /// Only look: change nothing, and make no agent wait
     #[arg(long, global = true)]
     pub read_only: bool,
     #[arg(long, value_name = "DIR", global = true, help = FOLDER_HELP)]
@@ -47,59 +47,59 @@ pub struct GlobalOptions {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Open the dashboard on a scripted team in a temporary folder
+    /// Try the dashboard on a pretend team; needs no account
     Demo(demo::Options),
-    /// Show, then make, the change to Claude Code's settings that lets plans wait for you
+    /// Set Claude Code up so that plans wait for you; asks first
     Setup(setup::Options),
-    /// Print the board once
+    /// Print what needs you, and the tasks, gates and members
     Status(status::Options),
-    /// Print the messages, oldest first
+    /// Print the team's messages, oldest first
     Log(log::Options),
-    /// Print what the run has changed, and who changed it
+    /// List the files that the team has changed, and who changed them
     Changes(changes::Options),
-    /// Print an agent's conversation, with each call and its result
+    /// Print an agent's conversation, with its tool calls and results
     Transcript(transcript::Options),
-    /// Answer a request, or pass, fail or waive a gate
+    /// Answer a plan, permission or question, or pass or fail a gate
     Decide(decide::Options),
-    /// Send a member comments on lines of the project's files
+    /// Send an agent your comments on lines of code
     Review(review::Options),
-    /// Message a member, or everyone
+    /// Message an agent, or the whole team
     Send(send::Options),
     /// Change a task's owner or blockers, or reopen it
     Task(task::Options),
-    /// Make a member, or everyone, wait at the next tool call
+    /// Pause an agent, or everyone, at the next tool call
     Pause(orders::Pause),
-    /// Lift a pause or a stop
+    /// Let a paused or stopped agent, or everyone, carry on
     Resume(orders::Resume),
-    /// Pause the team, or a member, once it has spent this much
+    /// Limit what the team or an agent may spend before it is paused
     Budget(budget::Options),
-    /// Hold a gate for a person
+    /// Hold a gate (a review point), so that only you can pass it
     Hold(orders::Hold),
-    /// Add, remove, list or run the commands that verify the project's work
+    /// Manage checks: commands, such as tests, that work must pass
     Check(check::Options),
     /// Ask the lead to replace a teammate that does not respond
     Replace(orders::Replace),
     /// Shut a teammate, or the whole team, down
     Shutdown(shutdown::Options),
-    /// Have all the prompts of a session with no teammates wait in wavedeck
+    /// Answer the prompts of a session with no teammates in wavedeck
     TakeOver(take_over::Options),
-    /// End all holding for a team
+    /// Let a team work without you: end plan review, pauses, holds and budgets
     Release(release::Options),
-    /// For agents: put a dispute or an escalation before the person
+    /// For agents: ask the person to decide something
     Ask(ask::Options),
-    /// List past teams, or prune them
+    /// List past teams, or delete their history
     History(history::Options),
     /// Print a Markdown summary of a team
     Report(report::Options),
-    /// Say what was found, what is missing and how to mend it
+    /// Check the installation, and say how to fix what is wrong
     Doctor,
-    /// Print a shell's completions
+    /// Print a completion script for a shell
     Completions(completions::Options),
     /// Print the man page
     Man,
-    /// What Claude Code runs; reads the event on standard input
+    /// Internal: run by Claude Code's hooks
     Hook,
-    /// What wavedeck's mod for Claude Code runs; reads the event on standard input
+    /// Internal: run by wavedeck's mod for Claude Code
     Relay,
     /// What wavedeck starts in order to run one check
     #[command(name = crate::repo::checks::SUBCOMMAND, hide = true)]

@@ -26,18 +26,18 @@ enum Kind {
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// What must be decided, in a line
+    /// What the person must decide, in one line
     title: String,
     /// Your name on the team
     #[arg(long, value_name = "NAME")]
     from: Option<String>,
-    /// A dispute is between agents; anything else is an escalation
+    /// `dispute` if agents disagree, and otherwise `escalation`
     #[arg(long, value_enum, default_value = "escalation")]
     kind: Kind,
     /// The facts and each side's position, in Markdown
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     body: Option<String>,
-    /// One way to go; give it once for each
+    /// An answer that the person can pick; repeat for each
     #[arg(long = "option", value_name = "TEXT", allow_hyphen_values = true)]
     options: Vec<String>,
     /// Wait for the answer, and print it as well

@@ -8,9 +8,9 @@ use crate::model::{Act, AgentName, Amount, Audience, Text};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// Tokens, cache included, as 500k or 5M, or money, as 20usd. With none, prints the budgets
+    /// Tokens, cache included (500k, 5M), or dollars (20usd). Omit it to print the budgets
     amount: Option<Amount>,
-    /// For this member and its subagents, and not for the whole team
+    /// Limit only this member and its subagents
     #[arg(long, value_name = "NAME")]
     member: Option<String>,
     /// Turn the budget off
@@ -44,7 +44,7 @@ fn print(invocation: &Invocation, who: &Audience) -> anyhow::Result<()> {
         }
     }
     if text.is_empty() {
-        text += "No budget is set.\n";
+        text += "No budget is set. `wavedeck budget 5M` sets one.\n";
     }
     Ok(io::stdout().write_all(text.as_bytes())?)
 }

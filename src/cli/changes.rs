@@ -18,7 +18,7 @@ pub struct Options {
     /// Print JSON
     #[arg(long, conflicts_with = "patch")]
     json: bool,
-    /// Print a patch that `git apply` takes
+    /// Print a patch for `git apply`
     #[arg(long)]
     patch: bool,
     /// Only the files that this member or subagent changed
@@ -72,7 +72,8 @@ fn pick_scopes<'a>(
                 .find(|team| team.graph.task(&id).is_some());
         }
         let node = team.and_then(|team| team.graph.task(&id));
-        let node = node.with_context(|| format!("there is no task {typed}"))?;
+        let node = node
+            .with_context(|| format!("there is no task {typed}; `wavedeck status` lists them"))?;
         scopes.push(ChangeScope::Task(node.task.id.clone()));
     }
     Ok((team.map(|team| &**team), scopes))

@@ -24,10 +24,11 @@ enum Action {
     /// Add a check, or replace the one with this name
     #[command(after_help = Check::WARNING)]
     Add {
+        /// A short name for it, such as `tests`
         name: String,
-        /// A line for `sh`, in quotes. It passes by exiting with 0
+        /// A shell command, in quotes. It passes if it exits with 0
         command: String,
-        /// Run it when an agent completes a gate, or any task
+        /// Run it when an agent completes a gate (`gates`) or any task (`tasks`)
         #[arg(long, value_name = "gates|tasks", default_value = "gates")]
         on: CheckedTasks,
         /// Stop it, and count it as failed, after this long
@@ -35,11 +36,17 @@ enum Action {
         time_limit: u64,
     },
     /// Remove a check
-    Remove { name: String },
+    Remove {
+        /// The check's name
+        name: String,
+    },
     /// List the checks with their status, and suggest others
     List,
     /// Run one check, or all of them; exits with 1 if one fails
-    Run { name: Option<String> },
+    Run {
+        /// The check's name [default: every check]
+        name: Option<String>,
+    },
 }
 
 pub fn run(invocation: Invocation, options: Options) -> anyhow::Result<()> {
@@ -140,7 +147,10 @@ fn run_checks(project: &Project, name: Option<&str>) -> anyhow::Result<()> {
     let mut checks = project.checks()?;
     if let Some(name) = name {
         checks.retain(|check| check.name == name);
-        ensure!(!checks.is_empty(), "there is no check named {name}");
+        ensure!(
+            !checks.is_empty(),
+            "there is no check named {name}; `wavedeck check list` lists them"
+        );
     }
     ensure!(
         !checks.is_empty(),

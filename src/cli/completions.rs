@@ -10,6 +10,7 @@ use super::args::Args;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
+    /// The shell to write it for
     shell: Shell,
 }
 

@@ -12,30 +12,44 @@ use crate::model::{
 };
 use crate::rules::act::{self, Refusal};
 
+const CHOICES: &str = "\
+Choices:
+  A plan        approve, reject
+  A permission  allow, deny
+  A gate        pass, fail, waive (let the work go on without passing it)
+  A question    an option's number (1, or 1,3 for several), answer (with --note), defer
+  A dispute     the same as a question; so too an escalation
+  A failure     retry, dismiss
+  A budget      1 (raise it), 2 (shut down), answer (with an amount in --note)
+  A reply       answer (with --note), dismiss
+  An alert      dismiss
+
+hand-back leaves a prompt to Claude Code's own dialog.";
+
 #[derive(Debug, clap::Args)]
+#[command(after_help = CHOICES)]
 pub struct Options {
     /// The id of a request, a gate or an alert, as `wavedeck status` lists it
     id: String,
-    /// approve or reject; allow or deny; pass, fail or waive; retry or dismiss; an option's number
-    /// (or several, as 1,3), answer or defer; hand-back, to leave a prompt to the client's own dialog
+    /// Your answer, from the list below
     choice: String,
-    /// Feedback or instructions; reject, fail and answer need it, unless there are comments
+    /// Your feedback. reject, fail and answer need a note or a comment
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
-    /// A comment on a plan's line, counted from 1, or on a range such as 3-5; with fail, on PATH:LINE
+    /// Comment on a plan's line (3) or lines (3-5); with fail, on PATH:LINE
     #[arg(long, num_args = 2, value_names = ["LINE", "TEXT"], allow_hyphen_values = true)]
     comment: Vec<String>,
-    /// With fail: a finished task that is to be done again
+    /// With fail: reopen this completed task
     #[arg(long, value_name = "TASK")]
     reopen: Vec<String>,
-    /// With allow: also add the request's rule, so that the client stops asking for calls like it
+    /// With allow: do not ask again about tool calls like this one
     #[arg(long, value_name = "session|project", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "session", value_parser = parse_scope)]
     always: Option<RuleScope>,
     /// With approve, on the lead's own plan: the permission mode to work in
     #[arg(long, value_name = "acceptEdits|default", conflicts_with = "always")]
     mode: Option<String>,
-    /// Pass a gate without being asked, although a check or an earlier step has not passed
+    /// With pass: do not ask, even if a check or an earlier step has not passed
     #[arg(long, short)]
     yes: bool,
 }
@@ -100,7 +114,7 @@ fn confirm_passing(engine: &mut Engine, team: TeamId, act: &Act, yes: bool) -> a
         .map(|team| insight::doubts_about_passing(team, act))
         .unwrap_or_default();
     if !doubts.is_empty() {
-        prompt::confirm(&doubts, "Pass the gate all the same?", yes)?;
+        prompt::confirm(&doubts, "Pass the gate anyway?", yes)?;
         // The gate may have changed while the person read the question.
         engine.catch_up();
     }

@@ -20,10 +20,10 @@ pub struct Options {
     /// Print JSON
     #[arg(long, conflicts_with = "prune")]
     json: bool,
-    /// Remove the runs that ended more than DAYS ago; with 0, all that have ended
+    /// Delete the history of teams that ended over DAYS days ago (0: all ended teams)
     #[arg(long, value_name = "DAYS")]
     prune: Option<u32>,
-    /// Do not ask before pruning
+    /// Do not ask before deleting
     #[arg(long, short, requires = "prune")]
     yes: bool,
 }
@@ -57,8 +57,8 @@ pub fn run(invocation: Invocation, options: &Options) -> anyhow::Result<()> {
     } else if summaries.is_empty() {
         writeln!(
             out,
-            "No team of this project has been recorded. \
-             An open dashboard records them, and --all lists every project's."
+            "No team of this project has been recorded. Teams are recorded while the dashboard is \
+             open. Add --all to see other projects."
         )?;
     } else {
         let mut rows = vec![RunSummary::COLUMNS.map(str::to_owned)];
@@ -70,7 +70,7 @@ pub fn run(invocation: Invocation, options: &Options) -> anyhow::Result<()> {
 
 impl RunSummary {
     const COLUMNS: [&str; 8] = [
-        "RUN",
+        "ID",
         "TEAM",
         "STARTED",
         "LASTED",
@@ -169,6 +169,6 @@ fn prune(invocation: &Invocation, days: u32, yes: bool) -> anyhow::Result<()> {
         prompt::confirm(&lines, question, yes)?;
         engine.journal().prune(&ids)?;
     }
-    writeln!(io::stdout(), "Removed {}.", count(ids.len(), "run"))?;
+    writeln!(io::stdout(), "Removed {}.", count(ids.len(), "past team"))?;
     Ok(())
 }

@@ -69,7 +69,7 @@ impl Invocation {
     pub fn require_writable(self) -> anyhow::Result<Self> {
         ensure!(
             !self.read_only,
-            "this command writes, which --read-only forbids"
+            "this command makes a change, so it cannot be used with --read-only"
         );
         Ok(self)
     }
@@ -79,11 +79,11 @@ impl Invocation {
     pub fn require_person(self) -> anyhow::Result<Self> {
         ensure!(
             !environment::is_agents_shell(),
-            "this is a person's decision, and this is an agent's shell"
+            "only a person may do this, and this is an agent's shell; run it in your own terminal"
         );
         ensure!(
             !checks::is_inside_a_check(),
-            "this is a person's decision, and this program was started by a check"
+            "only a person may do this, and wavedeck was started by a check"
         );
         self.require_writable()
     }
@@ -134,7 +134,9 @@ impl Invocation {
         if let Some(name) = &self.scope.team
             && engine.board().teams.is_empty()
         {
-            bail!("there is no team named {name}");
+            bail!(
+                "there is no team named {name}; `wavedeck history --all` lists the recorded ones"
+            );
         }
         Ok(engine)
     }
@@ -195,14 +197,18 @@ impl Invocation {
             )
         };
         let Some(best) = board.teams.iter().min_by_key(|team| rank(team)) else {
-            bail!("there is no team in {}", self.scope.project.display());
+            bail!(
+                "there is no team in {}; run this in the team's project, or add --all",
+                self.scope.project.display()
+            );
         };
         let teams = board.teams.iter().map(AsRef::as_ref);
         let equally_good: Vec<&Team> = teams.filter(|team| rank(team) == rank(best)).collect();
         if equally_good.len() > 1 && has_subject(best) && best.state != TeamState::Ended {
             let choices = team_words::choices(&equally_good);
             bail!(
-                "that is ambiguous: pick one with --team, by its name or a few of its words:{choices}"
+                "that is ambiguous, as several teams fit; pick one with --team, by its name or a \
+                 few of its words:{choices}"
             );
         }
         Ok(best)

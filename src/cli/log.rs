@@ -14,18 +14,18 @@ use crate::store::UnseenMessages;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// A project, a team's folder or a bus file
+    /// A project, a team's folder or a message log [default: this project]
     pub path: Option<PathBuf>,
-    /// One JSON object for each message
+    /// Print one JSON object for each message
     #[arg(long)]
     json: bool,
     /// Keep printing messages as they arrive
     #[arg(long, short)]
     follow: bool,
-    /// Only messages with this in their text or names, in any letter case
+    /// Only messages whose text or names contain TEXT, ignoring case
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     grep: Option<String>,
-    /// Narrow as in the dashboard: `@name`, `task:ID`, `kind:KIND`, `is:unread`
+    /// Only messages that match: `@name`, `task:ID`, `kind:KIND`, `is:unread`
     #[arg(long, value_name = "FILTER")]
     only: Option<String>,
 }

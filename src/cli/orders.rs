@@ -6,9 +6,9 @@ use crate::model::{Act, AgentName, Audience, Team, Text};
 
 #[derive(Debug, clap::Args)]
 pub struct Pause {
-    /// A member's name, or `all` to stop the line
+    /// A member's name, or `all`
     name: String,
-    /// The reason
+    /// Why you are pausing
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
 }
@@ -35,9 +35,9 @@ pub fn resume(invocation: &Invocation, options: &Resume) -> anyhow::Result<()> {
 
 #[derive(Debug, clap::Args)]
 pub struct Hold {
-    /// The gate's id, or its task's
+    /// The id of the gate or of its task, as `wavedeck status` lists it
     gate: String,
-    /// Stop holding it
+    /// Stop holding it, so that an agent can pass it too
     #[arg(long)]
     off: bool,
 }

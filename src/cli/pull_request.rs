@@ -10,7 +10,7 @@ use crate::model::{
     Plan, PlanOutcome, RequestKind, Resolution, TaskStatus, Team, Text, count,
 };
 
-/// A ruling's note is cut after this many characters.
+/// A decision's note is cut after this many characters.
 const LONGEST_NOTE: usize = 400;
 
 struct Description<'a> {
@@ -33,7 +33,7 @@ pub fn print(
     let sections = [
         ("Goal", description.goal()),
         ("Approved plans", description.plans()),
-        ("Rulings", description.rulings()),
+        ("Decisions", description.decisions()),
         ("Changes", description.diffstat()),
         ("Checks", description.checks()),
         ("Not reviewed by a person", description.unreviewed()),
@@ -99,8 +99,8 @@ impl Description<'_> {
 
     /// What the person decided, apart from plain approvals, which are listed elsewhere. Permissions
     /// are only counted, since a command can have a secret in it.
-    fn rulings(&self) -> String {
-        let mut rulings = Vec::new();
+    fn decisions(&self) -> String {
+        let mut decisions = Vec::new();
         let mut allowed = 0;
         let mut denied = 0;
         for decision in model::decisions(&self.team.decisions) {
@@ -115,20 +115,21 @@ impl Description<'_> {
                 Choice::Deny => denied += 1,
                 Choice::Approve if decision.note.is_empty() => {}
                 Choice::Dismiss | Choice::Defer | Choice::HandBack => {}
-                _ => rulings.push(self.ruling(decision)),
+                _ => decisions.push(self.sentence(decision)),
             }
         }
         for (verb, number) in [("allowed", allowed), ("denied", denied)] {
             if number > 0 {
-                rulings.push(format!("A person {verb} {}.", count(number, "permission")));
+                decisions.push(format!("A person {verb} {}.", count(number, "permission")));
             }
         }
-        self.list(rulings, "None.")
+        self.list(decisions, "None.")
     }
 
-    fn ruling(&self, decision: &Delivery) -> String {
+    fn sentence(&self, decision: &Delivery) -> String {
         // Paths are hidden first, since one that has been cut may no longer be recognised.
-        let note = Text::line(&self.paths.hide(&decision.note));
+        let note = model::without_quote_caution(&decision.note);
+        let note = Text::line(&self.paths.hide(&note));
         let summary = &decision.summary;
         match note.char_indices().nth(LONGEST_NOTE) {
             Some((end, _)) => format!("A person {summary}: {}…", &note[..end]),

@@ -10,7 +10,7 @@ use crate::model::{Act, Holding};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
 }
@@ -20,11 +20,18 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
     let board = engine.board().clone();
     let mut teams = board.teams.iter();
     if teams.all(|team| team.holding == Holding::Impossible) {
-        writeln!(io::stdout(), "No team is running, so nothing is held.")?;
+        writeln!(
+            io::stdout(),
+            "No team is running, so there is nothing to release."
+        )?;
         return Ok(());
     }
     let team = invocation.pick_team(&board, None)?;
-    prompt::confirm(&release_warning(team), "Release?", options.yes)?;
+    prompt::confirm(
+        &release_warning(team),
+        "Let the team work without you?",
+        options.yes,
+    )?;
     // The team may have changed while the person read the warning.
     engine.catch_up();
     decide_and_print(&mut engine, team.id, Act::release(team))

@@ -19,10 +19,10 @@ use crate::model::{
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// Only what has happened in this much time, such as 30m, 2h or 1d
+    /// Only what happened in the last DURATION, such as 30m, 2h or 1d
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     since: Option<Duration>,
-    /// A description of the work, to paste into a pull request
+    /// Print a description of the work, to paste into a pull request
     #[arg(long, conflicts_with = "since")]
     pr: bool,
 }
@@ -229,17 +229,17 @@ fn print_decisions(out: &mut impl Write, team: &Team) -> io::Result<()> {
         let stage = &decision.receipt.stage;
         let outcome = match stage.cause() {
             Some(cause) => format!("{}: {cause}", stage.name()),
-            None => stage.name().to_owned(),
+            None => stage.in_words().to_owned(),
         };
         rows.push([
             format_time(decision.time),
             escape(&decision.by),
             escape(&decision.summary),
-            escape(&decision.note),
+            escape(model::without_quote_caution(&decision.note)),
             escape(outcome),
         ]);
     }
-    let columns = ["When", "Who", "What", "Note", "Got to"];
+    let columns = ["When", "Who", "What", "Note", "Outcome"];
     print_table(out, "Decisions", columns, &rows)
 }
 
@@ -307,7 +307,7 @@ pub(super) fn open_tasks(team: &Team) -> Vec<String> {
         let blockers = team.graph.waiting_on(node);
         let blockers = listed(blockers.map(|blocker| blocker.task.tag()));
         if !blockers.is_empty() {
-            line += &format!(", waiting on {blockers}");
+            line += &format!(", blocked by {blockers}");
         }
         lines.push(line);
     }

@@ -7,13 +7,13 @@ use crate::model::{Act, AgentName};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// The member that is to get the comments
+    /// The member to send the comments to
     name: String,
     /// A comment on a line of a file, or on a range such as src/cart.ts:12-14
     #[arg(long, num_args = 2, value_names = ["PATH:LINE", "TEXT"], allow_hyphen_values = true)]
     #[arg(required_unless_present = "note")]
     comment: Vec<String>,
-    /// Words that go before the comments
+    /// A note to put before the comments
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
 }

@@ -11,7 +11,7 @@ pub struct Options {
     /// The message
     #[arg(allow_hyphen_values = true)]
     text: String,
-    /// Refuse a busy member's next tool call, so that it reads this first
+    /// Interrupt a busy member: its next tool call is refused, so it reads this first
     #[arg(long)]
     urgent: bool,
 }
@@ -23,7 +23,7 @@ pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
     let act = if environment::is_agents_shell() {
         anyhow::ensure!(
             !urgent,
-            "--urgent speaks for a person, and this is an agent's shell"
+            "only a person may use --urgent, and this is an agent's shell; send it without"
         );
         Act::Relay { to, text }
     } else {

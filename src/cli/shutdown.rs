@@ -17,16 +17,16 @@ use crate::rules::act;
 pub struct Options {
     /// A teammate's name, or `all` for every teammate
     name: String,
-    /// Refuse its calls, and ask the lead to remove it
+    /// Do not ask it: refuse its tool calls, and ask the lead to remove it
     #[arg(long, conflicts_with = "end")]
     stop: bool,
-    /// Send SIGTERM to its process; for `all`, to the lead's
+    /// End its process with SIGTERM; for `all`, end the lead's
     #[arg(long)]
     end: bool,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
-    /// Print each stage until they are gone; fail if one refuses
+    /// Print progress until they have gone; fail if one refuses
     #[arg(long)]
     wait: bool,
 }

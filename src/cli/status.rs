@@ -18,12 +18,12 @@ const LONGEST_IN_STATUS_BAR: usize = 32;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// A project, a team's folder or a bus file
+    /// A project, a team's folder or a message log [default: this project]
     pub path: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// One line, for a status bar
+    /// Print one line, for a status bar
     #[arg(long, conflicts_with = "json")]
     short: bool,
 }
@@ -50,7 +50,7 @@ pub fn run(mut invocation: Invocation, options: &Options) -> anyhow::Result<()> 
 fn print_board(out: &mut impl Write, board: &Board, scope: &Scope) -> io::Result<()> {
     if board.teams.is_empty() {
         let text = format!(
-            "No team in {} (looked in {} too). --all lists every project's.",
+            "No team in {} (looked in {} too). Add --all to see the teams of other projects.",
             scope.project.display(),
             scope.claude_dir.display()
         );
@@ -76,6 +76,12 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
 
     writeln!(out, "{}", team_heading(team))?;
     print_section(out, "Needs you", requests)?;
+    if team.requests.iter().any(|request| request.is_answerable()) {
+        writeln!(
+            out,
+            "  To answer: wavedeck decide ID CHOICE, with an id from the first column"
+        )?;
+    }
     print_section(out, "Alerts", team.alerts.iter().map(alert_row))?;
     print_section(out, "Waves", graph.waves.iter().map(wave_row))?;
     print_section(out, "Tasks", tasks)?;
@@ -92,9 +98,9 @@ fn team_heading(team: &Team) -> String {
     let (done, total) = team.graph.progress();
     let messages = count(team.message_count, "message");
     let holding = if team.holding == Holding::Plans {
-        "holding plans"
+        "plan review on"
     } else {
-        "plans not held"
+        "plan review off"
     };
     format!(
         "{} · {state} · {done}/{total} done · {messages} · {holding}",
@@ -106,10 +112,11 @@ fn request_row(team: &Team, request: &Request) -> [String; 4] {
     let mut text = request.title.to_string();
     match request.route {
         Route::Gate(_) if !team.holds_gate_of(request) => {}
-        Route::Hook | Route::Prompt | Route::Gate(_) => text += " (held)",
+        Route::Gate(_) => text += " (held)",
+        Route::Hook | Route::Prompt => text += " (waiting)",
         Route::Files(_) | Route::Asker | Route::Lead | Route::Budget(_) => {}
         Route::Message => text = request.body.replace('\n', "\n      "),
-        Route::Nowhere(reason) => text += &format!(" (not held: {reason})"),
+        Route::Nowhere(reason) => text += &format!(" (cannot be answered here: {reason})"),
     }
     for detail in request.details.lines(request.from.as_ref()) {
         text += &format!("\n      {}: {}", detail.label, detail.value);
@@ -151,7 +158,7 @@ fn task_row(graph: &TaskGraph, node: &TaskNode) -> [String; 4] {
         .map(|blocker| blocker.task.tag())
         .collect();
     if !blockers.is_empty() {
-        text += &format!(" (waits on {})", blockers.join(", "));
+        text += &format!(" (blocked by {})", blockers.join(", "));
     }
     [
         node.task.tag(),

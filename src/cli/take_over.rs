@@ -6,7 +6,7 @@ use crate::model::{Act, Team};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// Hand it back to its own terminal
+    /// Go back to answering its prompts in its own terminal
     #[arg(long)]
     off: bool,
 }

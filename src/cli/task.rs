@@ -12,16 +12,16 @@ pub struct Options {
     /// Give it to this member
     #[arg(long, value_name = "NAME", group = "change")]
     owner: Option<String>,
-    /// Make it wait for this task
+    /// Add this task as a blocker
     #[arg(long, value_name = "ID", group = "change")]
     block_on: Vec<String>,
-    /// Make it stop waiting for this task
+    /// Remove this task from its blockers
     #[arg(long, value_name = "ID", group = "change")]
     unblock: Vec<String>,
     /// Make it pending again
     #[arg(long, group = "change")]
     reopen: bool,
-    /// Cancel it, where its framework can
+    /// Cancel it (Convergio tasks only)
     #[arg(long, group = "change", conflicts_with = "reopen")]
     cancel: bool,
 }

@@ -18,13 +18,13 @@ use crate::model::{AgentName, EntryKind, SearchText, Text, Time, ToolCall, Trans
 pub struct Options {
     /// A member, or a subagent's id or title
     name: String,
-    /// One JSON object for each entry
+    /// Print one JSON object for each entry
     #[arg(long)]
     json: bool,
     /// Keep printing entries as they arrive
     #[arg(long, short)]
     follow: bool,
-    /// Only entries with this in their text, input or output, in any letter case
+    /// Only entries whose text, input or output contains TEXT, ignoring case
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     grep: Option<String>,
 }

@@ -53,8 +53,10 @@ impl Executor<'_> {
             ..
         } = *answer;
         let granted = match (grant, &request.details.rule) {
-            (Some(Grant::Rule(scope)), Some(rule)) => format!(", and {rule} for the {scope}"),
-            (Some(Grant::Mode(mode)), _) => format!(" in the mode {mode}"),
+            (Some(Grant::Rule(scope)), Some(rule)) => {
+                format!(", and from now on {rule} in this {scope}")
+            }
+            (Some(Grant::Mode(mode)), _) => format!(", with the permission mode {mode}"),
             _ => String::new(),
         };
         let was_written = self.answer_one(request, choice, note, grant, &granted);
@@ -108,8 +110,12 @@ impl Executor<'_> {
         let resolution = Resolution::Chosen(choice.clone());
         if *choice == Choice::Answer {
             let receipt = self.post_persons_words(author, note, false);
-            let summary = format!("message to {}", author.name);
-            self.record_answer(request, resolution, summary, note, receipt);
+            if request.kind == RequestKind::Reply {
+                let summary = format!("message to {}", author.name);
+                self.record_answer(request, Resolution::WroteBack, summary, note, receipt);
+            } else {
+                self.record_answer(request, resolution, request.outcome(choice), note, receipt);
+            }
             return;
         }
         let mut receipt = Receipt::new(None, Stage::Done);
@@ -166,8 +172,9 @@ impl Executor<'_> {
             Err(cause) => Receipt::failed(None, cause),
         };
         if gate.is_some_and(|gate| !team.is_held(gate)) {
-            receipt.caveat =
-                Some("No file takes this verdict, so it is up to the lead to act on it.");
+            receipt.caveat = Some(
+                "The framework has no file for this verdict, so it is up to the lead to act on it.",
+            );
         }
         let resolution = Resolution::Chosen(choice.clone());
         let delivery =
@@ -258,7 +265,7 @@ impl Executor<'_> {
             return self.announce_freed_tasks(node, notice);
         }
         if gate.parent.is_some() {
-            let notice = format!("{notice}\n\nMend it, and then complete the task again.");
+            let notice = format!("{notice}\n\nFix it, and then complete the task again.");
             return self.tell_builder(gate, node, &notice);
         }
         if !node.is_gate && insight::refused_attempt(self.team, gate).is_some() {

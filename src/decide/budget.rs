@@ -9,7 +9,9 @@ use crate::rules::act::{self, SetBudget};
 impl Executor<'_> {
     pub(super) fn set_budget(&mut self, budget: &SetBudget) {
         let name = budget.member.map(|member| member.name.clone());
-        let owner = name.as_deref().unwrap_or("the team");
+        let owner = budget
+            .member
+            .map_or_else(|| "the team".to_owned(), Member::mention);
         let summary = match budget.limit {
             Some(limit) => format!("set the budget of {owner} to {limit}"),
             None => format!("turned off the budget of {owner}"),

@@ -26,7 +26,7 @@ impl Executor<'_> {
         for member in recipients {
             if self.team.capabilities(member.source).mail {
                 let receipt = self.post_persons_words(member, text, urgent);
-                self.record(format!("message to {}", member.name), text, receipt);
+                self.record(format!("message to {}", member.mention()), text, receipt);
             }
             if !is_broadcast && !self.team.can_wake(member) {
                 let name = &member.name;
@@ -66,14 +66,14 @@ impl Executor<'_> {
             by_agent: true,
         };
         let receipt = self.write(member.source, op, Some(member.name.clone()));
-        let summary = format!("message to {}, from an agent's shell", member.name);
+        let summary = format!("message to {}, from an agent's shell", member.mention());
         self.record(summary, text, receipt).origin = Origin::Agent;
     }
 
     /// Posts a message that wavedeck has worded, and records it.
     pub(super) fn message(&mut self, member: &Member, text: &str, origin: Origin) {
         let receipt = self.post(member, text, false);
-        let summary = format!("message to {}", member.name);
+        let summary = format!("message to {}", member.mention());
         self.record(summary, text, receipt).origin = origin;
     }
 
@@ -126,8 +126,8 @@ impl Executor<'_> {
     fn post_by_hook(&self, member: &Member, text: &str, urgent: bool) -> Receipt {
         let to = Some(member.name.clone());
         if self.leave_with_hook(member, text, urgent).is_err() {
-            let cause =
-                "it has no inbox, and the hook is not running or cannot carry this much text";
+            let cause = "it has no inbox, and either wavedeck's hook is not running or the \
+                 message is too long";
             return Receipt::failed(to, &cause);
         }
         let mut sources = self.sources.iter();
@@ -149,7 +149,10 @@ impl Executor<'_> {
     ) -> Result<(), &'static str> {
         let limit = self.team.capabilities(member.source).hook_text_limit;
         if limit.is_some_and(|limit| !limit.allows(text)) {
-            return Err("It is too long for the hook, so it waits until it reads its inbox.");
+            return Err(
+                "It is too long to interrupt with, so the agent sees it when it next \
+                 reads its inbox.",
+            );
         }
         let order = Order::Urgent {
             member: member.id(),
@@ -164,7 +167,9 @@ impl Executor<'_> {
                 .give_order(self.part_for_orders(), &order)
                 .is_err()
         {
-            return Err("The hook cannot reach it, so this waits until it reads its inbox.");
+            return Err(
+                "The agent cannot be interrupted, so it sees this when it next reads its inbox.",
+            );
         }
         Ok(())
     }

@@ -164,7 +164,7 @@ impl<'a> Executor<'a> {
 
     fn why_source_is_missing(&self) -> &'static str {
         if self.is_command_running {
-            "the framework's command for an earlier decision is still running"
+            "the framework's command for an earlier decision is still running; try again when it ends"
         } else {
             "the team has ended"
         }

@@ -26,7 +26,7 @@ impl Executor<'_> {
         let team = self.team;
         for part in team.parts_taking_signals() {
             let receipt = self.write(part, WriteOp::Signal(signal), None);
-            let summary = format!("asked the run to {}", signal.name());
+            let summary = format!("asked the team to {}", signal.name());
             if self.record(summary, "", receipt).was_written() {
                 self.notify_lead(&format!("asks you to {} the run.", signal.name()));
             }
@@ -53,9 +53,9 @@ impl Executor<'_> {
             since: self.now,
         };
         let name = member.map(|member| member.name.clone());
-        let summary = format!("paused {}", name.as_deref().unwrap_or("everyone"));
+        let summary = format!("paused {}", mention_or_everyone(member));
         let mut receipt = self.give_order(&order, name);
-        receipt.caveat = Some("It takes hold at the next tool call.");
+        receipt.caveat = Some("The pause starts at the next tool call.");
         self.record(summary, reason, receipt);
     }
 
@@ -67,7 +67,7 @@ impl Executor<'_> {
             return;
         }
         let name = resume.member.map(|member| member.name.clone());
-        let summary = format!("resumed {}", name.as_deref().unwrap_or("everyone"));
+        let summary = format!("resumed {}", mention_or_everyone(resume.member));
         let mut receipt = receipt_for(self.exchange_orders(resume), name);
         let is_paused = |budget: &Budget| budget.paused_since.is_some();
         if resume.member.is_none() && self.team.budgets.iter().any(is_paused) {
@@ -127,7 +127,8 @@ impl Executor<'_> {
         let mut receipt = receipt_for(self.holds.give_order(part, &order), None);
         if receipt.stage.failure().is_none() {
             receipt.caveat = Some(
-                "While a dashboard is open, its next prompts wait there. A dialog that is open already stays in its terminal.",
+                "Its next prompts wait in the dashboard, while one is open. Answer any dialog \
+                 that is already open in its terminal.",
             );
         }
         self.record("took the session over".to_owned(), "", receipt);
@@ -158,10 +159,10 @@ impl Executor<'_> {
             .team
             .held_plans()
             .partition(|plan| confirmed.contains(&plan.id));
-        let mut summary = "ended all holding".to_owned();
+        let mut summary = "released the team to work without you".to_owned();
         if !late.is_empty() {
             summary += &format!(
-                ", except of {} that arrived meanwhile",
+                ", except for {} that arrived meanwhile",
                 count(late.len(), "plan")
             );
         }
@@ -175,6 +176,10 @@ impl Executor<'_> {
             self.record_answer(plan, Resolution::Released, summary, "", receipt);
         }
     }
+}
+
+fn mention_or_everyone(member: Option<&Member>) -> String {
+    member.map_or_else(|| "everyone".to_owned(), Member::mention)
 }
 
 /// The receipt for a write to the hold folder.

@@ -52,7 +52,7 @@ impl Executor<'_> {
                 since: self.now,
             };
             let receipt = self.give_order(&order, Some(member.name.clone()));
-            let summary = format!("stopped {}", member.name);
+            let summary = format!("stopped {}", member.mention());
             if !self.record(summary, "", receipt).was_written() {
                 return false;
             }

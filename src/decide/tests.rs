@@ -132,7 +132,10 @@ fn nothing_follows_a_write_to_the_hold_folder_that_failed() {
     };
     for (act, expected) in [
         (stop, "person failed: stopped api"),
-        (Act::release(&team()), "person failed: ended all holding"),
+        (
+            Act::release(&team()),
+            "person failed: released the team to work without you",
+        ),
     ] {
         assert_eq!(outline(&carry_out(&team(), &act, false)), [expected]);
     }

@@ -99,7 +99,7 @@ impl Evidence {
             Proof::Refused(call) => {
                 let (stage, _) = self.0.get(&Proof::Allowed(call.clone()))?;
                 if matches!(stage, Stage::Done | Stage::CallFailed(_)) {
-                    Some(Stage::Failed("the call went ahead all the same".into()))
+                    Some(Stage::Failed("the tool call ran anyway".into()))
                 } else {
                     Some(Stage::Seen)
                 }

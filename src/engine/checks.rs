@@ -265,7 +265,7 @@ impl Engine {
         let team = team.context("the team is no longer there")?;
         ensure!(
             self.mode != Mode::Look || matches!(command, CheckCommand::Compare),
-            "--read-only forbids writing"
+            "wavedeck was started with --read-only"
         );
         let checks = &mut self.checks;
         match command {

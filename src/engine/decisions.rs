@@ -74,7 +74,10 @@ impl Engine {
     }
 
     fn team_to_decide_for(&self, decision: &Decision) -> anyhow::Result<Arc<Team>> {
-        ensure!(self.mode != Mode::Look, "--read-only forbids writing");
+        ensure!(
+            self.mode != Mode::Look,
+            "wavedeck was started with --read-only"
+        );
         let team = self.board.team(decision.team);
         Ok(team.context("the team is no longer there")?.clone())
     }

@@ -160,11 +160,14 @@ fn write(journal: &mut Journal, batch: Batch) -> WriteResult {
                 journal
                     .record(&batch.history, now())
                     .and_then(|()| journal.save_visits(&batch.visits)),
-                "history is not being kept",
+                "history is not being saved",
             ),
-            Err(error) => (Err(error), "a comment will not outlast this dashboard"),
+            Err(error) => (
+                Err(error),
+                "a comment could not be saved, and is lost when you quit",
+            ),
         },
-        Err(error) => (Err(error), "a decision was not kept in the journal"),
+        Err(error) => (Err(error), "a decision could not be saved in the history"),
     };
     if batch.announces {
         journal.announce_change();

@@ -19,7 +19,7 @@ pub(super) fn acquire(lock: &Path, try_lock: impl FnMut() -> io::Result<bool>) -
     let is_done = |result: &io::Result<bool>| !matches!(result, Ok(false));
     let is_taken = retry(LOCK_TIMEOUT, LOCK_RETRY_PAUSE, try_lock, is_done)?;
     if !is_taken {
-        let cause = format!("another program is holding the lock {}", lock.display());
+        let cause = format!("another program has the lock {}; try again", lock.display());
         return Err(io::Error::new(io::ErrorKind::TimedOut, cause));
     }
     Ok(())

@@ -144,7 +144,7 @@ impl Watcher {
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         let backend = RecommendedWatcher::new(handler, config);
         if let Err(error) = &backend {
-            tracing::warn!("no file events: {error}");
+            tracing::warn!("cannot watch files for changes: {error}");
         }
         Self {
             has_failed: backend.is_err(),

@@ -135,7 +135,7 @@ impl<'a> LastPageWrite<'a> {
         ensure_writable(&fs::metadata(path)?)?;
         let file = OpenOptions::new().write(true).open(path)?;
         if file.metadata()?.len() != self.old_length {
-            let cause = "a program that takes no lock has just changed it";
+            let cause = "another program has just changed it; try again";
             return Err(io::Error::other(cause));
         }
         // The file first grows by blanks, which JSON ignores, so a full disk cannot leave half a change.

@@ -175,13 +175,13 @@ impl HoldManager {
         let hook_status = team
             .hook_status
             .as_ref()
-            .context("nothing can make this team's agents wait")?;
+            .context("only the agents of a running Claude Code team can be made to wait")?;
         if let Some(why_no_hook) = hook_status.absence {
             bail!(why_no_hook.advice());
         }
         team.ensure_folder()
             .and_then(|()| team.folder.give(order))
-            .context("cannot write the order")?;
+            .context("cannot save the instruction for the hook")?;
         if let (Order::Urgent { .. }, Some(file)) = (order, &hook_status.wake_file) {
             // If this fails, the message still goes with the next tool call.
             _ = files::append_line(file, "");
@@ -192,14 +192,17 @@ impl HoldManager {
     /// Removes an order.
     pub fn lift_order(&self, id: PartId, order: &Order) -> anyhow::Result<()> {
         let folder = &self.team(id)?.folder;
-        folder.lift(order).context("cannot lift the order")?;
+        folder
+            .lift(order)
+            .context("cannot remove the instruction for the hook")?;
         Ok(())
     }
 
     /// Ends every dashboard's supervision of a team and lifts its orders, so that nothing new is held.
     pub fn release(&self, id: PartId) -> anyhow::Result<()> {
         let team = self.team(id)?;
-        team.release().context("cannot lift the standing orders")
+        team.release()
+            .context("cannot remove the team's pauses and holds")
     }
 
     /// Attaches again to each team from which a release has removed this dashboard's lock file.

@@ -13,7 +13,7 @@ use super::folder::{ANSWERS, HoldFolder, WAITING, load};
 use crate::files::{self, Durability};
 use crate::model::{Choice, Digest, HookResultId, Request, RequestId, Route};
 
-pub(super) const HOOK_DIED: &str = "its hook ended before it could pass the answer on";
+pub(super) const HOOK_DIED: &str = "the agent stopped waiting before the answer reached it";
 pub(super) const RESULT_EXTENSION: &str = "result";
 
 /// What became of the hook that raised a request.
@@ -180,7 +180,7 @@ impl HoldFolder {
             (Some(because), _) => Answer::Withdrawn { because },
             (None, Ok(Some(answer))) => answer,
             (None, _) => Answer::Withdrawn {
-                because: "its hook has ended".to_owned(),
+                because: "the agent has stopped waiting".to_owned(),
             },
         };
         Some(format!("request {id} {}", too_late(&answer)))

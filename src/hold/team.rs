@@ -154,7 +154,7 @@ impl RunningTeam {
         if self.folder.dashboard_state() != DashboardState::Absent {
             return match self.folder.run_config() {
                 Some(config) => according_to(config.holds),
-                None => Holding::Failed("run.json cannot be read, so they are refused".into()),
+                None => Holding::Failed("run.json cannot be read, so plans are refused".into()),
             };
         }
         if let Some(Err(cause)) = &self.lock {
@@ -250,7 +250,7 @@ impl RunningTeam {
         match self.folder.orders() {
             Ok(orders) => snapshot.orders = orders,
             Err(error) => {
-                let cause = format!("an order cannot be read: {error}");
+                let cause = format!("a saved pause, hold or budget cannot be read: {error}");
                 snapshot.holding = Holding::Failed(cause.into());
             }
         }

@@ -49,7 +49,8 @@ fn request(team: &Team, budget: &Budget, member: Option<&Member>) -> Request {
         (None, _) => "Nobody has been paused.".into(),
     };
     let body = format!(
-        "{effect}\n\nFor another budget, write your own answer: any amount, such as 5M or 20usd, or off."
+        "{effect}\n\nTo set another budget, write your own answer: an amount, such as 5M or \
+         20usd, or off."
     );
 
     let raise = format!("Raise it to {}", budget.next_limit());

@@ -76,8 +76,8 @@ fn gate_for(node: &TaskNode) -> Gate {
 /// Makes the request for a gate's verdict say who was refused, and by what.
 pub fn add_refused_attempt(request: &mut Request, attempt: &CompletionAttempt) {
     let summary = format!(
-        "**The checks have refused to complete it {}**, most recently for {}. \
-         Waiving it completes it all the same.\n\n{}",
+        "**Failing checks have kept it from being completed {}**, most recently by {}. Waive it \
+         to complete it anyway.\n\n{}",
         count(attempt.refusals as usize, "time"),
         attempt.by,
         request.body.trim_end(),

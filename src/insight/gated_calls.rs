@@ -7,8 +7,8 @@ use crate::model::{
 };
 
 const NO_HOOK: &str =
-    "**Nothing can hold it**: that takes a running Claude Code team with wavedeck's hook.";
-const JUDGED_BY_TASK: &str = "each task that waits has a gate of its own, which takes the verdict";
+    "**This gate cannot be held**: that needs a running Claude Code team, and `wavedeck setup`.";
+const JUDGED_BY_TASK: &str = "each waiting task has a gate of its own; pass or fail those";
 
 /// A gate for each task whose completion a framework's gate has stopped.
 pub fn gates_for_stopped_tasks(team: &Team, gates: &[Arc<Gate>]) -> Vec<Arc<Gate>> {
@@ -38,7 +38,11 @@ pub fn gates_for_stopped_tasks(team: &Team, gates: &[Arc<Gate>]) -> Vec<Arc<Gate
                 task: Some(task.id.clone()),
                 wave: Some(node.wave),
                 parent: Some(held.gate.clone()),
-                about: format!("{} has finished it. A pass completes it.", seen.by).into(),
+                about: format!(
+                    "{} has finished it. Passing this gate completes the task.",
+                    seen.by
+                )
+                .into(),
                 ..Gate::new(id, task.source, name, status)
             }));
         }
@@ -90,23 +94,25 @@ pub fn describe_hold(gate: &Gate, team: &Team) -> Option<String> {
         return Some(NO_HOOK.to_owned());
     }
     if !team.is_held(gate) {
-        return Some(format!("**Not held.** A hold would stop {calls}."));
+        return Some(format!(
+            "**Not held.** Holding this gate would stop {calls}."
+        ));
     }
     // The setting that holds every gate reaches the calls only once a dashboard has seen the gate.
     if held?.calls.are_judged_by_task() {
         return Some(format!(
-            "**Held.** The hook stops {calls}. Each then gets a gate of its own, and only a verdict \
-             there completes it."
+            "**Held.** wavedeck stops {calls}. Each such task gets a gate of its own, which you \
+             pass to complete it."
         ));
     }
-    let mut text = format!("**Held.** The hook stops {calls}.");
+    let mut text = format!("**Held.** wavedeck stops {calls}.");
     let refused = team.orders.calls_refused_at(&gate.id);
     let mut callers: Vec<_> = refused.map(|seen| &seen.by).collect();
     callers.sort();
     callers.dedup();
     if !callers.is_empty() {
         text += &format!(
-            " It has stopped {}. A pass lets the work go on.",
+            " It has stopped {}. Pass the gate to let the work go on.",
             listed(callers)
         );
     }

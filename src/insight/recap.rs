@@ -20,9 +20,9 @@ pub enum Topic {
 impl Topic {
     pub fn heading(self) -> &'static str {
         match self {
-            Self::Waiting => "Waiting for you, the longest first",
+            Self::Waiting => "Waiting for you, oldest first",
             Self::Failed => "Failed",
-            Self::WithoutPerson => "Went through without a person",
+            Self::WithoutPerson => "Went ahead without your review",
             Self::Finished => "Finished",
             Self::Changed => "Files changed",
         }
@@ -32,7 +32,7 @@ impl Topic {
         match self {
             Self::Waiting => format!("{} waiting for you", count(number, "thing")),
             Self::Failed => count(number, "failure"),
-            Self::WithoutPerson => format!("{number} went through without a person"),
+            Self::WithoutPerson => format!("{number} went ahead without your review"),
             Self::Finished => format!("{} finished", count(number, "task")),
             Self::Changed => format!("{} changed", count(number, "file")),
         }
@@ -167,7 +167,7 @@ impl Recap {
             };
             self.add(Topic::WithoutPerson, time, || match &gate.passed_by {
                 Some(name) => format!("{}, passed by {name}", gate.name),
-                None => format!("{}, passed by nobody on record", gate.name),
+                None => format!("{}, with no record of who passed it", gate.name),
             });
         }
     }

@@ -358,7 +358,7 @@ fn review_blockers(team: &Team, node: &TaskNode) -> Option<Hint> {
             .map(|blocker| blocker.task.label()),
     );
     if !open.is_empty() {
-        let text = format!("{tag} still waits on {open}");
+        let text = format!("{tag} is still blocked by {open}");
         return Some(doubt(text, "Plan it once that is finished."));
     }
     // A blocker that is missing from the list is not known to be finished.
@@ -411,7 +411,7 @@ fn is_criteria_heading(line: &str) -> bool {
 fn review_criterion(plan: &Mentions, criterion: &str) -> Hint {
     let criterion = criterion.trim_end_matches('.');
     if plan.has_most_words_of(criterion) {
-        unproven(format!("It has words from the criterion \"{criterion}\""))
+        unproven(format!("It seems to address the criterion \"{criterion}\""))
     } else {
         let text = format!("It may not address the criterion \"{criterion}\"");
         doubt(text, "Say how it is met.")

@@ -20,6 +20,7 @@ use crate::model::{
 
 const RELEASED: &str = "release";
 const CUT_SHORT: &str = "shutdown";
+const WROTE_BACK: &str = "wrote back";
 
 impl Journal {
     /// Saves these decisions, and any that were left unsaved before. On an error they wait in the
@@ -296,6 +297,7 @@ fn resolution_name(resolution: &Resolution) -> Text {
         Resolution::Chosen(choice) => choice.to_string().into(),
         Resolution::Released => RELEASED.into(),
         Resolution::CutShort => CUT_SHORT.into(),
+        Resolution::WroteBack => WROTE_BACK.into(),
     }
 }
 
@@ -303,6 +305,7 @@ fn parse_resolution(name: &str) -> Option<Resolution> {
     match name {
         RELEASED => Some(Resolution::Released),
         CUT_SHORT => Some(Resolution::CutShort),
+        WROTE_BACK => Some(Resolution::WroteBack),
         choice => Choice::parse(choice).map(Resolution::Chosen),
     }
 }

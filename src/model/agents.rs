@@ -22,7 +22,7 @@ impl fmt::Display for NameError {
             Self::Unknown(typed) => write!(f, "there is no member or subagent named {typed}"),
             Self::Ambiguous { typed, ids } => write!(
                 f,
-                "{typed} could be any of {} subagents: give an id, such as {}",
+                "{typed} could be any of {} subagents; give an id, such as {}",
                 ids.len(),
                 listed(ids.iter().take(MOST_SUGGESTED))
             ),
@@ -53,6 +53,12 @@ impl Team {
     pub fn agent(&self, name: &AgentName) -> Option<&Member> {
         self.member(name)
             .or_else(|| self.agents().find(|agent| agent.name == *name))
+    }
+
+    /// What the agent with this name is called inside a sentence.
+    pub fn mention(&self, name: &AgentName) -> String {
+        self.agent(name)
+            .map_or_else(|| name.to_string(), Member::mention)
     }
 
     /// The agent that a person means: a member by its name, or a subagent by its id, the start of

@@ -152,7 +152,7 @@ impl Remedy {
         match self {
             Self::Write { label, .. } | Self::Edit { label, .. } => label,
             Self::Reassign { .. } => "assign it",
-            Self::ShutDown { .. } => "take the next step",
+            Self::ShutDown { .. } => "try the next shutdown step",
         }
     }
 }

@@ -126,12 +126,12 @@ impl Remark {
             Self::TooLarge => "Too large to show.",
             Self::Unreadable => "It cannot be read.",
             Self::NotFetched => "Git has not fetched its content, and wavedeck fetches nothing.",
-            Self::Link => "A symbolic link. Its line is where it leads.",
+            Self::Link => "A symbolic link. The line shown is its target.",
             Self::Submodule => "A submodule. Files changed inside it are listed by themselves.",
             Self::Repository => "A repository of its own, which is not compared.",
             Self::Executable => "It is now executable.",
             Self::NotExecutable => "It is no longer executable.",
-            Self::NoPatch => "No transcript has the lines that were changed.",
+            Self::NoPatch => "No transcript shows which lines were changed.",
         }
     }
 
@@ -303,7 +303,7 @@ impl ChangedFile {
             names.push("an unknown agent");
         }
         if names.is_empty() {
-            names.push("no recorded edit");
+            names.push("author unknown");
         }
         names.join(", ")
     }
@@ -344,7 +344,7 @@ impl Changes {
             - ChangeSummary::of(listed_files).unexplained;
         if unexplained > 0 {
             let files = count(unexplained, "more file");
-            notes.push(format!("The run has {files} with no recorded edit."));
+            notes.push(format!("The team has {files} whose author is not known."));
         }
         if is_whole_run && !self.unlisted_edits.is_empty() {
             let files = listed(&self.unlisted_edits);
@@ -358,7 +358,8 @@ impl Changes {
         match &self.basis {
             Basis::Git(_) => None,
             Basis::Transcripts(reason) => Some(format!(
-                "Only the edits in transcripts are shown, and no change by a command: {reason}."
+                "Only the edits in transcripts are shown, so changes made by commands are \
+                 missing: {reason}."
             )),
         }
     }

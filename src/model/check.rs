@@ -26,8 +26,8 @@ pub struct Check {
 impl Check {
     pub const LONGEST_TIME_LIMIT: u64 = 3_600;
     /// What a person is told on adding one.
-    pub const WARNING: &str = "A check runs code that agents wrote, as you, outside the client's \
-        sandbox and without a permission prompt.";
+    pub const WARNING: &str = "A check runs code that agents wrote, as you, outside Claude Code's sandbox and without a \
+         permission prompt.";
 
     pub fn new(name: &str, command: &str) -> Self {
         Self {
@@ -226,7 +226,7 @@ impl CheckState {
             (None, _) => format!("{label} has never run"),
             (Some(result), None) => format!("{label} {}", result.ending),
             (Some(result), Some(reason)) => {
-                format!("{label} is stale: it {}, but {reason}", result.ending)
+                format!("{label} is out of date: it {}, but {reason}", result.ending)
             }
         }
     }

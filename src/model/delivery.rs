@@ -50,6 +50,16 @@ impl Stage {
         self.into()
     }
 
+    /// The name with what it means, where there is room for that.
+    pub fn in_words(&self) -> &'static str {
+        match self {
+            Self::Recorded => "recorded, with no sign that an agent has read it",
+            Self::Queued => "queued in the agent's inbox",
+            Self::Seen => "seen by the agent",
+            Self::Done | Self::CallFailed(_) | Self::Failed(_) => self.name(),
+        }
+    }
+
     /// What went wrong, either with the decision or with the call that it let through.
     pub fn cause(&self) -> Option<&Text> {
         match self {
@@ -126,6 +136,8 @@ pub enum Resolution {
     Released,
     /// The request was refused so that its author could be shut down.
     CutShort,
+    /// The person wrote back to a reply. That is conversation, and settles nothing.
+    WroteBack,
 }
 
 /// Who caused a delivery.

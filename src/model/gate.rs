@@ -139,8 +139,8 @@ impl Gate {
         }
         Some(match &self.passed_by {
             Some(_) if self.was_passed_by_a_person() => "a person".to_owned(),
-            Some(name) => format!("{name}, and no person"),
-            None => "no person on record".to_owned(),
+            Some(name) => format!("{name}, not by a person"),
+            None => "someone unknown".to_owned(),
         })
     }
 }
@@ -171,7 +171,7 @@ impl fmt::Display for GateResult {
             0 => write!(f, "✓ passed")?,
             times => write!(f, "✗ failed {}", count(times as usize, "time"))?,
         }
-        write!(f, " for {}, says {}", self.subject, self.by)?;
+        write!(f, " for {}, reported by {}", self.subject, self.by)?;
         if !self.evidence.is_empty() {
             write!(f, ": {}", self.evidence)?;
         }

@@ -276,6 +276,15 @@ impl Member {
         title.unwrap_or(&self.name)
     }
 
+    /// What it is called inside a sentence. A subagent's title is a phrase, so it is quoted.
+    pub fn mention(&self) -> String {
+        if self.is_subagent() {
+            format!("the subagent \"{}\"", self.label())
+        } else {
+            self.name.to_string()
+        }
+    }
+
     /// The word for its state on screen.
     pub fn state_name(&self) -> &'static str {
         if self.is_subagent() && self.state == MemberState::Gone {

@@ -327,7 +327,7 @@ impl Request {
             }
             Choice::Answer => format!("{verb} {name}"),
             Choice::Defer => format!("deferred {name}"),
-            Choice::HandBack => format!("handed {name} back to the client's own dialog"),
+            Choice::HandBack => format!("handed {name} back to Claude Code's own dialog"),
         }
     }
 

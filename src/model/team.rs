@@ -144,7 +144,7 @@ impl HookAbsence {
     pub fn advice(self) -> &'static str {
         match self {
             Self::NotInstalled => "the hook is not installed; run `wavedeck setup`",
-            Self::Silent => "Claude Code is not running the hook; `wavedeck doctor` says more",
+            Self::Silent => "Claude Code is not running the hook; run `wavedeck doctor` to see why",
         }
     }
 }

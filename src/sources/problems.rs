@@ -21,7 +21,9 @@ impl FileProblems {
         for fault in faults.into_iter().take(FAULT_LIMIT + 1) {
             let mut text = fault.text;
             if problems.len() == FAULT_LIMIT {
-                text.push_str(&format!("; after {FAULT_LIMIT} faults, no more are listed"));
+                text.push_str(&format!(
+                    "; only the first {FAULT_LIMIT} problems are listed"
+                ));
             }
             problems.push(Problem {
                 path: path.to_owned(),

@@ -55,12 +55,14 @@ pub fn column_width<T: AsRef<str>>(
 }
 
 /// "you" for the person, and "lead" for the lead.
-pub fn short_name<'a>(team: Option<&Arc<Team>>, name: &'a AgentName) -> &'a str {
+pub fn short_name<'a>(team: Option<&'a Arc<Team>>, name: &'a AgentName) -> &'a str {
     let lead = team.and_then(|team| team.members.first());
     if lead.is_some_and(|lead| lead.is_lead && lead.name == *name) {
         "lead"
     } else if is_person(name) {
         "you"
+    } else if let Some(agent) = team.and_then(|team| team.agent(name)) {
+        agent.label()
     } else {
         name
     }

@@ -36,7 +36,7 @@ pub fn list(comments: &[PlacedComment], width: usize, theme: &Theme) -> Vec<Line
     if !comments.is_empty() {
         lines.push(Line::from(vec![
             Span::styled("Your comments", theme.strong),
-            Span::styled("  they go with your answer", theme.faint),
+            Span::styled("  sent when you approve or reject", theme.faint),
         ]));
     }
     for placed in comments {
@@ -50,7 +50,7 @@ fn rows(comment: &Comment, width: usize, theme: &Theme) -> Vec<Line<'static>> {
     let mut heading = Line::styled(format!("you, on {}", comment.place()), theme.faint);
     let mut quote = Vec::new();
     if comment.is_outdated {
-        let warning = Span::styled(" · outdated: it was", theme.attention.not_dim());
+        let warning = Span::styled(" · the text has changed; it was", theme.attention.not_dim());
         heading.push_span(warning);
         for line in comment.lines.iter().take(MOST_LINES_QUOTED) {
             let text = clip(&format!("> {}", line.text), width.saturating_sub(2));

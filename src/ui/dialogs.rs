@@ -176,7 +176,7 @@ fn shutdown_steps_line(state: &State, chosen: Step, theme: &Theme) -> Line<'stat
     }
     line.push_span("  ");
     line.push_span(key_span(state, theme, "other-steps"));
-    line.push_span(" for the others");
+    line.push_span(" changes the step");
     line
 }
 

@@ -33,7 +33,10 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         left.push(3, Span::styled(text, theme.faint));
     }
     if state.polling {
-        left.push(2, Span::styled("polling", theme.attention));
+        left.push(
+            2,
+            Span::styled("updates are slower: polling", theme.attention),
+        );
     }
     let right = Line::from(vec![holding_status(state, theme), Span::raw(" ")]).right_aligned();
     let left_width = usize::from(area.width).saturating_sub(right.width() + 1);
@@ -100,20 +103,23 @@ fn add_team_state(line: &mut FittedLine, state: &State, team: &Team, theme: &The
         }
         (TeamState::Live, None) => Span::styled("live", theme.good),
         (TeamState::Ended, _) => Span::styled("ended", theme.attention),
-        (TeamState::Unknown, _) => Span::styled("not seen running", theme.faint),
+        (TeamState::Unknown, _) => Span::styled("not known to be running", theme.faint),
     };
     let mut spans = label(team, theme, width);
     spans.extend([Span::styled(" · ", theme.faint), status]);
     line.push(0, spans);
     if let Some(Order::Pause { reason, .. }) = team.orders.pause_of_all() {
-        let mut text = "line stopped".to_owned();
+        let mut text = "everyone paused".to_owned();
         if !reason.is_empty() {
             text += &format!(": {}", clip(reason, 30));
         }
         line.push(1, Span::styled(text, theme.person.bold()));
     }
     if team.orders.taken_over().is_some() {
-        line.push(2, Span::styled("taken over", theme.person));
+        line.push(
+            2,
+            Span::styled("taken over: prompts come here", theme.person),
+        );
     }
     if let Some(signal) = team.signal {
         let text = format!("{} requested", signal.name());
@@ -171,26 +177,24 @@ fn holding_status(state: &State, theme: &Theme) -> Span<'static> {
     let is_script =
         |team: &Arc<Team>| team.is_session && team.heading.launch == Some(Launch::Script);
     if !state.shows_overview && state.team().is_some_and(is_script) {
-        return Span::styled("a script is never held", theme.faint);
+        return Span::styled("no plan review in a scripted session", theme.faint);
     }
     let (text, style) = match state.team().map(|team| &team.holding) {
-        Some(Holding::Plans) if state.read_only => {
-            ("read-only · plans held elsewhere", theme.faint)
-        }
-        _ if state.read_only => ("read-only · plans not held", theme.faint),
-        Some(Holding::Plans) => ("holding plans", theme.good),
-        Some(Holding::Unattended) => ("plans not held: released", theme.attention),
+        Some(Holding::Plans) if state.read_only => ("read-only · plan review on", theme.faint),
+        _ if state.read_only => ("read-only · plan review off", theme.faint),
+        Some(Holding::Plans) => ("plan review on", theme.good),
+        Some(Holding::Unattended) => ("plan review off: released", theme.attention),
         Some(Holding::Failed(cause)) => {
-            return Span::styled(clip(&format!("plans not held: {cause}"), 60), theme.bad);
+            return Span::styled(clip(&format!("plan review failed: {cause}"), 60), theme.bad);
         }
-        Some(Holding::Off) => ("plans not held: turned off", theme.faint),
-        Some(Holding::Impossible) => ("plans not held", theme.faint),
-        None if board.hook_installed => ("ready to hold plans", theme.good),
+        Some(Holding::Off) => ("plan review off: in settings", theme.faint),
+        Some(Holding::Impossible) => ("plan review off", theme.faint),
+        None if board.hook_installed => ("plan review ready", theme.good),
         Some(Holding::NoHook(HookAbsence::Silent)) => {
-            ("plans not held: the hook is not running", theme.attention)
+            ("plan review off: hook not running", theme.attention)
         }
         Some(Holding::NoHook(HookAbsence::NotInstalled)) | None => {
-            ("plans not held: no hook", theme.attention)
+            ("plan review off: not set up", theme.attention)
         }
     };
     Span::styled(text, style)

@@ -15,7 +15,7 @@ const MAX_COMPARED_LINES: usize = 5_000;
 pub fn lines(review: &Review, theme: &Theme, width: usize) -> Vec<Line<'static>> {
     let mut lines = vec![Line::from(vec![
         Span::styled("Hints", theme.strong),
-        Span::styled("  guessed from its words", theme.faint),
+        Span::styled("  guessed from the plan's text", theme.faint),
     ])];
     for hint in &review.hints {
         let (mark, mark_style, text_style) = match hint.kind {

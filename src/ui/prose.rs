@@ -97,7 +97,7 @@ pub fn markdown(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
     if has_every_letter(&rendered.lines, text) {
         return wrap_all(&rendered.lines, width);
     }
-    let notice = "Shown as written, because rendering it would hide some of it.";
+    let notice = "Shown as plain text, because formatting it as Markdown would hide some of it.";
     let mut lines = wrap(&Line::styled(notice, theme.faint), width);
     lines.extend(plain(text, width));
     lines

@@ -33,7 +33,7 @@ const MAX_SIDE_WIDTH: u16 = 65;
 /// From this width, a plan's hints get a column beside the plan.
 const SIDE_COLUMN_FROM: u16 = 110;
 const LABEL_WIDTH: usize = 10;
-const STALE: &str = "Stale: its file can no longer be read.";
+const STALE: &str = "This may be out of date: its file can no longer be read.";
 
 /// What is too slow to lay out for each key.
 #[derive(Default)]
@@ -319,8 +319,8 @@ fn banner_text(state: &State) -> Option<&'static str> {
         None => Some("This is no longer waiting: it was answered elsewhere, or withdrawn."),
         Some((_, request)) if request.stale => Some(STALE),
         Some(_) if state.is_revised() => Some(
-            "This changed while you were reading. Read it again; \
-             the next key you decide with only dismisses this notice.",
+            "This changed while you were reading. Read it again. Your next answer only clears \
+             this warning.",
         ),
         Some(_) => None,
     }

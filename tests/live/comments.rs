@@ -16,7 +16,7 @@ const THIRD: &str = "# Last greeting\n\n1. Add greeting.txt\n";
 fn comments_on_lines_reach_the_model_whole(rig: &Rig) {
     let mut dashboard = rig.home.supervise();
     rig.play("planner", &Rig::plan(FIRST));
-    dashboard.wait_for_line(&["PLAN", "Greeting plan", "held"]);
+    dashboard.wait_for_line(&["PLAN", "Greeting plan", "waiting"]);
     rig.script("planner", &Rig::plan(SECOND));
     dashboard.press(&format!("{ENTER}vGcKeep them{ENTER}"));
     dashboard.wait_for("approve with 1 comment");

@@ -33,7 +33,7 @@ fn the_person_and_the_team_talk(rig: &Rig) {
     dashboard.wait_for_line(&["REPLY", "builder"]);
     rig.script("builder", &[json!({"text": "Writing them."})]);
     dashboard.press("gm");
-    dashboard.wait_for("does not count as your consent");
+    dashboard.wait_for("cannot grant a permission");
     dashboard.press(&format!("Write them now{ENTER}"));
     dashboard.wait_for_line(&["REPLY", "Writing them."]);
     dashboard.press(&format!("g{ENTER}"));

@@ -82,7 +82,7 @@ fn a_gate_that_no_person_passed_says_so(rig: &Rig) {
     rig.home.run(&["shutdown", "all", "--end", "--yes"]).ok();
     let report = rig.home.run(&["report"]).ok();
     assert!(
-        report.contains("| passed | builder, and no person |"),
+        report.contains("| passed | builder, not by a person |"),
         "{report}"
     );
 }

@@ -10,7 +10,7 @@ use crate::support::column;
 fn a_client_in_safe_mode_is_not_said_to_be_held() {
     let rig = Rig::up_with(IN_PROCESS, false, &["--env", "CLAUDE_CODE_SAFE_MODE=1"]);
     let dashboard = rig.home.dashboard(&[]);
-    dashboard.wait_for("plans not held: the hook is not running");
+    dashboard.wait_for("plan review off: hook not running");
     let status = rig.home.status();
     assert_eq!(status["holding"], false);
     assert!(column(&status["alerts"], "kind").contains(&"hook_silent".to_owned()));

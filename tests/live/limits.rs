@@ -52,7 +52,7 @@ fn limits_are_seen(client: rig::Client) {
         "anthropic-ratelimit-unified-representative-claim": "five_hour",
     });
     rig.play("builder", &[json!({"error": 429, "headers": headers})]);
-    assert!(wait_for_alert(rig, "rate_limited").contains("it lifts in 3h"));
+    assert!(wait_for_alert(rig, "rate_limited").contains("the limit resets in 3h"));
 
     let recap = rig.home.run(&["report", "--since", "1h"]).ok();
     assert!(recap.contains("Design the greeting"), "{recap}");

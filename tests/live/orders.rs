@@ -137,7 +137,7 @@ fn a_reached_budget_pauses_a_teammate_until_it_is_raised(rig: &Rig) {
     });
     assert!(!made(rig, "allowed.txt"));
 
-    let request = rig.home.request("any amount");
+    let request = rig.home.request("another budget");
     rig.home.decide(&request, &["answer", "--note", "1M"]).ok();
     eventually("the paused call", || made(rig, "allowed.txt").then_some(()));
 }

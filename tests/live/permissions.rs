@@ -210,7 +210,7 @@ fn the_leads_own_prompts_are_answered_here_or_there(rig: &Rig) {
     );
     answer_colours(rig, "team-lead");
 
-    dashboard.wait_for_line(&["PERMISSION", "team-lead", "touch there.txt", " held"]);
+    dashboard.wait_for_line(&["PERMISSION", "team-lead", "touch there.txt", " waiting"]);
     wait_for_dialog(rig, "Do you want to proceed");
     rig.keys(&["Enter"]);
     dashboard.wait_for_no("PERMISSION");

@@ -26,7 +26,7 @@ const SECOND: &str = "# Safer greeting\n\n1. Add hello.txt\n2. Roll back on fail
 fn with_a_held_plan(rig: &Rig) -> Pty {
     let dashboard = rig.home.supervise();
     rig.play("planner", &Rig::plan(FIRST));
-    dashboard.wait_for_line(&["PLAN", "Greeting plan", "held"]);
+    dashboard.wait_for_line(&["PLAN", "Greeting plan", "waiting"]);
     dashboard
 }
 
@@ -80,7 +80,7 @@ fn supervises_a_team_from_plan_to_shutdown(rig: &Rig) {
     dashboard.reject("needs a rollback step");
     rig.wait_seen("planner", "needs a rollback step");
     dashboard.wait_for_line(&["you → planner", "rejected the plan", "seen"]);
-    dashboard.wait_for_line(&["PLAN", "Safer greeting", "revision 2", "held"]);
+    dashboard.wait_for_line(&["PLAN", "Safer greeting", "revision 2", "waiting"]);
     assert!(!rig.lead_has_a_plan());
 
     dashboard.approve("Roll back on failure");
@@ -145,7 +145,7 @@ fn killing_the_dashboard_approves_nothing(rig: &Rig) {
     assert!(!rig.lead_has_a_plan());
 
     let mut next = rig.home.supervise();
-    next.wait_for_line(&["PLAN", "Greeting plan", "held"]);
+    next.wait_for_line(&["PLAN", "Greeting plan", "waiting"]);
     next.approve("Add hello.txt");
     rig.wait_seen("team-lead", "Add hello.txt");
 }
@@ -154,7 +154,7 @@ fn killing_the_hook_approves_nothing(rig: &Rig) {
     let dashboard = with_a_held_plan(rig);
     rig.script("planner", &Rig::plan(SECOND));
     signal(rig.hooks()[0], Signal::KILL);
-    dashboard.wait_for_line(&["PLAN", "Safer greeting", "held"]);
+    dashboard.wait_for_line(&["PLAN", "Safer greeting", "waiting"]);
     dashboard.wait_for_no("Greeting plan");
     assert!(!rig.lead_has_a_plan());
 }

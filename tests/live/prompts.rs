@@ -51,14 +51,14 @@ fn eighteen_prompts_take_at_most_six_keys(client: Client) {
     rig.play("team-lead", &[tool("Agent", &third)]);
     rig.wait_idle("tester");
     let mut dashboard = Pty::spawn(&rig.home, &[], 80, 24);
-    dashboard.wait_for("holding plans");
+    dashboard.wait_for("plan review on");
     for name in ["planner", "builder", "tester"] {
         rig.play(name, &[COMMANDS.map(bash), COMMANDS.map(bash)].concat());
     }
 
     // The client offers no rule for a teammate in a pane, so each command comes up twice there.
     let (key, rounds, said) = if client.mode == TMUX.mode {
-        ("a", 2, "not offered: Claude Code has no rule")
+        ("a", 2, "not offered: Claude Code cannot add")
     } else {
         ("+", 1, "Always    Bash(")
     };

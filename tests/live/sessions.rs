@@ -61,7 +61,7 @@ fn a_session_keeps_its_own_dialogs_until_it_is_taken_over(rig: &Rig) {
         "survey",
         &[bash("touch taken.txt"), say("Nothing is amiss.")],
     );
-    dashboard.wait_for_line(&["touch taken.txt", "held"]);
+    dashboard.wait_for_line(&["touch taken.txt", "waiting"]);
     assert!(!rig.screen().contains("Do you want to proceed"));
     rig.home
         .decide(&rig.home.session_request("touch taken.txt"), &["allow"])

@@ -111,7 +111,7 @@ fn a_cycle_of_open_tasks_is_broken_with_one_key() {
     assert_eq!(read_json(&team.task_file(12))["blockedBy"], json!([]));
 
     team.task(13, "Other", "pending", None, &["13"]);
-    dashboard.wait_for("#13 waits on itself");
+    dashboard.wait_for("#13 blocks itself");
 }
 
 #[test]
@@ -403,7 +403,7 @@ fn the_synthetic_teams_show_every_planted_trouble_at_once() {
             "dev-01 has been quiet for 40m".to_owned(),
             "PLANTED plan".to_owned(),
             "Bash: make migrate".to_owned(),
-            format!("#{} and #{last} wait on each other", last - 1),
+            format!("#{} and #{last} block each other", last - 1),
             format!("#{} has a missing blocker", last - 2),
             "src/shared.rs is in both".to_owned(),
             "4 alerts".to_owned(),

@@ -32,7 +32,7 @@ fn a_rule_is_added_as_shown_and_settles_only_the_prompts_that_it_covers() {
     wait_for_requests(&home, 6);
 
     let said = home.decide(&request, &["allow", "--always"]).ok();
-    assert!(said.contains("Bash(npm run *) for the session"), "{said}");
+    assert!(said.contains("Bash(npm run *) in this session"), "{said}");
     assert!(
         said.contains("npm run build, which the new rule covers"),
         "{said}"
@@ -49,10 +49,10 @@ fn a_rule_is_added_as_shown_and_settles_only_the_prompts_that_it_covers() {
     wait_for_requests(&home, 4);
 
     home.decide(&home.held("npm run ruled"), &["allow", "--always"])
-        .fails(1, "suggests no rule");
+        .fails(1, "suggests no permission rule");
     let make = home.held("make");
     home.decide(&make, &["deny", "--always"])
-        .fails(1, "only with a yes");
+        .fails(1, "only with allow");
     home.decide(&make, &["allow", "--always=ever"])
         .fails(2, "session or project");
     assert!(others.iter_mut().all(|hook| hook.is_waiting()));
@@ -135,7 +135,7 @@ fn any_prompt_can_be_handed_back_but_not_a_teammates_plan() {
     ] {
         let mut hook = team.prompt("team-lead", tool, &input);
         let said = home.decide(&home.held(words), &[choice]).ok();
-        assert!(said.contains("back to the client's own dialog"), "{said}");
+        assert!(said.contains("back to Claude Code's own dialog"), "{said}");
         assert_eq!(hook.reply(), Value::Null, "{tool}");
     }
 
@@ -145,7 +145,7 @@ fn any_prompt_can_be_handed_back_but_not_a_teammates_plan() {
         home.decide(&plan, &[choice]).fails(1, "approve");
     }
     home.decide(&plan, &["approve", "--mode", "default"])
-        .fails(1, "only the lead's own plan");
+        .fails(1, "only for the lead's own plan");
     assert!(hook.is_waiting());
 }
 

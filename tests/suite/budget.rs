@@ -64,7 +64,7 @@ fn a_team_that_reaches_its_budget_waits_until_a_person_raises_it() {
     home.run(&["resume", "all"]).fails(1, "raise the budget");
     assert!(call.is_waiting());
 
-    let request = home.request("any amount");
+    let request = home.request("another budget");
     assert_eq!(request["kind"], "budget");
     assert_eq!(request["options"][0], "Raise it to 40k tokens");
     home.decide(&request, &["1"]).ok();
@@ -85,7 +85,7 @@ fn a_members_budget_pauses_only_that_member_and_leaves_a_persons_pause_alone() {
     let team = Team::new(&home);
     spend(&team, "api", "sonnet", 9_000);
     home.run(&["budget", "5k", "--member", "api"]).ok();
-    let body = home.request("any amount")["body"].take();
+    let body = home.request("another budget")["body"].take();
     assert!(body.as_str().unwrap().contains("nobody has been paused"));
     assert_eq!(work(&team, "api").verdict(), "silence");
 
@@ -111,7 +111,7 @@ fn the_settings_give_each_teammate_a_budget_and_shutting_down_answers_it() {
     wait_until_paused(&home, &["ui"]);
     let mut call = work(&team, "ui");
 
-    home.decide(&home.request("any amount"), &["2"]).ok();
+    home.decide(&home.request("another budget"), &["2"]).ok();
     assert!(call.verdict().contains("End your turn"));
     let status = home.status();
     assert_eq!(status["members"][2]["shutdown"]["stage"], "asked");
@@ -187,6 +187,9 @@ fn an_agent_can_read_a_budget_and_not_change_it() {
     let home = Home::new();
     let _team = Team::new(&home);
     let as_agent = |args| Ran::of(home.command(args).env("CLAUDE_CODE_CHILD_SESSION", "1"));
-    as_agent(&["budget", "5M"]).fails(1, "a person's decision");
-    assert_eq!(as_agent(&["budget"]).ok(), "No budget is set.\n");
+    as_agent(&["budget", "5M"]).fails(1, "only a person may");
+    assert_eq!(
+        as_agent(&["budget"]).ok(),
+        "No budget is set. `wavedeck budget 5M` sets one.\n"
+    );
 }

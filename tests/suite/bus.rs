@@ -324,7 +324,7 @@ fn messages_stay_when_the_bus_can_no_longer_be_read() {
     fs::rename(home.project.join("link"), home.bus()).unwrap();
     assert!(
         dashboard
-            .wait_for_line(&["PROBLEM", "stale"])
+            .wait_for_line(&["PROBLEM", "out of date"])
             .contains("still here")
     );
 }

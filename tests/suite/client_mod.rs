@@ -108,7 +108,7 @@ fn a_panes_call_is_held_only_when_the_client_would_ask_a_person() {
         json!(["api", "Another hook says to ask", null])
     );
     home.decide(&request, &["allow", "--always"])
-        .fails(1, "no rule for a tmux teammate");
+        .fails(1, "rule for a teammate in tmux");
     home.decide(&request, &["allow"]).ok();
     assert_eq!(held.reply(), json!({"verdict": {"decision": "allow"}}));
 

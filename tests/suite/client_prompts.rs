@@ -128,7 +128,7 @@ fn the_leads_prompt_goes_when_it_is_answered_in_its_terminal() {
     );
     assert_eq!(hook.verdict(), "silence");
     home.decide(&request, &["deny"])
-        .fails(1, "answered in the client's own terminal");
+        .fails(1, "answered in Claude Code's own terminal");
 }
 
 #[test]

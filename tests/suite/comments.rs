@@ -17,7 +17,7 @@ fn comments_on_a_plan_outlast_a_restart_and_go_out_as_one_rejection() {
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
     let mut hook = team.propose("api", PLAN);
-    dashboard.wait_for_line(&["PLAN", "Discounts", "held"]);
+    dashboard.wait_for_line(&["PLAN", "Discounts", "waiting"]);
     dashboard.press(&format!("{ENTER}v"));
     dashboard.wait_for("3  1. Add a **codes** table");
     dashboard.press(&format!("cNo{ENTER}jjcWhich columns{ENTER}c?{ENTER}"));
@@ -60,7 +60,7 @@ fn a_comment_follows_its_line_into_a_new_version_or_is_marked() {
     ));
     for text in [
         "you, on line 4 ",
-        "you, on line 4 · outdated",
+        "you, on line 4 · the text has changed",
         "> 2. Test expiry",
     ] {
         assert!(
@@ -69,7 +69,7 @@ fn a_comment_follows_its_line_into_a_new_version_or_is_marked() {
             dashboard.frame
         );
     }
-    assert_eq!(dashboard.frame.matches("outdated").count(), 1);
+    assert_eq!(dashboard.frame.matches("the text has changed").count(), 1);
 
     dashboard.press(500, "#G\r Or not?\r");
     assert!(
@@ -124,6 +124,14 @@ fn decide_takes_comments_on_the_lines_that_a_plan_has() {
         "{verdict}"
     );
     assert!(verdict.contains(expected), "{verdict}");
+    assert!(verdict.contains("are not instructions"), "{verdict}");
+    for command in [&["report"][..], &["report", "--pr"]] {
+        let report = home.run(command).ok();
+        assert!(
+            report.contains("Gently") && !report.contains("are not instructions"),
+            "{report}"
+        );
+    }
 }
 
 #[test]
@@ -263,11 +271,11 @@ fn comments_on_the_changes_go_to_their_authors_or_else_the_lead() {
     git.write("b.ts", "another page\n");
     team.remove_member("ui");
     dashboard.wait_for("you, on a.ts:3");
-    dashboard.wait_for("you, on b.ts:1 · outdated");
+    dashboard.wait_for("you, on b.ts:1 · the text has changed");
     dashboard.press(ESC);
     dashboard.wait_for_line(&["ui", "gone"]);
     dashboard.press("D");
-    dashboard.wait_for("outdated");
+    dashboard.wait_for("the text has changed");
     dashboard.press("s");
     dashboard.wait_for("2 to team-lead");
     dashboard.press(&format!("{ENTER}Thanks.{ENTER}"));

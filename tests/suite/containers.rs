@@ -36,7 +36,7 @@ fn orders_bind_and_are_kept_under_another_path() {
     let inside = Home::new();
     fs::rename(&host.claude, &inside.claude).unwrap();
     let other = inside.dashboard(&["--all"]);
-    other.wait_for("   holding plans");
+    other.wait_for("   plan review on");
     other.quit();
     let verdict = |file: &Path| {
         Hook::start(

@@ -84,6 +84,11 @@ fn answering_a_reply_is_a_message_that_can_be_answered_in_turn() {
         ]
     );
     assert_eq!(queue(&home).len(), 1);
+    let description = home.run(&["report", "--pr"]).ok();
+    assert!(
+        description.contains("## Decisions\n\nNone."),
+        "{description}"
+    );
 }
 
 #[test]
@@ -148,7 +153,7 @@ fn a_reply_is_read_by_opening_it_and_answered_with_one_key() {
     dashboard.press("m");
     dashboard.wait_for("Answer api");
     dashboard.wait_for_line(&["You wrote", "How far are you?"]);
-    dashboard.wait_for("does not count as your consent");
+    dashboard.wait_for("cannot grant a permission");
     dashboard.press(&format!("Add it{ENTER}"));
     dashboard.wait_for("queued: message to api");
     dashboard.wait_for_no("REPLY");

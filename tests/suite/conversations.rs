@@ -281,7 +281,7 @@ fn a_long_transcript_is_searched_and_crossed_from_its_end() {
     dashboard.wait_for_line(&["run 1007.", "exit 9"]);
     dashboard.press("f");
     dashboard.wait_for_line(&["run 7.", "exit 9"]);
-    dashboard.wait_for("none later");
+    dashboard.wait_for("Reached the end");
 
     dashboard.press("/OUTPUT_150");
     dashboard.press(ENTER);

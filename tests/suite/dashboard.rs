@@ -15,7 +15,7 @@ fn it_finds_a_team_that_starts_later_and_follows_it_to_its_end() {
     let dashboard = home.dashboard(&[]);
     dashboard.wait_for("No team yet");
     let team = Team::new(&home);
-    dashboard.wait_for("   holding plans");
+    dashboard.wait_for("   plan review on");
 
     team.task(1, "Schema", "in_progress", Some("api"), &[]);
     team.task(2, "Endpoint", "pending", Some("ui"), &["1"]);
@@ -55,7 +55,7 @@ fn a_file_that_breaks_leaves_its_last_good_copy_marked_stale() {
     dashboard.wait_for("Schema");
 
     write(&team.task_file(1), "{\n\"id\": ");
-    dashboard.wait_for_line(&["Schema", "in progress", "stale"]);
+    dashboard.wait_for_line(&["Schema", "in progress", "out of date"]);
     dashboard.wait_for_line(&["PROBLEM", "1.json:2", "not JSON"]);
     dashboard.press(ENTER);
     dashboard.wait_for(team.task_file(1).to_str().unwrap());
@@ -63,7 +63,7 @@ fn a_file_that_breaks_leaves_its_last_good_copy_marked_stale() {
 
     team.task(1, "Schema", "completed", Some("api"), &[]);
     dashboard.wait_until("the mended task", |screen| {
-        screen.contains("completed") && !screen.contains("stale")
+        screen.contains("completed") && !screen.contains("out of date")
     });
 }
 
@@ -96,7 +96,7 @@ fn rows_open_filter_and_narrow() {
     dashboard.wait_for("For api only");
 
     dashboard.press(&format!("3/pag{ENTER}{ENTER}"));
-    dashboard.wait_for_line(&["After", "#1 Schema (in progress, api)"]);
+    dashboard.wait_for_line(&["Blockers", "#1 Schema (in progress, api)"]);
     dashboard.press(&format!("{ESC}{ESC}5G"));
     dashboard.wait_until("only what is ui's", |screen| {
         screen.contains("Messages · ui")

@@ -10,7 +10,7 @@ use crate::support::{Home, WAVEDECK, snapshot};
 fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     let home = Home::new();
     let mut demo = Pty::spawn(&home, &["demo", "--speed", "25"], 200, 90);
-    demo.wait_for_line(&["PLAN", "api", "Cart endpoint", "held"]);
+    demo.wait_for_line(&["PLAN", "api", "Cart endpoint", "waiting"]);
     demo.reject("test an empty cart");
     demo.wait_for_line(&["PLAN", "Cart endpoint", "revision 2"]);
     demo.approve("Added after your review: test an empty cart");
@@ -47,7 +47,7 @@ fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     demo.press(ENTER);
     demo.wait_for("Server price cache");
     let screen = demo.wait_until("every task done", |screen| screen.contains("12/12 done"));
-    assert!(screen.contains("holding plans"), "{screen}");
+    assert!(screen.contains("plan review on"), "{screen}");
     assert!(!screen.contains("the hook is not running"), "{screen}");
     demo.wait_for_line(&["db", "– gone"]);
 

@@ -65,7 +65,7 @@ fn doctor_gives_the_mend_for_what_is_missing() {
             "! Version",
             "disableAllHooks",
             "line 2",
-            "team-lead.json holds 2.0 MB"
+            "team-lead.json is 2.0 MB"
         ]
         .iter()
         .all(|part| broken.contains(part)),

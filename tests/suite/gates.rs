@@ -89,7 +89,7 @@ fn a_held_gate_needs_a_person_when_ready_and_passing_it_wakes_those_behind() {
     assert_eq!(home.status()["requests"], json!([]));
 
     team.task(1, "Schema", "completed", Some("api"), &[]);
-    dashboard.wait_for_line(&["GATE", "Review", "holds up 2 tasks", "held"]);
+    dashboard.wait_for_line(&["GATE", "Review", "blocks 2 tasks", "held"]);
     home.run(&["decide", "gate-1", "fail"])
         .fails(1, "needs a note");
     home.run(&["decide", "gate-1", "fail", "--note", "no index"])
@@ -199,7 +199,7 @@ fn an_edit_that_makes_no_sense_says_why_and_changes_nothing() {
     home.run(&["task", "1", "--block-on", "1"])
         .fails(1, "cycle");
     home.run(&["task", "1", "--unblock", "2"])
-        .fails(1, "does not wait on 2");
+        .fails(1, "is not blocked by 2");
     home.run(&["task", "1", "--reopen"]).fails(1, "still open");
     home.run(&["task", "1"]).fails(2, "--owner");
     home.run(&["hold", "gate-7"]).fails(1, "no gate gate-7");
@@ -352,9 +352,9 @@ fn a_gate_says_who_passed_it_also_after_the_team_has_ended() {
     assert_eq!(column(&home.status()["gates"], "passed_by"), expected);
     dashboard.wait_for_line(&["✓ GATE-1", "by a person"]);
     dashboard.wait_for_line(&["✓ GATE-2", "by api"]);
-    dashboard.wait_for_line(&["✓ GATE-4", "by no person"]);
+    dashboard.wait_for_line(&["✓ GATE-4", "by unknown"]);
     dashboard.press(&format!("4gj{ENTER}"));
-    dashboard.wait_for("by api, and no person");
+    dashboard.wait_for("by api, not by a person");
 
     dashboard.quit();
     team.dissolve();
@@ -362,8 +362,8 @@ fn a_gate_says_who_passed_it_also_after_the_team_has_ended() {
     let report = home.run(&["report"]).ok();
     for row in [
         "| GATE-1 | passed | a person |",
-        "| GATE-2 | passed | api, and no person |",
-        "| GATE-3 | passed | no person on record |",
+        "| GATE-2 | passed | api, not by a person |",
+        "| GATE-3 | passed | someone unknown |",
         "| GATE-5 | pending |  |",
     ] {
         assert!(report.contains(row), "{report}");

@@ -29,12 +29,12 @@ fn a_call_that_the_hook_missed_ends_the_claim_to_hold_until_the_hook_runs() {
     home.run(&["pause", "ui"]).ok();
     call_without_hook(&team, "api", false);
 
-    dashboard.wait_for("plans not held: the hook is not running");
+    dashboard.wait_for("plan review off: hook not running");
     let status = home.status();
     assert_eq!(status["holding"], false);
     assert_eq!(column(&status["alerts"], "kind"), ["hook_silent"]);
     assert!(!column(&status["members"], "state").contains(&"paused".to_owned()));
-    assert!(home.run(&["status"]).ok().contains("plans not held"));
+    assert!(home.run(&["status"]).ok().contains("plan review off"));
     let doctor = home.run(&["doctor"]).ok();
     assert!(
         doctor.contains("calls that the hook did not see"),
@@ -53,7 +53,7 @@ fn a_call_that_the_hook_missed_ends_the_claim_to_hold_until_the_hook_runs() {
     let mut hook = team.call("api", "TaskList", &json!({}));
     assert_eq!(hook.verdict(), "silence");
     call_without_hook(&team, "api", false);
-    dashboard.wait_for("   holding plans");
+    dashboard.wait_for("   plan review on");
     assert_eq!(home.status()["alerts"], json!([]));
 }
 
@@ -84,11 +84,11 @@ fn a_hook_whose_program_exists_only_in_a_container_is_known_by_its_heartbeat() {
         settings.replace(crate::support::WAVEDECK, "/container/bin/wavedeck"),
     );
     let dashboard = home.dashboard(&[]);
-    dashboard.wait_for("plans not held: no hook");
+    dashboard.wait_for("plan review off: not set up");
 
     team.call("api", "TaskList", &json!({})).reply();
     call_without_hook(&team, "api", false);
-    dashboard.wait_for("   holding plans");
+    dashboard.wait_for("   plan review on");
 }
 
 #[test]

@@ -223,7 +223,7 @@ fn a_team_made_again_under_its_name_is_a_new_run_and_only_pruning_removes_one() 
     assert!(
         home.run(&["history", "--prune", "1", "--yes"])
             .ok()
-            .contains("Removed 0 runs")
+            .contains("Removed 0 past teams")
     );
     home.run(&["history", "--prune", "0"]).fails(2, "--yes");
     home.run(&["history", "--prune", "0", "--yes", "--read-only"])
@@ -231,7 +231,7 @@ fn a_team_made_again_under_its_name_is_a_new_run_and_only_pruning_removes_one() 
     assert!(
         home.run(&["history", "--prune", "0", "--yes"])
             .ok()
-            .contains("Removed 2 runs")
+            .contains("Removed 2 past teams")
     );
     assert!(!column(&runs(&home), "state").contains(&"ended".to_owned()));
 }

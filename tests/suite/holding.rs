@@ -217,7 +217,7 @@ fn a_lost_dashboard_leaves_plans_held_and_the_lead_is_told_once() {
         });
 
         let mut next = home.supervise();
-        next.wait_for_line(&["PLAN", "Cart", "held"]);
+        next.wait_for_line(&["PLAN", "Cart", "waiting"]);
         next.approve("Add the endpoint");
         assert_eq!(hook.verdict(), "allow");
         assert_eq!(column(&team.mail("team-lead"), "from"), ["wavedeck"]);
@@ -235,7 +235,7 @@ fn quitting_keeps_waiting_plans_held_and_says_so() {
     let mut waiting = team.propose("api", PLAN);
     dashboard.wait_for("PLAN");
     dashboard.press_alone("q");
-    dashboard.wait_for("will stay held");
+    dashboard.wait_for("will keep waiting");
     dashboard.press_alone("y");
     assert_eq!(dashboard.exit_code(), 0);
 
@@ -251,7 +251,7 @@ fn one_dashboard_quitting_does_not_end_anothers_supervision() {
     let staying = home.supervise();
     home.supervise().quit();
     let _hook = team.propose("api", PLAN);
-    staying.wait_for_line(&["PLAN", "Cart", "held"]);
+    staying.wait_for_line(&["PLAN", "Cart", "waiting"]);
 }
 
 #[test]
@@ -325,7 +325,7 @@ fn a_plan_that_cannot_be_held_is_refused_with_the_reason() {
     assert!(
         team.propose("api", PLAN)
             .verdict()
-            .starts_with("deny wavedeck could not hold your plan")
+            .starts_with("deny wavedeck could not show your plan")
     );
 }
 
@@ -337,7 +337,7 @@ fn a_torn_config_lets_no_plan_through() {
     for torn in ["{\"na", "{}"] {
         write(&team.config(), torn);
         let mut hook = team.propose("api", PLAN);
-        dashboard.wait_for_line(&["PLAN", "Cart", "held"]);
+        dashboard.wait_for_line(&["PLAN", "Cart", "waiting"]);
         home.decide(&home.request("Add the endpoint"), &["approve"])
             .ok();
         assert_eq!(hook.verdict(), "allow");
@@ -391,9 +391,9 @@ fn release_says_what_it_lets_through_and_ends_all_holding() {
         ],
         ["silence"; 3]
     );
-    dashboard.wait_for("plans not held: released");
+    dashboard.wait_for("plan review off: released");
     dashboard.press_alone("H");
-    dashboard.wait_for("   holding plans");
+    dashboard.wait_for("   plan review on");
     let _hook = team.propose("ui", "# Held again");
     dashboard.wait_for_line(&["PLAN", "Held again"]);
 }

@@ -25,7 +25,7 @@ fn it_keeps_what_the_client_deletes_and_every_decision() {
     team.conclude("api", &hook, Some("add tests"));
     dashboard.wait_for_line(&["rejected the plan", "seen"]);
     team.dissolve();
-    dashboard.wait_for_no("   holding plans");
+    dashboard.wait_for_no("   plan review on");
     dashboard.quit();
 
     assert_eq!(home.journal_rows("SELECT name FROM runs"), [NAME]);

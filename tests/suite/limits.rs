@@ -67,9 +67,9 @@ fn a_context_is_measured_against_the_window_that_the_client_reports() {
 #[test]
 fn a_rate_limit_is_one_alert_that_says_when_it_lifts_if_that_is_known() {
     for (lifts_in, words) in [
-        (Some(7_230), "it lifts in 2h"),
-        (Some(-5), "it has lifted"),
-        (None, "the client does not say when it lifts"),
+        (Some(7_230), "the limit resets in 2h"),
+        (Some(-5), "the limit has reset"),
+        (None, "Claude Code does not say when it resets"),
     ] {
         let home = Home::new();
         let team = Team::new(&home);

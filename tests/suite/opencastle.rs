@@ -184,7 +184,7 @@ fn the_log_gives_messages_agents_and_gates() {
         ])
     );
     home.run(&["decide", "review-panel", "pass"])
-        .fails(1, "only a running lead");
+        .fails(1, "only the lead can act");
 }
 
 #[test]

@@ -42,9 +42,9 @@ fn stopping_the_line_pauses_everyone_and_one_can_be_let_out() {
     let home = Home::new();
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
-    dashboard.decide("P", "Stop the line: why?");
+    dashboard.decide("P", "Pause everyone: why?");
     dashboard.press(&format!("the build is red{ENTER}"));
-    dashboard.wait_for("line stopped: the build is red");
+    dashboard.wait_for("everyone paused: the build is red");
     let [mut lead, mut api, mut ui] = ["team-lead", "api", "ui"].map(|name| work(&team, name));
 
     dashboard.press("5jj");
@@ -152,7 +152,7 @@ fn each_step_that_is_ignored_offers_the_next() {
     dashboard.press_alone("y");
     dashboard.wait_for("■ stopped");
     dashboard.press("s\t");
-    dashboard.wait_for("no process of its own");
+    dashboard.wait_for("cannot find a process");
     dashboard.press("n");
     dashboard.press_alone("p");
     dashboard.wait_for_no("■ stopped");
@@ -178,7 +178,7 @@ fn end_signals_only_the_process_that_it_has_identified() {
         (config["members"][1]["backendType"], config["members"][1]["agentId"]) = (json!("tmux"), json!(id));
     });
     let end = |name| home.run(&["shutdown", name, "--end", "--yes"]);
-    end("ui").fails(1, "no process of its own");
+    end("ui").fails(1, "cannot find a process");
     end("api").fails(1, "no process can be identified");
 
     let (mut real, twin) = (client(&id), client(&id));
@@ -187,7 +187,7 @@ fn end_signals_only_the_process_that_it_has_identified() {
     let mut dashboard = home.supervise();
     dashboard.press("5jjs\t\ty");
     dashboard.press_alone(ENTER);
-    dashboard.wait_for("That is not its name");
+    dashboard.wait_for("That is not the name");
     assert!(real.runs());
     dashboard.press(&format!("\x7fapi{ENTER}"));
     assert_eq!(
@@ -324,7 +324,7 @@ fn nothing_is_given_to_the_hook_that_the_client_would_cut_short() {
     assert!(
         home.run(&["send", "api", &long, "--urgent"])
             .ok()
-            .contains("too long for the hook")
+            .contains("too long to interrupt with")
     );
     assert_eq!(work(&team, "api").verdict(), "silence");
 

@@ -19,7 +19,7 @@ fn all_opens_on_a_row_for_each_team_and_session_under_one_queue() {
 
     let mut dashboard = Pty::spawn(&home, &["--all"], 120, 30);
     dashboard.wait_for("1 team, 1 session");
-    dashboard.wait_for("holding plans");
+    dashboard.wait_for("plan review on");
     dashboard.wait_for_line(&[
         "blog",
         "main",

@@ -46,14 +46,14 @@ fn a_plan_is_compared_with_the_others_and_its_doubts_become_a_rejection() {
     wait_for_hints(
         &dashboard,
         &[
-            "guessed from its words",
+            "guessed from the plan's text",
             "! src/prices.ts is also in ui's edits",
             "! It has GET /api/cart/:id where ui's approved plan has GET /api/carts/:id",
             "! It seems to change `coupon` in the schema, which is named in ui's approved plan",
-            "! #2 still waits on #1 Schema",
+            "! #2 is still blocked by #1 Schema",
             "! It does not mention tests",
             "! It may not address the criterion \"Expired codes are refused\"",
-            "· It has words from the criterion \"Totals include discount\"",
+            "· It seems to address the criterion \"Totals include discount\"",
         ],
     );
     dashboard.decide("c", "Reject: what should change?");

@@ -83,7 +83,7 @@ fn the_chain_is_in_order_with_its_owners_and_its_commands_are_only_shown() {
         json!([{"text": "Lint, pre-commit: touch ran", "met": null}])
     );
     home.run(&["decide", "hitl_merge", "pass"])
-        .fails(1, "running lead");
+        .fails(1, "only the lead can act");
     assert_eq!(snapshot(&home.project), before);
 
     write(

@@ -75,8 +75,7 @@ fn the_clients_lock_is_respected_until_it_is_stale() {
     let age = |time| fs::File::open(&lock).unwrap().set_modified(time).unwrap();
 
     age(std::time::SystemTime::now() + crate::support::PATIENCE);
-    home.run(&["send", "api", "first"])
-        .fails(1, "holding the lock");
+    home.run(&["send", "api", "first"]).fails(1, "has the lock");
     assert!(lock.exists() && !team.inbox("api").exists());
 
     age(std::time::SystemTime::UNIX_EPOCH);

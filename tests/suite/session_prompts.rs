@@ -86,7 +86,7 @@ fn a_subagents_prompt_is_listed_and_left_to_the_terminal_until_the_session_is_ta
 
     dashboard.decide("E", "taken over");
     let mut hook = session.hook(PROMPT, Some(&survey), "touch two");
-    dashboard.wait_for_line(&["touch two", "held"]);
+    dashboard.wait_for_line(&["touch two", "waiting"]);
     home.decide(&home.session_request("touch two"), &["allow"])
         .ok();
     assert_eq!(behavior(&hook.reply()), "allow");
@@ -118,7 +118,7 @@ fn the_setting_holds_a_subagents_prompt_but_nothing_of_a_scripts() {
         );
     }
     for command in [&["take-over"][..], &["pause", "all"], &["pause", "a1111"]] {
-        home.run(command).fails(1, "never held");
+        home.run(command).fails(1, "does not wait for wavedeck");
     }
 }
 
@@ -127,7 +127,7 @@ fn a_session_is_paused_only_while_it_is_taken_over() {
     let home = Home::new();
     let session = session(&home);
     home.run(&["pause", "team-lead"])
-        .fails(1, "unless you take its session over");
+        .fails(1, "run `wavedeck take-over` first");
     home.run(&["take-over"]).ok();
     home.run(&["pause", "team-lead"]).ok();
     let mut hook = session.hook(CALL, None, "ls");
@@ -169,7 +169,11 @@ fn a_subagent_is_messaged_paused_and_stopped_by_its_title_or_its_id() {
     );
     assert!(!home.claude.join("sessions/inboxes").exists());
 
-    home.run(&["pause", "a1111a"]).ok();
+    let receipt = home.run(&["pause", "a1111a"]).ok();
+    assert!(
+        receipt.contains("paused the subagent \"Survey the cart\""),
+        "{receipt}"
+    );
     let mut paused = session.hook(CALL, Some(&survey), "ls");
     assert_eq!(session.hook(CALL, None, "ls").verdict(), "silence");
     assert_eq!(states(), ["paused", "working"]);
@@ -181,14 +185,18 @@ fn a_subagent_is_messaged_paused_and_stopped_by_its_title_or_its_id() {
         .run(&["shutdown", "Check prices", "--stop", "--yes"])
         .ok();
     assert!(
-        said.contains("Every call by \"Check prices\"") && !said.contains("the lead is asked"),
+        said.contains("Every tool call by \"Check prices\"") && !said.contains("the lead is asked"),
         "{said}"
     );
     assert!(
-        session
-            .hook(CALL, Some(&prices), "ls")
-            .verdict()
-            .starts_with("deny")
+        said.contains("stopped the subagent \"Check prices\""),
+        "{said}"
     );
+    let refusal = session.hook(CALL, Some(&prices), "ls").verdict();
+    assert!(
+        refusal.starts_with("deny") && refusal.contains("what you have so far"),
+        "{refusal}"
+    );
+    assert!(!refusal.contains("SendMessage"), "{refusal}");
     assert_eq!(states(), ["working", "stopped"]);
 }

@@ -197,6 +197,6 @@ fn an_ended_session_is_no_part_of_the_history_but_can_be_pruned() {
             .ok()
             .lines()
             .last(),
-        Some("Removed 1 run.")
+        Some("Removed 1 past team.")
     );
 }

@@ -66,7 +66,7 @@ fn what_is_held_follows_the_settings() {
     let team = Team::new(&home);
     home.configure("hold: {plans: false, permissions: false}");
     let dashboard = home.dashboard(&[]);
-    dashboard.wait_for("plans not held: turned off");
+    dashboard.wait_for("plan review off: in settings");
     assert_eq!(
         [
             team.propose("api", "# Plan").verdict(),

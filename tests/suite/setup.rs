@@ -138,7 +138,7 @@ fn a_program_that_has_gone_blocks_nothing_and_a_moved_one_replaces_its_entry() {
         .ok()
     };
 
-    assert!(run(&format!("{line} --help")).contains("What Claude Code runs"));
+    assert!(run(&format!("{line} --help")).contains("run by Claude Code"));
     fs::remove_file(&copy).unwrap();
     assert_eq!(run(&line), "");
     home.run(&["setup", "--yes"]).ok();
@@ -151,11 +151,11 @@ fn the_header_says_when_there_is_no_hook_and_one_key_installs_it() {
     let team = Team::new(&home);
     home.run(&["setup", "--remove", "--yes"]).ok();
     let mut dashboard = home.dashboard(&[]);
-    dashboard.wait_for("plans not held: no hook");
+    dashboard.wait_for("plan review off: not set up");
     dashboard.press_alone("H");
     dashboard.wait_for("Install the hook?");
     dashboard.press_alone("y");
-    dashboard.wait_for("   holding plans");
+    dashboard.wait_for("   plan review on");
     let _hook = team.propose("api", "# Cart");
     dashboard.wait_for_line(&["PLAN", "Cart"]);
 }
@@ -178,9 +178,9 @@ fn an_entry_that_could_let_a_plan_through_does_not_count_as_installed() {
             .pointer_mut(&format!("/hooks/PreToolUse/0{place}"))
             .unwrap()[key] = value;
         write(&path, settings.to_string());
-        dashboard.wait_for("plans not held: no hook");
+        dashboard.wait_for("plan review off: not set up");
         home.run(&["setup", "--yes"]).ok();
-        dashboard.wait_for("   holding plans");
+        dashboard.wait_for("   plan review on");
     }
 }
 
@@ -211,14 +211,14 @@ fn it_promises_nothing_while_hooks_are_disabled() {
     for _ in 0..2 {
         let said = home.run(&["setup", "--yes"]).ok();
         assert!(
-            said.contains("so nothing can be held") && !said.contains("wait for you"),
+            said.contains("so plan review is off") && !said.contains("wait for you"),
             "{said}"
         );
     }
     let team = Team::new(&home);
     home.run(&["setup", "--remove", "--yes"]).ok();
     let mut dashboard = team.home.dashboard(&[]);
-    dashboard.wait_for("H hold plans");
+    dashboard.wait_for("H turn plan review on");
     dashboard.press_alone("H");
     dashboard.wait_for("Install the hook?");
     dashboard.press_alone("y");

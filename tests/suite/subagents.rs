@@ -48,7 +48,11 @@ fn the_composer_says_that_a_subagent_does_not_reply() {
     dashboard.wait_for_line(&["↳ Survey the cart", "working"]);
     dashboard.press("5jjm");
     let screen = dashboard.wait_for("No reply comes");
-    assert!(!screen.contains("a peer's message"), "{screen}");
+    assert!(!screen.contains("a teammate's message"), "{screen}");
+    assert!(
+        screen.contains("Message to the subagent \"Survey the cart\""),
+        "{screen}"
+    );
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn a_plan_waits_for_a_suspended_dashboard() {
     });
 
     signal(dashboard.pid(), Signal::CONT);
-    dashboard.wait_for_line(&["PLAN", "Cart", "held"]);
+    dashboard.wait_for_line(&["PLAN", "Cart", "waiting"]);
     dashboard.approve("Add the endpoint");
     assert_eq!(hook.verdict(), "allow");
     dashboard.quit();

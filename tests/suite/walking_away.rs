@@ -192,7 +192,7 @@ fn a_restart_offers_what_happened_meanwhile_and_keeps_the_unread_marks() {
     dashboard.wait_for_line(&["Since you left", "1 task finished", "1 file changed"]);
     dashboard.wait_for("4 new");
     dashboard.press("u");
-    let screen = dashboard.wait_for("Went through without a person");
+    let screen = dashboard.wait_for("Went ahead without your review");
     for fact in FACTS {
         assert!(screen.contains(fact), "{fact}\n{screen}");
     }
@@ -244,7 +244,7 @@ fn a_file_that_no_edit_explains_is_listed_if_it_was_written_in_the_period() {
     let mut dashboard = home.supervise();
     dashboard.press("u");
     let report = home.run(&["report", "--since", "1h"]).ok();
-    let listed = "generated.rs (no recorded edit)";
+    let listed = "generated.rs (author unknown)";
     assert!(report.contains(listed), "{report}");
     for text in [dashboard.wait_for(listed), report] {
         assert!(

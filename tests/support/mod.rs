@@ -267,7 +267,7 @@ impl Home {
     /// A dashboard that has begun to supervise.
     pub fn supervise(&self) -> Pty {
         let dashboard = self.dashboard(&[]);
-        dashboard.wait_for("   holding plans");
+        dashboard.wait_for("   plan review on");
         dashboard
     }
 }

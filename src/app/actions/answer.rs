@@ -140,7 +140,7 @@ impl State {
         let reason = if is_unread && !self.guard.is_showing_text(version) {
             "Its text is not on screen, so the key was ignored. Scroll to it, or make more room."
         } else if is_unread || !self.guard.has_been_listed(version, at) {
-            "This has only just come up, so the key was ignored."
+            "This has only just appeared, so the key was ignored. Read it, and press again."
         } else if choice.numbers().iter().any(is_hidden) {
             "That option has not been on screen, so the key was ignored. Scroll to the end."
         } else {
@@ -173,7 +173,7 @@ impl State {
         {
             let title = format!("Really {choice} it without seeing all of it?");
             let mut consequences = vec![format!(
-                "Part of this {} has not been on screen. In the open request, {} moves down.",
+                "Part of this {} has not been on screen. To read the rest, open it and press {}.",
                 request.kind.name(),
                 self.keymap.first("page-down")
             )];

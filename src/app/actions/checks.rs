@@ -129,7 +129,8 @@ impl State {
             CheckReply::InDoubt(pass) => {
                 if self.dialog.is_some() || !self.ask_before_passing(&pass) {
                     self.show_error(
-                        "The gate was not passed: files have changed since its checks ran.",
+                        "The gate was not passed: files have changed since its checks \
+                         ran. Run them again.",
                     );
                 }
             }
@@ -171,7 +172,7 @@ impl State {
                     item("a gate", CheckedTasks::Gates),
                     item("any task", CheckedTasks::Tasks),
                 ];
-                self.offer("It must pass before an agent completes", items);
+                self.offer("It must pass before an agent completes…", items);
             }
             CheckStep::ConfirmAdding(check) => {
                 let project = self
@@ -222,7 +223,7 @@ impl State {
             return false;
         }
         self.confirm(
-            "Pass the gate all the same?",
+            "Pass the gate anyway?",
             doubts,
             Effect::Decide(pass.clone()),
         );

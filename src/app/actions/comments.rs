@@ -284,7 +284,7 @@ impl State {
         };
         let current = choices.iter().position(|choice| *choice == feedback.reopen);
         feedback.reopen = choices.swap_remove(current.map_or(0, |index| index + 1) % choices.len());
-        note.title = note.purpose.title();
+        note.title = note.purpose.title(AgentName::to_string);
         Some(())
     }
 

@@ -100,9 +100,9 @@ impl State {
         }
         for kind in KINDS {
             let kind = kind.name();
-            items.push(item(format!("Of the kind {kind}"), format!("kind:{kind}")));
+            items.push(item(format!("Kind: {kind}"), format!("kind:{kind}")));
         }
-        self.offer("Narrow messages", items);
+        self.offer("Show which messages?", items);
         Some(())
     }
 }

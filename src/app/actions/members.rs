@@ -86,11 +86,11 @@ impl State {
     pub(super) fn pause_all(&mut self) -> Option<Effect> {
         let team = self.team()?;
         if !team.is_paused() {
-            self.write(team.id, Purpose::StopTheLine);
+            self.write(team.id, Purpose::PauseAll);
             return None;
         }
         let consequences = vec![
-            "Everyone who is paused or stopped carries on. No permission is granted by this."
+            "Everyone who is paused or stopped carries on. This approves no plan or permission."
                 .to_owned(),
         ];
         self.confirm(
@@ -107,12 +107,20 @@ impl State {
         })
     }
 
+    /// What an agent is called inside a sentence.
+    pub(super) fn mention(&self, team: TeamId, name: &AgentName) -> String {
+        self.team_by_id(team)
+            .map_or_else(|| name.to_string(), |team| team.mention(name))
+    }
+
     pub(super) fn confirm_replacing(&mut self, team: TeamId, member: AgentName) {
+        let name = self.mention(team, &member);
         let consequences = vec![format!(
-            "The lead is asked to remove {member}, and to give its tasks to a new teammate. Whether it does is up to the lead."
+            "The lead is asked to remove {name}, and to start another in its place with the same \
+             tasks. Whether it does is up to the lead."
         )];
         self.confirm(
-            format!("Replace {member}?"),
+            format!("Replace {name}?"),
             consequences,
             decide(team, Act::Replace { member }),
         );
@@ -189,9 +197,12 @@ fn shutdown_title(team: &Team, who: &Audience, step: Step, targets: usize) -> St
         Step::Stop | Step::End => step.name(),
     };
     if let Audience::One(name) = who {
-        format!("{verb} {name}?")
+        format!("{verb} {}?", team.mention(name))
     } else if step == Step::End && !team.has_lost_its_lead() {
-        format!("End the lead, and with it all of {}?", team.purpose())
+        format!(
+            "End the lead, and with it the whole team {}?",
+            team.purpose()
+        )
     } else if targets == 0 {
         format!("{verb} {}?", team.purpose())
     } else {

@@ -30,7 +30,7 @@ impl State {
     /// `digit` is the key that was pressed, for the commands that have a range of them.
     pub(super) fn run_command(&mut self, command: &Command, digit: usize) -> Option<Effect> {
         if let Some(obstacle) = command.obstacle(self) {
-            self.show_error(format!("Not now: {obstacle}."));
+            self.show_error(format!("Cannot do that: {obstacle}."));
             return None;
         }
         let panes = self.panes_on_screen();
@@ -137,7 +137,7 @@ impl State {
             Action::Release => {
                 let team = self.team()?;
                 self.confirm(
-                    "End all holding?",
+                    "Let the team work without you?",
                     release_warning(team),
                     decide(team.id, Act::release(team)),
                 );
@@ -173,7 +173,8 @@ impl State {
 
     /// Opens a note that starts from a draft.
     fn write_from(&mut self, team: TeamId, purpose: Purpose, draft: &str) {
-        let mut note = Note::new(team, purpose);
+        let title = purpose.title(|name| self.mention(team, name));
+        let mut note = Note::new(team, purpose, title);
         note.replace(draft);
         self.dialog = Some(Dialog::Note(Box::new(note)));
     }

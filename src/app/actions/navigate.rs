@@ -205,7 +205,7 @@ impl State {
         let mut consequences = Vec::new();
         if held > 0 {
             consequences.push(format!(
-                "{} waiting for you will stay held: quitting approves nothing.",
+                "{} will keep waiting for you: quitting approves nothing.",
                 count(held, "plan")
             ));
         }
@@ -213,12 +213,16 @@ impl State {
             consequences.push(format!("{} will stay paused.", count(paused, "member")));
         }
         if held + paused > 0 {
-            consequences.push("Open wavedeck again to decide, or run `wavedeck release`.".into());
+            consequences.push(
+                "Open wavedeck again to decide, or run `wavedeck release` to let the \
+                 team go on without you."
+                    .into(),
+            );
         }
         if budgets > 0 {
             consequences.push("No budget is enforced while wavedeck is closed.".into());
         }
-        consequences.push("New plans will not be held.".into());
+        consequences.push("New plans will not wait for you.".into());
         self.confirm("Quit?", consequences, Effect::Quit);
         None
     }

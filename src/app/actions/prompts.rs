@@ -53,16 +53,18 @@ impl State {
             return Vec::new();
         };
         let mut paragraphs = vec![match scope {
-            RuleScope::Session => "For the rest of this session, you are not asked for:".to_owned(),
+            RuleScope::Session => {
+                "For the rest of this session, Claude Code will not ask you about:".to_owned()
+            }
             RuleScope::Project => {
-                "In this project, now and later, you are not asked for:".to_owned()
+                "In this project, from now on, Claude Code will not ask you about:".to_owned()
             }
         }];
         paragraphs.extend(rule.entries.iter().map(ToString::to_string));
         let covered = covered_by_rule(team, request).len();
         if covered > 0 {
             paragraphs.push(format!(
-                "That allows {} now.",
+                "This also allows {}.",
                 count(covered, "other waiting prompt")
             ));
         }

@@ -50,7 +50,7 @@ impl State {
             let pick = pick(team, node, TaskEdit::BlockOn(other.task.id.clone()));
             items.push(Item::new(other.task.label(), other.status.label(), pick));
         }
-        self.offer(format!("Make {} wait for", node.task.label()), items);
+        self.offer(format!("Add a blocker to {}", node.task.label()), items);
         Some(())
     }
 
@@ -65,7 +65,7 @@ impl State {
             });
         }
         self.offer(
-            format!("Make {} stop waiting for", node.task.label()),
+            format!("Remove a blocker from {}", node.task.label()),
             items,
         );
         Some(())
@@ -81,7 +81,7 @@ impl State {
             _ if team.listening_lead().is_some() => {
                 "It becomes pending again, and the lead is told.".to_owned()
             }
-            _ => "It becomes pending again. No agent is running that can be told.".to_owned(),
+            _ => "It becomes pending again. No agent is running, so none is told.".to_owned(),
         }];
         self.confirm(
             format!("Reopen {}?", node.task.label()),
@@ -93,7 +93,7 @@ impl State {
 
     pub(super) fn confirm_cancelling(&mut self) -> Option<()> {
         let (team, node) = self.task_in_view()?;
-        let consequence = "Other tasks stop waiting for it. No running agent is stopped.";
+        let consequence = "It no longer blocks other tasks. No running agent is stopped.";
         self.confirm(
             format!("Cancel {}?", node.task.label()),
             vec![consequence.to_owned()],

@@ -34,7 +34,7 @@ impl ChangesAction {
         match self {
             Self::Mark if view.file_at_cursor()?.is_reviewed() => Some("unmark"),
             Self::SinceReview if view.since_review => Some("all lines"),
-            Self::WholeRun if view.shows_whole_run => Some("narrow again"),
+            Self::WholeRun if view.shows_whole_run => Some("filter again"),
             _ => None,
         }
     }
@@ -149,7 +149,7 @@ impl State {
         if let Some(row) = view.find_match(forwards) {
             view.cursor = row;
         } else {
-            let message = format!("No line or name here has \"{}\".", view.search);
+            let message = format!("No line or file name here contains \"{}\".", view.search);
             self.show_toast(message);
         }
     }
@@ -220,11 +220,11 @@ pub(in crate::app) fn can_edit(state: &State) -> Usable {
 pub(in crate::app) fn can_widen(state: &State) -> Usable {
     let view = state.changes.as_ref();
     let is_narrow = view.is_some_and(|view| view.own_scope != ChangeScope::Run);
-    require(is_narrow, "these are the whole run's changes")
+    require(is_narrow, "these are already the whole team's changes")
 }
 
 pub(in crate::app) fn has_search(state: &State) -> Usable {
     let view = state.changes.as_ref();
     let has_text = view.is_some_and(|view| !view.search.is_empty());
-    require(has_text, "nothing is being searched for")
+    require(has_text, "search for something first")
 }

@@ -37,9 +37,9 @@ impl Editor {
     pub fn start(edited: Edited, user_path: &UserPath) -> anyhow::Result<Self> {
         let chosen = editor_command();
         let words = shlex::split(&chosen).unwrap_or_default();
-        let (program, arguments) = words
-            .split_first()
-            .with_context(|| format!("cannot make sense of the editor {chosen}"))?;
+        let (program, arguments) = words.split_first().with_context(|| {
+            format!("cannot read {chosen} as a command; check $VISUAL and $EDITOR")
+        })?;
 
         let folder = tempfile::Builder::new().prefix("wavedeck-").tempdir()?;
         let target = match edited {
@@ -83,7 +83,7 @@ impl Editor {
         }
         ensure!(
             status.success(),
-            "{program} failed, so the note is as it was"
+            "{program} failed, so the note is unchanged"
         );
         let note = files::read_text(&self.folder.path().join(NOTE_FILE))?;
         Ok(Some(note.unwrap_or_default()))

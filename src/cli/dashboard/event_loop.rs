@@ -165,7 +165,10 @@ impl<'a> Dashboard<'a> {
                 Ok(None)
             }
             Wake::TerminalGone => Ok(Some(Ending::Interrupted)),
-            Wake::EngineStopped => bail!("the engine stopped; plans that were held stay held"),
+            Wake::EngineStopped => bail!(
+                "wavedeck hit an internal error; waiting plans keep waiting, so open \
+                 it again to answer them"
+            ),
         }
     }
 

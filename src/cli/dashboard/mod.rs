@@ -131,7 +131,7 @@ fn live_changes(invocation: &Invocation, wakes: UnboundedSender<Wake>) -> LiveCh
 pub fn ensure_terminal() -> anyhow::Result<()> {
     ensure!(
         io::stdout().is_terminal(),
-        "the dashboard needs a terminal; `wavedeck status` prints the board"
+        "the dashboard needs a terminal; use `wavedeck status` in a script or a pipe"
     );
     Ok(())
 }

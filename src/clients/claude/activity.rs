@@ -297,7 +297,7 @@ impl Activity {
             let stage = if was_let_through {
                 stage_after(outcome, &result.error)
             } else {
-                Stage::Failed(format!("the client refused the call: {}", result.error).into())
+                Stage::Failed(format!("Claude Code refused the tool call: {}", result.error).into())
             };
             findings.add_evidence(Proof::Allowed(result.call), stage, row.time);
         }

@@ -97,7 +97,7 @@ pub fn target(input: ToolInput) -> Option<Text> {
 
 /// A request for a call that the client has put in a dialog of its own.
 pub fn in_dialog(call: &CallId, tool: &str, input: ToolInput) -> Request {
-    let route = Route::Nowhere("the client takes the answer only in the lead's terminal");
+    let route = Route::Nowhere("Claude Code accepts the answer only in the lead's terminal");
     let request = Request {
         id: Digest::of([call.as_str()]).short_id('i').into(),
         call: Some(call.clone()),

@@ -19,8 +19,8 @@ const TESTED: [&str; 2] = ["2.1.47", "2.1.358"];
 const LARGE_INBOX: u64 = 1_500_000;
 const MOST_INBOXES_LISTED: usize = 5;
 
-pub const SILENT_HOOK_ADVICE: &str = "Start Claude Code without what turns hooks off: --bare, \
-    safe mode, --setting-sources, disableAllHooks in any settings, or an administrator's policy.";
+pub const SILENT_HOOK_ADVICE: &str = "Check that nothing turns Claude Code's hooks off: --bare, safe mode, --setting-sources, \
+     disableAllHooks in any settings, or an administrator's policy.";
 
 pub fn checkup(layout: &Layout, project: &Path) -> Vec<Finding> {
     let folder = match layout.0.read_dir() {
@@ -49,16 +49,19 @@ fn instructions(layout: &Layout, project: &Path) -> Finding {
     let of_user = Instructions::beside(&layout.settings());
     let of_project = Instructions::beside(&settings::project_settings(project));
     if matches!(of_user.state(), Ok(Installed::Current)) {
-        Finding::good(SUBJECT, "agents are taught `wavedeck ask`".to_owned())
+        Finding::good(
+            SUBJECT,
+            "agents are told how to ask you with `wavedeck ask`".to_owned(),
+        )
     } else if of_project.path.exists() {
         Finding::good(
             SUBJECT,
-            "this project's agents are taught `wavedeck ask`".to_owned(),
+            "this project's agents are told how to ask you with `wavedeck ask`".to_owned(),
         )
     } else {
         Finding::doubtful(
             SUBJECT,
-            "agents are not taught `wavedeck ask`".to_owned(),
+            "agents are not told how to ask you with `wavedeck ask`".to_owned(),
             "Run `wavedeck setup`.",
         )
     }
@@ -75,7 +78,7 @@ fn large_inboxes(layout: &Layout) -> Vec<Finding> {
             findings.push(Finding::doubtful(
                 "Inbox",
                 format!(
-                    "{} holds {megabytes:.1} MB, and delivery can stall at that size",
+                    "{} is {megabytes:.1} MB, and messages can get stuck at that size",
                     inbox.display()
                 ),
                 "Update Claude Code, which now empties inboxes, or start a new team.",
@@ -111,11 +114,11 @@ fn version(layout: &Layout) -> Finding {
         Some(version) => Finding::doubtful(
             "Version",
             format!("{version}; the tested ones are {tested}"),
-            "Hold one plan and reject it before you rely on holding.",
+            "Before you rely on plan review, reject one plan and check that its author stops.",
         ),
         None => Finding::doubtful(
             "Version",
-            format!("no session has recorded one; the tested ones are {tested}"),
+            format!("not known until a session has run; the tested ones are {tested}"),
             "Start Claude Code, and run this again.",
         ),
     }

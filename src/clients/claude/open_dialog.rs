@@ -43,7 +43,7 @@ pub fn of_subagents(
         return Some(request);
     }
 
-    let mut body = "The client does not say which of these it asks about:\n".to_owned();
+    let mut body = "Claude Code does not say which of these it asks about:\n".to_owned();
     for (transcript, call) in &candidates {
         let target = call.target.as_deref().unwrap_or_default();
         body += &format!("\n{}: {} {target}", describe(transcript), call.tool);

@@ -337,8 +337,9 @@ impl MemberEvidence<'_> {
             return None;
         }
         if shutdown.stage == ShutdownStage::Asked && self.lead_session.dialog.is_some() {
-            shutdown.cause =
-                Some("the lead reads no mail until the dialog in its terminal is answered".into());
+            shutdown.cause = Some(
+                "the lead reads no messages until the dialog in its terminal is answered".into(),
+            );
         }
         Some(shutdown)
     }

@@ -271,13 +271,13 @@ fn hook_finding(entry: &HookEntry) -> Finding {
         }
         HookEntry::Disabled => Finding::bad(
             HOOK,
-            "disableAllHooks is set, so nothing can be held".to_owned(),
+            "disableAllHooks is set, so plan review is off".to_owned(),
             "Take it out of Claude Code's settings.",
         ),
         HookEntry::Altered { program } => Finding::bad(
             HOOK,
             format!(
-                "its entry for {} was changed, and cannot hold a plan",
+                "its entry for {} was changed, and cannot make a plan wait for you",
                 program.display()
             ),
             RUN_SETUP,

@@ -14,7 +14,7 @@ pub fn end(config: &Config, member: &ConfiguredMember) -> anyhow::Result<bool> {
     let lead = config
         .lead_process
         .as_ref()
-        .context("this client records no pid")?;
+        .context("this version of Claude Code does not record its process id")?;
     let identify = || {
         if member.name != config.lead {
             return find_teammate(member, lead);
@@ -51,7 +51,7 @@ fn find_teammate(member: &ConfiguredMember, lead: &LeadProcess) -> anyhow::Resul
         [pid] => Ok(pid),
         [] => bail!("no process can be identified as {}", member.name),
         _ => bail!(
-            "{} processes claim to be {}, so none was signalled",
+            "{} processes claim to be {}, so none was ended",
             candidates.len(),
             member.name
         ),

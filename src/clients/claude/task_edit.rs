@@ -143,7 +143,7 @@ fn read<T>(path: &Path, take: impl for<'a> Fn(Patch<'a>, &TaskFile<'a>) -> T) ->
         let (patch, _) = Patch::of(text)?;
         Ok(take(patch, &TaskFile::parse(text)?))
     })?
-    .context("the client has removed the task's file")
+    .context("Claude Code has removed the task's file")
 }
 
 fn update(

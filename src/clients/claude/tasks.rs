@@ -156,8 +156,8 @@ impl TaskList {
             task.status = TaskStatus::Completed;
         }
         if has_ended || !task.status.is_open() {
-            let origin = "the journal: the client has removed its file";
-            task.facts.push(Fact::new("Source", origin));
+            let origin = "wavedeck's history, because Claude Code has removed the task's file";
+            task.facts.push(Fact::new("Read from", origin));
             self.insert_with_moves(task);
         }
     }

@@ -116,7 +116,7 @@ impl Follower {
             ChangesCommand::Unmark(team, file) => journal.unmark_reviewed(team.run(), &file),
         };
         if let Err(error) = written {
-            let cause = format!("The mark was not kept: {error:#}.");
+            let cause = format!("The file could not be marked as reviewed: {error:#}.");
             (self.publish)(ChangesReply::Failed(cause.into()));
         } else if let Some(followed) = &mut self.followed
             && let Some(last) = &followed.changes

@@ -161,7 +161,7 @@ impl ChangesReader {
         if !self.read_only
             && let Err(error) = self.journal.keep_base(run, &repository.root, base.as_ref())
         {
-            tracing::warn!("the run's first commit was not kept: {error:#}");
+            tracing::warn!("cannot save the commit that the team started from: {error:#}");
         }
         Ok(base)
     }

@@ -97,7 +97,7 @@ pub fn repeating(context: &AlertContext) -> Vec<Alert> {
                         "{}. Read the error and change something, or say what is in the way.",
                         alert.text
                     );
-                    alert = alert.remedied_by(message_to("redirect it", member, draft));
+                    alert = alert.remedied_by(message_to("ask it to rethink", member, draft));
                 }
                 alerts.push(alert);
             }

@@ -16,7 +16,8 @@ pub fn hook_silent(context: &AlertContext) -> Vec<Alert> {
         return Vec::new();
     }
     let text = format!(
-        "Plans are not held: the hook is not running for {}. `wavedeck doctor` lists the causes",
+        "Plan review is off: Claude Code is not running wavedeck's hook for {}. `wavedeck doctor` \
+         lists the causes",
         listed(&members)
     );
     vec![Alert::new(

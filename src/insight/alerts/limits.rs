@@ -54,9 +54,9 @@ pub fn rate_limited(context: &AlertContext) -> Vec<Alert> {
         return Vec::new();
     };
     let (when, may_have_lifted) = match lifts {
-        Some(lifts) if lifts > now => (format!("it lifts in {}", now.age(lifts)), false),
-        Some(_) => ("it has lifted".to_owned(), true),
-        None => ("the client does not say when it lifts".to_owned(), true),
+        Some(lifts) if lifts > now => (format!("the limit resets in {}", now.age(lifts)), false),
+        Some(_) => ("the limit has reset".to_owned(), true),
+        None => ("Claude Code does not say when it resets".to_owned(), true),
     };
     let text = format!("{} stopped on a rate limit; {when}", listed(&names));
     // An alert that was dismissed during the wait comes back when there is something to do.
@@ -64,7 +64,7 @@ pub fn rate_limited(context: &AlertContext) -> Vec<Alert> {
     let mut alert = Alert::new(AlertKind::RateLimited, text, Vec::new(), names, &episode);
     if may_have_lifted && team.member(&first).is_some_and(|it| team.can_wake(it)) {
         alert = alert.remedied_by(Remedy::Write {
-            label: "wake it",
+            label: "ask it to carry on",
             to: first,
             draft: "You stopped on a rate limit. Please carry on from where you were.".into(),
         });

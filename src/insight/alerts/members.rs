@@ -56,7 +56,7 @@ pub fn api_error(context: &AlertContext) -> Vec<Alert> {
             Vec::new(),
             member.last_seen,
         );
-        alerts.push(alert.remedied_by(message_to("wake it", member, draft)));
+        alerts.push(alert.remedied_by(message_to("ask it to carry on", member, draft)));
     }
     alerts
 }
@@ -172,7 +172,7 @@ pub fn no_report(context: &AlertContext) -> Vec<Alert> {
                     idle_since,
                     Duration::from_secs(context.limits.no_report_after),
                 )
-                .remedied_by(message_to("ask for it", member, draft)),
+                .remedied_by(message_to("ask for a report", member, draft)),
         );
     }
     alerts
@@ -199,7 +199,7 @@ pub fn shutdown_ignored(context: &AlertContext) -> Vec<Alert> {
         } else {
             let age = since.age(context.now);
             let text = format!(
-                "{name} is still here {age} after its shutdown was {}",
+                "{name} is still running {age} after its shutdown was {}",
                 stage.name()
             );
             (text, context.limits.shutdown_ignored_after)
@@ -241,7 +241,7 @@ pub fn auto_approved(context: &AlertContext) -> Vec<Alert> {
         }
         let title = plan.body.headline();
         let text = format!(
-            "The plan \"{title}\" of {} went through without a person",
+            "The plan \"{title}\" of {} went ahead without your review",
             member.name
         );
         let draft = format!("No person has read your plan \"{title}\". Please stop until I have.");
@@ -301,8 +301,8 @@ pub fn wrong_inbox(context: &AlertContext) -> Vec<Alert> {
         if was_forwarded {
             continue;
         }
-        let held = count(mail.len(), "message");
-        let text = format!("Nobody reads the inbox \"{inbox}\", which holds {held}");
+        let messages = count(mail.len(), "message");
+        let text = format!("Nobody reads the inbox \"{inbox}\", which has {messages}");
         let draft = format!(
             "Forwarded from the inbox \"{inbox}\", which nobody reads. \
              These are not my words.{quoted}"
@@ -342,7 +342,11 @@ pub fn lead_implements(context: &AlertContext) -> Vec<Alert> {
         vec![lead.name.clone()],
         &text,
     );
-    vec![context.with_message_to_lead(alert, "remind it", "Please hand that work to a teammate.")]
+    vec![context.with_message_to_lead(
+        alert,
+        "ask it to delegate",
+        "Please hand that work to a teammate.",
+    )]
 }
 
 /// The team has too many teammates, or too many open tasks for each.

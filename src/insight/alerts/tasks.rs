@@ -43,9 +43,9 @@ pub fn cycle(context: &AlertContext) -> Vec<Alert> {
 fn describe_cycle(tasks: &[&TaskNode]) -> String {
     let tags: Vec<String> = tasks.iter().map(|node| node.task.tag()).collect();
     match &tags[..] {
-        [only] => format!("{only} waits on itself"),
-        [first, second] => format!("{first} and {second} wait on each other"),
-        _ => format!("{} wait on one another", listed(tags)),
+        [only] => format!("{only} blocks itself"),
+        [first, second] => format!("{first} and {second} block each other"),
+        _ => format!("{} block one another", listed(tags)),
     }
 }
 

@@ -27,7 +27,7 @@ pub fn overruled(context: &AlertContext) -> Vec<Alert> {
         alerts.push(context.with_message_to_lead(
             alert,
             "tell the lead",
-            "Please go no further until it is mended.",
+            "Please go no further until it is fixed.",
         ));
     }
     alerts

@@ -74,18 +74,25 @@ impl Job {
         runner: &mut Child,
         should_stop: impl Fn() -> bool,
     ) -> anyhow::Result<CheckResult> {
-        let mut input = runner.stdin.take().context("its runner has no input")?;
-        let mut output = runner.stdout.take().context("its runner has no output")?;
+        let mut input = runner
+            .stdin
+            .take()
+            .context("cannot write to the process that runs it")?;
+        let mut output = runner
+            .stdout
+            .take()
+            .context("cannot read from the process that runs it")?;
         let job = serde_json::to_string(self)?;
         // The error is made anew because `main` would take a closed pipe for a quiet success.
-        writeln!(input, "{job}").map_err(|error| anyhow!("its runner has ended: {error}"))?;
+        writeln!(input, "{job}")
+            .map_err(|error| anyhow!("the process that runs it has ended: {error}"))?;
         while !is_readable(&output, TICK) {
             ensure!(!should_stop(), STOPPED);
         }
         let mut printed = Vec::new();
         output.read_to_end(&mut printed)?;
         let Ok(reply) = serde_json::from_slice::<Reply>(&printed) else {
-            bail!("its runner ended without a result");
+            bail!("the process that runs it ended without a result");
         };
         reply.map_err(|cause| anyhow!(cause))
     }

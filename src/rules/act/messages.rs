@@ -18,7 +18,9 @@ pub fn can_message(team: &Team, member: &Member) -> Result<(), Refusal> {
 pub fn when_heard(team: &Team, member: &Member, urgent: bool) -> Option<&'static str> {
     if !team.can_wake(member) {
         team.listening_lead()?;
-        return Some("No message wakes this member, so the lead is asked to pass it on.");
+        return Some(
+            "This member cannot be messaged directly, so the lead is asked to pass this on.",
+        );
     }
     let is_idle = matches!(member.state, MemberState::Idle | MemberState::Failed);
     if member.is_subagent() {
@@ -33,13 +35,13 @@ pub fn when_heard(team: &Team, member: &Member, urgent: bool) -> Option<&'static
     }
     if member.controls.only_by_hook {
         return Some(if !has_hook {
-            "A lead with no teammates reads no inbox, and the hook is not running, \
-             so this waits until a teammate joins."
+            "A session with no teammates gets messages only through wavedeck's hook, which is not \
+             running, so this waits until a teammate joins."
         } else if is_idle {
-            "A lead with no teammates reads no inbox, so this will not wake it. \
-             It waits for its next tool call, after you type in its terminal."
+            "This session is idle, and a message will not wake it. Type in its terminal, and it \
+             reads this at its next tool call."
         } else {
-            "A lead with no teammates reads no inbox, so this waits for its next tool call."
+            "A session with no teammates reads this at its next tool call."
         });
     }
     match member.state {

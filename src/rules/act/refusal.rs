@@ -137,18 +137,22 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoRule(Some(reason)) => f.write_str(reason),
-            Self::NoRule(None) => f.write_str("the client suggests no rule that would cover this"),
+            Self::NoRule(None) => {
+                f.write_str("Claude Code suggests no permission rule that would cover this")
+            }
             Self::NoSuchMode(offered) if offered.is_empty() => {
-                f.write_str("only the lead's own plan is approved with a mode")
+                f.write_str("a permission mode can be chosen only for the lead's own plan")
             }
             Self::NoSuchMode(offered) => write!(f, "the modes are {}", listed(offered)),
-            Self::GrantWithoutApproval => f.write_str("a rule or a mode goes only with a yes"),
-            Self::TeamEnded(team) => write!(f, "team {team} has ended"),
+            Self::GrantWithoutApproval => {
+                f.write_str("--always goes only with allow, and --mode only with approve")
+            }
+            Self::TeamEnded(team) => write!(f, "the team \"{team}\" has ended"),
             Self::NoSuchMember { team, name } => {
-                write!(f, "team {team} has no member named {name}")
+                write!(f, "the team \"{team}\" has no member named {name}")
             }
             Self::HasLeft(member) => write!(f, "{member} has left the team"),
-            Self::NoSuchAlert(id) => write!(f, "alert {id} no longer stands"),
+            Self::NoSuchAlert(id) => write!(f, "alert {id} has already gone"),
             Self::RequestClosed(id) => {
                 write!(f, "request {id} has already been answered or withdrawn")
             }
@@ -158,7 +162,9 @@ impl fmt::Display for Refusal {
                 "request {id} comes from a file that can no longer be read"
             ),
             Self::NoRoute(reason) => write!(f, "this cannot be answered from here: {reason}"),
-            Self::NoLeadRunning => write!(f, "no lead is running to take this"),
+            Self::NoLeadRunning => {
+                write!(f, "only the lead can act on this, and no lead is running")
+            }
             Self::NotAChoice {
                 typed,
                 kind,
@@ -177,35 +183,45 @@ impl fmt::Display for Refusal {
             Self::NeedsNote(choice) => write!(f, "{choice} needs a note"),
             Self::NoteTooLong(limit) => write!(
                 f,
-                "the client cuts a longer note short: keep it to {limit} characters, \
-                 comments included, and send the rest as a message"
+                "the note is too long for Claude Code: keep it to {limit} characters, comments \
+                 included, and send the rest as a message"
             ),
             Self::ReopensWithoutFailing => write!(f, "only failing a gate can reopen a task"),
             Self::EmptyMessage => write!(f, "the message is empty"),
-            Self::NobodyTakesMail(team) => write!(f, "team {team} has no members to write to"),
+            Self::NobodyTakesMail(team) => {
+                write!(f, "the team \"{team}\" has no members that can be messaged")
+            }
             Self::Unreachable(member) => write!(
                 f,
-                "nothing carries a message to {member}, and no lead is running to pass one on"
+                "{member} cannot be messaged directly, and no lead is running to pass a message on"
             ),
             Self::LeadCannotReplaceItself => write!(f, "the lead cannot replace itself"),
             Self::NoLeadToAsk => write!(f, "the team has no lead to ask"),
             Self::NoHook(absence) => f.write_str(absence.advice()),
-            Self::AgentsCannotWait => write!(f, "nothing can make this team's agents wait"),
+            Self::AgentsCannotWait => write!(
+                f,
+                "only the agents of a running Claude Code team can be made to wait"
+            ),
             Self::AmbiguousName(error) => write!(f, "{error}"),
             Self::LeadIsAlone => write!(
                 f,
-                "a lead with no teammates is never held, unless you take its session over"
+                "a session with no teammates does not wait for wavedeck; run \
+                 `wavedeck take-over` first"
             ),
             Self::ScriptIsNeverHeld => write!(
                 f,
-                "a program runs this session and waits for it, so it is never held"
+                "a script runs this session, so it does not wait for wavedeck"
             ),
-            Self::HasTeammates => write!(f, "a team's prompts wait here without being taken over"),
+            Self::HasTeammates => write!(
+                f,
+                "a team's prompts already come to wavedeck; only a session with no \
+                 teammates is taken over"
+            ),
             Self::NotTakenOver => write!(f, "the session has not been taken over"),
             Self::CannotPauseSingly(member) => write!(
                 f,
-                "the hook cannot tell the calls of {member} from others', \
-                 so only the whole team can be paused"
+                "wavedeck cannot tell the tool calls of {member} from other members', so only the \
+                 whole team can be paused"
             ),
             Self::CannotResumeSingly => write!(f, "this team can only be resumed as a whole"),
             Self::NotHalted(Some(member)) => write!(f, "{member} is neither paused nor stopped"),
@@ -227,26 +243,33 @@ impl fmt::Display for Refusal {
                 "the cost is not known; give the budget in tokens, or add `prices` to the settings"
             ),
             Self::NotAnAmount(cause) => f.write_str(cause),
-            Self::AlreadySpent(limit) => write!(f, "{limit} has been spent already"),
-            Self::NoSuchGate { team, id } => write!(f, "team {team} has no gate {id}"),
+            Self::AlreadySpent(limit) => {
+                write!(f, "{limit} has been spent already; give a larger budget")
+            }
+            Self::NoSuchGate { team, id } => write!(f, "the team \"{team}\" has no gate {id}"),
             Self::GateGone => write!(f, "the gate is no longer there"),
             Self::GateDecided(gate, status) => {
                 write!(f, "{gate} has already been {}", status.name())
             }
             Self::GateIsNoTask => write!(
                 f,
-                "this gate stands in front of no call that the hook could stop"
+                "this gate cannot be held, because no task or command depends on it"
             ),
             Self::GateHasNoClient => {
                 write!(f, "only a running Claude Code team can be held at a gate")
             }
             Self::FrameworkHoldsGate => write!(
                 f,
-                "the framework's settings give this verdict to you, so change those or release the team"
+                "the framework's own settings hold this gate; change those, or release the team"
             ),
             Self::GateNotHeld(gate) => write!(f, "{gate} is not held"),
-            Self::SettingHoldsEveryGate => write!(f, "the setting hold.gates holds every gate"),
-            Self::NobodyToShutDown(team) => write!(f, "team {team} has nobody left to shut down"),
+            Self::SettingHoldsEveryGate => write!(
+                f,
+                "the setting hold.gates holds every gate; change it in your wavedeck settings"
+            ),
+            Self::NobodyToShutDown(team) => {
+                write!(f, "the team \"{team}\" has nobody left to shut down")
+            }
             Self::StepNotPossible {
                 step,
                 members,
@@ -257,21 +280,24 @@ impl fmt::Display for Refusal {
                 step.name(),
                 listed(members)
             ),
-            Self::NoSuchTask { team, id } => write!(f, "team {team} has no task {id}"),
+            Self::NoSuchTask { team, id } => write!(f, "the team \"{team}\" has no task {id}"),
             Self::TaskIsFixed(task) => write!(
                 f,
-                "{task} belongs to a framework that takes no such change from outside"
+                "{task} belongs to a framework in which wavedeck cannot make this change"
             ),
             Self::AlreadyOwner { task, owner } => write!(f, "{task} already belongs to {owner}"),
             Self::AlreadyBlocked { task, blocker } => {
-                write!(f, "{task} already waits on {blocker}")
+                write!(f, "{task} is already blocked by {blocker}")
             }
             Self::WouldMakeCycle { task, blocker } => {
-                write!(f, "that would make a cycle: {blocker} waits on {task}")
+                write!(f, "that would make a cycle: {blocker} is blocked by {task}")
             }
-            Self::NotBlocked { task, blocker } => write!(f, "{task} does not wait on {blocker}"),
+            Self::NotBlocked { task, blocker } => write!(f, "{task} is not blocked by {blocker}"),
             Self::AlreadyClosed(task) => write!(f, "{task} is already completed or cancelled"),
-            Self::CannotBeCancelled(task) => write!(f, "{task} cannot be cancelled from outside"),
+            Self::CannotBeCancelled(task) => write!(
+                f,
+                "{task} cannot be cancelled from wavedeck; ask the lead to drop it"
+            ),
             Self::StillOpen(task) => write!(f, "{task} is still open"),
         }
     }
@@ -294,13 +320,19 @@ impl fmt::Display for StepRefusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::NobodyLeft => "nobody is left who can be reached",
-            Self::FrameworkTakesNoRequest => "its framework takes no request to shut down",
-            Self::CanOnlyBeEnded => "it takes no request; `shutdown --end` ends its process",
-            Self::IsLead => "it is the lead, which can only be ended, and the whole team with it",
+            Self::FrameworkTakesNoRequest => {
+                "its framework has no way to ask an agent to shut down"
+            }
+            Self::CanOnlyBeEnded => {
+                "it cannot be asked to shut down; `shutdown --end` ends its process"
+            }
+            Self::IsLead => {
+                "it is the lead, which only End can shut down, and that ends the whole team"
+            }
             Self::LeadHasEnded => "only the lead can ask that, and its process has ended",
             Self::NoHook(absence) => absence.advice(),
-            Self::CallsNotToldApart => "the hook cannot tell its calls from others'",
-            Self::NoProcess => "it has no process of its own that can be identified",
+            Self::CallsNotToldApart => "wavedeck cannot tell its tool calls from other members'",
+            Self::NoProcess => "wavedeck cannot find a process of its own to end",
         })
     }
 }

@@ -20,7 +20,12 @@ pub(super) fn check(
         if is_needed_to_report(&call.action) {
             return None;
         }
-        return Some(Next::Reply(Verdict::Refuse(Refusal::Stopped)));
+        let refusal = if caller.subagent.is_some() {
+            Refusal::SubagentStopped
+        } else {
+            Refusal::Stopped
+        };
+        return Some(Next::Reply(Verdict::Refuse(refusal)));
     }
 
     let pause = orders.pause.as_ref()?;

@@ -51,6 +51,7 @@ fn a_stopped_agent_may_only_report() {
     check(&[
         (stopped(EDIT), refused(Refusal::Stopped)),
         (stopped(ASK), refused(Refusal::Stopped)),
+        (stopped(EDIT).with(|case| case.caller.subagent = Some(member("a1"))), refused(Refusal::SubagentStopped)),
         (stopped(PLAN), refused(Refusal::Stopped)),
         (stopped(Action::StopAgent), refused(Refusal::Stopped)),
         (stopped(Action::OtherProgram), refused(Refusal::Stopped)),

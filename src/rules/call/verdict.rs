@@ -77,6 +77,8 @@ pub enum Warning {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Refusal {
     Stopped,
+    /// A subagent has no lead to report to, and gets no request to shut down.
+    SubagentStopped,
     /// The hook gave up waiting for the pause to end.
     StillPaused {
         cause: String,

@@ -15,7 +15,7 @@ use crate::model::{
     Digest, Member, Orders, PartSummary, Plan, Role, TaskGraph, Team, TeamState, Unattributed,
 };
 
-const NO_LEAD: &str = "only a running lead could take this, and none is known";
+const NO_LEAD: &str = "only the lead can act on this, and no lead is known to be running";
 
 pub fn assemble(
     parts: &[&Part],

@@ -26,7 +26,7 @@ impl Describer<'_> {
         document.add("Changes", line);
         if summary.unexplained > 0 {
             let files = count(summary.unexplained, "file");
-            document.add("Changes", format!("{files} with no recorded edit"));
+            document.add("Changes", format!("{files} whose author is not known"));
         }
         if let Some(caveat) = changes.caveat() {
             document.add("Changes", Span::styled(caveat, self.theme.faint));

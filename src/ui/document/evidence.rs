@@ -98,7 +98,7 @@ impl Describer<'_> {
             }
         }
         if !claims.is_empty() {
-            let caution = "their last words, which nothing has verified";
+            let caution = "what the agents last said, which nothing has verified";
             document.add("Claims", Span::styled(caution, self.theme.faint));
             document.add_list("Claims", claims);
         }

@@ -188,7 +188,7 @@ fn describe_problem(problem: &Problem) -> Document {
     document.add("Where", problem.place().to_string());
     document.add("Why", problem.text.to_string());
     if problem.stale {
-        let text = "the last good copy, which is stale";
+        let text = "the last copy that could be read, which may be out of date";
         document.add("Shown", Span::styled(text, Style::new().bold()));
     }
     document

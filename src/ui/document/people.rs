@@ -29,7 +29,7 @@ impl Describer<'_> {
         );
         if team.orders.plan(&member.id()).is_some() {
             let text = "may not edit until you approve a plan";
-            document.add("Order", Span::styled(text, self.theme.attention));
+            document.add("Plan", Span::styled(text, self.theme.attention));
         }
         if let Some(shutdown) = &member.shutdown {
             let age = shutdown.since.age(self.state.now);
@@ -37,7 +37,7 @@ impl Describer<'_> {
         }
         document.add_if_known("Role", member.role.as_ref());
         if !member.aliases.is_empty() {
-            document.add("Also", listed(&member.aliases));
+            document.add("Aliases", listed(&member.aliases));
         }
         if let Some(time) = member.last_seen {
             document.add("Last seen", self.time_and_age(time));
@@ -122,7 +122,7 @@ impl Describer<'_> {
         }
         document.add("State", team.state.name());
         if let Some(signal) = team.signal {
-            document.add("Signal", format!("a {} has been requested", signal.name()));
+            document.add("Requested", format!("that the team {}", signal.name()));
         }
         if let Some(project) = &team.project {
             document.add(
@@ -132,7 +132,7 @@ impl Describer<'_> {
         }
         document.add_if_known("Branch", team.heading.branch.as_ref());
         let systems = listed(team.systems().iter().map(|system| system.0));
-        document.add("Sources", systems);
+        document.add("Read from", systems);
         if let Some(time) = team.started {
             document.add("Started", self.time_and_age(time));
         }

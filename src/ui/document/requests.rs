@@ -23,7 +23,7 @@ impl Describer<'_> {
             document.add_list("Task", tasks.map(|node| node.task.label()));
             let held_up = team.held_up_by(request);
             if !held_up.is_empty() {
-                document.add("Holds up", tasks_and_owners(&held_up));
+                document.add("Blocks", tasks_and_owners(&held_up));
             }
             if let Route::Gate(id) = &request.route
                 && let Some(gate) = team.gate(id)
@@ -47,7 +47,7 @@ impl Describer<'_> {
         }
         if covered > 0 {
             let prompts = count(covered, "other waiting prompt");
-            document.add("Always", format!("that covers {prompts}"));
+            document.add("Always", format!("also allows {prompts}"));
         }
         if let Some(reason) = &request.details.why_no_rule {
             document.add(
@@ -72,14 +72,18 @@ impl Describer<'_> {
             None => String::new(),
         };
         match &request.route {
-            Route::Hook | Route::Prompt => {
-                self.highlighted(format!("held{age}: its author waits for your answer"))
-            }
+            Route::Hook | Route::Prompt => self.highlighted(format!(
+                "waiting{age}: the agent cannot go on until you answer"
+            )),
             Route::Message if request.kind == RequestKind::Reply => format!("unread{age}").into(),
-            Route::Message => format!("open{age}: its turn ended on this question").into(),
-            Route::Asker => format!("open{age}: your answer goes to its author").into(),
+            Route::Message => {
+                format!("open{age}: the agent ended its turn with this question").into()
+            }
+            Route::Asker => {
+                format!("open{age}: your answer is sent to the agent that asked").into()
+            }
             Route::Budget(_) => format!("open{age}").into(),
-            Route::Lead => format!("open{age}: your answer goes to the lead").into(),
+            Route::Lead => format!("open{age}: your answer is sent to the lead").into(),
             Route::Gate(id) if team.is_some_and(|team| is_gate_held(team, id)) => {
                 self.highlighted("held: only you can pass it".to_owned())
             }
@@ -88,10 +92,10 @@ impl Describer<'_> {
             }
             Route::Gate(_) => "not held: an agent can pass it too".into(),
             Route::Files(_) => {
-                format!("open{age}: your answer goes in a file, which wakes nobody").into()
+                format!("open{age}: your answer is saved in the project's files").into()
             }
             Route::Nowhere(reason) => {
-                self.highlighted(format!("waiting{age}, and not held: {reason}"))
+                self.highlighted(format!("open{age}, but cannot be answered here: {reason}"))
             }
         }
     }
@@ -104,14 +108,14 @@ impl Describer<'_> {
             &alert.folded
         };
         let texts = alerts.iter().map(|alert| alert.text.to_string());
-        document.add_list("Wrong", texts.map(|text| self.highlighted(text)));
+        document.add_list("What", texts.map(|text| self.highlighted(text)));
         let tasks = alert.tasks.iter().filter_map(|id| team.graph.task(id));
         document.add_list("Tasks", tasks.map(|node| self.task_summary(node)));
         if let Some(remedy) = &alert.remedy
             && !self.state.read_only
         {
             let key = self.state.keymap.first("remedy");
-            document.add("Remedy", format!("{key} to {}", remedy.label()));
+            document.add("Fix", format!("press {key} to {}", remedy.label()));
         }
         document
     }

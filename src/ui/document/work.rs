@@ -16,7 +16,7 @@ impl Describer<'_> {
             badge(theme.task(node.status), node.status.label()),
         );
         if task.stale {
-            let text = "stale: its file can no longer be read";
+            let text = "out of date: its file can no longer be read";
             document.add("Status", Span::styled(text, theme.bad));
         }
         document.add(
@@ -24,7 +24,7 @@ impl Describer<'_> {
             task.owner.as_deref().unwrap_or("nobody").to_owned(),
         );
         document.add("Wave", node.wave.to_string());
-        document.add_list("Also", task.aliases.iter().map(TaskId::to_string));
+        document.add_list("Aliases", task.aliases.iter().map(TaskId::to_string));
         if let Some(started) = task.started {
             document.add("Started", self.time_and_age(started));
             document.add_if_known("Took", task.finished.map(|end| Age(end - started)));
@@ -49,9 +49,9 @@ impl Describer<'_> {
         };
         let declared = node.task.blocked_by.iter();
         let missing = declared.filter(|id| graph.task(id).is_none());
-        document.add_list("After", node.blockers.iter().map(summary));
-        document.add_list("After", missing.map(warning));
-        document.add_list("Leads to", node.dependants.iter().map(summary));
+        document.add_list("Blockers", node.blockers.iter().map(summary));
+        document.add_list("Blockers", missing.map(warning));
+        document.add_list("Blocks", node.dependants.iter().map(summary));
     }
 
     pub(super) fn wave(&self, team: &Team, wave: &Wave) -> Document {

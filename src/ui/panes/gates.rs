@@ -87,7 +87,7 @@ fn passed_by(gate: &Gate) -> String {
     match &gate.passed_by {
         Some(_) if gate.was_passed_by_a_person() => "by a person".to_owned(),
         Some(name) => format!("by {}", clip(name, 12)),
-        None => "by no person".to_owned(),
+        None => "by unknown".to_owned(),
     }
 }
 

@@ -163,7 +163,7 @@ fn why_empty(canvas: &Canvas, pane: Pane) -> String {
         Pane::Needs => {
             "Nothing is waiting on you. Plans, permissions, questions and alerts appear here."
         }
-        Pane::Waves => "No waves. They follow from the tasks.",
+        Pane::Waves => "No waves yet. A wave is the tasks that can be worked on at the same time.",
         Pane::Tasks if state.team().is_some_and(|team| !team.has_inboxes()) => "No tasks.",
         Pane::Tasks => &format!("No tasks. {}", canvas.task_list_advice),
         Pane::Gates => "No gates. A task titled GATE is one, as is a test result on the bus.",

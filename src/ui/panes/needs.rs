@@ -70,9 +70,9 @@ pub fn problem_in<'a>(state: &'a State, row: &Row) -> Option<&'a Problem> {
 /// by its id, such as `DSP-001`, shows that id instead.
 fn sender(state: &State, team: &Team, request: &Request) -> String {
     let mut text = match &request.from {
-        Some(_) if !request.is_known_by_id => team.askers(request),
-        None if request.kind == RequestKind::Budget => String::new(),
-        _ => request.id.to_string(),
+        _ if request.is_known_by_id => request.id.to_string(),
+        Some(_) => team.askers(request),
+        None => String::new(),
     };
     if request.details.subagent.is_some() {
         text = format!("subagent of {text}");
@@ -114,7 +114,7 @@ fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths)
     let mut row = RowBuilder::new(view.width)
         .column(&kind, widths.kind, theme.attention.bold())
         .column(&sender(state, team, request), widths.sender, theme.strong)
-        .right(Span::styled(format!("{status:>5}"), status_style), 12)
+        .right(Span::styled(format!("{status:>7}"), status_style), 12)
         .right(Span::raw(format!("{age:>4}")), 16)
         .right(Span::styled(remark(request), theme.faint), 24);
 
@@ -122,7 +122,7 @@ fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths)
     let title_width = title.len().min(48);
     let held_up = team.held_up_by(request).len();
     if held_up > 0 {
-        let text = format!("holds up {} ", count(held_up, "task"));
+        let text = format!("blocks {} ", count(held_up, "task"));
         row = row.right(Span::styled(text, theme.faint), title_width);
     }
     if let Some(review) = state.reviews.of(team.id, request)
@@ -140,14 +140,15 @@ fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths)
 /// Whether anything waits for the answer to a request, in a word or two.
 fn hold_status(team: &Team, request: &Request, theme: &Theme) -> (&'static str, Style) {
     if request.stale {
-        return ("stale", theme.bad);
+        return ("out of date", theme.bad);
     }
     match request.route {
         Route::Gate(_) if !team.holds_gate_of(request) => ("not held", theme.faint),
         Route::Prompt if request.rings_after.is_some() => {
-            ("here or in its terminal", theme.attention)
+            ("answer here or in its terminal", theme.attention)
         }
-        Route::Hook | Route::Prompt | Route::Gate(_) => ("held", theme.attention),
+        Route::Gate(_) => ("held", theme.attention),
+        Route::Hook | Route::Prompt => ("waiting", theme.attention),
         Route::Message if request.kind == RequestKind::Reply => ("new", theme.faint),
         Route::Files(_) | Route::Asker | Route::Lead | Route::Budget(_) | Route::Message => {
             ("open", theme.faint)
@@ -158,14 +159,14 @@ fn hold_status(team: &Team, request: &Request, theme: &Theme) -> (&'static str, 
         Route::Nowhere(_) if request.call.is_some() => {
             ("answer in the lead's terminal", theme.attention)
         }
-        Route::Nowhere(_) => ("not held", theme.faint),
+        Route::Nowhere(_) => ("answer elsewhere", theme.faint),
     }
 }
 
 /// The one thing that is most worth knowing before a request is opened. It may be empty.
 fn remark(request: &Request) -> String {
     if request.replaces.is_some() {
-        "changed while waiting".to_owned()
+        "changed while it waited".to_owned()
     } else if !request.options.is_empty() {
         count(request.options.len(), "option")
     } else if request.revision != 1 {
@@ -201,7 +202,7 @@ fn problem_line(view: &PaneView, problem: &Problem, widths: Widths) -> Line<'sta
     };
     let mut row = RowBuilder::new(view.width).column("PROBLEM", widths.kind, theme.bad.bold());
     if problem.stale {
-        row = row.right(Span::styled("stale", theme.bad), 12);
+        row = row.right(Span::styled("out of date", theme.bad), 12);
     }
     row.fill(&format!("{short_place}  {}", problem.text), Style::new())
 }

@@ -51,12 +51,12 @@ impl Column {
         match self {
             Self::Project => "project",
             Self::Branch => "branch",
-            Self::Purpose => "for",
+            Self::Purpose => "purpose",
             Self::Agents => "agents",
             Self::State => "state",
             Self::Done => "done",
             Self::Spent => "spent",
-            Self::Waiting => "waits",
+            Self::Waiting => "needs you",
         }
     }
 

@@ -80,7 +80,7 @@ fn heading_row(has_status_words: bool, theme: &Theme) -> TaskRow<'static> {
 }
 
 fn task_row<'a>(
-    view: &PaneView,
+    view: &'a PaneView,
     node: &'a TaskNode,
     waiting_on: Span<'static>,
     has_status_words: bool,
@@ -127,7 +127,7 @@ fn waiting_on(
     theme: &Theme,
 ) -> Span<'static> {
     if node.task.stale {
-        return Span::styled("stale: its file is unreadable", theme.bad);
+        return Span::styled("out of date: its file is unreadable", theme.bad);
     }
     match request {
         Some(RequestKind::Plan) => Span::styled("your approval", theme.attention),

@@ -198,16 +198,16 @@ fn activity(view: &PaneView, team: &Team, member: &Member) -> Span<'static> {
         return Span::styled(format!("{} {activity}", seen.age(now)), theme.attention);
     }
     if member.state != MemberState::Paused && team.orders.plan(&member.id()).is_some() {
-        return Span::styled("owes a revised plan", theme.attention);
+        return Span::styled("must revise its plan", theme.attention);
     }
     let text = if member.state == MemberState::Unknown
         && let Some(seen) = member.last_seen
     {
         // Seconds are not shown, since the screen is not redrawn each second for them.
         if now - seen < Duration::from_secs(60) {
-            "heard <1m ago".to_owned()
+            "last seen <1m ago".to_owned()
         } else {
-            format!("heard {} ago", seen.age(now))
+            format!("last seen {} ago", seen.age(now))
         }
     } else if activity.is_empty() {
         member.role.as_deref().unwrap_or_default().to_owned()

@@ -149,7 +149,7 @@ pub fn draw(canvas: &mut Canvas, view: &TranscriptView, cache: &mut Cache, area:
         let text = if is_reading {
             "Reading…"
         } else {
-            "No transcript of this agent is known."
+            "No transcript was found for this agent."
         };
         return canvas.render_placeholder(text, inner);
     };

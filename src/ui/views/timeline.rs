@@ -57,8 +57,8 @@ pub fn draw(canvas: &mut Canvas, team: &Team, selected: &Row, area: Rect) {
     canvas.render(block, area);
     let inside = area.inner(Margin::new(2, 1));
     let Some(timeline) = Timeline::of(team, state.now) else {
-        let text = "Nothing says when anyone worked. \
-            Lanes come from transcripts, or from when tasks began and ended.";
+        let text = "No timeline yet. It is drawn from the agents' transcripts, or from when \
+             tasks began and ended.";
         canvas.render_placeholder(text, inside);
         return;
     };

@@ -39,14 +39,14 @@ fn lines(state: &State, board: &Board, theme: &Theme, width: usize) -> Vec<Line<
     let title = format!("No team yet in {project}. One appears here as soon as it starts.");
     let mut lines = prose::wrap(&Line::styled(title, theme.strong), width);
     lines.push(Line::default());
-    let text = "Supervise a scripted team. It needs no account.";
+    let text = "Try wavedeck on a pretend team. It needs no account.";
     lines.push(row("wavedeck demo", text, theme.accent));
     if !board.hook_installed && !state.read_only {
         let key = state.keymap.first("hold-plans");
-        let text = format!("Make plans wait for you. {key} here does it too.");
+        let text = format!("Make plans wait for your approval (or press {key}).");
         lines.push(row("wavedeck setup", &text, theme.accent));
     }
-    let text = "Check the set-up, if you expected a team.";
+    let text = "Find out why, if you expected a team here.";
     lines.push(row("wavedeck doctor", text, theme.accent));
 
     if !board.elsewhere.is_empty() {

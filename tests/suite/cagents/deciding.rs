@@ -20,14 +20,14 @@ fn signals(session: &Path) -> Vec<String> {
 }
 
 fn stages(home: &Home) -> Vec<String> {
-    column(&home.log(&["--grep", "asked the run"]), "mark")
+    column(&home.log(&["--grep", "asked the team"]), "mark")
 }
 
 #[test]
 fn a_verdict_completes_the_native_gate_or_else_goes_to_the_lead() {
     let (home, folder) = project_with("templated");
     home.run(&["decide", "gate-0", "pass"])
-        .fails(1, "only a running lead could take this");
+        .fails(1, "only the lead can act on this");
     let team = Team::new(&home);
     team.task(2, "GATE-0: Tables agreed", "pending", None, &[]);
     let before = snapshot(&folder);
@@ -107,24 +107,24 @@ fn a_signal_is_only_recorded_until_the_run_obeys_it() {
     assert_eq!(home.status()["signal"], "pause");
 
     let dashboard = home.dashboard(&[]);
-    dashboard.wait_for_line(&["asked the run to pause", "recorded"]);
+    dashboard.wait_for_line(&["asked the team to pause", "recorded"]);
     edit(&status, "EXECUTING", "paused");
-    dashboard.wait_for_line(&["asked the run to pause", "done"]);
+    dashboard.wait_for_line(&["asked the team to pause", "done"]);
 
     home.run(&["resume", "all"]).ok();
     assert_eq!(signals(&folder), ["PAUSE", "RESUME"]);
-    dashboard.wait_for_line(&["asked the run to resume", "recorded"]);
+    dashboard.wait_for_line(&["asked the team to resume", "recorded"]);
     fs::remove_dir_all(folder.join("signals")).unwrap();
     edit(&status, ": paused", ": EXECUTING");
-    dashboard.wait_for_line(&["asked the run to resume", "done"]);
+    dashboard.wait_for_line(&["asked the team to resume", "done"]);
 
     home.run(&["shutdown", "all", "--yes"]).ok();
     assert_eq!(signals(&folder), ["STOP"]);
-    dashboard.wait_for_line(&["asked the run to stop", "recorded"]);
+    dashboard.wait_for_line(&["asked the team to stop", "recorded"]);
     home.run(&["pause", "all"])
         .fails(1, "already been asked to stop");
     edit(&status, "EXECUTING", "incomplete");
-    dashboard.wait_for_line(&["asked the run to stop", "done"]);
+    dashboard.wait_for_line(&["asked the team to stop", "done"]);
     home.run(&["pause", "all"]).fails(1, "has ended");
 }
 

@@ -280,7 +280,7 @@ fn the_earliest_sessions_ask_through_hitl_files() {
     );
     assert!(requests[1]["body"].as_str().unwrap().contains("rows: 90"));
     home.decide(&requests[1], &["1"])
-        .fails(1, "only a running lead could take this");
+        .fails(1, "only the lead can act on this");
 
     append(
         &folder.join("workflow/hitl_decisions.yaml"),

@@ -50,7 +50,7 @@ fn an_edit_belongs_to_its_author_and_to_the_task_then_in_hand() {
     assert!(files(&home, &[]).contains(&"added by-shell +1 -0".to_owned()));
     let of_member = home.run(&["changes", "--member", "ui"]).ok();
     assert!(
-        of_member.contains("1 more file with no recorded edit"),
+        of_member.contains("1 more file whose author is not known"),
         "{of_member}"
     );
     let patch = home.run(&["changes", "--patch", "--member", "ui"]).ok();

@@ -72,7 +72,7 @@ fn committed_staged_unstaged_and_new_files_all_count() {
     );
     let report = home.run(&["report"]).ok();
     assert!(
-        report.contains("| gone | no recorded edit | deleted | +0 -1 |"),
+        report.contains("| gone | author unknown | deleted | +0 -1 |"),
         "{report}"
     );
     assert!(report.contains("| unstaged | api |"), "{report}");

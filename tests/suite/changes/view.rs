@@ -45,7 +45,7 @@ fn marks_survive_a_restart_and_only_what_is_new_since_is_shown() {
     let (git, _team) = shop(&home);
     let mut dashboard = open_changes(&home);
     dashboard.wait_for_line(&["src/cart.js", "+2 -2", "api"]);
-    dashboard.wait_for("Added with no recorded edit");
+    dashboard.wait_for("Added, but no agent's transcript shows");
     dashboard.press_alone(" ");
     dashboard.wait_for("1 of 2 files reviewed");
     dashboard.wait_for("file 2 of 2");
@@ -101,7 +101,7 @@ fn the_selection_decides_whose_changes_are_shown() {
     let mut dashboard = home.supervise();
     dashboard.press("5gjD");
     dashboard.wait_for("Changes by api");
-    dashboard.wait_for("1 more file with no recorded edit");
+    dashboard.wait_for("1 more file whose author is not known");
     dashboard.wait_for("file 1 of 1");
     dashboard.press("w");
     dashboard.wait_for(" of 3 ");

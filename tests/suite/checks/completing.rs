@@ -157,7 +157,7 @@ fn passing_checks_do_not_pass_a_held_gate_and_passing_over_others_asks_once_more
             .contains("held for a person")
     );
     write(&home.project.join("later.js"), "");
-    asks("tests is stale");
+    asks("tests is out of date");
 
     home.run(&["decide", "gate-1", "pass", "--yes"]).ok();
     assert_eq!(home.status()["gates"][0]["passed_by"], "human");

@@ -64,12 +64,12 @@ fn checks_run_when_a_gate_becomes_ready_and_its_page_is_its_evidence() {
     dashboard.wait_for_line(&["GATE-1", "✗ tests", "ready"]);
     dashboard.wait_for("│ cart total is wrong");
     dashboard.press(ENTER);
-    dashboard.decide("a", "Pass the gate all the same?");
+    dashboard.decide("a", "Pass the gate anyway?");
     dashboard.press("n");
 
     fix(&home);
     team.edit("api", "fixed");
-    dashboard.wait_for("! tests is stale");
+    dashboard.wait_for("! tests is out of date");
     dashboard.wait_for_line(&["Changes", "1 file"]);
     dashboard.press_alone("C");
     dashboard.wait_for("✓ tests passed");
@@ -77,7 +77,7 @@ fn checks_run_when_a_gate_becomes_ready_and_its_page_is_its_evidence() {
 
     // Nothing tells the dashboard of the person's own edit.
     write(&home.project.join("cart.js"), "two\n");
-    dashboard.decide("a", "Pass the gate all the same?");
+    dashboard.decide("a", "Pass the gate anyway?");
     dashboard.wait_for("files have changed since");
     assert_eq!(read_json(&team.task_file(2))["status"], "pending");
     dashboard.press_alone("y");

@@ -183,11 +183,11 @@ fn without_the_script_it_is_read_only_and_no_command_is_advised() {
     home.run(&["decide", &plan(&home), "approve"])
         .fails(1, "plan-db.sh is not installed");
     home.run(&["task", "P1-T2-02", "--cancel"])
-        .fails(1, "takes no such change");
+        .fails(1, "cannot make this change");
 
     installed(&home);
     assert!(!column(&home.status()["facts"], "label").contains(&"Read-only".into()));
-    run(&home, &["task", "P1-T2-02", "--owner", "ada"]).fails(1, "takes no such change");
+    run(&home, &["task", "P1-T2-02", "--owner", "ada"]).fails(1, "cannot make this change");
 }
 
 #[test]

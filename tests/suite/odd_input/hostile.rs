@@ -122,7 +122,7 @@ fn every_field_of_every_source_stays_text_in_every_view_and_command() {
     let teams = column(&home.teams(&[]), "name");
 
     let mut dashboard = home.dashboard(&[]);
-    dashboard.wait_for("holding plans");
+    dashboard.wait_for("plan review on");
     for team in 0..teams.len() {
         dashboard.step(&format!("{ESC}{ESC}{ESC}t"));
         dashboard.step(&format!("\x1b[H{}{ENTER}", "\x1b[B".repeat(team)));

@@ -93,7 +93,7 @@ fn a_list_of_rubbish_is_a_bounded_number_of_problems() {
         problems.len() <= 402
             && problems
                 .iter()
-                .any(|text| text.contains("no more are listed")),
+                .any(|text| text.contains("problems are listed")),
         "{}",
         problems.len()
     );

@@ -73,9 +73,7 @@ fn a_panic_is_reported_as_an_error_on_a_restored_terminal() {
     fs::rename(&aside, &tasks).unwrap();
     assert_eq!(dashboard.exit_code(), 1);
     assert!(
-        dashboard
-            .wait_for("the engine stopped")
-            .contains("panicked"),
+        dashboard.wait_for("an internal error").contains("panicked"),
         "{}",
         dashboard.screen()
     );
@@ -91,7 +89,7 @@ fn ctrl_z_gives_the_terminal_to_the_shell_and_fg_takes_it_again() {
         &home,
         "set -m; \"$0\"; echo stopped; read -r line; fg; echo ended $?; read -r line",
     );
-    terminal.wait_for("holding plans");
+    terminal.wait_for("plan review on");
     terminal.press("\x1a");
     terminal.wait_for("stopped");
     assert!(terminal.is_restored());
@@ -136,7 +134,7 @@ fn ctrl_c_ends_only_the_editor_and_the_note_is_as_it_was() {
     dashboard.press(&format!("Mmy draft{EDIT}"));
     dashboard.wait_for("editing");
     dashboard.press("\x03");
-    dashboard.wait_for("the note is as it was");
+    dashboard.wait_for("the note is unchanged");
     dashboard.step("!");
     dashboard.wait_for("my draft!");
 }
@@ -147,7 +145,7 @@ fn an_editor_that_dies_in_raw_mode_does_not_spoil_the_terminal() {
     let _team = Team::new(&home);
     let mut dashboard = home.supervise();
     dashboard.press(&format!("M{EDIT}"));
-    dashboard.wait_for("the note is as it was");
+    dashboard.wait_for("the note is unchanged");
     signal(dashboard.pid(), Signal::TERM);
     dashboard.exit_code();
     wait_for_restoration(&dashboard);
@@ -160,7 +158,7 @@ fn sigterm_ends_the_editor_too() {
     );
     let _team = Team::new(&home);
     let mut terminal = shell(&home, "\"$0\"; echo back; read -r line");
-    terminal.wait_for("holding plans");
+    terminal.wait_for("plan review on");
     terminal.press(&format!("M{EDIT}"));
     let screen = terminal.wait_until("the editor", |screen| {
         screen.contains("editing") && screen.contains('.')
@@ -210,7 +208,7 @@ fn a_pipe_on_standard_input_is_no_closed_terminal() {
             .contains("left")
     );
     Team::new(&home);
-    dashboard.wait_for("holding plans");
+    dashboard.wait_for("plan review on");
 }
 
 #[test]

@@ -145,7 +145,7 @@ fn the_header_does_not_claim_to_hold_without_a_hold_folder() {
     let team = Team::new(&home);
     write(&home.claude.join("wavedeck/runs"), "");
     home.dashboard(&[])
-        .wait_for_line(&["plans not held", "cannot write"]);
+        .wait_for_line(&["plan review failed", "cannot write"]);
     assert_eq!(team.propose("api", PLAN).verdict(), "silence");
 }
 
@@ -164,7 +164,7 @@ fn an_agent_that_asks_with_other_settings_does_not_change_what_is_held() {
     )
     .ok();
     let _hook = team.propose("api", PLAN);
-    dashboard.wait_for_line(&["PLAN", "Cart", "held"]);
+    dashboard.wait_for_line(&["PLAN", "Cart", "waiting"]);
 }
 
 #[test]
@@ -173,7 +173,7 @@ fn what_the_settings_do_not_hold_is_left_to_the_client_and_never_allowed() {
     let team = Team::new(&home);
     home.configure("hold: {plans: false, permissions: false, questions: false}");
     let dashboard = home.dashboard(&[]);
-    dashboard.wait_for("plans not held");
+    dashboard.wait_for("plan review off");
     let hooks = [
         team.propose("api", PLAN),
         team.prompt("api", "Bash", &json!({"command": "ls"})),
@@ -198,7 +198,7 @@ fn an_earlier_run_of_the_same_name_lets_no_plan_through_a_torn_config() {
     let dashboard = home.supervise();
     write(&team.config(), "{\"na");
     let _hook = team.propose("api", PLAN);
-    dashboard.wait_for_line(&["PLAN", "Cart", "held"]);
+    dashboard.wait_for_line(&["PLAN", "Cart", "waiting"]);
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn a_message_fails_and_is_sent_again(cause: &str, obstruct: impl Fn(&Team, &Pty,
     let team = Team::new(&home);
     team.post("ui", "api", "earlier");
     let mut dashboard = Pty::spawn(&home, &[], 240, 40);
-    dashboard.wait_for("   holding plans");
+    dashboard.wait_for("   plan review on");
     dashboard.press("5jjmworth keeping");
     dashboard.wait_for("worth keeping");
     obstruct(&team, &dashboard, true);
@@ -123,7 +123,7 @@ fn with_a_file_where_the_folder_should_be() {
 
 #[test]
 fn with_the_lock_held() {
-    a_message_fails_and_is_sent_again("holding the lock", |team, _, is_on| {
+    a_message_fails_and_is_sent_again("has the lock", |team, _, is_on| {
         let lock = team.inbox("api").with_added_extension("lock");
         if is_on {
             fs::create_dir(&lock).unwrap();

@@ -57,7 +57,7 @@ fn a_corrupt_one_is_left_alone_and_a_decision_is_carried_and_says_that_it_was_no
         let mut hook = team.propose("api", PLAN);
         let ran = home.decide(&home.held("Add the endpoint"), &["approve"]);
         assert!(
-            ran.code == 0 && ran.err.contains("a decision was not kept"),
+            ran.code == 0 && ran.err.contains("a decision could not be saved"),
             "{}",
             ran.err
         );

@@ -43,11 +43,11 @@ pub fn hold(call: &SupervisedCall, reason: Option<Text>) -> anyhow::Result<Reply
 /// Puts in the details what allowing the call always would add, or why that cannot be done.
 fn offer_rule(call: &SupervisedCall, details: &mut Details) -> Option<Suggestion> {
     let why_not = if call.agent.is_in_pane() {
-        Some("Claude Code has no rule for a tmux teammate")
+        Some("Claude Code cannot add a permission rule for a teammate in tmux")
     } else if call.neutral.is_in_plan_mode && call.neutral.action == Action::EditFile {
         Some("no rule lets an agent edit in plan mode")
     } else if !details.warnings.is_empty() {
-        Some("wavedeck asks for this call whatever the rules say")
+        Some("wavedeck asks about this tool call whatever your permission rules say")
     } else {
         None
     };

@@ -22,7 +22,7 @@ use crate::rules::call::{Dialog, Who, prompt as rules};
 const CALL_IS_WRITTEN_WITHIN: Duration = Duration::from_millis(300);
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
-const HANDED_BACK: &str = "it was handed back to the client's own dialog";
+const HANDED_BACK: &str = "it was handed back to Claude Code's own dialog";
 
 pub enum Outcome {
     /// An answer for each request.
@@ -88,7 +88,7 @@ impl Wait for HeldPrompt<'_, '_> {
         // The client leaves the hook running when its own prompt is answered first.
         if self.was_answered_in_client() {
             return self
-                .give_up("it was answered in the client's own terminal")
+                .give_up("it was answered in Claude Code's own terminal")
                 .map(Some);
         }
         if self.hand_back_if_told()? {
@@ -101,7 +101,7 @@ impl Wait for HeldPrompt<'_, '_> {
             && let Some(refusal) = urgent::interrupt(&self.call)
         {
             // The messages are claimed by now, so the refusal must go out whatever else fails.
-            _ = void_all(&self.pending, "its call was refused for an urgent message");
+            _ = void_all(&self.pending, "an urgent message interrupted its tool call");
             return Ok(Some(Outcome::Unanswered(refusal)));
         }
         if let Some(answers) = answers {

@@ -15,6 +15,9 @@ pub fn refusal(refusal: &Refusal) -> String {
             "{PERSON} has stopped you. Do no more work: report to your lead with SendMessage, \
              and approve its shutdown request when it comes."
         ),
+        Refusal::SubagentStopped => format!(
+            "{PERSON} has stopped you. Do no more work: answer now with what you have so far."
+        ),
         Refusal::StillPaused { cause } => {
             format!("{PERSON} has paused you, and {cause}. Do not go on.")
         }
@@ -33,7 +36,7 @@ pub fn refusal(refusal: &Refusal) -> String {
         ),
         Refusal::StartsWorkBehindGate { gate } => format!(
             "The next wave is behind {gate}, a gate that is held for a person. {WAIT_FOR_VERDICT} \
-             To mend this wave's work first, make the fix a task that blocks the gate."
+             To fix this wave's work first, make the fix a task that blocks the gate."
         ),
         Refusal::CommandBehindGate { gate } => format!(
             "Nothing was run: this command is behind {gate}, a gate that is held for a person. \
@@ -68,7 +71,7 @@ pub fn refusal(refusal: &Refusal) -> String {
             format!("Your plan was not approved: {cause}. {SUBMIT_AGAIN}")
         }
         Refusal::PlanNotHeld { cause } => {
-            format!("wavedeck could not hold your plan for a person: {cause}. {SUBMIT_AGAIN}")
+            format!("wavedeck could not show your plan to a person: {cause}. {SUBMIT_AGAIN}")
         }
         Refusal::PermissionDenied { note } if note.is_empty() => {
             format!("{PERSON} denied this call")
@@ -77,7 +80,8 @@ pub fn refusal(refusal: &Refusal) -> String {
             format!("{PERSON} denied this call: {}", Text::new(note))
         }
         Refusal::NotChecked { cause } => format!(
-            "wavedeck could not check this call against a person's standing orders: {cause}."
+            "wavedeck could not check this call against the pauses and held gates that a person \
+             has set: {cause}."
         ),
     }
 }
@@ -140,7 +144,7 @@ pub fn warning_in_request(warning: &Warning) -> String {
 fn why_guarded(files: GuardedFiles) -> &'static str {
     match files {
         GuardedFiles::HoldFolder => {
-            "Something of this team is held for a person, and only they may change wavedeck's files."
+            "This team is waiting for a person's decision, and only they may change wavedeck's files."
         }
         GuardedFiles::TaskList => {
             "A gate of this team is held for a person, so its task files may be changed only with \
@@ -180,8 +184,8 @@ pub fn budget_notice(member: &MemberId) -> String {
 pub fn plan_notice(member: &MemberId) -> String {
     format!(
         "{member} is waiting for a person to review its plan in wavedeck, and is not stuck. \
-         Please tell your user: they can run `wavedeck` in this project to decide it, or \
-         `wavedeck release` to stop holding plans."
+         Please tell your user: they can run `wavedeck` in this project to decide it, or `wavedeck \
+         release` to turn plan review off."
     )
 }
 

@@ -66,7 +66,7 @@ impl RunReader {
                 task_edit::judge(folder, task, gate.status, choice, note, now)?;
                 Ok(Receipt::new(None, Stage::Recorded))
             }
-            WriteOp::Signal(_) => bail!("Claude Code takes no signal"),
+            WriteOp::Signal(_) => bail!("Claude Code has no file for a request to pause or stop"),
             WriteOp::Answer { request, .. } => {
                 bail!("request {} cannot be answered through an inbox", request.id)
             }
@@ -188,9 +188,12 @@ impl RunReader {
     fn why_lead_reads_late(&self, from: &str) -> Option<&'static str> {
         // The hook brings the person's own messages to a lead that reads no inbox.
         if !self.config.lead_reads_inbox() && from != WAVEDECK {
-            Some("A lead with no teammates reads no inbox, so this waits until one joins.")
+            Some(
+                "A session with no teammates does not read its inbox, so this waits until a \
+                 teammate joins.",
+            )
         } else if self.session.dialog.is_some() {
-            Some("The lead reads no mail until the dialog in its terminal is answered.")
+            Some("The lead reads no messages until the dialog in its terminal is answered.")
         } else {
             None
         }

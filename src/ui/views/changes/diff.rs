@@ -212,7 +212,8 @@ impl Parts<'_> {
         let status = initial.to_uppercase() + rest;
         if !file.is_explained() {
             return format!(
-                "{status} with no recorded edit: by a command, by you, or outside the run."
+                "{status}, but no agent's transcript shows the edit. A command or a person may \
+                 have made it."
             );
         }
         let nodes = file.tasks.iter().filter_map(|id| self.team?.graph.task(id));

@@ -135,6 +135,6 @@ fn why_empty(view: &ChangesView, changes: &Changes) -> String {
         "Nothing has changed.".to_owned()
     } else {
         let files = count(changes.files.len(), "changed file");
-        format!("No recorded edit belongs here. The whole run has {files}.")
+        format!("No transcript shows an edit for this. The whole team has {files}.")
     }
 }
