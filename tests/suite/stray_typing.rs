@@ -75,6 +75,8 @@ fn a_plan_that_was_never_drawn_is_not_approved() {
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
     let mut tiny = Pty::spawn(&home, &[], 60, 3);
+    // A plan that is there at the start is announced in a line that covers the only row.
+    tiny.wait_for("1 Needs you");
     let hook = team.propose("api", PLAN);
 
     tiny.wait_for("Needs you (1)");
