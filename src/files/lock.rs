@@ -123,6 +123,10 @@ impl DirLock {
     /// Writing in place matters for inboxes. Claude Code resolves an inbox's path before it takes the
     /// lock, and takes a file that is replaced at that moment for missing. Its own message then fails,
     /// or messages that it has delivered are delivered again.
+    ///
+    /// The file is still replaced when the change crosses a 4 KiB page boundary, because a kill could
+    /// cut that write in two. A reader that takes no lock can catch a write in place half done, and
+    /// Claude Code then finds the message at its next look.
     pub fn extend(self, old: &[u8], new: &[u8]) -> io::Result<()> {
         let Some(write) = LastPageWrite::between(old, new) else {
             return self.replace(new);
