@@ -56,6 +56,12 @@ pub enum Action {
     Preview,
     ScrollPreview(Move),
     Filter,
+    SearchPage,
+    /// Goes this many matches forwards, or backwards if it is negative.
+    MatchOnPage(isize),
+    FindInView,
+    GoToMember,
+    PickNumber,
     Teams,
     Overview,
     Narrow,
@@ -84,7 +90,9 @@ pub enum Action {
     Defer,
     PickOption,
     SendPicked,
-    Message { urgent: bool },
+    Message {
+        urgent: bool,
+    },
     Broadcast,
     SendAgain,
     Pause,
@@ -337,6 +345,10 @@ impl Command {
                     .count();
                 return Some(format!("send {}", count(unsent, "comment")));
             }
+            Action::SearchPage => {
+                state.drawn.scroll_limit > 0 || state.context() == Context::PlanLines
+            }
+            Action::GoToMember => state.context() == Context::Board && state.focus != Pane::Team,
             Action::Narrow => state.focus == Pane::Messages,
             Action::Graph | Action::Timeline => {
                 state.context() == Context::Board

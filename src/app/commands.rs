@@ -10,6 +10,7 @@ use super::State;
 use super::changes::{self, ChangesAction};
 use super::command::{Action, Command, Context, Group, Move};
 use super::obstacles;
+use super::page_search;
 use super::transcript::{self, TranscriptAction};
 use crate::model::RuleScope;
 
@@ -20,6 +21,7 @@ const EVERY_VIEW: &[Context] = &[Board, Graph, Timeline, Request, Reader, Transc
 const LISTS: &[Context] = &[
     Board, Graph, Timeline, Request, PlanLines, Reader, Transcript, Changes, Picker, Help,
 ];
+const PAGES: &[Context] = &[Request, PlanLines, Reader];
 const QUEUE: &[Context] = &[Board, Request, PlanLines];
 /// Where a cursor moves among lines that can be commented on.
 const LINES: &[Context] = &[PlanLines, Changes];
@@ -281,6 +283,22 @@ pub const COMMANDS: &[Command] = &[
     in_changes("hide-files", ChangesAction::HideList)
         .keys(&["z"])
         .help("Hide or show the list of files"),
+    Command::new("next-on-page", Moving, Action::MatchOnPage(1))
+        .keys(&["n"])
+        .contexts(PAGES)
+        .help("Go to the next match on the page")
+        .footer("next match")
+        .usable_if(page_search::has_search),
+    Command::new("previous-on-page", Moving, Action::MatchOnPage(-1))
+        .keys(&["N"])
+        .contexts(PAGES)
+        .help("Go to the previous match on the page")
+        .usable_if(page_search::has_search),
+    Command::new("search-page", Moving, Action::SearchPage)
+        .keys(&["/"])
+        .contexts(PAGES)
+        .help("Search the open page")
+        .footer("search"),
     Command::new("jump", Moving, Action::Jump)
         .keys(&["J"])
         .contexts(VIEWS)
@@ -407,6 +425,14 @@ pub const COMMANDS: &[Command] = &[
         .help("Show the files changed by a member, task or team")
         .footer("changes")
         .usable_if(changes::can_show),
+    Command::new("member", Moving, Action::GoToMember)
+        .keys(&["@"])
+        .contexts(&[
+            Board, Graph, Timeline, Request, PlanLines, Reader, Transcript, Changes,
+        ])
+        .help("Open a member's page, by its number in a list")
+        .footer("members")
+        .usable_if(obstacles::has_members),
     Command::new("shut-down", Team, Action::ShutDown)
         .keys(&["s"])
         .contexts(VIEWS)
@@ -548,6 +574,12 @@ pub const COMMANDS: &[Command] = &[
         .help("Filter the pane or the list")
         .footer("filter")
         .usable_if(obstacles::can_filter),
+    Command::new("find", Moving, Action::FindInView)
+        .keys(&["/"])
+        .contexts(&[Graph, Timeline])
+        .help("Find a task or a member in this view")
+        .footer("find")
+        .usable_if(obstacles::has_team),
     Command::new("overview", Moving, Action::Overview)
         .keys(&["0"])
         .contexts(BOARDS)
@@ -619,6 +651,13 @@ pub const COMMANDS: &[Command] = &[
         .help("Keep the filter, or pick the selected item")
         .deliberate_if(State::would_pick_a_decision)
         .footer("done"),
+    Command::new("pick-member", Typing, Action::PickNumber)
+        .keys(&["1-9"])
+        .contexts(&[Picker])
+        .help("In a list of members, choose one by its number")
+        .deliberate_if(State::would_pick_a_decision)
+        .footer("choose")
+        .usable_if(obstacles::has_numbered_list),
     Command::new("next-match", Typing, Action::Move(Move::Down))
         .keys(&["down", "ctrl-n", "tab"])
         .contexts(&[Search])

@@ -3,7 +3,7 @@
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 
 use super::command::Move;
-use super::{Context, EntryRow, Pane, Row, State, View};
+use super::{Context, EntryRow, Pane, Row, State};
 
 const ROWS_PER_NOTCH: usize = 3;
 
@@ -92,11 +92,7 @@ impl State {
                     }
                 }
             }
-            Target::Item(row) => {
-                if let View::Graph(selected) | View::Timeline(selected) = &mut self.view {
-                    *selected = row;
-                }
-            }
+            Target::Item(row) => self.select_in_view(row),
         }
     }
 }

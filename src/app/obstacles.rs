@@ -462,6 +462,21 @@ pub fn has_team(state: &State) -> Usable {
     Ok(())
 }
 
+pub fn has_members(state: &State) -> Usable {
+    let team = state.team_in_view();
+    require(
+        team.is_some_and(|team| !team.members.is_empty()),
+        "there are no members",
+    )
+}
+
+pub fn has_numbered_list(state: &State) -> Usable {
+    require(
+        matches!(&state.dialog, Some(Dialog::Picker(picker)) if picker.is_numbered),
+        "this list has no numbers",
+    )
+}
+
 pub fn has_other_team(state: &State) -> Usable {
     require(state.teams().len() > 1, "there is no other team")
 }

@@ -2,9 +2,9 @@
 
 use frizbee::{CaseMatching, Config, Matcher};
 
-use super::Command;
 use super::actions::CheckStep;
 use super::dialog::Purpose;
+use super::{Command, Row};
 use crate::model::{Act, AgentName, TeamId, Text};
 
 /// Nobody types more, and the matcher's scores would overflow.
@@ -19,6 +19,8 @@ pub struct Picker {
     pub selected: usize,
     pub filter: String,
     pub is_typing: bool,
+    /// A digit picks one of the first nine visible items.
+    pub is_numbered: bool,
 }
 
 pub struct Item {
@@ -36,6 +38,10 @@ pub enum Pick {
     ShutDown(TeamId, AgentName),
     Replace(TeamId, AgentName),
     Transcript(TeamId, AgentName),
+    /// Opens the row's page over whatever view is shown.
+    Open(Row),
+    /// Selects the row among the dependencies or in the timeline.
+    Select(Row),
     Decide(TeamId, Act),
     Check(TeamId, CheckStep),
     /// Sets the filter of Messages.
@@ -63,6 +69,7 @@ impl Picker {
             selected: 0,
             filter: String::new(),
             is_typing: false,
+            is_numbered: false,
         }
     }
 

@@ -13,14 +13,15 @@ use super::changes::{ChangesView, FollowedChanges};
 use super::dialog::{Dialog, DraftKey};
 use super::guard::Guard;
 use super::keyboard::Keyboard;
+use super::page_search::PageSearch;
 use super::reviews::Reviews;
 use super::shown_team::ShownTeam;
 use super::transcript::TranscriptView;
 use super::visits::Visits;
 use super::{Context, Drawn, Keymap, LineCursor, Pane, PaneState, Picker, Preview, Row};
 use crate::model::{
-    AgentName, Board, Comments, Filter, Message, MessageKey, Page, Query, Request, Team, TeamId,
-    Text, Time, TranscriptPage,
+    AgentName, Board, Comments, EmptyPaneAdvice, Filter, Message, MessageKey, Page, Query, Request,
+    System, Team, TeamId, Text, Time, TranscriptPage,
 };
 
 const TOAST_DURATION: Duration = Duration::from_secs(6);
@@ -34,6 +35,7 @@ pub struct State {
     pub keymap: Keymap,
     /// Paths that the screen names.
     pub places: Places,
+    pub empty_pane_advice: Vec<(System, EmptyPaneAdvice)>,
     /// Every team, as the engine last published it. `None` until the first snapshot.
     pub board: Option<Arc<Board>>,
     /// Some folder sends no file events, so its changes are found only by polling.
@@ -111,6 +113,7 @@ pub struct Reading {
     pub picked: BTreeSet<usize>,
     /// Set while a plan is shown line by line, to be commented on.
     pub cursor: Option<LineCursor>,
+    pub search: PageSearch,
 }
 
 impl Reading {
@@ -120,6 +123,7 @@ impl Reading {
             scroll: 0,
             picked: BTreeSet::new(),
             cursor: None,
+            search: PageSearch::default(),
         }
     }
 }
@@ -151,6 +155,7 @@ impl State {
             read_only,
             keymap: Keymap::default(),
             places: Places::default(),
+            empty_pane_advice: Vec::new(),
             view: View::Board,
             preview: Preview::default(),
             attention: Attention::since(now),
@@ -271,6 +276,9 @@ impl State {
             Dialog::Filter if self.changes.is_some() => Some(&mut self.changes.as_mut()?.search),
             Dialog::Filter if self.transcript.is_some() => {
                 Some(&mut self.transcript.as_mut()?.search)
+            }
+            Dialog::Filter if self.reading.is_some() => {
+                Some(&mut self.reading.as_mut()?.search.text)
             }
             Dialog::Filter => Some(&mut self.panes[self.focus as usize].filter),
             Dialog::Picker(Picker {

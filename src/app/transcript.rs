@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::command::Move;
 use super::obstacles::{Obstacle, Usable};
 use super::picker::{Item, Pick};
-use super::{Dialog, Picker, Previewed, State};
+use super::{Dialog, Previewed, State};
 use crate::model::{
     AgentName, Anchor, EntryKey, Member, SearchText, Seek, SeekTarget, Team, TeamId,
     TranscriptEntry, TranscriptFiles, TranscriptPage, TranscriptQuery,
@@ -228,7 +228,7 @@ impl State {
                 items.push(Item::new(agent.label(), agent.state_name(), pick));
             }
         }
-        self.dialog = Some(Dialog::Picker(Picker::new("Whose transcript?", items)));
+        self.offer_members("Whose transcript?", items);
         Some(())
     }
 
@@ -255,11 +255,13 @@ impl State {
                 view.search.clear();
                 view.seek = None;
             }
-            _ => {
-                self.transcript = None;
-                self.transcript_page.take_if(|page| !page.reaches_end);
-            }
+            _ => self.close_transcript(),
         }
+    }
+
+    pub(super) fn close_transcript(&mut self) {
+        self.transcript = None;
+        self.transcript_page.take_if(|page| !page.reaches_end);
     }
 
     /// Goes to the match nearest to the cursor. From the end, that is the newest.

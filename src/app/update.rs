@@ -62,6 +62,8 @@ pub struct Drawn {
     pub page_rows: usize,
     /// How many rows the Team pane has room for, if it is on screen.
     pub team_rows: Option<usize>,
+    /// The first row of the reader that is on screen.
+    pub scroll: usize,
     /// How far the reader or the help can scroll.
     pub scroll_limit: usize,
     /// `None` when the preview is not on screen.
@@ -251,6 +253,7 @@ fn update_open_request(state: &mut State) {
         },
         scroll,
         cursor,
+        search,
         ..
     }) = &mut state.reading
     else {
@@ -267,6 +270,7 @@ fn update_open_request(state: &mut State) {
     if let Some(latest) = versions.next_back() {
         if latest.version() != open.version() {
             *scroll = 0;
+            search.current = None;
             *cursor = cursor.map(|_| LineCursor::default());
         }
         *open = latest.clone();

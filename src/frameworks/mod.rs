@@ -8,6 +8,7 @@ mod safe;
 
 use std::path::Path;
 
+use crate::model::{EmptyPaneAdvice, System};
 use crate::sources::{Scope, Source};
 
 /// Every supported framework. Adding one takes a folder and a line here.
@@ -22,6 +23,8 @@ pub const FRAMEWORKS: &[Framework] = &[
 /// How to find one framework's files, and how to open them.
 pub struct Framework {
     pub name: &'static str,
+    pub system: System,
+    pub advice: EmptyPaneAdvice,
     /// Where its files are, in words.
     pub place: &'static str,
     /// Paths whose presence marks the root of a project.

@@ -89,7 +89,8 @@ pub use request::{Plan, PlanOutcome, Request, RequestKind, RequestOption, Route}
 pub use snapshot::{Contract, Fact, HoldSnapshot, Signal, Snapshot, TaskMap};
 pub use task::{Task, TaskStatus};
 pub use team::{
-    Capabilities, Holding, HookAbsence, HookStatus, Problem, Role, System, TeamInfo, TeamState,
+    Capabilities, EmptyPaneAdvice, Holding, HookAbsence, HookStatus, Problem, Role, System,
+    TeamInfo, TeamState,
 };
 pub use text::{SearchText, Text, count, listed, rounded};
 pub use time::{Age, PreciseDuration, Time};

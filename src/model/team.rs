@@ -8,6 +8,14 @@ use super::{Heading, Text, TextLimit, Time};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub struct System(pub &'static str);
 
+/// What a pane with nothing in it says about how one system would fill it. Each is one short sentence.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct EmptyPaneAdvice {
+    pub tasks: &'static str,
+    pub gates: &'static str,
+    pub members: &'static str,
+}
+
 /// Whether a team is running.
 #[derive(
     Clone,

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Focus, Scope, Source};
 use crate::clients::claude;
 use crate::frameworks::{FRAMEWORKS, agileflow};
-use crate::model::{RecordedEdit, System, Text};
+use crate::model::{EmptyPaneAdvice, RecordedEdit, System, Text};
 
 /// The client that the journal recorded under this name, if this version of wavedeck knows it.
 pub fn client_named(name: &str) -> Option<System> {
@@ -44,6 +44,14 @@ pub fn searched(scope: &Scope) -> Vec<(&'static str, Text)> {
         places.push((framework.name, Text::line(framework.place)));
     }
     places
+}
+
+pub fn empty_pane_advice() -> Vec<(System, EmptyPaneAdvice)> {
+    let mut advice = vec![(claude::SYSTEM, claude::EMPTY_PANE_ADVICE)];
+    for framework in FRAMEWORKS {
+        advice.push((framework.system, framework.advice));
+    }
+    advice
 }
 
 /// Whether a file that an agent edited is the client's or a framework's own record, and not the

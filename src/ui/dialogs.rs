@@ -215,7 +215,16 @@ fn picker_lines(picker: &Picker, theme: &Theme, width: usize, height: usize) -> 
         } else {
             (Style::new(), theme.accent)
         };
-        let row = RowBuilder::new(width).column(&item.name, name_width, name_style);
+        let mut row = RowBuilder::new(width);
+        if picker.is_numbered {
+            let number = if index < 9 {
+                (index + 1).to_string()
+            } else {
+                String::new()
+            };
+            row = row.column(&number, 2, remark_style.bold());
+        }
+        let row = row.column(&item.name, name_width, name_style);
         lines.push(row.fill(&item.remark, remark_style));
     }
     if picker.visible().len() == 0 {

@@ -15,6 +15,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         let typed = match (&state.changes, &state.transcript) {
             (Some(view), _) => &view.search,
             (None, Some(view)) => &view.search,
+            (None, None) if let Some(reading) = &state.reading => &reading.search.text,
             (None, None) => &state[state.focus].filter,
         };
         let typed = Span::styled(format!("/{typed}"), theme.strong);

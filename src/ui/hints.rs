@@ -4,6 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use similar::{Algorithm, TextDiff};
 
+use super::cells::RowBuilder;
 use super::{Theme, prose};
 use crate::insight::{HintKind, Review};
 use crate::model::Text;
@@ -38,8 +39,18 @@ pub fn lines(review: &Review, theme: &Theme, width: usize) -> Vec<Line<'static>>
             lines.push(line.style(theme.person));
         }
     }
-    lines.push(Line::default());
     lines
+}
+
+/// One row for the top of a plan whose hints are below the screen. `None` if no hint is a warning.
+pub fn first_doubt(review: &Review, theme: &Theme, width: usize) -> Option<Line<'static>> {
+    let first = review.doubts().next()?;
+    let remark = match review.doubts().count() {
+        1 => "hints below".to_owned(),
+        all => format!("{} more below", all - 1),
+    };
+    let row = RowBuilder::new(width).right(Span::styled(remark, theme.faint), 24);
+    Some(row.fill(&format!("! {}", first.text), theme.attention))
 }
 
 /// The last comparison of two versions of a plan, which is too slow to make again for each key.

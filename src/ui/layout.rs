@@ -4,6 +4,7 @@
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 
+use super::cells::column_width;
 use crate::app::{Pane, State};
 
 /// From this width, Waves and Gates stand beside Tasks and not above it.
@@ -12,6 +13,15 @@ const WIDE_FROM: u16 = 100;
 const PREVIEW_FROM: u16 = 140;
 /// The rows that a pane's top and bottom borders take.
 const BORDERS: u16 = 2;
+/// From this height, Team stands over Messages when the preview is beside them.
+const STACKED_FROM: u16 = 24;
+const LEAST_MESSAGE_ROWS: u16 = 4;
+/// A longer name of a gate or a member widens its pane no further.
+const MOST_NAME_WIDTH: usize = 32;
+/// The columns for a pane's frame and a gate's glyph and status.
+const GATE_WITHOUT_NAME: u16 = 18;
+/// The columns for a pane's frame, a member's state, and the start of what it is doing.
+const MEMBER_WITHOUT_NAME: u16 = 35;
 
 /// Splits off `height` rows at the bottom, and returns the rest and then those rows.
 pub fn split_bottom(area: Rect, height: u16) -> [Rect; 2] {
@@ -36,8 +46,7 @@ pub fn board(state: &State, area: Rect, has_preview: bool) -> BoardAreas {
             preview: None,
         };
     }
-    let least_rows = if area.height < 26 { 1 } else { 3 };
-    let needs_height = pane_height(state, Pane::Needs, least_rows, area.height / 4 - 1);
+    let needs_height = queue_height(state, area);
     let [needs, rest] = Layout::vertical([Length(needs_height), Fill(1)]).areas(area);
     if state.shows_overview {
         return BoardAreas {
@@ -50,7 +59,11 @@ pub fn board(state: &State, area: Rect, has_preview: bool) -> BoardAreas {
         let lists_width = (area.width / 2).clamp(80, 120);
         let [lists, beside] = Layout::horizontal([Length(lists_width), Fill(1)]).areas(rest);
         preview = Some(beside);
-        stacked_layout(state, lists)
+        if lists.height < STACKED_FROM {
+            narrow_layout(state, lists)
+        } else {
+            stacked_layout(state, lists)
+        }
     } else if area.width >= WIDE_FROM {
         wide_layout(state, rest)
     } else {
@@ -99,74 +112,148 @@ pub fn board_with_prompt(state: &State, area: Rect, preview_height: usize) -> Bo
     areas
 }
 
-/// The height that shows all of a pane's rows, with the number of rows kept within limits.
-fn pane_height(state: &State, pane: Pane, least_rows: u16, most_rows: u16) -> u16 {
-    let rows = u16::try_from(state[pane].rows.len()).unwrap_or(most_rows);
-    rows.min(most_rows).max(least_rows) + BORDERS
+/// Needs you takes up to a quarter of the screen, and more if no other pane wants it.
+fn queue_height(state: &State, area: Rect) -> u16 {
+    let least_rows = if area.height < 26 { 1 } else { 3 };
+    let others = if state.shows_overview {
+        Claim::of(state, Pane::Overview).height
+    } else {
+        total_height(&stacked_claims(state))
+    };
+    let most = (area.height / 4 + 1).max(area.height.saturating_sub(others));
+    let wanted = Claim::of(state, Pane::Needs).height;
+    wanted.min(most).max(least_rows + BORDERS)
+}
+
+/// The height that a pane wants, and how it fares against the others when not all can have theirs.
+#[derive(Clone, Copy)]
+struct Claim {
+    height: u16,
+    weight: u16,
+}
+
+impl Claim {
+    /// Everything is counted, and not only the filtered rows, so that a filter moves no pane.
+    fn of(state: &State, pane: Pane) -> Self {
+        let listed = state[pane].rows.len();
+        // An empty pane wants two rows, to say what will appear in it.
+        let (rows, weight) = match (pane, state.team()) {
+            (Pane::Needs, _) | (_, None) => (listed.max(1), 1),
+            (Pane::Overview, _) => (state.teams().len() + 1, 1),
+            (Pane::Waves, Some(team)) => (team.graph.waves.len().max(1), 2),
+            (Pane::Gates, Some(team)) => (team.gates.len().max(listed).max(2), 2),
+            (Pane::Tasks, Some(team)) => (team.graph.tasks.len().max(1) + 1, 4),
+            (Pane::Team, Some(team)) => (team.members.len().max(listed).max(1), 5),
+            (Pane::Messages, Some(team)) => (team.message_count.max(2), 3),
+        };
+        Self {
+            height: rows.min(usize::from(u8::MAX)) as u16 + BORDERS,
+            weight: if state.focus == pane {
+                weight * 2
+            } else {
+                weight
+            },
+        }
+    }
+
+    /// The claim of two panes that stand side by side.
+    fn beside(self, other: Self) -> Self {
+        Self {
+            height: self.height.max(other.height),
+            weight: self.weight.max(other.weight),
+        }
+    }
+
+    /// The claim of two panes of which one stands over the other.
+    fn over(self, other: Self) -> Self {
+        Self {
+            height: self.height + other.height,
+            weight: self.weight + other.weight,
+        }
+    }
+}
+
+fn total_height(claims: &[Claim]) -> u16 {
+    claims.iter().map(|claim| claim.height).sum()
+}
+
+/// Hands out the area's rows one at a time, each to the pane that has the fewest for its weight and
+/// still wants more. The last pane gets the rows that nobody wants.
+fn share_rows<const N: usize>(area: Rect, claims: [Claim; N]) -> [Rect; N] {
+    let mut heights = [BORDERS + 1; N];
+    for _ in heights.iter().sum()..area.height {
+        let wanting = (0..N).filter(|&index| heights[index] < claims[index].height);
+        let share = |&index: &usize| {
+            u32::from(heights[index] - BORDERS) * 1000 / u32::from(claims[index].weight)
+        };
+        let next = wanting.min_by_key(share).unwrap_or(N - 1);
+        heights[next] += 1;
+    }
+    Layout::vertical(heights.map(Length)).areas(area)
 }
 
 /// Waves over Gates, beside Tasks. Under them, Team beside Messages.
 fn wide_layout(state: &State, area: Rect) -> [Rect; 5] {
-    // All the tasks are counted, and not only the filtered rows, so that a filter moves no pane.
-    let task_count = state.team().map_or(0, |team| team.graph.tasks.len());
-    let upper_height = height_for(task_count + 1)
-        .min(area.height * 3 / 5)
-        .max(area.height / 2);
+    let claim = |pane| Claim::of(state, pane);
+    let side = [claim(Pane::Waves), claim(Pane::Gates)];
+    let upper = side[0].over(side[1]).beside(claim(Pane::Tasks));
+    let lower = claim(Pane::Team).beside(claim(Pane::Messages));
+    let [upper, _] = share_rows(area, [upper, lower]);
+    // Waves and Gates each need their borders and a row.
+    let upper_height = upper.height.max(2 * (BORDERS + 1));
     let [upper, lower] = Layout::vertical([Length(upper_height), Fill(1)]).areas(area);
 
-    let side_width = (area.width / 4).clamp(30, 44);
-    let [side, tasks] = Layout::horizontal([Length(side_width), Fill(1)]).areas(upper);
-    let most_waves = (side.height / 2).saturating_sub(BORDERS);
-    let waves_height = pane_height(state, Pane::Waves, 3, most_waves);
-    let [waves, gates] = Layout::vertical([Length(waves_height), Fill(1)]).areas(side);
+    let gates = state.team().into_iter().flat_map(|team| &team.gates);
+    let gate_names = column_width(gates.map(|gate| gate.name.as_str()), 0, MOST_NAME_WIDTH) as u16;
+    let side_width = (gate_names + GATE_WITHOUT_NAME)
+        .min(area.width / 3)
+        .max((area.width / 4).clamp(30, 44));
+    let [side_area, tasks] = Layout::horizontal([Length(side_width), Fill(1)]).areas(upper);
+    let [waves, gates] = share_rows(side_area, side);
 
-    let team_width = (area.width * 3 / 8).clamp(40, 64);
+    let team_width = team_width(state, area).max((area.width * 3 / 8).min(64));
     let [team, messages] = Layout::horizontal([Length(team_width), Fill(1)]).areas(lower);
     [waves, tasks, gates, team, messages]
 }
 
-/// Waves beside Gates, then Tasks, then Team beside Messages. The last row grows when it has the focus.
+/// The width in which Team shows each member's name, state and activity, up to half of the area's.
+fn team_width(state: &State, area: Rect) -> u16 {
+    let members = state.team().into_iter().flat_map(|team| &team.members);
+    let names = column_width(members.map(|member| member.label()), 4, MOST_NAME_WIDTH) as u16;
+    (names + MEMBER_WITHOUT_NAME).min(area.width / 2)
+}
+
+/// Waves beside Gates, then Tasks, then Team and Messages. Those two stand side by side only when
+/// there are too few rows for both, and then the one with the focus is the wider.
 fn narrow_layout(state: &State, area: Rect) -> [Rect; 5] {
-    let most_rows = area.height / 6;
-    let waves_height = pane_height(state, Pane::Waves, 1, most_rows);
-    let gates_height = pane_height(state, Pane::Gates, 1, most_rows);
-    let top_height = Length(waves_height.max(gates_height));
-    let heights = match state.focus {
-        Pane::Team | Pane::Messages => [top_height, Fill(2), Fill(3)],
-        _ => [top_height, Fill(1), Fill(1)],
-    };
-    let [top, tasks, bottom] = Layout::vertical(heights).areas(area);
+    let [top, tasks, team, messages] = stacked_claims(state);
+    if total_height(&[top, tasks, team]) + LEAST_MESSAGE_ROWS + BORDERS <= area.height {
+        return stacked_layout(state, area);
+    }
+    let [top, tasks, bottom] = share_rows(area, [top, tasks, team.beside(messages)]);
     let [waves, gates] = Layout::horizontal([Fill(2), Fill(3)]).areas(top);
-    let [team, messages] = Layout::horizontal([Fill(2), Fill(3)]).areas(bottom);
+    let team_width = match state.focus {
+        Pane::Team => area.width * 3 / 5,
+        Pane::Messages => area.width * 2 / 5,
+        _ => team_width(state, area),
+    };
+    let [team, messages] = Layout::horizontal([Length(team_width), Fill(1)]).areas(bottom);
     [waves, tasks, gates, team, messages]
 }
 
 /// Waves beside Gates, then Tasks, Team and Messages, each as wide as the area.
 fn stacked_layout(state: &State, area: Rect) -> [Rect; 5] {
-    if area.height < 24 {
-        return narrow_layout(state, area);
-    }
-    let most_rows = area.height / 6;
-    let waves_height = pane_height(state, Pane::Waves, 2, most_rows);
-    let gates_height = pane_height(state, Pane::Gates, 2, most_rows);
-    let [top, rest] =
-        Layout::vertical([Length(waves_height.max(gates_height)), Fill(1)]).areas(area);
-    let [waves, gates] = Layout::horizontal([Fill(1), Fill(1)]).areas(top);
-
-    // Everything is counted, and not only the filtered rows, so that a filter moves no pane.
-    let member_count = state.team().map_or(0, |team| team.members.len());
-    let task_count = state.team().map_or(0, |team| team.graph.tasks.len());
-    let team_height = height_for(member_count.max(state[Pane::Team].rows.len()))
-        .clamp(BORDERS + 1, rest.height / 3);
-    let shared = rest.height - team_height;
-    let tasks_height = height_for(task_count + 1).clamp(shared / 3, shared * 3 / 5);
-    let [tasks, team, messages] =
-        Layout::vertical([Length(tasks_height), Length(team_height), Fill(1)]).areas(rest);
+    let [top, tasks, team, messages] = share_rows(area, stacked_claims(state));
+    let [waves, gates] = Layout::horizontal([Fill(2), Fill(3)]).areas(top);
     [waves, tasks, gates, team, messages]
 }
 
-fn height_for(rows: usize) -> u16 {
-    u16::try_from(rows)
-        .unwrap_or(u16::MAX)
-        .saturating_add(BORDERS)
+fn stacked_claims(state: &State) -> [Claim; 4] {
+    let claim = |pane| Claim::of(state, pane);
+    [
+        claim(Pane::Waves).beside(claim(Pane::Gates)),
+        claim(Pane::Tasks),
+        claim(Pane::Team),
+        claim(Pane::Messages),
+    ]
 }

@@ -17,11 +17,13 @@ mod plan_lines;
 mod preview;
 mod prose;
 mod reader;
+mod search;
 mod syntax;
 mod theme;
 mod toast;
 mod transcript;
 mod views;
+mod wide_tables;
 
 use ratatui::Frame;
 use ratatui::buffer::Buffer;

@@ -5,9 +5,9 @@ use std::ops::Range;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::{Canvas, Theme, comments, prose};
+use super::{Canvas, Theme, comments, prose, search};
 use crate::app::LineCursor;
-use crate::model::{PlacedComment, Request, TeamId};
+use crate::model::{PlacedComment, Request, SearchText, TeamId};
 
 /// The cursor's mark, a line's number, and a space.
 const MARGIN_WIDTH: usize = 6;
@@ -50,6 +50,10 @@ impl<'a> PlanLines<'a> {
             rows.extend(self.comment_rows(index, width));
         }
         canvas.render_lines(&rows, area);
+        if let Some(reading) = &canvas.state.reading {
+            let wanted = SearchText::new(&reading.search.text);
+            search::mark_matches_in_rows(canvas, &rows, &wanted, area);
+        }
         shown
     }
 

@@ -8,7 +8,7 @@ use super::Canvas;
 use super::layout;
 use super::reader::{self, Caches, Page};
 use super::views::changes::task_preview;
-use crate::app::{Previewed, Row, Scrolled, Subject, Target};
+use crate::app::{PageSearch, Previewed, Row, Scrolled, Subject, Target};
 use crate::model::{ChangeScope, ChangedFile, TaskId, TeamId};
 
 pub fn draw(canvas: &mut Canvas, previewed: &Previewed, caches: &mut Caches, area: Rect) {
@@ -68,6 +68,7 @@ fn draw_task(
         subject: &subject,
         scroll: 0,
         picked: &BTreeSet::new(),
+        search: &PageSearch::default(),
         is_preview: true,
     };
     reader::draw_page(canvas, &page, caches, page_area);
@@ -80,6 +81,7 @@ fn draw_page(canvas: &mut Canvas, subject: &Subject, caches: &mut Caches, area: 
         subject,
         scroll: canvas.state.preview.scroll.unwrap_or(0),
         picked: &BTreeSet::new(),
+        search: &PageSearch::default(),
         is_preview: true,
     };
     reader::draw_page(canvas, &page, caches, area)

@@ -10,8 +10,8 @@ use tui_markdown::{Options, StyleSheet};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::Theme;
 use super::document::BodyFormat;
+use super::{Theme, wide_tables};
 use crate::model::Text;
 
 /// The last body that was laid out, since a long plan is too slow to lay out for each key.
@@ -91,16 +91,24 @@ fn colour_diff<'a>(text: &'a str, theme: &Theme) -> Vec<Line<'a>> {
 /// Markdown renders some things as nothing: link definitions, titles, a table's surplus cells.
 /// Nobody may approve words that they cannot see, so such a text is shown as it was written.
 pub fn markdown(text: &str, width: usize, theme: &Theme) -> Vec<Line<'static>> {
-    let options = Options::new(theme.clone()).table_width(u16::try_from(width).unwrap_or(u16::MAX));
-    let source = escape_marks_in_names(text);
-    let rendered = tui_markdown::from_str_with_options(&source, &options);
-    if has_every_letter(&rendered.lines, text) {
-        return wrap_all(&rendered.lines, width);
+    if let Some(lines) = render_whole(text, width, theme) {
+        // A list repeats its table's headings, so only the table shows whether anything is hidden.
+        let listed = wide_tables::as_lists(text, width);
+        let as_lists = listed.and_then(|listed| render_whole(&listed, width, theme));
+        return as_lists.unwrap_or(lines);
     }
     let notice = "Shown as plain text, because formatting it as Markdown would hide some of it.";
     let mut lines = wrap(&Line::styled(notice, theme.faint), width);
     lines.extend(plain(text, width));
     lines
+}
+
+/// `None` if rendering would hide some of the text.
+fn render_whole(text: &str, width: usize, theme: &Theme) -> Option<Vec<Line<'static>>> {
+    let options = Options::new(theme.clone()).table_width(u16::try_from(width).unwrap_or(u16::MAX));
+    let source = escape_marks_in_names(text);
+    let rendered = tui_markdown::from_str_with_options(&source, &options);
+    has_every_letter(&rendered.lines, text).then(|| wrap_all(&rendered.lines, width))
 }
 
 /// Whether each letter occurs at least as often in the rendered lines as in their source.
@@ -343,6 +351,39 @@ mod tests {
             "{}",
             rendered(text, 80)
         );
+    }
+
+    #[test]
+    fn a_table_keeps_its_words_whole_at_any_width() {
+        let table = "| File | Change | Why |\n|---|---|---|\n\
+            | `src/checkout/discounts.ts` | validate the expiry date | codes must not outlive a sale |\n\
+            | README | | `a \\| b` |\n";
+        let quoted = format!("> {}", table.trim_end().replace('\n', "\n> "));
+        let in_item = format!("1. Edit\n\n   {}", table.replace('\n', "\n   "));
+        for text in [table, &quoted, &in_item] {
+            for width in 40..110 {
+                let shown = rendered(&format!("{text}\n\nDone."), width);
+                for word in [
+                    "src/checkout/discounts.ts",
+                    "validate",
+                    "outlive",
+                    "a | b",
+                    "\nDone.",
+                ] {
+                    assert!(shown.contains(word), "{word} at {width}:\n{shown}");
+                }
+                assert!(!shown.contains("**"), "{shown}");
+            }
+        }
+        assert!(rendered(table, 100).contains("│ File"));
+        assert!(rendered(table, 50).starts_with("- File: src/checkout/discounts.ts\n"));
+    }
+
+    #[test]
+    fn a_table_that_becomes_a_list_hides_no_surplus_cell() {
+        let rows = "| one/very/long/path/indeed | another/long/path |\n".repeat(9);
+        let text = format!("| rm | rf |\n|-|-|\n{rows}| a | b | rm rf |");
+        assert!(rendered(&text, 30).contains("| rm rf |"));
     }
 
     #[test]

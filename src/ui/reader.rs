@@ -11,7 +11,7 @@
 //! ```
 //!
 //! The banner and the options stay in place while the rest scrolls. On a narrow screen there is no
-//! side column: the hints go before the body, and the changes after it.
+//! side column: what would be in it follows the body, so that a plan's text starts near the top.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -21,11 +21,13 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Padding};
 
 use super::cells::{RowBuilder, bordered, clip};
-use super::document::{Describer, Document};
+use super::document::{Describer, Document, Facts};
 use super::plan_lines::PlanLines;
-use super::{Canvas, LEAST_READABLE_WIDTH, Theme, comments, hints, prose};
-use crate::app::{Dialog, OpenRequest, Reading, RequestVersion, Scrolled, State, Subject};
-use crate::model::{Request, RequestKind, TeamId};
+use super::{Canvas, LEAST_READABLE_WIDTH, Theme, comments, hints, prose, search};
+use crate::app::{
+    Dialog, OpenRequest, PageSearch, Reading, RequestVersion, Scrolled, State, Subject,
+};
+use crate::model::{Request, RequestKind, SearchText, TeamId};
 
 /// Longer lines are hard to read.
 const MAX_TEXT_WIDTH: u16 = 110;
@@ -82,6 +84,7 @@ pub struct Page<'a> {
     pub scroll: usize,
     /// The options that are ticked.
     pub picked: &'a BTreeSet<usize>,
+    pub search: &'a PageSearch,
     pub is_preview: bool,
 }
 
@@ -90,6 +93,7 @@ pub fn draw(canvas: &mut Canvas, reading: &Reading, caches: &mut Caches, area: R
         subject: &reading.subject,
         scroll: reading.scroll,
         picked: &reading.picked,
+        search: &reading.search,
         is_preview: false,
     };
     if let (Subject::Request { team, request }, Some(cursor)) = (page.subject, reading.cursor) {
@@ -98,6 +102,7 @@ pub fn draw(canvas: &mut Canvas, reading: &Reading, caches: &mut Caches, area: R
     }
     let scrolled = draw_page(canvas, &page, caches, area);
     canvas.drawn.page_rows = scrolled.page_rows;
+    canvas.drawn.scroll = scrolled.scroll;
     canvas.drawn.scroll_limit = scrolled.limit;
 }
 
@@ -125,41 +130,65 @@ pub fn draw_page(canvas: &mut Canvas, page: &Page, caches: &mut Caches, area: Re
         _ => RequestLines::default(),
     };
     let scrolling_area = draw_pinned_lines(canvas, &request_lines, main_area);
-    let facts = fact_lines(&document, theme, width);
+    let height = usize::from(scrolling_area.height);
+    let mut facts = opening_lines(&document, theme, width);
     let body = caches
         .body
         .lines(&document.body, document.format, width, theme);
-    let mut hint_lines = Vec::new();
+    let notes_width = usize::from(side_area.unwrap_or(main_area).width);
+    let mut notes = Vec::new();
     let mut changes: &[Line] = &[];
-    if let Some(review) = review {
-        let width = usize::from(side_area.unwrap_or(main_area).width);
-        if let Subject::Request { team, request } = page.subject {
-            hint_lines = comments::list(&state.comments.on_plan(*team, request), width, theme);
+    if let (Some(review), Subject::Request { team, request }) = (review, page.subject) {
+        notes = comments::list(&state.comments.on_plan(*team, request), notes_width, theme);
+        notes.extend(hints::lines(review, theme, notes_width));
+        changes = caches
+            .changes
+            .lines(review, &document.body, theme, notes_width);
+        let are_hints_in_view =
+            side_area.is_some() || facts.len() + body.len() + notes.len() <= height;
+        if !are_hints_in_view && let Some(line) = hints::first_doubt(review, theme, width) {
+            facts.insert(facts.len().saturating_sub(1), line);
         }
-        hint_lines.extend(hints::lines(review, theme, width));
-        changes = caches.changes.lines(review, &document.body, theme, width);
     }
+    notes.extend(fact_lines(&document.later_facts, theme, notes_width));
 
     let blank_line = [Line::default()];
     let mut main = Column::default();
     let mut side = Column::default();
     main.push(&facts);
-    if side_area.is_some() {
-        side.push(&hint_lines);
-        side.push(changes);
-    } else {
-        main.push(&hint_lines);
-    }
     let body_lines = main.push(body);
     let options_end = main.push(&request_lines.other_options).end;
-    if side_area.is_none() && !changes.is_empty() {
-        main.push(&blank_line);
-        main.push(changes);
+    let notes_column = if side_area.is_some() {
+        &mut side
+    } else {
+        &mut main
+    };
+    for block in [&notes, changes] {
+        if !block.is_empty() && notes_column.length > 0 {
+            notes_column.push(&blank_line);
+        }
+        notes_column.push(block);
     }
 
-    let height = usize::from(scrolling_area.height);
     let scroll_limit = main.length.max(side.length).saturating_sub(height);
-    let scroll = page.scroll.min(scroll_limit);
+    let mut scroll = page.scroll.min(scroll_limit);
+    let wanted = SearchText::new(&page.search.text);
+    let mut matches = search::matching_rows(main.lines_from(0), &wanted);
+    matches.extend(search::matching_rows(side.lines_from(0), &wanted));
+    matches.sort_unstable();
+    matches.dedup();
+    let current = page
+        .search
+        .current
+        .and_then(|current| current.index_among(&matches));
+    if let Some(index) = current
+        && !(scroll..scroll + height).contains(&matches[index])
+    {
+        scroll = matches[index].saturating_sub(height / 3).min(scroll_limit);
+    }
+    if !wanted.is_empty() {
+        block = block.title_bottom(search_status(page.search, current, matches.len(), theme));
+    }
     if width >= LEAST_READABLE_WIDTH && height > 0 {
         let visible = VisibleText {
             screen: scroll..scroll + height,
@@ -180,15 +209,35 @@ pub fn draw_page(canvas: &mut Canvas, page: &Page, caches: &mut Caches, area: Re
     }
     canvas.render(block, area);
     canvas.render_lines(main.lines_from(scroll), scrolling_area);
+    search::mark_matches_in_rows(canvas, main.lines_from(scroll), &wanted, scrolling_area);
     if let Some(side_area) = side_area {
         let side_scroll = scroll.min(side.length.saturating_sub(height));
         canvas.render_lines(side.lines_from(side_scroll), side_area);
+        search::mark_matches_in_rows(canvas, side.lines_from(side_scroll), &wanted, side_area);
     }
     Scrolled {
         scroll,
         limit: scroll_limit,
         page_rows: height,
     }
+}
+
+/// The text in the bottom border, such as "/cart: 2 of 5". It counts the rows that match.
+fn search_status(
+    search: &PageSearch,
+    current: Option<usize>,
+    total: usize,
+    theme: &Theme,
+) -> Line<'static> {
+    let found = match current {
+        Some(index) => format!("{} of {total}", index + 1),
+        None if total == 0 => "not found".to_owned(),
+        None => format!("{total} found"),
+    };
+    Line::styled(
+        format!(" /{}: {found} ", clip(&search.text, 24)),
+        theme.attention,
+    )
 }
 
 /// The height at which a page of this width shows a permission whole.
@@ -201,7 +250,7 @@ pub fn height_for(canvas: &Canvas, subject: &Subject, caches: &mut Caches, width
     let body = caches
         .body
         .lines(&document.body, document.format, width, theme);
-    fact_lines(&document, theme, width).len() + body.len() + usize::from(FRAME.vertical * 2)
+    opening_lines(&document, theme, width).len() + body.len() + usize::from(FRAME.vertical * 2)
 }
 
 fn centred(area: Rect, width: u16) -> Rect {
@@ -245,6 +294,11 @@ fn draw_plan_lines(canvas: &mut Canvas, page: &Page, plan: PlanLines, top: &mut 
             pinned_options: request_lines.pinned_options.len(),
         };
         record_what_is_shown(canvas, page.subject, &visible);
+    }
+    let wanted = SearchText::new(&page.search.text);
+    if !wanted.is_empty() {
+        let found = request.body.lines().filter(|line| wanted.is_in([*line]));
+        block = block.title_bottom(search_status(page.search, None, found.count(), theme));
     }
     if shown.end < line_count {
         let text = format!(" ↓ {} more ", line_count - shown.end);
@@ -401,13 +455,12 @@ fn record_what_is_shown(canvas: &mut Canvas, subject: &Subject, visible: &Visibl
     });
 }
 
-/// Each fact's value, wrapped beside its label. A label is shown only where it changes. The
-/// document's sections follow.
-fn fact_lines(document: &Document, theme: &Theme, width: usize) -> Vec<Line<'static>> {
+/// Each fact's value, wrapped beside its label. A label is shown only where it changes.
+fn fact_lines(facts: &Facts, theme: &Theme, width: usize) -> Vec<Line<'static>> {
     let value_width = width.saturating_sub(LABEL_WIDTH);
     let mut lines = Vec::new();
     let mut last_label = "";
-    for (label, value) in &document.facts {
+    for (label, value) in facts {
         for mut line in prose::wrap(&Line::from(value.clone()), value_width) {
             let shown = if *label == last_label { "" } else { label };
             last_label = label;
@@ -416,6 +469,13 @@ fn fact_lines(document: &Document, theme: &Theme, width: usize) -> Vec<Line<'sta
             lines.push(line);
         }
     }
+    lines
+}
+
+/// What comes before a document's body: its facts, and then its sections.
+fn opening_lines(document: &Document, theme: &Theme, width: usize) -> Vec<Line<'static>> {
+    let value_width = width.saturating_sub(LABEL_WIDTH);
+    let mut lines = fact_lines(&document.facts, theme, width);
     for section in &document.sections {
         if !lines.is_empty() {
             lines.push(Line::default());

@@ -5,7 +5,7 @@ use crate::app::dialog::{Purpose, ShutdownOffer};
 use crate::app::obstacles::{self, MemberRule};
 use crate::app::picker::{Item, Pick};
 use crate::app::subject::is_halted;
-use crate::app::{Confirm, Dialog, Effect, State, shutdown_warning};
+use crate::app::{Confirm, Dialog, Effect, Row, State, shutdown_warning};
 use crate::model::{Act, AgentName, Audience, Member, Step, Team, TeamId};
 use crate::rules::act;
 
@@ -30,8 +30,22 @@ impl State {
                 items.push(Item::new(member.name.to_text(), member.state.name(), pick));
             }
         }
-        self.offer(title, items);
+        self.offer_members(title, items);
         None
+    }
+
+    /// Those who have left come last, so that they take none of the low numbers.
+    pub(super) fn offer_member_pages(&mut self) -> Option<()> {
+        let team = self.team_in_view()?;
+        let mut members: Vec<&Member> = team.members.iter().collect();
+        members.sort_by_key(|member| !member.is_present());
+        let mut items = Vec::new();
+        for member in members {
+            let pick = Pick::Open(Row::Member(team.id, member.name.clone()));
+            items.push(Item::new(member.label(), member.state_name(), pick));
+        }
+        self.offer_members("Open which member?", items);
+        Some(())
     }
 
     pub(super) fn message_member(&mut self, urgent: bool) -> Option<Effect> {

@@ -42,7 +42,9 @@ impl State {
             Action::PreviousPane => self.focus_on(pane_after(panes.len() - 1)),
             Action::Move(step) => self.move_cursor(step),
             Action::Open => self.open_row()?,
-            Action::Back if self.has_read_open_reply() => return self.mark_reply_read(),
+            Action::Back if self.has_read_open_reply() && !self.has_page_search() => {
+                return self.mark_reply_read();
+            }
             Action::Back => self.back(),
             Action::Zoom => self.zoomed = !self.zoomed,
             Action::Preview => self.toggle_preview(),
@@ -53,6 +55,11 @@ impl State {
                 }
                 dialog => *dialog = Some(Dialog::Filter),
             },
+            Action::SearchPage => self.start_page_search()?,
+            Action::MatchOnPage(steps) => self.go_to_match_on_page(steps)?,
+            Action::FindInView => self.find_in_view()?,
+            Action::GoToMember => self.offer_member_pages()?,
+            Action::PickNumber => return self.pick_number(digit),
             Action::Overview => self.toggle_overview(),
             Action::Teams => self.pick_team(),
             Action::Help if self.dialog.is_some() => self.dialog = None,
@@ -143,7 +150,10 @@ impl State {
                 );
             }
 
-            Action::PlanLines => self.show_plan_lines()?,
+            Action::PlanLines => {
+                self.leave_match();
+                self.show_plan_lines()?;
+            }
             Action::Comment => self.write_comment()?,
             Action::SelectRange => self.toggle_range()?,
             Action::DeleteComment => return self.delete_comment(),
@@ -222,6 +232,10 @@ impl State {
                 self.go_to_match_in_changes(true);
                 None
             }
+            Dialog::Filter if self.transcript.is_none() && self.has_page_search() => {
+                self.go_to_match_on_page(0);
+                None
+            }
             Dialog::Filter => {
                 self.search_transcript();
                 None
@@ -268,6 +282,24 @@ impl State {
         self.dialog = Some(Dialog::Picker(Picker::new(title, items)));
     }
 
+    /// Opens a picker of members, in which a digit picks one.
+    pub(super) fn offer_members(&mut self, title: impl Into<String>, items: Vec<Item>) {
+        let mut picker = Picker::new(title, items);
+        picker.is_numbered = true;
+        self.dialog = Some(Dialog::Picker(picker));
+    }
+
+    fn pick_number(&mut self, number: usize) -> Option<Effect> {
+        let Some(Dialog::Picker(picker)) = &mut self.dialog else {
+            return None;
+        };
+        if !(1..=picker.visible().len()).contains(&number) {
+            return None;
+        }
+        picker.selected = number - 1;
+        self.accept()
+    }
+
     /// Does what a picker's item stands for.
     fn take(&mut self, pick: Pick) -> Option<Effect> {
         match pick {
@@ -282,6 +314,12 @@ impl State {
             Pick::Replace(team, name) => self.confirm_replacing(team, name),
             Pick::Check(team, step) => self.take_check_step(team, step),
             Pick::Transcript(team, name) => self.open_transcript(team, name)?,
+            Pick::Open(row) => {
+                self.changes = None;
+                self.close_transcript();
+                self.reading = Some(Reading::new(Subject::Row(row)));
+            }
+            Pick::Select(row) => self.select_in_view(row),
             Pick::Run(command) => return self.run_command(command, 0),
             Pick::Narrow(filter) => {
                 self.focus_on(Pane::Messages);

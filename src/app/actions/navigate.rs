@@ -50,6 +50,9 @@ impl State {
             self.move_in_transcript(step);
             return;
         }
+        if matches!(self.dialog, None | Some(Dialog::Note(_))) {
+            self.leave_match();
+        }
         let page_rows = self.drawn.page_rows;
         match (&mut self.dialog, &mut self.reading) {
             (Some(Dialog::Picker(picker)), _) => {
@@ -98,6 +101,13 @@ impl State {
             _ => pane.rows.get(index).cloned(),
         };
         self.show_selected_team();
+    }
+
+    /// Selects a task among the dependencies, or a member in the timeline.
+    pub(in crate::app) fn select_in_view(&mut self, row: Row) {
+        if let View::Graph(selected) | View::Timeline(selected) = &mut self.view {
+            *selected = row;
+        }
     }
 
     pub(in crate::app) fn open_row(&mut self) -> Option<()> {
@@ -156,8 +166,9 @@ impl State {
             }
             Some(_) => {}
             None if self.changes.is_some() => self.back_in_changes(),
-            None if self.context() == Context::PlanLines => _ = self.leave_plan_lines(),
             None if self.transcript.is_some() => self.back_in_transcript(),
+            None if self.has_page_search() => self.clear_page_search(),
+            None if self.context() == Context::PlanLines => _ = self.leave_plan_lines(),
             None if self.reading.is_some() => self.reading = None,
             None if self.view != View::Board => self.view = View::Board,
             None if !self[focus].filter.is_empty() => self[focus].filter.clear(),

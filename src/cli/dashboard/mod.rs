@@ -102,6 +102,7 @@ fn initial_state(invocation: &Invocation, settings: &Settings) -> anyhow::Result
         state.open_overview();
     }
     let client_settings = invocation.client_layout().settings();
+    state.empty_pane_advice = sources::empty_pane_advice();
     state.places = Places {
         project: Text::line(&invocation.scope.project.to_string_lossy()),
         searched: sources::searched(&invocation.scope),

@@ -66,9 +66,15 @@ pub use reader::{EntryVersion, TranscriptReader};
 pub(crate) use recorded_edits::recorded_edits;
 pub(crate) use teams::Teams;
 
-use crate::model::System;
+use crate::model::{EmptyPaneAdvice, System};
 
 pub(crate) const SYSTEM: System = System("claude-code");
+
+pub(crate) const EMPTY_PANE_ADVICE: EmptyPaneAdvice = EmptyPaneAdvice {
+    tasks: "Ask the lead to put its work in a task list.",
+    gates: "Ask the lead for a task whose title starts with GATE.",
+    members: "Teammates appear as the lead starts them.",
+};
 
 /// What the client calls a team's lead. The frameworks that are built on it use the same name.
 pub(crate) const LEAD: &str = "team-lead";

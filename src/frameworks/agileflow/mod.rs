@@ -32,13 +32,19 @@ use std::path::Path;
 
 use self::project::Project;
 use super::Framework;
-use crate::model::{Digest, PartId, System, TeamInfo};
+use crate::model::{Digest, EmptyPaneAdvice, PartId, System, TeamInfo};
 use crate::sources::Source;
 
 const SYSTEM: System = System("agileflow");
 
 pub(super) const FRAMEWORK: Framework = Framework {
     name: "AgileFlow",
+    system: SYSTEM,
+    advice: EmptyPaneAdvice {
+        tasks: "AgileFlow's stories and tasks appear here.",
+        gates: "AgileFlow's test and lint results appear here.",
+        members: "Agents appear once they write to AgileFlow's message log.",
+    },
     place: "docs/09-agents in the project",
     markers: &["docs/09-agents", layout::MANIFEST],
     owns: |_| false,

@@ -39,7 +39,7 @@ use self::run::Liveness;
 use self::session_folder::SessionFolder;
 use super::Framework;
 use crate::files::{self, ChangedPaths};
-use crate::model::{PartId, Receipt, Role, System, Time, Updates};
+use crate::model::{EmptyPaneAdvice, PartId, Receipt, Role, System, Time, Updates};
 use crate::sources::{Focus, Scope, Source, WriteOp};
 
 const SYSTEM: System = System("cagents");
@@ -53,6 +53,12 @@ const POLLED_PER_RESCAN: usize = 4;
 
 pub(super) const FRAMEWORK: Framework = Framework {
     name: "cAgents",
+    system: SYSTEM,
+    advice: EmptyPaneAdvice {
+        tasks: "They appear once cAgents has split the request into work items.",
+        gates: "They appear once cAgents has planned its waves.",
+        members: "They appear once cAgents has chosen its team.",
+    },
     place: "cagents-memory or Agent_Memory in the project",
     markers: &MEMORY_FOLDERS,
     owns: is_session_folder,

@@ -26,8 +26,8 @@ use self::snapshot::SnapshotBuilder;
 use super::Framework;
 use crate::files::{self, ChangedPaths, Database, Program};
 use crate::model::{
-    Choice, Digest, Fact, PartId, Receipt, Route, Stage, System, Task, TaskEdit, TeamInfo, Text,
-    Time, Updates,
+    Choice, Digest, EmptyPaneAdvice, Fact, PartId, Receipt, Route, Stage, System, Task, TaskEdit,
+    TeamInfo, Text, Time, Updates,
 };
 use crate::sources::cached_file::CachedFile;
 use crate::sources::{FileProblems, Scope, Source, WriteOp};
@@ -36,6 +36,12 @@ const SYSTEM: System = System("convergio");
 
 pub(super) const FRAMEWORK: Framework = Framework {
     name: "Convergio",
+    system: SYSTEM,
+    advice: EmptyPaneAdvice {
+        tasks: "The tasks of Convergio's open plans appear here.",
+        gates: "Each wave of a Convergio plan gets one.",
+        members: "Agents appear once Convergio records their work.",
+    },
     place: "data/dashboard.db in Claude Code's folder",
     markers: &[],
     owns: |_| false,

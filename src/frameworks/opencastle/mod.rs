@@ -45,9 +45,9 @@ use self::roster::Roster;
 use super::Framework;
 use crate::files::{self, ChangedPaths, Database, Program};
 use crate::model::{
-    AgentName, AlertKind, Choice, Digest, Fact, FrameworkRules, PartId, Receipt, Request,
-    RequestId, RequestKind, Route, Snapshot, Stage, Step, System, Task, TaskStatus, TeamInfo,
-    TeamState, Time, Updates,
+    AgentName, AlertKind, Choice, Digest, EmptyPaneAdvice, Fact, FrameworkRules, PartId, Receipt,
+    Request, RequestId, RequestKind, Route, Snapshot, Stage, Step, System, Task, TaskStatus,
+    TeamInfo, TeamState, Time, Updates,
 };
 use crate::sources::cached_file::CachedFile;
 use crate::sources::{FileProblems, Source, WriteOp};
@@ -57,6 +57,12 @@ const FOLDER: &str = ".opencastle";
 
 pub(super) const FRAMEWORK: Framework = Framework {
     name: "OpenCastle",
+    system: SYSTEM,
+    advice: EmptyPaneAdvice {
+        tasks: "They appear once OpenCastle delegates work or starts a convoy.",
+        gates: "OpenCastle's reviews appear here.",
+        members: "Agents appear once OpenCastle gives them work.",
+    },
     place: ".opencastle in the project",
     markers: &[FOLDER],
     owns: |_| false,

@@ -15,7 +15,9 @@ use anyhow::bail;
 use self::pipeline::Pipeline;
 use super::Framework;
 use crate::files::ChangedPaths;
-use crate::model::{Digest, PartId, Receipt, Snapshot, System, TeamInfo, Time, Updates};
+use crate::model::{
+    Digest, EmptyPaneAdvice, PartId, Receipt, Snapshot, System, TeamInfo, Time, Updates,
+};
 use crate::sources::cached_file::CachedFile;
 use crate::sources::{FileProblems, Source, WriteOp};
 
@@ -24,6 +26,12 @@ const CONFIG: &str = ".claude/team-config.json";
 
 pub(super) const FRAMEWORK: Framework = Framework {
     name: "SAFe",
+    system: SYSTEM,
+    advice: EmptyPaneAdvice {
+        tasks: "They appear once a Claude Code team starts in this project.",
+        gates: "SAFe lists them in .claude/team-config.json.",
+        members: "They appear once a Claude Code team starts in this project.",
+    },
     place: ".claude/team-config.json in the project",
     markers: &[],
     owns: |_| false,

@@ -19,12 +19,16 @@ use crate::model::{Fact, Message, MessageKind, Problem, TaskNode, Text, Time, WA
 /// The most values that one label lists. The panes, which scroll cheaply, have the rest.
 const MAX_VALUES: usize = 200;
 
+/// Labels and their values. A label that repeats is shown once.
+pub type Facts = Vec<(&'static str, Span<'static>)>;
+
 /// A title, a table of facts, and then a text.
 #[derive(Default)]
 pub struct Document {
     pub title: String,
-    /// Labels and their values. A label that repeats is shown once.
-    pub facts: Vec<(&'static str, Span<'static>)>,
+    pub facts: Facts,
+    /// The facts that matter less than the body, and come after it or beside it.
+    pub later_facts: Facts,
     /// Lists under headings, which follow the facts.
     pub sections: Vec<Section>,
     pub body: Text,

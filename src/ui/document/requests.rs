@@ -34,9 +34,16 @@ impl Describer<'_> {
         if request.revision > 1 {
             document.add("Revision", request.revision.to_string());
         }
+        if request.kind == RequestKind::Plan {
+            document.later_facts = document.facts.split_off(1);
+        }
         for detail in request.details.lines(request.from.as_ref()) {
             if detail.is_warning {
                 document.add(detail.label, self.highlighted(detail.value));
+            } else if request.kind == RequestKind::Plan {
+                document
+                    .later_facts
+                    .push((detail.label, detail.value.into()));
             } else {
                 document.add(detail.label, detail.value);
             }

@@ -18,6 +18,7 @@ pub use waves::wave_name;
 use super::cells::bordered;
 use super::{Canvas, Theme};
 use crate::app::{Drawn, Pane, Row, State, Target};
+use crate::model::{EmptyPaneAdvice, TeamState};
 
 /// What one pane's lines are made from.
 struct PaneView<'a> {
@@ -33,7 +34,12 @@ pub fn draw(canvas: &mut Canvas, pane: Pane, top_row: &mut Option<Row>, area: Re
     let Canvas { state, theme, .. } = *canvas;
     let is_focused = state.focus == pane;
     let inside = area.inner(Margin::new(1, 1));
-    let has_heading = matches!(pane, Pane::Tasks | Pane::Overview) && inside.height > 6;
+    let has_heading = match (pane, state.team()) {
+        // In a short pane, the heading must not take a task's row.
+        (Pane::Tasks, Some(team)) => usize::from(inside.height) > team.graph.tasks.len().min(6),
+        (Pane::Overview, _) => usize::from(inside.height) > state.teams().len().min(6),
+        _ => false,
+    };
     let height = usize::from(inside.height) - usize::from(has_heading);
     if is_focused {
         canvas.drawn.page_rows = height;
@@ -159,17 +165,31 @@ fn why_empty(canvas: &Canvas, pane: Pane) -> String {
     if board.loading {
         return "Reading…".to_owned();
     }
+    let advice = advice_for_team(state).unwrap_or_default();
+    let lacks_task_list =
+        !canvas.task_list_advice.is_empty() && state.team().is_some_and(|team| team.has_inboxes());
     let text = match pane {
         Pane::Needs => {
             "Nothing is waiting on you. Plans, permissions, questions and alerts appear here."
         }
         Pane::Waves => "No waves yet. A wave is the tasks that can be worked on at the same time.",
-        Pane::Tasks if state.team().is_some_and(|team| !team.has_inboxes()) => "No tasks.",
-        Pane::Tasks => &format!("No tasks. {}", canvas.task_list_advice),
-        Pane::Gates => "No gates. A task titled GATE is one, as is a test result on the bus.",
-        Pane::Team => "No members. Teammates appear as the lead starts them.",
+        Pane::Tasks if lacks_task_list => &format!("No tasks. {}", canvas.task_list_advice),
+        Pane::Tasks => &format!("No tasks. {}", advice.tasks),
+        Pane::Gates => &format!("No gates. {}", advice.gates),
+        Pane::Team => &format!("No members. {}", advice.members),
         Pane::Messages => "No messages yet.",
         Pane::Overview => "No team or session is running.",
     };
     text.to_owned()
+}
+
+/// A framework's advice comes before the client's. A team that has ended gets none.
+fn advice_for_team(state: &State) -> Option<EmptyPaneAdvice> {
+    let team = state.team()?;
+    if team.state == TeamState::Ended {
+        return None;
+    }
+    let in_use = team.parts.last()?.system;
+    let mut all = state.empty_pane_advice.iter();
+    Some(all.find(|(system, _)| *system == in_use)?.1)
 }

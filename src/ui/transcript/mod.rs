@@ -9,12 +9,12 @@ use foldhash::HashMap;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Padding};
-use unicode_width::UnicodeWidthStr;
 
 use self::entry::EntryLayout;
+use super::Canvas;
 use super::cells::{bordered, clip};
+use super::search;
 use super::theme::badge;
-use super::{Canvas, diff};
 use crate::app::{Cursor, DrawnTranscript, EntryRow, Scrolled, Target, TranscriptView};
 use crate::model::{EntryKey, Member, SearchText, TranscriptEntry, TranscriptPage, count};
 
@@ -180,7 +180,7 @@ pub fn draw(canvas: &mut Canvas, view: &TranscriptView, cache: &mut Cache, area:
         if index == cursor && view.cursor != Cursor::Following {
             canvas.buffer.set_style(row_area, theme.selected.not_dim());
         }
-        mark_matches(canvas, row.line(), &search, row_area);
+        search::mark_matches(canvas, row.line(), &search, row_area);
         canvas
             .drawn
             .targets
@@ -328,21 +328,4 @@ fn top_row(rows: &[Row], cursor: usize, before: Option<EntryRow>, height: usize)
     top.max((last_needed + 1).saturating_sub(height))
         .min(cursor)
         .min(rows.len().saturating_sub(height))
-}
-
-fn mark_matches(canvas: &mut Canvas, line: &Line, search: &SearchText, area: Rect) {
-    if search.is_empty() {
-        return;
-    }
-    let text = line.to_string();
-    let cells = |text: &str| u16::try_from(text.width()).unwrap_or(u16::MAX);
-    let style = canvas.theme.attention.reversed().underlined().not_dim();
-    for bytes in diff::matches(&text, search) {
-        let marked = Rect {
-            x: area.x.saturating_add(cells(&text[..bytes.start])),
-            width: cells(&text[bytes]),
-            ..area
-        };
-        canvas.buffer.set_style(marked.intersection(area), style);
-    }
 }
