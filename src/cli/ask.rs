@@ -74,7 +74,7 @@ pub fn run(mut invocation: Invocation, options: &Options) -> anyhow::Result<()> 
     ensure!(
         team.state != TeamState::Ended,
         "team {} has ended",
-        team.name
+        team.purpose()
     );
     let asker = identify_asker(team, asker_name, &title)?;
     let request = build_request(options, title, asker);
@@ -145,7 +145,7 @@ fn identify_asker(
         ensure!(
             team.member(&name).is_some() || !team.has_inboxes(),
             "team {} has no member named {name}",
-            team.name
+            team.purpose()
         );
         return Ok(Some(name));
     }

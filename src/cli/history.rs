@@ -87,11 +87,14 @@ impl RunSummary {
         let project = run.project.as_deref().map(json::path_text);
         [
             run.id.to_string(),
-            run.name.to_string(),
+            run.purpose().to_owned(),
             local_start.format("%Y-%m-%d %H:%M").to_string(),
             Age(run.recorded - started).to_string(),
             state.name().to_owned(),
-            format!("{}/{}", counts.completed, counts.tasks),
+            match counts.tasks {
+                0 => String::new(),
+                tasks => format!("{}/{tasks}", counts.completed),
+            },
             counts.decisions.to_string(),
             project.unwrap_or_default().to_string(),
         ]
@@ -102,6 +105,8 @@ impl RunSummary {
         json!({
             "id": run.id.to_string(),
             "name": run.name,
+            "title": run.heading.title,
+            "branch": run.heading.branch,
             "project": run.project.as_deref().map(json::path_text),
             "state": state,
             "started": run.started.map(Time::rfc3339),
@@ -148,7 +153,7 @@ fn prune(invocation: &Invocation, days: u32, yes: bool) -> anyhow::Result<()> {
     };
     for run in engine.past_runs()?.into_iter().filter(is_old) {
         ids.push(run.id);
-        lines.push(format!("- {} {}", run.id, run.name));
+        lines.push(format!("- {} {}", run.id, run.purpose()));
     }
     let mut sessions = engine.journal().sessions()?;
     sessions.retain(|run| {

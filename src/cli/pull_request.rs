@@ -70,7 +70,7 @@ impl Description<'_> {
                 done.push(node.task.title.to_string());
             }
         }
-        let mut goal = self.line(team.heading.title.as_ref().unwrap_or(&team.name));
+        let mut goal = self.line(team.heading.title.as_deref().unwrap_or(team.purpose()));
         if !done.is_empty() {
             goal += &format!("\n\nTasks marked as done:\n\n{}", self.list(done, ""));
         }

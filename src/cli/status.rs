@@ -62,7 +62,14 @@ fn print_board(out: &mut impl Write, board: &Board, scope: &Scope) -> io::Result
         }
         print_team(out, team)?;
     }
-    print_section(out, "Problems", board.problems.iter().map(problem_row))
+    print_section(
+        out,
+        "Problems",
+        board
+            .problems
+            .iter()
+            .map(|problem| problem_row(problem, None)),
+    )
 }
 
 fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
@@ -90,7 +97,13 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
     print_section(out, "Checks", checks.map(|state| [state.summary()]))?;
     print_section(out, "Team", agent_rows(team).into_iter())?;
     print_section(out, "About", team.facts.iter().map(fact_row))?;
-    print_section(out, "Problems", team.problems.iter().map(problem_row))
+    print_section(
+        out,
+        "Problems",
+        team.problems
+            .iter()
+            .map(|problem| problem_row(problem, Some(team))),
+    )
 }
 
 fn team_heading(team: &Team) -> String {
@@ -118,7 +131,7 @@ fn request_row(team: &Team, request: &Request) -> [String; 4] {
         Route::Message => text = request.body.replace('\n', "\n      "),
         Route::Nowhere(reason) => text += &format!(" (cannot be answered here: {reason})"),
     }
-    for detail in request.details.lines(request.from.as_ref()) {
+    for detail in request.details.lines(request.from.as_ref(), Some(team)) {
         text += &format!("\n      {}: {}", detail.label, detail.value);
     }
     for entry in request.details.rule.iter().flat_map(|rule| &rule.entries) {
@@ -221,8 +234,8 @@ fn fact_row(fact: &Fact) -> [String; 2] {
     [fact.label.to_owned(), Text::line(&fact.value).to_string()]
 }
 
-fn problem_row(problem: &Problem) -> [String; 1] {
-    [format!("{}: {}", problem.place(), problem.text)]
+fn problem_row(problem: &Problem, team: Option<&Team>) -> [String; 1] {
+    [format!("{}: {}", problem.place_in(team), problem.text)]
 }
 
 /// Sums up the teams that have not ended, and the sessions in which something waits. The line is

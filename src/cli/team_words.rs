@@ -12,12 +12,8 @@ pub fn resolve(scope: &mut Scope, config: &EngineConfig) -> anyhow::Result<()> {
     let Some(words) = scope.team.clone() else {
         return Ok(());
     };
-    let board_of = |scope| {
-        Engine::loaded(scope, config.clone(), Mode::Look)
-            .board()
-            .clone()
-    };
-    if scope.names_team_by_id() || !board_of(scope.clone()).teams.is_empty() {
+    let engine_for = |scope| Engine::loaded(scope, config.clone(), Mode::Look);
+    if scope.names_team_by_id() || !engine_for(scope.clone()).board().teams.is_empty() {
         return Ok(());
     }
     // This project's teams are meant before any other's.
@@ -25,27 +21,40 @@ pub fn resolve(scope: &mut Scope, config: &EngineConfig) -> anyhow::Result<()> {
         if scope.all && !all {
             continue;
         }
-        let board = board_of(Scope {
+        let mut engine = engine_for(Scope {
             team: None,
             all,
             ..scope.clone()
         });
-        let teams = board.teams.iter().map(AsRef::as_ref);
+        let teams = engine.board().teams.iter().map(AsRef::as_ref);
         if let Some(team) = only_match(teams, &words)? {
             scope.team = Some(team.name.to_string());
             scope.shows_without_teammates = false;
+            break;
+        }
+        // Of the teams that only the journal knows, the newest is meant.
+        let mut past_runs = engine.past_runs().unwrap_or_default().into_iter();
+        if let Some(run) = past_runs.find(|run| {
+            run.heading
+                .is_described_by(&run.name, run.project.as_deref(), &words)
+        }) {
+            scope.team = Some(run.id.to_string());
             break;
         }
     }
     Ok(())
 }
 
-/// A running team is meant before a session, and a session before a team that has ended.
+/// A running team is meant before a session, and a session before a team that has ended. Among
+/// equals, one whose whole purpose or label was typed comes first.
 fn only_match<'a>(
     teams: impl Iterator<Item = &'a Team>,
     words: &str,
 ) -> anyhow::Result<Option<&'a Team>> {
-    let rank = |team: &Team| (team.state == TeamState::Ended, team.is_session);
+    let rank = |team: &Team| {
+        let is_whole = team.purpose().eq_ignore_ascii_case(words) || team.label() == words;
+        (team.state == TeamState::Ended, team.is_session, !is_whole)
+    };
     let mut found: Vec<&Team> = teams.filter(|team| team.is_described_by(words)).collect();
     let best = found.iter().map(|team| rank(team)).min();
     found.retain(|team| Some(rank(team)) == best);
@@ -55,12 +64,13 @@ fn only_match<'a>(
     Ok(found.pop())
 }
 
-/// A line for each team, with its label and the name that `--team` also takes.
+/// A line for each team, with its label. Where two labels are the same, their names tell them apart.
 pub fn choices(teams: &[&Team]) -> String {
     let mut text = String::new();
     for team in teams {
         text += &format!("\n  {}", team.label());
-        if team.name != team.purpose() {
+        let namesakes = teams.iter().filter(|other| other.label() == team.label());
+        if namesakes.count() > 1 && team.name != team.purpose() {
             text += &format!(" ({})", team.name);
         }
     }

@@ -237,6 +237,7 @@ fn read_newest_run(journal: &mut Journal, scope: &Scope) -> anyhow::Result<Vec<E
         };
         let info = TeamInfo {
             name: run.name,
+            heading: run.heading,
             role: Role::Team,
             project: run.project,
             state: TeamState::Ended,
@@ -256,5 +257,8 @@ fn read_newest_run(journal: &mut Journal, scope: &Scope) -> anyhow::Result<Vec<E
 pub fn runs_in_scope(journal: &mut Journal, scope: &Scope) -> anyhow::Result<Vec<PastRun>> {
     let mut runs = journal.runs()?;
     runs.retain(|run| scope.admits_run(run.id, &run.name, run.project.as_deref()));
+    for run in &mut runs {
+        run.heading.is_name_made_up = sources::is_made_up_name(&run.name);
+    }
     Ok(runs)
 }

@@ -61,3 +61,7 @@ CREATE TABLE subagents (
     work      TEXT NOT NULL,
     PRIMARY KEY (run, id)
 );
+
+-- What people know a team by, since the client makes its name from an id.
+ALTER TABLE runs ADD COLUMN title TEXT;
+ALTER TABLE runs ADD COLUMN branch TEXT;

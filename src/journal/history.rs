@@ -9,7 +9,7 @@ use super::Journal;
 use super::columns::Columns;
 use super::copies;
 use crate::model::{
-    AgentName, Digest, Member, MemberState, Message, MessageKey, MessageKind, RequestId,
+    AgentName, Digest, Heading, Member, MemberState, Message, MessageKey, MessageKind, RequestId,
     RequestKind, RunId, Snapshot, Task, TaskStatus, TeamInfo, Text, Time, Work,
 };
 
@@ -22,9 +22,16 @@ pub struct PastRun {
     /// The name of the client's [`System`](crate::model::System).
     pub client: Text,
     pub name: Text,
+    pub heading: Heading,
     pub project: Option<PathBuf>,
     pub started: Option<Time>,
     pub recorded: Time,
+}
+
+impl PastRun {
+    pub fn purpose(&self) -> &str {
+        self.heading.purpose(&self.name)
+    }
 }
 
 /// A request that no decision answered.
@@ -156,6 +163,11 @@ fn past_run(row: &Columns) -> Result<PastRun> {
         id: RunId::parse(&row.text("id")?).unwrap_or(RunId(Digest(0))),
         client: row.text("client")?,
         name: row.text("name")?,
+        heading: Heading {
+            title: row.optional("title")?,
+            branch: row.optional("branch")?,
+            ..Heading::default()
+        },
         project: row.optional("project")?,
         started: row.time("started")?,
         recorded: row.time("recorded")?.unwrap_or_default(),

@@ -6,8 +6,8 @@ use rusqlite::{Params, Transaction, TransactionBehavior, params};
 
 use super::Journal;
 use crate::model::{
-    AgentName, Difference, Member, Message, Request, RequestId, RequestKind, Role, RunId, Task,
-    TaskId, TeamInfo, Time, Work,
+    AgentName, Difference, Heading, Member, Message, Request, RequestId, RequestKind, Role, RunId,
+    Task, TaskId, TeamInfo, Time, Work,
 };
 
 /// Small transactions let another process's decision in between them.
@@ -140,9 +140,18 @@ impl RunWriter<'_> {
         }
     }
 
+    /// A title and a branch are kept when they are no longer known, as after the transcript has gone.
     fn write_run(&self, info: &TeamInfo) -> anyhow::Result<()> {
+        // A session's title is often its first prompt, and nothing said in a session is recorded.
+        let heading = if info.role == Role::Team {
+            &info.heading
+        } else {
+            &Heading::default()
+        };
         self.execute(
-            "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE SET
+                 name = ?2, project = ?3, started = ?4, had_teammates = ?5, recorded = ?6, client = ?7,
+                 title = coalesce(?8, title), branch = coalesce(?9, branch)",
             params![
                 self.run,
                 info.name.as_str(),
@@ -151,6 +160,8 @@ impl RunWriter<'_> {
                 info.role == Role::Team,
                 self.now.0,
                 info.system.0,
+                heading.title.as_deref(),
+                heading.branch.as_deref(),
             ],
         )
     }

@@ -1,10 +1,11 @@
 //! What a person should know before allowing a call or approving a plan, beside its text.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentName, CallId, Digest, PlanMode, Rule, Text};
+use super::{AgentName, CallId, Digest, PlanMode, Rule, Team, Text};
 
 /// Each value is one line, and is shown apart from the call, so that a call cannot imitate one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -72,7 +73,7 @@ pub struct Detail {
 
 impl Details {
     /// In the order that they are shown. What an agent wrote comes last.
-    pub fn lines(&self, from: Option<&AgentName>) -> Vec<Detail> {
+    pub fn lines(&self, from: Option<&AgentName>, team: Option<&Team>) -> Vec<Detail> {
         let mut lines = Vec::new();
         let mut add = |label, value: String, is_warning| {
             lines.push(Detail {
@@ -93,7 +94,15 @@ impl Details {
             add("You wrote", message.to_string(), false);
         }
         if let Some(folder) = &self.folder {
-            add("Folder", folder.to_string(), false);
+            let path = Path::new(folder.as_str());
+            let shown = match team {
+                Some(team) if team.project.as_deref() == Some(path) => {
+                    "the top of the project".to_owned()
+                }
+                Some(team) => team.relative_path(path).to_string(),
+                None => folder.to_string(),
+            };
+            add("Folder", shown, false);
         }
         for detour in &self.detours {
             add("Path", detour.to_string(), true);

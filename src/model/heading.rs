@@ -1,8 +1,10 @@
 //! What a team or a session is called on screen: its project, its branch and what it is for.
 
+use std::path::Path;
+
 use serde::Serialize;
 
-use super::{Team, Text};
+use super::{SearchText, Team, Text};
 
 /// What a client's files say that a run is about.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,6 +31,33 @@ pub enum Launch {
     Application,
 }
 
+impl Heading {
+    /// What the team of this name is for, as far as is known. A name that someone chose stands.
+    pub fn purpose<'a>(&'a self, name: &'a str) -> &'a str {
+        match &self.title {
+            _ if !self.is_name_made_up => name,
+            Some(title) => title,
+            None => "untitled team",
+        }
+    }
+
+    /// Whether each of these words is in the purpose, the title, the branch or the name of the
+    /// project's folder, in any letter case.
+    pub fn is_described_by(&self, name: &str, project: Option<&Path>, words: &str) -> bool {
+        let folder = project.and_then(Path::file_name).unwrap_or_default();
+        let fields = [
+            self.purpose(name),
+            self.title.as_deref().unwrap_or_default(),
+            self.branch.as_deref().unwrap_or_default(),
+            &folder.to_string_lossy(),
+            // A label can be typed whole, with the dots between its parts.
+            "·",
+        ];
+        let mut each = words.split_whitespace();
+        !words.trim().is_empty() && each.all(|word| SearchText::new(word).is_in(fields))
+    }
+}
+
 impl Team {
     /// The name of its project's folder.
     pub fn project_name(&self) -> Option<Text> {
@@ -36,13 +65,24 @@ impl Team {
         Some(Text::line(&name.to_string_lossy()))
     }
 
-    /// What it is for, as far as is known. Its name stands in when someone chose that name.
+    /// A path as it is from the project, if it is inside the project.
+    pub fn relative_path(&self, path: &Path) -> Text {
+        let relative = match self
+            .project
+            .as_ref()
+            .map(|project| path.strip_prefix(project))
+        {
+            Some(Ok(inside)) if !inside.as_os_str().is_empty() => inside,
+            _ => path,
+        };
+        Text::line(&relative.to_string_lossy())
+    }
+
     pub fn purpose(&self) -> &str {
-        match &self.heading.title {
-            Some(title) if self.heading.is_name_made_up => title,
-            None if self.heading.is_name_made_up && self.is_session => "new session",
-            _ => &self.name,
+        if self.is_session && self.heading.is_name_made_up && self.heading.title.is_none() {
+            return "new session";
         }
+        self.heading.purpose(&self.name)
     }
 
     /// Its project and its branch, where they are known and say more than its purpose does.
@@ -74,11 +114,10 @@ impl Team {
         }
     }
 
-    /// Whether each of these words is in its label or its title, in any letter case.
     pub fn is_described_by(&self, words: &str) -> bool {
-        let title = self.heading.title.as_deref().unwrap_or_default();
-        let text = format!("{} {title}", self.label()).to_lowercase();
-        let words = words.to_lowercase();
-        !words.trim().is_empty() && words.split_whitespace().all(|word| text.contains(word))
+        self.purpose().eq_ignore_ascii_case(words)
+            || self
+                .heading
+                .is_described_by(&self.name, self.project.as_deref(), words)
     }
 }

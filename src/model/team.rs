@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Heading, Text, TextLimit, Time};
+use super::{Heading, Team, Text, TextLimit, Time};
 
 /// A system's name, as `status --json` lists it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -185,7 +185,15 @@ pub struct Problem {
 impl Problem {
     /// `path:line`, safe to print.
     pub fn place(&self) -> Text {
+        self.place_in(None)
+    }
+
+    /// The same, with the path as it is from a team's project.
+    pub fn place_in(&self, team: Option<&Team>) -> Text {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        Text::line(&format!("{}{line}", self.path.display()))
+        match team {
+            Some(team) => format!("{}{line}", team.relative_path(&self.path)).into(),
+            None => Text::line(&format!("{}{line}", self.path.display())),
+        }
     }
 }

@@ -15,8 +15,8 @@ use std::path::PathBuf;
 pub use problems::FileProblems;
 use registry::markers;
 pub use registry::{
-    client_named, empty_pane_advice, for_project, for_scope, is_bookkeeping, recorded_edits,
-    searched,
+    client_named, empty_pane_advice, for_project, for_scope, is_bookkeeping, is_made_up_name,
+    recorded_edits, searched,
 };
 pub use scope::{Focus, Scope};
 

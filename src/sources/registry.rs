@@ -12,6 +12,11 @@ pub fn client_named(name: &str) -> Option<System> {
     [claude::SYSTEM].into_iter().find(|client| client.0 == name)
 }
 
+/// Whether a client made this name of a team from an id.
+pub fn is_made_up_name(name: &str) -> bool {
+    claude::session_prefix(name).is_some()
+}
+
 /// The sources that are not tied to one project's folder.
 pub fn for_scope(scope: &Scope) -> Vec<Box<dyn Source>> {
     match &scope.focus {

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::decisions::{TeamDecisions, key_of};
 use super::part::Part;
 use crate::model::{
-    Choice, Delivery, Filter, Mark, Message, MessageKey, MessageKind, Origin, PlanOutcome,
+    Choice, Delivery, Digest, Filter, Mark, Message, MessageKey, MessageKind, Origin, PlanOutcome,
     Resolution, Team, Text, is_person,
 };
 
@@ -23,12 +23,15 @@ pub struct Repeats {
     allowed_calls: BTreeSet<MessageKey>,
     /// The texts of the notices that tell agents of a decision which has a line of its own.
     notices: HashSet<Text>,
+    /// The plans that the person approved. Each reaches the lead only after that approval.
+    approved_plans: HashSet<Digest>,
 }
 
 impl Repeats {
     pub fn of(run: &Part, team: &Team, decisions: &TeamDecisions) -> Self {
         let mut repeats = Self {
             echoes: echoes(run, team, decisions),
+            approved_plans: decisions.approved.clone(),
             ..Self::default()
         };
         // The deliveries of one act have the same time.
@@ -56,7 +59,9 @@ impl Repeats {
             return false;
         }
         let is_notice = is_person(&message.from) && self.notices.contains(&message.text);
+        let is_approved_plan = matches!(&message.mark, Some(Mark::Unreviewed(plan)) if self.approved_plans.contains(plan));
         is_notice
+            || is_approved_plan
             || message.kind == MessageKind::Permission
             || self.allowed_calls.contains(&message.key)
     }

@@ -45,6 +45,7 @@ pub fn is_seen_to_start(tool: &str) -> bool {
 pub fn path_from<'a>(project: Option<&Path>, path: &'a str) -> &'a str {
     project
         .and_then(|project| Path::new(path).strip_prefix(project).ok()?.to_str())
+        .filter(|relative| !relative.is_empty())
         .unwrap_or(path)
 }
 
@@ -96,12 +97,12 @@ pub fn target(input: ToolInput) -> Option<Text> {
 }
 
 /// A request for a call that the client has put in a dialog of its own.
-pub fn in_dialog(call: &CallId, tool: &str, input: ToolInput) -> Request {
+pub fn in_dialog(call: &CallId, tool: &str, input: ToolInput, project: Option<&Path>) -> Request {
     let route = Route::Nowhere("Claude Code accepts the answer only in the lead's terminal");
     let request = Request {
         id: Digest::of([call.as_str()]).short_id('i').into(),
         call: Some(call.clone()),
-        ..permission(tool, input, route)
+        ..permission(tool, input, route, project)
     };
     if tool == "AskUserQuestion" {
         let listed: Questions = input.read();
@@ -116,8 +117,9 @@ pub fn in_dialog(call: &CallId, tool: &str, input: ToolInput) -> Request {
     request
 }
 
-/// Shows all of the input, with an edit as a diff and nothing hidden.
-pub fn permission(tool: &str, input: ToolInput, route: Route) -> Request {
+/// Shows all of the input, with an edit as a diff and nothing hidden. The title and the details give
+/// a file's path from the project, and the body gives it as the call does.
+pub fn permission(tool: &str, input: ToolInput, route: Route, project: Option<&Path>) -> Request {
     let (main_text, main_keys) = main_text(tool, input, &route);
     let mut others = Vec::new();
     for (key, value) in input.fields() {
@@ -135,10 +137,24 @@ pub fn permission(tool: &str, input: ToolInput, route: Route) -> Request {
     } else {
         format!("{main_text}\n{listed}")
     };
+    let mut target = target(input);
+    for (key, value) in &mut others {
+        if matches!(
+            (tool, key.as_str()),
+            ("Read" | "Write" | "Edit" | "MultiEdit", "file_path")
+                | ("NotebookEdit", "notebook_path")
+        ) {
+            let relative = path_from(project, value).to_owned();
+            if target.as_deref() == Some(&**value) {
+                target = Some(Text::verbatim_line(&relative));
+            }
+            *value = relative.into();
+        }
+    }
     let mut request = Request::new(
         RequestId::default(),
         RequestKind::Permission,
-        with_detail(Text::line(tool), target(input)),
+        with_detail(Text::line(tool), target),
         Text::verbatim(body.trim_matches('\n')),
         route,
     );

@@ -1,6 +1,8 @@
 //! Which subagent's call an open permission dialog is about. The client records neither that, nor
 //! when a subagent's call begins to run.
 
+use std::path::Path;
+
 use super::call;
 use super::row::Call;
 use super::tool_input::ToolInput;
@@ -16,6 +18,7 @@ pub fn of_subagents(
     subagents: &[&Transcript],
     only_call: Option<&CallId>,
     is_unexplained: bool,
+    project: Option<&Path>,
 ) -> Option<Request> {
     let mut candidates: Vec<(&Transcript, &Call)> = Vec::new();
     for &transcript in subagents.iter().filter(|one| one.is_in_mid_turn()) {
@@ -34,7 +37,12 @@ pub fn of_subagents(
     let mut request = Request {
         from: Some(member.clone()),
         since: Some(oldest.since),
-        ..call::in_dialog(&oldest.id, &oldest.tool, ToolInput::new(&oldest.input))
+        ..call::in_dialog(
+            &oldest.id,
+            &oldest.tool,
+            ToolInput::new(&oldest.input),
+            project,
+        )
     };
     if candidates.len() == 1 {
         let header = transcript.subagent.as_ref()?;

@@ -111,6 +111,14 @@ fn first_text<const N: usize>(fields: [Field; N]) -> Option<Text> {
     Some(Text::new(&text))
 }
 
+/// Any words that follow the client's own in its approval of a plan.
+pub fn added_to_approval(text: &str) -> Option<Text> {
+    match text.trim().strip_prefix(PLAN_APPROVED)?.trim() {
+        "" | PLAN_APPROVED_USUAL => None,
+        added => Some(Text::new(added)),
+    }
+}
+
 impl Body {
     pub fn read(from: &str, text: &str) -> Self {
         let text = text.trim();
@@ -161,11 +169,10 @@ impl Body {
 
     fn clients(from: &str, text: &str) -> Option<Self> {
         let is_leads = from == LEAD;
-        if is_leads && let Some(rest) = text.strip_prefix(PLAN_APPROVED) {
-            let added = Some(rest.trim()).filter(|rest| !["", PLAN_APPROVED_USUAL].contains(rest));
+        if is_leads && text.starts_with(PLAN_APPROVED) {
             return Some(Self::with_event(
                 MessageKind::Decision,
-                with_detail("approved the plan", added.map(Text::new)),
+                with_detail("approved the plan", added_to_approval(text)),
                 ProtocolEvent::PlanAnswered { approved: true },
             ));
         }
@@ -302,7 +309,7 @@ impl<'a> Payload<'a> {
         let call = self.call.0.clone();
         let call = call.unwrap_or_else(|| self.exchange().to_text().into());
         let input = ToolInput::new(self.input.raw());
-        let request = call::in_dialog(&call, &self.tool.text()?, input);
+        let request = call::in_dialog(&call, &self.tool.text()?, input, None);
         let text = format!("asks in the lead's terminal: {}", request.title);
         Some(self.asking(MessageKind::Permission, text, request))
     }

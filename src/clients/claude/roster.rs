@@ -81,7 +81,14 @@ impl MemberEvidence<'_> {
         let is_alone = self.config.is_lead_alone();
         let mut request = self.own_call_in_dialog(enrolled).or_else(|| {
             let subagents = &self.transcripts.of_subagents;
-            open_dialog::of_subagents(self.name, subagents, self.only_unstarted_call, is_alone)
+            let project = self.config.project.as_deref();
+            open_dialog::of_subagents(
+                self.name,
+                subagents,
+                self.only_unstarted_call,
+                is_alone,
+                project,
+            )
         })?;
         if is_alone {
             request.rings_after = request.since.map(|since| since + RINGS_AFTER);
@@ -102,7 +109,12 @@ impl MemberEvidence<'_> {
         Some(Request {
             from: Some(self.name.clone()),
             since: Some(waiting.since),
-            ..call::in_dialog(&waiting.id, &waiting.tool, input)
+            ..call::in_dialog(
+                &waiting.id,
+                &waiting.tool,
+                input,
+                self.config.project.as_deref(),
+            )
         })
     }
 

@@ -10,6 +10,7 @@ use anyhow::Context;
 use foldhash::HashMap;
 
 use super::catalog::{Catalog, Wanted};
+use super::config::session_prefix;
 use super::layout::{self, Layout};
 use super::lone_sessions::LoneSessions;
 use super::protocol::Body;
@@ -326,7 +327,11 @@ impl Source for Teams {
             if let Some(project) = &team.other_project
                 && team.has_teammates
             {
-                overview.elsewhere.push((Text::line(key), project.clone()));
+                let name = match (session_prefix(key), project.file_name()) {
+                    (Some(_), Some(folder)) => Text::line(&folder.to_string_lossy()),
+                    _ => Text::line(key),
+                };
+                overview.elsewhere.push((name, project.clone()));
             }
         }
     }

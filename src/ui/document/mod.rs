@@ -14,7 +14,9 @@ use super::Theme;
 use super::cells::short_name;
 use super::theme::badge;
 use crate::app::{Row, State, Subject};
-use crate::model::{Fact, Message, MessageKind, Problem, TaskNode, Text, Time, WAVEDECK};
+use crate::model::{
+    Fact, Message, MessageKind, Plan, Problem, TaskNode, Team, Text, Time, WAVEDECK,
+};
 
 /// The most values that one label lists. The panes, which scroll cheaply, have the rest.
 const MAX_VALUES: usize = 200;
@@ -121,7 +123,10 @@ impl Describer<'_> {
     /// `None` if what the row stood for no longer exists.
     fn row(&self, row: &Row) -> Option<Document> {
         if let Some(problem) = super::panes::problem_in(self.state, row) {
-            return Some(describe_problem(problem));
+            return Some(describe_problem(
+                problem,
+                self.state.team().map(AsRef::as_ref),
+            ));
         }
         if let Some((team, alert)) = self.state.alert_in(row) {
             return Some(self.alert(team, alert));
@@ -171,6 +176,11 @@ impl Describer<'_> {
             document.add("Status", self.theme.mark(mark));
             document.add_if_known("Status", mark.cause());
         }
+        if let Some(plan) = self.plan_decided_by(message) {
+            document.add("Decision", message.text.to_string());
+            document.set_body(&plan.body, BodyFormat::Markdown);
+            return document;
+        }
         let format = match message.kind {
             MessageKind::Plan => BodyFormat::Markdown,
             MessageKind::Message if message.to == Some(WAVEDECK.into()) => BodyFormat::Markdown,
@@ -178,6 +188,17 @@ impl Describer<'_> {
         };
         document.set_body(&message.text, format);
         document
+    }
+
+    /// The plan that a message approves or rejects, if the message is a decision of the person's.
+    fn plan_decided_by(&self, message: &Message) -> Option<&Plan> {
+        if message.kind != MessageKind::Decision || message.from != WAVEDECK {
+            return None;
+        }
+        let mut plans = self.state.team()?.plans.iter();
+        plans.find(|plan| {
+            Some(plan.time) == message.time && Some(&plan.author) == message.to.as_ref()
+        })
     }
 }
 
@@ -187,9 +208,9 @@ fn gone() -> Document {
     document
 }
 
-fn describe_problem(problem: &Problem) -> Document {
+fn describe_problem(problem: &Problem, team: Option<&Team>) -> Document {
     let mut document = Document::new("Could not be read");
-    document.add("Where", problem.place().to_string());
+    document.add("Where", problem.place_in(team).to_string());
     document.add("Why", problem.text.to_string());
     if problem.stale {
         let text = "the last copy that could be read, which may be out of date";

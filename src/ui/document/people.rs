@@ -53,7 +53,11 @@ impl Describer<'_> {
         {
             document.add("Last test", self.command_run(run));
         }
-        document.add_if_known("Worktree", member.worktree.as_ref());
+        let worktree = member.worktree.as_deref();
+        document.add_if_known(
+            "Worktree",
+            worktree.map(|path| team.relative_path(path.as_ref())),
+        );
         document.add_if_known("Model", member.model.as_ref());
         document.add_if_known("Context", member.context);
         for quota in &member.quotas {
@@ -116,10 +120,8 @@ impl Describer<'_> {
             if team.is_session { "Session" } else { "Team" },
             team.purpose()
         ));
-        if team.name != team.purpose() {
-            document.add_if_known("Title", team.heading.title.as_ref());
-            document.add("Name", team.name.to_string());
-        }
+        // The page's own title may be cut short.
+        document.add_if_known("Title", team.heading.title.as_ref());
         document.add("State", team.state.name());
         if let Some(signal) = team.signal {
             document.add("Requested", format!("that the team {}", signal.name()));

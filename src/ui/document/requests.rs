@@ -37,7 +37,7 @@ impl Describer<'_> {
         if request.kind == RequestKind::Plan {
             document.later_facts = document.facts.split_off(1);
         }
-        for detail in request.details.lines(request.from.as_ref()) {
+        for detail in request.details.lines(request.from.as_ref(), team) {
             if detail.is_warning {
                 document.add(detail.label, self.highlighted(detail.value));
             } else if request.kind == RequestKind::Plan {

@@ -82,8 +82,8 @@ fn call_digest(event: &Event, details: &Details) -> serde_json::Result<Digest> {
 
 fn request(call: &SupervisedCall, orders: &Orders) -> Request {
     let SupervisedCall { agent, event, .. } = call;
-    let mut request = permission(&event.tool, event.input, Route::Prompt);
     let project = agent.project();
+    let mut request = permission(&event.tool, event.input, Route::Prompt, project);
     let details = &mut request.details;
     details.subagent = subagent(call);
     if let Some(folder) = &event.payload.cwd {

@@ -57,7 +57,7 @@ impl EntryReader<'_> {
         let tool: Text = block.name.get().unwrap_or_default();
         let input = ToolInput::new(block.input.raw());
         let target = call::target(input).unwrap_or_default();
-        let described = call::permission(&tool, input, Route::Nowhere("")).body;
+        let described = call::permission(&tool, input, Route::Nowhere(""), None).body;
         ToolCall {
             target: call::path_from(self.project, &target).into(),
             is_command: call::is_command(&tool),

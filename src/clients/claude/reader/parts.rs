@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use crate::clients::claude::lenient::Field;
 use crate::clients::claude::message_tags::received_messages;
-use crate::clients::claude::protocol::Body;
+use crate::clients::claude::protocol::{Body, ProtocolEvent, added_to_approval};
 use crate::clients::claude::record::{Block, Record};
 use crate::clients::claude::row::{INTERRUPTION, is_local_command};
 use crate::clients::claude::{hook, outcome};
 use crate::model::{EntryKind, MessageKind, Text, WAVEDECK};
+use crate::sources::fields::with_detail;
 
 /// How a prompt begins that holds nothing but messages and the client's own words about them.
 const MAIL_OPENINGS: [&str; 2] = [
@@ -111,6 +112,11 @@ fn message_part(from: &str, message: &str) -> Part<'static> {
     let body = Body::read(from, message);
     if body.kind == MessageKind::Idle {
         return Part::Words(NOTE, format!("{from}: {}", body.text).into());
+    }
+    // The client sends every approval in the lead's name, whoever gave it.
+    if let Some(ProtocolEvent::PlanAnswered { approved: true }) = body.event {
+        let text = with_detail("The plan was approved", added_to_approval(message));
+        return Part::Words(NOTE, text.to_string().into());
     }
     let from = Some(Text::line(from).into());
     Part::Words(EntryKind::Prompt { from }, body.text.to_string().into())
