@@ -100,15 +100,17 @@ fn print_summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>)
     let counts = team.counts();
     let tasks = count(counts.tasks, "task");
     let waves = count(team.graph.waves.len(), "wave");
-    print_fact(
-        "Done",
-        &format!("{} of {tasks}, in {waves}", counts.completed),
-    )?;
+    if counts.tasks > 0 {
+        print_fact(
+            "Done",
+            &format!("{} of {tasks}, in {waves}", counts.completed),
+        )?;
+    }
     print_fact("Members", &counts.members)?;
     print_fact("Messages", &team.message_count)?;
     print_fact("Decisions", &counts.decisions)?;
-    if let Some(timeline) = timeline {
-        print_fact("Time", timeline)?;
+    if let Some(summary) = timeline.and_then(Timeline::summary) {
+        print_fact("Time", &summary)?;
     }
     if team.tokens().total() > 0 {
         print_fact("Tokens", &team.tokens())?;

@@ -109,6 +109,7 @@ fn print_team(out: &mut impl Write, team: &Team) -> io::Result<()> {
 fn team_heading(team: &Team) -> String {
     let state = team.state.name();
     let (done, total) = team.graph.progress();
+    let progress = progress_text(done, total);
     let messages = count(team.message_count, "message");
     let holding = if team.holding == Holding::Plans {
         "plan review on"
@@ -116,9 +117,17 @@ fn team_heading(team: &Team) -> String {
         "plan review off"
     };
     format!(
-        "{} · {state} · {done}/{total} done · {messages} · {holding}",
+        "{} · {state}{progress} · {messages} · {holding}",
         team.label()
     )
+}
+
+/// Such as " · 1/4 done". It is empty when there are no tasks.
+fn progress_text(done: usize, total: usize) -> String {
+    match total {
+        0 => String::new(),
+        _ => format!(" · {done}/{total} done"),
+    }
 }
 
 fn request_row(team: &Team, request: &Request) -> [String; 4] {
@@ -266,7 +275,7 @@ fn status_bar_line(board: &Board) -> String {
     let requests: usize = teams.iter().map(|team| team.requests.len()).sum();
     let alerts: usize = teams.iter().map(|team| team.alerts.len()).sum();
 
-    let mut line = format!("{name} · {done}/{total} done");
+    let mut line = name + &progress_text(done, total);
     if requests > 0 {
         line += &format!(" · {requests} waiting on you");
     }

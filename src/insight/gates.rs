@@ -204,7 +204,7 @@ pub fn verdict_request(gate: &Gate, graph: &TaskGraph) -> Request {
         Route::Nowhere(reason) => Route::Nowhere(reason),
         _ => Route::Gate(gate.id.clone()),
     };
-    let body = describe(gate, graph).join("\n").into();
+    let body = describe(gate, graph).join("\n").trim().into();
     let mut request = Request::new(
         gate.id.as_request(),
         RequestKind::Gate,
@@ -218,11 +218,19 @@ pub fn verdict_request(gate: &Gate, graph: &TaskGraph) -> Request {
 
 /// Lines of Markdown.
 fn describe(gate: &Gate, graph: &TaskGraph) -> Vec<String> {
-    let status = gate.status.name();
-    let mut lines = vec![match gate.passer() {
-        Some(passer) => format!("The gate's status is **{status}**, by {passer}.\n"),
-        None => format!("The gate's status is **{status}**.\n"),
-    }];
+    let node = gate.task.as_ref().and_then(|id| graph.task(id));
+    let mut lines = Vec::new();
+    match (gate.status, gate.passer()) {
+        (GateStatus::Pending, _) => {}
+        // The list of its tasks says so.
+        (GateStatus::Ready, _) if node.is_some_and(|node| !node.blockers.is_empty()) => {}
+        (GateStatus::Ready, _) => lines.push("The work before it is done.\n".to_owned()),
+        (GateStatus::Failed, _) => lines.push("It **failed**.\n".to_owned()),
+        (status, Some(passer)) => {
+            lines.push(format!("It was **{}** by {passer}.\n", status.name()))
+        }
+        (status, None) => lines.push(format!("It was **{}**.\n", status.name())),
+    }
     if gate.unreviewed && !gate.status.is_open() {
         lines.push("**Nobody reviewed it.**\n".to_owned());
     }
@@ -232,9 +240,6 @@ fn describe(gate: &Gate, graph: &TaskGraph) -> Vec<String> {
             "You failed it earlier, with this note:\n\n> {quoted}\n"
         ));
     }
-    if let Some(owner) = &gate.owner {
-        lines.push(format!("Its owner is {owner}.\n"));
-    }
     if !gate.about.is_empty() {
         lines.push(format!("{}\n", gate.about));
     }
@@ -242,16 +247,15 @@ fn describe(gate: &Gate, graph: &TaskGraph) -> Vec<String> {
         lines.push(format!("- {criterion}"));
     }
     lines.push(String::new());
-    if let Some(node) = gate.task.as_ref().and_then(|id| graph.task(id)) {
+    if let Some(node) = node {
         lines.push(format!("{}\n", node.task.description));
-        for &index in &node.blockers {
-            let work = &graph.tasks[index];
-            let state = if work.status.is_open() {
-                "**unfinished**"
-            } else {
-                "finished"
-            };
-            lines.push(format!("- {} is {state}", work.task.label()));
+        let work = node.blockers.iter().map(|&index| &graph.tasks[index]);
+        let (open, closed): (Vec<_>, Vec<_>) = work.partition(|task| task.status.is_open());
+        for (heading, tasks) in [("**Not finished:**", open), ("Finished:", closed)] {
+            let labels: Vec<String> = tasks.iter().map(|node| node.task.label()).collect();
+            if !labels.is_empty() {
+                lines.push(format!("{heading} {}\n", labels.join(", ")));
+            }
         }
     }
     for result in gate.results.iter().take(RESULTS_SHOWN) {

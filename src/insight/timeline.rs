@@ -1,6 +1,5 @@
 //! Who worked when, who waited on a person, and what working side by side has gained.
 
-use std::fmt;
 use std::time::Duration;
 
 use foldhash::HashMap;
@@ -9,6 +8,9 @@ use crate::model::{
     AgentName, Member, MemberState, PreciseDuration, TaskStatus, Team, TeamState, Time,
     WorkInterval,
 };
+
+/// A smaller figure says that the team has mostly waited, and nothing about working side by side.
+const LEAST_SPEED_UP: f64 = 1.1;
 
 /// A team's work over time.
 pub struct Timeline<'a> {
@@ -77,23 +79,28 @@ impl<'a> Timeline<'a> {
     pub fn speed_up(&self) -> Option<f64> {
         ratio(self.sequential, self.elapsed())
     }
-}
 
-impl fmt::Display for Timeline<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
+    /// The totals in one line, without those that mean nothing yet. `None` before any work is done.
+    pub fn summary(&self) -> Option<String> {
+        if self.sequential < Duration::from_secs(1) {
+            return None;
+        }
+        let mut text = format!(
             "{} of work in {}",
             PreciseDuration(self.sequential),
             PreciseDuration(self.elapsed())
-        )?;
-        if let Some(gain) = self.speed_up() {
-            write!(f, " · speed-up {gain:.1}× over sequential work")?;
+        );
+        if let Some(gain) = self.speed_up()
+            && gain >= LEAST_SPEED_UP
+        {
+            text += &format!(" · speed-up {gain:.1}× over sequential work");
         }
-        if let Some(average) = self.parallelism() {
-            write!(f, " · parallelism {average:.1}, at most {}", self.peak)?;
+        if let Some(average) = self.parallelism()
+            && self.peak > 1
+        {
+            text += &format!(" · parallelism {average:.1}, at most {}", self.peak);
         }
-        Ok(())
+        Some(text)
     }
 }
 

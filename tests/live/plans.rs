@@ -94,8 +94,11 @@ fn supervises_a_team_from_plan_to_shutdown(rig: &Rig) {
     rig.wait_seen("planner", echo);
     let approvals = rig.home.log(&["--grep", "approved the plan"]);
     assert_eq!(column(&approvals, "from"), ["wavedeck"]);
-    let screen = dashboard.wait_for_line(&["planner → lead", "proposed a plan"]);
-    assert!(!screen.contains("no person approved"), "{screen}");
+    let proposals = rig.home.log(&["--grep", "proposed a plan"]);
+    assert_eq!(column(&proposals, "from"), ["planner"]);
+    assert!(proposals[0]["mark"].is_null(), "{proposals}");
+    let screen = dashboard.screen();
+    assert!(!screen.contains("proposed a plan"), "{screen}");
 
     dashboard.press(&format!("5/builder{ENTER}gm"));
     dashboard.wait_for("Message to builder");

@@ -1,6 +1,6 @@
 //! What a newcomer meets first: the empty dashboard, `doctor`, completions and the man page.
 
-use crate::support::team::{NAME, Team};
+use crate::support::team::Team;
 use crate::support::{Home, write};
 use std::fs;
 
@@ -10,7 +10,7 @@ fn a_first_run_says_where_it_looked_and_what_is_elsewhere() {
     let _team = Team::new(&home);
     fs::create_dir(home.path.join("other")).unwrap();
     let dashboard = home.dashboard(&["-C", "../other"]);
-    dashboard.wait_for_line(&[NAME, "/project"]);
+    dashboard.wait_for_line(&["  project  ", "/project"]);
     let screen = dashboard.wait_for("No team yet");
     assert!(
         [
@@ -45,7 +45,7 @@ fn doctor_gives_the_mend_for_what_is_missing() {
     crate::client_mod::load_mod(&home);
     let after = home.run(&["doctor"]).ok();
     assert!(
-        after.lines().all(|line| line.starts_with('✓')) && after.contains(NAME),
+        after.lines().all(|line| line.starts_with('✓')) && after.contains("untitled team"),
         "{after}"
     );
 

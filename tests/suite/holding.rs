@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::support::team::{Hook, NAME, Team, agent_id};
+use crate::support::team::{Hook, Team, agent_id};
 use crate::support::{Home, Ran, column, eventually, signal, write};
 
 const PLAN: &str = "# Cart\n\nAdd the endpoint.";
@@ -377,7 +377,7 @@ fn release_says_what_it_lets_through_and_ends_all_holding() {
     assert!(
         unconfirmed.out.contains("\"Cart\" from api")
             && unconfirmed.out.contains("api, ui")
-            && unconfirmed.out.contains(NAME)
+            && unconfirmed.out.contains("untitled team")
     );
     unconfirmed.fails(2, "--yes");
     assert!(waiting.is_waiting());

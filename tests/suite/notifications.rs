@@ -14,6 +14,7 @@ fn a_new_request_is_announced_once_and_one_that_was_waiting_is_not() {
         ("TMUX", "x".to_owned()),
     ];
     let team = team_at_work(&home);
+    team.give_title("Add a cart");
     let given = home.path.join("given");
     home.configure(&format!("notify: {{command: tee -a {}}}", given.display()));
     home.run(&["ask", "Old news?", "--from", "ui"]).ok();
@@ -28,13 +29,11 @@ fn a_new_request_is_announced_once_and_one_that_was_waiting_is_not() {
     assert_eq!(bytes.matches('\x07').count(), 1);
     assert_eq!(
         bytes
-            .matches(&format!(
-                "\x1bPtmux;\x1b\x1b]9;wavedeck, {NAME}: plan from api: A, plan"
-            ))
+            .matches("\x1bPtmux;\x1b\x1b]9;wavedeck, Add a cart: plan from api: A, plan")
             .count(),
         1
     );
-    assert!(bytes.contains(&format!("\x1b]2;(2) wavedeck - {NAME}")));
+    assert!(bytes.contains("\x1b]2;(2) wavedeck - Add a cart"));
     let request = eventually("the command's input", || {
         serde_json::from_slice(&fs::read(&given).ok()?).ok()
     });
@@ -44,7 +43,7 @@ fn a_new_request_is_announced_once_and_one_that_was_waiting_is_not() {
     );
     assert_eq!(
         home.run(&["status", "--short"]).ok(),
-        format!("{NAME} · 0/3 done · 2 waiting on you\n")
+        "Add a cart · 0/3 done · 2 waiting on you\n"
     );
     assert_eq!(Home::new().run(&["status", "--short"]).ok(), "\n");
 }

@@ -38,6 +38,7 @@ fn each_view_small_and_large() {
         ("dependencies", "v"),
         ("timeline", "T"),
         ("shutdown", "s"),
+        ("members", "@"),
         ("narrow", "n"),
         ("palette", ":mess"),
         ("help", "?"),
@@ -137,7 +138,7 @@ proptest! {
     fn any_text_and_any_keys_draw_at_any_size(
         size in prop_oneof![(1..12_u16, 1..8_u16), (1..130_u16, 1..40_u16)],
         words in "(\\PC|[\\x00-\\x1f#*|`>\\[\\]한👩\u{202e}\u{301} -]){0,60}",
-        keys in "[0-6EjklFgGarAwdmMsSRHtz/?ynhobBOpPx!.JvTiu:cf\r\x1b]{0,14}",
+        keys in "[0-6EjklFgGarAwdmMsSRHtz/?ynhobBOpPx!.@NJvTiu:cf\r\x1b]{0,14}",
     ) {
         let mut dashboard = SimulatedDashboard::new(size, Some(&words));
         for key in keys.chars() {

@@ -137,7 +137,7 @@ fn team_takes_words_from_a_project_a_branch_or_a_purpose() {
         assert_eq!(column(&home.sessions(&["--team", words]), "title"), [title]);
     }
     home.run(&["status", "--team", "fix"])
-        .fails(1, "project · main · Fix the tax (session-");
+        .fails(1, "project · main · Fix the tax\n");
     home.run(&["status", "--team", "garden"])
         .fails(1, "there is no team named garden");
 }

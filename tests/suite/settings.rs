@@ -93,7 +93,7 @@ fn drawing_can_do_without_unicode_and_has_a_light_theme() {
     for (keys, shows) in [
         ("", "nearly"),
         ("v", "critical path"),
-        ("T", "speed-up"),
+        ("T", "worked"),
         ("?", "Deciding"),
     ] {
         dashboard.press(keys);

@@ -133,6 +133,7 @@ fn a_new_team_does_not_take_the_selection() {
     const SECOND: &str = "session-5ec0d000";
     let home = Home::new();
     let first = Team::new(&home);
+    first.give_title("The first");
     let mut dashboard = home.supervise();
     dashboard.press("5jj");
 
@@ -142,7 +143,7 @@ fn a_new_team_does_not_take_the_selection() {
     config["createdAt"] = json!(wavedeck::engine::now().0);
     let path = home.claude.join("teams").join(SECOND).join("config.json");
     write(&path, config.to_string());
-    assert!(dashboard.wait_for("t teams").contains(NAME));
+    assert!(dashboard.wait_for("t teams").contains("The first"));
 
     dashboard.decide("p", "paused api");
     for (team, is_paused) in [(NAME, true), (SECOND, false)] {

@@ -46,6 +46,11 @@ impl<'a> Team<'a> {
         team
     }
 
+    /// Writes the lead's first prompt, by which the team is then known.
+    pub fn give_title(&self, title: &str) {
+        self.transcribe("team-lead", "user", &json!({"content": title}));
+    }
+
     pub fn config(&self) -> PathBuf {
         self.folder.join("config.json")
     }

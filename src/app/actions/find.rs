@@ -41,13 +41,18 @@ impl State {
     pub(super) fn pick_team(&mut self) {
         let item = |team: &Team| {
             let (done, total) = team.graph.progress();
-            let remark = format!(
-                "{} waiting · {} · {done}/{total} done · {}",
-                team.requests.len(),
-                count(team.alerts.len(), "alert"),
-                team.state.name()
-            );
-            Item::new(team.label(), remark, Pick::Show(team.id))
+            let mut remarks = Vec::new();
+            if !team.requests.is_empty() {
+                remarks.push(format!("{} waiting", team.requests.len()));
+            }
+            if !team.alerts.is_empty() {
+                remarks.push(count(team.alerts.len(), "alert"));
+            }
+            if total > 0 {
+                remarks.push(format!("{done}/{total} done"));
+            }
+            remarks.push(team.state.name().to_owned());
+            Item::new(team.label(), remarks.join(" · "), Pick::Show(team.id))
         };
         let mut picker = Picker::new(
             "Teams",

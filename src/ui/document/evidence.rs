@@ -3,7 +3,7 @@
 use ratatui::text::Span;
 
 use super::{BodyFormat, Describer, Document};
-use crate::model::{CheckState, CheckStatus, Gate, Member, PreciseDuration, Team, Text};
+use crate::model::{CheckState, CheckStatus, Gate, Member, PreciseDuration, Team, Text, listed};
 use crate::ui::cells::clip;
 use crate::ui::theme::badge;
 
@@ -73,6 +73,7 @@ impl Describer<'_> {
     /// Each member's last test, build or lint command, as its transcript shows it.
     fn add_test_runs(&self, document: &mut Document, team: &Team) {
         let mut lines = Vec::new();
+        let mut untested = Vec::new();
         for member in &team.members {
             let name = &member.name;
             if let Some(run) = member.last_verification() {
@@ -81,9 +82,15 @@ impl Describer<'_> {
                 let text = format!("{name}: {command}, {} · {age} ago", run.result());
                 lines.push(badge(self.theme.outcome(run.outcome), &text));
             } else if !member.is_lead && !member.transcripts.is_empty() {
-                let text = format!("· {name}: no test, build or lint command seen");
-                lines.push(Span::styled(text, self.theme.faint));
+                untested.push(name);
             }
+        }
+        if !untested.is_empty() {
+            let text = format!(
+                "no test, build or lint command seen from {}",
+                listed(untested)
+            );
+            lines.push(Span::styled(text, self.theme.faint));
         }
         document.add_list("Tests", lines);
     }

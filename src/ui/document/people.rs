@@ -139,7 +139,9 @@ impl Describer<'_> {
             document.add("Started", self.time_and_age(time));
         }
         let (done, total) = team.graph.progress();
-        document.add("Done", format!("{done} of {}", count(total, "task")));
+        if total > 0 {
+            document.add("Done", format!("{done} of {}", count(total, "task")));
+        }
         let tokens = team.tokens();
         if tokens.total() > 0 {
             document.add("Tokens", tokens.to_string());

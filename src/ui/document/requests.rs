@@ -20,6 +20,8 @@ impl Describer<'_> {
                 document.add("Team", team.label());
             }
             let tasks = team.tasks_behind(request);
+            // A gate's page has the gate's own task as its title.
+            let tasks = tasks.filter(|node| !node.is_gate || request.kind != RequestKind::Gate);
             document.add_list("Task", tasks.map(|node| node.task.label()));
             let held_up = team.held_up_by(request);
             if !held_up.is_empty() {
@@ -28,6 +30,7 @@ impl Describer<'_> {
             if let Route::Gate(id) = &request.route
                 && let Some(gate) = team.gate(id)
             {
+                document.add_if_known("Owner", gate.owner.as_ref());
                 self.add_evidence(&mut document, team, gate);
             }
         }

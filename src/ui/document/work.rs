@@ -60,7 +60,9 @@ impl Describer<'_> {
             document.title += &format!(" · {name}");
         }
         let total = count(wave.total, "task");
-        document.add("Done", format!("{} of {total}", wave.completed));
+        if wave.total > 0 {
+            document.add("Done", format!("{} of {total}", wave.completed));
+        }
         let mut gates = Vec::new();
         for gate in &team.gates {
             if gate.wave == Some(wave.number) {

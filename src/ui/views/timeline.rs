@@ -71,8 +71,11 @@ pub fn draw(canvas: &mut Canvas, team: &Team, selected: &Row, area: Rect) {
         bar_width: width.saturating_sub(name_width + TOTALS_HEADING.len()),
     };
 
-    let mut heading = prose::wrap(&Line::styled(timeline.to_string(), theme.strong), width);
-    heading.push(Line::default());
+    let mut heading = Vec::new();
+    if let Some(summary) = timeline.summary() {
+        heading = prose::wrap(&Line::styled(summary, theme.strong), width);
+        heading.push(Line::default());
+    }
     heading.push(Line::styled(axis(scale, state.zone), theme.faint));
     let [heading_area, lanes_area, legend_area] = Layout::vertical([
         Constraint::Length(heading.len() as u16),
@@ -145,9 +148,9 @@ fn lane_line(lane: &Lane, is_selected: bool, scale: Scale, theme: &Theme) -> Lin
     line
 }
 
-/// A duration for one of the two columns on the right. Zero is left blank.
+/// A duration for one of the two columns on the right. Less than a second is left blank.
 fn total_text(duration: Duration) -> String {
-    if duration.is_zero() {
+    if duration < Duration::from_secs(1) {
         " ".repeat(9)
     } else {
         format!("{:>9}", PreciseDuration(duration))

@@ -1,0 +1,175 @@
+//! How pages and panes use a small screen, and how a person gets to a text or a member.
+
+use std::sync::Arc;
+
+use wavedeck::model::*;
+
+use crate::simulated_dashboard::{SimulatedDashboard, TEAM, plan};
+
+const SMALL: (u16, u16) = (80, 24);
+
+fn shows(dashboard: &SimulatedDashboard, text: &str) -> bool {
+    dashboard.frame.contains(text)
+}
+
+#[track_caller]
+fn assert_shows(dashboard: &SimulatedDashboard, text: &str) {
+    assert!(shows(dashboard, text), "no {text}:\n{}", dashboard.frame);
+}
+
+/// A dashboard with a plan of 90 steps open, of which steps 30 and 60 mention a rollback.
+fn reading_a_long_plan(size: (u16, u16)) -> SimulatedDashboard {
+    let mut body = "# Long plan\n\n".to_owned();
+    for step in 1..=90 {
+        let what = if matches!(step, 30 | 60) {
+            "Rollback"
+        } else {
+            "work"
+        };
+        body += &format!("- Step {step} is {what}\n");
+    }
+    let mut dashboard = SimulatedDashboard::new(size, None);
+    dashboard.add_request(plan("p1", &body, 38));
+    dashboard.press(500, "\r");
+    dashboard
+}
+
+#[test]
+fn a_plans_text_starts_near_the_top_with_its_first_warning_above_it() {
+    let mut dashboard = reading_a_long_plan(SMALL);
+    let rows: Vec<&str> = dashboard.frame.lines().collect();
+    assert!(rows[3].contains("│ ! "), "{}", dashboard.frame);
+    assert!(rows[5].contains("│ Long plan"), "{}", dashboard.frame);
+    dashboard.press(500, "G");
+    assert_shows(&dashboard, "#2 Discount codes");
+}
+
+#[test]
+fn a_search_goes_from_match_to_match_and_leaves_the_page_where_it_ends() {
+    for size in [SMALL, (160, 30)] {
+        let mut dashboard = reading_a_long_plan(size);
+        dashboard.press(500, "/is rollB\r");
+        assert_shows(&dashboard, "Step 30 is Rollback");
+        assert_shows(&dashboard, "/is rollB: 1 of 2");
+        for (key, step) in [("n", 60), ("n", 30), ("N", 60)] {
+            dashboard.press(500, key);
+            assert_shows(&dashboard, &format!("Step {step} is Rollback"));
+            assert!(!shows(&dashboard, &format!("Step {} is", 90 - step)));
+        }
+        dashboard.press_slowly("j\x1b");
+        assert_shows(&dashboard, "Step 60 is Rollback");
+        assert!(!shows(&dashboard, "/is rollB"));
+        dashboard.press(500, "/nowhere\r");
+        assert_shows(&dashboard, "/nowhere: not found");
+        assert_shows(&dashboard, "Step 60 is Rollback");
+    }
+}
+
+#[test]
+fn a_search_moves_the_cursor_among_a_plans_lines() {
+    let mut dashboard = reading_a_long_plan(SMALL);
+    dashboard.press(500, "v/rollback\r");
+    assert_shows(&dashboard, "▸ 32  - Step 30");
+    dashboard.press(500, "n");
+    assert_shows(&dashboard, "▸ 62  - Step 60");
+    dashboard.press(500, "N");
+    assert_shows(&dashboard, "▸ 32  - Step 30");
+}
+
+#[test]
+fn a_phrase_is_found_where_it_is_wrapped_on_a_tasks_page() {
+    let mut dashboard = SimulatedDashboard::new(SMALL, None);
+    dashboard.edit_team(TEAM, |team| {
+        let text = format!(
+            "{}{} rounding error",
+            "Filler.\n\n".repeat(40),
+            "x".repeat(66)
+        );
+        let task = Task::new(
+            "9".into(),
+            TEAM.first_part(),
+            "Long".into(),
+            TaskStatus::Failed,
+        );
+        let task = Arc::new(Task {
+            description: text.into(),
+            ..task
+        });
+        team.tasks = [task].into_iter().collect();
+    });
+    dashboard.press(500, "3\r/rounding error\r");
+    assert_shows(&dashboard, "1 of 1");
+    assert_shows(&dashboard, "│ error");
+}
+
+#[test]
+fn a_task_is_found_among_the_dependencies_and_a_member_in_the_timeline() {
+    for (keys, title) in [
+        ("v/checkout\r\r", "╭ #5 Checkout summary"),
+        ("T/ui\r\r", "╭ ui "),
+    ] {
+        let mut dashboard = SimulatedDashboard::new(SMALL, None);
+        dashboard.press(500, keys);
+        assert_shows(&dashboard, title);
+    }
+}
+
+#[test]
+fn a_member_is_opened_in_two_keys_and_messaged_in_three_from_every_view() {
+    for view in [
+        "", "3j", "\r", "\rv", "4\r", "6\r", "i", "v", "T", "0", "D", "5jjl",
+    ] {
+        let mut dashboard = SimulatedDashboard::new(SMALL, None);
+        dashboard.press(500, view);
+        dashboard.press(500, "@3");
+        assert_shows(&dashboard, "╭ ui ");
+        dashboard.press(0, "mHello\r");
+        let acts: Vec<Act> = dashboard
+            .decisions()
+            .into_iter()
+            .map(|one| one.act)
+            .collect();
+        let is_for_ui = |to: &Audience| *to == Audience::One("ui".into());
+        assert!(
+            matches!(&acts[..], [Act::Send { to, .. }] if is_for_ui(to)),
+            "{view}: {acts:?}"
+        );
+    }
+}
+
+#[test]
+fn a_number_that_pauses_a_member_has_to_stand_alone() {
+    let mut dashboard = SimulatedDashboard::new(SMALL, None);
+    dashboard.press_slowly("2p");
+    dashboard.press(500, "2 of them");
+    assert!(dashboard.decisions().is_empty());
+    dashboard.press_slowly("9");
+    assert!(dashboard.decisions().is_empty());
+    dashboard.press_slowly("2");
+    assert_eq!(dashboard.decisions().len(), 1);
+}
+
+#[test]
+fn on_a_small_screen_rows_go_to_the_panes_that_have_something_to_show() {
+    let mut dashboard = SimulatedDashboard::new(SMALL, None);
+    assert_shows(&dashboard, "Edit web/cart.t");
+    dashboard.press(500, "5");
+    assert_shows(&dashboard, "Edit web/cart.tsx");
+
+    dashboard.edit_team(TEAM, |team| {
+        team.tasks = Default::default();
+        for number in 1..=5 {
+            let name = format!("extra-{number}").into();
+            team.members
+                .push(Member::new(name, TEAM.first_part(), MemberState::Idle));
+        }
+    });
+    dashboard.press(500, "1");
+    assert_shows(&dashboard, "extra-5");
+
+    dashboard.edit_team(TEAM, |team| team.members.truncate(1));
+    for number in 2..=4 {
+        dashboard.add_request(plan(&format!("p{number}"), &format!("# Plan {number}"), 39));
+    }
+    assert_shows(&dashboard, "Where to cache");
+}
