@@ -297,7 +297,7 @@ const SCREENS: &[(&str, &str)] = &[
     ("/alert\rg\r", "d"),
     ("/p1\rg\r/codes\r", "a"),
     ("2jp", "2"),
-    ("@3", "p"),
+    ("@2", "p"),
     ("2j", "P\r"),
     ("3j", "o\r"),
     ("3jo", "\r"),
