@@ -13,7 +13,7 @@ use super::{json, prompt};
 use crate::engine::{self, Engine, Mode};
 use crate::insight;
 use crate::journal::PastRun;
-use crate::model::{Age, Board, Counts, RunId, TeamState, Time, count};
+use crate::model::{Age, Board, Counts, RunId, TeamState, Time, count, fraction};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -91,10 +91,7 @@ impl RunSummary {
             local_start.format("%Y-%m-%d %H:%M").to_string(),
             Age(run.recorded - started).to_string(),
             state.name().to_owned(),
-            match counts.tasks {
-                0 => String::new(),
-                tasks => format!("{}/{tasks}", counts.completed),
-            },
+            fraction(counts.completed, counts.tasks),
             counts.decisions.to_string(),
             project.unwrap_or_default().to_string(),
         ]

@@ -14,7 +14,7 @@ use crate::insight::Timeline;
 use crate::journal::Unanswered;
 use crate::model::{
     self, AgentName, Changes, PreciseDuration, Request, TaskNode, TaskStatus, Team, Text, Time,
-    count, listed,
+    count, fraction, listed,
 };
 
 #[derive(Debug, clap::Args)]
@@ -175,7 +175,7 @@ fn print_teammates(
         rows.push([
             escape(&member.name),
             escape(member.model.as_deref().unwrap_or_default()),
-            format!("{}/{}", tally.completed, tally.total),
+            fraction(tally.completed, tally.total),
             worked,
             waited,
             usage,

@@ -9,7 +9,7 @@ use super::table::print_section;
 use crate::engine::Mode;
 use crate::model::{
     Alert, Board, Fact, Gate, Holding, Member, Problem, Request, Route, TaskGraph, TaskNode, Team,
-    TeamState, Text, Wave, count,
+    TeamState, Text, Wave, count, fraction,
 };
 use crate::sources::Scope;
 
@@ -168,7 +168,7 @@ fn alert_row(alert: &Alert) -> [String; 3] {
 fn wave_row(wave: &Wave) -> [String; 3] {
     [
         wave.number.to_string(),
-        format!("{}/{}", wave.completed, wave.total),
+        fraction(wave.completed, wave.total),
         wave.name.as_deref().unwrap_or_default().to_owned(),
     ]
 }

@@ -92,7 +92,7 @@ pub use team::{
     Capabilities, EmptyPaneAdvice, Holding, HookAbsence, HookStatus, Problem, Role, System,
     TeamInfo, TeamState,
 };
-pub use text::{SearchText, Text, count, listed, rounded};
+pub use text::{SearchText, Text, count, fraction, listed, rounded};
 pub use time::{Age, PreciseDuration, Time};
 pub use title::{number_after, split_title};
 pub use transcript::{

@@ -197,6 +197,14 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// A part of a whole, such as "1/4". It is empty when there is no whole.
+pub fn fraction(part: usize, whole: usize) -> String {
+    match whole {
+        0 => String::new(),
+        _ => format!("{part}/{whole}"),
+    }
+}
+
 /// A number in few characters, such as "950", "12k" or "1.2M".
 pub fn rounded(number: u64) -> String {
     match number {

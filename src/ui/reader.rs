@@ -150,7 +150,7 @@ pub fn draw_page(canvas: &mut Canvas, page: &Page, caches: &mut Caches, area: Re
             facts.insert(facts.len().saturating_sub(1), line);
         }
     }
-    notes.extend(fact_lines(&document.later_facts, theme, notes_width));
+    let later_facts = fact_lines(&document.later_facts, theme, notes_width);
 
     let blank_line = [Line::default()];
     let mut main = Column::default();
@@ -163,7 +163,7 @@ pub fn draw_page(canvas: &mut Canvas, page: &Page, caches: &mut Caches, area: Re
     } else {
         &mut main
     };
-    for block in [&notes, changes] {
+    for block in [&notes, changes, &later_facts] {
         if !block.is_empty() && notes_column.length > 0 {
             notes_column.push(&blank_line);
         }

@@ -15,10 +15,13 @@ impl Describer<'_> {
     pub(super) fn request(&self, team: Option<&Team>, request: &Request) -> Document {
         let mut document = Document::new(request_title(team, request));
         document.add("Status", self.request_status(team, request));
+        if let Some(team) = team
+            && self.state.teams().len() > 1
+        {
+            document.add("Team", team.label());
+        }
+        let facts_above_a_plan = document.facts.len();
         if let Some(team) = team {
-            if self.state.teams().len() > 1 {
-                document.add("Team", team.label());
-            }
             let tasks = team.tasks_behind(request);
             // A gate's page has the gate's own task as its title.
             let tasks = tasks.filter(|node| !node.is_gate || request.kind != RequestKind::Gate);
@@ -38,7 +41,7 @@ impl Describer<'_> {
             document.add("Revision", request.revision.to_string());
         }
         if request.kind == RequestKind::Plan {
-            document.later_facts = document.facts.split_off(1);
+            document.later_facts = document.facts.split_off(facts_above_a_plan);
         }
         for detail in request.details.lines(request.from.as_ref(), team) {
             if detail.is_warning {
