@@ -345,9 +345,8 @@ impl Command {
                     .count();
                 return Some(format!("send {}", count(unsent, "comment")));
             }
-            Action::SearchPage => {
-                state.drawn.scroll_limit > 0 || state.context() == Context::PlanLines
-            }
+            // Elsewhere, the border of a long page names the key.
+            Action::SearchPage => state.context() == Context::PlanLines,
             Action::GoToMember => state.context() == Context::Board && state.focus != Pane::Team,
             Action::Narrow => state.focus == Pane::Messages,
             Action::Graph | Action::Timeline => {

@@ -136,11 +136,12 @@ impl Claim {
     /// Everything is counted, and not only the filtered rows, so that a filter moves no pane.
     fn of(state: &State, pane: Pane) -> Self {
         let listed = state[pane].rows.len();
-        // An empty pane wants two rows, to say what will appear in it.
+        // An empty pane wants a few rows, to say what will appear in it.
         let (rows, weight) = match (pane, state.team()) {
             (Pane::Needs, _) | (_, None) => (listed.max(1), 1),
             (Pane::Overview, _) => (state.teams().len() + 1, 1),
-            (Pane::Waves, Some(team)) => (team.graph.waves.len().max(1), 2),
+            (Pane::Waves, Some(team)) if team.graph.waves.is_empty() => (3, 2),
+            (Pane::Waves, Some(team)) => (team.graph.waves.len(), 2),
             (Pane::Gates, Some(team)) => (team.gates.len().max(listed).max(2), 2),
             (Pane::Tasks, Some(team)) => (team.graph.tasks.len().max(1) + 1, 4),
             (Pane::Team, Some(team)) => (team.members.len().max(listed).max(1), 5),

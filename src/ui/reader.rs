@@ -204,12 +204,25 @@ pub fn draw_page(canvas: &mut Canvas, page: &Page, caches: &mut Caches, area: Re
         let mut text = format!(" ↓ {} more ", scroll_limit - scroll);
         if page.is_preview {
             text += &format!("· {} scrolls ", state.keymap.first("preview-down"));
+        } else if wanted.is_empty() {
+            text += &format!("· {} searches ", state.keymap.first("search-page"));
         }
         block = block.title_bottom(Line::styled(text, theme.attention).right_aligned());
     }
     canvas.render(block, area);
     canvas.render_lines(main.lines_from(scroll), scrolling_area);
     search::mark_matches_in_rows(canvas, main.lines_from(scroll), &wanted, scrolling_area);
+    if let Some(index) = current
+        && let Some(row) = scrolling_area
+            .rows()
+            .nth(matches[index].saturating_sub(scroll))
+    {
+        let margin = Rect {
+            x: row.x.saturating_sub(1),
+            ..row
+        };
+        canvas.render(Span::styled("▸", theme.accent), margin);
+    }
     if let Some(side_area) = side_area {
         let side_scroll = scroll.min(side.length.saturating_sub(height));
         canvas.render_lines(side.lines_from(side_scroll), side_area);

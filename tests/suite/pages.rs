@@ -49,7 +49,7 @@ fn a_search_goes_from_match_to_match_and_leaves_the_page_where_it_ends() {
     for size in [SMALL, (160, 30)] {
         let mut dashboard = reading_a_long_plan(size);
         dashboard.press(500, "/is rollB\r");
-        assert_shows(&dashboard, "Step 30 is Rollback");
+        assert_shows(&dashboard, "▸- Step 30 is Rollback");
         assert_shows(&dashboard, "/is rollB: 1 of 2");
         for (key, step) in [("n", 60), ("n", 30), ("N", 60)] {
             dashboard.press(500, key);

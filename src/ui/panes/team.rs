@@ -81,7 +81,7 @@ fn agent_line(
     let mut row = RowBuilder::new(view.width)
         .column(&nested_name(agent, depth), name_width, name_style)
         .span_column(state, STATE_WIDTH)
-        .right(context_fill(view, agent), 12);
+        .right(context_fill(view, agent), 18);
     if let Some(run) = agent.last_command() {
         let result = badge(theme.outcome(run.outcome), &run.result());
         // Only a failure is worth most of the room for what the agent is doing.
