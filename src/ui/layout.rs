@@ -118,7 +118,8 @@ fn queue_height(state: &State, area: Rect) -> u16 {
     let others = if state.shows_overview {
         Claim::of(state, Pane::Overview).height
     } else {
-        total_height(&stacked_claims(state))
+        let [top, tasks, team, messages] = stacked_claims(state);
+        total_height(&[top, tasks, team.beside(messages)])
     };
     let most = (area.height / 4 + 1).max(area.height.saturating_sub(others));
     let wanted = Claim::of(state, Pane::Needs).height;
