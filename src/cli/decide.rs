@@ -49,7 +49,7 @@ pub struct Options {
     /// With approve, on the lead's own plan: the permission mode to work in
     #[arg(long, value_name = "acceptEdits|default", conflicts_with = "always")]
     mode: Option<String>,
-    /// With pass: do not ask, even if a check or an earlier step has not passed
+    /// With pass or waive: do not ask, even if a check or an earlier step has not passed
     #[arg(long, short)]
     yes: bool,
 }
@@ -100,7 +100,7 @@ pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
     if let Err(refusal @ Refusal::NeedsNote(_)) = act::check(team, &act) {
         bail!("{refusal}: pass --note TEXT");
     }
-    if act.passes_gate() && act::check(team, &act).is_ok() {
+    if (act.passes_gate() || act.waives_gate()) && act::check(team, &act).is_ok() {
         confirm_passing(&mut engine, team.id, &act, options.yes)?;
     }
     decide_and_print(&mut engine, team.id, act)
@@ -114,7 +114,7 @@ fn confirm_passing(engine: &mut Engine, team: TeamId, act: &Act, yes: bool) -> a
         .map(|team| insight::doubts_about_passing(team, act))
         .unwrap_or_default();
     if !doubts.is_empty() {
-        prompt::confirm(&doubts, "Pass the gate anyway?", yes)?;
+        prompt::confirm(&doubts, insight::question_about_passing(act), yes)?;
         // The gate may have changed while the person read the question.
         engine.catch_up();
     }

@@ -1,11 +1,15 @@
 //! What follows for a framework's gate when the hook holds the calls that it stands in front of.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::model::{
-    Gate, GateStatus, GatedCall, HeldCalls, Order, Route, TaskId, Team, Text, listed,
+    Gate, GateStatus, GatedCall, GatedCalls, HeldCalls, Member, Order, Route, SeenCall, TaskId,
+    Team, Text, count, listed,
 };
 
+/// The client may run the hook before it has written the call to the transcript.
+const CALL_IS_WRITTEN_WITHIN: Duration = Duration::from_secs(2);
 const NO_HOOK: &str =
     "**This gate cannot be held**: that needs a running Claude Code team, and `wavedeck setup`.";
 const JUDGED_BY_TASK: &str = "each waiting task has a gate of its own; pass or fail those";
@@ -67,6 +71,18 @@ pub fn apply_hold(gate: &mut Gate, team: &Team) {
         return;
     }
     if refused.next().is_some() {
+        let is_stopped = |item: &Text| {
+            let mut refused = team.orders.calls_refused_at(&held.gate);
+            refused.any(|seen| seen.item == *item)
+        };
+        let unfinished = gate.calls.unfinished();
+        let others = unfinished.filter(|item| !is_stopped(item)).count();
+        if others > 0 {
+            gate.doubts.push(format!(
+                "The wave has {} that no agent has submitted. You will not be asked again.",
+                count(others, "other task")
+            ));
+        }
         gate.status = GateStatus::Ready;
         // It is the hook that has made the gate ready, and its framework has undone no verdict.
         gate.handed_in = None;
@@ -88,14 +104,14 @@ pub fn describe_hold(gate: &Gate, team: &Team) -> Option<String> {
     if calls.is_empty() {
         return None;
     }
-    let calls: Vec<String> = calls.list.iter().map(describe).collect();
-    let calls = calls.join("; ");
+    let calls = describe(calls);
     if !team.has_hook() {
         return Some(NO_HOOK.to_owned());
     }
     if !team.is_held(gate) {
         return Some(format!(
-            "**Not held.** Holding this gate would stop {calls}."
+            "**Not held**, so agents need not wait for you or your checks. Holding this gate would \
+             stop {calls}."
         ));
     }
     // The setting that holds every gate reaches the calls only once a dashboard has seen the gate.
@@ -119,16 +135,25 @@ pub fn describe_hold(gate: &Gate, team: &Team) -> Option<String> {
     Some(text)
 }
 
-fn describe(call: &GatedCall) -> String {
-    match call {
-        GatedCall::Completion { .. } => {
-            "agents from completing the tasks that you validate".to_owned()
-        }
-        GatedCall::LaterTasks(_) => "the later steps' tasks".to_owned(),
-        GatedCall::NextAgents { .. } => "the next wave's agents".to_owned(),
-        GatedCall::Command(command) => format!("`{}`", command.0),
-        GatedCall::LastCommand { command, .. } => format!("the last `{}`", command.0),
+/// Words that can follow "stop".
+fn describe(calls: &GatedCalls) -> String {
+    let mut stopped = Vec::new();
+    for call in &calls.list {
+        stopped.push(match call {
+            GatedCall::Completion { .. } => {
+                "agents from completing the tasks that you validate".to_owned()
+            }
+            GatedCall::LaterTasks(_) => "the later steps' tasks".to_owned(),
+            GatedCall::NextAgents { .. } => "the next wave's agents".to_owned(),
+            GatedCall::Command(command) => format!("`{}`", command.0),
+            // The commands beside it are only other ways to the same end.
+            GatedCall::LastCommand { .. } => {
+                return "the last task's submission, and other commands that close or merge the wave"
+                    .to_owned();
+            }
+        });
     }
+    listed(stopped)
 }
 
 /// The orders that hold a gate as it is now.
@@ -170,6 +195,7 @@ pub fn order_changes(team: &Team) -> OrderChanges {
                     changes.give.push(order);
                 }
             }
+            changes.lift.extend(ended_calls(gate, team));
         } else if has_order && gate.task.is_none() {
             changes.lift.extend(team.orders.of_held_calls(&gate.id));
         }
@@ -182,4 +208,67 @@ pub fn order_changes(team: &Team) -> OrderChanges {
         }
     }
     changes
+}
+
+/// The calls that the hook let through and that are over. The framework's own record then says
+/// whether each worked, so a call that failed or was sent back counts no longer.
+fn ended_calls(gate: &Gate, team: &Team) -> Vec<Order> {
+    let held = team.orders.calls_held_by(&gate.id);
+    let is_order_current = held.is_some_and(|held| held.calls == gate.calls);
+    if !is_order_current || !team.problems.is_empty() {
+        return Vec::new();
+    }
+    let mut ended = Vec::new();
+    for seen in team.orders.calls_seen_at(&gate.id) {
+        let caller = team.member(&seen.by);
+        if !seen.was_refused && caller.is_some_and(|caller| has_ended(seen, caller)) {
+            ended.push(Order::SeenCall(seen.clone()));
+        }
+    }
+    ended
+}
+
+/// The call may be that of any subagent of the member's.
+fn has_ended(call: &SeenCall, member: &Member) -> bool {
+    let mut has_gone_on = false;
+    let mut agents = vec![member];
+    while let Some(agent) = agents.pop() {
+        if !agent.running_commands.is_empty() || agent.awaits_command {
+            return false;
+        }
+        has_gone_on |= !agent.transcripts.is_empty()
+            && agent.last_seen > Some(call.time + CALL_IS_WRITTEN_WITHIN);
+        agents.extend(agent.subagents.iter().map(Arc::as_ref));
+    }
+    has_gone_on
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Digest, MemberState, PartId, Time};
+
+    #[test]
+    fn a_call_has_ended_once_its_member_has_gone_on_and_no_command_of_its_is_running() {
+        let call = SeenCall {
+            gate: "g".into(),
+            item: "1".into(),
+            by: "api".into(),
+            time: Time(10_000),
+            was_refused: false,
+        };
+        let seen_at = |millis| Member {
+            last_seen: Some(Time(millis)),
+            transcripts: vec![std::path::Path::new("a.jsonl").into()],
+            ..Member::new("api".into(), PartId(Digest(1)), MemberState::Working)
+        };
+        assert!(has_ended(&call, &seen_at(13_000)));
+        assert!(!has_ended(&call, &seen_at(11_000)));
+
+        let mut subagent = seen_at(9_000);
+        subagent.running_commands.push("submit 1".into());
+        let mut member = seen_at(13_000);
+        member.subagents.push(Arc::new(subagent));
+        assert!(!has_ended(&call, &member));
+    }
 }

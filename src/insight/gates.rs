@@ -143,7 +143,8 @@ pub fn attribute(gate: &mut Gate, graph: &TaskGraph, decisions: &[Delivery]) {
     let task = gate.task.as_ref().and_then(|id| graph.task(id));
     let task = task.map(|node| &*node.task);
     let mut passed_at = None;
-    match last_verdict(gate, decisions) {
+    match last_verdict(&gate.id, decisions) {
+        Some((Choice::Fail, _)) if gate.changes_task => {}
         Some((Choice::Fail, delivery)) => {
             gate.last_failure = Some((delivery.time, delivery.note.clone()))
         }
@@ -153,10 +154,23 @@ pub fn attribute(gate: &mut Gate, graph: &TaskGraph, decisions: &[Delivery]) {
     if !gate.status.is_open() {
         gate.passed_by = passed_by(gate, task, passed_at);
     }
+    if gate.status == GateStatus::Passed && gate.unreviewed && was_reviewed(gate, decisions) {
+        gate.unreviewed = false;
+        gate.passed_by = Some(HUMAN.into());
+    }
+}
+
+/// Whether a person has passed the gate that reviews this one, since they last failed this one.
+fn was_reviewed(gate: &Gate, decisions: &[Delivery]) -> bool {
+    let Some(id) = &gate.reviewed_at else {
+        return false;
+    };
+    let failed = gate.last_failure.as_ref().map(|(time, _)| *time);
+    matches!(last_verdict(id, decisions), Some((Choice::Pass, pass)) if Some(pass.time) > failed)
 }
 
 pub(super) fn last_verdict<'a>(
-    gate: &Gate,
+    gate: &GateId,
     decisions: &'a [Delivery],
 ) -> Option<(&'a Choice, &'a Delivery)> {
     decisions
@@ -164,7 +178,7 @@ pub(super) fn last_verdict<'a>(
         .rev()
         .find_map(|delivery| match &delivery.answered {
             Some((id, Resolution::Chosen(choice)))
-                if *id == gate.id.as_request() && delivery.was_written() =>
+                if *id == gate.as_request() && delivery.was_written() =>
             {
                 Some((choice, delivery))
             }

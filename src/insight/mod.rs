@@ -23,7 +23,7 @@ pub use budget::budget_requests;
 pub use diagram::{Column, Diagram, Link, Neighbourhood, Relation, Room, TaskColumns};
 pub use evidence::{
     add_refused_attempt, doubts_about_checks, doubts_about_passing, gates_for_refused_tasks,
-    is_ready_for_checks, refused_attempt,
+    is_ready_for_checks, question_about_passing, refused_attempt,
 };
 pub use gates::{
     attribute as attribute_gate, awaits_verdict, joined as joined_gates, verdict_request,

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentName, CheckName, Digest, PreciseDuration, Problem, TaskId, Text, Time};
+use super::{AgentName, CheckName, Digest, GateId, PreciseDuration, Problem, TaskId, Text, Time};
 
 /// A command that a person has added for a project, such as its test suite.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -232,10 +232,19 @@ impl CheckState {
     }
 }
 
-/// An agent's latest try at completing a task that checks guard.
+/// What an agent can finish only once the checks have passed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckedWork {
+    Task(TaskId),
+    /// The work before a framework's held gate, which an agent finishes by going past the gate.
+    Gate(GateId),
+}
+
+/// An agent's latest try at finishing work that checks guard.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CompletionAttempt {
-    pub task: TaskId,
+    pub work: CheckedWork,
     pub by: AgentName,
     /// When the last of its checks ended. Attempts that shared their runs have the same time.
     pub time: Time,
@@ -293,8 +302,8 @@ impl Checks {
             .filter_map(move |state| state.running_since.or(finished(state)))
     }
 
-    pub fn attempt_on(&self, task: &TaskId) -> Option<&CompletionAttempt> {
-        self.attempts.iter().find(|attempt| attempt.task == *task)
+    pub fn attempt_on(&self, work: &CheckedWork) -> Option<&CompletionAttempt> {
+        self.attempts.iter().find(|attempt| attempt.work == *work)
     }
 }
 

@@ -167,6 +167,16 @@ impl Act {
         )
     }
 
+    pub fn waives_gate(&self) -> bool {
+        matches!(
+            self,
+            Self::Answer {
+                choice: Choice::Waive,
+                ..
+            }
+        )
+    }
+
     pub fn is_broadcast(&self) -> bool {
         matches!(
             self,

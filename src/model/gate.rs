@@ -62,6 +62,10 @@ pub struct Gate {
     pub calls: GatedCalls,
     /// The framework's gate that has stopped this one's task from being completed.
     pub parent: Option<GateId>,
+    /// The gate whose pass by a person also reviews this one's work. It may be this gate itself.
+    pub reviewed_at: Option<GateId>,
+    /// Its id moves on from one task to the next, so a person's last failure may be of another task.
+    pub changes_task: bool,
     /// When its work was last handed in. A source gives this if its framework can undo a person's
     /// verdict, so that new work can be told from that.
     pub handed_in: Option<Time>,
@@ -97,6 +101,8 @@ impl Gate {
             doubts: Vec::new(),
             calls: GatedCalls::default(),
             parent: None,
+            reviewed_at: None,
+            changes_task: false,
             handed_in: None,
             results: Vec::new(),
             owner: None,
@@ -119,13 +125,12 @@ impl Gate {
         }
     }
 
-    /// The gate as its source gave it, without what was added from the person's decisions.
-    pub fn as_declared(&self) -> Self {
-        Self {
-            passed_by: None,
-            last_failure: None,
-            ..self.clone()
-        }
+    /// Whether the two say the same of the work. A hold or a past verdict changes none of this.
+    pub fn has_same_work_as(&self, other: &Self) -> bool {
+        self.id == other.id
+            && self.about == other.about
+            && self.criteria == other.criteria
+            && self.results == other.results
     }
 
     pub fn was_passed_by_a_person(&self) -> bool {

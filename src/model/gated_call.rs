@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentName, GateId, Order, Orders, TaskId, Text};
+use super::{AgentName, GateId, Order, Orders, TaskId, Text, Time};
 
 /// What the hook refuses while a gate is held.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +24,14 @@ impl GatedCalls {
 
     pub fn is_empty(&self) -> bool {
         self.list.is_empty()
+    }
+
+    /// The items that the framework still wants a command for.
+    pub fn unfinished(&self) -> impl Iterator<Item = &Text> {
+        self.list.iter().flat_map(|call| match call {
+            GatedCall::LastCommand { unfinished, .. } => unfinished.as_slice(),
+            _ => &[],
+        })
     }
 
     /// Whether each task that the gate stops gets a verdict of its own.
@@ -52,7 +60,7 @@ pub enum GatedCall {
     },
     Command(CommandPattern),
     /// The run of `command` that leaves none of the `unfinished` items without one. Only the
-    /// framework knows whether a run worked, so every run counts, and the gate may stop one too soon.
+    /// framework knows whether a run worked, so every run counts until a dashboard has seen it end.
     LastCommand {
         command: CommandPattern,
         items: Vec<Text>,
@@ -88,6 +96,7 @@ pub struct SeenCall {
     /// The task or the item that it was about, or nothing.
     pub item: Text,
     pub by: AgentName,
+    pub time: Time,
     pub was_refused: bool,
 }
 

@@ -51,8 +51,8 @@ pub use changes::{
     FileStatus, OldName, RecordedEdit, RecordedHunk, Remark, ReviewMark, ReviewState, Worktree,
 };
 pub use check::{
-    Check, CheckEnding, CheckFailure, CheckResult, CheckState, CheckStatus, CheckedTasks, Checks,
-    CompletionAttempt,
+    Check, CheckEnding, CheckFailure, CheckResult, CheckState, CheckStatus, CheckedTasks,
+    CheckedWork, Checks, CompletionAttempt,
 };
 pub use check_command::{CheckCommand, CheckReply};
 pub use command::{CallOutcome, CommandRun, Commands, FailureStreak};

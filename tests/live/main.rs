@@ -3,6 +3,7 @@
 mod comments;
 mod conversation;
 mod evidence;
+mod frameworks;
 mod gates;
 mod heartbeat;
 mod history;

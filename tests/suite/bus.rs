@@ -125,7 +125,7 @@ fn a_plan_is_answered_on_a_line_of_its_own_and_only_once() {
         )
         .ok();
     assert!(
-        printed.starts_with("recorded") && printed.contains("wakes nobody"),
+        printed.starts_with("recorded") && printed.contains("when they next read the log"),
         "{printed}"
     );
 

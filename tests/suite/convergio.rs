@@ -1,6 +1,6 @@
 //! Convergio's `dashboard.db`, as it is shown.
 
-mod deciding;
+pub mod deciding;
 pub mod stand_in;
 mod starting;
 mod stopping;

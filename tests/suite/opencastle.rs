@@ -253,7 +253,7 @@ fn a_settlement_is_logged_with_the_fields_of_the_last_record() {
                 note,
             ])
             .ok();
-        assert_eq!(said.contains("Only the log has it"), !is_written_up);
+        assert_eq!(said.contains("Saved only to"), !is_written_up);
 
         let mut expected: serde_json::Map<_, _> =
             serde_json::from_str(EVENTS.lines().last().unwrap()).unwrap();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use crate::support::pty::ENTER;
 use crate::support::team::Team;
 use crate::support::{Home, column, fields, read_json, snapshot, write};
 
@@ -190,7 +191,7 @@ fn a_stop_broadcast_is_one_request_unless_it_is_the_persons_own() {
     let requests = home.status()["requests"].take();
     assert_eq!(
         column(&requests, "title"),
-        ["Stop the line: the ticket has no criteria"]
+        ["Asks the team to stop: the ticket has no criteria"]
     );
     assert_eq!(
         fields(&requests[0], "kind from"),
@@ -259,6 +260,29 @@ fn passing_a_step_before_an_earlier_one_is_done_needs_a_second_yes() {
 }
 
 #[test]
+fn the_dashboard_and_a_waiver_ask_about_an_earlier_step_too() {
+    let home = Home::new();
+    let team = team(&home);
+    home.run(&["decide", "qas_validation", "waive"])
+        .fails(2, "--yes");
+
+    let mut dashboard = home.supervise();
+    dashboard.wait_for("Implementation");
+    dashboard.press(&format!("4/qas{ENTER}{ENTER}"));
+    dashboard.wait_for("A pass completes #3");
+    dashboard.decide("a", "Pass the gate anyway?");
+    dashboard.wait_for("Implementation comes first");
+    dashboard.press("n");
+    dashboard.wait_for_no("anyway?");
+    dashboard.decide("w", "Why waive it?");
+    dashboard.press(ENTER);
+    dashboard.wait_for("Waive the gate anyway?");
+    assert_eq!(read_json(&team.task_file(3))["status"], "pending");
+    dashboard.decide("y", "waived");
+    assert_eq!(read_json(&team.task_file(3))["status"], "completed");
+}
+
+#[test]
 fn failing_a_step_reopens_the_steps_that_were_passed_after_it() {
     let home = Home::new();
     let team = team(&home);
@@ -309,8 +333,8 @@ fn a_stop_is_an_escalation_with_a_dash_as_with_a_colon() {
     assert_eq!(
         titles,
         [
-            "Stop the line: Cannot proceed: no criteria",
-            "Stop the line: Do not proceed"
+            "Asks the team to stop: Cannot proceed: no criteria",
+            "Asks the team to stop: Do not proceed"
         ]
     );
 }

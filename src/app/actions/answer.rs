@@ -156,6 +156,9 @@ impl State {
         if decision.act.passes_gate() {
             return self.pass_gate(decision);
         }
+        if decision.act.waives_gate() && self.ask_before_passing(&decision) {
+            return None;
+        }
         if let Act::Answer {
             request,
             seen,

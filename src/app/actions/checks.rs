@@ -214,7 +214,7 @@ impl State {
     }
 
     /// Says whether there was any doubt to ask about.
-    fn ask_before_passing(&mut self, pass: &Decision) -> bool {
+    pub(super) fn ask_before_passing(&mut self, pass: &Decision) -> bool {
         let team = self.team_by_id(pass.team);
         let doubts = team
             .map(|team| insight::doubts_about_passing(team, &pass.act))
@@ -223,7 +223,7 @@ impl State {
             return false;
         }
         self.confirm(
-            "Pass the gate anyway?",
+            insight::question_about_passing(&pass.act),
             doubts,
             Effect::Decide(pass.clone()),
         );

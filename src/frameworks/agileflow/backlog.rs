@@ -141,7 +141,7 @@ impl Backlog {
                 continue;
             };
             let label = failed.task.label();
-            let text = format!("{label} has failed, and holds up {}", listed(waiting));
+            let text = format!("{label} has failed, and blocks {}", listed(waiting));
             let episode = failed.updated.unwrap_or_default().0.to_string();
             let kind = AlertKind::FailedBlocker;
             let alert = Alert::new(kind, text, vec![id.clone()], Vec::new(), &episode);

@@ -124,9 +124,13 @@ impl BusLine {
                 let line = Self::new(owner.unwrap_or(LEAD), "status", Some(id), "Reopened");
                 Ok(line.with("status", "pending"))
             }
-            TaskEdit::Cancel => bail!("the bus has no record for cancelling a task"),
+            TaskEdit::Cancel => {
+                bail!("a task that is only in AgileFlow's message log cannot be cancelled")
+            }
             TaskEdit::BlockOn(_) | TaskEdit::Unblock(_) => {
-                bail!("the bus has no record for a dependency")
+                bail!(
+                    "a task that is only in AgileFlow's message log cannot have its blockers changed"
+                )
             }
         }
     }

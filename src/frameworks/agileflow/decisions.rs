@@ -11,16 +11,19 @@ use crate::clients::claude::LEAD;
 use crate::model::{Choice, Gate, PartId, Receipt, Request, Stage, Text, Time};
 use crate::sources::WriteOp;
 
-const BUS_WAKES_NOBODY: &str = "The bus wakes nobody: agents see this when they next read it.";
-const FILE_WAKES_NOBODY: &str = "The file wakes nobody: agents see this when they next read it.";
-const STOPS_NO_AGENT: &str = "A line on the bus stops no agent.";
-const STORY_UNBLOCKED: &str = "The story is no longer marked blocked. \
-    The bus wakes nobody: agents see this when they next read it.";
+const SAVED_IN_LOG: &str =
+    "Saved in AgileFlow's message log. Agents see it when they next read the log.";
+const SAVED_IN_FILE: &str =
+    "Saved in AgileFlow's file. Agents see it when they next read the file.";
+const STOPS_NO_AGENT: &str =
+    "This is only a line in AgileFlow's message log, and it stops no agent.";
+const STORY_UNBLOCKED: &str =
+    "The story is ready again. Agents see your answer when they next read AgileFlow's message log.";
 
 /// What a decision appends to the bus.
 struct BusWrite {
     lines: Vec<BusLine>,
-    /// What the person is told in place of `BUS_WAKES_NOBODY`.
+    /// What the person is told in place of `SAVED_IN_LOG`.
     caveat: Option<&'static str>,
 }
 
@@ -40,7 +43,7 @@ impl Project {
             WriteOp::EditTask { task, edit } if part == self.backlog.id => {
                 self.backlog.edit(&task.id, edit, now)?;
                 return Ok(Receipt {
-                    caveat: Some(FILE_WAKES_NOBODY),
+                    caveat: Some(SAVED_IN_FILE),
                     ..Receipt::new(None, Stage::Recorded)
                 });
             }
@@ -68,12 +71,12 @@ impl Project {
                 lines: vec![BusLine::shutdown(members)],
                 caveat: Some(STOPS_NO_AGENT),
             },
-            WriteOp::Signal(_) => bail!("the bus takes no signal"),
+            WriteOp::Signal(_) => bail!("AgileFlow cannot be paused or stopped from outside"),
         };
         self.bus.append(&write.lines, now)?;
         let recipient = write.lines.first().map(|line| Text::line(&line.to).into());
         Ok(Receipt {
-            caveat: Some(write.caveat.unwrap_or(BUS_WAKES_NOBODY)),
+            caveat: Some(write.caveat.unwrap_or(SAVED_IN_LOG)),
             is_message: true,
             ..Receipt::new(recipient, Stage::Recorded)
         })

@@ -55,7 +55,7 @@ impl Backlog {
             TaskEdit::BlockOn(blocker_id) => self.add_blocker(item, blocker_id, now),
             TaskEdit::Unblock(blocker_id) => self.remove_blocker(item, blocker_id, now),
             TaskEdit::Reopen => self.reopen(item, now),
-            TaskEdit::Cancel => anyhow::bail!("{id} cannot be cancelled from outside"),
+            TaskEdit::Cancel => anyhow::bail!("{id} can be cancelled only in AgileFlow"),
         }
     }
 

@@ -5,14 +5,15 @@ use super::backlog::Backlog;
 use super::bus_state::BusState;
 use super::checks::Outcome;
 use super::idle_hook::{self, IDLE_GATES, UNNAMED_GATE};
+use super::layout::METADATA;
 use super::record::VALIDATOR;
 use super::session::HookRun;
-use super::team::TeamFiles;
+use super::team::{HAS_NO_GATES, TeamFiles};
 use crate::clients::claude::LEAD;
-use crate::model::{Choice, Gate, GateResult, GateStatus, PartId, Task, Text, is_person};
+use crate::model::{Choice, Gate, GateResult, GateStatus, PartId, Route, Task, Text, is_person};
 
 const PASS_IS_IGNORED: &str =
-    "AgileFlow runs this check itself and ignores a pass, so the gate stays as it is.";
+    "AgileFlow runs this itself and ignores a pass, so the gate stays as it is.";
 const SWITCHED_OFF: &str = "It is off for the whole team, until the next team starts.";
 
 /// Works out the gates from everything that bears on them. The validator's gate is in `validator.rs`.
@@ -37,6 +38,11 @@ impl<'a> GateEvaluator<'a> {
                 gate.calls = self.validator_calls();
             }
             gates.push(gate);
+        }
+        if self.team.is_version_4() {
+            for gate in &mut gates {
+                gate.route = Route::Nowhere(HAS_NO_GATES);
+            }
         }
         gates
     }
@@ -121,6 +127,9 @@ impl<'a> GateEvaluator<'a> {
 
     /// The latest run of the idle hook, unless it was an earlier team's.
     fn idle_run(self) -> Option<&'a HookRun> {
+        if self.team.is_version_4() {
+            return None;
+        }
         let run = self.team.session()?.idle_run.as_ref()?;
         self.bus.checks.is_current(run.time).then_some(run)
     }
@@ -182,9 +191,12 @@ impl<'a> GateEvaluator<'a> {
             "A waiver switches it off **for the whole team**.".to_owned()
         } else {
             let setting = format!("quality_gates.teammate_idle.{gate}");
-            format!("So does a waiver: set `{setting}` to false in the metadata.")
+            format!(
+                "It ignores a waiver too. To switch it off, set `{setting}` to false in `{METADATA}`."
+            )
         };
-        let about_passes = "AgileFlow's idle hook runs this check itself, and **ignores a pass**.";
+        let about_passes =
+            "AgileFlow runs this itself when a teammate goes idle, and **ignores a pass**.";
         Some(format!("{about_passes} {about_waivers}").into())
     }
 

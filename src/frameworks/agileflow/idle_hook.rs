@@ -76,7 +76,7 @@ pub fn request(gate: &Gate) -> Option<Request> {
     let judged = verdicts.filter_map(|result| result.time).max();
     let id = Digest::of([HOOK, &gate.id, &judged.unwrap_or_default().0.to_string()]);
     let body = format!(
-        "{}\n\nThe hook sends each teammate back to work while this fails. {}",
+        "{}\n\nAgileFlow sends each idle teammate back to work while this fails. {}",
         failure.evidence, gate.about
     );
     let request = Request::new(
@@ -90,7 +90,7 @@ pub fn request(gate: &Gate) -> Option<Request> {
         since: failure.time,
         ruled_out: Some((
             Choice::Pass,
-            "AgileFlow runs this check itself and ignores a pass",
+            "AgileFlow runs this itself and ignores a pass; fix the cause, or waive it",
         )),
         ..request
     })

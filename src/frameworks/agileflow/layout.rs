@@ -5,6 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use crate::files::Fault;
 
 pub const MANIFEST: &str = ".agileflow/_cfg/manifest.yaml";
+/// Only AgileFlow 4 has this file.
+pub const VERSION_4_CONFIG: &str = "agileflow.config.json";
 pub const REGISTRY: &str = ".agileflow/state/task-dependencies.json";
 pub const TEMPLATES: &str = ".agileflow/teams";
 /// AgileFlow's gate scripts read the metadata here, even when the docs folder has another name.

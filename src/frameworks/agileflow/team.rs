@@ -6,7 +6,7 @@ use anyhow::Context;
 use indexmap::IndexMap;
 
 use super::edit::patch_file;
-use super::layout::{Layout, METADATA, TEMPLATES};
+use super::layout::{Layout, METADATA, TEMPLATES, VERSION_4_CONFIG};
 use super::names::{identity, is_lead};
 use super::session::{self, ActiveTeam, GateSettings, SessionState};
 use crate::files::{self, ChangedPaths, Object, PidLock};
@@ -15,10 +15,13 @@ use crate::sources::FileProblems;
 use crate::sources::cached_file::CachedFile;
 use crate::sources::fields::{Fields, with_detail};
 
+pub const HAS_NO_GATES: &str = "AgileFlow 4 enforces no gate, so its gates are read-only";
+
 /// The session state, the project's metadata and the active team's template, as last read.
 pub struct TeamFiles {
     session: CachedFile<SessionState>,
     metadata: CachedFile<GateSettings>,
+    version_4_config: CachedFile<()>,
     templates_folder: PathBuf,
     /// Holds the description in the active team's template.
     template: Option<CachedFile<Option<Text>>>,
@@ -31,6 +34,7 @@ impl TeamFiles {
         Self {
             session: CachedFile::new(layout.session_state()),
             metadata: CachedFile::new(layout.project.join(METADATA)),
+            version_4_config: CachedFile::new(layout.project.join(VERSION_4_CONFIG)),
             templates_folder: layout.project.join(TEMPLATES),
             template: None,
             gate_reads_bus: !layout.is_docs_renamed,
@@ -39,6 +43,11 @@ impl TeamFiles {
 
     pub fn exists(&self) -> bool {
         self.session.exists() || self.metadata.exists()
+    }
+
+    /// Version 4 ships neither of the scripts that enforce gates, so their settings do nothing.
+    pub fn is_version_4(&self) -> bool {
+        self.version_4_config.exists()
     }
 
     /// Adds the folders to watch.
@@ -55,6 +64,9 @@ impl TeamFiles {
         let mut has_changed = self.metadata.refresh(changed_paths, problems, |text, _| {
             session::parse_metadata(text)
         });
+        has_changed |= self
+            .version_4_config
+            .refresh(changed_paths, problems, |_, _| Ok(()));
         if self
             .session
             .refresh(changed_paths, problems, session::parse)
@@ -97,8 +109,12 @@ impl TeamFiles {
 
     /// The active team's settings, and then the project's, which they override.
     pub fn settings(&self) -> impl Iterator<Item = &GateSettings> {
-        let of_team = self.active().map(|team| &team.settings);
-        of_team.into_iter().chain(&self.metadata.value)
+        let mut settings = Vec::new();
+        if !self.is_version_4() {
+            settings.extend(self.active().map(|team| &team.settings));
+            settings.extend(&self.metadata.value);
+        }
+        settings.into_iter()
     }
 
     /// Whether a task needs a validator's approval to complete.
@@ -122,7 +138,7 @@ impl TeamFiles {
         let switches = self
             .active()
             .and_then(|team| team.settings.idle_switches.as_ref());
-        switches.is_some_and(|switches| switches.get(gate) == Some(&true))
+        !self.is_version_4() && switches.is_some_and(|switches| switches.get(gate) == Some(&true))
     }
 
     pub fn switch_off(&self, gate: &str) -> anyhow::Result<()> {
@@ -174,6 +190,9 @@ impl TeamFiles {
 
     pub fn facts(&self) -> Vec<Fact> {
         let mut facts = Vec::new();
+        if self.is_version_4() {
+            facts.push(Fact::new("Read-only", HAS_NO_GATES));
+        }
         if let Some(team) = self.active() {
             if let Some(name) = &team.template {
                 let text = with_detail(name, self.template_description());

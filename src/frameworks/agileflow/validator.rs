@@ -34,9 +34,9 @@ const NOT_THE_VALIDATOR: &str = "AgileFlow ignores this: only the builder's name
 const DOCS_RENAMED: &str =
     "AgileFlow ignores this: its gate reads only docs/, and the docs folder has been renamed.";
 const APPROVAL_EXPIRES: &str =
-    "AgileFlow's gate accepts it while it is among the last 100 lines of the bus.";
+    "AgileFlow accepts a pass for as long as it is among the last 100 lines of its message log.";
 const REJECTION_IS_IGNORED: &str =
-    "AgileFlow's gate reads no rejection, so an earlier approval still counts.";
+    "AgileFlow itself ignores a rejection, so any earlier approval still counts there.";
 
 /// Whose approval AgileFlow wants before a task may complete.
 enum Approval<'a> {
@@ -72,7 +72,8 @@ impl<'a> GateEvaluator<'a> {
     /// one, and each other task that the person must judge has a gate of its own.
     pub(super) fn validator_gates(self) -> Vec<Gate> {
         let (first, others) = self.awaiting_by_gate();
-        let mut gates = Vec::from_iter(self.validator_gate(first.as_ref()));
+        let mut gates = Vec::from_iter(self.validator_gate(first.as_ref(), &others));
+        let outcomes = self.validator_outcomes();
         for task in others {
             let status = match task.progress {
                 Progress::HandedIn => GateStatus::Ready,
@@ -82,6 +83,11 @@ impl<'a> GateEvaluator<'a> {
             let id = own_gate_id(&task.id).into();
             let mut gate = Gate::new(id, self.source, self.gate_name(&task.id), status);
             gate.criteria.extend(self.criterion_for(&task.id));
+            for (id, outcome) in &outcomes {
+                if task.id == *id {
+                    gate.results.push(outcome.to_result(id));
+                }
+            }
             gate.work
                 .extend(self.task(&task.id).map(|task| task.id.clone()));
             gate.about = self.validator_warning(&[task.id]).unwrap_or_default();
@@ -91,8 +97,12 @@ impl<'a> GateEvaluator<'a> {
     }
 
     /// The gate `validator`, or `None` when the project has no sign of one.
-    fn validator_gate(self, awaiting: Option<&Awaiting>) -> Option<Gate> {
-        let mut gate = self.gate_from(VALIDATOR, &self.validator_outcomes(), None);
+    fn validator_gate(self, awaiting: Option<&Awaiting>, others: &[Awaiting]) -> Option<Gate> {
+        // A task that has a gate of its own has its verdict there.
+        let mut outcomes = self.validator_outcomes();
+        outcomes.retain(|(id, _)| others.iter().all(|other| other.id != *id));
+        let mut gate = self.gate_from(VALIDATOR, &outcomes, None);
+        gate.changes_task = true;
         let hook_run = self.completion_run();
         let hook_is_refusing = hook_run.is_some_and(|run| {
             run.is_blocked && gate.results.iter().all(|result| result.time < run.time)
@@ -129,7 +139,9 @@ impl<'a> GateEvaluator<'a> {
             gate.route = Route::Nowhere("no task is waiting for a validator");
         }
         if let Some(note) = hook_run.and_then(|run| run.note.as_ref()) {
-            paragraphs.push(format!("The TaskCompleted hook last said: {note}."));
+            paragraphs.push(format!(
+                "When an agent last tried to complete a task, AgileFlow said: {note}."
+            ));
         }
         gate.about = paragraphs.join("\n\n").into();
         Some(gate)

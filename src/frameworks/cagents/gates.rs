@@ -128,7 +128,7 @@ fn wave_gate(session_id: PartId, number: u32, waves: &Waves, is_completed: bool)
     if let Some(method) = &wave.verification_method {
         about += &format!("The lead checks it by {method}. ");
     }
-    about += "Nothing in cAgents makes the lead wait for a person's verdict.";
+    about += "cAgents itself does not wait for you here.";
     let mut gate = Gate::new(id(number), session_id, name, status);
     gate.wave = Some(number);
     gate.about = about.into();

@@ -252,7 +252,7 @@ impl Source for CagentsSource {
         updates: &mut Updates,
     ) -> anyhow::Result<Receipt> {
         let WriteOp::Signal(signal) = op else {
-            bail!("cAgents reads nothing from outside but signals to pause, resume and stop");
+            bail!("cAgents' files can only ask it to pause, resume or stop");
         };
         let session = self
             .sessions

@@ -303,9 +303,9 @@ impl SessionFolder {
         self.is_outdated = true;
         // cAgents names a session after the command that started it.
         let caveat = if finder::session_name(&self.folder).starts_with("team_") {
-            "cAgents' /team does not look for signals, so the run may carry on as it is."
+            "cAgents' /team is not instructed to look for this, so it may carry on."
         } else {
-            "The run looks for signals only between its stages, and nothing makes it obey."
+            "cAgents is instructed to look for this between its stages. Nothing forces it to."
         };
         Ok(Receipt {
             proofs: vec![proof],

@@ -82,7 +82,7 @@ impl SignalFiles {
         self.refresh();
         ensure!(
             signal != Signal::Pause || self.stop.is_none(),
-            "the run has already been asked to stop"
+            "cAgents has already been asked to stop"
         );
         ensure!(
             !self.folder.is_symlink(),
@@ -176,7 +176,7 @@ impl SignalFiles {
 }
 
 fn ignored_signal() -> Stage {
-    Stage::Failed("the run came to its end without obeying the signal".into())
+    Stage::Failed("cAgents finished without obeying it".into())
 }
 
 fn ignore_error(kind: ErrorKind, result: io::Result<()>) -> io::Result<()> {

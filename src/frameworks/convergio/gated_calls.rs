@@ -31,8 +31,11 @@ pub fn closing(plan: &Plan, wave: &Wave) -> GatedCalls {
             cancellations.push(CommandPattern(format!("{script} {arguments}")));
         }
         by_hand.push(format!("{script} validate-wave {}", wave.id));
+        by_hand.push(format!("{script} update-wave {} done", wave.id));
     }
-    by_hand.push(format!("wave-worktree.sh merge {} {}", plan.id, wave.id));
+    for verb in ["merge", "merge-async", "batch"] {
+        by_hand.push(format!("wave-worktree.sh {verb} {} {}", plan.id, wave.id));
+    }
 
     let mut calls = vec![GatedCall::LastCommand {
         command: CommandPattern(format!("plan-db-safe.sh update-task {item} done")),

@@ -153,12 +153,12 @@ impl ConvergioSource {
             }
             WriteOp::Verdict { gate, choice, note } => {
                 let mut gates = current.snapshot.gates.iter();
-                let is_unchanged = gates.any(|other| **other == gate.as_declared());
+                let is_unchanged = gates.any(|other| other.has_same_work_as(gate));
                 let target = current.gate_targets.get(&gate.id);
                 (gate.id.as_str(), target, is_unchanged, choice, note)
             }
             WriteOp::EditTask { task, edit } => return edit_call(&current, task, edit),
-            _ => bail!("Convergio's database takes only decisions on plans, tasks and waves"),
+            _ => bail!("in Convergio you can decide only plans, tasks and waves"),
         };
         match target {
             Some(target) if is_unchanged => ScriptCall::new(target, choice, note),
@@ -267,7 +267,7 @@ impl Source for ConvergioSource {
         } = op
         {
             return Ok(Receipt {
-                caveat: Some("The task stays blocked, and in the queue."),
+                caveat: Some("The task stays blocked, and stays in Needs you."),
                 ..Receipt::new(None, Stage::Recorded)
             });
         }

@@ -19,10 +19,9 @@ pub const FORCED_VALIDATOR: &str = "forced-admin";
 /// shows an executor the task's `notes`.
 const FEEDBACK_KEY: &str = "human_feedback";
 pub const NOT_INSTALLED: &str =
-    "plan-db.sh is not installed, and wavedeck can change Convergio through nothing else";
+    "wavedeck changes Convergio only through plan-db.sh, which is not installed";
 /// The one reason for which a person can still run the script by hand.
-pub const NOT_TRUSTED: &str =
-    "plan-db.sh is not installed outside this project; its details give the command to run";
+pub const NOT_TRUSTED: &str = "wavedeck does not run a plan-db.sh that is inside the project; open this for the command to run yourself";
 const OTHER_DATABASE: &str =
     "plan-db.sh changes only $HOME/.claude/data/dashboard.db, and this is another database";
 
@@ -129,7 +128,7 @@ impl ScriptCall {
                     caveat: if lacks_reviews {
                         "It still lacks required reviews, without which Convergio after 11.0.0 refuses to start it."
                     } else {
-                        "This does not start the plan, and Convergio wakes no agent for it."
+                        "This does not start the plan. Ask an agent to start it."
                     },
                 }
             }
@@ -157,7 +156,7 @@ impl ScriptCall {
                         reviewer: HUMAN,
                         after_id: last_review_id,
                     },
-                    caveat: "Convergio shows the planner no review, so only a running lead gets your note.",
+                    caveat: "Convergio does not show this to its planner. Only a running Claude Code lead gets your note.",
                 }
             }
             Target::Task {
@@ -173,7 +172,7 @@ impl ScriptCall {
                 Self {
                     arguments: subcommand("validate-task", id, &rest),
                     effect: Effect::TaskPassed(id),
-                    caveat: "Convergio wakes no agent for it.",
+                    caveat: "Convergio itself tells no agent.",
                 }
             }
             Target::Task {
@@ -194,12 +193,12 @@ impl ScriptCall {
             Target::Wave { id } if passes => Self {
                 arguments: subcommand("validate-wave", id, &[]),
                 effect: Effect::WaveIs(id, TaskStatus::Completed),
-                caveat: "Nothing was merged, and Convergio keeps no note on a wave.",
+                caveat: "Nothing was merged, and Convergio has no place for a note on a wave.",
             },
             Target::Wave { id } => Self {
                 arguments: subcommand("update-wave", id, &["blocked"]),
                 effect: Effect::WaveIs(id, TaskStatus::Blocked),
-                caveat: "Convergio keeps no note on a wave, and execute-plan.sh goes past one that is blocked. \
+                caveat: "Convergio has no place for a note on a wave, and execute-plan.sh goes past a failed one. \
                          To have work done again, fail its task.",
             },
         })
@@ -229,7 +228,7 @@ impl ScriptCall {
         Self {
             arguments: subcommand("update-task", id, &rest),
             effect: Effect::TaskIs(id, status),
-            caveat: "Convergio wakes no agent for it. Your decision and any note are in the task's output_data.",
+            caveat: "Convergio itself tells no agent. Your decision and any note are saved with the task, as human_feedback.",
         }
     }
 

@@ -11,7 +11,8 @@ use super::plans::{PlanTask, Wave};
 use super::script::{FORCED_VALIDATOR, Target};
 use super::snapshot::{NumberedWave, SnapshotBuilder};
 use crate::model::{
-    AgentName, Criterion, Gate, GateResult, GateStatus, Route, TaskId, TaskStatus, Text, Time,
+    AgentName, Criterion, Gate, GateId, GateResult, GateStatus, Route, TaskId, TaskStatus, Text,
+    Time,
 };
 
 const THOR: &str = "thor";
@@ -23,16 +24,13 @@ const SHORTEST_REVIEW: Duration = Duration::from_secs(5);
 pub fn add_gates(builder: &mut SnapshotBuilder, numbered: &NumberedWave) {
     let NumberedWave { plan, wave, .. } = numbered;
     let timeline = ValidationTimeline::new(numbered, builder.audit_log);
+    let gate_id = |id: &str| GateId::from(format!("thor-{id}"));
     let new_gate = |builder: &SnapshotBuilder, id: &str, name: String, status| Gate {
         owner: Some(THOR.into()),
         wave: Some(numbered.number),
         route: builder.route.clone(),
-        ..Gate::new(
-            format!("thor-{id}").into(),
-            builder.team,
-            name.into(),
-            status,
-        )
+        reviewed_at: Some(gate_id(&numbered.id)),
+        ..Gate::new(gate_id(id), builder.team, name.into(), status)
     };
 
     let mut results = Vec::new();
@@ -199,7 +197,7 @@ fn task_result(
             result.evidence = task.notes.clone().unwrap_or_default();
         }
         GateStatus::Passed if gate.unreviewed => {
-            result.evidence = "marked done with no review".into();
+            result.evidence = "marked done with no review by Thor".into();
         }
         GateStatus::Passed => {
             if let Some(name) = validator_name(task, audit_log) {
@@ -225,7 +223,7 @@ fn validator_name(task: &PlanTask, audit_log: Option<&AuditLog>) -> Option<Agent
 
 /// Fills in the gate's criteria, and either what a verdict will do or why none can be given.
 fn describe_task_gate(gate: &mut Gate, wave: &Wave, task: &PlanTask, manual_commands: &str) {
-    const EFFECT: &str = "A pass is stored as forced, in Thor's place. \
+    const EFFECT: &str = "A pass marks the task done, in place of Convergio's reviewer Thor. \
         A failure puts the task back in progress, and your note replaces its notes.";
     for text in &task.criteria {
         gate.criteria.push(Criterion {
@@ -257,12 +255,13 @@ fn describe_task_gate(gate: &mut Gate, wave: &Wave, task: &PlanTask, manual_comm
 /// Fills in the gate's criteria, and either what a verdict will do or why none can be given.
 fn describe_wave_gate(gate: &mut Gate, wave: &Wave, manual_commands: &str) {
     for task in &wave.tasks {
-        let met = match task.status {
+        let (state, met) = match task.status {
             TaskStatus::Cancelled => continue,
-            TaskStatus::Completed => Some(true),
-            _ => None,
+            TaskStatus::Completed => ("done", Some(true)),
+            TaskStatus::InReview => ("submitted", None),
+            _ => ("not submitted", None),
         };
-        let text = format!("{} {} is done", task.label, task.title).into();
+        let text = format!("{} {} is {state}", task.label, task.title).into();
         gate.criteria.push(Criterion { text, met });
     }
     if !gate.status.is_open() {

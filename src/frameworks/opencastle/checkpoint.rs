@@ -253,10 +253,7 @@ fn approval(row: &TableRow, line_number: u64, faults: &mut Vec<Fault>) -> Option
         .collect();
     let mut body = question.to_string();
     if !asked_in.is_empty() {
-        body += &format!(
-            "\n\nThe lead asked this in {}, and looks there for a reply.",
-            asked_in.join(", ")
-        );
+        body += &format!("\n\nThe lead asked this in {}.", asked_in.join(", "));
     }
     let posted = row.get(&["posted"]);
     let id = Digest::of([&*body, posted.unwrap_or_default()]).short_id('q');

@@ -22,6 +22,8 @@ pub struct ConvoyState {
     pub failures: Vec<ConvoyFailure>,
     pub lock: Option<EngineLock>,
     pub convoys: ConvoyList,
+    /// The name and the tasks of each convoy that its pipeline finished before the shown one.
+    earlier_convoys: Vec<(Text, Vec<ConvoyTask>)>,
     /// The id of the convoy that is shown. The fields below are about that convoy.
     shown_id: Option<Text>,
     /// The commands that check the whole convoy.
@@ -116,6 +118,15 @@ pub fn read(tables: &Tables) -> Result<ConvoyState, Fault> {
     {
         state.gate_results.add(verdict);
     }
+    for convoy in state.convoys.done_before(&shown_id) {
+        let tasks = tables.rows(
+            "task",
+            of_convoy,
+            [convoy.id.as_str()],
+            ConvoyTask::from_row,
+        )?;
+        state.earlier_convoys.push((convoy.name.clone(), tasks));
+    }
     state.failures = failure_rows::read(tables, &state.convoys, &shown_id)?;
     state.shown_id = Some(shown_id);
     Ok(state)
@@ -208,12 +219,14 @@ impl ConvoyTask {
         }
     }
 
-    fn to_task(&self, team: PartId) -> Task {
+    fn to_task(&self, team: PartId, earlier_waves: u32) -> Task {
         Task {
             description: self.prompt.clone(),
             owner: self.agent.clone(),
             blocked_by: self.depends_on.clone(),
-            wave: self.phase.map(|phase| phase.saturating_add(1)),
+            wave: self
+                .phase
+                .map(|phase| phase.saturating_add(1).saturating_add(earlier_waves)),
             files: self.files.clone(),
             criteria: self.checks.clone(),
             facts: self.facts.clone(),
@@ -292,19 +305,20 @@ impl ConvoyState {
         snapshot
             .mail
             .extend(self.messages.iter().cloned().map(Arc::new));
-        let route = Route::Nowhere("the convoy engine takes no verdict from a person");
+        let route = Route::Nowhere("OpenCastle decides a convoy's gates by itself");
         let unfinished = self.has_checks_to_come().then_some(GateKind::ConvoyChecks);
         snapshot
             .gates
             .extend(self.gate_results.gates(team, &route, unfinished));
 
+        let earlier_waves = self.add_earlier_convoys(snapshot, team);
         for row in &self.tasks {
-            let mut task = row.to_task(team);
+            let mut task = row.to_task(team, earlier_waves);
             task.wave_name = progress.as_ref().map(|fact| fact.value.clone());
             if row.is_skipped {
-                task.waits_for = Some("a new convoy: the engine skipped it".into());
+                task.waits_for = Some("a new convoy, since OpenCastle skipped it".into());
             } else if row.status == TaskStatus::InProgress && !is_running {
-                task.waits_for = Some("an engine: none is running".into());
+                task.waits_for = Some("the convoy to be resumed".into());
             }
             if let Some(name) = &row.agent {
                 let member = roster.add(name, row.started.max(row.finished), row.model.clone());
@@ -319,6 +333,21 @@ impl ConvoyState {
             // The engine's record of a task replaces the one in the lead's checkpoint.
             snapshot.tasks.insert(Arc::new(task));
         }
+    }
+
+    /// Adds their tasks, with the waves numbered on from one convoy to the next. Returns the last wave.
+    fn add_earlier_convoys(&self, snapshot: &mut Snapshot, team: PartId) -> u32 {
+        let mut last_wave = 0;
+        for (name, rows) in &self.earlier_convoys {
+            let earlier_waves = last_wave;
+            for row in rows {
+                let mut task = row.to_task(team, earlier_waves);
+                task.wave_name = Some(name.clone());
+                last_wave = last_wave.max(task.wave.unwrap_or_default());
+                snapshot.tasks.insert(Arc::new(task));
+            }
+        }
+        last_wave
     }
 
     fn engine_fact(&self, is_running: bool) -> Fact {

@@ -14,7 +14,7 @@ use super::convoy_stops;
 use super::entries::{CLOSED_WORDS, EntryKind};
 use super::markdown::{self, Line};
 use super::names;
-use super::release::{COMMAND, Release};
+use super::release::{COMMAND, READ_ONLY, Release};
 use crate::files::{self, Database, Fault, Program};
 use crate::model::{
     AgentName, Choice, PartId, Receipt, Request, RequestId, RequestKind, Route, Stage, Text, Time,
@@ -163,15 +163,15 @@ impl ConvoyRequests<'_> {
 
     fn route(&self, failure: &ConvoyFailure) -> Route {
         let obstacle = if failure.kind == EntryKind::Dispute {
-            "the convoy engine takes no answer to a dispute; its details say how to go on"
+            "OpenCastle cannot be given an answer to a convoy's dispute; open it to see what you can do"
         } else if self.database.value.is_none() {
-            "the convoy engine keeps it in convoy.db, which cannot be read here"
+            "OpenCastle keeps it in convoy.db, which cannot be read here"
         } else if self.release != Release::Run {
-            "this release of OpenCastle is shown read-only, since it has no command for one dead letter"
+            READ_ONLY
         } else if !is_safe_argument(&failure.id) {
-            "its id is not one that the convoy engine gives"
+            "its id is not one that OpenCastle would give"
         } else if !self.is_command_installed {
-            "opencastle is not installed outside this project; its details give the command to run"
+            "opencastle is not installed outside this project; open this for the command to run yourself"
         } else {
             return Route::Files(self.team);
         };
@@ -185,10 +185,6 @@ impl ConvoyRequests<'_> {
         let mut sentences = Vec::new();
         match (resume, failure.kind) {
             (None, _) => {}
-            (Some(Resume::Convoy), _) => sentences.push(format!(
-                "To rerun every unfinished task, run `{}` in the project.",
-                Resume::Convoy.command_line()
-            )),
             (Some(_), EntryKind::Dispute) => {
                 if self.is_in_newest_convoy(failure) {
                     let rerun = command_line(&["run", "--retry-failed", &failure.task]);
@@ -327,13 +323,15 @@ fn what_follows_a_retry(
     now: Time,
 ) -> anyhow::Result<&'static str> {
     if failure.is_task_shown && state.is_engine_running(now) && state.has_task_in_hand() {
-        return Ok("The running engine starts it when the tasks in hand end. It takes no note.");
+        return Ok(
+            "The running convoy starts it once its current tasks end. A note is not passed on.",
+        );
     }
     let resume = state.convoys.resume(&failure.convoy_id, Release::Run);
     Ok(if resume.context(CANNOT_RESUME)? == Resume::RetryFailed {
-        "Nothing starts until you run `opencastle run --retry-failed`, and the engine takes no note."
+        "Nothing starts until you run `opencastle run --retry-failed`. A note is not passed on."
     } else {
-        "Nothing starts until you run `opencastle run --resume`, and the engine takes no note."
+        "Nothing starts until you run `opencastle run --resume`. A note is not passed on."
     })
 }
 

@@ -47,7 +47,6 @@ struct Pipeline {
 pub enum Resume {
     Run,
     RetryFailed,
-    Convoy,
 }
 
 impl Resume {
@@ -55,7 +54,6 @@ impl Resume {
         match self {
             Self::Run => "opencastle run --resume",
             Self::RetryFailed => "opencastle run --retry-failed",
-            Self::Convoy => "opencastle convoy resume",
         }
     }
 }
@@ -97,8 +95,7 @@ impl ConvoyList {
             _ if !is_newest => None,
             (Release::Run, Some(_)) => Some(Resume::RetryFailed),
             (Release::Run, None) => Some(Resume::Run),
-            (Release::Convoy, _) => Some(Resume::Convoy),
-            (Release::Unknown, _) => None,
+            (Release::Later, _) => None,
         }
     }
 
@@ -118,6 +115,23 @@ impl ConvoyList {
     fn convoys_of<'a>(&'a self, pipeline: &'a Pipeline) -> impl Iterator<Item = &'a Convoy> {
         self.iter()
             .filter(|convoy| convoy.pipeline_id.as_ref() == Some(&pipeline.id))
+    }
+
+    /// The convoys of the newest pipeline that were done before this one of it began.
+    pub fn done_before(&self, id: &Text) -> Vec<&Convoy> {
+        let mut done = Vec::new();
+        let Some(pipeline) = &self.pipeline else {
+            return done;
+        };
+        for convoy in self.convoys_of(pipeline) {
+            if convoy.id == *id {
+                return done;
+            }
+            if convoy.status == ConvoyStatus::Done {
+                done.push(convoy);
+            }
+        }
+        Vec::new()
     }
 
     /// Words such as "1 of 3 convoys done", if this convoy belongs to the newest pipeline.

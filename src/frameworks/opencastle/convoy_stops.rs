@@ -33,7 +33,7 @@ impl StoppedConvoy<'_> {
         }
         if let Some(resume) = self.resume() {
             body += &format!(
-                "\n\nMend the cause, and run `{}` in the project to check again.",
+                "\n\nFix the cause, and run `{}` in the project to check again.",
                 resume.command_line()
             );
         }
@@ -44,7 +44,9 @@ impl StoppedConvoy<'_> {
                 RequestKind::Failure,
                 format!("The checks of convoy {} failed", convoy.name).into(),
                 body.into(),
-                Route::Nowhere("the convoy engine takes no verdict; its details say how to go on"),
+                Route::Nowhere(
+                    "OpenCastle decides a convoy's gates by itself; open this to see what you can do",
+                ),
             )
         })
     }
@@ -57,7 +59,7 @@ impl StoppedConvoy<'_> {
         }
         let mut text = match self.state.lock {
             Some(_) => format!("Convoy {} was interrupted", convoy.name),
-            None => format!("Convoy {} has no engine running", convoy.name),
+            None => format!("Convoy {} is unfinished and is not running", convoy.name),
         };
         if let Some(resume) = self.resume() {
             text += &format!(". To resume it, run `{}`", resume.command_line());

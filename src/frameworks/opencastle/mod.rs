@@ -242,8 +242,9 @@ impl OpenCastleSource {
     fn add_engine_state(&self, state: &ConvoyState, snapshot: &mut Snapshot) {
         let release = self.release;
         if release != Release::Run {
-            let reason = "this release of OpenCastle has no known command for one dead letter";
-            snapshot.facts.push(Fact::new("Read-only", reason));
+            snapshot
+                .facts
+                .push(Fact::new("Read-only", release::READ_ONLY));
         }
         // While a failure's request is open, the warning is in that request.
         let is_warned = state.failures.iter().any(|failure| {
@@ -348,10 +349,10 @@ impl OpenCastleSource {
                 self.disputes
                     .answer(request, choice, note, now, disputes::log_record)?;
             let caveat = match append_to_log(last_record.or(from_entry).unwrap_or_default()) {
-                Ok(()) => "OpenCastle's lead reads DISPUTES.md when its session starts or resumes.",
-                Err(_) => {
-                    "DISPUTES.md has it for the lead's next session, but OpenCastle's log could not be written."
+                Ok(()) => {
+                    "Saved to DISPUTES.md, which OpenCastle's lead is instructed to read when its session starts or resumes."
                 }
+                Err(_) => "Saved to DISPUTES.md, but OpenCastle's log could not be written.",
             };
             return Ok(recorded(caveat));
         }
@@ -369,7 +370,7 @@ impl OpenCastleSource {
         }
         append_to_log(record).context("cannot write to OpenCastle's log")?;
         Ok(recorded(
-            "Only the log has it, and OpenCastle's lead does not look there for decisions.",
+            "Saved only to OpenCastle's log, which its lead is not instructed to read for decisions.",
         ))
     }
 }
@@ -458,7 +459,7 @@ impl Source for OpenCastleSource {
             RequestOrigin::LeadFailure => {
                 self.failures.answer(request, choice, note, now, |_| ())?;
                 Ok(recorded(
-                    "OpenCastle's lead reads AGENT-FAILURES.md when its session starts or resumes.",
+                    "Saved to AGENT-FAILURES.md, which OpenCastle's lead is instructed to read when its session starts or resumes.",
                 ))
             }
             RequestOrigin::ConvoyFailure => {

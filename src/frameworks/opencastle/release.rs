@@ -1,10 +1,12 @@
-//! Which commands the installed OpenCastle has. It is never run to find out.
+//! Whether the installed OpenCastle has the commands that wavedeck knows. It is never run to find out.
 
 use std::path::Path;
 
 use crate::files::Program;
 
 pub const COMMAND: &str = "opencastle";
+pub const READ_ONLY: &str =
+    "this OpenCastle is newer than 0.31, so its convoys are read-only; see `opencastle --help`";
 /// The newest schema that the releases with the dead-letter flags are known to write.
 const LAST_RUN_SCHEMA: i64 = 11;
 
@@ -13,15 +15,13 @@ pub enum Release {
     /// It has `opencastle run`, with flags for one dead letter, as 0.31 does.
     #[default]
     Run,
-    /// It has `opencastle convoy resume`, and nothing for one dead letter.
-    Convoy,
-    /// The database is newer than 0.31 and the program has no `convoy`, so no command is known.
-    Unknown,
+    /// It came after 0.31. Its commands differ from release to release, so none is run or advised.
+    Later,
 }
 
 impl Release {
     /// Goes by the package of the program on `PATH`, or else by the project's own copy, which `npx`
-    /// would run. With neither, the database's schema tells which release wrote it.
+    /// would run, and by the schema of the database.
     pub fn find(program: Option<&Program>, project: &Path, schema_version: i64) -> Self {
         let script = program.and_then(|program| program.path().canonicalize().ok());
         let installed = script
@@ -33,11 +33,11 @@ impl Release {
             .chain([in_project.as_path()])
             .map(|package| package.join("dist/cli"))
             .find(|folder| folder.is_dir());
-        match commands {
-            Some(folder) if folder.join("convoy-cmd.js").exists() => Self::Convoy,
-            _ if schema_version <= LAST_RUN_SCHEMA => Self::Run,
-            Some(_) => Self::Unknown,
-            None => Self::Convoy,
+        let has_new_commands = commands.is_some_and(|folder| folder.join("convoy-cmd.js").exists());
+        if has_new_commands || schema_version > LAST_RUN_SCHEMA {
+            Self::Later
+        } else {
+            Self::Run
         }
     }
 }

@@ -101,6 +101,6 @@ impl Source for Safe {
         _: Time,
         _: &mut Updates,
     ) -> anyhow::Result<Receipt> {
-        bail!("no SAFe file takes a decision")
+        bail!("SAFe has no file in which to save a decision")
     }
 }

@@ -134,7 +134,7 @@ impl Step {
             if previous_is_done {
                 gate.status = GateStatus::Ready;
             }
-            "No task stands for this step, so a verdict is a message to the lead.".to_owned()
+            "This step has no task, so your verdict goes to the lead as a message.".to_owned()
         };
         gate.about = format!("{}\n\n{effect}", gate.about).trim_start().into();
 

@@ -42,7 +42,7 @@ pub fn requests(mail: &mut dyn Iterator<Item = &Message>) -> Vec<Request> {
 /// `number` counts the announcements with this reason, and gives each its own id.
 fn request(message: &Message, reason: &str, number: u32) -> Request {
     let id = Digest::of([reason, &number.to_string()]).short_id('s');
-    let title = format!("Stop the line: {}", Text::new(reason).headline());
+    let title = format!("Asks the team to stop: {}", Text::new(reason).headline());
     let body = format!(
         "{}\n\nAn answer goes to the lead, and pauses or resumes nobody.",
         message.text

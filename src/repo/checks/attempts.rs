@@ -1,4 +1,4 @@
-//! Runs the checks that guard a task for an agent that tries to complete it, and counts refusals.
+//! Runs the checks that guard some work for an agent that tries to finish it, and counts refusals.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,8 @@ use super::results::{load, save};
 use super::{Job, Project};
 use crate::files;
 use crate::model::{
-    AgentName, Check, CheckFailure, CheckResult, CompletionAttempt, Digest, RunId, TaskId, Time,
+    AgentName, Check, CheckFailure, CheckResult, CheckedWork, CompletionAttempt, Digest, RunId,
+    Time,
 };
 
 const PREFIX: &str = "attempt-";
@@ -19,10 +20,10 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 3_600);
 const OUTPUT_LINES: usize = 60;
 const OUTPUT_BYTES: usize = 6_000;
 
-/// An agent's try at completing a task.
+/// An agent's try at finishing some work.
 pub struct Completion<'a> {
     pub run: RunId,
-    pub task: &'a TaskId,
+    pub work: &'a CheckedWork,
     pub by: AgentName,
     pub worktree: Option<PathBuf>,
 }
@@ -48,7 +49,7 @@ impl Project {
             }
         }
 
-        let path = self.attempt_file(completion.run, completion.task);
+        let path = self.attempt_file(completion.run, completion.work);
         let refusals = match load::<CompletionAttempt>(&path) {
             _ if failed.is_empty() => 0,
             // Attempts that shared their runs are one failure.
@@ -57,7 +58,7 @@ impl Project {
             None => 1,
         };
         let attempt = CompletionAttempt {
-            task: completion.task.clone(),
+            work: completion.work.clone(),
             by: completion.by,
             time,
             worktree: completion.worktree,
@@ -69,9 +70,12 @@ impl Project {
         Ok(attempt)
     }
 
-    fn attempt_file(&self, run: RunId, task: &TaskId) -> PathBuf {
-        let task = Digest::of([task.as_str()]).0;
-        self.results.join(format!("{PREFIX}{run}-{task:016x}.json"))
+    fn attempt_file(&self, run: RunId, work: &CheckedWork) -> PathBuf {
+        let Digest(work) = match work {
+            CheckedWork::Task(id) => Digest::of(["task", id]),
+            CheckedWork::Gate(id) => Digest::of(["gate", id]),
+        };
+        self.results.join(format!("{PREFIX}{run}-{work:016x}.json"))
     }
 
     /// Those of past runs, of deleted worktrees and of changed commands would otherwise pile up.

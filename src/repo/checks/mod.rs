@@ -5,7 +5,7 @@
 //! <state>/checks/<project>/
 //!     <check>.lock                      locked by the process that is running the check
 //!     <check>.json                      the check's last result in one checkout
-//!     attempt-<run>-<task>.json         an agent's latest try at completing a task
+//!     attempt-<run>-<work>.json         an agent's latest try at completing a task or going past a gate
 //! ```
 //!
 //! Nothing is kept in the project, where agents write, or in the client's folder, which a

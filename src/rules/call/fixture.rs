@@ -105,6 +105,10 @@ impl CallFacts for Case {
         self.edits_own_plan
     }
 
+    fn time(&self) -> Time {
+        Time(1)
+    }
+
     fn commands(&self) -> Vec<Vec<String>> {
         self.commands.clone()
     }

@@ -156,6 +156,9 @@ pub trait CallFacts {
     /// Whether the call edits the caller's plan and nothing else. `file` is as in its order.
     fn edits_own_plan(&self, file: Option<&Path>) -> bool;
 
+    /// When the call is being decided.
+    fn time(&self) -> Time;
+
     /// The words of each simple command in the line that the call would run.
     fn commands(&self) -> Vec<Vec<String>>;
 

@@ -1,8 +1,9 @@
 //! What the rules decide. Each client words it in its own terms.
 
 use super::GuardedFiles;
+use super::checks::DueChecks;
 use super::urgent::UrgentMessage;
-use crate::model::{Check, CheckFailure, MemberId, Order, Task};
+use crate::model::{CheckFailure, CheckedWork, MemberId, Order};
 
 #[derive(Debug, PartialEq)]
 pub struct Ruling {
@@ -27,11 +28,8 @@ pub enum Next {
     DecideAgain,
     /// Wait for a person to answer the questions.
     HoldQuestions,
-    /// Run these checks, and refuse to complete the task or else decide the call afresh.
-    RunChecks {
-        task: Box<Task>,
-        checks: Vec<Check>,
-    },
+    /// Run these checks, and refuse the call or else decide it afresh.
+    RunChecks(DueChecks),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -108,7 +106,8 @@ pub enum Refusal {
         pattern: String,
     },
     ChecksFailed {
-        task: String,
+        work: CheckedWork,
+        label: String,
         failures: Vec<CheckFailure>,
         /// The failure is now a request.
         is_before_a_person: bool,

@@ -3,6 +3,7 @@
 use std::process::Stdio;
 
 use super::*;
+use crate::support::pty::ENTER;
 use crate::support::team::Team;
 use crate::support::{column, fields, read_json, snapshot};
 
@@ -16,7 +17,7 @@ fn an_answer_frees_a_blocked_story_and_changes_no_other_byte() {
     assert!(
         home.decide(&request, &["answer", "--note", "Ten cents"])
             .ok()
-            .contains("no longer marked blocked")
+            .contains("ready again")
     );
 
     let line = records(&home).pop().unwrap();
@@ -222,7 +223,7 @@ fn an_agents_approval_does_not_stand_in_for_the_person_who_is_the_validator() {
     assert!(
         home.run(&["decide", "validator", "pass"])
             .ok()
-            .contains("accepts it")
+            .contains("accepts a pass")
     );
     assert_eq!(records(&home).pop().unwrap()["task_id"], "t2");
     assert_eq!(row(&home, "gates", "validator")["status"], "passed");
@@ -372,4 +373,42 @@ fn a_rejections_note_reaches_the_tasks_builder_and_no_other() {
     assert!(notice.contains("failed \"validator for US-2 "), "{notice}");
     assert!(notice.ends_with("No empty state"), "{notice}");
     assert_eq!(team.mail_texts("api"), [""; 0]);
+}
+
+#[test]
+fn a_rejection_stays_with_its_task_when_the_gate_moves_to_another() {
+    let home = three_stories();
+    home.run(&["decide", "validator", "fail", "--note", "No empty state"])
+        .ok();
+    post(
+        &home,
+        json!({"from": "agileflow-api", "type": "task_completed", "task_id": "t1"}),
+    );
+    assert_eq!(row(&home, "gates", "validator")["status"], "ready");
+    assert_eq!(row(&home, "gates", "validator-t2")["status"], "failed");
+
+    let mut dashboard = home.dashboard(&[]);
+    dashboard.wait_for("validator for US-1");
+    dashboard.press(&format!("4/for US-1{ENTER}{ENTER}"));
+    let page = dashboard.wait_for("You are the named validator");
+    assert!(!page.contains("No empty state"), "{page}");
+}
+
+#[test]
+fn version_4_has_read_only_gates_and_its_stories_can_still_be_changed() {
+    let home = three_stories();
+    write(&path(&home, "agileflow.config.json"), "{}");
+    let _team = Team::new(&home);
+    assert_eq!(home.status()["gates"], json!([]));
+    assert!(column(&home.status()["facts"], "label").contains(&"Read-only".into()));
+
+    post(
+        &home,
+        json!({"from": "agileflow-api-validator", "type": "validation", "task_id": "t1", "status": "rejected"}),
+    );
+    let before = records(&home);
+    home.run(&["decide", "validator", "pass"])
+        .fails(1, "AgileFlow 4");
+    assert_eq!(records(&home), before);
+    home.run(&["task", "US-3", "--block-on", "US-1"]).ok();
 }

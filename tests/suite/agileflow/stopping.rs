@@ -66,7 +66,7 @@ fn a_failed_task_that_holds_up_another_is_an_alert_until_it_is_reopened() {
     assert_eq!(alerts(&library()), [""; 0]);
     let home = three_stories();
     fail_a_blocker(&home);
-    assert_eq!(alerts(&home), ["t9 has failed, and holds up US-3"]);
+    assert_eq!(alerts(&home), ["t9 has failed, and blocks US-3"]);
     home.dashboard(&[]).wait_for("reopen it");
     home.run(&["task", "t9", "--reopen"]).ok();
     assert_eq!(alerts(&home), [""; 0]);

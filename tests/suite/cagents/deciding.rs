@@ -97,7 +97,7 @@ fn a_signal_is_only_recorded_until_the_run_obeys_it() {
     append(&status, "paused_at: 2026-08-04T13:05:00Z\n");
     let said = home.run(&["pause", "all"]).ok();
     assert!(
-        said.starts_with("recorded") && said.contains("/team does not look for signals"),
+        said.starts_with("recorded") && said.contains("/team is not instructed to look"),
         "{said}"
     );
     assert_eq!(

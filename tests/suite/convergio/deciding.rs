@@ -211,7 +211,7 @@ fn nothing_in_the_project_is_run_and_the_command_is_given_instead() {
     let mut command = home.command(&["decide", &plan(&home), "approve"]);
     inside
         .serve(command.env("PATH", &search), |_| 0)
-        .fails(1, "not installed outside this project");
+        .fails(1, "inside the project");
     assert!(!inside.was_called());
     let request = home.status()["requests"][0].take();
     assert_eq!(request["held"], false);

@@ -181,7 +181,7 @@ fn without_the_script_it_is_read_only_and_no_command_is_advised() {
     assert!(column(&team["facts"], "label").contains(&"Read-only".into()));
     assert!(!team.to_string().contains("run `plan-db.sh"));
     home.run(&["decide", &plan(&home), "approve"])
-        .fails(1, "plan-db.sh is not installed");
+        .fails(1, "plan-db.sh, which is not installed");
     home.run(&["task", "P1-T2-02", "--cancel"])
         .fails(1, "cannot make this change");
 

@@ -147,7 +147,7 @@ fn the_engines_dispute_has_its_reasons_from_the_markdown_and_takes_no_answer() {
     };
     write(&home.disputes(), entry("Open"));
     home.decide(&home.request("The key is in the page."), &["defer"])
-        .fails(1, "takes no answer");
+        .fails(1, "cannot be given an answer");
     write(&home.disputes(), entry("Closed"));
     assert_eq!(column(&home.status()["requests"], "id"), [LETTER]);
 }
@@ -182,7 +182,7 @@ fn a_command_that_does_nothing_has_failed_and_a_later_release_is_not_asked() {
     decide(&home, &["dismiss"], |_| 0).fails(1, "did not take effect");
     execute(&database(&home), "PRAGMA user_version = 12");
     decide(&home, &["retry"], |_| panic!("it was run")).fails(1, "cannot be answered from here");
-    assert!(column(&home.status()["requests"], "body")[1].contains("`opencastle convoy resume`"));
+    assert!(!column(&home.status()["requests"], "body")[1].contains("`opencastle "));
 }
 
 #[test]

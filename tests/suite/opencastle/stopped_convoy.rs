@@ -126,7 +126,8 @@ fn skipped_tasks_are_a_warning_before_a_retry_and_after_it() {
     assert_eq!(alerts(&home), json!([]));
 
     decide(&home, &["retry"], opencastle).ok();
-    let stopped = "Convoy Maps has no engine running. To resume it, run `opencastle run --resume`";
+    let stopped =
+        "Convoy Maps is unfinished and is not running. To resume it, run `opencastle run --resume`";
     assert_eq!(
         alerts(&home),
         json!([["interrupted", stopped], ["skipped", WARNING]])
@@ -138,7 +139,11 @@ fn skipped_tasks_are_a_warning_before_a_retry_and_after_it() {
     assert_eq!(alerts(&home), json!([["skipped", WARNING]]));
     assert_eq!(
         fields(&home.status()["tasks"][3], "id status waits_for"),
-        json!(["tour", "blocked", "a new convoy: the engine skipped it"])
+        json!([
+            "tour",
+            "blocked",
+            "a new convoy, since OpenCastle skipped it"
+        ])
     );
 }
 
@@ -148,7 +153,7 @@ fn a_retry_says_that_a_running_engine_picks_it_up() {
     hold_lock(&home, std::process::id());
     let said = decide(&home, &["retry"], opencastle).ok();
     assert!(
-        said.contains("The running engine starts it") && !said.contains("--resume"),
+        said.contains("The running convoy starts it") && !said.contains("--resume"),
         "{said}"
     );
 }
@@ -167,7 +172,7 @@ fn a_killed_engine_is_an_alert_with_the_command_that_resumes_that_convoy() {
     );
     assert_eq!(
         home.status()["tasks"][1]["waits_for"],
-        "an engine: none is running"
+        "the convoy to be resumed"
     );
     let advises = |command: &str| {
         let text = format!("Convoy Maps was interrupted. To resume it, run `opencastle {command}`");
@@ -189,7 +194,10 @@ fn a_killed_engine_is_an_alert_with_the_command_that_resumes_that_convoy() {
     );
     change(&home, "PRAGMA user_version = 10");
     write(&commands.join("convoy-cmd.js"), "");
-    advises("convoy resume");
+    assert_eq!(
+        alerts(&home),
+        json!([["interrupted", "Convoy Maps was interrupted"]])
+    );
     let team = home.status();
     assert!(!team.to_string().contains("opencastle run"));
     assert!(column(&team["facts"], "label").contains(&"Read-only".into()));
@@ -201,14 +209,22 @@ fn a_pipeline_says_how_many_of_its_convoys_are_done() {
     change(&home, PIPELINE);
     change(
         &home,
-        "UPDATE convoy SET pipeline_id = 'p'; UPDATE convoy SET name = 'Charts', status = 'done' WHERE id = 'c1'",
+        "UPDATE convoy SET pipeline_id = 'p'; UPDATE convoy SET name = 'Charts', status = 'done' WHERE id = 'c1';
+         UPDATE task SET id = 'axes', status = 'done' WHERE convoy_id = 'c1'",
     );
     let team = home.status();
     assert_eq!(
         team["facts"][0],
         json!({"label": "Pipeline", "value": "1 of 3 convoys done in Atlas"})
     );
-    assert_eq!(team["waves"][0]["name"], "1 of 3 convoys done in Atlas");
+    assert_eq!(
+        column(&team["waves"], "name")[..2],
+        ["Charts", "1 of 3 convoys done in Atlas"]
+    );
+    assert_eq!(
+        fields(&team["tasks"][0], "id status wave"),
+        json!(["axes", "completed", 1])
+    );
 
     // Resuming the pipeline would start this convoy afresh.
     change(

@@ -1,4 +1,4 @@
-//! Runs the person's checks for a call that would complete a task.
+//! Runs the person's checks for a call that would complete a task or go past a held gate.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,15 +11,15 @@ use super::links::resolve;
 use super::shell;
 use super::supervised_call::SupervisedCall;
 use crate::clients::claude::settings::HOOK_TIMEOUT_SECONDS;
-use crate::model::{Check, Task};
 use crate::repo::checks::{Completion, Project, SUBCOMMAND};
+use crate::rules::call::checks::DueChecks;
 use crate::rules::call::{self as rules, Next, Verdict};
 
 /// The client may let a call through when its hook times out, so the hook gives up before that.
 const GIVE_UP_AFTER_SECONDS: u64 = HOOK_TIMEOUT_SECONDS - 120;
 
 /// Waits for the checks, and gives what the rules say then.
-pub fn run(call: &SupervisedCall, task: &Task, checks: &[Check]) -> anyhow::Result<Next> {
+pub fn run(call: &SupervisedCall, due: &DueChecks) -> anyhow::Result<Next> {
     let project = project(call).ok_or_else(|| anyhow::anyhow!("the checks have just changed"))?;
     // Old clients let a call through if its hook dies without a word.
     let is_signalled = Arc::new(AtomicBool::new(false));
@@ -32,13 +32,13 @@ pub fn run(call: &SupervisedCall, task: &Task, checks: &[Check]) -> anyhow::Resu
     };
     let completion = Completion {
         run: call.agent.run.id(),
-        task: &task.id,
+        work: &due.work,
         by: call.agent.caller.id.name(),
         worktree: worktree(call, &project),
     };
-    let outcome = project.attempt(completion, checks, should_stop);
+    let outcome = project.attempt(completion, &due.checks, should_stop);
     let outcome = outcome.map_err(|error| format!("{error:#}"));
-    if let Some(refusal) = rules::checks::refusal(task, outcome) {
+    if let Some(refusal) = rules::checks::refusal(due, outcome) {
         return Ok(Next::Reply(Verdict::Refuse(refusal)));
     }
     call.has_passed_checks.set(true);

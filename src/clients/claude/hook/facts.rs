@@ -59,6 +59,10 @@ impl CallFacts for SupervisedCall<'_> {
             && target.extension().is_some_and(|found| found == "md")
     }
 
+    fn time(&self) -> Time {
+        super::now()
+    }
+
     fn commands(&self) -> Vec<Vec<String>> {
         shell::words_of_commands(self.event.command().unwrap_or_default())
     }

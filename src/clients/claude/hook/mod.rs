@@ -126,7 +126,7 @@ fn take_step(call: &SupervisedCall, next: Next) -> anyhow::Result<Reply> {
         Next::Reply(verdict) => Ok(verdict.into()),
         Next::Interrupt(messages) => Ok(urgent::refusal(call, &messages)),
         Next::Pause(order) => take_step(call, pause::wait(call, order)?),
-        Next::RunChecks { task, checks } => take_step(call, checks::run(call, &task, &checks)?),
+        Next::RunChecks(due) => take_step(call, checks::run(call, &due)?),
         Next::DecideAgain => take_step(call, call.decide()?),
         Next::HoldPlan { revision } => Ok(plan::hold(call, revision)?.into()),
         // After a fault the client asks the questions itself.

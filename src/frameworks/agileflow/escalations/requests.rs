@@ -58,9 +58,9 @@ impl Escalation {
 /// One request for all the escalations that are not listed singly.
 pub(super) fn group_request(escalations: &[&Escalation], team: PartId) -> Request {
     let count = escalations.len();
-    let title = format!("{count} more are blocked, failing or unanswered on the bus");
+    let title = format!("{count} more are blocked, failing or unanswered in AgileFlow");
     let mut body = "An answer goes to all of these, and sets those that are blocked stories to \
-                    `ready`. They come out singly as the others are answered.\n"
+                    `ready`. Each gets a row of its own as you answer the others.\n"
         .to_owned();
     for escalation in escalations {
         let from = Text::line(&escalation.from);

@@ -1,5 +1,6 @@
 //! The table for the rule about checks.
 
+use super::DueChecks;
 use crate::model::{Check, CheckedTasks, Order, Task, TaskStatus};
 use crate::rules::call::fixture::*;
 use crate::rules::call::tests::{LEFT, check, refused};
@@ -66,10 +67,7 @@ fn complete(id: &str) -> Case {
 }
 
 fn runs(task: Task, checks: &[Check]) -> Next {
-    Next::RunChecks {
-        task: Box::new(task),
-        checks: checks.to_vec(),
-    }
+    Next::RunChecks(DueChecks::for_task(&task, checks.to_vec()))
 }
 
 fn passed(case: &mut Case) {

@@ -6,6 +6,7 @@
 #[cfg(test)]
 mod tests;
 
+use super::checks::DueChecks;
 use super::{Action, NewStatus, Next, Record, Refusal, Situation, TaskUpdate, Verdict, Who};
 use crate::model::{
     AgentName, CommandPattern, GatedCall, HeldCalls, Order, SeenCall, Task, TaskId, Text,
@@ -67,7 +68,7 @@ impl HeldGate<'_> {
                         cancellations,
                     },
                     Action::RunCommand { .. },
-                ) => self.last_command(command, items, unfinished, cancellations),
+                ) => self.last_command(command, items, unfinished, cancellations)?,
                 _ => None,
             };
             if next.is_some() {
@@ -102,17 +103,11 @@ impl HeldGate<'_> {
         }));
         self.records
             .push(Record::Give(Order::GateAttempt { task: id.clone() }));
-        // The agent learns of a failure first. After a pass the call comes here again.
-        let mut checks = facts.checks()?;
-        checks.retain(|check| check.applies_to(true));
-        if !checks.is_empty() && !facts.has_passed_checks() {
-            let task = Box::new(task);
-            return Ok(Some(Next::RunChecks { task, checks }));
-        }
-        Ok(Some(refuse(Refusal::AwaitsVerdict { task: task.label() })))
+        let due = DueChecks::for_task(&task, facts.checks()?);
+        self.check_then_refuse(due, Refusal::AwaitsVerdict { task: task.label() })
     }
 
-    fn later_task(&self, update: &TaskUpdate, later: &[TaskId]) -> Outcome {
+    fn later_task(&mut self, update: &TaskUpdate, later: &[TaskId]) -> Outcome {
         let advances = !matches!(update.status, None | Some(NewStatus::Pending));
         let Some(id) = update.task.as_ref().filter(|id| later.contains(id)) else {
             return Ok(None);
@@ -120,13 +115,18 @@ impl HeldGate<'_> {
         if !advances || self.has_ended()? {
             return Ok(None);
         }
-        let task = self.situation.facts.task(id)?;
-        Ok(task.map(|task| {
-            refuse(Refusal::BehindHeldGate {
-                task: task.label(),
-                gate: self.held.name.to_string(),
-            })
-        }))
+        let Some(task) = self.situation.facts.task(id)? else {
+            return Ok(None);
+        };
+        let refusal = Refusal::BehindHeldGate {
+            task: task.label(),
+            gate: self.held.name.to_string(),
+        };
+        // A gate that has a task comes before the person when an agent tries to complete that task.
+        if self.held.task.is_some() {
+            return Ok(Some(refuse(refusal)));
+        }
+        self.stop_at_gate(Text::default(), refusal)
     }
 
     fn next_agent(&mut self, title: &str, later_work: &[TaskId]) -> Outcome {
@@ -135,13 +135,19 @@ impl HeldGate<'_> {
             return Ok(None);
         }
         let mut words = title.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
-        if !words.any(|word| has_id(later_work, word)) && !self.is_work_done()? {
+        let refusal = Refusal::StartsWorkBehindGate {
+            gate: self.held.name.to_string(),
+        };
+        let names_later_work = words.any(|word| has_id(later_work, word));
+        if self.is_work_done()? || (names_later_work && self.held.task.is_none()) {
+            return self.stop_at_gate(Text::default(), refusal);
+        }
+        if !names_later_work {
             return Ok(None);
         }
+        // The checks would say nothing about a wave that is still being built.
         self.record(Text::default(), true);
-        Ok(Some(refuse(Refusal::StartsWorkBehindGate {
-            gate: self.held.name.to_string(),
-        })))
+        Ok(Some(refuse(refusal)))
     }
 
     fn command(&mut self, pattern: &CommandPattern) -> Outcome {
@@ -151,7 +157,7 @@ impl HeldGate<'_> {
             return Ok(None);
         }
         if fits.contains(&Fit::Yes(None)) {
-            return Ok(Some(self.refuse_command(Text::default())));
+            return self.stop_command(Text::default());
         }
         Ok(Some(self.refuse_unclear(pattern)))
     }
@@ -162,14 +168,14 @@ impl HeldGate<'_> {
         items: &[Text],
         unfinished: &[Text],
         cancellations: &[CommandPattern],
-    ) -> Option<Next> {
+    ) -> Outcome {
         let listed = |item: &str| items.iter().find(|listed| listed.as_str() == item);
         let mut submitted = Vec::new();
         let mut cancelled = Vec::new();
         for words in &self.situation.facts.commands() {
             match fit(command, words) {
                 Fit::Yes(Some(item)) => submitted.extend(listed(item)),
-                Fit::Unclear => return Some(self.refuse_unclear(command)),
+                Fit::Unclear => return Ok(Some(self.refuse_unclear(command))),
                 Fit::Yes(None) | Fit::No => {}
             }
             for pattern in cancellations {
@@ -188,13 +194,12 @@ impl HeldGate<'_> {
             for item in new {
                 self.record(item.clone(), false);
             }
-            return Some(Next::DecideAgain);
+            return Ok(Some(Next::DecideAgain));
         }
-        let item = *submitted.last()?;
-        if !unfinished.iter().all(was_seen) {
-            return None;
+        match submitted.last() {
+            Some(&item) if unfinished.iter().all(was_seen) => self.stop_command(item.clone()),
+            _ => Ok(None),
         }
-        Some(self.refuse_command(item.clone()))
     }
 
     fn gate_task(&self) -> Result<Option<Task>, String> {
@@ -221,11 +226,22 @@ impl HeldGate<'_> {
         Ok(!gate.blocked_by.is_empty())
     }
 
-    fn refuse_command(&mut self, item: Text) -> Next {
+    fn stop_command(&mut self, item: Text) -> Outcome {
+        let gate = self.held.name.to_string();
+        self.stop_at_gate(item, Refusal::CommandBehindGate { gate })
+    }
+
+    /// Puts the gate before the person, and refuses the call that would go past it.
+    fn stop_at_gate(&mut self, item: Text, refusal: Refusal) -> Outcome {
         self.record(item, true);
-        refuse(Refusal::CommandBehindGate {
-            gate: self.held.name.to_string(),
-        })
+        let due = DueChecks::for_gate(self.held, self.situation.facts.checks()?);
+        self.check_then_refuse(due, refusal)
+    }
+
+    /// The agent learns of a failing check first. Once the checks pass, the call comes here again.
+    fn check_then_refuse(&self, due: DueChecks, refusal: Refusal) -> Outcome {
+        let run_checks = due.run_unless_passed(self.situation);
+        Ok(Some(run_checks.unwrap_or(refuse(refusal))))
     }
 
     fn refuse_unclear(&self, pattern: &CommandPattern) -> Next {
@@ -240,6 +256,7 @@ impl HeldGate<'_> {
             gate: self.held.gate.clone(),
             item,
             by: self.situation.caller.id.name(),
+            time: self.situation.facts.time(),
             was_refused,
         })));
     }

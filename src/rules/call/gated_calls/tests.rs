@@ -1,7 +1,7 @@
 use super::super::fixture::*;
 use super::super::tests::{LEFT, check, refused};
 use super::*;
-use crate::model::{GatedCalls, TaskStatus};
+use crate::model::{GatedCalls, TaskStatus, Time};
 
 fn held(task: Option<&str>, call: GatedCall) -> Order {
     Order::HeldCalls(HeldCalls {
@@ -122,7 +122,7 @@ fn only_the_last_of_the_commands_waits() {
     let after = |items: &[&str], line| {
         let mut case = running(line, &order);
         for &item in items {
-            let seen = SeenCall { gate: "g".into(), item: item.into(), by: "api".into(), was_refused: false };
+            let seen = SeenCall { gate: "g".into(), item: item.into(), by: "api".into(), time: Time(1), was_refused: false };
             case = case.under(&Order::SeenCall(seen));
         }
         case
