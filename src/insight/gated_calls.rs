@@ -12,6 +12,8 @@ use crate::model::{
 const CALL_IS_WRITTEN_WITHIN: Duration = Duration::from_secs(2);
 const NO_HOOK: &str =
     "**This gate cannot be held**: that needs a running Claude Code team, and `wavedeck setup`.";
+const NOTHING_TO_STOP: &str =
+    "**This gate cannot be held**: there is no tool call that wavedeck could stop at it.";
 const JUDGED_BY_TASK: &str = "each waiting task has a gate of its own; pass or fail those";
 
 /// A gate for each task whose completion a framework's gate has stopped.
@@ -102,7 +104,10 @@ pub fn describe_hold(gate: &Gate, team: &Team) -> Option<String> {
     }
     let calls = held.map_or(&gate.calls, |held| &held.calls);
     if calls.is_empty() {
-        return None;
+        return match gate.task {
+            Some(_) => None,
+            None => Some(NOTHING_TO_STOP.to_owned()),
+        };
     }
     let calls = describe(calls);
     if !team.has_hook() {

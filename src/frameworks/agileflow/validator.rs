@@ -104,8 +104,12 @@ impl<'a> GateEvaluator<'a> {
         let mut gate = self.gate_from(VALIDATOR, &outcomes, None);
         gate.changes_task = true;
         let hook_run = self.completion_run();
+        // The hook does not record which task it refused, so it may be one with a gate of its own.
+        let may_be_about_this_gate = awaiting.is_some() || others.is_empty();
         let hook_is_refusing = hook_run.is_some_and(|run| {
-            run.is_blocked && gate.results.iter().all(|result| result.time < run.time)
+            run.is_blocked
+                && may_be_about_this_gate
+                && gate.results.iter().all(|result| result.time < run.time)
         });
         let is_on_bus = self.bus.checks.gate_names().any(|name| name == VALIDATOR);
         if !self.team.needs_validator() && !hook_is_refusing && !is_on_bus {

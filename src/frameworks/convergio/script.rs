@@ -21,7 +21,7 @@ const FEEDBACK_KEY: &str = "human_feedback";
 pub const NOT_INSTALLED: &str =
     "wavedeck changes Convergio only through plan-db.sh, which is not installed";
 /// The one reason for which a person can still run the script by hand.
-pub const NOT_TRUSTED: &str = "wavedeck does not run a plan-db.sh that is inside the project; open this for the command to run yourself";
+pub const NOT_TRUSTED: &str = "wavedeck does not run a plan-db.sh that is inside the project; its page gives the command to run yourself";
 const OTHER_DATABASE: &str =
     "plan-db.sh changes only $HOME/.claude/data/dashboard.db, and this is another database";
 

@@ -314,7 +314,9 @@ impl ConvoyState {
         let earlier_waves = self.add_earlier_convoys(snapshot, team);
         for row in &self.tasks {
             let mut task = row.to_task(team, earlier_waves);
-            task.wave_name = progress.as_ref().map(|fact| fact.value.clone());
+            if let (Some(convoy), Some(progress)) = (self.shown(), &progress) {
+                task.wave_name = Some(format!("{} ({})", convoy.name, progress.value).into());
+            }
             if row.is_skipped {
                 task.waits_for = Some("a new convoy, since OpenCastle skipped it".into());
             } else if row.status == TaskStatus::InProgress && !is_running {

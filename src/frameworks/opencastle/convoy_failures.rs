@@ -163,7 +163,7 @@ impl ConvoyRequests<'_> {
 
     fn route(&self, failure: &ConvoyFailure) -> Route {
         let obstacle = if failure.kind == EntryKind::Dispute {
-            "OpenCastle cannot be given an answer to a convoy's dispute; open it to see what you can do"
+            "OpenCastle cannot be given an answer to a convoy's dispute; its page says what you can do"
         } else if self.database.value.is_none() {
             "OpenCastle keeps it in convoy.db, which cannot be read here"
         } else if self.release != Release::Run {
@@ -171,7 +171,7 @@ impl ConvoyRequests<'_> {
         } else if !is_safe_argument(&failure.id) {
             "its id is not one that OpenCastle would give"
         } else if !self.is_command_installed {
-            "opencastle is not installed outside this project; open this for the command to run yourself"
+            "opencastle is not installed outside this project; its page gives the command to run yourself"
         } else {
             return Route::Files(self.team);
         };

@@ -45,7 +45,7 @@ impl StoppedConvoy<'_> {
                 format!("The checks of convoy {} failed", convoy.name).into(),
                 body.into(),
                 Route::Nowhere(
-                    "OpenCastle decides a convoy's gates by itself; open this to see what you can do",
+                    "OpenCastle decides a convoy's gates by itself; its page says what you can do",
                 ),
             )
         })

@@ -353,6 +353,10 @@ fn a_validators_verdict_is_for_one_task() {
     assert_eq!(judged(), json!([["t2", "approved"]]));
 
     home.run(&["decide", "validator", "pass"]).ok();
+    // AgileFlow's hook then refuses t3, without saying which task it was.
+    let run = json!({"status": "blocked", "at": "2999-01-01T00:00:00Z"});
+    let metrics = json!({"hook_metrics": {"hooks": {"TaskCompleted": {"validation_gate": run}}}});
+    write(&path(&home, SESSION), metrics.to_string());
     home.run(&["decide", "validator", "pass"])
         .fails(1, "passed");
     home.run(&["decide", "validator-t3", "fail", "--note", "Not begun"])
@@ -392,6 +396,17 @@ fn a_rejection_stays_with_its_task_when_the_gate_moves_to_another() {
     dashboard.press(&format!("4/for US-1{ENTER}{ENTER}"));
     let page = dashboard.wait_for("You are the named validator");
     assert!(!page.contains("No empty state"), "{page}");
+}
+
+#[test]
+fn a_gate_that_agileflow_runs_itself_says_that_it_cannot_be_held() {
+    let home = library();
+    let _team = Team::new(&home);
+    assert_eq!(home.run(&["hold", "tests"]).code, 1);
+    let mut dashboard = home.dashboard(&[]);
+    dashboard.wait_for("validator");
+    dashboard.press(&format!("4/tests{ENTER}{ENTER}"));
+    dashboard.wait_for("This gate cannot be held: there is no tool call");
 }
 
 #[test]

@@ -219,7 +219,7 @@ fn a_pipeline_says_how_many_of_its_convoys_are_done() {
     );
     assert_eq!(
         column(&team["waves"], "name")[..2],
-        ["Charts", "1 of 3 convoys done in Atlas"]
+        ["Charts", "Maps (1 of 3 convoys done in Atlas)"]
     );
     assert_eq!(
         fields(&team["tasks"][0], "id status wave"),
