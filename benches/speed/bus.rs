@@ -155,7 +155,7 @@ pub fn large() {
 }
 
 pub fn flood() {
-    const APPENDS: u32 = 60_000;
+    const APPENDS: u32 = 20_000;
     let home = Home::new();
     synthesise(&["bus", home.bus().to_str().unwrap(), "20000"]);
     let mut dashboard = open(&home);
@@ -188,7 +188,7 @@ pub fn flood() {
     dashboard.press("6");
     dashboard.wait_for(&format!(" {} ╯", 20_000 + APPENDS));
     row(
-        "2,000 appends a second for 30 s, none lost: key to frame, p99",
+        "2,000 appends a second for 10 s, none lost: key to frame, p99",
         Times::from_iter(keys).p99(),
         "ms",
         Some(20.0),

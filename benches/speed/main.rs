@@ -13,6 +13,7 @@ mod shapes;
 mod support;
 mod team;
 mod transcript;
+mod work_shapes;
 
 fn main() {
     let wanted: Vec<String> = std::env::args()

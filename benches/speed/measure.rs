@@ -146,7 +146,8 @@ fn process(dashboard: &Pty) -> PathBuf {
 
 /// In percent of one core.
 pub fn idle_cpu(dashboard: &Pty) -> f64 {
-    const WATCHED: Duration = Duration::from_secs(20);
+    // Two rescans fall in this time.
+    const WATCHED: Duration = Duration::from_secs(10);
     let on_cpu = |thread: fs::DirEntry| {
         fs::read_to_string(thread.path().join("schedstat"))
             .ok()?
@@ -170,13 +171,13 @@ pub fn idle_cpu(dashboard: &Pty) -> f64 {
     busy().saturating_sub(before).div_duration_f64(WATCHED) * 100.0
 }
 
-/// Resident, in MB.
+/// Private and resident, in MB. The pages of the program and its libraries are not counted.
 pub fn memory(dashboard: &Pty) -> f64 {
     let status = fs::read_to_string(process(dashboard).join("status")).unwrap();
     status
         .lines()
         .find_map(|line| {
-            line.strip_prefix("VmRSS:")?
+            line.strip_prefix("RssAnon:")?
                 .split_whitespace()
                 .next()?
                 .parse::<f64>()

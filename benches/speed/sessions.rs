@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::json;
 use wavedeck::clients::claude::Layout;
 
-use crate::measure::{Times, change, idle_cpu, open, row, silently, wait_until_read};
+use crate::measure::{Times, change, idle_cpu, key_to_frame, open, row, silently, wait_until_read};
 use crate::support::pty::Pty;
 use crate::support::session::Session;
 use crate::support::team::Team;
@@ -115,7 +115,7 @@ fn live_sessions() {
         session.set(&json!({"status": "idle"}));
         sessions.push(session);
     }
-    let dashboard = Pty::spawn(&home, &["--all"], 160, 45);
+    let mut dashboard = Pty::spawn(&home, &["--all"], 160, 45);
     dashboard.wait_for("50 sessions");
     wait_until_read(&dashboard);
     row(
@@ -123,5 +123,12 @@ fn live_sessions() {
         idle_cpu(&dashboard),
         "%",
         Some(0.3),
+    );
+    let keys = Times::of(100, |_| key_to_frame(&mut dashboard, "j"));
+    row(
+        "50 live sessions under `--all`: key to frame in the overview, p99",
+        keys.p99(),
+        "ms",
+        Some(10.0),
     );
 }

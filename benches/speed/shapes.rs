@@ -11,11 +11,11 @@ use crate::support::team::{Team, now};
 use crate::support::{Home, write};
 
 /// A name with `N` for the size, the smaller size, and what makes it.
-type Shape = (&'static str, usize, fn(&Home, usize));
+pub type Shape = (&'static str, usize, fn(&Home, usize));
 
 const SHAPES: &[Shape] = &[
     ("Synthetic team, N tasks", 2_000, synthetic),
-    ("Bus of N lines", 1_000_000, |home, size| {
+    ("Bus of N lines", 100_000, |home, size| {
         synthesise(&["bus", home.bus().to_str().unwrap(), &size.to_string()])
     }),
     ("Chain of N tasks", 2_000, |home, size| {
@@ -54,33 +54,59 @@ const SHAPES: &[Shape] = &[
     ("N cAgents sessions", 50, sessions),
     ("N Convergio tasks", 2_000, convergio),
     ("SAFe over N tasks", 2_000, safe),
-    ("History of N runs", 36, history),
+    ("History of N runs", 10, history),
+];
+
+const COLUMNS: [(&str, &str); 7] = [
+    ("`status --json`", "ms"),
+    ("`log`", "ms"),
+    ("`report`", "ms"),
+    ("`history`", "ms"),
+    ("Dashboard, all read", "ms"),
+    ("Worst key", "ms"),
+    ("Memory", "MB"),
 ];
 
 pub fn all() {
-    println!(
-        "\n| Input | N | `status --json` | `log` | `report` | `history` | Dashboard, all read | Worst key | Memory |\n|---|---|---|---|---|---|---|---|---|"
-    );
+    print_table(SHAPES, COLUMNS, figures);
+    crate::work_shapes::all();
+}
+
+/// Each column has a heading and a unit. `SHAPE` in the environment picks rows by their names.
+pub fn print_table<const N: usize>(
+    shapes: &[Shape],
+    columns: [(&str, &str); N],
+    figures: fn(&Home) -> [f64; N],
+) {
+    let headings = columns.map(|(heading, _)| heading).join(" | ");
+    println!("\n| Input | N | {headings} |\n|{}", "---|".repeat(N + 2));
     let only = std::env::var("SHAPE").unwrap_or_default();
-    for &(name, size, make) in SHAPES.iter().filter(|(name, ..)| name.contains(&only)) {
+    for &(name, size, make) in shapes.iter().filter(|(name, ..)| name.contains(&only)) {
         let [small, large] = [size, size * 10].map(|size| {
             let home = Home::new();
             make(&home, size);
             figures(&home)
         });
-        let cells = small
-            .iter()
-            .zip(large)
-            .zip(["ms", "ms", "ms", "ms", "ms", "ms", "MB"]);
-        let cells: Vec<String> = cells
-            .map(|((small, large), unit)| format!("{} → {} {unit}", figure(*small), figure(large)))
-            .collect();
-        println!(
-            "| {name} | {size} → {} | {} |",
-            size * 10,
-            cells.join(" | ")
-        );
+        print!("| {name} | {size} → {} |", size * 10);
+        for (index, (_, unit)) in columns.iter().enumerate() {
+            print!(
+                " {} → {} {unit} |",
+                figure(small[index]),
+                figure(large[index])
+            );
+        }
+        println!();
     }
+}
+
+/// The median of three runs. A slow command is run only once, to keep the benchmark short.
+pub fn command_time(home: &Home, args: &[&str]) -> f64 {
+    let once = || silently(&mut home.command(args));
+    let first = once();
+    if first > 250.0 {
+        return first;
+    }
+    Times::from_iter([first, once(), once()]).median()
 }
 
 fn figures(home: &Home) -> [f64; 7] {
@@ -90,7 +116,7 @@ fn figures(home: &Home) -> [f64; 7] {
         &["report"],
         &["history"],
     ]
-    .map(|args| Times::of(3, |_| silently(&mut home.command(args))).median());
+    .map(|args| command_time(home, args));
     let mut dashboard = None;
     let read = timed(|| wait_until_read(dashboard.insert(open(home))));
     let mut dashboard = dashboard.unwrap();

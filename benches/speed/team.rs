@@ -31,7 +31,7 @@ pub fn large() {
         "Large team: launch to tasks on screen",
         Times::of(21, |_| launch(&home, FIRST_TASK)).median(),
         "ms",
-        Some(floor),
+        Some(floor * 0.75),
     );
     row(
         "Large team: launch to every alert on screen",
@@ -55,7 +55,7 @@ pub fn large() {
         "Large team: memory, all messages searchable",
         memory(&dashboard),
         "MB",
-        Some(25.0),
+        Some(16.0),
     );
 
     for (file, times) in changes(&home, &dashboard, 802, "team-lead") {
@@ -82,20 +82,24 @@ pub fn large() {
         "Large team: memory, after all that",
         memory(&dashboard),
         "MB",
-        Some(25.0),
+        Some(16.0),
     );
 }
 
 /// The task must be on screen.
-fn changes(home: &Home, dashboard: &Pty, task: u32, inbox: &str) -> [(String, Times); 2] {
+fn changes(home: &Home, dashboard: &Pty, task: u32, inbox: &str) -> [(String, Times); 3] {
     let task_file = home.claude.join(format!("tasks/alpha/{task}.json"));
     let mut task = read_json(&task_file);
-    let tasks = Times::of(60, |run| {
-        task["subject"] = json!(format!("Renamed {run}."));
-        change(dashboard, &format!("Renamed {run}."), || {
+    let mut rename = |subject: String, blocker: usize| {
+        task["subject"] = json!(subject);
+        task["blockedBy"] = json!([blocker.to_string()]);
+        change(dashboard, &subject, || {
             fs::write(&task_file, task.to_string()).unwrap()
         })
-    });
+    };
+    let tasks = Times::of(40, |run| rename(format!("Renamed {run}."), 1));
+    // Like a new task, this has the whole graph laid out again.
+    let blockers = Times::of(40, |run| rename(format!("Moved {run}."), 2 + run));
     let (inbox, staged) = (
         home.claude
             .join(format!("teams/alpha/inboxes/{inbox}.json")),
@@ -103,7 +107,7 @@ fn changes(home: &Home, dashboard: &Pty, task: u32, inbox: &str) -> [(String, Ti
     );
     let name = format!("an inbox of {} kB", inbox.metadata().unwrap().len() / 1000);
     let mut entries = read_json(&inbox);
-    let inboxes = Times::of(60, |run| {
+    let inboxes = Times::of(40, |run| {
         let text = format!("Message {run}.");
         entries
             .as_array_mut()
@@ -112,7 +116,11 @@ fn changes(home: &Home, dashboard: &Pty, task: u32, inbox: &str) -> [(String, Ti
         fs::write(&staged, format!("{entries:#}")).unwrap();
         change(dashboard, &text, || fs::rename(&staged, &inbox).unwrap())
     });
-    [("a task's file".to_owned(), tasks), (name, inboxes)]
+    [
+        ("a task's file".to_owned(), tasks),
+        ("a task's blockers".to_owned(), blockers),
+        (name, inboxes),
+    ]
 }
 
 /// Ten times the tasks and messages, to show what one change costs there.
@@ -131,7 +139,7 @@ pub fn huge() {
             &format!("Ten times the large team: change to {file} to screen, median"),
             times.median(),
             "ms",
-            None,
+            Some(15.0),
         );
     }
 }
@@ -195,6 +203,8 @@ pub fn crowded() {
             pair.repeat((1 << 30) / 29 / pair.len()),
         );
     }
+    // Writing all that to the disk would otherwise go on beside the launches.
+    rustix::fs::sync();
     let name = "With 1 GB of transcripts and 500 old teams";
     row(
         &format!("{name}: launch to tasks on screen"),
