@@ -335,6 +335,9 @@ fn command(git: &Program, folder: &Path) -> Command {
         .env("GIT_NO_LAZY_FETCH", "1")
         // A git that is too old to know the variable above is left with no way to fetch.
         .env("GIT_ALLOW_PROTOCOL", "")
+        // Git sets up zlib for each object, and glibc would return that memory to the system each
+        // time, which is three quarters of the work of `fast-import`. See mallopt(3).
+        .env("MALLOC_TRIM_THRESHOLD_", "8388608")
         .args(["--no-pager", "-c", "core.fsmonitor="])
         .args(["-c", "core.hooksPath=/dev/null"]);
     command
