@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use super::activity::Activity;
 use super::transcript::Transcript;
 use crate::model::{
@@ -37,48 +35,62 @@ pub struct SubagentContext {
 /// One subagent's transcripts. It has several when its session has been branched.
 struct Subagent<'a> {
     header: &'a SubagentHeader,
-    transcripts: Vec<&'a Transcript>,
+    transcripts: &'a [&'a Transcript],
 }
 
-/// Subagents by the id of the subagent that started them. `None` stands for the member.
-type ByParent<'a> = HashMap<Option<&'a SubagentId>, Vec<&'a Subagent<'a>>>;
+/// The subagents in the order of their ids, and who started each.
+struct Family<'a> {
+    subagents: Vec<Subagent<'a>>,
+    /// For each subagent, the indexes of those that it started.
+    children: Vec<Vec<usize>>,
+}
 
 impl SubagentContext {
     /// The subagents that the member started itself, each with its own nested under it.
     pub fn tree(&self, transcripts: &[&Transcript]) -> Vec<Arc<Member>> {
-        let mut by_id = HashMap::<&SubagentId, Subagent>::default();
-        for &transcript in transcripts {
-            let Some(header) = &transcript.subagent else {
-                continue;
-            };
-            let subagent = by_id.entry(&header.info.id).or_insert_with(|| Subagent {
-                header,
-                transcripts: Vec::new(),
-            });
-            subagent.transcripts.push(transcript);
+        fn id_of(transcript: &Transcript) -> Option<&SubagentId> {
+            Some(&transcript.subagent.as_ref()?.info.id)
         }
-        let mut by_parent = ByParent::default();
-        for subagent in by_id.values() {
-            let parent = parent_among(subagent, &by_id);
-            by_parent.entry(parent).or_default().push(subagent);
+        // Their files are named after their ids, so they come nearly sorted.
+        let mut transcripts = transcripts.to_vec();
+        transcripts.sort_by_key(|transcript| id_of(transcript));
+        let mut subagents = Vec::with_capacity(transcripts.len());
+        for transcripts in transcripts.chunk_by(|a, b| id_of(a) == id_of(b)) {
+            if let Some(header) = &transcripts[0].subagent {
+                subagents.push(Subagent {
+                    header,
+                    transcripts,
+                });
+            }
         }
-        for siblings in by_parent.values_mut() {
-            siblings
-                .sort_unstable_by_key(|sibling| (sibling.header.began, &sibling.header.info.id));
+
+        let began = subagents.iter().map(|subagent| subagent.header.began);
+        let mut oldest_first: Vec<(Option<Time>, usize)> = began.zip(0..).collect();
+        oldest_first.sort_unstable();
+        let mut of_member = Vec::new();
+        let mut children = vec![Vec::new(); subagents.len()];
+        for (_, index) in oldest_first {
+            match parent_among(index, &subagents) {
+                Some(parent) => children[parent].push(index),
+                None => of_member.push(index),
+            }
         }
-        self.children(None, &by_parent)
+        self.members(
+            &of_member,
+            &Family {
+                subagents,
+                children,
+            },
+        )
     }
 
-    fn children<'a>(
-        &self,
-        parent: Option<&'a SubagentId>,
-        by_parent: &ByParent<'a>,
-    ) -> Vec<Arc<Member>> {
-        let mut members = Vec::new();
-        for child in by_parent.get(&parent).into_iter().flatten() {
-            let grandchildren = self.children(Some(&child.header.info.id), by_parent);
+    fn members(&self, indexes: &[usize], family: &Family) -> Vec<Arc<Member>> {
+        let mut members = Vec::with_capacity(indexes.len());
+        for &index in indexes {
+            let child = &family.subagents[index];
+            let grandchildren = self.members(&family.children[index], family);
             // A finished subagent with none of its own depends on nothing but its transcript.
-            if let [only] = child.transcripts[..]
+            if let [only] = child.transcripts
                 && !only.is_in_mid_turn()
                 && grandchildren.is_empty()
             {
@@ -140,17 +152,18 @@ impl SubagentContext {
 
 /// The subagent that started this one. It is `None` if the member did, and also if the parents form
 /// a loop or too long a chain, so that no subagent is left out of the tree.
-fn parent_among<'a>(
-    subagent: &Subagent<'a>,
-    by_id: &HashMap<&SubagentId, Subagent<'a>>,
-) -> Option<&'a SubagentId> {
-    let parent_of = |child: &Subagent| by_id.get(child.header.parent.as_ref()?);
-    let parent = parent_of(subagent)?;
+fn parent_among(index: usize, subagents: &[Subagent]) -> Option<usize> {
+    let parent_of = |child: usize| {
+        let id = subagents[child].header.parent.as_ref()?;
+        let found = subagents.binary_search_by_key(&id, |other| &other.header.info.id);
+        found.ok()
+    };
+    let parent = parent_of(index)?;
     let mut ancestor = parent;
     for _ in 0..MOST_NESTED {
         match parent_of(ancestor) {
             Some(next) => ancestor = next,
-            None => return Some(&parent.header.info.id),
+            None => return Some(parent),
         }
     }
     None
