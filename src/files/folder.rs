@@ -8,9 +8,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use foldhash::{HashMap, HashMapExt};
+use rayon::prelude::*;
 
 use super::read::is_absent;
 use super::{ChangedPaths, Fault};
+
+/// Below this many files, starting threads costs more than it saves.
+pub const WORTH_THREADS: usize = 64;
 
 /// The metadata that differs after a file is written or replaced. Two writes within one tick of the
 /// file system's clock can share a stamp, so an event that names a file counts as a change as well.
@@ -196,18 +200,28 @@ impl WatchedFolder {
                 return Vec::new();
             }
         };
-        let mut stamps = HashMap::with_capacity(self.stamps.len());
-        let mut changed = Vec::new();
-        for entry in entries.filter_map(Result::ok) {
+        let stamp = |entry: DirEntry| {
             let name = entry.file_name();
-            if self.is_wanted(&name)
-                && let Some(stamp) = Stamp::of_entry(&entry)
-            {
-                if self.stamps.remove(&name) != Some(stamp) {
-                    changed.push(name.clone());
-                }
-                stamps.insert(name, stamp);
+            if !self.is_wanted(&name) {
+                return None;
             }
+            Some((name, Stamp::of_entry(&entry)?))
+        };
+        let entries: Vec<DirEntry> = entries.filter_map(Result::ok).collect();
+        // A person waits for the first listing. For the later ones, threads would only add to the
+        // cost at rest.
+        let found: Vec<_> = if self.stamps.is_empty() && entries.len() >= WORTH_THREADS {
+            entries.into_par_iter().filter_map(stamp).collect()
+        } else {
+            entries.into_iter().filter_map(stamp).collect()
+        };
+        let mut stamps = HashMap::with_capacity(found.len());
+        let mut changed = Vec::new();
+        for (name, stamp) in found {
+            if self.stamps.remove(&name) != Some(stamp) {
+                changed.push(name.clone());
+            }
+            stamps.insert(name, stamp);
         }
         // The names that are left among the old stamps belong to files that have been removed.
         let removed = std::mem::replace(&mut self.stamps, stamps);

@@ -60,7 +60,11 @@ impl<'a> Object<'a> {
 
     /// The object at the start of `bytes`, whatever follows it.
     pub fn leading(bytes: &'a [u8]) -> Option<Self> {
-        Self::deserialize(&mut serde_json::Deserializer::from_slice(bytes)).ok()
+        // Parsing text spares a check of each value, but what follows the object may be no text.
+        match str::from_utf8(bytes) {
+            Ok(text) => Self::deserialize(&mut serde_json::Deserializer::from_str(text)).ok(),
+            Err(_) => Self::deserialize(&mut serde_json::Deserializer::from_slice(bytes)).ok(),
+        }
     }
 
     /// The value of a key. A null counts as absent.

@@ -16,10 +16,11 @@ mod program;
 mod read;
 mod retry;
 mod watch;
+mod word_search;
 mod write;
 
 pub use database::{Database, Row, Tables};
-pub use folder::{WatchedFile, WatchedFolder, is_present, list, modified};
+pub use folder::{WORTH_THREADS, WatchedFile, WatchedFolder, is_present, list, modified};
 pub use follow::{Follower, LogRecord, Progress};
 pub use frame::count_lines;
 pub use json::{FromJson, Object, Value};
@@ -36,6 +37,7 @@ pub use read::{
 };
 pub use retry::retry;
 pub use watch::{ChangedPaths, Watcher};
+pub use word_search::{searchable_words, word_pattern};
 pub use write::{
     Durability, append_line, create_new, remove_older_than, replace, rewrite, safe_join,
 };

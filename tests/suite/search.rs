@@ -40,6 +40,7 @@ fn every_word_that_a_bus_message_shows_finds_it() {
     let others = [
         json!({"type": "validation", "status": "pass", "verdict": "waive"}),
         json!({"from": "Api", "text": "MiXeD ÜBER Привет 页面 a/b\ntwo re\u{1b}[1md \u{202e}"}),
+        json!({"from": "kit", "text": "\u{212a}elvin TAX\u{130} snake_case"}),
         json!({"from": "ui", "plan": {"files": ["x.rs"]}}),
     ];
     let lines: Vec<String> = typed

@@ -8,12 +8,9 @@ use rayon::prelude::*;
 
 use super::layout::file_stem;
 use super::task_file;
-use crate::files::{ChangedPaths, WatchedFolder};
+use crate::files::{ChangedPaths, WORTH_THREADS, WatchedFolder};
 use crate::model::{AgentName, Fact, PartId, Task, TaskId, TaskMap, TaskStatus, Time};
 use crate::sources::FileProblems;
-
-/// Below this many files, starting threads costs more than it saves.
-const WORTH_THREADS: usize = 64;
 
 /// The tasks in one folder. Only a file that has changed is read again.
 pub struct TaskList {
