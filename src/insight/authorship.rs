@@ -62,13 +62,15 @@ fn tasks_in_hand<'a>(team: &'a Team, member: &Member) -> Vec<(&'a Task, WorkInte
             tasks.push((task, end.unwrap_or(Time(i64::MAX))));
         }
     }
+    tasks.sort_by_key(|&(_, end)| end);
     let mut intervals = Vec::new();
     for &(task, to) in &tasks {
         // The time of a task's file says only that it had begun by then. Such a task is taken to
         // follow the member's task before it.
         let recorded_start = task.started.filter(|&time| Some(time) != task.touched);
-        let earlier_ends = tasks.iter().map(|&(_, end)| end).filter(|&end| end < to);
-        let from = recorded_start.or(earlier_ends.max()).unwrap_or_default();
+        let earlier = &tasks[..tasks.partition_point(|&(_, end)| end < to)];
+        let earlier_end = earlier.last().map(|&(_, end)| end);
+        let from = recorded_start.or(earlier_end).unwrap_or_default();
         intervals.push((task, WorkInterval { from, to }));
     }
     intervals

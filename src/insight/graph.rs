@@ -5,39 +5,114 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{gates, order, waves};
-use crate::model::{Task, TaskGraph, TaskId, TaskNode, TaskStatus};
-
-/// A key that sorts `2` before `10`, and `t2` before `t10`.
-pub fn id_order(id: &str) -> (&str, usize, &str) {
-    let stem = id.trim_end_matches(|c: char| c.is_ascii_digit());
-    (stem, id.len(), id)
-}
+use crate::model::{Task, TaskGraph, TaskId, TaskIndexes, TaskNode, TaskStatus, id_order};
 
 /// Builds the graph. The tasks' ids must be distinct. Apart from sorting, the time that it takes
 /// grows in proportion to the tasks and their dependencies.
-pub fn task_graph(mut tasks: Vec<Arc<Task>>) -> TaskGraph {
-    tasks.sort_by(|a, b| id_order(&a.id).cmp(&id_order(&b.id)));
-    let by_id = index_by_id(&tasks);
-    let blockers: Vec<Vec<usize>> = tasks
-        .iter()
-        .map(|task| blocker_indexes(task, &by_id))
-        .collect();
-    let wave_numbers = waves::numbers(&tasks, &blockers);
-    let tasks = build_nodes(&tasks, blockers, &wave_numbers);
+pub fn task_graph(tasks: Vec<Arc<Task>>) -> TaskGraph {
+    next_task_graph(&TaskGraph::default(), tasks)
+}
 
-    let mut by_urgency: Vec<usize> = (0..tasks.len()).collect();
-    by_urgency.sort_by_key(|&index| (tasks[index].status, tasks[index].wave));
-    let (cycles, critical_path) = order::cycles_and_critical_path(&tasks);
+/// Gives what [`task_graph`] does. Most changes to a task leave every task's dependencies and wave
+/// as they were, and those are then taken from the `earlier` graph.
+pub fn next_task_graph(earlier: &TaskGraph, mut tasks: Vec<Arc<Task>>) -> TaskGraph {
+    tasks.sort_by(|a, b| id_order(&a.id).cmp(&id_order(&b.id)));
+    let mut graph = if has_same_layout(earlier, &tasks) {
+        with_layout_of(earlier, tasks)
+    } else {
+        lay_out(tasks)
+    };
+    add_progress(&mut graph);
+    graph
+}
+
+/// Whether each task agrees with the graph's task at its index in all that `lay_out` reads.
+fn has_same_layout(graph: &TaskGraph, tasks: &[Arc<Task>]) -> bool {
+    let is_alike = |old: &Task, new: &Task| {
+        old.id == new.id
+            && old.aliases == new.aliases
+            && old.blocked_by == new.blocked_by
+            && old.is_gate() == new.is_gate()
+            && gates::number(old) == gates::number(new)
+            && waves::declared_wave(old) == waves::declared_wave(new)
+    };
+    let mut pairs = graph.tasks.iter().zip(tasks);
+    graph.tasks.len() == tasks.len()
+        && pairs.all(|(node, task)| Arc::ptr_eq(&node.task, task) || is_alike(&node.task, task))
+}
+
+fn with_layout_of(earlier: &TaskGraph, tasks: Vec<Arc<Task>>) -> TaskGraph {
+    let place = |(old, task): (&TaskNode, Arc<Task>)| TaskNode {
+        status: own_status(&task),
+        task,
+        blockers: TaskIndexes::from_slice(&old.blockers),
+        dependants: TaskIndexes::from_slice(&old.dependants),
+        ..*old
+    };
     TaskGraph {
-        cycles,
-        critical_path,
-        waves: waves::totals(&tasks),
-        current_wave: waves::current(&tasks),
-        gates: gates::of_tasks(&tasks),
-        tasks,
-        by_id,
-        by_urgency,
+        tasks: earlier.tasks.iter().zip(tasks).map(place).collect(),
+        by_id: earlier.by_id.clone(),
+        groups: earlier.groups.clone(),
+        ..TaskGraph::default()
     }
+}
+
+/// Links sorted tasks in both directions, and puts each in its wave.
+fn lay_out(tasks: Vec<Arc<Task>>) -> TaskGraph {
+    let by_id = index_by_id(&tasks);
+    let mut nodes = Vec::with_capacity(tasks.len());
+    for task in tasks {
+        nodes.push(TaskNode {
+            status: own_status(&task),
+            wave: 0,
+            is_gate: task.is_gate(),
+            blockers: blocker_indexes(&task, &by_id),
+            dependants: TaskIndexes::new(),
+            task,
+        });
+    }
+    for index in 0..nodes.len() {
+        for blocker in nodes[index].blockers.clone() {
+            nodes[blocker].dependants.push(index);
+        }
+    }
+    let groups = order::groups_in_order(nodes.iter().map(|node| &node.blockers));
+    waves::assign(&mut nodes, &groups);
+    TaskGraph {
+        tasks: nodes,
+        by_id: Arc::new(by_id),
+        groups: groups.into(),
+        ..TaskGraph::default()
+    }
+}
+
+/// A task's status before its blockers are looked at.
+fn own_status(task: &Task) -> TaskStatus {
+    match task.status {
+        TaskStatus::Pending if task.waits_for.is_some() => TaskStatus::Blocked,
+        status => status,
+    }
+}
+
+/// Fills in all that follows from the tasks' statuses. A pending task with an open blocker is blocked.
+fn add_progress(graph: &mut TaskGraph) {
+    for index in 0..graph.tasks.len() {
+        let node = &graph.tasks[index];
+        if node.status == TaskStatus::Pending && graph.waiting_on(node).next().is_some() {
+            graph.tasks[index].status = TaskStatus::Blocked;
+        }
+    }
+    let tasks = &graph.tasks;
+    graph.by_urgency = (0..tasks.len()).collect();
+    graph
+        .by_urgency
+        .sort_by_key(|&index| (tasks[index].status, tasks[index].wave));
+    let (cycles, critical_path) = order::cycles_and_critical_path(tasks, &graph.groups);
+    graph.cycles = cycles;
+    graph.critical_path = critical_path;
+    graph.waves = waves::totals(tasks);
+    graph.current_wave = waves::current(tasks);
+    graph.gates = gates::of_tasks(tasks);
 }
 
 /// Each task's index, under its id and its aliases. One task's id wins over another's alias.
@@ -55,8 +130,8 @@ fn index_by_id(tasks: &[Arc<Task>]) -> HashMap<TaskId, usize> {
 }
 
 /// The indexes of those of a task's blockers that exist, in order and each once.
-fn blocker_indexes(task: &Task, by_id: &HashMap<TaskId, usize>) -> Vec<usize> {
-    let mut indexes: Vec<usize> = task
+fn blocker_indexes(task: &Task, by_id: &HashMap<TaskId, usize>) -> TaskIndexes {
+    let mut indexes: TaskIndexes = task
         .blocked_by
         .iter()
         .filter_map(|id| by_id.get(id).copied())
@@ -64,36 +139,6 @@ fn blocker_indexes(task: &Task, by_id: &HashMap<TaskId, usize>) -> Vec<usize> {
     indexes.sort_unstable();
     indexes.dedup();
     indexes
-}
-
-/// Links the tasks in both directions. A pending task that waits on anything becomes blocked.
-fn build_nodes(tasks: &[Arc<Task>], blockers: Vec<Vec<usize>>, waves: &[u32]) -> Vec<TaskNode> {
-    let mut dependants = vec![Vec::new(); tasks.len()];
-    for (index, own_blockers) in blockers.iter().enumerate() {
-        for &blocker in own_blockers {
-            dependants[blocker].push(index);
-        }
-    }
-    let mut nodes = Vec::with_capacity(tasks.len());
-    for (index, (blockers, dependants)) in blockers.into_iter().zip(dependants).enumerate() {
-        let task = &tasks[index];
-        let has_open_blocker = blockers.iter().any(|&other| tasks[other].status.is_open());
-        let status = match task.status {
-            TaskStatus::Pending if has_open_blocker || task.waits_for.is_some() => {
-                TaskStatus::Blocked
-            }
-            status => status,
-        };
-        nodes.push(TaskNode {
-            task: task.clone(),
-            status,
-            wave: waves[index],
-            is_gate: task.is_gate(),
-            blockers,
-            dependants,
-        });
-    }
-    nodes
 }
 
 #[cfg(test)]

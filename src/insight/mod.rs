@@ -28,7 +28,7 @@ pub use evidence::{
 pub use gates::{
     attribute as attribute_gate, awaits_verdict, joined as joined_gates, verdict_request,
 };
-pub use graph::{id_order, task_graph};
+pub use graph::{next_task_graph, task_graph};
 pub use recap::{Recap, Topic};
 pub use review::{Hint, HintKind, RejectedVersion, Review, Reviewer};
 pub use since_review::review_state;

@@ -3,16 +3,18 @@
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::model::TaskNode;
+use crate::model::{TaskIndexes, TaskNode};
 
 /// Groups the tasks that all wait on one another, and lists each group after those that block it.
 /// A task that is in no cycle is a group of one. `blockers` has each task's blockers, by index.
-pub fn groups_in_order(blockers: &[Vec<usize>]) -> Vec<Vec<usize>> {
+pub fn groups_in_order<'a>(
+    blockers: impl ExactSizeIterator<Item = &'a TaskIndexes>,
+) -> Vec<TaskIndexes> {
     let mut graph = DiGraph::<(), ()>::with_capacity(blockers.len(), 0);
-    for _ in blockers {
+    for _ in 0..blockers.len() {
         graph.add_node(());
     }
-    for (task, own_blockers) in blockers.iter().enumerate() {
+    for (task, own_blockers) in blockers.enumerate() {
         for &blocker in own_blockers {
             graph.add_edge(NodeIndex::new(task), NodeIndex::new(blocker), ());
         }
@@ -32,48 +34,62 @@ struct Chain {
     previous: Option<usize>,
 }
 
-/// The cycles among open tasks, and the longest chain of open tasks.
-pub fn cycles_and_critical_path(tasks: &[TaskNode]) -> (Vec<Vec<usize>>, Vec<usize>) {
-    let blockers = open_blockers(tasks);
+/// The cycles among open tasks, and the longest chain of open tasks. `groups` are those of all the
+/// tasks, in order.
+pub fn cycles_and_critical_path(
+    tasks: &[TaskNode],
+    groups: &[TaskIndexes],
+) -> (Vec<Vec<usize>>, Vec<usize>) {
     let mut cycles = Vec::new();
     let mut chains = vec![Chain::default(); tasks.len()];
-    for mut group in groups_in_order(&blockers) {
-        group.retain(|&task| tasks[task].status.is_open());
-        group.sort_unstable();
-        for &task in &group {
-            let previous = blockers[task]
-                .iter()
-                .copied()
+    let mut add_open_group = |group: &[usize]| {
+        for &task in group {
+            let blockers = tasks[task].blockers.iter().copied();
+            let previous = blockers
                 .filter(|&blocker| chains[blocker].length > 0)
                 .max_by_key(|&blocker| chains[blocker].length);
             let length = previous.map_or(0, |blocker| chains[blocker].length) + 1;
             chains[task] = Chain { length, previous };
         }
-        let is_cycle = match group[..] {
-            [] => false,
-            [only] => blockers[only].contains(&only),
+        let is_cycle = match *group {
+            [only] => tasks[only].blockers.contains(&only),
             _ => true,
         };
         if is_cycle {
-            cycles.push(group);
+            cycles.push(group.to_vec());
+        }
+    };
+    for group in groups {
+        if group.len() > 1 {
+            for open in open_groups_within(group, tasks) {
+                add_open_group(&open);
+            }
+        } else if tasks[group[0]].status.is_open() {
+            add_open_group(group);
         }
     }
     cycles.sort();
     (cycles, longest_path(&chains))
 }
 
-/// Each task's blockers, counting only open tasks on both sides.
-fn open_blockers(tasks: &[TaskNode]) -> Vec<Vec<usize>> {
-    let mut all = Vec::with_capacity(tasks.len());
-    for node in tasks {
-        let mut blockers = Vec::new();
-        if node.status.is_open() {
-            blockers.clone_from(&node.blockers);
-            blockers.retain(|&blocker| tasks[blocker].status.is_open());
+/// The groups that are left of one when its finished tasks are taken out, in order, and each sorted.
+fn open_groups_within(group: &[usize], tasks: &[TaskNode]) -> Vec<TaskIndexes> {
+    let mut open = group.to_vec();
+    open.retain(|&task| tasks[task].status.is_open());
+    open.sort_unstable();
+    let position = |task: &usize| open.binary_search(task).ok();
+    let blockers: Vec<TaskIndexes> = open
+        .iter()
+        .map(|&task| tasks[task].blockers.iter().filter_map(position).collect())
+        .collect();
+    let mut groups = groups_in_order(blockers.iter());
+    for group in &mut groups {
+        group.sort_unstable();
+        for member in group {
+            *member = open[*member];
         }
-        all.push(blockers);
     }
-    all
+    groups
 }
 
 /// The tasks of the longest chain, from first to last. A single task is no path.

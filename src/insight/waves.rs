@@ -2,27 +2,26 @@
 //! gate closes, or else the one after its blockers' last. A gate is in the wave that it closes.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use super::{gates, order};
-use crate::model::{Task, TaskNode, TaskStatus, Wave, number_after};
+use super::gates;
+use crate::model::{Task, TaskIndexes, TaskNode, TaskStatus, Wave, number_after};
 
-/// Each task's wave. The tasks of a cycle share one, unless they declare their own.
-pub fn numbers(tasks: &[Arc<Task>], blockers: &[Vec<usize>]) -> Vec<u32> {
-    let groups = order::groups_in_order(blockers);
-    let gate_waves = waves_from_gates(tasks, blockers, &groups);
-    let first_free_work =
-        (0..tasks.len()).find(|&task| !tasks[task].is_gate() && blockers[task].is_empty());
-    let mut waves = vec![0; tasks.len()];
+/// Gives each task its wave. The tasks of a cycle share one, unless they declare their own.
+pub fn assign(tasks: &mut [TaskNode], groups: &[TaskIndexes]) {
+    let declared: Vec<_> = tasks.iter().map(|node| declared_wave(&node.task)).collect();
+    let gate_waves = waves_from_gates(tasks, groups);
+    let first_free_work = tasks
+        .iter()
+        .position(|node| !node.is_gate && node.blockers.is_empty());
     // For each task, the wave that work which waits for it must come after.
     let mut ends: Vec<Option<u32>> = vec![None; tasks.len()];
     for group in groups {
         // Only the blockers outside the group have a wave yet.
-        let group_blockers = group.iter().flat_map(|&task| &blockers[task]);
+        let group_blockers = group.iter().flat_map(|&task| &tasks[task].blockers);
         let wave_before = group_blockers.filter_map(|&blocker| ends[blocker]).max();
-        let has_work = group.iter().any(|&task| !tasks[task].is_gate());
-        for task in group {
-            ends[task] = if let Some(wave) = declared_wave(&tasks[task]).or(gate_waves[task]) {
+        let has_work = group.iter().any(|&task| !tasks[task].is_gate);
+        for &task in group {
+            ends[task] = if let Some(wave) = declared[task].or(gate_waves[task]) {
                 Some(wave)
             } else if has_work {
                 Some(wave_before.unwrap_or(0).saturating_add(1))
@@ -32,10 +31,9 @@ pub fn numbers(tasks: &[Arc<Task>], blockers: &[Vec<usize>]) -> Vec<u32> {
                 // A gate that comes before all work closes no wave, and stands at the start of the first.
                 wave_before
             };
-            waves[task] = ends[task].unwrap_or(1);
+            tasks[task].wave = ends[task].unwrap_or(1);
         }
     }
-    waves
 }
 
 /// The first wave with work left. The tasks are in the order in which they were added, and one that
@@ -62,16 +60,12 @@ pub fn current(tasks: &[TaskNode]) -> Option<u32> {
 
 /// `GATE-K` closes wave K, so it and the work that leads up to it are in that wave. Work that leads
 /// up to several gates is in the earliest of their waves.
-fn waves_from_gates(
-    tasks: &[Arc<Task>],
-    blockers: &[Vec<usize>],
-    groups: &[Vec<usize>],
-) -> Vec<Option<u32>> {
-    let mut waves: Vec<Option<u32>> = tasks.iter().map(|task| gates::number(task)).collect();
+fn waves_from_gates(tasks: &[TaskNode], groups: &[TaskIndexes]) -> Vec<Option<u32>> {
+    let mut waves: Vec<Option<u32>> = tasks.iter().map(|node| gates::number(&node.task)).collect();
     for &task in groups.iter().rev().flatten() {
         let Some(wave) = waves[task] else { continue };
-        for &blocker in &blockers[task] {
-            if !tasks[blocker].is_gate() && waves[blocker].is_none_or(|known| wave < known) {
+        for &blocker in &tasks[task].blockers {
+            if !tasks[blocker].is_gate && waves[blocker].is_none_or(|known| wave < known) {
                 waves[blocker] = Some(wave);
             }
         }
@@ -80,7 +74,7 @@ fn waves_from_gates(
 }
 
 /// The wave in a task's own field, or in a title that starts with `Wave N`.
-fn declared_wave(task: &Task) -> Option<u32> {
+pub fn declared_wave(task: &Task) -> Option<u32> {
     task.wave.or_else(|| number_after("wave", &task.title))
 }
 

@@ -33,16 +33,17 @@ enum Row<'a> {
 impl Journal {
     /// Writing the same history again, after a failure part of the way through, does no harm.
     pub fn record(&mut self, history: &[(RunId, Difference)], now: Time) -> anyhow::Result<()> {
-        let mut rows = Vec::new();
-        for (run, difference) in history {
-            for row in rows_of(difference) {
-                rows.push((*run, row));
+        // A large team's first reading has too many rows to list at once.
+        let mut rows = history
+            .iter()
+            .flat_map(|(run, difference)| rows_of(difference).map(|row| (*run, row)));
+        loop {
+            let batch: Vec<_> = rows.by_ref().take(ROWS_PER_TRANSACTION).collect();
+            if batch.is_empty() {
+                return Ok(());
             }
+            self.record_in_one_transaction(&batch, now)?;
         }
-        for batch in rows.chunks(ROWS_PER_TRANSACTION) {
-            self.record_in_one_transaction(batch, now)?;
-        }
-        Ok(())
     }
 
     fn record_in_one_transaction(
@@ -71,7 +72,7 @@ impl Journal {
     }
 }
 
-fn rows_of(difference: &Difference) -> Vec<Row<'_>> {
+fn rows_of(difference: &Difference) -> impl Iterator<Item = Row<'_>> {
     let mut rows = Vec::new();
     if let Some(info) = &difference.info {
         rows.push(Row::Run(info));
@@ -94,13 +95,12 @@ fn rows_of(difference: &Difference) -> Vec<Row<'_>> {
         }
     }
     rows.extend(difference.closed_requests.iter().map(Row::ClosedRequest));
-    for message in &difference.messages.from_inboxes {
-        rows.push(Row::InboxMessage(message));
-    }
-    for message in &difference.messages.from_transcripts {
-        rows.push(Row::TranscriptMessage(message));
-    }
-    rows
+    let messages = &difference.messages;
+    let from_inboxes = messages.from_inboxes.iter();
+    let from_transcripts = messages.from_transcripts.iter();
+    rows.into_iter()
+        .chain(from_inboxes.map(|message| Row::InboxMessage(message)))
+        .chain(from_transcripts.map(|message| Row::TranscriptMessage(message)))
 }
 
 /// Writes the rows of one run.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::{
     Act, AddedRule, AgentName, Alert, Budget, Capabilities, Checks, Comments, Contract, Counts,
@@ -360,12 +361,15 @@ impl Team {
 }
 
 /// Tasks with everything that follows from their dependencies.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct TaskGraph {
     /// In id order. Other fields refer to tasks by their index here.
     pub tasks: Vec<TaskNode>,
     /// The index for each task's id, and for each of its aliases.
-    pub by_id: HashMap<TaskId, usize>,
+    pub by_id: Arc<HashMap<TaskId, usize>>,
+    /// The tasks that all wait on one another, finished or not, with each group after those that
+    /// block it. A task that is in no cycle is a group of one.
+    pub groups: Arc<[TaskIndexes]>,
     /// Every index, with the work in hand first and finished work last.
     pub by_urgency: Vec<usize>,
     pub waves: Vec<Wave>,
@@ -467,8 +471,11 @@ impl TaskGraph {
     }
 }
 
+/// Indexes into [`TaskGraph::tasks`]. Most lists are short, and a graph has three for each task.
+pub type TaskIndexes = SmallVec<[usize; 3]>;
+
 /// A task in its place in the graph.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct TaskNode {
     pub task: Arc<Task>,
     /// As declared, but `blocked` when it is pending behind an open blocker.
@@ -476,8 +483,8 @@ pub struct TaskNode {
     pub wave: u32,
     pub is_gate: bool,
     /// The blockers that exist, finished or not.
-    pub blockers: Vec<usize>,
-    pub dependants: Vec<usize>,
+    pub blockers: TaskIndexes,
+    pub dependants: TaskIndexes,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

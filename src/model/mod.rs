@@ -32,6 +32,7 @@ mod published;
 mod request;
 mod snapshot;
 mod task;
+mod task_map;
 mod team;
 mod text;
 mod time;
@@ -44,7 +45,7 @@ mod work;
 
 pub use agents::NameError;
 pub use alert::{Alert, AlertKind, MisaddressedMail, Remedy, Thresholds};
-pub use board::{Board, PartSummary, TaskGraph, TaskNode, Team, Wave};
+pub use board::{Board, PartSummary, TaskGraph, TaskIndexes, TaskNode, Team, Wave};
 pub use budget::{Amount, Budget, DefaultBudgets, parse_limit};
 pub use changes::{
     Basis, ChangeScope, ChangeSummary, ChangedFile, Changes, ChangesCommand, ChangesReply,
@@ -86,8 +87,9 @@ pub use message::{Mark, Message, MessageKey, MessageKind, Page, Query};
 pub use order::{Holds, Order, Orders, TextLimit};
 pub use published::Published;
 pub use request::{Plan, PlanOutcome, Request, RequestKind, RequestOption, Route};
-pub use snapshot::{Contract, Fact, HoldSnapshot, Signal, Snapshot, TaskMap};
-pub use task::{Task, TaskStatus};
+pub use snapshot::{Contract, Fact, HoldSnapshot, Signal, Snapshot};
+pub use task::{Task, TaskStatus, id_order};
+pub use task_map::TaskMap;
 pub use team::{
     Capabilities, EmptyPaneAdvice, Holding, HookAbsence, HookStatus, Problem, Role, System,
     TeamInfo, TeamState,

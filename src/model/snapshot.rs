@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use super::{
     AddedRule, Alert, Criterion, FrameworkRules, Gate, Holding, Member, Message, MisaddressedMail,
-    Orders, Plan, Problem, Request, Task, TaskId, TeamInfo, Text, Work,
+    Orders, Plan, Problem, Request, TaskMap, TeamInfo, Text, Work,
 };
 
 /// One part of a team, whole. A source makes a new snapshot whenever something may have changed, and
@@ -70,46 +68,6 @@ pub struct HoldSnapshot {
     pub added_rules: Vec<AddedRule>,
     /// The requests whose agents are waiting for an answer.
     pub requests: Vec<Arc<Request>>,
-}
-
-/// Tasks by id. Clones share one map until one of them is changed.
-#[derive(Clone, Debug, Default)]
-pub struct TaskMap(Arc<HashMap<TaskId, Arc<Task>>>);
-
-impl TaskMap {
-    /// Adds a task, in place of any that has its id.
-    pub fn insert(&mut self, task: Arc<Task>) {
-        Arc::make_mut(&mut self.0).insert(task.id.clone(), task);
-    }
-
-    pub fn remove(&mut self, id: &TaskId) {
-        Arc::make_mut(&mut self.0).remove(id);
-    }
-
-    pub fn get(&self, id: &TaskId) -> Option<&Arc<Task>> {
-        self.0.get(id)
-    }
-
-    /// In no particular order.
-    pub fn iter(&self) -> impl Iterator<Item = &Arc<Task>> {
-        self.0.values()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Whether the two are clones of one map, and so are equal without a look at any task.
-    pub fn is_shared_with(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl FromIterator<Arc<Task>> for TaskMap {
-    fn from_iter<I: IntoIterator<Item = Arc<Task>>>(tasks: I) -> Self {
-        let by_id = tasks.into_iter().map(|task| (task.id.clone(), task));
-        Self(Arc::new(by_id.collect()))
-    }
 }
 
 /// Something worth showing that nothing else depends on.

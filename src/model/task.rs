@@ -165,6 +165,12 @@ impl Task {
     }
 }
 
+/// A key that sorts `2` before `10`, and `t2` before `t10`.
+pub fn id_order(id: &str) -> (&str, usize, &str) {
+    let stem = id.trim_end_matches(|c: char| c.is_ascii_digit());
+    (stem, id.len(), id)
+}
+
 /// "GATE review" and "Gate 2: review" are gates. "Gateway" and "Gate the feature" are ordinary work.
 fn is_gate_title(title: &str) -> bool {
     let Some((word, rest)) = title.split_at_checked("gate".len()) else {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::model::{Difference, Member, Request, Role, Snapshot, TaskMap};
+use crate::model::{Difference, Member, Request, Role, Snapshot, TaskMap, id_order};
 
 /// Which of the things that the store derives from a snapshot are out of date.
 pub struct Outdated {
@@ -123,15 +123,20 @@ fn compare_tasks(old: &TaskMap, new: &TaskMap, difference: &mut Difference) {
     if new.is_shared_with(old) {
         return;
     }
+    let mut old = old.iter().peekable();
     for task in new.iter() {
-        if !old.get(&task.id).is_some_and(|old| is_same(old, task)) {
+        if old.next_if(|old| Arc::ptr_eq(old, task)).is_some() {
+            continue;
+        }
+        while let Some(gone) = old.next_if(|old| id_order(&old.id) < id_order(&task.id)) {
+            difference.removed_tasks.push(gone.id.clone());
+        }
+        if old.next_if(|old| old.id == task.id) != Some(task) {
             difference.tasks.push(task.clone());
         }
     }
-    for task in old.iter() {
-        if new.get(&task.id).is_none() {
-            difference.removed_tasks.push(task.id.clone());
-        }
+    for gone in old {
+        difference.removed_tasks.push(gone.id.clone());
     }
 }
 
@@ -211,6 +216,30 @@ mod tests {
         };
         assert_eq!(put(&mut store, RUN, next), expected);
         assert_eq!(only_team(&mut store).graph.tasks[1].task.title, "Basket");
+    }
+
+    #[test]
+    fn any_two_sets_of_tasks_differ_by_what_only_one_of_them_has() {
+        let ids = ["2", "10", "t1", "t03"];
+        let chosen = |bits: usize| {
+            let indexes = (0..ids.len()).filter(|index| bits & (1 << index) != 0);
+            Vec::from_iter(indexes.map(|index| ids[index]))
+        };
+        let map = |bits| {
+            tasks(
+                RUN,
+                &Vec::from_iter(chosen(bits).iter().map(|&id| (id, "Work"))),
+            )
+        };
+        for old in 0..16 {
+            for new in 0..16 {
+                let mut difference = Difference::default();
+                compare_tasks(&map(old), &map(new), &mut difference);
+                let added = Vec::from_iter(difference.tasks.iter().map(|task| task.id.as_str()));
+                assert_eq!(added, chosen(new & !old));
+                assert_eq!(difference.removed_tasks, chosen(old & !new));
+            }
+        }
     }
 
     #[test]

@@ -60,7 +60,7 @@ impl Matches {
             };
         }
         for key in buffer.changed_keys.iter().skip(self.searched.end) {
-            let message = buffer.messages.get(key);
+            let message = buffer.get(*key);
             let is_admitted = message.is_some_and(|message| repeats.admits(filter, message));
             match self.keys.binary_search(key) {
                 Err(index) if is_admitted => self.keys.insert(index, *key),
@@ -236,30 +236,8 @@ fn keys_around(keys: &[MessageKey], middle: MessageKey) -> &[MessageKey] {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use super::*;
-    use crate::model::{Message, MessageKind, Time};
     use crate::store::testing::*;
-
-    fn key(time: i64) -> MessageKey {
-        MessageKey {
-            time: Time(time),
-            place: 0,
-        }
-    }
-
-    fn message(time: i64, text: &str) -> Arc<Message> {
-        Arc::new(Message {
-            key: key(time),
-            time: Some(Time(time)),
-            from: "api".into(),
-            to: None,
-            kind: MessageKind::Message,
-            text: text.into(),
-            mark: None,
-        })
-    }
 
     /// A team with a message at each time below 1,000: the even in one part, the odd in the other.
     fn store() -> Store {

@@ -10,7 +10,7 @@ use super::names::Names;
 use super::part::Part;
 use super::repeats::Repeats;
 use super::{Store, groups, tasks, team};
-use crate::model::{Team, TeamId, TeamState, Time};
+use crate::model::{TaskGraph, Team, TeamId, TeamState, Time};
 
 /// A team, and what is kept to make it again cheaply.
 pub struct JoinedTeam {
@@ -72,7 +72,8 @@ fn join(store: &Store, parts: &[&Part], old: Option<JoinedTeam>, now: Time) -> J
         .all(|part| part.tasks_changed_at <= store.joined_at);
     let graph = match &old {
         Some(old) if has_same_tasks && old.names == names => old.team.graph.clone(),
-        _ => Arc::new(tasks::graph(parts, &names)),
+        Some(old) => Arc::new(tasks::graph(parts, &names, &old.team.graph)),
+        None => Arc::new(tasks::graph(parts, &names, &TaskGraph::default())),
     };
     let decisions = match old {
         Some(old) if store.deliveries_changed_at <= store.joined_at => old.decisions,

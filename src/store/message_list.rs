@@ -44,7 +44,7 @@ impl MessageList<'_> {
             Self::Log(log) => return log.read(keys, filter, Some),
         };
         let mut messages = Vec::new();
-        for message in keys.iter().filter_map(|key| buffer.messages.get(key)) {
+        for message in keys.iter().filter_map(|&key| buffer.get(key)) {
             if !joined.repeats.admits(filter, message) {
                 continue;
             }

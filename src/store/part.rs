@@ -69,7 +69,7 @@ impl Part {
     }
 
     pub fn message_count(&self) -> usize {
-        self.mail.messages.len() + self.log.as_ref().map_or(0, |log| log.keys().len())
+        self.mail.len() + self.log.as_ref().map_or(0, |log| log.keys().len())
     }
 
     /// Adds to `difference` how the new snapshot differs from the old.
@@ -103,9 +103,8 @@ impl Part {
             return;
         }
         let new = &update.messages;
-        for message in new.from_inboxes.iter().chain(&new.from_transcripts) {
-            self.mail.add(message.clone(), revision);
-        }
+        let messages = [&new.from_inboxes[..], &new.from_transcripts].concat();
+        self.mail.add(messages, revision);
         for (key, mark) in &update.marks {
             self.mail.mark(*key, mark.clone(), revision);
         }
@@ -125,8 +124,9 @@ impl Part {
     }
 
     pub fn restore(&mut self, mut from_journal: Snapshot, revision: Revision) {
-        for message in std::mem::take(&mut from_journal.mail) {
-            self.mail.add(message, revision);
+        if !from_journal.mail.is_empty() {
+            self.mail
+                .add(std::mem::take(&mut from_journal.mail), revision);
             self.changed_at = revision;
         }
         self.restored = Restored::new(self.id, from_journal, &self.snapshot);

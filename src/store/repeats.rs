@@ -89,18 +89,17 @@ fn echoes(run: &Part, team: &Team, decisions: &TeamDecisions) -> BTreeSet<Messag
             time: plan.time,
             place: 0,
         };
-        let last = MessageKey {
-            time: plan.time + ECHO_COMES_WITHIN,
-            place: u64::MAX,
-        };
+        let last_time = plan.time + ECHO_COMES_WITHIN;
         // An old client does not tell the hook which teammate submits a plan.
         let author = team.member(&plan.author);
-        for (key, message) in run.mail.messages.range(first..=last) {
+        let later = run.mail.iter_from(first);
+        for message in later.take_while(|message| message.key.time <= last_time) {
             let is_for_author = message
                 .to
                 .as_ref()
                 .is_some_and(|to| author.is_none_or(|author| author.is_called(to)));
-            if message.kind == MessageKind::Decision && is_for_author && echoes.insert(*key) {
+            if message.kind == MessageKind::Decision && is_for_author && echoes.insert(message.key)
+            {
                 break;
             }
         }

@@ -7,9 +7,9 @@ use foldhash::HashMap;
 use super::names::Names;
 use super::part::Part;
 use crate::insight;
-use crate::model::{Task, TaskGraph, TaskId, TaskStatus, split_title};
+use crate::model::{Task, TaskGraph, TaskId, TaskStatus, id_order, split_title};
 
-pub fn graph(parts: &[&Part], names: &Names) -> TaskGraph {
+pub fn graph(parts: &[&Part], names: &Names, earlier: &TaskGraph) -> TaskGraph {
     let mut tasks: Vec<Arc<Task>> = Vec::new();
     // The index in `tasks` for each id that the earlier parts have used.
     let mut index_by_id = HashMap::<TaskId, usize>::default();
@@ -33,7 +33,7 @@ pub fn graph(parts: &[&Part], names: &Names) -> TaskGraph {
             }
         }
     }
-    insight::task_graph(tasks)
+    insight::next_task_graph(earlier, tasks)
 }
 
 fn ids_of(task: &Task) -> impl Iterator<Item = &TaskId> {
@@ -43,7 +43,7 @@ fn ids_of(task: &Task) -> impl Iterator<Item = &TaskId> {
 /// Lists the tasks at `indexes` under every id by which a later part may know them. A task's own id
 /// comes before another's alias, and of two tasks with one alias the lower id has it.
 fn add_ids(tasks: &[Arc<Task>], mut indexes: Vec<usize>, index_by_id: &mut HashMap<TaskId, usize>) {
-    indexes.sort_by_key(|&index| insight::id_order(&tasks[index].id));
+    indexes.sort_by_key(|&index| id_order(&tasks[index].id));
     for &index in &indexes {
         index_by_id.entry(tasks[index].id.clone()).or_insert(index);
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::Store;
 use crate::model::{
-    Difference, Digest, Member, MemberState, PartId, PartUpdate, Role, Snapshot, System, Task,
-    TaskMap, TaskStatus, Team, TeamInfo, TeamState, Time,
+    Difference, Digest, Member, MemberState, Message, MessageKey, MessageKind, PartId, PartUpdate,
+    Role, Snapshot, System, Task, TaskMap, TaskStatus, Team, TeamInfo, TeamState, Time,
 };
 
 pub const RUN: PartId = PartId(Digest(1));
@@ -52,4 +52,23 @@ pub fn only_team(store: &mut Store) -> Arc<Team> {
     store.join_teams(NOW);
     assert_eq!(store.teams().count(), 1);
     store.teams().next().unwrap().clone()
+}
+
+pub fn key(time: i64) -> MessageKey {
+    MessageKey {
+        time: Time(time),
+        place: 0,
+    }
+}
+
+pub fn message(time: i64, text: &str) -> Arc<Message> {
+    Arc::new(Message {
+        key: key(time),
+        time: Some(Time(time)),
+        from: "api".into(),
+        to: None,
+        kind: MessageKind::Message,
+        text: text.into(),
+        mark: None,
+    })
 }

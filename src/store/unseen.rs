@@ -69,7 +69,7 @@ impl UnseenMessages {
     fn take_new_mail(&mut self, list: MessageList) -> Vec<MessageKey> {
         let mut new = Vec::new();
         if let MessageList::Memory(mail) = list {
-            for &key in mail.messages.keys() {
+            for &Message { key, .. } in mail.iter() {
                 if self.given_mail.insert(key) {
                     new.push(key);
                 }

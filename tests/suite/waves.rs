@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use proptest::prelude::RngExt;
-use wavedeck::insight::task_graph;
-use wavedeck::model::{Digest, PartId, Task, TaskStatus};
+use wavedeck::insight::{next_task_graph, task_graph};
+use wavedeck::model::{Digest, PartId, Task, TaskGraph, TaskStatus};
 
 use crate::odd_input::seeded;
 use crate::support::team::Team;
@@ -94,4 +94,53 @@ fn a_wave_is_what_is_declared_or_one_past_the_blockers_outside_its_cycle() {
             "seed {seed}"
         );
     }
+}
+
+#[test]
+fn a_graph_that_follows_changes_equals_a_new_one() {
+    use TaskStatus::{Completed, Failed, InProgress, Pending};
+    const TITLES: [&str; 6] = ["Work", "More", "GATE", "GATE-1", "GATE-2", "Wave 3"];
+    for seed in 0..100 {
+        let mut random = seeded(seed);
+        let mut tasks = std::collections::BTreeMap::<String, Arc<Task>>::new();
+        let mut graph = TaskGraph::default();
+        for step in 0..100 {
+            let [id, other] = [(); 2].map(|()| random.random_range(0..12).to_string());
+            let task = tasks.entry(id.clone()).or_insert_with(|| {
+                let part = PartId(Digest(0));
+                Arc::new(Task::new(id.as_str().into(), part, "Work".into(), Pending))
+            });
+            let task = Arc::make_mut(task);
+            let choice = random.random_range(0..6);
+            match random.random_range(0..12) {
+                0..3 => task.status = [Completed, Failed, InProgress, Pending][choice % 4],
+                3..6 => task.blocked_by.push(other.into()),
+                6 => task.title = TITLES[choice].into(),
+                7 => task.wave = choice.checked_sub(3).map(|wave| wave as u32),
+                8 => task.aliases = vec![other.into()],
+                9 => task.marked_gate = choice == 0,
+                10 => task.waits_for = (choice == 0).then(|| "a build".into()),
+                _ => _ = tasks.remove(&id),
+            }
+            let all = Vec::from_iter(tasks.values().cloned());
+            graph = next_task_graph(&graph, all.clone());
+            assert_eq!(graph, task_graph(all), "seed {seed}, step {step}");
+            assert_eq!(graph.cycles, cycles_of(&graph), "seed {seed}, step {step}");
+        }
+    }
+}
+
+/// By their definition: the sets of open tasks that reach one another through open tasks.
+fn cycles_of(graph: &TaskGraph) -> Vec<Vec<usize>> {
+    let reach_of = |node| graph.reach([node], |one| &one.blockers, |one| one.status.is_open());
+    let reach = Vec::from_iter(graph.tasks.iter().map(reach_of));
+    let mut cycles = Vec::new();
+    for task in 0..reach.len() {
+        let is_mutual = |other: &usize| reach[task][*other] && reach[*other][task];
+        let cycle = Vec::from_iter((0..reach.len()).filter(is_mutual));
+        if cycle.first() == Some(&task) {
+            cycles.push(cycle);
+        }
+    }
+    cycles
 }

@@ -57,7 +57,7 @@ pub fn assemble(
         requests: Vec::new(),
         verdicts: Vec::new(),
         problems: snapshots().flat_map(|one| &one.problems).cloned().collect(),
-        message_count: message_count + decisions.mail.messages.len(),
+        message_count: message_count + decisions.mail.len(),
         unread_count: first.mail.unread.len(),
         alerts: Vec::new(),
         plans: plans(parts, decisions),

@@ -6,7 +6,9 @@ use foldhash::HashSet;
 
 use super::NO_LEAD;
 use crate::insight;
-use crate::model::{CallId, Digest, MemberId, Request, RequestKind, Route, Team, TeamState};
+use crate::model::{
+    CallId, Digest, MemberId, Request, RequestKind, Route, Team, TeamState, id_order,
+};
 use crate::store::decisions::TeamDecisions;
 use crate::store::groups::rules_of;
 use crate::store::part::Part;
@@ -34,7 +36,7 @@ pub fn queue(parts: &[&Part], team: &Team, decisions: &TeamDecisions) -> Vec<Arc
         };
         urgency(a)
             .cmp(&urgency(b))
-            .then_with(|| insight::id_order(&a.id).cmp(&insight::id_order(&b.id)))
+            .then_with(|| id_order(&a.id).cmp(&id_order(&b.id)))
     });
     requests
 }
