@@ -1,6 +1,9 @@
 //! A list to choose from, narrowed by fuzzy matching.
 
-use frizbee::{CaseMatching, Config, Matcher};
+use std::cmp::Reverse;
+
+use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Matcher, Utf32String};
 
 use super::actions::CheckStep;
 use super::dialog::Purpose;
@@ -83,19 +86,17 @@ impl Picker {
 
     pub(super) fn refilter(&mut self) {
         let query = self.filter[..self.filter.floor_char_boundary(LONGEST_QUERY)].trim();
-        let names: Vec<&str> = self.items.iter().map(|item| item.name.as_str()).collect();
-        self.selected = 0;
-        self.visible = match query {
-            "" => (0..names.len()).collect(),
-            query => {
-                let mut matcher =
-                    Matcher::from_query(query, &Config::default().casing(CaseMatching::Ignore));
-                matcher
-                    .match_list(&names)
-                    .iter()
-                    .map(|found| found.index as usize)
-                    .collect()
+        let pattern = Pattern::parse(query, CaseMatching::Ignore, Normalization::Smart);
+        let mut matcher = Matcher::default();
+        let mut scored = Vec::new();
+        for (index, item) in self.items.iter().enumerate() {
+            let name = Utf32String::from(item.name.as_str());
+            if let Some(score) = pattern.score(name.slice(..), &mut matcher) {
+                scored.push((Reverse(score), index));
             }
-        };
+        }
+        scored.sort();
+        self.visible = scored.into_iter().map(|(_, index)| index).collect();
+        self.selected = 0;
     }
 }
