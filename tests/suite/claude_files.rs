@@ -95,6 +95,13 @@ fn a_team_whose_folder_is_gone_is_found_from_its_transcripts() {
     team.hear("team-lead", "api", "Do task 1.");
     team.hear("api", "team-lead", "On it.");
     team.dissolve();
+    // Some file systems keep a file's time to the second.
+    for name in ["team-lead", "api"] {
+        let file = fs::File::open(team.transcript(name)).unwrap();
+        let written = file.metadata().unwrap().modified().unwrap();
+        file.set_modified(written - std::time::Duration::from_secs(1))
+            .unwrap();
+    }
 
     let status = home.status();
     assert_eq!(

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use foldhash::{HashMap, HashSet};
 
@@ -76,8 +76,10 @@ impl WantedInProject {
     }
 }
 
+/// A file's time comes from a coarser clock than a row's, so it can be earlier than the rows in it.
 fn system_time(time: Option<Time>) -> Since {
-    time.map(|time| time.utc().into())
+    const COARSEST_FILE_TIME: Duration = Duration::from_secs(2);
+    SystemTime::from(time?.utc()).checked_sub(COARSEST_FILE_TIME)
 }
 
 /// One folder under `projects/`.
