@@ -1,7 +1,7 @@
 //! Times the release binary as a person meets it: in a pty, from the cause to the text on screen.
 //!
 //! `cargo bench` prints the tables in `docs/performance.md`, and `cargo bench -- bus` one part of
-//! them. It needs Linux, Python 3 and lnav.
+//! them. It needs Linux, git, Python 3, npm, GNU time, ripgrep and lnav.
 
 mod bus;
 mod changes;
@@ -12,6 +12,7 @@ mod shapes;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 mod team;
+mod totals;
 mod transcript;
 mod work_shapes;
 
@@ -20,13 +21,14 @@ fn main() {
         .skip(1)
         .filter(|word| !word.starts_with('-'))
         .collect();
-    let parts: [(&str, fn()); 10] = [
+    let parts: [(&str, fn()); 11] = [
         ("team", team::large),
         ("huge", team::huge),
         ("crowd", team::crowded),
         ("bus", bus::large),
         ("flood", bus::flood),
         ("transcript", transcript::all),
+        ("totals", totals::all),
         ("sessions", sessions::all),
         ("changes", changes::all),
         ("hook", hook::all),

@@ -104,4 +104,7 @@ pub enum Command {
     /// What wavedeck starts in order to run one check
     #[command(name = crate::repo::checks::SUBCOMMAND, hide = true)]
     CheckRunner,
+    /// What `status --short` starts in order to keep its place in long logs
+    #[command(name = status::server::SUBCOMMAND, hide = true)]
+    StatusServer,
 }

@@ -131,14 +131,20 @@ impl Invocation {
         }
         let config = self.engine_config(&self.load_settings()?);
         let engine = Engine::loaded(self.scope.clone(), config, mode);
+        self.check_named_team(engine.board())?;
+        Ok(engine)
+    }
+
+    /// Fails if `--team` names no team.
+    pub fn check_named_team(&self, board: &Board) -> anyhow::Result<()> {
         if let Some(name) = &self.scope.team
-            && engine.board().teams.is_empty()
+            && board.teams.is_empty()
         {
             bail!(
                 "there is no team named {name}; `wavedeck history --all` lists the recorded ones"
             );
         }
-        Ok(engine)
+        Ok(())
     }
 
     /// Applies `act` to the one team that `who` can mean, and prints what came of it.

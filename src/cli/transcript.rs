@@ -3,20 +3,23 @@
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use chrono::Local;
 use foldhash::HashSet;
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::invocation::Invocation;
 use crate::clients::claude::{EntryVersion, TranscriptReader};
 use crate::engine::Mode;
-use crate::model::{AgentName, EntryKind, SearchText, Text, Time, ToolCall, TranscriptEntry};
+use crate::model::{
+    AgentName, Audience, EntryKind, Member, SearchText, Team, Text, Time, ToolCall, TranscriptEntry,
+};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// A member, or a subagent's id or title
+    /// A member, a subagent's id or title, or `all` to search every agent with --grep
     name: String,
     /// Print one JSON object for each entry
     #[arg(long)]
@@ -29,16 +32,30 @@ pub struct Options {
     grep: Option<String>,
 }
 
-pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
+pub fn run(mut invocation: Invocation, options: &Options) -> anyhow::Result<()> {
+    invocation.scope.wants_whole_transcripts = false;
     let engine = invocation.load_engine(Mode::Look)?;
-    let (team, agent) = invocation.pick_agent(engine.board(), &options.name)?;
-    let mut reader = TranscriptReader::new(team.transcript_files(agent));
     let mut printer = Printer {
         options,
         search: SearchText::new(options.grep.as_deref().unwrap_or_default()),
         seen: HashSet::default(),
         unanswered: Vec::new(),
         out: BufWriter::with_capacity(1 << 16, io::stdout().lock()),
+    };
+    if Audience::named(&options.name) == Audience::All {
+        ensure!(
+            !printer.search.is_empty() && !options.follow,
+            "`transcript all` searches every agent's transcript once: give --grep TEXT, and no --follow"
+        );
+        return Ok(printer.print_matches(invocation.pick_team(engine.board(), None)?)?);
+    }
+
+    let (team, agent) = invocation.pick_agent(engine.board(), &options.name)?;
+    let files = team.transcript_files(agent);
+    let mut reader = if options.follow {
+        TranscriptReader::new(files)
+    } else {
+        TranscriptReader::of_matches(files, &printer.search)
     };
     printer.print_new(&mut reader)?;
 
@@ -81,13 +98,37 @@ struct Printer<'a, W> {
 }
 
 impl<W: Write> Printer<'_, W> {
-    fn print_new(&mut self, reader: &mut TranscriptReader) -> io::Result<()> {
-        reader.catch_up();
-        let print = if self.options.json {
+    /// Prints the matching entries of all of a team's agents, oldest first.
+    fn print_matches<'t>(&mut self, team: &'t Team) -> io::Result<()> {
+        let search = &self.search;
+        let matches_of = |agent: &'t Member| {
+            let mut reader = TranscriptReader::of_matches(team.transcript_files(agent), search);
+            reader.catch_up();
+            if let Some(problem) = reader.problem() {
+                _ = writeln!(io::stderr(), "wavedeck: {problem}");
+            }
+            Vec::from_iter(reader.entries(search, |_| true).map(|entry| (agent, entry)))
+        };
+        let agents = Vec::from_iter(team.agents()).into_par_iter();
+        let mut found: Vec<_> = agents.flat_map_iter(matches_of).collect();
+        found.sort_by_key(|(_, entry)| entry.time);
+        for (agent, entry) in found {
+            self.format()(&mut self.out, &entry, Some(agent))?;
+        }
+        self.out.flush()
+    }
+
+    fn format(&self) -> fn(&mut W, &TranscriptEntry, Option<&Member>) -> io::Result<()> {
+        if self.options.json {
             print_json
         } else {
             print_text
-        };
+        }
+    }
+
+    fn print_new(&mut self, reader: &mut TranscriptReader) -> io::Result<()> {
+        reader.catch_up();
+        let print = self.format();
         for entry in reader.entries(&self.search, |version| self.seen.insert(version)) {
             match entry.call() {
                 Some(call) if call.outcome.is_none() && self.options.follow => {
@@ -97,11 +138,11 @@ impl<W: Write> Printer<'_, W> {
                 Some(_) => self.unanswered.retain(|call| call.key != entry.key),
                 None => {
                     for call in self.unanswered.drain(..) {
-                        print(&mut self.out, &call)?;
+                        print(&mut self.out, &call, None)?;
                     }
                 }
             }
-            print(&mut self.out, &entry)?;
+            print(&mut self.out, &entry, None)?;
         }
         self.out.flush()
     }
@@ -110,6 +151,8 @@ impl<W: Write> Printer<'_, W> {
 /// One line of `transcript --json`, which scripts rely on.
 #[derive(Serialize)]
 struct EntryJson<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<&'a AgentName>,
     time: Option<String>,
     kind: &'static str,
     text: &'a Text,
@@ -127,8 +170,13 @@ struct CallJson<'a> {
     exit: Option<i32>,
 }
 
-fn print_json(out: &mut impl Write, entry: &TranscriptEntry) -> io::Result<()> {
+fn print_json(
+    out: &mut impl Write,
+    entry: &TranscriptEntry,
+    agent: Option<&Member>,
+) -> io::Result<()> {
     let line = EntryJson {
+        agent: agent.map(|agent| &agent.name),
         time: entry.time.map(Time::rfc3339),
         kind: entry.kind.name(),
         text: &entry.text,
@@ -178,13 +226,20 @@ fn sender(entry: &TranscriptEntry) -> Option<&AgentName> {
 }
 
 /// An entry's text is indented under its heading, so that no line can pass for an entry of its own.
-fn print_text(out: &mut impl Write, entry: &TranscriptEntry) -> io::Result<()> {
+fn print_text(
+    out: &mut impl Write,
+    entry: &TranscriptEntry,
+    agent: Option<&Member>,
+) -> io::Result<()> {
     match entry.time {
         Some(time) => {
             let local = time.utc().with_timezone(&Local);
             write!(out, "{}  ", local.format("%Y-%m-%d %H:%M:%S"))?;
         }
         None => write!(out, "{:21}", "-")?,
+    }
+    if let Some(agent) = agent {
+        write!(out, "{}: ", agent.label())?;
     }
     write!(out, "{}", entry.kind.name())?;
     if let Some(call) = entry.call() {

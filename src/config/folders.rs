@@ -13,6 +13,8 @@ pub struct Folders {
     pub state: PathBuf,
     /// The folder of the settings file.
     pub config: PathBuf,
+    /// Anything in it may be deleted at any time.
+    pub cache: PathBuf,
 }
 
 impl Folders {
@@ -23,6 +25,7 @@ impl Folders {
             home: base.home_dir().to_owned(),
             state: state.join("wavedeck"),
             config: base.config_dir().join("wavedeck"),
+            cache: base.cache_dir().join("wavedeck"),
         })
     }
 

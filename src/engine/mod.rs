@@ -226,6 +226,19 @@ impl Engine {
         self.read_to_end(ChangedPaths::everywhere());
     }
 
+    /// Catches up, unless the logs turn out to have this many bytes or more. Says whether it did.
+    pub fn catch_up_if_shorter_than(&mut self, log_bytes: u64) -> bool {
+        self.refresh(&ChangedPaths::everywhere());
+        while self.overview().log_bytes < log_bytes {
+            if !self.sources_have_backlog() {
+                self.read_to_end(ChangedPaths::default());
+                return true;
+            }
+            self.refresh(&ChangedPaths::default());
+        }
+        false
+    }
+
     /// Calls `each` now and after every change of the board, until it breaks or fails.
     pub fn follow(
         mut self,

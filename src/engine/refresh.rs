@@ -13,7 +13,7 @@ use crate::sources::{self, Overview};
 const SHOW_PROGRESS_ABOVE_BYTES: u64 = 16 << 20;
 
 impl Engine {
-    fn sources_have_backlog(&self) -> bool {
+    pub(super) fn sources_have_backlog(&self) -> bool {
         self.has_new_source || self.sources.iter().any(|source| source.has_backlog())
     }
 
@@ -133,10 +133,7 @@ impl Engine {
     /// records from the journal, which the next refresh asks for.
     pub(super) fn publish(&mut self) {
         let teams_changed = self.store.join_teams(now());
-        let mut overview = Overview::default();
-        for source in &self.sources {
-            source.add_to_overview(&mut overview);
-        }
+        let overview = self.overview();
         let loading = self.phase != Phase::Following || self.sources_have_backlog();
         let bytes_read = overview.bytes_read;
         let all_bytes = overview.bytes_total;
@@ -171,6 +168,14 @@ impl Engine {
             }
         }
         self.board = Arc::new(board);
+    }
+
+    pub fn overview(&self) -> Overview {
+        let mut overview = Overview::default();
+        for source in &self.sources {
+            source.add_to_overview(&mut overview);
+        }
+        overview
     }
 
     fn journal_problem(&self) -> Option<Problem> {

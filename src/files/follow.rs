@@ -21,6 +21,8 @@ use super::{FAULT_LIMIT, Fault, FromJson, RECORD_LIMIT, open};
 const SLICE_BYTES: usize = 4 << 20;
 /// A slice is cut into pieces of about this size, which are parsed in parallel.
 const PIECE_BYTES: usize = 64 << 10;
+/// More bytes than this are read by several threads.
+const LONGEST_SINGLE_READ: usize = 512 << 10;
 /// How many bytes a fingerprint has from the start of the log, and from just before the offset.
 const FINGERPRINT_BYTES: u64 = 256;
 
@@ -29,6 +31,11 @@ const FINGERPRINT_BYTES: u64 = 256;
 pub struct Follower {
     path: PathBuf,
     position: Position,
+    /// Nothing past this offset is read.
+    end: u64,
+    /// Is given whole lines before they are parsed. It may move the bytes that are to be kept to
+    /// the front, and gives their length. The records' offsets then mean nothing.
+    pub shorten: fn(&mut [u8]) -> usize,
     buffer: Vec<u8>,
     last_read_failed: bool,
 }
@@ -80,6 +87,8 @@ impl Follower {
         Self {
             path,
             position: Position::default(),
+            end: u64::MAX,
+            shorten: |lines| lines.len(),
             buffer: Vec::new(),
             last_read_failed: false,
         }
@@ -89,12 +98,22 @@ impl Follower {
     /// The line numbers in its faults mean nothing.
     pub fn of_tail(path: &Path, length: u64) -> Option<Self> {
         let (_, file_length) = open(path).ok()?;
+        Some(Self::of_range(
+            path,
+            file_length.checked_sub(length)?..u64::MAX,
+        ))
+    }
+
+    /// A follower of only the records that lie wholly inside a range of bytes. The line numbers in
+    /// its faults mean nothing.
+    pub fn of_range(path: &Path, range: Range<u64>) -> Self {
         let mut follower = Self::new(path.to_owned());
-        follower.position.offset = file_length.checked_sub(length)?;
+        follower.end = range.end;
+        follower.position.offset = range.start;
         // The offset is most likely in the middle of a record.
-        follower.position.in_broken_record = true;
-        follower.position.skips_line = true;
-        Some(follower)
+        follower.position.in_broken_record = range.start > 0;
+        follower.position.skips_line = range.start > 0;
+        follower
     }
 
     pub fn path(&self) -> &Path {
@@ -140,8 +159,22 @@ impl Follower {
             self.position = Position::default();
             more = true;
         } else if let Some((file, length)) = opened {
-            more = self.fill_buffer(&file, length)?;
-            self.position.consume(&self.buffer, &parse, on_record);
+            let offset = self.position.offset;
+            let unread = length.min(self.end).saturating_sub(offset);
+            let (position, buffer, shorten) = (&mut self.position, &mut self.buffer, self.shorten);
+            let read_slice = || {
+                // Naming the buffer here moves it in, so that the records can borrow it for `'a`.
+                let buffer = buffer;
+                let more = fill_buffer(buffer, &file, offset, unread)?;
+                position.consume(buffer, shorten, &parse, on_record);
+                io::Result::Ok(more)
+            };
+            // On one of the pool's threads, the others stay awake between reading and parsing.
+            more = if unread > LONGEST_SINGLE_READ as u64 {
+                rayon::scope(|_| read_slice())?
+            } else {
+                read_slice()?
+            };
             self.position.fingerprint = Some(Fingerprint::of(&file, self.position.offset)?);
         }
         self.last_read_failed = false;
@@ -172,23 +205,22 @@ impl Follower {
         };
         Fingerprint::of(file, self.position.offset).is_ok_and(|now| now == *before)
     }
+}
 
-    /// Reads one slice, or more if that holds no whole record. Returns whether the file has more.
-    fn fill_buffer(&mut self, file: &File, file_length: u64) -> io::Result<bool> {
-        let offset = self.position.offset;
-        let unread = usize::try_from(file_length.saturating_sub(offset)).unwrap_or(usize::MAX);
-        let mut filled = 0;
-        loop {
-            let wanted = (filled * 2).clamp(SLICE_BYTES, RECORD_LIMIT);
-            self.buffer.resize(wanted.min(unread), 0);
-            read_in_parallel(file, &mut self.buffer[filled..], offset + filled as u64)?;
-            filled = self.buffer.len();
-            if filled == unread {
-                return Ok(false);
-            }
-            if filled == RECORD_LIMIT || memmem::find(&self.buffer, RECORD_START).is_some() {
-                return Ok(true);
-            }
+/// Reads one slice, or more if that holds no whole record. Returns whether the file has more.
+fn fill_buffer(buffer: &mut Vec<u8>, file: &File, offset: u64, unread: u64) -> io::Result<bool> {
+    let unread = usize::try_from(unread).unwrap_or(usize::MAX);
+    let mut filled = 0;
+    loop {
+        let wanted = (filled * 2).clamp(SLICE_BYTES, RECORD_LIMIT);
+        buffer.resize(wanted.min(unread), 0);
+        read_in_parallel(file, &mut buffer[filled..], offset + filled as u64)?;
+        filled = buffer.len();
+        if filled == unread {
+            return Ok(false);
+        }
+        if filled == RECORD_LIMIT || memmem::find(buffer, RECORD_START).is_some() {
+            return Ok(true);
         }
     }
 }
@@ -197,48 +229,64 @@ impl Position {
     /// Parses the whole records in `bytes`, which start at the offset, and moves past them.
     fn consume<'a, R: FromJson<'a>, T: Send>(
         &mut self,
-        bytes: &'a [u8],
+        bytes: &'a mut [u8],
+        shorten: fn(&mut [u8]) -> usize,
         parse: &(impl Fn(&R) -> Result<T, String> + Sync),
         mut on_record: impl FnMut(LogRecord<T>) -> Option<Fault> + Send,
     ) {
         let bytes = self.skip_line(bytes);
+        let is_buffer_full = bytes.len() == RECORD_LIMIT;
         let offset_before = self.offset;
         let starts_in_broken_record = self.in_broken_record;
-        let frame_piece = |range: &Range<usize>| {
-            // Only the last piece can end in a record that is still being written.
-            let is_complete = range.end < bytes.len();
-            let in_broken_record = starts_in_broken_record && range.start == 0;
-            frame(&bytes[range.clone()], is_complete, in_broken_record, parse)
+        let frame_piece = |piece: Piece<'a>| {
+            let length = piece.bytes.len();
+            let kept = if piece.is_complete {
+                shorten(piece.bytes)
+            } else {
+                length
+            };
+            let bytes: &'a [u8] = &piece.bytes[..kept];
+            let in_broken_record = starts_in_broken_record && piece.is_first;
+            let framed = frame(bytes, piece.is_complete, in_broken_record, parse);
+            (bytes, length - kept, framed)
         };
-        map_in_order(&split_into_pieces(bytes), frame_piece, |range, framed| {
-            let piece = &bytes[range.clone()];
-            for (start, record) in framed.records {
-                let offset = self.offset + start as u64;
-                let cause = match record {
-                    Ok(record) => on_record(LogRecord { offset, record }).map(|fault| fault.text),
-                    Err(cause) => Some(cause),
-                };
-                if let Some(cause) = cause {
-                    self.add_fault(&piece[..start], cause);
+        let mut rest: &[u8] = &[];
+        map_in_order(
+            split_into_pieces(bytes),
+            frame_piece,
+            |(piece, left_out, framed)| {
+                for (start, record) in framed.records {
+                    let offset = self.offset + start as u64;
+                    let cause = match record {
+                        Ok(record) => {
+                            on_record(LogRecord { offset, record }).map(|fault| fault.text)
+                        }
+                        Err(cause) => Some(cause),
+                    };
+                    if let Some(cause) = cause {
+                        self.add_fault(&piece[..start], cause);
+                    }
                 }
-            }
-            self.in_broken_record = framed.in_broken_record;
-            self.move_past(&piece[..framed.consumed]);
-        });
+                self.in_broken_record = framed.in_broken_record;
+                self.move_past(&piece[..framed.consumed]);
+                self.offset += left_out as u64;
+                rest = &piece[framed.consumed..];
+            },
+        );
         // A buffer of the largest size held no whole record, so reading again would not help.
-        if self.offset == offset_before && bytes.len() == RECORD_LIMIT {
-            self.skip_oversized_record(bytes);
+        if self.offset == offset_before && is_buffer_full {
+            self.skip_oversized_record(rest);
         }
     }
 
     /// Moves past the rest of a line that is to be skipped, and returns what follows it.
-    fn skip_line<'a>(&mut self, bytes: &'a [u8]) -> &'a [u8] {
+    fn skip_line<'a>(&mut self, bytes: &'a mut [u8]) -> &'a mut [u8] {
         if !self.skips_line {
             return bytes;
         }
         let line_end = memchr::memchr(b'\n', bytes);
         self.skips_line = line_end.is_none();
-        let (skipped, rest) = bytes.split_at(line_end.unwrap_or(bytes.len()));
+        let (skipped, rest) = bytes.split_at_mut(line_end.unwrap_or(bytes.len()));
         self.move_past(skipped);
         rest
     }
@@ -287,7 +335,7 @@ impl Fingerprint {
 /// Fills `buffer` from `offset`. A large buffer is filled by several threads, because copying from
 /// the page cache is limited by the speed of one core.
 fn read_in_parallel(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    if buffer.len() <= SLICE_BYTES / 4 {
+    if buffer.len() <= LONGEST_SINGLE_READ {
         return file.read_exact_at(buffer, offset);
     }
     let (first, second) = buffer.split_at_mut(buffer.len() / 2);
@@ -299,17 +347,32 @@ fn read_in_parallel(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<(
     first_result.and(second_result)
 }
 
+/// Bytes that are parsed by one thread.
+struct Piece<'a> {
+    bytes: &'a mut [u8],
+    is_first: bool,
+    /// A record starts right after it. Only the last piece can end in one that is still being written.
+    is_complete: bool,
+}
+
 /// Splits bytes only where a record starts. There is always at least one piece.
-fn split_into_pieces(bytes: &[u8]) -> Vec<Range<usize>> {
+fn split_into_pieces(mut bytes: &mut [u8]) -> Vec<Piece<'_>> {
     let mut pieces = Vec::new();
-    let mut start = 0;
-    while let Some(rest) = bytes.get(start + PIECE_BYTES..)
-        && let Some(newline) = memmem::find(rest, RECORD_START)
+    while let Some(further) = bytes.get(PIECE_BYTES..)
+        && let Some(newline) = memmem::find(further, RECORD_START)
     {
-        let end = start + PIECE_BYTES + newline + 1;
-        pieces.push(start..end);
-        start = end;
+        let (piece, rest) = bytes.split_at_mut(PIECE_BYTES + newline + 1);
+        pieces.push(Piece {
+            bytes: piece,
+            is_first: pieces.is_empty(),
+            is_complete: true,
+        });
+        bytes = rest;
     }
-    pieces.push(start..bytes.len());
+    pieces.push(Piece {
+        bytes,
+        is_first: pieces.is_empty(),
+        is_complete: false,
+    });
     pieces
 }

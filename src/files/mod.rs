@@ -33,7 +33,8 @@ pub use patch::{Patch, quoted};
 pub use pid_lock::PidLock;
 pub use program::{Program, UserPath, command_line};
 pub use read::{
-    Fault, decode, open, read_bytes, read_from, read_parsed, read_text, retry_while_written,
+    Fault, decode, is_readable, open, read_bytes, read_from, read_parsed, read_text,
+    retry_while_written,
 };
 pub use retry::retry;
 pub use watch::{ChangedPaths, Watcher};

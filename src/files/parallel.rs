@@ -10,38 +10,51 @@ struct Queue<O, F> {
     /// By the index of their input.
     finished: BTreeMap<usize, O>,
     next_index: usize,
-    consume: F,
+    /// A thread takes this out while it calls it, and the others then leave their results to that thread.
+    consume: Option<F>,
 }
 
-/// Runs `map` on the inputs in parallel, and gives `consume` each input and its result in input
-/// order. The thread that finishes the next result calls `consume` while the other threads work on,
-/// so no core waits for the last input before the first result is used.
-pub fn map_in_order<I: Sync, O: Send>(
-    inputs: &[I],
-    map: impl Fn(&I) -> O + Sync,
-    mut consume: impl FnMut(&I, O) + Send,
+/// Runs `map` on the inputs in parallel, and gives `consume` each result in input order. The thread
+/// that finishes the next result calls `consume` while the other threads work on, so no core waits.
+pub fn map_in_order<I: Send, O: Send>(
+    inputs: Vec<I>,
+    map: impl Fn(I) -> O + Sync,
+    mut consume: impl FnMut(O) + Send,
 ) {
     // One input is not worth waking a thread for.
-    if let [only] = inputs {
-        consume(only, map(only));
+    if inputs.len() <= 1 {
+        for input in inputs {
+            consume(map(input));
+        }
         return;
     }
-    let queue = Mutex::new(Queue {
+    let shared = Mutex::new(Queue {
         finished: BTreeMap::new(),
         next_index: 0,
-        consume,
+        consume: Some(consume),
     });
+    let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
     let run = |(index, input)| {
         let output = map(input);
-        let queue = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut queue = lock();
         queue.finished.insert(index, output);
-        while let Some(output) = queue.finished.remove(&queue.next_index) {
-            (queue.consume)(&inputs[queue.next_index], output);
+        let Some(mut consume) = queue.consume.take() else {
+            return;
+        };
+        loop {
+            let next_index = queue.next_index;
+            let Some(output) = queue.finished.remove(&next_index) else {
+                break;
+            };
             queue.next_index += 1;
+            drop(queue);
+            consume(output);
+            queue = lock();
         }
+        queue.consume = Some(consume);
     };
     // `par_bridge` hands out the inputs from the front, which keeps the queue short.
-    inputs.iter().enumerate().par_bridge().for_each(run);
+    inputs.into_iter().enumerate().par_bridge().for_each(run);
 }
 
 #[cfg(test)]
@@ -53,8 +66,8 @@ mod tests {
         for count in [0, 1, 500] {
             let inputs: Vec<u32> = (0..count).collect();
             let mut results = Vec::new();
-            map_in_order(&inputs, |n| n * 2, |&n, double| results.push((n, double)));
-            let expected: Vec<_> = inputs.iter().map(|&n| (n, n * 2)).collect();
+            map_in_order(inputs.clone(), |n| n * 2, |double| results.push(double));
+            let expected: Vec<_> = inputs.iter().map(|n| n * 2).collect();
             assert_eq!(results, expected);
         }
     }

@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::os::fd::AsFd;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 
 use super::{FILE_LIMIT, retry};
@@ -96,6 +98,12 @@ pub fn read_from(path: &Path, start: impl FnOnce(&File) -> u64) -> io::Result<Op
     let mut bytes = Vec::with_capacity(length.saturating_sub(start) as usize + 1);
     file.take(FILE_LIMIT).read_to_end(&mut bytes)?;
     Ok(Some(bytes))
+}
+
+/// Whether reading would not block, which is also so at the end of the input.
+pub fn is_readable(input: &impl AsFd, timeout: Duration) -> bool {
+    let timeout = Timespec::try_from(timeout).unwrap_or_default();
+    poll(&mut [PollFd::new(input, PollFlags::IN)], Some(&timeout)) == Ok(1)
 }
 
 /// Whether an error means only that there is no such file.

@@ -226,6 +226,7 @@ digest_id! {
 digest_id! {
     /// One run of a team, as the journal and the hold folder store it. A team that is made again
     /// under its old name is another run.
+    #[derive(Serialize, Deserialize)]
     RunId
 }
 

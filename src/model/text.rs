@@ -23,7 +23,7 @@ impl Text {
     /// Cleans a name or a title, and puts it on one line.
     pub fn line(raw: &str) -> Self {
         let cleaned = clean(raw.trim(), TextKind::Prose);
-        if cleaned.contains(['\n', '\t']) {
+        if memchr::memchr2(b'\n', b'\t', cleaned.as_bytes()).is_some() {
             let words: Vec<&str> = cleaned.split_whitespace().collect();
             Self(words.join(" ").into())
         } else {

@@ -104,6 +104,10 @@ pub struct Overview {
     /// How much of the long logs has been read, out of `bytes_total`.
     pub bytes_read: u64,
     pub bytes_total: u64,
+    /// The length of every log that is followed, transcripts among them.
+    pub log_bytes: u64,
+    /// How often a transcript has been cut, replaced or removed. The mail that was in it is kept.
+    pub rewritten_transcripts: usize,
     /// Teams that are out of scope, by name and project.
     pub elsewhere: Vec<(Text, PathBuf)>,
 }

@@ -3,12 +3,13 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Context;
+use serde::{Deserialize, Serialize};
 
 use crate::clients::claude;
 use crate::frameworks::FRAMEWORKS;
 use crate::model::{PartId, RunId};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scope {
     pub project: PathBuf,
     pub claude_dir: PathBuf,
@@ -20,6 +21,8 @@ pub struct Scope {
     pub shows_without_teammates: bool,
     /// False when only running teams will be shown, so that ended ones need not be searched for.
     pub wants_ended_teams: bool,
+    /// False when it is enough to know who the agents are, and not what they have done.
+    pub wants_whole_transcripts: bool,
     /// Only this run of it.
     pub run: Option<RunId>,
     pub focus: Option<Focus>,
@@ -27,7 +30,7 @@ pub struct Scope {
 }
 
 /// One thing that the user named, in place of a whole project.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Focus {
     Log(PathBuf),
     /// The folder of one run of a framework.
@@ -55,6 +58,7 @@ impl Scope {
             team: None,
             shows_without_teammates: true,
             wants_ended_teams: true,
+            wants_whole_transcripts: true,
             run: None,
             focus: None,
             home: home.to_owned(),

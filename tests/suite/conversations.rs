@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::PathBuf;
 
+use proptest::prelude::*;
 use serde_json::{Value, json};
 use wavedeck::clients::claude::TranscriptReader;
-use wavedeck::model::{Anchor, TranscriptFiles, TranscriptQuery};
+use wavedeck::model::{Anchor, SearchText, TranscriptFiles, TranscriptQuery};
 
+use crate::log_follower::seeded;
 use crate::support::pty::{ENTER, ESC, Pty};
 use crate::support::team::{Team, now};
 use crate::support::{Home, append, column, eventually, fields, write};
@@ -152,6 +154,56 @@ fn a_search_finds_text_however_the_file_spells_it() {
             expected,
             "{search}"
         );
+    }
+}
+
+#[test]
+fn a_search_of_everyone_names_each_agent() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    work(&team);
+    team.end_turn("ui", "The cart is drawn.");
+    let found = entries(&home, &["all", "--grep", "CART "]);
+    assert_eq!(column(&found, "agent"), ["ui"]);
+    let found = entries(&home, &["all", "--grep", "cart"]);
+    assert_eq!(column(&found, "agent"), ["api", "api", "api", "ui"]);
+    let text = home.run(&["transcript", "all", "--grep", "drawn"]).ok();
+    assert!(text.contains("ui: reply\n    The cart is drawn."), "{text}");
+    home.run(&["transcript", "all"]).fails(1, "give --grep");
+}
+
+proptest! {
+    #![proptest_config(seeded(12))]
+
+    /// A call and its result may be far apart, and either may be longer than the first look around a match.
+    #[test]
+    fn a_search_that_reads_only_around_its_matches_finds_the_same_entries(
+        calls in prop::collection::vec((0..600usize, 0..40usize, 0..2usize, 0..30_000usize, 0..30_000usize), 1..3),
+    ) {
+        let mut rows: Vec<String> = (0..600).map(|number| steps(number..number + 1)).collect();
+        for (number, &(place, gap, side, before, after)) in calls.iter().enumerate() {
+            let mut texts = ["plain".to_owned(), "plain".to_owned()];
+            texts[side] = format!("{}needle{}", "x".repeat(before), "y".repeat(after));
+            let id = format!("call-{number}");
+            let call = json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": texts[0]}});
+            let result = json!({"type": "tool_result", "tool_use_id": id, "content": texts[1]});
+            for (place, kind, block) in [(place, "assistant", call), (place + gap, "user", result)] {
+                if let Some(row) = rows.get_mut(place) {
+                    *row += &format!("{}\n", json!({"type": kind, "message": {"content": [block]}}));
+                }
+            }
+        }
+        let file = tempfile::NamedTempFile::new().unwrap();
+        write(file.path(), rows.concat());
+        let files = TranscriptFiles { paths: vec![file.path().into()], project: None };
+        let search = SearchText::new("Needle");
+        let found = |mut reader: TranscriptReader| {
+            reader.catch_up();
+            assert_eq!(reader.problem(), None);
+            format!("{:?}", Vec::from_iter(reader.entries(&search, |_| true)))
+        };
+        let from_excerpts = found(TranscriptReader::of_matches(files.clone(), &search));
+        prop_assert_eq!(from_excerpts, found(TranscriptReader::new(files)));
     }
 }
 

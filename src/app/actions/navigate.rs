@@ -71,7 +71,7 @@ impl State {
             }
             _ => match self.view {
                 View::Board => self.move_in_pane(step),
-                View::Graph(_) => _ = self.move_in_column(step),
+                View::Graph(_) => _ = self.move_in_wave(step),
                 View::Timeline(_) => _ = self.move_in_timeline(step),
             },
         }
@@ -210,7 +210,7 @@ impl State {
             .filter(|member| member.state == MemberState::Paused)
             .count();
         let budgets: usize = self.teams().iter().map(|team| team.budgets.len()).sum();
-        if held + paused + budgets == 0 || self.read_only || self.demo_tip.is_some() {
+        if held + paused + budgets == 0 || self.read_only {
             return Some(Effect::Quit);
         }
         let mut consequences = Vec::new();

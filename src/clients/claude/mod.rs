@@ -19,6 +19,7 @@ pub mod instructions;
 mod layout;
 mod lenient;
 mod lone_sessions;
+mod long_results;
 mod mail_summary;
 mod message_matcher;
 mod message_tags;

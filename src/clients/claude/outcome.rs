@@ -1,12 +1,23 @@
 //! How a transcript shows that a call has ended.
 
-use memchr::memmem;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::record::{Block, CommandData, Record};
 use crate::model::{CallId, CallOutcome, Text};
 
 /// How the result of a command that failed begins.
 const EXIT_CODE: &str = "Exit code ";
+/// What a result's data has when its command may not simply have succeeded.
+static UNUSUAL: LazyLock<[Finder; 3]> = LazyLock::new(|| {
+    [
+        r#""backgroundTaskId""#,
+        r#""interrupted":true"#,
+        r#""returnCodeInterpretation""#,
+    ]
+    .map(Finder::new)
+});
 
 /// The id that the client gives to a command that runs in the background.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,13 +40,8 @@ pub fn of_result(record: &Record, result: &Block) -> CallOutcome {
         return CallOutcome::Failed { exit: None };
     }
     // Results are large and few have any of these, so a search comes before parsing.
-    let unusual = [
-        r#""backgroundTaskId""#,
-        r#""interrupted":true"#,
-        r#""returnCodeInterpretation""#,
-    ];
-    let has = |key: &&str| memmem::find(data.as_bytes(), key.as_bytes()).is_some();
-    if !unusual.iter().any(has) {
+    let has = |key: &Finder| key.find(data.as_bytes()).is_some();
+    if !UNUSUAL.iter().any(has) {
         return CallOutcome::Succeeded;
     }
     let data: CommandData = record.tool_use_result.read();

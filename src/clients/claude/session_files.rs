@@ -10,12 +10,15 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::header::{self, TranscriptHeader};
 use super::workflow::{self, Workflow};
 use crate::files::{self, ChangedPaths, WatchedFile};
 
 const EXTENSION: &str = ".jsonl";
+/// Looking at this many files takes longer than starting threads to share them.
+const MANY_SESSIONS: usize = 500;
 
 struct Known {
     header: TranscriptHeader,
@@ -199,7 +202,7 @@ pub struct DatedSession {
 ///
 /// A session starts a subagent by a call, so its own transcript dates it, at the cost of one look.
 pub fn list_sessions(folder: &Path, is_known: impl Fn(&OsString) -> bool) -> Vec<DatedSession> {
-    let mut sessions = Vec::new();
+    let mut transcripts = Vec::new();
     let mut with_transcript = HashSet::default();
     let mut others = Vec::new();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
@@ -211,10 +214,18 @@ pub fn list_sessions(folder: &Path, is_known: impl Fn(&OsString) -> bool) -> Vec
         let id = OsString::from(id);
         if !is_known(&id) {
             with_transcript.insert(id.clone());
-            let modified = modified(&entry);
-            sessions.push(DatedSession { id, modified });
+            transcripts.push((id, entry));
         }
     }
+    let date = |(id, entry)| DatedSession {
+        id,
+        modified: modified(&entry),
+    };
+    let mut sessions: Vec<DatedSession> = if transcripts.len() < MANY_SESSIONS {
+        transcripts.into_iter().map(date).collect()
+    } else {
+        transcripts.into_par_iter().map(date).collect()
+    };
     for id in others {
         if !with_transcript.contains(&id) && !is_known(&id) {
             let session = folder.join(&id);

@@ -302,6 +302,8 @@ impl Source for Teams {
             changed_paths,
         );
         for run in runs_mut(&mut self.teams, &mut self.lone_sessions) {
+            let is_wanted = self.scope.wants_ended_teams || !run.has_ended();
+            run.transcripts.reads_only_ends = !is_wanted || !self.scope.wants_whole_transcripts;
             run.read_mail(&self.catalog, catalog_changed);
             let project = run.config.project.as_ref().unwrap_or(&self.scope.project);
             let entry = refresh_hook_entry(installations, &self.layout, project, changed_paths);
@@ -319,9 +321,13 @@ impl Source for Teams {
     fn add_to_overview(&self, overview: &mut Overview) {
         let installation = self.installations.get(&self.scope.project);
         overview.is_hook_installed |= installation.is_some_and(Installation::is_installed);
-        for (read, all) in self.runs().flat_map(|run| run.transcripts.progress()) {
-            overview.bytes_read += read;
-            overview.bytes_total += all;
+        for run in self.runs() {
+            overview.rewritten_transcripts += run.transcripts.rewritten;
+            for (read, all) in run.transcripts.progress() {
+                overview.bytes_read += read;
+                overview.bytes_total += all;
+                overview.log_bytes += all;
+            }
         }
         for (key, team) in &self.teams {
             if let Some(project) = &team.other_project

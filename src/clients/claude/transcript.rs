@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::activity::Activity;
 use super::findings::Findings;
+use super::long_results;
 use super::replies::CountedReplies;
 use super::row::{Row, TeamEvent};
 use super::subagents::SubagentHeader;
@@ -105,10 +106,15 @@ impl Transcript {
 
     /// Only its newest rows.
     pub fn of_tail(path: PathBuf) -> Self {
-        let whole = Self::new(path, Author::Unknown);
-        Self {
-            follower: Follower::of_tail(whole.file.path(), TAIL).unwrap_or(whole.follower),
-            ..whole
+        let mut transcript = Self::new(path, Author::Unknown);
+        transcript.skip_to_last(TAIL);
+        transcript
+    }
+
+    /// Leaves all but this many bytes at the end unread.
+    pub fn skip_to_last(&mut self, bytes: u64) {
+        if let Some(follower) = Follower::of_tail(&self.path, bytes) {
+            self.follower = follower;
         }
     }
 
@@ -135,15 +141,16 @@ impl Transcript {
     ) -> Vec<TeamEvent> {
         self.finished_subagent.take();
         let mut events = Vec::new();
-        let add_row = |item: LogRecord<Option<Row>>| {
-            let mut row = item.record?;
+        self.follower.shorten = long_results::shorten;
+        let add_row = |item: LogRecord<Option<Box<Row>>>| {
+            let mut row = *item.record?;
             let fault = row.time_fault.take();
             self.activity.add_row(row, replies, &mut events, findings);
             fault
         };
         match self
             .follower
-            .advance_checked(|record| Ok(Row::read(record)), add_row)
+            .advance_checked(|record| Ok(Row::read(record).map(Box::new)), add_row)
         {
             Ok(progress) => {
                 if progress.restarted {
@@ -163,7 +170,9 @@ impl Transcript {
                     .set(self.file.path(), [error.into()], is_stale);
             }
         }
-        self.follower.free_buffer();
+        if !self.behind {
+            self.follower.free_buffer();
+        }
         events
     }
 }

@@ -27,6 +27,8 @@ use crate::model::{AgentName, CallId, Time, WAVEDECK, Work};
 /// About how many bytes one call of `read` takes, so that a long transcript cannot stall the
 /// engine.
 const BYTES_PER_READ: u64 = 4 << 20;
+/// Enough of a transcript's end to tell when its agent last worked.
+const END_BYTES: u64 = 16 << 10;
 
 /// The transcripts of one run. Each has an author, which is a member or a subagent. Its owner is
 /// the member who is credited with the work: the author, or the member that a subagent works for.
@@ -43,6 +45,10 @@ pub struct Transcripts {
     pub ended_commands: HashSet<CommandId>,
     /// The work of unknown authors, as of the last time that everything had been read.
     pub unattributed: Vec<Arc<Work>>,
+    /// How many transcripts have been cut, replaced or let go after they were found.
+    pub rewritten: usize,
+    /// Transcripts that are found from now on are followed from near their ends.
+    pub reads_only_ends: bool,
 }
 
 /// The transcripts whose work is credited to one member.
@@ -203,9 +209,14 @@ impl Transcripts {
             false
         });
         self.count_again_without(dropped);
+        // An unknown author is recognised by a prompt that may be anywhere in another transcript.
+        let are_authors_known = found.values().all(|(author, _)| *author != Author::Unknown);
         for (path, (author, header)) in found {
             if !self.all.contains_key(path) {
                 let mut transcript = Transcript::new(path.to_owned(), author);
+                if self.reads_only_ends && are_authors_known {
+                    transcript.skip_to_last(END_BYTES);
+                }
                 transcript.set_subagent(&header.subagent);
                 transcript.activity.transcript = TranscriptId(self.next_id);
                 transcript.activity.client = layout::Layout::of_transcript(path);
@@ -264,6 +275,7 @@ impl Transcripts {
         if gone.is_empty() {
             return;
         }
+        self.rewritten += gone.len();
         for transcript in self.all.values_mut() {
             if transcript.activity.has_copies || transcript.was_replaced {
                 gone.push(transcript.activity.transcript);

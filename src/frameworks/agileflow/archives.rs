@@ -21,6 +21,8 @@ pub struct Archives {
     problems: FileProblems,
     /// The files that have a part on the board.
     reported: Vec<PathBuf>,
+    /// The length of all the files together.
+    pub bytes: u64,
 }
 
 impl Archives {
@@ -32,6 +34,7 @@ impl Archives {
             unread: Vec::new(),
             index: MessageIndex::default(),
             reported: Vec::new(),
+            bytes: 0,
         }
     }
 
@@ -42,6 +45,8 @@ impl Archives {
             .collect();
         // A file's name starts with its year and month, so the names sort by age.
         paths.sort();
+        let found = paths.iter().flat_map(|path| path.metadata());
+        self.bytes = found.map(|file| file.len()).sum();
         self.unread = paths.into_iter().rev().map(Follower::new).collect();
         self.index = MessageIndex::default();
         self.problems = FileProblems::default();

@@ -72,6 +72,11 @@ impl Bus {
         self.file.path()
     }
 
+    /// The length of the bus and its archives.
+    pub fn bytes(&self) -> u64 {
+        self.file.length() + self.archives.as_ref().map_or(0, |archives| archives.bytes)
+    }
+
     pub fn exists(&self) -> bool {
         self.phase != Phase::Absent
     }

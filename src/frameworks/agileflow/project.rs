@@ -17,7 +17,7 @@ use crate::model::{
     Digest, Gate, PartId, Receipt, Request, RequestKind, Route, Snapshot, Text, Time, Updates,
 };
 use crate::sources::cached_file::CachedFile;
-use crate::sources::{FileProblems, Source, WriteOp};
+use crate::sources::{FileProblems, Overview, Source, WriteOp};
 
 const ANSWER_UNBLOCKS: &str = "An answer sets the story from `blocked` to `ready`.";
 const NO_REASON_GIVEN: &str = "It is marked blocked, and no open task holds it up.";
@@ -295,6 +295,10 @@ impl Source for Project {
 
     fn has_backlog(&self) -> bool {
         self.bus.has_unread
+    }
+
+    fn add_to_overview(&self, overview: &mut Overview) {
+        overview.log_bytes += self.bus.bytes();
     }
 
     fn owns_part(&self, team: PartId) -> bool {

@@ -155,6 +155,10 @@ impl EventLog {
         }
     }
 
+    pub fn bytes_read(&self) -> u64 {
+        self.follower.offset()
+    }
+
     pub fn path(&self) -> &Path {
         self.follower.path()
     }

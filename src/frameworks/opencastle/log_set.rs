@@ -58,6 +58,10 @@ impl LogSet {
         self.logs.iter().any(|log| log.has_backlog)
     }
 
+    pub fn bytes_read(&self) -> u64 {
+        self.logs.iter().map(EventLog::bytes_read).sum()
+    }
+
     /// Reads a slice of each log that has more to read, and returns whether anything has changed.
     pub fn refresh(
         &mut self,

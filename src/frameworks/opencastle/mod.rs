@@ -50,7 +50,7 @@ use crate::model::{
     TeamInfo, TeamState, Time, Updates,
 };
 use crate::sources::cached_file::CachedFile;
-use crate::sources::{FileProblems, Source, WriteOp};
+use crate::sources::{FileProblems, Overview, Source, WriteOp};
 
 const SYSTEM: System = System("opencastle");
 const FOLDER: &str = ".opencastle";
@@ -408,6 +408,10 @@ impl Source for OpenCastleSource {
 
     fn has_backlog(&self) -> bool {
         self.logs.has_backlog()
+    }
+
+    fn add_to_overview(&self, overview: &mut Overview) {
+        overview.log_bytes += self.logs.bytes_read();
     }
 
     fn runs_command(&self, op: WriteOp) -> bool {

@@ -1,17 +1,15 @@
 //! Runs a check's command inside the runner, and ends every process that the command started.
 
 use std::io::{self, PipeReader, Read};
-use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, WaitOptions};
 
 use super::output::CappedOutput;
-use crate::files::{self, process};
+use crate::files::{self, is_readable, process};
 use crate::model::{Check, CheckEnding, Text};
 
 /// Every process of a check inherits this variable, whose value is the run's own.
@@ -158,10 +156,4 @@ fn kill_until_gone(find: impl Fn() -> Vec<u32>) {
 
 fn reap_children() {
     while let Ok(Some(_)) = rustix::process::wait(WaitOptions::NOHANG) {}
-}
-
-/// Whether reading would not block, which is also so at the end of the input.
-pub fn is_readable(input: &impl AsFd, timeout: Duration) -> bool {
-    let timeout = Timespec::try_from(timeout).unwrap_or_default();
-    poll(&mut [PollFd::new(input, PollFlags::IN)], Some(&timeout)) == Ok(1)
 }

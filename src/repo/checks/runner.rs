@@ -15,7 +15,7 @@ use anyhow::{Context, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::execute::{TICK, execute, is_readable, kill_marked};
+use super::execute::{TICK, execute, kill_marked};
 use super::results::{Record, ResultFiles};
 use super::{Project, fingerprint};
 use crate::files;
@@ -86,7 +86,7 @@ impl Job {
         // The error is made anew because `main` would take a closed pipe for a quiet success.
         writeln!(input, "{job}")
             .map_err(|error| anyhow!("the process that runs it has ended: {error}"))?;
-        while !is_readable(&output, TICK) {
+        while !files::is_readable(&output, TICK) {
             ensure!(!should_stop(), STOPPED);
         }
         let mut printed = Vec::new();
@@ -180,7 +180,7 @@ pub fn serve() -> anyhow::Result<()> {
     let job: Job = serde_json::from_str(&line)?;
 
     let should_stop = || {
-        let has_lost_caller = is_readable(&io::stdin(), Duration::ZERO);
+        let has_lost_caller = files::is_readable(&io::stdin(), Duration::ZERO);
         has_lost_caller || is_signalled.load(Ordering::Relaxed)
     };
     let reply: Reply = job

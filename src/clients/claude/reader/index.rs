@@ -28,8 +28,7 @@ pub struct Slot {
     pub row: RowAddress,
     /// Which of the row's [`parts`] it is.
     pub part: usize,
-    /// Its words are in the file as they are shown, so a search of the file's bytes finds them.
-    pub is_verbatim: bool,
+    is_call: bool,
     is_failed_event: bool,
     /// The latest time in its file so far, by which several files are merged.
     order: Time,
@@ -107,7 +106,11 @@ impl Index {
     /// Reads the files in turn until one has more than a slice to read. Says whether one had.
     pub fn advance(&mut self) -> bool {
         let has_more = (0..self.files.len()).any(|file| self.advance_file(file));
-        if !has_more && self.files.len() > 1 {
+        let has_several_paths = self
+            .files
+            .windows(2)
+            .any(|two| two[0].path() != two[1].path());
+        if !has_more && has_several_paths {
             self.slots.sort_by_key(|slot| slot.order);
         }
         has_more
@@ -164,7 +167,7 @@ impl Index {
                     key,
                     row,
                     part,
-                    is_verbatim: outline.is_verbatim,
+                    is_call: outline.is_call,
                     is_failed_event: outline.is_failure,
                     order: file.latest,
                 });
@@ -178,6 +181,25 @@ impl Index {
 
     pub fn result_of(&self, slot: &Slot) -> Option<ResultSlot> {
         self.results.get(&slot.key).copied()
+    }
+
+    /// The rows that have a call whose result is not in the index.
+    pub fn calls_without_result(&self) -> HashSet<RowAddress> {
+        let lacks_result = |slot: &&Slot| slot.is_call && self.result_of(slot).is_none();
+        self.slots
+            .iter()
+            .filter(lacks_result)
+            .map(|slot| slot.row)
+            .collect()
+    }
+
+    /// The rows that have a result whose call is not in the index.
+    pub fn results_without_call(&self) -> HashSet<RowAddress> {
+        let lacking = self
+            .results
+            .iter()
+            .filter(|(call, _)| !self.keys.contains(call));
+        lacking.map(|(_, result)| result.row).collect()
     }
 
     pub fn is_failure(&self, slot: &Slot) -> bool {
@@ -227,7 +249,7 @@ struct RowOutline {
 struct PartOutline {
     /// `None` when the row has no id.
     key: Option<EntryKey>,
-    is_verbatim: bool,
+    is_call: bool,
     is_failure: bool,
 }
 
@@ -239,14 +261,14 @@ impl RowOutline {
             outlines.push(match part {
                 Part::Call(block) => PartOutline {
                     key: block.id.text().as_deref().map(call_key),
-                    is_verbatim: true,
+                    is_call: true,
                     is_failure: false,
                 },
                 Part::Words(kind, _) => PartOutline {
                     key: uuid
                         .as_deref()
                         .map(|uuid| EntryKey(Digest::of([uuid, &number.to_string()]))),
-                    is_verbatim: matches!(kind, EntryKind::Reply | EntryKind::Thinking),
+                    is_call: false,
                     is_failure: kind == EntryKind::Event { is_failure: true },
                 },
             });

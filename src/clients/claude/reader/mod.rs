@@ -4,6 +4,7 @@
 //! transcript first gets an index of its end alone, so that it opens at once.
 
 mod entry;
+mod excerpts;
 mod index;
 mod parts;
 mod search;
@@ -62,6 +63,15 @@ impl TranscriptReader {
             end: index_of_end(&files),
             ..Self::new(files)
         }
+    }
+
+    /// A reader that has every entry with the text, and may lack any other. It cannot follow the files.
+    pub fn of_matches(files: TranscriptFiles, search: &SearchText) -> Self {
+        let mut reader = Self::new(files);
+        if let Some(index) = excerpts::index_of_matches(&reader.files.paths, search) {
+            reader.whole = index;
+        }
+        reader
     }
 
     pub fn files(&self) -> &TranscriptFiles {

@@ -1,20 +1,20 @@
 //! `wavedeck status`: prints the board once, as tables, as JSON or as one line.
 
+mod line;
+pub mod server;
+
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use super::invocation::Invocation;
 use super::json;
 use super::table::print_section;
-use crate::engine::Mode;
+use crate::engine::{Engine, Mode};
 use crate::model::{
     Alert, Board, Fact, Gate, Holding, Member, Problem, Request, Route, TaskGraph, TaskNode, Team,
-    TeamState, Text, Wave, count, fraction,
+    Text, Wave, count, fraction,
 };
 use crate::sources::Scope;
-
-/// How many bytes of a title the line for a status bar has.
-const LONGEST_IN_STATUS_BAR: usize = 32;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -28,23 +28,43 @@ pub struct Options {
     short: bool,
 }
 
-pub fn run(mut invocation: Invocation, options: &Options) -> anyhow::Result<()> {
-    invocation.scope.wants_ended_teams = !options.short;
-    let mut engine = invocation.load_engine(Mode::Look)?;
-    // A status bar asks every few seconds, and shows no checks.
-    if !options.short {
-        engine.compare_checks();
+pub fn run(invocation: Invocation, options: &Options) -> anyhow::Result<()> {
+    if options.short {
+        return Ok(writeln!(io::stdout(), "{}", short_status(invocation)?)?);
     }
+    let mut engine = invocation.load_engine(Mode::Look)?;
+    engine.compare_checks();
     let board = engine.board();
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     if options.json {
         json::print(&mut out, &json::StatusJson::new(board))?;
-    } else if options.short {
-        writeln!(out, "{}", status_bar_line(board))?;
     } else {
         print_board(&mut out, board, &invocation.scope)?;
     }
     Ok(out.flush()?)
+}
+
+/// A status bar asks every few seconds, so long logs are left to a [`server`] that stays open.
+fn short_status(mut invocation: Invocation) -> anyhow::Result<String> {
+    /// Reading this much takes about as long as starting the program.
+    const SHORT_LOGS: u64 = 1 << 20;
+
+    invocation.scope.wants_ended_teams = false;
+    if let Ok(line) = server::ask(&invocation) {
+        return Ok(line);
+    }
+    let config = invocation.engine_config(&invocation.load_settings()?);
+    let mut engine = Engine::new(invocation.scope.clone(), config, Mode::Look);
+    if !engine.catch_up_if_shorter_than(SHORT_LOGS) {
+        if !invocation.read_only
+            && let Ok(line) = server::start_and_ask(&invocation)
+        {
+            return Ok(line);
+        }
+        engine.catch_up();
+    }
+    invocation.check_named_team(engine.board())?;
+    Ok(line::of(engine.board()))
 }
 
 fn print_board(out: &mut impl Write, board: &Board, scope: &Scope) -> io::Result<()> {
@@ -245,48 +265,4 @@ fn fact_row(fact: &Fact) -> [String; 2] {
 
 fn problem_row(problem: &Problem, team: Option<&Team>) -> [String; 1] {
     [format!("{}: {}", problem.place_in(team), problem.text)]
-}
-
-/// Sums up the teams that have not ended, and the sessions in which something waits. The line is
-/// empty when there are none.
-fn status_bar_line(board: &Board) -> String {
-    let teams: Vec<_> = board
-        .teams
-        .iter()
-        .filter(|team| team.state != TeamState::Ended)
-        .filter(|team| !team.is_session || !team.requests.is_empty())
-        .collect();
-    let name = match teams[..] {
-        [] => return String::new(),
-        [only] => {
-            let purpose = only.purpose();
-            if only.name == purpose {
-                without_special_characters(purpose)
-            } else {
-                without_special_characters(
-                    &purpose[..purpose.floor_char_boundary(LONGEST_IN_STATUS_BAR)],
-                )
-            }
-        }
-        _ => count(teams.len(), "team"),
-    };
-    let done: usize = teams.iter().map(|team| team.graph.progress().0).sum();
-    let total: usize = teams.iter().map(|team| team.graph.progress().1).sum();
-    let requests: usize = teams.iter().map(|team| team.requests.len()).sum();
-    let alerts: usize = teams.iter().map(|team| team.alerts.len()).sum();
-
-    let mut line = name + &progress_text(done, total);
-    if requests > 0 {
-        line += &format!(" · {requests} waiting on you");
-    }
-    if alerts > 0 {
-        line += &format!(" · {}", count(alerts, "alert"));
-    }
-    line
-}
-
-/// An agent chooses a team's name. tmux would run a command after `#(` in it, and a shell's prompt
-/// would expand other characters.
-fn without_special_characters(name: &str) -> String {
-    name.replace(|c: char| !c.is_alphanumeric() && !"-_. ".contains(c), "_")
 }
