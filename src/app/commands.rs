@@ -51,7 +51,7 @@ pub const COMMANDS: &[Command] = &[
     )
     .keys(&["+"])
     .contexts(QUEUE)
-    .help("Allow, and do not ask again in this session")
+    .help("Always allow tool calls like this one, in this session")
     .deliberate_if(State::would_say_yes)
     .footer("always allow")
     .usable_if(obstacles::can_allow_always),
@@ -62,7 +62,7 @@ pub const COMMANDS: &[Command] = &[
     )
     .keys(&["*"])
     .contexts(QUEUE)
-    .help("Allow, and do not ask again in this project")
+    .help("Always allow tool calls like this one, in this project")
     .deliberate_if(State::would_say_yes)
     .footer("always, in this project")
     .usable_if(obstacles::can_allow_always),

@@ -363,8 +363,8 @@ fn check_result_json(state: &CheckState) -> Value {
 
 fn request_json(team: &Team, request: &Request) -> Value {
     let details = &request.details;
-    let held_up = team.held_up_by(request);
-    let held_up_ids: Vec<&TaskId> = held_up.iter().map(|node| &node.task.id).collect();
+    let blocked = team.tasks_blocked_by(request);
+    let blocked_ids: Vec<&TaskId> = blocked.iter().map(|node| &node.task.id).collect();
     json!({
         "id": request.id,
         "kind": request.kind,
@@ -384,7 +384,7 @@ fn request_json(team: &Team, request: &Request) -> Value {
         "modes": details.modes,
         "rule": details.rule.as_ref().map(ToString::to_string),
         "identical": team.identical_to(request).map(|other| &other.id).collect::<Vec<_>>(),
-        "holds_up": held_up_ids,
+        "holds_up": blocked_ids,
     })
 }
 

@@ -17,13 +17,13 @@ use crate::rules::act;
 pub struct Options {
     /// A teammate's name, or `all` for every teammate
     name: String,
-    /// Do not ask it: refuse its tool calls, and ask the lead to remove it
+    /// Instead of asking, refuse its tool calls, and ask the lead to remove it
     #[arg(long, conflicts_with = "end")]
     stop: bool,
     /// End its process with SIGTERM; for `all`, end the lead's
     #[arg(long)]
     end: bool,
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
     /// Print progress until they have gone; fail if one refuses

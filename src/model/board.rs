@@ -292,7 +292,7 @@ impl Team {
     }
 
     /// The tasks that cannot start until a request is answered.
-    pub fn held_up_by<'a>(&'a self, request: &'a Request) -> Vec<&'a TaskNode> {
+    pub fn tasks_blocked_by<'a>(&'a self, request: &'a Request) -> Vec<&'a TaskNode> {
         self.graph.downstream(self.tasks_behind(request))
     }
 

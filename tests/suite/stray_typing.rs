@@ -75,10 +75,13 @@ fn a_plan_that_was_never_drawn_is_not_approved() {
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
     let mut tiny = Pty::spawn(&home, &[], 60, 3);
-    // A plan that is there at the start is announced in a line that covers the only row.
-    tiny.wait_for("1 Needs you");
     let hook = team.propose("api", PLAN);
 
+    // If the other dashboard has saved its visit already, a recap covers the only row until a key.
+    tiny.wait_until("the plan or its recap", |screen| {
+        screen.contains("Needs you (1)") || screen.contains("Since you left")
+    });
+    tiny.press_alone("g");
     tiny.wait_for("Needs you (1)");
     tiny.press_alone("a");
     tiny.press_alone("a");

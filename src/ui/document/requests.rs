@@ -26,9 +26,9 @@ impl Describer<'_> {
             // A gate's page has the gate's own task as its title.
             let tasks = tasks.filter(|node| !node.is_gate || request.kind != RequestKind::Gate);
             document.add_list("Task", tasks.map(|node| node.task.label()));
-            let held_up = team.held_up_by(request);
-            if !held_up.is_empty() {
-                document.add("Blocks", tasks_and_owners(&held_up));
+            let blocked = team.tasks_blocked_by(request);
+            if !blocked.is_empty() {
+                document.add("Blocks", tasks_and_owners(&blocked));
             }
             if let Route::Gate(id) = &request.route
                 && let Some(gate) = team.gate(id)

@@ -102,7 +102,7 @@ fn mention(state: &State, team: &Team) -> Option<Text> {
 fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths) -> Line<'static> {
     let PaneView { state, theme, .. } = *view;
     let kind = request.kind.name().to_uppercase();
-    let (status, status_style) = hold_status(team, request, theme);
+    let (status, status_style) = waiting_status(team, request, theme);
     let age = match request.since {
         Some(since) => since.age(state.now).to_string(),
         None => String::new(),
@@ -120,9 +120,9 @@ fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths)
 
     // The rest is shown only if the title still fits beside it.
     let title_width = title.len().min(48);
-    let held_up = team.held_up_by(request).len();
-    if held_up > 0 {
-        let text = format!("blocks {} ", count(held_up, "task"));
+    let blocked = team.tasks_blocked_by(request).len();
+    if blocked > 0 {
+        let text = format!("blocks {} ", count(blocked, "task"));
         row = row.right(Span::styled(text, theme.faint), title_width);
     }
     if let Some(review) = state.reviews.of(team.id, request)
@@ -138,7 +138,7 @@ fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths)
 }
 
 /// Whether anything waits for the answer to a request, in a word or two.
-fn hold_status(team: &Team, request: &Request, theme: &Theme) -> (&'static str, Style) {
+fn waiting_status(team: &Team, request: &Request, theme: &Theme) -> (&'static str, Style) {
     if request.stale {
         return ("out of date", theme.bad);
     }

@@ -60,7 +60,7 @@ fn add_message_counts(title: &mut Line, state: &State, theme: &Theme) {
     if new > 0 {
         let may_be_more = new == page.messages.len() && page.skipped > 0;
         let plus = if may_be_more { "+" } else { "" };
-        add(title, &format!("· {new}{plus} new to you"), theme.accent);
+        add(title, &format!("· {new}{plus} new"), theme.accent);
     }
     if let Some(team) = state.team()
         && team.unread_count > 0

@@ -94,9 +94,9 @@ fn mode_after_approval(call: &SupervisedCall) -> Text {
     let rule = if call.agent.caller.who == Who::Lead {
         modes.retain(|mode| mode.as_deref() != Some("plan"));
         at_last_call = None;
-        "approval restores the mode from before planning"
+        "on approval, its permission mode from before planning"
     } else {
-        "approval gives it the lead's mode"
+        "on approval, the lead's permission mode"
     };
     let known = match (modes.pop().flatten(), at_last_call) {
         (None, None) => "which is not known".to_owned(),
