@@ -471,12 +471,12 @@ pub const COMMANDS: &[Command] = &[
     Command::new("next-wave", Moving, Action::Sideways(true))
         .keys(&["right", "tab"])
         .contexts(&[Graph])
-        .help("Among the dependencies, go to the next wave")
+        .help("Among the dependencies, go to the next column")
         .footer("later"),
     Command::new("previous-wave", Moving, Action::Sideways(false))
         .keys(&["left", "shift-tab"])
         .contexts(&[Graph])
-        .help("Among the dependencies, go to the wave before")
+        .help("Among the dependencies, go to the column before")
         .footer("earlier"),
     Command::new("down", Moving, Action::Move(Move::Down))
         .keys(&["j", "down"])

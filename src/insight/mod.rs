@@ -4,6 +4,7 @@
 mod alerts;
 mod authorship;
 mod budget;
+mod diagram;
 mod evidence;
 pub mod gated_calls;
 mod gates;
@@ -19,6 +20,7 @@ mod waves;
 pub use alerts::{AlertContext, alerts};
 pub use authorship::{Authorship, authorship, gate_scope, wave_scope};
 pub use budget::budget_requests;
+pub use diagram::{Column, Diagram, Link, Neighbourhood, Relation, Room, TaskColumns};
 pub use evidence::{
     add_refused_attempt, doubts_about_checks, doubts_about_passing, gates_for_refused_tasks,
     is_ready_for_checks, question_about_passing, refused_attempt,

@@ -21,6 +21,7 @@ mod counts;
 mod dashboard;
 mod deliberate_keys;
 mod demo;
+mod dependency_view;
 mod escalations;
 mod failed_commands;
 mod first_run;

@@ -28,9 +28,9 @@ fn the_palette_finds_a_command_and_says_why_another_is_unavailable() {
     dashboard.press(":reopen");
     dashboard.wait_for_line(&["Reopen a task", "select a task first"]);
     dashboard.press(&format!("{ESC}:dpndncy view{ENTER}"));
-    dashboard.wait_for_line(&["→ leads to", "#2 Page"]);
+    dashboard.wait_for_line(&["→ blocks", "#2 Page"]);
     dashboard.press("\x1b[C");
-    dashboard.wait_for_line(&["← comes after", "#1 Schema"]);
+    dashboard.wait_for_line(&["← blocked by", "#1 Schema"]);
     dashboard.press("?/broadc");
     dashboard.wait_until("one command", |screen| {
         screen.contains("Message everyone") && !screen.contains("Zoom the pane")

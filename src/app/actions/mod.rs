@@ -74,7 +74,7 @@ impl State {
             Action::Narrow => self.offer_narrowing()?,
             Action::Graph => self.toggle_graph()?,
             Action::Timeline => self.toggle_timeline()?,
-            Action::Sideways(forwards) => self.move_between_waves(forwards)?,
+            Action::Sideways(forwards) => self.move_between_columns(forwards)?,
             Action::About => {
                 self.reading = Some(Reading::new(Subject::Row(Row::About(self.team()?.id))))
             }

@@ -71,7 +71,7 @@ impl State {
             }
             _ => match self.view {
                 View::Board => self.move_in_pane(step),
-                View::Graph(_) => _ = self.move_in_wave(step),
+                View::Graph(_) => _ = self.move_in_column(step),
                 View::Timeline(_) => _ = self.move_in_timeline(step),
             },
         }

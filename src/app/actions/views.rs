@@ -2,7 +2,7 @@
 
 use crate::app::command::Move;
 use crate::app::{Pane, Row, State, View};
-use crate::model::TaskNode;
+use crate::insight::TaskColumns;
 
 impl State {
     /// Opens or closes the graph. It opens on the task that is selected or open, or else where the
@@ -67,42 +67,40 @@ impl State {
         Some(())
     }
 
-    /// Selects another task of the same wave in the graph.
-    pub(super) fn move_in_wave(&mut self, step: Move) -> Option<()> {
-        let team = self.team()?;
-        let graph = &team.graph;
-        let selected = self.selected_task_index()?;
-        let in_wave = &graph.wave(graph.tasks[selected].wave)?.tasks;
-        let from = in_wave.binary_search(&selected).ok()?;
-        let to = step.position_after(from, in_wave.len() - 1, self.drawn.page_rows);
-        self.view = View::Graph(Row::Task(team.id, graph.tasks[in_wave[to]].task.id.clone()));
-        Some(())
+    /// Selects another task of the same column in the graph.
+    pub(super) fn move_in_column(&mut self, step: Move) -> Option<()> {
+        let layout = TaskColumns::of(&self.team()?.graph);
+        let from = layout.places[self.selected_task_index()?];
+        let tasks = &layout.columns[from.column];
+        let to = step.position_after(from.position, tasks.len() - 1, self.drawn.page_rows);
+        self.select_in_graph(tasks[to])
     }
 
-    /// Selects a task in the next or the previous wave: one that a dependency links to the selected
-    /// task, on the critical path if possible, or else that wave's first.
-    pub(super) fn move_between_waves(&mut self, forwards: bool) -> Option<()> {
-        let team = self.team()?;
-        let graph = &team.graph;
-        let from: &TaskNode = &graph.tasks[self.selected_task_index()?];
-        let at = graph
-            .waves
-            .binary_search_by_key(&from.wave, |wave| wave.number)
-            .ok()?;
-        let (wave, linked) = if forwards {
-            (graph.waves.get(at + 1)?, &from.dependants)
+    /// Selects a task in the next or the previous column: one that a dependency links to the
+    /// selected task, on the critical path if possible, or else that column's first.
+    pub(super) fn move_between_columns(&mut self, forwards: bool) -> Option<()> {
+        let graph = &self.team()?.graph;
+        let layout = TaskColumns::of(graph);
+        let from = self.selected_task_index()?;
+        let column = layout.places[from].column;
+        let (column, linked) = if forwards {
+            (column + 1, &graph.tasks[from].dependants)
         } else {
-            (graph.waves.get(at.checked_sub(1)?)?, &from.blockers)
+            (column.checked_sub(1)?, &graph.tasks[from].blockers)
         };
-        let is_in_wave = |index: usize| graph.tasks[index].wave == wave.number;
-        let critical = graph
-            .critical_path
-            .iter()
-            .find(|&&index| is_in_wave(index) && linked.contains(&index));
+        let tasks = layout.columns.get(column)?;
+        let is_linked =
+            |task: &&usize| layout.places[**task].column == column && linked.contains(task);
+        let critical = graph.critical_path.iter().find(is_linked);
         let next = critical
-            .or_else(|| linked.iter().find(|&&index| is_in_wave(index)))
-            .or(wave.tasks.first())?;
-        self.view = View::Graph(Row::Task(team.id, graph.tasks[*next].task.id.clone()));
+            .or(tasks.iter().find(is_linked))
+            .or(tasks.first())?;
+        self.select_in_graph(*next)
+    }
+
+    fn select_in_graph(&mut self, index: usize) -> Option<()> {
+        let team = self.team()?;
+        self.view = View::Graph(Row::Task(team.id, team.graph.tasks[index].task.id.clone()));
         Some(())
     }
 }
