@@ -1,10 +1,13 @@
-# The team that `wavedeck demo` plays. src/cli/demo/script.rs describes the steps.
+# The team that `wavedeck demo` plays. src/cli/demo/script.rs describes the steps, and
+# src/cli/demo/guide.rs has the tips that lead a person through them.
 # Each agent goes through its own list, and all of them run at once. Their edits and commands are real.
 #
 # The first wave tells the story: db renames a column with a shell command, api uses the old name and
-# claims that the tests pass, and the check refuses the gate until the person has had api mend it.
+# claims that the tests pass, and the check refuses the gate until the person has had api fix it.
 
 team: shop
+
+programs: [sh, cat, cut, grep, mv, rm, sed, sort]
 
 files:
   .gitignore: |
@@ -102,7 +105,7 @@ agents:
 
           - Customers can fill a cart, use a discount code and check out.
     - finish: 14
-    - say: [wavedeck, "All three waves are done. Press S to shut the team down, then q to leave."]
+    - say: [wavedeck, "All three waves are done, and the checkout is ready to ship."]
 
   api:
     - start: 3

@@ -72,6 +72,8 @@ pub struct State {
     pub(super) followed_changes: FollowedChanges,
     pub dialog: Option<Dialog>,
     pub toast: Option<Toast>,
+    /// What to try next. Only the demo has one.
+    pub demo_tip: Option<String>,
     /// Text from the note dialog that was put aside, or that could not be delivered.
     pub(super) drafts: HashMap<DraftKey, String>,
     /// What is remembered of recent keys, to tell a command from stray typing.
@@ -176,6 +178,7 @@ impl State {
             followed_changes: FollowedChanges::default(),
             dialog: None,
             toast: None,
+            demo_tip: None,
             drafts: HashMap::default(),
             keyboard: Keyboard::default(),
             guard: Guard::default(),

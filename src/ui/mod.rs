@@ -3,6 +3,7 @@
 mod ascii;
 mod cells;
 mod comments;
+mod demo_tip;
 mod dialogs;
 pub mod diff;
 mod document;
@@ -105,6 +106,7 @@ impl Screen {
         ])
         .areas(frame.area());
         let has_room_for_preview = layout::has_room_for_preview(body);
+        let [body, tip_area] = layout::split_bottom(body, state.demo_tip.is_some().into());
         let [body, toast_area] = layout::split_bottom(body, toast::height(state, body));
         let [body, note_area] = layout::split_bottom(body, dialogs::note_height(state, body));
 
@@ -129,6 +131,7 @@ impl Screen {
         }
         dialogs::draw(&mut canvas, body, note_area);
         toast::draw(&mut canvas, toast_area);
+        demo_tip::draw(&mut canvas, tip_area);
         footer::draw(&mut canvas, footer_area);
         if self.theme.is_ascii {
             ascii::replace_glyphs(canvas.buffer);

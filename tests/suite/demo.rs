@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use crate::support::pty::{self, ENTER, ESC, Pty};
 use crate::support::{Home, WAVEDECK, snapshot};
@@ -63,6 +64,75 @@ fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     demo.quit();
     assert_eq!(std::fs::read_dir(&home.path).unwrap().count(), 1);
     assert_eq!(snapshot(&home.path), []);
+}
+
+/// The tip on the screen, and the key that it says to press.
+fn tip_and_key(screen: &str) -> Option<(&str, &str)> {
+    let tip = screen.lines().find(|line| line.starts_with(" DEMO "))?;
+    let (_, from_key) = tip.split_once("Press ")?;
+    Some((tip.trim_end(), from_key.split(' ').next()?))
+}
+
+#[test]
+fn pressing_only_the_keys_that_the_tips_name_leads_to_the_end_and_a_summary() {
+    let home = Home::new();
+    let mut demo = Pty::spawn(&home, &["demo", "--speed", "10"], 80, 24);
+    let mut tips: Vec<String> = Vec::new();
+    while tips.last().is_none_or(|tip| !tip.contains("Press q")) {
+        assert!(tips.len() < 80, "{tips:#?}\n{}", demo.screen());
+        let screen = demo.wait_until("a key to press", |screen| tip_and_key(screen).is_some());
+        let (tip, key) = tip_and_key(&screen).unwrap();
+        assert!(tip.ends_with('.'), "cut short: {tip}");
+        if tip.contains("Type a few words") {
+            demo.step("use price_cents");
+        }
+        demo.press_alone(match key {
+            "enter" => ENTER,
+            "esc" => ESC,
+            key => key,
+        });
+        tips.push(tip.to_owned());
+    }
+    for lesson in ["approve the plan", "db renamed", "allow this", "disagree"] {
+        assert!(tips.iter().any(|tip| tip.contains(lesson)), "{tips:#?}");
+    }
+    assert_eq!(demo.exit_code(), 0);
+    let summary = demo.wait_for("wavedeck setup");
+    assert!(
+        summary.contains("12 of 12 tasks, and you made 6 decisions"),
+        "{summary}"
+    );
+    assert!(
+        summary.contains("approved the plan \"Cart page\""),
+        "{summary}"
+    );
+    assert_eq!(snapshot(&home.path), []);
+}
+
+#[test]
+fn the_demo_names_the_programs_that_it_lacks_and_runs_without_git() {
+    let home = Home::new();
+    let tools = home.path.join("tools");
+    std::fs::create_dir(&tools).unwrap();
+    let start = || {
+        let mut command = pty::command(&home, WAVEDECK, &["demo"]);
+        command.env("PATH", &tools);
+        Pty::start(command, 200, 40)
+    };
+    let mut demo = start();
+    demo.wait_for("not on your PATH: sh, cat, cut, grep, mv, rm, sed, sort.");
+    assert_eq!(demo.exit_code(), 1);
+
+    for name in ["sh", "cat", "cut", "grep", "mv", "rm", "sed", "sort"] {
+        let paths = ["/bin", "/usr/bin"].map(|folder| Path::new(folder).join(name));
+        let program = paths.iter().find(|path| path.exists()).unwrap();
+        std::os::unix::fs::symlink(program, tools.join(name)).unwrap();
+    }
+    let mut demo = start();
+    demo.wait_for("until you approve its plan");
+    demo.press("\x03");
+    demo.wait_for("git could not be run");
+    assert_eq!(demo.exit_code(), 0);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn a_small_team_is_drawn_whole_with_an_arrow_for_each_dependency() {
     let mut dashboard = home.supervise();
     dashboard.wait_for("Cart");
     dashboard.press("v");
-    dashboard.wait_for_line(&["#1 Schema ──", "─┬─→ ● #3 Cart"]);
+    dashboard.wait_for_line(&["#1 Schema ──", "─┬─▸ ● #3 Cart"]);
     dashboard.wait_for_line(&["#2 Routes ──", "─╯"]);
     dashboard.wait_for_line(&["← blocked by", "#1 Schema", "#2 Routes"]);
     dashboard.press(&format!("{LEFT}j"));
@@ -35,7 +35,7 @@ fn of_two_thousand_tasks_only_the_selected_ones_neighbours_are_drawn() {
     dashboard.wait_for("0/2000");
     dashboard.press(&format!("vG{RIGHT}"));
     dashboard.wait_for("Dependencies of #1000");
-    dashboard.wait_for_line(&["→ ◌ #1000 Step ─", "→ ◌ #1500 Step"]);
+    dashboard.wait_for_line(&["▸ ◌ #1000 Step ─", "▸ ◌ #1500 Step"]);
     let screen = dashboard.wait_for("#500 Step ─");
     assert!(screen.contains("499 not shown"), "{screen}");
     assert!(

@@ -210,7 +210,7 @@ impl State {
             .filter(|member| member.state == MemberState::Paused)
             .count();
         let budgets: usize = self.teams().iter().map(|team| team.budgets.len()).sum();
-        if held + paused + budgets == 0 || self.read_only {
+        if held + paused + budgets == 0 || self.read_only || self.demo_tip.is_some() {
             return Some(Effect::Quit);
         }
         let mut consequences = Vec::new();

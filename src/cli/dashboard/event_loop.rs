@@ -18,7 +18,7 @@ use super::signals::{self, Received, Signals};
 use super::syntax::SyntaxWorker;
 use super::terminal::Terminal;
 use super::transcript_worker::TranscriptWorker;
-use super::{Wake, input, tmux};
+use super::{DemoTips, Wake, input, tmux};
 use crate::app::{self, Drawn, Effect, Event, State};
 use crate::cli::setup;
 use crate::clients::claude::Layout;
@@ -54,6 +54,7 @@ pub struct Environment<'a> {
     pub user_path: UserPath,
     pub mouse: bool,
     pub wakes: UnboundedSender<Wake>,
+    pub demo_tips: Option<DemoTips<'a>>,
 }
 
 /// The running dashboard: the state, and everything that its effects act on.
@@ -303,6 +304,9 @@ impl<'a> Dashboard<'a> {
         };
         if self.unwritten_frame.is_some() {
             return Ok(());
+        }
+        if let Some(tip_for) = &mut self.environment.demo_tips {
+            self.state.demo_tip = Some(tip_for(&self.state));
         }
         self.notifier.set_title(self.state.window_title());
         let drawn = terminal.draw(|frame| self.screen.draw(frame, &self.state))?;

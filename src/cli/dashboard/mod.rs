@@ -43,7 +43,14 @@ enum Wake {
     EngineStopped,
 }
 
+/// Gives the demo's tip for each frame.
+pub type DemoTips<'a> = Box<dyn FnMut(&State) -> String + 'a>;
+
 pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
+    run_with_tips(invocation, None)
+}
+
+pub fn run_with_tips(invocation: &Invocation, demo_tips: Option<DemoTips>) -> anyhow::Result<()> {
     ensure_terminal()?;
     let settings = invocation.load_settings()?;
     let state = initial_state(invocation, &settings)?;
@@ -64,6 +71,7 @@ pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
         user_path,
         mouse: settings.mouse,
         wakes: sender.clone(),
+        demo_tips,
     };
 
     terminal::restore_on_panic();

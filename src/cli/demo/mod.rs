@@ -4,17 +4,23 @@
 //! writes the files that a real one does, and its plans wait on the real hook. Its edits and
 //! commands are real too.
 
+mod guide;
 mod runner;
 mod script;
+mod summary;
 mod world;
+
+use std::io;
 
 use anyhow::{Context, ensure};
 
+use self::guide::Guide;
 use self::runner::AgentRunner;
 use self::script::Script;
 use self::world::DemoWorld;
 use super::invocation::Invocation;
 use super::{dashboard, setup};
+use crate::app::State;
 use crate::clients::claude::scripted::ScriptedTeam;
 use crate::config::Folders;
 use crate::model::Check;
@@ -54,6 +60,12 @@ pub fn run(options: &Options, read_only: bool) -> anyhow::Result<()> {
     );
     let world =
         DemoWorld::create(&home, &script, options.speed).context("cannot set the demo up")?;
+    let missing = world.missing_programs(&script.programs)?;
+    ensure!(
+        missing.is_empty(),
+        "the demo's agents run programs that are not on your PATH: {}. Add /usr/bin and /bin to it",
+        missing.join(", ")
+    );
     let team = &world.team;
     setup::install_hook(&team.layout, &team.project, &setup::own_path()?)?;
 
@@ -73,11 +85,25 @@ pub fn run(options: &Options, read_only: bool) -> anyhow::Result<()> {
         folders,
         read_only,
     };
+    let mut guide = Guide::default();
+    let mut last_seen = None;
+    let tips = Box::new(|state: &State| {
+        last_seen = state.team().cloned();
+        guide.tip(state)
+    });
     std::thread::scope(|threads| {
         let _stop = StopOnDrop(team);
         for (name, steps) in &script.agents {
             threads.spawn(|| AgentRunner::new(&world, name).run(steps));
         }
-        dashboard::run(&invocation)
-    })
+        dashboard::run_with_tips(&invocation, Some(tips))
+    })?;
+    folder
+        .close()
+        .context("cannot delete the demo's temporary folder")?;
+    if let Some(team) = last_seen {
+        // The demo may have ended because its terminal was closed.
+        _ = summary::print(&mut io::stdout(), &team, world.has_git);
+    }
+    Ok(())
 }

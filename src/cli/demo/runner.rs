@@ -56,8 +56,8 @@ impl<'a> AgentRunner<'a> {
             Step::TryToFinish(id) => self.try_to_finish(*id).map(drop),
             Step::Retitle(id, subject) => world.team.retitle_task(*id, subject),
             Step::Read(file) => self.use_tool(Tool::Read { file }, 0.5),
-            Step::Write(file, content) => self.use_tool(Tool::Write { file, content }, 3.0),
-            Step::Edit(file, old, new) => self.use_tool(Tool::Edit { file, old, new }, 2.0),
+            Step::Write(file, content) => self.use_tool(Tool::Write { file, content }, 2.0),
+            Step::Edit(file, old, new) => self.use_tool(Tool::Edit { file, old, new }, 1.5),
             Step::Run(command) => self.use_tool(Tool::Run { command }, 1.5),
             Step::Remark(words) => {
                 self.agent.remark(words)?;

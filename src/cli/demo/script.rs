@@ -12,6 +12,8 @@ pub type Branches = BTreeMap<String, Vec<Step>>;
 #[serde(deny_unknown_fields)]
 pub struct Script {
     pub team: String,
+    /// The programs that the agents' commands and the checks run.
+    pub programs: Vec<String>,
     /// The project's first commit: the content of each file, by its path.
     pub files: BTreeMap<PathBuf, String>,
     /// The person's checks: each command, by its name.

@@ -17,6 +17,8 @@ use crate::files;
 
 pub struct DemoWorld {
     pub team: ScriptedTeam,
+    /// Without git the demo still runs, and shows the changes that the transcripts record.
+    pub has_git: bool,
     /// How many times faster than the script says the team works.
     speed: u32,
     /// The cues that agents have given so far.
@@ -29,8 +31,9 @@ impl DemoWorld {
     /// Writes the team, its tasks and the frameworks' empty files under `home`.
     pub fn create(home: &Path, script: &Script, speed: u32) -> Result<Self> {
         let members: Vec<&str> = script.agents.keys().map(String::as_str).collect();
-        let world = Self {
+        let mut world = Self {
             team: ScriptedTeam::create(home, &script.team, &members)?,
+            has_git: true,
             speed,
             cues: Mutex::default(),
             words_from_person: AtomicU32::new(0),
@@ -56,7 +59,7 @@ impl DemoWorld {
         Ok(world)
     }
 
-    fn create_repository(&self, script: &Script) -> Result<()> {
+    fn create_repository(&mut self, script: &Script) -> Result<()> {
         for (file, content) in &script.files {
             let path = self.team.project.join(file);
             fs::create_dir_all(path.parent().unwrap_or(&path))?;
@@ -76,10 +79,22 @@ impl DemoWorld {
             git.env("GIT_DIR", self.team.project.join(".git"));
             git.env("GIT_CONFIG_NOSYSTEM", "1");
             git.env("GIT_COMMITTER_DATE", &date);
-            // Without git the demo still runs, and shows the changes that the transcripts record.
-            _ = git.args(arguments.split(' ')).output();
+            let output = git.args(arguments.split(' ')).output();
+            self.has_git &= output.is_ok_and(|output| output.status.success());
         }
         Ok(())
+    }
+
+    /// Those of `programs` that the agents' shell cannot find.
+    pub fn missing_programs(&self, programs: &[String]) -> Result<Vec<String>> {
+        let list_missing = r#"for name do command -v "$name" >/dev/null || echo "$name"; done"#;
+        let mut shell = self.team.command("/bin/sh");
+        let output = shell
+            .args(["-c", list_missing, "sh"])
+            .args(programs)
+            .output()?;
+        let names = String::from_utf8_lossy(&output.stdout);
+        Ok(names.lines().map(str::to_owned).collect())
     }
 
     pub fn words_from_person(&self) -> u32 {

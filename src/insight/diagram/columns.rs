@@ -29,17 +29,22 @@ impl TaskColumns {
 
         let mut columns = Vec::new();
         let mut places = vec![Place::default(); tasks.len()];
+        // Roughly how far down each task is drawn. Fewer lines cross when it is level with its blockers.
+        let mut levels = vec![0.0; tasks.len()];
         for (column, tasks) in tasks.chunk_by_mut(|a, b| key(a) == key(b)).enumerate() {
-            // Fewer lines cross when each task is level with its blockers.
-            if tasks.len() <= MOST_TASKS_REORDERED {
-                tasks.sort_by_key(|&task| {
-                    let blockers = &graph.tasks[task].blockers;
-                    let sum: usize = blockers.iter().map(|&other| places[other].position).sum();
-                    100 * sum / blockers.len().max(1)
-                });
+            for &task in tasks.iter() {
+                let blockers = &graph.tasks[task].blockers;
+                let sum: f64 = blockers.iter().map(|&other| levels[other]).sum();
+                levels[task] = sum / blockers.len().max(1) as f64;
             }
+            if tasks.len() <= MOST_TASKS_REORDERED {
+                tasks.sort_by(|&a, &b| levels[a].total_cmp(&levels[b]));
+            }
+            let mut first_free = 0.0;
             for (position, &task) in tasks.iter().enumerate() {
                 places[task] = Place { column, position };
+                levels[task] = levels[task].max(first_free);
+                first_free = levels[task] + 1.0;
             }
             columns.push(tasks.to_vec());
         }

@@ -34,7 +34,7 @@ impl Cell {
             (false, false) => {}
         }
         match (self.left, self.right, self.up, self.down) {
-            _ if self.is_arrowhead => "→",
+            _ if self.is_arrowhead => "▸",
             (_, _, false, false) => "─",
             _ if !self.has_turn => "│",
             (true, true, true, true) => "┼",

@@ -187,15 +187,12 @@ impl Painter<'_> {
             }
         }
         for &(row, task) in &column.tasks {
-            self.draw_task(canvas, task, row_of(area, row));
+            let title_width = width.saturating_sub(TASK_PADDING + self.marks(task).width());
+            let [title, detail] = self.texts(task, title_width);
+            self.draw_task(canvas, task, clip(&title, title_width), row_of(area, row));
             if self.diagram.is_spread {
-                let node = &self.around.graph.tasks[task];
-                let mut detail = format!("   {}", node.status.label());
-                if let Some(owner) = &node.task.owner {
-                    detail += &format!(" · {owner}");
-                }
-                let detail = Span::styled(clip(&detail, width), theme.faint);
-                canvas.render(detail, row_of(area, row + 1));
+                let detail = clip(&format!("   {detail}"), width.saturating_sub(1));
+                canvas.render(Span::styled(detail, theme.faint), row_of(area, row + 1));
             }
         }
         let hidden = self.around.all.columns[column.number].len() - column.tasks.len();
@@ -205,7 +202,27 @@ impl Painter<'_> {
         }
     }
 
-    fn draw_task(&self, canvas: &mut Canvas, task: usize, area: Rect) {
+    /// A task's title, and what goes in the row under it: the rest of a long title, or else its
+    /// status and owner.
+    fn texts(&self, task: usize, width: usize) -> [String; 2] {
+        let node = &self.around.graph.tasks[task];
+        let label = node.task.label();
+        if self.diagram.is_spread && label.width() > width {
+            let spaces = label.match_indices(' ').map(|(index, _)| index);
+            let fitting = spaces.take_while(|&index| label[..index].width() <= width);
+            // The first space only ends the task's number.
+            if let Some(index) = fitting.skip(1).last() {
+                return [label[..index].to_owned(), label[index + 1..].to_owned()];
+            }
+        }
+        let mut detail = node.status.label().to_owned();
+        if let Some(owner) = &node.task.owner {
+            detail += &format!(" · {owner}");
+        }
+        [label, detail]
+    }
+
+    fn draw_task(&self, canvas: &mut Canvas, task: usize, title: String, area: Rect) {
         let theme = canvas.theme;
         let node = &self.around.graph.tasks[task];
         let (glyph, mut glyph_style) = theme.task(node.status);
@@ -216,12 +233,10 @@ impl Painter<'_> {
             title_style = theme.faint;
             mark_style = mark_style.dim();
         }
-        let marks = self.marks(task);
-        let room = usize::from(area.width).saturating_sub(TASK_PADDING + marks.width());
         let line = Line::from(vec![
             Span::styled(format!(" {glyph} "), glyph_style),
-            Span::styled(clip(&node.task.label(), room), title_style),
-            Span::styled(marks + " ", mark_style),
+            Span::styled(title, title_style),
+            Span::styled(self.marks(task) + " ", mark_style),
         ]);
         let text_area = Rect {
             width: area.width.min(line.width() as u16),
