@@ -49,7 +49,7 @@ fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     demo.wait_for("Server price cache");
     let screen = demo.wait_until("every task done", |screen| screen.contains("12/12 done"));
     assert!(screen.contains("plan review on"), "{screen}");
-    assert!(!screen.contains("the hook is not running"), "{screen}");
+    assert!(!screen.contains("not running"), "{screen}");
     demo.wait_for_line(&["db", "– gone"]);
 
     demo.press("S");
