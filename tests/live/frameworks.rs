@@ -1,6 +1,7 @@
 //! Holding a framework's gate against the real client.
 
 use serde_json::{Value, json};
+use wavedeck::clients::claude::Layout;
 
 use crate::rig::{Rig, tool};
 use crate::support::{WAVEDECK, column, eventually, write};
@@ -21,7 +22,11 @@ fn start_next_wave(cue: &str) -> Value {
 }
 
 fn write_cagents_session(rig: &Rig) {
-    let lead = crate::steps::config(rig)["leadSessionId"].take();
+    let transcripts = Layout(rig.home.claude.clone()).transcripts(&rig.home.project);
+    let transcript = wavedeck::files::list(&transcripts)
+        .find(|path| path.extension().is_some_and(|found| found == "jsonl"))
+        .unwrap();
+    let session_id = transcript.file_stem().unwrap().to_str().unwrap();
     let session = "cagents-memory/sessions/team_shop_270102_001";
     for (file, text) in [
         (
@@ -30,7 +35,7 @@ fn write_cagents_session(rig: &Rig) {
         ),
         ("status.yaml", "phase: EXECUTING\n"),
         ("workflow/work_meta.yaml", "waves: [{wave: 1}, {wave: 2}]\n"),
-        ("session.sdk_id", lead.as_str().unwrap()),
+        ("session.sdk_id", session_id),
     ] {
         write(&rig.home.project.join(session).join(file), text);
     }
