@@ -1,7 +1,7 @@
 //! Puts every task in a column, to the right of the tasks that block it.
 
 use crate::insight::order::groups_in_order;
-use crate::model::TaskGraph;
+use crate::model::{TaskGraph, TaskIndexes};
 
 /// A column with more tasks than this stays in the order of their ids, so that one can be found.
 const MOST_TASKS_REORDERED: usize = 12;
@@ -63,12 +63,12 @@ fn depths_within_waves(graph: &TaskGraph) -> Vec<usize> {
     let mut blockers = Vec::with_capacity(graph.tasks.len());
     for node in &graph.tasks {
         let is_in_wave = |other: &usize| graph.tasks[*other].wave == node.wave;
-        blockers.push(Vec::from_iter(
+        blockers.push(TaskIndexes::from_iter(
             node.blockers.iter().copied().filter(is_in_wave),
         ));
     }
     let mut depths: Vec<Option<usize>> = vec![None; blockers.len()];
-    for mut group in groups_in_order(&blockers) {
+    for mut group in groups_in_order(blockers.iter()) {
         group.sort_unstable();
         for task in group {
             let deepest = blockers[task].iter().filter_map(|&other| depths[other]);
