@@ -88,7 +88,11 @@ fn format_interval(start: Option<Time>, end: Option<Time>) -> String {
 }
 
 fn print_summary(out: &mut impl Write, team: &Team, timeline: Option<&Timeline>) -> io::Result<()> {
-    writeln!(out, "# Team {}\n", escape(team.purpose()))?;
+    if team.heading.is_name_made_up {
+        writeln!(out, "# {}\n", escape(team.label()))?;
+    } else {
+        writeln!(out, "# Team {}\n", escape(&team.name))?;
+    }
     let mut print_fact = |label: &str, value: &dyn Display| writeln!(out, "- **{label}:** {value}");
     if let Some(project) = &team.project {
         print_fact("Project", &escape(project.display()))?;
@@ -162,8 +166,8 @@ fn print_teammates(
         let mut worked = String::new();
         let mut waited = String::new();
         if let Some(lane) = timeline.and_then(|timeline| timeline.lanes.get(index)) {
-            worked = PreciseDuration(lane.worked()).to_string();
-            waited = PreciseDuration(lane.waited()).to_string();
+            worked = PreciseDuration(lane.worked()).or_blank();
+            waited = PreciseDuration(lane.waited()).or_blank();
         }
         let mut usage = String::new();
         if let Some(tokens) = member.tokens {

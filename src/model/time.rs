@@ -84,6 +84,16 @@ impl fmt::Display for Age {
 /// A duration shown in two units, such as `4m 10s`. It is for figures that a reader may add up.
 pub struct PreciseDuration(pub Duration);
 
+impl PreciseDuration {
+    /// For a column of figures, in which less than a second is left blank.
+    pub fn or_blank(self) -> String {
+        match self.0.as_secs() {
+            0 => String::new(),
+            _ => self.to_string(),
+        }
+    }
+}
+
 impl fmt::Display for PreciseDuration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match self.0.as_secs() {

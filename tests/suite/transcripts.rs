@@ -142,10 +142,11 @@ fn assert_one_turn_of_api(home: &Home) {
     assert_eq!(api["tokens"]["output"], 30);
     assert_eq!(column(&home.log(&[]), "text"), ["Lay the floor."]);
     let report = home.run(&["report"]).ok();
-    assert!(
-        report.contains("| api | sonnet | 0/0 | 1m 00s |"),
-        "{report}"
-    );
+    assert!(report.contains("| api | sonnet |  | 1m 00s |"), "{report}");
+    // One teammate that was mostly idle shows nothing about working side by side.
+    for figure in ["speed-up", "parallelism", "| 0s |"] {
+        assert!(!report.contains(figure), "{report}");
+    }
 }
 
 #[test]

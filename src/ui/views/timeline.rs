@@ -148,13 +148,9 @@ fn lane_line(lane: &Lane, is_selected: bool, scale: Scale, theme: &Theme) -> Lin
     line
 }
 
-/// A duration for one of the two columns on the right. Less than a second is left blank.
+/// A duration for one of the two columns on the right.
 fn total_text(duration: Duration) -> String {
-    if duration < Duration::from_secs(1) {
-        " ".repeat(9)
-    } else {
-        format!("{:>9}", PreciseDuration(duration))
-    }
+    format!("{:>9}", PreciseDuration(duration).or_blank())
 }
 
 /// The glyph for one cell of a lane: work or waiting, whichever took more of its time. Idleness
