@@ -92,6 +92,7 @@ fn a_plan_that_the_person_approved_is_one_line_and_never_the_leads_approval() {
     let plan = "# Cart\n\nRound the total last.";
     let _hook = team.propose("api", plan);
     home.decide(&home.held("Cart"), &["approve"]).ok();
+    dashboard.wait_for_line(&["you → api", "approved the plan"]);
     let proposal = json!({"type": "plan_approval_request", "requestId": "r1", "planContent": plan});
     team.hear("api", "team-lead", &proposal.to_string());
     team.hear("team-lead", "api", "[Plan Approved]");
