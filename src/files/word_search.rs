@@ -20,14 +20,15 @@ pub fn searchable_words(search: &str) -> impl Iterator<Item = &str> {
 /// Matches where JSON has one of the [`searchable_words`], however it is spelt, and in few other
 /// places. It also matches each of `others`, which are patterns.
 pub fn word_pattern(word: &str, others: &[&str]) -> Option<Regex> {
-    // A match ends early where a letter is escaped, or where a colour code interrupts the word.
     let mut pattern = String::new();
     for (place, letter) in word[..word.len().min(LONGEST_WORD)].char_indices().rev() {
-        let mut choices = format!("(?i:{letter}){pattern}|{}", other_spellings(letter));
-        if place > 0 {
-            choices += r"|\\u001[bB]";
-        }
-        pattern = format!("(?:{choices})");
+        let spelt = format!("{}{pattern}", spellings(letter));
+        pattern = if place == 0 {
+            spelt
+        } else {
+            // The match ends early where a colour code interrupts the word.
+            format!(r"(?:(?:\\u)?{spelt}|\\u001[bB])")
+        };
     }
     Regex::builder()
         .syntax(syntax::Config::new().unicode(false).utf8(false))
@@ -35,14 +36,19 @@ pub fn word_pattern(word: &str, others: &[&str]) -> Option<Regex> {
         .ok()
 }
 
-/// A pattern for the ways in which JSON can spell a lowercase ASCII letter, other than as a letter.
-fn other_spellings(letter: char) -> String {
-    let escape = |spelt: char| format!(r"\\u(?i:{:04x})", u32::from(spelt));
-    let escapes = format!("{}|{}", escape(letter), escape(letter.to_ascii_uppercase()));
+/// A pattern for a lowercase ASCII letter in either case, as itself or as the digits of its escape.
+/// Coloured output is full of escapes, so a pattern that began with `\u` would be slow there.
+fn spellings(letter: char) -> String {
+    let mut letters = vec![letter, letter.to_ascii_uppercase()];
     // Two letters outside ASCII have a lower case inside it.
     match letter {
-        'i' => format!("{escapes}|{}|(?u:\u{130})", escape('\u{130}')),
-        'k' => format!("{escapes}|{}|(?u:\u{212a})", escape('\u{212a}')),
-        _ => escapes,
+        'i' => letters.push('\u{130}'),
+        'k' => letters.push('\u{212a}'),
+        _ => {}
     }
+    let both_ways = |one: char| format!("(?u:{one})|(?i:{:04x})", u32::from(one));
+    format!(
+        "(?:{})",
+        Vec::from_iter(letters.into_iter().map(both_ways)).join("|")
+    )
 }

@@ -13,6 +13,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use self::entry::{EntryReader, Length};
 use self::index::{Index, Slot};
@@ -28,6 +29,8 @@ const PAGE_REACH: usize = 150;
 /// How much of a file's end is tried first. It grows until it has [`FEWEST_AT_END`] entries.
 const END_BYTES: u64 = 512 << 10;
 const FEWEST_AT_END: usize = 60;
+/// How many whole entries are read in parallel, and so are in memory at once.
+const ENTRIES_PER_BATCH: usize = 256;
 
 /// An entry at one moment. A call is a new version once it has its result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -135,10 +138,13 @@ impl TranscriptReader {
             let candidates = Candidates::find(index, search);
             slots.retain(|slot| candidates.may_match(index, slot));
         }
-        slots
-            .into_iter()
-            .filter_map(|slot| self.read(&slot, Length::Whole))
-            .filter(|entry| entry.contains(search))
+        let batches = Vec::from_iter(slots.chunks(ENTRIES_PER_BATCH).map(<[Slot]>::to_vec));
+        batches.into_iter().flat_map(move |batch| -> Vec<_> {
+            let entries = batch
+                .par_iter()
+                .filter_map(|slot| self.read(slot, Length::Whole));
+            entries.filter(|entry| entry.contains(search)).collect()
+        })
     }
 
     pub fn page(&mut self, query: &TranscriptQuery) -> TranscriptPage {

@@ -9,7 +9,6 @@ use foldhash::HashSet;
 use memchr::memchr;
 use rayon::prelude::*;
 use regex_automata::meta::Regex;
-use regex_automata::util::syntax;
 
 use super::index::{Index, RowAddress, Slot};
 use crate::files;
@@ -17,8 +16,6 @@ use crate::model::SearchText;
 
 /// A file is searched in pieces of this size, in parallel.
 const PIECE_BYTES: u64 = 256 << 10;
-/// More of a word than this would rule out no more rows.
-const LONGEST_WORD: usize = 24;
 /// Pieces overlap by more than the longest match, so that none is lost between two.
 const OVERLAP_BYTES: u64 = 256;
 /// A message may be shown in words that are not in its row, so every row with one is decoded.
@@ -30,28 +27,8 @@ pub struct RowPattern(Regex);
 impl RowPattern {
     /// Looks for the search's longest word, since JSON may escape the rest. `None` if it has no word.
     pub fn of(search: &SearchText) -> Option<Self> {
-        let word = search
-            .as_str()
-            .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-            // The code of a hidden character, as in `<U+200B>`, is on screen and not in the file.
-            .filter(|word| {
-                word.len() > 5 || !word.chars().all(|c| c.is_ascii_hexdigit() || c == 'u')
-            })
-            .max_by_key(|word| word.len())?;
-        let mut pattern = String::new();
-        for (place, letter) in word[..word.len().min(LONGEST_WORD)].char_indices().rev() {
-            let spelt = format!("{}{pattern}", spellings(letter));
-            pattern = if place == 0 {
-                spelt
-            } else {
-                // The match ends early where a colour code interrupts the word.
-                format!(r"(?:(?:\\u)?{spelt}|\\u001[bB])")
-            };
-        }
-        let regex = Regex::builder()
-            .syntax(syntax::Config::new().unicode(false).utf8(false))
-            .build(&format!("{pattern}|{MESSAGE_MARKS}"));
-        regex.ok().map(Self)
+        let word = files::searchable_words(search.as_str()).max_by_key(|word| word.len())?;
+        files::word_pattern(word, &[MESSAGE_MARKS]).map(Self)
     }
 
     /// An offset in each line that matches, in order, among some bytes of a file.
@@ -81,23 +58,6 @@ impl RowPattern {
         }
         offsets
     }
-}
-
-/// A pattern for a lowercase ASCII letter in either case, as itself or as the digits of its escape.
-/// Coloured output is full of escapes, so a pattern that began with `\u` would be slow there.
-fn spellings(letter: char) -> String {
-    let mut letters = vec![letter, letter.to_ascii_uppercase()];
-    // Two letters outside ASCII have a lower case inside it.
-    match letter {
-        'i' => letters.push('\u{130}'),
-        'k' => letters.push('\u{212a}'),
-        _ => {}
-    }
-    let both_ways = |one: char| format!("(?u:{one})|(?i:{:04x})", u32::from(one));
-    format!(
-        "(?:{})",
-        Vec::from_iter(letters.into_iter().map(both_ways)).join("|")
-    )
 }
 
 /// The rows that may hold a text. `None` stands for every row.
