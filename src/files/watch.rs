@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use foldhash::{HashMap, HashSet};
-use memchr::memmem;
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 /// If no event has come this long after a change, the folder is taken to send none.
@@ -61,17 +60,18 @@ impl ChangedPaths {
         }
         // After one event this is asked of thousands of paths, and hashing their ancestors is slow.
         if self.paths.len() <= FEW_PATHS {
-            return self.paths.iter().any(|named| is_within(path, named));
+            return self.paths.iter().any(|named| path.starts_with(named));
         }
         path.ancestors().any(|above| self.names(above))
     }
 
+    pub fn named(&self) -> impl Iterator<Item = &Path> {
+        self.paths.iter().map(PathBuf::as_path)
+    }
+
     /// The named paths at any depth inside a folder.
     pub fn inside<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
-        self.paths
-            .iter()
-            .map(PathBuf::as_path)
-            .filter(move |path| path.starts_with(folder))
+        self.named().filter(move |path| path.starts_with(folder))
     }
 
     /// The named paths directly inside a folder.
@@ -84,13 +84,6 @@ impl ChangedPaths {
     pub fn touches(&self, folder: &Path) -> bool {
         self.covers(folder) || self.children(folder).next().is_some()
     }
-}
-
-/// Whether a path is `other` or inside it. Comparing components is slow, and a search of the bytes
-/// for `other`'s name rules out nearly every path first.
-fn is_within(path: &Path, other: &Path) -> bool {
-    let name = other.file_name().unwrap_or_default().as_encoded_bytes();
-    memmem::find(path.as_os_str().as_encoded_bytes(), name).is_some() && path.starts_with(other)
 }
 
 /// Watches folders for events. It never watches a file, because files are replaced by renaming.

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{Included, Unbounded};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -80,8 +81,18 @@ impl MemberTranscripts<'_> {
 impl Transcripts {
     /// Marks the transcripts whose files have changed as behind.
     pub fn notice(&mut self, changed_paths: &ChangedPaths) {
-        for transcript in self.all.values_mut() {
-            transcript.notice(changed_paths);
+        if changed_paths.is_everywhere() {
+            for transcript in self.all.values_mut() {
+                transcript.notice(changed_paths);
+            }
+            return;
+        }
+        // There may be thousands, and those inside a folder sort directly after it.
+        for named in changed_paths.named() {
+            let later = self.all.range_mut::<Path, _>((Included(named), Unbounded));
+            for (_, transcript) in later.take_while(|(path, _)| path.starts_with(named)) {
+                transcript.notice(changed_paths);
+            }
         }
     }
 
