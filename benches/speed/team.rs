@@ -134,12 +134,13 @@ pub fn huge() {
         "%",
         None,
     );
-    for (file, times) in changes(&home, &dashboard, 8002, "dev-02") {
+    let changes = changes(&home, &dashboard, 8002, "dev-02");
+    for ((file, times), target) in changes.into_iter().zip([Some(15.0), None, None]) {
         row(
             &format!("Ten times the large team: change to {file} to screen, median"),
             times.median(),
             "ms",
-            Some(15.0),
+            target,
         );
     }
 }

@@ -28,6 +28,10 @@ impl Keymap {
     /// settings name an unknown command or key, or a key would still have two meanings.
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
         let mut keymap = Self::default();
+        // No two default keys clash, and looking for clashes would delay the first frame.
+        if settings.keys.is_empty() {
+            return Ok(keymap);
+        }
         for (name, new_keys) in &settings.keys {
             let Some(keys) = keymap.0.get_mut(name.as_str()) else {
                 return Err(settings.error_at(name, "no command has this name"));

@@ -132,7 +132,7 @@ impl State {
     /// The message in view, if it is the person's and did not arrive.
     pub(super) fn undelivered(&self) -> Option<&Message> {
         self.message_in_view()
-            .filter(|message| message.mark.as_ref().and_then(Mark::failure).is_some())
+            .filter(|message| message.mark.as_deref().and_then(Mark::failure).is_some())
     }
 
     pub(super) fn task_in_view(&self) -> Option<(&Arc<Team>, &TaskNode)> {

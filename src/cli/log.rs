@@ -87,8 +87,8 @@ fn print_json(out: &mut impl Write, team: &Team, message: &Message) -> io::Resul
         to: &message.to,
         kind: message.kind,
         text: &message.text,
-        mark: message.mark.as_ref().map(Mark::label),
-        failure: message.mark.as_ref().and_then(Mark::cause),
+        mark: message.mark.as_deref().map(Mark::label),
+        failure: message.mark.as_deref().and_then(Mark::cause),
     };
     serde_json::to_writer(&mut *out, &line)?;
     writeln!(out)

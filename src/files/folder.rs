@@ -2,12 +2,12 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, DirEntry};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::read::is_absent;
@@ -128,9 +128,18 @@ pub struct WatchedFolder {
     path: PathBuf,
     extension: &'static str,
     /// By file name.
-    stamps: HashMap<OsString, Stamp>,
+    stamps: HashMap<OsString, Listed>,
+    /// How many times the folder has been listed.
+    listings: u64,
     has_looked: bool,
     listing_fault: Option<Fault>,
+}
+
+#[derive(Debug)]
+struct Listed {
+    stamp: Stamp,
+    /// The number of the last listing that had the file.
+    listing: u64,
 }
 
 impl WatchedFolder {
@@ -139,6 +148,7 @@ impl WatchedFolder {
             path,
             extension,
             stamps: HashMap::default(),
+            listings: 0,
             has_looked: false,
             listing_fault: None,
         }
@@ -150,7 +160,7 @@ impl WatchedFolder {
 
     /// When one of its files was written, as `changed` last saw it.
     pub fn modified(&self, file: &Path) -> Option<SystemTime> {
-        self.stamps.get(file.file_name()?)?.modified
+        self.stamps.get(file.file_name()?)?.stamp.modified
     }
 
     /// Why the folder could not be listed, although it exists. Its files then count as unchanged.
@@ -166,12 +176,17 @@ impl WatchedFolder {
             names = self.rescan();
         }
         for path in changed_paths.children(&self.path) {
-            let Some(name) = path.file_name().filter(|name| self.is_wanted(name)) else {
+            let Some(name) = path
+                .file_name()
+                .filter(|name| is_wanted(name, self.extension))
+            else {
                 continue;
             };
             let was_known = self.stamps.remove(name).is_some();
             if let Some(stamp) = Stamp::of(path) {
-                self.stamps.insert(name.to_owned(), stamp);
+                let listing = self.listings;
+                self.stamps
+                    .insert(name.to_owned(), Listed { stamp, listing });
                 names.push(name.to_owned());
             } else if was_known {
                 names.push(name.to_owned());
@@ -180,11 +195,6 @@ impl WatchedFolder {
         names.sort_unstable();
         names.dedup();
         names.iter().map(|name| self.path.join(name)).collect()
-    }
-
-    fn is_wanted(&self, name: &OsStr) -> bool {
-        let is_hidden = name.as_encoded_bytes().starts_with(b".");
-        !is_hidden && Path::new(name).extension() == Some(self.extension.as_ref())
     }
 
     /// Lists the folder again, and returns the names whose stamps have changed.
@@ -200,32 +210,51 @@ impl WatchedFolder {
                 return Vec::new();
             }
         };
-        let stamp = |entry: DirEntry| {
+        let extension = self.extension;
+        let look = |entry: io::Result<DirEntry>| {
+            let entry = entry.ok()?;
             let name = entry.file_name();
-            if !self.is_wanted(&name) {
+            if !is_wanted(&name, extension) {
                 return None;
             }
             Some((name, Stamp::of_entry(&entry)?))
         };
-        let entries: Vec<DirEntry> = entries.filter_map(Result::ok).collect();
+        self.listings += 1;
         // A person waits for the first listing. For the later ones, threads would only add to the
         // cost at rest.
-        let found: Vec<_> = if self.stamps.is_empty() && entries.len() >= WORTH_THREADS {
-            entries.into_par_iter().filter_map(stamp).collect()
-        } else {
-            entries.into_iter().filter_map(stamp).collect()
-        };
-        let mut stamps = HashMap::with_capacity(found.len());
-        let mut changed = Vec::new();
-        for (name, stamp) in found {
-            if self.stamps.remove(&name) != Some(stamp) {
-                changed.push(name.clone());
-            }
-            stamps.insert(name, stamp);
+        if self.listings > 1 {
+            return self.take_listing(entries.filter_map(look));
         }
-        // The names that are left among the old stamps belong to files that have been removed.
-        let removed = std::mem::replace(&mut self.stamps, stamps);
-        changed.extend(removed.into_keys());
+        let entries = Vec::from_iter(entries);
+        let found: Vec<_> = if entries.len() < WORTH_THREADS {
+            entries.into_iter().map(look).collect()
+        } else {
+            entries.into_par_iter().map(look).collect()
+        };
+        self.stamps.reserve(found.len());
+        self.take_listing(found.into_iter().flatten())
+    }
+
+    /// Returns the names that are new, have a new stamp, or are no longer there.
+    fn take_listing(&mut self, files: impl Iterator<Item = (OsString, Stamp)>) -> Vec<OsString> {
+        let listing = self.listings;
+        let mut changed = Vec::new();
+        for (name, stamp) in files {
+            match self.stamps.get_mut(&name) {
+                Some(known) if known.stamp == stamp => known.listing = listing,
+                _ => {
+                    changed.push(name.clone());
+                    self.stamps.insert(name, Listed { stamp, listing });
+                }
+            }
+        }
+        let removed = self.stamps.extract_if(|_, known| known.listing != listing);
+        changed.extend(removed.map(|(name, _)| name));
         changed
     }
+}
+
+fn is_wanted(name: &OsStr, extension: &str) -> bool {
+    let is_hidden = name.as_encoded_bytes().starts_with(b".");
+    !is_hidden && Path::new(name).extension() == Some(extension.as_ref())
 }

@@ -16,8 +16,13 @@ pub fn task_graph(tasks: Vec<Arc<Task>>) -> TaskGraph {
 /// Gives what [`task_graph`] does. Most changes to a task leave every task's dependencies and wave
 /// as they were, and those are then taken from the `earlier` graph.
 pub fn next_task_graph(earlier: &TaskGraph, mut tasks: Vec<Arc<Task>>) -> TaskGraph {
-    tasks.sort_by(|a, b| id_order(&a.id).cmp(&id_order(&b.id)));
-    let mut graph = if has_same_layout(earlier, &tasks) {
+    // Tasks that match the earlier graph's are in order already.
+    let mut is_same = has_same_layout(earlier, &tasks);
+    if !is_same {
+        tasks.sort_by(|a, b| id_order(&a.id).cmp(&id_order(&b.id)));
+        is_same = has_same_layout(earlier, &tasks);
+    }
+    let mut graph = if is_same {
         with_layout_of(earlier, tasks)
     } else {
         lay_out(tasks)

@@ -102,7 +102,7 @@ impl Filter {
             Some(kind) => message.kind == kind,
             None => !(self.only_conversation && message.kind == MessageKind::Idle),
         };
-        let is_unread = message.mark == Some(Mark::Unread);
+        let is_unread = message.is_unread();
         if !has_wanted_kind || (self.only_unread && !is_unread) {
             return false;
         }

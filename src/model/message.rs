@@ -68,7 +68,14 @@ pub struct Message {
     pub kind: MessageKind,
     /// Protocol messages are already turned into sentences.
     pub text: Text,
-    pub mark: Option<Mark>,
+    /// Boxed, because a team keeps many thousands of messages and few have a mark.
+    pub mark: Option<Box<Mark>>,
+}
+
+impl Message {
+    pub fn is_unread(&self) -> bool {
+        self.mark.as_deref() == Some(&Mark::Unread)
+    }
 }
 
 /// A note that is shown beside a message.

@@ -1,48 +1,75 @@
 //! A source's tasks, by id.
 
-use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use smol_str::SmolStr;
+
 use super::{Task, TaskId, id_order};
 
-/// Clones share one map until one of them is changed.
+/// The tasks are kept in blocks of those whose ids differ only in their last two digits. Clones share
+/// the blocks, so that a change to one task of thousands copies only its block.
 #[derive(Clone, Debug, Default)]
-pub struct TaskMap(Arc<BTreeMap<Key, Arc<Task>>>);
+pub struct TaskMap(Arc<BTreeMap<BlockKey, Arc<Block>>>);
 
-/// Sorts by [`id_order`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-struct Key(TaskId);
+/// Sorted by id, and never empty.
+type Block = Vec<Arc<Task>>;
 
-impl Ord for Key {
-    fn cmp(&self, other: &Self) -> Ordering {
-        id_order(&self.0).cmp(&id_order(&other.0))
+/// What the ids in a block have in common. Blocks sort as their ids do by [`id_order`].
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct BlockKey {
+    stem: SmolStr,
+    id_length: usize,
+    first_digits: SmolStr,
+}
+
+impl BlockKey {
+    fn of(id: &str) -> Self {
+        let (stem, id_length, _) = id_order(id);
+        let digits = &id[stem.len()..];
+        Self {
+            stem: stem.into(),
+            id_length,
+            first_digits: digits[..digits.len().saturating_sub(2)].into(),
+        }
     }
 }
 
-impl PartialOrd for Key {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
+/// Where the task with this id is in its block, or else where it belongs.
+fn position(block: &Block, id: &TaskId) -> Result<usize, usize> {
+    block.binary_search_by(|task| task.id.cmp(id))
 }
 
 impl TaskMap {
     /// Adds a task, in place of any that has its id.
     pub fn insert(&mut self, task: Arc<Task>) {
-        Arc::make_mut(&mut self.0).insert(Key(task.id.clone()), task);
+        let blocks = Arc::make_mut(&mut self.0);
+        let block = Arc::make_mut(blocks.entry(BlockKey::of(&task.id)).or_default());
+        match position(block, &task.id) {
+            Ok(index) => block[index] = task,
+            Err(index) => block.insert(index, task),
+        }
     }
 
     pub fn remove(&mut self, id: &TaskId) {
-        Arc::make_mut(&mut self.0).remove(&Key(id.clone()));
+        let blocks = Arc::make_mut(&mut self.0);
+        let key = BlockKey::of(id);
+        if let Some(block) = blocks.get_mut(&key) {
+            Arc::make_mut(block).retain(|task| task.id != *id);
+            if block.is_empty() {
+                blocks.remove(&key);
+            }
+        }
     }
 
     pub fn get(&self, id: &TaskId) -> Option<&Arc<Task>> {
-        self.0.get(&Key(id.clone()))
+        let block = self.0.get(&BlockKey::of(id))?;
+        Some(&block[position(block, id).ok()?])
     }
 
     /// In [`id_order`], so that two maps are compared in one pass and a graph need not sort them.
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Task>> {
-        self.0.values()
+        self.0.values().flat_map(|block| block.iter())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -57,7 +84,10 @@ impl TaskMap {
 
 impl FromIterator<Arc<Task>> for TaskMap {
     fn from_iter<I: IntoIterator<Item = Arc<Task>>>(tasks: I) -> Self {
-        let by_id = tasks.into_iter().map(|task| (Key(task.id.clone()), task));
-        Self(Arc::new(by_id.collect()))
+        let mut map = Self::default();
+        for task in tasks {
+            map.insert(task);
+        }
+        map
     }
 }

@@ -111,6 +111,6 @@ fn to_message(delivery: &Delivery) -> Message {
         to: receipt.to.clone(),
         kind,
         text,
-        mark: Some(Mark::Stage(receipt.stage.clone())),
+        mark: Some(Mark::Stage(receipt.stage.clone()).into()),
     }
 }

@@ -53,8 +53,10 @@ impl Matches {
             let admitted = buffer
                 .iter()
                 .filter(|message| repeats.admits(filter, message));
+            let mut keys = Vec::with_capacity(buffer.len());
+            keys.extend(admitted.map(|message| message.key));
             *self = Self {
-                keys: admitted.map(|message| message.key).collect(),
+                keys,
                 generation: Some(buffer.generation),
                 searched: 0..0,
             };
@@ -78,7 +80,8 @@ impl Matches {
         let record_count = log.keys().len();
         if self.generation != Some(log.generation) {
             *self = Self {
-                keys: Vec::new(),
+                // Room that is not used takes no memory, whereas growing would leave copies behind.
+                keys: Vec::with_capacity(record_count),
                 generation: Some(log.generation),
                 searched: record_count..record_count,
             };

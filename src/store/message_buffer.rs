@@ -57,7 +57,7 @@ impl MessageBuffer {
     pub fn add(&mut self, messages: Vec<Arc<Message>>, revision: Revision) {
         for message in &messages {
             self.note_change(message.key, revision);
-            if message.mark == Some(Mark::Unread) {
+            if message.is_unread() {
                 self.unread.insert(message.key);
             }
         }
@@ -84,7 +84,7 @@ impl MessageBuffer {
         if let Some(message) = self.messages.get_mut(index)
             && message.key == key
         {
-            Arc::make_mut(message).mark = mark;
+            Arc::make_mut(message).mark = mark.map(Box::new);
         }
     }
 

@@ -50,7 +50,7 @@ impl MessageList<'_> {
             }
             let mut message = Message::clone(message);
             // A source cannot tell that a person approved a plan.
-            if let Some(Mark::Unreviewed(plan)) = &message.mark
+            if let Some(Mark::Unreviewed(plan)) = message.mark.as_deref()
                 && joined.decisions.approved.contains(plan)
             {
                 message.mark = None;

@@ -55,11 +55,11 @@ impl Repeats {
     }
 
     fn is_routine(&self, message: &Message) -> bool {
-        if message.mark.as_ref().and_then(Mark::cause).is_some() {
+        if message.mark.as_deref().and_then(Mark::cause).is_some() {
             return false;
         }
         let is_notice = is_person(&message.from) && self.notices.contains(&message.text);
-        let is_approved_plan = matches!(&message.mark, Some(Mark::Unreviewed(plan)) if self.approved_plans.contains(plan));
+        let is_approved_plan = matches!(message.mark.as_deref(), Some(Mark::Unreviewed(plan)) if self.approved_plans.contains(plan));
         is_notice
             || is_approved_plan
             || message.kind == MessageKind::Permission

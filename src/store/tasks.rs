@@ -10,6 +10,12 @@ use crate::insight;
 use crate::model::{Task, TaskGraph, TaskId, TaskStatus, id_order, split_title};
 
 pub fn graph(parts: &[&Part], names: &Names, earlier: &TaskGraph) -> TaskGraph {
+    // With one part and no rules there is nothing to join, so no task need be looked at.
+    if let [only] = parts
+        && only.rules().is_none()
+    {
+        return insight::next_task_graph(earlier, only.snapshot.tasks.iter().cloned().collect());
+    }
     let mut tasks: Vec<Arc<Task>> = Vec::new();
     // The index in `tasks` for each id that the earlier parts have used.
     let mut index_by_id = HashMap::<TaskId, usize>::default();

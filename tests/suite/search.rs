@@ -105,7 +105,7 @@ proptest! {
         let query = Query { team: None, filter: Filter::parse("is:unread"), around: MessageKey::LAST };
         for batch in changes.chunks(every) {
             for &(place, [is_new, is_unread]) in batch {
-                let (key, mark) = (MessageKey { time: Time(0), place }, is_unread.then_some(Mark::Unread));
+                let (key, mark) = (MessageKey { time: Time(0), place }, is_unread.then(|| Mark::Unread.into()));
                 let (from, text) = ("api".into(), "Hello".into());
                 let message = Message { key, time: None, from, to: None, kind: MessageKind::Message, text, mark };
                 let mut update = PartUpdate::default();

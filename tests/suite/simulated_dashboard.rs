@@ -130,7 +130,7 @@ impl SimulatedDashboard {
                 to: Some(to.into()),
                 kind: MessageKind::Message,
                 text: text(said),
-                mark,
+                mark: mark.map(Box::new),
             })
         });
         let dispute = Request {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use proptest::prelude::RngExt;
 use wavedeck::insight::{next_task_graph, task_graph};
-use wavedeck::model::{Digest, PartId, Task, TaskGraph, TaskStatus};
+use wavedeck::model::{Digest, PartId, Task, TaskGraph, TaskMap, TaskStatus, id_order};
 
 use crate::odd_input::seeded;
 use crate::support::team::Team;
@@ -143,4 +143,36 @@ fn cycles_of(graph: &TaskGraph) -> Vec<Vec<usize>> {
         }
     }
     cycles
+}
+
+#[test]
+fn a_map_of_tasks_stays_in_the_order_of_their_ids_and_leaves_its_clones_alone() {
+    let ids_in = |map: &TaskMap| Vec::from_iter(map.iter().map(|task| task.id.to_string()));
+    for seed in 0..20 {
+        let mut random = seeded(seed);
+        let mut map = TaskMap::default();
+        let mut ids = Vec::<String>::new();
+        for _ in 0..200 {
+            let stem = ["", "0", "t", "é-", "1a"][random.random_range(0..5)];
+            let number =
+                ["", "7", "42", "99", "100", "142", "207", "1042"][random.random_range(0..8)];
+            let id = format!("{stem}{number}");
+            let clone = map.clone();
+            let ids_before = ids.clone();
+            ids.retain(|other| *other != id);
+            if random.random() {
+                let part = PartId(Digest(0));
+                let task = Task::new(id.as_str().into(), part, "Work".into(), TaskStatus::Pending);
+                map.insert(Arc::new(task));
+                ids.push(id.clone());
+            } else {
+                map.remove(&id.as_str().into());
+            }
+            ids.sort_by(|a, b| id_order(a).cmp(&id_order(b)));
+            assert_eq!(ids_in(&map), ids, "seed {seed}");
+            assert_eq!(ids_in(&clone), ids_before, "seed {seed}");
+            assert_eq!(map.is_empty(), ids.is_empty(), "seed {seed}");
+            assert_eq!(map.get(&id.as_str().into()).is_some(), ids.contains(&id));
+        }
+    }
 }

@@ -116,7 +116,7 @@ impl MessageMatcher {
                 to: Some(to.clone()),
                 kind: body.kind,
                 text: body.text.clone(),
-                mark: is_unread.then_some(Mark::Unread),
+                mark: is_unread.then(|| Mark::Unread.into()),
             };
             self.add_from_inbox(message, &body, findings);
         })
@@ -167,7 +167,7 @@ impl MessageMatcher {
         if from == WAVEDECK && body.event.is_none() && !was_shown {
             self.unread_from_person
                 .insert(key, (to.clone(), proof(&to, body)));
-        } else if message.mark == Some(Mark::Unread) {
+        } else if message.is_unread() {
             let inbox = self.unread_from_agents.entry(to).or_default();
             inbox.insert(Digest(key.place), message.clone());
         }
@@ -338,13 +338,13 @@ pub struct TranscriptMessage {
 
 /// The mark that a message starts with: how far the person's own has got, or that nobody has
 /// reviewed a plan.
-fn initial_mark(from: &str, body: &Body, stage: Stage) -> Option<Mark> {
+fn initial_mark(from: &str, body: &Body, stage: Stage) -> Option<Box<Mark>> {
     if from == WAVEDECK {
-        return Some(Mark::Stage(stage));
+        return Some(Mark::Stage(stage).into());
     }
     match &body.event {
         Some(ProtocolEvent::Asked { request, .. }) if request.kind == RequestKind::Plan => {
-            Some(Mark::Unreviewed(Digest::of_plan(&request.body)))
+            Some(Mark::Unreviewed(Digest::of_plan(&request.body)).into())
         }
         _ => None,
     }

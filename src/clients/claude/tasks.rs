@@ -58,8 +58,7 @@ impl TaskList {
         self.by_file_stem.contains_key(file_stem)
     }
 
-    fn insert(&mut self, file_stem: Box<str>, task: Task) {
-        let task = Arc::new(task);
+    fn insert(&mut self, file_stem: Box<str>, task: Arc<Task>) {
         if let Some(old) = self.by_file_stem.insert(file_stem, task.clone())
             && old.id != task.id
         {
@@ -77,12 +76,13 @@ impl TaskList {
     }
 
     /// Inserts a task that does not come from a file, as if from the file named after it.
-    fn insert_with_moves(&mut self, task: Task) {
-        self.insert(task.id.as_str().into(), self.with_moves(task));
+    fn insert_with_moves(&mut self, mut task: Task) {
+        self.add_moves(&mut task);
+        self.insert(task.id.as_str().into(), Arc::new(task));
     }
 
     /// Adds what the transcripts say about the task.
-    fn with_moves(&self, mut task: Task) -> Task {
+    fn add_moves(&self, task: &mut Task) {
         let moves = self.moves.get(&task.id).cloned().unwrap_or_default();
         task.started = moves.started.or(task.started);
         if task.status.is_open() {
@@ -92,7 +92,6 @@ impl TaskList {
             task.finished = moves.finished;
             task.completed_by = moves.finisher;
         }
-        task
     }
 
     /// Takes in a transcript's word that an agent gave a task this status.
@@ -169,7 +168,7 @@ impl TaskList {
         let had_tasks = !self.by_file_stem.is_empty();
         let paths = self.folder.changed(changed_paths);
         problems.set(self.folder.path(), self.folder.unlistable(), had_tasks);
-        let read = |path: &PathBuf| task_file::read(path, self.part);
+        let read = |path: &PathBuf| task_file::read(path, self.part).map(|task| task.map(Arc::new));
         let results: Vec<_> = if paths.len() < WORTH_THREADS {
             paths.iter().map(read).collect()
         } else {
@@ -183,11 +182,14 @@ impl TaskList {
             let last_good = self.by_file_stem.get(&stem).map(Arc::as_ref);
             problems.set(path, result.as_ref().err().cloned(), last_good.is_some());
             let task = match (result, last_good) {
-                (Ok(Some(task)), _) => self.with_times(task, path, last_good),
-                (Err(_), Some(last)) => Task {
+                (Ok(Some(mut task)), _) => {
+                    self.add_times(Arc::make_mut(&mut task), path, last_good);
+                    task
+                }
+                (Err(_), Some(last)) => Arc::new(Task {
                     stale: true,
                     ..last.clone()
-                },
+                }),
                 (Ok(None), Some(_)) => {
                     vanished.push(stem);
                     continue;
@@ -207,7 +209,7 @@ impl TaskList {
     }
 
     /// Where no transcript says when a task started or finished, the first write with that status does.
-    fn with_times(&self, mut task: Task, path: &Path, last_good: Option<&Task>) -> Task {
+    fn add_times(&self, task: &mut Task, path: &Path, last_good: Option<&Task>) {
         task.touched = self.folder.modified(path).map(Time::from);
         if let Some(last) = last_good {
             task.started = last.started;
@@ -218,7 +220,7 @@ impl TaskList {
             TaskStatus::Completed => task.finished = task.finished.or(task.touched),
             _ => {}
         }
-        self.with_moves(task)
+        self.add_moves(task);
     }
 
     /// The client sweeps the list away seconds after the last task completes. That is not a deletion,

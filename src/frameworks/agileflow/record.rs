@@ -219,7 +219,7 @@ impl<'a> Record<'a> {
             to: self.recipient(),
             kind: self.message_kind(),
             text,
-            mark: is_person(&self.from).then_some(Mark::Stage(Stage::Recorded)),
+            mark: is_person(&self.from).then(|| Mark::Stage(Stage::Recorded).into()),
         }
     }
 

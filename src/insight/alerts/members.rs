@@ -1,5 +1,6 @@
 //! Alerts about members.
 
+use std::cell::LazyCell;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
@@ -144,7 +145,7 @@ fn last_finished_tasks(team: &Team) -> HashMap<&AgentName, &TaskNode> {
 
 /// A teammate finished its last task and went idle without telling the lead.
 pub fn no_report(context: &AlertContext) -> Vec<Alert> {
-    let last_finished = last_finished_tasks(context.team);
+    let last_finished = LazyCell::new(|| last_finished_tasks(context.team));
     let mut alerts = Vec::new();
     for member in context.team.teammates() {
         if member.state != MemberState::Idle || member.shutdown.is_some() {
