@@ -37,7 +37,7 @@ pub use read::{
     retry_while_written,
 };
 pub use retry::retry;
-pub use watch::{ChangedPaths, Watcher};
+pub use watch::{ChangedPaths, MOST_WATCHED_FOLDERS, Watcher};
 pub use word_search::{searchable_words, word_pattern};
 pub use write::{
     Durability, append_line, create_new, remove_older_than, replace, rewrite, safe_join,

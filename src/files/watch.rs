@@ -5,10 +5,19 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use foldhash::{HashMap, HashSet};
-use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{Config, EventKindMask, PathOp, RecommendedWatcher, Watcher as _};
+use rustix::process::{Resource, getrlimit, setrlimit};
 
 /// If no event has come this long after a change, the folder is taken to send none.
 const EVENT_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// macOS lets a process watch one folder for every twelve files that it may open, and starts it with
+/// a limit of 256 files. Every version of macOS lets that be raised to this.
+const OPEN_FILES_WANTED: u64 = 10_240;
+
+/// How many folders all of this process's watchers together can count on. A watcher that is refused
+/// one falls back on polling.
+pub const MOST_WATCHED_FOLDERS: usize = OPEN_FILES_WANTED as usize / 12;
 
 /// Up to this many changed paths are quicker to compare one by one than to look up.
 const FEW_PATHS: usize = 4;
@@ -137,6 +146,7 @@ impl WatchedFolder {
 impl Watcher {
     /// `on_event` is called on another thread.
     pub fn new(on_event: impl Fn(ChangedPaths) + Send + 'static) -> Self {
+        raise_open_file_limit();
         let handler = move |event: notify::Result<notify::Event>| match event {
             Ok(event) if !event.need_rescan() => on_event(ChangedPaths::at(event.paths)),
             _ => on_event(ChangedPaths::everywhere()),
@@ -176,6 +186,7 @@ impl Watcher {
             .filter_map(|folder| WatchedFolder::nearest(folder))
             .collect();
 
+        let mut changes = Vec::new();
         self.watched.retain(|folder, known| {
             // A folder that was removed and made again can get its old inode, but an event names it.
             if let Some(current) = wanted.get(folder)
@@ -185,23 +196,42 @@ impl Watcher {
                 known.update(current.modified, events.touches(folder));
                 return true;
             }
-            _ = backend.unwatch(folder);
+            changes.push(PathOp::unwatch(folder));
             false
         });
 
+        let mut new = wanted;
+        new.retain(|folder, _| !self.watched.contains_key(folder));
+        changes.extend(new.keys().map(PathOp::watch_non_recursive));
+
+        // The changes go in one batch, because macOS restarts its stream of events for each batch.
         self.has_failed = false;
-        let mut newly_watched = Vec::new();
-        for (folder, state) in wanted {
-            if self.watched.contains_key(&folder) {
-                continue;
+        while !changes.is_empty()
+            && let Err(error) = backend.update_paths(changes)
+        {
+            match error.origin {
+                Some(PathOp::Watch(folder, _)) => {
+                    self.has_failed |= folder.exists();
+                    new.remove(&folder);
+                }
+                // A folder that has been removed has no watch left to take away.
+                Some(_) => {}
+                None => self.has_failed = true,
             }
-            if backend.watch(&folder, RecursiveMode::NonRecursive).is_ok() {
-                self.watched.insert(folder.clone(), state);
-                newly_watched.push(folder);
-            } else if folder.exists() {
-                self.has_failed = true;
-            }
+            changes = error.remaining;
         }
-        ChangedPaths::at(newly_watched)
+        let newly_watched = ChangedPaths::at(new.keys().cloned());
+        self.watched.extend(new);
+        newly_watched
+    }
+}
+
+/// If the limit cannot be raised, fewer folders are watched and the rest are polled.
+fn raise_open_file_limit() {
+    let mut limit = getrlimit(Resource::Nofile);
+    let wanted = OPEN_FILES_WANTED.min(limit.maximum.unwrap_or(u64::MAX));
+    if limit.current.is_some_and(|current| current < wanted) {
+        limit.current = Some(wanted);
+        _ = setrlimit(Resource::Nofile, limit);
     }
 }

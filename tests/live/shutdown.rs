@@ -31,8 +31,8 @@ fn ending_takes_one_process_and_no_other(rig: &Rig) {
             .contains("done: ended the process of builder")
     );
     assert_eq!(
-        (process::start_time(builder[0]), pids("planner")),
-        (None, planner)
+        (process::is_running(builder[0]), pids("planner")),
+        (false, planner)
     );
     rig.wait_seen("team-lead", "has ended the process of builder");
     rig.wait_state("builder", "gone");

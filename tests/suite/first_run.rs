@@ -91,3 +91,22 @@ fn completions_and_the_man_page_know_every_subcommand() {
         );
     }
 }
+
+/// macOS starts programs with this limit, which would let them watch only 21 folders.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_dashboard_raises_a_low_limit_on_open_files() {
+    use crate::support::{WAVEDECK, pty};
+    let home = Home::new();
+    let _team = Team::new(&home);
+    let script = "ulimit -S -n 256 && ulimit -H -n 1000 && exec \"$0\"";
+    let command = pty::command(&home, "/bin/sh", &["-c", script, WAVEDECK]);
+    let dashboard = pty::Pty::start(command, 80, 24);
+    crate::support::eventually("a higher limit", || {
+        let limits = std::fs::read_to_string(format!("/proc/{}/limits", dashboard.pid())).ok()?;
+        let line = limits
+            .lines()
+            .find(|line| line.starts_with("Max open files"))?;
+        (line.matches(" 1000 ").count() == 2).then_some(())
+    });
+}

@@ -161,6 +161,32 @@ fn each_step_that_is_ignored_offers_the_next() {
 }
 
 #[test]
+fn a_lead_whose_start_is_spelt_in_an_unknown_way_is_known_by_when_it_claimed_the_team() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let id = format!("api@{NAME}-claimed-{}", std::process::id());
+    let lead = Process::client("");
+    let claim = |time: i64| {
+        team.edit_config(|config| {
+            let start = "Sat Jan  2 09:00:00 2027";
+            config["leadProcess"] =
+                json!({"pid": lead.0.id(), "procStart": start, "claimedAt": time});
+            config["members"][1]["backendType"] = json!("tmux");
+            config["members"][1]["agentId"] = json!(id);
+        });
+    };
+    let now = wavedeck::engine::now().0;
+    claim(now - 60_000);
+    assert_eq!(home.status()["state"], "ended", "its pid has been reused");
+
+    claim(now);
+    let mut teammate = Process::client(&id);
+    home.run(&["shutdown", "api", "--end", "--yes"]).ok();
+    assert!(!teammate.runs());
+    assert_eq!(home.status()["state"], "live");
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn end_signals_only_the_process_that_it_has_identified() {
     let home = Home::new();
@@ -173,9 +199,11 @@ fn end_signals_only_the_process_that_it_has_identified() {
         &["BEGIN { getline line < \"/dev/stdin\" }", "--agent-id", &id],
     );
     team.edit_config(|config| {
-        config["leadProcess"] =
-            json!({"pid": lead.0.id(), "procStart": wavedeck::files::process::start_time(lead.0.id())});
-        (config["members"][1]["backendType"], config["members"][1]["agentId"]) = (json!("tmux"), json!(id));
+        config["leadProcess"] = lead.as_lead();
+        (
+            config["members"][1]["backendType"],
+            config["members"][1]["agentId"],
+        ) = (json!("tmux"), json!(id));
     });
     let end = |name| home.run(&["shutdown", name, "--end", "--yes"]);
     end("ui").fails(1, "cannot find a process");

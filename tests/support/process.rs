@@ -6,6 +6,13 @@ use serde_json::{Value, json};
 
 use super::eventually;
 
+/// When a process started, as the client records it on Linux.
+pub fn start_ticks(pid: u32) -> Option<String> {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let (_, from_third_field) = stat.rsplit_once(") ")?;
+    Some(from_third_field.split(' ').nth(19)?.to_owned())
+}
+
 /// A process that waits until it is dropped.
 pub struct Process(pub Child);
 
@@ -38,7 +45,7 @@ impl Process {
     /// As a team's config describes its lead's process.
     pub fn as_lead(&self) -> Value {
         let pid = self.0.id();
-        json!({"pid": pid, "procStart": wavedeck::files::process::start_time(pid)})
+        json!({"pid": pid, "procStart": start_ticks(pid)})
     }
 
     pub fn runs(&mut self) -> bool {

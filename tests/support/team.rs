@@ -34,7 +34,7 @@ impl<'a> Team<'a> {
         let pid = std::process::id();
         let config = json!({
             "name": NAME, "createdAt": wavedeck::engine::now().0 - 60_000, "leadAgentId": format!("team-lead@{NAME}"),
-            "leadSessionId": SESSION, "leadProcess": {"pid": pid, "procStart": wavedeck::files::process::start_time(pid)},
+            "leadSessionId": SESSION, "leadProcess": {"pid": pid, "procStart": super::process::start_ticks(pid)},
             "members": [member("team-lead"), member("api"), member("ui")],
         });
         let team = Self {

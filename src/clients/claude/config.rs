@@ -7,9 +7,10 @@ use serde::Deserialize;
 use super::LEAD;
 use super::SYSTEM;
 use super::layout::{self, Layout};
-use super::lenient::{self, FromValue, Lenient};
+use super::lead_process::LeadProcess;
+use super::lenient::{self, Lenient};
 use super::session::SessionFile;
-use crate::files::{self, Fault, Value, process};
+use crate::files::{self, Fault, Value};
 use crate::hold;
 use crate::model::{AgentName, Digest, MemberId, PartId, Text, Time};
 
@@ -25,14 +26,6 @@ struct ConfigFile<'a> {
     /// Each is parsed by itself, so that a bad one can be listed with its line.
     #[serde(borrow)]
     members: Option<Value<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct LeadProcessEntry {
-    pid: Lenient<u32>,
-    proc_start: Lenient<String>,
-    pid_space: Lenient<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -66,15 +59,6 @@ pub struct Config {
     pub faults: Vec<Fault>,
     /// The id and keys under which the team is being held, when its file cannot say.
     pub held_as: Option<(PartId, Vec<String>)>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct LeadProcess {
-    pub pid: u32,
-    /// The process's start time, as the operating system gives it.
-    start: Option<String>,
-    /// Ends with the name of the process's pid namespace.
-    space: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -137,6 +121,7 @@ impl Config {
                 pid: file.pid.0?,
                 start: file.proc_start.0,
                 space: file.pid_domain.0,
+                recorded_at: file.started_at.0,
             }),
             project: Some(layout::outside_worktree(&file.cwd.0?).to_owned()),
             members: vec![lead],
@@ -287,71 +272,6 @@ impl ConfiguredMember {
                 None
             },
         })
-    }
-}
-
-impl FromValue for LeadProcess {
-    fn from_value(value: Value) -> Option<Self> {
-        let entry: LeadProcessEntry = lenient::parse(value.raw()).ok()?;
-        Some(Self {
-            pid: entry.pid.0?,
-            start: entry.proc_start.0,
-            space: entry.pid_space.0,
-        })
-    }
-}
-
-impl LeadProcess {
-    /// `None` when the process is in a pid namespace, or on a system, that we cannot see into.
-    pub fn is_alive(&self) -> Option<bool> {
-        if process::is_still(self.pid, self.start.as_deref()) {
-            return Some(true);
-        }
-        if process::is_observable() && self.is_in_our_namespace() {
-            return Some(false);
-        }
-        None
-    }
-
-    /// Whether this is the process that started at this time, as far as is known.
-    pub fn may_have_started_at(&self, start: Option<&String>) -> bool {
-        match (&self.start, start) {
-            (Some(own), Some(start)) => own == start,
-            _ => true,
-        }
-    }
-
-    pub fn is_same_as(&self, other: &Self) -> bool {
-        self.pid == other.pid && self.may_have_started_at(other.start.as_ref())
-    }
-
-    /// The lead's pid namespace as `/proc/self/ns/pid` names it, on a system that has namespaces.
-    pub fn namespace(&self) -> Option<&str> {
-        self.space
-            .as_ref()
-            .and_then(|space| space.get(space.rfind("pid:[")?..))
-    }
-
-    pub fn is_in_our_namespace(&self) -> bool {
-        self.space.as_ref().is_none_or(|space| {
-            process::namespace().is_none_or(|namespace| space.ends_with(&namespace))
-        })
-    }
-
-    /// Whether a process started no earlier than the lead did, and in the same pid namespace.
-    pub fn started_before(&self, pid: u32) -> bool {
-        self.is_in_our_namespace()
-            && self
-                .start
-                .as_ref()
-                .is_some_and(|start| process::started_here_since(pid, start))
-    }
-
-    /// Whether the process with this pid is certainly the lead.
-    pub fn is_identified(&self) -> bool {
-        self.start.is_some()
-            && self.start == process::start_time(self.pid)
-            && self.is_in_our_namespace()
     }
 }
 

@@ -17,6 +17,7 @@ pub mod hook;
 mod inbox;
 pub mod instructions;
 mod layout;
+mod lead_process;
 mod lenient;
 mod lone_sessions;
 mod long_results;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::config::LeadProcess;
 use super::layout::Layout;
+use super::lead_process::LeadProcess;
 use super::lenient::{self, Lenient};
 use crate::files::{self, ChangedPaths, Fault, WatchedFile};
 use crate::model::{Launch, Text, Time};

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use super::config::{Config, LeadProcess};
+use super::config::Config;
 use super::layout::{self, Layout};
+use super::lead_process::LeadProcess;
 use super::run::{RunReader, TeamFolders};
 use crate::files::{self, ChangedPaths, WatchedFile};
 use crate::model::{Time, Updates};

@@ -15,8 +15,9 @@ use crate::model::{ChangedFile, Changes, ChangesCommand, ChangesReply, Team};
 /// only an ignored file keeps changing.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
-/// A user has only so many watches. Beyond these, a change shows at the team's next edit or command.
-const MOST_FOLDERS: usize = 2_000;
+/// The other watches are left for the teams' files. Beyond these folders, a change shows at the
+/// team's next edit or command.
+const MOST_FOLDERS: usize = crate::files::MOST_WATCHED_FOLDERS * 2 / 3;
 
 enum Input {
     Command(ChangesCommand),

@@ -1,12 +1,13 @@
 //! The convoy engine's process: whether it is running, and ending it.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 
 use crate::files::Row;
-use crate::files::process::{self, Handle};
+use crate::files::process::{self, Process};
 use crate::model::{Member, MemberState, PartId, Receipt, Stage, Time};
 use crate::sources::fields::Fields;
 
@@ -35,12 +36,18 @@ impl EngineLock {
     /// this needs a recent heartbeat and, where processes can be seen, the engine's process.
     pub fn is_running(&self, now: Time) -> bool {
         now - self.heartbeat < HEARTBEAT_TIMEOUT
-            && (!process::is_observable() || process::start_time(self.pid).is_some())
+            && (!process::is_observable() || process::is_running(self.pid))
     }
 
-    /// Anyone can write a pid into the row, so the process must also have the database open.
-    fn is_identified(&self, database: &Path) -> bool {
-        self.pid != std::process::id() && process::has_open(self.pid, database)
+    /// Anyone can write a pid into the row, so the process must also be OpenCastle's command, at
+    /// work in the project that has this database.
+    fn identify(&self, database: &Path) -> Option<Process> {
+        let process = Process::of(self.pid)?;
+        let project = database.parent()?.parent()?.canonicalize().ok()?;
+        let is_engine = process.working_folder()?.starts_with(project)
+            && process.has_command_line(runs_opencastle)
+            && process::is_in_our_namespace(self.pid);
+        is_engine.then_some(process)
     }
 
     /// The running engine as a member of the team.
@@ -48,7 +55,7 @@ impl EngineLock {
         let mut member = Member::new(NAME.into(), team, MemberState::Working);
         member.role = Some("engine".into());
         member.last_seen = Some(self.heartbeat);
-        member.controls.by_signal = self.is_identified(database);
+        member.controls.by_signal = self.identify(database).is_some();
         member.controls.end_warning = Some(
             "The engine starts no more tasks. In OpenCastle 0.31 the agents that it has started \
              run on, and their work is thrown away when the convoy is resumed.",
@@ -57,13 +64,10 @@ impl EngineLock {
     }
 
     pub fn end(&self, database: &Path) -> anyhow::Result<Receipt> {
-        // The process is identified once its handle is open, in case its pid has been reused.
-        let handle = Handle::open(self.pid).context("the engine has gone")?;
-        ensure!(
-            self.is_identified(database),
-            "no process can be identified as the engine"
-        );
-        let has_exited = handle.terminate().context("cannot signal the engine")?;
+        let engine = self
+            .identify(database)
+            .context("no process can be identified as the engine")?;
+        let has_exited = engine.terminate().context("cannot signal the engine")?;
         let stage = if has_exited {
             Stage::Done
         } else {
@@ -71,4 +75,13 @@ impl EngineLock {
         };
         Ok(Receipt::new(Some(NAME.into()), stage))
     }
+}
+
+/// Node runs the command, either through npm's link to it or as the file in its package.
+fn runs_opencastle(command_line: &[OsString]) -> bool {
+    let mut words = command_line.iter().skip(1);
+    let script = words.find(|word| !word.as_encoded_bytes().starts_with(b"-"));
+    script.map(Path::new).is_some_and(|script| {
+        script.ends_with("opencastle") || script.ends_with("opencastle/bin/cli.mjs")
+    })
 }

@@ -16,7 +16,7 @@ const SPREADS: &str = r#"sleep 300 & echo $! >> ~/pids
 fn running_pids(home: &Home) -> Vec<u32> {
     let pids = wait_for_lines(home, "pids", 3);
     let pids = pids.iter().map(|pid| pid.parse().unwrap());
-    pids.filter(|&pid| process::is_still(pid, None)).collect()
+    pids.filter(|&pid| process::is_running(pid)).collect()
 }
 
 fn wait_for_no_processes(home: &Home) {

@@ -1,6 +1,5 @@
 //! What stops a convoy, and what takes it up again.
 
-use std::fs::File;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -235,15 +234,24 @@ fn a_pipeline_says_how_many_of_its_convoys_are_done() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn the_engine_is_ended_only_if_its_process_has_the_database_open() {
-    for is_engine in [false, true] {
+fn the_engine_is_ended_only_if_it_is_opencastles_command_in_this_project() {
+    let cases = [
+        ("bin/opencastle", true, true),
+        ("node_modules/opencastle/bin/cli.mjs", true, true),
+        ("bin/opencastle", false, false),
+        ("opencastle/server.js", true, false),
+    ];
+    for (script, is_in_project, is_engine) in cases {
         let home = maps();
-        let mut command = Command::new("cat");
-        command.stdin(Stdio::piped());
-        if is_engine {
-            command.stderr(File::open(database(&home)).unwrap());
-        }
+        let script = home.path.join(script);
+        crate::support::write(&script, "read line; exit 0");
+        let mut command = Command::new("/bin/sh");
+        command.arg(script).arg("run").stdin(Stdio::piped());
+        command.current_dir(if is_in_project {
+            &home.project
+        } else {
+            &home.path
+        });
         let mut process = command.spawn().unwrap();
         hold_lock(&home, process.id());
         if is_engine {

@@ -117,11 +117,8 @@ impl ClientTeam for SupervisedAgent {
         }
         // A teammate with a process of its own goes on working when its lead is killed, so for
         // that teammate the team lasts as long as its own process.
-        let outlives_lead = self.client.pane.is_some()
-            && self
-                .client
-                .pid
-                .is_none_or(|pid| process::is_still(pid, None));
+        let outlives_lead =
+            self.client.pane.is_some() && self.client.pid.is_none_or(process::is_running);
         !outlives_lead
     }
 

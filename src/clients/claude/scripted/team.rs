@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::{SESSION_ID, agent_id, now};
 use crate::clients::claude::LEAD;
 use crate::clients::claude::{self, Layout, environment};
-use crate::files::{self, DirLock, Durability, process};
+use crate::files::{self, DirLock, Durability};
 use crate::model::MemberId;
 
 /// A team that lives in a home folder of its own. Its agents' threads share it.
@@ -97,7 +97,7 @@ impl ScriptedTeam {
             "createdAt": now().0,
             "leadAgentId": format!("{LEAD}@{}", self.name),
             "leadSessionId": SESSION_ID,
-            "leadProcess": {"pid": pid, "procStart": process::start_time(pid)},
+            "leadProcess": {"pid": pid, "claimedAt": now().0},
             "members": entries,
         });
         write_json(&self.config_file(), &config)
