@@ -1,4 +1,4 @@
-//! `wavedeck doctor`: says what was found, what is missing and how to mend it.
+//! `wavedeck doctor`: says what was found, what is missing and how to fix it.
 
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -31,8 +31,8 @@ pub fn run(invocation: &Invocation) -> anyhow::Result<()> {
     let config = invocation.engine_config(&settings.unwrap_or_default());
     let engine = Engine::loaded(scope.clone(), config, Mode::Look);
     findings.push(check_watching(&engine));
-    findings.push(check_private_folder("Holding", &layout.holds()));
-    findings.push(check_private_folder("Journal", &invocation.folders.state));
+    findings.push(check_private_folder("Decisions", &layout.holds()));
+    findings.push(check_private_folder("History", &invocation.folders.state));
     findings.push(check_teams(engine.board(), &scope.project));
     findings.extend(check_hooks(engine.board()));
     findings.extend(check_files(engine.board()));
@@ -68,11 +68,14 @@ fn load_valid_settings(invocation: &Invocation) -> anyhow::Result<Settings> {
 }
 
 fn check_settings(settings: &anyhow::Result<Settings>, file: &Path) -> Finding {
-    let subject = "Own settings";
+    let subject = "Your config";
     let place = file.display();
     match settings {
         Ok(_) if file.exists() => Finding::good(subject, place.to_string()),
-        Ok(_) => Finding::good(subject, format!("the defaults; there is no {place}")),
+        Ok(_) => Finding::good(
+            subject,
+            format!("the defaults are in use, since there is no {place}"),
+        ),
         Err(error) => Finding::bad(subject, format!("{error:#}"), "Correct that line."),
     }
 }
@@ -81,12 +84,16 @@ fn check_watching(engine: &Engine) -> Finding {
     let mut watcher = Watcher::new(drop);
     watcher.watch(&engine.folders(), &ChangedPaths::default());
     if watcher.is_polling() {
-        let text = "no file events, so changes can take a second to show";
-        let advice = "Raise fs.inotify.max_user_watches and max_user_instances with sysctl.";
-        Finding::doubtful("Watching", text.to_owned(), advice)
+        let text = "some folders cannot be watched, so changes can take a second to show";
+        let advice = if cfg!(target_os = "linux") {
+            "Raise fs.inotify.max_user_watches and max_user_instances with sysctl."
+        } else {
+            "Raise the limit on open files with `ulimit -n`."
+        };
+        Finding::doubtful("Live updates", text.to_owned(), advice)
     } else {
-        let text = "file events, and a look everywhere every few seconds";
-        Finding::good("Watching", text.to_owned())
+        let text = "changes to files show at once";
+        Finding::good("Live updates", text.to_owned())
     }
 }
 
@@ -103,10 +110,10 @@ fn check_private_folder(subject: &'static str, folder: &Path) -> Finding {
     if let Ok(metadata) = folder.metadata()
         && metadata.permissions().mode() & 0o077 != 0
     {
-        let text = format!("other users can enter {}", folder.display());
+        let text = format!("other users can open {}", folder.display());
         return Finding::doubtful(subject, text, "Run chmod 700 on it.");
     }
-    Finding::good(subject, format!("can write in {}", folder.display()))
+    Finding::good(subject, format!("saved in {}", folder.display()))
 }
 
 fn check_teams(board: &Board, project: &Path) -> Finding {
@@ -124,7 +131,7 @@ fn check_teams(board: &Board, project: &Path) -> Finding {
         "Ask Claude Code for a team, or try `wavedeck demo`."
     } else {
         text += &format!(", and {} elsewhere", count(board.elsewhere.len(), "team"));
-        "Pass --all, or -C with their project."
+        "Run `wavedeck --all`, or run wavedeck in their project."
     };
     Finding::doubtful("Teams", text, advice)
 }
@@ -140,7 +147,7 @@ fn check_hooks(board: &Board) -> Vec<Finding> {
     for team in &board.teams {
         if team.holding == Holding::NoHook(HookAbsence::Silent) {
             let text = format!(
-                "plans of {} are not held: its agents ran calls that the hook did not see",
+                "plan review is off for \"{}\": its agents made tool calls without running the hook",
                 team.purpose()
             );
             findings.push(Finding::bad("Hook", text, claude::SILENT_HOOK_ADVICE));

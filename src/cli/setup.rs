@@ -14,23 +14,30 @@ use crate::clients::claude::instructions::{Installed, Instructions};
 use crate::clients::claude::settings::{self, Installation};
 use crate::clients::claude::settings_edit::Edit;
 
+const ABOUT_THE_HOOK: &str =
+    "  Claude Code runs these hooks before each tool call and each permission prompt.";
+
+const DONE: &str = "\
+Done. Start a new Claude Code session in your project, ask it for a team, and
+run `wavedeck` there in another terminal. `wavedeck doctor` checks the setup.";
+
 #[derive(Debug, clap::Args)]
 pub struct Options {
-    /// Do not ask
+    /// Make every change without asking
     #[arg(long, short)]
     yes: bool,
-    /// Take away what setup added
+    /// Remove everything that setup added
     #[arg(long)]
     remove: bool,
     #[arg(long, help = PROJECT_SETTINGS_HELP)]
     project: bool,
-    /// Do not add the variables that turn on teams and the task list
+    /// Do not turn on Claude Code's agent teams and task list
     #[arg(long, conflicts_with = "remove")]
     no_env: bool,
     /// Do not add the text that teaches agents when to run `wavedeck ask`
     #[arg(long, conflicts_with = "remove")]
     no_instructions: bool,
-    /// Do not add the mod, which relays tmux teammates' permissions and wakes an idle lead
+    /// Do not add the mod, which lets you answer tmux teammates' permissions and message an idle lead
     #[arg(long, conflicts_with = "remove")]
     no_mod: bool,
 }
@@ -57,35 +64,40 @@ pub fn run(invocation: &Invocation, options: &Options) -> anyhow::Result<()> {
 fn install(edit: &mut Edit, options: &Options) -> anyhow::Result<String> {
     let program = own_path()?;
     edit.add_hook(&program)?;
-    confirm_edit(edit, options.yes)?;
+    confirm_edit(edit, Some(ABOUT_THE_HOOK), options.yes)?;
     if !options.no_env {
         offer_variables(edit, options.yes)?;
     }
     let instructions = Instructions::beside(&edit.path);
     let file = instructions.path.display();
-    let needs_instructions = matches!(instructions.state()?, Installed::No | Installed::Outdated);
     let mut adds_instructions = false;
-    if needs_instructions && !options.no_instructions {
-        let line = format!("+ {file}, which teaches agents when to ask you");
-        adds_instructions = prompt::agree(&[line], "Add this too?", options.yes)?;
+    if !options.no_instructions {
+        let purpose = "Instructions that tell agents when and how to ask you a question.";
+        adds_instructions = offer(
+            &instructions.path,
+            instructions.state()?,
+            purpose,
+            options.yes,
+        )?;
     }
     let mod_folder = ModFolder::beside(&edit.path);
     let folder = mod_folder.path.display();
-    let needs_mod = matches!(
-        mod_folder.state(&program),
-        Installed::No | Installed::Outdated
-    );
     let mut adds_mod = false;
-    if needs_mod && !options.no_mod {
-        let lines = [
-            format!("+ {folder}, a mod that new sessions load. It lets you answer a tmux"),
-            "  teammate's permissions, wake an idle lead, and see the client's own costs"
-                .to_owned(),
-        ];
-        adds_mod = prompt::agree(&lines, "Add this too?", options.yes)?;
+    if !options.no_mod {
+        let purpose = "A mod (a plugin for Claude Code). It lets you answer the permissions of
+  teammates in tmux, message an idle lead, and see Claude Code's own costs.";
+        adds_mod = offer(
+            &mod_folder.path,
+            mod_folder.state(&program),
+            purpose,
+            options.yes,
+        )?;
     }
-    if edit.summary.is_empty() && !adds_instructions && !adds_mod {
-        return Ok(format!("Already set up in {}.", edit.path.display()));
+    if edit.summary.is_empty() {
+        edit.mark_as_set_up()?;
+        if !adds_instructions && !adds_mod {
+            return Ok(format!("Already set up in {}.", edit.path.display()));
+        }
     }
 
     apply_if_changed(edit)?;
@@ -99,13 +111,36 @@ fn install(edit: &mut Edit, options: &Options) -> anyhow::Result<String> {
             .install(&program)
             .with_context(|| format!("cannot change {folder}"))?;
     }
-    Ok("Done. Teammates' plans wait for you whenever the dashboard is open.".to_owned())
+    Ok(DONE.to_owned())
+}
+
+/// Offers to add or update one of wavedeck's files or folders, and says whether to write it.
+fn offer(path: &Path, state: Installed, purpose: &str, yes: bool) -> anyhow::Result<bool> {
+    let path = path.display();
+    let (line, question) = match state {
+        Installed::Current => return Ok(false),
+        Installed::Theirs => {
+            // A closed pipe must not end the program before it has made its other changes.
+            _ = writeln!(
+                io::stdout(),
+                "! Skipped {path}, because something of yours has that name.\n  \
+                 Rename it and run setup again to get this:\n  {purpose}"
+            );
+            return Ok(false);
+        }
+        Installed::No => (format!("+ {path}"), "Add this too?"),
+        Installed::Outdated => (
+            format!("~ {path}, which is out of date"),
+            "Update this too?",
+        ),
+    };
+    prompt::agree(&[line, format!("  {purpose}")], question, yes)
 }
 
 /// Asks about each change before it makes any, and returns what to tell the person.
 fn uninstall(edit: &mut Edit, layout: &Layout, yes: bool) -> anyhow::Result<String> {
     edit.remove();
-    confirm_edit(edit, yes)?;
+    confirm_edit(edit, None, yes)?;
     let instructions = Instructions::beside(&edit.path);
     let file = instructions.path.display();
     let mut removes_instructions = false;
@@ -133,8 +168,7 @@ fn uninstall(edit: &mut Edit, layout: &Layout, yes: bool) -> anyhow::Result<Stri
             .remove(layout)
             .with_context(|| format!("cannot change {folder}"))?;
     }
-    let outcome =
-        "Removed. Plans that are waiting now stay held until they are decided or released.";
+    let outcome = "Removed. A plan that is waiting now goes on waiting until you decide it, or run `wavedeck release`.";
     Ok(outcome.to_owned())
 }
 
@@ -143,12 +177,13 @@ fn heading(edit: &Edit) -> String {
 }
 
 /// Shows the edit, if it changes anything, and fails unless the person agrees to it.
-fn confirm_edit(edit: &Edit, yes: bool) -> anyhow::Result<()> {
+fn confirm_edit(edit: &Edit, explanation: Option<&str>, yes: bool) -> anyhow::Result<()> {
     if edit.summary.is_empty() {
         return Ok(());
     }
     let mut lines = vec![heading(edit)];
     lines.extend_from_slice(&edit.summary);
+    lines.extend(explanation.map(str::to_owned));
     prompt::confirm(&lines, "Make this change?", yes)
 }
 
@@ -164,6 +199,7 @@ fn offer_variables(edit: &mut Edit, yes: bool) -> anyhow::Result<()> {
     if edit.summary.is_empty() {
         lines.insert(0, heading(edit));
     }
+    lines.extend(with_variables.side_effect().map(str::to_owned));
     if prompt::agree(&lines, "Set these too?", yes)? {
         *edit = with_variables;
     }
@@ -190,7 +226,7 @@ pub fn install_hook(
     if let Some(cause) = why_hook_will_not_run(layout, project, &edit) {
         anyhow::bail!(cause);
     }
-    Ok("The hook is installed. A running team takes it up within a few seconds.")
+    Ok("The hook is installed. A running team starts to use it within a few seconds.")
 }
 
 /// Names whatever in the client's settings keeps an installed hook from running.

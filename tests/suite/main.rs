@@ -73,6 +73,7 @@ mod task_lists;
 mod times;
 mod transcripts;
 mod two_teams;
+mod upgrade;
 mod urgent;
 mod walking_away;
 mod waves;

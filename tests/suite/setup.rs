@@ -258,3 +258,34 @@ fn the_hook_line_names_the_link_and_so_survives_an_upgrade() {
     symlink(install("1.1"), &link).unwrap();
     assert!(home.run(&["doctor"]).ok().contains("✓ Hook"));
 }
+
+#[test]
+fn it_says_what_turning_teams_on_does_to_subagents() {
+    let home = Home::new();
+    let warning = "a subagent that Claude gives a name becomes a teammate";
+    assert!(
+        !home
+            .run(&["setup", "--yes", "--no-env"])
+            .ok()
+            .contains(warning)
+    );
+    assert!(home.run(&["setup", "--yes"]).ok().contains(warning));
+}
+
+#[test]
+fn it_says_what_it_skips_because_the_user_has_something_of_that_name() {
+    let home = Home::new();
+    for file in ["skills/wavedeck/SKILL.md", "rules/wavedeck.md"] {
+        write(&home.claude.join(file), "The user's own");
+    }
+    let said = home.run(&["setup", "--yes"]).ok();
+    for name in ["skills/wavedeck", "rules/wavedeck.md"] {
+        let skipped = format!("Skipped {}, because", home.claude.join(name).display());
+        assert!(said.contains(&skipped), "{said}");
+    }
+    let doctor = home.run(&["doctor"]).ok();
+    assert!(
+        doctor.contains("Rename that skill") && doctor.contains("Rename that file"),
+        "{doctor}"
+    );
+}

@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 use crate::app::{Context, Pane, State};
 use crate::model::{CheckStatus, GateStatus, Request, RequestKind, Route, Team};
 
+const STARTING: &str = "A scripted team is building a web shop. Its first plan is on the way.";
 const GO_BACK: &str = "Press esc to go back.";
 
 /// The views to suggest while nothing waits for the person, in order.
@@ -32,7 +33,7 @@ impl Guide {
             self.visited.push(context);
         }
         let Some(team) = state.team() else {
-            return "A scripted team is about to build a small web shop.".to_owned();
+            return STARTING.to_owned();
         };
         let tip = match context {
             _ if state.read_only => "With --read-only you can only look. Press q to leave.",
@@ -88,6 +89,9 @@ impl Guide {
         }
         if done == total || team.is_lead_alone() {
             return "That is the end of the demo. Press q to leave, with a summary.";
+        }
+        if team.decisions.is_empty() {
+            return STARTING;
         }
         let unseen = VIEWS.iter().find(|(view, _)| !self.visited.contains(view));
         unseen.map_or(

@@ -1,4 +1,4 @@
-//! Whether Claude Code is set up for teams, and for wavedeck to hold them.
+//! Whether Claude Code is set up for teams, and for their plans to wait for a person.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use super::header::TranscriptHeader;
 use super::instructions::{Installed, Instructions};
 use super::session::SessionFile;
 use super::session_files;
-use super::settings::{self, Installation};
+use super::settings::{self, Installation, RUN_SETUP};
 use crate::files::{self, ChangedPaths};
 use crate::model::{Finding, Text, listed};
 
@@ -48,23 +48,25 @@ fn instructions(layout: &Layout, project: &Path) -> Finding {
     const SUBJECT: &str = "Instructions";
     let of_user = Instructions::beside(&layout.settings());
     let of_project = Instructions::beside(&settings::project_settings(project));
-    if matches!(of_user.state(), Ok(Installed::Current)) {
-        Finding::good(
-            SUBJECT,
-            "agents are told how to ask you with `wavedeck ask`".to_owned(),
-        )
-    } else if of_project.path.exists() {
-        Finding::good(
-            SUBJECT,
-            "this project's agents are told how to ask you with `wavedeck ask`".to_owned(),
+    let states = [of_user.state(), of_project.state()];
+    let has = |wanted| states.iter().flatten().any(|state| *state == wanted);
+    let (text, advice) = if has(Installed::Outdated) {
+        ("they are from another version of wavedeck", RUN_SETUP)
+    } else if has(Installed::Current) {
+        let text = "agents are told how to ask you with `wavedeck ask`";
+        return Finding::good(SUBJECT, text.to_owned());
+    } else if has(Installed::Theirs) {
+        (
+            "they are not installed, because a file of yours is named rules/wavedeck.md",
+            "Rename that file, and run `wavedeck setup`.",
         )
     } else {
-        Finding::doubtful(
-            SUBJECT,
-            "agents are not told how to ask you with `wavedeck ask`".to_owned(),
-            "Run `wavedeck setup`.",
+        (
+            "agents are not told how to ask you with `wavedeck ask`",
+            RUN_SETUP,
         )
-    }
+    };
+    Finding::doubtful(SUBJECT, text.to_owned(), advice)
 }
 
 fn large_inboxes(layout: &Layout) -> Vec<Finding> {
@@ -108,12 +110,13 @@ fn version_of_newest_transcript(layout: &Layout) -> Option<Text> {
 fn version(layout: &Layout) -> Finding {
     let tested = listed(TESTED);
     match version_of_newest_session(layout).or_else(|| version_of_newest_transcript(layout)) {
-        Some(version) if TESTED.contains(&version.as_str()) => {
-            Finding::good("Version", format!("{version}, which is tested"))
-        }
+        Some(version) if TESTED.contains(&version.as_str()) => Finding::good(
+            "Version",
+            format!("Claude Code {version}, which wavedeck is tested with"),
+        ),
         Some(version) => Finding::doubtful(
             "Version",
-            format!("{version}; the tested ones are {tested}"),
+            format!("Claude Code {version}; wavedeck is tested with {tested}"),
             "Before you rely on plan review, reject one plan and check that its author stops.",
         ),
         None => Finding::doubtful(

@@ -7,6 +7,7 @@ use crate::files::{self, Durability};
 
 const TEXT: &str = include_str!("../../../assets/ask.md");
 
+#[derive(Clone, Copy, PartialEq)]
 pub enum Installed {
     No,
     Current,

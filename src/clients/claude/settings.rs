@@ -15,16 +15,17 @@ use crate::model::{Digest, Finding, Time};
 /// The client lets a call through when a hook times out, so the hook gives up well before this.
 pub(super) const HOOK_TIMEOUT_SECONDS: u64 = 86_400;
 pub(super) const EVENTS: [&str; 2] = ["PreToolUse", "PermissionRequest"];
+pub(super) const TEAMS_VARIABLE: &str = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS";
 const TASK_LIST_VARIABLE: &str = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
 /// Each variable, and what is missing without it.
 pub(super) const VARIABLES: [(&str, &str); 2] = [
-    ("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "agent teams"),
+    (TEAMS_VARIABLE, "agent teams"),
     (TASK_LIST_VARIABLE, "the task list"),
 ];
 
 /// The subject of the finding about the hook.
 const HOOK: &str = "Hook";
-const RUN_SETUP: &str = "Run `wavedeck setup`.";
+pub(super) const RUN_SETUP: &str = "Run `wavedeck setup`.";
 
 /// Kept as loose JSON, because `setup` must write back every key that it does not know.
 pub(super) type Settings = Map<String, Value>;
@@ -242,10 +243,29 @@ impl Installation {
             }
         }
         findings.push(hook_finding(&self.entry));
+        findings.extend(self.upgrade_finding());
         for (name, purpose) in VARIABLES {
             findings.push(variable_finding(&layers, name, purpose));
         }
         findings
+    }
+
+    /// Says that `setup` is due, if a working hook was set up by some other wavedeck.
+    fn upgrade_finding(&self) -> Option<Finding> {
+        let HookEntry::Installed { program, .. } = &self.entry else {
+            return None;
+        };
+        // Version 0.1 left no marker.
+        let has_marker = |file: &WatchedFile| install_marker(&self.layout, file.path()).exists();
+        let text = if program.is_absolute() && !files::is_this_program(program) {
+            "the hook runs another copy of wavedeck, which may be older than this one"
+        } else if !self.files.iter().any(has_marker) {
+            "the hook was set up by wavedeck 0.1, or by hand"
+        } else {
+            return None;
+        };
+        let advice = "Run `wavedeck setup` again, with --project if you used that before.";
+        Some(Finding::doubtful("Upgrade", text.to_owned(), advice))
     }
 }
 
@@ -266,13 +286,14 @@ pub(super) fn managed_files() -> Vec<PathBuf> {
 
 fn hook_finding(entry: &HookEntry) -> Finding {
     match entry {
-        HookEntry::Installed { program, .. } => {
-            Finding::good(HOOK, format!("the settings run {}", program.display()))
-        }
+        HookEntry::Installed { program, .. } => Finding::good(
+            HOOK,
+            format!("Claude Code is set to run {}", program.display()),
+        ),
         HookEntry::Disabled => Finding::bad(
             HOOK,
             "disableAllHooks is set, so plan review is off".to_owned(),
-            "Take it out of Claude Code's settings.",
+            "Remove it from Claude Code's settings.",
         ),
         HookEntry::Altered { program } => Finding::bad(
             HOOK,
@@ -310,7 +331,7 @@ fn variable_finding(layers: &[Settings], name: &str, purpose: &str) -> Finding {
     } else {
         Finding::bad(
             "Variable",
-            format!("{name} is not 1, which turns off {purpose}"),
+            format!("{name} is not set to 1, so Claude Code runs without {purpose}"),
             "Run `wavedeck setup`, or set it to 1 under \"env\" in Claude Code's settings.",
         )
     }

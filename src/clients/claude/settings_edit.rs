@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::Layout;
 use super::settings::{
-    EVENTS, HOOK_TIMEOUT_SECONDS, Settings, VARIABLES, command, groups, install_marker,
-    our_program, read,
+    EVENTS, HOOK_TIMEOUT_SECONDS, Settings, TEAMS_VARIABLE, VARIABLES, command, groups,
+    install_marker, our_program, read,
 };
 use crate::files::{self, Durability};
 use crate::model::Digest;
@@ -36,6 +36,7 @@ pub struct Edit {
     record: PathBuf,
     install_marker: PathBuf,
     adds_hook: bool,
+    turns_on_teams: bool,
 }
 
 impl Edit {
@@ -59,6 +60,7 @@ impl Edit {
         Ok(Self {
             install_marker: install_marker(layout, &path),
             adds_hook: false,
+            turns_on_teams: false,
             path,
             summary: Vec::new(),
             after: before.clone().unwrap_or_default(),
@@ -124,9 +126,26 @@ impl Edit {
                 .is_none()
             {
                 self.entry("env", name, json!("1"))?;
+                self.turns_on_teams |= name == TEAMS_VARIABLE;
                 self.summary
                     .push(format!("+ env {name}=1, which turns on {purpose}"));
             }
+        }
+        Ok(())
+    }
+
+    /// What else the added variables change, which a person would not expect.
+    pub fn side_effect(&self) -> Option<&'static str> {
+        self.turns_on_teams.then_some(
+            "  With teams on, a subagent that Claude gives a name becomes a teammate,\n  \
+             even when you have not asked for a team.",
+        )
+    }
+
+    /// Records that this version has set up a hook that needed no change.
+    pub fn mark_as_set_up(&self) -> anyhow::Result<()> {
+        if !self.install_marker.exists() {
+            write(&self.install_marker, String::new())?;
         }
         Ok(())
     }
@@ -165,10 +184,6 @@ impl Edit {
                 self.path.display()
             );
         }
-        let write = |path: &Path, content: String| {
-            files::private_dir(path.parent().unwrap_or(path))?;
-            files::replace(path, content.as_bytes(), Durability::Synced)
-        };
         let context = || format!("cannot write {}", self.path.display());
         if self.added.file && self.after.is_empty() && !self.path.is_symlink() {
             std::fs::remove_file(&self.path).with_context(context)?;
@@ -191,6 +206,11 @@ impl Edit {
         }
         Ok(())
     }
+}
+
+fn write(path: &Path, content: String) -> std::io::Result<()> {
+    files::private_dir(path.parent().unwrap_or(path))?;
+    files::replace(path, content.as_bytes(), Durability::Synced)
 }
 
 fn has_our_hook(group: &Value) -> bool {

@@ -9,6 +9,7 @@ use rustix::fs::{Access, access};
 
 use super::ModRecords;
 use crate::clients::claude::instructions::Installed;
+use crate::clients::claude::settings::RUN_SETUP;
 use crate::clients::claude::{Layout, settings};
 use crate::files::{self, Durability};
 use crate::model::{Finding, Time};
@@ -119,14 +120,22 @@ impl ModFolder {
 /// Whether the mod is installed, and whether a session has really loaded it since.
 pub fn checkup(layout: &Layout, project: &Path) -> Finding {
     const SUBJECT: &str = "Mod";
-    const RUN_SETUP: &str = "Run `wavedeck setup`.";
     let places = [layout.settings(), settings::project_settings(project)];
     let installed = places.iter().find_map(|settings| {
         let folder = ModFolder::beside(settings);
         Some((folder.program()?, folder))
     });
     let Some((program, folder)) = installed else {
-        let text = "it is not installed, so a tmux teammate's permission is answered in the lead's terminal";
+        let folder = ModFolder::beside(&layout.settings());
+        if folder.is_taken() {
+            let text = format!(
+                "it is not installed, because {} is yours",
+                folder.path.display()
+            );
+            let advice = "Rename that skill, and run `wavedeck setup`.";
+            return Finding::doubtful(SUBJECT, text, advice);
+        }
+        let text = "it is not installed, so you must answer tmux teammates' permissions in the lead's terminal";
         return Finding::doubtful(SUBJECT, text.to_owned(), RUN_SETUP);
     };
     if access(&program, Access::EXEC_OK).is_err() {
