@@ -82,7 +82,9 @@ impl LeadProcess {
 
     /// Whether another process started no earlier than the lead did, and in the same pid namespace.
     pub fn started_before(&self, other: Process) -> bool {
-        let started = self.exact_start().or(self.recorded_second());
+        let recorded = self.recorded_second();
+        let earliest = recorded.map(|second| second.saturating_sub(ROUNDING_SECONDS));
+        let started = self.exact_start().or(earliest);
         started.is_some_and(|started| started <= other.started)
             && self.is_in_our_namespace()
             && process::is_in_our_namespace(other.pid)
