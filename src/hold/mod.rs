@@ -38,7 +38,7 @@ mod wait_loop;
 pub use coverage::{Coverage, covering_settings};
 pub use folder::{HoldFolder, HoldSettings, RunConfig, Timeouts};
 pub use manager::HoldManager;
-pub use orders::task_list_has_orders;
+pub use orders::{any_task_list_has_orders, task_list_has_orders};
 pub use request::PendingRequest;
 pub use wait_loop::{ClientTeam, Notice, Wait, WaitLoop};
 

@@ -10,15 +10,21 @@ use super::folder::{HoldFolder, ORDERS, json_files, load, remove, save};
 use crate::files;
 use crate::model::{Order, Orders};
 
+const TASK_LISTS: &str = "task-lists";
+
 /// The folder of the orders about the gates of a task list.
 pub(super) fn task_list_orders(root: &Path, task_list: &Path) -> Option<PathBuf> {
-    Some(root.join("task-lists").join(task_list.file_name()?))
+    Some(root.join(TASK_LISTS).join(task_list.file_name()?))
 }
 
 /// Whether a gate of this task list is held, or its orders cannot be listed.
 pub fn task_list_has_orders(root: &Path, task_list: &Path) -> bool {
     task_list_orders(root, task_list)
         .is_some_and(|folder| folder.exists() && may_have_orders(&folder))
+}
+
+pub fn any_task_list_has_orders(root: &Path) -> bool {
+    files::list(&root.join(TASK_LISTS)).any(|folder| may_have_orders(&folder))
 }
 
 fn may_have_orders(folder: &Path) -> bool {

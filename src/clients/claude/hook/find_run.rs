@@ -93,11 +93,13 @@ pub struct FoundRun {
 }
 
 impl Client {
-    /// Most calls need nothing from wavedeck, and for those this reads no team's file.
+    /// Most calls need nothing from wavedeck, and for those this reads no team's file and looks at
+    /// no process.
     pub(super) fn find_run(event: &Event) -> Option<(Self, FoundRun)> {
         let layout = event.layout;
-        let pane = event.client_pid.and_then(PaneTeammate::of_process);
-        let has_held_gates = has_held_gates(event, pane.as_ref());
+        let pane = || event.client_pid.and_then(PaneTeammate::of_process);
+        let has_held_gates = hold::any_task_list_has_orders(&layout.holds())
+            && has_held_gates(event, pane().as_ref());
         let may_be_checked = checks::may_apply(event);
 
         let mut runs: Vec<HoldFolder> = HoldFolder::all(&layout.holds()).collect();
@@ -108,7 +110,7 @@ impl Client {
                 return None;
             }
         }
-        let client = Self::new(event, pane);
+        let client = Self::new(event, pane());
         let found = client.find_among(layout, runs);
 
         let is_supervised = found
