@@ -78,7 +78,7 @@ waves:
       - { id: 11, owner: ui, after: [10], subject: Price cache, about: "The cart page asks for prices too often." }
       - { id: 12, owner: api, after: [10], subject: Checkout summary, about: "Lines, discount, tax and total." }
       - { id: 13, owner: qa, after: [11, 12], subject: End-to-end tests, about: "From an empty cart to a paid order." }
-      - { id: 14, owner: team-lead, after: [13], subject: Release notes, about: "What changed, for the shop's owners." }
+      - { id: 14, owner: ui, after: [13], subject: Release notes, about: "What changed, for the shop's owners." }
 
 agents:
   team-lead:
@@ -97,14 +97,7 @@ agents:
     - finish: 10
     - say: [db, "Your tasks are done, thank you. I am shutting you down."]
     - dismiss: db
-    - start: 14
-    - write:
-        - CHANGELOG.md
-        - |
-          # Changelog
-
-          - Customers can fill a cart, use a discount code and check out.
-    - finish: 14
+    - await: released
     - say: [wavedeck, "All three waves are done, and the checkout is ready to ship."]
 
   api:
@@ -293,6 +286,15 @@ agents:
             - say: [qa, "The dispute is deferred, so we launch with no cache."]
             - run: rm web/prices.ts
     - finish: 11
+    - start: 14
+    - write:
+        - CHANGELOG.md
+        - |
+          # Changelog
+
+          - Customers can fill a cart, use a discount code and check out.
+    - finish: 14
+    - cue: released
 
   db:
     - start: 2
