@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Regenerates the README's pictures and animation by playing the demo in the real binary.
+"""Regenerates the manual's pictures and animation by playing the demo in the real binary.
 
     pip install pyte pillow        # and the DejaVu fonts
     cargo build --release && demo/pictures.py [BINARY [FOLDER]]
@@ -29,6 +29,7 @@ FONTS = [ImageFont.truetype(f"DejaVuSansMono{weight}.ttf", 15) for weight in (""
 ARMS = {"─": "lr", "│": "ud", "╭": "rd", "╮": "ld", "╰": "ru", "╯": "lu"}
 JOINTS = {"┌": "rd", "┐": "ld", "└": "ru", "┘": "lu", "├": "udr", "┤": "udl", "┬": "lrd", "┴": "lru", "┼": "lrud"}
 SHADES = {"█": 1, "▒": 0.55, "░": 0.22}
+ESCAPE = "\x1b[27u"
 
 
 class Screen(pyte.Screen):
@@ -66,6 +67,11 @@ class Terminal:
     def press(self, keys, seconds=0.6):
         os.write(self.keys, keys.encode())
         self.watch(seconds)
+
+    def resize(self, rows):
+        self.screen.resize(rows, self.screen.columns)
+        fcntl.ioctl(self.keys, termios.TIOCSWINSZ, struct.pack("4H", rows, self.screen.columns, 0, 0))
+        self.watch(0.8)
 
     def close(self):
         self.process.terminate()
@@ -121,41 +127,59 @@ def play(demo, folder):
         if still:
             film[-1][0].save(folder / f"{still}.png", optimize=True)
 
+    def short_still(name, rows):
+        """A picture of a view that would leave most of the window blank."""
+        usual_rows = demo.screen.lines
+        demo.resize(rows)
+        demo.picture().save(folder / f"{name}.png", optimize=True)
+        demo.resize(usual_rows)
+
+    def back_to(text):
+        for _ in range(3):
+            if text not in "".join(demo.screen.display):
+                demo.press(ESCAPE)
+        demo.wait_for(text)
+
     def answer(kind, *keys):
         demo.wait_for(kind)
-        demo.press(f"1/{kind}\rg/\x1b[27u")
+        demo.press(f"1/{kind}\rg/{ESCAPE}")
         for key in ("\r", *keys):
             step(key)
 
-    step(until="PLAN")
-    step("\r", seconds=2.2)
+    # The steps of docs/first-session.md.
+    step(until="The tables are ready", seconds=2.5, still="board")
+    step("\r", seconds=2.5)
     step("r", seconds=0.6)
     step("Add a test for an empty cart")
     step("\r", until="revision 2")
-    step("g\r", seconds=3, still="review")
-    step("a", until="Checks fail", seconds=1)
-    step("1g", until="FAIL", seconds=4, still="board")
-    step("5gj", until="not mine", seconds=3, still="transcript")
-    demo.press("\x1b[27u")
-    step("4gD", until="src/cart.ts")
+    step("g\r", seconds=3, still="plan")
+    step("a", until="the tests pass, but they fail", seconds=2.5)
+    step("1g\r", until="FAIL", seconds=4, still="gate")
+    demo.press(ESCAPE)
+    step("@", seconds=1)
+    step("2", seconds=1)
+    step("l", until="not mine", seconds=3, still="transcript")
+    back_to("6 Messages")
+    demo.press("1g\r")
+    step("D", until="src/cart.ts")
     step("/price AS\r", seconds=1)
     step("c", seconds=0.6)
     step("The column is price_cents now")
     step("\r", seconds=2.5, still="changes")
-    step("s", seconds=1)
-    step("\r", seconds=0.6)
-    step("\r", seconds=0.6)
-    while "6 Messages" not in "".join(demo.screen.display):
-        demo.press("\x1b[27u")
-    step("\x1b[27u", until="PERMISSION", seconds=2.5)
-    step("1v", seconds=2.5, still="dependencies")
+    back_to("Press r to fail")
+    step("r", seconds=0.6)
+    step("See my comment")
+    step("\r", until="PERMISSION", seconds=2.5)
+    step("1v", seconds=3)
+    short_still("dependencies", 20)
     step("v", seconds=0.5)
     answer("PERMISSION", "a")
     answer("PLAN", "a")
     answer("ESCALATION", "1", "\r")
     answer("DISPUTE", "2", "\r")
     step(until="12/12 done")
-    step("Tj", seconds=3, still="timeline")
+    step("Tj", seconds=3)
+    short_still("timeline", 24)
     frames = [frame.quantize(48, dither=Image.Dither.NONE) for frame, _ in film]
     durations = [round(seconds * 1000) for _, seconds in film]
     frames[0].save(folder / "demo.gif", save_all=True, append_images=frames[1:], duration=durations, loop=0, optimize=True)
@@ -164,7 +188,7 @@ def play(demo, folder):
 if __name__ == "__main__":
     binary = Path(sys.argv[1] if len(sys.argv) > 1 else ROOT / "target/release/wavedeck").resolve()
     with tempfile.TemporaryDirectory() as scratch:
-        terminal = Terminal([binary, "demo", "--speed", "2"], scratch, (150, 40), TMPDIR=scratch, PATH=os.environ["PATH"])
+        terminal = Terminal([binary, "demo", "--speed", "2"], scratch, (120, 32), TMPDIR=scratch, PATH=os.environ["PATH"])
         try:
             play(terminal, Path(sys.argv[2]) if len(sys.argv) > 2 else ROOT / "assets")
         finally:
