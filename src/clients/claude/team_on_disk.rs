@@ -17,8 +17,9 @@ pub struct TeamOnDisk {
     /// When one of its folders was last changed, as of finding it.
     pub modified: Option<SystemTime>,
     config_file: Option<WatchedFile>,
-    /// `None` when there is no team here, or it is another project's.
-    pub run: Option<RunReader>,
+    /// `None` when there is no team here, or it is another project's. It is boxed because it is large,
+    /// and hundreds of old teams are listed before the first frame.
+    pub run: Option<Box<RunReader>>,
     /// The project of the team here, if that is out of scope.
     pub other_project: Option<PathBuf>,
     pub has_teammates: bool,
@@ -55,7 +56,7 @@ impl TeamOnDisk {
             project,
             ..Config::unknown(&name)
         };
-        let run = self.run.insert(RunReader::new(config, None, layout));
+        let run = self.run.insert(RunReader::new(config, None, layout).into());
         run.earliest_transcript = began;
     }
 
@@ -143,9 +144,9 @@ impl TeamOnDisk {
         if self.other_project.is_some() {
             return;
         }
-        let run = self
-            .run
-            .get_or_insert_with(|| RunReader::new(config.clone(), Some(path.clone()), layout));
+        let run = self.run.get_or_insert_with(|| {
+            RunReader::new(config.clone(), Some(path.clone()), layout).into()
+        });
         run.findings
             .problems
             .set(&path, config.faults.clone(), false);

@@ -75,7 +75,7 @@ impl Teams {
     }
 
     fn runs(&self) -> impl Iterator<Item = &RunReader> {
-        let of_teams = self.teams.values().filter_map(|team| team.run.as_ref());
+        let of_teams = self.teams.values().filter_map(|team| team.run.as_deref());
         of_teams.chain(self.lone_sessions.runs())
     }
 
@@ -222,7 +222,9 @@ fn runs_mut<'a>(
     teams: &'a mut BTreeMap<String, TeamOnDisk>,
     lone_sessions: &'a mut LoneSessions,
 ) -> impl Iterator<Item = &'a mut RunReader> {
-    let of_teams = teams.values_mut().filter_map(|team| team.run.as_mut());
+    let of_teams = teams
+        .values_mut()
+        .filter_map(|team| team.run.as_deref_mut());
     of_teams.chain(lone_sessions.runs_mut())
 }
 
