@@ -4,7 +4,7 @@
 //! has been at work or the person asks, and never at rest.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
@@ -185,9 +185,16 @@ impl Engine {
         let board = self.board.clone();
         self.checks.teams.retain(|id, _| board.team(*id).is_some());
         let mut has_read_any = false;
+        // Finding a project takes a look at every folder above, and many sessions may share one.
+        let mut projects = BTreeMap::new();
         for team in &board.teams {
-            if !self.checks.teams.contains_key(&team.id) || changed_paths.is_everywhere() {
-                self.follow_checks_of(team);
+            if let Some(folder) = &team.project
+                && (!self.checks.teams.contains_key(&team.id) || changed_paths.is_everywhere())
+            {
+                let project = projects
+                    .entry(folder)
+                    .or_insert_with(|| self.checks_project_of(folder));
+                self.follow_checks_of(team, project.clone());
             }
             let Some(followed) = self.checks.teams.get_mut(&team.id) else {
                 continue;
@@ -206,17 +213,17 @@ impl Engine {
         }
     }
 
-    fn follow_checks_of(&mut self, team: &Team) {
-        let Some(folder) = &team.project else {
-            return;
-        };
+    fn checks_project_of(&self, folder: &Path) -> Project {
         let folders = &self.checks.folders;
         // A first check is added for the folder that `wavedeck check add` would choose.
-        let project = folders.project_around(folder).unwrap_or_else(|| {
+        folders.project_around(folder).unwrap_or_else(|| {
             let scope = &self.scope;
             folders
                 .project_for(&Scope::around(folder, &scope.home, scope.claude_dir.clone()).project)
-        });
+        })
+    }
+
+    fn follow_checks_of(&mut self, team: &Team, project: Project) {
         let known = self.checks.teams.get(&team.id);
         if known.is_some_and(|known| known.follower.project == project) {
             return;
