@@ -13,7 +13,12 @@ pub fn resolve(scope: &mut Scope, config: &EngineConfig) -> anyhow::Result<()> {
         return Ok(());
     };
     let engine_for = |scope| Engine::loaded(scope, config.clone(), Mode::Look);
-    if scope.names_team_by_id() || !engine_for(scope.clone()).board().teams.is_empty() {
+    // Whether a team has this name does not depend on what its agents have done.
+    let by_name = Scope {
+        wants_whole_transcripts: false,
+        ..scope.clone()
+    };
+    if scope.names_team_by_id() || !engine_for(by_name).board().teams.is_empty() {
         return Ok(());
     }
     // This project's teams are meant before any other's.

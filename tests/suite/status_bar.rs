@@ -4,9 +4,11 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
+use std::process::Stdio;
 
 use serde_json::json;
 
+use crate::support::process::Process;
 use crate::support::team::{Team, now, team_at_work};
 use crate::support::{Home, append, eventually, write};
 
@@ -61,6 +63,46 @@ fn the_line_follows_a_transcript_that_grows_is_cut_and_is_replaced() {
     assert!(line(&home).contains("1/2 done"));
     team.dissolve();
     assert_eq!(line(&home), "\n");
+}
+
+#[test]
+fn a_team_that_is_resumed_has_the_line_of_its_whole_transcripts() {
+    let home = Home::new();
+    let team = team_at_work(&home);
+    let plan = json!({"type": "plan_approval_request", "requestId": "r1", "planContent": "# Cart"});
+    team.hear("api", "team-lead", &plan.to_string());
+    team.hear("team-lead", "api", "[Plan Approved]");
+    for name in ["team-lead", "api"] {
+        team.run_command(name, "cat log", 0, &"a line\n".repeat(200_000));
+    }
+    let lead_with = |process: &Process| {
+        team.edit_config(|config| config["leadProcess"] = process.as_lead());
+    };
+    let first_lead = Process::client("team-lead");
+    lead_with(&first_lead);
+    drop(first_lead);
+    assert_eq!(line(&home), "\n");
+
+    let second_lead = Process::client("team-lead");
+    lead_with(&second_lead);
+    let resumed = line(&home);
+    assert!(resumed.contains("1 alert"), "{resumed}");
+}
+
+#[test]
+fn status_bars_that_ask_at_once_share_one_server() {
+    let home = Home::new();
+    let _team = team_with_long_transcript(&home);
+    let start = |_| {
+        let mut command = home.command(&["status", "--short"]);
+        command.stdout(Stdio::piped()).spawn().unwrap()
+    };
+    for caller in Vec::from_iter((0..6).map(start)) {
+        let answer = caller.wait_with_output().unwrap().stdout;
+        assert!(String::from_utf8(answer).unwrap().contains("done"));
+    }
+    let servers = wavedeck::files::process::with_variable("HOME", home.path.to_str().unwrap());
+    assert_eq!(servers.len(), 1);
 }
 
 #[test]

@@ -33,17 +33,30 @@ const LONGEST_ANSWER: Duration = Duration::from_secs(60);
 
 /// Fails unless a server for this scope is running and answers.
 pub fn ask(invocation: &Invocation) -> anyhow::Result<String> {
-    let mut server = UnixStream::connect(socket(invocation)?)?;
+    let socket = socket(invocation)?;
+    let mut server = UnixStream::connect(&socket)?;
     writeln!(server, "{}", serde_json::to_string(&invocation.scope)?)?;
-    read_line(&server)
+    let answer = read_line(&server);
+    if answer.is_err() && !invocation.read_only {
+        // A server that is stuck must not keep another from being started.
+        _ = fs::remove_file(&socket);
+    }
+    answer
 }
 
+/// Several status bars may get here at once, and they all ask the server that the first one starts.
 pub fn start_and_ask(invocation: &Invocation) -> anyhow::Result<String> {
     files::private_dir(&socket_folder(invocation))?;
     let socket = socket(invocation)?;
-    // A server that was killed has left its socket behind.
-    _ = fs::remove_file(&socket);
-    let listener = UnixListener::bind(&socket)?;
+    let listener = match UnixListener::bind(&socket) {
+        Ok(listener) => listener,
+        Err(_) if UnixStream::connect(&socket).is_ok() => return ask(invocation),
+        Err(_) => {
+            // A server that was killed has left its socket behind.
+            fs::remove_file(&socket)?;
+            UnixListener::bind(&socket)?
+        }
+    };
     fs::set_permissions(&socket, Permissions::from_mode(0o600))?;
     Command::new(std::env::current_exe()?)
         .arg(SUBCOMMAND)
@@ -66,10 +79,13 @@ fn socket(invocation: &Invocation) -> anyhow::Result<PathBuf> {
     let inputs = (
         &invocation.scope,
         &invocation.folders.state,
+        &invocation.folders.config,
         files::read_text(&invocation.folders.settings_file())?,
         files::modified(&std::env::current_exe()?),
         std::env::var_os("TZ"),
         rustix::process::geteuid().as_raw(),
+        // A server in a container cannot see whether a lead outside it is running.
+        files::process::namespace(),
     );
     let digest = Digest::of_bytes(&serde_json::to_vec(&inputs)?);
     Ok(format!("{:016x}", digest.0).into())
