@@ -29,12 +29,12 @@ pub struct Keyboard {
 struct WaitingKey {
     command: &'static Command,
     digit: usize,
-    aim: Aim,
+    target: KeyTarget,
 }
 
 /// Everything that decides what a key does. If it changes while a key waits, the key is dropped.
 #[derive(PartialEq)]
-struct Aim {
+struct KeyTarget {
     context: Context,
     team: Option<TeamId>,
     is_team_paused: bool,
@@ -86,7 +86,7 @@ impl State {
                 self.keyboard.waiting = Some(WaitingKey {
                     command,
                     digit,
-                    aim: self.aim(),
+                    target: self.key_target(),
                 });
             }
             (KeyOutcome::Wait, None) | (KeyOutcome::Ignore, _) => {}
@@ -101,7 +101,7 @@ impl State {
             confirm.has_seen_a_pause = true;
         }
         let waiting = self.keyboard.waiting.take()?;
-        if waiting.aim != self.aim() {
+        if waiting.target != self.key_target() {
             self.show_toast(
                 "The screen changed just then, so the key was ignored. Look, and press it again.",
             );
@@ -144,8 +144,8 @@ impl State {
         }
     }
 
-    fn aim(&self) -> Aim {
-        Aim {
+    fn key_target(&self) -> KeyTarget {
+        KeyTarget {
             context: self.context(),
             changed_file: self
                 .changes

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use chrono::FixedOffset;
 
+use super::obstacles::Obstacle;
 use super::picker::Pick;
 use super::*;
 use crate::model::{Board, Page, Published, Time};

@@ -54,7 +54,7 @@ pub fn run(mut invocation: Invocation, options: &Options) -> anyhow::Result<()> 
     // An agent's shell may be in any folder, so its team is found from its client's process.
     let client_pid = environment::client_pid();
     if let Some(pid) = client_pid
-        && let Some((team, member)) = hook::whereabouts(&invocation.client_layout(), pid)
+        && let Some((team, member)) = hook::team_of_process(&invocation.client_layout(), pid)
     {
         invocation.scope.team.get_or_insert(team);
         asker_name = asker_name.or(member);

@@ -28,7 +28,7 @@ pub fn escape(text: impl Display) -> String {
 
 /// As [`escape`], for a line that a site such as GitHub will show. There a word can also notify a
 /// person, close an issue or become a link, so such a word is set as code.
-pub fn escape_for_forge(text: &str) -> String {
+pub fn escape_for_code_host(text: &str) -> String {
     let mut words = Vec::new();
     for word in Text::line(text).split(' ') {
         let is_active = |mark: &&str| word.to_ascii_lowercase().contains(mark);

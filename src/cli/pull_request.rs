@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::markdown::{code_block, escape_for_forge};
+use super::markdown::{code_block, escape_for_code_host};
 use super::private_paths::PrivatePaths;
 use super::report::{open_tasks, unanswered};
 use crate::model::{
@@ -46,7 +46,7 @@ pub fn print(
 impl Description<'_> {
     /// Any text, as one line of Markdown that says just that.
     fn line(&self, text: &str) -> String {
-        escape_for_forge(&self.paths.hide(text))
+        escape_for_code_host(&self.paths.hide(text))
     }
 
     /// A list, or a sentence when there is nothing to list.

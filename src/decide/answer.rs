@@ -166,7 +166,9 @@ impl Executor<'_> {
             Route::Gate(id) => team.gate(id),
             _ => None,
         };
-        let settled = gate.map_or(Ok(()), |gate| self.settle_held_calls(gate, choice));
+        let settled = gate.map_or(Ok(()), |gate| {
+            self.apply_verdict_to_held_calls(gate, choice)
+        });
         let mut receipt = match &settled {
             Ok(()) => self.post(lead, &on_behalf(&notice), false),
             Err(cause) => Receipt::failed(None, cause),

@@ -8,7 +8,11 @@ use crate::sources::WriteOp;
 impl Executor<'_> {
     /// A pass ends the hold, and a failure leaves it for the next call. It must come before any
     /// notice, since an agent that is woken tries again at once.
-    pub(super) fn settle_held_calls(&mut self, gate: &Gate, choice: &Choice) -> anyhow::Result<()> {
+    pub(super) fn apply_verdict_to_held_calls(
+        &mut self,
+        gate: &Gate,
+        choice: &Choice,
+    ) -> anyhow::Result<()> {
         let orders = &self.team.orders;
         let run = self.part_for_orders();
         let held = orders.calls_held_by(&gate.id);
@@ -33,7 +37,7 @@ impl Executor<'_> {
 
     /// Settles the hold of a gate whose verdict is in a file, and tells those whom it has stopped.
     pub(super) fn follow_written_verdict(&mut self, gate: &Gate, choice: &Choice, notice: &str) {
-        if let Err(cause) = self.settle_held_calls(gate, choice) {
+        if let Err(cause) = self.apply_verdict_to_held_calls(gate, choice) {
             let summary = format!("changed the hold on {}", gate.name);
             self.record(summary, "", receipt_for(Err(cause), None));
             return;

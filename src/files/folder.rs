@@ -8,10 +8,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::read::is_absent;
-use super::{ChangedPaths, Fault};
+use super::{ChangedPaths, Fault, map_all};
 
 /// Below this many files, starting threads costs more than it saves.
 pub const WORTH_THREADS: usize = 64;
@@ -225,12 +224,7 @@ impl WatchedFolder {
         if self.listings > 1 {
             return self.take_listing(entries.filter_map(look));
         }
-        let entries = Vec::from_iter(entries);
-        let found: Vec<_> = if entries.len() < WORTH_THREADS {
-            entries.into_iter().map(look).collect()
-        } else {
-            entries.into_par_iter().map(look).collect()
-        };
+        let found = map_all(entries.collect(), WORTH_THREADS, look);
         self.stamps.reserve(found.len());
         self.take_listing(found.into_iter().flatten())
     }

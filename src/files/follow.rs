@@ -161,7 +161,9 @@ impl Follower {
         } else if let Some((file, length)) = opened {
             let offset = self.position.offset;
             let unread = length.min(self.end).saturating_sub(offset);
-            let (position, buffer, shorten) = (&mut self.position, &mut self.buffer, self.shorten);
+            let position = &mut self.position;
+            let buffer = &mut self.buffer;
+            let shorten = self.shorten;
             let read_slice = || {
                 // Naming the buffer here moves it in, so that the records can borrow it for `'a`.
                 let buffer = buffer;

@@ -21,7 +21,7 @@ mod write;
 
 pub use database::{Database, Row, Tables};
 pub use folder::{WORTH_THREADS, WatchedFile, WatchedFolder, is_present, list, modified};
-pub use follow::{Follower, LogRecord, Progress};
+pub use follow::{Follower, LogRecord};
 pub use frame::count_lines;
 pub use json::{FromJson, Object, Value};
 pub use lock::{DirLock, is_locked, lock_folder};
@@ -29,6 +29,7 @@ pub use own_path::{is_this_program, lasting_path};
 pub use owner::{
     create_dir, create_dir_all, ensure_file, match_folder_owner, private_dir, run_as_owner,
 };
+pub use parallel::map_all;
 pub use patch::{Patch, quoted};
 pub use pid_lock::PidLock;
 pub use program::{Program, UserPath, command_line};

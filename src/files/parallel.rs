@@ -5,6 +5,19 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
+/// Maps each input in order. Fewer than `fewest_for_threads` are not worth starting threads for.
+pub fn map_all<I: Send, O: Send>(
+    inputs: Vec<I>,
+    fewest_for_threads: usize,
+    map: impl Fn(I) -> O + Send + Sync,
+) -> Vec<O> {
+    if inputs.len() < fewest_for_threads {
+        inputs.into_iter().map(map).collect()
+    } else {
+        inputs.into_par_iter().map(map).collect()
+    }
+}
+
 /// The results that are waiting for an earlier one to finish.
 struct Queue<O, F> {
     /// By the index of their input.

@@ -48,7 +48,7 @@ pub struct Notice {
 pub trait ClientTeam {
     fn has_ended(&self) -> bool;
 
-    fn has_living_lead(&self) -> bool;
+    fn has_running_lead(&self) -> bool;
 
     fn tell_lead(&self, text: &str);
 }
@@ -94,7 +94,7 @@ impl<'a> WaitLoop<'a> {
             if !is_lead_told && self.is_time_to_tell_lead() {
                 is_lead_told = true;
                 if let Some(notice) = wait.notice()
-                    && self.team.has_living_lead()
+                    && self.team.has_running_lead()
                     && self.run.is_first_to_tell(&notice.about)
                 {
                     self.team.tell_lead(&notice.text);
@@ -155,7 +155,7 @@ mod tests {
             self.has_ended
         }
 
-        fn has_living_lead(&self) -> bool {
+        fn has_running_lead(&self) -> bool {
             true
         }
 

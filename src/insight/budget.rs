@@ -34,7 +34,8 @@ fn has_teammates(team: &Team) -> bool {
 
 /// The text leaves out what has been spent, since a text that changes has to be read again.
 fn request(team: &Team, budget: &Budget, member: Option<&Member>) -> Request {
-    let (owner, limit) = (budget.owner(), budget.limit);
+    let owner = budget.owner();
+    let limit = budget.limit;
     let id = Digest::of(["budget", &team.id.to_string(), owner, &limit.to_string()]);
     let owner = member.map_or(owner, Member::label);
     let title = format!("{owner} has reached its budget of {limit}");

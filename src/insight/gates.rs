@@ -144,7 +144,7 @@ pub fn attribute(gate: &mut Gate, graph: &TaskGraph, decisions: &[Delivery]) {
     let task = task.map(|node| &*node.task);
     let mut passed_at = None;
     match last_verdict(&gate.id, decisions) {
-        Some((Choice::Fail, _)) if gate.changes_task => {}
+        Some((Choice::Fail, _)) if gate.is_reused_for_each_task => {}
         Some((Choice::Fail, delivery)) => {
             gate.last_failure = Some((delivery.time, delivery.note.clone()))
         }
@@ -162,7 +162,7 @@ pub fn attribute(gate: &mut Gate, graph: &TaskGraph, decisions: &[Delivery]) {
 
 /// Whether a person has passed the gate that reviews this one, since they last failed this one.
 fn was_reviewed(gate: &Gate, decisions: &[Delivery]) -> bool {
-    let Some(id) = &gate.reviewed_at else {
+    let Some(id) = &gate.reviewing_gate else {
         return false;
     };
     let failed = gate.last_failure.as_ref().map(|(time, _)| *time);

@@ -30,6 +30,6 @@ pub use gates::{
 };
 pub use graph::{next_task_graph, task_graph};
 pub use recap::{Recap, Topic};
-pub use review::{Hint, HintKind, RejectedVersion, Review, Reviewer};
+pub use review::{HintKind, Review, Reviewer};
 pub use since_review::review_state;
 pub use timeline::{Lane, Timeline};

@@ -140,12 +140,12 @@ impl Recap {
         for node in team.graph.tasks.iter().filter(|node| !node.is_gate) {
             let task = &node.task;
             match node.status {
-                TaskStatus::Completed => {
-                    self.add(Topic::Finished, task.finished, || with_doer(node))
-                }
+                TaskStatus::Completed => self.add(Topic::Finished, task.finished, || {
+                    with_completer_or_owner(node)
+                }),
                 TaskStatus::Failed => {
                     self.add(Topic::Failed, task.finished.or(task.touched), || {
-                        with_doer(node)
+                        with_completer_or_owner(node)
                     });
                 }
                 _ => {}
@@ -251,7 +251,7 @@ impl Recap {
 }
 
 /// A task's label, and who completed it or else who owns it.
-fn with_doer(node: &TaskNode) -> String {
+fn with_completer_or_owner(node: &TaskNode) -> String {
     let task = &node.task;
     match task.completed_by.as_ref().or(task.owner.as_ref()) {
         Some(name) => format!("{task} ({name})"),

@@ -63,9 +63,9 @@ pub struct Gate {
     /// The framework's gate that has stopped this one's task from being completed.
     pub parent: Option<GateId>,
     /// The gate whose pass by a person also reviews this one's work. It may be this gate itself.
-    pub reviewed_at: Option<GateId>,
+    pub reviewing_gate: Option<GateId>,
     /// Its id moves on from one task to the next, so a person's last failure may be of another task.
-    pub changes_task: bool,
+    pub is_reused_for_each_task: bool,
     /// When its work was last handed in. A source gives this if its framework can undo a person's
     /// verdict, so that new work can be told from that.
     pub handed_in: Option<Time>,
@@ -101,8 +101,8 @@ impl Gate {
             doubts: Vec::new(),
             calls: GatedCalls::default(),
             parent: None,
-            reviewed_at: None,
-            changes_task: false,
+            reviewing_gate: None,
+            is_reused_for_each_task: false,
             handed_in: None,
             results: Vec::new(),
             owner: None,

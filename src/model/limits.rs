@@ -27,7 +27,8 @@ impl fmt::Display for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.used, self.window, self.percent_full()) {
             (Some(used), Some(window), Some(percent)) => {
-                let (used, window) = (rounded(used), rounded(window));
+                let used = rounded(used);
+                let window = rounded(window);
                 write!(f, "{percent}% full, {used} of {window} tokens")?;
             }
             (Some(used), ..) => write!(f, "{} tokens", rounded(used))?,

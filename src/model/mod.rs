@@ -64,7 +64,7 @@ pub use comment::{
 pub use counts::{Counts, decisions};
 pub use decision::{Act, Audience, Choice, Decision, Step, TaskEdit};
 pub use delivery::{Delivery, Origin, Proof, Receipt, Resolution, Stage};
-pub use details::{Detail, Details, Detour};
+pub use details::{Details, Detour};
 pub use diff::{DiffLine, Hunk, LineKind, Token, TokenKind};
 pub use difference::Difference;
 pub use digest::Digest;

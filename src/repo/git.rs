@@ -392,13 +392,13 @@ fn run<T>(
     }
     let value = result?;
     if !status.success() {
-        return Err(GitError::Failed(complaint(stderr)?));
+        return Err(GitError::Failed(error_line(stderr)?));
     }
     Ok(value)
 }
 
 /// The line of git's error output that says why it stopped.
-fn complaint(mut stderr: File) -> io::Result<Text> {
+fn error_line(mut stderr: File) -> io::Result<Text> {
     let mut bytes = Vec::new();
     stderr.rewind()?;
     stderr.take(64 << 10).read_to_end(&mut bytes)?;

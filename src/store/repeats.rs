@@ -59,7 +59,10 @@ impl Repeats {
             return false;
         }
         let is_notice = is_person(&message.from) && self.notices.contains(&message.text);
-        let is_approved_plan = matches!(message.mark.as_deref(), Some(Mark::Unreviewed(plan)) if self.approved_plans.contains(plan));
+        let is_approved_plan = match message.mark.as_deref() {
+            Some(Mark::Unreviewed(plan)) => self.approved_plans.contains(plan),
+            _ => false,
+        };
         is_notice
             || is_approved_plan
             || message.kind == MessageKind::Permission

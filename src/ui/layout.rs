@@ -116,24 +116,24 @@ pub fn board_with_prompt(state: &State, area: Rect, preview_height: usize) -> Bo
 fn queue_height(state: &State, area: Rect) -> u16 {
     let least_rows = if area.height < 26 { 1 } else { 3 };
     let others = if state.shows_overview {
-        Claim::of(state, Pane::Overview).height
+        WantedHeight::of(state, Pane::Overview).height
     } else {
-        let [top, tasks, team, messages] = stacked_claims(state);
+        let [top, tasks, team, messages] = stacked_heights(state);
         total_height(&[top, tasks, team.beside(messages)])
     };
     let most = (area.height / 4 + 1).max(area.height.saturating_sub(others));
-    let wanted = Claim::of(state, Pane::Needs).height;
+    let wanted = WantedHeight::of(state, Pane::Needs).height;
     wanted.min(most).max(least_rows + BORDERS)
 }
 
 /// The height that a pane wants, and how it fares against the others when not all can have theirs.
 #[derive(Clone, Copy)]
-struct Claim {
+struct WantedHeight {
     height: u16,
     weight: u16,
 }
 
-impl Claim {
+impl WantedHeight {
     /// Everything is counted, and not only the filtered rows, so that a filter moves no pane.
     fn of(state: &State, pane: Pane) -> Self {
         let listed = state[pane].rows.len();
@@ -158,7 +158,7 @@ impl Claim {
         }
     }
 
-    /// The claim of two panes that stand side by side.
+    /// For two panes that stand side by side.
     fn beside(self, other: Self) -> Self {
         Self {
             height: self.height.max(other.height),
@@ -166,7 +166,7 @@ impl Claim {
         }
     }
 
-    /// The claim of two panes of which one stands over the other.
+    /// For two panes of which one stands over the other.
     fn over(self, other: Self) -> Self {
         Self {
             height: self.height + other.height,
@@ -175,18 +175,18 @@ impl Claim {
     }
 }
 
-fn total_height(claims: &[Claim]) -> u16 {
-    claims.iter().map(|claim| claim.height).sum()
+fn total_height(wanted: &[WantedHeight]) -> u16 {
+    wanted.iter().map(|pane| pane.height).sum()
 }
 
 /// Hands out the area's rows one at a time, each to the pane that has the fewest for its weight and
 /// still wants more. The last pane gets the rows that nobody wants.
-fn share_rows<const N: usize>(area: Rect, claims: [Claim; N]) -> [Rect; N] {
+fn share_rows<const N: usize>(area: Rect, wanted: [WantedHeight; N]) -> [Rect; N] {
     let mut heights = [BORDERS + 1; N];
     for _ in heights.iter().sum()..area.height {
-        let wanting = (0..N).filter(|&index| heights[index] < claims[index].height);
+        let wanting = (0..N).filter(|&index| heights[index] < wanted[index].height);
         let share = |&index: &usize| {
-            u32::from(heights[index] - BORDERS) * 1000 / u32::from(claims[index].weight)
+            u32::from(heights[index] - BORDERS) * 1000 / u32::from(wanted[index].weight)
         };
         let next = wanting.min_by_key(share).unwrap_or(N - 1);
         heights[next] += 1;
@@ -196,10 +196,10 @@ fn share_rows<const N: usize>(area: Rect, claims: [Claim; N]) -> [Rect; N] {
 
 /// Waves over Gates, beside Tasks. Under them, Team beside Messages.
 fn wide_layout(state: &State, area: Rect) -> [Rect; 5] {
-    let claim = |pane| Claim::of(state, pane);
-    let side = [claim(Pane::Waves), claim(Pane::Gates)];
-    let upper = side[0].over(side[1]).beside(claim(Pane::Tasks));
-    let lower = claim(Pane::Team).beside(claim(Pane::Messages));
+    let wanted_by = |pane| WantedHeight::of(state, pane);
+    let side = [wanted_by(Pane::Waves), wanted_by(Pane::Gates)];
+    let upper = side[0].over(side[1]).beside(wanted_by(Pane::Tasks));
+    let lower = wanted_by(Pane::Team).beside(wanted_by(Pane::Messages));
     let [upper, _] = share_rows(area, [upper, lower]);
     // Waves and Gates each need their borders and a row.
     let upper_height = upper.height.max(2 * (BORDERS + 1));
@@ -228,7 +228,7 @@ fn team_width(state: &State, area: Rect) -> u16 {
 /// Waves beside Gates, then Tasks, then Team and Messages. Those two stand side by side only when
 /// there are too few rows for both, and then the one with the focus is the wider.
 fn narrow_layout(state: &State, area: Rect) -> [Rect; 5] {
-    let [top, tasks, team, messages] = stacked_claims(state);
+    let [top, tasks, team, messages] = stacked_heights(state);
     if total_height(&[top, tasks, team]) + LEAST_MESSAGE_ROWS + BORDERS <= area.height {
         return stacked_layout(state, area);
     }
@@ -245,17 +245,17 @@ fn narrow_layout(state: &State, area: Rect) -> [Rect; 5] {
 
 /// Waves beside Gates, then Tasks, Team and Messages, each as wide as the area.
 fn stacked_layout(state: &State, area: Rect) -> [Rect; 5] {
-    let [top, tasks, team, messages] = share_rows(area, stacked_claims(state));
+    let [top, tasks, team, messages] = share_rows(area, stacked_heights(state));
     let [waves, gates] = Layout::horizontal([Fill(2), Fill(3)]).areas(top);
     [waves, tasks, gates, team, messages]
 }
 
-fn stacked_claims(state: &State) -> [Claim; 4] {
-    let claim = |pane| Claim::of(state, pane);
+fn stacked_heights(state: &State) -> [WantedHeight; 4] {
+    let wanted_by = |pane| WantedHeight::of(state, pane);
     [
-        claim(Pane::Waves).beside(claim(Pane::Gates)),
-        claim(Pane::Tasks),
-        claim(Pane::Team),
-        claim(Pane::Messages),
+        wanted_by(Pane::Waves).beside(wanted_by(Pane::Gates)),
+        wanted_by(Pane::Tasks),
+        wanted_by(Pane::Team),
+        wanted_by(Pane::Messages),
     ]
 }

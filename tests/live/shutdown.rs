@@ -19,8 +19,7 @@ fn a_paused_team_can_be_asked_to_shut_down(rig: &Rig) {
 
 fn ending_takes_one_process_and_no_other(rig: &Rig) {
     let team = rig.home.status()["name"].as_str().unwrap().to_owned();
-    let pids =
-        |name: &str| process::find("--agent-id", &format!("{name}@{team}")).collect::<Vec<_>>();
+    let pids = |name: &str| process::with_argument("--agent-id", &format!("{name}@{team}"));
     let (builder, planner) = (pids("builder"), pids("planner"));
     assert_eq!((builder.len(), planner.len()), (1, 1));
 

@@ -201,7 +201,8 @@ impl ChangesView {
         let end = self.headings.get(self.position_of(heading) + 1);
         let end = end.copied().unwrap_or(self.rows.len());
         let distance = |index: usize| {
-            let (old, new) = (line.as_ref()?, self.line(self.rows[index])?);
+            let old = line.as_ref()?;
+            let new = self.line(self.rows[index])?;
             (old.text == new.text).then(|| (old.new.abs_diff(new.new), index))
         };
         let nearest = (heading..end).filter_map(distance).min();

@@ -96,13 +96,16 @@ pub fn target(input: ToolInput) -> Option<Text> {
     Some(Text::line(&Text::verbatim(&format!("{start}{ellipsis}"))))
 }
 
+/// The route of a request that the client has put in a dialog of its own.
+pub const ONLY_IN_LEADS_TERMINAL: Route =
+    Route::Nowhere("Claude Code accepts the answer only in the lead's terminal");
+
 /// A request for a call that the client has put in a dialog of its own.
 pub fn in_dialog(call: &CallId, tool: &str, input: ToolInput, project: Option<&Path>) -> Request {
-    let route = Route::Nowhere("Claude Code accepts the answer only in the lead's terminal");
     let request = Request {
         id: Digest::of([call.as_str()]).short_id('i').into(),
         call: Some(call.clone()),
-        ..permission(tool, input, route, project)
+        ..permission(tool, input, ONLY_IN_LEADS_TERMINAL, project)
     };
     if tool == "AskUserQuestion" {
         let listed: Questions = input.read();

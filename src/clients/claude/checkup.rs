@@ -19,8 +19,8 @@ const TESTED: [&str; 2] = ["2.1.47", "2.1.358"];
 const LARGE_INBOX: u64 = 1_500_000;
 const MOST_INBOXES_LISTED: usize = 5;
 
-pub const SILENT_HOOK_ADVICE: &str = "Check that nothing turns Claude Code's hooks off: --bare, safe mode, --setting-sources, \
-     disableAllHooks in any settings, or an administrator's policy.";
+pub const SILENT_HOOK_ADVICE: &str = "Check that nothing turns Claude Code's hooks off: \
+    --bare, safe mode, --setting-sources, disableAllHooks in any settings, or an administrator's policy.";
 
 pub fn checkup(layout: &Layout, project: &Path) -> Vec<Finding> {
     let folder = match layout.0.read_dir() {

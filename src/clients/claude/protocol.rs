@@ -330,7 +330,7 @@ impl<'a> Payload<'a> {
             RequestKind::Permission,
             format!("Network: {host}").into(),
             format!("A sandboxed command wants to connect to {host}.").into(),
-            Route::Nowhere("Claude Code accepts the answer only in the lead's terminal"),
+            call::ONLY_IN_LEADS_TERMINAL,
         );
         let text = format!("asks in the lead's terminal to connect to {host}");
         Some(self.asking(MessageKind::Permission, text, request))

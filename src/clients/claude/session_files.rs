@@ -10,7 +10,6 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 
 use super::header::{self, TranscriptHeader};
 use super::workflow::{self, Workflow};
@@ -221,11 +220,7 @@ pub fn list_sessions(folder: &Path, is_known: impl Fn(&OsString) -> bool) -> Vec
         id,
         modified: modified(&entry),
     };
-    let mut sessions: Vec<DatedSession> = if transcripts.len() < MANY_SESSIONS {
-        transcripts.into_iter().map(date).collect()
-    } else {
-        transcripts.into_par_iter().map(date).collect()
-    };
+    let mut sessions = files::map_all(transcripts, MANY_SESSIONS, date);
     for id in others {
         if !with_transcript.contains(&id) && !is_known(&id) {
             let session = folder.join(&id);

@@ -35,7 +35,9 @@ fn find_teammate(member: &ConfiguredMember, lead: &LeadProcess) -> anyhow::Resul
         Some(id) if member.has_pane => id,
         _ => bail!("it has no process of its own"),
     };
-    let found = process::find(AGENT_FLAG, id).filter_map(Process::of);
+    let found = process::with_argument(AGENT_FLAG, id)
+        .into_iter()
+        .filter_map(Process::of);
     let mut candidates: Vec<Process> = found.filter(|&one| lead.started_before(one)).collect();
     if lead.is_alive() != Some(false) {
         let lead = lead.identify().context(UNIDENTIFIED_LEAD)?;

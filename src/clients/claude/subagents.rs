@@ -39,7 +39,7 @@ struct Subagent<'a> {
 }
 
 /// The subagents in the order of their ids, and who started each.
-struct Family<'a> {
+struct SubagentTree<'a> {
     subagents: Vec<Subagent<'a>>,
     /// For each subagent, the indexes of those that it started.
     children: Vec<Vec<usize>>,
@@ -77,18 +77,18 @@ impl SubagentContext {
         }
         self.members(
             &of_member,
-            &Family {
+            &SubagentTree {
                 subagents,
                 children,
             },
         )
     }
 
-    fn members(&self, indexes: &[usize], family: &Family) -> Vec<Arc<Member>> {
+    fn members(&self, indexes: &[usize], tree: &SubagentTree) -> Vec<Arc<Member>> {
         let mut members = Vec::with_capacity(indexes.len());
         for &index in indexes {
-            let child = &family.subagents[index];
-            let grandchildren = self.members(&family.children[index], family);
+            let child = &tree.subagents[index];
+            let grandchildren = self.members(&tree.children[index], tree);
             // A finished subagent with none of its own depends on nothing but its transcript.
             if let [only] = child.transcripts
                 && !only.is_in_mid_turn()

@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 
 use super::layout::file_stem;
 use super::task_file;
-use crate::files::{ChangedPaths, WORTH_THREADS, WatchedFolder};
+use crate::files::{ChangedPaths, WORTH_THREADS, WatchedFolder, map_all};
 use crate::model::{AgentName, Fact, PartId, Task, TaskId, TaskMap, TaskStatus, Time};
 use crate::sources::FileProblems;
 
@@ -169,11 +168,7 @@ impl TaskList {
         let paths = self.folder.changed(changed_paths);
         problems.set(self.folder.path(), self.folder.unlistable(), had_tasks);
         let read = |path: &PathBuf| task_file::read(path, self.part).map(|task| task.map(Arc::new));
-        let results: Vec<_> = if paths.len() < WORTH_THREADS {
-            paths.iter().map(read).collect()
-        } else {
-            paths.par_iter().map(read).collect()
-        };
+        let results = map_all(paths.iter().collect(), WORTH_THREADS, read);
 
         let mut vanished = Vec::new();
         let mut added = HashSet::default();

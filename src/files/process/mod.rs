@@ -38,11 +38,11 @@ fn basics() -> ProcessRefreshKind {
     ProcessRefreshKind::nothing().without_tasks()
 }
 
-fn with_arguments() -> ProcessRefreshKind {
+fn arguments() -> ProcessRefreshKind {
     basics().with_cmd(UpdateKind::Always)
 }
 
-fn with_environment() -> ProcessRefreshKind {
+fn environment() -> ProcessRefreshKind {
     basics().with_environ(UpdateKind::Always)
 }
 
@@ -104,7 +104,7 @@ impl Process {
 
     /// Whether its command line passes a test. The line is not returned, because it may hold secrets.
     pub fn has_command_line(self, test: impl FnOnce(&[OsString]) -> bool) -> bool {
-        inspect(self.pid, with_arguments(), |one| Some(test(one.cmd()))) == Some(true)
+        inspect(self.pid, arguments(), |one| Some(test(one.cmd()))) == Some(true)
     }
 
     /// Sends SIGTERM, and says whether the process exited within two seconds.
@@ -153,24 +153,24 @@ fn variable_value(process: &sysinfo::Process, name: &str) -> Option<String> {
 /// The value that follows `flag` among a process's arguments. Only this value is returned, because
 /// the others may hold secrets.
 pub fn argument(pid: u32, flag: &str) -> Option<String> {
-    inspect(pid, with_arguments(), |process| flag_value(process, flag))
+    inspect(pid, arguments(), |process| flag_value(process, flag))
 }
 
 /// One variable of the environment that a process was started with. Only this value is returned,
 /// because the others may hold secrets.
 pub fn variable(pid: u32, name: &str) -> Option<String> {
-    inspect(pid, with_environment(), |one| variable_value(one, name))
+    inspect(pid, environment(), |one| variable_value(one, name))
 }
 
 /// The processes that were started with `flag value`.
-pub fn find(flag: &str, value: &str) -> impl Iterator<Item = u32> {
+pub fn with_argument(flag: &str, value: &str) -> Vec<u32> {
     let has_value = |one: &sysinfo::Process| flag_value(one, flag).as_deref() == Some(value);
-    search(with_arguments(), has_value).into_iter()
+    search(arguments(), has_value)
 }
 
 /// The processes that were started with this value of a variable.
 pub fn with_variable(name: &str, value: &str) -> Vec<u32> {
-    search(with_environment(), |process| {
+    search(environment(), |process| {
         variable_value(process, name).as_deref() == Some(value)
     })
 }

@@ -102,7 +102,7 @@ impl<'a> GateEvaluator<'a> {
         let mut outcomes = self.validator_outcomes();
         outcomes.retain(|(id, _)| others.iter().all(|other| other.id != *id));
         let mut gate = self.gate_from(VALIDATOR, &outcomes, None);
-        gate.changes_task = true;
+        gate.is_reused_for_each_task = true;
         let hook_run = self.completion_run();
         // The hook does not record which task it refused, so it may be one with a gate of its own.
         let may_be_about_this_gate = awaiting.is_some() || others.is_empty();

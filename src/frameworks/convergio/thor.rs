@@ -29,7 +29,7 @@ pub fn add_gates(builder: &mut SnapshotBuilder, numbered: &NumberedWave) {
         owner: Some(THOR.into()),
         wave: Some(numbered.number),
         route: builder.route.clone(),
-        reviewed_at: Some(gate_id(&numbered.id)),
+        reviewing_gate: Some(gate_id(&numbered.id)),
         ..Gate::new(gate_id(id), builder.team, name.into(), status)
     };
 
@@ -48,8 +48,9 @@ pub fn add_gates(builder: &mut SnapshotBuilder, numbered: &NumberedWave) {
             gate.results.push(result);
         }
         // Work that was sent back and then passed unreviewed stays in sight after its wave closes.
-        let slipped_through = gate.unreviewed && was_resubmitted(plan.id, task, builder.audit_log);
-        if wave.status.is_open() || task.status.is_open() || slipped_through {
+        let is_unreviewed_rework =
+            gate.unreviewed && was_resubmitted(plan.id, task, builder.audit_log);
+        if wave.status.is_open() || task.status.is_open() || is_unreviewed_rework {
             let target = Target::Task {
                 id: task.id,
                 plan_id: plan.id,

@@ -96,8 +96,9 @@ impl Diagram {
         let links_into = |rows: &Rows, column| tracks::assign(rows.links_into(column));
         let is_spread = 2 * rows.height() < room.rows;
         if is_spread {
-            let is_tangled = (0..numbers.len()).any(|column| links_into(&rows, column).is_none());
-            rows.spread(is_tangled);
+            let has_unroutable_lines =
+                (0..numbers.len()).any(|column| links_into(&rows, column).is_none());
+            rows.spread(has_unroutable_lines);
         }
         let mut columns = Vec::new();
         for (index, (&number, tasks)) in numbers.iter().zip(&subgraph.columns).enumerate() {

@@ -68,7 +68,7 @@ fn next_step(situation: &Situation, records: &mut Vec<Record>) -> Next {
         return next;
     }
     if let Some(refusal) = gate::check(situation, &own_orders, records) {
-        return Next::Reply(Verdict::Refuse(refusal));
+        return Next::refuse(refusal);
     }
     if let Some(next) = checks::before_task_update(situation) {
         return next;

@@ -25,7 +25,7 @@ pub(super) fn check(
         } else {
             Refusal::Stopped
         };
-        return Some(Next::Reply(Verdict::Refuse(refusal)));
+        return Some(Next::refuse(refusal));
     }
 
     let pause = orders.pause.as_ref()?;

@@ -32,6 +32,12 @@ pub enum Next {
     RunChecks(DueChecks),
 }
 
+impl Next {
+    pub fn refuse(refusal: Refusal) -> Self {
+        Self::Reply(Verdict::Refuse(refusal))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Record {
     /// The order has taken effect on a call.

@@ -122,7 +122,7 @@ impl ClientTeam for SupervisedAgent {
         !outlives_lead
     }
 
-    fn has_living_lead(&self) -> bool {
+    fn has_running_lead(&self) -> bool {
         self.config
             .as_ref()
             .is_some_and(|config| !config.lead_is_dead())

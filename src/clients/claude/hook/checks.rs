@@ -13,7 +13,7 @@ use super::supervised_call::SupervisedCall;
 use crate::clients::claude::settings::HOOK_TIMEOUT_SECONDS;
 use crate::repo::checks::{Completion, Project, SUBCOMMAND};
 use crate::rules::call::checks::DueChecks;
-use crate::rules::call::{self as rules, Next, Verdict};
+use crate::rules::call::{self as rules, Next};
 
 /// The client may let a call through when its hook times out, so the hook gives up before that.
 const GIVE_UP_AFTER_SECONDS: u64 = HOOK_TIMEOUT_SECONDS - 120;
@@ -39,7 +39,7 @@ pub fn run(call: &SupervisedCall, due: &DueChecks) -> anyhow::Result<Next> {
     let outcome = project.attempt(completion, &due.checks, should_stop);
     let outcome = outcome.map_err(|error| format!("{error:#}"));
     if let Some(refusal) = rules::checks::refusal(due, outcome) {
-        return Ok(Next::Reply(Verdict::Refuse(refusal)));
+        return Ok(Next::refuse(refusal));
     }
     call.has_passed_checks.set(true);
     Ok(call.decide()?)

@@ -60,7 +60,7 @@ impl PaneTeammate {
 }
 
 /// The team of the client with this pid, and the teammate that it is, if it is one.
-pub fn whereabouts(layout: &Layout, pid: u32) -> Option<(String, Option<AgentName>)> {
+pub fn team_of_process(layout: &Layout, pid: u32) -> Option<(String, Option<AgentName>)> {
     if let Some(pane) = PaneTeammate::of_process(pid) {
         return Some((pane.team_key, Some(pane.name)));
     }
@@ -128,7 +128,7 @@ impl Client {
         if found.is_none() && (has_held_gates || may_be_checked) {
             let (path, config) = client
                 .find_team(layout)
-                .or_else(|| client.find_team_patiently(layout))
+                .or_else(|| client.find_team_with_retries(layout))
                 .or_else(|| client.find_session(layout))?;
             return Some((client, FoundRun::without_run_config(layout, path, config)));
         }
@@ -201,7 +201,7 @@ impl Client {
             return None;
         }
         let config_path = run_config.team_file?;
-        let config = match read_patiently(&config_path) {
+        let config = match read_with_retries(&config_path) {
             Ok(Some(config)) if config.id().run() == run.id() && self.may_belong_to(&config) => {
                 Some(config)
             }
@@ -228,14 +228,14 @@ impl Client {
     }
 
     /// Also finds a team whose file the client is rewriting just now.
-    fn find_team_patiently(&self, layout: &Layout) -> Option<(PathBuf, Config)> {
-        configs_read_with(layout, read_patiently).find(|(_, config)| self.is_in(config))
+    fn find_team_with_retries(&self, layout: &Layout) -> Option<(PathBuf, Config)> {
+        configs_read_with(layout, read_with_retries).find(|(_, config)| self.is_in(config))
     }
 
     /// The team of one that stands for a session with no team's folder.
     fn find_session(&self, layout: &Layout) -> Option<(PathBuf, Config)> {
         let path = layout.session_file(self.pid?);
-        let config = read_patiently(&path).ok()??;
+        let config = read_with_retries(&path).ok()??;
         self.is_in(&config).then_some((path, config))
     }
 
@@ -328,8 +328,8 @@ fn configs_read_with(
     })
 }
 
-/// The client rewrites its config in place, and a plan must not slip through in that moment.
-fn read_patiently(path: &Path) -> Result<Option<Config>, files::Fault> {
+/// The client rewrites its config in place, and a plan must not go unreviewed in that moment.
+fn read_with_retries(path: &Path) -> Result<Option<Config>, files::Fault> {
     const LONGEST_REWRITE: Duration = Duration::from_millis(50);
     const PAUSE: Duration = Duration::from_millis(5);
     files::retry(LONGEST_REWRITE, PAUSE, || Config::read(path), Result::is_ok)

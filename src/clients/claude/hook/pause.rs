@@ -4,7 +4,7 @@ use super::supervised_call::SupervisedCall;
 use super::wording;
 use crate::hold::{Answer, Notice, PendingRequest, Wait};
 use crate::model::Order;
-use crate::rules::call::{Next, Refusal, Verdict};
+use crate::rules::call::{Next, Refusal};
 
 /// Waits for as long as the rules pause the call, and gives what they say then.
 pub fn wait(call: &SupervisedCall, pause: Order) -> anyhow::Result<Next> {
@@ -38,7 +38,7 @@ impl Wait for PausedCall<'_> {
 
     fn give_up(&mut self, cause: &str) -> anyhow::Result<Next> {
         let cause = cause.to_owned();
-        Ok(Next::Reply(Verdict::Refuse(Refusal::StillPaused { cause })))
+        Ok(Next::refuse(Refusal::StillPaused { cause }))
     }
 
     fn notice(&self) -> Option<Notice> {

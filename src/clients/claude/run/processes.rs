@@ -51,7 +51,7 @@ impl Processes {
                 }
                 // A dead lead starts no teammate again, so there is nothing to search for.
                 Some(None) if !is_lead_alive => None,
-                _ => process::find(AGENT_FLAG, id).next(),
+                _ => process::with_argument(AGENT_FLAG, id).first().copied(),
             };
             let is_overdue = member.joined.is_some_and(|joined| now - joined > STARTUP);
             let may_yet_start = is_lead_alive && !is_overdue && !known.contains_key(&member.name);

@@ -11,7 +11,7 @@ mod tools;
 
 use std::time::{Duration, SystemTime};
 
-pub use agent::{OpenCall, PermissionOutcome, PlanReply, ScriptedAgent};
+pub use agent::{OpenCall, PlanReply, ScriptedAgent};
 pub use mail::Mail;
 pub use team::{NewTask, ScriptedTeam};
 pub use tools::Tool;

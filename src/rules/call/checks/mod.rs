@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use super::{Action, NewStatus, Next, Refusal, Situation, TaskUpdate, Verdict};
+use super::{Action, NewStatus, Next, Refusal, Situation, TaskUpdate};
 use crate::model::{Check, CheckedWork, CompletionAttempt, HeldCalls, Task};
 
 /// The checks that must pass before a call is decided.
@@ -51,7 +51,7 @@ pub(super) fn before_task_update(situation: &Situation) -> Option<Next> {
     };
     match next_for_update(situation, update) {
         Ok(next) => next,
-        Err(cause) => Some(refuse(Refusal::ChecksNotRun { cause })),
+        Err(cause) => Some(Next::refuse(Refusal::ChecksNotRun { cause })),
     }
 }
 
@@ -92,7 +92,7 @@ fn next_for_update(situation: &Situation, update: &TaskUpdate) -> Result<Option<
     }
     if task.is_gate() && !will_be_gate {
         let gate = task.label();
-        return Ok(Some(refuse(Refusal::UnmarksCheckedGate { gate })));
+        return Ok(Some(Next::refuse(Refusal::UnmarksCheckedGate { gate })));
     }
     Ok(None)
 }
@@ -121,8 +121,4 @@ pub fn refusal(due: &DueChecks, outcome: Result<CompletionAttempt, String>) -> O
         }),
         Err(cause) => Some(Refusal::ChecksNotRun { cause }),
     }
-}
-
-fn refuse(refusal: Refusal) -> Next {
-    Next::Reply(Verdict::Refuse(refusal))
 }

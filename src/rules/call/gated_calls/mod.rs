@@ -7,7 +7,7 @@
 mod tests;
 
 use super::checks::DueChecks;
-use super::{Action, NewStatus, Next, Record, Refusal, Situation, TaskUpdate, Verdict, Who};
+use super::{Action, NewStatus, Next, Record, Refusal, Situation, TaskUpdate, Who};
 use crate::model::{
     AgentName, CommandPattern, GatedCall, HeldCalls, Order, SeenCall, Task, TaskId, Text,
     split_title,
@@ -23,7 +23,7 @@ pub(super) fn check(situation: &Situation, records: &mut Vec<Record>) -> Option<
         match gate.check() {
             Ok(None) => {}
             Ok(Some(next)) => return Some(next),
-            Err(cause) => return Some(refuse(Refusal::NotChecked { cause })),
+            Err(cause) => return Some(Next::refuse(Refusal::NotChecked { cause })),
         }
     }
     None
@@ -124,7 +124,7 @@ impl HeldGate<'_> {
         };
         // A gate that has a task comes before the person when an agent tries to complete that task.
         if self.held.task.is_some() {
-            return Ok(Some(refuse(refusal)));
+            return Ok(Some(Next::refuse(refusal)));
         }
         self.stop_at_gate(Text::default(), refusal)
     }
@@ -147,7 +147,7 @@ impl HeldGate<'_> {
         }
         // The checks would say nothing about a wave that is still being built.
         self.record(Text::default(), true);
-        Ok(Some(refuse(refusal)))
+        Ok(Some(Next::refuse(refusal)))
     }
 
     fn command(&mut self, pattern: &CommandPattern) -> Outcome {
@@ -185,7 +185,8 @@ impl HeldGate<'_> {
             }
         }
 
-        let (orders, gate) = (self.situation.orders, &self.held.gate);
+        let orders = self.situation.orders;
+        let gate = &self.held.gate;
         let was_seen = |item: &Text| orders.calls_seen_at(gate).any(|seen| seen.item == *item);
         // Each hook records its call before it looks, so two at once cannot both miss the other.
         let mut new = [&submitted[..], &cancelled].concat();
@@ -241,11 +242,11 @@ impl HeldGate<'_> {
     /// The agent learns of a failing check first. Once the checks pass, the call comes here again.
     fn check_then_refuse(&self, due: DueChecks, refusal: Refusal) -> Outcome {
         let run_checks = due.run_unless_passed(self.situation);
-        Ok(Some(run_checks.unwrap_or(refuse(refusal))))
+        Ok(Some(run_checks.unwrap_or(Next::refuse(refusal))))
     }
 
     fn refuse_unclear(&self, pattern: &CommandPattern) -> Next {
-        refuse(Refusal::UnclearCommand {
+        Next::refuse(Refusal::UnclearCommand {
             gate: self.held.name.to_string(),
             pattern: pattern.0.clone(),
         })
@@ -298,8 +299,4 @@ fn fit<'a>(pattern: &CommandPattern, words: &'a [String]) -> Fit<'a> {
 
 fn has_id(ids: &[TaskId], word: &str) -> bool {
     ids.iter().any(|id| id.eq_ignore_ascii_case(word))
-}
-
-fn refuse(refusal: Refusal) -> Next {
-    Next::Reply(Verdict::Refuse(refusal))
 }

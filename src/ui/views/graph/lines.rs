@@ -82,7 +82,8 @@ pub fn draw(canvas: &mut Canvas, links: &[Link], area: Rect) {
 }
 
 fn add_link(cells: &mut BTreeMap<(usize, usize), Cell>, link: &Link, width: usize) {
-    let (from, to) = (link.from_row, link.to_row);
+    let from = link.from_row;
+    let to = link.to_row;
     let track = track_offset(link.track);
     let mut edit = |x: usize, y: usize, change: &dyn Fn(&mut Cell)| {
         let cell = cells.entry((x, y)).or_default();
@@ -105,7 +106,8 @@ fn add_link(cells: &mut BTreeMap<(usize, usize), Cell>, link: &Link, width: usiz
     if from == to {
         return;
     }
-    let (top, bottom) = (from.min(to), from.max(to));
+    let top = from.min(to);
+    let bottom = from.max(to);
     for y in top..=bottom {
         edit(track, y, &|cell| {
             cell.up |= y > top;

@@ -83,7 +83,8 @@ impl Painter<'_> {
             format!(" Dependencies of {tag} ")
         };
         let own = all.places[self.around.selected].column;
-        let (mut earlier, mut later) = (0, 0);
+        let mut earlier = 0;
+        let mut later = 0;
         for (number, tasks) in all.columns.iter().enumerate() {
             if self.diagram.columns.iter().any(|one| one.number == number) {
                 continue;
