@@ -152,7 +152,7 @@ fn synthetic(home: &Home, size: usize) {
 fn tasks(home: &Home, size: usize, title: &str, blocker: fn(usize) -> usize) {
     let team = Team::new(home);
     team.task(1, title, "in_progress", Some("api"), &[]);
-    (2..=size).for_each(|id| {
+    for id in 2..=size {
         team.task(
             id as u32,
             &format!("{title} {id}"),
@@ -160,7 +160,7 @@ fn tasks(home: &Home, size: usize, title: &str, blocker: fn(usize) -> usize) {
             Some("ui"),
             &[&blocker(id).to_string()],
         )
-    });
+    }
     home.run(&["ask", "Which way?", "--from", "api"]).ok();
 }
 
@@ -258,7 +258,9 @@ fn safe(home: &Home, size: usize) {
 fn history(home: &Home, runs: usize) {
     for _ in 0..runs {
         let team = Team::new(home);
-        (1..=30).for_each(|id| team.task(id, "Work", "completed", Some("api"), &[]));
+        for id in 1..=30 {
+            team.task(id, "Work", "completed", Some("api"), &[]);
+        }
         let mail =
             Vec::from_iter((0..200).map(
                 |id| json!({"from": "api", "text": format!("Message {id}"), "timestamp": now()}),

@@ -174,12 +174,12 @@ pub fn crowded() {
                 .join(format!("teams/{name}/inboxes/team-lead.json")),
             json!(mail).to_string(),
         );
-        (1..=20).for_each(|id| {
+        for id in 1..=20 {
             write(
                 &home.claude.join(format!("tasks/{name}/{id}.json")),
                 r#"{"subject": "Old work", "status": "completed"}"#,
             )
-        });
+        }
         for root in ["teams", "tasks"] {
             let folder = fs::File::open(home.claude.join(root).join(&name)).unwrap();
             folder

@@ -79,11 +79,10 @@ impl Rig {
             scenario["planner"][1] = json!({"stall": true});
         }
         let rig = Self::launch(client, &scenario, options);
-        for name in ["planner", "builder"]
-            .into_iter()
-            .filter(|_| !client.is_old())
-        {
-            rig.wait_idle(name);
+        if !client.is_old() {
+            for name in ["planner", "builder"] {
+                rig.wait_idle(name);
+            }
         }
         rig
     }

@@ -11,9 +11,9 @@ use crate::{home_with, only_team};
 fn shop(sample: &str) -> (Home, Home) {
     let home = home_with(&format!("convergio/{sample}"), |home| &home.project);
     let shop = Home::at(&home.path, "src/shop");
-    [&shop.project, &shop.claude]
-        .iter()
-        .for_each(|folder| fs::create_dir_all(folder).unwrap());
+    for folder in [&shop.project, &shop.claude] {
+        fs::create_dir_all(folder).unwrap();
+    }
     fs::rename(&home.project, shop.claude.join("data")).unwrap();
     (home, shop)
 }

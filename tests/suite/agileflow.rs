@@ -42,9 +42,9 @@ const FILES: [(&str, &str); 6] = [
 
 fn library() -> Home {
     let home = Home::new();
-    FILES
-        .iter()
-        .for_each(|(file, content)| write(&path(&home, file), content));
+    for (file, content) in FILES.iter() {
+        write(&path(&home, file), content);
+    }
     home
 }
 

@@ -87,7 +87,9 @@ fn a_healthy_team_and_a_finished_one_raise_none() {
     say(&team, "api", 1, "The schema is in.");
     assert_eq!(kinds(&home), NONE);
 
-    (2..=5).for_each(|id| team.task(id, &format!("Step {id}"), "completed", Some("ui"), &[]));
+    for id in 2..=5 {
+        team.task(id, &format!("Step {id}"), "completed", Some("ui"), &[]);
+    }
     say(&team, "ui", 9, "All done.");
     go_idle(&team, "ui", 8);
     team.remove_member("api");
@@ -184,9 +186,9 @@ fn ready_work_is_unclaimed_only_while_someone_has_long_been_idle() {
     team.task(2, "Blocked", "pending", None, &["1"]);
     go_idle(&team, "ui", 6);
     assert_eq!(kinds(&home), NONE);
-    [1, 2]
-        .into_iter()
-        .for_each(|id| backdate(&team.task_file(id), 6));
+    for id in [1, 2] {
+        backdate(&team.task_file(id), 6);
+    }
     assert_eq!(only(&home), json!(["unclaimed", ["1"], ["ui"]]));
 }
 
@@ -207,9 +209,9 @@ fn two_tasks_that_touch_one_file_are_put_in_order() {
     team.task(1, "Endpoint", "in_progress", Some("api"), &[]);
     team.task(2, "Page", "in_progress", Some("ui"), &[]);
     with_files(&team, 1, &["./src/cart.ts"]);
-    ["api", "ui"]
-        .into_iter()
-        .for_each(|name| team.edit(name, "docs/09-agents/status.json"));
+    for name in ["api", "ui"] {
+        team.edit(name, "docs/09-agents/status.json");
+    }
     assert_eq!(kinds(&home), NONE);
     team.edit("ui", "src/cart.ts");
     assert_eq!(
@@ -255,7 +257,9 @@ fn a_lead_that_edits_and_a_large_team_matter_only_where_asked_for() {
     let home = Home::new();
     let team = team(&home);
     team.edit("team-lead", "src/cart.ts");
-    (1..=13).for_each(|id| team.task(id, &format!("Step {id}"), "pending", None, &[]));
+    for id in 1..=13 {
+        team.task(id, &format!("Step {id}"), "pending", None, &[]);
+    }
     assert_eq!(kinds(&home), NONE);
     home.configure("alerts: {on: [lead_implements, team_size]}");
     assert_eq!(kinds(&home), ["lead_implements", "team_size"]);
@@ -365,7 +369,9 @@ fn a_shutdown_that_is_ignored_offers_the_next_step() {
 fn many_of_a_kind_fold_and_a_dismissal_lasts_for_those_alone() {
     let home = Home::new();
     let team = team(&home);
-    (1..=9).for_each(|id| team.task(id, "Step", "pending", None, &["99"]));
+    for id in 1..=9 {
+        team.task(id, "Step", "pending", None, &["99"]);
+    }
     assert_eq!(only(&home)[1].as_array().unwrap().len(), 9);
     let mut dashboard = home.supervise();
     dashboard.wait_for("and 8 more like it");

@@ -40,7 +40,9 @@ fn it_finds_a_team_that_starts_later_and_follows_it_to_its_end() {
     team.task(1, "Schema", "completed", Some("api"), &[]);
     team.task(2, "Endpoint", "completed", Some("ui"), &["1"]);
     dashboard.wait_for("2/2 done");
-    (1..=2).for_each(|id| fs::remove_file(team.task_file(id)).unwrap());
+    for id in 1..=2 {
+        fs::remove_file(team.task_file(id)).unwrap();
+    }
     team.dissolve();
     assert!(dashboard.wait_for("· ended").contains("2/2 done"));
     assert!(!team.folder.exists());

@@ -98,9 +98,13 @@ fn a_gate_that_fails_twice_for_one_task_is_one_request() {
             json!({"from": "api", "type": "gate_failed", "gate": "tests", "task_id": task}),
         )
     };
-    ["t1", "t2"].into_iter().for_each(fail);
+    for task in ["t1", "t2"] {
+        fail(task);
+    }
     assert_eq!(titles(&home), [""; 0]);
-    ["t1", "t1"].into_iter().for_each(fail);
+    for task in ["t1", "t1"] {
+        fail(task);
+    }
     assert_eq!(titles(&home), ["tests keeps failing on t1"]);
 
     home.decide(&home.status()["requests"][0], &["waive"]).ok();
@@ -119,13 +123,13 @@ fn a_gate_that_fails_twice_for_one_task_is_one_request() {
 #[test]
 fn many_fold_into_one_and_none_is_dropped() {
     let home = Home::new();
-    (1..=40).for_each(|task| {
+    for task in 1..=40 {
         post(
             &home,
             LONG_AGO,
             json!({"from": "api", "type": "blocked", "task_id": task, "text": "stuck"}),
         )
-    });
+    }
     assert_eq!(titles(&home).len(), 4);
     let folded = home.request("Blocked on 40: stuck");
     assert!(folded["title"].as_str().unwrap().starts_with("37 more"));

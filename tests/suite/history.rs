@@ -187,9 +187,9 @@ fn tasks_that_the_client_sweeps_from_a_running_team_come_back() {
         "TaskUpdate",
         &json!({"taskId": "1", "status": "completed"}),
     );
-    [1, 2]
-        .into_iter()
-        .for_each(|id| fs::remove_file(team.task_file(id)).unwrap());
+    for id in [1, 2] {
+        fs::remove_file(team.task_file(id)).unwrap();
+    }
     let tasks = home.status()["tasks"].take();
     assert_eq!(
         (column(&tasks, "title"), column(&tasks, "status")),
@@ -282,9 +282,9 @@ fn a_sweep_after_a_completion_that_was_missed_removes_no_finished_task() {
         "TaskUpdate",
         &json!({"taskId": "2", "status": "completed"}),
     );
-    [1, 2, 3]
-        .into_iter()
-        .for_each(|id| fs::remove_file(team.task_file(id)).unwrap());
+    for id in [1, 2, 3] {
+        fs::remove_file(team.task_file(id)).unwrap();
+    }
     signal(dashboard.pid(), Signal::CONT);
     dashboard.wait_for("2/2 done");
     dashboard.quit();

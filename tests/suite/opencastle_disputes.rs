@@ -265,9 +265,10 @@ fn any_decision_changes_only_its_entry() {
         TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let check =
         |(is_dispute, chosen, newline, is_fenced, note): (bool, u32, &str, bool, String)| {
-            let (series, name, choice, word) = match is_dispute {
-                true => ("DSP", "DISPUTES.md", "defer", "deferred"),
-                false => ("DLQ", "AGENT-FAILURES.md", "dismiss", "dismissed"),
+            let (series, name, choice, word) = if is_dispute {
+                ("DSP", "DISPUTES.md", "defer", "deferred")
+            } else {
+                ("DLQ", "AGENT-FAILURES.md", "dismiss", "dismissed")
             };
             let saved = |word: &str, added: &str| {
                 let status = |number| if number == chosen { word } else { "pending" };

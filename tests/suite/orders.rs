@@ -341,9 +341,9 @@ fn nothing_is_given_to_the_hook_that_the_client_would_cut_short() {
     let home = Home::new();
     let team = Team::new(&home);
     let texts = ["a", "b"].map(|letter| letter.repeat(6_000));
-    texts
-        .iter()
-        .for_each(|text| _ = home.run(&["send", "api", text, "--urgent"]).ok());
+    for text in texts.iter() {
+        _ = home.run(&["send", "api", text, "--urgent"]).ok();
+    }
     for text in &texts {
         let context = work(&team, "api").verdict();
         assert!(context.contains(text) && context.len() <= 10_000);

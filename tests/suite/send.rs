@@ -55,11 +55,11 @@ fn racing_senders_lose_nothing() {
         for sender in 0..4 {
             let home = &home;
             threads.spawn(move || {
-                (0..5).for_each(|number| {
+                for number in 0..5 {
                     _ = home
                         .run(&["send", "api", &format!("{sender}-{number}")])
-                        .ok()
-                })
+                        .ok();
+                }
             });
         }
     });

@@ -57,9 +57,9 @@ pub fn command(home: &Home, program: &str, args: &[&str]) -> CommandBuilder {
     command.env("HOME", &home.path);
     command.env("TMPDIR", &home.path);
     command.env("TERM", "xterm-256color");
-    home.variables
-        .iter()
-        .for_each(|(name, value)| command.env(name, value));
+    for (name, value) in home.variables.iter() {
+        command.env(name, value);
+    }
     command.cwd(&home.project);
     command
 }

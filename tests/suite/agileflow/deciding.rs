@@ -244,7 +244,9 @@ fn an_open_tasks_approval_lapses_after_a_hundred_records() {
             json!({"from": "agileflow-ui", "text": "Still at it"}),
         )
     };
-    (0..99).for_each(|_| talk());
+    for _ in 0..99 {
+        talk();
+    }
     assert_eq!(row(&home, "gates", "validator")["status"], "passed");
 
     talk();

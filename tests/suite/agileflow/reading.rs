@@ -184,9 +184,9 @@ fn rotation_loses_no_open_plan_and_repeats_no_message() {
     let home = Home::new();
     let plan = json!({"ts": "2026-05-01T09:00:00Z", "from": "api", "type": "plan_proposal", "task_id": "t1", "plan": "Old"});
     let says = |minute: u8| json!({"ts": format!("2026-05-01T09:0{minute}:00Z"), "from": "api", "text": minute});
-    [plan.clone(), says(1)]
-        .into_iter()
-        .for_each(|record| post(&home, record));
+    for record in [plan.clone(), says(1)] {
+        post(&home, record);
+    }
     let mut log = home
         .command(&["log", "--follow"])
         .stdout(Stdio::piped())
@@ -227,7 +227,9 @@ fn a_new_team_has_none_of_the_last_ones_gate_results() {
             json!({"at": "2026-05-01T10:00:00Z", "from": "team-events", "type": kind}),
         )
     };
-    ["team_created", "team_stopped"].into_iter().for_each(event);
+    for kind in ["team_created", "team_stopped"] {
+        event(kind);
+    }
     post(
         &home,
         json!({"from": "agileflow-ui", "text": "Carrying on"}),
@@ -274,9 +276,9 @@ fn requests_leave_while_their_story_is_closed() {
 fn a_request_is_settled_under_any_name_of_its_task_or_author() {
     let left = |records: &[Value]| {
         let home = with_requests();
-        records
-            .iter()
-            .for_each(|record| post(&home, record.clone()));
+        for record in records.iter() {
+            post(&home, record.clone());
+        }
         column(&home.status()["requests"], "kind")
     };
     assert_eq!(

@@ -142,9 +142,9 @@ fn a_stop_that_the_run_ignored_has_failed() {
 #[test]
 fn a_new_pause_takes_away_a_resume_that_was_never_taken_up() {
     let (home, folder) = project_with("per-wave");
-    ["pause", "resume", "pause"]
-        .into_iter()
-        .for_each(|verb| _ = home.run(&[verb, "all"]).ok());
+    for verb in ["pause", "resume", "pause"] {
+        _ = home.run(&[verb, "all"]).ok();
+    }
     assert_eq!(signals(&folder), ["PAUSE"]);
     assert_eq!(stages(&home), ["recorded"; 3]);
 }

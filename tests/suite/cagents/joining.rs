@@ -84,9 +84,9 @@ fn a_lead_with_only_subagents_is_shown_once_a_session_names_it() {
     ] {
         let (home, _) = project_with("per-wave");
         let team = Team::new(&home);
-        ["api", "ui"]
-            .into_iter()
-            .for_each(|name| team.remove_member(name));
+        for name in ["api", "ui"] {
+            team.remove_member(name);
+        }
         team.task(2, "List the odd encodings", "completed", None, &[]);
         assert_eq!(home.status()["sources"], json!(["cagents"]));
 
@@ -127,9 +127,9 @@ fn only_the_newest_session_of_a_lead_joins_it() {
     let _team = Team::new(&home);
     let apart = json!([[NAME, ["claude-code", "cagents"]], [LOANS, ["cagents"]]]);
     assert_eq!(rows(&home.teams(&[]), "name sources"), apart);
-    [older, newer]
-        .iter()
-        .for_each(|folder| write(&folder.join("session.sdk_id"), SESSION));
+    for folder in [older, newer] {
+        write(&folder.join("session.sdk_id"), SESSION);
+    }
     assert_eq!(rows(&home.teams(&[]), "name sources"), apart);
 }
 

@@ -40,9 +40,9 @@ fn every_way_of_saving_reads_the_same() {
         let (home, folder) = project_with(fixture);
         let (clean, files) = ((home.status(), home.log(&[])), snapshot(&folder));
         for (number, way) in ways.iter().enumerate() {
-            files
-                .iter()
-                .for_each(|(path, bytes)| write(path, way(str::from_utf8(bytes).unwrap())));
+            for (path, bytes) in files.iter() {
+                write(path, way(str::from_utf8(bytes).unwrap()));
+            }
             assert_eq!(
                 (home.status(), home.log(&[])),
                 clean,

@@ -81,9 +81,9 @@ exit "$status""#;
 
     /// Runs wavedeck, and plays the command's part with `act`, which gives the exit status.
     pub fn serve(&self, command: &mut Command, act: impl FnOnce(&Call) -> i32) -> Ran {
-        ["called", "answered"]
-            .iter()
-            .for_each(|name| _ = fs::remove_file(self.0.join(name)));
+        for name in ["called", "answered"] {
+            _ = fs::remove_file(self.0.join(name));
+        }
         thread::scope(|scope| {
             let running = scope.spawn(|| Ran::of(command));
             eventually("a call or an exit", || {

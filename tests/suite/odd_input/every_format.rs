@@ -132,7 +132,9 @@ pub fn populate(home: &Home) -> Vec<File> {
         text: String::from_utf8(bytes).unwrap(),
     };
     let files = Vec::from_iter(files.into_iter().map(file));
-    files.iter().for_each(|file| file.save(&file.text));
+    for file in files.iter() {
+        file.save(&file.text);
+    }
     files
 }
 

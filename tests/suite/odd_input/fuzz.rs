@@ -90,10 +90,11 @@ fn mutate(file: &File, random: &mut TestRng) {
             0 => bytes.truncate(start),
             1 => _ = bytes.drain(span),
             2 => _ = bytes.splice(start..start, bytes[span].to_vec()),
-            _ => bytes[span]
-                .iter_mut()
-                .take(2)
-                .for_each(|byte| *byte = random.random()),
+            _ => {
+                for byte in bytes[span].iter_mut().take(2) {
+                    *byte = random.random();
+                }
+            }
         }
         write(&file.path, bytes);
     }

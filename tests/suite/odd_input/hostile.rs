@@ -64,9 +64,10 @@ fn plant(file: &File, is_chosen: impl Fn(&Range<usize>, &str) -> bool) {
             } else {
                 HOSTILE.to_owned()
             };
-            let planted = match value.contains(NESTED) {
-                true => value.replace(NESTED, inner.trim_matches('"')),
-                false => value + HOSTILE,
+            let planted = if value.contains(NESTED) {
+                value.replace(NESTED, inner.trim_matches('"'))
+            } else {
+                value + HOSTILE
             };
             text.replace_range(field, &file.encode(&planted));
         }
@@ -110,9 +111,9 @@ fn every_field_of_every_source_stays_text_in_every_view_and_command() {
     let home = Home::new();
     home.configure("notify: {bell: false}");
     let files = populate(&home);
-    files
-        .iter()
-        .for_each(|file| plant(file, |_, value| is_free_text(value)));
+    for file in files.iter() {
+        plant(file, |_, value| is_free_text(value));
+    }
     write(
         &home
             .claude
@@ -137,10 +138,12 @@ fn every_field_of_every_source_stays_text_in_every_view_and_command() {
         let is_brief = args[0] == "history" || args.contains(&"--short");
         assert!(run(&home, args).contains(SHOWN) || is_brief, "{args:?}");
     }
-    files
-        .iter()
-        .for_each(|file| plant(file, |_, value| !value.starts_with(['/', '~'])));
-    READERS.iter().for_each(|args| _ = run(&home, args));
+    for file in files.iter() {
+        plant(file, |_, value| !value.starts_with(['/', '~']));
+    }
+    for args in READERS.iter() {
+        _ = run(&home, args);
+    }
 }
 
 #[test]
@@ -150,14 +153,14 @@ fn long_each_field_alone_stays_text() {
     for file in populate(&home) {
         for chosen in file.fields() {
             plant(&file, |field, _| *field == chosen);
-            [
+            for args in [
                 &["status"][..],
                 &["status", "--json"],
                 &["log"],
                 &["report"],
-            ]
-            .iter()
-            .for_each(|args| _ = run(&home, args));
+            ] {
+                run(&home, args);
+            }
         }
         file.save(&file.text);
     }
@@ -192,9 +195,13 @@ fn errors_and_the_names_of_folders_stay_text() {
     let scratch = Home::new();
     let home = Home::at(&scratch.path.join(HOSTILE), HOSTILE);
     std::fs::create_dir_all(&home.project).unwrap();
-    READERS.iter().for_each(|args| _ = run(&home, args));
+    for args in READERS.iter() {
+        _ = run(&home, args);
+    }
     populate(&home);
-    READERS.iter().for_each(|args| _ = run(&home, args));
+    for args in READERS.iter() {
+        _ = run(&home, args);
+    }
     for args in [
         &["status", HOSTILE][..],
         &["status", "--team", HOSTILE],

@@ -11,9 +11,9 @@ use crate::support::{Home, Ran, column, fields, write};
 fn a_task_folder_with_only_the_clients_own_files_is_an_empty_list() {
     let home = Home::new();
     let team = Team::new(&home);
-    [".lock", ".highwatermark"]
-        .iter()
-        .for_each(|name| write(&team.task_file(1).with_file_name(name), "7"));
+    for name in [".lock", ".highwatermark"] {
+        write(&team.task_file(1).with_file_name(name), "7");
+    }
     team.post("ui", "api", "Hello there");
     assert_eq!(
         fields(&home.status(), "tasks problems message_count"),
@@ -138,9 +138,9 @@ fn ids_of_either_type_sort_as_numbers_and_wide_text_keeps_to_its_column() {
         &team.task_file(10),
         json!({"id": 10, "subject": "한".repeat(300), "blockedBy": [9, "2"]}).to_string(),
     );
-    [9, 2]
-        .into_iter()
-        .for_each(|id| team.task(id, "Early", "pending", None, &[]));
+    for id in [9, 2] {
+        team.task(id, "Early", "pending", None, &[]);
+    }
     let tasks = home.status()["tasks"].take();
     assert_eq!(
         (column(&tasks, "id").join(" "), &tasks[2]["waiting_on"]),

@@ -22,10 +22,12 @@ fn churn(team: &Team, round: u32) {
         // Mail that reaches no transcript is known to a fresh process only while it is among the newest.
         team.deliver("api");
         let tasks = team.task_file(1).with_file_name("");
-        [tasks, team.folder.join("inboxes")]
-            .iter()
-            .for_each(|folder| _ = fs::remove_dir_all(folder));
-        (1..=TASKS).for_each(|id| team.task(id, &format!("Job {id} anew"), "pending", None, &[]));
+        for folder in [tasks, team.folder.join("inboxes")] {
+            _ = fs::remove_dir_all(folder);
+        }
+        for id in 1..=TASKS {
+            team.task(id, &format!("Job {id} anew"), "pending", None, &[]);
+        }
     }
     team.task(
         id,

@@ -52,7 +52,9 @@ fn a_panic_is_reported_as_an_error_on_a_restored_terminal() {
     home.variables
         .push(("RUST_MIN_STACK", (1 << 30).to_string()));
     let team = Team::new(&home);
-    (1..300).for_each(|id| team.task(id, "Work", "pending", None, &[]));
+    for id in 1..300 {
+        team.task(id, "Work", "pending", None, &[]);
+    }
     let (tasks, aside) = (home.claude.join("tasks"), home.path.join("aside"));
     fs::rename(&tasks, &aside).unwrap();
     let mut dashboard = home.supervise();
@@ -112,9 +114,9 @@ fn the_editor_gets_every_key_and_its_text_comes_back_into_the_note() {
     dashboard.press(&format!("Mfirst{EDIT}early{ENTER}"));
     dashboard.wait_for("editing");
     assert!(dashboard.is_restored());
-    "quit SyRy\n"
-        .chars()
-        .for_each(|key| dashboard.press(&key.to_string()));
+    for key in "quit SyRy\n".chars() {
+        dashboard.press(&key.to_string());
+    }
     dashboard.wait_for("first and quit SyRy");
     assert!(!dashboard.is_restored() && !dashboard.bytes().contains("\x1b[6n"));
     dashboard.press(&format!("!{ENTER}"));

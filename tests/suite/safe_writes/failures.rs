@@ -255,7 +255,9 @@ fn on_a_file_system_that_is_really_full_or_read_only() {
 fn a_dependency_that_failed_has_no_effect_and_can_be_made_again() {
     let home = Home::new();
     let team = Team::new(&home);
-    (1..=2).for_each(|id| team.task(id, "Work", "pending", None, &[]));
+    for id in 1..=2 {
+        team.task(id, "Work", "pending", None, &[]);
+    }
     for (mode, code, blockers) in [(0o400, 1, json!([])), (0o600, 0, json!(["1"]))] {
         fs::set_permissions(team.task_file(1), fs::Permissions::from_mode(mode)).unwrap();
         assert_eq!(home.run(&["task", "2", "--block-on", "1"]).code, code);

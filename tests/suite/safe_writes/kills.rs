@@ -121,7 +121,9 @@ fn during_decisions(rounds: usize) {
                 was_reported
             }
         };
-        reported.extend(was_reported.then_some(note));
+        if was_reported {
+            reported.push(note);
+        }
         locks += outlive_locks(&home);
         for file in tree(&home.claude)
             .iter()

@@ -25,14 +25,22 @@ fn race(count: usize, ours: impl Fn(usize) + Sync, mut theirs: impl FnMut(usize)
                 .count()
         });
         let ours = &ours;
-        let lane = |first| threads.spawn(move || (first..count).step_by(LANES).for_each(ours));
+        let lane = |first| {
+            threads.spawn(move || {
+                for number in (first..count).step_by(LANES) {
+                    ours(number);
+                }
+            })
+        };
         let outcomes = Vec::from_iter(
             Vec::from_iter((0..LANES).map(lane))
                 .into_iter()
                 .map(|lane| lane.join()),
         );
         is_over.store(true, Ordering::Relaxed);
-        outcomes.into_iter().for_each(Result::unwrap);
+        for outcome in outcomes {
+            outcome.unwrap();
+        }
         let turns = rival.join().unwrap();
         println!("{count} of our commands raced {turns} turns of theirs");
         turns
@@ -72,7 +80,9 @@ fn against_the_client(count: usize) {
     let team = Team::new(&home);
     let tasks = (count / 2).isqrt() + 1;
     let ends = |number: usize| (number / 2 % tasks, tasks + number / 2 / tasks);
-    (0..2 * tasks).for_each(|id| team.task(id as u32, "Work", "pending", None, &[]));
+    for id in 0..2 * tasks {
+        team.task(id as u32, "Work", "pending", None, &[]);
+    }
     write(&team.inbox("api"), "[]");
 
     let ours = |number: usize| {
@@ -245,7 +255,9 @@ fn many_that_find_a_lock_abandoned_at_once_lose_nothing() {
             .iter()
             .map(|text| start(&home, &["send", "api", text])),
     );
-    senders.iter().for_each(await_contention);
+    for sender in &senders {
+        await_contention(sender);
+    }
     fs::File::open(&lock)
         .unwrap()
         .set_modified(SystemTime::UNIX_EPOCH)
@@ -273,7 +285,9 @@ fn verdicts<'a>(team: &Team, choices: &[&'a str], meanwhile: impl FnOnce()) -> V
         )
     };
     let judges = Vec::from_iter(choices.iter().map(judge));
-    judges.iter().for_each(|(_, judge)| await_contention(judge));
+    for (_, judge) in judges.iter() {
+        await_contention(judge);
+    }
     meanwhile();
     fs::remove_dir(&lock).unwrap();
     judges
