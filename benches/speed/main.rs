@@ -1,7 +1,7 @@
 //! Times the release binary as a person meets it: in a pty, from the cause to the text on screen.
 //!
-//! `cargo bench` prints the tables in `docs/performance.md`, and `cargo bench -- bus` one part of
-//! them. It needs Linux, git, Python 3, npm, GNU time, ripgrep and lnav.
+//! `cargo bench` prints the figures of `docs/performance.md` among others, and `cargo bench -- bus` one part
+//! of them. It needs Linux, git, Python 3, npm, GNU time, ripgrep and lnav.
 
 mod bus;
 mod changes;

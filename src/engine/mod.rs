@@ -46,7 +46,7 @@ use crate::hold::{HoldManager, HoldSettings};
 use crate::journal::Journal;
 use crate::model::{Board, Comments, Decision, PartId, TeamId, Text, Time, Visit};
 use crate::repo::checks::CheckFolders;
-use crate::sources::{self, Scope, Source};
+use crate::sources::{self, Overview, Scope, Source};
 use crate::store::{Feed, InsightSettings, SearchResult, Store};
 
 /// What an engine may write.
@@ -226,10 +226,10 @@ impl Engine {
         self.read_to_end(ChangedPaths::everywhere());
     }
 
-    /// Catches up, unless the logs turn out to have this many bytes or more. Says whether it did.
-    pub fn catch_up_if_shorter_than(&mut self, log_bytes: u64) -> bool {
+    /// Catches up, unless what it finds on the way is too much. Says whether it did.
+    pub fn catch_up_unless(&mut self, is_too_much: impl Fn(&Overview) -> bool) -> bool {
         self.refresh(&ChangedPaths::everywhere());
-        while self.overview().log_bytes < log_bytes {
+        while !is_too_much(&self.overview()) {
             if !self.sources_have_backlog() {
                 self.read_to_end(ChangedPaths::default());
                 return true;

@@ -106,6 +106,8 @@ pub struct Overview {
     pub bytes_total: u64,
     /// The length of every log that is followed, transcripts among them.
     pub log_bytes: u64,
+    /// How many sessions had to be looked at only to learn that they are too old to matter.
+    pub old_sessions: usize,
     /// How often a transcript has been cut, replaced or removed. The mail that was in it is kept.
     pub rewritten_transcripts: usize,
     /// Teams that are out of scope, by name and project.

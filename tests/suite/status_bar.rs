@@ -9,7 +9,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use crate::support::process::Process;
-use crate::support::team::{Team, now, team_at_work};
+use crate::support::team::{NAME, Team, now, team_at_work};
 use crate::support::{Home, append, eventually, write};
 
 fn sockets(home: &Home) -> Vec<PathBuf> {
@@ -122,6 +122,26 @@ fn the_line_follows_a_bus_that_grows_is_cut_and_is_replaced() {
     assert!(line(&home).contains("0/1 done"));
     write(&home.bus(), record("task_assignment", "t2") + &long);
     assert!(line(&home).contains("0/2 done"));
+}
+
+#[test]
+fn many_old_sessions_are_looked_at_once_and_a_new_teammate_is_still_found() {
+    let home = Home::new();
+    let team = team_at_work(&home);
+    let folder = team.transcript("team-lead").with_file_name("");
+    for number in 0..1000 {
+        let old = fs::File::create(folder.join(format!("{number}.jsonl"))).unwrap();
+        old.set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    let before = line(&home);
+    let plan = json!({"type": "plan_approval_request", "requestId": "r1", "planContent": "# Cart"});
+    team.hear("api", "team-lead", &plan.to_string());
+    let approval =
+        "<teammate-message teammate_id=\"team-lead\">\n[Plan Approved]\n</teammate-message>";
+    let row = json!({"type": "user", "timestamp": now(), "teamName": NAME, "agentName": "api",
+        "message": {"content": approval}});
+    write(&folder.join("in-a-pane.jsonl"), format!("{row}\n"));
+    assert_eq!(line(&home), format!("{} · 1 alert\n", before.trim_end()));
 }
 
 #[test]

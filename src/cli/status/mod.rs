@@ -14,7 +14,7 @@ use crate::model::{
     Alert, Board, Fact, Gate, Holding, Member, Problem, Request, Route, TaskGraph, TaskNode, Team,
     Text, Wave, count, fraction,
 };
-use crate::sources::Scope;
+use crate::sources::{Overview, Scope};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -46,16 +46,13 @@ pub fn run(invocation: Invocation, options: &Options) -> anyhow::Result<()> {
 
 /// A status bar asks every few seconds, so long logs are left to a [`server`] that stays open.
 fn short_status(mut invocation: Invocation) -> anyhow::Result<String> {
-    /// Reading this much takes about as long as starting the program.
-    const SHORT_LOGS: u64 = 1 << 20;
-
     invocation.scope.wants_ended_teams = false;
     if let Ok(line) = server::ask(&invocation) {
         return Ok(line);
     }
     let config = invocation.engine_config(&invocation.load_settings()?);
     let mut engine = Engine::new(invocation.scope.clone(), config, Mode::Look);
-    if !engine.catch_up_if_shorter_than(SHORT_LOGS) {
+    if !engine.catch_up_unless(is_slow_to_read) {
         if !invocation.read_only
             && let Ok(line) = server::start_and_ask(&invocation)
         {
@@ -65,6 +62,11 @@ fn short_status(mut invocation: Invocation) -> anyhow::Result<String> {
     }
     invocation.check_named_team(engine.board())?;
     Ok(line::of(engine.board()))
+}
+
+/// Either amount takes about as long to read as the program takes to start.
+fn is_slow_to_read(overview: &Overview) -> bool {
+    overview.log_bytes >= 1 << 20 || overview.old_sessions >= 1000
 }
 
 fn print_board(out: &mut impl Write, board: &Board, scope: &Scope) -> io::Result<()> {

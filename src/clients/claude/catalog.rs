@@ -195,6 +195,12 @@ impl Catalog {
         }
     }
 
+    /// How many sessions the searches have passed over.
+    pub fn old_sessions(&self) -> usize {
+        let projects = self.projects.values();
+        projects.map(|project| project.too_old.len()).sum()
+    }
+
     pub fn has_looked_for(&self, wanted: &Wanted) -> bool {
         self.wanted == *wanted
     }

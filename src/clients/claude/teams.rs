@@ -323,6 +323,7 @@ impl Source for Teams {
     fn add_to_overview(&self, overview: &mut Overview) {
         let installation = self.installations.get(&self.scope.project);
         overview.is_hook_installed |= installation.is_some_and(Installation::is_installed);
+        overview.old_sessions += self.catalog.old_sessions();
         for run in self.runs() {
             overview.rewritten_transcripts += run.transcripts.rewritten;
             for (read, all) in run.transcripts.progress() {
