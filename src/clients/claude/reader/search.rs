@@ -19,7 +19,7 @@ const PIECE_BYTES: u64 = 256 << 10;
 /// Pieces overlap by more than the longest match, so that none is lost between two.
 const OVERLAP_BYTES: u64 = 256;
 /// A message may be shown in words that are not in its row, so every row with one is decoded.
-const MESSAGE_MARKS: &str = "<teammate-message |hook_additional_context";
+const MESSAGE_MARKS: [&str; 2] = ["<teammate-message ", "hook_additional_context"];
 
 /// Matches in every row that has a search's text, and in few others.
 pub struct RowPattern(Regex);
@@ -28,7 +28,7 @@ impl RowPattern {
     /// Looks for the search's longest word, since JSON may escape the rest. `None` if it has no word.
     pub fn of(search: &SearchText) -> Option<Self> {
         let word = files::searchable_words(search.as_str()).max_by_key(|word| word.len())?;
-        files::word_pattern(word, &[MESSAGE_MARKS]).map(Self)
+        files::word_pattern(word, &MESSAGE_MARKS).map(Self)
     }
 
     /// An offset in each line that matches, in order, among some bytes of a file.
