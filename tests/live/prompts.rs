@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::rig::{Client, IN_PROCESS, Rig, TMUX, tool};
 use crate::steps::{bash, made, wait_for_dialog};
 use crate::support::pty::Pty;
-use crate::support::{WAVEDECK, column, eventually, read_json, write};
+use crate::support::{REVIEW_ON, WAVEDECK, column, eventually, read_json, write};
 
 /// The mod is installed by `setup`, and then pointed at a link that a test can take away.
 fn up_with_mod(client: Client) -> Rig {
@@ -51,7 +51,7 @@ fn eighteen_prompts_take_at_most_six_keys(client: Client) {
     rig.play("team-lead", &[tool("Agent", &third)]);
     rig.wait_idle("tester");
     let mut dashboard = Pty::spawn(&rig.home, &[], 80, 24);
-    dashboard.wait_for("plan review on");
+    dashboard.wait_for(REVIEW_ON);
     for name in ["planner", "builder", "tester"] {
         rig.play(name, &[COMMANDS.map(bash), COMMANDS.map(bash)].concat());
     }

@@ -9,7 +9,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::support::team::{Hook, Team};
-use crate::support::{Home, Ran, WAVEDECK, snapshot, write};
+use crate::support::{Home, REVIEW_ON, Ran, WAVEDECK, snapshot, write};
 
 const PLAN: &str = "# Cart\n\nAdd the endpoint.";
 const NOBODY: u32 = 65534;
@@ -36,7 +36,7 @@ fn orders_bind_and_are_kept_under_another_path() {
     let inside = Home::new();
     fs::rename(&host.claude, &inside.claude).unwrap();
     let other = inside.dashboard(&["--all"]);
-    other.wait_for("   plan review on");
+    other.wait_for(REVIEW_ON);
     other.quit();
     let verdict = |file: &Path| {
         Hook::start(

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::pty::{ENTER, ESC, Pty};
 use crate::support::team::Team;
-use crate::support::{Home, eventually, signal, write};
+use crate::support::{Home, REVIEW_ON, eventually, signal, write};
 
 #[test]
 fn it_finds_a_team_that_starts_later_and_follows_it_to_its_end() {
@@ -15,7 +15,7 @@ fn it_finds_a_team_that_starts_later_and_follows_it_to_its_end() {
     let dashboard = home.dashboard(&[]);
     dashboard.wait_for("No team yet");
     let team = Team::new(&home);
-    dashboard.wait_for("   plan review on");
+    dashboard.wait_for(REVIEW_ON);
 
     team.task(1, "Schema", "in_progress", Some("api"), &[]);
     team.task(2, "Endpoint", "pending", Some("ui"), &["1"]);

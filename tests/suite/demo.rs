@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use crate::support::pty::{self, ENTER, ESC, Pty};
-use crate::support::{Home, WAVEDECK, snapshot};
+use crate::support::{Home, REVIEW_ON, WAVEDECK, snapshot};
 
 #[test]
 fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
@@ -48,7 +48,7 @@ fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     demo.press(ENTER);
     demo.wait_for("Server price cache");
     let screen = demo.wait_until("every task done", |screen| screen.contains("12/12 done"));
-    assert!(screen.contains("plan review on"), "{screen}");
+    assert!(screen.contains(REVIEW_ON), "{screen}");
     assert!(!screen.contains("not running"), "{screen}");
     demo.wait_for_line(&["db", "– gone"]);
 

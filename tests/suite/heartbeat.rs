@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::support::team::Team;
-use crate::support::{Home, column, read_json, write};
+use crate::support::{Home, REVIEW_ON, column, read_json, write};
 
 /// A team that started after the hook was installed.
 fn new_team(home: &Home) -> Team<'_> {
@@ -37,7 +37,7 @@ fn a_call_that_the_hook_missed_ends_the_claim_to_hold_until_the_hook_runs() {
     assert!(home.run(&["status"]).ok().contains("plan review off"));
     let doctor = home.run(&["doctor"]).ok();
     assert!(
-        doctor.contains("calls that the hook did not see"),
+        doctor.contains("made tool calls without running the hook"),
         "{doctor}"
     );
     home.run(&["pause", "api"]).fails(1, "not running the hook");
@@ -53,7 +53,7 @@ fn a_call_that_the_hook_missed_ends_the_claim_to_hold_until_the_hook_runs() {
     let mut hook = team.call("api", "TaskList", &json!({}));
     assert_eq!(hook.verdict(), "silence");
     call_without_hook(&team, "api", false);
-    dashboard.wait_for("   plan review on");
+    dashboard.wait_for(REVIEW_ON);
     assert_eq!(home.status()["alerts"], json!([]));
 }
 
@@ -88,7 +88,7 @@ fn a_hook_whose_program_exists_only_in_a_container_is_known_by_its_heartbeat() {
 
     team.call("api", "TaskList", &json!({})).reply();
     call_without_hook(&team, "api", false);
-    dashboard.wait_for("   plan review on");
+    dashboard.wait_for(REVIEW_ON);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::support::team::{Hook, Team, agent_id};
-use crate::support::{Home, Ran, column, eventually, signal, write};
+use crate::support::{Home, REVIEW_ON, Ran, column, eventually, signal, write};
 
 const PLAN: &str = "# Cart\n\nAdd the endpoint.";
 
@@ -393,7 +393,7 @@ fn release_says_what_it_lets_through_and_ends_all_holding() {
     );
     dashboard.wait_for("plan review off: released");
     dashboard.press_alone("H");
-    dashboard.wait_for("   plan review on");
+    dashboard.wait_for(REVIEW_ON);
     let _hook = team.propose("ui", "# Held again");
     dashboard.wait_for_line(&["PLAN", "Held again"]);
 }

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::support::Home;
 use crate::support::pty::{ENTER, Pty};
 use crate::support::session::Session;
 use crate::support::team::Team;
+use crate::support::{Home, REVIEW_ON};
 
 #[test]
 fn all_opens_on_a_row_for_each_team_and_session_under_one_queue() {
@@ -19,7 +19,7 @@ fn all_opens_on_a_row_for_each_team_and_session_under_one_queue() {
 
     let mut dashboard = Pty::spawn(&home, &["--all"], 120, 30);
     dashboard.wait_for("1 team, 1 session");
-    dashboard.wait_for("plan review on");
+    dashboard.wait_for(REVIEW_ON);
     dashboard.wait_for_line(&[
         "blog",
         "main",

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::support::team::Team;
-use crate::support::{Home, Ran, WAVEDECK, read_json, write};
+use crate::support::{Home, REVIEW_ON, Ran, WAVEDECK, read_json, write};
 
 #[test]
 fn it_keeps_every_other_setting_is_safe_to_repeat_and_can_be_undone() {
@@ -155,7 +155,7 @@ fn the_header_says_when_there_is_no_hook_and_one_key_installs_it() {
     dashboard.press_alone("H");
     dashboard.wait_for("Install the hook?");
     dashboard.press_alone("y");
-    dashboard.wait_for("   plan review on");
+    dashboard.wait_for(REVIEW_ON);
     let _hook = team.propose("api", "# Cart");
     dashboard.wait_for_line(&["PLAN", "Cart"]);
 }
@@ -180,7 +180,7 @@ fn an_entry_that_could_let_a_plan_through_does_not_count_as_installed() {
         write(&path, settings.to_string());
         dashboard.wait_for("plan review off: not set up");
         home.run(&["setup", "--yes"]).ok();
-        dashboard.wait_for("   plan review on");
+        dashboard.wait_for(REVIEW_ON);
     }
 }
 

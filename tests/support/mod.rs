@@ -21,6 +21,8 @@ use tempfile::TempDir;
 use self::pty::Pty;
 
 pub const WAVEDECK: &str = env!("CARGO_BIN_EXE_wavedeck");
+/// The header's words. The spaces tell them from the footer's offer to turn plan review on.
+pub const REVIEW_ON: &str = "   plan review on";
 /// Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(40);
 
@@ -267,7 +269,7 @@ impl Home {
     /// A dashboard that has begun to supervise.
     pub fn supervise(&self) -> Pty {
         let dashboard = self.dashboard(&[]);
-        dashboard.wait_for("   plan review on");
+        dashboard.wait_for(REVIEW_ON);
         dashboard
     }
 }

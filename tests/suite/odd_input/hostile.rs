@@ -7,7 +7,7 @@ use serde_json::json;
 use super::every_format::{File, NESTED, populate};
 use crate::support::pty::{ENTER, ESC, Pty};
 use crate::support::team::{NAME, SESSION, Team};
-use crate::support::{Home, column, write};
+use crate::support::{Home, REVIEW_ON, column, write};
 
 /// It sets the clipboard, asks for reports, rubs out and reorders. Markdown would decode its end.
 const HOSTILE: &str = "\x1b]52;c;aGk=\x07\x1b[6n\u{9b}2J\x08\x7f\u{202e}\u{2066}&#27;[5n&#x202e;";
@@ -123,7 +123,7 @@ fn every_field_of_every_source_stays_text_in_every_view_and_command() {
     let teams = column(&home.teams(&[]), "name");
 
     let mut dashboard = home.dashboard(&[]);
-    dashboard.wait_for("plan review on");
+    dashboard.wait_for(REVIEW_ON);
     for team in 0..teams.len() {
         dashboard.step(&format!("{ESC}{ESC}{ESC}t"));
         dashboard.step(&format!("\x1b[H{}{ENTER}", "\x1b[B".repeat(team)));

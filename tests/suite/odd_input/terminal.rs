@@ -10,7 +10,7 @@ use super::shell;
 use crate::convergio::stand_in::script;
 use crate::support::pty::{self, ENTER, Pty};
 use crate::support::team::Team;
-use crate::support::{Home, WAVEDECK, eventually, signal};
+use crate::support::{Home, REVIEW_ON, WAVEDECK, eventually, signal};
 
 const EDIT: &str = "\x07";
 
@@ -91,7 +91,7 @@ fn ctrl_z_gives_the_terminal_to_the_shell_and_fg_takes_it_again() {
         &home,
         "set -m; \"$0\"; echo stopped; read -r line; fg; echo ended $?; read -r line",
     );
-    terminal.wait_for("plan review on");
+    terminal.wait_for(REVIEW_ON);
     terminal.press("\x1a");
     terminal.wait_for("stopped");
     assert!(terminal.is_restored());
@@ -160,7 +160,7 @@ fn sigterm_ends_the_editor_too() {
     );
     let _team = Team::new(&home);
     let mut terminal = shell(&home, "\"$0\"; echo back; read -r line");
-    terminal.wait_for("plan review on");
+    terminal.wait_for(REVIEW_ON);
     terminal.press(&format!("M{EDIT}"));
     let screen = terminal.wait_until("the editor", |screen| {
         screen.contains("editing") && screen.contains('.')
@@ -210,7 +210,7 @@ fn a_pipe_on_standard_input_is_no_closed_terminal() {
             .contains("left")
     );
     Team::new(&home);
-    dashboard.wait_for("plan review on");
+    dashboard.wait_for(REVIEW_ON);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::*;
 use crate::support::pty::{ENTER, Pty};
 use crate::support::team::Team;
-use crate::support::{PATIENCE, Ran, WAVEDECK, eventually, read_json, snapshot, write};
+use crate::support::{PATIENCE, REVIEW_ON, Ran, WAVEDECK, eventually, read_json, snapshot, write};
 
 /// Makes every write by the dashboard fail as on a full disk, or lets them succeed again.
 fn fill_disk(dashboard: &Pty, is_full: bool) {
@@ -49,7 +49,7 @@ fn a_message_fails_and_is_sent_again(cause: &str, obstruct: impl Fn(&Team, &Pty,
     let team = Team::new(&home);
     team.post("ui", "api", "earlier");
     let mut dashboard = Pty::spawn(&home, &[], 240, 40);
-    dashboard.wait_for("   plan review on");
+    dashboard.wait_for(REVIEW_ON);
     dashboard.press("5jjmworth keeping");
     dashboard.wait_for("worth keeping");
     obstruct(&team, &dashboard, true);
