@@ -117,7 +117,7 @@ impl Purpose {
                     who.member().map_or_else(|| "the team".to_owned(), mention)
                 )
             }
-            Self::CheckCommand => "The check's command".to_owned(),
+            Self::CheckCommand => "Add a check: which command must pass?".to_owned(),
             Self::PauseAll => "Pause everyone: why?".to_owned(),
             Self::Answer(request, choice, feedback) => {
                 answer_title(request, choice) + &feedback_title(feedback)
@@ -140,7 +140,7 @@ impl Purpose {
                 "The agent reads this before its next tool call runs"
             }
             Self::Send { urgent: false, .. } => "",
-            Self::CheckCommand => "A shell command. It passes if it exits with 0",
+            Self::CheckCommand => "A shell command, such as npm test. It passes if it exits with 0",
             Self::PauseAll => "Everyone is paused at their next tool call",
             Self::Budget(_) => AMOUNT_PLACEHOLDER,
             Self::Answer(request, Choice::Answer, _) if request.kind == RequestKind::Budget => {

@@ -35,7 +35,11 @@ pub enum Event {
     /// The engine has published what it now knows.
     Published(Published),
     /// What the journal has of the person's last visit to a team.
-    Visit(TeamId, Option<Visit>),
+    Visit {
+        team: TeamId,
+        saved: Option<Visit>,
+        is_open_elsewhere: bool,
+    },
     /// An answer to [`State::transcript_query`], which the event loop keeps asking.
     TranscriptRead(Box<TranscriptPage>),
     /// The answer to [`Effect::Changes`], or changes that have been read again.
@@ -147,7 +151,7 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
     }
     let may_save_visit = matches!(
         event,
-        Event::Key(..) | Event::Mouse(_) | Event::Quiet | Event::Visit(..)
+        Event::Key(..) | Event::Mouse(_) | Event::Quiet | Event::Visit { .. }
     );
     match event {
         Event::Key(key, at) => effects.extend(state.press(key, at)),
@@ -176,7 +180,11 @@ pub fn update(state: &mut State, now: Time, event: Event) -> Vec<Effect> {
             state.polling = published.polling;
             set_board(state, published.board);
         }
-        Event::Visit(team, visit) => state.visits.restore(team, visit),
+        Event::Visit {
+            team,
+            saved,
+            is_open_elsewhere,
+        } => state.visits.restore(team, saved, is_open_elsewhere),
         Event::TranscriptRead(page) => state.set_transcript_page(page),
         Event::Changes(reply) => state.handle_changes_reply(reply),
         Event::Decided(decision, outcome) => finish_decision(state, &decision, outcome),
@@ -304,8 +312,15 @@ fn summarize_deliveries(decision: &Decision, deliveries: &[Delivery]) -> Option<
         let members = count(deliveries.len(), "member");
         return Some(format!("{stage}: message to {members}"));
     }
-    let messages = others.iter().filter(|delivery| delivery.receipt.is_message);
-    let recipients = listed(messages.filter_map(|delivery| delivery.receipt.to.as_ref()));
+    let mut recipients = Vec::new();
+    for Delivery { receipt, .. } in others {
+        if receipt.is_message
+            && let Some(recipient) = &receipt.to
+            && !recipients.contains(&recipient)
+        {
+            recipients.push(recipient);
+        }
+    }
     let mut summary = first.to_string();
     let prompts = others
         .iter()
@@ -315,7 +330,7 @@ fn summarize_deliveries(decision: &Decision, deliveries: &[Delivery]) -> Option<
         summary += &format!(" · and {}", count(prompts, "other prompt"));
     }
     if !recipients.is_empty() {
-        summary += &format!(" · also messaged {recipients}");
+        summary += &format!(" · also messaged {}", listed(recipients));
     }
     Some(summary)
 }

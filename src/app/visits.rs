@@ -48,8 +48,9 @@ impl Visits {
     }
 
     /// Takes in what the journal has of a team. Only the first answer counts, since later ones
-    /// would be this dashboard's own writes.
-    pub(super) fn restore(&mut self, team: TeamId, saved: Option<Visit>) {
+    /// would be this dashboard's own writes. A person whose other dashboard is still open has not
+    /// left by closing one.
+    pub(super) fn restore(&mut self, team: TeamId, saved: Option<Visit>, is_open_elsewhere: bool) {
         let first_visit = Visit {
             last_key: self.opened,
             messages_read: self.opened,
@@ -57,7 +58,7 @@ impl Visits {
         self.by_team.entry(team).or_insert(TeamVisit {
             current: saved.unwrap_or(first_visit),
             saved,
-            is_from_earlier_dashboard: saved.is_some(),
+            is_from_earlier_dashboard: saved.is_some() && !is_open_elsewhere,
             left: None,
         });
     }

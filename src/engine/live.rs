@@ -34,7 +34,11 @@ pub enum Command {
 #[derive(Debug)]
 pub enum Output {
     /// What the journal has of the person's last visit to a team.
-    Visit(TeamId, Option<Visit>),
+    Visit {
+        team: TeamId,
+        saved: Option<Visit>,
+        is_open_elsewhere: bool,
+    },
     Published(Published),
     Checks(CheckReply),
     Decided(Decision, Result<Vec<Delivery>, Text>),
@@ -123,8 +127,13 @@ impl<Publish: Fn(Output)> EngineLoop<Publish> {
             }
             self.engine.enforce_budgets();
             self.publish_outcomes();
-            for (team, visit) in std::mem::take(&mut self.engine.visits) {
-                (self.publish)(Output::Visit(team, visit));
+            for (team, saved) in std::mem::take(&mut self.engine.visits) {
+                let is_open_elsewhere = self.engine.holds.has_other_dashboard(team.first_part());
+                (self.publish)(Output::Visit {
+                    team,
+                    saved,
+                    is_open_elsewhere,
+                });
             }
             self.show(wakeups.is_polling());
             // A reply speaks of the board, and so follows it.

@@ -58,6 +58,12 @@ impl HoldFolder {
         states.max().unwrap_or(DashboardState::Absent)
     }
 
+    pub(super) fn has_other_dashboard(&self) -> bool {
+        let own = self.lock_path(&own_process_name());
+        self.lock_files()
+            .any(|lock| lock != own && state_of(&lock) == DashboardState::Present)
+    }
+
     /// Whether the run's own lock files say if it is supervised. Until they do, the run is
     /// supervised by any dashboard that covers it.
     pub fn was_ever_supervised(&self) -> bool {

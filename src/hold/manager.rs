@@ -69,6 +69,11 @@ impl HoldManager {
         team.update(info);
     }
 
+    pub fn has_other_dashboard(&self, id: PartId) -> bool {
+        let team = self.teams.get(&id);
+        team.is_some_and(|team| team.folder.has_other_dashboard())
+    }
+
     pub fn remove_team(&mut self, id: PartId) {
         if self.teams.remove(&id).is_some() {
             self.ended_teams.push(id);

@@ -91,7 +91,7 @@ impl Details {
             );
         }
         if let Some(message) = &self.replies_to {
-            add("You wrote", message.to_string(), false);
+            add("You wrote", super::without_quote_caution(message), false);
         }
         if let Some(folder) = &self.folder {
             let path = Path::new(folder.as_str());

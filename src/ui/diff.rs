@@ -57,12 +57,20 @@ impl<'a> DiffLines<'a> {
         let mut rows = Vec::new();
         let mut row = Line::from(self.margin(line, true));
         let mut used = 0;
+        let indent = line.text.len() - line.text.trim_start().len();
         for (offset, grapheme) in line.text.grapheme_indices(true) {
             let shown = match grapheme {
                 "\t" => &"    "[used % TAB_WIDTH..],
                 _ => grapheme,
             };
-            if used + shown.width() > room {
+            let mut needed = shown.width();
+            // Moving a line's first word down would leave a row that looks like an empty line.
+            if offset > indent
+                && let Some(word) = width_of_word_at(&line.text, offset, room)
+            {
+                needed = needed.max(word);
+            }
+            if used + needed > room {
                 rows.push(std::mem::replace(&mut row, self.margin(line, false).into()));
                 used = 0;
                 if rows.len() == MOST_ROWS {
@@ -186,9 +194,12 @@ fn changed_words(text: &str, other: &str) -> Vec<Range<usize>> {
     changed
 }
 
+fn is_in_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
 /// Splits a line into names and numbers, and single other characters.
 fn words(text: &str) -> Vec<&str> {
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
     let mut words = Vec::new();
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
@@ -214,6 +225,16 @@ pub fn matches(text: &str, search: &SearchText) -> Vec<Range<usize>> {
     found.map(|(at, text)| at..at + text.len()).collect()
 }
 
+/// The width of the word that starts at `offset`, if one does and it fits in `room`.
+fn width_of_word_at(text: &str, offset: usize, room: usize) -> Option<usize> {
+    let (before, rest) = text.split_at(offset);
+    if before.ends_with(is_in_word) {
+        return None;
+    }
+    let word = rest.split(|c| !is_in_word(c)).next()?;
+    Some(word.width()).filter(|width| *width <= room)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -231,6 +252,16 @@ mod tests {
         );
         assert_eq!(changed("done(); ", "done();"), [" "]);
         assert!(changed("return None;", "let cart = Cart::new();").is_empty());
+    }
+
+    #[test]
+    fn a_line_wraps_between_words_unless_a_word_is_wider_than_a_row() {
+        let hunk = Hunk::from_patch(1, 7, &["+a + line.quantity;", "+a = abcdefghijkl"]);
+        let theme = Theme::monochrome();
+        let lines = DiffLines::new(&theme, 16, &hunk);
+        let rows = |index| Vec::from_iter(lines.rows(&hunk, index).iter().map(Line::to_string));
+        assert_eq!(rows(0), ["  7 + a + line.", "    + quantity;"]);
+        assert_eq!(rows(1), ["  8 + a = abcdef", "    + ghijkl"]);
     }
 
     #[test]

@@ -66,11 +66,58 @@ fn the_demo_follows_the_persons_decisions_and_leaves_nothing_behind() {
     assert_eq!(snapshot(&home.path), []);
 }
 
+#[test]
+fn the_tips_lead_to_the_reply_that_a_comment_brings() {
+    let home = Home::new();
+    let mut demo = Pty::spawn(&home, &["demo", "--speed", "10"], 200, 90);
+    demo.wait_for_line(&["PLAN", "api", "Cart endpoint", "waiting"]);
+    demo.open_request("plan");
+    demo.decide("a", "approved the plan");
+    demo.wait_for_line(&["GATE", "Checks fail"]);
+    demo.open_request("gate");
+    demo.press("D");
+    demo.wait_for("cart_lines.price AS each");
+    demo.step("\tjj");
+    demo.press_alone("c");
+    demo.wait_for("Type a few words");
+    demo.press(&format!("use price_cents{ENTER}"));
+    demo.wait_for("you, on src/cart.ts");
+    demo.step(ESC);
+    demo.decide("r", "with 1 comment");
+    demo.press(ENTER);
+    demo.wait_for("also messaged team-lead, api");
+    let screen = demo.wait_for_line(&["REPLY", "api", "Got it."]);
+    assert!(!screen.contains("Lines that begin"), "{screen}");
+
+    let mut has_read_reply = false;
+    while !has_read_reply {
+        let screen = demo.wait_until("a key to press", |screen| tip_and_key(screen).is_some());
+        let (tip, key) = tip_and_key(&screen).unwrap();
+        assert!(!tip.contains("Every task is done"), "{screen}");
+        if tip.contains("Type a few words") {
+            demo.step("go ahead");
+        }
+        has_read_reply = tip.contains("Press d to mark it as read");
+        demo.press_alone(bytes_of(key));
+    }
+    demo.wait_until("the board without the reply", |screen| {
+        screen.contains("Needs you") && !screen.contains("REPLY")
+    });
+}
+
 /// The tip on the screen, and the key that it says to press.
 fn tip_and_key(screen: &str) -> Option<(&str, &str)> {
     let tip = screen.lines().find(|line| line.starts_with(" DEMO "))?;
     let (_, from_key) = tip.split_once("Press ")?;
     Some((tip.trim_end(), from_key.split(' ').next()?))
+}
+
+fn bytes_of(key: &str) -> &str {
+    match key {
+        "enter" => ENTER,
+        "esc" => ESC,
+        key => key,
+    }
 }
 
 #[test]
@@ -86,11 +133,7 @@ fn pressing_only_the_keys_that_the_tips_name_leads_to_the_end_and_a_summary() {
         if tip.contains("Type a few words") {
             demo.step("use price_cents");
         }
-        demo.press_alone(match key {
-            "enter" => ENTER,
-            "esc" => ESC,
-            key => key,
-        });
+        demo.press_alone(bytes_of(key));
         tips.push(tip.to_owned());
     }
     for lesson in ["approve the plan", "db renamed", "allow this", "disagree"] {

@@ -1,5 +1,6 @@
 //! What all subcommands share: exit statuses, closed pipes, and who may decide.
 
+use crate::support::pty::Pty;
 use crate::support::team::Team;
 use crate::support::{Home, Ran, eventually, write};
 use std::process::Stdio;
@@ -91,4 +92,18 @@ fn no_escape_reaches_the_terminal_from_any_command() {
             "{printed:?}"
         );
     }
+}
+
+#[test]
+fn help_fits_a_terminal_of_80_columns() {
+    let home = Home::new();
+    let terminal = Pty::spawn(&home, &["--help"], 80, 90);
+    let screen = terminal.wait_for("New here?");
+    // A line that the terminal had to break would go on in the first column.
+    let commands = screen
+        .lines()
+        .skip_while(|line| !line.starts_with("Commands:"));
+    let mut rows = commands.skip(1).take_while(|line| !line.trim().is_empty());
+    assert!(screen.contains("Commands:"), "{screen}");
+    assert!(rows.all(|line| line.starts_with("  ")), "{screen}");
 }

@@ -117,7 +117,11 @@ fn a_request_that_may_be_answered_in_the_terminal_is_listed_at_once_and_rings_la
 #[test]
 fn a_long_time_without_a_key_offers_what_happened_meanwhile() {
     let mut dashboard = SimulatedDashboard::new((120, 36), None);
-    dashboard.handle(Event::Visit(TEAM, None));
+    dashboard.handle(Event::Visit {
+        team: TEAM,
+        saved: None,
+        is_open_elsewhere: false,
+    });
     let edit = |dashboard: &mut SimulatedDashboard, file: &str| {
         dashboard.wait(60_000);
         let work = Work {
@@ -205,6 +209,23 @@ fn a_restart_offers_what_happened_meanwhile_and_keeps_the_unread_marks() {
     let dashboard = home.supervise();
     dashboard.wait_for("1 new");
     assert!(!dashboard.screen().contains("Since you left"));
+}
+
+#[test]
+fn a_second_dashboard_does_not_say_that_the_person_left() {
+    let home = Home::new();
+    let team = team_at_work(&home);
+    let earlier = home.supervise();
+    earlier.wait_for_no("reading…");
+    earlier.quit();
+
+    work_alone(&team);
+    let first = home.supervise();
+    first.wait_for("Since you left");
+    let second = home.supervise();
+    // Only the saved visit makes messages new that were sent before this dashboard opened.
+    let screen = second.wait_for("3 new");
+    assert!(!screen.contains("Since you left"), "{screen}");
 }
 
 #[test]

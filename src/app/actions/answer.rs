@@ -175,8 +175,13 @@ impl State {
                 .has_shown_end(RequestVersion::new(decision.team, request))
         {
             let title = format!("Really {choice} it without seeing all of it?");
+            let step = if self.reading.is_some() {
+                "go back"
+            } else {
+                "open it"
+            };
             let mut consequences = vec![format!(
-                "Part of this {} has not been on screen. To read the rest, open it and press {}.",
+                "Part of this {} has not been on screen. To read the rest, {step} and press {}.",
                 request.kind.name(),
                 self.keymap.first("page-down")
             )];

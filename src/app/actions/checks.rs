@@ -139,6 +139,10 @@ impl State {
     }
 
     fn offer_checks(&mut self, team: TeamId, suggestions: Vec<Check>) {
+        if suggestions.is_empty() {
+            self.write(team, Purpose::CheckCommand);
+            return;
+        }
         let mut items = Vec::new();
         for check in suggestions {
             let command = check.command_text();
@@ -146,7 +150,7 @@ impl State {
             items.push(Item::new(command, "suggested", pick));
         }
         let own = Pick::Write(team, Purpose::CheckCommand);
-        items.push(Item::new("Type a command…", "", own));
+        items.push(Item::new("Another command…", "", own));
         self.offer("Add a check: a command that must pass", items);
     }
 

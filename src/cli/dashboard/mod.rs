@@ -162,7 +162,15 @@ impl EngineListener {
         let event = match output {
             Output::Published(published) => Event::Published(published),
             Output::Checks(reply) => Event::Checks(reply),
-            Output::Visit(team, visit) => Event::Visit(team, visit),
+            Output::Visit {
+                team,
+                saved,
+                is_open_elsewhere,
+            } => Event::Visit {
+                team,
+                saved,
+                is_open_elsewhere,
+            },
             Output::Decided(decision, outcome) => Event::Decided(decision, outcome),
         };
         _ = self.0.send(Wake::Event(event.into()));

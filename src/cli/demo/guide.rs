@@ -40,6 +40,9 @@ impl Guide {
             Context::Board => return self.on_board(state, team),
             Context::Request => match state.request() {
                 Some((_, request)) if needs_answer(team, request) => self.on_request(team, request),
+                Some((_, request)) if request.kind == RequestKind::Reply => {
+                    "Press d to mark it as read."
+                }
                 _ => GO_BACK,
             },
             Context::Graph => "The arrow keys move from task to task. Press esc to go back.",
@@ -48,7 +51,7 @@ impl Guide {
                 "Every tool call is here; enter opens one. Press esc to go back."
             }
             Context::Changes if is_check_failing(team) => {
-                "db renamed `price`, and api still uses it. Press esc to go back."
+                "db renamed `price`; api still uses it. c comments. Press esc to go back."
             }
             Context::Changes | Context::PlanLines => "c comments on a line. Press esc to go back.",
             Context::Note => "Type a few words. Press enter when you have finished.",
@@ -63,21 +66,22 @@ impl Guide {
         if team.is_paused() {
             return "Everyone is paused. Press P to resume.".to_owned();
         }
-        let queue = &state[Pane::Needs];
-        for (position, row) in queue.rows.iter().enumerate() {
+        let mut first_reply = None;
+        for (position, row) in state[Pane::Needs].rows.iter().enumerate() {
             let Some((_, request)) = state.request_in(row) else {
                 continue;
             };
-            if !needs_answer(team, request) {
-                continue;
+            if needs_answer(team, request) {
+                let key = next_key(state, position);
+                return format!("{} Press {key}.", introduction(team, request));
             }
-            let key = match position.cmp(&queue.position().unwrap_or(0)) {
-                _ if state.focus != Pane::Needs => "1 to go to it",
-                Ordering::Less => "k to move up to it",
-                Ordering::Greater => "j to move down to it",
-                Ordering::Equal => "enter to open it",
-            };
-            return format!("{} Press {key}.", introduction(team, request));
+            if request.kind == RequestKind::Reply {
+                first_reply.get_or_insert((position, request));
+            }
+        }
+        if let Some((position, reply)) = first_reply {
+            let key = next_key(state, position);
+            return format!("{} Press {key}.", introduction(team, reply));
         }
         self.while_nothing_waits(team).to_owned()
     }
@@ -103,7 +107,7 @@ impl Guide {
     fn on_request(&self, team: &Team, request: &Request) -> &'static str {
         match request.kind {
             RequestKind::Plan => {
-                "j scrolls. Press a to approve the plan, or r to ask for a change."
+                "Read it all (j scrolls). Press a to approve the plan, or r to reject it."
             }
             RequestKind::Permission => "Press a to allow this command, or r to deny it.",
             RequestKind::Gate if !is_check_failing(team) => {
@@ -118,6 +122,16 @@ impl Guide {
             _ if request.options.is_empty() => GO_BACK,
             _ => "Press 1 or 2 to pick an option, or w to write your own answer.",
         }
+    }
+}
+
+/// The key that leads towards opening a row of the queue.
+fn next_key(state: &State, position: usize) -> &'static str {
+    match position.cmp(&state[Pane::Needs].position().unwrap_or(0)) {
+        _ if state.focus != Pane::Needs => "1 to go to it",
+        Ordering::Less => "k to move up to it",
+        Ordering::Greater => "j to move down to it",
+        Ordering::Equal => "enter to open it",
     }
 }
 
@@ -145,6 +159,7 @@ fn introduction(team: &Team, request: &Request) -> String {
             "api says that the tests pass, but they fail.".to_owned()
         }
         RequestKind::Gate => "A gate is ready for your review.".to_owned(),
+        RequestKind::Reply => format!("{author} has sent you a reply."),
         RequestKind::Dispute => "Two teammates disagree, and you decide.".to_owned(),
         _ => format!("{author} has a question for you."),
     }

@@ -5,7 +5,7 @@ use ratatui::text::Line;
 
 use super::PaneView;
 use crate::app::{Row, State};
-use crate::model::{Message, MessageKind, WAVEDECK, is_person};
+use crate::model::{Message, MessageKind, WAVEDECK, is_person, without_quote_caution};
 use crate::ui::cells::{RowBuilder, column_width, short_name};
 
 /// A narrower pane leaves out the times.
@@ -43,7 +43,8 @@ pub fn lines(view: &PaneView) -> Vec<Line<'static>> {
         if let Some(mark) = &message.mark {
             row = row.right(theme.mark(mark), 4);
         }
-        lines.push(row.fill(preview(message), text_style));
+        let text = without_quote_caution(preview(message));
+        lines.push(row.fill(&text, text_style));
     }
     lines
 }

@@ -55,7 +55,8 @@ pub fn draw(canvas: &mut Canvas, pane: Pane, top_row: &mut Option<Row>, area: Re
     let rows = &all_rows[start..all_rows.len().min(start + height)];
 
     let position = Line::raw(position_text(state, pane, height)).right_aligned();
-    let block = bordered(theme, title::line(state, pane, theme), is_focused);
+    let title = title::line(state, pane, theme, inside.width.into());
+    let block = bordered(theme, title, is_focused);
     canvas.render(block.title_bottom(position), area);
     canvas.drawn.targets.push((area, Target::Pane(pane)));
 
@@ -169,9 +170,7 @@ fn why_empty(canvas: &Canvas, pane: Pane) -> String {
     let lacks_task_list =
         !canvas.task_list_advice.is_empty() && state.team().is_some_and(|team| team.has_inboxes());
     let text = match pane {
-        Pane::Needs => {
-            "Nothing is waiting on you. Plans, permissions, questions and alerts appear here."
-        }
+        Pane::Needs => "Nothing is waiting on you. Plans, permissions and questions appear here.",
         Pane::Waves => "No waves yet. A wave is the tasks that can be worked on at the same time.",
         Pane::Tasks if lacks_task_list => &format!("No tasks. {}", canvas.task_list_advice),
         Pane::Tasks => &format!("No tasks. {}", advice.tasks),

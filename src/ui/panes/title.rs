@@ -2,12 +2,13 @@
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
 
 use crate::app::{Pane, State};
 use crate::model::count;
 use crate::ui::Theme;
 
-pub fn line(state: &State, pane: Pane, theme: &Theme) -> Line<'static> {
+pub fn line(state: &State, pane: Pane, theme: &Theme, width: usize) -> Line<'static> {
     let index = Pane::OF_TEAM.iter().position(|other| *other == pane);
     let number = index.map_or(0, |index| index + 1);
     let mut title = Line::raw(format!(" {number} {} ", pane.title()));
@@ -24,7 +25,7 @@ pub fn line(state: &State, pane: Pane, theme: &Theme) -> Line<'static> {
         add(&mut title, &format!("/{filter}"), theme.attention);
     }
     if pane == Pane::Messages {
-        add_message_counts(&mut title, state, theme);
+        add_message_counts(&mut title, state, theme, width);
     }
     title
 }
@@ -50,7 +51,7 @@ fn add_needs_counts(title: &mut Line, state: &State, theme: &Theme) {
     }
 }
 
-fn add_message_counts(title: &mut Line, state: &State, theme: &Theme) {
+fn add_message_counts(title: &mut Line, state: &State, theme: &Theme, width: usize) {
     let page = &state.page;
     let new = page
         .messages
@@ -67,7 +68,10 @@ fn add_message_counts(title: &mut Line, state: &State, theme: &Theme) {
         && state.selected_member().is_none()
     {
         let text = format!("· {} unread by agents", team.unread_count);
-        add(title, &text, theme.faint);
+        // The rows say "unread" too, so a narrow pane loses nothing without this count.
+        if title.width() + text.width() < width {
+            add(title, &text, theme.faint);
+        }
     }
     if page.searching {
         add(title, "searching…", theme.faint);

@@ -13,7 +13,7 @@ fn a_check_is_added_run_and_removed_from_the_dashboard() {
     dashboard.press_alone("C");
     dashboard.wait_for_line(&["make test", "suggested"]);
     dashboard.press(&format!("j{ENTER}"));
-    dashboard.wait_for("The check's command");
+    dashboard.wait_for("which command must pass?");
     dashboard.press(&format!("echo all is well; echo >> ~/runs{ENTER}"));
     dashboard.wait_for("any task");
     dashboard.press(&format!("j{ENTER}"));
@@ -37,6 +37,19 @@ fn a_check_is_added_run_and_removed_from_the_dashboard() {
     assert_eq!(home.status()["checks"], json!([]));
     assert_eq!(lines_in(&home, "runs").len(), 1);
     assert!(!home.path.join("ran").exists());
+}
+
+#[test]
+fn with_no_check_to_suggest_the_command_can_be_typed_at_once() {
+    let home = Home::new();
+    let _team = Team::new(&home);
+    let mut dashboard = home.supervise();
+    dashboard.press_alone("C");
+    dashboard.wait_for("which command must pass?");
+    dashboard.press(&format!("echo fine{ENTER}"));
+    dashboard.wait_for("any task");
+    dashboard.press(ENTER);
+    dashboard.wait_for("$ echo fine");
 }
 
 #[test]

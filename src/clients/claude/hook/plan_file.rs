@@ -127,7 +127,7 @@ pub fn modes_on_offer() -> Vec<PlanMode> {
 fn describe_mode(mode: &str) -> String {
     let effect = match mode {
         "default" => " (asks before edits)",
-        "plan" => " (which gives a teammate default)",
+        "plan" => " (so a teammate asks before edits)",
         "acceptEdits" => " (edits without asking)",
         "bypassPermissions" => " (does anything without asking)",
         "auto" => " (a model decides what may run)",
