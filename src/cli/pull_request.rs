@@ -216,7 +216,7 @@ impl Description<'_> {
         for request in &self.team.requests {
             if request.kind == RequestKind::Permission {
                 permissions += 1;
-            } else {
+            } else if request.kind != RequestKind::Reply {
                 items.push(unanswered(request));
             }
         }

@@ -13,8 +13,8 @@ use crate::engine::{self, Engine, Mode};
 use crate::insight::Timeline;
 use crate::journal::Unanswered;
 use crate::model::{
-    self, AgentName, Changes, PreciseDuration, Request, TaskNode, TaskStatus, Team, Text, Time,
-    count, fraction, listed,
+    self, AgentName, Changes, PreciseDuration, Request, RequestKind, TaskNode, TaskStatus, Team,
+    Text, Time, count, fraction, listed,
 };
 
 #[derive(Debug, clap::Args)]
@@ -321,6 +321,9 @@ pub(super) fn open_tasks(team: &Team) -> Vec<String> {
 }
 
 pub(super) fn unanswered(request: &Request) -> String {
+    if request.kind == RequestKind::Reply {
+        return format!("Unread reply: {}", request.title);
+    }
     format!("Unanswered {}: {}", request.kind.name(), request.title)
 }
 

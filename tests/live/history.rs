@@ -42,7 +42,7 @@ fn a_finished_run_is_reopened_and_reported(rig: &Rig) {
     dashboard.wait_for_line(&["ended", "3/3 done"]);
     dashboard.quit();
 
-    assert!(rig.home.run(&["history"]).ok().contains(&name));
+    assert!(rig.home.run(&["history", "--json"]).ok().contains(&name));
     let team = rig.home.teams(&["--team", &name])[0].take();
     assert_eq!(
         (&team["state"], column(&team["tasks"], "status")),

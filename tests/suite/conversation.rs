@@ -85,6 +85,8 @@ fn answering_a_reply_is_a_message_that_can_be_answered_in_turn() {
     );
     assert_eq!(queue(&home).len(), 1);
     let description = home.run(&["report", "--pr"]).ok();
+    assert!(!description.contains("what I will say"), "{description}");
+    assert!(home.run(&["report"]).ok().contains("Unread reply: "));
     assert!(
         description.contains("## Decisions\n\nNone."),
         "{description}"

@@ -50,6 +50,20 @@ fn a_members_last_command_shows_in_json_on_its_row_and_on_its_page() {
 }
 
 #[test]
+fn an_earlier_result_does_not_pass_for_that_of_a_running_command() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    for (name, exit) in [("api", 0), ("ui", 3)] {
+        team.run_command(name, "npm test", exit, "");
+        team.begin_call(name, &json!(name), "Bash", &json!({"command": "sleep 9"}));
+    }
+    let dashboard = home.dashboard(&["--read-only"]);
+    dashboard.wait_for_line(&["│ api", "sleep 9"]);
+    let screen = dashboard.wait_for("exit 3 earlier");
+    assert!(!screen.contains("exit 0"), "{screen}");
+}
+
+#[test]
 fn a_failed_command_shows_on_its_members_row_in_a_small_window() {
     let home = Home::new();
     let team = Team::new(&home);

@@ -83,11 +83,17 @@ fn agent_line(
         .span_column(state, STATE_WIDTH)
         .right(context_fill(view, agent), 18);
     if let Some(run) = agent.last_command() {
-        let result = badge(theme.outcome(run.outcome), &run.result());
+        // Beside a command that is still running, a result would be taken for that command's.
+        let is_running_another = !agent.running_commands.is_empty();
+        let mut words = run.result().to_string();
+        if is_running_another {
+            words += " earlier";
+        }
+        let result = badge(theme.outcome(run.outcome), &words);
         // Only a failure is worth most of the room for what the agent is doing.
         if run.outcome.is_failure() {
             row = row.right_or_glyph(result, 0);
-        } else {
+        } else if !is_running_another {
             row = row.right(result, 20);
         }
     }

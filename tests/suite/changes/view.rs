@@ -182,7 +182,7 @@ fn the_view_says_when_there_is_no_repository_and_marks_nothing_when_read_only() 
     let home = Home::new();
     Team::new(&home).edit("api", "a.js");
     let mut dashboard = home.dashboard(&["--read-only"]);
-    dashboard.wait_for("5 Team");
+    dashboard.wait_for_line(&["│ api", "working"]);
     dashboard.press("D");
     dashboard.wait_for("not in a git repository");
     dashboard.press_alone(" ");

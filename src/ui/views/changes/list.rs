@@ -59,7 +59,7 @@ pub fn lines(
         authors.push(match names.collect::<Vec<_>>().join(",") {
             names if !names.is_empty() => Span::raw(names),
             _ if file.has_unknown_author => Span::raw("agent"),
-            _ => Span::styled("?", theme.attention),
+            _ => Span::styled("unknown", theme.attention),
         });
     }
     let counts_width = counts.iter().map(Line::width).max().unwrap_or(0);
