@@ -1,6 +1,7 @@
 //! What a command is.
 
 use super::changes::ChangesAction;
+use super::dialog::{Dialog, Purpose};
 use super::obstacles::{self, Obstacle, Usable};
 use super::subject::is_halted;
 use super::transcript::TranscriptAction;
@@ -298,6 +299,12 @@ impl Command {
                 let (_, member) = state.member_in_view()?;
                 let label = if is_halted(member) { "resume" } else { "pause" };
                 return Some(label.to_owned());
+            }
+            Action::Accept
+                if let Some(Dialog::Note(note)) = &state.dialog
+                    && matches!(note.purpose, Purpose::Comment(_) | Purpose::CheckCommand) =>
+            {
+                return Some("save".to_owned());
             }
             Action::Remedy => {
                 let (_, alert) = state.alert_in_view()?;

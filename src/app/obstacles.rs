@@ -101,7 +101,7 @@ fn request(state: &State) -> Result<(&Arc<Team>, &Arc<Request>), Obstacle> {
 /// Says which keys the request takes.
 fn wrong_key(request: &Request) -> Obstacle {
     Obstacle::Screen(if request.yes_and_no().is_some() {
-        "this request has no options; approve or reject it"
+        "this request has no options; the bottom line shows the keys that answer it"
     } else if request.route == Route::Message {
         "answer this with a message"
     } else {

@@ -129,7 +129,9 @@ impl Description<'_> {
     fn sentence(&self, decision: &Delivery) -> String {
         // Paths are hidden first, since one that has been cut may no longer be recognised.
         let note = model::without_quote_caution(&decision.note);
-        let note = Text::line(&self.paths.hide(&note));
+        // On one line, the code that a comment quotes would run into the comment.
+        let own_words = Vec::from_iter(note.lines().filter(|line| !line.starts_with("> ")));
+        let note = Text::line(&self.paths.hide(&own_words.join("\n")));
         let summary = &decision.summary;
         match note.char_indices().nth(LONGEST_NOTE) {
             Some((end, _)) => format!("A person {summary}: {}…", &note[..end]),

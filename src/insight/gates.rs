@@ -6,8 +6,9 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use crate::model::{
-    Choice, Delivery, Gate, GateId, GateStatus, HUMAN, Orders, Request, RequestKind, Resolution,
-    Route, Task, TaskGraph, TaskId, TaskNode, TaskStatus, Text, Time, is_person, number_after,
+    Choice, Delivery, Gate, GateId, GateStatus, HUMAN, Member, Request, RequestKind, Resolution,
+    Route, Task, TaskGraph, TaskId, TaskNode, TaskStatus, Team, Text, Time, is_person,
+    number_after, without_quote_caution,
 };
 
 const RESULTS_SHOWN: usize = 50;
@@ -239,6 +240,8 @@ fn describe(gate: &Gate, graph: &TaskGraph) -> Vec<String> {
         // The list of its tasks says so.
         (GateStatus::Ready, _) if node.is_some_and(|node| !node.blockers.is_empty()) => {}
         (GateStatus::Ready, _) => lines.push("The work before it is done.\n".to_owned()),
+        // The note below says so.
+        (GateStatus::Failed, _) if gate.last_failure.is_some() => {}
         (GateStatus::Failed, _) => lines.push("It **failed**.\n".to_owned()),
         (status, Some(passer)) => {
             lines.push(format!("It was **{}** by {passer}.\n", status.name()))
@@ -249,7 +252,7 @@ fn describe(gate: &Gate, graph: &TaskGraph) -> Vec<String> {
         lines.push("**Nobody reviewed it.**\n".to_owned());
     }
     if let Some((_, note)) = &gate.last_failure {
-        let quoted = note.replace('\n', "\n> ");
+        let quoted = without_quote_caution(note).replace('\n', "\n> ");
         lines.push(format!(
             "You failed it earlier, with this note:\n\n> {quoted}\n"
         ));
@@ -283,7 +286,8 @@ fn describe(gate: &Gate, graph: &TaskGraph) -> Vec<String> {
 
 /// A held gate needs a person once its work is done, or when an agent tries to complete it.
 /// A gate that a person failed, held or not, needs them again once the fix is done.
-pub fn awaits_verdict(gate: &Gate, graph: &TaskGraph, orders: &Orders) -> bool {
+pub fn awaits_verdict(gate: &Gate, team: &Team) -> bool {
+    let Team { graph, orders, .. } = team;
     let is_held = graph.is_held(gate, orders);
     let has_stopped_a_call = orders.calls_refused_at(&gate.id).next().is_some();
     let Some(node) = gate.task.as_ref().and_then(|id| graph.task(id)) else {
@@ -309,12 +313,14 @@ pub fn awaits_verdict(gate: &Gate, graph: &TaskGraph, orders: &Orders) -> bool {
     }
     gate.last_failure
         .as_ref()
-        .is_some_and(|(failed, _)| is_fixed(node, graph, *failed))
+        .is_some_and(|(failed, _)| is_fixed(node, team, *failed))
 }
 
 /// A fix is a task that was finished after the failure. One that does not block the gate cannot be
-/// told from other work, so it counts only once the team has nothing else that it could do.
-fn is_fixed(gate: &TaskNode, graph: &TaskGraph, failed: Time) -> bool {
+/// told from other work, so it counts only once the team has nothing else that it could do. An agent
+/// may also fix its work with no task, and then a later edit counts once nobody is at work.
+fn is_fixed(gate: &TaskNode, team: &Team, failed: Time) -> bool {
+    let graph = &team.graph;
     let is_newly_done =
         |node: &TaskNode| !node.status.is_open() && node.task.finished > Some(failed);
     if gate
@@ -327,5 +333,11 @@ fn is_fixed(gate: &TaskNode, graph: &TaskGraph, failed: Time) -> bool {
     let can_be_worked_on = |node: &TaskNode| {
         node.status.is_open() && !node.is_gate && graph.waiting_on(node).next().is_none()
     };
-    graph.tasks.iter().any(is_newly_done) && !graph.tasks.iter().any(can_be_worked_on)
+    if graph.tasks.iter().any(can_be_worked_on) {
+        return false;
+    }
+    let mut edits = team.members.iter().flat_map(Member::edits);
+    let has_finished_edit =
+        team.members.iter().all(Member::is_at_rest) && edits.any(|(_, time)| time > failed);
+    has_finished_edit || graph.tasks.iter().any(is_newly_done)
 }

@@ -239,6 +239,15 @@ impl Member {
             .map(|(file, &time)| (file, time))
     }
 
+    /// Whether a member has left, or has ended its turn with nothing of its own running that would wake it.
+    pub fn is_at_rest(&self) -> bool {
+        let mut subagents = self.tree().skip(1);
+        let has_work_running =
+            self.awaits_command || subagents.any(|subagent| subagent.state == MemberState::Working);
+        let is_idle = matches!(self.state, MemberState::Idle | MemberState::Failed);
+        !self.is_present() || (is_idle && !has_work_running && self.shutdown.is_none())
+    }
+
     pub fn is_present(&self) -> bool {
         self.state != MemberState::Gone
     }

@@ -150,7 +150,7 @@ fn a_team_shutdown_needs_a_yes() {
     let team = Team::new(&home);
     let mut dashboard = home.supervise();
     dashboard.press(&format!("S{ENTER}S"));
-    dashboard.wait_for("Shut down all 2 teammates");
+    dashboard.wait_for("Shut down both teammates");
     dashboard.press_alone("y");
     dashboard.wait_for_line(&["ui", "shutdown asked"]);
     assert_eq!(team.mail("team-lead").as_array().unwrap().len(), 1);

@@ -327,6 +327,22 @@ fn after_a_fix_that_does_not_block_it_a_gate_comes_back_once_no_work_is_left() {
 }
 
 #[test]
+fn after_a_fix_with_no_task_a_gate_comes_back_once_everyone_is_idle() {
+    let home = Home::new();
+    let team = gated(&home);
+    team.task(1, "Schema", "completed", Some("api"), &[]);
+    fail(&home, "No index");
+    for name in ["team-lead", "api", "ui"] {
+        team.end_turn(name, "Noted.");
+    }
+    assert_eq!(home.status()["requests"], json!([]));
+    team.edit("api", "schema.sql");
+    assert_eq!(home.status()["requests"], json!([]));
+    team.end_turn("api", "Added.");
+    assert_eq!(home.request("> No index")["kind"], "gate");
+}
+
+#[test]
 fn a_gate_says_who_passed_it_also_after_the_team_has_ended() {
     let home = Home::new();
     let team = Team::new(&home);

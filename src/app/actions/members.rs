@@ -219,6 +219,8 @@ fn shutdown_title(team: &Team, who: &Audience, step: Step, targets: usize) -> St
         )
     } else if targets == 0 {
         format!("{verb} {}?", team.purpose())
+    } else if targets == 2 {
+        format!("{verb} both teammates of {}?", team.purpose())
     } else {
         format!("{verb} all {targets} teammates of {}?", team.purpose())
     }

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::{AlertContext, task_ids};
 use crate::model::{
-    self, Alert, AlertKind, Member, MemberState, RequestKind, TaskNode, Team, TeamState, count,
-    listed,
+    self, Alert, AlertKind, Member, RequestKind, TaskNode, Team, TeamState, count, listed,
 };
 
 /// The alert waits this many times as long when the person may be at work in the lead's terminal.
@@ -29,7 +28,7 @@ pub fn stalled(context: &AlertContext) -> Vec<Alert> {
         .collect();
     // A session that never had teammates is idle whenever its user is thinking.
     let is_team = members.len() > 1 && team.state == TeamState::Live;
-    let is_at_rest = members.iter().all(|member| is_at_rest(member));
+    let is_at_rest = members.iter().all(|member| member.is_at_rest());
     if left.is_empty() || !is_team || !is_at_rest || waits_for_person(team) {
         return Vec::new();
     }
@@ -63,15 +62,6 @@ pub fn stalled(context: &AlertContext) -> Vec<Alert> {
         "ask the lead",
         "Please get the work going again, or tell me what you are waiting for.",
     )]
-}
-
-/// Whether a member has left, or has ended its turn with nothing of its own running that would wake it.
-fn is_at_rest(member: &Member) -> bool {
-    let mut subagents = member.tree().skip(1);
-    let has_work_running =
-        member.awaits_command || subagents.any(|subagent| subagent.state == MemberState::Working);
-    let is_idle = matches!(member.state, MemberState::Idle | MemberState::Failed);
-    !member.is_present() || (is_idle && !has_work_running && member.shutdown.is_none())
 }
 
 /// Whether the person has stopped the team, or already has a request that explains the silence.

@@ -52,9 +52,7 @@ fn all_requests(parts: &[&Part], team: &Team) -> Vec<Arc<Request>> {
         requests.extend(in_mail.into_iter().map(Arc::new));
     }
     for (gate, verdict) in team.gates.iter().zip(&team.verdicts) {
-        if insight::awaits_verdict(gate, &team.graph, &team.orders)
-            || insight::refused_attempt(team, gate).is_some()
-        {
+        if insight::awaits_verdict(gate, team) || insight::refused_attempt(team, gate).is_some() {
             requests.push(verdict.clone());
         }
     }

@@ -50,11 +50,17 @@ fn gate_line(view: &PaneView, team: &Team, gate: &Gate) -> Line<'static> {
     } else {
         Span::styled(gate.label(), style)
     };
-    RowBuilder::new(view.width)
+    let row = RowBuilder::new(view.width)
         .column(glyph, 1, style)
-        .right(status, 8)
-        .right_or_glyph(checks_mark(view, team, gate), 12)
-        .fill(&gate.name, Style::new())
+        .right(status, 8);
+    let checks = checks_mark(view, team, gate);
+    // With no room for its word, a tick beside "failed" would seem to contradict it.
+    let row = if gate.status == GateStatus::Failed {
+        row.right(checks, 12)
+    } else {
+        row.right_or_glyph(checks, 12)
+    };
+    row.fill(&gate.name, Style::new())
 }
 
 /// For a gate whose work is done: the check that most needs a look, or that all have passed.
