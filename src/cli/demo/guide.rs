@@ -120,7 +120,7 @@ impl Guide {
                 "Compare Checks with Claims. Press D to see what the team changed."
             }
             _ if request.options.is_empty() => GO_BACK,
-            _ => "Press 1 or 2 to pick an option, or w to write your own answer.",
+            _ => "Press 1 or 2 and then enter, or w to write your own answer.",
         }
     }
 }
