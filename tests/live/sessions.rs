@@ -73,7 +73,7 @@ fn a_session_keeps_its_own_dialogs_until_it_is_taken_over(rig: &Rig) {
         fields(&subagents(rig)[0], "title last_words"),
         json!(["Survey the cart", "Nothing is amiss."])
     );
-    rig.wait_stage("message to a", "seen");
+    rig.wait_stage("Mind the tax.", "seen");
     let conversation = rig.home.run(&["transcript", "Survey the cart"]).ok();
     assert!(conversation.contains("touch taken.txt"), "{conversation}");
 }
