@@ -85,12 +85,6 @@ impl Filter {
         *self != no_search
     }
 
-    /// Words, in lower case, all of which are in every message that meets the conditions.
-    pub fn required_words(&self) -> String {
-        let task = self.task.as_deref().unwrap_or_default();
-        format!("{} {}", self.search.as_str(), task.to_lowercase())
-    }
-
     /// Whether routine permissions, and notices that repeat a decision, are left out.
     pub fn folds_routine(&self) -> bool {
         self.only_conversation && self.kind.is_none() && self.search.is_empty()

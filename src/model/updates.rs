@@ -122,9 +122,6 @@ pub struct LogFile {
     pub is_archive: bool,
     /// Turns the record at the start of these bytes into a message.
     pub decode: fn(MessageKey, &[u8]) -> Option<Message>,
-    /// Every word that `decode` can put in a message although the record does not have it. A search
-    /// for any other word skips the records that lack it. With `None`, every record is decoded.
-    pub added_words: Option<&'static str>,
 }
 
 /// Something that shows how far a decision has got.

@@ -7,7 +7,6 @@ use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use regex_automata::meta::Regex;
 
 use super::Revision;
 use crate::files::{self, RECORD_LIMIT};
@@ -85,37 +84,23 @@ impl LogIndex {
         filter: &Filter,
         pick: impl Fn(Message) -> Option<T> + Sync,
     ) -> Vec<T> {
-        if keys.is_empty() {
-            return Vec::new();
-        }
         let select = |message: Message| {
             if !filter.admits(&message) {
                 return None;
             }
             pick(message)
         };
-        let pattern = self.pattern_for(filter);
-        let read = |keys| self.read_on_this_thread(keys, pattern.as_ref(), select);
         if keys.len() <= RECORDS_PER_JOB {
-            return read(keys);
+            return self.read_on_this_thread(keys, select);
         }
         keys.par_chunks(RECORDS_PER_JOB)
-            .flat_map_iter(read)
+            .flat_map_iter(|keys| self.read_on_this_thread(keys, select))
             .collect()
-    }
-
-    /// A pattern that matches in every record whose message passes the filter, if there is one.
-    fn pattern_for(&self, filter: &Filter) -> Option<Regex> {
-        let added_words = self.file.added_words?;
-        let required = filter.required_words();
-        let words = files::searchable_words(&required).filter(|word| !added_words.contains(word));
-        files::word_pattern(words.max_by_key(|word| word.len())?, &[])
     }
 
     fn read_on_this_thread<T>(
         &self,
         mut keys: &[MessageKey],
-        pattern: Option<&Regex>,
         select: impl Fn(Message) -> Option<T>,
     ) -> Vec<T> {
         let Some(file) = &self.handle else {
@@ -134,8 +119,9 @@ impl LogIndex {
             if file.read_exact_at(&mut block, start).is_err() {
                 continue;
             }
-            for (key, record) in records_in(&block, in_block, pattern) {
-                if let Some(message) = (self.file.decode)(key, record)
+            for &key in in_block {
+                if let Some(bytes) = block.get((key.place - start) as usize..)
+                    && let Some(message) = (self.file.decode)(key, bytes)
                     && let Some(item) = select(message)
                 {
                     selected.push(item);
@@ -151,32 +137,4 @@ impl LogIndex {
         let next_start = self.keys.get(next_index).map_or(self.end, |key| key.place);
         next_start.min(record.place + RECORD_LIMIT as u64)
     }
-}
-
-/// Cuts a block that starts at the first of its keys into records. With a pattern, it gives only the
-/// records that have a match.
-fn records_in<'a>(
-    block: &'a [u8],
-    keys: &[MessageKey],
-    pattern: Option<&Regex>,
-) -> Vec<(MessageKey, &'a [u8])> {
-    let offset_of = |key: &MessageKey| ((key.place - keys[0].place) as usize).min(block.len());
-    let mut records = Vec::new();
-    let mut index = 0;
-    while index < keys.len() {
-        if let Some(pattern) = pattern {
-            let start = offset_of(&keys[index]);
-            let Some(found) = pattern.find(&block[start..]) else {
-                break;
-            };
-            let later = keys[index + 1..].iter();
-            index += later
-                .take_while(|key| offset_of(key) <= start + found.start())
-                .count();
-        }
-        let end = keys.get(index + 1).map_or(block.len(), offset_of);
-        records.push((keys[index], &block[offset_of(&keys[index])..end]));
-        index += 1;
-    }
-    records
 }

@@ -12,7 +12,6 @@ pub fn log_file(path: &Path, is_archive: bool) -> LogFile {
         path: path.to_owned(),
         is_archive,
         decode: record::decode_message,
-        added_words: Some(record::ADDED_WORDS),
     }
 }
 

@@ -12,10 +12,6 @@ use crate::sources::fields::{Fields, with_detail};
 /// The gate that `validation` records report on.
 pub const VALIDATOR: &str = "validator";
 
-/// The words that a message can show although its record does not have them. A search relies on this.
-pub const ADDED_WORDS: &str = "unknown assigned proposed a plan for approved rejected the \
-    gate validator waived passed failed on in progress review pending blocked completed cancelled";
-
 const TIME_KEYS: &[&str] = &["at", "ts", "timestamp"];
 const TASK_KEYS: &[&str] = &["task_id", "story", "story_id", "storyId"];
 /// The keys that may hold a record's body. The first that is not empty is used.

@@ -210,7 +210,6 @@ impl EventLog {
                     is_archive: false,
                     path: self.path().to_owned(),
                     decode: messages::from_log_line,
-                    added_words: None,
                 },
             );
         }
