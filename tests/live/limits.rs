@@ -63,8 +63,22 @@ fn limits_are_seen(client: rig::Client) {
     dashboard.press("u");
     dashboard.wait_for("#1 Design the greeting (planner)");
     dashboard.quit();
+
+    // What happens while no dashboard is open is offered, and is marked as new, by the next one.
+    let complete = tool("TaskUpdate", &json!({"taskId": "2", "status": "completed"}));
+    let message = json!({"to": "planner", "message": "Both are done.", "summary": "done"});
+    rig.play("team-lead", &[complete, tool("SendMessage", &message)]);
+    eventually("the lead's message", || {
+        let found = rig.home.log(&["--grep", "Both are done."]);
+        (found != json!([])).then_some(())
+    });
+    let dashboard = rig.home.supervise();
+    dashboard.wait_for_line(&["Since you left", "1 task finished"]);
+    dashboard.wait_for_line(&["6 Messages", " new"]);
+    dashboard.quit();
+
     let overview = rig.home.dashboard(&["--all"]);
-    overview.wait_for_line(&["project", "Start the team.", "1/3"]);
+    overview.wait_for_line(&["project", "Start the team.", "2/3"]);
 }
 
 #[test]

@@ -125,7 +125,7 @@ fn a_pause_ends_with_the_team_that_it_paused(rig: &Rig) {
 }
 
 fn a_reached_budget_pauses_a_teammate_until_it_is_raised(rig: &Rig) {
-    let _dashboard = rig.home.supervise();
+    let mut dashboard = rig.home.supervise();
     let costly = json!({"text": "Spent.", "usage": {"cache_read_input_tokens": 60_000}});
     rig.play("builder", &[costly]);
     rig.home.run(&["budget", "50k", "--member", "builder"]).ok();
@@ -140,6 +140,20 @@ fn a_reached_budget_pauses_a_teammate_until_it_is_raised(rig: &Rig) {
     let request = rig.home.request("another budget");
     rig.home.decide(&request, &["answer", "--note", "1M"]).ok();
     eventually("the paused call", || made(rig, "allowed.txt").then_some(()));
+
+    // The whole team has already spent more than this.
+    rig.wait_idle("planner");
+    rig.home.run(&["budget", "50k"]).ok();
+    rig.wait_state("planner", "paused");
+    rig.play("planner", &[bash("touch allowed-last.txt")]);
+    let request = rig.home.request("another budget");
+    assert!(!made(rig, "allowed-last.txt"));
+    rig.home.decide(&request, &["answer", "--note", "9M"]).ok();
+    eventually("the team's paused call", || {
+        made(rig, "allowed-last.txt").then_some(())
+    });
+    dashboard.wait_for("% of budget");
+    dashboard.decide("q", "No budget is enforced while wavedeck is closed.");
 }
 
 crate::on_clients! {
