@@ -9,6 +9,7 @@ use wavedeck::model::*;
 
 use crate::simulated_dashboard::{START, SimulatedDashboard, TEAM, plan};
 use crate::support::git::Git;
+use crate::support::pty::ESC;
 use crate::support::team::{self, team_at_work};
 use crate::support::{Home, column, eventually, fields};
 
@@ -201,7 +202,8 @@ fn a_restart_offers_what_happened_meanwhile_and_keeps_the_unread_marks() {
         assert!(screen.contains(fact), "{fact}\n{screen}");
     }
     assert!(!screen.contains("earlier.css"), "{screen}");
-    dashboard.step("\x1b");
+    dashboard.press(ESC);
+    dashboard.wait_for_no("Went ahead without your review");
     dashboard.step("6");
     dashboard.quit();
 
