@@ -233,6 +233,8 @@ fn a_release_lets_the_plan_through_and_marks_it(rig: &Rig) {
             .contains("\"Greeting plan\" from planner")
     );
     rig.wait_seen("team-lead", "Add hello.txt");
+    // The client sends the plan to the model before it writes the plan to the transcript.
+    rig.wait_stage("proposed a plan", "no person approved");
     assert_eq!(
         column(&rig.home.log(&["--grep", "proposed a plan"]), "mark"),
         ["no person approved"]
