@@ -26,4 +26,5 @@ pub mod repo;
 pub mod rules;
 pub mod sources;
 pub mod store;
+pub mod systems;
 pub mod ui;

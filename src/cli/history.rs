@@ -14,6 +14,7 @@ use crate::engine::{self, Engine, Mode};
 use crate::insight;
 use crate::journal::PastRun;
 use crate::model::{Age, Board, Counts, RunId, TeamState, Time, count, fraction};
+use crate::systems;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -155,9 +156,7 @@ fn prune(invocation: &Invocation, days: u32, yes: bool) -> anyhow::Result<()> {
     let mut sessions = engine.journal().sessions()?;
     sessions.retain(|run| {
         is_old(run)
-            && invocation
-                .scope
-                .admits_run(run.id, &run.name, run.project.as_deref())
+            && systems::admits_run(&invocation.scope, run.id, &run.name, run.project.as_deref())
     });
     if !sessions.is_empty() {
         ids.extend(sessions.iter().map(|run| run.id));

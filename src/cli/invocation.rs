@@ -19,6 +19,7 @@ use crate::model::{
 use crate::repo::checks::{self, CheckFolders};
 use crate::sources::Scope;
 use crate::store::InsightSettings;
+use crate::systems;
 
 /// What one run of the program works on: which teams, which folders, and whether it may write.
 pub struct Invocation {
@@ -48,11 +49,11 @@ impl Invocation {
         }
         let folders = Folders::find()?;
         let here = std::env::current_dir().context("cannot open the current folder")?;
-        let mut scope = Scope::around(&here, &folders.home, claude_dir(global)?);
+        let mut scope = systems::scope_around(&here, &folders.home, claude_dir(global)?);
         scope.all = global.all;
         scope.team = global.team.clone();
         if let Some(path) = path {
-            scope = scope.at(path)?;
+            scope = systems::narrow_to(scope, path)?;
         }
         let mut invocation = Self {
             scope,

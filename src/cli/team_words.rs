@@ -5,6 +5,7 @@ use anyhow::bail;
 use crate::engine::{Engine, EngineConfig, Mode};
 use crate::model::{Team, TeamState};
 use crate::sources::Scope;
+use crate::systems;
 
 /// Narrows the scope to the one team or session that the words describe. A team's name and a run's
 /// id come first, and words that describe nothing stay as the name of a team that may yet start.
@@ -18,7 +19,7 @@ pub fn resolve(scope: &mut Scope, config: &EngineConfig) -> anyhow::Result<()> {
         wants_whole_transcripts: false,
         ..scope.clone()
     };
-    if scope.names_team_by_id() || !engine_for(by_name).board().teams.is_empty() {
+    if systems::is_made_up_name(&words) || !engine_for(by_name).board().teams.is_empty() {
         return Ok(());
     }
     // This project's teams are meant before any other's.

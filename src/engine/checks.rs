@@ -21,7 +21,7 @@ use crate::model::{
     TeamId, TeamState, Time,
 };
 use crate::repo::checks::{self, CheckFolders, CheckFollower, Comparison, Job, Project};
-use crate::sources::Scope;
+use crate::systems;
 
 /// A busy team would otherwise keep git running.
 const LEAST_TIME_BETWEEN_COMPARISONS: Duration = Duration::from_secs(2);
@@ -218,8 +218,11 @@ impl Engine {
         // A first check is added for the folder that `wavedeck check add` would choose.
         folders.project_around(folder).unwrap_or_else(|| {
             let scope = &self.scope;
-            folders
-                .project_for(&Scope::around(folder, &scope.home, scope.claude_dir.clone()).project)
+            folders.project_for(&systems::project_around(
+                folder,
+                &scope.home,
+                &scope.claude_dir,
+            ))
         })
     }
 

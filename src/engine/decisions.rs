@@ -13,6 +13,7 @@ use crate::model::{
     Decision, Delivery, Difference, Receipt, Request, RequestId, Team, TeamId, Updates,
 };
 use crate::sources::Source;
+use crate::systems;
 
 /// An error means that the decision made no sense, and that nothing was tried.
 pub type Outcome = anyhow::Result<Vec<Delivery>>;
@@ -166,7 +167,10 @@ impl Engine {
                 self.journal_writer.record_history(part.run(), sent);
             }
         }
-        self.apply_updates(updates, &ChangedPaths::at([self.scope.holds()]));
+        self.apply_updates(
+            updates,
+            &ChangedPaths::at([systems::hold_folder(&self.scope)]),
+        );
         self.journal_writer.announce();
         self.journal_writer.start();
     }
@@ -191,7 +195,10 @@ impl Engine {
             has_changed |= decide::enforce_budgets(team, &self.holds, now());
         }
         if has_changed {
-            self.update_holds_and_publish(Vec::new(), &ChangedPaths::at([self.scope.holds()]));
+            self.update_holds_and_publish(
+                Vec::new(),
+                &ChangedPaths::at([systems::hold_folder(&self.scope)]),
+            );
         }
     }
 

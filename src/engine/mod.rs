@@ -46,8 +46,9 @@ use crate::hold::{HoldManager, HoldSettings};
 use crate::journal::Journal;
 use crate::model::{Board, Comments, Decision, PartId, TeamId, Text, Time, Visit};
 use crate::repo::checks::CheckFolders;
-use crate::sources::{self, Overview, Scope, Source};
+use crate::sources::{Overview, Scope, Source};
 use crate::store::{Feed, InsightSettings, SearchResult, Store};
+use crate::systems;
 
 /// What an engine may write.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -155,8 +156,11 @@ impl Engine {
     pub fn new(mut scope: Scope, config: EngineConfig, mode: Mode) -> Self {
         let mut journal = Journal::new(&config.journal_folder);
         past_runs::resolve_run_id(&mut scope, &mut journal);
-        let mut holds =
-            HoldManager::new(scope.holds(), config.hold_settings, mode == Mode::Supervise);
+        let mut holds = HoldManager::new(
+            systems::hold_folder(&scope),
+            config.hold_settings,
+            mode == Mode::Supervise,
+        );
         if let Some(coverage) = scope::future_teams(&scope) {
             holds.register_coverage(coverage);
         }
@@ -165,7 +169,7 @@ impl Engine {
             mode,
             phase: Phase::ReadingFiles,
             user: config.user,
-            sources: sources::for_scope(&scope),
+            sources: systems::sources_for_scope(&scope),
             projects: BTreeSet::new(),
             has_new_source: false,
             holds,

@@ -7,7 +7,8 @@ use super::restore::RunKey;
 use super::{Engine, Mode, Phase, now, scope};
 use crate::files::ChangedPaths;
 use crate::model::{Board, Difference, Evidence, PartId, Problem, Role, Updates};
-use crate::sources::{self, Overview};
+use crate::sources::Overview;
+use crate::systems;
 
 /// With less than this left to read, loading ends before a person could read a percentage.
 const SHOW_PROGRESS_ABOVE_BYTES: u64 = 16 << 20;
@@ -29,7 +30,7 @@ impl Engine {
     pub(super) fn add_project_sources(&mut self, project: PathBuf) {
         if !self.projects.contains(&project) {
             self.sources
-                .extend(sources::for_project(&self.scope, &project));
+                .extend(systems::sources_for_project(&self.scope, &project));
             self.projects.insert(project);
             self.has_new_source = true;
         }

@@ -9,8 +9,9 @@ use crate::model::{
     CommentRecord, Delivery, JournalRestore, PartId, RequestId, Role, RunId, Snapshot, Team,
     TeamId, TeamInfo, TeamState, Text, Time, Updates, Visit,
 };
-use crate::sources::{self, Scope};
+use crate::sources::Scope;
 use crate::store::Store;
+use crate::systems;
 
 /// How to find a team's run in the journal.
 #[derive(Clone)]
@@ -232,7 +233,7 @@ fn read_ended_runs(journal: &mut Journal, teams: Vec<EndedTeam>) -> anyhow::Resu
 /// The newest run in scope whose client this version knows.
 fn read_newest_run(journal: &mut Journal, scope: &Scope) -> anyhow::Result<Vec<EndedRun>> {
     for run in runs_in_scope(journal, scope)? {
-        let Some(client) = sources::client_named(&run.client) else {
+        let Some(client) = systems::client_named(&run.client) else {
             continue;
         };
         let info = TeamInfo {
@@ -256,9 +257,9 @@ fn read_newest_run(journal: &mut Journal, scope: &Scope) -> anyhow::Result<Vec<E
 /// The newest first.
 pub fn runs_in_scope(journal: &mut Journal, scope: &Scope) -> anyhow::Result<Vec<PastRun>> {
     let mut runs = journal.runs()?;
-    runs.retain(|run| scope.admits_run(run.id, &run.name, run.project.as_deref()));
+    runs.retain(|run| systems::admits_run(scope, run.id, &run.name, run.project.as_deref()));
     for run in &mut runs {
-        run.heading.is_name_made_up = sources::is_made_up_name(&run.name);
+        run.heading.is_name_made_up = systems::is_made_up_name(&run.name);
     }
     Ok(runs)
 }

@@ -7,17 +7,11 @@
 pub mod cached_file;
 pub mod fields;
 mod problems;
-mod registry;
 mod scope;
 
 use std::path::PathBuf;
 
 pub use problems::FileProblems;
-use registry::markers;
-pub use registry::{
-    client_named, empty_pane_advice, for_project, for_scope, is_bookkeeping, is_made_up_name,
-    recorded_edits, searched,
-};
 pub use scope::{Focus, Scope};
 
 pub use crate::files::ChangedPaths;

@@ -13,21 +13,22 @@ const LAYERS: &[(&str, &str)] = &[
     ("config", "model files"),
     ("hold", "model rules files"),
     ("repo", "model files"),
-    ("sources", "model files clients frameworks"),
+    ("sources", "model files"),
     ("clients", "model rules files hold repo sources"),
     ("frameworks", "model files sources clients"),
+    ("systems", "model sources clients frameworks"),
     ("store", "model files insight"),
     ("journal", "model files"),
     ("decide", "model rules insight sources hold"),
     (
         "engine",
-        "model insight files hold repo sources store journal decide",
+        "model insight files hold repo sources systems store journal decide",
     ),
     ("app", "model rules insight config"),
     ("ui", "model rules insight config app"),
     (
         "cli",
-        "model insight rules files config hold repo sources clients store journal decide engine app ui",
+        "model insight rules files config hold repo sources clients systems store journal decide engine app ui",
     ),
 ];
 
@@ -65,12 +66,23 @@ fn every_folder_has_a_row() {
 }
 
 #[test]
+fn a_row_allows_only_rows_above_it_so_there_is_no_cycle() {
+    for (index, (folder, may_use)) in LAYERS.iter().enumerate() {
+        for other in may_use.split_whitespace() {
+            let is_above = LAYERS[..index].iter().any(|(name, _)| *name == other);
+            assert!(is_above, "{other} is not above {folder}");
+        }
+    }
+}
+
+#[test]
 fn each_folder_uses_only_what_its_row_allows() {
     for &(folder, may_use) in LAYERS {
         for (path, text) in sources_in(folder) {
             for used in text.split("crate::").skip(1) {
                 let other = used.split(|c: char| !c.is_alphabetic()).next().unwrap();
-                let is_allowed = other == folder || may_use.split(' ').any(|name| name == other);
+                let is_allowed =
+                    other == folder || may_use.split_whitespace().any(|name| name == other);
                 assert!(is_allowed, "{path} uses {other}");
             }
         }

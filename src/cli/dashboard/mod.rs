@@ -28,7 +28,7 @@ use crate::config::Settings;
 use crate::engine::{self, Engine, Live, LiveChanges, Mode, Output};
 use crate::files::UserPath;
 use crate::model::Text;
-use crate::sources;
+use crate::systems;
 use crate::ui::{Screen, Theme};
 
 /// Something that wakes the event loop.
@@ -102,10 +102,10 @@ fn initial_state(invocation: &Invocation, settings: &Settings) -> anyhow::Result
         state.open_overview();
     }
     let client_settings = invocation.client_layout().settings();
-    state.empty_pane_advice = sources::empty_pane_advice();
+    state.empty_pane_advice = systems::empty_pane_advice();
     state.places = Places {
         project: Text::line(&invocation.scope.project.to_string_lossy()),
-        searched: sources::searched(&invocation.scope),
+        searched: systems::searched(&invocation.scope),
         settings_file: Text::line(&client_settings.to_string_lossy()),
     };
     Ok(state)

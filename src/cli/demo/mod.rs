@@ -25,7 +25,7 @@ use crate::clients::claude::scripted::ScriptedTeam;
 use crate::config::Folders;
 use crate::model::Check;
 use crate::repo::checks::CheckFolders;
-use crate::sources::Scope;
+use crate::systems;
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -81,7 +81,7 @@ pub fn run(options: &Options, read_only: bool) -> anyhow::Result<()> {
         checks.add(Check::new(name, command))?;
     }
     let invocation = Invocation {
-        scope: Scope::around(&team.project, &folders.home, team.layout.0.clone()),
+        scope: systems::scope_around(&team.project, &folders.home, team.layout.0.clone()),
         folders,
         read_only,
     };

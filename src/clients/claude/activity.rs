@@ -7,7 +7,7 @@ use super::call;
 use super::commands::{Command, CommandLog};
 use super::conversation::Conversation;
 use super::findings::Findings;
-use super::layout::{Layout, is_plan_file};
+use super::layout::{FrameworkPaths, Layout, is_bookkeeping, is_plan_file};
 use super::outcome::{CommandId, Notification};
 use super::replies::{CountedReplies, Occurrence, TranscriptId};
 use super::row::{Call, CallResult, Reply, Row, TeamEvent};
@@ -18,7 +18,6 @@ use crate::model::{
     CallId, CallOutcome, Digest, FilePath, Proof, Stage, TaskId, TaskStatus, Text, Time, Tokens,
     Work, WorkInterval,
 };
-use crate::sources::is_bookkeeping;
 
 /// How many calls and remarks are kept to show.
 const RECENT: usize = 30;
@@ -31,6 +30,8 @@ pub struct Activity {
     pub project: Option<PathBuf>,
     /// The client's folder, whose plans are not the team's work.
     pub client: Option<Layout>,
+    /// An edit there is not the team's work either.
+    pub framework_paths: FrameworkPaths,
     pub last_row: Option<Time>,
     pub mid_turn: bool,
     /// Calls with no result yet.
@@ -351,7 +352,7 @@ impl Activity {
                 let Some(target) = &call.target else { return };
                 let file = FilePath::from(self.relative_to_project(target));
                 let is_plan = is_plan_file(Path::new(&**target), self.client.as_ref());
-                if !is_plan && !is_bookkeeping(Path::new(&*file)) {
+                if !is_plan && !is_bookkeeping(Path::new(&*file), &self.framework_paths) {
                     Arc::make_mut(&mut self.work).add_edit(file, time);
                 }
             }

@@ -1,6 +1,7 @@
 //! Where the client keeps things, under `~/.claude`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Layout(pub PathBuf);
@@ -126,11 +127,16 @@ pub fn outside_worktree(folder: &Path) -> &Path {
         .unwrap_or(folder)
 }
 
-/// Whether a file is the client's own record. It is relative if it is inside the project.
-pub fn is_bookkeeping(file: &Path) -> bool {
+/// The paths at which frameworks keep their files in a project.
+pub type FrameworkPaths = Arc<[&'static str]>;
+
+/// Whether a file is the client's or a framework's own record, and not the team's work. `file` is
+/// relative if it is inside the project, and absolute otherwise.
+pub fn is_bookkeeping(file: &Path, framework_paths: &[&str]) -> bool {
     // Worktrees are inside the client's folder of the project, but they hold real work.
     let is_in_worktree = file.starts_with(".claude/worktrees");
-    file.starts_with(super::PROJECT_MARKER) && !is_in_worktree
+    (file.starts_with(super::PROJECT_MARKER) && !is_in_worktree)
+        || framework_paths.iter().any(|path| file.starts_with(path))
 }
 
 /// Whether a file is one of the plans that the client keeps. `client` is the client's folder, which
@@ -191,7 +197,7 @@ mod tests {
         ] {
             let file = Path::new(file);
             assert_eq!(is_plan_file(file, client.as_ref()), expected, "{file:?}");
-            assert!(!is_bookkeeping(file));
+            assert!(!is_bookkeeping(file, &[]));
         }
     }
 

@@ -9,6 +9,7 @@ use super::hook::AGENT_FLAG;
 use super::layout::{self, Layout};
 use super::run::{RunReader, TeamFolders};
 use super::team_on_disk::TeamOnDisk;
+use super::teams::admits_team_name;
 use crate::files::{ChangedPaths, WatchedFolder, process};
 use crate::model::{Time, Updates};
 use crate::sources::Scope;
@@ -93,7 +94,7 @@ impl LoneSessions {
 
 fn is_wanted(config: &Config, scope: &Scope) -> bool {
     let is_in_scope = match &scope.team {
-        Some(_) => scope.may_name(&config.name),
+        Some(_) => admits_team_name(scope, &config.name),
         None => config
             .project
             .as_ref()

@@ -63,10 +63,10 @@ pub use checkup::{SILENT_HOOK_ADVICE, checkup};
 pub(crate) use config::session_prefix;
 pub use inbox::post;
 pub use layout::Layout;
-pub(crate) use layout::{is_bookkeeping, session_join_key, team_at, team_join_key, team_key};
+pub(crate) use layout::{session_join_key, team_at, team_join_key};
 pub use reader::{EntryVersion, TranscriptReader};
 pub(crate) use recorded_edits::recorded_edits;
-pub(crate) use teams::Teams;
+pub(crate) use teams::{Teams, admits_team_name};
 
 use crate::model::{EmptyPaneAdvice, System};
 

@@ -33,6 +33,7 @@ const LATER_BATCH: usize = 48;
 pub struct Teams {
     layout: Layout,
     scope: Scope,
+    framework_paths: layout::FrameworkPaths,
     /// By team key.
     teams: BTreeMap<String, TeamOnDisk>,
     /// The teams that were there at launch and have not been read, the most recently changed last.
@@ -57,11 +58,18 @@ enum Phase {
     Following,
 }
 
+/// Whether `--team`, if it was given, is this name in any of the client's spellings.
+pub fn admits_team_name(scope: &Scope, name: &str) -> bool {
+    let wanted = scope.team.as_deref();
+    wanted.is_none_or(|wanted| layout::team_key(wanted) == layout::team_key(name))
+}
+
 impl Teams {
-    pub fn new(scope: &Scope) -> Self {
+    pub fn new(scope: &Scope, framework_paths: layout::FrameworkPaths) -> Self {
         let layout = Layout(scope.claude_dir.clone());
         Self {
             scope: scope.clone(),
+            framework_paths,
             teams: BTreeMap::new(),
             backlog: Vec::new(),
             task_folders: TaskFolders::new(&layout),
@@ -93,7 +101,7 @@ impl Teams {
             let known = self.teams.get(&key);
             let is_known = known.is_some_and(|team| team.folders.teams.contains(&folder));
             if !is_known
-                && self.scope.may_name(&key)
+                && admits_team_name(&self.scope, &key)
                 && let Ok(metadata) = folder.metadata()
                 && metadata.is_dir()
             {
@@ -306,6 +314,7 @@ impl Source for Teams {
         for run in runs_mut(&mut self.teams, &mut self.lone_sessions) {
             let is_wanted = self.scope.wants_ended_teams || !run.has_ended();
             run.transcripts.reads_only_ends = !is_wanted || !self.scope.wants_whole_transcripts;
+            run.transcripts.framework_paths = self.framework_paths.clone();
             run.read_mail(&self.catalog, catalog_changed);
             let project = run.config.project.as_ref().unwrap_or(&self.scope.project);
             let entry = refresh_hook_entry(installations, &self.layout, project, changed_paths);

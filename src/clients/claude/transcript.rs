@@ -93,6 +93,7 @@ impl Transcript {
         self.activity.transcript = before.transcript;
         self.activity.project = before.project;
         self.activity.client = before.client;
+        self.activity.framework_paths = before.framework_paths;
     }
 
     pub fn unread_bytes(&self) -> u64 {

@@ -50,6 +50,8 @@ pub struct Transcripts {
     pub rewritten: usize,
     /// Transcripts that are found from now on are followed from near their ends.
     pub reads_only_ends: bool,
+    /// Given to each transcript that is found.
+    pub framework_paths: layout::FrameworkPaths,
 }
 
 /// The transcripts whose work is credited to one member.
@@ -232,6 +234,7 @@ impl Transcripts {
                 transcript.activity.transcript = TranscriptId(self.next_id);
                 transcript.activity.client = layout::Layout::of_transcript(path);
                 transcript.activity.project.clone_from(&config.project);
+                transcript.activity.framework_paths = self.framework_paths.clone();
                 // The first look at a file learns its length, whatever paths have changed.
                 transcript.notice(&ChangedPaths::default());
                 self.all.insert(transcript.path.clone(), transcript);

@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use super::real_path;
 use crate::insight;
 use crate::model::{ChangedFile, Digest, FileStatus, Hunk, LineKind, RecordedEdit, Remark, Team};
-use crate::sources;
+use crate::systems;
 
 /// Each edited file, with the hunks of one edit after another.
 pub fn files(team: &Team, project: &Path) -> Vec<ChangedFile> {
@@ -111,7 +111,7 @@ fn edits_by_file(team: &Team, project: &Path) -> BTreeMap<PathBuf, Vec<RecordedE
     let mut edits = Vec::new();
     for agent in team.members.iter().flat_map(|member| member.tree()) {
         for transcript in &agent.transcripts {
-            edits.extend(sources::recorded_edits(transcript));
+            edits.extend(systems::recorded_edits(transcript));
         }
     }
     edits.sort_by_key(|edit| edit.time);

@@ -1,11 +1,15 @@
 //! The clients and frameworks that wavedeck knows: which to open, and where they keep their files.
 
-use std::path::Path;
+mod scope;
 
-use super::{Focus, Scope, Source};
+use std::path::{Path, PathBuf};
+
+pub use scope::{admits_run, is_named, narrow_to, project_around, scope_around};
+
 use crate::clients::claude;
 use crate::frameworks::{FRAMEWORKS, agileflow};
 use crate::model::{EmptyPaneAdvice, RecordedEdit, System, Text};
+use crate::sources::{Focus, Scope, Source};
 
 /// The client that the journal recorded under this name, if this version of wavedeck knows it.
 pub fn client_named(name: &str) -> Option<System> {
@@ -17,16 +21,37 @@ pub fn is_made_up_name(name: &str) -> bool {
     claude::session_prefix(name).is_some()
 }
 
+/// Where the hook and the dashboard meet.
+pub fn hold_folder(scope: &Scope) -> PathBuf {
+    claude::Layout(scope.claude_dir.clone()).holds()
+}
+
+/// The key by which a hook recognises the team that the user named.
+pub fn team_join_key(scope: &Scope) -> Option<String> {
+    scope.team.as_deref().map(claude::team_join_key)
+}
+
 /// The sources that are not tied to one project's folder.
-pub fn for_scope(scope: &Scope) -> Vec<Box<dyn Source>> {
+pub fn sources_for_scope(scope: &Scope) -> Vec<Box<dyn Source>> {
     match &scope.focus {
         Some(Focus::Log(file)) => vec![agileflow::open_log(file, &scope.project)],
-        _ => vec![Box::new(claude::Teams::new(scope))],
+        _ => vec![Box::new(claude::Teams::new(
+            scope,
+            framework_paths().collect(),
+        ))],
     }
 }
 
+/// The paths at which frameworks keep their files in a project.
+fn framework_paths() -> impl Iterator<Item = &'static str> {
+    FRAMEWORKS
+        .iter()
+        .flat_map(|framework| framework.markers)
+        .copied()
+}
+
 /// The sources for the frameworks' files in one project.
-pub fn for_project(scope: &Scope, project: &Path) -> Vec<Box<dyn Source>> {
+pub fn sources_for_project(scope: &Scope, project: &Path) -> Vec<Box<dyn Source>> {
     let mut sources = Vec::new();
     for framework in FRAMEWORKS {
         let is_wanted = match &scope.focus {
@@ -59,23 +84,7 @@ pub fn empty_pane_advice() -> Vec<(System, EmptyPaneAdvice)> {
     advice
 }
 
-/// Whether a file that an agent edited is the client's or a framework's own record, and not the
-/// team's work. `file` is relative if it is inside the project, and absolute otherwise.
-pub fn is_bookkeeping(file: &Path) -> bool {
-    let mut framework_paths = FRAMEWORKS.iter().flat_map(|framework| framework.markers);
-    claude::is_bookkeeping(file) || framework_paths.any(|path| file.starts_with(path))
-}
-
 /// The edits in an agent's transcript, with their patches.
 pub fn recorded_edits(transcript: &Path) -> Vec<RecordedEdit> {
     claude::recorded_edits(transcript)
-}
-
-/// The paths at which systems keep their files in a project. Any of them marks a project's root.
-pub(super) fn markers() -> impl Iterator<Item = &'static str> + Clone {
-    FRAMEWORKS
-        .iter()
-        .flat_map(|framework| framework.markers)
-        .copied()
-        .chain([claude::PROJECT_MARKER])
 }
