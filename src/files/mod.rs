@@ -16,7 +16,6 @@ mod program;
 mod read;
 mod retry;
 mod watch;
-mod word_search;
 mod write;
 
 pub use database::{Database, Row, Tables};
@@ -39,7 +38,6 @@ pub use read::{
 };
 pub use retry::retry;
 pub use watch::{ChangedPaths, MOST_WATCHED_FOLDERS, Watcher};
-pub use word_search::{searchable_words, word_pattern};
 pub use write::{
     Durability, append_line, create_new, remove_older_than, replace, rewrite, safe_join,
 };

@@ -32,8 +32,10 @@ mod published;
 mod request;
 mod snapshot;
 mod task;
+mod task_graph;
 mod task_map;
 mod team;
+mod team_info;
 mod text;
 mod time;
 mod time_text;
@@ -45,7 +47,7 @@ mod work;
 
 pub use agents::NameError;
 pub use alert::{Alert, AlertKind, MisaddressedMail, Remedy, Thresholds};
-pub use board::{Board, PartSummary, TaskGraph, TaskIndexes, TaskNode, Team, Wave};
+pub use board::Board;
 pub use budget::{Amount, Budget, DefaultBudgets, parse_limit};
 pub use changes::{
     Basis, ChangeScope, ChangeSummary, ChangedFile, Changes, ChangesCommand, ChangesReply,
@@ -89,8 +91,10 @@ pub use published::Published;
 pub use request::{Plan, PlanOutcome, Request, RequestKind, RequestOption, Route};
 pub use snapshot::{Contract, Fact, HoldSnapshot, Signal, Snapshot};
 pub use task::{Task, TaskStatus, id_order};
+pub use task_graph::{TaskGraph, TaskIndexes, TaskNode, Wave};
 pub use task_map::TaskMap;
-pub use team::{
+pub use team::{PartSummary, Team};
+pub use team_info::{
     Capabilities, EmptyPaneAdvice, Holding, HookAbsence, HookStatus, Problem, Role, System,
     TeamInfo, TeamState,
 };

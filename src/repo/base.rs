@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::git::{GitError, Repository};
+use super::git::GitError;
+use super::repository::Repository;
 use crate::model::{CommitId, Time};
 
 impl Repository {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::thread;
 
-use super::git::{GitError, PrivateGit, fields, path_from};
+use super::git::{GitError, fields, path_from};
+use super::private_git::PrivateGit;
 
 pub const SUBMODULE_MODE: &str = "160000";
 

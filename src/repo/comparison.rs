@@ -12,8 +12,10 @@ use foldhash::HashSet;
 
 use super::candidates::{self, Candidate, Candidates, Entry};
 use super::fingerprint::submodule_entry;
-use super::git::{GitCommand, GitError, PrivateGit, Repository, fields, path_from, quoted};
+use super::git::{GitCommand, GitError, fields, path_from, quoted};
 use super::patch::{self, FilePatch};
+use super::private_git::PrivateGit;
+use super::repository::Repository;
 use super::working_file::{LARGEST_READ, WorkingFile};
 use crate::model::{ChangedFile, CommitId, Digest, FileStatus, OldName, Remark};
 

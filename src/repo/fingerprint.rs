@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::git::{GitError, Repository, fields, path_from};
+use super::git::{GitError, fields, path_from};
+use super::repository::Repository;
 use super::working_file::WorkingFile;
 use crate::files;
 use crate::model::Digest;

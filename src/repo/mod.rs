@@ -8,9 +8,12 @@ mod comparison;
 mod fingerprint;
 mod git;
 mod patch;
+mod private_git;
+mod repository;
 mod sparse_index;
 mod working_file;
 
 pub use comparison::Comparison;
 pub use fingerprint::fingerprint;
-pub use git::{GitError, Repository};
+pub use git::GitError;
+pub use repository::Repository;

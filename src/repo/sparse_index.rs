@@ -6,7 +6,8 @@
 
 use std::fs;
 
-use super::git::{GitError, PrivateGit, fields};
+use super::git::{GitError, fields};
+use super::private_git::PrivateGit;
 
 const FOLDER_MODE: &str = "040000 ";
 

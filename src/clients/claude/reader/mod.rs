@@ -8,6 +8,7 @@ mod excerpts;
 mod index;
 mod parts;
 mod search;
+mod word_search;
 
 use std::path::Path;
 use std::sync::Arc;

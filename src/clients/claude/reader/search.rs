@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use regex_automata::meta::Regex;
 
 use super::index::{Index, RowAddress, Slot};
+use super::word_search::{searchable_words, word_pattern};
 use crate::files;
 use crate::model::SearchText;
 
@@ -27,8 +28,8 @@ pub struct RowPattern(Regex);
 impl RowPattern {
     /// Looks for the search's longest word, since JSON may escape the rest. `None` if it has no word.
     pub fn of(search: &SearchText) -> Option<Self> {
-        let word = files::searchable_words(search.as_str()).max_by_key(|word| word.len())?;
-        files::word_pattern(word, &MESSAGE_MARKS).map(Self)
+        let word = searchable_words(search.as_str()).max_by_key(|word| word.len())?;
+        word_pattern(word, &MESSAGE_MARKS).map(Self)
     }
 
     /// An offset in each line that matches, in order, among some bytes of a file.

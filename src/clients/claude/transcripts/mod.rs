@@ -1,35 +1,35 @@
-//! Finds a run's transcripts and their authors, and reads them a few megabytes at a time.
+//! A run's transcripts, which are read a few megabytes at a time.
+
+mod authors;
+mod router;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Included, Unbounded};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use self::router::Router;
 use super::activity::Activity;
-use super::catalog::Catalog;
 use super::config::Config;
 use super::findings::Findings;
-use super::header::{self, Parent, TranscriptHeader};
 use super::message_matcher::MessageMatcher;
 use super::old_client::AuthorFinder;
 use super::outcome::CommandId;
 use super::replies::{CountedReplies, TranscriptId};
-use super::row::{Call, TeamEvent};
+use super::row::Call;
 use super::tasks::TaskList;
 use super::topic::Topic;
 use super::transcript::{Author, Transcript};
-use super::{call, layout};
+use super::{call, header, layout};
 use crate::files::ChangedPaths;
-use crate::model::{AgentName, CallId, Time, WAVEDECK, Work};
+use crate::model::{AgentName, CallId, Time, Work};
 
 /// About how many bytes one call of `read` takes, so that a long transcript cannot stall the
 /// engine.
 const BYTES_PER_READ: u64 = 4 << 20;
-/// Enough of a transcript's end to tell when its agent last worked.
-const END_BYTES: u64 = 16 << 10;
 
 /// The transcripts of one run. Each has an author, which is a member or a subagent. Its owner is
 /// the member who is credited with the work: the author, or the member that a subagent works for.
@@ -192,96 +192,6 @@ impl Transcripts {
         }
     }
 
-    /// The catalog's transcripts that name this team and did not begin before this run.
-    pub fn teammates_in_catalog<'a>(
-        catalog: &'a Catalog,
-        config: &Config,
-    ) -> Vec<(&'a PathBuf, &'a TranscriptHeader)> {
-        catalog
-            .of_team(&layout::team_key(&config.name))
-            .filter(|(_, header)| !config.is_before_this_run(header.began))
-            .collect()
-    }
-
-    /// Starts following the catalog's transcripts that are this run's, and drops those that no
-    /// longer are. The lead's sessions are left out unless `includes_lead` is set.
-    pub fn adopt(&mut self, catalog: &Catalog, config: &Config, includes_lead: bool) {
-        self.lead = config.lead.clone();
-        let found = self.find_in_catalog(catalog, config, includes_lead);
-        let mut dropped = Vec::new();
-        self.all.retain(|path, known| {
-            if let Some((author, header)) = found.get(&**path) {
-                known.set_subagent(&header.subagent);
-                // The rows may have shown an author that the catalog does not know.
-                if *author == known.author || *author == Author::Unknown {
-                    return true;
-                }
-            }
-            // A transcript whose author has changed is added again below, and read from its start.
-            dropped.push(known.activity.transcript);
-            false
-        });
-        self.count_again_without(dropped);
-        // An unknown author is recognised by a prompt that may be anywhere in another transcript.
-        let are_authors_known = found.values().all(|(author, _)| *author != Author::Unknown);
-        for (path, (author, header)) in found {
-            if !self.all.contains_key(path) {
-                let mut transcript = Transcript::new(path.to_owned(), author);
-                if self.reads_only_ends && are_authors_known {
-                    transcript.skip_to_last(END_BYTES);
-                }
-                transcript.set_subagent(&header.subagent);
-                transcript.activity.transcript = TranscriptId(self.next_id);
-                transcript.activity.client = layout::Layout::of_transcript(path);
-                transcript.activity.project.clone_from(&config.project);
-                transcript.activity.framework_paths = self.framework_paths.clone();
-                // The first look at a file learns its length, whatever paths have changed.
-                transcript.notice(&ChangedPaths::default());
-                self.all.insert(transcript.path.clone(), transcript);
-                self.next_id = self.next_id.wrapping_add(1);
-            }
-        }
-    }
-
-    /// The catalog's transcripts that are this run's, with their authors: those that name the team,
-    /// and then all the others in the members' sessions. Adds to `lead_sessions` on the way.
-    fn find_in_catalog<'a>(
-        &mut self,
-        catalog: &'a Catalog,
-        config: &Config,
-        includes_lead: bool,
-    ) -> HashMap<&'a Path, (Author, &'a TranscriptHeader)> {
-        let mut found = HashMap::default();
-        let mut member_by_session: BTreeMap<String, &AgentName> = BTreeMap::new();
-        for (path, header) in Self::teammates_in_catalog(catalog, config) {
-            let Some((_, name)) = &header.teammate else {
-                continue;
-            };
-            found.insert(path.as_path(), (Author::Member(name.clone()), header));
-            if header::is_subagent(path) {
-                // A teammate that runs in the lead's process writes in the lead's session.
-                self.lead_sessions.insert(header::session_of(path));
-            } else {
-                member_by_session.insert(header::session_of(path), name);
-            }
-        }
-        if includes_lead {
-            for session in &self.lead_sessions {
-                member_by_session.insert(session.clone(), &config.lead);
-            }
-        }
-        for (session, name) in member_by_session {
-            for (path, header) in catalog.of_session(&session) {
-                if !header::is_subagent(path) {
-                    found.insert(path, (Author::Member(name.clone()), header));
-                } else if !config.is_before_this_run(header.began) {
-                    found.insert(path, (author_in_session(name, header, config), header));
-                }
-            }
-        }
-        found
-    }
-
     /// Forgets the replies that were counted in the `gone` transcripts. Other transcripts may hold
     /// copies of those replies, which must now count, so each one that has copies is read again, as
     /// is each one whose file was replaced.
@@ -367,100 +277,13 @@ impl Transcripts {
     }
 }
 
-/// The author of a transcript that names no team, in the `subagents` folder of a member's session.
-fn author_in_session(member: &AgentName, header: &TranscriptHeader, config: &Config) -> Author {
-    // Only the lead's process has teammates in it.
-    if *member != config.lead {
-        return Author::SubagentOf(member.clone());
-    }
-    if let Some(name) = &header.possible_name
-        && config.teammates().any(|teammate| teammate.name == *name)
-    {
-        return Author::Member(name.clone());
-    }
-    if header.starts_with_mail {
-        return Author::Unknown;
-    }
-    match &header.parent {
-        Parent::Session => Author::SubagentOf(member.clone()),
-        Parent::Teammate(name) => Author::SubagentOf(name.clone()),
-        Parent::Unknown => Author::Unknown,
-    }
-}
-
-/// Takes what transcripts say of the team to the part of the run that keeps it.
-struct Router<'a> {
-    config: &'a Config,
-    message_matcher: &'a mut MessageMatcher,
-    task_lists: &'a mut [TaskList],
-    author_finder: &'a mut AuthorFinder,
-    ended_commands: &'a mut HashSet<CommandId>,
-}
-
-impl Router<'_> {
-    fn route(&mut self, event: TeamEvent, transcript: &mut Transcript, findings: &mut Findings) {
-        if transcript.author == Author::Unknown {
-            transcript.author = self
-                .author_finder
-                .find(&event, self.config, self.message_matcher);
-        }
-        match (event, &transcript.author) {
-            (TeamEvent::TaskMoved { task, status, time }, author) if self.is_of_this_run(time) => {
-                for list in &mut *self.task_lists {
-                    list.note_move(&task, status, time, author.member());
-                }
-            }
-            (TeamEvent::CommandEnded(id), _) => {
-                self.ended_commands.insert(id);
-            }
-            (TeamEvent::Delegated(prompt), author) => {
-                self.author_finder.add_subagent(author.member(), prompt);
-            }
-            (TeamEvent::Spawned { name, prompt }, Author::Member(_)) => {
-                self.author_finder.add_teammate(name, prompt);
-            }
-            (TeamEvent::Received(copy), Author::Member(name)) if self.is_of_this_run(copy.time) => {
-                self.message_matcher
-                    .add_from_transcript(&copy, name, findings);
-            }
-            (TeamEvent::SentToPerson(mut copy), Author::Member(name)) => {
-                copy.from = name.clone();
-                self.message_matcher
-                    .add_from_transcript(&copy, &WAVEDECK.into(), findings);
-            }
-            // A teammate's closing question is for its lead, which is told of it.
-            (TeamEvent::EndedOnQuestion(mut copy), Author::Member(name))
-                if *name == self.config.lead && self.is_of_this_run(copy.time) =>
-            {
-                copy.from = name.clone();
-                self.message_matcher
-                    .add_from_transcript(&copy, &WAVEDECK.into(), findings);
-            }
-            (TeamEvent::Urgent(copy), Author::SubagentOf(_)) => {
-                if let Some(header) = &transcript.subagent {
-                    let name = header.info.id.to_text().into();
-                    self.message_matcher.mark_seen_early(&copy, &name, findings);
-                }
-            }
-            (TeamEvent::Urgent(copy), Author::Member(name)) => {
-                self.message_matcher.mark_seen_early(&copy, name, findings);
-            }
-            _ => {}
-        }
-    }
-
-    fn is_of_this_run(&self, time: Time) -> bool {
-        !self.config.is_before_this_run(Some(time))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::fs;
 
     use serde_json::json;
 
-    use super::super::catalog::Wanted;
+    use super::super::catalog::{Catalog, Wanted};
     use super::super::layout::Layout;
     use super::super::subagents::SubagentContext;
     use super::*;
