@@ -4,10 +4,10 @@ use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use chrono::Local;
 use serde::Serialize;
 
 use super::invocation::{Invocation, warn_of_problems};
+use super::table::print_time_column;
 use crate::engine::{Engine, Mode};
 use crate::model::{AgentName, Filter, Mark, Message, MessageKind, Team, Text, Time};
 use crate::store::UnseenMessages;
@@ -96,13 +96,7 @@ fn print_json(out: &mut impl Write, team: &Team, message: &Message) -> io::Resul
 
 /// Later lines of a message are indented, so that none can pass for a message of its own.
 fn print_text(out: &mut impl Write, team: Option<&Team>, message: &Message) -> io::Result<()> {
-    match message.time {
-        Some(time) => {
-            let local = time.utc().with_timezone(&Local);
-            write!(out, "{}  ", local.format("%Y-%m-%d %H:%M:%S"))?;
-        }
-        None => write!(out, "{:21}", "-")?,
-    }
+    print_time_column(out, message.time)?;
     if let Some(team) = team {
         write!(out, "{}  ", team.purpose())?;
     }

@@ -2,7 +2,10 @@
 
 use std::io::{self, Write};
 
+use chrono::Local;
 use unicode_width::UnicodeWidthStr;
+
+use crate::model::Time;
 
 /// A longer cell overflows its column, so that it does not push the other rows aside.
 const MAX_COLUMN_WIDTH: usize = 32;
@@ -41,4 +44,15 @@ pub fn print_table<const N: usize>(
         writeln!(out, "{indent}{}", line.trim_end())?;
     }
     Ok(())
+}
+
+/// Starts a line with a local time, or with a dash in a column of the same width.
+pub fn print_time_column(out: &mut impl Write, time: Option<Time>) -> io::Result<()> {
+    match time {
+        Some(time) => {
+            let local = time.utc().with_timezone(&Local);
+            write!(out, "{}  ", local.format("%Y-%m-%d %H:%M:%S"))
+        }
+        None => write!(out, "{:21}", "-"),
+    }
 }

@@ -4,13 +4,13 @@ use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 
 use anyhow::{bail, ensure};
-use chrono::Local;
 use foldhash::HashSet;
 use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::invocation::Invocation;
+use super::table::print_time_column;
 use crate::clients::claude::{EntryVersion, TranscriptReader};
 use crate::engine::Mode;
 use crate::model::{
@@ -231,13 +231,7 @@ fn print_text(
     entry: &TranscriptEntry,
     agent: Option<&Member>,
 ) -> io::Result<()> {
-    match entry.time {
-        Some(time) => {
-            let local = time.utc().with_timezone(&Local);
-            write!(out, "{}  ", local.format("%Y-%m-%d %H:%M:%S"))?;
-        }
-        None => write!(out, "{:21}", "-")?,
-    }
+    print_time_column(out, entry.time)?;
     if let Some(agent) = agent {
         write!(out, "{}: ", agent.label())?;
     }

@@ -15,6 +15,7 @@ pub mod process;
 mod program;
 mod read;
 mod retry;
+mod stored_json;
 mod watch;
 mod write;
 
@@ -37,6 +38,7 @@ pub use read::{
     retry_while_written,
 };
 pub use retry::retry;
+pub use stored_json::{load_json, save_json};
 pub use watch::{ChangedPaths, MOST_WATCHED_FOLDERS, Watcher};
 pub use write::{
     Durability, append_line, create_new, remove_older_than, replace, rewrite, safe_join,

@@ -205,10 +205,10 @@ fn ends_mid_line(file: &File) -> io::Result<bool> {
 }
 
 /// Removes the files in a folder that have not been written for this long, as far as it can.
-pub fn remove_older_than(folder: &Path, age: std::time::Duration) {
+pub fn remove_older_than(folder: &Path, age: Duration) {
     for path in super::list(folder) {
         if super::modified(&path).and_then(|time| time.elapsed().ok()) > Some(age) {
-            _ = std::fs::remove_file(path);
+            _ = fs::remove_file(path);
         }
     }
 }

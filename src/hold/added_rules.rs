@@ -2,8 +2,8 @@
 
 use std::io;
 
-use super::folder::{ANSWERS, HoldFolder, load, save};
-use crate::files::{ChangedPaths, WatchedFolder};
+use super::folder::{ANSWERS, HoldFolder};
+use crate::files::{self, ChangedPaths, WatchedFolder};
 use crate::model::{AddedRule, Digest};
 
 const EXTENSION: &str = "rule";
@@ -13,7 +13,7 @@ impl HoldFolder {
     pub fn record_rule(&self, added: &AddedRule) -> io::Result<()> {
         let name = Digest::of([&*added.rule.to_string(), &added.scope.to_string()]).0;
         let file = format!("{name:016x}.{EXTENSION}");
-        save(&self.path(ANSWERS).join(file), added)
+        files::save_json(&self.path(ANSWERS).join(file), added)
     }
 }
 
@@ -33,7 +33,7 @@ impl AddedRules {
 
     pub fn refresh(&mut self, changed_paths: &ChangedPaths) {
         for path in self.files.changed(changed_paths) {
-            if let Ok(Some(added)) = load::<AddedRule>(&path) {
+            if let Ok(Some(added)) = files::load_json::<AddedRule>(&path) {
                 self.list.retain(|old| {
                     old.scope != added.scope || old.rule.entries != added.rule.entries
                 });

@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::dashboards::own_process_name;
-use super::folder::{HoldSettings, json_files, load, remove};
+use super::folder::{HoldSettings, json_files, remove};
 use crate::files;
 use crate::model::Digest;
 
@@ -69,7 +69,7 @@ pub fn covering_settings(
     paths.retain(|path| files::is_locked(path));
     paths.sort_by_key(|path| files::modified(path));
     paths.iter().rev().find_map(|path| {
-        let entry: Entry = load(path).ok()??;
+        let entry: Entry = files::load_json(path).ok()??;
         let covers = entry.coverage.includes(keys, project);
         covers.then_some(entry.settings)
     })

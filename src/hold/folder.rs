@@ -5,11 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::orders::task_list_orders;
-use crate::files::{self, Durability};
+use crate::files;
 use crate::model::{Holds, RunId};
 
 pub(super) const ANSWERS: &str = "answers";
@@ -131,7 +130,7 @@ impl HoldFolder {
     }
 
     pub fn run_config(&self) -> Option<RunConfig> {
-        let stored: RunConfig = load(&self.path("run.json")).ok()??;
+        let stored: RunConfig = files::load_json(&self.path("run.json")).ok()??;
         Some(RunConfig {
             team_file: stored.team_file.map(|path| self.absolute_path(&path)),
             task_list: stored.task_list.map(|path| self.absolute_path(&path)),
@@ -155,7 +154,7 @@ impl HoldFolder {
             task_list: config.task_list.as_ref().map(relative),
             ..config.clone()
         };
-        save(&self.path("run.json"), &stored)
+        files::save_json(&self.path("run.json"), &stored)
     }
 
     /// The file in which a hook notes the name of the task list that its client uses.
@@ -215,17 +214,6 @@ pub(super) fn json_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
         }
     }
     Ok(paths)
-}
-
-pub(super) fn load<T: DeserializeOwned>(path: &Path) -> io::Result<Option<T>> {
-    match files::read_bytes(path)? {
-        Some(bytes) => Ok(Some(serde_json::from_slice(&bytes)?)),
-        None => Ok(None),
-    }
-}
-
-pub(super) fn save(path: &Path, value: &impl Serialize) -> io::Result<()> {
-    files::replace(path, &serde_json::to_vec(value)?, Durability::Cached)
 }
 
 /// Removes a file, and says whether it was there.

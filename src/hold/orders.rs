@@ -6,7 +6,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::folder::{HoldFolder, ORDERS, json_files, load, remove, save};
+use super::folder::{HoldFolder, ORDERS, json_files, remove};
 use crate::files;
 use crate::model::{Order, Orders};
 
@@ -57,7 +57,7 @@ impl HoldFolder {
         let mut orders: Vec<Order> = Vec::new();
         for path in self.order_files()? {
             // An order may have been lifted since the folder was listed.
-            if let Some(order) = load(&path)? {
+            if let Some(order) = files::load_json(&path)? {
                 orders.push(order);
             }
         }
@@ -77,9 +77,9 @@ impl HoldFolder {
         match &self.gate_orders {
             Some(folder) if is_about_gates => {
                 files::private_dir(folder)?;
-                save(&folder.join(file_name(order)), order)
+                files::save_json(&folder.join(file_name(order)), order)
             }
-            _ => save(&self.path(ORDERS).join(file_name(order)), order),
+            _ => files::save_json(&self.path(ORDERS).join(file_name(order)), order),
         }
     }
 
@@ -88,7 +88,7 @@ impl HoldFolder {
         let order = Order::Gate { task: None };
         if held {
             // The run keeps a copy, which binds even if its hooks turn out to use another task list.
-            save(&self.path(ORDERS).join(file_name(&order)), &order)?;
+            files::save_json(&self.path(ORDERS).join(file_name(&order)), &order)?;
             self.give(&order)
         } else {
             self.lift(&order)?;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 
 use super::Answer;
-use super::folder::{ANSWERS, HoldFolder, WAITING, load};
+use super::folder::{ANSWERS, HoldFolder, WAITING};
 use crate::files::{self, Durability};
 use crate::model::{Choice, Digest, HookResultId, Request, RequestId, Route};
 
@@ -72,7 +72,7 @@ impl PendingRequest {
     }
 
     pub fn answer(&self) -> io::Result<Option<Answer>> {
-        load(&self.run.answer_path(&self.id))
+        files::load_json(&self.run.answer_path(&self.id))
     }
 
     pub fn run_has_ended(&self) -> bool {
@@ -143,7 +143,9 @@ impl HoldFolder {
         let is_writable = path
             .metadata()
             .is_ok_and(|file| !file.permissions().readonly());
-        if is_writable && matches!(load::<Request>(&path), Ok(Some(request)) if request.is_held()) {
+        if is_writable
+            && matches!(files::load_json::<Request>(&path), Ok(Some(request)) if request.is_held())
+        {
             HookProcess::Killed
         } else {
             HookProcess::Finished
@@ -155,7 +157,7 @@ impl HoldFolder {
         match files::create_new(&self.answer_path(id), &serde_json::to_vec(answer)?) {
             Ok(_) => Ok(None),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                load(&self.answer_path(id))
+                files::load_json(&self.answer_path(id))
             }
             Err(error) => Err(error),
         }
@@ -172,11 +174,11 @@ impl HoldFolder {
         if !id.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
             return None;
         }
-        let request = load(&self.request_path(id)).ok()??;
+        let request = files::load_json(&self.request_path(id)).ok()??;
         if self.is_waiting(&request) {
             return None;
         }
-        let answer = match (self.why_void(id), load(&self.answer_path(id))) {
+        let answer = match (self.why_void(id), files::load_json(&self.answer_path(id))) {
             (Some(because), _) => Answer::Withdrawn { because },
             (None, Ok(Some(answer))) => answer,
             (None, _) => Answer::Withdrawn {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::DashboardState;
 use super::added_rules::AddedRules;
 use super::coverage;
-use super::folder::{ANSWERS, DASHBOARD_LOCKS, HoldFolder, HoldSettings, RunConfig, WAITING, load};
+use super::folder::{ANSWERS, DASHBOARD_LOCKS, HoldFolder, HoldSettings, RunConfig, WAITING};
 use super::request::{HOOK_DIED, HookProcess, RESULT_EXTENSION};
 use crate::files::{self, ChangedPaths, WatchedFolder};
 use crate::model::{
@@ -204,7 +204,7 @@ impl RunningTeam {
             let id = RequestId::from(id_of(&path));
             if self.folder.is_answered(&id) {
                 self.closing.push(id);
-            } else if let Ok(Some(request)) = load::<Arc<Request>>(&path)
+            } else if let Ok(Some(request)) = files::load_json::<Arc<Request>>(&path)
                 && request.id == id
                 && self.folder.is_waiting(&request)
             {

@@ -6,8 +6,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-
 use super::{Answer, DashboardState, HoldFolder, PendingRequest, Timeouts};
 use crate::files;
 use crate::model::HookResultId;
@@ -68,10 +66,7 @@ impl<'a> WaitLoop<'a> {
         team: &'a dyn ClientTeam,
         timeouts: Timeouts,
     ) -> io::Result<Self> {
-        let is_signalled = Arc::new(AtomicBool::new(false));
-        for signal in [SIGTERM, SIGINT, SIGHUP] {
-            signal_hook::flag::register(signal, is_signalled.clone())?;
-        }
+        let is_signalled = files::process::catch_end_signals()?;
         Ok(Self {
             run,
             team,

@@ -117,7 +117,7 @@ impl Journal {
         files::list(&self.unsaved_folder())
             .filter(|path| path.extension().is_some_and(|found| found == "json"))
             .filter_map(|path| {
-                let row = serde_json::from_slice(&files::read_bytes(&path).ok()??).ok()?;
+                let row = files::load_json(&path).ok()??;
                 Some((path, row))
             })
     }

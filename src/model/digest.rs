@@ -27,6 +27,10 @@ impl Digest {
         Self::of([text.trim()])
     }
 
+    pub fn from_hex(text: &str) -> Option<Self> {
+        u64::from_str_radix(text, 16).ok().map(Self)
+    }
+
     /// An id that is short enough to type, without letters that look like digits.
     pub fn short_id(self, prefix: char) -> String {
         const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";

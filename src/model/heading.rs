@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{SearchText, Team, Text};
+use super::{SearchText, Team, Text, path_in_project};
 
 /// What a client's files say that a run is about.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -67,15 +67,7 @@ impl Team {
 
     /// A path as it is from the project, if it is inside the project.
     pub fn relative_path(&self, path: &Path) -> Text {
-        let relative = match self
-            .project
-            .as_ref()
-            .map(|project| path.strip_prefix(project))
-        {
-            Some(Ok(inside)) if !inside.as_os_str().is_empty() => inside,
-            _ => path,
-        };
-        Text::line(&relative.to_string_lossy())
+        Text::line(&path_in_project(self.project.as_deref(), path))
     }
 
     pub fn purpose(&self) -> &str {

@@ -20,11 +20,6 @@ macro_rules! text_type {
             pub fn as_str(&self) -> &str {
                 &self.0
             }
-
-            /// For showing it, or for making it part of some other text.
-            pub fn to_text(&self) -> Text {
-                self.0.clone()
-            }
         }
 
         impl Deref for $name {
@@ -185,19 +180,28 @@ impl CommitId {
     }
 }
 
+/// Adds `to_text` to each of these types.
+macro_rules! to_text {
+    ($($name:ident),+) => {$(
+        impl $name {
+            /// For showing it, or for making it part of some other text.
+            pub fn to_text(&self) -> Text {
+                self.0.clone()
+            }
+        }
+    )+};
+}
+
+to_text!(
+    AgentName, CheckName, MemberId, SubagentId, TaskId, GateId, RequestId, AlertId, FilePath
+);
+
 /// Declares an id that is a [`Digest`], and prints as sixteen hexadecimal digits.
 macro_rules! digest_id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $name(pub Digest);
-
-        impl $name {
-            pub fn parse(text: &str) -> Option<Self> {
-                let number = u64::from_str_radix(text, 16).ok()?;
-                Some(Self(Digest(number)))
-            }
-        }
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -253,7 +257,17 @@ impl TeamId {
     }
 }
 
+impl CommentId {
+    pub fn parse(text: &str) -> Option<Self> {
+        Digest::from_hex(text).map(Self)
+    }
+}
+
 impl RunId {
+    pub fn parse(text: &str) -> Option<Self> {
+        Digest::from_hex(text).map(Self)
+    }
+
     /// The client's part for this run.
     pub fn part(self) -> PartId {
         PartId(self.0)

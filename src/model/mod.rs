@@ -28,6 +28,7 @@ mod limits;
 mod member;
 mod message;
 mod order;
+mod path;
 mod published;
 mod request;
 mod snapshot;
@@ -87,6 +88,7 @@ pub use member::{
 };
 pub use message::{Mark, Message, MessageKey, MessageKind, Page, Query};
 pub use order::{Holds, Order, Orders, TextLimit};
+pub use path::path_in_project;
 pub use published::Published;
 pub use request::{Plan, PlanOutcome, Request, RequestKind, RequestOption, Route};
 pub use snapshot::{Contract, Fact, HoldSnapshot, Signal, Snapshot};

@@ -62,11 +62,6 @@ impl TaskMap {
         }
     }
 
-    pub fn get(&self, id: &TaskId) -> Option<&Arc<Task>> {
-        let block = self.0.get(&BlockKey::of(id))?;
-        Some(&block[position(block, id).ok()?])
-    }
-
     /// In [`id_order`], so that two maps are compared in one pass and a graph need not sort them.
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Task>> {
         self.0.values().flat_map(|block| block.iter())

@@ -145,6 +145,15 @@ impl Team {
             .map(|summary| summary.id)
     }
 
+    pub fn takes_signals(&self) -> bool {
+        self.parts_taking_signals().next().is_some()
+    }
+
+    /// Whether the member's own source can take a message to it.
+    pub fn takes_mail(&self, member: &Member) -> bool {
+        self.capabilities(member.source).mail
+    }
+
     /// Whether a person has paused the whole team, or asked it to pause.
     pub fn is_paused(&self) -> bool {
         self.orders.pause_of_all().is_some() || self.signal.is_some()
@@ -162,8 +171,7 @@ impl Team {
 
     /// Whether anything can take a message to this member, if only by way of the lead.
     pub fn can_reach(&self, member: &Member) -> bool {
-        member.is_present()
-            && (self.capabilities(member.source).mail || self.listening_lead().is_some())
+        member.is_present() && (self.takes_mail(member) || self.listening_lead().is_some())
     }
 
     pub fn author(&self, request: &Request) -> Option<&Member> {

@@ -210,7 +210,13 @@ mod tests {
         let mut next = busy_run();
         next.tasks = tasks(RUN, &[("1", "Schema"), ("2", "Basket")]);
         let expected = Difference {
-            tasks: vec![next.tasks.get(&"2".into()).unwrap().clone()],
+            tasks: vec![
+                next.tasks
+                    .iter()
+                    .find(|task| task.id == "2")
+                    .unwrap()
+                    .clone(),
+            ],
             removed_tasks: vec!["3".into()],
             ..Difference::default()
         };

@@ -172,7 +172,6 @@ fn a_map_of_tasks_stays_in_the_order_of_their_ids_and_leaves_its_clones_alone() 
             assert_eq!(ids_in(&map), ids, "seed {seed}");
             assert_eq!(ids_in(&clone), ids_before, "seed {seed}");
             assert_eq!(map.is_empty(), ids.is_empty(), "seed {seed}");
-            assert_eq!(map.get(&id.as_str().into()).is_some(), ids.contains(&id));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What an agent is doing and has done, gathered from the rows of its transcript.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use super::topic::Topic;
 use super::usage::UsageSoFar;
 use crate::model::{
     CallId, CallOutcome, Digest, FilePath, Proof, Stage, TaskId, TaskStatus, Text, Time, Tokens,
-    Work, WorkInterval,
+    Work, WorkInterval, path_in_project,
 };
 
 /// How many calls and remarks are kept to show.
@@ -85,8 +86,8 @@ impl Activity {
         ))
     }
 
-    fn relative_to_project<'a>(&self, path: &'a str) -> &'a str {
-        call::path_from(self.project.as_deref(), path)
+    fn relative_to_project<'a>(&self, path: &'a str) -> Cow<'a, str> {
+        path_in_project(self.project.as_deref(), Path::new(path))
     }
 
     pub fn add_row(
@@ -350,7 +351,7 @@ impl Activity {
             }
             tool if call::is_edit(tool) && !self.last_reply_is_copy => {
                 let Some(target) = &call.target else { return };
-                let file = FilePath::from(self.relative_to_project(target));
+                let file = FilePath::from(&*self.relative_to_project(target));
                 let is_plan = is_plan_file(Path::new(&**target), self.client.as_ref());
                 if !is_plan && !is_bookkeeping(Path::new(&*file), &self.framework_paths) {
                     Arc::make_mut(&mut self.work).add_edit(file, time);

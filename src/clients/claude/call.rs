@@ -10,7 +10,7 @@ use similar::TextDiff;
 use super::lenient::Lenient;
 use super::tool_input::{Questions, ToolInput};
 use crate::files;
-use crate::model::{CallId, Digest, Request, RequestId, RequestKind, Route, Text};
+use crate::model::{CallId, Digest, Request, RequestId, RequestKind, Route, Text, path_in_project};
 use crate::sources::fields::with_detail;
 
 /// A diff that takes longer than this is still right, but may not be the shortest.
@@ -39,14 +39,6 @@ pub fn may_ask_permission(tool: &str) -> bool {
 /// Whether a transcript tells a call that is running from one that waits for permission.
 pub fn is_seen_to_start(tool: &str) -> bool {
     is_edit(tool) || matches!(tool, "Bash" | "AskUserQuestion")
-}
-
-/// A path as it is from the project, if it is inside the project.
-pub fn path_from<'a>(project: Option<&Path>, path: &'a str) -> &'a str {
-    project
-        .and_then(|project| Path::new(path).strip_prefix(project).ok()?.to_str())
-        .filter(|relative| !relative.is_empty())
-        .unwrap_or(path)
 }
 
 /// The input that says most about a call.
@@ -147,7 +139,7 @@ pub fn permission(tool: &str, input: ToolInput, route: Route, project: Option<&P
             ("Read" | "Write" | "Edit" | "MultiEdit", "file_path")
                 | ("NotebookEdit", "notebook_path")
         ) {
-            let relative = path_from(project, value).to_owned();
+            let relative = path_in_project(project, Path::new(&**value)).into_owned();
             if target.as_deref() == Some(&**value) {
                 target = Some(Text::verbatim_line(&relative));
             }

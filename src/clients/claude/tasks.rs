@@ -274,7 +274,8 @@ mod tests {
 
         write("2", "Shopping basket");
         let after = rescan();
-        let task = |tasks: &TaskMap, id: &str| tasks.get(&id.into()).unwrap().clone();
+        let task =
+            |tasks: &TaskMap, id: &str| tasks.iter().find(|task| task.id == id).unwrap().clone();
         assert!(Arc::ptr_eq(&task(&before, "1"), &task(&after, "1")));
         assert_eq!(task(&before, "2").title, "Cart");
         assert_eq!(task(&after, "2").title, "Shopping basket");

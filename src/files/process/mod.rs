@@ -1,14 +1,16 @@
-//! Other processes, looked at in the same way on every system.
+//! Processes, looked at and signalled in the same way on every system.
 
 mod linux;
 
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use rustix::process::Signal;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 pub use linux::{adopt_orphans, is_in_our_namespace, namespace};
@@ -179,4 +181,13 @@ pub fn with_variable(name: &str, value: &str) -> Vec<u32> {
 pub fn children() -> Vec<u32> {
     let own = Pid::from_u32(std::process::id());
     search(basics(), |process| process.parent() == Some(own))
+}
+
+/// From here on, a signal that would end this process sets the returned flag instead.
+pub fn catch_end_signals() -> io::Result<Arc<AtomicBool>> {
+    let is_signalled = Arc::new(AtomicBool::new(false));
+    for signal in [SIGTERM, SIGINT, SIGHUP] {
+        signal_hook::flag::register(signal, is_signalled.clone())?;
+    }
+    Ok(is_signalled)
 }

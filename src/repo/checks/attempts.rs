@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 
-use super::results::{load, save};
+use super::results::load;
 use super::{Job, Project};
 use crate::files;
 use crate::model::{
@@ -65,7 +65,8 @@ impl Project {
             refusals,
             failures: failures(&failed),
         };
-        save(&path, &attempt).with_context(|| format!("cannot write {}", path.display()))?;
+        files::save_json(&path, &attempt)
+            .with_context(|| format!("cannot write {}", path.display()))?;
         self.remove_old_results();
         Ok(attempt)
     }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::path_digest;
-use crate::files::{self, Durability};
+use crate::files;
 use crate::model::{Check, CheckResult, Digest, Time};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ impl ResultFiles {
     }
 
     pub fn write(&self, record: &Record) -> io::Result<()> {
-        save(&self.record, record)
+        files::save_json(&self.record, record)
     }
 
     /// `None` while another process has the lock, which lasts until the result is dropped.
@@ -61,9 +61,5 @@ impl ResultFiles {
 
 /// A file that cannot be read counts as absent, which never passes anything.
 pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_slice(&files::read_bytes(path).ok()??).ok()
-}
-
-pub fn save(path: &Path, value: &impl Serialize) -> io::Result<()> {
-    files::replace(path, &serde_json::to_vec(value)?, Durability::Cached)
+    files::load_json(path).ok()?
 }

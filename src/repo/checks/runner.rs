@@ -8,12 +8,11 @@ use std::io::{self, BufRead, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::execute::{TICK, execute, kill_marked};
 use super::results::{Record, ResultFiles};
@@ -171,10 +170,7 @@ pub fn serve() -> anyhow::Result<()> {
     // A session of its own keeps the check off the terminal, and the runner out of a signal that
     // is sent to its caller's process group.
     rustix::process::setsid()?;
-    let is_signalled = Arc::new(AtomicBool::new(false));
-    for signal in [SIGTERM, SIGINT, SIGHUP] {
-        signal_hook::flag::register(signal, is_signalled.clone())?;
-    }
+    let is_signalled = files::process::catch_end_signals()?;
     let mut line = String::new();
     io::stdin().lock().read_line(&mut line)?;
     let job: Job = serde_json::from_str(&line)?;

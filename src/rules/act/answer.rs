@@ -23,7 +23,7 @@ pub struct Answer<'a> {
 
 impl<'a> Answer<'a> {
     /// Adds what the answer grants, and the other prompts that it settles.
-    pub(super) fn extend(
+    pub(super) fn with_grant_and_identical(
         mut self,
         team: &'a Team,
         grant: Option<&'a Grant>,

@@ -71,7 +71,7 @@ pub(super) fn check_answer<'a>(
     note: &str,
 ) -> Result<CheckedAct<'a>, Refusal> {
     let who = audience(budget.member.as_ref());
-    let member = super::resolve(team, &who)?;
+    let member = super::find_audience(team, &who)?;
     if *choice == Choice::option(RAISE) {
         return raise(team, member, budget, Some(budget.next_limit()));
     }
@@ -141,7 +141,7 @@ pub fn budget_pauses(team: &Team, now: Time) -> BudgetPauses<'_> {
         if !budget.is_reached() || budget.paused_since.is_some() {
             continue;
         }
-        let Ok(member) = super::resolve(team, &audience(budget.member.as_ref())) else {
+        let Ok(member) = super::find_audience(team, &audience(budget.member.as_ref())) else {
             continue;
         };
         if can_have_budget(team, member).is_ok() {
@@ -244,7 +244,7 @@ mod tests {
             }
         };
         let raised = |tokens| Ok((Some(Amount::Tokens(tokens)), true));
-        assert_eq!(answer(Choice::option(1), ""), raised(4_000));
+        assert_eq!(answer(Choice::option(RAISE), ""), raised(4_000));
         assert_eq!(answer(Choice::Answer, "3k"), raised(3_000));
         assert_eq!(answer(Choice::Answer, "Off"), Ok((None, true)));
         let too_low = Refusal::AlreadySpent(Amount::Tokens(2_000));

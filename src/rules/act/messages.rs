@@ -1,6 +1,6 @@
 //! Writing to members, and asking the lead to replace one.
 
-use super::{Refusal, ensure_present, ensure_running, resolve};
+use super::{Refusal, ensure_present, ensure_running, find_audience};
 use crate::model::{Audience, Holding, Member, MemberState, Team};
 
 /// A member that takes no mail can still be reached by asking the lead to pass the message on.
@@ -60,7 +60,7 @@ pub fn can_message_all(team: &Team) -> Result<Vec<&Member>, Refusal> {
     let recipients: Vec<&Member> = team
         .members
         .iter()
-        .filter(|member| member.is_present() && team.capabilities(member.source).mail)
+        .filter(|member| member.is_present() && team.takes_mail(member))
         .collect();
     if recipients.is_empty() {
         return Err(Refusal::NobodyTakesMail(team.purpose().into()));
@@ -76,7 +76,7 @@ pub(super) fn recipients<'a>(
     if text.is_empty() {
         return Err(Refusal::EmptyMessage);
     }
-    match resolve(team, to)? {
+    match find_audience(team, to)? {
         Some(member) => {
             can_message(team, member)?;
             Ok(vec![member])
@@ -92,7 +92,7 @@ pub fn can_replace<'a>(team: &'a Team, member: &Member) -> Result<&'a Member, Re
         return Err(Refusal::LeadCannotReplaceItself);
     }
     match team.lead() {
-        Some(lead) if team.capabilities(lead.source).mail => Ok(lead),
+        Some(lead) if team.takes_mail(lead) => Ok(lead),
         Some(_) | None => Err(Refusal::NoLeadToAsk),
     }
 }

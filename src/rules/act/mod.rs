@@ -96,7 +96,7 @@ pub fn check<'a>(team: &'a Team, act: &'a Act) -> Result<CheckedAct<'a>, Refusal
             identical,
         } => {
             let answer = answer::check(team, request, *seen, choice, note.trim(), feedback)?;
-            let answer = answer.extend(team, grant.as_ref(), identical)?;
+            let answer = answer.with_grant_and_identical(team, grant.as_ref(), identical)?;
             if let Destination::Budget(budget) = answer.destination {
                 return budget::check_answer(team, budget, choice, &answer.note);
             }
@@ -133,12 +133,12 @@ pub fn check<'a>(team: &'a Team, act: &'a Act) -> Result<CheckedAct<'a>, Refusal
             Ok(CheckedAct::Replace { member, lead })
         }
         Act::Pause { who, reason } => Ok(CheckedAct::Pause {
-            pause: can_pause(team, resolve(team, who)?)?,
+            pause: can_pause(team, find_audience(team, who)?)?,
             reason: reason.trim(),
         }),
-        Act::Resume { who } => can_resume(team, resolve(team, who)?).map(CheckedAct::Resume),
+        Act::Resume { who } => can_resume(team, find_audience(team, who)?).map(CheckedAct::Resume),
         Act::SetBudget { who, limit } => {
-            budget::check_limit(team, resolve(team, who)?, *limit).map(CheckedAct::SetBudget)
+            budget::check_limit(team, find_audience(team, who)?, *limit).map(CheckedAct::SetBudget)
         }
         Act::HoldGate { gate, held } => {
             ensure_running(team)?;
@@ -209,7 +209,7 @@ fn find_present_member<'a>(team: &'a Team, name: &AgentName) -> Result<&'a Membe
 }
 
 /// The member of a running team that is meant, or `None` for everyone.
-fn resolve<'a>(team: &'a Team, who: &Audience) -> Result<Option<&'a Member>, Refusal> {
+fn find_audience<'a>(team: &'a Team, who: &Audience) -> Result<Option<&'a Member>, Refusal> {
     ensure_running(team)?;
     match who {
         Audience::One(name) => find_present_member(team, name).map(Some),

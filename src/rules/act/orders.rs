@@ -30,10 +30,9 @@ pub struct Resume<'a> {
 pub fn can_pause<'a>(team: &Team, member: Option<&'a Member>) -> Result<Pause<'a>, Refusal> {
     ensure_running(team)?;
     let Some(member) = member else {
-        let takes_signals = team.parts_taking_signals().next().is_some();
         return match can_order_everyone_to_pause(team) {
             Ok(()) => Ok(Pause::Everyone),
-            Err(_) if takes_signals => Ok(Pause::SignalOnly),
+            Err(_) if team.takes_signals() => Ok(Pause::SignalOnly),
             Err(refusal) => Err(refusal),
         };
     };
@@ -51,8 +50,8 @@ pub fn can_pause<'a>(team: &Team, member: Option<&'a Member>) -> Result<Pause<'a
 
 pub(super) fn can_order_everyone_to_pause(team: &Team) -> Result<(), Refusal> {
     ensure_hook(team)?;
-    let client = team.id.first_part();
     ensure_not_script(team)?;
+    let client = team.id.first_part();
     let has_teammates = team.teammates().any(|member| member.source == client);
     if !has_teammates && team.orders.taken_over().is_none() {
         return Err(Refusal::LeadIsAlone);

@@ -14,13 +14,12 @@ pub fn shutdown_targets<'a>(team: &'a Team, who: &Audience, step: Step) -> Vec<&
     }
     if step == Step::End
         && let Some(lead) = team.lead()
-        && team.capabilities(lead.source).mail
+        && team.takes_mail(lead)
     {
         return vec![lead];
     }
-    let (with_mail, mut others): (Vec<&Member>, Vec<&Member>) = team
-        .teammates()
-        .partition(|member| team.capabilities(member.source).mail);
+    let (with_mail, mut others): (Vec<&Member>, Vec<&Member>) =
+        team.teammates().partition(|member| team.takes_mail(member));
     if !with_mail.is_empty() || team.lead().is_some_and(|lead| team.can_wake(lead)) {
         return with_mail;
     }
@@ -35,14 +34,13 @@ pub fn can_take_step(
     step: Step,
     whole_team: bool,
 ) -> Result<(), StepRefusal> {
-    if step == Step::Ask && whole_team && team.parts_taking_signals().next().is_some() {
+    if step == Step::Ask && whole_team && team.takes_signals() {
         return Ok(());
     }
     if members.is_empty() {
         return Err(StepRefusal::NobodyLeft);
     }
-    let takes_mail = |member: &&Member| team.capabilities(member.source).mail;
-    if !members.iter().all(takes_mail) {
+    if !members.iter().all(|member| team.takes_mail(member)) {
         if !members.iter().all(|member| member.controls.by_signal) {
             return Err(StepRefusal::FrameworkTakesNoRequest);
         }
@@ -90,7 +88,7 @@ pub fn can_shut_down(team: &Team, who: &Audience) -> Result<(), Refusal> {
 /// possible, the nearest gentler one that is.
 pub fn next_step(team: &Team, who: &Audience) -> Step {
     let step_due_for = |member: &Member| {
-        let can_only_be_ended = member.controls.by_signal && !team.capabilities(member.source).mail;
+        let can_only_be_ended = member.controls.by_signal && !team.takes_mail(member);
         if member.state == MemberState::Stopped || can_only_be_ended {
             Step::End
         } else if member.shutdown.is_some() || team.has_lost_its_lead() {
@@ -99,8 +97,7 @@ pub fn next_step(team: &Team, who: &Audience) -> Step {
             Step::Ask
         }
     };
-    let awaits_stop_signal =
-        team.parts_taking_signals().next().is_some() && team.signal != Some(Signal::Stop);
+    let awaits_stop_signal = team.takes_signals() && team.signal != Some(Signal::Stop);
     let targets = shutdown_targets(team, who, Step::Ask);
     let due = match targets.into_iter().map(step_due_for).min() {
         Some(step) => step,

@@ -10,13 +10,17 @@ use crate::model::{Task, TaskEdit, TaskId, TaskNode, TaskStatus, Team};
 /// The record that an edit is written to. A status is changed in the framework that has the final
 /// word on it, if that framework takes the change.
 pub fn task_to_write<'a>(team: &Team, task: &'a Arc<Task>, edit: &TaskEdit) -> &'a Arc<Task> {
-    if matches!(edit, TaskEdit::Reopen | TaskEdit::Cancel)
+    if changes_status(edit)
         && let Some(in_framework) = &task.framework_task
         && team.capabilities(in_framework.source).status_edits
     {
         return in_framework;
     }
     task
+}
+
+fn changes_status(edit: &TaskEdit) -> bool {
+    matches!(edit, TaskEdit::Reopen | TaskEdit::Cancel)
 }
 
 /// Whether the task's owner and blockers can be changed.
@@ -36,7 +40,7 @@ pub fn can_make_edit(team: &Team, node: &TaskNode, edit: &TaskEdit) -> Result<Ta
     let task = &node.task;
     let written = task_to_write(team, task, edit);
     let takes_status = team.capabilities(written.source).status_edits;
-    if !(takes_status && matches!(edit, TaskEdit::Reopen | TaskEdit::Cancel)) {
+    if !(takes_status && changes_status(edit)) {
         can_edit(team, node)?;
     }
     match edit {
@@ -58,7 +62,7 @@ pub fn can_make_edit(team: &Team, node: &TaskNode, edit: &TaskEdit) -> Result<Ta
                     blocker: blocker.tag(),
                 });
             }
-            if would_close_cycle(team, node).contains(&blocker.id) {
+            if self_and_dependants(team, node).contains(&blocker.id) {
                 return Err(Refusal::WouldMakeCycle {
                     task: task.label(),
                     blocker: blocker.tag(),
@@ -93,17 +97,17 @@ pub fn can_make_edit(team: &Team, node: &TaskNode, edit: &TaskEdit) -> Result<Ta
 
 /// The open tasks that this task can be made to wait for.
 pub fn possible_blockers<'a>(team: &'a Team, node: &'a TaskNode) -> Vec<&'a TaskNode> {
-    let would_close_cycle = would_close_cycle(team, node);
+    let excluded = self_and_dependants(team, node);
     let is_possible = |other: &&TaskNode| {
         other.status.is_open()
-            && !would_close_cycle.contains(&other.task.id)
+            && !excluded.contains(&other.task.id)
             && !node.task.blocked_by.contains(&other.task.id)
     };
     team.graph.tasks.iter().filter(is_possible).collect()
 }
 
-/// The task itself, and every open task that waits on it.
-fn would_close_cycle<'a>(team: &'a Team, node: &'a TaskNode) -> HashSet<&'a TaskId> {
+/// The task itself, and every open task that waits on it. To wait for one would make a cycle.
+fn self_and_dependants<'a>(team: &'a Team, node: &'a TaskNode) -> HashSet<&'a TaskId> {
     let mut tasks = team.graph.downstream([node]);
     tasks.push(node);
     tasks.into_iter().map(|node| &node.task.id).collect()

@@ -1,16 +1,14 @@
 //! Runs the person's checks for a call that would complete a task or go past a held gate.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use std::sync::atomic::Ordering;
 
 use super::event::Event;
 use super::links::resolve;
 use super::shell;
 use super::supervised_call::SupervisedCall;
 use crate::clients::claude::settings::HOOK_TIMEOUT_SECONDS;
+use crate::files;
 use crate::repo::checks::{Completion, Project, SUBCOMMAND};
 use crate::rules::call::checks::DueChecks;
 use crate::rules::call::{self as rules, Next};
@@ -22,10 +20,7 @@ const GIVE_UP_AFTER_SECONDS: u64 = HOOK_TIMEOUT_SECONDS - 120;
 pub fn run(call: &SupervisedCall, due: &DueChecks) -> anyhow::Result<Next> {
     let project = project(call).ok_or_else(|| anyhow::anyhow!("the checks have just changed"))?;
     // Old clients let a call through if its hook dies without a word.
-    let is_signalled = Arc::new(AtomicBool::new(false));
-    for signal in [SIGTERM, SIGINT, SIGHUP] {
-        signal_hook::flag::register(signal, is_signalled.clone())?;
-    }
+    let is_signalled = files::process::catch_end_signals()?;
     let should_stop = || {
         is_signalled.load(Ordering::Relaxed)
             || call.started.elapsed().as_secs() >= GIVE_UP_AFTER_SECONDS

@@ -11,7 +11,9 @@ use crate::clients::claude::recorded_edits::edit_in;
 use crate::clients::claude::tool_input::ToolInput;
 use crate::clients::claude::{call, outcome};
 use crate::files::FromJson;
-use crate::model::{EntryKind, FilePath, Hunk, Route, Text, ToolCall, TranscriptEntry, count};
+use crate::model::{
+    EntryKind, FilePath, Hunk, Route, Text, ToolCall, TranscriptEntry, count, path_in_project,
+};
 
 /// How many bytes a shortened text keeps of its start, and of its end.
 const KEPT_BYTES: usize = 20_000;
@@ -59,7 +61,9 @@ impl EntryReader<'_> {
         let target = call::target(input).unwrap_or_default();
         let described = call::permission(&tool, input, Route::Nowhere(""), None).body;
         ToolCall {
-            target: call::path_from(self.project, &target).into(),
+            target: path_in_project(self.project, Path::new(&*target))
+                .as_ref()
+                .into(),
             is_command: call::is_command(&tool),
             input: Text::new(&self.shortened(&described)),
             input_json: match self.length {
