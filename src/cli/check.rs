@@ -11,7 +11,7 @@ use crate::files::{self, ChangedPaths};
 use crate::model::{
     Check, CheckResult, CheckedTasks, Digest, PreciseDuration, RunId, Text, count, listed,
 };
-use crate::repo::checks::{self, CheckFollower, Comparison, Job, Project};
+use crate::repo::checks::{self, CheckFollower, CheckoutFingerprint, Job, Project};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -126,11 +126,11 @@ fn list(project: Project) -> anyhow::Result<()> {
 }
 
 fn check_rows(project: Project) -> Vec<[String; 4]> {
-    let comparison = Comparison::of(project.folder.clone());
+    let comparison = CheckoutFingerprint::of(project.folder.clone());
     // No team is in view, and so no run's attempts are.
     let mut follower = CheckFollower::new(project, RunId(Digest(0)));
     follower.refresh(&ChangedPaths::everywhere(), Vec::new());
-    follower.add_comparison(comparison);
+    follower.add_fingerprint(comparison);
     let mut rows = Vec::new();
     for state in follower.snapshot().states {
         rows.push([

@@ -20,7 +20,7 @@ use crate::model::{
     Check, CheckCommand, CheckReply, CheckState, CheckStatus, Decision, GateId, Member, Team,
     TeamId, TeamState, Time,
 };
-use crate::repo::checks::{self, CheckFolders, CheckFollower, Comparison, Job, Project};
+use crate::repo::checks::{self, CheckFolders, CheckFollower, CheckoutFingerprint, Job, Project};
 use crate::systems;
 
 /// A busy team would otherwise keep git running.
@@ -50,7 +50,7 @@ struct FollowedTeam {
 pub enum ChecksJobResult {
     Compared {
         team: TeamId,
-        comparisons: Vec<Comparison>,
+        fingerprints: Vec<CheckoutFingerprint>,
         /// A pass of a gate, which is applied only if the checks still hold.
         pass: Option<Decision>,
     },
@@ -105,7 +105,7 @@ impl TeamsChecks {
         self.reader.start(move |()| {
             Finished::Checks(ChecksJobResult::Compared {
                 team,
-                comparisons: checkouts.into_iter().map(Comparison::of).collect(),
+                fingerprints: checkouts.into_iter().map(CheckoutFingerprint::of).collect(),
                 pass,
             })
         });
@@ -320,13 +320,13 @@ impl Engine {
         match result {
             ChecksJobResult::Compared {
                 team,
-                comparisons,
+                fingerprints,
                 pass,
             } => {
                 self.checks.reader.finish_job();
                 if let Some(followed) = self.checks.teams.get_mut(&team) {
-                    for comparison in comparisons {
-                        followed.follower.add_comparison(comparison);
+                    for fingerprint in fingerprints {
+                        followed.follower.add_fingerprint(fingerprint);
                     }
                 }
                 self.refresh_checks(&ChangedPaths::everywhere());

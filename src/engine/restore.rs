@@ -56,7 +56,7 @@ struct TeamQuery {
     earlier_verdicts: Vec<Time>,
     project: Option<PathBuf>,
     /// The gates of its frameworks on which a person may have given a verdict in another run.
-    lasting_gates: Vec<RequestId>,
+    gates_with_submissions: Vec<RequestId>,
     wants_tasks: bool,
 }
 
@@ -96,7 +96,7 @@ impl Engine {
                 run: RunKey::of(&self.store, team.id.first_part()),
                 earlier_verdicts: earlier_verdicts(team),
                 project: team.project.clone(),
-                lasting_gates: lasting_gates(team),
+                gates_with_submissions: gates_with_submissions(team),
                 wants_tasks: self.teams_with_restored_tasks.insert(team.id),
             });
         }
@@ -180,8 +180,8 @@ fn earlier_verdicts(team: &Team) -> Vec<Time> {
         .collect()
 }
 
-fn lasting_gates(team: &Team) -> Vec<RequestId> {
-    let gates = team.gates.iter().filter(|gate| gate.handed_in.is_some());
+fn gates_with_submissions(team: &Team) -> Vec<RequestId> {
+    let gates = team.gates.iter().filter(|gate| gate.submitted.is_some());
     gates.map(|gate| gate.id.as_request()).collect()
 }
 
@@ -203,9 +203,9 @@ fn read_team(journal: &mut Journal, query: &TeamQuery) -> anyhow::Result<TeamRec
         decisions.append(&mut journal.decisions_at(time)?);
     }
     if let Some(project) = &query.project
-        && !query.lasting_gates.is_empty()
+        && !query.gates_with_submissions.is_empty()
     {
-        decisions.append(&mut journal.answers_in(project, &query.lasting_gates)?);
+        decisions.append(&mut journal.answers_in(project, &query.gates_with_submissions)?);
     }
     Ok(TeamRecords {
         team: query.team,

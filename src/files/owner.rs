@@ -12,7 +12,7 @@ use std::process::Command;
 
 const ROOT: u32 = 0;
 
-fn hand_over(
+fn give_to_owner(
     made: &Metadata,
     model: &Path,
     wanted: &Metadata,
@@ -46,7 +46,7 @@ pub(super) fn match_owner(file: &File, target: &Path) -> io::Result<()> {
         Ok(wanted) => (target, wanted),
         Err(_) => (folder_of(target), fs::metadata(folder_of(target))?),
     };
-    hand_over(&file.metadata()?, model, &wanted, |user, group| {
+    give_to_owner(&file.metadata()?, model, &wanted, |user, group| {
         fchown(file, user, group)
     })
 }
@@ -54,7 +54,7 @@ pub(super) fn match_owner(file: &File, target: &Path) -> io::Result<()> {
 /// Gives something that has just been made the owner of its folder.
 pub fn match_folder_owner(path: &Path) -> io::Result<()> {
     let folder = folder_of(path);
-    hand_over(
+    give_to_owner(
         &path.symlink_metadata()?,
         folder,
         &fs::metadata(folder)?,

@@ -27,10 +27,12 @@ impl UserPath {
     /// The path for the user's own tools, such as an editor. When the watched folder contains the
     /// user's home, those tools may well be inside it, so no folder is dropped for being there.
     pub fn for_tools(project: &Path, home: &Path) -> Self {
-        Self::keeping(|folder| home.starts_with(project) || stays_outside(folder, project))
+        Self::of_trusted_folders(|folder| {
+            home.starts_with(project) || stays_outside(folder, project)
+        })
     }
 
-    fn keeping(is_trusted: impl Fn(&Path) -> bool) -> Self {
+    fn of_trusted_folders(is_trusted: impl Fn(&Path) -> bool) -> Self {
         let path = env::var_os("PATH").unwrap_or_default();
         let folders = env::split_paths(&path);
         let trusted = folders.filter(|folder| folder.is_absolute() && is_trusted(folder));
@@ -65,7 +67,7 @@ impl Program {
     pub fn find(name: &str, first: Option<PathBuf>, project: &Path) -> Option<Self> {
         let project = project.canonicalize().ok()?;
         let is_trusted = |path: &PathBuf| path.is_absolute() && stays_outside(path, &project);
-        let search = UserPath::keeping(|entry| stays_outside(entry, &project));
+        let search = UserPath::of_trusted_folders(|entry| stays_outside(entry, &project));
         let is_runnable =
             |path: &PathBuf| path.is_file() && rustix::fs::access(path, Access::EXEC_OK).is_ok();
         let candidates = first

@@ -99,13 +99,13 @@ impl ChangedPaths {
 pub struct Watcher {
     /// `None` when the system gives no file events.
     backend: Option<RecommendedWatcher>,
-    watched: HashMap<PathBuf, WatchedFolder>,
+    watched: HashMap<PathBuf, FolderWatch>,
     /// Some folder could not be watched.
     has_failed: bool,
 }
 
 #[derive(Clone, Copy)]
-struct WatchedFolder {
+struct FolderWatch {
     /// A folder that has been replaced has another inode, and needs a new watch.
     inode: u64,
     modified: Option<SystemTime>,
@@ -114,7 +114,7 @@ struct WatchedFolder {
     silent_since: Option<Instant>,
 }
 
-impl WatchedFolder {
+impl FolderWatch {
     /// The folder at `path`, or the nearest one above it that exists.
     fn nearest(path: &Path) -> Option<(PathBuf, Self)> {
         for folder in path.ancestors() {
@@ -166,7 +166,7 @@ impl Watcher {
 
     /// Whether some folder has no watch or sends no events, so that only polling finds its changes.
     pub fn is_polling(&self) -> bool {
-        let is_silent = |folder: &WatchedFolder| {
+        let is_silent = |folder: &FolderWatch| {
             let since = folder.silent_since;
             since.is_some_and(|since| since.elapsed() > EVENT_TIMEOUT)
         };
@@ -181,9 +181,9 @@ impl Watcher {
         let Some(backend) = &mut self.backend else {
             return ChangedPaths::default();
         };
-        let wanted: HashMap<PathBuf, WatchedFolder> = folders
+        let wanted: HashMap<PathBuf, FolderWatch> = folders
             .iter()
-            .filter_map(|folder| WatchedFolder::nearest(folder))
+            .filter_map(|folder| FolderWatch::nearest(folder))
             .collect();
 
         let mut changes = Vec::new();

@@ -36,7 +36,7 @@ pub fn doubts_about_checks(team: &Team) -> Vec<String> {
     if team.checks.problem.is_some() {
         doubts.push("The project's checks cannot be read.".to_owned());
     }
-    for state in team.checks.that_count() {
+    for state in team.checks.relevant() {
         if state.status() != CheckStatus::Passed {
             doubts.push(format!("The check {}.", state.summary()));
         }

@@ -87,7 +87,7 @@ pub fn apply_hold(gate: &mut Gate, team: &Team) {
         }
         gate.status = GateStatus::Ready;
         // It is the hook that has made the gate ready, and its framework has undone no verdict.
-        gate.handed_in = None;
+        gate.submitted = None;
         if matches!(gate.route, Route::Nowhere(_)) {
             gate.route = Route::Lead;
         }

@@ -337,7 +337,7 @@ fn is_fixed(gate: &TaskNode, team: &Team, failed: Time) -> bool {
         return false;
     }
     let mut edits = team.members.iter().flat_map(Member::edits);
-    let has_finished_edit =
-        team.members.iter().all(Member::is_at_rest) && edits.any(|(_, time)| time > failed);
+    let has_finished_edit = team.members.iter().all(Member::has_nothing_running)
+        && edits.any(|(_, time)| time > failed);
     has_finished_edit || graph.tasks.iter().any(is_newly_done)
 }

@@ -75,7 +75,7 @@ pub struct ChangedFile {
     pub subagents: BTreeSet<AgentName>,
     /// An agent that cannot be tied to a member edited it.
     pub has_unknown_author: bool,
-    /// The tasks that its authors had in hand when they edited it.
+    /// The tasks that its authors were working on when they edited it.
     pub tasks: BTreeSet<TaskId>,
     pub review: ReviewState,
 }

@@ -288,7 +288,7 @@ impl Checks {
     }
 
     /// Leaves out a check that has never run in a worktree, which may hold no work for a gate.
-    pub fn that_count(&self) -> impl Iterator<Item = &CheckState> {
+    pub fn relevant(&self) -> impl Iterator<Item = &CheckState> {
         let counts =
             |state: &&CheckState| state.worktree.is_none() || state.status() != CheckStatus::Never;
         self.states.iter().filter(counts)

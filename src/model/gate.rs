@@ -66,9 +66,9 @@ pub struct Gate {
     pub reviewing_gate: Option<GateId>,
     /// Its id moves on from one task to the next, so a person's last failure may be of another task.
     pub is_reused_for_each_task: bool,
-    /// When its work was last handed in. A source gives this if its framework can undo a person's
+    /// When its work was last submitted. A source gives this if its framework can undo a person's
     /// verdict, so that new work can be told from that.
-    pub handed_in: Option<Time>,
+    pub submitted: Option<Time>,
     /// The latest result for each task or agent that was checked, failures first.
     pub results: Vec<GateResult>,
     /// Who is meant to give the verdict.
@@ -103,7 +103,7 @@ impl Gate {
             parent: None,
             reviewing_gate: None,
             is_reused_for_each_task: false,
-            handed_in: None,
+            submitted: None,
             results: Vec::new(),
             owner: None,
             wave: None,

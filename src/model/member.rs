@@ -34,7 +34,7 @@ pub enum MemberState {
     Working,
     Idle,
     Waiting,
-    /// It has a task in hand, and has long shown no sign of life.
+    /// It has a task in progress, and has long shown no activity.
     Quiet,
     Paused,
     Stopped,
@@ -240,7 +240,7 @@ impl Member {
     }
 
     /// Whether a member has left, or has ended its turn with nothing of its own running that would wake it.
-    pub fn is_at_rest(&self) -> bool {
+    pub fn has_nothing_running(&self) -> bool {
         let mut subagents = self.tree().skip(1);
         let has_work_running =
             self.awaits_command || subagents.any(|subagent| subagent.state == MemberState::Working);

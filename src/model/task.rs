@@ -86,8 +86,8 @@ pub struct Task {
     /// What holds it up when no other task does, in words that can follow "waiting on".
     pub waits_for: Option<Text>,
     /// Its framework checks the work, so this status outranks an agent's own account of the task.
-    pub has_final_word: bool,
-    /// The same task in the framework that has the final word on it. The store fills this in.
+    pub is_authoritative: bool,
+    /// The same task in the framework whose status is authoritative. The store fills this in.
     pub framework_task: Option<Arc<Task>>,
     pub wave: Option<u32>,
     pub wave_name: Option<Text>,
@@ -122,7 +122,7 @@ impl Task {
             owner: None,
             blocked_by: Vec::new(),
             waits_for: None,
-            has_final_word: false,
+            is_authoritative: false,
             framework_task: None,
             wave: None,
             wave_name: None,

@@ -17,7 +17,7 @@ pub struct TaskGraph {
     /// The tasks that all wait on one another, finished or not, with each group after those that
     /// block it. A task that is in no cycle is a group of one.
     pub groups: Arc<[TaskIndexes]>,
-    /// Every index, with the work in hand first and finished work last.
+    /// Every index, with the current work first and finished work last.
     pub by_urgency: Vec<usize>,
     pub waves: Vec<Wave>,
     /// The number of the wave that the team has got to. `None` when no work is left.

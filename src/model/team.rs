@@ -302,7 +302,7 @@ impl Team {
             .filter(|request| request.route == Route::Hook)
     }
 
-    /// The task that a request names, or else those that its author has in hand.
+    /// The task that a request names, or else those that its author is working on.
     pub fn tasks_behind<'a>(&'a self, request: &'a Request) -> impl Iterator<Item = &'a TaskNode> {
         let named = request.task.as_ref().and_then(|id| self.graph.task(id));
         let author = match self.author(request) {
@@ -310,13 +310,13 @@ impl Team {
             Some(member) => Some(&member.name),
             None => request.from.as_ref(),
         };
-        let in_hand = author
+        let current = author
             .into_iter()
-            .flat_map(|author| self.tasks_in_hand(author));
-        named.into_iter().chain(in_hand)
+            .flat_map(|author| self.current_tasks_of(author));
+        named.into_iter().chain(current)
     }
 
-    fn tasks_in_hand<'a>(&'a self, owner: &'a AgentName) -> impl Iterator<Item = &'a TaskNode> {
+    fn current_tasks_of<'a>(&'a self, owner: &'a AgentName) -> impl Iterator<Item = &'a TaskNode> {
         self.graph
             .by_urgency
             .iter()

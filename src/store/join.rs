@@ -81,7 +81,7 @@ fn join(store: &Store, parts: &[&Part], old: Option<JoinedTeam>, now: Time) -> J
     };
     let mut team = team::assemble(parts, graph, &names, &decisions);
     let repeats = Repeats::of(parts[0], &team, &decisions);
-    team.message_count -= repeats.echoes.len();
+    team.message_count -= repeats.repeated_approvals.len();
     let settings = &store.insight_settings;
     let alerts_due = settings.add_alerts_and_costs(&mut team, parts, &decisions, now);
     JoinedTeam {

@@ -29,7 +29,7 @@ impl Names {
     }
 
     /// The spelling under which the team shows the agent with this name.
-    pub fn usual<'a>(&'a self, parts: &[&Part], name: &'a AgentName) -> &'a AgentName {
+    pub fn usual_spelling<'a>(&'a self, parts: &[&Part], name: &'a AgentName) -> &'a AgentName {
         if self.0.is_empty() {
             return name;
         }

@@ -13,12 +13,12 @@ use crate::model::{
 };
 
 /// A plan that the person approves reaches the lead's process, and is approved there, within this.
-const ECHO_COMES_WITHIN: Duration = Duration::from_secs(60);
+const LEAD_APPROVES_WITHIN: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Repeats {
     /// The lead's automatic approvals of plans that the person had approved. They are never shown.
-    pub echoes: BTreeSet<MessageKey>,
+    pub repeated_approvals: BTreeSet<MessageKey>,
     /// The lines for calls that the person allowed without a note.
     allowed_calls: BTreeSet<MessageKey>,
     /// The texts of the notices that tell agents of a decision which has a line of its own.
@@ -30,7 +30,7 @@ pub struct Repeats {
 impl Repeats {
     pub fn of(run: &Part, team: &Team, decisions: &TeamDecisions) -> Self {
         let mut repeats = Self {
-            echoes: echoes(run, team, decisions),
+            repeated_approvals: repeated_approvals(run, team, decisions),
             approved_plans: decisions.approved.clone(),
             ..Self::default()
         };
@@ -51,7 +51,7 @@ impl Repeats {
     /// Whether a message that is kept in memory passes a filter, and is not left out as a repeat.
     pub fn admits(&self, filter: &Filter, message: &Message) -> bool {
         let is_folded = filter.folds_routine() && self.is_routine(message);
-        !self.echoes.contains(&message.key) && !is_folded && filter.admits(message)
+        !self.repeated_approvals.contains(&message.key) && !is_folded && filter.admits(message)
     }
 
     fn is_routine(&self, message: &Message) -> bool {
@@ -79,10 +79,10 @@ fn is_plain_allow(delivery: &Delivery) -> bool {
 }
 
 /// For each plan that the person approved, the lead's first decision for its author after that.
-fn echoes(run: &Part, team: &Team, decisions: &TeamDecisions) -> BTreeSet<MessageKey> {
-    let mut echoes = BTreeSet::new();
+fn repeated_approvals(run: &Part, team: &Team, decisions: &TeamDecisions) -> BTreeSet<MessageKey> {
+    let mut repeated_approvals = BTreeSet::new();
     if !run.info().is_client_run() {
-        return echoes;
+        return repeated_approvals;
     }
     for plan in &decisions.plans {
         if plan.outcome != PlanOutcome::Approved {
@@ -92,7 +92,7 @@ fn echoes(run: &Part, team: &Team, decisions: &TeamDecisions) -> BTreeSet<Messag
             time: plan.time,
             place: 0,
         };
-        let last_time = plan.time + ECHO_COMES_WITHIN;
+        let last_time = plan.time + LEAD_APPROVES_WITHIN;
         // An old client does not tell the hook which teammate submits a plan.
         let author = team.member(&plan.author);
         let later = run.mail.iter_from(first);
@@ -101,11 +101,13 @@ fn echoes(run: &Part, team: &Team, decisions: &TeamDecisions) -> BTreeSet<Messag
                 .to
                 .as_ref()
                 .is_some_and(|to| author.is_none_or(|author| author.is_called(to)));
-            if message.kind == MessageKind::Decision && is_for_author && echoes.insert(message.key)
+            if message.kind == MessageKind::Decision
+                && is_for_author
+                && repeated_approvals.insert(message.key)
             {
                 break;
             }
         }
     }
-    echoes
+    repeated_approvals
 }

@@ -78,7 +78,7 @@ fn as_the_team_reads_it(task: &Arc<Task>, own: &Part, parts: &[&Part], names: &N
         }
     }
     if let Some(owner) = &task.owner {
-        let usual = names.usual(parts, owner);
+        let usual = names.usual_spelling(parts, owner);
         if usual != owner {
             Arc::make_mut(&mut task).owner = Some(usual.clone());
         }
@@ -87,7 +87,7 @@ fn as_the_team_reads_it(task: &Arc<Task>, own: &Part, parts: &[&Part], names: &N
 }
 
 /// Where two sources describe one task, the first is believed, about dependencies too, since a person
-/// edits that source's task. The second source only fills the gaps, unless it has the final word.
+/// edits that source's task. The second source only fills the gaps, unless it is authoritative.
 fn merge(first: &mut Task, second: &Arc<Task>) {
     for id in ids_of(second) {
         if *id != first.id && !first.aliases.contains(id) {
@@ -111,14 +111,14 @@ fn merge(first: &mut Task, second: &Arc<Task>) {
     first.files.extend_from_slice(&second.files);
     first.criteria.extend_from_slice(&second.criteria);
     first.facts.extend_from_slice(&second.facts);
-    if second.has_final_word {
-        take_final_word(first, second);
+    if second.is_authoritative {
+        take_authoritative_status(first, second);
     }
 }
 
 /// A framework's verdict outranks an agent's account, and only the framework can call a task
 /// completed. An agent is still believed about having started.
-fn take_final_word(task: &mut Task, in_framework: &Arc<Task>) {
+fn take_authoritative_status(task: &mut Task, in_framework: &Arc<Task>) {
     let is_verdict = !matches!(
         in_framework.status,
         TaskStatus::Pending | TaskStatus::InProgress

@@ -146,7 +146,7 @@ fn needs_answer(team: &Team, request: &Request) -> bool {
 }
 
 fn is_check_failing(team: &Team) -> bool {
-    let mut checks = team.checks.that_count();
+    let mut checks = team.checks.relevant();
     checks.any(|check| check.status() == CheckStatus::Failed)
 }
 

@@ -34,7 +34,7 @@ struct Turn {
     /// It began with a prompt in the client's own terminal.
     was_typed: bool,
     /// The first line of the latest message of the person's that it took up.
-    taken_up: Option<Text>,
+    answering: Option<Text>,
     /// A message came in mid-turn and nothing has been said since. The turn may go on for long, so
     /// the next words are shown at once.
     was_interrupted: bool,
@@ -77,7 +77,7 @@ impl Conversation {
         if row.is_error || words.trim().is_empty() {
             return None;
         }
-        if self.turn.taken_up.is_some() && (row.ends_turn || self.turn.was_interrupted) {
+        if self.turn.answering.is_some() && (row.ends_turn || self.turn.was_interrupted) {
             let message = to_person(words, row.time);
             self.add_reply(&message);
             return Some(TeamEvent::SentToPerson(message));
@@ -106,26 +106,26 @@ impl Conversation {
         match event {
             TeamEvent::Urgent(message) if message.body.invites_answer => {
                 self.heard_early.push(proof(WAVEDECK, &message.body));
-                self.take_up(message);
+                self.start_answering(message);
                 self.turn.was_interrupted = was_mid_turn;
             }
             TeamEvent::Received(message) if message.body.invites_answer => {
                 let copy = proof(WAVEDECK, &message.body);
                 match self.heard_early.iter().position(|heard| *heard == copy) {
                     Some(index) => _ = self.heard_early.remove(index),
-                    None => self.take_up(message),
+                    None => self.start_answering(message),
                 }
             }
-            TeamEvent::SentToPerson(message) if self.turn.taken_up.is_some() => {
+            TeamEvent::SentToPerson(message) if self.turn.answering.is_some() => {
                 self.add_reply(message)
             }
             _ => {}
         }
     }
 
-    fn take_up(&mut self, message: &TranscriptMessage) {
+    fn start_answering(&mut self, message: &TranscriptMessage) {
         self.question = None;
-        self.turn.taken_up = Some(message.body.text.headline());
+        self.turn.answering = Some(message.body.text.headline());
         self.turn.has_replied = false;
     }
 
@@ -142,7 +142,7 @@ impl Conversation {
         let title = message.body.text.headline();
         let mut reply = Request::new(id, RequestKind::Reply, title, body, Route::Message);
         reply.since = Some(message.time);
-        reply.details.replies_to = self.turn.taken_up.clone();
+        reply.details.replies_to = self.turn.answering.clone();
         self.replies.push(reply);
         self.turn.has_replied = true;
         self.turn.was_interrupted = false;

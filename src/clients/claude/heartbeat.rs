@@ -1,7 +1,7 @@
-//! The hook's sign of life: one empty file for each session, touched at every call.
+//! Shows that the hook is running: one empty file for each session, touched at every call.
 //!
 //! Many things stop the client from running a hook that is in its settings, and most of them leave
-//! no trace on disk. A call that ran after the hook's last sign of life is evidence of any of them.
+//! no trace on disk. A call that ran after the last heartbeat is evidence of any of them.
 
 use std::fs::File;
 use std::io;

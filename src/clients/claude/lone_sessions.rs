@@ -39,7 +39,7 @@ impl LoneSessions {
         self.runs.values_mut()
     }
 
-    pub fn notice(&mut self, changed_paths: &ChangedPaths) {
+    pub fn note_changes(&mut self, changed_paths: &ChangedPaths) {
         self.unread.extend(self.files.changed(changed_paths));
     }
 

@@ -25,7 +25,7 @@ use crate::rules::call::session::RINGS_AFTER;
 /// Everything known of one member.
 pub struct MemberEvidence<'a> {
     pub name: &'a AgentName,
-    pub team: PartId,
+    pub part: PartId,
     pub config: &'a Config,
     /// `None` once it has left, its process has died, or the team has ended.
     pub enrolled: Option<&'a ConfiguredMember>,
@@ -183,7 +183,7 @@ impl MemberEvidence<'_> {
     pub fn member(&self) -> Member {
         let (state, activity) = self.state();
         let subagent_context = SubagentContext {
-            source: self.team,
+            source: self.part,
             member_may_be_running: self.enrolled.is_some() && !self.is_forgotten,
             run_started: self.config.created,
             are_calls_named: !self.config.is_from_old_client(),
@@ -199,7 +199,7 @@ impl MemberEvidence<'_> {
             worktree: self.worktree(),
             subagents: subagent_context.tree(&self.transcripts.of_subagents),
             shutdown: self.shutdown(),
-            ..Member::new(self.name.clone(), self.team, state)
+            ..Member::new(self.name.clone(), self.part, state)
         };
         if state == MemberState::Idle {
             member.idle_since = self.idle_since();
@@ -273,7 +273,7 @@ impl MemberEvidence<'_> {
         let latest = self.latest();
         match self
             .is_busy_by_clients_word(enrolled)
-            .or_else(|| self.is_busy_by_signs())
+            .or_else(|| self.is_busy_by_last_activity())
         {
             Some(true) if !self.is_forgotten => {
                 let call = latest.map(Activity::current_call);
@@ -316,7 +316,7 @@ impl MemberEvidence<'_> {
     }
 
     /// What the newest of its messages and transcript rows shows.
-    fn is_busy_by_signs(&self) -> Option<bool> {
+    fn is_busy_by_last_activity(&self) -> Option<bool> {
         if self.current_idle_notice().is_some() {
             Some(false)
         } else if let Some(activity) = self.latest() {

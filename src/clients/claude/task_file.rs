@@ -52,12 +52,12 @@ impl<'a> TaskFile<'a> {
 }
 
 /// `None` when there is no such file, or when it holds no task of the team's.
-pub fn read(path: &Path, team: PartId) -> Result<Option<Task>, Fault> {
-    Ok(files::read_parsed(path, |text| parse_task(text, path, team))?.flatten())
+pub fn read(path: &Path, part: PartId) -> Result<Option<Task>, Fault> {
+    Ok(files::read_parsed(path, |text| parse_task(text, path, part))?.flatten())
 }
 
 /// `None` for the bookkeeping task that old clients keep for each in-process teammate.
-fn parse_task(text: &str, path: &Path, team: PartId) -> Result<Option<Task>, Fault> {
+fn parse_task(text: &str, path: &Path, part: PartId) -> Result<Option<Task>, Fault> {
     let file = TaskFile::parse(text)?;
     let metadata = file.metadata_object();
     if metadata.flag("_internal") == Some(true) {
@@ -91,7 +91,7 @@ fn parse_task(text: &str, path: &Path, team: PartId) -> Result<Option<Task>, Fau
         marked_gate: gate_mark(&metadata) == Some(true),
         verdict: recorded_verdict(&verdict),
         verdict_time: verdict.time(&["at"]),
-        ..Task::new(id.into(), team, title, status)
+        ..Task::new(id.into(), part, title, status)
     }))
 }
 

@@ -23,7 +23,7 @@ impl TaskFolders {
         }
     }
 
-    pub fn notice(&mut self, changed_paths: &ChangedPaths) {
+    pub fn note_changes(&mut self, changed_paths: &ChangedPaths) {
         let has_event = changed_paths.children(self.root.path()).next().is_some();
         if self.root.changed(changed_paths) || has_event {
             self.listed = None;

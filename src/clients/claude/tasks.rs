@@ -22,7 +22,7 @@ pub struct TaskList {
     pub has_changed: bool,
     moves: HashMap<TaskId, Moves>,
     /// Tasks that were last seen open, and went with the whole list. A transcript may yet say how they ended.
-    swept: HashMap<TaskId, Arc<Task>>,
+    cleared: HashMap<TaskId, Arc<Task>>,
 }
 
 /// What agents did to a task, by their transcripts. A file's own time is only its last write.
@@ -45,7 +45,7 @@ impl TaskList {
             by_id: TaskMap::default(),
             has_changed: false,
             moves: HashMap::default(),
-            swept: HashMap::default(),
+            cleared: HashMap::default(),
         }
     }
 
@@ -127,9 +127,9 @@ impl TaskList {
         })
     }
 
-    /// Shows a swept task as completed, once a transcript says that it was.
+    /// Shows a cleared task as completed, once a transcript says that it was.
     fn bring_back_if_completed(&mut self, id: &TaskId) {
-        let Some(task) = self.swept.get(id) else {
+        let Some(task) = self.cleared.get(id) else {
             return;
         };
         if self.was_completed(task) {
@@ -138,7 +138,7 @@ impl TaskList {
                 stale: false,
                 ..Task::clone(task)
             };
-            self.swept.remove(id);
+            self.cleared.remove(id);
             self.insert_with_moves(completed);
         }
     }
@@ -194,7 +194,7 @@ impl TaskList {
             if last_good.is_none() && had_tasks {
                 added.insert(stem.clone());
             }
-            self.swept.remove(&task.id);
+            self.cleared.remove(&task.id);
             self.insert(stem, task);
         }
         // A list of finished tasks is kept as the run's history.
@@ -218,7 +218,7 @@ impl TaskList {
         self.add_moves(task);
     }
 
-    /// The client sweeps the list away seconds after the last task completes. That is not a deletion,
+    /// The client clears the list seconds after the last task completes. That is not a deletion,
     /// and the last completion may never have been seen. The `added` files may be a new list's.
     fn remove_vanished(
         &mut self,
@@ -242,7 +242,7 @@ impl TaskList {
                 if !has_ended {
                     self.remove(stem);
                 }
-                self.swept.insert(task.id.clone(), task.clone());
+                self.cleared.insert(task.id.clone(), task.clone());
                 self.bring_back_if_completed(&task.id);
             }
         }

@@ -36,7 +36,7 @@ impl TeamOnDisk {
     }
 
     pub fn has_config(&self) -> bool {
-        self.run.as_ref().is_some_and(|run| !run.is_dissolved) || self.other_project.is_some()
+        self.run.as_ref().is_some_and(|run| !run.is_folder_deleted) || self.other_project.is_some()
     }
 
     /// Starts a run for a team whose config is gone.
@@ -63,8 +63,8 @@ impl TeamOnDisk {
     /// Looks for the config, if none is known or the known one has been deleted.
     fn find_config(&mut self, changed_paths: &ChangedPaths) {
         if let Some(file) = &self.config_file {
-            let is_dissolved = self.run.as_ref().is_some_and(|run| run.is_dissolved);
-            if !is_dissolved || file.path().exists() {
+            let is_folder_deleted = self.run.as_ref().is_some_and(|run| run.is_folder_deleted);
+            if !is_folder_deleted || file.path().exists() {
                 return;
             }
         }
@@ -99,7 +99,7 @@ impl TeamOnDisk {
                 self.other_project = None;
                 self.lead_session = None;
                 if let Some(run) = &mut self.run {
-                    run.dissolve();
+                    run.mark_folder_deleted();
                 }
             }
             Err(fault) => {

@@ -126,7 +126,7 @@ impl Teams {
     /// paths to read, which include that batch's folders.
     fn find_teams(&mut self, changed_paths: &ChangedPaths) -> ChangedPaths {
         let mut paths = changed_paths.clone();
-        self.task_folders.notice(changed_paths);
+        self.task_folders.note_changes(changed_paths);
         self.find_task_folders(changed_paths);
         match self.phase {
             Phase::Starting => {
@@ -277,7 +277,7 @@ impl Source for Teams {
                 }
                 // The run has ended but its folder is still there. The periodic rescan covers it,
                 // so that old teams do not use up watches.
-                Some(run) if !run.is_dissolved => {}
+                Some(run) if !run.is_folder_deleted => {}
                 // There is no config, and a new one may appear here.
                 _ => folders.extend(team.folders.teams.iter().cloned()),
             }
@@ -294,7 +294,7 @@ impl Source for Teams {
         }
         // Only when every team has been read is it known which sessions have none.
         let are_teams_known = self.backlog.is_empty();
-        self.lone_sessions.notice(changed_paths);
+        self.lone_sessions.note_changes(changed_paths);
         if are_teams_known {
             let sessions = &mut self.lone_sessions;
             sessions.choose(&self.teams, &self.layout, &self.scope, updates);

@@ -121,7 +121,7 @@ impl Transcript {
 
     /// Reads to the end, and returns the events on the way.
     pub fn catch_up(&mut self) -> Vec<TeamEvent> {
-        self.notice(&ChangedPaths::everywhere());
+        self.note_changes(&ChangedPaths::everywhere());
         let mut events = Vec::new();
         let mut replies = CountedReplies::default();
         while self.behind {
@@ -130,7 +130,7 @@ impl Transcript {
         events
     }
 
-    pub fn notice(&mut self, changed_paths: &ChangedPaths) {
+    pub fn note_changes(&mut self, changed_paths: &ChangedPaths) {
         self.behind |= self.file.changed(changed_paths);
     }
 

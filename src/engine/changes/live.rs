@@ -28,13 +28,13 @@ enum Input {
 /// The dashboard's handle on the thread, which starts with the first command.
 pub struct LiveChanges {
     inputs: Sender<Input>,
-    unstarted: Option<(Receiver<Input>, Follower)>,
+    unstarted: Option<(Receiver<Input>, ChangesFollower)>,
 }
 
 impl LiveChanges {
     pub fn new(reader: ChangesReader, publish: impl Fn(ChangesReply) + Send + 'static) -> Self {
         let (inputs, queue) = mpsc::channel();
-        let follower = Follower {
+        let follower = ChangesFollower {
             reader,
             publish: Box::new(publish),
             inputs: inputs.clone(),
@@ -61,7 +61,7 @@ impl Drop for LiveChanges {
     }
 }
 
-struct Follower {
+struct ChangesFollower {
     reader: ChangesReader,
     publish: Box<dyn Fn(ChangesReply) + Send>,
     inputs: Sender<Input>,
@@ -80,7 +80,7 @@ struct Followed {
     events: ChangedPaths,
 }
 
-impl Follower {
+impl ChangesFollower {
     fn run(mut self, queue: &Receiver<Input>) {
         loop {
             let wait = match &self.followed {
@@ -94,7 +94,7 @@ impl Follower {
             };
             for input in first.into_iter().chain(queue.try_iter()) {
                 match input {
-                    Input::Command(command) => self.obey(command),
+                    Input::Command(command) => self.handle_command(command),
                     Input::FilesChanged(paths) => {
                         if let Some(followed) = &mut self.followed {
                             followed.events.merge(paths);
@@ -108,7 +108,7 @@ impl Follower {
         }
     }
 
-    fn obey(&mut self, command: ChangesCommand) {
+    fn handle_command(&mut self, command: ChangesCommand) {
         let journal = &mut self.reader.journal;
         let written = match command {
             ChangesCommand::Follow(team) => return self.follow(team),

@@ -36,16 +36,16 @@ static TABLE: LazyLock<Option<Table>> = LazyLock::new(|| {
 });
 
 /// A process's status, parent and start time, without its threads.
-fn basics() -> ProcessRefreshKind {
+fn basic_details() -> ProcessRefreshKind {
     ProcessRefreshKind::nothing().without_tasks()
 }
 
 fn arguments() -> ProcessRefreshKind {
-    basics().with_cmd(UpdateKind::Always)
+    basic_details().with_cmd(UpdateKind::Always)
 }
 
 fn environment() -> ProcessRefreshKind {
-    basics().with_environ(UpdateKind::Always)
+    basic_details().with_environ(UpdateKind::Always)
 }
 
 /// Refreshes this one process and calls `read` on it, unless it is not running.
@@ -90,17 +90,17 @@ pub struct Process {
 impl Process {
     /// `None` if no such process is running.
     pub fn of(pid: u32) -> Option<Self> {
-        let started = inspect(pid, basics(), |process| Some(process.start_time()))?;
+        let started = inspect(pid, basic_details(), |process| Some(process.start_time()))?;
         Some(Self { pid, started })
     }
 
     pub fn program(self) -> Option<PathBuf> {
-        let details = basics().with_exe(UpdateKind::Always);
+        let details = basic_details().with_exe(UpdateKind::Always);
         inspect(self.pid, details, |one| Some(one.exe()?.to_owned()))
     }
 
     pub fn working_folder(self) -> Option<PathBuf> {
-        let details = basics().with_cwd(UpdateKind::Always);
+        let details = basic_details().with_cwd(UpdateKind::Always);
         inspect(self.pid, details, |one| Some(one.cwd()?.to_owned()))
     }
 
@@ -130,7 +130,7 @@ pub fn is_observable() -> bool {
 }
 
 pub fn is_suspended(pid: u32) -> bool {
-    inspect(pid, basics(), |process| Some(process.status())) == Some(ProcessStatus::Stop)
+    inspect(pid, basic_details(), |process| Some(process.status())) == Some(ProcessStatus::Stop)
 }
 
 /// The [`Process::started`] of a process that started this many clock ticks after the machine.
@@ -180,7 +180,7 @@ pub fn with_variable(name: &str, value: &str) -> Vec<u32> {
 /// This process's children.
 pub fn children() -> Vec<u32> {
     let own = Pid::from_u32(std::process::id());
-    search(basics(), |process| process.parent() == Some(own))
+    search(basic_details(), |process| process.parent() == Some(own))
 }
 
 /// From here on, a signal that would end this process sets the returned flag instead.

@@ -301,8 +301,8 @@ impl Source for Project {
         overview.log_bytes += self.bus.bytes();
     }
 
-    fn owns_part(&self, team: PartId) -> bool {
-        [self.id, self.backlog.id, self.bus.id].contains(&team)
+    fn owns_part(&self, part: PartId) -> bool {
+        [self.id, self.backlog.id, self.bus.id].contains(&part)
     }
 
     fn apply(

@@ -239,14 +239,14 @@ impl Source for CagentsSource {
         !self.unread.is_empty()
     }
 
-    fn owns_part(&self, team: PartId) -> bool {
+    fn owns_part(&self, part: PartId) -> bool {
         let mut sessions = self.sessions.iter();
-        sessions.any(|session| session.id == team && session.is_reported())
+        sessions.any(|session| session.id == part && session.is_reported())
     }
 
     fn apply(
         &mut self,
-        team: PartId,
+        part: PartId,
         op: WriteOp,
         now: Time,
         updates: &mut Updates,
@@ -257,7 +257,7 @@ impl Source for CagentsSource {
         let session = self
             .sessions
             .iter_mut()
-            .find(|session| session.id == team)
+            .find(|session| session.id == part)
             .context("the cAgents session is gone")?;
         let receipt = session.send_signal(signal);
         self.report_sessions(now, updates);

@@ -115,7 +115,7 @@ pub fn add_reviews_and_request(builder: &mut SnapshotBuilder, plan: &Plan) {
             owner: Some(HUMAN.into()),
             about: body,
             route,
-            ..Gate::new(id, builder.team, name, GateStatus::Failed)
+            ..Gate::new(id, builder.part, name, GateStatus::Failed)
         };
         builder.add_gate(gate, target);
     } else {

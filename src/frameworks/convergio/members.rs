@@ -62,8 +62,8 @@ impl AgentRun {
 
 /// One member for each owner of a task. A run counts for its task's owner, or else for its type of
 /// agent. Only a run says that an agent is working, so the state of any other member is unknown.
-pub fn members(plans: &[Plan], waves: &[NumberedWave], team: PartId) -> Vec<Member> {
-    let new_member = |name: &&AgentName| Member::new((*name).clone(), team, MemberState::Unknown);
+pub fn members(plans: &[Plan], waves: &[NumberedWave], part: PartId) -> Vec<Member> {
+    let new_member = |name: &&AgentName| Member::new((*name).clone(), part, MemberState::Unknown);
     let mut members = IndexMap::<&AgentName, Member>::new();
     let mut owners = HashMap::<i64, &AgentName>::default();
     for numbered in waves {

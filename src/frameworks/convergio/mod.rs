@@ -250,8 +250,8 @@ impl Source for ConvergioSource {
         true
     }
 
-    fn owns_part(&self, team: PartId) -> bool {
-        team == self.id
+    fn owns_part(&self, part: PartId) -> bool {
+        part == self.id
     }
 
     fn apply(

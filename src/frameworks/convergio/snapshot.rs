@@ -16,7 +16,7 @@ use crate::model::{
 
 /// Collects a snapshot, and remembers which row each of its requests and gates stands for.
 pub struct SnapshotBuilder<'a> {
-    pub team: PartId,
+    pub part: PartId,
     /// The way that any decision would travel.
     pub route: Route,
     pub audit_log: Option<&'a AuditLog>,
@@ -43,13 +43,13 @@ pub struct NumberedWave<'a> {
 
 impl<'a> SnapshotBuilder<'a> {
     pub fn new(
-        team: PartId,
+        part: PartId,
         info: TeamInfo,
         route: Route,
         audit_log: Option<&'a AuditLog>,
     ) -> Self {
         Self {
-            team,
+            part,
             route,
             audit_log,
             snapshot: Snapshot::new(info),
@@ -120,7 +120,7 @@ impl<'a> SnapshotBuilder<'a> {
                 blocked::add_requests(self, numbered);
             }
         }
-        self.snapshot.members = members::members(plans, &waves, self.team);
+        self.snapshot.members = members::members(plans, &waves, self.part);
     }
 
     fn add_plan_facts(&mut self, plan: &Plan) {
@@ -165,8 +165,8 @@ impl<'a> SnapshotBuilder<'a> {
                 criteria: row.criteria.clone(),
                 facts: row.facts.clone(),
                 started: row.started,
-                has_final_word: true,
-                ..Task::new(id.clone(), self.team, row.title.clone(), row.status)
+                is_authoritative: true,
+                ..Task::new(id.clone(), self.part, row.title.clone(), row.status)
             };
             if uniquely_labelled.contains(&row.id) {
                 task.aliases.push(row.label.clone().into());

@@ -30,7 +30,7 @@ pub fn add_gates(builder: &mut SnapshotBuilder, numbered: &NumberedWave) {
         wave: Some(numbered.number),
         route: builder.route.clone(),
         reviewing_gate: Some(gate_id(&numbered.id)),
-        ..Gate::new(gate_id(id), builder.team, name.into(), status)
+        ..Gate::new(gate_id(id), builder.part, name.into(), status)
     };
 
     let mut results = Vec::new();
@@ -42,7 +42,7 @@ pub fn add_gates(builder: &mut SnapshotBuilder, numbered: &NumberedWave) {
         let mut gate = new_gate(builder, id, name, status);
         gate.unreviewed = timeline.is_unreviewed(task);
         gate.work = vec![id.clone()];
-        gate.handed_in = Some(handed_in(task));
+        gate.submitted = Some(latest_submission_time(task));
         if let Some(result) = task_result(id, task, &gate, builder.audit_log) {
             results.push(result.clone());
             gate.results.push(result);
@@ -69,7 +69,7 @@ pub fn add_gates(builder: &mut SnapshotBuilder, numbered: &NumberedWave) {
     gate.results = results;
     gate.calls = gated_calls::closing(plan, wave);
     gate.work = numbered.tasks.iter().map(|(id, _)| id.clone()).collect();
-    gate.handed_in = wave.tasks.iter().map(handed_in).max();
+    gate.submitted = wave.tasks.iter().map(latest_submission_time).max();
     gate.unreviewed = wave.tasks.iter().any(|task| timeline.is_unreviewed(task));
     let target = Target::Wave { id: wave.id };
     describe_wave_gate(&mut gate, wave, &builder.manual_verdicts(&target));
@@ -77,7 +77,7 @@ pub fn add_gates(builder: &mut SnapshotBuilder, numbered: &NumberedWave) {
 }
 
 /// The latest moment at which the task can have been submitted. The database has whole seconds.
-fn handed_in(task: &PlanTask) -> Time {
+fn latest_submission_time(task: &PlanTask) -> Time {
     task.submitted.unwrap_or_default() + Duration::from_secs(1)
 }
 

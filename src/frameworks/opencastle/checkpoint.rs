@@ -86,10 +86,10 @@ impl<'a> TableRow<'a> {
     }
 }
 
-pub fn parse(text: &str, team: PartId, faults: &mut Vec<Fault>) -> Result<Checkpoint, Fault> {
+pub fn parse(text: &str, part: PartId, faults: &mut Vec<Fault>) -> Result<Checkpoint, Fault> {
     markdown::check_line_endings(text)?;
     let mut parser = Parser {
-        team,
+        part,
         faults,
         checkpoint: Checkpoint::default(),
         section: Section::Header,
@@ -105,7 +105,7 @@ pub fn parse(text: &str, team: PartId, faults: &mut Vec<Fault>) -> Result<Checkp
 
 /// The state of a pass over the file's lines.
 struct Parser<'a> {
-    team: PartId,
+    part: PartId,
     faults: &'a mut Vec<Fault>,
     checkpoint: Checkpoint,
     section: Section,
@@ -164,7 +164,7 @@ impl Parser<'_> {
             cells,
         };
         match self.section {
-            Section::Tasks(status) => match task(&row, status, self.team, &mut self.used_ids) {
+            Section::Tasks(status) => match task(&row, status, self.part, &mut self.used_ids) {
                 Some(task) => self.checkpoint.tasks.push(task),
                 None => {
                     let text = "the row has neither a Task nor a Tracker";
@@ -208,7 +208,7 @@ fn header_fact(line: &Line) -> Option<Fact> {
 fn task(
     row: &TableRow,
     section_status: TaskStatus,
-    team: PartId,
+    part: PartId,
     used_ids: &mut HashSet<TaskId>,
 ) -> Option<Task> {
     let tracker = row.get(&["tracker", "linear", "issue", "id"]);
@@ -234,7 +234,7 @@ fn task(
             .list(&["files"])
             .map(|path| Text::line(path).into())
             .collect(),
-        ..Task::new(id, team, title, status.unwrap_or(section_status))
+        ..Task::new(id, part, title, status.unwrap_or(section_status))
     })
 }
 

@@ -219,7 +219,7 @@ impl ConvoyTask {
         }
     }
 
-    fn to_task(&self, team: PartId, earlier_waves: u32) -> Task {
+    fn to_task(&self, part: PartId, earlier_waves: u32) -> Task {
         Task {
             description: self.prompt.clone(),
             owner: self.agent.clone(),
@@ -232,8 +232,8 @@ impl ConvoyTask {
             facts: self.facts.clone(),
             started: self.started,
             finished: self.finished,
-            has_final_word: true,
-            ..Task::new(self.id.clone(), team, self.title(), self.status)
+            is_authoritative: true,
+            ..Task::new(self.id.clone(), part, self.title(), self.status)
         }
     }
 }
@@ -269,8 +269,8 @@ impl ConvoyState {
         skipped.map(|task| task.id.clone()).collect()
     }
 
-    /// The engine looks for pending tasks each time that the tasks in hand have ended.
-    pub fn has_task_in_hand(&self) -> bool {
+    /// The engine looks for pending tasks each time that the running tasks have ended.
+    pub fn has_running_task(&self) -> bool {
         self.tasks
             .iter()
             .any(|task| task.status == TaskStatus::InProgress)
@@ -293,7 +293,7 @@ impl ConvoyState {
         &self,
         snapshot: &mut Snapshot,
         roster: &mut Roster,
-        team: PartId,
+        part: PartId,
         is_running: bool,
     ) {
         let progress = self
@@ -309,11 +309,11 @@ impl ConvoyState {
         let unfinished = self.has_checks_to_come().then_some(GateKind::ConvoyChecks);
         snapshot
             .gates
-            .extend(self.gate_results.gates(team, &route, unfinished));
+            .extend(self.gate_results.gates(part, &route, unfinished));
 
-        let earlier_waves = self.add_earlier_convoys(snapshot, team);
+        let earlier_waves = self.add_earlier_convoys(snapshot, part);
         for row in &self.tasks {
-            let mut task = row.to_task(team, earlier_waves);
+            let mut task = row.to_task(part, earlier_waves);
             if let (Some(convoy), Some(progress)) = (self.shown(), &progress) {
                 task.wave_name = Some(format!("{} ({})", convoy.name, progress.value).into());
             }
@@ -338,12 +338,12 @@ impl ConvoyState {
     }
 
     /// Adds their tasks, with the waves numbered on from one convoy to the next. Returns the last wave.
-    fn add_earlier_convoys(&self, snapshot: &mut Snapshot, team: PartId) -> u32 {
+    fn add_earlier_convoys(&self, snapshot: &mut Snapshot, part: PartId) -> u32 {
         let mut last_wave = 0;
         for (name, rows) in &self.earlier_convoys {
             let earlier_waves = last_wave;
             for row in rows {
-                let mut task = row.to_task(team, earlier_waves);
+                let mut task = row.to_task(part, earlier_waves);
                 task.wave_name = Some(name.clone());
                 last_wave = last_wave.max(task.wave.unwrap_or_default());
                 snapshot.tasks.insert(Arc::new(task));

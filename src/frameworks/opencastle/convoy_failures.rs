@@ -117,7 +117,7 @@ fn split_before<T>(items: &[T], is_match: impl Fn(&T) -> bool) -> (&[T], &[T]) {
 
 /// Turns the engine's failures into requests, each with a route or with the commands to run by hand.
 pub struct ConvoyRequests<'a> {
-    pub team: PartId,
+    pub part: PartId,
     pub database: &'a Database<ConvoyState>,
     pub is_command_installed: bool,
     pub release: Release,
@@ -173,7 +173,7 @@ impl ConvoyRequests<'_> {
         } else if !self.is_command_installed {
             "opencastle is not installed outside this project; its page gives the command to run yourself"
         } else {
-            return Route::Files(self.team);
+            return Route::Files(self.part);
         };
         Route::Nowhere(obstacle)
     }
@@ -322,7 +322,7 @@ fn what_follows_a_retry(
     failure: &ConvoyFailure,
     now: Time,
 ) -> anyhow::Result<&'static str> {
-    if failure.is_task_shown && state.is_engine_running(now) && state.has_task_in_hand() {
+    if failure.is_task_shown && state.is_engine_running(now) && state.has_running_task() {
         return Ok(
             "The running convoy starts it once its current tasks end. A note is not passed on.",
         );

@@ -84,14 +84,14 @@ impl Delegations {
         self.by_task.insert(delegation.id.clone(), delegation);
     }
 
-    pub fn tasks(&self, team: PartId) -> impl Iterator<Item = Task> {
+    pub fn tasks(&self, part: PartId) -> impl Iterator<Item = Task> {
         self.by_task.values().map(move |delegation| Task {
             owner: delegation.agent.clone(),
             wave: delegation.phase,
             files: delegation.partition.clone(),
             ..Task::new(
                 delegation.id.clone(),
-                team,
+                part,
                 delegation.title.clone(),
                 delegation.status,
             )

@@ -12,13 +12,13 @@ use crate::model::{Choice, PartId, Request, RequestKind, RequestOption, Text, Ti
 pub type DisputeRecord = Map<String, Value>;
 
 /// The dispute as a request, or `None` if it is closed.
-pub fn open_request(entry: &Entry, team: PartId) -> Option<Request> {
+pub fn open_request(entry: &Entry, part: PartId) -> Option<Request> {
     if entry.is_closed() {
         return None;
     }
     Some(Request {
         options: options(&entry.lines).iter().map(split_option).collect(),
-        ..entry.to_request(RequestKind::Dispute, team)
+        ..entry.to_request(RequestKind::Dispute, part)
     })
 }
 

@@ -51,8 +51,8 @@ impl EngineLock {
     }
 
     /// The running engine as a member of the team.
-    pub fn member(&self, team: PartId, database: &Path) -> Member {
-        let mut member = Member::new(NAME.into(), team, MemberState::Working);
+    pub fn member(&self, part: PartId, database: &Path) -> Member {
+        let mut member = Member::new(NAME.into(), part, MemberState::Working);
         member.role = Some("engine".into());
         member.last_seen = Some(self.heartbeat);
         member.controls.by_signal = self.identify(database).is_some();

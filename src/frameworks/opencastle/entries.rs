@@ -350,7 +350,7 @@ impl<'a> Entry<'a> {
         lines.join("\n").into()
     }
 
-    pub fn to_request(&self, kind: RequestKind, team: PartId) -> Request {
+    pub fn to_request(&self, kind: RequestKind, part: PartId) -> Request {
         let title = if self.title.is_empty() {
             Text::line(&self.id)
         } else {
@@ -366,7 +366,7 @@ impl<'a> Entry<'a> {
             task: self.tracker_issue().map(names::task_id),
             since: self.raised,
             is_known_by_id: true,
-            ..Request::new(self.id.clone(), kind, title, body, Route::Files(team))
+            ..Request::new(self.id.clone(), kind, title, body, Route::Files(part))
         }
     }
 }

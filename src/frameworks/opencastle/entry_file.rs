@@ -16,7 +16,7 @@ use crate::sources::cached_file::CachedFile;
 /// One of the two files, and what was last read from it.
 pub struct EntryFile {
     kind: EntryKind,
-    team: PartId,
+    part: PartId,
     pub file: CachedFile<Contents>,
 }
 
@@ -34,10 +34,10 @@ struct LeadEntry {
 }
 
 impl EntryFile {
-    pub fn new(folder: &Path, kind: EntryKind, team: PartId) -> Self {
+    pub fn new(folder: &Path, kind: EntryKind, part: PartId) -> Self {
         Self {
             kind,
-            team,
+            part,
             file: CachedFile::new(folder.join(kind.file_name())),
         }
     }
@@ -45,7 +45,7 @@ impl EntryFile {
     /// Returns whether the file has changed.
     pub fn refresh(&mut self, changed_paths: &ChangedPaths, problems: &mut FileProblems) -> bool {
         self.file.refresh(changed_paths, problems, |text, faults| {
-            parse(text, self.kind, self.team, faults)
+            parse(text, self.kind, self.part, faults)
         })
     }
 
@@ -104,7 +104,7 @@ impl EntryFile {
             let Some(entry) = entries.iter().find(|entry| entry.id == seen.id) else {
                 bail!("{} is no longer in the file", seen.id);
             };
-            let Some(current) = open_request(self.kind, entry, self.team) else {
+            let Some(current) = open_request(self.kind, entry, self.part) else {
                 bail!("{} has already been settled", seen.id);
             };
             if current.version() != seen.version() {
@@ -127,14 +127,14 @@ impl EntryFile {
 fn parse(
     text: &str,
     kind: EntryKind,
-    team: PartId,
+    part: PartId,
     faults: &mut Vec<Fault>,
 ) -> Result<Contents, Fault> {
     markdown::check_line_endings(text)?;
     let mut lead_entries = Vec::new();
     for entry in entries::parse(text, kind, faults) {
         lead_entries.push(LeadEntry {
-            request: open_request(kind, &entry, team),
+            request: open_request(kind, &entry, part),
             id: entry.id,
         });
     }
@@ -145,9 +145,9 @@ fn parse(
 }
 
 /// The entry as a request, or `None` if it no longer needs a person.
-fn open_request(kind: EntryKind, entry: &Entry, team: PartId) -> Option<Request> {
+fn open_request(kind: EntryKind, entry: &Entry, part: PartId) -> Option<Request> {
     match kind {
-        EntryKind::Dispute => disputes::open_request(entry, team),
-        EntryKind::Failure => failures::open_request(entry, team),
+        EntryKind::Dispute => disputes::open_request(entry, part),
+        EntryKind::Failure => failures::open_request(entry, part),
     }
 }

@@ -12,7 +12,7 @@ const RETRY_REQUESTED: &str = "pending — retry requested";
 const RETRY_MARKER: &str = "<!-- wavedeck:retry -->";
 
 /// The dead letter as a request, or `None` if it is resolved or a retry has been asked for.
-pub fn open_request(entry: &Entry, team: PartId) -> Option<Request> {
+pub fn open_request(entry: &Entry, part: PartId) -> Option<Request> {
     if entry.is_closed() {
         return None;
     }
@@ -21,7 +21,7 @@ pub fn open_request(entry: &Entry, team: PartId) -> Option<Request> {
     {
         return None;
     }
-    Some(entry.to_request(RequestKind::Failure, team))
+    Some(entry.to_request(RequestKind::Failure, part))
 }
 
 fn awaits_person(resolution: FieldValue) -> bool {

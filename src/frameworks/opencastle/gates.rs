@@ -336,7 +336,7 @@ impl GateResults {
     /// kind has more results to come, so it has not passed.
     pub fn gates(
         &self,
-        team: PartId,
+        part: PartId,
         route: &Route,
         unfinished: Option<GateKind>,
     ) -> Vec<Arc<Gate>> {
@@ -370,7 +370,7 @@ impl GateResults {
                 work,
                 unreviewed: has_outcome(Outcome::Unreviewed),
                 route: route.clone(),
-                ..Gate::new(id.into(), team, name.into(), status)
+                ..Gate::new(id.into(), part, name.into(), status)
             }));
         }
         gates

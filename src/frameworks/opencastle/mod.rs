@@ -207,8 +207,8 @@ impl Source for OpenCastleSource {
         state.failure(&request.id).is_some()
     }
 
-    fn owns_part(&self, team: PartId) -> bool {
-        team == self.id || self.logs.contains(team)
+    fn owns_part(&self, part: PartId) -> bool {
+        part == self.id || self.logs.contains(part)
     }
 
     fn apply(

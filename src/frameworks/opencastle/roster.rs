@@ -8,14 +8,14 @@ use crate::model::{AgentName, Member, MemberState, PartId, Text, Time};
 
 /// One member for each agent, in the order in which they were first mentioned.
 pub struct Roster {
-    team: PartId,
+    part: PartId,
     members_by_key: IndexMap<String, Member>,
 }
 
 impl Roster {
-    pub fn new(team: PartId) -> Self {
+    pub fn new(part: PartId) -> Self {
         Self {
-            team,
+            part,
             members_by_key: IndexMap::new(),
         }
     }
@@ -32,7 +32,7 @@ impl Roster {
             .entry(agent_key(name))
             .or_insert_with_key(|key| Member {
                 is_lead: key == LEAD,
-                ..Member::new(name.clone(), self.team, MemberState::Unknown)
+                ..Member::new(name.clone(), self.part, MemberState::Unknown)
             });
         if !member.is_called(name) {
             member.aliases.push(name.clone());

@@ -47,7 +47,7 @@ impl OpenCastleSource {
         snapshot.members = roster.members();
 
         let convoy_requests = ConvoyRequests {
-            team: self.id,
+            part: self.id,
             database: &self.convoy,
             is_command_installed: self.command.is_some(),
             release: self.release,
@@ -73,7 +73,7 @@ impl OpenCastleSource {
                 snapshot.tasks.insert(Arc::new(Task {
                     status: TaskStatus::Failed,
                     waits_for: Some("a review that passes".into()),
-                    has_final_word: true,
+                    is_authoritative: true,
                     ..Task::clone(task)
                 }));
             }

@@ -90,8 +90,8 @@ impl Source for Safe {
         }
     }
 
-    fn owns_part(&self, team: PartId) -> bool {
-        team == self.id
+    fn owns_part(&self, part: PartId) -> bool {
+        part == self.id
     }
 
     fn apply(

@@ -28,8 +28,8 @@ pub fn stalled(context: &AlertContext) -> Vec<Alert> {
         .collect();
     // A session that never had teammates is idle whenever its user is thinking.
     let is_team = members.len() > 1 && team.state == TeamState::Live;
-    let is_at_rest = members.iter().all(|member| member.is_at_rest());
-    if left.is_empty() || !is_team || !is_at_rest || waits_for_person(team) {
+    let has_nothing_running = members.iter().all(|member| member.has_nothing_running());
+    if left.is_empty() || !is_team || !has_nothing_running || waits_for_person(team) {
         return Vec::new();
     }
 

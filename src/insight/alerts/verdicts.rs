@@ -8,11 +8,11 @@ use crate::model::{Alert, AlertKind, GateStatus};
 pub fn overruled(context: &AlertContext) -> Vec<Alert> {
     let mut alerts = Vec::new();
     for gate in &context.team.gates {
-        let (Some((failed, _)), Some(handed_in)) = (&gate.last_failure, gate.handed_in) else {
+        let (Some((failed, _)), Some(submitted)) = (&gate.last_failure, gate.submitted) else {
             continue;
         };
         let change = match gate.status {
-            GateStatus::Ready | GateStatus::Passed if handed_in < *failed => {
+            GateStatus::Ready | GateStatus::Passed if submitted < *failed => {
                 format!("made it {} with no new work", gate.status.name())
             }
             GateStatus::Passed if gate.unreviewed => "passed the new work unreviewed".to_owned(),

@@ -12,13 +12,13 @@ use crate::model::{Check, CheckState, Checks, CompletionAttempt, Digest, Problem
 
 /// The fingerprint of a checkout's files at one time.
 #[derive(Clone, Debug)]
-pub struct Comparison {
+pub struct CheckoutFingerprint {
     checkout: PathBuf,
     time: Time,
     files: Option<Digest>,
 }
 
-impl Comparison {
+impl CheckoutFingerprint {
     /// It may run git, and so is slow.
     pub fn of(checkout: PathBuf) -> Self {
         Self {
@@ -44,7 +44,7 @@ pub struct CheckFollower {
     member_folders: Vec<PathBuf>,
     member_worktrees: BTreeSet<PathBuf>,
     /// The latest for each checkout.
-    comparisons: BTreeMap<PathBuf, Comparison>,
+    fingerprints: BTreeMap<PathBuf, CheckoutFingerprint>,
 }
 
 impl CheckFollower {
@@ -61,7 +61,7 @@ impl CheckFollower {
             attempts: BTreeMap::new(),
             member_folders: Vec::new(),
             member_worktrees: BTreeSet::new(),
-            comparisons: BTreeMap::new(),
+            fingerprints: BTreeMap::new(),
         }
     }
 
@@ -118,11 +118,10 @@ impl CheckFollower {
         }
     }
 
-    pub fn add_comparison(&mut self, comparison: Comparison) {
-        let known = self.comparisons.get(&comparison.checkout);
-        if known.is_none_or(|known| known.time <= comparison.time) {
-            self.comparisons
-                .insert(comparison.checkout.clone(), comparison);
+    pub fn add_fingerprint(&mut self, taken: CheckoutFingerprint) {
+        let known = self.fingerprints.get(&taken.checkout);
+        if known.is_none_or(|known| known.time <= taken.time) {
+            self.fingerprints.insert(taken.checkout.clone(), taken);
         }
     }
 
@@ -168,16 +167,16 @@ impl CheckFollower {
         // A runner takes a fingerprint as it ends, which saves taking another here.
         for result in states.iter().filter_map(|state| state.last.as_ref()) {
             if result.finished >= self.following_since {
-                self.add_comparison(Comparison {
+                self.add_fingerprint(CheckoutFingerprint {
                     checkout: checkout.clone(),
                     time: result.finished,
                     files: result.files_after,
                 });
             }
         }
-        let latest = self.comparisons.get(&checkout);
+        let latest = self.fingerprints.get(&checkout);
         for state in &mut states {
-            state.files_now = latest.and_then(|comparison| comparison.files);
+            state.files_now = latest.and_then(|taken| taken.files);
         }
         states
     }

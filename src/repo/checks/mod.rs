@@ -27,7 +27,7 @@ use std::path::{Path, PathBuf};
 pub use attempts::Completion;
 pub use execute::is_inside_a_check;
 pub use fingerprint::fingerprint;
-pub use follow::{CheckFollower, Comparison};
+pub use follow::{CheckFollower, CheckoutFingerprint};
 pub use runner::{Job, SUBCOMMAND, serve};
 pub use suggest::suggest;
 

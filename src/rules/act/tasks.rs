@@ -7,8 +7,8 @@ use foldhash::HashSet;
 use super::{Refusal, ensure_running, find_present_member};
 use crate::model::{Task, TaskEdit, TaskId, TaskNode, TaskStatus, Team};
 
-/// The record that an edit is written to. A status is changed in the framework that has the final
-/// word on it, if that framework takes the change.
+/// The record that an edit is written to. A status is changed in the framework whose record is
+/// authoritative, if that framework takes the change.
 pub fn task_to_write<'a>(team: &Team, task: &'a Arc<Task>, edit: &TaskEdit) -> &'a Arc<Task> {
     if changes_status(edit)
         && let Some(in_framework) = &task.framework_task

@@ -3,13 +3,13 @@
 use foldhash::HashSet;
 
 use super::own_orders::OwnOrders;
-use super::{Action, NewStatus, Record, Refusal, Situation, TaskUpdate, checks};
+use super::{Action, NewStatus, OrderWrite, Refusal, Situation, TaskUpdate, checks};
 use crate::model::{Order, Task};
 
 pub(super) fn check(
     situation: &Situation,
     orders: &OwnOrders,
-    records: &mut Vec<Record>,
+    writes: &mut Vec<OrderWrite>,
 ) -> Option<Refusal> {
     let Action::UpdateTask(update) = &situation.call.action else {
         return None;
@@ -17,7 +17,7 @@ pub(super) fn check(
     if !orders.is_any_gate_held {
         return None;
     }
-    match check_update(situation, update, records) {
+    match check_update(situation, update, writes) {
         Ok(refusal) => refusal,
         Err(cause) => Some(Refusal::NotChecked { cause }),
     }
@@ -27,7 +27,7 @@ pub(super) fn check(
 fn check_update(
     situation: &Situation,
     update: &TaskUpdate,
-    records: &mut Vec<Record>,
+    writes: &mut Vec<OrderWrite>,
 ) -> Result<Option<Refusal>, String> {
     let Some(id) = &update.task else {
         return Ok(None);
@@ -42,7 +42,7 @@ fn check_update(
     );
     if is_held_gate(situation, &task) && (closes || update.changes_label) {
         if update.status == Some(NewStatus::Completed) {
-            records.push(Record::Give(Order::GateAttempt { task: id.clone() }));
+            writes.push(OrderWrite::Give(Order::GateAttempt { task: id.clone() }));
             // The agent learns of a failure first. After a pass the call comes here again.
             if checks::are_due(situation) {
                 return Ok(None);

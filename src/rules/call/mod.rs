@@ -3,8 +3,8 @@
 //! The client is the program that runs the agents. It starts wavedeck's hook before each tool call,
 //! and obeys the hook's reply. An order is a standing instruction to the hook, such as a pause.
 //!
-//! [`before_call`] decides a call that is about to run. Its [`Ruling`] has the [`Record`]s that the
-//! hook must write, and the [`Next`] step: to wait, or to reply to the client with a [`Verdict`].
+//! [`before_call`] decides a call that is about to run. Its [`Ruling`] has the [`OrderWrite`]s that
+//! the hook must make, and the [`Next`] step: to wait, or to reply to the client with a [`Verdict`].
 //! [`prompt`] decides whether a permission prompt or a question waits in wavedeck rather than in the
 //! client, and [`answer`] says what a person's answer leads to.
 
@@ -30,7 +30,7 @@ pub use situation::{
     Action, Call, CallFacts, Caller, DashboardState, Dialog, GuardedFiles, NewStatus, Situation,
     TaskUpdate, Who,
 };
-pub use verdict::{EndOfTurn, Next, Record, Refusal, Ruling, Verdict, Warning};
+pub use verdict::{EndOfTurn, Next, OrderWrite, Refusal, Ruling, Verdict, Warning};
 
 use self::own_orders::OwnOrders;
 use crate::model::RequestKind;
@@ -38,21 +38,21 @@ use crate::model::RequestKind;
 /// Decides a call of an agent whose team is, or was, supervised. Orders outlast the dashboard
 /// that gave them.
 pub fn before_call(situation: &Situation) -> Ruling {
-    let mut records = Vec::new();
-    let next = next_step(situation, &mut records);
-    Ruling { next, records }
+    let mut writes = Vec::new();
+    let next = next_step(situation, &mut writes);
+    Ruling { next, writes }
 }
 
 /// The first rule that applies decides the call. The rules that stop an agent come before those that
 /// allow a call or put it before a person, so that neither is a way round an order.
-fn next_step(situation: &Situation, records: &mut Vec<Record>) -> Next {
+fn next_step(situation: &Situation, writes: &mut Vec<OrderWrite>) -> Next {
     let call = situation.call;
     let own_orders = OwnOrders::of(situation);
 
-    if let Some(next) = stop_and_pause::check(situation, &own_orders, records) {
+    if let Some(next) = stop_and_pause::check(situation, &own_orders, writes) {
         return next;
     }
-    if let Some(unsent_messages) = urgent::interruption(situation, records) {
+    if let Some(unsent_messages) = urgent::interruption(situation, writes) {
         return Next::Interrupt(unsent_messages);
     }
     if is_too_ambiguous_to_check(situation) {
@@ -64,10 +64,10 @@ fn next_step(situation: &Situation, records: &mut Vec<Record>) -> Next {
     if let Some(verdict) = guard::check(situation, &own_orders) {
         return Next::Reply(verdict);
     }
-    if let Some(next) = gated_calls::check(situation, records) {
+    if let Some(next) = gated_calls::check(situation, writes) {
         return next;
     }
-    if let Some(refusal) = gate::check(situation, &own_orders, records) {
+    if let Some(refusal) = gate::check(situation, &own_orders, writes) {
         return Next::refuse(refusal);
     }
     if let Some(next) = checks::before_task_update(situation) {

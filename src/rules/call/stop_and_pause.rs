@@ -1,12 +1,12 @@
 //! A stopped agent may only report and leave. A paused agent waits.
 
 use super::own_orders::OwnOrders;
-use super::{Action, EndOfTurn, Next, Record, Refusal, Situation, Verdict, Who};
+use super::{Action, EndOfTurn, Next, OrderWrite, Refusal, Situation, Verdict, Who};
 
 pub(super) fn check(
     situation: &Situation,
     orders: &OwnOrders,
-    records: &mut Vec<Record>,
+    writes: &mut Vec<OrderWrite>,
 ) -> Option<Next> {
     let Situation {
         call,
@@ -16,7 +16,7 @@ pub(super) fn check(
     } = situation;
 
     if let Some(stop) = orders.stop {
-        records.push(Record::Confirm(stop.clone()));
+        writes.push(OrderWrite::Confirm(stop.clone()));
         if is_needed_to_report(&call.action) {
             return None;
         }

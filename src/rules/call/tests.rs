@@ -40,8 +40,8 @@ pub fn check(rows: &[(Case, Next)]) {
     }
 }
 
-fn records(case: &Case) -> Vec<Record> {
-    before_call(&case.situation()).records
+fn writes(case: &Case) -> Vec<OrderWrite> {
+    before_call(&case.situation()).writes
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn a_stopped_agent_may_only_report() {
         (stopped(MESSAGE).under(&pause(None, false)), LEFT),
         (teammate(EDIT).under(&stop("ui")), LEFT),
     ]);
-    assert_eq!(records(&stopped(MESSAGE)), [Record::Confirm(stop("api"))]);
+    assert_eq!(writes(&stopped(MESSAGE)), [OrderWrite::Confirm(stop("api"))]);
 }
 
 #[test]
@@ -113,19 +113,19 @@ fn an_unread_urgent_message_refuses_the_calls_of_one_reply() {
         (lead(EDIT).under(&first.order()), LEFT),
         (told(&first).under(&pause(None, false)), Next::Pause(pause(None, false))),
     ]);
-    assert_eq!(records(&told(&first)), []);
-    assert_eq!(records(&told(&sent)), [Record::Lift(sent.order())]);
-    assert_eq!(records(&read), [Record::Lift(first.order())]);
+    assert_eq!(writes(&told(&first)), []);
+    assert_eq!(writes(&told(&sent)), [OrderWrite::Lift(sent.order())]);
+    assert_eq!(writes(&read), [OrderWrite::Lift(first.order())]);
 
     for (case, along, lifted) in [
         (told(&plain), vec![plain.clone()], Vec::new()),
         (told(&first), vec![first.clone()], Vec::new()),
         (told(&sent), Vec::new(), Vec::new()),
-        (read, Vec::new(), vec![Record::Lift(first.order())]),
+        (read, Vec::new(), vec![OrderWrite::Lift(first.order())]),
     ] {
-        let mut records = Vec::new();
-        assert_eq!(urgent::to_send_along(&case.situation(), &mut records), along);
-        assert_eq!(records, lifted);
+        let mut writes = Vec::new();
+        assert_eq!(urgent::to_send_along(&case.situation(), &mut writes), along);
+        assert_eq!(writes, lifted);
     }
 }
 
@@ -214,9 +214,9 @@ fn only_a_person_passes_a_held_gate_or_frees_what_is_behind_it() {
         (updating("1", to(Completed)).under(&held_gate(Some("8"))), LEFT),
         (updating(TORN, to(Completed)), LEFT),
     ]);
-    let attempt = Record::Give(Order::GateAttempt { task: "1".into() });
-    assert_eq!(records(&held("1", to(Completed))), [attempt]);
-    assert_eq!(records(&held("1", to(Deleted))), []);
+    let attempt = OrderWrite::Give(Order::GateAttempt { task: "1".into() });
+    assert_eq!(writes(&held("1", to(Completed))), [attempt]);
+    assert_eq!(writes(&held("1", to(Deleted))), []);
 }
 
 #[test]

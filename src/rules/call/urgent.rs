@@ -3,7 +3,7 @@
 //! What a hook adds to a call reaches the model only after the call has run. Only a refusal comes
 //! first, so an urgent message refuses the next call, and the other calls of the same reply.
 
-use super::{Record, Situation};
+use super::{OrderWrite, Situation};
 use crate::model::{CallId, MemberId, Order, Time};
 
 /// An [`Order::Urgent`], whose fields these are.
@@ -32,7 +32,7 @@ impl UrgentMessage {
 /// refused, and the refusal includes these messages, which were sent with no other call.
 pub fn interruption(
     situation: &Situation,
-    records: &mut Vec<Record>,
+    writes: &mut Vec<OrderWrite>,
 ) -> Option<Vec<UrgentMessage>> {
     let mut is_any_unread = false;
     let mut unsent = Vec::new();
@@ -45,7 +45,7 @@ pub fn interruption(
             None => situation.facts.has_read_in_inbox(&message),
         };
         if has_been_read {
-            records.push(Record::Lift(message.order()));
+            writes.push(OrderWrite::Lift(message.order()));
             continue;
         }
         is_any_unread = true;
@@ -58,14 +58,14 @@ pub fn interruption(
 
 /// The messages to add to a call that goes ahead: plain ones, and urgent ones that came while a
 /// plan or a question was held.
-pub fn to_send_along(situation: &Situation, records: &mut Vec<Record>) -> Vec<UrgentMessage> {
+pub fn to_send_along(situation: &Situation, writes: &mut Vec<OrderWrite>) -> Vec<UrgentMessage> {
     let mut unsent = Vec::new();
     for message in own_messages(situation) {
         if message.sent_with.is_some() {
             continue;
         }
         if situation.facts.has_read_in_inbox(&message) {
-            records.push(Record::Lift(message.order()));
+            writes.push(OrderWrite::Lift(message.order()));
         } else {
             unsent.push(message);
         }

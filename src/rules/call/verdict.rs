@@ -9,7 +9,7 @@ use crate::model::{CheckFailure, CheckedWork, MemberId, Order};
 pub struct Ruling {
     pub next: Next,
     /// What the hook writes in the hold folder before it takes the next step.
-    pub records: Vec<Record>,
+    pub writes: Vec<OrderWrite>,
 }
 
 /// What the hook does next with a call.
@@ -24,7 +24,7 @@ pub enum Next {
     HoldPlan {
         revision: u32,
     },
-    /// Decide the call afresh, now that its records are written.
+    /// Decide the call afresh, now that its orders are written.
     DecideAgain,
     /// Wait for a person to answer the questions.
     HoldQuestions,
@@ -39,7 +39,7 @@ impl Next {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Record {
+pub enum OrderWrite {
     /// The order has taken effect on a call.
     Confirm(Order),
     Give(Order),

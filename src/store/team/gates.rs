@@ -31,7 +31,7 @@ pub fn join(parts: &[&Part], team: &Team, other_runs_verdicts: &[Delivery]) -> V
             .iter()
             .find(|verdict| Some(verdict.time) == verdict_time);
         let decisions = inherited.map_or(&*team.decisions, std::slice::from_ref);
-        if gate.handed_in.is_some() {
+        if gate.submitted.is_some() {
             insight::attribute_gate(gate, &team.graph, &project_verdicts);
         } else {
             insight::attribute_gate(gate, &team.graph, decisions);

@@ -22,7 +22,7 @@ pub fn join(parts: &[&Part], names: &Names) -> Vec<Member> {
                 member.cost = None;
             }
             by_name
-                .entry(names.usual(parts, &reported.name))
+                .entry(names.usual_spelling(parts, &reported.name))
                 .and_modify(|first| merge(first, &member))
                 .or_insert(member);
         }

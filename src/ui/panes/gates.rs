@@ -75,7 +75,7 @@ fn checks_mark(view: &PaneView, team: &Team, gate: &Gate) -> Span<'static> {
         CheckStatus::Never => 3,
         CheckStatus::Passed => 4,
     };
-    let Some(state) = team.checks.that_count().min_by_key(urgency) else {
+    let Some(state) = team.checks.relevant().min_by_key(urgency) else {
         return Span::default();
     };
     let name = match state.status() {

@@ -65,7 +65,7 @@ pub fn respond(
 ) -> Option<Output> {
     let text = files::decode(payload);
     let payload: Payload = serde_json::from_str(&text).ok()?;
-    record_sign_of_life(layout, &payload);
+    record_heartbeat(layout, &payload);
     let event = Event {
         check_folders,
         ..Event::new(layout, payload, client_pid)?
@@ -88,7 +88,7 @@ pub fn respond(
 }
 
 /// A failure shows as a silent hook in the dashboard, and must not disturb the session.
-fn record_sign_of_life(layout: &Layout, payload: &Payload) {
+fn record_heartbeat(layout: &Layout, payload: &Payload) {
     let Some(session) = &payload.session_id else {
         return;
     };

@@ -60,7 +60,7 @@ pub fn respond(
     let relayed: Relayed = lenient::parse(text).ok()?;
     let payload: Payload = serde_json::from_str(text).ok()?;
     let session = payload.session_id.clone()?;
-    let records = ModRecords::new(layout);
+    let writes = ModRecords::new(layout);
     let event = |is_prompt| Event {
         check_folders,
         ..Event::from_payload(layout, payload, client_pid, is_prompt)
@@ -69,10 +69,10 @@ pub fn respond(
         "ask" => ToMod::Verdict(ask(&event(true), &relayed, &session)?),
         "wake" => ToMod::Prompt(take_messages(&event(false))?),
         "listen" if environment::is_attended() => {
-            ToMod::Watch(records.listen(&session, client_pid?).ok()?)
+            ToMod::Watch(writes.listen(&session, client_pid?).ok()?)
         }
         "figures" => {
-            _ = records.record_figures(&session, serde_json::from_str(text).ok()?);
+            _ = writes.record_figures(&session, serde_json::from_str(text).ok()?);
             return None;
         }
         _ => return None,

@@ -8,7 +8,7 @@ use super::agent::SupervisedAgent;
 use super::event::Event;
 use crate::hold::WaitLoop;
 use crate::model::{CallId, Orders, RequestKind, Time};
-use crate::rules::call::{self as rules, Call, Next, Record, Situation};
+use crate::rules::call::{self as rules, Call, Next, OrderWrite, Situation};
 
 #[derive(Clone)]
 pub struct SupervisedCall<'a> {
@@ -51,7 +51,7 @@ impl<'a> SupervisedCall<'a> {
     pub fn decide(&self) -> io::Result<Next> {
         let orders = self.agent.orders()?;
         let ruling = rules::before_call(&self.situation(&orders));
-        self.write(&ruling.records)?;
+        self.write(&ruling.writes)?;
         Ok(ruling.next)
     }
 
@@ -67,14 +67,14 @@ impl<'a> SupervisedCall<'a> {
         ))
     }
 
-    pub fn write(&self, records: &[Record]) -> io::Result<()> {
+    pub fn write(&self, writes: &[OrderWrite]) -> io::Result<()> {
         let run = &self.agent.run;
-        for record in records {
+        for record in writes {
             match record {
-                Record::Confirm(order) => run.confirm(order),
-                Record::Give(order) => run.give(order)?,
+                OrderWrite::Confirm(order) => run.confirm(order),
+                OrderWrite::Give(order) => run.give(order)?,
                 // An order that is left behind is lifted at the agent's next call.
-                Record::Lift(order) => _ = run.lift(order),
+                OrderWrite::Lift(order) => _ = run.lift(order),
             }
         }
         Ok(())

@@ -19,9 +19,9 @@ const NOT_RUN: &str = "This call was not run, so that you read an urgent message
 /// The refusal for a call that waits at a prompt, if an urgent message has come meanwhile.
 pub fn interrupt(call: &SupervisedCall) -> Option<Reply> {
     let orders = call.agent.orders().ok()?;
-    let mut records = Vec::new();
-    let unsent = rules::interruption(&call.situation(&orders), &mut records);
-    _ = call.write(&records);
+    let mut writes = Vec::new();
+    let unsent = rules::interruption(&call.situation(&orders), &mut writes);
+    _ = call.write(&writes);
     Some(refusal(call, &unsent?))
 }
 
@@ -35,9 +35,9 @@ pub fn refusal(call: &SupervisedCall, unsent: &[UrgentMessage]) -> Reply {
 /// The messages to add to a call that goes ahead.
 pub fn take_for_context(call: &SupervisedCall) -> Vec<String> {
     let orders = call.agent.orders().unwrap_or_default();
-    let mut records = Vec::new();
-    let unsent = rules::to_send_along(&call.situation(&orders), &mut records);
-    _ = call.write(&records);
+    let mut writes = Vec::new();
+    let unsent = rules::to_send_along(&call.situation(&orders), &mut writes);
+    _ = call.write(&writes);
     take(call, &unsent)
 }
 

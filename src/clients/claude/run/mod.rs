@@ -43,7 +43,7 @@ pub struct RunReader {
     /// The config file, if there was one when the run was found.
     config_path: Option<PathBuf>,
     /// The team's folder has been deleted.
-    pub is_dissolved: bool,
+    pub is_folder_deleted: bool,
     /// The user asked for it by name, so it is shown even with no teammates.
     pub shows_without_teammates: bool,
     /// No transcript of it is older than this, though its config does not say when it began.
@@ -87,7 +87,7 @@ impl RunReader {
         let lead = config.lead_process.as_ref();
         Self {
             id: config.id(),
-            is_dissolved: config_path.is_none(),
+            is_folder_deleted: config_path.is_none(),
             config_path,
             shows_without_teammates: false,
             earliest_transcript: None,
@@ -113,18 +113,17 @@ impl RunReader {
 
     pub fn set_config(&mut self, config: Config) {
         self.config = config;
-        self.is_dissolved = false;
+        self.is_folder_deleted = false;
         self.is_outdated = true;
     }
 
-    /// Takes note that the team's folder has been deleted.
-    pub fn dissolve(&mut self) {
-        self.is_dissolved = true;
+    pub fn mark_folder_deleted(&mut self) {
+        self.is_folder_deleted = true;
         self.is_outdated = true;
     }
 
     pub fn has_ended(&self) -> bool {
-        self.is_dissolved || self.processes.have_all_ended()
+        self.is_folder_deleted || self.processes.have_all_ended()
     }
 
     /// Unlike [`Config::is_lead_alone`], this counts the teammates that have left.
@@ -202,7 +201,7 @@ impl RunReader {
         let problems = &mut self.findings.problems;
         self.task_lists.read(changed_paths, team_is_gone, problems);
         self.inboxes.find_changed(changed_paths, folders, problems);
-        self.transcripts.notice(changed_paths);
+        self.transcripts.note_changes(changed_paths);
     }
 
     fn read_session_file(&mut self, changed_paths: &ChangedPaths, now: Time) {
@@ -273,7 +272,8 @@ impl RunReader {
         lead_sessions.extend(self.session.id.clone());
 
         let includes_lead = self.needs_transcripts();
-        self.transcripts.adopt(catalog, &self.config, includes_lead);
+        self.transcripts
+            .update_from_catalog(catalog, &self.config, includes_lead);
     }
 
     /// Takes back what the journal kept, in case the files have let it go. The next refresh reports it.

@@ -68,7 +68,7 @@ impl RunReader {
             }
             let evidence = MemberEvidence {
                 name,
-                team: self.id,
+                part: self.id,
                 config: &self.config,
                 enrolled,
                 is_forgotten: state == TeamState::Unknown,

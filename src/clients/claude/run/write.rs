@@ -126,7 +126,7 @@ impl RunReader {
 
     /// The client rewrites its config in place whenever a teammate in a pane starts or ends a turn,
     /// so a config that could not be read is read again.
-    fn is_enrolled(&self, id: &MemberId) -> bool {
+    fn is_in_config(&self, id: &MemberId) -> bool {
         let name = id.name();
         if self.is_roster_readable() {
             return self.config.member(&name).is_some();
@@ -150,7 +150,7 @@ impl RunReader {
     ) -> anyhow::Result<Receipt> {
         let is_to_lead = *to == self.config.lead_id();
         ensure!(
-            is_to_lead || self.is_enrolled(to),
+            is_to_lead || self.is_in_config(to),
             "{to} has no inbox in team {}",
             self.config.name
         );

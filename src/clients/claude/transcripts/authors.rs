@@ -32,7 +32,7 @@ impl Transcripts {
 
     /// Starts following the catalog's transcripts that are this run's, and drops those that no
     /// longer are. The lead's sessions are left out unless `includes_lead` is set.
-    pub fn adopt(&mut self, catalog: &Catalog, config: &Config, includes_lead: bool) {
+    pub fn update_from_catalog(&mut self, catalog: &Catalog, config: &Config, includes_lead: bool) {
         self.lead = config.lead.clone();
         let found = self.find_in_catalog(catalog, config, includes_lead);
         let mut dropped = Vec::new();
@@ -63,7 +63,7 @@ impl Transcripts {
                 transcript.activity.project.clone_from(&config.project);
                 transcript.activity.framework_paths = self.framework_paths.clone();
                 // The first look at a file learns its length, whatever paths have changed.
-                transcript.notice(&ChangedPaths::default());
+                transcript.note_changes(&ChangedPaths::default());
                 self.all.insert(transcript.path.clone(), transcript);
                 self.next_id = self.next_id.wrapping_add(1);
             }

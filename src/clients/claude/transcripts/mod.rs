@@ -82,10 +82,10 @@ impl MemberTranscripts<'_> {
 
 impl Transcripts {
     /// Marks the transcripts whose files have changed as behind.
-    pub fn notice(&mut self, changed_paths: &ChangedPaths) {
+    pub fn note_changes(&mut self, changed_paths: &ChangedPaths) {
         if changed_paths.is_everywhere() {
             for transcript in self.all.values_mut() {
-                transcript.notice(changed_paths);
+                transcript.note_changes(changed_paths);
             }
             return;
         }
@@ -93,7 +93,7 @@ impl Transcripts {
         for named in changed_paths.named() {
             let later = self.all.range_mut::<Path, _>((Included(named), Unbounded));
             for (_, transcript) in later.take_while(|(path, _)| path.starts_with(named)) {
-                transcript.notice(changed_paths);
+                transcript.note_changes(changed_paths);
             }
         }
     }
@@ -307,7 +307,7 @@ mod tests {
         catalog.refresh(layout, wanted, &ChangedPaths::everywhere());
         let mut transcripts = Transcripts::default();
         transcripts.lead_sessions.insert("s".to_owned());
-        transcripts.adopt(&catalog, &config, true);
+        transcripts.update_from_catalog(&catalog, &config, true);
         transcripts.read(
             &config,
             &mut MessageMatcher::default(),

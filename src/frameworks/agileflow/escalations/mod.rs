@@ -52,7 +52,7 @@ pub struct Escalation {
 }
 
 /// A request on the board, and the record numbers of the escalations that it stands for.
-struct Published {
+struct ShownRequest {
     request: Arc<Request>,
     record_numbers: Vec<u64>,
 }
@@ -73,7 +73,7 @@ pub struct Escalations {
     /// When the next request for help will have gone unanswered for too long.
     next_due: Option<Time>,
     /// The requests that are on the board.
-    published: HashMap<RequestId, Published>,
+    published: HashMap<RequestId, ShownRequest>,
 }
 
 impl Escalations {
@@ -204,7 +204,7 @@ impl Escalations {
     /// record to the bus. `closed_task` looks up a task that the files say is closed.
     pub fn update_requests<'a>(
         &mut self,
-        team: PartId,
+        part: PartId,
         now: Time,
         answer_effect: impl Fn(&Escalation) -> Option<Text>,
         closed_task: impl Fn(&str) -> Option<&'a Task>,
@@ -228,14 +228,14 @@ impl Escalations {
         let (single, grouped) = due.split_at(single_count);
         let mut requests = Vec::new();
         for escalation in single {
-            requests.push(Published {
-                request: Arc::new(escalation.request(team, answer_effect(escalation))),
+            requests.push(ShownRequest {
+                request: Arc::new(escalation.request(part, answer_effect(escalation))),
                 record_numbers: vec![escalation.record_number],
             });
         }
         if !grouped.is_empty() {
-            requests.push(Published {
-                request: Arc::new(group_request(grouped, team)),
+            requests.push(ShownRequest {
+                request: Arc::new(group_request(grouped, part)),
                 record_numbers: grouped.iter().map(|one| one.record_number).collect(),
             });
         }

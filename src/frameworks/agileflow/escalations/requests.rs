@@ -27,7 +27,7 @@ impl Escalation {
     }
 
     /// `answer_effect` is added to the body. It can change, so it is no part of the id.
-    pub(super) fn request(&self, team: PartId, answer_effect: Option<Text>) -> Request {
+    pub(super) fn request(&self, part: PartId, answer_effect: Option<Text>) -> Request {
         let kind = match self.cause {
             Cause::FailingCheck { .. } => RequestKind::Gate,
             Cause::Help(HelpRequest::Question) => RequestKind::Question,
@@ -50,13 +50,13 @@ impl Escalation {
                 .cloned()
                 .map(RequestOption::Plain)
                 .collect(),
-            ..Request::new(id.into(), kind, title, body, Route::Files(team))
+            ..Request::new(id.into(), kind, title, body, Route::Files(part))
         }
     }
 }
 
 /// One request for all the escalations that are not listed singly.
-pub(super) fn group_request(escalations: &[&Escalation], team: PartId) -> Request {
+pub(super) fn group_request(escalations: &[&Escalation], part: PartId) -> Request {
     let count = escalations.len();
     let title = format!("{count} more are blocked, failing or unanswered in AgileFlow");
     let mut body = "An answer goes to all of these, and sets those that are blocked stories to \
@@ -71,6 +71,6 @@ pub(super) fn group_request(escalations: &[&Escalation], team: PartId) -> Reques
         RequestKind::Escalation,
         title.into(),
         body.into(),
-        Route::Files(team),
+        Route::Files(part),
     )
 }

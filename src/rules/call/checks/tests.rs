@@ -133,8 +133,8 @@ fn passing_the_checks_gets_round_no_order() {
         (complete("work").under(&held), refused(Refusal::BehindHeldGate { task: work().label(), gate: gate().label() })),
         (complete("gate").under(&paused).with(passed), Next::Pause(paused.clone())),
     ]);
-    let records = before_call(&complete("gate").under(&held).situation()).records;
-    assert_eq!(records, [Record::Give(Order::GateAttempt { task: "gate".into() })]);
+    let writes = before_call(&complete("gate").under(&held).situation()).writes;
+    assert_eq!(writes, [OrderWrite::Give(Order::GateAttempt { task: "gate".into() })]);
 }
 
 #[test]

@@ -7,18 +7,18 @@
 mod tests;
 
 use super::checks::DueChecks;
-use super::{Action, NewStatus, Next, Record, Refusal, Situation, TaskUpdate, Who};
+use super::{Action, NewStatus, Next, OrderWrite, Refusal, Situation, TaskUpdate, Who};
 use crate::model::{
     AgentName, CommandPattern, GatedCall, HeldCalls, Order, SeenCall, Task, TaskId, Text,
     split_title,
 };
 
-pub(super) fn check(situation: &Situation, records: &mut Vec<Record>) -> Option<Next> {
+pub(super) fn check(situation: &Situation, writes: &mut Vec<OrderWrite>) -> Option<Next> {
     for held in situation.orders.held_calls() {
         let mut gate = HeldGate {
             situation,
             held,
-            records,
+            writes,
         };
         match gate.check() {
             Ok(None) => {}
@@ -35,7 +35,7 @@ type Outcome = Result<Option<Next>, String>;
 struct HeldGate<'a> {
     situation: &'a Situation<'a>,
     held: &'a HeldCalls,
-    records: &'a mut Vec<Record>,
+    writes: &'a mut Vec<OrderWrite>,
 }
 
 impl HeldGate<'_> {
@@ -98,11 +98,11 @@ impl HeldGate<'_> {
         }
 
         self.record(id.to_text(), true);
-        self.records.push(Record::Give(Order::Gate {
+        self.writes.push(OrderWrite::Give(Order::Gate {
             task: Some(id.clone()),
         }));
-        self.records
-            .push(Record::Give(Order::GateAttempt { task: id.clone() }));
+        self.writes
+            .push(OrderWrite::Give(Order::GateAttempt { task: id.clone() }));
         let due = DueChecks::for_task(&task, facts.checks()?);
         self.check_then_refuse(due, Refusal::AwaitsVerdict { task: task.label() })
     }
@@ -253,7 +253,7 @@ impl HeldGate<'_> {
     }
 
     fn record(&mut self, item: Text, was_refused: bool) {
-        self.records.push(Record::Give(Order::SeenCall(SeenCall {
+        self.writes.push(OrderWrite::Give(Order::SeenCall(SeenCall {
             gate: self.held.gate.clone(),
             item,
             by: self.situation.caller.id.name(),
