@@ -5,7 +5,7 @@ use super::dialog::{Dialog, Purpose};
 use super::obstacles::{self, Obstacle, Usable};
 use super::subject::is_halted;
 use super::transcript::TranscriptAction;
-use super::{Pane, State};
+use super::{Drawn, Pane, RequestVersion, State};
 use crate::model::{Choice, Feedback, RuleScope, count};
 
 /// The screen or dialog that receives keys.
@@ -102,7 +102,7 @@ pub enum Action {
     Replace,
     ShutDown,
     ShutDownAll,
-    NextStep,
+    NextAlternative,
     Owner,
     AddBlocker,
     RemoveBlocker,
@@ -275,13 +275,21 @@ impl Command {
         decides && self.obstacle(state).is_none()
     }
 
-    /// Its name in the footer just now. A deciding key goes by the word for the request at hand.
-    pub fn label(&self, state: &State) -> Option<String> {
+    /// Its name in the footer of the frame that has `drawn` above it. A deciding
+    /// key goes by the word for the request at hand.
+    pub fn label(&self, state: &State, drawn: &Drawn) -> Option<String> {
         let is_relevant = match self.action {
             Action::Yes => {
                 let (team, request) = state.request()?;
                 let (yes, _) = request.yes_and_no()?;
                 obstacles::can_say_yes(state).ok()?;
+                let version = RequestVersion::new(team.id, request);
+                let is_on_screen = drawn
+                    .open_request
+                    .is_some_and(|open| open.version == version);
+                if state.reading.is_none() && !is_on_screen && !state.would_say_yes() {
+                    return Some("review".to_owned());
+                }
                 return Some(with_comments(
                     yes.to_string(),
                     &state.feedback_for(team.id, request, &yes),

@@ -400,14 +400,14 @@ pub const COMMANDS: &[Command] = &[
         .contexts(VIEWS_AND_TRANSCRIPT)
         .help("Pause or resume a member")
         .deliberate()
-        .usable_if(obstacles::can_pause_member),
+        .usable_if(obstacles::can_pause_or_resume_member),
     Command::new("stop-the-line", Team, Action::PauseAll)
         .keys(&["P"])
         .contexts(VIEWS)
         .help("Pause or resume everyone")
         .deliberate()
         .footer("resume everyone")
-        .usable_if(obstacles::can_pause_all),
+        .usable_if(obstacles::can_pause_or_resume_all),
     Command::new("budget", Team, Action::Budget)
         .keys(&["$"])
         .contexts(&[Board])
@@ -595,8 +595,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("copy", Moving, Action::Copy)
         .keys(&["y"])
         .contexts(EVERY_VIEW)
-        .help("Copy what is open or selected")
-        .usable_if(obstacles::can_copy),
+        .help("Copy what is open or selected"),
     Command::new("palette", Moving, Action::Palette)
         .keys(&[":", "ctrl-p"])
         .contexts(EVERY_VIEW)
@@ -684,12 +683,12 @@ pub const COMMANDS: &[Command] = &[
         .help("Confirm, once the name is typed")
         .deliberate_if(State::has_had_no_pause_to_confirm)
         .footer("confirm"),
-    Command::new("other-steps", Typing, Action::NextStep)
+    Command::new("other-steps", Typing, Action::NextAlternative)
         .keys(&["tab"])
         .contexts(&[Confirm, ConfirmByName])
-        .help("Change a shutdown's step: Ask, Stop or End")
-        .footer("change step")
-        .usable_if(obstacles::has_other_steps),
+        .help("Change a shutdown's step, or when a check runs")
+        .footer("switch")
+        .usable_if(obstacles::has_alternatives),
     Command::new("cancel-name", Typing, Action::Back)
         .keys(&["esc", "ctrl-c"])
         .contexts(&[ConfirmByName])

@@ -7,8 +7,8 @@ use tui_textarea::{TextArea, WrapMode};
 
 use super::{Context, Effect, Picker};
 use crate::model::{
-    Act, AgentName, Audience, Choice, Comment, CommentId, Decision, Feedback, Request, RequestId,
-    RequestKind, Route, Step, TeamId, Text, count, listed, parse_limit,
+    Act, AgentName, Audience, Check, Choice, Comment, CommentId, Decision, Feedback, Request,
+    RequestId, RequestKind, Route, Step, TeamId, Text, count, listed, parse_limit,
 };
 
 const AMOUNT_PLACEHOLDER: &str = "Type tokens (500k, 5M), dollars (20usd), or off";
@@ -48,7 +48,7 @@ pub struct Note {
     pub title: String,
     pub editor: TextArea<'static>,
     pub(super) team: TeamId,
-    pub(super) purpose: Purpose,
+    pub purpose: Purpose,
 }
 
 /// What a note becomes when it is sent.
@@ -133,6 +133,15 @@ impl Purpose {
         }
     }
 
+    /// Whether the note cannot be sent empty.
+    pub fn needs_text(&self) -> bool {
+        match self {
+            Self::Send { .. } | Self::Budget(_) | Self::CheckCommand => true,
+            Self::PauseAll | Self::Comment(_) | Self::Review { .. } => false,
+            Self::Answer(_, choice, feedback) => needs_note(choice, feedback),
+        }
+    }
+
     /// What the note shows while it is empty.
     fn placeholder(&self) -> &'static str {
         match self {
@@ -205,7 +214,12 @@ fn answer_title(request: &Request, choice: &Choice) -> String {
     }
     match choice {
         Choice::Reject => "Reject: what should change?".to_owned(),
-        Choice::Options(_) => format!("{verb} with option {choice}"),
+        Choice::Options(_) => {
+            format!(
+                "{verb} with option {choice}: {}",
+                request.labels(choice).join(", ")
+            )
+        }
         Choice::Answer => format!("{verb} in your own words"),
         Choice::Deny | Choice::Fail | Choice::Waive | Choice::Dismiss => {
             format!("Why {choice} it?")
@@ -253,12 +267,7 @@ impl Note {
     /// The error tells the person what is wrong with the text.
     pub(super) fn decision(&self) -> Result<Decision, String> {
         let text = self.text();
-        let needs_text = match &self.purpose {
-            Purpose::Send { .. } | Purpose::Budget(_) | Purpose::CheckCommand => true,
-            Purpose::PauseAll | Purpose::Comment(_) | Purpose::Review { .. } => false,
-            Purpose::Answer(_, choice, feedback) => needs_note(choice, feedback),
-        };
-        if needs_text && text.trim().is_empty() {
+        if self.purpose.needs_text() && text.trim().is_empty() {
             return Err("Write something first, or leave with esc.".to_owned());
         }
         let act = match &self.purpose {
@@ -303,7 +312,7 @@ pub struct Confirm {
     /// A name that must be typed out, where `y` would be too easy.
     pub name_to_type: Option<Text>,
     pub typed: String,
-    pub shutdown: Option<ShutdownOffer>,
+    pub alternatives: Option<Alternatives>,
     pub(super) is_on_screen: bool,
     /// Whether the keyboard has been quiet since the dialog opened.
     pub(super) has_seen_a_pause: bool,
@@ -317,7 +326,7 @@ impl Confirm {
             effect,
             name_to_type: None,
             typed: String::new(),
-            shutdown: None,
+            alternatives: None,
             is_on_screen: false,
             has_seen_a_pause: false,
         }
@@ -341,9 +350,14 @@ impl Confirm {
     }
 }
 
-/// The step of a shutdown that is being offered.
-pub struct ShutdownOffer {
-    pub(super) team: TeamId,
-    pub(super) who: Audience,
-    pub step: Step,
+/// What a confirmation offers just now, when one key switches it to something else.
+#[derive(Clone)]
+pub enum Alternatives {
+    Shutdown {
+        team: TeamId,
+        who: Audience,
+        step: Step,
+    },
+    /// A check to add, for gates or for every task.
+    Check { team: TeamId, check: Check },
 }

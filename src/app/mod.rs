@@ -37,7 +37,7 @@ pub use changes::{ChangesView, DiffPart, DiffRow};
 pub use command::{Command, Context, Deliberate, Group};
 pub use commands::COMMANDS;
 pub use deliberate::{QUIET, Uptime};
-pub use dialog::{Confirm, Dialog, Note};
+pub use dialog::{Alternatives, Confirm, Dialog, Note, Purpose};
 pub use guard::{OpenRequest, RequestVersion};
 pub use keymap::Keymap;
 pub use mouse::Target;

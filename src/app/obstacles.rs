@@ -1,6 +1,7 @@
 //! Whether a command can be used just now.
 //!
-//! This file only finds what the key is about. Whether that can then be done is for `rules` to say.
+//! Each function checks that the command suits what is on screen, and then asks `rules` whether
+//! its act is allowed.
 
 use std::fmt;
 use std::sync::Arc;
@@ -197,7 +198,9 @@ pub fn can_remedy(state: &State) -> Usable {
     let no_remedy = || Obstacle::Screen("wavedeck has no fix for this alert");
     let task = |id| team.graph.task(id).ok_or_else(no_remedy);
     match alert.remedy.as_ref().ok_or_else(no_remedy)? {
-        Remedy::Edit { task: id, edit, .. } => _ = act::can_make_edit(team, task(id)?, edit)?,
+        Remedy::Edit { task: id, edit, .. } => {
+            act::can_make_edit(team, task(id)?, edit)?;
+        }
         Remedy::Reassign { task: id } => act::can_edit(team, task(id)?)?,
         Remedy::Write { to, .. } => act::can_message(team, team.member(to).ok_or_else(no_remedy)?)?,
         Remedy::ShutDown { member } => act::can_shut_down(team, &Audience::One(member.clone()))?,
@@ -215,7 +218,7 @@ pub fn can_show_plan_lines(state: &State) -> Usable {
     )
 }
 
-/// In a plan the cursor always is. In a diff it can also be on a heading.
+/// Whether the cursor is on a line that can take a comment, and not on a diff's heading.
 pub fn is_on_a_line(state: &State) -> Usable {
     let view = state.changes.as_ref();
     require(
@@ -351,14 +354,14 @@ pub(super) fn pause_rule(team: &Team, member: &Member) -> Result<(), Refusal> {
     Ok(())
 }
 
-pub fn can_pause_member(state: &State) -> Usable {
+pub fn can_pause_or_resume_member(state: &State) -> Usable {
     match state.member_in_view() {
         Some((team, member)) => Ok(pause_rule(team, member)?),
         None => any_member(state, pause_rule),
     }
 }
 
-pub fn can_pause_all(state: &State) -> Usable {
+pub fn can_pause_or_resume_all(state: &State) -> Usable {
     let team = team(state)?;
     if team.is_paused() {
         act::can_resume(team, None)?;
@@ -454,7 +457,7 @@ pub fn shows_preview(state: &State) -> Usable {
         return Ok(());
     }
     has_room_for_preview(state)?;
-    require(state.drawn.preview.is_some(), "the preview is hidden")
+    Err(Obstacle::Screen("the preview is hidden"))
 }
 
 pub fn has_team(state: &State) -> Usable {
@@ -498,16 +501,6 @@ pub fn can_filter(state: &State) -> Usable {
     has_team(state)
 }
 
-pub fn can_copy(state: &State) -> Usable {
-    require(
-        state.changes.is_some()
-            || state.transcript.is_some()
-            || state.reading.is_some()
-            || state.row_in_view().is_some(),
-        "select something first",
-    )
-}
-
 pub fn can_jump(state: &State) -> Usable {
     require(
         state.pane_in_view().is_some(),
@@ -515,9 +508,9 @@ pub fn can_jump(state: &State) -> Usable {
     )
 }
 
-pub fn has_other_steps(state: &State) -> Usable {
+pub fn has_alternatives(state: &State) -> Usable {
     require(
-        matches!(&state.dialog, Some(Dialog::Confirm(confirm)) if confirm.shutdown.is_some()),
+        matches!(&state.dialog, Some(Dialog::Confirm(confirm)) if confirm.alternatives.is_some()),
         "there is nothing else to choose",
     )
 }

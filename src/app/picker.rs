@@ -5,10 +5,9 @@ use std::cmp::Reverse;
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32String};
 
-use super::actions::CheckStep;
 use super::dialog::Purpose;
 use super::{Command, Row};
-use crate::model::{Act, AgentName, TeamId, Text};
+use crate::model::{Act, AgentName, Check, CheckName, TeamId, Text};
 
 /// Nobody types more, and the matcher's scores would overflow.
 const LONGEST_QUERY: usize = 200;
@@ -46,7 +45,8 @@ pub enum Pick {
     /// Selects the row among the dependencies or in the timeline.
     Select(Row),
     Decide(TeamId, Act),
-    Check(TeamId, CheckStep),
+    AddCheck(TeamId, Check),
+    RemoveCheck(TeamId, CheckName),
     /// Sets the filter of Messages.
     Narrow(String),
     Run(&'static Command),

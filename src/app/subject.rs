@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Pane, RequestVersion, Row, State, Subject, View};
+use super::{Context, Pane, RequestVersion, Row, State, Subject, View};
 use crate::model::{
     Alert, Gate, Mark, Member, MemberState, Message, Request, Route, TaskNode, Team, TeamId, Text,
 };
@@ -54,6 +54,7 @@ impl State {
         self.request_in(pane.selected.as_ref().or(pane.rows.first())?)
     }
 
+    /// The request that is open or selected. Unlike [`Self::request`], it never falls back to the first.
     pub(super) fn request_in_view(&self) -> Option<(&Arc<Team>, &Arc<Request>)> {
         if self.reading.is_some() {
             self.request()
@@ -74,7 +75,8 @@ impl State {
         self.alert_in(self.row_in_view()?)
     }
 
-    /// What copying would put on the clipboard.
+    /// What copying would put on the clipboard. A request is copied whole, although its page shows
+    /// some parts of it apart.
     pub(super) fn text_in_view(&self) -> Option<String> {
         if self.changes.is_some() {
             return self.place_in_changes();
@@ -109,13 +111,13 @@ impl State {
         self.context().is_open_request()
             && self
                 .request()
-                .is_some_and(|(team, request)| self.has_changed_unopened(team.id, request))
+                .is_some_and(|(team, request)| !self.has_opened(team.id, request))
     }
 
-    /// Whether a request that is on screen took the place of another version, and has not been
-    /// opened since.
-    pub fn has_changed_unopened(&self, team: TeamId, request: &Request) -> bool {
-        !self.guard.was_opened(RequestVersion::new(team, request))
+    /// Whether the person has opened or previewed this version of a request. A version that took
+    /// another's place on screen counts only once it has been opened anew.
+    pub fn has_opened(&self, team: TeamId, request: &Request) -> bool {
+        self.guard.was_opened(RequestVersion::new(team, request))
     }
 
     pub(super) fn message_in_view(&self) -> Option<&Message> {
@@ -151,7 +153,7 @@ impl State {
 
     pub(super) fn gate_in_view(&self) -> Option<(&Arc<Team>, &Arc<Gate>)> {
         let mut request = self.request_in_view();
-        if request.is_none() && self.focus == Pane::Gates {
+        if request.is_none() && self.context() == Context::Board && self.focus == Pane::Gates {
             request = self.request();
         }
         match request {
@@ -182,6 +184,7 @@ impl State {
         }
     }
 
+    /// The member, still present, that the thing in view is about.
     pub(super) fn member_in_view(&self) -> Option<(&Arc<Team>, &Member)> {
         let (team, names) = if let Some(view) = &self.transcript {
             (self.team_by_id(view.team)?, [Some(&view.agent), None])
@@ -222,8 +225,8 @@ impl State {
         Some((team, team.agent(request.details.subagent_id.as_ref()?)?))
     }
 
-    /// The tmux pane in which to deal with what is in view. The client asks in the lead's,
-    /// whose name old clients do not record; a teammate's is in the same window.
+    /// The tmux pane in which to deal with what is in view. The client shows prompts in the lead's
+    /// pane. Old clients do not record that one, and the teammate's pane is in the same window.
     pub(super) fn pane_in_view(&self) -> Option<Text> {
         let (team, member) = self.member_in_view()?;
         let leads = team.lead().and_then(|lead| lead.controls.pane.as_ref());

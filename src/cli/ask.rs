@@ -11,7 +11,8 @@ use crate::engine::{self, Engine, Mode};
 use crate::files;
 use crate::hold::{Answer, PendingRequest};
 use crate::model::{
-    AgentName, Member, Request, RequestId, RequestKind, RequestOption, Route, Team, TeamState, Text,
+    AgentName, Details, Member, Request, RequestId, RequestKind, RequestOption, Route, Team,
+    TeamState, Text,
 };
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -100,7 +101,8 @@ fn build_request(options: &Options, title: Text, from: Option<AgentName>) -> Req
         .iter()
         .map(|text| RequestOption::Plain(Text::line(text)))
         .collect();
-    let mut body = format!("{}\n", options.body.as_deref().unwrap_or(&title));
+    let question = Text::new(options.body.as_deref().unwrap_or(&title));
+    let mut body = format!("{question}\n");
     for (number, choice) in (1..).zip(&choices) {
         body += &format!("\n{number}. {choice}");
     }
@@ -110,8 +112,13 @@ fn build_request(options: &Options, title: Text, from: Option<AgentName>) -> Req
     };
     // The request gets its id when it is raised.
     let id = RequestId::default();
+    let details = Details {
+        summary: Some(question),
+        ..Details::default()
+    };
     Request {
         from,
+        details: Box::new(details),
         options: choices,
         since: Some(engine::now()),
         ..Request::new(id, kind, title, body.trim().into(), Route::Asker)

@@ -97,10 +97,15 @@ impl Executor<'_> {
         }
         let resolution = Resolution::Chosen(choice.clone());
         let summary = request.outcome(choice) + remark;
+        let index = self.deliveries.len();
         let delivery = self.record_answer(request, resolution, summary, note, receipt);
         let was_written = delivery.was_written();
         if was_written {
             self.wake(request, choice, note);
+            // No hook waits for this answer, so the notice is what brings it to the agent.
+            if request.route == Route::Asker {
+                self.follow_notices_of(index);
+            }
         }
         was_written
     }
@@ -197,10 +202,27 @@ impl Executor<'_> {
         receipt: Receipt,
     ) {
         let resolution = Resolution::Chosen(choice.clone());
+        let index = self.deliveries.len();
         let delivery =
             self.record_answer(request, resolution, request.outcome(choice), note, receipt);
         if delivery.was_written() {
             self.wake(request, choice, note);
+            self.follow_notices_of(index);
+        }
+    }
+
+    /// An agent that has read the notice of an answer has seen the answer. The notices are the
+    /// deliveries that come after the answer's own, which is at `index`.
+    fn follow_notices_of(&mut self, index: usize) {
+        let [answer, later @ ..] = &mut self.deliveries[index..] else {
+            return;
+        };
+        for delivery in later {
+            if delivery.origin == Origin::Notice {
+                let proofs = delivery.receipt.proofs.iter();
+                let mail = proofs.filter(|proof| matches!(proof, Proof::Mail(_)));
+                answer.receipt.proofs.extend(mail.cloned());
+            }
         }
     }
 

@@ -122,6 +122,7 @@ pub fn add_refused_attempt(request: &mut Request, attempt: &CompletionAttempt) {
             body += &format!("\n    {line}");
         }
     }
+    request.details.refused_gate = Some(request.title.clone());
     request.title = format!("Checks fail: {}", request.title).into();
     request.body = body.into();
     request.details.summary = Some(summary.into());

@@ -28,8 +28,10 @@ pub struct Details {
     pub warnings: Vec<Text>,
     /// The command or the diff alone. A permission's body has its other inputs and warnings too.
     pub call_text: Option<Text>,
-    /// A gate's body without the checks' output, which the gate's page shows apart.
+    /// The body without what its page shows apart, which is the options or the checks' output.
     pub summary: Option<Text>,
+    /// The name of the gate, when the request is there because failing checks refused an agent.
+    pub refused_gate: Option<Text>,
     /// The inputs that are not in `call_text`, each as `name: value`.
     pub inputs: Vec<Text>,
     /// The permission mode that approving a plan starts.

@@ -294,7 +294,7 @@ impl Request {
 
     /// What a person has done by making a choice, as in "rejected the plan …".
     pub fn outcome(&self, choice: &Choice) -> String {
-        let title = &self.title;
+        let title = self.details.refused_gate.as_ref().unwrap_or(&self.title);
         let name = if self.is_known_by_id {
             self.id.to_string()
         } else {

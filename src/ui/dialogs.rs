@@ -8,8 +8,8 @@ use strum::VariantArray;
 
 use super::cells::{RowBuilder, bordered, clip, column_width, cursor};
 use super::{Canvas, LEAST_READABLE_WIDTH, Theme, layout, prose};
-use crate::app::{COMMANDS, Command, Confirm, Dialog, Group, Note, Picker, State};
-use crate::model::{SearchText, Step};
+use crate::app::{Alternatives, COMMANDS, Command, Confirm, Dialog, Group, Note, Picker, State};
+use crate::model::{CheckedTasks, SearchText, Step};
 
 const WIDTH: u16 = 80;
 const PICKER_ROWS: u16 = 16;
@@ -43,7 +43,8 @@ fn advice_lines(state: &State, note: &Note, box_width: u16) -> Vec<Line<'static>
 }
 
 fn draw_note(canvas: &mut Canvas, note: &Note, area: Rect) {
-    let block = dialog_box(canvas.theme, &note.title);
+    let title = clip(&note.title, usize::from(area.width).saturating_sub(4));
+    let block = dialog_box(canvas.theme, &title);
     let inside = block.inner(area);
     let advice = advice_lines(canvas.state, note, area.width);
     let advice_rows = (advice.len() as u16).min(inside.height.saturating_sub(1));
@@ -133,8 +134,8 @@ fn confirmation_lines(
     width: usize,
 ) -> Vec<Line<'static>> {
     let mut lines = vec![Line::default()];
-    if let Some(shutdown) = &confirm.shutdown {
-        lines.push(shutdown_steps_line(state, shutdown.step, theme));
+    if let Some(alternatives) = &confirm.alternatives {
+        lines.push(alternatives_line(state, alternatives, theme));
         lines.push(Line::default());
     }
     for paragraph in &confirm.consequences {
@@ -162,21 +163,35 @@ fn confirmation_lines(
     lines
 }
 
-/// All the steps of a shutdown, with the one that is being confirmed marked.
-fn shutdown_steps_line(state: &State, chosen: Step, theme: &Theme) -> Line<'static> {
+/// All that a confirmation can be switched to, with the present one marked.
+fn alternatives_line(state: &State, alternatives: &Alternatives, theme: &Theme) -> Line<'static> {
+    let (names, key_effect): (Vec<(&str, bool)>, _) = match alternatives {
+        Alternatives::Shutdown { step: chosen, .. } => {
+            let steps = Step::VARIANTS.iter();
+            let names = steps.map(|step| (step.name(), step == chosen));
+            (names.collect(), " changes the step")
+        }
+        Alternatives::Check { check, .. } => {
+            let names = vec![
+                ("For gates", check.on == CheckedTasks::Gates),
+                ("For every task", check.on == CheckedTasks::Tasks),
+            ];
+            (names, " switches")
+        }
+    };
     let mut line = Line::default();
-    for &step in Step::VARIANTS {
-        let style = if step == chosen {
+    for (name, is_chosen) in names {
+        let style = if is_chosen {
             theme.selected
         } else {
             theme.faint
         };
-        line.push_span(Span::styled(format!(" {} ", step.name()), style));
+        line.push_span(Span::styled(format!(" {name} "), style));
         line.push_span(" ");
     }
     line.push_span("  ");
     line.push_span(key_span(state, theme, "other-steps"));
-    line.push_span(" changes the step");
+    line.push_span(key_effect);
     line
 }
 

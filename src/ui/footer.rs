@@ -26,7 +26,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
         if command.contexts.contains(&context)
             && command.obstacle(state).is_none()
             && let Some(key) = state.keymap.of(command.name).first()
-            && let Some(label) = command.label(state)
+            && let Some(label) = command.label(state, &canvas.drawn)
         {
             let key = Span::styled(key.clone(), theme.accent.bold());
             line.push(drop_order(command), vec![key, format!(" {label}").into()]);

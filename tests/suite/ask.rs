@@ -170,3 +170,16 @@ fn the_asker_is_found_by_its_whole_command_whatever_its_row_shows() {
     home.run(&["ask", "Second?"]).ok();
     assert_eq!(home.request("Second?")["from"], "ui");
 }
+
+#[test]
+fn the_page_of_a_question_lists_its_options_once() {
+    let home = Home::new();
+    Team::new(&home);
+    let question = ["ask", "Where?", "--from", "api", "--option", "In the loft"];
+    home.run(&question).ok();
+    let mut dashboard = home.supervise();
+    dashboard.wait_for("ESCALATION");
+    dashboard.open_request("escalation");
+    let screen = dashboard.wait_for("1  In the loft");
+    assert_eq!(screen.matches("In the loft").count(), 1, "{screen}");
+}

@@ -85,6 +85,7 @@ fn the_tips_lead_to_the_reply_that_a_comment_brings() {
     demo.step(ESC);
     demo.decide("r", "with 1 comment");
     demo.press(ENTER);
+    demo.wait_for("failed \"GATE-1: Schema\"");
     demo.wait_for("also messaged team-lead, api");
     let screen = demo.wait_for_line(&["REPLY", "api", "Got it."]);
     assert!(!screen.contains("Lines that begin"), "{screen}");

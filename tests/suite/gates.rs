@@ -366,7 +366,7 @@ fn a_gate_says_who_passed_it_also_after_the_team_has_ended() {
 
     let expected = ["human", "api", "null", "null", "null"];
     assert_eq!(column(&home.status()["gates"], "passed_by"), expected);
-    dashboard.wait_for_line(&["✓ GATE-1", "by a person"]);
+    dashboard.wait_for_line(&["✓ GATE-1", "by you"]);
     dashboard.wait_for_line(&["✓ GATE-2", "by api"]);
     dashboard.wait_for_line(&["✓ GATE-4", "by unknown"]);
     dashboard.press(&format!("4gj{ENTER}"));
@@ -384,4 +384,22 @@ fn a_gate_says_who_passed_it_also_after_the_team_has_ended() {
     ] {
         assert!(report.contains(row), "{report}");
     }
+}
+
+#[test]
+fn a_verdict_is_seen_once_an_agent_has_read_the_notice_of_it() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    team.task(1, "GATE-1", "pending", None, &[]);
+    home.run(&["decide", "gate-1", "fail", "--note", "No index"])
+        .ok();
+    let mark_of_verdict = || {
+        let log = home.log(&[]);
+        let mut lines = log.as_array().unwrap().iter();
+        let is_verdict = |line: &&Value| line["text"].as_str().unwrap().starts_with("failed");
+        lines.find(is_verdict).unwrap()["mark"].clone()
+    };
+    assert_eq!(mark_of_verdict(), "recorded");
+    team.deliver("team-lead");
+    assert_eq!(mark_of_verdict(), "seen");
 }

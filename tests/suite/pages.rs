@@ -173,3 +173,60 @@ fn on_a_small_screen_rows_go_to_the_panes_that_have_something_to_show() {
     }
     assert_shows(&dashboard, "Where to cache");
 }
+
+fn question_with(options: &[&str]) -> Request {
+    let options = options
+        .iter()
+        .map(|&text| RequestOption::Plain(text.into()));
+    Request {
+        kind: RequestKind::Question,
+        options: options.collect(),
+        ..plan("q1", "Which way?", 38)
+    }
+}
+
+#[test]
+fn a_long_option_is_shown_to_its_end_whether_it_is_pinned_or_scrolls() {
+    let long = |end: &str| format!("{}and then {end}", "take a step, ".repeat(14));
+    let options = ["stop", "drop the table", "go home"].map(long);
+    let mut dashboard = SimulatedDashboard::new(SMALL, None);
+    dashboard.add_request(question_with(&options.each_ref().map(String::as_str)));
+    dashboard.press(500, "1/Which way\r\r");
+    for end in ["stop", "drop the table", "go home"] {
+        assert_shows(&dashboard, &format!("and then {end}"));
+    }
+}
+
+#[test]
+fn the_note_for_an_option_names_the_option() {
+    let mut dashboard = SimulatedDashboard::new(SMALL, None);
+    dashboard.add_request(question_with(&["Left", "Right"]));
+    dashboard.press(500, "1/Which way\r\r");
+    dashboard.press_slowly("2");
+    assert_shows(&dashboard, "Answer with option 2: Right");
+}
+
+#[test]
+fn a_match_among_the_hints_is_pointed_at_in_their_own_column() {
+    let mut dashboard = reading_a_long_plan((160, 30));
+    dashboard.press(500, "/guessed from\r");
+    assert_shows(&dashboard, "▸Hints");
+    assert_eq!(dashboard.frame.matches('▸').count(), 1);
+}
+
+#[test]
+fn the_footer_says_when_the_key_for_yes_opens_the_request_first() {
+    let mut dashboard = reading_a_long_plan(SMALL);
+    assert_shows(&dashboard, " a approve");
+    dashboard.press_slowly("\x1b4");
+    assert_shows(&dashboard, " a review");
+}
+
+#[test]
+fn a_key_in_the_dependency_view_does_not_reach_the_gates_behind_it() {
+    let mut dashboard = SimulatedDashboard::new(SMALL, None);
+    dashboard.press(500, "4v/checkout\r\r\x1b");
+    dashboard.press_slowly("h");
+    assert!(dashboard.decisions().is_empty());
+    assert_shows(&dashboard, "elect a gate first");
+}

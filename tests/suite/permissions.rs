@@ -231,7 +231,7 @@ fn a_plan_says_which_mode_its_approval_starts() {
         append(&team.transcript("team-lead"), &format!("{row}\n"));
     };
     let _first = team.propose("api", "# First");
-    assert!(mode("# First").ends_with("not known"));
+    assert!(mode("# First").ends_with("not recorded yet"));
 
     record("default");
     record("acceptEdits");
@@ -245,7 +245,7 @@ fn a_plan_says_which_mode_its_approval_starts() {
     let left = json!({"type": "attachment", "attachment": {"type": "plan_mode_exit"}});
     append(&team.transcript("team-lead"), &format!("{left}\n"));
     let _third = team.propose("api", "# Third");
-    assert!(mode("# Third").ends_with("not known"));
+    assert!(mode("# Third").ends_with("not recorded yet"));
 
     let mut leads_call = team.event("team-lead", "TaskList", &json!({}));
     leads_call["permission_mode"] = json!("bypassPermissions");

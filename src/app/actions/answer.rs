@@ -52,21 +52,22 @@ impl State {
             return self.open_instead(team, request);
         }
         let (yes, _) = request.yes_and_no()?;
-        if !self.check_was_seen(team, &request, &yes) {
+        if let Some(reason) = self.why_too_early(team, &request, &yes) {
+            self.show_toast(reason);
             return None;
         }
         let feedback = self.feedback_for(team, &request, &yes);
         let act = Act::answer(&request, yes, String::new())
             .granting(grant)
             .with_feedback(feedback);
-        self.submit(Decision { team, act })
+        self.send_or_ask_first(Decision { team, act })
     }
 
-    /// Adds to whatever has been written already.
+    /// Opens the note for a rejection, and adds the hints' warnings to any draft of it.
     pub(super) fn reject_with_doubts(&mut self) -> Option<Effect> {
         let (team, request) = self.request()?;
         let draft = self.reviews.of(team.id, request)?.draft();
-        let effect = self.answer(Choice::Reject);
+        let effect = self.begin_answer(Choice::Reject);
         if let Some(Dialog::Note(note)) = &mut self.dialog
             && !note.text().contains(&draft)
         {
@@ -103,7 +104,7 @@ impl State {
             return self.say_yes(Some(mode));
         }
         if !request.several || number > request.options.len() {
-            return self.answer(Choice::option(number));
+            return self.begin_answer(Choice::option(number));
         }
         let picked = &mut self.reading.as_mut()?.picked;
         if !picked.remove(&number) {
@@ -112,18 +113,21 @@ impl State {
         None
     }
 
-    pub(super) fn answer(&mut self, choice: Choice) -> Option<Effect> {
+    /// Opens the note that goes with a choice, or sends a choice that takes no note.
+    pub(super) fn begin_answer(&mut self, choice: Choice) -> Option<Effect> {
         let (team, request) = self.target()?;
         let takes_no_note = matches!(choice, Choice::Defer | Choice::HandBack);
         if !request.accepts(&choice) {
             self.show_error(format!("There is no option {choice}."));
         } else if self.is_revised() && (choice.lets_through() || takes_no_note) {
             return self.open_instead(team, request);
-        } else if self.check_was_seen(team, &request, &choice) {
+        } else if let Some(reason) = self.why_too_early(team, &request, &choice) {
+            self.show_toast(reason);
+        } else {
             self.open_request(team, request.clone());
             if takes_no_note {
                 let act = Act::answer(&request, choice, String::new());
-                return self.submit(Decision { team, act });
+                return self.send_or_ask_first(Decision { team, act });
             }
             let feedback = self.feedback_for(team, &request, &choice);
             self.write(team, Purpose::Answer(request, choice, feedback));
@@ -131,8 +135,13 @@ impl State {
         None
     }
 
-    /// Whether the person has seen enough of the request to make this choice. If not, it says so.
-    fn check_was_seen(&mut self, team: TeamId, request: &Request, choice: &Choice) -> bool {
+    /// Why the person has not yet seen enough of the request to make this choice, if they have not.
+    fn why_too_early(
+        &self,
+        team: TeamId,
+        request: &Request,
+        choice: &Choice,
+    ) -> Option<&'static str> {
         let version = RequestVersion::new(team, request);
         let at = self.keyboard.pressed_at;
         let is_unread = choice.lets_through() && !self.guard.was_read(version, at);
@@ -144,14 +153,13 @@ impl State {
         } else if choice.numbers().iter().any(is_hidden) {
             "That option has not been on screen, so the key was ignored. Scroll to the end."
         } else {
-            return true;
+            return None;
         };
-        self.show_toast(reason);
-        false
+        Some(reason)
     }
 
     /// Sends a decision, but asks first if it lets through a plan or a call whose end is unseen.
-    pub(super) fn submit(&mut self, mut decision: Decision) -> Option<Effect> {
+    pub(super) fn send_or_ask_first(&mut self, mut decision: Decision) -> Option<Effect> {
         self.add_identical_prompts(&mut decision);
         if decision.act.passes_gate() {
             return self.pass_gate(decision);
@@ -159,21 +167,7 @@ impl State {
         if decision.act.waives_gate() && self.ask_before_passing(&decision) {
             return None;
         }
-        if let Act::Answer {
-            request,
-            seen,
-            choice,
-            ..
-        } = &decision.act
-            && choice.lets_through()
-            && let Some((_, request)) =
-                self.request_in(&Row::Request(decision.team, request.clone()))
-            && request.version() == *seen
-            && request.kind.is_approval_of_text()
-            && !self
-                .guard
-                .has_shown_end(RequestVersion::new(decision.team, request))
-        {
+        if let Some((request, choice)) = self.approval_with_unseen_end(&decision) {
             let title = format!("Really {choice} it without seeing all of it?");
             let step = if self.reading.is_some() {
                 "go back"
@@ -190,6 +184,29 @@ impl State {
             return None;
         }
         self.confirm_or_send(decision)
+    }
+
+    /// The plan or the call that a decision lets through, if its end has not been on screen.
+    fn approval_with_unseen_end<'a>(
+        &'a self,
+        decision: &'a Decision,
+    ) -> Option<(&'a Request, &'a Choice)> {
+        let Act::Answer {
+            request: id,
+            seen,
+            choice,
+            ..
+        } = &decision.act
+        else {
+            return None;
+        };
+        let (_, request) = self.request_in(&Row::Request(decision.team, id.clone()))?;
+        let approves_text = choice.lets_through() && request.kind.is_approval_of_text();
+        let version = RequestVersion::new(decision.team, request);
+        if approves_text && request.version() == *seen && !self.guard.has_shown_end(version) {
+            return Some((request, choice));
+        }
+        None
     }
 
     pub(super) fn send_decision(&mut self, decision: Decision) -> Effect {

@@ -2,22 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::app::dialog::Purpose;
+use crate::app::dialog::{Alternatives, Purpose};
 use crate::app::picker::{Item, Pick};
-use crate::app::{Effect, Previewed, Reading, Row, State, Subject};
+use crate::app::{Confirm, Dialog, Effect, Previewed, Reading, Row, State, Subject};
 use crate::insight;
 use crate::model::{
-    Check, CheckCommand, CheckName, CheckReply, CheckedTasks, Decision, Gate, GateId, Route, Team,
-    TeamId, Text,
+    Check, CheckCommand, CheckName, CheckReply, Decision, Gate, GateId, Route, Team, TeamId, Text,
 };
-
-/// The step of adding or removing a check that a picker's item leads to.
-#[derive(Clone)]
-pub enum CheckStep {
-    ChooseTasks(Check),
-    ConfirmAdding(Check),
-    ConfirmRemoving(CheckName),
-}
 
 /// Something on screen that shows whether a team's checks are stale.
 #[derive(PartialEq)]
@@ -102,7 +93,7 @@ impl State {
         let mut items = Vec::new();
         for state in team.checks.in_project() {
             let check = &state.check;
-            let pick = Pick::Check(team.id, CheckStep::ConfirmRemoving(check.name.clone()));
+            let pick = Pick::RemoveCheck(team.id, check.name.clone());
             items.push(Item::new(
                 check.name.to_text(),
                 &*check.command_text(),
@@ -146,7 +137,7 @@ impl State {
         let mut items = Vec::new();
         for check in suggestions {
             let command = check.command_text();
-            let pick = Pick::Check(team, CheckStep::ChooseTasks(check));
+            let pick = Pick::AddCheck(team, check);
             items.push(Item::new(command, "suggested", pick));
         }
         let own = Pick::Write(team, Purpose::CheckCommand);
@@ -158,49 +149,32 @@ impl State {
         let checks = &self.team_by_id(team)?.checks;
         let is_taken = |name: &str| checks.in_project().any(|state| state.check.name == name);
         let check = Check::new(&name_for(command, is_taken), command.trim());
-        self.take_check_step(team, CheckStep::ChooseTasks(check));
+        self.confirm_adding_check(team, check)?;
         None
     }
 
-    pub(super) fn take_check_step(&mut self, team: TeamId, step: CheckStep) {
-        match step {
-            CheckStep::ChooseTasks(check) => {
-                let item = |name, on| {
-                    let check = Check {
-                        on,
-                        ..check.clone()
-                    };
-                    Item::new(name, "", Pick::Check(team, CheckStep::ConfirmAdding(check)))
-                };
-                let items = vec![
-                    item("a gate", CheckedTasks::Gates),
-                    item("any task", CheckedTasks::Tasks),
-                ];
-                self.offer("It must pass before an agent completes…", items);
-            }
-            CheckStep::ConfirmAdding(check) => {
-                let project = self
-                    .team_by_id(team)
-                    .and_then(|team| team.checks.project.clone());
-                let project = Text::line(&project.unwrap_or_default().to_string_lossy());
-                let consequences = vec![
-                    format!("$ {}", check.command_text()),
-                    format!("It runs in {project} {}.", check.on.occasions()),
-                    Check::WARNING.to_owned(),
-                ];
-                let title = format!("Add the check {}?", check.name);
-                self.confirm(
-                    title,
-                    consequences,
-                    Effect::Checks(team, CheckCommand::Add(check)),
-                );
-            }
-            CheckStep::ConfirmRemoving(name) => self.confirm(
-                format!("Remove the check {name}?"),
-                vec!["Agents can then complete their work without passing it.".to_owned()],
-                Effect::Checks(team, CheckCommand::Remove(name)),
-            ),
-        }
+    pub(super) fn confirm_adding_check(&mut self, team: TeamId, check: Check) -> Option<()> {
+        let project = self.team_by_id(team)?.checks.project.as_ref()?;
+        let project = Text::line(&project.to_string_lossy());
+        let consequences = vec![
+            format!("$ {}", check.command_text()),
+            format!("It runs in {project} {}.", check.on.occasions()),
+            Check::WARNING.to_owned(),
+        ];
+        let title = format!("Add the check {}?", check.name);
+        let effect = Effect::Checks(team, CheckCommand::Add(check.clone()));
+        let mut confirm = Confirm::new(title, consequences, Some(effect));
+        confirm.alternatives = Some(Alternatives::Check { team, check });
+        self.dialog = Some(Dialog::Confirm(Box::new(confirm)));
+        Some(())
+    }
+
+    pub(super) fn confirm_removing_check(&mut self, team: TeamId, name: CheckName) {
+        self.confirm(
+            format!("Remove the check {name}?"),
+            vec!["Agents can then complete their work without passing it.".to_owned()],
+            Effect::Checks(team, CheckCommand::Remove(name)),
+        );
     }
 
     /// The engine takes a last look at the files, since they can change with nobody's knowledge.

@@ -1,7 +1,7 @@
 //! Writing to members, pausing them and shutting them down.
 
 use super::decide;
-use crate::app::dialog::{Purpose, ShutdownOffer};
+use crate::app::dialog::{Alternatives, Purpose};
 use crate::app::obstacles::{self, MemberRule};
 use crate::app::picker::{Item, Pick};
 use crate::app::subject::is_halted;
@@ -181,26 +181,13 @@ impl State {
                 Audience::All => team.name_to_type(),
             });
         }
-        confirm.shutdown = Some(ShutdownOffer {
+        confirm.alternatives = Some(Alternatives::Shutdown {
             team: id,
             who,
             step,
         });
         self.dialog = Some(Dialog::Confirm(Box::new(confirm)));
         Some(())
-    }
-
-    pub(super) fn offer_next_step(&mut self) -> Option<()> {
-        let Some(Dialog::Confirm(confirm)) = &self.dialog else {
-            return None;
-        };
-        let offer = confirm.shutdown.as_ref()?;
-        let next = match offer.step {
-            Step::Ask => Step::Stop,
-            Step::Stop => Step::End,
-            Step::End => Step::Ask,
-        };
-        self.offer_shutdown(offer.team, offer.who.clone(), Some(next))
     }
 }
 

@@ -13,18 +13,19 @@ mod replies;
 mod tasks;
 mod views;
 
-pub use self::checks::CheckStep;
 pub use comments::LineCursor;
 pub(super) use comments::LinesInView;
 
 use super::command::Action;
-use super::dialog::Purpose;
+use super::dialog::{Alternatives, Purpose};
 use super::picker::{Item, Pick};
 use super::{
     Command, Confirm, Deliberate, Dialog, Effect, Note, Pane, Picker, Reading, Row, State, Subject,
     release_warning,
 };
-use crate::model::{Act, Audience, Choice, Decision, Grant, Holding, TeamId};
+use crate::model::{
+    Act, Audience, Check, CheckedTasks, Choice, Decision, Grant, Holding, Step, TeamId,
+};
 
 impl State {
     /// `digit` is the key that was pressed, for the commands that have a range of them.
@@ -81,7 +82,10 @@ impl State {
             Action::Recap => self.open_recap()?,
             Action::Changes(action) => return self.run_changes_action(action),
             Action::Transcript(action) => self.run_transcript_action(action)?,
-            Action::Copy => return self.text_in_view().map(Effect::Copy),
+            Action::Copy => match self.text_in_view() {
+                Some(text) => return Some(Effect::Copy(text)),
+                None => self.show_error("Select something that has text to copy."),
+            },
             Action::Suspend => return Some(Effect::Suspend),
             Action::Remedy => self.start_remedy()?,
             Action::RejectWithDoubts => return self.reject_with_doubts(),
@@ -95,18 +99,18 @@ impl State {
 
             Action::Yes => return self.say_yes(None),
             Action::AllowAlways(scope) => return self.say_yes(Some(Grant::Rule(scope))),
-            Action::HandBack => return self.answer(Choice::HandBack),
-            Action::YesWithNote => return self.answer(self.request()?.1.yes_and_no()?.0),
-            Action::No => return self.answer(self.request()?.1.yes_and_no()?.1),
-            Action::OwnAnswer => return self.answer(self.own_answer_choice()?),
+            Action::HandBack => return self.begin_answer(Choice::HandBack),
+            Action::YesWithNote => return self.begin_answer(self.request()?.1.yes_and_no()?.0),
+            Action::No => return self.begin_answer(self.request()?.1.yes_and_no()?.1),
+            Action::OwnAnswer => return self.begin_answer(self.own_answer_choice()?),
             Action::Defer if self.reply_in_view().is_some() => return self.mark_reply_read(),
             Action::Defer => {
                 return self
                     .dismiss_alert()
-                    .or_else(|| self.answer(self.request()?.1.deferral()));
+                    .or_else(|| self.begin_answer(self.request()?.1.deferral()));
             }
             Action::PickOption => return self.pick_option(digit),
-            Action::SendPicked => return self.answer(self.ticked_options()?),
+            Action::SendPicked => return self.begin_answer(self.ticked_options()?),
 
             Action::Message { urgent } => return self.message_member(urgent),
             Action::Broadcast => self.write(
@@ -123,7 +127,7 @@ impl State {
             Action::Replace => return self.replace_member(),
             Action::ShutDown => return self.shut_member_down(),
             Action::ShutDownAll => self.offer_shutdown(self.team()?.id, Audience::All, None)?,
-            Action::NextStep => self.offer_next_step()?,
+            Action::NextAlternative => self.offer_next_alternative()?,
 
             Action::Owner => self.pick_owner()?,
             Action::AddBlocker => self.pick_blocker()?,
@@ -262,7 +266,7 @@ impl State {
         if decision.act.text().is_some() {
             self.drafts.insert(note.draft_key(), note.text());
         }
-        self.submit(decision)
+        self.send_or_ask_first(decision)
     }
 
     fn accept_confirmation(&mut self, confirm: Box<Confirm>) -> Option<Effect> {
@@ -274,6 +278,29 @@ impl State {
         match confirm.effect? {
             Effect::Decide(decision) => Some(self.send_decision(decision)),
             effect => Some(effect),
+        }
+    }
+
+    fn offer_next_alternative(&mut self) -> Option<()> {
+        let Some(Dialog::Confirm(confirm)) = &self.dialog else {
+            return None;
+        };
+        match confirm.alternatives.clone()? {
+            Alternatives::Shutdown { team, who, step } => {
+                let next = match step {
+                    Step::Ask => Step::Stop,
+                    Step::Stop => Step::End,
+                    Step::End => Step::Ask,
+                };
+                self.offer_shutdown(team, who, Some(next))
+            }
+            Alternatives::Check { team, check } => {
+                let on = match check.on {
+                    CheckedTasks::Gates => CheckedTasks::Tasks,
+                    CheckedTasks::Tasks => CheckedTasks::Gates,
+                };
+                self.confirm_adding_check(team, Check { on, ..check })
+            }
         }
     }
 
@@ -312,7 +339,8 @@ impl State {
             Pick::Write(team, purpose) => self.write(team, purpose),
             Pick::ShutDown(team, name) => self.offer_shutdown(team, Audience::One(name), None)?,
             Pick::Replace(team, name) => self.confirm_replacing(team, name),
-            Pick::Check(team, step) => self.take_check_step(team, step),
+            Pick::AddCheck(team, check) => self.confirm_adding_check(team, check)?,
+            Pick::RemoveCheck(team, name) => self.confirm_removing_check(team, name),
             Pick::Transcript(team, name) => self.open_transcript(team, name)?,
             Pick::Open(row) => {
                 self.changes = None;

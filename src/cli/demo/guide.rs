@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering;
 
-use crate::app::{Context, Pane, State};
+use crate::app::{Context, Dialog, Pane, Purpose, State};
 use crate::model::{CheckStatus, GateStatus, Request, RequestKind, Route, Team};
 
 const STARTING: &str = "A scripted team is building a web shop. Its first plan is on the way.";
@@ -51,9 +51,10 @@ impl Guide {
                 "Every tool call is here; enter opens one. Press esc to go back."
             }
             Context::Changes if is_check_failing(team) => {
-                "db renamed `price`; api still uses it. c comments. Press esc to go back."
+                "db renamed `price` by sed; api uses it. c comments. Press esc to go back."
             }
             Context::Changes | Context::PlanLines => "c comments on a line. Press esc to go back.",
+            Context::Note if is_note_optional(state) => "A note is optional. Press enter to send.",
             Context::Note => "Type a few words. Press enter when you have finished.",
             Context::Confirm => "Press y to go ahead, or n to go back.",
             Context::Picker => "j and k move. Press enter to choose.",
@@ -120,7 +121,7 @@ impl Guide {
                 "Compare Checks with Claims. Press D to see what the team changed."
             }
             _ if request.options.is_empty() => GO_BACK,
-            _ => "Press 1 or 2 and then enter, or w to write your own answer.",
+            _ => "Press 1 or 2 to pick an option, or w to write your own answer.",
         }
     }
 }
@@ -145,6 +146,13 @@ fn needs_answer(team: &Team, request: &Request) -> bool {
     }
 }
 
+fn is_note_optional(state: &State) -> bool {
+    let Some(Dialog::Note(note)) = &state.dialog else {
+        return false;
+    };
+    matches!(note.purpose, Purpose::Answer(..)) && !note.purpose.needs_text()
+}
+
 fn is_check_failing(team: &Team) -> bool {
     let mut checks = team.checks.relevant();
     checks.any(|check| check.status() == CheckStatus::Failed)
@@ -161,6 +169,7 @@ fn introduction(team: &Team, request: &Request) -> String {
         RequestKind::Gate => "A gate is ready for your review.".to_owned(),
         RequestKind::Reply => format!("{author} has sent you a reply."),
         RequestKind::Dispute => "Two teammates disagree, and you decide.".to_owned(),
+        RequestKind::Escalation => format!("{author} has escalated a decision to you."),
         _ => format!("{author} has a question for you."),
     }
 }

@@ -42,7 +42,7 @@ impl OpenCastleSource {
             RequestOrigin::LeadFailure => {
                 self.failures.answer(request, choice, note, now, |_| ())?;
                 Ok(recorded(
-                    "Saved to AGENT-FAILURES.md, which OpenCastle's lead is instructed to read when its session starts or resumes.",
+                    "Saved to AGENT-FAILURES.md. The OpenCastle framework tells the lead to read that file when its session starts or resumes.",
                 ))
             }
             RequestOrigin::ConvoyFailure => {
@@ -116,7 +116,7 @@ impl OpenCastleSource {
                     .answer(request, choice, note, now, disputes::log_record)?;
             let caveat = match append_to_log(last_record.or(from_entry).unwrap_or_default()) {
                 Ok(()) => {
-                    "Saved to DISPUTES.md, which OpenCastle's lead is instructed to read when its session starts or resumes."
+                    "Saved to DISPUTES.md. The OpenCastle framework tells the lead to read that file when its session starts or resumes."
                 }
                 Err(_) => "Saved to DISPUTES.md, but OpenCastle's log could not be written.",
             };

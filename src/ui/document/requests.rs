@@ -20,7 +20,7 @@ impl Describer<'_> {
         {
             document.add("Team", team.label());
         }
-        let facts_above_a_plan = document.facts.len();
+        let first_later_fact = document.facts.len();
         if let Some(team) = team {
             let tasks = team.tasks_behind(request);
             // A gate's page has the gate's own task as its title.
@@ -40,8 +40,9 @@ impl Describer<'_> {
         if request.revision > 1 {
             document.add("Revision", request.revision.to_string());
         }
+        // A plan's text has to start near the top, so only its status and its warnings go above it.
         if request.kind == RequestKind::Plan {
-            document.later_facts = document.facts.split_off(facts_above_a_plan);
+            document.later_facts = document.facts.split_off(first_later_fact);
         }
         for detail in request.details.lines(request.from.as_ref(), team) {
             if detail.is_warning {
@@ -100,7 +101,7 @@ impl Describer<'_> {
             Route::Gate(id) if team.is_some_and(|team| is_gate_held(team, id)) => {
                 self.highlighted("held: only you can pass it".to_owned())
             }
-            Route::Gate(_) if request.details.summary.is_some() => {
+            Route::Gate(_) if request.details.refused_gate.is_some() => {
                 "not held: an agent can pass it too, once the checks pass".into()
             }
             Route::Gate(_) => "not held: an agent can pass it too".into(),

@@ -91,7 +91,7 @@ fn checks_mark(view: &PaneView, team: &Team, gate: &Gate) -> Span<'static> {
 /// Leaves out the word "passed", because the row's tick says that and the pane is narrow.
 fn passed_by(gate: &Gate) -> String {
     match &gate.passed_by {
-        Some(_) if gate.was_passed_by_a_person() => "by a person".to_owned(),
+        Some(_) if gate.was_passed_by_a_person() => "by you".to_owned(),
         Some(name) => format!("by {}", clip(name, 12)),
         None => "by unknown".to_owned(),
     }

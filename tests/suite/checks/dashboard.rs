@@ -15,9 +15,9 @@ fn a_check_is_added_run_and_removed_from_the_dashboard() {
     dashboard.press(&format!("j{ENTER}"));
     dashboard.wait_for("which command must pass?");
     dashboard.press(&format!("echo all is well; echo >> ~/runs{ENTER}"));
-    dashboard.wait_for("any task");
-    dashboard.press(&format!("j{ENTER}"));
     dashboard.wait_for("runs code that agents wrote");
+    dashboard.press("\t");
+    dashboard.wait_for("any task");
     dashboard.press_alone("y");
     dashboard.wait_for("Added the check echo-all-is");
     assert_eq!(check(&home)["on"], "tasks");
@@ -47,8 +47,6 @@ fn with_no_check_to_suggest_the_command_can_be_typed_at_once() {
     dashboard.press_alone("C");
     dashboard.wait_for("which command must pass?");
     dashboard.press(&format!("echo fine{ENTER}"));
-    dashboard.wait_for("any task");
-    dashboard.press(ENTER);
     dashboard.wait_for("$ echo fine");
 }
 

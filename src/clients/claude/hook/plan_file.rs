@@ -94,12 +94,12 @@ fn mode_after_approval(call: &SupervisedCall) -> Text {
     let rule = if call.agent.caller.who == Who::Lead {
         modes.retain(|mode| mode.as_deref() != Some("plan"));
         at_last_call = None;
-        "on approval, its permission mode from before planning"
+        "on approval, it goes back to the permission mode it had before planning"
     } else {
-        "on approval, the lead's permission mode"
+        "on approval, it takes the lead's permission mode"
     };
     let known = match (modes.pop().flatten(), at_last_call) {
-        (None, None) => "which is not known".to_owned(),
+        (None, None) => "which Claude Code has not recorded yet".to_owned(),
         (Some(at_prompt), Some(at_call)) if at_prompt != at_call => format!(
             "which was {} at its last call and {} at its last prompt",
             describe_mode(&at_call),
