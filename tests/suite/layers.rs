@@ -28,7 +28,7 @@ const LAYERS: &[(&str, &str)] = &[
     ("ui", "model rules insight config app"),
     (
         "cli",
-        "model insight rules files config hold repo sources clients systems store journal decide engine app ui",
+        "model insight rules files config hold repo sources clients systems store journal engine app ui",
     ),
 ];
 
