@@ -160,7 +160,7 @@ agents:
     - edit: [src/cart.ts, cart_lines.price AS, cart_lines.price_cents AS]
     - run: sh test.sh
     - finish: 3
-    - cue: fixed
+    - announce: fixed
     - start: 6
     - write:
         - src/discounts.ts
@@ -294,7 +294,7 @@ agents:
 
           - Customers can fill a cart, use a discount code and check out.
     - finish: 14
-    - cue: released
+    - announce: released
 
   db:
     - start: 2
@@ -303,7 +303,7 @@ agents:
     - run: sed 's/price REAL/price_cents INTEGER/' db/schema.sql > new.sql && mv new.sql db/schema.sql
     - finish: 2
     - say: [api, "The tables are ready, with prices in whole cents."]
-    - cue: schema
+    - announce: schema
     - start: 8
     - write:
         - db/002_orders.sql

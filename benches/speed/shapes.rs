@@ -269,7 +269,7 @@ fn history(home: &Home, runs: usize) {
         let dashboard = open(home);
         wait_until_read(&dashboard);
         dashboard.quit();
-        team.dissolve();
+        team.delete_folder();
     }
     std::fs::remove_dir_all(home.claude.join("tasks")).unwrap();
 }

@@ -47,7 +47,7 @@ impl Attention {
             if !request.is_answerable() && request.call.is_none() {
                 continue;
             }
-            if request.rings_after > Some(now) {
+            if request.notify_after > Some(now) {
                 continue;
             }
             let is_first_sight = self.announced.insert((team.id, request.id.clone()));

@@ -681,7 +681,7 @@ pub const COMMANDS: &[Command] = &[
         .keys(&["enter"])
         .contexts(&[ConfirmByName])
         .help("Confirm, once the name is typed")
-        .deliberate_if(State::has_had_no_pause_to_confirm)
+        .deliberate_if(State::is_confirming_amid_typing)
         .footer("confirm"),
     Command::new("other-steps", Typing, Action::NextAlternative)
         .keys(&["tab"])

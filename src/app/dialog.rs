@@ -315,7 +315,7 @@ pub struct Confirm {
     pub alternatives: Option<Alternatives>,
     pub(super) is_on_screen: bool,
     /// Whether the keyboard has been quiet since the dialog opened.
-    pub(super) has_seen_a_pause: bool,
+    pub(super) has_keyboard_been_quiet: bool,
 }
 
 impl Confirm {
@@ -328,7 +328,7 @@ impl Confirm {
             typed: String::new(),
             alternatives: None,
             is_on_screen: false,
-            has_seen_a_pause: false,
+            has_keyboard_been_quiet: false,
         }
     }
 

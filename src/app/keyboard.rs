@@ -1,4 +1,4 @@
-//! Takes each key to its command or its field of text, unless the rule for deliberate keys stops it.
+//! Takes each key to its command or its field of text, unless `deliberate` takes it for stray typing.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
@@ -65,16 +65,16 @@ impl State {
             at,
         });
 
-        if dropped_a_key || (outcome == KeyOutcome::Ignore && meaning == Meaning::Deliberate) {
-            self.show_toast(NOT_ALONE);
-        } else if outcome == KeyOutcome::Ignore {
-            self.show_toast(TYPING);
-        }
         let is_stray = outcome == KeyOutcome::Ignore || meaning == Meaning::Unbound;
         if context == Context::Confirm && is_prose && is_stray && meaning != Meaning::Deliberate {
             self.dialog = None;
             self.show_toast("Cancelled, because you pressed another key.");
             return None;
+        }
+        if dropped_a_key || (outcome == KeyOutcome::Ignore && meaning == Meaning::Deliberate) {
+            self.show_toast(NOT_ALONE);
+        } else if outcome == KeyOutcome::Ignore {
+            self.show_toast(TYPING);
         }
 
         let digit = key.code.as_char().and_then(|letter| letter.to_digit(10));
@@ -98,7 +98,7 @@ impl State {
     pub(super) fn keyboard_is_quiet(&mut self) -> Option<Effect> {
         self.keyboard.recent.quiet();
         if let Some(Dialog::Confirm(confirm)) = &mut self.dialog {
-            confirm.has_seen_a_pause = true;
+            confirm.has_keyboard_been_quiet = true;
         }
         let waiting = self.keyboard.waiting.take()?;
         if waiting.target != self.key_target() {
@@ -110,7 +110,7 @@ impl State {
         self.run_and_relist(waiting.command, waiting.digit)
     }
 
-    /// Pasted text is never taken as keys, but no key beside it stands alone.
+    /// Pasted text is never taken as keys. It counts as typing, so a deciding key next to it is ignored.
     pub(super) fn paste(&mut self, text: &str) {
         self.keyboard.recent.press(Press {
             meaning: Meaning::Ordinary,
@@ -184,7 +184,7 @@ impl State {
                 KeyCode::Backspace => _ = line.pop(),
                 KeyCode::Char('h') if has_control => _ = line.pop(),
                 KeyCode::Char('u') if has_control => line.clear(),
-                KeyCode::Char(letter) if !has_control => {
+                KeyCode::Char(letter) if !is_chord(key) => {
                     line.push_str(&Text::new(&letter.to_string()));
                 }
                 _ => {}
@@ -194,11 +194,14 @@ impl State {
     }
 }
 
+fn is_chord(key: KeyEvent) -> bool {
+    key.modifiers
+        .intersects(KeyModifiers::CONTROL | KeyModifiers::ALT)
+}
+
+/// Whether the key could be part of a sentence.
 fn is_prose(key: KeyEvent) -> bool {
-    let is_chord = key
-        .modifiers
-        .intersects(KeyModifiers::CONTROL | KeyModifiers::ALT);
-    !is_chord
+    !is_chord(key)
         && matches!(
             key.code,
             KeyCode::Char(_) | KeyCode::Enter | KeyCode::Backspace

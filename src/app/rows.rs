@@ -100,7 +100,8 @@ impl Row {
 #[derive(Debug, Default)]
 pub struct PaneState {
     pub rows: Vec<Row>,
-    /// Always one of the rows. With none, Messages follows the newest.
+    /// One of the rows, or `MessageKey::FIRST` while the oldest messages are being read. With none,
+    /// Messages follows the newest.
     pub selected: Option<Row>,
     pub filter: String,
 }
@@ -222,39 +223,40 @@ impl State {
     }
 
     fn needs_you_rows(&self, search: &SearchText) -> Vec<Row> {
-        let requests =
-            self.board
-                .iter()
-                .flat_map(|board| board.requests())
-                .filter(|(_, request)| {
-                    search.is_in([
-                        request.kind.name(),
-                        &request.id,
-                        request.from.as_deref().unwrap_or_default(),
-                        &request.title,
-                        &request.body,
-                    ])
-                });
-        let problems = self
-            .problems()
-            .filter(|problem| search.is_in([&*problem.text, &problem.path.to_string_lossy()]));
-        // Identical prompts are listed as the first of them.
-        let mut calls = HashSet::default();
-        let requests = requests.filter(|(team, request)| {
-            let digest = request.details.call_digest;
-            digest.is_none_or(|digest| calls.insert((team.id, digest)))
-        });
-        let requests = requests.map(|(team, request)| Row::Request(team.id, request.id.clone()));
-        let alerts = self
-            .teams()
-            .iter()
-            .flat_map(|team| team.alerts.iter().map(|alert| (team.id, alert)));
-        let alerts =
-            alerts.filter(|(_, alert)| search.is_in(["alert", alert.kind.name(), &alert.text]));
-        let mut rows: Vec<Row> = requests
-            .chain(alerts.map(|(team, alert)| Row::Alert(team, alert.id.clone())))
-            .chain(problems.map(|problem| Row::Problem(problem.path.clone(), problem.line)))
-            .collect();
+        let mut rows = Vec::new();
+        let mut listed_calls = HashSet::default();
+        for (team, request) in self.board.iter().flat_map(|board| board.requests()) {
+            let is_found = search.is_in([
+                request.kind.name(),
+                &request.id,
+                request.from.as_deref().unwrap_or_default(),
+                &request.title,
+                &request.body,
+            ]);
+            if !is_found {
+                continue;
+            }
+            // Identical prompts are listed as the first of them.
+            if let Some(digest) = request.details.call_digest
+                && !listed_calls.insert((team.id, digest))
+            {
+                continue;
+            }
+            rows.push(Row::Request(team.id, request.id.clone()));
+        }
+        for team in self.teams() {
+            for alert in &team.alerts {
+                if search.is_in(["alert", alert.kind.name(), &alert.text]) {
+                    rows.push(Row::Alert(team.id, alert.id.clone()));
+                }
+            }
+        }
+        for problem in self.problems() {
+            if search.is_in([&*problem.text, &problem.path.to_string_lossy()]) {
+                rows.push(Row::Problem(problem.path.clone(), problem.line));
+            }
+        }
+        // A row names a problem by its place, and a selection cannot tell two equal rows apart.
         rows.dedup();
         rows
     }

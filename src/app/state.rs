@@ -194,7 +194,7 @@ impl State {
         self.board.as_ref()?.team(id)
     }
 
-    /// The team on screen. Only the "Needs you" pane also shows other teams.
+    /// The team on screen. Only Needs you and the overview also show other teams.
     pub fn team(&self) -> Option<&Arc<Team>> {
         self.team_by_id(self.shown_team?.id)
     }

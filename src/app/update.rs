@@ -5,17 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crossterm::event::{KeyEvent, MouseEvent};
-use ratatui::layout::Rect;
 
-use super::transcript::DrawnTranscript;
-use super::{
-    Dialog, LineCursor, OpenRequest, Pane, Reading, RequestVersion, Row, Scrolled, State, Subject,
-    Target, Uptime,
-};
+use super::outcome::finish_decision;
+use super::{Dialog, Drawn, LineCursor, Pane, Reading, Row, State, Subject, Uptime};
 use crate::model::{
     Alert, Board, ChangesCommand, ChangesReply, CheckCommand, CheckReply, CommentRecord, Decision,
-    Delivery, FilePath, Hunk, MessageKey, Page, Published, Query, Request, Team, TeamId, Text,
-    Time, TranscriptPage, Visit, count, listed,
+    Delivery, MessageKey, Page, Published, Query, Request, Team, TeamId, Text, Time,
+    TranscriptPage, Visit,
 };
 
 /// Something that has happened in the terminal, in the engine or to an earlier effect.
@@ -52,53 +48,6 @@ pub enum Event {
     EffectFinished(Result<Text, Text>),
     /// A frame, and the time by which it had been written to the terminal.
     Drawn(Drawn, Uptime),
-}
-
-/// What the last frame showed, which only the code that drew it can know.
-#[derive(Debug, Default)]
-pub struct Drawn {
-    /// Each request on screen, as a row or open.
-    pub requests: Vec<RequestVersion>,
-    pub open_request: Option<OpenRequest>,
-    /// Whether a confirmation had room enough to be read.
-    pub shows_confirmation: bool,
-    /// The height of the pane, reader or dialog that receives keys.
-    pub page_rows: usize,
-    /// How many rows the Team pane has room for, if it is on screen.
-    pub team_rows: Option<usize>,
-    /// The first row of the reader that is on screen.
-    pub scroll: usize,
-    /// How far the reader or the help can scroll.
-    pub scroll_limit: usize,
-    /// `None` when the preview is not on screen.
-    pub preview: Option<Scrolled>,
-    /// Whether the screen is large enough for the preview.
-    pub has_room_for_preview: bool,
-    pub transcript: DrawnTranscript,
-    /// The areas that can be clicked. One that is drawn over another comes after it.
-    pub targets: Vec<(Rect, Target)>,
-    /// The first row of the changes view that is on screen.
-    pub changes_top: Option<usize>,
-    /// The hunks on screen whose syntax has not been worked out, each with its file.
-    pub plain_hunks: Vec<(FilePath, Arc<Hunk>)>,
-}
-
-impl Drawn {
-    /// Notes that a request is on screen, and so are the identical prompts that it stands for.
-    pub fn add_request(&mut self, team: &Team, request: &Request) {
-        self.requests.push(RequestVersion::new(team.id, request));
-        for other in team.identical_to(request) {
-            self.requests.push(RequestVersion::new(team.id, other));
-        }
-    }
-
-    /// Notes that a hunk is on screen, so that its syntax is coloured in a later frame.
-    pub fn add_hunk(&mut self, file: &FilePath, hunk: &Arc<Hunk>) {
-        let is_noted = |(_, noted): &(FilePath, Arc<Hunk>)| Arc::ptr_eq(noted, hunk);
-        if hunk.syntax.get().is_none() && !self.plain_hunks.iter().any(is_noted) {
-            self.plain_hunks.push((file.clone(), hunk.clone()));
-        }
-    }
 }
 
 /// IO that `update` asks the event loop to perform.
@@ -267,15 +216,15 @@ fn update_open_request(state: &mut State) {
     else {
         return;
     };
-    // The reader shows a gate as one of `verdicts`, even when no agent waits for that gate.
-    let requests = state
-        .board
-        .iter()
-        .filter_map(|board| board.team(*team))
-        .flat_map(|team| team.requests.iter().chain(&team.verdicts));
-    let mut versions = requests
-        .filter(|request| request.id == open.id || request.replaces.as_ref() == Some(&open.id));
-    if let Some(latest) = versions.next_back() {
+    let Some(team) = state.board.as_ref().and_then(|board| board.team(*team)) else {
+        return;
+    };
+    // A gate that no agent waits for is among the verdicts, and not among the requests.
+    let mut requests = team.requests.iter().chain(&team.verdicts);
+    let is_version_of_open = |request: &&Arc<Request>| {
+        request.id == open.id || request.replaces.as_ref() == Some(&open.id)
+    };
+    if let Some(latest) = requests.rfind(is_version_of_open) {
         if latest.version() != open.version() {
             *scroll = 0;
             search.current = None;
@@ -283,54 +232,4 @@ fn update_open_request(state: &mut State) {
         }
         *open = latest.clone();
     }
-}
-
-/// Tells the person how a decision went. Its note stays as a draft unless every write succeeded.
-fn finish_decision(state: &mut State, decision: &Decision, outcome: Result<Vec<Delivery>, Text>) {
-    let deliveries = match outcome {
-        Ok(deliveries) => deliveries,
-        Err(cause) => return state.show_error(format!("Nothing was done: {cause}.")),
-    };
-    if let Some(failed) = deliveries.iter().find(|delivery| !delivery.was_written()) {
-        return state.show_error(failed.to_string());
-    }
-    state.drafts.retain(|key, draft| {
-        let was_sent = key.team() == decision.team && decision.act.text() == Some(draft.as_str());
-        !was_sent
-    });
-    if let Some(summary) = summarize_deliveries(decision, &deliveries) {
-        state.show_toast(summary);
-    }
-}
-
-/// One line about a decision's writes: the first write, and who is sent a message by the others.
-/// A broadcast is given as a count.
-fn summarize_deliveries(decision: &Decision, deliveries: &[Delivery]) -> Option<String> {
-    let (first, others) = deliveries.split_first()?;
-    if decision.act.is_broadcast() {
-        let stage = first.receipt.stage.name();
-        let members = count(deliveries.len(), "member");
-        return Some(format!("{stage}: message to {members}"));
-    }
-    let mut recipients = Vec::new();
-    for Delivery { receipt, .. } in others {
-        if receipt.is_message
-            && let Some(recipient) = &receipt.to
-            && !recipients.contains(&recipient)
-        {
-            recipients.push(recipient);
-        }
-    }
-    let mut summary = first.to_string();
-    let prompts = others
-        .iter()
-        .filter(|other| other.waited_since.is_some())
-        .count();
-    if prompts > 0 {
-        summary += &format!(" · and {}", count(prompts, "other prompt"));
-    }
-    if !recipients.is_empty() {
-        summary += &format!(" · also messaged {}", listed(recipients));
-    }
-    Some(summary)
 }

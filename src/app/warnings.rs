@@ -10,8 +10,7 @@ pub fn shutdown_warning(
     whole: bool,
 ) -> Vec<String> {
     let ends_lead = team.lead().is_some_and(|lead| members.contains(&lead.name));
-    let leaves_a_signal =
-        whole && step != Step::End && team.parts_taking_signals().next().is_some();
+    let leaves_a_signal = whole && step != Step::End && team.takes_signals();
     let mut lines = Vec::new();
     if !members.is_empty() || !leaves_a_signal {
         lines.push(what_the_step_does(team, members, step, ends_lead));

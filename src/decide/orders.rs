@@ -78,7 +78,7 @@ impl Executor<'_> {
         }
     }
 
-    /// The new orders are given first, so that nobody is free in between.
+    /// The new orders are given first, so that no member runs unpaused between the writes.
     fn exchange_orders(&self, resume: &Resume) -> anyhow::Result<()> {
         for order in &resume.added {
             self.holds.give_order(self.part_for_orders(), order)?;
@@ -111,7 +111,7 @@ impl Executor<'_> {
     }
 
     pub(super) fn take_over(&mut self, on: bool) {
-        // Taking over again keeps the first time, on which a pause may depend.
+        // Taking over again keeps the first time, or a pause given since then could end with the team.
         let since = self.team.orders.taken_over().unwrap_or(self.now);
         let order = Order::TakeOver { since };
         let part = self.part_for_orders();
@@ -125,24 +125,25 @@ impl Executor<'_> {
             return;
         }
         let mut receipt = receipt_for(self.holds.give_order(part, &order), None);
-        if receipt.stage.failure().is_none() {
-            receipt.caveat = Some(
-                "Its next prompts wait in the dashboard, while one is open. Answer any dialog \
-                 that is already open in its terminal.",
-            );
-        }
+        receipt.caveat = Some(
+            "While a dashboard is open, the session's new prompts wait there. Answer any dialog \
+             that is already open in its terminal.",
+        );
         self.record("took the session over".to_owned(), "", receipt);
     }
 
     pub(super) fn hold_gate(&mut self, gate: &Gate) {
         let mut receipt = Receipt::new(None, Stage::Recorded);
         for order in orders_to_hold(gate) {
-            receipt = self.give_order(&order, None);
-            if receipt.stage.failure().is_some() {
+            let given = self.give_order(&order, None);
+            if given.stage.failure().is_some() {
+                receipt = given;
                 break;
             }
+            receipt.proofs.extend(given.proofs);
         }
-        self.record(format!("held {} for a person", gate.name), "", receipt);
+        let summary = format!("held {}, so that only you can pass it", gate.name);
+        self.record(summary, "", receipt);
     }
 
     pub(super) fn stop_holding_gate(&mut self, gate: &Gate) {

@@ -106,7 +106,7 @@ pub struct Receipt {
     pub stage: Stage,
     pub proofs: Vec<Proof>,
     /// Shown after the stage when the stage alone would mislead, as in "It takes hold at the next
-    /// tool call."
+    /// tool call." It is not shown for a write that failed.
     pub caveat: Option<&'static str>,
     /// The team's messages already show this decision, so they need no extra line for it.
     pub is_message: bool,

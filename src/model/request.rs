@@ -156,7 +156,7 @@ pub struct Request {
     /// The person is not notified of it before this moment, since they may be dealing with it in the
     /// client's own terminal.
     #[serde(default)]
-    pub rings_after: Option<Time>,
+    pub notify_after: Option<Time>,
     /// Counts from 1.
     pub revision: u32,
     /// The request that this one took the place of, because its text changed while it waited.
@@ -185,7 +185,7 @@ impl Request {
             task: None,
             call: None,
             since: None,
-            rings_after: None,
+            notify_after: None,
             revision: 1,
             replaces: None,
             route,

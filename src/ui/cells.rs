@@ -160,6 +160,10 @@ pub fn bordered<'a>(theme: &Theme, title: Line<'a>, is_active: bool) -> Block<'a
         .title(title.style(title_style))
 }
 
+pub fn dollars(cost: f64) -> String {
+    format!("${cost:.2}")
+}
+
 /// The block that marks where typed text will go.
 pub fn cursor() -> Span<'static> {
     Span::styled(" ", Style::new().reversed())

@@ -1,4 +1,6 @@
 //! The top line: the team and its progress on the left, and whether plans are held on the right.
+//!
+//! Each item on the left is pushed with a number. On a narrow screen the highest is dropped first.
 
 use std::sync::Arc;
 
@@ -6,7 +8,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::cells::clip;
+use super::cells::{clip, dollars};
 use super::fitted_line::FittedLine;
 use super::{Canvas, Theme};
 use crate::app::State;
@@ -35,7 +37,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect) {
     if state.polling {
         left.push(
             2,
-            Span::styled("updates are slower: polling", theme.attention),
+            Span::styled("cannot watch files: updates are delayed", theme.attention),
         );
     }
     let right = Line::from(vec![holding_status(state, theme), Span::raw(" ")]).right_aligned();
@@ -116,10 +118,7 @@ fn add_team_state(line: &mut FittedLine, state: &State, team: &Team, theme: &The
         line.push(1, Span::styled(text, theme.person.bold()));
     }
     if team.orders.taken_over().is_some() {
-        line.push(
-            2,
-            Span::styled("taken over: prompts come here", theme.person),
-        );
+        line.push(2, Span::styled("you answer its prompts here", theme.person));
     }
     if let Some(signal) = team.signal {
         let text = format!("{} requested", signal.name());
@@ -165,8 +164,23 @@ fn add_team_totals(line: &mut FittedLine, state: &State, team: &Team, theme: &Th
         );
     }
     if let Some(cost) = team.cost() {
-        line.push(7, Span::styled(format!("${cost:.2}"), theme.faint));
+        line.push(7, Span::styled(dollars(cost), theme.faint));
     }
+}
+
+/// What to say of all the teams at once, when plans wait for some of them and not for others.
+fn mixed_plan_review(board: &Board) -> Option<String> {
+    let live = || {
+        board
+            .teams_only()
+            .filter(|team| team.state == TeamState::Live)
+    };
+    let total = live().count();
+    let reviewed = live().filter(|team| team.holding == Holding::Plans).count();
+    if reviewed == 0 || reviewed == total {
+        return None;
+    }
+    Some(format!("plan review on for {reviewed} of {total} teams"))
 }
 
 /// Whether plans are being held, and if not, why. This is never dropped for lack of room.
@@ -178,6 +192,11 @@ fn holding_status(state: &State, theme: &Theme) -> Span<'static> {
         |team: &Arc<Team>| team.is_session && team.heading.launch == Some(Launch::Script);
     if !state.shows_overview && state.team().is_some_and(is_script) {
         return Span::styled("no plan review in a scripted session", theme.faint);
+    }
+    if state.shows_overview
+        && let Some(text) = mixed_plan_review(board)
+    {
+        return Span::styled(text, theme.attention);
     }
     let (text, style) = match state.team().map(|team| &team.holding) {
         Some(Holding::Plans) if state.read_only => ("read-only · plan review on", theme.faint),

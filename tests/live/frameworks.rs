@@ -13,11 +13,11 @@ fn task(subject: &str) -> Value {
     )
 }
 
-/// Starts the second wave's subagent, once the lead has read `cue`.
-fn start_next_wave(cue: &str) -> Value {
+/// Starts the second wave's subagent, once the lead has read `words`.
+fn start_next_wave(words: &str) -> Value {
     let input = json!({"description": "WI-2: Page", "prompt": "[[agent:page]] Build the page."});
     let mut step = tool("Agent", &input);
-    step["when"] = json!(cue);
+    step["when"] = json!(words);
     step
 }
 

@@ -94,7 +94,7 @@ fn a_healthy_team_and_a_finished_one_raise_none() {
     go_idle(&team, "ui", 8);
     team.remove_member("api");
     assert_eq!(kinds(&home), NONE);
-    team.dissolve();
+    team.delete_folder();
     assert_eq!(kinds(&home), NONE);
 }
 

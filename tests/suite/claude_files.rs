@@ -94,7 +94,7 @@ fn a_team_whose_folder_is_gone_is_found_from_its_transcripts() {
     team.task(1, "Schema", "in_progress", Some("api"), &[]);
     team.hear("team-lead", "api", "Do task 1.");
     team.hear("api", "team-lead", "On it.");
-    team.dissolve();
+    team.delete_folder();
     // Some file systems keep a file's time to the second.
     for name in ["team-lead", "api"] {
         let file = fs::File::open(team.transcript(name)).unwrap();

@@ -302,7 +302,7 @@ fn a_waiting_asker_is_told_when_the_team_ends() {
         .spawn()
         .unwrap();
     home.request("Well?");
-    team.dissolve();
+    team.delete_folder();
     assert_eq!(
         eventually("its exit", || asking.try_wait().unwrap()).code(),
         Some(1)

@@ -281,7 +281,7 @@ fn a_past_runs_transcript_is_read_while_its_file_exists() {
         let rows = home.journal_rows("SELECT work FROM members");
         rows.concat().contains("npm test").then_some(())
     });
-    team.dissolve();
+    team.delete_folder();
     dashboard.wait_for("ended");
     dashboard.quit();
 

@@ -84,7 +84,7 @@ fn every_view_of_a_run_gives_the_same_counts() {
     dashboard.wait_for_no("Grid");
     dashboard.quit();
 
-    team.dissolve();
+    team.delete_folder();
     assert_counts_agree(&home, &[]);
     fs::remove_dir_all(home.claude.join("projects")).unwrap();
     assert_counts_agree(&home, &[]);

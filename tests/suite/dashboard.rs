@@ -43,7 +43,7 @@ fn it_finds_a_team_that_starts_later_and_follows_it_to_its_end() {
     for id in 1..=2 {
         fs::remove_file(team.task_file(id)).unwrap();
     }
-    team.dissolve();
+    team.delete_folder();
     assert!(dashboard.wait_for("· ended").contains("2/2 done"));
     assert!(!team.folder.exists());
 }

@@ -373,7 +373,7 @@ fn a_gate_says_who_passed_it_also_after_the_team_has_ended() {
     dashboard.wait_for("by api, not by a person");
 
     dashboard.quit();
-    team.dissolve();
+    team.delete_folder();
     std::fs::remove_dir_all(home.claude.join("tasks")).unwrap();
     let report = home.run(&["report"]).ok();
     for row in [

@@ -38,7 +38,7 @@ fn supervise_a_run<'a>(home: &'a Home, subject: &str) -> Team<'a> {
     team.task(1, subject, "completed", Some("api"), &[]);
     dashboard.wait_for("1/2 done");
     dashboard.wait_for("ready?");
-    team.dissolve();
+    team.delete_folder();
     fs::remove_dir_all(home.claude.join("tasks")).unwrap();
     assert!(dashboard.wait_for("ended").contains(subject));
     dashboard.quit();

@@ -353,7 +353,7 @@ fn holds_end_with_their_run() {
     let mut hook = team.propose("api", PLAN);
     dashboard.wait_for("PLAN");
     dashboard.crash();
-    team.dissolve();
+    team.delete_folder();
     assert!(hook.verdict().contains("the team has ended"));
 
     let again = Team::new(&home);

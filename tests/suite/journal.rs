@@ -24,7 +24,7 @@ fn it_keeps_what_the_client_deletes_and_every_decision() {
     hook.reply();
     team.conclude("api", &hook, Some("add tests"));
     dashboard.wait_for_line(&["rejected the plan", "seen"]);
-    team.dissolve();
+    team.delete_folder();
     dashboard.wait_for_no("   plan review on");
     dashboard.quit();
 

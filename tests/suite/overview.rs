@@ -1,7 +1,9 @@
 //! The overview of every team and session.
 
 use serde_json::json;
+use wavedeck::model::{Digest, Holding, TeamId};
 
+use crate::simulated_dashboard::{SimulatedDashboard, TEAM};
 use crate::support::pty::{ENTER, Pty};
 use crate::support::session::Session;
 use crate::support::team::Team;
@@ -46,4 +48,17 @@ fn all_opens_on_a_row_for_each_team_and_session_under_one_queue() {
     dashboard.wait_for_line(&["PLAN", "api (project)", "Cart plan"]);
     dashboard.press("0");
     dashboard.wait_for_line(&["▸blog", "Write a post"]);
+}
+
+#[test]
+fn the_overview_does_not_give_one_teams_plan_review_for_all() {
+    let mut dashboard = SimulatedDashboard::new((120, 30), None);
+    let other = TeamId(Digest(2));
+    let mut snapshot = dashboard.snapshots[&TEAM].clone();
+    snapshot.info.name = "blog".into();
+    dashboard.add_team(other, snapshot);
+    dashboard.press(500, "0");
+    assert!(dashboard.frame.contains("plan review on \""));
+    dashboard.set_holding(other, Holding::Unattended);
+    assert!(dashboard.frame.contains("plan review on for 1 of 2 teams"));
 }

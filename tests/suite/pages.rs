@@ -1,7 +1,10 @@
 //! How pages and panes use a small screen, and how a person gets to a text or a member.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use wavedeck::app::Event;
 use wavedeck::model::*;
 
 use crate::simulated_dashboard::{SimulatedDashboard, TEAM, plan};
@@ -229,4 +232,15 @@ fn a_key_in_the_dependency_view_does_not_reach_the_gates_behind_it() {
     dashboard.press_slowly("h");
     assert!(dashboard.decisions().is_empty());
     assert_shows(&dashboard, "elect a gate first");
+}
+
+#[test]
+fn a_list_with_no_match_stays_open_and_takes_no_letter_from_a_chord() {
+    let mut dashboard = SimulatedDashboard::new(SMALL, None);
+    dashboard.press(500, ":qqq");
+    let alt_b = KeyEvent::new(KeyCode::Char('b'), KeyModifiers::ALT);
+    dashboard.handle(Event::Key(alt_b, Duration::from_secs(60)));
+    dashboard.press(500, "\r");
+    assert_shows(&dashboard, "> qqq");
+    assert!(!shows(&dashboard, "qqqb"));
 }

@@ -37,7 +37,7 @@ fn a_past_team_keeps_its_title_and_is_found_by_it() {
         team.give_title(title);
         let dashboard = home.supervise();
         dashboard.wait_for(title);
-        team.dissolve();
+        team.delete_folder();
         dashboard.wait_for("ended");
         dashboard.quit();
         for folder in ["tasks", "projects"] {

@@ -107,3 +107,17 @@ fn a_message_that_cannot_be_sent_changes_nothing() {
         .fails(1, "--read-only");
     assert_eq!(snapshot(&home.claude), before);
 }
+
+#[test]
+fn a_broadcast_that_fails_for_one_member_says_who_has_it() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    _ = std::fs::remove_file(team.inbox("api"));
+    std::fs::create_dir_all(team.inbox("api")).unwrap();
+    let mut dashboard = home.supervise();
+    dashboard.press("M");
+    dashboard.wait_for("Message to everyone");
+    dashboard.press("stand-up\r");
+    dashboard.wait_for("sent only to team-lead, ui");
+    assert_eq!(team.mail_texts("ui"), ["stand-up"]);
+}

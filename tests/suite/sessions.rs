@@ -98,7 +98,7 @@ fn a_session_that_gains_a_teammate_becomes_a_team_and_keeps_what_it_had() {
     );
 
     dashboard.quit();
-    team.dissolve();
+    team.delete_folder();
     std::fs::remove_dir_all(home.claude.join("projects")).unwrap();
     let from_journal = &home.status()["members"][0];
     assert_eq!(
@@ -119,7 +119,7 @@ fn a_session_never_takes_the_screen_from_a_team_and_gives_way_to_one() {
     dashboard.wait_for("Build the shop · live");
     let _newer = Session::new(&home, &home.project, "Answer a question");
     assert_eq!(home.sessions(&[]).as_array().unwrap().len(), 2);
-    team.dissolve();
+    team.delete_folder();
     dashboard.wait_for("Build the shop · ended");
 }
 

@@ -153,7 +153,7 @@ fn the_header_says_when_there_is_no_hook_and_one_key_installs_it() {
     let mut dashboard = home.dashboard(&[]);
     dashboard.wait_for("plan review off: not set up");
     dashboard.press_alone("H");
-    dashboard.wait_for("Install the hook?");
+    dashboard.wait_for("Turn plan review on?");
     dashboard.press_alone("y");
     dashboard.wait_for(REVIEW_ON);
     let _hook = team.propose("api", "# Cart");
@@ -220,7 +220,7 @@ fn it_promises_nothing_while_hooks_are_disabled() {
     let mut dashboard = team.home.dashboard(&[]);
     dashboard.wait_for("H turn plan review on");
     dashboard.press_alone("H");
-    dashboard.wait_for("Install the hook?");
+    dashboard.wait_for("Turn plan review on?");
     dashboard.press_alone("y");
     dashboard.wait_for("The hook is in");
 }

@@ -20,7 +20,7 @@ pub const START: Time = Time(1_800_000_000_000);
 pub struct SimulatedDashboard {
     store: Store,
     /// What the store was last told of each team.
-    snapshots: HashMap<TeamId, Snapshot>,
+    pub snapshots: HashMap<TeamId, Snapshot>,
     pub state: State,
     screen: Screen,
     pub size: (u16, u16),
@@ -162,8 +162,12 @@ impl SimulatedDashboard {
     pub fn add_team(&mut self, team: TeamId, snapshot: Snapshot) {
         self.snapshots.insert(team, snapshot);
         self.update_store(team);
+        self.set_holding(team, Holding::Plans);
+    }
+
+    pub fn set_holding(&mut self, team: TeamId, holding: Holding) {
         let holds = HoldSnapshot {
-            holding: Holding::Plans,
+            holding,
             ..HoldSnapshot::default()
         };
         self.store.update_holds(team.first_part(), holds);

@@ -61,7 +61,7 @@ fn the_line_follows_a_transcript_that_grows_is_cut_and_is_replaced() {
 
     team.task(1, "Schema", "completed", Some("api"), &[]);
     assert!(line(&home).contains("1/2 done"));
-    team.dissolve();
+    team.delete_folder();
     assert_eq!(line(&home), "\n");
 }
 

@@ -50,7 +50,7 @@ fn hold_the_gate(home: &Home) {
 
 /// The client deletes the team's folder on exit, and makes it again on `--resume`.
 fn resume<'a>(team: &Team<'a>) -> Team<'a> {
-    team.dissolve();
+    team.delete_folder();
     Team::new(team.home)
 }
 
@@ -116,7 +116,7 @@ fn an_ended_team_keeps_its_tasks_and_gains_none_from_the_shared_list() {
     let team = with_named_list(&home);
     let dashboard = home.supervise();
     dashboard.wait_for("GATE: deploy");
-    team.dissolve();
+    team.delete_folder();
     dashboard.wait_for("ended");
     add_task(&home, 2, "The next team's work");
     dashboard.quit();
@@ -136,7 +136,7 @@ fn a_held_gate_stays_held_after_a_resume_and_a_pause_does_not() {
 
         let dashboard = has_dashboard.then(|| home.supervise());
         if let Some(dashboard) = &dashboard {
-            team.dissolve();
+            team.delete_folder();
             dashboard.wait_for("ended");
             eventually("the first run's folder going", || {
                 (!first_run.exists()).then_some(())

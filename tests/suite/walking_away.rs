@@ -105,7 +105,7 @@ fn a_request_that_may_be_answered_in_the_terminal_is_listed_at_once_and_rings_la
         effects.iter().any(|one| matches!(one, Effect::Announce(_)))
     };
     dashboard.add_request(Request {
-        rings_after: Some(dashboard.now + Duration::from_secs(10)),
+        notify_after: Some(dashboard.now + Duration::from_secs(10)),
         ..plan("p2", "# Later", 42)
     });
     assert!(dashboard.frame.contains("Later"));

@@ -273,7 +273,7 @@ impl<'a> Team<'a> {
         self.transcribe(name, "user", &json!({"content": [result]}));
     }
 
-    pub fn dissolve(&self) {
+    pub fn delete_folder(&self) {
         fs::remove_dir_all(&self.folder).unwrap();
     }
 }

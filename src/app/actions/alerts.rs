@@ -10,7 +10,7 @@ impl State {
         let (team, alert) = self.alert_in_view()?;
         let team = team.clone();
         match alert.remedy.clone()? {
-            Remedy::Write { to, draft, .. } => self.write_from(
+            Remedy::Write { to, draft, .. } => self.open_note_with(
                 team.id,
                 Purpose::Send {
                     to: Audience::One(to),

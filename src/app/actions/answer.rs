@@ -130,7 +130,7 @@ impl State {
                 return self.send_or_ask_first(Decision { team, act });
             }
             let feedback = self.feedback_for(team, &request, &choice);
-            self.write(team, Purpose::Answer(request, choice, feedback));
+            self.open_note(team, Purpose::Answer(request, choice, feedback));
         }
         None
     }

@@ -131,7 +131,7 @@ impl State {
 
     fn offer_checks(&mut self, team: TeamId, suggestions: Vec<Check>) {
         if suggestions.is_empty() {
-            self.write(team, Purpose::CheckCommand);
+            self.open_note(team, Purpose::CheckCommand);
             return;
         }
         let mut items = Vec::new();

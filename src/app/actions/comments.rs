@@ -147,7 +147,7 @@ impl State {
         };
         let (_, anchor) = self.cursor_and_anchor()?;
         *anchor = None;
-        self.write(view.team, Purpose::Comment(Box::new(comment)));
+        self.open_note(view.team, Purpose::Comment(Box::new(comment)));
         Some(())
     }
 

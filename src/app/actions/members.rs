@@ -20,7 +20,7 @@ impl State {
         if let Some((team, member)) = self.member_in_view()
             && rule(team, member).is_ok()
         {
-            return self.take(pick(team.id, member));
+            return self.apply_pick(pick(team.id, member));
         }
         let team = self.team_in_view()?;
         let mut items = Vec::new();
@@ -74,7 +74,7 @@ impl State {
         };
         let to = Audience::One(member.name.clone());
         let text = failed.text.clone();
-        self.write_from(team.id, Purpose::Send { to, urgent: false }, &text);
+        self.open_note_with(team.id, Purpose::Send { to, urgent: false }, &text);
         Some(())
     }
 
@@ -100,7 +100,7 @@ impl State {
     pub(super) fn pause_all(&mut self) -> Option<Effect> {
         let team = self.team()?;
         if !team.is_paused() {
-            self.write(team.id, Purpose::PauseAll);
+            self.open_note(team.id, Purpose::PauseAll);
             return None;
         }
         let consequences = vec![

@@ -5,6 +5,7 @@ mod answer;
 mod budget;
 mod checks;
 mod comments;
+mod dialogs;
 mod find;
 mod members;
 mod navigate;
@@ -17,15 +18,9 @@ pub use comments::LineCursor;
 pub(super) use comments::LinesInView;
 
 use super::command::Action;
-use super::dialog::{Alternatives, Purpose};
-use super::picker::{Item, Pick};
-use super::{
-    Command, Confirm, Deliberate, Dialog, Effect, Note, Pane, Picker, Reading, Row, State, Subject,
-    release_warning,
-};
-use crate::model::{
-    Act, Audience, Check, CheckedTasks, Choice, Decision, Grant, Holding, Step, TeamId,
-};
+use super::dialog::Purpose;
+use super::{Command, Dialog, Effect, Pane, Picker, Reading, Row, State, Subject, release_warning};
+use crate::model::{Act, Audience, Choice, Decision, Grant, Holding, TeamId};
 
 impl State {
     /// `digit` is the key that was pressed, for the commands that have a range of them.
@@ -100,20 +95,23 @@ impl State {
             Action::Yes => return self.say_yes(None),
             Action::AllowAlways(scope) => return self.say_yes(Some(Grant::Rule(scope))),
             Action::HandBack => return self.begin_answer(Choice::HandBack),
-            Action::YesWithNote => return self.begin_answer(self.request()?.1.yes_and_no()?.0),
-            Action::No => return self.begin_answer(self.request()?.1.yes_and_no()?.1),
+            Action::YesWithNote => {
+                let (yes, _) = self.request()?.1.yes_and_no()?;
+                return self.begin_answer(yes);
+            }
+            Action::No => {
+                let (_, no) = self.request()?.1.yes_and_no()?;
+                return self.begin_answer(no);
+            }
             Action::OwnAnswer => return self.begin_answer(self.own_answer_choice()?),
             Action::Defer if self.reply_in_view().is_some() => return self.mark_reply_read(),
-            Action::Defer => {
-                return self
-                    .dismiss_alert()
-                    .or_else(|| self.begin_answer(self.request()?.1.deferral()));
-            }
+            Action::Defer if self.alert_in_view().is_some() => return self.dismiss_alert(),
+            Action::Defer => return self.begin_answer(self.request()?.1.deferral()),
             Action::PickOption => return self.pick_option(digit),
             Action::SendPicked => return self.begin_answer(self.ticked_options()?),
 
             Action::Message { urgent } => return self.message_member(urgent),
-            Action::Broadcast => self.write(
+            Action::Broadcast => self.open_note(
                 self.team()?.id,
                 Purpose::Send {
                     to: Audience::All,
@@ -139,7 +137,7 @@ impl State {
             Action::AddCheck => return self.suggest_checks(),
             Action::RemoveCheck => self.pick_check_to_remove()?,
             Action::ShowChecks => self.show_checks()?,
-            Action::HoldPlans => return self.hold_plans(),
+            Action::HoldPlans => return self.turn_plan_review_on(),
             Action::TakeOver => {
                 let team = self.team_in_view()?;
                 let on = team.orders.taken_over().is_none();
@@ -175,190 +173,7 @@ impl State {
         None
     }
 
-    /// Opens a note, with any draft that was kept for the same purpose.
-    fn write(&mut self, team: TeamId, purpose: Purpose) {
-        let draft = match (self.drafts.get(&purpose.draft_key(team)), &purpose) {
-            (Some(draft), _) => draft.clone(),
-            (None, Purpose::Comment(comment)) => comment.text.to_string(),
-            (None, _) => String::new(),
-        };
-        self.write_from(team, purpose, &draft);
-    }
-
-    /// Opens a note that starts from a draft.
-    fn write_from(&mut self, team: TeamId, purpose: Purpose, draft: &str) {
-        let title = purpose.title(|name| self.mention(team, name));
-        let mut note = Note::new(team, purpose, title);
-        note.replace(draft);
-        self.dialog = Some(Dialog::Note(Box::new(note)));
-    }
-
-    fn confirm(&mut self, title: impl Into<String>, consequences: Vec<String>, effect: Effect) {
-        self.dialog = Some(Dialog::Confirm(Box::new(Confirm::new(
-            title.into(),
-            consequences,
-            Some(effect),
-        ))));
-    }
-
-    /// Whether the selected item of a picker decides something, or runs a command that might.
-    pub(super) fn would_pick_a_decision(&self) -> bool {
-        let Some(Dialog::Picker(picker)) = &self.dialog else {
-            return false;
-        };
-        match picker.selected_pick() {
-            Some(Pick::Decide(..)) => true,
-            Some(Pick::Run(command)) => !matches!(command.deliberate, Deliberate::Never),
-            _ => false,
-        }
-    }
-
-    /// Without a pause, one word could both open the dialog and spell the name, as "stop" would
-    /// for a member called "top".
-    pub(super) fn has_had_no_pause_to_confirm(&self) -> bool {
-        matches!(&self.dialog, Some(Dialog::Confirm(confirm)) if !confirm.has_seen_a_pause)
-    }
-
-    fn accept(&mut self) -> Option<Effect> {
-        match self.dialog.take()? {
-            Dialog::Note(note) => self.send_note(note),
-            Dialog::Confirm(confirm) => self.accept_confirmation(confirm),
-            Dialog::Picker(picker) => self.take(picker.selected_pick()?.clone()),
-            Dialog::Help { scroll, filter, .. } => {
-                self.dialog = Some(Dialog::Help {
-                    scroll,
-                    filter,
-                    is_typing: false,
-                });
-                None
-            }
-            Dialog::Filter if self.changes.is_some() => {
-                self.go_to_match_in_changes(true);
-                None
-            }
-            Dialog::Filter if self.transcript.is_none() && self.has_page_search() => {
-                self.go_to_match_on_page(0);
-                None
-            }
-            Dialog::Filter => {
-                self.search_transcript();
-                None
-            }
-        }
-    }
-
-    fn send_note(&mut self, note: Box<Note>) -> Option<Effect> {
-        if matches!(note.purpose, Purpose::CheckCommand) && !note.text().trim().is_empty() {
-            return self.add_typed_check(note.team, &note.text());
-        }
-        if let Purpose::Comment(comment) = &note.purpose {
-            return self.save_comment(note.team, (**comment).clone(), &note.text());
-        }
-        let decision = match note.decision() {
-            Ok(decision) => decision,
-            Err(problem) => {
-                self.show_error(problem);
-                self.dialog = Some(Dialog::Note(note));
-                return None;
-            }
-        };
-        // The note stays a draft until it is known to have been written.
-        if decision.act.text().is_some() {
-            self.drafts.insert(note.draft_key(), note.text());
-        }
-        self.send_or_ask_first(decision)
-    }
-
-    fn accept_confirmation(&mut self, confirm: Box<Confirm>) -> Option<Effect> {
-        if let Some(reason) = confirm.why_not_accepted() {
-            self.show_error(reason);
-            self.dialog = Some(Dialog::Confirm(confirm));
-            return None;
-        }
-        match confirm.effect? {
-            Effect::Decide(decision) => Some(self.send_decision(decision)),
-            effect => Some(effect),
-        }
-    }
-
-    fn offer_next_alternative(&mut self) -> Option<()> {
-        let Some(Dialog::Confirm(confirm)) = &self.dialog else {
-            return None;
-        };
-        match confirm.alternatives.clone()? {
-            Alternatives::Shutdown { team, who, step } => {
-                let next = match step {
-                    Step::Ask => Step::Stop,
-                    Step::Stop => Step::End,
-                    Step::End => Step::Ask,
-                };
-                self.offer_shutdown(team, who, Some(next))
-            }
-            Alternatives::Check { team, check } => {
-                let on = match check.on {
-                    CheckedTasks::Gates => CheckedTasks::Tasks,
-                    CheckedTasks::Tasks => CheckedTasks::Gates,
-                };
-                self.confirm_adding_check(team, Check { on, ..check })
-            }
-        }
-    }
-
-    /// Opens a picker.
-    fn offer(&mut self, title: impl Into<String>, items: Vec<Item>) {
-        self.dialog = Some(Dialog::Picker(Picker::new(title, items)));
-    }
-
-    /// Opens a picker of members, in which a digit picks one.
-    pub(super) fn offer_members(&mut self, title: impl Into<String>, items: Vec<Item>) {
-        let mut picker = Picker::new(title, items);
-        picker.is_numbered = true;
-        self.dialog = Some(Dialog::Picker(picker));
-    }
-
-    fn pick_number(&mut self, number: usize) -> Option<Effect> {
-        let Some(Dialog::Picker(picker)) = &mut self.dialog else {
-            return None;
-        };
-        if !(1..=picker.visible().len()).contains(&number) {
-            return None;
-        }
-        picker.selected = number - 1;
-        self.accept()
-    }
-
-    /// Does what a picker's item stands for.
-    fn take(&mut self, pick: Pick) -> Option<Effect> {
-        match pick {
-            Pick::Show(team) => {
-                self.choose_team(team);
-                if self.shows_overview {
-                    self.leave_overview();
-                }
-            }
-            Pick::Write(team, purpose) => self.write(team, purpose),
-            Pick::ShutDown(team, name) => self.offer_shutdown(team, Audience::One(name), None)?,
-            Pick::Replace(team, name) => self.confirm_replacing(team, name),
-            Pick::AddCheck(team, check) => self.confirm_adding_check(team, check)?,
-            Pick::RemoveCheck(team, name) => self.confirm_removing_check(team, name),
-            Pick::Transcript(team, name) => self.open_transcript(team, name)?,
-            Pick::Open(row) => {
-                self.changes = None;
-                self.close_transcript();
-                self.reading = Some(Reading::new(Subject::Row(row)));
-            }
-            Pick::Select(row) => self.select_in_view(row),
-            Pick::Run(command) => return self.run_command(command, 0),
-            Pick::Narrow(filter) => {
-                self.focus_on(Pane::Messages);
-                self[Pane::Messages].filter = filter;
-            }
-            Pick::Decide(team, act) => return Some(decide(team, act)),
-        }
-        None
-    }
-
-    fn hold_plans(&mut self) -> Option<Effect> {
+    fn turn_plan_review_on(&mut self) -> Option<Effect> {
         if self
             .team()
             .is_some_and(|team| matches!(team.holding, Holding::Unattended | Holding::Failed(_)))
@@ -374,7 +189,7 @@ impl State {
                 .to_owned(),
             "`wavedeck setup --remove` undoes it.".to_owned(),
         ];
-        self.confirm("Install the hook?", consequences, Effect::InstallHook);
+        self.confirm("Turn plan review on?", consequences, Effect::InstallHook);
         None
     }
 }

@@ -27,7 +27,7 @@ impl State {
         let team = team.id;
         let request = request.clone();
         self.open_request(team, request.clone());
-        self.write(
+        self.open_note(
             team,
             Purpose::Answer(request, Choice::Answer, Feedback::default()),
         );

@@ -69,12 +69,12 @@ impl<'a> AgentRunner<'a> {
             Step::Report(gate, passed, evidence) => {
                 world.report_gate(self.agent.name(), gate, *passed, evidence)
             }
-            Step::Cue(cue) => {
-                world.cues().insert(cue.clone());
+            Step::Announce(event) => {
+                world.events().insert(event.clone());
                 Ok(())
             }
-            Step::Await(cue) => self.idle_until("Waiting for the others.", |_| {
-                Ok(world.cues().contains(cue))
+            Step::Await(event) => self.idle_until("Waiting for the others.", |_| {
+                Ok(world.events().contains(event))
             }),
             Step::AwaitPerson(id, words) => {
                 let heard_before = world.words_from_person();
@@ -109,14 +109,14 @@ impl<'a> AgentRunner<'a> {
     fn finish_task(&mut self, id: u32) -> Result<()> {
         let world = self.world;
         loop {
-            let cues_before = world.cues().len();
+            let events_before = world.events().len();
             let read_before = self.messages_read;
             if self.try_to_finish(id)? {
                 return Ok(());
             }
             self.idle_until(&format!("I may not complete #{id} yet."), |runner| {
                 let has_news =
-                    world.cues().len() > cues_before || runner.messages_read > read_before;
+                    world.events().len() > events_before || runner.messages_read > read_before;
                 Ok(has_news || world.team.is_task_completed(id)?)
             })?;
         }

@@ -48,7 +48,7 @@ pub struct Task {
 pub enum Step {
     /// Waits for the task's blockers, then takes it up.
     Start(u32),
-    /// Completes the task. If that is refused, tries again at each new cue, until the task is completed.
+    /// Completes the task. If that is refused, tries again at each new event, until the task is completed.
     Finish(u32),
     /// Tries once to complete the task.
     TryToFinish(u32),
@@ -68,8 +68,8 @@ pub enum Step {
     /// Idles with these words until the person writes to anyone, or the task is completed.
     AwaitPerson(u32, String),
     /// Lets the agents that await this name go on.
-    Cue(String),
-    /// Idles until another agent has given this cue.
+    Announce(String),
+    /// Idles until another agent has announced this event.
     Await(String),
     /// Submits a plan until a person approves it.
     Plan(String),

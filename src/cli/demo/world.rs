@@ -1,4 +1,4 @@
-//! What the demo's agents share: the team, its repository, the frameworks' files, the script's cues and its pace.
+//! What the demo's agents share: the team, its repository, the frameworks' files, the script's events and its pace.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -21,8 +21,8 @@ pub struct DemoWorld {
     pub has_git: bool,
     /// How many times faster than the script says the team works.
     speed: u32,
-    /// The cues that agents have given so far.
-    cues: Mutex<BTreeSet<String>>,
+    /// The events that agents have announced so far.
+    events: Mutex<BTreeSet<String>>,
     /// How many messages and decisions of the person's the agents have read.
     words_from_person: AtomicU32,
 }
@@ -35,7 +35,7 @@ impl DemoWorld {
             team: ScriptedTeam::create(home, &script.team, &members)?,
             has_git: true,
             speed,
-            cues: Mutex::default(),
+            events: Mutex::default(),
             words_from_person: AtomicU32::new(0),
         };
         world.create_repository(script)?;
@@ -117,8 +117,8 @@ impl DemoWorld {
         )
     }
 
-    pub fn cues(&self) -> MutexGuard<'_, BTreeSet<String>> {
-        self.cues.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn events(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.events.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// AgileFlow's message bus.

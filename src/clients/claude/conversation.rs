@@ -13,9 +13,9 @@ use crate::model::{
 };
 
 /// How long a closing question waits before it notifies, in case the person is watching the terminal.
-const RINGS_AFTER: Duration = Duration::from_secs(10);
+const NOTIFY_AFTER: Duration = Duration::from_secs(10);
 /// The same, when the person typed the turn's prompt in that terminal and is probably still there.
-const RINGS_AFTER_TYPING: Duration = Duration::from_secs(60);
+const NOTIFY_AFTER_TYPING: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, Default)]
 pub struct Conversation {
@@ -158,14 +158,14 @@ impl Conversation {
             return;
         }
         let delay = if self.turn.was_typed {
-            RINGS_AFTER_TYPING
+            NOTIFY_AFTER_TYPING
         } else {
-            RINGS_AFTER
+            NOTIFY_AFTER
         };
         let id = message.identity.short_id('q').into();
         self.question = Some(Request {
             since: Some(message.time),
-            rings_after: Some(message.time + delay),
+            notify_after: Some(message.time + delay),
             ..Request::new(id, RequestKind::Question, title, body, Route::Message)
         });
     }

@@ -20,7 +20,7 @@ use crate::model::{
     AgentName, CallId, Member, MemberControls, MemberState, PartId, Request, Shutdown,
     ShutdownStage, Text, Time,
 };
-use crate::rules::call::session::RINGS_AFTER;
+use crate::rules::call::session::NOTIFY_AFTER;
 
 /// Everything known of one member.
 pub struct MemberEvidence<'a> {
@@ -91,7 +91,7 @@ impl MemberEvidence<'_> {
             )
         })?;
         if is_alone {
-            request.rings_after = request.since.map(|since| since + RINGS_AFTER);
+            request.notify_after = request.since.map(|since| since + NOTIFY_AFTER);
         }
         Some(request)
     }

@@ -7,14 +7,14 @@ use super::{Caller, Dialog};
 use crate::model::{Holds, Orders};
 
 /// How long a person has to answer in the session's own terminal before wavedeck rings.
-pub const RINGS_AFTER: Duration = Duration::from_secs(10);
+pub const NOTIFY_AFTER: Duration = Duration::from_secs(10);
 
 /// Where a prompt can be answered.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Place {
     /// Only in the client.
     Client,
-    /// In the client's dialog or in wavedeck, which rings only after [`RINGS_AFTER`].
+    /// In the client's dialog or in wavedeck, which rings only after [`NOTIFY_AFTER`].
     Both,
     /// In wavedeck, which rings at once. The client may have a dialog open as well.
     Dashboard,

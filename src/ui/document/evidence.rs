@@ -27,7 +27,7 @@ impl Describer<'_> {
     }
 
     fn add_checks(&self, document: &mut Document, team: &Team) {
-        self.add_absence_of_checks(document, team);
+        self.add_why_no_checks(document, team);
         for state in &team.checks.states {
             document.add("Checks", self.check_line(state));
             let Some(result) = &state.last else {
@@ -43,7 +43,7 @@ impl Describer<'_> {
         }
     }
 
-    fn add_absence_of_checks(&self, document: &mut Document, team: &Team) {
+    fn add_why_no_checks(&self, document: &mut Document, team: &Team) {
         let checks = &team.checks;
         if let Some(problem) = &checks.problem {
             let text = format!("{} cannot be used: {}", problem.place(), problem.text);
@@ -113,7 +113,7 @@ impl Describer<'_> {
 
     pub(super) fn checks(&self, team: &Team) -> Document {
         let mut document = Document::new("Checks");
-        self.add_absence_of_checks(&mut document, team);
+        self.add_why_no_checks(&mut document, team);
         let mut states: Vec<&CheckState> = team.checks.states.iter().collect();
         for state in &states {
             document.add("Checks", self.check_line(state));
@@ -128,7 +128,7 @@ impl Describer<'_> {
         let mut body = String::new();
         for state in states {
             let check = &state.check;
-            body += &format!("── {} · on {}", state.label(), check.on.name());
+            body += &format!("── {} · runs for {}", state.label(), check.on.name());
             if let Some(result) = &state.last {
                 body += &format!(
                     " · took {}",

@@ -2,7 +2,7 @@
 
 mod changes;
 mod evidence;
-mod people;
+mod member_and_team;
 mod recap;
 mod requests;
 mod work;

@@ -2,6 +2,7 @@
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
 
 use super::PaneView;
 use crate::app::{Drawn, Row, State};
@@ -77,14 +78,14 @@ fn sender(state: &State, team: &Team, request: &Request) -> String {
     if request.details.subagent.is_some() {
         text = format!("subagent of {text}");
     }
-    if let Some(team) = mention(state, team) {
+    if let Some(team) = team_label(state, team) {
         text += &format!(" ({team})");
     }
     text
 }
 
 /// The fewest words that say whose a row is. `None` for the team whose panes are on screen.
-fn mention(state: &State, team: &Team) -> Option<Text> {
+fn team_label(state: &State, team: &Team) -> Option<Text> {
     if !state.shows_overview && state.team().is_some_and(|shown| shown.id == team.id) {
         return None;
     }
@@ -119,7 +120,7 @@ fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths)
         .right(Span::styled(remark(request), theme.faint), 24);
 
     // The rest is shown only if the title still fits beside it.
-    let title_width = title.len().min(48);
+    let title_width = title.width().min(48);
     let blocked = team.tasks_blocked_by(request).len();
     if blocked > 0 {
         let text = format!("blocks {} ", count(blocked, "task"));
@@ -144,7 +145,7 @@ fn waiting_status(team: &Team, request: &Request, theme: &Theme) -> (&'static st
     }
     match request.route {
         Route::Gate(_) if !team.holds_gate_of(request) => ("not held", theme.faint),
-        Route::Prompt if request.rings_after.is_some() => {
+        Route::Prompt if request.notify_after.is_some() => {
             ("answer here or in its terminal", theme.attention)
         }
         Route::Gate(_) => ("held", theme.attention),
@@ -183,9 +184,9 @@ fn alert_line(view: &PaneView, team: &Team, alert: &Alert, widths: Widths) -> Li
         && !state.read_only
     {
         let text = format!("{} {}", state.keymap.first("remedy"), remedy.label());
-        row = row.right(Span::styled(text, theme.faint), alert.text.len().min(60));
+        row = row.right(Span::styled(text, theme.faint), alert.text.width().min(60));
     }
-    if let Some(team) = mention(state, team) {
+    if let Some(team) = team_label(state, team) {
         row.fill(&format!("({team}) {}", alert.text), Style::new())
     } else {
         row.fill(&alert.text, Style::new())

@@ -115,7 +115,7 @@ fn neither_an_agent_nor_a_check_can_change_the_checks_or_record_a_result() {
     refuses_every_way();
     home.run(&["hold", "gate-1"]).ok();
     refuses_every_way();
-    team.dissolve();
+    team.delete_folder();
     refuses_every_way();
 }
 

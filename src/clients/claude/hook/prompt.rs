@@ -143,7 +143,7 @@ impl HeldPrompt<'_, '_> {
             request.call.clone_from(&self.call.id);
             request.details.subagent_id = caller.subagent.as_ref().map(|id| id.name());
             if is_in_both {
-                request.rings_after = Some(self.asked + session::RINGS_AFTER);
+                request.notify_after = Some(self.asked + session::NOTIFY_AFTER);
             }
             // A millisecond apart, so that several are listed in order.
             request.since = Some(Time(self.asked.0 + place));

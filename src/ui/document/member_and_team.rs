@@ -7,6 +7,7 @@ use ratatui::text::Span;
 
 use super::{Describer, Document};
 use crate::model::{CommandRun, FilePath, Member, Team, Text, count, listed};
+use crate::ui::cells::dollars;
 use crate::ui::theme::badge;
 
 /// How many of a member's last calls and remarks are shown.
@@ -160,8 +161,4 @@ impl Describer<'_> {
         document.add_source_facts(&team.facts);
         document
     }
-}
-
-fn dollars(cost: f64) -> String {
-    format!("${cost:.2}")
 }
