@@ -214,7 +214,7 @@ impl Engine {
         }
         let summary = &self.tracker.answer_to(request)?.summary;
         Some(format!(
-            "request {request} has already been answered: you {summary}"
+            "the request has already been answered: you {summary}"
         ))
     }
 }

@@ -154,7 +154,7 @@ impl HoldManager {
             .teams
             .values()
             .find(|team| team.waiting.contains_key(request))
-            .with_context(|| format!("request {request} is not waiting"))?;
+            .context("the request is not waiting")?;
         team.folder.answer(request, answer)
     }
 

@@ -185,7 +185,7 @@ impl HoldFolder {
                 because: "the agent has stopped waiting".to_owned(),
             },
         };
-        Some(format!("request {id} {}", too_late(&answer)))
+        Some(format!("\"{}\" {}", request.title, too_late(&answer)))
     }
 
     /// Gives an answer, and waits a moment to learn from the hook whether the answer stands.

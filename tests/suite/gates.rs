@@ -403,3 +403,22 @@ fn a_verdict_is_seen_once_an_agent_has_read_the_notice_of_it() {
     team.deliver("team-lead");
     assert_eq!(mark_of_verdict(), "seen");
 }
+
+#[test]
+fn status_lists_a_gate_without_a_number_by_its_task_and_decide_takes_that() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    team.task(1, "Schema", "completed", Some("api"), &[]);
+    team.task(5, "GATE: human review", "pending", None, &["1"]);
+    team.task(6, "GATE-2: Tests", "pending", None, &["5"]);
+    let _dashboard = home.supervise();
+    home.run(&["hold", "gate-task-5"]).ok();
+    let printed = home.run(&["status"]).ok();
+    for row in ["Needs you\n  5  gate", "Gates\n  5  ", "\n  gate-2  "] {
+        assert!(printed.contains(row), "{printed}");
+    }
+    assert!(!printed.contains("gate-task"), "{printed}");
+    home.run(&["decide", "5", "pass"]).ok();
+    let gate = &home.status()["gates"][0];
+    assert_eq!([&gate["id"], &gate["status"]], ["gate-task-5", "passed"]);
+}

@@ -126,3 +126,19 @@ fn a_subagent_has_its_own_cost_and_its_own_row_in_the_journal() {
         "{work:?}"
     );
 }
+
+#[test]
+fn a_refusal_calls_a_subagent_by_its_title() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let survey = team.subagent("a1111", "Survey the cart", None);
+    survey.call("Grep", &json!({"pattern": "price"}));
+    let named = "the subagent \"Survey the cart\"";
+    home.run(&["resume", "a1111"])
+        .fails(1, &format!("{named} is neither paused"));
+    home.run(&["budget", "--off", "--member", "a1111"])
+        .fails(1, &format!("{named} has no budget"));
+    survey.say("Done.");
+    home.run(&["send", "a1111", "More"])
+        .fails(1, &format!("{named} has finished"));
+}

@@ -171,12 +171,31 @@ fn request_row(team: &Team, request: &Request) -> [String; 4] {
     for (number, option) in (1..).zip(&request.options) {
         text += &format!("\n      {number}. {option}");
     }
+    let mut gates = team.gates.iter();
+    let id = match gates.find(|gate| gate.id.as_request() == request.id) {
+        Some(gate) => gate_id_to_type(team, gate),
+        None => request.id.to_string(),
+    };
     [
-        request.id.to_string(),
+        id,
         request.kind.name().to_owned(),
         request.from.as_deref().unwrap_or("-").to_owned(),
         text,
     ]
+}
+
+/// A gate whose id was made up from its task's goes by the task's id, unless that names something
+/// else too. It has no `#`, with which a shell would begin a comment.
+fn gate_id_to_type(team: &Team, gate: &Gate) -> String {
+    let mut requests = team.requests.iter();
+    if let Some(task) = &gate.task
+        && gate.id.ends_with(&format!("-task-{task}"))
+        && team.gate_named(task).is_some_and(|it| it.id == gate.id)
+        && !requests.any(|request| request.id.eq_ignore_ascii_case(task))
+    {
+        return task.to_string();
+    }
+    gate.id.to_string()
 }
 
 fn alert_row(alert: &Alert) -> [String; 3] {
@@ -219,7 +238,7 @@ fn gate_row(team: &Team, gate: &Gate) -> [String; 3] {
     } else if team.is_held(gate) {
         text += " (held)";
     }
-    [gate.id.to_string(), gate.label().to_owned(), text]
+    [gate_id_to_type(team, gate), gate.label().to_owned(), text]
 }
 
 /// Each member, with its running subagents under it and a count of those that have finished.

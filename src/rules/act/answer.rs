@@ -94,7 +94,7 @@ pub enum Destination<'a> {
 /// Whether the request can take any answer at all.
 pub fn can_answer<'a>(team: &'a Team, request: &Request) -> Result<Destination<'a>, Refusal> {
     if request.stale {
-        return Err(Refusal::FileUnreadable(request.id.clone()));
+        return Err(Refusal::FileUnreadable(request.title.clone()));
     }
     let to_lead = || match team.listening_lead() {
         Some(lead) => Ok(Destination::Lead(lead)),
@@ -118,7 +118,9 @@ pub fn can_answer<'a>(team: &'a Team, request: &Request) -> Result<Destination<'
         }
         Route::Budget(member) => match team.budget(member.as_ref()) {
             Some(budget) => Ok(Destination::Budget(budget)),
-            None => Err(Refusal::NoBudget(member.clone())),
+            None => Err(Refusal::NoBudget(
+                member.as_ref().map(|id| team.mention(&id.name())),
+            )),
         },
         Route::Nowhere(reason) => Err(Refusal::NoRoute(reason)),
     }
@@ -169,7 +171,7 @@ pub(super) fn check<'a>(
         return Err(Refusal::RequestClosed(id.clone()));
     };
     if request.version() != seen {
-        return Err(Refusal::RequestRevised(id.clone()));
+        return Err(Refusal::RequestRevised(request.title.clone()));
     }
     let destination = can_choose(team, request, choice)?;
     let note = comments::answer_text(team, choice, note, feedback)?;

@@ -35,7 +35,9 @@ pub(super) fn check_limit<'a>(
     let id = member.map(Member::id);
     let mut lifted = team.orders.budget_pause(id.as_ref());
     match limit {
-        None if team.budget(id.as_ref()).is_none() => return Err(Refusal::NoBudget(id)),
+        None if team.budget(id.as_ref()).is_none() => {
+            return Err(Refusal::NoBudget(member.map(Member::mention)));
+        }
         None => {}
         Some(limit) => {
             can_have_budget(team, member)?;

@@ -8,7 +8,7 @@ pub fn can_message(team: &Team, member: &Member) -> Result<(), Refusal> {
     ensure_running(team)?;
     ensure_present(member)?;
     if !team.can_reach(member) {
-        return Err(Refusal::Unreachable(member.id()));
+        return Err(Refusal::Unreachable(member.mention()));
     }
     Ok(())
 }

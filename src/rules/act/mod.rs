@@ -163,7 +163,7 @@ pub fn check<'a>(team: &'a Team, act: &'a Act) -> Result<CheckedAct<'a>, Refusal
             ensure_running(team)?;
             match team.alerts.iter().find(|alert| alert.id == *id) {
                 Some(alert) => Ok(CheckedAct::DismissAlert(alert)),
-                None => Err(Refusal::NoSuchAlert(id.clone())),
+                None => Err(Refusal::AlertGone),
             }
         }
         &Act::TakeOver { on } => {
@@ -185,10 +185,13 @@ pub fn ensure_running(team: &Team) -> Result<(), Refusal> {
 }
 
 fn ensure_present(member: &Member) -> Result<(), Refusal> {
-    if !member.is_running() {
-        return Err(Refusal::HasLeft(member.id()));
+    if member.is_running() {
+        Ok(())
+    } else if member.is_subagent() {
+        Err(Refusal::SubagentFinished(member.mention()))
+    } else {
+        Err(Refusal::HasLeft(member.mention()))
     }
-    Ok(())
 }
 
 /// The name may be an alias or a subagent's title, which the hook and the client do not know.

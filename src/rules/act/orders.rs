@@ -39,7 +39,7 @@ pub fn can_pause<'a>(team: &Team, member: Option<&'a Member>) -> Result<Pause<'a
     ensure_present(member)?;
     ensure_hook(team)?;
     if !member.controls.by_hook {
-        return Err(Refusal::CannotPauseSingly(member.id()));
+        return Err(Refusal::CannotPauseSingly(member.mention()));
     }
     ensure_not_script(team)?;
     if member.is_lead && team.is_lead_alone() && team.orders.taken_over().is_none() {
@@ -68,12 +68,12 @@ pub fn can_resume<'a>(team: &'a Team, member: Option<&'a Member>) -> Result<Resu
     if let Some(member) = member
         && team.orders.budget_pause(Some(&member.id())).is_some()
     {
-        return Err(Refusal::PausedByBudget(Some(member.id())));
+        return Err(Refusal::PausedByBudget(Some(member.mention())));
     }
     let sends_signal = member.is_none() && team.signal.is_some();
     let lifted = orders_halting(team, member);
     if lifted.is_empty() && !sends_signal {
-        return Err(Refusal::NotHalted(member.map(Member::id)));
+        return Err(Refusal::NotHalted(member.map(Member::mention)));
     }
     let added = match member {
         Some(member) if !member.is_subagent() => pauses_of_the_others(team, member)?,

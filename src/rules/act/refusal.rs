@@ -3,9 +3,12 @@
 use std::fmt;
 
 use crate::model::{
-    AgentName, AlertId, Amount, Choice, GateId, GateStatus, HookAbsence, MemberId, NameError,
-    Request, RequestId, RequestKind, Step, TaskId, Text, listed,
+    AgentName, Amount, Choice, GateId, GateStatus, HookAbsence, NameError, Request, RequestId,
+    RequestKind, Step, TaskId, Text, listed,
 };
+
+/// An agent as [`crate::model::Member::mention`] words it, so that a subagent goes by its title.
+type Mention = String;
 
 /// Why an act cannot be taken. It prints as a clause, with no capital and no full stop.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,13 +20,16 @@ pub enum Refusal {
         name: AgentName,
     },
     AmbiguousName(NameError),
-    HasLeft(MemberId),
-    NoSuchAlert(AlertId),
+    HasLeft(Mention),
+    SubagentFinished(Mention),
+    AlertGone,
 
     // Answers.
     RequestClosed(RequestId),
-    RequestRevised(RequestId),
-    FileUnreadable(RequestId),
+    /// The request's title.
+    RequestRevised(Text),
+    /// The request's title.
+    FileUnreadable(Text),
     /// The reason that the request's source gives.
     NoRoute(&'static str),
     NoLeadRunning,
@@ -48,7 +54,7 @@ pub enum Refusal {
     EmptyMessage,
     /// The team's name.
     NobodyTakesMail(Text),
-    Unreachable(MemberId),
+    Unreachable(Mention),
     LeadCannotReplaceItself,
     NoLeadToAsk,
 
@@ -59,14 +65,14 @@ pub enum Refusal {
     ScriptIsNeverHeld,
     HasTeammates,
     NotTakenOver,
-    CannotPauseSingly(MemberId),
+    CannotPauseSingly(Mention),
     CannotResumeSingly,
     /// `None` stands for everyone.
-    NotHalted(Option<MemberId>),
+    NotHalted(Option<Mention>),
 
     // Budgets. `None` stands for the team's.
-    PausedByBudget(Option<MemberId>),
-    NoBudget(Option<MemberId>),
+    PausedByBudget(Option<Mention>),
+    NoBudget(Option<Mention>),
     CostUnknown,
     /// What is wrong with the text that was typed.
     NotAnAmount(String),
@@ -90,7 +96,7 @@ pub enum Refusal {
     NobodyToShutDown(Text),
     StepNotPossible {
         step: Step,
-        members: Vec<MemberId>,
+        members: Vec<Mention>,
         cause: StepRefusal,
     },
 
@@ -102,7 +108,7 @@ pub enum Refusal {
     TaskIsFixed(String),
     AlreadyOwner {
         task: String,
-        owner: MemberId,
+        owner: Mention,
     },
     AlreadyBlocked {
         task: String,
@@ -152,14 +158,15 @@ impl fmt::Display for Refusal {
                 write!(f, "the team \"{team}\" has no member named {name}")
             }
             Self::HasLeft(member) => write!(f, "{member} has left the team"),
-            Self::NoSuchAlert(id) => write!(f, "alert {id} has already gone"),
-            Self::RequestClosed(id) => {
-                write!(f, "request {id} has already been answered or withdrawn")
+            Self::SubagentFinished(subagent) => write!(f, "{subagent} has finished"),
+            Self::AlertGone => write!(f, "the alert has already gone"),
+            Self::RequestClosed(_) => {
+                write!(f, "the request has already been answered or withdrawn")
             }
-            Self::RequestRevised(id) => write!(f, "request {id} has been revised; read it again"),
-            Self::FileUnreadable(id) => write!(
+            Self::RequestRevised(title) => write!(f, "\"{title}\" has been revised; read it again"),
+            Self::FileUnreadable(title) => write!(
                 f,
-                "request {id} comes from a file that can no longer be read"
+                "\"{title}\" comes from a file that can no longer be read"
             ),
             Self::NoRoute(reason) => write!(f, "this cannot be answered from here: {reason}"),
             Self::NoLeadRunning => {

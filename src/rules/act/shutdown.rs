@@ -143,7 +143,7 @@ pub(super) fn check_step(
         Err(StepRefusal::NobodyLeft) => Err(Refusal::NobodyToShutDown(team.purpose().into())),
         Err(cause) => Err(Refusal::StepNotPossible {
             step,
-            members: members.iter().map(|member| member.id()).collect(),
+            members: members.iter().map(|member| member.mention()).collect(),
             cause,
         }),
     }

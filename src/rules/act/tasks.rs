@@ -49,7 +49,7 @@ pub fn can_make_edit(team: &Team, node: &TaskNode, edit: &TaskEdit) -> Result<Ta
             if task.owner.as_ref() == Some(&owner.name) {
                 return Err(Refusal::AlreadyOwner {
                     task: task.label(),
-                    owner: owner.id(),
+                    owner: owner.mention(),
                 });
             }
             return Ok(TaskEdit::Owner(owner.name.clone()));
