@@ -1,19 +1,22 @@
 //! Reads the `--comment PLACE TEXT` options of `decide` and `review`.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 
+use super::invocation::Invocation;
 use crate::files;
 use crate::model::{
-    Board, Choice, Comment, CommentId, Commented, Digest, NumberedLine, Request, RequestKind, Team,
-    Text, count,
+    Board, ChangedFile, Choice, Comment, CommentId, Commented, Digest, FileStatus, NumberedLine,
+    Request, RequestKind, Team, Text, count,
 };
 use crate::rules::act;
 
 /// The comments that an answer carries: those that wait in the dashboard, and those in `values`,
 /// which has a place and a text for each.
 pub fn for_answer(
+    invocation: &Invocation,
     board: &Board,
     team: &Team,
     request: &Request,
@@ -39,19 +42,31 @@ pub fn for_answer(
         }
     } else {
         comments.extend(board.comments.on_files(team.id).cloned());
-        comments.extend(on_files(team, values)?);
+        comments.extend(on_files(invocation, team, values)?);
     }
     Ok(comments)
 }
 
 /// `values` has a `PATH:LINE` and a text for each comment.
-pub fn on_files(team: &Team, values: &[String]) -> anyhow::Result<Vec<Comment>> {
+pub fn on_files(
+    invocation: &Invocation,
+    team: &Team,
+    values: &[String],
+) -> anyhow::Result<Vec<Comment>> {
+    let changes = LazyCell::new(|| invocation.changes_reader().read(Some(team)));
     let mut comments = Vec::new();
     for [place, text] in values.as_chunks().0 {
         let Some((typed_path, numbers)) = place.rsplit_once(':') else {
             bail!("{place} names no line: write PATH:LINE, as in src/cart.ts:12");
         };
-        let file = find_file(team, Path::new(typed_path))?;
+        let file = match find_file(team, Path::new(typed_path)) {
+            Ok(file) => file,
+            Err(error) => {
+                let deleted = find_deleted(&changes.files, Path::new(typed_path)).ok_or(error)?;
+                comments.push(on_deleted_file(team, deleted, numbers, text)?);
+                continue;
+            }
+        };
         let cannot_read = || format!("cannot read {typed_path}");
         let content = files::read_text(&file)
             .with_context(cannot_read)?
@@ -92,6 +107,48 @@ fn find_file(team: &Team, typed: &Path) -> anyhow::Result<PathBuf> {
         typed.display()
     );
     Ok(file)
+}
+
+/// The deleted file that a path means, read as [`find_file`] reads it. The project's own files come
+/// before a worktree's.
+fn find_deleted<'a>(files: &'a [ChangedFile], typed: &Path) -> Option<&'a ChangedFile> {
+    let deleted = || {
+        files
+            .iter()
+            .filter(|file| file.status == FileStatus::Deleted)
+    };
+    let location = real_path_of_missing(typed);
+    let relative = typed.strip_prefix(".").unwrap_or(typed);
+    deleted()
+        .find(|file| location.is_some() && real_path_of_missing(&file.location) == location)
+        .or_else(|| deleted().find(|file| file.relative == relative))
+}
+
+/// The absolute path, with the links resolved in as much of it as still exists.
+fn real_path_of_missing(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    let existing = path.ancestors().find(|part| part.exists())?;
+    let missing = path.strip_prefix(existing).ok()?;
+    Some(existing.canonicalize().ok()?.join(missing))
+}
+
+/// The lines are numbered as they were before the file was deleted.
+fn on_deleted_file(
+    team: &Team,
+    file: &ChangedFile,
+    numbers: &str,
+    text: &str,
+) -> anyhow::Result<Comment> {
+    let lines = NumberedLine::of_hunks(&file.hunks);
+    ensure!(
+        !lines.is_empty(),
+        "{} was deleted, and has no lines to show",
+        file.path
+    );
+    Ok(Comment {
+        author: team.author_of_change(file),
+        ..comment(Commented::file(file), &file.path, &lines, numbers, text)?
+    })
 }
 
 fn name_in_project(team: &Team, file: &Path) -> String {

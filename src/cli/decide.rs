@@ -87,7 +87,14 @@ pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
     let mode = options.mode.map(|name| Grant::Mode(name.into()));
     let grant = options.always.map(Grant::Rule).or(mode);
     let feedback = Feedback {
-        comments: comments::for_answer(&board, team, request, &choice, &options.comment)?,
+        comments: comments::for_answer(
+            invocation,
+            &board,
+            team,
+            request,
+            &choice,
+            &options.comment,
+        )?,
         reopen: options
             .reopen
             .iter()

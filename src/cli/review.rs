@@ -24,7 +24,7 @@ pub fn run(invocation: &Invocation, options: Options) -> anyhow::Result<()> {
     let team = invocation.pick_team(engine.board(), Some(&name))?.clone();
     let act = Act::Review {
         to: Some(name),
-        comments: comments::on_files(&team, &options.comment)?,
+        comments: comments::on_files(invocation, &team, &options.comment)?,
         note: options.note.unwrap_or_default(),
     };
     decide_and_print(&mut engine, team.id, act)

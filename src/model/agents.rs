@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{AgentName, Member, Team, Text, listed};
+use super::{AgentName, ChangedFile, Member, Team, Text, listed};
 
 /// Fewer characters of an id than this could be a mistyped name.
 const SHORTEST_ID: usize = 4;
@@ -42,6 +42,14 @@ impl Team {
         }
         let (_, member) = edits.into_iter().max_by_key(|(time, _)| *time)?;
         Some(member)
+    }
+
+    /// The member that edited the file last, or else the one in whose worktree it is.
+    pub fn author_of_change(&self, file: &ChangedFile) -> Option<AgentName> {
+        let last = self.last_editor(&file.path).map(|member| &member.name);
+        let last = last.filter(|name| file.authors.contains(*name));
+        let in_worktree = || file.worktree.as_ref()?.members.first();
+        last.or(file.authors.first()).or_else(in_worktree).cloned()
     }
 
     /// Every member, each followed by its subagents.

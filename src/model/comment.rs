@@ -8,7 +8,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentName, CommentId, Digest, FilePath, Request, RequestKind, TaskId, TeamId, Text, Time, count,
+    AgentName, ChangedFile, CommentId, Digest, FilePath, Hunk, LineKind, Request, RequestKind,
+    TaskId, TeamId, Text, Time, count,
 };
 
 /// A message quotes this many characters of a line. The agent has the rest.
@@ -27,6 +28,14 @@ pub enum Commented {
 }
 
 impl Commented {
+    /// A file in a worktree goes by its whole path, which tells it from the project's own.
+    pub fn file(file: &ChangedFile) -> Self {
+        match file.worktree {
+            Some(_) => Self::File(file.location.to_string_lossy().as_ref().into()),
+            None => Self::File(file.path.clone()),
+        }
+    }
+
     pub fn plan(request: &Request) -> Self {
         match &request.from {
             Some(author) => Self::Plan(author.to_text()),
@@ -54,6 +63,20 @@ impl NumberedLine {
                 text: Text::verbatim(line),
             })
             .collect()
+    }
+
+    /// The lines of all the hunks, one after another.
+    pub fn of_hunks(hunks: &[Arc<Hunk>]) -> Vec<Self> {
+        let mut lines = Vec::new();
+        for line in hunks.iter().flat_map(|hunk| &hunk.lines) {
+            let is_removed = line.kind == LineKind::Removed;
+            lines.push(Self {
+                number: if is_removed { line.old } else { line.new },
+                is_removed,
+                text: line.text.clone(),
+            });
+        }
+        lines
     }
 
     fn reads_as(&self, other: &Self) -> bool {

@@ -358,3 +358,43 @@ fn a_comment_quotes_nothing_through_a_link_that_leaves_the_project() {
     review("alias.ts:1").ok();
     assert!(team.mail_texts("api")[0].contains("On cart.ts:1:"));
 }
+
+/// A project in which `src/old.ts` has been deleted, with its folder.
+fn delete_a_file(home: &Home) {
+    Git::with_files(
+        &home.project,
+        &[("src/old.ts", "let tax = 1;\nreturn tax;\n")],
+    );
+    std::fs::remove_dir_all(home.project.join("src")).unwrap();
+}
+
+#[test]
+fn review_comments_on_the_lines_that_a_deleted_file_had() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    delete_a_file(&home);
+    let review = |place: &str| home.run(&["review", "api", "--comment", place, "Keep it"]);
+    review("src/old.ts:3").fails(1, "there is no line 3: src/old.ts has 2 lines");
+    review("src/none.ts:1").fails(1, "cannot read src/none.ts");
+    let absolute = format!("{}/src/old.ts:2", home.project.display());
+    for place in ["src/old.ts:2", "./src/old.ts:2", &absolute] {
+        review(place).ok();
+        let sent = team.mail_texts("api").pop().unwrap();
+        assert!(
+            sent.ends_with("On src/old.ts:2:\n> (removed) return tax;\n\nKeep it"),
+            "{sent}"
+        );
+    }
+}
+
+#[test]
+fn the_changes_view_comments_on_a_deleted_file() {
+    let home = Home::new();
+    let _team = Team::new(&home);
+    delete_a_file(&home);
+    let mut dashboard = home.supervise();
+    dashboard.press("D");
+    dashboard.wait_for("return tax;");
+    dashboard.press(&format!("GcKeep it{ENTER}"));
+    dashboard.wait_for("you, on src/old.ts:2");
+}

@@ -1,45 +1,11 @@
 //! The lines of a diff, as comments know them.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::{ChangesView, DiffPart};
 use crate::app::actions::LinesInView;
 use crate::app::{LineCursor, State};
-use crate::model::{
-    AgentName, ChangedFile, Comment, Commented, Hunk, LineKind, NumberedLine, PlacedComment, Team,
-    TeamId,
-};
-
-/// A file in a worktree goes by its whole path, which tells it from the project's own.
-fn commented(file: &ChangedFile) -> Commented {
-    match file.worktree {
-        Some(_) => Commented::File(file.location.to_string_lossy().as_ref().into()),
-        None => Commented::File(file.path.clone()),
-    }
-}
-
-/// The lines of all the hunks, one after another.
-fn lines_of(hunks: &[Arc<Hunk>]) -> Vec<NumberedLine> {
-    let mut lines = Vec::new();
-    for line in hunks.iter().flat_map(|hunk| &hunk.lines) {
-        let is_removed = line.kind == LineKind::Removed;
-        lines.push(NumberedLine {
-            number: if is_removed { line.old } else { line.new },
-            is_removed,
-            text: line.text.clone(),
-        });
-    }
-    lines
-}
-
-/// The member that edited the file last, or else the one in whose worktree it is.
-fn author(team: &Team, file: &ChangedFile) -> Option<AgentName> {
-    let last = team.last_editor(&file.path).map(|member| &member.name);
-    let last = last.filter(|name| file.authors.contains(*name));
-    let in_worktree = || file.worktree.as_ref()?.members.first();
-    last.or(file.authors.first()).or_else(in_worktree).cloned()
-}
+use crate::model::{ChangedFile, Comment, Commented, NumberedLine, PlacedComment, TeamId};
 
 impl ChangesView {
     /// The place of a row's line among all the lines that are shown of its file.
@@ -78,27 +44,32 @@ impl State {
         };
         Some(LinesInView {
             team: view.team,
-            on: commented(file),
+            on: Commented::file(file),
             author: self
                 .team_by_id(view.team)
-                .and_then(|team| author(team, file)),
+                .and_then(|team| team.author_of_change(file)),
             cursor: LineCursor {
                 line: view.line_index(view.cursor)?,
                 anchor: view.anchor.and(view.line_index(other_end)),
             },
-            lines: lines_of(view.hunks(file)),
+            lines: NumberedLine::of_hunks(view.hunks(file)),
             comments: self.comments_in_diff(view, file),
         })
     }
 
     /// The comments to show among a file's lines.
     pub fn comments_in_diff(&self, view: &ChangesView, file: &ChangedFile) -> Vec<PlacedComment> {
-        let shown = || lines_of(view.hunks(file));
-        let mut placed = self.comments.placed(view.team, &commented(file), shown);
+        let shown = || NumberedLine::of_hunks(view.hunks(file));
+        let mut placed = self
+            .comments
+            .placed(view.team, &Commented::file(file), shown);
         // Lines that are only left out, because they have been reviewed, have not changed.
         if view.since_review {
             placed.retain(|PlacedComment { comment, .. }| {
-                !comment.is_outdated || comment.find_in(&lines_of(&file.hunks)).is_none()
+                !comment.is_outdated
+                    || comment
+                        .find_in(&NumberedLine::of_hunks(&file.hunks))
+                        .is_none()
             });
         }
         placed
@@ -112,8 +83,10 @@ impl State {
                 let file = changes
                     .files
                     .iter()
-                    .find(|file| commented(file) == comment.on);
-                let lines = file.map(|file| lines_of(&file.hunks)).unwrap_or_default();
+                    .find(|file| Commented::file(file) == comment.on);
+                let lines = file
+                    .map(|file| NumberedLine::of_hunks(&file.hunks))
+                    .unwrap_or_default();
                 *comment = comment.placed_in(&lines).comment;
             }
         }
