@@ -32,12 +32,15 @@ fn context_of_api(home: &Home) -> Value {
 }
 
 fn hit_rate_limit(team: &Team, name: &str, lifts_in: Option<i64>) {
+    add_row(team, name, &rate_limit_row(lifts_in));
+}
+
+fn rate_limit_row(lifts_in: Option<i64>) -> Value {
     let content = json!([{"type": "text", "text": "You've hit your limit"}]);
     let resets_at = lifts_in.map(|seconds| chrono::Utc::now().timestamp() + seconds);
-    let row = json!({"type": "assistant", "timestamp": now(), "isApiErrorMessage": true,
+    json!({"type": "assistant", "timestamp": now(), "isApiErrorMessage": true,
         "error": "rate_limit", "quotaLimits": {"resetsAt": resets_at},
-        "message": {"model": "<synthetic>", "content": content, "stop_reason": "stop_sequence"}});
-    add_row(team, name, &row);
+        "message": {"model": "<synthetic>", "content": content, "stop_reason": "stop_sequence"}})
 }
 
 #[test]
@@ -105,4 +108,49 @@ fn the_clients_own_cost_outranks_prices_until_more_is_spent() {
 
     reply(&team, "team-lead", 2_000_010);
     assert_eq!(home.status()["cost"], 4.0);
+}
+
+#[test]
+fn a_subagents_full_context_is_an_alert_while_it_runs() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let survey = team.subagent("a1111", "Survey the cart", None);
+    let call = json!({"type": "tool_use", "id": "toolu_1", "name": "Read", "input": {}});
+    let message = json!({"model": "sonnet", "content": [call], "usage": {"input_tokens": 170_000}});
+    survey.transcribe("assistant", &message);
+    let mut event = team.event("team-lead", "Read", &json!({"file_path": "a"}));
+    event["agent_id"] = json!(survey.id);
+    event["context_window"] = json!({"context_window_size": 200_000});
+    assert_eq!(Hook::start(&home, event).verdict(), "silence");
+
+    let text =
+        "the context of the subagent \"Survey the cart\" is 85% full, and will soon be compacted";
+    assert_eq!(column(&home.status()["alerts"], "text"), [text]);
+    survey.say("Done.");
+    assert_eq!(home.status()["alerts"], json!([]));
+}
+
+#[test]
+fn a_subagents_rate_limit_is_an_alert_while_the_limit_lasts() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let stop = |id, lifts_in| {
+        let subagent = team.subagent(id, "Survey the cart", None);
+        append(
+            &subagent.transcript,
+            &format!("{}\n", rate_limit_row(lifts_in)),
+        );
+        column(&home.status()["alerts"], "text").concat()
+    };
+    assert_eq!(stop("a1111", Some(-5)), "");
+    let text = stop("a2222", None);
+    assert!(
+        text.starts_with("the subagent \"Survey the cart\" stopped on a rate"),
+        "{text}"
+    );
+    hit_rate_limit(&team, "api", None);
+    assert_eq!(
+        stop("a3333", Some(7_230)),
+        "api, 2 subagents stopped on a rate limit; the limit resets in 2h"
+    );
 }

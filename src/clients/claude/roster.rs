@@ -1,6 +1,7 @@
 //! What each member is doing, from the evidence that the client leaves in several places.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
@@ -220,6 +221,7 @@ impl MemberEvidence<'_> {
             member.rate_limit = latest.usage.rate_limit;
         }
         self.add_window(&mut member);
+        self.add_subagent_windows(&mut member);
         self.add_process_cost(&mut member);
         for transcript in &self.transcripts.own {
             member.transcripts.push(transcript.path.clone());
@@ -236,6 +238,22 @@ impl MemberEvidence<'_> {
             && self.enrolled.is_some()
         {
             context.window = self.heartbeats.window(&layout::file_stem(&transcript.path));
+        }
+    }
+
+    /// A finished subagent is left as it is, so that snapshots go on sharing it.
+    fn add_subagent_windows(&self, parent: &mut Member) {
+        for subagent in &mut parent.subagents {
+            if !subagent.has_running_agent() {
+                continue;
+            }
+            let subagent = Arc::make_mut(subagent);
+            if let Some(transcript) = subagent.transcripts.last()
+                && let Some(context) = &mut subagent.context
+            {
+                context.window = self.heartbeats.window(&layout::file_stem(transcript));
+            }
+            self.add_subagent_windows(subagent);
         }
     }
 

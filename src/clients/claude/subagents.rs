@@ -127,6 +127,7 @@ impl SubagentContext {
             member.last_words = latest.last_words.clone();
             member.model = latest.model.clone();
             member.context = latest.usage.context();
+            member.rate_limit = latest.usage.rate_limit;
             if let Some(error) = &latest.error {
                 member.state = MemberState::Failed;
                 member.activity = error.clone();
