@@ -13,7 +13,7 @@ pub fn task_graph(tasks: Vec<Arc<Task>>) -> TaskGraph {
     next_task_graph(&TaskGraph::default(), tasks)
 }
 
-/// Gives what [`task_graph`] does. Most changes to a task leave every task's dependencies and wave
+/// Gives what [`task_graph`] does. Most changes to a task leave every task's dependencies
 /// as they were, and those are then taken from the `earlier` graph.
 pub fn next_task_graph(earlier: &TaskGraph, mut tasks: Vec<Arc<Task>>) -> TaskGraph {
     // Tasks that match the earlier graph's are in order already.
@@ -27,6 +27,7 @@ pub fn next_task_graph(earlier: &TaskGraph, mut tasks: Vec<Arc<Task>>) -> TaskGr
     } else {
         lay_out(tasks)
     };
+    waves::assign(&mut graph.tasks, &graph.groups);
     add_progress(&mut graph);
     graph
 }
@@ -38,8 +39,6 @@ fn has_same_layout(graph: &TaskGraph, tasks: &[Arc<Task>]) -> bool {
             && old.aliases == new.aliases
             && old.blocked_by == new.blocked_by
             && old.is_gate() == new.is_gate()
-            && gates::number(old) == gates::number(new)
-            && waves::declared_wave(old) == waves::declared_wave(new)
     };
     let mut pairs = graph.tasks.iter().zip(tasks);
     graph.tasks.len() == tasks.len()
@@ -62,7 +61,7 @@ fn with_layout_of(earlier: &TaskGraph, tasks: Vec<Arc<Task>>) -> TaskGraph {
     }
 }
 
-/// Links sorted tasks in both directions, and puts each in its wave.
+/// Links sorted tasks in both directions.
 fn lay_out(tasks: Vec<Arc<Task>>) -> TaskGraph {
     let by_id = index_by_id(&tasks);
     let mut nodes = Vec::with_capacity(tasks.len());
@@ -82,7 +81,6 @@ fn lay_out(tasks: Vec<Arc<Task>>) -> TaskGraph {
         }
     }
     let groups = order::groups_in_order(nodes.iter().map(|node| &node.blockers));
-    waves::assign(&mut nodes, &groups);
     TaskGraph {
         tasks: nodes,
         by_id: Arc::new(by_id),
@@ -149,7 +147,7 @@ fn blocker_indexes(task: &Task, by_id: &HashMap<TaskId, usize>) -> TaskIndexes {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Digest, GateStatus, PartId};
+    use crate::model::{Digest, GateStatus, PartId, Time};
     use TaskStatus::{Blocked, Completed, InProgress, Pending};
 
     const TEAM: PartId = PartId(Digest(0));
@@ -248,6 +246,51 @@ mod tests {
                 assert_eq!(graph.current_wave, Some(2), "{second_wave:?}, {new:?}");
             }
         }
+    }
+
+    /// Three waves, of which the second began at 20 and the third at 40, and then these tasks, each
+    /// with its title, when it was added, and its blockers. `third_waits_for` also blocks task 3.
+    fn waves_with_late(late: &[(&str, i64, &[&str])], third_waits_for: &[&str]) -> Vec<u32> {
+        let task = |id: usize, title: &str, added, blockers: &[&str]| Task {
+            added: Some(Time(added)),
+            blocked_by: blockers.iter().map(|&id| id.into()).collect(),
+            ..Task::new(id.to_string().into(), TEAM, title.into(), Pending)
+        };
+        let done = |task, finished| Task {
+            status: Completed,
+            finished: Some(Time(finished)),
+            ..task
+        };
+        let mut tasks = vec![
+            done(task(1, "a", 1, &[]), 20),
+            done(task(2, "b", 2, &["1"]), 40),
+            task(3, "c", 3, &[&["2"], third_waits_for].concat()),
+        ];
+        for (id, &(title, added, blockers)) in (4..).zip(late) {
+            tasks.push(task(id, title, added, blockers));
+        }
+        waves(&task_graph(tasks.into_iter().map(Arc::new).collect()))
+    }
+
+    #[test]
+    fn a_task_is_in_no_wave_that_the_team_had_left_when_it_was_added() {
+        for (added, wave) in [(4, 1), (30, 2), (50, 3)] {
+            assert_eq!(waves_with_late(&[("d", added, &[])], &[]), [1, 2, 3, wave]);
+        }
+        assert_eq!(waves_with_late(&[("d", 50, &["1"])], &[]), [1, 2, 3, 3]);
+        assert_eq!(
+            waves_with_late(&[("Wave 1: d", 50, &[])], &[]),
+            [1, 2, 3, 1]
+        );
+        let chain: [(_, _, &[&str]); 2] = [("d", 50, &[]), ("e", 51, &["4"])];
+        assert_eq!(waves_with_late(&chain, &[]), [1, 2, 3, 3, 4]);
+    }
+
+    #[test]
+    fn a_late_task_does_not_move_an_older_task_that_waits_for_it() {
+        assert_eq!(waves_with_late(&[("d", 30, &[])], &["4"]), [1, 2, 3, 2]);
+        let blocked_by_late: [(_, _, &[&str]); 2] = [("d", 4, &["1", "5"]), ("e", 50, &[])];
+        assert_eq!(waves_with_late(&blocked_by_late, &[]), [1, 2, 3, 2, 1]);
     }
 
     #[test]

@@ -1,15 +1,26 @@
 //! Puts each task in a wave: the one that its source declares, or else the one that its numbered
 //! gate closes, or else the one after its blockers' last. A gate is in the wave that it closes.
+//! A task that was added late is in no wave before the one that the team had reached by then.
 
 use std::collections::BTreeMap;
 
 use super::gates;
-use crate::model::{Task, TaskIndexes, TaskNode, TaskStatus, Wave, number_after};
+use crate::model::{Task, TaskIndexes, TaskNode, TaskStatus, Time, Wave, number_after};
 
 /// Gives each task its wave. The tasks of a cycle share one, unless they declare their own.
 pub fn assign(tasks: &mut [TaskNode], groups: &[TaskIndexes]) {
-    let declared: Vec<_> = tasks.iter().map(|node| declared_wave(&node.task)).collect();
-    let gate_waves = waves_from_gates(tasks, groups);
+    let mut fixed = waves_from_gates(tasks, groups);
+    for (node, wave) in tasks.iter().zip(&mut fixed) {
+        *wave = declared_wave(&node.task).or(*wave);
+    }
+    assign_by_blockers(tasks, groups, &fixed);
+    if tasks.iter().any(|node| node.task.added.is_some()) {
+        move_late_tasks(tasks, groups, &mut fixed);
+    }
+}
+
+/// `fixed` has the wave of each task whose blockers do not decide it.
+fn assign_by_blockers(tasks: &mut [TaskNode], groups: &[TaskIndexes], fixed: &[Option<u32>]) {
     let first_free_work = tasks
         .iter()
         .position(|node| !node.is_gate && node.blockers.is_empty());
@@ -21,7 +32,7 @@ pub fn assign(tasks: &mut [TaskNode], groups: &[TaskIndexes]) {
         let wave_before = group_blockers.filter_map(|&blocker| ends[blocker]).max();
         let has_work = group.iter().any(|&task| !tasks[task].is_gate);
         for &task in group {
-            ends[task] = if let Some(wave) = declared[task].or(gate_waves[task]) {
+            ends[task] = if let Some(wave) = fixed[task] {
                 Some(wave)
             } else if has_work {
                 Some(wave_before.unwrap_or(0).saturating_add(1))
@@ -36,8 +47,66 @@ pub fn assign(tasks: &mut [TaskNode], groups: &[TaskIndexes]) {
     }
 }
 
+/// Moves each task that was added after a later wave had begun into that wave. Only times in the
+/// past are compared, so a task stays where it is as the work goes on.
+fn move_late_tasks(tasks: &mut [TaskNode], groups: &[TaskIndexes], fixed: &mut [Option<u32>]) {
+    let mut beginnings = wave_beginnings(tasks);
+    for index in 0..tasks.len() {
+        let node = &tasks[index];
+        let (Some(added), None) = (node.task.added, fixed[index]) else {
+            continue;
+        };
+        let mut latest_first = beginnings.range(node.wave..).rev();
+        let Some((&reached, _)) = latest_first.find(|(_, began)| **began < added) else {
+            continue;
+        };
+        let wave = reached.min(last_wave_that_moves_no_older_task(tasks, index));
+        if wave <= node.wave {
+            continue;
+        }
+        fixed[index] = Some(wave);
+        if node.dependants.is_empty() {
+            tasks[index].wave = wave;
+        } else {
+            assign_by_blockers(tasks, groups, fixed);
+            beginnings = wave_beginnings(tasks);
+        }
+    }
+}
+
+/// A task is in the same wave as a gate that waits for it, and in a wave before any other dependant.
+fn last_wave_that_moves_no_older_task(tasks: &[TaskNode], task: usize) -> u32 {
+    let mut last = u32::MAX;
+    for &older in tasks[task].dependants.iter().filter(|&&other| other < task) {
+        let dependant = &tasks[older];
+        last = last.min(dependant.wave.saturating_sub(u32::from(!dependant.is_gate)));
+    }
+    last
+}
+
+/// When each wave began, for those that have: the first time that one of its tasks was started, or
+/// was freed by its last blocker.
+fn wave_beginnings(tasks: &[TaskNode]) -> BTreeMap<u32, Time> {
+    let mut beginnings = BTreeMap::<u32, Time>::new();
+    for node in tasks {
+        let blockers = || node.blockers.iter().map(|&index| &tasks[index].task);
+        let mut freed = None;
+        if blockers().all(|blocker| !blocker.status.is_open()) {
+            let last_finished = blockers().filter_map(|blocker| blocker.finished).max();
+            freed = last_finished.map(|time| time.max(node.task.added.unwrap_or(time)));
+        }
+        let times = [freed, node.task.started, node.task.finished];
+        if let Some(time) = times.into_iter().flatten().min() {
+            let began = beginnings.entry(node.wave).or_insert(time);
+            *began = time.min(*began);
+        }
+    }
+    beginnings
+}
+
 /// The first wave with work left. The tasks are in the order in which they were added, and one that
 /// was added after a later wave's work counts as that wave's once the team has reached that work.
+/// This holds even where no time says when the task was added.
 pub fn current(tasks: &[TaskNode]) -> Option<u32> {
     let mut reached = 0;
     let mut current: Option<u32> = None;
@@ -74,7 +143,7 @@ fn waves_from_gates(tasks: &[TaskNode], groups: &[TaskIndexes]) -> Vec<Option<u3
 }
 
 /// The wave in a task's own field, or in a title that starts with `Wave N`.
-pub fn declared_wave(task: &Task) -> Option<u32> {
+fn declared_wave(task: &Task) -> Option<u32> {
     task.wave.or_else(|| number_after("wave", &task.title))
 }
 

@@ -6,6 +6,9 @@ ALTER TABLE runs ADD COLUMN client TEXT NOT NULL DEFAULT 'claude-code';
 -- The member that completed a task, which says who passed a gate once the transcripts are gone.
 ALTER TABLE tasks ADD COLUMN completed_by TEXT;
 
+-- When a task was added, which decides the wave of one that was added late.
+ALTER TABLE tasks ADD COLUMN added INTEGER;
+
 -- The work in a run's transcripts that cannot be tied to a member, in the form of members.work.
 CREATE TABLE unattributed_work (
     run  TEXT PRIMARY KEY,

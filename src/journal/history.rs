@@ -209,6 +209,7 @@ fn task(row: &Columns, run: RunId) -> Result<Task> {
         wave_name: row.optional("wave_name")?,
         marked_gate: row.0.get("marked_gate")?,
         verdict: row.text("verdict")?.parse().ok(),
+        added: row.time("added")?,
         started: row.time("started")?,
         finished: row.time("finished")?,
         completed_by: row.optional("completed_by")?,

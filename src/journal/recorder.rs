@@ -206,7 +206,8 @@ impl RunWriter<'_> {
     fn write_task(&self, task: &Task) -> anyhow::Result<()> {
         self.execute(
             "INSERT OR REPLACE INTO tasks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,
-                 coalesce(?13, (SELECT started FROM tasks WHERE run = ?1 AND id = ?2)), ?14, ?15)",
+                 coalesce(?13, (SELECT started FROM tasks WHERE run = ?1 AND id = ?2)), ?14, ?15,
+                 coalesce(?16, (SELECT added FROM tasks WHERE run = ?1 AND id = ?2)))",
             params![
                 self.run,
                 task.id.as_str(),
@@ -223,6 +224,7 @@ impl RunWriter<'_> {
                 millis(task.started),
                 millis(task.finished),
                 task.completed_by.as_deref(),
+                millis(task.added),
             ],
         )
     }

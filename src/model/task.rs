@@ -101,6 +101,8 @@ pub struct Task {
     pub files: Vec<FilePath>,
     pub criteria: Vec<Text>,
     pub facts: Vec<Fact>,
+    /// When an agent added it to the list, if a transcript says.
+    pub added: Option<Time>,
     pub started: Option<Time>,
     pub finished: Option<Time>,
     /// The member whose transcript shows it completing the task.
@@ -133,6 +135,7 @@ impl Task {
             files: Vec::new(),
             criteria: Vec::new(),
             facts: Vec::new(),
+            added: None,
             started: None,
             finished: None,
             completed_by: None,

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use proptest::prelude::RngExt;
+use serde_json::json;
 use wavedeck::insight::{next_task_graph, task_graph};
 use wavedeck::model::{Digest, PartId, Task, TaskGraph, TaskMap, TaskStatus, id_order};
 
 use crate::odd_input::seeded;
-use crate::support::team::Team;
-use crate::support::{Home, column};
+use crate::support::team::{Team, now};
+use crate::support::{Home, append, column};
 
 #[test]
 fn a_gate_closes_its_wave_and_a_new_task_leaves_the_header_where_it_is() {
@@ -174,4 +175,42 @@ fn a_map_of_tasks_stays_in_the_order_of_their_ids_and_leaves_its_clones_alone() 
             assert_eq!(map.is_empty(), ids.is_empty(), "seed {seed}");
         }
     }
+}
+
+#[test]
+fn a_task_that_is_added_late_joins_the_wave_in_progress_and_stays_there() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let complete = |id: u32, blockers: &[&str]| {
+        team.task(id, "Work", "completed", Some("api"), blockers);
+        let update = json!({"taskId": id.to_string(), "status": "completed"});
+        team.succeed("api", "TaskUpdate", &update);
+    };
+    complete(1, &[]);
+    team.task(2, "Work", "in_progress", Some("api"), &["1"]);
+    team.task(3, "Work", "pending", None, &["2"]);
+    let dashboard = home.supervise();
+    dashboard.wait_for_line(&["Wave 2", "0/1"]);
+
+    team.task(4, "An afterthought", "pending", None, &[]);
+    let text = "Task #4 created successfully: An afterthought";
+    let result = json!({"type": "tool_result", "tool_use_id": "toolu_4", "content": text});
+    let row = json!({"type": "user", "timestamp": now(), "message": {"content": [result]},
+        "toolUseResult": {"task": {"id": "4", "subject": "An afterthought"}}});
+    append(&team.transcript("team-lead"), &format!("{row}\n"));
+    dashboard.wait_for_line(&["Wave 2", "0/2"]);
+
+    complete(2, &["1"]);
+    complete(3, &["2"]);
+    complete(4, &[]);
+    dashboard.wait_for_line(&["Wave 2", "2/2"]);
+    assert_eq!(
+        column(&home.status()["tasks"], "wave"),
+        ["1", "2", "3", "2"]
+    );
+    dashboard.quit();
+    assert_eq!(
+        home.journal_rows("SELECT id FROM tasks WHERE added > 0"),
+        ["4"]
+    );
 }

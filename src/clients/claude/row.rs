@@ -74,6 +74,10 @@ pub enum TeamEvent {
     Prompted(Digest),
     /// The background command with this id is over. The lead's transcript says so for all in its process.
     CommandEnded(CommandId),
+    TaskAdded {
+        task: TaskId,
+        time: Time,
+    },
     TaskMoved {
         task: TaskId,
         status: TaskStatus,
@@ -253,6 +257,10 @@ impl Row {
             }
             error = Text::new(&text).headline();
         }
+        if let Some(task) = added_task(record, block) {
+            let time = self.time;
+            self.events.push(TeamEvent::TaskAdded { task, time });
+        }
         if outcome == CallOutcome::Background {
             let data: CommandData = record.tool_use_result.read();
             self.background_command = data.background_task_id.get().map(CommandId);
@@ -415,6 +423,16 @@ pub fn is_local_command(text: &str) -> bool {
 }
 
 /// What tells a row from every other, and is the same in each copy of it.
+/// The task that a result of `TaskCreate` names. The call itself does not know the id.
+fn added_task(record: &Record, result: &Block) -> Option<TaskId> {
+    if !record.tool_use_result.raw().starts_with("{\"task\":") {
+        return None;
+    }
+    let text = result.result_text();
+    let (id, rest) = text.strip_prefix("Task #")?.split_once(' ')?;
+    rest.starts_with("created").then(|| Text::line(id).into())
+}
+
 fn row_id<'a>(record: &Record<'a>) -> &'a str {
     match record.uuid.raw() {
         "" => record.timestamp.raw(),

@@ -28,6 +28,7 @@ pub struct TaskList {
 /// What agents did to a task, by their transcripts. A file's own time is only its last write.
 #[derive(Clone, Default)]
 struct Moves {
+    added: Option<Time>,
     started: Option<Time>,
     finished: Option<Time>,
     /// Who completed it at `finished`, where that is known.
@@ -83,6 +84,7 @@ impl TaskList {
     /// Adds what the transcripts say about the task.
     fn add_moves(&self, task: &mut Task) {
         let moves = self.moves.get(&task.id).cloned().unwrap_or_default();
+        task.added = moves.added.or(task.added);
         task.started = moves.started.or(task.started);
         if task.status.is_open() {
             task.finished = None;
@@ -90,6 +92,15 @@ impl TaskList {
         } else if moves.finished.is_some() {
             task.finished = moves.finished;
             task.completed_by = moves.finisher;
+        }
+    }
+
+    /// Takes in a transcript's word that an agent added a task.
+    pub fn note_added(&mut self, id: &TaskId, time: Time) {
+        let moves = self.moves.entry(id.clone()).or_default();
+        moves.added = moves.added.max(Some(time));
+        if let Some(task) = self.by_file_stem.get(id.as_str()) {
+            self.insert_with_moves(Task::clone(task));
         }
     }
 

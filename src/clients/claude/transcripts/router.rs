@@ -33,6 +33,11 @@ impl Router<'_> {
                 .find(&event, self.config, self.message_matcher);
         }
         match (event, &transcript.author) {
+            (TeamEvent::TaskAdded { task, time }, _) if self.is_of_this_run(time) => {
+                for list in &mut *self.task_lists {
+                    list.note_added(&task, time);
+                }
+            }
             (TeamEvent::TaskMoved { task, status, time }, author) if self.is_of_this_run(time) => {
                 for list in &mut *self.task_lists {
                     list.note_move(&task, status, time, author.member());
