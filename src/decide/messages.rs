@@ -1,12 +1,10 @@
 //! Sends the person's messages, and the notices that tell agents what the person did.
 
 use super::Executor;
-use crate::model::{AgentName, Member, MemberState, Order, Origin, Receipt, Stage};
+use crate::model::{AgentName, Member, MemberState, ON_BEHALF, Order, Origin, Receipt, Stage};
 use crate::rules::act;
 use crate::sources::WriteOp;
 
-/// How a message begins that wavedeck words for the person.
-const ON_BEHALF: &str = "The person supervising this team";
 /// How a message from an agent's shell begins.
 const FROM_AGENT: &str = "From an agent's shell, not from a person:";
 

@@ -1,6 +1,30 @@
 //! What was said, and how a page of it is asked for.
 
-use super::{AgentName, Digest, Filter, Stage, TeamId, Text, Time};
+use std::borrow::Cow;
+
+use super::{
+    AgentName, Digest, Filter, Stage, TeamId, Text, Time, is_person, without_quote_caution,
+};
+
+/// How a text begins that wavedeck words for the person, and sends to an agent.
+pub const ON_BEHALF: &str = "The person supervising this team";
+
+/// A text from the person, for a place that already says that it is theirs. What is there only to
+/// introduce them to an agent is left out.
+pub fn in_persons_words(text: &str) -> String {
+    let text = without_quote_caution(text);
+    let Some(rest) = text.strip_prefix(ON_BEHALF) else {
+        return text;
+    };
+    match rest.strip_prefix(" asks you to ") {
+        Some(request) => format!("please {request}"),
+        None => rest
+            .strip_prefix(" has ")
+            .unwrap_or(rest)
+            .trim_start()
+            .to_owned(),
+    }
+}
 
 /// What a message is about.
 #[derive(
@@ -73,6 +97,15 @@ pub struct Message {
 }
 
 impl Message {
+    /// Its text as the dashboard shows it.
+    pub fn shown_text(&self) -> Cow<'_, str> {
+        if is_person(&self.from) {
+            in_persons_words(&self.text).into()
+        } else {
+            self.text.as_str().into()
+        }
+    }
+
     pub fn is_unread(&self) -> bool {
         self.mark.as_deref() == Some(&Mark::Unread)
     }

@@ -86,7 +86,9 @@ pub use limits::{Context, Quota, RateLimit};
 pub use member::{
     Member, MemberControls, MemberState, Shutdown, ShutdownStage, SubagentInfo, SubagentKind,
 };
-pub use message::{Mark, Message, MessageKey, MessageKind, Page, Query};
+pub use message::{
+    Mark, Message, MessageKey, MessageKind, ON_BEHALF, Page, Query, in_persons_words,
+};
 pub use order::{Holds, Order, Orders, TextLimit};
 pub use path::path_in_project;
 pub use published::Published;

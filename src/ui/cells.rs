@@ -39,6 +39,30 @@ pub fn clip(text: &str, width: usize) -> String {
     clipped
 }
 
+/// As [`clip`], but a word that would be cut is left out. The first word is kept, and so is anything
+/// that is not a plain word, since the start of a path or a command still says something.
+pub fn clip_between_words(text: &str, width: usize) -> String {
+    const LONGEST_WORD: usize = 20;
+    let clipped = clip(text, width);
+    // With more room, this shows how the text goes on after the cut.
+    let longer = clip(text, width + LONGEST_WORD);
+    let Some(kept) = clipped.strip_suffix('…').filter(|_| longer != clipped) else {
+        return clipped;
+    };
+    let Some((before, _)) = kept.rsplit_once(' ') else {
+        return clipped;
+    };
+    let after = longer.get(before.len() + 1..).unwrap_or_default();
+    let word = after.split(' ').next().unwrap_or_default();
+    let word = word.trim_end_matches(['.', ',', ':', ';', '?', '!']);
+    let is_cut = before.len() + 1 + word.len() > kept.len();
+    if is_cut && word.chars().all(|c| c.is_alphanumeric() || c == '#') {
+        format!("{}…", before.trim_end())
+    } else {
+        clipped
+    }
+}
+
 /// The width of the widest text, kept between `least` and `most`. If they conflict, `least` wins.
 pub fn column_width<T: AsRef<str>>(
     texts: impl IntoIterator<Item = T>,
@@ -138,6 +162,12 @@ impl RowBuilder {
         self.right(Span::styled(glyph, badge.style), 0)
     }
 
+    /// As [`Self::fill`], for a text that should be cut only between its words.
+    pub fn fill_with_words(self, text: &str, style: Style) -> Line<'static> {
+        let text = clip_between_words(text, self.room);
+        self.fill(&text, style)
+    }
+
     /// Ends the row, giving all the free cells to one text.
     pub fn fill(self, text: &str, style: Style) -> Line<'static> {
         let room = self.room;
@@ -180,5 +210,21 @@ mod tests {
         assert_eq!(clip("한국어 작업", 6), "한국…");
         assert_eq!(clip("e\u{301}e\u{301}e\u{301}", 2), "e\u{301}…");
         assert_eq!(clip("wide", 0), "");
+    }
+
+    #[test]
+    fn clipping_between_words_cuts_no_plain_word_but_the_first() {
+        for (text, width, expected) in [
+            ("Waiting to start #5.", 16, "Waiting to…"),
+            ("Waiting to start #5.", 17, "Waiting to start…"),
+            ("Waiting to start #5.", 18, "Waiting to start…"),
+            ("Waiting to start #5.", 20, "Waiting to start #5."),
+            ("Waiting", 5, "Wait…"),
+            ("Edit web/cart.tsx", 14, "Edit web/cart…"),
+            ("So it goes…", 11, "So it goes…"),
+            ("한국어 작업 중", 10, "한국어…"),
+        ] {
+            assert_eq!(clip_between_words(text, width), expected);
+        }
     }
 }

@@ -258,3 +258,53 @@ fn a_decision_is_shown_once_and_routine_permissions_fold_away() {
         log.as_array().unwrap().len()
     );
 }
+
+#[test]
+fn the_dashboard_shows_the_persons_words_without_what_introduces_them_to_an_agent() {
+    let home = Home::new();
+    let team = Team::new(&home);
+    let mut dashboard = home.supervise();
+    let mut plan = team.propose("api", "# Cart");
+    home.decide(&home.held("Cart"), &["reject", "--note", "Use cents"])
+        .ok();
+    let refusal = plan.reply()["hookSpecificOutput"]["permissionDecisionReason"].take();
+    team.conclude("api", &plan, refusal.as_str());
+
+    home.run(&["send", "api", "Wrong branch", "--urgent"]).ok();
+    let mut call = team.call("api", "Bash", &json!({"command": "make"}));
+    let refusal = call.reply()["hookSpecificOutput"]["permissionDecisionReason"].take();
+    team.conclude("api", &call, refusal.as_str());
+
+    home.run(&["replace", "ui"]).ok();
+    team.deliver("team-lead");
+    dashboard.wait_for_line(&["you → lead", "please "]);
+
+    dashboard.press("@2");
+    dashboard.wait_for_no("Open which member?");
+    dashboard.press("l");
+    for text in [
+        "You rejected the plan:",
+        "Use cents",
+        "read your message first",
+        "from you",
+    ] {
+        dashboard.wait_for(text);
+    }
+    let screen = dashboard.wait_for("Wrong branch");
+    for words in [
+        "supervising",
+        "To answer",
+        "Do not start",
+        "wavedeck-urgent",
+    ] {
+        assert!(!screen.contains(words), "{screen}");
+    }
+    dashboard.press("@1");
+    dashboard.wait_for_no("Wrong branch");
+    dashboard.press("l");
+    dashboard.wait_for("Transcript · team-lead");
+    let screen = dashboard.wait_for("from you");
+    assert!(!screen.contains("supervising"), "{screen}");
+    let printed = home.run(&["transcript", "api", "--json"]).ok();
+    assert!(printed.contains("Do not start the work"), "{printed}");
+}

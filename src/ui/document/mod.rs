@@ -186,7 +186,7 @@ impl Describer<'_> {
             MessageKind::Message if message.to == Some(WAVEDECK.into()) => BodyFormat::Markdown,
             _ => BodyFormat::Plain,
         };
-        document.set_body(&message.text, format);
+        document.set_body(&Text::new(&message.shown_text()), format);
         document
     }
 

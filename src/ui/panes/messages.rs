@@ -5,11 +5,13 @@ use ratatui::text::Line;
 
 use super::PaneView;
 use crate::app::{Row, State};
-use crate::model::{Message, MessageKind, WAVEDECK, is_person, without_quote_caution};
+use crate::model::{Message, MessageKind, WAVEDECK, is_person};
 use crate::ui::cells::{RowBuilder, column_width, short_name};
 
 /// A narrower pane leaves out the times.
 const TIMES_FROM_WIDTH: usize = 52;
+/// Two longer names are cut, so that they do not push every row's text aside.
+const MOST_NAMES_WIDTH: usize = 40;
 
 pub fn lines(view: &PaneView) -> Vec<Line<'static>> {
     let PaneView { state, theme, .. } = *view;
@@ -26,7 +28,7 @@ pub fn lines(view: &PaneView) -> Vec<Line<'static>> {
         time_width = column_width(messages.iter().map(|message| time(state, message)), 0, 6);
     }
     let all_names = messages.iter().map(|message| names(view, message));
-    let names_width = column_width(all_names, 0, view.width * 2 / 5);
+    let names_width = column_width(all_names, 0, (view.width * 3 / 5).min(MOST_NAMES_WIDTH));
 
     let mut lines = Vec::new();
     for message in messages {
@@ -43,8 +45,7 @@ pub fn lines(view: &PaneView) -> Vec<Line<'static>> {
         if let Some(mark) = &message.mark {
             row = row.right(theme.mark(mark), 4);
         }
-        let text = without_quote_caution(preview(message));
-        lines.push(row.fill(&text, text_style));
+        lines.push(row.fill_with_words(&preview(message), text_style));
     }
     lines
 }
@@ -82,10 +83,11 @@ fn is_conversation(message: &Message) -> bool {
 }
 
 /// The text for a message's row. For a plan it is the first paragraph, which has the plan's title.
-fn preview(message: &Message) -> &str {
-    let text = message.text.trim_start();
+fn preview(message: &Message) -> String {
+    let shown = message.shown_text();
+    let text = shown.trim_start();
     match text.split_once("\n\n") {
-        Some((title, _)) if message.kind == MessageKind::Plan => title,
-        _ => text,
+        Some((title, _)) if message.kind == MessageKind::Plan => title.to_owned(),
+        _ => text.to_owned(),
     }
 }

@@ -8,7 +8,7 @@ use super::PaneView;
 use crate::app::Row;
 use crate::model::{RequestKind, TaskId, TaskNode, Team};
 use crate::ui::Theme;
-use crate::ui::cells::{RowBuilder, column_width, short_name};
+use crate::ui::cells::{RowBuilder, clip_between_words, column_width, short_name};
 use crate::ui::theme::badge;
 
 /// A narrower pane shows a status as its glyph alone.
@@ -57,12 +57,13 @@ pub fn lines(view: &PaneView, team: &Team, has_heading: bool) -> Vec<Line<'stati
 
     let mut lines = Vec::new();
     for row in rows {
+        let title = clip_between_words(row.title, widths.title);
         let line = RowBuilder::new(view.width)
             .column(row.id, widths.id, theme.faint)
-            .column(row.title, widths.title, row.style)
+            .column(&title, widths.title, row.style)
             .column(row.owner, widths.owner, row.style)
             .span_column(row.status, widths.status)
-            .fill(&row.waiting_on.content, row.waiting_on.style);
+            .fill_with_words(&row.waiting_on.content, row.waiting_on.style);
         lines.push(line);
     }
     lines
@@ -147,7 +148,7 @@ fn waiting_on(
 
 fn widths(rows: &[TaskRow], width: usize, has_status_words: bool) -> Widths {
     let id = column_width(rows.iter().map(|row| row.id), 2, 12);
-    let owner = column_width(rows.iter().map(|row| row.owner), 5, width / 6);
+    let owner = column_width(rows.iter().map(|row| row.owner), 5, width / 4);
     let status = if has_status_words { STATUS_WIDTH } else { 1 };
 
     // The titles and "Waiting on" share the rest. The titles may take three fifths of it, and more

@@ -4,16 +4,19 @@ use std::time::Duration;
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
 
 use super::PaneView;
 use crate::app::{Row, State};
 use crate::model::{Member, MemberState, Order, Shutdown, ShutdownStage, Team, Time};
-use crate::ui::cells::{RowBuilder, column_width};
+use crate::ui::cells::{RowBuilder, clip_between_words, column_width};
 use crate::ui::theme::badge;
 
 /// How long a member has to act on one step of a shutdown before the next is offered.
 const NEXT_STEP_AFTER: Duration = Duration::from_secs(30);
 const STATE_WIDTH: usize = "* working".len();
+/// A note on the right is left out unless this much room remains for what an agent is doing.
+const LEAST_ACTIVITY_WIDTH: usize = 18;
 
 pub fn lines(view: &PaneView, team: &Team) -> Vec<Line<'static>> {
     let mut lineages = Vec::new();
@@ -26,11 +29,17 @@ pub fn lines(view: &PaneView, team: &Team) -> Vec<Line<'static>> {
             _ => Vec::new(),
         };
         if let (Row::Member(..), [ancestors @ .., agent]) = (row, &lineage[..]) {
-            names.push(nested_name(agent, ancestors.len()));
+            names.push(indent(ancestors.len()) + agent.label());
         }
         lineages.push(lineage);
     }
-    let name_width = column_width(names, 4, view.width * 2 / 5);
+    // A member's name comes before what it is doing. A subagent's title may be a whole sentence.
+    let beside_state = view
+        .width
+        .saturating_sub(STATE_WIDTH + RowBuilder::gap(view.width));
+    let members = lineages.iter().filter_map(|lineage| lineage.first());
+    let for_members = column_width(members.map(|member| member.label()), 4, beside_state);
+    let name_width = column_width(names, for_members, view.width * 2 / 5);
 
     let mut lines = Vec::new();
     for (row, lineage) in view.rows.iter().zip(lineages) {
@@ -56,10 +65,6 @@ fn indent(depth: usize) -> String {
     }
 }
 
-fn nested_name(agent: &Member, depth: usize) -> String {
-    indent(depth) + agent.label()
-}
-
 fn agent_line(
     view: &PaneView,
     team: &Team,
@@ -78,10 +83,12 @@ fn agent_line(
         Some(text) => Span::styled(text, theme.person),
         None => activity(view, team, agent),
     };
+    let indent = indent(depth);
+    let label = clip_between_words(agent.label(), name_width.saturating_sub(indent.width()));
     let mut row = RowBuilder::new(view.width)
-        .column(&nested_name(agent, depth), name_width, name_style)
+        .column(&(indent + &label), name_width, name_style)
         .span_column(state, STATE_WIDTH)
-        .right(context_fill(view, agent), 18);
+        .right(context_fill(view, agent), LEAST_ACTIVITY_WIDTH);
     if let Some(run) = agent.last_command() {
         // Beside a command that is still running, a result would be taken for that command's.
         let is_running_another = !agent.running_commands.is_empty();
@@ -94,10 +101,10 @@ fn agent_line(
         if run.outcome.is_failure() {
             row = row.right_or_glyph(result, 0);
         } else if !is_running_another {
-            row = row.right(result, 20);
+            row = row.right(result, LEAST_ACTIVITY_WIDTH);
         }
     }
-    row.fill(&detail.content, detail.style)
+    row.fill_with_words(&detail.content, detail.style)
 }
 
 /// How full its context is, and how often that has been compacted. It may be empty.

@@ -13,7 +13,9 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::app::State;
-use crate::model::{CallOutcome, EntryKind, LineKind, ToolCall, TranscriptEntry, count, is_person};
+use crate::model::{
+    CallOutcome, EntryKind, LineKind, ToolCall, TranscriptEntry, count, in_persons_words, is_person,
+};
 use crate::ui::cells::RowBuilder;
 use crate::ui::diff::DiffLines;
 use crate::ui::{Theme, prose};
@@ -49,13 +51,14 @@ impl<'a> EntryLayout<'a> {
         let text = entry.text.trim();
         let ((glyph, style), mut rows) = match &entry.kind {
             EntryKind::Prompt { from } => {
-                let is_from_person = from.as_deref().is_some_and(is_person);
-                let style = if is_from_person {
-                    theme.person
-                } else {
-                    theme.accent
+                let (heading, text, style) = match from {
+                    Some(name) if is_person(name) => {
+                        ("from you".to_owned(), in_persons_words(text), theme.person)
+                    }
+                    Some(name) => (format!("from {name}"), text.to_owned(), theme.accent),
+                    None => ("prompt".to_owned(), text.to_owned(), theme.accent),
                 };
-                (("▸", style), self.prompt(from.as_deref(), text, style))
+                (("▸", style), self.prompt(&heading, &text, style))
             }
             EntryKind::Reply => (
                 ("●", theme.accent),
@@ -87,13 +90,8 @@ impl<'a> EntryLayout<'a> {
         rows
     }
 
-    fn prompt(&self, from: Option<&str>, text: &str, style: Style) -> Vec<Line<'static>> {
-        let heading = match from {
-            Some(name) if is_person(name) => "from you ".to_owned(),
-            Some(name) => format!("from {name} "),
-            None => "prompt ".to_owned(),
-        };
-        let heading = Span::styled(heading, style.bold());
+    fn prompt(&self, heading: &str, text: &str, style: Style) -> Vec<Line<'static>> {
+        let heading = Span::styled(format!("{heading} "), style.bold());
         let rule = "─".repeat(self.width.saturating_sub(heading.width()));
         let mut rows = vec![Line::from(vec![
             heading,

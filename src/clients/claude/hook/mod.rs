@@ -37,7 +37,7 @@ use std::time::SystemTime;
 pub use agent::teammate_name;
 pub use find_run::{AGENT_FLAG, run_keys, team_of_process};
 pub use reply::REFUSAL_LIMIT;
-pub use urgent::{TEXT_LIMIT, messages_in_context, messages_in_error};
+pub use urgent::{TEXT_LIMIT, messages_in_context, messages_in_error, refusal_for_person};
 
 use self::agent::SupervisedAgent;
 use self::event::{Event, Payload};

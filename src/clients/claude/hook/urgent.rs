@@ -2,6 +2,7 @@
 
 use super::reply::Reply;
 use super::supervised_call::SupervisedCall;
+use super::wording;
 use crate::model::TextLimit;
 use crate::rules::call::urgent::{self as rules, UrgentMessage};
 
@@ -87,17 +88,30 @@ pub fn messages_in_context(context: &str) -> Vec<&str> {
 
 /// The messages in a call's error, if that is the hook's refusal and not a command's own output.
 pub fn messages_in_error(error: &str) -> Vec<&str> {
+    match reason_in(error).strip_prefix(NOT_RUN) {
+        Some(context) => messages_in_context(context),
+        None => Vec::new(),
+    }
+}
+
+/// A call's error, without the words that the client puts before a hook's or a mod's refusal.
+fn reason_in(error: &str) -> &str {
     let after = |opening: &str, separator: &str| {
         let (_, reason) = error.strip_prefix(opening)?.split_once(separator)?;
         Some(reason)
     };
     let from_hook = after("PreToolUse:", " hook error: ");
     let from_mod = after("Permission to use ", ": ");
-    let reason = from_hook.or(from_mod).unwrap_or(error);
-    match reason.strip_prefix(NOT_RUN) {
-        Some(context) => messages_in_context(context),
-        None => Vec::new(),
+    from_hook.or(from_mod).unwrap_or(error)
+}
+
+/// A call's error as the person should read it, if it is a refusal that was made on their behalf.
+pub fn refusal_for_person(error: &str) -> Option<String> {
+    let reason = reason_in(error);
+    if reason.starts_with(NOT_RUN) {
+        return Some("Not run, so that the agent would read your message first.".to_owned());
     }
+    wording::for_person(reason)
 }
 
 #[cfg(test)]

@@ -1,9 +1,12 @@
 //! What the hook says to an agent, in the terms of this client's tools.
 
-use crate::model::{CheckFailure, CheckedWork, MemberId, RequestKind, Text};
+use crate::model::{
+    CheckFailure, CheckedWork, MemberId, ON_BEHALF, RequestKind, Text, in_persons_words,
+};
 use crate::rules::call::{EndOfTurn, GuardedFiles, Refusal, Warning};
 
-const PERSON: &str = "The person supervising this team";
+const REVISE: &str =
+    "Do not start the work. Revise the plan, and submit it again with ExitPlanMode.";
 const WAIT_FOR_VERDICT: &str = "They have been asked in wavedeck. Do not go round it: end your turn, and you will be told their verdict.";
 const SUBMIT_AGAIN: &str = "Do not start the work. Submit the plan again with ExitPlanMode.";
 
@@ -12,14 +15,14 @@ pub const DEFERRED: &str = "The person would rather not say. Use your own judgem
 pub fn refusal(refusal: &Refusal) -> String {
     match refusal {
         Refusal::Stopped => format!(
-            "{PERSON} has stopped you. Do no more work: report to your lead with SendMessage, \
+            "{ON_BEHALF} has stopped you. Do no more work: report to your lead with SendMessage, \
              and approve its shutdown request when it comes."
         ),
         Refusal::SubagentStopped => format!(
-            "{PERSON} has stopped you. Do no more work: answer now with what you have so far."
+            "{ON_BEHALF} has stopped you. Do no more work: answer now with what you have so far."
         ),
         Refusal::StillPaused { cause } => {
-            format!("{PERSON} has paused you, and {cause}. Do not go on.")
+            format!("{ON_BEHALF} has paused you, and {cause}. Do not go on.")
         }
         Refusal::Edits(files) => why_guarded(*files).to_owned(),
         Refusal::ChangesHeldGate { gate } => format!(
@@ -64,10 +67,9 @@ pub fn refusal(refusal: &Refusal) -> String {
             "No person has approved your plan, so you may not edit anything but the plan. \
              Revise it, and submit it again with ExitPlanMode.",
         ),
-        Refusal::PlanRejected { note } => format!(
-            "{PERSON} rejected your plan:\n\n{note}\n\n\
-             Do not start the work. Revise the plan, and submit it again with ExitPlanMode."
-        ),
+        Refusal::PlanRejected { note } => {
+            format!("{ON_BEHALF} rejected your plan:\n\n{note}\n\n{REVISE}")
+        }
         Refusal::PlanNotDecided { cause } => {
             format!("Your plan was not approved: {cause}. {SUBMIT_AGAIN}")
         }
@@ -75,16 +77,31 @@ pub fn refusal(refusal: &Refusal) -> String {
             format!("wavedeck could not show your plan to a person: {cause}. {SUBMIT_AGAIN}")
         }
         Refusal::PermissionDenied { note } if note.is_empty() => {
-            format!("{PERSON} denied this call")
+            format!("{ON_BEHALF} denied this call")
         }
         Refusal::PermissionDenied { note } => {
-            format!("{PERSON} denied this call: {}", Text::new(note))
+            format!("{ON_BEHALF} denied this call: {}", Text::new(note))
         }
         Refusal::NotChecked { cause } => format!(
             "wavedeck could not check this call against the pauses and held gates that a person \
              has set: {cause}."
         ),
     }
+}
+
+/// Words a refusal again for the person in whose name it was made. `None` for any other text.
+pub fn for_person(reason: &str) -> Option<String> {
+    let what = reason.strip_prefix(ON_BEHALF)?;
+    Some(
+        if let Some(note) = what.strip_prefix(" rejected your plan:") {
+            let note = note.rsplit_once(REVISE).map_or(note, |(note, _)| note);
+            format!("You rejected the plan:\n{}", in_persons_words(note.trim()))
+        } else if what.starts_with(" denied this call") {
+            format!("You{what}")
+        } else {
+            format!("From you: {}", in_persons_words(reason))
+        },
+    )
 }
 
 /// The client tells a model to take a hook's words as its user's. The output is the project's own,
@@ -133,7 +150,7 @@ pub fn end_of_turn(reason: EndOfTurn) -> String {
         EndOfTurn::ToShutDown => "is shutting you down",
         EndOfTurn::ToShutTeammatesDown => "has paused you, and wants teammates shut down",
     };
-    format!("{PERSON} {what}. End your turn, and read your messages.")
+    format!("{ON_BEHALF} {what}. End your turn, and read your messages.")
 }
 
 /// As the client's own prompt shows it.
@@ -172,7 +189,7 @@ fn why_guarded(files: GuardedFiles) -> &'static str {
 }
 
 pub fn approval_note(note: &str) -> String {
-    format!("{PERSON} approved your plan, and adds: {note}")
+    format!("{ON_BEHALF} approved your plan, and adds: {note}")
 }
 
 pub fn pause_notice(member: &MemberId, reason: &str) -> String {

@@ -9,7 +9,7 @@ use super::parts::{Part, parts};
 use crate::clients::claude::record::{Block, Record};
 use crate::clients::claude::recorded_edits::edit_in;
 use crate::clients::claude::tool_input::ToolInput;
-use crate::clients::claude::{call, outcome};
+use crate::clients::claude::{call, hook, outcome};
 use crate::files::FromJson;
 use crate::model::{
     EntryKind, FilePath, Hunk, Route, Text, ToolCall, TranscriptEntry, count, path_in_project,
@@ -84,7 +84,14 @@ impl EntryReader<'_> {
             && let Some(block) = record.message.content.blocks().iter().find(is_its_result)
         {
             call.outcome = Some(outcome::of_result(&record, block));
-            call.output = Text::new(&self.shortened(&block.result_text()));
+            let mut output = block.result_text();
+            if self.length == Length::ForScreen
+                && block.is_error.is_true()
+                && let Some(reworded) = hook::refusal_for_person(&output)
+            {
+                output = reworded.into();
+            }
+            call.output = Text::new(&self.shortened(&output));
             if self.length == Length::ForScreen && call::is_edit(&call.tool) {
                 call.edit = hunks_in(&record).map(|hunks| (FilePath::from(&*call.target), hunks));
             }

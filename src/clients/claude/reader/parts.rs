@@ -7,7 +7,7 @@ use crate::clients::claude::message_tags::received_messages;
 use crate::clients::claude::protocol::{Body, ProtocolEvent, added_to_approval};
 use crate::clients::claude::record::{Block, Record};
 use crate::clients::claude::row::{INTERRUPTION, is_local_command};
-use crate::clients::claude::{hook, outcome};
+use crate::clients::claude::{client_mod, hook, outcome};
 use crate::model::{EntryKind, MessageKind, Text, WAVEDECK};
 use crate::sources::fields::with_detail;
 
@@ -35,6 +35,11 @@ pub fn parts<'a>(record: &'a Record<'a>) -> Vec<Part<'a>> {
             for text in texts() {
                 add_given(text, is_note, &mut parts);
             }
+            for block in record.message.content.blocks() {
+                if block.is_error.is_true() {
+                    add_from_person(&hook::messages_in_error(&block.result_text()), &mut parts);
+                }
+            }
         }
         Some("system") => {
             if let Some(text) = record.content.text() {
@@ -48,9 +53,8 @@ pub fn parts<'a>(record: &'a Record<'a>) -> Vec<Part<'a>> {
         }
         Some("attachment") if attachment.kind.is("hook_additional_context") => {
             for context in attachment.content.read::<Vec<Field>>() {
-                for message in hook::messages_in_context(&context.text().unwrap_or_default()) {
-                    parts.push(message_part(WAVEDECK, message));
-                }
+                let context = context.text().unwrap_or_default();
+                add_from_person(&hook::messages_in_context(&context), &mut parts);
             }
         }
         _ => {}
@@ -89,6 +93,8 @@ fn add_given<'a>(text: Cow<'a, str>, is_note: bool, parts: &mut Vec<Part<'a>>) {
         for (from, message) in received_messages(&text) {
             parts.push(message_part(from, message));
         }
+    } else if let Some(submitted) = text.strip_prefix(client_mod::PROMPT_OPENING) {
+        add_from_person(&hook::messages_in_context(submitted), parts);
     } else if is_local_command(&text) {
         parts.push(Part::Words(NOTE, without_tags(&text).into()));
     } else if is_note || text.starts_with(['<', '[']) {
@@ -105,6 +111,13 @@ fn add_given<'a>(text: Cow<'a, str>, is_note: bool, parts: &mut Vec<Part<'a>>) {
         parts.push(Part::Words(NOTE, text));
     } else {
         parts.push(Part::Words(EntryKind::Prompt { from: None }, text));
+    }
+}
+
+/// Adds the messages that the hook or the mod put before the model.
+fn add_from_person(messages: &[&str], parts: &mut Vec<Part>) {
+    for message in messages {
+        parts.push(message_part(WAVEDECK, message));
     }
 }
 
@@ -152,10 +165,16 @@ mod tests {
         let user = |text: &str| json!({"type": "user", "message": {"content": text}});
         let mail = "<teammate-message teammate_id=\"a\">\none\n</teammate-message>\n\
             <teammate-message teammate_id=\"b\">\ntwo\n</teammate-message>";
+        let submitted = format!(
+            "{}\nRead this.\n<wavedeck-urgent>\n{}\n</wavedeck-urgent>",
+            client_mod::PROMPT_OPENING,
+            crate::clients::claude::own_message::from_person("How far?")
+        );
         let blocks =
             json!([{"thinking": "hm"}, {"thinking": ""}, {"text": "So"}, {"type": "tool_use"}]);
         let cases = [
             (user("Fix <b>it</b>"), vec!["prompt Fix <b>it</b>"]),
+            (user(&submitted), vec!["prompt How far?"]),
             (user(mail), vec!["prompt one", "prompt two"]),
             (
                 user("<teammate-message cut"),
