@@ -430,7 +430,7 @@ pub const COMMANDS: &[Command] = &[
         .contexts(&[
             Board, Graph, Timeline, Request, PlanLines, Reader, Transcript, Changes,
         ])
-        .help("Open a member's page, by its number in a list")
+        .help("Open a member's page, from a list")
         .footer("members")
         .usable_if(obstacles::has_members),
     Command::new("shut-down", Team, Action::ShutDown)
@@ -653,7 +653,7 @@ pub const COMMANDS: &[Command] = &[
     Command::new("pick-member", Typing, Action::PickNumber)
         .keys(&["1-9"])
         .contexts(&[Picker])
-        .help("In a list of members, choose one by its number")
+        .help("In a list of members, choose one by its number or its capital letter")
         .deliberate_if(State::would_pick_a_decision)
         .footer("choose")
         .usable_if(obstacles::has_numbered_list),

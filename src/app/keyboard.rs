@@ -7,7 +7,7 @@ use super::command::Action;
 use super::deliberate::{KeyOutcome, Meaning, Press, RecentKeys};
 use super::guard::RequestVersion;
 use super::subject::is_halted;
-use super::{ChangesView, Command, Context, Dialog, Effect, Row, State, Uptime};
+use super::{COMMANDS, ChangesView, Command, Context, Dialog, Effect, Row, State, Uptime};
 use crate::model::{AgentName, Digest, GateId, TeamId, Text};
 
 const NOT_ALONE: &str =
@@ -55,7 +55,7 @@ impl State {
         self.keyboard.has_been_used = true;
         self.keyboard.answered_row = None;
         let context = self.context();
-        let command = self.keymap.find(context, key);
+        let (command, digit) = self.command_for(key);
         let meaning = self.meaning(command, key);
         let is_prose = is_prose(key) && !context.takes_text();
         let dropped_a_key = self.keyboard.waiting.take().is_some();
@@ -77,8 +77,6 @@ impl State {
             self.show_toast(TYPING);
         }
 
-        let digit = key.code.as_char().and_then(|letter| letter.to_digit(10));
-        let digit = digit.unwrap_or_default() as usize;
         match (outcome, command) {
             (KeyOutcome::Run, Some(command)) => return self.run_and_relist(command, digit),
             (KeyOutcome::Run, None) => self.type_key(key),
@@ -92,6 +90,20 @@ impl State {
             (KeyOutcome::Wait, None) | (KeyOutcome::Ignore, _) => {}
         }
         None
+    }
+
+    /// The command that a key runs, and the number that the key stands for. In a list of members,
+    /// letters go on where the digits end.
+    fn command_for(&self, key: KeyEvent) -> (Option<&'static Command>, usize) {
+        if let Some(Dialog::Picker(picker)) = &self.dialog
+            && let Some(number) = picker.number_for(key)
+        {
+            let picks = |command: &&Command| matches!(command.action, Action::PickNumber);
+            return (COMMANDS.iter().find(picks), number);
+        }
+        let digit = key.code.as_char().and_then(|letter| letter.to_digit(10));
+        let command = self.keymap.find(self.context(), key);
+        (command, digit.unwrap_or_default() as usize)
     }
 
     /// The keyboard has been quiet, so the key that was waiting stood alone.

@@ -475,7 +475,7 @@ pub fn has_members(state: &State) -> Usable {
 
 pub fn has_numbered_list(state: &State) -> Usable {
     require(
-        matches!(&state.dialog, Some(Dialog::Picker(picker)) if picker.is_numbered),
+        matches!(&state.dialog, Some(Dialog::Picker(picker)) if !picker.item_keys.is_empty()),
         "this list has no numbers",
     )
 }

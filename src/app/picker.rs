@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32String};
 
 use super::dialog::Purpose;
-use super::{Command, Row};
+use super::{Command, Context, Keymap, Row};
 use crate::model::{Act, AgentName, Check, CheckName, TeamId, Text};
 
 /// Nobody types more, and the matcher's scores would overflow.
@@ -21,8 +22,8 @@ pub struct Picker {
     pub selected: usize,
     pub filter: String,
     pub is_typing: bool,
-    /// A digit picks one of the first nine visible items.
-    pub is_numbered: bool,
+    /// The key that picks each of the first visible items. Only a list of members has these.
+    pub item_keys: Vec<char>,
 }
 
 pub struct Item {
@@ -72,8 +73,34 @@ impl Picker {
             selected: 0,
             filter: String::new(),
             is_typing: false,
-            is_numbered: false,
+            item_keys: Vec::new(),
         }
+    }
+
+    /// A list in which one key picks a member: a digit, or after the ninth a capital letter. Small
+    /// letters pick nobody, since they are what a person types by mistake, or to spell a name.
+    pub(super) fn of_members(title: impl Into<String>, items: Vec<Item>, keymap: &Keymap) -> Self {
+        let is_free = |&letter: &char| {
+            let key = KeyEvent::from(KeyCode::Char(letter));
+            keymap.find(Context::Picker, key).is_none()
+        };
+        // I and O would be taken for digits.
+        let letters = ('A'..='Z').filter(|letter| !matches!(letter, 'I' | 'O'));
+        let keys = ('1'..='9').chain(letters.filter(is_free));
+        Self {
+            item_keys: keys.take(items.len()).collect(),
+            ..Self::new(title, items)
+        }
+    }
+
+    /// The place, counted from 1, of the item that this key picks.
+    pub(super) fn number_for(&self, key: KeyEvent) -> Option<usize> {
+        if self.is_typing || !key.modifiers.difference(KeyModifiers::SHIFT).is_empty() {
+            return None;
+        }
+        let pressed = key.code.as_char()?;
+        let index = self.item_keys.iter().position(|&key| key == pressed)?;
+        Some(index + 1)
     }
 
     pub fn visible(&self) -> impl ExactSizeIterator<Item = &Item> {

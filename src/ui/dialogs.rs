@@ -13,6 +13,8 @@ use crate::model::{CheckedTasks, SearchText, Step};
 
 const WIDTH: u16 = 80;
 const PICKER_ROWS: u16 = 16;
+/// A narrower list of members has one column.
+const TWO_COLUMNS_FROM: usize = 56;
 /// A confirmation with fewer rows than this shows nothing of what it does.
 const LEAST_CONFIRMATION_ROWS: usize = 4;
 
@@ -215,8 +217,18 @@ fn picker_lines(picker: &Picker, theme: &Theme, width: usize, height: usize) -> 
     let rows = height
         .saturating_sub(lines.len())
         .clamp(1, PICKER_ROWS.into());
-    let first = (picker.selected + 1).saturating_sub(rows);
-    let items: Vec<_> = picker.visible().skip(first).take(rows).collect();
+    // A long list of members takes two columns, so that each member's key is on screen.
+    let is_long = !picker.item_keys.is_empty() && picker.visible().len() > rows;
+    let columns = if is_long && width >= TWO_COLUMNS_FROM {
+        2
+    } else {
+        1
+    };
+    let width = width / columns;
+    let first = (picker.selected + 1).saturating_sub(rows * columns);
+    let items: Vec<_> = picker.visible().skip(first).take(rows * columns).collect();
+    let rows = items.len().div_ceil(columns);
+    let mut item_lines: Vec<Line> = vec![Line::default(); rows];
     let name_width = column_width(
         items.iter().map(|item| item.name.as_str()),
         8,
@@ -231,17 +243,14 @@ fn picker_lines(picker: &Picker, theme: &Theme, width: usize, height: usize) -> 
             (Style::new(), theme.accent)
         };
         let mut row = RowBuilder::new(width);
-        if picker.is_numbered {
-            let number = if index < 9 {
-                (index + 1).to_string()
-            } else {
-                String::new()
-            };
-            row = row.column(&number, 2, remark_style.bold());
+        if !picker.item_keys.is_empty() {
+            let key = picker.item_keys.get(index).unwrap_or(&' ');
+            row = row.column(&key.to_string(), 2, remark_style.bold());
         }
         let row = row.column(&item.name, name_width, name_style);
-        lines.push(row.fill(&item.remark, remark_style));
+        item_lines[(index - first) % rows].extend(row.fill(&item.remark, remark_style));
     }
+    lines.append(&mut item_lines);
     if picker.visible().len() == 0 {
         lines.push(Line::styled("Nothing matches.", theme.faint));
     }

@@ -1,6 +1,7 @@
 //! The palette, message filters and the mouse.
 
 use crate::support::pty::{ENTER, ESC, Pty};
+use crate::support::team::Team;
 use crate::support::team::team_at_work;
 use crate::support::{Home, column};
 
@@ -87,5 +88,54 @@ fn a_click_selects_a_second_opens_and_the_wheel_moves() {
     assert!(
         !home.supervise().bytes().contains("\x1b[?1000h")
             && dashboard.bytes().contains("\x1b[?1000h")
+    );
+}
+
+/// A team of thirty, of which one has a long name.
+fn large_team(home: &Home) -> Team<'_> {
+    let team = Team::new(home);
+    team.edit_config(|config| {
+        let members = config["members"].as_array_mut().unwrap();
+        let names = (4..30).map(|number| format!("dev-{number:02}"));
+        for name in ["architecture-reviewer".to_owned()]
+            .into_iter()
+            .chain(names)
+        {
+            let mut member = members[1].clone();
+            member["agentId"] = format!("{name}@team").into();
+            member["name"] = name.into();
+            members.push(member);
+        }
+    });
+    team
+}
+
+#[test]
+fn any_of_thirty_members_is_opened_or_messaged_by_the_key_beside_it() {
+    let home = Home::new();
+    let _team = large_team(&home);
+    let mut dashboard = Pty::spawn(&home, &[], 80, 24);
+    dashboard.wait_for("team-lead");
+    dashboard.press("@");
+    dashboard.wait_for_line(&["A  dev-10", "S  dev-25"]);
+    dashboard.wait_for("W  dev-29");
+    dashboard.press("W");
+    dashboard.wait_for_no("Open which member?");
+    dashboard.press_alone("m");
+    dashboard.wait_for("Message to dev-29");
+}
+
+#[test]
+fn a_small_team_pane_keeps_names_and_words_whole_and_counts_the_hidden_rows() {
+    let home = Home::new();
+    let team = large_team(&home);
+    team.end_turn("api", "It compiles now");
+    let dashboard = Pty::spawn(&home, &[], 80, 24);
+    dashboard.wait_for_line(&["│ api ", "It… "]);
+    let screen = dashboard.wait_for("│ architecture-reviewer ");
+    let shown = 3 + screen.matches("│ dev-").count();
+    assert!(
+        screen.contains(&format!(" {} more ╯", 30 - shown)),
+        "{screen}"
     );
 }

@@ -154,10 +154,9 @@ impl State {
         self.dialog = Some(Dialog::Picker(Picker::new(title, items)));
     }
 
-    /// Opens a picker of members, in which a digit picks one.
+    /// Opens a picker of members, in which one key picks one.
     pub(in crate::app) fn offer_members(&mut self, title: impl Into<String>, items: Vec<Item>) {
-        let mut picker = Picker::new(title, items);
-        picker.is_numbered = true;
+        let picker = Picker::of_members(title, items, &self.keymap);
         self.dialog = Some(Dialog::Picker(picker));
     }
 

@@ -27,7 +27,7 @@ impl State {
         for member in &team.members {
             if member.is_present() && rule(team, member).is_ok() {
                 let pick = pick(team.id, member);
-                items.push(Item::new(member.name.to_text(), member.state.name(), pick));
+                items.push(Item::new(member.label(), member.state_name(), pick));
             }
         }
         self.offer_members(title, items);
