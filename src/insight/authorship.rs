@@ -19,7 +19,7 @@ pub struct Authorship {
 pub fn authorship(team: &Team) -> BTreeMap<&FilePath, Authorship> {
     let mut by_file = BTreeMap::<&FilePath, Authorship>::new();
     for member in &team.members {
-        let tasks = tasks_in_hand(team, member);
+        let tasks = tasks_worked_on(team, member);
         for agent in member.tree() {
             for (file, time) in agent.own_work.iter().flat_map(|work| work.every_edit()) {
                 let entry = by_file.entry(file).or_default();
@@ -44,7 +44,7 @@ pub fn authorship(team: &Team) -> BTreeMap<&FilePath, Authorship> {
 }
 
 /// The tasks that a member has worked on, and from when to when.
-fn tasks_in_hand<'a>(team: &'a Team, member: &Member) -> Vec<(&'a Task, WorkInterval)> {
+fn tasks_worked_on<'a>(team: &'a Team, member: &Member) -> Vec<(&'a Task, WorkInterval)> {
     let mut tasks: Vec<(&Task, Time)> = Vec::new();
     for node in &team.graph.tasks {
         let task = &*node.task;
@@ -104,7 +104,7 @@ pub fn gate_scope(team: &Team, gate: &Gate) -> ChangeScope {
     if tasks.is_empty() {
         return ChangeScope::Run;
     }
-    // Whoever has the gate in hand may have edited files too.
+    // The gate's owner may have edited files too.
     tasks.extend(gate.task.clone());
     ChangeScope::Wave(wave, tasks)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::gates::last_verdict;
+use super::gates::{id_from_task, last_verdict};
 use crate::model::{
     Act, CheckStatus, CheckedWork, CompletionAttempt, Gate, GateStatus, Request, TaskNode, Team,
     count,
@@ -93,7 +93,7 @@ pub fn gates_for_refused_tasks(team: &Team) -> Vec<Arc<Gate>> {
 
 fn gate_for(node: &TaskNode) -> Gate {
     let task = &node.task;
-    let id = format!("gate-task-{}", task.id).into();
+    let id = id_from_task(task);
     Gate {
         task: Some(task.id.clone()),
         owner: task.owner.clone(),

@@ -236,14 +236,12 @@ fn ended_calls(gate: &Gate, team: &Team) -> Vec<Order> {
 /// The call may be that of any subagent of the member's.
 fn has_ended(call: &SeenCall, member: &Member) -> bool {
     let mut has_gone_on = false;
-    let mut agents = vec![member];
-    while let Some(agent) = agents.pop() {
+    for agent in member.tree() {
         if !agent.running_commands.is_empty() || agent.awaits_command {
             return false;
         }
         has_gone_on |= !agent.transcripts.is_empty()
             && agent.last_seen > Some(call.time + CALL_IS_WRITTEN_WITHIN);
-        agents.extend(agent.subagents.iter().map(Arc::as_ref));
     }
     has_gone_on
 }

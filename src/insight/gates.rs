@@ -20,22 +20,22 @@ pub fn of_tasks(tasks: &[TaskNode]) -> Vec<Arc<Gate>> {
         let task = &node.task;
         // Only the first gate with a number is named after it.
         let id = match number(task) {
-            Some(number) if taken.insert(number) => format!("gate-{number}"),
-            _ => format!("gate-task-{}", task.id),
+            Some(number) if taken.insert(number) => format!("gate-{number}").into(),
+            _ => id_from_task(task),
         };
         gates.push(Arc::new(Gate {
             task: Some(task.id.clone()),
             owner: task.owner.clone(),
             wave: Some(node.wave),
-            ..Gate::new(
-                id.into(),
-                task.source,
-                task.title.clone(),
-                status(node, tasks),
-            )
+            ..Gate::new(id, task.source, task.title.clone(), status(node, tasks))
         }));
     }
     gates
+}
+
+/// The id of a gate that has only its task to be known by.
+pub(super) fn id_from_task(task: &Task) -> GateId {
+    format!("gate-task-{}", task.id).into()
 }
 
 /// Every gate once. One that a task stands for is decided through that task, whoever else declares it.
@@ -76,10 +76,11 @@ fn moved_to_its_task(gate: Arc<Gate>, graph: &TaskGraph) -> Arc<Gate> {
     Arc::new(merged(&of_task, &gate))
 }
 
-/// The first account stands, and the second fills its gaps. A task that is still open is not passed by it.
+/// Joins two sources' records of one gate. The second only fills the first's gaps, and cannot pass
+/// a gate whose task is still open.
 fn merged(first: &Gate, second: &Gate) -> Gate {
     let is_undecided = matches!(first.status, GateStatus::Pending | GateStatus::Ready);
-    let is_news = second.status == GateStatus::Failed
+    let second_decides = second.status == GateStatus::Failed
         || (first.task.is_none() && second.status != GateStatus::Pending);
     let about = [&first.about, &second.about]
         .into_iter()
@@ -90,7 +91,7 @@ fn merged(first: &Gate, second: &Gate) -> Gate {
         &first.results
     };
     Gate {
-        status: if is_undecided && is_news {
+        status: if is_undecided && second_decides {
             second.status
         } else {
             first.status

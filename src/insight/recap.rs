@@ -40,7 +40,7 @@ impl Topic {
 }
 
 /// One thing that happened.
-pub struct Happening {
+pub struct RecapItem {
     /// Only something that waits can have no time.
     pub time: Option<Time>,
     /// One line, which has agents' words in it.
@@ -50,7 +50,7 @@ pub struct Happening {
 pub struct Recap {
     since: Option<Time>,
     /// The topics that have anything, each with the oldest first.
-    pub topics: BTreeMap<Topic, Vec<Happening>>,
+    pub topics: BTreeMap<Topic, Vec<RecapItem>>,
 }
 
 impl Recap {
@@ -87,16 +87,16 @@ impl Recap {
     }
 
     fn sort(&mut self) {
-        for happenings in self.topics.values_mut() {
-            happenings.sort_by_key(|one| (one.time.is_none(), one.time));
+        for items in self.topics.values_mut() {
+            items.sort_by_key(|one| (one.time.is_none(), one.time));
         }
     }
 
     /// What is new, in counts. `None` if nothing is.
     pub fn summary(&self) -> Option<String> {
         let mut parts = Vec::new();
-        for (topic, happenings) in &self.topics {
-            let new = happenings.iter().filter(|one| one.time > self.since);
+        for (topic, items) in &self.topics {
+            let new = items.iter().filter(|one| one.time > self.since);
             match new.count() {
                 0 => {}
                 number => parts.push(topic.counted(number)),
@@ -113,8 +113,8 @@ impl Recap {
     fn add(&mut self, topic: Topic, time: Option<Time>, text: impl FnOnce() -> String) {
         if time > self.since || topic == Topic::Waiting {
             let text = text();
-            let happenings = self.topics.entry(topic).or_default();
-            happenings.push(Happening { time, text });
+            let items = self.topics.entry(topic).or_default();
+            items.push(RecapItem { time, text });
         }
     }
 
@@ -189,7 +189,7 @@ impl Recap {
                     format!("{} stopped on an error: {}", member.name, member.activity)
                 });
             }
-            // A failure that the member has since got past is no news.
+            // A failure that the member has since got past is not listed.
             let mut runs = Vec::from_iter(member.last_verification());
             runs.extend(member.last_command());
             runs.dedup();

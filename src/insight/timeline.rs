@@ -14,7 +14,7 @@ const LEAST_SPEED_UP: f64 = 1.1;
 
 /// A team's work over time.
 pub struct Timeline<'a> {
-    /// From the first work or wait until now, or until the team's last sign of life.
+    /// From the first work or wait until now, or until the team's last activity.
     pub span: WorkInterval,
     pub lanes: Vec<Lane<'a>>,
     /// The most teammates at work at one moment.
@@ -41,7 +41,7 @@ impl<'a> Timeline<'a> {
         let end = if team.state == TeamState::Live {
             now
         } else {
-            last_sign_of_life(team)?
+            last_activity(team)?
         };
         let mut task_intervals = task_intervals_by_owner(team, end);
         let mut lanes = Vec::new();
@@ -137,7 +137,7 @@ impl<'a> Lane<'a> {
     }
 }
 
-fn last_sign_of_life(team: &Team) -> Option<Time> {
+fn last_activity(team: &Team) -> Option<Time> {
     let seen = team.members.iter().filter_map(|member| member.last_seen);
     let finished = team
         .graph
@@ -284,17 +284,17 @@ fn merged(mut intervals: Vec<WorkInterval>) -> Vec<WorkInterval> {
     joined
 }
 
-/// What is left of `intervals` outside `holes`. Each list must be in order and free of overlaps.
-fn without(intervals: Vec<WorkInterval>, holes: &[WorkInterval]) -> Vec<WorkInterval> {
+/// What is left of `intervals` outside `excluded`. Each list must be in order and free of overlaps.
+fn without(intervals: Vec<WorkInterval>, excluded: &[WorkInterval]) -> Vec<WorkInterval> {
     let mut left = Vec::new();
     for mut interval in intervals {
-        let near = &holes[holes.partition_point(|hole| hole.to <= interval.from)..];
-        for hole in near.iter().take_while(|hole| hole.from < interval.to) {
+        let near = &excluded[excluded.partition_point(|gap| gap.to <= interval.from)..];
+        for gap in near.iter().take_while(|gap| gap.from < interval.to) {
             left.push(WorkInterval {
-                to: hole.from,
+                to: gap.from,
                 ..interval
             });
-            interval.from = hole.to;
+            interval.from = gap.to;
         }
         left.push(interval);
     }

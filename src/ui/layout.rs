@@ -15,6 +15,8 @@ const PREVIEW_FROM: u16 = 140;
 const BORDERS: u16 = 2;
 /// From this height, Team stands over Messages when the preview is beside them.
 const STACKED_FROM: u16 = 24;
+/// With fewer rows under a prompt, only Team and Messages are shown.
+const LEAST_HEIGHT_FOR_FIVE_PANES: u16 = 14;
 const LEAST_MESSAGE_ROWS: u16 = 4;
 /// A longer name of a gate or a member widens its pane no further.
 const MOST_NAME_WIDTH: usize = 32;
@@ -46,7 +48,7 @@ pub fn board(state: &State, area: Rect, has_preview: bool) -> BoardAreas {
             preview: None,
         };
     }
-    let needs_height = queue_height(state, area);
+    let needs_height = height_of_needs_you(state, area);
     let [needs, rest] = Layout::vertical([Length(needs_height), Fill(1)]).areas(area);
     if state.shows_overview {
         return BoardAreas {
@@ -64,10 +66,8 @@ pub fn board(state: &State, area: Rect, has_preview: bool) -> BoardAreas {
         } else {
             stacked_layout(state, lists)
         }
-    } else if area.width >= WIDE_FROM {
-        wide_layout(state, rest)
     } else {
-        narrow_layout(state, rest)
+        layout_for_width(state, rest)
     };
     let areas = [needs, waves, tasks, gates, team, messages];
     BoardAreas {
@@ -94,18 +94,14 @@ pub fn board_with_prompt(state: &State, area: Rect, preview_height: usize) -> Bo
         areas.panes.push((Pane::Overview, rest));
         return areas;
     }
-    if rest.height < 14 {
+    if rest.height < LEAST_HEIGHT_FOR_FIVE_PANES {
         let [team, messages] = Layout::horizontal([Fill(2), Fill(3)]).areas(rest);
         areas
             .panes
             .extend([(Pane::Team, team), (Pane::Messages, messages)]);
         return areas;
     }
-    let others = if area.width >= WIDE_FROM {
-        wide_layout(state, rest)
-    } else {
-        narrow_layout(state, rest)
-    };
+    let others = layout_for_width(state, rest);
     areas
         .panes
         .extend(Pane::OF_TEAM.into_iter().skip(1).zip(others));
@@ -113,7 +109,7 @@ pub fn board_with_prompt(state: &State, area: Rect, preview_height: usize) -> Bo
 }
 
 /// Needs you takes up to a quarter of the screen, and more if no other pane wants it.
-fn queue_height(state: &State, area: Rect) -> u16 {
+fn height_of_needs_you(state: &State, area: Rect) -> u16 {
     let least_rows = if area.height < 26 { 1 } else { 3 };
     let others = if state.shows_overview {
         WantedHeight::of(state, Pane::Overview).height
@@ -194,6 +190,15 @@ fn share_rows<const N: usize>(area: Rect, wanted: [WantedHeight; N]) -> [Rect; N
     Layout::vertical(heights.map(Length)).areas(area)
 }
 
+/// The areas of Waves, Tasks, Gates, Team and Messages. Every layout gives them in that order.
+fn layout_for_width(state: &State, area: Rect) -> [Rect; 5] {
+    if area.width >= WIDE_FROM {
+        wide_layout(state, area)
+    } else {
+        narrow_layout(state, area)
+    }
+}
+
 /// Waves over Gates, beside Tasks. Under them, Team beside Messages.
 fn wide_layout(state: &State, area: Rect) -> [Rect; 5] {
     let wanted_by = |pane| WantedHeight::of(state, pane);
@@ -233,7 +238,7 @@ fn narrow_layout(state: &State, area: Rect) -> [Rect; 5] {
         return stacked_layout(state, area);
     }
     let [top, tasks, bottom] = share_rows(area, [top, tasks, team.beside(messages)]);
-    let [waves, gates] = Layout::horizontal([Fill(2), Fill(3)]).areas(top);
+    let [waves, gates] = waves_beside_gates(top);
     let team_width = match state.focus {
         Pane::Team => area.width * 3 / 5,
         Pane::Messages => area.width * 2 / 5,
@@ -246,8 +251,12 @@ fn narrow_layout(state: &State, area: Rect) -> [Rect; 5] {
 /// Waves beside Gates, then Tasks, Team and Messages, each as wide as the area.
 fn stacked_layout(state: &State, area: Rect) -> [Rect; 5] {
     let [top, tasks, team, messages] = share_rows(area, stacked_heights(state));
-    let [waves, gates] = Layout::horizontal([Fill(2), Fill(3)]).areas(top);
+    let [waves, gates] = waves_beside_gates(top);
     [waves, tasks, gates, team, messages]
+}
+
+fn waves_beside_gates(area: Rect) -> [Rect; 2] {
+    Layout::horizontal([Fill(2), Fill(3)]).areas(area)
 }
 
 fn stacked_heights(state: &State) -> [WantedHeight; 4] {

@@ -2,8 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::AlertContext;
-use super::members::message_to;
+use super::{AlertContext, message_to};
 use crate::model::{AgentName, Alert, AlertKind, CallOutcome, CommandRun, Member, TaskStatus};
 
 /// How many times in a row a command must fail to count as repeated.

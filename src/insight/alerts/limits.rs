@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use super::AlertContext;
-use super::members::message_to;
+use super::{AlertContext, message_to};
 use crate::model::{Alert, AlertKind, Member, MemberState, Time, count, listed};
 
 /// How long a subagent's rate limit is reported when the client does not say when it resets.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{AlertContext, task_ids};
+use super::{AlertContext, message_to, task_ids};
 use crate::model::{
     AgentName, Alert, AlertKind, FilePath, Member, MemberState, MisaddressedMail, PlanOutcome,
     Remedy, RequestKind, Shutdown, ShutdownStage, TaskId, TaskNode, TaskStatus, Team, TeamState,
@@ -15,8 +15,8 @@ use crate::model::{
 /// After this long a silence, a team with no process to check counts as abandoned.
 const ABANDONED_AFTER: Duration = Duration::from_hours(24);
 
-fn is_abandoned(context: &AlertContext, last_sign: Time) -> bool {
-    context.team.state != TeamState::Live && context.now - last_sign >= ABANDONED_AFTER
+fn is_abandoned(context: &AlertContext, last_activity: Time) -> bool {
+    context.team.state != TeamState::Live && context.now - last_activity >= ABANDONED_AFTER
 }
 
 /// An alert about one member. With another `since` it is a new alert, which has not been dismissed.
@@ -29,15 +29,6 @@ fn member_alert(
 ) -> Alert {
     let episode = since.unwrap_or_default().0.to_string();
     Alert::new(kind, text, tasks, vec![member.name.clone()], &episode)
-}
-
-/// The remedy of a drafted message to a member.
-pub(super) fn message_to(label: &'static str, member: &Member, draft: String) -> Remedy {
-    Remedy::Write {
-        label,
-        to: member.name.clone(),
-        draft: draft.into(),
-    }
 }
 
 /// A member has stopped on an error, and a message could wake it.
@@ -62,7 +53,7 @@ pub fn api_error(context: &AlertContext) -> Vec<Alert> {
     alerts
 }
 
-/// A teammate has a task in progress, waits for nothing, and shows no sign of life.
+/// A teammate has a task in progress, waits for nothing, and has long done nothing.
 pub fn quiet(context: &AlertContext) -> Vec<Alert> {
     let AlertContext { team, now, .. } = *context;
     let askers: HashSet<&AgentName> = team

@@ -15,8 +15,8 @@ use foldhash::HashSet;
 use indexmap::IndexSet;
 
 use crate::model::{
-    AgentName, Alert, AlertKind, Remedy, RequestId, TaskId, TaskNode, Team, TeamState, Thresholds,
-    Time,
+    AgentName, Alert, AlertKind, Member, Remedy, RequestId, TaskId, TaskNode, Team, TeamState,
+    Thresholds, Time,
 };
 
 /// An alert's text gives an age, so it is written again this often.
@@ -187,15 +187,20 @@ impl AlertContext<'_> {
 
     /// Gives an alert the remedy of a drafted message to the lead.
     fn with_message_to_lead(&self, alert: Alert, label: &'static str, request: &str) -> Alert {
-        let draft = format!("{}. {request}", alert.text).into();
+        let draft = format!("{}. {request}", alert.text);
         Alert {
-            remedy: self.team.lead().map(|lead| Remedy::Write {
-                label,
-                to: lead.name.clone(),
-                draft,
-            }),
+            remedy: self.team.lead().map(|lead| message_to(label, lead, draft)),
             ..alert
         }
+    }
+}
+
+/// The remedy of a drafted message to a member.
+fn message_to(label: &'static str, member: &Member, draft: String) -> Remedy {
+    Remedy::Write {
+        label,
+        to: member.name.clone(),
+        draft: draft.into(),
     }
 }
 

@@ -8,7 +8,7 @@ use crate::model::{
 };
 
 /// The alert waits this many times as long when the person may be at work in the lead's terminal.
-const PATIENCE_AFTER_TYPING: u32 = 5;
+const DELAY_FACTOR_AFTER_TYPING: u32 = 5;
 
 /// Everyone is idle, tasks are open, and nothing is under way that would wake anyone.
 pub fn stalled(context: &AlertContext) -> Vec<Alert> {
@@ -42,11 +42,11 @@ pub fn stalled(context: &AlertContext) -> Vec<Alert> {
     };
     let mut delay = Duration::from_secs(context.limits.stalled_after);
     if lead.was_prompted_in_terminal {
-        delay = delay.saturating_mul(PATIENCE_AFTER_TYPING);
+        delay = delay.saturating_mul(DELAY_FACTOR_AFTER_TYPING);
     }
     // What the person has just done may yet wake someone.
     let last_decision = model::decisions(&team.decisions).last();
-    let last_sign = last_decision.map_or(since, |decision| decision.time.max(since));
+    let last_activity = last_decision.map_or(since, |decision| decision.time.max(since));
 
     let text = format!(
         "Everyone has been idle for {}, with {} left: {}",
@@ -58,7 +58,7 @@ pub fn stalled(context: &AlertContext) -> Vec<Alert> {
     let members = vec![lead.name.clone()];
     let alert = Alert::new(AlertKind::Stalled, text, task_ids(left), members, &episode);
     vec![context.with_message_to_lead(
-        alert.after(last_sign, delay),
+        alert.after(last_activity, delay),
         "ask the lead",
         "Please get the work going again, or tell me what you are waiting for.",
     )]

@@ -9,7 +9,7 @@ use crate::ui::Theme;
 use crate::ui::cells::{RowBuilder, column_width};
 use crate::ui::theme::badge;
 
-/// The least room for what a team is for. Columns are dropped from the end of [`Column::BY_WORTH`]
+/// The least room for what a team is for. Columns are dropped from the end of [`Column::BY_IMPORTANCE`]
 /// until there is that much.
 const LEAST_PURPOSE_WIDTH: usize = 13;
 
@@ -37,7 +37,7 @@ impl Column {
         Self::Waiting,
     ];
     /// All but the purpose, which takes the room that they leave.
-    const BY_WORTH: [Self; 7] = [
+    const BY_IMPORTANCE: [Self; 7] = [
         Self::Project,
         Self::Waiting,
         Self::State,
@@ -124,7 +124,7 @@ fn widths(view: &PaneView, teams: &[&Team]) -> [usize; 8] {
     let mut widths = [0; 8];
     // The last column needs no gap after it.
     let mut room = view.width + gap;
-    for column in Column::BY_WORTH {
+    for column in Column::BY_IMPORTANCE {
         let most = match column {
             Column::Project | Column::Branch => view.width / 9,
             _ => view.width / 6,
@@ -141,14 +141,17 @@ fn widths(view: &PaneView, teams: &[&Team]) -> [usize; 8] {
 
 /// What kind of run it is, and how many agents are in it just now.
 fn agents(team: &Team) -> String {
-    let kind = match team.heading.launch {
-        _ if !team.is_session => match team.members.iter().filter(|one| one.is_present()).count() {
+    let kind = if team.is_session {
+        match team.heading.launch {
+            Some(Launch::Background) => "background".to_owned(),
+            Some(Launch::Script) => "script".to_owned(),
+            Some(Launch::Terminal | Launch::Application) | None => "session".to_owned(),
+        }
+    } else {
+        match team.members.iter().filter(|one| one.is_present()).count() {
             0 => "team".to_owned(),
             present => format!("team of {present}"),
-        },
-        Some(Launch::Background) => "background".to_owned(),
-        Some(Launch::Script) => "script".to_owned(),
-        Some(Launch::Terminal | Launch::Application) | None => "session".to_owned(),
+        }
     };
     let running = team
         .agents()
@@ -161,7 +164,7 @@ fn agents(team: &Team) -> String {
 
 /// The state of whichever agent most deserves a look.
 fn state(team: &Team, theme: &Theme) -> Span<'static> {
-    const BY_INTEREST: [MemberState; 7] = [
+    const BY_URGENCY: [MemberState; 7] = [
         MemberState::Waiting,
         MemberState::Failed,
         MemberState::Quiet,
@@ -178,10 +181,7 @@ fn state(team: &Team, theme: &Theme) -> Span<'static> {
         .filter(|agent| agent.is_running() && !agent.is_internal())
         .map(|agent| agent.state)
         .collect();
-    match BY_INTEREST
-        .into_iter()
-        .find(|state| running.contains(state))
-    {
+    match BY_URGENCY.into_iter().find(|state| running.contains(state)) {
         Some(state) => badge(theme.member(state), state.name()),
         None => badge(theme.member(MemberState::Unknown), team.state.name()),
     }

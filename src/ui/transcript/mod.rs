@@ -47,12 +47,12 @@ struct LayoutStyle {
 /// One row of a run of entries.
 struct Row<'a> {
     place: EntryRow,
-    of: &'a LaidOut,
+    layout: &'a LaidOut,
 }
 
 impl Row<'_> {
     fn line(&self) -> &Line<'static> {
-        &self.of.rows[self.place.row]
+        &self.layout.rows[self.place.row]
     }
 }
 
@@ -120,11 +120,11 @@ impl Cache {
 
 fn rows_of(entries: &[Rc<LaidOut>]) -> Vec<Row<'_>> {
     let mut rows = Vec::new();
-    for of in entries {
-        let entry = of.entry.key;
-        for row in 0..of.rows.len() {
+    for layout in entries {
+        let entry = layout.entry.key;
+        for row in 0..layout.rows.len() {
             let place = EntryRow { entry, row };
-            rows.push(Row { place, of });
+            rows.push(Row { place, layout });
         }
     }
     rows
@@ -157,14 +157,7 @@ pub fn draw(canvas: &mut Canvas, view: &TranscriptView, cache: &mut Cache, area:
 
     let entries = &page.entries;
     let last = entries.len().saturating_sub(1);
-    let centre = match view.cursor {
-        Cursor::Following => last,
-        Cursor::Start => 0,
-        Cursor::At(EntryRow { entry: key, .. }) | Cursor::AtMatch(key) => {
-            let position = entries.iter().position(|entry| entry.key == key);
-            position.unwrap_or(last)
-        }
-    };
+    let centre = entry_at_cursor(view.cursor, page).unwrap_or(last);
     let laid_out = cache.lay_out(canvas, entries, centre, inner);
     let rows = rows_of(&laid_out);
     let search = SearchText::new(&view.search);
@@ -185,9 +178,9 @@ pub fn draw(canvas: &mut Canvas, view: &TranscriptView, cache: &mut Cache, area:
             .drawn
             .targets
             .push((row_area, Target::Transcript(row.place)));
-        if row.of.style.is_open
+        if row.layout.style.is_open
             && (index == top || row.place.row == 0)
-            && let Some((file, hunks)) = row.of.entry.call().and_then(|call| call.edit.as_ref())
+            && let Some((file, hunks)) = row.layout.entry.call().and_then(|call| call.edit.as_ref())
         {
             for hunk in hunks {
                 canvas.drawn.add_hunk(file, hunk);
@@ -259,13 +252,7 @@ fn status(canvas: &Canvas, view: &TranscriptView, page: Option<&TranscriptPage>)
         let failures = format!(" ✗ {} ", count(totals.failures, "failure"));
         line.push_span(Span::styled(failures, theme.bad));
     }
-    let index = match view.cursor {
-        Cursor::Following => None,
-        Cursor::Start => Some(0),
-        Cursor::At(EntryRow { entry: key, .. }) | Cursor::AtMatch(key) => {
-            page.entries.iter().position(|entry| entry.key == key)
-        }
-    };
+    let index = entry_at_cursor(view.cursor, page);
     line.push_span(match (index, page.totals) {
         _ if view.seek.is_some() => " searching… ".to_owned(),
         (None, _) => " following ".to_owned(),
@@ -275,6 +262,17 @@ fn status(canvas: &Canvas, view: &TranscriptView, page: Option<&TranscriptPage>)
         (Some(_), None) => " reading… ".to_owned(),
     });
     line
+}
+
+/// The index of the cursor's entry in the page. `None` while the view follows the newest.
+fn entry_at_cursor(cursor: Cursor, page: &TranscriptPage) -> Option<usize> {
+    match cursor {
+        Cursor::Following => None,
+        Cursor::Start => Some(0),
+        Cursor::At(EntryRow { entry: key, .. }) | Cursor::AtMatch(key) => {
+            page.entries.iter().position(|entry| entry.key == key)
+        }
+    }
 }
 
 /// Says what could not be read, and returns the area below that.
@@ -316,10 +314,10 @@ fn cursor_row(rows: &[Row], cursor: Cursor, search: &SearchText) -> Option<usize
 /// The first row to show. It stays where it was unless the cursor would leave the screen.
 fn top_row(rows: &[Row], cursor: usize, before: Option<EntryRow>, height: usize) -> usize {
     let mut last_needed = cursor;
-    let Row { place, of } = &rows[cursor];
+    let Row { place, layout } = &rows[cursor];
     // What a heading stands over is worth seeing with it.
-    if place.row == 0 && (of.style.is_open || of.entry.is_failure()) {
-        last_needed += (of.rows.len() - 1).min(height * 2 / 3);
+    if place.row == 0 && (layout.style.is_open || layout.entry.is_failure()) {
+        last_needed += (layout.rows.len() - 1).min(height * 2 / 3);
     }
     let top = match rows.iter().position(|row| Some(row.place) == before) {
         Some(top) => top,
