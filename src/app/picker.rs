@@ -115,6 +115,7 @@ impl Picker {
         let query = self.filter[..self.filter.floor_char_boundary(LONGEST_QUERY)].trim();
         let pattern = Pattern::parse(query, CaseMatching::Ignore, Normalization::Smart);
         let mut matcher = Matcher::default();
+        matcher.config.prefer_prefix = true;
         let mut scored = Vec::new();
         for (index, item) in self.items.iter().enumerate() {
             let name = Utf32String::from(item.name.as_str());

@@ -244,3 +244,12 @@ fn a_list_with_no_match_stays_open_and_takes_no_letter_from_a_chord() {
     assert_shows(&dashboard, "> qqq");
     assert!(!shows(&dashboard, "qqqb"));
 }
+
+#[test]
+fn the_palette_lists_first_the_command_that_starts_with_what_was_typed() {
+    let mut dashboard = SimulatedDashboard::new(SMALL, None);
+    dashboard.add_checks();
+    dashboard.press(500, ":add check");
+    let place = |text| dashboard.frame.find(text).unwrap();
+    assert!(place("Add a check") < place("Run the project's checks"));
+}
