@@ -139,7 +139,7 @@ fn position_text(state: &State, pane: Pane, height: usize) -> String {
     }
     match state[pane].position() {
         Some(selected) => format!(" {} of {total} ", skipped + selected + 1),
-        None if pane == Pane::Messages => format!(" {total} "),
+        None if pane == Pane::Messages => format!(" {total} in all "),
         None => format!(" {} more ", total - height),
     }
 }
