@@ -42,8 +42,15 @@ struct FollowedTeam {
     follower: CheckFollower,
     /// `None` until the team's gates have been seen once.
     ready_gates: Option<BTreeSet<GateId>>,
-    /// When the files were last compared, and when a member had last been seen at work by then.
-    compared: Option<(Instant, Option<Time>)>,
+    compared: Option<Comparison>,
+}
+
+/// When a team's files were last compared with those that its checks ran on.
+#[derive(Clone, Copy)]
+struct Comparison {
+    at: Instant,
+    /// When a member had last been seen at work by then.
+    last_work: Option<Time>,
 }
 
 /// The result of a worker's job.
@@ -99,7 +106,10 @@ impl TeamsChecks {
             return;
         }
         if let Some(followed) = self.teams.get_mut(&team.id) {
-            followed.compared = Some((Instant::now(), last_seen_at_work(team)));
+            followed.compared = Some(Comparison {
+                at: Instant::now(),
+                last_work: last_seen_at_work(team),
+            });
         }
         let team = team.id;
         self.reader.start(move |()| {
@@ -123,20 +133,20 @@ impl TeamsChecks {
         }
     }
 
-    /// Only a result that still counts can become stale, so no other is worth a comparison.
+    /// After the first comparison, another is due only while some result has yet to become stale.
     fn is_comparison_due(&self, team: &Team) -> bool {
         let Some(followed) = self.teams.get(&team.id) else {
             return false;
         };
-        let Some((time, last_seen)) = followed.compared else {
+        let Some(last) = followed.compared else {
             return true;
         };
-        let counts = |state: &CheckState| {
+        let is_current = |state: &CheckState| {
             matches!(state.status(), CheckStatus::Passed | CheckStatus::Failed)
         };
-        team.checks.states.iter().any(counts)
-            && last_seen_at_work(team) != last_seen
-            && time.elapsed() >= LEAST_TIME_BETWEEN_COMPARISONS
+        team.checks.states.iter().any(is_current)
+            && last_seen_at_work(team) != last.last_work
+            && last.at.elapsed() >= LEAST_TIME_BETWEEN_COMPARISONS
     }
 
     fn run_for_newly_ready_gates(&mut self, team: &Team) {

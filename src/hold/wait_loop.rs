@@ -15,7 +15,7 @@ const TICK: Duration = Duration::from_millis(8);
 /// How often the hook looks at everything else: the dashboard, the team, the deadline.
 const ROUND: Duration = Duration::from_millis(100);
 
-/// The client times the whole hook, so a wait that follows a pause has only what the pause left.
+/// When this process first waited. The client times the whole hook, so all its waits share one deadline.
 static FIRST_WAIT: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 /// Something for which a hook waits: a plan, a prompt, or the end of a pause.
@@ -77,7 +77,7 @@ impl<'a> WaitLoop<'a> {
     }
 
     pub fn run<W: Wait>(self, wait: &mut W) -> anyhow::Result<W::Outcome> {
-        let mut is_lead_told = false;
+        let mut has_tried_telling_lead = false;
         loop {
             let answers = wait_one_round(wait.requests())?;
             if let Some(outcome) = wait.check(answers)? {
@@ -86,8 +86,8 @@ impl<'a> WaitLoop<'a> {
             if let Some(cause) = self.cause_to_give_up() {
                 return wait.give_up(cause);
             }
-            if !is_lead_told && self.is_time_to_tell_lead() {
-                is_lead_told = true;
+            if !has_tried_telling_lead && self.is_time_to_tell_lead() {
+                has_tried_telling_lead = true;
                 if let Some(notice) = wait.notice()
                     && self.team.has_running_lead()
                     && self.run.is_first_to_tell(&notice.about)
@@ -122,8 +122,20 @@ fn wait_one_round(requests: &[PendingRequest]) -> io::Result<Option<Vec<Answer>>
         std::thread::sleep(ROUND);
         return Ok(None);
     }
-    let all_answers = || requests.iter().map(PendingRequest::answer).collect();
-    files::retry(ROUND, TICK, all_answers, |found| !matches!(found, Ok(None)))
+    let is_answered_or_failed = |found: &io::Result<_>| !matches!(found, Ok(None));
+    files::retry(ROUND, TICK, || all_answers(requests), is_answered_or_failed)
+}
+
+/// `None` while any of the requests has no answer.
+fn all_answers(requests: &[PendingRequest]) -> io::Result<Option<Vec<Answer>>> {
+    let mut answers = Vec::new();
+    for request in requests {
+        let Some(answer) = request.answer()? else {
+            return Ok(None);
+        };
+        answers.push(answer);
+    }
+    Ok(Some(answers))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Puts each task in a wave: the one that its source declares, or else the one that its numbered
 //! gate closes, or else the one after its blockers' last. A gate is in the wave that it closes.
 //! A task that was added late is in no wave before the one that the team had reached by then.
+//! The tasks are in the order in which they were added, so a lower index is an older task.
 
 use std::collections::BTreeMap;
 
@@ -37,6 +38,7 @@ fn assign_by_blockers(tasks: &mut [TaskNode], groups: &[TaskIndexes], fixed: &[O
             } else if has_work {
                 Some(wave_before.unwrap_or(0).saturating_add(1))
             } else if wave_before.is_none() && first_free_work.is_some_and(|work| work < task) {
+                // A gate with no blockers that is listed after unblocked work closes the first wave.
                 Some(1)
             } else {
                 // A gate that comes before all work closes no wave, and stands at the start of the first.
@@ -104,9 +106,9 @@ fn wave_beginnings(tasks: &[TaskNode]) -> BTreeMap<u32, Time> {
     beginnings
 }
 
-/// The first wave with work left. The tasks are in the order in which they were added, and one that
-/// was added after a later wave's work counts as that wave's once the team has reached that work.
-/// This holds even where no time says when the task was added.
+/// The first wave with work left. A task in wave 1 that is newer than work which the team has reached
+/// in wave 3 counts as wave 3. That covers the late tasks which [`move_late_tasks`] cannot move,
+/// because no transcript says when they were added.
 pub fn current(tasks: &[TaskNode]) -> Option<u32> {
     let mut reached = 0;
     let mut current: Option<u32> = None;
@@ -117,6 +119,7 @@ pub fn current(tasks: &[TaskNode]) -> Option<u32> {
         }
         let is_reached = match node.status {
             TaskStatus::Blocked | TaskStatus::Cancelled => false,
+            // A pending task that has blockers was freed when they finished.
             TaskStatus::Pending => !node.blockers.is_empty(),
             _ => true,
         };

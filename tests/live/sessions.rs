@@ -53,7 +53,7 @@ fn a_session_keeps_its_own_dialogs_until_it_is_taken_over(rig: &Rig) {
     dashboard.wait_for_no("PERMISSION");
     assert!(made(rig, "left.txt"));
 
-    dashboard.decide("E", "taken over");
+    dashboard.decide("E", "you answer its prompts here");
     rig.home
         .run(&["send", "Survey the cart", "Mind the tax."])
         .ok();

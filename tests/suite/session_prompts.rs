@@ -84,7 +84,7 @@ fn a_subagents_prompt_is_listed_and_left_to_the_terminal_until_the_session_is_ta
     session.set(&json!({"status": "busy"}));
     dashboard.wait_for_no("PERMISSION");
 
-    dashboard.decide("E", "taken over");
+    dashboard.decide("E", "you answer its prompts here");
     let mut hook = session.hook(PROMPT, Some(&survey), "touch two");
     dashboard.wait_for_line(&["touch two", "waiting"]);
     home.decide(&home.session_request("touch two"), &["allow"])

@@ -45,6 +45,8 @@ pub fn before_call(situation: &Situation) -> Ruling {
 
 /// The first rule that applies decides the call. The rules that stop an agent come before those that
 /// allow a call or put it before a person, so that neither is a way round an order.
+/// `gated_calls` guards a framework's held gate, and `gate` a held gate in the task list. Neither ever
+/// allows a call.
 fn next_step(situation: &Situation, writes: &mut Vec<OrderWrite>) -> Next {
     let call = situation.call;
     let own_orders = OwnOrders::of(situation);

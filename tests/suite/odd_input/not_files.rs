@@ -125,8 +125,11 @@ fn with_no_inotify_instance_or_no_watch_it_polls_and_says_so() {
             "unshare -Ur /bin/sh -c 'echo 0 > /proc/sys/user/max_inotify_{limit} && exec \"$0\"' \"$0\""
         );
         let dashboard = super::shell(&home, &format!("{confine} || echo unconfined"));
-        let shows = |screen: &str| screen.contains("polling") || screen.contains("unconfined");
-        if !dashboard.wait_until("polling", shows).contains("polling") {
+        let shows = |screen: &str| screen.contains("cannot watch") || screen.contains("unconfined");
+        if dashboard
+            .wait_until("polling", shows)
+            .contains("unconfined")
+        {
             return eprintln!(
                 "skipped, since there are no user namespaces: {}",
                 dashboard.screen()

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::checks;
 use super::event::Event;
@@ -94,7 +93,7 @@ pub struct FoundRun {
 
 impl Client {
     /// Most calls need nothing from wavedeck, and for those this reads no team's file and looks at
-    /// no process.
+    /// no process. It may start a run's hold folder, on behalf of a dashboard that has not seen the team.
     pub(super) fn find_run(event: &Event) -> Option<(Self, FoundRun)> {
         let layout = event.layout;
         let pane = || event.client_pid.and_then(PaneTeammate::of_process);
@@ -128,7 +127,6 @@ impl Client {
         if found.is_none() && (has_held_gates || may_be_checked) {
             let (path, config) = client
                 .find_team(layout)
-                .or_else(|| client.find_team_with_retries(layout))
                 .or_else(|| client.find_session(layout))?;
             return Some((client, FoundRun::without_run_config(layout, path, config)));
         }
@@ -201,7 +199,7 @@ impl Client {
             return None;
         }
         let config_path = run_config.team_file?;
-        let config = match read_with_retries(&config_path) {
+        let config = match Config::read(&config_path) {
             Ok(Some(config)) if config.id().run() == run.id() && self.may_belong_to(&config) => {
                 Some(config)
             }
@@ -227,15 +225,10 @@ impl Client {
         configs(layout).find(|(_, config)| self.is_in(config))
     }
 
-    /// Also finds a team whose file the client is rewriting just now.
-    fn find_team_with_retries(&self, layout: &Layout) -> Option<(PathBuf, Config)> {
-        configs_read_with(layout, read_with_retries).find(|(_, config)| self.is_in(config))
-    }
-
-    /// The team of one that stands for a session with no team's folder.
+    /// Treats a session that has no team folder as a team with one member.
     fn find_session(&self, layout: &Layout) -> Option<(PathBuf, Config)> {
         let path = layout.session_file(self.pid?);
-        let config = read_with_retries(&path).ok()??;
+        let config = Config::read(&path).ok()??;
         self.is_in(&config).then_some((path, config))
     }
 
@@ -243,7 +236,8 @@ impl Client {
         self.has_any(&run_keys(config)) && self.may_belong_to(config)
     }
 
-    /// Starts holding a team that a dashboard would show, but has not been able to notice.
+    /// Starts holding for a team that is in a dashboard's scope, when that dashboard has not seen it
+    /// yet, perhaps because it is suspended.
     fn hold_for_covering_dashboard(&self, layout: &Layout) -> Option<FoundRun> {
         let (config_path, config) = self.find_team(layout)?;
         // A session's prompts wait only for a dashboard that is running, and that has noticed it.
@@ -314,23 +308,9 @@ fn has_held_gates(event: &Event, pane: Option<&PaneTeammate>) -> bool {
 }
 
 fn configs(layout: &Layout) -> impl Iterator<Item = (PathBuf, Config)> {
-    configs_read_with(layout, Config::read)
-}
-
-fn configs_read_with(
-    layout: &Layout,
-    read: fn(&Path) -> Result<Option<Config>, files::Fault>,
-) -> impl Iterator<Item = (PathBuf, Config)> {
-    files::list(&layout.teams()).filter_map(move |team| {
+    files::list(&layout.teams()).filter_map(|team| {
         let path = team.join("config.json");
-        let config = read(&path).ok()??;
+        let config = Config::read(&path).ok()??;
         Some((path, config))
     })
-}
-
-/// The client rewrites its config in place, and a plan must not go unreviewed in that moment.
-fn read_with_retries(path: &Path) -> Result<Option<Config>, files::Fault> {
-    const LONGEST_REWRITE: Duration = Duration::from_millis(50);
-    const PAUSE: Duration = Duration::from_millis(5);
-    files::retry(LONGEST_REWRITE, PAUSE, || Config::read(path), Result::is_ok)
 }
