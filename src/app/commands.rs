@@ -88,13 +88,13 @@ pub const COMMANDS: &[Command] = &[
         .contexts(LINES)
         .help("Comment on the selected lines, or edit their comment")
         .footer("comment")
-        .usable_if(obstacles::is_on_a_line),
+        .usable_if(obstacles::has_line),
     Command::new("select-lines", Comments, Action::SelectRange)
         .keys(&["v"])
         .contexts(LINES)
         .help("Start or stop selecting several lines")
         .footer("select lines")
-        .usable_if(obstacles::is_on_a_line),
+        .usable_if(obstacles::has_line),
     Command::new("delete-comment", Comments, Action::DeleteComment)
         .keys(&["x"])
         .contexts(LINES)

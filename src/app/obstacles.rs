@@ -218,12 +218,12 @@ pub fn can_show_plan_lines(state: &State) -> Usable {
     )
 }
 
-/// Whether the cursor is on a line that can take a comment, and not on a diff's heading.
-pub fn is_on_a_line(state: &State) -> Usable {
+/// A binary file's diff, for one, has no line that could take a comment.
+pub fn has_line(state: &State) -> Usable {
     let view = state.changes.as_ref();
     require(
-        view.is_none_or(|view| view.line_index(view.cursor).is_some()),
-        "move to a line of the diff first",
+        view.is_none_or(|view| view.row_of_line_meant().is_some()),
+        "there is no line here",
     )
 }
 

@@ -211,11 +211,22 @@ fn failing_a_gate_tells_each_author_and_reopens_the_task() {
     for text in [
         "Tax is a rate",
         "Whose is this?",
-        "need no new task: #1 Cart",
+        "Reopened for these fixes: #1 Cart",
     ] {
         assert!(to_lead.contains(text), "{to_lead}");
     }
     assert_eq!(team.mail("ui"), json!([]));
+
+    let report = home.run(&["report", "--pr"]).ok();
+    assert!(
+        report.contains("On cart.ts:2: Tax is a rate · On made"),
+        "{report}"
+    );
+    team.deliver("api");
+    let log = home.log(&[]);
+    let mut lines = log.as_array().unwrap().iter();
+    let reopening = lines.find(|line| line["text"] == "reopened #1 Cart");
+    assert_eq!(reopening.unwrap()["mark"], "seen");
 }
 
 #[test]
@@ -253,8 +264,11 @@ fn comment_on_three_files(home: &Home, team: &Team) -> (Git, Pty) {
     let mut dashboard = home.supervise();
     dashboard.press("D");
     dashboard.wait_for("Modified by api");
+    // On a file's heading, the comment is for the first changed line.
     dashboard.press("c");
-    dashboard.wait_for("move to a line of the diff first");
+    dashboard.wait_for("Comment on a.ts:2");
+    dashboard.step(ESC);
+    dashboard.press("g");
     dashboard.press(&format!("jjjjvkcWhy change it?{ENTER}"));
     dashboard.press(&format!("\tjjcName it{ENTER}\tjjcWho pinned it?{ENTER}g"));
     dashboard.wait_for("send 3 comments");

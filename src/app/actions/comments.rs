@@ -111,7 +111,16 @@ impl State {
         Some((cursor.line, &mut cursor.anchor))
     }
 
+    /// Moves the cursor off a heading in the changes, to the line that it stands for.
+    fn move_to_line(&mut self) -> Option<()> {
+        if let Some(view) = &mut self.changes {
+            view.cursor = view.row_of_line_meant()?;
+        }
+        Some(())
+    }
+
     pub(in crate::app) fn toggle_range(&mut self) -> Option<()> {
+        self.move_to_line()?;
         let (position, anchor) = self.cursor_and_anchor()?;
         if anchor.take().is_none() {
             *anchor = Some(position);
@@ -132,6 +141,7 @@ impl State {
 
     /// Opens the comment that is on the selected lines, or a new one.
     pub(in crate::app) fn write_comment(&mut self) -> Option<()> {
+        self.move_to_line()?;
         let view = self.lines_in_view()?;
         let selected = view.cursor.selected();
         let is_meant = |placed: &&PlacedComment| {

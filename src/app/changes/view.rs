@@ -125,19 +125,24 @@ impl ChangesView {
         headings_so_far.saturating_sub(1)
     }
 
-    /// The line of the file on disk that is nearest to the cursor. From a heading, that is the
-    /// first changed line below it.
+    /// The row of the line that the cursor means. From a heading, that is the first changed line
+    /// below it in the same file.
+    pub(in crate::app) fn row_of_line_meant(&self) -> Option<usize> {
+        let at = self.row_at_cursor()?;
+        if self.line(at).is_some() {
+            return Some(self.cursor);
+        }
+        let below = self.cursor..self.rows.len();
+        below
+            .take_while(|&row| self.rows[row].file == at.file)
+            .find(|&row| self.line(self.rows[row]).is_some_and(DiffLine::is_change))
+    }
+
+    /// The line of the file on disk that is nearest to the cursor.
     pub(super) fn line_number(&self) -> u32 {
-        let Some(at) = self.row_at_cursor() else {
-            return 1;
-        };
-        let below = self.rows[self.cursor..].iter();
-        let mut lines = below
-            .take_while(|row| row.file == at.file)
-            .filter_map(|&row| self.line(row));
         let line = self
-            .line(at)
-            .or_else(|| lines.find(|line| line.is_change()));
+            .row_of_line_meant()
+            .and_then(|row| self.line(self.rows[row]));
         line.map_or(1, |line| line.new)
     }
 
