@@ -231,7 +231,7 @@ fn a_plan_says_which_mode_its_approval_starts() {
         append(&team.transcript("team-lead"), &format!("{row}\n"));
     };
     let _first = team.propose("api", "# First");
-    assert!(mode("# First").ends_with("not recorded yet"));
+    assert!(mode("# First").ends_with("does not report a switch"));
 
     record("default");
     record("acceptEdits");
@@ -240,12 +240,12 @@ fn a_plan_says_which_mode_its_approval_starts() {
 
     record("plan");
     let _own = team.prompt("team-lead", "ExitPlanMode", &json!({"plan": "# Own"}));
-    assert!(mode("# Own").contains("before planning, last recorded as acceptEdits"));
+    assert!(mode("# Own").contains("before planning. It was last recorded as acceptEdits"));
 
     let left = json!({"type": "attachment", "attachment": {"type": "plan_mode_exit"}});
     append(&team.transcript("team-lead"), &format!("{left}\n"));
     let _third = team.propose("api", "# Third");
-    assert!(mode("# Third").ends_with("not recorded yet"));
+    assert!(mode("# Third").ends_with("does not report a switch"));
 
     let mut leads_call = team.event("team-lead", "TaskList", &json!({}));
     leads_call["permission_mode"] = json!("bypassPermissions");

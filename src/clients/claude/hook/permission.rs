@@ -45,10 +45,7 @@ fn offer_rule(call: &SupervisedCall, details: &mut Details) -> Option<Suggestion
     let why_not = if call.agent.is_in_pane() {
         Some("Claude Code cannot add a permission rule for a teammate in tmux")
     } else if call.neutral.is_in_plan_mode && call.neutral.action == Action::EditFile {
-        Some(
-            "no rule lets an agent edit in plan mode, and a teammate stays in that mode if the \
-             lead is in it when the teammate's plan is approved",
-        )
+        Some("no rule lets an agent edit in plan mode")
     } else if !details.warnings.is_empty() {
         Some("wavedeck asks about this tool call whatever your permission rules say")
     } else {

@@ -96,20 +96,21 @@ fn mode_after_approval(call: &SupervisedCall) -> Text {
         at_last_call = None;
         "on approval, it goes back to the permission mode it had before planning"
     } else {
-        "on approval, it takes the lead's permission mode"
+        "on approval, it takes the lead's permission mode. Look for that in the lead's terminal, \
+         since Claude Code does not report a switch"
     };
     let known = match (modes.pop().flatten(), at_last_call) {
-        (None, None) => "which Claude Code has not recorded yet".to_owned(),
+        (None, None) => return Text::line(rule),
         (Some(at_prompt), Some(at_call)) if at_prompt != at_call => format!(
-            "which was {} at its last call and {} at its last prompt",
+            "It was {} at its last call and {} at its last prompt",
             describe_mode(&at_call),
             describe_mode(&at_prompt)
         ),
         (Some(mode), _) | (None, Some(mode)) => {
-            format!("last recorded as {}", describe_mode(&mode))
+            format!("It was last recorded as {}", describe_mode(&mode))
         }
     };
-    Text::line(&format!("{rule}, {known}"))
+    Text::line(&format!("{rule}. {known}"))
 }
 
 /// The modes that the client's own dialog offers for the lead's plan in every session.
@@ -126,8 +127,7 @@ pub fn modes_on_offer() -> Vec<PlanMode> {
 
 fn describe_mode(mode: &str) -> String {
     let effect = match mode {
-        "default" => " (asks before edits)",
-        "plan" => " (so a teammate asks before edits)",
+        "default" | "plan" => " (asks before edits)",
         "acceptEdits" => " (edits without asking)",
         "bypassPermissions" => " (does anything without asking)",
         "auto" => " (a model decides what may run)",
