@@ -211,21 +211,6 @@ impl Executor<'_> {
         }
     }
 
-    /// An agent that has read the notice of an answer has seen the answer. The notices are the
-    /// deliveries that come after the answer's own, which is at `index`.
-    fn follow_notices_of(&mut self, index: usize) {
-        let [answer, later @ ..] = &mut self.deliveries[index..] else {
-            return;
-        };
-        for delivery in later {
-            if delivery.origin == Origin::Notice {
-                let proofs = delivery.receipt.proofs.iter();
-                let mail = proofs.filter(|proof| matches!(proof, Proof::Mail(_)));
-                answer.receipt.proofs.extend(mail.cloned());
-            }
-        }
-    }
-
     /// Only a hook wakes its agent by itself. Anyone else needs a message.
     fn wake(&mut self, request: &Request, choice: &Choice, note: &str) {
         let team = self.team;
@@ -297,7 +282,7 @@ impl Executor<'_> {
         }
         self.tell_owners_of_failed_work(gate, choice, notice);
         let notice = format!(
-            "{notice}\n\nMake each fix a task that blocks {}. \
+            "{notice}\n\nMake each fix a task that blocks {}, unless one was reopened for it. \
              The person is asked again once those are completed.",
             node.task.tag()
         );

@@ -1,7 +1,9 @@
 //! Sends the person's messages, and the notices that tell agents what the person did.
 
 use super::Executor;
-use crate::model::{AgentName, Member, MemberState, ON_BEHALF, Order, Origin, Receipt, Stage};
+use crate::model::{
+    AgentName, Member, MemberState, ON_BEHALF, Order, Origin, Proof, Receipt, Stage,
+};
 use crate::rules::act;
 use crate::sources::WriteOp;
 
@@ -185,6 +187,21 @@ impl Executor<'_> {
     pub(super) fn notify_lead(&mut self, what: &str) {
         if let Some(lead) = self.team.listening_lead() {
             self.send_notice(lead, what);
+        }
+    }
+
+    /// An agent that has read the notice of a decision has seen the decision. The notices are the
+    /// deliveries that come after the decision's own, which is at `index`.
+    pub(super) fn follow_notices_of(&mut self, index: usize) {
+        let [decision, later @ ..] = &mut self.deliveries[index..] else {
+            return;
+        };
+        for delivery in later {
+            if delivery.origin == Origin::Notice {
+                let proofs = delivery.receipt.proofs.iter();
+                let mail = proofs.filter(|proof| matches!(proof, Proof::Mail(_)));
+                decision.receipt.proofs.extend(mail.cloned());
+            }
         }
     }
 

@@ -27,8 +27,10 @@ impl Executor<'_> {
         for part in team.parts_taking_signals() {
             let receipt = self.write(part, WriteOp::Signal(signal), None);
             let summary = format!("asked the team to {}", signal.name());
+            let index = self.deliveries.len();
             if self.record(summary, "", receipt).was_written() {
                 self.notify_lead(&format!("asks you to {} the run.", signal.name()));
+                self.follow_notices_of(index);
             }
         }
     }
@@ -73,8 +75,10 @@ impl Executor<'_> {
         if resume.member.is_none() && self.team.budgets.iter().any(is_paused) {
             receipt.caveat = Some("Whoever has reached a budget stays paused.");
         }
+        let index = self.deliveries.len();
         if self.record(summary, "", receipt).was_written() {
             self.wake_resumed(&resume.lifted);
+            self.follow_notices_of(index);
         }
     }
 

@@ -84,10 +84,12 @@ impl Executor<'_> {
             Step::Stop => format!("asked the lead to remove {}", listed(&ids)),
             Step::End => format!("ended the process of {}", listed(&ids)),
         };
+        let index = self.deliveries.len();
         let was_written = self.record(summary.clone(), "", receipt).was_written();
         // The lead does not watch a framework's files.
         if was_written && part != self.team.id.first_part() {
             self.notify_lead(&format!("has {summary}."));
+            self.follow_notices_of(index);
         }
         was_written
     }

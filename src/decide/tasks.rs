@@ -48,6 +48,7 @@ impl Executor<'_> {
     ) -> bool {
         let team = self.team;
         let summary = summary(team, task, edit);
+        let index = self.deliveries.len();
         if !self.record(summary.clone(), "", receipt).was_written() {
             return false;
         }
@@ -67,6 +68,7 @@ impl Executor<'_> {
                 self.notify(owner, &read_again);
             }
         }
+        self.follow_notices_of(index);
         true
     }
 }
