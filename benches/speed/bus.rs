@@ -186,7 +186,7 @@ pub fn flood() {
         keys
     });
     dashboard.press("6");
-    dashboard.wait_for(&format!(" {} ╯", 20_000 + APPENDS));
+    dashboard.wait_for(&format!(" {} in all ", 20_000 + APPENDS));
     row(
         "2,000 appends a second for 10 s, none lost: key to frame, p99",
         Times::from_iter(keys).p99(),

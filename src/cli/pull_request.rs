@@ -127,11 +127,10 @@ impl Description<'_> {
     }
 
     fn sentence(&self, decision: &Delivery) -> String {
-        // Paths are hidden first, since one that has been cut may no longer be recognised.
-        let note = model::without_quote_caution(&decision.note);
         // On one line, the code that a comment quotes would run into the comment.
-        let own_words = Vec::from_iter(note.lines().filter(|line| !line.starts_with("> ")));
-        let note = Text::line(&self.paths.hide(&own_words.join("\n")));
+        let note = model::without_quotes(&decision.note).replace("\n\n", " · ");
+        // Paths are hidden first, since one that has been cut may no longer be recognised.
+        let note = Text::line(&self.paths.hide(&note));
         let summary = &decision.summary;
         match note.char_indices().nth(LONGEST_NOTE) {
             Some((end, _)) => format!("A person {summary}: {}…", &note[..end]),

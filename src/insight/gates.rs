@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use crate::model::{
     Choice, Delivery, Gate, GateId, GateStatus, HUMAN, Member, Request, RequestKind, Resolution,
     Route, Task, TaskGraph, TaskId, TaskNode, TaskStatus, Team, Text, Time, is_person,
-    number_after, without_quote_caution,
+    number_after, without_quotes,
 };
 
 const RESULTS_SHOWN: usize = 50;
@@ -253,7 +253,7 @@ fn describe(gate: &Gate, graph: &TaskGraph) -> Vec<String> {
         lines.push("**Nobody reviewed it.**\n".to_owned());
     }
     if let Some((_, note)) = &gate.last_failure {
-        let quoted = without_quote_caution(note).replace('\n', "\n> ");
+        let quoted = without_quotes(note).replace('\n', "\n> ");
         lines.push(format!(
             "You failed it earlier, with this note:\n\n> {quoted}\n"
         ));
@@ -266,7 +266,9 @@ fn describe(gate: &Gate, graph: &TaskGraph) -> Vec<String> {
     }
     lines.push(String::new());
     if let Some(node) = node {
-        lines.push(format!("{}\n", node.task.description));
+        if !node.task.description.is_empty() {
+            lines.push(format!("**Description**\n\n{}\n", node.task.description));
+        }
         let work = node.blockers.iter().map(|&index| &graph.tasks[index]);
         let (open, closed): (Vec<_>, Vec<_>) = work.partition(|task| task.status.is_open());
         for (heading, tasks) in [("**Not finished:**", open), ("Finished:", closed)] {

@@ -294,6 +294,11 @@ impl Checks {
         self.states.iter().filter(counts)
     }
 
+    pub fn any_fails(&self) -> bool {
+        self.relevant()
+            .any(|state| state.status() == CheckStatus::Failed)
+    }
+
     /// When each check began, if it is running, or else last finished.
     pub fn times(&self) -> impl Iterator<Item = Time> {
         let finished = |state: &CheckState| Some(state.last.as_ref()?.finished);

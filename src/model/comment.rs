@@ -247,6 +247,18 @@ pub fn without_quote_caution(note: &str) -> String {
     note.replace(QUOTE_CAUTION, "")
 }
 
+/// A note without what [`message_with_comments`] added: the count of comments and the quoted lines.
+/// Each comment is left as one paragraph that starts with its place.
+pub fn without_quotes(note: &str) -> String {
+    if !note.contains(QUOTE_CAUTION) {
+        return note.to_owned();
+    }
+    let is_added = |line: &&str| line.starts_with("> ") || line.ends_with(QUOTE_CAUTION);
+    let kept: Vec<&str> = note.lines().filter(|line| !is_added(line)).collect();
+    let kept = kept.join("\n").replace(":\n\n", ": ");
+    kept.replace("\n\n\n", "\n\n").trim().to_owned()
+}
+
 /// What goes with an answer besides its note.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Feedback {

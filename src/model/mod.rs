@@ -62,7 +62,7 @@ pub use check_command::{CheckCommand, CheckReply};
 pub use command::{CallOutcome, CommandRun, Commands, FailureStreak};
 pub use comment::{
     Comment, CommentRecord, Commented, Comments, Feedback, NumberedLine, PlacedComment,
-    message_with_comments, without_quote_caution,
+    message_with_comments, without_quote_caution, without_quotes,
 };
 pub use counts::{Counts, decisions};
 pub use decision::{Act, Audience, Choice, Decision, Step, TaskEdit};

@@ -144,6 +144,11 @@ impl RowBuilder {
         self.column(&span.content, width, span.style)
     }
 
+    /// How many cells are still free.
+    pub fn room(&self) -> usize {
+        self.room
+    }
+
     /// Adds a note on the right, before any earlier ones. It is left out unless `spare` cells remain.
     pub fn right(mut self, span: Span<'static>, spare: usize) -> Self {
         if span.width() > 0 && self.room > span.width() + spare {

@@ -42,6 +42,7 @@ fn drop_order(command: &Command) -> u8 {
         "help" | "quit" | "back" | "keep-draft" => 0,
         "approve" | "reject" | "comment" | "plan-lines" | "send-comments" => 1,
         "palette" | "allow-for-session" => 2,
+        "select-lines" => 4,
         _ => 3,
     }
 }

@@ -137,8 +137,9 @@ impl WantedHeight {
         let (rows, weight) = match (pane, state.team()) {
             (Pane::Needs, _) | (_, None) => (listed.max(1), 1),
             (Pane::Overview, _) => (state.teams().len() + 1, 1),
-            (Pane::Waves, Some(team)) if team.graph.waves.is_empty() => (3, 2),
+            (Pane::Waves, Some(team)) if team.graph.waves.is_empty() => (4, 2),
             (Pane::Waves, Some(team)) => (team.graph.waves.len(), 2),
+            (Pane::Gates, Some(team)) if team.gates.is_empty() => (listed.max(3), 2),
             (Pane::Gates, Some(team)) => (team.gates.len().max(listed).max(2), 2),
             (Pane::Tasks, Some(team)) => (team.graph.tasks.len().max(1) + 1, 4),
             (Pane::Team, Some(team)) => (team.members.len().max(listed).max(1), 5),

@@ -73,10 +73,17 @@ impl Canvas<'_> {
 
     /// Draws faint, wrapped text that says why an area has nothing in it.
     fn render_placeholder(&mut self, text: &str, area: Rect) {
-        for (line, row) in prose::plain(text, area.width.into())
-            .into_iter()
-            .zip(area.rows())
-        {
+        let (width, height) = (usize::from(area.width), usize::from(area.height));
+        let mut lines = prose::plain(text, width);
+        if lines.len() > height && height > 0 {
+            let rest = lines.split_off(height - 1);
+            let rest: Vec<String> = rest
+                .iter()
+                .map(|line| line.to_string().trim().to_owned())
+                .collect();
+            lines.push(cells::clip_between_words(&rest.join(" "), width).into());
+        }
+        for (line, row) in lines.into_iter().zip(area.rows()) {
             self.render(line.style(self.theme.faint), row);
         }
     }

@@ -236,7 +236,7 @@ fn a_long_log_can_be_paged_and_searched_to_its_start() {
             .collect::<String>(),
     );
     let mut dashboard = home.dashboard(&[]);
-    dashboard.wait_for(" 60000 ╯");
+    dashboard.wait_for(" 60000 in all ");
     dashboard.press("6g");
     dashboard.wait_for_line(&["▸", "line 1."]);
     dashboard.press("G/LINE 777.");

@@ -105,7 +105,7 @@ fn a_held_gate_needs_a_person_when_ready_and_passing_it_wakes_those_behind() {
 
     update(&team, "api", &json!({"taskId": "2", "status": "completed"}));
     home.request("failed");
-    dashboard.wait_for_line(&["✗ GATE-1", "failed"]);
+    dashboard.wait_for_line(&["GATE-1", "asked again"]);
     dashboard.press(&format!("4{ENTER}"));
     dashboard.decide("a", "recorded: passed");
     let gate = read_json(&team.task_file(2));
@@ -322,8 +322,9 @@ fn after_a_fix_that_does_not_block_it_a_gate_comes_back_once_no_work_is_left() {
     team.task(9, "Other work", "completed", Some("ui"), &[]);
     home.request("> No index");
     assert!(!home.run(&["status"]).ok().contains("(held)"));
-    home.supervise()
-        .wait_for_line(&["GATE", "Review", "not held"]);
+    let dashboard = home.supervise();
+    dashboard.wait_for_line(&["GATE", "Review", "open"]);
+    dashboard.wait_for("asked again");
 }
 
 #[test]
@@ -370,7 +371,7 @@ fn a_gate_says_who_passed_it_also_after_the_team_has_ended() {
     dashboard.wait_for_line(&["✓ GATE-2", "by api"]);
     dashboard.wait_for_line(&["✓ GATE-4", "by unknown"]);
     dashboard.press(&format!("4gj{ENTER}"));
-    dashboard.wait_for("by api, not by a person");
+    dashboard.wait_for_line(&["Status", "passed by api, not by a person"]);
 
     dashboard.quit();
     team.delete_folder();

@@ -253,3 +253,45 @@ fn the_palette_lists_first_the_command_that_starts_with_what_was_typed() {
     let place = |text| dashboard.frame.find(text).unwrap();
     assert!(place("Add a check") < place("Run the project's checks"));
 }
+
+#[test]
+fn a_plans_row_shows_a_warning_however_long_its_title() {
+    for size in [SMALL, (100, 30)] {
+        let mut dashboard = SimulatedDashboard::new(size, None);
+        let title = "A plan with a title that takes up all of the row";
+        dashboard.add_request(plan("p1", &format!("# {title}\n\nWork."), 38));
+        let row = dashboard.frame.lines().find(|row| row.contains("PLAN"));
+        assert!(row.unwrap().contains("! It does"), "{}", dashboard.frame);
+    }
+}
+
+#[test]
+fn a_gate_whose_checks_fail_is_not_called_ready() {
+    let mut dashboard = SimulatedDashboard::new((100, 30), None);
+    dashboard.add_checks();
+    dashboard.edit_team(TEAM, |team| {
+        let finish = |task: &Arc<Task>| {
+            let mut task = Task::clone(task);
+            if task.id == "2" || task.id == "3" {
+                task.status = TaskStatus::Completed;
+            }
+            Arc::new(task)
+        };
+        team.tasks = team.tasks.iter().map(finish).collect();
+    });
+    assert_shows(&dashboard, "failing");
+    assert!(!shows(&dashboard, "ready"), "{}", dashboard.frame);
+}
+
+#[test]
+fn the_advice_in_an_empty_pane_is_whole_or_says_that_it_is_cut() {
+    for (size, end) in [((100, 30), "time."), ((60, 18), "…")] {
+        let mut dashboard = SimulatedDashboard::new(size, None);
+        dashboard.edit_team(TEAM, |team| team.tasks = Default::default());
+        let rows = dashboard.frame.lines();
+        let rows = rows.skip_while(|row| !row.contains("No waves yet"));
+        let last = rows.take_while(|row| row.starts_with("\"│")).last();
+        let (in_waves, _) = last.unwrap().split_once("││").unwrap();
+        assert!(in_waves.trim_end().ends_with(end), "{}", dashboard.frame);
+    }
+}

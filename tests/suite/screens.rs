@@ -101,11 +101,13 @@ fn every_key_is_bound_once_and_the_manual_lists_them_all() {
                     Deliberate::Always => "yes",
                     Deliberate::When(_) => "to decide",
                 };
+                let keys = match command.keys {
+                    [] => "none: use `:`".to_owned(),
+                    keys => format!("`{}`", keys.join("` `")),
+                };
                 format!(
-                    "| `{}` | {} | {alone} | `{}` |\n",
-                    command.keys.join("` `"),
-                    command.help,
-                    command.name
+                    "| {keys} | {} | {alone} | `{}` |\n",
+                    command.help, command.name
                 )
             })
             .collect();

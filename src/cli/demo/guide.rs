@@ -4,7 +4,7 @@
 use std::cmp::Ordering;
 
 use crate::app::{Context, Dialog, Pane, Purpose, State};
-use crate::model::{CheckStatus, GateStatus, Request, RequestKind, Route, Team};
+use crate::model::{GateStatus, Request, RequestKind, Route, Team};
 
 const STARTING: &str = "A scripted team is building a web shop. Its first plan is on the way.";
 const GO_BACK: &str = "Press esc to go back.";
@@ -50,7 +50,7 @@ impl Guide {
             Context::Transcript => {
                 "Every tool call is here; enter opens one. Press esc to go back."
             }
-            Context::Changes if is_check_failing(team) => {
+            Context::Changes if team.checks.any_fails() => {
                 "db renamed `price` by sed; api uses it. c comments. Press esc to go back."
             }
             Context::Changes | Context::PlanLines => "c comments on a line. Press esc to go back.",
@@ -111,7 +111,7 @@ impl Guide {
                 "Read it all (j scrolls). Press a to approve the plan, or r to reject it."
             }
             RequestKind::Permission => "Press a to allow this command, or r to deny it.",
-            RequestKind::Gate if !is_check_failing(team) => {
+            RequestKind::Gate if !team.checks.any_fails() => {
                 "Press a to pass the gate, or r to fail it."
             }
             RequestKind::Gate if self.visited.contains(&Context::Changes) => {
@@ -153,17 +153,12 @@ fn is_note_optional(state: &State) -> bool {
     matches!(note.purpose, Purpose::Answer(..)) && !note.purpose.needs_text()
 }
 
-fn is_check_failing(team: &Team) -> bool {
-    let mut checks = team.checks.relevant();
-    checks.any(|check| check.status() == CheckStatus::Failed)
-}
-
 fn introduction(team: &Team, request: &Request) -> String {
     let author = request.from.as_deref().unwrap_or("An agent");
     match request.kind {
         RequestKind::Plan => format!("{author} cannot start until you approve its plan."),
         RequestKind::Permission => format!("{author} asks whether it may run a command."),
-        RequestKind::Gate if is_check_failing(team) => {
+        RequestKind::Gate if team.checks.any_fails() => {
             "api says that the tests pass, but they fail.".to_owned()
         }
         RequestKind::Gate => "A gate is ready for your review.".to_owned(),

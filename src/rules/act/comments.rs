@@ -145,7 +145,7 @@ pub(super) fn answer_text(
         labels.push(node.task.label());
     }
     Ok(format!(
-        "{text}\n\nReopened for this, so its fixes need no new task: {}.",
+        "{text}\n\nReopened for these fixes: {}.",
         listed(labels)
     ))
 }

@@ -98,6 +98,9 @@ impl Describer<'_> {
             }
             Route::Budget(_) => format!("open{age}").into(),
             Route::Lead => format!("open{age}: your answer is sent to the lead").into(),
+            Route::Gate(id) if let Some(ending) = team.and_then(|team| gate_ending(team, id)) => {
+                ending.into()
+            }
             Route::Gate(id) if team.is_some_and(|team| is_gate_held(team, id)) => {
                 self.highlighted("held: only you can pass it".to_owned())
             }
@@ -154,6 +157,16 @@ fn request_title(team: Option<&Team>, request: &Request) -> String {
         }
         _ => format!("{kind} · {title}"),
     }
+}
+
+/// How a gate was let through, as in "passed by you". `None` while it is open.
+fn gate_ending(team: &Team, id: &GateId) -> Option<String> {
+    let gate = team.gate(id)?;
+    let mut passer = gate.passer()?;
+    if gate.was_passed_by_a_person() {
+        passer = "you".to_owned();
+    }
+    Some(format!("{} by {passer}", gate.status.name()))
 }
 
 fn is_gate_held(team: &Team, id: &GateId) -> bool {

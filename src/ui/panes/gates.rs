@@ -5,6 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::PaneView;
 use crate::app::{Drawn, RequestVersion, Row};
+use crate::insight;
 use crate::model::{CheckState, CheckStatus, Contract, Gate, GateResult, GateStatus, TaskId, Team};
 use crate::ui::cells::{RowBuilder, clip};
 use crate::ui::theme::badge;
@@ -39,10 +40,21 @@ fn row_line(view: &PaneView, team: &Team, row: &Row) -> Option<Line<'static>> {
 
 fn gate_line(view: &PaneView, team: &Team, gate: &Gate) -> Line<'static> {
     let theme = view.theme;
-    let (glyph, style) = theme.gate(gate.status);
+    let is_asked_again =
+        gate.status == GateStatus::Failed && insight::is_ready_for_checks(team, gate);
+    let shown_status = if is_asked_again {
+        GateStatus::Ready
+    } else {
+        gate.status
+    };
+    let (glyph, style) = theme.gate(shown_status);
     let awaits_verdict = matches!(gate.status, GateStatus::Pending | GateStatus::Ready);
     let status = if awaits_verdict && team.is_held(gate) {
         Span::styled("held", theme.person)
+    } else if shown_status == GateStatus::Ready && team.checks.any_fails() {
+        Span::styled("failing", theme.bad)
+    } else if is_asked_again {
+        Span::styled("asked again", style)
     } else if gate.unreviewed {
         Span::styled(gate.label(), theme.attention)
     } else if gate.status == GateStatus::Passed {
@@ -55,7 +67,7 @@ fn gate_line(view: &PaneView, team: &Team, gate: &Gate) -> Line<'static> {
         .right(status, 8);
     let checks = checks_mark(view, team, gate);
     // With no room for its word, a tick beside "failed" would seem to contradict it.
-    let row = if gate.status == GateStatus::Failed {
+    let row = if shown_status == GateStatus::Failed {
         row.right(checks, 12)
     } else {
         row.right_or_glyph(checks, 12)

@@ -88,6 +88,6 @@ fn preview(message: &Message) -> String {
     let text = shown.trim_start();
     match text.split_once("\n\n") {
         Some((title, _)) if message.kind == MessageKind::Plan => title.to_owned(),
-        _ => text.to_owned(),
+        _ => text.replace("\n\n", " · "),
     }
 }

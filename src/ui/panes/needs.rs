@@ -8,7 +8,9 @@ use super::PaneView;
 use crate::app::{Drawn, Row, State};
 use crate::model::{Alert, Problem, Request, RequestKind, Route, Team, Text, count};
 use crate::ui::Theme;
-use crate::ui::cells::{RowBuilder, clip, column_width};
+use crate::ui::cells::{RowBuilder, clip_between_words, column_width};
+
+const LEAST_DOUBT_WIDTH: usize = 14;
 
 /// The widths of the columns that line up from row to row.
 #[derive(Clone, Copy)]
@@ -117,23 +119,27 @@ fn request_line(view: &PaneView, team: &Team, request: &Request, widths: Widths)
         .column(&sender(state, team, request), widths.sender, theme.strong)
         .right(Span::styled(format!("{status:>7}"), status_style), 12)
         .right(Span::raw(format!("{age:>4}")), 16)
-        .right(Span::styled(remark(request), theme.faint), 24);
+        .right(remark(team, request, theme), 24);
 
     // The rest is shown only if the title still fits beside it.
     let title_width = title.width().min(48);
+    let review = state.reviews.of(team.id, request);
+    let doubt = review.and_then(|review| review.doubts().next());
     let blocked = team.tasks_blocked_by(request).len();
     if blocked > 0 {
         let text = format!("blocks {} ", count(blocked, "task"));
-        row = row.right(Span::styled(text, theme.faint), title_width);
+        let for_doubt = if doubt.is_some() {
+            LEAST_DOUBT_WIDTH
+        } else {
+            0
+        };
+        row = row.right(Span::styled(text, theme.faint), title_width + for_doubt);
     }
-    if let Some(review) = state.reviews.of(team.id, request)
-        && let Some(doubt) = review.doubts().next()
-    {
-        let doubt = clip(&doubt.text, (view.width * 2 / 3).saturating_sub(26));
-        row = row.right(
-            Span::styled(format!("! {doubt} "), theme.attention),
-            title_width,
-        );
+    // A warning is cut short and not left out, since a row without one says that there is none.
+    if let Some(doubt) = doubt {
+        let room = row.room().saturating_sub(title_width + 3);
+        let text = clip_between_words(&format!("! {}", doubt.text), room.max(LEAST_DOUBT_WIDTH));
+        row = row.right_or_glyph(Span::styled(text + " ", theme.attention), 0);
     }
     row.fill(&title, Style::new())
 }
@@ -144,7 +150,7 @@ fn waiting_status(team: &Team, request: &Request, theme: &Theme) -> (&'static st
         return ("out of date", theme.bad);
     }
     match request.route {
-        Route::Gate(_) if !team.holds_gate_of(request) => ("not held", theme.faint),
+        Route::Gate(_) if !team.holds_gate_of(request) => ("open", theme.faint),
         Route::Prompt if request.notify_after.is_some() => {
             ("answer here or in its terminal", theme.attention)
         }
@@ -165,8 +171,13 @@ fn waiting_status(team: &Team, request: &Request, theme: &Theme) -> (&'static st
 }
 
 /// The one thing that is most worth knowing before a request is opened. It may be empty.
-fn remark(request: &Request) -> String {
-    if request.replaces.is_some() {
+fn remark(team: &Team, request: &Request, theme: &Theme) -> Span<'static> {
+    // A gate that has refused an agent says this in its title.
+    let is_plain_gate = request.kind == RequestKind::Gate && request.details.refused_gate.is_none();
+    if is_plain_gate && team.checks.any_fails() {
+        return Span::styled("checks fail", theme.bad);
+    }
+    let text = if request.replaces.is_some() {
         "changed while it waited".to_owned()
     } else if !request.options.is_empty() {
         count(request.options.len(), "option")
@@ -174,7 +185,8 @@ fn remark(request: &Request) -> String {
         format!("revision {}", request.revision)
     } else {
         String::new()
-    }
+    };
+    Span::styled(text, theme.faint)
 }
 
 fn alert_line(view: &PaneView, team: &Team, alert: &Alert, widths: Widths) -> Line<'static> {

@@ -203,7 +203,10 @@ fn activity(view: &PaneView, team: &Team, member: &Member) -> Span<'static> {
     if member.state == MemberState::Waiting
         && let Some(since) = waiting_since(team, member)
     {
-        return Span::styled(format!("{activity}, {}", since.age(now)), theme.attention);
+        return Span::styled(
+            format!("for you: {activity}, {}", since.age(now)),
+            theme.attention,
+        );
     }
     if member.state == MemberState::Quiet
         && let Some(seen) = member.last_seen

@@ -72,7 +72,7 @@ fn checks_run_when_a_gate_becomes_ready_and_its_page_is_its_evidence() {
     dashboard.wait_for("api says: \"All tests pass.\"");
     // The preview shows it too.
     dashboard.press(ESC);
-    dashboard.wait_for_line(&["GATE-1", "✗ tests", "ready"]);
+    dashboard.wait_for_line(&["GATE-1", "✗ tests", "failing"]);
     dashboard.wait_for("│ cart total is wrong");
     dashboard.press(ENTER);
     dashboard.decide("a", "Pass the gate anyway?");
