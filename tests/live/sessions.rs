@@ -69,10 +69,11 @@ fn a_session_keeps_its_own_dialogs_until_it_is_taken_over(rig: &Rig) {
     rig.wait_seen("survey", "Mind the tax.");
     dashboard.wait_for("↳ 1 finished");
     assert!(made(rig, "taken.txt"));
-    assert_eq!(
-        fields(&subagents(rig)[0], "title last_words"),
-        json!(["Survey the cart", "Nothing is amiss."])
-    );
+    // The client marks a subagent as finished before it writes the transcript's last rows.
+    eventually("the subagent's last words", || {
+        let shown = fields(&subagents(rig)[0], "title last_words");
+        (shown == json!(["Survey the cart", "Nothing is amiss."])).then_some(())
+    });
     rig.wait_stage("Mind the tax.", "seen");
     let conversation = rig.home.run(&["transcript", "Survey the cart"]).ok();
     assert!(conversation.contains("touch taken.txt"), "{conversation}");
