@@ -1,7 +1,8 @@
 //! Work that runs on every core and whose results are used in order.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::{Mutex, PoisonError, mpsc};
 
 use rayon::prelude::*;
 
@@ -18,18 +19,12 @@ pub fn map_all<I: Send, O: Send>(
     }
 }
 
-/// The results that are waiting for an earlier one to finish.
-struct Queue<O, F> {
-    /// By the index of their input.
-    finished: BTreeMap<usize, O>,
-    next_index: usize,
-    /// A thread takes this out while it calls it, and the others then leave their results to that thread.
-    consume: Option<F>,
-}
-
-/// Runs `map` on the inputs in parallel, and gives `consume` each result in input order. The thread
-/// that finishes the next result calls `consume` while the other threads work on, so no core waits.
-pub fn map_in_order<I: Send, O: Send>(
+/// Runs `map` on the inputs in parallel, and gives `consume` each result in input order.
+///
+/// Each result is consumed by the thread that made it. Threads that free each other's memory can wait
+/// for the allocator's lock so often that a second core gains nothing.
+/// Neither function may use the thread pool, whose other threads may be waiting for their turn.
+pub fn map_in_order<I: Send, O>(
     inputs: Vec<I>,
     map: impl Fn(I) -> O + Sync,
     mut consume: impl FnMut(O) + Send,
@@ -41,33 +36,38 @@ pub fn map_in_order<I: Send, O: Send>(
         }
         return;
     }
-    let shared = Mutex::new(Queue {
-        finished: BTreeMap::new(),
-        next_index: 0,
-        consume: Some(consume),
-    });
-    let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-    let run = |(index, input)| {
-        let output = map(input);
-        let mut queue = lock();
-        queue.finished.insert(index, output);
-        let Some(mut consume) = queue.consume.take() else {
-            return;
-        };
-        loop {
-            let next_index = queue.next_index;
-            let Some(output) = queue.finished.remove(&next_index) else {
-                break;
-            };
-            queue.next_index += 1;
-            drop(queue);
-            consume(output);
-            queue = lock();
+    let threads = inputs.len().min(rayon::current_num_threads());
+
+    // `consume` is handed from each input's job to the next one's, so holding it is having the turn.
+    let (to_first, mut last_receiver) = mpsc::sync_channel(1);
+    let _ = to_first.send(consume);
+    let jobs = Mutex::new(inputs.into_iter().map(move |input| {
+        let (to_next, receiver) = mpsc::sync_channel(1);
+        (input, mem::replace(&mut last_receiver, receiver), to_next)
+    }));
+    // Jobs start in order, so the one that has the turn always belongs to a running thread.
+    let next_job = || jobs.lock().unwrap_or_else(PoisonError::into_inner).next();
+    (0..threads).into_par_iter().for_each(|_| {
+        // While there is more to map, a thread keeps its results and does not wait for their turn.
+        let mut waiting = VecDeque::new();
+        while let Some((input, from_previous, to_next)) = next_job() {
+            waiting.push_back((map(input), from_previous, to_next));
+            while let Some((_, from_previous, _)) = waiting.front()
+                && let Ok(mut consume) = from_previous.try_recv()
+                && let Some((output, _, to_next)) = waiting.pop_front()
+            {
+                consume(output);
+                let _ = to_next.send(consume);
+            }
         }
-        queue.consume = Some(consume);
-    };
-    // `par_bridge` hands out the inputs from the front, which keeps the queue short.
-    inputs.into_iter().enumerate().par_bridge().for_each(run);
+        for (output, from_previous, to_next) in waiting {
+            // This fails only if an earlier job panicked, which the pool passes on to the caller.
+            if let Ok(mut consume) = from_previous.recv() {
+                consume(output);
+                let _ = to_next.send(consume);
+            }
+        }
+    });
 }
 
 #[cfg(test)]
@@ -83,5 +83,24 @@ mod tests {
             let expected: Vec<_> = inputs.iter().map(|n| n * 2).collect();
             assert_eq!(results, expected);
         }
+    }
+
+    #[test]
+    fn a_result_is_used_on_the_thread_that_made_it() {
+        let this_thread = || std::thread::current().id();
+        let mut used = 0;
+        let consume = |maker| {
+            assert_eq!(maker, this_thread());
+            used += 1;
+        };
+        map_in_order(vec![(); 5_000], |()| this_thread(), consume);
+        assert_eq!(used, 5_000);
+    }
+
+    #[test]
+    #[should_panic(expected = "the third input")]
+    fn a_panic_leaves_no_thread_waiting_for_its_turn() {
+        let map = |input| assert_ne!(input, 2, "the third input");
+        map_in_order((0..500).collect(), map, |()| {});
     }
 }
